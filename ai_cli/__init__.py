@@ -1,0 +1,3 @@
+"""Plain English to shell commands, with their risk and an undo."""
+
+__version__ = "3.0.0"

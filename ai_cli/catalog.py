@@ -1,0 +1,90 @@
+"""Compiles a folder of TOML once, so that a call unpacks only the entries it looks up.
+
+The result is cached like Python's bytecode: beside the shipped patterns or, where those can't be
+written, in the user's cache folder. It is rebuilt when a source or the compiling package changes.
+"""
+
+import marshal
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from ai_cli import locations
+from ai_cli.errors import UsageError, describe
+from ai_cli.patterns import FOLDER
+
+Documents = dict[str, dict[str, Any]]  # by file path
+Compiler = Callable[[Documents], Mapping[str, Any]]
+
+
+class Catalog(Mapping[str, Any]):
+    """Entries of plain data (what `marshal` takes), each unpacked when it is asked for."""
+
+    def __init__(self, packed: dict[str, bytes]) -> None:
+        self._packed = packed
+
+    def __getitem__(self, key: str) -> Any:
+        return marshal.loads(self._packed[key])
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._packed
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._packed)
+
+    def __len__(self) -> int:
+        return len(self._packed)
+
+
+def load(topic: str, compile_documents: Compiler, user_folder: str | None = None) -> Catalog:
+    """The catalog of `patterns/<topic>/*.toml`, followed by the TOML files of `user_folder`."""
+    own = _stamps(user_folder, ".toml") if user_folder else []
+    sources = _stamps(os.path.join(FOLDER, topic), ".toml") + own
+    compiler_file = sys.modules[compile_documents.__module__].__file__ or ""
+    stamp = sources + _stamps(os.path.dirname(compiler_file), ".py")
+
+    for path in _cache_paths(topic, shared=not own):
+        with suppress(OSError, EOFError, ValueError, TypeError), open(path, "rb") as file:
+            cached_stamp, packed = marshal.loads(file.read())
+            if cached_stamp == stamp:
+                return Catalog(packed)
+
+    entries = compile_documents({path: read_toml(path) for path, _, _ in sources})
+    packed = {key: marshal.dumps(entry) for key, entry in entries.items()}
+    for path in _cache_paths(topic, shared=not own):
+        with suppress(OSError):
+            locations.write_atomically(path, marshal.dumps((stamp, packed)))
+            break
+    return Catalog(packed)
+
+
+def read_toml(path: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            return tomllib.loads(file.read())
+    except OSError as error:
+        raise UsageError(describe(error)) from error
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path} is not valid TOML: {error}") from error
+
+
+def _stamps(folder: str, suffix: str) -> list[tuple[str, int, int]]:
+    try:
+        with os.scandir(folder) as entries:
+            files = [e for e in entries if e.name.endswith(suffix) and e.name[0] != "." and e.is_file()]
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return []
+    return sorted((file.path, file.stat().st_mtime_ns, file.stat().st_size) for file in files)
+
+
+def _cache_paths(topic: str, shared: bool) -> Iterator[str]:
+    name = f"{topic}.{sys.implementation.cache_tag}.index"
+    if shared:
+        yield os.path.join(FOLDER, "__pycache__", name)
+    yield os.path.join(locations.cache_dir(), name)

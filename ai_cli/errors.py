@@ -1,0 +1,32 @@
+"""Faults that a user can act on. Each is shown as one line, never as a traceback."""
+
+FAILED = 1
+USAGE = 2
+NO_COMMAND = 125
+DECLINED = 126
+INTERRUPTED = 130
+
+
+class AiCliError(Exception):
+    """The message names the cause and, where there is one, the remedy."""
+
+    status = FAILED
+
+
+class UsageError(AiCliError):
+    """A flag, a setting or one of the user's own files is wrong."""
+
+    status = USAGE
+
+
+class LimitError(UsageError):
+    """Input is past a stated limit."""
+
+
+def describe(error: OSError) -> str:
+    """An operating system's error without Python's `[Errno n]`."""
+    cause = error.strerror or str(error)
+    name = error.filename
+    if isinstance(name, bytes):
+        name = name.decode(errors="surrogateescape")
+    return f"{name}: {cause}" if isinstance(name, str) else cause

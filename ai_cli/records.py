@@ -1,0 +1,133 @@
+"""The frozen records that cross packages.
+
+They are named tuples because importing `dataclasses` would cost a one-shot call a tenth of its time.
+Paths are `str` with `surrogateescape`, so a name keeps its bytes.
+"""
+
+import os
+from collections.abc import Mapping
+from enum import IntEnum, StrEnum
+from typing import Literal, NamedTuple
+
+Category = Literal["files", "text", "system", "process", "network", "git", "packages", "dev"]
+
+
+class Place(NamedTuple):
+    """Where a line is read, judged and run. A session's `cd` and `export` move it."""
+
+    cwd: str
+    env: Mapping[str, str]
+
+    @classmethod
+    def here(cls) -> "Place":
+        return cls(os.getcwd(), dict(os.environ))
+
+
+class Intent(NamedTuple):
+    """What kind of line this is. For a built-in, `text` is its name and `arguments` the rest."""
+
+    kind: Literal["empty", "builtin", "shell", "request"]
+    text: str
+    category: Category | None = None
+    arguments: tuple[str, ...] = ()
+
+
+class Proposal(NamedTuple):
+    """A command for a request. `source` is `pattern`, `literal` or a back end's name."""
+
+    command: str
+    source: str
+    category: Category | None = None
+    explanation: str = ""
+    steps: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+class NoAnswer(NamedTuple):
+    """Why there is no command, and requests near this one that would get one."""
+
+    reason: str
+    suggestions: tuple[str, ...] = ()
+
+
+class Backend(NamedTuple):
+    """How to reach a model. What is `None` is the provider's to choose."""
+
+    name: str  # gemini, ollama or openai
+    model: str | None = None
+    url: str | None = None
+    key: str | None = None
+    timeout: float = 60  # seconds, for a whole answer
+
+
+class Act(StrEnum):
+    """What a command does to a path. Each may also create it, except `DELETE` and `MOVE`."""
+
+    CREATE = "create"  # leaves alone what is already there
+    WRITE = "write"
+    APPEND = "append"
+    ATTRIBUTES = "attributes"  # mode, owner or times
+    DELETE = "delete"
+    MOVE = "move"  # the path goes away; where it arrives is a target of its own
+
+
+class Target(NamedTuple):
+    """A path that a command is foreseen to change.
+
+    `path` is absolute, with every symlink resolved that the program itself would follow.
+    With `tree`, the act reaches all that lies below. `source` is what a copy or a move brings here.
+    """
+
+    path: str
+    act: Act
+    tree: bool = False
+    source: str | None = None
+
+
+class Effects(NamedTuple):
+    """What a command would do, as far as its text and the files as they are now can tell."""
+
+    targets: tuple[Target, ...] = ()
+    unforeseen: tuple[str, ...] = ()  # why files outside `targets` may change too
+    beyond_files: tuple[str, ...] = ()  # what no restored file takes back: a push, a signal
+    programs: tuple[str, ...] = ()  # each program that is started, wrappers too, as written
+    elevated: bool = False  # some part runs as another user
+
+    @property
+    def changes_files(self) -> bool:
+        return bool(self.targets or self.unforeseen)
+
+
+class Coverage(StrEnum):
+    """How much of a command `undo` will take back."""
+
+    FULL = "full"
+    PARTIAL = "partial"
+    NONE = "none"
+
+
+class Risk(IntEnum):
+    LOW = 0
+    MEDIUM = 1
+    HIGH = 2
+    CRITICAL = 3
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+class Verdict(NamedTuple):
+    """A command's risk, and the reasons for it, gravest first."""
+
+    risk: Risk
+    reasons: tuple[str, ...] = ()
+
+
+class Change(NamedTuple):
+    """One file that is, or would be, changed. A folder is listed only when nothing in it is."""
+
+    path: str
+    kind: Literal["created", "modified", "deleted"]
+    size: int = 0
+    is_folder: bool = False
+    diff: str = ""

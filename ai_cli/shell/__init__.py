@@ -1,0 +1,1 @@
+"""Shell text: its syntax tree, and how values are quoted into it."""

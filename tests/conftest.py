@@ -1,0 +1,38 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from ai_cli.records import Place
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+_KEPT_VARIABLES = {"PATH", "TMPDIR", "CI"}
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """A scratch home, and an environment that holds none of the developer's settings or keys."""
+    folder = tmp_path_factory.mktemp("home")
+    for name in os.environ.keys() - _KEPT_VARIABLES:
+        if not name.startswith("PYTEST_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("AI_CLI_HOME", str(folder / "ai-cli"))
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def work(tmp_path, monkeypatch):
+    """An empty scratch folder, which is the working folder."""
+    folder = tmp_path / "work"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def place(home, work):
+    return Place.here()
