@@ -84,6 +84,33 @@ class Target(NamedTuple):
     source: str | None = None
 
 
+class Step(NamedTuple):
+    """A target that is expected to change, and what is then at its path."""
+
+    target: Target
+    is_folder: bool = False
+    size: int = 0
+
+
+class Concern(NamedTuple):
+    """A reason for a level that doesn't come from the paths. Unknown code is high without full undo."""
+
+    risk: "Risk"
+    reason: str
+    unknown_code: bool = False
+
+
+class Call(NamedTuple):
+    """One use of a program, as a policy sees it. What the shell does itself has an empty `program`."""
+
+    program: str
+    words: tuple[str, ...] = ()  # subcommands by their main names, then operands
+    flags: frozenset[str] = frozenset()  # in all their spellings
+    described: bool = True
+    quiet: bool = True  # it only reads
+    reads: tuple[str, ...] = ()
+
+
 class Effects(NamedTuple):
     """What a command would do, as far as its text and the files as they are now can tell."""
 
@@ -92,6 +119,13 @@ class Effects(NamedTuple):
     beyond_files: tuple[str, ...] = ()  # what no restored file takes back: a push, a signal
     programs: tuple[str, ...] = ()  # each program that is started, wrappers too, as written
     elevated: bool = False  # some part runs as another user
+    unknown_programs: tuple[str, ...] = ()
+    steps: tuple[Step, ...] | None = None  # the targets less those kept just in case; `None` for all
+    reaches: tuple[Target, ...] = ()  # places in which paths that can't be listed change
+    overwritten: tuple[str, ...] = ()  # files whose content is replaced, not edited
+    concerns: tuple[Concern, ...] = ()
+    calls: tuple[Call, ...] = ()
+    elsewhere: "tuple[Effects, ...]" = ()  # what runs on another machine or in a container
 
     @property
     def changes_files(self) -> bool:
