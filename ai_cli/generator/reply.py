@@ -1,0 +1,106 @@
+"""Finds the command in a reply: in the JSON that was asked for, in a code fence, or bare."""
+
+import json
+import re
+import textwrap
+from typing import NamedTuple
+
+from ai_cli.providers import Reply
+
+PROSE = "was prose, not one command"
+_LONGEST_REPLY = 32_000  # characters, after the thinking
+_LONGEST_EXPLANATION = 300
+
+_THINKING_TAG = r"(?:think|thinking|thought|reasoning)>"
+_THINKING_STARTS = re.compile(rf"^[ \t]*<{_THINKING_TAG}", re.MULTILINE)
+_THINKING_ENDS = re.compile(rf"""</{_THINKING_TAG}(?!['"/|])""")  # not one that a command searches for
+_FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})[ \t]*([\w+-]*)[ \t]*$", re.MULTILINE)
+_SHELL_LANGUAGES = {"", "bash", "sh", "shell", "zsh", "console", "terminal", "text", "plaintext", "json"}
+_LIST_ITEM = re.compile(r"^\s*\d+[.)]\s", re.MULTILINE)
+_FENCE_ON_ONE_LINE = re.compile(r"(`{2,})(?:(?:bash|sh|shell|json) (?!-|\S+\.sh))?(.+)\1")
+# Backticks within must open a substitution, or this is two spans with prose between them.
+_CODE_SPAN = re.compile(r"""`((?:[^`]|(?<=[\s="'(/_-])`[\w$/][^`]*`)+)`""")
+
+
+class UnusableError(Exception):
+    """The message ends the sentence "The reply …", both for the model and for the user."""
+
+
+class Answer(NamedTuple):
+    command: str  # empty when the model declines, and then the explanation says why
+    explanation: str = ""
+    is_bare: bool = False  # nothing marked it as a command
+
+
+def read(reply: Reply) -> Answer:
+    if reply.cut_off:
+        raise UnusableError("was cut off")
+    text = _after_thinking(reply.text.replace("\r\n", "\n").strip())
+    if len(text) > _LONGEST_REPLY:
+        raise UnusableError("was too long")
+    code = text if _is_json(text) else _unwrapped(text)
+    answer = _from_json(code) if _is_json(code) else Answer(code, is_bare=code == text)
+    command = answer.command.removeprefix("$ ")
+    if not command and not answer.explanation:
+        raise UnusableError("was empty")
+    return answer._replace(command=command)
+
+
+def _after_thinking(text: str) -> str:
+    """Some templates put the opening tag in the prompt, so the closing one may come alone."""
+    if _is_json(text) and text.endswith("}") and "\n</" not in text:
+        return text
+    if end := _THINKING_ENDS.search(text):
+        text = text[end.end() :].strip()
+    if _THINKING_STARTS.search(text):
+        raise UnusableError("ended while the model was still thinking")
+    return text
+
+
+def _is_json(text: str) -> bool:
+    """Whether it is meant as JSON. In bash, `{ ls; }` is a group and `[ "$a" ]` a test."""
+    return re.match(r"""\{\s*["'}]|\[["{]|\[\s+\{""", text) is not None
+
+
+def _from_json(text: str) -> Answer:
+    try:
+        fields = json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        raise UnusableError("was broken JSON") from None
+    if not isinstance(fields, dict) or not isinstance(fields.get("command", 0), str | None):
+        raise UnusableError('had no "command" string')
+    explanation = fields.get("explanation")
+    line = " ".join(explanation.split()) if isinstance(explanation, str) else ""
+    command = _unwrapped((fields["command"] or "").replace("\r\n", "\n").strip())
+    return Answer(command, "".join(filter(str.isprintable, line))[:_LONGEST_EXPLANATION])
+
+
+def _unwrapped(text: str) -> str:
+    """What is inside the outer fence or backticks. Words around a single fenced block are dropped."""
+    fences = list(_FENCE.finditer(text))
+    if not fences:
+        if span := _FENCE_ON_ONE_LINE.fullmatch(text):
+            return span[2].strip()
+        span = _CODE_SPAN.fullmatch(text)
+        return span[1].strip() if span else text
+
+    opening, closing = fences[0], fences[-1]
+    before = text[: opening.start()]
+    if _holds_here_document(before):
+        return text  # the fences are text that the command writes
+    if opening is closing:
+        raise UnusableError("was cut off")
+    is_nested = len(fences) > 2 and (
+        len(opening[1]) > len(fences[1][1]) or _holds_here_document(text[opening.end() : fences[1].start()])
+    )
+    if (len(fences) > 2 and not is_nested) or _LIST_ITEM.search(before):
+        raise UnusableError(PROSE)
+    if opening[2].lower() not in _SHELL_LANGUAGES:
+        raise UnusableError(f"was {opening[2]}, not bash")
+    return textwrap.dedent(text[opening.end() : closing.start()]).strip()
+
+
+def _holds_here_document(text: str) -> bool:
+    """Whether `text` ends inside one."""
+    lines = [line.strip() for line in text.splitlines()]
+    return any(word not in lines for word in re.findall(r"""(?<!<)<<-?\s*['"\\]?([A-Za-z_]\w*)""", text))

@@ -1,0 +1,71 @@
+"""Gemini, through google-genai's interactions."""
+
+import os
+from typing import Any
+
+from google import genai
+from google.genai import types
+
+from ai_cli.providers.faults import quoted
+from ai_cli.providers.protocol import Message, Prompt, ProviderError, Remedies, Reply
+from ai_cli.providers.servers import checked_url, is_loopback
+from ai_cli.records import Backend
+
+DEFAULT_MODEL = "gemini-4-hydrogen"
+DEFAULT_URL = "https://generativelanguage.googleapis.com/"
+_URL_VARIABLE = "GOOGLE_GEMINI_BASE_URL"
+
+
+class Gemini:
+    room: int | None = None
+    remedies = Remedies(
+        key="set GEMINI_API_KEY to a key from https://aistudio.google.com/apikey",
+        model="set GEMINI_MODEL to a current one",
+        server="check the network connection",
+    )
+
+    def __init__(self, backend: Backend) -> None:
+        if not backend.key:
+            raise ProviderError("gemini", "there is no key", self.remedies.key)
+        address = backend.url or os.environ.get(_URL_VARIABLE) or DEFAULT_URL
+        self.url = checked_url("gemini", _URL_VARIABLE, address)
+        self.model: str | None = backend.model or DEFAULT_MODEL
+        self._key = backend.key
+        transport = {"trust_env": not is_loopback(self.url)}
+        options = types.HttpOptions(
+            base_url=self.url,
+            api_version="v1beta" if self.model.endswith("-latest") else None,  # v1 has no aliases
+            retry_options=types.HttpRetryOptions(attempts=1),
+            client_args=transport,
+            async_client_args=transport,
+        )
+        # Key and platform are given outright, or the SDK would prefer other programs' variables.
+        self._client = genai.Client(api_key=backend.key, vertexai=False, http_options=options)
+        self._interactions: Any = self._client.aio.interactions
+
+    async def complete(self, prompt: Prompt) -> Reply:
+        interaction = await self._interactions.create(
+            model=self.model,
+            system_instruction=prompt.system,
+            input=[step for message in prompt.messages for step in _steps(message)],
+            response_format={"type": "text", "mime_type": "application/json", "schema": prompt.schema},
+            store=False,
+        )
+        if not interaction.status:
+            raise ValueError("not an interaction")  # the SDK takes any JSON object for one
+        if interaction.status == "failed":
+            said = quoted(" ".join(error.message or "" for error in interaction.errors or ()), self._key)
+            cause = "the request failed or was blocked" + (f" ({said})" if said else "")
+            raise ProviderError("gemini", cause, "try again in other words")
+        steps = tuple(step for step in interaction.steps or () if step.type != "user_input")
+        return Reply(interaction.output_text or "", cut_off=interaction.status != "completed", steps=steps)
+
+    async def close(self) -> None:
+        await self._client.aio.aclose()
+        self._client.close()
+
+
+def _steps(message: Message) -> tuple[Any, ...]:
+    """A turn of the model's goes back as it came, since its thoughts are signed."""
+    kind = "user_input" if message.role == "user" else "model_output"
+    return message.steps or ({"type": kind, "content": [{"type": "text", "text": message.text}]},)

@@ -1,0 +1,44 @@
+"""Facts about model servers that more than one back end needs."""
+
+import ipaddress
+from urllib.parse import urlsplit
+
+from ai_cli.providers.protocol import ProviderError
+
+OLLAMA_PORT = 11434
+# In tokens. The window is Ollama's default, since asking for another makes it load the model again.
+OLLAMA_WINDOW = 4096
+OLLAMA_REPLY = 512
+
+
+def checked_url(backend: str, setting: str, address: str) -> str:
+    """`address` as a URL. Without a scheme it is http on this machine, and https elsewhere."""
+    url = address.strip()
+    try:
+        if "://" not in url:
+            url = f"http://{url}" if is_loopback(f"//{url}") else f"https://{url}"
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return url
+    except ValueError:
+        pass
+    # The address is not shown: it may hold a password, or be a key in the wrong setting.
+    raise ProviderError(backend, f"{setting} is not a web address", "write it like http://localhost:8080")
+
+
+def is_loopback(url: str) -> bool:
+    """Whether the server is this machine, which a proxy can't reach."""
+    host = urlsplit(url).hostname or ""
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+    return address.is_loopback or address.is_unspecified
+
+
+def host_and_port(url: str) -> str:
+    return urlsplit(url).netloc.rpartition("@")[2]
+
+
+def only_embeds(model: str) -> bool:
+    return any(mark in model.lower() for mark in ("embed", "bert", "minilm", "bge-"))

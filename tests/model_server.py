@@ -1,0 +1,214 @@
+"""A scripted model on loopback that speaks the wire formats of Gemini, Ollama and OpenAI.
+
+    with ModelServer(answer("ls -a"), "some prose", Refuse(429, "slow down")) as server:
+        generate(question, server.backend("ollama"), place)  # or run ai-cli with server.settings("ollama")
+        assert "list files" in server.requests[0].text
+
+Each chat request takes the next turn of the script, and the last turn repeats.
+"""
+
+import json
+import select
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+
+from ai_cli.records import Backend
+
+BACKENDS = ("gemini", "ollama", "openai")
+KEY = "test-key-0123456789"
+MODEL = "test-model"
+SIGNATURE = "c2lnbmVkIHRob3VnaHQ="
+
+
+def answer(command, explanation="Does what was asked."):
+    """The text of a model that follows the schema."""
+    return json.dumps({"command": command, "explanation": explanation})
+
+
+class Say(NamedTuple):
+    """A reply. A plain string in a script stands for one that is not cut off."""
+
+    text: str
+    cut_off: bool = False
+
+
+class Refuse(NamedTuple):
+    """An error in the back end's own shape. `extra` joins the fields of Gemini's or OpenAI's error."""
+
+    status: int
+    message: str = "refused"
+    headers: dict | None = None
+    extra: dict | None = None
+
+
+class Raw(NamedTuple):
+    """Exactly this body."""
+
+    body: str
+    status: int = 200
+    content_type: str = "application/json"
+
+
+class Stall(NamedTuple):
+    """No answer until the client hangs up. With `trickle`, a byte of one every 50 ms."""
+
+    trickle: bool = False
+
+
+class Request(NamedTuple):
+    path: str
+    headers: dict  # names in lower case
+    body: dict
+
+    @property
+    def messages(self):
+        """(role, text) pairs, the system's first, whatever the wire format."""
+        if "messages" in self.body:
+            return [(message["role"], message["content"]) for message in self.body["messages"]]
+        roles = {"user_input": "user", "model_output": "assistant"}
+        steps = [step for step in self.body["input"] if step["type"] in roles]
+        turns = [(roles[step["type"]], step["content"][0]["text"]) for step in steps]
+        return [("system", self.body["system_instruction"]), *turns]
+
+    @property
+    def text(self):
+        return "\n".join(text for _, text in self.messages)
+
+
+class ModelServer(ThreadingHTTPServer):
+    def __init__(self, *script, models=(MODEL,)):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.script = list(script)
+        self.models = list(models)
+        self.requests = []  # chat requests only
+        self.connections = 0
+        self.stalling = threading.Event()
+        self.hung_up = threading.Event()
+        self.closing = threading.Event()
+        self.url = f"http://127.0.0.1:{self.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+    def verify_request(self, *_):
+        self.connections += 1
+        return True
+
+    def backend(self, name, **changes):
+        url = f"{self.url}/v1" if name == "openai" else self.url
+        return Backend(name, MODEL, url, None if name == "ollama" else KEY, timeout=20)._replace(**changes)
+
+    def settings(self, name):
+        """The environment variables that point ai-cli at this server."""
+        return {
+            "gemini": {"GOOGLE_GEMINI_BASE_URL": self.url, "GEMINI_API_KEY": KEY, "GEMINI_MODEL": MODEL},
+            "ollama": {"OLLAMA_API_URL": self.url, "OLLAMA_MODEL": MODEL},
+            "openai": {"OPENAI_BASE_URL": f"{self.url}/v1", "OPENAI_API_KEY": KEY, "OPENAI_MODEL": MODEL},
+        }[name]
+
+
+def stopped_server():
+    """A server whose port now refuses connections."""
+    server = ModelServer()
+    server.server_close()
+    return server
+
+
+def _gemini(say):
+    output = {"type": "model_output", "content": [{"type": "text", "text": say.text}]}
+    steps = [{"type": "thought", "signature": SIGNATURE}, output]
+    return {"id": "1", "status": "incomplete" if say.cut_off else "completed", "steps": steps}
+
+
+def _ollama(say):
+    message = {"role": "assistant", "content": say.text}
+    return {
+        "model": MODEL,
+        "message": message,
+        "done": True,
+        "done_reason": "length" if say.cut_off else "stop",
+    }
+
+
+def _openai(say):
+    message = {"role": "assistant", "content": say.text}
+    choice = {"index": 0, "message": message, "finish_reason": "length" if say.cut_off else "stop"}
+    return {"id": "1", "object": "chat.completion", "created": 0, "model": MODEL, "choices": [choice]}
+
+
+_FORMATS = {
+    "/v1/interactions": _gemini,
+    "/v1beta/interactions": _gemini,
+    "/api/chat": _ollama,
+    "/v1/chat/completions": _openai,
+}
+_NOT_FOUND = Raw("404 page not found", 404, "text/plain")
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        names = self.server.models
+        lists = {
+            "/api/tags": {"models": [{"name": name, "model": name} for name in names]},
+            "/v1/models": {"object": "list", "data": [{"id": name, "object": "model"} for name in names]},
+        }
+        self._send(Raw(json.dumps(lists[self.path])) if self.path in lists else _NOT_FOUND)
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        wire = _FORMATS.get(self.path)
+        if wire is None:
+            self._send(_NOT_FOUND)
+            return
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        self.server.requests.append(Request(self.path, headers, body))
+        script = self.server.script
+        match script.pop(0) if len(script) > 1 else script[0]:
+            case str(text):
+                self._send(Raw(json.dumps(wire(Say(text)))))
+            case Say() as say:
+                self._send(Raw(json.dumps(wire(say))))
+            case Refuse(status, message, headers, extra):
+                error = message if wire is _ollama else {"code": status, "message": message, **(extra or {})}
+                self._send(Raw(json.dumps({"error": error}), status), headers)
+            case Raw() as raw:
+                self._send(raw)
+            case Stall(trickle):
+                self._stall(trickle)
+
+    def _send(self, raw, headers=None):
+        data = raw.body.encode()
+        self._start(
+            raw.status, {"Content-Type": raw.content_type, "Content-Length": len(data), **(headers or {})}
+        )
+        self.wfile.write(data)
+
+    def _start(self, status, headers):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+
+    def _stall(self, trickle):
+        if trickle:
+            self._start(200, {"Content-Type": "application/json", "Content-Length": 1_000_000})
+        self.server.stalling.set()
+        with suppress(ConnectionError):
+            # The request has been read, so the socket becomes readable only by being closed.
+            while not select.select([self.connection], [], [], 0.05)[0]:
+                if self.server.closing.is_set():
+                    return
+                if trickle:
+                    self.wfile.write(b" ")
+        self.server.hung_up.set()
+
+    def log_message(self, *_):
+        pass
