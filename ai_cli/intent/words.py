@@ -1,0 +1,99 @@
+"""Splits a request into words. Quoted text, paths and globs stay exactly as typed."""
+
+from typing import NamedTuple
+
+_CLOSERS = {'"': '"', "'": "'", "`": "`'", "\u201c": '\u201d"', "\u2018": "\u2019'", "\u00ab": "\u00bb"}
+_AFTER_QUOTE = " \t\r\n,.;:?!)"
+_CONTRACTIONS = {
+    "what's": "what is", "whats": "what is", "who's": "who is", "where's": "where is", "how's": "how is",
+    "that's": "that is", "there's": "there is", "it's": "it is", "what're": "what are", "let's": "let us",
+    "i'm": "i am", "i'd": "i would", "i've": "i have", "they're": "they are",
+    "don't": "do not", "dont": "do not", "doesn't": "does not", "doesnt": "does not", "didn't": "did not",
+    "isn't": "is not", "aren't": "are not", "wasn't": "was not", "weren't": "were not",
+    "hasn't": "has not", "haven't": "have not", "can't": "can not", "cannot": "can not", "won't": "will not",
+}  # fmt: skip
+
+
+class Word(NamedTuple):
+    """`text` is what a value takes; `key` is what a keyword is compared with, and empty if quoted.
+
+    Every pause (a comma, a bracket, a full stop between sentences) has the key `,`.
+    """
+
+    text: str
+    key: str
+    start: int
+    end: int
+
+    @property
+    def quoted(self) -> bool:
+        return not self.key
+
+
+def split(request: str) -> list[Word]:
+    words: list[Word] = []
+    at = 0
+    while at < len(request):
+        if request[at].isspace():
+            at += 1
+        elif (close := _closing_quote(request, at)) is not None:
+            words.append(Word(request[at + 1 : close], "", at, close + 1))
+            at = close + 1
+            while at < len(request) and request[at] in ",.;:?!)":
+                words.append(Word(request[at], ",", at, at + 1))
+                at += 1
+        elif request[at] == "(" and _opens_aside(request, at):
+            words.append(Word("(", ",", at, at + 1))
+            at += 1
+        else:
+            end = at
+            while end < len(request) and not request[end].isspace():
+                end += 1
+            words += _unquoted(request, at, end)
+            at = end
+    while words and words[-1].key == ",":
+        words.pop()
+    return words
+
+
+def keys_of(word: str) -> list[str]:
+    """The keys that a word is compared by: lower case, and two for a contraction."""
+    key = word.lower().replace("\u2019", "'")
+    return _CONTRACTIONS.get(key, key).split()
+
+
+def _closing_quote(request: str, start: int) -> int | None:
+    if closers := _CLOSERS.get(request[start]):
+        for at in range(start + 1, len(request)):
+            if request[at] in closers and request[at + 1 : at + 2] in _AFTER_QUOTE:
+                return at
+    return None
+
+
+def _opens_aside(request: str, start: int) -> bool:
+    """True of `(ignoring case)`, but not of the name `(1).pdf`."""
+    close = request.find(")", start)
+    return close > 0 and not request[close + 1 :].lstrip(",.;:?!")[:1].strip()
+
+
+def _unquoted(request: str, start: int, end: int) -> list[Word]:
+    following = request[end:].lstrip()
+    ends_sentence = not following or following.split(None, 1)[0].istitle()
+    stop = end
+    while stop > start and _is_punctuation(request[start:stop], ends_sentence):
+        stop -= 1
+    text = request[start:stop]
+    words = [Word(text, key, start, stop) for key in keys_of(text)]
+    if stop < end:
+        words.append(Word(request[stop:end], ",", stop, end))
+    return words
+
+
+def _is_punctuation(text: str, ends_sentence: bool) -> bool:
+    """Whether the last character of `text` belongs to the sentence and not to the word."""
+    last = text[-1]
+    if last == ".":
+        return ends_sentence and text.rpartition("/")[2] not in (".", "..")
+    if last == ")":
+        return "(" not in text
+    return last in ",;" or (last in "?!" and ends_sentence)

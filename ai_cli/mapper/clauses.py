@@ -1,0 +1,140 @@
+"""Reads a request as one clause, or as several joined by "and" and "then"."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ai_cli.intent.words import Word
+from ai_cli.mapper.library import Form, Library
+from ai_cli.mapper.matcher import Earlier, Matcher
+from ai_cli.mapper.slots import SLOT_TYPES
+from ai_cli.mapper.surroundings import Surroundings
+from ai_cli.mapper.values import Declined, NewPath, Path, Reading, Slots
+
+_MOST_CLAUSES_TRIED = 24
+
+
+class Clause(NamedTuple):
+    reading: Reading
+    around: Surroundings  # as the clauses before it leave them
+
+
+class _Parse(NamedTuple):
+    following: int  # where the next clause starts
+    cost: int
+    form: Form
+    slots: Slots
+    start: int  # after any politeness
+
+
+class ClauseReader:
+    def __init__(self, request: str, words: list[Word], library: Library) -> None:
+        self._request = request
+        self._words = words
+        self._library = library
+        self._tries = 0
+        self.furthest = 0
+
+    def read(self, around: Surroundings) -> list[Clause] | None:
+        """None unless every word has been accounted for."""
+        return self._read(0, [], around, Earlier())
+
+    def _read(
+        self, at: int, done: list[Clause], around: Surroundings, earlier: Earlier
+    ) -> list[Clause] | None:
+        if at == len(self._words):
+            return done
+        self._tries += 1
+        if self._tries > _MOST_CLAUSES_TRIED:
+            return None
+        matcher = Matcher(self._request, self._words[at:], self._library, SLOT_TYPES, around, earlier)
+        best: dict[int, _Parse] = {}
+        for parse in _parses(matcher, may_lack_verb=not done or earlier.output is not None):
+            if parse.following not in best or parse.cost < best[parse.following].cost:
+                best[parse.following] = parse
+        self.furthest = max(self.furthest, at + matcher.furthest)
+        for following in sorted(best, reverse=True):
+            parse = best[following]
+            if parse.form.kind == "ask":
+                if at + following == len(self._words):
+                    raise Declined(parse.form.owner)
+                continue
+            reading = Reading(self._library.pattern(parse.form.owner), parse.slots)
+            kept = done[:-1] if done and _absorbs(reading, done[-1].reading) else done
+            left = Earlier(_referent(reading, earlier), reading if _shows(matcher, parse, reading) else None)
+            whole = self._read(
+                at + following, [*kept, Clause(reading, around)], _after(reading, around), left
+            )
+            if whole:
+                return whole
+        return None
+
+
+def _parses(matcher: Matcher, may_lack_verb: bool) -> Iterator[_Parse]:
+    starts = {0: 0} | {end: cost + 1 for end, cost, _ in matcher.read("words:words.opening", 0)}
+    for start, opening_cost in starts.items():
+        nouns = {end: cost for end, cost, _ in matcher.read("words:words.show", start)}
+        if may_lack_verb:
+            nouns[start] = 1
+        for form in matcher.forms:
+            for at, verb_cost in nouns.items() if form.kind == "noun" else ((start, 0),):
+                for end, cost, slots in matcher.match(form.template, at):
+                    for following, closing_cost in _boundaries(matcher, end) if end > at else ():
+                        total = opening_cost + verb_cost + cost + closing_cost
+                        yield _Parse(following, total, form, slots, start)
+
+
+def _boundaries(matcher: Matcher, at: int) -> Iterator[tuple[int, int]]:
+    """Where the next clause would start, if this one can end here."""
+    if at and matcher.keys[at - 1] in ("the", "a", "an", "my", "our") and at < len(matcher.words):
+        return
+    for end, cost, _ in [(at, 0, None), *matcher.read("words:words.closing", at)]:
+        if end == len(matcher.words):
+            yield end, cost
+        for following, more, _ in matcher.read("words:words.joiner", end):
+            if following < len(matcher.words):
+                yield following, cost + more
+
+
+def _shows(matcher: Matcher, parse: _Parse, reading: Reading) -> bool:
+    is_stage = any(isinstance(value, Reading) for value in reading.slots.values())
+    asks_to_see = bool(matcher.read("words:words.report", parse.start))
+    return parse.form.kind == "noun" or bool(reading.pattern["lines"]) or is_stage or asks_to_see
+
+
+def _absorbs(reading: Reading, previous: Reading) -> bool:
+    """A clause that works on the last one's output, or on the files that it found, takes its place."""
+    found = list(previous.slots.values()) if previous.pattern["finds"] else []
+    return any(
+        any(value is used for used in (previous, *found))
+        or (isinstance(value, Reading) and _absorbs(value, previous))
+        for value in reading.slots.values()
+    )
+
+
+def _referent(reading: Reading, earlier: Earlier) -> Any:
+    """What "it" means next. After a clause that names two things, it is anyone's guess."""
+    if slot := reading.pattern["it"]:
+        things = [reading.slots.get(slot)]
+    else:
+        things = [value for value in reading.slots.values() if _is_thing(value)]
+        if len(things) > 1 and earlier.referent in things:
+            return earlier.referent
+    if len(things) != 1:
+        return None
+    return things[0][0] if type(things[0]) is tuple and len(things[0]) == 1 else things[0]
+
+
+def _is_thing(value: Any) -> bool:
+    return isinstance(value[0] if type(value) is tuple else value, Path)
+
+
+def _after(reading: Reading, around: Surroundings) -> Surroundings:
+    for name, value in reading.slots.items():
+        makes_folders = name == reading.pattern["makes"]
+        for path in value if type(value) is tuple else [value]:
+            if isinstance(path, NewPath) or (makes_folders and isinstance(path, Path)):
+                made = around.absolute(path) + ("/" if makes_folders else "")
+                around = around._replace(made=(*around.made, made))
+    if folder := reading.slots.get(reading.pattern["enters"]):
+        around = around._replace(place=around.place._replace(cwd=around.absolute(str(folder))))
+    return around

@@ -1,0 +1,267 @@
+"""Checks the pattern files and compiles them into the catalog's entries (see `library.py`)."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, get_args
+
+from ai_cli.catalog import Documents
+from ai_cli.errors import UsageError
+from ai_cli.mapper import commands
+from ai_cli.mapper.library import FORMAT, MEANING
+from ai_cli.mapper.nodes import ANY_ORDER, CHOICE, CLASS, CONSTANT, SLOT, Template
+from ai_cli.mapper.slots import SLOT_TYPES
+from ai_cli.mapper.templates import Parser, TemplateError, branches_of, choice, walk
+from ai_cli.patterns import FOLDER
+from ai_cli.records import Category
+
+Table = dict[str, Any]
+
+_SHARED = "words"
+_DIALECTS = ("posix", "gnu", "bsd", "pwsh", "exact")
+_TEXTS = (str, list)
+_FILE_KEYS = {"format": int, "category": str, "words": dict, "terms": dict, "types": dict, "pattern": list}
+_WAY_KEYS = {
+    **dict.fromkeys((*_DIALECTS, "explain", "warn"), str),
+    **dict.fromkeys(("needs", "has", "when"), _TEXTS),
+    **{"contains": dict, "examples": dict, "given": (list, dict)},
+}
+_PATTERN_KEYS = {
+    **_WAY_KEYS,
+    **dict.fromkeys(("id", "category", "otherwise", "it", "enters", "makes"), str),
+    **dict.fromkeys(("say", "noun", "declines"), _TEXTS),
+    **{"way": list, "asks": dict, "defaults": dict, "lines": bool, "finds": bool},
+}
+_KEPT_AS_WRITTEN = ("category", "otherwise", "it", "enters", "makes", "lines", "finds")
+
+
+def compile_documents(documents: Documents) -> Table:
+    compiler = _Compiler({_scope(path): document for path, document in documents.items()})
+    # The user's files come first, since of two equally good readings the earlier wins.
+    for path in sorted(documents, key=_is_shipped):
+        compiler.add(path, documents[path])
+    return compiler.finish()
+
+
+def _is_shipped(path: str) -> bool:
+    return os.path.dirname(path) == os.path.join(FOLDER, "requests")
+
+
+def _scope(path: str) -> str:
+    stem = os.path.basename(path).removesuffix(".toml")
+    return stem if _is_shipped(path) else f"user/{stem}"
+
+
+@contextmanager
+def _blaming(where: str) -> Iterator[None]:
+    try:
+        yield
+    except (TemplateError, commands.CommandError, re.error) as error:
+        raise UsageError(f"{where}: {error}") from None
+
+
+def _check_keys(table: object, allowed: Table) -> None:
+    if not isinstance(table, dict):
+        raise TemplateError("a table was expected")
+    for key, value in table.items():
+        if key not in allowed:
+            raise TemplateError(f"unknown key {key}")
+        if not isinstance(value, allowed[key]):
+            raise TemplateError(f"{key} has the wrong type")
+
+
+def _texts(value: object) -> list[str]:
+    texts = value if isinstance(value, list) else [value]
+    if not all(isinstance(text, str) for text in texts):
+        raise TemplateError(f"{value!r} should be text or a list of texts")
+    return texts
+
+
+def _text_table(table: object) -> dict[str, str]:
+    if not isinstance(table, dict) or not all(isinstance(value, str) for value in table.values()):
+        raise TemplateError(f"{table!r} should be a table of texts")
+    return table
+
+
+class _Compiler:
+    def __init__(self, documents: Documents) -> None:
+        self._documents = documents
+        self._entries: Table = {}
+        self._forms: list[tuple[str, str, Template]] = []
+        self._origins: dict[str, str] = {}
+        self._keywords: Counter[str] = Counter()
+        self._needs_of_rule: dict[str, list[frozenset[str]]] = {}
+
+    def add(self, path: str, document: Table) -> None:
+        scope = _scope(path)
+        parser = Parser(lambda name: self._find_class(scope, name), lambda name: self._find_type(scope, name))
+        with _blaming(path):
+            if document.get("format") != FORMAT:
+                raise TemplateError(f"this version of ai-cli reads files that start with format = {FORMAT}")
+            _check_keys(document, _FILE_KEYS)
+            self._add_rules(path, document, parser)
+        for number, pattern in enumerate(document.get("pattern", ()), 1):
+            name = pattern.get("id", number) if isinstance(pattern, dict) else number
+            with _blaming(f"{path}: pattern {name}"):
+                _check_keys(pattern, _PATTERN_KEYS)
+                self._add_pattern(path, {"category": document.get("category"), **pattern}, parser)
+
+    def finish(self) -> Table:
+        for name in self._origins:
+            self._rule_needs(name, ())
+        needs = [self._needs(template, ()) for _, _, template in self._forms]
+        uses = Counter(keyword for groups in needs for group in groups for keyword in group)
+        for number, (form, groups) in enumerate(zip(self._forms, needs, strict=True)):
+            self._entries[f"form:{number}"] = form
+            rarest, *others = sorted(groups, key=lambda group: sum(map(uses.__getitem__, group))) or [{""}]
+            also = tuple(tuple(group) for group in others[:2] if len(group) <= 12)
+            for keyword in rarest:
+                self._entries.setdefault(f"keyword:{keyword}", []).append((number, also))
+        patterns = [entry for key, entry in self._entries.items() if key.startswith("pattern:")]
+        self._entries["vocabulary"] = dict(self._keywords)
+        self._entries["examples"] = [
+            (request, pattern["id"]) for pattern in patterns for way in pattern["ways"]
+            for request in way["examples"]
+        ]  # fmt: skip
+        return self._entries
+
+    def _find(self, scope: str, name: str, *sections: str) -> str | None:
+        home, dot, short = name.rpartition(".")
+        for owner in (home,) if dot else (scope, _SHARED):
+            for section in sections:
+                table = self._documents.get(owner, {}).get(section)
+                if isinstance(table, dict) and short in table:
+                    return f"{section}:{owner}.{short}"
+        return None
+
+    def _find_class(self, scope: str, name: str) -> str:
+        if found := self._find(scope, name, "words"):
+            return found
+        raise TemplateError(f"unknown word class <{name}>")
+
+    def _find_type(self, scope: str, name: str) -> str:
+        if found := self._find(scope, name, "terms", "types") or (name if name in SLOT_TYPES else None):
+            return found
+        raise TemplateError(f"unknown slot type {name}")
+
+    def _parse(self, parser: Parser, text: str) -> Template:
+        template = parser.parse(text)
+        self._keywords.update(node for node in walk(template) if isinstance(node, str))
+        return template
+
+    def _add_rules(self, path: str, document: Table, parser: Parser) -> None:
+        scope = _scope(path)
+        rules = {}
+        for name, texts in document.get("words", {}).items():
+            rules[f"words:{scope}.{name}"] = self._parse(parser, "|".join(f"({t})" for t in _texts(texts)))
+        for name, table in document.get("terms", {}).items():
+            branches = [
+                (*self._parse(parser, text), (CONSTANT, MEANING, meaning))
+                for text, meaning in _text_table(table).items()
+            ]
+            rules[f"terms:{scope}.{name}"] = (choice(tuple(branches)),)
+        for name, expression in _text_table(document.get("types", {})).items():
+            self._entries[f"types:{scope}.{name}"] = re.compile(expression).pattern
+        self._entries.update(rules)
+        self._origins.update(dict.fromkeys(rules, path))
+
+    def _add_pattern(self, path: str, pattern: Table, parser: Parser) -> None:
+        if "id" not in pattern or not (pattern.get("say") or pattern.get("noun")):
+            raise TemplateError("it needs an id, and say or noun")
+        name = pattern["id"] if _is_shipped(path) else f"user/{pattern['id']}"
+        if f"pattern:{name}" in self._entries:
+            raise TemplateError("another pattern has this id")
+        if pattern["category"] not in (None, *get_args(Category)):
+            raise TemplateError(f"category should be one of {', '.join(get_args(Category))}")
+        forms = [
+            (name, kind, self._parse(parser, text))
+            for kind in ("say", "noun")
+            for text in _texts(pattern.get(kind, []))
+        ]
+        defaults = _text_table(pattern.get("defaults", {}))
+        slots = {*defaults, *(slot for _, _, form in forms for slot in self._slot_names(form, ()))}
+        for text, question in _text_table(pattern.get("asks", {})).items():
+            forms.append((question, "ask", self._parse(parser, text)))
+        self._forms += forms
+        ways = [*pattern.get("way", ())]
+        for way in ways:
+            _check_keys(way, _WAY_KEYS)
+        if not ways or any(dialect in pattern for dialect in _DIALECTS):
+            ways.append(pattern)
+        elif "examples" in pattern:
+            raise TemplateError("examples belong to the way that gives their command")
+        self._entries[f"pattern:{name}"] = {
+            **{key: pattern.get(key) for key in _KEPT_AS_WRITTEN},
+            "id": name,
+            "file": path,
+            "slots": sorted(slots),
+            "defaults": defaults,
+            "declines": _texts(pattern.get("declines", [])),
+            "ways": [self._way(way, pattern, slots) for way in ways],
+        }
+
+    def _way(self, way: Table, pattern: Table, slots: set[str]) -> Table:
+        written = {dialect: way[dialect] for dialect in _DIALECTS if dialect in way}
+        if not written:
+            raise TemplateError(f"it has no command: give one of {', '.join(_DIALECTS)}")
+        for dialect, command in written.items():
+            if dialect not in ("pwsh", "exact"):
+                commands.check(command, slots)
+        contains = _text_table(way.get("contains", {}))
+        for expression in contains.values():
+            re.compile(expression)
+        given = way.get("given", pattern.get("given", []))
+        return {
+            **{key: _texts(way.get(key, [])) for key in ("needs", "has", "when")},
+            **{key: way.get(key, pattern.get(key, "")) for key in ("explain", "warn")},
+            "commands": written,
+            "contains": contains,
+            "examples": _text_table(way.get("examples", {})),
+            "given": _text_table(given) if isinstance(given, dict) else dict.fromkeys(_texts(given), ""),
+        }
+
+    def _slot_names(self, template: Template, inside: tuple[str, ...]) -> Iterator[str]:
+        for node in walk(template):
+            if node[0] in (SLOT, CONSTANT):
+                yield node[1]
+            elif node[0] == CLASS and node[1] not in inside:
+                yield from self._class_slots(node[1], inside)
+
+    def _class_slots(self, rule: str, inside: tuple[str, ...]) -> Iterator[str]:
+        """Read from the class's text, since its file may not have been compiled yet."""
+        scope, _, name = rule.removeprefix("words:").rpartition(".")
+        text = " ".join(_texts(self._documents[scope]["words"][name]))
+        yield from re.findall(r"\{(\w+)[:=]", text)
+        for inner in re.findall(r"<([\w.-]+)>", text):
+            if (found := self._find(scope, inner, "words")) and found not in (rule, *inside):
+                yield from self._class_slots(found, (rule, *inside))
+
+    def _needs(self, template: Template, inside: tuple[str, ...]) -> list[frozenset[str]]:
+        """Groups of keywords. A request that fits the template has a word of each group."""
+        groups = []
+        for node in template:
+            if isinstance(node, str):
+                groups.append(frozenset([node]))
+            elif node[0] == ANY_ORDER:
+                groups += [group for part in node[1] for group in self._needs(part, inside)]
+            elif node[0] == CHOICE:
+                each = [self._needs(branch, inside) for branch in branches_of(node)]
+                if all(each):
+                    groups.append(frozenset().union(*(min(branch, key=_commonness) for branch in each)))
+            elif node[0] == CLASS or (node[0] == SLOT and node[2].startswith("terms:")):
+                groups += self._rule_needs(node[-1], inside)
+        return groups
+
+    def _rule_needs(self, name: str, inside: tuple[str, ...]) -> list[frozenset[str]]:
+        if name in inside:
+            raise UsageError(f"{self._origins[name]}: {name.rpartition('.')[2]} is defined by itself")
+        if name not in self._needs_of_rule:
+            self._needs_of_rule[name] = self._needs(self._entries[name], (*inside, name))
+        return self._needs_of_rule[name]
+
+
+def _commonness(group: frozenset[str]) -> float:
+    """Short words are the common ones, and make poor keys."""
+    return sum(1 / len(keyword) ** 2 for keyword in group)

@@ -1,0 +1,47 @@
+"""Translates a pattern's examples, for the test suite and `ai-cli patterns check`. No command is run."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from ai_cli.mapper.library import Library, Pattern
+from ai_cli.mapper.surroundings import Surroundings
+from ai_cli.mapper.translator import answer
+from ai_cli.records import NoAnswer, Place
+
+
+def problems(pattern: Pattern, library: Library) -> Iterator[str]:
+    for way in pattern["ways"]:
+        with _staged(way) as around:
+            for request, expected in way["examples"].items():
+                result, used = answer(request, library, around)
+                if isinstance(result, NoAnswer):
+                    yield f'"{request}" gets no answer: {result.reason}'
+                elif pattern["id"] not in used:
+                    yield f'"{request}" is taken by {", ".join(used)}, which gives: {result.command}'
+                elif result.command != expected:
+                    yield f'"{request}" gives {result.command} instead of {expected}'
+    with _staged(pattern["ways"][-1]) as around:
+        for request in pattern["declines"]:
+            result, used = answer(request, library, around)
+            if pattern["id"] in used and not isinstance(result, NoAnswer):
+                yield f'"{request}" should be declined, but gives: {result.command}'
+
+
+@contextmanager
+def _staged(way: dict[str, Any]) -> Iterator[Surroundings]:
+    """A scratch folder with the way's files, on a machine with just its programs, for a user who isn't root."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in (dict.fromkeys(way["has"][:1], "") | way["given"]).items():
+            path = os.path.join(folder, name)
+            if not os.path.normpath(path).startswith(folder + os.sep):
+                continue
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            if not name.endswith("/"):
+                with open(path, "w", encoding="utf-8") as file:
+                    file.write(text)
+        dialect = "gnu" if way["commands"].keys() & {"gnu", "posix", "exact"} else "bsd"
+        place = Place(folder, {"HOME": os.path.join(folder, ".home")})
+        yield Surroundings(place, dialect, is_root=False, programs=way["needs"])

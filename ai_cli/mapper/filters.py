@@ -1,0 +1,75 @@
+"""What `{slot|filter}` can do to a value before it is quoted."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from ai_cli.mapper.surroundings import Surroundings
+from ai_cli.mapper.values import Declined, Path
+from ai_cli.shell import literals
+from ai_cli.shell.quoting import quote
+
+
+def _stem(path: str) -> Path:
+    stem = os.path.splitext(path.rstrip("/"))[0]
+    return Path(stem.removesuffix(".tar"))
+
+
+def _in_units(amount: int) -> Callable[[int], int]:
+    def convert(value: int) -> int:
+        if value % amount:
+            raise Declined("That amount isn't a whole number of the unit that this command takes.")
+        return value // amount
+
+    return convert
+
+
+def _short_size(size: int) -> str:
+    for suffix, shift in (("G", 30), ("M", 20), ("K", 10)):
+        if size and not size % (1 << shift):
+            return f"{size >> shift}{suffix}"
+    return str(size)
+
+
+def _unused(path: str, suffix: str, around: Surroundings) -> Path:
+    name = path.rstrip("/") + suffix
+    candidate, number = name, 1
+    while around.exists(candidate):
+        number += 1
+        candidate = f"{name}.{number}"
+    return Path(candidate)
+
+
+FILTERS: dict[str, Callable[[Any], Any]] = {
+    "stem": _stem,
+    "base": lambda path: Path(os.path.basename(path.rstrip("/"))),
+    "parent": lambda path: Path(os.path.dirname(path.rstrip("/")) or "."),
+    "bare": lambda path: Path(path.rstrip("/") or "/"),
+    "slash": lambda path: Path(path.rstrip("/") + "/"),
+    "lower": str.lower,
+    "upper": str.upper,
+    "next": lambda number: number + 1,
+    "previous": lambda number: number - 1,
+    "minutes": _in_units(60),
+    "hours": _in_units(3600),
+    "days": _in_units(86400),
+    "short": _short_size,
+    "commas": lambda values: ",".join(map(str, values)),
+    "glob": literals.glob_literal,
+    "regex": literals.regex_literal,
+    "eregex": literals.extended_regex_literal,
+    "sed": literals.sed_pattern,
+    "replacement": literals.sed_replacement,
+    "string": literals.string_literal,
+    "shell": lambda value: quote(str(value)),
+}
+# These look at the folder, and give a name that nothing has yet.
+FRESH_SUFFIXES = {"backup": ".bak", "draft": ".tmp"}
+
+
+def apply(name: str, value: Any, around: Surroundings) -> Any:
+    if name in FRESH_SUFFIXES:
+        return _unused(value, FRESH_SUFFIXES[name], around)
+    if type(value) is tuple and name != "commas":
+        return tuple(map(FILTERS[name], value))
+    return FILTERS[name](value)

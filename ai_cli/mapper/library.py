@@ -1,0 +1,76 @@
+"""The compiled patterns, shipped and the user's own, each unpacked when it is first needed."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from ai_cli import catalog, locations
+from ai_cli.mapper.nodes import Template
+
+FORMAT = 1
+MEANING = "="  # the slot in which a term's template leaves what it means
+
+Pattern = dict[str, Any]
+
+
+class Form(NamedTuple):
+    """One wording. `owner` is its pattern's id or, where `kind` is `ask`, the question."""
+
+    owner: str
+    kind: str  # say, noun or ask
+    template: Template
+
+
+class Library(dict[str, Any]):
+    def __init__(self, entries: catalog.Catalog) -> None:
+        super().__init__()
+        self._entries = entries
+
+    def __missing__(self, key: str) -> Any:
+        entry = self[key] = self._entries[key]
+        return entry
+
+    def pattern(self, name: str) -> Pattern:
+        pattern: Pattern = self[f"pattern:{name}"]
+        return pattern
+
+    def patterns(self) -> Iterator[Pattern]:
+        return (self[key] for key in self._entries if key.startswith("pattern:"))
+
+    def candidates(self, keys: Iterable[str]) -> list[Form]:
+        """The forms whose rarest keywords are among `keys`, in the order of the files."""
+        present = {*keys, ""}
+        numbers = {
+            number
+            for key in present
+            if f"keyword:{key}" in self._entries
+            for number, also in self[f"keyword:{key}"]
+            if not any(map(present.isdisjoint, also))
+        }
+        return [Form(*self[f"form:{number}"]) for number in sorted(numbers)]
+
+
+_loaded: dict[object, Library] = {}
+
+
+def user_folder() -> str:
+    return os.path.join(locations.config_dir(), "patterns")
+
+
+def load() -> Library:
+    """Kept between calls for as long as the user's files stay as they are."""
+    folder = user_folder()
+    try:
+        with os.scandir(folder) as entries:
+            stamp = tuple((entry.path, entry.stat().st_mtime_ns, entry.stat().st_size) for entry in entries)
+    except OSError:
+        stamp = ()
+    if stamp not in _loaded:
+        _loaded[stamp] = Library(catalog.load("requests", _compile, folder))
+    return _loaded[stamp]
+
+
+def _compile(documents: catalog.Documents) -> dict[str, Any]:
+    from ai_cli.mapper.compiler import compile_documents
+
+    return compile_documents(documents)

@@ -1,0 +1,171 @@
+"""Matches templates against the words of one clause.
+
+All ways through a template advance together, and of those that reach the same word only the cheapest
+is kept, so the time is polynomial whatever the request. Keywords are free; a passed-over article costs
+a little and a word taken as a value costs more. The most literal reading therefore wins.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from ai_cli.intent.words import Word
+from ai_cli.mapper.library import MEANING, Form, Library
+from ai_cli.mapper.nodes import ANY_ORDER, CHOICE, CLASS, SLOT, Node, Template
+from ai_cli.mapper.surroundings import Surroundings
+from ai_cli.mapper.values import Reading, Slots, Term
+
+FILLER = frozenset(("the", "a", "an", "my", "our", "please", ","))
+FILLER_COST = 1
+VALUE_COST = 10
+
+Bound = tuple[tuple[str, Any], ...]
+States = dict[int, tuple[int, Bound]]  # by the next word's position: the cost so far and the slots filled
+Match = tuple[int, int, Any]  # the position after it, its cost and its value
+SlotType = Callable[["Matcher", int], Iterable[Match]]
+
+
+class Earlier(NamedTuple):
+    """What the clause before this one leaves for "it" and "them"."""
+
+    referent: Any = None  # a path, several, or a selection
+    output: Reading | None = None
+
+
+class Matcher:
+    def __init__(
+        self,
+        request: str,
+        words: list[Word],
+        library: Library,
+        types: Mapping[str, SlotType],
+        around: Surroundings,
+        earlier: Earlier,
+    ) -> None:
+        self.request = request
+        self.words = words
+        self.keys = [word.key for word in words] + ["\n"]  # the end fits no keyword
+        self.library = library
+        self.around = around
+        self.earlier = earlier
+        self.forms: list[Form] = library.candidates(self.keys)
+        self.furthest = 0  # no template got past this word
+        self._types = types
+        self._memo: dict[tuple[str, int], list[Match]] = {}
+        self._is_filler = [*map(self._may_pass_over, words), False]
+
+    def match(self, template: Template, at: int) -> list[tuple[int, int, Slots]]:
+        start: States = {}
+        self._reach(start, at, 0, ())
+        return [(end, cost, dict(bound)) for end, (cost, bound) in self._run(template, start).items()]
+
+    def read(self, kind: str, at: int) -> list[Match]:
+        """The ways in which a slot type, a word class or a table of terms can start at this word."""
+        found = self._memo.get((kind, at))
+        if found is None:
+            self._memo[kind, at] = []  # ends left recursion
+            found = self._memo[kind, at] = list(self._read(kind, at))
+        return found
+
+    def read_past_filler(self, kind: str, at: int) -> list[Match]:
+        found = self.read(kind, at)
+        if self._is_filler[at]:
+            later = self.read_past_filler(kind, at + 1)
+            return found + [(end, cost + FILLER_COST, value) for end, cost, value in later]
+        return found
+
+    def typed(self, start: int, end: int) -> str:
+        """These words as they stand in the request."""
+        return self.request[self.words[start].start : self.words[end - 1].end]
+
+    def _may_pass_over(self, word: Word) -> bool:
+        if word.key not in FILLER:
+            return False
+        is_name = word.text.istitle() and word is not self.words[0]
+        return word.key == "," or not (is_name or self.around.exists(word.text))
+
+    def _read(self, kind: str, at: int) -> Iterable[Match]:
+        if kind.startswith("words:"):
+            states = self._run(self.library[kind], {at: (0, ())})
+            return [(end, cost, bound) for end, (cost, bound) in states.items()]
+        if kind.startswith("terms:"):
+            states = self._run(self.library[kind], {at: (0, ())})
+            return [(end, cost, _term(dict(bound))) for end, (cost, bound) in states.items()]
+        if kind.startswith("types:"):
+            return self._read_by_regex(self.library[kind], at)
+        return self._types[kind](self, at)
+
+    def _read_by_regex(self, expression: str, at: int) -> Iterable[Match]:
+        import re
+
+        for end, cost, text in self.read("word", at):
+            if re.fullmatch(expression, text):
+                yield end, cost - 2, text
+
+    def _run(self, template: Template, states: States) -> States:
+        for node in template:
+            after: States = {}
+            if node.__class__ is str:
+                for at, (cost, bound) in states.items():
+                    if self.keys[at] == node:
+                        self._reach(after, at + 1, cost, bound)
+            else:
+                self._step(node, states, after)
+            if not after:
+                return after
+            states = after
+        return states
+
+    def _step(self, node: Node, states: States, after: States) -> None:
+        kind = node[0]
+        if kind == CHOICE:
+            self._choose(node, states, after)
+        elif kind == CLASS:
+            for at, (cost, bound) in states.items():
+                for end, more, inner in self.read(node[1], at):
+                    _keep(after, end, cost + more, bound + inner)
+        elif kind == SLOT:
+            for at, (cost, bound) in states.items():
+                for end, more, value in self.read(node[2], at):
+                    self._reach(after, end, cost + more, (*bound, (node[1], value)))
+        elif kind == ANY_ORDER:
+            self._in_any_order(node[1], states, after)
+        else:
+            for at, (cost, bound) in states.items():
+                after[at] = (cost, (*bound, (node[1], Term(node[2], {}))))
+
+    def _choose(self, node: Node, states: States, after: States) -> None:
+        for at, state in states.items():
+            for branch in node[1].get(self.keys[at], ()):
+                for end, (cost, bound) in self._run(branch, {at: state}).items():
+                    _keep(after, end, cost, bound)
+        for branch in node[2]:
+            for end, (cost, bound) in self._run(branch, states).items():
+                _keep(after, end, cost, bound)
+
+    def _in_any_order(self, parts: tuple[Template, ...], states: States, after: States) -> None:
+        by_parts_used = {0: states}
+        for used in range(1 << len(parts)):
+            for number, part in enumerate(parts):
+                if by_parts_used.get(used) and not used >> number & 1:
+                    reached = by_parts_used.setdefault(used | 1 << number, {})
+                    for end, (cost, bound) in self._run(part, by_parts_used[used]).items():
+                        _keep(reached, end, cost, bound)
+        after.update(by_parts_used.get((1 << len(parts)) - 1, {}))
+
+    def _reach(self, states: States, at: int, cost: int, bound: Bound) -> None:
+        _keep(states, at, cost, bound)
+        while self._is_filler[at]:
+            at += 1
+            cost += FILLER_COST
+            _keep(states, at, cost, bound)
+        if at > self.furthest:
+            self.furthest = at
+
+
+def _keep(states: States, at: int, cost: int, bound: Bound) -> None:
+    if at not in states or cost < states[at][0]:
+        states[at] = (cost, bound)
+
+
+def _term(slots: Slots) -> Term:
+    return Term(slots.pop(MEANING).meaning, slots)

@@ -1,0 +1,109 @@
+"""Slot types for names and free text, and the words that are never taken for either."""
+
+from collections.abc import Iterator
+
+from ai_cli.mapper.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
+
+PRONOUNS = frozenset(("it", "them", "those", "these", "that", "this", "there"))
+# Words that shape a sentence. Taking one for a name would lose what it says.
+_STRUCTURE = """
+    and or but then not no nor never except excluding without unless if when while only also just instead
+    in into inside within to from of on at by for with as under over below above than before after since
+    via per about onto besides here is are was were be been do does did have has had can will
+    i me you we us they its their your mine which what who whose where how why named called
+    all any every each some both other others everything anything something nothing stuff things
+    again now too recursively
+"""
+RESERVED = FILLER | PRONOUNS | frozenset(_STRUCTURE.split()) | {"\n"}
+_ENDS_PHRASE = frozenset(("and", "then", "but", "or", "except", "unless", "if", "without", "please", ",", ""))
+
+
+def word(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Never with a leading dash, which a program would read as a flag."""
+    if matcher.keys[at] not in RESERVED and (text := matcher.words[at].text) and text[0] != "-":
+        yield at + 1, VALUE_COST, text
+
+
+def name(matcher: Matcher, at: int) -> Iterator[Match]:
+    for end, cost, text in matcher.read("word", at):
+        if (text[0].isalnum() or text[0] in "_@") and all(c.isalnum() or c in "_-.@:+/=" for c in text):
+            yield end, cost, text
+
+
+def text(matcher: Matcher, at: int) -> Iterator[Match]:
+    key = matcher.keys[at]
+    is_mentioned = at and matcher.keys[at - 1] in ("word", "string", "letter") and key not in (",", "\n")
+    if key not in RESERVED or is_mentioned:
+        yield at + 1, VALUE_COST + (2 if key else -4), matcher.words[at].text
+
+
+def phrase(matcher: Matcher, at: int) -> Iterator[Match]:
+    if not matcher.keys[at]:
+        yield from matcher.read("text", at)
+    elif matcher.keys[at] not in PRONOUNS and not (at and matcher.keys[at - 1] in FILLER - {","}):
+        for end in range(at + 1, len(matcher.words) + 1):
+            if matcher.keys[end - 1] in _ENDS_PHRASE:
+                break
+            yield end, (VALUE_COST + 2) * (end - at), matcher.typed(at, end)
+
+
+def url(matcher: Matcher, at: int) -> Iterator[Match]:
+    for end, cost, value in matcher.read("word", at):
+        scheme, separator, rest = value.partition("://")
+        server = value.partition("/")[0]
+        if (separator and scheme.isalpha() and rest) or _is_host(server.partition(":")[0], dotted=True):
+            yield end, cost - 3, value
+
+
+def host(matcher: Matcher, at: int) -> Iterator[Match]:
+    for end, cost, value in matcher.read("word", at):
+        if _is_host(value.rpartition("@")[2], dotted=False):
+            yield end, cost - 1, value
+
+
+def _is_host(value: str, dotted: bool) -> bool:
+    labels = value.split(".")
+    is_valid = all(label.replace("-", "").replace("_", "").isalnum() for label in labels)
+    return is_valid and (not dotted or len(labels) > 1 or value == "localhost")
+
+
+def variable(matcher: Matcher, at: int) -> Iterator[Match]:
+    for end, cost, value in matcher.read("word", at):
+        if (bare := value.removeprefix("$")).isidentifier() and bare.isascii():
+            yield end, cost, bare
+
+
+def extension(matcher: Matcher, at: int) -> Iterator[Match]:
+    """`.txt`, `*.txt` or `txt`, without the dot."""
+    for end, cost, value in matcher.read("word", at):
+        bare = value.removeprefix("*").removeprefix(".")
+        if bare.replace(".", "").isalnum() and ("." not in bare or bare != value):
+            yield end, cost, bare
+
+
+def several(kind: str, joiners: tuple[str, ...] = ("and",)) -> SlotType:
+    """One value or more, with commas or a joining word between them."""
+
+    def read(matcher: Matcher, at: int) -> Iterator[Match]:
+        lists = {end: (cost, (value,)) for end, cost, value in reversed(matcher.read(kind, at))}
+        for end in range(at + 1, len(matcher.keys)):
+            if end not in lists:
+                continue
+            cost, values = lists[end]
+            yield (
+                end,
+                cost,
+                tuple(v for value in values for v in (value if type(value) is tuple else [value])),
+            )
+            following = end + (matcher.keys[end] == ",")
+            following += matcher.keys[following] in joiners
+            for later, more, value in matcher.read_past_filler(kind, following):
+                if following > end or _stand_apart(values[-1], value):
+                    lists.setdefault(later, (cost + more, (*values, value)))
+
+    return read
+
+
+def _stand_apart(*values: object) -> bool:
+    """Only a space is between them, so each must be a whole value by its own looks."""
+    return all(isinstance(value, int) or (isinstance(value, str) and "." in value[1:]) for value in values)

@@ -1,0 +1,184 @@
+"""Slot types for paths. The folder settles what the words leave open."""
+
+import os
+from collections.abc import Iterator
+
+from ai_cli.mapper.matcher import FILLER, VALUE_COST, Match, Matcher
+from ai_cli.mapper.names import RESERVED
+from ai_cli.mapper.values import Glob, NewPath, Path
+
+FOLDER_NOUNS = frozenset(("folder", "directory", "dir", "subfolder", "subdirectory"))
+_PLURALS = frozenset(("files", "folders", "directories", "dirs", "subfolders", "subdirectories"))
+_NOT_NAMES = RESERVED | FOLDER_NOUNS | _PLURALS | {"file"}
+_INTRODUCERS = FOLDER_NOUNS | {"file", "named", "called"}
+# After "in" or "to", these say how, when or which; they are taken for a folder only if there is one.
+_NOT_PLACES = """
+    place order reverse total size use full detail parallel background common case last past current same
+    new another old line lines trash bin clipboard screen stdout console terminal uppercase lowercase
+    somewhere anywhere everywhere today yesterday time bytes name date system disk git server cloud usb
+"""
+_LONGEST_NAME = 8  # words
+_MISSING_COST = 3
+
+
+def is_glob(text: str) -> bool:
+    return "*" in text or "?" in text
+
+
+def looks_like_path(text: str) -> bool:
+    if "://" in text or text.replace(".", "").isdecimal():
+        return False
+    return "/" in text or "." in text or text == "~"
+
+
+def path(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Something that exists, or is plainly written as a path."""
+    if matcher.keys[at] in ("it", "there") and isinstance(referent := matcher.earlier.referent, Path):
+        yield at + 1, 0, Path(referent)
+    for end, cost, value in matcher.read("one-path", at):
+        yield end, cost, value
+        if matcher.keys[end] in ("in", "from", "inside") and not value.startswith(("/", "~")):
+            for later, more, parent in matcher.read_past_filler("folder", end + 1):
+                inside = os.path.join(parent, value) if parent != "." else value
+                if not is_glob(value):
+                    missing = 0 if matcher.around.exists(inside) else 2 * _MISSING_COST
+                    yield later, VALUE_COST + more + missing, Path(inside)
+
+
+def one_path(matcher: Matcher, at: int) -> Iterator[Match]:
+    if (text := _written(matcher, at)) is None:
+        return
+    key, around = matcher.keys[at], matcher.around
+    if key:
+        for end in range(at + 2, min(at + _LONGEST_NAME, len(matcher.words)) + 1):
+            if around.exists(joined := matcher.typed(at, end)):
+                yield end, VALUE_COST - 1, Path(joined)
+    if key in _NOT_NAMES:
+        return
+    if around.exists(text):
+        yield at + 1, VALUE_COST, Path(text)
+    elif not is_glob(text) and (not key or looks_like_path(text) or _is_introduced(matcher, at)):
+        yield at + 1, VALUE_COST + _MISSING_COST, Path(text)
+    elif not is_glob(text) and _is_in_named_folder(matcher, at):
+        yield at + 1, 3 * VALUE_COST, Path(text)
+
+
+def _is_in_named_folder(matcher: Matcher, at: int) -> bool:
+    if matcher.keys[at + 1] not in ("in", "from", "inside"):
+        return False
+    parents = matcher.read_past_filler("folder", at + 2)
+    return any(
+        matcher.around.exists(os.path.join(parent, matcher.words[at].text)) for _, _, parent in parents
+    )
+
+
+def _is_introduced(matcher: Matcher, at: int) -> bool:
+    """`the file notes` names a file; `file permissions` doesn't."""
+    is_keyword = matcher.keys[at] in matcher.library["vocabulary"]
+    before = matcher.keys[at - 1] if at else ""
+    return before in _INTRODUCERS and not (is_keyword and before not in ("named", "called"))
+
+
+def _written(matcher: Matcher, at: int) -> str | None:
+    """The word as a path. One that starts with a variable has a meaning only if that is set."""
+    if at >= len(matcher.words) or matcher.keys[at] == "," or not (text := matcher.words[at].text):
+        return None
+    if text[0] == "~" and text.partition("/")[0] != "~" and not matcher.around.exists(text):
+        return None
+    if text[0] != "$" or matcher.around.exists(text):
+        return text
+    name, slash, rest = text[1:].partition("/")
+    value = matcher.around.place.env.get(name.strip("{}"))
+    return value + slash + rest if value else None
+
+
+def file(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A path that is not a folder, with or without the word "file"."""
+    found = list(matcher.read("path", at))
+    if matcher.keys[at] == "file":
+        found += matcher.read("path", at + 1 + (matcher.keys[at + 1] in ("named", "called")))
+    for end, cost, value in found:
+        if not (value.endswith("/") or matcher.around.is_folder(value)):
+            yield end, cost, value
+            if matcher.keys[end] == "file":
+                yield end + 1, cost, value
+
+
+def folder(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Also a bare word, "the docs folder", "here" and "my home directory"."""
+    for end, cost, term in matcher.read("terms:words.place", at):
+        yield end, cost, Path(term.meaning)
+    start = at
+    if matcher.keys[at] in FOLDER_NOUNS:
+        start += 1 + (matcher.keys[at + 1] in ("named", "called"))
+    found = list(matcher.read("path", start))
+    if not found and (text := _written(matcher, start)) and not is_glob(text):
+        if _is_home_folder(matcher, text):
+            found.append((start + 1, VALUE_COST, Path(f"~/{text.title()}")))
+        elif matcher.keys[start] not in _NOT_NAMES and _may_be_place(matcher, start, start > at):
+            found.append((start + 1, VALUE_COST + 2 * _MISSING_COST, Path(text)))
+    for end, cost, value in found:
+        is_called_folder = start > at or matcher.keys[end] in FOLDER_NOUNS
+        has_extension = "." in os.path.basename(value)[1:]
+        if matcher.around.is_folder(value) or (
+            not matcher.around.exists(value) and (is_called_folder or not has_extension)
+        ):
+            yield end, cost, value
+            if matcher.keys[end] in FOLDER_NOUNS:
+                yield end + 1, cost, value
+
+
+def _is_home_folder(matcher: Matcher, text: str) -> bool:
+    is_usual = text.lower() in ("desktop", "documents", "downloads", "music", "pictures", "videos")
+    return is_usual and matcher.around.is_folder(f"~/{text.title()}")
+
+
+def _may_be_place(matcher: Matcher, at: int, is_introduced: bool) -> bool:
+    key = matcher.keys[at]
+    if key in _NOT_PLACES.split() or key.isdecimal():
+        return is_introduced
+    is_after_preposition = any(k in RESERVED - FILLER for k in matcher.keys[max(at - 2, 0) : at])
+    return is_introduced or is_after_preposition or matcher.keys[at + 1] in FOLDER_NOUNS
+
+
+def any_path(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A file, a folder that isn't merely a bare word, a glob, or "them"."""
+    referent = matcher.earlier.referent
+    if matcher.keys[at] == "them" and type(referent) is tuple:
+        yield at + 1, 0, tuple(map(Path, referent))
+    yield from matcher.read("file", at)
+    for end, cost, value in matcher.read("folder", at):
+        if matcher.around.exists(value) or "/" in value or FOLDER_NOUNS.intersection(matcher.keys[at:end]):
+            yield end, cost, value
+    yield from matcher.read("glob", at)
+
+
+def glob(matcher: Matcher, at: int) -> Iterator[Match]:
+    text = _written(matcher, at)
+    if text and is_glob(text) and not {"[", "{"} & set(text) and not matcher.around.exists(text):
+        yield at + 1, VALUE_COST + 1, Glob(text)
+
+
+def new_path(matcher: Matcher, at: int) -> Iterator[Match]:
+    """One word, or quoted."""
+    text = _written(matcher, at)
+    if text and matcher.keys[at] not in _NOT_NAMES and not (matcher.keys[at] and is_glob(text)):
+        is_plain = matcher.keys[at] and not looks_like_path(text)
+        if not (is_plain and matcher.keys[at] in _NOT_PLACES.split() and not _is_introduced(matcher, at)):
+            yield at + 1, VALUE_COST + _MISSING_COST + 1, NewPath(text)
+
+
+def new_name(matcher: Matcher, at: int) -> Iterator[Match]:
+    """As `new_path`, or several unquoted words, as in `create folder Tax Returns 2024`."""
+    if at and matcher.keys[at - 1] in ("my", "our"):
+        return
+    yield from matcher.read("newpath", at)
+    for end in range(at + 1, min(at + _LONGEST_NAME, len(matcher.words)) + 1):
+        key = matcher.keys[end - 1]
+        is_possessive = key in ("my", "our") and end == at + 1
+        if (key in _NOT_NAMES and not is_possessive) or not key or is_glob(key):
+            return
+        if end > at + 1:
+            if looks_like_path(matcher.keys[end - 2]) or key.endswith("ly"):
+                return
+            yield end, 2 * VALUE_COST * (end - at), NewPath(matcher.typed(at, end))

@@ -1,0 +1,3 @@
+from ai_cli.mapper.matcher import SlotType
+
+SLOT_TYPES: dict[str, SlotType] = {}

@@ -1,0 +1,66 @@
+"""The slot types that templates can name."""
+
+from collections.abc import Iterator
+
+from ai_cli.mapper import names, paths, quantities, selecting
+from ai_cli.mapper.matcher import Match, Matcher, SlotType
+from ai_cli.mapper.values import Reading
+
+
+def _output(matcher: Matcher, at: int) -> Iterator[Match]:
+    """What another command prints: named by its noun, or left by the clause before."""
+    if earlier := matcher.earlier.output:
+        yield at, 1, earlier
+        for end, cost, _ in matcher.read("words:words.result", at):
+            yield end, cost, earlier
+    for form in matcher.forms:
+        if form.kind == "noun":
+            for end, cost, slots in matcher.match(form.template, at):
+                yield end, cost + 1, Reading(matcher.library.pattern(form.owner), slots)
+
+
+def _input(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Text to work on: a file, or output that is fit to be read line by line."""
+    for end, cost, reading in matcher.read("output", at):
+        if reading.pattern["lines"]:
+            yield end, cost, reading
+    for end, cost, path in matcher.read("file", at):
+        yield end, cost + 1, path
+
+
+SLOT_TYPES: dict[str, SlotType] = {
+    "number": quantities.number,
+    "numbers": names.several("number"),
+    "decimal": quantities.decimal,
+    "ordinal": quantities.ordinal,
+    "port": quantities.port,
+    "mode": quantities.mode,
+    "size": quantities.size,
+    "duration": quantities.duration,
+    "date": quantities.date,
+    "word": names.word,
+    "name": names.name,
+    "names": names.several("name"),
+    "text": names.text,
+    "texts": names.several("text", ("or",)),
+    "phrase": names.phrase,
+    "url": names.url,
+    "host": names.host,
+    "variable": names.variable,
+    "extension": names.extension,
+    "one-path": paths.one_path,
+    "path": paths.path,
+    "file": paths.file,
+    "files": names.several("file"),
+    "folder": paths.folder,
+    "folders": names.several("folder"),
+    "glob": paths.glob,
+    "anypath": paths.any_path,
+    "paths": names.several("anypath"),
+    "newpath": paths.new_path,
+    "newpaths": names.several("newpath"),
+    "newname": paths.new_name,
+    "input": _input,
+    "output": _output,
+    **selecting.SLOT_TYPES,
+}

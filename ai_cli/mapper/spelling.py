@@ -1,0 +1,56 @@
+"""Second readings of keywords. Only a word's key changes, so a name always stays as typed."""
+
+from collections.abc import Iterator, Mapping
+
+from ai_cli.intent.words import Word
+from ai_cli.mapper.surroundings import Surroundings
+
+_BEFORE_VERB = ("and", "then", ",", "recursively", "also")
+_LETTERS = "abcdefghijklmnopqrstuvwxyz"
+_MOST_TYPOS = 2
+
+
+def with_plain_verbs(words: list[Word], vocabulary: Mapping[str, int]) -> list[Word]:
+    """Reads "Counts all…" as "count all…", and ", saving it" as ", save it"."""
+    plain = list(words)
+    for at, word in enumerate(words):
+        if at == 0 or words[at - 1].key in _BEFORE_VERB:
+            for ending, stem_ending in (("ies", "y"), ("s", ""), ("es", ""), ("ing", "e"), ("ing", "")):
+                stem = word.key.removesuffix(ending) + stem_ending
+                if word.key.endswith(ending) and len(stem) > 2 and stem in vocabulary:
+                    plain[at] = word._replace(key=stem)
+                    break
+    return plain
+
+
+def without_typos(
+    words: list[Word], vocabulary: Mapping[str, int], around: Surroundings
+) -> Iterator[tuple[list[Word], list[str]]]:
+    """Each suspect mended alone, since the others may be names; then two together."""
+    mends = {}
+    for at, word in enumerate(words):
+        is_suspect = 3 < len(word.key) < 20 and word.key.isalpha() and word.key not in vocabulary
+        if is_suspect and not around.exists(word.text) and (keyword := _meant(word.key, vocabulary)):
+            mends[at] = keyword
+    if len(mends) > _MOST_TYPOS + 1:
+        return
+    for chosen in [*([at] for at in mends), *([a, b] for a in mends for b in mends if a < b)]:
+        mended = [word._replace(key=mends[at]) if at in chosen else word for at, word in enumerate(words)]
+        yield mended, [f'read "{words[at].text}" as "{mends[at]}"' for at in chosen]
+
+
+def _meant(typo: str, vocabulary: Mapping[str, int]) -> str | None:
+    """Slips of the fingers only. A changed, first or last letter too often makes another real word."""
+    inner = range(1, len(typo))
+    swapped = {typo[: n - 1] + typo[n] + typo[n - 1] + typo[n + 1 :] for n in inner}
+    doubled = {typo[:n] + typo[n + 1 :] for n in inner if typo[n] == typo[n - 1]}
+    dropped = {typo[:n] + letter + typo[n:] for n in inner for letter in _LETTERS}
+    others = set()
+    if len(typo) > 5:
+        others = {typo[:n] + letter + typo[n + 1 :] for n in inner[:-1] for letter in ("", *"aeiou")}
+    if len(typo) > 4:
+        dropped.add(typo + "e")
+    for guesses in (swapped | doubled, dropped, others):
+        if found := [guess for guess in guesses if guess in vocabulary]:
+            return max(sorted(found), key=vocabulary.__getitem__)
+    return None
