@@ -13,14 +13,15 @@ from ai_cli.records import Place
 
 # What bash takes as text rather than as words: a here-document's body, quotes, an escape, a comment.
 _TEXT = re.compile(
-    r"""(?<!<)<<-?[ \t]*['"\\]?(?P<end>\w+)['"]?(?P<rest>[^\n]*)\n.*?^\t*(?P=end)$"""
+    r"""(?<!<)<<-?[ \t]*['"\\]?(?P<end>[A-Za-z_]\w*+)['"]?(?P<rest>[^\n]*+)\n.*?(?:^\t*(?P=end)$|\Z)"""
     r"""|\$'(?:\\.|[^'\\])*'|'[^']*'|"(?:\\.|[^"\\])*"|\\.|(?<!\S)\#[^\n]*""",
     re.DOTALL | re.MULTILINE,
 )
 
+# Without "and", "or", "not" and "from", which tcpdump and ufw take as they stand.
 _ENGLISH = re.compile(
-    r"an|and|are|can|cannot|could|i|is|it|need|not|of|or|please|should|sorry|that|the|them|these|this|to"
-    r"|try|use|using|want|what|which|will|with|would|you|your"
+    r"all|an|are|called|can|cannot|could|current|each|i|into|is|it|named|need|of|please|should|sorry|than"
+    r"|that|the|them|these|this|to|try|under|use|using|want|what|which|will|with|would|you|your"
 )
 _STARTS_A_SENTENCE = re.compile(r"[A-Z][a-z']*[,:.!?]?|[A-Za-z]+[,:.!?]|\d+\.|[-*•]|\*\*\w.*")
 _STANDS_FOR_NOTHING = {"n/a", "none", "null", "unknown", "...", "the command"}
@@ -31,7 +32,7 @@ _THING = (
 )
 _ANGLED = re.compile(r"(?<!<)<[A-Za-z](?:[\w ./:-]*\w)?>(?![A-Za-z0-9&])")
 _BRACKETED = re.compile(rf"(?<!\S)(?:\[|\{{\{{?)(?:[a-z]+[_-]?)?{_THING}(?:\]|\}}\}}?)(?!\S)", re.IGNORECASE)
-_ANGLED_IN_TEXT = re.compile(rf"(?<![?\\])(?<!\?P)<(?:[a-z]+[ _-]?){{0,3}}?{_THING}>", re.IGNORECASE)
+_ANGLED_IN_TEXT = re.compile(rf"(?<![?\\])(?<!\?P)<(?:[a-z][a-z _-]{{0,40}})?{_THING}>", re.IGNORECASE)
 _MADE_UP = re.compile(rf"\bpath/to\b|\byour[_-]?(?:[a-z]+[_-])?{_THING}+(?![a-z])", re.IGNORECASE)
 _MARKUP = re.compile(r"</|\b(?:tags?|elements?|xml|html?|svg)\b", re.IGNORECASE)
 

@@ -90,6 +90,8 @@ def test_other_shapes(text, command):
         "ls # this is the list that you want",
         "ls [abc]*",
         "which python",
+        "tcpdump port 80 and not host a",
+        "ufw allow from 192.0.2.1 to any",
         "Name=x; echo $Name",
         "case $1 in\n  a) ls;;\n  *) pwd;;\nesac",
         "find . \\\n  -type f",
@@ -151,6 +153,7 @@ def test_commands_that_only_look_faulty(command):
         ("wc -l [filename]", r"placeholder \[filename]"),
         ("wc -l {{file}}", "placeholder {{file}}"),
         ("ls " + "a" * 40_000, "too long"),
+        ("ls <" + "a" * 20_000 + " |", "not valid bash"),
     ],
     ids=lambda value: ascii(value[:40]),
 )

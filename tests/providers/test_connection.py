@@ -66,7 +66,7 @@ def test_a_reply_at_the_token_limit_is_marked(name):
 @pytest.mark.parametrize("trickle", [False, True])
 def test_the_time_limit_bounds_the_whole_answer_and_hangs_up(name, trickle):
     with ModelServer(Stall(trickle)) as server:
-        assert "no answer within 0.5 s" in failure(server.backend(name, timeout=0.5))
+        assert "no answer within 0.3 s" in failure(server.backend(name, timeout=0.3))
         assert not server.requests or server.hung_up.wait(10)
 
 
