@@ -8,7 +8,7 @@ from google.genai import types
 
 from ai_cli.providers.faults import quoted
 from ai_cli.providers.protocol import Message, Prompt, ProviderError, Remedies, Reply
-from ai_cli.providers.servers import checked_url, is_loopback
+from ai_cli.providers.servers import checked_url, transport_options
 from ai_cli.records import Backend
 
 DEFAULT_MODEL = "gemini-4-hydrogen"
@@ -31,7 +31,7 @@ class Gemini:
         self.url = checked_url("gemini", _URL_VARIABLE, address)
         self.model: str | None = backend.model or DEFAULT_MODEL
         self._key = backend.key
-        transport = {"trust_env": not is_loopback(self.url)}
+        transport = transport_options(self.url)
         options = types.HttpOptions(
             base_url=self.url,
             api_version="v1beta" if self.model.endswith("-latest") else None,  # v1 has no aliases

@@ -12,8 +12,8 @@ from ai_cli.providers.servers import (
     OLLAMA_REPLY,
     OLLAMA_WINDOW,
     checked_url,
-    is_loopback,
     only_embeds,
+    transport_options,
 )
 from ai_cli.records import Backend
 
@@ -31,7 +31,7 @@ class Ollama:
         self.url = server_url(backend.url or "")
         self.model = backend.model
         self._key = backend.key
-        self._client = ollama.AsyncClient(self.url, trust_env=not is_loopback(self.url), auth=self._sign)
+        self._client = ollama.AsyncClient(self.url, auth=self._sign, **transport_options(self.url))
 
     @property
     def remedies(self) -> Remedies:

@@ -13,6 +13,7 @@ from ai_cli.providers.servers import (
     checked_url,
     is_loopback,
     only_embeds,
+    transport_options,
 )
 from ai_cli.records import Backend
 
@@ -33,8 +34,7 @@ class OpenAI:
                 "openai", "there is no key", "set OPENAI_API_KEY, or OPENAI_BASE_URL for a local server"
             )
         self.url = checked_url("openai", "OPENAI_BASE_URL", backend.url or DEFAULT_URL)
-        is_local = is_loopback(self.url)
-        self.model = backend.model or (None if is_local else DEFAULT_MODEL)
+        self.model = backend.model or (None if is_loopback(self.url) else DEFAULT_MODEL)
         # Other servers refuse a prompt that is too long. Ollama cuts it, on this route too.
         self.room = OLLAMA_WINDOW - OLLAMA_REPLY if urlsplit(self.url).port == OLLAMA_PORT else None
         self._takes_schema = True
@@ -43,7 +43,7 @@ class OpenAI:
             base_url=self.url,
             max_retries=0,
             timeout=None,
-            http_client=openai.DefaultAsyncHttpxClient(trust_env=not is_local),
+            http_client=openai.DefaultAsyncHttpxClient(**transport_options(self.url)),
         )
 
     async def complete(self, prompt: Prompt) -> Reply:

@@ -1,6 +1,8 @@
 """Facts about model servers that more than one back end needs."""
 
 import ipaddress
+import ssl
+from typing import Any
 from urllib.parse import urlsplit
 
 from ai_cli.providers.protocol import ProviderError
@@ -34,6 +36,16 @@ def is_loopback(url: str) -> bool:
     except ValueError:
         return host == "localhost" or host.endswith(".localhost")
     return address.is_loopback or address.is_unspecified
+
+
+def transport_options(url: str) -> dict[str, Any]:
+    """Arguments for an httpx client that reaches `url`."""
+    if not is_loopback(url):
+        return {}
+    if urlsplit(url).scheme == "https":
+        return {"trust_env": False}
+    # Loading certificates takes longer than a fast local answer. This context has none, and trusts no one.
+    return {"trust_env": False, "verify": ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)}
 
 
 def host_and_port(url: str) -> str:
