@@ -20,6 +20,7 @@ class Outline:
         self._contents: dict[int, Simple | Word] = {}  # by where their token starts
         self._redirects: dict[int, list[Redirect]] = {}  # by where their compound command ends
         self._last_redirects: list[Redirect] = []
+        self._falls_through = False
 
     def add(self, token: str, content: Simple | Word | None = None) -> None:
         if content is not None:
@@ -39,7 +40,8 @@ class Outline:
         if self._tokens and self._tokens[-1] in _ENDS_OF_COMMANDS:
             self.add(";")
 
-    def end_arm(self) -> None:
+    def end_arm(self, falls_through: bool) -> None:
+        self._falls_through |= falls_through
         if self._tokens[-1:] == [";"]:
             self._length -= len(self._tokens.pop()) + 1
         self.add(";;")
@@ -116,7 +118,7 @@ class Outline:
                     for arm in children
                     if arm.type == "case_item"
                 ]
-                return syntax.Case(self._word(node.start_byte), tuple(arms))
+                return syntax.Case(self._word(node.start_byte), tuple(arms), self._falls_through)
         raise ParseError("a keyword or an operator is out of place")
 
     def _chain(self, node: "tree_sitter.Node") -> Node:

@@ -25,7 +25,7 @@ from ai_cli.shell.words import WORD_ENDS, WordReader
 
 _REDIRECT = re.compile(r"(\d*|\{\w+\})(<<<|<<-?|<[&>]|>[>&|]|[<>](?!\())|()(&>>?)")
 _OPENERS = {"if", "while", "until", "{"}
-_JOINERS = {"then", "elif", "else", "do", "!"}
+_JOINERS = {"then", "elif", "else", "do"}
 _CLOSERS = {"fi", "done", "esac", "}"}
 _BEFORE_COMPOUND = r"(?:[ \t]+-p)?[ \t]+(?=\(|(?:\{|!|\[\[|if|for|while|until|case)\s)"
 _ALL_ARGUMENTS = Word((Parameter("@", True),), '"$@"')
@@ -76,9 +76,9 @@ class _Scanner(WordReader):
             self._open(outline, "(")
         elif self.take(r"\)"):
             self._close(outline, ")")
-        elif self.take(r";;&?|;&"):
+        elif ending := self.take(r";;&?|;&"):
             outline.end_line()
-            outline.end_arm()
+            outline.end_arm(falls_through=ending == ";&")
             self._patterns(outline)
         elif self.take(r"\|&"):
             outline.join_errors()
@@ -95,6 +95,9 @@ class _Scanner(WordReader):
         if keyword in _OPENERS:
             self._open(outline, keyword)
         elif keyword in _JOINERS:
+            outline.end_line()
+            outline.add(keyword)
+        elif keyword == "!":
             outline.add(keyword)
         elif keyword in _CLOSERS:
             self._close(outline, keyword)

@@ -126,6 +126,7 @@ class For(NamedTuple):
 class Case(NamedTuple):
     subject: Word
     arms: "tuple[tuple[tuple[Word, ...], Node], ...]"
+    falls_through: bool = False  # some arm ends in `;&`
 
 
 class Function(NamedTuple):

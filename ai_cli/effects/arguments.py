@@ -1,0 +1,259 @@
+"""Sorts a call's words into subcommands, flags and operands, by the program's description."""
+
+import re
+from typing import NamedTuple
+
+from ai_cli.effects.descriptions import Spec
+from ai_cli.effects.globbing import matches
+from ai_cli.effects.values import SPLIT, is_known, may_be_flag, shown
+
+_TAKE_THE_REST = ("command", "remote-command", "script")
+_NO_SLOT: Spec = {"about": "", "name": "", "role": "", "optional": True, "many": True}
+_HELP: Spec = {"about": "shows its help or version", "risk": 0, "names": [], "values": []}
+_ASSIGNMENT = r"[^=\0]+="
+
+
+class Flag(NamedTuple):
+    written: str
+    spec: Spec | None
+    values: tuple[str, ...]
+    position: int
+    taken: int = 0  # how many of its values are words of their own
+    end: int = 0  # the position after those
+
+
+class Operand(NamedTuple):
+    value: str
+    spec: Spec
+    position: int
+
+
+class Arguments:
+    """A call's words, without the program's name."""
+
+    def __init__(self, program: Spec, words: list[str]) -> None:
+        self.words = words
+        self.command = program  # the innermost subcommand, whose effects count
+        self.subcommands: list[Operand] = []
+        self.flags: list[Flag] = []
+        self.spellings: set[str] = set()
+        self.doubts: list[str] = []  # what keeps the call from being understood
+        self._known: dict[str, Spec] = program.get("flags", {})
+        self._style = program.get("style", "gnu")
+        self._harmless = program.get("other_flags") == "harmless"
+        self._last_resort = program["subcommands"].get("*")
+        self._slots: list[Spec] | None = None
+        self._plain: list[tuple[str, int]] = []
+        self._fixed = 0  # how many of these are not assignments
+        self._at = 0
+        self._read_words()
+        self._check_command()
+        self.operands = self._fill_slots()
+
+    def has(self, *spellings: str) -> bool:
+        return not self.spellings.isdisjoint(spellings)
+
+    def values(self, spelling: str) -> list[str]:
+        """What was given to this flag, in any spelling, each time."""
+        return [v for f in self.flags if f.spec and spelling in f.spec["names"] for v in f.values]
+
+    def value(self, spelling: str) -> str | None:
+        return next(reversed(self.values(spelling)), None)
+
+    def last_of(self, *spellings: str) -> str | None:
+        """Which of these flags, each overriding the others, was given last."""
+        given = (s for f in reversed(self.flags) if f.spec for s in spellings if s in f.spec["names"])
+        return next(given, None)
+
+    def named(self) -> list[str]:
+        """The subcommands by their main names, then the operands."""
+        names = [
+            sub.spec["names"][0] if sub.value in sub.spec["names"] else sub.value for sub in self.subcommands
+        ]
+        return names + [operand.value for operand in self.operands]
+
+    def rules(self, spec: Spec, subjects: list[str]) -> list[Spec]:
+        """Those of the spec's `when` rules that hold."""
+        return [rule for rule in spec.get("when", ()) if self._holds(rule, subjects)]
+
+    def _holds(self, rule: Spec, subjects: list[str]) -> bool:
+        if not self.spellings.issuperset(rule.get("with", ())) or self.has(*rule.get("without", ())):
+            return False
+        if not rule.get("min_operands", 0) <= len(self._plain) <= rule.get("max_operands", len(self._plain)):
+            return False
+        known = [subject for subject in subjects if is_known(subject)]
+        if "unless" in rule and any(re.search(rule["unless"], subject) for subject in known):
+            return False
+        if "matches" in rule and len(known) < len(subjects):
+            return "rehearses" not in rule
+        return "matches" not in rule or any(re.search(rule["matches"], subject) for subject in known)
+
+    def _read_words(self) -> None:
+        reading_flags = self._style != "raw"
+        if self._style == "tar" and self.words and self.words[0].isalnum():
+            self._at = 1
+            for letter in self.words[0]:
+                self._add_flag("-" + letter, None, 0)
+        while self._at < len(self.words):
+            word = self.words[self._at]
+            self._at += 1
+            if reading_flags and may_be_flag(word) and self._flags_matter():
+                self.doubts.append("a word that is known only when it runs, and may be a flag")
+            if reading_flags and word == "--":
+                reading_flags = False
+            elif not (reading_flags and self._read_flag(word)) and not self._enter(word):
+                self._add_operand(word)
+                reading_flags = reading_flags and self._style != "posix"
+
+    def _flags_matter(self) -> bool:
+        return not self._harmless or any(
+            flag.keys() - {"about", "names", "values", "tree", "rehearses", "operands"}
+            or any(value["role"] not in ("", "read", "path") for value in flag["values"])
+            for flag in self._known.values()
+        )
+
+    def _read_flag(self, word: str) -> bool:
+        position = self._at - 1
+        if word in self._known and word != "-NUM":
+            self._add_flag(word, None, position)
+            return True
+        if len(word) < 2 or word[0] != "-":
+            return False
+        name, equals, attached = word.partition("=")
+        if word in ("--help", "--version") and self._asks_for_help(word):
+            self.command = _HELP | {"subcommands": {}}
+            self.flags.append(Flag(word, _HELP, (), position))
+        elif "-NUM" in self._known and word[1:].isdigit():
+            self._add_flag("-NUM", None, position, word)
+        elif self._style == "words" or word[1] == "-" or (len(name) > 2 and name in self._known):
+            self._add_flag(self._long_name(name), attached if equals else None, position, name)
+        else:
+            self._read_bundle(word, position)
+        if not is_known(name) and self._flags_matter() and not self.flags[-1].values:
+            self.doubts.append("a flag that is known only when it runs")
+        return True
+
+    def _asks_for_help(self, word: str) -> bool:
+        alone = len(self.words) == len(self.subcommands) + 1
+        described = all(is_known(sub.value) and sub.value in sub.spec["names"] for sub in self.subcommands)
+        return alone and (described if word == "--help" else not self.subcommands)
+
+    def _long_name(self, name: str) -> str:
+        if name in self._known:
+            return name
+        if self._style == "words":
+            return name[1:] if name[1:2] == "-" else "-" + name
+        longer = [known for known in self._known if known.startswith(name)]
+        if len({id(self._known[known]) for known in longer}) > 1:
+            self.doubts.append(f"the ambiguous flag {shown(name)}")
+        return longer[0] if longer else name
+
+    def _read_bundle(self, word: str, position: int) -> None:
+        for index, letter in enumerate(word[1:], 2):
+            spec = self._known.get("-" + letter)
+            if spec and spec["values"]:
+                self._add_flag("-" + letter, word[index:] or None, position)
+                return
+            if letter.isdigit() and not spec and "-NUM" in self._known:
+                self._add_flag("-NUM", None, position, "-" + letter)
+            else:
+                self._add_flag("-" + letter, None, position)
+
+    def _add_flag(self, name: str, attached: str | None, position: int, written: str = "") -> None:
+        spec = self._known.get(name)
+        values = [] if attached is None else [attached]
+        if spec is None:
+            if not self._harmless:
+                self.doubts.append(f"the unknown flag {shown(written or name)}")
+        elif attached in ("false", "0", "none", "no") and not spec["values"] and "rehearses" in spec:
+            spec = _HELP | {"about": "is turned off"}
+        else:
+            values += self._take_values(spec["values"], len(values))
+            self.spellings.update(spec["names"])
+            self._slots = spec.get("operands", self._slots)
+        taken = len(values) - (attached is not None)
+        self.flags.append(Flag(written or name, spec, tuple(values), position, taken, self._at))
+
+    def _take_values(self, wanted: list[Spec], attached: int) -> list[str]:
+        count = sum(not value["optional"] for value in wanted[attached:])
+        if wanted and wanted[-1]["role"] in ("command", "remote-command"):
+            count = len(self.words)
+        taken = self.words[self._at : self._at + count]
+        self._at += len(taken)
+        if any(SPLIT in word for word in taken) and self._flags_matter():
+            self.doubts.append("a value that is known only when it runs, and may hold a flag")
+        return taken
+
+    def _enter(self, word: str) -> bool:
+        """Takes the word as a subcommand, if it is one."""
+        subcommands = self.command["subcommands"]
+        if self._plain or not subcommands:
+            return False
+        patterns = (p for p in self.command["patterns"] if p == "*" or (is_known(word) and matches(p, word)))
+        child = subcommands.get(word) or subcommands.get(next(patterns, ""))
+        if child is None and ("operands" not in self.command or not is_known(word)):
+            if self._last_resort is None or self._last_resort is self.command:
+                if self._last_resort is None:
+                    self.doubts.append(f"the unknown subcommand {shown(word)}")
+                return False
+            child = self._last_resort
+        if child is None:
+            return False
+        inherited = self._known if self.command.get("shared_flags", True) else {}
+        self._known = inherited | child.get("flags", {})
+        self._style = child.get("style", self._style)
+        self._harmless = child.get("other_flags", "harmless" if self._harmless else "") == "harmless"
+        self._last_resort = child["subcommands"].get("*", self._last_resort)
+        self.command = child
+        self.subcommands.append(Operand(word, child, self._at - 1))
+        return True
+
+    def _add_operand(self, word: str) -> None:
+        self._plain.append((word, self._at - 1))
+        slots = self._slots if self._slots is not None else self.command.get("operands", [])
+        if slots and slots[0]["role"] == "assignment":
+            if not self._fixed and re.match(_ASSIGNMENT, word):
+                return
+            slots = slots[1:]
+        self._fixed += 1
+        if self._fixed <= len(slots) and takes_the_rest(slots[self._fixed - 1]):
+            self._plain += [(self.words[at], at) for at in range(self._at, len(self.words))]
+            self._at = len(self.words)
+
+    def _check_command(self) -> None:
+        if "about" in self.command:
+            return
+        if self._last_resort and "about" in self._last_resort:
+            self.command = self._last_resort
+        else:
+            self.command = {"about": "", "subcommands": {}}
+            self.doubts.append("no known subcommand")
+
+    def _fill_slots(self) -> list[Operand]:
+        slots = self._slots if self._slots is not None else self.command.get("operands", [])
+        if "when" in self.command:
+            for rule in self.rules(self.command, [word for word, _ in self._plain]):
+                slots = rule.get("operands", slots)
+        specs: list[Spec] = []
+        for index, slot in enumerate(slots):
+            left = len(self._plain) - len(specs)
+            needed = sum(not (later["optional"] or later["many"]) for later in slots[index + 1 :])
+            if slot["role"] == "assignment":
+                count = _count_assignments(self._plain[len(specs) :])
+            elif takes_the_rest(slot):
+                count = left
+            elif slot["many"]:
+                count = max(left - needed, min(left, not slot["optional"]))
+            else:
+                count = min(left, left > needed or not slot["optional"])
+            specs += [slot] * count
+        specs += [_NO_SLOT] * (len(self._plain) - len(specs))
+        return [Operand(word, spec, at) for (word, at), spec in zip(self._plain, specs, strict=True)]
+
+
+def takes_the_rest(slot: Spec) -> bool:
+    return slot["role"] in _TAKE_THE_REST or (slot["many"] and slot["role"] in ("shell", "remote"))
+
+
+def _count_assignments(words: list[tuple[str, int]]) -> int:
+    return next((i for i, (word, _) in enumerate(words) if not re.match(_ASSIGNMENT, word)), len(words))

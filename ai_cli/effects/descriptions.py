@@ -1,0 +1,41 @@
+"""Looks up a program's description, unpacking only those that a command names."""
+
+import os
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from typing import Any
+
+from ai_cli import catalog, locations
+from ai_cli.effects.globbing import matches
+
+Spec = dict[str, Any]  # a command, a flag, an operand or a rule, as schema.py compiles it
+PATTERNS = " patterns"
+
+
+@lru_cache(maxsize=1024)
+def describe(program: str) -> Spec | None:
+    entries = _catalog()
+    if program == PATTERNS:
+        return None
+    if program not in entries:
+        program = next((pattern for pattern in entries[PATTERNS] if matches(pattern, program)), "")
+    entry = entries.get(program)
+    description: Spec | None = entries[entry] if isinstance(entry, str) else entry
+    return description
+
+
+def forget() -> None:
+    """Makes the next look-up see changed files."""
+    _catalog.cache_clear()
+    describe.cache_clear()
+
+
+@cache
+def _catalog() -> catalog.Catalog:
+    return catalog.load("programs", _compile, os.path.join(locations.config_dir(), "programs"))
+
+
+def _compile(documents: catalog.Documents) -> Mapping[str, Any]:
+    from ai_cli.effects.schema import compile_descriptions
+
+    return compile_descriptions(documents)

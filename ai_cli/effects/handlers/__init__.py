@@ -1,0 +1,31 @@
+"""Code for what a description can't say. A description names its handler with `code`.
+
+A handler takes over the call's operands; the flags' effects have been applied by then.
+"""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ai_cli.effects.invocation import Invocation
+
+_HANDLERS = {
+    "state": "cd pushd declare unset read options shopt shift let alias",
+    "control": "jump status test evaluate source trap same_shell",
+    "output": "echo printf pwd basename dirname seq subset env printenv",
+    "files": "rm rmdir mkdir touch chmod chown",
+    "copying": "cp mv ln",
+    "compression": "compress",
+    "archives": "tar unzip zip_files",
+    "find": "find",
+    "xargs": "xargs",
+    "sed": "sed",
+    "awk": "awk",
+}
+MODULES = {name: module for module, names in _HANDLERS.items() for name in names.split()}
+
+
+def load(name: str) -> Callable[["Invocation"], None]:
+    handler: Callable[[Invocation], None] = getattr(import_module(f"{__name__}.{MODULES[name]}"), name)
+    return handler

@@ -1,0 +1,94 @@
+"""awk, whose program can write files and run commands."""
+
+import re
+
+from ai_cli.effects import roles
+from ai_cli.effects.invocation import Invocation
+from ai_cli.effects.values import NUMBER, is_known
+from ai_cli.records import Risk
+
+_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_REGEX = r"/(?:\[\^?+\]?+(?:\[:\w+:\]|[^]\n/]){0,256}+\]|[^/\\\n]|\\.)*+/"
+_TOKEN = rf"(?s)\\\n|#[^\n]*|{_STRING}|\w+|\|\||&&|>>|>=|\+\+|--|[^ \t]"
+_BEFORE_A_VALUE = {"print", "printf", "return", "in", "case", "else", "do"}
+
+
+def awk(call: Invocation) -> None:
+    operands, programs = list(call.operands), call.arguments.values("-e")
+    if not call.arguments.has("-e", "-f", "-E") and operands:
+        programs = [operands.pop(0)]
+    text = "\n".join(programs).replace(NUMBER, "1")
+    tokens = _tokens(text) if is_known(text) else None
+    if tokens is None:
+        call.unclear("has a program that can't be read beforehand")
+    else:
+        _note_commands(call, tokens)
+        _note_redirects(call, tokens)
+    in_place = "inplace" in call.arguments.values("-i")
+    for word in operands:
+        if not re.match(r"\w+=", word):
+            roles.apply(call, "edit" if in_place else "read", [word])
+
+
+def _tokens(text: str) -> list[str] | None:
+    """With each regex as `//`. `None` where a slash may either divide or start a regex that hides code."""
+    tokens, at, token_pattern = [";"], 0, re.compile(_TOKEN)
+    while found := token_pattern.search(text, at):
+        token, at = found[0], found.end()
+        last = tokens[-1]
+        follows_value = (last[-1].isalnum() or last[-1] in '_"])') and last not in _BEFORE_A_VALUE
+        if token == "/" and not (follows_value or last in ("//", "++", "--")):
+            regex = re.compile(_REGEX).match(text, found.start())
+            if not regex:
+                return None
+            token, at = "//", regex.end()
+        elif (
+            token == "/"
+            and last in (")", "++", "--", "length")
+            and re.match(r'[^/\n]*["#][^\n]*/', text[at : at + 500])
+        ):
+            return None
+        if token == '"':
+            return None
+        if token[0] != "#" and token != "\\\n":
+            tokens.append(token)
+    return [*tokens, ";", ";", ";"]
+
+
+def _literal(token: str) -> str | None:
+    return token[1:-1] if token.startswith('"') and "\\" not in token else None
+
+
+def _note_commands(call: Invocation, tokens: list[str]) -> None:
+    for index, token in enumerate(tokens):
+        if token in ("system", "|", "@"):
+            call.ledger.unknown_code("a command that awk runs", "awk runs commands")
+            for neighbour in (tokens[index - 1], *tokens[index + 1 : index + 3]):
+                if command := _literal(neighbour):
+                    roles.apply(call, "shell", [command])
+        elif token == "ENVIRON":
+            call.ledger.concern(Risk.MEDIUM, "awk reads the environment, which may hold secrets")
+        elif token.startswith('"/inet'):
+            call.ledger.beyond("a network connection")
+        elif tokens[index - 1] == "<" and (name := _literal(token)):
+            roles.apply(call, "read", [name])
+
+
+def _note_redirects(call: Invocation, tokens: list[str]) -> None:
+    printing, depth = False, 0
+    for index, token in enumerate(tokens):
+        depth += (token in "([") - (token in ")]")
+        if token in ("print", "printf"):
+            printing, depth = True, 0
+        elif token in (";", "}") or (
+            token == "\n" and tokens[index - 1] not in (",", "&&", "||", "?", ":", "\n")
+        ):
+            printing = False
+        elif printing and depth <= 0 and token in (">", ">>"):
+            name = _literal(tokens[index + 1]) if tokens[index + 2] in (";", "}", "\n") else None
+            if name is None:
+                call.ledger.cannot_foresee("awk makes up the names of the files that it writes")
+                call.ledger.concern(Risk.MEDIUM, "awk writes files")
+            else:
+                with call.shell.perhaps():
+                    roles.apply(call, "write" if token == ">" else "append", [name])

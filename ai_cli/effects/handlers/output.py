@@ -1,0 +1,116 @@
+"""Programs whose output can be told, so that `$(…)` and `xargs` get real words."""
+
+import os
+import re
+
+from ai_cli.effects.invocation import Invocation
+from ai_cli.effects.scope import Ends, names_a_secret
+from ai_cli.effects.values import LOCAL_DATA, UNKNOWN, Stream, is_known, unknown_from
+from ai_cli.records import Risk
+from ai_cli.shell.words import unescape
+
+_MAX_NUMBERS = 10_000
+# The flags with which each passes on some of its lines, unchanged.
+_KEEP_LINES = {
+    "grep": {"-v", "-i", "-E", "-F", "-P", "-e", "-w", "-x", "-m", "-z", "-a"},
+    "sort": {"-r", "-n", "-u", "-k", "-t", "-f", "-h", "-V", "-R", "-z"},
+    "head": {"-n", "-NUM", "-z"},
+    "tail": {"-n", "-NUM", "-z"},
+    "uniq": {"-u", "-d", "-i", "-z"},
+    "shuf": {"-n", "-z"},
+}
+
+
+def echo(call: Invocation) -> None:
+    words, letters = call.operands, ""
+    while words and re.fullmatch("-[neE]+", words[0]):
+        words, letters = words[1:], letters + words[0]
+    text = " ".join(words) + ("" if "n" in letters else "\n")
+    interpreted = "e" in letters or not call.scope.options.isdisjoint(("sh", "xpg_echo"))
+    if not (interpreted and ("\\" in text or (letters and "sh" in call.scope.options))):
+        call.output = Stream.of(text)
+    call.succeeds = True
+
+
+def printf(call: Invocation) -> None:
+    form, *values = call.operands or [""]
+    if re.search(r"%[^%a-zA-Z]*n", form):
+        call.unclear("sets a variable by its format")
+    if (name := call.arguments.value("-v")) is not None:
+        call.ends = Ends.of(call.shell.assign(call.scope, name, unknown_from(*call.operands)))
+    elif all(map(is_known, call.operands)) and not re.search(r"%(?!s)|\\[c\"'?]", form):
+        pieces = [unescape(piece) for piece in form.split("%s")]
+        if len(pieces) == 1 or (len(pieces) == 2 and len(form) < 100):
+            text = "".join(value.join(pieces) for value in (values if len(pieces) == 2 else []) or [""])
+            call.output = Stream(text=lambda: text)
+
+
+def pwd(call: Invocation) -> None:
+    folder = call.ledger.path(".", call.scope) if call.arguments.has("-P") else call.scope.cwd
+    call.output = Stream.of(f"{folder or UNKNOWN}\n")
+
+
+def basename(call: Invocation) -> None:
+    if not call.arguments.flags and len(call.operands) in (1, 2) and all(map(is_known, call.operands)):
+        name = os.path.basename(call.operands[0].rstrip("/")) or call.operands[0][:1]
+        call.output = Stream.of((name.removesuffix("".join(call.operands[1:])) or name) + "\n")
+
+
+def dirname(call: Invocation) -> None:
+    if not call.arguments.flags and len(call.operands) == 1 and is_known(word := call.operands[0]):
+        folder = os.path.dirname(word.rstrip("/")).rstrip("/") or ("/" if word.startswith("/") else ".")
+        call.output = Stream.of(folder + "\n")
+
+
+def seq(call: Invocation) -> None:
+    words = call.operands
+    if (
+        call.arguments.flags
+        or not 0 < len(words) < 4
+        or not all(re.fullmatch("[0-9]{1,9}", w) for w in words)
+    ):
+        return
+    first, step, last = int(words[0]) if words[1:] else 1, int(words[1]) if words[2:] else 1, int(words[-1])
+    if step and len(numbers := range(first, last + 1, step)) <= _MAX_NUMBERS:
+        call.output = Stream(text=lambda: "".join(f"{number}\n" for number in numbers))
+
+
+def subset(call: Invocation) -> None:
+    """A filter such as `grep` or `head` between a search and what acts on its paths."""
+    call.apply_operands()
+    arguments, stdin = call.arguments, call.shell.stdin
+    kept = _KEEP_LINES[arguments.command["names"][0]]
+    reads_files = any(operand.spec["role"] for operand in arguments.operands)
+    if reads_files or not all(
+        flag.spec and kept.intersection(flag.spec["names"]) for flag in arguments.flags
+    ):
+        return
+
+    def text() -> str | None:
+        whole = stdin.text()
+        return whole if whole is not None and ("\0" in whole) == arguments.has("-z") else None
+
+    whole = call.program == "sort" and not arguments.has("-u")
+    call.output = Stream(call.marks, text, False, stdin.samples, stdin.sweeps if whole else ())
+
+
+def env(call: Invocation) -> None:
+    if call.arguments.has("-i"):
+        call.scope = call.scope._replace(env={}, variables={})
+    for name in call.arguments.values("-u"):
+        call.scope = call.scope.set(name, None)
+    call.apply_operands()
+    if not call.wrapped and not call.arguments.has("-S"):
+        _note_secrets(call, list(call.scope.env))
+
+
+def printenv(call: Invocation) -> None:
+    _note_secrets(
+        call, call.operands if all(map(is_known, call.operands)) and call.operands else list(call.scope.env)
+    )
+
+
+def _note_secrets(call: Invocation, names: list[str]) -> None:
+    call.marks += LOCAL_DATA
+    if secret := next((name for name in names if names_a_secret(name) and call.scope.env.get(name)), None):
+        call.ledger.concern(Risk.MEDIUM, f"{call.name} shows ${secret}, which looks like a secret")

@@ -1,0 +1,70 @@
+"""What a command's redirects read and write."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from ai_cli.effects.scope import Scope
+from ai_cli.effects.values import LOCAL_DATA, PIPE, UNKNOWN, Stream, unknown_from
+from ai_cli.records import Act, Risk
+from ai_cli.shell.syntax import Redirect, Substitution
+
+if TYPE_CHECKING:
+    from ai_cli.effects.interpreter import Interpreter
+
+
+@contextmanager
+def redirect(shell: "Interpreter", redirects: list[Redirect], scope: Scope) -> Iterator[bool | None]:
+    """Applies them around a command, and tells whether they can all be opened."""
+    if not redirects:
+        yield True
+        return
+    stdin, diverted = shell.stdin, False
+    opened: list[bool | None] = []
+    with shell.ledger.charged_to(shell.ledger.shell_account):
+        for each in redirects:
+            reads = each.operator.startswith("<")
+            if reads:
+                stream = _open_input(shell, each, scope)
+                stdin = stream if each.descriptor in ("", "0") else stdin
+            else:
+                opened.append(_open_output(shell, each, scope))
+            diverted |= not reads and (each.descriptor != "2" or each.operator == ">&")
+            if each.descriptor.startswith("{"):
+                shell.ledger.cannot_foresee("a redirect sets a variable")
+    with shell.reading(stdin), shell.captured() as output:
+        yield False if False in opened else None if None in opened else True
+    shell.output += [Stream.joined(output)] if diverted else output
+
+
+def _open_input(shell: "Interpreter", each: Redirect, scope: Scope) -> Stream:
+    ledger, expander = shell.ledger, shell.expander(scope)
+    if each.operator.startswith("<<"):
+        return Stream.of(expander.text(each.target) + ("\n" if each.operator == "<<<" else ""))
+    first, *others = each.target.parts
+    if isinstance(first, Substitution) and first.kind == "<" and not others:
+        return shell.output_of(first.body, scope)
+    words = expander.fields(each.target)
+    for word in words if each.operator != "<&" else ():
+        ledger.read(word, scope)
+        if word.startswith(("/dev/tcp/", "/dev/udp/")):
+            ledger.beyond("a network connection")
+            ledger.concern(Risk.HIGH, f"opens a raw connection to {word.split('/')[3]}")
+        elif each.operator == "<>" or each.descriptor in ("1", "2"):  # /dev/stdout would open it anew
+            ledger.write(word, scope, Act.WRITE)
+    if words == ["/dev/null"]:
+        return Stream.of("")
+    return Stream(unknown_from(UNKNOWN + LOCAL_DATA, *words))
+
+
+def _open_output(shell: "Interpreter", each: Redirect, scope: Scope) -> bool | None:
+    words = shell.expander(scope).fields(each.target)
+    if len(words) != 1:
+        return False
+    word = words[0]
+    if word.startswith(PIPE) or (each.operator == ">&" and (word == "-" or word.rstrip("-").isdigit())):
+        return True
+    selecting, shell.ledger.selecting = shell.ledger.selecting, False
+    opened = shell.ledger.write(word, scope, Act.APPEND if each.operator.endswith(">>") else Act.WRITE)
+    shell.ledger.selecting = selecting
+    return None if "noclobber" in scope.options else opened

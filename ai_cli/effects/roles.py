@@ -1,0 +1,177 @@
+"""What it means for a word to have a role in a description."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from ai_cli.effects.disk import Disk
+from ai_cli.effects.expansion import set_variable
+from ai_cli.effects.ledger import Ledger
+from ai_cli.effects.scope import Ends, Scope
+from ai_cli.effects.values import DOWNLOADED, KEYBOARD, LOCAL_DATA, UNKNOWN, is_known, shown
+from ai_cli.records import Act, Call, Place, Risk, Target
+
+if TYPE_CHECKING:
+    from ai_cli.effects.invocation import Invocation
+
+_ACTS = {"write": Act.WRITE, "edit": Act.WRITE, "append": Act.APPEND, "create": Act.CREATE}
+_ACTS |= {"delete": Act.DELETE, "attributes": Act.ATTRIBUTES, "device": Act.WRITE}
+CHANGING = {*_ACTS, "into", "purge"}
+TEXTS = ("shell", "remote")
+ELSEWHERE = Place("/home/remote", {"HOME": "/home/remote"})  # a login on a machine that we can't see
+
+_STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0")
+_BASH_LIKE = ("bash", "sh", "dash", "ash")
+
+
+def apply(call: "Invocation", role: str, words: list[str]) -> None:
+    """The first word has the role; the others are its arguments, where the role takes any."""
+    if role in _ACTS:
+        if words[0] != "-" or role in ("delete", "attributes"):
+            call.note(call.ledger.write(words[0], call.scope, _ACTS[role], call.tree, edits=role == "edit"))
+    elif role in _ROLES:
+        _ROLES[role](call, words)
+
+
+def apply_to_input(call: "Invocation", role: str) -> None:
+    stdin = call.shell.stdin
+    if role == "send":
+        if stdin is not KEYBOARD and stdin.value():
+            _note_sent(call, "what is piped into it")
+        return
+    text = stdin.value()
+    if role == "shell" and stdin is not KEYBOARD and not is_known(text) and DOWNLOADED not in text:
+        call.ledger.concern(Risk.HIGH, f"{call.name} runs commands that can't be read beforehand")
+    with call.shell.reading(KEYBOARD):
+        apply(call, role, [text])
+
+
+def _read(call: "Invocation", words: list[str]) -> None:
+    if words[0] != "-":
+        call.ledger.read(words[0], call.scope)
+        call.marks += LOCAL_DATA
+
+
+def _into(call: "Invocation", words: list[str], act: Act = Act.WRITE) -> None:
+    if words[0] in ("-", "/dev/null"):
+        return
+    call.ledger.cannot_foresee(f"{call.name} changes files in {words[0]} that can't be listed beforehand")
+    if path := call.locate(words[0], act, follow=True):
+        call.ledger.reaches.append(Target(path, act, tree=act is Act.DELETE))
+
+
+def _purge(call: "Invocation", words: list[str]) -> None:
+    call.ledger.concern(Risk.HIGH, f"{call.name} may delete anything in {words[0]}")
+    _into(call, words, Act.DELETE)
+
+
+def _send(call: "Invocation", words: list[str]) -> None:
+    _read(call, words)
+    _note_sent(call, "its input" if words[0] in _STANDARD_INPUT else words[0])
+
+
+def _note_sent(call: "Invocation", what: str) -> None:
+    call.ledger.beyond("data sent over the network")
+    call.ledger.concern(Risk.HIGH, f"{call.name} sends {what} to another machine")
+
+
+def _chdir(call: "Invocation", words: list[str]) -> None:
+    call.scope = call.scope._replace(cwd=call.ledger.path(words[0] or ".", call.scope) or UNKNOWN)
+
+
+def _assignment(call: "Invocation", words: list[str]) -> None:
+    name, _, value = words[0].partition("=")
+    call.scope = set_variable(call.ledger, call.scope, name, value, export=True)
+
+
+def run_command(call: "Invocation", words: list[str]) -> Ends:
+    from ai_cli.effects.invocation import invoke
+
+    call.wrapped = True
+    with call.shell.catching("exit", "return", "break", "continue"):
+        return invoke(call.shell, words, call.scope)
+
+
+def run_text(call: "Invocation", text: str, scope: Scope) -> Ends:
+    """Shell text. Where part of it is unknown, that part may be any code; the rest is still judged."""
+    if not is_known(text):
+        _code(call, [text])
+        call.ledger.vague += 1
+        call.ledger.calls.append(Call(UNKNOWN, described=False, quiet=False))
+        text = shown(text)
+        if text.strip() == "…":
+            return Ends.of(scope._replace(opaque=True))
+        text = text.replace("…", "${_}")
+    with call.shell.nested():
+        return call.shell.run_text(text, scope)
+
+
+def _shell(call: "Invocation", words: list[str]) -> None:
+    scope = call.scope.for_child()._replace(arguments=tuple(words[2:]))
+    scope = scope.set("0", words[1]) if len(words) > 1 else scope
+    if call.program != "bash":
+        scope = scope._replace(options=frozenset({"sh"}))
+    before = len(call.ledger.targets)
+    call.shell.in_subshell(lambda: run_text(call, words[0], scope))
+    if call.ledger.elevated and len(call.ledger.targets) > before and ("$" in words[0] or "~" in words[0]):
+        call.ledger.cannot_foresee("another user's shell has other variables")
+
+
+def _elsewhere(call: "Invocation", words: list[str], as_text: bool) -> None:
+    shell, here = call.shell, call.ledger
+    there = Ledger(Disk(blind=True), ELSEWHERE.cwd)
+    scope = Scope(*ELSEWHERE, opaque=True)
+    outer = call.scope
+    shell.ledger = call.ledger = there
+    call.scope = scope
+    with shell.captured():
+        shell.in_subshell(lambda: run_text(call, words[0], scope) if as_text else run_command(call, words))
+    shell.ledger = call.ledger = here
+    call.scope, call.wrapped = outer, False
+    effects = there.effects()
+    here.elsewhere.append(effects)
+    here.calls += effects.calls
+    here.unknown_programs += effects.unknown_programs
+    call.marks += DOWNLOADED
+    if effects.changes_files or effects.beyond_files:
+        here.beyond("changes on another machine or in a container")
+
+
+def _script(call: "Invocation", words: list[str]) -> None:
+    ledger = call.ledger
+    if words[0] in _STANDARD_INPUT:
+        apply_to_input(call, "shell" if call.program in (*_BASH_LIKE, "source", ".") else "code")
+        return
+    piped_in = DOWNLOADED in words[0]
+    if piped_in or (ledger.downloaded and (ledger.targets or ledger.unforeseen)):
+        ledger.concern(Risk.HIGH, "runs downloaded code")
+    ledger.unknown_code(words[0], f"{call.name} runs {words[0]}, which may do anything")
+
+
+def _code(call: "Invocation", words: list[str]) -> None:
+    if DOWNLOADED in words[0]:
+        call.ledger.concern(Risk.HIGH, "runs downloaded code")
+    call.marks += LOCAL_DATA
+    call.ledger.unknown_code(f"the code given to {call.name}", f"{call.name} runs code that can't be judged")
+
+
+def _sql(call: "Invocation", words: list[str]) -> None:
+    from ai_cli.effects.sql import note_statements
+
+    note_statements(call, words[0])
+
+
+_ROLES: dict[str, Callable[["Invocation", list[str]], object]] = {
+    "read": _read,
+    "into": _into,
+    "purge": _purge,
+    "send": _send,
+    "chdir": _chdir,
+    "assignment": _assignment,
+    "command": run_command,
+    "shell": _shell,
+    "remote": lambda call, words: _elsewhere(call, words, as_text=True),
+    "remote-command": lambda call, words: _elsewhere(call, words, as_text=False),
+    "script": _script,
+    "code": _code,
+    "sql": _sql,
+}
