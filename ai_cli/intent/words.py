@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 _CLOSERS = {'"': '"', "'": "'", "`": "`'", "\u201c": '\u201d"', "\u2018": "\u2019'", "\u00ab": "\u00bb"}
 _AFTER_QUOTE = " \t\r\n,.;:?!)"
+_AFTER_NAME = (",", "and", "to", "with", "into", "in", "from", "as")  # before these, "a" is no article
 _CONTRACTIONS = {
     "what's": "what is", "whats": "what is", "who's": "who is", "where's": "where is", "how's": "how is",
     "that's": "that is", "there's": "there is", "it's": "it is", "what're": "what are", "let's": "let us",
@@ -53,7 +54,11 @@ def split(request: str) -> list[Word]:
             at = end
     while words and words[-1].key == ",":
         words.pop()
-    return words
+    following = [word.key for word in words[1:]] + [","]
+    return [
+        word._replace(key="") if word.key == "a" and key in _AFTER_NAME else word
+        for word, key in zip(words, following, strict=False)
+    ]
 
 
 def keys_of(word: str) -> list[str]:

@@ -1,14 +1,17 @@
 """Reads a request as one clause, or as several joined by "and" and "then"."""
 
+import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ai_cli.intent.words import Word
 from ai_cli.mapper.library import Form, Library
 from ai_cli.mapper.matcher import Earlier, Matcher
+from ai_cli.mapper.selection import Selection
 from ai_cli.mapper.slots import SLOT_TYPES
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.values import Declined, NewPath, Path, Reading, Slots
+from ai_cli.mapper.values import Declined, NewPath, Path, Reading, Slots, listed, paths_in, sources_of
+from ai_cli.mapper.ways import EDITED
 
 _MOST_CLAUSES_TRIED = 24
 
@@ -58,15 +61,40 @@ class ClauseReader:
                 if at + following == len(self._words):
                     raise Declined(parse.form.owner)
                 continue
-            reading = Reading(self._library.pattern(parse.form.owner), parse.slots)
+            reading = _placed(Reading(self._library.pattern(parse.form.owner), parse.slots))
             kept = done[:-1] if done and _absorbs(reading, done[-1].reading) else done
+            clauses, after = [*kept, Clause(reading, around)], _after(reading, around)
             left = Earlier(_referent(reading, earlier), reading if _shows(matcher, parse, reading) else None)
-            whole = self._read(
-                at + following, [*kept, Clause(reading, around)], _after(reading, around), left
-            )
+            whole = self._read(at + following, clauses, after, left)
+            if left.output and _edits(reading) and not (whole and _is_saved(whole[len(kept)].reading)):
+                whole = self._read(at + following, clauses, after, left._replace(output=None))
             if whole:
                 return whole
         return None
+
+
+def _edits(reading: Reading) -> bool:
+    """Such a clause changes its file, unless its result goes on to be saved in another."""
+    conditions = (condition for way in reading.pattern["ways"] for condition in way["when"])
+    return any(c.endswith(EDITED) and isinstance(reading.slots.get(c.split()[0]), Path) for c in conditions)
+
+
+def _is_saved(reading: Reading) -> bool:
+    return bool(sources_of(reading.slots) and paths_in(reading.slots))
+
+
+def _placed(reading: Reading) -> Reading:
+    """Puts a new name inside the folder that was given for it, or beside the file that it renames."""
+    slots, pattern = dict(reading.slots), reading.pattern
+    if pattern["inside"] and pattern["inside"] in slots:
+        folder = slots.pop(pattern["inside"])
+    elif pattern["beside"] and "/" not in slots[pattern["it"]]:
+        folder = os.path.dirname(slots[pattern["beside"]].rstrip("/"))
+    else:
+        return reading
+    if folder not in ("", "."):
+        slots[pattern["it"]] = tuple(NewPath(os.path.join(folder, n)) for n in listed(slots[pattern["it"]]))
+    return Reading(pattern, slots)
 
 
 def _parses(matcher: Matcher, may_lack_verb: bool) -> Iterator[_Parse]:
@@ -98,14 +126,20 @@ def _boundaries(matcher: Matcher, at: int) -> Iterator[tuple[int, int]]:
 def _shows(matcher: Matcher, parse: _Parse, reading: Reading) -> bool:
     is_stage = any(isinstance(value, Reading) for value in reading.slots.values())
     asks_to_see = bool(matcher.read("words:words.report", parse.start))
-    return parse.form.kind == "noun" or bool(reading.pattern["lines"]) or is_stage or asks_to_see
+    return (
+        parse.form.kind == "noun"
+        or bool(reading.pattern["finds"])
+        or bool(reading.pattern["lines"])
+        or is_stage
+        or asks_to_see
+    )
 
 
 def _absorbs(reading: Reading, previous: Reading) -> bool:
     """A clause that works on the last one's output, or on the files that it found, takes its place."""
-    found = list(previous.slots.values()) if previous.pattern["finds"] else []
     return any(
-        any(value is used for used in (previous, *found))
+        value is previous
+        or (isinstance(value, Selection) and value.inherited and previous.pattern["finds"])
         or (isinstance(value, Reading) and _absorbs(value, previous))
         for value in reading.slots.values()
     )
@@ -117,7 +151,7 @@ def _referent(reading: Reading, earlier: Earlier) -> Any:
         things = [reading.slots.get(slot)]
     else:
         things = [value for value in reading.slots.values() if _is_thing(value)]
-        if len(things) > 1 and earlier.referent in things:
+        if len(things) > 1 and isinstance(earlier.referent, Path) and earlier.referent in things:
             return earlier.referent
     if len(things) != 1:
         return None
@@ -125,16 +159,18 @@ def _referent(reading: Reading, earlier: Earlier) -> Any:
 
 
 def _is_thing(value: Any) -> bool:
-    return isinstance(value[0] if type(value) is tuple else value, Path)
+    return isinstance(value[0] if type(value) is tuple else value, (Path, Selection))
 
 
 def _after(reading: Reading, around: Surroundings) -> Surroundings:
     for name, value in reading.slots.items():
         makes_folders = name == reading.pattern["makes"]
-        for path in value if type(value) is tuple else [value]:
+        for path in listed(value):
             if isinstance(path, NewPath) or (makes_folders and isinstance(path, Path)):
                 made = around.absolute(path) + ("/" if makes_folders else "")
                 around = around._replace(made=(*around.made, made))
     if folder := reading.slots.get(reading.pattern["enters"]):
-        around = around._replace(place=around.place._replace(cwd=around.absolute(str(folder))))
+        around = around._replace(
+            place=around.place._replace(cwd=around.absolute(getattr(folder, "meaning", folder)))
+        )
     return around

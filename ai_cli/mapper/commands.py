@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from ai_cli.mapper import filters
+from ai_cli.mapper.settling import VIEWS
 from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.values import Declined, Glob, Path, Slots, Term
 from ai_cli.shell.literals import quote_glob
@@ -30,7 +31,12 @@ def check(template: str, slots: Collection[str]) -> None:
         if isinstance(piece, _Hole):
             if state == '"':
                 raise CommandError(f"{{{piece.slot}}} stands in double quotes; use single quotes or none")
-            if unknown := set(piece.filters) - {*filters.FILTERS, *filters.FRESH_SUFFIXES}:
+            if unknown := set(piece.filters) - {
+                *filters.FILTERS,
+                *filters.FRESH_SUFFIXES,
+                *VIEWS,
+                "extension",
+            }:
                 raise CommandError(f"unknown filter {unknown.pop()}")
     for state, piece in _pieces(template, None):
         if slots and isinstance(piece, _Hole) and not state and piece.slot not in slots:

@@ -14,6 +14,7 @@ from ai_cli.mapper.library import FORMAT, MEANING
 from ai_cli.mapper.nodes import ANY_ORDER, CHOICE, CLASS, CONSTANT, SLOT, Template
 from ai_cli.mapper.slots import SLOT_TYPES
 from ai_cli.mapper.templates import Parser, TemplateError, branches_of, choice, walk
+from ai_cli.mapper.ways import STATES
 from ai_cli.patterns import FOLDER
 from ai_cli.records import Category
 
@@ -26,15 +27,21 @@ _FILE_KEYS = {"format": int, "category": str, "words": dict, "terms": dict, "typ
 _WAY_KEYS = {
     **dict.fromkeys((*_DIALECTS, "explain", "warn"), str),
     **dict.fromkeys(("needs", "has", "when"), _TEXTS),
-    **{"contains": dict, "examples": dict, "given": (list, dict)},
+    "contains": dict,
+    "examples": dict,
+    "given": (list, dict),
 }
 _PATTERN_KEYS = {
     **_WAY_KEYS,
-    **dict.fromkeys(("id", "category", "otherwise", "it", "enters", "makes"), str),
+    **dict.fromkeys(("id", "category", "otherwise", "it", "enters", "makes", "inside", "beside"), str),
     **dict.fromkeys(("say", "noun", "declines"), _TEXTS),
-    **{"way": list, "asks": dict, "defaults": dict, "lines": bool, "finds": bool},
+    "way": list,
+    "asks": dict,
+    "defaults": dict,
+    "lines": bool,
+    "finds": bool,
 }
-_KEPT_AS_WRITTEN = ("category", "otherwise", "it", "enters", "makes", "lines", "finds")
+_KEPT_AS_WRITTEN = ("category", "otherwise", "it", "enters", "makes", "inside", "beside", "lines", "finds")
 
 
 def compile_documents(documents: Documents) -> Table:
@@ -73,7 +80,7 @@ def _check_keys(table: object, allowed: Table) -> None:
 
 
 def _texts(value: object) -> list[str]:
-    texts = value if isinstance(value, list) else [value]
+    texts: list[Any] = value if isinstance(value, list) else [value]
     if not all(isinstance(text, str) for text in texts):
         raise TemplateError(f"{value!r} should be text or a list of texts")
     return texts
@@ -115,7 +122,9 @@ class _Compiler:
         uses = Counter(keyword for groups in needs for group in groups for keyword in group)
         for number, (form, groups) in enumerate(zip(self._forms, needs, strict=True)):
             self._entries[f"form:{number}"] = form
-            rarest, *others = sorted(groups, key=lambda group: sum(map(uses.__getitem__, group))) or [{""}]
+            rarest, *others = sorted(groups, key=lambda group: sum(map(uses.__getitem__, group))) or [
+                frozenset([""])
+            ]
             also = tuple(tuple(group) for group in others[:2] if len(group) <= 12)
             for keyword in rarest:
                 self._entries.setdefault(f"keyword:{keyword}", []).append((number, also))
@@ -185,6 +194,8 @@ class _Compiler:
         for text, question in _text_table(pattern.get("asks", {})).items():
             forms.append((question, "ask", self._parse(parser, text)))
         self._forms += forms
+        if (pattern.get("inside") or pattern.get("beside")) and pattern.get("it") not in slots:
+            raise TemplateError("with inside or beside, it must name the slot of the new path")
         ways = [*pattern.get("way", ())]
         for way in ways:
             _check_keys(way, _WAY_KEYS)
@@ -209,6 +220,9 @@ class _Compiler:
         for dialect, command in written.items():
             if dialect not in ("pwsh", "exact"):
                 commands.check(command, slots)
+        for condition in _texts(way.get("when", [])):
+            if not re.fullmatch(rf"(no )?\w+|\w+ ends .+|\w+ is ({'|'.join(STATES)})", condition):
+                raise TemplateError(f'unknown condition "{condition}"')
         contains = _text_table(way.get("contains", {}))
         for expression in contains.values():
             re.compile(expression)

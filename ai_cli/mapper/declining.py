@@ -17,8 +17,9 @@ def reason(request: str, words: list[Word], furthest: int, library: Library, aro
     keys = [word.key for word in words]
     if keys[0] == "never" or keys[:2] == ["do", "not"]:
         return "That says what not to do. Say only what should be done."
-    if furthest >= len(words):
+    if furthest >= len(words) and (keys[-1] in library["vocabulary"] or not keys[-1].isalpha()):
         return f'Something is missing after "{words[-1].text}". What should follow?'
+    furthest = min(furthest, len(words) - 1)
     if keys[furthest] in ("it", "them", "those", "these"):
         return f'What does "{words[furthest].text}" refer to? Name it.'
     vocabulary = library["vocabulary"]

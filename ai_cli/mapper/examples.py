@@ -32,7 +32,7 @@ def problems(pattern: Pattern, library: Library) -> Iterator[str]:
 
 @contextmanager
 def _staged(way: dict[str, Any]) -> Iterator[Surroundings]:
-    """A scratch folder with the way's files, on a machine with just its programs, for a user who isn't root."""
+    """A scratch folder with the way's files, on a machine with just its programs."""
     with tempfile.TemporaryDirectory() as folder:
         for name, text in (dict.fromkeys(way["has"][:1], "") | way["given"]).items():
             path = os.path.join(folder, name)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.values import Declined, Path
+from ai_cli.mapper.values import Declined, Glob, Path, listed
 from ai_cli.shell import literals
 from ai_cli.shell.quoting import quote
 
@@ -32,11 +32,13 @@ def _short_size(size: int) -> str:
 
 
 def _unused(path: str, suffix: str, around: Surroundings) -> Path:
-    name = path.rstrip("/") + suffix
-    candidate, number = name, 1
+    stem = path.rstrip("/")
+    if os.path.basename(stem) in ("", ".", "..", "~"):
+        raise Declined("What should the copy be called, and where should it go? Name the folder itself.")
+    candidate, number = stem + suffix, 1
     while around.exists(candidate):
         number += 1
-        candidate = f"{name}.{number}"
+        candidate = f"{stem}.{number}{suffix}"
     return Path(candidate)
 
 
@@ -44,7 +46,7 @@ FILTERS: dict[str, Callable[[Any], Any]] = {
     "stem": _stem,
     "base": lambda path: Path(os.path.basename(path.rstrip("/"))),
     "parent": lambda path: Path(os.path.dirname(path.rstrip("/")) or "."),
-    "bare": lambda path: Path(path.rstrip("/") or "/"),
+    "bare": lambda path: (Glob if isinstance(path, Glob) else Path)(path.rstrip("/") or "/"),
     "slash": lambda path: Path(path.rstrip("/") + "/"),
     "lower": str.lower,
     "upper": str.upper,
@@ -54,7 +56,10 @@ FILTERS: dict[str, Callable[[Any], Any]] = {
     "hours": _in_units(3600),
     "days": _in_units(86400),
     "short": _short_size,
-    "commas": lambda values: ",".join(map(str, values)),
+    "commas": lambda values: ",".join(map(str, listed(values))),
+    "fields": lambda numbers: ", ".join(f"${number}" for number in listed(numbers)),
+    "range": lambda span: span.replace("-", ","),
+    "undashed": lambda regex: "[-]" + regex[1:] if regex.startswith("-") else regex,
     "glob": literals.glob_literal,
     "regex": literals.regex_literal,
     "eregex": literals.extended_regex_literal,
@@ -64,12 +69,12 @@ FILTERS: dict[str, Callable[[Any], Any]] = {
     "shell": lambda value: quote(str(value)),
 }
 # These look at the folder, and give a name that nothing has yet.
-FRESH_SUFFIXES = {"backup": ".bak", "draft": ".tmp"}
+FRESH_SUFFIXES = {"backup": ".bak", "draft": ".tmp", "zip": ".zip", "tar": ".tar", "tarball": ".tar.gz"}
 
 
 def apply(name: str, value: Any, around: Surroundings) -> Any:
     if name in FRESH_SUFFIXES:
         return _unused(value, FRESH_SUFFIXES[name], around)
-    if type(value) is tuple and name != "commas":
+    if type(value) is tuple and name not in ("commas", "fields"):
         return tuple(map(FILTERS[name], value))
     return FILTERS[name](value)

@@ -34,6 +34,11 @@ class Library(dict[str, Any]):
         pattern: Pattern = self[f"pattern:{name}"]
         return pattern
 
+    def keywords(self, word_class: str) -> Iterable[str]:
+        """The words of a class that is a plain list of them."""
+        ((_, by_keyword, _),) = self[word_class]
+        return frozenset(by_keyword)
+
     def patterns(self) -> Iterator[Pattern]:
         return (self[key] for key in self._entries if key.startswith("pattern:"))
 

@@ -1,6 +1,7 @@
 """Slot types for names and free text, and the words that are never taken for either."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from ai_cli.mapper.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
 
@@ -34,7 +35,20 @@ def text(matcher: Matcher, at: int) -> Iterator[Match]:
     key = matcher.keys[at]
     is_mentioned = at and matcher.keys[at - 1] in ("word", "string", "letter") and key not in (",", "\n")
     if key not in RESERVED or is_mentioned:
-        yield at + 1, VALUE_COST + (2 if key else -4), matcher.words[at].text
+        value = matcher.words[at].text
+        may_be_file = "." in value[1:-1] and not is_mentioned
+        yield at + 1, VALUE_COST + (2 + 8 * may_be_file if key else -4), value
+
+
+def quoted(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Quoted text that isn't the name of a file."""
+    if not matcher.keys[at] and not ((text := matcher.words[at].text) and matcher.around.exists(text)):
+        yield at + 1, VALUE_COST + 4 * ("." in text.rstrip(".") or "/" in text), text
+
+
+def mark(matcher: Matcher, at: int) -> Iterator[Match]:
+    if matcher.keys[at] not in RESERVED and len(text := matcher.words[at].text) == 1 and not text.isalnum():
+        yield at + 1, VALUE_COST, text
 
 
 def phrase(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -81,11 +95,24 @@ def extension(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, bare
 
 
+def dot_extension(matcher: Matcher, at: int) -> Iterator[Match]:
+    return (match for match in matcher.read("extension", at) if match[2] != matcher.words[at].text)
+
+
+def alternatives(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Texts joined by "or". After a mere comma, a bare word may start the next clause."""
+    for end, cost, values in several("text", ("or",))(matcher, at):
+        if len(values) == 1 or matcher.keys[end - 2] == "or" or not matcher.keys[end - 1].isalpha():
+            yield end, cost, values
+
+
 def several(kind: str, joiners: tuple[str, ...] = ("and",)) -> SlotType:
     """One value or more, with commas or a joining word between them."""
 
     def read(matcher: Matcher, at: int) -> Iterator[Match]:
-        lists = {end: (cost, (value,)) for end, cost, value in reversed(matcher.read(kind, at))}
+        lists: dict[int, tuple[int, tuple[Any, ...]]] = {
+            end: (cost, (value,)) for end, cost, value in reversed(matcher.read(kind, at))
+        }
         for end in range(at + 1, len(matcher.keys)):
             if end not in lists:
                 continue

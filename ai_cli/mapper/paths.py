@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ai_cli.mapper.matcher import FILLER, VALUE_COST, Match, Matcher
 from ai_cli.mapper.names import RESERVED
-from ai_cli.mapper.values import Glob, NewPath, Path
+from ai_cli.mapper.values import Glob, Implied, NewPath, Path
 
 FOLDER_NOUNS = frozenset(("folder", "directory", "dir", "subfolder", "subdirectory"))
 _PLURALS = frozenset(("files", "folders", "directories", "dirs", "subfolders", "subdirectories"))
@@ -14,7 +14,7 @@ _INTRODUCERS = FOLDER_NOUNS | {"file", "named", "called"}
 # After "in" or "to", these say how, when or which; they are taken for a folder only if there is one.
 _NOT_PLACES = """
     place order reverse total size use full detail parallel background common case last past current same
-    new another old line lines trash bin clipboard screen stdout console terminal uppercase lowercase
+    new another line lines trash bin clipboard screen stdout console terminal uppercase lowercase
     somewhere anywhere everywhere today yesterday time bytes name date system disk git server cloud usb
 """
 _LONGEST_NAME = 8  # words
@@ -107,7 +107,7 @@ def file(matcher: Matcher, at: int) -> Iterator[Match]:
 def folder(matcher: Matcher, at: int) -> Iterator[Match]:
     """Also a bare word, "the docs folder", "here" and "my home directory"."""
     for end, cost, term in matcher.read("terms:words.place", at):
-        yield end, cost, Path(term.meaning)
+        yield end, cost, Implied(term.meaning)
     start = at
     if matcher.keys[at] in FOLDER_NOUNS:
         start += 1 + (matcher.keys[at + 1] in ("named", "called"))
@@ -115,7 +115,9 @@ def folder(matcher: Matcher, at: int) -> Iterator[Match]:
     if not found and (text := _written(matcher, start)) and not is_glob(text):
         if _is_home_folder(matcher, text):
             found.append((start + 1, VALUE_COST, Path(f"~/{text.title()}")))
-        elif matcher.keys[start] not in _NOT_NAMES and _may_be_place(matcher, start, start > at):
+        elif matcher.keys[start] not in _NOT_NAMES and _may_be_place(
+            matcher, start, start > at or _is_introduced(matcher, start)
+        ):
             found.append((start + 1, VALUE_COST + 2 * _MISSING_COST, Path(text)))
     for end, cost, value in found:
         is_called_folder = start > at or matcher.keys[end] in FOLDER_NOUNS
@@ -148,9 +150,14 @@ def any_path(matcher: Matcher, at: int) -> Iterator[Match]:
         yield at + 1, 0, tuple(map(Path, referent))
     yield from matcher.read("file", at)
     for end, cost, value in matcher.read("folder", at):
-        if matcher.around.exists(value) or "/" in value or FOLDER_NOUNS.intersection(matcher.keys[at:end]):
+        is_called_folder = FOLDER_NOUNS.intersection(matcher.keys[at:end])
+        if isinstance(value, Implied) and not is_called_folder:
+            continue  # "the project" and "the system" are places to look in, not things to act on
+        if matcher.around.exists(value) or "/" in value or is_called_folder:
             yield end, cost, value
-    yield from matcher.read("glob", at)
+    for end, cost, value in matcher.read("glob", at):
+        if not os.path.basename(value).startswith((".*", ".?")):  # which would take .git
+            yield end, cost, value
 
 
 def glob(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -166,6 +173,22 @@ def new_path(matcher: Matcher, at: int) -> Iterator[Match]:
         is_plain = matcher.keys[at] and not looks_like_path(text)
         if not (is_plain and matcher.keys[at] in _NOT_PLACES.split() and not _is_introduced(matcher, at)):
             yield at + 1, VALUE_COST + _MISSING_COST + 1, NewPath(text)
+
+
+def new_file(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A new path that is plainly a file's: it has an extension, or is called a file."""
+    for end, cost, value in matcher.read("newpath", at):
+        is_file = "." in os.path.basename(value).rstrip(".") or "file" in matcher.keys[max(at - 2, 0) : at]
+        if (is_file or matcher.around.exists(value)) and not matcher.around.is_folder(value):
+            yield end, cost - 2, value
+
+
+def single_path(matcher: Matcher, at: int) -> Iterator[Match]:
+    return (match for match in matcher.read("anypath", at) if type(match[2]) in (Path, Implied))
+
+
+def existing_folder(matcher: Matcher, at: int) -> Iterator[Match]:
+    return (match for match in matcher.read("single-path", at) if matcher.around.is_folder(match[2]))
 
 
 def new_name(matcher: Matcher, at: int) -> Iterator[Match]:

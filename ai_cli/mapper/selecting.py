@@ -1,3 +1,312 @@
-from ai_cli.mapper.matcher import SlotType
+"""Reads a selection: words before the noun, the noun, and any number of clauses after it.
 
-SLOT_TYPES: dict[str, SlotType] = {}
+The wording is data, in `patterns/requests/selection.toml`. This file holds only how the parts combine.
+"""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ai_cli.mapper.matcher import VALUE_COST, Match, Matcher, SlotType
+from ai_cli.mapper.names import RESERVED, several
+from ai_cli.mapper.narrowing import any_of, excluding, narrowed, test_of
+from ai_cli.mapper.paths import FOLDER_NOUNS, is_glob
+from ai_cli.mapper.selection import Selection, Test, reads_content
+from ai_cli.mapper.values import Declined, Path, Term
+
+_COST = 3
+_SHOWN_BY_DEFAULT = 10
+_Clauses = tuple[tuple[str, Term], ...]  # each with its link
+
+
+class Qualifiers(NamedTuple):
+    """Clauses that stand apart from their selection, as in "move them to old, except a.txt"."""
+
+    clauses: _Clauses
+
+
+class _Draft(NamedTuple):
+    selection: Selection
+    says_all: bool = False
+    singular: bool = False
+
+
+def _terms(matcher: Matcher, table: str, at: int) -> list[Match]:
+    return matcher.read(f"terms:selection.{table}", at)
+
+
+def _words(matcher: Matcher, name: str, at: int) -> list[Match]:
+    return matcher.read(f"words:selection.{name}", at)
+
+
+def kind(matcher: Matcher, at: int) -> Iterator[Match]:
+    """What stands before "files": an extension, a glob, a word such as "python", or a name."""
+    for end, cost, term in _terms(matcher, "kind", at):
+        yield end, cost, test_of(term)
+    key = matcher.keys[at]
+    if key in RESERVED or not (text := matcher.words[at].text) or "/" in text:
+        return
+    if is_glob(text):
+        yield at + 1, _COST, Test("name", (text,))
+    elif _is_extension(text) and not matcher.around.is_folder(text) and matcher.keys[at + 1] not in _FOLDERS:
+        yield at + 1, _COST, Test("name", ("*" + text,))
+    elif _words(matcher, "extension", at):
+        yield at + 1, _COST, Test("iname", ("*." + key,))
+    elif not key or not key.replace("-", "").isalnum() or _names_folders(matcher, at):
+        yield at + 1, VALUE_COST + _COST, next(excluding(Path(text)))
+
+
+_FOLDERS = FOLDER_NOUNS | {"folders", "directories", "dirs", "subfolders", "subdirectories"}
+
+
+def _is_extension(text: str) -> bool:
+    return text[0] == "." and text.replace(".", "").replace("_", "").isalnum()
+
+
+def _names_folders(matcher: Matcher, at: int) -> bool:
+    """True of "build folders", but not of "useless folders"."""
+    is_known = _words(matcher, "usual-folder", at) or matcher.around.is_folder(matcher.words[at].text)
+    return matcher.keys[at + 1] in _FOLDERS and bool(is_known) and not _terms(matcher, "adjective", at)
+
+
+def kind_noun(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A kind that needs no "files" after it, such as "pictures" and "PDFs"; or one that has it."""
+    for end, cost, term in _terms(matcher, "kind-noun", at):
+        yield end, cost, test_of(term)
+    key = matcher.keys[at]
+    if key.endswith("s") and key[:-1] in matcher.library.keywords("words:selection.extension"):
+        yield at + 1, _COST, Test("iname", ("*." + key[:-1],))
+    for end, cost, test in matcher.read("kind", at):
+        if matcher.keys[end] == "files":
+            yield end + 1, cost, test
+        elif is_glob(matcher.words[at].text) and not matcher.around.exists(matcher.words[at].text):
+            yield end, cost + VALUE_COST, test
+
+
+def _openings(matcher: Matcher, at: int) -> Iterator[tuple[int, int, _Draft]]:
+    """Up to the noun: "all the", "the 5 largest", "empty hidden"."""
+    drafts = {at: (_COST, _Draft(Selection()))}
+    for end, cost, _ in _words(matcher, "quantifier", at):
+        drafts[end] = (_COST + cost + 1, _Draft(Selection(), says_all=True))
+    for here in range(at, len(matcher.words)):
+        if here in drafts:
+            cost, draft = drafts[here]
+            yield here, cost, draft
+            for end, more, term in _terms(matcher, "adjective", here):
+                if selection := narrowed(draft.selection, term):
+                    drafts.setdefault(end, (cost + more, draft._replace(selection=selection)))
+
+
+def _heads(matcher: Matcher, at: int, draft: _Draft) -> Iterator[tuple[int, int, _Draft]]:
+    def having(type: str, tests: tuple[Test, ...], singular: bool = False) -> _Draft:
+        named = (any_of(list(tests)),) if tests else ()
+        selection = draft.selection._replace(type=type, tests=named + draft.selection.tests)
+        return _Draft(selection, draft.says_all or matcher.keys[at] in ("everything", "anything"), singular)
+
+    for start, cost, tests in [(at, 0, ()), *matcher.read("kinds", at)]:
+        for end, more, noun in _terms(matcher, "noun", start):
+            type, _, number = noun.meaning.partition(" ")
+            yield end, cost + more, having(type.replace("any", ""), tests, singular=number == "one")
+    for end, cost, tests in matcher.read("kind-nouns", at):
+        if not (is_glob(matcher.words[end - 1].text) and not draft.says_all):
+            yield end, cost, having("file", tests)
+    for end, cost, globs in matcher.read("globs", at):
+        folders = {os.path.dirname(glob) for glob in globs}
+        if len(folders) == 1 and not is_glob(folder := folders.pop()):
+            names = tuple(map(os.path.basename, globs))
+            found = having("file", (Test("name", names),))
+            selection = found.selection._replace(roots=(Path(folder),) if folder else ())
+            if folder or not draft.says_all:  # as in the shell, a bare glob stays in its folder
+                hidden = (Test("name", (".*",)),) if {"*", "*.*"} & set(names) else ()
+                selection = selection._replace(max_depth=1, exclusions=hidden)
+            yield end + (matcher.keys[end] == "files" and bool(folder)), cost, _Draft(selection, True)
+
+
+def clauses(matcher: Matcher, at: int) -> Iterator[Match]:
+    """One clause or more. A mix of "and", "or" and "except" that can be read two ways isn't read."""
+    found: dict[int, tuple[int, _Clauses]] = {at: (0, ())}
+    for here in range(at, len(matcher.keys)):
+        if here not in found:
+            continue
+        cost, so_far = found[here]
+        if so_far:
+            yield here, cost, Qualifiers(so_far)
+        for start, link_cost, link in matcher.read_past_filler("terms:selection.link", here):
+            for end, more, term in _terms(matcher, "clause", start):
+                meaning = _attachment(so_far, link.meaning, term)
+                if meaning is not None and (end not in found or cost + link_cost + more < found[end][0]):
+                    found[end] = (cost + link_cost + more, (*so_far, (meaning, term)))
+
+
+def _attachment(so_far: _Clauses, link: str, term: Term) -> str | None:
+    links = [earlier for earlier, _ in so_far]
+    last = links[-1] if links else None
+    if link == "or":
+        if last in ("not", "except"):  # "not a or b" means neither
+            return last
+        is_test = so_far and not so_far[-1][1].meaning.startswith(("root", "depth", "order", "except", "no"))
+        return link if is_test and last != "and" else None
+    if link == "and" and last in ("or", "except"):
+        return None
+    if last == "except" and so_far[-1][1].meaning.startswith("root") and term.meaning.startswith("root"):
+        return None
+    return link
+
+
+def with_clauses(selection: Selection, qualifiers: Qualifiers) -> Selection | None:
+    result: Selection | None = selection
+    for link, term in qualifiers.clauses:
+        result = result and narrowed(result, term, link)
+    return result
+
+
+def drafts(matcher: Matcher, at: int) -> Iterator[Match]:
+    earlier = matcher.earlier.referent
+    if matcher.keys[at] in ("them", "those", "these") and isinstance(earlier, Selection):
+        inherited = _Draft(earlier._replace(inherited=True), says_all=True)
+        for end in {at + 1, at + 1 + (matcher.keys[at + 1] in ("all", "files"))}:
+            yield end, 0, inherited
+    for start, opening_cost, opening in _openings(matcher, at):
+        for end, head_cost, draft in _heads(matcher, start, opening):
+            cost = opening_cost + head_cost
+            if not (end == at + 1 and matcher.around.exists(matcher.words[at].text)):  # "logs", the folder
+                yield end, cost, draft
+            for later, more, qualifiers in matcher.read("qualifiers", end):
+                if selection := with_clauses(draft.selection, qualifiers):
+                    yield later, cost + more, draft._replace(selection=selection)
+
+
+def selection(matcher: Matcher, at: int) -> Iterator[Match]:
+    for end, cost, draft in matcher.read("draft", at):
+        found: Selection = draft.selection
+        if found.type == "folder" and (found.order.endswith(("largest", "smallest")) or _has_size(found)):
+            continue  # a folder's own size says nothing of what it holds
+        if found.type in ("folder", "link") and any(map(reads_content, found.tests + found.exclusions)):
+            continue
+        if found.order.startswith("top-"):
+            limit = found.limit or (1 if draft.singular else _SHOWN_BY_DEFAULT)
+            found = found._replace(order=found.order.removeprefix("top-"), limit=limit)
+        if not (found.limit and not found.order) and not _is_one_unnamed(draft):
+            yield end, cost, found._replace(is_vague=found.is_vague or not _is_definite(draft))
+
+
+def _is_one_unnamed(draft: _Draft) -> bool:
+    return draft.singular and not (draft.says_all or draft.selection.order or draft.selection.tests)
+
+
+def _has_size(found: Selection) -> bool:
+    return any(test.kind == "size" for test in found.tests)
+
+
+def targets(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A selection to be changed must leave no doubt about how many files are meant."""
+    for end, cost, found in matcher.read("selection", at):
+        if not found.is_vague:
+            yield end, cost, found._replace(changes=True)
+
+
+def their(matcher: Matcher, at: int) -> Iterator[Match]:
+    if matcher.keys[at] == "their" and isinstance(earlier := matcher.earlier.referent, Selection):
+        yield at + 1, 0, earlier._replace(inherited=True)
+
+
+def their_targets(matcher: Matcher, at: int) -> Iterator[Match]:
+    for end, cost, found in matcher.read("their", at):
+        if not found.is_vague:
+            yield end, cost, found._replace(changes=True)
+
+
+def _is_definite(draft: _Draft) -> bool:
+    found = draft.selection
+    if found.order.startswith("top-"):
+        return bool(found.limit) or draft.singular
+    return draft.says_all or (not draft.singular and bool(found.tests or found.roots or found.exclusions))
+
+
+def spared(matcher: Matcher, at: int) -> Iterator[Match]:
+    """One thing after "except": a path, a glob, a kind, or files with an adjective."""
+    for end, cost, path in matcher.read("anypath", at):
+        is_file = matcher.around.exists(path) and not matcher.around.is_folder(path)
+        has_extension = "." in os.path.basename(path)[1:] and not matcher.around.is_folder(path)
+        tests = list(excluding(path, is_file or has_extension))
+        if _is_extension(path) and not matcher.around.is_folder(path):
+            tests[0] = Test("name", ("*" + path,))
+        yield end, cost - VALUE_COST * matcher.around.exists(path), tests
+    for end, cost, _ in _words(matcher, "usual-folder", at):
+        yield end, cost + VALUE_COST, list(excluding(Path(matcher.words[at].text)))
+    for start, cost, opening in _openings(matcher, at):
+        for end, more, draft in _heads(matcher, start, opening):
+            found = draft.selection
+            if not (found.order or found.limit or found.roots or is_glob(matcher.words[end - 1].text)):
+                if tests := _as_exclusions(found):
+                    yield end, cost + more, tests
+
+
+def _as_exclusions(found: Selection) -> list[Test]:
+    if not found.tests:
+        return [Test("type", (found.type,))] if found.type == "link" else []
+    if (
+        len(found.tests) == 1
+        and found.tests[0].kind == "name"
+        and (found.type != "file" or _is_hidden(found))
+    ):
+        return [found.tests[0], *(Test("under", (glob,)) for glob in found.tests[0].arguments)]
+    return [found.tests[0] if len(found.tests) == 1 else Test("all", found.tests)]
+
+
+def _is_hidden(found: Selection) -> bool:
+    return found.tests[0].arguments == (".*",)
+
+
+def amended(found: Selection, qualifiers: Qualifiers) -> Selection:
+    if (result := with_clauses(found, qualifiers)) and result.order == found.order:
+        return result
+    raise Declined("I can't tell which files are meant. Describe them in one piece.")
+
+
+def named_file(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A file that is looked for by its name: "find config.yaml in /etc"."""
+    start = at + (matcher.keys[at] in ("file", "folder", "directory"))
+    for end, cost, name in matcher.read("word", start):
+        if "/" not in name and (start > at or "." in name or name.istitle()):
+            type = "" if start == at else "file" if matcher.keys[at] == "file" else "folder"
+            found = Selection(type=type, tests=(Test("name", (name,)),))
+            yield end, cost + 2 * _COST, found
+            for later, more, qualifiers in matcher.read("qualifiers", end):
+                if (narrower := with_clauses(found, qualifiers)) and not narrower.order:
+                    yield later, cost + more + 2 * _COST, narrower
+
+
+def any_files(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A selection with no noun of its own, as in "list the file extensions in src"."""
+    everything = Selection(type="file")
+    yield at, _COST, everything
+    for end, cost, qualifiers in matcher.read("qualifiers", at):
+        if (found := with_clauses(everything, qualifiers)) and not found.order:
+            yield end, cost + _COST, found
+
+
+def place(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Folders that are named before their selection, as in "search docs for PDFs"."""
+    for end, cost, term in _terms(matcher, "place", at):
+        yield end, cost, Qualifiers((("", term),))
+
+
+SLOT_TYPES: dict[str, SlotType] = {
+    "kind": kind,
+    "kinds": several("kind", ("and", "or")),
+    "kind-noun": kind_noun,
+    "kind-nouns": several("kind-noun", ("and", "or")),
+    "globs": several("glob", ("and", "or")),
+    "spared": spared,
+    "exceptions": several("spared", ("and", "or")),
+    "qualifiers": clauses,
+    "searched": place,
+    "named-file": named_file,
+    "their": their,
+    "their-targets": their_targets,
+    "any-files": any_files,
+    "draft": drafts,
+    "selection": selection,
+    "targets": targets,
+}

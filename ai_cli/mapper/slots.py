@@ -19,13 +19,21 @@ def _output(matcher: Matcher, at: int) -> Iterator[Match]:
                 yield end, cost + 1, Reading(matcher.library.pattern(form.owner), slots)
 
 
+def _earlier_output(matcher: Matcher, at: int) -> Iterator[Match]:
+    return (match for match in matcher.read("output", at) if match[2] is matcher.earlier.output)
+
+
+def _listed(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Output that is fit to be read line by line."""
+    return (match for match in matcher.read("output", at) if match[2].pattern["lines"])
+
+
 def _input(matcher: Matcher, at: int) -> Iterator[Match]:
-    """Text to work on: a file, or output that is fit to be read line by line."""
-    for end, cost, reading in matcher.read("output", at):
-        if reading.pattern["lines"]:
-            yield end, cost, reading
+    yield from matcher.read("listed", at)
     for end, cost, path in matcher.read("file", at):
-        yield end, cost + 1, path
+        # After a stage, "it" is that stage's output and no longer the file.
+        if not (matcher.keys[at] == "it" and matcher.earlier.output):
+            yield end, cost, path
 
 
 SLOT_TYPES: dict[str, SlotType] = {
@@ -38,11 +46,13 @@ SLOT_TYPES: dict[str, SlotType] = {
     "size": quantities.size,
     "duration": quantities.duration,
     "date": quantities.date,
+    "dot-extension": names.dot_extension,
+    "extensions": names.several("extension", ("and", "or")),
     "word": names.word,
     "name": names.name,
     "names": names.several("name"),
     "text": names.text,
-    "texts": names.several("text", ("or",)),
+    "texts": names.alternatives,
     "phrase": names.phrase,
     "url": names.url,
     "host": names.host,
@@ -60,6 +70,15 @@ SLOT_TYPES: dict[str, SlotType] = {
     "newpath": paths.new_path,
     "newpaths": names.several("newpath"),
     "newname": paths.new_name,
+    "newfile": paths.new_file,
+    "newfiles": names.several("newfile"),
+    "single-path": paths.single_path,
+    "existing-folder": paths.existing_folder,
+    "ordinals": names.several("ordinal"),
+    "quoted": names.quoted,
+    "mark": names.mark,
+    "earlier-output": _earlier_output,
+    "listed": _listed,
     "input": _input,
     "output": _output,
     **selecting.SLOT_TYPES,

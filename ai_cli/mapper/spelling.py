@@ -23,6 +23,17 @@ def with_plain_verbs(words: list[Word], vocabulary: Mapping[str, int]) -> list[W
     return plain
 
 
+def with_place_last(request: str, words: list[Word]) -> str | None:
+    """Reads "In docs, delete the PDFs" as "delete the PDFs in docs". One clause only, or it would be lost."""
+    keys = [word.key for word in words]
+    if keys[0] not in ("in", "inside", "under", "within", "from") or keys.count(",") != 1:
+        return None
+    comma = keys.index(",")
+    if {"and", "then"} & set(keys[comma:]):
+        return None
+    return f"{request[words[comma].end : words[-1].end]} {request[: words[comma].start]}"
+
+
 def without_typos(
     words: list[Word], vocabulary: Mapping[str, int], around: Surroundings
 ) -> Iterator[tuple[list[Word], list[str]]]:

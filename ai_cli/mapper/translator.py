@@ -6,9 +6,9 @@ from ai_cli.intent import check_length
 from ai_cli.intent.words import Word, split
 from ai_cli.mapper.clauses import Clause, ClauseReader
 from ai_cli.mapper.library import Library
-from ai_cli.mapper.rendering import render, then
+from ai_cli.mapper.rendering import render, then, unquoted
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.values import Declined
+from ai_cli.mapper.values import Declined, Reading
 from ai_cli.records import NoAnswer, Proposal
 
 MAX_WORDS = 80
@@ -24,11 +24,12 @@ def answer(request: str, library: Library, around: Surroundings) -> tuple[Propos
         return NoAnswer(f"Offline mode reads requests of up to {MAX_WORDS} words."), []
     furthest = 0
     try:
-        for attempt, notes in _attempts(words, library, around):
-            reader = ClauseReader(request, attempt, library)
+        for text, attempt, notes in _attempts(request, library, around):
+            reader = ClauseReader(text, attempt, library)
             if clauses := reader.read(around):
-                return _propose(clauses, notes), [clause.reading.pattern["id"] for clause in clauses]
-            furthest = max(furthest, reader.furthest)
+                return _propose(clauses, notes), [name for c in clauses for name in _patterns_of(c.reading)]
+            if text is request and not notes:
+                furthest = max(furthest, reader.furthest)
     except Declined as declined:
         reason: str | None = str(declined)
     else:
@@ -40,24 +41,38 @@ def answer(request: str, library: Library, around: Surroundings) -> tuple[Propos
 
 
 def _attempts(
-    words: list[Word], library: Library, around: Surroundings
-) -> Iterator[tuple[list[Word], list[str]]]:
-    """The words as typed; then with plain verbs; then with typos mended, each of which is told."""
-    yield words, []
+    request: str, library: Library, around: Surroundings
+) -> Iterator[tuple[str, list[Word], list[str]]]:
+    """The words as typed; with plain verbs; in the usual order; with typos mended, each of which is told."""
+    words = split(request)
+    yield request, words, []
     from ai_cli.mapper import spelling
 
     plain = spelling.with_plain_verbs(words, library["vocabulary"])
     if plain != words:
-        yield plain, []
+        yield request, plain, []
+    if reordered := spelling.with_place_last(request, words):
+        yield reordered, split(reordered), []
     for mended, notes in spelling.without_typos(plain, library["vocabulary"], around):
-        yield mended, notes
+        yield request, mended, notes
+
+
+def _patterns_of(reading: Reading) -> Iterator[str]:
+    yield reading.pattern["id"]
+    for value in reading.slots.values():
+        if isinstance(value, Reading):
+            yield from _patterns_of(value)
+
+
+def _would_escape_chain(command: str) -> bool:
+    return any(operator in unquoted(command) for operator in (" || ", "; "))
 
 
 def _propose(clauses: list[Clause], notes: list[str]) -> Proposal:
     steps = [render(clause.reading, clause.around) for clause in clauses]
     commands = [step.command for step in steps]
     if len(commands) > 1:
-        commands = [f"{{ {text}; }}" if " || " in text or "; " in text else text for text in commands]
+        commands = [f"{{ {text}; }}" if _would_escape_chain(text) else text for text in commands]
     explanation = ""
     for step in steps:
         explanation = then(explanation, step.explanation)

@@ -13,6 +13,10 @@ class NewPath(Path):
     """A path that the command makes."""
 
 
+class Implied(Path):
+    """A folder that is meant without being named, such as "this folder"."""
+
+
 class Glob(Path):
     """A path with wildcards."""
 
@@ -29,6 +33,21 @@ class Reading(NamedTuple):
 
     pattern: dict[str, Any]
     slots: Slots
+
+
+def listed(value: Any) -> tuple[Any, ...]:
+    """A slot's values, whether it holds one or several."""
+    return value if type(value) is tuple else (value,)
+
+
+def paths_in(slots: Slots) -> list[Path]:
+    return [item for value in slots.values() for item in listed(value) if isinstance(item, Path)]
+
+
+def sources_of(slots: Slots) -> list[Path]:
+    """The paths of the earlier stages."""
+    stages = [value for value in slots.values() if isinstance(value, Reading)]
+    return [path for stage in stages for path in paths_in(stage.slots) + sources_of(stage.slots)]
 
 
 class Declined(Exception):  # noqa: N818 (an outcome, not a fault)

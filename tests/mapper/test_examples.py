@@ -5,9 +5,9 @@ import subprocess
 import tomllib
 
 import pytest
+from ai_cli.patterns import FOLDER
 
 from ai_cli.mapper import examples, library
-from ai_cli.patterns import FOLDER
 
 REQUESTS = os.path.join(FOLDER, "requests")
 

@@ -1,0 +1,195 @@
+"""Renders a selection as a `find` command, for GNU or BSD tools."""
+
+import os
+from collections.abc import Iterable
+
+from ai_cli.mapper.selection import Selection, Test, reads_content
+from ai_cli.mapper.surroundings import Surroundings
+from ai_cli.mapper.values import Declined
+from ai_cli.shell.literals import glob_literal
+from ai_cli.shell.quoting import quote, quote_path
+from ai_cli.wording import is_within
+
+_DAY = 86400
+_TYPES = {"file": "f", "folder": "d", "link": "l", "socket": "s", "pipe": "p"}
+_STAMPS = {"modified": "m", "accessed": "a", "changed": "c"}
+_FLAGS = {"name": "-name", "iname": "-iname", "owner": "-user", "group": "-group", "target": "-lname"}
+_STATES = {"empty": "-empty", "ownerless": "-nouser", "groupless": "-nogroup", "mine": '-user "$(id -un)"'}
+_GNU_STATES = {
+    "executable": "-executable",
+    "readable": "-readable",
+    "writable": "-writable",
+    "broken": "-xtype l",
+}
+_BSD_STATES = {
+    "executable": "-exec test -x {} \\;",
+    "readable": "-exec test -r {} \\;",
+    "writable": "-exec test -w {} \\;",
+    "broken": "! -exec test -e {} \\;",
+}
+_ORDERS = {
+    "largest": ("%s", "-rn"),
+    "smallest": ("%s", "-n"),
+    "newest": ("%T@", "-rn"),
+    "oldest": ("%T@", "-n"),
+}
+_BSD_FIELDS = {"%s": "%z", "%T@": "%m"}
+
+
+def with_action(template: str, slot: str, selection: Selection, around: Surroundings) -> str:
+    """Patterns write an action as find takes it. An order needs a pipeline, so the action moves to xargs."""
+    before, hole, action = template.partition(f"{{{slot}}}")
+    if not selection.order or not hole:
+        return template
+    if not action:
+        return before + hole + _listed(selection, around)
+    if selection.order == "name" or around.dialect != "gnu":
+        raise Declined("I can list files in that order, but not act on them in it.")
+    field, direction = _ORDERS[selection.order]
+    head = f" | head -zn {selection.limit}" if selection.limit else ""
+    ranked = f"{before}{hole} -printf '{field}\\t%p\\0' | sort -z {direction}{head} | cut -zf2-"
+    if action.startswith(" -print0"):
+        return ranked + action.removeprefix(" -print0")
+    if action.count(" -exec ") > 1:
+        raise Declined("I can list files in that order, but not do that with them.")
+    action = action.replace(" -delete", " -exec rm -- {} +", 1)
+    for ending, flags in ((" {} +", "-0r"), (" {} \\;", "-0rn1")):
+        if action.startswith(" -exec ") and ending in action:
+            return f"{ranked} | xargs {flags}{action.removeprefix(' -exec').replace(ending, '', 1)}"
+    if action.startswith((" |", " >")):
+        return before + hole + _listed(selection, around) + action
+    raise Declined("I can list files in that order, but not do that with them.")
+
+
+def _listed(selection: Selection, around: Surroundings) -> str:
+    if selection.order == "name":
+        return " | sort"
+    field, direction = _ORDERS[selection.order]
+    keyed = f" -printf '{field}\\t%p\\n'"
+    if around.dialect != "gnu":
+        keyed = f" -exec stat -f '{_BSD_FIELDS[field]}%t%N' {{}} +"
+    head = f" | head -n {selection.limit}" if selection.limit else ""
+    return f"{keyed} | sort {direction}{head}" + ("" if field == "%s" else " | cut -f2-")
+
+
+def command(selection: Selection, around: Surroundings) -> str:
+    roots = [_root(root, around) for root in selection.roots or (".",)]
+    writer = _Writer(roots, around)
+    words = ["find", *map(quote_path, roots)]
+    takes_root = selection.type in ("", "folder") and (selection.whole_folders or selection.max_depth == 1)
+    if min_depth := max(selection.min_depth, int(takes_root)):
+        words += ["-mindepth", str(min_depth)]
+    if selection.max_depth is not None:
+        words += ["-maxdepth", str(selection.max_depth)]
+    tests = [Test("type", (selection.type,))] if selection.type else []
+    if any(test == ("is", ("broken",)) for test in selection.tests):
+        tests = [Test("type", ("link",))]
+    tests += [*selection.tests, *(Test("not", (test,)) for test in dict.fromkeys(selection.exclusions))]
+    # Reading a file's content is the dearest test, so it comes last.
+    words += [text for test in sorted(tests, key=reads_content) if (text := writer.test(test))]
+    if selection.whole_folders and selection.type in ("", "folder") and selection.max_depth != 1:
+        words.append("-prune")
+    return " ".join(words)
+
+
+def _root(root: str, around: Surroundings) -> str:
+    """find doesn't enter a link without a last slash, and takes `(` and `!` for its own words."""
+    if os.path.islink(around.absolute(root)):
+        return root.rstrip("/") + "/"
+    return "./" + root if root[0] in "-(!" else root
+
+
+def _grouped(parts: Iterable[str], joiner: str) -> str:
+    kept = list(filter(None, parts))
+    return f"\\( {joiner.join(kept)} \\)" if len(kept) > 1 else "".join(kept)
+
+
+class _Writer:
+    def __init__(self, roots: list[str], around: Surroundings) -> None:
+        self._roots = roots
+        self._around = around
+        self._is_gnu = around.dialect == "gnu"
+
+    def test(self, test: Test) -> str:
+        """Empty for a path that lies outside the search."""
+        kind, arguments = test
+        if kind == "not":
+            inner = self.test(arguments[0])
+            return inner and (inner[2:] if inner.startswith("! ") else "! " + inner)
+        if kind in ("any", "all"):
+            return _grouped(map(self.test, arguments), " -o " if kind == "any" else " ")
+        if kind in _FLAGS:
+            return _grouped((f"{_FLAGS[kind]} {quote(str(value))}" for value in arguments), " -o ")
+        if kind in ("at", "within", "path", "under"):
+            globs = (glob for value in arguments for glob in self._path_globs(kind, value))
+            return _grouped((f"-path {quote(glob)}" for glob in globs), " -o ")
+        return self._attribute(test)
+
+    def _attribute(self, test: Test) -> str:
+        value = test.arguments[0]
+        match test.kind:
+            case "type":
+                return f"-type {_TYPES[value]}"
+            case "is":
+                return (_STATES | (_GNU_STATES if self._is_gnu else _BSD_STATES))[value]
+            case "mode":
+                return f"-perm {quote(value if self._is_gnu else value.replace('/', '+'))}"
+            case "newer":
+                return f"-newer {quote_path(value)}"
+            case "since":
+                return f"-newer{_STAMPS[value]}t {quote(test.arguments[1])}"
+            case "size":
+                return _size(*test.arguments)
+            case "age":
+                return self._age(*test.arguments)
+        flags = "-qiF" if test.kind == "icontent" else "-qF"
+        return f"-exec grep {flags} -- {quote(value)} {{}} \\;"
+
+    def _age(self, stamp: str, operator: str, seconds: int) -> str:
+        """`-mtime` drops the fraction of a day, so "more than 7 days" is `+6`."""
+        letter = _STAMPS[stamp]
+        days, rest = divmod(seconds, _DAY)
+        if operator == "=" and not rest:
+            return f"-{letter}time {days}"
+        sign = {">": "+", "<": "-", "=": ""}[operator]
+        if days and not rest and self._is_gnu:
+            return f"-{letter}time {sign}{days - (operator == '>')}"
+        if not seconds % 60 and (sign or seconds < 3600):
+            return f"-{letter}min {sign}{seconds // 60}"
+        if not sign:
+            raise Declined('Say "more than" or "less than" that long ago.')
+        return f"{'! ' * (operator == '>')}-newer{letter}t '{seconds} seconds ago'"
+
+    def _path_globs(self, kind: str, value: str) -> Iterable[str]:
+        """find compares `-path` with the path as it prints it, which starts with the root as written."""
+        if kind == "under":
+            yield f"*/{value}/*"
+            return
+        if kind == "path" and value.startswith("*"):
+            yield value
+            return
+        for root in self._roots:
+            base, full = self._around.absolute(root), self._around.absolute(value)
+            if not is_within(full, base) and not value.startswith(("/", "~", "..")):
+                full = os.path.join(base, value) if not self._around.exists(value) else full
+            if is_within(full, base):
+                below = full[len(base) :].lstrip("/")
+                path = self._prefix(root) + (below if kind == "path" else glob_literal(below))
+                yield path.rstrip("/") + "/*" if kind == "within" else path
+
+    def _prefix(self, root: str) -> str:
+        printed = (
+            self._around.place.env.get("HOME", "~") + root[1:] if root.partition("/")[0] == "~" else root
+        )
+        return glob_literal(printed.removesuffix("/")) + "/"
+
+
+def _size(operator: str, size: int) -> str:
+    """find rounds sizes up to the unit: `+1M` is exact, but `-1M` matches only empty files."""
+    if operator == ">":
+        for suffix, shift in (("G", 30), ("M", 20), ("k", 10)):
+            if size and not size % (1 << shift):
+                return f"-size +{size >> shift}{suffix}"
+    if operator == ">=":
+        return f"! -size -{size}c"
+    return {">": "-size +", "<=": "! -size +", "<": "-size -", "=": "-size "}[operator] + f"{size}c"

@@ -1,0 +1,155 @@
+"""Applies what a term of `selection.toml` means to a selection.
+
+A meaning is one or more instructions joined by `&`. An instruction is a test (see `Test`) or a setting,
+with `{slot}` for what the words gave. Where two terms contradict each other, there is no selection.
+"""
+
+import os
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+from ai_cli.mapper.selection import Selection, Test
+from ai_cli.mapper.values import Glob, Path, Slots, Term
+from ai_cli.shell.literals import glob_literal
+
+_NAME_TESTS = ("name", "iname", "path")
+_SETTINGS = ("root", "depth", "below", "order", "limit", "nocase", "except", "nothing")
+
+
+def narrowed(selection: Selection, term: Term, link: str = "") -> Selection | None:
+    """`link` is how the words attach: plainly, or by `and`, `or`, `not` or `except`."""
+    instructions = [text.split() for text in term.meaning.split(" & ")]
+    if instructions[0][0] == "root" and link in ("not", "except"):
+        places = tuple(test for path in _values("{roots}", term.slots) for test in excluding(path))
+        return selection._replace(exclusions=selection.exclusions + places)
+    if instructions[0][0] not in _SETTINGS:
+        return _with_test(selection, test_of(term), link, _is_birth(term))
+    result: Selection | None = selection if link in ("", "and") else None
+    for name, *words in instructions:
+        values = [value for word in words for value in _values(word, term.slots)]
+        result = result and _with_setting(result, name, values)
+    return result
+
+
+def test_of(term: Term) -> Test:
+    tests = [_test(text.split(), term.slots) for text in term.meaning.split(" & ")]
+    return tests[0] if len(tests) == 1 else Test("all", tuple(tests))
+
+
+def any_of(tests: list[Test]) -> Test:
+    if len(tests) == 1:
+        return tests[0]
+    if len({test.kind for test in tests}) == 1 and tests[0].kind in _NAME_TESTS:
+        return Test(tests[0].kind, tuple(glob for test in tests for glob in test.arguments))
+    return Test("any", tuple(tests))
+
+
+def excluding(path: Path, is_file: bool = False) -> Iterator[Test]:
+    """A bare name is spared wherever it stands, and so is all that a folder of that name holds."""
+    name = path.rstrip("/").removeprefix("./")
+    if "/" in name or name in ("", ".", "..", "~"):
+        yield Test("path" if isinstance(path, Glob) else "at", (name or "/",))
+        if not is_file and not isinstance(path, Glob):
+            yield Test("within", (name or "/",))
+    else:
+        glob = name if isinstance(path, Glob) else glob_literal(name)
+        yield Test("name", (glob,))
+        if not is_file:
+            yield Test("under", (glob,))
+
+
+def _is_birth(term: Term) -> bool:
+    return any(isinstance(value, Term) and value.meaning == "created" for value in term.slots.values())
+
+
+def _test(words: list[str], slots: Slots) -> Test:
+    kind, *rest = words
+    if kind == "not":
+        return Test("not", (_test(rest, slots),))
+    if kind in _NAME_TESTS:
+        return Test(kind, tuple(glob for word in rest for glob in _globs(word, slots)))
+    rows = product(*(_values(word, slots) for word in rest))
+    if kind == "since":
+        return any_of([Test(kind, (_stamp(row[0]), " ".join(row[1:]))) for row in rows])
+    return any_of([Test(kind, (_stamp(row[0]), *row[1:]) if kind == "age" else row) for row in rows])
+
+
+def _stamp(name: str) -> str:
+    return "modified" if name == "created" else name
+
+
+def _values(word: str, slots: Slots) -> list[Any]:
+    if not word.startswith("{"):
+        return [int(word) if word.isdecimal() and word[0] != "0" else word]
+    value = slots[word[1:-1]]
+    values = list(value) if type(value) is tuple else [value]
+    return [item.meaning if isinstance(item, Term) else item for item in values]
+
+
+def _globs(word: str, slots: Slots) -> Iterator[str]:
+    """A value alone may be a glob, as in "named a*"; one inside a glob is plain text."""
+    before, brace, rest = word.partition("{")
+    if not brace:
+        yield word
+        return
+    name, _, after = rest.partition("}")
+    for value in _values(f"{{{name}}}", slots):
+        is_pattern = "*" in value or not (before or after)
+        yield (before + (value if is_pattern else glob_literal(value)) + after).replace("**", "*")
+
+
+def _with_test(selection: Selection, test: Test, link: str, is_birth: bool) -> Selection | None:
+    if test.kind in ("name", "iname") and any("/" in glob for glob in test.arguments):
+        return None
+    if is_birth:
+        note = "not every file system records when a file was created, so this goes by its last change"
+        selection = selection._replace(notes=(*selection.notes, note))
+    if link == "except":
+        return selection._replace(exclusions=(*selection.exclusions, test))
+    if link == "or":
+        *others, last = selection.tests
+        return selection._replace(tests=(*others, any_of([last, test])))
+    if link == "not":
+        test = test.arguments[0] if test.kind == "not" else Test("not", (test,))
+    return selection._replace(tests=(*selection.tests, test))
+
+
+def _with_setting(selection: Selection, name: str, values: list[Any]) -> Selection | None:
+    match name:
+        case "root":
+            return _with_roots(selection, values)
+        case "depth":
+            return selection._replace(max_depth=int(values[0]) if values else None)
+        case "below":
+            return selection._replace(min_depth=values[0])
+        case "order" if selection.order in ("", values[0]):
+            return selection._replace(order=values[0])
+        case "limit" if values[0]:
+            return selection._replace(limit=values[0])
+        case "nocase" if (tests := tuple(map(_in_any_case, selection.tests))) != selection.tests:
+            return selection._replace(tests=tests)
+        case "except":
+            return selection._replace(exclusions=(*selection.exclusions, *_flattened(values)))
+        case "nothing":
+            return selection
+    return None
+
+
+def _flattened(values: list[Any]) -> Iterator[Test]:
+    for value in values:
+        yield from [value] if isinstance(value, Test) else value
+
+
+def _with_roots(selection: Selection, roots: list[Path]) -> Selection | None:
+    if not selection.roots:
+        return selection._replace(roots=tuple(map(Path, roots)))
+    if roots == ["."] and not os.path.isabs(selection.roots[0]):  # "in docs in this project"
+        return selection
+    return None
+
+
+def _in_any_case(test: Test) -> Test:
+    if test.kind in ("not", "any", "all"):
+        return Test(test.kind, tuple(map(_in_any_case, test.arguments)))
+    return Test("i" + test.kind, test.arguments) if test.kind in ("name", "content") else test

@@ -1,0 +1,132 @@
+"""Makes a selection safe for its action, in the light of the rest of the request."""
+
+from ai_cli.mapper.selecting import Qualifiers, amended
+from ai_cli.mapper.selection import Selection, Test
+from ai_cli.mapper.surroundings import Surroundings
+from ai_cli.mapper.values import Declined, NewPath, Path, Slots
+from ai_cli.wording import is_within
+
+
+def settled(slots: Slots, around: Surroundings) -> Slots:
+    """Joins stray clauses to their selection, and keeps it out of the command's own destination."""
+    name = next((name for name, value in slots.items() if isinstance(value, Selection)), None)
+    if name is None:
+        return slots
+    selection: Selection = slots[name]
+    for value in slots.values():
+        if isinstance(value, Qualifiers):
+            selection = amended(selection, value)
+    if not selection.type and (selection.changes and _has_conditions(selection, around)):
+        selection = selection._replace(type="file")  # a folder's age or name says nothing of what it holds
+    for value in slots.values():
+        if isinstance(value, Path) and selection.changes:
+            selection = _away_from(value, selection, around)
+    return slots | {name: selection}
+
+
+def _has_conditions(selection: Selection, around: Surroundings) -> bool:
+    by_name = all(test.kind in ("name", "iname", "is") for test in selection.tests)
+    return bool(selection.order) or not (by_name and _spares_only_top_level(selection, around))
+
+
+def _spares_only_top_level(selection: Selection, around: Surroundings) -> bool:
+    roots = selection.roots or (".",)
+    return all(
+        test.kind in ("name", "under")
+        and all(around.exists(f"{root}/{name}") for root in roots for name in test.arguments)
+        for test in selection.exclusions
+    )
+
+
+def _away_from(path: Path, selection: Selection, around: Surroundings) -> Selection:
+    full = around.absolute(path)
+    roots = [around.absolute(root) for root in selection.roots or (".",)]
+    if not any(is_within(full, root) and full != root for root in roots):
+        return selection
+    is_folder = around.is_folder(path) or not isinstance(path, NewPath)
+    tests = []
+    if (selection.type != "file") if is_folder else _may_match(full, selection):
+        tests.append(Test("at", (str(path),)))
+    if is_folder and selection.max_depth != 1:
+        tests.append(Test("within", (str(path),)))
+    return selection._replace(destination=tuple(tests))
+
+
+def _may_match(path: str, selection: Selection) -> bool:
+    from fnmatch import fnmatch
+
+    name = path.rpartition("/")[2].lower()
+    named = [test for test in selection.tests if test.kind in ("name", "iname")]
+    return all(any(fnmatch(name, glob.lower()) for glob in test.arguments) for test in named)
+
+
+def _as_wholes(selection: Selection, around: Surroundings) -> Selection:
+    """For an action that takes a folder with its contents, and so would take what is spared inside it."""
+    if selection.type not in ("", "folder"):
+        return selection
+    if any(test.kind not in ("name", "iname") for test in selection.tests) and selection.max_depth != 1:
+        raise Declined("Folders go with all that they hold. Name them, or speak of the files inside.")
+    spares_files = {t.arguments for t in selection.exclusions if t.kind == "name"} - {
+        t.arguments for t in selection.exclusions if t.kind == "under"
+    }
+    if not _spares_only_top_level(selection, around) or (selection.tests and spares_files):
+        raise Declined("What is to be spared could lie inside those folders. Name it as it stands here.")
+    if not selection.tests:
+        spared = tuple(test for test in selection.exclusions if test.kind != "under")
+        selection = selection._replace(
+            max_depth=selection.max_depth or selection.min_depth or 1, exclusions=spared
+        )
+    return selection._replace(whole_folders=True)
+
+
+def _below_root(selection: Selection, _: Surroundings) -> Selection:
+    return selection._replace(min_depth=max(selection.min_depth, 1))
+
+
+def _regular(selection: Selection, _: Surroundings) -> Selection:
+    if selection.type not in ("", "file"):
+        raise Declined(f"I can do that to files, but not to {selection.type}s.")
+    return selection._replace(type="file")
+
+
+def _unlinked(selection: Selection, _: Surroundings) -> Selection:
+    """For a program that would follow a link out of the selection."""
+    if selection.type == "link":
+        raise Declined("That would change what the links point to. Name those files.")
+    links = () if selection.type else (Test("type", ("link",)),)
+    return selection._replace(exclusions=selection.exclusions + links)
+
+
+# What a command template asks for with `{files|whole}` and the like.
+VIEWS = {"whole": _as_wholes, "below": _below_root, "regular": _regular, "unlinked": _unlinked}
+
+
+def extension_of(selection: Selection) -> str:
+    """The extension that all these files have, as a shell pattern for what follows the dot."""
+    for test in selection.tests:
+        if test.kind in ("name", "iname") and all("." in glob[1:] for glob in test.arguments):
+            only = test.arguments[0].partition("*.")[2]
+            is_exact = test.kind == "name" and len(test.arguments) == 1 and only.replace(".", "").isalnum()
+            if is_exact or all(glob.rpartition(".")[2].isalnum() for glob in test.arguments):
+                return only if is_exact else "*"
+    raise Declined('Which extension do they have now? Say it as in "rename all .txt files to .md".')
+
+
+def _rules_out_git(test: Test) -> bool:
+    if test.kind not in ("name", "iname"):
+        return test.kind == "size" or test == ("is", ("empty",))
+    return all(glob[-1] not in "*?]" and not ".git".endswith(glob.lstrip("*")) for glob in test.arguments)
+
+
+def outside_git(selection: Selection) -> Selection:
+    """Adds the exclusions that the request didn't have to spell out."""
+    added = [test for test in selection.destination if test.kind == "at" or selection.max_depth != 1]
+    is_asked_for = any(".git" in root.split("/") for root in selection.roots) or any(
+        test.kind == "name" and ".git" in test.arguments for test in selection.tests
+    )
+    if selection.changes and not is_asked_for:
+        if not any(map(_rules_out_git, selection.tests)):
+            added.append(Test("name", (".git",)))
+        if selection.max_depth != 1:
+            added.append(Test("under", (".git",)))
+    return selection._replace(exclusions=selection.exclusions + tuple(added))

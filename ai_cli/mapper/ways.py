@@ -1,0 +1,101 @@
+"""Picks among a pattern's commands by dialect, installed programs, project files and slots."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from ai_cli.mapper import commands
+from ai_cli.mapper.library import Pattern
+from ai_cli.mapper.selection import Selection
+from ai_cli.mapper.surroundings import Surroundings
+from ai_cli.mapper.values import Declined, Implied, Path, Slots, listed, sources_of
+
+Way = dict[str, Any]
+
+EDITED = "is edited"
+
+
+def template_of(way: Way, dialect: str) -> str:
+    written: dict[str, str] = way["commands"]
+    names = (dialect,) if dialect == "pwsh" else (dialect, "posix", "exact")
+    return next((written[name] for name in names if name in written), "")
+
+
+def choose(pattern: Pattern, slots: Slots, around: Surroundings, is_piped: bool) -> Way:
+    """The first that fits and whose programs are installed; else the first that fits."""
+    fitting: list[Way] = [way for way in pattern["ways"] if _fits(way, slots, around, is_piped)]
+    if not fitting:
+        reason = pattern["otherwise"] or "Nothing in this folder tells me which command does that."
+        raise Declined(commands.describe(reason, slots, around))
+    written = [way for way in fitting if template_of(way, around.dialect)]
+    if not written or (fitting[0]["when"] and fitting[0]["when"] != written[0]["when"]):
+        raise Declined(f"I have no offline command for that with {around.dialect.upper()} tools.")
+    return next((way for way in written if all(map(around.has_program, way["needs"]))), written[0])
+
+
+def _fits(way: Way, slots: Slots, around: Surroundings, is_piped: bool) -> bool:
+    if way["has"] and not any(map(around.exists, way["has"])):
+        return False
+    for condition in way["when"]:
+        if (is_piped and condition.endswith(EDITED)) or not _holds(condition, slots, around):
+            return False
+    if not way["contains"]:
+        return True
+    import re
+
+    return all(re.search(text, around.text_of(file), re.MULTILINE) for file, text in way["contains"].items())
+
+
+def _is_filled(path: str, around: Surroundings) -> bool:
+    full = around.absolute(path)
+    return os.path.isfile(full) and os.path.getsize(full) > 0
+
+
+# Each holds of a slot if it holds of one of its values.
+_STATES: dict[str, Callable[[Any, Surroundings], bool]] = {
+    "folder": lambda path, around: path.endswith("/") or around.is_folder(path),
+    "filled": _is_filled,
+    "relative": lambda path, _: not path.startswith(("/", "~")),
+    "elsewhere": lambda path, _: "/" in path.removeprefix("./"),
+}
+STATES = (*_STATES, "missing", "several", "single", "link", "named", "edited", "read", "empty")
+
+
+def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
+    name, *words = condition.split()
+    if name == "no" and words:
+        return slots.get(words[0]) is None
+    if (value := slots.get(name)) is None:
+        return False
+    if not words:
+        return True
+    if isinstance(value, Selection):
+        return _holds_of_selection(words, value)
+    texts = [commands.as_text(item, around) for item in listed(value)]
+    if words[0] == "ends":
+        return all(text.lower().endswith(tuple(words[1:])) for text in texts)
+    if words[-1] in _STATES:
+        return any(_STATES[words[-1]](text, around) for text in texts)
+    is_several = len(texts) > 1 or "*" in texts[0]
+    return {
+        "missing": lambda: not any(map(around.exists, texts)),
+        "several": lambda: is_several,
+        "single": lambda: not is_several,
+        "link": lambda: all(os.path.islink(around.absolute(text)) for text in texts),
+        "named": lambda: not any(isinstance(item, Implied) for item in listed(value)),
+        "edited": lambda: isinstance(value, Path),
+        "read": lambda: _real(texts[0], around) in [_real(path, around) for path in sources_of(slots)],
+    }.get(words[-1], bool)()
+
+
+def _real(path: str, around: Surroundings) -> str:
+    return os.path.realpath(around.absolute(path))
+
+
+def _holds_of_selection(words: list[str], selection: Selection) -> bool:
+    if words[0] == "ends":
+        names = [test.arguments for test in selection.tests if test.kind in ("name", "iname")]
+        return any(all(glob.endswith(tuple(words[1:])) for glob in globs) for globs in names)
+    if words[-1] == "empty":
+        return ("is", ("empty",)) in selection.tests
+    return words[-1] == "folder" and selection.type in ("", "folder")
