@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ai_cli.intent.words import Word
+from ai_cli.mapper.commands import as_text
 from ai_cli.mapper.library import Form, Library
 from ai_cli.mapper.matcher import Earlier, Matcher
 from ai_cli.mapper.selection import Selection
@@ -14,6 +15,7 @@ from ai_cli.mapper.values import Declined, NewPath, Path, Reading, Slots, listed
 from ai_cli.mapper.ways import EDITED
 
 _MOST_CLAUSES_TRIED = 24
+_ASK_COST = 3  # an answer beats a question, unless it takes another word for a name
 
 
 class Clause(NamedTuple):
@@ -107,7 +109,9 @@ def _parses(matcher: Matcher, may_lack_verb: bool) -> Iterator[_Parse]:
             for at, verb_cost in nouns.items() if form.kind == "noun" else ((start, 0),):
                 for end, cost, slots in matcher.match(form.template, at):
                     for following, closing_cost in _boundaries(matcher, end) if end > at else ():
-                        total = opening_cost + verb_cost + cost + closing_cost
+                        total = (
+                            opening_cost + verb_cost + cost + closing_cost + _ASK_COST * (form.kind == "ask")
+                        )
                         yield _Parse(following, total, form, slots, start)
 
 
@@ -170,7 +174,5 @@ def _after(reading: Reading, around: Surroundings) -> Surroundings:
                 made = around.absolute(path) + ("/" if makes_folders else "")
                 around = around._replace(made=(*around.made, made))
     if folder := reading.slots.get(reading.pattern["enters"]):
-        around = around._replace(
-            place=around.place._replace(cwd=around.absolute(getattr(folder, "meaning", folder)))
-        )
+        around = around._replace(place=around.place._replace(cwd=around.absolute(as_text(folder, around))))
     return around

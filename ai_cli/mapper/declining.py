@@ -3,7 +3,7 @@
 from ai_cli.intent.words import Word, split
 from ai_cli.mapper.clauses import ClauseReader
 from ai_cli.mapper.library import Library
-from ai_cli.mapper.names import RESERVED
+from ai_cli.mapper.names import PRONOUNS, RESERVED
 from ai_cli.mapper.paths import looks_like_path
 from ai_cli.mapper.rendering import render
 from ai_cli.mapper.surroundings import Surroundings
@@ -17,24 +17,27 @@ def reason(request: str, words: list[Word], furthest: int, library: Library, aro
     keys = [word.key for word in words]
     if keys[0] == "never" or keys[:2] == ["do", "not"]:
         return "That says what not to do. Say only what should be done."
-    if furthest >= len(words) and (keys[-1] in library["vocabulary"] or not keys[-1].isalpha()):
+    vocabulary = library["vocabulary"]
+    unknown = [
+        at
+        for at, word in enumerate(words)
+        if word.key.isalpha() and word.key not in vocabulary and word.key not in PRONOUNS
+        if not around.exists(word.text)
+    ]
+    follows_value = furthest - 1 in unknown or (furthest >= len(words) and furthest - 2 in unknown)
+    if furthest >= len(words) and not follows_value:
         return f'Something is missing after "{words[-1].text}". What should follow?'
     furthest = min(furthest, len(words) - 1)
     if keys[furthest] in ("it", "them", "those", "these"):
         return f'What does "{words[furthest].text}" refer to? Name it.'
-    vocabulary = library["vocabulary"]
-    unknown = [
-        word.text
-        for word in words[furthest:]
-        if word.key.isalpha() and word.key not in vocabulary and word.key not in RESERVED
-        if not around.exists(word.text)
-    ]
-    if unknown:
-        shown = ", ".join(f'"{text}"' for text in dict.fromkeys(unknown))
+    # An unknown word before the place where reading stopped may have been taken for a name, rightly or not.
+    start = furthest - 1 if furthest - 1 in unknown else furthest
+    if keys[furthest] not in RESERVED and (later := [words[at].text for at in unknown if at >= start]):
+        shown = ", ".join(f'"{text}"' for text in dict.fromkeys(later))
     else:
         shown = f'"{request[words[furthest].start : words[-1].end]}"'
-    follows_value = furthest and keys[furthest - 1] not in vocabulary and keys[furthest] not in RESERVED
-    hint = " Put quotes round a name or a text of several words." if follows_value else ""
+    is_run_on = follows_value and keys[furthest] not in RESERVED
+    hint = " Put quotes round a name or a text of several words." if is_run_on else ""
     return f"I didn't understand {shown}.{hint}"
 
 

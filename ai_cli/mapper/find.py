@@ -39,14 +39,21 @@ _BSD_FIELDS = {"%s": "%z", "%T@": "%m"}
 def with_action(template: str, slot: str, selection: Selection, around: Surroundings) -> str:
     """Patterns write an action as find takes it. An order needs a pipeline, so the action moves to xargs."""
     before, hole, action = template.partition(f"{{{slot}}}")
-    if not selection.order or not hole:
+    if not hole:
         return template
+    if selection.order in ("", "name") and "-exec " in command(selection, around):
+        # A test that runs a program switches off find's own printing.
+        own, pipe, rest = action.partition(" |")
+        if not any(word in own for word in (" -exec", " -delete", " -print")):
+            hole, action = f"{hole}{own} -print", pipe + rest
+    if not selection.order:
+        return before + hole + action
     if not action:
         return before + hole + _listed(selection, around)
     if selection.order == "name" or around.dialect != "gnu":
         raise Declined("I can list files in that order, but not act on them in it.")
     field, direction = _ORDERS[selection.order]
-    head = f" | head -zn {selection.limit}" if selection.limit else ""
+    head = _cut_off(selection, "-zn")
     ranked = f"{before}{hole} -printf '{field}\\t%p\\0' | sort -z {direction}{head} | cut -zf2-"
     if action.startswith(" -print0"):
         return ranked + action.removeprefix(" -print0")
@@ -61,6 +68,12 @@ def with_action(template: str, slot: str, selection: Selection, around: Surround
     raise Declined("I can list files in that order, but not do that with them.")
 
 
+def _cut_off(selection: Selection, flag: str) -> str:
+    if selection.skip:
+        return f" | tail {flag} +{selection.skip + 1}"
+    return f" | head {flag} {selection.limit}" if selection.limit else ""
+
+
 def _listed(selection: Selection, around: Surroundings) -> str:
     if selection.order == "name":
         return " | sort"
@@ -68,7 +81,7 @@ def _listed(selection: Selection, around: Surroundings) -> str:
     keyed = f" -printf '{field}\\t%p\\n'"
     if around.dialect != "gnu":
         keyed = f" -exec stat -f '{_BSD_FIELDS[field]}%t%N' {{}} +"
-    head = f" | head -n {selection.limit}" if selection.limit else ""
+    head = _cut_off(selection, "-n")
     return f"{keyed} | sort {direction}{head}" + ("" if field == "%s" else " | cut -f2-")
 
 

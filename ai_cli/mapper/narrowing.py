@@ -14,7 +14,7 @@ from ai_cli.mapper.values import Glob, Path, Slots, Term
 from ai_cli.shell.literals import glob_literal
 
 _NAME_TESTS = ("name", "iname", "path")
-_SETTINGS = ("root", "depth", "below", "order", "limit", "nocase", "except", "nothing")
+_SETTINGS = ("root", "depth", "below", "order", "limit", "skip", "nocase", "except", "nothing")
 
 
 def narrowed(selection: Selection, term: Term, link: str = "") -> Selection | None:
@@ -125,8 +125,8 @@ def _with_setting(selection: Selection, name: str, values: list[Any]) -> Selecti
             return selection._replace(min_depth=values[0])
         case "order" if selection.order in ("", values[0]):
             return selection._replace(order=values[0])
-        case "limit" if values[0]:
-            return selection._replace(limit=values[0])
+        case "limit" | "skip" if values[0] and not (selection.limit or selection.skip):
+            return selection._replace(**{name: values[0]})
         case "nocase" if (tests := tuple(map(_in_any_case, selection.tests))) != selection.tests:
             return selection._replace(tests=tests)
         case "except":

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ai_cli.mapper.matcher import FILLER, VALUE_COST, Match, Matcher
 from ai_cli.mapper.names import RESERVED
-from ai_cli.mapper.values import Glob, Implied, NewPath, Path
+from ai_cli.mapper.values import Folder, Glob, Implied, NewPath, Path
 
 FOLDER_NOUNS = frozenset(("folder", "directory", "dir", "subfolder", "subdirectory"))
 _PLURALS = frozenset(("files", "folders", "directories", "dirs", "subfolders", "subdirectories"))
@@ -76,7 +76,7 @@ def _is_introduced(matcher: Matcher, at: int) -> bool:
     """`the file notes` names a file; `file permissions` doesn't."""
     is_keyword = matcher.keys[at] in matcher.library["vocabulary"]
     before = matcher.keys[at - 1] if at else ""
-    return before in _INTRODUCERS and not (is_keyword and before not in ("named", "called"))
+    return before in _INTRODUCERS and not (is_keyword and before == "file")
 
 
 def _written(matcher: Matcher, at: int) -> str | None:
@@ -107,7 +107,8 @@ def file(matcher: Matcher, at: int) -> Iterator[Match]:
 def folder(matcher: Matcher, at: int) -> Iterator[Match]:
     """Also a bare word, "the docs folder", "here" and "my home directory"."""
     for end, cost, term in matcher.read("terms:words.place", at):
-        yield end, cost, Implied(term.meaning)
+        if not any(matcher.around.is_folder(word.text) for word in matcher.words[at:end]):  # such as ./temp
+            yield end, cost, Implied(term.meaning)
     start = at
     if matcher.keys[at] in FOLDER_NOUNS:
         start += 1 + (matcher.keys[at + 1] in ("named", "called"))
@@ -153,7 +154,11 @@ def any_path(matcher: Matcher, at: int) -> Iterator[Match]:
         is_called_folder = FOLDER_NOUNS.intersection(matcher.keys[at:end])
         if isinstance(value, Implied) and not is_called_folder:
             continue  # "the project" and "the system" are places to look in, not things to act on
-        if matcher.around.exists(value) or "/" in value or is_called_folder:
+        if matcher.around.exists(value) or isinstance(value, Implied):
+            yield end, cost, value
+        elif is_called_folder:
+            yield end, cost, Folder(value)
+        elif "/" in value:
             yield end, cost, value
     for end, cost, value in matcher.read("glob", at):
         if not os.path.basename(value).startswith((".*", ".?")):  # which would take .git
@@ -184,11 +189,15 @@ def new_file(matcher: Matcher, at: int) -> Iterator[Match]:
 
 
 def single_path(matcher: Matcher, at: int) -> Iterator[Match]:
-    return (match for match in matcher.read("anypath", at) if type(match[2]) in (Path, Implied))
+    return (match for match in matcher.read("anypath", at) if type(match[2]) in (Path, Folder, Implied))
 
 
 def existing_folder(matcher: Matcher, at: int) -> Iterator[Match]:
-    return (match for match in matcher.read("single-path", at) if matcher.around.is_folder(match[2]))
+    return (match for match in matcher.read("single-path", at) if _is_named_folder(matcher, match[2]))
+
+
+def _is_named_folder(matcher: Matcher, path: Path) -> bool:
+    return isinstance(path, Folder) or (matcher.around.is_folder(path) and not isinstance(path, Implied))
 
 
 def new_name(matcher: Matcher, at: int) -> Iterator[Match]:

@@ -15,6 +15,7 @@ from ai_cli.mapper.selection import Selection, Test, reads_content
 from ai_cli.mapper.values import Declined, Path, Term
 
 _COST = 3
+_EXTENSIONS = "words:selection.extension"
 _SHOWN_BY_DEFAULT = 10
 _Clauses = tuple[tuple[str, Term], ...]  # each with its link
 
@@ -74,8 +75,9 @@ def kind_noun(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, term in _terms(matcher, "kind-noun", at):
         yield end, cost, test_of(term)
     key = matcher.keys[at]
-    if key.endswith("s") and key[:-1] in matcher.library.keywords("words:selection.extension"):
-        yield at + 1, _COST, Test("iname", ("*." + key[:-1],))
+    extension = key if at and matcher.keys[at - 1] in ("every", "each") else key[:-1] * key.endswith("s")
+    if len(extension) > 2 and key != "docs" and extension in matcher.library.keywords(_EXTENSIONS):
+        yield at + 1, _COST, Test("iname", ("*." + extension,))
     for end, cost, test in matcher.read("kind", at):
         if matcher.keys[end] == "files":
             yield end + 1, cost, test
@@ -85,7 +87,7 @@ def kind_noun(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def _openings(matcher: Matcher, at: int) -> Iterator[tuple[int, int, _Draft]]:
     """Up to the noun: "all the", "the 5 largest", "empty hidden"."""
-    drafts = {at: (_COST, _Draft(Selection()))}
+    drafts = {at: (_COST, _Draft(Selection(), says_all=matcher.keys[at - 1] == "each"))}
     for end, cost, _ in _words(matcher, "quantifier", at):
         drafts[end] = (_COST + cost + 1, _Draft(Selection(), says_all=True))
     for here in range(at, len(matcher.words)):
@@ -101,7 +103,7 @@ def _heads(matcher: Matcher, at: int, draft: _Draft) -> Iterator[tuple[int, int,
     def having(type: str, tests: tuple[Test, ...], singular: bool = False) -> _Draft:
         named = (any_of(list(tests)),) if tests else ()
         selection = draft.selection._replace(type=type, tests=named + draft.selection.tests)
-        return _Draft(selection, draft.says_all or matcher.keys[at] in ("everything", "anything"), singular)
+        return _Draft(selection, draft.says_all, singular)
 
     for start, cost, tests in [(at, 0, ()), *matcher.read("kinds", at)]:
         for end, more, noun in _terms(matcher, "noun", start):
@@ -134,6 +136,7 @@ def clauses(matcher: Matcher, at: int) -> Iterator[Match]:
         for start, link_cost, link in matcher.read_past_filler("terms:selection.link", here):
             for end, more, term in _terms(matcher, "clause", start):
                 meaning = _attachment(so_far, link.meaning, term)
+                more += 1
                 if meaning is not None and (end not in found or cost + link_cost + more < found[end][0]):
                     found[end] = (cost + link_cost + more, (*so_far, (meaning, term)))
 
@@ -169,11 +172,17 @@ def drafts(matcher: Matcher, at: int) -> Iterator[Match]:
     for start, opening_cost, opening in _openings(matcher, at):
         for end, head_cost, draft in _heads(matcher, start, opening):
             cost = opening_cost + head_cost
-            if not (end == at + 1 and matcher.around.exists(matcher.words[at].text)):  # "logs", the folder
+            if draft.says_all or not _has_existing_name(matcher, start, end):  # "logs" may be the folder
                 yield end, cost, draft
             for later, more, qualifiers in matcher.read("qualifiers", end):
                 if selection := with_clauses(draft.selection, qualifiers):
                     yield later, cost + more, draft._replace(selection=selection)
+
+
+def _has_existing_name(matcher: Matcher, start: int, end: int) -> bool:
+    words = matcher.words[start:end]
+    is_bare = words[-1].key not in ("files", "file", *_FOLDERS)
+    return is_bare and any(matcher.around.exists(word.text) for word in words)
 
 
 def selection(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -184,7 +193,7 @@ def selection(matcher: Matcher, at: int) -> Iterator[Match]:
         if found.type in ("folder", "link") and any(map(reads_content, found.tests + found.exclusions)):
             continue
         if found.order.startswith("top-"):
-            limit = found.limit or (1 if draft.singular else _SHOWN_BY_DEFAULT)
+            limit = None if found.skip else found.limit or (1 if draft.singular else _SHOWN_BY_DEFAULT)
             found = found._replace(order=found.order.removeprefix("top-"), limit=limit)
         if not (found.limit and not found.order) and not _is_one_unnamed(draft):
             yield end, cost, found._replace(is_vague=found.is_vague or not _is_definite(draft))
@@ -219,7 +228,7 @@ def their_targets(matcher: Matcher, at: int) -> Iterator[Match]:
 def _is_definite(draft: _Draft) -> bool:
     found = draft.selection
     if found.order.startswith("top-"):
-        return bool(found.limit) or draft.singular
+        return bool(found.limit or found.skip) or draft.singular
     return draft.says_all or (not draft.singular and bool(found.tests or found.roots or found.exclusions))
 
 
@@ -237,9 +246,9 @@ def spared(matcher: Matcher, at: int) -> Iterator[Match]:
     for start, cost, opening in _openings(matcher, at):
         for end, more, draft in _heads(matcher, start, opening):
             found = draft.selection
-            if not (found.order or found.limit or found.roots or is_glob(matcher.words[end - 1].text)):
-                if tests := _as_exclusions(found):
-                    yield end, cost + more, tests
+            is_plain = not (found.order or found.limit or found.roots or is_glob(matcher.words[end - 1].text))
+            if is_plain and (tests := _as_exclusions(found)):
+                yield end, cost + more, tests
 
 
 def _as_exclusions(found: Selection) -> list[Test]:

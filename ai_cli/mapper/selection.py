@@ -47,6 +47,7 @@ class Selection(NamedTuple):
     max_depth: int | None = None
     order: str = ""  # largest, smallest, newest, oldest or name
     limit: int | None = None
+    skip: int = 0  # "all but the 3 newest"
     is_vague: bool = False  # enough to list by, but not to change by
     changes: bool = False  # the command changes these files
     whole_folders: bool = False  # a folder is taken with all that it holds
@@ -66,6 +67,8 @@ class Selection(NamedTuple):
             text += " that are " + " and ".join(map(_describe, self.tests))
         if self.exclusions:
             text += ", except those " + " or ".join(map(_describe, self.exclusions))
+        if self.skip:
+            text += f", all but the {self.skip} {self.order}"
         return text + (f", by {self.order}" if self.order == "name" else "")
 
 
@@ -73,8 +76,9 @@ _SIZES = {">": "larger than", "<": "smaller than", ">=": "at least", "<=": "at m
 _AGES = {">": "more than", "<": "less than", "=": "just"}
 _LEADS = {
     "name": "named", "iname": "named", "path": "at", "at": "at", "within": "in", "under": "in",
-    "newer": "newer than", "target": "links to", "owner": "owned by", "group": "of the group", "mode": "of mode",
-    "content": "found to contain", "icontent": "found to contain", "type": "of type", "is": "",
+    "newer": "newer than", "target": "links to", "owner": "owned by", "group": "of the group",
+    "mode": "of mode", "content": "found to contain", "icontent": "found to contain",
+    "type": "of type", "is": "",
 }  # fmt: skip
 
 

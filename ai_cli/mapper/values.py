@@ -17,6 +17,10 @@ class Implied(Path):
     """A folder that is meant without being named, such as "this folder"."""
 
 
+class Folder(Path):
+    """A path that the request calls a folder, whether or not there is one."""
+
+
 class Glob(Path):
     """A path with wildcards."""
 

@@ -8,7 +8,7 @@ from ai_cli.mapper import commands
 from ai_cli.mapper.library import Pattern
 from ai_cli.mapper.selection import Selection
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.values import Declined, Implied, Path, Slots, listed, sources_of
+from ai_cli.mapper.values import Declined, Folder, Implied, Path, Slots, listed, sources_of
 
 Way = dict[str, Any]
 
@@ -53,7 +53,7 @@ def _is_filled(path: str, around: Surroundings) -> bool:
 
 # Each holds of a slot if it holds of one of its values.
 _STATES: dict[str, Callable[[Any, Surroundings], bool]] = {
-    "folder": lambda path, around: path.endswith("/") or around.is_folder(path),
+    "folder": lambda path, around: isinstance(path, Folder) or path.endswith("/") or around.is_folder(path),
     "filled": _is_filled,
     "relative": lambda path, _: not path.startswith(("/", "~")),
     "elsewhere": lambda path, _: "/" in path.removeprefix("./"),
@@ -71,7 +71,7 @@ def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
         return True
     if isinstance(value, Selection):
         return _holds_of_selection(words, value)
-    texts = [commands.as_text(item, around) for item in listed(value)]
+    texts = [item if isinstance(item, Path) else commands.as_text(item, around) for item in listed(value)]
     if words[0] == "ends":
         return all(text.lower().endswith(tuple(words[1:])) for text in texts)
     if words[-1] in _STATES:

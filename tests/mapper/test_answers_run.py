@@ -15,7 +15,8 @@ from ai_cli.records import NoAnswer, Place, Proposal
 DAY = 86400
 FILES = {
     ".git/stale.log": "", ".git/x.pyc": "", "a.tmp": "t", "keep.tmp": "t", "sub/b.tmp": "t", "sub/m.pyc": "",
-    "notes.txt": "a draft, drafted\n", "Notes.TXT": "upper\n", "old notes.txt": "old\n", "shopping_list.txt": "egg\n",
+    "notes.txt": "a draft, drafted\n", "Notes.TXT": "upper\n", "old notes.txt": "old\n",
+    "shopping_list.txt": "egg\n",
     "names.txt": "bo\nal\nbo\n", "README.md": "# r\n", "docs/guide.md": "TODO x\n", "config.yaml": "a: 1\n",
     "logs/six.log": "6\n", "logs/seven.log": "7\n", "ages.csv": "name,age\nal,30\nbo,4\ncy,30\n",
     "sub/__pycache__/c.bin": "c", "big.bin": "x" * 2048, "edge.bin": "x" * 1024,
@@ -79,6 +80,9 @@ def moved(**targets):
         ("Could you please delte the oldest file in logs?", gone("logs/seven.log")),
         ("Removes all __pycache__ directories.", gone("sub/__pycache__/c.bin")),
         ("delete everything in sub except b.tmp", gone("sub/m.pyc", "sub/__pycache__/c.bin")),
+        ("delete docs and logs", gone("docs/guide.md", "logs/six.log", "logs/seven.log")),
+        ("delete all .bin files except the 2 largest", gone("sub/__pycache__/c.bin")),
+        ("delete the .md files that contain TODO", gone("docs/guide.md")),
         ("delete guide.md from docs", gone("docs/guide.md")),
         ("Create a backup of config.yaml", copied(**{"config.yaml.bak": "config.yaml"})),
         (
@@ -117,6 +121,8 @@ def test_changes_exactly_these_files(words, expected, work):
         ("which files contain TODO?", "./docs/guide.md"),
         ("how many log files are there in logs", "2"),
         ("find files in logs that weren't modified in the past 7 days", "logs/seven.log"),
+        ("count the .md files that don't mention TODO", "1"),
+        ("sort ages.csv by column 2 in descending order and show the last two lines", "bo,4 name,age"),
         ("where is guide.md", "./docs/guide.md"),
         ("sum the second column of ages.csv", "64"),
         ("count the unique values in the second column of ages.csv", "3"),
@@ -140,6 +146,17 @@ def test_nothing_is_overwritten(words, work, place):
     assert changes(work) == {}
 
 
+def test_files_and_folders_means_both(work):
+    (work / "sub/void").mkdir()
+    run("remove all empty files and folders")
+    assert changes(work) == gone("sub/m.pyc")
+    assert not (work / "sub/void").exists()
+
+
+def test_a_folder_that_is_only_implied_is_never_emptied(place):
+    assert "/tmp" not in translate("clear the temp directory", place).command
+
+
 def test_several_words_make_one_folder(work):
     before = set(os.listdir(work))
     run("create folder Tax Returns 2024")
@@ -161,6 +178,7 @@ def test_several_words_make_one_folder(work):
         ("replace old text with new in notes.txt", ""),
         ("delete all folders except docs/guide.md", "spared"),
         ("delete folders older than 7 days", "all that they hold"),
+        ("remove everything", "Which ones?"),
         ("delete this folder", "Name the folder"),
         ("remove draft from notes.txt", ""),
         ("Create a backup of my config file", "Which file?"),
