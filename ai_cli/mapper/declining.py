@@ -24,20 +24,19 @@ def reason(request: str, words: list[Word], furthest: int, library: Library, aro
         if word.key.isalpha() and word.key not in vocabulary and word.key not in PRONOUNS
         if not around.exists(word.text)
     ]
-    follows_value = furthest - 1 in unknown or (furthest >= len(words) and furthest - 2 in unknown)
-    if furthest >= len(words) and not follows_value:
-        return f'Something is missing after "{words[-1].text}". What should follow?'
-    furthest = min(furthest, len(words) - 1)
-    if keys[furthest] in ("it", "them", "those", "these"):
-        return f'What does "{words[furthest].text}" refer to? Name it.'
-    # An unknown word before the place where reading stopped may have been taken for a name, rightly or not.
-    start = furthest - 1 if furthest - 1 in unknown else furthest
-    if keys[furthest] not in RESERVED and (later := [words[at].text for at in unknown if at >= start]):
+    # Two words with nothing between them may have been meant as one name or text.
+    stop = min(furthest, len(words) - 1)
+    is_run_on = stop > 1 and keys[stop] not in RESERVED and keys[stop - 1] not in RESERVED
+    hint = " Put quotes round a name or a text of several words." if is_run_on else ""
+    if furthest >= len(words) and stop not in unknown:
+        return f'Something is missing after "{words[-1].text}".{hint or " What should follow?"}'
+    if keys[stop] in ("it", "them", "those", "these"):
+        return f'What does "{words[stop].text}" refer to? Name it.'
+    start = stop - is_run_on
+    if keys[stop] not in RESERVED and (later := [words[at].text for at in unknown if at >= start]):
         shown = ", ".join(f'"{text}"' for text in dict.fromkeys(later))
     else:
-        shown = f'"{request[words[furthest].start : words[-1].end]}"'
-    is_run_on = follows_value and keys[furthest] not in RESERVED
-    hint = " Put quotes round a name or a text of several words." if is_run_on else ""
+        shown = f'"{request[words[start].start : words[-1].end]}"'
     return f"I didn't understand {shown}.{hint}"
 
 

@@ -97,6 +97,9 @@ def command(selection: Selection, around: Surroundings) -> str:
     tests = [Test("type", (selection.type,))] if selection.type else []
     if any(test == ("is", ("broken",)) for test in selection.tests):
         tests = [Test("type", ("link",))]
+    for test in selection.exclusions:
+        if selection.changes and test.kind in ("at", "path") and not writer.test(test):
+            raise Declined(f"{test.arguments[0]} isn't among those files, so I can't tell what to spare.")
     tests += [*selection.tests, *(Test("not", (test,)) for test in dict.fromkeys(selection.exclusions))]
     # Reading a file's content is the dearest test, so it comes last.
     words += [text for test in sorted(tests, key=reads_content) if (text := writer.test(test))]

@@ -25,6 +25,8 @@ def narrowed(selection: Selection, term: Term, link: str = "") -> Selection | No
         return selection._replace(exclusions=selection.exclusions + places)
     if instructions[0][0] not in _SETTINGS:
         return _with_test(selection, test_of(term), link, _is_birth(term))
+    if "deep" in term.slots or ["depth"] in instructions:
+        selection = selection._replace(deep=True)
     result: Selection | None = selection if link in ("", "and") else None
     for name, *words in instructions:
         values = [value for word in words for value in _values(word, term.slots)]

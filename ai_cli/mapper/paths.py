@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterator
 
-from ai_cli.mapper.matcher import FILLER, VALUE_COST, Match, Matcher
-from ai_cli.mapper.names import RESERVED
-from ai_cli.mapper.values import Folder, Glob, Implied, NewPath, Path
+from ai_cli.mapper.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
+from ai_cli.mapper.names import RESERVED, several
+from ai_cli.mapper.values import Folder, Glob, Implied, Inside, NewPath, Path
 
 FOLDER_NOUNS = frozenset(("folder", "directory", "dir", "subfolder", "subdirectory"))
 _PLURALS = frozenset(("files", "folders", "directories", "dirs", "subfolders", "subdirectories"))
@@ -42,7 +42,7 @@ def path(matcher: Matcher, at: int) -> Iterator[Match]:
                 inside = os.path.join(parent, value) if parent != "." else value
                 if not is_glob(value):
                     missing = 0 if matcher.around.exists(inside) else 2 * _MISSING_COST
-                    yield later, VALUE_COST + more + missing, Path(inside)
+                    yield later, VALUE_COST + more + missing, Inside(inside)
 
 
 def one_path(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -74,9 +74,10 @@ def _is_in_named_folder(matcher: Matcher, at: int) -> bool:
 
 def _is_introduced(matcher: Matcher, at: int) -> bool:
     """`the file notes` names a file; `file permissions` doesn't."""
-    is_keyword = matcher.keys[at] in matcher.library["vocabulary"]
     before = matcher.keys[at - 1] if at else ""
-    return before in _INTRODUCERS and not (is_keyword and before == "file")
+    if before == "file" or (before in FOLDER_NOUNS and matcher.keys[at].endswith("ly")):
+        return matcher.keys[at] not in matcher.library["vocabulary"]
+    return before in _INTRODUCERS
 
 
 def _written(matcher: Matcher, at: int) -> str | None:
@@ -165,6 +166,28 @@ def any_path(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, value
 
 
+def list_of(kind: str) -> SlotType:
+    """In "a.py and b.py from src", the folder may hold for both. The files settle it, if they can."""
+
+    def read(matcher: Matcher, at: int) -> Iterator[Match]:
+        for end, cost, (*others, last) in several(kind)(matcher, at):
+            if isinstance(last, Inside):
+                others = [_beside(matcher, other, os.path.dirname(last)) for other in others]
+            if None not in others:
+                yield end, cost, (*others, last)
+
+    return read
+
+
+def _beside(matcher: Matcher, path: Path, folder: str) -> Path | None:
+    if "/" in path or not folder:
+        return path
+    inside = type(path)(os.path.join(folder, path))
+    if not matcher.around.exists(path):
+        return inside
+    return None if matcher.around.exists(inside) else path
+
+
 def glob(matcher: Matcher, at: int) -> Iterator[Match]:
     text = _written(matcher, at)
     if text and is_glob(text) and not {"[", "{"} & set(text) and not matcher.around.exists(text):
@@ -176,7 +199,8 @@ def new_path(matcher: Matcher, at: int) -> Iterator[Match]:
     text = _written(matcher, at)
     if text and matcher.keys[at] not in _NOT_NAMES and not (matcher.keys[at] and is_glob(text)):
         is_plain = matcher.keys[at] and not looks_like_path(text)
-        if not (is_plain and matcher.keys[at] in _NOT_PLACES.split() and not _is_introduced(matcher, at)):
+        may_say_how = matcher.keys[at] in _NOT_PLACES.split() or matcher.keys[at].endswith("ly")
+        if not (is_plain and may_say_how and not _is_introduced(matcher, at)):
             yield at + 1, VALUE_COST + _MISSING_COST + 1, NewPath(text)
 
 
@@ -189,7 +213,9 @@ def new_file(matcher: Matcher, at: int) -> Iterator[Match]:
 
 
 def single_path(matcher: Matcher, at: int) -> Iterator[Match]:
-    return (match for match in matcher.read("anypath", at) if type(match[2]) in (Path, Folder, Implied))
+    return (
+        match for match in matcher.read("anypath", at) if type(match[2]) in (Path, Folder, Implied, Inside)
+    )
 
 
 def existing_folder(matcher: Matcher, at: int) -> Iterator[Match]:

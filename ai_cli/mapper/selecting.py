@@ -12,7 +12,7 @@ from ai_cli.mapper.names import RESERVED, several
 from ai_cli.mapper.narrowing import any_of, excluding, narrowed, test_of
 from ai_cli.mapper.paths import FOLDER_NOUNS, is_glob
 from ai_cli.mapper.selection import Selection, Test, reads_content
-from ai_cli.mapper.values import Declined, Path, Term
+from ai_cli.mapper.values import Declined, Inside, Path, Term
 
 _COST = 3
 _EXTENSIONS = "words:selection.extension"
@@ -53,7 +53,9 @@ def kind(matcher: Matcher, at: int) -> Iterator[Match]:
         yield at + 1, _COST, Test("name", ("*" + text,))
     elif _words(matcher, "extension", at):
         yield at + 1, _COST, Test("iname", ("*." + key,))
-    elif not key or not key.replace("-", "").isalnum() or _names_folders(matcher, at):
+    elif key.startswith("tar."):
+        yield at + 1, _COST, Test("name", ("*." + text,))
+    elif not key or (("." in key or "_" in key) and not key[0].isdecimal()) or _names_folders(matcher, at):
         yield at + 1, VALUE_COST + _COST, next(excluding(Path(text)))
 
 
@@ -108,7 +110,10 @@ def _heads(matcher: Matcher, at: int, draft: _Draft) -> Iterator[tuple[int, int,
     for start, cost, tests in [(at, 0, ()), *matcher.read("kinds", at)]:
         for end, more, noun in _terms(matcher, "noun", start):
             type, _, number = noun.meaning.partition(" ")
-            yield end, cost + more, having(type.replace("any", ""), tests, singular=number == "one")
+            named = having("" if type in ("any", "both") else type, tests, singular=number == "one")
+            # What is done to "file names" must not be done to the files.
+            found = named.selection._replace(both=type == "both", is_vague=number == "names")
+            yield end, cost + more, named._replace(selection=found)
     for end, cost, tests in matcher.read("kind-nouns", at):
         if not (is_glob(matcher.words[end - 1].text) and not draft.says_all):
             yield end, cost, having("file", tests)
@@ -210,7 +215,9 @@ def _has_size(found: Selection) -> bool:
 def targets(matcher: Matcher, at: int) -> Iterator[Match]:
     """A selection to be changed must leave no doubt about how many files are meant."""
     for end, cost, found in matcher.read("selection", at):
-        if not found.is_vague:
+        # In "list the files in logs and delete the old ones", the second set may lie within the first.
+        may_be_part = matcher.earlier.output and not (found.inherited or found.roots)
+        if not (found.is_vague or may_be_part):
             yield end, cost, found._replace(changes=True)
 
 
@@ -235,6 +242,8 @@ def _is_definite(draft: _Draft) -> bool:
 def spared(matcher: Matcher, at: int) -> Iterator[Match]:
     """One thing after "except": a path, a glob, a kind, or files with an adjective."""
     for end, cost, path in matcher.read("anypath", at):
+        if isinstance(path, Inside):  # in "except a.txt in docs", the narrower reading is of all in docs
+            continue
         is_file = matcher.around.exists(path) and not matcher.around.is_folder(path)
         has_extension = "." in os.path.basename(path)[1:] and not matcher.around.is_folder(path)
         tests = list(excluding(path, is_file or has_extension))
@@ -295,6 +304,10 @@ def any_files(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost + _COST, found
 
 
+def any_targets(matcher: Matcher, at: int) -> Iterator[Match]:
+    return ((end, cost, found._replace(changes=True)) for end, cost, found in matcher.read("any-files", at))
+
+
 def place(matcher: Matcher, at: int) -> Iterator[Match]:
     """Folders that are named before their selection, as in "search docs for PDFs"."""
     for end, cost, term in _terms(matcher, "place", at):
@@ -315,6 +328,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "their": their,
     "their-targets": their_targets,
     "any-files": any_files,
+    "any-targets": any_targets,
     "draft": drafts,
     "selection": selection,
     "targets": targets,

@@ -48,6 +48,8 @@ class Selection(NamedTuple):
     order: str = ""  # largest, smallest, newest, oldest or name
     limit: int | None = None
     skip: int = 0  # "all but the 3 newest"
+    both: bool = False  # files and folders were both asked for
+    deep: bool = False  # subfolders were asked for
     is_vague: bool = False  # enough to list by, but not to change by
     changes: bool = False  # the command changes these files
     whole_folders: bool = False  # a folder is taken with all that it holds

@@ -13,11 +13,13 @@ def settled(slots: Slots, around: Surroundings) -> Slots:
     if name is None:
         return slots
     selection: Selection = slots[name]
+    if slots.get("deep"):
+        selection = selection._replace(deep=True, max_depth=None)
     for value in slots.values():
         if isinstance(value, Qualifiers):
             selection = amended(selection, value)
     if not selection.type and (selection.changes and _has_conditions(selection, around)):
-        selection = selection._replace(type="file")  # a folder's age or name says nothing of what it holds
+        selection = _regular(selection, around)  # a folder's age or name says nothing of what it holds
     for value in slots.values():
         if isinstance(value, Path) and selection.changes:
             selection = _away_from(value, selection, around)
@@ -79,13 +81,21 @@ def _as_wholes(selection: Selection, around: Surroundings) -> Selection:
     return selection._replace(whole_folders=True)
 
 
+def _gathered(selection: Selection, around: Surroundings) -> Selection:
+    """Gathering all the files of a folder in another doesn't flatten its subfolders unasked."""
+    is_plain = not (selection.tests or selection.order or selection.deep or selection.min_depth)
+    if selection.type == "file" and is_plain and selection.max_depth is None:
+        return selection._replace(max_depth=1)
+    return _as_wholes(selection, around)
+
+
 def _below_root(selection: Selection, _: Surroundings) -> Selection:
     return selection._replace(min_depth=max(selection.min_depth, 1))
 
 
 def _regular(selection: Selection, _: Surroundings) -> Selection:
-    if selection.type not in ("", "file"):
-        raise Declined(f"I can do that to files, but not to {selection.type}s.")
+    if selection.both or selection.type not in ("", "file"):
+        raise Declined(f"I can do that to such files, but not to {selection.type or 'folder'}s.")
     return selection._replace(type="file")
 
 
@@ -98,7 +108,13 @@ def _unlinked(selection: Selection, _: Surroundings) -> Selection:
 
 
 # What a command template asks for with `{files|whole}` and the like.
-VIEWS = {"whole": _as_wholes, "below": _below_root, "regular": _regular, "unlinked": _unlinked}
+VIEWS = {
+    "gathered": _gathered,
+    "whole": _as_wholes,
+    "below": _below_root,
+    "regular": _regular,
+    "unlinked": _unlinked,
+}
 
 
 def extension_of(selection: Selection) -> str:

@@ -21,6 +21,10 @@ class Folder(Path):
     """A path that the request calls a folder, whether or not there is one."""
 
 
+class Inside(Path):
+    """A path that was given in two parts, as in "guide.md from docs"."""
+
+
 class Glob(Path):
     """A path with wildcards."""
 
