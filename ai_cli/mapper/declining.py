@@ -27,6 +27,7 @@ def reason(request: str, words: list[Word], furthest: int, library: Library, aro
     # Two words with nothing between them may have been meant as one name or text.
     stop = min(furthest, len(words) - 1)
     is_run_on = stop > 1 and keys[stop] not in RESERVED and keys[stop - 1] not in RESERVED
+    is_run_on &= stop == len(words) - 1 or stop in unknown or stop - 1 in unknown
     hint = " Put quotes round a name or a text of several words." if is_run_on else ""
     if furthest >= len(words) and stop not in unknown:
         return f'Something is missing after "{words[-1].text}".{hint or " What should follow?"}'

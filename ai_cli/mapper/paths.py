@@ -96,7 +96,7 @@ def _written(matcher: Matcher, at: int) -> str | None:
 def file(matcher: Matcher, at: int) -> Iterator[Match]:
     """A path that is not a folder, with or without the word "file"."""
     found = list(matcher.read("path", at))
-    if matcher.keys[at] == "file":
+    if matcher.keys[at] in ("file", "script"):
         found += matcher.read("path", at + 1 + (matcher.keys[at + 1] in ("named", "called")))
     for end, cost, value in found:
         if not (value.endswith("/") or matcher.around.is_folder(value)):

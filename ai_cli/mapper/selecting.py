@@ -112,8 +112,9 @@ def _heads(matcher: Matcher, at: int, draft: _Draft) -> Iterator[tuple[int, int,
             type, _, number = noun.meaning.partition(" ")
             named = having("" if type in ("any", "both") else type, tests, singular=number == "one")
             # What is done to "file names" must not be done to the files.
-            found = named.selection._replace(both=type == "both", is_vague=number == "names")
-            yield end, cost + more, named._replace(selection=found)
+            marked = named.selection._replace(both=type == "both", is_vague=number == "names")
+            is_one_file = named.singular and not (named.says_all or marked.order)  # better read as a path
+            yield end, cost + more + VALUE_COST * is_one_file, named._replace(selection=marked)
     for end, cost, tests in matcher.read("kind-nouns", at):
         if not (is_glob(matcher.words[end - 1].text) and not draft.says_all):
             yield end, cost, having("file", tests)

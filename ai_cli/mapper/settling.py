@@ -90,7 +90,8 @@ def _gathered(selection: Selection, around: Surroundings) -> Selection:
 
 
 def _below_root(selection: Selection, _: Surroundings) -> Selection:
-    return selection._replace(min_depth=max(selection.min_depth, 1))
+    may_take_root = selection.type in ("", "folder")
+    return selection._replace(min_depth=max(selection.min_depth, 1)) if may_take_root else selection
 
 
 def _regular(selection: Selection, _: Surroundings) -> Selection:
