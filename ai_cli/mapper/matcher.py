@@ -108,6 +108,8 @@ class Matcher:
                 for at, (cost, bound) in states.items():
                     if self.keys[at] == node:
                         self._reach(after, at + 1, cost, bound)
+            elif node[0] == CHOICE:
+                self._choose(node, states, after)
             else:
                 self._step(node, states, after)
             if not after:
@@ -117,9 +119,7 @@ class Matcher:
 
     def _step(self, node: Node, states: States, after: States) -> None:
         kind = node[0]
-        if kind == CHOICE:
-            self._choose(node, states, after)
-        elif kind == CLASS:
+        if kind == CLASS:
             for at, (cost, bound) in states.items():
                 for end, more, inner in self.read(node[1], at):
                     _keep(after, end, cost + more, bound + inner)
@@ -139,8 +139,9 @@ class Matcher:
                 for end, (cost, bound) in self._run(branch, {at: state}).items():
                     _keep(after, end, cost, bound)
         for branch in node[2]:
-            for end, (cost, bound) in self._run(branch, states).items():
-                _keep(after, end, cost, bound)
+            for end, state in (self._run(branch, states) if branch else states).items():
+                if end not in after or state[0] < after[end][0]:
+                    after[end] = state
 
     def _in_any_order(self, parts: tuple[Template, ...], states: States, after: States) -> None:
         by_parts_used = {0: states}
