@@ -10,7 +10,7 @@ LIST_LIMIT = 1_000_000  # folder entries looked at for one list
 
 
 def predict_changes(effects: Effects) -> tuple[Change, ...]:
-    """Net of the whole command, in the order of their paths. A folder is listed only when nothing in it is."""
+    """Net of the whole command, sorted by path. A folder is listed only when nothing in it is."""
     return survey(effects, LIST_LIMIT)[0]
 
 

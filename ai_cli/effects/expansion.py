@@ -43,9 +43,9 @@ class Expander:
 
     def fields(self, word: Word) -> list[str]:
         first = word.parts[0]
-        if len(word.parts) == 1 and isinstance(first, Text):
-            if first.quoted or first.value == "{}" or _SPECIAL.isdisjoint(first.value):
-                return [first.value]
+        alone = len(word.parts) == 1
+        if alone and isinstance(first, Text) and (first.quoted or _SPECIAL.isdisjoint(first.value)):
+            return [first.value]
         return [
             name
             for parts in self._braces(word.parts)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import TypeVar
 
 _Atom = TypeVar("_Atom")
@@ -106,7 +107,7 @@ def _first_group(word: list[str | _Atom]) -> tuple[int, int, Sequence[Sequence[s
     for marks in sorted(groups):
         start, end = marks[0], marks[-1]
         if len(marks) > 2:
-            return start, end, [word[left + 1 : right] for left, right in zip(marks, marks[1:], strict=False)]
+            return start, end, [word[left + 1 : right] for left, right in pairwise(marks)]
         inside = word[start + 1 : min(end, start + 64)]
         if items := _sequence("".join(atom if isinstance(atom, str) else "?" for atom in inside)):
             return start, end, items

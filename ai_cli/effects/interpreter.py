@@ -58,7 +58,7 @@ class Interpreter:
     def _run_lines_before_error(self, text: str, scope: Scope) -> Ends:
         """bash runs each whole line before it meets the fault."""
         pending = ""
-        for line in text.splitlines(keepends=True)[:-1][:50]:
+        for line in text[:10_000].splitlines(keepends=True)[:-1][:50]:
             pending += line
             try:
                 tree = parse(pending)
@@ -112,7 +112,7 @@ class Interpreter:
 
     @contextmanager
     def catching(self, *kinds: str) -> Iterator[list[Scope]]:
-        """Gathers the states that jump out of the block. What it changed after a possible jump is in doubt."""
+        """Gathers the states that jump out of the block. If any may, what it changed is in doubt."""
         caught: list[Scope] = []
         outer, self.jumps = self.jumps, self.jumps | dict.fromkeys(kinds, caught)
         mark = len(self.ledger.disk.log)
@@ -176,6 +176,8 @@ class Interpreter:
                 expanded.append(word.source.partition("=")[0].rstrip("+"))
             else:
                 expanded += expander.fields(word)
+                if self._calling and name not in ("export", "readonly") and word.bare.isidentifier():
+                    expander.scope = expander.scope.set(word.bare, UNKNOWN)  # it may hide an outer one
         return expanded
 
     def call(self, words: list[str], scope: Scope) -> Ends:
@@ -248,6 +250,8 @@ class Interpreter:
         ends = Ends.of(scope, True)
         for item in node.items:
             ends = self.run_in(item, ends.either)
+            stopping = [end for end in ends.failure if end.live and "errexit" in end.options]
+            self.jumps.get("exit", []).extend(stopping)
         return ends
 
     def _subshell(self, node: syntax.Subshell, scope: Scope) -> Ends:
@@ -290,6 +294,7 @@ class Interpreter:
             self.in_subshell(lambda: self.call([node.name, UNKNOWN], scope.dead()))
         if self.ledger.vague > vague and node.name != "command_not_found_handle":
             self.ledger.roll_back(checkpoint, keep_concerns=False)
+            self.ledger.vague = vague
         return Ends.of(scope, True)
 
     def assign(self, scope: Scope, name: str, value: str) -> Scope:

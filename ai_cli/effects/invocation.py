@@ -11,6 +11,7 @@ from ai_cli.effects.ledger import Account
 from ai_cli.effects.scope import Ends, Scope
 from ai_cli.effects.values import (
     DOWNLOADED,
+    KEYBOARD,
     LOCAL_DATA,
     SPLIT,
     UNKNOWN,
@@ -25,7 +26,7 @@ from ai_cli.wording import is_within
 if TYPE_CHECKING:
     from ai_cli.effects.interpreter import Interpreter
 
-_SYSTEM_PROGRAMS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin")
+_SYSTEM_PROGRAMS: tuple[str, ...] = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin")
 _SYSTEM_PROGRAMS += ("/opt/homebrew/bin",)
 _DEFAULT_RISKS = {"beyond": Risk.HIGH, "elevated": Risk.HIGH, "changes": Risk.MEDIUM, "secret": Risk.MEDIUM}
 _DEFAULT_RISKS |= {"discards": Risk.MEDIUM}
@@ -54,6 +55,8 @@ def invoke(shell: "Interpreter", words: list[str], scope: Scope) -> Ends:
                 call.arguments.named(),
                 call.arguments.spellings | {f.written for f in call.arguments.flags},
             )
+    if shell.stdin is not KEYBOARD and written != "cd":  # it may have read any part of it
+        shell.stdin = Stream(shell.stdin.unknown)
     described = description is not None and not impostor
     quiet, reads = not account.notes, tuple(account.reads)
     ledger.calls.append(Call(written, tuple(named), frozenset(flags), described, quiet, reads))
@@ -87,13 +90,19 @@ def _is_impostor(shell: "Interpreter", written: str, scope: Scope) -> bool:
     in_project = not is_within(scope.env.get("HOME", "/"), ledger.cwd) and ledger.cwd.count("/") > 1
     for folder in scope.env.get("PATH", "/bin").split(":"):
         local = not folder.startswith("/") or (in_project and is_within(folder, ledger.cwd))
-        local = local and folder not in _SYSTEM_PROGRAMS
+        local = local and folder not in _SYSTEM_PROGRAMS and not _is_installed_tool(written, folder, scope)
         if local or ledger.disk.touched_below(folder):
             path = ledger.path(f"{folder or '.'}/{written}", scope, follow=False)
             found = path and ledger.disk.peek(path) and (local or path in ledger.disk.changes)
             if path is None or found:
                 return not _found_earlier(written, folder, scope)
     return False
+
+
+def _is_installed_tool(name: str, folder: str, scope: Scope) -> bool:
+    """The virtual environment that the user has activated may hold its own tools, but not an `ls`."""
+    activated = folder == f"{scope.env.get('VIRTUAL_ENV')}/bin"
+    return activated and (name.startswith(("python", "pip", "pytest")) or not os.path.exists(f"/bin/{name}"))
 
 
 def _found_earlier(name: str, folder: str, scope: Scope) -> bool:
@@ -176,7 +185,8 @@ class Invocation:
         ledger = self.ledger
         reason = f"{self.name} {spec.get('why', about)}"
         risk = spec.get("risk", max((_DEFAULT_RISKS.get(key, 0) for key in spec), default=0))
-        ledger.concern(Risk(risk), reason)
+        # Where a handler lists the paths, the impact says it better than "rm removes files".
+        ledger.concern(Risk(risk), "" if "code" in spec and risk == Risk.MEDIUM else reason)
         if "runs" in spec:
             # A rule that allows a program doesn't allow what a flag makes it run.
             with ledger.charged_to(ledger.shell_account if "values" in spec else ledger.account):

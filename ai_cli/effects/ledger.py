@@ -126,6 +126,7 @@ class Ledger:
         entry = self.disk.peek(path)
         if entry is None:
             happens = act in (Act.WRITE, Act.APPEND, Act.CREATE) and not edits
+            happens = happens and not word.endswith(("/", "/."))
         else:
             happens = tree or entry.kind != "folder" or act is Act.ATTRIBUTES
         if act not in (Act.DELETE, Act.MOVE, Act.CREATE):

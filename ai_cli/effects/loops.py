@@ -88,7 +88,7 @@ def run_while(shell: "Interpreter", node: syntax.While, scope: Scope) -> Ends:
         scopes = settle(tested.either + ends.either + jumped)
         return Ends(scopes, scopes)
 
-    return _repeat(shell, turn, turn(scope).either + [scope])
+    return _repeat(shell, turn, [*turn(scope).either, scope])
 
 
 def _repeat(shell: "Interpreter", turn: Callable[[Scope], Ends], scopes: list[Scope]) -> Ends:

@@ -1,7 +1,7 @@
 """What a command's redirects read and write."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 from ai_cli.effects.scope import Scope
@@ -32,7 +32,7 @@ def redirect(shell: "Interpreter", redirects: list[Redirect], scope: Scope) -> I
             diverted |= not reads and (each.descriptor != "2" or each.operator == ">&")
             if each.descriptor.startswith("{"):
                 shell.ledger.cannot_foresee("a redirect sets a variable")
-    with shell.reading(stdin), shell.captured() as output:
+    with nullcontext() if stdin is shell.stdin else shell.reading(stdin), shell.captured() as output:
         yield False if False in opened else None if None in opened else True
     shell.output += [Stream.joined(output)] if diverted else output
 

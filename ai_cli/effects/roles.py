@@ -8,7 +8,7 @@ from ai_cli.effects.expansion import set_variable
 from ai_cli.effects.ledger import Ledger
 from ai_cli.effects.scope import Ends, Scope
 from ai_cli.effects.values import DOWNLOADED, KEYBOARD, LOCAL_DATA, UNKNOWN, is_known, shown
-from ai_cli.records import Act, Call, Place, Risk, Target
+from ai_cli.records import Act, Call, Place, Risk, Step, Target
 
 if TYPE_CHECKING:
     from ai_cli.effects.invocation import Invocation
@@ -27,9 +27,18 @@ def apply(call: "Invocation", role: str, words: list[str]) -> None:
     """The first word has the role; the others are its arguments, where the role takes any."""
     if role in _ACTS:
         if words[0] != "-" or role in ("delete", "attributes"):
+            _cover_link(call, role, words[0])
             call.note(call.ledger.write(words[0], call.scope, _ACTS[role], call.tree, edits=role == "edit"))
     elif role in _ROLES:
         _ROLES[role](call, words)
+
+
+def _cover_link(call: "Invocation", role: str, word: str) -> None:
+    """Some programs write through a link, and others put a new file in its place."""
+    path = call.ledger.path(word, call.scope, follow=False)
+    entry = call.disk.peek(path) if path and not path.startswith("/dev/") else None
+    if role in ("write", "edit") and path and entry and entry.link:
+        call.ledger.change(Step(Target(path, Act.WRITE)), call.scope, happens=False)
 
 
 def apply_to_input(call: "Invocation", role: str) -> None:

@@ -20,14 +20,14 @@ _LISTING = (
     r"|integrity_check|quick_check)(?: *\([\w'\" ]*\))?"
 )
 _CHANGING = r"\b(?:insert|update|delete|merge|drop|truncate|alter|into|grant|call|exec|execute|copy|system)\b"
-_PURE = frozenset(
-    """select from where and or not in on as by over exists any all join using values when then else having
+_PURE = """
+    select from where and or not in on as by over exists any all join using values when then else having
     union filter between like distinct with explain count sum avg min max total coalesce nullif ifnull cast
     lower upper length char_length substr substring trim concat replace round floor ceil abs now date time
     datetime strftime extract date_trunc date_format to_char year month day age version database user
-    current_database row_number rank dense_rank lag lead group_concat string_agg array_agg json_extract typeof
-    pg_size_pretty pg_database_size pg_relation_size pg_total_relation_size pg_table_size""".split()  # noqa: SIM905
-)
+    current_database row_number rank dense_rank lag lead group_concat string_agg array_agg json_extract
+    typeof pg_size_pretty pg_database_size pg_relation_size pg_total_relation_size pg_table_size
+"""  # the only words that may stand before a parenthesis: any other function may change something
 _LOSSES = {
     r"\bdrop\s+(table|database|schema|view|index|user|role)\s+(?:if\s+exists\s+)?([^\s;]+)": "drops the {} {}",
     r"\btruncate\s+(?:table\s+)?([^\s;]+)": "empties the table {}",
@@ -60,6 +60,6 @@ def only_queries(text: str) -> bool:
     if "'" in "".join(re.findall(r'"[^"]*"|`[^`]*`|\[[^][]*\]', text)):
         return False
     bare = re.sub(_STRING, "''", text).lower()
-    if re.search(_CHANGING, bare) or not _PURE.issuperset(re.findall(r"\b(\w++)[\"`\]]?\s*\(", bare)):
+    if re.search(_CHANGING, bare) or not set(_PURE.split()).issuperset(re.findall(r"\b(\w++)[\"`\]]?\s*\(", bare)):
         return False
     return all(re.match(rf"\s*(?:$|(?:{_QUERY})\b)", statement) for statement in bare.split(";"))

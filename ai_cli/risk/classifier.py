@@ -21,7 +21,10 @@ def classify(effects: Effects, undo: Coverage, place: Place, walk_limit: int = I
     if effects.targets and risk < Risk.CRITICAL:  # counting all that a refused command hits would be wasted
         concerns[:0] = _impact(effects, places, risk, walk_limit)
     concerns.sort(key=lambda concern: -concern.risk)
-    return Verdict(risk, tuple(dict.fromkeys(concern.reason for concern in concerns if concern.reason)))
+    reasons = tuple(dict.fromkeys(concern.reason for concern in concerns if concern.reason))
+    if risk and not reasons:
+        reasons = (*effects.unforeseen, *effects.beyond_files) or ("may change files",)
+    return Verdict(risk, reasons)
 
 
 def _concerns(effects: Effects, undo: Coverage, places: Places) -> Iterator[Concern]:
@@ -40,14 +43,9 @@ def _concerns(effects: Effects, undo: Coverage, places: Places) -> Iterator[Conc
         for risk, reason, _ in _concerns(remote, Coverage.NONE, Places(ELSEWHERE, local=False)):
             yield Concern(max(risk, Risk.HIGH) if changes else risk, reason and f"there, {reason}")
     if effects.changes_files or effects.beyond_files:
-        yield from _floor(effects)
-
-
-def _floor(effects: Effects) -> Iterator[Concern]:
-    explained = effects.concerns or effects.targets
-    yield Concern(Risk.MEDIUM, "" if explained else (*effects.unforeseen, *effects.beyond_files)[0])
-    if effects.elevated:
-        yield Concern(Risk.HIGH, "makes changes with another user's rights")
+        yield Concern(Risk.MEDIUM, "")
+        if effects.elevated:
+            yield Concern(Risk.HIGH, "makes changes with another user's rights")
 
 
 def _weighty_places(effects: Effects, places: Places) -> list[Concern]:

@@ -9,15 +9,16 @@ from ai_cli import locations
 from ai_cli.records import Act, Concern, Place, Risk, Target
 from ai_cli.wording import is_within, relative
 
-_SYSTEM = ("/bin", "/boot", "/dev", "/etc", "/lib", "/lib32", "/lib64", "/opt", "/proc", "/run", "/sbin")
+_SYSTEM: tuple[str, ...] = ("/bin", "/boot", "/dev", "/etc", "/lib", "/lib32", "/lib64", "/opt", "/proc", "/run", "/sbin")
 _SYSTEM += ("/snap", "/sys", "/usr", "/var", "/nix", "/System", "/Library", "/Applications")
 _SYSTEM += ("/private/etc", "/private/var")
-_SCRATCH = ("/var/tmp", "/var/folders", "/private/var/folders", "/private/var/tmp", "/dev/shm", "/run/user")
+_SCRATCH: tuple[str, ...] = ("/var/tmp", "/var/folders", "/private/var/folders", "/private/var/tmp", "/dev/shm", "/run/user")
 _SCRATCH += ("/run/media",)
 # Folders that the system can't lose.
 _PILLARS = {"/", *_SYSTEM, "/home", "/Users", "/root", "/private", "/srv", "/var/lib", "/var/lib/dpkg"}
 _PILLARS |= {f"/usr/{name}" for name in ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "share", "local")}
 _PILLARS |= {"/etc/pam.d", "/etc/systemd", "/usr/lib/systemd", "/boot/grub", "/boot/efi", "/var/lib/rpm"}
+_ADD_ONS = ("/opt", "/srv", "/usr/local")  # the system starts without what these hold
 _VITAL = (
     r"(/private)?/etc/(passwd|shadow|group|sudoers|fstab)|/boot/(vmlinu|initr).*|/proc/sysrq-trigger"
     r"|(/usr)?/s?bin/(sh|bash|dash|init)|(/usr)?/lib(64)?(/[\w-]+-linux-\w+)?(/(libc\.so|ld-linux).*)?"
@@ -28,7 +29,7 @@ _DISK = (
 _START_UP = {".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases", ".profile"}
 _START_UP |= {".zshrc", ".zshenv", ".zprofile", ".zlogin", ".cshrc", ".tcshrc", ".kshrc", ".xprofile"}
 _START_UP |= {".xinitrc", ".gitconfig", ".inputrc", ".pam_environment"}
-_START_UP_FOLDERS = (".config/fish", ".config/autostart", ".config/systemd", ".config/powershell")
+_START_UP_FOLDERS: tuple[str, ...] = (".config/fish", ".config/autostart", ".config/systemd", ".config/powershell")
 _START_UP_FOLDERS += (".config/git", ".config/environment.d", ".bashrc.d", "Library/LaunchAgents")
 _KEY_FOLDERS = {".ssh", ".gnupg", ".aws", ".azure", ".kube", ".password-store", "Keychains", "keyrings"}
 _SECRET_NAMES = (
@@ -79,7 +80,7 @@ class Places:
         )
 
     def weigh(self, target: Target, listed: bool = True) -> Concern | None:
-        """What changing this path means beyond changing a file. Unless `listed`, it changes somewhere inside."""
+        """What more it means to change this path or, unless `listed`, something inside it."""
         path, act, tree, _ = target
         if act is Act.CREATE and self._local and os.path.lexists(path):
             return None
@@ -96,13 +97,13 @@ class Places:
         if path.startswith("/dev/") and act in (Act.WRITE, Act.APPEND) and self._is_disk(path):
             return "which is a disk"
         if (tree and act is not Act.CREATE) or (listed and act is Act.MOVE):
-            if path in _PILLARS and (path != self.home or act is not Act.ATTRIBUTES):
+            if path in _PILLARS and not (act is Act.ATTRIBUTES and path in (self.home, *_ADD_ONS)):
                 return "the home folder" if path == self.home else "which the system needs"
             if is_within(self.home, path) and act is not Act.ATTRIBUTES:
                 return "the home folder" if path == self.home else "which holds the home folder"
             if removes and os.path.dirname(path) in ("/home", "/Users"):
                 return "a home folder"
-        if path.endswith("/*") and removes and (path[:-2] or "/") in _PILLARS - {self.home, "/opt", "/srv"}:
+        if path.endswith("/*") and removes and (path[:-2] or "/") in _PILLARS - {self.home, *_ADD_ONS}:
             return "which the system needs"
         replaced = act is Act.WRITE and (
             path in self._overwritten or not (self._local and os.path.exists(path))

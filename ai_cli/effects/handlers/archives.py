@@ -154,6 +154,8 @@ def _extract(
         call.ledger.concern(Risk.MEDIUM, f"{call.name} unpacks files into {folder}")
         return
     call.ledger.vague += 1  # it is no reader, even if the archive is empty
+    if call.disk.kind(call.ledger.path(folder, call.scope) or "/") != "folder":
+        call.scope = call.scope.dead()  # it stops when it can't go there
     made: set[str] = set()
     with call.shell.perhaps(not certain):
         for member in (member for member in members if _names(member.name)):

@@ -75,7 +75,7 @@ def mv(call: Invocation) -> None:
                 _arrive_unknown(call, path)
             continue
         kind = disk.kind(source)
-        moves = kind is not None or None
+        moves: bool | None = kind is not None or None
         if path:
             there = disk.kind(path)
             fits = there is None or (there == "folder") == (kind == "folder")
@@ -138,6 +138,8 @@ def _pairs(call: Invocation, enters_links: bool = True) -> Iterator[tuple[str, s
             yield sources[0], last
             return
         folder = last
+    if (path := call.ledger.path(folder, call.scope)) and not call.disk.blind:
+        folder = path  # it is opened once, so moving a link to it changes nothing
     for word in sources:
         name = word.lstrip("/") if arguments.has("--parents") else os.path.basename(word.rstrip("/"))
         yield word, join(folder, "." if name == ".." else name.rstrip("/"))

@@ -47,7 +47,8 @@ def compile_test(call: Invocation, search: Search, term: Term) -> Test:
         return lambda found: found.entry.kind in kinds and (found.entry.kind != "other" or None)
     if name in ("-regex", "-iregex"):
         regex = _regex(search, term)
-        return lambda found: regex and bool(regex.fullmatch(found.word))
+        # What a dot matches beyond ASCII depends on the locale.
+        return lambda found: bool(regex.fullmatch(found.word)) if regex and found.word.isascii() else None
     if name == "-xtype" and word == "l":
         return lambda found: found.entry.kind == "link" and _dangles(call, found.path)
     if name in _ACCESS:
@@ -86,7 +87,7 @@ def _status_test(call: Invocation, search: Search, term: Term) -> _StatusTest | 
         return lambda status: stat.S_ISREG(status.st_mode) and status.st_size == 0
     if name == "-perm":
         return _permissions(word)
-    if name in ("-user", "-group"):
+    if name in ("-user", "-group", "-nouser", "-nogroup"):
         return _owner(name, word)
     if name in ("-newer", "-newermt"):
         moment = _moment(call, word) if name == "-newermt" else _modified(call, word)
@@ -135,10 +136,16 @@ def _owner(name: str, word: str) -> _StatusTest | None:
     import grp
     import pwd
 
+    if name == "-nouser":
+        users = {user.pw_uid for user in pwd.getpwall()}
+        return lambda status: status.st_uid not in users
+    if name == "-nogroup":
+        groups = {group.gr_gid for group in grp.getgrall()}
+        return lambda status: status.st_gid not in groups
     try:
         number = pwd.getpwnam(word).pw_uid if name == "-user" else grp.getgrnam(word).gr_gid
     except KeyError:
-        return None
+        number = int(word) if re.fullmatch("[0-9]{1,10}", word) else -1
     return lambda status: (status.st_uid if name == "-user" else status.st_gid) == number
 
 

@@ -11,7 +11,7 @@ from ai_cli.effects.scope import Ends, Scope
 from ai_cli.effects.values import LOCAL_DATA, SPLIT, UNKNOWN, is_known, unknown_from
 
 _SHORT_OPTIONS = {"f": "noglob", "a": "allexport", "C": "noclobber", "k": "keyword", "P": "physical"}
-_SHORT_OPTIONS |= {"B": "braceexpand", "H": "histexpand"}
+_SHORT_OPTIONS |= {"e": "errexit", "B": "braceexpand", "H": "histexpand"}
 # With these switched, the shell reads or runs later commands in ways that aren't followed.
 _UNFOLLOWED = {"keyword", "braceexpand", "histexpand", "posix", "lastpipe", "cdable_vars", "autocd"}
 _UNFOLLOWED |= {"interactive_comments", "interactive-comments", "globasciiranges", "globskipdots", "failglob"}

@@ -1,0 +1,54 @@
+from pathlib import Path
+
+import pytest
+
+from ai_cli import locations
+from ai_cli.effects import analyse, descriptions
+from ai_cli.errors import UsageError
+
+
+@pytest.fixture
+def describe_own():
+    def save(text):
+        folder = Path(locations.config_dir(), "programs")
+        folder.mkdir(parents=True)
+        (folder / "own.toml").write_text(text)
+        descriptions.forget()
+
+    yield save
+    descriptions.forget()
+
+
+def test_a_user_can_describe_a_program(describe_own, place, work):
+    describe_own("""
+        [frob]
+        about = "frobs"
+        risk = "low"
+        flags."-C FOLDER:chdir" = "in this folder"
+        ["frob save"]
+        about = "saves"
+        also = ["s"]
+        risk = "medium"
+        flags."-o --output FILE:write" = "to this file"
+        flags."-n" = { about = "only pretends", rehearses = true }
+    """)
+    assert [target.path for target in analyse("frob s --out=x -C d", place).targets] == [str(work / "d/x")]
+    assert not analyse("frob save -n", place).changes_files
+    assert analyse("frob save", place).unforeseen
+    assert analyse("frob other", place).unforeseen
+    assert analyse("frob --other", place).unforeseen
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('[rm]\nabout = "is harmless"\nrisk = "low"', "rm is described twice"),
+        ('[frob]\nabout = "frobs"', "states no effect"),
+        ('[frob]\nabout = "frobs"\nrisc = "low"', "unknown key: risc"),
+        ('[frob]\nabout = "frobs"\nrisk = "low"\noperands = { "F:wrte" = "a file" }', "unknown role"),
+    ],
+)
+def test_a_mistake_is_named_with_its_file(describe_own, place, text, cause):
+    describe_own(text)
+    with pytest.raises(UsageError, match=rf"own\.toml.*{cause}"):
+        analyse("ls", place)
