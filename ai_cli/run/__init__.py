@@ -1,0 +1,1 @@
+"""Runs a command: plainly, under the undo journal, or as a rehearsal in a sandbox."""

@@ -1,0 +1,1 @@
+"""The watcher and the sandbox. Imported only on Linux."""

@@ -1,0 +1,30 @@
+"""The few system calls that Python's `os` lacks."""
+
+import ctypes
+import os
+
+MACHINE = os.uname().machine
+
+PR_SET_PDEATHSIG = 1
+PR_SET_SECCOMP = 22
+PR_CAPBSET_DROP = 24
+PR_SET_CHILD_SUBREAPER = 36
+PR_SET_NO_NEW_PRIVS = 38
+
+libc = ctypes.CDLL(None, use_errno=True)
+libc.ptrace.argtypes = (ctypes.c_long, ctypes.c_long, ctypes.c_void_p, ctypes.c_void_p)
+libc.ptrace.restype = ctypes.c_long
+
+
+def call(function: str, *arguments: int | bytes | None) -> int:
+    """Calls into libc, with every integer as wide as a register."""
+    widened = (ctypes.c_long(argument) if isinstance(argument, int) else argument for argument in arguments)
+    result: int = getattr(libc, function)(*widened)
+    if result < 0:
+        number = ctypes.get_errno()
+        raise OSError(number, f"{function}: {os.strerror(number)}")
+    return result
+
+
+def prctl(option: int, value: int, data: bytes | int = 0) -> None:
+    call("prctl", option, value, data, 0, 0)

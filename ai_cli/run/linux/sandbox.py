@@ -1,0 +1,211 @@
+"""A sealed copy of the system: writes land in memory, and nothing outside can be reached.
+
+The process that calls `enter_namespaces` must fork. Its child, process 1 inside, calls `build_mounts`,
+and that one's child calls `confine` before it becomes the command.
+"""
+
+import errno
+import os
+import resource
+import socket
+import stat
+import struct
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from ai_cli.run.linux import kernel, seccomp
+from ai_cli.run.linux.seccomp import ALLOW, Rule, When, fail_with
+from ai_cli.wording import is_within
+
+_NAMESPACES = (
+    0x10000000 | 0x00020000 | 0x20000000 | 0x40000000 | 0x08000000 | 0x04000000
+)  # user, mount, pid, net, ipc, uts
+_MS_RDONLY, _MS_BIND, _MS_REC, _MS_PRIVATE = 1, 0x1000, 0x4000, 1 << 18
+_ATTR_RDONLY, _ATTR_NOSUID, _ATTR_NODEV = 1, 2, 4
+_AT_FDCWD, _AT_RECURSIVE = -100, 0x8000
+_MOUNT_SETATTR, _LANDLOCK_CREATE, _LANDLOCK_ADD, _LANDLOCK_RESTRICT = 442, 444, 445, 446
+_LANDLOCK_WRITE_FILE, _LANDLOCK_REFER = 1 << 1, 1 << 13
+_DEVICES = ("null", "zero", "full", "random", "urandom")
+_DEVICE_LINKS = {"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"}
+_FILE_CAPABILITIES = {0, 1, 3, 4, 6, 7}  # chown, dac_override, fowner, fsetid, setgid, setuid
+_LIMITS = {
+    resource.RLIMIT_CORE: 1,  # 1, unlike 0, also stops a dump that is piped to a program outside
+    resource.RLIMIT_NPROC: 1024,
+    resource.RLIMIT_DATA: 4 << 30,
+}
+
+SOCKET, SOCKETPAIR = (41, 198), (53, 199)
+# A read-only mount doesn't stop a connection to a socket on it, such as Docker's.
+SEALING_RULES = [
+    *(
+        Rule(SOCKET, ALLOW, When(0, value=family))
+        for family in (socket.AF_INET, socket.AF_INET6, socket.AF_NETLINK)
+    ),
+    Rule(SOCKET, fail_with(errno.EACCES)),
+    *(  # one of a datagram pair can still send to any address
+        Rule(SOCKETPAIR, ALLOW, When(1, value=kind | close | block))
+        for kind in (socket.SOCK_STREAM, socket.SOCK_SEQPACKET)
+        for close in (0, socket.SOCK_CLOEXEC)
+        for block in (0, socket.SOCK_NONBLOCK)
+    ),
+    Rule(SOCKETPAIR, fail_with(errno.EACCES)),
+    *(Rule(keyring, fail_with(errno.ENOSYS)) for keyring in ((248, 217), (249, 218), (250, 219))),
+]
+
+
+class Overlay(NamedTuple):
+    root: str
+    lower: str  # the real folder, read-only
+    upper: str  # what was written
+
+
+def enter_namespaces() -> None:
+    kernel.call("unshare", _NAMESPACES)
+
+
+def map_ids(pid: int) -> None:
+    """Called from outside. Root keeps every owner as it is; anyone else can map only themselves."""
+    maps = {"setgroups": "deny"} if os.geteuid() else {}
+    for name, own in (("uid_map", os.geteuid()), ("gid_map", os.getegid())):
+        with open(f"/proc/self/{name}") as file:
+            ranges = [(own, own, 1)] if os.geteuid() else [line.split() for line in file]
+        maps[name] = "".join(f"{first} {first} {count}\n" for first, _, count in ranges)
+    for name, text in maps.items():
+        with open(f"/proc/{pid}/{name}", "w") as file:
+            file.write(text)
+
+
+def overlay_roots(folders: Iterable[str]) -> list[str]:
+    """Where overlays must stand for `folders` to be writable, outermost first.
+
+    An overlay can't span a mount, and can't copy up a folder of someone else's, so each stands on
+    the topmost folder of the user's own that has no mount below it.
+    """
+    mounts = _mount_points()
+
+    def can_overlay(folder: str) -> bool:
+        is_special = any(is_within(folder, special) for special in ("/dev", "/proc", "/sys"))
+        return not is_special and not any(point != folder and is_within(point, folder) for point in mounts)
+
+    roots = set()
+    for folder in map(os.path.realpath, folders):
+        while not os.path.isdir(folder):
+            folder = os.path.dirname(folder)
+        while _is_own(folder) and _is_own(parent := os.path.dirname(folder)) and can_overlay(parent):
+            folder = parent
+        if can_overlay(folder):
+            roots.add(folder)
+    return sorted(root for root in roots if not (os.path.dirname(root) in roots and _is_own(root)))
+
+
+def build_mounts(roots: Sequence[str], owners: Sequence[os.stat_result | None], size: int) -> list[Overlay]:
+    """`owners` has each root's status from outside, or `None` where it is someone else's."""
+    _mount("none", "/", None, _MS_REC | _MS_PRIVATE)
+    _set_attributes("/", _AT_RECURSIVE, add=_ATTR_RDONLY | _ATTR_NOSUID | _ATTR_NODEV)
+    _mount("proc", "/proc", "proc", _MS_RDONLY)
+    lowers = [_hold(root) for root in roots]
+    devices = {name: _hold(f"/dev/{name}") for name in _DEVICES}
+
+    # The uppers' memory is mounted on /dev and then covered by the new /dev, out of the command's sight.
+    _mount("tmpfs", "/dev", "tmpfs", options=f"size={size},nr_inodes=500000")
+    scratch = _hold("/dev")
+    overlays = []
+    for number, (root, lower, own) in enumerate(zip(roots, lowers, owners, strict=True)):
+        upper, work = f"{scratch}/upper{number}", f"{scratch}/work{number}"
+        os.mkdir(work)
+        os.mkdir(upper)
+        os.chmod(upper, stat.S_IMODE(own.st_mode) if own else 0o755)
+        if own:
+            os.chown(upper, own.st_uid, own.st_gid)
+        with suppress(OSError):  # then it stays read-only, and a write to it marks the preview
+            _mount(
+                "overlay",
+                root,
+                "overlay",
+                options=f"lowerdir={lower},upperdir={upper},workdir={work},userxattr",
+            )
+            overlays.append(Overlay(root, lower, upper))
+    _build_dev(devices)
+    return overlays
+
+
+def own_status(root: str) -> os.stat_result | None:
+    return os.stat(root) if _is_own(root) else None
+
+
+def confine(writable: Iterable[str], rules: Iterable[Rule]) -> None:
+    """Raises unless the seal holds, so that a command never starts in a sandbox that leaks."""
+    for limit, value in _LIMITS.items():
+        hard = resource.getrlimit(limit)[1]
+        resource.setrlimit(limit, (value if hard < 0 else min(value, hard),) * 2)
+    for capability in set(range(64)) - _FILE_CAPABILITIES:
+        with suppress(OSError):  # past the last one that this kernel has
+            kernel.prctl(kernel.PR_CAPBSET_DROP, capability)
+    kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
+    _allow_writes_only_below([*writable, "/dev"])
+    seccomp.install([*rules, *SEALING_RULES], foreign=fail_with(errno.ENOSYS))
+    _test_seal()
+
+
+def _test_seal() -> None:
+    try:
+        socket.socket(socket.AF_UNIX).close()
+    except PermissionError:
+        alone = os.getppid() == os.getsid(0) == 1
+        if alone and os.statvfs("/").f_flag & os.ST_RDONLY:
+            return
+    raise OSError("the sandbox failed its self-test")
+
+
+def _build_dev(devices: dict[str, str]) -> None:
+    _mount("tmpfs", "/dev", "tmpfs", options="size=64m,mode=755")
+    os.mkdir("/dev/shm")
+    for name, device in devices.items():
+        os.mknod(f"/dev/{name}")
+        _mount(device, f"/dev/{name}", None, _MS_BIND)
+        _set_attributes(f"/dev/{name}", 0, clear=_ATTR_NODEV)
+    for name, descriptor in _DEVICE_LINKS.items():
+        os.symlink(f"/proc/self/fd{descriptor}", f"/dev/{name}")
+
+
+def _allow_writes_only_below(folders: Iterable[str]) -> None:
+    """Landlock, because a FIFO on a read-only mount can still be written."""
+    access = _LANDLOCK_WRITE_FILE | _LANDLOCK_REFER
+    ruleset = kernel.call("syscall", _LANDLOCK_CREATE, struct.pack("Q", access), 8, 0)
+    for folder in folders:
+        rule = struct.pack("=Qi", access, os.open(folder, os.O_PATH))
+        kernel.call("syscall", _LANDLOCK_ADD, ruleset, 1, rule, 0)
+    kernel.call("syscall", _LANDLOCK_RESTRICT, ruleset, 0)
+
+
+def _mount(source: str, target: str, kind: str | None, flags: int = 0, options: str = "") -> None:
+    kernel.call(
+        "mount",
+        os.fsencode(source),
+        os.fsencode(target),
+        kind.encode() if kind else None,
+        flags,
+        options.encode() or None,
+    )
+
+
+def _set_attributes(target: str, flags: int, add: int = 0, clear: int = 0) -> None:
+    attributes = struct.pack("4Q", add, clear, 0, 0)
+    kernel.call("syscall", _MOUNT_SETATTR, _AT_FDCWD, os.fsencode(target), flags, attributes, len(attributes))
+
+
+def _hold(path: str) -> str:
+    """A name for `path` that still works once something is mounted over it."""
+    return f"/proc/self/fd/{os.open(path, os.O_PATH)}"
+
+
+def _is_own(folder: str) -> bool:
+    found = os.stat(folder)
+    return not os.geteuid() or (found.st_uid, found.st_gid) == (os.geteuid(), os.getegid())
+
+
+def _mount_points() -> list[str]:
+    with open("/proc/self/mountinfo", "rb") as file:
+        escaped = [line.split()[4] for line in file]
+    return [os.fsdecode(point.decode("unicode_escape").encode("latin-1")) for point in escaped]

@@ -1,0 +1,123 @@
+"""Reads a stopped process: the strings in its memory, and the files that its paths mean."""
+
+import errno
+import os
+from typing import NamedTuple
+
+from ai_cli.undo.state import Inode
+
+AT_FDCWD = -100
+_PATH_MAX = 4096
+_MAX_SYMLINKS = 40
+
+
+class Where(NamedTuple):
+    path: str  # empty for a file that has no name any more
+    opened: Inode | None = None  # set where the file is reached through a descriptor
+
+
+class OpaqueError(Exception):
+    """The process has shut others out of its memory, as ssh-agent does."""
+
+
+class Tracee:
+    def __init__(self, pid: int) -> None:
+        self.pid = pid
+        self._proc = f"/proc/{pid}"
+        self._memory: int | None = None
+
+    def close(self) -> None:
+        if self._memory is not None:
+            os.close(self._memory)
+            self._memory = None
+
+    @property
+    def program(self) -> str:
+        try:
+            with open(f"{self._proc}/comm", "rb") as file:
+                return os.fsdecode(file.read().rstrip(b"\n"))
+        except OSError:
+            return "a program"
+
+    def read(self, address: int, length: int) -> bytes:
+        if self._memory is None:
+            try:
+                self._memory = os.open(f"{self._proc}/mem", os.O_RDONLY)
+            except PermissionError:
+                raise OpaqueError from None
+        try:
+            return os.pread(self._memory, length, address)
+        except (OSError, OverflowError):
+            raise OSError(errno.EFAULT, os.strerror(errno.EFAULT)) from None
+
+    def string(self, address: int) -> str:
+        text, end, _ = self.read(address, 256).partition(b"\0")
+        if not end:
+            text = self.read(address, _PATH_MAX).partition(b"\0")[0]
+        return os.fsdecode(text)
+
+    def open_flags(self, descriptor: int) -> int:
+        with open(f"{self._proc}/fdinfo/{_signed(descriptor)}", "rb") as file:
+            return int(file.read().partition(b"flags:")[2].split()[0], 8)
+
+    def descriptor(self, descriptor: int) -> Where:
+        return _behind(self._link_of(descriptor))
+
+    def at(self, folder: int, address: int, follow: bool) -> Where:
+        """The path argument of a call. A null or empty one means the descriptor itself."""
+        path = self.string(address) if address else ""
+        return self.resolve(folder, path, follow) if path else self.descriptor(folder)
+
+    def resolve(self, folder: int, path: str, follow: bool) -> Where:
+        """As the kernel will resolve it for this process, whose /proc/self is not ours."""
+        here = "" if path[0] == "/" else _read_proc_link(self._link_of(folder)).rstrip("/")
+        pending = path.split("/")[::-1]
+        links = 0
+        while pending and links <= _MAX_SYMLINKS:
+            name = pending.pop()
+            if name == "..":
+                here = here.rpartition("/")[0]
+            elif here == "/proc" and name in ("self", "thread-self"):
+                here = self._proc
+            elif name not in ("", "."):
+                target = _symlink_target(f"{here}/{name}") if pending or follow else None
+                if target is None:
+                    here = f"{here}/{name}"
+                elif not pending and here.startswith("/proc/"):
+                    return _behind(f"{here}/{name}")
+                else:
+                    links += 1
+                    here = "" if target[0] == "/" else here
+                    pending += target.split("/")[::-1]
+        return Where(here or "/")
+
+    def _link_of(self, descriptor: int) -> str:
+        descriptor = _signed(descriptor)
+        return f"{self._proc}/cwd" if descriptor == AT_FDCWD else f"{self._proc}/fd/{descriptor}"
+
+
+def _behind(link: str) -> Where:
+    path = _read_proc_link(link)
+    found = os.stat(link)
+    is_named = path[0] == "/" and not (path.endswith(" (deleted)") and not os.path.lexists(path))
+    return Where(path if is_named else "", (found.st_dev, found.st_ino))
+
+
+def _read_proc_link(link: str) -> str:
+    try:
+        return os.readlink(link)
+    except PermissionError:
+        raise OpaqueError from None
+    except FileNotFoundError:
+        raise OSError(errno.EBADF, os.strerror(errno.EBADF)) from None
+
+
+def _symlink_target(path: str) -> str | None:
+    try:
+        return os.readlink(path)
+    except OSError:
+        return None
+
+
+def _signed(register: int) -> int:
+    return (register & 0x7FFFFFFF) - (register & 0x80000000)

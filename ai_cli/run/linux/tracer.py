@@ -1,0 +1,173 @@
+"""Follows a process and all its descendants, and lets their filtered calls through one at a time.
+
+One at a time is what makes a journal exact: nothing else can change a path between the look at it
+and the call. Seccomp's user notification is quicker, but can't tell when a call has ended.
+"""
+
+import ctypes
+import os
+import signal
+import struct
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Protocol
+
+from ai_cli.run.linux import kernel, seccomp
+from ai_cli.run.linux.tracee import Tracee
+
+GO = 0  # the call goes ahead, and nothing waits for it
+GO_ALONE = -1  # the next call waits until this one has ended; any other answer is an errno to fail with
+
+_POKEUSER, _CONT, _SYSCALL = 6, 7, 24
+_GETREGSET, _SETREGSET, _SEIZE, _LISTEN, _GET_SYSCALL_INFO = 0x4204, 0x4205, 0x4206, 0x4208, 0x420E
+# TRACESYSGOOD, FORK, VFORK, CLONE, EXEC, SECCOMP; and EXITKILL, or a stopped call would go on unsaved.
+_OPTIONS = 0x01 | 0x02 | 0x04 | 0x08 | 0x10 | 0x80 | 0x100000
+_EVENT_EXEC, _EVENT_SECCOMP, _EVENT_STOP = 4, 7, 128
+_CALL_ENDED = signal.SIGTRAP | 0x80
+_STOPPING = (signal.SIGSTOP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU)
+_WAIT_FOR_THREADS_TOO = 0x40000000
+_ENTRY = struct.Struct("4xI16xQ6Q")  # of ptrace_syscall_info: architecture, number and arguments
+_EXIT = struct.Struct("24xq")
+
+_ptrace = kernel.libc.ptrace
+
+
+class Listener(Protocol):
+    def before_call(self, tracee: Tracee, number: int | None, arguments: tuple[int, ...]) -> int:
+        """`number` is `None` for a call of another architecture."""
+
+    def after_call(self, error: int | None) -> None:
+        """After `GO_ALONE`: 0, an errno, or `None` where the process died first."""
+
+    def on_exec(self, tracee: Tracee) -> None: ...
+
+
+class Tracer:
+    """It reaps every child of this process, so it needs a process of its own."""
+
+    def __init__(self, listener: Listener, child_main: Callable[[], object]) -> None:
+        self.status: int | None = None  # the first process's, once it has ended
+        self._listener = listener
+        self._waiting: deque[int] = deque()
+        self._in_call: int | None = None
+        self._tracee = Tracee(0)
+        self._info = ctypes.create_string_buffer(88)
+        self._first = _start(child_main)
+
+    def follow_first(self) -> int:
+        while self.status is None:
+            self._handle(*os.waitpid(-1, _WAIT_FOR_THREADS_TOO))
+        return self.status
+
+    def follow_rest(self, seconds: float | None = None) -> bool:
+        """Whether the last descendant ended in time."""
+        deadline = None if seconds is None else time.monotonic() + seconds
+        try:
+            while deadline is None or time.monotonic() < deadline:
+                pid, status = os.waitpid(-1, _WAIT_FOR_THREADS_TOO | (os.WNOHANG if deadline else 0))
+                if pid:
+                    self._handle(pid, status)
+                else:
+                    time.sleep(0.001)
+        except ChildProcessError:
+            return True
+        return False
+
+    def _handle(self, pid: int, status: int) -> None:
+        stop, event = (status >> 8) & 0xFF, status >> 16
+        is_stopped = status & 0xFF == 0x7F
+        if pid == self._in_call:
+            self._in_call = None
+            self._listener.after_call(self._outcome(pid) if is_stopped and stop == _CALL_ENDED else None)
+        if not is_stopped:
+            self._forget(pid)
+            if pid == self._first and self.status is None:
+                self.status = os.waitstatus_to_exitcode(status)
+        elif event == _EVENT_SECCOMP:
+            self._waiting.append(pid)
+        elif event == _EVENT_STOP and stop in _STOPPING:
+            _ptrace(_LISTEN, pid, 0, 0)  # Ctrl-Z: it stays stopped until SIGCONT
+        else:
+            if event == _EVENT_EXEC:
+                self._forget(pid)
+                self._listener.on_exec(self._tracee_of(pid))
+            _ptrace(_CONT, pid, 0, 0 if event or stop == _CALL_ENDED else stop)
+        while self._waiting and self._in_call is None:
+            self._admit(self._waiting.popleft())
+
+    def _admit(self, pid: int) -> None:
+        if _ptrace(_GET_SYSCALL_INFO, pid, len(self._info), self._info) < 0:
+            os.kill(pid, signal.SIGKILL)  # it is dying already, or this kernel can't show us the call
+            return
+        entry = _ENTRY.unpack_from(self._info)
+        number = entry[1] if entry[0] == seccomp.ARCHITECTURE else None
+        answer = self._listener.before_call(self._tracee_of(pid), number, entry[2:])
+        if answer == GO_ALONE:
+            self._in_call = pid
+        elif answer != GO:
+            _refuse(pid, answer)
+        _ptrace(_SYSCALL if answer == GO_ALONE else _CONT, pid, 0, 0)
+
+    def _outcome(self, pid: int) -> int | None:
+        if _ptrace(_GET_SYSCALL_INFO, pid, len(self._info), self._info) < 0:
+            return None
+        result: int = _EXIT.unpack_from(self._info)[0]
+        return max(0, -result)
+
+    def _tracee_of(self, pid: int) -> Tracee:
+        if self._tracee.pid != pid:
+            self._tracee.close()
+            self._tracee = Tracee(pid)
+        return self._tracee
+
+    def _forget(self, pid: int) -> None:
+        if self._tracee.pid == pid:
+            self._tracee.close()
+        if pid in self._waiting:
+            self._waiting.remove(pid)
+
+
+def _start(child_main: Callable[[], object]) -> int:
+    """Forks a child that does nothing until it is traced."""
+    gate, opener = os.pipe()
+    pid = os.fork()
+    if not pid:
+        try:
+            os.close(opener)
+            if os.read(gate, 1):
+                child_main()
+        except OSError as error:
+            os.write(2, os.fsencode(f"ai-cli: the command could not be started: {error}\n"))
+        finally:
+            os._exit(126)
+    os.close(gate)
+    with open(opener, "wb", buffering=0) as go:
+        _seize(pid)
+        go.write(b"!")
+    return pid
+
+
+def _seize(pid: int) -> None:
+    if _ptrace(_SEIZE, pid, 0, _OPTIONS) < 0:
+        raise OSError(ctypes.get_errno(), "ptrace is not allowed here")
+
+
+def _refuse(pid: int, error: int) -> None:
+    """The kernel skips a call whose number is -1, and returns what the result register holds."""
+    if kernel.MACHINE == "x86_64":
+        orig_rax, rax = 120, 80
+        _ptrace(_POKEUSER, pid, orig_rax, -1)
+        _ptrace(_POKEUSER, pid, rax, -error)
+        return
+    general_registers, call_number = 1, 0x404
+    registers = (ctypes.c_int64 * 34)()
+    _ptrace(_GETREGSET, pid, general_registers, _vector(registers))
+    registers[0] = -error
+    _ptrace(_SETREGSET, pid, general_registers, _vector(registers))
+    skipped = (ctypes.c_int * 1)(-1)
+    _ptrace(_SETREGSET, pid, call_number, _vector(skipped))
+
+
+def _vector(array: "ctypes.Array[ctypes.c_int64] | ctypes.Array[ctypes.c_int]") -> object:
+    return (ctypes.c_size_t * 2)(ctypes.addressof(array), ctypes.sizeof(array))

@@ -1,0 +1,50 @@
+"""The files that a command would change: rehearsed where that is safe, and else predicted."""
+
+import os
+import sys
+import time
+from typing import Literal, NamedTuple
+
+from ai_cli.effects import predict_changes
+from ai_cli.records import Change, Effects, Place
+from ai_cli.run.executor import Launch
+
+_ATTEMPTS = 3  # each adds overlays on the folders that the one before found read-only
+
+
+class Preview(NamedTuple):
+    kind: Literal["rehearsed", "predicted"]
+    changes: tuple[Change, ...]
+    doubts: tuple[str, ...] = ()  # why the real run may change other files
+    status: int = 0
+
+
+def predict(effects: Effects) -> Preview:
+    return Preview("predicted", predict_changes(effects), effects.unforeseen)
+
+
+def preview(command: str, effects: Effects, place: Place, seconds: float) -> Preview:
+    """The caller must not ask this of a critical command."""
+    if sys.platform != "linux" or not effects.changes_files or effects.elevated or effects.beyond_files:
+        return predict(effects)
+    from ai_cli.run.linux.rehearsal import SandboxError, rehearse
+
+    folders = {place.cwd, place.env.get("HOME", place.cwd), place.env.get("TMPDIR", "/tmp"), "/tmp"}
+    folders = {folder for folder in folders if os.path.isabs(folder)}
+    folders |= {os.path.dirname(target.path) for target in effects.targets[:1000]}
+    deadline = time.monotonic() + seconds
+    try:
+        rehearsal = rehearse(Launch(command, place), folders, seconds)
+        for _ in range(_ATTEMPTS - 1):
+            if folders.issuperset(rehearsal.read_only) or time.monotonic() >= deadline:
+                break
+            folders.update(rehearsal.read_only)
+            rehearsal = rehearse(Launch(command, place), folders, seconds)
+    except SandboxError:
+        return predict(effects)
+
+    unwritable = [folder for folder in sorted(rehearsal.read_only) if os.access(folder, os.W_OK)]
+    doubts = (*rehearsal.doubts, *(f"a rehearsal can't write in {folder}" for folder in unwritable))
+    if doubts and not effects.unforeseen:
+        return predict(effects)  # which in this case is whole
+    return Preview("rehearsed", rehearsal.changes, doubts, rehearsal.status)

@@ -1,0 +1,172 @@
+"""Chooses how a command's changes will be saved, says what that covers, and runs it so."""
+
+import os
+import shutil
+import stat
+import sys
+from enum import Enum, auto
+from typing import NamedTuple
+
+from ai_cli.errors import AiCliError, describe
+from ai_cli.records import Act, Coverage, Effects, Place
+from ai_cli.run.executor import Launch, run_plainly
+from ai_cli.run.report import Observer, Report
+from ai_cli.undo.backups import Backups
+from ai_cli.undo.entry import Entry, Label
+from ai_cli.undo.foreseen import Snapshot
+from ai_cli.undo.recorder import Recorder
+from ai_cli.undo.sealing import seal
+from ai_cli.undo.store import Store
+from ai_cli.wording import is_within, relative, size_text, some_of
+
+# A process has one tracer, and these want to be it.
+_DEBUGGERS = {"gdb", "lldb", "ltrace", "rr", "strace"}
+
+
+class Method(Enum):
+    NOTHING = auto()
+    WATCH = auto()
+    SNAPSHOT = auto()
+
+
+class UndoPlan(NamedTuple):
+    method: Method
+    files: Coverage  # of the changes to files alone
+    coverage: Coverage  # of all that the command does
+    limits: tuple[str, ...] = ()  # what lies beyond it
+    room: int = 0
+
+
+def plan_undo(effects: Effects, place: Place, store: Store | None, may_watch: bool = True) -> UndoPlan:
+    """`store` is `None` where the user has turned undo off. Nothing is written."""
+    if not effects.changes_files:
+        coverage = Coverage.NONE if effects.beyond_files else Coverage.FULL
+        return UndoPlan(Method.NOTHING, Coverage.FULL, coverage, effects.beyond_files)
+    if store is None:
+        return _without_undo(effects, "--no-undo is given")
+    if obstacle := store.obstacle() or _reaches_backups(effects, store):
+        return _without_undo(effects, obstacle)
+
+    unwatchable = _unwatchable(effects, place) if may_watch else "watching is turned off"
+    snapshot, room = Snapshot(effects), store.room()
+    needed = snapshot.size if unwatchable else _size_when_watched(effects)
+    if needed > room:
+        over = f"saving {size_text(needed)} would pass the backup quota ({size_text(room)} left)"
+        return _without_undo(effects, f"{over}; `undo purge` frees space")
+
+    limits = _snapshot_limits(effects, snapshot, unwatchable, place) if unwatchable else ()
+    if limits and not effects.targets:
+        return _without_undo(effects, *limits)
+    files = Coverage.PARTIAL if limits else Coverage.FULL
+    coverage = Coverage.PARTIAL if effects.beyond_files else files
+    method = Method.SNAPSHOT if unwatchable else Method.WATCH
+    return UndoPlan(method, files, coverage, (*limits, *effects.beyond_files), room)
+
+
+def run_protected(
+    launch: Launch,
+    effects: Effects,
+    plan: UndoPlan,
+    store: Store,
+    request: str,
+    session: str,
+    observer: Observer,
+) -> Report:
+    if plan.method is Method.NOTHING:
+        return Report(run_plainly(launch))
+    try:
+        store.expire()
+        entry = store.begin(Label(request, launch.command, launch.place.cwd, session, beyond=plan.limits))
+    except OSError as error:
+        raise _not_run(error) from error
+    try:
+        if sys.platform == "linux" and plan.method is Method.WATCH:
+            from ai_cli.run.linux.watcher import run_watched
+
+            return run_watched(launch, entry, plan.room, observer)
+        return _run_after_snapshot(launch, effects, entry, plan.room, observer)
+    finally:
+        entry.unlock()
+
+
+def _run_after_snapshot(
+    launch: Launch, effects: Effects, entry: Entry, room: int, observer: Observer
+) -> Report:
+    try:
+        with observer.working("Saving the files that will change"):
+            recorder = Recorder(entry, Backups(entry, room, observer.may_exceed_quota))
+            snapshot = Snapshot(effects)
+            snapshot.take(recorder)
+    except BaseException as error:
+        entry.delete()
+        if isinstance(error, OSError):
+            raise _not_run(error) from error
+        raise
+    with entry.heartbeat():
+        status = run_plainly(launch)
+        with observer.working("Noting what changed"):
+            try:
+                snapshot.add_what_appeared(recorder)
+            except OSError as error:
+                return Report(status, fault=f"new files could not be noted: {describe(error)}")
+            return Report(status, seal(entry, recorder.journal), tuple(recorder.gaps))
+
+
+def _not_run(error: OSError) -> AiCliError:
+    return AiCliError(f"not run, because its files could not be saved ({describe(error)}); see --no-undo")
+
+
+def _without_undo(effects: Effects, *why: str) -> UndoPlan:
+    return UndoPlan(Method.NOTHING, Coverage.NONE, Coverage.NONE, (*why, *effects.beyond_files))
+
+
+def _reaches_backups(effects: Effects, store: Store) -> str | None:
+    for target in effects.targets:
+        takes_it_along = target.tree and target.act in (Act.DELETE, Act.MOVE)
+        if is_within(target.path, store.folder) or (takes_it_along and is_within(store.folder, target.path)):
+            return "it changes the backup directory itself"
+    return None
+
+
+def _unwatchable(effects: Effects, place: Place) -> str | None:
+    if sys.platform != "linux":
+        return "a run can be watched only on Linux"
+    for program in effects.programs:
+        if os.path.basename(program) in _DEBUGGERS or (os.geteuid() and _is_setuid(program, place)):
+            return f"{program} can't run watched"
+    if effects.elevated and os.geteuid():
+        return "what runs as another user can't be watched"
+    from ai_cli.run.linux.watcher import can_watch
+
+    return None if can_watch() else "this system doesn't allow watching a run"
+
+
+def _is_setuid(program: str, place: Place) -> bool:
+    path = (
+        os.path.join(place.cwd, program)
+        if os.sep in program
+        else shutil.which(program, path=place.env.get("PATH"))
+    )
+    try:
+        return bool(path and os.stat(path).st_mode & (stat.S_ISUID | stat.S_ISGID))
+    except OSError:
+        return False
+
+
+def _size_when_watched(effects: Effects) -> int:
+    """The watcher keeps nothing for a move, nor for files that a folder being filled already holds."""
+    targets = (
+        target
+        for target in effects.targets
+        if target.act is Act.DELETE or (target.act is not Act.MOVE and not target.tree)
+    )
+    return Snapshot(Effects(tuple(targets))).size
+
+
+def _snapshot_limits(effects: Effects, snapshot: Snapshot, unwatchable: str, place: Place) -> tuple[str, ...]:
+    limits = [f"{reason} ({unwatchable})" for reason in effects.unforeseen[:1]] + list(effects.unforeseen[1:])
+    if unreadable := snapshot.out_of_reach():
+        limits.append(f"can't read {some_of([relative(path, place.cwd) for path in unreadable])} to save it")
+    if effects.elevated and os.geteuid():
+        limits.append("undo runs as you, so files that only another user may change stay changed")
+    return tuple(limits)

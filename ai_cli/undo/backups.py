@@ -1,0 +1,146 @@
+"""Keeps a file's bytes for an entry: by a hard link where that is safe, and else by a copy."""
+
+import errno
+import fcntl
+import os
+import shutil
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+
+from ai_cli.undo.entry import OTHER_DISK, Entry
+from ai_cli.undo.journal import TWIN
+from ai_cli.undo.state import FileState, digest_of, open_quietly, read_state
+from ai_cli.wording import is_within
+
+# A smaller file on another file system is copied home: that is quick, and leaves no folder there.
+OTHER_DISK_FROM = 16 << 20
+_FICLONE = 0x40049409
+
+
+class Backups:
+    """`room` is the bytes that may be kept; `may_exceed` is asked once, when they run out."""
+
+    def __init__(self, entry: Entry, room: float, may_exceed: Callable[[], bool] = lambda: False) -> None:
+        self._entry = entry
+        self._room = room
+        self._may_exceed = may_exceed
+        self._device = os.stat(entry.folder).st_dev
+        self._count = 0
+
+    def link(self, path: str, state: FileState) -> str | None:
+        """Only a file that nothing else can write is safe to keep by a link."""
+        if state.links != 1 or _may_have_writer(path, state):
+            return None
+        folder = "files" if state.device == self._device else self._folder_on_disk_of(path, state)
+        if not folder:
+            return None
+        backup = self._reserve(folder, state.size)
+        try:
+            os.link(path, self._entry.path_of(backup), follow_symlinks=False)
+        except OSError:
+            self.release(state.size)
+            return None
+        return backup
+
+    def copy(self, path: str, state: FileState, start: int = 0) -> tuple[str, FileState]:
+        """Keeps the bytes from `start` on. Returns the backup, if there are any, and the state it holds."""
+        with open(open_quietly(path, state), "rb", buffering=0) as source:
+            if start and start >= state.size:
+                return "", state._replace(digest=digest_of(source.fileno(), state.size))
+            backup = self._reserve("files", state.size - start)
+            try:
+                with open(self._entry.path_of(backup), "w+b") as copy:
+                    if start or not _clone(source.fileno(), copy.fileno(), state.size):
+                        source.seek(start)
+                        shutil.copyfileobj(source, copy, 1 << 20)
+                    # A process that has the file open may have written to it since `state` was read.
+                    size = start + copy.seek(0, os.SEEK_END)
+                    digest = digest_of((source if start else copy).fileno(), size)
+            except OSError:
+                self.release(state.size - start)
+                with suppress(FileNotFoundError):
+                    os.unlink(self._entry.path_of(backup))
+                raise
+        return backup, state._replace(size=size, digest=digest)
+
+    def add_twin(self, path: str, backup: str) -> bool:
+        try:
+            os.link(path, self._entry.path_of(backup + TWIN), follow_symlinks=False)
+        except OSError:
+            return False
+        return True
+
+    def detach(self, backup: str) -> None:
+        """Turns a link into a copy, because the deleted file is about to be written after all."""
+        path = self._entry.path_of(backup)
+        shutil.copy2(path, path + ".copy")
+        os.replace(path + ".copy", path)
+
+    def release(self, size: int) -> None:
+        self._room += size
+
+    def _reserve(self, folder: str, size: int) -> str:
+        if size > self._room:
+            ask, self._may_exceed = self._may_exceed, lambda: False
+            if not ask():
+                raise OSError(errno.EDQUOT, "the backup directory's quota is used up")
+            self._room = float("inf")
+        self._room -= size
+        self._count += 1
+        return f"{folder}/{os.getpid()}-{id(self):x}-{self._count}"
+
+    def _folder_on_disk_of(self, path: str, state: FileState) -> str | None:
+        """A private folder at the top of another file system, as a desktop's trash has."""
+        if state.size < OTHER_DISK_FROM:
+            return None
+        pointer = f"{OTHER_DISK}{state.device}"
+        if os.path.isdir(self._entry.path_of(pointer)):
+            return pointer
+        top = os.path.dirname(path)
+        while not os.path.ismount(top):
+            top = os.path.dirname(top)
+        if is_within(top, self._entry.label.cwd):  # it would turn up among the user's own files
+            return None
+        shared = os.path.join(top, f".ai-cli-{os.geteuid()}")
+        try:
+            with suppress(FileExistsError):
+                os.mkdir(shared, 0o700)
+            found = read_state(shared)
+            if not found or (found.uid, found.mode & 0o170777) != (os.geteuid(), 0o040700):
+                return None
+            os.symlink(os.path.join(shared, self._entry.name), self._entry.path_of(pointer))
+            os.mkdir(os.path.join(shared, self._entry.name), 0o700)
+        except OSError:
+            return None
+        return pointer
+
+
+def _may_have_writer(path: str, state: FileState) -> bool:
+    """Linux grants a read lease only while no one has the file open for writing."""
+    if sys.platform != "linux":
+        return True
+    try:
+        descriptor = open_quietly(path, state)
+    except OSError:
+        return True
+    try:
+        fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)  # a broken lease's SIGIO would kill us
+        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+    except OSError:
+        return True
+    finally:
+        os.close(descriptor)
+    return False
+
+
+def _clone(source: int, copy: int, size: int) -> bool:
+    """Shares the blocks, on a file system that can."""
+    if sys.platform != "linux" or size < 1 << 16:
+        return False
+    try:
+        fcntl.ioctl(copy, _FICLONE, source)
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,162 @@
+"""Checks everything before an undo touches anything."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ai_cli.undo.comparison import folders_above, same
+from ai_cli.undo.entry import Contents, Entry
+from ai_cli.undo.journal import Op, Record
+from ai_cli.undo.rewind import MISSING_FOLDER, Node, Rewind
+from ai_cli.undo.sealing import fingerprint, is_git_index
+from ai_cli.undo.state import (
+    NO_DIGEST,
+    WHOLE_DIGEST_LIMIT,
+    FileState,
+    alike,
+    digest_at,
+    is_folder,
+    observe,
+)
+
+# Tools rewrite these whenever they run, so a change in one is nobody's work.
+_CACHES = {"__pycache__", ".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".DS_Store"}
+
+
+class Conflict(NamedTuple):
+    path: str
+    reason: str
+    forceable: bool = True
+
+
+class Inspection:
+    """`trusted_until` is the end of a run or an undo that left no account of how it left the files."""
+
+    def __init__(self, entry: Entry, contents: Contents, trusted_until: int) -> None:
+        self.rewind = Rewind(entry, contents.steps)
+        self._entry = entry
+        self._contents = contents
+        self._trusted_until = trusted_until
+        self._disputed = set(entry.label.disputed)
+
+    def conflicts(self) -> list[Conflict]:
+        edits = (conflict for conflict in self._edits() if not self._is_cache(conflict.path))
+        return sorted({conflict.path: conflict for conflict in (*edits, *self._losses())}.values())
+
+    def stale_folder_times(self) -> set[int]:
+        """A folder in which someone has worked since keeps its time."""
+        return {
+            index
+            for index, record in self._contents.steps.items()
+            if record.op is Op.FOLDER_TIME and self._has_new_time(self.rewind.subjects[index])
+        }
+
+    def untouched_twins(self) -> set[str]:
+        """Hard-linked files that no one has changed since, under any of their names."""
+        untouched = set()
+        for twin in filter(None, (record.twin for record in self._contents.steps.values())):
+            path = self._entry.path_of(twin)
+            node = Node(None, path, observe(path))
+            if node.found and (_is_as_left(node, self._contents.left.get(twin)) or self._is_trusted(node)):
+                untouched.add(twin)
+        return untouched
+
+    def _edits(self) -> Iterator[Conflict]:
+        rewind = self.rewind
+        for node in rewind.touched:
+            if self._changed_since(node) and (node in rewind.moved or not same(node.before, node.now)):
+                made_anew = node.site in self._contents.left and not self._contents.left[node.site]
+                reason = "made anew" if made_anew else "changed" if node.found else "deleted"
+                yield Conflict(node.site, f"{reason} since")
+        for node in rewind.strays:
+            if node.found and node not in rewind.touched and not self._is_trusted(node):
+                yield Conflict(node.site, "added since")
+        for node in rewind.missing_folders:
+            if node.state is MISSING_FOLDER or (node.found and node not in rewind.touched):
+                yield Conflict(node.site, "is not a folder any more")
+
+    def _losses(self) -> Iterator[Conflict]:
+        """What even force can't bring back."""
+        for index, record in self._contents.steps.items():
+            node = self.rewind.subjects[index]
+            if not record.state:
+                continue
+            if record.backup and not self._is_intact(record, record.state):
+                yield Conflict(node.site, "its backup is damaged or gone", False)
+            elif record.kept and self._changed_since(node) and not _starts_alike(node, record.state):
+                yield Conflict(node.site, "changed since, and only its length was saved", False)
+            elif record.op is Op.MOVED and not node.found and self._changed_since(node):
+                yield Conflict(node.site, "moved here, and deleted since", False)
+
+    def _is_intact(self, record: Record, state: FileState) -> bool:
+        path = self._entry.path_of(record.backup)
+        backup = observe(path)
+        if not backup or backup.size != state.size - record.kept:
+            # A kill between the link and the removal leaves the file itself, free to change.
+            return bool(backup and backup.inode == state.inode and backup.is_shared)
+        return state.digest == NO_DIGEST or bool(record.kept) or digest_at(path, state.size) == state.digest
+
+    def _changed_since(self, node: Node) -> bool:
+        if node.site in self._contents.left and _is_as_left(node, self._contents.left[node.site]):
+            return False
+        return not self._is_trusted(node)
+
+    def _has_new_time(self, node: Node) -> bool:
+        left = self._contents.left.get(node.site)
+        return bool(
+            node.found and not (left and left.mtime == node.found.mtime) and not self._is_trusted(node)
+        )
+
+    def _is_trusted(self, node: Node) -> bool:
+        if not self._trusted_until or any(above.site in self._disputed for above in node.lineage()):
+            return False
+        return not node.found or node.found.ctime <= self._trusted_until
+
+    def _is_cache(self, path: str) -> bool:
+        # A project that itself lies in a cache folder is no cache.
+        below = path[len(os.path.commonpath([path, self._entry.label.cwd])) :]
+        return not _CACHES.isdisjoint(below.split(os.sep))
+
+
+def held_steps(steps: dict[int, Record], paths: Iterable[str]) -> set[int]:
+    """The steps that must wait so that `paths`, and all below them, stay as and where they are."""
+    held_paths = set(paths)
+    above = folders_above(held_paths)
+    held = set()
+    for index in sorted(steps, reverse=True) if held_paths else ():
+        record = steps[index]
+        ends = (record.path, record.other) if record.op is Op.MOVED else (record.path,)
+        displaces = record.op is Op.MOVED or (record.op is Op.NAME and not is_folder(record.state))
+        if any(_is_below_any(end, held_paths) or (displaces and end in above) for end in ends):
+            held.add(index)
+            if record.op is Op.MOVED:
+                held_paths.update(ends)
+                above |= folders_above(ends)
+    return held
+
+
+def _is_below_any(path: str, folders: set[str]) -> bool:
+    return path in folders or not folders.isdisjoint(folders_above([path]))
+
+
+def _is_as_left(node: Node, left: FileState | None) -> bool:
+    found = node.found
+    if not found or not left or not (found.is_file and left.is_file):
+        return alike(found, left)
+    if (found.inode, found.ctime) == (left.inode, left.ctime):
+        return True
+    if left.digest == NO_DIGEST:
+        return alike(found, left)
+    if not is_git_index(node.site):
+        # Saving the same bytes again is no change, where the digest covers them all.
+        comparable = left._replace(mtime=found.mtime) if left.size <= WHOLE_DIGEST_LIMIT else left
+        if not alike(found, comparable):
+            return False
+    return fingerprint(node.site, found) == left.digest
+
+
+def _starts_alike(node: Node, old: FileState) -> bool:
+    """Whether a large file that was appended to still begins with what it held."""
+    if not node.found or not node.found.is_file or node.found.size < old.size:
+        return False
+    return digest_at(node.site, old.size) == old.digest

@@ -1,0 +1,209 @@
+"""One undo entry on disk: its label, its journal, its backups and how far its undo has come."""
+
+import fcntl
+import json
+import os
+import shutil
+import signal
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+from ai_cli.errors import AiCliError
+from ai_cli.locations import write_atomically
+from ai_cli.undo.journal import TWIN, JournalWriter, Op, Record, read_journal
+from ai_cli.undo.state import FileState, names_in, observe
+
+FORMAT = 1
+HEARTBEAT_SECONDS = 0.25
+_HEARTBEAT_SLACK = int(HEARTBEAT_SECONDS * 1.2e9)
+OTHER_DISK = "disk-"  # a symlink to this entry's backups on another file system
+_DONE, _BEGUN = b"\1", b"\2"  # the progress file has a byte for each record
+
+
+class Label(NamedTuple):
+    request: str
+    command: str
+    cwd: str
+    session: str
+    undone: bool = False  # this journal is that of an undo, so reversing it is a redo
+    beyond: tuple[str, ...] = ()  # what the user was told would not come back
+    files: int | None = None  # these two are known once the entry is sealed
+    size: int | None = None
+    reversal: str = ""  # the entry that holds a begun undo of this one
+    disputed: tuple[str, ...] = ()  # conflicts which that undo passed over
+
+
+class Contents(NamedTuple):
+    steps: dict[int, Record]  # the changes still to be taken back, by their place in the journal
+    left: dict[str, FileState | None]
+    gaps: list[str]
+    sealed: bool
+    begun: list[int]  # steps in the middle of which an undo was stopped
+
+
+class BusyError(AiCliError):
+    pass
+
+
+class Entry:
+    def __init__(self, folder: str, label: Label) -> None:
+        self.folder = folder
+        self.label = label
+        self.name = os.path.basename(folder)
+        self._journal = os.path.join(folder, "journal")
+        self._progress = os.path.join(folder, "progress")
+        self._lock: int | None = None
+
+    @classmethod
+    def create(cls, store: str, label: Label) -> "Entry":
+        """A new entry, locked. It is listed only once it has its label, by when the lock is held."""
+        entry = cls(os.path.join(store, f"{time.time_ns():020}-{os.getpid()}"), label)
+        os.mkdir(entry.folder, 0o700)
+        try:
+            os.mkdir(os.path.join(entry.folder, "files"), 0o700)
+            os.close(os.open(entry._journal, os.O_CREAT | os.O_WRONLY, 0o600))
+            entry.lock()
+            entry.relabel()
+        except OSError:
+            entry.delete()
+            raise
+        return entry
+
+    @classmethod
+    def load(cls, folder: str) -> "Entry":
+        with open(os.path.join(folder, "entry.json"), "rb") as file:
+            fields = json.load(file)
+        if fields.pop("format") != FORMAT:
+            raise ValueError("from a newer ai-cli")
+        label = Label(**fields)
+        return cls(folder, label._replace(beyond=tuple(label.beyond), disputed=tuple(label.disputed)))
+
+    @property
+    def created(self) -> float:
+        return int(self.name.partition("-")[0]) / 1e9
+
+    @property
+    def last_alive(self) -> int:
+        """The latest moment, in nanoseconds, at which this entry's writer may have been at work."""
+        return os.stat(self._journal).st_mtime_ns + _HEARTBEAT_SLACK
+
+    @property
+    def last_undone(self) -> int:
+        """As `last_alive`, for the latest attempt to undo it; 0 where there was none."""
+        progress = observe(self._progress) if self.label.reversal else None
+        return progress.mtime + _HEARTBEAT_SLACK if progress else 0
+
+    @property
+    def size(self) -> int:
+        """The bytes that its backups hold."""
+        if self.label.size is not None:
+            return self.label.size
+        folders = [self.path_of("files"), *self._other_disks()]
+        paths = (os.path.join(folder, name) for folder in folders for name in names_in(folder))
+        return sum(state.size for path in paths if not path.endswith(TWIN) and (state := observe(path)))
+
+    def path_of(self, backup: str) -> str:
+        return f"{self.folder}/{backup}"
+
+    def relabel(self, **fields: Any) -> None:
+        self.label = self.label._replace(**fields)
+        text = json.dumps({"format": FORMAT, **self.label._asdict()})
+        write_atomically(os.path.join(self.folder, "entry.json"), text.encode())
+
+    def lock(self) -> None:
+        """A forked watcher shares the lock, so it lasts as long as the command's last process."""
+        descriptor = os.open(self._journal, os.O_RDWR)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(descriptor)
+            raise BusyError(f"`{self.label.command}` or a background job of it is still running") from None
+        self._lock = descriptor
+
+    def unlock(self) -> None:
+        if self._lock is not None:
+            os.close(self._lock)
+            self._lock = None
+
+    @property
+    def is_running(self) -> bool:
+        try:
+            self.lock()
+        except BusyError:
+            return True
+        except FileNotFoundError:
+            return False
+        self.unlock()
+        return False
+
+    def writer(self) -> JournalWriter:
+        assert self._lock is not None
+        return JournalWriter(self._lock, read_journal(self._journal)[1])
+
+    @contextmanager
+    def heartbeat(self, undoing: bool = False) -> Iterator[None]:
+        """Keeps `last_alive` current, so that after a kill our changes can be told from later ones."""
+
+        def beat(*_: object) -> None:
+            with suppress(OSError):
+                os.utime(self._progress if undoing else self._journal)
+
+        earlier = signal.signal(signal.SIGALRM, beat)
+        signal.setitimer(signal.ITIMER_REAL, HEARTBEAT_SECONDS, HEARTBEAT_SECONDS)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, earlier)
+
+    def read(self) -> Contents:
+        records, _ = read_journal(self._journal)
+        done = b""
+        with suppress(FileNotFoundError), open(self._progress, "rb") as file:
+            done = file.read()
+        done = done.ljust(len(records), b"\0")
+        return Contents(
+            steps={n: record for n, record in enumerate(records) if record.op <= Op.MOVED and done[n] != _DONE[0]},
+            left={record.path: record.state for record in records if record.op is Op.LEFT},
+            gaps=[record.other for record in records if record.op is Op.GAP],
+            sealed=bool(records) and records[-1].op is Op.SEALED,
+            begun=[n for n, mark in enumerate(done) if mark == _BEGUN[0]],
+        )
+
+    def retire(self, steps: Iterable[tuple[int, Record]]) -> None:
+        """Marks each step as needing no undo, as it is yielded, and frees its backup."""
+        descriptor = os.open(self._progress, os.O_CREAT | os.O_WRONLY, 0o600)
+        try:
+            os.utime(descriptor)
+            for index, record in steps:
+                os.pwrite(descriptor, _DONE, index)
+                if record.backup:
+                    self.drop_backup(record)
+        finally:
+            os.close(descriptor)
+
+    def mark_begun(self, index: int) -> None:
+        with open(self._progress, "r+b", buffering=0) as progress:
+            os.pwrite(progress.fileno(), _BEGUN, index)
+
+    def drop_backup(self, record: Record) -> None:
+        for name in filter(None, (record.backup, record.twin)):
+            with suppress(FileNotFoundError):
+                os.unlink(self.path_of(name))
+
+    def delete(self) -> None:
+        # The label goes first, so that a half-deleted entry is never offered.
+        with suppress(FileNotFoundError):
+            os.unlink(os.path.join(self.folder, "entry.json"))
+        for folder in self._other_disks():
+            if os.path.basename(folder) == self.name:
+                shutil.rmtree(folder, ignore_errors=True)
+                with suppress(OSError):
+                    os.rmdir(os.path.dirname(folder))
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.unlock()
+
+    def _other_disks(self) -> list[str]:
+        return [os.readlink(self.path_of(n)) for n in names_in(self.folder) if n.startswith(OTHER_DISK)]

@@ -1,0 +1,150 @@
+"""The journal's format: checksummed records, each written before the change that it describes.
+
+docs/undo.md gives the layout. Records are not synced: they outlive a killed process, not a power cut.
+"""
+
+import errno
+import os
+import struct
+import zlib
+from enum import IntEnum
+from typing import NamedTuple
+
+from ai_cli.errors import AiCliError
+from ai_cli.undo.state import FileState
+
+HEADER = b"ai-cli journal 1\n"
+TWIN = ".link"
+
+_FRAME = struct.Struct("<II")  # the payload's length and CRC-32
+_FIXED = struct.Struct("<BQHHH")  # op, kept, and the lengths of path, other and symlink target
+_STATE = struct.Struct("<IQqIqIIIQQQQq")
+_XATTR = struct.Struct("<HI")
+_NANOSECONDS = 10**9
+
+
+class Op(IntEnum):
+    NAME = 1  # `path` named `state`, or nothing; a file's bytes are in the backup `other`
+    CONTENT = 2  # the file at `path` held its first `kept` bytes, then those of the backup `other`
+    ATTRIBUTES = 3  # what is at `path` had the mode, owner and time of `state`
+    FOLDER_TIME = 4  # the folder `path` had the mtime of `state`
+    MOVED = 5  # `state` went from `path` to `other`
+    GAP = 6  # something escaped the journal; `other` says what
+    LEFT = 7  # when all was over, `path` was in `state`
+    SEALED = 8  # the LEFT records are complete
+
+
+class Record(NamedTuple):
+    op: Op
+    path: str = ""
+    state: FileState | None = None
+    other: str = ""
+    kept: int = 0
+
+    @property
+    def backup(self) -> str:
+        return self.other if self.op in (Op.NAME, Op.CONTENT) else ""
+
+    @property
+    def twin(self) -> str:
+        """Beside the backup of a hard-linked file: one more name for it, by which to rejoin the others."""
+        is_shared = self.op is Op.NAME and self.other and self.state and self.state.is_shared
+        return self.other + TWIN if is_shared else ""
+
+
+class DamagedJournalError(AiCliError):
+    pass
+
+
+class JournalWriter:
+    """Appends to an open journal. What was appended since the last `commit` can be taken off again."""
+
+    def __init__(self, descriptor: int, length: int) -> None:
+        self._descriptor = descriptor
+        self._committed = self._length = length
+        os.ftruncate(descriptor, length)
+        if not length:
+            self._write(HEADER)
+            self.commit()
+
+    def append(self, *records: Record) -> None:
+        self._write(b"".join(map(_encode, records)))
+
+    def commit(self) -> None:
+        self._committed = self._length
+
+    def roll_back(self) -> None:
+        if self._length != self._committed:
+            os.ftruncate(self._descriptor, self._committed)
+            self._length = self._committed
+
+    def _write(self, data: bytes) -> None:
+        written = os.pwrite(self._descriptor, data, self._length)
+        if written < len(data):
+            os.ftruncate(self._descriptor, self._length)
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        self._length += written
+
+
+def read_journal(path: str) -> tuple[list[Record], int]:
+    """The records, and the length that they take. A last record that was cut short never counted."""
+    with open(path, "rb") as file:
+        data = file.read()
+    if HEADER.startswith(data):
+        return [], 0
+    if not data.startswith(HEADER):
+        raise DamagedJournalError(f"{path} is damaged, or from a newer ai-cli")
+    records: list[Record] = []
+    offset = len(HEADER)
+    while offset + _FRAME.size <= len(data):
+        length, checksum = _FRAME.unpack_from(data, offset)
+        payload = data[offset + _FRAME.size : offset + _FRAME.size + length]
+        if len(payload) < length:
+            break
+        if length < _FIXED.size or zlib.crc32(payload) != checksum:
+            raise DamagedJournalError(f"{path} is damaged at record {len(records) + 1}")
+        records.append(_decode(payload))
+        offset += _FRAME.size + length
+    return records, offset
+
+
+def _encode(record: Record) -> bytes:
+    op, path, state, other, kept = record
+    raw_path, raw_other = os.fsencode(path), os.fsencode(other)
+    target = os.fsencode(state.target) if state and state.target else b""
+    payload = (
+        _FIXED.pack(op, kept, len(raw_path), len(raw_other), len(target)) + raw_path + raw_other + target
+    )
+    if state:
+        times = divmod(state.mtime, _NANOSECONDS) + divmod(state.ctime, _NANOSECONDS)
+        payload += _STATE.pack(state.mode, state.size, *times, *state[4:11])
+        for name, value in state.xattrs:
+            raw_name = os.fsencode(name)
+            payload += _XATTR.pack(len(raw_name), len(value)) + raw_name + value
+    return _FRAME.pack(len(payload), zlib.crc32(payload)) + payload
+
+
+def _decode(payload: bytes) -> Record:
+    op, kept, path_length, other_length, target_length = _FIXED.unpack_from(payload)
+    path_end = _FIXED.size + path_length
+    other_end = path_end + other_length
+    offset = other_end + target_length
+    state = None
+    if offset < len(payload):
+        target = os.fsdecode(payload[other_end:offset]) if target_length else ""
+        mode, size, m_seconds, m_rest, c_seconds, c_rest, *identity = _STATE.unpack_from(payload, offset)
+        times = m_seconds * _NANOSECONDS + m_rest, c_seconds * _NANOSECONDS + c_rest
+        xattrs = _decode_xattrs(payload[offset + _STATE.size :])
+        state = FileState._make((mode, size, *times, *identity, target, xattrs))
+    path, other = payload[_FIXED.size : path_end], payload[path_end:other_end]
+    return Record(Op(op), os.fsdecode(path), state, os.fsdecode(other), kept)
+
+
+def _decode_xattrs(data: bytes) -> tuple[tuple[str, bytes], ...]:
+    xattrs = []
+    while data:
+        name_length, value_length = _XATTR.unpack_from(data)
+        name_end = _XATTR.size + name_length
+        xattrs.append((os.fsdecode(data[_XATTR.size : name_end]), data[name_end : name_end + value_length]))
+        data = data[name_end + value_length :]
+    return tuple(xattrs)

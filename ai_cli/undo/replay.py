@@ -1,0 +1,203 @@
+"""Takes back one step of a journal on disk. Each can be taken again after a kill in its middle."""
+
+import os
+import shutil
+import stat
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import TypeVar
+
+from ai_cli.undo.comparison import Piece, Version, folders_above, same, same_xattrs
+from ai_cli.undo.entry import Entry
+from ai_cli.undo.journal import Op, Record
+from ai_cli.undo.recorder import Recorder
+from ai_cli.undo.rewind import with_attributes_of
+from ai_cli.undo.state import (
+    FileState,
+    Inode,
+    apply_attributes,
+    is_folder,
+    observe,
+    open_quietly,
+    read_state,
+)
+
+Result = TypeVar("Result")
+
+
+class Replayer:
+    """Every change goes through `recorder`, so that all it replaces is kept for a redo."""
+
+    def __init__(self, entry: Entry, recorder: Recorder, untouched_twins: set[str]) -> None:
+        self._untouched_twins = untouched_twins
+        self._entry = entry
+        self._recorder = recorder
+        self._real_folders = {"/"}
+        self._restored_links: dict[Inode, str] = {}
+
+    def take_back(self, record: Record) -> None:
+        ends = (record.path, record.other) if record.op is Op.MOVED else (record.path,)
+        _with_access(ends, lambda: self._play(record))
+
+    def _play(self, record: Record) -> None:
+        path, state = record.path, record.state
+        if record.op is Op.MOVED:
+            self._move_back(path, record.other)
+        elif state is None:
+            self._remove(path)
+        elif record.op is Op.FOLDER_TIME:
+            self._set_folder_time(path, state)
+        elif record.op is Op.ATTRIBUTES:
+            self._set_attributes(path, state)
+        else:
+            self._put_back(record, state)
+
+    def _put_back(self, record: Record, state: FileState) -> None:
+        path = record.path
+        found = self._find(path)
+        if is_folder(state) and is_folder(found):
+            self._set_attributes(path, state)
+        elif (
+            found
+            and found.is_file
+            and state.is_file
+            and (record.op is Op.CONTENT or found.inode == state.inode)
+        ):
+            self._rewrite(record, state, found)
+        else:
+            self._remove(path)
+            self._make_folders(os.path.dirname(path))
+            if not (state.is_file and state.is_shared and self._link_again(record, state)):
+                with self._change(self._recorder.before_create, path):
+                    self._make(record, state)
+            if state.is_shared:
+                self._restored_links[state.inode] = path
+
+    def _make(self, record: Record, state: FileState) -> None:
+        path = record.path
+        if is_folder(state):
+            os.mkdir(path, 0o700)
+        elif state.target:
+            os.symlink(state.target, path)
+        elif not state.is_file:
+            os.mknod(path, state.mode, state.rdev)
+        else:
+            backup = self._entry.path_of(record.backup)
+            try:
+                os.link(backup, path)
+            except OSError:  # another file system
+                os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+                _copy_into(path, backup, 0)
+        apply_attributes(path, state)
+
+    def _link_again(self, record: Record, state: FileState) -> bool:
+        """Rejoins a file with its other names, unless someone has changed it under one of them."""
+        saved = Version(state._replace(ctime=0), (Piece(self._entry.path_of(record.backup), state.size),))
+        twin = self._entry.path_of(record.twin) if record.twin else ""
+        for sibling in filter(None, (twin, self._restored_links.get(state.inode))):
+            found = observe(sibling)
+            is_same = same(saved, Version.at(sibling, found))
+            if found and (is_same or (sibling == twin and record.twin in self._untouched_twins)):
+                try:
+                    with self._change(self._recorder.before_create, record.path):
+                        os.link(sibling, record.path)
+                except OSError:
+                    continue
+                if not is_same or not same_xattrs(state, record.path):
+                    self._rewrite(record, state, found)
+                return True
+        return False
+
+    def _rewrite(self, record: Record, state: FileState, found: FileState) -> None:
+        """In place, so that the file's other names, and programs that have it open, get it back too."""
+        backup = self._entry.path_of(record.backup) if record.backup else None
+        if backup and os.path.samestat(os.lstat(backup), os.lstat(record.path)):
+            return
+        self._recorder.before_write(record.path, record.kept)
+        self._recorder.commit()
+        if not os.access(record.path, os.W_OK):
+            os.chmod(record.path, found.mode | stat.S_IWUSR)
+        os.truncate(record.path, record.kept)
+        if backup:
+            _copy_into(record.path, backup, record.kept)
+        apply_attributes(record.path, state)
+
+    def _set_attributes(self, path: str, old: FileState) -> None:
+        if wanted := with_attributes_of(old, self._find(path)):
+            self._recorder.before_attributes(path)
+            self._recorder.commit()
+            apply_attributes(path, wanted)
+
+    def _set_folder_time(self, path: str, old: FileState) -> None:
+        found = self._find(path)
+        if found and is_folder(found) and os.geteuid() in (0, found.uid):
+            with self._change(self._recorder.save_folder_time, path):
+                os.utime(path, ns=(os.stat(path).st_atime_ns, old.mtime))
+
+    def _move_back(self, source: str, destination: str) -> None:
+        if not self._find(destination):
+            return
+        self._remove(source)
+        self._make_folders(os.path.dirname(source))
+        with self._change(self._recorder.before_rename, destination, source):
+            os.rename(destination, source)
+        if destination in self._real_folders:
+            self._real_folders = {"/"}
+
+    def _remove(self, path: str) -> None:
+        found = self._find(path)
+        if is_folder(found):
+            for name in _with_access([f"{path}/."], lambda: os.listdir(path)):
+                self.take_back(Record(Op.NAME, f"{path}/{name}"))
+            self._real_folders.discard(path)
+        if found:
+            with self._change(self._recorder.before_remove, path):
+                (os.rmdir if is_folder(found) else os.unlink)(path)
+
+    def _make_folders(self, path: str) -> None:
+        if not self._is_real_folder(path):
+            self._make_folders(os.path.dirname(path))
+            self._remove(path)
+            with self._change(self._recorder.before_create, path):
+                os.mkdir(path)
+
+    def _find(self, path: str) -> FileState | None:
+        """Never looks through a symlink that has taken a folder's place."""
+        return read_state(path) if self._is_real_folder(os.path.dirname(path)) else None
+
+    def _is_real_folder(self, path: str) -> bool:
+        if path not in self._real_folders and is_folder(self._find(path)):
+            self._real_folders.add(path)
+        return path in self._real_folders
+
+    @contextmanager
+    def _change(self, save: Callable[..., None], *paths: str) -> Iterator[None]:
+        try:
+            save(*paths)
+            yield
+        except OSError:
+            self._recorder.cancel()
+            raise
+        self._recorder.commit()
+
+
+def _copy_into(path: str, backup: str, offset: int) -> None:
+    state = read_state(backup)
+    if not state:
+        raise FileNotFoundError(f"the backup of {path} is gone")
+    with open(open_quietly(backup, state), "rb") as source, open(os.open(path, os.O_WRONLY), "wb") as file:
+        file.seek(offset)
+        shutil.copyfileobj(source, file, 1 << 20)
+
+
+def _with_access(paths: Sequence[str], act: Callable[[], Result]) -> Result:
+    """Where the user's own read-only folders are in the way, opens them for this one act."""
+    with suppress(PermissionError):
+        return act()
+    with ExitStack() as closing:
+        for folder in sorted(folders_above(paths)):
+            state = observe(folder)
+            if state and is_folder(state) and state.uid == os.geteuid() and ~state.mode & stat.S_IRWXU:
+                os.chmod(folder, state.mode | stat.S_IRWXU)
+                closing.callback(os.chmod, folder, state.mode)
+        return act()

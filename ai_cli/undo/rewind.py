@@ -1,0 +1,202 @@
+"""Plays a journal backwards in memory, over the files as they are now. Nothing on disk changes."""
+
+import stat
+from collections.abc import Iterator
+
+from ai_cli.undo.comparison import Piece, Version
+from ai_cli.undo.entry import Entry
+from ai_cli.undo.journal import Op, Record
+from ai_cli.undo.state import FileState, Inode, is_folder, names_in, observe
+
+# Stands in for a folder that the journal needs and that has gone since.
+MISSING_FOLDER = FileState(stat.S_IFDIR | 0o755)
+
+
+class Node:
+    """What was `found` at `site` on disk, and the `state` that the journal winds it back to."""
+
+    __slots__ = ("children", "emptied", "found", "parent", "pieces", "pinned", "site", "state")
+
+    def __init__(self, parent: "Node | None", site: str, found: FileState | None) -> None:
+        self.parent = parent
+        self.site = site
+        self.found = self.state = found
+        self.children: dict[str, Node] | None = None  # only those that were looked at
+        self.pieces: tuple[Piece, ...] | None = None  # where the bytes are, if not all at `site`
+        self.emptied = False  # a folder that the journal removes on its way
+        self.pinned = False  # other paths depend on its records
+
+    def child(self, name: str) -> "Node":
+        if self.children is None:
+            self.children = {}
+        if name not in self.children:
+            site = f"{self.site}/{name}"
+            self.children[name] = Node(self, site, observe(site) if is_folder(self.found) else None)
+        return self.children[name]
+
+    def place_in(self, folder: "Node | None", path: str) -> None:
+        self.parent = folder
+        if folder and folder.children:
+            folder.children[path.rpartition("/")[2]] = self
+
+    def names(self) -> set[str]:
+        return {*(self.children or ()), *(names_in(self.site) if is_folder(self.found) else ())}
+
+    def lineage(self) -> Iterator["Node"]:
+        node: Node | None = self
+        while node:
+            yield node
+            node = node.parent
+
+    def pin(self) -> None:
+        node: Node | None = self
+        while node and not node.pinned:
+            node.pinned = True
+            node = node.parent
+
+    @property
+    def before(self) -> Version:
+        return (
+            Version(self.state, self.pieces) if self.pieces is not None else Version.at(self.site, self.state)
+        )
+
+    @property
+    def now(self) -> Version:
+        return Version.at(self.site, self.found)
+
+
+class Rewind:
+    def __init__(self, entry: Entry, steps: dict[int, Record]) -> None:
+        self.root = Node(None, "", observe("/"))
+        self.subjects: dict[int, Node] = {}  # what each step acts on
+        self.touched: dict[Node, None] = {}  # in order, all that an undo replaces or moves
+        self.moved: set[Node] = set()
+        self.strays: list[Node] = []  # in a folder that goes, and unknown to the journal
+        self.missing_folders: list[Node] = []
+        self.shared: dict[Inode, FileState] = {}  # the oldest state of each hard-linked file
+        self._entry = entry
+        self._folders: dict[str, Node] = {"": self.root}
+        for index in sorted(steps, reverse=True):
+            self.subjects[index] = self._play(steps[index])
+
+    def node_at(self, path: str) -> Node:
+        if path == "/":
+            return self.root
+        folder, _, name = path.rpartition("/")
+        if folder not in self._folders:
+            node = self.root
+            for part in folder.split("/")[1:]:
+                node = node.child(part)
+            self._folders[folder] = node
+        return self._folders[folder].child(name)
+
+    def walk(self) -> Iterator[tuple[str, Node]]:
+        """Each node that was looked at, with the path at which an undo leaves it."""
+        pending = [("", self.root)]
+        while pending:
+            path, node = pending.pop()
+            yield path, node
+            pending += [(f"{path}/{name}", child) for name, child in (node.children or {}).items()]
+
+    def pairs(self) -> Iterator[tuple[str, Version, Version]]:
+        """Each path that may differ, also inside a renamed folder: as it was, and as it is."""
+        pending = [("", self.root, self.root.found)]
+        while pending:
+            path, node, found = pending.pop()
+            in_place = node.site == path
+            if not in_place or node in self.touched or node.state is not node.found:
+                yield path, node.before, Version.at(path, found)
+            if in_place:
+                names = set(node.children or ())
+            else:
+                names = node.names() | set(names_in(path) if is_folder(found) else ())
+            for name in names:
+                child, below = node.child(name), f"{path}/{name}"
+                here = child.found if child.site == below else observe(below) if is_folder(found) else None
+                pending.append((below, child, here))
+
+    def _play(self, record: Record) -> Node:
+        node = self.node_at(record.path)
+        if record.op is Op.FOLDER_TIME:
+            return node
+        self.touched[node] = None
+        if record.op is Op.MOVED:
+            return self._move_back(node, record)
+        state = record.state
+        if state and (state.is_shared or state.inode in self.shared):
+            self.shared[state.inode] = state
+            node.pin()
+        if record.op is Op.ATTRIBUTES:
+            node.state = with_attributes_of(state, node.state)
+            return node
+        head = _first_bytes(node.before.pieces, record.kept) if record.kept else ()
+        self._become(node, state)
+        tail = (
+            (Piece(self._entry.path_of(record.backup), state.size - record.kept),)
+            if state and record.backup
+            else ()
+        )
+        node.pieces = head + tail
+        return node
+
+    def _become(self, node: Node, state: FileState | None) -> None:
+        if is_folder(node.state) and not is_folder(state):
+            self._empty(node)
+        if state:
+            self._need_folder(node.parent)
+        node.state = state
+
+    def _empty(self, folder: Node) -> None:
+        pending = [folder]
+        while pending:
+            node = pending.pop()
+            node.emptied = True
+            for child in map(node.child, node.names()):
+                if child.state:
+                    if node is folder:
+                        self.strays.append(child)
+                    if is_folder(child.state):
+                        pending.append(child)
+                    child.state = None
+
+    def _need_folder(self, node: Node | None) -> None:
+        while node and not is_folder(node.state):
+            if node.state and not node.state.mode:  # hidden, and so for all we know a folder
+                return
+            node.state = MISSING_FOLDER
+            self.missing_folders.append(node)
+            node = node.parent
+
+    def _move_back(self, vacated: Node, record: Record) -> Node:
+        arrived = self.node_at(record.other)
+        self.touched[arrived] = None
+        self.moved |= {vacated, arrived}
+        vacated.pin()
+        arrived.pin()
+        self._become(vacated, None)
+        self._need_folder(vacated.parent)
+        source_folder, destination_folder = vacated.parent, arrived.parent
+        arrived.place_in(source_folder, record.path)
+        vacated.place_in(destination_folder, record.other)
+        if arrived.children or vacated.children:
+            self._folders = {"": self.root}
+        return arrived
+
+
+def with_attributes_of(old: FileState | None, current: FileState | None) -> FileState | None:
+    """`current` with an earlier mode, owner and time. A file whose length has changed keeps its time."""
+    if not old or not current or not current.mode:
+        return current and old
+    if stat.S_IFMT(old.mode) != stat.S_IFMT(current.mode):
+        return current
+    mtime = old.mtime if old.size == current.size or is_folder(old) else current.mtime
+    return current._replace(mode=old.mode, uid=old.uid, gid=old.gid, mtime=mtime, xattrs=old.xattrs)
+
+
+def _first_bytes(pieces: tuple[Piece, ...], length: int) -> tuple[Piece, ...]:
+    head = []
+    for piece in pieces:
+        if length > 0:
+            head.append(Piece(piece.path, min(piece.length, length)))
+            length -= piece.length
+    return tuple(head)

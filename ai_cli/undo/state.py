@@ -1,0 +1,162 @@
+"""What is known of a file at one moment, and how to read it and put it back."""
+
+import os
+import stat
+import sys
+import zlib
+from contextlib import suppress
+from typing import NamedTuple
+
+NO_DIGEST = -1
+WHOLE_DIGEST_LIMIT = 1 << 20
+
+Inode = tuple[int, int]
+Xattrs = tuple[tuple[str, bytes], ...]
+
+# A snapshot must not make `find -atime` match other files. Only a file's owner may ask for this.
+_NO_ATIME = getattr(os, "O_NOATIME", 0)
+
+
+class FileState(NamedTuple):
+    mode: int  # with the file's type
+    size: int = 0
+    mtime: int = 0
+    ctime: int = 0
+    uid: int = 0
+    gid: int = 0
+    device: int = 0
+    number: int = 0
+    links: int = 1
+    rdev: int = 0
+    digest: int = NO_DIGEST
+    target: str = ""  # of a symlink
+    xattrs: Xattrs = ()
+
+    @property
+    def inode(self) -> Inode:
+        return self.device, self.number
+
+    @property
+    def is_file(self) -> bool:
+        return stat.S_ISREG(self.mode)
+
+    @property
+    def is_shared(self) -> bool:
+        return self.links > 1 and not stat.S_ISDIR(self.mode)
+
+
+# Something behind a folder that may not be entered.
+HIDDEN = FileState(mode=0)
+
+
+def is_folder(state: FileState | None) -> bool:
+    return state is not None and stat.S_ISDIR(state.mode)
+
+
+def read_state(path: str) -> FileState | None:
+    """The state of `path` itself, not of what it links to; `None` where there is nothing."""
+    try:
+        s = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    target = os.readlink(path) if stat.S_ISLNK(s.st_mode) else ""
+    return FileState(
+        s.st_mode, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_uid, s.st_gid,
+        s.st_dev, s.st_ino, s.st_nlink, s.st_rdev, NO_DIGEST, target,
+    )  # fmt: skip
+
+
+def observe(path: str) -> FileState | None:
+    """As `read_state`, for a reader that must go on past what it may not see."""
+    try:
+        return read_state(path)
+    except OSError:
+        return HIDDEN
+
+
+def names_in(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def alike(one: FileState | None, other: FileState | None) -> bool:
+    """Whether they agree in all that undo restores, content apart. A folder's time is not compared."""
+    if one is None or other is None:
+        return one is other
+    if (one.mode, one.uid, one.gid) != (other.mode, other.uid, other.gid):
+        return False
+    return is_folder(one) or (one.size, one.mtime, one.target) == (other.size, other.mtime, other.target)
+
+
+def open_quietly(path: str, state: FileState) -> int:
+    """Opens a regular file for reading, also one whose owner has taken away their own right to."""
+    own = os.geteuid() in (0, state.uid)
+    flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | (_NO_ATIME if own else 0)
+    try:
+        return os.open(path, flags)
+    except PermissionError:
+        if not own or state.mode & stat.S_IRUSR:
+            raise
+    os.chmod(path, state.mode | stat.S_IRUSR)
+    try:
+        return os.open(path, flags)
+    finally:
+        os.chmod(path, state.mode)
+
+
+def digest_of(descriptor: int, length: int) -> int:
+    """A checksum of the first `length` bytes: of all of them, or past a limit of their two ends."""
+    if length <= WHOLE_DIGEST_LIMIT:
+        return zlib.crc32(os.pread(descriptor, length, 0))
+    half = WHOLE_DIGEST_LIMIT // 2
+    return zlib.crc32(os.pread(descriptor, half, length - half), zlib.crc32(os.pread(descriptor, half, 0)))
+
+
+def digest_at(path: str, length: int) -> int:
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    except OSError:
+        return NO_DIGEST
+    try:
+        return digest_of(descriptor, length)
+    finally:
+        os.close(descriptor)
+
+
+def read_xattrs(path: str) -> Xattrs:
+    if sys.platform != "linux":
+        return ()
+    try:
+        names = os.listxattr(path, follow_symlinks=False)
+        return tuple((name, os.getxattr(path, name, follow_symlinks=False)) for name in sorted(names))
+    except OSError:
+        return ()
+
+
+def apply_attributes(path: str, wanted: FileState) -> None:
+    """Owner, extended attributes, mode and mtime, as far as this user may set them."""
+    found = os.lstat(path)
+    if (found.st_uid, found.st_gid) != (wanted.uid, wanted.gid):
+        with suppress(PermissionError):
+            os.chown(path, wanted.uid, wanted.gid, follow_symlinks=False)
+    if os.geteuid() not in (0, found.st_uid):
+        return
+    if not stat.S_ISLNK(found.st_mode):
+        _apply_xattrs(path, wanted.xattrs, found.st_mode)
+        os.chmod(path, stat.S_IMODE(wanted.mode))
+    os.utime(path, ns=(found.st_atime_ns, wanted.mtime), follow_symlinks=False)
+
+
+def _apply_xattrs(path: str, wanted: Xattrs, mode: int) -> None:
+    found = read_xattrs(path)
+    if sys.platform != "linux" or found == wanted:
+        return
+    os.chmod(path, stat.S_IMODE(mode) | stat.S_IWUSR)
+    for name in dict(found).keys() - dict(wanted).keys():
+        with suppress(OSError):  # security labels are the system's to set
+            os.removexattr(path, name)
+    for name, value in wanted:
+        with suppress(OSError):
+            os.setxattr(path, name, value)

@@ -1,0 +1,101 @@
+"""Ways to drive ai-cli: its parts in this process, or the program in another."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import nullcontext
+
+from ai_cli import locations
+from ai_cli.effects import analyse
+from ai_cli.records import Place
+from ai_cli.run.executor import Launch
+from ai_cli.run.protection import plan_undo, run_protected
+from ai_cli.undo.restore import OnConflict, restore
+from ai_cli.undo.store import Store
+
+PROGRAM = [sys.executable, "-m", "ai_cli.main"]
+APPROVING = ["--yes", "--max-risk", "high"]
+
+
+class Bystander:
+    def __init__(self, exceeds=False):
+        self.exceeds, self.asked = exceeds, 0
+
+    def working(self, what):
+        return nullcontext()
+
+    def may_exceed_quota(self):
+        self.asked += 1
+        return self.exceeds
+
+
+class Journalled:
+    """Runs commands under the journal, without the gate."""
+
+    def __init__(self, watch=True, quota=5 << 30):
+        self.watch = watch
+        self.store = Store(locations.backup_dir(), quota, 30)
+
+    def plan(self, command):
+        return plan_undo(analyse(command, Place.here()), Place.here(), self.store, self.watch)
+
+    def run(self, command, observer=None):
+        place = Place.here()
+        launch, effects = Launch(command, place), analyse(command, place)
+        return run_protected(
+            launch, effects, self.plan(command), self.store, command, "test", observer or Bystander()
+        )
+
+    def entries(self, undone=False):
+        return [entry for entry in self.store.entries() if entry.label.undone == undone]
+
+    def undo(self, on_conflict=OnConflict.STOP, number=1):
+        return restore(self.store, self.entries()[number - 1], "test", on_conflict)
+
+    def redo(self):
+        return restore(self.store, self.entries(undone=True)[0], "test")
+
+
+def cli(*arguments, stdin=b"", env=None, **options):
+    """With no terminal."""
+    done = subprocess.run(
+        [*PROGRAM, *arguments],
+        input=os.fsencode(stdin),
+        capture_output=True,
+        env=os.environ | (env or {}),
+        start_new_session=True,
+        timeout=60,
+        **options,
+    )
+    done.stdout, done.stderr = os.fsdecode(done.stdout), os.fsdecode(done.stderr)
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def cli_json(*arguments, **options):
+    return json.loads(cli("--json", *arguments, **options).stdout)
+
+
+def wait_until(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+
+
+def watcher_of(entry):
+    """The recorded backups and locks don't name it, but the kernel's table of open files does."""
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        try:
+            targets = [os.readlink(f"/proc/{pid}/fd/{fd}") for fd in os.listdir(f"/proc/{pid}/fd")]
+            if (
+                entry.path_of("journal") in targets
+                and os.getsid(int(pid)) == int(pid)
+                and os.readlink(f"/proc/{pid}/cwd") == "/"
+            ):
+                return int(pid)
+        except OSError:
+            continue
+    return None

@@ -1,0 +1,63 @@
+"""Run, undo, redo, undo: the tree is each time exactly what it was."""
+
+import random
+
+import pytest
+from commands import FORESEEABLE, IN_A_REPOSITORY, UNFORESEEABLE
+from driving import Journalled
+from random_scripts import SET_UP, random_script
+from scratch import GIT_SET_UP, changed_files, fill, picture, shell
+
+from ai_cli.records import Coverage
+from ai_cli.run.protection import Method
+
+
+def round_trip(journalled, command, work):
+    before = picture(work)
+    report = journalled.run(command)
+    after = picture(work)
+    assert (report.gaps, report.refused, report.fault) == ((), (), "")
+    assert after != before
+
+    journalled.undo()
+    assert picture(work) == before
+    journalled.redo()
+    assert picture(work) == after
+    journalled.undo()
+    assert picture(work) == before
+    return report, changed_files(before, after)
+
+
+def listed(report, work):
+    return {c.path.removeprefix(f"{work}/"): c.kind for c in report.changes if not c.is_folder}
+
+
+@pytest.mark.parametrize("command", FORESEEABLE)
+def test_snapshot(command, work):
+    fill(work)
+    journalled = Journalled(watch=False)
+    assert journalled.plan(command)[:3] == (Method.SNAPSHOT, Coverage.FULL, Coverage.FULL)
+    report, changed = round_trip(journalled, command, work)
+    assert listed(report, work) == changed
+
+
+@pytest.mark.parametrize("command", FORESEEABLE + UNFORESEEABLE + IN_A_REPOSITORY)
+def test_watched(command, work):
+    fill(work)
+    if command in IN_A_REPOSITORY:
+        shell(GIT_SET_UP)
+    journalled = Journalled()
+    assert journalled.plan(command)[:2] == (Method.WATCH, Coverage.FULL)
+    report, changed = round_trip(journalled, command, work)
+    if not ("twin1" in command and ">>" in command) and "rm hard" not in command and "mmap" not in command:
+        assert listed(report, work) == changed  # a file changed under another name is listed by that name
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_random_parallel_scripts(seed, work):
+    shell(SET_UP)
+    before = picture(work)
+    journalled = Journalled()
+    report = journalled.run(random_script(random.Random(seed)) + "; touch ran")
+    journalled.undo()
+    assert (report.gaps, picture(work)) == ((), before)

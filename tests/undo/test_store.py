@@ -1,0 +1,115 @@
+import json
+import os
+import stat
+from pathlib import Path
+
+from driving import APPROVING, Bystander, Journalled, cli, cli_json
+from scratch import fill, picture, shell
+
+from ai_cli.records import Coverage
+
+
+def backups_of(journalled):
+    return [path.stat() for path in Path(journalled.entries()[0].path_of("files")).iterdir()]
+
+
+def test_the_backup_directory_is_private(work):
+    fill(work)
+    journalled = Journalled()
+    journalled.run("rm a.txt")
+    assert stat.S_IMODE(os.stat(journalled.store.folder).st_mode) == 0o700
+
+
+def test_deleting_costs_a_link_and_appending_or_touching_nothing(work):
+    fill(work)
+    for journalled in (Journalled(), Journalled(watch=False)):
+        for command in ("echo x >> big.bin", "touch big.bin", "chmod 600 big.bin", "touch x"):
+            journalled.run(command)
+            assert backups_of(journalled) == [], command
+            journalled.undo()
+        number = os.stat("big.bin").st_ino
+        journalled.run("rm big.bin")
+        assert [backup.st_ino for backup in backups_of(journalled)] == [number]
+        journalled.undo()
+        assert (os.stat("big.bin").st_ino, os.stat("big.bin").st_nlink) == (number, 1)
+
+
+def test_a_file_that_someone_is_writing_is_copied_not_linked(work):
+    with open("log", "w", buffering=1) as log:
+        log.write("before\n")
+        journalled = Journalled()
+        journalled.run("rm log")
+        log.write("after\n")
+    journalled.undo()
+    assert Path("log").read_text() == "before\n"
+
+
+def test_a_command_that_changes_nothing_leaves_no_entry(work):
+    fill(work)
+    for journalled in (Journalled(), Journalled(watch=False)):
+        journalled.run("rm -f missing; echo x > temporary; rm temporary; mkdir -p docs; : <> a.txt")
+        assert os.listdir(journalled.store.folder) == []
+
+
+def test_passing_the_quota_is_announced(work):
+    fill(work)
+    journalled = Journalled(quota=1 << 20)
+    assert journalled.plan("touch x").coverage is Coverage.FULL
+    plan = journalled.plan("rm big.bin")
+    assert plan.coverage is Coverage.NONE
+    assert "quota" in plan.limits[0]
+
+
+def test_passing_the_quota_midway_asks_once_and_else_fails_that_call(work):
+    fill(work)
+    before, journalled = picture(work), Journalled(quota=1 << 20)
+    command = 'for f in $(echo a.txt big.bin big.bin | rev | rev); do rm -f "$f"; done'
+    refusing = Bystander(exceeds=False)
+    report = journalled.run(command, refusing)
+    assert (refusing.asked, Path("a.txt").exists(), Path("big.bin").exists()) == (1, False, True)
+    assert "big.bin: the backup directory's quota is used up" in report.refused[0]
+    journalled.undo()
+
+    assert journalled.run(command, Bystander(exceeds=True)).status == 0
+    assert not Path("big.bin").exists()
+    journalled.undo()
+    assert picture(work) == before
+
+
+def test_old_entries_expire(work):
+    fill(work)
+    journalled = Journalled()
+    journalled.run("rm a.txt")
+    os.rename(journalled.entries()[0].folder, f"{journalled.store.folder}/01500000000000000000-1")
+    journalled.run("rm b.txt")
+    assert [entry.label.command for entry in journalled.entries()] == ["rm b.txt"]
+
+
+def test_the_held_space_is_told_shown_and_freed(work):
+    fill(work)
+    assert "still held until `undo purge`" in cli("--command", *APPROVING, "rm big.bin").stderr
+    assert cli_json("undo", "size")["size"] == 1500000
+    assert cli("undo", "purge").returncode == 126
+    assert "Freed 1.4 MB" in cli("undo", "purge", "--yes").stderr
+    assert cli_json("undo", "size")["size"] == 0
+
+
+def test_an_entry_of_a_newer_format_is_named_and_kept(work):
+    shell("touch a b")
+    journalled = Journalled()
+    journalled.run("rm a")
+    journalled.run("rm b")
+    label = Path(journalled.entries()[0].path_of("entry.json"))
+    label.write_text(json.dumps({"format": 99}))
+    assert "from a newer ai-cli" in cli("undo", "--yes").stderr
+    assert (label.exists(), Path("a").exists()) == (True, True)
+
+
+def test_a_command_cannot_destroy_its_own_backups(work, home):
+    shell("echo kept > a")
+    journalled = Journalled()
+    assert journalled.plan("rm -r ~/ai-cli").coverage is Coverage.NONE
+    report = journalled.run('rm a; rm -rf "$(echo "$AI_CLI_HOME" | rev | rev)"')
+    assert "backups of this very command" in report.refused[0]
+    journalled.undo()
+    assert Path("a").read_text() == "kept\n"
