@@ -5,6 +5,7 @@ USAGE = 2
 NO_COMMAND = 125
 DECLINED = 126
 INTERRUPTED = 130
+CLOSED_PIPE = 141
 
 
 class AiCliError(Exception):

@@ -1,6 +1,7 @@
 """Asks a model for a command: the prompt, the reading of its reply, and the checks on it."""
 
 from ai_cli.generator.asking import generate
+from ai_cli.generator.describing import describe
 from ai_cli.generator.prompt import Question
 
-__all__ = ["Question", "generate"]
+__all__ = ["Question", "describe", "generate"]

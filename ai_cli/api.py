@@ -1,0 +1,41 @@
+"""The public Python API. It works offline, runs nothing and reads no settings but the environment's."""
+
+import os
+from typing import NamedTuple
+
+from ai_cli.records import Change, Coverage, NoAnswer, Place, Proposal, Risk
+
+
+class Judgement(NamedTuple):
+    risk: Risk
+    reasons: tuple[str, ...]
+    undo: Coverage
+    undo_limits: tuple[str, ...]
+    changes: tuple[Change, ...]  # predicted, with absolute paths
+
+
+def translate(request: str, cwd: str | os.PathLike[str] = ".") -> Proposal | NoAnswer:
+    """The command that the offline patterns give for `request`, or why they give none."""
+    from ai_cli import mapper
+
+    return mapper.translate(request, _place(cwd))
+
+
+def assess(command: str, cwd: str | os.PathLike[str] = ".") -> Judgement:
+    """How ai-cli would judge the bash `command`, were it run in `cwd` now."""
+    from ai_cli import assessment
+    from ai_cli.config import from_environment
+    from ai_cli.effects import predict_changes
+    from ai_cli.session import Options, Session
+
+    place = _place(cwd)
+    found = assessment.assess(
+        Proposal(command, "literal"), Session(from_environment(place), place, Options())
+    )
+    return Judgement(
+        *found.verdict[:2], found.undo.coverage, found.undo.limits, predict_changes(found.effects)
+    )
+
+
+def _place(cwd: str | os.PathLike[str]) -> Place:
+    return Place(os.path.realpath(cwd), dict(os.environ))

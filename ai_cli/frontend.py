@@ -1,0 +1,60 @@
+"""What the pipeline needs of whoever shows and asks, and what it hands back."""
+
+from enum import Enum, auto
+from typing import NamedTuple, Protocol
+
+from ai_cli.assessment import Assessment
+from ai_cli.records import Category, Change
+from ai_cli.run.executor import Streams
+from ai_cli.run.preview import Preview
+from ai_cli.run.report import Observer, Report
+
+
+class Choice(Enum):
+    RUN = auto()
+    DECLINE = auto()
+    EDIT = auto()  # the text is the new command
+    REVISE = auto()  # the text says what to change
+    PREVIEW = auto()
+    ANOTHER = auto()
+
+
+class Answer(NamedTuple):
+    choice: Choice
+    text: str = ""
+
+
+class Outcome(NamedTuple):
+    request: str
+    status: int = 0
+    category: Category | None = None
+    assessment: Assessment | None = None
+    preview: Preview | None = None
+    report: Report | None = None
+    error: str | None = None
+    suggestions: tuple[str, ...] = ()
+    changes: tuple[Change, ...] = ()  # made by a built-in
+    details: tuple[tuple[str, object], ...] = ()  # what a built-in lists, as further JSON keys
+
+
+class FrontEnd(Observer, Protocol):
+    @property
+    def can_ask(self) -> bool: ...
+
+    def streams(self) -> Streams: ...
+
+    def piped_input(self) -> str:
+        """Read only when a model is asked."""
+
+    def notice(self, text: str) -> None: ...
+
+    def trace(self, text: str) -> None:
+        """For `--verbose` and the debug log."""
+
+    def show(self, assessment: Assessment, preview: Preview | None) -> None: ...
+
+    def show_in_full(self, preview: Preview) -> None: ...
+
+    def approve(self, assessment: Assessment, needs_full_yes: bool) -> Answer: ...
+
+    def confirm(self, question: str) -> bool: ...

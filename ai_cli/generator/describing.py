@@ -1,0 +1,26 @@
+"""Asks a model what programs do for which ai-cli has no description."""
+
+import json
+from collections.abc import Sequence
+
+from ai_cli.generator import reply
+from ai_cli.generator.prompt import SCHEMA
+from ai_cli.providers import Connection, Message, Prompt
+from ai_cli.records import Backend
+
+_INSTRUCTIONS = """\
+Say in one or two short sentences what the named programs do. Reply with only this JSON:
+{"command": "", "explanation": "the sentences"}
+If you don't know a program, say so."""
+_MOST_PROGRAMS = 5
+
+
+def describe(programs: Sequence[str], backend: Backend) -> str:
+    """Only their names are sent, since arguments may hold secrets. Empty where the reply is of no use."""
+    names = json.dumps([name[-100:] for name in programs[:_MOST_PROGRAMS]])
+    with Connection(backend) as model:
+        replied = model.ask(Prompt(_INSTRUCTIONS, (Message("user", f"Programs: {names}"),), SCHEMA))
+    try:
+        return reply.read(replied).explanation
+    except reply.UnusableError:
+        return ""

@@ -1,0 +1,104 @@
+"""The program's entry: reads the arguments and wires the parts together."""
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from contextlib import suppress
+
+from ai_cli import config
+from ai_cli.errors import CLOSED_PIPE, FAILED, INTERRUPTED, AiCliError, UsageError, describe
+from ai_cli.records import Place, Risk
+from ai_cli.session import Options, Session
+from ai_cli.ui import arguments as command_line
+from ai_cli.ui.asking import terminal_asker
+from ai_cli.ui.console import Console
+from ai_cli.ui.lines import Lines
+from ai_cli.ui.trusting import may_use_dotenv, set_trust
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    console = Console(terminal_asker())
+    console.set_colour(not os.environ.get("NO_COLOR"))
+    try:
+        return _run(command_line.parse(sys.argv[1:] if argv is None else argv), console)
+    except AiCliError as error:
+        console.notice(str(error))
+        return error.status
+    except BrokenPipeError:
+        console.tell_of_closed_pipe()
+        return CLOSED_PIPE
+    except OSError as error:
+        with suppress(OSError):
+            console.notice(describe(error))
+        return FAILED
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _run(arguments: Namespace, console: Console) -> int:
+    console.as_json, console.verbose = arguments.json, arguments.verbose
+    subcommand = None if arguments.command else command_line.as_subcommand(arguments.words)
+    if subcommand and subcommand[0] in ("trust", "untrust"):
+        set_trust(console, _here().cwd, subcommand[0] == "trust")
+        return 0
+
+    session = _start_session(arguments, console)
+    if arguments.clear_history or arguments.import_history:
+        from ai_cli.ui.history_options import change_history
+
+        return change_history(console, session, arguments.clear_history, arguments.import_history)
+    if subcommand or arguments.history:
+        return Lines(console, session).take_builtin(*subcommand or ("history", ""))
+    if arguments.words:
+        return Lines(console, session).take(_line(arguments))
+    if arguments.batch or not sys.stdin.isatty():
+        return Lines(console, session, owns_input=True).take_batch()
+    from ai_cli.ui.prompt import run_prompt
+
+    return run_prompt(console, session)
+
+
+def _start_session(arguments: Namespace, console: Console) -> Session:
+    place = _here()
+    may_ask = not (arguments.dry_run or arguments.print or arguments.yes)
+    settings = config.load(
+        place, lambda names: may_use_dotenv(console, place.cwd, names, may_ask), console.notice
+    )
+    if arguments.mode:
+        settings.set("AI_CLI_MODE", arguments.mode, "--mode")
+    if arguments.backend:
+        settings.set("AI_CLI_BACKEND", arguments.backend, "--backend")
+    if arguments.model:
+        settings.set_model(arguments.model, "--model")
+    console.set_colour(not settings["NO_COLOR"])
+    console.logs = settings["DEBUG"]
+    options = Options(
+        goal="print" if arguments.print else "dry-run" if arguments.dry_run else "run",
+        literal=arguments.command,
+        approves=Risk[arguments.max_risk.upper()] if arguments.yes else None,
+        undo=not arguments.no_undo,
+        lasting=not arguments.words,
+    )
+    return Session(settings, place, options)
+
+
+def _line(arguments: Namespace) -> str:
+    line = command_line.as_line(arguments.words, arguments.command)
+    if not line.strip():
+        raise UsageError("the request is empty")
+    flags = [flag for flag in ("--skip", "--force") if getattr(arguments, flag[2:])]
+    if flags and (arguments.command or line.split()[0].lower() not in ("undo", "redo")):
+        raise UsageError(f"{flags[0]} is an option of undo; put -- before words that begin with a dash")
+    return " ".join((line, *flags))
+
+
+def _here() -> Place:
+    try:
+        return Place.here()
+    except FileNotFoundError:
+        raise AiCliError("the working folder is gone; cd to one that exists") from None
+
+
+if __name__ == "__main__":
+    sys.exit(main())

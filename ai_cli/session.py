@@ -1,0 +1,53 @@
+"""What lasts from one line to the next."""
+
+import os
+import time
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from ai_cli import locations
+from ai_cli.config import Settings
+from ai_cli.records import Place, Risk
+
+if TYPE_CHECKING:
+    from ai_cli.undo.store import Store
+
+_REMEMBERED = 8
+
+
+class Options(NamedTuple):
+    """What the command line asks of every line."""
+
+    goal: Literal["run", "dry-run", "print"] = "run"
+    literal: bool = False  # the input is shell text
+    approves: Risk | None = None  # up to this, nothing is asked
+    undo: bool = True
+    lasting: bool = False  # more lines may follow, so `cd` and `export` are carried over
+
+
+class Session:
+    def __init__(self, settings: Settings, place: Place, options: Options) -> None:
+        self.id = f"{time.time_ns():x}-{os.getpid()}"
+        self.settings = settings
+        self.place = place
+        self.options = options
+        self.earlier: tuple[tuple[str, str], ...] = ()  # requests with their commands, for a model
+
+    def remember(self, request: str, command: str) -> None:
+        self.earlier = (*self.earlier, (request, command))[-_REMEMBERED:]
+
+    def leave_vanished_folder(self) -> bool:
+        """A command or an undo may have removed the working folder."""
+        cwd = self.place.cwd
+        if os.path.isdir(cwd):
+            return False
+        while not os.path.isdir(cwd):
+            cwd = os.path.dirname(cwd)
+        self.place = Place(cwd, {**self.place.env, "PWD": cwd})
+        return True
+
+    @property
+    def store(self) -> "Store":
+        from ai_cli.undo.store import Store
+
+        settings = self.settings
+        return Store(locations.backup_dir(), settings["AI_CLI_BACKUP_QUOTA"], settings["AI_CLI_BACKUP_DAYS"])

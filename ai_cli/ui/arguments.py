@@ -1,0 +1,108 @@
+"""The command line: its options, and what its words mean."""
+
+import argparse
+import os
+import shutil
+from collections.abc import Sequence
+from typing import NoReturn
+
+from ai_cli import __version__
+from ai_cli.config import BACKENDS
+from ai_cli.errors import UsageError
+from ai_cli.shell.quoting import quote
+
+_DESCRIPTION = """\
+Turns plain English into a shell command, says what it will do, runs it on approval, and can undo it.
+
+  ai-cli                          open the prompt
+  ai-cli WORDS...                 one request: propose, ask, run
+  ai-cli undo [N | last N]        take back a change; also undo list, diff [N], size, purge [N]
+  ai-cli redo                     take back the last undo
+  ai-cli explain 'COMMAND'        say what a command does
+  ai-cli trust | untrust          let this folder's .env count, or stop that
+  ai-cli patterns check           check your own patterns; also patterns save PHRASE"""
+_EPILOG = "Statuses: the command's own; 2 usage, 125 no command could be had, 126 declined or refused."
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        hint = "put -- before words that begin with a dash" if "unrecognized" in message else "see --help"
+        raise UsageError(f"{message}; {hint}")
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    """Options may stand anywhere before `--`."""
+    end = argv.index("--") if "--" in argv else len(argv)
+    arguments = _parser().parse_intermixed_args(argv[:end])
+    arguments.words += argv[end + 1 :]
+    if arguments.print and arguments.dry_run:
+        raise UsageError("give --print or --dry-run, not both")
+    if arguments.batch and arguments.words:
+        raise UsageError("--batch reads its requests from standard input, and takes no words")
+    if arguments.shell != "bash":
+        raise UsageError(f"this version writes, judges and runs only bash, not {arguments.shell}")
+    return arguments
+
+
+def as_line(words: Sequence[str], is_shell_text: bool) -> str:
+    """The user's shell has taken off their quotes, so a word that needed them gets them back."""
+    if len(words) == 1:
+        return words[0]
+    if is_shell_text:
+        return " ".join(map(quote, words))
+    return " ".join(_requoted(word) if index and " " in word else word for index, word in enumerate(words))
+
+
+def as_subcommand(words: Sequence[str]) -> tuple[str, str] | None:
+    """Its name and the rest, where the rest fits it. `undo` and its like are the intent parser's."""
+    match [word.lower() for word in words[:2]]:
+        case ["trust" | "untrust" as name]:
+            return name, ""
+        case ["patterns", "check" | "save"]:
+            return "patterns", " ".join(words[1:])
+        case ["explain"]:
+            return "explain", ""
+        case ["explain", _] if len(words) == 2 or shutil.which(words[1]) or os.sep in words[1]:
+            return "explain", as_line(words[1:], is_shell_text=True)
+    return None
+
+
+def _requoted(word: str) -> str:
+    return f"'{word}'" if '"' in word else f'"{word}"'
+
+
+def _parser() -> _Parser:
+    parser = _Parser(
+        prog="ai-cli",
+        usage="ai-cli [options] [WORDS...]",
+        description=_DESCRIPTION,
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+
+    def switch(name: str, does: str) -> None:
+        parser.add_argument(name, action="store_true", help=does)
+
+    add = parser.add_argument
+    add("words", nargs="*", help=argparse.SUPPRESS)
+    add("--mode", choices=("llm", "fallback"), help="patterns and then a model, or patterns only")
+    add("--backend", choices=BACKENDS, help="which back end to ask")
+    add("--model", metavar="NAME", help="which of its models")
+    switch("--dry-run", "show the command, its risk and its files; change nothing")
+    switch("--print", "print only the command; run nothing")
+    switch("--json", "print one object a request")
+    switch("--batch", "take a request a line from standard input")
+    switch("--command", "the input is shell text, not English")
+    switch("--yes", "approve without asking, up to --max-risk")
+    add("--max-risk", choices=("low", "medium", "high"), default="medium", help="for --yes (default: medium)")
+    switch("--no-undo", "neither watch nor save")
+    switch("--skip", "undo: leave files that have changed since")
+    switch("--force", "undo: replace files that have changed since, keeping a copy")
+    add("--shell", choices=("bash", "zsh", "pwsh"), default="bash", metavar="bash", help="the dialect")
+    switch("--history", "show the history")
+    switch("--clear-history", "forget the history")
+    add("--import-history", metavar="FILE", help="take in ai-cli-llm's ai_cli_history.txt")
+    switch("--verbose", "say how each answer was reached")
+    add("--version", action="version", version=f"ai-cli {__version__}")
+    return parser

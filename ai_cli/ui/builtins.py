@@ -1,0 +1,217 @@
+"""The built-in commands. One table gives each its handler, its help and its completion."""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ai_cli.assessment import assess
+from ai_cli.config import BACKENDS, config_path
+from ai_cli.errors import AiCliError, UsageError
+from ai_cli.frontend import Outcome
+from ai_cli.history import History
+from ai_cli.records import Proposal
+from ai_cli.run.preview import predict
+from ai_cli.session import Session
+from ai_cli.ui.console import Console
+from ai_cli.ui.screen import Span
+from ai_cli.wording import counted
+
+_HERE = "this session"
+
+
+class Call(NamedTuple):
+    console: Console
+    session: Session
+    text: str  # all that follows the command's name
+
+    @property
+    def words(self) -> list[str]:
+        return self.text.split()
+
+    @property
+    def history(self) -> History:
+        return History(self.session.settings["HISTORY_SIZE"], self.console.notice)
+
+
+class Builtin(NamedTuple):
+    run: Callable[[Call], Outcome | None]
+    takes: str
+    does: str
+    choices: tuple[str, ...] = ()
+
+
+class Leave(Exception):  # noqa: N818 (it is no error)
+    """The user ends the session."""
+
+
+def run(name: str, call: Call) -> Outcome:
+    if name not in BUILTINS:
+        import difflib
+
+        nearest = difflib.get_close_matches(name, BUILTINS, n=1)
+        raise UsageError(
+            f"there is no /{name}; " + (f"did you mean /{nearest[0]}?" if nearest else "see /help")
+        )
+    return BUILTINS[name].run(call) or Outcome("")
+
+
+def _help(call: Call) -> None:
+    screen = call.console.out
+    screen.line("Say what you want in English. You see the command, its risk and its files before it runs.")
+    for example in ("find files larger than 100MB", "delete log files older than 7 days"):
+        screen.line("  ", Span(example, "cyan"))
+    screen.line()
+    rows = [("!COMMAND", "Shell text, through the same risk check and undo")]
+    rows += [(f"/{name} {builtin.takes}", builtin.does) for name, builtin in BUILTINS.items() if builtin.does]
+    for usage, does in rows:
+        screen.line("  ", Span(usage.ljust(26), "cyan"), f" {does}")
+    screen.line()
+    screen.line("undo, redo, help and exit need no slash. Tab completes; Ctrl-C drops a line; Ctrl-D leaves.")
+
+
+def _leave(call: Call) -> None:
+    raise Leave
+
+
+def _undo(call: Call, is_redo: bool = False) -> Outcome:
+    from ai_cli.ui.undoing import Undoing
+
+    return Undoing(call.console, call.session, call.words, is_redo).act()
+
+
+def _history(call: Call) -> Outcome:
+    items, screen = call.history.items(), call.console.out
+    if not items:
+        call.console.notice("the history is empty")
+    for number, item in enumerate(items, 1):
+        when = time.strftime("%F %T", time.localtime(item.time))
+        ran = "" if item.line == f"!{item.command}" else f"  ->  {item.command or 'no command'}"
+        failure = f"  (status {item.status})" if item.status else ""
+        skipped = "  (not run)" if item.command and item.status is None and item.source != "imported" else ""
+        screen.line(Span(f"{number:4}  {when}", "dim"), f"  {item.line}", Span(ran, "cyan"), failure, skipped)
+    return Outcome("", details=(("history", [item._asdict() for item in items]),))
+
+
+def _mode(call: Call) -> None:
+    settings = call.session.settings
+    if call.text.lower() in ("manual", "auto"):
+        raise UsageError(f"{call.text} is a mode of the agent, which this version doesn't have")
+    if call.text.lower() not in ("", "llm", "fallback"):
+        raise UsageError("usage: /mode llm|fallback")
+    if call.text:
+        settings.set("AI_CLI_MODE", call.text, _HERE)
+    call.console.out.line(f"mode: {describe_mode(call.session)}")
+
+
+def describe_mode(session: Session) -> str:
+    backend = session.settings.backend
+    if session.settings.mode == "fallback":
+        return "fallback (offline patterns only)"
+    if not backend:
+        return "llm, but no model is set up: set GEMINI_API_KEY, OLLAMA_MODEL or OPENAI_API_KEY"
+    return f"llm (offline patterns, then {backend.name}{f' with {backend.model}' if backend.model else ''})"
+
+
+def _model(call: Call) -> None:
+    settings, words = call.session.settings, call.words
+    if words and words[0].lower() in BACKENDS:
+        settings.set("AI_CLI_BACKEND", words.pop(0), _HERE)
+    if len(words) > 1:
+        raise UsageError(f"usage: /model [{'|'.join(BACKENDS)}] [NAME]")
+    if words:
+        settings.set_model(words[0], _HERE)
+    backend = settings.backend
+    chosen = f"{backend.name}, {backend.model or 'its default model'}" if backend else "none is set up"
+    unused = "; not asked until /mode llm" if backend and settings.mode == "fallback" else ""
+    call.console.out.line(f"model: {chosen}{unused}")
+
+
+def _config(call: Call) -> None:
+    screen = call.console.out
+    screen.line(f"mode: {describe_mode(call.session)}")
+    screen.line(f"config file: {config_path()}")
+    for name, (text, origin) in call.session.settings.values.items():
+        screen.line(
+            f"  {name} = {'(set)' if name.endswith('_KEY') else text}", Span(f"  from {origin}", "dim")
+        )
+
+
+def _strict(call: Call) -> None:
+    if call.text.lower() not in ("", "on", "off"):
+        raise UsageError("usage: /strict on|off")
+    if call.text:
+        call.session.settings.set("AI_CLI_STRICT", call.text, _HERE)
+    is_on = call.session.settings["AI_CLI_STRICT"]
+    call.console.out.line("strict: " + ("on (only described or allowed programs run)" if is_on else "off"))
+
+
+def _explain(call: Call) -> Outcome:
+    from ai_cli.effects.explain import explain as parts_of
+    from ai_cli.ui.explaining import explain
+
+    if not call.text:
+        raise UsageError("usage: explain 'COMMAND'")
+    assessment = assess(Proposal(call.text, "literal"), call.session)
+    if call.console.as_json:
+        parts = [row._asdict() for row in parts_of(call.text, call.session.place)]
+        return Outcome(
+            "", assessment=assessment, preview=predict(assessment.effects), details=(("parts", parts),)
+        )
+    call.console.out.lines(call.text, "bold")
+    explain(assessment, call.session, call.console, call.console.out)
+    return Outcome("")
+
+
+def _save(call: Call) -> None:
+    from ai_cli.mapper import user_patterns
+
+    if not call.text:
+        raise UsageError("say under which phrase to save the last command")
+    accepted = [item.command for item in call.history.items() if item.status is not None]
+    if not accepted:
+        raise AiCliError("no command has been run yet, so there is none to save")
+    if call.session.options.goal != "run":
+        raise UsageError("nothing is saved under --print or --dry-run")
+    path = user_patterns.save(call.text, accepted[-1])
+    call.console.err.line(Span(call.text, "cyan"), " now means ", Span(accepted[-1], "bold"), f" (in {path})")
+
+
+def _patterns(call: Call) -> None:
+    from ai_cli.mapper import user_patterns
+
+    action, _, phrase = call.text.partition(" ")
+    if action.lower() == "save":
+        _save(call._replace(text=phrase.strip()))
+        return
+    if call.text.lower() != "check":
+        raise UsageError("usage: patterns check | patterns save PHRASE")
+    problems = user_patterns.check()
+    for problem in problems:
+        call.console.out.line(problem)
+    if problems:
+        raise AiCliError(f"your patterns have {counted(len(problems), 'problem')}")
+    call.console.out.line("Your patterns are in order.")
+
+
+BUILTINS = {
+    "undo": Builtin(
+        _undo,
+        "[N|last N]",
+        "Takes back a change; also list, diff [N], size, purge [N]",
+        ("list", "last", "diff", "size", "purge", "--skip", "--force"),
+    ),
+    "redo": Builtin(lambda call: _undo(call, is_redo=True), "", "Takes back the last undo"),
+    "explain": Builtin(_explain, "COMMAND", "Says what a command does, and runs nothing"),
+    "history": Builtin(_history, "", "What you asked, and what ran"),
+    "mode": Builtin(
+        _mode, "llm|fallback", "Patterns and then a model, or patterns only", ("llm", "fallback")
+    ),
+    "model": Builtin(_model, "[BACKEND] [NAME]", "Shows or switches the model", BACKENDS),
+    "strict": Builtin(_strict, "on|off", "Runs only programs that are described or allowed", ("on", "off")),
+    "config": Builtin(_config, "", "The settings, and where each comes from"),
+    "save": Builtin(_save, "PHRASE", "Makes a phrase mean the last command that ran"),
+    "patterns": Builtin(_patterns, "check", "Checks your own patterns", ("check", "save")),
+    "help": Builtin(_help, "", "This list"),
+    "exit": Builtin(_leave, "", "Leaves"),
+    "quit": Builtin(_leave, "", ""),
+}

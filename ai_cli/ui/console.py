@@ -1,0 +1,65 @@
+"""The two output streams, the terminal to ask on, and the log."""
+
+import os
+import sys
+import time
+from contextlib import AbstractContextManager, suppress
+
+from ai_cli import locations
+from ai_cli.errors import describe
+from ai_cli.ui.asking import Asker
+from ai_cli.ui.screen import Screen, Span, visible
+
+
+class Console:
+    """What was asked for goes to `out`; all else that ai-cli says goes to `err`."""
+
+    def __init__(self, asker: Asker | None) -> None:
+        self.asker = asker
+        self.as_json = self.verbose = self.logs = False
+        self.err = Screen(sys.stderr)
+        self.data = Screen(sys.stdout)
+
+    @property
+    def out(self) -> Screen:
+        return self.err if self.as_json else self.data
+
+    def set_colour(self, colour: bool) -> None:
+        self.err.colour = self.data.colour = colour
+
+    def notice(self, text: str) -> None:
+        for line in text.split("\n"):
+            self.err.line(Span("ai-cli:", "dim"), f" {line}")
+        self._log(text)
+
+    def trace(self, text: str) -> None:
+        if self.verbose:
+            self.err.line(Span(text, "dim"))
+        self._log(text)
+
+    def working(self, what: str) -> AbstractContextManager[object]:
+        return self.err.working(what)
+
+    def ask(self, question: str) -> str | None:
+        return self.asker.ask(question) if self.asker else None
+
+    def confirm(self, question: str) -> bool:
+        return (self.ask(f"{question} [y/N] ") or "").lower() in ("y", "yes")
+
+    def tell_of_closed_pipe(self) -> None:
+        null = os.open(os.devnull, os.O_WRONLY)
+        os.dup2(null, 1)  # or Python complains as it flushes at exit
+        with suppress(BrokenPipeError):
+            self.notice("stopped, because the pipe for its output was closed")
+        os.dup2(null, 2)
+
+    def _log(self, text: str) -> None:
+        if not self.logs:
+            return
+        try:
+            path = os.path.join(locations.make_private(locations.data_dir()), "debug.log")
+            with open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "w") as log:
+                log.write(f"{time.strftime('%F %T')} [{os.getpid()}] {visible(text)}\n")
+        except OSError as error:
+            self.logs = False
+            self.notice(f"no debug log is kept: {describe(error)}")

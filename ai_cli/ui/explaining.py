@@ -1,0 +1,37 @@
+"""A command in plain words: each part, then its effects, risk and undo."""
+
+from ai_cli.assessment import Assessment
+from ai_cli.errors import AiCliError
+from ai_cli.run.preview import predict
+from ai_cli.session import Session
+from ai_cli.ui import rendering
+from ai_cli.ui.console import Console
+from ai_cli.ui.screen import Screen, Span
+from ai_cli.wording import some_of
+
+
+def explain(assessment: Assessment, session: Session, console: Console, screen: Screen) -> None:
+    rendering.show_explanation(screen, assessment.proposal.command, session.place)
+    _add_a_models_account(assessment, session, console, screen)
+    screen.line()
+    rendering.show_preview(screen, predict(assessment.effects), session.place.cwd, in_full=False)
+    rendering.show_judgement(screen, assessment)
+
+
+def _add_a_models_account(assessment: Assessment, session: Session, console: Console, screen: Screen) -> None:
+    """It is labelled as the model's, and has no bearing on the risk."""
+    unknown, backend = assessment.effects.unknown_programs, session.settings.backend
+    if not unknown or not backend or session.settings.mode != "llm":
+        return
+    from ai_cli.generator import describe
+
+    try:
+        with console.working(f"Asking {backend.name}"):
+            account = describe(unknown, backend)
+    except AiCliError as error:
+        console.notice(str(error))
+        return
+    if account:
+        screen.line(
+            "  ", Span(f"{backend.name} says of {some_of(unknown)} (unchecked):", "dim"), f" {account}"
+        )

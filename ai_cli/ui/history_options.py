@@ -1,0 +1,21 @@
+"""`--clear-history` and `--import-history`."""
+
+from ai_cli.errors import UsageError
+from ai_cli.history import History
+from ai_cli.session import Session
+from ai_cli.ui.console import Console
+from ai_cli.wording import counted
+
+
+def change_history(console: Console, session: Session, clear: bool, source: str | None) -> int:
+    if session.options.goal != "run":
+        raise UsageError(f"--{session.options.goal} changes nothing, so it can't go with that option")
+    history = History(session.settings["HISTORY_SIZE"], console.notice)
+    if clear:
+        history.clear()
+        console.err.line("The history is cleared.")
+    if source:
+        found, kept = history.import_text(source)
+        short = f" of {found:,}; HISTORY_SIZE leaves no room for the rest" if kept < found else ""
+        console.err.line(f"Imported {counted(kept, 'command')}{short}.")
+    return 0

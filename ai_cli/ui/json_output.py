@@ -1,0 +1,49 @@
+"""The object that `--json` prints for each request. Its keys are a contract: add, never change."""
+
+import json
+from typing import Any
+
+from ai_cli.frontend import Outcome
+from ai_cli.wording import relative
+
+
+def as_json(outcome: Outcome, cwd: str) -> str:
+    changes = next((found.changes for found in (outcome.report, outcome.preview) if found), ())
+    fields: dict[str, Any] = {
+        "request": outcome.request,
+        "command": None,
+        "source": None,
+        "category": outcome.category,
+        "explanation": None,
+        "risk": None,
+        "reasons": [],
+        "warnings": [],
+        "undo": None,
+        "undo_limits": [],
+        "preview": outcome.preview and outcome.preview.kind,
+        "preview_doubts": outcome.preview.doubts if outcome.preview else [],
+        "changes": [
+            {"path": relative(change.path, cwd), "change": change.kind}
+            for change in outcome.changes or changes
+        ],
+        "suggestions": outcome.suggestions,
+        "exit_code": outcome.report.status if outcome.report else None,
+        "error": outcome.error,
+    }
+    if assessment := outcome.assessment:
+        proposal, undo = assessment.proposal, assessment.undo
+        gaps = outcome.report.gaps if outcome.report else ()
+        fields |= {
+            "command": proposal.command,
+            "source": proposal.source,
+            "category": proposal.category or outcome.category,
+            "explanation": proposal.explanation,
+            "risk": str(assessment.verdict.risk),
+            "reasons": assessment.verdict.reasons,
+            "warnings": proposal.warnings,
+            "undo": "partial" if gaps else undo.coverage,
+            "undo_limits": (*undo.limits, *gaps),
+        }
+        if len(proposal.steps) > 1:
+            fields["steps"] = proposal.steps
+    return json.dumps(fields | dict(outcome.details))

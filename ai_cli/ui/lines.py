@@ -1,0 +1,106 @@
+"""Takes lines one by one, wherever they come from: a built-in to its handler, all else to the pipeline."""
+
+import os
+from collections.abc import Callable, Iterator
+
+from ai_cli import intent as intents
+from ai_cli.errors import FAILED, INTERRUPTED, AiCliError, LimitError, describe
+from ai_cli.frontend import Outcome
+from ai_cli.pipeline import Pipeline
+from ai_cli.records import Intent
+from ai_cli.session import Session
+from ai_cli.ui.console import Console
+from ai_cli.ui.front import Front
+
+BATCH_LINE_LIMIT = 1 << 20
+
+
+class Lines:
+    def __init__(self, console: Console, session: Session, owns_input: bool = False) -> None:
+        self.has_left = False
+        self._console = console
+        self._session = session
+        self._front = Front(console, session, owns_input)
+        self._pipeline = Pipeline(session, self._front)
+
+    def take(self, line: str) -> int:
+        """Returns the line's status."""
+        if not line.strip():
+            return 0
+        return self._conclude(line.strip(), lambda: self._dispatch(line.strip()))
+
+    def take_builtin(self, name: str, text: str) -> int:
+        return self._conclude(f"{name} {text}".strip(), lambda: self._run_builtin(name, text))
+
+    def take_batch(self) -> int:
+        """Under `--print`, "no command" is an answer like any other."""
+        first_failure = 0
+        for line in _input_lines():
+            status = (
+                self.take(line) if len(line) <= BATCH_LINE_LIMIT else self._conclude(line[:80], _too_long)
+            )
+            first_failure = first_failure or status
+            if self.has_left or status == INTERRUPTED:
+                break
+        return 0 if self._session.options.goal == "print" else first_failure
+
+    def _conclude(self, request: str, handle: Callable[[], Outcome]) -> int:
+        cwd = self._session.place.cwd
+        try:
+            outcome = handle()
+        except AiCliError as error:
+            outcome = Outcome(request, error.status, error=str(error))
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            outcome = Outcome(request, FAILED, error=describe(error))
+        self._front.conclude(outcome._replace(request=request), cwd)
+        return outcome.status
+
+    def _dispatch(self, line: str) -> Outcome:
+        intent = self._read_as_shell_text(line) if self._session.options.literal else intents.parse(line)
+        if intent.kind == "empty":
+            return Outcome(line)
+        if intent.kind != "builtin":
+            return self._pipeline.handle(intent)
+        from ai_cli.ui.builtins import BUILTINS
+
+        name, *rest = line.split(maxsplit=1)
+        if intent.text not in BUILTINS and os.path.exists(name):  # "/tmp is how big?"
+            return self._pipeline.handle(Intent("request", line))
+        return self._run_builtin(intent.text, "".join(rest) if intent.arguments else "")
+
+    def _read_as_shell_text(self, line: str) -> Intent:
+        """A session of shell text still needs its way back, and its way out."""
+        options = self._session.options
+        if options.lasting and options.goal == "run" and len(line) <= intents.MAX_REQUEST_LENGTH:
+            intent = intents.parse(line)
+            is_ours = line.startswith("/") or intent.text in ("undo", "redo") or line == "exit"
+            if intent.kind == "builtin" and is_ours:
+                return intent
+        return Intent("shell", line)
+
+    def _run_builtin(self, name: str, text: str) -> Outcome:
+        from ai_cli.ui import builtins
+
+        try:
+            return builtins.run(name, builtins.Call(self._console, self._session, text))
+        except builtins.Leave:
+            self.has_left = True
+            return Outcome("")
+
+
+def _input_lines() -> Iterator[str]:
+    """A line past the limit is yielded in part, and the rest of it is dropped."""
+    with open(0, encoding="utf-8-sig", errors="surrogateescape", closefd=False) as file:
+        while line := file.readline(BATCH_LINE_LIMIT + 1):
+            if line.startswith(("\udcff\udcfe", "\udcfe\udcff")):
+                raise AiCliError("the input is UTF-16; save it as UTF-8")
+            rest = line
+            while rest and not rest.endswith("\n"):
+                rest = file.readline(BATCH_LINE_LIMIT)
+            yield line
+
+
+def _too_long() -> Outcome:
+    raise LimitError(f"a line has more than {BATCH_LINE_LIMIT:,} characters")

@@ -1,0 +1,124 @@
+"""How a proposal, its files and its explanation look."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from ai_cli.assessment import Assessment
+from ai_cli.records import Change, Coverage, Place, Risk
+from ai_cli.run.preview import Preview
+from ai_cli.ui.screen import Screen, Span, visible
+from ai_cli.wording import counted, relative, size_text
+
+BRIEF_ROWS, FULL_ROWS = 10, 100
+_DIFF_LINES = 60
+_RISK_STYLES = {Risk.LOW: "green", Risk.MEDIUM: "yellow", Risk.HIGH: "red", Risk.CRITICAL: "alarm"}
+_UNDO_STYLES = {Coverage.FULL: "green", Coverage.PARTIAL: "yellow", Coverage.NONE: "red"}
+_CHANGE_STYLES = {"created": "green", "modified": "yellow", "deleted": "red"}
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def show_assessment(screen: Screen, assessment: Assessment) -> None:
+    proposal = assessment.proposal
+    screen.lines(proposal.command, "bold")
+    if proposal.explanation:
+        origin = "" if proposal.source == "pattern" else f" ({proposal.source})"
+        screen.line("  ", Span(proposal.explanation + origin, "dim"))
+    for warning in proposal.warnings:
+        screen.line("  ", Span("note:", "yellow"), f" {warning}")
+    show_judgement(screen, assessment)
+
+
+def show_judgement(screen: Screen, assessment: Assessment) -> None:
+    verdict, undo = assessment.verdict, assessment.undo
+    _labelled(screen, Span(f"risk: {verdict.risk}", _RISK_STYLES[verdict.risk]), verdict.reasons)
+    if assessment.is_refused:
+        return
+    limits = undo.limits
+    if undo.coverage is Coverage.FULL and not assessment.effects.changes_files:
+        limits = ("it changes no file",)
+    _labelled(screen, Span(f"undo: {undo.coverage}", _UNDO_STYLES[undo.coverage]), limits)
+
+
+def show_preview(screen: Screen, preview: Preview, cwd: str, in_full: bool) -> None:
+    """In full there is always a list, and it has the diffs."""
+    if not (in_full or preview.changes or preview.kind == "rehearsed"):
+        return
+    found = tally(preview.changes) or ("none known" if preview.doubts else "none")
+    screen.line(f"  files ({preview.kind}{', incomplete' if preview.doubts else ''}): {found}")
+    show_changes(screen, preview.changes, cwd, FULL_ROWS if in_full else BRIEF_ROWS, diffs=in_full)
+    for doubt in preview.doubts:
+        screen.line("    ", Span(f"there may be more: {doubt}", "yellow"))
+    if preview.status and not preview.doubts:
+        screen.line("    ", Span(f"in the rehearsal it ended with status {preview.status}", "yellow"))
+
+
+def show_changes(screen: Screen, changes: Sequence[Change], cwd: str, rows: int, diffs: bool = False) -> None:
+    if len(changes) > rows:
+        _show_by_folder(screen, changes, cwd, rows)
+        return
+    for change in changes:
+        name = relative(change.path, cwd) + ("/" if change.is_folder else "")
+        size = f"  {size_text(change.size)}" if change.size else ""
+        screen.line(
+            "    ", Span(f"{change.kind:8}", _CHANGE_STYLES[change.kind]), f" {name}", Span(size, "dim")
+        )
+        if diffs and change.diff:
+            _show_diff(screen, change.diff)
+
+
+def tally(changes: Sequence[Change]) -> str:
+    """Such as "3 deleted (1.2 MB), 1 created"."""
+    sizes: Counter[str] = Counter()
+    for change in changes:
+        sizes[change.kind] += change.size
+    return ", ".join(
+        f"{count:,} {kind}" + (f" ({size_text(sizes[kind])})" if sizes[kind] else "")
+        for kind, count in Counter(change.kind for change in changes).most_common()
+    )
+
+
+def show_explanation(screen: Screen, command: str, place: Place) -> None:
+    from ai_cli.effects.explain import explain
+
+    rows = [("  " * (row.depth + 1) + visible(row.text), row.meaning) for row in explain(command, place)]
+    width = min(max((len(text) for text, _ in rows), default=0), 36)
+    for text, meaning in rows:
+        screen.line(Span(text.ljust(width), "cyan"), f"  {meaning}")
+
+
+def _labelled(screen: Screen, label: Span, details: Sequence[str]) -> None:
+    screen.line("  ", label, f" - {details[0]}" if details else "")
+    for detail in details[1:]:
+        screen.line(" " * (len(label.text) + 3), f"- {detail}")
+
+
+def _show_diff(screen: Screen, diff: str) -> None:
+    lines = diff.removesuffix("\n").split("\n")
+    for line in lines[:_DIFF_LINES]:
+        screen.line("      ", Span(line.expandtabs(4), _DIFF_STYLES.get(line[:1], "")))
+    if len(lines) > _DIFF_LINES:
+        screen.line("      ", Span(f"and {counted(len(lines) - _DIFF_LINES, 'more line')}", "dim"))
+
+
+def _show_by_folder(screen: Screen, changes: Sequence[Change], cwd: str, rows: int) -> None:
+    """Groups at the deepest level that fits."""
+    by_folder: defaultdict[str, list[Change]] = defaultdict(list)
+    for change in changes:
+        by_folder[os.path.dirname(relative(change.path, cwd))].append(change)
+    depth = max(folder.count(os.sep) for folder in by_folder) + 1
+    while depth > 1 and len({_cut(folder, depth) for folder in by_folder}) > rows:
+        depth -= 1
+    groups: defaultdict[str, list[Change]] = defaultdict(list)
+    for folder, members in by_folder.items():
+        groups[_cut(folder, depth)] += members
+    largest_first = sorted(groups.items(), key=lambda group: (-len(group[1]), group[0]))
+    for folder, members in largest_first[:rows]:
+        example = os.path.basename(members[0].path) + (", ..." if len(members) > 1 else "")
+        screen.line(f"    in {folder.rstrip(os.sep)}/: {tally(members)}", Span(f"  {example}", "dim"))
+    if rest := [change for _, members in largest_first[rows:] for change in members]:
+        screen.line(f"    in {counted(len(groups) - rows, 'more folder')}: {tally(rest)}")
+
+
+def _cut(folder: str, depth: int) -> str:
+    return os.sep.join(folder.split(os.sep)[: depth + os.path.isabs(folder)]) if folder else "."

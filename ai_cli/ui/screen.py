@@ -1,0 +1,93 @@
+"""Writes text so that what is shown is what is there."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple, TextIO
+
+_STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36", "alarm": "1;31"}
+_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
+_PATIENCE_SECONDS = 0.4
+
+
+class Span(NamedTuple):
+    text: str
+    style: str = ""
+
+
+def visible(text: str) -> str:
+    """Escapes control and bidirectional characters, and the bytes of a name that isn't UTF-8."""
+    return text if text.isprintable() else "".join(map(_visible, text))
+
+
+def _visible(character: str) -> str:
+    code = ord(character)
+    if character.isprintable():
+        return character
+    if code < 0x80 or 0xDC80 <= code <= 0xDCFF:
+        return _ESCAPES.get(character, f"\\x{code & 0xFF:02x}")
+    return f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}"
+
+
+class Screen:
+    """Never wraps or frames a line, so that a command can be copied."""
+
+    def __init__(self, stream: TextIO, colour: bool = True) -> None:
+        self._stream = stream
+        self._is_live = stream.isatty() and os.environ.get("TERM") != "dumb"
+        self.colour = colour
+
+    def line(self, *parts: str | Span) -> None:
+        spans = (Span(part) if isinstance(part, str) else part for part in parts)
+        self._stream.write("".join(map(self._styled, spans)) + "\n")
+        self._stream.flush()
+
+    def lines(self, text: str, style: str = "", indent: str = "") -> None:
+        for line in text.split("\n"):
+            self.line(indent, Span(line, style))
+
+    def verbatim(self, text: str) -> None:
+        """For a program to read: the exact bytes, unless a terminal would act on them."""
+        if self._stream.isatty():
+            self.lines(text)
+        else:
+            self._stream.buffer.write(os.fsencode(text) + b"\n")
+            self._stream.flush()
+
+    @contextmanager
+    def working(self, what: str) -> Iterator[None]:
+        """A spinner, once the wait has become noticeable."""
+        if not self._is_live:
+            yield
+            return
+        done = threading.Event()
+        spinner = threading.Thread(target=self._spin, args=(what, done), daemon=True)
+        spinner.start()
+        try:
+            yield
+        finally:
+            done.set()
+            spinner.join()
+
+    def _spin(self, what: str, done: threading.Event) -> None:
+        if done.wait(_PATIENCE_SECONDS):
+            return
+        from rich.console import Console
+        from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+        console = Console(file=self._stream, no_color=not self.colour)
+        columns = SpinnerColumn(), TextColumn(what), TimeElapsedColumn()
+        with Progress(
+            *columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False
+        ) as shown:
+            shown.add_task(what)
+            done.wait()
+
+    def _styled(self, span: Span) -> str:
+        text = visible(span.text)
+        return (
+            f"\x1b[{_STYLES[span.style]}m{text}\x1b[0m"
+            if span.style and self.colour and self._is_live
+            else text
+        )

@@ -1,0 +1,231 @@
+"""`undo` and `redo`, as the user meets them."""
+
+import os
+import time
+from collections.abc import Sequence
+
+from ai_cli.errors import DECLINED, FAILED, AiCliError, UsageError
+from ai_cli.frontend import Outcome
+from ai_cli.records import Change
+from ai_cli.session import Session
+from ai_cli.ui import rendering
+from ai_cli.ui.console import Console
+from ai_cli.ui.screen import Screen, Span
+from ai_cli.undo.conflicts import Conflict
+from ai_cli.undo.entry import Entry
+from ai_cli.undo.restore import ConflictError, OnConflict, Restored, changes_of, restore
+from ai_cli.wording import counted, relative, size_text
+
+USAGE = "undo [N | last N | list | diff [N] | size | purge [N]] [--skip | --force]"
+_OFFERED = 10
+_CONFLICTS_SHOWN = 50
+_CONFLICT_FLAGS = {"--skip": OnConflict.SKIP, "--force": OnConflict.FORCE}
+
+
+class DeclinedError(AiCliError):
+    status = DECLINED
+
+
+class Undoing:
+    def __init__(self, console: Console, session: Session, arguments: Sequence[str], is_redo: bool) -> None:
+        words = [argument.lower() for argument in arguments]
+        flags = {_CONFLICT_FLAGS[word] for word in words if word in _CONFLICT_FLAGS}
+        if len(flags) > 1:
+            raise UsageError("give --skip or --force, not both")
+        self._on_conflict = flags.pop() if flags else OnConflict.STOP
+        self._words = [word for word in words if word not in _CONFLICT_FLAGS]
+        self._console = console
+        self._session = session
+        self._store = session.store
+        self._is_redo = is_redo
+        self._verb = "redo" if is_redo else "undo"
+        self._entries = [entry for entry in self._store.entries() if entry.label.undone == is_redo]
+
+    def act(self) -> Outcome:
+        for folder in self._store.unreadable():
+            self._console.notice(f"{folder} is damaged or from a newer ai-cli, and is passed over")
+        match self._words:
+            case []:
+                return self._take_back([self._latest()[0] if self._is_redo else self._choose()])
+            case _ if self._is_redo:
+                raise UsageError("usage: redo [--skip | --force]")
+            case [number] if number.isdecimal():
+                return self._take_back([self._numbered(number)])
+            case ["last", count] if count.isdecimal():
+                return self._take_back(self._latest(int(count)))
+            case ["list" | "stack"]:
+                return self._list()
+            case ["diff", *number] if len(number) < 2:
+                entry = self._numbered(number[0]) if number else self._latest()[0]
+                return Outcome("", changes=self._show_diff(entry))
+            case ["size"]:
+                return self._size()
+            case ["purge", *number] if len(number) < 2:
+                return self._purge([self._numbered(number[0])] if number else self._store.entries())
+        raise UsageError(f"usage: {USAGE}")
+
+    def _latest(self, count: int = 1) -> list[Entry]:
+        """Of this session or this folder, never another project's."""
+        session = self._session
+        own = [e for e in self._entries if session.id == e.label.session or session.place.cwd == e.label.cwd]
+        if not own:
+            elsewhere = (
+                " here; `undo list` shows other folders' changes"
+                if self._entries and not self._is_redo
+                else ""
+            )
+            raise AiCliError(f"there is nothing to {self._verb}{elsewhere}")
+        if not 0 < count <= len(own):
+            raise UsageError(f"this session and this folder have {counted(len(own), 'change')}")
+        return own[:count]
+
+    def _numbered(self, number: str) -> Entry:
+        if not (number.isdecimal() and 0 < int(number) <= len(self._entries)):
+            raise UsageError(f"there is no entry {number}; `undo list` has {len(self._entries)}")
+        return self._entries[int(number) - 1]
+
+    def _choose(self) -> Entry:
+        options = self._session.options
+        if options.approves is not None or options.goal != "run" or not self._entries:
+            return self._latest()[0]
+        try:
+            default = self._entries.index(self._latest()[0]) + 1
+        except AiCliError:
+            default = 0
+        self._show_entries(self._console.err, {*range(1, _OFFERED + 1), default})
+        if not self._console.asker:
+            raise DeclinedError("nothing was undone: there is no terminal to ask on; use `undo N` or --yes")
+        hint = f"Enter for {default}" if default else "none is from this folder"
+        reply = self._console.ask(f"Take back which? A number ({hint}), or [n]one: ")
+        if reply is not None and reply.isdecimal():
+            return self._numbered(reply)
+        if reply is not None and default and reply.lower() in ("", "y", "yes"):
+            return self._entries[default - 1]
+        raise DeclinedError("nothing was undone")
+
+    def _take_back(self, entries: list[Entry]) -> Outcome:
+        if self._session.options.goal != "run":
+            self._console.notice(f"nothing is changed; this is what {self._verb} would reverse")
+            return Outcome(
+                "", changes=tuple(change for entry in entries for change in self._show_diff(entry))
+            )
+        changes: tuple[Change, ...] = ()
+        for entry in entries:
+            restored = self._restore(entry)
+            self._tell(entry, restored)
+            changes += restored.changes
+            if restored.skipped and self._on_conflict is OnConflict.FORCE:
+                return Outcome("", FAILED, changes=changes, error="some files could not be brought back")
+        return Outcome("", changes=changes)
+
+    def _restore(self, entry: Entry) -> Restored:
+        try:
+            return self._attempt(entry, self._on_conflict)
+        except ConflictError as error:
+            self._console.err.line("Since ", Span(entry.label.command, "bold"), ":")
+            self._show_conflicts(error.conflicts)
+            may_ask = self._session.options.approves is None
+            question = f"[s]kip these, [f]orce the {self._verb} and keep what it replaces, or do [N]othing: "
+            reply = (self._console.ask(question) or "" if may_ask else "").lower()
+            if reply not in ("s", "skip", "f", "force"):
+                raise AiCliError(
+                    f"{error}; --skip leaves them, and --force replaces them but keeps a copy"
+                ) from error
+            return self._attempt(entry, OnConflict.SKIP if reply[0] == "s" else OnConflict.FORCE)
+
+    def _attempt(self, entry: Entry, on_conflict: OnConflict) -> Restored:
+        with self._console.working("Restoring"):
+            return restore(self._store, entry, self._session.id, on_conflict)
+
+    def _tell(self, entry: Entry, restored: Restored) -> None:
+        screen, reverse = self._console.err, "undo" if self._is_redo else "redo"
+        done = ("Redid" if self._is_redo else "Undid") + (" part of" if restored.skipped else "")
+        screen.line(Span(done, "green"), " ", Span(entry.label.command, "bold"))
+        rendering.show_changes(screen, restored.changes, self._session.place.cwd, rendering.BRIEF_ROWS)
+        if restored.skipped:
+            screen.line("Left as they are, with their backups still in the entry:")
+            self._show_conflicts(restored.skipped)
+        if restored.replaced:
+            screen.line(
+                f"Later work on {counted(len(restored.replaced), 'path')} was replaced; `{reverse}` brings it back."
+            )
+        if restored.was_interrupted:
+            screen.line(f"That run had been cut off. `{reverse}` brings back all that this replaced.")
+        for limit in restored.not_restored if not self._is_redo else ():
+            screen.line(Span("Not covered:", "yellow"), f" {limit}")
+
+    def _show_conflicts(self, conflicts: list[Conflict]) -> None:
+        for conflict in conflicts[:_CONFLICTS_SHOWN]:
+            path = relative(conflict.path, self._session.place.cwd)
+            self._console.err.line("    ", Span(path, "yellow"), f": {conflict.reason}")
+        if len(conflicts) > _CONFLICTS_SHOWN:
+            self._console.err.line(f"    and {len(conflicts) - _CONFLICTS_SHOWN:,} more")
+
+    def _list(self) -> Outcome:
+        if self._entries:
+            self._show_entries(self._console.out, set(range(1, len(self._entries) + 1)))
+        else:
+            self._console.notice("there is nothing to undo")
+        entries = [
+            {
+                "number": n,
+                "time": e.created,
+                "folder": e.label.cwd,
+                "command": e.label.command,
+                "size": e.size,
+            }
+            for n, e in enumerate(self._entries, 1)
+        ]
+        return Outcome("", details=(("entries", entries),))
+
+    def _show_entries(self, screen: Screen, numbers: set[int]) -> None:
+        for number, entry in enumerate(self._entries, 1):
+            if number in numbers:
+                when = time.strftime("%F %H:%M", time.localtime(entry.created))
+                facts = f"{when} in {_with_tilde(entry.label.cwd)}, {_extent(entry)}"
+                screen.line(f"{number:3}  ", Span(entry.label.command, "bold"))
+                screen.line("     ", Span(facts, "dim"))
+
+    def _show_diff(self, entry: Entry) -> tuple[Change, ...]:
+        changes = changes_of(entry, diffs=True)
+        self._console.out.lines(entry.label.command, "bold")
+        rendering.show_changes(self._console.out, changes, self._session.place.cwd, len(changes), diffs=True)
+        return changes
+
+    def _size(self) -> Outcome:
+        store, size = self._store, self._store.size()
+        self._console.out.line(
+            f"{size_text(size)} of {size_text(store.quota)} in {store.folder};"
+            f" each entry is kept for {counted(store.keep_days, 'day')}"
+        )
+        return Outcome("", details=(("size", size), ("quota", store.quota)))
+
+    def _purge(self, entries: list[Entry]) -> Outcome:
+        if not entries:
+            raise AiCliError("there is nothing to purge")
+        sizes = {entry: entry.size for entry in entries}
+        what = f"the backups of {counted(len(entries), 'change')} ({size_text(sum(sizes.values()))})"
+        if self._session.options.goal != "run":
+            self._console.out.line(f"It would delete {what}.")
+            return Outcome("")
+        if self._session.options.approves is None and not self._console.confirm(f"Delete {what} for good?"):
+            raise DeclinedError("nothing was purged" + ("" if self._console.asker else "; --yes approves it"))
+        purged = [entry for entry in entries if self._store.purge(entry)]
+        self._console.err.line(f"Freed {size_text(sum(sizes[entry] for entry in purged))}.")
+        if running := len(entries) - len(purged):
+            raise AiCliError(
+                f"{counted(running, 'change')} of a command that is still running could not be purged"
+            )
+        return Outcome("")
+
+
+def _extent(entry: Entry) -> str:
+    if entry.label.files is None:
+        return "still running" if entry.is_running else "cut off"
+    begun = ", partly undone" if entry.label.reversal else ""
+    return f"{counted(entry.label.files, 'file')}, {size_text(entry.size)} held{begun}"
+
+
+def _with_tilde(folder: str) -> str:
+    below_home = relative(folder, os.path.expanduser("~"))
+    return folder if os.path.isabs(below_home) else os.path.normpath(os.path.join("~", below_home))
