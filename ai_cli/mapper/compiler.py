@@ -11,6 +11,7 @@ from ai_cli.catalog import Documents
 from ai_cli.errors import UsageError
 from ai_cli.mapper import commands
 from ai_cli.mapper.library import FORMAT, MEANING
+from ai_cli.mapper.neighbours import index_of
 from ai_cli.mapper.nodes import ANY_ORDER, CHOICE, CLASS, CONSTANT, SLOT, Template
 from ai_cli.mapper.slots import SLOT_TYPES
 from ai_cli.mapper.templates import Parser, TemplateError, branches_of, choice, walk
@@ -131,9 +132,10 @@ class _Compiler:
         patterns = [entry for key, entry in self._entries.items() if key.startswith("pattern:")]
         self._entries["vocabulary"] = dict(self._keywords)
         self._entries["examples"] = [
-            (request, pattern["id"]) for pattern in patterns for way in pattern["ways"]
-            for request in way["examples"]
+            (request, pattern["id"], not (way["has"] or way["contains"] or way["given"]))
+            for pattern in patterns for way in pattern["ways"] for request in way["examples"]
         ]  # fmt: skip
+        self._entries["examples by word"] = index_of(request for request, *_ in self._entries["examples"])
         return self._entries
 
     def _find(self, scope: str, name: str, *sections: str) -> str | None:

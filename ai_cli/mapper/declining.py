@@ -1,16 +1,9 @@
-"""Says why a request got no command, and which requests near it would get one."""
+"""Says why a request got no command."""
 
-from ai_cli.intent.words import Word, split
-from ai_cli.mapper.clauses import ClauseReader
+from ai_cli.intent.words import Word
 from ai_cli.mapper.library import Library
 from ai_cli.mapper.names import PRONOUNS, RESERVED
-from ai_cli.mapper.paths import looks_like_path
-from ai_cli.mapper.rendering import render
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.values import Declined
-
-_SUGGESTIONS = 3
-_MOST_TRIED = 8
 
 
 def reason(request: str, words: list[Word], furthest: int, library: Library, around: Surroundings) -> str:
@@ -41,28 +34,3 @@ def reason(request: str, words: list[Word], furthest: int, library: Library, aro
     return f"I didn't understand {shown}.{hint}"
 
 
-def suggestions(words: list[Word], library: Library, around: Surroundings) -> tuple[str, ...]:
-    """The examples that share the most telling words with the request, one for each pattern."""
-    wanted = {word.key.removesuffix("s") for word in words if word.key not in RESERVED} - {""}
-    examples = library["examples"]
-    shared = [wanted.intersection(w.removesuffix("s") for w in text.lower().split()) for text, _ in examples]
-    uses = {key: sum(key in keys for keys in shared) for key in wanted}
-    scores = [
-        (-sum(uses[key] ** -0.5 for key in keys if not looks_like_path(key)), len(text), text, pattern)
-        for keys, (text, pattern) in zip(shared, examples, strict=True)
-        if keys
-    ]
-    best: dict[str, str] = {}
-    for score, _, text, pattern in sorted(scores):
-        if score and len(best) < _MOST_TRIED:
-            best.setdefault(pattern, text)
-    answered = (text for text in best.values() if _is_answered(text, library, around))
-    return tuple(text for text, _ in zip(answered, range(_SUGGESTIONS), strict=False))
-
-
-def _is_answered(request: str, library: Library, around: Surroundings) -> bool:
-    try:
-        clauses = ClauseReader(request, split(request), library).read(around) or []
-        return bool([render(clause.reading, clause.around) for clause in clauses])
-    except Declined:
-        return False

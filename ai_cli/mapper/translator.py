@@ -1,6 +1,7 @@
 """From a request to a proposal, or to the reason why there is none."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from ai_cli.intent import check_length
 from ai_cli.intent.words import Word, split
@@ -12,6 +13,7 @@ from ai_cli.mapper.values import Declined, Reading
 from ai_cli.records import NoAnswer, Proposal
 
 MAX_WORDS = 80
+_SUGGESTIONS = 3
 
 
 def answer(request: str, library: Library, around: Surroundings) -> tuple[Proposal | NoAnswer, list[str]]:
@@ -34,10 +36,11 @@ def answer(request: str, library: Library, around: Surroundings) -> tuple[Propos
         reason: str | None = str(declined)
     else:
         reason = None
-    from ai_cli.mapper import declining
+    from ai_cli.mapper import declining, neighbours
 
     reason = reason or declining.reason(request, words, furthest, library, around)
-    return NoAnswer(reason, declining.suggestions(words, library, around)), []
+    near = (request for request, holds_anywhere in neighbours.nearest(words, library) if holds_anywhere)
+    return NoAnswer(reason, tuple(islice(near, _SUGGESTIONS))), []
 
 
 def _attempts(
