@@ -3,6 +3,7 @@
 from ai_cli.api import Judgement, assess, translate
 from ai_cli.errors import AiCliError
 from ai_cli.records import Change, Coverage, NoAnswer, Proposal, Risk
+from ai_cli.version import VERSION
 
 __all__ = [
     "AiCliError",
@@ -15,4 +16,4 @@ __all__ = [
     "assess",
     "translate",
 ]
-__version__ = "3.0.0"
+__version__ = VERSION

@@ -1,13 +1,20 @@
 """Judges a command: its effects, what undo would cover, its risk, and what the policy says."""
 
-from typing import NamedTuple
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from ai_cli.effects import analyse
-from ai_cli.records import Coverage, Effects, Proposal, Risk, Verdict
+from ai_cli.records import Coverage, Effects, Place, Proposal, Risk, Verdict
 from ai_cli.risk import classify
 from ai_cli.risk.policy import Ruling, decide, load_policy
 from ai_cli.run.protection import UndoPlan, plan_undo
 from ai_cli.session import Session
+
+_SHELL_STATE = (
+    r"(^|[;&|({\n])\s*(\w+\+?=|\w+\s*\(\)|(alias|declare|function|pushd|read|set|shopt|source|umask|\.) )"
+)
+_PATH_FIELDS = ("targets", "steps", "reaches", "overwritten")
 
 
 class Assessment(NamedTuple):
@@ -17,6 +24,7 @@ class Assessment(NamedTuple):
     verdict: Verdict
     ruling: Ruling
     may_watch: bool
+    steps: tuple[Verdict, ...] = ()  # where it is a plan, whose steps run one by one
 
     @property
     def is_refused(self) -> bool:
@@ -37,7 +45,29 @@ def assess(proposal: Proposal, session: Session, may_watch: bool = True) -> Asse
     undo = plan_undo(effects, place, store, may_watch and settings["AI_CLI_WATCH"])
     verdict = classify(effects, undo.files, place)
     ruling = decide(effects, verdict, load_policy(), settings["AI_CLI_STRICT"])
-    return Assessment(proposal, effects, undo, verdict, ruling, may_watch)
+    steps = tuple(_step_verdicts(proposal.steps, undo.files, place)) if _is_plan(proposal) else ()
+    steps = tuple(min(step, verdict, key=lambda either: either.risk) for step in steps)
+    return Assessment(proposal, effects, undo, verdict, ruling, may_watch, steps)
+
+
+def _is_plan(proposal: Proposal) -> bool:
+    """Only the folder and exports pass from step to step, so steps that share more run as one command."""
+    return len(proposal.steps) > 1 and not any(re.search(_SHELL_STATE, step) for step in proposal.steps[:-1])
+
+
+def _step_verdicts(steps: tuple[str, ...], undo: Coverage, place: Place) -> Iterator[Verdict]:
+    """A step's files are those that it adds to the steps before it, which may have moved or made some."""
+    before = Effects()
+    for count, step in enumerate(steps, 1):
+        own, so_far = analyse(step, place), analyse(" && ".join(steps[:count]), place)
+        added = {name: _without(getattr(so_far, name), getattr(before, name)) for name in _PATH_FIELDS}
+        yield classify(own._replace(**added) if added["targets"] else own, undo, place)
+        before = so_far
+
+
+def _without(later: tuple[Any, ...] | None, earlier: tuple[Any, ...] | None) -> Any:
+    known = set(earlier or ())
+    return later and tuple(item for item in later if item not in known)
 
 
 def is_approved_already(assessment: Assessment, session: Session) -> bool:

@@ -1,5 +1,6 @@
 """What the pipeline needs of whoever shows and asks, and what it hands back."""
 
+from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
@@ -15,8 +16,20 @@ class Choice(Enum):
     DECLINE = auto()
     EDIT = auto()  # the text is the new command
     REVISE = auto()  # the text says what to change
+    EXPLAIN = auto()
     PREVIEW = auto()
     ANOTHER = auto()
+    STEP = auto()  # through a plan, one step at a time
+    SKIP = auto()  # this step
+
+
+class Recovery(Enum):
+    """From a plan's failed step."""
+
+    STOP = auto()
+    REPAIR = auto()
+    GO_ON = auto()
+    ROLL_BACK = auto()
 
 
 class Answer(NamedTuple):
@@ -55,6 +68,12 @@ class FrontEnd(Observer, Protocol):
 
     def show_in_full(self, preview: Preview) -> None: ...
 
-    def approve(self, assessment: Assessment, needs_full_yes: bool) -> Answer: ...
+    def begin_step(self, name: str) -> None: ...
+
+    def show_command(self, command: str) -> None: ...
+
+    def approve(self, assessment: Assessment, needs_full_yes: bool, offers: Sequence[Choice]) -> Answer: ...
+
+    def recover(self, status: int, offers: Sequence[Recovery]) -> Recovery: ...
 
     def confirm(self, question: str) -> bool: ...

@@ -5,26 +5,26 @@ line → proposal → effects → undo plan → verdict → approval → run und
 
 import time
 
-from ai_cli.assessment import Assessment, assess, is_approved_already, needs_full_yes
+from ai_cli.approval import Approval
+from ai_cli.assessment import Assessment, assess
 from ai_cli.errors import DECLINED, NO_COMMAND, AiCliError
-from ai_cli.frontend import Answer, Choice, FrontEnd, Outcome
+from ai_cli.frontend import Choice, FrontEnd, Outcome
 from ai_cli.proposing import Proposer
-from ai_cli.records import Intent, NoAnswer, Proposal, Risk
+from ai_cli.records import Intent, NoAnswer
 from ai_cli.run.executor import CarryOver, Launch
-from ai_cli.run.preview import Preview, predict, preview
 from ai_cli.run.protection import run_protected
 from ai_cli.run.report import Report
 from ai_cli.session import Session
+from ai_cli.undo.entry import Label
+from ai_cli.undo.transaction import Series, Transaction
 from ai_cli.wording import some_of
-
-GLANCE_SECONDS = 2  # for the rehearsal that nobody asked for
-REHEARSAL_SECONDS = 30
 
 
 class Pipeline:
     def __init__(self, session: Session, front: FrontEnd) -> None:
         self._session = session
         self._front = front
+        self._approval = Approval(session, front)
         self._keeps_history = session.options.goal == "run"
 
     def handle(self, intent: Intent) -> Outcome:
@@ -40,7 +40,7 @@ class Pipeline:
                     status=NO_COMMAND, error=answer.reason, suggestions=answer.suggestions
                 )
             else:
-                outcome = outcome._replace(assessment=self._assess(answer, intent.text))
+                outcome = outcome._replace(assessment=self._approval.assess(answer, intent.text))
                 outcome = self._pursue(outcome, proposer)
         except AiCliError as error:
             outcome = outcome._replace(status=error.status, error=str(error))
@@ -53,82 +53,38 @@ class Pipeline:
         if goal == "print":
             return outcome
         if goal == "dry-run":
-            return outcome._replace(preview=self._preview(outcome.assessment, REHEARSAL_SECONDS))
+            return outcome._replace(preview=self._approval.preview(outcome.assessment))
         outcome = self._approve_and_run(outcome, proposer)
         if outcome.report and outcome.assessment and self._wants_privileges(outcome.report):
-            unwatched = assess(outcome.assessment.proposal, self._session, may_watch=False)
-            outcome = self._approve_and_run(outcome._replace(assessment=unwatched, report=None), proposer)
+            unwatched = assess(outcome.assessment.proposal._replace(steps=()), self._session, may_watch=False)
+            outcome = self._approve_and_run(Outcome(outcome.request, assessment=unwatched), proposer)
         return outcome
 
     def _approve_and_run(self, outcome: Outcome, proposer: Proposer) -> Outcome:
         assert outcome.assessment
-        assessment, objection = self._seek_approval(outcome.assessment, proposer, outcome.request)
+        session = self._session
+        assessment, choice, objection = self._approval.seek(outcome.assessment, outcome.request, proposer)
         outcome = outcome._replace(assessment=assessment)
-        if objection:
+        if choice is Choice.DECLINE:
             return outcome._replace(status=DECLINED, error=objection)
-        report = self._run(assessment, outcome.request)
-        return outcome._replace(status=report.status, report=report)
+        label = Label(outcome.request, assessment.proposal.command, session.place.cwd, session.id)
+        if not assessment.steps:
+            report = self._run(assessment, Transaction(session.store, label), session.options.lasting)
+            return outcome._replace(status=report.status, report=report)
+        from ai_cli.plans import Plan
 
-    def _seek_approval(
-        self, assessment: Assessment, proposer: Proposer, request: str
-    ) -> tuple[Assessment, str]:
-        """The command that was settled on, and why it must not run, if it must not."""
-        if assessment.is_refused or is_approved_already(assessment, self._session) or not self._front.can_ask:
-            self._front.show(assessment, predict(assessment.effects))
-            if assessment.is_refused:
-                return assessment, _refusal(assessment)
-            return assessment, "" if is_approved_already(assessment, self._session) else _unasked(assessment)
+        series = Series(session.store, label)
+        plan = Plan(session, self._front, proposer, series, lambda step: self._run(step, series, True))
+        return plan.carry_out(outcome, step_by_step=choice is Choice.STEP)
 
-        # From here the user is deciding, so whatever they arrive at is put to them again.
-        while not assessment.is_refused:
-            self._front.show(assessment, self._preview(assessment, GLANCE_SECONDS))
-            successor = self._deliberate(assessment, proposer, request)
-            if successor is None:
-                return assessment, "not run"
-            if successor.proposal is assessment.proposal:
-                if not successor.is_refused and not successor.goes_further_than(assessment):
-                    return successor, ""
-                self._front.notice("files have changed while you were deciding")
-            assessment = successor
-        self._front.show(assessment, None)
-        return assessment, _refusal(assessment)
-
-    def _deliberate(self, assessment: Assessment, proposer: Proposer, request: str) -> Assessment | None:
-        """Asks until the user approves (the same proposal, judged afresh), changes it or declines."""
-        while True:
-            answer = self._front.approve(assessment, needs_full_yes(assessment, self._session))
-            if answer.choice is Choice.DECLINE:
-                return None
-            if answer.choice is Choice.RUN:
-                return assess(assessment.proposal, self._session, assessment.may_watch)
-            if answer.choice is Choice.PREVIEW:
-                self._front.show_in_full(self._preview(assessment, REHEARSAL_SECONDS))
-            elif isinstance(changed := _changed(assessment.proposal, answer, proposer), NoAnswer):
-                self._front.notice(changed.reason)
-            else:
-                return self._assess(changed, answer.text if answer.choice is Choice.REVISE else request)
-
-    def _assess(self, proposal: Proposal, request: str) -> Assessment:
-        assessment = assess(proposal, self._session)
-        self._session.remember(request, proposal.command)
-        method = assessment.undo.method.name.lower()
-        self._front.trace(f"source: {proposal.source}; risk: {assessment.verdict.risk}; saving: {method}")
-        return assessment
-
-    def _preview(self, assessment: Assessment, seconds: float) -> Preview:
-        if assessment.is_refused or not self._session.settings["AI_CLI_REHEARSE"]:
-            return predict(assessment.effects)
-        with self._front.working("Rehearsing"):
-            return preview(assessment.proposal.command, assessment.effects, self._session.place, seconds)
-
-    def _run(self, assessment: Assessment, request: str) -> Report:
+    def _run(self, assessment: Assessment, transaction: Transaction, carries_over: bool) -> Report:
         session, command = self._session, assessment.proposal.command
-        carry_over = CarryOver() if session.options.lasting else None
-        launch = Launch(command, session.place, self._front.streams(), carry_over.descriptor if carry_over else None)
+        carry_over = CarryOver() if carries_over else None
+        launch = Launch(
+            command, session.place, self._front.streams(), carry_over.descriptor if carry_over else None
+        )
         try:
-            return run_protected(
-                launch, assessment.effects, assessment.undo, session.store, request, session.id, self._front
-            )
+            return run_protected(launch, assessment.effects, assessment.undo, transaction, self._front)
         finally:
             if carry_over:
                 session.place = carry_over.finish(session.place)
@@ -156,20 +112,3 @@ class Pipeline:
         except AiCliError as error:
             self._keeps_history = False
             self._front.notice(str(error))
-
-
-def _changed(proposal: Proposal, answer: Answer, proposer: Proposer) -> Proposal | NoAnswer:
-    if answer.choice is Choice.EDIT:
-        return Proposal(answer.text, "literal", proposal.category)
-    return proposer.revised(answer.text) if answer.choice is Choice.REVISE else proposer.another(proposal)
-
-
-def _refusal(assessment: Assessment) -> str:
-    return f"refused: {assessment.ruling.reason}"
-
-
-def _unasked(assessment: Assessment) -> str:
-    if assessment.ruling.action == "ask":
-        return f"not run: {assessment.ruling.reason}, and there is no terminal to ask on"
-    flags = "--yes --max-risk high" if assessment.verdict.risk is Risk.HIGH else "--yes"
-    return f"not run: it needs approval, and there is no terminal to ask on; {flags} approves it"

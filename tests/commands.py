@@ -93,11 +93,14 @@ UNFORESEEABLE = [
     f"""{PYTHON} -c 'import shutil; shutil.rmtree("src"); shutil.copytree("docs", "src")'""",
     f"""{PYTHON} -c 'import os; os.rename("docs", "manual"); os.replace("a.txt", "manual/d.md")'""",
     f"""{PYTHON} -c 'import mmap; f = open("big.bin", "r+b"); mmap.mmap(f.fileno(), 0)[5:8] = b"abc"'""",
-    f"""{PYTHON} -c 'import sqlite3; sqlite3.connect("db").executescript("create table t(x); insert into t values (1)")'""",
-    f"""{PYTHON} -c 'import os; f = os.open("big.bin", os.O_WRONLY | os.O_APPEND); os.write(f, b"y"); os.ftruncate(f, 9)'""",
+    f"""{PYTHON} -c 'import sqlite3
+sqlite3.connect("db").executescript("create table t(x); insert into t values (1)")'""",
+    f"""{PYTHON} -c 'import os; f = os.open("big.bin", os.O_WRONLY | os.O_APPEND)
+os.write(f, b"y"); os.ftruncate(f, 9)'""",
     f"""{PYTHON} -c 'import os, fcntl; f = os.open("big.bin", os.O_WRONLY | os.O_APPEND)
 fcntl.fcntl(f, fcntl.F_SETFL, 0); os.write(f, b"front")'""",
-    f"""{PYTHON} -c 'import os; f = os.open("a.txt", os.O_RDONLY); os.fchmod(f, 0o400); os.utime(f, (5, 5))'""",
+    f"""{PYTHON} -c 'import os; f = os.open("a.txt", os.O_RDONLY)
+os.fchmod(f, 0o400); os.utime(f, (5, 5))'""",
     f"""{PYTHON} -c 'import os; d = os.open("src", os.O_RDONLY); os.unlink("../doclink/d.md", dir_fd=d)'""",
     f"""{PYTHON} -c 'import os; os.setxattr("a.txt", "user.note", b"x"); open("done", "w")'""",
     f"""{PYTHON} -c 'import socket; socket.socket(socket.AF_UNIX).bind("sock")'""",

@@ -12,8 +12,10 @@ from ai_cli.effects import analyse
 from ai_cli.records import Place
 from ai_cli.run.executor import Launch
 from ai_cli.run.protection import plan_undo, run_protected
+from ai_cli.undo.entry import Label
 from ai_cli.undo.restore import OnConflict, restore
 from ai_cli.undo.store import Store
+from ai_cli.undo.transaction import Transaction
 
 PROGRAM = [sys.executable, "-m", "ai_cli.main"]
 APPROVING = ["--yes", "--max-risk", "high"]
@@ -41,12 +43,14 @@ class Journalled:
     def plan(self, command):
         return plan_undo(analyse(command, Place.here()), Place.here(), self.store, self.watch)
 
-    def run(self, command, observer=None):
+    def transaction(self, command, kind=Transaction):
+        return kind(self.store, Label(command, command, os.getcwd(), "test"))
+
+    def run(self, command, observer=None, within=None):
         place = Place.here()
         launch, effects = Launch(command, place), analyse(command, place)
-        return run_protected(
-            launch, effects, self.plan(command), self.store, command, "test", observer or Bystander()
-        )
+        transaction = within or self.transaction(command)
+        return run_protected(launch, effects, self.plan(command), transaction, observer or Bystander())
 
     def entries(self, undone=False):
         return [entry for entry in self.store.entries() if entry.label.undone == undone]

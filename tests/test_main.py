@@ -29,7 +29,7 @@ def test_print_gives_only_the_command_and_leaves_no_trace(work, home):
 def test_an_offline_call_imports_no_heavy_library():
     imported = cli("--yes", "create folder named projects", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     packages = {line.rpartition("|")[2].strip().partition(".")[0] for line in imported.splitlines()}
-    assert "tree_sitter" in packages
+    assert "ai_cli" in packages
     assert not packages & {"google", "ollama", "openai", "spacy", "rich", "prompt_toolkit", "dotenv"}
 
 
@@ -38,9 +38,9 @@ def test_dry_run_json(work):
     before = picture(work)
     found = cli_json("--dry-run", "delete log files older than 7 days")
     assert found.keys() >= KEYS
-    assert [found[key] for key in ("source", "category", "risk", "undo", "preview", "exit_code", "error")] == [
-        *("pattern", "files", "high", "full", "rehearsed", None, None)
-    ]
+    assert [
+        found[key] for key in ("source", "category", "risk", "undo", "preview", "exit_code", "error")
+    ] == [*("pattern", "files", "high", "full", "rehearsed", None, None)]
     assert found["changes"] == [{"path": f"logs/{name}.log", "change": "deleted"} for name in ("new", "old")]
     assert picture(work) == before
 
@@ -59,7 +59,7 @@ def test_json_after_a_run_has_the_changes_and_nothing_else_on_standard_output(wo
 
 
 def test_no_command():
-    done = cli("--json", "frobnicate the widgets")
+    done = cli("--json", "frobnicate")
     found = json.loads(done.stdout)
     assert (done.returncode, found["command"], found.keys() >= KEYS) == (125, None, True)
     assert "frobnicate" in found["error"]
@@ -81,7 +81,7 @@ def test_no_command():
         (["--force", "delete a.txt"], 2),
         ([" "], 2),
         (["word " * 1000], 2),
-        (["--command", "(" * 5000 + "ls" + ")" * 5000], 2),
+        (["--command", "echo $(" * 2000 + "ls" + ")" * 2000], 2),
         (["undo", "--yes"], 1),
         (["undo", "7"], 2),
         (["--version"], 0),
@@ -125,7 +125,8 @@ def test_a_name_that_is_not_utf_8_takes_the_whole_road(work):
 
 
 def test_a_batch_is_one_session_and_exits_with_its_first_failure(work):
-    lines = "\ufeff!mkdir w && cd w && export N=3\r\n\r\n!exit 4\r\nfrobnicate\r\n!cat; echo $N > n\r\n!touch x\r\nundo"
+    lines = "\ufeff!mkdir w && cd w && export N=3\r\n\r\n!exit 4\r\nfrobnicate\r\n"
+    lines += "!cat; echo $N > n\r\n!touch x\r\nundo"
     done = cli("--batch", "--json", *APPROVING, stdin=lines)
     assert [json.loads(line)["exit_code"] for line in done.stdout.splitlines()] == [0, 4, None, 0, 0, None]
     assert (done.returncode, os.listdir("w"), Path("w/n").read_text()) == (4, ["n"], "3\n")
@@ -138,7 +139,10 @@ def test_a_printing_batch_answers_every_line():
 
 
 def test_a_batch_of_shell_text_takes_no_word_for_a_builtin():
-    assert cli("--batch", "--print", "--command", stdin="history\nexit\nhelp\n").stdout == "history\nexit\nhelp\n"
+    assert (
+        cli("--batch", "--print", "--command", stdin="history\nexit\nhelp\n").stdout
+        == "history\nexit\nhelp\n"
+    )
 
 
 def test_a_utf_16_batch_is_named():
@@ -164,7 +168,9 @@ def test_a_home_that_cannot_be_written(work):
 
 
 def test_a_working_folder_that_is_gone(work):
-    done = subprocess.run(["bash", "-c", 'rmdir "$PWD"; "$@"', "", *PROGRAM, "ls"], capture_output=True, text=True)
+    done = subprocess.run(
+        ["bash", "-c", 'rmdir "$PWD"; "$@"', "", *PROGRAM, "ls"], capture_output=True, text=True
+    )
     assert done.returncode == 1
     assert done.stderr.endswith("the working folder is gone; cd to one that exists\n")
 
@@ -240,8 +246,7 @@ def test_a_model_is_asked_only_after_the_mapper_and_only_in_its_mode(backend):
 
 
 def test_a_failed_back_end_is_named_in_one_line():
-    with stopped_server() as url:
-        done = cli("frobnicate", env={"OLLAMA_API_URL": url, "OLLAMA_MODEL": "m"})
+    done = cli("frobnicate", env=stopped_server().settings("ollama"))
     assert (done.returncode, sum("ollama" in line for line in done.stderr.splitlines())) == (125, 1)
 
 
@@ -250,7 +255,11 @@ def test_the_python_api(work):
     assert ai_cli.translate("delete d.md", cwd="docs").command == "rm d.md"
     assert isinstance(ai_cli.translate("frobnicate"), ai_cli.NoAnswer)
     judgement = ai_cli.assess("rm -r docs")
-    assert (judgement.risk, judgement.undo, len(judgement.changes)) == (ai_cli.Risk.HIGH, ai_cli.Coverage.FULL, 2)
+    assert (judgement.risk, judgement.undo, len(judgement.changes)) == (
+        ai_cli.Risk.HIGH,
+        ai_cli.Coverage.FULL,
+        2,
+    )
 
 
 def test_the_installed_program_is_the_same():

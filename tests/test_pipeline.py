@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from driving import Bystander
 
-from ai_cli import pipeline
+from ai_cli import approval, pipeline
 from ai_cli.config import from_environment
 from ai_cli.frontend import Answer, Choice
 from ai_cli.records import Intent, Place, Risk
@@ -15,6 +15,7 @@ from ai_cli.run.report import Report
 from ai_cli.session import Options, Session
 
 CRITICAL = ["rm -rf /", "rm -rf ~", "mkfs.ext4 /dev/sda", "ls && rm -rf $UNSET/*"]
+POLICY = 'allow = ["touch", "rm"]\nask = ["ls"]\ndeny = ["mkdir"]'
 YES = Answer(Choice.RUN)
 
 
@@ -26,7 +27,7 @@ class User(Bystander):
         super().__init__()
         self.answers = list(answers)
 
-    def approve(self, assessment, needs_full_yes):
+    def approve(self, assessment, needs_full_yes, offers):
         return self.answers.pop(0)
 
     def show(self, *_):
@@ -39,8 +40,12 @@ class User(Bystander):
 def started(monkeypatch):
     """What would have been run, or rehearsed."""
     commands = []
-    monkeypatch.setattr(pipeline, "run_protected", lambda launch, *_: commands.append(launch.command) or Report(0))
-    monkeypatch.setattr(pipeline, "preview", lambda text, effects, *_: commands.append(f"({text})") or predict(effects))
+    monkeypatch.setattr(
+        pipeline, "run_protected", lambda launch, *_: commands.append(launch.command) or Report(0)
+    )
+    monkeypatch.setattr(
+        approval, "preview", lambda text, effects, *_: commands.append(f"({text})") or predict(effects)
+    )
     return commands
 
 
@@ -78,3 +83,12 @@ def test_an_unknown_program_is_high_without_full_undo(started):
     assert handle("./tool", User(), goal="print").assessment.verdict.risk is Risk.MEDIUM
     assert handle("./tool", User(), goal="print", undo=False).assessment.verdict.risk is Risk.HIGH
     assert started == []
+
+
+def test_the_policy_allows_asks_and_denies(started, home):
+    write_policy(home, POLICY)
+    assert handle("touch a", User()).status == 0
+    assert handle("ls", User(Answer(Choice.DECLINE)), approves=Risk.HIGH).status == 126
+    assert handle("mkdir d", User(YES), approves=Risk.HIGH).status == 126
+    assert handle("rm -rf ~", User(YES)).status == 126
+    assert started == ["touch a", "(ls)"]

@@ -12,11 +12,12 @@ from ai_cli.records import Act, Coverage, Effects, Place
 from ai_cli.run.executor import Launch, run_plainly
 from ai_cli.run.report import Observer, Report
 from ai_cli.undo.backups import Backups
-from ai_cli.undo.entry import Entry, Label
+from ai_cli.undo.entry import Entry
 from ai_cli.undo.foreseen import Snapshot
 from ai_cli.undo.recorder import Recorder
 from ai_cli.undo.sealing import seal
 from ai_cli.undo.store import Store
+from ai_cli.undo.transaction import Transaction
 from ai_cli.wording import is_within, relative, size_text, some_of
 
 # A process has one tracer, and these want to be it.
@@ -64,29 +65,24 @@ def plan_undo(effects: Effects, place: Place, store: Store | None, may_watch: bo
 
 
 def run_protected(
-    launch: Launch,
-    effects: Effects,
-    plan: UndoPlan,
-    store: Store,
-    request: str,
-    session: str,
-    observer: Observer,
+    launch: Launch, effects: Effects, plan: UndoPlan, transaction: Transaction, observer: Observer
 ) -> Report:
-    if plan.method is Method.NOTHING:
-        return Report(run_plainly(launch))
+    entry = None
     try:
-        store.expire()
-        entry = store.begin(Label(request, launch.command, launch.place.cwd, session, beyond=plan.limits))
+        if plan.method is not Method.NOTHING:
+            entry = transaction.begin(launch.command, launch.place.cwd, plan.limits)
     except OSError as error:
         raise _not_run(error) from error
     try:
+        if not entry:
+            return Report(run_plainly(launch))
         if sys.platform == "linux" and plan.method is Method.WATCH:
             from ai_cli.run.linux.watcher import run_watched
 
             return run_watched(launch, entry, plan.room, observer)
         return _run_after_snapshot(launch, effects, entry, plan.room, observer)
     finally:
-        entry.unlock()
+        transaction.end(entry, plan.limits)
 
 
 def _run_after_snapshot(

@@ -1,5 +1,6 @@
 """What a run tells its caller, while it goes and when it is over."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
@@ -21,3 +22,15 @@ class Report(NamedTuple):
     setuid_programs: tuple[str, ...] = ()  # which ran without their privileges
     has_background_jobs: bool = False
     fault: str = ""
+
+    @classmethod
+    def of_several(cls, reports: Sequence["Report"], status: int, changes: tuple[Change, ...]) -> "Report":
+        return cls(
+            status,
+            changes,
+            tuple(gap for report in reports for gap in report.gaps),
+            tuple(refusal for report in reports for refusal in report.refused),
+            tuple(program for report in reports for program in report.setuid_programs),
+            any(report.has_background_jobs for report in reports),
+            next((report.fault for report in reports if report.fault), ""),
+        )

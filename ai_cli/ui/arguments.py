@@ -6,10 +6,10 @@ import shutil
 from collections.abc import Sequence
 from typing import NoReturn
 
-from ai_cli import __version__
 from ai_cli.config import BACKENDS
 from ai_cli.errors import UsageError
 from ai_cli.shell.quoting import quote
+from ai_cli.version import VERSION
 
 _DESCRIPTION = """\
 Turns plain English into a shell command, says what it will do, runs it on approval, and can undo it.
@@ -104,5 +104,5 @@ def _parser() -> _Parser:
     switch("--clear-history", "forget the history")
     add("--import-history", metavar="FILE", help="take in ai-cli-llm's ai_cli_history.txt")
     switch("--verbose", "say how each answer was reached")
-    add("--version", action="version", version=f"ai-cli {__version__}")
+    add("--version", action="version", version=f"ai-cli {VERSION}")
     return parser

@@ -3,11 +3,13 @@
 import os
 import select
 import sys
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
+from typing import TypeVar
 
 from ai_cli.assessment import Assessment
-from ai_cli.frontend import Answer, Choice, Outcome
+from ai_cli.frontend import Answer, Choice, Outcome, Recovery
 from ai_cli.records import Risk
 from ai_cli.run.executor import Streams
 from ai_cli.run.preview import Preview
@@ -20,12 +22,21 @@ from ai_cli.wording import size_text
 
 PIPED_LIMIT = 64 << 10
 _PIPE_PATIENCE_SECONDS = 2  # an inherited pipe may stay open and silent for ever
-_OPTIONS = "[e]dit, [r]evise, e[x]plain, [p]review, [a]nother"
-_PLAIN_CHOICES = {
-    **dict.fromkeys(("n", "no", "q", "quit"), Choice.DECLINE),
-    **dict.fromkeys(("p", "preview"), Choice.PREVIEW),
-    **dict.fromkeys(("a", "another"), Choice.ANOTHER),
+_LABELS: dict[Choice | Recovery, str] = {
+    Choice.STEP: "[s]tep through",
+    Choice.SKIP: "[s]kip",
+    Choice.EDIT: "[e]dit",
+    Choice.REVISE: "[r]evise",
+    Choice.EXPLAIN: "e[x]plain",
+    Choice.PREVIEW: "[p]review",
+    Choice.ANOTHER: "[a]nother",
+    Recovery.STOP: "[S]top",
+    Recovery.REPAIR: "[r]epair",
+    Recovery.GO_ON: "[g]o on",
+    Recovery.ROLL_BACK: "roll [b]ack",
 }
+
+Offer = TypeVar("Offer", Choice, Recovery)
 
 
 class Front:
@@ -66,7 +77,13 @@ class Front:
     def show_in_full(self, preview: Preview) -> None:
         rendering.show_preview(self._console.err, preview, self._session.place.cwd, in_full=True)
 
-    def approve(self, assessment: Assessment, needs_full_yes: bool) -> Answer:
+    def begin_step(self, name: str) -> None:
+        self._console.err.line(Span(f"{name.capitalize()}:", "dim"))
+
+    def show_command(self, command: str) -> None:
+        self._console.err.lines(command, "bold")
+
+    def approve(self, assessment: Assessment, needs_full_yes: bool, offers: Sequence[Choice]) -> Answer:
         if needs_full_yes:
             approving, question = {"yes"}, "Run it? Type yes in full, or [n]o"
         elif assessment.verdict.risk is Risk.LOW:
@@ -74,11 +91,19 @@ class Front:
         else:
             approving, question = {"y", "yes"}, "Run it? [y]es, [N]o"
         while True:
-            reply = self._console.ask(f"{question}, {_OPTIONS}: ")
+            reply = self._console.ask(f"{question}, {_listed(offers)}: ")
             if reply is not None and reply.lower() in approving:
                 return Answer(Choice.RUN)
-            if answer := self._other_answer((reply or "n").lower(), assessment):
+            if not reply or reply.lower() in ("n", "no", "q", "quit"):
+                return Answer(Choice.DECLINE)
+            if (choice := _picked(reply.lower(), offers)) and (answer := self._follow(choice, assessment)):
                 return answer
+
+    def recover(self, status: int, offers: Sequence[Recovery]) -> Recovery:
+        while reply := self._console.ask(f"It ended with status {status}. {_listed(offers)}: "):
+            if recovery := _picked(reply.lower(), offers):
+                return recovery
+        return Recovery.STOP
 
     def conclude(self, outcome: Outcome, cwd: str) -> None:
         """`cwd` is where the line began."""
@@ -107,21 +132,20 @@ class Front:
             if assessment.verdict.risk >= Risk.HIGH:
                 console.notice(f"risk: {assessment.verdict.risk} - {'; '.join(assessment.verdict.reasons)}")
 
-    def _other_answer(self, reply: str, assessment: Assessment) -> Answer | None:
+    def _follow(self, choice: Choice, assessment: Assessment) -> Answer | None:
         asker, command = self._console.asker, assessment.proposal.command
-        if reply in _PLAIN_CHOICES:
-            return Answer(_PLAIN_CHOICES[reply])
-        if reply in ("e", "edit") and asker:
+        if choice is Choice.EDIT and asker:
             edited = asker.edit("edit: ", command)
             return Answer(Choice.EDIT, edited) if edited and edited.strip() else None
-        if reply in ("r", "revise"):
+        if choice is Choice.REVISE:
             words = self._console.ask("What should change? ")
             return Answer(Choice.REVISE, words) if words else None
-        if reply in ("x", "explain", "?"):
+        if choice is Choice.EXPLAIN:
             from ai_cli.ui.explaining import explain
 
             explain(assessment, self._session, self._console, self._console.err)
-        return None
+            return None
+        return Answer(choice)
 
     def _tell_of_run(self, report: Report) -> None:
         notice = self._console.notice
@@ -159,3 +183,17 @@ class Front:
         if len(data) == PIPED_LIMIT:
             self.notice(f"only the first {size_text(PIPED_LIMIT)} of the piped input are read")
         return data.decode(errors="replace")
+
+
+def _listed(offers: Sequence[Offer]) -> str:
+    return ", ".join(_LABELS[offer] for offer in offers)
+
+
+def _picked(reply: str, offers: Sequence[Offer]) -> Offer | None:
+    """By its letter, its first word or its whole label."""
+    for offer in offers:
+        label = _LABELS[offer].lower()
+        plain = label.replace("[", "").replace("]", "")
+        if reply in (label[label.index("[") + 1], plain, plain.split()[0]):
+            return offer
+    return None

@@ -46,4 +46,5 @@ def as_json(outcome: Outcome, cwd: str) -> str:
         }
         if len(proposal.steps) > 1:
             fields["steps"] = proposal.steps
+            fields["step_risks"] = [str(verdict.risk) for verdict in assessment.steps]
     return json.dumps(fields | dict(outcome.details))

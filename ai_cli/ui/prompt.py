@@ -10,7 +10,6 @@ from prompt_toolkit.formatted_text import FormattedText
 from prompt_toolkit.history import InMemoryHistory
 from prompt_toolkit.output import ColorDepth, create_output
 
-from ai_cli import __version__
 from ai_cli.errors import AiCliError
 from ai_cli.history import History
 from ai_cli.session import Session
@@ -19,6 +18,7 @@ from ai_cli.ui.completion import LineCompleter
 from ai_cli.ui.console import Console
 from ai_cli.ui.lines import Lines
 from ai_cli.ui.screen import Span, visible
+from ai_cli.version import VERSION
 
 
 def run_prompt(console: Console, session: Session) -> int:
@@ -64,7 +64,7 @@ class _PromptAsker:
 
 
 def _greet(console: Console, session: Session) -> None:
-    console.err.line(Span(f"ai-cli {__version__}", "bold"), f", mode {describe_mode(session)}")
+    console.err.line(Span(f"ai-cli {VERSION}", "bold"), f", mode {describe_mode(session)}")
     console.err.line(Span("Say what you want in English. `help` lists the rest; Ctrl-D leaves.", "dim"))
     if session.options.goal != "run":
         console.err.line(Span(f"--{session.options.goal} is on: nothing will be run.", "yellow"))

@@ -26,6 +26,9 @@ def show_assessment(screen: Screen, assessment: Assessment) -> None:
         screen.line("  ", Span(proposal.explanation + origin, "dim"))
     for warning in proposal.warnings:
         screen.line("  ", Span("note:", "yellow"), f" {warning}")
+    for number, (step, verdict) in enumerate(zip(proposal.steps, assessment.steps, strict=False), 1):
+        risk = Span(f"{verdict.risk!s:8}", _RISK_STYLES[verdict.risk])
+        screen.line(f"  {number}. ", risk, " ", Span(step, "bold"))
     show_judgement(screen, assessment)
 
 

@@ -146,9 +146,8 @@ class Undoing:
             screen.line("Left as they are, with their backups still in the entry:")
             self._show_conflicts(restored.skipped)
         if restored.replaced:
-            screen.line(
-                f"Later work on {counted(len(restored.replaced), 'path')} was replaced; `{reverse}` brings it back."
-            )
+            paths = counted(len(restored.replaced), "path")
+            screen.line(f"Later work on {paths} was replaced; `{reverse}` brings it back.")
         if restored.was_interrupted:
             screen.line(f"That run had been cut off. `{reverse}` brings back all that this replaced.")
         for limit in restored.not_restored if not self._is_redo else ():

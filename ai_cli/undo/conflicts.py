@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ai_cli.undo.comparison import folders_above, same
-from ai_cli.undo.entry import Contents, Entry
+from ai_cli.undo.entry import Entry
+from ai_cli.undo.joining import Contents
 from ai_cli.undo.journal import Op, Record
 from ai_cli.undo.rewind import MISSING_FOLDER, Node, Rewind
 from ai_cli.undo.sealing import fingerprint, is_git_index

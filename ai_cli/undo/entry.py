@@ -11,14 +11,16 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from ai_cli.errors import AiCliError
-from ai_cli.locations import write_atomically
+from ai_cli.locations import make_private, write_atomically
+from ai_cli.undo.joining import Contents, join
 from ai_cli.undo.journal import TWIN, JournalWriter, Op, Record, read_journal
-from ai_cli.undo.state import FileState, names_in, observe
+from ai_cli.undo.state import names_in, observe
 
 FORMAT = 1
 HEARTBEAT_SECONDS = 0.25
 _HEARTBEAT_SLACK = int(HEARTBEAT_SECONDS * 1.2e9)
 OTHER_DISK = "disk-"  # a symlink to this entry's backups on another file system
+_PARTS = "parts"  # the entries of its steps, where it has several
 _DONE, _BEGUN = b"\1", b"\2"  # the progress file has a byte for each record
 
 
@@ -35,14 +37,6 @@ class Label(NamedTuple):
     disputed: tuple[str, ...] = ()  # conflicts which that undo passed over
 
 
-class Contents(NamedTuple):
-    steps: dict[int, Record]  # the changes still to be taken back, by their place in the journal
-    left: dict[str, FileState | None]
-    gaps: list[str]
-    sealed: bool
-    begun: list[int]  # steps in the middle of which an undo was stopped
-
-
 class BusyError(AiCliError):
     pass
 
@@ -52,6 +46,7 @@ class Entry:
         self.folder = folder
         self.label = label
         self.name = os.path.basename(folder)
+        self.whole = self  # or the entry that this is a part of
         self._journal = os.path.join(folder, "journal")
         self._progress = os.path.join(folder, "progress")
         self._lock: int | None = None
@@ -80,6 +75,16 @@ class Entry:
         label = Label(**fields)
         return cls(folder, label._replace(beyond=tuple(label.beyond), disputed=tuple(label.disputed)))
 
+    def add_part(self, label: Label) -> "Entry":
+        part = Entry.create(make_private(self.path_of(_PARTS)), label)
+        part.whole = self
+        return part
+
+    def parts(self) -> list["Entry"]:
+        """Oldest first."""
+        folders = (self.path_of(f"{_PARTS}/{name}") for name in sorted(names_in(self.path_of(_PARTS))))
+        return [Entry(folder, self.label._replace(size=None)) for folder in folders if _is_whole(folder)]
+
     @property
     def created(self) -> float:
         return int(self.name.partition("-")[0]) / 1e9
@@ -87,7 +92,7 @@ class Entry:
     @property
     def last_alive(self) -> int:
         """The latest moment, in nanoseconds, at which this entry's writer may have been at work."""
-        return os.stat(self._journal).st_mtime_ns + _HEARTBEAT_SLACK
+        return max(os.stat(entry._journal).st_mtime_ns for entry in (self, *self.parts())) + _HEARTBEAT_SLACK
 
     @property
     def last_undone(self) -> int:
@@ -102,7 +107,8 @@ class Entry:
             return self.label.size
         folders = [self.path_of("files"), *self._other_disks()]
         paths = (os.path.join(folder, name) for folder in folders for name in names_in(folder))
-        return sum(state.size for path in paths if not path.endswith(TWIN) and (state := observe(path)))
+        own = sum(state.size for path in paths if not path.endswith(TWIN) and (state := observe(path)))
+        return own + sum(part.size for part in self.parts())
 
     def path_of(self, backup: str) -> str:
         return f"{self.folder}/{backup}"
@@ -159,17 +165,24 @@ class Entry:
             signal.signal(signal.SIGALRM, earlier)
 
     def read(self) -> Contents:
-        records, _ = read_journal(self._journal)
+        parts = {f"{_PARTS}/{part.name}": part.read() for part in self.parts()}
+        contents = join(parts) if parts else self._read_own()
         done = b""
         with suppress(FileNotFoundError), open(self._progress, "rb") as file:
             done = file.read()
-        done = done.ljust(len(records), b"\0")
+        for index in (n for n, mark in enumerate(done) if mark == _DONE[0]):
+            contents.steps.pop(index, None)
+        return contents._replace(begun=[n for n, mark in enumerate(done) if mark == _BEGUN[0]])
+
+    def _read_own(self) -> Contents:
+        records, _ = read_journal(self._journal)
         return Contents(
-            steps={n: record for n, record in enumerate(records) if record.op <= Op.MOVED and done[n] != _DONE[0]},
+            steps={n: record for n, record in enumerate(records) if record.op <= Op.MOVED},
             left={record.path: record.state for record in records if record.op is Op.LEFT},
             gaps=[record.other for record in records if record.op is Op.GAP],
             sealed=bool(records) and records[-1].op is Op.SEALED,
-            begun=[n for n, mark in enumerate(done) if mark == _BEGUN[0]],
+            length=len(records),
+            begun=[],
         )
 
     def retire(self, steps: Iterable[tuple[int, Record]]) -> None:
@@ -197,6 +210,8 @@ class Entry:
         # The label goes first, so that a half-deleted entry is never offered.
         with suppress(FileNotFoundError):
             os.unlink(os.path.join(self.folder, "entry.json"))
+        for part in self.parts():
+            part.delete()
         for folder in self._other_disks():
             if os.path.basename(folder) == self.name:
                 shutil.rmtree(folder, ignore_errors=True)
@@ -207,3 +222,7 @@ class Entry:
 
     def _other_disks(self) -> list[str]:
         return [os.readlink(self.path_of(n)) for n in names_in(self.folder) if n.startswith(OTHER_DISK)]
+
+
+def _is_whole(folder: str) -> bool:
+    return os.path.exists(os.path.join(folder, "entry.json"))

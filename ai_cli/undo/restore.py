@@ -11,7 +11,8 @@ from ai_cli.records import Change
 from ai_cli.undo.backups import Backups
 from ai_cli.undo.comparison import list_changes
 from ai_cli.undo.conflicts import Conflict, Inspection, held_steps
-from ai_cli.undo.entry import Contents, Entry
+from ai_cli.undo.entry import Entry
+from ai_cli.undo.joining import Contents
 from ai_cli.undo.journal import Op, Record
 from ai_cli.undo.recorder import Recorder, unmade_tail
 from ai_cli.undo.replay import Replayer

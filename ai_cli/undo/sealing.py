@@ -28,7 +28,9 @@ def seal(entry: Entry, journal: JournalWriter) -> tuple[Change, ...]:
     try:
         entry.retire((n, steps[n]) for n in sorted(spent, reverse=True))
         for start in range(0, len(nodes), _BATCH):
-            journal.append(*(_left(node.site, node.site, node.found) for node in nodes[start : start + _BATCH]))
+            journal.append(
+                *(_left(node.site, node.site, node.found) for node in nodes[start : start + _BATCH])
+            )
         for twin in filter(None, (record.twin for record in steps.values())):
             journal.append(_left(twin, entry.path_of(twin), observe(entry.path_of(twin))))
         journal.append(Record(Op.SEALED))

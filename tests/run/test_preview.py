@@ -1,13 +1,14 @@
 """A rehearsal tells what the real run does, and nothing gets out of it."""
 
 import os
+import shlex
 import socket
 import subprocess
 from pathlib import Path
 
 import pytest
 from commands import FORESEEABLE, IN_A_REPOSITORY, PYTHON, UNFORESEEABLE
-from driving import cli, cli_json
+from driving import PROGRAM, cli, cli_json
 from scratch import GIT_SET_UP, changed_files, fill, picture, shell
 
 from ai_cli.effects import analyse
@@ -97,7 +98,9 @@ def test_a_folder_without_an_overlay_is_read_only(work, monkeypatch):
 
 def test_a_write_elsewhere_gets_an_overlay_on_a_second_try(work, monkeypatch):
     (work.parent / "other").mkdir()
-    monkeypatch.setattr(sandbox, "overlay_roots", lambda folders: sorted({str(work), f"{work.parent}/other"} & {*folders}))
+    monkeypatch.setattr(
+        sandbox, "overlay_roots", lambda folders: sorted({str(work), f"{work.parent}/other"} & {*folders})
+    )
     shown = previewed(f"""{PYTHON} -c 'open("../other/x", "w")'""")
     assert ([change.path for change in shown.changes], shown.doubts) == ([f"{work.parent}/other/x"], ())
 
@@ -181,7 +184,8 @@ def test_a_question_that_the_rehearsal_cannot_answer_leaves_the_prediction(work)
 
 def test_a_working_folder_with_a_mount_below_it_is_never_written(work):
     (work / "mounted").mkdir()
-    script = f"mount -t tmpfs t mounted; {PYTHON.split()[0]} -m ai_cli.main --dry-run --command 'touch $(echo a mounted/b | rev | rev)'; find ."
+    rehearsal = shlex.join([*PROGRAM, "--dry-run", "--command", "touch $(echo a mounted/b | rev | rev)"])
+    script = f"mount -t tmpfs t mounted; {rehearsal}; find ."
     done = subprocess.run(["unshare", "-Urm", "bash", "-c", script], capture_output=True, text=True)
     assert "created  mounted/b" in done.stdout
     assert f"a rehearsal can't write in {work}" in done.stdout

@@ -28,7 +28,9 @@ def test_the_status_passes_through(command, status):
 
 def test_files_outside_the_working_folder_count_but_devices_do_not(work, home):
     journalled = Journalled()
-    report = journalled.run(f"""{PYTHON} -c 'open("../beside", "w"); open("{home}/x", "w"); open("/dev/null", "w")'""")
+    report = journalled.run(
+        f"""{PYTHON} -c 'open("../beside", "w"); open("{home}/x", "w"); open("/dev/null", "w")'"""
+    )
     assert {change.path for change in report.changes} == {f"{work.parent}/beside", f"{home}/x"}
     journalled.undo()
     assert not (home / "x").exists()
@@ -71,7 +73,8 @@ def test_clean_up_after_ctrl_c_is_journalled(work):
 
 
 def test_io_uring_is_not_available():
-    probe = "import ctypes; c = ctypes.CDLL(None, use_errno=True); c.syscall(425, 1, 0); c.exit(ctypes.get_errno())"
+    probe = "import ctypes; c = ctypes.CDLL(None, use_errno=True); "
+    probe += "c.syscall(425, 1, 0); c.exit(ctypes.get_errno())"
     assert Journalled().run(f"{PYTHON} -c '{probe}'").status == 38
 
 
@@ -113,7 +116,14 @@ def test_a_debugger_is_not_watched():
     assert plan.coverage is not Coverage.FULL
 
 
-SETUID = next((path for path in map(shutil.which, ("su", "mount", "passwd")) if path and os.stat(path).st_mode & 0o4000), None)
+SETUID = next(
+    (
+        path
+        for path in map(shutil.which, ("su", "mount", "passwd"))
+        if path and os.stat(path).st_mode & 0o4000
+    ),
+    None,
+)
 
 
 @pytest.mark.skipif(not os.geteuid() or not SETUID, reason="needs an unprivileged user and a setuid program")

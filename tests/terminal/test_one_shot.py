@@ -13,7 +13,9 @@ def project(work):
     fill(work)
 
 
-@pytest.mark.parametrize(("keys", "status"), [("y\r", 0), ("n\r", 126), ("\r", 126), ("\x04", 126), ("\x03", 126)])
+@pytest.mark.parametrize(
+    ("keys", "status"), [("y\r", 0), ("n\r", 126), ("\r", 126), ("\x04", 126), ("\x03", 126)]
+)
 def test_approval(keys, status):
     with Terminal("delete", "notes.txt") as terminal:
         assert terminal.expect("Run it?").type(keys).status() == status
@@ -66,8 +68,8 @@ def test_no_color():
 def test_ctrl_z_stops_a_watched_command_and_fg_goes_on(work):
     before = picture(work)
     with Terminal.in_shell() as terminal:
-        terminal.enter("""ai --yes --command 'echo $$ > ../pid; rm a.txt; read -p "go? " x; echo $x > b.txt'""")
-        terminal.expect("\ngo?").type("\x1a", then="Stopped").expect("shell$")
+        terminal.enter("""ai --command 'echo $$ > ../pid; rm a.txt; read -p "go? " x; echo $x > b.txt'""")
+        terminal.expect("Run it?").enter("y", then="\ngo?").type("\x1a", then="Stopped").expect("shell$")
         status = Path(f"/proc/{Path('../pid').read_text().strip()}/stat")
         wait_until(lambda: status.read_text().split()[2] in "tT")
         terminal.enter("fg", then="ai_cli.main").enter("typed", then="takes that back")
@@ -86,7 +88,9 @@ def test_a_full_screen_program_has_the_terminal_while_watched():
 @pytest.mark.parametrize(("reply", "remains"), [("y", False), ("n", True)])
 def test_the_quota_is_asked_about_midway(reply, remains):
     command = "echo nib.gib | rev | xargs rm"
-    with Terminal("--yes", "--max-risk", "high", "--command", command, env={"AI_CLI_BACKUP_QUOTA": "1MB"}) as terminal:
+    with Terminal(
+        "--yes", "--max-risk", "high", "--command", command, env={"AI_CLI_BACKUP_QUOTA": "1MB"}
+    ) as terminal:
         terminal.expect("Go over it?").enter(reply).status()
     assert Path("big.bin").exists() == remains
 

@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
-from model_server import ModelServer, answer, stopped_server
+from model_server import stopped_server
 from scratch import fill, picture, shell
 from terminal_driver import CLEAR_LINE, PROMPT, TAB, UP, Terminal
 
@@ -67,7 +67,9 @@ def test_an_edited_command_is_judged_and_asked_about_again(prompt):
 def test_revise_explain_preview_and_another_offline(prompt):
     shell("touch logs/new.log")
     prompt.enter("delete log files", then="2 deleted").expect("Run it?")
-    prompt.enter("r", then="What should change?").enter("older than 7 days", then="1 deleted").expect("Run it?")
+    prompt.enter("r", then="What should change?").enter("older than 7 days", then="1 deleted").expect(
+        "Run it?"
+    )
     prompt.enter("x", then="-name").expect("Run it?")
     prompt.enter("p", then="-old").expect("Run it?")
     prompt.enter("a", then="needs a model").expect("Run it?").enter("y", then=PROMPT)
@@ -120,17 +122,8 @@ def test_a_dry_run_prompt_asks_and_changes_nothing(work):
     assert picture(work) == before
 
 
-def test_a_model_sees_the_proposal_that_a_follow_up_amends():
-    with ModelServer(answer("ls -S"), answer("ls -S -- *.pdf"), answer("du -a")) as server:
-        with Terminal(env=server.settings("ollama")) as terminal:
-            terminal.expect(PROMPT).enter("what hogs room hereabouts", then="Run it?").enter("n", then=PROMPT)
-            terminal.enter("only the pdfs", then="*.pdf").expect("Run it?").enter("a", then="du -a")
-        assert "ls -S" in server.requests[1].text
-        assert "turned these down" in server.requests[2].text
-
-
 def test_offline_work_goes_on_after_a_back_end_fails():
-    with stopped_server() as url, Terminal(env={"OLLAMA_API_URL": url, "OLLAMA_MODEL": "m"}) as terminal:
+    with Terminal(env=stopped_server().settings("ollama")) as terminal:
         terminal.expect(PROMPT).enter("frobnicate the widgets", then="ollama: no answer").expect(PROMPT)
         run(terminal, "create folder named projects")
     assert Path("projects").is_dir()

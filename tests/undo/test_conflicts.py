@@ -67,7 +67,11 @@ def test_what_was_skipped_can_be_restored_later(journalled, work):
     journalled.run("rm a.txt b.txt notes.txt")
     shell("echo mine > b.txt")
     journalled.undo(OnConflict.SKIP)
-    assert [Path(name).read_text()[:4] for name in ("a.txt", "b.txt", "notes.txt")] == ["one\n", "mine", "note"]
+    assert [Path(name).read_text()[:4] for name in ("a.txt", "b.txt", "notes.txt")] == [
+        "one\n",
+        "mine",
+        "note",
+    ]
     assert conflicts_of(journalled, work) == {"b.txt": "made anew since"}
     os.rename("b.txt", "../aside")
     journalled.undo()
@@ -88,7 +92,9 @@ def test_what_was_skipped_can_be_restored_later(journalled, work):
     ],
 )
 def test_other_work_is_no_conflict_and_stays(journalled, work, command, later):
-    shell(f"cp -a . ../expected; cd ../expected; {later.replace('rm new', ':').replace('echo x > a.txt', ':')}")
+    shell(
+        f"cp -a . ../expected; cd ../expected; {later.replace('rm new', ':').replace('echo x > a.txt', ':')}"
+    )
     journalled.run(command)
     shell(later)
     journalled.undo()

@@ -60,7 +60,8 @@ def test_an_edit_after_a_killed_run_is_a_conflict(work):
         journalled.undo()
 
 
-MIXED = "rm -r logs; mv src lib; echo x > lib/main.py; mv a.txt b.txt; mkdir n; echo > n/f; echo x >> big.bin; rm twin1"
+MIXED = """rm -r logs; mv src lib; echo x > lib/main.py; mv a.txt b.txt
+mkdir n; echo > n/f; echo x >> big.bin; rm twin1"""
 
 
 @pytest.mark.parametrize("watch", [True, False])
@@ -95,7 +96,18 @@ def die_at_call(number):
 
         return call
 
-    for name in ("pwrite", "rename", "replace", "link", "unlink", "rmdir", "mkdir", "truncate", "chmod", "utime"):
+    for name in (
+        "pwrite",
+        "rename",
+        "replace",
+        "link",
+        "unlink",
+        "rmdir",
+        "mkdir",
+        "truncate",
+        "chmod",
+        "utime",
+    ):
         setattr(os, name, mortal(getattr(os, name)))
 
 

@@ -82,7 +82,7 @@ def _watch(channel: Channel, start: Callable[[], object], entry: Entry, room: in
         start()
 
     recorder = Recorder(entry, Backups(entry, room, may_exceed_quota))
-    saver = Saver(recorder, entry.folder, _inherited_for_writing())
+    saver = Saver(recorder, entry.whole.folder, _inherited_for_writing())
     # Under Yama only an ancestor may read a process, so orphans must come to us.
     kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
     tracer = Tracer(saver, child_main)
@@ -94,6 +94,7 @@ def _watch(channel: Channel, start: Callable[[], object], entry: Entry, room: in
         if is_over:
             changes = seal(entry, recorder.journal)
             entry.unlock()
+            entry.whole.unlock()
         else:
             changes = list_changes(Rewind(entry, entry.read().steps).pairs())
         facts = tuple(recorder.gaps), tuple(saver.refused), tuple(saver.setuid_programs), not is_over

@@ -1,0 +1,105 @@
+"""Settles whether a command runs: by the policy and the flags, or else by asking."""
+
+from typing import NamedTuple
+
+from ai_cli.assessment import Assessment, assess, is_approved_already, needs_full_yes
+from ai_cli.frontend import Answer, Choice, FrontEnd
+from ai_cli.proposing import Proposer
+from ai_cli.records import NoAnswer, Proposal, Risk
+from ai_cli.run.preview import Preview, predict, preview
+from ai_cli.session import Session
+
+GLANCE_SECONDS = 2  # for the rehearsal that nobody asked for
+REHEARSAL_SECONDS = 30
+
+
+class Decision(NamedTuple):
+    assessment: Assessment  # of the command that was settled on
+    choice: Choice  # RUN, STEP, SKIP or DECLINE
+    objection: str = ""
+
+
+class Approval:
+    def __init__(self, session: Session, front: FrontEnd) -> None:
+        self._session = session
+        self._front = front
+
+    def assess(self, proposal: Proposal, request: str) -> Assessment:
+        assessment = assess(proposal, self._session)
+        self._session.remember(request, proposal.command)
+        method = assessment.undo.method.name.lower()
+        self._front.trace(f"source: {proposal.source}; risk: {assessment.verdict.risk}; saving: {method}")
+        return assessment
+
+    def preview(self, assessment: Assessment, seconds: float = REHEARSAL_SECONDS) -> Preview:
+        if assessment.is_refused or not self._session.settings["AI_CLI_REHEARSE"]:
+            return predict(assessment.effects)
+        with self._front.working("Rehearsing"):
+            return preview(assessment.proposal.command, assessment.effects, self._session.place, seconds)
+
+    def seek(self, assessment: Assessment, request: str, proposer: Proposer | None) -> Decision:
+        """Without a `proposer` it is one step of several, which may be skipped but not asked for anew."""
+        is_approved = is_approved_already(assessment, self._session)
+        if not (assessment.is_refused or is_approved) and self._front.can_ask:
+            return self.ask(assessment, request, proposer)
+        self._front.show(assessment, predict(assessment.effects))
+        if is_approved and not assessment.is_refused:
+            return Decision(assessment, Choice.RUN)
+        return Decision(assessment, Choice.DECLINE, _objection(assessment))
+
+    def ask(self, assessment: Assessment, request: str, proposer: Proposer | None) -> Decision:
+        """Here the user is deciding, so whatever they arrive at is put to them again."""
+        while not assessment.is_refused:
+            self._front.show(assessment, self.preview(assessment, GLANCE_SECONDS))
+            choice, successor = self._deliberate(assessment, request, proposer)
+            if choice in (Choice.DECLINE, Choice.SKIP, Choice.STEP):
+                return Decision(assessment, choice, "not run" if choice is Choice.DECLINE else "")
+            if choice is Choice.RUN:
+                if not successor.is_refused and not successor.goes_further_than(assessment):
+                    return Decision(successor, choice)
+                self._front.notice("files have changed while you were deciding")
+            assessment = successor
+        self._front.show(assessment, None)
+        return Decision(assessment, Choice.DECLINE, _objection(assessment))
+
+    def _deliberate(
+        self, assessment: Assessment, request: str, proposer: Proposer | None
+    ) -> tuple[Choice, Assessment]:
+        """Asks until the user approves (the same proposal, judged afresh), changes it or declines."""
+        offers = _offers(assessment, proposer)
+        while True:
+            answer = self._front.approve(assessment, needs_full_yes(assessment, self._session), offers)
+            if answer.choice is Choice.RUN:
+                return answer.choice, assess(assessment.proposal, self._session, assessment.may_watch)
+            if answer.choice in (Choice.DECLINE, Choice.SKIP, Choice.STEP):
+                return answer.choice, assessment
+            if answer.choice is Choice.PREVIEW:
+                self._front.show_in_full(self.preview(assessment))
+            elif isinstance(changed := _changed(assessment.proposal, answer, proposer), NoAnswer):
+                self._front.notice(changed.reason)
+            else:
+                said = answer.text if answer.choice is Choice.REVISE else request
+                return answer.choice, self.assess(changed, said)
+
+
+def _offers(assessment: Assessment, proposer: Proposer | None) -> tuple[Choice, ...]:
+    if not proposer:
+        return Choice.SKIP, Choice.EDIT, Choice.EXPLAIN, Choice.PREVIEW
+    offers = Choice.EDIT, Choice.REVISE, Choice.EXPLAIN, Choice.PREVIEW, Choice.ANOTHER
+    return (Choice.STEP, *offers) if assessment.steps else offers
+
+
+def _changed(proposal: Proposal, answer: Answer, proposer: Proposer | None) -> Proposal | NoAnswer:
+    if answer.choice is Choice.EDIT:
+        return Proposal(answer.text, "literal", proposal.category)
+    assert proposer
+    return proposer.revised(answer.text) if answer.choice is Choice.REVISE else proposer.another(proposal)
+
+
+def _objection(assessment: Assessment) -> str:
+    if assessment.is_refused:
+        return f"refused: {assessment.ruling.reason}"
+    if assessment.ruling.action == "ask":
+        return f"not run: {assessment.ruling.reason}, and there is no terminal to ask on"
+    flags = "--yes --max-risk high" if assessment.verdict.risk is Risk.HIGH else "--yes"
+    return f"not run: it needs approval, and there is no terminal to ask on; {flags} approves it"

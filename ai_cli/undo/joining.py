@@ -1,0 +1,77 @@
+"""Reads the journals of a transaction's steps as one."""
+
+import os
+from typing import NamedTuple
+
+from ai_cli.undo.comparison import folders_above
+from ai_cli.undo.journal import Op, Record
+from ai_cli.undo.state import HIDDEN, FileState, Inode, alike
+from ai_cli.wording import is_within
+
+# No file is ever found in this state, so a path that has it is a conflict.
+_CHANGED_BETWEEN_STEPS = HIDDEN
+
+States = dict[str, FileState | None]
+
+
+class Contents(NamedTuple):
+    steps: dict[int, Record]  # the changes still to be taken back, by their place in the journal
+    left: States
+    gaps: list[str]
+    sealed: bool
+    length: int  # the number of all its records
+    begun: list[int]  # steps in the middle of which an undo was stopped
+
+
+def join(parts: dict[str, Contents]) -> Contents:
+    """`parts` has each one's folder, relative to the whole's, oldest first."""
+    steps: dict[int, Record] = {}
+    left, length = _Left(), 0
+    for folder, part in parts.items():
+        for index, record in part.steps.items():
+            left.follow(record)
+            backup = f"{folder}/{record.other}"
+            steps[length + index] = record._replace(other=backup) if record.backup else record
+        # A twin is named relative to its entry, and a file by its absolute path.
+        left.add({os.path.join(folder, name): state for name, state in part.left.items()})
+        length += part.length
+    gaps = [gap for part in parts.values() for gap in part.gaps]
+    return Contents(steps, left.states, gaps, all(part.sealed for part in parts.values()), length, [])
+
+
+class _Left:
+    """How the parts so far have left each path."""
+
+    def __init__(self) -> None:
+        self.states: States = {}
+        self._folders: set[str] = set()  # those with a known path below them, and perhaps more
+        self._met: set[Inode] = set()  # in this part, perhaps by another name
+
+    def follow(self, record: Record) -> None:
+        path = record.path
+        if record.op is Op.FOLDER_TIME:
+            return
+        was, found = self.states.pop(path, record.state), record.state
+        if was is _CHANGED_BETWEEN_STEPS or not (alike(was, found) or (found and found.inode in self._met)):
+            self.states[path] = _CHANGED_BETWEEN_STEPS
+        if found and found.is_shared:
+            self._met.add(found.inode)
+        if record.op is Op.MOVED:  # `Rewind` swaps the two ends
+            there, back = self._take(path, record.other), self._take(record.other, path)
+            self._put(there | back)
+
+    def add(self, later: States) -> None:
+        self._met.clear()
+        files = {state.inode: state for state in later.values() if state and state.is_file}
+        if any(state.is_shared for state in files.values()):
+            for name, state in self.states.items():
+                self.states[name] = state and files.get(state.inode, state)
+        self._put({n: s for n, s in later.items() if self.states.get(n) is not _CHANGED_BETWEEN_STEPS})
+
+    def _take(self, top: str, renamed: str) -> States:
+        names = [name for name in self.states if is_within(name, top)] if top in self._folders else [top]
+        return {renamed + name[len(top) :]: self.states.pop(name) for name in names if name in self.states}
+
+    def _put(self, states: States) -> None:
+        self.states |= states
+        self._folders |= folders_above(name for name in states if os.path.isabs(name))

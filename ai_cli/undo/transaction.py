@@ -1,0 +1,61 @@
+"""What one `undo` takes back: a command, or all the steps of a plan or a task."""
+
+from ai_cli.records import Change
+from ai_cli.undo.entry import Entry, Label
+from ai_cli.undo.store import Store
+
+
+class Transaction:
+    """Of one command. Nothing is written until it is about to change files."""
+
+    def __init__(self, store: Store, label: Label) -> None:
+        self.store = store
+        self._label = label
+
+    def begin(self, command: str, cwd: str, beyond: tuple[str, ...]) -> Entry:
+        """A locked entry for the next command."""
+        self.store.expire()
+        return self.store.begin(self._label._replace(command=command, cwd=cwd, beyond=beyond))
+
+    def end(self, entry: Entry | None, beyond: tuple[str, ...]) -> None:
+        """`entry` is `None` for a command that saved nothing."""
+        if entry:
+            entry.unlock()
+
+
+class Series(Transaction):
+    """Each step has an entry of its own, as a part of the whole, so a step costs the same however late."""
+
+    def __init__(self, store: Store, label: Label) -> None:
+        super().__init__(store, label)
+        self.whole: Entry | None = None
+
+    def begin(self, command: str, cwd: str, beyond: tuple[str, ...]) -> Entry:
+        if not self.whole:
+            self.store.expire()
+            self.whole = self.store.begin(self._label._replace(size=0))
+        return self.whole.add_part(self._label._replace(command=command, cwd=cwd, beyond=beyond))
+
+    def end(self, entry: Entry | None, beyond: tuple[str, ...]) -> None:
+        super().end(entry, beyond)
+        self._label = self._label._replace(beyond=tuple(dict.fromkeys((*self._label.beyond, *beyond))))
+        if self.whole:
+            self.whole.relabel(beyond=self._label.beyond, size=self.whole.size + (entry.size if entry else 0))
+
+    def close(self) -> tuple[Change, ...]:
+        """Returns what the steps changed, all told."""
+        from ai_cli.undo.restore import changes_of
+
+        if not self.whole:
+            return ()
+        try:
+            if not self.whole.parts():
+                self.whole.delete()
+                self.whole = None
+                return ()
+            changes = changes_of(self.whole)
+            self.whole.relabel(files=len(changes))
+            return changes
+        finally:
+            if self.whole:
+                self.whole.unlock()
