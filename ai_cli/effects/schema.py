@@ -1,7 +1,9 @@
 """Checks the TOML of `patterns/programs` and compiles it to plain data. See docs/programs.md."""
 
+import os
 import re
 from fnmatch import fnmatchcase
+from itertools import groupby
 from typing import Any
 
 from ai_cli.catalog import Documents
@@ -17,10 +19,16 @@ _ROLES |= {"script", "code", "sql", "assignment"}
 # Each key with its type, or with the values that it may take.
 _EFFECTS: dict[str, Any] = {
     **dict.fromkeys(("changes", "runs", "secret", "elevated", "downloads", "tree", "rehearses"), bool),
-    "risk": _LEVELS, "why": str, "beyond": str, "paths": dict, "discards": list, "operands": dict,
+    "risk": _LEVELS,
+    "why": str,
+    "beyond": str,
+    "paths": dict,
+    "discards": list,
+    "operands": dict,
     "stdin": ("sql", "shell", "remote", "code", "send"),
+    "prints": ("text", "names", "number"),
 }
-_ITEM = _EFFECTS | {"about": str, "when": list}
+_ITEM = _EFFECTS | {"about": str, "when": list, "readings": dict}
 _RULE = _EFFECTS | {"with": list, "without": list, "min_operands": int, "max_operands": int}
 _RULE |= {"matches": str, "unless": str, "role": tuple(_ROLES)}
 _COMMAND = _ITEM | {"also": list, "flags": dict, "flags_from": list, "examples": dict, "code": str}
@@ -35,17 +43,31 @@ class _MistakeError(Exception):
 def compile_descriptions(documents: Documents) -> dict[str, Any]:
     """Each program under its name; an alias holds that name, and `PATTERNS` the names with a `*`."""
     entries: dict[str, Any] = {}
-    for path, tables in documents.items():
-        for name, program in _programs(path, tables).items():
+    for _, paths in groupby(documents, os.path.dirname):
+        tables, sources = _merged({path: documents[path] for path in paths})
+        for name, program in _programs(tables, sources).items():
             for alias in program["names"]:
                 if alias in entries:
+                    path = next(path for title, path in sources.items() if title.split()[0] == name)
                     raise UsageError(f"{path}: {alias} is described twice")
                 entries[alias] = program if alias == name else name
     entries[PATTERNS] = sorted((name for name in entries if "*" in name), key=len, reverse=True)
     return entries
 
 
-def _programs(path: str, tables: dict[str, Any]) -> dict[str, Spec]:
+def _merged(documents: Documents) -> tuple[dict[str, Any], dict[str, str]]:
+    """The tables of one folder's files, over which a program may be spread, and the file of each."""
+    tables: dict[str, Any] = {}
+    sources: dict[str, str] = {}
+    for path, document in documents.items():
+        if repeated := document.keys() & tables.keys():
+            raise UsageError(f"{path}: {min(repeated)} is described twice")
+        tables |= document
+        sources |= dict.fromkeys(document, path)
+    return tables, sources
+
+
+def _programs(tables: dict[str, Any], sources: dict[str, str]) -> dict[str, Spec]:
     root: Spec = {"children": {}}
     for title, table in tables.items():
         try:
@@ -54,7 +76,7 @@ def _programs(path: str, tables: dict[str, Any]) -> dict[str, Spec]:
                 command = command["children"].setdefault(word, {"names": [word], "children": {}})
             command |= _command(title, table, tables)
         except _MistakeError as mistake:
-            raise UsageError(f"{path}: [{title}] {mistake}") from None
+            raise UsageError(f"{sources[title]}: [{title}] {mistake}") from None
     for program in root["children"].values():
         _link(program)
     programs: dict[str, Spec] = root["children"]
@@ -81,7 +103,7 @@ def _command(title: str, table: Any, tables: dict[str, Any]) -> Spec:
     command = _checked(table, _COMMAND)
     if not title.split() or "about" not in command:
         raise _MistakeError("needs a name and an `about`")
-    if not command.keys() & (_EFFECTS.keys() - {"why", "operands", "tree"}):
+    if not command.keys() & (_EFFECTS.keys() - {"why", "operands", "tree", "prints"}):
         raise _MistakeError('states no effect; if it only reads, say risk = "low"')
     if not command.pop("examples", {}).keys() <= set(_LEVELS):
         raise _MistakeError(f"has examples for a level other than {', '.join(_LEVELS)}")
@@ -97,7 +119,7 @@ def _command(title: str, table: Any, tables: dict[str, Any]) -> Spec:
 
 def _flags(title: str, tables: dict[str, Any], seen: tuple[str, ...]) -> dict[str, Spec]:
     if title not in tables or title in seen:
-        raise _MistakeError(f"takes flags from {title}, which is not in this file or takes them back")
+        raise _MistakeError(f"takes flags from {title}, which is not described beside it or takes them back")
     flags: dict[str, Spec] = {}
     for other in tables[title].get("flags_from", ()):
         flags |= _flags(other, tables, (*seen, title))
@@ -152,8 +174,9 @@ def _check_value(key: str, value: Any, kind: Any) -> None:
         fits = set(value) <= {"changes", "untracked", "ignored"}
     if not fits:
         raise _MistakeError(f"has a wrong value for {key}: {value!r}")
-    if key in ("matches", "unless"):
+    regexes = value if key == "readings" else {value: ""} if key in ("matches", "unless") else {}
+    for regex, replacement in regexes.items():
         try:
-            re.compile(value)
-        except re.error as error:
+            re.sub(regex, replacement, "")
+        except (re.error, IndexError, TypeError) as error:
             raise _MistakeError(f"has a broken regex for {key}: {error}") from None
