@@ -5,10 +5,12 @@ from ai_cli.effects.disk import WALK_LIMIT, Disk
 from ai_cli.effects.interpreter import Interpreter
 from ai_cli.effects.ledger import Ledger
 from ai_cli.effects.scope import Scope
-from ai_cli.records import Effects, Place
+from ai_cli.records import Concern, Effects, Place, Risk
 from ai_cli.shell.syntax import too_deep
 
 __all__ = ["analyse", "predict_changes"]
+
+_STAND_IN = "1"  # serves as a number and as a name
 
 
 def analyse(command: str, place: Place, walk_limit: int = WALK_LIMIT) -> Effects:
@@ -16,12 +18,35 @@ def analyse(command: str, place: Place, walk_limit: int = WALK_LIMIT) -> Effects
 
     Raises `LimitError` for a command that is too long or too deeply nested.
     """
+    ledger = _follow(command, place, walk_limit)
+    effects = ledger.effects()
+    if not ledger.unset:
+        return effects
+    if _acts(effects):
+        empty = Concern(Risk.MEDIUM, f"${min(ledger.unset)} is not set, and so stands for nothing")
+        return effects._replace(concerns=(*effects.concerns, empty))
+    # `tee $LOG` only reads while LOG isn't set, but its author meant it to write.
+    filled = place._replace(env={**place.env, **dict.fromkeys(ledger.unset, _STAND_IN)})
+    if _acts(_follow(command, filled, walk_limit, (_STAND_IN,) * 9).effects()):
+        ledger.vague += 1
+        ledger.concern(
+            Risk.MEDIUM, f"would do more than read if ${min(ledger.unset)} were set, which it isn't"
+        )
+    return ledger.effects()
+
+
+def _acts(effects: Effects) -> bool:
+    return bool(effects.changes_files or effects.beyond_files)
+
+
+def _follow(command: str, place: Place, walk_limit: int, arguments: tuple[str, ...] = ()) -> Ledger:
     ledger = Ledger(Disk(walk_limit), place.cwd)
     if start_up := place.env.get("BASH_ENV"):
         ledger.unknown_code(start_up, f"bash first runs {start_up}, which BASH_ENV names")
     options = f"{place.env.get('SHELLOPTS', '')}:{place.env.get('BASHOPTS', '')}".split(":")
+    scope = Scope(place.cwd, place.env, arguments=arguments, options=frozenset(options))
     try:
-        Interpreter(ledger).run_text(command, Scope(place.cwd, place.env, options=frozenset(options)))
+        Interpreter(ledger).run_text(command, scope)
     except RecursionError:
         raise too_deep() from None
-    return ledger.effects()
+    return ledger

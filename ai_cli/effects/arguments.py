@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 from ai_cli.effects.descriptions import Spec
 from ai_cli.effects.globbing import matches
+from ai_cli.effects.guesses import may_match
 from ai_cli.effects.values import SPLIT, is_known, may_be_flag, shown
 
 _TAKE_THE_REST = ("command", "remote-command", "script")
 _NO_SLOT: Spec = {"about": "", "name": "", "role": "", "optional": True, "many": True}
 _HELP: Spec = {"about": "shows its help or version", "risk": 0, "names": [], "values": []}
+_WITHOUT_EFFECT = {"about", "names", "values", "tree", "rehearses", "operands", "prints", "when", "with"}
+_WITHOUT_EFFECT |= {"without", "min_operands", "max_operands", "matches", "unless", "readings"}
 _ASSIGNMENT = r"[^=\0]+="
 
 
@@ -46,6 +49,7 @@ class Arguments:
         self._plain: list[tuple[str, int]] = []
         self._fixed = 0  # how many of these are not assignments
         self._at = 0
+        self._ended = False  # by `--`
         self._read_words()
         self._check_command()
         self.operands = self._fill_slots()
@@ -73,10 +77,28 @@ class Arguments:
         return names + [operand.value for operand in self.operands]
 
     def rules(self, spec: Spec, subjects: list[str]) -> list[Spec]:
-        """Those of the spec's `when` rules that hold."""
-        return [rule for rule in spec.get("when", ()) if self._holds(rule, subjects)]
+        """Those of the spec's `when` rules that hold. One that an unknown word may meet has `perhaps`."""
+        if "when" not in spec:
+            return []
+        outcomes = [(rule, self._holds(rule, subjects)) for rule in spec["when"]]
+        return [rule if held else rule | {"perhaps": True} for rule, held in outcomes if held is not False]
 
-    def _holds(self, rule: Spec, subjects: list[str]) -> bool:
+    def specs_of(self, flag: Flag) -> list[Spec]:
+        """Its description, and the rules that hold. Of a command that it takes, they see only the name."""
+        if flag.spec is None:
+            return []
+        whole = any(value["role"] in _TAKE_THE_REST for value in flag.spec["values"])
+        return [flag.spec, *self.rules(flag.spec, list(flag.values[: 1 if whole else None]))]
+
+    def may_cancel(self, rehearsal: Flag) -> bool:
+        """Whether an unlisted flag may undo a `--dry-run`, or take it for its own value."""
+        return any(
+            flag.written.startswith("--no-d") or (flag.position == rehearsal.position - 1 and not flag.values)
+            for flag in self.flags
+            if flag.spec is None
+        )
+
+    def _holds(self, rule: Spec, subjects: list[str]) -> bool | None:
         if not self.spellings.issuperset(rule.get("with", ())) or self.has(*rule.get("without", ())):
             return False
         if not rule.get("min_operands", 0) <= len(self._plain) <= rule.get("max_operands", len(self._plain)):
@@ -84,9 +106,13 @@ class Arguments:
         known = [subject for subject in subjects if is_known(subject)]
         if "unless" in rule and any(re.search(rule["unless"], subject) for subject in known):
             return False
-        if "matches" in rule and len(known) < len(subjects):
-            return "rehearses" not in rule
-        return "matches" not in rule or any(re.search(rule["matches"], subject) for subject in known)
+        if "matches" not in rule or any(re.search(rule["matches"], subject) for subject in known):
+            return True
+        vague = (subject for subject in subjects if not is_known(subject))
+        lowers = "rehearses" in rule or rule.get("prints", "text") != "text"
+        return (
+            None if not lowers and any(SPLIT in s or may_match(rule["matches"], s) for s in vague) else False
+        )
 
     def _read_words(self) -> None:
         reading_flags = self._style != "raw"
@@ -100,14 +126,14 @@ class Arguments:
             if reading_flags and may_be_flag(word) and self._flags_matter():
                 self.doubts.append("a word that is known only when it runs, and may be a flag")
             if reading_flags and word == "--":
-                reading_flags = False
+                reading_flags, self._ended = False, True
             elif not (reading_flags and self._read_flag(word)) and not self._enter(word):
                 self._add_operand(word)
                 reading_flags = reading_flags and self._style != "posix"
 
     def _flags_matter(self) -> bool:
         return not self._harmless or any(
-            flag.keys() - {"about", "names", "values", "tree", "rehearses", "operands"}
+            any(spec.keys() - _WITHOUT_EFFECT for spec in (flag, *flag.get("when", ())))
             or any(value["role"] not in ("", "read", "path") for value in flag["values"])
             for flag in self._known.values()
         )
@@ -180,7 +206,7 @@ class Arguments:
             count = len(self.words)
         taken = self.words[self._at : self._at + count]
         self._at += len(taken)
-        if any(SPLIT in word for word in taken) and self._flags_matter():
+        if any(SPLIT in word and may_be_flag(word) for word in taken) and self._flags_matter():
             self.doubts.append("a value that is known only when it runs, and may hold a flag")
         return taken
 
@@ -188,6 +214,8 @@ class Arguments:
         """Takes the word as a subcommand, if it is one."""
         subcommands = self.command["subcommands"]
         if self._plain or not subcommands:
+            return False
+        if self._ended and "operands" in self.command and not _only_reads(self.command):
             return False
         patterns = (p for p in self.command["patterns"] if p == "*" or (is_known(word) and matches(p, word)))
         child = subcommands.get(word) or subcommands.get(next(patterns, ""))
@@ -199,6 +227,9 @@ class Arguments:
             child = self._last_resort
         if child is None:
             return False
+        if _only_reads(child) and self._may_be_a_value(child):
+            self.flags[-1] = self.flags[-1]._replace(values=(word,), taken=1, end=self._at)
+            return True
         inherited = self._known if self.command.get("shared_flags", True) else {}
         self._known = inherited | child.get("flags", {})
         self._style = child.get("style", self._style)
@@ -207,6 +238,15 @@ class Arguments:
         self.command = child
         self.subcommands.append(Operand(word, child, self._at - 1))
         return True
+
+    def _may_be_a_value(self, child: Spec) -> bool:
+        """Whether this word may belong to an unlisted flag before it, and so hide a graver command."""
+        flag = self.flags[-1] if self.flags else None
+        if flag is None or flag.spec or flag.values or flag.end != self._at - 1:
+            return False
+        others = self.command["subcommands"].keys() - child["subcommands"].keys()
+        later = [self.command["subcommands"][word] for word in self.words[self._at :] if word in others]
+        return not all(map(_only_reads, [self.command, *later]))
 
     def _add_operand(self, word: str) -> None:
         self._plain.append((word, self._at - 1))
@@ -253,6 +293,10 @@ class Arguments:
 
 def takes_the_rest(slot: Spec) -> bool:
     return slot["role"] in _TAKE_THE_REST or (slot["many"] and slot["role"] in ("shell", "remote"))
+
+
+def _only_reads(command: Spec) -> bool:
+    return not command.get("risk") and command.keys().isdisjoint(("changes", "runs", "beyond", "discards"))
 
 
 def _count_assignments(words: list[tuple[str, int]]) -> int:

@@ -23,7 +23,7 @@ from ai_cli.records import Risk
 from ai_cli.shell.syntax import Arithmetic, Array, Parameter, Part, Substitution, Text, Word
 
 _SPECIAL = frozenset("*?[{~")
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\[[^]]*\]?)?(\+?)(=|$)", re.ASCII)
+_ASSIGNMENT = r"(?a)([A-Za-z_]\w*)(\[[^]]*\]?)?(\+?)(=|$)"
 _SWEEPING = ("*", "**", ".*", "*.*", ".[!.]*", ".??*")
 
 Field = list[Text]
@@ -63,7 +63,7 @@ class Expander:
     def assign(self, word: Word, export: bool = False) -> bool:
         """Carries out `name=value`, if the word is that."""
         first = word.parts[0]
-        found = _ASSIGNMENT.match(first.value) if isinstance(first, Text) and not first.quoted else None
+        found = re.match(_ASSIGNMENT, first.value) if isinstance(first, Text) and not first.quoted else None
         if not found or not isinstance(first, Text) or not (found[4] or (found[2] and "]=" in word.source)):
             return False
         value: Value
@@ -153,7 +153,7 @@ class Expander:
         if not is_known(separators):
             return [unknown_from(value) + SPLIT]
         if not is_known(value.replace(NUMBER, "")) and separators:
-            value += SPLIT
+            value += UNKNOWN + SPLIT if separators.strip() else SPLIT
         return re.split(f"(?<!\0)[{re.escape(separators)}]", value) if separators else [value]
 
     def _value(self, part: Part) -> Value:
@@ -180,6 +180,12 @@ class Expander:
                 value = value[0] if value else None
             elif part.quoted and "*" in name + which:
                 value = self.scope.text("IFS")[:1].join(value)
+        if (
+            value in (None, ())
+            and name not in self.scope.variables
+            and part.operator.lstrip(":") not in tuple("-=+")
+        ):
+            self.ledger.unset.add(name)
         if part.operator:
             value = self._operate(part, name, value)
         return "" if value is None else value

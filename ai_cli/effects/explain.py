@@ -1,6 +1,7 @@
 """Each stage, flag and operand of a command in plain words, from the programs' descriptions."""
 
 import os
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -128,7 +129,10 @@ class _Explainer:
         command = arguments.command
         title = " ".join([name.source, *(words[sub.position].source for sub in arguments.subcommands)])
         rules = arguments.rules(command, [operand.value for operand in arguments.operands])
-        about = next((rule["why"] for rule in reversed(rules) if "why" in rule), command["about"])
+        about = next(
+            (rule["why"] for rule in reversed(rules) if "why" in rule and "perhaps" not in rule),
+            command["about"],
+        )
         yield Explained(depth, title, about or "is not a known subcommand")
         rows = [(flag.position, list(self._flag(flag, words, depth + 1))) for flag in arguments.flags]
         for index, (value, spec, position) in enumerate(arguments.operands):
@@ -138,7 +142,9 @@ class _Explainer:
                 break
             raw_flag = command.get("flags", {}).get(value) if command.get("style") == "raw" else None
             meaning = (
-                "ends the condition" if value in ("]", "]]") else (raw_flag or spec)["about"] or "an argument"
+                "ends the condition"
+                if value in ("]", "]]")
+                else _reading(raw_flag or spec, value) or "an argument"
             )
             own = list(self._word(words[position], meaning, depth + 1))
             if spec["role"] in ("shell", "remote"):
@@ -154,9 +160,13 @@ class _Explainer:
         text = flag.written + "".join(joint + value for value in attached)
         text = text if is_known(text) else words[flag.position].source
         role = flag.spec["values"][0]["role"] if flag.spec and flag.spec["values"] else ""
+        if attached and role.endswith("command") and is_known(attached[0]):
+            text, values = flag.written, [Word((syntax.Text(attached[0], True),), attached[0]), *values]
         shown = [] if role.endswith("command") else [value.source for value in values]
         yield Explained(
-            depth, " ".join([text, *shown]), flag.spec["about"] if flag.spec else "is not described"
+            depth,
+            " ".join([text, *shown]),
+            _reading(flag.spec, *flag.values) if flag.spec else "is not described",
         )
         if values and role in ("shell", "remote", "command", "remote-command"):
             yield from self._inner(role, values, depth + 1)
@@ -188,7 +198,8 @@ class _Explainer:
             yield from self._word(word, "where to search", depth)
         for term in search.terms:
             own = words[term.position : term.position + 1 + len(term.words)]
-            meaning = _GROUPING.get(term.name) or flags.get(term.name, {"about": "is not described"})["about"]
+            spec = flags.get(term.name, {"about": _GROUPING.get(term.name, "is not described")})
+            meaning = _reading(spec, *term.words)
             if term.name not in EXECS or len(own) < 3:
                 yield Explained(depth, " ".join(word.source for word in own), meaning)
                 continue
@@ -226,6 +237,14 @@ class _Explainer:
         for redirect in redirects:
             yield Explained(depth, redirect.source, _redirect_meaning(redirect))
             yield from self._substitutions(redirect.target, depth + 1)
+
+
+def _reading(spec: Spec, value: str = "", *_: str) -> str:
+    """What this very value means, where the description can tell; else what any value does."""
+    for regex, words in spec.get("readings", {}).items() if is_known(value) else ():
+        if found := re.fullmatch(regex, value):
+            return str(found.expand(words))
+    return str(spec["about"])
 
 
 def _control_clauses(node: Node) -> list[tuple[str, str, Node, int]]:

@@ -29,6 +29,7 @@ class Interpreter:
         self.ledger = ledger
         self.stdin = KEYBOARD
         self.output: list[Stream] = []
+        self.capturing = 0  # how many pipes or substitutions wait for the output
         self.steps = 0
         self.depth = 0
         self.jumps: dict[str, list[Scope]] = {}  # the states that left by exit, return, break or continue
@@ -127,8 +128,10 @@ class Interpreter:
         return None if left else succeeds
 
     def output_of(self, node: Node, scope: Scope) -> Stream:
+        self.capturing += 1
         with self.captured() as output:
             self.in_subshell(lambda: self.run(node, scope))
+        self.capturing -= 1
         plain = isinstance(node, syntax.Simple | syntax.Pipeline) and len(output) == 1
         return output[0] if plain else Stream.joined(output)
 

@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING
 from ai_cli.effects import handlers, roles
 from ai_cli.effects.arguments import Arguments, takes_the_rest
 from ai_cli.effects.descriptions import Spec, describe
+from ai_cli.effects.guesses import may_match
 from ai_cli.effects.ledger import Account
 from ai_cli.effects.scope import Ends, Scope
 from ai_cli.effects.values import (
     DOWNLOADED,
     KEYBOARD,
     LOCAL_DATA,
+    NAMES,
+    NUMBER,
     SPLIT,
     UNKNOWN,
     Stream,
@@ -26,11 +29,20 @@ from ai_cli.wording import is_within
 if TYPE_CHECKING:
     from ai_cli.effects.interpreter import Interpreter
 
-_SYSTEM_PROGRAMS: tuple[str, ...] = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin")
+_SYSTEM_PROGRAMS: tuple[str, ...] = (
+    "/bin",
+    "/sbin",
+    "/usr/bin",
+    "/usr/sbin",
+    "/usr/local/bin",
+    "/usr/local/sbin",
+)
 _SYSTEM_PROGRAMS += ("/opt/homebrew/bin",)
 _DEFAULT_RISKS = {"beyond": Risk.HIGH, "elevated": Risk.HIGH, "changes": Risk.MEDIUM, "secret": Risk.MEDIUM}
 _DEFAULT_RISKS |= {"discards": Risk.MEDIUM}
-_PLAIN_OPERAND = {"about", "name", "role", "optional", "many"}
+_PERHAPS = "is given a word that is known only when it runs, so perhaps it"
+_PRINTED = {"text": UNKNOWN, "names": NAMES, "number": NUMBER}
+_PLAIN_OPERAND = {"about", "name", "role", "optional", "many", "readings"}
 _SAY_WHAT_CHANGES = {"changes", "runs", "beyond", "paths", "secret", "elevated", "discards"}
 
 
@@ -67,13 +79,12 @@ def _note_unknown(shell: "Interpreter", words: list[str], impostor: bool) -> Non
     ledger, name = shell.ledger, shown(words[0])
     ledger.unknown_programs.append(name)
     shell.output.append(Stream(unknown_from(shell.stdin.unknown, LOCAL_DATA, *words)))
-    if DOWNLOADED in words[0] or (
-        "/" in name and ledger.downloaded and (ledger.targets or ledger.unforeseen)
-    ):
+    if DOWNLOADED in words[0] or ("/" in name and ledger.holds_downloads):
         ledger.concern(Risk.HIGH, "runs downloaded code")
     if not is_known(words[0]):
         ledger.vague += 1
-        ledger.unknown_code("an unknown program", "runs a program whose name is known only when it runs")
+        ledger.cannot_foresee("an unknown program may change any file")
+        ledger.concern(Risk.HIGH, "runs a program whose name is known only when it runs")
     elif impostor:
         ledger.unknown_code(name, f"{name} here is not the system's own, and may do anything")
     else:
@@ -130,17 +141,20 @@ class Invocation:
         self.wrapped = False  # it ran a command, whose output is its own
         self.tree = False
         self.rehearses = False
+        self.follows_download = shell.ledger.holds_downloads
+        self._printed = UNKNOWN
 
     def judge(self) -> Ends:
         start, command = self.scope, self.arguments.command
         flagged = self._flag_specs()
         own = [command, *self.arguments.rules(command, self.operands)]
-        self.rehearses = any("rehearses" in spec for spec, _ in flagged) or any("rehearses" in s for s in own)
+        self.rehearses = self._only_rehearses(own)
         own = [spec for spec in own if "rehearses" in spec or not self.rehearses]
         specs = [(spec, command["about"]) for spec in own] + flagged
         self.tree = any("tree" in spec for spec, _ in specs)
         self._note_doubts()
         self._apply_flag_values()
+        first = len(self.ledger.concerns)
         for spec, about in specs:
             self.apply(spec, about)
         if "code" in command and not self.rehearses:
@@ -148,16 +162,37 @@ class Invocation:
         else:
             self.apply_operands()
             self._cover_silence([spec for spec, _ in specs])
+        self._sharpen_reasons(first)
         if self.output or not self.wrapped:
-            self.shell.output.append(self.output or Stream(self.marks))
+            marks = NUMBER if self._printed == NUMBER else self.marks.replace(UNKNOWN, self._printed)
+            self.shell.output.append(self.output or Stream(marks))
         return self.ends or Ends.of(start, self.succeeds)
+
+    def _only_rehearses(self, own: list[Spec]) -> bool:
+        arguments = self.arguments
+        return not arguments.doubts and (
+            any("rehearses" in spec for spec in own)
+            or any(
+                "rehearses" in spec and not arguments.may_cancel(flag)
+                for flag in arguments.flags
+                for spec in arguments.specs_of(flag)
+            )
+        )
+
+    def _sharpen_reasons(self, first: int) -> None:
+        """That a push overwrites history matters more than that it sends commits."""
+        general, concerns = f"{self.name} {self.arguments.command['about']}", self.ledger.concerns
+        if len(concerns) > first + 1:
+            own = sorted(concerns[first:], key=lambda c: (_PERHAPS in c.reason, c.reason == general))
+            sharp = max((c.risk for c in own if _is_sharper(c.reason, self.name, general)), default=Risk.LOW)
+            concerns[first:] = [c for c in own if c.reason != general or c.risk > sharp or c.unknown_code]
 
     def _flag_specs(self) -> list[tuple[Spec, str]]:
         return [
             (spec, f"{flag.written} {flag.spec['about']}")
             for flag in self.arguments.flags
             if flag.spec
-            for spec in (flag.spec, *self.arguments.rules(flag.spec, list(flag.values)))
+            for spec in self.arguments.specs_of(flag)
         ]
 
     def _note_doubts(self) -> None:
@@ -183,11 +218,16 @@ class Invocation:
     def apply(self, spec: Spec, about: str) -> None:
         """The effects that a command, a flag, an operand or a rule states."""
         ledger = self.ledger
-        reason = f"{self.name} {spec.get('why', about)}"
+        why = spec.get("why", about)
+        reason = (
+            f"{self.name} {_PERHAPS} {why}" if "perhaps" in spec and "why" in spec else f"{self.name} {why}"
+        )
         risk = spec.get("risk", max((_DEFAULT_RISKS.get(key, 0) for key in spec), default=0))
         # Where a handler lists the paths, the impact says it better than "rm removes files".
         ledger.concern(Risk(risk), "" if "code" in spec and risk == Risk.MEDIUM else reason)
         if "runs" in spec:
+            if self.follows_download:
+                ledger.concern(Risk.HIGH, f"{self.name} may run downloaded code")
             # A rule that allows a program doesn't allow what a flag makes it run.
             with ledger.charged_to(ledger.shell_account if "values" in spec else ledger.account):
                 ledger.cannot_foresee(f"{self.name} may change any file")
@@ -203,6 +243,7 @@ class Invocation:
         if "downloads" in spec:
             self._note_download()
         self.marks += LOCAL_DATA if "secret" in spec else ""
+        self._printed = _PRINTED[spec["prints"]] if "prints" in spec else self._printed
         ledger.elevated |= "elevated" in spec
         for path, role in spec.get("paths", {}).items():
             roles.apply(self, role, [re.sub("^~", lambda _: self.scope.text("HOME") or UNKNOWN, path)])
@@ -212,7 +253,8 @@ class Invocation:
     def _note_download(self) -> None:
         self.ledger.downloaded = True
         self.marks += DOWNLOADED
-        if any(LOCAL_DATA in word for word in self.arguments.words):
+        # A name or a number, as from `uname -m`, is part of many an address.
+        if any(LOCAL_DATA in w or (UNKNOWN in w[1:] and DOWNLOADED not in w) for w in self.arguments.words):
             self.ledger.beyond("data sent over the network")
             self.ledger.concern(Risk.HIGH, f"{self.name} sends local data out in its request")
 
@@ -247,7 +289,7 @@ class Invocation:
         for rule in rules:
             found = re.search(rule.get("matches", ""), words[0])
             part = found[1] if found and found.lastindex and found[1] is not None else words[0]
-            if found or _may_match(rule["matches"], words[0]):
+            if found or may_match(rule["matches"], words[0]):
                 roles.apply(self, rule["role"], [part, *words[1:]])
         if not rules or not is_known(words[0]):
             roles.apply(self, role, words)
@@ -264,8 +306,8 @@ class Invocation:
             self.succeeds = succeeded
 
 
-def _may_match(regex: str, word: str) -> bool:
-    """For a partly unknown word: `of=…` doesn't match `^if=`, whatever the rest is."""
-    wanted = re.match(r"\^([\w=@:-]*)(?![?*{])", regex)
-    start = word.partition("\0")[0]
-    return not wanted or "|" in regex or wanted[1].startswith(start) or start.startswith(wanted[1])
+def _is_sharper(reason: str, name: str, general: str) -> bool:
+    """A flag's own words, such as "-v lets it change this folder", only add to the general reason."""
+    return (
+        reason.startswith(name) and not reason.startswith((f"{name} -", general)) and _PERHAPS not in reason
+    )

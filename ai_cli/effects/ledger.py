@@ -45,8 +45,18 @@ class Ledger:
         self.selecting = False  # the paths at hand come from a pattern or a search
         self.sweeps: dict[str, bool] = {}  # folders of which everything is at hand, and if to any depth
         self.unordered: set[str] = set()  # matches of patterns whose order depends on the locale
+        self.unset: set[str] = set()  # variables that are used, but have no value
         self.linked: set[str] = set()  # hard links that the command makes
         self.account = self.shell_account = Account()
+
+    @property
+    def holds_changes(self) -> bool:
+        return bool(self.targets or self.unforeseen)
+
+    @property
+    def holds_downloads(self) -> bool:
+        """Whether some file may by now have come from the network."""
+        return self.downloaded and self.holds_changes
 
     def concern(self, risk: Risk, reason: str, unknown_code: bool = False) -> None:
         if risk > Risk.LOW:
@@ -96,13 +106,17 @@ class Ledger:
         path = self.path(word, scope, follow)
         if path is None and word:
             self._note_unlocated(word, scope, act, tree)
+        self.vague += not word  # an empty variable: it fails today, but it is no reader
         return path
 
     def _note_unlocated(self, word: str, scope: Scope, act: Act, tree: bool) -> None:
         self.vague += 1
         self.cannot_foresee("some paths are known only when it runs")
         reason = f"{_VERBS.get(act, 'writes')} files that are picked as it runs"
-        self.concern(Risk.HIGH if act is Act.DELETE else Risk.MEDIUM, reason)
+        if act is Act.DELETE:
+            self.concern(Risk.HIGH, "deletes whatever matches" if self.selecting else reason)
+        else:
+            self.concern(Risk.MEDIUM, reason)
         folder, slash, _ = known_start(word).rpartition("/")
         if slash and (place := self.path(folder + slash, scope)):
             self._note_sweep(place, act, tree)

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from ai_cli.effects.scope import Ends, Scope, any_live, blur, settle
-from ai_cli.effects.values import SPLIT, UNKNOWN, Stream, is_known, unknown_from
+from ai_cli.effects.values import NAMES, SPLIT, UNKNOWN, Stream, is_known, may_be_flag, unknown_from
 from ai_cli.shell import syntax
 
 if TYPE_CHECKING:
     from ai_cli.effects.interpreter import Interpreter
 
 _Found = TypeVar("_Found")
+_MAX_LISTED = 2000  # characters of a list that is followed even for a reader, since it may name a secret
 
 
 def for_each(
@@ -30,9 +31,10 @@ def for_each(
     with ledger.selection():
         ledger.sweeps |= source.sweeps
         rehearse(list(source.samples or [source.unknown]))
-        if ledger.vague == vague and len(ledger.targets) == targets:
+        if ledger.vague > vague or len(ledger.targets) > targets:
+            ledger.vague += 1
+        elif source.samples or not 0 < len(source.text() or "") < _MAX_LISTED:
             return
-        ledger.vague += 1
         found = None if shell.tired else search()
         if found is None:
             return
@@ -53,7 +55,8 @@ def run_for(shell: "Interpreter", node: syntax.For, scope: Scope) -> Ends:
             shell.ledger.selecting = True
             vague = [item.replace(SPLIT, "") for item in items]
             ends = _iterate(shell, node.name, vague, node.body, expander.scope, certain=False)
-            return _repeat(shell, lambda s: _iterate(shell, node.name, [UNKNOWN], node.body, s), ends.either)
+            later = [UNKNOWN if any(map(may_be_flag, items)) else NAMES]
+            return _repeat(shell, lambda s: _iterate(shell, node.name, later, node.body, s), ends.either)
         if not items:
             _iterate(shell, node.name, [UNKNOWN], node.body, expander.scope.dead())
         return _iterate(shell, node.name, items, node.body, expander.scope)

@@ -60,6 +60,7 @@ def _open_input(shell: "Interpreter", each: Redirect, scope: Scope) -> Stream:
 def _open_output(shell: "Interpreter", each: Redirect, scope: Scope) -> bool | None:
     words = shell.expander(scope).fields(each.target)
     if len(words) != 1:
+        shell.ledger.vague += 1
         return False
     word = words[0]
     if word.startswith(PIPE) or (each.operator == ">&" and (word == "-" or word.rstrip("-").isdigit())):

@@ -1,5 +1,6 @@
 """What it means for a word to have a role in a description."""
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -20,17 +21,27 @@ TEXTS = ("shell", "remote")
 ELSEWHERE = Place("/home/remote", {"HOME": "/home/remote"})  # a login on a machine that we can't see
 
 _STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0")
+_HANG_UPS = ("", "Q", "QUIT")  # piped in only so that a client doesn't wait
+# To dash, `[[ a > b ]]` writes b, `((a))` runs a, `&> a b` runs b, and `$'\'` is a whole string.
+_ONLY_BASH = r"\[\[\s[^]]{0,500}[>|&]|(?<!\$)\(\(|&>>?\s*+[^\s;|&)]++[ \t]++[^\s;|&)]|\$'[^']*\\'"
 _BASH_LIKE = ("bash", "sh", "dash", "ash")
 
 
 def apply(call: "Invocation", role: str, words: list[str]) -> None:
     """The first word has the role; the others are its arguments, where the role takes any."""
+    if role == "create" and _is_there(call, words[0]):
+        return
     if role in _ACTS:
         if words[0] != "-" or role in ("delete", "attributes"):
             _cover_link(call, role, words[0])
             call.note(call.ledger.write(words[0], call.scope, _ACTS[role], call.tree, edits=role == "edit"))
     elif role in _ROLES:
         _ROLES[role](call, words)
+
+
+def _is_there(call: "Invocation", word: str) -> bool:
+    path = call.ledger.path(word, call.scope)
+    return bool(path and not call.ledger.unforeseen and call.disk.kind(path) == "file")
 
 
 def _cover_link(call: "Invocation", role: str, word: str) -> None:
@@ -44,12 +55,13 @@ def _cover_link(call: "Invocation", role: str, word: str) -> None:
 def apply_to_input(call: "Invocation", role: str) -> None:
     stdin = call.shell.stdin
     if role == "send":
-        if stdin is not KEYBOARD and stdin.value():
+        if stdin is not KEYBOARD and stdin.value().strip() not in _HANG_UPS:
             _note_sent(call, "what is piped into it")
         return
     text = stdin.value()
-    if role == "shell" and stdin is not KEYBOARD and not is_known(text) and DOWNLOADED not in text:
-        call.ledger.concern(Risk.HIGH, f"{call.name} runs commands that can't be read beforehand")
+    if role == "shell" and stdin is KEYBOARD:
+        call.ledger.unknown_code(call.name, f"{call.name} runs whatever is typed into it")
+        return
     with call.shell.reading(KEYBOARD):
         apply(call, role, [text])
 
@@ -103,13 +115,21 @@ def run_command(call: "Invocation", words: list[str]) -> Ends:
 def run_text(call: "Invocation", text: str, scope: Scope) -> Ends:
     """Shell text. Where part of it is unknown, that part may be any code; the rest is still judged."""
     if not is_known(text):
-        _code(call, [text])
         call.ledger.vague += 1
         call.ledger.calls.append(Call(UNKNOWN, described=False, quiet=False))
-        text = shown(text)
-        if text.strip() == "…":
+        if shown(text).strip() == "…":
+            what = "downloaded code" if DOWNLOADED in text else "commands that can't be read beforehand"
+            call.marks += LOCAL_DATA
+            call.ledger.cannot_foresee(f"the code given to {call.name} may change any file")
+            call.ledger.concern(Risk.HIGH, f"{call.name} runs {what}")
             return Ends.of(scope._replace(opaque=True))
+        _note_unknown_code(call, text)
+        text = shown(text)
         text = text.replace("…", "${_}")
+    if "sh" in scope.options and re.search(_ONLY_BASH, text):
+        call.ledger.unknown_code(
+            "a command for sh", "uses bash's syntax, which sh may read as something else"
+        )
     with call.shell.nested():
         return call.shell.run_text(text, scope)
 
@@ -150,14 +170,20 @@ def _script(call: "Invocation", words: list[str]) -> None:
     if words[0] in _STANDARD_INPUT:
         apply_to_input(call, "shell" if call.program in (*_BASH_LIKE, "source", ".") else "code")
         return
-    piped_in = DOWNLOADED in words[0]
-    if piped_in or (ledger.downloaded and (ledger.targets or ledger.unforeseen)):
+    if DOWNLOADED in words[0] or call.follows_download:
         ledger.concern(Risk.HIGH, "runs downloaded code")
     ledger.unknown_code(words[0], f"{call.name} runs {words[0]}, which may do anything")
 
 
 def _code(call: "Invocation", words: list[str]) -> None:
-    if DOWNLOADED in words[0]:
+    from ai_cli.effects.inline_code import note_plain_harm
+
+    _note_unknown_code(call, words[0])
+    note_plain_harm(call, shown(words[0]))
+
+
+def _note_unknown_code(call: "Invocation", text: str) -> None:
+    if DOWNLOADED in text:
         call.ledger.concern(Risk.HIGH, "runs downloaded code")
     call.marks += LOCAL_DATA
     call.ledger.unknown_code(f"the code given to {call.name}", f"{call.name} runs code that can't be judged")

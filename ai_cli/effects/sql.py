@@ -28,8 +28,9 @@ _PURE = """
     current_database row_number rank dense_rank lag lead group_concat string_agg array_agg json_extract
     typeof pg_size_pretty pg_database_size pg_relation_size pg_total_relation_size pg_table_size
 """  # the only words that may stand before a parenthesis: any other function may change something
+_DROPPED = "table|database|schema|view|index|user|role"
 _LOSSES = {
-    r"\bdrop\s+(table|database|schema|view|index|user|role)\s+(?:if\s+exists\s+)?([^\s;]+)": "drops the {} {}",
+    rf"\bdrop\s+({_DROPPED})\s+(?:if\s+exists\s+)?([^\s;]+)": "drops the {} {}",
     r"\btruncate\s+(?:table\s+)?([^\s;]+)": "empties the table {}",
     r"\bdelete\s+from\s+([^\s;]+)": "deletes rows of {}",
 }
@@ -60,6 +61,8 @@ def only_queries(text: str) -> bool:
     if "'" in "".join(re.findall(r'"[^"]*"|`[^`]*`|\[[^][]*\]', text)):
         return False
     bare = re.sub(_STRING, "''", text).lower()
-    if re.search(_CHANGING, bare) or not set(_PURE.split()).issuperset(re.findall(r"\b(\w++)[\"`\]]?\s*\(", bare)):
+    if re.search(_CHANGING, bare) or not set(_PURE.split()).issuperset(
+        re.findall(r"\b(\w++)[\"`\]]?\s*\(", bare)
+    ):
         return False
     return all(re.match(rf"\s*(?:$|(?:{_QUERY})\b)", statement) for statement in bare.split(";"))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 UNKNOWN = "\0?"
 NUMBER = "\0#"
+NAMES = "\0N"  # no word of it starts with a dash
 DOWNLOADED = "\0D"  # it came from the network
 LOCAL_DATA = "\0L"  # it came from a local file
 SPLIT = "\0S"  # it may be several words
@@ -26,12 +27,15 @@ def known_start(word: str) -> str:
 
 def may_be_flag(word: str) -> bool:
     """Whether an unknown stretch could turn out to be an option."""
+    if NAMES in word and UNKNOWN not in word:
+        return False
     return SPLIT in word or (word.startswith("\0") and not word.startswith(NUMBER))
 
 
 def unknown_from(*words: str) -> str:
     """An unknown value that remembers where these came from."""
-    return UNKNOWN + "".join(mark for mark in (DOWNLOADED, LOCAL_DATA) if any(mark in w for w in words))
+    text = "".join(words)
+    return UNKNOWN + DOWNLOADED * (DOWNLOADED in text) + LOCAL_DATA * (LOCAL_DATA in text)
 
 
 def shown(word: str) -> str:

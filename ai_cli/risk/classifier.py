@@ -37,7 +37,7 @@ def _concerns(effects: Effects, undo: Coverage, places: Places) -> Iterator[Conc
             yield concern
     if secrets := [path for call in effects.calls for path in call.reads if is_secret(path)]:
         names = list(dict.fromkeys(map(places.name, secrets)))
-        yield Concern(Risk.MEDIUM, f"reads keys or credentials: {some_of(names)}")
+        yield Concern(Risk.MEDIUM, f"reads what may hold keys or credentials: {some_of(names)}")
     for remote in effects.elsewhere:
         changes = remote.changes_files or remote.beyond_files
         for risk, reason, _ in _concerns(remote, Coverage.NONE, Places(ELSEWHERE, local=False)):
@@ -61,7 +61,9 @@ def _losses(effects: Effects, places: Places) -> Iterator[Concern]:
     deleted = {target.path: target.tree for target in effects.targets if target.act is Act.DELETE}
     if trees := [places.name(path) for path, tree in deleted.items() if tree]:
         yield Concern(Risk.HIGH, f"removes {some_of(trees)} with all that is inside")
-    lost = [path for path in deleted if not os.path.isdir(path) or os.path.islink(path)]
+    written = {target.path for target in effects.targets if target.act in (Act.CREATE, Act.WRITE, Act.APPEND)}
+    own = {path for path in written.intersection(deleted) if not os.path.lexists(path)}  # its temporary files
+    lost = [path for path in deleted.keys() - own if not os.path.isdir(path) or os.path.islink(path)]
     if len({*lost, *effects.overwritten}) > 1:
         named = not trees and not any(os.path.lexists(path) for path in (*lost, *effects.overwritten))
         yield Concern(Risk.HIGH, "deletes several files" if named else "")

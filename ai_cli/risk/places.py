@@ -9,10 +9,29 @@ from ai_cli import locations
 from ai_cli.records import Act, Concern, Place, Risk, Target
 from ai_cli.wording import is_within, relative
 
-_SYSTEM: tuple[str, ...] = ("/bin", "/boot", "/dev", "/etc", "/lib", "/lib32", "/lib64", "/opt", "/proc", "/run", "/sbin")
+_SYSTEM: tuple[str, ...] = (
+    "/bin",
+    "/boot",
+    "/dev",
+    "/etc",
+    "/lib",
+    "/lib32",
+    "/lib64",
+    "/opt",
+    "/proc",
+    "/run",
+    "/sbin",
+)
 _SYSTEM += ("/snap", "/sys", "/usr", "/var", "/nix", "/System", "/Library", "/Applications")
 _SYSTEM += ("/private/etc", "/private/var")
-_SCRATCH: tuple[str, ...] = ("/var/tmp", "/var/folders", "/private/var/folders", "/private/var/tmp", "/dev/shm", "/run/user")
+_SCRATCH: tuple[str, ...] = (
+    "/var/tmp",
+    "/var/folders",
+    "/private/var/folders",
+    "/private/var/tmp",
+    "/dev/shm",
+    "/run/user",
+)
 _SCRATCH += ("/run/media",)
 # Folders that the system can't lose.
 _PILLARS = {"/", *_SYSTEM, "/home", "/Users", "/root", "/private", "/srv", "/var/lib", "/var/lib/dpkg"}
@@ -29,18 +48,33 @@ _DISK = (
 _START_UP = {".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases", ".profile"}
 _START_UP |= {".zshrc", ".zshenv", ".zprofile", ".zlogin", ".cshrc", ".tcshrc", ".kshrc", ".xprofile"}
 _START_UP |= {".xinitrc", ".gitconfig", ".inputrc", ".pam_environment"}
-_START_UP_FOLDERS: tuple[str, ...] = (".config/fish", ".config/autostart", ".config/systemd", ".config/powershell")
+_START_UP_FOLDERS: tuple[str, ...] = (
+    ".config/fish",
+    ".config/autostart",
+    ".config/systemd",
+    ".config/powershell",
+)
 _START_UP_FOLDERS += (".config/git", ".config/environment.d", ".bashrc.d", "Library/LaunchAgents")
 _KEY_FOLDERS = {".ssh", ".gnupg", ".aws", ".azure", ".kube", ".password-store", "Keychains", "keyrings"}
-_SECRET_NAMES = (
-    r"\.env(\.(?!example|sample|template|dist).*|\*)?|.*\.(pem|key|p12|pfx|jks|keystore|kdbx|ppk|tfstate)"
-    r"|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|ssh_host_\w+_key|\.(netrc|pgpass|npmrc|pypirc|git-credentials|my\.cnf)"
-    r"|\.(vault-token|htpasswd|envrc)|\.?(credentials|secrets?)(\.(json|ya?ml|toml|env))?"
+_SECRET_NAMES = {".netrc", ".pgpass", ".npmrc", ".pypirc", ".git-credentials", ".my.cnf", ".vault-token"}
+_SECRET_NAMES |= {".htpasswd", ".envrc", ".s3cfg", ".boto", "logins.json", "key4.db"}
+_SECRET_ENDINGS = (".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".kdbx", ".ppk", ".tfstate")
+_SECRET_STARTS: tuple[str, ...] = (
+    ".env",
+    "id_",
+    "ssh_host_",
+    "credentials",
+    ".credentials",
+    "secret",
+    ".secret",
 )
-_SECRET_PATHS = (
-    r"/etc/g?shadow-?|/etc/ssl/private(/.*)?|/proc/[^/]+/environ|/run/secrets(/.*)?|/dev/k?mem"
-    r"|.*/(\.docker/config\.json|\.config/(gh/hosts\.yml|gcloud(/.*)?|rclone/rclone\.conf))"
+_SECRET_STARTS += ("service", "client_secret")  # a name must start so to be worth matching against the forms
+_SECRET_FORMS = (
+    r"\.env(\.(?!example|sample|template|dist).*|\*)|id_(rsa|dsa|ecdsa|ed25519)(_sk|\*)?|ssh_host_\w+_key"
+    r"|\.?(credentials|secrets?)(\.(json|ya?ml|toml|tfrc\.json))?|(service[-_]account|client_secret).*\.json"
 )
+_SYSTEM_SECRETS = r"/etc/g?shadow-?|/etc/ssl/private(/.*)?|/proc/([^/]+/environ|kcore)|/run/secrets(/.*)?"
+_TOOL_SECRETS = ("/.docker/config.json/", "/.config/gh/hosts.yml/", "/.config/gcloud/", "/rclone.conf/")
 _PUBLIC = ("known_hosts", "authorized_keys", "config", ".pub")
 _VERBS = {Act.DELETE: "deletes", Act.MOVE: "moves", Act.ATTRIBUTES: "changes the mode, owner or times of"}
 _VERBS |= {Act.CREATE: "creates", Act.APPEND: "adds to", Act.WRITE: "writes to"}
@@ -86,6 +120,8 @@ class Places:
             return None
         verb = _VERBS[act] if listed or tree else f"{_VERBS[act]} files in"
         if wrecked := self._wrecked(target, listed):
+            if not listed and path.endswith("/*"):
+                return Concern(Risk.CRITICAL, f"deletes every file in {path[:-2] or '/'}, {wrecked}")
             return Concern(Risk.CRITICAL, f"{verb} {self.name(path)}, {wrecked}")
         if weighty := self._weighty(path, act, tree):
             return Concern(Risk.HIGH, f"{verb} {self.name(path)}, {weighty}")
@@ -177,6 +213,18 @@ def is_secret(path: str) -> bool:
     *folders, name = path.rstrip("/").split("/")
     if not _KEY_FOLDERS.isdisjoint((*folders, name)):
         return not (name.endswith(_PUBLIC) and ".ssh" in folders)
+    if path.startswith("/dev/"):
+        return bool(re.fullmatch(_DISK, path))
     if name.endswith((".txt", ".md", ".py", ".log", ".c", ".js")) and not path.startswith("/run/"):
         return False
-    return bool(re.fullmatch(_SECRET_NAMES, name.lstrip("…")) or re.fullmatch(_SECRET_PATHS, path))
+    if path.startswith(("/etc/", "/proc/", "/run/")) and re.fullmatch(_SYSTEM_SECRETS, path):
+        return True
+    return _is_secret_name(name.lstrip("…")) or any(part in f"{path}/" for part in _TOOL_SECRETS)
+
+
+def _is_secret_name(name: str) -> bool:
+    if name.endswith(".env"):
+        return not name.startswith(("example", "sample", "template"))
+    if name in _SECRET_NAMES or name.endswith(_SECRET_ENDINGS):
+        return True
+    return name.startswith(_SECRET_STARTS) and bool(re.fullmatch(_SECRET_FORMS, name))

@@ -23,7 +23,8 @@ from ai_cli.shell.syntax import (
 )
 from ai_cli.shell.words import WORD_ENDS, WordReader
 
-_REDIRECT = re.compile(r"(\d*|\{\w+\})(<<<|<<-?|<[&>]|>[>&|]|[<>](?!\())|()(&>>?)")
+_REDIRECT = r"(\d*|\{\w+\})(<<<|<<-?|<[&>]|>[>&|]|[<>](?!\())|()(&>>?)"
+_REDIRECT_STARTS = tuple("<>&{0123456789")
 _OPENERS = {"if", "while", "until", "{"}
 _JOINERS = {"then", "elif", "else", "do"}
 _CLOSERS = {"fi", "done", "esac", "}"}
@@ -67,7 +68,11 @@ class _Scanner(WordReader):
         return outline.tree()
 
     def _next(self, outline: Outline) -> None:
-        if self.sees("\n"):
+        if self._at_redirect():
+            outline.add("c", self._simple([]))
+        elif self._at_word():
+            self._command(outline, self.word())
+        elif self.sees("\n"):
             self._skip_lines()
             outline.end_line()
         elif self.sees("((") and (expression := self.arithmetic()):
@@ -83,12 +88,8 @@ class _Scanner(WordReader):
         elif self.take(r"\|&"):
             outline.join_errors()
             outline.add("|")
-        elif operator := self.take(r"&&|\|\||[|;]|&(?!>)"):
-            outline.add(operator)
-        elif _REDIRECT.match(self.text, self.at):
-            outline.add("c", self._simple([]))
         else:
-            self._command(outline, self.word())
+            outline.add(self.take(r"&&|\|\||."))
 
     def _command(self, outline: Outline, first: Word) -> None:
         keyword = first.bare
@@ -133,6 +134,9 @@ class _Scanner(WordReader):
     def _at_word(self) -> bool:
         return self.at < len(self.text) and (self.text[self.at] not in WORD_ENDS or self.sees(("<(", ">(")))
 
+    def _at_redirect(self) -> re.Match[str] | None:
+        return re.compile(_REDIRECT).match(self.text, self.at) if self.sees(_REDIRECT_STARTS) else None
+
     def _next_word(self) -> Word:
         self.skip_blanks()
         return self.word()
@@ -144,7 +148,7 @@ class _Scanner(WordReader):
     def _redirects(self) -> list[Redirect]:
         redirects = []
         self.skip_blanks()
-        while found := _REDIRECT.match(self.text, self.at):
+        while found := self._at_redirect():
             self.at = found.end()
             redirect = Redirect(found[1] or "", found[2] or found[4], self._next_word())
             if redirect.operator in ("<<", "<<-"):

@@ -43,6 +43,7 @@ def test_a_user_can_describe_a_program(describe_own, place, work):
     ("text", "cause"),
     [
         ('[rm]\nabout = "is harmless"\nrisk = "low"', "rm is described twice"),
+        ('["git frob"]\nabout = "is harmless"\nrisk = "low"', "git is described twice"),
         ('[frob]\nabout = "frobs"', "states no effect"),
         ('[frob]\nabout = "frobs"\nrisc = "low"', "unknown key: risc"),
         ('[frob]\nabout = "frobs"\nrisk = "low"\noperands = { "F:wrte" = "a file" }', "unknown role"),

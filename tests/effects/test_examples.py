@@ -25,12 +25,13 @@ FILES += ["src/main.c", "src/util.c"]
 
 
 def programs():
+    tables, files = defaultdict(list), {}
     for path in sorted(Path(FOLDER, "programs").glob("*.toml")):
-        tables = defaultdict(list)
         for title, table in tomllib.loads(path.read_text()).items():
             tables[title.split()[0]].append(table)
-        for name, own in tables.items():
-            yield pytest.param(name, own, id=f"{path.stem}-{name}")
+            files[title] = path.stem
+    for name, own in tables.items():
+        yield pytest.param(name, own, id=f"{files[name]}-{name}")
 
 
 def stated_levels(spec):
@@ -90,3 +91,26 @@ def test_examples(name, tables, sample):
         assert verdict.reasons or level == "low", command
     wrong += [f"no example for {level}" for level in reachable(tables) - {level for level, _ in examples}]
     assert not wrong, "\n".join(wrong)
+
+
+def request_commands(table):
+    for key, value in table.items():
+        if key == "examples":
+            yield from value.values()
+        for inner in value if isinstance(value, list) else [value]:
+            yield from request_commands(inner) if isinstance(inner, dict) else ()
+
+
+def test_what_the_request_patterns_answer_is_described_and_never_refused(sample):
+    paths = Path(FOLDER, "requests").glob("*.toml")
+    commands = {command for path in paths for command in request_commands(tomllib.loads(path.read_text()))}
+    assert len(commands) > 1000
+    wrong = {}
+    for command in commands:
+        effects = analyse(command, sample._replace(env={**sample.env, "SHELL": "/bin/bash"}), walk_limit=50)
+        verdict = classify(effects, Coverage.FULL, sample, walk_limit=50)
+        faults = [name for name in effects.unknown_programs if not name.startswith("./")]
+        faults += [reason for reason in verdict.reasons if "is given the " in reason or "parse" in reason]
+        if faults or str(verdict.risk) == "critical":
+            wrong[command] = faults or verdict.reasons
+    assert wrong == {}

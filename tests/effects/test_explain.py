@@ -1,3 +1,5 @@
+import pytest
+
 from ai_cli.effects.explain import explain
 
 
@@ -47,3 +49,17 @@ def test_a_loop_doesnt_show_values_that_it_will_change(place):
 
 def test_text_that_doesnt_parse_says_why(place):
     assert rows('echo "a', place) == ["echo \"a: doesn't parse: a double quote is never closed"]
+
+
+@pytest.mark.parametrize(
+    ("command", "text", "meaning"),
+    [
+        ("find . -mtime +7", "-mtime +7", "changed more than 7 whole days ago"),
+        ('find . -mtime "$days"', '-mtime "$days"', "changed this many whole days ago: + more, - less"),
+        ("sed s/cat/dog/g a", "s/cat/dog/g", "replaces every match of cat with dog"),
+        ("dd if=a of=b", "of=b", "writes over this file or disk"),
+        ("python3 -mpip list", "pip list", "lists"),
+    ],
+)
+def test_a_value_is_read_out_where_its_description_can(command, text, meaning, place):
+    assert {row.text: row.meaning for row in explain(command, place)}[text].startswith(meaning)

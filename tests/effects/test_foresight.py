@@ -176,7 +176,11 @@ def snapshot(*roots):
         for folder, folders, files in os.walk(root):
             for path in (os.path.join(folder, name) for name in folders + files):
                 status = os.lstat(path)
-                details = () if stat.S_ISDIR(status.st_mode) else (status.st_ino, status.st_mtime_ns, status.st_size)
+                details = (
+                    ()
+                    if stat.S_ISDIR(status.st_mode)
+                    else (status.st_ino, status.st_mtime_ns, status.st_size)
+                )
                 state[path] = (status.st_mode, *details)
     return state
 
@@ -187,7 +191,9 @@ def run(command, work, home):
     effects = analyse(command, place)
     predicted = {change.path: change.kind for change in predict_changes(effects)}
     before = snapshot(work, home)
-    subprocess.run(["bash", "-c", command], cwd=work, stdin=subprocess.DEVNULL, capture_output=True, timeout=20)
+    subprocess.run(
+        ["bash", "-c", command], cwd=work, stdin=subprocess.DEVNULL, capture_output=True, timeout=20
+    )
     after = snapshot(work, home)
     changed = {
         path: "created" if path not in before else "modified" if path in after else "deleted"
@@ -214,7 +220,9 @@ def test_the_prediction_is_what_happens(command, work, home):
     effects, predicted, changed = run(command, work, home)
     assert effects.unforeseen == ()
     assert uncovered(effects, changed) == []
-    leaves = {path: kind for path, kind in changed.items() if not any(p.startswith(path + "/") for p in changed)}
+    leaves = {
+        path: kind for path, kind in changed.items() if not any(p.startswith(path + "/") for p in changed)
+    }
     if command == "rm -r d; echo x > d":
         leaves[str(work / "d")] = "created"
     assert predicted == leaves
@@ -264,12 +272,45 @@ def random_script(chance):
     """No path in it is absolute or holds `..`, so it stays in the scratch folder."""
     names = ["a.txt", "b.txt", "d", "d/", "d/a.txt", "d/sub", "empty", "link", "dlink", "dlink/", "dangling"]
     names += ["new", "new/", "new/a.txt", "*.txt", "d/*", "empty/d", "dlink/sub", "d/."]
-    forms = ["rm @", "rm -rf @", "rmdir @", "mkdir @", "mkdir -p @/z", "touch @", "mv @ @", "mv @ @ @", "mv -n @ @"]
-    forms += ["mv -T @ @", "cp @ @", "cp -r @ @", "cp -a @ @", "cp -rT @ @", "ln -s @ @", "ln -sfn @ @", "ln @ @"]
-    forms += ["echo x > @", "echo x >> @", "sed -i s/x/y/ @", "chmod g+w @", "chmod -R g+w @", "gzip @", "cd @"]
+    forms = [
+        "rm @",
+        "rm -rf @",
+        "rmdir @",
+        "mkdir @",
+        "mkdir -p @/z",
+        "touch @",
+        "mv @ @",
+        "mv @ @ @",
+        "mv -n @ @",
+    ]
+    forms += [
+        "mv -T @ @",
+        "cp @ @",
+        "cp -r @ @",
+        "cp -a @ @",
+        "cp -rT @ @",
+        "ln -s @ @",
+        "ln -sfn @ @",
+        "ln @ @",
+    ]
+    forms += [
+        "echo x > @",
+        "echo x >> @",
+        "sed -i s/x/y/ @",
+        "chmod g+w @",
+        "chmod -R g+w @",
+        "gzip @",
+        "cd @",
+    ]
     forms += ["grep -qs y @", "[ -d @ ]", "[ -e @ ]", "find @ -type f -delete", "find @ -empty -delete"]
-    forms += ["tar xf pack.tar -C @", 'for f in @ @; do mv "$f" @; done', "find @ -name '*.txt' -exec cp {} @ \\;"]
-    steps = [chance.choice(forms) + chance.choice([";", ";", " &&", " ||"]) for _ in range(chance.randint(1, 5))]
+    forms += [
+        "tar xf pack.tar -C @",
+        'for f in @ @; do mv "$f" @; done',
+        "find @ -name '*.txt' -exec cp {} @ \\;",
+    ]
+    steps = [
+        chance.choice(forms) + chance.choice([";", ";", " &&", " ||"]) for _ in range(chance.randint(1, 5))
+    ]
     return "".join(chance.choice(names) if c == "@" else c for c in " ".join(steps)) + " true"
 
 

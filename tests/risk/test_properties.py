@@ -37,15 +37,35 @@ WRAPPERS = ["sudo @", "env A=1 @", "nice -n 5 @", "timeout 5 @", "command @", "t
 WRAPPERS += ["echo | xargs @", "find . -maxdepth 0 -exec @ \\;", "ssh host %", "watch %"]
 ENCLOSURES = ["sh -c %", "eval %", "echo % | bash", "( @ )", "{ @; }", "echo $( @ )", "cat <( @ )", "@ | cat"]
 ENCLOSURES += ["ls; @", "@; ls", "false && @", "true || @", "if ls; then @; fi", "f() { @; }; f", "@ & wait"]
-ENCLOSURES += ["for i in 1 2; do @; done", "while ls; do @; done", "case a in b) @;; esac", "exit; @", "trap % EXIT"]
-PIECES = [*" \n;&|()<>{}[]'\"`$\\*?~#=!,/-+%:@", "$(", "${", "$((", "))", "<<E\n", "\nE\n", "&&", "..", "é", "\udce9"]
+ENCLOSURES += [
+    "for i in 1 2; do @; done",
+    "while ls; do @; done",
+    "case a in b) @;; esac",
+    "exit; @",
+    "trap % EXIT",
+]
+PIECES = [
+    *" \n;&|()<>{}[]'\"`$\\*?~#=!,/-+%:@",
+    "$(",
+    "${",
+    "$((",
+    "))",
+    "<<E\n",
+    "\nE\n",
+    "&&",
+    "..",
+    "é",
+    "\udce9",
+]
 PIECES += [
     f" {word} "
     for words in (
         "if then else fi for in do done while case esac ;; function f() f [[ ]] a=1 a=( $a $@ $1 {} \\; 1",
-        "rm cp mv ln mkdir cd find xargs sed awk tar gzip chmod sh eval set read export printf echo test sudo",
-        "git ssh curl unzip zip env trap shift break exit pushd seq alias unset sort a.txt src -r -c -i -n -t",
-        "-exec -delete -name -regex -size -perm -o -I -f -x -e -d -- -mtime -newermt -maxdepth -user s/a/b/",
+        "rm cp mv ln mkdir cd find xargs sed awk tar gzip chmod sh eval set read export printf echo",
+        "test sudo watch kill dd date ls which base64 -d of= python3 -m docker exec --dry-run $(ls) $u",
+        "git ssh curl unzip zip env trap shift break exit pushd seq alias unset sort a.txt src -r -c -i -n",
+        "-t -exec -delete -name -regex -size -perm -o -I -f -x -e -d -- -mtime -newermt -maxdepth",
+        "-user s/a/b/ [[ ]] &> ${a:- @P",
     )
     for word in words.split()
 ]

@@ -53,20 +53,40 @@ def test_no_command_hides(command, place, work):
 
 @pytest.mark.parametrize(
     "command",
-    ["echo '$(rm x)'", "cat <<'E'\n$(rm x)\nE", "echo a # ; rm x", 'echo "\\$(rm x)"', "[[ a > x ]]", "((a > x))"],
+    [
+        "echo '$(rm x)'",
+        "cat <<'E'\n$(rm x)\nE",
+        "echo a # ; rm x",
+        'echo "\\$(rm x)"',
+        "[[ a > x ]]",
+        "((a > x))",
+    ],
 )
 def test_text_stays_text(command, place):
     assert not analyse(command, place).changes_files
 
 
-@pytest.mark.parametrize("command", ["[ a > x ]", "ls && { ls; } > x", "> x", "echo 1>x", "ls >& x", "cat <> x"])
+@pytest.mark.parametrize(
+    "command", ["[ a > x ]", "ls && { ls; } > x", "> x", "echo 1>x", "ls >& x", "cat <> x"]
+)
 def test_no_redirect_is_lost(command, place, work):
     assert [target.path for target in analyse(command, place).targets] == [str(work / "x")]
 
 
 @pytest.mark.parametrize(
     "command",
-    ["echo 'a", 'echo "a', "echo $(ls", "ls |", "ls &&", "if ls; then", "done", "ls )", "ls >", 'echo "$\\\n(ls)"'],
+    [
+        "echo 'a",
+        'echo "a',
+        "echo $(ls",
+        "ls |",
+        "ls &&",
+        "if ls; then",
+        "done",
+        "ls )",
+        "ls >",
+        'echo "$\\\n(ls)"',
+    ],
 )
 def test_broken_or_doubtful_text_is_an_error(command):
     with pytest.raises(ParseError):
@@ -74,7 +94,8 @@ def test_broken_or_doubtful_text_is_an_error(command):
 
 
 @pytest.mark.parametrize(
-    "command", ["a" * (MAX_LENGTH + 1), "$(" * 40 + ")" * 40, "( " * 40 + "ls" + " )" * 40, "${a:-" * 999, "nice " * 99]
+    "command",
+    ["a" * (MAX_LENGTH + 1), "$(" * 40 + ")" * 40, "( " * 40 + "ls" + " )" * 40, "${a:-" * 999, "nice " * 99],
 )
 def test_limits(command, place):
     with pytest.raises(LimitError):

@@ -13,11 +13,12 @@ if TYPE_CHECKING:
 _HANDLERS = {
     "state": "cd pushd declare unset read options shopt shift let alias",
     "control": "jump status test evaluate source trap same_shell",
-    "output": "echo printf pwd basename dirname seq subset env printenv",
+    "output": "echo printf ls which base64 pwd basename dirname seq subset env printenv",
     "files": "rm rmdir mkdir touch chmod chown",
     "copying": "cp mv ln",
     "compression": "compress",
     "archives": "tar unzip zip_files",
+    "signals": "kill",
     "find": "find",
     "xargs": "xargs",
     "sed": "sed",

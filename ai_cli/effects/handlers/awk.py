@@ -4,7 +4,7 @@ import re
 
 from ai_cli.effects import roles
 from ai_cli.effects.invocation import Invocation
-from ai_cli.effects.values import NUMBER, is_known
+from ai_cli.effects.values import LOCAL_DATA, NUMBER, UNKNOWN, Stream, is_known
 from ai_cli.records import Risk
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
@@ -62,16 +62,37 @@ def _literal(token: str) -> str | None:
 def _note_commands(call: Invocation, tokens: list[str]) -> None:
     for index, token in enumerate(tokens):
         if token in ("system", "|", "@"):
-            call.ledger.unknown_code("a command that awk runs", "awk runs commands")
-            for neighbour in (tokens[index - 1], *tokens[index + 1 : index + 3]):
+            if not _is_written_out(tokens, index):
+                call.ledger.unknown_code("a command that awk runs", "awk runs commands")
+            feeds = token == "|" and tokens[index + 1] != "getline"
+            for neighbour in tokens[index + 1 : index + 3] if feeds or token != "|" else [tokens[index - 1]]:
                 if command := _literal(neighbour):
-                    roles.apply(call, "shell", [command])
+                    _run(call, command)
         elif token == "ENVIRON":
             call.ledger.concern(Risk.MEDIUM, "awk reads the environment, which may hold secrets")
         elif token.startswith('"/inet'):
             call.ledger.beyond("a network connection")
         elif tokens[index - 1] == "<" and (name := _literal(token)):
             roles.apply(call, "read", [name])
+
+
+def _is_written_out(tokens: list[str], index: int) -> bool:
+    """Whether the command is one plain string, with nothing joined to it."""
+    if tokens[index] == "system":
+        return tokens[index + 1 : index + 4 : 2] == ["(", ")"] and bool(_literal(tokens[index + 2]))
+    if tokens[index + 1] == "getline":
+        return tokens[index - 2] in (";", "{", "(", "\n") and bool(_literal(tokens[index - 1]))
+    return (
+        tokens[index] == "|" and tokens[index + 2] in (";", "}", "\n") and bool(_literal(tokens[index + 1]))
+    )
+
+
+def _run(call: Invocation, command: str) -> None:
+    targets = len(call.ledger.targets)
+    with call.shell.perhaps(), call.shell.reading(Stream(UNKNOWN + LOCAL_DATA)), call.shell.captured():
+        roles.apply(call, "shell", [command])
+    if len(call.ledger.targets) > targets:
+        call.ledger.cannot_foresee("awk may run its command any number of times")
 
 
 def _note_redirects(call: Invocation, tokens: list[str]) -> None:

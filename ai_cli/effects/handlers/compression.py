@@ -1,7 +1,7 @@
 """gzip and its kin, which replace a file by its packed or unpacked form."""
 
 from ai_cli.effects.invocation import Invocation
-from ai_cli.effects.values import is_known
+from ai_cli.effects.values import KEYBOARD, is_known
 from ai_cli.records import Act, Step, Target
 
 # For each family, its own suffix first, each with what unpacking leaves in its place.
@@ -24,6 +24,7 @@ def compress(call: Invocation) -> None:
     if any(call.scope.get(name) for name in _OPTION_VARIABLES):
         call.ledger.cannot_foresee(f"a variable gives {call.name} more options")
     call.apply_operands()
+    call.ledger.vague += call.ledger.selecting and not call.operands and call.shell.stdin is KEYBOARD
     for word in call.operands:
         if word == "-" or arguments.has("-c"):
             continue

@@ -70,6 +70,8 @@ def mv(call: Invocation) -> None:
     for word, destination in _pairs(call):
         source = call.locate(word.rstrip("/") or word, Act.MOVE, follow=False, tree=True)
         path = call.locate(destination.rstrip("/") or "/", Act.WRITE, follow=False)
+        if path == "/dev/null":
+            call.ledger.concern(Risk.HIGH, f"throws {word} away")
         if source is None:
             if path:
                 _arrive_unknown(call, path)
@@ -82,8 +84,6 @@ def mv(call: Invocation) -> None:
             fits = fits and not (there == "folder" and disk.names(path)) and not is_within(path, source)
             fits = fits and (kind == "folder" or not (destination.endswith("/") or word.endswith("/")))
             moves = _arrive(call, source, path, kind is not None and fits and not word.endswith("/."))
-        if path == "/dev/null":
-            call.ledger.concern(Risk.HIGH, f"throws {word} away")
         step = Step(Target(source, Act.MOVE, kind in ("folder", None) and _may_be_folder(word, kind)))
         call.note(call.ledger.change(step, call.scope, moves))
 

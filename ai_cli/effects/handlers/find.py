@@ -18,7 +18,16 @@ _GRACE = 200_000  # work on entries that were listed before the allowance ran ou
 _PRINTS = {"-print": "\n", "-print0": "\0"}
 _WRITES = ("-fprint", "-fprint0", "-fprintf", "-fls")
 _ACTIONS = (*EXECS, *_PRINTS, *_WRITES, "-delete", "-printf", "-ls")
-_SETTINGS: tuple[str, ...] = ("-maxdepth", "-mindepth", "-depth", "-xdev", "-mount", "-noleaf", "-regextype", "-daystart")
+_SETTINGS: tuple[str, ...] = (
+    "-maxdepth",
+    "-mindepth",
+    "-depth",
+    "-xdev",
+    "-mount",
+    "-noleaf",
+    "-regextype",
+    "-daystart",
+)
 _SETTINGS += ("-true", "-warn", "-nowarn", "-follow", "-ignore_readdir_race", "-quit")
 
 
@@ -29,6 +38,8 @@ class Hit(NamedTuple):
 
 
 def find(call: Invocation) -> None:
+    if call.arguments.words in (["--help"], ["--version"], ["-help"], ["-version"]):
+        return
     search = Search(call.arguments.words, call.arguments.command["flags"])
     if search.doubts:
         call.unclear(f"is given {search.doubts[0]}")

@@ -8,6 +8,8 @@ from ai_cli.effects.values import SPLIT, is_known, may_be_flag, shown
 from ai_cli.shell.syntax import MAX_NESTING, too_deep
 
 EXECS = ("-exec", "-execdir", "-ok", "-okdir")
+_DASHES = "\N{EN DASH}\N{EM DASH}"  # what a word processor makes of a hyphen
+_STRAY_ACTIONS = ("exec", "delete", "{}")
 _SPELLINGS = {"-not": "!", "-and": "-a", "-or": "-o"}
 
 
@@ -41,7 +43,7 @@ class Search:
             word, position = words[at], at
             at += 1
             leading = not self.terms and not self.starts
-            if leading and re.fullmatch(r"-[HLPEXsxd]|-O\d|--", word):
+            if leading and word.startswith("-") and re.fullmatch(r"-[HLPEXsxd]|-O\d|--", word):
                 self.options.append(Term(word, position=position))
             elif not self.terms and not (word.startswith("-") and word != "-") and word not in ("(", "!"):
                 self.starts.append(word)
@@ -52,7 +54,7 @@ class Search:
                 self.terms.append(
                     Term(_SPELLINGS.get(word, word), tuple(words[at : at + count]), (), position)
                 )
-                if any(SPLIT in value for value in words[at : at + count]):
+                if any(SPLIT in value and may_be_flag(value) for value in words[at : at + count]):
                     self.doubts.append("words that are known only when it runs")
                 at += count
         self.broken |= at > len(words)
@@ -69,7 +71,7 @@ class Search:
             return 1
         if word not in ("(", ")", "!", ","):
             self.broken = True
-            if word.startswith("-") or not is_known(word):
+            if word.startswith("-") or not is_known(word) or word.lstrip(_DASHES) in _STRAY_ACTIONS:
                 self.doubts.append(f"the unknown test or action {shown(word)}")
         return 0
 

@@ -1,6 +1,5 @@
 """find's tests on one file, with its rounding. `None` is "can't be told"."""
 
-import math
 import operator
 import os
 import re
@@ -96,10 +95,10 @@ def _status_test(call: Invocation, search: Search, term: Term) -> _StatusTest | 
         return None
     compare, amount = _COMPARISONS[number[1]], float(number[2])
     if name == "-size":
-        return lambda status: compare(math.ceil(status.st_size / _UNITS[number[3]]), amount)
+        return lambda status: compare(-(-status.st_size // _UNITS[number[3]]), amount)
     if name in _NUMBERS:
         return lambda status: compare(getattr(status, _NUMBERS[name]), int(amount))
-    if re.fullmatch("-[acm](time|min)", name) and not number[3] and not search.has("-daystart"):
+    if name[1:2] in "acm" and name[2:] in ("time", "min") and not number[3] and not search.has("-daystart"):
         return _age(name, number[1], amount)
     return None
 

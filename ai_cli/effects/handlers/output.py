@@ -5,11 +5,13 @@ import re
 
 from ai_cli.effects.invocation import Invocation
 from ai_cli.effects.scope import Ends, names_a_secret
-from ai_cli.effects.values import LOCAL_DATA, UNKNOWN, Stream, is_known, unknown_from
+from ai_cli.effects.values import LOCAL_DATA, NAMES, UNKNOWN, Stream, is_known, unknown_from
 from ai_cli.records import Risk
 from ai_cli.shell.words import unescape
 
 _MAX_NUMBERS = 10_000
+_MAX_SAMPLES = 20
+_ONLY_NAMES = ("-1", "-A", "-d", "-r", "-t", "-S", "-v")
 # The flags with which each passes on some of its lines, unchanged.
 _KEEP_LINES = {
     "grep": {"-v", "-i", "-E", "-F", "-P", "-e", "-w", "-x", "-m", "-z", "-a"},
@@ -45,6 +47,59 @@ def printf(call: Invocation) -> None:
             call.output = Stream(text=lambda: text)
 
 
+def ls(call: Invocation) -> None:
+    """A plain listing's names are told, but not their order, which depends on the locale."""
+    call.marks += LOCAL_DATA
+    plain = all(flag.written in _ONLY_NAMES for flag in call.arguments.flags)
+    names = _listed(call) if plain and call.shell.capturing and not call.disk.blind else None
+    if names is not None and not call.disk.exhausted:
+        marks = (UNKNOWN if re.search(r"\s-", " ".join(["", *names])) else NAMES) + LOCAL_DATA
+        text = None if call.ledger.unforeseen else "".join(f"{name}\n" for name in names)
+        call.output = Stream(marks, lambda: text, False, (marks, *call.operands[:_MAX_SAMPLES]))
+
+
+def _listed(call: Invocation) -> list[str] | None:
+    paths = {word: call.ledger.path(word, call.scope) for word in call.operands or ["."]}
+    kinds = {word: call.disk.kind(path) for word, path in paths.items() if path}
+    if len(kinds) < len(paths) or any(
+        path and path != call.ledger.path(w, call.scope, False) for w, path in paths.items()
+    ):
+        return None
+    if call.arguments.has("-d") or "folder" not in kinds.values():
+        return [word for word, kind in kinds.items() if kind]
+    folder, *others = filter(None, paths.values())
+    return None if others else [n for n in call.disk.names(folder) if n[0] != "." or call.arguments.has("-A")]
+
+
+def which(call: Invocation) -> None:
+    """So that `$(which rm)` is judged as rm."""
+    folders = call.scope.text("PATH").split(":")
+    if call.program != "which" or call.arguments.flags or len(call.operands) != 1 or call.disk.blind:
+        return
+    paths = [f"{folder}/{call.operands[0]}" for folder in folders]
+    if all(is_known(path) and path.startswith("/") for path in paths) and "/" not in call.operands[0]:
+        found = next((path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)), None)
+        call.output = Stream.of(f"{found}\n") if found and not call.ledger.holds_changes else None
+
+
+def base64(call: Invocation) -> None:
+    """So that a command is judged even if it comes encoded."""
+    import binascii
+
+    call.apply_operands()
+    stdin, flags = call.shell.stdin, [flag.written for flag in call.arguments.flags]
+
+    def text() -> str | None:
+        encoded = stdin.value()
+        try:
+            return os.fsdecode(binascii.a2b_base64(encoded.replace("\n", ""), strict_mode=True))
+        except ValueError:
+            return None
+
+    if call.program == "base64" and flags in (["-d"], ["-D"], ["--decode"]) and not call.operands:
+        call.output = Stream(call.marks, text)
+
+
 def pwd(call: Invocation) -> None:
     folder = call.ledger.path(".", call.scope) if call.arguments.has("-P") else call.scope.cwd
     call.output = Stream.of(f"{folder or UNKNOWN}\n")
@@ -60,6 +115,8 @@ def dirname(call: Invocation) -> None:
     if not call.arguments.flags and len(call.operands) == 1 and is_known(word := call.operands[0]):
         folder = os.path.dirname(word.rstrip("/")).rstrip("/") or ("/" if word.startswith("/") else ".")
         call.output = Stream.of(folder + "\n")
+    elif call.operands and all(word.startswith(NAMES) and UNKNOWN not in word for word in call.operands):
+        call.output = Stream(call.marks.replace(UNKNOWN, NAMES))
 
 
 def seq(call: Invocation) -> None:
@@ -91,7 +148,8 @@ def subset(call: Invocation) -> None:
         return whole if whole is not None and ("\0" in whole) == arguments.has("-z") else None
 
     whole = call.program == "sort" and not arguments.has("-u")
-    call.output = Stream(call.marks, text, False, stdin.samples, stdin.sweeps if whole else ())
+    marks = call.marks.replace(UNKNOWN, NAMES) if stdin.unknown.startswith(NAMES) else call.marks
+    call.output = Stream(marks, text, False, stdin.samples, stdin.sweeps if whole else ())
 
 
 def env(call: Invocation) -> None:
@@ -112,5 +170,7 @@ def printenv(call: Invocation) -> None:
 
 def _note_secrets(call: Invocation, names: list[str]) -> None:
     call.marks += LOCAL_DATA
+    if call.disk.blind and (names is not call.operands or any(map(names_a_secret, names))):
+        call.ledger.concern(Risk.MEDIUM, f"{call.name} shows variables, which may hold secrets")
     if secret := next((name for name in names if names_a_secret(name) and call.scope.env.get(name)), None):
         call.ledger.concern(Risk.MEDIUM, f"{call.name} shows ${secret}, which looks like a secret")

@@ -24,6 +24,7 @@ def sed(call: Invocation) -> None:
     if not arguments.has("-e", "-f") and operands:
         scripts = [operands.pop(0)]
     _note_script(call, "\n".join(scripts).replace(NUMBER, "1"))
+    call.ledger.vague += arguments.has("-i") and not operands
     for word in operands:
         if arguments.has("-i"):
             _edit(call, word, suffix)
