@@ -1,14 +1,17 @@
 """What the pipeline needs of whoever shows and asks, and what it hands back."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from enum import Enum, auto
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from ai_cli.assessment import Assessment
-from ai_cli.records import Category, Change
-from ai_cli.run.executor import Streams
-from ai_cli.run.preview import Preview
-from ai_cli.run.report import Observer, Report
+from ai_cli.records import Backend, Category, Change, Proposal
+from ai_cli.run.report import Observer, Report, Streams
+
+if TYPE_CHECKING:
+    from ai_cli.assessment import Assessment
+    from ai_cli.run.preview import Preview
 
 
 class Choice(Enum):
@@ -44,8 +47,10 @@ class Outcome(NamedTuple):
     assessment: Assessment | None = None
     preview: Preview | None = None
     report: Report | None = None
+    unjudged: Proposal | None = None
     error: str | None = None
     suggestions: tuple[str, ...] = ()
+    words: str = ""  # a model's answer to a question
     changes: tuple[Change, ...] = ()  # made by a built-in
     details: tuple[tuple[str, object], ...] = ()  # what a built-in lists, as further JSON keys
 
@@ -77,3 +82,7 @@ class FrontEnd(Observer, Protocol):
     def recover(self, status: int, offers: Sequence[Recovery]) -> Recovery: ...
 
     def confirm(self, question: str) -> bool: ...
+
+    def ask(self, question: str) -> str | None: ...
+
+    def offer_to_pull(self, backend: Backend, model: str) -> bool: ...

@@ -1,5 +1,6 @@
 """The program's entry: reads the arguments and wires the parts together."""
 
+import gc
 import os
 import sys
 from argparse import Namespace
@@ -16,8 +17,12 @@ from ai_cli.ui.console import Console
 from ai_cli.ui.lines import Lines
 from ai_cli.ui.trusting import may_use_dotenv, set_trust
 
+# Lists of files are large and have no cycles, so Python's usual 700 would spend a fifth of the time on them.
+_COLLECT_EVERY = 200_000
+
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(_COLLECT_EVERY)
     console = Console(terminal_asker())
     console.set_colour(not os.environ.get("NO_COLOR"))
     try:
@@ -75,6 +80,7 @@ def _start_session(arguments: Namespace, console: Console) -> Session:
     console.logs = settings["DEBUG"]
     options = Options(
         goal="print" if arguments.print else "dry-run" if arguments.dry_run else "run",
+        is_bare=arguments.print and not arguments.json,
         literal=arguments.command,
         approves=Risk[arguments.max_risk.upper()] if arguments.yes else None,
         undo=not arguments.no_undo,

@@ -3,28 +3,31 @@
 line → proposal → effects → undo plan → verdict → approval → run under the journal → history
 """
 
-import time
+from __future__ import annotations
 
-from ai_cli.approval import Approval
-from ai_cli.assessment import Assessment, assess
+import time
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 from ai_cli.errors import DECLINED, NO_COMMAND, AiCliError
 from ai_cli.frontend import Choice, FrontEnd, Outcome
 from ai_cli.proposing import Proposer
 from ai_cli.records import Intent, NoAnswer
-from ai_cli.run.executor import CarryOver, Launch
-from ai_cli.run.protection import run_protected
-from ai_cli.run.report import Report
 from ai_cli.session import Session
-from ai_cli.undo.entry import Label
-from ai_cli.undo.transaction import Series, Transaction
 from ai_cli.wording import some_of
+
+# The later stages are imported when they are reached, since `--print` ends before them.
+if TYPE_CHECKING:
+    from ai_cli.approval import Approval
+    from ai_cli.assessment import Assessment
+    from ai_cli.run.report import Report
+    from ai_cli.undo.transaction import Transaction
 
 
 class Pipeline:
     def __init__(self, session: Session, front: FrontEnd) -> None:
         self._session = session
         self._front = front
-        self._approval = Approval(session, front)
         self._keeps_history = session.options.goal == "run"
 
     def handle(self, intent: Intent) -> Outcome:
@@ -36,16 +39,30 @@ class Pipeline:
         try:
             answer = proposer.first()
             if isinstance(answer, NoAnswer):
+                status = 0 if answer.words and self._session.options.goal != "print" else NO_COMMAND
                 outcome = outcome._replace(
-                    status=NO_COMMAND, error=answer.reason, suggestions=answer.suggestions
+                    status=status, error=answer.reason, suggestions=answer.suggestions, words=answer.words
                 )
+            elif self._session.options.is_bare and answer.source == "pattern":
+                self._session.remember(intent.text, answer.command)
+                outcome = outcome._replace(unjudged=answer)
             else:
-                outcome = outcome._replace(assessment=self._approval.assess(answer, intent.text))
+                outcome = outcome._replace(assessment=self._approval.assess(answer))
                 outcome = self._pursue(outcome, proposer)
         except AiCliError as error:
             outcome = outcome._replace(status=error.status, error=str(error))
         self._record(intent, outcome)
+        proposer.remember(
+            outcome.assessment.proposal if outcome.assessment else None,
+            outcome.report.status if outcome.report else None,
+        )
         return outcome
+
+    @cached_property
+    def _approval(self) -> Approval:
+        from ai_cli.approval import Approval
+
+        return Approval(self._session, self._front)
 
     def _pursue(self, outcome: Outcome, proposer: Proposer) -> Outcome:
         assert outcome.assessment
@@ -56,11 +73,16 @@ class Pipeline:
             return outcome._replace(preview=self._approval.preview(outcome.assessment))
         outcome = self._approve_and_run(outcome, proposer)
         if outcome.report and outcome.assessment and self._wants_privileges(outcome.report):
+            from ai_cli.assessment import assess
+
             unwatched = assess(outcome.assessment.proposal._replace(steps=()), self._session, may_watch=False)
             outcome = self._approve_and_run(Outcome(outcome.request, assessment=unwatched), proposer)
         return outcome
 
     def _approve_and_run(self, outcome: Outcome, proposer: Proposer) -> Outcome:
+        from ai_cli.undo.entry import Label
+        from ai_cli.undo.transaction import Series, Transaction
+
         assert outcome.assessment
         session = self._session
         assessment, choice, objection = self._approval.seek(outcome.assessment, outcome.request, proposer)
@@ -78,6 +100,9 @@ class Pipeline:
         return plan.carry_out(outcome, step_by_step=choice is Choice.STEP)
 
     def _run(self, assessment: Assessment, transaction: Transaction, carries_over: bool) -> Report:
+        from ai_cli.run.executor import CarryOver, Launch
+        from ai_cli.run.protection import run_protected
+
         session, command = self._session, assessment.proposal.command
         carry_over = CarryOver() if carries_over else None
         launch = Launch(
@@ -102,13 +127,15 @@ class Pipeline:
         if not self._keeps_history:
             return
         from ai_cli.history import History, Item
+        from ai_cli.masking import secrets_of
 
         line = f"!{intent.text}" if intent.kind == "shell" else intent.text
         command, source = outcome.assessment.proposal[:2] if outcome.assessment else ("", "")
         status = outcome.report.status if outcome.report else None
         try:
             history = History(self._session.settings["HISTORY_SIZE"], self._front.notice)
-            history.add(Item(time.time(), self._session.place.cwd, line, command, source, status))
+            item = Item(time.time(), self._session.place.cwd, line, command, source, status)
+            history.add(item, keys=(*self._session.settings.keys, *secrets_of(self._session.place.env)))
         except AiCliError as error:
             self._keeps_history = False
             self._front.notice(str(error))

@@ -2,22 +2,24 @@
 
 import os
 import time
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ai_cli import locations
 from ai_cli.config import Settings
+from ai_cli.context import Context
 from ai_cli.records import Place, Risk
 
 if TYPE_CHECKING:
     from ai_cli.undo.store import Store
-
-_REMEMBERED = 8
+    from ai_cli.usage import Usage
 
 
 class Options(NamedTuple):
     """What the command line asks of every line."""
 
     goal: Literal["run", "dry-run", "print"] = "run"
+    is_bare: bool = False  # only the command is printed, so a pattern's answer needs no verdict
     literal: bool = False  # the input is shell text
     approves: Risk | None = None  # up to this, nothing is asked
     undo: bool = True
@@ -30,10 +32,14 @@ class Session:
         self.settings = settings
         self.place = place
         self.options = options
-        self.earlier: tuple[tuple[str, str], ...] = ()  # requests with their commands, for a model
+        self._records = options.goal == "run" and settings["HISTORY_SIZE"] > 0
+        self.context = Context(self.id, lasts=self._records)
 
-    def remember(self, request: str, command: str) -> None:
-        self.earlier = (*self.earlier, (request, command))[-_REMEMBERED:]
+    @cached_property
+    def usage(self) -> "Usage":
+        from ai_cli.usage import Usage
+
+        return Usage(lasts=self._records)
 
     def leave_vanished_folder(self) -> bool:
         """A command or an undo may have removed the working folder."""

@@ -20,7 +20,9 @@ class Terminal:
         self._stream = pyte.ByteStream(self._screen)
         self._seen = 0
         environment = os.environ | {"TERM": "xterm"} | (env or {})
-        self.child = pexpect.spawn(program[0], [*program[1:], *arguments], env=environment, dimensions=(300, columns))
+        self.child = pexpect.spawn(
+            program[0], [*program[1:], *arguments], env=environment, dimensions=(300, columns)
+        )
         self.child.delaybeforesend = None
         self._screen.write_process_input = self.child.send
 

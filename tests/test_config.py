@@ -24,12 +24,18 @@ def test_the_environment_beats_dotenv_which_beats_the_config_file():
     write_config('\ufeffversion = 1\r\nhistory_size = 1\r\nOLLAMA_MODEL = "file"\r\nAI_CLI_WATCH = false\r\n')
     Path(".env").write_text("HISTORY_SIZE=2\nOLLAMA_MODEL=dotenv\n")
     settings, _ = load(HISTORY_SIZE="3")
-    assert [settings[name] for name in ("HISTORY_SIZE", "OLLAMA_MODEL", "AI_CLI_WATCH")] == [3, "dotenv", False]
+    assert [settings[name] for name in ("HISTORY_SIZE", "OLLAMA_MODEL", "AI_CLI_WATCH")] == [
+        3,
+        "dotenv",
+        False,
+    ]
     assert load(trusted=False)[0]["OLLAMA_MODEL"] == "file"
 
 
 def test_flags_beat_the_environment():
-    shown = cli("--backend", "openai", "--model", "flag", "/model", env={"OPENAI_MODEL": "env", "GEMINI_API_KEY": "k"})
+    shown = cli(
+        "--backend", "openai", "--model", "flag", "/model", env={"OPENAI_MODEL": "env", "GEMINI_API_KEY": "k"}
+    )
     assert shown.stdout == "model: openai, flag\n"
 
 
@@ -50,7 +56,8 @@ def test_a_dotenv_as_people_save_it(content):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [("SAFETY_LEVEL=low".encode("utf-16"), "not UTF-8"), (b'SAFETY_LEVEL="low', "close its quotes")]
+    ("content", "cause"),
+    [("SAFETY_LEVEL=low".encode("utf-16"), "not UTF-8"), (b'SAFETY_LEVEL="low', "close its quotes")],
 )
 def test_a_dotenv_that_cannot_be_read_is_named(content, cause):
     Path(".env").write_bytes(content)
@@ -78,7 +85,12 @@ def test_a_dotenv_counts_only_once_trusted_and_never_reaches_a_command(work):
 
 @pytest.mark.parametrize(
     ("name", "text"),
-    [("SAFETY_LEVEL", "hgih"), ("HISTORY_SIZE", "-1"), ("AI_CLI_BACKUP_QUOTA", "lots"), ("AI_CLI_WATCH", "of")],
+    [
+        ("SAFETY_LEVEL", "hgih"),
+        ("HISTORY_SIZE", "-1"),
+        ("AI_CLI_BACKUP_QUOTA", "lots"),
+        ("AI_CLI_WATCH", "of"),
+    ],
 )
 def test_a_typo_in_a_value_is_named(name, text):
     with pytest.raises(UsageError, match=f"{name} is '{text}' in the environment; it takes"):
@@ -87,7 +99,11 @@ def test_a_typo_in_a_value_is_named(name, text):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("safty_level = 'low'", "did you mean SAFETY_LEVEL"), ("x = ", "not valid TOML"), ("version = 2", "version")],
+    [
+        ("safty_level = 'low'", "did you mean SAFETY_LEVEL"),
+        ("x = ", "not valid TOML"),
+        ("version = 2", "version"),
+    ],
 )
 def test_a_fault_in_the_config_file_is_named(text, cause):
     write_config(text)
@@ -95,7 +111,9 @@ def test_a_fault_in_the_config_file_is_named(text, cause):
         load()
 
 
-@pytest.mark.parametrize(("text", "size"), [("5GB", 5 << 30), ("1.5 m", 3 << 19), ("2GiB", 2 << 30), ("10", 10)])
+@pytest.mark.parametrize(
+    ("text", "size"), [("5GB", 5 << 30), ("1.5 m", 3 << 19), ("2GiB", 2 << 30), ("10", 10)]
+)
 def test_sizes(text, size):
     assert load(AI_CLI_BACKUP_QUOTA=text)[0]["AI_CLI_BACKUP_QUOTA"] == size
 

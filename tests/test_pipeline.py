@@ -9,9 +9,9 @@ from ai_cli import approval, pipeline
 from ai_cli.config import from_environment
 from ai_cli.frontend import Answer, Choice
 from ai_cli.records import Intent, Place, Risk
-from ai_cli.run.executor import Streams
+from ai_cli.run import protection
 from ai_cli.run.preview import predict
-from ai_cli.run.report import Report
+from ai_cli.run.report import Report, Streams
 from ai_cli.session import Options, Session
 
 CRITICAL = ["rm -rf /", "rm -rf ~", "mkfs.ext4 /dev/sda", "ls && rm -rf $UNSET/*"]
@@ -41,7 +41,7 @@ def started(monkeypatch):
     """What would have been run, or rehearsed."""
     commands = []
     monkeypatch.setattr(
-        pipeline, "run_protected", lambda launch, *_: commands.append(launch.command) or Report(0)
+        protection, "run_protected", lambda launch, *_: commands.append(launch.command) or Report(0)
     )
     monkeypatch.setattr(
         approval, "preview", lambda text, effects, *_: commands.append(f"({text})") or predict(effects)

@@ -9,6 +9,7 @@ from typing import NamedTuple, NoReturn
 
 from ai_cli.errors import AiCliError
 from ai_cli.records import Place
+from ai_cli.run.report import Streams
 
 # The trap uses only builtins, so it works whatever the command has done to PATH.
 _REPORTING_SCRIPT = (
@@ -19,13 +20,6 @@ _REPORTING_SCRIPT = (
     ' __ai_cli_command=$1; shift; eval -- "$__ai_cli_command"'
 )
 _SHELLS_OWN = ("_", "SHLVL")
-
-
-class Streams(NamedTuple):
-    """The descriptors that become the command's standard input and output."""
-
-    stdin: int = 0
-    stdout: int = 1
 
 
 class Launch(NamedTuple):

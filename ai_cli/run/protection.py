@@ -16,6 +16,7 @@ from ai_cli.undo.entry import Entry
 from ai_cli.undo.foreseen import Snapshot
 from ai_cli.undo.recorder import Recorder
 from ai_cli.undo.sealing import seal
+from ai_cli.undo.state import WHOLE_DIGEST_LIMIT, file_sizes
 from ai_cli.undo.store import Store
 from ai_cli.undo.transaction import Transaction
 from ai_cli.wording import is_within, relative, size_text, some_of
@@ -49,13 +50,13 @@ def plan_undo(effects: Effects, place: Place, store: Store | None, may_watch: bo
         return _without_undo(effects, obstacle)
 
     unwatchable = _unwatchable(effects, place) if may_watch else "watching is turned off"
-    snapshot, room = Snapshot(effects), store.room()
-    needed = snapshot.size if unwatchable else _size_when_watched(effects)
+    snapshot, room = Snapshot(effects) if unwatchable else None, store.room()
+    needed = snapshot.size if snapshot else _size_when_watched(effects)
     if needed > room:
         over = f"saving {size_text(needed)} would pass the backup quota ({size_text(room)} left)"
         return _without_undo(effects, f"{over}; `undo purge` frees space")
 
-    limits = _snapshot_limits(effects, snapshot, unwatchable, place) if unwatchable else ()
+    limits = _snapshot_limits(effects, snapshot, unwatchable, place) if snapshot and unwatchable else ()
     if limits and not effects.targets:
         return _without_undo(effects, *limits)
     files = Coverage.PARTIAL if limits else Coverage.FULL
@@ -151,12 +152,13 @@ def _is_setuid(program: str, place: Place) -> bool:
 
 def _size_when_watched(effects: Effects) -> int:
     """The watcher keeps nothing for a move, nor for files that a folder being filled already holds."""
-    targets = (
-        target
-        for target in effects.targets
-        if target.act is Act.DELETE or (target.act is not Act.MOVE and not target.tree)
-    )
-    return Snapshot(Effects(tuple(targets))).size
+    sizes: dict[str, int] = {}
+    for path, act, tree, _ in effects.targets:
+        if act is Act.DELETE or (act in (Act.WRITE, Act.APPEND) and not tree):
+            for below, size in file_sizes(path, tree):
+                if act is not Act.APPEND or size <= WHOLE_DIGEST_LIMIT:
+                    sizes[below] = size
+    return sum(sizes.values())
 
 
 def _snapshot_limits(effects: Effects, snapshot: Snapshot, unwatchable: str, place: Place) -> tuple[str, ...]:

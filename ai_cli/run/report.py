@@ -1,10 +1,17 @@
-"""What a run tells its caller, while it goes and when it is over."""
+"""What passes between a run and its caller, while it goes and when it is over."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
 from ai_cli.records import Change
+
+
+class Streams(NamedTuple):
+    """The descriptors that become the command's standard input and output."""
+
+    stdin: int = 0
+    stdout: int = 1
 
 
 class Observer(Protocol):

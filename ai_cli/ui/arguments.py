@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import shutil
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -62,9 +61,15 @@ def as_subcommand(words: Sequence[str]) -> tuple[str, str] | None:
             return "patterns", " ".join(words[1:])
         case ["explain"]:
             return "explain", ""
-        case ["explain", _] if len(words) == 2 or shutil.which(words[1]) or os.sep in words[1]:
+        case ["explain", _] if len(words) == 2 or _is_program(words[1]):
             return "explain", as_line(words[1:], is_shell_text=True)
     return None
+
+
+def _is_program(word: str) -> bool:
+    import shutil
+
+    return os.sep in word or bool(shutil.which(word))
 
 
 def _requoted(word: str) -> str:
@@ -77,7 +82,8 @@ def _parser() -> _Parser:
         usage="ai-cli [options] [WORDS...]",
         description=_DESCRIPTION,
         epilog=_EPILOG,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        # Without a width, every call would import shutil to ask for the terminal's.
+        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=100),
         allow_abbrev=False,
     )
 

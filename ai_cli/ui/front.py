@@ -1,24 +1,27 @@
 """The pipeline's front end: shows a proposal, asks about it, and tells how it went."""
 
+from __future__ import annotations
+
 import os
 import select
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from ai_cli.assessment import Assessment
 from ai_cli.frontend import Answer, Choice, Outcome, Recovery
-from ai_cli.records import Risk
-from ai_cli.run.executor import Streams
-from ai_cli.run.preview import Preview
-from ai_cli.run.report import Report
+from ai_cli.records import Proposal, Risk
+from ai_cli.run.report import Report, Streams
 from ai_cli.session import Session
 from ai_cli.ui import rendering
 from ai_cli.ui.console import Console
 from ai_cli.ui.screen import Span
 from ai_cli.wording import size_text
+
+if TYPE_CHECKING:
+    from ai_cli.assessment import Assessment
+    from ai_cli.run.preview import Preview
 
 PIPED_LIMIT = 64 << 10
 _PIPE_PATIENCE_SECONDS = 2  # an inherited pipe may stay open and silent for ever
@@ -125,12 +128,17 @@ class Front:
             rendering.show_preview(console.out, outcome.preview, cwd, in_full=True)
             if assessment.is_refused:
                 console.out.line(f"  it would be refused: {assessment.ruling.reason}")
+        elif outcome.unjudged:
+            self._print(outcome.unjudged)
         elif assessment and self._session.options.goal == "print":
-            console.data.verbatim(assessment.proposal.command)
-            for warning in assessment.proposal.warnings:
-                console.notice(warning)
+            self._print(assessment.proposal)
             if assessment.verdict.risk >= Risk.HIGH:
                 console.notice(f"risk: {assessment.verdict.risk} - {'; '.join(assessment.verdict.reasons)}")
+
+    def _print(self, proposal: Proposal) -> None:
+        self._console.data.verbatim(proposal.command)
+        for warning in proposal.warnings:
+            self.notice(warning)
 
     def _follow(self, choice: Choice, assessment: Assessment) -> Answer | None:
         asker, command = self._console.asker, assessment.proposal.command

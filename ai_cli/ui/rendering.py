@@ -1,14 +1,19 @@
 """How a proposal, its files and its explanation look."""
 
+from __future__ import annotations
+
 import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from ai_cli.assessment import Assessment
 from ai_cli.records import Change, Coverage, Place, Risk
-from ai_cli.run.preview import Preview
 from ai_cli.ui.screen import Screen, Span, visible
 from ai_cli.wording import counted, relative, size_text
+
+if TYPE_CHECKING:
+    from ai_cli.assessment import Assessment
+    from ai_cli.run.preview import Preview
 
 BRIEF_ROWS, FULL_ROWS = 10, 100
 _DIFF_LINES = 60

@@ -1,10 +1,12 @@
 """Writes text so that what is shown is what is there."""
 
 import os
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, TextIO
+from typing import TYPE_CHECKING, NamedTuple, TextIO
+
+if TYPE_CHECKING:
+    from threading import Event
 
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36", "alarm": "1;31"}
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
@@ -61,8 +63,10 @@ class Screen:
         if not self._is_live:
             yield
             return
-        done = threading.Event()
-        spinner = threading.Thread(target=self._spin, args=(what, done), daemon=True)
+        from threading import Event, Thread
+
+        done = Event()
+        spinner = Thread(target=self._spin, args=(what, done), daemon=True)
         spinner.start()
         try:
             yield
@@ -70,7 +74,7 @@ class Screen:
             done.set()
             spinner.join()
 
-    def _spin(self, what: str, done: threading.Event) -> None:
+    def _spin(self, what: str, done: "Event") -> None:
         if done.wait(_PATIENCE_SECONDS):
             return
         from rich.console import Console

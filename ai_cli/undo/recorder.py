@@ -151,7 +151,9 @@ class Recorder:
 
     def conclude(self) -> None:
         """Commits or cancels by a look at the files, for a change whose outcome no one saw."""
-        if unmade_tail(self._written):
+        last = self._written[-1] if self._written else None
+        not_created = last and last.op is Op.NAME and not last.state and not observe(last.path)
+        if not_created or unmade_tail(self._written):
             self.cancel()
         else:
             self.commit()
@@ -205,7 +207,10 @@ def unmade_tail(records: Sequence[Record]) -> int:
     count = 3 if os.path.basename(records[-1].path).startswith(SWAP_PREFIX) else 1
     first = records[-count]
     found = observe(first.path)
-    return count if first.state and found and found.inode == first.state.inode else 0
+    if not first.state or not found or found.inode != first.state.inode:
+        return 0
+    # A removed file's number may have gone to a new one.
+    return count if first.op is Op.MOVED or found.mtime == first.state.mtime else 0
 
 
 def _split(path: str) -> tuple[str, str]:

@@ -4,6 +4,7 @@ import os
 import stat
 import sys
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -79,6 +80,17 @@ def names_in(folder: str) -> list[str]:
         return os.listdir(folder)
     except OSError:
         return []
+
+
+def file_sizes(top: str, tree: bool) -> Iterator[tuple[str, int]]:
+    pending = [top]
+    while pending:
+        with suppress(OSError):
+            found = os.lstat(path := pending.pop())
+            if stat.S_ISREG(found.st_mode):
+                yield path, found.st_size
+            elif tree and stat.S_ISDIR(found.st_mode):
+                pending += [f"{path}/{name}" for name in os.listdir(path)]
 
 
 def alike(one: FileState | None, other: FileState | None) -> bool:

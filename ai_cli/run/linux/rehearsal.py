@@ -10,13 +10,14 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ai_cli.records import Change
-from ai_cli.run.executor import Launch, Streams, become, shell_status
+from ai_cli.run.executor import Launch, become, shell_status
 from ai_cli.run.linux import kernel, sandbox
 from ai_cli.run.linux.calls import OPENS, READERS, RULES, WRITING, Do, Request
 from ai_cli.run.linux.helper import Channel, Helper
 from ai_cli.run.linux.seccomp import TRACE, Rule, When, native
 from ai_cli.run.linux.tracee import OpaqueError, Tracee
 from ai_cli.run.linux.tracer import GO, GO_ALONE, Tracer
+from ai_cli.run.report import Streams
 from ai_cli.undo.comparison import Version, list_changes
 from ai_cli.undo.state import FileState, is_folder, names_in, observe
 from ai_cli.wording import is_within, size_text

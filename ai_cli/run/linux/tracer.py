@@ -20,9 +20,11 @@ GO = 0  # the call goes ahead, and nothing waits for it
 GO_ALONE = -1  # the next call waits until this one has ended; any other answer is an errno to fail with
 
 _POKEUSER, _CONT, _SYSCALL = 6, 7, 24
-_GETREGSET, _SETREGSET, _SEIZE, _LISTEN, _GET_SYSCALL_INFO = 0x4204, 0x4205, 0x4206, 0x4208, 0x420E
+_GETEVENTMSG, _GETREGSET, _SETREGSET = 0x4201, 0x4204, 0x4205
+_SEIZE, _LISTEN, _GET_SYSCALL_INFO = 0x4206, 0x4208, 0x420E
 # TRACESYSGOOD, FORK, VFORK, CLONE, EXEC, SECCOMP; and EXITKILL, or a stopped call would go on unsaved.
 _OPTIONS = 0x01 | 0x02 | 0x04 | 0x08 | 0x10 | 0x80 | 0x100000
+_EVENTS_OF_BIRTH = (1, 2, 3)
 _EVENT_EXEC, _EVENT_SECCOMP, _EVENT_STOP = 4, 7, 128
 _CALL_ENDED = signal.SIGTRAP | 0x80
 _STOPPING = (signal.SIGSTOP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU)
@@ -38,15 +40,22 @@ class Listener(Protocol):
         """`number` is `None` for a call of another architecture."""
 
     def after_call(self, error: int | None) -> None:
-        """After `GO_ALONE`: 0, an errno, or `None` where the process died first."""
+        """After `GO_ALONE`: 0, an errno, or `None` where the call is over but its result was not seen."""
 
     def on_exec(self, tracee: Tracee) -> None: ...
 
 
 class Tracer:
-    """It reaps every child of this process, so it needs a process of its own."""
+    """It reaps every child of this process, so it needs a process of its own.
 
-    def __init__(self, listener: Listener, child_main: Callable[[], object]) -> None:
+    Unless the listener `needs_results`, a process that is alone isn't stopped again as a call ends.
+    Nothing can overtake it, and its next stop shows that the call is over.
+    """
+
+    def __init__(
+        self, listener: Listener, child_main: Callable[[], object], needs_results: bool = True
+    ) -> None:
+        self._needs_results = needs_results
         self.status: int | None = None  # the first process's, once it has ended
         self._listener = listener
         self._waiting: deque[int] = deque()
@@ -54,6 +63,7 @@ class Tracer:
         self._tracee = Tracee(0)
         self._info = ctypes.create_string_buffer(88)
         self._first = _start(child_main)
+        self._alive = {self._first}
 
     def follow_first(self) -> int:
         while self.status is None:
@@ -81,6 +91,7 @@ class Tracer:
             self._in_call = None
             self._listener.after_call(self._outcome(pid) if is_stopped and stop == _CALL_ENDED else None)
         if not is_stopped:
+            self._alive.discard(pid)
             self._forget(pid)
             if pid == self._first and self.status is None:
                 self.status = os.waitstatus_to_exitcode(status)
@@ -89,7 +100,9 @@ class Tracer:
         elif event == _EVENT_STOP and stop in _STOPPING:
             _ptrace(_LISTEN, pid, 0, 0)  # Ctrl-Z: it stays stopped until SIGCONT
         else:
-            if event == _EVENT_EXEC:
+            if event in _EVENTS_OF_BIRTH:
+                self._alive.add(_newborn_of(pid))
+            elif event == _EVENT_EXEC:
                 self._forget(pid)
                 self._listener.on_exec(self._tracee_of(pid))
             _ptrace(_CONT, pid, 0, 0 if event or stop == _CALL_ENDED else stop)
@@ -107,7 +120,8 @@ class Tracer:
             self._in_call = pid
         elif answer != GO:
             _refuse(pid, answer)
-        _ptrace(_SYSCALL if answer == GO_ALONE else _CONT, pid, 0, 0)
+        awaits_end = answer == GO_ALONE and (self._needs_results or self._alive != {pid})
+        _ptrace(_SYSCALL if awaits_end else _CONT, pid, 0, 0)
 
     def _outcome(self, pid: int) -> int | None:
         if _ptrace(_GET_SYSCALL_INFO, pid, len(self._info), self._info) < 0:
@@ -146,6 +160,12 @@ def _start(child_main: Callable[[], object]) -> int:
         _seize(pid)
         go.write(b"!")
     return pid
+
+
+def _newborn_of(pid: int) -> int:
+    newborn = ctypes.c_ulong()
+    _ptrace(_GETEVENTMSG, pid, 0, ctypes.byref(newborn))
+    return newborn.value
 
 
 def _seize(pid: int) -> None:

@@ -85,7 +85,7 @@ def _watch(channel: Channel, start: Callable[[], object], entry: Entry, room: in
     saver = Saver(recorder, entry.whole.folder, _inherited_for_writing())
     # Under Yama only an ancestor may read a process, so orphans must come to us.
     kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
-    tracer = Tracer(saver, child_main)
+    tracer = Tracer(saver, child_main, needs_results=False)
     _leave_the_terminal()
 
     with entry.heartbeat():
