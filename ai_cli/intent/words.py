@@ -12,6 +12,10 @@ _CONTRACTIONS = {
     "don't": "do not", "dont": "do not", "doesn't": "does not", "doesnt": "does not", "didn't": "did not",
     "isn't": "is not", "aren't": "are not", "wasn't": "was not", "weren't": "were not",
     "hasn't": "has not", "haven't": "have not", "can't": "can not", "cannot": "can not", "won't": "will not",
+    "i'll": "i will", "we're": "we are", "we've": "we have", "we'd": "we would", "here's": "here is",
+    "when's": "when is", "im": "i am", "isnt": "is not", "arent": "are not", "havent": "have not",
+    "hasnt": "has not", "cant": "can not", "wheres": "where is", "whos": "who is", "thats": "that is",
+    "shouldn't": "should not", "mustn't": "must not", "couldn't": "could not", "wouldn't": "would not",
 }  # fmt: skip
 
 
@@ -76,16 +80,26 @@ def _closing_quote(request: str, start: int) -> int | None:
 
 
 def _opens_aside(request: str, start: int) -> bool:
-    """True of `(ignoring case)`, but not of the name `(1).pdf`."""
+    """True of `(ignoring case)`, but not of the name `(1).pdf`, nor of `(2 + 3)`."""
     close = request.find(")", start)
-    return close > 0 and not request[close + 1 :].lstrip(",.;:?!")[:1].strip()
+    return (
+        close > 0
+        and not _is_sum(request[start + 1 : close])
+        and not request[close + 1 :].lstrip(",.;:?!")[:1].strip()
+    )
+
+
+def _is_sum(text: str) -> bool:
+    return text.lstrip("(- ")[:1].isdecimal() and text.rstrip()[-1:].isdecimal()
 
 
 def _unquoted(request: str, start: int, end: int) -> list[Word]:
     following = request[end:].lstrip()
     ends_sentence = not following or following.split(None, 1)[0].istitle()
     stop = end
-    while stop > start and _is_punctuation(request[start:stop], ends_sentence):
+    opened = request[:start].rpartition("(")
+    closes_sum = bool(opened[1]) and _is_sum(request[len(opened[0]) + 1 : end].partition(")")[0])
+    while stop > start and _is_punctuation(request[start:stop], ends_sentence, closes_sum):
         stop -= 1
     text = request[start:stop]
     words = [Word(text, key, start, stop) for key in keys_of(text)]
@@ -94,11 +108,11 @@ def _unquoted(request: str, start: int, end: int) -> list[Word]:
     return words
 
 
-def _is_punctuation(text: str, ends_sentence: bool) -> bool:
+def _is_punctuation(text: str, ends_sentence: bool, closes_sum: bool) -> bool:
     """Whether the last character of `text` belongs to the sentence and not to the word."""
     last = text[-1]
     if last == ".":
         return ends_sentence and text.rpartition("/")[2] not in (".", "..")
     if last == ")":
-        return "(" not in text
+        return "(" not in text and not closes_sum
     return last in ",;" or (last in "?!" and ends_sentence)

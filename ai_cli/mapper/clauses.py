@@ -18,6 +18,10 @@ _MOST_CLAUSES_TRIED = 24
 _ASK_COST = 3  # an answer beats a question, unless it takes another word for a name
 
 
+class Question(Declined):
+    """The words fit, but a value is missing."""
+
+
 class Clause(NamedTuple):
     reading: Reading
     around: Surroundings  # as the clauses before it leave them
@@ -32,16 +36,22 @@ class _Parse(NamedTuple):
 
 
 class ClauseReader:
-    def __init__(self, request: str, words: list[Word], library: Library) -> None:
-        self._request = request
+    def __init__(self, request: str, words: list[Word], library: Library, around: Surroundings) -> None:
+        self.request = request
+        self.opening = Matcher(request, words, library, SLOT_TYPES, around, Earlier())  # of the first clause
         self._words = words
         self._library = library
         self._tries = 0
-        self.furthest = 0
+        self._furthest = 0
 
-    def read(self, around: Surroundings) -> list[Clause] | None:
+    def read(self) -> list[Clause] | None:
         """None unless every word has been accounted for."""
-        return self._read(0, [], around, Earlier())
+        return self._read(0, [], self.opening.around, Earlier())
+
+    @property
+    def stop(self) -> int:
+        """The place in the request that no template got past."""
+        return self._words[self._furthest].start if self._furthest < len(self._words) else len(self.request)
 
     def _read(
         self, at: int, done: list[Clause], around: Surroundings, earlier: Earlier
@@ -51,17 +61,19 @@ class ClauseReader:
         self._tries += 1
         if self._tries > _MOST_CLAUSES_TRIED:
             return None
-        matcher = Matcher(self._request, self._words[at:], self._library, SLOT_TYPES, around, earlier)
+        matcher = self.opening
+        if at:
+            matcher = Matcher(self.request, self._words[at:], self._library, SLOT_TYPES, around, earlier)
         best: dict[int, _Parse] = {}
         for parse in _parses(matcher, may_lack_verb=not done or earlier.output is not None):
             if parse.following not in best or parse.cost < best[parse.following].cost:
                 best[parse.following] = parse
-        self.furthest = max(self.furthest, at + matcher.furthest)
+        self._furthest = max(self._furthest, at + matcher.furthest)
         for following in sorted(best, reverse=True):
             parse = best[following]
             if parse.form.kind == "ask":
                 if at + following == len(self._words):
-                    raise Declined(parse.form.owner)
+                    raise Question(parse.form.owner)
                 continue
             reading = _placed(Reading(self._library.pattern(parse.form.owner), parse.slots))
             kept = done[:-1] if done and _absorbs(reading, done[-1].reading) else done
@@ -76,13 +88,14 @@ class ClauseReader:
 
 
 def _edits(reading: Reading) -> bool:
-    """Such a clause changes its file, unless its result goes on to be saved in another."""
+    """Such a clause changes its file, unless its result goes on to be shown, or saved in another."""
     conditions = (condition for way in reading.pattern["ways"] for condition in way["when"])
     return any(c.endswith(EDITED) and isinstance(reading.slots.get(c.split()[0]), Path) for c in conditions)
 
 
 def _is_saved(reading: Reading) -> bool:
-    return bool(sources_of(reading.slots) and paths_in(reading.slots))
+    is_shown = reading.pattern["id"] == "text.show-output"
+    return bool(sources_of(reading.slots) and (paths_in(reading.slots) or is_shown))
 
 
 def _placed(reading: Reading) -> Reading:

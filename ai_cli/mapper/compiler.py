@@ -10,11 +10,12 @@ from typing import Any, get_args
 from ai_cli.catalog import Documents
 from ai_cli.errors import UsageError
 from ai_cli.mapper import commands
+from ai_cli.mapper.indexing import Indexer, alternatives
 from ai_cli.mapper.library import FORMAT, MEANING
 from ai_cli.mapper.neighbours import index_of
-from ai_cli.mapper.nodes import ANY_ORDER, CHOICE, CLASS, CONSTANT, SLOT, Template
+from ai_cli.mapper.nodes import CLASS, CONSTANT, SLOT, Template
 from ai_cli.mapper.slots import SLOT_TYPES
-from ai_cli.mapper.templates import Parser, TemplateError, branches_of, choice, walk
+from ai_cli.mapper.templates import Parser, TemplateError, choice, phrases_of, walk
 from ai_cli.mapper.ways import STATES
 from ai_cli.patterns import FOLDER
 from ai_cli.records import Category
@@ -24,7 +25,12 @@ Table = dict[str, Any]
 _SHARED = "words"
 _DIALECTS = ("posix", "gnu", "bsd", "pwsh", "exact")
 _TEXTS = (str, list)
-_FILE_KEYS = {"format": int, "category": str, "words": dict, "terms": dict, "types": dict, "pattern": list}
+_FILE_KEYS = {
+    **dict.fromkeys(("words", "terms", "types", "synonyms", "rephrasings"), dict),
+    "format": int,
+    "category": str,
+    "pattern": list,
+}
 _WAY_KEYS = {
     **dict.fromkeys((*_DIALECTS, "explain", "warn"), str),
     **dict.fromkeys(("needs", "has", "when"), _TEXTS),
@@ -41,8 +47,20 @@ _PATTERN_KEYS = {
     "defaults": dict,
     "lines": bool,
     "finds": bool,
+    "summarises": bool,
 }
-_KEPT_AS_WRITTEN = ("category", "otherwise", "it", "enters", "makes", "inside", "beside", "lines", "finds")
+_KEPT_AS_WRITTEN = (
+    "category",
+    "otherwise",
+    "it",
+    "enters",
+    "makes",
+    "inside",
+    "beside",
+    "lines",
+    "finds",
+    "summarises",
+)
 
 
 def compile_documents(documents: Documents) -> Table:
@@ -100,7 +118,8 @@ class _Compiler:
         self._forms: list[tuple[str, str, Template]] = []
         self._origins: dict[str, str] = {}
         self._keywords: Counter[str] = Counter()
-        self._needs_of_rule: dict[str, list[frozenset[str]]] = {}
+        self._rules: dict[str, Template] = {}
+        self._synonyms: dict[str, list[tuple[tuple[str, ...], list[str]]]] = {}
 
     def add(self, path: str, document: Table) -> None:
         scope = _scope(path)
@@ -110,6 +129,7 @@ class _Compiler:
                 raise TemplateError(f"this version of ai-cli reads files that start with format = {FORMAT}")
             _check_keys(document, _FILE_KEYS)
             self._add_rules(path, document, parser)
+            self._add_rewordings(document, parser)
         for number, pattern in enumerate(document.get("pattern", ()), 1):
             name = pattern.get("id", number) if isinstance(pattern, dict) else number
             with _blaming(f"{path}: pattern {name}"):
@@ -117,19 +137,10 @@ class _Compiler:
                 self._add_pattern(path, {"category": document.get("category"), **pattern}, parser)
 
     def finish(self) -> Table:
-        for name in self._origins:
-            self._rule_needs(name, ())
-        needs = [self._needs(template, ()) for _, _, template in self._forms]
-        uses = Counter(keyword for groups in needs for group in groups for keyword in group)
-        for number, (form, groups) in enumerate(zip(self._forms, needs, strict=True)):
-            self._entries[f"form:{number}"] = form
-            rarest, *others = sorted(groups, key=lambda group: sum(map(uses.__getitem__, group))) or [
-                frozenset([""])
-            ]
-            also = tuple(tuple(group) for group in others[:2] if len(group) <= 12)
-            for keyword in rarest:
-                self._entries.setdefault(f"keyword:{keyword}", []).append((number, also))
+        self._entries.update(Indexer(self._rules, self._origins).entries(self._forms))
         patterns = [entry for key, entry in self._entries.items() if key.startswith("pattern:")]
+        for first, phrases in self._synonyms.items():
+            self._entries[f"synonyms:{first}"] = sorted(phrases, key=lambda pair: -len(pair[0]))
         self._entries["vocabulary"] = dict(self._keywords)
         self._entries["examples"] = [
             (request, pattern["id"], not (way["has"] or way["contains"] or way["given"]))
@@ -175,8 +186,19 @@ class _Compiler:
             rules[f"terms:{scope}.{name}"] = (choice(tuple(branches)),)
         for name, expression in _text_table(document.get("types", {})).items():
             self._entries[f"types:{scope}.{name}"] = re.compile(expression).pattern
-        self._entries.update(rules)
+        self._rules.update(rules)
         self._origins.update(dict.fromkeys(rules, path))
+
+    def _add_rewordings(self, document: Table, parser: Parser) -> None:
+        for text, meaning in _text_table(document.get("synonyms", {})).items():
+            for phrase in filter(None, phrases_of(self._parse(parser, text))):
+                self._synonyms.setdefault(phrase[0], []).append((phrase, meaning.split()))
+        for text, sentence in _text_table(document.get("rephrasings", {})).items():
+            template = self._parse(parser, text)
+            slots = {node[1] for node in walk(template) if node[0] in (SLOT, CONSTANT)}
+            if slots != commands.slot_names(sentence):
+                raise TemplateError(f'"{sentence}" must have just the slots of "{text}", or words are lost')
+            self._forms += [(sentence, "rephrasing", side) for side in alternatives(template)]
 
     def _add_pattern(self, path: str, pattern: Table, parser: Parser) -> None:
         if "id" not in pattern or not (pattern.get("say") or pattern.get("noun")):
@@ -195,7 +217,7 @@ class _Compiler:
         slots = {*defaults, *(slot for _, _, form in forms for slot in self._slot_names(form, ()))}
         for text, question in _text_table(pattern.get("asks", {})).items():
             forms.append((question, "ask", self._parse(parser, text)))
-        self._forms += forms
+        self._forms += [(owner, kind, side) for owner, kind, form in forms for side in alternatives(form)]
         if (pattern.get("inside") or pattern.get("beside")) and pattern.get("it") not in slots:
             raise TemplateError("with inside or beside, it must name the slot of the new path")
         ways = [*pattern.get("way", ())]
@@ -253,31 +275,3 @@ class _Compiler:
         for inner in re.findall(r"<([\w.-]+)>", text):
             if (found := self._find(scope, inner, "words")) and found not in (rule, *inside):
                 yield from self._class_slots(found, (rule, *inside))
-
-    def _needs(self, template: Template, inside: tuple[str, ...]) -> list[frozenset[str]]:
-        """Groups of keywords. A request that fits the template has a word of each group."""
-        groups = []
-        for node in template:
-            if isinstance(node, str):
-                groups.append(frozenset([node]))
-            elif node[0] == ANY_ORDER:
-                groups += [group for part in node[1] for group in self._needs(part, inside)]
-            elif node[0] == CHOICE:
-                each = [self._needs(branch, inside) for branch in branches_of(node)]
-                if all(each):
-                    groups.append(frozenset().union(*(min(branch, key=_commonness) for branch in each)))
-            elif node[0] == CLASS or (node[0] == SLOT and node[2].startswith("terms:")):
-                groups += self._rule_needs(node[-1], inside)
-        return groups
-
-    def _rule_needs(self, name: str, inside: tuple[str, ...]) -> list[frozenset[str]]:
-        if name in inside:
-            raise UsageError(f"{self._origins[name]}: {name.rpartition('.')[2]} is defined by itself")
-        if name not in self._needs_of_rule:
-            self._needs_of_rule[name] = self._needs(self._entries[name], (*inside, name))
-        return self._needs_of_rule[name]
-
-
-def _commonness(group: frozenset[str]) -> float:
-    """Short words are the common ones, and make poor keys."""
-    return sum(1 / len(keyword) ** 2 for keyword in group)

@@ -6,7 +6,8 @@ from ai_cli.mapper.names import PRONOUNS, RESERVED
 from ai_cli.mapper.surroundings import Surroundings
 
 
-def reason(request: str, words: list[Word], furthest: int, library: Library, around: Surroundings) -> str:
+def reason(request: str, words: list[Word], place: int, library: Library, around: Surroundings) -> str:
+    furthest = sum(word.start < place for word in words)
     keys = [word.key for word in words]
     if keys[0] == "never" or keys[:2] == ["do", "not"]:
         return "That says what not to do. Say only what should be done."
@@ -32,5 +33,3 @@ def reason(request: str, words: list[Word], furthest: int, library: Library, aro
     else:
         shown = f'"{request[words[start].start : words[-1].end]}"'
     return f"I didn't understand {shown}.{hint}"
-
-

@@ -59,6 +59,7 @@ FILTERS: dict[str, Callable[[Any], Any]] = {
     "commas": lambda values: ",".join(map(str, listed(values))),
     "fields": lambda numbers: ", ".join(f"${number}" for number in listed(numbers)),
     "range": lambda span: span.replace("-", ","),
+    "letter": lambda flag: flag.removeprefix("-"),
     "undashed": lambda regex: "[-]" + regex[1:] if regex.startswith("-") else regex,
     "glob": literals.glob_literal,
     "regex": literals.regex_literal,

@@ -13,7 +13,16 @@ from ai_cli.wording import is_within
 _DAY = 86400
 _TYPES = {"file": "f", "folder": "d", "link": "l", "socket": "s", "pipe": "p"}
 _STAMPS = {"modified": "m", "accessed": "a", "changed": "c"}
-_FLAGS = {"name": "-name", "iname": "-iname", "owner": "-user", "group": "-group", "target": "-lname"}
+_FLAGS = {
+    "name": "-name",
+    "iname": "-iname",
+    "owner": "-user",
+    "group": "-group",
+    "target": "-lname",
+    "inode": "-inum",
+    "links": "-links",
+}
+_GREP_FLAGS = {"content": "-qF", "icontent": "-qiF", "word": "-qwF", "iword": "-qiwF", "regex": "-qE"}
 _STATES = {"empty": "-empty", "ownerless": "-nouser", "groupless": "-nogroup", "mine": '-user "$(id -un)"'}
 _GNU_STATES = {
     "executable": "-executable",
@@ -150,16 +159,15 @@ class _Writer:
                 return (_STATES | (_GNU_STATES if self._is_gnu else _BSD_STATES))[value]
             case "mode":
                 return f"-perm {quote(value if self._is_gnu else value.replace('/', '+'))}"
-            case "newer":
-                return f"-newer {quote_path(value)}"
+            case "newer" | "same":
+                return f"{'-newer' if test.kind == 'newer' else '-samefile'} {quote_path(value)}"
             case "since":
                 return f"-newer{_STAMPS[value]}t {quote(test.arguments[1])}"
             case "size":
                 return _size(*test.arguments)
             case "age":
                 return self._age(*test.arguments)
-        flags = "-qiF" if test.kind == "icontent" else "-qF"
-        return f"-exec grep {flags} -- {quote(value)} {{}} \\;"
+        return f"-exec grep {_GREP_FLAGS[test.kind]} -- {quote(value)} {{}} \\;"
 
     def _age(self, stamp: str, operator: str, seconds: int) -> str:
         """`-mtime` drops the fraction of a day, so "more than 7 days" is `+6`."""

@@ -1,7 +1,7 @@
 """The compiled patterns, shipped and the user's own, each unpacked when it is first needed."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ai_cli import catalog, locations
@@ -14,10 +14,10 @@ Pattern = dict[str, Any]
 
 
 class Form(NamedTuple):
-    """One wording. `owner` is its pattern's id or, where `kind` is `ask`, the question."""
+    """One wording. `owner` is its pattern's id, or else the question to ask or the sentence to read instead."""
 
     owner: str
-    kind: str  # say, noun or ask
+    kind: str  # say, noun, ask or rephrasing
     template: Template
 
 
@@ -34,24 +34,23 @@ class Library(dict[str, Any]):
         pattern: Pattern = self[f"pattern:{name}"]
         return pattern
 
-    def keywords(self, word_class: str) -> Iterable[str]:
+    def keywords(self, word_class: str) -> Container[str]:
         """The words of a class that is a plain list of them."""
-        ((_, by_keyword, _),) = self[word_class]
-        return frozenset(by_keyword)
+        by_keyword: dict[str, Any] = self[word_class][0][1]
+        return by_keyword
+
+    def synonyms(self, first: str) -> list[tuple[tuple[str, ...], list[str]]]:
+        """The phrases that start with this word, longest first, each with its usual wording."""
+        return self[key] if (key := f"synonyms:{first}") in self._entries else []
 
     def patterns(self) -> Iterator[Pattern]:
         return (self[key] for key in self._entries if key.startswith("pattern:"))
 
     def candidates(self, keys: Iterable[str]) -> list[Form]:
-        """The forms whose rarest keywords are among `keys`, in the order of the files."""
-        present = {*keys, ""}
-        numbers = {
-            number
-            for key in present
-            if f"keyword:{key}" in self._entries
-            for number, also in self[f"keyword:{key}"]
-            if not any(map(present.isdisjoint, also))
-        }
+        """The forms that have all their needed words among `keys`, in the order of the files."""
+        entries = [self[name] for key in {*keys, ""} if (name := f"keyword:{key}") in self._entries]
+        has_all = set[int]().union(*(groups for groups, _ in entries)).issuperset
+        numbers = {number for _, forms in entries for number, needed in forms if has_all(needed)}
         return [Form(*self[f"form:{number}"]) for number in sorted(numbers)]
 
 

@@ -6,6 +6,7 @@ a little and a word taken as a value costs more. The most literal reading theref
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ai_cli.intent.words import Word
@@ -47,7 +48,9 @@ class Matcher:
         self.library = library
         self.around = around
         self.earlier = earlier
-        self.forms: list[Form] = library.candidates(self.keys)
+        forms = library.candidates(self.keys)
+        self.forms: list[Form] = [form for form in forms if form.kind != "rephrasing"]
+        self.rephrasings: list[Form] = [form for form in forms if form.kind == "rephrasing"]
         self.furthest = 0  # no template got past this word
         self._types = types
         self._memo: dict[tuple[str, int], list[Match]] = {}
@@ -77,6 +80,11 @@ class Matcher:
         """These words as they stand in the request."""
         return self.request[self.words[start].start : self.words[end - 1].end]
 
+    def is_clipped(self, at: int) -> bool:
+        """Whether a word beside this one was set aside as filler, and so could be part of a text."""
+        near = self.words[max(at - 1, 0) : at + 2]
+        return any(self.request[a.end : b.start].strip() for a, b in pairwise(near))
+
     def _may_pass_over(self, word: Word) -> bool:
         if word.key not in FILLER:
             return False
@@ -102,14 +110,15 @@ class Matcher:
                 yield end, cost - 2, text
 
     def _run(self, template: Template, states: States) -> States:
+        keys = self.keys
         for node in template:
             after: States = {}
             if node.__class__ is str:
                 for at, (cost, bound) in states.items():
-                    if self.keys[at] == node:
+                    if keys[at] == node:
                         self._reach(after, at + 1, cost, bound)
             elif node[0] == CHOICE:
-                self._choose(node, states, after)
+                after = self._choose(node, states)
             else:
                 self._step(node, states, after)
             if not after:
@@ -133,15 +142,25 @@ class Matcher:
             for at, (cost, bound) in states.items():
                 after[at] = (cost, (*bound, (node[1], Term(node[2], {}))))
 
-    def _choose(self, node: Node, states: States, after: States) -> None:
-        for at, state in states.items():
-            for branch in node[1].get(self.keys[at], ()):
-                for end, (cost, bound) in self._run(branch, {at: state}).items():
+    def _choose(self, node: Node, states: States) -> States:
+        after: States = {}
+        _, by_keyword, others = node
+        for at in states:
+            for branch in by_keyword.get(self.keys[at], ()):
+                if len(branch) == 1 and branch[0].__class__ is str:
+                    self._reach(after, at + 1, *states[at])
+                    continue
+                for end, (cost, bound) in self._run(branch, {at: states[at]}).items():
                     _keep(after, end, cost, bound)
-        for branch in node[2]:
-            for end, state in (self._run(branch, states) if branch else states).items():
+        for branch in others:
+            reached = self._run(branch, states) if branch else states
+            if not after:
+                after = reached.copy()
+                continue
+            for end, state in reached.items():
                 if end not in after or state[0] < after[end][0]:
                     after[end] = state
+        return after
 
     def _in_any_order(self, parts: tuple[Template, ...], states: States, after: States) -> None:
         by_parts_used = {0: states}
@@ -154,7 +173,8 @@ class Matcher:
         after.update(by_parts_used.get((1 << len(parts)) - 1, {}))
 
     def _reach(self, states: States, at: int, cost: int, bound: Bound) -> None:
-        _keep(states, at, cost, bound)
+        if at not in states or cost < states[at][0]:
+            states[at] = (cost, bound)
         while self._is_filler[at]:
             at += 1
             cost += FILLER_COST

@@ -34,16 +34,36 @@ def name(matcher: Matcher, at: int) -> Iterator[Match]:
 def text(matcher: Matcher, at: int) -> Iterator[Match]:
     key = matcher.keys[at]
     is_mentioned = at and matcher.keys[at - 1] in ("word", "string", "letter") and key not in (",", "\n")
-    if key not in RESERVED or is_mentioned:
+    if (key not in RESERVED or is_mentioned) and not (key and matcher.is_clipped(at)):
         value = matcher.words[at].text
         may_be_file = "." in value[1:-1] and not is_mentioned
         yield at + 1, VALUE_COST + (2 + 8 * may_be_file if key else -4), value
 
 
 def quoted(matcher: Matcher, at: int) -> Iterator[Match]:
-    """Quoted text that isn't the name of a file."""
-    if not matcher.keys[at] and not ((text := matcher.words[at].text) and matcher.around.exists(text)):
+    """Quoted text that isn't the name of a file, nor a variable in double quotes."""
+    if matcher.keys[at] or ((text := matcher.words[at].text) and matcher.around.exists(text)):
+        return
+    if not is_variable(text) or matcher.request[matcher.words[at].start] == "'":
         yield at + 1, VALUE_COST + 4 * ("." in text.rstrip(".") or "/" in text), text
+
+
+def marker(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Text that may stand before "lines", as in "the ERROR lines": in capitals, or quoted."""
+    for end, cost, value in matcher.read("text", at):
+        if not matcher.keys[at] or (value.isupper() and len(value) > 2 and not matcher.request.isupper()):
+            yield end, cost, value
+
+
+def prose(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Quoted text of several words that couldn't be a missing file's name."""
+    for end, cost, text in matcher.read("quoted", at):
+        if " " in text.strip() and "." not in text.rstrip(".")[-6:] and not text.startswith(("/", "~", ".")):
+            yield end, cost + VALUE_COST, text
+
+
+def is_variable(text: str) -> bool:
+    return text.startswith("$") and text[1:].strip("{}").isidentifier()
 
 
 def mark(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -56,7 +76,7 @@ def phrase(matcher: Matcher, at: int) -> Iterator[Match]:
         yield from matcher.read("text", at)
     elif matcher.keys[at] not in PRONOUNS and not (at and matcher.keys[at - 1] in FILLER - {","}):
         for end in range(at + 1, len(matcher.words) + 1):
-            if matcher.keys[end - 1] in _ENDS_PHRASE:
+            if matcher.keys[end - 1] in _ENDS_PHRASE or matcher.is_clipped(end - 1):
                 break
             yield end, (VALUE_COST + 2) * (end - at), matcher.typed(at, end)
 
@@ -83,7 +103,7 @@ def _is_host(value: str, dotted: bool) -> bool:
 
 def variable(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, value in matcher.read("word", at):
-        if (bare := value.removeprefix("$")).isidentifier() and bare.isascii():
+        if (bare := value.removeprefix("$").strip("{}")).isidentifier() and bare.isascii():
             yield end, cost, bare
 
 

@@ -14,7 +14,7 @@ from ai_cli.mapper.values import Glob, Path, Slots, Term
 from ai_cli.shell.literals import glob_literal
 
 _NAME_TESTS = ("name", "iname", "path")
-_SETTINGS = ("root", "depth", "below", "order", "limit", "skip", "nocase", "except", "nothing")
+_SETTINGS = ("root", "depth", "below", "order", "limit", "skip", "nocase", "except", "only", "nothing")
 
 
 def narrowed(selection: Selection, term: Term, link: str = "") -> Selection | None:
@@ -24,6 +24,9 @@ def narrowed(selection: Selection, term: Term, link: str = "") -> Selection | No
         places = tuple(test for path in _values("{roots}", term.slots) for test in excluding(path))
         return selection._replace(exclusions=selection.exclusions + places)
     if instructions[0][0] not in _SETTINGS:
+        if instructions[-1][0] == "root":  # "changed in logs today"
+            placed = _with_roots(selection, _values("{roots}", term.slots)) if link in ("", "and") else None
+            return placed and narrowed(placed, term._replace(meaning=term.meaning.rpartition(" & ")[0]), link)
         return _with_test(selection, test_of(term), link, _is_birth(term))
     if "deep" in term.slots or ["depth"] in instructions:
         selection = selection._replace(deep=True)
@@ -67,6 +70,9 @@ def _is_birth(term: Term) -> bool:
 
 def _test(words: list[str], slots: Slots) -> Test:
     kind, *rest = words
+    if kind == "like":  # a kind that was read as a test already
+        test: Test = slots[rest[0][1:-1]]
+        return test
     if kind == "not":
         return Test("not", (_test(rest, slots),))
     if kind in _NAME_TESTS:
@@ -84,9 +90,14 @@ def _stamp(name: str) -> str:
 def _values(word: str, slots: Slots) -> list[Any]:
     if not word.startswith("{"):
         return [int(word) if word.isdecimal() and word[0] != "0" else word]
-    value = slots[word[1:-1]]
+    name, _, part = word[1:-1].partition(".")  # a range has the parts `from` and `to`
+    value = slots[name][part == "to"] if part else slots[name]
     values = list(value) if type(value) is tuple else [value]
-    return [item.meaning if isinstance(item, Term) else item for item in values]
+    return [_meaning(item) if isinstance(item, Term) else item for item in values]
+
+
+def _meaning(term: Term) -> str:
+    return term.meaning.format_map({name: _values(f"{{{name}}}", term.slots)[0] for name in term.slots})
 
 
 def _globs(word: str, slots: Slots) -> Iterator[str]:
@@ -129,10 +140,14 @@ def _with_setting(selection: Selection, name: str, values: list[Any]) -> Selecti
             return selection._replace(order=values[0])
         case "limit" | "skip" if values[0] and not (selection.limit or selection.skip):
             return selection._replace(**{name: values[0]})
-        case "nocase" if (tests := tuple(map(_in_any_case, selection.tests))) != selection.tests:
+        case "nocase" if (tests := tuple(map(_in_any_case, selection.tests))) != selection.tests or any(
+            test.kind == "iname" for test in tests
+        ):
             return selection._replace(tests=tests)
         case "except":
             return selection._replace(exclusions=(*selection.exclusions, *_flattened(values)))
+        case "only" if selection.type in ("", values[0]) and not selection.both:
+            return selection._replace(type=values[0])
         case "nothing":
             return selection
     return None
@@ -154,4 +169,4 @@ def _with_roots(selection: Selection, roots: list[Path]) -> Selection | None:
 def _in_any_case(test: Test) -> Test:
     if test.kind in ("not", "any", "all"):
         return Test(test.kind, tuple(map(_in_any_case, test.arguments)))
-    return Test("i" + test.kind, test.arguments) if test.kind in ("name", "content") else test
+    return Test("i" + test.kind, test.arguments) if test.kind in ("name", "content", "word") else test

@@ -15,6 +15,7 @@ _INTRODUCERS = FOLDER_NOUNS | {"file", "named", "called"}
 _NOT_PLACES = """
     place order reverse total size use full detail parallel background common case last past current same
     new another line lines trash bin clipboard screen stdout console terminal uppercase lowercase
+    pixels kilobytes megabytes seconds octal hex ascii english half
     somewhere anywhere everywhere today yesterday time bytes name date system disk git server cloud usb
 """
 _LONGEST_NAME = 8  # words
@@ -33,14 +34,24 @@ def looks_like_path(text: str) -> bool:
 
 def path(matcher: Matcher, at: int) -> Iterator[Match]:
     """Something that exists, or is plainly written as a path."""
-    if matcher.keys[at] in ("it", "there") and isinstance(referent := matcher.earlier.referent, Path):
-        yield at + 1, 0, Path(referent)
+    if isinstance(referent := matcher.earlier.referent, Path):
+        if matcher.keys[at] in ("it", "there"):
+            yield at + 1, 0, Path(referent)
+        nouns = FOLDER_NOUNS if matcher.around.is_folder(referent) else ("file", "script", "archive", "copy")
+        before = matcher.keys[at - 1] if at else ""
+        if matcher.keys[at] in ("that", "new") and matcher.keys[at + 1] in nouns and before != "a":
+            yield at + 2, 0, Path(referent)
+        elif before == "the" and matcher.keys[at] in nouns and matcher.keys[at + 1] in RESERVED:
+            yield at + 1, 1, Path(referent)
     for end, cost, value in matcher.read("one-path", at):
         yield end, cost, value
-        if matcher.keys[end] in ("in", "from", "inside") and not value.startswith(("/", "~")):
+        end += 2 * (matcher.keys[end : end + 2] in (["that", "is"], ["which", "is"]))
+        if matcher.keys[end] in ("in", "from", "inside", "under") and not value.startswith(("/", "~")):
             for later, more, parent in matcher.read_past_filler("folder", end + 1):
                 inside = os.path.join(parent, value) if parent != "." else value
-                if not is_glob(value):
+                # In "the size of a.jpg in pixels", a bare word that names nothing is no folder.
+                is_place = more < VALUE_COST + 2 * _MISSING_COST or FOLDER_NOUNS & {*matcher.keys[end:later]}
+                if (is_place or matcher.keys[end] == "from") and not is_glob(value):
                     missing = 0 if matcher.around.exists(inside) else 2 * _MISSING_COST
                     yield later, VALUE_COST + more + missing, Inside(inside)
 
@@ -96,12 +107,12 @@ def _written(matcher: Matcher, at: int) -> str | None:
 def file(matcher: Matcher, at: int) -> Iterator[Match]:
     """A path that is not a folder, with or without the word "file"."""
     found = list(matcher.read("path", at))
-    if matcher.keys[at] in ("file", "script"):
-        found += matcher.read("path", at + 1 + (matcher.keys[at + 1] in ("named", "called")))
+    for start, cost, _ in matcher.read("words:words.a-file", at):
+        found += [(end, cost + more, value) for end, more, value in matcher.read("path", start)]
     for end, cost, value in found:
         if not (value.endswith("/") or matcher.around.is_folder(value)):
             yield end, cost, value
-            if matcher.keys[end] == "file":
+            if matcher.keys[end] in ("file", "script", "archive"):
                 yield end + 1, cost, value
 
 
@@ -204,6 +215,18 @@ def new_path(matcher: Matcher, at: int) -> Iterator[Match]:
             yield at + 1, VALUE_COST + _MISSING_COST + 1, NewPath(text)
 
 
+def counted(noun: str) -> SlotType:
+    """As in "three folders named a, b and c", where the number must be that of the names."""
+
+    def read(matcher: Matcher, at: int) -> Iterator[Match]:
+        for middle, _, count in matcher.read("number", at):
+            for start, cost, _ in matcher.read(f"words:files.{noun}", middle):
+                lists = matcher.read_past_filler("newpaths", start)
+                yield from ((end, cost + more, names) for end, more, names in lists if len(names) == count)
+
+    return read
+
+
 def new_file(matcher: Matcher, at: int) -> Iterator[Match]:
     """A new path that is plainly a file's: it has an extension, or is called a file."""
     for end, cost, value in matcher.read("newpath", at):
@@ -234,7 +257,12 @@ def new_name(matcher: Matcher, at: int) -> Iterator[Match]:
     for end in range(at + 1, min(at + _LONGEST_NAME, len(matcher.words)) + 1):
         key = matcher.keys[end - 1]
         is_possessive = key in ("my", "our") and end == at + 1
-        if (key in _NOT_NAMES and not is_possessive) or not key or is_glob(key):
+        if (
+            (key in _NOT_NAMES and not is_possessive)
+            or not key
+            or is_glob(key)
+            or matcher.is_clipped(end - 1)
+        ):
             return
         if end > at + 1:
             if looks_like_path(matcher.keys[end - 2]) or key.endswith("ly"):

@@ -1,4 +1,4 @@
-"""Slot types for numbers, sizes, spans of time and dates."""
+"""Slot types for numbers, sizes, spans of time and arithmetic."""
 
 from collections.abc import Iterator, Mapping
 
@@ -11,7 +11,6 @@ _SMALL = (
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
-_MONTHS = "january february march april may june july august september october november december"
 _NUMBERS = {word: n for n, word in enumerate(_SMALL.split())} | {
     word: 10 * n for n, word in enumerate(_TENS.split(), 2)
 }
@@ -24,9 +23,9 @@ def _units(names: dict[str, int]) -> dict[str, int]:
 
 _BYTES = _units({
     "b byte bytes": 1,
-    "k kb kib kilobyte kilobytes kbytes": 1 << 10,
-    "m mb mib meg megs megabyte megabytes mbytes": 1 << 20,
-    "g gb gib gig gigs gigabyte gigabytes": 1 << 30,
+    "k kb kbs kib kibibytes kilobyte kilobytes kbytes": 1 << 10,
+    "m mb mbs mib mebibytes meg megs megabyte megabytes mbytes": 1 << 20,
+    "g gb gbs gib gibibytes gig gigs gigabyte gigabytes": 1 << 30,
     "t tb tib terabyte terabytes": 1 << 40,
 })  # fmt: skip
 _SECONDS = _units({
@@ -86,6 +85,11 @@ def ordinal(matcher: Matcher, at: int) -> Iterator[Match]:
         yield at + 1, _COST, int(key[:-2])
 
 
+def up_to(matcher: Matcher, at: int) -> Iterator[Match]:
+    """The numbers from 1 to this one, as "the first 3 columns" means them."""
+    return ((end, cost, tuple(range(1, n + 1))) for end, cost, n in matcher.read("number", at) if 0 < n < 100)
+
+
 def port(matcher: Matcher, at: int) -> Iterator[Match]:
     text = _value_text(matcher, at).removeprefix(":")
     if _is_digits(text) and 0 < int(text) < 65536:
@@ -101,7 +105,12 @@ def mode(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def _is_symbolic_mode(text: str) -> bool:
     change = text.lstrip("ugoa")
-    return len(change) > 1 and change[0] in "+-=" and set(change[1:]) <= set("rwxXst") and text[0] != "-"
+    return (
+        (len(change) > 1 or (change == "=" != text))
+        and change[0] in "+-="
+        and set(change[1:]) <= set("rwxXst")
+        and text[0] != "-"
+    )
 
 
 def size(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -127,29 +136,69 @@ def _measure(matcher: Matcher, at: int, units: Mapping[str, int]) -> Iterator[Ma
         amounts.append((at + 1, 1))
     elif text == "half" and matcher.keys[at + 1] in ("a", "an"):
         amounts.append((at + 2, 0.5))
+    elif text == "half":
+        amounts.append((at + 1, 0.5))
+    elif text == "couple":
+        amounts.append((at + 1 + (matcher.keys[at + 1] == "of"), 2))
     for end, value in amounts:
         if matcher.keys[end] in units and value >= 0:
             yield end + 1, _COST, round(value * units[matcher.keys[end]])
 
 
-def date(matcher: Matcher, at: int) -> Iterator[Match]:
-    """As YYYY-MM-DD. A date with slashes has two readings, so it has none."""
-    text = _value_text(matcher, at)
-    if len(text) == 10 and text[4] == text[7] == "-" and _is_digits(text.replace("-", "")):
-        yield from _real_date(at + 1, text)
-        return
-    rest = [(n, key) for n, key in enumerate(matcher.keys[at : at + 5], at) if key not in (",", "of")][:3]
-    if len(rest) == 3 and rest[0][0] == at and len(year := rest[2][1]) == 4 and _is_digits(year):
-        for month, day in ((rest[0][1], rest[1][1]), (rest[1][1], rest[0][1])):
-            for n, name in enumerate(_MONTHS.split(), 1):
-                if month in (name, name[:3]):
-                    yield from _real_date(rest[2][0] + 1, f"{year}-{n:02}-{day.rstrip('stndrh'):0>2}")
+def size_range(matcher: Matcher, at: int) -> Iterator[Match]:
+    return _range(matcher, at, _BYTES)
 
 
-def _real_date(end: int, text: str) -> Iterator[Match]:
-    import datetime
+def duration_range(matcher: Matcher, at: int) -> Iterator[Match]:
+    return _range(matcher, at, _SECONDS)
+
+
+def _range(matcher: Matcher, at: int, units: Mapping[str, int]) -> Iterator[Match]:
+    """The lower and the higher of two amounts. In "1 and 5 MB", the one unit is that of both."""
+    firsts = [(end, value, True) for end, _, value in _measure(matcher, at, units)]
+    firsts += [(end, float(value), False) for end, _, value in matcher.read("decimal", at)]
+    for middle, first, has_unit in firsts:
+        if matcher.keys[middle] in ("and", "to", "-"):
+            for end, cost, second in _measure(matcher, middle + 1, units):
+                unit = 1 if has_unit else units[_value_text(matcher, end - 1).lstrip("0123456789.-")]
+                yield end, 2 * cost, tuple(sorted((round(first * unit), second)))
+
+
+_OPERATORS = {
+    **dict(zip(("plus", "minus", "times", "x", "\u00d7", "mod", "modulo"), "+-***%%", strict=True)),
+    "multiplied by": "*",
+    "divided by": "/",
+    "\u00f7": "/",
+    "**": "^",
+    "to the power of": "^",
+}
+
+
+def expression(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Arithmetic with at least one operator, as awk and bc read it. Brackets are kept."""
+    text, end = "", at
+    while end < len(matcher.words):
+        spelled = [" ".join(matcher.keys[end : end + count]) for count in (4, 2, 1)]
+        operator = next((words for words in spelled if words in _OPERATORS), "")
+        piece = _OPERATORS.get(operator) or str(_NUMBERS.get(matcher.keys[end], matcher.words[end].text))
+        if set(piece) - set("0123456789.+-*/%^() "):
+            return
+        text, end = f"{text} {piece.replace('**', '^')}".lstrip(), end + (len(operator.split()) or 1)
+        if _is_arithmetic(text):
+            yield end, _COST, text
+
+
+def _is_arithmetic(text: str) -> bool:
+    if not any(operator in text[1:] for operator in "+-*/%^"):
+        return False
+    import ast
 
     try:
-        yield end, _COST, datetime.date.fromisoformat(text).isoformat()
-    except ValueError:
-        return
+        tree = ast.parse(text, mode="eval").body
+    except (SyntaxError, RecursionError, MemoryError):
+        return False
+    is_date = " " not in text and any(text.count(mark) == 2 for mark in "-/")
+    has_others = any(
+        isinstance(node, (ast.Call, ast.Tuple, ast.FloorDiv, ast.Pow)) for node in ast.walk(tree)
+    )
+    return isinstance(tree, ast.BinOp) and not (is_date or has_others or "..." in text)

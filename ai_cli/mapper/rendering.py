@@ -1,6 +1,7 @@
 """Turns a reading into a command for this machine: picks the pattern's way, and fills it in."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ai_cli.mapper import commands, find, ways
@@ -8,9 +9,8 @@ from ai_cli.mapper.commands import ShellText
 from ai_cli.mapper.selection import Selection
 from ai_cli.mapper.settling import VIEWS, extension_of, outside_git, settled
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.values import Glob, NewPath, Reading, Slots, Term, paths_in, sources_of
-
-_SEPARATORS = {"csv": ",", "tsv": "\t", "/etc/passwd": ":", "/etc/group": ":"}
+from ai_cli.mapper.tables import has_quoted_separator, separator_of
+from ai_cli.mapper.values import Declined, Glob, NewPath, Path, Reading, Slots, Term, paths_in, sources_of
 
 
 class Step(NamedTuple):
@@ -23,16 +23,23 @@ def render(reading: Reading, around: Surroundings, is_piped: bool = False) -> St
     pattern = reading.pattern
     defaults = {name: _default(text) for name, text in pattern["defaults"].items()}
     slots: Slots = dict.fromkeys(pattern["slots"]) | defaults | reading.slots
-    slots = settled(_with_separator(slots), around)
+    slots = settled(_with_separator(slots, around), around)
     way = ways.choose(pattern, slots, around, is_piped)
     template = ways.template_of(way, around.dialect)
     if "exact" in way["commands"]:
         return Step(template, way["explain"], ())
     if around.is_root:
         template = _without_sudo(template)
+    template, explain = _with_free_names(template, way["explain"], slots, around)
     warnings = [f"{program} is not installed" for program in way["needs"] if not around.has_program(program)]
     made = pattern["makes"] if "mkdir" in template else None
     warnings += _path_warnings({name: value for name, value in slots.items() if name != made}, around)
+    if (
+        "column" in slots
+        and isinstance(table := slots.get("in"), Path)
+        and has_quoted_separator(table, around)
+    ):
+        raise Declined(f"{table} has separators inside quoted cells, which cut and awk would split.")
     for_shell, for_people = dict(slots), dict(slots)
     feed = before = ""
     for name, value in slots.items():
@@ -42,6 +49,8 @@ def render(reading: Reading, around: Surroundings, is_piped: bool = False) -> St
             for_people[name] = str(selection)
             warnings += [*selection.notes, *_path_warnings({name: selection.roots}, around)]
         elif isinstance(value, Reading):
+            if pattern["summarises"]:
+                value = value._replace(slots=value.slots | {"summarised": True})
             source = render(value, around, is_piped=True)
             warnings += source.warnings
             before, for_people[name] = source.explanation, "that"
@@ -51,11 +60,23 @@ def render(reading: Reading, around: Surroundings, is_piped: bool = False) -> St
             else:
                 feed = command + " | "
                 template = template.replace(f" < {{{name}}}", "").replace(f" {{{name}}}", "")
-    explanation = commands.describe(way["explain"], for_people, around)
+    explanation = commands.describe(explain, for_people, around)
     explanation = then(before, explanation)
     if way["warn"]:
         warnings.append(commands.describe(way["warn"], for_people, around))
     return Step(feed + commands.fill(template, for_shell, around), explanation, tuple(warnings))
+
+
+def _with_free_names(template: str, explain: str, slots: Slots, around: Surroundings) -> tuple[str, str]:
+    """An output that is named after its input, as in `{file|stem}.png`, is numbered if that is taken."""
+    for word in dict.fromkeys(template.split()):
+        stem, hole, ending = word.partition("|stem}")
+        number, name = 1, word
+        while hole and ending and around.exists(commands.describe(name, slots, around)):
+            number += 1
+            name = f"{stem}{hole}-{number}{ending}"
+        template, explain = template.replace(word, name), explain.replace(word, name)
+    return template, explain
 
 
 def _with_selection(
@@ -69,11 +90,11 @@ def _with_selection(
     return find.with_action(template, name, selection, around), selection
 
 
-def _with_separator(slots: Slots) -> Slots:
+def _with_separator(slots: Slots, around: Surroundings) -> Slots:
     """A table's name tells what parts its columns."""
     if "in" in slots and slots.get("separator", "") is None:
         for path in paths_in(slots) + sources_of(slots):
-            if separator := _SEPARATORS.get(path.lower().rpartition(".")[2]):
+            if separator := separator_of(path, around):
                 return slots | {"separator": separator}
     return slots
 
@@ -89,6 +110,11 @@ def _default(text: str) -> Any:
 def unquoted(command: str) -> str:
     """The command without its single-quoted strings and escaped semicolons."""
     return "".join(command.replace("'\\''", "").split("'")[::2]).replace("\\;", "")
+
+
+def programs_of(command: str) -> set[str]:
+    words = ["|", *unquoted(command).split()]
+    return {word for before, word in pairwise(words) if before in ("|", "&&", "-exec", "sudo", "{")}
 
 
 def _is_list(command: str) -> bool:

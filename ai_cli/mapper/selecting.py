@@ -78,10 +78,16 @@ def kind_noun(matcher: Matcher, at: int) -> Iterator[Match]:
         yield end, cost, test_of(term)
     key = matcher.keys[at]
     extension = key if at and matcher.keys[at - 1] in ("every", "each") else key[:-1] * key.endswith("s")
+    extension = extension.removeprefix(".").removesuffix("'")
     if len(extension) > 2 and key != "docs" and extension in matcher.library.keywords(_EXTENSIONS):
         yield at + 1, _COST, Test("iname", ("*." + extension,))
     for end, cost, test in matcher.read("kind", at):
         if matcher.keys[end] == "files":
+            yield end + 1, cost, test
+        elif (
+            matcher.keys[end] in ("archives", "scripts", "images", "documents")
+            and "." in matcher.words[at].text
+        ):
             yield end + 1, cost, test
         elif is_glob(matcher.words[at].text) and not matcher.around.exists(matcher.words[at].text):
             yield end, cost + VALUE_COST, test
@@ -171,10 +177,13 @@ def with_clauses(selection: Selection, qualifiers: Qualifiers) -> Selection | No
 
 def drafts(matcher: Matcher, at: int) -> Iterator[Match]:
     earlier = matcher.earlier.referent
-    if matcher.keys[at] in ("them", "those", "these") and isinstance(earlier, Selection):
-        inherited = _Draft(earlier._replace(inherited=True), says_all=True)
-        for end in {at + 1, at + 1 + (matcher.keys[at + 1] in ("all", "files"))}:
-            yield end, 0, inherited
+    if isinstance(earlier, Selection):
+        for end, _, _ in _words(matcher, "them" if earlier.limit != 1 else "it", at):
+            yield (
+                end,
+                2 * (matcher.keys[at] == "each"),
+                _Draft(earlier._replace(inherited=True), says_all=True),
+            )
     for start, opening_cost, opening in _openings(matcher, at):
         for end, head_cost, draft in _heads(matcher, start, opening):
             cost = opening_cost + head_cost
@@ -205,6 +214,25 @@ def selection(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, found._replace(is_vague=found.is_vague or not _is_definite(draft))
 
 
+def several_files(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Not "the text file", which is one that the request fails to name."""
+    unnamed = {
+        end
+        for end, _, draft in matcher.read("draft", at)
+        if draft.singular
+        and matcher.keys[end - 1] == "file"
+        and not (draft.says_all or draft.selection.order)
+    }
+    return (match for match in matcher.read("selection", at) if match[0] not in unnamed)
+
+
+def one_of(matcher: Matcher, at: int) -> Iterator[Match]:
+    """The files among which one is sought, as in "which file has the most lines"."""
+    for end, cost, draft in matcher.read("draft", at):
+        if draft.selection.type == "file" and not (draft.selection.order or draft.selection.limit):
+            yield end, cost, draft.selection
+
+
 def _is_one_unnamed(draft: _Draft) -> bool:
     return draft.singular and not (draft.says_all or draft.selection.order or draft.selection.tests)
 
@@ -225,6 +253,19 @@ def targets(matcher: Matcher, at: int) -> Iterator[Match]:
 def their(matcher: Matcher, at: int) -> Iterator[Match]:
     if matcher.keys[at] == "their" and isinstance(earlier := matcher.earlier.referent, Selection):
         yield at + 1, 0, earlier._replace(inherited=True)
+
+
+def found_files(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Those of the clause before, where no word stands for them: "find the PDFs and delete"."""
+    if isinstance(earlier := matcher.earlier.referent, Selection):
+        yield at, _COST, earlier._replace(inherited=True)
+
+
+def ordered(matcher: Matcher, at: int) -> Iterator[Match]:
+    """The files that are to be sorted: those with an order, or by name those that were just found."""
+    for end, cost, found in matcher.read("selection", at):
+        if found.order or found.inherited:
+            yield end, cost, found._replace(order=found.order or "name")
 
 
 def their_targets(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -305,6 +346,21 @@ def any_files(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost + _COST, found
 
 
+def changed_files(matcher: Matcher, at: int) -> Iterator[Match]:
+    """As in "what was modified today"."""
+    if _terms(matcher, "stamp", at):
+        yield from (match for match in matcher.read("any-files", at) if match[0] > at)
+
+
+def code(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A language that stands for its files, as in "lines of python in src"."""
+    for end, cost, term in _terms(matcher, "kind", at):
+        start = end + 2 * (matcher.keys[end : end + 2] == ["are", "there"])
+        start += matcher.keys[start] == "are"
+        for later, more, found in matcher.read("any-files", start):
+            yield later, cost + more, found._replace(tests=(test_of(term), *found.tests))
+
+
 def any_targets(matcher: Matcher, at: int) -> Iterator[Match]:
     return ((end, cost, found._replace(changes=True)) for end, cost, found in matcher.read("any-files", at))
 
@@ -327,10 +383,16 @@ SLOT_TYPES: dict[str, SlotType] = {
     "searched": place,
     "named-file": named_file,
     "their": their,
+    "ordered": ordered,
+    "found": found_files,
     "their-targets": their_targets,
     "any-files": any_files,
+    "changed-files": changed_files,
+    "code": code,
     "any-targets": any_targets,
     "draft": drafts,
     "selection": selection,
+    "several-files": several_files,
+    "one-of": one_of,
     "targets": targets,
 }

@@ -15,8 +15,9 @@ class Test(NamedTuple):
     | size | an operator, and bytes |
     | age | a time stamp, an operator, and seconds |
     | since | a time stamp, and a moment: a date or `today` or `yesterday`, with a time of day |
-    | newer | another file |
-    | owner, group, mode, target, content, icontent | a value |
+    | newer, same | another file |
+    | owner, group, mode, target, inode, links | a value |
+    | content, word, regex; icontent, iword | text that the file holds; the same in any letter case |
     | type | file, folder, link, socket or pipe |
     | is | empty, executable, readable, writable, broken, mine, ownerless or groupless |
     | at | a path |
@@ -34,7 +35,7 @@ class Test(NamedTuple):
 def reads_content(test: Test) -> bool:
     if test.kind in ("not", "any", "all"):
         return any(map(reads_content, test.arguments))
-    return test.kind.endswith("content")
+    return test.kind in ("content", "icontent", "word", "iword", "regex")
 
 
 class Selection(NamedTuple):
@@ -80,6 +81,8 @@ _LEADS = {
     "name": "named", "iname": "named", "path": "at", "at": "at", "within": "in", "under": "in",
     "newer": "newer than", "target": "links to", "owner": "owned by", "group": "of the group",
     "mode": "of mode", "content": "found to contain", "icontent": "found to contain",
+    "word": "found to contain", "iword": "found to contain", "regex": "found to match",
+    "inode": "of inode", "links": "with a link count of", "same": "the same file as",
     "type": "of type", "is": "",
 }  # fmt: skip
 
@@ -96,7 +99,7 @@ def _describe(test: Test) -> str:
             return f"last {stamp} {_AGES[operator]} {_span(seconds)} ago"
         case ("since", (stamp, moment)):
             return f"{stamp} since {moment}"
-    return f"{_LEADS[test.kind]} {' or '.join(test.arguments)}".lstrip()
+    return f"{_LEADS[test.kind]} {' or '.join(map(str, test.arguments))}".lstrip()
 
 
 def _span(seconds: int) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ai_cli.mapper import names, paths, quantities, selecting
+from ai_cli.mapper import moments, names, paths, quantities, runs, selecting, tables
 from ai_cli.mapper.matcher import Match, Matcher, SlotType
 from ai_cli.mapper.values import Reading
 
@@ -28,8 +28,19 @@ def _listed(matcher: Matcher, at: int) -> Iterator[Match]:
     return (match for match in matcher.read("output", at) if match[2].pattern["lines"])
 
 
+def _text_output(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Not a list of files, of which "copy" would mean the files themselves."""
+    return (match for match in matcher.read("listed", at) if match[2].pattern["category"] == "text")
+
+
+def _named_column(matcher: Matcher, at: int) -> Iterator[Match]:
+    return (match for match in matcher.read("listed", at) if matcher.read("heading", at))
+
+
 def _input(matcher: Matcher, at: int) -> Iterator[Match]:
     yield from matcher.read("listed", at)
+    for end, cost, text in matcher.read("prose", at):
+        yield end, cost, Reading(matcher.library.pattern("editing.echo"), {"text": text})
     for end, cost, path in matcher.read("file", at):
         # After a stage, "it" is that stage's output and no longer the file.
         if not (matcher.keys[at] == "it" and matcher.earlier.output):
@@ -41,11 +52,17 @@ SLOT_TYPES: dict[str, SlotType] = {
     "numbers": names.several("number"),
     "decimal": quantities.decimal,
     "ordinal": quantities.ordinal,
+    "first-columns": quantities.up_to,
     "port": quantities.port,
     "mode": quantities.mode,
     "size": quantities.size,
     "duration": quantities.duration,
-    "date": quantities.date,
+    "date": moments.date,
+    "time": moments.time,
+    "period": moments.period,
+    "expression": quantities.expression,
+    "size-range": quantities.size_range,
+    "duration-range": quantities.duration_range,
     "dot-extension": names.dot_extension,
     "extensions": names.several("extension", ("and", "or")),
     "word": names.word,
@@ -69,6 +86,8 @@ SLOT_TYPES: dict[str, SlotType] = {
     "paths": paths.list_of("anypath"),
     "newpath": paths.new_path,
     "newpaths": names.several("newpath"),
+    "counted-folders": paths.counted("new-folders"),
+    "counted-files": paths.counted("new-files"),
     "newname": paths.new_name,
     "newfile": paths.new_file,
     "newfiles": names.several("newfile"),
@@ -76,10 +95,18 @@ SLOT_TYPES: dict[str, SlotType] = {
     "existing-folder": paths.existing_folder,
     "ordinals": names.several("ordinal"),
     "quoted": names.quoted,
+    "heading": tables.heading,
+    "headings": tables.headings,
+    "column-names": names.several("heading"),
+    "marker": names.marker,
+    "prose": names.prose,
     "mark": names.mark,
     "earlier-output": _earlier_output,
+    "named-column": _named_column,
+    "text-output": _text_output,
     "listed": _listed,
     "input": _input,
     "output": _output,
+    **runs.SLOT_TYPES,
     **selecting.SLOT_TYPES,
 }

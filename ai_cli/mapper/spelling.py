@@ -1,37 +1,12 @@
-"""Second readings of keywords. Only a word's key changes, so a name always stays as typed."""
+"""Mends typos in keywords. Only a word's key changes, so a name always stays as typed."""
 
 from collections.abc import Iterator, Mapping
 
 from ai_cli.intent.words import Word
 from ai_cli.mapper.surroundings import Surroundings
 
-_BEFORE_VERB = ("and", "then", ",", "recursively", "also")
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 _MOST_TYPOS = 2
-
-
-def with_plain_verbs(words: list[Word], vocabulary: Mapping[str, int]) -> list[Word]:
-    """Reads "Counts all…" as "count all…", and ", saving it" as ", save it"."""
-    plain = list(words)
-    for at, word in enumerate(words):
-        if at == 0 or words[at - 1].key in _BEFORE_VERB:
-            for ending, stem_ending in (("ies", "y"), ("s", ""), ("es", ""), ("ing", "e"), ("ing", "")):
-                stem = word.key.removesuffix(ending) + stem_ending
-                if word.key.endswith(ending) and len(stem) > 2 and stem in vocabulary:
-                    plain[at] = word._replace(key=stem)
-                    break
-    return plain
-
-
-def with_place_last(request: str, words: list[Word]) -> str | None:
-    """Reads "In docs, delete the PDFs" as "delete the PDFs in docs". One clause only, or it would be lost."""
-    keys = [word.key for word in words]
-    if keys[0] not in ("in", "inside", "under", "within", "from") or keys.count(",") != 1:
-        return None
-    comma = keys.index(",")
-    if {"and", "then"} & set(keys[comma:]):
-        return None
-    return f"{request[words[comma].end : words[-1].end]} {request[: words[comma].start]}"
 
 
 def without_typos(

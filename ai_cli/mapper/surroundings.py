@@ -16,6 +16,7 @@ class Surroundings(NamedTuple):
     is_root: bool
     programs: Collection[str] | None = None  # None: those on the PATH
     made: tuple[str, ...] = ()  # by earlier clauses; a folder's path ends in a slash
+    today: str = ""  # as YYYY-MM-DD; none: by the clock
 
     @classmethod
     def of(cls, place: Place) -> "Surroundings":
@@ -35,13 +36,13 @@ class Surroundings(NamedTuple):
         full = self.absolute(path)
         return os.path.isdir(full) or full + "/" in self.made
 
-    def text_of(self, path: str) -> str:
+    def text_of(self, path: str, limit: int = _PROJECT_FILE_LIMIT) -> str:
         """The start of a project file, or nothing."""
         full = self.absolute(path)
         if not (os.path.isfile(full) and os.access(full, os.R_OK)):
             return ""
         with open(full, encoding="utf-8-sig", errors="replace") as file:
-            return file.read(_PROJECT_FILE_LIMIT)
+            return file.read(limit)
 
     def has_program(self, name: str) -> bool:
         if self.programs is not None:

@@ -66,23 +66,13 @@ class Parser:
 
 
 def choice(branches: tuple[Template, ...]) -> Node:
-    """Branches are filed by their first keyword, so that matching tries only those that can fit."""
-    by_keyword: dict[str, list[Template]] = {}
-    others = []
-    for branch in branches:
-        keywords = _first_keywords(branch)
-        if keywords is None:
-            others.append(branch)
-        for keyword in keywords or ():
-            by_keyword.setdefault(keyword, []).append(branch)
-    return (CHOICE, by_keyword, tuple(others))
+    """The indexer files the branches by their first words, once all classes are known."""
+    return (CHOICE, {}, branches)
 
 
-def branches_of(node: Node) -> list[Template]:
-    if node[0] == ANY_ORDER:
-        return list(node[1])
-    filed = [branch for branches in node[1].values() for branch in branches]
-    return list({id(branch): branch for branch in (*filed, *node[2])}.values())
+def branches_of(node: Node) -> tuple[Template, ...]:
+    branches: tuple[Template, ...] = node[-1]
+    return branches
 
 
 def walk(template: Template) -> Iterator[Node]:
@@ -95,15 +85,12 @@ def walk(template: Template) -> Iterator[Node]:
             yield node
 
 
-def _first_keywords(template: Template) -> list[str] | None:
-    """None where the template may start with something other than a keyword."""
-    keywords: list[str] = []
+def phrases_of(template: Template) -> list[tuple[str, ...]]:
+    """All that a template of plain words matches."""
+    phrases: list[tuple[str, ...]] = [()]
     for node in template:
-        if isinstance(node, str):
-            return list(dict.fromkeys([*keywords, node]))
-        if node[0] != CHOICE or node[2] not in ((), ((),)):
-            return None
-        keywords += node[1]
-        if not node[2]:
-            return list(dict.fromkeys(keywords))
-    return None
+        if not isinstance(node, str) and node[0] != CHOICE:
+            raise TemplateError("a synonym is plain words and choices")
+        ends = [(node,)] if isinstance(node, str) else [p for b in branches_of(node) for p in phrases_of(b)]
+        phrases = [phrase + end for phrase in phrases for end in ends]
+    return phrases

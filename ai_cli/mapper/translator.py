@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ai_cli.intent import check_length
-from ai_cli.intent.words import Word, split
-from ai_cli.mapper.clauses import Clause, ClauseReader
+from ai_cli.intent.words import split
+from ai_cli.mapper.clauses import Clause
 from ai_cli.mapper.library import Library
 from ai_cli.mapper.rendering import render, then, unquoted
+from ai_cli.mapper.search import Search
 from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.values import Declined, Reading
 from ai_cli.records import NoAnswer, Proposal
@@ -24,40 +25,19 @@ def answer(request: str, library: Library, around: Surroundings) -> tuple[Propos
         return NoAnswer("There is no request to read."), []
     if len(words) > MAX_WORDS:
         return NoAnswer(f"Offline mode reads requests of up to {MAX_WORDS} words."), []
-    furthest = 0
+    reason = None
+    search = Search(library, around)
     try:
-        for text, attempt, notes in _attempts(request, library, around):
-            reader = ClauseReader(text, attempt, library)
-            if clauses := reader.read(around):
-                return _propose(clauses, notes), [name for c in clauses for name in _patterns_of(c.reading)]
-            if text is request and not notes:
-                furthest = max(furthest, reader.furthest)
+        if found := search.read(request, words):
+            clauses, notes = found
+            return _propose(clauses, notes), [name for c in clauses for name in _patterns_of(c.reading)]
     except Declined as declined:
-        reason: str | None = str(declined)
-    else:
-        reason = None
+        reason = str(declined)
     from ai_cli.mapper import declining, neighbours
 
-    reason = reason or declining.reason(request, words, furthest, library, around)
+    reason = reason or search.question or declining.reason(request, words, search.stop, library, around)
     near = (request for request, holds_anywhere in neighbours.nearest(words, library) if holds_anywhere)
     return NoAnswer(reason, tuple(islice(near, _SUGGESTIONS))), []
-
-
-def _attempts(
-    request: str, library: Library, around: Surroundings
-) -> Iterator[tuple[str, list[Word], list[str]]]:
-    """The words as typed; with plain verbs; in the usual order; with typos mended, each of which is told."""
-    words = split(request)
-    yield request, words, []
-    from ai_cli.mapper import spelling
-
-    plain = spelling.with_plain_verbs(words, library["vocabulary"])
-    if plain != words:
-        yield request, plain, []
-    if reordered := spelling.with_place_last(request, words):
-        yield reordered, split(reordered), []
-    for mended, notes in spelling.without_typos(plain, library["vocabulary"], around):
-        yield request, mended, notes
 
 
 def _patterns_of(reading: Reading) -> Iterator[str]:

@@ -8,7 +8,8 @@ from ai_cli.mapper import commands
 from ai_cli.mapper.library import Pattern
 from ai_cli.mapper.selection import Selection
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.values import Declined, Folder, Implied, Path, Slots, listed, sources_of
+from ai_cli.mapper.tables import Heading, has_header
+from ai_cli.mapper.values import Declined, Folder, Implied, Path, Reading, Slots, listed, sources_of
 
 Way = dict[str, Any]
 
@@ -51,14 +52,32 @@ def _is_filled(path: str, around: Surroundings) -> bool:
     return os.path.isfile(full) and os.path.getsize(full) > 0
 
 
+def _is_numbers(words: list[str]) -> bool:
+    return bool(words) and all(word.lstrip("+-").replace(".", "", 1).isdecimal() for word in words)
+
+
 # Each holds of a slot if it holds of one of its values.
 _STATES: dict[str, Callable[[Any, Surroundings], bool]] = {
     "folder": lambda path, around: isinstance(path, Folder) or path.endswith("/") or around.is_folder(path),
     "filled": _is_filled,
+    "numeric": lambda path, around: _is_numbers(around.text_of(path, 4096).split()[:-1]),
     "relative": lambda path, _: not path.startswith(("/", "~")),
     "elsewhere": lambda path, _: "/" in path.removeprefix("./"),
 }
-STATES = (*_STATES, "missing", "several", "single", "link", "named", "edited", "read", "empty")
+STATES = (
+    *_STATES,
+    "missing",
+    "several",
+    "single",
+    "link",
+    "named",
+    "edited",
+    "read",
+    "empty",
+    "table",
+    "folders",
+    "unordered",
+)
 
 
 def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
@@ -69,16 +88,21 @@ def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
         return False
     if not words:
         return True
+    if words[-1] == "table":
+        is_named = any(isinstance(item, Heading) for other in slots.values() for item in listed(other))
+        return isinstance(value, Path) and (is_named or has_header(value, around))
     if isinstance(value, Selection):
         return _holds_of_selection(words, value)
     texts = [item if isinstance(item, Path) else commands.as_text(item, around) for item in listed(value)]
     if words[0] == "ends":
         return all(text.lower().endswith(tuple(words[1:])) for text in texts)
     if words[-1] in _STATES:
+        texts = [] if isinstance(value, Reading) else texts
         return any(_STATES[words[-1]](text, around) for text in texts)
     is_several = len(texts) > 1 or "*" in texts[0]
     return {
         "missing": lambda: not any(map(around.exists, texts)),
+        "unordered": lambda: texts != sorted(texts, key=lambda text: text.zfill(9)),
         "several": lambda: is_several,
         "single": lambda: not is_several,
         "link": lambda: all(os.path.islink(around.absolute(text)) for text in texts),
@@ -98,4 +122,6 @@ def _holds_of_selection(words: list[str], selection: Selection) -> bool:
         return any(all(glob.endswith(tuple(words[1:])) for glob in globs) for globs in names)
     if words[-1] == "empty":
         return ("is", ("empty",)) in selection.tests
+    if words[-1] == "folders":
+        return selection.type == "folder"
     return words[-1] == "folder" and selection.type in ("", "folder")

@@ -1,0 +1,110 @@
+"""Second readings of a request that has no answer as typed. Their wording is in `wording.toml`.
+
+A synonym changes only a word's key, so a name stays as typed. A rephrasing moves runs of words about,
+and keeps all of them.
+"""
+
+from collections.abc import Iterator
+
+from ai_cli.intent.words import Word
+from ai_cli.mapper import commands
+from ai_cli.mapper.library import Library
+from ai_cli.mapper.matcher import Matcher
+from ai_cli.mapper.paths import looks_like_path
+from ai_cli.mapper.surroundings import Surroundings
+
+_DASHES = ("-", "--", "\u2013", "\u2014")
+_POSSESSIVES = ("'s", "\u2019s")
+_BEFORE_VERB = ("and", "then", ",", "recursively", "also")
+_BEFORE_NAME = ("named", "called", "word", "string", "containing")
+
+
+def with_loose_punctuation(request: str, words: list[Word], around: Surroundings) -> str:
+    """Reads a dash, a colon or a full stop as a pause, and parts a path from its possessive."""
+    for at, word in reversed(list(enumerate(words))):
+        text = word.text
+        if word.quoted or word.key == "," or around.exists(text) or _is_introduced(words, at):
+            continue
+        if text.endswith(_POSSESSIVES) and (looks_like_path(text) or around.exists(text[:-2])):
+            text = text[:-2] + " 's"
+        elif text in _DASHES and not any(near.key[:1].isdecimal() for near in words[at - 1 : at + 2 : 2][1:]):
+            text = ","
+        elif text[-1] in ":.?!" and "@" not in text and (bare := text.rstrip(":.?!"))[-1:] not in ("", "/"):
+            text = bare + ","
+        if text != word.text:
+            request = request[: word.start] + text + request[word.end :]
+    return request
+
+
+def _is_introduced(words: list[Word], at: int) -> bool:
+    return at > 0 and words[at - 1].key in _BEFORE_NAME and not words[at].text.endswith((".", "?"))
+
+
+def in_usual_words(words: list[Word], library: Library, around: Surroundings) -> list[Word]:
+    """Reads "Counts all…" as "count all…", and each synonym as the word that the patterns use."""
+    words = _with_plain_verbs(words, library)
+    keys = tuple(word.key for word in words)
+    usual: list[Word] = []
+    at = 0
+    while at < len(words):
+        phrase, meaning = next(
+            ((p, m) for p, m in library.synonyms(keys[at]) if keys[at : at + len(p)] == p), ((), [])
+        )
+        run = words[at : at + len(phrase)]
+        if not run or _is_introduced(words, at) or (len(run) == 1 and around.exists(run[0].text)):
+            usual.append(words[at])
+            at += 1
+            continue
+        text = " ".join(word.text for word in run)
+        usual += [Word(text, key, run[0].start, run[-1].end) for key in meaning]
+        at += len(run)
+    while usual and usual[-1].key == ",":
+        usual.pop()
+    return usual
+
+
+def _with_plain_verbs(words: list[Word], library: Library) -> list[Word]:
+    verbs = library.keywords("words:wording.verb")
+    plain = list(words)
+    for at, word in enumerate(words):
+        if word.key.endswith(("s", "ing")) and (at == 0 or words[at - 1].key in _BEFORE_VERB):
+            # Further on, "and links" and ", ignoring" are more often not what is to be done.
+            known = library["vocabulary"] if at == 0 else verbs
+            stem = next((stem for stem in _stems(word.key) if len(stem) > 2 and stem in known), None)
+            plain[at] = word._replace(key=stem or word.key)
+    return plain
+
+
+def _stems(key: str) -> Iterator[str]:
+    for ending, stem_ending in (("ies", "y"), ("s", ""), ("es", ""), ("ing", "e"), ("ing", "")):
+        if key.endswith(ending):
+            yield key.removesuffix(ending) + stem_ending
+
+
+def rephrasings(matcher: Matcher) -> Iterator[str]:
+    """The request put in each other way that fits all of its words."""
+    if not matcher.rephrasings:
+        return
+    openings = {0, *(end for end, _, _ in matcher.read("words:words.opening", 0))}
+    for form in matcher.rephrasings:
+        # "How do I" and "can you" are left out, unless the rephrasing has a use for them.
+        matches = (
+            match for at in sorted(openings, reverse=True) for match in matcher.match(form.template, at)
+        )
+        slots = next((slots for end, _, slots in matches if end == len(matcher.words)), None)
+        if slots is not None:
+            unfilled = dict.fromkeys(commands.slot_names(form.owner))
+            yield commands.describe(form.owner, unfilled | slots, matcher.around).strip()
+
+
+def without_program(matcher: Matcher) -> Iterator[tuple[str, str]]:
+    """A program that the request says to use, and the request's other words."""
+    count = len(matcher.words)
+    for at in {0, *(end for end, _, _ in matcher.read("words:words.opening", 0))}:
+        for end, _, slots in matcher.read("words:wording.program-first", at):
+            if end < count and matcher.keys[end] != ",":
+                yield dict(slots)["program"], matcher.typed(end, count)
+    for at in range(max(count - 4, 1), count):
+        for end, _, slots in matcher.read("words:wording.program-last", at):
+            if end == count:
+                yield dict(slots)["program"], matcher.typed(0, at)

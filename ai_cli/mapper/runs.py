@@ -1,0 +1,37 @@
+"""Slot types for rephrasings. Each gives a run of the request's words, just as they were typed."""
+
+from collections.abc import Iterator
+
+from ai_cli.mapper.matcher import Match, Matcher, SlotType
+
+
+def _run(matcher: Matcher, at: int, stops: tuple[str, ...]) -> Iterator[Match]:
+    if matcher.keys[at] != ",":
+        for end in range(at + 1, len(matcher.words) + 1):
+            if matcher.keys[end - 1] in stops:
+                return
+            if matcher.keys[end - 1] != ",":
+                yield end, 0, matcher.typed(at, end)
+
+
+def _typed(kind: str) -> SlotType:
+    def read(matcher: Matcher, at: int) -> Iterator[Match]:
+        for end, _, _ in matcher.read_past_filler(kind, at) if matcher.keys[at] != "," else ():
+            if end > at:
+                yield end, 0, matcher.typed(at, end)
+
+    return read
+
+
+SLOT_TYPES: dict[str, SlotType] = {
+    "words": lambda matcher, at: _run(matcher, at, ()),
+    "clause": lambda matcher, at: _run(matcher, at, ("and", "then")),
+    "part": lambda matcher, at: _run(matcher, at, ("and", "then", ",", "it", "them", "its", "their")),
+    "typed-paths": _typed("paths"),
+    "typed-new": _typed("newfile"),
+    "typed-selection": _typed("selection"),
+    "typed-question": _typed("words:wording.question"),
+    "typed-verb": _typed("words:wording.verb"),
+    "typed-manner": _typed("words:wording.manner"),
+    "typed-fact": _typed("words:wording.fact"),
+}

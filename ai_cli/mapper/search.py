@@ -1,0 +1,81 @@
+"""Tries the readings of a request in turn: as typed, in the usual words, rephrased, with typos mended."""
+
+from ai_cli.intent.words import Word, split
+from ai_cli.mapper.clauses import Clause, ClauseReader, Question
+from ai_cli.mapper.library import Library
+from ai_cli.mapper.rendering import programs_of, render
+from ai_cli.mapper.surroundings import Surroundings
+
+_MOST_REPHRASINGS = 6
+
+Found = tuple[list[Clause], list[str]]  # with what the user should be told of the reading
+
+
+class Search:
+    def __init__(self, library: Library, around: Surroundings) -> None:
+        self._library = library
+        self._around = around
+        self.stop = 0  # the place in the request that no template got past
+        self.question: str | None = None  # for a missing value, if no reading supplies it
+
+    def read(self, request: str, words: list[Word]) -> Found | None:
+        reader = ClauseReader(request, words, self._library, self._around)
+        if clauses := self._clauses(reader, is_original=True):
+            return clauses, []
+        from ai_cli.mapper import rewording, spelling
+
+        text = rewording.with_loose_punctuation(request, words, self._around)
+        usual = self._usual(split(text))
+        if usual != words:
+            reader = ClauseReader(text, usual, self._library, self._around)
+            if clauses := self._clauses(reader, is_original=text == request):
+                return clauses, []
+        if clauses := self._rephrased(reader) or self._with_program(reader):
+            return clauses, []
+        for mended, notes in spelling.without_typos(split(text), self._library["vocabulary"], self._around):
+            if clauses := self._clauses(ClauseReader(text, self._usual(mended), self._library, self._around)):
+                return clauses, notes
+        return None
+
+    def _usual(self, words: list[Word]) -> list[Word]:
+        from ai_cli.mapper import rewording
+
+        return rewording.in_usual_words(words, self._library, self._around)
+
+    def _rephrased(self, first: ClauseReader) -> list[Clause] | None:
+        """A rephrasing may be rephrased in its turn; the nearest to the request come first."""
+        from ai_cli.mapper import rewording
+
+        readers, seen = [first], {first.request}
+        for reader in readers:
+            for text in rewording.rephrasings(reader.opening):
+                if text in seen:
+                    continue
+                if len(seen) > _MOST_REPHRASINGS:
+                    return None
+                seen.add(text)
+                readers.append(ClauseReader(text, self._usual(split(text)), self._library, self._around))
+                if clauses := self._clauses(readers[-1]):
+                    return clauses
+        return None
+
+    def _with_program(self, reader: ClauseReader) -> list[Clause] | None:
+        """ "Use sed to…" is accounted for if the command for the other words does run sed."""
+        from ai_cli.mapper import rewording
+
+        for program, text in rewording.without_program(reader.opening):
+            rest = ClauseReader(text, self._usual(split(text)), self._library, self._around)
+            clauses = self._clauses(rest) or []
+            if any(program in programs_of(render(*clause).command) for clause in clauses):
+                return clauses
+        return None
+
+    def _clauses(self, reader: ClauseReader, is_original: bool = False) -> list[Clause] | None:
+        try:
+            return reader.read()
+        except Question as question:
+            self.question = self.question or str(question)
+            return None
+        finally:
+            if is_original:
+                self.stop = max(self.stop, reader.stop)
