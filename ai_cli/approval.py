@@ -24,9 +24,8 @@ class Approval:
         self._session = session
         self._front = front
 
-    def assess(self, proposal: Proposal, request: str) -> Assessment:
+    def assess(self, proposal: Proposal) -> Assessment:
         assessment = assess(proposal, self._session)
-        self._session.remember(request, proposal.command)
         method = assessment.undo.method.name.lower()
         self._front.trace(f"source: {proposal.source}; risk: {assessment.verdict.risk}; saving: {method}")
         return assessment
@@ -78,8 +77,7 @@ class Approval:
             elif isinstance(changed := _changed(assessment.proposal, answer, proposer), NoAnswer):
                 self._front.notice(changed.reason)
             else:
-                said = answer.text if answer.choice is Choice.REVISE else request
-                return answer.choice, self.assess(changed, said)
+                return answer.choice, self.assess(changed)
 
 
 def _offers(assessment: Assessment, proposer: Proposer | None) -> tuple[Choice, ...]:
@@ -93,7 +91,9 @@ def _changed(proposal: Proposal, answer: Answer, proposer: Proposer | None) -> P
     if answer.choice is Choice.EDIT:
         return Proposal(answer.text, "literal", proposal.category)
     assert proposer
-    return proposer.revised(answer.text) if answer.choice is Choice.REVISE else proposer.another(proposal)
+    if answer.choice is Choice.REVISE:
+        return proposer.revised(proposal, answer.text)
+    return proposer.another(proposal)
 
 
 def _objection(assessment: Assessment) -> str:

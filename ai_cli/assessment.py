@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ai_cli.effects import analyse
+from ai_cli.masking import mask_in
 from ai_cli.records import Coverage, Effects, Place, Proposal, Risk, Verdict
 from ai_cli.risk import classify
 from ai_cli.risk.policy import Ruling, decide, load_policy
@@ -44,7 +45,12 @@ def assess(proposal: Proposal, session: Session, may_watch: bool = True) -> Asse
     store = session.store if session.options.undo and effects.changes_files else None
     undo = plan_undo(effects, place, store, may_watch and settings["AI_CLI_WATCH"])
     verdict = classify(effects, undo.files, place)
+    if proposal.least_risk > verdict.risk:
+        risk = Risk(proposal.least_risk)
+        verdict = Verdict(risk, (f"{proposal.source} rates it {risk}", *verdict.reasons))
     ruling = decide(effects, verdict, load_policy(), settings["AI_CLI_STRICT"])
+    if masked := mask_in(proposal.command):
+        ruling = Ruling("deny", f"{masked} stands for a secret that was not kept; type the secret there")
     steps = tuple(_step_verdicts(proposal.steps, undo.files, place)) if _is_plan(proposal) else ()
     steps = tuple(min(step, verdict, key=lambda either: either.risk) for step in steps)
     return Assessment(proposal, effects, undo, verdict, ruling, may_watch, steps)

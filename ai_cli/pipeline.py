@@ -44,7 +44,6 @@ class Pipeline:
                     status=status, error=answer.reason, suggestions=answer.suggestions, words=answer.words
                 )
             elif self._session.options.is_bare and answer.source == "pattern":
-                self._session.remember(intent.text, answer.command)
                 outcome = outcome._replace(unjudged=answer)
             else:
                 outcome = outcome._replace(assessment=self._approval.assess(answer))
@@ -53,7 +52,7 @@ class Pipeline:
             outcome = outcome._replace(status=error.status, error=str(error))
         self._record(intent, outcome)
         proposer.remember(
-            outcome.assessment.proposal if outcome.assessment else None,
+            outcome.assessment.proposal if outcome.assessment else outcome.unjudged,
             outcome.report.status if outcome.report else None,
         )
         return outcome

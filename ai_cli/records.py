@@ -41,6 +41,7 @@ class Proposal(NamedTuple):
     explanation: str = ""
     steps: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    least_risk: int = 0  # a model's own `Risk`, which can only raise the verdict
 
 
 class NoAnswer(NamedTuple):
@@ -48,6 +49,7 @@ class NoAnswer(NamedTuple):
 
     reason: str
     suggestions: tuple[str, ...] = ()
+    words: str = ""  # a model's answer to a question
 
 
 class Backend(NamedTuple):
@@ -58,6 +60,7 @@ class Backend(NamedTuple):
     url: str | None = None
     key: str | None = None
     timeout: float = 60  # seconds, for a whole answer
+    window: int | None = None  # tokens
 
 
 class Act(StrEnum):

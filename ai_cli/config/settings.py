@@ -45,6 +45,24 @@ def _size(text: str) -> int:
     return int(float(number) * _UNITS[amount[len(number) :]])
 
 
+def _backends(text: str) -> tuple[str, ...]:
+    names = () if text.lower() == "none" else tuple(dict.fromkeys(text.lower().replace(",", " ").split()))
+    if not set(names) <= set(BACKENDS):
+        raise ValueError(text)
+    return names
+
+
+def _prices(text: str) -> dict[str, tuple[float, float]]:
+    prices = {}
+    for entry in text.split(","):
+        model, pair = entry.split("=")
+        sent, written = map(float, pair.split("/"))
+        if not (0 <= sent < 1e9 and 0 <= written < 1e9):
+            raise ValueError(text)
+        prices[model.strip()] = sent, written
+    return prices
+
+
 SETTINGS = {
     "GEMINI_API_KEY": Setting(),
     "GEMINI_MODEL": Setting(),
@@ -62,6 +80,9 @@ SETTINGS = {
     "AI_CLI_HOME": Setting(),
     "AI_CLI_MODE": _one_of("llm", "fallback"),
     "AI_CLI_BACKEND": _one_of(*BACKENDS),
+    "AI_CLI_FALLBACK": Setting(_backends, "back ends, such as ollama,gemini, or none"),
+    "AI_CLI_WINDOW": Setting(lambda text: _count(text, 2048), "a number of tokens, from 2048 up"),
+    "AI_CLI_PRICES": Setting(_prices, "MODEL=IN/OUT for a million tokens, with commas between models"),
     "AI_CLI_TIMEOUT": Setting(lambda text: _count(text, 1), "a whole number of seconds", "60"),
     "AI_CLI_STRICT": Setting(_switch, "on or off", "off"),
     "AI_CLI_WATCH": Setting(_switch, "on or off", "on"),
@@ -74,6 +95,7 @@ SETTINGS = {
 class Settings:
     def __init__(self, given: Mapping[str, Value]) -> None:
         self.values: dict[str, Value] = {}
+        self.in_keyring: frozenset[str] = frozenset()  # back ends, whose key is fetched when one is asked
         self._read: dict[str, Any] = dict.fromkeys(SETTINGS)
         for name, setting in SETTINGS.items():
             if name in given:
@@ -91,6 +113,10 @@ class Settings:
             raise UsageError(f"{name} is '{text}' in {origin}; it takes {SETTINGS[name].expects}") from None
         self.values[name] = Value(text, origin)
 
+    def unset(self, name: str) -> None:
+        del self.values[name]
+        self._read[name] = None
+
     def set_model(self, model: str, origin: str) -> None:
         if not self.backend:
             raise UsageError(
@@ -101,17 +127,32 @@ class Settings:
     @property
     def backend(self) -> Backend | None:
         """The one that is named, or else the first that has a setting."""
-        ollama_url = self["OLLAMA_API_URL"] or self["OLLAMA_HOST"]
-        backends = (
-            Backend("gemini", self["GEMINI_MODEL"], None, self["GEMINI_API_KEY"]),
-            Backend("ollama", self["OLLAMA_MODEL"], ollama_url),
-            Backend("openai", self["OPENAI_MODEL"], self["OPENAI_BASE_URL"], self["OPENAI_API_KEY"]),
+        named = self["AI_CLI_BACKEND"]
+        return self.backend_named(named) if named else next(iter(self.set_up), None)
+
+    @property
+    def set_up(self) -> list[Backend]:
+        return [
+            backend
+            for backend in map(self.backend_named, BACKENDS)
+            if backend.key or backend.url or (backend.name == "ollama" and backend.model)
+            or backend.name in self.in_keyring
+        ]  # fmt: skip
+
+    def backend_named(self, name: str) -> Backend:
+        url, key = {
+            "gemini": (None, self["GEMINI_API_KEY"]),
+            "ollama": (self["OLLAMA_API_URL"] or self["OLLAMA_HOST"], None),
+            "openai": (self["OPENAI_BASE_URL"], self["OPENAI_API_KEY"]),
+        }[name]
+        return Backend(
+            name, self[f"{name.upper()}_MODEL"], url, key, self["AI_CLI_TIMEOUT"], self["AI_CLI_WINDOW"]
         )
-        for backend in backends:
-            is_set_up = backend.key or backend.url or (backend.name == "ollama" and backend.model)
-            if backend.name == self["AI_CLI_BACKEND"] or (is_set_up and not self["AI_CLI_BACKEND"]):
-                return backend._replace(timeout=self["AI_CLI_TIMEOUT"])
-        return None
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """To be masked. A short one is a dummy for a local server, and may be an ordinary word."""
+        return tuple(key for key in (self["GEMINI_API_KEY"], self["OPENAI_API_KEY"]) if len(key or "") >= 12)
 
     @property
     def mode(self) -> str:

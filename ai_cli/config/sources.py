@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 
 from ai_cli import locations
 from ai_cli.catalog import read_toml
+from ai_cli.config import keys
 from ai_cli.config.settings import SETTINGS, Settings, Value
 from ai_cli.errors import UsageError, describe
 from ai_cli.records import Place
@@ -25,7 +26,9 @@ def load(place: Place, may_use: Callable[[list[str]], bool], warn: Callable[[str
         dotenv = {}
     if home := dotenv.get("AI_CLI_HOME"):
         os.environ["AI_CLI_HOME"] = home.text  # commands get `place.env`, so they never see it
-    return Settings(_read_config(config_path()) | dotenv | environment)
+    settings = Settings(_read_config(config_path()) | dotenv | environment)
+    settings.in_keyring = keys.kept()
+    return settings
 
 
 def from_environment(place: Place) -> Settings:

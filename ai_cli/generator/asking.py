@@ -1,31 +1,109 @@
-"""One question, and one more try when the reply is of no use."""
+"""One question, and one more try when the reply fails a check."""
 
-from ai_cli.generator import checks, prompt, reply
-from ai_cli.generator.prompt import Correction, Question
-from ai_cli.generator.reply import UnusableError
-from ai_cli.providers import Connection
-from ai_cli.records import Backend, NoAnswer, Place, Proposal
+import re
+from typing import NamedTuple, Protocol
+
+from ai_cli.generator import prompt, reply
+from ai_cli.generator.checks import check
+from ai_cli.generator.doubts import doubts
+from ai_cli.generator.placeholders import placeholders
+from ai_cli.generator.prompt import Correction, Fitted, Question
+from ai_cli.generator.reply import Answer, UnusableError
+from ai_cli.generator.shell_text import filled, tidied
+from ai_cli.generator.steps import with_steps
+from ai_cli.providers import Prompt, ProviderError, Reply
+from ai_cli.records import NoAnswer, Place, Proposal
+
+_LONGEST_EXPLANATION = 300
+_WANTS_WORDS = re.compile(
+    r"(?is)(?:what|why|how|when|which|who|where|is|are|does|do|can|should|explain|describe|summari[sz]e|tell)\b.*|.*\?"
+)
 
 
-def generate(question: Question, backend: Backend, place: Place) -> Proposal | NoAnswer:
-    """Raises `ProviderError` when the back end fails, and lets Ctrl-C through."""
-    correction = None
-    with Connection(backend) as model:
-        while fitted := prompt.build(question, place, model.room, correction):
-            replied = model.ask(fitted.prompt)
-            try:
-                answer = reply.read(replied)
-                if not answer.command:
-                    return NoAnswer(f"{backend.name} gave no command: {answer.explanation}")
-                checks.check(answer, question, place)
-            except UnusableError as fault:
-                if correction:
-                    return NoAnswer(f"{backend.name} gave no command: its reply {fault}")
-                correction = Correction(replied, str(fault))
-            else:
-                return Proposal(
-                    answer.command, backend.name, explanation=answer.explanation, warnings=fitted.warnings
-                )
-    if correction:
-        return NoAnswer(f"{backend.name} gave no command: its reply {correction.fault}")
-    return NoAnswer(f"the request is too long for {backend.name}'s context window; shorten it")
+class Model(Protocol):
+    name: str
+
+    @property
+    def room(self) -> int | None: ...
+
+    def ask(self, prompt: Prompt) -> Reply: ...
+
+
+class Said(NamedTuple):
+    """A model's question, or its answer in words."""
+
+    source: str
+    text: str
+    is_question: bool
+
+
+class Draft(NamedTuple):
+    """A command that can't run until the user has filled it in."""
+
+    proposal: Proposal
+    holes: tuple[str, ...]
+
+    def filled(self, values: dict[str, str]) -> Proposal:
+        return with_steps(self.proposal._replace(command=filled(self.proposal.command, values)))
+
+
+Generated = Proposal | Draft | Said | NoAnswer
+
+
+class _Attempt(NamedTuple):
+    result: Generated
+    fault: str = ""  # to tell the model; empty where there is no call for another try
+    badness: int = 0
+
+
+_UNFILLED, _USELESS = 100, 200  # each worse than any number of doubts
+
+
+def generate(question: Question, model: Model, place: Place) -> Generated:
+    """The better of at most two replies. Raises `ProviderError`, and lets Ctrl-C through."""
+    fitted = prompt.build(question, place, model.room)
+    if fitted is None:
+        return NoAnswer(f"the request is too long for {model.name}'s context window; shorten it")
+    replied = model.ask(fitted.prompt)
+    first = _judged(replied, fitted, question, model.name, place)
+    if not first.fault:
+        return first.result
+    fitted = prompt.build(question, place, model.room, Correction(replied, first.fault))
+    try:
+        second = _judged(model.ask(fitted.prompt), fitted, question, model.name, place) if fitted else first
+    except ProviderError:
+        if first.badness == _USELESS:
+            raise
+        return first.result
+    return second.result if second.badness < first.badness or first.badness == _USELESS else first.result
+
+
+def _judged(replied: Reply, fitted: Fitted, question: Question, source: str, place: Place) -> _Attempt:
+    try:
+        answer = reply.read(replied)
+        if not answer.command:
+            return _Attempt(_in_words(answer, question, source), badness=_USELESS)
+        command = filled(tidied(answer.command), fitted.secrets)
+        holes = placeholders(command, question, place)
+        check(answer._replace(command=command), holes, question.rejected, place)
+    except UnusableError as fault:
+        return _Attempt(NoAnswer(f"{source} gave no command: its reply {fault}"), str(fault), _USELESS)
+
+    found = doubts(filled(command, dict.fromkeys(holes, ".")), question, place)
+    explanation = " ".join(answer.explanation.split())[:_LONGEST_EXPLANATION]
+    warnings = (*fitted.warnings, *(doubt.warning for doubt in found))
+    proposal = Proposal(command, source, None, explanation, warnings=warnings, least_risk=answer.risk)
+    if holes:
+        fault = f"left the placeholder {holes[0][:60]} unfilled"
+        return _Attempt(Draft(proposal, holes), fault, _UNFILLED)
+    faults = [doubt.fault for doubt in found if doubt.fault]
+    return _Attempt(with_steps(proposal), ", and ".join(faults[:2]), len(faults))
+
+
+def _in_words(answer: Answer, question: Question, source: str) -> Said | NoAnswer:
+    line = " ".join(answer.explanation.split())
+    if line.endswith("?") and len(line) <= _LONGEST_EXPLANATION:
+        return Said(source, line, is_question=True)
+    if (question.piped or _WANTS_WORDS.fullmatch(question.request)) and not question.rejected:
+        return Said(source, answer.explanation, is_question=False)
+    return NoAnswer(f"{source} gave no command: {line[:_LONGEST_EXPLANATION]}")

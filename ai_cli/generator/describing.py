@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from ai_cli.generator import reply
-from ai_cli.generator.prompt import SCHEMA
+from ai_cli.generator.instructions import SCHEMA
 from ai_cli.providers import Connection, Message, Prompt
 from ai_cli.records import Backend
 
@@ -13,6 +13,7 @@ Say in one or two short sentences what the named programs do. Reply with only th
 {"command": "", "explanation": "the sentences"}
 If you don't know a program, say so."""
 _MOST_PROGRAMS = 5
+_LONGEST_ACCOUNT = 300
 
 
 def describe(programs: Sequence[str], backend: Backend) -> str:
@@ -21,6 +22,6 @@ def describe(programs: Sequence[str], backend: Backend) -> str:
     with Connection(backend) as model:
         replied = model.ask(Prompt(_INSTRUCTIONS, (Message("user", f"Programs: {names}"),), SCHEMA))
     try:
-        return reply.read(replied).explanation
+        return " ".join(reply.read(replied).explanation.split())[:_LONGEST_ACCOUNT]
     except reply.UnusableError:
         return ""

@@ -6,10 +6,15 @@ import textwrap
 from typing import NamedTuple
 
 from ai_cli.providers import Reply
+from ai_cli.records import Risk
 
 PROSE = "was prose, not one command"
 _LONGEST_REPLY = 32_000  # characters, after the thinking
-_LONGEST_EXPLANATION = 300
+_LONGEST_EXPLANATION = 4000
+# A model may raise the level, but only ai-cli's own reasons refuse a command.
+_RISKS = {"medium": Risk.MEDIUM, "high": Risk.HIGH, "critical": Risk.HIGH}
+# A model that forgets to double the backslash of `\bword` or `\f` writes a control character in JSON.
+_MISREAD_ESCAPES = str.maketrans({"\b": r"\b", "\f": r"\f"})
 
 _THINKING_TAG = r"(?:think|thinking|thought|reasoning)>"
 _THINKING_STARTS = re.compile(rf"^[ \t]*<{_THINKING_TAG}", re.MULTILINE)
@@ -27,9 +32,10 @@ class UnusableError(Exception):
 
 
 class Answer(NamedTuple):
-    command: str  # empty when the model declines, and then the explanation says why
+    command: str  # empty when the model has only words, which are then the explanation
     explanation: str = ""
     is_bare: bool = False  # nothing marked it as a command
+    risk: Risk = Risk.LOW
 
 
 def read(reply: Reply) -> Answer:
@@ -70,9 +76,11 @@ def _from_json(text: str) -> Answer:
     if not isinstance(fields, dict) or not isinstance(fields.get("command", 0), str | None):
         raise UnusableError('had no "command" string')
     explanation = fields.get("explanation")
-    line = " ".join(explanation.split()) if isinstance(explanation, str) else ""
+    lines = explanation[:_LONGEST_EXPLANATION].strip().splitlines() if isinstance(explanation, str) else ()
+    words = "\n".join("".join(filter(str.isprintable, line.expandtabs(4))) for line in lines)
     command = _unwrapped((fields["command"] or "").replace("\r\n", "\n").strip())
-    return Answer(command, "".join(filter(str.isprintable, line))[:_LONGEST_EXPLANATION])
+    risk = _RISKS.get(str(fields.get("risk")).lower(), Risk.LOW)
+    return Answer(command.translate(_MISREAD_ESCAPES), words, risk=risk)
 
 
 def _unwrapped(text: str) -> str:

@@ -3,20 +3,29 @@
 import asyncio
 import importlib
 import time
-from typing import Self
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any, Self, TypeVar
 
+from ai_cli.config import keys
 from ai_cli.providers import faults
-from ai_cli.providers.protocol import Prompt, Provider, ProviderError, Reply
+from ai_cli.providers.protocol import ModelHost, Progress, Prompt, Provider, ProviderError, Reply, Tokens
+from ai_cli.providers.servers import room_of
 from ai_cli.records import Backend
 
 _PROVIDERS = {"gemini": "Gemini", "ollama": "Ollama", "openai": "OpenAI"}  # module: class
 NAMES = tuple(_PROVIDERS)
+
+Result = TypeVar("Result")
 
 
 class Connection:
     """A context in which to ask. `backend.timeout` covers all that is asked in it, retries too."""
 
     def __init__(self, backend: Backend) -> None:
+        self.name = backend.name
+        self.replies = 0
+        self.spent = Tokens()
         self._backend = backend._replace(key=_checked_key(backend))
         self._provider = _load(self._backend)
         self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
@@ -34,13 +43,36 @@ class Connection:
 
     @property
     def room(self) -> int | None:
-        return self._provider.room
+        return room_of(self._backend)
+
+    @property
+    def model(self) -> str | None:
+        """`None` until one has been chosen from the server's."""
+        return self._provider.model
 
     def ask(self, prompt: Prompt) -> Reply:
-        """Raises `ProviderError`, or `KeyboardInterrupt` on Ctrl-C."""
+        """Like all below, raises `ProviderError`, or `KeyboardInterrupt` on Ctrl-C."""
+        reply = self._run(self._complete(prompt), self._time_left())
+        self.replies += 1
+        self.spent = self.spent.plus(reply.tokens)
+        return reply
+
+    def models(self) -> list[str]:
+        return self._run(self._provider.models(), self._time_left())
+
+    def load(self, prompt: Prompt) -> None:
+        assert isinstance(self._provider, ModelHost)
+        self._run(self._provider.load(prompt), None)
+
+    def pull(self, model: str, progress: Progress) -> None:
+        """It may take hours, so it has no time limit."""
+        assert isinstance(self._provider, ModelHost)
+        self._run(self._provider.pull(model, progress), None)
+
+    def _run(self, work: Coroutine[Any, Any, Result], seconds: float | None) -> Result:
         try:
             # An SDK's own limit is for each read, so a server that trickles would never reach it.
-            return self._runner.run(asyncio.wait_for(self._complete(prompt), self._time_left()))
+            return self._runner.run(asyncio.wait_for(work, seconds))
         except ProviderError:
             raise
         except Exception as error:  # The SDKs share no base class, and raise anything at a strange reply.
@@ -61,8 +93,18 @@ class Connection:
         return self._deadline - time.monotonic()
 
 
+def warm(backend: Backend, opening: Prompt) -> None:
+    """Imports the SDK. Only Ollama is spoken to, and the keyring stays shut."""
+    if backend.name == "ollama":
+        with Connection(backend) as model:
+            model.load(opening)
+    else:
+        with suppress(Exception):  # `_load` will tell of it
+            importlib.import_module(f"{__package__}.{backend.name}")
+
+
 def _checked_key(backend: Backend) -> str | None:
-    key = (backend.key or "").strip()
+    key = (backend.key or keys.fetch(backend.name) or "").strip()
     if not (key.isascii() and key.isprintable()):
         raise ProviderError(backend.name, "the key holds a character that no key has", "paste it again")
     return key or None

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ai_cli.providers.protocol import Provider, ProviderError
+from ai_cli.providers.protocol import MissingModelError, ModelHost, Provider, ProviderError
 from ai_cli.providers.servers import host_and_port
 from ai_cli.records import Backend
 
@@ -18,6 +18,9 @@ _LONGEST_QUOTE = 200
 
 _SPENT_QUOTA = re.compile(r"per.?day|daily|insufficient_quota", re.IGNORECASE)
 _BAD_KEY = re.compile(r"API.KEY.(?:not.valid|invalid|expired)", re.IGNORECASE)  # a 400 from Gemini
+_RETIRED = re.compile(
+    r"model.{0,80}(?:decommissioned|retired|no longer (?:available|supported))", re.IGNORECASE
+)
 _PAUSE = re.compile(r'(?:"retryDelay":\s*"|(?:retry|try again) in )(\d+(?:\.\d+)?) ?(ms|s)', re.IGNORECASE)
 _CREDENTIALS_IN_URL = re.compile(r"(?<=://)[^/\s]*@")
 
@@ -25,7 +28,12 @@ _CREDENTIALS_IN_URL = re.compile(r"(?<=://)[^/\s]*@")
 def explain(error: Exception, backend: Backend, provider: Provider) -> ProviderError:
     server = host_and_port(provider.url)
     if (response := _refusal(error)) is not None:
-        cause, remedy = _explain_refusal(response, backend, provider)
+        if provider.model and _lacks_model(response):
+            cause, remedy = f"there is no model {provider.model}", provider.remedies.model
+            if isinstance(provider, ModelHost):
+                return MissingModelError(backend.name, cause, remedy, provider.model)
+        else:
+            cause, remedy = _explain_refusal(response, backend, provider)
     elif isinstance(error, TimeoutError):
         cause, remedy = f"no answer within {backend.timeout:g} s", "try again, or choose a faster model"
     elif (broken := _transport_error(error)) is not None:
@@ -54,6 +62,12 @@ def quoted(text: str, key: str | None) -> str:
     return line if len(line) <= _LONGEST_QUOTE else line[:_LONGEST_QUOTE] + "…"
 
 
+def _lacks_model(response: Any) -> bool:
+    if response.status_code == 400:
+        return _RETIRED.search(response.text) is not None
+    return response.status_code in (404, 410) and "model" in response.text.lower()
+
+
 def _explain_refusal(response: Any, backend: Backend, provider: Provider) -> tuple[str, str]:
     status, remedies = response.status_code, provider.remedies
     if status == 401 or _BAD_KEY.search(response.text):
@@ -63,8 +77,6 @@ def _explain_refusal(response: Any, backend: Backend, provider: Provider) -> tup
     if status == 429:
         pause = _pause(response)
         return "too many requests", f"try again in {pause:.0f} s" if pause else "try again later"
-    if status in (404, 410) and provider.model and "model" in response.text.lower():
-        return f"there is no model {provider.model}", remedies.model
 
     said = quoted(_message(response.text), backend.key)
     cause = f"{host_and_port(provider.url)} answered {status}" + (f" ({said})" if said else "")

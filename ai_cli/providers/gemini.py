@@ -7,8 +7,8 @@ from google import genai
 from google.genai import types
 
 from ai_cli.providers.faults import quoted
-from ai_cli.providers.protocol import Message, Prompt, ProviderError, Remedies, Reply
-from ai_cli.providers.servers import checked_url, transport_options
+from ai_cli.providers.protocol import Message, Prompt, ProviderError, Remedies, Reply, Tokens
+from ai_cli.providers.servers import checked_url, only_embeds, transport_options
 from ai_cli.records import Backend
 
 DEFAULT_MODEL = "gemini-4-hydrogen"
@@ -17,10 +17,9 @@ _URL_VARIABLE = "GOOGLE_GEMINI_BASE_URL"
 
 
 class Gemini:
-    room: int | None = None
     remedies = Remedies(
-        key="set GEMINI_API_KEY to a key from https://aistudio.google.com/apikey",
-        model="set GEMINI_MODEL to a current one",
+        key="set GEMINI_API_KEY to a key from https://aistudio.google.com/apikey, or use /auth",
+        model="set GEMINI_MODEL to a current one; /model lists them",
         server="check the network connection",
     )
 
@@ -44,12 +43,13 @@ class Gemini:
         self._interactions: Any = self._client.aio.interactions
 
     async def complete(self, prompt: Prompt) -> Reply:
+        wanted = {"type": "text", "mime_type": "application/json", "schema": prompt.schema}
         interaction = await self._interactions.create(
             model=self.model,
             system_instruction=prompt.system,
             input=[step for message in prompt.messages for step in _steps(message)],
-            response_format={"type": "text", "mime_type": "application/json", "schema": prompt.schema},
             store=False,
+            **({"response_format": wanted} if prompt.schema else {}),
         )
         if not interaction.status:
             raise ValueError("not an interaction")  # the SDK takes any JSON object for one
@@ -58,11 +58,25 @@ class Gemini:
             cause = "the request failed or was blocked" + (f" ({said})" if said else "")
             raise ProviderError("gemini", cause, "try again in other words")
         steps = tuple(step for step in interaction.steps or () if step.type != "user_input")
-        return Reply(interaction.output_text or "", cut_off=interaction.status != "completed", steps=steps)
+        cut_off = interaction.status != "completed"
+        return Reply(interaction.output_text or "", cut_off, steps, _tokens(interaction.usage))
+
+    async def models(self) -> list[str]:
+        names = [
+            (entry.name or "").removeprefix("models/") async for entry in await self._client.aio.models.list()
+        ]
+        return [name for name in names if name.startswith(("gemini", "gemma")) and not only_embeds(name)]
 
     async def close(self) -> None:
         await self._client.aio.aclose()
         self._client.close()
+
+
+def _tokens(usage: Any) -> Tokens:
+    if not usage:
+        return Tokens()
+    written = (usage.total_output_tokens or 0) + (usage.total_thought_tokens or 0)
+    return Tokens(usage.total_input_tokens or 0, written)
 
 
 def _steps(message: Message) -> tuple[Any, ...]:

@@ -2,27 +2,39 @@
 
 import os
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ai_cli.providers.protocol import Prompt, ProviderError, Remedies, Reply
+from ai_cli.providers.faults import quoted
+from ai_cli.providers.protocol import (
+    MissingModelError,
+    Progress,
+    Prompt,
+    ProviderError,
+    Remedies,
+    Reply,
+    Tokens,
+)
 from ai_cli.providers.servers import (
+    LOCAL_REPLY,
+    LOCAL_WINDOW,
     OLLAMA_PORT,
-    OLLAMA_REPLY,
-    OLLAMA_WINDOW,
     checked_url,
+    is_cloud_model,
     only_embeds,
     transport_options,
 )
 from ai_cli.records import Backend
 
 RECOMMENDED_MODEL = "qwen2.5-coder:3b"
+# By default a token is made less likely by having appeared, and a command must repeat the request's names.
+_SAMPLING = {"temperature": 0, "repeat_penalty": 1}
+_CHANGING_VARIABLES = threading.Lock()  # the prompt warms the model in a thread
 
 
 class Ollama:
-    room: int | None = OLLAMA_WINDOW - OLLAMA_REPLY
-
     def __init__(self, backend: Backend) -> None:
         # The import builds a client from the environment, and dies on a SOCKS proxy or a bad host.
         with _variables(no_proxy="*", OLLAMA_HOST=""):
@@ -31,6 +43,7 @@ class Ollama:
         self.url = server_url(backend.url or "")
         self.model = backend.model
         self._key = backend.key
+        self._options = {**_SAMPLING, "num_ctx": backend.window or LOCAL_WINDOW}
         self._client = ollama.AsyncClient(self.url, auth=self._sign, **transport_options(self.url))
 
     @property
@@ -42,6 +55,44 @@ class Ollama:
         )
 
     async def complete(self, prompt: Prompt) -> Reply:
+        return await self._chat(prompt, LOCAL_REPLY)
+
+    async def load(self, prompt: Prompt) -> None:
+        self.model = self.model or await self._installed_model()
+        if is_cloud_model(self.model):
+            return
+        await self._client.chat(self.model, [], options=self._options)
+        # Without a graphics card, reading the prompt's opening takes longer than loading the model.
+        if any(entry.size_vram == 0 for entry in (await self._client.ps()).models):
+            await self._chat(prompt, reply_tokens=1)
+
+    async def models(self) -> list[str]:
+        """The newest first."""
+        return [
+            entry.model
+            for entry in (await self._client.list()).models
+            if entry.model
+            and not only_embeds(f"{entry.model} {entry.details.family if entry.details else ''}")
+        ]
+
+    async def pull(self, model: str, progress: Progress) -> None:
+        import ollama
+
+        layers: dict[str, tuple[int, int]] = {}
+        status = None
+        try:
+            async for part in await self._client.pull(model, stream=True):
+                status = part.status
+                if part.digest and part.total:
+                    layers[part.digest] = part.completed or 0, part.total
+                    progress(*map(sum, zip(*layers.values(), strict=True)))
+        except ollama.ResponseError as error:
+            status = str(error.error)
+        if status != "success":
+            cause = f"{model} was not pulled ({quoted(status or 'no answer', self._key)})"
+            raise ProviderError("ollama", cause, "check its name, the network and the free disk space")
+
+    async def _chat(self, prompt: Prompt, reply_tokens: int) -> Reply:
         self.model = self.model or await self._installed_model()
         turns = [{"role": message.role, "content": message.text} for message in prompt.messages]
         response = await self._client.chat(
@@ -49,27 +100,21 @@ class Ollama:
             [{"role": "system", "content": prompt.system}, *turns],
             format=prompt.schema,
             think=False,  # thinking would use up the reply's share of the window
-            options={"temperature": 0, "num_ctx": OLLAMA_WINDOW, "num_predict": OLLAMA_REPLY},
+            options=self._options | {"num_predict": reply_tokens},
         )
         cut_off = response.done is False or response.done_reason == "length"
-        return Reply(response.message.content or "", cut_off)
+        tokens = Tokens(response.prompt_eval_count or 0, response.eval_count or 0)
+        return Reply(response.message.content or "", cut_off, tokens=tokens)
 
     async def close(self) -> None:
         await self._client.close()  # type: ignore[no-untyped-call]
 
     async def _installed_model(self) -> str:
         """One made for code, else the newest. Never a cloud model, which the user didn't ask for."""
-        names = [
-            entry.model
-            for entry in (await self._client.list()).models
-            if entry.model
-            and not entry.model.endswith("cloud")
-            and not only_embeds(f"{entry.model} {entry.details.family if entry.details else ''}")
-        ]
+        names = [name for name in await self.models() if not is_cloud_model(name)]
         if not names:
-            raise ProviderError(
-                "ollama", "no chat model is installed", f"run `ollama pull {RECOMMENDED_MODEL}`"
-            )
+            remedy = f"run `ollama pull {RECOMMENDED_MODEL}`"
+            raise MissingModelError("ollama", "no chat model is installed", remedy, RECOMMENDED_MODEL)
         return next((name for name in names if "code" in name), names[0])
 
     def _sign(self, request: Any) -> Any:
@@ -92,11 +137,12 @@ def server_url(address: str) -> str:
 
 @contextmanager
 def _variables(**values: str) -> Iterator[None]:
-    before = {name: os.environ[name] for name in values if name in os.environ}
-    os.environ.update(values)
-    try:
-        yield
-    finally:
-        for name in values:
-            del os.environ[name]
-        os.environ.update(before)
+    with _CHANGING_VARIABLES:
+        before = {name: os.environ[name] for name in values if name in os.environ}
+        os.environ.update(values)
+        try:
+            yield
+        finally:
+            for name in values:
+                del os.environ[name]
+            os.environ.update(before)

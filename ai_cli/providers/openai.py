@@ -1,16 +1,13 @@
 """OpenAI, and the many servers that speak its chat completions."""
 
 from typing import Any
-from urllib.parse import urlsplit
 
 import openai
 
-from ai_cli.providers.protocol import Prompt, ProviderError, Remedies, Reply
+from ai_cli.providers.protocol import Prompt, ProviderError, Remedies, Reply, Tokens
 from ai_cli.providers.servers import (
-    OLLAMA_PORT,
-    OLLAMA_REPLY,
-    OLLAMA_WINDOW,
     checked_url,
+    is_cloud_model,
     is_loopback,
     only_embeds,
     transport_options,
@@ -19,12 +16,13 @@ from ai_cli.records import Backend
 
 DEFAULT_MODEL = "gpt-6.2-sol"
 DEFAULT_URL = "https://api.openai.com/v1"
+_LOCAL_LIMIT = 2048  # tokens of a reply, with room for thinking, which this route can't turn off
 
 
 class OpenAI:
     remedies = Remedies(
-        key="set OPENAI_API_KEY to a valid key",
-        model="set OPENAI_MODEL to one that the server has",
+        key="set OPENAI_API_KEY to a valid key, or use /auth",
+        model="set OPENAI_MODEL to one that the server has; /model lists them",
         server="check that it is running, the network connection and OPENAI_BASE_URL",
     )
 
@@ -35,9 +33,7 @@ class OpenAI:
             )
         self.url = checked_url("openai", "OPENAI_BASE_URL", backend.url or DEFAULT_URL)
         self.model = backend.model or (None if is_loopback(self.url) else DEFAULT_MODEL)
-        # Other servers refuse a prompt that is too long. Ollama cuts it, on this route too.
-        self.room = OLLAMA_WINDOW - OLLAMA_REPLY if urlsplit(self.url).port == OLLAMA_PORT else None
-        self._takes_schema = True
+        self._refused: set[str] = set()
         self._client = openai.AsyncOpenAI(
             api_key=backend.key or "none",  # the SDK insists on one, and would take the environment's
             base_url=self.url,
@@ -49,26 +45,36 @@ class OpenAI:
     async def complete(self, prompt: Prompt) -> Reply:
         self.model = self.model or await self._served_model()
         turns: list[Any] = [{"role": message.role, "content": message.text} for message in prompt.messages]
-        wanted: Any = {
-            "type": "json_schema",
-            "json_schema": {"name": "reply", "strict": True, "schema": prompt.schema},
-        }
+        wishes = {name: wish for name, wish in self._wishes(prompt).items() if name not in self._refused}
         try:
             completion = await self._client.chat.completions.create(
-                model=self.model,
-                messages=[{"role": "system", "content": prompt.system}, *turns],
-                response_format=wanted if self._takes_schema else openai.omit,
+                model=self.model, messages=[{"role": "system", "content": prompt.system}, *turns], **wishes
             )
         except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-            if not self._takes_schema or not any(
-                word in str(error) for word in ("response_format", "schema")
-            ):
+            refused = {name for name in wishes if name in str(error).replace("schema", "response_format")}
+            if not refused:
                 raise
-            self._takes_schema = False
+            self._refused |= refused
         else:
-            choice = completion.choices[0]
-            return Reply(choice.message.content or "", choice.finish_reason in ("length", "content_filter"))
+            choice, usage = completion.choices[0], completion.usage
+            cut_off = choice.finish_reason in ("length", "content_filter")
+            tokens = Tokens(usage.prompt_tokens or 0, usage.completion_tokens or 0) if usage else Tokens()
+            return Reply(choice.message.content or "", cut_off, tokens=tokens)
         return await self.complete(prompt)
+
+    def _wishes(self, prompt: Prompt) -> dict[str, Any]:
+        """What a server may refuse, and is then asked without. A small local model rambles unless held."""
+        wishes: dict[str, Any] = (
+            {"temperature": 0, "max_tokens": _LOCAL_LIMIT} if is_loopback(self.url) else {}
+        )
+        if prompt.schema:
+            schema = {"name": "reply", "strict": True, "schema": _all_required(prompt.schema)}
+            wishes["response_format"] = {"type": "json_schema", "json_schema": schema}
+        return wishes
+
+    async def models(self) -> list[str]:
+        listed = (await self._client.models.list()).data or []
+        return [entry.id for entry in listed if not only_embeds(entry.id)]
 
     async def close(self) -> None:
         await self._client.close()
@@ -76,7 +82,14 @@ class OpenAI:
     async def _served_model(self) -> str:
         """A local server's first chat model. One that keeps no list serves one model, under any name."""
         try:
-            listed = (await self._client.models.list()).data or []
+            listed = await self.models()
         except openai.APIStatusError:
             listed = []
-        return next((entry.id for entry in listed if not only_embeds(entry.id)), DEFAULT_MODEL)
+        return next((name for name in listed if not is_cloud_model(name)), DEFAULT_MODEL)
+
+
+def _all_required(schema: dict[str, Any]) -> dict[str, Any]:
+    """A strict schema has no optional field, so one that was becomes one that may be null."""
+    fields, required = schema["properties"], schema.get("required", schema["properties"])
+    nullable = {name: {"anyOf": [fields[name], {"type": "null"}]} for name in fields if name not in required}
+    return schema | {"properties": fields | nullable, "required": list(fields)} if nullable else schema

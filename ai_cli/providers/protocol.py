@@ -1,8 +1,11 @@
 """What is asked of a back end, and what comes back."""
 
-from typing import Any, Literal, NamedTuple, Protocol
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 
 from ai_cli.errors import NO_COMMAND, AiCliError
+
+Progress = Callable[[int, int], None]  # bytes done, and bytes in all
 
 
 class ProviderError(AiCliError):
@@ -14,6 +17,14 @@ class ProviderError(AiCliError):
         super().__init__(f"{backend}: {cause}; {remedy}")
 
 
+class MissingModelError(ProviderError):
+    """The server runs, and could fetch the model that it lacks."""
+
+    def __init__(self, backend: str, cause: str, remedy: str, model: str) -> None:
+        super().__init__(backend, cause, remedy)
+        self.model = model
+
+
 class Message(NamedTuple):
     role: Literal["user", "assistant"]
     text: str
@@ -23,13 +34,24 @@ class Message(NamedTuple):
 class Prompt(NamedTuple):
     system: str
     messages: tuple[Message, ...]
-    schema: dict[str, Any]  # asked for, though a model may ignore it
+    schema: dict[str, Any] | None = None  # asked for, though a model may ignore it
+
+
+class Tokens(NamedTuple):
+    """As the server counted them. A reply's include the model's thinking."""
+
+    prompt: int = 0
+    reply: int = 0
+
+    def plus(self, other: "Tokens") -> "Tokens":
+        return Tokens(self.prompt + other.prompt, self.reply + other.reply)
 
 
 class Reply(NamedTuple):
     text: str
     cut_off: bool = False
     steps: tuple[Any, ...] = ()  # the turn in the back end's own form, where it wants that sent back
+    tokens: Tokens = Tokens()
 
 
 class Remedies(NamedTuple):
@@ -48,11 +70,23 @@ class Provider(Protocol):
 
     url: str
     model: str | None  # None until one is chosen from the server's
-    room: int | None  # tokens that a prompt may take, where the server would silently cut a longer one
 
     @property
     def remedies(self) -> Remedies: ...
 
     async def complete(self, prompt: Prompt) -> Reply: ...
 
+    async def models(self) -> list[str]:
+        """Those that can chat."""
+
     async def close(self) -> None: ...
+
+
+@runtime_checkable
+class ModelHost(Protocol):
+    """A provider whose server keeps models on the user's own disk."""
+
+    async def pull(self, model: str, progress: Progress) -> None: ...
+
+    async def load(self, prompt: Prompt) -> None:
+        """Makes the model ready for prompts that begin with this one."""

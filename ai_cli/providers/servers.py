@@ -1,16 +1,27 @@
 """Facts about model servers that more than one back end needs."""
 
 import ipaddress
+import re
 import ssl
 from typing import Any
 from urllib.parse import urlsplit
 
 from ai_cli.providers.protocol import ProviderError
+from ai_cli.records import Backend
 
 OLLAMA_PORT = 11434
 # In tokens. The window is Ollama's default, since asking for another makes it load the model again.
-OLLAMA_WINDOW = 4096
-OLLAMA_REPLY = 512
+LOCAL_WINDOW = 4096
+LOCAL_REPLY = 512
+
+
+def room_of(backend: Backend) -> int | None:
+    """The tokens that a prompt may take, where the server may cut a longer one without saying so."""
+    address = backend.url or ""
+    may_be_ollama = address and (is_loopback(address) or f":{OLLAMA_PORT}" in address)
+    if backend.name == "ollama" or (backend.name == "openai" and may_be_ollama):
+        return (backend.window or LOCAL_WINDOW) - LOCAL_REPLY
+    return backend.window - LOCAL_REPLY if backend.window else None
 
 
 def checked_url(backend: str, setting: str, address: str) -> str:
@@ -18,7 +29,7 @@ def checked_url(backend: str, setting: str, address: str) -> str:
     url = address.strip()
     try:
         if "://" not in url:
-            url = f"http://{url}" if is_loopback(f"//{url}") else f"https://{url}"
+            url = f"http://{url}" if is_loopback(url) else f"https://{url}"
         parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
             return url
@@ -29,8 +40,11 @@ def checked_url(backend: str, setting: str, address: str) -> str:
 
 
 def is_loopback(url: str) -> bool:
-    """Whether the server is this machine, which a proxy can't reach."""
-    host = urlsplit(url).hostname or ""
+    """Whether the server is this machine, which a proxy can't reach. An address with no host means it."""
+    try:
+        host = urlsplit(url if re.search("^//|://", url) else f"//{url}").hostname or "localhost"
+    except ValueError:
+        return False
     try:
         address = ipaddress.ip_address(host)
     except ValueError:
@@ -54,3 +68,8 @@ def host_and_port(url: str) -> str:
 
 def only_embeds(model: str) -> bool:
     return any(mark in model.lower() for mark in ("embed", "bert", "minilm", "bge-"))
+
+
+def is_cloud_model(model: str) -> bool:
+    """Ollama passes these on to its hosted service."""
+    return model.endswith((":cloud", "-cloud"))

@@ -100,6 +100,8 @@ def _mode(call: Call) -> None:
         raise UsageError("usage: /mode llm|fallback")
     if call.text:
         settings.set("AI_CLI_MODE", call.text, _HERE)
+    if call.text.lower() == "llm" and not settings.backend:
+        _about_models("offer_auth")(call)
     call.console.out.line(f"mode: {describe_mode(call.session)}")
 
 
@@ -112,18 +114,16 @@ def describe_mode(session: Session) -> str:
     return f"llm (offline patterns, then {backend.name}{f' with {backend.model}' if backend.model else ''})"
 
 
-def _model(call: Call) -> None:
-    settings, words = call.session.settings, call.words
-    if words and words[0].lower() in BACKENDS:
-        settings.set("AI_CLI_BACKEND", words.pop(0), _HERE)
-    if len(words) > 1:
-        raise UsageError(f"usage: /model [{'|'.join(BACKENDS)}] [NAME]")
-    if words:
-        settings.set_model(words[0], _HERE)
-    backend = settings.backend
-    chosen = f"{backend.name}, {backend.model or 'its default model'}" if backend else "none is set up"
-    unused = "; not asked until /mode llm" if backend and settings.mode == "fallback" else ""
-    call.console.out.line(f"model: {chosen}{unused}")
+def _about_models(handler: str) -> Callable[[Call], Outcome | None]:
+    """Imported when it is called, so that `undo` doesn't pay for the providers."""
+
+    def run(call: Call) -> Outcome | None:
+        from ai_cli.ui import models
+
+        outcome: Outcome | None = getattr(models, handler)(call)
+        return outcome
+
+    return run
 
 
 def _config(call: Call) -> None:
@@ -206,7 +206,13 @@ BUILTINS = {
     "mode": Builtin(
         _mode, "llm|fallback", "Patterns and then a model, or patterns only", ("llm", "fallback")
     ),
-    "model": Builtin(_model, "[BACKEND] [NAME]", "Shows or switches the model", BACKENDS),
+    "model": Builtin(_about_models("model"), "[BACKEND] [NAME]", "Lists models, or switches", BACKENDS),
+    "auth": Builtin(
+        _about_models("auth"), "[BACKEND]", "Keeps a key in the keyring", ("gemini", "openai", "forget")
+    ),
+    "usage": Builtin(_about_models("show_usage"), "", "The tokens used, and their cost"),
+    "context": Builtin(_about_models("show_context"), "[REQUEST]", "Shows what a model would be sent"),
+    "clear": Builtin(_about_models("clear"), "[all]", "Forgets this folder's context", ("all",)),
     "strict": Builtin(_strict, "on|off", "Runs only programs that are described or allowed", ("on", "off")),
     "config": Builtin(_config, "", "The settings, and where each comes from"),
     "save": Builtin(_save, "PHRASE", "Makes a phrase mean the last command that ran"),

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, suppress
 
 from ai_cli import locations
 from ai_cli.errors import describe
+from ai_cli.masking import mask
 from ai_cli.ui.asking import Asker
 from ai_cli.ui.screen import Screen, Span, visible
 
@@ -59,7 +60,7 @@ class Console:
         try:
             path = os.path.join(locations.make_private(locations.data_dir()), "debug.log")
             with open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "w") as log:
-                log.write(f"{time.strftime('%F %T')} [{os.getpid()}] {visible(text)}\n")
+                log.write(f"{time.strftime('%F %T')} [{os.getpid()}] {visible(mask(text))}\n")
         except OSError as error:
             self.logs = False
             self.notice(f"no debug log is kept: {describe(error)}")

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from ai_cli.frontend import Answer, Choice, Outcome, Recovery
-from ai_cli.records import Proposal, Risk
+from ai_cli.records import Backend, Proposal, Risk
 from ai_cli.run.report import Report, Streams
 from ai_cli.session import Session
 from ai_cli.ui import rendering
@@ -52,6 +52,7 @@ class Front:
         self.notice = console.notice
         self.trace = console.trace
         self.confirm = console.confirm
+        self.ask = console.ask
 
     @property
     def can_ask(self) -> bool:
@@ -65,6 +66,11 @@ class Front:
 
     def piped_input(self) -> str:
         return self._piped
+
+    def offer_to_pull(self, backend: Backend, model: str) -> bool:
+        from ai_cli.ui.pulling import offer_to_pull
+
+        return offer_to_pull(self._console, backend, model)
 
     def may_exceed_quota(self) -> bool:
         quota = size_text(self._session.settings["AI_CLI_BACKUP_QUOTA"])
@@ -113,6 +119,8 @@ class Front:
         console, assessment = self._console, outcome.assessment
         if outcome.report:
             self._tell_of_run(outcome.report)
+        if outcome.words:
+            (console.err if outcome.status else console.out).lines(outcome.words)
         if outcome.error:
             console.notice(outcome.error)
         if outcome.suggestions:

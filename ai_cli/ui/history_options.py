@@ -13,6 +13,7 @@ def change_history(console: Console, session: Session, clear: bool, source: str 
     history = History(session.settings["HISTORY_SIZE"], console.notice)
     if clear:
         history.clear()
+        session.context.clear(None, console.notice)
         console.err.line("The history is cleared.")
     if source:
         found, kept = history.import_text(source)

@@ -30,6 +30,8 @@ def as_json(outcome: Outcome, cwd: str) -> str:
         "exit_code": outcome.report.status if outcome.report else None,
         "error": outcome.error,
     }
+    if outcome.words:
+        fields["answer"] = outcome.words
     if assessment := outcome.assessment:
         proposal, undo = assessment.proposal, assessment.undo
         gaps = outcome.report.gaps if outcome.report else ()

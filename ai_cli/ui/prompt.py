@@ -18,6 +18,7 @@ from ai_cli.ui.completion import LineCompleter
 from ai_cli.ui.console import Console
 from ai_cli.ui.lines import Lines
 from ai_cli.ui.screen import Span, visible
+from ai_cli.ui.warming import Warmer
 from ai_cli.version import VERSION
 
 
@@ -37,7 +38,9 @@ def run_prompt(console: Console, session: Session) -> int:
     console.asker = _PromptAsker(PromptSession(color_depth=depth, output=reader.output, input=reader.input))
     lines = Lines(console, session)
     _greet(console, session)
+    warmer = Warmer(session)
     while not lines.has_left:
+        warmer.keep_up()
         try:
             lines.take(reader.prompt(_prompt_for(session)))
         except KeyboardInterrupt:

@@ -1,0 +1,88 @@
+"""API keys in the system's keyring.
+
+Opening the keyring is slow and may ask for a password, so a small file lists the back ends that have
+a key there, and the keyring is opened only when one of those is asked.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from ai_cli import locations
+from ai_cli.errors import AiCliError, describe
+
+FORMAT = 1
+_SERVICE = "ai-cli"
+
+
+def kept() -> frozenset[str]:
+    """The back ends whose key is in the keyring."""
+    try:
+        with open(_path(), "rb") as file:
+            import json  # most calls find no file, and are spared this
+
+            document = json.load(file)
+        if document["format"] == FORMAT:
+            return frozenset(document["in_keyring"])
+    except OSError:
+        return frozenset()
+    except (ValueError, KeyError, TypeError):
+        pass
+    raise AiCliError(f"{_path()} is damaged or from a newer ai-cli; remove it, and use /auth again")
+
+
+def fetch(backend: str) -> str | None:
+    if backend not in kept():
+        return None
+    with _explained(backend):
+        import keyring
+
+        return keyring.get_password(_SERVICE, backend)
+
+
+def keep(backend: str, key: str) -> None:
+    with _explained(backend):
+        import keyring
+
+        keyring.set_password(_SERVICE, backend, key)
+        is_there = keyring.get_password(_SERVICE, backend) == key
+    if not is_there:
+        raise AiCliError(f"{backend}: the keyring did not keep the key; {_remedy(backend)}")
+    _list(kept() | {backend})
+
+
+def forget(backend: str) -> None:
+    _list(kept() - {backend})
+    with _explained(backend):
+        import keyring.errors
+
+        with suppress(keyring.errors.PasswordDeleteError):
+            keyring.delete_password(_SERVICE, backend)
+
+
+@contextmanager
+def _explained(backend: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Each platform's keyring raises errors of its own.
+        name = type(error).__name__
+        cause = "this system has no keyring" if name == "NoKeyringError" else f"the keyring failed ({name})"
+        raise AiCliError(f"{backend}: {cause}; {_remedy(backend)}") from None
+
+
+def _remedy(backend: str) -> str:
+    return f"set {backend.upper()}_API_KEY instead"
+
+
+def _list(backends: frozenset[str]) -> None:
+    import json
+
+    document = {"format": FORMAT, "in_keyring": sorted(backends)}
+    try:
+        locations.write_atomically(_path(), json.dumps(document).encode())
+    except OSError as error:
+        raise AiCliError(f"the list of keys could not be kept: {describe(error)}") from error
+
+
+def _path() -> str:
+    return os.path.join(locations.config_dir(), "keys.json")

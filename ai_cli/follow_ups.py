@@ -1,0 +1,65 @@
+"""Tells whether a line continues the one before it, and joins the two for the mapper."""
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+
+
+class Relation(Enum):
+    NONE = auto()
+    ANOTHER = auto()  # it asks for a different command
+    AMENDS = auto()  # it means nothing on its own: "only the pdfs"
+    REFERS = auto()  # it may: "now sort them"
+
+
+_ANOTHER = (
+    "another", "another one", "another way", "another command", "a different way", "a different one",
+    "a different command", "something else", "an alternative", "alternative",
+)  # fmt: skip
+_BEFORE_ANOTHER = ("try", "give", "show", "me", "please")
+_AMENDING = (
+    "only", "just", "but", "except", "excluding", "without", "with", "including", "instead", "not", "no",
+    "same", "sorted", "recursively", "older", "newer", "larger", "smaller", "bigger", "also", "and",
+    "in", "under",
+)  # fmt: skip
+_CONTINUING = ("and", "also", "then", "now", "but", "no", "actually", "why", "only")
+_PRONOUNS = ("it", "them", "those", "these", "same", "again", "instead", "ones")
+_CLAUSES = ("in ", "under ", "older ", "newer ", "larger ", "smaller ", "bigger ", "modified ")
+_VERBS = """add archive change check compress copy count create delete display do download extract find get
+    give go how install is kill list make move open print remove rename replace run save search show sort
+    start stop tell what where which who write zip"""
+
+
+def relation(line: str, before: str = "") -> Relation:
+    """`before` is the request that it may continue."""
+    words = line.lower().replace(",", " ").rstrip(".!? ").split()
+    if not words:
+        return Relation.NONE
+    if " ".join(word for word in words if word not in _BEFORE_ANOTHER) in _ANOTHER:
+        return Relation.ANOTHER
+    if words[0] in _AMENDING and set(_without_repeated_verb(words, before)).isdisjoint(_VERBS.split()):
+        return Relation.AMENDS
+    if words[0] in _CONTINUING or "that" in (*words[1:2], words[-1]) or words[-1] in ("instead", "too"):
+        return Relation.REFERS
+    return Relation.NONE if set(words[:3]).isdisjoint(_PRONOUNS) else Relation.REFERS
+
+
+def merged(request: str, amendment: str) -> Iterator[str]:
+    """Ways to say both as one request. The mapper takes one only if it can account for each word."""
+    request = request.rstrip(". ")
+    amendment = " ".join(_without_repeated_verb(amendment.rstrip(". ").split(" "), request))
+    narrowing = re.fullmatch(r"(?i)(?:but )?(?:only|just) (?:(those|the ones|ones) |the )?(.+)", amendment)
+    if narrowing and not narrowing[1] and len(parts := re.split(r"(?i)(?<!\S)files(?!\S)", request)) == 2:
+        kind = re.sub(r"(?i) (?:files|ones)$", "", narrowing[2])
+        # A kind that the request has would be read as "either", which widens what was to be narrowed.
+        if " " not in kind and re.fullmatch(r"(?i)\w+(?: (?:all|the|my|me|many))* ", parts[0]):
+            yield from (f"{parts[0]}{noun}{parts[1]}" for noun in (f"{kind} files", kind))
+    if narrowing and (narrowing[1] or narrowing[2].lower().startswith(_CLAUSES)):
+        yield f"{request} {narrowing[2]}"
+    yield f"{request} {amendment}"
+
+
+def _without_repeated_verb(words: list[str], before: str) -> list[str]:
+    """After "delete big files", "only delete the pdfs" is "only the pdfs"."""
+    is_repeated = [word.lower() for word in words[:2]] == ["only", *before.lower().split()[:1]]
+    return [words[0], *words[2:]] if is_repeated else words

@@ -1,0 +1,92 @@
+"""What speaks against a command that would run. The model is told once; after that, the user is."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ai_cli.effects import analyse
+from ai_cli.errors import UsageError
+from ai_cli.generator import flags, grounding, programs
+from ai_cli.generator.calls import Call, calls_in
+from ai_cli.generator.instructions import EXAMPLES
+from ai_cli.generator.prompt import Question
+from ai_cli.records import Place
+from ai_cli.shell.parser import parse
+from ai_cli.shell.syntax import ParseError
+from ai_cli.wording import relative
+
+_WALK_LIMIT = 50  # it matters here whether files change, not which
+_NAME = re.compile(
+    r"(?<![\w/.~:@*$\\-])(?:(?:~|\.\.?)?(?:/[\w.+-]+)+|[\w-]{2,}(?:/[\w.-]+)*\.[a-z]\w{0,3}(?:\.\w+)*)\b(?![*?/])"
+)
+_NOT_A_FILE = re.compile(r"(?i)(?:node|next|vue|react|nuxt)\.js|asp\.net")
+_LOOKS = re.compile(
+    r"(?i)(?:please )?(?:show|list|print|display|count|find|search|how many|what|which|calculate)s?\b"
+)
+_CHANGES = re.compile(
+    r"(?i)\b(?:add|append|archiv|back|chang|chmod|chown|compress|conver|cop|creat|delet|extract|install|into|make"
+    r"|mov|output|put|remov|renam|replac|rid|sav|set|stor|touch|updat|writ|zip)|\b(?:and|then|to)\b|[,;]"
+)
+
+
+class Doubt(NamedTuple):
+    fault: str  # ends the sentence "That reply …"; empty where the model could do no better
+    warning: str
+
+
+def doubts(command: str, question: Question, place: Place) -> list[Doubt]:
+    try:
+        calls = calls_in(parse(command))
+        found = [
+            *_missing_programs(calls, question, place),
+            *_unfit_flags(calls, place),
+            *_dropped_names(command, question, place),
+            *_borrowed_names(command, question, place),
+            *_unasked_changes(command, question, place),
+        ]
+    except (ParseError, UsageError):
+        return []  # bash takes it, so it is offered, and the gate rates it as unknown
+    return list(dict.fromkeys(found))
+
+
+def _plain(fault: str) -> Doubt:
+    return Doubt(fault, f"the command {fault}")
+
+
+def _missing_programs(calls: list[Call], question: Question, place: Place) -> Iterator[Doubt]:
+    for name in programs.missing(calls, place):
+        is_wanted = re.search(rf"(?i)(?<![\w-]){re.escape(name)}(?![\w-])", question.request)
+        fault = "" if is_wanted else f"uses {name}, which is not installed"
+        yield Doubt(fault, f"{name} is not installed; {programs.how_to_install(name, place)}")
+
+
+def _unfit_flags(calls: list[Call], place: Place) -> Iterator[Doubt]:
+    for call in calls:
+        yield from map(_plain, flags.misfits(call, grounding.tools(), place))
+
+
+def _dropped_names(command: str, question: Question, place: Place) -> Iterator[Doubt]:
+    """A name that is left out is a wrong place, or an exception that is not made."""
+    text = re.sub(r"""['"\\]""", "", command)
+    for name in _NAME.findall(question.request):
+        own = relative(os.path.normpath(name), place.cwd).removeprefix("~/")
+        folder, last = os.path.split(own)
+        is_there = own in text or (folder in text and last in text and ("{" in text or "-name" in text))
+        if not (is_there or _NOT_A_FILE.fullmatch(name) or (folder in text and re.search(r"\w\{\w", text))):
+            yield _plain(f"leaves out {name}, which the request names")
+
+
+def _borrowed_names(command: str, question: Question, place: Place) -> Iterator[Doubt]:
+    shown = {name for each in (*EXAMPLES, *question.examples) for name in _NAME.findall(each.request)}
+    given = "\n".join([question.typed, question.piped, *(each.command for each in question.earlier)])
+    for name in _NAME.findall(command):
+        if name in shown and name not in given and not os.path.lexists(os.path.join(place.cwd, name)):
+            yield _plain(f"names {name}, which comes from an example and not from the request")
+
+
+def _unasked_changes(command: str, question: Question, place: Place) -> Iterator[Doubt]:
+    if not question.thread and _LOOKS.match(question.request) and not _CHANGES.search(question.request):
+        effects = analyse(command, place, _WALK_LIMIT)
+        if effects.targets or effects.reaches:
+            yield _plain("changes files, though the request only asks to see something")

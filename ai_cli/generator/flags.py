@@ -1,0 +1,95 @@
+"""Whether a standard tool, as this system has it, takes the flags that it is given.
+
+GNU's and BusyBox's tools list their flags under `--help`. BSD's don't, so what they lack is listed here.
+"""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterator
+from functools import cache
+
+from ai_cli.generator.calls import Call
+from ai_cli.generator.grounding import Tools
+from ai_cli.generator.programs import location
+from ai_cli.records import Place
+
+_SYSTEM_FOLDERS = ("/bin", "/usr/bin")
+_CORE = """base64 basename cat chown comm cp cut date df dirname du head id join ln ls mkdir mv nl od paste
+    readlink realpath rm rmdir sed split stat tail tee touch tr uname uniq wc who xargs"""
+# For these, `--help` only prints.
+_HELPFUL = f"{_CORE} diff find free grep gzip md5sum nproc sha1sum sha256sum sort tac uptime"
+_UNDOCUMENTED = {"find": "-d -ipath -samefile"}
+
+_BSD_LACKS = {
+    "cp": "-t -T -u", "date": "-d", "du": "-b", "grep": "-P", "ln": "-r -t -T", "mv": "-t -T -u",
+    "stat": "-c", "xargs": "-a -d -i", "head": "-z", "sed": "-z", "base64": "-w", "ps": "--sort",
+    "find": "-printf -fprintf -regextype -daystart -readable -writable -executable -xtype",
+}  # fmt: skip
+_BSD_TAKES_LONG = ("--color", "--decode", "--null", "--lines", "--bytes")
+
+
+def misfits(call: Call, tools: Tools, place: Place) -> Iterator[str]:
+    """Each ends the sentence "The command …"."""
+    path = location(call.program, place)
+    if path is None or os.path.dirname(path) not in _SYSTEM_FOLDERS:
+        return  # the user's own, such as GNU's tools on a Mac
+    for flag in _flags(call):
+        if _bsd_lacks(call.program, flag) if tools == "BSD" else _is_unlisted(path, flag):
+            yield f"gives {call.program} the flag {flag}, which {tools} {call.program} does not have"
+    after = dict(zip(call.words, call.words[1:], strict=False))
+    if call.program == "sed" and "-i" in after:
+        has_suffix = after["-i"] == "" or re.fullmatch(r"\.\w+", after["-i"]) is not None
+        if tools == "BSD" and not has_suffix:
+            yield "writes sed -i, where BSD sed needs -i ''"
+        elif tools != "BSD" and has_suffix:
+            yield f"gives sed -i a separate suffix, which {tools} sed takes for its script"
+    if call.program == "stat" and tools != "BSD" and "%" in after.get("-f", ""):
+        yield f"writes stat -f for a format, where {tools} stat needs -c"
+    if call.program == "find" and tools == "BSD" and re.fullmatch(r"(-[a-z]{2,})?", "".join(call.words[:1])):
+        yield "gives find no folder, which BSD find needs"
+
+
+def _flags(call: Call) -> Iterator[str]:
+    """In a bundle, none after a letter that isn't described: the rest may be its value."""
+    if call.program == "find":
+        valued = ("name", "path", "regex", "perm", "printf")
+        pairs = zip(["", *call.words], call.words, strict=False)
+        yield from (
+            w
+            for before, w in pairs
+            if re.fullmatch(r"--?[A-Za-z][a-z_-]*", w) and not before.endswith(valued)
+        )
+        return
+    passed = set()
+    for flag in arguments.flags if (arguments := call.arguments) else ():
+        if flag.position not in passed and re.fullmatch(r"-[A-Za-z]|--[a-z][a-z0-9-]*", flag.written):
+            yield flag.written
+        if flag.spec is None:
+            passed.add(flag.position)
+
+
+def _bsd_lacks(program: str, flag: str) -> bool:
+    if flag.startswith("--") and program in _CORE.split():
+        return flag not in _BSD_TAKES_LONG
+    return flag in _BSD_LACKS.get(program, "").split()
+
+
+def _is_unlisted(path: str, flag: str) -> bool:
+    listed = _listed_flags(path) if os.path.basename(path) in _HELPFUL.split() else ()
+    if flag.startswith("--"):  # it may be shortened
+        return bool(listed) and not any(known.startswith(flag) for known in listed)
+    return bool(listed) and flag not in listed and not re.fullmatch(r"-newer[aBcm][aBcmt]", flag)
+
+
+@cache
+def _listed_flags(path: str) -> frozenset[str]:
+    try:
+        done = subprocess.run(
+            [path, "--help"], stdin=subprocess.DEVNULL, capture_output=True, env={}, timeout=5
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return frozenset()
+    text = (done.stdout + done.stderr).decode(errors="replace")
+    listed = set(re.findall(r"(?<![\w-])--?[A-Za-z][\w-]*", text))
+    return frozenset(listed and listed.union(_UNDOCUMENTED.get(os.path.basename(path), "").split()))

@@ -1,0 +1,33 @@
+"""Which back ends are asked, and in which order."""
+
+from ai_cli.config import Settings
+from ai_cli.providers.servers import is_cloud_model, is_loopback
+from ai_cli.records import Backend
+
+
+def chain(settings: Settings) -> list[Backend]:
+    """The chosen one, then those of `AI_CLI_FALLBACK`.
+
+    Without that setting the others that are set up follow, but once a model may be the user's own, the
+    question goes on only to one that surely is.
+    """
+    if (first := settings.backend) is None:
+        return []
+    if (named := settings["AI_CLI_FALLBACK"]) is not None:
+        return [first, *(settings.backend_named(name) for name in named if name != first.name)]
+    backends = [first]
+    for other in settings.set_up:
+        if other.name != first.name and (all(map(_is_surely_hosted, backends)) or _is_surely_own(other)):
+            backends.append(other)
+    return backends
+
+
+def _is_surely_hosted(backend: Backend) -> bool:
+    return backend.name == "gemini" or (backend.name == "openai" and not backend.url)
+
+
+def _is_surely_own(backend: Backend) -> bool:
+    """A server on this machine that takes a key may be a gateway to a hosted model."""
+    if _is_surely_hosted(backend) or backend.key or is_cloud_model(backend.model or ""):
+        return False
+    return is_loopback(backend.url or "")

@@ -1,0 +1,29 @@
+"""Loads the SDK and a local model while the user is still typing."""
+
+import threading
+from contextlib import suppress
+
+from ai_cli.errors import AiCliError
+from ai_cli.records import Backend
+from ai_cli.session import Session
+
+
+class Warmer:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._warmed: Backend | None = None
+
+    def keep_up(self) -> None:
+        """Once for each choice of model."""
+        settings = self._session.settings
+        if settings.mode == "llm" and settings.backend not in (None, self._warmed):
+            self._warmed = settings.backend
+            threading.Thread(target=_warm, args=(self._warmed,), daemon=True).start()
+
+
+def _warm(backend: Backend) -> None:
+    from ai_cli.generator.prompt import opening
+    from ai_cli.providers import warm
+
+    with suppress(AiCliError):  # the first request will meet the same fault, and tell of it
+        warm(backend, opening())
