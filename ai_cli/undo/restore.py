@@ -16,7 +16,7 @@ from ai_cli.undo.joining import Contents
 from ai_cli.undo.journal import Op, Record
 from ai_cli.undo.recorder import Recorder, unmade_tail
 from ai_cli.undo.replay import Replayer
-from ai_cli.undo.rewind import MISSING_FOLDER, Node, Rewind
+from ai_cli.undo.rewind import MISSING_FOLDER, Rewind
 from ai_cli.undo.sealing import seal
 from ai_cli.undo.state import HIDDEN, NO_DIGEST, FileState, digest_at, is_folder, observe
 from ai_cli.undo.store import Store
@@ -60,9 +60,58 @@ def restore(store: Store, entry: Entry, session: str, on_conflict: OnConflict = 
             current.unlock()
 
 
+class _Wanted(NamedTuple):
+    path: str
+    state: FileState | None
+    only_kind: bool
+
+
+class _Course(NamedTuple):
+    """What an undo is going to do, once all has been checked."""
+
+    steps: dict[int, Record]
+    goal: list[_Wanted]
+    untouched_twins: set[str]
+    leaves_steps: bool
+    outcome: Restored
+
+
 def _restore(store: Store, entry: Entry, session: str, on_conflict: OnConflict) -> Restored:
+    course = _check(entry, on_conflict)
+    skipped = course.outcome.skipped
+    if reversal := store.find(entry.label.reversal) if entry.label.reversal else None:
+        reversal.lock()
+    else:
+        label = entry.label._replace(session=session, undone=not entry.label.undone, files=None, size=None)
+        reversal = store.begin(label._replace(reversal="", disputed=()))
+    try:
+        entry.relabel(reversal=reversal.name, disputed=tuple(c.path for c in skipped), size=None)
+        # No quota here: it must never stand between the user and their files.
+        recorder = Recorder(reversal, Backups(reversal, room=float("inf")))
+        try:
+            _play(entry, course.steps, Replayer(entry, recorder, course.untouched_twins))
+        except OSError as error:
+            recorder.cancel()
+            seal(reversal, recorder.journal)
+            fault = f"stopped at {describe(error)}; nothing is lost, so mend that and try again"
+            raise AiCliError(fault) from error
+        wrong = [wanted.path for wanted in course.goal if not _is_as_wanted(wanted)]
+        course.goal.clear()  # sealing needs as much memory again
+        changes = seal(reversal, recorder.journal)
+    finally:
+        reversal.unlock()
+
+    if wrong:
+        raise AiCliError(f"the undo ran, but {wrong[0]} is not as it was; `redo` goes back")
+    if course.leaves_steps:
+        entry.relabel(files=len(skipped))
+    else:
+        entry.delete()
+    return course.outcome._replace(changes=changes)
+
+
+def _check(entry: Entry, on_conflict: OnConflict) -> _Course:
     contents = entry.read()
-    reversal = store.find(entry.label.reversal) if entry.label.reversal else None
     trusted_until = max(0 if contents.sealed else entry.last_alive, entry.last_undone)
     if void := _moves_not_in_effect(entry, contents):
         entry.retire([(index, contents.steps.pop(index)) for index in void])
@@ -72,54 +121,35 @@ def _restore(store: Store, entry: Entry, session: str, on_conflict: OnConflict) 
         raise ConflictError(conflicts)
 
     skipped = [c for c in conflicts if on_conflict is OnConflict.SKIP or not c.forceable]
+    replaced = [c for c in conflicts if on_conflict is OnConflict.FORCE and c.forceable]
     held = held_steps(contents.steps, (conflict.path for conflict in skipped))
     left_out = held | inspection.stale_folder_times()
+    twins = inspection.untouched_twins()
+    contents.left.clear()
     steps = {index: record for index, record in contents.steps.items() if index not in left_out}
     goal = Rewind(entry, steps) if held else inspection.rewind
-
-    if reversal:
-        reversal.lock()
-    else:
-        label = entry.label._replace(session=session, undone=not entry.label.undone, files=None, size=None)
-        reversal = store.begin(label._replace(reversal="", disputed=()))
-    try:
-        entry.relabel(reversal=reversal.name, disputed=tuple(c.path for c in skipped), size=None)
-        changes = _play(entry, steps, reversal, inspection.untouched_twins())
-    finally:
-        reversal.unlock()
-
-    if wrong := list(_mismatches(goal)):
-        raise AiCliError(f"the undo ran, but {wrong[0]} is not as it was; `redo` goes back")
-    if not any(contents.steps[index].op is not Op.FOLDER_TIME for index in held):
-        entry.delete()
-    else:
-        entry.relabel(files=len(skipped))
-    replaced = [conflict for conflict in conflicts if conflict.forceable and on_conflict is OnConflict.FORCE]
-    return Restored(changes, skipped, replaced, (*entry.label.beyond, *contents.gaps), not contents.sealed)
+    course = _Course(
+        steps,
+        list(_wanted_by(goal)),
+        twins,
+        leaves_steps=any(contents.steps[index].op is not Op.FOLDER_TIME for index in held),
+        outcome=Restored((), skipped, replaced, (*entry.label.beyond, *contents.gaps), not contents.sealed),
+    )
+    goal.discard()
+    return course
 
 
-def _play(entry: Entry, steps: dict[int, Record], reversal: Entry, twins: set[str]) -> tuple[Change, ...]:
-    # No quota here: it must never stand between the user and their files.
-    recorder = Recorder(reversal, Backups(reversal, room=float("inf")))
-    replayer = Replayer(entry, recorder, twins)
-
+def _play(entry: Entry, steps: dict[int, Record], replayer: Replayer) -> None:
     def played() -> Iterator[tuple[int, Record]]:
         for index in sorted(steps, reverse=True):
-            if steps[index].op is Op.MOVED:
+            record = steps.pop(index)
+            if record.op is Op.MOVED:
                 entry.mark_begun(index)
-            replayer.take_back(steps[index])
-            yield index, steps[index]
+            replayer.take_back(record)
+            yield index, record
 
-    try:
-        with entry.heartbeat(undoing=True):
-            entry.retire(played())
-    except OSError as error:
-        recorder.cancel()
-        seal(reversal, recorder.journal)
-        raise AiCliError(
-            f"stopped at {describe(error)}; nothing is lost, so mend that and try again"
-        ) from error
-    return seal(reversal, recorder.journal)
+    with entry.heartbeat(undoing=True):
+        entry.retire(played())
 
 
 def _moves_not_in_effect(entry: Entry, contents: Contents) -> list[int]:
@@ -130,29 +160,28 @@ def _moves_not_in_effect(entry: Entry, contents: Contents) -> list[int]:
     return last[len(last) - unmade_tail([steps[index] for index in last]) :]
 
 
-def _mismatches(goal: Rewind) -> Iterator[str]:
+def _wanted_by(goal: Rewind) -> Iterator[_Wanted]:
     folders = {""}
     for path, node in goal.walk():
-        if is_folder(node.state):
+        state = node.state
+        if is_folder(state):
             folders.add(path)
-        if node in goal.touched and path.rpartition("/")[0] in folders:
-            found = observe(path)
-            if HIDDEN not in (found, node.state) and not _is_as_wanted(path, found, node, goal):
-                yield path
+        if node in goal.touched and path.rpartition("/")[0] in folders and state is not HIDDEN:
+            # The content of a hard-linked file may come back through another of its names.
+            only_kind = state is MISSING_FOLDER or bool(state and state.is_shared and node.pieces is None)
+            oldest = goal.shared.get(state.inode, state) if state and state.is_shared else state
+            yield _Wanted(path, oldest, only_kind)
 
 
-def _is_as_wanted(path: str, found: FileState | None, node: Node, goal: Rewind) -> bool:
-    wanted = node.state
-    if not wanted or not found:
-        return wanted is found
-    if wanted is MISSING_FOLDER:
-        return is_folder(found)
-    if node.pieces is None and wanted.is_shared:  # its content may have come back through another name
-        return stat.S_IFMT(found.mode) == stat.S_IFMT(wanted.mode)
-    if wanted.is_shared:
-        wanted = goal.shared.get(wanted.inode, wanted)
+def _is_as_wanted(goal: _Wanted) -> bool:
+    path, wanted, only_kind = goal
+    found = observe(path)
+    if not wanted or not found or found is HIDDEN:
+        return wanted is found or found is HIDDEN
     if stat.S_IFMT(found.mode) != stat.S_IFMT(wanted.mode):
         return False
+    if only_kind:
+        return True
     is_ours = os.geteuid() in (0, found.uid)  # only its owner can set a file's mode and time
     if is_ours and (found.mode != wanted.mode or not (is_folder(found) or found.mtime == wanted.mtime)):
         return False

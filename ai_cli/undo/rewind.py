@@ -98,6 +98,11 @@ class Rewind:
             yield path, node
             pending += [(f"{path}/{name}", child) for name, child in (node.children or {}).items()]
 
+    def discard(self) -> None:
+        """Breaks the tree's cycles, so that its memory is free at once."""
+        for _, node in self.walk():
+            node.parent = None
+
     def pairs(self) -> Iterator[tuple[str, Version, Version]]:
         """Each path that may differ, also inside a renamed folder: as it was, and as it is."""
         pending = [("", self.root, self.root.found)]

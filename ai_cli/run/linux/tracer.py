@@ -87,6 +87,7 @@ class Tracer:
     def _handle(self, pid: int, status: int) -> None:
         stop, event = (status >> 8) & 0xFF, status >> 16
         is_stopped = status & 0xFF == 0x7F
+        self._alive.add(pid)
         if pid == self._in_call:
             self._in_call = None
             self._listener.after_call(self._outcome(pid) if is_stopped and stop == _CALL_ENDED else None)
