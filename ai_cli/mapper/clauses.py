@@ -15,6 +15,7 @@ from ai_cli.mapper.values import Declined, NewPath, Path, Reading, Slots, listed
 from ai_cli.mapper.ways import EDITED
 
 _MOST_CLAUSES_TRIED = 24
+_PICK_COST = 3
 _ASK_COST = 3  # an answer beats a question, unless it takes another word for a name
 
 
@@ -33,6 +34,7 @@ class _Parse(NamedTuple):
     form: Form
     slots: Slots
     start: int  # after any politeness
+    has_verb: bool
 
 
 class ClauseReader:
@@ -52,6 +54,10 @@ class ClauseReader:
     def stop(self) -> int:
         """The place in the request that no template got past."""
         return self._words[self._furthest].start if self._furthest < len(self._words) else len(self.request)
+
+    def _is_afterthought(self, at: int) -> bool:
+        """In "the history as a graph, all branches", the last words qualify the first."""
+        return self._words[at - 1].key == "," and all(word.key != "and" for word in self._words[at:])
 
     def _read(
         self, at: int, done: list[Clause], around: Surroundings, earlier: Earlier
@@ -77,6 +83,8 @@ class ClauseReader:
                 continue
             reading = _placed(Reading(self._library.pattern(parse.form.owner), parse.slots))
             kept = done[:-1] if done and _absorbs(reading, done[-1].reading) else done
+            if done and kept is done and not parse.has_verb and self._is_afterthought(at):
+                continue
             clauses, after = [*kept, Clause(reading, around)], _after(reading, around)
             left = Earlier(_referent(reading, earlier), reading if _shows(matcher, parse, reading) else None)
             whole = self._read(at + following, clauses, after, left)
@@ -118,14 +126,26 @@ def _parses(matcher: Matcher, may_lack_verb: bool) -> Iterator[_Parse]:
         nouns = {end: cost for end, cost, _ in matcher.read("words:words.show", start)}
         if may_lack_verb:
             nouns[start] = 1
+        picks = {end: cost + _PICK_COST for end, cost, _ in matcher.read("words:words.pick", start)} | nouns
         for form in matcher.forms:
-            for at, verb_cost in nouns.items() if form.kind == "noun" else ((start, 0),):
+            verbs = {start: 0}
+            if form.kind == "noun":
+                is_text = (
+                    len(picks) > len(nouns) and matcher.library.pattern(form.owner)["category"] == "text"
+                )
+                verbs = picks if is_text else nouns
+            for at, verb_cost in verbs.items():
+                before = opening_cost + verb_cost + _ASK_COST * (form.kind == "ask")
                 for end, cost, slots in matcher.match(form.template, at):
                     for following, closing_cost in _boundaries(matcher, end) if end > at else ():
-                        total = (
-                            opening_cost + verb_cost + cost + closing_cost + _ASK_COST * (form.kind == "ask")
+                        yield _Parse(
+                            following,
+                            before + cost + closing_cost,
+                            form,
+                            slots,
+                            start,
+                            form.kind != "noun" or at > start,
                         )
-                        yield _Parse(following, total, form, slots, start)
 
 
 def _boundaries(matcher: Matcher, at: int) -> Iterator[tuple[int, int]]:
@@ -154,7 +174,8 @@ def _shows(matcher: Matcher, parse: _Parse, reading: Reading) -> bool:
 
 def _absorbs(reading: Reading, previous: Reading) -> bool:
     """A clause that works on the last one's output, or on the files that it found, takes its place."""
-    return any(
+    is_said_again = reading.pattern is previous.pattern and not (reading.slots or previous.slots)
+    return is_said_again or any(
         value is previous
         or (isinstance(value, Selection) and value.inherited and previous.pattern["finds"])
         or (isinstance(value, Reading) and _absorbs(value, previous))

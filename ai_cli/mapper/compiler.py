@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any, get_args
 
 from ai_cli.catalog import Documents
@@ -22,6 +23,7 @@ from ai_cli.records import Category
 
 Table = dict[str, Any]
 
+_FEW = 40
 _SHARED = "words"
 _DIALECTS = ("posix", "gnu", "bsd", "pwsh", "exact")
 _TEXTS = (str, list)
@@ -118,6 +120,7 @@ class _Compiler:
         self._forms: list[tuple[str, str, Template]] = []
         self._origins: dict[str, str] = {}
         self._keywords: Counter[str] = Counter()
+        self._types: dict[str, re.Pattern[str]] = {}
         self._rules: dict[str, Template] = {}
         self._synonyms: dict[str, list[tuple[tuple[str, ...], list[str]]]] = {}
 
@@ -138,6 +141,12 @@ class _Compiler:
 
     def finish(self) -> Table:
         self._entries.update(Indexer(self._rules, self._origins).entries(self._forms))
+        # Compiling an expression costs more than a whole match, so each comes with the keywords that fit.
+        keywords = [key.removeprefix("keyword:") for key in self._entries if key.startswith("keyword:")]
+        plain = [form for key in keywords if key.isalpha() for form in (key, key.title())]
+        for name, expression in self._types.items():
+            fitting = list(islice(filter(expression.fullmatch, plain), _FEW + 1))
+            self._entries[name] = (expression.pattern, frozenset(fitting) if len(fitting) <= _FEW else None)
         patterns = [entry for key, entry in self._entries.items() if key.startswith("pattern:")]
         for first, phrases in self._synonyms.items():
             self._entries[f"synonyms:{first}"] = sorted(phrases, key=lambda pair: -len(pair[0]))
@@ -185,7 +194,7 @@ class _Compiler:
             ]
             rules[f"terms:{scope}.{name}"] = (choice(tuple(branches)),)
         for name, expression in _text_table(document.get("types", {})).items():
-            self._entries[f"types:{scope}.{name}"] = re.compile(expression).pattern
+            self._types[f"types:{scope}.{name}"] = re.compile(expression)
         self._rules.update(rules)
         self._origins.update(dict.fromkeys(rules, path))
 

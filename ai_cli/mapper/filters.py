@@ -59,6 +59,8 @@ FILTERS: dict[str, Callable[[Any], Any]] = {
     "commas": lambda values: ",".join(map(str, listed(values))),
     "fields": lambda numbers: ", ".join(f"${number}" for number in listed(numbers)),
     "range": lambda span: span.replace("-", ","),
+    "hour": lambda time: int(time[:2]),
+    "minute": lambda time: int(time[3:]),
     "letter": lambda flag: flag.removeprefix("-"),
     "undashed": lambda regex: "[-]" + regex[1:] if regex.startswith("-") else regex,
     "glob": literals.glob_literal,

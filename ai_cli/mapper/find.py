@@ -99,6 +99,7 @@ def command(selection: Selection, around: Surroundings) -> str:
     writer = _Writer(roots, around)
     words = ["find", *map(quote_path, roots)]
     takes_root = selection.type in ("", "folder") and (selection.whole_folders or selection.max_depth == 1)
+    takes_root |= selection.type in ("", "folder") and Test("name", (".*",)) in selection.tests
     if min_depth := max(selection.min_depth, int(takes_root)):
         words += ["-mindepth", str(min_depth)]
     if selection.max_depth is not None:

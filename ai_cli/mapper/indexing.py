@@ -6,8 +6,9 @@ from typing import Any
 
 from ai_cli.errors import UsageError
 from ai_cli.mapper.nodes import ANY_ORDER, CHOICE, CLASS, CONSTANT, SLOT, Node, Template
-from ai_cli.mapper.templates import branches_of
+from ai_cli.mapper.templates import branches_of, choice
 
+_LONG_TABLE = 60  # branches
 _OPEN = ""  # among first words: any word could come first
 _EMPTY = " "  # among first words: it could match no word at all
 
@@ -35,7 +36,7 @@ class Indexer:
         """A keyword's entry lists the groups that it is in, and the forms whose rarest group that is."""
         for name, rule in self._rules.items():
             self._rule_needs(name, ())
-            yield name, self._filed(rule)
+            yield from self._parts(name, rule)
         needs = [self._form_needs(template) for _, _, template in forms]
         uses = Counter(keyword for groups in needs for group in groups for keyword in group)
         numbers = {group: n for n, group in enumerate(dict.fromkeys(g for groups in needs for g in groups))}
@@ -49,6 +50,15 @@ class Indexer:
             for keyword in min(groups, key=lambda group: sum(map(uses.__getitem__, group)), default=[""]):
                 keywords[keyword][1].append((number, needed))
         yield from ((f"keyword:{keyword}", entry) for keyword, entry in keywords.items())
+
+    def _parts(self, name: str, rule: Template) -> Iterator[tuple[str, Template]]:
+        """Each branch of a long table is an entry of its own, so that only those in use are unpacked."""
+        if name.startswith("terms:") and len(branches := branches_of(rule[0])) > _LONG_TABLE:
+            parts = {f"words:{name} {number}": branch for number, branch in enumerate(branches)}
+            self._firsts_of_rule |= {part: self._firsts(branch) for part, branch in parts.items()}
+            yield from ((part, self._filed(branch)) for part, branch in parts.items())
+            rule = (choice(tuple(((CLASS, part),) for part in parts)),)
+        yield name, self._filed(rule)
 
     def _form_needs(self, template: Template) -> list[frozenset[str]]:
         firsts = frozenset(self._firsts(template))

@@ -39,6 +39,11 @@ class Library(dict[str, Any]):
         by_keyword: dict[str, Any] = self[word_class][0][1]
         return by_keyword
 
+    def is_plain_keyword(self, text: str) -> bool:
+        """Letters only, and no capital but the first."""
+        key = text.lower()
+        return key.isalpha() and text in (key, key.title()) and f"keyword:{key}" in self._entries
+
     def synonyms(self, first: str) -> list[tuple[tuple[str, ...], list[str]]]:
         """The phrases that start with this word, longest first, each with its usual wording."""
         return self[key] if (key := f"synonyms:{first}") in self._entries else []

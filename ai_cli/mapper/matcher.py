@@ -5,7 +5,7 @@ is kept, so the time is polynomial whatever the request. Keywords are free; a pa
 a little and a word taken as a value costs more. The most literal reading therefore wins.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -99,14 +99,20 @@ class Matcher:
             states = self._run(self.library[kind], {at: (0, ())})
             return [(end, cost, _term(dict(bound))) for end, (cost, bound) in states.items()]
         if kind.startswith("types:"):
-            return self._read_by_regex(self.library[kind], at)
+            expression, keywords = self.library[kind]
+            return self._read_by_regex(expression, keywords, at)
         return self._types[kind](self, at)
 
-    def _read_by_regex(self, expression: str, at: int) -> Iterable[Match]:
+    def _read_by_regex(self, expression: str, keywords: Container[str] | None, at: int) -> Iterable[Match]:
+        """`keywords` are those that fit the expression, if they are few."""
         import re
 
         for end, cost, text in self.read("word", at):
-            if re.fullmatch(expression, text):
+            if keywords is not None and self.library.is_plain_keyword(text):
+                fits = text in keywords
+            else:
+                fits = bool(re.fullmatch(expression, text))
+            if fits:
                 yield end, cost - 2, text
 
     def _run(self, template: Template, states: States) -> States:

@@ -136,8 +136,8 @@ def _with_setting(selection: Selection, name: str, values: list[Any]) -> Selecti
             return selection._replace(max_depth=int(values[0]) if values else None)
         case "below":
             return selection._replace(min_depth=values[0])
-        case "order" if selection.order in ("", values[0]):
-            return selection._replace(order=values[0])
+        case "order" if selection.order in ("", values[0]) or selection.order == f"top-{values[0]}":
+            return selection._replace(order=selection.order or values[0])
         case "limit" | "skip" if values[0] and not (selection.limit or selection.skip):
             return selection._replace(**{name: values[0]})
         case "nocase" if (tests := tuple(map(_in_any_case, selection.tests))) != selection.tests or any(

@@ -50,7 +50,7 @@ def path(matcher: Matcher, at: int) -> Iterator[Match]:
             for later, more, parent in matcher.read_past_filler("folder", end + 1):
                 inside = os.path.join(parent, value) if parent != "." else value
                 # In "the size of a.jpg in pixels", a bare word that names nothing is no folder.
-                is_place = more < VALUE_COST + 2 * _MISSING_COST or FOLDER_NOUNS & {*matcher.keys[end:later]}
+                is_place = _is_place(matcher, end, later, more)
                 if (is_place or matcher.keys[end] == "from") and not is_glob(value):
                     missing = 0 if matcher.around.exists(inside) else 2 * _MISSING_COST
                     yield later, VALUE_COST + more + missing, Inside(inside)
@@ -141,6 +141,15 @@ def folder(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, value
             if matcher.keys[end] in FOLDER_NOUNS:
                 yield end + 1, cost, value
+
+
+def known_folder(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Not a bare word that names nothing here, as in "what is in my crontab"."""
+    return (match for match in matcher.read("folder", at) if _is_place(matcher, at, *match[:2]))
+
+
+def _is_place(matcher: Matcher, at: int, end: int, cost: int) -> bool:
+    return cost < VALUE_COST + 2 * _MISSING_COST or not FOLDER_NOUNS.isdisjoint(matcher.keys[at:end])
 
 
 def _is_home_folder(matcher: Matcher, text: str) -> bool:

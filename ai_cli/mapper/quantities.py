@@ -61,7 +61,7 @@ def number(matcher: Matcher, at: int) -> Iterator[Match]:
         if value >= 20 and not ones and 0 < _NUMBERS.get(matcher.keys[end], 0) < 10:
             value += _NUMBERS[matcher.keys[end]]
             end += 1
-    elif key in _SCALES and at and matcher.keys[at - 1] == "a":
+    elif key in _SCALES and at and matcher.keys[at - 1] in ("a", "first", "last", "top"):
         value = _SCALES[key]
     else:
         return

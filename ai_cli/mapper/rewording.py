@@ -4,13 +4,12 @@ A synonym changes only a word's key, so a name stays as typed. A rephrasing move
 and keeps all of them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
-from ai_cli.intent.words import Word
+from ai_cli.intent.words import Word, keys_of
 from ai_cli.mapper import commands
 from ai_cli.mapper.library import Library
 from ai_cli.mapper.matcher import Matcher
-from ai_cli.mapper.paths import looks_like_path
 from ai_cli.mapper.surroundings import Surroundings
 
 _DASHES = ("-", "--", "\u2013", "\u2014")
@@ -19,13 +18,15 @@ _BEFORE_VERB = ("and", "then", ",", "recursively", "also")
 _BEFORE_NAME = ("named", "called", "word", "string", "containing")
 
 
-def with_loose_punctuation(request: str, words: list[Word], around: Surroundings) -> str:
-    """Reads a dash, a colon or a full stop as a pause, and parts a path from its possessive."""
+def with_loose_punctuation(
+    request: str, words: list[Word], vocabulary: Container[str], around: Surroundings
+) -> str:
+    """Reads a dash, a colon or a full stop as a pause, and parts a name from its possessive."""
     for at, word in reversed(list(enumerate(words))):
         text = word.text
         if word.quoted or word.key == "," or around.exists(text) or _is_introduced(words, at):
             continue
-        if text.endswith(_POSSESSIVES) and (looks_like_path(text) or around.exists(text[:-2])):
+        if text.endswith(_POSSESSIVES) and text.lower() not in vocabulary and len(keys_of(text)) == 1:
             text = text[:-2] + " 's"
         elif text in _DASHES and not any(near.key[:1].isdecimal() for near in words[at - 1 : at + 2 : 2][1:]):
             text = ","
@@ -65,9 +66,11 @@ def in_usual_words(words: list[Word], library: Library, around: Surroundings) ->
 
 def _with_plain_verbs(words: list[Word], library: Library) -> list[Word]:
     verbs = library.keywords("words:wording.verb")
+    plurals = library.keywords("words:wording.plural")
     plain = list(words)
     for at, word in enumerate(words):
-        if word.key.endswith(("s", "ing")) and (at == 0 or words[at - 1].key in _BEFORE_VERB):
+        is_verb = words[at - 1].key in _BEFORE_VERB if at else word.key not in plurals
+        if is_verb and word.key.endswith(("s", "ing")):
             # Further on, "and links" and ", ignoring" are more often not what is to be done.
             known = library["vocabulary"] if at == 0 else verbs
             stem = next((stem for stem in _stems(word.key) if len(stem) > 2 and stem in known), None)

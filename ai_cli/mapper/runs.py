@@ -2,23 +2,34 @@
 
 from collections.abc import Iterator
 
-from ai_cli.mapper.matcher import Match, Matcher, SlotType
+from ai_cli.mapper.matcher import FILLER, Match, Matcher, SlotType
+
+
+def _as_typed(matcher: Matcher, at: int, end: int) -> str:
+    """An article loses the capital that it had at the start, which further on would make it a name."""
+    text = matcher.typed(at, end)
+    return text[0].lower() + text[1:] if at == 0 and matcher.keys[0] in FILLER else text
+
+
+def _joins_values(matcher: Matcher, at: int) -> bool:
+    kinds = ("number", "ordinal", "heading", "size")
+    return matcher.keys[at] == "and" and any(matcher.read_past_filler(kind, at + 1) for kind in kinds)
 
 
 def _run(matcher: Matcher, at: int, stops: tuple[str, ...]) -> Iterator[Match]:
     if matcher.keys[at] != ",":
         for end in range(at + 1, len(matcher.words) + 1):
-            if matcher.keys[end - 1] in stops:
+            if matcher.keys[end - 1] in stops and not _joins_values(matcher, end - 1):
                 return
             if matcher.keys[end - 1] != ",":
-                yield end, 0, matcher.typed(at, end)
+                yield end, 0, _as_typed(matcher, at, end)
 
 
 def _typed(kind: str) -> SlotType:
     def read(matcher: Matcher, at: int) -> Iterator[Match]:
         for end, _, _ in matcher.read_past_filler(kind, at) if matcher.keys[at] != "," else ():
             if end > at:
-                yield end, 0, matcher.typed(at, end)
+                yield end, 0, _as_typed(matcher, at, end)
 
     return read
 

@@ -24,7 +24,7 @@ class Search:
             return clauses, []
         from ai_cli.mapper import rewording, spelling
 
-        text = rewording.with_loose_punctuation(request, words, self._around)
+        text = rewording.with_loose_punctuation(request, words, self._library["vocabulary"], self._around)
         usual = self._usual(split(text))
         if usual != words:
             reader = ClauseReader(text, usual, self._library, self._around)
@@ -33,8 +33,9 @@ class Search:
         if clauses := self._rephrased(reader) or self._with_program(reader):
             return clauses, []
         for mended, notes in spelling.without_typos(split(text), self._library["vocabulary"], self._around):
-            if clauses := self._clauses(ClauseReader(text, self._usual(mended), self._library, self._around)):
-                return clauses, notes
+            for attempt in dict.fromkeys((tuple(mended), tuple(self._usual(mended)))):
+                if clauses := self._clauses(ClauseReader(text, list(attempt), self._library, self._around)):
+                    return clauses, notes
         return None
 
     def _usual(self, words: list[Word]) -> list[Word]:
@@ -65,7 +66,7 @@ class Search:
 
         for program, text in rewording.without_program(reader.opening):
             rest = ClauseReader(text, self._usual(split(text)), self._library, self._around)
-            clauses = self._clauses(rest) or []
+            clauses = self._clauses(rest) or self._rephrased(rest) or []
             if any(program in programs_of(render(*clause).command) for clause in clauses):
                 return clauses
         return None

@@ -81,7 +81,7 @@ def kind_noun(matcher: Matcher, at: int) -> Iterator[Match]:
     extension = extension.removeprefix(".").removesuffix("'")
     if len(extension) > 2 and key != "docs" and extension in matcher.library.keywords(_EXTENSIONS):
         yield at + 1, _COST, Test("iname", ("*." + extension,))
-    for end, cost, test in matcher.read("kind", at):
+    for end, cost, test in matcher.read("any-kind", at):
         if matcher.keys[end] == "files":
             yield end + 1, cost, test
         elif (
@@ -220,7 +220,7 @@ def several_files(matcher: Matcher, at: int) -> Iterator[Match]:
         end
         for end, _, draft in matcher.read("draft", at)
         if draft.singular
-        and matcher.keys[end - 1] == "file"
+        and (matcher.keys[end - 1] == "file" or at == 0)
         and not (draft.says_all or draft.selection.order)
     }
     return (match for match in matcher.read("selection", at) if match[0] not in unnamed)
@@ -361,6 +361,12 @@ def code(matcher: Matcher, at: int) -> Iterator[Match]:
             yield later, cost + more, found._replace(tests=(test_of(term), *found.tests))
 
 
+def placed_files(matcher: Matcher, at: int) -> Iterator[Match]:
+    """As in "what in src is newer than a.txt"."""
+    if matcher.keys[at] in ("in", "under", "inside", "here"):
+        yield from (match for match in matcher.read("any-files", at) if match[2].tests)
+
+
 def any_targets(matcher: Matcher, at: int) -> Iterator[Match]:
     return ((end, cost, found._replace(changes=True)) for end, cost, found in matcher.read("any-files", at))
 
@@ -372,10 +378,10 @@ def place(matcher: Matcher, at: int) -> Iterator[Match]:
 
 
 SLOT_TYPES: dict[str, SlotType] = {
-    "kind": kind,
-    "kinds": several("kind", ("and", "or")),
-    "kind-noun": kind_noun,
-    "kind-nouns": several("kind-noun", ("and", "or")),
+    "any-kind": kind,
+    "kinds": several("any-kind", ("and", "or")),
+    "any-kind-noun": kind_noun,
+    "kind-nouns": several("any-kind-noun", ("and", "or")),
     "globs": several("glob", ("and", "or")),
     "spared": spared,
     "exceptions": several("spared", ("and", "or")),
@@ -389,6 +395,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "any-files": any_files,
     "changed-files": changed_files,
     "code": code,
+    "placed-files": placed_files,
     "any-targets": any_targets,
     "draft": drafts,
     "selection": selection,

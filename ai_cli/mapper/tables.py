@@ -54,6 +54,14 @@ def heading(matcher: Matcher, at: int) -> Iterator[Match]:
                 return
 
 
+def restated(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A column that is given twice over, as in "the amount column (the 4th)". The two must agree."""
+    for middle, cost, first in matcher.read("words:text.one-column", at):
+        for end, more, second in matcher.read_past_filler("words:text.column-again", middle):
+            if end > middle and dict(first)["column"] == (column := dict(second)["column"]):
+                yield end, cost + more, Heading(column)
+
+
 def headings(matcher: Matcher, at: int) -> Iterator[Match]:
     """The first row of the one table that the request names and that exists. It takes no word."""
     named = {word.text for word in split(matcher.request) if word.text.lower().endswith((".csv", ".tsv"))}
