@@ -8,7 +8,7 @@ run: $(VENV)/.installed
 	@$(BIN)/ai-cli
 
 test: $(VENV)/.installed
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto $(PYTEST_OPTIONS)
 
 lint: $(VENV)/.linters
 	$(BIN)/ruff check .
@@ -16,8 +16,16 @@ lint: $(VENV)/.linters
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# From a plain install: an editable one slows `python -c pass`, and so flatters every ratio.
+bench:
+	$(PYTHON) -m venv $(VENV)-bench
+	$(VENV)-bench/bin/pip install --quiet '.[test]'
+	$(VENV)-bench/bin/python benchmarks/startup.py
+	$(VENV)-bench/bin/python benchmarks/matching.py
+	$(VENV)-bench/bin/python benchmarks/undo_speed.py
+
 clean:
-	rm -rf $(VENV) build dist *.egg-info
+	rm -rf $(VENV) $(VENV)-bench build dist *.egg-info
 
 $(VENV)/.installed: pyproject.toml setup.py requirements.txt
 	$(PYTHON) -m venv $(VENV)

@@ -126,6 +126,7 @@ SETUID = next(
 )
 
 
+@pytest.mark.unprivileged
 @pytest.mark.skipif(not os.geteuid() or not SETUID, reason="needs an unprivileged user and a setuid program")
 class TestSetuid:
     def test_one_that_is_named_gets_a_snapshot(self):
