@@ -71,6 +71,8 @@ class Tracee:
     def resolve(self, folder: int, path: str, follow: bool) -> Where:
         """As the kernel will resolve it for this process, whose /proc/self is not ours."""
         here = "" if path[0] == "/" else _read_proc_link(self._link_of(folder)).rstrip("/")
+        if not follow and "/" not in path and path[0] != "." and here != "/proc":  # as a tree is walked
+            return Where(f"{here}/{path}")
         pending = path.split("/")[::-1]
         links = 0
         while pending and links <= _MAX_SYMLINKS:
