@@ -8,6 +8,7 @@ from ai_cli.effects.globbing import matches
 from ai_cli.effects.guesses import may_match
 from ai_cli.effects.values import SPLIT, is_known, may_be_flag, shown
 
+_COMMANDS = ("command", "remote-command", "remote")
 _TAKE_THE_REST = ("command", "remote-command", "script")
 _NO_SLOT: Spec = {"about": "", "name": "", "role": "", "optional": True, "many": True}
 _HELP: Spec = {"about": "shows its help or version", "risk": 0, "names": [], "values": []}
@@ -53,6 +54,10 @@ class Arguments:
         self._read_words()
         self._check_command()
         self.operands = self._fill_slots()
+        unlisted = next((flag for flag in self.flags if not flag.spec and not flag.values), None)
+        if unlisted and any(operand.spec["role"] in _COMMANDS for operand in self.operands):
+            # If it takes a value, the command starts at another word.
+            self.doubts.append(f"the unknown flag {shown(unlisted.written)}")
 
     def has(self, *spellings: str) -> bool:
         return not self.spellings.isdisjoint(spellings)

@@ -20,6 +20,7 @@ from ai_cli.effects.values import (
     UNKNOWN,
     Stream,
     is_known,
+    may_be_flag,
     shown,
     unknown_from,
 )
@@ -164,9 +165,16 @@ class Invocation:
             self._cover_silence([spec for spec, _ in specs])
         self._sharpen_reasons(first)
         if self.output or not self.wrapped:
-            marks = NUMBER if self._printed == NUMBER else self.marks.replace(UNKNOWN, self._printed)
-            self.shell.output.append(self.output or Stream(marks))
+            self.shell.output.append(self.output or Stream(self._output_marks()))
         return self.ends or Ends.of(start, self.succeeds)
+
+    def _output_marks(self) -> str:
+        """A word that the description doesn't foresee may change what is printed, or be printed itself."""
+        if self._printed == UNKNOWN or not all(flag.spec for flag in self.arguments.flags):
+            return self.marks
+        if any(word.startswith("-") or may_be_flag(word) for word in self.operands):
+            return self.marks
+        return NUMBER if self._printed == NUMBER else self.marks.replace(UNKNOWN, NAMES)
 
     def _only_rehearses(self, own: list[Spec]) -> bool:
         arguments = self.arguments
@@ -201,6 +209,11 @@ class Invocation:
         shifts = len(slots) > 1 and any(slot["role"] not in ("", "read", "path") for slot in slots)
         if shifts and any(SPLIT in o.value and not takes_the_rest(o.spec) for o in self.arguments.operands):
             doubts.append("an unknown number of words")
+        if doubts and any(slot["role"].startswith("remote") for slot in slots):
+            self.ledger.beyond("work on another machine or in a container")
+            self.ledger.concern(
+                Risk.HIGH, f"{self.name} is given {doubts[0]}, so what it runs there is unclear"
+            )
         if doubts:
             self.unclear(f"is given {doubts[0]}")
 

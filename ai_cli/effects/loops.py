@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from ai_cli.effects.scope import Ends, Scope, any_live, blur, settle
 from ai_cli.effects.values import NAMES, SPLIT, UNKNOWN, Stream, is_known, may_be_flag, unknown_from
+from ai_cli.records import Risk
 from ai_cli.shell import syntax
 
 if TYPE_CHECKING:
@@ -42,6 +43,10 @@ def for_each(
             ledger.roll_back(checkpoint, keep_concerns=not found)
         with shell.perhaps(not source.exact):
             act(found)
+        if source.filtered and found and len(ledger.targets) > targets:
+            ledger.concern(
+                Risk.MEDIUM, "the files shown are the most that it may hit: a filter picks among them"
+            )
         if shell.tired:
             ledger.cannot_foresee("there are too many files to follow one by one")
 

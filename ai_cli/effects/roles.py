@@ -23,7 +23,7 @@ ELSEWHERE = Place("/home/remote", {"HOME": "/home/remote"})  # a login on a mach
 _STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0")
 _HANG_UPS = ("", "Q", "QUIT")  # piped in only so that a client doesn't wait
 # To dash, `[[ a > b ]]` writes b, `((a))` runs a, `&> a b` runs b, and `$'\'` is a whole string.
-_ONLY_BASH = r"\[\[\s[^]]{0,500}[>|&]|(?<!\$)\(\(|&>>?\s*+[^\s;|&)]++[ \t]++[^\s;|&)]|\$'[^']*\\'"
+_ONLY_BASH = r"\[\[\s[^]]{0,500}[>|&]|(?<!\$)\(\(|&>>?\s*+[^\s;|&)]{1,500}+[ \t]++[^\s;|&)]|\$'[^']*\\'"
 _BASH_LIKE = ("bash", "sh", "dash", "ash")
 
 

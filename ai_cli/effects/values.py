@@ -50,6 +50,7 @@ class Stream(NamedTuple):
     exact: bool = True  # else only some of the text's items may arrive, in any order
     samples: tuple[str, ...] = ()  # what the paths in it look like, without the walk
     sweeps: tuple[tuple[str, bool], ...] = ()  # folders of which it lists everything, and if to any depth
+    filtered: bool = False  # a stage such as `head` passes on only some of the text's items
 
     @classmethod
     def of(cls, text: str) -> "Stream":

@@ -149,7 +149,9 @@ def subset(call: Invocation) -> None:
 
     whole = call.program == "sort" and not arguments.has("-u")
     marks = call.marks.replace(UNKNOWN, NAMES) if stdin.unknown.startswith(NAMES) else call.marks
-    call.output = Stream(marks, text, False, stdin.samples, stdin.sweeps if whole else ())
+    call.output = Stream(
+        marks, text, False, stdin.samples, stdin.sweeps if whole else (), stdin.filtered or not whole
+    )
 
 
 def env(call: Invocation) -> None:

@@ -1,12 +1,20 @@
-"""kill, for which a word's place decides whether it is a signal or every process."""
+"""kill, for which a word's place decides whether it is a signal, a question or every process."""
 
 from ai_cli.effects.invocation import Invocation
+from ai_cli.effects.values import may_be_flag
 from ai_cli.records import Risk
+
+_QUESTIONS = ("-0", "-l", "-L", "--list")
 
 
 def kill(call: Invocation) -> None:
-    words = call.arguments.words
-    if "-1" in words[1:]:
+    first, *rest = call.arguments.words or ["-l"]
+    if first in _QUESTIONS and not any(word.startswith("-") or may_be_flag(word) for word in rest):
+        return
+    call.ledger.beyond("a signal to processes")
+    if "-1" in rest:
         call.ledger.concern(Risk.CRITICAL, "kill signals every process that it may")
-    elif "1" in call.operands and not call.arguments.has("-HUP") and words[0] != "-1":
+    elif "1" in call.operands and not call.arguments.has("-HUP") and first != "-1":
         call.ledger.concern(Risk.CRITICAL, "kill signals the first process, which the system needs")
+    else:
+        call.ledger.concern(Risk.HIGH, "kill signals processes")
