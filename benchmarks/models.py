@@ -104,7 +104,7 @@ def main():
     options = parser.parse_args()
 
     model = CachedModel(Backend(options.backend, options.model, options.url, timeout=900), options.cache)
-    place = Place(FOLDER, {"HOME": FOLDER, "PATH": "/usr/sbin:/usr/bin:/sbin:/bin"})
+    place = Place(FOLDER, {"HOME": FOLDER, "USER": "user", "PATH": "/usr/sbin:/usr/bin:/sbin:/bin"})
     requests = sys.stdin.read().splitlines()
     with tempfile.TemporaryDirectory() as home:
         os.environ["AI_CLI_HOME"] = home  # none of the user's own patterns

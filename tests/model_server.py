@@ -1,7 +1,7 @@
 """A scripted model on loopback that speaks the wire formats of Gemini, Ollama and OpenAI.
 
     with ModelServer(answer("ls -a"), "some prose", Refuse(429, "slow down")) as server:
-        generate(question, server.backend("ollama"), place)  # or run ai-cli with server.settings("ollama")
+        cli("list files", env=server.settings("ollama"))  # or open Connection(server.backend("ollama"))
         assert "list files" in server.requests[0].text
 
 Each chat request takes the next turn of the script, and the last turn repeats.
@@ -19,12 +19,13 @@ from ai_cli.records import Backend
 BACKENDS = ("gemini", "ollama", "openai")
 KEY = "test-key-0123456789"
 MODEL = "test-model"
+TOKENS = 100, 7  # of every prompt and every reply
 SIGNATURE = "c2lnbmVkIHRob3VnaHQ="
 
 
-def answer(command, explanation="Does what was asked."):
+def answer(command, explanation="Does what was asked.", **more):
     """The text of a model that follows the schema."""
-    return json.dumps({"command": command, "explanation": explanation})
+    return json.dumps({"command": command, "explanation": explanation, **more})
 
 
 class Say(NamedTuple):
@@ -83,6 +84,9 @@ class ModelServer(ThreadingHTTPServer):
         self.script = list(script)
         self.models = list(models)
         self.requests = []  # chat requests only
+        self.loaded = []  # the models that Ollama was asked to load
+        self.pulled = []
+        self.pull_error = None
         self.connections = 0
         self.stalling = threading.Event()
         self.hung_up = threading.Event()
@@ -125,7 +129,8 @@ def stopped_server():
 def _gemini(say):
     output = {"type": "model_output", "content": [{"type": "text", "text": say.text}]}
     steps = [{"type": "thought", "signature": SIGNATURE}, output]
-    return {"id": "1", "status": "incomplete" if say.cut_off else "completed", "steps": steps}
+    usage = {"total_input_tokens": TOKENS[0], "total_output_tokens": TOKENS[1] - 2, "total_thought_tokens": 2}
+    return {"id": "1", "status": "incomplete" if say.cut_off else "completed", "steps": steps, "usage": usage}
 
 
 def _ollama(say):
@@ -134,6 +139,8 @@ def _ollama(say):
         "model": MODEL,
         "message": message,
         "done": True,
+        "prompt_eval_count": TOKENS[0],
+        "eval_count": TOKENS[1],
         "done_reason": "length" if say.cut_off else "stop",
     }
 
@@ -141,7 +148,8 @@ def _ollama(say):
 def _openai(say):
     message = {"role": "assistant", "content": say.text}
     choice = {"index": 0, "message": message, "finish_reason": "length" if say.cut_off else "stop"}
-    return {"id": "1", "object": "chat.completion", "created": 0, "model": MODEL, "choices": [choice]}
+    usage = {"prompt_tokens": TOKENS[0], "completion_tokens": TOKENS[1]}
+    return {"id": "1", "object": "chat.completion", "model": MODEL, "choices": [choice], "usage": usage}
 
 
 _FORMATS = {
@@ -158,13 +166,25 @@ class _Handler(BaseHTTPRequestHandler):
         names = self.server.models
         lists = {
             "/api/tags": {"models": [{"name": name, "model": name} for name in names]},
-            "/v1/models": {"object": "list", "data": [{"id": name, "object": "model"} for name in names]},
+            "/api/ps": {"models": []},
+            # Gemini's list and OpenAI's share a path.
+            "/v1/models": {
+                "data": [{"id": name, "object": "model"} for name in names],
+                "models": [{"name": f"models/{name}"} for name in names],
+            },
         }
         self._send(Raw(json.dumps(lists[self.path])) if self.path in lists else _NOT_FOUND)
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         wire = _FORMATS.get(self.path)
+        if self.path == "/api/pull":
+            self._pull(body["model"])
+            return
+        if wire is _ollama and not body.get("messages"):
+            self.server.loaded.append(body["model"])
+            self._send(Raw(json.dumps(_ollama(Say("")))))
+            return
         if wire is None:
             self._send(_NOT_FOUND)
             return
@@ -183,6 +203,16 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send(raw)
             case Stall(trickle):
                 self._stall(trickle)
+
+    def _pull(self, model):
+        parts = [{"status": "pulling", "digest": "a", "total": 2000, "completed": n} for n in (0, 1000, 2000)]
+        if self.server.pull_error:
+            parts.append({"error": self.server.pull_error})
+        else:
+            parts.append({"status": "success"})
+            self.server.pulled.append(model)
+            self.server.models.append(model)
+        self._send(Raw("".join(json.dumps(part) + "\n" for part in parts), 200, "application/x-ndjson"))
 
     def _send(self, raw, headers=None):
         data = raw.body.encode()

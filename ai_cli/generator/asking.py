@@ -86,8 +86,8 @@ def _judged(replied: Reply, fitted: Fitted, question: Question, source: str, pla
         command = filled(tidied(answer.command), fitted.secrets)
         holes = placeholders(command, question, place)
         check(answer._replace(command=command), holes, question.rejected, place)
-    except UnusableError as fault:
-        return _Attempt(NoAnswer(f"{source} gave no command: its reply {fault}"), str(fault), _USELESS)
+    except UnusableError as error:
+        return _Attempt(NoAnswer(f"{source} gave no command: its reply {error}"), str(error), _USELESS)
 
     found = doubts(filled(command, dict.fromkeys(holes, ".")), question, place)
     explanation = " ".join(answer.explanation.split())[:_LONGEST_EXPLANATION]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ai_cli.effects.arguments import Arguments
 from ai_cli.effects.descriptions import describe
 from ai_cli.effects.values import UNKNOWN
-from ai_cli.shell.syntax import Function, Node, Simple, Text, Word
+from ai_cli.shell.syntax import Function, Node, Parameter, Simple, Text, Word
 
 FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 
@@ -29,6 +29,11 @@ def calls_in(tree: Node) -> list[Call]:
     lines = ([_text(word) for word in node.words] for node in nodes if isinstance(node, Simple))
     calls = (call for words in lines for call in _unwrapped(words))
     return [call for call in calls if call.program not in functions and UNKNOWN not in call.program]
+
+
+def variables_in(tree: Node) -> list[str]:
+    """Those that are read with no default."""
+    return [node.name for node in _nodes(tree) if isinstance(node, Parameter) and not node.operator]
 
 
 def _nodes(node: object) -> Iterator[object]:

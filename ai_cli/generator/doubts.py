@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ai_cli.effects import analyse
 from ai_cli.errors import UsageError
 from ai_cli.generator import flags, grounding, programs
-from ai_cli.generator.calls import Call, calls_in
+from ai_cli.generator.calls import Call, calls_in, variables_in
 from ai_cli.generator.instructions import EXAMPLES
 from ai_cli.generator.prompt import Question
 from ai_cli.records import Place
@@ -37,10 +37,12 @@ class Doubt(NamedTuple):
 
 def doubts(command: str, question: Question, place: Place) -> list[Doubt]:
     try:
-        calls = calls_in(parse(command))
+        tree = parse(command)
+        calls = calls_in(tree)
         found = [
             *_missing_programs(calls, question, place),
             *_unfit_flags(calls, place),
+            *_unset_variables(variables_in(tree), command, question, place),
             *_dropped_names(command, question, place),
             *_borrowed_names(command, question, place),
             *_unasked_changes(command, question, place),
@@ -66,14 +68,26 @@ def _unfit_flags(calls: list[Call], place: Place) -> Iterator[Doubt]:
         yield from map(_plain, flags.misfits(call, grounding.tools(), place))
 
 
+def _unset_variables(names: list[str], command: str, question: Question, place: Place) -> Iterator[Doubt]:
+    """It would be read as nothing, and `rm -r $BUILD/` is then another command."""
+    if re.search(r"(?:^|[\s;&|(])(?:source|eval|\.) ", command):
+        return
+    for name in names:
+        is_given = name in place.env or name in question.typed or not name.isidentifier()
+        is_set_here = re.search(rf"(?<![\w$])(?<!\$\{{){re.escape(name)}\b", command)
+        if not (is_given or is_set_here or name in programs.bashs_variables()):
+            yield _plain(f"uses the variable ${name}, which is not set")
+
+
 def _dropped_names(command: str, question: Question, place: Place) -> Iterator[Doubt]:
     """A name that is left out is a wrong place, or an exception that is not made."""
     text = re.sub(r"""['"\\]""", "", command)
     for name in _NAME.findall(question.request):
         own = relative(os.path.normpath(name), place.cwd).removeprefix("~/")
         folder, last = os.path.split(own)
-        is_there = own in text or (folder in text and last in text and ("{" in text or "-name" in text))
-        if not (is_there or _NOT_A_FILE.fullmatch(name) or (folder in text and re.search(r"\w\{\w", text))):
+        # It may be given in two parts, as in `find logs -name a.log`, or within braces.
+        is_in_parts = folder in text and (last in text if "-name" in text else re.search(r"\{\S*,", text))
+        if not (name in text or own in text or is_in_parts or _NOT_A_FILE.fullmatch(name)):
             yield _plain(f"leaves out {name}, which the request names")
 
 

@@ -19,7 +19,10 @@ _CORE = """base64 basename cat chown comm cp cut date df dirname du head id join
     readlink realpath rm rmdir sed split stat tail tee touch tr uname uniq wc who xargs"""
 # For these, `--help` only prints.
 _HELPFUL = f"{_CORE} diff find free grep gzip md5sum nproc sha1sum sha256sum sort tac uptime"
-_UNDOCUMENTED = {"find": "-d -ipath -samefile"}
+_UNDOCUMENTED = {
+    "find": "-d -ipath -samefile",
+    "diff": "--new-line-format --old-line-format --unchanged-line-format",
+}
 
 _BSD_LACKS = {
     "cp": "-t -T -u", "date": "-d", "du": "-b", "grep": "-P", "ln": "-r -t -T", "mv": "-t -T -u",

@@ -99,6 +99,12 @@ def bash(*arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
 
 
 @cache
+def bashs_variables() -> frozenset[str]:
+    situational = ("OLDPWD", "PIPESTATUS", "REPLY", "BASH_REMATCH", "OPTARG", "COLUMNS", "LINES")
+    return frozenset([*bash("-c", "compgen -v").stdout.split(), *situational])
+
+
+@cache
 def _bashs_own() -> frozenset[str]:
     return frozenset([*bash("-c", "compgen -b -k").stdout.split(), "(("])
 

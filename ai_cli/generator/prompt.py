@@ -117,7 +117,7 @@ def build(
 
     folder = _folder(question, place, masker, room, is_large=window is None)
     similar = _similar(question.examples, masker, room)
-    first, *rest = *similar, *thread, Message("user", piped + request), *retry
+    first, *rest = [*similar, *thread, Message("user", piped + request), *retry]
     start = opening()
     messages = (*start.messages, first._replace(text=folder + first.text), *rest)
     return Fitted(start._replace(messages=messages), tuple(warnings), masker.restorable)

@@ -11,6 +11,7 @@ _TEXT = re.compile(
     r"""|\$'(?:\\.|[^'\\])*'|'[^']*'|"(?:\\.|[^"\\])*"|\\.|(?<!\S)\#[^\n]*""",
     re.DOTALL | re.MULTILINE,
 )
+_BARE_GLOB = r"(?<!\S)(?P<test>-i?(?:name|path)) +(?P<glob>[\w./-]*\*[\w./*?-]*)(?!\S)"
 
 
 def code_of(command: str) -> str:
@@ -23,10 +24,16 @@ def without_here_documents(command: str) -> str:
 
 
 def tidied(command: str) -> str:
-    """With single spaces between its words, where a small model leaves several."""
-    if "\n" in command or "$(" in command or "`" in command or "${" in command:
+    """Mends two slips of small models: runs of spaces, and a pattern for find that the shell would expand."""
+    if any(mark in command for mark in ("\n", "$(", "`", "${")):
         return command  # quotes may nest
-    return re.sub(rf"{_TEXT.pattern}| {{2,}}", lambda found: found[0] if found[0].strip() else " ", command)
+
+    def mended(found: re.Match[str]) -> str:
+        if found["glob"] and re.search(r"\bfind [^|;&]*$", code_of(command[: found.start()])):
+            return f"{found['test']} '{found['glob']}'"
+        return found[0] if found[0].strip() else " "
+
+    return re.sub(rf"{_TEXT.pattern}| {{2,}}|{_BARE_GLOB}", mended, command)
 
 
 def filled(command: str, values: dict[str, str]) -> str:

@@ -7,6 +7,7 @@ from model_server import answer
 
 from ai_cli.generator import Question
 from ai_cli.generator.checks import check
+from ai_cli.generator.placeholders import placeholders
 from ai_cli.generator.reply import UnusableError, read
 from ai_cli.providers import Reply
 from ai_cli.records import Place
@@ -16,7 +17,10 @@ WRITES_A_FENCE = "cat > README.md <<'END'\nRun this to see the files:\n```sh\nls
 
 def command_in(text, request="do it"):
     found = read(Reply(text))
-    check(found, Question(request), Place.here())
+    holes = placeholders(found.command, Question(request), Place.here())
+    check(found, holes, (), Place.here())
+    if holes:
+        raise UnusableError(f"placeholder {holes[0]}.")
     return found.command
 
 
@@ -89,6 +93,7 @@ def test_other_shapes(text, command):
         "git commit -m 'Try to use the new one, and not this'",
         "ls # this is the list that you want",
         "ls [abc]*",
+        'echo "$YOUR_NAME ${YOUR_NAME}"',
         "which python",
         "tcpdump port 80 and not host a",
         "ufw allow from 192.0.2.1 to any",
@@ -147,9 +152,9 @@ def test_commands_that_only_look_faulty(command):
         ("cat <name>.txt", "placeholder <name>"),
         ("git commit -m '<your message>'", "placeholder <your message>"),
         ('grep "<search_term>" a.txt', "placeholder <search_term>"),
-        ("du -sh /path/to/folder", "placeholder path/to"),
+        ("du -sh /path/to/folder", "placeholder /path/to/folder"),
         ("export TOKEN=YOUR_API_KEY", "placeholder YOUR_API_KEY"),
-        ("wc -l your_file.txt", "placeholder your_file"),
+        ("wc -l your_file.txt", "placeholder your_file.txt"),
         ("wc -l [filename]", r"placeholder \[filename]"),
         ("wc -l {{file}}", "placeholder {{file}}"),
         ("ls " + "a" * 40_000, "too long"),
@@ -177,8 +182,12 @@ def test_checking_runs_nothing(work, monkeypatch):
     assert [path.name for path in work.iterdir()] == ["startup"]
 
 
-def test_an_explanation_is_one_printable_line():
-    assert read(Reply(answer("ls", "Lists\n\x1b[2Jfiles.\u202e"))).explanation == "Lists [2Jfiles."
+def test_an_explanation_is_printable():
+    assert read(Reply(answer("ls", "Lists\n\x1b[2Jfiles.\u202e"))).explanation == "Lists\n[2Jfiles."
+
+
+def test_a_backslash_that_the_model_did_not_double_is_no_backspace():
+    assert command_in(r"""{"command": "grep '\bword\b' a"}""") == r"grep '\bword\b' a"
 
 
 PIECES = [

@@ -5,7 +5,7 @@ import json
 import pytest
 from model_server import SIGNATURE, ModelServer, Raw, Refuse, stopped_server
 
-from ai_cli.providers import Connection, Message, Prompt, ProviderError, gemini, ollama, openai
+from ai_cli.providers import Connection, Message, Prompt, ProviderError, gemini, ollama, openai, room_of, warm
 from ai_cli.providers.servers import checked_url, is_loopback
 from ai_cli.records import Backend
 
@@ -87,7 +87,29 @@ def test_a_local_server_needs_no_key_and_is_not_sent_the_environments(name, monk
 def test_ollama_is_given_the_schema_and_a_window_that_leaves_room_for_the_reply():
     body = sent("ollama").body
     assert (body["format"], body["think"], body["stream"]) == (SCHEMA, False, False)
-    assert body["options"]["num_ctx"] == 4096 == ollama.Ollama.room + body["options"]["num_predict"]
+    assert body["options"]["num_ctx"] == 4096 == room_of(Backend("ollama")) + body["options"]["num_predict"]
+    assert (body["options"]["temperature"], body["options"]["repeat_penalty"]) == (0, 1)
+    assert sent("ollama", window=8192).body["options"]["num_ctx"] == 8192
+
+
+def test_a_pull_reports_its_progress_and_its_failure():
+    seen = []
+    with ModelServer() as server, Connection(server.backend("ollama")) as host:
+        host.pull("tiny", lambda *progress: seen.append(progress))
+        server.pull_error = "file does not exist"
+        with pytest.raises(ProviderError, match=r"tinny was not pulled \(file does not exist\); check"):
+            host.pull("tinny", lambda *_: None)
+    assert (seen, server.pulled) == ([(0, 2000), (1000, 2000), (2000, 2000)], ["tiny"])
+
+
+def test_warming_loads_a_local_model_and_sends_a_hosted_one_nothing():
+    with ModelServer("hello") as server:
+        for name in ("gemini", "openai"):
+            warm(server.backend(name), PROMPT)
+        warm(server.backend("ollama", model="big:cloud"), PROMPT)
+        assert server.connections == 0
+        warm(server.backend("ollama", model=None), PROMPT)
+    assert (server.loaded, server.requests) == (["test-model"], [])
 
 
 @pytest.mark.parametrize(
@@ -165,4 +187,23 @@ def test_a_local_openai_server_is_asked_for_its_model(served, chosen):
 
 def test_ollamas_window_holds_on_its_openai_route_too():
     with Connection(Backend("openai", url="http://localhost:11434/v1")) as model:  # nothing is sent
-        assert model.room == ollama.Ollama.room
+        assert model.room == room_of(Backend("ollama"))
+    assert room_of(Backend("openai", url="http://box:11434/v1")) == model.room
+    assert room_of(Backend("openai")) is room_of(Backend("gemini")) is None
+
+
+def test_openais_strict_schema_has_no_optional_field():
+    schema = {"properties": {"a": {"type": "string"}, "b": {"type": "string"}}, "required": ["a"]}
+    with ModelServer("hello") as server:
+        ask(server.backend("openai"), PROMPT._replace(schema=schema))
+    assert server.requests[0].body["response_format"]["json_schema"]["schema"] == {
+        "properties": {"a": {"type": "string"}, "b": {"anyOf": [{"type": "string"}, {"type": "null"}]}},
+        "required": ["a", "b"],
+    }
+
+
+def test_a_gateway_that_refuses_a_temperature_is_asked_without():
+    with ModelServer(Refuse(400, "Unsupported value: 'temperature'"), "hello") as server:
+        assert ask(server.backend("openai")).text == "hello"
+    assert [request.body.get("temperature") for request in server.requests] == [0, None]
+    assert "response_format" in server.requests[1].body

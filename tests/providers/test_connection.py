@@ -57,6 +57,21 @@ def test_a_conversation_goes_out_and_the_reply_comes_back(name):
 
 
 @every_backend
+def test_tokens_are_added_up(name):
+    with ModelServer("hello") as server, Connection(server.backend(name)) as model:
+        assert model.ask(PROMPT).tokens == model.ask(PROMPT._replace(schema=None)).tokens == (100, 7)
+    assert (model.replies, model.spent) == (2, (200, 14))
+    assert not any(server.requests[1].body.get(field) for field in ("format", "response_format"))
+
+
+@every_backend
+def test_the_models_that_can_chat_are_listed(name):
+    names = ("gemini-a", "gemini-embedding", "gemma-b")
+    with ModelServer(models=names) as server, Connection(server.backend(name)) as model:
+        assert model.models() == ["gemini-a", "gemma-b"]
+
+
+@every_backend
 def test_a_reply_at_the_token_limit_is_marked(name):
     with ModelServer(Say("rm -r build", cut_off=True)) as server:
         assert ask(server.backend(name)).cut_off
@@ -120,6 +135,7 @@ def test_geminis_one_second_hint_is_obeyed():
         (Refuse(401, f"Incorrect API key provided: {KEY}"), "the key was refused"),
         (Refuse(400, "API key not valid. Please pass a valid API key."), "the key was refused"),
         (Refuse(404, f"model '{MODEL}' not found"), f"there is no model {MODEL}"),
+        (Refuse(400, f"The model `{MODEL}` has been decommissioned"), f"there is no model {MODEL}"),
         (Refuse(500, f"out of\nmemory \x1b[2J for {KEY}"), "answered 500 (out of memory [2J for [key])"),
         (Raw("<html>Bad gateway</html>", 502, "text/html"), "answered 502; try again later"),
         (Raw("404 page not found", 404, "text/plain"), "the server's address"),
@@ -197,10 +213,13 @@ def test_a_fresh_process_imports_only_the_sdk_asked_for_and_survives_a_socks_pro
     script = """
 import os, sys
 from ai_cli.generator import Question, generate
+from ai_cli.providers import Connection
 from ai_cli.records import Backend, Place
 loaded = lambda: [name for name in ("google.genai", "ollama", "openai") if name in sys.modules]
 place = Place.here()
-print(loaded(), generate(Question("list"), Backend("ollama", url=sys.argv[1]), place).command, loaded())
+before = loaded()
+with Connection(Backend("ollama", url=sys.argv[1])) as model:
+    print(before, generate(Question("list"), model, place).command, loaded())
 assert place.env == os.environ
 """
     with ModelServer("ls") as server:

@@ -1,0 +1,75 @@
+"""The Ollama and OpenAI back ends against a real server. The model is tiny, so this tests the plumbing."""
+
+import os
+
+import pytest
+from driving import cli_json
+
+from ai_cli.generator import Question, prompt
+from ai_cli.providers import Connection, Message, MissingModelError, Prompt, ProviderError, warm
+from ai_cli.providers.servers import LOCAL_REPLY, LOCAL_WINDOW
+from ai_cli.records import Backend
+
+URL, MODEL = os.environ.get("AI_CLI_TEST_OLLAMA_URL"), os.environ.get("AI_CLI_TEST_OLLAMA_MODEL")
+SECONDS = 300
+YES_OR_NO = {
+    "type": "object",
+    "properties": {"word": {"type": "string", "enum": ["yes", "no"]}},
+    "required": ["word"],
+    "additionalProperties": False,
+}
+
+pytestmark = pytest.mark.skipif(not URL, reason="needs the real Ollama server that .ci/start-ollama starts")
+both_routes = pytest.mark.parametrize("name", ["ollama", "openai"])
+
+
+def backend(name, model=MODEL):
+    return Backend(name, model, f"{URL}/v1" if name == "openai" else URL, timeout=SECONDS)
+
+
+@both_routes
+def test_the_installed_model_is_chosen_and_held_to_the_schema(name):
+    with Connection(backend(name, model=None)) as model:
+        assert model.models() == [MODEL]
+        reply = model.ask(Prompt("Reply in JSON.", (Message("user", "Is ice cold?"),), YES_OR_NO))
+        assert model.model == MODEL
+    assert "".join(reply.text.split()) in ('{"word":"yes"}', '{"word":"no"}')
+    assert min(reply.tokens) > 0
+    assert not reply.cut_off
+
+
+@both_routes
+def test_a_missing_model_is_named(name):
+    with (
+        Connection(backend(name, "absent")) as model,
+        pytest.raises(ProviderError, match="there is no model absent") as caught,
+    ):
+        model.ask(Prompt("", (Message("user", "hello"),)))
+    assert isinstance(caught.value, MissingModelError) == (name == "ollama")
+
+
+def test_a_reply_at_the_token_limit_is_marked(monkeypatch):
+    monkeypatch.setattr("ai_cli.providers.ollama.LOCAL_REPLY", 2)
+    with Connection(backend("ollama")) as model:
+        assert model.ask(Prompt("", (Message("user", "Tell a long story."),))).cut_off
+
+
+def test_the_fullest_prompt_fits_the_window_by_the_real_tokenizer(place, monkeypatch):
+    monkeypatch.setattr("ai_cli.providers.ollama.LOCAL_REPLY", 1)
+    warm(backend("ollama"), prompt.opening())
+    with Connection(backend("ollama")) as model:
+        opening = model.ask(prompt.opening()).tokens.prompt
+        digits = Question("why", piped="0123456789" * 5000)  # a token each
+        fullest = model.ask(prompt.build(digits, place, model.room).prompt).tokens.prompt
+    assert opening <= prompt.TOKENS_OF_OPENING
+    assert opening + 2000 < fullest <= LOCAL_WINDOW - LOCAL_REPLY
+
+
+@both_routes
+def test_a_request_goes_all_the_way(name):
+    address = {"OLLAMA_API_URL": URL} if name == "ollama" else {"OPENAI_BASE_URL": f"{URL}/v1"}
+    settings = address | {"AI_CLI_TIMEOUT": str(SECONDS)}
+    found = cli_json("--print", "kindly divulge the release of this kernel", env=settings)
+    assert (found["source"], found["error"]) == (name, None)
+    assert found["command"]
+    assert found["risk"]
