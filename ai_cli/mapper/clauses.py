@@ -83,16 +83,30 @@ class ClauseReader:
                 continue
             reading = _placed(Reading(self._library.pattern(parse.form.owner), parse.slots))
             kept = done[:-1] if done and _absorbs(reading, done[-1].reading) else done
-            if done and kept is done and not parse.has_verb and self._is_afterthought(at):
+            is_afterthought = done and kept is done and not parse.has_verb and self._is_afterthought(at)
+            if is_afterthought or _starts_afresh(reading, earlier):
                 continue
             clauses, after = [*kept, Clause(reading, around)], _after(reading, around)
             left = Earlier(_referent(reading, earlier), reading if _shows(matcher, parse, reading) else None)
+            after = after._replace(is_changed=after.is_changed or not _only_lists(reading))
             whole = self._read(at + following, clauses, after, left)
             if left.output and _edits(reading) and not (whole and _is_saved(whole[len(kept)].reading)):
                 whole = self._read(at + following, clauses, after, left._replace(output=None))
             if whole:
                 return whole
         return None
+
+
+def _only_lists(reading: Reading) -> bool:
+    return bool(reading.pattern["finds"]) or reading.pattern["id"] == "sets.list"
+
+
+def _starts_afresh(reading: Reading, earlier: Earlier) -> bool:
+    """After "find the PDFs", the words "and print the filenames" don't mean all files."""
+    sets = [value for value in reading.slots.values() if isinstance(value, Selection)]
+    is_bare = any(not (s.inherited or s.tests or s.roots or s.order) and s.type == "file" for s in sets)
+    is_listing = reading.pattern["id"] == "files.list" and "folder" not in reading.slots
+    return bool(earlier.output) and isinstance(earlier.referent, Selection) and (is_bare or is_listing)
 
 
 def _edits(reading: Reading) -> bool:

@@ -2,7 +2,7 @@
 
 from ai_cli.intent.words import Word
 from ai_cli.mapper.library import Library
-from ai_cli.mapper.names import PRONOUNS, RESERVED
+from ai_cli.mapper.names import PRONOUNS, RESERVED, is_variable
 from ai_cli.mapper.surroundings import Surroundings
 
 
@@ -11,6 +11,10 @@ def reason(request: str, words: list[Word], place: int, library: Library, around
     keys = [word.key for word in words]
     if keys[0] == "never" or keys[:2] == ["do", "not"]:
         return "That says what not to do. Say only what should be done."
+    for word in words:
+        name = word.text.partition("/")[0]
+        if is_variable(name) and not around.place.env.get(name[1:].strip("{}")):
+            return f"{name} is not set here."
     vocabulary = library["vocabulary"]
     unknown = [
         at

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ai_cli.mapper.selection import Selection, Test, reads_content
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.values import Declined
+from ai_cli.mapper.values import Declined, Path
 from ai_cli.shell.literals import glob_literal
 from ai_cli.shell.quoting import quote, quote_path
 from ai_cli.wording import is_within
@@ -77,6 +77,16 @@ def with_action(template: str, slot: str, selection: Selection, around: Surround
     raise Declined("I can list files in that order, but not do that with them.")
 
 
+def with_names(template: str, slot: str, names: list[Path], around: Surroundings) -> tuple[str, str]:
+    """For files that are known by name: the template, and the shell text for its slot."""
+    hole = f"{{{slot}}}"
+    before, _, action = template.replace(f"{hole} -delete", f"{hole} -exec rm {{}} +").partition(hole)
+    if action.startswith(" -exec ") and action.endswith(" {} +") and action.count(" -exec ") == 1:
+        return before + action.removeprefix(" -exec ").replace("{} +", hole), " ".join(map(quote_path, names))
+    roots = (Path(name if "/" in name else f"./{name}") for name in names)
+    return template, command(Selection(tuple(roots), type="file", max_depth=0), around)
+
+
 def _cut_off(selection: Selection, flag: str) -> str:
     if selection.skip:
         return f" | tail {flag} +{selection.skip + 1}"
@@ -97,7 +107,7 @@ def _listed(selection: Selection, around: Surroundings) -> str:
 def command(selection: Selection, around: Surroundings) -> str:
     roots = [_root(root, around) for root in selection.roots or (".",)]
     writer = _Writer(roots, around)
-    words = ["find", *map(quote_path, roots)]
+    words = ["find", *["-L"] * selection.follows, *map(quote_path, roots), *["-xdev"] * selection.stays]
     takes_root = selection.type in ("", "folder") and (selection.whole_folders or selection.max_depth == 1)
     takes_root |= selection.type in ("", "folder") and Test("name", (".*",)) in selection.tests
     if min_depth := max(selection.min_depth, int(takes_root)):

@@ -34,7 +34,14 @@ def name(matcher: Matcher, at: int) -> Iterator[Match]:
 def text(matcher: Matcher, at: int) -> Iterator[Match]:
     key = matcher.keys[at]
     is_mentioned = at and matcher.keys[at - 1] in ("word", "string", "letter") and key not in (",", "\n")
-    if (key not in RESERVED or is_mentioned) and not (key and matcher.is_clipped(at)):
+    # "Search for a word" doesn't say which.
+    is_unsaid = (
+        at > 0
+        and matcher.keys[at - 1] in ("a", "an")
+        and key in ("word", "string", "pattern", "text", "file")
+    )
+    is_unsaid |= key in ("file", "files") and matcher.keys[at - 1] == "text"
+    if (key not in RESERVED or is_mentioned) and not (key and (is_unsaid or matcher.is_clipped(at))):
         value = matcher.words[at].text
         may_be_file = "." in value[1:-1] and not is_mentioned
         yield at + 1, VALUE_COST + (2 + 8 * may_be_file if key else -4), value
@@ -45,7 +52,7 @@ def quoted(matcher: Matcher, at: int) -> Iterator[Match]:
     if matcher.keys[at] or ((text := matcher.words[at].text) and matcher.around.exists(text)):
         return
     if not is_variable(text) or matcher.request[matcher.words[at].start] == "'":
-        yield at + 1, VALUE_COST + 4 * ("." in text.rstrip(".") or "/" in text), text
+        yield at + 1, VALUE_COST + 8 * ("." in text.rstrip(".") or "/" in text), text
 
 
 def marker(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -60,6 +67,11 @@ def prose(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, text in matcher.read("quoted", at):
         if " " in text.strip() and "." not in text.rstrip(".")[-6:] and not text.startswith(("/", "~", ".")):
             yield end, cost + VALUE_COST, text
+
+
+def quoted_variable(matcher: Matcher, at: int) -> Iterator[Match]:
+    if not matcher.keys[at] and is_variable(matcher.words[at].text) and not matcher.read("quoted", at):
+        yield from matcher.read("variable", at)
 
 
 def is_variable(text: str) -> bool:

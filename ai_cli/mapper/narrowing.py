@@ -14,7 +14,20 @@ from ai_cli.mapper.values import Glob, Path, Slots, Term
 from ai_cli.shell.literals import glob_literal
 
 _NAME_TESTS = ("name", "iname", "path")
-_SETTINGS = ("root", "depth", "below", "order", "limit", "skip", "nocase", "except", "only", "nothing")
+_SETTINGS = (
+    "root",
+    "depth",
+    "below",
+    "order",
+    "limit",
+    "skip",
+    "nocase",
+    "except",
+    "only",
+    "follows",
+    "stays",
+    "nothing",
+)
 
 
 def narrowed(selection: Selection, term: Term, link: str = "") -> Selection | None:
@@ -29,7 +42,9 @@ def narrowed(selection: Selection, term: Term, link: str = "") -> Selection | No
             return placed and narrowed(placed, term._replace(meaning=term.meaning.rpartition(" & ")[0]), link)
         return _with_test(selection, test_of(term), link, _is_birth(term))
     if "deep" in term.slots or ["depth"] in instructions:
-        selection = selection._replace(deep=True)
+        selection = selection._replace(
+            deep=True, max_depth=None if selection.is_glob else selection.max_depth
+        )
     result: Selection | None = selection if link in ("", "and") else None
     for name, *words in instructions:
         values = [value for word in words for value in _values(word, term.slots)]
@@ -133,7 +148,7 @@ def _with_setting(selection: Selection, name: str, values: list[Any]) -> Selecti
         case "root":
             return _with_roots(selection, values)
         case "depth":
-            return selection._replace(max_depth=int(values[0]) if values else None)
+            return selection._replace(max_depth=int(values[0]) if values else None, is_glob=False)
         case "below":
             return selection._replace(min_depth=values[0])
         case "order" if selection.order in ("", values[0]) or selection.order == f"top-{values[0]}":
@@ -148,8 +163,10 @@ def _with_setting(selection: Selection, name: str, values: list[Any]) -> Selecti
             return selection._replace(exclusions=(*selection.exclusions, *_flattened(values)))
         case "only" if selection.type in ("", values[0]) and not selection.both:
             return selection._replace(type=values[0])
-        case "nothing":
-            return selection
+        case "nothing" | "follows" | "stays":
+            return selection._replace(
+                follows=selection.follows or name == "follows", stays=selection.stays or name == "stays"
+            )
     return None
 
 

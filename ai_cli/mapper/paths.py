@@ -4,12 +4,14 @@ import os
 from collections.abc import Iterator
 
 from ai_cli.mapper.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
-from ai_cli.mapper.names import RESERVED, several
+from ai_cli.mapper.names import RESERVED, is_variable, several
 from ai_cli.mapper.values import Folder, Glob, Implied, Inside, NewPath, Path
 
 FOLDER_NOUNS = frozenset(("folder", "directory", "dir", "subfolder", "subdirectory"))
 _PLURALS = frozenset(("files", "folders", "directories", "dirs", "subfolders", "subdirectories"))
-_NOT_NAMES = RESERVED | FOLDER_NOUNS | _PLURALS | {"file"}
+_NOT_NAMES = (
+    RESERVED | FOLDER_NOUNS | _PLURALS | {"file", "files/directories", "files/folders", "file/directory"}
+)
 _INTRODUCERS = FOLDER_NOUNS | {"file", "named", "called"}
 # After "in" or "to", these say how, when or which; they are taken for a folder only if there is one.
 _NOT_PLACES = """
@@ -64,7 +66,7 @@ def one_path(matcher: Matcher, at: int) -> Iterator[Match]:
         for end in range(at + 2, min(at + _LONGEST_NAME, len(matcher.words)) + 1):
             if around.exists(joined := matcher.typed(at, end)):
                 yield end, VALUE_COST - 1, Path(joined)
-    if key in _NOT_NAMES:
+    if key in _NOT_NAMES or (key.endswith("'s") and not around.exists(text)):
         return
     if around.exists(text):
         yield at + 1, VALUE_COST, Path(text)
@@ -88,20 +90,38 @@ def _is_introduced(matcher: Matcher, at: int) -> bool:
     before = matcher.keys[at - 1] if at else ""
     if before == "file" or (before in FOLDER_NOUNS and matcher.keys[at].endswith("ly")):
         return matcher.keys[at] not in matcher.library["vocabulary"]
-    return before in _INTRODUCERS
+    return before in _INTRODUCERS or _is_in_list_of_files(matcher, at)
+
+
+def _is_in_list_of_files(matcher: Matcher, at: int) -> bool:
+    """As `two` is in "the files one, two and three". A list has at least two names."""
+
+    def is_name(here: int) -> bool:
+        key = matcher.keys[here] if here < len(matcher.words) else ","
+        return key not in _NOT_NAMES and not matcher.library.is_plain_keyword(key)
+
+    first = at
+    while first > 1 and matcher.keys[first - 1] in (",", "and") and is_name(first - 2):
+        first -= 2
+    has_more = first < at or (matcher.keys[at + 1] in (",", "and") and is_name(at + 2))
+    return first > 0 and matcher.keys[first - 1] == "files" and is_name(at) and has_more
 
 
 def _written(matcher: Matcher, at: int) -> str | None:
-    """The word as a path. One that starts with a variable has a meaning only if that is set."""
+    """The word as a path. One with a variable has a meaning only if that is set."""
     if at >= len(matcher.words) or matcher.keys[at] == "," or not (text := matcher.words[at].text):
         return None
     if text[0] == "~" and text.partition("/")[0] != "~" and not matcher.around.exists(text):
         return None
-    if text[0] != "$" or matcher.around.exists(text):
+    if "$" not in text or matcher.around.exists(text) or matcher.request[matcher.words[at].start] == "'":
         return text
-    name, slash, rest = text[1:].partition("/")
-    value = matcher.around.place.env.get(name.strip("{}"))
-    return value + slash + rest if value else None
+    env = matcher.around.place.env
+    parts = [env.get(part[1:].strip("{}")) if is_variable(part) else part for part in text.split("/")]
+    is_unset = any(
+        not value and is_variable(part) for value, part in zip(parts, text.split("/"), strict=True)
+    )
+    is_unread = any(part and part.startswith("$") for part in parts)
+    return None if is_unset or is_unread else "/".join(map(str, parts))
 
 
 def file(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -143,6 +163,14 @@ def folder(matcher: Matcher, at: int) -> Iterator[Match]:
                 yield end + 1, cost, value
 
 
+def places(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Folders to look in. In "docs and replace", a bare word after a real folder is no other one."""
+    for end, cost, folders in several("folder", ("and", "or"))(matcher, at):
+        known = [matcher.around.exists(path) or looks_like_path(path) for path in folders]
+        if all(known) or not known[0] or not matcher.keys[end - 1] or matcher.keys[end - 1] in FOLDER_NOUNS:
+            yield end, cost, folders
+
+
 def known_folder(matcher: Matcher, at: int) -> Iterator[Match]:
     """Not a bare word that names nothing here, as in "what is in my crontab"."""
     return (match for match in matcher.read("folder", at) if _is_place(matcher, at, *match[:2]))
@@ -159,7 +187,10 @@ def _is_home_folder(matcher: Matcher, text: str) -> bool:
 
 def _may_be_place(matcher: Matcher, at: int, is_introduced: bool) -> bool:
     key = matcher.keys[at]
-    if key in _NOT_PLACES.split() or key.isdecimal():
+    is_participle = (
+        key.endswith("ing") and matcher.library.is_plain_keyword(key) and key not in ("staging", "testing")
+    )
+    if key in _NOT_PLACES.split() or key.isdecimal() or is_participle:
         return is_introduced
     is_after_preposition = any(k in RESERVED - FILLER for k in matcher.keys[max(at - 2, 0) : at])
     return is_introduced or is_after_preposition or matcher.keys[at + 1] in FOLDER_NOUNS

@@ -138,6 +138,8 @@ def _measure(matcher: Matcher, at: int, units: Mapping[str, int]) -> Iterator[Ma
         amounts.append((at + 2, 0.5))
     elif text == "half":
         amounts.append((at + 1, 0.5))
+    elif text.count("*") == 1 and all(map(_is_digits, factors := text.split("*"))):
+        amounts.append((at + 1, int(factors[0]) * int(factors[1])))
     elif text == "couple":
         amounts.append((at + 1 + (matcher.keys[at + 1] == "of"), 2))
     for end, value in amounts:

@@ -10,7 +10,7 @@ from ai_cli.mapper.selection import Selection
 from ai_cli.mapper.settling import VIEWS, extension_of, outside_git, settled
 from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.tables import has_quoted_separator, separator_of
-from ai_cli.mapper.values import Declined, Glob, NewPath, Path, Reading, Slots, Term, paths_in, sources_of
+from ai_cli.mapper.values import Declined, Glob, NewPath, Reading, Slots, Term, paths_in, sources_of
 
 
 class Step(NamedTuple):
@@ -34,18 +34,12 @@ def render(reading: Reading, around: Surroundings, is_piped: bool = False) -> St
     warnings = [f"{program} is not installed" for program in way["needs"] if not around.has_program(program)]
     made = pattern["makes"] if "mkdir" in template else None
     warnings += _path_warnings({name: value for name, value in slots.items() if name != made}, around)
-    if (
-        "column" in slots
-        and isinstance(table := slots.get("in"), Path)
-        and has_quoted_separator(table, around)
-    ):
-        raise Declined(f"{table} has separators inside quoted cells, which cut and awk would split.")
     for_shell, for_people = dict(slots), dict(slots)
     feed = before = ""
     for name, value in slots.items():
         if isinstance(value, Selection):
             template, selection = _with_selection(template, name, value, around)
-            for_shell[name] = ShellText(find.command(outside_git(selection), around))
+            template, for_shell[name] = _with_action(template, name, selection, around)
             for_people[name] = str(selection)
             warnings += [*selection.notes, *_path_warnings({name: selection.roots}, around)]
         elif isinstance(value, Reading):
@@ -87,7 +81,21 @@ def _with_selection(
             template, selection = template.replace(hole, f"{{{name}}}"), narrow(selection, around)
     if (hole := f"{{{name}|extension}}") in template:
         template = template.replace(hole, extension_of(selection))
-    return find.with_action(template, name, selection, around), selection
+    return template, selection
+
+
+def _with_action(
+    template: str, name: str, selection: Selection, around: Surroundings
+) -> tuple[str, ShellText]:
+    """The template, and the shell text for its selection."""
+    selection = outside_git(selection)
+    if selection.changes and selection.order:
+        from ai_cli.mapper import ranking
+
+        if names := ranking.names_of(selection, around):
+            template, text = find.with_names(template, name, names, around)
+            return template, ShellText(text)
+    return find.with_action(template, name, selection, around), ShellText(find.command(selection, around))
 
 
 def _with_separator(slots: Slots, around: Surroundings) -> Slots:
@@ -95,6 +103,10 @@ def _with_separator(slots: Slots, around: Surroundings) -> Slots:
     if "in" in slots and slots.get("separator", "") is None:
         for path in paths_in(slots) + sources_of(slots):
             if separator := separator_of(path, around):
+                if has_quoted_separator(path, around):
+                    raise Declined(
+                        f"{path} has separators inside quoted cells, which cut and awk would split."
+                    )
                 return slots | {"separator": separator}
     return slots
 

@@ -28,6 +28,8 @@ def with_loose_punctuation(
             continue
         if text.endswith(_POSSESSIVES) and text.lower() not in vocabulary and len(keys_of(text)) == 1:
             text = text[:-2] + " 's"
+        elif text.endswith("`") and text[:-1].isalpha():
+            text = text[:-1]
         elif text in _DASHES and not any(near.key[:1].isdecimal() for near in words[at - 1 : at + 2 : 2][1:]):
             text = ","
         elif text[-1] in ":.?!" and "@" not in text and (bare := text.rstrip(":.?!"))[-1:] not in ("", "/"):

@@ -132,7 +132,7 @@ def _heads(matcher: Matcher, at: int, draft: _Draft) -> Iterator[tuple[int, int,
             selection = found.selection._replace(roots=(Path(folder),) if folder else ())
             if folder or not draft.says_all:  # as in the shell, a bare glob stays in its folder
                 hidden = (Test("name", (".*",)),) if {"*", "*.*"} & set(names) else ()
-                selection = selection._replace(max_depth=1, exclusions=hidden)
+                selection = selection._replace(max_depth=1, exclusions=hidden, is_glob=not folder)
             yield end + (matcher.keys[end] == "files" and bool(folder)), cost, _Draft(selection, True)
 
 
@@ -175,15 +175,27 @@ def with_clauses(selection: Selection, qualifiers: Qualifiers) -> Selection | No
     return result
 
 
+def _inherited(matcher: Matcher, at: int) -> Iterator[Match]:
+    """The files of the clause before: "them", "those in docs", or no word at all after "find…"."""
+    earlier, output = matcher.earlier
+    if not isinstance(earlier, Selection):
+        return
+    earlier = earlier._replace(inherited=True)
+    if output and output.pattern["finds"] and at:
+        yield at, 2 * _COST, _Draft(earlier, says_all=True)
+    for end, _, _ in _words(matcher, "them", at) + _words(matcher, "it", at) * _is_one(earlier):
+        yield end, 2 * (matcher.keys[at] == "each"), _Draft(earlier, says_all=True)
+        for later, cost, qualifiers in () if earlier.order else matcher.read("qualifiers", end):
+            if narrower := with_clauses(earlier, qualifiers):
+                yield later, cost + _COST, _Draft(narrower, says_all=True)
+
+
+def _is_one(found: Selection) -> bool:
+    return found.limit == 1 or any(t.kind == "name" and "*" not in "".join(t.arguments) for t in found.tests)
+
+
 def drafts(matcher: Matcher, at: int) -> Iterator[Match]:
-    earlier = matcher.earlier.referent
-    if isinstance(earlier, Selection):
-        for end, _, _ in _words(matcher, "them" if earlier.limit != 1 else "it", at):
-            yield (
-                end,
-                2 * (matcher.keys[at] == "each"),
-                _Draft(earlier._replace(inherited=True), says_all=True),
-            )
+    yield from _inherited(matcher, at)
     for start, opening_cost, opening in _openings(matcher, at):
         for end, head_cost, draft in _heads(matcher, start, opening):
             cost = opening_cost + head_cost
@@ -214,25 +226,6 @@ def selection(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, found._replace(is_vague=found.is_vague or not _is_definite(draft))
 
 
-def several_files(matcher: Matcher, at: int) -> Iterator[Match]:
-    """Not "the text file", which is one that the request fails to name."""
-    unnamed = {
-        end
-        for end, _, draft in matcher.read("draft", at)
-        if draft.singular
-        and (matcher.keys[end - 1] == "file" or at == 0)
-        and not (draft.says_all or draft.selection.order)
-    }
-    return (match for match in matcher.read("selection", at) if match[0] not in unnamed)
-
-
-def one_of(matcher: Matcher, at: int) -> Iterator[Match]:
-    """The files among which one is sought, as in "which file has the most lines"."""
-    for end, cost, draft in matcher.read("draft", at):
-        if draft.selection.type == "file" and not (draft.selection.order or draft.selection.limit):
-            yield end, cost, draft.selection
-
-
 def _is_one_unnamed(draft: _Draft) -> bool:
     return draft.singular and not (draft.says_all or draft.selection.order or draft.selection.tests)
 
@@ -247,30 +240,6 @@ def targets(matcher: Matcher, at: int) -> Iterator[Match]:
         # In "list the files in logs and delete the old ones", the second set may lie within the first.
         may_be_part = matcher.earlier.output and not (found.inherited or found.roots)
         if not (found.is_vague or may_be_part):
-            yield end, cost, found._replace(changes=True)
-
-
-def their(matcher: Matcher, at: int) -> Iterator[Match]:
-    if matcher.keys[at] == "their" and isinstance(earlier := matcher.earlier.referent, Selection):
-        yield at + 1, 0, earlier._replace(inherited=True)
-
-
-def found_files(matcher: Matcher, at: int) -> Iterator[Match]:
-    """Those of the clause before, where no word stands for them: "find the PDFs and delete"."""
-    if isinstance(earlier := matcher.earlier.referent, Selection):
-        yield at, _COST, earlier._replace(inherited=True)
-
-
-def ordered(matcher: Matcher, at: int) -> Iterator[Match]:
-    """The files that are to be sorted: those with an order, or by name those that were just found."""
-    for end, cost, found in matcher.read("selection", at):
-        if found.order or found.inherited:
-            yield end, cost, found._replace(order=found.order or "name")
-
-
-def their_targets(matcher: Matcher, at: int) -> Iterator[Match]:
-    for end, cost, found in matcher.read("their", at):
-        if not found.is_vague:
             yield end, cost, found._replace(changes=True)
 
 
@@ -324,59 +293,6 @@ def amended(found: Selection, qualifiers: Qualifiers) -> Selection:
     raise Declined("I can't tell which files are meant. Describe them in one piece.")
 
 
-def named_file(matcher: Matcher, at: int) -> Iterator[Match]:
-    """A file that is looked for by its name: "find config.yaml in /etc"."""
-    start = at + (matcher.keys[at] in ("file", "folder", "directory"))
-    for end, cost, name in matcher.read("word", start):
-        if "/" not in name and (start > at or "." in name or name.istitle()):
-            type = "" if start == at else "file" if matcher.keys[at] == "file" else "folder"
-            found = Selection(type=type, tests=(Test("name", (name,)),))
-            yield end, cost + 2 * _COST, found
-            for later, more, qualifiers in matcher.read("qualifiers", end):
-                if (narrower := with_clauses(found, qualifiers)) and not narrower.order:
-                    yield later, cost + more + 2 * _COST, narrower
-
-
-def any_files(matcher: Matcher, at: int) -> Iterator[Match]:
-    """A selection with no noun of its own, as in "list the file extensions in src"."""
-    everything = Selection(type="file")
-    yield at, _COST, everything
-    for end, cost, qualifiers in matcher.read("qualifiers", at):
-        if (found := with_clauses(everything, qualifiers)) and not found.order:
-            yield end, cost + _COST, found
-
-
-def changed_files(matcher: Matcher, at: int) -> Iterator[Match]:
-    """As in "what was modified today"."""
-    if _terms(matcher, "stamp", at):
-        yield from (match for match in matcher.read("any-files", at) if match[0] > at)
-
-
-def code(matcher: Matcher, at: int) -> Iterator[Match]:
-    """A language that stands for its files, as in "lines of python in src"."""
-    for end, cost, term in _terms(matcher, "kind", at):
-        start = end + 2 * (matcher.keys[end : end + 2] == ["are", "there"])
-        start += matcher.keys[start] == "are"
-        for later, more, found in matcher.read("any-files", start):
-            yield later, cost + more, found._replace(tests=(test_of(term), *found.tests))
-
-
-def placed_files(matcher: Matcher, at: int) -> Iterator[Match]:
-    """As in "what in src is newer than a.txt"."""
-    if matcher.keys[at] in ("in", "under", "inside", "here"):
-        yield from (match for match in matcher.read("any-files", at) if match[2].tests)
-
-
-def any_targets(matcher: Matcher, at: int) -> Iterator[Match]:
-    return ((end, cost, found._replace(changes=True)) for end, cost, found in matcher.read("any-files", at))
-
-
-def place(matcher: Matcher, at: int) -> Iterator[Match]:
-    """Folders that are named before their selection, as in "search docs for PDFs"."""
-    for end, cost, term in _terms(matcher, "place", at):
-        yield end, cost, Qualifiers((("", term),))
-
-
 SLOT_TYPES: dict[str, SlotType] = {
     "any-kind": kind,
     "kinds": several("any-kind", ("and", "or")),
@@ -386,20 +302,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "spared": spared,
     "exceptions": several("spared", ("and", "or")),
     "qualifiers": clauses,
-    "searched": place,
-    "named-file": named_file,
-    "their": their,
-    "ordered": ordered,
-    "found": found_files,
-    "their-targets": their_targets,
-    "any-files": any_files,
-    "changed-files": changed_files,
-    "code": code,
-    "placed-files": placed_files,
-    "any-targets": any_targets,
     "draft": drafts,
     "selection": selection,
-    "several-files": several_files,
-    "one-of": one_of,
     "targets": targets,
 }

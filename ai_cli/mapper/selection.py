@@ -51,6 +51,9 @@ class Selection(NamedTuple):
     skip: int = 0  # "all but the 3 newest"
     both: bool = False  # files and folders were both asked for
     deep: bool = False  # subfolders were asked for
+    is_glob: bool = False  # its depth is 1 only because it was written as a shell glob
+    follows: bool = False  # goes through symbolic links
+    stays: bool = False  # keeps to one file system
     is_vague: bool = False  # enough to list by, but not to change by
     changes: bool = False  # the command changes these files
     whole_folders: bool = False  # a folder is taken with all that it holds

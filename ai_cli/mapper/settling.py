@@ -13,6 +13,8 @@ def settled(slots: Slots, around: Surroundings) -> Slots:
     if name is None:
         return slots
     selection: Selection = slots[name]
+    if selection.follows and selection.changes:
+        raise Declined("That would change files wherever the links lead. Name those folders.")
     if slots.get("deep"):
         selection = selection._replace(deep=True, max_depth=None)
     for value in slots.values():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ai_cli.mapper import moments, names, paths, quantities, runs, selecting, tables
+from ai_cli.mapper import moments, names, paths, quantities, runs, selecting, selection_slots, tables
 from ai_cli.mapper.matcher import Match, Matcher, SlotType
 from ai_cli.mapper.values import Reading
 
@@ -81,7 +81,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "files": paths.list_of("file"),
     "folder": paths.folder,
     "known-folder": paths.known_folder,
-    "places": names.several("folder", ("and", "or")),
+    "places": paths.places,
     "folders": names.several("folder"),
     "glob": paths.glob,
     "anypath": paths.any_path,
@@ -102,6 +102,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "headings": tables.headings,
     "column-names": names.several("heading"),
     "marker": names.marker,
+    "quoted-variable": names.quoted_variable,
     "prose": names.prose,
     "mark": names.mark,
     "earlier-output": _earlier_output,
@@ -112,4 +113,5 @@ SLOT_TYPES: dict[str, SlotType] = {
     "output": _output,
     **runs.SLOT_TYPES,
     **selecting.SLOT_TYPES,
+    **selection_slots.SLOT_TYPES,
 }

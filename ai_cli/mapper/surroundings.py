@@ -16,6 +16,7 @@ class Surroundings(NamedTuple):
     is_root: bool
     programs: Collection[str] | None = None  # None: those on the PATH
     made: tuple[str, ...] = ()  # by earlier clauses; a folder's path ends in a slash
+    is_changed: bool = False  # an earlier clause may have changed files
     today: str = ""  # as YYYY-MM-DD; none: by the clock
 
     @classmethod

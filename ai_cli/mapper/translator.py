@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ai_cli.intent import check_length
-from ai_cli.intent.words import split
+from ai_cli.intent.words import Word, split
 from ai_cli.mapper.clauses import Clause
 from ai_cli.mapper.library import Library
 from ai_cli.mapper.rendering import render, then, unquoted
@@ -30,7 +30,8 @@ def answer(request: str, library: Library, around: Surroundings) -> tuple[Propos
     try:
         if found := search.read(request, words):
             clauses, notes = found
-            return _propose(clauses, notes), [name for c in clauses for name in _patterns_of(c.reading)]
+            proposal = _with_kept_variables(_propose(clauses, notes), words, around)
+            return proposal, [name for clause in clauses for name in _patterns_of(clause.reading)]
     except Declined as declined:
         reason = str(declined)
     from ai_cli.mapper import declining, neighbours
@@ -38,6 +39,17 @@ def answer(request: str, library: Library, around: Surroundings) -> tuple[Propos
     reason = reason or search.question or declining.reason(request, words, search.stop, library, around)
     near = (request for request, holds_anywhere in neighbours.nearest(words, library) if holds_anywhere)
     return NoAnswer(reason, tuple(islice(near, _SUGGESTIONS))), []
+
+
+def _with_kept_variables(proposal: Proposal, words: list[Word], around: Surroundings) -> Proposal:
+    """Who writes `$HOME` inside a text may expect its value."""
+    texts = [word.text for word in words if word.quoted and "$" in word.text]
+    kept = [
+        f"${name} stays text, and is not replaced by its value"
+        for name in (around.place.env if texts else ())
+        if any(f"${name}" in text for text in texts) and f"${name}" in proposal.command
+    ]
+    return proposal._replace(warnings=(*proposal.warnings, *kept))
 
 
 def _patterns_of(reading: Reading) -> Iterator[str]:

@@ -1,0 +1,138 @@
+"""Slot types that take only some selections, or that read one where no noun stands for it."""
+
+from collections.abc import Iterator
+
+from ai_cli.mapper.matcher import Match, Matcher, SlotType
+from ai_cli.mapper.narrowing import test_of
+from ai_cli.mapper.selecting import Qualifiers, with_clauses
+from ai_cli.mapper.selection import Selection, Test
+
+_COST = 3
+
+
+def several_files(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Not "the text file", which is one that the request fails to name."""
+    unnamed = {
+        end
+        for end, _, draft in matcher.read("draft", at)
+        if draft.singular
+        and (matcher.keys[end - 1] == "file" or at == 0)
+        and not (draft.says_all or draft.selection.order)
+    }
+    return (match for match in matcher.read("selection", at) if match[0] not in unnamed)
+
+
+def sought(matcher: Matcher, at: int) -> Iterator[Match]:
+    """To "find *.log" is to look in the subfolders too, which the shell's `*.log` doesn't."""
+    for end, cost, found in matcher.read("selection", at):
+        yield end, cost, found._replace(max_depth=None, is_glob=False) if found.is_glob else found
+
+
+def one_of(matcher: Matcher, at: int) -> Iterator[Match]:
+    """The files among which one is sought, as in "which file has the most lines"."""
+    for end, cost, draft in matcher.read("draft", at):
+        if draft.selection.type == "file" and not (draft.selection.order or draft.selection.limit):
+            yield end, cost, draft.selection
+
+
+def their(matcher: Matcher, at: int) -> Iterator[Match]:
+    if matcher.keys[at] in ("their", "its") and isinstance(earlier := matcher.earlier.referent, Selection):
+        yield at + 1, 0, earlier._replace(inherited=True)
+
+
+def found_files(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Those of the clause before, where no word stands for them: "find the PDFs and delete"."""
+    earlier, output = matcher.earlier
+    if isinstance(earlier, Selection) and output and output.pattern["finds"]:
+        yield at, _COST, earlier._replace(inherited=True)
+
+
+def ordered(matcher: Matcher, at: int) -> Iterator[Match]:
+    """The files that are to be sorted: those with an order, or by name those that were just found."""
+    for end, cost, found in matcher.read("selection", at):
+        if found.order or found.inherited:
+            yield end, cost, found._replace(order=found.order or "name")
+
+
+def found_targets(matcher: Matcher, at: int) -> Iterator[Match]:
+    for end, cost, found in matcher.read("found", at):
+        if not found.is_vague:
+            yield end, cost, found._replace(changes=True)
+
+
+def their_targets(matcher: Matcher, at: int) -> Iterator[Match]:
+    for end, cost, found in matcher.read("their", at):
+        if not found.is_vague:
+            yield end, cost, found._replace(changes=True)
+
+
+def named_file(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A file that is looked for by its name: "find config.yaml in /etc"."""
+    start = at + (matcher.keys[at] in ("file", "folder", "directory"))
+    for end, cost, name in matcher.read("word", start):
+        if "/" not in name and (start > at or "." in name or name.istitle()):
+            type = "" if start == at else "file" if matcher.keys[at] == "file" else "folder"
+            found = Selection(type=type, tests=(Test("name", (name,)),))
+            yield end, cost + 2 * _COST, found
+            for later, more, qualifiers in matcher.read("qualifiers", end):
+                if (narrower := with_clauses(found, qualifiers)) and not narrower.order:
+                    yield later, cost + more + 2 * _COST, narrower
+
+
+def any_files(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A selection with no noun of its own, as in "list the file extensions in src"."""
+    everything = Selection(type="file")
+    yield at, _COST, everything
+    for end, cost, qualifiers in matcher.read("qualifiers", at):
+        if (found := with_clauses(everything, qualifiers)) and not found.order:
+            yield end, cost + _COST, found
+
+
+def changed_files(matcher: Matcher, at: int) -> Iterator[Match]:
+    """As in "what was modified today"."""
+    if matcher.read("terms:selection.stamp", at):
+        yield from (match for match in matcher.read("any-files", at) if match[0] > at)
+
+
+def code(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A language that stands for its files, as in "lines of python in src"."""
+    for end, cost, term in matcher.read("terms:selection.kind", at):
+        start = end + 2 * (matcher.keys[end : end + 2] == ["are", "there"])
+        start += matcher.keys[start] == "are"
+        for later, more, found in matcher.read("any-files", start):
+            yield later, cost + more, found._replace(tests=(test_of(term), *found.tests))
+
+
+def placed_files(matcher: Matcher, at: int) -> Iterator[Match]:
+    """As in "what in src is newer than a.txt"."""
+    if matcher.keys[at] in ("in", "under", "inside", "here"):
+        yield from (match for match in matcher.read("any-files", at) if match[2].tests)
+
+
+def any_targets(matcher: Matcher, at: int) -> Iterator[Match]:
+    return ((end, cost, found._replace(changes=True)) for end, cost, found in matcher.read("any-files", at))
+
+
+def place(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Folders that are named before their selection, as in "search docs for PDFs"."""
+    for end, cost, term in matcher.read("terms:selection.place", at):
+        yield end, cost, Qualifiers((("", term),))
+
+
+SLOT_TYPES: dict[str, SlotType] = {
+    "searched": place,
+    "named-file": named_file,
+    "sought": sought,
+    "their": their,
+    "found-targets": found_targets,
+    "ordered": ordered,
+    "found": found_files,
+    "their-targets": their_targets,
+    "any-files": any_files,
+    "changed-files": changed_files,
+    "code": code,
+    "placed-files": placed_files,
+    "any-targets": any_targets,
+    "several-files": several_files,
+    "one-of": one_of,
+}
