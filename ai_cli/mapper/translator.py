@@ -8,7 +8,7 @@ from ai_cli.intent.words import Word, split
 from ai_cli.mapper.clauses import Clause
 from ai_cli.mapper.library import Library
 from ai_cli.mapper.rendering import render, then, unquoted
-from ai_cli.mapper.search import Search
+from ai_cli.mapper.search import Found, Search
 from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.values import Declined, Reading
 from ai_cli.records import NoAnswer, Proposal
@@ -28,7 +28,7 @@ def answer(request: str, library: Library, around: Surroundings) -> tuple[Propos
     reason = None
     search = Search(library, around)
     try:
-        if found := search.read(request, words):
+        if found := search.read(request, words) or _read_again(request, words, search, library, around):
             clauses, notes = found
             proposal = _with_kept_variables(_propose(clauses, notes), words, around)
             return proposal, [name for clause in clauses for name in _patterns_of(clause.reading)]
@@ -50,6 +50,17 @@ def _with_kept_variables(proposal: Proposal, words: list[Word], around: Surround
         if any(f"${name}" in text for text in texts) and f"${name}" in proposal.command
     ]
     return proposal._replace(warnings=(*proposal.warnings, *kept))
+
+
+def _read_again(
+    request: str, words: list[Word], search: Search, library: Library, around: Surroundings
+) -> Found | None:
+    from ai_cli.mapper import second_reading
+
+    for sentence in () if search.question else second_reading.sentences(request, words):
+        if found := Search(library, around).read(sentence, split(sentence)):
+            return found[0], [f'read as "{sentence}"', *found[1]]
+    return None
 
 
 def _patterns_of(reading: Reading) -> Iterator[str]:
