@@ -25,16 +25,13 @@ def assess(command: str, cwd: str | os.PathLike[str] = ".") -> Judgement:
     """How ai-cli would judge the bash `command`, were it run in `cwd` now."""
     from ai_cli import assessment
     from ai_cli.config import from_environment
-    from ai_cli.effects import predict_changes
     from ai_cli.session import Options, Session
 
     place = _place(cwd)
     found = assessment.assess(
         Proposal(command, "literal"), Session(from_environment(place), place, Options())
     )
-    return Judgement(
-        *found.verdict[:2], found.undo.coverage, found.undo.limits, predict_changes(found.effects)
-    )
+    return Judgement(*found.verdict[:2], found.undo.coverage, found.undo.limits, found.predicted.changes)
 
 
 def _place(cwd: str | os.PathLike[str]) -> Place:

@@ -6,7 +6,7 @@ from ai_cli.assessment import Assessment, assess, is_approved_already, needs_ful
 from ai_cli.frontend import Answer, Choice, FrontEnd
 from ai_cli.proposing import Proposer
 from ai_cli.records import NoAnswer, Proposal, Risk
-from ai_cli.run.preview import Preview, predict, preview
+from ai_cli.run.preview import Preview, preview
 from ai_cli.session import Session
 
 GLANCE_SECONDS = 2  # for the rehearsal that nobody asked for
@@ -32,7 +32,7 @@ class Approval:
 
     def preview(self, assessment: Assessment, seconds: float = REHEARSAL_SECONDS) -> Preview:
         if assessment.is_refused or not self._session.settings["AI_CLI_REHEARSE"]:
-            return predict(assessment.effects)
+            return assessment.predicted
         with self._front.working("Rehearsing"):
             return preview(assessment.proposal.command, assessment.effects, self._session.place, seconds)
 
@@ -41,7 +41,7 @@ class Approval:
         is_approved = is_approved_already(assessment, self._session)
         if not (assessment.is_refused or is_approved) and self._front.can_ask:
             return self.ask(assessment, request, proposer)
-        self._front.show(assessment, predict(assessment.effects))
+        self._front.show(assessment, assessment.predicted)
         if is_approved and not assessment.is_refused:
             return Decision(assessment, Choice.RUN)
         return Decision(assessment, Choice.DECLINE, _objection(assessment))

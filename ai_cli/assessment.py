@@ -9,12 +9,14 @@ from ai_cli.masking import mask_in
 from ai_cli.records import Coverage, Effects, Place, Proposal, Risk, Verdict
 from ai_cli.risk import classify
 from ai_cli.risk.policy import Ruling, decide, load_policy
+from ai_cli.run.preview import Preview, predict
 from ai_cli.run.protection import UndoPlan, plan_undo
 from ai_cli.session import Session
 
 _SHELL_STATE = (
     r"(^|[;&|({\n])\s*(\w+\+?=|\w+\s*\(\)|(alias|declare|function|pushd|read|set|shopt|source|umask|\.) )"
 )
+_REFUSED_LIST_LIMIT = 10_000
 _PATH_FIELDS = ("targets", "steps", "reaches", "overwritten")
 
 
@@ -30,6 +32,12 @@ class Assessment(NamedTuple):
     @property
     def is_refused(self) -> bool:
         return self.ruling.action == "deny"
+
+    @property
+    def predicted(self) -> Preview:
+        if self.verdict.impact is not None:
+            return Preview("predicted", self.verdict.impact, self.effects.unforeseen)
+        return predict(self.effects, _REFUSED_LIST_LIMIT) if self.is_refused else predict(self.effects)
 
     def goes_further_than(self, earlier: "Assessment") -> bool:
         return (

@@ -158,6 +158,7 @@ class Verdict(NamedTuple):
 
     risk: Risk
     reasons: tuple[str, ...] = ()
+    impact: "tuple[Change, ...] | None" = None  # the files that it hits, where all were counted
 
 
 class Change(NamedTuple):

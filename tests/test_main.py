@@ -145,6 +145,11 @@ def test_a_batch_of_shell_text_takes_no_word_for_a_builtin():
     )
 
 
+def test_a_batch_under_an_ascii_locale():
+    env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert cli("--batch", "--print", stdin="!cat é\n", env=env).stdout == "cat é\n"
+
+
 def test_a_utf_16_batch_is_named():
     assert "UTF-16" in cli("--batch", stdin="show all files\n".encode("utf-16")).stderr
 

@@ -18,13 +18,16 @@ def classify(effects: Effects, undo: Coverage, place: Place, walk_limit: int = I
     places = Places(place, effects.overwritten)
     concerns = list(_concerns(effects, undo, places))
     risk = max((concern.risk for concern in concerns), default=Risk.LOW)
+    impact = None
     if effects.targets and risk < Risk.CRITICAL:  # counting all that a refused command hits would be wasted
-        concerns[:0] = _impact(effects, places, risk, walk_limit)
+        changes, complete = survey(effects, walk_limit)
+        concerns[:0] = _impact(effects, changes, complete, places, risk)
+        impact = changes if complete else None
     concerns.sort(key=lambda concern: -concern.risk)
     reasons = tuple(dict.fromkeys(concern.reason for concern in concerns if concern.reason))
     if risk and not reasons:
         reasons = (*effects.unforeseen, *effects.beyond_files) or ("may change files",)
-    return Verdict(risk, reasons)
+    return Verdict(risk, reasons, impact)
 
 
 def _concerns(effects: Effects, undo: Coverage, places: Places) -> Iterator[Concern]:
@@ -69,8 +72,9 @@ def _losses(effects: Effects, places: Places) -> Iterator[Concern]:
         yield Concern(Risk.HIGH, "deletes several files" if named else "")
 
 
-def _impact(effects: Effects, places: Places, risk: Risk, limit: int) -> list[Concern]:
-    changes, complete = survey(effects, limit)
+def _impact(
+    effects: Effects, changes: tuple[Change, ...], complete: bool, places: Places, risk: Risk
+) -> list[Concern]:
     overwritten = set(effects.overwritten)
     groups: dict[str, list[Change]] = {
         "deletes": [],

@@ -5,7 +5,7 @@ import sys
 import time
 from typing import Literal, NamedTuple
 
-from ai_cli.effects import predict_changes
+from ai_cli.effects.changes import LIST_LIMIT, survey
 from ai_cli.records import Change, Effects, Place
 from ai_cli.run.executor import Launch
 
@@ -19,8 +19,10 @@ class Preview(NamedTuple):
     status: int = 0
 
 
-def predict(effects: Effects) -> Preview:
-    return Preview("predicted", predict_changes(effects), effects.unforeseen)
+def predict(effects: Effects, limit: int = LIST_LIMIT) -> Preview:
+    changes, complete = survey(effects, limit)
+    cut_short = () if complete else (f"only {limit:,} files were looked at",)
+    return Preview("predicted", changes, (*effects.unforeseen, *cut_short))
 
 
 def preview(command: str, effects: Effects, place: Place, seconds: float) -> Preview:

@@ -9,8 +9,8 @@ from ai_cli.config import BACKENDS, config_path
 from ai_cli.errors import AiCliError, UsageError
 from ai_cli.frontend import Outcome
 from ai_cli.history import History
+from ai_cli.masking import mask_in
 from ai_cli.records import Proposal
-from ai_cli.run.preview import predict
 from ai_cli.session import Session
 from ai_cli.ui.console import Console
 from ai_cli.ui.screen import Span
@@ -154,9 +154,7 @@ def _explain(call: Call) -> Outcome:
     assessment = assess(Proposal(call.text, "literal"), call.session)
     if call.console.as_json:
         parts = [row._asdict() for row in parts_of(call.text, call.session.place)]
-        return Outcome(
-            "", assessment=assessment, preview=predict(assessment.effects), details=(("parts", parts),)
-        )
+        return Outcome("", assessment=assessment, preview=assessment.predicted, details=(("parts", parts),))
     call.console.out.lines(call.text, "bold")
     explain(assessment, call.session, call.console, call.console.out)
     return Outcome("")
@@ -172,6 +170,8 @@ def _save(call: Call) -> None:
         raise AiCliError("no command has been run yet, so there is none to save")
     if call.session.options.goal != "run":
         raise UsageError("nothing is saved under --print or --dry-run")
+    if mask_in(accepted[-1]):
+        raise AiCliError("the last command holds a secret, which is not kept; put that in a variable")
     path = user_patterns.save(call.text, accepted[-1])
     call.console.err.line(Span(call.text, "cyan"), " now means ", Span(accepted[-1], "bold"), f" (in {path})")
 

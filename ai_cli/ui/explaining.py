@@ -2,7 +2,6 @@
 
 from ai_cli.assessment import Assessment
 from ai_cli.errors import AiCliError
-from ai_cli.run.preview import predict
 from ai_cli.session import Session
 from ai_cli.ui import rendering
 from ai_cli.ui.console import Console
@@ -14,7 +13,7 @@ def explain(assessment: Assessment, session: Session, console: Console, screen: 
     rendering.show_explanation(screen, assessment.proposal.command, session.place)
     _add_a_models_account(assessment, session, console, screen)
     screen.line()
-    rendering.show_preview(screen, predict(assessment.effects), session.place.cwd, in_full=False)
+    rendering.show_preview(screen, assessment.predicted, session.place.cwd, in_full=False)
     rendering.show_judgement(screen, assessment)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from ai_cli import intent as intents
 from ai_cli.errors import FAILED, INTERRUPTED, AiCliError, LimitError, describe
 from ai_cli.frontend import Outcome
+from ai_cli.masking import secrets_in
 from ai_cli.pipeline import Pipeline
 from ai_cli.records import Intent
 from ai_cli.session import Session
@@ -46,6 +47,8 @@ class Lines:
 
     def _conclude(self, request: str, handle: Callable[[], Outcome]) -> int:
         cwd = self._session.place.cwd
+        if self._console.logs:
+            self._console.secrets = [*secrets_in(request), *self._session.settings.keys]
         try:
             outcome = handle()
         except AiCliError as error:
@@ -99,7 +102,7 @@ def _input_lines() -> Iterator[str]:
             rest = line
             while rest and not rest.endswith("\n"):
                 rest = file.readline(BATCH_LINE_LIMIT)
-            yield line
+            yield os.fsdecode(line.encode(errors="surrogateescape"))  # as an argument's bytes are read
 
 
 def _too_long() -> Outcome:
