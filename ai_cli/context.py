@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ai_cli.errors import AiCliError
+from ai_cli.masking import mask, secrets_in
 
 if TYPE_CHECKING:
     import sqlite3
@@ -61,6 +62,7 @@ class Context:
 
     def __init__(self, session: str, lasts: bool) -> None:
         """Unless it `lasts`, the file is only read."""
+        self.secrets: set[str] = set()  # that this session has masked
         self._session = session
         self._lasts = lasts
         self._own: dict[str, list[Exchange]] = {}
@@ -79,12 +81,11 @@ class Context:
     def add(self, folder: str, exchanges: Sequence[Exchange], keys: Sequence[str], warn: Warn) -> None:
         """`keys` are secrets that may not look like any."""
         exchanges = [_bounded(exchange)._replace(time=time.time()) for exchange in exchanges]
-        own = self._own[folder] = [*self._own.get(folder, ()), *exchanges][-KEPT:]
+        self._own[folder] = [*self._own.get(folder, ()), *exchanges][-KEPT:]
         if not self._lasts:
             return
-        from ai_cli.masking import mask, secrets_in
-
-        known = [*keys, *secrets_in(*(text for each in own for text in (each.request, each.command)))]
+        self.secrets.update(secrets_in(*(text for each in exchanges for text in each[:2])))
+        known = [*keys, *self.secrets]
 
         def insert(database: "sqlite3.Connection") -> None:
             for each in exchanges:

@@ -18,10 +18,11 @@ _ANOTHER = (
 )  # fmt: skip
 _BEFORE_ANOTHER = ("try", "give", "show", "me", "please")
 _AMENDING = (
-    "only", "just", "but", "except", "excluding", "without", "with", "including", "instead", "not", "no",
-    "same", "sorted", "recursively", "older", "newer", "larger", "smaller", "bigger", "also", "and",
-    "in", "under",
+    "only", "but", "except", "excluding", "without", "including", "instead", "not", "same", "sorted", "older",
+    "newer", "larger", "smaller", "bigger",
 )  # fmt: skip
+# These open whole requests too, with verbs that no list has: "just ping it", "in /tmp, tar everything".
+_MAY_AMEND = ("just", "and", "also", "no", "recursively", "in", "under", "with")
 _CONTINUING = ("and", "also", "then", "now", "but", "no", "actually", "why", "only")
 _PRONOUNS = ("it", "them", "those", "these", "same", "again", "instead", "ones")
 _CLAUSES = ("in ", "under ", "older ", "newer ", "larger ", "smaller ", "bigger ", "modified ")
@@ -37,7 +38,9 @@ def relation(line: str, before: str = "") -> Relation:
         return Relation.NONE
     if " ".join(word for word in words if word not in _BEFORE_ANOTHER) in _ANOTHER:
         return Relation.ANOTHER
-    if words[0] in _AMENDING and set(_without_repeated_verb(words, before)).isdisjoint(_VERBS.split()):
+    is_fragment = len(words) <= 2 or (len(words) <= 4 and words[1] in ("the", "those", "only", "just", "not"))
+    amends = words[0] in _AMENDING or (words[0] in _MAY_AMEND and is_fragment)
+    if amends and set(_without_repeated_verb(words, before)).isdisjoint(_VERBS.split()):
         return Relation.AMENDS
     if words[0] in _CONTINUING or "that" in (*words[1:2], words[-1]) or words[-1] in ("instead", "too"):
         return Relation.REFERS

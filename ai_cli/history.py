@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ai_cli.database import Database
 from ai_cli.errors import UsageError, describe
-from ai_cli.masking import mask, secrets_in
+from ai_cli.masking import mask, mask_together
 
 _MIGRATIONS = (
     """CREATE TABLE history (
@@ -73,5 +73,5 @@ class History:
 
 
 def _masked(item: Item, keys: Sequence[str]) -> Item:
-    known = [*keys, *secrets_in(item.line, item.command)]
-    return item._replace(line=mask(item.line, known), command=mask(item.command, known))
+    line, command = mask_together(item.line, item.command, known=keys)
+    return item._replace(line=line, command=command)

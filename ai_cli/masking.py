@@ -79,8 +79,13 @@ def mask(text: str, known: Iterable[str] = ()) -> str:
     return MASK.join(_parts(text, (*known, *secrets_of(os.environ)))[::2])
 
 
-def secrets_in(*texts: str) -> list[str]:
+def mask_together(*texts: str, known: Iterable[str] = ()) -> list[str]:
     """What is a secret in a request is one in its command too, though nothing there may say so."""
+    secrets = [*known, *secrets_in(*texts)]
+    return [mask(text, secrets) for text in texts]
+
+
+def secrets_in(*texts: str) -> list[str]:
     return [secret for text in texts for secret in _parts(text, ())[1::2]]
 
 

@@ -126,7 +126,6 @@ class Pipeline:
         if not self._keeps_history:
             return
         from ai_cli.history import History, Item
-        from ai_cli.masking import secrets_of
 
         line = f"!{intent.text}" if intent.kind == "shell" else intent.text
         command, source = outcome.assessment.proposal[:2] if outcome.assessment else ("", "")
@@ -134,7 +133,7 @@ class Pipeline:
         try:
             history = History(self._session.settings["HISTORY_SIZE"], self._front.notice)
             item = Item(time.time(), self._session.place.cwd, line, command, source, status)
-            history.add(item, keys=(*self._session.settings.keys, *secrets_of(self._session.place.env)))
+            history.add(item, keys=self._session.secrets)
         except AiCliError as error:
             self._keeps_history = False
             self._front.notice(str(error))

@@ -78,13 +78,12 @@ class Proposer:
         if command or self._said or not self._thread:
             last = Exchange(self._request, command, source, self._said, status, follows=bool(self._thread))
             exchanges = (*self._thread[self._inherited :], last)
-            self._session.context.add(
-                self._folder, exchanges, self._session.settings.keys, self._front.notice
-            )
+            self._session.context.add(self._folder, exchanges, self._session.secrets, self._front.notice)
 
     def question(self) -> "Question":
         """What a model would be asked of this line."""
         thread, how = self._continued(self._request)
+        self._inherited = len(thread)
         if how is Relation.ANOTHER and thread:
             return self._question_for_another(thread)
         return self._question(thread, self._request)
@@ -169,10 +168,8 @@ class Proposer:
     def _question(self, thread: Thread, request: str) -> "Question":
         from ai_cli.generator import Question
 
-        others = self._earlier[
-            : len(self._earlier) - (len(last_thread(self._earlier)) if self._thread else 0)
-        ]
-        return Question(request, "", others, thread, keys=self._session.settings.keys)
+        others = self._earlier[: len(self._earlier) - self._inherited]
+        return Question(request, "", others, thread, keys=self._session.secrets)
 
     def _translate(self, request: str) -> Proposal | NoAnswer:
         from ai_cli.mapper import translate

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from ai_cli import locations
 from ai_cli.config import Settings
 from ai_cli.context import Context
+from ai_cli.masking import secrets_of
 from ai_cli.records import Place, Risk
 
 if TYPE_CHECKING:
@@ -34,6 +35,11 @@ class Session:
         self.options = options
         self._records = options.goal == "run" and settings["HISTORY_SIZE"] > 0
         self.context = Context(self.id, lasts=self._records)
+
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        """Those that nothing in a line need mark as such: our keys, secret variables, earlier lines'."""
+        return (*self.settings.keys, *secrets_of(self.place.env), *self.context.secrets)
 
     @cached_property
     def usage(self) -> "Usage":

@@ -59,7 +59,8 @@ class Call(Bystander):
 
 
 def stored(home):
-    return b"".join(path.read_bytes() for path in (home / "ai-cli").glob("*.*")).decode(errors="replace")
+    """The history, the context, the usage and the log."""
+    return b"".join(map(Path.read_bytes, (home / "ai-cli").glob("*.*"))).decode(errors="replace")
 
 
 @pytest.mark.parametrize(
@@ -75,6 +76,10 @@ def stored(home):
         ("why did that fail?", Relation.REFERS),
         ("just show notes.txt", Relation.NONE),
         ("in /tmp list all files", Relation.NONE),
+        ("just the pdfs", Relation.AMENDS),
+        ("in docs", Relation.AMENDS),
+        ("just grep a in b.txt", Relation.NONE),
+        ("recursively chmod it all", Relation.REFERS),
         ("make another folder", Relation.NONE),
         ("find files that are big and delete them", Relation.NONE),
     ],
@@ -227,6 +232,25 @@ def test_a_secret_reaches_the_command_and_nothing_else(home):
     assert "frobnicate" in stored(home)
     for secret in ("hunter42", TOKEN, KEY):
         assert secret not in stored(home) + "".join(request.text for request in server.requests)
+
+
+def test_a_secret_that_a_message_quotes_alone_stays_out_of_the_log(home):
+    done = cli("frobnicate password: swordfish", env={"DEBUG": "1"})
+    assert '"swordfish"' in done.stderr
+    assert "didn't understand" in stored(home)
+    assert "swordfish" not in stored(home)
+
+
+def test_backups_are_never_masked():
+    Path("a").write_text(TOKEN)
+    assert cli("--yes", "!rm a").returncode == 0
+    cli("--yes", "undo")
+    assert Path("a").read_text() == TOKEN
+
+
+def test_a_command_whose_secret_was_not_kept_is_not_saved_as_a_pattern():
+    cli("--yes", f"!echo {TOKEN}")
+    assert "holds a secret" in cli("/save greet").stderr
 
 
 def test_a_line_recalled_with_its_mask_is_refused():

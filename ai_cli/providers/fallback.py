@@ -17,7 +17,8 @@ def chain(settings: Settings) -> list[Backend]:
         return [first, *(settings.backend_named(name) for name in named if name != first.name)]
     backends = [first]
     for other in settings.set_up:
-        if other.name != first.name and (all(map(_is_surely_hosted, backends)) or _is_surely_own(other)):
+        is_own = _is_surely_own(other) and other.name not in settings.in_keyring
+        if other.name != first.name and (is_own or all(map(_is_surely_hosted, backends))):
             backends.append(other)
     return backends
 

@@ -18,6 +18,7 @@ class Console:
     def __init__(self, asker: Asker | None) -> None:
         self.asker = asker
         self.as_json = self.verbose = self.logs = False
+        self.secrets: list[str] = []  # of the line in hand, for the log: a message may quote one alone
         self.err = Screen(sys.stderr)
         self.data = Screen(sys.stdout)
 
@@ -60,7 +61,7 @@ class Console:
         try:
             path = os.path.join(locations.make_private(locations.data_dir()), "debug.log")
             with open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "w") as log:
-                log.write(f"{time.strftime('%F %T')} [{os.getpid()}] {visible(mask(text))}\n")
+                log.write(f"{time.strftime('%F %T')} [{os.getpid()}] {visible(mask(text, self.secrets))}\n")
         except OSError as error:
             self.logs = False
             self.notice(f"no debug log is kept: {describe(error)}")

@@ -100,7 +100,8 @@ def test_history_lasts_and_the_up_arrow_recalls_it(prompt):
 
 def test_settings_at_the_prompt(prompt):
     prompt.enter("/strict on", then="strict: on").expect(PROMPT).enter("!./run.sh", then="refused")
-    prompt.expect(PROMPT).enter("/Mode LLM", then="no model is set up")
+    prompt.expect(PROMPT).enter("/Mode LLM", then="Set one up now?").enter("n", then="no model is set up")
+    prompt.expect(PROMPT).enter("/mode fallback", then="offline patterns only")
     prompt.expect(PROMPT).enter("/model ollama tiny", then="ollama, tiny")
     prompt.expect(PROMPT).enter("/config", then="OLLAMA_MODEL = tiny")
     prompt.expect(PROMPT).enter("/stirct", then="did you mean /strict?")
