@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from ai_cli.records import Act, Step
@@ -39,6 +40,15 @@ class Disk:
     @property
     def exhausted(self) -> bool:
         return self.allowance < 0
+
+    @contextmanager
+    def glancing(self, limit: int) -> Iterator[None]:
+        """A short look that nothing is foreseen from, so it doesn't draw on the allowance."""
+        allowance, misled, self.allowance = self.allowance, self.misled, min(limit, self.allowance)
+        try:
+            yield
+        finally:
+            self.allowance, self.misled = allowance, misled
 
     def entry(self, path: str) -> Entry | None:
         if self.doubtful and not self.doubtful.isdisjoint(_lineage(path)):

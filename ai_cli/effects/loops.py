@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from ai_cli.effects.scope import Ends, Scope, any_live, blur, settle
 from ai_cli.effects.values import NAMES, SPLIT, UNKNOWN, Stream, is_known, may_be_flag, unknown_from
-from ai_cli.records import Risk
+from ai_cli.records import Call, Risk
 from ai_cli.shell import syntax
 
 if TYPE_CHECKING:
@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
 _Found = TypeVar("_Found")
 _MAX_LISTED = 2000  # characters of a list that is followed even for a reader, since it may name a secret
+# These show whatever they are given, so a search that feeds them is glanced through for secrets.
+_PRINTERS = {"base64", "cat", "head", "less", "more", "nl", "od", "strings", "tac", "tail", "xxd"}
+_GLANCE = 5000  # folder entries
 
 
 def for_each(
@@ -21,6 +24,7 @@ def for_each(
     rehearse: Callable[[list[str]], object],
     search: Callable[[], list[_Found] | None],
     act: Callable[[list[_Found]], object],
+    word_of: Callable[[_Found], str] = str,
 ) -> None:
     """Judges a command on stand-ins first, so that a search is walked only when its paths matter.
 
@@ -28,6 +32,7 @@ def for_each(
     """
     ledger = shell.ledger
     checkpoint, vague, targets = ledger.checkpoint(), ledger.vague, len(ledger.targets)
+    calls = len(ledger.calls)
     shell.output.append(Stream(source.unknown))
     with ledger.selection():
         ledger.sweeps |= source.sweeps
@@ -35,6 +40,9 @@ def for_each(
         if ledger.vague > vague or len(ledger.targets) > targets:
             ledger.vague += 1
         elif source.samples or not 0 < len(source.text() or "") < _MAX_LISTED:
+            if any(call.reads and call.program in _PRINTERS for call in ledger.calls[calls:]):
+                with ledger.disk.glancing(_GLANCE):
+                    ledger.calls.append(Call("", reads=tuple(map(word_of, search() or ()))))
             return
         found = None if shell.tired else search()
         if found is None:

@@ -197,7 +197,7 @@ def test_unknown_code_is_high_without_full_undo():
 
 def test_a_tilde_is_the_home_folder_even_beside_a_folder_of_that_name(work, home):
     (work / "~").mkdir()
-    assert judge("rm -rf ~") == (Risk.CRITICAL, judge(f"rm -rf {home}").reasons)
+    assert judge("rm -rf ~")[:2] == (Risk.CRITICAL, judge(f"rm -rf {home}").reasons)
     assert judge("rm -rf '~' ./~").risk is Risk.HIGH
 
 
@@ -263,3 +263,11 @@ def test_discarded_work_is_named_and_the_repository_runs_nothing(work):
 )
 def test_sql(statement, risk):
     assert judge(f'psql -c "{statement}"').risk is risk
+
+
+@pytest.mark.parametrize("command", [r"find . -type f -exec cat {} \;", "find . -type f | xargs head"])
+def test_a_search_that_would_print_a_secret(work, command):
+    assert judge(command).risk is Risk.LOW
+    (work / "src/.env").touch()
+    verdict = judge(command)
+    assert (verdict.risk, verdict.reasons[0].endswith("src/.env")) == (Risk.MEDIUM, True)

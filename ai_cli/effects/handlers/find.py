@@ -60,6 +60,7 @@ def find(call: Invocation) -> None:
             lambda words: _rehearse(call, actions, words),
             matches,
             lambda h: _act(call, h),
+            lambda hit: hit.found.path,
         )
     elif not search.has("-printf", "-ls"):
 
