@@ -254,7 +254,9 @@ class _Compiler:
             if dialect not in ("pwsh", "exact"):
                 commands.check(command, slots)
         for condition in _texts(way.get("when", [])):
-            if not re.fullmatch(rf"(no )?\w+|\w+ ends .+|\w+ is ({'|'.join(STATES)})", condition):
+            if not re.fullmatch(
+                rf"(no )?\w+|\w+ ends .+|\w+ (sets|endswith) \w+|\w+ is ({'|'.join(STATES)})", condition
+            ):
                 raise TemplateError(f'unknown condition "{condition}"')
         contains = _text_table(way.get("contains", {}))
         for expression in contains.values():

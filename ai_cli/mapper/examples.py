@@ -39,7 +39,9 @@ def _staged(way: dict[str, Any]) -> Iterator[Surroundings]:
             if not os.path.normpath(path).startswith(folder + os.sep):
                 continue
             os.makedirs(os.path.dirname(path), exist_ok=True)
-            if not name.endswith("/"):
+            if text.startswith("-> "):
+                os.symlink(text[3:], path)
+            elif not name.endswith("/"):
                 with open(path, "w", encoding="utf-8") as file:
                     file.write(text)
         dialect = "gnu" if way["commands"].keys() & {"gnu", "posix", "exact"} else "bsd"

@@ -44,6 +44,7 @@ def _unused(path: str, suffix: str, around: Surroundings) -> Path:
 
 FILTERS: dict[str, Callable[[Any], Any]] = {
     "stem": _stem,
+    "root": lambda path: Path(os.path.splitext(path)[0]),
     "base": lambda path: Path(os.path.basename(path.rstrip("/"))),
     "parent": lambda path: Path(os.path.dirname(path.rstrip("/")) or "."),
     "bare": lambda path: (Glob if isinstance(path, Glob) else Path)(path.rstrip("/") or "/"),

@@ -62,6 +62,17 @@ def marker(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, value
 
 
+def markers(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A plural of capitals or digits, as in "the TODOs" and "the 404s". Its value is the singular."""
+    if matcher.keys[at].endswith("s") and len(one := matcher.words[at].text[:-1].removesuffix("'")) > 2:
+        is_kind = one.lower() in matcher.library.keywords("words:selection.extension") or one in (
+            "URL",
+            "CPU",
+        )
+        if matcher.words[at].text[-1] == "s" and (one.isupper() or one.isdecimal()) and not is_kind:
+            yield at + 1, VALUE_COST, one
+
+
 def prose(matcher: Matcher, at: int) -> Iterator[Match]:
     """Quoted text of several words that couldn't be a missing file's name."""
     for end, cost, text in matcher.read("quoted", at):
@@ -123,6 +134,9 @@ def extension(matcher: Matcher, at: int) -> Iterator[Match]:
     """`.txt`, `*.txt` or `txt`, without the dot."""
     for end, cost, value in matcher.read("word", at):
         bare = value.removeprefix("*").removeprefix(".")
+        is_known = bare.lower() in matcher.library.keywords("words:selection.extension")
+        if bare == value and len(bare) > 4 and not is_known and matcher.library.is_plain_keyword(bare):
+            continue  # "an uppercase extension"
         if bare.replace(".", "").isalnum() and ("." not in bare or bare != value):
             yield end, cost, bare
 

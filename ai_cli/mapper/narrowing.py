@@ -36,6 +36,8 @@ def narrowed(selection: Selection, term: Term, link: str = "") -> Selection | No
     if instructions[0][0] == "root" and link in ("not", "except"):
         places = tuple(test for path in _values("{roots}", term.slots) for test in excluding(path))
         return selection._replace(exclusions=selection.exclusions + places)
+    if instructions == [["below", "2"]] and link in ("not", "except"):  # "not in subfolders"
+        return _with_setting(selection, "depth", [1])
     if instructions[0][0] not in _SETTINGS:
         if instructions[-1][0] == "root":  # "changed in logs today"
             placed = _with_roots(selection, _values("{roots}", term.slots)) if link in ("", "and") else None

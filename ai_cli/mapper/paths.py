@@ -163,6 +163,11 @@ def folder(matcher: Matcher, at: int) -> Iterator[Match]:
                 yield end + 1, cost, value
 
 
+def there(matcher: Matcher, at: int) -> Iterator[Match]:
+    if matcher.keys[at] == "there":
+        yield from (match for match in matcher.read("folder", at) if matcher.around.is_folder(match[2]))
+
+
 def places(matcher: Matcher, at: int) -> Iterator[Match]:
     """Folders to look in. In "docs and replace", a bare word after a real folder is no other one."""
     for end, cost, folders in several("folder", ("and", "or"))(matcher, at):
@@ -273,6 +278,23 @@ def new_file(matcher: Matcher, at: int) -> Iterator[Match]:
         is_file = "." in os.path.basename(value).rstrip(".") or "file" in matcher.keys[max(at - 2, 0) : at]
         if (is_file or matcher.around.exists(value)) and not matcher.around.is_folder(value):
             yield end, cost - 2, value
+
+
+def saved_file(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Also a name with no extension, if it couldn't be a person's or a place's: `SHA256SUMS`, `file_list`."""
+    yield from matcher.read("newfile", at)
+    for end, cost, value in matcher.read("newpath", at):
+        is_name = not matcher.keys[at] or "/" in value or "_" in value or (value.isupper() and len(value) > 4)
+        if is_name and not (value.endswith("/") or matcher.around.is_folder(value)):
+            yield end, cost, value
+
+
+def existing_file(matcher: Matcher, at: int) -> Iterator[Match]:
+    return (match for match in matcher.read("file", at) if matcher.around.exists(match[2]))
+
+
+def symlink(matcher: Matcher, at: int) -> Iterator[Match]:
+    return (match for match in matcher.read("path", at) if os.path.islink(matcher.around.absolute(match[2])))
 
 
 def single_path(matcher: Matcher, at: int) -> Iterator[Match]:

@@ -101,6 +101,11 @@ def mode(matcher: Matcher, at: int) -> Iterator[Match]:
     is_octal = len(text) in (3, 4) and set(text) <= set("01234567")
     if is_octal or all(map(_is_symbolic_mode, text.split(","))):
         yield at + 1, _COST, text
+    elif len(text) in (9, 10) and all(
+        c in (letter, "-") for c, letter in zip(text[-9:], "rwx" * 3, strict=True)
+    ):
+        bits = "".join("0" if c == "-" else "1" for c in text[-9:])  # as ls shows it: rw-r--r--
+        yield at + 1, _COST, f"{int(bits, 2):03o}"
 
 
 def _is_symbolic_mode(text: str) -> bool:

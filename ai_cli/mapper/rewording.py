@@ -71,7 +71,11 @@ def _with_plain_verbs(words: list[Word], library: Library) -> list[Word]:
     plurals = library.keywords("words:wording.plural")
     plain = list(words)
     for at, word in enumerate(words):
-        is_verb = words[at - 1].key in _BEFORE_VERB if at else word.key not in plurals
+        is_verb = (
+            words[at - 1].key in _BEFORE_VERB
+            if at
+            else word.key not in plurals or "the" in [w.key for w in words[1:2]]
+        )
         if is_verb and word.key.endswith(("s", "ing")):
             # Further on, "and links" and ", ignoring" are more often not what is to be done.
             known = library["vocabulary"] if at == 0 else verbs

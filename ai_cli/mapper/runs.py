@@ -25,6 +25,19 @@ def _run(matcher: Matcher, at: int, stops: tuple[str, ...]) -> Iterator[Match]:
                 yield end, 0, _as_typed(matcher, at, end)
 
 
+def _asking(matcher: Matcher, at: int) -> Iterator[Match]:
+    """The start of a request that changes nothing."""
+    if matcher.read("words:words.report", at):
+        yield from matcher.read("part", at)
+
+
+def _modifier(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Words that say the same on either side of a path: they name no other, and no destination."""
+    for end, cost, text in matcher.read("clause", at):
+        if {"to", "into", "as", "it"}.isdisjoint(matcher.keys[at:end]) and not matcher.read("path", end - 1):
+            yield end, cost, text
+
+
 def _typed(kind: str) -> SlotType:
     def read(matcher: Matcher, at: int) -> Iterator[Match]:
         for end, _, _ in matcher.read_past_filler(kind, at) if matcher.keys[at] != "," else ():
@@ -37,7 +50,9 @@ def _typed(kind: str) -> SlotType:
 SLOT_TYPES: dict[str, SlotType] = {
     "words": lambda matcher, at: _run(matcher, at, ()),
     "clause": lambda matcher, at: _run(matcher, at, ("and", "then")),
-    "part": lambda matcher, at: _run(matcher, at, ("and", "then", ",", "it", "them", "its", "their")),
+    "part": lambda matcher, at: _run(matcher, at, ("and", "then", ",", "it", "them", "its", "their", "does")),
+    "asking": _asking,
+    "modifier": _modifier,
     "typed-paths": _typed("paths"),
     "typed-new": _typed("newfile"),
     "typed-selection": _typed("selection"),

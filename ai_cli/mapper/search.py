@@ -6,7 +6,7 @@ from ai_cli.mapper.library import Library
 from ai_cli.mapper.rendering import programs_of, render
 from ai_cli.mapper.surroundings import Surroundings
 
-_MOST_REPHRASINGS = 6
+_MOST_REPHRASINGS = 8
 
 Found = tuple[list[Clause], list[str]]  # with what the user should be told of the reading
 

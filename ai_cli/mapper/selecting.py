@@ -43,7 +43,8 @@ def _words(matcher: Matcher, name: str, at: int) -> list[Match]:
 def kind(matcher: Matcher, at: int) -> Iterator[Match]:
     """What stands before "files": an extension, a glob, a word such as "python", or a name."""
     for end, cost, term in _terms(matcher, "kind", at):
-        yield end, cost, test_of(term)
+        if matcher.keys[end] not in _FOLDERS:  # "the archive folder" is one of that name
+            yield end, cost, test_of(term)
     key = matcher.keys[at]
     if key in RESERVED or not (text := matcher.words[at].text) or "/" in text:
         return
@@ -199,10 +200,14 @@ def drafts(matcher: Matcher, at: int) -> Iterator[Match]:
     for start, opening_cost, opening in _openings(matcher, at):
         for end, head_cost, draft in _heads(matcher, start, opening):
             cost = opening_cost + head_cost
-            if draft.says_all or not _has_existing_name(matcher, start, end):  # "logs" may be the folder
+            is_kind = draft.says_all or not _has_existing_name(
+                matcher, start, end
+            )  # "logs" may be the folder
+            if is_kind:
                 yield end, cost, draft
             for later, more, qualifiers in matcher.read("qualifiers", end):
-                if selection := with_clauses(draft.selection, qualifiers):
+                selection = with_clauses(draft.selection, qualifiers)
+                if selection and (is_kind or selection._replace(exclusions=()) != draft.selection):
                     yield later, cost + more, draft._replace(selection=selection)
 
 

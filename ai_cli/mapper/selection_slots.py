@@ -6,6 +6,7 @@ from ai_cli.mapper.matcher import Match, Matcher, SlotType
 from ai_cli.mapper.narrowing import test_of
 from ai_cli.mapper.selecting import Qualifiers, with_clauses
 from ai_cli.mapper.selection import Selection, Test
+from ai_cli.mapper.values import Path
 
 _COST = 3
 
@@ -26,6 +27,28 @@ def sought(matcher: Matcher, at: int) -> Iterator[Match]:
     """To "find *.log" is to look in the subfolders too, which the shell's `*.log` doesn't."""
     for end, cost, found in matcher.read("selection", at):
         yield end, cost, found._replace(max_depth=None, is_glob=False) if found.is_glob else found
+
+
+def folder_files(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A folder that stands for all the files in it, as in "count the lines in src"."""
+    for end, cost, folder in matcher.read("known-folder", at):
+        if matcher.around.is_folder(folder):
+            yield (
+                end,
+                cost + _COST,
+                Selection((Path(folder),), "file", exclusions=(Test("under", (".git",)),)),
+            )
+
+
+def folder_targets(matcher: Matcher, at: int) -> Iterator[Match]:
+    return (
+        (end, cost, found._replace(changes=True)) for end, cost, found in matcher.read("folder-files", at)
+    )
+
+
+def plain_targets(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Files only, and so no folder."""
+    return (match for match in matcher.read("targets", at) if match[2].type == "file")
 
 
 def one_of(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -90,7 +113,7 @@ def any_files(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def changed_files(matcher: Matcher, at: int) -> Iterator[Match]:
     """As in "what was modified today"."""
-    if matcher.read("terms:selection.stamp", at):
+    if matcher.read("terms:selection.stamp", at) or matcher.keys[at] in ("did", "have"):
         yield from (match for match in matcher.read("any-files", at) if match[0] > at)
 
 
@@ -123,6 +146,9 @@ SLOT_TYPES: dict[str, SlotType] = {
     "searched": place,
     "named-file": named_file,
     "sought": sought,
+    "folder-files": folder_files,
+    "folder-targets": folder_targets,
+    "plain-targets": plain_targets,
     "their": their,
     "found-targets": found_targets,
     "ordered": ordered,

@@ -38,6 +38,14 @@ def _named_column(matcher: Matcher, at: int) -> Iterator[Match]:
 
 
 def _input(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Text to be read. That of a .gz file is what it holds."""
+    for end, cost, value in matcher.read("bytes", at):
+        if isinstance(value, str) and value.endswith(".gz") and not value.endswith(".tar.gz"):
+            value = Reading(matcher.library.pattern("archives.list"), {"archive": value})
+        yield end, cost, value
+
+
+def _bytes(matcher: Matcher, at: int) -> Iterator[Match]:
     yield from matcher.read("listed", at)
     for end, cost, text in matcher.read("prose", at):
         yield end, cost, Reading(matcher.library.pattern("editing.echo"), {"text": text})
@@ -81,6 +89,10 @@ SLOT_TYPES: dict[str, SlotType] = {
     "files": paths.list_of("file"),
     "folder": paths.folder,
     "known-folder": paths.known_folder,
+    "there": paths.there,
+    "saved-file": paths.saved_file,
+    "existing-file": paths.existing_file,
+    "symlink": paths.symlink,
     "places": paths.places,
     "folders": names.several("folder"),
     "glob": paths.glob,
@@ -99,10 +111,13 @@ SLOT_TYPES: dict[str, SlotType] = {
     "quoted": names.quoted,
     "heading": tables.heading,
     "restated-column": tables.restated,
+    "item": tables.item,
+    "setting": tables.setting,
     "headings": tables.headings,
     "column-names": names.several("heading"),
     "marker": names.marker,
     "quoted-variable": names.quoted_variable,
+    "markers": names.markers,
     "prose": names.prose,
     "mark": names.mark,
     "earlier-output": _earlier_output,
@@ -110,6 +125,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "text-output": _text_output,
     "listed": _listed,
     "input": _input,
+    "bytes": _bytes,
     "output": _output,
     **runs.SLOT_TYPES,
     **selecting.SLOT_TYPES,

@@ -1,4 +1,4 @@
-"""What a table's name and first rows tell: its separator, and the headings of its columns."""
+"""What a named file's own text tells: a table's separator and headings, and the keys of a settings file."""
 
 from collections.abc import Iterator
 
@@ -62,9 +62,42 @@ def restated(matcher: Matcher, at: int) -> Iterator[Match]:
                 yield end, cost + more, Heading(column)
 
 
+def item(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A line that goes by the name of its file, as "each fruit" does in fruits.txt."""
+    key = matcher.keys[at]
+    if key.isalpha() and not matcher.library.is_plain_keyword(key):
+        stems = [word.text.lower().rpartition("/")[2].rpartition(".")[0] for word in matcher.words]
+        if key in stems or key + "s" in stems:
+            yield at + 1, 1, key
+
+
 def headings(matcher: Matcher, at: int) -> Iterator[Match]:
     """The first row of the one table that the request names and that exists. It takes no word."""
     named = {word.text for word in split(matcher.request) if word.text.lower().endswith((".csv", ".tsv"))}
     tables = [rows for path in named if (rows := _rows(path, matcher.around))]
     if len(tables) == 1:
         yield at, 0, tables[0][0]
+
+
+def _values_of(key: str, text: str) -> list[str]:
+    lines = (line.strip() for line in text.splitlines())
+    rests = (line.removeprefix(key).lstrip() for line in lines if line.startswith(key))
+    return [rest[1:].strip() for rest in rests if rest.startswith((":", "="))]
+
+
+def sets_once(text: str, key: str) -> bool:
+    """To a bare value, so that no quote, comment or nested block is lost with the old one."""
+    values = _values_of(key, text)
+    return len(values) == 1 and bool(values[0]) and set(values[0]).isdisjoint("#\"'[{|>")
+
+
+def setting(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A key that a settings file of the request sets: "change port to 80" is no change of the word."""
+    files = [
+        path
+        for here in range(len(matcher.words))
+        for _, _, path in matcher.read("types:text_shapes.settings-file", here)
+    ]
+    for end, _, key in matcher.read("name", at):
+        if matcher.keys[at] and any(_values_of(key, matcher.around.text_of(path)) for path in files):
+            yield end, 0, key

@@ -8,7 +8,7 @@ from ai_cli.mapper import commands
 from ai_cli.mapper.library import Pattern
 from ai_cli.mapper.selection import Selection
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.tables import Heading, has_header
+from ai_cli.mapper.tables import Heading, has_header, sets_once
 from ai_cli.mapper.values import Declined, Folder, Implied, Path, Reading, Slots, listed, sources_of
 
 Way = dict[str, Any]
@@ -88,6 +88,10 @@ def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
         return False
     if not words:
         return True
+    if words[0] == "endswith":
+        return bool(os.path.splitext(value)[1] == "." + slots[words[1]])
+    if words[0] == "sets":
+        return sets_once(around.text_of(value), slots[words[1]])
     if words[-1] == "table":
         is_named = any(isinstance(item, Heading) for other in slots.values() for item in listed(other))
         return isinstance(value, Path) and (is_named or has_header(value, around))
