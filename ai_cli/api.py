@@ -3,7 +3,8 @@
 import os
 from typing import NamedTuple
 
-from ai_cli.records import Change, Coverage, NoAnswer, Place, Proposal, Risk
+from ai_cli.portable import with_slashes
+from ai_cli.records import Change, Coverage, NoAnswer, Place, Proposal, Risk, Shell
 
 
 class Judgement(NamedTuple):
@@ -14,25 +15,25 @@ class Judgement(NamedTuple):
     changes: tuple[Change, ...]  # predicted, with absolute paths
 
 
-def translate(request: str, cwd: str | os.PathLike[str] = ".") -> Proposal | NoAnswer:
+def translate(request: str, cwd: str | os.PathLike[str] = ".", shell: Shell = "bash") -> Proposal | NoAnswer:
     """The command that the offline patterns give for `request`, or why they give none."""
     from ai_cli import mapper
 
-    return mapper.translate(request, _place(cwd))
+    return mapper.translate(request, _place(cwd, shell))
 
 
-def assess(command: str, cwd: str | os.PathLike[str] = ".") -> Judgement:
-    """How ai-cli would judge the bash `command`, were it run in `cwd` now."""
+def assess(command: str, cwd: str | os.PathLike[str] = ".", shell: Shell = "bash") -> Judgement:
+    """How ai-cli would judge `command`, were `shell` to run it in `cwd` now."""
     from ai_cli import assessment
     from ai_cli.config import from_environment
     from ai_cli.session import Options, Session
 
-    place = _place(cwd)
+    place = _place(cwd, shell)
     found = assessment.assess(
         Proposal(command, "literal"), Session(from_environment(place), place, Options())
     )
     return Judgement(*found.verdict[:2], found.undo.coverage, found.undo.limits, found.predicted.changes)
 
 
-def _place(cwd: str | os.PathLike[str]) -> Place:
-    return Place(os.path.realpath(cwd), dict(os.environ))
+def _place(cwd: str | os.PathLike[str], shell: Shell) -> Place:
+    return Place(with_slashes(os.path.realpath(cwd)), dict(os.environ), shell)

@@ -11,6 +11,7 @@ from ai_cli import config
 from ai_cli.errors import CLOSED_PIPE, FAILED, INTERRUPTED, AiCliError, UsageError, describe
 from ai_cli.records import Place, Risk
 from ai_cli.session import Options, Session
+from ai_cli.shell.dialects import users_shell
 from ai_cli.ui import arguments as command_line
 from ai_cli.ui.asking import terminal_asker
 from ai_cli.ui.console import Console
@@ -65,7 +66,7 @@ def _run(arguments: Namespace, console: Console) -> int:
 
 
 def _start_session(arguments: Namespace, console: Console) -> Session:
-    place = _here()
+    place = _here()._replace(shell=arguments.shell or users_shell(os.environ))
     may_ask = not (arguments.dry_run or arguments.print or arguments.yes)
     settings = config.load(
         place, lambda names: may_use_dotenv(console, place.cwd, names, may_ask), console.notice

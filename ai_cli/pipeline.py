@@ -105,7 +105,7 @@ class Pipeline:
         session, command = self._session, assessment.proposal.command
         carry_over = CarryOver() if carries_over else None
         launch = Launch(
-            command, session.place, self._front.streams(), carry_over.descriptor if carry_over else None
+            command, session.place, self._front.streams(), carry_over.channel if carry_over else None
         )
         try:
             return run_protected(launch, assessment.effects, assessment.undo, transaction, self._front)

@@ -9,7 +9,10 @@ from collections.abc import Mapping
 from enum import IntEnum, StrEnum
 from typing import Literal, NamedTuple
 
+from ai_cli.portable import with_slashes
+
 Category = Literal["files", "text", "system", "process", "network", "git", "packages", "dev"]
+Shell = Literal["bash", "zsh", "pwsh"]
 
 
 class Place(NamedTuple):
@@ -17,10 +20,11 @@ class Place(NamedTuple):
 
     cwd: str
     env: Mapping[str, str]
+    shell: Shell = "bash"  # the one dialect that is written, judged and run
 
     @classmethod
     def here(cls) -> "Place":
-        return cls(os.getcwd(), dict(os.environ))
+        return cls(with_slashes(os.getcwd()), dict(os.environ))
 
 
 class Intent(NamedTuple):

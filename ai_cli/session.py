@@ -54,7 +54,7 @@ class Session:
             return False
         while not os.path.isdir(cwd):
             cwd = os.path.dirname(cwd)
-        self.place = Place(cwd, {**self.place.env, "PWD": cwd})
+        self.place = self.place._replace(cwd=cwd, env={**self.place.env, "PWD": cwd})
         return True
 
     @property

@@ -148,7 +148,7 @@ def _shell(call: "Invocation", words: list[str]) -> None:
 def _elsewhere(call: "Invocation", words: list[str], as_text: bool) -> None:
     shell, here = call.shell, call.ledger
     there = Ledger(Disk(blind=True), ELSEWHERE.cwd)
-    scope = Scope(*ELSEWHERE, opaque=True)
+    scope = Scope(ELSEWHERE.cwd, ELSEWHERE.env, opaque=True)
     outer = call.scope
     shell.ledger = call.ledger = there
     call.scope = scope

@@ -1,46 +1,34 @@
-"""Starts a command in bash on the user's own terminal."""
+"""Starts a command in its shell, on the user's own terminal."""
 
 import os
-import shutil
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple, NoReturn
 
-from ai_cli.errors import AiCliError
+from ai_cli.portable import with_slashes
 from ai_cli.records import Place
 from ai_cli.run.report import Streams
+from ai_cli.shell import dialects
 
-# The trap uses only builtins, so it works whatever the command has done to PATH.
-_REPORTING_SCRIPT = (
-    "__ai_cli_report() { set +eux; local IFS=$'\\n' __ai_cli_name; builtin printf '%s\\0' \"$PWD\";"
-    " for __ai_cli_name in $(builtin compgen -e);"
-    ' do builtin printf "%s=%s\\0" "$__ai_cli_name" "${!__ai_cli_name}"; done; };'
-    " trap '{ __ai_cli_report >&DESCRIPTOR; } 2>/dev/null' EXIT;"
-    ' __ai_cli_command=$1; shift; eval -- "$__ai_cli_command"'
-)
-_SHELLS_OWN = ("_", "SHLVL")
+_SHELLS_OWN = ("_", "SHLVL", "PSModulePath")
+if sys.platform == "win32":
+    _INTERRUPTS = (signal.SIGINT, signal.SIGBREAK)
+else:
+    _INTERRUPTS = (signal.SIGINT, signal.SIGQUIT)
 
 
 class Launch(NamedTuple):
     command: str
     place: Place
     streams: Streams = Streams()
-    report_to: int | None = None  # a descriptor on which the shell leaves its folder and exports
+    report_to: int | str | None = (
+        None  # a descriptor or a file in which the shell leaves its folder and exports
+    )
 
     def argv(self) -> list[str]:
-        bash = shutil.which("bash")
-        if not bash:
-            raise AiCliError("bash is not installed, or not on PATH")
-        if self.report_to is None:
-            return [bash, "-c", "--", self.command, "bash"]
-        return [
-            bash,
-            "-c",
-            _REPORTING_SCRIPT.replace("DESCRIPTOR", str(self.report_to)),
-            "bash",
-            self.command,
-        ]
+        return dialects.argv(self.command, self.place, self.report_to)
 
 
 def run_plainly(launch: Launch) -> int:
@@ -50,7 +38,7 @@ def run_plainly(launch: Launch) -> int:
         finished = subprocess.run(
             launch.argv(),
             cwd=launch.place.cwd,
-            env=launch.place.env,
+            env=dialects.environment(launch.place),
             stdin=launch.streams.stdin,
             stdout=launch.streams.stdout,
             close_fds=False,
@@ -61,12 +49,13 @@ def run_plainly(launch: Launch) -> int:
 
 def become(launch: Launch, argv: list[str]) -> NoReturn:
     """Replaces a forked process with the command."""
-    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(ignored_by_python, signal.SIG_DFL)
+    if sys.platform != "win32":
+        for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(ignored_by_python, signal.SIG_DFL)
     os.dup2(launch.streams.stdin, 0)
     os.dup2(launch.streams.stdout, 1)
     os.chdir(launch.place.cwd)
-    os.execve(argv[0], argv, launch.place.env)
+    os.execve(argv[0], argv, dialects.environment(launch.place))
 
 
 def shell_status(returncode: int) -> int:
@@ -76,7 +65,7 @@ def shell_status(returncode: int) -> int:
 @contextmanager
 def leaving_interrupts_to_the_command() -> Iterator[None]:
     """A handler, unlike SIG_IGN, does not pass on to the command."""
-    earlier = {number: signal.signal(number, lambda *_: None) for number in (signal.SIGINT, signal.SIGQUIT)}
+    earlier = {number: signal.signal(number, lambda *_: None) for number in _INTERRUPTS}
     try:
         yield
     finally:
@@ -88,17 +77,25 @@ class CarryOver:
     """Brings a command's `cd` and `export` back to the session."""
 
     def __init__(self) -> None:
-        import fcntl
         import tempfile
 
-        with tempfile.TemporaryFile() as file:
-            # Far above the descriptors that scripts pick for themselves.
-            self.descriptor: int = fcntl.fcntl(file, fcntl.F_DUPFD, 200)
+        self.channel: int | str
+        if sys.platform == "win32":  # where a child can't be handed a descriptor
+            descriptor, self.channel = tempfile.mkstemp(prefix="ai-cli-")
+            os.close(descriptor)
+        else:
+            import fcntl
+
+            with tempfile.TemporaryFile() as file:
+                # Far above the descriptors that scripts pick for themselves.
+                self.channel = fcntl.fcntl(file, fcntl.F_DUPFD, 200)
 
     def finish(self, before: Place) -> Place:
-        with open(self.descriptor, "rb") as file:
+        with open(self.channel, "rb") as file:
             file.seek(0)
             fields = [os.fsdecode(field) for field in file.read().split(b"\0")[:-1]]
+        if isinstance(self.channel, str):
+            os.unlink(self.channel)
         if not fields:
             return before
         # Bash can't name the others, such as exported functions, so they stay as they were.
@@ -108,8 +105,8 @@ class CarryOver:
             if name in _SHELLS_OWN or not name.isidentifier()
         }
         for name, _, value in (field.partition("=") for field in fields[1:]):
-            if name not in _SHELLS_OWN:
-                env[name] = value
+            if name and name not in _SHELLS_OWN:
+                env[name.upper() if sys.platform == "win32" else name] = value
         with suppress(OSError):
-            return Place(os.path.realpath(fields[0], strict=True), env)
-        return Place(before.cwd, env)
+            return before._replace(cwd=with_slashes(os.path.realpath(fields[0], strict=True)), env=env)
+        return before._replace(env=env)

@@ -6,8 +6,8 @@ _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ01234567
 
 
 def quote(value: str) -> str:
-    """One bash word that stands for exactly `value`, in printable characters."""
-    if value and _PLAIN.issuperset(value):
+    """One word of bash or zsh that stands for exactly `value`, in printable characters."""
+    if value and _PLAIN.issuperset(value) and (value[0] != "=" or value == "="):  # to zsh, `=ls` is /bin/ls
         return value
     if value.isprintable():
         return "'" + value.replace("'", "'\\''") + "'"

@@ -38,8 +38,6 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         raise UsageError("give --print or --dry-run, not both")
     if arguments.batch and arguments.words:
         raise UsageError("--batch reads its requests from standard input, and takes no words")
-    if arguments.shell != "bash":
-        raise UsageError(f"this version writes, judges and runs only bash, not {arguments.shell}")
     return arguments
 
 
@@ -105,7 +103,7 @@ def _parser() -> _Parser:
     switch("--no-undo", "neither watch nor save")
     switch("--skip", "undo: leave files that have changed since")
     switch("--force", "undo: replace files that have changed since, keeping a copy")
-    add("--shell", choices=("bash", "zsh", "pwsh"), default="bash", metavar="bash", help="the dialect")
+    add("--shell", choices=("bash", "zsh", "pwsh"), help="the dialect (default: your shell, or else bash)")
     switch("--history", "show the history")
     switch("--clear-history", "forget the history")
     add("--import-history", metavar="FILE", help="take in ai-cli-llm's ai_cli_history.txt")

@@ -1,0 +1,1 @@
+"""PowerShell's quoting, its start, and the bridge to its own parser."""

@@ -1,0 +1,46 @@
+"""Whose sed, find or stat is on the PATH. That has nothing to do with the shell, and may differ for each."""
+
+import os
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
+from typing import Literal
+
+Tools = Literal["GNU", "BSD", "BusyBox"]
+
+_SYSTEMS_OWN: Tools = "BSD" if sys.platform == "darwin" or "bsd" in sys.platform else "GNU"
+_ANSWER_SECONDS = 2
+
+
+def tools(env: Mapping[str, str], program: str = "sed") -> Tools:
+    return _maker(program, env.get("PATH", os.defpath))
+
+
+@cache
+def _maker(program: str, search_path: str) -> Tools:
+    folders = filter(os.path.isabs, search_path.split(os.pathsep))
+    path = next((path for folder in folders if os.access(path := f"{folder}/{program}", os.X_OK)), None)
+    if path is None:
+        return _SYSTEMS_OWN
+    if os.path.islink(path) and os.readlink(path).endswith("busybox"):
+        return "BusyBox"
+    if path.startswith(("/bin/", "/usr/bin/")) and not os.path.exists("/etc/chimera-release"):
+        return _SYSTEMS_OWN  # which spares the usual call a process; Chimera is the Linux with BSD's tools
+    return _as_it_answers(path)
+
+
+def _as_it_answers(path: str) -> Tools:
+    """BSD's tools don't know `--version`."""
+    import subprocess
+
+    with suppress(OSError, subprocess.TimeoutExpired):
+        answer = subprocess.run(
+            [path, "--version"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_ANSWER_SECONDS,
+            check=False,
+        )
+        return "BSD" if answer.returncode or b"BSD" in answer.stdout else "GNU"
+    return _SYSTEMS_OWN
