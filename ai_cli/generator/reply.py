@@ -16,6 +16,8 @@ _RISKS = {"medium": Risk.MEDIUM, "high": Risk.HIGH, "critical": Risk.HIGH}
 # A model that forgets to double the backslash of `\bword` or `\f` writes a control character in JSON.
 _MISREAD_ESCAPES = str.maketrans({"\b": r"\b", "\f": r"\f"})
 
+# Held to a schema, a model that writes `cut -d " "` has ended the string, and may add only white space.
+_ENDED_BY_A_QUOTE = re.compile(r'\{\s*"command":\s*"(?:[^"\\]|\\.)*[ =]"\s+,')
 _THINKING_TAG = r"(?:think|thinking|thought|reasoning)>"
 _THINKING_STARTS = re.compile(rf"^[ \t]*<{_THINKING_TAG}", re.MULTILINE)
 _THINKING_ENDS = re.compile(rf"""</{_THINKING_TAG}(?!['"/|])""")  # not one that a command searches for
@@ -75,6 +77,8 @@ def _from_json(text: str) -> Answer:
         raise UnusableError("was broken JSON") from None
     if not isinstance(fields, dict) or not isinstance(fields.get("command", 0), str | None):
         raise UnusableError('had no "command" string')
+    if _ENDED_BY_A_QUOTE.match(text):
+        raise UnusableError("broke off where it opened a double quote, so use single ones")
     explanation = fields.get("explanation")
     lines = explanation[:_LONGEST_EXPLANATION].strip().splitlines() if isinstance(explanation, str) else ()
     words = "\n".join("".join(filter(str.isprintable, line.expandtabs(4))) for line in lines)

@@ -139,6 +139,7 @@ def test_commands_that_only_look_faulty(command):
         ("<think>\nls -la", "still thinking"),
         ("```bash\nrm -r build", "cut off"),
         ('{"command": "rm -r build', "broken JSON"),
+        ('{"command":"ls | cut -d " ,"explanation":"Cuts."}', "double quote"),
         ('{"cmd": "ls"}', 'no "command"'),
         ('{"command": ["ls", "pwd"]}', 'no "command"'),
         ('["ls", "pwd"]', 'no "command"'),
