@@ -41,7 +41,9 @@ class Proposer:
         if how in (Relation.NONE, Relation.REFERS):
             offline = offline or self._translate(line)
             if isinstance(offline, Proposal):
-                return offline
+                # After "list big files", "only delete the pdfs" may mean the big ones.
+                alone = (f'read on its own, not as following "{thread[0].request}"',) if thread else ()
+                return offline._replace(warnings=(*alone, *offline.warnings))
         self._thread, self._inherited = thread, len(thread)
         if how is Relation.ANOTHER:
             answer = self._alternative(thread)

@@ -109,6 +109,12 @@ def test_offline_a_follow_up_that_does_not_fit_is_never_read_alone_or_as_a_furth
     assert "Say the whole request" in Call().line("only the pdfs").error
 
 
+def test_a_line_that_could_be_a_follow_up_says_that_it_was_read_alone():
+    Call().line("find files larger than 10MB")
+    warnings = Call().line("now list the pdf files").assessment.proposal.warnings
+    assert warnings == ('read on its own, not as following "find files larger than 10MB"',)
+
+
 def test_an_edit_is_not_lost_to_a_revision():
     call = Call({}, Answer(Choice.EDIT, "rm b.log"), Answer(Choice.REVISE, "except a.log"))
     assert call.command("delete log files") == "rm b.log"
