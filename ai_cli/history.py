@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from ai_cli import failures
 from ai_cli.database import Database
 from ai_cli.errors import UsageError, describe
 from ai_cli.masking import mask, mask_together
@@ -53,6 +54,7 @@ class History:
 
     def clear(self) -> None:
         self._database.query("DELETE FROM history")
+        failures.forget()
 
     def import_text(self, path: str) -> tuple[int, int]:
         """Takes in ai-cli-llm's file, a command a line. Returns how many it held, and how many fitted."""

@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from ai_cli import config
 from ai_cli.errors import CLOSED_PIPE, FAILED, INTERRUPTED, AiCliError, UsageError, describe
@@ -17,6 +18,9 @@ from ai_cli.ui.asking import terminal_asker
 from ai_cli.ui.console import Console
 from ai_cli.ui.lines import Lines
 from ai_cli.ui.trusting import may_use_dotenv, set_trust
+
+if TYPE_CHECKING:
+    from ai_cli.shell.hooks import Hook
 
 # Lists of files are large and have no cycles, so Python's usual 700 would spend a fifth of the time on them.
 _COLLECT_EVERY = 200_000
@@ -49,7 +53,22 @@ def _run(arguments: Namespace, console: Console) -> int:
         set_trust(console, _here().cwd, subcommand[0] == "trust")
         return 0
 
-    session = _start_session(arguments, console)
+    if subcommand and subcommand[0] == "init":
+        from ai_cli.ui.hooks import print_hook
+
+        return print_hook(console, subcommand[1])
+    if "AI_CLI_HOOK" in os.environ:
+        from ai_cli.shell.hooks import Hook
+        from ai_cli.ui.hooks import serve_hook
+
+        session = _start_session(arguments, console, Hook.take_from(os.environ))
+        return serve_hook(console, session, lambda: _serve(arguments, subcommand, console, session))
+    return _serve(arguments, subcommand, console, _start_session(arguments, console, None))
+
+
+def _serve(
+    arguments: Namespace, subcommand: tuple[str, str] | None, console: Console, session: Session
+) -> int:
     if arguments.clear_history or arguments.import_history:
         from ai_cli.ui.history_options import change_history
 
@@ -65,9 +84,9 @@ def _run(arguments: Namespace, console: Console) -> int:
     return run_prompt(console, session)
 
 
-def _start_session(arguments: Namespace, console: Console) -> Session:
-    place = _here()._replace(shell=arguments.shell or users_shell(os.environ))
-    may_ask = not (arguments.dry_run or arguments.print or arguments.yes)
+def _start_session(arguments: Namespace, console: Console, hook: "Hook | None") -> Session:
+    place = _here()._replace(shell=arguments.shell or (hook.dialect if hook else users_shell(os.environ)))
+    may_ask = not (arguments.dry_run or arguments.print or arguments.yes or (hook and hook.line))
     settings = config.load(
         place, lambda names: may_use_dotenv(console, place.cwd, names, may_ask), console.notice
     )
@@ -78,6 +97,7 @@ def _start_session(arguments: Namespace, console: Console) -> Session:
     if arguments.model:
         settings.set_model(arguments.model, "--model")
     console.set_colour(not settings["NO_COLOR"])
+    console.set_theme(settings["AI_CLI_THEME"])
     console.logs = settings["DEBUG"]
     options = Options(
         goal="print" if arguments.print else "dry-run" if arguments.dry_run else "run",
@@ -85,7 +105,8 @@ def _start_session(arguments: Namespace, console: Console) -> Session:
         literal=arguments.command,
         approves=Risk[arguments.max_risk.upper()] if arguments.yes else None,
         undo=not arguments.no_undo,
-        lasting=not arguments.words,
+        lasting=not arguments.words or hook is not None,
+        hook=hook,
     )
     return Session(settings, place, options)
 

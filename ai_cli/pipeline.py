@@ -20,6 +20,7 @@ from ai_cli.wording import some_of
 if TYPE_CHECKING:
     from ai_cli.approval import Approval
     from ai_cli.assessment import Assessment
+    from ai_cli.failures import Failure
     from ai_cli.run.report import Report
     from ai_cli.undo.transaction import Transaction
 
@@ -30,14 +31,14 @@ class Pipeline:
         self._front = front
         self._keeps_history = session.options.goal == "run"
 
-    def handle(self, intent: Intent) -> Outcome:
-        """Takes a request, or shell text, as far as the session's options say."""
+    def handle(self, intent: Intent, failure: Failure | None = None) -> Outcome:
+        """Takes a request, shell text or a failure's fix as far as the session's options say."""
         if self._session.leave_vanished_folder():
             self._front.notice(f"the working folder is gone; now in {self._session.place.cwd}")
         outcome = Outcome(intent.text, category=intent.category)
         proposer = Proposer(intent, self._session, self._front)
         try:
-            answer = proposer.first()
+            answer = proposer.mended(failure) if failure else proposer.first()
             if isinstance(answer, NoAnswer):
                 status = 0 if answer.words and self._session.options.goal != "print" else NO_COMMAND
                 outcome = outcome._replace(
@@ -99,6 +100,7 @@ class Pipeline:
         return plan.carry_out(outcome, step_by_step=choice is Choice.STEP)
 
     def _run(self, assessment: Assessment, transaction: Transaction, carries_over: bool) -> Report:
+        from ai_cli.run.error_text import overhearing
         from ai_cli.run.executor import CarryOver, Launch
         from ai_cli.run.protection import run_protected
 
@@ -108,7 +110,10 @@ class Pipeline:
             command, session.place, self._front.streams(), carry_over.channel if carry_over else None
         )
         try:
-            return run_protected(launch, assessment.effects, assessment.undo, transaction, self._front)
+            with overhearing(assessment.effects, launch) as heard:
+                report = run_protected(launch, assessment.effects, assessment.undo, transaction, self._front)
+            session.note_run(command, report.status, heard.text)
+            return report
         finally:
             if carry_over:
                 session.place = carry_over.finish(session.place)

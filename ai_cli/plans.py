@@ -90,7 +90,8 @@ class Plan:
         if status == INTERRUPTED or self._session.options.approves is not None or not self._front.can_ask:
             return Recovery.STOP
         while (recovery := self._front.recover(status, offers)) is Recovery.REPAIR:
-            repaired = self._proposer.repaired(failed, status)
+            error_text = self._session.failure.error_text if self._session.failure else ""
+            repaired = self._proposer.repaired(failed, status, error_text)
             if isinstance(repaired, NoAnswer):
                 self._front.notice(repaired.reason)
                 repaired = failed  # which the user can edit

@@ -10,6 +10,7 @@ from ai_cli.records import Intent, NoAnswer, Proposal
 from ai_cli.session import Session
 
 if TYPE_CHECKING:
+    from ai_cli.failures import Failure
     from ai_cli.generator import Question
 
 ANOTHER = "another"
@@ -64,10 +65,20 @@ class Proposer:
         thread = self._with(current)
         return self._moved_on(thread, ANOTHER, self._alternative(thread))
 
-    def repaired(self, failed: Proposal, status: int, error_text: str = "") -> Proposal | NoAnswer:
+    def mended(self, failure: "Failure") -> Proposal | NoAnswer:
+        self._intent, self._request = Intent("shell", failure.command), f"!{failure.command}"
+        return self.repaired(Proposal(failure.command, "literal"), failure.status, failure.error_text)
+
+    def repaired(self, failed: Proposal, status: int | None, error_text: str = "") -> Proposal | NoAnswer:
         """`error_text` goes to the model as data, so pass it only where the user has asked for a repair."""
-        if self._session.settings.mode != "llm":
-            return NoAnswer("a repair needs a model")
+        from ai_cli import fixes
+        from ai_cli.failures import Failure
+
+        failure, place = Failure(failed.command, status, error_text), self._session.place
+        if offline := fixes.mend(failure, place):
+            return offline
+        if self._session.settings.mode != "llm" or status == 0:
+            return NoAnswer(fixes.why_none(failure, place))
         root = (*self._thread, Exchange(self._request))[0].request
         purpose = "run this" if self._intent.kind == "shell" else f"as part of: {root}"
         thread = (Exchange(purpose, failed.command, failed.source, status=status),)

@@ -12,6 +12,8 @@ from ai_cli.masking import secrets_of
 from ai_cli.records import Place, Risk
 
 if TYPE_CHECKING:
+    from ai_cli.failures import Failure
+    from ai_cli.shell.hooks import Hook
     from ai_cli.undo.store import Store
     from ai_cli.usage import Usage
 
@@ -25,6 +27,7 @@ class Options(NamedTuple):
     approves: Risk | None = None  # up to this, nothing is asked
     undo: bool = True
     lasting: bool = False  # more lines may follow, so `cd` and `export` are carried over
+    hook: "Hook | None" = None  # where a shell's hook has called
 
 
 class Session:
@@ -35,6 +38,18 @@ class Session:
         self.options = options
         self._records = options.goal == "run" and settings["HISTORY_SIZE"] > 0
         self.context = Context(self.id, lasts=self._records)
+        self.ran: list[tuple[str, int]] = []  # each command with its status
+        self.failure: Failure | None = None  # of the last of those
+
+    def note_run(self, command: str, status: int, error_text: str) -> None:
+        from ai_cli import failures
+
+        self.ran.append((command, status))
+        self.failure = failures.Failure(command, status, error_text, self.place.cwd) if status else None
+        if self.failure and self._records:
+            failures.keep(self.failure, self.secrets)
+        else:
+            failures.forget()
 
     @property
     def secrets(self) -> tuple[str, ...]:

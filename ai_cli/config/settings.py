@@ -84,6 +84,7 @@ SETTINGS = {
     "AI_CLI_WINDOW": Setting(lambda text: _count(text, 2048), "a number of tokens, from 2048 up"),
     "AI_CLI_PRICES": Setting(_prices, "MODEL=IN/OUT for a million tokens, with commas between models"),
     "AI_CLI_TIMEOUT": Setting(lambda text: _count(text, 1), "a whole number of seconds", "60"),
+    "AI_CLI_THEME": _one_of("dark", "light", "plain", default="dark"),
     "AI_CLI_STRICT": Setting(_switch, "on or off", "off"),
     "AI_CLI_WATCH": Setting(_switch, "on or off", "on"),
     "AI_CLI_REHEARSE": Setting(_switch, "on or off", "on"),

@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from ai_cli.config import BACKENDS
 from ai_cli.errors import UsageError
+from ai_cli.records import Place
 from ai_cli.shell.quoting import quote
 from ai_cli.version import VERSION
 
@@ -18,6 +19,9 @@ Turns plain English into a shell command, says what it will do, runs it on appro
   ai-cli undo [N | last N]        take back a change; also undo list, diff [N], size, purge [N]
   ai-cli redo                     take back the last undo
   ai-cli explain 'COMMAND'        say what a command does
+  ai-cli fix ['COMMAND']          repair the command that failed last, or this one
+  ai-cli init bash|zsh|fish|pwsh  print the shell's hook: Ctrl-G, `ai` and completion
+  ai-cli doctor                   say what works here, and how to get the rest
   ai-cli trust | untrust          let this folder's .env count, or stop that
   ai-cli patterns check           check your own patterns; also patterns save PHRASE"""
 _EPILOG = "Statuses: the command's own; 2 usage, 125 no command could be had, 126 declined or refused."
@@ -32,7 +36,7 @@ class _Parser(argparse.ArgumentParser):
 def parse(argv: Sequence[str]) -> argparse.Namespace:
     """Options may stand anywhere before `--`."""
     end = argv.index("--") if "--" in argv else len(argv)
-    arguments = _parser().parse_intermixed_args(argv[:end])
+    arguments = parser().parse_intermixed_args(argv[:end])
     arguments.words += argv[end + 1 :]
     if arguments.print and arguments.dry_run:
         raise UsageError("give --print or --dry-run, not both")
@@ -55,6 +59,14 @@ def as_subcommand(words: Sequence[str]) -> tuple[str, str] | None:
     match [word.lower() for word in words[:2]]:
         case ["trust" | "untrust" as name]:
             return name, ""
+        case ["doctor"]:
+            return "doctor", ""
+        case ["init"] | ["init", "bash" | "zsh" | "fish" | "pwsh"] if len(words) < 3:
+            return "init", "".join(words[1:]).lower()
+        case ["fix"] | ["fix", "it" | "that"] if len(words) < 3:
+            return "fix", ""
+        case ["fix", _] if len(words) == 2 and _looks_like_a_command(words[1]):
+            return "fix", words[1]
         case ["patterns", "check" | "save"]:
             return "patterns", " ".join(words[1:])
         case ["explain"]:
@@ -70,11 +82,17 @@ def _is_program(word: str) -> bool:
     return os.sep in word or bool(shutil.which(word))
 
 
+def _looks_like_a_command(text: str) -> bool:
+    from ai_cli.fixes import looks_like_a_command
+
+    return looks_like_a_command(text, Place.here())
+
+
 def _requoted(word: str) -> str:
     return f"'{word}'" if '"' in word else f'"{word}"'
 
 
-def _parser() -> _Parser:
+def parser() -> _Parser:
     parser = _Parser(
         prog="ai-cli",
         usage="ai-cli [options] [WORDS...]",

@@ -14,6 +14,7 @@ from ai_cli.records import Proposal
 from ai_cli.session import Session
 from ai_cli.ui.console import Console
 from ai_cli.ui.screen import Span
+from ai_cli.ui.themes import THEMES
 from ai_cli.wording import counted
 
 _HERE = "this session"
@@ -23,6 +24,7 @@ class Call(NamedTuple):
     console: Console
     session: Session
     text: str  # all that follows the command's name
+    owns_input: bool = False  # standard input holds our own lines
 
     @property
     def words(self) -> list[str]:
@@ -66,7 +68,8 @@ def _help(call: Call) -> None:
     for usage, does in rows:
         screen.line("  ", Span(usage.ljust(26), "cyan"), f" {does}")
     screen.line()
-    screen.line("undo, redo, help and exit need no slash. Tab completes; Ctrl-C drops a line; Ctrl-D leaves.")
+    screen.line("undo, redo, fix, help and exit need no slash.")
+    screen.line("Tab completes; Ctrl-C drops a line; Ctrl-D leaves.")
 
 
 def _leave(call: Call) -> None:
@@ -145,6 +148,31 @@ def _strict(call: Call) -> None:
     call.console.out.line("strict: " + ("on (only described or allowed programs run)" if is_on else "off"))
 
 
+def _theme(call: Call) -> None:
+    settings, console = call.session.settings, call.console
+    if call.text.lower() not in ("", *THEMES):
+        raise UsageError(f"usage: /theme {'|'.join(THEMES)}")
+    if call.text:
+        settings.set("AI_CLI_THEME", call.text, _HERE)
+        console.set_theme(settings["AI_CLI_THEME"])
+    remark = "; NO_COLOR is set, so it is not shown" if settings["NO_COLOR"] else ""
+    console.out.line(f"theme: {settings['AI_CLI_THEME']}{remark}")
+    if call.text:
+        console.out.line(Span(f"To keep it, set AI_CLI_THEME in {config_path()}", "dim"))
+
+
+def _fix(call: Call) -> Outcome:
+    from ai_cli.ui.fixing import fix
+
+    return fix(call.console, call.session, call.text, call.owns_input)
+
+
+def _doctor(call: Call) -> Outcome:
+    from ai_cli.ui.checkup import show_checkup
+
+    return show_checkup(call.console, call.session)
+
+
 def _explain(call: Call) -> Outcome:
     from ai_cli.effects.explain import explain as parts_of
     from ai_cli.ui.explaining import explain
@@ -202,6 +230,7 @@ BUILTINS = {
     ),
     "redo": Builtin(lambda call: _undo(call, is_redo=True), "", "Takes back the last undo"),
     "explain": Builtin(_explain, "COMMAND", "Says what a command does, and runs nothing"),
+    "fix": Builtin(_fix, "[COMMAND]", "Repairs the command that failed last, or this one"),
     "history": Builtin(_history, "", "What you asked, and what ran"),
     "mode": Builtin(
         _mode, "llm|fallback", "Patterns and then a model, or patterns only", ("llm", "fallback")
@@ -214,6 +243,8 @@ BUILTINS = {
     "context": Builtin(_about_models("show_context"), "[REQUEST]", "Shows what a model would be sent"),
     "clear": Builtin(_about_models("clear"), "[all]", "Forgets this folder's context", ("all",)),
     "strict": Builtin(_strict, "on|off", "Runs only programs that are described or allowed", ("on", "off")),
+    "theme": Builtin(_theme, "dark|light|plain", "The colours", tuple(THEMES)),
+    "doctor": Builtin(_doctor, "", "What works here, and how to get the rest"),
     "config": Builtin(_config, "", "The settings, and where each comes from"),
     "save": Builtin(_save, "PHRASE", "Makes a phrase mean the last command that ran"),
     "patterns": Builtin(_patterns, "check", "Checks your own patterns", ("check", "save")),

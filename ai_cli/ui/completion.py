@@ -1,30 +1,46 @@
-"""Completes slash commands, phrasings and paths."""
+"""Completes slash commands, what the grammar expects next, names in the folder, and earlier lines.
 
+It runs in a thread of its own, so a large folder or a slow look-up never holds up a key.
+"""
+
+import heapq
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
+from threading import Lock
 
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
 from ai_cli.errors import AiCliError
+from ai_cli.intent import MAX_REQUEST_LENGTH
 from ai_cli.mapper import phrasings
+from ai_cli.mapper.expecting import Expected, expected
 from ai_cli.session import Session
 from ai_cli.shell.quoting import quote_path
 from ai_cli.ui.builtins import BUILTINS
 from ai_cli.ui.screen import visible
+from ai_cli.ui.slot_values import values_for
 
 _MOST = 100
+_FEW_KINDS = 6  # with more, nearly anything could follow, and sizes or ports would be noise
+_FEW_KEYWORDS = 12
 _LAST_WORD = re.compile(r"""(?:^|(?<=[\s!]))(?:"[^"]*|'[^']*|[^\s"'!]*)$""")
-_BARE_WORDS = ("undo", "redo", "help", "exit")
+_BARE_WORDS = ("undo", "redo", "fix", "help", "exit")
+_FILE_KINDS = re.compile(r"file|path|input|target|selection|archive")
+_FOLDER_KINDS = re.compile(r"folder|places")
 
 
 class LineCompleter(Completer):
-    def __init__(self, session: Session) -> None:
+    """`mapper_turn` is held by whichever thread is using the mapper. `earlier` gives lines, oldest first."""
+
+    def __init__(self, session: Session, mapper_turn: Lock, earlier: Callable[[], Sequence[str]]) -> None:
         self._session = session
+        self._mapper_turn = mapper_turn
+        self._earlier = earlier
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
         line = document.text_before_cursor.lstrip()
@@ -33,44 +49,95 @@ class LineCompleter(Completer):
         if space and builtin and builtin.choices:
             yield from _starting_with(rest, builtin.choices)
         if name.startswith("/") and not space:
-            for known, (_, _, does, _) in BUILTINS.items():
+            for known, each in BUILTINS.items():
                 if f"/{known}".startswith(name):
-                    yield Completion(f"/{known}", -len(name), display_meta=does)
-        elif not (builtin and builtin.choices and name.startswith("/")):
-            # A name in the folder is what the user is more likely to be in the middle of.
-            paths = list(islice(self._paths(line), _MOST)) if space or line.startswith("!") else []
-            if paths and not line.endswith(" "):
-                yield from paths
-            else:
-                yield from islice(_starting_with(line, self._phrasings), _MOST)
-                yield from paths
+                    yield Completion(f"/{known}", -len(name), display_meta=each.does)
+        elif not (builtin and builtin.choices and name.startswith("/")) and len(line) <= MAX_REQUEST_LENGTH:
+            word = last[0] if (last := _LAST_WORD.search(line)) else ""
+            is_shell_text = line.startswith(("!", "/")) or self._session.options.literal
+            found = self._in_shell_text(line, word) if is_shell_text else self._in_english(line, word)
+            yield from islice(_distinct(line, found), _MOST)
+
+    def _in_shell_text(self, line: str, word: str) -> Iterable[Completion]:
+        is_program = word and "/" not in word and re.search(r"(^!?|[|;&])\s*$", line[: -len(word)])
+        names = self._programs(word) if is_program else self._paths(word, quote_path)
+        return names or self._recalled(line)
+
+    def _in_english(self, line: str, word: str) -> Iterable[Completion]:
+        before = line[: len(line) - len(word)]
+        kinds, keywords = self._expected(before)
+        values: list[Completion] = []
+        if len(kinds) <= _FEW_KINDS:
+            for value, meaning in values_for(kinds, before.lower().split(), self._session.place):
+                values += _starting_with(word, [value], meaning)
+        # Where the grammar has lost the thread, a model may still take the request.
+        wants_files = any(map(_FILE_KINDS.search, kinds)) or bool(before and not (kinds or keywords))
+        wants_paths = wants_files or any(map(_FOLDER_KINDS.search, kinds))
+        paths = self._paths(word, _quoted_for_english, not wants_files) if wants_paths else []
+        if values and not word and "duration" in kinds:
+            paths = []
+        if values or (paths and (word or len(kinds) <= _FEW_KINDS)):
+            return [*values, *paths]
+        likeliest = sorted(keywords, key=lambda keyword: -keywords[keyword])
+        words = list(_starting_with(word, filter(str.isalpha, likeliest)))
+        if not word and len(words) > _FEW_KEYWORDS:
+            words = []
+        found = [*self._recalled(line), *words, *islice(_starting_with(line, self._phrasings), _MOST), *paths]
+        return found or (self._paths(word, _quoted_for_english) if before else [])
+
+    def _expected(self, before: str) -> Expected:
+        with (
+            self._mapper_turn,
+            suppress(AiCliError),
+        ):  # a broken pattern file is reported when the line is sent
+            return expected(before, self._session.place)
+        return Expected({}, {})
 
     @cached_property
     def _phrasings(self) -> Sequence[str]:
-        with suppress(AiCliError):  # a broken pattern file is reported when the line is sent
+        with self._mapper_turn, suppress(AiCliError):
             return [*_BARE_WORDS, *phrasings()]
         return _BARE_WORDS
 
-    def _paths(self, line: str) -> Iterator[Completion]:
-        if not (last := _LAST_WORD.search(line)):
-            return
-        folder, start = os.path.split(last[0].lstrip("\"'"))
+    def _recalled(self, line: str) -> Iterator[Completion]:
+        return _starting_with(line, reversed(self._earlier()), "asked before")
+
+    def _programs(self, start: str) -> list[Completion]:
+        names: set[str] = set()
+        for folder in os.get_exec_path(dict(self._session.place.env)):
+            with suppress(OSError):
+                names.update(name for name in os.listdir(folder) if name.startswith(start))
+        return list(_starting_with(start, (name for name in sorted(names) if quote_path(name) == name)))
+
+    def _paths(self, word: str, quoted: Callable[[str], str], only_folders: bool = False) -> list[Completion]:
+        folder, start = os.path.split(word.lstrip("\"'"))
+        names: list[str] = []
         with (
             suppress(OSError, ValueError),
             os.scandir(os.path.join(self._session.place.cwd, os.path.expanduser(folder))) as entries,
         ):
-            fitting = [e for e in entries if e.name.startswith(start) and (start or e.name[0] != ".")]
-            for entry in sorted(fitting, key=lambda entry: entry.name):
-                slash = "/" if entry.is_dir() else ""
-                path = os.path.join(folder, entry.name) + slash
-                text = quote_path(path) if line.startswith("!") else _quoted_for_english(path)
-                if text.isprintable():
-                    yield Completion(text, -len(last[0]), display=visible(entry.name + slash))
+            fitting = (e for e in entries if e.name.startswith(start) and (start or e.name[0] != "."))
+            marked = (entry.name + "/" * entry.is_dir() for entry in fitting)
+            names = heapq.nsmallest(_MOST + 1, (n for n in marked if n.endswith("/") or not only_folders))
+        texts = ((quoted(os.path.join(folder, name)), name) for name in names[: _MOST - 1])
+        found = [Completion(text, -len(word), visible(name)) for text, name in texts if text.isprintable()]
+        # Or Tab would fill in what only the first hundred have in common.
+        more = [Completion(word, -len(word), "...", "type more")] if len(names) >= _MOST else []
+        return found + more
 
 
-def _starting_with(typed: str, candidates: Sequence[str]) -> Iterator[Completion]:
+def _starting_with(typed: str, candidates: Iterable[str], meaning: str = "") -> Iterator[Completion]:
     lowered = typed.lower()
-    return (Completion(text, -len(typed)) for text in candidates if text.lower().startswith(lowered))
+    fitting = (text for text in candidates if text.lower().startswith(lowered) and text.isprintable())
+    return (Completion(text, -len(typed), display_meta=meaning) for text in fitting)
+
+
+def _distinct(line: str, completions: Iterable[Completion]) -> Iterator[Completion]:
+    seen: set[str] = set()
+    for completion in completions:
+        if (result := line[: len(line) + completion.start_position] + completion.text) not in seen:
+            seen.add(result)
+            yield completion
 
 
 def _quoted_for_english(path: str) -> str:

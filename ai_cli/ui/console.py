@@ -29,6 +29,9 @@ class Console:
     def set_colour(self, colour: bool) -> None:
         self.err.colour = self.data.colour = colour
 
+    def set_theme(self, name: str) -> None:
+        self.err.chosen_theme = self.data.chosen_theme = name
+
     def notice(self, text: str) -> None:
         for line in text.split("\n"):
             self.err.line(Span("ai-cli:", "dim"), f" {line}")

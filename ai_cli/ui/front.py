@@ -90,7 +90,7 @@ class Front:
         self._console.err.line(Span(f"{name.capitalize()}:", "dim"))
 
     def show_command(self, command: str) -> None:
-        self._console.err.lines(command, "bold")
+        self._console.err.command(command)
 
     def approve(self, assessment: Assessment, needs_full_yes: bool, offers: Sequence[Choice]) -> Answer:
         if needs_full_yes:

@@ -21,6 +21,7 @@ class Lines:
         self.has_left = False
         self._console = console
         self._session = session
+        self._owns_input = owns_input
         self._front = Front(console, session, owns_input)
         self._pipeline = Pipeline(session, self._front)
 
@@ -64,6 +65,8 @@ class Lines:
         intent = self._read_as_shell_text(line) if self._session.options.literal else intents.parse(line)
         if intent.kind == "empty":
             return Outcome(line)
+        if intent.kind == "request" and line.lower() in ("fix", "fix it", "fix that"):
+            return self._run_builtin("fix", "")
         if intent.kind != "builtin":
             return self._pipeline.handle(intent)
         from ai_cli.ui.builtins import BUILTINS
@@ -87,7 +90,7 @@ class Lines:
         from ai_cli.ui import builtins
 
         try:
-            return builtins.run(name, builtins.Call(self._console, self._session, text))
+            return builtins.run(name, builtins.Call(self._console, self._session, text, self._owns_input))
         except builtins.Leave:
             self.has_left = True
             return Outcome("")

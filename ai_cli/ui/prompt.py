@@ -2,13 +2,18 @@
 
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
+from threading import Lock
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
-from prompt_toolkit.formatted_text import FormattedText
+from prompt_toolkit.document import Document
+from prompt_toolkit.formatted_text import ANSI, StyleAndTextTuples, to_formatted_text
 from prompt_toolkit.history import InMemoryHistory
+from prompt_toolkit.lexers import Lexer
 from prompt_toolkit.output import ColorDepth, create_output
+from prompt_toolkit.styles import DynamicStyle, Style
 
 from ai_cli.errors import AiCliError
 from ai_cli.history import History
@@ -16,51 +21,97 @@ from ai_cli.session import Session
 from ai_cli.ui.builtins import describe_mode
 from ai_cli.ui.completion import LineCompleter
 from ai_cli.ui.console import Console
+from ai_cli.ui.fixing import offer_fix
+from ai_cli.ui.highlighting import highlighted
 from ai_cli.ui.lines import Lines
-from ai_cli.ui.screen import Span, visible
+from ai_cli.ui.screen import Screen, Span, visible
+from ai_cli.ui.themes import painted
+from ai_cli.ui.toolbar import Toolbar, fitted
 from ai_cli.ui.warming import Warmer
 from ai_cli.version import VERSION
 
+# How long a busy thread may keep a key waiting, each time that the key needs the interpreter. Python's is 5 ms.
+_SWITCH_SECONDS = 0.0005
+_COLOURED = {"bottom-toolbar": "noreverse"}
+_PLAIN = _COLOURED | {"auto-suggestion": "italic", "completion-menu.completion.current": "reverse"}
+_STYLES = {False: Style.from_dict(_COLOURED), True: Style.from_dict(_PLAIN)}
+
 
 def run_prompt(console: Console, session: Session) -> int:
-    depth = None if console.err.colour else ColorDepth.MONOCHROME
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    screen, mapper_turn = console.err, Lock()
+    history = InMemoryHistory(_earlier_lines(console, session))
     reader = PromptSession[str](
-        history=InMemoryHistory(_earlier_lines(console, session)),
+        history=history,
         auto_suggest=AutoSuggestFromHistory(),
-        completer=LineCompleter(session),
+        completer=LineCompleter(session, mapper_turn, history.get_strings),
         complete_while_typing=False,
         complete_in_thread=True,
         reserve_space_for_menu=4,
         enable_suspend=True,
-        color_depth=depth,
+        lexer=_CommandLexer(screen, "" if session.options.literal else "!"),
+        style=DynamicStyle(lambda: _STYLES[screen.theme == "plain"]),
         output=create_output(sys.stderr),
     )
-    console.asker = _PromptAsker(PromptSession(color_depth=depth, output=reader.output, input=reader.input))
+    toolbar = Toolbar(session, screen, mapper_turn, reader.app.invalidate)
+    reader.bottom_toolbar = lambda: toolbar.text(reader.output.get_size().columns)
+    reader.default_buffer.on_text_changed += lambda buffer: toolbar.follow(buffer.text)
+    console.asker = _PromptAsker(PromptSession(output=reader.output, input=reader.input), screen)
     lines = Lines(console, session)
     _greet(console, session)
     warmer = Warmer(session)
     while not lines.has_left:
         warmer.keep_up()
+        reader.color_depth = ColorDepth.MONOCHROME if screen.theme == "plain" else None
         try:
-            lines.take(reader.prompt(_prompt_for(session)))
+            line = reader.prompt(lambda: _prompt_for(session, screen, reader.output.get_size().columns))
+            toolbar.stop()
+            runs = len(session.ran)
+            with mapper_turn:
+                lines.take(line)
+                if len(session.ran) > runs:
+                    offer_fix(console, session, "fix")
         except KeyboardInterrupt:
-            continue
+            toolbar.stop()
         except EOFError:
             break
     return 0
 
 
+class _CommandLexer(Lexer):
+    """Highlights a line that begins with `mark`."""
+
+    def __init__(self, screen: Screen, mark: str) -> None:
+        self._screen = screen
+        self._mark = mark
+
+    def lex_document(self, document: Document) -> Callable[[int], StyleAndTextTuples]:
+        if not document.text.startswith(self._mark):
+            return lambda number: [("", document.lines[number])]
+        lines = highlighted(document.text[len(self._mark) :])
+        lines[0].insert(0, (self._mark, "operator"))
+        return lambda number: [(self._style(style), text) for text, style in lines[number]]
+
+    def _style(self, name: str) -> str:
+        return to_formatted_text(ANSI(painted(" ", name, self._screen.theme)))[0][0]
+
+
 class _PromptAsker:
     """Shares the prompt's input, so that keys typed ahead reach the question they were meant for."""
 
-    def __init__(self, reader: PromptSession[str]) -> None:
+    def __init__(self, reader: PromptSession[str], screen: Screen) -> None:
         self._reader = reader
+        self._lexer = _CommandLexer(screen, "")
 
     def ask(self, question: str) -> str | None:
-        reply = self.edit(question, "")
+        reply = self._read(question, "", None)
         return reply and reply.strip()
 
     def edit(self, label: str, text: str) -> str | None:
+        return self._read(label, text, self._lexer)
+
+    def _read(self, label: str, text: str, lexer: Lexer | None) -> str | None:
+        self._reader.lexer = lexer
         with suppress(KeyboardInterrupt, EOFError):
             return self._reader.prompt(visible(label), default=text)
         return None
@@ -73,9 +124,10 @@ def _greet(console: Console, session: Session) -> None:
         console.err.line(Span(f"--{session.options.goal} is on: nothing will be run.", "yellow"))
 
 
-def _prompt_for(session: Session) -> FormattedText:
+def _prompt_for(session: Session, screen: Screen, columns: int) -> ANSI:
     folder = visible(os.path.basename(session.place.cwd) or os.sep)
-    return FormattedText([("ansicyan", folder), ("bold", " ai-cli> ")])
+    pieces = [*fitted([(folder, "cyan")], columns // 3), (" ai-cli> ", "bold")]
+    return ANSI("".join(painted(text, style, screen.theme) for text, style in pieces))
 
 
 def _earlier_lines(console: Console, session: Session) -> list[str]:

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ai_cli.records import Change, Coverage, Place, Risk
+from ai_cli.records import Change, Coverage, Place, Proposal, Risk, Verdict
 from ai_cli.ui.screen import Screen, Span, visible
 from ai_cli.wording import counted, relative, size_text
 
@@ -25,21 +25,29 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 def show_assessment(screen: Screen, assessment: Assessment) -> None:
     proposal = assessment.proposal
-    screen.lines(proposal.command, "bold")
-    if proposal.explanation:
-        origin = "" if proposal.source == "pattern" else f" ({proposal.source})"
-        screen.line("  ", Span(proposal.explanation + origin, "dim"))
-    for warning in proposal.warnings:
-        screen.line("  ", Span("note:", "yellow"), f" {warning}")
+    screen.command(proposal.command)
+    show_account(screen, proposal)
     for number, (step, verdict) in enumerate(zip(proposal.steps, assessment.steps, strict=False), 1):
         risk = Span(f"{verdict.risk!s:8}", _RISK_STYLES[verdict.risk])
         screen.line(f"  {number}. ", risk, " ", Span(step, "bold"))
     show_judgement(screen, assessment)
 
 
-def show_judgement(screen: Screen, assessment: Assessment) -> None:
-    verdict, undo = assessment.verdict, assessment.undo
+def show_account(screen: Screen, proposal: Proposal) -> None:
+    if proposal.explanation:
+        origin = "" if proposal.source == "pattern" else f" ({proposal.source})"
+        screen.line("  ", Span(proposal.explanation + origin, "dim"))
+    for warning in proposal.warnings:
+        screen.line("  ", Span("note:", "yellow"), f" {warning}")
+
+
+def show_risk(screen: Screen, verdict: Verdict) -> None:
     _labelled(screen, Span(f"risk: {verdict.risk}", _RISK_STYLES[verdict.risk]), verdict.reasons)
+
+
+def show_judgement(screen: Screen, assessment: Assessment) -> None:
+    undo = assessment.undo
+    show_risk(screen, assessment.verdict)
     if assessment.is_refused:
         return
     limits = undo.limits

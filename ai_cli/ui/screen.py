@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
+from ai_cli.ui.themes import painted
+
 if TYPE_CHECKING:
     from threading import Event
 
-_STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36", "alarm": "1;31"}
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _PATIENCE_SECONDS = 0.4
 
@@ -37,8 +38,13 @@ class Screen:
 
     def __init__(self, stream: TextIO, colour: bool = True) -> None:
         self._stream = stream
-        self._is_live = stream.isatty() and os.environ.get("TERM") != "dumb"
+        self.is_live = stream.isatty() and os.environ.get("TERM") != "dumb"
         self.colour = colour
+        self.chosen_theme = "dark"
+
+    @property
+    def theme(self) -> str:
+        return self.chosen_theme if self.colour and self.is_live else "plain"
 
     def line(self, *parts: str | Span) -> None:
         spans = (Span(part) if isinstance(part, str) else part for part in parts)
@@ -48,6 +54,15 @@ class Screen:
     def lines(self, text: str, style: str = "", indent: str = "") -> None:
         for line in text.split("\n"):
             self.line(indent, Span(line, style))
+
+    def command(self, command: str) -> None:
+        if self.theme == "plain":
+            self.lines(command)
+            return
+        from ai_cli.ui.highlighting import highlighted
+
+        for pieces in highlighted(command):
+            self.line(*map(Span._make, pieces))
 
     def verbatim(self, text: str) -> None:
         """For a program to read: the exact bytes, unless a terminal would act on them."""
@@ -60,7 +75,7 @@ class Screen:
     @contextmanager
     def working(self, what: str) -> Iterator[None]:
         """A spinner, once the wait has become noticeable."""
-        if not self._is_live:
+        if not self.is_live:
             yield
             return
         from threading import Event, Thread
@@ -80,7 +95,7 @@ class Screen:
         from rich.console import Console
         from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-        console = Console(file=self._stream, no_color=not self.colour)
+        console = Console(file=self._stream, no_color=self.theme == "plain")
         columns = SpinnerColumn(), TextColumn(what), TimeElapsedColumn()
         with Progress(
             *columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False
@@ -89,9 +104,4 @@ class Screen:
             done.wait()
 
     def _styled(self, span: Span) -> str:
-        text = visible(span.text)
-        return (
-            f"\x1b[{_STYLES[span.style]}m{text}\x1b[0m"
-            if span.style and self.colour and self._is_live
-            else text
-        )
+        return painted(visible(span.text), span.style, self.theme)

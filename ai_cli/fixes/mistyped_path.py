@@ -1,0 +1,55 @@
+"""`cat ntoes.txt` for `cat notes.txt`, in any part of a path."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ai_cli.fixes.case import Call, Case, Fix, value_of
+from ai_cli.fixes.slips import nearest, only
+from ai_cli.shell.quoting import quote_path
+from ai_cli.shell.tokens import Token
+
+_MUST_EXIST = ("path", "read", "edit", "attributes", "script", "chdir", "send", "pathspec", "delete")
+
+
+def fix(case: Case) -> Fix | None:
+    for call in case.calls_here:
+        for word in _needed_paths(call, case):
+            path, typed = case.path_of(word), value_of(word)
+            is_made_earlier = word.text in case.command[: call.start].split()
+            if path and not os.path.lexists(path) and not is_made_earlier and (meant := _meant(typed, case)):
+                return Fix(
+                    case.replacing(word, quote_path(meant)), f"there is no {typed}, but there is {meant}"
+                )
+    return None
+
+
+def _needed_paths(call: Call, case: Case) -> Iterator[Token]:
+    if "/" in call.program:
+        yield call.name
+    pairs = zip(call.redirects, call.redirects[1:], strict=False)
+    yield from (target for operator, target in pairs if operator.text == "<")
+    removed = call.operands("delete", "pathspec")
+    # What the command has itself removed is missing too, and its neighbour must not follow it.
+    may_have_worked = case.status is not None and (len(removed) > 1 or len(case.calls) > 1 or not case.status)
+    for word in call.operands(*_MUST_EXIST) if call.program != "touch" else ():
+        if not (word in removed and may_have_worked) or _is_blamed(value_of(word), case):
+            yield word
+
+
+def _is_blamed(path: str, case: Case) -> bool:
+    return path in (word.strip("'\"`:\u2018\u2019") for word in case.error_text.split())
+
+
+def _meant(typed: str, case: Case) -> str | None:
+    parts = typed.split("/")
+    for at, part in enumerate(parts):
+        folder = case.path("/".join([*parts[:at], ""]))
+        if part and not os.path.lexists(case.path("/".join(parts[: at + 1]))):
+            names: list[str] = []
+            with suppress(OSError):
+                names = os.listdir(folder)
+            if not (name := only(nearest(part, names))):
+                return None
+            parts[at] = name
+    return "/".join(parts)

@@ -1,0 +1,37 @@
+"""Makes a bash command fit for fish's command line: as it is where both read it alike, else by `bash -c`."""
+
+import re
+
+from ai_cli.shell.tokens import Token, tokens
+
+_OPERATORS = ("|", "&&", "||", ";")
+_REDIRECTS = ("<", ">", ">>", "2>", "2>>", "2>&", ">&")
+# Keywords and builtins that one shell lacks, or that take other arguments there.
+_OTHERWISE = """. : [[ } abbr alias and argparse begin bg bind block break builtin case command commandline
+    complete contains continue count declare dirs disown done emit end esac eval exec exit fg fi for function
+    functions hash help history jobs let local mapfile math not or path popd printf pushd random read readarray
+    readonly realpath return select set shift shopt source status string switch trap type typeset ulimit umask
+    unalias unset wait"""
+_SAME_WORD = r"""(?x)(?:~/|~$)?(?:
+    [\w@+=:,./-] | (?<=.)% | \*(?!\*) | \{\} | \\[;()'] | '[^'\\]*'
+    | "(?:[^"\\$`] | \$[A-Z][A-Z_]*(?![\w\[]))*" )*"""
+
+
+def as_fish(command: str) -> str:
+    if all(map(_is_read_alike, tokens(command))):
+        return command
+    escaped = command.replace("\\", "\\\\").replace("'", "\\'")
+    return f"bash -c '{escaped}'"
+
+
+def _is_read_alike(token: Token) -> bool:
+    match token.kind:
+        case "space":
+            return True
+        case "operator":
+            return token.text in _OPERATORS
+        case "redirect":
+            return token.text in _REDIRECTS
+        case "program" if token.text in _OTHERWISE.split():
+            return False
+    return token.kind != "assignment" and re.fullmatch(_SAME_WORD, token.text) is not None

@@ -1,0 +1,37 @@
+"""`ai-cli doctor`: shows the findings."""
+
+from collections.abc import Iterator
+
+from ai_cli import doctor
+from ai_cli.doctor import Finding
+from ai_cli.frontend import Outcome
+from ai_cli.session import Session
+from ai_cli.ui.console import Console
+from ai_cli.ui.hooks import current_script, how_to_install
+from ai_cli.ui.screen import Span
+
+_STYLES = {"ok": "green", "absent": "yellow", "broken": "red"}
+
+
+def show_checkup(console: Console, session: Session) -> Outcome:
+    with console.working("Checking"):
+        findings = [*doctor.findings(session), *_hook(session)]
+    for part, state, detail, remedy in findings:
+        console.out.line(Span(f"{state:7}", _STYLES[state]), Span(f"{part:8}", "bold"), detail)
+        if remedy:
+            console.out.line(" " * 15, Span("remedy: ", "dim"), remedy)
+    return Outcome("", details=(("findings", [finding._asdict() for finding in findings]),))
+
+
+def _hook(session: Session) -> Iterator[Finding]:
+    hook, place = session.options.hook, session.place
+    if not hook:
+        shell = "fish" if place.env.get("SHELL", "").endswith("fish") else place.shell
+        remedy = f"run `{how_to_install(shell)}`, and open a new terminal"
+        yield Finding("hook", "absent", "not loaded in this shell, so there is no Ctrl-G and no `ai`", remedy)
+    elif hook.stamp != current_script(hook.shell)[1]:
+        saving = how_to_install(hook.shell).partition(" && ")[0].partition("; ")[0]
+        remedy = f"run `{saving}`, and open a new terminal"
+        yield Finding("hook", "broken", f"{hook.shell} has loaded another version's", remedy)
+    else:
+        yield Finding("hook", "ok", f"loaded in {hook.shell}: Ctrl-G, Alt-G, `ai` and `ai fix`")

@@ -1,0 +1,60 @@
+"""`fix`: which failure is meant, and the offer that follows one."""
+
+from ai_cli import failures
+from ai_cli.errors import NO_COMMAND, AiCliError
+from ai_cli.failures import Failure
+from ai_cli.frontend import Outcome
+from ai_cli.masking import mask
+from ai_cli.pipeline import Pipeline
+from ai_cli.records import Intent
+from ai_cli.session import Session
+from ai_cli.ui.console import Console
+from ai_cli.ui.front import Front
+from ai_cli.ui.screen import Span
+
+_BY_A_SIGNAL = range(129, 160)
+
+
+class NothingToFixError(AiCliError):
+    status = NO_COMMAND
+
+
+def fix(console: Console, session: Session, command: str, owns_input: bool = False) -> Outcome:
+    session.leave_vanished_folder()
+    last = _last(session)
+    if not (command or last):
+        hint = "" if session.options.hook else "; with the hook (`ai-cli init`), fix knows your shell's too"
+        raise NothingToFixError(f"no failed command is known here; name one, as in fix 'gti status'{hint}")
+    failure = last if last and command in ("", last.command) else Failure(command)
+    if not command:
+        ending = f" (status {failure.status})" if failure.status is not None else ""
+        console.err.line(Span(f"Fixing: {failure.command}{ending}", "dim"))
+    pipeline = Pipeline(session, Front(console, session, owns_input))
+    return pipeline.handle(Intent("request", f"/fix {failure.command}"), failure)
+
+
+def offer_fix(console: Console, session: Session, how: str) -> None:
+    """Asks nothing, since many a status is no fault: grep's for "no match", diff's for "they differ"."""
+    from ai_cli.fixes import mend
+
+    failure = session.failure
+    if not failure or failure.status in _BY_A_SIGNAL:
+        return
+    ended = Span(f"It ended with status {failure.status}. ", "dim")
+    if mended := mend(failure, session.place):
+        console.err.line(ended, Span(f"`{how}` offers: ", "dim"), Span(mended.command, "cyan"))
+    elif session.settings.mode == "llm" and (backend := session.settings.backend):
+        sent = ", and sends it the error text" if failure.error_text else ""
+        console.err.line(ended, Span(f"`{how}` asks {backend.name} for a repair{sent}.", "dim"))
+
+
+def _last(session: Session) -> Failure | None:
+    """This session's, or else the calling shell's, or else the last that ai-cli ran in this folder."""
+    if session.ran:
+        return session.failure
+    hook, kept = session.options.hook, failures.kept(session.place.cwd)
+    if not (hook and hook.last_command.strip()):
+        return kept
+    last = Failure(hook.last_command.strip(), hook.last_status)
+    is_same = kept and (kept.command, kept.status) == (mask(last.command, session.secrets), last.status)
+    return last._replace(error_text=kept.error_text) if kept and is_same else last

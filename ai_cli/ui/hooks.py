@@ -1,0 +1,73 @@
+"""`ai-cli init`, and what goes back to the shell whose hook has called."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from ai_cli.errors import UsageError
+from ai_cli.records import Place
+from ai_cli.session import Session
+from ai_cli.shell.hooks import SUFFIXES, Hook, Record, Word, carried, script
+from ai_cli.ui import arguments
+from ai_cli.ui.console import Console
+
+
+def print_hook(console: Console, shell: str) -> int:
+    if shell not in SUFFIXES:
+        raise UsageError(f"usage: ai-cli init {'|'.join(SUFFIXES)}")
+    console.data.verbatim(current_script(shell)[0].removesuffix("\n"))
+    if console.data.is_live:
+        console.notice(f"that is the hook; to install it, run: {how_to_install(shell)}")
+    return 0
+
+
+def current_script(shell: str) -> tuple[str, str]:
+    return script(shell, list(_words()))
+
+
+def how_to_install(shell: str) -> str:
+    """As the script's own heading says."""
+    return current_script(shell)[0].split("\n")[1].lstrip("# ")
+
+
+def serve_hook(console: Console, session: Session, serve: Callable[[], int]) -> int:
+    """`serve` does what the arguments ask."""
+    hook, start = session.options.hook, session.place
+    if not hook:
+        console.notice("this shell's hook is another version's; save it anew with `ai-cli init`")
+        return serve()
+    if hook.line:
+        from ai_cli.ui.hotkey import answer_hotkey
+
+        return answer_hotkey(console, session, hook)
+    try:
+        status = serve()
+    finally:
+        _hand_back(hook, session, start)
+    if status and session.failure and console.err.is_live:
+        from ai_cli.ui.fixing import offer_fix
+
+        offer_fix(console, session, "ai fix")
+    return status
+
+
+def _hand_back(hook: Hook, session: Session, start: Place) -> None:
+    records = carried(start, session.place)
+    for command, status in session.ran:
+        records += Record("history", "", hook.as_typed(command)), Record("ran", str(status), command)
+    hook.answer(records)
+
+
+def _words() -> Iterator[Word]:
+    """Read from the parser and its help, so that completion can't drift from them."""
+    from ai_cli.ui.builtins import BUILTINS
+
+    parser = arguments.parser()
+    for action in parser._actions:
+        for flag in action.option_strings:
+            yield Word("-", flag, action.help or "")
+            yield from (Word(flag, choice) for choice in action.choices or ())
+    for usage, meaning in re.findall(r"(?m)^  ai-cli ([a-z].*?)  +(.+)$", parser.description or ""):
+        for name in re.findall(r"(?:^| \| )([a-z]+)\b", usage.partition("[")[0]):
+            yield Word("^", name, meaning.partition(";")[0])
+            choices = SUFFIXES if name == "init" else BUILTINS[name].choices if name in BUILTINS else ()
+            yield from (Word(name, choice) for choice in choices if not choice.startswith("-"))

@@ -1,0 +1,58 @@
+"""Ctrl-G in the user's shell: the line's English becomes a command, with its risk shown. Nothing is run."""
+
+from ai_cli import intent as intents
+from ai_cli.assessment import Assessment
+from ai_cli.errors import DECLINED, NO_COMMAND
+from ai_cli.frontend import Outcome
+from ai_cli.pipeline import Pipeline
+from ai_cli.records import Risk
+from ai_cli.session import Session
+from ai_cli.shell.hooks import Hook, Record
+from ai_cli.ui import rendering
+from ai_cli.ui.console import Console
+from ai_cli.ui.front import Front
+from ai_cli.ui.screen import Span
+
+
+def answer_hotkey(console: Console, session: Session, hook: Hook) -> int:
+    """The user's own shell will run the command, so it is judged as one that has no undo."""
+    console.asker = None
+    session.options = session.options._replace(goal="print", is_bare=False, undo=False)
+    front = Front(console, session, owns_input=True)
+    intent = intents.parse(hook.line or "")
+    if intent.kind == "builtin" and intent.text in ("undo", "redo"):
+        hook.answer([Record("line", "", " ".join(("ai", intent.text, *intent.arguments)))])
+        return 0
+    if intent.kind == "empty":
+        from ai_cli.ui.fixing import fix
+
+        outcome = fix(console, session, "")
+    else:
+        request = intent._replace(kind="request", text=(hook.line or "").strip())
+        outcome = Pipeline(session, front).handle(request if intent.kind == "builtin" else intent)
+    if not outcome.assessment:
+        front.conclude(outcome._replace(status=NO_COMMAND), session.place.cwd)
+        return NO_COMMAND
+    command = outcome.assessment.proposal.command
+    objection = outcome.assessment.ruling.reason if outcome.assessment.is_refused else ""
+    if not command.replace("\n", "").isprintable():
+        objection = "it holds characters that a command line would not show"
+    _show(console, outcome.assessment, session.place.cwd, is_offered=not objection)
+    if objection:
+        front.conclude(Outcome("", DECLINED, error=f"refused: {objection}"), session.place.cwd)
+        return DECLINED
+    hook.answer([Record("line", "", hook.as_typed(command))])
+    return 0
+
+
+def _show(console: Console, assessment: Assessment, cwd: str, is_offered: bool) -> None:
+    screen, proposal, verdict = console.err, assessment.proposal, assessment.verdict
+    if not is_offered:
+        screen.command(proposal.command)
+    rendering.show_account(screen, proposal)
+    rendering.show_risk(screen, verdict)
+    if is_offered and verdict.risk is not Risk.LOW:
+        rendering.show_preview(screen, assessment.predicted, cwd, in_full=False)
+        way = " - Enter runs it in your own shell, which can't be undone"
+        screen.line("  ", Span("undo: none", "red"), way)
+        screen.line(" " * 13, "- Alt-G runs it through ai-cli, which saves the files first")
