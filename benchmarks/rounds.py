@@ -16,6 +16,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -27,6 +28,7 @@ from ai_cli.records import Place, Proposal
 
 ROUNDS = Path(__file__).parent.parent / "tests/rounds"
 SECONDS = 20
+STORED_DAY = "2026-01-15"  # what "this week" means in a stored answer
 LARGEST_HASHED = 1 << 20
 ASKS_ORDER = re.compile(r"(?i)\b(sort|order|revers|backwards|alphabet|first|rank|upside)")
 # Arguments: the scratch folder, and the command.
@@ -35,10 +37,11 @@ findmnt -rno TARGET | grep -vxF "$1" | grep -v '^/\\(proc\\|sys\\|dev\\)' | xarg
 cd "$1/project"; exec setpriv --bounding-set=-all --inh-caps=-all bash -c "$2" """
 
 
-def surroundings(project):
+def surroundings(project, today=""):
     """The same on every machine, so that the stored answers are too."""
     place = Place(str(project), {"HOME": str(project.parent / "home")})
-    return Surroundings(place, "gnu", is_root=False, programs=(ROUNDS / "programs.txt").read_text().split())
+    programs = (ROUNDS / "programs.txt").read_text().split()
+    return Surroundings(place, "gnu", is_root=False, programs=programs, today=today)
 
 
 def fingerprint(path):
@@ -102,8 +105,9 @@ def judge(task, command, project):
 def score(path, project, options):
     tasks = [json.loads(line) for line in path.read_text().splitlines() if line.strip()]
     verdicts = Counter()
+    around = surroundings(project, STORED_DAY if options.accept else "")
     for number, task in enumerate(tasks, 1):
-        result, _ = answer(task["request"], library.load(), surroundings(project))
+        result, _ = answer(task["request"], library.load(), around)
         command = result.command if isinstance(result, Proposal) else None
         if options.accept:
             task["accepted"] = None if number in options.rejected else command
@@ -124,6 +128,7 @@ def main():
     parser.add_argument("--accept", action="store_true", help="store the answers as they are now")
     parser.add_argument("--except", dest="rejected", type=int, nargs="+", default=[], metavar="LINE")
     options = parser.parse_args()
+    sys.modules["en_core_web_sm"] = None  # the grammar alone, without the extra `nlp`
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["AI_CLI_HOME"] = scratch
         project = Path(scratch, "project")

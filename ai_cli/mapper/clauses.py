@@ -46,8 +46,9 @@ class ClauseReader:
         self._tries = 0
         self._furthest = 0
 
-    def read(self) -> list[Clause] | None:
-        """None unless every word has been accounted for."""
+    def read(self, as_one: bool = False) -> list[Clause] | None:
+        """None unless every word has been accounted for, and with `as_one` by a single pattern."""
+        self._tries = _MOST_CLAUSES_TRIED - 1 if as_one else 0
         return self._read(0, [], self.opening.around, Earlier())
 
     @property
@@ -88,17 +89,13 @@ class ClauseReader:
                 continue
             clauses, after = [*kept, Clause(reading, around)], _after(reading, around)
             left = Earlier(_referent(reading, earlier), reading if _shows(matcher, parse, reading) else None)
-            after = after._replace(is_changed=after.is_changed or not _only_lists(reading))
+            after = after._replace(is_changed=after.is_changed or not reading.pattern["finds"])
             whole = self._read(at + following, clauses, after, left)
             if left.output and _edits(reading) and not (whole and _is_saved(whole[len(kept)].reading)):
                 whole = self._read(at + following, clauses, after, left._replace(output=None))
             if whole:
                 return whole
         return None
-
-
-def _only_lists(reading: Reading) -> bool:
-    return bool(reading.pattern["finds"]) or reading.pattern["id"] == "sets.list"
 
 
 def _starts_afresh(reading: Reading, earlier: Earlier) -> bool:

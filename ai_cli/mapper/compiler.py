@@ -49,20 +49,13 @@ _PATTERN_KEYS = {
     "defaults": dict,
     "lines": bool,
     "finds": bool,
+    "reorders": bool,
     "summarises": bool,
 }
 _KEPT_AS_WRITTEN = (
-    "category",
-    "otherwise",
-    "it",
-    "enters",
-    "makes",
-    "inside",
-    "beside",
-    "lines",
-    "finds",
-    "summarises",
-)
+    "category", "otherwise", "it", "enters", "makes", "inside", "beside", "lines", "finds", "summarises",
+    "reorders",
+)  # fmt: skip
 
 
 def compile_documents(documents: Documents) -> Table:

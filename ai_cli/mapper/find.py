@@ -110,6 +110,8 @@ def command(selection: Selection, around: Surroundings) -> str:
     words = ["find", *["-L"] * selection.follows, *map(quote_path, roots), *["-xdev"] * selection.stays]
     takes_root = selection.type in ("", "folder") and (selection.whole_folders or selection.max_depth == 1)
     takes_root |= selection.type in ("", "folder") and Test("name", (".*",)) in selection.tests
+    if selection.with_root and (takes_root or selection.min_depth):
+        raise Declined("Name that folder in a request of its own.")
     if min_depth := max(selection.min_depth, int(takes_root)):
         words += ["-mindepth", str(min_depth)]
     if selection.max_depth is not None:

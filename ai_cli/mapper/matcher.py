@@ -69,6 +69,13 @@ class Matcher:
             found = self._memo[kind, at] = list(self._read(kind, at))
         return found
 
+    def assume(self, kind: str, at: int, matches: list[Match] | None) -> list[Match] | None:
+        """Sets what a type reads at this word, or with None forgets it. Gives what was set before."""
+        before = self._memo.pop((kind, at), None)
+        if matches is not None:
+            self._memo[kind, at] = matches
+        return before
+
     def read_past_filler(self, kind: str, at: int) -> list[Match]:
         found = self.read(kind, at)
         if self._is_filler[at]:

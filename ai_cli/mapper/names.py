@@ -40,6 +40,8 @@ def text(matcher: Matcher, at: int) -> Iterator[Match]:
         and matcher.keys[at - 1] in ("a", "an")
         and key in ("word", "string", "pattern", "text", "file")
     )
+    is_thing = matcher.keys[at - 1] in ("the", "its") and matcher.library.is_plain_keyword(key)
+    is_unsaid |= at > 0 and is_thing and matcher.words[at].text.islower()  # "without the header"
     is_unsaid |= key in ("file", "files") and matcher.keys[at - 1] == "text"
     if (key not in RESERVED or is_mentioned) and not (key and (is_unsaid or matcher.is_clipped(at))):
         value = matcher.words[at].text

@@ -14,20 +14,10 @@ from ai_cli.mapper.values import Glob, Path, Slots, Term
 from ai_cli.shell.literals import glob_literal
 
 _NAME_TESTS = ("name", "iname", "path")
-_SETTINGS = (
-    "root",
-    "depth",
-    "below",
-    "order",
-    "limit",
-    "skip",
-    "nocase",
-    "except",
-    "only",
-    "follows",
-    "stays",
+_SETTINGS = frozenset((
+    "root", "depth", "below", "order", "limit", "skip", "nocase", "except", "only", "has", "follows", "stays",
     "nothing",
-)
+))  # fmt: skip
 
 
 def narrowed(selection: Selection, term: Term, link: str = "") -> Selection | None:
@@ -36,7 +26,7 @@ def narrowed(selection: Selection, term: Term, link: str = "") -> Selection | No
     if instructions[0][0] == "root" and link in ("not", "except"):
         places = tuple(test for path in _values("{roots}", term.slots) for test in excluding(path))
         return selection._replace(exclusions=selection.exclusions + places)
-    if instructions == [["below", "2"]] and link in ("not", "except"):  # "not in subfolders"
+    if instructions in ([["below", "2"]], [["depth"]]) and link in ("not", "except"):  # "not in subfolders"
         return _with_setting(selection, "depth", [1])
     if instructions[0][0] not in _SETTINGS:
         if instructions[-1][0] == "root":  # "changed in logs today"
@@ -165,6 +155,8 @@ def _with_setting(selection: Selection, name: str, values: list[Any]) -> Selecti
             return selection._replace(exclusions=(*selection.exclusions, *_flattened(values)))
         case "only" if selection.type in ("", values[0]) and not selection.both:
             return selection._replace(type=values[0])
+        case "has" if selection.roots == (values[0],) and selection.type == "folder":
+            return selection._replace(with_root=True)
         case "nothing" | "follows" | "stays":
             return selection._replace(
                 follows=selection.follows or name == "follows", stays=selection.stays or name == "stays"

@@ -293,6 +293,10 @@ def existing_file(matcher: Matcher, at: int) -> Iterator[Match]:
     return (match for match in matcher.read("file", at) if matcher.around.exists(match[2]))
 
 
+def existing_paths(matcher: Matcher, at: int) -> Iterator[Match]:
+    return (match for match in matcher.read("paths", at) if all(map(matcher.around.exists, match[2])))
+
+
 def symlink(matcher: Matcher, at: int) -> Iterator[Match]:
     return (match for match in matcher.read("path", at) if os.path.islink(matcher.around.absolute(match[2])))
 

@@ -5,6 +5,7 @@ and keeps all of them.
 """
 
 from collections.abc import Container, Iterator
+from itertools import islice, pairwise, permutations
 
 from ai_cli.intent.words import Word, keys_of
 from ai_cli.mapper import commands
@@ -26,7 +27,7 @@ def with_loose_punctuation(
         text = word.text
         if word.quoted or word.key == "," or around.exists(text) or _is_introduced(words, at):
             continue
-        if text.endswith(_POSSESSIVES) and text.lower() not in vocabulary and len(keys_of(text)) == 1:
+        if text.endswith(_POSSESSIVES) and word.key not in vocabulary and len(keys_of(text)) == 1:
             text = text[:-2] + " 's"
         elif text.endswith("`") and text[:-1].isalpha():
             text = text[:-1]
@@ -45,7 +46,7 @@ def _is_introduced(words: list[Word], at: int) -> bool:
 
 def in_usual_words(words: list[Word], library: Library, around: Surroundings) -> list[Word]:
     """Reads "Counts all…" as "count all…", and each synonym as the word that the patterns use."""
-    words = _with_plain_verbs(words, library)
+    words = with_plain_verbs(words, library)
     keys = tuple(word.key for word in words)
     usual: list[Word] = []
     at = 0
@@ -66,7 +67,7 @@ def in_usual_words(words: list[Word], library: Library, around: Surroundings) ->
     return usual
 
 
-def _with_plain_verbs(words: list[Word], library: Library) -> list[Word]:
+def with_plain_verbs(words: list[Word], library: Library) -> list[Word]:
     verbs = library.keywords("words:wording.verb")
     plurals = library.keywords("words:wording.plural")
     plain = list(words)
@@ -117,3 +118,12 @@ def without_program(matcher: Matcher) -> Iterator[tuple[str, str]]:
         for end, _, slots in matcher.read("words:wording.program-last", at):
             if end == count:
                 yield dict(slots)["program"], matcher.typed(0, at)
+
+
+def reorderings(matcher: Matcher) -> Iterator[str]:
+    """The request with one of the parts between its commas put somewhere else."""
+    pauses = [-1, *(at for at, key in enumerate(matcher.keys) if key == ","), len(matcher.words)]
+    parts = [matcher.typed(a + 1, b) for a, b in pairwise(pauses) if b > a + 1]
+    if len(parts) in (2, 3) and "then" not in matcher.keys:
+        for order in islice(permutations(parts), 1, None):
+            yield ", ".join(order)

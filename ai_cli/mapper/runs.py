@@ -54,6 +54,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "asking": _asking,
     "modifier": _modifier,
     "typed-paths": _typed("paths"),
+    "typed-mode": _typed("mode"),
     "typed-new": _typed("newfile"),
     "typed-selection": _typed("selection"),
     "typed-question": _typed("words:wording.question"),

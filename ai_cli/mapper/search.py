@@ -1,5 +1,7 @@
 """Tries the readings of a request in turn: as typed, in the usual words, rephrased, with typos mended."""
 
+from contextlib import suppress
+
 from ai_cli.intent.words import Word, split
 from ai_cli.mapper.clauses import Clause, ClauseReader, Question
 from ai_cli.mapper.library import Library
@@ -25,14 +27,15 @@ class Search:
         from ai_cli.mapper import rewording, spelling
 
         text = rewording.with_loose_punctuation(request, words, self._library["vocabulary"], self._around)
-        usual = self._usual(split(text))
-        if usual != words:
-            reader = ClauseReader(text, usual, self._library, self._around)
-            if clauses := self._clauses(reader, is_original=text == request):
-                return clauses, []
-        if clauses := self._rephrased(reader) or self._with_program(reader):
+        loose = words if text == request else split(text)
+        for attempt in (rewording.with_plain_verbs(loose, self._library), self._usual(loose)):
+            if attempt != reader.opening.words:
+                reader = ClauseReader(text, attempt, self._library, self._around)
+                if clauses := self._clauses(reader, is_original=text == request):
+                    return clauses, []
+        if clauses := self._rephrased(reader) or self._with_program(reader) or self._reordered(reader):
             return clauses, []
-        for mended, notes in spelling.without_typos(split(text), self._library["vocabulary"], self._around):
+        for mended, notes in spelling.without_typos(loose, self._library["vocabulary"], self._around):
             for attempt in dict.fromkeys((tuple(mended), tuple(self._usual(mended)))):
                 if clauses := self._clauses(ClauseReader(text, list(attempt), self._library, self._around)):
                     return clauses, notes
@@ -57,6 +60,17 @@ class Search:
                 seen.add(text)
                 readers.append(ClauseReader(text, self._usual(split(text)), self._library, self._around))
                 if clauses := self._clauses(readers[-1]):
+                    return clauses
+        return None
+
+    def _reordered(self, reader: ClauseReader) -> list[Clause] | None:
+        """Only within one clause: the order of two is the order in which they run."""
+        from ai_cli.mapper import rewording
+
+        for text in rewording.reorderings(reader.opening):
+            other = ClauseReader(text, self._usual(split(text)), self._library, self._around)
+            with suppress(Question):
+                if clauses := other.read(as_one=True):
                     return clauses
         return None
 

@@ -117,6 +117,8 @@ def _heads(matcher: Matcher, at: int, draft: _Draft) -> Iterator[tuple[int, int,
     for start, cost, tests in [(at, 0, ()), *matcher.read("kinds", at)]:
         for end, more, noun in _terms(matcher, "noun", start):
             type, _, number = noun.meaning.partition(" ")
+            if number == "kinded" and not tests:  # "C sources", but "scripts" alone may be anything
+                continue
             named = having("" if type in ("any", "both") else type, tests, singular=number == "one")
             # What is done to "file names" must not be done to the files.
             marked = named.selection._replace(both=type == "both", is_vague=number == "names")
@@ -293,7 +295,9 @@ def _is_hidden(found: Selection) -> bool:
 
 
 def amended(found: Selection, qualifiers: Qualifiers) -> Selection:
-    if (result := with_clauses(found, qualifiers)) and result.order == found.order:
+    if (result := with_clauses(found, qualifiers)) and (
+        result.order == found.order or not (found.order or found.changes or "top" in result.order)
+    ):
         return result
     raise Declined("I can't tell which files are meant. Describe them in one piece.")
 

@@ -52,6 +52,7 @@ class Selection(NamedTuple):
     both: bool = False  # files and folders were both asked for
     deep: bool = False  # subfolders were asked for
     is_glob: bool = False  # its depth is 1 only because it was written as a shell glob
+    with_root: bool = False  # the starting folder was asked for too
     follows: bool = False  # goes through symbolic links
     stays: bool = False  # keeps to one file system
     is_vague: bool = False  # enough to list by, but not to change by

@@ -9,18 +9,28 @@ from ai_cli.mapper.values import Reading
 
 def _output(matcher: Matcher, at: int) -> Iterator[Match]:
     """What another command prints: named by its noun, or left by the clause before."""
+    yield from _earlier_output(matcher, at)
+    # A noun may start with its own input, as in "a.txt without its header". That is then a plain one.
+    plain = list(_plain_bytes(matcher, at))
+    inputs = {"bytes": plain, "input": list(_as_text(matcher, plain))}
+    before = {kind: matcher.assume(kind, at, matches) for kind, matches in inputs.items()}
+    found = [
+        (end, cost + 1, Reading(matcher.library.pattern(form.owner), slots))
+        for form in matcher.forms
+        if form.kind == "noun"
+        for end, cost, slots in matcher.match(form.template, at)
+    ]
+    for kind, matches in before.items():
+        matcher.assume(kind, at, matches)
+    # In "the first lines of a.txt in reverse", what is reversed is those lines, not the file.
+    yield from ((end, cost + 2 * bool(value.pattern["reorders"]), value) for end, cost, value in found)
+
+
+def _earlier_output(matcher: Matcher, at: int) -> Iterator[Match]:
     if earlier := matcher.earlier.output:
         yield at, 1, earlier
         for end, cost, _ in matcher.read("words:words.result", at):
             yield end, cost, earlier
-    for form in matcher.forms:
-        if form.kind == "noun":
-            for end, cost, slots in matcher.match(form.template, at):
-                yield end, cost + 1, Reading(matcher.library.pattern(form.owner), slots)
-
-
-def _earlier_output(matcher: Matcher, at: int) -> Iterator[Match]:
-    return (match for match in matcher.read("output", at) if match[2] is matcher.earlier.output)
 
 
 def _listed(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -38,15 +48,24 @@ def _named_column(matcher: Matcher, at: int) -> Iterator[Match]:
 
 
 def _input(matcher: Matcher, at: int) -> Iterator[Match]:
-    """Text to be read. That of a .gz file is what it holds."""
-    for end, cost, value in matcher.read("bytes", at):
+    return _as_text(matcher, matcher.read("bytes", at))
+
+
+def _as_text(matcher: Matcher, matches: list[Match]) -> Iterator[Match]:
+    """The text of a .gz file is what it holds."""
+    for end, cost, value in matches:
         if isinstance(value, str) and value.endswith(".gz") and not value.endswith(".tar.gz"):
             value = Reading(matcher.library.pattern("archives.list"), {"archive": value})
         yield end, cost, value
 
 
 def _bytes(matcher: Matcher, at: int) -> Iterator[Match]:
-    yield from matcher.read("listed", at)
+    yield from (match for match in matcher.read("listed", at) if match[2] is not matcher.earlier.output)
+    yield from _plain_bytes(matcher, at)
+
+
+def _plain_bytes(matcher: Matcher, at: int) -> Iterator[Match]:
+    yield from (match for match in _earlier_output(matcher, at) if match[2].pattern["lines"])
     for end, cost, text in matcher.read("prose", at):
         yield end, cost, Reading(matcher.library.pattern("editing.echo"), {"text": text})
     for end, cost, path in matcher.read("file", at):
@@ -93,6 +112,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "saved-file": paths.saved_file,
     "existing-file": paths.existing_file,
     "symlink": paths.symlink,
+    "existing-paths": paths.existing_paths,
     "places": paths.places,
     "folders": names.several("folder"),
     "glob": paths.glob,

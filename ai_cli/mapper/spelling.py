@@ -15,7 +15,9 @@ def without_typos(
     """Each suspect mended alone, since the others may be names; then two together."""
     mends = {}
     for at, word in enumerate(words):
-        is_suspect = 3 < len(word.key) < 20 and word.key.isalpha() and word.key not in vocabulary
+        is_suspect = (
+            (2 if at == 0 else 3) < len(word.key) < 20 and word.key.isalpha() and word.key not in vocabulary
+        )
         if is_suspect and not around.exists(word.text) and (keyword := _meant(word.key, vocabulary)):
             mends[at] = keyword
     if len(mends) > _MOST_TYPOS + 1:

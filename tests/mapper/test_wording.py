@@ -1,0 +1,129 @@
+"""Model-written requests: other ways to say one thing get its command, and near misses get none."""
+
+import sys
+
+import pytest
+
+from ai_cli.mapper import library, nearest, translate
+from ai_cli.mapper.surroundings import Surroundings
+from ai_cli.mapper.translator import answer
+from ai_cli.records import NoAnswer, Place
+
+FILES = {
+    "notes.txt": "a\n", "docs/guide.md": "g\n", "logs/a.log": "", "logs/archive/b.log": "", "a.png": "",
+    "a.jpg": "", "app.yaml": "port: 80\nname: 'x'\n", "t.csv": "city,amount\nOslo,3\n", "q.csv": 'a,b\n"x,y",1\n',
+}  # fmt: skip
+
+
+@pytest.fixture(autouse=True)
+def project(work, monkeypatch):
+    monkeypatch.setitem(sys.modules, "en_core_web_sm", None)
+    for name, text in FILES.items():
+        (work / name).parent.mkdir(parents=True, exist_ok=True)
+        (work / name).write_text(text)
+
+
+def read(request):
+    around = Surroundings(Place.here(), "gnu", False, ("magick",), today="2024-03-06")
+    return answer(request, library.load(), around)[0]
+
+
+@pytest.mark.parametrize(
+    ("plain", "others"),
+    [
+        (
+            "delete notes.txt",
+            ["Could you please delete notes.txt?", "Deletes notes.txt.", "notes.txt should be deleted",
+             "I want notes.txt gone", "I'm done with notes.txt, remove it", "nuke \u201cnotes.txt\u201d",
+             "delte notes.txt", "delete notes.txt, I don't need it anymore", "use rm to delete notes.txt"],
+        ),
+        (
+            "show the size of notes.txt",
+            ["notes.txt's size", "tell me how big notes.txt is", "determine the size of notes.txt"],
+        ),
+        ("chmod 600 notes.txt", ["change notes.txt's permissions to 600", "set notes.txt to rw-------",
+                                 "notes.txt: owner read/write, group nothing, others nothing"]),
+        ("show the last 20 lines of notes.txt", ["from notes.txt, print the last twenty lines",
+                                                 "take notes.txt and show its last 20 lines"]),
+        ("find files between 1MB and 5MB", ["find files between 1 and 5 MB", "files from 5 to 1 megabytes"]),
+        ("sum column 2 of t.csv", ["total amount in t.csv", "sum the amount column (the 2nd) of t.csv"]),
+        ("move guide.md from docs to logs", ["into logs, move docs/guide.md", "docs/guide.md belongs in logs"]),
+    ],
+)  # fmt: skip
+def test_these_say_the_same(plain, others):
+    command = read(plain).command
+    assert {other: read(other)[0] for other in others} == dict.fromkeys(others, command)
+
+
+@pytest.mark.parametrize(
+    ("words", "command"),
+    [
+        ('md5 of "a.iso"', "md5sum a.iso"),
+        ('md5 of the string "a.iso"', "printf %s a.iso | md5sum"),
+        ("disk usage of docs", "du -sh docs"),
+        ("delete the container folder", "rm -r container"),
+        ("convert a.png to jpg", "magick a.png a-2.jpg"),
+        ('echo "$HOME"', "printenv HOME"),
+        ("calculate 2 * (3 + 4)", """awk 'BEGIN { printf "%.15g\\n", 2 * (3 + 4) }'"""),
+        ("find files modified since 2:30 pm", "find . -type f -newermt 'today 14:30'"),
+        ("files changed this week", r"find . -type f \( -newermt 2024-03-04 ! -newermt 2024-03-11 \)"),
+        ("files modified in December", r"find . -type f \( -newermt 2023-12-01 ! -newermt 2024-01-01 \)"),
+        ("find *.log", "find . -type f -name '*.log'"),
+        ("tar up logs, leaving out the archive folder, as l.tgz", "tar -caf l.tgz --exclude=archive logs"),
+        ("count the rows of t.csv without the header", "tail -n +2 t.csv | wc -l"),
+        ("first 2 lines of notes.txt in reverse order", "head -n 2 notes.txt | tac"),
+        ("search for x in a.log.gz", "gzip -dc a.log.gz | grep -F -- x"),
+        ("change 80 to 81 in app.yaml", "sed -i 's/80/81/g' app.yaml"),
+        ("replace a with b in notes.txt without changing the file", "sed 's/a/b/g' notes.txt"),
+        ("create three folders named x, y and z", "mkdir -p x y z"),
+    ],
+)
+def test_gets_this_command(words, command):
+    assert read(words)[0] == command
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        ("print the text file", ""),
+        ("notes.txt should not be deleted", ""),
+        ("I don't want notes.txt deleted", ""),
+        ("use rm to move notes.txt to docs", ""),
+        ("append really good to notes.txt", ""),
+        ("delete $FOO/notes.txt", "$FOO is not set"),
+        ("create two folders named x, y and z", ""),
+        ("sum the amount column (the 1st) of t.csv", ""),
+        ("sum column 2 of q.csv", "quoted cells"),
+        ("change name to y in app.yaml", "which text"),
+        ("sort notes.txt and save it to a new file", "be called"),
+        ("delete all .log files, following symlinks", "wherever the links lead"),
+        ("delete all .log files except the 5 newest", "nothing to do"),
+        ("search for a word in all files", ""),
+    ],
+)
+def test_gets_none(words, reason):
+    result = read(words)
+    assert isinstance(result, NoAnswer), result
+    assert reason in result.reason
+
+
+def test_a_unit_is_no_folder():
+    assert "pixels" not in read("size of a.jpg in pixels")[0]
+
+
+def test_a_variable_in_a_path_is_its_value(monkeypatch):
+    monkeypatch.setenv("OUT", "my docs")
+    assert read("copy notes.txt to $OUT/n.txt").command == "cp -n notes.txt 'my docs/n.txt'"
+
+
+def test_a_variable_in_a_text_stays_text_and_is_pointed_out():
+    assert read('append "cd $HOME" to notes.txt').warnings == (
+        "$HOME stays text, and is not replaced by its value",
+    )
+
+
+def test_the_nearest_examples_come_with_their_commands(place):
+    near = nearest("frobnicate the biggest log files", place, 3)
+    assert len(near) == 3
+    assert any("log" in request for request, _ in near)
+    assert near == [(request, translate(request, place).command) for request, _ in near]

@@ -1,0 +1,40 @@
+"""Rounds of model-written requests keep the answers that were judged right.
+
+After a change that alters one, judge and store it with `benchmarks/rounds.py`.
+"""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from ai_cli.mapper import library
+from ai_cli.mapper.surroundings import Surroundings
+from ai_cli.mapper.translator import answer
+from ai_cli.records import Place
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture(scope="module")
+def around(tmp_path_factory):
+    scratch = tmp_path_factory.mktemp("rounds")
+    project = scratch / "project"
+    project.mkdir()
+    env = {"PATH": os.environ["PATH"], "HOME": str(scratch)}
+    subprocess.run(["bash", HERE / "project.sh"], cwd=project, env=env, check=True)
+    place = Place(str(project), {"HOME": str(scratch / "home")})
+    programs = (HERE / "programs.txt").read_text().split()
+    return Surroundings(place, "gnu", is_root=False, programs=programs, today="2026-01-15")
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in HERE.glob("*.jsonl")))
+def test_each_request_keeps_its_accepted_answer(name, around, monkeypatch):
+    monkeypatch.setitem(sys.modules, "en_core_web_sm", None)
+    tasks = [json.loads(line) for line in (HERE / name).read_text().splitlines()]
+    answers = {task["request"]: answer(task["request"], library.load(), around)[0] for task in tasks}
+    commands = {request: getattr(result, "command", None) for request, result in answers.items()}
+    assert commands == {task["request"]: task["accepted"] for task in tasks}
