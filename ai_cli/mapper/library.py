@@ -14,7 +14,7 @@ Pattern = dict[str, Any]
 
 
 class Form(NamedTuple):
-    """One wording. `owner` is its pattern's id, or else the question to ask or the sentence to read instead."""
+    """One wording. `owner` is its pattern's id, the question to ask, or the sentence to read instead."""
 
     owner: str
     kind: str  # say, noun, ask or rephrasing

@@ -36,8 +36,8 @@ class Search:
         if clauses := self._rephrased(reader) or self._with_program(reader) or self._reordered(reader):
             return clauses, []
         for mended, notes in spelling.without_typos(loose, self._library["vocabulary"], self._around):
-            for attempt in dict.fromkeys((tuple(mended), tuple(self._usual(mended)))):
-                if clauses := self._clauses(ClauseReader(text, list(attempt), self._library, self._around)):
+            for keys in dict.fromkeys((tuple(mended), tuple(self._usual(mended)))):
+                if clauses := self._clauses(ClauseReader(text, list(keys), self._library, self._around)):
                     return clauses, notes
         return None
 

@@ -42,7 +42,7 @@ def _words(matcher: Matcher, name: str, at: int) -> list[Match]:
 
 def kind(matcher: Matcher, at: int) -> Iterator[Match]:
     """What stands before "files": an extension, a glob, a word such as "python", or a name."""
-    for end, cost, term in _terms(matcher, "kind", at):
+    for end, cost, term in matcher.read("terms:selection_kinds.kind", at):
         if matcher.keys[end] not in _FOLDERS:  # "the archive folder" is one of that name
             yield end, cost, test_of(term)
     key = matcher.keys[at]
@@ -75,7 +75,7 @@ def _names_folders(matcher: Matcher, at: int) -> bool:
 
 def kind_noun(matcher: Matcher, at: int) -> Iterator[Match]:
     """A kind that needs no "files" after it, such as "pictures" and "PDFs"; or one that has it."""
-    for end, cost, term in _terms(matcher, "kind-noun", at):
+    for end, cost, term in matcher.read("terms:selection_kinds.kind-noun", at):
         yield end, cost, test_of(term)
     key = matcher.keys[at]
     extension = key if at and matcher.keys[at - 1] in ("every", "each") else key[:-1] * key.endswith("s")
@@ -83,9 +83,7 @@ def kind_noun(matcher: Matcher, at: int) -> Iterator[Match]:
     if len(extension) > 2 and key != "docs" and extension in matcher.library.keywords(_EXTENSIONS):
         yield at + 1, _COST, Test("iname", ("*." + extension,))
     for end, cost, test in matcher.read("any-kind", at):
-        if matcher.keys[end] == "files":
-            yield end + 1, cost, test
-        elif (
+        if matcher.keys[end] == "files" or (
             matcher.keys[end] in ("archives", "scripts", "images", "documents")
             and "." in matcher.words[at].text
         ):

@@ -119,7 +119,7 @@ def changed_files(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def code(matcher: Matcher, at: int) -> Iterator[Match]:
     """A language that stands for its files, as in "lines of python in src"."""
-    for end, cost, term in matcher.read("terms:selection.kind", at):
+    for end, cost, term in matcher.read("terms:selection_kinds.kind", at):
         start = end + 2 * (matcher.keys[end : end + 2] == ["are", "there"])
         start += matcher.keys[start] == "are"
         for later, more, found in matcher.read("any-files", start):

@@ -11,7 +11,8 @@ from ai_cli.records import NoAnswer, Place
 
 FILES = {
     "notes.txt": "a\n", "docs/guide.md": "g\n", "logs/a.log": "", "logs/archive/b.log": "", "a.png": "",
-    "a.jpg": "", "app.yaml": "port: 80\nname: 'x'\n", "t.csv": "city,amount\nOslo,3\n", "q.csv": 'a,b\n"x,y",1\n',
+    "a.jpg": "",
+    "app.yaml": "port: 80\nname: 'x'\n", "t.csv": "city,amount\nOslo,3\n", "q.csv": 'a,b\n"x,y",1\n',
 }  # fmt: skip
 
 
@@ -34,7 +35,7 @@ def read(request):
         (
             "delete notes.txt",
             ["Could you please delete notes.txt?", "Deletes notes.txt.", "notes.txt should be deleted",
-             "I want notes.txt gone", "I'm done with notes.txt, remove it", "nuke \u201cnotes.txt\u201d",
+             "I want notes.txt gone", "I'm done with notes.txt, remove it", "toss \u201cnotes.txt\u201d",
              "delte notes.txt", "delete notes.txt, I don't need it anymore", "use rm to delete notes.txt"],
         ),
         (
@@ -47,7 +48,8 @@ def read(request):
                                                  "take notes.txt and show its last 20 lines"]),
         ("find files between 1MB and 5MB", ["find files between 1 and 5 MB", "files from 5 to 1 megabytes"]),
         ("sum column 2 of t.csv", ["total amount in t.csv", "sum the amount column (the 2nd) of t.csv"]),
-        ("move guide.md from docs to logs", ["into logs, move docs/guide.md", "docs/guide.md belongs in logs"]),
+        ("move guide.md from docs to logs", ["into logs, move docs/guide.md",
+                                             "docs/guide.md belongs in logs"]),
     ],
 )  # fmt: skip
 def test_these_say_the_same(plain, others):
