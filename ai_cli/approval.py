@@ -24,8 +24,25 @@ class Approval:
         self._session = session
         self._front = front
 
+    def judge(self, proposal: Proposal, may_watch: bool = True) -> Assessment:
+        return assess(proposal, self._session, may_watch)
+
+    def foresee(self, assessment: Assessment) -> Preview:
+        """What is shown where nobody is asked."""
+        return assessment.predicted
+
+    def glance(self, assessment: Assessment) -> Preview:
+        """What is shown with the question."""
+        return self.preview(assessment, GLANCE_SECONDS)
+
+    def offers(self, assessment: Assessment, proposer: Proposer | None) -> tuple[Choice, ...]:
+        if not proposer:
+            return Choice.SKIP, Choice.EDIT, Choice.EXPLAIN, Choice.PREVIEW
+        offers = Choice.EDIT, Choice.REVISE, Choice.EXPLAIN, Choice.PREVIEW, Choice.ANOTHER
+        return (Choice.STEP, *offers) if assessment.steps else offers
+
     def assess(self, proposal: Proposal) -> Assessment:
-        assessment = assess(proposal, self._session)
+        assessment = self.judge(proposal)
         method = assessment.undo.method.name.lower()
         self._front.trace(f"source: {proposal.source}; risk: {assessment.verdict.risk}; saving: {method}")
         return assessment
@@ -41,7 +58,7 @@ class Approval:
         is_approved = is_approved_already(assessment, self._session)
         if not (assessment.is_refused or is_approved) and self._front.can_ask:
             return self.ask(assessment, request, proposer)
-        self._front.show(assessment, assessment.predicted)
+        self._front.show(assessment, self.foresee(assessment))
         if is_approved and not assessment.is_refused:
             return Decision(assessment, Choice.RUN)
         return Decision(assessment, Choice.DECLINE, _objection(assessment))
@@ -49,7 +66,7 @@ class Approval:
     def ask(self, assessment: Assessment, request: str, proposer: Proposer | None) -> Decision:
         """Here the user is deciding, so whatever they arrive at is put to them again."""
         while not assessment.is_refused:
-            self._front.show(assessment, self.preview(assessment, GLANCE_SECONDS))
+            self._front.show(assessment, self.glance(assessment))
             choice, successor = self._deliberate(assessment, request, proposer)
             if choice in (Choice.DECLINE, Choice.SKIP, Choice.STEP):
                 return Decision(assessment, choice, "not run" if choice is Choice.DECLINE else "")
@@ -65,11 +82,11 @@ class Approval:
         self, assessment: Assessment, request: str, proposer: Proposer | None
     ) -> tuple[Choice, Assessment]:
         """Asks until the user approves (the same proposal, judged afresh), changes it or declines."""
-        offers = _offers(assessment, proposer)
+        offers = self.offers(assessment, proposer)
         while True:
             answer = self._front.approve(assessment, needs_full_yes(assessment, self._session), offers)
             if answer.choice is Choice.RUN:
-                return answer.choice, assess(assessment.proposal, self._session, assessment.may_watch)
+                return answer.choice, self.judge(assessment.proposal, assessment.may_watch)
             if answer.choice in (Choice.DECLINE, Choice.SKIP, Choice.STEP):
                 return answer.choice, assessment
             if answer.choice is Choice.PREVIEW:
@@ -78,13 +95,6 @@ class Approval:
                 self._front.notice(changed.reason)
             else:
                 return answer.choice, self.assess(changed)
-
-
-def _offers(assessment: Assessment, proposer: Proposer | None) -> tuple[Choice, ...]:
-    if not proposer:
-        return Choice.SKIP, Choice.EDIT, Choice.EXPLAIN, Choice.PREVIEW
-    offers = Choice.EDIT, Choice.REVISE, Choice.EXPLAIN, Choice.PREVIEW, Choice.ANOTHER
-    return (Choice.STEP, *offers) if assessment.steps else offers
 
 
 def _changed(proposal: Proposal, answer: Answer, proposer: Proposer | None) -> Proposal | NoAnswer:

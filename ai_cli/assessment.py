@@ -48,8 +48,11 @@ class Assessment(NamedTuple):
 
 
 def assess(proposal: Proposal, session: Session, may_watch: bool = True) -> Assessment:
+    return weigh(proposal, analyse(proposal.command, session.place), session, may_watch)
+
+
+def weigh(proposal: Proposal, effects: Effects, session: Session, may_watch: bool = True) -> Assessment:
     settings, place = session.settings, session.place
-    effects = analyse(proposal.command, place)
     store = session.store if session.options.undo and effects.changes_files else None
     undo = plan_undo(effects, place, store, may_watch and settings["AI_CLI_WATCH"])
     verdict = classify(effects, undo.files, place)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from ai_cli import config
 from ai_cli.errors import CLOSED_PIPE, FAILED, INTERRUPTED, AiCliError, UsageError, describe
 from ai_cli.records import Place, Risk
-from ai_cli.session import Options, Session
+from ai_cli.session import AgentOptions, Options, Session
 from ai_cli.shell.dialects import users_shell
 from ai_cli.ui import arguments as command_line
 from ai_cli.ui.asking import terminal_asker
@@ -49,6 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(arguments: Namespace, console: Console) -> int:
     console.as_json, console.verbose = arguments.json, arguments.verbose
     subcommand = None if arguments.command else command_line.as_subcommand(arguments.words)
+    subcommand = command_line.as_task(arguments) or subcommand
     if subcommand and subcommand[0] in ("trust", "untrust"):
         set_trust(console, _here().cwd, subcommand[0] == "trust")
         return 0
@@ -73,6 +74,10 @@ def _serve(
         from ai_cli.ui.history_options import change_history
 
         return change_history(console, session, arguments.clear_history, arguments.import_history)
+    if command_line.opens_agent(arguments):
+        from ai_cli.ui.prompt import run_prompt
+
+        return run_prompt(console, session, with_agent=True)
     if subcommand or arguments.history:
         return Lines(console, session).take_builtin(*subcommand or ("history", ""))
     if arguments.words:
@@ -105,8 +110,11 @@ def _start_session(arguments: Namespace, console: Console, hook: "Hook | None") 
         literal=arguments.command,
         approves=Risk[arguments.max_risk.upper()] if arguments.yes else None,
         undo=not arguments.no_undo,
-        lasting=not arguments.words or hook is not None,
+        lasting=not arguments.words or hook is not None or command_line.opens_agent(arguments),
         hook=hook,
+        agent=AgentOptions(
+            Risk[arguments.max_risk.upper()], *(getattr(arguments, name) for name in AgentOptions._fields[1:])
+        ),
     )
     return Session(settings, place, options)
 

@@ -18,6 +18,7 @@ from ai_cli.wording import some_of
 
 # The later stages are imported when they are reached, since `--print` ends before them.
 if TYPE_CHECKING:
+    from ai_cli.actions import Actions
     from ai_cli.approval import Approval
     from ai_cli.assessment import Assessment
     from ai_cli.failures import Failure
@@ -57,6 +58,15 @@ class Pipeline:
             outcome.report.status if outcome.report else None,
         )
         return outcome
+
+    def begin_task(self, task: str, source: str, cwd: str) -> Actions:
+        """Its actions take this same road, and are one entry of the history and of undo, listed at `cwd`."""
+        from ai_cli.actions import Actions
+        from ai_cli.undo.entry import Label
+
+        self._record(Intent("request", f"/agent {task}"), Outcome(task))
+        label = Label(task, f"agent: {' '.join(task.split())[:200]}", cwd, self._session.id)
+        return Actions(self._session, self._front, label, source)
 
     @cached_property
     def _approval(self) -> Approval:

@@ -18,6 +18,15 @@ if TYPE_CHECKING:
     from ai_cli.usage import Usage
 
 
+class AgentOptions(NamedTuple):
+    max_risk: Risk = Risk.MEDIUM  # for `/mode auto`
+    workspace: str | None = None
+    network: bool = False
+    max_steps: int | None = None
+    record: str | None = None
+    replay: str | None = None
+
+
 class Options(NamedTuple):
     """What the command line asks of every line."""
 
@@ -28,6 +37,7 @@ class Options(NamedTuple):
     undo: bool = True
     lasting: bool = False  # more lines may follow, so `cd` and `export` are carried over
     hook: "Hook | None" = None  # where a shell's hook has called
+    agent: AgentOptions = AgentOptions()
 
 
 class Session:
@@ -38,6 +48,7 @@ class Session:
         self.options = options
         self._records = options.goal == "run" and settings["HISTORY_SIZE"] > 0
         self.context = Context(self.id, lasts=self._records)
+        self.talks_to_agent = False  # a line in English is a task
         self.ran: list[tuple[str, int]] = []  # each command with its status
         self.failure: Failure | None = None  # of the last of those
 

@@ -5,12 +5,15 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import NamedTuple, NoReturn
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from ai_cli.portable import with_slashes
 from ai_cli.records import Place
 from ai_cli.run.report import Streams
 from ai_cli.shell import dialects
+
+if TYPE_CHECKING:
+    from ai_cli.run.bounds import Bounds
 
 _SHELLS_OWN = ("_", "SHLVL", "PSModulePath")
 if sys.platform == "win32":
@@ -26,12 +29,15 @@ class Launch(NamedTuple):
     report_to: int | str | None = (
         None  # a descriptor or a file in which the shell leaves its folder and exports
     )
+    bounds: "Bounds | None" = None  # for a command that gets no terminal
 
     def argv(self) -> list[str]:
         return dialects.argv(self.command, self.place, self.report_to)
 
 
 def run_plainly(launch: Launch) -> int:
+    if launch.bounds:
+        return launch.bounds.run(launch)
     import subprocess
 
     with leaving_interrupts_to_the_command():

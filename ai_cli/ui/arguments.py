@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -20,10 +21,12 @@ Turns plain English into a shell command, says what it will do, runs it on appro
   ai-cli redo                     take back the last undo
   ai-cli explain 'COMMAND'        say what a command does
   ai-cli fix ['COMMAND']          repair the command that failed last, or this one
+  ai-cli agent ['TASK']           let a model read, edit and run until a task is done; one undo
   ai-cli init bash|zsh|fish|pwsh  print the shell's hook: Ctrl-G, `ai` and completion
   ai-cli doctor                   say what works here, and how to get the rest
   ai-cli trust | untrust          let this folder's .env count, or stop that
   ai-cli patterns check           check your own patterns; also patterns save PHRASE"""
+_AGENTS_OWN = ("--workspace", "--network", "--max-steps", "--record", "--replay")
 _EPILOG = "Statuses: the command's own; 2 usage, 125 no command could be had, 126 declined or refused."
 
 
@@ -76,6 +79,32 @@ def as_subcommand(words: Sequence[str]) -> tuple[str, str] | None:
     return None
 
 
+def as_task(arguments: argparse.Namespace) -> tuple[str, str] | None:
+    """As `as_subcommand`, for `agent`. One of the agent's own options settles any doubt."""
+    first, *rest = arguments.words or [""]
+    flag = next((flag for flag in _AGENTS_OWN if getattr(arguments, flag[2:].replace("-", "_"))), None)
+    if first.lower() == "agent" and not arguments.command:
+        from ai_cli.ui.agent.subcommand import is_task
+
+        if flag or not rest or is_task(rest):
+            return "agent", as_line(rest, is_shell_text=False).strip()
+    if flag and first and not first.startswith("/"):
+        raise UsageError(f"{flag} is an option of `ai-cli agent`; put -- before words that begin with a dash")
+    return None
+
+
+def opens_agent(arguments: argparse.Namespace) -> bool:
+    """`ai-cli agent` alone is the prompt, with each line a task."""
+    is_alone = [word.lower() for word in arguments.words] == ["agent"]
+    return is_alone and not (arguments.replay or arguments.command) and sys.stdin.isatty()
+
+
+def _steps(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError("it takes a whole number above 0")
+    return int(text)
+
+
 def _is_program(word: str) -> bool:
     import shutil
 
@@ -121,6 +150,11 @@ def parser() -> _Parser:
     switch("--no-undo", "neither watch nor save")
     switch("--skip", "undo: leave files that have changed since")
     switch("--force", "undo: replace files that have changed since, keeping a copy")
+    add("--workspace", metavar="DIR", help="agent: the folder to work in (default: this one)")
+    switch("--network", "agent: let its commands use the network")
+    add("--max-steps", metavar="N", type=_steps, help="agent: stop after N replies (default: 50)")
+    add("--record", metavar="FILE", help="agent: keep the model's turns in a new file")
+    add("--replay", metavar="FILE", help="agent: take the model's turns from a recording")
     add("--shell", choices=("bash", "zsh", "pwsh"), help="the dialect (default: your shell, or else bash)")
     switch("--history", "show the history")
     switch("--clear-history", "forget the history")

@@ -1,5 +1,6 @@
 """The built-in commands. One table gives each its handler, its help and its completion."""
 
+import sys
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -88,7 +89,8 @@ def _history(call: Call) -> Outcome:
         call.console.notice("the history is empty")
     for number, item in enumerate(items, 1):
         when = time.strftime("%F %T", time.localtime(item.time))
-        ran = "" if item.line == f"!{item.command}" else f"  ->  {item.command or 'no command'}"
+        is_plain = item.line == f"!{item.command}" or item.line.startswith("/agent ")
+        ran = "" if is_plain else f"  ->  {item.command or 'no command'}"
         failure = f"  (status {item.status})" if item.status else ""
         skipped = "  (not run)" if item.command and item.status is None and item.source != "imported" else ""
         screen.line(Span(f"{number:4}  {when}", "dim"), f"  {item.line}", Span(ran, "cyan"), failure, skipped)
@@ -98,9 +100,10 @@ def _history(call: Call) -> Outcome:
 def _mode(call: Call) -> None:
     settings = call.session.settings
     if call.text.lower() in ("manual", "auto"):
-        raise UsageError(f"{call.text} is a mode of the agent, which this version doesn't have")
+        _of_agent("mode")(call)
+        return
     if call.text.lower() not in ("", "llm", "fallback"):
-        raise UsageError("usage: /mode llm|fallback")
+        raise UsageError("usage: /mode llm|fallback|manual|auto")
     if call.text:
         settings.set("AI_CLI_MODE", call.text, _HERE)
     if call.text.lower() == "llm" and not settings.backend:
@@ -124,6 +127,18 @@ def _about_models(handler: str) -> Callable[[Call], Outcome | None]:
         from ai_cli.ui import models
 
         outcome: Outcome | None = getattr(models, handler)(call)
+        return outcome
+
+    return run
+
+
+def _of_agent(handler: str) -> Callable[[Call], Outcome | None]:
+    def run(call: Call) -> Outcome | None:
+        if sys.platform == "win32":
+            raise AiCliError("the agent needs Linux or macOS; on Windows, use WSL")
+        from ai_cli.ui.agent import commands
+
+        outcome: Outcome | None = getattr(commands, handler)(call)
         return outcome
 
     return run
@@ -233,7 +248,10 @@ BUILTINS = {
     "fix": Builtin(_fix, "[COMMAND]", "Repairs the command that failed last, or this one"),
     "history": Builtin(_history, "", "What you asked, and what ran"),
     "mode": Builtin(
-        _mode, "llm|fallback", "Patterns and then a model, or patterns only", ("llm", "fallback")
+        _mode,
+        "llm|fallback",
+        "Patterns and then a model, or patterns only; manual|auto for the agent",
+        ("llm", "fallback", "manual", "auto"),
     ),
     "model": Builtin(_about_models("model"), "[BACKEND] [NAME]", "Lists models, or switches", BACKENDS),
     "auth": Builtin(
@@ -248,6 +266,17 @@ BUILTINS = {
     "config": Builtin(_config, "", "The settings, and where each comes from"),
     "save": Builtin(_save, "PHRASE", "Makes a phrase mean the last command that ran"),
     "patterns": Builtin(_patterns, "check", "Checks your own patterns", ("check", "save")),
+    "agent": Builtin(_of_agent("agent"), "[TASK|off]", "Gives the agent a task, or every line from now on"),
+    "trust": Builtin(_of_agent("trust"), "[PATH]", "Lets the agent write in another folder"),
+    "untrust": Builtin(_of_agent("untrust"), "PATH", "Stops that"),
+    "network": Builtin(_of_agent("network"), "on|off", "The network for the agent's commands", ("on", "off")),
+    "sessions": Builtin(_of_agent("list_sessions"), "[delete N]", "The agent's conversations", ("delete",)),
+    "load": Builtin(_of_agent("load"), "[N]", "Goes on with one of them"),
+    "reset": Builtin(_of_agent("reset"), "", "Begins a new one"),
+    "compact": Builtin(_of_agent("compact"), "", "Shortens this one"),
+    "stats": Builtin(_of_agent("stats"), "", "Its steps, calls and tokens"),
+    "artifacts": Builtin(_of_agent("artifacts"), "[N]", "Its tools' full outputs"),
+    "init": Builtin(_of_agent("init"), "", "Makes .ai-cli, for this project's settings, memory and notes"),
     "help": Builtin(_help, "", "This list"),
     "exit": Builtin(_leave, "", "Leaves"),
     "quit": Builtin(_leave, "", ""),

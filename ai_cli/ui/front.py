@@ -45,6 +45,8 @@ Offer = TypeVar("Offer", Choice, Recovery)
 class Front:
     """With `owns_input`, standard input holds our own lines, so neither a model nor a command gets it."""
 
+    approval_question = "Run it?"
+
     def __init__(self, console: Console, session: Session, owns_input: bool = False) -> None:
         self._console = console
         self._session = session
@@ -94,13 +96,13 @@ class Front:
 
     def approve(self, assessment: Assessment, needs_full_yes: bool, offers: Sequence[Choice]) -> Answer:
         if needs_full_yes:
-            approving, question = {"yes"}, "Run it? Type yes in full, or [n]o"
+            approving, question = {"yes"}, "Type yes in full, or [n]o"
         elif assessment.verdict.risk is Risk.LOW:
-            approving, question = {"", "y", "yes"}, "Run it? [Y]es, [n]o"
+            approving, question = {"", "y", "yes"}, "[Y]es, [n]o"
         else:
-            approving, question = {"y", "yes"}, "Run it? [y]es, [N]o"
+            approving, question = {"y", "yes"}, "[y]es, [N]o"
         while True:
-            reply = self._console.ask(f"{question}, {_listed(offers)}: ")
+            reply = self._console.ask(f"{self.approval_question} {question}, {_listed(offers)}: ")
             if reply is not None and reply.lower() in approving:
                 return Answer(Choice.RUN)
             if not reply or reply.lower() in ("n", "no", "q", "quit"):

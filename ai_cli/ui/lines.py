@@ -65,6 +65,8 @@ class Lines:
         intent = self._read_as_shell_text(line) if self._session.options.literal else intents.parse(line)
         if intent.kind == "empty":
             return Outcome(line)
+        if intent.kind == "request" and self._session.talks_to_agent:
+            return self._run_builtin("agent", line)
         if intent.kind == "request" and line.lower() in ("fix", "fix it", "fix that"):
             return self._run_builtin("fix", "")
         if intent.kind != "builtin":

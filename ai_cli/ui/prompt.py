@@ -30,14 +30,14 @@ from ai_cli.ui.toolbar import Toolbar, fitted
 from ai_cli.ui.warming import Warmer
 from ai_cli.version import VERSION
 
-# How long a busy thread may keep a key waiting, each time that the key needs the interpreter. Python's is 5 ms.
+# How long a busy thread may keep a key waiting, each time it needs the interpreter. Python's is 5 ms.
 _SWITCH_SECONDS = 0.0005
 _COLOURED = {"bottom-toolbar": "noreverse"}
 _PLAIN = _COLOURED | {"auto-suggestion": "italic", "completion-menu.completion.current": "reverse"}
 _STYLES = {False: Style.from_dict(_COLOURED), True: Style.from_dict(_PLAIN)}
 
 
-def run_prompt(console: Console, session: Session) -> int:
+def run_prompt(console: Console, session: Session, with_agent: bool = False) -> int:
     sys.setswitchinterval(_SWITCH_SECONDS)
     screen, mapper_turn = console.err, Lock()
     history = InMemoryHistory(_earlier_lines(console, session))
@@ -55,10 +55,16 @@ def run_prompt(console: Console, session: Session) -> int:
     )
     toolbar = Toolbar(session, screen, mapper_turn, reader.app.invalidate)
     reader.bottom_toolbar = lambda: toolbar.text(reader.output.get_size().columns)
-    reader.default_buffer.on_text_changed += lambda buffer: toolbar.follow(buffer.text)
+    # A task goes to the agent, so no offline command is shown for it.
+    reader.default_buffer.on_text_changed += lambda typed: toolbar.follow(
+        "" if session.talks_to_agent else typed.text
+    )
     console.asker = _PromptAsker(PromptSession(output=reader.output, input=reader.input), screen)
     lines = Lines(console, session)
-    _greet(console, session)
+    if not with_agent:
+        _greet(console, session)
+    elif status := lines.take_builtin("agent", ""):
+        return status
     warmer = Warmer(session)
     while not lines.has_left:
         warmer.keep_up()
@@ -126,7 +132,10 @@ def _greet(console: Console, session: Session) -> None:
 
 def _prompt_for(session: Session, screen: Screen, columns: int) -> ANSI:
     folder = visible(os.path.basename(session.place.cwd) or os.sep)
-    pieces = [*fitted([(folder, "cyan")], columns // 3), (" ai-cli> ", "bold")]
+    pieces = [
+        *fitted([(folder, "cyan")], columns // 3),
+        (" agent> " if session.talks_to_agent else " ai-cli> ", "bold"),
+    ]
     return ANSI("".join(painted(text, style, screen.theme) for text, style in pieces))
 
 

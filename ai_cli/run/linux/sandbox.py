@@ -1,7 +1,7 @@
-"""A sealed copy of the system: writes land in memory, and nothing outside can be reached.
+"""A sealed view of the system. A rehearsal's writes land in memory, and the agent's in a few real folders.
 
-The process that calls `enter_namespaces` must fork. Its child, process 1 inside, calls `build_mounts`,
-and that one's child calls `confine` before it becomes the command.
+The process that calls `enter_namespaces` must fork. Its child, process 1 inside, builds the mounts,
+and that one's child calls `confine` or `seal` before it becomes the command.
 """
 
 import errno
@@ -18,11 +18,11 @@ from ai_cli.run.linux import kernel, seccomp
 from ai_cli.run.linux.seccomp import ALLOW, Rule, When, fail_with
 from ai_cli.wording import is_within
 
-_NAMESPACES = (
-    0x10000000 | 0x00020000 | 0x20000000 | 0x40000000 | 0x08000000 | 0x04000000
-)  # user, mount, pid, net, ipc, uts
+_NAMESPACES = 0x10000000 | 0x00020000 | 0x20000000 | 0x08000000 | 0x04000000  # user, mount, pid, ipc, uts
+_NETWORK_NAMESPACE = 0x40000000
 _MS_RDONLY, _MS_BIND, _MS_REC, _MS_PRIVATE = 1, 0x1000, 0x4000, 1 << 18
-_ATTR_RDONLY, _ATTR_NOSUID, _ATTR_NODEV = 1, 2, 4
+_ATTR_RDONLY, _ATTR_NOSUID, _ATTR_NODEV, _ATTR_NOSYMFOLLOW = 1, 2, 4, 0x200000
+_OPEN_TREE, _MOVE_MOUNT, _AS_A_CLONE, _FROM_DESCRIPTOR = 428, 429, 1, 4
 _AT_FDCWD, _AT_RECURSIVE = -100, 0x8000
 _MOUNT_SETATTR, _LANDLOCK_CREATE, _LANDLOCK_ADD, _LANDLOCK_RESTRICT = 442, 444, 445, 446
 _LANDLOCK_WRITE_FILE, _LANDLOCK_REFER = 1 << 1, 1 << 13
@@ -60,8 +60,8 @@ class Overlay(NamedTuple):
     upper: str  # what was written
 
 
-def enter_namespaces() -> None:
-    kernel.call("unshare", _NAMESPACES)
+def enter_namespaces(keeps_network: bool = False) -> None:
+    kernel.call("unshare", _NAMESPACES | (0 if keeps_network else _NETWORK_NAMESPACE))
 
 
 def map_ids(pid: int) -> None:
@@ -102,8 +102,7 @@ def overlay_roots(folders: Iterable[str]) -> list[str]:
 def build_mounts(roots: Sequence[str], owners: Sequence[os.stat_result | None], size: int) -> list[Overlay]:
     """`owners` has each root's status from outside, or `None` where it is someone else's."""
     _mount("none", "/", None, _MS_REC | _MS_PRIVATE)
-    _set_attributes("/", _AT_RECURSIVE, add=_ATTR_RDONLY | _ATTR_NOSUID | _ATTR_NODEV)
-    _mount("proc", "/proc", "proc", _MS_RDONLY)
+    _close_all_mounts()
     lowers = [_hold(root) for root in roots]
     devices = {name: _hold(f"/dev/{name}") for name in _DEVICES}
 
@@ -130,15 +129,54 @@ def build_mounts(roots: Sequence[str], owners: Sequence[os.stat_result | None], 
     return overlays
 
 
+def build_fenced_mounts(
+    writable: Iterable[str], pinned: Iterable[str], read_only: Iterable[str], hidden: Iterable[str]
+) -> None:
+    """Only `writable` can be changed. What is `pinned` can't be renamed, and what is `hidden` looks empty."""
+    _mount("none", "/", None, _MS_REC | _MS_PRIVATE)
+    clones = {
+        folder: kernel.call(
+            "syscall", _OPEN_TREE, _AT_FDCWD, os.fsencode(folder), _AS_A_CLONE | _AT_RECURSIVE
+        )
+        for folder in sorted(writable)
+    }
+    _close_all_mounts()
+    for folder, clone in clones.items():
+        kernel.call("syscall", _MOVE_MOUNT, clone, b"", _AT_FDCWD, os.fsencode(folder), _FROM_DESCRIPTOR)
+        _set_attributes(folder, _AT_RECURSIVE, add=_ATTR_NOSUID | _ATTR_NODEV)
+    for path in filter(os.path.exists, pinned):
+        _mount(path, path, None, _MS_BIND | _MS_REC)
+    for path in filter(os.path.exists, read_only):
+        _mount(path, path, None, _MS_BIND | _MS_REC)
+        _set_attributes(path, _AT_RECURSIVE, add=_ATTR_RDONLY)
+
+    _build_dev({name: _hold(f"/dev/{name}") for name in _DEVICES})
+    os.mknod("/dev/hidden")
+    _set_attributes("/dev", 0, add=_ATTR_RDONLY)
+    # The watcher can't see in here, so a link must not lead from here to a file that it should save.
+    _mount("tmpfs", "/dev/shm", "tmpfs", options="size=256m")
+    _set_attributes("/dev/shm", 0, add=_ATTR_NOSYMFOLLOW)
+    for path in hidden:
+        if os.path.isdir(path):
+            _mount("tmpfs", path, "tmpfs", _MS_RDONLY)
+        elif os.path.exists(path):
+            _mount("/dev/hidden", path, None, _MS_BIND)
+
+
 def own_status(root: str) -> os.stat_result | None:
     return os.stat(root) if _is_own(root) else None
 
 
 def confine(writable: Iterable[str], rules: Iterable[Rule]) -> None:
-    """Raises unless the seal holds, so that a command never starts in a sandbox that leaks."""
+    """As `seal`, for a command that nobody has approved yet, and so with limits on what it may use."""
     for limit, value in _LIMITS.items():
         hard = resource.getrlimit(limit)[1]
         resource.setrlimit(limit, (value if hard < 0 else min(value, hard),) * 2)
+    seal(writable, rules)
+
+
+def seal(writable: Iterable[str], rules: Iterable[Rule]) -> None:
+    """Raises unless the seal holds, so that a command never starts in a sandbox that leaks."""
     for capability in set(range(64)) - _FILE_CAPABILITIES:
         with suppress(OSError):  # past the last one that this kernel has
             kernel.prctl(kernel.PR_CAPBSET_DROP, capability)
@@ -156,6 +194,11 @@ def _test_seal() -> None:
         if alone and os.statvfs("/").f_flag & os.ST_RDONLY:
             return
     raise OSError("the sandbox failed its self-test")
+
+
+def _close_all_mounts() -> None:
+    _set_attributes("/", _AT_RECURSIVE, add=_ATTR_RDONLY | _ATTR_NOSUID | _ATTR_NODEV)
+    _mount("proc", "/proc", "proc", _MS_RDONLY)
 
 
 def _build_dev(devices: dict[str, str]) -> None:

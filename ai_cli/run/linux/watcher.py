@@ -3,7 +3,6 @@
 import errno
 import fcntl
 import os
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 
@@ -25,13 +24,14 @@ from ai_cli.undo.sealing import seal
 from ai_cli.undo.state import Inode
 
 _STRAGGLERS_SECONDS = 0.1  # a process substitution often ends just after its shell
+_DYING_SECONDS = 5  # all that a bounded command started has been killed by then
 _KILLED = 128 + 9
 
 
 def run_watched(launch: Launch, entry: Entry, room: int, observer: Observer) -> Report:
     argv = launch.argv()
     with leaving_interrupts_to_the_command():
-        watcher = Helper(lambda channel: _watch(channel, lambda: become(launch, argv), entry, room))
+        watcher = Helper(lambda channel: _watch(channel, launch, argv, entry, room))
         entry.unlock()
         try:
             return _attend(watcher.channel, observer)
@@ -69,8 +69,8 @@ def _attend(channel: Channel, observer: Observer) -> Report:
     return Report(status, fault="the watcher was killed, and the command with it")
 
 
-def _watch(channel: Channel, start: Callable[[], object], entry: Entry, room: int) -> None:
-    attended = True
+def _watch(channel: Channel, launch: Launch, argv: list[str], entry: Entry, room: int) -> None:
+    attended, bounds = True, launch.bounds
 
     def may_exceed_quota() -> bool:
         if attended:
@@ -78,19 +78,21 @@ def _watch(channel: Channel, start: Callable[[], object], entry: Entry, room: in
         return attended and channel.receive() == (True,)
 
     def child_main() -> None:
+        if bounds:
+            bounds.enter()
         seccomp.install(RULES, foreign=seccomp.TRACE)
-        start()
+        become(launch, argv)
 
     recorder = Recorder(entry, Backups(entry, room, may_exceed_quota))
     saver = Saver(recorder, entry.whole.folder, _inherited_for_writing())
     # Under Yama only an ancestor may read a process, so orphans must come to us.
     kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
-    tracer = Tracer(saver, child_main, needs_results=False)
+    tracer = Tracer(bounds.guard(saver) if bounds else saver, child_main, needs_results=False)
     _leave_the_terminal()
 
     with entry.heartbeat():
         channel.send("ended", shell_status(tracer.follow_first()))
-        is_over = tracer.follow_rest(_STRAGGLERS_SECONDS)
+        is_over = tracer.follow_rest(_DYING_SECONDS if bounds else _STRAGGLERS_SECONDS)
         if is_over:
             changes = seal(entry, recorder.journal)
             entry.unlock()

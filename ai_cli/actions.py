@@ -1,0 +1,204 @@
+"""The pipeline's road for a task: commands and file writes, inside a fence and in one undo entry."""
+
+import difflib
+import os
+from collections.abc import Iterable
+from itertools import takewhile
+from typing import NamedTuple
+
+from ai_cli.approval import Approval, Decision
+from ai_cli.assessment import Assessment, assess, weigh
+from ai_cli.errors import DECLINED, AiCliError
+from ai_cli.frontend import Choice, FrontEnd
+from ai_cli.proposing import Proposer
+from ai_cli.records import Act, Change, Effects, Proposal, Risk
+from ai_cli.risk.policy import Ruling
+from ai_cli.run.bounds import Bounds, Captured
+from ai_cli.run.executor import Launch
+from ai_cli.run.fence import Fence
+from ai_cli.run.preview import Preview, predict
+from ai_cli.run.protection import run_protected
+from ai_cli.run.report import Report
+from ai_cli.run.writing import Write, write_protected
+from ai_cli.session import Session
+from ai_cli.undo.entry import Label
+from ai_cli.undo.transaction import Series
+from ai_cli.wording import relative, some_of
+
+_DIFF_LINES = 20_000  # beyond this, finding the shortest diff takes longer than anyone waits
+
+
+class DeclinedError(AiCliError):
+    """The user said no, or can't be asked about anything, so the task ends."""
+
+    status = DECLINED
+
+
+class Taken(NamedTuple):
+    """An action's fate. Without a `report` it was not carried out, and `objection` says why."""
+
+    assessment: Assessment
+    report: Report | None = None
+    objection: str = ""
+    captured: Captured = Captured("")
+    foreseen: tuple[Change, ...] | None = None  # under `--dry-run`
+
+
+class Actions:
+    """`source` proposes them, and `session.place` is where they happen."""
+
+    def __init__(self, session: Session, front: FrontEnd, label: Label, source: str) -> None:
+        self.taken: list[Taken] = []  # less their output and their effects, which can be large
+        self._session = session
+        self._front = front
+        self._source = source
+        self._series = Series(session.store, label)
+
+    def run(self, command: str, fence: Fence, seconds: float) -> Taken:
+        gate = _CommandGate(self._session, self._front, fence)
+        taken = self._run(gate, Proposal(command, self._source), seconds)
+        while (met := taken.captured.guards_met) and self._front.can_ask and not taken.captured.ended_by:
+            self._front.notice("it was stopped from changing git's hooks or settings, or the agent's")
+            gate.wanted += met
+            again = self._run(gate, taken.assessment.proposal, seconds)
+            if not again.report or again.captured.guards_met == met:
+                return again if again.report else taken
+            taken = again
+        return taken
+
+    def write(self, write: Write, fence: Fence) -> Taken:
+        cwd = self._session.place.cwd
+        proposal = Proposal(f"{write.tool} {relative(write.path, cwd)}", self._source)
+        taken = self._settle(_WriteGate(self._session, self._front, fence, write), proposal)
+        if not taken.objection:
+            report = write_protected(
+                write, proposal.command, cwd, taken.assessment.undo, self._series, self._front
+            )
+            taken = taken._replace(report=report)
+        return self._noted(taken)
+
+    def close(self) -> tuple[Change, ...]:
+        """Returns what the actions changed, all told."""
+        return self._series.close()
+
+    def _run(self, gate: "_CommandGate", proposal: Proposal, seconds: float) -> Taken:
+        taken = self._settle(gate, proposal)
+        if taken.objection:
+            return self._noted(taken)
+        proposal, effects, undo = taken.assessment[:3]
+        bounds = Bounds(gate.fence._replace(granted=gate.guards(effects)), seconds, effects.changes_files)
+        launch = Launch(proposal.command, self._session.place, bounds=bounds)
+        try:
+            report = run_protected(launch, effects, undo, self._series, self._front)
+        finally:
+            captured = bounds.collect()
+        return self._noted(taken._replace(report=report, captured=captured))
+
+    def _settle(self, gate: "_Gate", proposal: Proposal) -> Taken:
+        assessment, options = gate.assess(proposal), self._session.options
+        if options.goal != "run":
+            preview = gate.glance(assessment)
+            self._front.show(assessment, preview)
+            if assessment.is_refused:
+                return Taken(assessment, objection=f"refused: {assessment.ruling.reason}")
+            return Taken(assessment, objection="not carried out: this is a dry run", foreseen=preview.changes)
+        decision: Decision = gate.seek(assessment, "", None)
+        if decision.choice is Choice.RUN:
+            return Taken(decision.assessment)
+        taken = Taken(decision.assessment, objection=decision.objection or "the user skipped this step")
+        has_other_ways = options.approves is not None and not self._front.can_ask
+        if decision.choice is Choice.SKIP or decision.assessment.is_refused or has_other_ways:
+            return taken
+        self._noted(taken)
+        raise DeclinedError("you declined a step" if self._front.can_ask else decision.objection)
+
+    def _noted(self, taken: Taken) -> Taken:
+        brief = taken.assessment._replace(effects=Effects())
+        report = taken.report and taken.report._replace(changes=())
+        self.taken.append(Taken(brief, report, taken.objection, foreseen=taken.foreseen))
+        return taken
+
+
+class _Gate(Approval):
+    """The fence can make a ruling stricter, and nothing can make it milder."""
+
+    def __init__(self, session: Session, front: FrontEnd, fence: Fence) -> None:
+        super().__init__(session, front)
+        self.fence = fence
+        self.wanted: tuple[str, ...] = ()  # guards that an earlier run met
+
+    def glance(self, assessment: Assessment) -> Preview:
+        return self.foresee(assessment)
+
+    def guards(self, effects: Effects) -> tuple[str, ...]:
+        found = [*self.wanted]
+        for path, act, _, _ in effects.targets:
+            found += filter(None, [self.fence.guard_over(path)])
+            found += self.fence.guards_below(path) if act in (Act.DELETE, Act.MOVE) else []
+        return tuple(dict.fromkeys(found))
+
+    def _with_ruling(self, assessment: Assessment, action: str, reason: str) -> Assessment:
+        if assessment.is_refused:
+            return assessment
+        proposal = assessment.proposal._replace(warnings=(reason,) if action == "ask" else ())
+        ruling = Ruling("deny" if action == "deny" else "ask", reason)
+        return assessment._replace(proposal=proposal, ruling=ruling)
+
+    def _guarded(self, assessment: Assessment) -> Assessment:
+        if not (guards := self.guards(assessment.effects)):
+            return assessment
+        reason = f"it may change {self._named(guards)}, which git or ai-cli will obey outside the sandbox"
+        return self._with_ruling(assessment, "ask", reason)
+
+    def _named(self, paths: Iterable[str]) -> str:
+        return some_of([relative(path, self._session.place.cwd) for path in paths], 10)
+
+
+class _CommandGate(_Gate):
+    def judge(self, proposal: Proposal, may_watch: bool = True) -> Assessment:
+        assessment = assess(proposal, self._session, may_watch)
+        effects = assessment.effects
+        sure = effects.targets if effects.steps is None else [step.target for step in effects.steps]
+        paths = dict.fromkeys(target.path for target in sure if not target.path.startswith("/dev/"))
+        if outside := [path for path in paths if not self.fence.holds(path)]:
+            return self._with_ruling(assessment, "deny", f"{self._named(outside)} is outside the workspace")
+        if not self.fence.has_sandbox and assessment.verdict.risk > Risk.LOW:
+            assessment = self._with_ruling(assessment, "ask", "no sandbox holds it")
+        return self._guarded(assessment)
+
+
+class _WriteGate(_Gate):
+    def __init__(self, session: Session, front: FrontEnd, fence: Fence, write: Write) -> None:
+        super().__init__(session, front, fence)
+        self._write = write
+
+    def judge(self, proposal: Proposal, may_watch: bool = True) -> Assessment:
+        effects = self._write.effects(relative(self._write.path, self._session.place.cwd))
+        return self._guarded(weigh(proposal, effects, self._session))
+
+    def foresee(self, assessment: Assessment) -> Preview:
+        diff = _diff(self._write.before or b"", self._write.after)
+        changes = predict(assessment.effects).changes
+        return Preview(
+            "predicted", tuple(c._replace(diff=diff, size=len(self._write.after)) for c in changes)
+        )
+
+    def offers(self, assessment: Assessment, proposer: Proposer | None) -> tuple[Choice, ...]:
+        return (Choice.SKIP,)
+
+
+def _diff(before: bytes, after: bytes) -> str:
+    old, new = ([os.fsdecode(line) + "\n" for line in data.splitlines()] for data in (before, after))
+    if old == new:
+        return "@@ only the ends of lines change @@\n" if before != after else ""
+    if max(len(old), len(new)) <= _DIFF_LINES:
+        return "".join(list(difflib.unified_diff(old, new))[2:])
+    first = _alike(old, new)
+    last = _alike(old[first:][::-1], new[first:][::-1])
+    removed, added = old[first : len(old) - last], new[first : len(new) - last]
+    return "".join([f"@@ line {first + 1} @@\n", *(f"-{x}" for x in removed), *(f"+{x}" for x in added)])
+
+
+def _alike(old: list[str], new: list[str]) -> int:
+    """How many lines they begin with in common."""
+    return sum(1 for _ in takewhile(bool, map(str.__eq__, old, new)))

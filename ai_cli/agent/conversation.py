@@ -1,0 +1,131 @@
+"""The turns that the model is sent, and how they are shortened to fit its window.
+
+Shortening asks no model: it costs nothing, can't invent, and leaves a recording's turns in step.
+"""
+
+import json
+from collections.abc import Sequence
+
+from ai_cli.agent import texts
+from ai_cli.agent.sessions import Transcript
+from ai_cli.errors import LimitError
+from ai_cli.providers.turns import ToolCall, Turn
+
+CHARACTERS_A_TOKEN = 3  # on the safe side for code
+MOST_TURNS = 160  # however large the window, so that a late step costs what an early one does
+_NEARLY_FULL = 0.85
+_ATTACHMENT_TOKENS = 800
+_TASK_LIST = "Task list: "
+
+
+class Conversation:
+    """Without a `transcript` it is a helper's, and is not kept."""
+
+    def __init__(self, transcript: Transcript | None = None, turns: Sequence[Turn] = ()) -> None:
+        self.turns = list(turns)
+        self.tokens = sum(map(_tokens, turns))
+        self._transcript = transcript
+
+    def add(self, turn: Turn) -> None:
+        self.turns.append(turn)
+        self.tokens += _tokens(turn)
+        if self._transcript:
+            self._transcript.add(turn)
+
+    def answer_open_calls(self, why: str) -> None:
+        """No back end takes a call without its result."""
+        answered = 0
+        while answered < len(self.turns) and self.turns[-1 - answered].role == "tool":
+            answered += 1
+        for call in self.turns[-1 - answered].calls[answered:] if answered < len(self.turns) else ():
+            self.add(Turn("tool", why, (call._replace(arguments={}),), failed=True))
+
+    def fit(self, room: int) -> bool:
+        """Whether it had to be shortened for `room` tokens."""
+        if self.tokens <= room * _NEARLY_FULL and len(self.turns) <= MOST_TURNS:
+            return False
+        shortened = self.compact(room)
+        if self.tokens > room:
+            raise LimitError("the task doesn't fit the model's window; raise AI_CLI_WINDOW, or use /reset")
+        return shortened
+
+    def compact(self, room: int, keeps_little: bool = False) -> bool:
+        """Older turns give way to a line each. The latest request stays, and a call keeps its result."""
+        turns, kept = self.turns, len(self.turns)
+        budget, starts = (
+            0 if keeps_little else room // 3,
+            [n for n, t in enumerate(turns) if t.role != "tool"],
+        )
+        for start in reversed(starts):
+            budget -= sum(map(_tokens, turns[start:kept]))
+            if kept < len(turns) and (budget < 0 or len(turns) - start > MOST_TURNS // 4):
+                break
+            kept = start
+        asked = [turn for turn in turns[:kept] if _is_request(turn)][-1:]
+        request = [] if any(map(_is_request, turns[kept:])) else asked
+        if sum(map(_tokens, [*request, *turns[kept:]])) > room * 2 // 3 and turns[kept].role == "assistant":
+            kept, request = len(turns), [turn for turn in turns if _is_request(turn)][-1:]
+        digest = _digest(turns[:kept], min(room * CHARACTERS_A_TOKEN // 6, 6000))
+        shorter = [*request, Turn("user", digest), *turns[kept:]]
+        tokens = sum(map(_tokens, shorter))
+        if tokens >= self.tokens and len(turns) <= MOST_TURNS:
+            return False
+        self.turns, self.tokens = shorter, tokens
+        if self._transcript:
+            self._transcript.replace(shorter)
+        return True
+
+
+def in_brief(call: ToolCall) -> str:
+    """On one line."""
+    values = [value for name, value in call.fields.items() if name not in ("content", "old", "new")]
+    return _line(" ".join([call.name, *(v if isinstance(v, str) else json.dumps(v) for v in values)]), 120)
+
+
+def _is_request(turn: Turn) -> bool:
+    prompts = texts.prompts()
+    ours = prompts["compacted"], prompts["cut_off"], prompts["empty"]
+    return turn.role == "user" and not turn.text.startswith(ours)
+
+
+def _digest(turns: Sequence[Turn], room: int) -> str:
+    heading: str = texts.prompts()["compacted"]
+    lines: list[str] = []
+    calls: dict[str, ToolCall] = {}
+    for turn in turns:
+        if turn.text.startswith(heading) and turn.role == "user":
+            lines = turn.text.split("\n")[1:]  # it covers all before it
+        elif _is_request(turn):
+            lines.append(f"User: {_line(turn.text, 400)}")
+        elif turn.role == "assistant":
+            lines += [f"You: {_line(turn.text, 300)}"] if turn.text.strip() else []
+            calls |= {call.id: call for call in turn.calls}
+        elif turn.role == "tool":
+            lines.append(_outcome(calls.get(turn.calls[0].id, turn.calls[0]), turn))
+    # The task list and the user's words outlast the rest, and later lines outlast earlier ones.
+    tasks = [n for n, line in enumerate(lines) if line.startswith(_TASK_LIST)]
+    asked = [n for n, line in enumerate(lines) if line.startswith("User: ")]
+    chosen = set()
+    for n in dict.fromkeys([*tasks[-1:], *asked[:-6:-1], *reversed(range(len(lines)))]):
+        if n not in tasks[:-1] and (room := room - len(lines[n]) - 1) >= 0:
+            chosen.add(n)
+    return "\n".join([heading, *(lines[n] for n in sorted(chosen))])
+
+
+def _outcome(call: ToolCall, result: Turn) -> str:
+    """None of the output is quoted, since here it would stand among the user's own words."""
+    if call.name == "update_tasks" and not result.failed:
+        return _TASK_LIST + _line(json.dumps(call.fields.get("tasks")), 800)
+    return f"{in_brief(call)}: {'failed' if result.failed else 'done'}" + (
+        f" (output {result.output})" if result.output else ""
+    )
+
+
+def _line(text: str, length: int) -> str:
+    line = " ".join(text[: 4 * length].split())
+    return line if len(line) <= length else f"{line[:length]}…"
+
+
+def _tokens(turn: Turn) -> int:
+    size = len(turn.text.encode()) + sum(len(json.dumps(call.arguments)) + 40 for call in turn.calls)
+    return size // CHARACTERS_A_TOKEN + 5 + _ATTACHMENT_TOKENS * len(turn.attachments)

@@ -1,0 +1,116 @@
+"""What the model is told besides the task: who it is, the project, its memory, and which notes there are."""
+
+import os
+import re
+from contextlib import suppress
+
+from ai_cli import locations
+from ai_cli.agent import reading, texts
+from ai_cli.agent.workspace import Site, ToolError
+from ai_cli.config import trust
+from ai_cli.generator import grounding
+from ai_cli.run.fence import PROJECT_FOLDER
+from ai_cli.undo.state import names_in
+from ai_cli.wording import is_within
+
+_MOST_NOTES = 50
+
+
+class Knowledge:
+    def __init__(self, root: str) -> None:
+        self._root = root
+        self.project = os.path.join(root, PROJECT_FOLDER)
+
+    @property
+    def has_project(self) -> bool:
+        return os.path.isdir(self.project) and not os.path.islink(self.project)
+
+    @property
+    def folders(self) -> list[str]:
+        """The user's, then the project's where it counts."""
+        own = os.path.join(locations.config_dir(), "agent")
+        return [own, self.project] if self.has_project and trust.decision(self._root) else [own]
+
+    def make_project(self) -> list[str]:
+        """Returns the files that were missing."""
+        made = []
+        for name, text in texts.prompts()["project"].items():
+            path = os.path.join(self.project, name)
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            with suppress(FileExistsError), open(path, "x", encoding="utf-8") as file:
+                file.write(text)
+                made.append(path)
+        return made
+
+    def system_prompt(self, site: Site, room: int) -> str:
+        """No part takes more than `room` characters."""
+        prompts = texts.prompts()
+        identities = [self._text(os.path.join(folder, "identity.md")) for folder in self.folders]
+        network = prompts["with_network" if site.fence.has_network else "without_network"]
+        sections = {
+            "sketch": _sketch(site, min(room, 1000)),
+            "agents": self._text(os.path.join(self._root, "AGENTS.md")),
+            "memory": "\n".join(
+                filter(None, (self._text(os.path.join(f, "memory.md")) for f in self.folders))
+            ),
+            "notes": "\n".join(f"{name}: {self._summary(path)}" for name, path in self._notes().items()),
+        }
+        parts = [next(filter(None, reversed(identities)), prompts["identity"])[:room]]
+        parts.append(prompts["rules"].format(network=network))
+        for name, text in sections.items():
+            parts += [f"{prompts['headings'][name]}\n{_within(text, room)}"] if text else []
+        return "\n\n".join(parts)
+
+    def read_note(self, name: str) -> str:
+        notes = self._notes()
+        if not (path := notes.get(name.removesuffix(".md"))):
+            raise ToolError(f"there is no such note; there are {', '.join(notes)}")
+        return self._text(path) or "The note is empty."
+
+    def memory_with(self, fact: str, replaces: str) -> tuple[str, str]:
+        """The file that keeps facts here, and its new text."""
+        path = os.path.realpath(os.path.join(self.folders[-1], "memory.md"))
+        if not self._may_read(os.path.join(self.folders[-1], "memory.md")):
+            raise ToolError("the memory file is a link that leads out of the workspace")
+        kept = (
+            reading.bytes_of(path).decode("utf-8-sig", "replace").splitlines() if os.path.exists(path) else []
+        )
+        new, old = (f"- {' '.join(text.split()).removeprefix('- ')}" for text in (fact, replaces))
+        if replaces and old not in kept:
+            raise ToolError("`replaces` is not one of the facts; give it word for word")
+        lines = [line for line in kept if line not in (new, old)] + ([new] if fact.strip() else [])
+        return path, "".join(f"{line}\n" for line in lines)
+
+    def _notes(self) -> dict[str, str]:
+        """By name. A project's note takes the place of the user's, and the user's of a built-in one."""
+        folders = [os.path.join(folder, "notes") for folder in (texts.FOLDER, *self.folders)]
+        return {
+            name.removesuffix(".md"): os.path.join(folder, name)
+            for folder in folders
+            for name in sorted(names_in(folder))[:_MOST_NOTES]
+            if name.endswith(".md") and name != "README.md"
+        }
+
+    def _summary(self, path: str) -> str:
+        return self._text(path).partition("\n")[0].lstrip("# ")[:100]
+
+    def _text(self, path: str) -> str:
+        with suppress(OSError, ToolError):
+            if self._may_read(path):
+                return re.sub(r"(?s)<!--.*?-->", "", reading.text_of(os.path.realpath(path))).strip()
+        return ""
+
+    def _may_read(self, path: str) -> bool:
+        """A cloned project's link must not bring in a file from elsewhere."""
+        is_projects = is_within(path, self.project) or os.path.dirname(path) == self._root
+        return not is_projects or is_within(os.path.realpath(path), self._root)
+
+
+def _sketch(site: Site, room: int) -> str:
+    writable = [f"Also writable: {folder}" for folder in site.fence.folders[1:]]
+    folder = grounding.folder(site.place, room // 2)
+    return "\n".join([grounding.machine(), folder, *writable, *reading.git_changes(site, 8)]).strip()
+
+
+def _within(text: str, room: int) -> str:
+    return text if len(text) <= room else f"{text[:room]}\n[cut short]"

@@ -1,0 +1,115 @@
+"""The loop: ask the model, make its calls, give it their results, and again until it calls nothing."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from ai_cli.agent import texts
+from ai_cli.agent.conversation import CHARACTERS_A_TOKEN, Conversation
+from ai_cli.agent.front import AgentFront
+from ai_cli.agent.models import Model
+from ai_cli.agent.settings import AgentSettings
+from ai_cli.errors import AiCliError
+from ai_cli.providers.turns import Exchange, Spoken, Tool, ToolCall, Turn
+from ai_cli.wording import counted
+
+
+class StoppedError(AiCliError):
+    """A limit was reached."""
+
+
+class Role(NamedTuple):
+    """The agent itself, or one of its helpers."""
+
+    system: str
+    tools: Sequence[Tool]
+    most_steps: int
+    helper: str = ""
+    example: Sequence[Turn] = ()  # sent before the conversation
+
+
+class Budget:
+    """One task's steps and time, which its helpers draw on too."""
+
+    def __init__(self, settings: AgentSettings, front: AgentFront) -> None:
+        self.settings = settings
+        self.steps = 0
+        self._front = front
+        self._deadline = time.monotonic() + 60 * settings.max_minutes - front.seconds_asking
+
+    def seconds_left(self) -> float:
+        if (left := self._deadline + self._front.seconds_asking - time.monotonic()) <= 0:
+            raise self.out_of_time()
+        return left
+
+    def out_of_time(self) -> StoppedError:
+        return StoppedError(f"the task was stopped at its limit of {self.settings.max_minutes:g} minutes")
+
+    def take_step(self) -> None:
+        if self.steps >= self.settings.max_steps:
+            raise StoppedError(f"the task was stopped at its limit of {counted(self.steps, 'step')}")
+        self.steps += 1
+
+
+class Loop(NamedTuple):
+    model: Model
+    front: AgentFront
+    budget: Budget
+    tally: Counter[str]
+    on_reply: Callable[[Spoken], None]
+
+    def run(self, role: Role, conversation: Conversation, make_call: Callable[[ToolCall], Turn]) -> str:
+        """Returns the model's last words. However it ends, the conversation can go on afterwards."""
+        failures = 0
+        try:
+            for _ in range(role.most_steps):
+                turn, cut_off, _ = self._ask(role, conversation)
+                if cut_off or not (turn.calls or turn.text.strip()):
+                    # A call that was cut off may hold half a file, so it is dropped with its turn.
+                    conversation.add(Turn("user", texts.prompts()["cut_off" if cut_off else "empty"]))
+                    self.front.notice(f"the model's reply was {'cut off' if cut_off else 'empty'}")
+                    failures = self._count(failures, failed=True)
+                    continue
+                conversation.add(turn)
+                if not turn.calls:
+                    return turn.text
+                for call in turn.calls:
+                    self.budget.seconds_left()
+                    self.front.show_call(call, role.helper)
+                    conversation.add(result := make_call(call))
+                    self.front.show_result(result)
+                    failures = self._count(failures, result.failed)
+        except KeyboardInterrupt:
+            conversation.answer_open_calls("The user interrupted this, perhaps halfway.")
+            raise
+        except (AiCliError, OSError) as error:
+            conversation.answer_open_calls(f"Not done: {error}")
+            raise
+        raise StoppedError(f"the task was stopped at its limit of {counted(role.most_steps, 'step')}")
+
+    def room_for(self, role: Role) -> int:
+        """The tokens that are left for the conversation."""
+        fixed = len(role.system) + len(repr(role.tools)) + sum(len(turn.text) for turn in role.example)
+        return self.model.room - fixed // (CHARACTERS_A_TOKEN + 1)
+
+    def _ask(self, role: Role, conversation: Conversation) -> Spoken:
+        self.budget.take_step()
+        if conversation.fit(self.room_for(role)):
+            self.tally["compactions"] += 1
+            self.front.trace("the conversation was shortened to fit the model's window")
+        exchange = Exchange(role.system, [*role.example, *conversation.turns], role.tools)
+        with self.front.listening(self.model.name, shows_words=not role.helper) as hear:
+            spoken = self.model.talk(exchange, hear, self.budget.seconds_left())
+        if not spoken:
+            raise self.budget.out_of_time()
+        self.tally["steps"] += 1
+        self.on_reply(spoken)
+        return spoken
+
+    def _count(self, failures: int, failed: bool) -> int:
+        """Returns the failures in a row."""
+        self.tally["failures"] += failed
+        if failed and failures + 1 >= self.budget.settings.max_failures:
+            raise StoppedError(f"the task was stopped after {counted(failures + 1, 'failure')} in a row")
+        return failures + 1 if failed else 0

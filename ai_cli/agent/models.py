@@ -1,0 +1,94 @@
+"""Who speaks for the model: a back end, or a recording of one."""
+
+import json
+import os
+from typing import Any, Protocol
+
+from ai_cli.errors import NO_COMMAND, AiCliError, UsageError, describe
+from ai_cli.providers.turns import Attachment, Exchange, Hear, Spoken, ToolCall, Turn
+
+FORMAT = 1
+_REPLAY_ROOM = 100_000
+
+
+class Model(Protocol):
+    name: str
+
+    @property
+    def model(self) -> str | None: ...
+
+    @property
+    def room(self) -> int:
+        """The tokens that it may be sent."""
+
+    def takes(self, attachment: Attachment) -> bool: ...
+
+    def talk(self, exchange: Exchange, hear: Hear, seconds: float) -> Spoken | None: ...
+
+
+class RecordingEndedError(AiCliError):
+    status = NO_COMMAND
+
+
+class Recording:
+    """A line of JSON for the task, and one for each turn of the model's. No tool's output is in it."""
+
+    def __init__(self, path: str) -> None:
+        if os.path.lexists(path):
+            raise UsageError(f"{path} exists already; record to a new file")
+        self._path = path
+        self._has_begun = False
+
+    def begin(self, task: str) -> None:
+        if not self._has_begun:
+            self._append("x", {"format": FORMAT, "task": task})
+            self._has_begun = True
+
+    def add(self, spoken: Spoken) -> None:
+        calls = [{"name": call.name, "arguments": call.arguments} for call in spoken.turn.calls]
+        fields = {"text": spoken.turn.text, "calls": calls, "cut_off": spoken.cut_off}
+        self._append("a", {name: value for name, value in fields.items() if value})
+
+    def _append(self, mode: str, fields: dict[str, Any]) -> None:
+        with open(self._path, mode, encoding="utf-8") as file:
+            file.write(json.dumps(fields) + "\n")
+
+
+class Replay:
+    """Gives a recording's turns in order, whatever it is sent. Its calls take the gate like any model's."""
+
+    name = "replay"
+    model = None
+    room = _REPLAY_ROOM
+
+    def __init__(self, path: str) -> None:
+        try:
+            with open(path, encoding="utf-8-sig") as file:
+                header, *turns = (json.loads(line) for line in file if line.strip())
+            if header["format"] != FORMAT:
+                raise UsageError(
+                    f"{path} has format {header['format']!r}, and this ai-cli reads format {FORMAT}"
+                )
+            self.task = str(header.get("task", ""))
+            self._turns = iter([_spoken(fields) for fields in turns])
+        except OSError as error:
+            raise UsageError(describe(error)) from error
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            raise UsageError(f"{path} is not a recording; `ai-cli agent --record FILE` makes one") from None
+
+    def takes(self, attachment: Attachment) -> bool:
+        return True
+
+    def talk(self, exchange: Exchange, hear: Hear, seconds: float) -> Spoken:
+        if not (spoken := next(self._turns, None)):
+            raise RecordingEndedError("the recording ends before the task does")
+        if spoken.turn.text:
+            hear(spoken.turn.text)
+        return spoken
+
+
+def _spoken(fields: dict[str, Any]) -> Spoken:
+    calls = (
+        ToolCall.of(None, str(call["name"]), call.get("arguments", {})) for call in fields.get("calls", ())
+    )
+    return Spoken(Turn("assistant", str(fields.get("text", "")), tuple(calls)), bool(fields.get("cut_off")))

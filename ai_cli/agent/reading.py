@@ -1,0 +1,178 @@
+"""The tools that only look: list, read, search and the map of the repository."""
+
+import fnmatch
+import os
+import re
+import signal
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+
+from ai_cli.agent.secrets import masked
+from ai_cli.agent.workspace import Site, ToolError
+from ai_cli.risk.places import is_secret
+from ai_cli.wording import counted, size_text
+
+FILE_LIMIT = 8 << 20
+_MOST_ENTRIES, _MOST_MATCHES, _MOST_MAPPED, _LONGEST_MATCH = 500, 200, 300, 300
+_SEARCH_SECONDS = 10
+_NOT_SOURCE = {".git", ".hg", ".svn", "node_modules", "__pycache__", ".venv", "venv", ".tox", ".mypy_cache"}
+_NOT_SOURCE |= {".pytest_cache", ".ruff_cache"}
+_DEFINITION = (
+    r"(?m)^(?:(?:export|default|pub|public|async) )*"
+    r"(?:def|class|function|func|fn|struct|enum|trait|interface|type) +(?:\([^)\n]*\) *)?(\w+)"
+)
+_CODE = (".py", ".js", ".jsx", ".ts", ".tsx", ".go", ".rs", ".rb", ".java", ".kt", ".php", ".swift")
+
+
+def list_directory(site: Site, path: str = ".", depth: int = 1) -> str:
+    folder = site.resolve(path or ".")
+    os.scandir(folder).close()  # for the error that a walk passes over
+    rows = [_row(entry, folder) for entry in islice(_walk(site, folder, max(depth, 1)), _MOST_ENTRIES + 1)]
+    if len(rows) > _MOST_ENTRIES:
+        rows[-1] = f"[only the first {_MOST_ENTRIES} entries are listed]"
+    return "\n".join(rows) or "The folder is empty."
+
+
+def read_file(site: Site, room: int, path: str, start_line: int = 1, end_line: int | None = None) -> str:
+    return excerpt(text_of(site.resolve(path)), room, start_line, end_line) or "The file is empty."
+
+
+def excerpt(text: str, room: int, start_line: int = 1, end_line: int | None = None) -> str:
+    """Whole lines that fit in `room` characters, with a last line that says so unless they are all."""
+    lines = text.removesuffix("\n").split("\n")
+    first, last = max(start_line, 1), min(end_line or len(lines), len(lines))
+    if first > last:
+        raise ToolError(f"there are no such lines; it has {counted(len(lines), 'line')}")
+    shown: list[str] = []
+    for line in lines[first - 1 : last]:
+        if len(line) > room and not shown:
+            line = f"{line[:room]} [this line is cut short; it has {len(line):,} characters]"
+        elif len(line) > room:
+            break
+        shown.append(line)
+        room -= len(line) + 1
+    if len(shown) < len(lines):
+        end = first + len(shown) - 1
+        onwards = f"; no more fit, so go on with start_line={end + 1}" if end < last else ""
+        shown.append(f"[lines {first}-{end} of {len(lines)}{onwards}]")
+    return "\n".join(shown)
+
+
+def search_files(site: Site, pattern: str, path: str = ".", glob: str = "*") -> str:
+    try:
+        wanted = re.compile(pattern)
+    except (re.error, OverflowError, RecursionError):
+        wanted = re.compile(re.escape(pattern))  # `add(` is meant as it stands
+    top = site.resolve(path or ".")
+    matches: list[str] = []
+    os.stat(top)
+    try:
+        with _time_limit(_SEARCH_SECONDS):
+            for match in _matches(site, top, wanted, glob or "*"):
+                if len(matches) == _MOST_MATCHES:
+                    return "\n".join([*matches, f"[only the first {_MOST_MATCHES} matches are listed]"])
+                matches.append(match)
+    except _TimeUpError:
+        matches.append(f"[the search was stopped after {_SEARCH_SECONDS} s; narrow it]")
+    return "\n".join(matches) or "Nothing matches."
+
+
+def repository_map(site: Site) -> str:
+    listed = site.git("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    if listed is None:
+        names = [site.name(path) for path in islice(_files(site, site.root), 20 * _MOST_MAPPED)]
+    else:
+        names = listed.split("\0")[:-1]
+    rows = git_changes(site, _MOST_MAPPED)
+    for name in sorted(sorted(names, key=lambda name: name.count("/"))[:_MOST_MAPPED]):
+        definitions = []
+        with suppress(OSError, ToolError):
+            definitions = re.findall(_DEFINITION, text_of(site.resolve(name))) if name.endswith(_CODE) else []
+        rows.append(f"{name}: {', '.join(definitions[:12])}" if definitions else name)
+    if len(names) > _MOST_MAPPED:
+        rows.append(f"[{len(names) - _MOST_MAPPED:,} deeper files are left out]")
+    return "\n".join(rows) or "The workspace is empty."
+
+
+def git_changes(site: Site, most: int) -> list[str]:
+    if not (status := site.git("status", "--short", "--branch", "--ignore-submodules=all", "--", ".")):
+        return []
+    branch, *changes = status.splitlines()
+    rest = [f"[and {len(changes) - most:,} more]"] if len(changes) > most else []
+    return [f"git: {branch.lstrip('# ')}, {counted(len(changes), 'change')}", *changes[:most], *rest, ""]
+
+
+def text_of(path: str) -> str:
+    """As the model sees it: with no byte-order mark, and with plain line ends."""
+    if is_secret(path):
+        raise ToolError("that file may hold keys or credentials, so the file tools don't read it")
+    text = bytes_of(path).decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    if "\0" in text:
+        raise ToolError("that file is not UTF-8 text")
+    # A few lines from the middle of a key would not be known for one.
+    return masked(text, ()) if "PRIVATE KEY" in text else text
+
+
+def bytes_of(path: str) -> bytes:
+    found = os.stat(path)
+    if not stat.S_ISREG(found.st_mode):
+        raise ToolError("that is a folder" if stat.S_ISDIR(found.st_mode) else "that is not an ordinary file")
+    if found.st_size > FILE_LIMIT:
+        raise ToolError(f"that file is larger than {size_text(FILE_LIMIT)}; use a command on it")
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def _matches(site: Site, top: str, wanted: re.Pattern[str], glob: str) -> Iterator[str]:
+    for path in _files(site, top) if os.path.isdir(top) else [top]:
+        name = site.name(path)
+        if fnmatch.fnmatch(name, glob) or fnmatch.fnmatch(os.path.basename(name), glob.removeprefix("**/")):
+            with suppress(OSError, ToolError):
+                for number, line in enumerate(text_of(path).split("\n"), 1):
+                    if wanted.search(line):
+                        yield f"{name}:{number}: {masked(line[: 4 * _LONGEST_MATCH], ())[:_LONGEST_MATCH]}"
+
+
+def _files(site: Site, top: str) -> Iterator[str]:
+    return (entry.path for entry in _walk(site, top, 50) if entry.is_file(follow_symlinks=False))
+
+
+def _walk(site: Site, folder: str, depth: int) -> Iterator[os.DirEntry[str]]:
+    """No symlink is followed."""
+    entries = []
+    with suppress(OSError), os.scandir(folder) as found:
+        entries = sorted(found, key=lambda entry: entry.name)
+    for entry in entries:
+        if not site.hides(entry.path):
+            yield entry
+            if depth > 1 and entry.is_dir(follow_symlinks=False) and entry.name not in _NOT_SOURCE:
+                yield from _walk(site, entry.path, depth - 1)
+
+
+def _row(entry: os.DirEntry[str], top: str) -> str:
+    name = os.path.relpath(entry.path, top)
+    if entry.is_symlink():
+        return f"{name} -> {os.readlink(entry.path)}"
+    return f"{name}/" if entry.is_dir() else f"{name} ({size_text(entry.stat().st_size)})"
+
+
+class _TimeUpError(Exception):
+    pass
+
+
+@contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    """A signal is the one thing that stops a regular expression."""
+
+    def ring(*_: object) -> None:
+        raise _TimeUpError
+
+    earlier = signal.signal(signal.SIGALRM, ring)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, earlier)

@@ -1,0 +1,172 @@
+"""Conversations on disk, saved as they go: a line of JSON for each turn, and each tool's full output."""
+
+import fcntl
+import json
+import os
+import shutil
+import tempfile
+import time
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any, BinaryIO, NamedTuple
+
+from ai_cli import locations
+from ai_cli.errors import AiCliError, UsageError
+from ai_cli.providers.turns import Attachment, ToolCall, Turn
+from ai_cli.undo.state import names_in
+
+FORMAT = 1
+KEPT = 100  # sessions
+_TURNS = "turns.jsonl"
+
+
+class Listed(NamedTuple):
+    id: str
+    time: float
+    workspace: str
+    title: str
+
+
+class Transcript:
+    """One session's folder. It is locked while open, so that two terminals never write to one."""
+
+    def __init__(self, folder: str) -> None:
+        self.id = os.path.basename(folder)
+        self._folder = folder
+        self._file = _locked(folder)
+        self.close = weakref.finalize(self, self._file.close)
+        self.outputs = max(
+            (int(name) for name in names_in(self._path("outputs")) if name.isdecimal()), default=0
+        )
+
+    @classmethod
+    def begin(cls, workspace: str, title: str, lasts: bool) -> "Transcript":
+        """Unless it `lasts`, it is gone when the program ends."""
+        if lasts:
+            for old in listed()[KEPT - 1 :]:
+                with suppress(AiCliError):
+                    delete(old.id)
+            folder = os.path.join(locations.make_private(_store()), os.urandom(4).hex())
+            os.mkdir(folder, 0o700)
+        else:
+            folder = tempfile.mkdtemp(prefix="ai-cli-")
+        transcript = cls(folder)
+        if not lasts:
+            weakref.finalize(transcript, shutil.rmtree, folder, ignore_errors=True)
+        transcript._append({"format": FORMAT, "workspace": workspace, "title": " ".join(title.split())[:80]})
+        return transcript
+
+    @classmethod
+    def open(cls, id: str) -> "Transcript":
+        return cls(os.path.join(_store(), id))
+
+    def add(self, turn: Turn) -> None:
+        self._append(_as_fields(turn))
+
+    def replace(self, turns: Sequence[Turn]) -> None:
+        self._append({"compacted": [_as_fields(turn) for turn in turns]})
+
+    def read(self) -> list[Turn]:
+        """A last line that a kill cut short is dropped."""
+        turns: list[Turn] = []
+        self._file.seek(0)
+        whole = len(self._file.readline())
+        try:
+            for line in self._file:
+                if line.endswith(b"\n"):
+                    whole += len(line)
+                    fields = json.loads(line)
+                    if "compacted" in fields:
+                        turns = [_as_turn(each) for each in fields["compacted"]]
+                    else:
+                        turns.append(_as_turn(fields))
+        except (ValueError, TypeError, KeyError, AttributeError):
+            raise AiCliError(
+                f"session {self.id} is damaged; `/sessions delete {self.id}` removes it"
+            ) from None
+        self._file.truncate(whole)
+        return turns
+
+    def keep_output(self, call: str, text: str) -> int:
+        """Returns its number. `call` is one line."""
+        self.outputs += 1
+        locations.write_atomically(self._path(f"outputs/{self.outputs}"), f"{call}\n{text}".encode())
+        return self.outputs
+
+    def output(self, number: int) -> tuple[str, str]:
+        """The call, and all that it gave."""
+        if not 0 < number <= self.outputs:
+            raise UsageError(f"there is no output {number}; this session has {self.outputs}")
+        with open(self._path(f"outputs/{number}"), encoding="utf-8", errors="replace", newline="\n") as file:
+            return file.readline().rstrip("\n"), file.read()
+
+    def _append(self, fields: dict[str, Any]) -> None:
+        self._file.write(json.dumps(fields).encode() + b"\n")
+        self._file.flush()
+
+    def _path(self, name: str) -> str:
+        return os.path.join(self._folder, name)
+
+
+def listed() -> list[Listed]:
+    """The latest first. One that is damaged or from a newer ai-cli is passed over."""
+    return sorted(_headers(), key=lambda session: -session.time)
+
+
+def find(name: str) -> Listed:
+    """By its number in the list, or by its id."""
+    sessions = listed()
+    for number, session in enumerate(sessions, 1):
+        if name in (str(number), session.id):
+            return session
+    raise UsageError(f"there is no session {name}; /sessions lists the {len(sessions)} that there are")
+
+
+def delete(id: str) -> None:
+    folder = os.path.join(_store(), id)
+    with _locked(folder):
+        shutil.rmtree(folder)
+
+
+def _headers() -> Iterator[Listed]:
+    for id in names_in(_store()):
+        path = os.path.join(_store(), id, _TURNS)
+        with suppress(OSError, ValueError, KeyError, TypeError), open(path, "rb") as file:
+            if (header := json.loads(file.readline()))["format"] == FORMAT:
+                yield Listed(id, os.path.getmtime(path), str(header["workspace"]), str(header["title"]))
+
+
+def _locked(folder: str) -> BinaryIO:
+    descriptor = os.open(os.path.join(folder, _TURNS), os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
+    for _ in range(10):  # a forked helper that is just ending may still share the lock
+        with suppress(BlockingIOError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return open(descriptor, "a+b")
+        time.sleep(0.02)
+    os.close(descriptor)
+    raise AiCliError(f"session {os.path.basename(folder)} is open in another terminal")
+
+
+def _store() -> str:
+    return os.path.join(locations.data_dir(), "sessions")
+
+
+def _as_fields(turn: Turn) -> dict[str, Any]:
+    fields = turn._asdict() | {
+        "calls": [call._asdict() for call in turn.calls],
+        "attachments": [attachment._asdict() for attachment in turn.attachments],
+    }
+    return {name: value for name, value in fields.items() if value}
+
+
+def _as_turn(fields: dict[str, Any]) -> Turn:
+    return Turn(
+        fields["role"],
+        fields.get("text", ""),
+        tuple(ToolCall(**call) for call in fields.get("calls", ())),
+        tuple(Attachment(**attachment) for attachment in fields.get("attachments", ())),
+        tuple(fields.get("steps", ())),
+        fields.get("failed", False),
+        fields.get("output", 0),
+    )

@@ -1,0 +1,197 @@
+"""Sets a task up, runs the loop on it, and keeps the conversation for the next."""
+
+import copy
+import os
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from ai_cli.actions import Taken
+from ai_cli.agent import attachments, sessions, settings, texts
+from ai_cli.agent.conversation import CHARACTERS_A_TOKEN, Conversation
+from ai_cli.agent.front import AgentFront
+from ai_cli.agent.knowledge import Knowledge
+from ai_cli.agent.loop import Budget, Loop, Role
+from ai_cli.agent.models import Model, Recording, Replay
+from ai_cli.agent.secrets import masked
+from ai_cli.agent.sessions import Transcript
+from ai_cli.agent.tools import Toolbox
+from ai_cli.agent.workspace import Site, Workspace
+from ai_cli.consulting import NO_BACKEND
+from ai_cli.errors import FAILED, INTERRUPTED, NO_COMMAND, AiCliError, UsageError, describe
+from ai_cli.pipeline import Pipeline
+from ai_cli.providers.chat import Chat
+from ai_cli.providers.turns import Attachment, Spoken, ToolCall, Turn
+from ai_cli.records import Backend, Change
+from ai_cli.session import Session
+
+_ROOM_BEFORE_A_TASK = 8000  # tokens
+
+
+class NoModelError(AiCliError):
+    status = NO_COMMAND
+
+
+class Ending(NamedTuple):
+    source: str
+    status: int
+    error: str | None
+    answer: str
+    steps: int
+    changes: tuple[Change, ...]
+    taken: list[Taken]
+
+
+class Agent:
+    """One workspace, and one conversation at a time."""
+
+    def __init__(self, session: Session, front: AgentFront, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.knowledge = Knowledge(workspace.root)
+        self.settings = settings.AgentSettings()
+        self.transcript: Transcript | None = None
+        self.conversation = Conversation()
+        self.tally: Counter[str] = Counter()
+        self.room = _ROOM_BEFORE_A_TASK  # for the conversation, as of the latest task
+        self._session = session
+        self._front = front
+        self.read_settings()
+
+    def read_settings(self) -> None:
+        flags, found = self._session.options.agent, settings.load(self.knowledge.folders)
+        self.settings = found._replace(max_steps=flags.max_steps or found.max_steps)
+        self.workspace.has_network |= flags.network or found.network
+        for folder in found.writable:
+            self.workspace.trust(os.path.join(self.workspace.root, os.path.expanduser(folder)))
+
+    def check_model(self) -> Backend:
+        chosen = self._session.settings
+        if not chosen.backend:
+            raise NoModelError(f"the agent needs a model, and {NO_BACKEND}")
+        if chosen.mode != "llm":
+            raise NoModelError(
+                "the agent needs a model, and this is offline mode; use --mode llm or /mode llm"
+            )
+        return chosen.backend
+
+    def take(self, task: str, is_auto: bool, replay: Replay | None, recording: Recording | None) -> Ending:
+        started = time.monotonic()
+        with (
+            self._model(replay) as model,
+            tempfile.TemporaryDirectory(prefix="ai-cli-", ignore_cleanup_errors=True) as temporary,
+        ):
+            request = self._request(task, model)
+            site = self.workspace.open_for_task(os.path.realpath(temporary), self._session.place)
+            if recording:
+                recording.begin(masked(task, self._session.secrets))
+
+            def on_reply(spoken: Spoken) -> None:
+                self.tally.update({"tokens in": spoken.tokens.prompt, "tokens out": spoken.tokens.reply})
+                if recording:
+                    recording.add(spoken)
+
+            loop = Loop(model, self._front, Budget(self.settings, self._front), self.tally, on_reply)
+            try:
+                return self._pursue(masked(task, self._session.secrets), request, site, loop, is_auto)
+            finally:
+                self.tally.update({"tasks": 1, "seconds": round(time.monotonic() - started)})
+
+    def load(self, id: str) -> None:
+        if self.transcript and self.transcript.id == id:
+            return
+        transcript = Transcript.open(id)
+        conversation = Conversation(transcript, transcript.read())
+        conversation.answer_open_calls("ai-cli was ended here, perhaps halfway through this call.")
+        self.reset()
+        self.transcript, self.conversation = transcript, conversation
+
+    def reset(self) -> None:
+        if self.transcript:
+            self.transcript.close()
+        self.transcript, self.conversation = None, Conversation()
+        self.tally.clear()
+
+    def _pursue(self, task: str, request: Turn, site: Site, loop: Loop, is_auto: bool) -> Ending:
+        if not self.transcript:
+            lasts = self._session.options.goal == "run" and self._session.settings["HISTORY_SIZE"] > 0
+            self.transcript = sessions.Transcript.begin(site.root, task, lasts)
+            self.conversation = Conversation(self.transcript)
+        pipeline = Pipeline(self._session_at(site, is_auto), self._front)
+        actions = pipeline.begin_task(task, loop.model.name, self._session.place.cwd)
+        toolbox = Toolbox(site, actions, self.knowledge, loop, self.transcript, self._session.secrets)
+        status, error, answer = 0, None, ""
+        try:
+            role = self._role(site, toolbox, loop.model)
+            self.room = loop.room_for(role)
+            self.conversation.add(request)
+            answer = toolbox.work(role, self.conversation)
+        except KeyboardInterrupt:
+            status, error = INTERRUPTED, "the task was interrupted"
+        except AiCliError as fault:
+            status, error = fault.status, str(fault)
+        except BrokenPipeError:
+            raise
+        except OSError as fault:
+            status, error = FAILED, describe(fault)
+        finally:
+            changes = actions.close()
+        return Ending(loop.model.name, status, error, answer, loop.budget.steps, changes, actions.taken)
+
+    def _session_at(self, site: Site, is_auto: bool) -> Session:
+        """The user's own session keeps its folder and its variables."""
+        session, options = copy.copy(self._session), self._session.options
+        session.place = site.place
+        session.options = options._replace(approves=options.agent.max_risk if is_auto else None)
+        return session
+
+    def _role(self, site: Site, toolbox: Toolbox, model: Model) -> Role:
+        system = toolbox.safe(self.knowledge.system_prompt(site, toolbox.room // 2))
+        role = Role(system, list(texts.declared_tools().values()), self.settings.max_steps)
+        if model.name != "ollama":
+            return role
+        words, call = texts.prompts()["example"], ToolCall("example", "list_directory", {"path": "."})
+        example = (
+            Turn("user", words["ask"]),
+            Turn("assistant", "", (call,)),
+            Turn("tool", toolbox.safe("\n".join(toolbox.list_directory().split("\n")[:20])), (call,)),
+            Turn("assistant", words["done"]),
+        )
+        return role._replace(example=example)
+
+    def _request(self, task: str, model: Model) -> Turn:
+        files = attachments.named_in(task, self._session.place.cwd)
+        earlier = [file for turn in self.conversation.turns for file in turn.attachments]
+        for file in (*files, *earlier):
+            _check_taken(file, model)
+        text, room = task, model.room * CHARACTERS_A_TOKEN // 4
+        if piped := masked(self._front.piped_input(), self._session.secrets):
+            if len(piped) > room:
+                self._front.notice("the middle of the piped input is left out, to fit the model's window")
+                piped = f"{piped[: room // 2]}\n[cut short]\n{piped[-room // 2 :]}"
+            text += f"\n\n{texts.prompts()['piped']}\n{piped}"
+        if masked(task, self._session.secrets) != task:
+            self._front.notice("a secret in the task is masked, so the model can't use it")
+        return Turn("user", masked(text, self._session.secrets).encode(errors="replace").decode(), (), files)
+
+    @contextmanager
+    def _model(self, replay: Replay | None) -> Iterator[Model]:
+        if replay:
+            yield replay
+            return
+        with Chat(self.check_model()) as chat:
+            try:
+                yield chat
+            finally:
+                if chat.replies:
+                    self._session.usage.add(
+                        chat.model or chat.name, chat.replies, chat.spent, self._front.notice
+                    )
+
+
+def _check_taken(file: Attachment, model: Model) -> None:
+    if not model.takes(file):
+        who = f"{model.name}'s {model.model}" if model.model else model.name
+        raise UsageError(f"nothing was sent: {who} doesn't take {file.name} ({file.media_type}); gemini does")

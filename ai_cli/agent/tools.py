@@ -1,0 +1,221 @@
+"""Makes the model's calls. A bad one is an error for the model to read."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from ai_cli.actions import Actions, DeclinedError, Taken
+from ai_cli.agent import editing, reading, texts
+from ai_cli.agent.conversation import CHARACTERS_A_TOKEN, Conversation, in_brief
+from ai_cli.agent.knowledge import Knowledge
+from ai_cli.agent.loop import Loop, Role, StoppedError
+from ai_cli.agent.models import RecordingEndedError
+from ai_cli.agent.secrets import masked
+from ai_cli.agent.sessions import Transcript
+from ai_cli.agent.workspace import Site, ToolError
+from ai_cli.errors import AiCliError, describe
+from ai_cli.providers import ProviderError
+from ai_cli.providers.turns import Tool, ToolCall, Turn
+from ai_cli.run.writing import Write
+from ai_cli.shell.quoting import quote, quote_path
+from ai_cli.wording import is_within, some_of
+
+HELPER_STEPS = 15
+_LONGEST_RESULT = 16_000  # characters
+_LONGEST_COMMAND_SECONDS = 1800
+_ENDING_THE_TASK = (DeclinedError, StoppedError, ProviderError, RecordingEndedError)
+
+
+class Toolbox:
+    """Each declared tool is the method of its name, or a function of `reading`."""
+
+    def __init__(
+        self,
+        site: Site,
+        actions: Actions,
+        knowledge: Knowledge,
+        loop: Loop,
+        transcript: Transcript,
+        secrets: Sequence[str],
+    ) -> None:
+        self._site = site
+        self._actions = actions
+        self._knowledge = knowledge
+        self._loop = loop
+        self._transcript = transcript
+        self._secrets = secrets
+        self.room = min(_LONGEST_RESULT, loop.model.room * CHARACTERS_A_TOKEN // 5)  # for one result
+        self.list_directory = partial(reading.list_directory, site)
+        self.read_file = partial(reading.read_file, site, self.room - 200)
+        self.search_files = partial(reading.search_files, site)
+        self.repository_map = partial(reading.repository_map, site)
+        self.read_note = knowledge.read_note
+
+    def work(self, role: Role, conversation: Conversation) -> str:
+        return self._loop.run(role, conversation, partial(self._make, role.tools))
+
+    def safe(self, text: str) -> str:
+        """With no secret, and with no byte of a name that JSON can't carry."""
+        return masked(text, self._secrets).encode(errors="replace").decode()
+
+    def write_file(self, path: str, content: str) -> str:
+        return self._write(editing.whole("write_file", self._site.resolve(path), content))
+
+    def edit_file(self, path: str, old: str, new: str) -> str:
+        return self._write(editing.edited(self._site.resolve(path), old, new))
+
+    def run_shell(self, command: str, timeout: int | None = None) -> str:
+        if not command.strip() or "\0" in command:
+            raise ToolError("that is not a command")
+        budget = self._loop.budget
+        wished = min(timeout, _LONGEST_COMMAND_SECONDS) if timeout and timeout > 0 else None
+        seconds = min(wished or budget.settings.command_seconds, budget.seconds_left())
+        taken = self._actions.run(command, self._site.fence, seconds)
+        if not taken.report:
+            return self._not_taken(taken)
+        self._loop.front.show_report(taken.report)
+        output, ended_by, guards = taken.captured
+        if ended_by == "interrupt":
+            raise KeyboardInterrupt
+        lines = [output.rstrip("\n")] if output.strip() else []
+        if (ran := taken.assessment.proposal.command) != command:
+            lines.insert(0, f"[the user changed the command to: {ran}]")
+        if guards:
+            lines.append(
+                f"[it may not change {some_of([*map(self._site.name, guards)])} unless the user approves]"
+            )
+        if ended_by:
+            raise ToolError("\n".join([*lines, f"[stopped at the time limit of {seconds:.0f} s]"]))
+        lines.append(f"[exit status {taken.report.status}]")
+        if taken.report.status:
+            raise ToolError("\n".join(lines))
+        return "\n".join(lines)
+
+    def run_python(self, path: str, args: Sequence[str] = (), timeout: int | None = None) -> str:
+        script = self._site.resolve(path)
+        os.stat(script)
+        own = [f"{folder}/bin/python" for folder in (".venv", "venv")]
+        python = next(
+            (name for name in own if os.path.exists(os.path.join(self._site.root, name))), "python3"
+        )
+        return self.run_shell(
+            " ".join([python, quote_path(self._site.name(script)), *map(quote, args)]), timeout
+        )
+
+    def read_output(self, number: int, start_line: int = 1) -> str:
+        return reading.excerpt(self._transcript.output(number)[1], self.room - 200, start_line)
+
+    def remember(self, fact: str, replaces: str = "") -> str:
+        path, text = self._knowledge.memory_with(self.safe(fact), replaces)
+        return self._write(editing.whole("remember", path, text), is_memory=True)
+
+    def update_tasks(self, tasks: Sequence[str]) -> str:
+        lines = (task if task.startswith("[") else f"[ ] {task}" for task in map(str.strip, tasks))
+        return "\n".join(lines) or "The list is empty."
+
+    def explore(self, question: str) -> str:
+        return self._delegate("explore", question)
+
+    def verify(self, claim: str) -> str:
+        return self._delegate("verify", claim)
+
+    def _make(self, tools: Sequence[Tool], call: ToolCall) -> Turn:
+        failed = True
+        try:
+            tool = _declared(call.name, tools)
+            self._loop.tally[f"tool {tool.name}"] += 1
+            handler: Callable[..., str] = getattr(self, tool.name)
+            text, failed = handler(**_checked(call, tool)), False
+        except _ENDING_THE_TASK:
+            raise
+        except BrokenPipeError:
+            raise
+        except (AiCliError, UnicodeError) as error:
+            text = str(error)
+        except OSError as error:
+            text = describe(error).replace(self._site.root + os.sep, "")
+        text = self.safe(f"Error: {text}" if failed and not text.endswith("]") else text)
+        number = self._transcript.keep_output(self.safe(in_brief(call)), text)
+        if len(text) > self.room:
+            head, tail = text[: self.room // 3], text[-self.room // 2 :]
+            gap = (
+                f"[cut short; read_output number={number} start_line={head.count(chr(10)) + 1} has the rest]"
+            )
+            text = f"{head}\n{gap}\n{tail}"
+        return Turn("tool", text, (call._replace(arguments={}),), failed=failed, output=number)
+
+    def _write(self, write: Write, is_memory: bool = False) -> str:
+        name, fence = self._site.name(write.path), self._site.fence
+        if write.before == write.after:
+            return f"{name} is that already."
+        if is_within(write.path, fence.temporary):  # no file of the user's, and gone with the task
+            os.makedirs(os.path.dirname(write.path), exist_ok=True)
+            with open(write.path, "wb") as file:
+                file.write(write.after)
+            return f"Wrote {name}."
+        taken = self._actions.write(write, fence._replace(granted=(write.path,)) if is_memory else fence)
+        if not taken.report:
+            return self._not_taken(taken)
+        self._loop.front.show_report(taken.report)
+        return f"{'Created' if write.before is None else 'Changed'} {name}.{self._findings(name)}"
+
+    def _findings(self, name: str) -> str:
+        if not name.endswith((".py", ".pyi")) or not shutil.which(
+            "ruff", path=self._site.place.env.get("PATH")
+        ):
+            return ""
+        options = "--quiet --no-cache --no-fix --no-fix-only --output-format concise"
+        status, findings = self._site.probe(f"ruff check {options} {quote_path(name)}")
+        return f"\nruff finds:\n{findings.rstrip()}" if status == 1 else ""
+
+    def _not_taken(self, taken: Taken) -> str:
+        if taken.foreseen is None:
+            raise ToolError(taken.objection)
+        return f"{taken.objection}. Go on as if it had worked; files will read as before."
+
+    def _delegate(self, name: str, request: str) -> str:
+        helper = texts.prompts()["helpers"][name]
+        role = Role(
+            helper["system"], [texts.declared_tools()[t] for t in helper["tools"]], HELPER_STEPS, name
+        )
+        try:
+            return self.work(role, Conversation(turns=[Turn("user", request)]))
+        except StoppedError as error:  # where the limit is the whole task's, the next step meets it again
+            raise ToolError(f"the helper gave no answer: {error}") from error
+
+
+def _declared(name: str, tools: Sequence[Tool]) -> Tool:
+    if not (tool := next((tool for tool in tools if tool.name == name), None)):
+        raise ToolError(f"there is no tool {name}; there are {', '.join(tool.name for tool in tools)}")
+    return tool
+
+
+def _checked(call: ToolCall, tool: Tool) -> dict[str, Any]:
+    if isinstance(call.arguments, str):
+        raise ToolError("the arguments are not a JSON object")
+    fields, given = tool.parameters["properties"], {k: v for k, v in call.arguments.items() if v is not None}
+    usage = f"{tool.name} takes {', '.join(fields) or 'nothing'}"
+    if unknown := [name for name in given if name not in fields]:
+        raise ToolError(f"there is no argument {unknown[0]}; {usage}")
+    if missing := [name for name in tool.parameters["required"] if name not in given]:
+        raise ToolError(f"{missing[0]} is missing; {usage}")
+    return {name: _as_type(name, value, fields[name]["type"]) for name, value in given.items()}
+
+
+def _as_type(name: str, value: Any, kind: str) -> Any:
+    """Models write 3 as "3" or 3.0, and a list of words as one string."""
+    try:
+        if kind == "integer" and not isinstance(value, bool) and float(value).is_integer():
+            return int(float(value))
+        if kind == "array" and isinstance(value, str):
+            return shlex.split(value) if name == "args" else value.splitlines()
+    except (ValueError, TypeError, OverflowError):
+        pass
+    if kind == "array" and isinstance(value, list) and all(type(each) in (str, int, float) for each in value):
+        return [str(each) for each in value]
+    if kind == "string" and isinstance(value, str):
+        return value
+    raise ToolError(f"{name} must be {'a list of strings' if kind == 'array' else f'of type {kind}'}")

@@ -1,0 +1,219 @@
+"""The folders that a task may touch, and what is kept from it."""
+
+import os
+import pwd
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from ai_cli import locations
+from ai_cli.errors import AiCliError, UsageError
+from ai_cli.masking import secrets_in, secrets_of
+from ai_cli.records import Place
+from ai_cli.run.bounds import Bounds, has_sandbox
+from ai_cli.run.executor import Launch
+from ai_cli.run.fence import PROJECT_FOLDER, Fence
+from ai_cli.shell.quoting import quote
+from ai_cli.undo.state import names_in
+from ai_cli.wording import is_within, relative
+
+_KEYS_AT_HOME = """
+    .ssh .gnupg .aws .azure .kube .oci .docker .password-store .pki .ollama/id_ed25519 .terraform.d .env
+    .netrc .pgpass .my.cnf .npmrc .pypirc .git-credentials .vault-token .s3cfg .boto .gem/credentials
+    .cargo/credentials .cargo/credentials.toml .m2/settings.xml .gradle/gradle.properties
+    .config/gcloud .config/gh .config/glab-cli .config/hub .config/doctl .config/rclone .config/op
+    .config/sops .config/git/credentials .config/containers/auth.json .cache/huggingface/token
+    .local/share/keyrings .local/share/python_keyring .local/share/kwalletd Library/Keychains
+    .mozilla .config/google-chrome .config/chromium .bash_history .zsh_history .local/share/fish/fish_history
+"""
+_KEYS_OF_THE_SYSTEM = ("/etc/shadow", "/etc/gshadow", "/etc/ssl/private", "/run/secrets")
+_NAMING_KEY_FILES = (
+    "AWS_SHARED_CREDENTIALS_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE", "AZURE_CONFIG_DIR", "CLOUDSDK_CONFIG",
+    "DOCKER_CONFIG", "GNUPGHOME", "GOOGLE_APPLICATION_CREDENTIALS", "KUBECONFIG", "NETRC",
+)  # fmt: skip
+_SECRET_VARIABLE = r"(?i)secret|passw|credential|api_?key|(^|_)(token|key|pat|pass|auth)(_|$)|^(BASH_)?ENV$"
+_UNATTENDED = {
+    "PAGER": "cat", "GIT_PAGER": "cat", "MANPAGER": "cat", "EDITOR": "false", "VISUAL": "false",
+    "GIT_EDITOR": "false", "GIT_TERMINAL_PROMPT": "0", "TERM": "dumb", "NO_COLOR": "1", "CI": "1",
+    # Bytecode is judged fresh by the second, and an edit can come sooner than that.
+    "PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1",
+}  # fmt: skip
+_PROBE_SECONDS = 10
+
+
+class ToolError(AiCliError):
+    """For the model to read."""
+
+
+class Workspace:
+    def __init__(self, root: str, user: Place) -> None:
+        self._user = user
+        self.root = self._checked(root)
+        self.trusted: list[str] = []  # further writable folders
+        self.has_network = False
+
+    def trust(self, path: str) -> str:
+        if (folder := self._checked(path)) not in (self.root, *self.trusted):
+            self.trusted.append(folder)
+        return folder
+
+    def untrust(self, path: str) -> str:
+        if (folder := self._real(path)) not in self.trusted:
+            raise UsageError(f"{folder} is {'the workspace' if folder == self.root else 'not trusted'}")
+        self.trusted.remove(folder)
+        return folder
+
+    def open_for_task(self, temporary: str, user: Place) -> "Site":
+        """`user` is the session's place as it is now, with what it has exported since."""
+        self._user = user
+        folders = (self.root, *self.trusted)
+        hidden = [path for key in self._keys() for path in _around(key, (*folders, temporary))]
+        hidden += filter(_holds_our_keys, _dotenvs((*folders, self._user.cwd)))
+        fence = Fence(folders, temporary, tuple(sorted(set(hidden))), (), (), self.has_network, has_sandbox())
+        env = _without_secrets(self._user.env) | _UNATTENDED
+        env |= {"PWD": self.root, "TMPDIR": temporary, "XDG_CACHE_HOME": os.path.join(temporary, "cache")}
+        return Site(self._user._replace(cwd=self.root, env=env, shell="bash"), fence, self._homes())
+
+    def _checked(self, path: str) -> str:
+        folder = self._real(path)
+        if not os.path.isdir(folder):
+            raise UsageError(f"{path} is not a folder")
+        if folder == os.sep or any(is_within(folder, special) for special in ("/dev", "/proc", "/sys")):
+            raise UsageError(f"the agent can't be given {folder}; name a project's folder")
+        if folder in self._keys() or any(is_within(folder, key) for key in self._keys(with_ours=False)):
+            raise UsageError(f"{folder} holds keys or ai-cli's own settings, which are kept from the agent")
+        return folder
+
+    def _real(self, path: str) -> str:
+        return os.path.realpath(os.path.join(self._user.cwd, os.path.expanduser(path)))
+
+    def _homes(self) -> list[str]:
+        """ssh goes by the account's home, whatever HOME says."""
+        homes = [self._user.env.get("HOME", "")]
+        with suppress(KeyError):
+            homes.append(pwd.getpwuid(os.geteuid()).pw_dir)
+        return [os.path.realpath(home) for home in dict.fromkeys(homes) if os.path.isabs(home)]
+
+    def _keys(self, with_ours: bool = True) -> list[str]:
+        paths = [os.path.join(home, name) for home in self._homes() for name in _KEYS_AT_HOME.split()]
+        paths += [
+            path for name in _NAMING_KEY_FILES for path in self._user.env.get(name, "").split(os.pathsep)
+        ]
+        paths += [locations.config_dir(), locations.data_dir()] if with_ours else []
+        return [os.path.realpath(path) for path in (*paths, *_KEYS_OF_THE_SYSTEM) if os.path.isabs(path)]
+
+
+class Site:
+    """The workspace during one task."""
+
+    def __init__(self, place: Place, fence: Fence, homes: Sequence[str]) -> None:
+        self.place = place
+        self.root = place.cwd
+        self._fence = fence
+        self._homes = homes
+        self._hook_folders: list[str] = []
+        if hooks := self.git("config", "--path", "--get", "core.hooksPath"):
+            self._hook_folders.append(os.path.join(self.root, hooks.rstrip("\n")))
+        if hooks := self.git("rev-parse", "--git-path", "hooks"):
+            self._hook_folders.append(os.path.join(self.root, hooks.rstrip("\n")))
+
+    @property
+    def fence(self) -> Fence:
+        """Worked out afresh, since an approved step may have added a hook."""
+        paths = [*self._hook_folders, *_dotenvs(self._fence.folders)]
+        for folder in self._fence.folders:
+            paths += [os.path.join(folder, name) for name in (PROJECT_FOLDER, ".git/hooks", ".git/config")]
+        # What a hook or a setting links to counts as well.
+        paths += [
+            os.path.join(path, name) for path in paths if os.path.isdir(path) for name in names_in(path)
+        ]
+        for home in filter(self._fence.holds, self._homes):
+            paths += [os.path.join(home, name) for name in (".bashrc", ".profile", ".zshrc", ".gitconfig")]
+            paths += [os.path.join(home, name) for name in names_in(home) if name.startswith(".")]
+        real = sorted(path for path in set(map(os.path.realpath, paths)) if self._fence.holds(path))
+        outermost = [
+            path for path in real if not any(is_within(os.path.dirname(path), other) for other in real)
+        ]
+        return self._fence._replace(guarded=tuple(outermost))
+
+    def resolve(self, path: str) -> str:
+        """The real path, if the file tools may have it."""
+        if "\0" in path or not path:
+            raise ToolError("that is not a path")
+        spelt = re.sub(r"^\$\{?TMPDIR\b\}?", lambda _: self._fence.temporary, os.path.expanduser(path))
+        real = os.path.realpath(os.path.join(self.root, spelt))
+        if self._fence.hides(real):
+            raise ToolError(f"{path} holds keys or ai-cli's own files, which are kept from the agent")
+        if not self._fence.holds(real):
+            raise ToolError(f"{path} is outside the workspace, {self.root}")
+        return real
+
+    def hides(self, path: str) -> bool:
+        return self._fence.hides(path)
+
+    def name(self, path: str) -> str:
+        return relative(path, self.root)
+
+    def git(self, *words: str) -> str | None:
+        """`None` outside a repository."""
+        if not any(os.path.lexists(os.path.join(folder, ".git")) for folder in _upwards(self.root)):
+            return None
+        settings = "-c core.fsmonitor=false -c core.quotePath=false -c safe.bareRepository=explicit"
+        status, output = self.probe(
+            f"GIT_OPTIONAL_LOCKS=0 git {settings} {' '.join(map(quote, words))} 2>/dev/null"
+        )
+        return None if status else output
+
+    def probe(self, command: str) -> tuple[int, str]:
+        """Runs a command of our own that only reads. Without a sandbox, no program of the workspace's."""
+        place = self.place
+        if not self._fence.has_sandbox:
+            searched = [os.path.realpath(path) for path in os.get_exec_path(place.env) if os.path.isabs(path)]
+            outside = os.pathsep.join(folder for folder in searched if not self._fence.holds(folder))
+            place = place._replace(env={**place.env, "PATH": outside})
+        bounds = Bounds(self._fence._replace(has_network=False), _PROBE_SECONDS, may_write=False)
+        status = bounds.run(Launch(command, place))
+        captured = bounds.collect()
+        if captured.ended_by == "interrupt":
+            raise KeyboardInterrupt
+        return status, captured.output
+
+
+def _around(hidden: str, folders: Sequence[str]) -> Iterator[str]:
+    """`hidden` or, where it holds one of `folders`, all else in it."""
+    if not any(is_within(folder, hidden) for folder in folders):
+        yield hidden
+    elif hidden not in folders:
+        for name in names_in(hidden):
+            if not os.path.islink(path := os.path.join(hidden, name)):
+                yield from _around(path, folders)
+
+
+def _dotenvs(folders: Sequence[str]) -> list[str]:
+    """A folder of that name is a virtual environment."""
+    paths = (os.path.realpath(os.path.join(folder, ".env")) for folder in folders)
+    return [path for path in paths if not os.path.isdir(path)]
+
+
+def _holds_our_keys(dotenv: str) -> bool:
+    with suppress(OSError):
+        if os.path.isfile(dotenv):
+            with open(dotenv, "rb") as file:
+                return bool(re.search(rb"(GEMINI|OPENAI)_API_KEY *= *\S", file.read(1 << 20)))
+    return False
+
+
+def _without_secrets(environment: Mapping[str, str]) -> dict[str, str]:
+    known = secrets_of(environment)
+    return {
+        name: value
+        for name, value in environment.items()
+        if not re.search(_SECRET_VARIABLE, name) and value not in known
+        if not secrets_in(value) or name in ("PATH", "HOME")
+    }
+
+
+def _upwards(folder: str) -> Iterator[str]:
+    yield folder
+    while folder != (folder := os.path.dirname(folder)):
+        yield folder

@@ -1,0 +1,88 @@
+"""Streams a conversation's turns from a back end. Each SDK's part is in its `*_chat` module."""
+
+import asyncio
+import importlib
+import json
+import re
+from collections.abc import Sequence
+
+from ai_cli.providers import faults
+from ai_cli.providers.connection import Connection
+from ai_cli.providers.servers import room_of
+from ai_cli.providers.turns import Attachment, Exchange, Hear, Spoken, Tool, ToolCall
+from ai_cli.records import Backend
+
+OLLAMA_WINDOW = 8192  # tokens; its default would be half taken by the tools and the reply
+_HOSTED_ROOM = 100_000
+_OLLAMA_PATIENCE = 5  # times the time limit, since it is silent until a tool call is whole
+_WRITTEN_CALL = r"(?s)\s*(?:<tool_call>|```(?:json)?)?\s*([\[{].*[\]}])\s*(?:</tool_call>|```)?\s*"
+
+
+class Chat(Connection):
+    """Here `backend.timeout` is the longest silence, since a reply that keeps coming may take long."""
+
+    def __init__(self, backend: Backend) -> None:
+        if backend.name == "ollama":
+            patience = backend.timeout * _OLLAMA_PATIENCE
+            backend = backend._replace(window=backend.window or OLLAMA_WINDOW, timeout=patience)
+        super().__init__(backend)
+        self._wire = importlib.import_module(f"{__package__}.{backend.name}_chat")
+
+    @property
+    def room(self) -> int:
+        return room_of(self._backend) or _HOSTED_ROOM
+
+    def takes(self, attachment: Attachment) -> bool:
+        return bool(self._run(self._wire.takes(self._provider, attachment), self._backend.timeout))
+
+    def talk(self, exchange: Exchange, hear: Hear, seconds: float) -> Spoken | None:
+        """`None` where the reply was not whole within `seconds`."""
+        spoken = self._run(self._talk_within(exchange, hear, seconds), None)
+        if not spoken:
+            return None
+        self.replies += 1
+        self.spent = self.spent.plus(spoken.tokens)
+        if not spoken.turn.calls and not spoken.turn.steps:
+            written = _written_calls(spoken.turn.text, exchange.tools)
+            return spoken._replace(turn=spoken.turn._replace(text="", calls=written)) if written else spoken
+        return spoken
+
+    async def _talk_within(self, exchange: Exchange, hear: Hear, seconds: float) -> Spoken | None:
+        try:
+            async with asyncio.timeout(seconds) as limit:
+                try:
+                    return await self._talk(exchange, hear)
+                except Exception as error:
+                    if (pause := faults.short_pause(error)) is None:
+                        raise
+                await asyncio.sleep(pause)
+                return await self._talk(exchange, hear)
+        except TimeoutError:
+            if limit.expired():
+                return None
+            raise
+
+    async def _talk(self, exchange: Exchange, hear: Hear) -> Spoken:
+        async with asyncio.timeout(self._backend.timeout) as silence:
+
+            def heard(text: str) -> None:
+                if not silence.expired():
+                    silence.reschedule(asyncio.get_running_loop().time() + self._backend.timeout)
+                if text:
+                    hear(text)
+
+            spoken: Spoken = await self._wire.talk(self._provider, exchange, heard)
+            return spoken
+
+
+def _written_calls(text: str, tools: Sequence[Tool]) -> tuple[ToolCall, ...]:
+    """Small models often write a call as their whole reply, where the server doesn't recognise it."""
+    names = [tool.name for tool in tools]
+    try:
+        found = json.loads(whole[1]) if (whole := re.fullmatch(_WRITTEN_CALL, text)) else []
+    except (ValueError, RecursionError):
+        return ()
+    calls = found if isinstance(found, list) else [found]
+    if not all(isinstance(call, dict) and call.get("name") in names for call in calls):
+        return ()
+    return tuple(ToolCall.of(None, c["name"], c.get("arguments", c.get("parameters", {}))) for c in calls)

@@ -1,0 +1,105 @@
+"""Tool calls, streaming and attachments on Gemini's interactions."""
+
+from typing import Any
+
+from ai_cli.providers.faults import quoted
+from ai_cli.providers.gemini import Gemini, _tokens
+from ai_cli.providers.protocol import ProviderError
+from ai_cli.providers.turns import Attachment, Exchange, Hear, Spoken, ToolCall, Turn
+
+Step = dict[str, Any]
+
+_WHOLE = ("completed", "requires_action")
+
+
+async def takes(provider: Gemini, attachment: Attachment) -> bool:
+    return True
+
+
+async def talk(provider: Gemini, exchange: Exchange, hear: Hear) -> Spoken:
+    events = await provider._interactions.create(
+        model=provider.model,
+        system_instruction=exchange.system,
+        input=[step for turn in exchange.turns for step in _steps(turn)],
+        tools=[{"type": "function", **tool._asdict()} for tool in exchange.tools],
+        store=False,
+        stream=True,
+    )
+    steps: dict[int, Step] = {}
+    status, usage, said = None, None, ""
+    async with events:
+        async for event in events:
+            if event.event_type == "step.start":
+                steps[event.index] = _plain(event.step)
+                hear(_text_of(steps[event.index]))
+            elif event.event_type == "step.delta":
+                hear(_extend(steps.setdefault(event.index, {"type": "model_output"}), _plain(event.delta)))
+            elif event.event_type == "interaction.completed":
+                status, usage = event.interaction.status, event.interaction.usage
+            elif event.event_type == "error":
+                status, said = (
+                    "failed",
+                    quoted(event.error.message or "" if event.error else "", provider._key),
+                )
+    if status == "failed":
+        cause = "the request failed or was blocked" + (f" ({said})" if said else "")
+        raise ProviderError("gemini", cause, "try again in other words")
+    if not status and not steps:
+        raise ValueError("not an interaction")
+    own = [step for step in steps.values() if step["type"] not in ("user_input", "function_result")]
+    return Spoken(_turn(own), status not in _WHOLE, _tokens(usage))
+
+
+def _extend(step: Step, delta: Step) -> str:
+    """Returns the text that the delta adds to the reply."""
+    match delta.get("type"):
+        case "text":
+            content = step.setdefault("content", [])
+            if not content or content[-1]["type"] != "text":
+                content.append({"type": "text", "text": ""})
+            content[-1]["text"] += delta["text"]
+            return str(delta["text"]) if step["type"] == "model_output" else ""
+        case "thought_signature":
+            step["signature"] = step.get("signature", "") + delta.get("signature", "")
+        case "thought_summary" if "content" in delta:
+            step.setdefault("summary", []).append(delta["content"])
+        case "arguments_delta":
+            so_far = step["arguments"] if isinstance(step.get("arguments"), str) else ""
+            step["arguments"] = so_far + delta.get("arguments", "")
+    return ""
+
+
+def _turn(steps: list[Step]) -> Turn:
+    calls = []
+    for step in steps:
+        if step["type"] == "function_call":
+            calls.append(call := ToolCall.of(step.get("id"), step.get("name"), step.get("arguments", {})))
+            step |= {"id": call.id, "arguments": call.fields}
+    return Turn("assistant", "".join(map(_text_of, steps)), tuple(calls), steps=tuple(steps))
+
+
+def _steps(turn: Turn) -> list[Step]:
+    """A turn of the model's goes back as it came, since its thoughts are signed."""
+    if turn.steps:
+        return list(turn.steps)
+    if turn.role == "tool":
+        call = turn.calls[0]
+        result = {"call_id": call.id, "name": call.name, "result": turn.text, "is_error": turn.failed}
+        return [{"type": "function_result", **result}]
+    media = [
+        {"type": file.kind, "mime_type": file.media_type, "data": file.data} for file in turn.attachments
+    ]
+    kind = "user_input" if turn.role == "user" else "model_output"
+    words = [{"type": kind, "content": [{"type": "text", "text": turn.text}, *media]}] if turn.text else []
+    calls = [{"type": "function_call", "id": c.id, "name": c.name, "arguments": c.fields} for c in turn.calls]
+    return [*words, *calls]
+
+
+def _text_of(step: Step) -> str:
+    parts = step.get("content", ()) if step["type"] == "model_output" else ()
+    return "".join(part.get("text", "") for part in parts)
+
+
+def _plain(model: Any) -> Step:
+    """What the SDK doesn't know, it keeps as it came."""
+    return dict(getattr(model, "raw", None) or model.model_dump(mode="json", exclude_none=True))

@@ -1,0 +1,61 @@
+"""Tool calls, streaming and images on Ollama."""
+
+import base64
+from typing import Any
+
+from ai_cli.providers.ollama import RECOMMENDED_MODEL, Ollama
+from ai_cli.providers.protocol import ProviderError, Tokens
+from ai_cli.providers.turns import Attachment, Exchange, Hear, Spoken, ToolCall, Turn
+
+_REPLY_TOKENS = 2048  # enough for a file, and an end to a small model's rambling
+
+
+async def takes(provider: Ollama, attachment: Attachment) -> bool:
+    """A model that can't see is sent the words alone, with no complaint, so this asks first."""
+    if attachment.media_type not in ("image/png", "image/jpeg", "image/webp"):
+        return False
+    provider.model = provider.model or await provider._installed_model()
+    abilities = (await provider._client.show(provider.model)).capabilities
+    return abilities is None or "vision" in abilities
+
+
+async def talk(provider: Ollama, exchange: Exchange, hear: Hear) -> Spoken:
+    import ollama
+
+    provider.model = provider.model or await provider._installed_model()
+    parts = await provider._client.chat(
+        provider.model,
+        [{"role": "system", "content": exchange.system}, *map(_message, exchange.turns)],
+        tools=[{"type": "function", "function": tool._asdict()} for tool in exchange.tools],
+        stream=True,
+        think=False,
+        options=provider._options | {"num_predict": _REPLY_TOKENS},
+    )
+    pieces, calls, last = [], [], None
+    try:
+        async for last in parts:
+            pieces.append(last.message.content or "")
+            hear(pieces[-1])
+            for call in last.message.tool_calls or ():
+                calls.append(ToolCall.of(None, call.function.name, dict(call.function.arguments)))
+    except ollama.ResponseError as error:
+        if "does not support tools" not in str(error):
+            raise
+        remedy = f"set OLLAMA_MODEL to one that can, such as {RECOMMENDED_MODEL}"
+        raise ProviderError("ollama", f"{provider.model} can't call tools", remedy) from None
+    if last is None:
+        raise ValueError("not a reply")
+    cut_off = not last.done or last.done_reason == "length"
+    tokens = Tokens(last.prompt_eval_count or 0, last.eval_count or 0)
+    return Spoken(Turn("assistant", "".join(pieces), tuple(calls)), cut_off, tokens)
+
+
+def _message(turn: Turn) -> dict[str, Any]:
+    if turn.role == "tool":
+        return {"role": "tool", "content": turn.text, "tool_name": turn.calls[0].name}
+    return {
+        "role": turn.role,
+        "content": turn.text,
+        "images": [base64.b64decode(file.data) for file in turn.attachments],
+        "tool_calls": [{"function": {"name": call.name, "arguments": call.fields}} for call in turn.calls],
+    }

@@ -1,0 +1,91 @@
+"""Tool calls, streaming, images and audio on OpenAI's chat completions."""
+
+import json
+from typing import Any
+
+import openai
+
+from ai_cli.providers.openai import OpenAI
+from ai_cli.providers.protocol import Tokens
+from ai_cli.providers.turns import Attachment, Exchange, Hear, Spoken, ToolCall, Turn
+
+_IMAGES = ("image/png", "image/jpeg", "image/webp", "image/gif")
+_AUDIO_FORMATS = {"audio/wav": "wav", "audio/mpeg": "mp3"}
+
+
+async def takes(provider: OpenAI, attachment: Attachment) -> bool:
+    return attachment.media_type in (*_IMAGES, *_AUDIO_FORMATS)
+
+
+async def talk(provider: OpenAI, exchange: Exchange, hear: Hear) -> Spoken:
+    pieces, ending, tokens = [], None, Tokens()
+    calls: list[dict[str, Any]] = []
+    async with await _open_stream(provider, exchange) as chunks:
+        async for chunk in chunks:
+            if chunk.usage:
+                tokens = Tokens(chunk.usage.prompt_tokens or 0, chunk.usage.completion_tokens or 0)
+            for choice in (chunk.choices or ())[:1]:
+                ending = choice.finish_reason or ending
+                pieces.append(choice.delta.content or "")
+                hear(pieces[-1])
+                for part in choice.delta.tool_calls or ():
+                    _extend(calls, part)
+    if not pieces:
+        raise ValueError("not a reply")
+    made = tuple(ToolCall.of(call["id"], call["name"], call["arguments"]) for call in calls)
+    return Spoken(
+        Turn("assistant", "".join(pieces), made), ending in (None, "length", "content_filter"), tokens
+    )
+
+
+async def _open_stream(provider: OpenAI, exchange: Exchange) -> Any:
+    provider.model = provider.model or await provider._served_model()
+    counted: dict[str, Any] = {"stream_options": {"include_usage": True}}
+    request: dict[str, Any] = {
+        "model": provider.model,
+        "messages": [{"role": "system", "content": exchange.system}, *map(_message, exchange.turns)],
+        "tools": [{"type": "function", "function": tool._asdict()} for tool in exchange.tools],
+        "stream": True,
+    }
+    if "stream_options" not in provider._refused:
+        try:
+            return await provider._client.chat.completions.create(**request, **counted)
+        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+            if "stream_options" not in str(error):
+                raise
+            provider._refused.add("stream_options")
+    return await provider._client.chat.completions.create(**request)
+
+
+def _extend(calls: list[dict[str, Any]], part: Any) -> None:
+    """Some servers number no call, or all alike, so a new id begins a new call."""
+    fitting = [call for call in calls if call["index"] == part.index and part.id in (None, "", call["id"])]
+    if not fitting:
+        calls.append({"index": part.index, "id": part.id, "name": "", "arguments": ""})
+    call = (fitting or calls)[-1]
+    if part.function:
+        call["name"] = call["name"] or part.function.name or ""
+        call["arguments"] += part.function.arguments or ""
+
+
+def _message(turn: Turn) -> dict[str, Any]:
+    if turn.role == "tool":
+        return {"role": "tool", "tool_call_id": turn.calls[0].id, "content": turn.text}
+    message: dict[str, Any] = {"role": turn.role, "content": turn.text}
+    if turn.attachments:
+        message["content"] = [{"type": "text", "text": turn.text}, *map(_media, turn.attachments)]
+    if turn.calls:
+        message["tool_calls"] = [
+            {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": json.dumps(c.fields)}}
+            for c in turn.calls
+        ]
+    return message
+
+
+def _media(file: Attachment) -> dict[str, Any]:
+    if file.kind == "image":
+        return {"type": "image_url", "image_url": {"url": f"data:{file.media_type};base64,{file.data}"}}
+    return {
+        "type": "input_audio",
+        "input_audio": {"data": file.data, "format": _AUDIO_FORMATS[file.media_type]},
+    }

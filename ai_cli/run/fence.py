@@ -1,0 +1,62 @@
+"""Where a task may write, what it may not read, and what it may change only when the user says so."""
+
+import os
+import re
+from typing import NamedTuple
+
+from ai_cli.wording import is_within
+
+PROJECT_FOLDER = ".ai-cli"
+
+# What git or ai-cli will later obey, outside any sandbox. Git's config can name a hook too.
+_OBEYED = (
+    r"(?is)(.*?/(?:\.ai-cli|\.husky|\.githooks|\.pre-commit-config\.yaml"
+    r"|\.git/(?:(?:modules|worktrees)/.+?/)?(?:hooks|config|config\.worktree|commondir)))(?:/|\Z)"
+)
+_SAMPLE_HOOK = r"(?s).*/\.git/hooks/[^/]+\.sample"
+
+
+class Fence(NamedTuple):
+    """Every path here is absolute, with its symlinks resolved."""
+
+    folders: tuple[str, ...]
+    temporary: str  # writable too, and no part of undo
+    hidden: tuple[str, ...] = ()
+    guarded: tuple[str, ...] = ()  # besides those that are known by their names
+    granted: tuple[str, ...] = ()  # guards that the user has lifted for one action
+    has_network: bool = False
+    has_sandbox: bool = False
+
+    def holds(self, path: str) -> bool:
+        return _is_in_any(path, (*self.folders, self.temporary)) and not self.hides(path)
+
+    def hides(self, path: str) -> bool:
+        return _is_in_any(path, self.hidden)
+
+    def is_granted(self, path: str) -> bool:
+        return _is_in_any(path, self.granted)
+
+    def guards_lifted_in(self, folder: str) -> bool:
+        return self.is_granted(folder) or any(is_within(path, folder) for path in self.granted)
+
+    def guard_over(self, path: str, by_name: bool = True) -> str | None:
+        """The guarded file or folder that a change to `path` would change."""
+        if is_within(path, self.temporary) or self.is_granted(path) or re.fullmatch(_SAMPLE_HOOK, path):
+            return None
+        if listed := next((guarded for guarded in self.guarded if is_within(path, guarded)), None):
+            return listed
+        if not by_name:
+            return None
+        if named := re.match(_OBEYED, path):
+            return named[1]
+        # A file or a link of this name sends git to any folder for its hooks.
+        return path if os.path.basename(path).lower() == ".git" and not os.path.isdir(path) else None
+
+    def guards_below(self, folder: str) -> list[str]:
+        """Those that would go along if `folder` were moved or removed."""
+        below = (path for path in self.guarded if is_within(path, folder) and not self.is_granted(path))
+        return [path for path in below if os.path.lexists(path)]
+
+
+def _is_in_any(path: str, folders: tuple[str, ...]) -> bool:
+    return any(is_within(path, folder) for folder in folders)

@@ -1,0 +1,113 @@
+"""Replaces or creates one file, atomically and under the journal."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from typing import NamedTuple
+
+from ai_cli.errors import AiCliError
+from ai_cli.records import Act, Call, Effects, Step, Target
+from ai_cli.run.protection import Method, UndoPlan
+from ai_cli.run.report import Observer, Report
+from ai_cli.undo.backups import Backups
+from ai_cli.undo.recorder import Recorder
+from ai_cli.undo.sealing import seal
+from ai_cli.undo.transaction import Transaction
+
+
+class Write(NamedTuple):
+    """`path` has its symlinks resolved. `before` is what the file held when the change was worked out."""
+
+    tool: str  # the name by which a policy knows it
+    path: str
+    before: bytes | None
+    after: bytes
+
+    def effects(self, name: str) -> Effects:
+        target = Target(self.path, Act.WRITE)
+        return Effects(
+            targets=(target,),
+            steps=(Step(target, size=len(self.after)),),
+            calls=(Call(self.tool, (name,), quiet=False),),
+        )
+
+
+def write_protected(
+    write: Write, label: str, cwd: str, plan: UndoPlan, transaction: Transaction, observer: Observer
+) -> Report:
+    _check_unchanged(write)
+    entry = None if plan.method is Method.NOTHING else transaction.begin(label, cwd, plan.limits)
+    try:
+        if not entry:
+            _replace(write, None)
+            return Report(0)
+        recorder = Recorder(entry, Backups(entry, plan.room, observer.may_exceed_quota))
+        try:
+            with entry.heartbeat():
+                _replace(write, recorder)
+        finally:
+            changes = seal(entry, recorder.journal)
+        return Report(0, changes, tuple(recorder.gaps))
+    finally:
+        transaction.end(entry, plan.limits)
+
+
+def _check_unchanged(write: Write) -> None:
+    try:
+        with open(write.path, "rb") as file:
+            found = file.read(len(write.before or b"") + 1)
+    except FileNotFoundError:
+        found = None
+    if found != write.before or os.path.realpath(write.path) != write.path:
+        raise AiCliError("not written: the file has changed meanwhile")
+
+
+def _replace(write: Write, recorder: Recorder | None) -> None:
+    folder = os.path.dirname(write.path)
+    for missing in _missing_folders(folder):
+        with _saving(recorder, missing) if recorder else nullcontext():
+            os.mkdir(missing)
+    draft = os.path.join(folder, f".ai-cli-draft-{os.urandom(6).hex()}")
+    try:
+        with _saving(recorder, draft) if recorder else nullcontext():
+            descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
+        with open(descriptor, "wb") as file:
+            if write.before is not None:
+                _take_attributes(write.path, draft)
+            file.write(write.after)
+        with _saving(recorder, write.path, source=draft) if recorder else nullcontext():
+            os.replace(draft, write.path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
+
+
+@contextmanager
+def _saving(recorder: Recorder, path: str, source: str = "") -> Iterator[None]:
+    try:
+        if source:
+            recorder.before_rename(source, path)
+        else:
+            recorder.before_create(path)
+        yield
+    except OSError:
+        recorder.cancel()
+        raise
+    except KeyboardInterrupt:
+        recorder.conclude()
+        raise
+    recorder.commit()
+
+
+def _missing_folders(folder: str) -> list[str]:
+    """Outermost first."""
+    return [] if os.path.lexists(folder) else [*_missing_folders(os.path.dirname(folder)), folder]
+
+
+def _take_attributes(original: str, draft: str) -> None:
+    found = os.stat(original)
+    with suppress(PermissionError):
+        os.chown(draft, found.st_uid, found.st_gid)
+    shutil.copystat(original, draft)
+    os.utime(draft)

@@ -1,0 +1,1 @@
+"""The agent as the user meets it."""

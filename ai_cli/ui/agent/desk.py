@@ -1,0 +1,154 @@
+"""The agent of one ai-cli session: gives it tasks, and tells how each ended."""
+
+import os
+from functools import cache
+
+from ai_cli.actions import Taken
+from ai_cli.agent.models import Recording, Replay
+from ai_cli.agent.tasks import Agent, Ending
+from ai_cli.agent.workspace import Workspace
+from ai_cli.config import trust
+from ai_cli.errors import UsageError
+from ai_cli.frontend import Outcome
+from ai_cli.records import Coverage
+from ai_cli.run.bounds import has_sandbox
+from ai_cli.run.fence import PROJECT_FOLDER
+from ai_cli.session import Session
+from ai_cli.ui import rendering
+from ai_cli.ui.agent.front import TaskFront
+from ai_cli.ui.console import Console
+from ai_cli.ui.screen import Span
+from ai_cli.wording import counted, is_within
+
+_CHANGED_ROWS = 30
+
+
+class Desk:
+    def __init__(self, console: Console, session: Session) -> None:
+        flags = session.options.agent
+        self.chosen_mode = "auto" if session.options.approves is not None else ""
+        self.replay = Replay(flags.replay) if flags.replay else None
+        self._recording = Recording(os.path.abspath(flags.record)) if flags.record else None
+        self._fixed_root = flags.workspace and Workspace(flags.workspace, session.place).root
+        self._console = console
+        self._session = session
+        self._front = TaskFront(console, session, owns_input=False)
+        self._agent: Agent | None = None
+        self._has_told_of_sandbox = False
+
+    @property
+    def agent(self) -> Agent:
+        """A `cd` out of its workspace begins anew there."""
+        self._session.leave_vanished_folder()
+        root = self._fixed_root or os.path.realpath(self._session.place.cwd)
+        if self._agent and self._agent.conversation.turns and is_within(root, self._agent.workspace.root):
+            return self._agent
+        if not self._agent or self._agent.workspace.root != root:
+            workspace = Workspace(root, self._session.place)
+            if self._agent:
+                self._agent.reset()
+                self._console.notice(f"the agent begins anew, in {root}")
+            self.settle_trust(root)
+            self._front.root = root
+            self._agent = Agent(self._session, self._front, workspace)
+        return self._agent
+
+    @property
+    def mode(self) -> str:
+        return self.chosen_mode or self.agent.settings.mode
+
+    def describe_mode(self) -> str:
+        if self.mode == "auto":
+            return f"auto (goes on unasked up to {self._session.options.agent.max_risk} risk)"
+        return "manual (asks before each change and command)"
+
+    def take(self, task: str) -> Outcome:
+        if self._session.options.goal == "print":
+            raise UsageError("a task has no one command to print; --dry-run shows its steps")
+        agent = self.agent
+        if not self.replay:
+            agent.check_model()
+        if not self._has_told_of_sandbox and not has_sandbox():
+            self._console.notice(
+                "there is no sandbox here, so a command can read your keys and reach the network;"
+                " each one above low risk is asked about"
+            )
+        self._has_told_of_sandbox = True
+        ending = agent.take(task, self.mode == "auto", self.replay, self._recording)
+        return self._conclude(ending, agent)
+
+    def settle_trust(self, root: str, asks_again: bool = False) -> None:
+        if not os.path.isdir(os.path.join(root, PROJECT_FOLDER)):
+            return
+        if (trusted := trust.decision(root)) or (trusted is False and not asks_again):
+            return
+        options = self._session.options
+        also = ", and so does its .env" if os.path.isfile(os.path.join(root, ".env")) else ""
+        question = f"Trust this folder? Then the agent's settings in {PROJECT_FOLDER} count{also}. [y/N] "
+        may_ask = options.goal == "run" and options.approves is None
+        if may_ask and (reply := self._console.ask(question)) is not None:
+            trust.decide(root, reply.lower() in ("y", "yes"))
+        else:
+            self._console.notice(
+                f"passed over {PROJECT_FOLDER}, since this folder is not trusted;"
+                " `ai-cli trust` lets it count"
+            )
+
+    def _conclude(self, ending: Ending, agent: Agent) -> Outcome:
+        done = [taken for taken in ending.taken if taken.report]
+        limits = [limit for taken in done for limit in _beyond_undo(taken)]
+        limits = list(dict.fromkeys(limits))
+        self._show_ending(ending, limits, agent.workspace.root)
+        judged = [taken.assessment for taken in ending.taken if taken.report or taken.foreseen is not None]
+        foreseen = {change.path: change for taken in ending.taken for change in taken.foreseen or ()}
+        details = {
+            "source": ending.source,
+            "answer": ending.answer,
+            "risk": str(max(each.verdict.risk for each in judged)) if judged else None,
+            "undo": Coverage.FULL if not limits else Coverage.PARTIAL if ending.changes else Coverage.NONE,
+            "undo_limits": limits,
+            "preview": "predicted" if self._session.options.goal == "dry-run" else None,
+            "session": agent.transcript and agent.transcript.id,
+            "turns": ending.steps,
+            "actions": [_as_fields(taken) for taken in ending.taken],
+        }
+        changes = ending.changes or tuple(foreseen.values())
+        return Outcome("", ending.status, error=ending.error, changes=changes, details=tuple(details.items()))
+
+    def _show_ending(self, ending: Ending, limits: list[str], root: str) -> None:
+        screen, steps = self._console.err, counted(ending.steps, "step")
+        if ending.changes:
+            whole = "what it could save" if limits else "the whole task"
+            screen.line(
+                f"After {steps}: {rendering.tally(ending.changes)}",
+                Span(f"; `undo` takes back {whole}", "dim"),
+            )
+            rendering.show_changes(screen, ending.changes, root, _CHANGED_ROWS)
+        elif not limits:
+            screen.line(Span(f"After {steps}: no file was changed.", "dim"))
+        for limit in limits:
+            screen.line(Span("Not covered by undo:", "yellow"), f" {limit}")
+        if not ending.status and (left := sum(not t.report and t.foreseen is None for t in ending.taken)):
+            screen.line(Span(f"Refused or skipped: {counted(left, 'action')}.", "yellow"))
+
+
+@cache
+def desk_of(console: Console, session: Session) -> Desk:
+    return Desk(console, session)
+
+
+def _beyond_undo(taken: Taken) -> tuple[str, ...]:
+    undo = taken.assessment.undo
+    return (
+        *(() if undo.coverage is Coverage.FULL else undo.limits),
+        *(taken.report.gaps if taken.report else ()),
+    )
+
+
+def _as_fields(taken: Taken) -> dict[str, object]:
+    return {
+        "command": taken.assessment.proposal.command,
+        "risk": str(taken.assessment.verdict.risk),
+        "exit_code": taken.report.status if taken.report else None,
+        "error": taken.objection or None,
+    }

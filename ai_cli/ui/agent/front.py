@@ -1,0 +1,121 @@
+"""Shows a task's steps, and asks about them."""
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+
+from ai_cli.agent.conversation import in_brief
+from ai_cli.assessment import Assessment
+from ai_cli.frontend import Answer, Choice
+from ai_cli.providers.turns import Hear, ToolCall, Turn
+from ai_cli.run.preview import Preview
+from ai_cli.run.report import Report
+from ai_cli.session import Session
+from ai_cli.ui import rendering
+from ai_cli.ui.agent.speech import listening
+from ai_cli.ui.console import Console
+from ai_cli.ui.front import Front
+from ai_cli.ui.screen import Span
+from ai_cli.wording import counted
+
+_WRITING = ("write_file", "edit_file", "remember")
+_RUNNING = ("run_shell", "run_python")
+_LAST_LINES = 6  # of a command's output
+_UNASKED_DIFF_LINES = 40
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+class TaskFront(Front):
+    def __init__(self, console: Console, session: Session, owns_input: bool) -> None:
+        super().__init__(console, session, owns_input)
+        self.root = session.place.cwd  # the workspace, to which paths are shown relative
+        self.seconds_asking = 0.0
+        self._call = ToolCall("", "", {})
+        self._is_call_shown = True
+        self._unshown_diff: list[str] = []
+
+    def piped_input(self) -> str:
+        return "" if self._session.options.lasting else super().piped_input()
+
+    def listening(self, who: str, shows_words: bool) -> AbstractContextManager[Hear]:
+        return listening(self._console, who, shows_words)
+
+    def show_call(self, call: ToolCall, helper: str) -> None:
+        """A change is shown by the pipeline, with its risk."""
+        self._call, self._is_call_shown = call, call.name not in (*_WRITING, *_RUNNING)
+        self.trace(f"call: {call.name} {json.dumps(call.arguments, ensure_ascii=False)}")
+        if self._is_call_shown:
+            words = call.name if call.name == "update_tasks" else in_brief(call)
+            self._console.err.line(Span(f"{helper}: {words}" if helper else words, "dim"))
+
+    def show_result(self, result: Turn) -> None:
+        screen, name = self._console.err, result.calls[0].name
+        lines = result.text.expandtabs(4).splitlines()
+        if not self._is_call_shown:
+            screen.line(Span(in_brief(self._call), "dim"))
+        if rest := len(self._unshown_diff):
+            screen.line("    ", Span(f"and {counted(rest, 'more line')}; `undo diff` shows them", "dim"))
+            self._unshown_diff = []
+        if self._console.verbose or name in ("update_tasks", "explore", "verify"):
+            pass
+        elif self._session.options.goal != "run" and not result.failed:
+            lines = []
+        elif name in _RUNNING:
+            if (earlier := len(lines) - _LAST_LINES) > 1:
+                lines[:earlier] = [f"[{counted(earlier, 'earlier line')}; /artifacts {result.output}]"]
+            lines = [line[:200] for line in lines if line != "[exit status 0]"]
+        else:
+            lines = lines[:1] if result.failed else lines[1 : _LAST_LINES + 1] if name in _WRITING else []
+        for line in lines:
+            is_fault = result.failed and line.startswith(
+                ("Error: ", "[exit status", "[stopped", "[it may not")
+            )
+            screen.line("  ", Span(line, "yellow" if is_fault else "dim"))
+
+    def show_report(self, report: Report) -> None:
+        self._tell_of_run(report._replace(changes=()))
+
+    def show(self, assessment: Assessment, preview: Preview | None) -> None:
+        is_dry = self._session.options.goal != "run"
+        screen = self._console.out if is_dry else self._console.err
+        self._is_call_shown = True
+        rendering.show_assessment(screen, assessment)
+        if self._call.name not in _WRITING:
+            if preview and not assessment.is_refused:
+                rendering.show_preview(screen, preview, self.root, in_full=False)
+            return
+        diff = "".join(change.diff for change in preview.changes) if preview else ""
+        lines = diff.split("\n")[:-1]
+        shown = len(lines) if is_dry or len(lines) <= _UNASKED_DIFF_LINES + 5 else _UNASKED_DIFF_LINES
+        self._unshown_diff = lines[shown:]
+        for line in lines[:shown]:
+            screen.line("    ", _diff_line(line))
+
+    def show_in_full(self, preview: Preview) -> None:
+        rendering.show_preview(self._console.err, preview, self.root, in_full=True)
+
+    def approve(self, assessment: Assessment, needs_full_yes: bool, offers: Sequence[Choice]) -> Answer:
+        """Nobody is asked to approve a part of a diff."""
+        self.approval_question = "Write it?" if self._call.name in _WRITING else "Run it?"
+        rest, self._unshown_diff = self._unshown_diff, []
+        for line in rest:
+            self._console.err.line("    ", _diff_line(line))
+        with self._off_the_clock():
+            return super().approve(assessment, needs_full_yes, offers)
+
+    def may_exceed_quota(self) -> bool:
+        with self._off_the_clock():
+            return super().may_exceed_quota()
+
+    @contextmanager
+    def _off_the_clock(self) -> Iterator[None]:
+        started = time.monotonic()
+        try:
+            yield
+        finally:
+            self.seconds_asking += time.monotonic() - started
+
+
+def _diff_line(line: str) -> Span:
+    return Span(line.expandtabs(4), _DIFF_STYLES.get(line[:1], ""))
