@@ -7,6 +7,7 @@ from ai_cli.frontend import Answer, Choice, FrontEnd
 from ai_cli.proposing import Proposer
 from ai_cli.records import NoAnswer, Proposal, Risk
 from ai_cli.run.preview import Preview, preview
+from ai_cli.run.protection import Method
 from ai_cli.session import Session
 
 GLANCE_SECONDS = 2  # for the rehearsal that nobody asked for
@@ -51,7 +52,12 @@ class Approval:
         if assessment.is_refused or not self._session.settings["AI_CLI_REHEARSE"]:
             return assessment.predicted
         with self._front.working("Rehearsing"):
-            return preview(assessment.proposal.command, assessment.effects, self._session.place, seconds)
+            found = preview(assessment.proposal.command, assessment.effects, self._session.place, seconds)
+        signs = {"deleted": 1, "modified": 0, "created": -1}  # a move keeps nothing
+        lost = sum(signs[change.kind] * change.size for change in found.changes)
+        return found._replace(
+            passes_quota=assessment.undo.method is Method.WATCH and lost > assessment.undo.room
+        )
 
     def seek(self, assessment: Assessment, request: str, proposer: Proposer | None) -> Decision:
         """Without a `proposer` it is one step of several, which may be skipped but not asked for anew."""

@@ -56,7 +56,11 @@ class Plan:
             step = assess(Proposal(command, whole.proposal.source), self._session)
             if step_by_step:
                 decision = self._approval.ask(step, outcome.request, None)
-            elif step.is_refused or step.goes_further_than(whole._replace(verdict=shown)):
+            elif (
+                step.is_refused
+                or step.goes_further_than(whole._replace(verdict=shown))
+                or self._hits_unshown(step, whole)
+            ):
                 self._front.notice("this step now goes further than was shown")
                 decision = self._approval.seek(step, outcome.request, None)
             else:
@@ -70,6 +74,12 @@ class Plan:
                 self._rolls_back = recovery is Recovery.ROLL_BACK
                 return status, f"the plan stopped at {name}, which ended with status {status}"
         return first_failure, None
+
+    def _hits_unshown(self, step: Assessment, whole: Assessment) -> bool:
+        """The plan's list leaves out what comes after a step that is bound to fail."""
+        known = {change.path for change in whole.verdict.impact or ()}
+        known |= {change.path for report in self._reports for change in report.changes}
+        return any(c.kind != "created" and c.path not in known for c in step.verdict.impact or ())
 
     def _attempt(self, decision: Decision, request: str, is_last: bool) -> tuple[int, Recovery]:
         """Runs a step, and its repairs."""

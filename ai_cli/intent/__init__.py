@@ -16,7 +16,7 @@ _PHRASES = {
     ),
 }
 _CONFLICT_FLAGS = ("--force", "--skip")
-_UNDO_SHAPES = ("", "N", "list", "stack", "last N", "diff", "diff N", "size", "purge", "purge N")
+_UNDO_SHAPES = ("", "N", "list", "stack", "last", "last N", "diff", "diff N", "size", "purge", "purge N")
 
 
 def parse(line: str) -> Intent:
@@ -43,6 +43,6 @@ def _builtin(words: list[str]) -> Intent | None:
     if phrase := _PHRASES.get(" ".join(lowered)):
         return Intent("builtin", phrase)
     shape = " ".join("N" if word.isdecimal() else word for word in rest if word not in _CONFLICT_FLAGS)
-    if (name == "undo" and shape in _UNDO_SHAPES) or (name == "redo" and not shape):
+    if name in ("undo", "redo") and shape in _UNDO_SHAPES:
         return Intent("builtin", name, arguments=tuple(rest))
     return None

@@ -23,6 +23,8 @@ def classify(effects: Effects, undo: Coverage, place: Place, walk_limit: int = I
         changes, complete = survey(effects, walk_limit)
         concerns[:0] = _impact(effects, changes, complete, places, risk)
         impact = changes if complete else None
+    if impact is not None and risk is Risk.HIGH and not any(c.risk is risk and c.reason for c in concerns):
+        concerns.append(Concern(risk, "may delete or overwrite several files"))
     concerns.sort(key=lambda concern: -concern.risk)
     reasons = tuple(dict.fromkeys(concern.reason for concern in concerns if concern.reason))
     if risk and not reasons:

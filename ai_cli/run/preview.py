@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from ai_cli.effects.changes import LIST_LIMIT, survey
 from ai_cli.records import Change, Effects, Place
 from ai_cli.run.executor import Launch
+from ai_cli.run.report import NOT_WATCHED
 
 _ATTEMPTS = 3  # each adds overlays on the folders that the one before found read-only
 
@@ -17,6 +18,7 @@ class Preview(NamedTuple):
     changes: tuple[Change, ...]
     doubts: tuple[str, ...] = ()  # why the real run may change other files
     status: int = 0
+    passes_quota: bool = False
 
 
 def predict(effects: Effects, limit: int = LIST_LIMIT) -> Preview:
@@ -25,9 +27,17 @@ def predict(effects: Effects, limit: int = LIST_LIMIT) -> Preview:
     return Preview("predicted", changes, (*effects.unforeseen, *cut_short))
 
 
+def reaches_unwatched_folder(effects: Effects, place: Place) -> bool:
+    """/dev/shm holds ordinary files, but neither the watcher nor an overlay sees them."""
+    paths = (place.cwd + os.sep, *(target.path for target in (*effects.targets, *effects.reaches)))
+    return any(path.startswith(NOT_WATCHED) for path in paths)
+
+
 def preview(command: str, effects: Effects, place: Place, seconds: float) -> Preview:
     """The caller must not ask this of a critical command."""
     if sys.platform != "linux" or not effects.changes_files or effects.elevated or effects.beyond_files:
+        return predict(effects)
+    if reaches_unwatched_folder(effects, place):
         return predict(effects)
     from ai_cli.run.linux.rehearsal import SandboxError, rehearse
 
@@ -47,6 +57,8 @@ def preview(command: str, effects: Effects, place: Place, seconds: float) -> Pre
 
     unwritable = [folder for folder in sorted(rehearsal.read_only) if os.access(folder, os.W_OK)]
     doubts = (*rehearsal.doubts, *(f"a rehearsal can't write in {folder}" for folder in unwritable))
+    if rehearsal.status and effects.unforeseen and not doubts:
+        doubts = (f"in the rehearsal it ended with status {rehearsal.status}, which the real run may not",)
     if doubts and not effects.unforeseen:
         return predict(effects)  # which in this case is whole
     return Preview("rehearsed", rehearsal.changes, doubts, rehearsal.status)

@@ -10,13 +10,14 @@ from typing import NamedTuple
 from ai_cli.errors import AiCliError, describe
 from ai_cli.records import Act, Coverage, Effects, Place
 from ai_cli.run.executor import Launch, run_plainly
+from ai_cli.run.preview import reaches_unwatched_folder
 from ai_cli.run.report import Observer, Report
 from ai_cli.undo.backups import Backups
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.foreseen import Snapshot
 from ai_cli.undo.recorder import Recorder
 from ai_cli.undo.sealing import seal
-from ai_cli.undo.state import WHOLE_DIGEST_LIMIT, file_sizes
+from ai_cli.undo.state import WHOLE_DIGEST_LIMIT, file_sizes, observe
 from ai_cli.undo.store import Store
 from ai_cli.undo.transaction import Transaction
 from ai_cli.wording import is_within, relative, size_text, some_of
@@ -131,11 +132,20 @@ def _unwatchable(effects: Effects, place: Place) -> str | None:
     for program in effects.programs:
         if os.path.basename(program) in _DEBUGGERS or (os.geteuid() and _is_setuid(program, place)):
             return f"{program} can't run watched"
+    if reaches_unwatched_folder(effects, place):
+        return "files under /dev, /proc and /sys can't be watched"
+    if any(_is_closed_to_us(target.path) for target in effects.targets if target.act is Act.DELETE):
+        return "a file that can't be read can't be saved"
     if effects.elevated and os.geteuid():
         return "what runs as another user can't be watched"
     from ai_cli.run.linux.watcher import can_watch
 
     return None if can_watch() else "this system doesn't allow watching a run"
+
+
+def _is_closed_to_us(path: str) -> bool:
+    state = observe(path) if os.geteuid() else None
+    return bool(state and state.is_file and state.uid != os.geteuid() and not os.access(path, os.R_OK))
 
 
 def _is_setuid(program: str, place: Place) -> bool:

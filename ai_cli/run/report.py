@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol
 
 from ai_cli.records import Change
 
+NOT_WATCHED = ("/dev/", "/proc/", "/sys/")
+
 
 class Streams(NamedTuple):
     """The descriptors that become the command's standard input and output."""

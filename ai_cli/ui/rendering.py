@@ -65,6 +65,9 @@ def show_preview(screen: Screen, preview: Preview, cwd: str, in_full: bool) -> N
     show_changes(screen, preview.changes, cwd, FULL_ROWS if in_full else BRIEF_ROWS, diffs=in_full)
     for doubt in preview.doubts:
         screen.line("    ", Span(f"there may be more: {doubt}", "yellow"))
+    if preview.passes_quota:
+        warning = "saving these would pass the backup quota: it will ask midway; `undo purge` frees space"
+        screen.line("    ", Span(warning, "yellow"))
     if preview.status and not preview.doubts:
         screen.line("    ", Span(f"in the rehearsal it ended with status {preview.status}", "yellow"))
 

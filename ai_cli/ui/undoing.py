@@ -51,6 +51,8 @@ class Undoing:
                 raise UsageError("usage: redo [--skip | --force]")
             case [number] if number.isdecimal():
                 return self._take_back([self._numbered(number)])
+            case ["last"]:
+                return self._take_back(self._latest())
             case ["last", count] if count.isdecimal():
                 return self._take_back(self._latest(int(count)))
             case ["list" | "stack"]:
@@ -110,13 +112,24 @@ class Undoing:
                 "", changes=tuple(change for entry in entries for change in self._show_diff(entry))
             )
         changes: tuple[Change, ...] = ()
+        skipped: list[Conflict] = []
         for entry in entries:
-            restored = self._restore(entry)
+            try:
+                restored = self._restore(entry)
+            except ConflictError as error:
+                remedy = "--skip leaves them, and --force replaces them but keeps a copy"
+                details = self._as_details(error.conflicts)
+                return Outcome("", FAILED, changes=changes, error=f"{error}; {remedy}", details=details)
             self._tell(entry, restored)
             changes += restored.changes
+            skipped += restored.skipped
             if restored.skipped and self._on_conflict is OnConflict.FORCE:
                 return Outcome("", FAILED, changes=changes, error="some files could not be brought back")
-        return Outcome("", changes=changes)
+        return Outcome("", changes=changes, details=self._as_details(skipped))
+
+    def _as_details(self, conflicts: list[Conflict]) -> tuple[tuple[str, object], ...]:
+        cwd = self._session.place.cwd
+        return (("conflicts", [{"path": relative(c.path, cwd), "reason": c.reason} for c in conflicts]),)
 
     def _restore(self, entry: Entry) -> Restored:
         try:
@@ -128,9 +141,7 @@ class Undoing:
             question = f"[s]kip these, [f]orce the {self._verb} and keep what it replaces, or do [N]othing: "
             reply = (self._console.ask(question) or "" if may_ask else "").lower()
             if reply not in ("s", "skip", "f", "force"):
-                raise AiCliError(
-                    f"{error}; --skip leaves them, and --force replaces them but keeps a copy"
-                ) from error
+                raise
             return self._attempt(entry, OnConflict.SKIP if reply[0] == "s" else OnConflict.FORCE)
 
     def _attempt(self, entry: Entry, on_conflict: OnConflict) -> Restored:
@@ -165,6 +176,10 @@ class Undoing:
             self._show_entries(self._console.out, set(range(1, len(self._entries) + 1)))
         else:
             self._console.notice("there is nothing to undo")
+        if held := sum(entry.size for entry in self._store.entries() if entry.label.undone):
+            self._console.notice(
+                f"what has been undone holds {size_text(held)} for `redo`, until `undo purge`"
+            )
         entries = [
             {
                 "number": n,

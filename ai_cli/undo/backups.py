@@ -8,6 +8,7 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from typing import BinaryIO
 
 from ai_cli.undo.entry import OTHER_DISK, Entry
 from ai_cli.undo.journal import TWIN
@@ -17,6 +18,8 @@ from ai_cli.wording import is_within
 # A smaller file on another file system is copied home: that is quick, and leaves no folder there.
 OTHER_DISK_FROM = 16 << 20
 _FICLONE = 0x40049409
+_CHUNK = 1 << 18
+_HOLE = bytes(_CHUNK)
 
 
 class Backups:
@@ -31,7 +34,7 @@ class Backups:
 
     def link(self, path: str, state: FileState) -> str | None:
         """Only a file that nothing else can write is safe to keep by a link."""
-        if state.links != 1 or _may_have_writer(path, state):
+        if state.links != 1 or may_have_writer(path, state):
             return None
         folder = "files" if state.device == self._device else self._folder_on_disk_of(path, state)
         if not folder:
@@ -54,7 +57,7 @@ class Backups:
                 with open(self._entry.path_of(backup), "w+b") as copy:
                     if start or not _clone(source.fileno(), copy.fileno(), state.size):
                         source.seek(start)
-                        shutil.copyfileobj(source, copy, 1 << 20)
+                        copy_rest(source, copy)
                     # A process that has the file open may have written to it since `state` was read.
                     size = start + copy.seek(0, os.SEEK_END)
                     digest = digest_of((source if start else copy).fileno(), size)
@@ -117,7 +120,16 @@ class Backups:
         return pointer
 
 
-def _may_have_writer(path: str, state: FileState) -> bool:
+def copy_rest(source: BinaryIO, copy: BinaryIO) -> None:
+    """Long runs of zeros become holes, so that a sparse file stays one."""
+    while chunk := source.read(_CHUNK):
+        if chunk == _HOLE:
+            copy.truncate(copy.seek(_CHUNK, os.SEEK_CUR))
+        else:
+            copy.write(chunk)
+
+
+def may_have_writer(path: str, state: FileState) -> bool:
     """Linux grants a read lease only while no one has the file open for writing."""
     if sys.platform != "linux":
         return True

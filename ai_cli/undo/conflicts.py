@@ -8,6 +8,7 @@ from ai_cli.undo.comparison import folders_above, same
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.joining import Contents
 from ai_cli.undo.journal import Op, Record
+from ai_cli.undo.repositories import Repositories
 from ai_cli.undo.rewind import MISSING_FOLDER, Node, Rewind
 from ai_cli.undo.sealing import fingerprint, is_git_index
 from ai_cli.undo.state import (
@@ -19,9 +20,12 @@ from ai_cli.undo.state import (
     is_folder,
     observe,
 )
+from ai_cli.wording import is_within
 
 # Tools rewrite these whenever they run, so a change in one is nobody's work.
-_CACHES = {"__pycache__", ".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".DS_Store"}
+_CACHES = {"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".DS_Store"}
+# In the home folder, what tools keep for themselves. It may be of value, so it stays as they have left it.
+_TOOLS_OWN = (".cache", ".npm", ".local/state", ".viminfo", ".lesshst", ".wget-hsts", ".python_history")
 
 
 class Conflict(NamedTuple):
@@ -33,16 +37,23 @@ class Conflict(NamedTuple):
 class Inspection:
     """`trusted_until` is the end of a run or an undo that left no account of how it left the files."""
 
-    def __init__(self, entry: Entry, contents: Contents, trusted_until: int) -> None:
+    def __init__(
+        self, entry: Entry, contents: Contents, trusted_until: int, repositories: Repositories
+    ) -> None:
         self.rewind = Rewind(entry, contents.steps)
         self._entry = entry
         self._contents = contents
         self._trusted_until = trusted_until
+        self._repositories = repositories
         self._disputed = set(entry.label.disputed)
 
     def conflicts(self) -> list[Conflict]:
         edits = (conflict for conflict in self._edits() if not self._is_cache(conflict.path))
-        return sorted({conflict.path: conflict for conflict in (*edits, *self._losses())}.values())
+        return sorted(
+            {
+                conflict.path: conflict for conflict in (*self._surroundings(), *edits, *self._losses())
+            }.values()
+        )
 
     def stale_folder_times(self) -> set[int]:
         """A folder in which someone has worked since keeps its time."""
@@ -74,7 +85,25 @@ class Inspection:
                 yield Conflict(node.site, "added since")
         for node in rewind.missing_folders:
             if node.state is MISSING_FOLDER or (node.found and node not in rewind.touched):
-                yield Conflict(node.site, "is not a folder any more")
+                yield Conflict(node.site, "is not a folder any more" if node.found else "is gone")
+
+    def _surroundings(self) -> Iterator[Conflict]:
+        """Files that are as they were left, in a place that isn't."""
+        for index, record in self._contents.steps.items():
+            node = self.rewind.subjects[index]
+            if record.op is Op.FOLDER_TIME:
+                left, found = self._contents.left.get(node.site), node.found
+                if left and found and left.device != found.device and left.number != found.number:
+                    yield Conflict(node.site, "is on another disk now; was one unmounted?")
+            elif is_git_index(node.site) and self._repositories.has_moved_on(os.path.dirname(node.site)):
+                yield Conflict(node.site, "the repository has moved on since")
+
+    def lost_moves(self) -> dict[int, Node]:
+        return {
+            index: node
+            for index, node in self.rewind.subjects.items()
+            if self._contents.steps[index].op is Op.MOVED and not node.found and self._changed_since(node)
+        }
 
     def _losses(self) -> Iterator[Conflict]:
         """What even force can't bring back."""
@@ -86,8 +115,8 @@ class Inspection:
                 yield Conflict(node.site, "its backup is damaged or gone", False)
             elif record.kept and self._changed_since(node) and not _starts_alike(node, record.state):
                 yield Conflict(node.site, "changed since, and only its length was saved", False)
-            elif record.op is Op.MOVED and not node.found and self._changed_since(node):
-                yield Conflict(node.site, "moved here, and deleted since", False)
+        for node in self.lost_moves().values():
+            yield Conflict(node.site, "moved here, and gone since", False)
 
     def _is_intact(self, record: Record, state: FileState) -> bool:
         path = self._entry.path_of(record.backup)
@@ -116,7 +145,12 @@ class Inspection:
     def _is_cache(self, path: str) -> bool:
         # A project that itself lies in a cache folder is no cache.
         below = path[len(os.path.commonpath([path, self._entry.label.cwd])) :]
-        return not _CACHES.isdisjoint(below.split(os.sep))
+        return not _CACHES.isdisjoint(below.split(os.sep)) or "node_modules/.cache" in below
+
+
+def is_a_tools_own(path: str, cwd: str) -> bool:
+    places = (os.path.join(os.path.realpath(os.path.expanduser("~")), name) for name in _TOOLS_OWN)
+    return any(is_within(path, place) and not is_within(cwd, place) for place in places)
 
 
 def held_steps(steps: dict[int, Record], paths: Iterable[str]) -> set[int]:

@@ -6,7 +6,7 @@ import os
 import shutil
 import signal
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
@@ -33,7 +33,7 @@ class Label(NamedTuple):
     beyond: tuple[str, ...] = ()  # what the user was told would not come back
     files: int | None = None  # these two are known once the entry is sealed
     size: int | None = None
-    reversal: str = ""  # the entry that holds a begun undo of this one
+    reversal: str = ""  # the entry that holds the latest begun undo of this one
     disputed: tuple[str, ...] = ()  # conflicts which that undo passed over
 
 
@@ -90,9 +90,14 @@ class Entry:
         return int(self.name.partition("-")[0]) / 1e9
 
     @property
+    def last_written(self) -> int:
+        """In nanoseconds, by the clock that stamps files."""
+        return max(os.stat(entry._journal).st_mtime_ns for entry in (self, *self.parts()))
+
+    @property
     def last_alive(self) -> int:
-        """The latest moment, in nanoseconds, at which this entry's writer may have been at work."""
-        return max(os.stat(entry._journal).st_mtime_ns for entry in (self, *self.parts())) + _HEARTBEAT_SLACK
+        """The latest moment at which this entry's writer may have been at work."""
+        return self.last_written + _HEARTBEAT_SLACK
 
     @property
     def last_undone(self) -> int:
@@ -149,12 +154,13 @@ class Entry:
         return JournalWriter(self._lock, read_journal(self._journal)[1])
 
     @contextmanager
-    def heartbeat(self, undoing: bool = False) -> Iterator[None]:
+    def heartbeat(self, undoing: bool = False, also: Callable[[], object] = lambda: None) -> Iterator[None]:
         """Keeps `last_alive` current, so that after a kill our changes can be told from later ones."""
 
         def beat(*_: object) -> None:
             with suppress(OSError):
                 os.utime(self._progress if undoing else self._journal)
+            also()
 
         earlier = signal.signal(signal.SIGALRM, beat)
         signal.setitimer(signal.ITIMER_REAL, HEARTBEAT_SECONDS, HEARTBEAT_SECONDS)

@@ -5,11 +5,8 @@ from typing import NamedTuple
 
 from ai_cli.undo.comparison import folders_above
 from ai_cli.undo.journal import Op, Record
-from ai_cli.undo.state import HIDDEN, FileState, Inode, alike
+from ai_cli.undo.state import DISTURBED, FileState, Inode, alike
 from ai_cli.wording import is_within
-
-# No file is ever found in this state, so a path that has it is a conflict.
-_CHANGED_BETWEEN_STEPS = HIDDEN
 
 States = dict[str, FileState | None]
 
@@ -52,8 +49,8 @@ class _Left:
         if record.op is Op.FOLDER_TIME:
             return
         was, found = self.states.pop(path, record.state), record.state
-        if was is _CHANGED_BETWEEN_STEPS or not (alike(was, found) or (found and found.inode in self._met)):
-            self.states[path] = _CHANGED_BETWEEN_STEPS
+        if was == DISTURBED or not (alike(was, found) or (found and found.inode in self._met)):
+            self.states[path] = DISTURBED
         if found and found.is_shared:
             self._met.add(found.inode)
         if record.op is Op.MOVED:  # `Rewind` swaps the two ends
@@ -66,7 +63,7 @@ class _Left:
         if any(state.is_shared for state in files.values()):
             for name, state in self.states.items():
                 self.states[name] = state and files.get(state.inode, state)
-        self._put({n: s for n, s in later.items() if self.states.get(n) is not _CHANGED_BETWEEN_STEPS})
+        self._put({n: s for n, s in later.items() if self.states.get(n) != DISTURBED})
 
     def _take(self, top: str, renamed: str) -> States:
         names = [name for name in self.states if is_within(name, top)] if top in self._folders else [top]

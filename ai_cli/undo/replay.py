@@ -1,12 +1,12 @@
 """Takes back one step of a journal on disk. Each can be taken again after a kill in its middle."""
 
 import os
-import shutil
 import stat
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TypeVar
 
+from ai_cli.undo.backups import copy_rest
 from ai_cli.undo.comparison import Piece, Version, folders_above, same, same_xattrs
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.journal import Op, Record
@@ -187,7 +187,7 @@ def _copy_into(path: str, backup: str, offset: int) -> None:
         raise FileNotFoundError(f"the backup of {path} is gone")
     with open(open_quietly(backup, state), "rb") as source, open(os.open(path, os.O_WRONLY), "wb") as file:
         file.seek(offset)
-        shutil.copyfileobj(source, file, 1 << 20)
+        copy_rest(source, file)
 
 
 def _with_access(paths: Sequence[str], act: Callable[[], Result]) -> Result:

@@ -2,7 +2,9 @@
 
 import os
 import stat
+import sys
 from collections.abc import Iterator
+from contextlib import ExitStack
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -10,16 +12,21 @@ from ai_cli.errors import AiCliError, describe
 from ai_cli.records import Change
 from ai_cli.undo.backups import Backups
 from ai_cli.undo.comparison import list_changes
-from ai_cli.undo.conflicts import Conflict, Inspection, held_steps
+from ai_cli.undo.conflicts import Conflict, Inspection, held_steps, is_a_tools_own
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.joining import Contents
 from ai_cli.undo.journal import Op, Record
 from ai_cli.undo.recorder import Recorder, unmade_tail
 from ai_cli.undo.replay import Replayer
+from ai_cli.undo.repositories import Repositories, with_its_repository
 from ai_cli.undo.rewind import MISSING_FOLDER, Rewind
 from ai_cli.undo.sealing import seal
 from ai_cli.undo.state import HIDDEN, NO_DIGEST, FileState, digest_at, is_folder, observe
 from ai_cli.undo.store import Store
+from ai_cli.wording import some_of
+
+_MOST_NAMED = 3
+_FRAMES = 20_000  # enough to replay the deepest tree whose paths the system takes
 
 
 class OnConflict(Enum):
@@ -38,7 +45,7 @@ class Restored(NamedTuple):
 
 class ConflictError(AiCliError):
     def __init__(self, conflicts: list[Conflict]) -> None:
-        super().__init__("nothing was touched, because files have changed since")
+        super().__init__("nothing of this change was touched, because files have changed since")
         self.conflicts = conflicts
 
 
@@ -79,11 +86,11 @@ class _Course(NamedTuple):
 def _restore(store: Store, entry: Entry, session: str, on_conflict: OnConflict) -> Restored:
     course = _check(entry, on_conflict)
     skipped = course.outcome.skipped
-    if reversal := store.find(entry.label.reversal) if entry.label.reversal else None:
-        reversal.lock()
-    else:
-        label = entry.label._replace(session=session, undone=not entry.label.undone, files=None, size=None)
+    label = entry.label._replace(session=session, undone=not entry.label.undone, files=None, size=None)
+    try:
         reversal = store.begin(label._replace(reversal="", disputed=()))
+    except OSError as error:
+        raise AiCliError(f"nothing was undone: {store.folder} can't be written ({error.strerror})") from error
     try:
         entry.relabel(reversal=reversal.name, disputed=tuple(c.path for c in skipped), size=None)
         # No quota here: it must never stand between the user and their files.
@@ -96,6 +103,7 @@ def _restore(store: Store, entry: Entry, session: str, on_conflict: OnConflict) 
             fault = f"stopped at {describe(error)}; nothing is lost, so mend that and try again"
             raise AiCliError(fault) from error
         wrong = [wanted.path for wanted in course.goal if not _is_as_wanted(wanted)]
+        foreign = [path for path, state, _ in course.goal if _has_lost_its_owner(path, state)]
         course.goal.clear()  # sealing needs as much memory again
         changes = seal(reversal, recorder.journal)
     finally:
@@ -107,7 +115,8 @@ def _restore(store: Store, entry: Entry, session: str, on_conflict: OnConflict) 
         entry.relabel(files=len(skipped))
     else:
         entry.delete()
-    return course.outcome._replace(changes=changes)
+    owners = (f"the owner of {some_of(foreign)}, which only root can set",) if foreign else ()
+    return course.outcome._replace(changes=changes, not_restored=course.outcome.not_restored + owners)
 
 
 def _check(entry: Entry, on_conflict: OnConflict) -> _Course:
@@ -115,14 +124,26 @@ def _check(entry: Entry, on_conflict: OnConflict) -> _Course:
     trusted_until = max(0 if contents.sealed else entry.last_alive, entry.last_undone)
     if void := _moves_not_in_effect(entry, contents):
         entry.retire([(index, contents.steps.pop(index)) for index in void])
-    inspection = Inspection(entry, contents, trusted_until)
-    conflicts = inspection.conflicts()
+    repositories = Repositories(max(entry.last_written, trusted_until))
+    for index in repositories.objects_to_keep(contents.steps):
+        del contents.steps[index]
+    inspection = Inspection(entry, contents, trusted_until, repositories)
+    not_restored = [*entry.label.beyond, *contents.gaps]
+    if on_conflict is OnConflict.FORCE and (lost := inspection.lost_moves()):
+        # Such a move can't be taken back, but what it replaced can be.
+        not_restored += (
+            f"{contents.steps.pop(n).path} was moved to {lost[n].site}, which is gone" for n in lost
+        )
+        inspection = Inspection(entry, contents, trusted_until, repositories)
+
+    conflicts, left_alone = _sorted_out(inspection.conflicts(), contents, entry.label.cwd)
     if conflicts and on_conflict is OnConflict.STOP:
         raise ConflictError(conflicts)
-
+    not_restored += (f"{path} stays as a tool has left it since" for path in left_alone[:_MOST_NAMED])
     skipped = [c for c in conflicts if on_conflict is OnConflict.SKIP or not c.forceable]
     replaced = [c for c in conflicts if on_conflict is OnConflict.FORCE and c.forceable]
-    held = held_steps(contents.steps, (conflict.path for conflict in skipped))
+    waiting = held_steps(contents.steps, (with_its_repository(conflict.path) for conflict in skipped))
+    held = waiting | held_steps(contents.steps, left_alone)
     left_out = held | inspection.stale_folder_times()
     twins = inspection.untouched_twins()
     contents.left.clear()
@@ -132,11 +153,20 @@ def _check(entry: Entry, on_conflict: OnConflict) -> _Course:
         steps,
         list(_wanted_by(goal)),
         twins,
-        leaves_steps=any(contents.steps[index].op is not Op.FOLDER_TIME for index in held),
-        outcome=Restored((), skipped, replaced, (*entry.label.beyond, *contents.gaps), not contents.sealed),
+        leaves_steps=any(contents.steps[index].op is not Op.FOLDER_TIME for index in waiting),
+        outcome=Restored((), skipped, replaced, tuple(not_restored), not contents.sealed),
     )
     goal.discard()
     return course
+
+
+def _sorted_out(conflicts: list[Conflict], contents: Contents, cwd: str) -> tuple[list[Conflict], list[str]]:
+    """A tool's own files, changed along the way, don't hold up the undo of what the command was about."""
+    own = [conflict for conflict in conflicts if is_a_tools_own(conflict.path, cwd)]
+    changed = (record.path for record in contents.steps.values() if record.op is not Op.FOLDER_TIME)
+    if not own or all(is_a_tools_own(path, cwd) for path in changed):
+        return conflicts, []
+    return sorted(set(conflicts) - set(own)), [conflict.path for conflict in own]
 
 
 def _play(entry: Entry, steps: dict[int, Record], replayer: Replayer) -> None:
@@ -148,7 +178,9 @@ def _play(entry: Entry, steps: dict[int, Record], replayer: Replayer) -> None:
             replayer.take_back(record)
             yield index, record
 
-    with entry.heartbeat(undoing=True):
+    sys.setrecursionlimit(max(_FRAMES, limit := sys.getrecursionlimit()))
+    with entry.heartbeat(undoing=True), ExitStack() as afterwards:
+        afterwards.callback(sys.setrecursionlimit, limit)
         entry.retire(played())
 
 
@@ -171,6 +203,13 @@ def _wanted_by(goal: Rewind) -> Iterator[_Wanted]:
             only_kind = state is MISSING_FOLDER or bool(state and state.is_shared and node.pieces is None)
             oldest = goal.shared.get(state.inode, state) if state and state.is_shared else state
             yield _Wanted(path, oldest, only_kind)
+
+
+def _has_lost_its_owner(path: str, wanted: FileState | None) -> bool:
+    if not wanted or wanted is MISSING_FOLDER or os.geteuid() in (0, wanted.uid):
+        return False
+    found = observe(path)
+    return bool(found and found.uid != wanted.uid)
 
 
 def _is_as_wanted(goal: _Wanted) -> bool:

@@ -2,19 +2,20 @@
 
 import os
 import zlib
+from collections.abc import Collection
 
 from ai_cli.records import Change
 from ai_cli.undo.comparison import list_changes, same, same_xattrs
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.journal import JournalWriter, Op, Record
 from ai_cli.undo.rewind import Node, Rewind
-from ai_cli.undo.state import NO_DIGEST, FileState, digest_at, is_folder, observe
+from ai_cli.undo.state import DISTURBED, NO_DIGEST, FileState, digest_at, is_folder, observe
 
 _BATCH = 1000
 
 
-def seal(entry: Entry, journal: JournalWriter) -> tuple[Change, ...]:
-    """Returns what changed. An entry in which nothing did is deleted."""
+def seal(entry: Entry, journal: JournalWriter, disturbed: Collection[str] = ()) -> tuple[Change, ...]:
+    """Returns what changed, or deletes an entry in which nothing did. Others have changed `disturbed`."""
     steps = entry.read().steps
     rewind = Rewind(entry, steps)
     idle = _idle_nodes(rewind, steps)
@@ -28,8 +29,9 @@ def seal(entry: Entry, journal: JournalWriter) -> tuple[Change, ...]:
     try:
         entry.retire((n, steps[n]) for n in sorted(spent, reverse=True))
         for start in range(0, len(nodes), _BATCH):
+            batch = nodes[start : start + _BATCH]
             journal.append(
-                *(_left(node.site, node.site, node.found) for node in nodes[start : start + _BATCH])
+                *(_left(n.site, n.site, DISTURBED if n.site in disturbed else n.found) for n in batch)
             )
         for twin in filter(None, (record.twin for record in steps.values())):
             journal.append(_left(twin, entry.path_of(twin), observe(entry.path_of(twin))))

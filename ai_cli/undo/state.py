@@ -48,6 +48,8 @@ class FileState(NamedTuple):
 
 # Something behind a folder that may not be entered.
 HIDDEN = FileState(mode=0)
+# As the state in which a file was left: someone else changed it meanwhile. No file is ever found so.
+DISTURBED = FileState(mode=0, size=1)
 
 
 def is_folder(state: FileState | None) -> bool:

@@ -34,7 +34,7 @@ CASES = [
     ("cp -r src out", "mkdir out/pkg/sub; echo mine > out/pkg/sub/f", {"out/pkg/sub": "added since"}),
     ("mv a.txt z.txt", "echo mine > a.txt", {"a.txt": "made anew since"}),
     ("mv a.txt z.txt", "echo mine >> z.txt", {"z.txt": "changed since"}),
-    ("rm docs/d.md", "rm -r docs", {"docs": "is not a folder any more"}),
+    ("rm docs/d.md", "rm -r docs", {"docs": "is gone"}),
     ("rm docs/d.md", "mv docs manual; ln -s src docs", {"docs": "is not a folder any more"}),
     ("rm -r docs", "echo mine > docs", {"docs": "made anew since"}),
 ]

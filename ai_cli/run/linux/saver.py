@@ -9,11 +9,12 @@ from ai_cli.errors import describe
 from ai_cli.run.linux.calls import READERS, WRITING, Do, Request
 from ai_cli.run.linux.tracee import OpaqueError, Tracee, Where
 from ai_cli.run.linux.tracer import GO, GO_ALONE
+from ai_cli.run.report import NOT_WATCHED
 from ai_cli.undo.recorder import END, Recorder
-from ai_cli.undo.state import WHOLE_DIGEST_LIMIT, Inode, is_folder, read_state
+from ai_cli.undo.state import WHOLE_DIGEST_LIMIT, Inode, is_folder, observe, read_state
+from ai_cli.undo.vigil import Vigil
 from ai_cli.wording import is_within
 
-_NOT_FILES = ("/dev/", "/proc/", "/sys/")
 _MAX_REFUSALS = 20
 
 
@@ -21,10 +22,11 @@ class Saver:
     def __init__(self, recorder: Recorder, entry_folder: str, inherited: set[Inode]) -> None:
         self.refused: list[str] = []
         self.setuid_programs: set[str] = set()
+        self.vigil = Vigil()
         self._recorder = recorder
         self._entry_folder = entry_folder
         self._inherited = inherited
-        self._ignored = (*_NOT_FILES, os.path.dirname(entry_folder) + "/")
+        self._ignored = (*NOT_WATCHED, os.path.dirname(entry_folder) + "/")
 
     def before_call(self, tracee: Tracee, number: int | None, arguments: tuple[int, ...]) -> int:
         request = None
@@ -104,6 +106,8 @@ class Saver:
             raise PermissionError(errno.EPERM, "it holds the backups of this very command")
         if not (self._counts(source) | self._counts(destination)):
             return
+        if is_folder(observe(source.path)) or do is Do.EXCHANGE:
+            self.vigil.forget()
         if do is Do.RENAME:
             self._recorder.before_rename(source.path, destination.path)
         else:
@@ -115,8 +119,11 @@ class Saver:
             if opened in self._inherited:  # the redirect of whoever called us, not the command's
                 return False
             self._recorder.before_reaching_deleted(opened)
+        if not path:
+            return False
         if not path.startswith(self._ignored):
-            return bool(path)
+            self.vigil.before_change(path)
+            return True
         if is_within(path, self._entry_folder):
             raise PermissionError(errno.EPERM, "it holds the backups of this very command")
         return False

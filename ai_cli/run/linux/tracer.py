@@ -57,6 +57,7 @@ class Tracer:
     ) -> None:
         self._needs_results = needs_results
         self.status: int | None = None  # the first process's, once it has ended
+        self.is_idle = False  # a signal's handler may look at the listener
         self._listener = listener
         self._waiting: deque[int] = deque()
         self._in_call: int | None = None
@@ -67,7 +68,7 @@ class Tracer:
 
     def follow_first(self) -> int:
         while self.status is None:
-            self._handle(*os.waitpid(-1, _WAIT_FOR_THREADS_TOO))
+            self._handle(*self._wait())
         return self.status
 
     def follow_rest(self, seconds: float | None = None) -> bool:
@@ -75,7 +76,7 @@ class Tracer:
         deadline = None if seconds is None else time.monotonic() + seconds
         try:
             while deadline is None or time.monotonic() < deadline:
-                pid, status = os.waitpid(-1, _WAIT_FOR_THREADS_TOO | (os.WNOHANG if deadline else 0))
+                pid, status = self._wait(os.WNOHANG if deadline else 0)
                 if pid:
                     self._handle(pid, status)
                 else:
@@ -83,6 +84,17 @@ class Tracer:
         except ChildProcessError:
             return True
         return False
+
+    @property
+    def is_in_a_call(self) -> bool:
+        return self._in_call is not None
+
+    def _wait(self, options: int = 0) -> tuple[int, int]:
+        self.is_idle = True
+        try:
+            return os.waitpid(-1, _WAIT_FOR_THREADS_TOO | options)
+        finally:
+            self.is_idle = False
 
     def _handle(self, pid: int, status: int) -> None:
         stop, event = (status >> 8) & 0xFF, status >> 16

@@ -3,6 +3,7 @@
 import errno
 import fcntl
 import os
+import signal
 from contextlib import suppress
 from functools import cache
 
@@ -56,7 +57,9 @@ def _attend(channel: Channel, observer: Observer) -> Report:
     while message := channel.receive():
         kind, *values = message
         if kind == "quota":
+            leaving = signal.signal(signal.SIGINT, signal.default_int_handler)  # Ctrl-C says no
             channel.send(observer.may_exceed_quota())
+            signal.signal(signal.SIGINT, leaving)
         elif kind == "ended":
             status = values[0]
             with observer.working("Noting what changed"):
@@ -90,21 +93,26 @@ def _watch(channel: Channel, launch: Launch, argv: list[str], entry: Entry, room
     tracer = Tracer(bounds.guard(saver) if bounds else saver, child_main, needs_results=False)
     _leave_the_terminal()
 
-    with entry.heartbeat():
+    def keep_vigil() -> None:
+        if tracer.is_idle:
+            saver.vigil.look(tracer.is_in_a_call)
+
+    with entry.heartbeat(also=keep_vigil):
         channel.send("ended", shell_status(tracer.follow_first()))
         is_over = tracer.follow_rest(_DYING_SECONDS if bounds else _STRAGGLERS_SECONDS)
         if is_over:
-            changes = seal(entry, recorder.journal)
+            changes = seal(entry, recorder.journal, saver.vigil.disturbed())
             entry.unlock()
             entry.whole.unlock()
         else:
+            saver.vigil.look(tracer.is_in_a_call, rest=0)
             changes = list_changes(Rewind(entry, entry.read().steps).pairs())
         facts = tuple(recorder.gaps), tuple(saver.refused), tuple(saver.setuid_programs), not is_over
         channel.send("report", tuple(map(tuple, changes)), *facts)
         if not is_over:
             attended = False
             tracer.follow_rest()
-            seal(entry, recorder.journal)
+            seal(entry, recorder.journal, saver.vigil.disturbed())
 
 
 def _leave_the_terminal() -> None:

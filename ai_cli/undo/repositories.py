@@ -1,0 +1,43 @@
+"""A git repository's files depend on each other, so undo must not take some from under the rest."""
+
+import os
+from functools import cache
+
+from ai_cli.undo.foreseen import walk
+from ai_cli.undo.journal import Op, Record
+
+_POINTERS = ("HEAD", "packed-refs", "refs", "logs", "worktrees")
+
+
+class Repositories:
+    """What has happened in each since `ended`, when the entry's command was over."""
+
+    def __init__(self, ended: int) -> None:
+        self._ended = ended
+        self._is_newer = cache(self._look)
+
+    def objects_to_keep(self, steps: dict[int, Record]) -> list[int]:
+        """Later commits or the index may need the objects that the command made. Spare ones do no harm."""
+        made = {record.path for record in steps.values() if record.op is Op.NAME and not record.state}
+        return [
+            index
+            for index, record in steps.items()
+            if record.path in made and not record.state
+            if (top := record.path.rpartition("/objects/")[0]) and f"{top}/objects" not in made
+            if self._is_newer(top, (*_POINTERS, "index"))
+        ]
+
+    def has_moved_on(self, top: str) -> bool:
+        return self._is_newer(top, _POINTERS)
+
+    def _look(self, top: str, names: tuple[str, ...]) -> bool:
+        if not os.path.isfile(f"{top}/HEAD"):
+            return False
+        states = (state for name in names for _, state in walk(f"{top}/{name}"))
+        return any(state and state.is_file and state.mtime > self._ended for state in states)
+
+
+def with_its_repository(path: str) -> str:
+    """A repository is restored whole, or left whole."""
+    above, git, _ = path.partition("/.git/")
+    return above + git.rstrip("/")

@@ -1,0 +1,142 @@
+"""Later work that depends on what a command did, or that is done while it runs."""
+
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from commands import PYTHON
+from driving import APPROVING, PROGRAM, Journalled, cli, cli_json, wait_until
+from scratch import GIT_SET_UP, fill, picture, shell
+
+from ai_cli.undo.restore import ConflictError, OnConflict
+
+SOUND = "git fsck --full 2>&1 | (! grep -e missing -e error); git log -p > /dev/null"
+
+
+@pytest.fixture
+def journalled(work):
+    fill(work)
+    return Journalled()
+
+
+@pytest.mark.parametrize("on_conflict", [OnConflict.SKIP, OnConflict.FORCE])
+@pytest.mark.parametrize("command", ["git add a.txt", "git commit -qam three"])
+def test_objects_that_later_commits_need_stay(journalled, command, on_conflict):
+    shell(GIT_SET_UP)
+    journalled.run(command)
+    shell("sleep 0.02; git commit -q --allow-empty -m mine; git tag mine")
+    with pytest.raises(ConflictError):
+        journalled.undo()
+    journalled.undo(on_conflict)
+    shell(f"{SOUND}; git show mine:a.txt | grep -q edited")
+
+
+def test_undoing_a_fetch_after_a_merge(journalled):
+    shell(f"{GIT_SET_UP}\ngit clone -q . ../copy; git commit -qam three")
+    os.chdir("../copy")
+    journalled.run("git fetch -q")
+    shell("sleep 0.02; git merge -q origin/main")
+    journalled.undo()
+    shell(f"{SOUND}; git show HEAD:a.txt | grep -q edited")
+
+
+def test_an_edit_while_a_background_job_runs(journalled):
+    journalled.run("echo cmd >> a.txt; (until [ -e ../go ]; do sleep 0.05; done) > /dev/null &")
+    shell("echo mine >> a.txt; touch ../go")
+    wait_until(lambda: not journalled.entries()[0].is_running)
+    with pytest.raises(ConflictError):
+        journalled.undo()
+
+
+def test_an_edit_while_the_command_runs(journalled):
+    command = "rm a.txt; echo 1 > own; sleep 1.5; touch ../ready;"
+    command += " until [ -e ../go ]; do sleep 0.05; done; echo 2 > own"
+    with subprocess.Popen([*PROGRAM, *APPROVING, "--command", command], start_new_session=True):
+        wait_until(Path("../ready").exists)
+        shell("echo mine > a.txt; touch ../go")
+    assert cli_json("undo", "--yes")["conflicts"] == [{"path": "a.txt", "reason": "changed since"}]
+
+
+def test_a_file_that_the_command_keeps_writing_is_no_conflict(journalled, work):
+    before = picture(work)
+    journalled.run("exec 3> log; mkdir d; echo 1 > d/f; sleep 0.7; echo late >&3; mv d e; echo 2 >> e/f")
+    journalled.undo()
+    assert picture(work) == before
+
+
+def test_a_redo_never_takes_work_done_between_two_undos(journalled):
+    journalled.run("rm a.txt b.txt")
+    shell("echo new > b.txt")
+    journalled.undo(OnConflict.SKIP)
+    shell("echo mine > a.txt; rm b.txt")
+    journalled.undo()
+    journalled.redo()
+    with pytest.raises(ConflictError):
+        journalled.redo()
+    assert Path("a.txt").read_text() == "mine\n"
+
+
+def test_a_tools_own_file_is_left_and_holds_nothing_up(journalled, home):
+    journalled.run("echo x > a.txt; echo 1 > ~/.viminfo")
+    shell("echo 2 >> ~/.viminfo")
+    assert ".viminfo" in journalled.undo().not_restored[0]
+    assert (Path("a.txt").read_text()[:3], (home / ".viminfo").read_text()) == ("one", "1\n2\n")
+    assert not journalled.entries()
+
+
+@pytest.mark.parametrize("folder", ["p/.cache", "~/.cache/app"])
+def test_a_cache_that_the_command_is_about_is_no_exception(journalled, folder):
+    journalled.run(f"mkdir -p {folder}")
+    shell(f"echo mine > {folder}/notes")
+    with pytest.raises(ConflictError):
+        journalled.undo()
+
+
+def test_force_brings_back_what_a_lost_move_replaced(journalled):
+    journalled.run("mv a.txt notes.txt")
+    shell("rm notes.txt")
+    assert "a.txt was moved" in journalled.undo(OnConflict.FORCE).not_restored[0]
+    assert Path("notes.txt").read_text() == "notes\n"
+
+
+def test_a_disk_that_was_unmounted(work):
+    ai = " ".join(PROGRAM)
+    script = (
+        f"mkdir m; mount -t tmpfs t m; echo x > m/t; {ai} --yes --command 'rm m/t'; umount m; {ai} undo --yes"
+    )
+    done = subprocess.run(["unshare", "-Urm", "bash", "-ec", script], capture_output=True, text=True)
+    assert (done.returncode, "on another disk" in done.stderr, os.listdir("m")) == (1, True, [])
+
+
+def test_files_in_shared_memory_are_saved():
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        Path(folder, "f").write_text("kept")
+        assert cli_json("--dry-run", "--command", f"rm {folder}/f")["changes"]
+        cli("--yes", "--max-risk", "high", "--command", f"rm {folder}/f")
+        assert (os.listdir(folder), cli("undo", "--yes").returncode) == ([], 0)
+        assert Path(folder, "f").read_text() == "kept"
+
+
+def test_a_very_deep_tree(journalled):
+    journalled.run(f"""{PYTHON} -c 'import os\nfor _ in range(1100): os.mkdir("d"); os.chdir("d")'""")
+    journalled.undo()
+    assert not Path("d").exists()
+
+
+def test_a_sparse_file_stays_sparse(journalled):
+    shell("echo start > holes; truncate -s 64M holes")
+    journalled.run("echo x > holes")
+    journalled.undo()
+    assert (os.path.getsize("holes"), os.stat("holes").st_blocks < 2000) == (64 << 20, True)
+
+
+def test_a_rehearsal_that_would_pass_the_quota_says_so(journalled):
+    shown = cli("--dry-run", "--command", "echo nib.gib | rev | xargs rm", env={"AI_CLI_BACKUP_QUOTA": "1MB"})
+    assert "would pass the backup quota" in shown.stdout
+
+
+def test_a_rehearsal_that_fails_is_not_called_complete():
+    Path("script").write_text("exit 3; touch x")
+    assert "status 3" in cli_json("--dry-run", "--command", "sh script")["preview_doubts"][0]
