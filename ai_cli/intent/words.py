@@ -5,6 +5,8 @@ from typing import NamedTuple
 _CLOSERS = {'"': '"', "'": "'", "`": "`'", "\u201c": '\u201d"', "\u2018": "\u2019'", "\u00ab": "\u00bb"}
 _AFTER_QUOTE = " \t\r\n,.;:?!)"
 _AFTER_NAME = (",", "and", "to", "with", "into", "in", "from", "as")  # before these, "a" is no article
+_OPENERS = ("then", "please", "also", "just", "thanks", "only", "i", "if")  # of a sentence in lower case
+_QUESTION_WORDS = ("what", "which", "where", "who", "how", "is", "are", "any", "do", "does", "can", "could")
 _CONTRACTIONS = {
     "what's": "what is", "whats": "what is", "who's": "who is", "where's": "where is", "how's": "how is",
     "that's": "that is", "there's": "there is", "it's": "it is", "what're": "what are", "let's": "let us",
@@ -95,7 +97,10 @@ def _is_sum(text: str) -> bool:
 
 def _unquoted(request: str, start: int, end: int) -> list[Word]:
     following = request[end:].lstrip()
-    ends_sentence = not following or following.split(None, 1)[0].istitle()
+    next_word = "".join(following.split(None, 1)[:1])
+    ends_sentence = not next_word or next_word.istitle() or next_word in _OPENERS
+    if request[end - 1] == "?" and request[start : end - 1].isalnum():
+        ends_sentence |= request.split(None, 1)[0].lower() in _QUESTION_WORDS
     stop = end
     opened = request[:start].rpartition("(")
     closes_sum = bool(opened[1]) and _is_sum(request[len(opened[0]) + 1 : end].partition(")")[0])

@@ -49,12 +49,12 @@ _PATTERN_KEYS = {
     "defaults": dict,
     "lines": bool,
     "finds": bool,
-    "reorders": bool,
+    "comes_last": bool,
     "summarises": bool,
 }
 _KEPT_AS_WRITTEN = (
     "category", "otherwise", "it", "enters", "makes", "inside", "beside", "lines", "finds", "summarises",
-    "reorders",
+    "comes_last",
 )  # fmt: skip
 
 

@@ -15,6 +15,11 @@ def _stem(path: str) -> Path:
     return Path(stem.removesuffix(".tar"))
 
 
+def _renamed(path: str, change: Callable[[str], str]) -> Path:
+    folder, name = os.path.split(path.rstrip("/"))
+    return Path(os.path.join(folder, change(name)))
+
+
 def _in_units(amount: int) -> Callable[[int], int]:
     def convert(value: int) -> int:
         if value % amount:
@@ -45,6 +50,10 @@ def _unused(path: str, suffix: str, around: Surroundings) -> Path:
 FILTERS: dict[str, Callable[[Any], Any]] = {
     "stem": _stem,
     "root": lambda path: Path(os.path.splitext(path)[0]),
+    "underscored": lambda path: _renamed(path, lambda name: name.replace(" ", "_")),
+    "dashed": lambda path: _renamed(path, lambda name: name.replace(" ", "-")),
+    "lowered": lambda path: _renamed(path, str.lower),
+    "above": lambda path: Path(os.path.normpath(os.path.join(path, "..", ".."))),
     "base": lambda path: Path(os.path.basename(path.rstrip("/"))),
     "parent": lambda path: Path(os.path.dirname(path.rstrip("/")) or "."),
     "bare": lambda path: (Glob if isinstance(path, Glob) else Path)(path.rstrip("/") or "/"),

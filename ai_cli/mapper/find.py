@@ -109,6 +109,7 @@ def command(selection: Selection, around: Surroundings) -> str:
     writer = _Writer(roots, around)
     words = ["find", *["-L"] * selection.follows, *map(quote_path, roots), *["-xdev"] * selection.stays]
     takes_root = selection.type in ("", "folder") and (selection.whole_folders or selection.max_depth == 1)
+    takes_root |= not selection.type and bool(selection.order)
     takes_root |= selection.type in ("", "folder") and Test("name", (".*",)) in selection.tests
     if selection.with_root and (takes_root or selection.min_depth):
         raise Declined("Name that folder in a request of its own.")

@@ -57,6 +57,13 @@ def quoted(matcher: Matcher, at: int) -> Iterator[Match]:
         yield at + 1, VALUE_COST + 8 * ("." in text.rstrip(".") or "/" in text), text
 
 
+def loose_text(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Not the bare name of a file, whose content may be meant."""
+    for end, cost, value in matcher.read("text", at):
+        if not (matcher.keys[at] and "." in value and matcher.around.exists(value)):
+            yield end, cost, value
+
+
 def marker(matcher: Matcher, at: int) -> Iterator[Match]:
     """Text that may stand before "lines", as in "the ERROR lines": in capitals, or quoted."""
     for end, cost, value in matcher.read("text", at):
@@ -145,6 +152,12 @@ def extension(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def dot_extension(matcher: Matcher, at: int) -> Iterator[Match]:
     return (match for match in matcher.read("extension", at) if match[2] != matcher.words[at].text)
+
+
+def known_extension(matcher: Matcher, at: int) -> Iterator[Match]:
+    """With its dot, or a usual one without."""
+    is_usual = matcher.keys[at] in matcher.library.keywords("words:selection.extension")
+    yield from matcher.read("extension" if is_usual else "dot-extension", at)
 
 
 def alternatives(matcher: Matcher, at: int) -> Iterator[Match]:

@@ -24,7 +24,10 @@ def narrowed(selection: Selection, term: Term, link: str = "") -> Selection | No
     """`link` is how the words attach: plainly, or by `and`, `or`, `not` or `except`."""
     instructions = [text.split() for text in term.meaning.split(" & ")]
     if instructions[0][0] == "root" and link in ("not", "except"):
-        places = tuple(test for path in _values("{roots}", term.slots) for test in excluding(path))
+        if len(instructions) > 1 and ["depth"] not in instructions:  # "not directly in docs"
+            return None
+        roots = _values(instructions[0][1], term.slots)
+        places = tuple(test for path in roots for test in excluding(Path(path)))
         return selection._replace(exclusions=selection.exclusions + places)
     if instructions in ([["below", "2"]], [["depth"]]) and link in ("not", "except"):  # "not in subfolders"
         return _with_setting(selection, "depth", [1])

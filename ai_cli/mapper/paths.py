@@ -297,6 +297,15 @@ def existing_paths(matcher: Matcher, at: int) -> Iterator[Match]:
     return (match for match in matcher.read("paths", at) if all(map(matcher.around.exists, match[2])))
 
 
+def unsure(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A path for a question that must be asked even though an answer fits too."""
+    return ((end, cost - VALUE_COST, value) for end, cost, value in matcher.read("path", at))
+
+
+def spaced(matcher: Matcher, at: int) -> Iterator[Match]:
+    return (match for match in matcher.read("unsure", at) if " " in os.path.basename(match[2]))
+
+
 def symlink(matcher: Matcher, at: int) -> Iterator[Match]:
     return (match for match in matcher.read("path", at) if os.path.islink(matcher.around.absolute(match[2])))
 
@@ -331,6 +340,6 @@ def new_name(matcher: Matcher, at: int) -> Iterator[Match]:
         ):
             return
         if end > at + 1:
-            if looks_like_path(matcher.keys[end - 2]) or key.endswith("ly"):
+            if matcher.keys[at][0] == "-" or looks_like_path(matcher.keys[end - 2]) or key.endswith("ly"):
                 return
             yield end, 2 * VALUE_COST * (end - at), NewPath(matcher.typed(at, end))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from ai_cli.mapper.matcher import Match, Matcher
 
 _COST = 2
+_TO = ("to", "through", "-")
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
     "seventeen eighteen nineteen"
@@ -88,6 +89,14 @@ def ordinal(matcher: Matcher, at: int) -> Iterator[Match]:
 def up_to(matcher: Matcher, at: int) -> Iterator[Match]:
     """The numbers from 1 to this one, as "the first 3 columns" means them."""
     return ((end, cost, tuple(range(1, n + 1))) for end, cost, n in matcher.read("number", at) if 0 < n < 100)
+
+
+def number_range(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Each number of "2 to 4"."""
+    for middle, cost, first in matcher.read("number", at):
+        for end, _, last in matcher.read("number", middle + 1) if matcher.keys[middle] in _TO else ():
+            if 0 < first < last < 100:
+                yield end, cost, tuple(range(first, last + 1))
 
 
 def port(matcher: Matcher, at: int) -> Iterator[Match]:

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ai_cli.intent.words import split
 from ai_cli.mapper.matcher import VALUE_COST, Match, Matcher, SlotType
 from ai_cli.mapper.names import RESERVED, several
 from ai_cli.mapper.narrowing import any_of, excluding, narrowed, test_of
@@ -65,6 +66,16 @@ _FOLDERS = FOLDER_NOUNS | {"folders", "directories", "dirs", "subfolders", "subd
 
 def _is_extension(text: str) -> bool:
     return text[0] == "." and text.replace(".", "").replace("_", "").isalnum()
+
+
+def unlike(matcher: Matcher, at: int) -> Iterator[Match]:
+    """As in "non-python files"."""
+    word = matcher.keys[at].removeprefix("non-")
+    if word != matcher.keys[at]:
+        alone = Matcher(word, split(word), matcher.library, SLOT_TYPES, matcher.around, matcher.earlier)
+        is_known = alone.read("terms:selection_kinds.kind", 0) or _words(alone, "extension", 0)
+        for _, cost, test in alone.read("any-kind", 0)[:1] if is_known else ():
+            yield at + 1, cost, test
 
 
 def _names_folders(matcher: Matcher, at: int) -> bool:
@@ -265,6 +276,10 @@ def spared(matcher: Matcher, at: int) -> Iterator[Match]:
         tests = list(excluding(path, is_file or has_extension))
         if _is_extension(path) and not matcher.around.is_folder(path):
             tests[0] = Test("name", ("*" + path,))
+        # "Except logs" may mean the folder or the kind, so both are spared.
+        tests += [
+            test for later, _, test in matcher.read("any-kind-noun", at) if later == end and "*" not in path
+        ]
         yield end, cost - VALUE_COST * matcher.around.exists(path), tests
     for end, cost, _ in _words(matcher, "usual-folder", at):
         yield end, cost + VALUE_COST, list(excluding(Path(matcher.words[at].text)))
@@ -272,7 +287,7 @@ def spared(matcher: Matcher, at: int) -> Iterator[Match]:
         for end, more, draft in _heads(matcher, start, opening):
             found = draft.selection
             is_plain = not (found.order or found.limit or found.roots or is_glob(matcher.words[end - 1].text))
-            if is_plain and (tests := _as_exclusions(found)):
+            if is_plain and not _has_existing_name(matcher, start, end) and (tests := _as_exclusions(found)):
                 yield end, cost + more, tests
 
 
@@ -306,6 +321,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "any-kind-noun": kind_noun,
     "kind-nouns": several("any-kind-noun", ("and", "or")),
     "globs": several("glob", ("and", "or")),
+    "unlike": unlike,
     "spared": spared,
     "exceptions": several("spared", ("and", "or")),
     "qualifiers": clauses,

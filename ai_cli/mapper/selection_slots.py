@@ -51,6 +51,12 @@ def plain_targets(matcher: Matcher, at: int) -> Iterator[Match]:
     return (match for match in matcher.read("targets", at) if match[2].type == "file")
 
 
+def exclusions(matcher: Matcher, at: int) -> Iterator[Match]:
+    for end, cost, qualifiers in matcher.read("qualifiers", at):
+        if all(link == "except" or term.meaning.startswith("except") for link, term in qualifiers.clauses):
+            yield end, cost, qualifiers
+
+
 def one_of(matcher: Matcher, at: int) -> Iterator[Match]:
     """The files among which one is sought, as in "which file has the most lines"."""
     for end, cost, draft in matcher.read("draft", at):
@@ -113,8 +119,8 @@ def any_files(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def changed_files(matcher: Matcher, at: int) -> Iterator[Match]:
     """As in "what was modified today"."""
-    if matcher.read("terms:selection.stamp", at) or matcher.keys[at] in ("did", "have"):
-        yield from (match for match in matcher.read("any-files", at) if match[0] > at)
+    if matcher.read("terms:selection.stamp", at) or matcher.keys[at] in ("did", "have", "has", "is", "was"):
+        yield from (match for match in matcher.read("any-files", at) if match[2].tests)
 
 
 def code(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -149,6 +155,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "folder-files": folder_files,
     "folder-targets": folder_targets,
     "plain-targets": plain_targets,
+    "exclusions": exclusions,
     "their": their,
     "found-targets": found_targets,
     "ordered": ordered,

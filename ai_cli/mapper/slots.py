@@ -23,7 +23,7 @@ def _output(matcher: Matcher, at: int) -> Iterator[Match]:
     for kind, matches in before.items():
         matcher.assume(kind, at, matches)
     # In "the first lines of a.txt in reverse", what is reversed is those lines, not the file.
-    yield from ((end, cost + 2 * bool(value.pattern["reorders"]), value) for end, cost, value in found)
+    yield from ((end, cost + 2 * bool(value.pattern["comes_last"]), value) for end, cost, value in found)
 
 
 def _earlier_output(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -80,6 +80,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "decimal": quantities.decimal,
     "ordinal": quantities.ordinal,
     "first-columns": quantities.up_to,
+    "number-range": quantities.number_range,
     "port": quantities.port,
     "mode": quantities.mode,
     "size": quantities.size,
@@ -90,6 +91,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "expression": quantities.expression,
     "size-range": quantities.size_range,
     "duration-range": quantities.duration_range,
+    "known-extension": names.known_extension,
     "dot-extension": names.dot_extension,
     "extensions": names.several("extension", ("and", "or")),
     "word": names.word,
@@ -113,6 +115,8 @@ SLOT_TYPES: dict[str, SlotType] = {
     "existing-file": paths.existing_file,
     "symlink": paths.symlink,
     "existing-paths": paths.existing_paths,
+    "unsure": paths.unsure,
+    "spaced-path": paths.spaced,
     "places": paths.places,
     "folders": names.several("folder"),
     "glob": paths.glob,
@@ -138,6 +142,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "marker": names.marker,
     "quoted-variable": names.quoted_variable,
     "markers": names.markers,
+    "loose-text": names.loose_text,
     "prose": names.prose,
     "mark": names.mark,
     "earlier-output": _earlier_output,

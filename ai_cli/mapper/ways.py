@@ -65,19 +65,9 @@ _STATES: dict[str, Callable[[Any, Surroundings], bool]] = {
     "elsewhere": lambda path, _: "/" in path.removeprefix("./"),
 }
 STATES = (
-    *_STATES,
-    "missing",
-    "several",
-    "single",
-    "link",
-    "named",
-    "edited",
-    "read",
-    "empty",
-    "table",
-    "folders",
-    "unordered",
-)
+    *_STATES, "missing", "several", "single", "link", "named", "edited", "read", "empty", "table", "folders",
+    "regular", "unordered",
+)  # fmt: skip
 
 
 def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
@@ -126,6 +116,6 @@ def _holds_of_selection(words: list[str], selection: Selection) -> bool:
         return any(all(glob.endswith(tuple(words[1:])) for glob in globs) for globs in names)
     if words[-1] == "empty":
         return ("is", ("empty",)) in selection.tests
-    if words[-1] == "folders":
-        return selection.type == "folder"
+    if words[-1] in ("folders", "regular"):
+        return selection.type == ("folder" if words[-1] == "folders" else "file")
     return words[-1] == "folder" and selection.type in ("", "folder")

@@ -173,14 +173,14 @@ def test_several_words_make_one_folder(work):
     ("words", "reason"),
     [
         ("don't delete notes.txt, just show it", "what not to do"),
-        ("delete new notes.txt", "new"),
+        ("delete new notes.txt", 'no "new notes.txt" here. Which file'),
         ("delete the files I don't need", "need"),
         ("delete all .tmp files unless they matter", "unless"),
         ("delete all .tmp files except the important ones", "important"),
         ("delete it", '"it"'),
         ("copy notes.txt to b.txt and delete it", '"it"'),
         ("find the largest files and delete them", ""),
-        ("delete files containing hello world", "quotes"),
+        ("delete files containing hello world", 'Is "hello world" one text?'),
         ("replace old text with new in notes.txt", ""),
         ("delete all folders except docs/guide.md", "spared"),
         ("delete folders older than 7 days", "all that they hold"),
@@ -217,3 +217,10 @@ def test_a_quoted_name_means_just_that_file(stem):
         assert os.listdir(folder) == [name]
         run(f'delete "{name}"', place)
         assert os.listdir(folder) == []
+
+
+def test_an_exception_that_is_a_folder_and_a_kind_spares_both(work):
+    (work / "logs/index.txt").write_text("")
+    (work / "top.log").write_text("")
+    run("delete all empty files except logs")
+    assert changes(work) == gone("sub/m.pyc") | {"logs/index.txt": "", "top.log": ""}

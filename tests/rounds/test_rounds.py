@@ -38,3 +38,19 @@ def test_each_request_keeps_its_accepted_answer(name, around, monkeypatch):
     answers = {task["request"]: answer(task["request"], library.load(), around)[0] for task in tasks}
     commands = {request: getattr(result, "command", None) for request, result in answers.items()}
     assert commands == {task["request"]: task["accepted"] for task in tasks}
+
+
+def test_no_added_word_is_dropped(around, monkeypatch):
+    monkeypatch.setitem(sys.modules, "en_core_web_sm", None)
+    tasks = [
+        json.loads(line) for path in sorted(HERE.glob("r*.jsonl")) for line in path.read_text().splitlines()
+    ]
+    dropped = []
+    for number, task in enumerate(tasks):
+        words = task["request"].split()
+        added = ("zorbly", "not", "except")[number % 3]
+        words.insert(number % (len(words) + 1), added)
+        command = getattr(answer(" ".join(words), library.load(), around)[0], "command", None)
+        if command and command == task["accepted"]:
+            dropped.append(" ".join(words))
+    assert dropped == []
