@@ -22,7 +22,7 @@ from ai_cli.fixes import (
     mistyped_program,
     mistyped_subcommand,
 )
-from ai_cli.fixes.case import Case, Fix
+from ai_cli.fixes.case import NOT_FOUND, Case, Fix
 from ai_cli.records import Place, Proposal
 
 _LONGEST = 4000
@@ -58,12 +58,14 @@ def mend(failure: Failure, place: Place) -> Proposal | None:
     reasons: list[str] = []
     while len(reasons) < _MOST_RESPELLINGS and (fix := _first(_RESPELLINGS, case)):
         reasons.append(fix.reason)
-        case = Case(Failure(fix.command), place)
+        has_not_run = case.status == NOT_FOUND and len(case.calls) == 1
+        failure = Failure(fix.command) if has_not_run else failure._replace(command=fix.command)
+        case = Case(failure, place)
     if fix := _first(_ADDITIONS, case):
         reasons.append(fix.reason)
     if not reasons:
         return None
-    repeats = failure.status is not None and sum(not call.is_wrapped for call in original.calls) > 1
+    repeats = original.status is not None and sum(not call.is_wrapped for call in original.calls) > 1
     warnings = ("the whole line runs again, also any part that worked",) if repeats else ()
     command = fix.command if fix else case.command
     return Proposal(command, "pattern", explanation="; ".join(reasons), warnings=warnings)

@@ -14,13 +14,16 @@ from ai_cli.effects.descriptions import describe
 from ai_cli.effects.values import UNKNOWN
 from ai_cli.failures import Failure
 from ai_cli.records import Place
+from ai_cli.shell.powershell import quoting as powershell_quoting
+from ai_cli.shell.quoting import quote_path
 from ai_cli.shell.tokens import Token, tokens
 
-NOT_EXECUTABLE, NOT_FOUND = 126, 127
-SHELLS_OWN = """. : [ [[ ]] } alias bg bind break builtin case cd command compgen complete continue declare dirs
-    disown done echo enable esac eval exec exit export false fc fg fi for function getopts hash help history jobs
-    kill let local logout mapfile popd printf pushd pwd read readarray readonly return select set shift shopt
-    source suspend test times trap true type typeset ulimit umask unalias unset wait"""
+NOT_FOUND = 127
+SHELLS_OWN = """autoload bindkey print setopt unsetopt whence . : [ [[ ]] } alias bg bind break builtin case
+    cd command compgen complete continue declare dirs disown done echo enable esac eval exec exit export
+    false fc fg fi for function getopts hash help history jobs kill let local logout mapfile popd printf
+    pushd pwd read readarray readonly return select set shift shopt source suspend test times trap true type
+    typeset ulimit umask unalias unset wait"""
 _MOVES_ON = ("cd", "pushd", "popd", "source", ".", "export")
 
 
@@ -90,7 +93,15 @@ class Case:
                 yield call
 
     def has_program(self, name: str) -> bool:
+        if self.place.shell == "pwsh":
+            from ai_cli.effects.powershell.descriptions import describe as describe_cmdlet
+
+            if describe_cmdlet(name) or re.fullmatch(r"[A-Z]\w+-[A-Z]\w+", name):
+                return True
         return name in SHELLS_OWN.split() or bool(shutil.which(name, path=self.place.env.get("PATH")))
+
+    def quoted(self, path: str) -> str:
+        return powershell_quoting.quote_path(path) if self.place.shell == "pwsh" else quote_path(path)
 
     def path(self, value: str) -> str:
         if value == "~" or value.startswith("~/"):

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from ai_cli.fixes.case import Call, Case, Fix, value_of
 from ai_cli.fixes.slips import nearest, only
-from ai_cli.shell.quoting import quote_path
 from ai_cli.shell.tokens import Token
 
 
@@ -19,9 +18,11 @@ def fix(case: Case) -> Fix | None:
             if call.program == "mkdir":
                 return Fix(case.inserting(call.name.end, " -p"), f"there is no {folder}; -p makes it too")
             if meant := _mistyped(folder, case):
-                path = quote_path(os.path.join(meant, os.path.basename(typed)))
+                path = case.quoted(os.path.join(meant, os.path.basename(typed)))
                 return Fix(case.replacing(word, path), f"there is no {folder}, but there is {meant}")
-            return Fix(case.preceding(call, f"mkdir -p {quote_path(folder)}"), f"there is no folder {folder}")
+            return Fix(
+                case.preceding(call, f"mkdir -p {case.quoted(folder)}"), f"there is no folder {folder}"
+            )
     return None
 
 

@@ -3,7 +3,6 @@
 from ai_cli.fixes import git
 from ai_cli.fixes.case import Call, Case, Fix
 from ai_cli.fixes.slips import only
-from ai_cli.shell.quoting import quote
 
 _OTHER_AIMS = ("-C", "--git-dir", "--all", "--tags", "--mirror", "--delete")
 
@@ -28,5 +27,5 @@ def _fix(case: Case, call: Call, action: str) -> Fix | None:
     if not (remote := "origin" if "origin" in remotes else only(remotes)):
         return None
     flag = "" if call.has("-u", "--set-upstream") else " --set-upstream"
-    command = case.inserting(call.words[-1].end, f"{flag} {quote(remote)} {quote(branch)}")
+    command = case.inserting(call.words[-1].end, f"{flag} {case.quoted(remote)} {case.quoted(branch)}")
     return Fix(command, f"{branch} has no upstream branch to {action} {'to' if action == 'push' else 'from'}")

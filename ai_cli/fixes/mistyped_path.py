@@ -6,8 +6,7 @@ from contextlib import suppress
 
 from ai_cli.fixes.case import Call, Case, Fix, value_of
 from ai_cli.fixes.slips import nearest, only
-from ai_cli.shell.quoting import quote_path
-from ai_cli.shell.tokens import Token
+from ai_cli.shell.tokens import Token, tokens
 
 _MUST_EXIST = ("path", "read", "edit", "attributes", "script", "chdir", "send", "pathspec", "delete")
 
@@ -16,10 +15,10 @@ def fix(case: Case) -> Fix | None:
     for call in case.calls_here:
         for word in _needed_paths(call, case):
             path, typed = case.path_of(word), value_of(word)
-            is_made_earlier = word.text in case.command[: call.start].split()
-            if path and not os.path.lexists(path) and not is_made_earlier and (meant := _meant(typed, case)):
+            comes_or_goes = [token.text for token in tokens(case.command)].count(word.text) > 1
+            if path and not os.path.lexists(path) and not comes_or_goes and (meant := _meant(typed, case)):
                 return Fix(
-                    case.replacing(word, quote_path(meant)), f"there is no {typed}, but there is {meant}"
+                    case.replacing(word, case.quoted(meant)), f"there is no {typed}, but there is {meant}"
                 )
     return None
 

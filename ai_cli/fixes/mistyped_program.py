@@ -8,7 +8,6 @@ from ai_cli.effects.descriptions import describe
 from ai_cli.fixes import missing_program
 from ai_cli.fixes.case import SHELLS_OWN, Call, Case, Fix, value_of
 from ai_cli.fixes.slips import nearest, only
-from ai_cli.shell.quoting import quote
 
 _OTHER_NAMES = {"python": "python3", "pip": "pip3", "fd": "fdfind", "bat": "batcat", "node": "nodejs"}
 
@@ -20,7 +19,9 @@ def fix(case: Case) -> Fix | None:
             return Fix(case.replacing(call.name, other), f"here {typed} is called {other}")
         is_real = describe(typed) or missing_program.installation(typed, case)
         if not is_real and (meant := _meant(call, case)):
-            return Fix(case.replacing(call.name, quote(meant)), f"there is no {typed}, but there is {meant}")
+            return Fix(
+                case.replacing(call.name, case.quoted(meant)), f"there is no {typed}, but there is {meant}"
+            )
     return None
 
 

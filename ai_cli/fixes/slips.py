@@ -1,7 +1,6 @@
 """Which name a slip of the fingers was aimed at."""
 
 from collections.abc import Iterable
-from os.path import commonprefix
 
 CASE, SWAP, DOUBLED, DROPPED, ADDED, WRONG = range(6)  # the likelier kinds first
 
@@ -14,7 +13,7 @@ def slip(typed: str, meant: str) -> int | None:
         return CASE
     if _digits(typed) != _digits(meant):
         return None
-    at = len(commonprefix([typed, meant]))
+    at = next((at for at, letter in enumerate(typed) if meant[at : at + 1] != letter), len(typed))
     ours, theirs = typed[at:], meant[at:]
     if ours[2:] == theirs[2:] and ours[:2] == theirs[:2][::-1]:
         return SWAP

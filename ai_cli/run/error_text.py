@@ -17,10 +17,10 @@ from ai_cli.run.executor import Launch
 HEAD, TAIL = 1 << 10, 3 << 10
 _CHUNK = 1 << 16
 _BACKLOG = 16  # chunks: more than a pipe holds, and an end to waiting for a job that never falls silent
-_PLAIN = """: [ awk base64 basename bunzip2 bzip2 cat cc cd chgrp chmod chown clang cmp comm cp curl cut date df
-    diff dirname du echo exit export false file find g++ gcc grep gunzip gzip head id install jq kill ln ls md5sum
-    mkdir mv nl paste printf ps pwd readlink realpath rg rm rmdir rsync scp sed seq sha256sum sleep sort stat tac
-    tail tar tee test touch tr true uniq unzip wc wget which xargs xz zip"""
+_PLAIN = """: [ awk base64 basename bunzip2 bzip2 cat cc cd chgrp chmod chown clang cmp comm cp curl cut
+    date df diff dirname du echo exit export false file find g++ gcc grep gunzip gzip head id install jq
+    kill ln ls md5sum mkdir mv nl paste printf ps pwd readlink realpath rg rm rmdir rsync scp sed seq
+    sha256sum sleep sort stat tac tail tar tee test touch tr true uniq unzip wc wget which xargs xz zip"""
 _PLAIN_GIT = "add checkout clone fetch init mv push restore rm switch"
 _CONTROLS = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b]*(?:\a|\x1b\\)|[\x00-\x08\x0b\x0c\x0e-\x1f]"
 
@@ -31,7 +31,7 @@ class Heard:
 
 @contextmanager
 def overhearing(effects: Effects, launch: Launch) -> Iterator[Heard]:
-    """Points this process's standard error at a relay, so that whatever is started meanwhile inherits that."""
+    """Points this process's standard error at a relay, which whatever is started meanwhile inherits."""
     heard = Heard()
     if not (ends := _ends(effects, launch)):
         yield heard

@@ -1,4 +1,4 @@
-"""Values to offer for each kind that the grammar can ask for. Those of this machine are looked up at each Tab."""
+"""Values to offer for each kind that the grammar can ask for. The machine's own are looked up at Tab."""
 
 import subprocess
 from collections.abc import Callable, Iterable, Iterator

@@ -82,9 +82,8 @@ def carried(before: Place, after: Place) -> list[Record]:
 
 def script(shell: str, words: Sequence[Word]) -> tuple[str, str]:
     """Also gives its stamp, which changes when the script does."""
+    table = "\n".join(" ".join(word).rstrip() for word in words)
     with open(os.path.join(os.path.dirname(__file__), f"ai-cli.{SUFFIXES[shell]}"), encoding="ascii") as file:
-        # Without quotes and backslashes, the table is one quoted string in every shell.
-        table = "\n".join(" ".join(word).rstrip() for word in words).replace("'", "").replace("\\", "")
-        text = file.read().replace("@WORDS@", table)
+        text = file.read().replace("@WORDS@", table.replace("'", "''" if shell == "pwsh" else "'\\''"))
     stamp = f"{zlib.crc32(text.encode()):08x}"
     return text.replace("@HOOK@", f"{PROTOCOL} {shell} {stamp}"), stamp

@@ -51,7 +51,7 @@ _ai_cli_remember() {
 
 _ai_cli_translate() {
     local _ai_line=" $READLINE_LINE"
-    [[ -z $READLINE_LINE ]] || printf '# %s\n' "$READLINE_LINE" >&2
+    [[ -z $READLINE_LINE ]] || printf '# Ctrl-G: %s\n' "$READLINE_LINE" >&2
     ai-cli < /dev/null || :
 }
 

@@ -26,7 +26,10 @@ function global:ai-cli {
     try {
         $env:AI_CLI_HOOK, $env:AI_CLI_HOOK_FILE = '@HOOK@', $file
         $env:AI_CLI_HOOK_LAST, $env:AI_CLI_HOOK_STATUS = $global:_aiCliLast
-        if ($MyInvocation.ExpectingInput) { $input | & $program @args } else { & $program @args }
+        # Within a key's handler, PowerShell would swallow what a program that it calls has to say.
+        if ($env:AI_CLI_HOOK_LINE) { (Start-Process $program.Source -NoNewWindow -PassThru).WaitForExit() }
+        elseif ($MyInvocation.ExpectingInput) { $input | & $program @args }
+        else { & $program @args }
     } finally {
         Remove-Item Env:AI_CLI_HOOK*
         $fields = @(if ([IO.File]::Exists($file)) { [IO.File]::ReadAllText($file).Split([char]0) })

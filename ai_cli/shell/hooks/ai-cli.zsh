@@ -88,7 +88,7 @@ _ai_cli_register() {
     if ((${+functions[compdef]})); then
         compdef _ai_cli_complete ai ai-cli
     else
-        compctl -K _ai_cli_complete_without_compinit + -f ai ai-cli
+        compctl -K _ai_cli_complete_without_compinit + -f ai 'ai?cli' # compctl finds no name with a dash
     fi
 }
 

@@ -8,10 +8,10 @@ _OPERATORS = ("|", "&&", "||", ";")
 _REDIRECTS = ("<", ">", ">>", "2>", "2>>", "2>&", ">&")
 # Keywords and builtins that one shell lacks, or that take other arguments there.
 _OTHERWISE = """. : [[ } abbr alias and argparse begin bg bind block break builtin case command commandline
-    complete contains continue count declare dirs disown done emit end esac eval exec exit fg fi for function
-    functions hash help history jobs let local mapfile math not or path popd printf pushd random read readarray
-    readonly realpath return select set shift shopt source status string switch trap type typeset ulimit umask
-    unalias unset wait"""
+    complete contains continue count declare dirs disown done emit end esac eval exec exit fg fi for
+    function functions hash help history jobs let local mapfile math not or path popd printf pushd random
+    read readarray readonly realpath return select set shift shopt source status string switch trap type
+    typeset ulimit umask unalias unset wait"""
 _SAME_WORD = r"""(?x)(?:~/|~$)?(?:
     [\w@+=:,./-] | (?<=.)% | \*(?!\*) | \{\} | \\[;()'] | '[^'\\]*'
     | "(?:[^"\\$`] | \$[A-Z][A-Z_]*(?![\w\[]))*" )*"""
