@@ -117,9 +117,10 @@ def build(
 
     folder = _folder(question, place, masker, room, is_large=window is None)
     similar = _similar(question.examples, masker, room)
-    first, *rest = [*similar, *thread, Message("user", piped + request), *retry]
+    changing = [*similar, *thread, Message("user", piped + request), *retry]
+    changing[0] = changing[0]._replace(text=folder + changing[0].text)
     start = opening()
-    messages = (*start.messages, first._replace(text=folder + first.text), *rest)
+    messages = (*start.messages, *changing)
     return Fitted(start._replace(messages=messages), tuple(warnings), masker.restorable)
 
 

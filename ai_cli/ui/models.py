@@ -45,7 +45,7 @@ def model(call: "Call") -> Outcome:
     unused = "" if is_asked else "; not asked until /mode llm"
     screen.line(f"model: {backend.name}, {backend.model or 'its default model'}{unused}")
     if others:
-        screen.line(f"if it fails: {', then '.join(other.name for other in others)}")
+        call.console.err.line(f"if it fails: {', then '.join(other.name for other in others)}")
     names = _served(call, backend) if is_asked and not words else []
     for served in names:
         is_chosen = backend.model in (served, served.removesuffix(":latest"))
