@@ -36,7 +36,15 @@ def test_builtins(line, name, arguments):
 
 @pytest.mark.parametrize(
     "line",
-    ["undo my last git commit", "undo last", "undo N", "redo 2", "/etc/hosts size", "help me sort", "/"],
+    [
+        "undo my last git commit",
+        "undo last commit",
+        "undo N",
+        "redo the build",
+        "/etc/hosts size",
+        "help me sort",
+        "/",
+    ],
 )
 def test_near_builtins_are_requests(line):
     assert parse(line)[:2] == ("request", line)

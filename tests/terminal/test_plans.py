@@ -71,13 +71,18 @@ def test_stepping_through_with_edit_and_skip():
     assert [Path(name).exists() for name in ("out", "other", "a.txt")] == [False, True, False]
 
 
-@pytest.mark.parametrize(
-    ("reply", "exist"), [("", [True, True]), ("g", [True, False]), ("b", [False, True])], ids=str
-)
-def test_after_a_failure(reply, exist):
+@pytest.mark.parametrize(("reply", "is_kept"), [("", True), ("b", False)])
+def test_stopping_and_rolling_back(reply, is_kept):
     with Terminal(FAILING) as terminal:
         assert terminal.expect("Run it?").enter("y", then="roll [b]ack").enter(reply).status() == 1
-    assert [Path(name).exists() for name in ("out", "a.txt")] == exist
+    assert (Path("out").exists(), Path("a.txt").exists()) == (is_kept, True)
+
+
+def test_going_on_asks_about_files_that_the_list_left_out():
+    with Terminal(FAILING) as terminal:
+        terminal.expect("Run it?").enter("y", then="[g]o on").enter("g", then="deleted  a.txt")
+        assert terminal.expect("Run it?").enter("y").status() == 1
+    assert not Path("a.txt").exists()
 
 
 def test_a_model_repairs_a_failed_step():
@@ -86,7 +91,7 @@ def test_a_model_repairs_a_failed_step():
         Terminal(FAILING, env=server.settings("ollama")) as user,
     ):
         user.expect("Run it?").enter("y", then="[r]epair").enter("r", then="cp b.txt out").expect("Run it?")
-        assert user.enter("y").status() == 0
+        assert user.enter("y", then="Step 3").expect("Run it?").enter("y").status() == 0
     assert (os.listdir("out"), Path("a.txt").exists()) == (["b.txt"], False)
 
 
