@@ -15,7 +15,7 @@ class Channel:
     """Carries plain tuples. A closed far end reads as `None`, and swallows what is sent to it."""
 
     def __init__(self, reading: int, writing: int) -> None:
-        self._reading, self._writing = reading, writing
+        self.descriptors = self._reading, self._writing = reading, writing
 
     def send(self, *message: Any) -> None:
         data = marshal.dumps(message)

@@ -4,6 +4,7 @@ import errno
 import fcntl
 import os
 import signal
+import stat
 from contextlib import suppress
 from functools import cache
 
@@ -91,7 +92,7 @@ def _watch(channel: Channel, launch: Launch, argv: list[str], entry: Entry, room
     # Under Yama only an ancestor may read a process, so orphans must come to us.
     kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
     tracer = Tracer(bounds.guard(saver) if bounds else saver, child_main, needs_results=False)
-    _leave_the_terminal()
+    _leave_the_terminal(channel)
 
     def keep_vigil() -> None:
         if tracer.is_idle:
@@ -115,13 +116,15 @@ def _watch(channel: Channel, launch: Launch, argv: list[str], entry: Entry, room
             seal(entry, recorder.journal, saver.vigil.disturbed())
 
 
-def _leave_the_terminal() -> None:
+def _leave_the_terminal(channel: Channel) -> None:
     """The command keeps the terminal. Its signals, and a reader waiting for our end, pass us by."""
     os.setsid()
     os.chdir("/")
     null = os.open(os.devnull, os.O_RDWR)
-    for descriptor in (0, 1, 2):
-        os.dup2(null, descriptor)
+    for descriptor in set(map(int, os.listdir("/proc/self/fd"))) - {null, *channel.descriptors}:
+        with suppress(OSError):
+            if descriptor <= 2 or not stat.S_ISREG(os.fstat(descriptor).st_mode):
+                os.dup2(null, descriptor)
 
 
 def _inherited_for_writing() -> set[Inode]:
