@@ -85,7 +85,8 @@ class ClauseReader:
             reading = _placed(Reading(self._library.pattern(parse.form.owner), parse.slots))
             kept = done[:-1] if done and _absorbs(reading, done[-1].reading) else done
             is_afterthought = done and kept is done and not parse.has_verb and self._is_afterthought(at)
-            if is_afterthought or _starts_afresh(reading, earlier):
+            is_same_set = not parse.has_verb and kept is done and isinstance(earlier.referent, Selection)
+            if is_afterthought or is_same_set or _starts_afresh(reading, earlier):
                 continue
             clauses, after = [*kept, Clause(reading, around)], _after(reading, around)
             left = Earlier(_referent(reading, earlier), reading if _shows(matcher, parse, reading) else None)
@@ -102,7 +103,8 @@ def _starts_afresh(reading: Reading, earlier: Earlier) -> bool:
     """After "find the PDFs", the words "and print the filenames" don't mean all files."""
     sets = [value for value in reading.slots.values() if isinstance(value, Selection)]
     is_bare = any(not (s.inherited or s.tests or s.roots or s.order) and s.type == "file" for s in sets)
-    is_listing = reading.pattern["id"] == "files.list" and "folder" not in reading.slots
+    is_bare |= any(s.order and not s.inherited for s in sets)  # "and delete the oldest file"
+    is_listing = reading.pattern["id"] in ("files.list", "files.make-file") and "folder" not in reading.slots
     return bool(earlier.output) and isinstance(earlier.referent, Selection) and (is_bare or is_listing)
 
 
@@ -204,6 +206,9 @@ def _referent(reading: Reading, earlier: Earlier) -> Any:
             return earlier.referent
     if len(things) != 1:
         return None
+    if isinstance(things[0], Selection) and not things[0].changes:
+        # After "find duplicate PDFs" or "search the PDFs for x", "them" is only some of the PDFs.
+        return things[0] if reading.pattern["finds"] or reading.pattern["describes"] else None
     return things[0][0] if type(things[0]) is tuple and len(things[0]) == 1 else things[0]
 
 

@@ -49,12 +49,13 @@ _PATTERN_KEYS = {
     "defaults": dict,
     "lines": bool,
     "finds": bool,
+    "describes": bool,
     "comes_last": bool,
     "summarises": bool,
 }
 _KEPT_AS_WRITTEN = (
     "category", "otherwise", "it", "enters", "makes", "inside", "beside", "lines", "finds", "summarises",
-    "comes_last",
+    "comes_last", "describes",
 )  # fmt: skip
 
 

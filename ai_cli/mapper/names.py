@@ -16,6 +16,10 @@ _STRUCTURE = """
     again now too recursively
 """
 RESERVED = FILLER | PRONOUNS | frozenset(_STRUCTURE.split()) | {"\n"}
+_KINDS_OF_CHARACTER = frozenset((
+    "newlines", "newline", "spaces", "tabs", "commas", "whitespace", "digits", "blanks", "quotes", "semicolons",
+    "colons", "underscores", "dashes", "hyphens", "slashes", "dots", "vowels", "punctuation", "nothing",
+))  # fmt: skip
 _ENDS_PHRASE = frozenset(("and", "then", "but", "or", "except", "unless", "if", "without", "please", ",", ""))
 
 
@@ -42,6 +46,7 @@ def text(matcher: Matcher, at: int) -> Iterator[Match]:
     )
     is_thing = matcher.keys[at - 1] in ("the", "its") and matcher.library.is_plain_keyword(key)
     is_unsaid |= at > 0 and is_thing and matcher.words[at].text.islower()  # "without the header"
+    is_unsaid |= key in _KINDS_OF_CHARACTER and not is_mentioned
     is_unsaid |= key in ("file", "files") and matcher.keys[at - 1] == "text"
     if (key not in RESERVED or is_mentioned) and not (key and (is_unsaid or matcher.is_clipped(at))):
         value = matcher.words[at].text

@@ -20,6 +20,10 @@ _NOT_PLACES = """
     pixels kilobytes megabytes seconds octal hex ascii english half
     somewhere anywhere everywhere today yesterday time bytes name date system disk git server cloud usb
 """
+_SEPARATED = {"tab": ".tsv", "tsv": ".tsv", "comma": ".csv", "csv": ".csv", "colon": "/passwd"}
+_WHOLES = frozenset(
+    ("project", "repo", "repository", "codebase", "system", "filesystem", "tree", "hierarchy")
+)
 _LONGEST_NAME = 8  # words
 _MISSING_COST = 3
 
@@ -53,7 +57,8 @@ def path(matcher: Matcher, at: int) -> Iterator[Match]:
                 inside = os.path.join(parent, value) if parent != "." else value
                 # In "the size of a.jpg in pixels", a bare word that names nothing is no folder.
                 is_place = _is_place(matcher, end, later, more)
-                if (is_place or matcher.keys[end] == "from") and not is_glob(value):
+                is_text = not (matcher.keys[at] or looks_like_path(value) or matcher.around.is_folder(parent))
+                if (is_place or matcher.keys[end] == "from") and not (is_glob(value) or is_text):
                     missing = 0 if matcher.around.exists(inside) else 2 * _MISSING_COST
                     yield later, VALUE_COST + more + missing, Inside(inside)
 
@@ -88,6 +93,14 @@ def _is_in_named_folder(matcher: Matcher, at: int) -> bool:
 def _is_introduced(matcher: Matcher, at: int) -> bool:
     """`the file notes` names a file; `file permissions` doesn't."""
     before = matcher.keys[at - 1] if at else ""
+    if before in FOLDER_NOUNS and matcher.keys[at] in (
+        "hierarchy",
+        "structure",
+        "tree",
+        "contents",
+        "listing",
+    ):
+        return False
     if before == "file" or (before in FOLDER_NOUNS and matcher.keys[at].endswith("ly")):
         return matcher.keys[at] not in matcher.library["vocabulary"]
     return before in _INTRODUCERS or _is_in_list_of_files(matcher, at)
@@ -111,6 +124,9 @@ def _written(matcher: Matcher, at: int) -> str | None:
     """The word as a path. One with a variable has a meaning only if that is set."""
     if at >= len(matcher.words) or matcher.keys[at] == "," or not (text := matcher.words[at].text):
         return None
+    is_remote = ":/" in text or ("@" in text and ":" in text.partition("/")[0])
+    if (is_remote or text.count(" ") >= _LONGEST_NAME) and not matcher.around.exists(text):
+        return None
     if text[0] == "~" and text.partition("/")[0] != "~" and not matcher.around.exists(text):
         return None
     if "$" not in text or matcher.around.exists(text) or matcher.request[matcher.words[at].start] == "'":
@@ -128,7 +144,17 @@ def file(matcher: Matcher, at: int) -> Iterator[Match]:
     """A path that is not a folder, with or without the word "file"."""
     found = list(matcher.read("path", at))
     for start, cost, _ in matcher.read("words:words.a-file", at):
-        found += [(end, cost + more, value) for end, more, value in matcher.read("path", start)]
+        # A separator that is named here is passed over, so the file's own name must tell it too.
+        told = [
+            _SEPARATED[word]
+            for key in matcher.keys[at:start]
+            if (word := key.partition("-")[0]) in _SEPARATED
+        ]
+        found += [
+            (end, cost + more, value)
+            for end, more, value in matcher.read("path", start)
+            if all(map(value.lower().endswith, told))
+        ]
     for end, cost, value in found:
         if not (value.endswith("/") or matcher.around.is_folder(value)):
             yield end, cost, value
@@ -176,6 +202,17 @@ def places(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, folders
 
 
+def one_folder(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Not "the project" or "the whole system", which take in all that lies below."""
+    for end, cost, value in matcher.read("folder", at):
+        if (
+            not isinstance(value, Implied)
+            or _WHOLES.isdisjoint(matcher.keys[at:end])
+            or matcher.keys[end - 1] in (*FOLDER_NOUNS, "root")
+        ):
+            yield end, cost, value
+
+
 def known_folder(matcher: Matcher, at: int) -> Iterator[Match]:
     """Not a bare word that names nothing here, as in "what is in my crontab"."""
     return (match for match in matcher.read("folder", at) if _is_place(matcher, at, *match[:2]))
@@ -197,6 +234,8 @@ def _may_be_place(matcher: Matcher, at: int, is_introduced: bool) -> bool:
     )
     if key in _NOT_PLACES.split() or key.isdecimal() or is_participle:
         return is_introduced
+    if at and matcher.keys[at - 1] in ("a", "an") and matcher.keys[at + 1] not in FOLDER_NOUNS:
+        return False
     is_after_preposition = any(k in RESERVED - FILLER for k in matcher.keys[max(at - 2, 0) : at])
     return is_introduced or is_after_preposition or matcher.keys[at + 1] in FOLDER_NOUNS
 

@@ -144,7 +144,7 @@ def _measure(matcher: Matcher, at: int, units: Mapping[str, int]) -> Iterator[Ma
     unit = text.lstrip("0123456789.")
     amount = text.removesuffix(unit)
     if _is_digits(amount.replace(".", "", 1)) and (unit := unit.removeprefix("-")) in units:
-        yield at + 1, _COST, round(float(amount) * units[unit])
+        yield from _whole(at + 1, float(amount), units[unit])
     amounts = [(end, float(value)) for end, _, value in matcher.read("decimal", at)]
     if text in ("a", "an"):
         amounts.append((at + 1, 1))
@@ -158,7 +158,13 @@ def _measure(matcher: Matcher, at: int, units: Mapping[str, int]) -> Iterator[Ma
         amounts.append((at + 1 + (matcher.keys[at + 1] == "of"), 2))
     for end, value in amounts:
         if matcher.keys[end] in units and value >= 0:
-            yield end + 1, _COST, round(value * units[matcher.keys[end]])
+            yield from _whole(end + 1, value, units[matcher.keys[end]])
+
+
+def _whole(end: int, amount: float, unit: int) -> Iterator[Match]:
+    """Half a second would be rounded to none."""
+    if unit > 1 or amount == int(amount):
+        yield end, _COST, round(amount * unit)
 
 
 def size_range(matcher: Matcher, at: int) -> Iterator[Match]:

@@ -105,7 +105,7 @@ def kind_noun(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def _openings(matcher: Matcher, at: int) -> Iterator[tuple[int, int, _Draft]]:
     """Up to the noun: "all the", "the 5 largest", "empty hidden"."""
-    drafts = {at: (_COST, _Draft(Selection(), says_all=matcher.keys[at - 1] == "each"))}
+    drafts = {at: (_COST, _Draft(Selection(), says_all=matcher.keys[at - 1] in ("each", "every")))}
     for end, cost, _ in _words(matcher, "quantifier", at):
         drafts[end] = (_COST + cost + 1, _Draft(Selection(), says_all=True))
     for here in range(at, len(matcher.words)):

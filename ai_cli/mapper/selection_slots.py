@@ -57,6 +57,14 @@ def exclusions(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, qualifiers
 
 
+def bracketed(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A glob or an extension in brackets, as in "object files (*.o)"."""
+    if 0 < at < len(matcher.words) and matcher.words[at - 1].text == "(":
+        text, rest = matcher.words[at].text, matcher.request[matcher.words[at].end :]
+        if text.startswith(("*.", ".")) and rest.startswith(")"):
+            yield at + 1, _COST, "*" + text.removeprefix("*")
+
+
 def one_of(matcher: Matcher, at: int) -> Iterator[Match]:
     """The files among which one is sought, as in "which file has the most lines"."""
     for end, cost, draft in matcher.read("draft", at):
@@ -156,6 +164,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "folder-targets": folder_targets,
     "plain-targets": plain_targets,
     "exclusions": exclusions,
+    "bracketed": bracketed,
     "their": their,
     "found-targets": found_targets,
     "ordered": ordered,

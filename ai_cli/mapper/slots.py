@@ -117,6 +117,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "existing-paths": paths.existing_paths,
     "unsure": paths.unsure,
     "spaced-path": paths.spaced,
+    "one-folder": paths.one_folder,
     "places": paths.places,
     "folders": names.several("folder"),
     "glob": paths.glob,

@@ -61,6 +61,7 @@ _STATES: dict[str, Callable[[Any, Surroundings], bool]] = {
     "folder": lambda path, around: isinstance(path, Folder) or path.endswith("/") or around.is_folder(path),
     "filled": _is_filled,
     "numeric": lambda path, around: _is_numbers(around.text_of(path, 4096).split()[:-1]),
+    "here": lambda path, _: path == ".",
     "relative": lambda path, _: not path.startswith(("/", "~")),
     "elsewhere": lambda path, _: "/" in path.removeprefix("./"),
 }

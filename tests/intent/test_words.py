@@ -25,4 +25,11 @@ def test_keys_spell_out_contractions_and_skip_quoted_text():
 
 def test_the_brackets_of_a_sum_are_kept_and_those_of_an_aside_are_pauses():
     assert [word.text for word in split("2 * (3 + 4)")] == ["2", "*", "(3", "+", "4)"]
-    assert [word.key for word in split("sort (ignoring case) it")] == ["sort", ",", "ignoring", "case", ",", "it"]
+    assert [word.key for word in split("sort (ignoring case) it")] == [
+        "sort",
+        ",",
+        "ignoring",
+        "case",
+        ",",
+        "it",
+    ]

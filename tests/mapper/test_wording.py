@@ -77,6 +77,10 @@ def test_these_say_the_same(plain, others):
         ("search for x in a.log.gz", "gzip -dc a.log.gz | grep -F -- x"),
         ("change 80 to 81 in app.yaml", "sed -i 's/80/81/g' app.yaml"),
         ("replace a with b in notes.txt without changing the file", "sed 's/a/b/g' notes.txt"),
+        ("remove the blank lines from notes.txt on screen", "sed '/^[[:space:]]*$/d' notes.txt"),
+        ("unzip a.gz to stdout", "gzip -dc a.gz"),
+        ("list all files in the project", "find . -type f"),
+        ("replace newlines with commas in notes.txt", "paste -s -d , - < notes.txt"),
         ("create three folders named x, y and z", "mkdir -p x y z"),
     ],
 )
@@ -101,6 +105,12 @@ def test_gets_this_command(words, command):
         ("delete all .log files, following symlinks", "wherever the links lead"),
         ("delete all .log files except the 5 newest", "nothing to do"),
         ("search for a word in all files", ""),
+        ("find duplicate png files and delete them", '"them"'),
+        ("search the .log files for x and delete them", ""),
+        ("find the .log files and delete the oldest file in docs", ""),
+        ("column 2 of the comma separated file notes.txt", ""),
+        ("move all .log files to me@web1:/tmp/new/", ""),
+        ("clear the logs", "keep them and empty each"),
     ],
 )
 def test_gets_none(words, reason):
