@@ -58,7 +58,7 @@ class Actions:
         gate = _CommandGate(self._session, self._front, fence)
         taken = self._run(gate, Proposal(command, self._source), seconds)
         while (met := taken.captured.guards_met) and self._front.can_ask and not taken.captured.ended_by:
-            self._front.notice("it was stopped from changing git's hooks or settings, or the agent's")
+            self._front.notice("a change to hooks or settings was stopped; the whole command can run again")
             gate.wanted += met
             again = self._run(gate, taken.assessment.proposal, seconds)
             if not again.report or again.captured.guards_met == met:

@@ -26,7 +26,7 @@ from ai_cli.wording import is_within, some_of
 HELPER_STEPS = 15
 _LONGEST_RESULT = 16_000  # characters
 _LONGEST_COMMAND_SECONDS = 1800
-_ENDING_THE_TASK = (DeclinedError, StoppedError, ProviderError, RecordingEndedError)
+_ENDING_THE_TASK = (DeclinedError, StoppedError, ProviderError, RecordingEndedError, BrokenPipeError)
 
 
 class Toolbox:
@@ -130,8 +130,6 @@ class Toolbox:
             handler: Callable[..., str] = getattr(self, tool.name)
             text, failed = handler(**_checked(call, tool)), False
         except _ENDING_THE_TASK:
-            raise
-        except BrokenPipeError:
             raise
         except (AiCliError, UnicodeError) as error:
             text = str(error)

@@ -38,6 +38,7 @@ _UNATTENDED = {
     # Bytecode is judged fresh by the second, and an edit can come sooner than that.
     "PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1",
 }  # fmt: skip
+_START_UP = (".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile", ".gitconfig")
 _PROBE_SECONDS = 10
 
 
@@ -111,11 +112,8 @@ class Site:
         self.root = place.cwd
         self._fence = fence
         self._homes = homes
-        self._hook_folders: list[str] = []
-        if hooks := self.git("config", "--path", "--get", "core.hooksPath"):
-            self._hook_folders.append(os.path.join(self.root, hooks.rstrip("\n")))
-        if hooks := self.git("rev-parse", "--git-path", "hooks"):
-            self._hook_folders.append(os.path.join(self.root, hooks.rstrip("\n")))
+        hooks = self.git("rev-parse", "--git-path", "hooks") or ""  # which follows core.hooksPath
+        self._hook_folders = [os.path.join(self.root, folder) for folder in hooks.splitlines()]
 
     @property
     def fence(self) -> Fence:
@@ -127,9 +125,9 @@ class Site:
         paths += [
             os.path.join(path, name) for path in paths if os.path.isdir(path) for name in names_in(path)
         ]
-        for home in filter(self._fence.holds, self._homes):
-            paths += [os.path.join(home, name) for name in (".bashrc", ".profile", ".zshrc", ".gitconfig")]
-            paths += [os.path.join(home, name) for name in names_in(home) if name.startswith(".")]
+        for home in self._homes:
+            names = [name for name in names_in(home) if name[0] == "."] if self._fence.holds(home) else []
+            paths += [os.path.join(home, name) for name in (*_START_UP, *names)]
         real = sorted(path for path in set(map(os.path.realpath, paths)) if self._fence.holds(path))
         outermost = [
             path for path in real if not any(is_within(os.path.dirname(path), other) for other in real)

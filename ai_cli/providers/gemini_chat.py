@@ -1,5 +1,6 @@
 """Tool calls, streaming and attachments on Gemini's interactions."""
 
+from types import SimpleNamespace
 from typing import Any
 
 from ai_cli.providers.faults import quoted
@@ -12,19 +13,21 @@ Step = dict[str, Any]
 _WHOLE = ("completed", "requires_action")
 
 
+class _RefusalError(Exception):
+    """The SDK uses up a streamed response's body, so this puts it back where `faults` reads it."""
+
+    def __init__(self, refusal: Any) -> None:
+        self.response = SimpleNamespace(
+            status_code=refusal.status_code, headers=refusal.headers, text=refusal.body
+        )
+
+
 async def takes(provider: Gemini, attachment: Attachment) -> bool:
     return True
 
 
 async def talk(provider: Gemini, exchange: Exchange, hear: Hear) -> Spoken:
-    events = await provider._interactions.create(
-        model=provider.model,
-        system_instruction=exchange.system,
-        input=[step for turn in exchange.turns for step in _steps(turn)],
-        tools=[{"type": "function", **tool._asdict()} for tool in exchange.tools],
-        store=False,
-        stream=True,
-    )
+    events = await _open_stream(provider, exchange)
     steps: dict[int, Step] = {}
     status, usage, said = None, None, ""
     async with events:
@@ -48,6 +51,22 @@ async def talk(provider: Gemini, exchange: Exchange, hear: Hear) -> Spoken:
         raise ValueError("not an interaction")
     own = [step for step in steps.values() if step["type"] not in ("user_input", "function_result")]
     return Spoken(_turn(own), status not in _WHOLE, _tokens(usage))
+
+
+async def _open_stream(provider: Gemini, exchange: Exchange) -> Any:
+    try:
+        return await provider._interactions.create(
+            model=provider.model,
+            system_instruction=exchange.system,
+            input=[step for turn in exchange.turns for step in _steps(turn)],
+            tools=[{"type": "function", **tool._asdict()} for tool in exchange.tools],
+            store=False,
+            stream=True,
+        )
+    except Exception as error:
+        if not hasattr(error.__cause__, "raw_response"):
+            raise
+        raise _RefusalError(error.__cause__) from None
 
 
 def _extend(step: Step, delta: Step) -> str:

@@ -61,8 +61,9 @@ def can_confine() -> bool:
 
 
 def confine(fence: Fence) -> None:
-    """Returns in process 2 of the sandbox. When that ends, or the caller is killed, all inside ends."""
+    """Returns in process 2 of the sandbox. When that ends, or an ancestor is killed, all inside ends."""
     _enter_namespaces(fence.has_network)
+    kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGKILL)
     _go_on_in_a_child()
     kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGKILL)
     os.setsid()
@@ -154,9 +155,10 @@ class Guard:
         is_move = request.do in (Do.RENAME, Do.EXCHANGE)
         if is_move and any(is_within(hidden, path) for hidden in self._fence.hidden for path in paths):
             return errno.EACCES
-        # Nothing is planted by a removal, or by one of git's folders while it is empty.
-        is_inert = request.do is Do.REMOVE or (makes_folder and "/.git/" in f"{request.where.path}/")
-        guards = {self._fence.guard_over(path, by_name=not is_inert) for path in paths}
+        # Nothing is planted by one of git's folders while it is empty, or by a removal.
+        if makes_folder and request.where.path.endswith(("/.git", "/.git/hooks")):
+            return 0
+        guards = {self._fence.guard_over(path, by_name=request.do is not Do.REMOVE) for path in paths}
         if is_move:
             guards.update(self._guards_moved(paths))
         met = {guard for guard in guards if guard}
