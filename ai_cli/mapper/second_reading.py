@@ -55,8 +55,6 @@ def sentences(request: str, words: list[Word]) -> Iterator[str]:
     verbs = {order[0].i, *(verb.i for verb in order[0].conjuncts if verb.pos_ == "VERB")}
 
     def spelled(token: Token) -> str:
-        if token is None:
-            return "it"
         word: Word = words[token.i - first]
         if token.text == _STAND_IN or word.quoted:
             return request[word.start : word.end]
@@ -66,7 +64,7 @@ def sentences(request: str, words: list[Word]) -> Iterator[str]:
         return word.key if is_contraction or (token.i == first and token.pos_ == "DET") else word.text
 
     seen = {" ".join(word.key or word.text for word in words).lower()}
-    for step in (list, _with_particle_first, _with_object_repeated, _without_relative):
+    for step in (list, _with_particle_first, _without_relative):
         order = step(order)
         sentence = " ".join(map(spelled, order)).replace(" ,", ",")
         if sentence.lower() not in seen:
@@ -81,7 +79,6 @@ def _is_worth_parsing(keys: list[str]) -> bool:
     return bool(
         _ASKERS.intersection(keys[:3])
         or keys[0].endswith("s")
-        or keys[1] == "and"
         or _PARTICLES.intersection(keys[2:])
         or {"be", "being"}.intersection(keys)
         or any(pair in _RELATIVES for pair in pairwise(keys))
@@ -165,19 +162,11 @@ def _with_particle_first(order: Order) -> Order:
     return [order[0], particle, *(token for token in order[1:] if token != particle)]
 
 
-def _with_object_repeated(order: Order) -> Order:
-    """Reads "sort and compress X" as "sort X and compress it". None stands for the added pronoun."""
-    if len(order) < 4 or order[1].lower_ != "and" or order[2].pos_ != "VERB":
-        return order
-    rest = order[3:]
-    return [order[0], *rest, order[1], order[2], None] if _is_one_thing(rest) else order
-
-
 def _without_relative(order: Order) -> Order:
     """Reads "processes which are being run by bob" as "processes run by bob"."""
     dropped: set[int] = set()
     for token in order:
-        if token is not None and token.dep_ == "relcl" and token.tag_ in ("VBN", "VBG"):
+        if token.dep_ == "relcl" and token.tag_ in ("VBN", "VBG"):
             before = list(token.lefts)
             if (
                 before
@@ -185,4 +174,4 @@ def _without_relative(order: Order) -> Order:
                 and all(t.lower_ in ("is", "are", "being") for t in before[1:])
             ):
                 dropped.update(t.i for t in before)
-    return [token for token in order if token is None or token.i not in dropped]
+    return [token for token in order if token.i not in dropped]

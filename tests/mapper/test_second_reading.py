@@ -40,7 +40,7 @@ def readings(request):
         ("I would appreciate you stopping the web container", "docker stop web"),
         ("I am going to need you to unmount /mnt/usb", "sudo umount /mnt/usb"),
         ("The kernel module pcspkr has to be unloaded", "sudo modprobe -r pcspkr"),
-        ("list the processes which are being run by bob", "ps -fu bob"),
+        ("we are planning to list the git tags", "git tag"),
         ('I am hoping to view "My Log.txt"', "cat 'My Log.txt'"),
     ],
 )
@@ -57,7 +57,8 @@ def test_it_answers_what_the_grammar_alone_declines(translate, monkeypatch, requ
     ("request_", "sentence"),
     [
         ("tear the compose stack down", "tear down the compose stack"),
-        ("sort and compress notes.txt", "sort notes.txt and compress it"),
+        ("list the jobs which are being run by bob", "list the jobs run by bob"),
+        ("would you mind stopping nginx and starting apache", "stop nginx and start apache"),
         ("we are planning to delete ./Build/*.O", "delete ./Build/*.O"),
         ("we are planning to delete the folder Reports", "delete the folder Reports"),
         ("we are planning to delete 'it is $(mine)'", "delete 'it is $(mine)'"),
