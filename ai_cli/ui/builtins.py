@@ -109,6 +109,8 @@ def _mode(call: Call) -> None:
     if call.text.lower() == "llm" and not settings.backend:
         _about_models("offer_auth")(call)
     call.console.out.line(f"mode: {describe_mode(call.session)}")
+    if call.session.talks_to_agent and not call.text:
+        _of_agent("mode")(call)
 
 
 def describe_mode(session: Session) -> str:
