@@ -89,7 +89,8 @@ class ClauseReader:
             if is_afterthought or is_same_set or _starts_afresh(reading, earlier):
                 continue
             clauses, after = [*kept, Clause(reading, around)], _after(reading, around)
-            left = Earlier(_referent(reading, earlier), reading if _shows(matcher, parse, reading) else None)
+            output = reading if _shows(matcher, parse, reading) else None
+            left = Earlier(_referent(reading, earlier), output, _original(reading))
             after = after._replace(is_changed=after.is_changed or not reading.pattern["finds"])
             whole = self._read(at + following, clauses, after, left)
             if left.output and _edits(reading) and not (whole and _is_saved(whole[len(kept)].reading)):
@@ -210,6 +211,18 @@ def _referent(reading: Reading, earlier: Earlier) -> Any:
         # After "find duplicate PDFs" or "search the PDFs for x", "them" is only some of the PDFs.
         return things[0] if reading.pattern["finds"] or reading.pattern["describes"] else None
     return things[0][0] if type(things[0]) is tuple and len(things[0]) == 1 else things[0]
+
+
+def _original(reading: Reading) -> Path | None:
+    """What "the original" means after a clause that packs or copies one thing under a new name."""
+    paths = paths_in(reading.slots)
+    given = [path for path in paths if not isinstance(path, NewPath)]
+    is_kept = reading.pattern["id"].startswith(("archives.create", "files.copy-as"))
+    return (
+        given[0]
+        if is_kept and len(paths) == 2 and len(given) == 1 and "spared" not in reading.slots
+        else None
+    )
 
 
 def _is_thing(value: Any) -> bool:

@@ -21,9 +21,7 @@ _NOT_PLACES = """
     somewhere anywhere everywhere today yesterday time bytes name date system disk git server cloud usb
 """
 _SEPARATED = {"tab": ".tsv", "tsv": ".tsv", "comma": ".csv", "csv": ".csv", "colon": "/passwd"}
-_WHOLES = frozenset(
-    ("project", "repo", "repository", "codebase", "system", "filesystem", "tree", "hierarchy")
-)
+_FILE_NOUNS = frozenset(("file", "script", "archive", "copy"))
 _LONGEST_NAME = 8  # words
 _MISSING_COST = 3
 
@@ -40,15 +38,7 @@ def looks_like_path(text: str) -> bool:
 
 def path(matcher: Matcher, at: int) -> Iterator[Match]:
     """Something that exists, or is plainly written as a path."""
-    if isinstance(referent := matcher.earlier.referent, Path):
-        if matcher.keys[at] in ("it", "there"):
-            yield at + 1, 0, Path(referent)
-        nouns = FOLDER_NOUNS if matcher.around.is_folder(referent) else ("file", "script", "archive", "copy")
-        before = matcher.keys[at - 1] if at else ""
-        if matcher.keys[at] in ("that", "new") and matcher.keys[at + 1] in nouns and before != "a":
-            yield at + 2, 0, Path(referent)
-        elif before == "the" and matcher.keys[at] in nouns and matcher.keys[at + 1] in RESERVED:
-            yield at + 1, 1, Path(referent)
+    yield from _earlier_path(matcher, at)
     for end, cost, value in matcher.read("one-path", at):
         yield end, cost, value
         end += 2 * (matcher.keys[end : end + 2] in (["that", "is"], ["which", "is"]))
@@ -56,11 +46,30 @@ def path(matcher: Matcher, at: int) -> Iterator[Match]:
             for later, more, parent in matcher.read_past_filler("folder", end + 1):
                 inside = os.path.join(parent, value) if parent != "." else value
                 # In "the size of a.jpg in pixels", a bare word that names nothing is no folder.
-                is_place = _is_place(matcher, end, later, more)
+                is_place = names_place(matcher, end, later, more)
                 is_text = not (matcher.keys[at] or looks_like_path(value) or matcher.around.is_folder(parent))
                 if (is_place or matcher.keys[end] == "from") and not (is_glob(value) or is_text):
                     missing = 0 if matcher.around.exists(inside) else 2 * _MISSING_COST
                     yield later, VALUE_COST + more + missing, Inside(inside)
+
+
+def _earlier_path(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A path of the clause before: "it", "that folder", "the original"."""
+    if original := matcher.earlier.original:
+        nouns = FOLDER_NOUNS if matcher.around.is_folder(original) else frozenset(("file",))
+        if matcher.keys[at] in ("original", "source"):
+            yield at + 1 + (matcher.keys[at + 1] in nouns), 0, original
+        elif nouns is FOLDER_NOUNS and matcher.keys[at] in nouns and matcher.keys[at + 1] == "\n":
+            yield at + 1, 0, original
+    if isinstance(referent := matcher.earlier.referent, Path):
+        if matcher.keys[at] in ("it", "there"):
+            yield at + 1, 0, Path(referent)
+        nouns = FOLDER_NOUNS if matcher.around.is_folder(referent) else _FILE_NOUNS
+        before = matcher.keys[at - 1] if at else ""
+        if matcher.keys[at] in ("that", "new") and matcher.keys[at + 1] in nouns and before != "a":
+            yield at + 2, 0, Path(referent)
+        elif before == "the" and matcher.keys[at] in nouns and matcher.keys[at + 1] in RESERVED:
+            yield at + 1, 1, Path(referent)
 
 
 def one_path(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -170,7 +179,7 @@ def folder(matcher: Matcher, at: int) -> Iterator[Match]:
     start = at
     if matcher.keys[at] in FOLDER_NOUNS:
         start += 1 + (matcher.keys[at + 1] in ("named", "called"))
-    found = list(matcher.read("path", start))
+    found = [*matcher.read("path", start), *(_earlier_path(matcher, at) if start > at else ())]
     if not found and (text := _written(matcher, start)) and not is_glob(text):
         if _is_home_folder(matcher, text):
             found.append((start + 1, VALUE_COST, Path(f"~/{text.title()}")))
@@ -189,36 +198,7 @@ def folder(matcher: Matcher, at: int) -> Iterator[Match]:
                 yield end + 1, cost, value
 
 
-def there(matcher: Matcher, at: int) -> Iterator[Match]:
-    if matcher.keys[at] == "there":
-        yield from (match for match in matcher.read("folder", at) if matcher.around.is_folder(match[2]))
-
-
-def places(matcher: Matcher, at: int) -> Iterator[Match]:
-    """Folders to look in. In "docs and replace", a bare word after a real folder is no other one."""
-    for end, cost, folders in several("folder", ("and", "or"))(matcher, at):
-        known = [matcher.around.exists(path) or looks_like_path(path) for path in folders]
-        if all(known) or not known[0] or not matcher.keys[end - 1] or matcher.keys[end - 1] in FOLDER_NOUNS:
-            yield end, cost, folders
-
-
-def one_folder(matcher: Matcher, at: int) -> Iterator[Match]:
-    """Not "the project" or "the whole system", which take in all that lies below."""
-    for end, cost, value in matcher.read("folder", at):
-        if (
-            not isinstance(value, Implied)
-            or _WHOLES.isdisjoint(matcher.keys[at:end])
-            or matcher.keys[end - 1] in (*FOLDER_NOUNS, "root")
-        ):
-            yield end, cost, value
-
-
-def known_folder(matcher: Matcher, at: int) -> Iterator[Match]:
-    """Not a bare word that names nothing here, as in "what is in my crontab"."""
-    return (match for match in matcher.read("folder", at) if _is_place(matcher, at, *match[:2]))
-
-
-def _is_place(matcher: Matcher, at: int, end: int, cost: int) -> bool:
+def names_place(matcher: Matcher, at: int, end: int, cost: int) -> bool:
     return cost < VALUE_COST + 2 * _MISSING_COST or not FOLDER_NOUNS.isdisjoint(matcher.keys[at:end])
 
 
@@ -299,54 +279,12 @@ def new_path(matcher: Matcher, at: int) -> Iterator[Match]:
             yield at + 1, VALUE_COST + _MISSING_COST + 1, NewPath(text)
 
 
-def counted(noun: str) -> SlotType:
-    """As in "three folders named a, b and c", where the number must be that of the names."""
-
-    def read(matcher: Matcher, at: int) -> Iterator[Match]:
-        for middle, _, count in matcher.read("number", at):
-            for start, cost, _ in matcher.read(f"words:files.{noun}", middle):
-                lists = matcher.read_past_filler("newpaths", start)
-                yield from ((end, cost + more, names) for end, more, names in lists if len(names) == count)
-
-    return read
-
-
 def new_file(matcher: Matcher, at: int) -> Iterator[Match]:
     """A new path that is plainly a file's: it has an extension, or is called a file."""
     for end, cost, value in matcher.read("newpath", at):
         is_file = "." in os.path.basename(value).rstrip(".") or "file" in matcher.keys[max(at - 2, 0) : at]
         if (is_file or matcher.around.exists(value)) and not matcher.around.is_folder(value):
             yield end, cost - 2, value
-
-
-def saved_file(matcher: Matcher, at: int) -> Iterator[Match]:
-    """Also a name with no extension, if it couldn't be a person's or a place's: `SHA256SUMS`, `file_list`."""
-    yield from matcher.read("newfile", at)
-    for end, cost, value in matcher.read("newpath", at):
-        is_name = not matcher.keys[at] or "/" in value or "_" in value or (value.isupper() and len(value) > 4)
-        if is_name and not (value.endswith("/") or matcher.around.is_folder(value)):
-            yield end, cost, value
-
-
-def existing_file(matcher: Matcher, at: int) -> Iterator[Match]:
-    return (match for match in matcher.read("file", at) if matcher.around.exists(match[2]))
-
-
-def existing_paths(matcher: Matcher, at: int) -> Iterator[Match]:
-    return (match for match in matcher.read("paths", at) if all(map(matcher.around.exists, match[2])))
-
-
-def unsure(matcher: Matcher, at: int) -> Iterator[Match]:
-    """A path for a question that must be asked even though an answer fits too."""
-    return ((end, cost - VALUE_COST, value) for end, cost, value in matcher.read("path", at))
-
-
-def spaced(matcher: Matcher, at: int) -> Iterator[Match]:
-    return (match for match in matcher.read("unsure", at) if " " in os.path.basename(match[2]))
-
-
-def symlink(matcher: Matcher, at: int) -> Iterator[Match]:
-    return (match for match in matcher.read("path", at) if os.path.islink(matcher.around.absolute(match[2])))
 
 
 def single_path(matcher: Matcher, at: int) -> Iterator[Match]:

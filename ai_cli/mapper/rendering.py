@@ -19,13 +19,18 @@ class Step(NamedTuple):
     warnings: tuple[str, ...]
 
 
+def slots_of(reading: Reading, around: Surroundings) -> Slots:
+    """With None for each that the request left empty, and that has no default."""
+    defaults = {name: _default(text) for name, text in reading.pattern["defaults"].items()}
+    slots: Slots = dict.fromkeys(reading.pattern["slots"]) | defaults | reading.slots
+    return settled(_with_separator(slots, around), around)
+
+
 def render(reading: Reading, around: Surroundings, is_piped: bool = False) -> Step:
     pattern = reading.pattern
-    defaults = {name: _default(text) for name, text in pattern["defaults"].items()}
-    slots: Slots = dict.fromkeys(pattern["slots"]) | defaults | reading.slots
-    slots = settled(_with_separator(slots, around), around)
+    slots = slots_of(reading, around)
     way = ways.choose(pattern, slots, around, is_piped)
-    template = ways.template_of(way, around.dialect)
+    template = ways.template_of(way, around)
     if "exact" in way["commands"]:
         return Step(template, way["explain"], ())
     if around.is_root:

@@ -15,7 +15,7 @@ from ai_cli.mapper.surroundings import Surroundings
 
 _DASHES = ("-", "--", "\u2013", "\u2014")
 _POSSESSIVES = ("'s", "\u2019s")
-_BEFORE_VERB = ("and", "then", ",", "recursively", "also")
+_BEFORE_VERB = ("and", "then", ",", "recursively", "also", "mind", "about", "please", "try")
 _BEFORE_NAME = ("named", "called", "word", "string", "containing")
 
 
@@ -44,12 +44,15 @@ def _is_introduced(words: list[Word], at: int) -> bool:
     return at > 0 and words[at - 1].key in _BEFORE_NAME and not words[at].text.endswith((".", "?"))
 
 
-def in_usual_words(words: list[Word], library: Library, around: Surroundings) -> list[Word]:
-    """Reads "Counts all…" as "count all…", and each synonym as the word that the patterns use."""
+def in_usual_words(words: list[Word], library: Library, around: Surroundings, kept: int = -1) -> list[Word]:
+    """Reads "Counts all…" as "count all…", and each synonym as the word that the patterns use.
+
+    `kept` is the number of a synonym that is to stay as it is.
+    """
     words = with_plain_verbs(words, library)
     keys = tuple(word.key for word in words)
     usual: list[Word] = []
-    at = 0
+    at = seen = 0
     while at < len(words):
         phrase, meaning = next(
             ((p, m) for p, m in library.synonyms(keys[at]) if keys[at : at + len(p)] == p), ((), [])
@@ -60,8 +63,8 @@ def in_usual_words(words: list[Word], library: Library, around: Surroundings) ->
             at += 1
             continue
         text = " ".join(word.text for word in run)
-        usual += [Word(text, key, run[0].start, run[-1].end) for key in meaning]
-        at += len(run)
+        usual += run if seen == kept else [Word(text, key, run[0].start, run[-1].end) for key in meaning]
+        at, seen = at + len(run), seen + 1
     while usual and usual[-1].key == ",":
         usual.pop()
     return usual
@@ -89,6 +92,8 @@ def _stems(key: str) -> Iterator[str]:
     for ending, stem_ending in (("ies", "y"), ("s", ""), ("es", ""), ("ing", "e"), ("ing", "")):
         if key.endswith(ending):
             yield key.removesuffix(ending) + stem_ending
+    if key.endswith("ing") and key[-4:-3] == key[-5:-4]:
+        yield key[:-4]  # zipping
 
 
 def rephrasings(matcher: Matcher) -> Iterator[str]:

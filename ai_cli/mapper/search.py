@@ -8,6 +8,7 @@ from ai_cli.mapper.library import Library
 from ai_cli.mapper.rendering import programs_of, render
 from ai_cli.mapper.surroundings import Surroundings
 
+_MOST_KEPT = 3
 _MOST_REPHRASINGS = 8
 
 Found = tuple[list[Clause], list[str]]  # with what the user should be told of the reading
@@ -33,7 +34,12 @@ class Search:
                 reader = ClauseReader(text, attempt, self._library, self._around)
                 if clauses := self._clauses(reader, is_original=text == request):
                     return clauses, []
-        if clauses := self._rephrased(reader) or self._with_program(reader) or self._reordered(reader):
+        if (
+            clauses := self._partly_usual(reader, loose)
+            or self._rephrased(reader)
+            or self._with_program(reader)
+            or self._reordered(reader)
+        ):
             return clauses, []
         for mended, notes in spelling.without_typos(loose, self._library["vocabulary"], self._around):
             for keys in dict.fromkeys((tuple(mended), tuple(self._usual(mended)))):
@@ -45,6 +51,18 @@ class Search:
         from ai_cli.mapper import rewording
 
         return rewording.in_usual_words(words, self._library, self._around)
+
+    def _partly_usual(self, usual: ClauseReader, words: list[Word]) -> list[Clause] | None:
+        """One synonym may be needed, and another be wrong here."""
+        from ai_cli.mapper import rewording
+
+        for kept in range(_MOST_KEPT):
+            partly = rewording.in_usual_words(words, self._library, self._around, kept)
+            if partly in (usual.opening.words, words):
+                break
+            if clauses := self._clauses(ClauseReader(usual.request, partly, self._library, self._around)):
+                return clauses
+        return None
 
     def _rephrased(self, first: ClauseReader) -> list[Clause] | None:
         """A rephrasing may be rephrased in its turn; the nearest to the request come first."""

@@ -2,7 +2,17 @@
 
 from collections.abc import Iterator
 
-from ai_cli.mapper import moments, names, paths, quantities, runs, selecting, selection_slots, tables
+from ai_cli.mapper import (
+    moments,
+    names,
+    path_slots,
+    paths,
+    quantities,
+    runs,
+    selecting,
+    selection_slots,
+    tables,
+)
 from ai_cli.mapper.matcher import Match, Matcher, SlotType
 from ai_cli.mapper.values import Reading
 
@@ -49,6 +59,13 @@ def _named_column(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def _input(matcher: Matcher, at: int) -> Iterator[Match]:
     return _as_text(matcher, matcher.read("bytes", at))
+
+
+def _headed(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Input that still has its header, which a sorted or filtered stage may not."""
+    for match in matcher.read("input", at):
+        if not isinstance(match[2], Reading) or match[2].pattern["id"] in ("text.show", "archives.list"):
+            yield match
 
 
 def _as_text(matcher: Matcher, matches: list[Match]) -> Iterator[Match]:
@@ -109,24 +126,28 @@ SLOT_TYPES: dict[str, SlotType] = {
     "file": paths.file,
     "files": paths.list_of("file"),
     "folder": paths.folder,
-    "known-folder": paths.known_folder,
-    "there": paths.there,
-    "saved-file": paths.saved_file,
-    "existing-file": paths.existing_file,
-    "symlink": paths.symlink,
-    "existing-paths": paths.existing_paths,
-    "unsure": paths.unsure,
-    "spaced-path": paths.spaced,
-    "one-folder": paths.one_folder,
-    "places": paths.places,
+    "known-folder": path_slots.known_folder,
+    "there": path_slots.there,
+    "saved-file": path_slots.saved_file,
+    "existing-file": path_slots.existing_file,
+    "symlink": path_slots.symlink,
+    "existing-paths": path_slots.existing_paths,
+    "unsure": path_slots.unsure,
+    "spaced-path": path_slots.spaced,
+    "one-folder": path_slots.one_folder,
+    "plain-tar": path_slots.ending(".tar"),
+    "gz-tar": path_slots.ending(".tar.gz", ".tgz"),
+    "xz-tar": path_slots.ending(".tar.xz"),
+    "bz-tar": path_slots.ending(".tar.bz2"),
+    "places": path_slots.places,
     "folders": names.several("folder"),
     "glob": paths.glob,
     "anypath": paths.any_path,
     "paths": paths.list_of("anypath"),
     "newpath": paths.new_path,
     "newpaths": names.several("newpath"),
-    "counted-folders": paths.counted("new-folders"),
-    "counted-files": paths.counted("new-files"),
+    "counted-folders": path_slots.counted("new-folders"),
+    "counted-files": path_slots.counted("new-files"),
     "newname": paths.new_name,
     "newfile": paths.new_file,
     "newfiles": names.several("newfile"),
@@ -152,6 +173,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "listed": _listed,
     "input": _input,
     "bytes": _bytes,
+    "headed": _headed,
     "output": _output,
     **runs.SLOT_TYPES,
     **selecting.SLOT_TYPES,

@@ -1,18 +1,21 @@
 """What the mapper may look at: the folder, the installed programs, and who the user is."""
 
 import os
-import sys
 from collections.abc import Collection
 from typing import NamedTuple
 
+from ai_cli.portable import IS_WINDOWS, with_slashes
 from ai_cli.records import Place
+from ai_cli.shell.tools import tools
 
 _PROJECT_FILE_LIMIT = 1 << 20
+# Each may come in GNU's make on a system of BSD's, or the other way round, apart from the rest.
+_SEPARATE_TOOLS = ("sed", "stat", "date", "du", "tar", "grep")
 
 
 class Surroundings(NamedTuple):
     place: Place
-    dialect: str  # gnu, bsd or pwsh
+    dialect: str  # gnu or bsd: whose find is on the PATH
     is_root: bool
     programs: Collection[str] | None = None  # None: those on the PATH
     made: tuple[str, ...] = ()  # by earlier clauses; a folder's path ends in a slash
@@ -21,13 +24,21 @@ class Surroundings(NamedTuple):
 
     @classmethod
     def of(cls, place: Place) -> "Surroundings":
-        dialect = "bsd" if sys.platform == "darwin" or "bsd" in sys.platform else "gnu"
+        dialect = _dialect(place, "find")
         return cls(place, dialect, is_root=hasattr(os, "geteuid") and os.geteuid() == 0)
 
+    def dialect_for(self, command: str) -> str:
+        """Whose tools this command would meet."""
+        words = command.split() if self.programs is None else ()
+        program = next((name for name in _SEPARATE_TOOLS if name in words), None)
+        return _dialect(self.place, program) if program else self.dialect
+
     def absolute(self, path: str) -> str:
+        if self.place.shell == "pwsh":
+            path = path.replace("\\", "/")
         if path == "~" or path.startswith("~/"):
-            path = self.place.env.get("HOME", "~") + path[1:]
-        return os.path.normpath(os.path.join(self.place.cwd, path))
+            path = self.place.env.get("USERPROFILE" if IS_WINDOWS else "HOME", "~") + path[1:]
+        return with_slashes(os.path.normpath(os.path.join(self.place.cwd, path)))
 
     def exists(self, path: str) -> bool:
         full = self.absolute(path)
@@ -49,4 +60,10 @@ class Surroundings(NamedTuple):
         if self.programs is not None:
             return name in self.programs
         folders = self.place.env.get("PATH", os.defpath).split(os.pathsep)
-        return any(os.access(os.path.join(folder, name), os.X_OK) for folder in folders)
+        names = [name + ending for ending in (".exe", ".cmd", ".bat")] if IS_WINDOWS else [name]
+        return any(os.access(os.path.join(folder, each), os.X_OK) for folder in folders for each in names)
+
+
+def _dialect(place: Place, program: str) -> str:
+    """A PowerShell form is written from the reading that GNU's tools would get."""
+    return "bsd" if place.shell != "pwsh" and tools(place.env, program) == "BSD" else "gnu"

@@ -7,7 +7,7 @@ from ai_cli.intent import check_length
 from ai_cli.intent.words import Word, split
 from ai_cli.mapper.clauses import Clause
 from ai_cli.mapper.library import Library
-from ai_cli.mapper.rendering import render, then, unquoted
+from ai_cli.mapper.rendering import Step, render, then, unquoted
 from ai_cli.mapper.search import Found, Search
 from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.values import Declined, Reading
@@ -70,15 +70,29 @@ def _patterns_of(reading: Reading) -> Iterator[str]:
             yield from _patterns_of(value)
 
 
-def _would_escape_chain(command: str) -> bool:
-    return any(operator in unquoted(command) for operator in (" || ", "; "))
+def _as_link(command: str) -> str:
+    would_escape_chain = any(operator in unquoted(command) for operator in (" || ", "; "))
+    return f"{{ {command}; }}" if would_escape_chain else command
+
+
+def _render_for_these_tools(reading: Reading, around: Surroundings) -> Step:
+    step = render(reading, around)
+    if around.place.shell == "zsh" or around.dialect == "bsd":
+        from ai_cli.mapper.fitting import check
+
+        check(step.command, around)
+    return step
 
 
 def _propose(clauses: list[Clause], notes: list[str]) -> Proposal:
-    steps = [render(clause.reading, clause.around) for clause in clauses]
-    commands = [step.command for step in steps]
-    if len(commands) > 1:
-        commands = [f"{{ {text}; }}" if _would_escape_chain(text) else text for text in commands]
+    if clauses[0].around.place.shell == "pwsh":
+        from ai_cli.mapper import powershell
+
+        write, as_link = powershell.render, powershell.as_link
+    else:
+        write, as_link = _render_for_these_tools, _as_link
+    steps = [write(clause.reading, clause.around) for clause in clauses]
+    commands = [as_link(step.command) if len(steps) > 1 else step.command for step in steps]
     explanation = ""
     for step in steps:
         explanation = then(explanation, step.explanation)

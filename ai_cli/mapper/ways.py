@@ -16,10 +16,22 @@ Way = dict[str, Any]
 EDITED = "is edited"
 
 
-def template_of(way: Way, dialect: str) -> str:
+def template_of(way: Way, around: Surroundings) -> str:
+    """For bash and zsh."""
     written: dict[str, str] = way["commands"]
-    names = (dialect,) if dialect == "pwsh" else (dialect, "posix", "exact")
+    names = (around.dialect_for(written.get("gnu") or written.get("bsd", "")), "posix", "exact")
     return next((written[name] for name in names if name in written), "")
+
+
+def with_own_form(
+    pattern: Pattern, slots: Slots, around: Surroundings, is_piped: bool, form: str
+) -> Way | None:
+    """The first way that has this form, among those that are for the same case as the first that fits."""
+    fitting: list[Way] = [way for way in pattern["ways"] if _fits(way, slots, around, is_piped)]
+    alike = (
+        way for way in fitting if all(way[key] == fitting[0][key] for key in ("when", "has", "contains"))
+    )
+    return next((way for way in alike if form in way["commands"]), None)
 
 
 def choose(pattern: Pattern, slots: Slots, around: Surroundings, is_piped: bool) -> Way:
@@ -28,7 +40,7 @@ def choose(pattern: Pattern, slots: Slots, around: Surroundings, is_piped: bool)
     if not fitting:
         reason = pattern["otherwise"] or "Nothing in this folder tells me which command does that."
         raise Declined(commands.describe(reason, slots, around))
-    written = [way for way in fitting if template_of(way, around.dialect)]
+    written = [way for way in fitting if template_of(way, around)]
     if not written or (fitting[0]["when"] and fitting[0]["when"] != written[0]["when"]):
         raise Declined(f"I have no offline command for that with {around.dialect.upper()} tools.")
     return next((way for way in written if all(map(around.has_program, way["needs"]))), written[0])

@@ -1,0 +1,89 @@
+"""Slot types that take only some of the paths that `paths.py` reads."""
+
+import os
+from collections.abc import Iterator
+
+from ai_cli.mapper.matcher import VALUE_COST, Match, Matcher, SlotType
+from ai_cli.mapper.names import several
+from ai_cli.mapper.paths import FOLDER_NOUNS, looks_like_path, names_place
+from ai_cli.mapper.values import Implied
+
+_WHOLES = frozenset(
+    ("project", "repo", "repository", "codebase", "system", "filesystem", "tree", "hierarchy")
+)
+
+
+def places(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Folders to look in. In "docs and replace", a bare word after a real folder is no other one."""
+    for end, cost, folders in several("folder", ("and", "or"))(matcher, at):
+        known = [matcher.around.exists(path) or looks_like_path(path) for path in folders]
+        if all(known) or not known[0] or not matcher.keys[end - 1] or matcher.keys[end - 1] in FOLDER_NOUNS:
+            yield end, cost, folders
+
+
+def there(matcher: Matcher, at: int) -> Iterator[Match]:
+    if matcher.keys[at] == "there":
+        yield from (match for match in matcher.read("folder", at) if matcher.around.is_folder(match[2]))
+
+
+def one_folder(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Not "the project" or "the whole system", which take in all that lies below."""
+    for end, cost, value in matcher.read("folder", at):
+        if (
+            not isinstance(value, Implied)
+            or _WHOLES.isdisjoint(matcher.keys[at:end])
+            or matcher.keys[end - 1] in (*FOLDER_NOUNS, "root")
+        ):
+            yield end, cost, value
+
+
+def known_folder(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Not a bare word that names nothing here, as in "what is in my crontab"."""
+    return (match for match in matcher.read("folder", at) if names_place(matcher, at, *match[:2]))
+
+
+def counted(noun: str) -> SlotType:
+    """As in "three folders named a, b and c", where the number must be that of the names."""
+
+    def read(matcher: Matcher, at: int) -> Iterator[Match]:
+        for middle, _, count in matcher.read("number", at):
+            for start, cost, _ in matcher.read(f"words:files.{noun}", middle):
+                lists = matcher.read_past_filler("newpaths", start)
+                yield from ((end, cost + more, names) for end, more, names in lists if len(names) == count)
+
+    return read
+
+
+def saved_file(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Also a name with no extension, if it couldn't be a person's or a place's: `SHA256SUMS`, `file_list`."""
+    yield from matcher.read("newfile", at)
+    for end, cost, value in matcher.read("newpath", at):
+        is_name = not matcher.keys[at] or "/" in value or "_" in value or (value.isupper() and len(value) > 4)
+        if is_name and not (value.endswith("/") or matcher.around.is_folder(value)):
+            yield end, cost, value
+
+
+def existing_file(matcher: Matcher, at: int) -> Iterator[Match]:
+    return (match for match in matcher.read("file", at) if matcher.around.exists(match[2]))
+
+
+def existing_paths(matcher: Matcher, at: int) -> Iterator[Match]:
+    return (match for match in matcher.read("paths", at) if all(map(matcher.around.exists, match[2])))
+
+
+def unsure(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A path for a question that must be asked even though an answer fits too."""
+    return ((end, cost - VALUE_COST, value) for end, cost, value in matcher.read("path", at))
+
+
+def spaced(matcher: Matcher, at: int) -> Iterator[Match]:
+    return (match for match in matcher.read("unsure", at) if " " in os.path.basename(match[2]))
+
+
+def ending(*endings: str) -> SlotType:
+    """A new file whose name agrees with the format that the request names."""
+    return lambda matcher, at: (match for match in matcher.read("newfile", at) if match[2].endswith(endings))
+
+
+def symlink(matcher: Matcher, at: int) -> Iterator[Match]:
+    return (match for match in matcher.read("path", at) if os.path.islink(matcher.around.absolute(match[2])))
