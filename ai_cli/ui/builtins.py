@@ -69,7 +69,7 @@ def _help(call: Call) -> None:
     for usage, does in rows:
         screen.line("  ", Span(usage.ljust(26), "cyan"), f" {does}")
     screen.line()
-    screen.line("undo, redo, fix, help and exit need no slash.")
+    screen.line("undo, redo, fix, doctor, help and exit need no slash.")
     screen.line("Tab completes; Ctrl-C drops a line; Ctrl-D leaves.")
 
 

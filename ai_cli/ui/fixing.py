@@ -1,5 +1,8 @@
 """`fix`: which failure is meant, and the offer that follows one."""
 
+import shlex
+from contextlib import suppress
+
 from ai_cli import failures
 from ai_cli.errors import NO_COMMAND, AiCliError
 from ai_cli.failures import Failure
@@ -8,6 +11,7 @@ from ai_cli.masking import mask
 from ai_cli.pipeline import Pipeline
 from ai_cli.records import Intent
 from ai_cli.session import Session
+from ai_cli.ui.arguments import as_subcommand
 from ai_cli.ui.console import Console
 from ai_cli.ui.front import Front
 from ai_cli.ui.screen import Span
@@ -17,6 +21,15 @@ _BY_A_SIGNAL = range(129, 160)
 
 class NothingToFixError(AiCliError):
     status = NO_COMMAND
+
+
+def as_fix(line: str) -> str | None:
+    """The command to repair, if the line reads as it would after `ai-cli`: `fix`, or `fix 'gti status'`."""
+    with suppress(ValueError):
+        match as_subcommand(shlex.split(line)):
+            case "fix", command:
+                return command
+    return None
 
 
 def fix(console: Console, session: Session, command: str, owns_input: bool = False) -> Outcome:

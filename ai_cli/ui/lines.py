@@ -67,8 +67,13 @@ class Lines:
             return Outcome(line)
         if intent.kind == "request" and self._session.talks_to_agent:
             return self._run_builtin("agent", line)
-        if intent.kind == "request" and line.lower() in ("fix", "fix it", "fix that"):
-            return self._run_builtin("fix", "")
+        if intent.kind == "request" and line.lower() == "doctor":
+            return self._run_builtin("doctor", "")
+        if intent.kind == "request" and line.lower().split()[0] == "fix":
+            from ai_cli.ui.fixing import as_fix
+
+            if (command := as_fix(line)) is not None:
+                return self._run_builtin("fix", command)
         if intent.kind != "builtin":
             return self._pipeline.handle(intent)
         from ai_cli.ui.builtins import BUILTINS
