@@ -25,6 +25,7 @@ from ai_cli.undo.entry import Label
 from ai_cli.undo.transaction import Series
 from ai_cli.wording import relative, some_of
 
+_CONFIGURING = (("config",), ("init",), ("remote",))  # git's, which would otherwise be stopped halfway
 _DIFF_LINES = 20_000  # beyond this, finding the shortest diff takes longer than anyone waits
 
 
@@ -135,6 +136,10 @@ class _Gate(Approval):
         for path, act, _, _ in effects.targets:
             found += filter(None, [self.fence.guard_over(path)])
             found += self.fence.guards_below(path) if act in (Act.DELETE, Act.MOVE) else []
+        if any(c.program == "git" and not c.quiet and c.words[:1] in _CONFIGURING for c in effects.calls):
+            found += filter(
+                None, [self.fence.guard_over(os.path.join(self._session.place.cwd, ".git/config"))]
+            )
         return tuple(dict.fromkeys(found))
 
     def _with_ruling(self, assessment: Assessment, action: str, reason: str) -> Assessment:

@@ -8,6 +8,7 @@ import re
 from ai_cli.agent.reading import FILE_LIMIT, bytes_of
 from ai_cli.agent.workspace import ToolError
 from ai_cli.masking import MASK, mask_in
+from ai_cli.risk.places import is_secret
 from ai_cli.run.writing import Write
 from ai_cli.wording import size_text
 
@@ -28,7 +29,7 @@ def edited(path: str, old: str, new: str) -> Write:
     lines = old.replace("\r\n", "\n").encode(errors="replace").split(b"\n")
     wanted = re.compile(rb"\r?\n".join(map(re.escape, lines)))
     if not (found := wanted.search(before)):
-        raise ToolError(f"`old` is not in the file{_hint(old, before)}")
+        raise ToolError(f"`old` is not in the file{'' if is_secret(path) else _hint(old, before)}")
     rest = found.start() + (2 if found[0].startswith(b"\r\n") else 1)
     if other := wanted.search(before, rest):
         first, second = (before.count(b"\n", 0, each.start()) + 1 for each in (found, other))

@@ -79,10 +79,11 @@ def search_files(site: Site, pattern: str, path: str = ".", glob: str = "*") -> 
     return "\n".join(matches) or "Nothing matches."
 
 
-def repository_map(site: Site) -> str:
-    listed = site.git("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+def repository_map(site: Site, path: str = ".") -> str:
+    top = site.resolve(path or ".")
+    listed = site.git("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", top)
     if listed is None:
-        names = [site.name(path) for path in islice(_files(site, site.root), 20 * _MOST_MAPPED)]
+        names = [site.name(file) for file in islice(_files(site, top), 20 * _MOST_MAPPED)]
     else:
         names = listed.split("\0")[:-1]
     rows = git_changes(site, _MOST_MAPPED)
@@ -93,7 +94,7 @@ def repository_map(site: Site) -> str:
         rows.append(f"{name}: {', '.join(definitions[:12])}" if definitions else name)
     if len(names) > _MOST_MAPPED:
         rows.append(f"[{len(names) - _MOST_MAPPED:,} deeper files are left out]")
-    return "\n".join(rows) or "The workspace is empty."
+    return "\n".join(rows) or "There are no files."
 
 
 def git_changes(site: Site, most: int) -> list[str]:

@@ -24,6 +24,7 @@ from ai_cli.shell.quoting import quote, quote_path
 from ai_cli.wording import is_within, some_of
 
 HELPER_STEPS = 15
+_VENVS = (".venv", "venv")
 _LONGEST_RESULT = 16_000  # characters
 _LONGEST_COMMAND_SECONDS = 1800
 _ENDING_THE_TASK = (DeclinedError, StoppedError, ProviderError, RecordingEndedError, BrokenPipeError)
@@ -97,7 +98,7 @@ class Toolbox:
     def run_python(self, path: str, args: Sequence[str] = (), timeout: int | None = None) -> str:
         script = self._site.resolve(path)
         os.stat(script)
-        own = [f"{folder}/bin/python" for folder in (".venv", "venv")]
+        own = [f"{folder}/bin/python" for folder in _VENVS]
         python = next(
             (name for name in own if os.path.exists(os.path.join(self._site.root, name))), "python3"
         )
@@ -161,12 +162,13 @@ class Toolbox:
         return f"{'Created' if write.before is None else 'Changed'} {name}.{self._findings(name)}"
 
     def _findings(self, name: str) -> str:
-        if not name.endswith((".py", ".pyi")) or not shutil.which(
-            "ruff", path=self._site.place.env.get("PATH")
-        ):
+        site = self._site
+        own = [os.path.join(site.root, folder, "bin") for folder in _VENVS if site.fence.has_sandbox]
+        searched = os.pathsep.join([*own, *site.programs_path()])
+        if not name.endswith((".py", ".pyi")) or not (ruff := shutil.which("ruff", path=searched)):
             return ""
         options = "--quiet --no-cache --no-fix --no-fix-only --output-format concise"
-        status, findings = self._site.probe(f"ruff check {options} {quote_path(name)}")
+        status, findings = site.probe(f"{quote(ruff)} check {options} {quote_path(name)}")
         return f"\nruff finds:\n{findings.rstrip()}" if status == 1 else ""
 
     def _not_taken(self, taken: Taken) -> str:

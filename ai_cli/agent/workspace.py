@@ -18,7 +18,7 @@ from ai_cli.undo.state import names_in
 from ai_cli.wording import is_within, relative
 
 _KEYS_AT_HOME = """
-    .ssh .gnupg .aws .azure .kube .oci .docker .password-store .pki .ollama/id_ed25519 .terraform.d .env
+    .ssh .gnupg .aws .azure .kube .oci .docker .password-store .pki .ollama/id_ed25519 .terraform.d
     .netrc .pgpass .my.cnf .npmrc .pypirc .git-credentials .vault-token .s3cfg .boto .gem/credentials
     .cargo/credentials .cargo/credentials.toml .m2/settings.xml .gradle/gradle.properties
     .config/gcloud .config/gh .config/glab-cli .config/hub .config/doctl .config/rclone .config/op
@@ -100,6 +100,7 @@ class Workspace:
         paths += [
             path for name in _NAMING_KEY_FILES for path in self._user.env.get(name, "").split(os.pathsep)
         ]
+        paths += _dotenvs(self._homes())
         paths += [locations.config_dir(), locations.data_dir()] if with_ours else []
         return [os.path.realpath(path) for path in (*paths, *_KEYS_OF_THE_SYSTEM) if os.path.isabs(path)]
 
@@ -162,13 +163,14 @@ class Site:
         )
         return None if status else output
 
+    def programs_path(self) -> list[str]:
+        """Where a probe finds programs. Without a sandbox, that is nowhere that the model can write."""
+        folders = filter(os.path.isabs, os.get_exec_path(self.place.env))
+        return [f for f in folders if self._fence.has_sandbox or not self._fence.holds(os.path.realpath(f))]
+
     def probe(self, command: str) -> tuple[int, str]:
-        """Runs a command of our own that only reads. Without a sandbox, no program of the workspace's."""
-        place = self.place
-        if not self._fence.has_sandbox:
-            searched = [os.path.realpath(path) for path in os.get_exec_path(place.env) if os.path.isabs(path)]
-            outside = os.pathsep.join(folder for folder in searched if not self._fence.holds(folder))
-            place = place._replace(env={**place.env, "PATH": outside})
+        """Runs a command of our own, which only reads."""
+        place = self.place._replace(env={**self.place.env, "PATH": os.pathsep.join(self.programs_path())})
         bounds = Bounds(self._fence._replace(has_network=False), _PROBE_SECONDS, may_write=False)
         status = bounds.run(Launch(command, place))
         captured = bounds.collect()

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from ai_cli.providers import faults
 from ai_cli.providers.connection import Connection
 from ai_cli.providers.servers import room_of
-from ai_cli.providers.turns import Attachment, Exchange, Hear, Spoken, Tool, ToolCall
+from ai_cli.providers.turns import REPLY_SHARE, Attachment, Exchange, Hear, Spoken, Tool, ToolCall
 from ai_cli.records import Backend
 
 OLLAMA_WINDOW = 8192  # tokens; its default would be half taken by the tools and the reply
@@ -30,6 +30,8 @@ class Chat(Connection):
 
     @property
     def room(self) -> int:
+        if self.name == "ollama" and (window := self._backend.window):
+            return window - window // REPLY_SHARE
         return room_of(self._backend) or _HOSTED_ROOM
 
     def takes(self, attachment: Attachment) -> bool:

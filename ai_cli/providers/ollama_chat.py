@@ -5,9 +5,7 @@ from typing import Any
 
 from ai_cli.providers.ollama import RECOMMENDED_MODEL, Ollama
 from ai_cli.providers.protocol import ProviderError, Tokens
-from ai_cli.providers.turns import Attachment, Exchange, Hear, Spoken, ToolCall, Turn
-
-_REPLY_TOKENS = 2048  # enough for a file, and an end to a small model's rambling
+from ai_cli.providers.turns import REPLY_SHARE, Attachment, Exchange, Hear, Spoken, ToolCall, Turn
 
 
 async def takes(provider: Ollama, attachment: Attachment) -> bool:
@@ -29,7 +27,7 @@ async def talk(provider: Ollama, exchange: Exchange, hear: Hear) -> Spoken:
         tools=[{"type": "function", "function": tool._asdict()} for tool in exchange.tools],
         stream=True,
         think=False,
-        options=provider._options | {"num_predict": _REPLY_TOKENS},
+        options=provider._options | {"num_predict": provider._options["num_ctx"] // REPLY_SHARE},
     )
     pieces, calls, last = [], [], None
     try:

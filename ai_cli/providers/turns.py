@@ -7,6 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 from ai_cli.providers.protocol import Tokens
 
+REPLY_SHARE = 4  # a quarter of Ollama's window is for the reply, which may hold a file
+
 Hear = Callable[[str], None]  # is given each piece of a reply's text, and "" for any other sign of life
 
 

@@ -86,7 +86,7 @@ class Sitting:
 
     @property
     def agent(self):
-        return desk_of(self.console, self.session).agent
+        return desk_of(self.console, self.session, True).agent
 
     @property
     def results(self):

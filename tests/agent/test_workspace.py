@@ -223,11 +223,12 @@ def test_a_script_plants_no_hook_and_changes_no_setting(work):
     assert picture(work, folder_times=False) == before
 
 
-def test_ordinary_git_needs_no_approval(work):
+def test_ordinary_git_needs_no_approval(work, capsys):
     shell("git init -q; git config user.name t; git config user.email t@example.invalid; touch a")
     before = picture(work)
     sitting = task(run("git add a && git commit -qm one && git switch -qc new && git mv a b && git stash -q"))
     assert sitting.texts == ["[exit status 0]"]
+    assert capsys.readouterr().err.splitlines()[-1].startswith("    in .git/: ")
     sitting.enter("undo")
     assert picture(work) == before
 

@@ -57,7 +57,10 @@ def can_confine() -> bool:
                 file.write("text")
         bounds = Bounds(Fence((inside,), temporary, (hidden,), has_sandbox=True), 10)
         status = bounds.run(Launch(_SELF_TEST, Place(inside, {"PATH": os.environ.get("PATH", os.defpath)})))
-        return bool(bounds.collect().guards_met) and not status and os.listdir(inside) == ["made"]
+        captured = bounds.collect()
+        if captured.ended_by == "interrupt":
+            raise KeyboardInterrupt  # which is no verdict on the sandbox
+        return bool(captured.guards_met) and not status and os.listdir(inside) == ["made"]
 
 
 def confine(fence: Fence) -> None:

@@ -20,18 +20,17 @@ _LISTED_OUTPUTS = 30
 
 def agent(call: "Call") -> Outcome | None:
     desk, session = _desk(call), call.session
-    if call.text.lower() == "off" and session.options.lasting:
+    has_more_lines = session.options.lasting and not (session.options.hook and desk.replay)
+    if has_more_lines and call.text.lower() == "off":
         session.talks_to_agent = False
         call.console.err.line("Lines are requests for one command again.")
-    elif call.text:
-        return desk.take(call.text)
-    elif session.options.lasting and not (desk.replay and desk.replay.task and not session.talks_to_agent):
+    elif has_more_lines and not call.text:
         if not desk.replay:
             desk.agent.check_model()
-        session.talks_to_agent = True
         _greet(call, desk)
-    elif desk.replay and desk.replay.task:
-        return desk.take(desk.replay.task)
+        session.talks_to_agent = True
+    elif task := call.text or (desk.replay and desk.replay.task):
+        return desk.take(task)
     else:
         raise UsageError("usage: ai-cli agent 'TASK'")
     return None
@@ -39,7 +38,7 @@ def agent(call: "Call") -> Outcome | None:
 
 def mode(call: "Call") -> None:
     desk = _desk(call)
-    desk.chosen_mode = call.text.lower()
+    desk.chosen_mode = call.text.lower() or desk.chosen_mode
     call.console.out.line(f"agent: {desk.describe_mode()}")
 
 
@@ -188,7 +187,7 @@ def _path(call: "Call") -> str:
 
 
 def _desk(call: "Call") -> Desk:
-    return desk_of(call.console, call.session)
+    return desk_of(call.console, call.session, call.owns_input)
 
 
 def _agent(call: "Call") -> Agent:

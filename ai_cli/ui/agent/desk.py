@@ -1,6 +1,9 @@
 """The agent of one ai-cli session: gives it tasks, and tells how each ended."""
 
 import os
+import re
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import cache
 
 from ai_cli.actions import Taken
@@ -10,21 +13,22 @@ from ai_cli.agent.workspace import Workspace
 from ai_cli.config import trust
 from ai_cli.errors import UsageError
 from ai_cli.frontend import Outcome
-from ai_cli.records import Coverage
+from ai_cli.records import Change, Coverage
 from ai_cli.run.bounds import has_sandbox
 from ai_cli.run.fence import PROJECT_FOLDER
 from ai_cli.session import Session
 from ai_cli.ui import rendering
 from ai_cli.ui.agent.front import TaskFront
 from ai_cli.ui.console import Console
-from ai_cli.ui.screen import Span
-from ai_cli.wording import counted, is_within
+from ai_cli.ui.screen import Screen, Span
+from ai_cli.wording import counted, is_within, relative
 
 _CHANGED_ROWS = 30
+_TOOLS_FOLDER = r"(.*?/)??(\.git|\.?venv|node_modules|\.\w+_cache|__pycache__)/"
 
 
 class Desk:
-    def __init__(self, console: Console, session: Session) -> None:
+    def __init__(self, console: Console, session: Session, owns_input: bool) -> None:
         flags = session.options.agent
         self.chosen_mode = "auto" if session.options.approves is not None else ""
         self.replay = Replay(flags.replay) if flags.replay else None
@@ -32,7 +36,7 @@ class Desk:
         self._fixed_root = flags.workspace and Workspace(flags.workspace, session.place).root
         self._console = console
         self._session = session
-        self._front = TaskFront(console, session, owns_input=False)
+        self._front = TaskFront(console, session, owns_input)
         self._agent: Agent | None = None
         self._has_told_of_sandbox = False
 
@@ -123,7 +127,7 @@ class Desk:
                 f"After {steps}: {rendering.tally(ending.changes)}",
                 Span(f"; `undo` takes back {whole}", "dim"),
             )
-            rendering.show_changes(screen, ending.changes, root, _CHANGED_ROWS)
+            _show_changes(screen, ending.changes, root)
         elif not limits:
             screen.line(Span(f"After {steps}: no file was changed.", "dim"))
         for limit in limits:
@@ -133,8 +137,21 @@ class Desk:
 
 
 @cache
-def desk_of(console: Console, session: Session) -> Desk:
-    return Desk(console, session)
+def desk_of(console: Console, session: Session, owns_input: bool) -> Desk:
+    return Desk(console, session, owns_input)
+
+
+def _show_changes(screen: Screen, changes: Sequence[Change], root: str) -> None:
+    """What git and other tools keep for themselves gets one line a folder, so the real work stands out."""
+    by_folder: defaultdict[str, list[Change]] = defaultdict(list)
+    for change in changes:
+        found = re.match(_TOOLS_FOLDER, relative(change.path, root))
+        by_folder[found[0] if found else ""].append(change)
+    rendering.show_changes(screen, by_folder.pop("", []), root, _CHANGED_ROWS)
+    for folder, members in list(by_folder.items())[:_CHANGED_ROWS]:
+        screen.line("    ", Span(f"in {folder}: {rendering.tally(members)}", "dim"))
+    if len(by_folder) > _CHANGED_ROWS:
+        screen.line("    ", Span(f"and in {counted(len(by_folder) - _CHANGED_ROWS, 'more folder')}", "dim"))
 
 
 def _beyond_undo(taken: Taken) -> tuple[str, ...]:

@@ -21,7 +21,7 @@ from ai_cli.wording import counted
 
 _WRITING = ("write_file", "edit_file", "remember")
 _RUNNING = ("run_shell", "run_python")
-_LAST_LINES = 6  # of a command's output
+_LAST_LINES = 10  # of a command's output
 _UNASKED_DIFF_LINES = 40
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -35,9 +35,6 @@ class TaskFront(Front):
         self._is_call_shown = True
         self._unshown_diff: list[str] = []
 
-    def piped_input(self) -> str:
-        return "" if self._session.options.lasting else super().piped_input()
-
     def listening(self, who: str, shows_words: bool) -> AbstractContextManager[Hear]:
         return listening(self._console, who, shows_words)
 
@@ -50,24 +47,14 @@ class TaskFront(Front):
             self._console.err.line(Span(f"{helper}: {words}" if helper else words, "dim"))
 
     def show_result(self, result: Turn) -> None:
-        screen, name = self._console.err, result.calls[0].name
+        screen = self._console.err
         lines = result.text.expandtabs(4).splitlines()
         if not self._is_call_shown:
             screen.line(Span(in_brief(self._call), "dim"))
         if rest := len(self._unshown_diff):
             screen.line("    ", Span(f"and {counted(rest, 'more line')}; `undo diff` shows them", "dim"))
             self._unshown_diff = []
-        if self._console.verbose or name in ("update_tasks", "explore", "verify"):
-            pass
-        elif self._session.options.goal != "run" and not result.failed:
-            lines = []
-        elif name in _RUNNING:
-            if (earlier := len(lines) - _LAST_LINES) > 1:
-                lines[:earlier] = [f"[{counted(earlier, 'earlier line')}; /artifacts {result.output}]"]
-            lines = [line[:200] for line in lines if line != "[exit status 0]"]
-        else:
-            lines = lines[:1] if result.failed else lines[1 : _LAST_LINES + 1] if name in _WRITING else []
-        for line in lines:
+        for line in lines if self._console.verbose else self._worth_showing(result, lines):
             is_fault = result.failed and line.startswith(
                 ("Error: ", "[exit status", "[stopped", "[it may not")
             )
@@ -107,6 +94,20 @@ class TaskFront(Front):
     def may_exceed_quota(self) -> bool:
         with self._off_the_clock():
             return super().may_exceed_quota()
+
+    def _worth_showing(self, result: Turn, lines: list[str]) -> list[str]:
+        name = result.calls[0].name
+        if name in ("explore", "verify"):
+            return [f"{name}: {line}" for line in lines[:_LAST_LINES]]
+        if name == "update_tasks":
+            return lines
+        if self._session.options.goal != "run" and not result.failed:
+            return []
+        if name not in _RUNNING:
+            return lines[:1] if result.failed else lines[1 : _LAST_LINES + 1] if name in _WRITING else []
+        if (earlier := len(lines) - _LAST_LINES) > 1:
+            lines = [f"[{counted(earlier, 'earlier line')}; /artifacts {result.output}]", *lines[earlier:]]
+        return [line[:200] for line in lines if line != "[exit status 0]"]
 
     @contextmanager
     def _off_the_clock(self) -> Iterator[None]:
