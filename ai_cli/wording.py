@@ -1,6 +1,5 @@
 """Counts, sizes and paths as people read them."""
 
-import os
 from collections.abc import Sequence
 
 
@@ -23,9 +22,9 @@ def some_of(names: Sequence[str], shown: int = 3) -> str:
 
 
 def is_within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
 def relative(path: str, cwd: str) -> str:
     """Relative where `path` lies under `cwd`, and else as it is."""
-    return (path[len(cwd) :].lstrip(os.sep) or ".") if is_within(path, cwd) else path
+    return (path[len(cwd) :].lstrip("/") or ".") if is_within(path, cwd) else path

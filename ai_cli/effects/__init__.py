@@ -18,6 +18,10 @@ def analyse(command: str, place: Place, walk_limit: int = WALK_LIMIT) -> Effects
 
     Raises `LimitError` for a command that is too long or too deeply nested.
     """
+    if place.shell == "pwsh":
+        from ai_cli.effects.powershell import follow
+
+        return follow(command, place, walk_limit)
     ledger = _follow(command, place, walk_limit)
     effects = ledger.effects()
     if not ledger.unset:
@@ -41,9 +45,10 @@ def _acts(effects: Effects) -> bool:
 
 def _follow(command: str, place: Place, walk_limit: int, arguments: tuple[str, ...] = ()) -> Ledger:
     ledger = Ledger(Disk(walk_limit), place.cwd)
-    if start_up := place.env.get("BASH_ENV"):
+    if place.shell == "bash" and (start_up := place.env.get("BASH_ENV")):
         ledger.unknown_code(start_up, f"bash first runs {start_up}, which BASH_ENV names")
     options = f"{place.env.get('SHELLOPTS', '')}:{place.env.get('BASHOPTS', '')}".split(":")
+    options = options if place.shell == "bash" else [place.shell]
     scope = Scope(place.cwd, place.env, arguments=arguments, options=frozenset(options))
     try:
         Interpreter(ledger).run_text(command, scope)

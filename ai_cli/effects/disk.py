@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
+from ai_cli.portable import IS_WINDOWS, drive_of, true_case, with_slashes
 from ai_cli.records import Act, Step
 
 WALK_LIMIT = 200_000  # folder entries looked at for one command
@@ -51,9 +52,12 @@ class Disk:
             self.allowance, self.misled = allowance, misled
 
     def entry(self, path: str) -> Entry | None:
-        if self.doubtful and not self.doubtful.isdisjoint(_lineage(path)):
+        if self.doubtful and self.is_doubtful(path):
             self.misled = True
         return self.peek(path)
+
+    def is_doubtful(self, path: str) -> bool:
+        return not self.doubtful.isdisjoint(_lineage(path))
 
     def peek(self, path: str) -> Entry | None:
         """As `entry`, for when nothing hangs on the answer."""
@@ -92,6 +96,8 @@ class Disk:
         """Follows links as the kernel does: in the last name only if asked to, or before a slash."""
         if len(path) > _MAX_PATH:
             return os.path.normpath(path)[:_MAX_PATH]
+        if IS_WINDOWS:
+            return _resolve_on_windows(path, follow)
         pending = path.split("/")[::-1]
         done, links = "", 0
         while pending:
@@ -132,7 +138,7 @@ class Disk:
     def _real_names(self, folder: str) -> list[str]:
         names = []
         try:
-            with os.scandir(folder) as found:
+            with os.scandir(join(folder, "")) as found:
                 for item in found:
                     self.allowance -= 1
                     if self.exhausted:
@@ -210,6 +216,12 @@ class Disk:
                 break
             siblings.add(path)
             path = parent
+
+
+def _resolve_on_windows(path: str, follow: bool) -> str:
+    """Windows takes `..` as text. A drive's top is `C:`, so that `parent_of` leads there."""
+    path = with_slashes(os.path.realpath(path + "/") if follow else os.path.normpath(path)).rstrip("/")
+    return true_case(path) if drive_of(path) else path or "/"
 
 
 def join(folder: str, name: str) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable, Iterable
 
 from ai_cli.effects import globbing
@@ -36,6 +37,7 @@ class Expander:
         self.ledger = ledger
         self.scope = scope
         self.selected = False  # some word came from a pattern or from a list of unknown length
+        self.unmatched = False  # zsh runs no command in which a pattern matches nothing
         self._run = run
 
     def words(self, words: Iterable[Word]) -> list[str]:
@@ -122,6 +124,8 @@ class Expander:
             return self.scope.text(name)
         if user.lstrip("+-").isdigit():
             return UNKNOWN
+        if sys.platform == "win32":
+            return None
         import pwd
 
         try:
@@ -136,11 +140,14 @@ class Expander:
                 fields[-1].append(part)
                 continue
             quoted = getattr(part, "quoted", False) or getattr(part, "kind", "$") != "$"
+            # zsh splits no variable, and looks for patterns only in what is written.
+            is_zsh = "zsh" in self.scope.options
+            is_whole = quoted or (is_zsh and isinstance(part, Parameter))
             for index, item in enumerate(_items(self._value(part))):
-                first, *others = [item] if quoted else self._separate(item)
+                first, *others = [item] if is_whole else self._separate(item)
                 fields += [[]] if index else []
-                fields[-1].append(Text(first, quoted))
-                fields += [[Text(other, False)] for other in others]
+                fields[-1].append(Text(first, quoted or (is_zsh and bool(first))))
+                fields += [[Text(other, is_zsh and bool(other))] for other in others]
                 self.selected = self.selected or (isinstance(part, Substitution) and not quoted)
         self.ledger.disk.allowance -= len(fields) - 1
         if self.ledger.disk.exhausted and len(fields) > 100:
@@ -228,6 +235,8 @@ class Expander:
             found.append(re.split(r"[*?[]", text)[0] + NUMBER + UNKNOWN)
         elif len(found) > 1 and found != sorted(found, key=lambda name: re.sub(r"[\W_]", "", name.lower())):
             self.ledger.unordered.update(found)
+        if not found and "zsh" in options:
+            self.unmatched = True
         return found or ([] if "nullglob" in options else [text])
 
     def _match(self, pattern: str) -> list[str]:
@@ -246,7 +255,7 @@ class Expander:
         folder = self.ledger.path(start or ".", self.scope) or "/"
         if pattern in _SWEEPING and (last or pattern == "*"):
             self.ledger.sweeps.setdefault(folder, False)
-        if pattern == "**" and "globstar" in options:
+        if pattern == "**" and ("globstar" in options or ("zsh" in options and not last)):
             below = [path[len(join(folder, "")) :] for path, _ in disk.walk(folder)][1:]
             names = [name for name in below if "dotglob" in options or "/." not in "/" + name]
             return [start + name for name in ([*names, ""] if last else [*names, "\0"])]

@@ -38,13 +38,22 @@ Rows = Iterator[Explained]
 
 def explain(command: str, place: Place) -> tuple[Explained, ...]:
     """A row for each part, in the order written. A part's own parts follow it, one level deeper."""
+    if place.shell == "pwsh":
+        from ai_cli.effects.powershell import explain as powershell
+
+        return powershell.explain(command, place)
     return tuple(_Explainer(place).text(command, 0))
+
+
+def explain_call(words: list[Word], depth: int, place: Place) -> Rows:
+    """A program's call that another shell has cut into words."""
+    return _Explainer(place).call(words, depth)
 
 
 class _Explainer:
     def __init__(self, place: Place) -> None:
         self._ledger = Ledger(Disk(_WALK_LIMIT), place.cwd)
-        self._scope: Scope | None = Scope(place.cwd, place.env, opaque=True)
+        self._scope: Scope | None = Scope(place.cwd, place.env, options=frozenset({place.shell}), opaque=True)
         self._functions: set[str] = set()
 
     def text(self, text: str, depth: int) -> Rows:
@@ -99,10 +108,10 @@ class _Explainer:
             yield from self._substitutions(word, depth + 1)
             self._scope = None
         if words:
-            yield from self._call(words, depth)
+            yield from self.call(words, depth)
         yield from self._redirects(node.redirects, depth + 1)
 
-    def _call(self, words: list[Word], depth: int) -> Rows:
+    def call(self, words: list[Word], depth: int) -> Rows:
         if depth > 3 * MAX_NESTING:
             raise too_deep()
         name, *rest = words
@@ -181,7 +190,7 @@ class _Explainer:
         if role != "command":
             self._scope = None
         if role.endswith("command") or (len(words) > 1 and not is_known(text)):
-            yield from self._call(words, depth)
+            yield from self.call(words, depth)
         elif is_known(text):
             yield from self.text(text, depth)
         else:
@@ -204,7 +213,7 @@ class _Explainer:
                 yield Explained(depth, " ".join(word.source for word in own), meaning)
                 continue
             yield Explained(depth, own[0].source, meaning)
-            yield from self._call(own[1:-1], depth + 1)
+            yield from self.call(own[1:-1], depth + 1)
             yield Explained(
                 depth + 1,
                 own[-1].source,

@@ -54,7 +54,19 @@ class Interpreter:
             self.ledger.calls.append(Call(UNKNOWN, described=False, quiet=False))
             return self._run_lines_before_error(text, scope)
         with self.ledger.charged_to(self.ledger.shell_account):
+            if "zsh" in scope.options:
+                self._note_what_zsh_reads_otherwise(self._parsed[text])
             return self.run(self._parsed[text], scope)
+
+    def _note_what_zsh_reads_otherwise(self, tree: Node) -> None:
+        from ai_cli.effects.zsh import difference
+
+        if found := difference(tree):
+            self.ledger.vague += 1
+            self.ledger.unknown_code(
+                "a command that zsh reads in its own way", f"zsh has its own rules for {found}"
+            )
+            self.ledger.calls.append(Call(UNKNOWN, described=False, quiet=False))
 
     def _run_lines_before_error(self, text: str, scope: Scope) -> Ends:
         """bash runs each whole line before it meets the fault."""
@@ -158,6 +170,7 @@ class Interpreter:
                 if not words:
                     self.output += [Stream(self.stdin.unknown)] if node.redirects else []
                     return Ends.of(assigner.scope)
+                opened = False if expander.unmatched else opened
                 ends = self.call(words, assigner.scope if opened is not False else assigner.scope.dead())
         if opened is not True:
             ends = Ends.merged([ends, Ends.of(expander.scope, False)])

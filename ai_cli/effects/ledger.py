@@ -8,6 +8,7 @@ from typing import Any
 from ai_cli.effects.disk import Disk, parent_of
 from ai_cli.effects.scope import Scope
 from ai_cli.effects.values import PIPE, is_known, known_start, shown
+from ai_cli.portable import is_absolute
 from ai_cli.records import Act, Call, Concern, Effects, Risk, Step, Target
 from ai_cli.wording import relative
 
@@ -96,7 +97,7 @@ class Ledger:
         """Where the word leads, if that is known."""
         if "unclear" in scope.options:  # variables or options may not be what they seem
             self.disk.misled = True
-        whole = word if word.startswith("/") else f"{scope.cwd}/{word}"
+        whole = word if is_absolute(word) or word.startswith("/") else f"{scope.cwd}/{word}"
         return self.disk.resolve(whole, follow) if word and is_known(whole) else None
 
     def locate(self, word: str, scope: Scope, act: Act, follow: bool, tree: bool = False) -> str | None:
@@ -123,7 +124,7 @@ class Ledger:
             self.reaches.append(Target(place, act))
 
     def read(self, word: str, scope: Scope) -> None:
-        whole = word if word.startswith("/") else f"{scope.cwd}/{word}"
+        whole = word if is_absolute(word) or word.startswith("/") else f"{scope.cwd}/{word}"
         self.account.reads.append(shown(whole))
         if (path := self.path(word, scope)) and path != whole:
             self.account.reads.append(path)

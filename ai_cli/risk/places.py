@@ -6,7 +6,9 @@ import stat
 from functools import cached_property
 
 from ai_cli import locations
+from ai_cli.portable import IS_WINDOWS, drive_of, with_slashes
 from ai_cli.records import Act, Concern, Place, Risk, Target
+from ai_cli.risk import windows
 from ai_cli.wording import is_within, relative
 
 _SYSTEM: tuple[str, ...] = (
@@ -88,7 +90,9 @@ class Places:
 
     @cached_property
     def home(self) -> str:
-        return self._real(self._place.env.get("HOME") or os.path.expanduser("~"))
+        return self._real(
+            self._place.env.get("USERPROFILE" if IS_WINDOWS else "HOME") or os.path.expanduser("~")
+        )
 
     @cached_property
     def _own_folders(self) -> list[str]:
@@ -103,7 +107,7 @@ class Places:
         return {os.path.realpath(path) for path in paths if self._local and os.path.islink(path)}
 
     def _real(self, path: str) -> str:
-        return os.path.realpath(path) if self._local else path
+        return with_slashes(os.path.realpath(path)) if self._local else path
 
     def name(self, path: str) -> str:
         cwd = self._place.cwd
@@ -130,6 +134,8 @@ class Places:
     def _wrecked(self, target: Target, listed: bool) -> str | None:
         path, act, tree, _ = target
         removes = act in (Act.DELETE, Act.MOVE)
+        if path[0] != "/" and drive_of(path) and (harm := windows.wrecked(target, listed)):
+            return harm
         if path.startswith("/dev/") and act in (Act.WRITE, Act.APPEND) and self._is_disk(path):
             return "which is a disk"
         if (tree and act is not Act.CREATE) or (listed and act is Act.MOVE):
@@ -169,6 +175,8 @@ class Places:
             return "which holds keys or credentials"
         if is_within(self.home, path) and (tree or act is Act.ATTRIBUTES):
             return "the home folder"
+        if path[0] != "/" and drive_of(path):
+            return windows.weighty(path)
         if self._is_system(path):
             return "a device" if path.startswith("/dev/") else "which belongs to the system"
         return None

@@ -11,6 +11,14 @@ Tools = Literal["GNU", "BSD", "BusyBox"]
 
 _SYSTEMS_OWN: Tools = "BSD" if sys.platform == "darwin" or "bsd" in sys.platform else "GNU"
 _ANSWER_SECONDS = 2
+_BSD_LACKS = {
+    "base64": "-w", "cp": "-t -T -u", "cut": "-z", "date": "-d", "du": "-b", "grep": "-P", "head": "-z",
+    "ln": "-r -t -T", "ls": "-X", "mv": "-t -T -u", "sed": "-z", "stat": "-c", "tail": "-z", "uniq": "-w",
+    "xargs": "-a -d -i", "find": "-printf -fprintf -regextype -daystart -readable -writable -executable -xtype",
+}  # fmt: skip
+_SHORT_FLAGS_ONLY = """base64 basename cat chmod chown comm cp cut date df dirname du head id join ln ls mkdir mv nl
+    od paste pgrep pkill ps readlink realpath rm rmdir sed split stat tail tee touch tr uname uniq wc who xargs"""
+_BSD_TAKES_LONG = ("--color", "--decode", "--null", "--lines", "--bytes")
 
 
 def tools(env: Mapping[str, str], program: str = "sed") -> Tools:
@@ -44,3 +52,12 @@ def _as_it_answers(path: str) -> Tools:
         )
         return "BSD" if answer.returncode or b"BSD" in answer.stdout else "GNU"
     return _SYSTEMS_OWN
+
+
+def bsd_lacks(program: str, word: str) -> bool:
+    """Whether this word is a flag, or a bundle with a flag, that only GNU's make of the program has."""
+    if word.startswith("--") and word != "--":
+        return program in _SHORT_FLAGS_ONLY.split() and word.partition("=")[0] not in _BSD_TAKES_LONG
+    lacking = _BSD_LACKS.get(program, "").split()
+    is_bundle = program != "find" and word.startswith("-") and word[1:].isalpha()
+    return word in lacking or (is_bundle and any(f"-{letter}" in lacking for letter in word[1:]))

@@ -26,19 +26,32 @@ _LOADS_CODE = r"(?is)(?<![\w$:./\\'\"-])(using[\s`<].*\b(module|assembly)|config
 class Node:
     """`kind` is the name of PowerShell's class less `Ast`, and `node["Left"]` one of its properties."""
 
-    def __init__(self, kind: str, text: str, values: dict[str, Any]) -> None:
+    def __init__(self, kind: str, start: int, end: int, values: dict[str, Any], whole: bytes) -> None:
         self.kind = kind
-        self.text = text
+        self.start = start
+        self.end = end
         self.properties = values
+        self._whole = whole
+
+    @property
+    def text(self) -> str:
+        return self.source(self.start, self.end)
+
+    def source(self, start: int, end: int) -> str:
+        """Offsets count units of UTF-16."""
+        return self._whole[2 * start : 2 * end].decode("utf-16-le", "surrogatepass")
 
     def __getitem__(self, name: str) -> Any:
         return self.properties.get(name)
 
     def children(self) -> Iterator["Node"]:
-        for value in self.properties.values():
-            for each in value if isinstance(value, list) else [value]:
-                if isinstance(each, Node):
-                    yield each
+        """In the order written."""
+        parts = (
+            each
+            for value in self.properties.values()
+            for each in (value if isinstance(value, list) else [value])
+        )
+        return iter(sorted({part for part in parts if isinstance(part, Node)}, key=lambda part: part.start))
 
     def walk(self) -> Iterator["Node"]:
         pending = [self]
@@ -69,18 +82,20 @@ def parse(text: str) -> Node:
     answer = _ask("tree", text)
     if "fault" in answer:
         raise ParseError(answer["fault"].splitlines()[0].rstrip("."))
-    units = _utf16(text)  # which is what offsets count
+    whole = _utf16(text)
     nodes = [
-        Node(
-            kind.removesuffix("Ast"), units[2 * start : 2 * end].decode("utf-16-le", "surrogatepass"), values
-        )
+        Node(kind.removesuffix("Ast"), start, end, values, whole)
         for kind, start, end, values, _ in answer["nodes"]
     ]
+    numbered: dict[int | None, Node] = {
+        None: Node("Unlisted", 0, 0, {}, whole),
+        **dict(enumerate(nodes)),
+    }  # as in a class's own parts
     for node, (*_, parts) in zip(nodes, answer["nodes"], strict=True):
-        for name, part in sorted(parts.items()):
-            numbers = [part] if isinstance(part, int) else [each for each in part or () if each is not None]
-            if numbers:
-                node.properties[name] = nodes[part] if isinstance(part, int) else [nodes[n] for n in numbers]
+        for name, part in parts.items():
+            node.properties[name] = (
+                [numbered[each] for each in part] if isinstance(part, list) else numbered[part]
+            )
     nodes[0].properties["Requires"] = answer["requires"]
     return nodes[0]
 

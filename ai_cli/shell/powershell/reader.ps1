@@ -7,6 +7,18 @@ $env:PSModulePath = [IO.Path]::Combine($PSHOME, 'Modules')
 $plain = [Collections.Generic.HashSet[string]]::new([string[]](
         'Operator', 'TokenKind', 'StringConstantType', 'InvocationOperator', 'ParameterName', 'VariablePath',
         'TypeName', 'FromStream', 'Name', 'Value', 'Append', 'Background', 'Static', 'Splatted'))
+$known = @{}
+
+function Find-Properties([type]$type) {
+    $singles, $lists, $plains = @(), @(), @()
+    foreach ($each in $type.GetProperties()) {
+        if ($each.Name -eq 'Parent') { continue }
+        if ([Ast].IsAssignableFrom($each.PropertyType)) { $singles += $each.Name }
+        elseif ([Collections.IList].IsAssignableFrom($each.PropertyType)) { $lists += $each.Name }
+        elseif ($plain.Contains($each.Name)) { $plains += $each.Name }
+    }
+    $singles, $lists, $plains
+}
 
 function Read-Tree([string]$text) {
     $faults = $null
@@ -17,23 +29,22 @@ function Read-Tree([string]$text) {
     foreach ($node in $all) { $numbers[$node] = $numbers.Count }
     $nodes = foreach ($node in $all) {
         $values, $parts = @{}, @{}
-        foreach ($property in $node.GetType().GetProperties()) {
-            $name = $property.Name
-            if ($name -eq 'Parent' -or $name -eq 'StaticType') { continue }
-            $value = $property.GetValue($node)
-            if ($value -is [Ast]) { $parts[$name] = $numbers[$value] }
-            elseif ($plain.Contains($name)) {
-                $values[$name] = if ($value -is [ValueType] -and $value -isnot [Enum]) { $value } else { "$value" }
-            }
-            elseif ($value -is [Collections.IList]) {
-                # The clauses of an `if` and the entries of a table are pairs, which are laid end to end.
-                $parts[$name] = @(foreach ($item in $value) {
-                        if ($item -is [Ast]) { $numbers[$item] }
-                        elseif ($item.Item2 -is [Ast]) { $numbers[$item.Item1]; $numbers[$item.Item2] }
-                    })
-            }
+        $type = $node.GetType()
+        if (-not $known.ContainsKey($type)) { $known[$type] = Find-Properties $type }
+        $singles, $lists, $plains = $known[$type]
+        foreach ($name in $singles) { if ($value = $node.$name) { $parts[$name] = $numbers[$value] } }
+        foreach ($name in $lists) {
+            # The clauses of an `if` and the entries of a table are pairs, which are laid end to end.
+            $parts[$name] = @(foreach ($item in $node.$name) {
+                    if ($item -is [Ast]) { $numbers[$item] }
+                    elseif ($item.Item2 -is [Ast]) { $numbers[$item.Item1]; $numbers[$item.Item2] }
+                })
         }
-        , @($node.GetType().Name, $node.Extent.StartOffset, $node.Extent.EndOffset, $values, $parts)
+        foreach ($name in $plains) {
+            $value = $node.$name
+            $values[$name] = if ($value -is [ValueType] -and $value -isnot [Enum]) { $value } else { "$value" }
+        }
+        , @($type.Name, $node.Extent.StartOffset, $node.Extent.EndOffset, $values, $parts)
     }
     @{ nodes = @($nodes); requires = $null -ne $root.ScriptRequirements }
 }

@@ -1,0 +1,37 @@
+"""What a PowerShell command would do, as the same record that a bash command gives."""
+
+import re
+
+from ai_cli.effects.disk import Disk
+from ai_cli.effects.ledger import Ledger
+from ai_cli.effects.powershell.interpreter import Interpreter
+from ai_cli.portable import IS_WINDOWS, drive_of
+from ai_cli.records import Effects, Place
+from ai_cli.shell.syntax import too_deep
+
+_USUAL_ON_WINDOWS = {
+    "SYSTEMROOT": "C:/Windows", "WINDIR": "C:/Windows", "SYSTEMDRIVE": "C:", "HOMEDRIVE": "C:",
+    "PROGRAMFILES": "C:/Program Files", "PROGRAMFILES(X86)": "C:/Program Files (x86)",
+    "PROGRAMDATA": "C:/ProgramData", "USERPROFILE": "C:/Users/user",
+    "APPDATA": "C:/Users/user/AppData/Roaming", "LOCALAPPDATA": "C:/Users/user/AppData/Local",
+}  # fmt: skip
+_MEANT_FOR_WINDOWS = r"(?i)\b[a-z]:[\\/]|\benv:(" + "|".join(map(re.escape, _USUAL_ON_WINDOWS)) + ")"
+
+
+def follow(command: str, place: Place, walk_limit: int) -> Effects:
+    effects = _follow(command, place, walk_limit, IS_WINDOWS)
+    if IS_WINDOWS or not re.search(_MEANT_FOR_WINDOWS, command):
+        return effects
+    # It may be copied to the machine that it was written for, so what it would do there counts too.
+    there = _follow(command, place._replace(env={**_USUAL_ON_WINDOWS, **place.env}), walk_limit, True)
+    reaches = (target for target in there.reaches if drive_of(target.path))
+    return effects._replace(reaches=(*effects.reaches, *reaches))
+
+
+def _follow(command: str, place: Place, walk_limit: int, on_windows: bool) -> Effects:
+    ledger = Ledger(Disk(walk_limit), place.cwd)
+    try:
+        Interpreter(ledger, place, on_windows).run_text(command)
+    except RecursionError:
+        raise too_deep() from None
+    return ledger.effects()

@@ -1,0 +1,1 @@
+"""The cmdlets whose effects take more than a description to tell."""
