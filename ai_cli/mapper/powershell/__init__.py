@@ -1,0 +1,72 @@
+"""Writes a reading for PowerShell: by its pattern's `pwsh` form, or as the plain call of a native program."""
+
+import re
+
+from ai_cli.mapper import commands, rendering, ways
+from ai_cli.mapper.commands import ShellText
+from ai_cli.mapper.powershell import filling, native, selections
+from ai_cli.mapper.rendering import Step
+from ai_cli.mapper.selection import Selection
+from ai_cli.mapper.settling import VIEWS, extension_of, outside_git
+from ai_cli.mapper.surroundings import Surroundings
+from ai_cli.mapper.values import Declined, Reading, Slots
+from ai_cli.portable import IS_WINDOWS
+from ai_cli.shell.powershell.quoting import regex_literal
+
+_ONLY_ON_WINDOWS = r"\bGet-(Net|Cim)"
+
+
+def render(reading: Reading, around: Surroundings) -> Step:
+    """What it does, and what to beware of, are the same in every shell."""
+    for_bash = rendering.render(reading, around)
+    command = _command(reading, around, is_piped=False)
+    warnings = (
+        warning
+        for warning in for_bash.warnings
+        if not warning.endswith(" is not installed") or warning.split()[0] in command.split()
+    )
+    return Step(command, for_bash.explanation, tuple(warnings))
+
+
+def as_link(command: str) -> str:
+    """`&&` joins pipelines, and nothing else."""
+    outline = re.sub(r"'[^']*'|\"(?:`.|[^\"`])*\"", "''", command)
+    while (flatter := re.sub(r"\{[^{}]*\}|\([^()]*\)", "", outline)) != outline:
+        outline = flatter
+    is_statement = ";" in outline or " || " in outline or re.match(r"(if|foreach) |\$[\w:]+ \+?= ", outline)
+    return f"$({command})" if is_statement else command
+
+
+def _command(reading: Reading, around: Surroundings, is_piped: bool) -> str:
+    slots = rendering.slots_of(reading, around)
+    way = ways.with_own_form(reading.pattern, slots, around, is_piped, "pwsh")
+    if way is None or (re.search(_ONLY_ON_WINDOWS, way["commands"]["pwsh"]) and not IS_WINDOWS):
+        return native.call(rendering.render(reading, around, is_piped).command)
+    template = way["commands"]["pwsh"]
+    # The form may be older than a wording, and must not drop what that adds.
+    for name in commands.slot_names(ways.template_of(way, around)) - filling.slot_names(template):
+        if reading.slots.get(name) is not None:
+            raise Declined(filling.NO_FORM)
+    filled: Slots = dict(slots)
+    for name, value in slots.items():
+        if isinstance(value, Selection):
+            template, filled[name] = _with_selection(template, name, value, around)
+        elif isinstance(value, Reading):
+            if reading.pattern["summarises"]:
+                value = value._replace(slots=value.slots | {"summarised": True})
+            source = as_link(_command(value, around, is_piped=True))
+            filled[name] = ShellText(f"$({source})" if " && " in source else source)
+    return filling.fill(template, filled, around)
+
+
+def _with_selection(
+    template: str, name: str, selection: Selection, around: Surroundings
+) -> tuple[str, ShellText]:
+    for view, narrow in VIEWS.items():
+        if (hole := f"{{{name}|{view}}}") in template:
+            template, selection = template.replace(hole, f"{{{name}}}"), narrow(selection, around)
+    if (hole := f"{{{name}|extension}}") in template:
+        ending = extension_of(selection)
+        template = template.replace(hole, r"\.[^.]*$" if ending == "*" else regex_literal(f".{ending}") + "$")
+    template = template.replace(f"{{{name}|listed}}", f"{{{name}}} | {selections.listing(selection)}")
+    return template, ShellText(selections.command(outside_git(selection), around))
