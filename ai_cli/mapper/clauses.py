@@ -199,6 +199,8 @@ def _absorbs(reading: Reading, previous: Reading) -> bool:
 
 def _referent(reading: Reading, earlier: Earlier) -> Any:
     """What "it" means next. After a clause that names two things, it is anyone's guess."""
+    if reading.pattern["lines"] and "in" in reading.slots and not _edits(reading):
+        return None  # after a stage, "it" is that stage's output
     if slot := reading.pattern["it"]:
         things = [reading.slots.get(slot)]
     else:

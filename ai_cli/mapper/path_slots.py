@@ -85,5 +85,11 @@ def ending(*endings: str) -> SlotType:
     return lambda matcher, at: (match for match in matcher.read("newfile", at) if match[2].endswith(endings))
 
 
+def text_file(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A file whose length is in lines, as that of a video is not."""
+    endings = (".txt", ".md", ".log", ".csv", ".tsv", ".py", ".js", ".c", ".sh", ".yaml", ".json", ".html")
+    return (match for match in matcher.read("file", at) if match[2].endswith(endings))
+
+
 def symlink(matcher: Matcher, at: int) -> Iterator[Match]:
     return (match for match in matcher.read("path", at) if os.path.islink(matcher.around.absolute(match[2])))

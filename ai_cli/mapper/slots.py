@@ -139,6 +139,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "gz-tar": path_slots.ending(".tar.gz", ".tgz"),
     "xz-tar": path_slots.ending(".tar.xz"),
     "bz-tar": path_slots.ending(".tar.bz2"),
+    "text-file": path_slots.text_file,
     "places": path_slots.places,
     "folders": names.several("folder"),
     "glob": paths.glob,

@@ -81,6 +81,8 @@ def test_these_say_the_same(plain, others):
         ("unzip a.gz to stdout", "gzip -dc a.gz"),
         ("list all files in the project", "find . -type f"),
         ("replace newlines with commas in notes.txt", "paste -s -d , - < notes.txt"),
+        ("sort notes.txt, just print it", "sort notes.txt"),
+        ("zip docs as d.zip, then delete the original", "zip -r d.zip docs && rm -r docs"),
         ("create three folders named x, y and z", "mkdir -p x y z"),
     ],
 )
