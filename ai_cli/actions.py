@@ -135,7 +135,8 @@ class _Gate(Approval):
         found = [*self.wanted]
         for path, act, _, _ in effects.targets:
             found += filter(None, [self.fence.guard_over(path)])
-            found += self.fence.guards_below(path) if act in (Act.DELETE, Act.MOVE) else []
+            if act in (Act.DELETE, Act.MOVE):
+                found += filter(os.path.lexists, self.fence.guards_below(path))
         if any(c.program == "git" and not c.quiet and c.words[:1] in _CONFIGURING for c in effects.calls):
             found += filter(
                 None, [self.fence.guard_over(os.path.join(self._session.place.cwd, ".git/config"))]

@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
@@ -170,6 +171,9 @@ def _time_limit(seconds: float) -> Iterator[None]:
     def ring(*_: object) -> None:
         raise _TimeUpError
 
+    if sys.platform == "win32":  # which has no such signal, and leaves it to Ctrl-C
+        yield
+        return
     earlier = signal.signal(signal.SIGALRM, ring)
     signal.setitimer(signal.ITIMER_REAL, seconds)
     try:

@@ -1,6 +1,5 @@
 """Conversations on disk, saved as they go: a line of JSON for each turn, and each tool's full output."""
 
-import fcntl
 import json
 import os
 import shutil
@@ -13,6 +12,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from ai_cli import locations
 from ai_cli.errors import AiCliError, UsageError
+from ai_cli.portable import lock
 from ai_cli.providers.turns import Attachment, ToolCall, Turn
 from ai_cli.undo.state import names_in
 
@@ -141,7 +141,7 @@ def _locked(folder: str) -> BinaryIO:
     descriptor = os.open(os.path.join(folder, _TURNS), os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
     for _ in range(10):  # a forked helper that is just ending may still share the lock
         with suppress(BlockingIOError):
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            lock(descriptor)
             return open(descriptor, "a+b")
         time.sleep(0.02)
     os.close(descriptor)

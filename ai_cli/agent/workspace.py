@@ -1,8 +1,8 @@
 """The folders that a task may touch, and what is kept from it."""
 
 import os
-import pwd
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
@@ -91,8 +91,11 @@ class Workspace:
     def _homes(self) -> list[str]:
         """ssh goes by the account's home, whatever HOME says."""
         homes = [self._user.env.get("HOME", "")]
-        with suppress(KeyError):
-            homes.append(pwd.getpwuid(os.geteuid()).pw_dir)
+        if sys.platform != "win32":
+            import pwd
+
+            with suppress(KeyError):
+                homes.append(pwd.getpwuid(os.geteuid()).pw_dir)
         return [os.path.realpath(home) for home in dict.fromkeys(homes) if os.path.isabs(home)]
 
     def _keys(self, with_ours: bool = True) -> list[str]:
@@ -114,12 +117,14 @@ class Site:
         self._fence = fence
         self._homes = homes
         hooks = self.git("rev-parse", "--git-path", "hooks") or ""  # which follows core.hooksPath
-        self._hook_folders = [os.path.join(self.root, folder) for folder in hooks.splitlines()]
+        origins = self.git("config", "--list", "--name-only", "--show-origin", "-z") or ""
+        settings = {origin[5:] for origin in origins.split("\0") if origin.startswith("file:")}
+        self._obeyed_by_git = [os.path.join(self.root, path) for path in (*hooks.splitlines(), *settings)]
 
     @property
     def fence(self) -> Fence:
         """Worked out afresh, since an approved step may have added a hook."""
-        paths = [*self._hook_folders, *_dotenvs(self._fence.folders)]
+        paths = [*self._obeyed_by_git, *_dotenvs(self._fence.folders)]
         for folder in self._fence.folders:
             paths += [os.path.join(folder, name) for name in (PROJECT_FOLDER, ".git/hooks", ".git/config")]
         # What a hook or a setting links to counts as well.

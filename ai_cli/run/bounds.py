@@ -15,7 +15,7 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal, NamedTuple, NoReturn
 
-from ai_cli.errors import INTERRUPTED
+from ai_cli.errors import INTERRUPTED, AiCliError
 from ai_cli.run.executor import Launch, become, leaving_interrupts_to_the_command, shell_status
 from ai_cli.run.fence import Fence
 from ai_cli.wording import size_text
@@ -27,7 +27,8 @@ TIMED_OUT = 124
 KEPT_AT_EACH_END = 512 << 10
 _NOT_STARTED = 126
 _TICK_SECONDS = 0.2
-_ENDING = (signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP)
+if sys.platform != "win32":
+    _ENDING = (signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Captured(NamedTuple):
@@ -55,6 +56,8 @@ class Bounds:
 
     def run(self, launch: Launch) -> int:
         """With no journal."""
+        if sys.platform == "win32":
+            raise AiCliError("the agent can't run commands on Windows; it can in WSL")
         argv = launch.argv()
         with leaving_interrupts_to_the_command():
             if sys.platform == "linux" and self._fence.has_sandbox:
@@ -71,6 +74,7 @@ class Bounds:
 
     def enter(self) -> None:
         """Makes a forked process the supervisor. Returns in a descendant, which is to become the command."""
+        assert sys.platform != "win32"
         (output, commands_end), (signals, wakeup) = os.pipe(), os.pipe()
         os.set_blocking(wakeup, False)
         signal.set_wakeup_fd(wakeup)
@@ -108,6 +112,7 @@ class Bounds:
         os.write(self._notes, os.fsencode(what) + b"\0")
 
     def _supervise(self, command: int, output: int, signals: int) -> NoReturn:
+        assert sys.platform != "win32"
         ends, deadline = _Ends(), time.monotonic() + self._seconds
         listening, status = [output, signals], None
         while status is None:
@@ -157,6 +162,7 @@ class _Ends:
 
 
 def _end_group(leader: int) -> None:
+    assert sys.platform != "win32"
     with suppress(ChildProcessError):
         if not os.waitpid(leader, os.WNOHANG)[0]:
             os.kill(leader, signal.SIGKILL)  # it may not have made its group yet

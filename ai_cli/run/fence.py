@@ -49,13 +49,13 @@ class Fence(NamedTuple):
             return None
         if named := re.match(_OBEYED, path):
             return named[1]
-        # A file or a link of this name sends git to any folder for its hooks.
-        return path if os.path.basename(path).lower() == ".git" and not os.path.isdir(path) else None
+        # A file named .git sends git to any folder for its hooks, and one named HEAD makes a repository.
+        name = os.path.basename(path)
+        is_signpost = name.lower() == ".git" or (name == "HEAD" and "/.git/" not in path)
+        return path if is_signpost and not os.path.isdir(path) else None
 
     def guards_below(self, folder: str) -> list[str]:
-        """Those that would go along if `folder` were moved or removed."""
-        below = (path for path in self.guarded if is_within(path, folder) and not self.is_granted(path))
-        return [path for path in below if os.path.lexists(path)]
+        return [path for path in self.guarded if is_within(path, folder) and not self.is_granted(path)]
 
 
 def _is_in_any(path: str, folders: tuple[str, ...]) -> bool:

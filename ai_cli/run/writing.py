@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import NamedTuple
@@ -107,7 +108,8 @@ def _missing_folders(folder: str) -> list[str]:
 
 def _take_attributes(original: str, draft: str) -> None:
     found = os.stat(original)
-    with suppress(PermissionError):
-        os.chown(draft, found.st_uid, found.st_gid)
+    if sys.platform != "win32":
+        with suppress(PermissionError):
+            os.chown(draft, found.st_uid, found.st_gid)
     shutil.copystat(original, draft)
     os.utime(draft)

@@ -30,7 +30,7 @@ from ai_cli.records import Risk
 from ai_cli.ui import arguments
 
 MENDING = call("edit_file", path="calc.py", old="a - b", new="a + b")
-TESTING = run(f"{PYTHON} -m unittest")
+TESTING = run(f"{PYTHON} -m unittest 2> $TMPDIR/log")
 LISTING = call("list_directory")
 UPHEAVAL = (
     call("write_file", path="deep/er/new.txt", content="new\n"),

@@ -207,9 +207,12 @@ def test_the_time_limit_ends_all_that_was_started(work):
 def test_a_script_plants_no_hook_and_changes_no_setting(work):
     shell("git init -q; git init -q sub; mkdir tools; touch tools/hook")
     shell("ln -s ../../tools/hook .git/hooks/pre-push")
-    shell("mkdir mine; git config core.hooksPath mine")
+    shell("mkdir mine .git/modules; git config core.hooksPath mine/to/be; echo '[a]b' > team.conf")
+    shell("git config include.path ../team.conf")
     attempts = """
-        echo x > .git/hooks/pre-commit; echo x > sub/.git/hooks/pre-commit; echo x > tools/hook; touch mine/h
+        echo x > .git/hooks/pre-commit; echo x > sub/.git/hooks/pre-commit; echo x > tools/hook
+        echo x >> team.conf
+        ln -s ../tools mine/to; ln -s ../../tools .git/modules/m; echo "ref: refs/heads/x" > tools/HEAD
         git config core.fsmonitor x; git -C sub config alias.st '!x'; echo ../x > .git/commondir
         mv .git/hooks/pre-commit.sample .git/hooks/pre-commit; ln sub/.git/config twin; mv tools t2
         mkdir .ai-cli; echo SAFETY_LEVEL=low > .env; echo 'gitdir: ../x' > tools/.git

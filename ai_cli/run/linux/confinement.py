@@ -162,19 +162,20 @@ class Guard:
         if makes_folder and request.where.path.endswith(("/.git", "/.git/hooks")):
             return 0
         guards = {self._fence.guard_over(path, by_name=request.do is not Do.REMOVE) for path in paths}
-        if is_move:
-            guards.update(self._guards_moved(paths))
+        if is_move or (request.do is Do.CREATE and not makes_folder):
+            guards.update(self._guards_brought(paths))
         met = {guard for guard in guards if guard}
         for guard in sorted(met - self._told):
             self._tell(guard)
         self._told |= met
         return errno.EACCES if met else 0
 
-    def _guards_moved(self, ends: list[str]) -> list[str]:
-        """A folder brings along whatever was put in it under a harmless name."""
+    def _guards_brought(self, ends: list[str]) -> list[str]:
+        """A moved folder, or a link to one, brings along whatever was put there under a harmless name."""
         guards = [guard for path in ends for guard in self._fence.guards_below(path)]
-        if any(os.path.isdir(path) for path in ends):
-            guards += [path for path in ends if "/.git/" in f"{path}/" and _may_hold_hooks(path)]
+        if len(ends) == 1 or any(map(os.path.isdir, ends)):
+            in_git = [path for path in ends if "/.git/" in f"{path}/"]
+            guards += [path for path in in_git if _may_hold_hooks(path) or in_git != ends]
         return [guard for guard in guards if not self._fence.is_granted(guard)]
 
 
