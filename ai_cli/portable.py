@@ -1,9 +1,11 @@
 """What Windows lacks or spells otherwise. Elsewhere each of these is the plain call."""
 
+import errno
 import os
 import sys
 
 IS_WINDOWS = sys.platform == "win32"
+_LOCKED_BYTE = 1 << 30  # Windows keeps readers from a locked byte, so it lies past any content
 
 
 def with_slashes(path: str) -> str:
@@ -32,3 +34,46 @@ def true_case(path: str) -> str:
     real = with_slashes(os.path.realpath(spelt))
     is_same_entry = real.rpartition("/")[0] == spelt.rpartition("/")[0] and not os.path.islink(spelt)
     return real if is_same_entry else spelt
+
+
+def lock(descriptor: int, wait: bool = False) -> None:
+    """Holds until the file is closed. Unless it is to `wait`, raises `BlockingIOError` if another has it."""
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return None
+    import msvcrt
+
+    os.lseek(descriptor, _LOCKED_BYTE, os.SEEK_SET)
+    while True:
+        try:
+            return msvcrt.locking(descriptor, msvcrt.LK_LOCK if wait else msvcrt.LK_NBLCK, 1)
+        except OSError as error:
+            if not wait or error.errno != errno.EDEADLOCK:  # which is how it gives up after ten seconds
+                raise BlockingIOError from error
+
+
+if sys.platform == "win32":
+    BINARY = os.O_BINARY
+    ONLY_A_FILE = os.O_BINARY
+
+    def user_id() -> int:
+        """Every file has this owner there."""
+        return 0
+
+    def pread(descriptor: int, length: int, offset: int) -> bytes:
+        os.lseek(descriptor, offset, os.SEEK_SET)
+        return os.read(descriptor, length)
+
+    def pwrite(descriptor: int, data: bytes, offset: int) -> int:
+        os.lseek(descriptor, offset, os.SEEK_SET)
+        return os.write(descriptor, data)
+
+else:
+    BINARY = 0
+    ONLY_A_FILE = os.O_NOFOLLOW | os.O_NONBLOCK  # follows no link, and waits on no pipe
+    pread, pwrite = os.pread, os.pwrite
+
+    def user_id() -> int:
+        return os.geteuid()

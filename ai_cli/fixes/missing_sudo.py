@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from ai_cli.fixes.case import SHELLS_OWN, Call, Case, Fix
+from ai_cli.portable import user_id
 
 _PACKAGE_CHANGES = (
     "install reinstall remove purge autoremove update upgrade full-upgrade dist-upgrade add del"
@@ -24,7 +25,7 @@ _REFUSAL = (
 
 
 def fix(case: Case) -> Fix | None:
-    is_root = not hasattr(os, "geteuid") or os.geteuid() == 0
+    is_root = not hasattr(os, "geteuid") or user_id() == 0
     if (
         is_root
         or not case.has_program("sudo")
@@ -73,7 +74,7 @@ def _is_locked(path: str, by_its_folder: bool) -> bool:
     if by_its_folder and not os.path.lexists(path):
         return False
     decisive = os.path.dirname(path.rstrip("/")) if by_its_folder or not os.path.exists(path) else path
-    is_anothers = os.path.exists(decisive) and os.stat(decisive).st_uid != os.geteuid()
+    is_anothers = os.path.exists(decisive) and os.stat(decisive).st_uid != user_id()
     return is_anothers and not _may(os.W_OK, decisive)
 
 

@@ -12,7 +12,7 @@ from ai_cli.generator.reply import Answer, UnusableError
 from ai_cli.generator.shell_text import filled, tidied
 from ai_cli.generator.steps import with_steps
 from ai_cli.providers import Prompt, ProviderError, Reply
-from ai_cli.records import NoAnswer, Place, Proposal
+from ai_cli.records import NoAnswer, Place, Proposal, Shell
 
 _LONGEST_EXPLANATION = 300
 _WANTS_WORDS = re.compile(
@@ -42,9 +42,11 @@ class Draft(NamedTuple):
 
     proposal: Proposal
     holes: tuple[str, ...]
+    shell: Shell = "bash"
 
     def filled(self, values: dict[str, str]) -> Proposal:
-        return with_steps(self.proposal._replace(command=filled(self.proposal.command, values)))
+        command = filled(self.proposal.command, values, self.shell)
+        return with_steps(self.proposal._replace(command=command), self.shell)
 
 
 Generated = Proposal | Draft | Said | NoAnswer
@@ -80,24 +82,25 @@ def generate(question: Question, model: Model, place: Place) -> Generated:
 
 def _judged(replied: Reply, fitted: Fitted, question: Question, source: str, place: Place) -> _Attempt:
     try:
-        answer = reply.read(replied)
+        answer = reply.read(replied, place.shell)
         if not answer.command:
             return _Attempt(_in_words(answer, question, source), badness=_USELESS)
-        command = filled(tidied(answer.command), fitted.secrets)
+        written = answer.command if place.shell == "pwsh" else tidied(answer.command)
+        command = filled(written, fitted.secrets, place.shell)
         holes = placeholders(command, question, place)
         check(answer._replace(command=command), holes, question.rejected, place)
     except UnusableError as error:
         return _Attempt(NoAnswer(f"{source} gave no command: its reply {error}"), str(error), _USELESS)
 
-    found = doubts(filled(command, dict.fromkeys(holes, ".")), question, place)
+    found = doubts(filled(command, dict.fromkeys(holes, "."), place.shell), question, place)
     explanation = " ".join(answer.explanation.split())[:_LONGEST_EXPLANATION]
     warnings = (*fitted.warnings, *(doubt.warning for doubt in found))
     proposal = Proposal(command, source, None, explanation, warnings=warnings, least_risk=answer.risk)
     if holes:
         fault = f"left the placeholder {holes[0][:60]} unfilled"
-        return _Attempt(Draft(proposal, holes), fault, _UNFILLED)
+        return _Attempt(Draft(proposal, holes, place.shell), fault, _UNFILLED)
     faults = [doubt.fault for doubt in found if doubt.fault]
-    return _Attempt(with_steps(proposal), ", and ".join(faults[:2]), len(faults))
+    return _Attempt(with_steps(proposal, place.shell), ", and ".join(faults[:2]), len(faults))
 
 
 def _in_words(answer: Answer, question: Question, source: str) -> Said | NoAnswer:

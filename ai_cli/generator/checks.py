@@ -2,7 +2,7 @@
 
 import re
 
-from ai_cli.generator.programs import bash, is_program
+from ai_cli.generator.programs import ask_shell, is_program
 from ai_cli.generator.reply import PROSE, Answer, UnusableError
 from ai_cli.generator.shell_text import code_of, filled
 from ai_cli.records import Place
@@ -20,12 +20,18 @@ def check(answer: Answer, holes: tuple[str, ...], rejected: tuple[str, ...], pla
     """Raises `UnusableError` with the first fault found. `holes` are its placeholders."""
     if re.search("[\0\ud800-\udfff]", answer.command):
         raise UnusableError("held a character that no command can")
-    command = filled(answer.command, dict.fromkeys(holes, "./value"))
+    command = filled(answer.command, dict.fromkeys(holes, "./value"), place.shell)
     code = code_of(command)
-    if not code.strip() or command.lower() in _STANDS_FOR_NOTHING or _is_prose(code, answer.is_bare, place):
+    if not code.strip() or command.lower() in _STANDS_FOR_NOTHING:
         raise UnusableError(PROSE)
-    if bash("-n", stdin=command).stderr:
-        raise UnusableError("was not valid bash")
+    if place.shell == "pwsh":
+        from ai_cli.generator import powershell
+
+        powershell.check(command, place)
+    elif _is_prose(code, answer.is_bare, place):
+        raise UnusableError(PROSE)
+    elif ask_shell("-n", stdin=command, shell=place.shell).stderr:
+        raise UnusableError(f"was not valid {place.shell}")
     if _gist(command) in map(_gist, rejected):
         raise UnusableError("repeated a command that was turned down")
 

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from ai_cli.effects import analyse
 from ai_cli.errors import UsageError
-from ai_cli.generator import flags, grounding, programs
+from ai_cli.generator import flags, programs
 from ai_cli.generator.calls import Call, calls_in, variables_in
 from ai_cli.generator.instructions import EXAMPLES
 from ai_cli.generator.prompt import Question
 from ai_cli.records import Place
 from ai_cli.shell.parser import parse
 from ai_cli.shell.syntax import ParseError
+from ai_cli.shell.tools import tools
 from ai_cli.wording import relative
 
 _WALK_LIMIT = 50  # it matters here whether files change, not which
@@ -37,19 +38,28 @@ class Doubt(NamedTuple):
 
 def doubts(command: str, question: Question, place: Place) -> list[Doubt]:
     try:
-        tree = parse(command)
-        calls = calls_in(tree)
         found = [
-            *_missing_programs(calls, question, place),
-            *_unfit_flags(calls, place),
-            *_unset_variables(variables_in(tree), command, question, place),
+            *_of_the_dialect(command, question, place),
             *_dropped_names(command, question, place),
             *_borrowed_names(command, question, place),
             *_unasked_changes(command, question, place),
         ]
     except (ParseError, UsageError):
-        return []  # bash takes it, so it is offered, and the gate rates it as unknown
+        return []  # the shell takes it, so it is offered, and the gate rates it as unknown
     return list(dict.fromkeys(found))
+
+
+def _of_the_dialect(command: str, question: Question, place: Place) -> Iterator[Doubt]:
+    if place.shell == "pwsh":
+        from ai_cli.generator import powershell
+
+        yield from map(_plain, powershell.faults(command, place))
+        return
+    tree = parse(command)
+    calls = calls_in(tree)
+    yield from _missing_programs(calls, question, place)
+    yield from _unfit_flags(calls, place)
+    yield from _unset_variables(variables_in(tree), command, question, place)
 
 
 def _plain(fault: str) -> Doubt:
@@ -65,7 +75,7 @@ def _missing_programs(calls: list[Call], question: Question, place: Place) -> It
 
 def _unfit_flags(calls: list[Call], place: Place) -> Iterator[Doubt]:
     for call in calls:
-        yield from map(_plain, flags.misfits(call, grounding.tools(), place))
+        yield from map(_plain, flags.misfits(call, tools(place.env), place))
 
 
 def _unset_variables(names: list[str], command: str, question: Question, place: Place) -> Iterator[Doubt]:

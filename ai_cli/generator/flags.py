@@ -1,6 +1,6 @@
 """Whether a standard tool, as this system has it, takes the flags that it is given.
 
-GNU's and BusyBox's tools list their flags under `--help`. BSD's don't, so what they lack is listed here.
+GNU's and BusyBox's tools list their flags under `--help`. BSD's don't, so what they lack is listed.
 """
 
 import os
@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from functools import cache
 
 from ai_cli.generator.calls import Call
-from ai_cli.generator.grounding import Tools
 from ai_cli.generator.programs import location
 from ai_cli.records import Place
+from ai_cli.shell.tools import Tools, bsd_lacks
 
 _SYSTEM_FOLDERS = ("/bin", "/usr/bin")
 _CORE = """base64 basename cat chown comm cp cut date df dirname du head id join ln ls mkdir mv nl od paste
@@ -24,13 +24,6 @@ _UNDOCUMENTED = {
     "diff": "--new-line-format --old-line-format --unchanged-line-format",
 }
 
-_BSD_LACKS = {
-    "cp": "-t -T -u", "date": "-d", "du": "-b", "grep": "-P", "ln": "-r -t -T", "mv": "-t -T -u",
-    "stat": "-c", "xargs": "-a -d -i", "head": "-z", "sed": "-z", "base64": "-w", "ps": "--sort",
-    "find": "-printf -fprintf -regextype -daystart -readable -writable -executable -xtype",
-}  # fmt: skip
-_BSD_TAKES_LONG = ("--color", "--decode", "--null", "--lines", "--bytes")
-
 
 def misfits(call: Call, tools: Tools, place: Place) -> Iterator[str]:
     """Each ends the sentence "The command …"."""
@@ -38,7 +31,7 @@ def misfits(call: Call, tools: Tools, place: Place) -> Iterator[str]:
     if path is None or os.path.dirname(path) not in _SYSTEM_FOLDERS:
         return  # the user's own, such as GNU's tools on a Mac
     for flag in _flags(call):
-        if _bsd_lacks(call.program, flag) if tools == "BSD" else _is_unlisted(path, flag):
+        if bsd_lacks(call.program, flag) if tools == "BSD" else _is_unlisted(path, flag):
             yield f"gives {call.program} the flag {flag}, which {tools} {call.program} does not have"
     after = dict(zip(call.words, call.words[1:], strict=False))
     if call.program == "sed" and "-i" in after:
@@ -70,12 +63,6 @@ def _flags(call: Call) -> Iterator[str]:
             yield flag.written
         if flag.spec is None:
             passed.add(flag.position)
-
-
-def _bsd_lacks(program: str, flag: str) -> bool:
-    if flag.startswith("--") and program in _CORE.split():
-        return flag not in _BSD_TAKES_LONG
-    return flag in _BSD_LACKS.get(program, "").split()
 
 
 def _is_unlisted(path: str, flag: str) -> bool:

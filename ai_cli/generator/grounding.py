@@ -3,13 +3,10 @@
 import json
 import os
 import platform
-import sys
 from itertools import islice
-from typing import Literal
 
-from ai_cli.records import Place
-
-Tools = Literal["GNU", "BSD", "BusyBox"]
+from ai_cli.records import Place, Shell
+from ai_cli.shell.tools import tools
 
 _MOST_READ = 2000  # entries, so that a huge folder costs no more than a large one
 _PROJECTS = {
@@ -22,20 +19,16 @@ _PROJECTS = {
 }  # fmt: skip
 
 
-def tools() -> Tools:
-    if sys.platform == "darwin" or "bsd" in sys.platform:
-        return "BSD"
-    return "BusyBox" if os.path.realpath("/bin/ls").endswith("busybox") else "GNU"
-
-
-def machine() -> str:
+def machine(shell: Shell = "bash") -> str:
     system = platform.system().replace("Darwin", "macOS")
     if system == "Linux":
         try:
             system += f" ({platform.freedesktop_os_release()['NAME']})"
         except OSError:
             system += " (unknown distribution)"
-    return f"System: {system}, bash, {tools()} tools"
+    if shell == "pwsh":
+        return f"System: {system}, PowerShell 7. Write PowerShell, with its own cmdlets."
+    return f"System: {system}, {shell}, {tools(os.environ)} tools"
 
 
 def folder(place: Place, size: int) -> str:

@@ -7,7 +7,8 @@ from functools import cache
 
 from ai_cli.errors import AiCliError, describe
 from ai_cli.generator.calls import Call
-from ai_cli.records import Place
+from ai_cli.portable import user_id
+from ai_cli.records import Place, Shell
 from ai_cli.shell.quoting import quote
 
 _INSTALLERS = {
@@ -78,16 +79,16 @@ def how_to_install(program: str, place: Place) -> str:
     if package is None:
         search = _SEARCHES.get(installer, f"{installer} search")
         return f"look for a package to install with `{search} {quote(program)}`"
-    sudo = "" if installer == "brew" or os.geteuid() == 0 else "sudo "
+    sudo = "" if installer == "brew" or user_id() == 0 else "sudo "
     return f"install it with `{sudo}{_INSTALLERS[installer]} {package}`"
 
 
-def bash(*arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
+def ask_shell(*arguments: str, stdin: str = "", shell: Shell = "bash") -> subprocess.CompletedProcess[str]:
     """With no environment, so that no start-up file is read."""
-    program = shutil.which("bash") or "/bin/bash"
+    program = shutil.which(shell) or f"/bin/{shell}"
     try:
         return subprocess.run(
-            [program, "--norc", *arguments],
+            [program, "--norc" if shell == "bash" else "-f", *arguments],
             input=stdin,
             capture_output=True,
             env={},
@@ -101,12 +102,12 @@ def bash(*arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
 @cache
 def bashs_variables() -> frozenset[str]:
     situational = ("OLDPWD", "PIPESTATUS", "REPLY", "BASH_REMATCH", "OPTARG", "COLUMNS", "LINES")
-    return frozenset([*bash("-c", "compgen -v").stdout.split(), *situational])
+    return frozenset([*ask_shell("-c", "compgen -v").stdout.split(), *situational])
 
 
 @cache
 def _bashs_own() -> frozenset[str]:
-    return frozenset([*bash("-c", "compgen -b -k").stdout.split(), "(("])
+    return frozenset([*ask_shell("-c", "compgen -b -k").stdout.split(), "(("])
 
 
 def _path(place: Place) -> str:

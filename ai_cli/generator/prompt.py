@@ -11,7 +11,7 @@ from ai_cli.generator import grounding
 from ai_cli.generator.instructions import EXAMPLES, INSTRUCTIONS, REQUEST, SCHEMA, Example
 from ai_cli.masking import Masker, secrets_in, secrets_of
 from ai_cli.providers import Message, Prompt, Reply
-from ai_cli.records import Place
+from ai_cli.records import Place, Shell
 
 FOLDER = "<folder>\n{text}\n</folder>\n\n"
 RECENT = "\nEarlier requests here:"
@@ -72,10 +72,15 @@ class _Room:
         return True
 
 
-def opening() -> Prompt:
+def opening(shell: Shell = "bash") -> Prompt:
     """What every prompt on this machine begins with."""
-    turns = tuple(turn for example in EXAMPLES for turn in example.turns)
-    return Prompt(f"{INSTRUCTIONS}\n{grounding.machine()}", turns, SCHEMA)
+    examples: tuple[Example, ...] = EXAMPLES
+    if shell == "pwsh":
+        from ai_cli.generator import powershell
+
+        examples = powershell.EXAMPLES
+    turns = tuple(turn for example in examples for turn in example.turns)
+    return Prompt(f"{INSTRUCTIONS}\n{grounding.machine(shell)}", turns, SCHEMA)
 
 
 def build(
@@ -119,7 +124,7 @@ def build(
     similar = _similar(question.examples, masker, room)
     changing = [*similar, *thread, Message("user", piped + request), *retry]
     changing[0] = changing[0]._replace(text=folder + changing[0].text)
-    start = opening()
+    start = opening(place.shell)
     messages = (*start.messages, *changing)
     return Fitted(start._replace(messages=messages), tuple(warnings), masker.restorable)
 

@@ -6,7 +6,8 @@ import textwrap
 from typing import NamedTuple
 
 from ai_cli.providers import Reply
-from ai_cli.records import Risk
+from ai_cli.records import Risk, Shell
+from ai_cli.shell.dialects import NAMES
 
 PROSE = "was prose, not one command"
 _LONGEST_REPLY = 32_000  # characters, after the thinking
@@ -22,9 +23,10 @@ _THINKING_TAG = r"(?:think|thinking|thought|reasoning)>"
 _THINKING_STARTS = re.compile(rf"^[ \t]*<{_THINKING_TAG}", re.MULTILINE)
 _THINKING_ENDS = re.compile(rf"""</{_THINKING_TAG}(?!['"/|])""")  # not one that a command searches for
 _FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})[ \t]*([\w+-]*)[ \t]*$", re.MULTILINE)
-_SHELL_LANGUAGES = {"", "bash", "sh", "shell", "zsh", "console", "terminal", "text", "plaintext", "json"}
+_ANY_LANGUAGE = {"", "shell", "console", "terminal", "text", "plaintext", "json"}
+_POSIX, _POWERSHELL = {"bash", "sh", "zsh"}, {"powershell", "pwsh", "ps", "ps1"}
 _LIST_ITEM = re.compile(r"^\s*\d+[.)]\s", re.MULTILINE)
-_FENCE_ON_ONE_LINE = re.compile(r"(`{2,})(?:(?:bash|sh|shell|json) (?!-|\S+\.sh))?(.+)\1")
+_FENCE_ON_ONE_LINE = re.compile(r"(`{2,})(?:(?:bash|sh|shell|json|powershell) (?!-|\S+\.sh))?(.+)\1")
 # Backticks within must open a substitution, or this is two spans with prose between them.
 _CODE_SPAN = re.compile(r"""`((?:[^`]|(?<=[\s="'(/_-])`[\w$/][^`]*`)+)`""")
 
@@ -40,14 +42,14 @@ class Answer(NamedTuple):
     risk: Risk = Risk.LOW
 
 
-def read(reply: Reply) -> Answer:
+def read(reply: Reply, shell: Shell = "bash") -> Answer:
     if reply.cut_off:
         raise UnusableError("was cut off")
     text = _after_thinking(reply.text.replace("\r\n", "\n").strip())
     if len(text) > _LONGEST_REPLY:
         raise UnusableError("was too long")
-    code = text if _is_json(text) else _unwrapped(text)
-    answer = _from_json(code) if _is_json(code) else Answer(code, is_bare=code == text)
+    code = text if _is_json(text) else _unwrapped(text, shell)
+    answer = _from_json(code, shell) if _is_json(code) else Answer(code, is_bare=code == text)
     command = answer.command.removeprefix("$ ")
     if not command and not answer.explanation:
         raise UnusableError("was empty")
@@ -70,7 +72,7 @@ def _is_json(text: str) -> bool:
     return re.match(r"""\{\s*["'}]|\[["{]|\[\s+\{""", text) is not None
 
 
-def _from_json(text: str) -> Answer:
+def _from_json(text: str, shell: Shell) -> Answer:
     try:
         fields = json.loads(text, strict=False)
     except (ValueError, RecursionError):
@@ -82,12 +84,12 @@ def _from_json(text: str) -> Answer:
     explanation = fields.get("explanation")
     lines = explanation[:_LONGEST_EXPLANATION].strip().splitlines() if isinstance(explanation, str) else ()
     words = "\n".join("".join(filter(str.isprintable, line.expandtabs(4))) for line in lines)
-    command = _unwrapped((fields["command"] or "").replace("\r\n", "\n").strip())
+    command = _unwrapped((fields["command"] or "").replace("\r\n", "\n").strip(), shell)
     risk = _RISKS.get(str(fields.get("risk")).lower(), Risk.LOW)
     return Answer(command.translate(_MISREAD_ESCAPES), words, risk=risk)
 
 
-def _unwrapped(text: str) -> str:
+def _unwrapped(text: str, shell: Shell) -> str:
     """What is inside the outer fence or backticks. Words around a single fenced block are dropped."""
     fences = list(_FENCE.finditer(text))
     if not fences:
@@ -107,8 +109,8 @@ def _unwrapped(text: str) -> str:
     )
     if (len(fences) > 2 and not is_nested) or _LIST_ITEM.search(before):
         raise UnusableError(PROSE)
-    if opening[2].lower() not in _SHELL_LANGUAGES:
-        raise UnusableError(f"was {opening[2]}, not bash")
+    if opening[2].lower() not in _ANY_LANGUAGE | (_POWERSHELL if shell == "pwsh" else _POSIX):
+        raise UnusableError(f"was {opening[2]}, not {NAMES[shell]}")
     return textwrap.dedent(text[opening.end() : closing.start()]).strip()
 
 

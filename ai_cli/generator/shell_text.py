@@ -2,6 +2,7 @@
 
 import re
 
+from ai_cli.records import Shell
 from ai_cli.shell.quoting import quote, quote_path
 
 # What bash takes as text rather than as words: a here-document's body, quotes, an escape, a comment.
@@ -36,11 +37,15 @@ def tidied(command: str) -> str:
     return re.sub(rf"{_TEXT.pattern}| {{2,}}|{_BARE_GLOB}", mended, command)
 
 
-def filled(command: str, values: dict[str, str]) -> str:
+def filled(command: str, values: dict[str, str], shell: Shell = "bash") -> str:
     """Puts each value in the place of its key, quoted so that it stays text where it lands."""
     if not values:
         return command
     holes = "|".join(map(re.escape, sorted(values, key=len, reverse=True)))
+    if shell == "pwsh":
+        from ai_cli.shell.powershell import quoting
+
+        return quoting.filled(command, holes, values)
     return re.sub(holes, lambda hole: _quoted_at(command, hole.start(), values[hole[0]]), command)
 
 

@@ -4,7 +4,7 @@ import re
 
 from ai_cli.errors import UsageError
 from ai_cli.generator.shell_text import code_of
-from ai_cli.records import Proposal
+from ai_cli.records import Proposal, Shell
 from ai_cli.shell.parser import parse
 from ai_cli.shell.syntax import Block, For, Node, ParseError, Pipeline, Simple
 
@@ -17,8 +17,9 @@ _TIES_STEPS = re.compile(
 _TIES_ANYWHERE = re.compile(r"<<|(?<!\S)#|\$\{?(?:[?!$]|_\b|PIPESTATUS|OLDPWD)|\bgrep +-\w*q|\bcd +-(?!\S)")
 
 
-def with_steps(proposal: Proposal) -> Proposal:
-    steps = _steps(proposal.command)
+def with_steps(proposal: Proposal, shell: Shell = "bash") -> Proposal:
+    """A PowerShell command stays whole, since its steps may share variables."""
+    steps = () if shell == "pwsh" else _steps(proposal.command)
     return proposal._replace(command=" && ".join(steps), steps=steps) if len(steps) > 1 else proposal
 
 

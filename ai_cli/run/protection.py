@@ -8,6 +8,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ai_cli.errors import AiCliError, describe
+from ai_cli.portable import IS_WINDOWS, user_id, with_slashes
 from ai_cli.records import Act, Coverage, Effects, Place
 from ai_cli.run.executor import Launch, run_plainly
 from ai_cli.run.preview import reaches_unwatched_folder
@@ -119,9 +120,10 @@ def _without_undo(effects: Effects, *why: str) -> UndoPlan:
 
 
 def _reaches_backups(effects: Effects, store: Store) -> str | None:
+    folder = with_slashes(store.folder)
     for target in effects.targets:
         takes_it_along = target.tree and target.act in (Act.DELETE, Act.MOVE)
-        if is_within(target.path, store.folder) or (takes_it_along and is_within(store.folder, target.path)):
+        if is_within(target.path, folder) or (takes_it_along and is_within(folder, target.path)):
             return "it changes the backup directory itself"
     return None
 
@@ -130,13 +132,13 @@ def _unwatchable(effects: Effects, place: Place) -> str | None:
     if sys.platform != "linux":
         return "a run can be watched only on Linux"
     for program in effects.programs:
-        if os.path.basename(program) in _DEBUGGERS or (os.geteuid() and _is_setuid(program, place)):
+        if os.path.basename(program) in _DEBUGGERS or (user_id() and _is_setuid(program, place)):
             return f"{program} can't run watched"
     if reaches_unwatched_folder(effects, place):
         return "files under /dev, /proc and /sys can't be watched"
     if any(_is_closed_to_us(target.path) for target in effects.targets if target.act is Act.DELETE):
         return "a file that can't be read can't be saved"
-    if effects.elevated and os.geteuid():
+    if effects.elevated and user_id():
         return "what runs as another user can't be watched"
     from ai_cli.run.linux.watcher import can_watch
 
@@ -144,8 +146,8 @@ def _unwatchable(effects: Effects, place: Place) -> str | None:
 
 
 def _is_closed_to_us(path: str) -> bool:
-    state = observe(path) if os.geteuid() else None
-    return bool(state and state.is_file and state.uid != os.geteuid() and not os.access(path, os.R_OK))
+    state = observe(path) if user_id() else None
+    return bool(state and state.is_file and state.uid != user_id() and not os.access(path, os.R_OK))
 
 
 def _is_setuid(program: str, place: Place) -> bool:
@@ -175,6 +177,8 @@ def _snapshot_limits(effects: Effects, snapshot: Snapshot, unwatchable: str, pla
     limits = [f"{reason} ({unwatchable})" for reason in effects.unforeseen[:1]] + list(effects.unforeseen[1:])
     if unreadable := snapshot.out_of_reach():
         limits.append(f"can't read {some_of([relative(path, place.cwd) for path in unreadable])} to save it")
-    if effects.elevated and os.geteuid():
+    if IS_WINDOWS:
+        limits.append("on Windows, access rights, the hidden mark and alternate streams don't come back")
+    if effects.elevated and user_id():
         limits.append("undo runs as you, so files that only another user may change stay changed")
     return tuple(limits)

@@ -14,10 +14,12 @@ _ANSWER_SECONDS = 2
 _BSD_LACKS = {
     "base64": "-w", "cp": "-t -T -u", "cut": "-z", "date": "-d", "du": "-b", "grep": "-P", "head": "-z",
     "ln": "-r -t -T", "ls": "-X", "mv": "-t -T -u", "sed": "-z", "stat": "-c", "tail": "-z", "uniq": "-w",
-    "xargs": "-a -d -i", "find": "-printf -fprintf -regextype -daystart -readable -writable -executable -xtype",
+    "xargs": "-a -d -i",
+    "find": "-printf -fprintf -regextype -daystart -readable -writable -executable -xtype",
 }  # fmt: skip
-_SHORT_FLAGS_ONLY = """base64 basename cat chmod chown comm cp cut date df dirname du head id join ln ls mkdir mv nl
-    od paste pgrep pkill ps readlink realpath rm rmdir sed split stat tail tee touch tr uname uniq wc who xargs"""
+_SHORT_FLAGS_ONLY = """base64 basename cat chmod chown comm cp cut date df dirname du head id join ln ls mkdir
+    mv nl od paste pgrep pkill ps readlink realpath rm rmdir sed split stat tail tee touch
+    tr uname uniq wc who xargs"""
 _BSD_TAKES_LONG = ("--color", "--decode", "--null", "--lines", "--bytes")
 
 

@@ -4,9 +4,10 @@ import os
 from contextlib import suppress
 from typing import Protocol
 
+from ai_cli.portable import IS_WINDOWS
 from ai_cli.ui.screen import visible
 
-_TERMINAL = "/dev/tty"
+KEYS, _DISPLAY = ("CONIN$", "CONOUT$") if IS_WINDOWS else ("/dev/tty", "/dev/tty")
 
 
 class Asker(Protocol):
@@ -18,7 +19,7 @@ class Asker(Protocol):
 
 def terminal_asker() -> "LineAsker | None":
     with suppress(OSError):
-        os.close(os.open(_TERMINAL, os.O_RDWR))
+        os.close(os.open(KEYS, os.O_RDWR))
         return LineAsker()
     return None
 
@@ -27,15 +28,15 @@ class LineAsker:
     """Leaves editing to the terminal's driver, so that a one-shot call needs no library to ask."""
 
     def ask(self, question: str) -> str | None:
-        with open(_TERMINAL, "r+b", buffering=0) as terminal:
-            terminal.write(os.fsencode(visible(question)))
+        with open(KEYS, "rb", buffering=0) as keys, open(_DISPLAY, "wb", buffering=0) as display:
+            display.write(os.fsencode(visible(question)))
             try:
-                line = terminal.readline()
+                line = keys.readline()
             except KeyboardInterrupt:
                 line = b""
             if line.endswith(b"\n"):
                 return os.fsdecode(line).strip()
-            terminal.write(b"\n")
+            display.write(b"\n")
         return None
 
     def edit(self, label: str, text: str) -> str | None:
@@ -43,7 +44,7 @@ class LineAsker:
         from prompt_toolkit.input import create_input
         from prompt_toolkit.output import create_output
 
-        with open(_TERMINAL) as keys, open(_TERMINAL, "w") as display, suppress(KeyboardInterrupt, EOFError):
+        with open(KEYS) as keys, open(_DISPLAY, "w") as display, suppress(KeyboardInterrupt, EOFError):
             editor = PromptSession[str](input=create_input(keys), output=create_output(display))
             return editor.prompt(label, default=text)
         return None

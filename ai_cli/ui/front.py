@@ -15,6 +15,7 @@ from ai_cli.records import Backend, Change, Proposal, Risk
 from ai_cli.run.report import Report, Streams
 from ai_cli.session import Session
 from ai_cli.ui import rendering
+from ai_cli.ui.asking import KEYS
 from ai_cli.ui.console import Console
 from ai_cli.ui.screen import Span
 from ai_cli.wording import size_text
@@ -187,7 +188,7 @@ class Front:
     def _commands_input(self) -> int:
         if not self._owns_input:
             return 0
-        return os.open("/dev/tty" if self.can_ask else os.devnull, os.O_RDONLY)
+        return os.open(KEYS if self.can_ask else os.devnull, os.O_RDONLY)
 
     @cached_property
     def _piped(self) -> str:

@@ -1,6 +1,7 @@
 """Values to offer for each kind that the grammar can ask for. The machine's own are looked up at Tab."""
 
 import subprocess
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
@@ -47,11 +48,11 @@ def _running_programs(place: Place) -> list[str]:
 
 
 def _users(place: Place) -> list[str]:
-    with suppress(ImportError):
-        import pwd
+    if sys.platform == "win32":
+        return []
+    import pwd
 
-        return sorted(user.pw_name for user in pwd.getpwall())
-    return []
+    return sorted(user.pw_name for user in pwd.getpwall())
 
 
 def _branches(place: Place) -> list[str]:

@@ -1,7 +1,6 @@
 """Keeps a file's bytes for an entry: by a hard link where that is safe, and else by a copy."""
 
 import errno
-import fcntl
 import os
 import shutil
 import signal
@@ -10,10 +9,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import BinaryIO
 
+from ai_cli.portable import user_id
 from ai_cli.undo.entry import OTHER_DISK, Entry
 from ai_cli.undo.journal import TWIN
 from ai_cli.undo.state import FileState, digest_of, open_quietly, read_state
 from ai_cli.wording import is_within
+
+if sys.platform == "linux":
+    import fcntl
 
 # A smaller file on another file system is copied home: that is quick, and leaves no folder there.
 OTHER_DISK_FROM = 16 << 20
@@ -106,12 +109,12 @@ class Backups:
             top = os.path.dirname(top)
         if is_within(top, self._entry.label.cwd):  # it would turn up among the user's own files
             return None
-        shared = os.path.join(top, f".ai-cli-{os.geteuid()}")
+        shared = os.path.join(top, f".ai-cli-{user_id()}")
         try:
             with suppress(FileExistsError):
                 os.mkdir(shared, 0o700)
             found = read_state(shared)
-            if not found or (found.uid, found.mode & 0o170777) != (os.geteuid(), 0o040700):
+            if not found or (found.uid, found.mode & 0o170777) != (user_id(), 0o040700):
                 return None
             os.symlink(os.path.join(shared, self._entry.name), self._entry.path_of(pointer))
             os.mkdir(os.path.join(shared, self._entry.name), 0o700)

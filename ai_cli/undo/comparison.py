@@ -77,7 +77,7 @@ def list_changes(pairs: Iterable[tuple[str, Version, Version]], diffs: bool = Fa
 def folders_above(paths: Iterable[str]) -> set[str]:
     folders: set[str] = set()
     for path in paths:
-        while (path := path.rpartition(os.sep)[0]) and path not in folders:
+        while (path := path.rpartition("/")[0]) and path not in folders:
             folders.add(path)
     return folders
 

@@ -1,10 +1,10 @@
 """One undo entry on disk: its label, its journal, its backups and how far its undo has come."""
 
-import fcntl
 import json
 import os
 import shutil
 import signal
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from ai_cli.errors import AiCliError
 from ai_cli.locations import make_private, write_atomically
+from ai_cli.portable import BINARY, IS_WINDOWS, lock, pwrite
 from ai_cli.undo.joining import Contents, join
 from ai_cli.undo.journal import TWIN, JournalWriter, Op, Record, read_journal
 from ai_cli.undo.state import names_in, observe
@@ -125,9 +126,9 @@ class Entry:
 
     def lock(self) -> None:
         """A forked watcher shares the lock, so it lasts as long as the command's last process."""
-        descriptor = os.open(self._journal, os.O_RDWR)
+        descriptor = os.open(self._journal, os.O_RDWR | BINARY)
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            lock(descriptor)
         except BlockingIOError:
             os.close(descriptor)
             raise BusyError(f"`{self.label.command}` or a background job of it is still running") from None
@@ -162,6 +163,9 @@ class Entry:
                 os.utime(self._progress if undoing else self._journal)
             also()
 
+        if sys.platform == "win32":  # which has no timer's signal, and no ctime to hold against the beat
+            yield
+            return
         earlier = signal.signal(signal.SIGALRM, beat)
         signal.setitimer(signal.ITIMER_REAL, HEARTBEAT_SECONDS, HEARTBEAT_SECONDS)
         try:
@@ -193,11 +197,11 @@ class Entry:
 
     def retire(self, steps: Iterable[tuple[int, Record]]) -> None:
         """Marks each step as needing no undo, as it is yielded, and frees its backup."""
-        descriptor = os.open(self._progress, os.O_CREAT | os.O_WRONLY, 0o600)
+        descriptor = os.open(self._progress, os.O_CREAT | os.O_WRONLY | BINARY, 0o600)
         try:
-            os.utime(descriptor)
+            os.utime(self._progress)
             for index, record in steps:
-                os.pwrite(descriptor, _DONE, index)
+                pwrite(descriptor, _DONE, index)
                 if record.backup:
                     self.drop_backup(record)
         finally:
@@ -205,7 +209,7 @@ class Entry:
 
     def mark_begun(self, index: int) -> None:
         with open(self._progress, "r+b", buffering=0) as progress:
-            os.pwrite(progress.fileno(), _BEGUN, index)
+            pwrite(progress.fileno(), _BEGUN, index)
 
     def drop_backup(self, record: Record) -> None:
         for name in filter(None, (record.backup, record.twin)):
@@ -223,6 +227,8 @@ class Entry:
                 shutil.rmtree(folder, ignore_errors=True)
                 with suppress(OSError):
                     os.rmdir(os.path.dirname(folder))
+        if IS_WINDOWS:  # where an open file can't be removed
+            self.unlock()
         shutil.rmtree(self.folder, ignore_errors=True)
         self.unlock()
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from enum import IntEnum
 
+from ai_cli.portable import user_id
 from ai_cli.records import Act, Effects
 from ai_cli.undo.recorder import END, Recorder
 from ai_cli.undo.state import HIDDEN, WHOLE_DIGEST_LIMIT, FileState, is_folder, names_in, observe
@@ -100,7 +101,7 @@ def walk(top: str) -> Iterator[tuple[str, FileState | None]]:
         state = observe(path)
         yield path, state
         if is_folder(state):
-            pending += [os.path.join(path, name) for name in names_in(path)]
+            pending += [f"{path.rstrip('/')}/{name}" for name in names_in(path)]
 
 
 def _first_missing(path: str) -> str:
@@ -114,4 +115,4 @@ def _first_missing(path: str) -> str:
 def _can_read(path: str, state: FileState) -> bool:
     if is_folder(state):
         return os.access(path, os.R_OK | os.X_OK)
-    return not state.is_file or state.uid == os.geteuid() or os.access(path, os.R_OK)
+    return not state.is_file or state.uid == user_id() or os.access(path, os.R_OK)

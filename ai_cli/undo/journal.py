@@ -11,6 +11,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from ai_cli.errors import AiCliError
+from ai_cli.portable import pwrite
 from ai_cli.undo.state import FileState
 
 HEADER = b"ai-cli journal 1\n"
@@ -79,7 +80,7 @@ class JournalWriter:
             self._length = self._committed
 
     def _write(self, data: bytes) -> None:
-        written = os.pwrite(self._descriptor, data, self._length)
+        written = pwrite(self._descriptor, data, self._length)
         if written < len(data):
             os.ftruncate(self._descriptor, self._length)
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

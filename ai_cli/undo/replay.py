@@ -2,10 +2,12 @@
 
 import os
 import stat
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TypeVar
 
+from ai_cli.portable import IS_WINDOWS, user_id
 from ai_cli.undo.backups import copy_rest
 from ai_cli.undo.comparison import Piece, Version, folders_above, same, same_xattrs
 from ai_cli.undo.entry import Entry
@@ -79,7 +81,7 @@ class Replayer:
             os.mkdir(path, 0o700)
         elif state.target:
             os.symlink(state.target, path)
-        elif not state.is_file:
+        elif sys.platform != "win32" and not state.is_file:
             os.mknod(path, state.mode, state.rdev)
         else:
             backup = self._entry.path_of(record.backup)
@@ -130,7 +132,7 @@ class Replayer:
 
     def _set_folder_time(self, path: str, old: FileState) -> None:
         found = self._find(path)
-        if found and is_folder(found) and os.geteuid() in (0, found.uid):
+        if found and is_folder(found) and user_id() in (0, found.uid):
             with self._change(self._recorder.save_folder_time, path):
                 os.utime(path, ns=(os.stat(path).st_atime_ns, old.mtime))
 
@@ -152,6 +154,8 @@ class Replayer:
             self._real_folders.discard(path)
         if found:
             with self._change(self._recorder.before_remove, path):
+                if IS_WINDOWS and not found.target:  # where a read-only file can't be removed
+                    os.chmod(path, stat.S_IWRITE)
                 (os.rmdir if is_folder(found) else os.unlink)(path)
 
     def _make_folders(self, path: str) -> None:
@@ -166,7 +170,7 @@ class Replayer:
         return read_state(path) if self._is_real_folder(os.path.dirname(path)) else None
 
     def _is_real_folder(self, path: str) -> bool:
-        if path not in self._real_folders and is_folder(self._find(path)):
+        if path not in self._real_folders and (path.endswith("/") or is_folder(self._find(path))):  # or `C:/`
             self._real_folders.add(path)
         return path in self._real_folders
 
@@ -197,7 +201,7 @@ def _with_access(paths: Sequence[str], act: Callable[[], Result]) -> Result:
     with ExitStack() as closing:
         for folder in sorted(folders_above(paths)):
             state = observe(folder)
-            if state and is_folder(state) and state.uid == os.geteuid() and ~state.mode & stat.S_IRWXU:
+            if state and is_folder(state) and state.uid == user_id() and ~state.mode & stat.S_IRWXU:
                 os.chmod(folder, state.mode | stat.S_IRWXU)
                 closing.callback(os.chmod, folder, state.mode)
         return act()

@@ -1,6 +1,5 @@
 """Undoes an entry: checks, plays the journal backwards, and checks again."""
 
-import os
 import stat
 import sys
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ai_cli.errors import AiCliError, describe
+from ai_cli.portable import user_id
 from ai_cli.records import Change
 from ai_cli.undo.backups import Backups
 from ai_cli.undo.comparison import list_changes
@@ -206,7 +206,7 @@ def _wanted_by(goal: Rewind) -> Iterator[_Wanted]:
 
 
 def _has_lost_its_owner(path: str, wanted: FileState | None) -> bool:
-    if not wanted or wanted is MISSING_FOLDER or os.geteuid() in (0, wanted.uid):
+    if not wanted or wanted is MISSING_FOLDER or user_id() in (0, wanted.uid):
         return False
     found = observe(path)
     return bool(found and found.uid != wanted.uid)
@@ -221,7 +221,7 @@ def _is_as_wanted(goal: _Wanted) -> bool:
         return False
     if only_kind:
         return True
-    is_ours = os.geteuid() in (0, found.uid)  # only its owner can set a file's mode and time
+    is_ours = user_id() in (0, found.uid)  # only its owner can set a file's mode and time
     if is_ours and (found.mode != wanted.mode or not (is_folder(found) or found.mtime == wanted.mtime)):
         return False
     if not found.is_file:

@@ -3,6 +3,7 @@
 import stat
 from collections.abc import Iterator
 
+from ai_cli.portable import IS_WINDOWS
 from ai_cli.undo.comparison import Piece, Version
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.journal import Op, Record
@@ -30,7 +31,7 @@ class Node:
         if self.children is None:
             self.children = {}
         if name not in self.children:
-            site = f"{self.site}/{name}"
+            site = _below(self.site, name)
             self.children[name] = Node(self, site, observe(site) if is_folder(self.found) else None)
         return self.children[name]
 
@@ -85,7 +86,7 @@ class Rewind:
         folder, _, name = path.rpartition("/")
         if folder not in self._folders:
             node = self.root
-            for part in folder.split("/")[1:]:
+            for part in filter(None, folder.split("/")):
                 node = node.child(part)
             self._folders[folder] = node
         return self._folders[folder].child(name)
@@ -96,7 +97,7 @@ class Rewind:
         while pending:
             path, node = pending.pop()
             yield path, node
-            pending += [(f"{path}/{name}", child) for name, child in (node.children or {}).items()]
+            pending += [(_below(path, name), child) for name, child in (node.children or {}).items()]
 
     def discard(self) -> None:
         """Breaks the tree's cycles, so that its memory is free at once."""
@@ -116,7 +117,7 @@ class Rewind:
             else:
                 names = node.names() | set(names_in(path) if is_folder(found) else ())
             for name in names:
-                child, below = node.child(name), f"{path}/{name}"
+                child, below = node.child(name), _below(path, name)
                 here = child.found if child.site == below else observe(below) if is_folder(found) else None
                 pending.append((below, child, here))
 
@@ -205,3 +206,8 @@ def _first_bytes(pieces: tuple[Piece, ...], length: int) -> tuple[Piece, ...]:
             head.append(Piece(piece.path, min(piece.length, length)))
             length -= piece.length
     return tuple(head)
+
+
+def _below(folder: str, name: str) -> str:
+    """On Windows, what lies below the top is the drives."""
+    return name if IS_WINDOWS and not folder else f"{folder}/{name}"

@@ -3,10 +3,13 @@
 import os
 import stat
 import sys
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
+
+from ai_cli.portable import ONLY_A_FILE, pread, user_id
 
 NO_DIGEST = -1
 WHOLE_DIGEST_LIMIT = 1 << 20
@@ -63,6 +66,10 @@ def read_state(path: str) -> FileState | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     target = os.readlink(path) if stat.S_ISLNK(s.st_mode) else ""
+    if sys.platform == "win32":
+        # Its ctime is the file's birth. A moment that never recurs makes every comparison look closer.
+        now, inode = time.time_ns() + time.perf_counter_ns() % 10**7, (s.st_dev, s.st_ino & (1 << 64) - 1)
+        return FileState(s.st_mode, s.st_size, s.st_mtime_ns, now, 0, 0, *inode, s.st_nlink, target=target)
     return FileState(
         s.st_mode, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_uid, s.st_gid,
         s.st_dev, s.st_ino, s.st_nlink, s.st_rdev, NO_DIGEST, target,
@@ -106,8 +113,8 @@ def alike(one: FileState | None, other: FileState | None) -> bool:
 
 def open_quietly(path: str, state: FileState) -> int:
     """Opens a regular file for reading, also one whose owner has taken away their own right to."""
-    own = os.geteuid() in (0, state.uid)
-    flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | (_NO_ATIME if own else 0)
+    own = user_id() in (0, state.uid)
+    flags = os.O_RDONLY | ONLY_A_FILE | (_NO_ATIME if own else 0)
     try:
         return os.open(path, flags)
     except PermissionError:
@@ -123,14 +130,14 @@ def open_quietly(path: str, state: FileState) -> int:
 def digest_of(descriptor: int, length: int) -> int:
     """A checksum of the first `length` bytes: of all of them, or past a limit of their two ends."""
     if length <= WHOLE_DIGEST_LIMIT:
-        return zlib.crc32(os.pread(descriptor, length, 0))
+        return zlib.crc32(pread(descriptor, length, 0))
     half = WHOLE_DIGEST_LIMIT // 2
-    return zlib.crc32(os.pread(descriptor, half, length - half), zlib.crc32(os.pread(descriptor, half, 0)))
+    return zlib.crc32(pread(descriptor, half, length - half), zlib.crc32(pread(descriptor, half, 0)))
 
 
 def digest_at(path: str, length: int) -> int:
     try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        descriptor = os.open(path, os.O_RDONLY | ONLY_A_FILE)
     except OSError:
         return NO_DIGEST
     try:
@@ -152,10 +159,15 @@ def read_xattrs(path: str) -> Xattrs:
 def apply_attributes(path: str, wanted: FileState) -> None:
     """Owner, extended attributes, mode and mtime, as far as this user may set them."""
     found = os.lstat(path)
+    if sys.platform == "win32":
+        if not stat.S_ISLNK(found.st_mode):
+            os.utime(path, ns=(found.st_atime_ns, wanted.mtime))
+            os.chmod(path, stat.S_IMODE(wanted.mode))
+        return
     if (found.st_uid, found.st_gid) != (wanted.uid, wanted.gid):
         with suppress(PermissionError):
             os.chown(path, wanted.uid, wanted.gid, follow_symlinks=False)
-    if os.geteuid() not in (0, found.st_uid):
+    if user_id() not in (0, found.st_uid):
         return
     if not stat.S_ISLNK(found.st_mode):
         _apply_xattrs(path, wanted.xattrs, found.st_mode)

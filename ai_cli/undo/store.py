@@ -1,12 +1,12 @@
 """The backup directory: its entries, its quota and their expiry."""
 
-import fcntl
 import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from ai_cli.locations import make_private
+from ai_cli.portable import lock
 from ai_cli.undo.entry import BusyError, Entry, Label
 from ai_cli.undo.state import names_in
 
@@ -75,8 +75,8 @@ class Store:
     @contextmanager
     def one_restorer(self) -> Iterator[None]:
         """Two entries may share files, so a second terminal's undo waits for the first."""
-        with open(os.path.join(self.folder, "restore.lock"), "wb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with open(os.path.join(self.folder, "restore.lock"), "wb") as file:
+            lock(file.fileno(), wait=True)
             yield
 
     def _expired(self, entry: Entry) -> bool:

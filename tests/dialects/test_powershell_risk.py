@@ -29,7 +29,8 @@ LANGUAGE = {
         "$i = 0; while ($i -lt 3) { $i++ }", "gci 2>&1 | Out-String", "$env:GREETING = 'hi'",
     ],
     Risk.MEDIUM: [
-        "[IO.StreamWriter]'a.txt'", "'a.txt' -as [IO.StreamWriter]", "${./a.txt:x} = 1", "(gi a.txt).Delete()",
+        "[IO.StreamWriter]'a.txt'", "'a.txt' -as [IO.StreamWriter]", "${./a.txt:x} = 1",
+        "(gi a.txt).Delete()",
         "(gi a.txt).LastWriteTime = Get-Date", "(gci).ForEach('Delete')", "$m = 'Delete'; (gi a.txt).$m()",
         "$PSDefaultParameterValues = @{ '*:Recurse' = $true }", "$env:PATH = '.'; git status", "./a.ps1",
         "function gci { 1 }", "gci -NoSuchParameter", "$p = @{ Path = '.' }; gci @p", "Get-Unheard",

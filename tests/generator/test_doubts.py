@@ -7,15 +7,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ai_cli.generator import Question, grounding
+from ai_cli.generator import Question
 from ai_cli.generator.doubts import doubts
 from ai_cli.generator.instructions import Example
 from ai_cli.generator.programs import how_to_install
 from ai_cli.generator.shell_text import filled, tidied
 from ai_cli.generator.steps import with_steps
 from ai_cli.records import Place, Proposal
+from ai_cli.shell.tools import tools
 
-on_gnu = pytest.mark.skipif(grounding.tools() != "GNU", reason="needs GNU's tools")
+on_gnu = pytest.mark.skipif(tools(os.environ) != "GNU", reason="needs GNU's tools")
 
 
 def warnings(command, request="do it", **more):
@@ -117,7 +118,7 @@ def test_flags_that_gnus_tools_have(command):
     ],
 )
 def test_flags_on_bsd(command, fault, monkeypatch):
-    monkeypatch.setattr(grounding, "tools", lambda: "BSD")
+    monkeypatch.setattr("ai_cli.generator.doubts.tools", lambda env: "BSD")
     assert fault in warnings(command) if fault else warnings(command) == ""
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 
 import pytest
 from hypothesis import given
@@ -14,6 +13,7 @@ from ai_cli.generator.doubts import doubts
 from ai_cli.generator.instructions import EXAMPLES, Example
 from ai_cli.providers import Reply
 from ai_cli.records import Place
+from ai_cli.shell.tools import tools
 
 ROOM = 3584
 TOKEN = "ghp_" + "a1" * 18
@@ -28,13 +28,14 @@ def changing_part(question, place, room=ROOM, correction=None):
 
 
 def test_the_opening_names_the_system_its_shell_and_its_tools(monkeypatch):
-    assert prompt.opening().system.endswith(f", bash, {grounding.tools()} tools")
-    monkeypatch.setattr(sys, "platform", "darwin")
+    assert prompt.opening().system.endswith(f", bash, {tools(os.environ)} tools")
+    monkeypatch.setattr(grounding, "tools", lambda env: "BSD")
     monkeypatch.setattr("platform.system", lambda: "Darwin")
     assert prompt.opening().system.endswith("System: macOS, bash, BSD tools")
 
 
 def test_the_fixed_examples_pass_our_own_checks(place):
+    place = place._replace(env={**place.env, "EDITOR": "vi"})
     for example in EXAMPLES:
         assert doubts(example.command, Question(example.request), place) == []
 

@@ -4,6 +4,7 @@ import operator
 import os
 import re
 import stat
+import sys
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -132,6 +133,8 @@ def _permissions(word: str) -> _StatusTest | None:
 
 
 def _owner(name: str, word: str) -> _StatusTest | None:
+    if sys.platform == "win32":
+        return None
     import grp
     import pwd
 

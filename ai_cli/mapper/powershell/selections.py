@@ -111,7 +111,8 @@ class _Writer:
     def _deeper_than(self, levels: int) -> str:
         if len(self._roots) > 1:
             raise Declined(NO_FORM)
-        return f"$_.FullName.Substring({len(self._roots[0].rstrip('/')) + 1}) -match '{'.*'.join([_SLASH] * levels)}'"
+        start, slashes = len(self._roots[0].rstrip("/")) + 1, ".*".join([_SLASH] * levels)
+        return f"$_.FullName.Substring({start}) -match '{slashes}'"
 
     def _test(self, test: Test) -> str:
         """Empty for a path that lies outside the search."""
@@ -173,7 +174,8 @@ class _Writer:
                 return f"$_.Length {_OPERATORS[operator]} {_size(size)}"
             case ("age", ("modified" | "accessed" as stamp, ">" | "<" as operator, seconds)):
                 unit, count = next((unit, seconds // span) for unit, span in _UNITS if not seconds % span)
-                return f"$_.{_STAMPS[stamp]} {'-lt' if operator == '>' else '-gt'} (Get-Date).Add{unit}(-{count})"
+                side = "-lt" if operator == ">" else "-gt"
+                return f"$_.{_STAMPS[stamp]} {side} (Get-Date).Add{unit}(-{count})"
             case ("since", ("modified" | "accessed" as stamp, moment)):
                 return f"$_.{_STAMPS[stamp]} -gt {_moment(moment)}"
             case ("newer", (path,)):

@@ -47,6 +47,19 @@ def regex_literal(text: str) -> str:
     return re.sub(r"[\\^$.|?*+()\[\]{}]", r"\\\g<0>", text)
 
 
+def filled(command: str, holes: str, values: dict[str, str]) -> str:
+    """Puts each value where `holes` finds its key, quoted so that it stays text where it lands."""
+
+    def within(found: re.Match[str]) -> str:
+        if found[0] in values:
+            return quote_path(value) if (value := values[found[0]]).startswith("~/") else string(value)
+        special = "['\u2018-\u201b]" if found[0][0] == "'" else '[`$"\u201c-\u201e]'
+        escape = r"\g<0>\g<0>" if found[0][0] == "'" else r"`\g<0>"
+        return re.sub(holes, lambda hole: re.sub(special, escape, values[hole[0]]), found[0])
+
+    return re.sub(f"""(?s){holes}|'[^']*'|"(?:`.|[^"`])*\"""", within, command)
+
+
 def _expandable(value: str) -> str:
     return "".join(map(_escape, value))
 
