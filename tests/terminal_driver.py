@@ -41,9 +41,21 @@ class Terminal:
 
     @property
     def text(self):
+        """Without the prompt's toolbar, which would show a command before it is proposed."""
+        return self._parts[0]
+
+    @property
+    def toolbar(self):
+        return self._parts[1]
+
+    @property
+    def _parts(self):
         rows = (self._screen.buffer[y] for y in range(max(self._screen.buffer, default=0) + 1))
         lines = ("".join(row[x].data for x in range(max(row, default=0) + 1)).rstrip() for row in rows)
-        return "\n".join(lines).rstrip()
+        whole = "\n".join(lines).rstrip()
+        above, _, last = whole.rpartition("\n")
+        is_toolbar = whole.count("\n") == self._screen.lines - 1 > self._screen.cursor.y
+        return (above.rstrip(), last) if is_toolbar else (whole, "")
 
     def expect(self, wanted):
         """Waits for `wanted` to appear after what was last waited for."""

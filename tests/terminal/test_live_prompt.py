@@ -10,8 +10,8 @@ COLOUR = rb"\x1b\[(?:\d+;)*(?:3|4|9|10)\d(?:;\d+)*m"
 
 
 def wait_for_toolbar(user, wanted):
-    while (bar := user.text.rpartition("\n")[2]) != wanted:
-        assert user._read(), f"the toolbar is {bar!r}"
+    while user.toolbar != wanted:
+        assert user._read(), f"the toolbar is {user.toolbar!r}"
 
 
 def test_the_toolbar_follows_the_line_and_the_mode():

@@ -55,7 +55,7 @@ def test_yes_leaves_what_is_above_its_limit_to_the_user():
 def test_a_long_command_has_no_border_and_no_added_line_break():
     command = "echo " + " ".join(["word"] * 29)
     with Terminal("--command", command, columns=60) as terminal:
-        assert command.encode() in terminal.expect("Run it?").raw
+        assert command.encode() in re.sub(rb"\x1b\[[\d;]*m", b"", terminal.expect("Run it?").raw)
 
 
 def test_no_color():

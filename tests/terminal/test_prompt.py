@@ -84,7 +84,7 @@ def test_files_that_appear_while_the_user_decides_are_shown_first(prompt):
 
 
 def test_completion(prompt):
-    prompt.type("/str" + TAB, then="/strict").type(" of" + TAB, then=" off\n").enter(then="strict: off")
+    prompt.type("/str" + TAB, then="/strict").type(" of" + TAB, then=" off").enter(then="strict: off")
     prompt.expect(PROMPT).type("delete my" + TAB, then='"my file.txt"').enter(then="rm 'my file.txt'")
     prompt.expect("Run it?").enter("n", then=PROMPT).type("show disk u" + TAB, then="sage")
 
