@@ -1,5 +1,6 @@
 """How long a key takes to appear at the prompt while completion and the toolbar are at work."""
 
+import os
 import statistics
 import subprocess
 import time
@@ -25,11 +26,13 @@ def one_round(terminal: Terminal, head_start: float) -> tuple[float, float, floa
     seconds_until(terminal, LINE[:-1], LINE[:-1])
     time.sleep(0.5)
     at_rest = seconds_until(terminal, LINE[-1], LINE)
+    os.utime(".")  # so that the folder is listed anew
     terminal.until(lambda text: True, "\t")
     time.sleep(head_start)
     busy = seconds_until(terminal, "Q", "Q")
-    time.sleep(0.5)
+    time.sleep(1.5)
     terminal.until(lambda text: LINE not in text, "\x15")
+    os.utime(".")
     return at_rest, busy, seconds_until(terminal, f"{LINE}\t", "file1")
 
 

@@ -69,7 +69,7 @@ def drawing(screen: pyte.Screen) -> Iterator[str]:
         f' viewBox="0 0 {width:.0f} {height}" xml:space="preserve" font-size="14"'
         ' font-family="Menlo, Consolas, DejaVu Sans Mono, monospace">'
     )
-    yield "<title>ai-cli deletes old logs, undoes that, fixes a typo, and turns English into a command</title>"
+    yield "<title>ai-cli deletes old logs, undoes that, fixes a typo, and translates a line</title>"
     yield '<rect width="100%" height="100%" rx="8" fill="#161b22"/>'
     for y in range(rows):
         x = 0
@@ -80,7 +80,8 @@ def drawing(screen: pyte.Screen) -> Iterator[str]:
             if words := text.strip():
                 place = f'x="{MARGIN + (x + text.index(words)) * CELL:.1f}" y="{MARGIN + y * LINE + 14}"'
                 look = f'fill="{COLOURS[colour]}"' + ' font-weight="bold"' * bold
-                yield f'<text {place} textLength="{len(words) * CELL:.1f}" {look}>{escape(words, False)}</text>'
+                look += f' textLength="{len(words) * CELL:.1f}"'
+                yield f"<text {place} {look}>{escape(words, False)}</text>"
             x += len(text)
     cursor = f'x="{MARGIN + screen.cursor.x * CELL:.1f}" y="{MARGIN + screen.cursor.y * LINE + 1}"'
     yield f'<rect {cursor} width="{CELL}" height="{LINE - 2}" fill="{COLOURS["default"]}"/>'

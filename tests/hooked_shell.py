@@ -19,7 +19,7 @@ _START_UP = {
     "fish": "source ~/hook; set -g fish_greeting; set -g fish_autosuggestion_enabled 0; set -g n 1\n"
     "function counted --on-event fish_preexec; set n (math $n + 1); end\n"
     "function fish_prompt; printf '[%s]$ ' $n; end",
-    "pwsh": ". ~/hook.ps1; Set-PSReadLineOption -PredictionSource None -EditMode Emacs; . ~/hook.ps1\n"
+    "pwsh": "Set-PSReadLineOption -PredictionSource None -EditMode Emacs; . ~/hook.ps1\n"
     "function prompt { '[{0}]$ ' -f ((Get-History).Count + 1) }",
 }
 _START_UP_FILES = {

@@ -93,12 +93,9 @@ class Case:
                 yield call
 
     def has_program(self, name: str) -> bool:
-        if self.place.shell == "pwsh":
-            from ai_cli.effects.powershell.descriptions import describe as describe_cmdlet
-
-            if describe_cmdlet(name) or re.fullmatch(r"[A-Z]\w+-[A-Z]\w+", name):
-                return True
-        return name in SHELLS_OWN.split() or bool(shutil.which(name, path=self.place.env.get("PATH")))
+        if name in SHELLS_OWN.split() or shutil.which(name, path=self.place.env.get("PATH")):
+            return True
+        return self.place.shell == "pwsh" and _is_powershells_own(name)
 
     def quoted(self, path: str) -> str:
         return powershell_quoting.quote_path(path) if self.place.shell == "pwsh" else quote_path(path)
@@ -123,6 +120,12 @@ class Case:
         before = [token for token in tokens(self.command[: call.start]) if token.kind == "operator"]
         start = max((token.end for token in before if token.text in ("&&", ";", "\n")), default=0)
         return self.inserting(len(self.command) - len(self.command[start:].lstrip()), f"{step} && ")
+
+
+def _is_powershells_own(name: str) -> bool:
+    from ai_cli.shell.powershell.parser import command
+
+    return command(name).name != name or bool(command(name).parameters)
 
 
 def _simple_commands(command: str) -> Iterator[list[Token]]:

@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from threading import Lock
 
@@ -28,8 +28,9 @@ from ai_cli.ui.slot_values import values_for
 _MOST = 100
 _FEW_KINDS = 6  # with more, nearly anything could follow, and sizes or ports would be noise
 _FEW_KEYWORDS = 12
+_FEW_PATHS = 8  # ahead of the examples
 _LAST_WORD = re.compile(r"""(?:^|(?<=[\s!]))(?:"[^"]*|'[^']*|[^\s"'!]*)$""")
-_BARE_WORDS = ("undo", "redo", "fix", "help", "exit")
+_BARE_WORDS = ("undo", "redo", "fix", "doctor", "help", "exit")
 _FILE_KINDS = re.compile(r"file|path|input|target|selection|archive")
 _FOLDER_KINDS = re.compile(r"folder|places")
 
@@ -82,7 +83,8 @@ class LineCompleter(Completer):
         words = list(_starting_with(word, filter(str.isalpha, likeliest)))
         if not word and len(words) > _FEW_KEYWORDS:
             words = []
-        found = [*self._recalled(line), *words, *islice(_starting_with(line, self._phrasings), _MOST), *paths]
+        examples = islice(_starting_with(line, self._phrasings), _MOST)
+        found = [*self._recalled(line), *words, *paths[:_FEW_PATHS], *examples, *paths]
         return found or (self._paths(word, _quoted_for_english) if before else [])
 
     def _expected(self, before: str) -> Expected:
@@ -112,18 +114,23 @@ class LineCompleter(Completer):
     def _paths(self, word: str, quoted: Callable[[str], str], only_folders: bool = False) -> list[Completion]:
         folder, start = os.path.split(word.lstrip("\"'"))
         names: list[str] = []
-        with (
-            suppress(OSError, ValueError),
-            os.scandir(os.path.join(self._session.place.cwd, os.path.expanduser(folder))) as entries,
-        ):
-            fitting = (e for e in entries if e.name.startswith(start) and (start or e.name[0] != "."))
-            marked = (entry.name + "/" * entry.is_dir() for entry in fitting)
-            names = heapq.nsmallest(_MOST + 1, (n for n in marked if n.endswith("/") or not only_folders))
+        with suppress(OSError, ValueError):
+            path = os.path.join(self._session.place.cwd, os.path.expanduser(folder))
+            listing = _listing(path, os.stat(path).st_mtime_ns)
+            fitting = (name for name in listing if name.startswith(start) and (start or name[0] != "."))
+            names = heapq.nsmallest(_MOST, (name for name in fitting if name[-1] == "/" or not only_folders))
         texts = ((quoted(os.path.join(folder, name)), name) for name in names[: _MOST - 1])
         found = [Completion(text, -len(word), visible(name)) for text, name in texts if text.isprintable()]
         # Or Tab would fill in what only the first hundred have in common.
         more = [Completion(word, -len(word), "...", "type more")] if len(names) >= _MOST else []
         return found + more
+
+
+@lru_cache(maxsize=4)
+def _listing(folder: str, modified: int) -> list[str]:
+    """A folder's name ends in a slash. `modified` is only there to outdate the cache."""
+    with os.scandir(folder) as entries:
+        return [entry.name + "/" * entry.is_dir() for entry in entries]
 
 
 def _starting_with(typed: str, candidates: Iterable[str], meaning: str = "") -> Iterator[Completion]:

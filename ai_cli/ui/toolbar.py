@@ -54,10 +54,10 @@ class Toolbar:
 
     def _mode(self) -> str:
         settings = self._session.settings
-        if settings.mode == "fallback":
+        if settings.mode == "fallback" and not self._session.talks_to_agent:
             return "[fallback: offline]"
         names = filter(None, settings.backend[:2] if settings.backend else ["no model"])
-        return visible(f"[llm: {' '.join(names)}]")
+        return visible(f"[{'agent' if self._session.talks_to_agent else 'llm'}: {' '.join(names)}]")
 
     def _keep_translating(self) -> None:
         while self._has_changed.wait():
@@ -71,7 +71,8 @@ class Toolbar:
 
     def _command_for(self, line: str) -> str:
         with suppress(AiCliError, OSError):  # told when the line is sent
-            if not self._session.options.literal and intents.parse(line).kind == "request":
+            is_translated = not (self._session.options.literal or self._session.talks_to_agent)
+            if is_translated and intents.parse(line).kind == "request":
                 proposal = so_far(line, self._session.place)
                 return proposal.command if proposal else ""
         return ""

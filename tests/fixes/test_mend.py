@@ -6,7 +6,8 @@ from ai_cli.failures import Failure
 from ai_cli.fixes import mend
 from ai_cli.records import Place
 
-PIECES = "gti git cat rm mkdir sudo cd push ntoes.txt a/b ./x --amned -r ' \" \\ $( ) ` | && ; > < # ~ * = é \udcff"
+PIECES = "gti git cat rm mkdir sudo cd push ntoes.txt a/b ./x --amned -r"
+PIECES += " ' \" \\ $( ) ` | && ; > < # ~ * = é \udcff"
 
 
 def test_a_fix_says_why_and_that_the_whole_line_runs_again():

@@ -1,5 +1,10 @@
+import os
+import shutil
+
 import pytest
 from fixing import fixed, install_only
+
+PATH = os.environ["PATH"]
 
 
 @pytest.fixture(autouse=True)
@@ -39,5 +44,7 @@ def test_what_failed_otherwise_was_found_as_an_alias():
     assert fixed("gti status", 1) is None
 
 
-def test_powershells_own_names_are_no_slips():
+@pytest.mark.skipif(not shutil.which("pwsh"), reason="pwsh is not installed; .ci/install-shells installs it")
+def test_powershells_own_names_are_no_slips(monkeypatch):
+    monkeypatch.setenv("PATH", PATH)
     assert fixed("sls x; gti status", 127, shell="pwsh") == "sls x; git status"

@@ -7,6 +7,7 @@ from fixing import make
 from ai_cli.shell.hooks.fish import as_fish
 
 ALIKE = [
+    "find . ! -type d -printf '%s\\t%p\\n'",
     "ls -a . | sort -r",
     "find . -name '*.txt' -exec echo {} \\;",
     "echo 'it'\\''s' \"$HOME/x\" ~ ./*.txt 2>&1",

@@ -14,6 +14,7 @@ def test_the_prompt_offers_a_fix_after_a_failure():
         assert not Path("a").exists()
         user.expect(PROMPT).enter("fix", then="risk: medium").expect("Run it?").enter("y", then=PROMPT)
         user.enter("fix", then="no failed command is known")
+        user.expect(PROMPT).enter("fix 'ehco hi'", then="echo hi").expect("Run it?")
     assert Path("a/b").is_dir()
 
 

@@ -77,6 +77,17 @@ def test_flags_and_subcommands_complete(shell):
     assert not shell.calls.exists()
 
 
+def test_what_is_wrapped_for_fish_is_unwrapped_for_ai_cli(home):
+    also = "function fish_prompt; printf 'two lines\\n[%s]$ ' $n; end"
+    with HookedShell("fish", home, also=also) as shell:
+        shell.type("!echo $(echo 'a\\\\b') > out" + CTRL_G, then="Alt-G").expect("two lines").expect(
+            "bash -c"
+        )
+        shell.type(ALT_G, then="Run it?").run("y")
+        shell.type("echo 'it'\\''s' >> out" + ALT_G, then="Run it?").run("y")
+    assert Path("out").read_text() == "a\\\\b\nit's\n"
+
+
 def test_zsh_completes_with_a_compinit_that_comes_later(home):
     with HookedShell("zsh", home, also="autoload -U compinit; compinit -u") as shell:
         shell.type("ai --max-risk h" + TAB).shows_line("ai --max-risk high").clear_line()

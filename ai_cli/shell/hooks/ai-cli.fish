@@ -67,15 +67,21 @@ function _ai_cli_translate
     set -lx AI_CLI_HOOK_LINE " "(commandline | string collect --allow-empty)
     echo >&2
     ai-cli </dev/null
-    # A repaint starts as many lines up as the prompt and the cursor's place in the line take.
-    string repeat --no-newline --count (math (fish_prompt | count) - 1) \n >&2
+    # A repaint starts as many lines up as the prompt has above its last.
+    for line in (fish_prompt)[2..]
+        echo >&2
+    end
     commandline --function repaint
 end
 
 function _ai_cli_send
     set -l line (commandline | string collect)
     if test -n "$line"; and not string match -q -- 'ai *' $line
-        commandline --replace -- "ai --command -- "(string escape -- $line)
+        # What Ctrl-G has wrapped for bash is quoted already, and is bash's text within the quotes.
+        set -l quoted (string match --regex --groups-only -- "^bash -c ('(?:[^'\\\\]|\\\\.)*')\$" $line |
+            string collect)
+        or set quoted "'"(string replace --all --regex -- "['\\\\]" '\\\\$0' $line | string collect)"'"
+        commandline --replace -- "ai --command -- $quoted"
     end
     commandline --function execute
 end

@@ -48,7 +48,7 @@ function global:ai-cli {
     }
 }
 
-Set-Alias -Scope Global ai ai-cli
+$Alias:ai = 'ai-cli' # Set-Alias would load a module
 $global:_aiCliLast = '', ''
 
 Register-ArgumentCompleter -Native -CommandName ai, ai-cli -ScriptBlock {

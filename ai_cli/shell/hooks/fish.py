@@ -13,7 +13,7 @@ _OTHERWISE = """. : [[ } abbr alias and argparse begin bg bind block break built
     read readarray readonly realpath return select set shift shopt source status string switch trap type
     typeset ulimit umask unalias unset wait"""
 _SAME_WORD = r"""(?x)(?:~/|~$)?(?:
-    [\w@+=:,./-] | (?<=.)% | \*(?!\*) | \{\} | \\[;()'] | '[^'\\]*'
+    [\w@+=:,./!-] | (?<=.)% | \*(?!\*) | \{\} | \\[;()'] | '(?:[^'\\]|\\(?![\\']))*'
     | "(?:[^"\\$`] | \$[A-Z][A-Z_]*(?![\w\[]))*" )*"""
 
 
