@@ -74,7 +74,6 @@ class Bounds:
 
     def enter(self) -> None:
         """Makes a forked process the supervisor. Returns in a descendant, which is to become the command."""
-        assert sys.platform != "win32"
         (output, commands_end), (signals, wakeup) = os.pipe(), os.pipe()
         os.set_blocking(wakeup, False)
         signal.set_wakeup_fd(wakeup)
@@ -112,7 +111,6 @@ class Bounds:
         os.write(self._notes, os.fsencode(what) + b"\0")
 
     def _supervise(self, command: int, output: int, signals: int) -> NoReturn:
-        assert sys.platform != "win32"
         ends, deadline = _Ends(), time.monotonic() + self._seconds
         listening, status = [output, signals], None
         while status is None:
@@ -162,7 +160,6 @@ class _Ends:
 
 
 def _end_group(leader: int) -> None:
-    assert sys.platform != "win32"
     with suppress(ChildProcessError):
         if not os.waitpid(leader, os.WNOHANG)[0]:
             os.kill(leader, signal.SIGKILL)  # it may not have made its group yet

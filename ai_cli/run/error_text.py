@@ -76,7 +76,6 @@ def _leaves_the_keyboard_alone(call: Call) -> bool:
 
 
 def _terminal_like(terminal: int) -> tuple[int, int]:
-    assert sys.platform != "win32"
     import termios
     import tty
 
@@ -88,7 +87,6 @@ def _terminal_like(terminal: int) -> tuple[int, int]:
 
 def _relay(source: int, asked: int, answering: int) -> None:
     """Stays for as long as any background job can write, and holds nothing else open meanwhile."""
-    assert sys.platform != "win32"
     os.setsid()
     os.chdir("/")
     for descriptor in set(map(int, os.listdir("/dev/fd"))) - {2, source, asked, answering}:

@@ -15,9 +15,6 @@ from ai_cli.undo.journal import TWIN
 from ai_cli.undo.state import FileState, digest_of, open_quietly, read_state
 from ai_cli.wording import is_within
 
-if sys.platform == "linux":
-    import fcntl
-
 # A smaller file on another file system is copied home: that is quick, and leaves no folder there.
 OTHER_DISK_FROM = 16 << 20
 _FICLONE = 0x40049409
@@ -136,6 +133,8 @@ def may_have_writer(path: str, state: FileState) -> bool:
     """Linux grants a read lease only while no one has the file open for writing."""
     if sys.platform != "linux":
         return True
+    import fcntl
+
     try:
         descriptor = open_quietly(path, state)
     except OSError:
@@ -154,6 +153,8 @@ def _clone(source: int, copy: int, size: int) -> bool:
     """Shares the blocks, on a file system that can."""
     if sys.platform != "linux" or size < 1 << 16:
         return False
+    import fcntl
+
     try:
         fcntl.ioctl(copy, _FICLONE, source)
     except OSError:

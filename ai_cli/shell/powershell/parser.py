@@ -111,6 +111,8 @@ def _utf16(text: str) -> bytes:
 
 
 def _ask(kind: str, text: str) -> dict[str, Any]:
+    if _reader().poll() is not None:  # on Windows, Ctrl-C at a command reaches it too
+        _reader.cache_clear()
     process = _reader()
     assert process.stdin
     assert process.stdout
