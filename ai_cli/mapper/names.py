@@ -17,8 +17,9 @@ _STRUCTURE = """
 """
 RESERVED = FILLER | PRONOUNS | frozenset(_STRUCTURE.split()) | {"\n"}
 _KINDS_OF_CHARACTER = frozenset((
-    "newlines", "newline", "spaces", "tabs", "commas", "whitespace", "digits", "blanks", "quotes", "semicolons",
-    "colons", "underscores", "dashes", "hyphens", "slashes", "dots", "vowels", "punctuation", "nothing",
+    "newlines", "newline", "spaces", "tabs", "commas", "whitespace", "digits", "blanks", "quotes",
+    "semicolons", "colons", "underscores", "dashes", "hyphens", "slashes", "dots", "vowels", "punctuation",
+    "nothing",
 ))  # fmt: skip
 _ENDS_PHRASE = frozenset(("and", "then", "but", "or", "except", "unless", "if", "without", "please", ",", ""))
 

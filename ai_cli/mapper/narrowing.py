@@ -36,6 +36,8 @@ def narrowed(selection: Selection, term: Term, link: str = "") -> Selection | No
             placed = _with_roots(selection, _values("{roots}", term.slots)) if link in ("", "and") else None
             return placed and narrowed(placed, term._replace(meaning=term.meaning.rpartition(" & ")[0]), link)
         return _with_test(selection, test_of(term), link, _is_birth(term))
+    if "beneath" in term.slots and selection.type != "file":
+        selection = selection._replace(min_depth=max(selection.min_depth, 1))
     if "deep" in term.slots or ["depth"] in instructions:
         selection = selection._replace(
             deep=True, max_depth=None if selection.is_glob else selection.max_depth

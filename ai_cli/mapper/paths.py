@@ -189,7 +189,7 @@ def folder(matcher: Matcher, at: int) -> Iterator[Match]:
             found.append((start + 1, VALUE_COST + 2 * _MISSING_COST, Path(text)))
     for end, cost, value in found:
         is_called_folder = start > at or matcher.keys[end] in FOLDER_NOUNS
-        has_extension = "." in os.path.basename(value)[1:]
+        has_extension = "." in os.path.basename(value)[1:] or _is_extension(matcher, value)
         if matcher.around.is_folder(value) or (
             not matcher.around.exists(value) and (is_called_folder or not has_extension)
         ):
@@ -200,6 +200,10 @@ def folder(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def names_place(matcher: Matcher, at: int, end: int, cost: int) -> bool:
     return cost < VALUE_COST + 2 * _MISSING_COST or not FOLDER_NOUNS.isdisjoint(matcher.keys[at:end])
+
+
+def _is_extension(matcher: Matcher, text: str) -> bool:
+    return text[0] == "." and text[1:].lower() in matcher.library.keywords("words:selection.extension")
 
 
 def _is_home_folder(matcher: Matcher, text: str) -> bool:

@@ -105,6 +105,9 @@ def _with_action(
 
 def _with_separator(slots: Slots, around: Surroundings) -> Slots:
     """A table's name tells what parts its columns."""
+    source = slots.get("in")
+    if "column" in slots and isinstance(source, Reading) and source.pattern["id"] == "text.column":
+        raise Declined("That is a column of a column. Name one, by its number or by its heading.")
     if "in" in slots and slots.get("separator", "") is None:
         for path in paths_in(slots) + sources_of(slots):
             if separator := separator_of(path, around):

@@ -1,4 +1,4 @@
-"""Second readings of a request that has no answer as typed. Their wording is in `wording.toml`.
+"""Second readings of a request that has no answer as typed. Their wording is in `wording*.toml`.
 
 A synonym changes only a word's key, so a name stays as typed. A rephrasing moves runs of words about,
 and keeps all of them.

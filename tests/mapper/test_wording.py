@@ -112,6 +112,7 @@ def test_gets_this_command(words, command):
         ("find the .log files and delete the oldest file in docs", ""),
         ("column 2 of the comma separated file notes.txt", ""),
         ("move all .log files to me@web1:/tmp/new/", ""),
+        ("which different cities are in column 1 of t.csv? Skip the header.", "column of a column"),
         ("clear the logs", "keep them and empty each"),
     ],
 )
