@@ -14,7 +14,7 @@ from ai_cli.records import NoAnswer, Place
 
 def problems(pattern: Pattern, library: Library) -> Iterator[str]:
     for way in pattern["ways"]:
-        with _staged(way) as around:
+        with staged(way) as around:
             for request, expected in way["examples"].items():
                 result, used = answer(request, library, around)
                 if isinstance(result, NoAnswer):
@@ -23,7 +23,7 @@ def problems(pattern: Pattern, library: Library) -> Iterator[str]:
                     yield f'"{request}" is taken by {", ".join(used)}, which gives: {result.command}'
                 elif result.command != expected:
                     yield f'"{request}" gives {result.command} instead of {expected}'
-    with _staged(pattern["ways"][-1]) as around:
+    with staged(pattern["ways"][-1]) as around:
         for request in pattern["declines"]:
             result, used = answer(request, library, around)
             if pattern["id"] in used and not isinstance(result, NoAnswer):
@@ -31,7 +31,7 @@ def problems(pattern: Pattern, library: Library) -> Iterator[str]:
 
 
 @contextmanager
-def _staged(way: dict[str, Any]) -> Iterator[Surroundings]:
+def staged(way: dict[str, Any]) -> Iterator[Surroundings]:
     """A scratch folder with the way's files, on a machine with just its programs."""
     with tempfile.TemporaryDirectory() as folder:
         for name, text in (dict.fromkeys(way["has"][:1], "") | way["given"]).items():
@@ -46,4 +46,6 @@ def _staged(way: dict[str, Any]) -> Iterator[Surroundings]:
                     file.write(text)
         dialect = "gnu" if way["commands"].keys() & {"gnu", "posix", "exact"} else "bsd"
         place = Place(folder, {"HOME": os.path.join(folder, ".home")})
+        if way["commands"].keys() == {"pwsh"}:
+            dialect, place = "gnu", place._replace(shell="pwsh")
         yield Surroundings(place, dialect, is_root=False, programs=way["needs"])

@@ -9,6 +9,14 @@ from ai_cli.mapper.values import Declined, Glob, Path, listed
 from ai_cli.shell import literals
 from ai_cli.shell.quoting import quote
 
+_BSD_FIELDS = {"%i": "%i", "%G": "%Sg", "%U:%G": "%Su:%Sg", "%x": "%Sa", "%w": "%SB", "%h": "%l"}
+
+
+def _bsd_field(field: str) -> str:
+    if field not in _BSD_FIELDS:
+        raise Declined("I have no offline command for that with BSD's stat.")
+    return _BSD_FIELDS[field]
+
 
 def _stem(path: str) -> Path:
     stem = os.path.splitext(path.rstrip("/"))[0]
@@ -71,6 +79,8 @@ FILTERS: dict[str, Callable[[Any], Any]] = {
     "range": lambda span: span.replace("-", ","),
     "hour": lambda time: int(time[:2]),
     "minute": lambda time: int(time[3:]),
+    "bsd-unit": lambda unit: {"months": "m", "hours": "H", "minutes": "M", "seconds": "S"}.get(unit, unit[0]),
+    "bsd-field": _bsd_field,
     "letter": lambda flag: flag.removeprefix("-"),
     "undashed": lambda regex: "[-]" + regex[1:] if regex.startswith("-") else regex,
     "glob": literals.glob_literal,

@@ -8,6 +8,7 @@ from ai_cli.errors import AiCliError, UsageError, describe
 from ai_cli.intent import parse
 from ai_cli.intent.words import split
 from ai_cli.mapper import examples, library
+from ai_cli.records import Shell
 
 _SAVED = "saved.toml"
 
@@ -26,7 +27,7 @@ def check() -> list[str]:
     ]
 
 
-def save(phrase: str, command: str) -> str:
+def save(phrase: str, command: str, shell: Shell = "bash") -> str:
     """Appends to the file, so that what the user has written there stays as it is."""
     wording = _wording(phrase)
     if not command.strip() or not (command + phrase).replace("\n", "").replace("\t", "").isprintable():
@@ -40,11 +41,10 @@ def save(phrase: str, command: str) -> str:
                 raise UsageError(f'"{phrase}" is already saved; change or remove it in {path}')
             with open(path, encoding="utf-8-sig") as file:
                 text = file.read()
-        text += (
-            f"\n[[pattern]]\nid = {_toml(name)}\nsay = {_toml(wording)}\nexact = {_toml(command)}\n"
-            f"explain = {_toml('Runs your saved command')}\n"
-            f"examples = {{ {_toml(phrase.strip())} = {_toml(command)} }}\n"
-        )
+        text += f"\n[[pattern]]\nid = {_toml(name)}\nsay = {_toml(wording)}\n"
+        text += f"{'pwsh' if shell == 'pwsh' else 'exact'} = {_toml(command)}\n"
+        text += f"explain = {_toml('Runs your saved command')}\n"
+        text += f"examples = {{ {_toml(phrase.strip())} = {_toml(command)} }}\n"
         locations.write_atomically(os.path.realpath(path), text.encode())
     except OSError as error:
         raise AiCliError(f"can't save the pattern: {describe(error)}") from error

@@ -20,7 +20,9 @@ def template_of(way: Way, around: Surroundings) -> str:
     """For bash and zsh."""
     written: dict[str, str] = way["commands"]
     names = (around.dialect_for(written.get("gnu") or written.get("bsd", "")), "posix", "exact")
-    return next((written[name] for name in names if name in written), "")
+    # A way that is for PowerShell alone is still rendered here, for its explanation and its warnings.
+    nothing = ":" if around.place.shell == "pwsh" and "pwsh" in written else ""
+    return next((written[name] for name in names if name in written), nothing)
 
 
 def with_own_form(
@@ -42,7 +44,8 @@ def choose(pattern: Pattern, slots: Slots, around: Surroundings, is_piped: bool)
         raise Declined(commands.describe(reason, slots, around))
     written = [way for way in fitting if template_of(way, around)]
     if not written or (fitting[0]["when"] and fitting[0]["when"] != written[0]["when"]):
-        raise Declined(f"I have no offline command for that with {around.dialect.upper()} tools.")
+        setting = "in PowerShell" if around.place.shell == "pwsh" else f"with {around.dialect.upper()} tools"
+        raise Declined(f"I have no offline command for that {setting}.")
     return next((way for way in written if all(map(around.has_program, way["needs"]))), written[0])
 
 

@@ -178,7 +178,7 @@ def _snapshot_limits(effects: Effects, snapshot: Snapshot, unwatchable: str, pla
     if unreadable := snapshot.out_of_reach():
         limits.append(f"can't read {some_of([relative(path, place.cwd) for path in unreadable])} to save it")
     if IS_WINDOWS:
-        limits.append("on Windows, access rights, the hidden mark and alternate streams don't come back")
+        limits.append("on Windows, access rights, the hidden mark, streams and a name's case aren't restored")
     if effects.elevated and user_id():
         limits.append("undo runs as you, so files that only another user may change stay changed")
     return tuple(limits)

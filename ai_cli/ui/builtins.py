@@ -217,7 +217,7 @@ def _save(call: Call) -> None:
         raise UsageError("nothing is saved under --print or --dry-run")
     if mask_in(accepted[-1]):
         raise AiCliError("the last command holds a secret, which is not kept; put that in a variable")
-    path = user_patterns.save(call.text, accepted[-1])
+    path = user_patterns.save(call.text, accepted[-1], call.session.place.shell)
     call.console.err.line(Span(call.text, "cyan"), " now means ", Span(accepted[-1], "bold"), f" (in {path})")
 
 

@@ -14,6 +14,7 @@ from ai_cli.portable import IS_WINDOWS
 from ai_cli.shell.powershell.quoting import regex_literal
 
 _ONLY_ON_WINDOWS = r"\bGet-(Net|Cim)"
+_CAVEATS = {"Compress-Archive": "Compress-Archive leaves hidden files out"}
 
 
 def render(reading: Reading, around: Surroundings) -> Step:
@@ -25,7 +26,8 @@ def render(reading: Reading, around: Surroundings) -> Step:
         for warning in for_bash.warnings
         if not warning.endswith(" is not installed") or warning.split()[0] in command.split()
     )
-    return Step(command, for_bash.explanation, tuple(warnings))
+    caveats = (caveat for cmdlet, caveat in _CAVEATS.items() if cmdlet in command.split())
+    return Step(command, for_bash.explanation, (*warnings, *caveats))
 
 
 def as_link(command: str) -> str:
@@ -42,7 +44,9 @@ def _command(reading: Reading, around: Surroundings, is_piped: bool) -> str:
     way = ways.with_own_form(reading.pattern, slots, around, is_piped, "pwsh")
     if way is None or (re.search(_ONLY_ON_WINDOWS, way["commands"]["pwsh"]) and not IS_WINDOWS):
         return native.call(rendering.render(reading, around, is_piped).command)
-    template = way["commands"]["pwsh"]
+    template: str = way["commands"]["pwsh"]
+    if not slots:
+        return template
     # The form may be older than a wording, and must not drop what that adds.
     for name in commands.slot_names(ways.template_of(way, around)) - filling.slot_names(template):
         if reading.slots.get(name) is not None:
