@@ -5,10 +5,13 @@ written, in the user's cache folder. It is rebuilt when a source or the compilin
 """
 
 import marshal
+import mmap
 import os
 import sys
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from itertools import accumulate
 from typing import Any
 
 from ai_cli import locations
@@ -18,24 +21,52 @@ from ai_cli.patterns import FOLDER
 Documents = dict[str, dict[str, Any]]  # by file path
 Compiler = Callable[[Documents], Mapping[str, Any]]
 
+_BUCKETS = 2048
+_LENGTH_BYTES = 4
+
 
 class Catalog(Mapping[str, Any]):
-    """Entries of plain data (what `marshal` takes), each unpacked when it is asked for."""
+    """Entries of plain data (what `marshal` takes), spread over buckets that are read when asked for."""
 
-    def __init__(self, packed: dict[str, bytes]) -> None:
-        self._packed = packed
+    def __init__(self, data: bytes | mmap.mmap) -> None:
+        self._data = data
+        self._start = _LENGTH_BYTES + int.from_bytes(data[:_LENGTH_BYTES])
+        self.stamp, self._ends = marshal.loads(data[_LENGTH_BYTES : self._start])
+        if self._start + self._ends[-1] != len(data):
+            raise ValueError("cut short")
+        self._unpacked: dict[int, Any] = {}
 
     def __getitem__(self, key: str) -> Any:
-        return marshal.loads(self._packed[key])
+        return marshal.loads(self._part(_bucket_of(key))[key])
 
     def __contains__(self, key: object) -> bool:
-        return key in self._packed
+        return isinstance(key, str) and key in self._part(_bucket_of(key))
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._packed)
+        return iter(self._part(_BUCKETS))
 
     def __len__(self) -> int:
-        return len(self._packed)
+        return len(self._part(_BUCKETS))
+
+    def _part(self, number: int) -> Any:
+        if number not in self._unpacked:
+            start, end = self._start + self._ends[number], self._start + self._ends[number + 1]
+            self._unpacked[number] = marshal.loads(self._data[start:end])
+        return self._unpacked[number]
+
+
+def _pack(stamp: object, entries: Mapping[str, Any]) -> bytes:
+    """The stamp and a table of where each part ends; the buckets; and last the keys in their order."""
+    buckets: list[dict[str, bytes]] = [{} for _ in range(_BUCKETS)]
+    for key, entry in entries.items():
+        buckets[_bucket_of(key)][key] = marshal.dumps(entry)
+    parts = [*map(marshal.dumps, buckets), marshal.dumps(list(entries))]
+    head = marshal.dumps((stamp, (0, *accumulate(map(len, parts)))))
+    return b"".join((len(head).to_bytes(_LENGTH_BYTES), head, *parts))
+
+
+def _bucket_of(key: str) -> int:
+    return zlib.crc32(key.encode(errors="surrogatepass")) % _BUCKETS
 
 
 def load(topic: str, compile_documents: Compiler, user_folder: str | None = None) -> Catalog:
@@ -47,15 +78,15 @@ def load(topic: str, compile_documents: Compiler, user_folder: str | None = None
 
     for path in _cache_paths(topic, shared=not own):
         with suppress(OSError, EOFError, ValueError, TypeError), open(path, "rb") as file:
-            cached_stamp, packed = marshal.loads(file.read())
-            if cached_stamp == stamp:
-                return Catalog(packed)
+            cached = Catalog(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+            if cached.stamp == stamp:
+                return cached
 
     entries = compile_documents({path: read_toml(path) for path, _, _ in sources})
-    packed = {key: marshal.dumps(entry) for key, entry in entries.items()}
+    packed = _pack(stamp, entries)
     for path in _cache_paths(topic, shared=not own):
         with suppress(OSError):
-            locations.write_atomically(path, marshal.dumps((stamp, packed)))
+            locations.write_atomically(path, packed)
             break
     return Catalog(packed)
 
