@@ -43,7 +43,7 @@ class Catalog(Mapping[str, Any]):
         return isinstance(key, str) and key in self._part(_bucket_of(key))
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._part(_BUCKETS))
+        yield from self._part(_BUCKETS)
 
     def __len__(self) -> int:
         return len(self._part(_BUCKETS))
@@ -55,7 +55,7 @@ class Catalog(Mapping[str, Any]):
         return self._unpacked[number]
 
 
-def _pack(stamp: object, entries: Mapping[str, Any]) -> bytes:
+def _pack(stamp: Any, entries: Mapping[str, Any]) -> bytes:
     """The stamp and a table of where each part ends; the buckets; and last the keys in their order."""
     buckets: list[dict[str, bytes]] = [{} for _ in range(_BUCKETS)]
     for key, entry in entries.items():
