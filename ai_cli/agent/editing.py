@@ -12,6 +12,8 @@ from ai_cli.risk.places import is_secret
 from ai_cli.run.writing import Write
 from ai_cli.wording import size_text
 
+_SHORT_FILE = 1000  # bytes
+
 
 def whole(tool: str, path: str, content: str) -> Write:
     """A file that is replaced keeps its byte-order mark and its kind of line end."""
@@ -62,6 +64,8 @@ def _encoded(text: str, like: bytes) -> bytes:
 def _hint(old: str, before: bytes) -> str:
     if MASK in old:
         return f": {MASK} stands for a secret, so choose text beside it"
+    if len(before) <= _SHORT_FILE:  # a small model guesses again sooner than it reads
+        return f", which holds:\n{before.decode('utf-8-sig', 'replace')}"
     lines = before.decode(errors="replace").splitlines()[:5000]
     wanted = old.strip().partition("\n")[0][:200]
     nearest = difflib.get_close_matches(wanted, [line for line in lines if len(line) < 400], n=1)

@@ -100,9 +100,18 @@ def test_any_edit_changes_only_its_match(work):
     ("old", "said"), [("aa", "more than once"), ("retrun x", "nearest is line 2"), ("", "empty")]
 )
 def test_an_edit_needs_exactly_one_match(work, old, said):
-    (work / "f").write_text("aaa\nreturn x\n")
+    (work / "f").write_text("aaa\nreturn x\n" + "#\n" * 500)
     with pytest.raises(ToolError, match=said):
         editing.edited("f", old, "y")
+
+
+def test_a_failed_edit_shows_a_short_file_unless_it_holds_keys(work):
+    shell("echo 'a = 1' | tee f .env")
+    texts = task(*(call("edit_file", path=path, old="b", new="c") for path in ("f", ".env"))).texts
+    assert texts == [
+        "Error: `old` is not in the file, which holds:\na = 1\n",
+        "Error: `old` is not in the file",
+    ]
 
 
 def test_a_bad_call_is_an_error_for_the_model(work):
