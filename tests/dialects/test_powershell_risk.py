@@ -34,7 +34,7 @@ LANGUAGE = {
         "(gi a.txt).LastWriteTime = Get-Date", "(gci).ForEach('Delete')", "$m = 'Delete'; (gi a.txt).$m()",
         "$PSDefaultParameterValues = @{ '*:Recurse' = $true }", "$env:PATH = '.'; git status", "./a.ps1",
         "function gci { 1 }", "gci -NoSuchParameter", "$p = @{ Path = '.' }; gci @p", "Get-Unheard",
-        "gci *> log",
+        "gci *> log", "[Convert]::ChangeType('a.txt', [IO.StreamWriter])",
         "#requires -Modules Foo\ngci", "${function:gci} = { 1 }", "\"$(ri a.txt)\"", "@{ a = (ri a.txt) }",
         "gci -ErrorAction:$(ri a.txt)", "$false ? 1 : (ri a.txt)", "'a' -replace 'a', { ri a.txt }",
         "[scriptblock]::Create('gci').Invoke()", "class A { A() { } }", "sort -o a.txt a.txt",
@@ -116,6 +116,15 @@ def test_judging_runs_nothing(here, work):
     for command in ("New-Item ran", "$(New-Item ran)", f"using module {work}/a.psm1", "'); New-Item ran; ('"):
         assert verdict(command, here).reasons or command.startswith("'")
     assert sorted(os.listdir(work)) == before
+
+
+def test_a_change_is_found_in_a_folder_too_large_for_a_glance(here, work):
+    for number in range(2100):
+        (work / "src" / f"{number}.log").touch()
+    command = "gci -r | ? Name -eq 2099.log"
+    assert verdict(command, here).risk is Risk.LOW
+    effects = analyse(f"{command} | ri", here)
+    assert ([target.path for target in effects.targets], effects.unforeseen) == ([f"{work}/src/2099.log"], ())
 
 
 def test_limits_are_refused_by_name(here):

@@ -9,6 +9,7 @@ from ai_cli.portable import IS_WINDOWS, drive_of
 from ai_cli.records import Effects, Place
 from ai_cli.shell.syntax import too_deep
 
+_GLANCE = 2000  # folder entries
 _USUAL_ON_WINDOWS = {
     "SYSTEMROOT": "C:/Windows", "WINDIR": "C:/Windows", "SYSTEMDRIVE": "C:", "HOMEDRIVE": "C:",
     "PROGRAMFILES": "C:/Program Files", "PROGRAMFILES(X86)": "C:/Program Files (x86)",
@@ -29,9 +30,14 @@ def follow(command: str, place: Place, walk_limit: int) -> Effects:
 
 
 def _follow(command: str, place: Place, walk_limit: int, on_windows: bool) -> Effects:
-    ledger = Ledger(Disk(walk_limit), place.cwd)
-    try:
-        Interpreter(ledger, place, on_windows).run_text(command)
-    except RecursionError:
-        raise too_deep() from None
-    return ledger.effects()
+    """A glance tells whether it changes files at all, and only then is every file looked at."""
+    for limit in (min(walk_limit, _GLANCE), walk_limit):
+        ledger = Ledger(Disk(limit), place.cwd)
+        try:
+            Interpreter(ledger, place, on_windows).run_text(command)
+        except RecursionError:
+            raise too_deep() from None
+        effects = ledger.effects()
+        if not (ledger.disk.exhausted and effects.changes_files and limit < walk_limit):
+            break
+    return effects

@@ -44,11 +44,13 @@ def bind(elements: list[Node], command: Command, description: Spec) -> list[Argu
 
 
 def _named(written: str, command: Command) -> Parameter | None:
-    """An abbreviation must fit one parameter alone, but a cmdlet's own goes before those that all have."""
+    """An abbreviation must fit one parameter alone, of the cmdlet's own, else the common, else the rest."""
     written = written.lower()
     spellings = [(name.lower(), each) for each in command.parameters for name in (each.name, *each.aliases)]
     exact = [each for name, each in spellings if name == written]
     fitting = {each.name: each for name, each in spellings if name.startswith(written)}
-    own = [each for name, each in fitting.items() if name not in _COMMON]
-    choices = exact[:1] or own or list(fitting.values())
+    fixed = [each for each in fitting.values() if not each.is_dynamic]
+    choices = (
+        exact[:1] or [each for each in fixed if each.name not in _COMMON] or fixed or [*fitting.values()]
+    )
     return choices[0] if len(choices) == 1 else None

@@ -23,7 +23,7 @@ from ai_cli.effects.powershell.values import (
 )
 from ai_cli.effects.values import LOCAL_DATA, UNKNOWN, is_known
 from ai_cli.portable import is_absolute
-from ai_cli.records import Act
+from ai_cli.records import Act, Risk
 
 if TYPE_CHECKING:
     from ai_cli.effects.powershell.interpreter import Interpreter
@@ -70,20 +70,24 @@ def _of_item(shell: "Interpreter", path: str, name: str) -> Value:
         return path
     if not is_known(path) or not is_absolute(path):
         return UNKNOWN if name in ("name", "basename", "extension", "directoryname") else Opaque()
-    is_folder, own_name = shell.paths.is_folder(path), os.path.basename(path)
+    own_name = path.rpartition("/")[2]
+    if name == "name":
+        return own_name
+    if name in ("linktarget", "length", *_TIMES):
+        return _from_status(shell, path, name)
+    is_folder = shell.paths.is_folder(path)
     stem, dot, ending = own_name.rpartition(".")
     plain = {
-        "name": own_name,
         "basename": stem if dot and not is_folder else own_name,
         "extension": dot + ending if dot and ending else "",
         "psiscontainer": is_folder,
         "directoryname": None if is_folder else parent_of(path),
         "parent" if is_folder else "directory": Item(parent_of(path)),
     }
-    return plain[name] if name in plain else _from_status(shell, path, name, is_folder)
+    return plain.get(name, Opaque())
 
 
-def _from_status(shell: "Interpreter", path: str, name: str, is_folder: bool) -> Value:
+def _from_status(shell: "Interpreter", path: str, name: str) -> Value:
     entry = shell.paths.entry(path, follow=False)
     if entry and name == "linktarget":
         return entry.link or None
@@ -95,7 +99,7 @@ def _from_status(shell: "Interpreter", path: str, name: str, is_folder: bool) ->
             return datetime.fromtimestamp(getattr(status, _TIMES[name]))
     except (OSError, ValueError, OverflowError):
         return Opaque()
-    return status.st_size if name == "length" and not is_folder else Opaque()
+    return status.st_size if entry.kind == "file" else Opaque()
 
 
 def write(shell: "Interpreter", value: Value, name: str) -> None:
@@ -111,6 +115,7 @@ def invoke(shell: "Interpreter", value: Value, written: str, arguments: list[Val
     # A file has a `Replace` too, which overwrites another.
     is_text = all(isinstance(bare(each), str) for each in unrolled(value))
     if name not in language()["methods"] and not (is_text and name in language()["text_methods"]):
+        _note_plain_harm(shell, value, name, bool(arguments))
         shell.unknown(f"calls the method {written}, which may do anything")
     elif isinstance(value, datetime) and name in _SPANS and [type(each) for each in arguments] == [int]:
         return _shifted(value, _SPANS[name] * arguments[0])
@@ -119,6 +124,14 @@ def invoke(shell: "Interpreter", value: Value, written: str, arguments: list[Val
     elif isinstance(value, str) and name != "split":
         return marks
     return marks if name in ("tostring", "getstring") and not isinstance(value, list) else Opaque(marks)
+
+
+def _note_plain_harm(shell: "Interpreter", value: Value, name: str, has_arguments: bool) -> None:
+    if name == "kill":
+        shell.ledger.beyond("a process that is ended")
+        shell.ledger.concern(Risk.HIGH, "ends processes")
+    for each in map(bare, unrolled(value)) if name == "delete" else ():
+        shell.paths.write(each.path if isinstance(each, Item) else UNKNOWN, Act.DELETE, tree=has_arguments)
 
 
 def _shifted(moment: datetime, seconds: int) -> Value:

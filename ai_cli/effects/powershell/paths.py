@@ -29,6 +29,7 @@ class Paths:
         self._shell = shell
         self._ledger = shell.ledger
         self._disk = shell.ledger.disk
+        self._resolved = "", 0, ""
 
     def full(self, word: str, cwd: str | None = None) -> str:
         """PowerShell takes `link/..` as text, not as the kernel does."""
@@ -62,7 +63,15 @@ class Paths:
         return self._disk.entry(self.real(path, follow)) if is_known(path) and is_absolute(path) else None
 
     def real(self, path: str, follow: bool = True) -> str:
-        return self._disk.resolve(path, follow)
+        """A search asks this of every file, so the folder is resolved once while nothing changes."""
+        folder, _, name = path.rpartition("/")
+        if IS_WINDOWS or not (folder and name):
+            return self._disk.resolve(path, follow)
+        if self._resolved[:2] != (folder, len(self._disk.log)):
+            self._resolved = folder, len(self._disk.log), self._disk.resolve(folder)
+        path = join(self._resolved[2], name)
+        entry = self._disk.peek(path) if follow else None
+        return self._disk.resolve(path) if entry and entry.link else path
 
     def is_folder(self, path: str) -> bool:
         entry = self.entry(path)
@@ -70,7 +79,7 @@ class Paths:
 
     def is_hidden(self, path: str) -> bool:
         if not IS_WINDOWS:
-            return os.path.basename(path).startswith(".")
+            return path.rpartition("/")[2].startswith(".")
         try:
             return bool(getattr(os.lstat(path), "st_file_attributes", 0) & _HIDDEN_ON_WINDOWS)
         except OSError:

@@ -64,6 +64,7 @@ class Parameter(NamedTuple):
     name: str
     aliases: list[str]
     is_switch: bool
+    is_dynamic: bool  # the file system adds it to the cmdlet's own
 
 
 class Command(NamedTuple):

@@ -56,7 +56,7 @@ function Read-Command([string]$name) {
     $found = if ($name -match '^[a-z]+-[a-z0-9]+$') { $commands.GetCommand($name, 'Cmdlet, Function') }
     if (-not $found -or -not $found.ModuleName) { return @{ name = $name; parameters = @() } }
     $parameters = foreach ($each in $found.Parameters.Values) {
-        , @($each.Name, @($each.Aliases), $each.SwitchParameter)
+        , @($each.Name, @($each.Aliases), $each.SwitchParameter, $each.IsDynamic)
     }
     @{ name = $found.Name; parameters = @($parameters) }
 }

@@ -84,3 +84,10 @@ def request(call: Cmdlet) -> list[Value]:
     output = call.by_roles()
     call.succeeds = None
     return output
+
+
+def look_up(call: Cmdlet) -> list[Value]:
+    if LOCAL_DATA in marks_of(call.given, call.unbound, call.piped):
+        call.ledger.beyond("data sent over the network")
+        call.ledger.concern(Risk.HIGH, f"{call.name} sends local data out in its request")
+    return call.by_roles()
