@@ -14,7 +14,7 @@ from ai_cli.frontend import Answer, Choice
 from ai_cli.pipeline import Pipeline
 from ai_cli.proposing import Proposer
 from ai_cli.providers import chain
-from ai_cli.records import NoAnswer, Place, Proposal, Risk
+from ai_cli.records import Place, Proposal, Risk
 from ai_cli.run.report import Streams
 from ai_cli.session import Options, Session
 
@@ -220,7 +220,7 @@ def test_a_repair_shows_the_model_the_failure():
         proposer = Proposer(intent.parse("build and test"), call.session, call)
         return proposer.repaired(Proposal("ls -z", "pattern"), 2, f"bad option {TOKEN}")
 
-    assert repaired(Call()) == NoAnswer("a repair needs a model")
+    assert repaired(Call()).reason.endswith("repair needs a model")
     with ModelServer("ls -z", "ls -a") as server:
         assert repaired(Call(server.settings("ollama"))).command == "ls -a"
     for part in ("build and test", "ls -z", "failed with status 2", "<piped-input>\nbad option __MASKED_1__"):
