@@ -27,8 +27,9 @@ def keep(failure: Failure, secrets: Sequence[str]) -> None:
         command=mask(failure.command, known), error_text=mask(failure.error_text, known)
     )
     with suppress(OSError):
-        locations.write_atomically(_path(), json.dumps({"version": FORMAT, **masked._asdict()}).encode())
-        os.chmod(_path(), 0o600)
+        locations.make_private(locations.data_dir())
+        with open(os.open(_path(), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
+            file.write(json.dumps({"version": FORMAT, **masked._asdict()}))
 
 
 def kept(folder: str) -> Failure | None:

@@ -11,15 +11,16 @@ from ai_cli.session import Options, Session
 
 
 @pytest.fixture
-def checkup(monkeypatch):
-    """In this process, where spaCy's model loads only once."""
+def checkup():
+    """Up to the last back end, so that spaCy's model isn't loaded."""
 
     def findings(**env):
-        place = Place(os.getcwd(), os.environ | env)
-        return {
-            each.part: each
-            for each in doctor.findings(Session(sources.from_environment(place), place, Options()))
-        }
+        place, found = Place(os.getcwd(), os.environ | env), {}
+        pending = doctor.findings(Session(sources.from_environment(place), place, Options()))
+        while BACKENDS[-1] not in found:
+            finding = next(pending)
+            found[finding.part] = finding
+        return found
 
     return findings
 

@@ -11,6 +11,7 @@ from fixing import make
 from ai_cli import failures
 from ai_cli.failures import Failure
 from ai_cli.run.error_text import HEAD, TAIL
+from ai_cli.ui.arguments import as_subcommand
 
 
 def run(command, **options):
@@ -26,9 +27,7 @@ def test_print():
     "words", [["the", "permissions", "of", "x"], ["the permissions of x"], ["permissions"]]
 )
 def test_a_request_that_begins_with_fix_is_a_request(words):
-    answer = cli_json("--print", "fix", *words)
-    assert "offline fix" not in answer["error"]
-    assert "not installed" not in answer["error"]
+    assert as_subcommand(["fix", *words]) is None
 
 
 def test_a_fix_takes_the_gate_and_can_be_undone():

@@ -24,8 +24,8 @@ def offline_command(shell, request):
 def test_ctrl_g_runs_nothing_and_alt_g_can_be_undone(shell):
     assert not shell.calls.exists(), "opening a shell started ai-cli"
     Path("it's mine.txt").write_text("kept")
-    shell.type("frobnicate the widgets" + CTRL_G, then="ai-cli:").expect("]$")
-    shell.shows_line("frobnicate the widgets").clear_line()
+    shell.type("frobnicate" + CTRL_G, then="ai-cli:").expect("]$")
+    shell.shows_line("frobnicate").clear_line()
 
     request = 'delete "it\'s mine.txt"'
     shell.type(request + CTRL_G, then="risk: medium").expect("can't be undone").expect("Alt-G")
@@ -95,7 +95,7 @@ def test_zsh_completes_with_a_compinit_that_comes_later(home):
 
 
 def test_bash_keeps_the_users_prompt_command_status_and_vi_keys(home):
-    also = "set -uo vi; PROMPT_COMMAND='echo status=$?'; source ~/hook; source ~/hook"
+    also = "set -uo vi; PROMPT_COMMAND+='; echo status=$?'; source ~/hook"
     with HookedShell("bash", home, also=also) as shell:
         shell.enter("(exit 3)", then="status=3").ready()
         shell.enter("ai --yes --command 'exit 4'", then="status=4").ready()

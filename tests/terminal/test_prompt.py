@@ -83,9 +83,18 @@ def test_files_that_appear_while_the_user_decides_are_shown_first(prompt):
     assert len(os.listdir("logs")) == 3
 
 
+def complete(prompt, keys, line):
+    """Waits for the line itself, since a menu shows the same words first."""
+    prompt.type(keys + TAB)
+    while f"{PROMPT} {line}" not in prompt.text:
+        assert prompt._read(), prompt.text
+    return prompt
+
+
 def test_completion(prompt):
-    prompt.type("/str" + TAB, then="/strict").type(" of" + TAB, then=" off").enter(then="strict: off")
-    prompt.expect(PROMPT).type("delete my" + TAB, then='"my file.txt"').enter(then="rm 'my file.txt'")
+    complete(prompt, "/str", "/strict")
+    complete(prompt, " of", "/strict off").enter(then="strict: off").expect(PROMPT)
+    complete(prompt, "delete my", 'delete "my file.txt"').enter(then="rm 'my file.txt'")
     prompt.expect("Run it?").enter("n", then=PROMPT).type("show disk u" + TAB, then="sage")
 
 

@@ -75,7 +75,7 @@ _ai_cli_complete() {
 if [[ $- == *i* ]]; then
     complete -o default -F _ai_cli_complete ai ai-cli
     [[ ${PROMPT_COMMAND[*]-} == *_ai_cli_remember* ]] ||
-        PROMPT_COMMAND=$'_ai_cli_remember\n'${PROMPT_COMMAND-}
+        PROMPT_COMMAND="_ai_cli_remember${PROMPT_COMMAND:+; $PROMPT_COMMAND}"
     # macOS's bash 3 can't change the line from a key.
     if ((BASH_VERSINFO[0] >= 4)) && [[ -o emacs || -o vi ]]; then
         for _ai_keymap in emacs vi-insert; do
