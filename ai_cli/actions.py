@@ -53,7 +53,7 @@ class Actions:
         self._session = session
         self._front = front
         self._source = source
-        self._series = Series(session.store, label)
+        self._series = Series(session.store, label, session.secrets)
 
     def run(self, command: str, fence: Fence, seconds: float) -> Taken:
         gate = _CommandGate(self._session, self._front, fence)

@@ -59,21 +59,21 @@ class Approval:
             passes_quota=assessment.undo.method is Method.WATCH and lost > assessment.undo.room
         )
 
-    def seek(self, assessment: Assessment, request: str, proposer: Proposer | None) -> Decision:
+    def seek(self, assessment: Assessment, proposer: Proposer | None) -> Decision:
         """Without a `proposer` it is one step of several, which may be skipped but not asked for anew."""
         is_approved = is_approved_already(assessment, self._session)
         if not (assessment.is_refused or is_approved) and self._front.can_ask:
-            return self.ask(assessment, request, proposer)
+            return self.ask(assessment, proposer)
         self._front.show(assessment, self.foresee(assessment))
         if is_approved and not assessment.is_refused:
             return Decision(assessment, Choice.RUN)
         return Decision(assessment, Choice.DECLINE, _objection(assessment))
 
-    def ask(self, assessment: Assessment, request: str, proposer: Proposer | None) -> Decision:
+    def ask(self, assessment: Assessment, proposer: Proposer | None) -> Decision:
         """Here the user is deciding, so whatever they arrive at is put to them again."""
         while not assessment.is_refused:
             self._front.show(assessment, self.glance(assessment))
-            choice, successor = self._deliberate(assessment, request, proposer)
+            choice, successor = self._deliberate(assessment, proposer)
             if choice in (Choice.DECLINE, Choice.SKIP, Choice.STEP):
                 return Decision(assessment, choice, "not run" if choice is Choice.DECLINE else "")
             if choice is Choice.RUN:
@@ -84,9 +84,7 @@ class Approval:
         self._front.show(assessment, None)
         return Decision(assessment, Choice.DECLINE, _objection(assessment))
 
-    def _deliberate(
-        self, assessment: Assessment, request: str, proposer: Proposer | None
-    ) -> tuple[Choice, Assessment]:
+    def _deliberate(self, assessment: Assessment, proposer: Proposer | None) -> tuple[Choice, Assessment]:
         """Asks until the user approves (the same proposal, judged afresh), changes it or declines."""
         offers = self.offers(assessment, proposer)
         while True:

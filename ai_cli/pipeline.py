@@ -95,17 +95,18 @@ class Pipeline:
 
         assert outcome.assessment
         session = self._session
-        assessment, choice, objection = self._approval.seek(outcome.assessment, outcome.request, proposer)
+        assessment, choice, objection = self._approval.seek(outcome.assessment, proposer)
         outcome = outcome._replace(assessment=assessment)
         if choice is Choice.DECLINE:
             return outcome._replace(status=DECLINED, error=objection)
         label = Label(outcome.request, assessment.proposal.command, session.place.cwd, session.id)
         if not assessment.steps:
-            report = self._run(assessment, Transaction(session.store, label), session.options.lasting)
+            transaction = Transaction(session.store, label, session.secrets)
+            report = self._run(assessment, transaction, session.options.lasting)
             return outcome._replace(status=report.status, report=report)
         from ai_cli.plans import Plan
 
-        series = Series(session.store, label)
+        series = Series(session.store, label, session.secrets)
         plan = Plan(session, self._front, proposer, series, lambda step: self._run(step, series, True))
         return plan.carry_out(outcome, step_by_step=choice is Choice.STEP)
 

@@ -55,20 +55,20 @@ class Plan:
             self._front.begin_step(name)
             step = assess(Proposal(command, whole.proposal.source), self._session)
             if step_by_step:
-                decision = self._approval.ask(step, outcome.request, None)
+                decision = self._approval.ask(step, None)
             elif (
                 step.is_refused
                 or step.goes_further_than(whole._replace(verdict=shown))
                 or self._hits_unshown(step, whole)
             ):
                 self._front.notice("this step now goes further than was shown")
-                decision = self._approval.seek(step, outcome.request, None)
+                decision = self._approval.seek(step, None)
             else:
                 self._front.show_command(command)
                 decision = Decision(step, Choice.RUN)
             if decision.choice is Choice.DECLINE:
                 return DECLINED, f"the plan stopped at {name}: {decision.objection}"
-            status, recovery = self._attempt(decision, outcome.request, is_last=number == len(whole.steps))
+            status, recovery = self._attempt(decision, is_last=number == len(whole.steps))
             first_failure = first_failure or status
             if recovery is not Recovery.GO_ON:
                 self._rolls_back = recovery is Recovery.ROLL_BACK
@@ -81,19 +81,19 @@ class Plan:
         known |= {change.path for report in self._reports for change in report.changes}
         return any(c.kind != "created" and c.path not in known for c in step.verdict.impact or ())
 
-    def _attempt(self, decision: Decision, request: str, is_last: bool) -> tuple[int, Recovery]:
+    def _attempt(self, decision: Decision, is_last: bool) -> tuple[int, Recovery]:
         """Runs a step, and its repairs."""
         while decision.choice is Choice.RUN:
             self._reports.append(report := self._run(decision.assessment))
             if not report.status:
                 break
-            repair = self._recover(decision.assessment.proposal, report.status, request, is_last)
+            repair = self._recover(decision.assessment.proposal, report.status, is_last)
             if isinstance(repair, Recovery):
                 return report.status, repair
             decision = repair
         return 0, Recovery.GO_ON
 
-    def _recover(self, failed: Proposal, status: int, request: str, is_last: bool) -> Recovery | Decision:
+    def _recover(self, failed: Proposal, status: int, is_last: bool) -> Recovery | Decision:
         offers = [Recovery.STOP, Recovery.REPAIR]
         offers += [] if is_last else [Recovery.GO_ON]
         offers += [Recovery.ROLL_BACK] if any(report.changes for report in self._reports) else []
@@ -106,7 +106,7 @@ class Plan:
                 self._front.notice(repaired.reason)
                 repaired = failed  # which the user can edit
             step = assess(repaired._replace(steps=()), self._session)
-            if (decision := self._approval.ask(step, request, None)).choice is Choice.RUN:
+            if (decision := self._approval.ask(step, None)).choice is Choice.RUN:
                 return decision
         return recovery
 

@@ -76,7 +76,7 @@ def test_no_command():
         (["--command", "--yes", "--", "ls", "-l", "my file.txt"], 0),
         (["--nonsense"], 2),
         (["--max-risk", "critical", "ls"], 2),
-        (["--shell", "pwsh", "ls"], 2),
+        (["--shell", "csh", "ls"], 2),
         (["--model", "m", "ls"], 2),
         (["--force", "delete a.txt"], 2),
         ([" "], 2),

@@ -249,7 +249,8 @@ def test_a_secret_that_a_message_quotes_alone_stays_out_of_the_log(home):
 
 def test_backups_are_never_masked():
     Path("a").write_text(TOKEN)
-    assert cli("--yes", "!rm a").returncode == 0
+    assert cli("--yes", f"!rm a # {TOKEN}").returncode == 0
+    assert "rm a # __MASKED" in cli("undo", "list").stdout
     cli("--yes", "undo")
     assert Path("a").read_text() == TOKEN
 

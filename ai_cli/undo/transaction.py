@@ -1,5 +1,8 @@
 """What one `undo` takes back: a command, or all the steps of a plan or a task."""
 
+from collections.abc import Iterable
+
+from ai_cli.masking import mask, secrets_in
 from ai_cli.records import Change
 from ai_cli.undo.entry import Entry, Label
 from ai_cli.undo.store import Store
@@ -8,33 +11,41 @@ from ai_cli.undo.store import Store
 class Transaction:
     """Of one command. Nothing is written until it is about to change files."""
 
-    def __init__(self, store: Store, label: Label) -> None:
+    def __init__(self, store: Store, label: Label, secrets: Iterable[str] = ()) -> None:
         self.store = store
-        self._label = label
+        self._secrets = (*secrets, *secrets_in(label.request, label.command))
+        self._label = label._replace(request=self._masked(label.request), command=self._masked(label.command))
 
     def begin(self, command: str, cwd: str, beyond: tuple[str, ...]) -> Entry:
         """A locked entry for the next command."""
         self.store.expire()
-        return self.store.begin(self._label._replace(command=command, cwd=cwd, beyond=beyond))
+        return self.store.begin(self._label_of(command, cwd, beyond))
 
     def end(self, entry: Entry | None, beyond: tuple[str, ...]) -> None:
         """`entry` is `None` for a command that saved nothing."""
         if entry:
             entry.unlock()
 
+    def _label_of(self, command: str, cwd: str, beyond: tuple[str, ...]) -> Label:
+        return self._label._replace(command=self._masked(command), cwd=cwd, beyond=beyond)
+
+    def _masked(self, text: str) -> str:
+        """A label is history. The backups themselves are never masked."""
+        return mask(text, self._secrets)
+
 
 class Series(Transaction):
     """Each step has an entry of its own, as a part of the whole, so a step costs the same however late."""
 
-    def __init__(self, store: Store, label: Label) -> None:
-        super().__init__(store, label)
+    def __init__(self, store: Store, label: Label, secrets: Iterable[str] = ()) -> None:
+        super().__init__(store, label, secrets)
         self.whole: Entry | None = None
 
     def begin(self, command: str, cwd: str, beyond: tuple[str, ...]) -> Entry:
         if not self.whole:
             self.store.expire()
             self.whole = self.store.begin(self._label._replace(size=0))
-        return self.whole.add_part(self._label._replace(command=command, cwd=cwd, beyond=beyond))
+        return self.whole.add_part(self._label_of(command, cwd, beyond))
 
     def end(self, entry: Entry | None, beyond: tuple[str, ...]) -> None:
         super().end(entry, beyond)
