@@ -22,6 +22,8 @@ bench:
 	$(VENV)-bench/bin/pip install --quiet '.[test]'
 	$(VENV)-bench/bin/python benchmarks/startup.py
 	$(VENV)-bench/bin/python benchmarks/matching.py
+	$(VENV)-bench/bin/python benchmarks/hooks.py
+	$(VENV)-bench/bin/python benchmarks/completion.py
 	$(VENV)-bench/bin/python benchmarks/undo_speed.py
 
 clean:
