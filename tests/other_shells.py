@@ -42,7 +42,7 @@ def run_in_powershell(jobs):
             json.dump([{"folder": str(folder), "command": command} for folder, command in jobs], file)
         subprocess.run(
             ["pwsh", *starting.OPTIONS, "-NonInteractive", "-Command", _RUN_EACH],
-            env=os.environ | starting.QUIET | {"JOBS": path, "HOME": scratch},
+            env=os.environ | starting.QUIET | starting.UNOPTIMISED | {"JOBS": path, "HOME": scratch},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             check=True,

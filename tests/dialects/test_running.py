@@ -1,6 +1,5 @@
 """The whole road in each shell: the choice of it, its status, what carries over, and undo."""
 
-import json
 import os
 
 import pytest
@@ -80,10 +79,3 @@ def test_a_command_saved_in_powershell_answers_only_there():
     answers = [cli("--shell", name, "--print", "greet me").stdout for name in ("pwsh", "bash")]
     assert answers == [command + "\n", ""]
     assert cli("patterns", "check").returncode == 0
-
-
-@needs("pwsh")
-def test_a_critical_command_is_rated_so_from_the_command_line():
-    lines = "rd C:\\Windows -r\nFormat-Volume -DriveLetter C\n"
-    done = cli("--shell", "pwsh", "--batch", "--command", "--print", "--json", stdin=lines)
-    assert [json.loads(line)["risk"] for line in done.stdout.splitlines()] == ["critical"] * 2

@@ -147,7 +147,7 @@ def _reader() -> subprocess.Popen[bytes]:
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         cwd=folder,
-        env=os.environ | starting.QUIET,
+        env=os.environ | starting.QUIET | starting.UNOPTIMISED,
         start_new_session=True,  # out of Ctrl-C's reach
     )
     atexit.register(_stop, process)

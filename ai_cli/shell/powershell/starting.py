@@ -15,6 +15,8 @@ QUIET = {
     "DOTNET_MultiCoreJitNoProfileGather": "1",
     "PSModuleAnalysisCachePath": os.devnull,
 }
+# For many small jobs, .NET's optimising compiler costs as much as the work itself.
+UNOPTIMISED = {"DOTNET_TieredPGO": "0", "DOTNET_TC_CallCountThreshold": "10000"}
 
 # Left alone, `-Command` turns every failure into status 1. `exit` would drop a table not yet printed.
 _KEEP_STATUS = (
