@@ -60,6 +60,14 @@ class ClauseReader:
         """In "the history as a graph, all branches", the last words qualify the first."""
         return self._words[at - 1].key == "," and all(word.key != "and" for word in self._words[at:])
 
+    def _read_after_edit(
+        self, at: int, done: list[Clause], around: Surroundings, earlier: Earlier
+    ) -> list[Clause] | None:
+        """In "remove line 2 of a.txt, just show it", the last words take back the edit."""
+        if any(word.key in ("just", "only") for word in self._words[at - 1 : at + 1]):
+            return None
+        return self._read(at, done, around, earlier._replace(output=None))
+
     def _read(
         self, at: int, done: list[Clause], around: Surroundings, earlier: Earlier
     ) -> list[Clause] | None:
@@ -94,7 +102,7 @@ class ClauseReader:
             after = after._replace(is_changed=after.is_changed or not reading.pattern["finds"])
             whole = self._read(at + following, clauses, after, left)
             if left.output and _edits(reading) and not (whole and _is_saved(whole[len(kept)].reading)):
-                whole = self._read(at + following, clauses, after, left._replace(output=None))
+                whole = self._read_after_edit(at + following, clauses, after, left)
             if whole:
                 return whole
         return None
@@ -106,7 +114,10 @@ def _starts_afresh(reading: Reading, earlier: Earlier) -> bool:
     is_bare = any(not (s.inherited or s.tests or s.roots or s.order) and s.type == "file" for s in sets)
     is_bare |= any(s.order and not s.inherited for s in sets)  # "and delete the oldest file"
     is_listing = reading.pattern["id"] in ("files.list", "files.make-file") and "folder" not in reading.slots
-    return bool(earlier.output) and isinstance(earlier.referent, Selection) and (is_bare or is_listing)
+    if not earlier.output:
+        return False
+    before = (earlier.referent, *earlier.output.slots.values())
+    return any(isinstance(value, Selection) for value in before) and (is_bare or is_listing)
 
 
 def _edits(reading: Reading) -> bool:

@@ -20,6 +20,8 @@ _NOT_PLACES = """
     pixels kilobytes megabytes seconds octal hex ascii english half
     somewhere anywhere everywhere today yesterday time bytes name date system disk git server cloud usb
 """
+# Before "folder", these describe one and don't name it.
+_QUALITIES = ("empty", "hidden", "first", "other", "big", "large", "small", "wrong", "whole", "entire")
 _SEPARATED = {"tab": ".tsv", "tsv": ".tsv", "comma": ".csv", "csv": ".csv", "colon": "/passwd"}
 _FILE_NOUNS = frozenset(("file", "script", "archive", "copy"))
 _LONGEST_NAME = 8  # words
@@ -42,6 +44,8 @@ def path(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, value in matcher.read("one-path", at):
         yield end, cost, value
         end += 2 * (matcher.keys[end : end + 2] in (["that", "is"], ["which", "is"]))
+        if matcher.keys[end] == "from" and {"to", "into"} & set(matcher.keys[max(at - 2, 0) : at]):
+            continue  # in "move a.txt to old from docs", it is a.txt that is in docs
         if matcher.keys[end] in ("in", "from", "inside", "under") and not value.startswith(("/", "~")):
             for later, more, parent in matcher.read_past_filler("folder", end + 1):
                 inside = os.path.join(parent, value) if parent != "." else value
@@ -216,7 +220,7 @@ def _may_be_place(matcher: Matcher, at: int, is_introduced: bool) -> bool:
     is_participle = (
         key.endswith("ing") and matcher.library.is_plain_keyword(key) and key not in ("staging", "testing")
     )
-    if key in _NOT_PLACES.split() or key.isdecimal() or is_participle:
+    if key in _NOT_PLACES.split() or key.isdecimal() or is_participle or key in _QUALITIES:
         return is_introduced
     if at and matcher.keys[at - 1] in ("a", "an") and matcher.keys[at + 1] not in FOLDER_NOUNS:
         return False
@@ -251,11 +255,17 @@ def list_of(kind: str) -> SlotType:
     def read(matcher: Matcher, at: int) -> Iterator[Match]:
         for end, cost, (*others, last) in several(kind)(matcher, at):
             if isinstance(last, Inside):
+                if not matcher.around.exists(last) and any(_is_here(matcher, other) for other in others):
+                    continue
                 others = [_beside(matcher, other, os.path.dirname(last)) for other in others]
             if None not in others:
                 yield end, cost, (*others, last)
 
     return read
+
+
+def _is_here(matcher: Matcher, path: Path) -> bool:
+    return "/" not in path and matcher.around.exists(path)
 
 
 def _beside(matcher: Matcher, path: Path, folder: str) -> Path | None:

@@ -38,6 +38,15 @@ def _modifier(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, text
 
 
+def _placeable(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A clause that a place can follow. After "move a.txt to old", it would be taken for that of old."""
+    for end, cost, text in matcher.read("clause", at):
+        keys = matcher.keys[at:end]
+        has_destination = "to" in keys or "into" in keys
+        if not (has_destination and any(matcher.read("terms:wording.carry", n) for n in range(at, end))):
+            yield end, cost, text
+
+
 def _typed(kind: str) -> SlotType:
     def read(matcher: Matcher, at: int) -> Iterator[Match]:
         for end, _, _ in matcher.read_past_filler(kind, at) if matcher.keys[at] != "," else ():
@@ -53,12 +62,16 @@ SLOT_TYPES: dict[str, SlotType] = {
     "part": lambda matcher, at: _run(matcher, at, ("and", "then", ",", "it", "them", "its", "their", "does")),
     "asking": _asking,
     "modifier": _modifier,
+    "placeable": _placeable,
     "typed-paths": _typed("paths"),
+    "typed-folder": _typed("folder"),
+    "typed-existing": _typed("existing-folder"),
     "typed-mode": _typed("mode"),
     "typed-new": _typed("newfile"),
     "typed-selection": _typed("selection"),
     "typed-question": _typed("words:wording.question"),
     "typed-verb": _typed("words:wording.verb"),
     "typed-manner": _typed("words:wording.manner"),
+    "typed-column": _typed("words:wording.column"),
     "typed-fact": _typed("words:wording.fact"),
 }

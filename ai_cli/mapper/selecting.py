@@ -131,6 +131,8 @@ def _heads(matcher: Matcher, at: int, draft: _Draft) -> Iterator[tuple[int, int,
             named = having("" if type in ("any", "both") else type, tests, singular=number == "one")
             # What is done to "file names" must not be done to the files.
             marked = named.selection._replace(both=type == "both", is_vague=number == "names")
+            if type == "folder" and matcher.keys[end - 1].startswith("sub"):  # no folder is its own subfolder
+                marked = marked._replace(min_depth=1)
             is_one_file = named.singular and not (named.says_all or marked.order)  # better read as a path
             yield end, cost + more + VALUE_COST * is_one_file, named._replace(selection=marked)
     for end, cost, tests in matcher.read("kind-nouns", at):
@@ -158,6 +160,8 @@ def clauses(matcher: Matcher, at: int) -> Iterator[Match]:
         if so_far:
             yield here, cost, Qualifiers(so_far)
         for start, link_cost, link in matcher.read_past_filler("terms:selection.link", here):
+            if link.meaning == "except" and matcher.keys[start].startswith("recurs"):
+                continue  # "excluding all files, recursively" says nothing against subfolders
             for end, more, term in _terms(matcher, "clause", start):
                 meaning = _attachment(so_far, link.meaning, term)
                 more += 1

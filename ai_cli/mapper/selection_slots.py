@@ -9,6 +9,10 @@ from ai_cli.mapper.selection import Selection, Test
 from ai_cli.mapper.values import Path
 
 _COST = 3
+_LITTER = (
+    ".tmp", ".temp", ".bak", "~", ".orig", ".rej", ".swp", ".swo", ".log", ".pyc", ".pyo", ".o", ".class",
+    "cache", "__pycache__", "node_modules", ".ds_store", "thumbs.db",
+)  # fmt: skip
 
 
 def several_files(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -49,6 +53,20 @@ def folder_targets(matcher: Matcher, at: int) -> Iterator[Match]:
 def plain_targets(matcher: Matcher, at: int) -> Iterator[Match]:
     """Files only, and so no folder."""
     return (match for match in matcher.read("targets", at) if match[2].type == "file")
+
+
+def litter(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Files that programs leave behind, and empty or broken ones."""
+    return (match for match in matcher.read("targets", at) if _is_litter(match[2].tests))
+
+
+def _is_litter(tests: tuple[Test, ...]) -> bool:
+    return any(
+        (kind in ("name", "iname") and all(name.lower().endswith(_LITTER) for name in arguments))
+        or (kind == "is" and arguments[0] in ("empty", "broken"))
+        or (kind == "any" and all(_is_litter((test,)) for test in arguments))
+        for kind, arguments in tests
+    )
 
 
 def exclusions(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -163,6 +181,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "folder-files": folder_files,
     "folder-targets": folder_targets,
     "plain-targets": plain_targets,
+    "litter": litter,
     "exclusions": exclusions,
     "bracketed": bracketed,
     "their": their,

@@ -1,10 +1,16 @@
 """Makes a selection safe for its action, in the light of the rest of the request."""
 
+import os
+from itertools import islice
+
 from ai_cli.mapper.selecting import Qualifiers, amended
 from ai_cli.mapper.selection import Selection, Test
 from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.values import Declined, NewPath, Path, Slots
 from ai_cli.wording import is_within
+
+_MOST_FOLDERS_SEEN = 200
+_LIKENESS = 0.85
 
 
 def settled(slots: Slots, around: Surroundings) -> Slots:
@@ -20,12 +26,35 @@ def settled(slots: Slots, around: Surroundings) -> Slots:
     for value in slots.values():
         if isinstance(value, Qualifiers):
             selection = amended(selection, value)
+    if selection.changes:
+        _check_spared_names(selection, around)
     if not selection.type and (selection.changes and _has_conditions(selection, around)):
         selection = _regular(selection, around)  # a folder's age or name says nothing of what it holds
     for value in slots.values():
         if isinstance(value, Path) and selection.changes:
             selection = _away_from(value, selection, around)
     return slots | {name: selection}
+
+
+def _check_spared_names(selection: Selection, around: Surroundings) -> None:
+    """A slip in the name of what is to be spared would spare nothing."""
+    roots = selection.roots or (".",)
+    missing = [
+        name
+        for test in selection.exclusions
+        for name in (test.arguments if test.kind == "name" else ())
+        if set(name).isdisjoint("*?[\\") and not any(around.exists(f"{root}/{name}") for root in roots)
+    ]
+    if not missing:
+        return
+    from difflib import get_close_matches
+
+    folders = (folder for root in roots for folder in os.walk(around.absolute(root)))
+    names = {name for _, inner, files in islice(folders, _MOST_FOLDERS_SEEN) for name in inner + files}
+    by_lower = {name.lower(): name for name in sorted(names)}
+    for name in missing:
+        if name not in names and (near := get_close_matches(name.lower(), by_lower, 1, _LIKENESS)):
+            raise Declined(f"I see no {name} to spare, but there is {by_lower[near[0]]}. Is that the one?")
 
 
 def _has_conditions(selection: Selection, around: Surroundings) -> bool:

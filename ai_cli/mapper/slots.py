@@ -16,6 +16,9 @@ from ai_cli.mapper import (
 from ai_cli.mapper.matcher import Match, Matcher, SlotType
 from ai_cli.mapper.values import Reading
 
+_ARCHIVES = (".zip", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
+_KEEP_HEADER = ("text.show", "archives.list")
+
 
 def _output(matcher: Matcher, at: int) -> Iterator[Match]:
     """What another command prints: named by its noun, or left by the clause before."""
@@ -64,14 +67,16 @@ def _input(matcher: Matcher, at: int) -> Iterator[Match]:
 def _headed(matcher: Matcher, at: int) -> Iterator[Match]:
     """Input that still has its header, which a sorted or filtered stage may not."""
     for match in matcher.read("input", at):
-        if not isinstance(match[2], Reading) or match[2].pattern["id"] in ("text.show", "archives.list"):
+        if not isinstance(match[2], Reading) or match[2].pattern["id"] in _KEEP_HEADER:
             yield match
 
 
 def _as_text(matcher: Matcher, matches: list[Match]) -> Iterator[Match]:
-    """The text of a .gz file is what it holds."""
+    """The text of a .gz file is what it holds. An archive of several files has none."""
     for end, cost, value in matches:
-        if isinstance(value, str) and value.endswith(".gz") and not value.endswith(".tar.gz"):
+        if isinstance(value, str) and value.endswith(_ARCHIVES):
+            continue
+        if isinstance(value, str) and value.endswith(".gz"):
             value = Reading(matcher.library.pattern("archives.list"), {"archive": value})
         yield end, cost, value
 

@@ -7,6 +7,7 @@ from ai_cli.intent import check_length
 from ai_cli.intent.words import Word, split
 from ai_cli.mapper.clauses import Clause
 from ai_cli.mapper.library import Library
+from ai_cli.mapper.misleading import check_sequence, objection
 from ai_cli.mapper.rendering import Step, render, then, unquoted
 from ai_cli.mapper.search import Found, Search
 from ai_cli.mapper.surroundings import Surroundings
@@ -25,13 +26,16 @@ def answer(request: str, library: Library, around: Surroundings) -> tuple[Propos
         return NoAnswer("There is no request to read."), []
     if len(words) > MAX_WORDS:
         return NoAnswer(f"Offline mode reads requests of up to {MAX_WORDS} words."), []
-    reason = None
+    if reason := objection([word.key for word in words]):
+        return NoAnswer(reason), []
     search = Search(library, around)
     try:
         if found := search.read(request, words) or _read_again(request, words, search, library, around):
             clauses, notes = found
             proposal = _with_kept_variables(_propose(clauses, notes), words, around)
-            return proposal, [name for clause in clauses for name in _patterns_of(clause.reading)]
+            patterns = [name for clause in clauses for name in _patterns_of(clause.reading)]
+            check_sequence(patterns)
+            return proposal, patterns
     except Declined as declined:
         reason = str(declined)
     from ai_cli.mapper import declining, neighbours

@@ -84,6 +84,12 @@ def test_these_say_the_same(plain, others):
         ("sort notes.txt, just print it", "sort notes.txt"),
         ("zip docs as d.zip, then delete the original", "zip -r d.zip docs && rm -r docs"),
         ("create three folders named x, y and z", "mkdir -p x y z"),
+        ("delete line 2 of notes.txt, just show it", "sed 2d notes.txt"),
+        ("from docs, move guide.md to logs", "mv -n docs/guide.md logs/"),
+        ("move guide.md to logs from docs", "mv -n docs/guide.md logs/"),
+        ("lines containing Oslo in t.csv, without the header", "tail -n +2 t.csv | grep -F -- Oslo"),
+        ("count the subdirectories", "find . -mindepth 1 -type d | wc -l"),
+        ("nuke notes.txt", "rm notes.txt"),
     ],
 )
 def test_gets_this_command(words, command):
@@ -114,6 +120,20 @@ def test_gets_this_command(words, command):
         ("move all .log files to me@web1:/tmp/new/", ""),
         ("which different cities are in column 1 of t.csv? Skip the header.", "column of a column"),
         ("clear the logs", "keep them and empty each"),
+        ("What is a kernel", "what a word means"),
+        ("tell me what a shell is", "what a word means"),
+        ("delete notes.txt, sorry, t.csv", "correct itself"),
+        ("delete notes.txt, actually t.csv", "correct itself"),
+        ("delete all txt files except Notes.txt", "there is notes.txt"),
+        ("delete all markdown files except gide.md", "there is guide.md"),
+        ("delete notes.txt and t.csv in docs", ""),
+        ("in logs, copy a.log to archive", ""),
+        ("copy all folders recursively from logs to docs excluding all files", ""),
+        ("tidy up the pictures", ""),
+        ("create a venv and install the requirements", "outside the new environment"),
+        ("the png files should be cleaned up", ""),
+        ("delete the empty folder", ""),
+        ("notes.txt will be deleted", ""),
     ],
 )
 def test_gets_none(words, reason):

@@ -1,0 +1,43 @@
+"""Requests that the templates fit, and would misread."""
+
+from itertools import pairwise
+
+from ai_cli.mapper.names import RESERVED
+from ai_cli.mapper.values import Declined
+
+_ASIDES = (",", "exactly", "actually", "really", "even", "again", "anyway", "please")
+_NO_TERM = RESERVED | {"random", "good", "strong", "secure", "free"}  # these ask for one of the kind
+_CORRECTIONS = ("actually", "sorry", "oops", "um", "hmm", "well")
+_INSTALLS = ("python.requirements", "python.install", "python.install-version", "python.editable")
+
+
+def objection(keys: list[str]) -> str | None:
+    if _asks_for_meaning(keys):
+        return "That asks what a word means, which no command tells."
+    if _corrects_itself(keys):
+        return "That seems to correct itself. Say only what should be done."
+    return None
+
+
+def check_sequence(patterns: list[str]) -> None:
+    """Clauses that are each right, and wrong together."""
+    for first, second in pairwise(patterns):
+        if first == "python.venv" and second in _INSTALLS:
+            raise Declined("That would install outside the new environment. Activate it first.")
+
+
+def _asks_for_meaning(keys: list[str]) -> bool:
+    """ "What is a kernel" is not "what is the kernel"."""
+    if "what" not in keys:
+        return False
+    after = [key for key in keys[keys.index("what") + 1 :] if key not in _ASIDES]
+    if after[-1:] == ["is"]:
+        after.insert(0, after.pop())  # "tell me what a kernel is"
+    if after[:2] not in (["is", "a"], ["is", "an"]):
+        return False
+    return all(key.replace("-", "").isalpha() and key not in _NO_TERM for key in after[2:])
+
+
+def _corrects_itself(keys: list[str]) -> bool:
+    """ "Delete a.txt, sorry, b.txt" is not about two files."""
+    return any(keys[at - 1] == "," and keys[at] in _CORRECTIONS for at in range(3, len(keys) - 1))
