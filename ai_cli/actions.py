@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import takewhile
 from typing import NamedTuple
 
-from ai_cli.approval import Approval, Decision
+from ai_cli.approval import Approval
 from ai_cli.assessment import Assessment, assess, weigh
 from ai_cli.errors import DECLINED, AiCliError
 from ai_cli.frontend import Choice, FrontEnd
@@ -103,7 +103,7 @@ class Actions:
             if assessment.is_refused:
                 return Taken(assessment, objection=f"refused: {assessment.ruling.reason}")
             return Taken(assessment, objection="not carried out: this is a dry run", foreseen=preview.changes)
-        decision: Decision = gate.seek(assessment, "", None)
+        decision = gate.seek(assessment, None)
         if decision.choice is Choice.RUN:
             return Taken(decision.assessment)
         taken = Taken(decision.assessment, objection=decision.objection or "the user skipped this step")

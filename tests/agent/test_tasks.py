@@ -174,11 +174,13 @@ def test_limits(capsys, turns, status, said):
     assert (task(*turns).status, said in capsys.readouterr().err) == (status, True)
 
 
-def test_the_time_limit_ends_a_task_but_does_not_count_the_users_time(capsys):
+def test_the_time_limit_ends_a_task_but_does_not_count_the_users_time(capsys, monkeypatch):
     set_settings("max_minutes = 0.02")
     assert task(run("sleep 600")).status == 1
     assert "limit of 0.02 minutes" in capsys.readouterr().err
-    slow = [lambda: time.sleep(1.3) or "y"]
+    set_settings("max_minutes = 30")
+    clock = time.monotonic
+    slow = [lambda: monkeypatch.setattr(time, "monotonic", lambda: clock() + 3600) or "y"]
     assert task(call("write_file", path="a", content=""), approves=None, replies=slow).status == 0
 
 

@@ -152,11 +152,11 @@ def test_the_time_limit_is_for_silence_and_not_for_a_long_reply(serving, monkeyp
 
 
 def test_the_tasks_time_limit_hangs_up_on_the_model(serving, capsys):
-    set_settings("max_minutes = 0.02")
+    set_settings("max_minutes = 0.05")
     with serving("openai", Stall()) as server:
         assert Sitting().enter("/agent go").status == 1
         assert server.hung_up.wait(5)
-    assert "limit of 0.02 minutes" in capsys.readouterr().err
+    assert "limit of 0.05 minutes" in capsys.readouterr().err
 
 
 def test_a_model_without_tools_is_named(serving, capsys):

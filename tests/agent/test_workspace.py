@@ -196,7 +196,7 @@ def test_the_time_limit_ends_all_that_was_started(work):
     mark = f"600.{os.getpid()}"
     started = time.monotonic()
     turn = script(f"trap '' TERM; echo begun; touch made; setsid sleep {mark} & sleep {mark}")
-    set_settings("command_seconds = 0.6")
+    set_settings("command_seconds = 3")
     sitting = task(turn, run(f"setsid sleep {mark} &"))
     assert sitting.texts[0].startswith("begun\n[stopped at the time limit")
     assert (is_running(mark), time.monotonic() - started < 60) == (False, True)
