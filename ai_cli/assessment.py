@@ -10,7 +10,7 @@ from ai_cli.records import Coverage, Effects, Place, Proposal, Risk, Verdict
 from ai_cli.risk import classify
 from ai_cli.risk.policy import Ruling, decide, load_policy
 from ai_cli.run.preview import Preview, predict
-from ai_cli.run.protection import UndoPlan, plan_undo
+from ai_cli.run.protection import Method, UndoPlan, plan_undo
 from ai_cli.session import Session
 
 _SHELL_STATE = (
@@ -54,7 +54,10 @@ def assess(proposal: Proposal, session: Session, may_watch: bool = True) -> Asse
 def weigh(proposal: Proposal, effects: Effects, session: Session, may_watch: bool = True) -> Assessment:
     settings, place = session.settings, session.place
     store = session.store if session.options.undo and effects.changes_files else None
-    undo = plan_undo(effects, place, store, may_watch and settings["AI_CLI_WATCH"])
+    if _is_critical_tree(effects, place):
+        undo = UndoPlan(Method.NOTHING, Coverage.NONE, Coverage.NONE)
+    else:
+        undo = plan_undo(effects, place, store, may_watch and settings["AI_CLI_WATCH"])
     verdict = classify(effects, undo.files, place)
     if proposal.least_risk > verdict.risk:
         risk = Risk(proposal.least_risk)
@@ -65,6 +68,12 @@ def weigh(proposal: Proposal, effects: Effects, session: Session, may_watch: boo
     steps = tuple(_step_verdicts(proposal.steps, undo.files, place)) if _is_plan(proposal) else ()
     steps = tuple(min(step, verdict, key=lambda either: either.risk) for step in steps)
     return Assessment(proposal, effects, undo, verdict, ruling, may_watch, steps)
+
+
+def _is_critical_tree(effects: Effects, place: Place) -> bool:
+    """It will be refused, so there is no call to weigh all that lies in it against the quota."""
+    trees = tuple(target for target in effects.targets if target.tree)
+    return bool(trees) and classify(Effects(trees), Coverage.NONE, place, walk_limit=0).risk is Risk.CRITICAL
 
 
 def _is_plan(proposal: Proposal) -> bool:
