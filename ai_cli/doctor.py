@@ -37,6 +37,7 @@ def findings(session: Session) -> Iterator[Finding]:
     yield _backups(session)
     yield _watching(session)
     yield _sandbox(session)
+    yield _confinement()
     yield from (_back_end(name, session) for name in BACKENDS)
     yield _spacy()
 
@@ -97,6 +98,15 @@ def _sandbox(session: Session) -> Finding:
         remedy = "allow unprivileged user namespaces and overlay mounts, which take Linux 5.12 or later"
         return Finding("sandbox", "broken", f"it did not start ({fault}), so {lesser}", remedy)
     return Finding("sandbox", "ok", "previews are rehearsed on an overlay, with no network")
+
+
+def _confinement() -> Finding:
+    from ai_cli.run.bounds import has_sandbox
+
+    if has_sandbox():
+        return Finding("agent", "ok", "its commands are confined to the workspace")
+    detail = "its commands can't be confined, so it asks about each one above low"
+    return Finding("agent", "absent", detail, "use Linux, with unprivileged user namespaces and Landlock")
 
 
 def _back_end(name: str, session: Session) -> Finding:

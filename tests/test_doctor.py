@@ -29,7 +29,10 @@ def test_each_part_is_told_and_what_is_missing_has_a_remedy():
     findings = {each["part"]: each for each in cli_json("doctor", env={"AI_CLI_HOOK": "1 zsh 0"})["findings"]}
     assert findings.keys() >= {*BACKENDS, "undo", "sandbox", "spaCy", "hook"}
     assert all(bool(each["remedy"]) == (each["state"] != "ok") for each in findings.values())
-    assert [findings[part]["state"] for part in ("undo", "sandbox", "hook")] == ["ok", "ok", "broken"]
+    assert [findings[part]["state"] for part in ("undo", "sandbox", "agent", "hook")] == [
+        *["ok"] * 3,
+        "broken",
+    ]
     assert "run `ai-cli init zsh > ~/.ai-cli.zsh`" in findings["hook"]["remedy"]
     assert os.listdir() == []
 

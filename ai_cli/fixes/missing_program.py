@@ -1,7 +1,5 @@
 """A program that isn't installed, and whose package is known."""
 
-import re
-
 from ai_cli.fixes.case import Case, Fix
 
 
@@ -13,12 +11,11 @@ def fix(case: Case) -> Fix | None:
 
 
 def installation(program: str, case: Case) -> str | None:
-    from ai_cli.generator.programs import how_to_install, is_program
+    from ai_cli.generator.programs import install_command, is_program
 
     if is_program(program, case.place):  # an administrator's, off this user's PATH
         return None
-    command = re.fullmatch("install it with `(.+)`", how_to_install(program, case.place))
-    return command[1] if command else None
+    return install_command(program, case.place)
 
 
 def advice(case: Case) -> str | None:

@@ -67,20 +67,29 @@ def location(program: str, place: Place) -> str | None:
     return shutil.which(program, path=_path(place))
 
 
-def how_to_install(program: str, place: Place) -> str:
+def install_command(program: str, place: Place) -> str | None:
     """A name that a model made up may be anyone's package, so only a known one is offered for installing."""
-    installer = next((name for name in _INSTALLERS if location(name, place)), None)
-    if installer is None:
-        return "install it with this system's package manager"
+    if not (installer := _installer(place)):
+        return None
     packages = (
         others.get(installer, usual) for names, usual, others in _PACKAGES if program in names.split()
     )
     package = program if program in _NAMESAKES.split() else next(packages, None)
-    if package is None:
-        search = _SEARCHES.get(installer, f"{installer} search")
-        return f"look for a package to install with `{search} {quote(program)}`"
     sudo = "" if installer == "brew" or user_id() == 0 else "sudo "
-    return f"install it with `{sudo}{_INSTALLERS[installer]} {package}`"
+    return package and f"{sudo}{_INSTALLERS[installer]} {package}"
+
+
+def how_to_install(program: str, place: Place) -> str:
+    if command := install_command(program, place):
+        return f"install it with `{command}`"
+    if not (installer := _installer(place)):
+        return "install it with this system's package manager"
+    search = _SEARCHES.get(installer, f"{installer} search")
+    return f"look for a package to install with `{search} {quote(program)}`"
+
+
+def _installer(place: Place) -> str | None:
+    return next((name for name in _INSTALLERS if location(name, place)), None)
 
 
 def ask_shell(*arguments: str, stdin: str = "", shell: Shell = "bash") -> subprocess.CompletedProcess[str]:

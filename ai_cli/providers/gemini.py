@@ -29,7 +29,7 @@ class Gemini:
         address = backend.url or os.environ.get(_URL_VARIABLE) or DEFAULT_URL
         self.url = checked_url("gemini", _URL_VARIABLE, address)
         self.model: str | None = backend.model or DEFAULT_MODEL
-        self._key = backend.key
+        self.key = backend.key
         transport = transport_options(self.url)
         options = types.HttpOptions(
             base_url=self.url,
@@ -39,12 +39,12 @@ class Gemini:
             async_client_args=transport,
         )
         # Key and platform are given outright, or the SDK would prefer other programs' variables.
-        self._client = genai.Client(api_key=backend.key, vertexai=False, http_options=options)
-        self._interactions: Any = self._client.aio.interactions
+        self.client = genai.Client(api_key=backend.key, vertexai=False, http_options=options)
+        self.interactions: Any = self.client.aio.interactions
 
     async def complete(self, prompt: Prompt) -> Reply:
         wanted = {"type": "text", "mime_type": "application/json", "schema": prompt.schema}
-        interaction = await self._interactions.create(
+        interaction = await self.interactions.create(
             model=self.model,
             system_instruction=prompt.system,
             input=[step for message in prompt.messages for step in _steps(message)],
@@ -54,25 +54,25 @@ class Gemini:
         if not interaction.status:
             raise ValueError("not an interaction")  # the SDK takes any JSON object for one
         if interaction.status == "failed":
-            said = quoted(" ".join(error.message or "" for error in interaction.errors or ()), self._key)
+            said = quoted(" ".join(error.message or "" for error in interaction.errors or ()), self.key)
             cause = "the request failed or was blocked" + (f" ({said})" if said else "")
             raise ProviderError("gemini", cause, "try again in other words")
         steps = tuple(step for step in interaction.steps or () if step.type != "user_input")
         cut_off = interaction.status != "completed"
-        return Reply(interaction.output_text or "", cut_off, steps, _tokens(interaction.usage))
+        return Reply(interaction.output_text or "", cut_off, steps, tokens_of(interaction.usage))
 
     async def models(self) -> list[str]:
         names = [
-            (entry.name or "").removeprefix("models/") async for entry in await self._client.aio.models.list()
+            (entry.name or "").removeprefix("models/") async for entry in await self.client.aio.models.list()
         ]
         return [name for name in names if name.startswith(("gemini", "gemma")) and not only_embeds(name)]
 
     async def close(self) -> None:
-        await self._client.aio.aclose()
-        self._client.close()
+        await self.client.aio.aclose()
+        self.client.close()
 
 
-def _tokens(usage: Any) -> Tokens:
+def tokens_of(usage: Any) -> Tokens:
     if not usage:
         return Tokens()
     written = (usage.total_output_tokens or 0) + (usage.total_thought_tokens or 0)

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from ai_cli.providers.faults import quoted
-from ai_cli.providers.gemini import Gemini, _tokens
+from ai_cli.providers.gemini import Gemini, tokens_of
 from ai_cli.providers.protocol import ProviderError
 from ai_cli.providers.turns import Attachment, Exchange, Hear, Spoken, ToolCall, Turn
 
@@ -42,7 +42,7 @@ async def talk(provider: Gemini, exchange: Exchange, hear: Hear) -> Spoken:
             elif event.event_type == "error":
                 status, said = (
                     "failed",
-                    quoted(event.error.message or "" if event.error else "", provider._key),
+                    quoted(event.error.message or "" if event.error else "", provider.key),
                 )
     if status == "failed":
         cause = "the request failed or was blocked" + (f" ({said})" if said else "")
@@ -50,12 +50,12 @@ async def talk(provider: Gemini, exchange: Exchange, hear: Hear) -> Spoken:
     if not status and not steps:
         raise ValueError("not an interaction")
     own = [step for step in steps.values() if step["type"] not in ("user_input", "function_result")]
-    return Spoken(_turn(own), status not in _WHOLE, _tokens(usage))
+    return Spoken(_turn(own), status not in _WHOLE, tokens_of(usage))
 
 
 async def _open_stream(provider: Gemini, exchange: Exchange) -> Any:
     try:
-        return await provider._interactions.create(
+        return await provider.interactions.create(
             model=provider.model,
             system_instruction=exchange.system,
             input=[step for turn in exchange.turns for step in _steps(turn)],

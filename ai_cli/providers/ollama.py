@@ -42,9 +42,9 @@ class Ollama:
 
         self.url = server_url(backend.url or "")
         self.model = backend.model
-        self._key = backend.key
-        self._options = {**_SAMPLING, "num_ctx": backend.window or LOCAL_WINDOW}
-        self._client = ollama.AsyncClient(self.url, auth=self._sign, **transport_options(self.url))
+        self.key = backend.key
+        self.options = {**_SAMPLING, "num_ctx": backend.window or LOCAL_WINDOW}
+        self.client = ollama.AsyncClient(self.url, auth=self._sign, **transport_options(self.url))
 
     @property
     def remedies(self) -> Remedies:
@@ -58,19 +58,19 @@ class Ollama:
         return await self._chat(prompt, LOCAL_REPLY)
 
     async def load(self, prompt: Prompt) -> None:
-        self.model = self.model or await self._installed_model()
+        self.model = self.model or await self.installed_model()
         if is_cloud_model(self.model):
             return
-        await self._client.chat(self.model, [], options=self._options)
+        await self.client.chat(self.model, [], options=self.options)
         # Without a graphics card, reading the prompt's opening takes longer than loading the model.
-        if any(entry.size_vram == 0 for entry in (await self._client.ps()).models):
+        if any(entry.size_vram == 0 for entry in (await self.client.ps()).models):
             await self._chat(prompt, reply_tokens=1)
 
     async def models(self) -> list[str]:
         """The newest first."""
         return [
             entry.model
-            for entry in (await self._client.list()).models
+            for entry in (await self.client.list()).models
             if entry.model
             and not only_embeds(f"{entry.model} {entry.details.family if entry.details else ''}")
         ]
@@ -81,7 +81,7 @@ class Ollama:
         layers: dict[str, tuple[int, int]] = {}
         status = None
         try:
-            async for part in await self._client.pull(model, stream=True):
+            async for part in await self.client.pull(model, stream=True):
                 status = part.status
                 if part.digest and part.total:
                     layers[part.digest] = part.completed or 0, part.total
@@ -89,27 +89,27 @@ class Ollama:
         except ollama.ResponseError as error:
             status = str(error.error)
         if status != "success":
-            cause = f"{model} was not pulled ({quoted(status or 'no answer', self._key)})"
+            cause = f"{model} was not pulled ({quoted(status or 'no answer', self.key)})"
             raise ProviderError("ollama", cause, "check its name, the network and the free disk space")
 
     async def _chat(self, prompt: Prompt, reply_tokens: int) -> Reply:
-        self.model = self.model or await self._installed_model()
+        self.model = self.model or await self.installed_model()
         turns = [{"role": message.role, "content": message.text} for message in prompt.messages]
-        response = await self._client.chat(
+        response = await self.client.chat(
             self.model,
             [{"role": "system", "content": prompt.system}, *turns],
             format=prompt.schema,
             think=False,  # thinking would use up the reply's share of the window
-            options=self._options | {"num_predict": reply_tokens},
+            options=self.options | {"num_predict": reply_tokens},
         )
         cut_off = response.done is False or response.done_reason == "length"
         tokens = Tokens(response.prompt_eval_count or 0, response.eval_count or 0)
         return Reply(response.message.content or "", cut_off, tokens=tokens)
 
     async def close(self) -> None:
-        await self._client.close()  # type: ignore[no-untyped-call]
+        await self.client.close()  # type: ignore[no-untyped-call]
 
-    async def _installed_model(self) -> str:
+    async def installed_model(self) -> str:
         """One made for code, else the newest. Never a cloud model, which the user didn't ask for."""
         names = [name for name in await self.models() if not is_cloud_model(name)]
         if not names:
@@ -120,8 +120,8 @@ class Ollama:
     def _sign(self, request: Any) -> Any:
         """Only the back end's key is sent, where the SDK would take one from the environment."""
         request.headers.pop("authorization", None)
-        if self._key:
-            request.headers["authorization"] = f"Bearer {self._key}"
+        if self.key:
+            request.headers["authorization"] = f"Bearer {self.key}"
         return request
 
 

@@ -12,22 +12,22 @@ async def takes(provider: Ollama, attachment: Attachment) -> bool:
     """A model that can't see is sent the words alone, with no complaint, so this asks first."""
     if attachment.media_type not in ("image/png", "image/jpeg", "image/webp"):
         return False
-    provider.model = provider.model or await provider._installed_model()
-    abilities = (await provider._client.show(provider.model)).capabilities
+    provider.model = provider.model or await provider.installed_model()
+    abilities = (await provider.client.show(provider.model)).capabilities
     return abilities is None or "vision" in abilities
 
 
 async def talk(provider: Ollama, exchange: Exchange, hear: Hear) -> Spoken:
     import ollama
 
-    provider.model = provider.model or await provider._installed_model()
-    parts = await provider._client.chat(
+    provider.model = provider.model or await provider.installed_model()
+    parts = await provider.client.chat(
         provider.model,
         [{"role": "system", "content": exchange.system}, *map(_message, exchange.turns)],
         tools=[{"type": "function", "function": tool._asdict()} for tool in exchange.tools],
         stream=True,
         think=False,
-        options=provider._options | {"num_predict": provider._options["num_ctx"] // REPLY_SHARE},
+        options=provider.options | {"num_predict": provider.options["num_ctx"] // REPLY_SHARE},
     )
     pieces, calls, last = [], [], None
     try:

@@ -33,8 +33,8 @@ class OpenAI:
             )
         self.url = checked_url("openai", "OPENAI_BASE_URL", backend.url or DEFAULT_URL)
         self.model = backend.model or (None if is_loopback(self.url) else DEFAULT_MODEL)
-        self._refused: set[str] = set()
-        self._client = openai.AsyncOpenAI(
+        self.refused: set[str] = set()
+        self.client = openai.AsyncOpenAI(
             api_key=backend.key or "none",  # the SDK insists on one, and would take the environment's
             base_url=self.url,
             max_retries=0,
@@ -43,18 +43,18 @@ class OpenAI:
         )
 
     async def complete(self, prompt: Prompt) -> Reply:
-        self.model = self.model or await self._served_model()
+        self.model = self.model or await self.served_model()
         turns: list[Any] = [{"role": message.role, "content": message.text} for message in prompt.messages]
-        wishes = {name: wish for name, wish in self._wishes(prompt).items() if name not in self._refused}
+        wishes = {name: wish for name, wish in self._wishes(prompt).items() if name not in self.refused}
         try:
-            completion = await self._client.chat.completions.create(
+            completion = await self.client.chat.completions.create(
                 model=self.model, messages=[{"role": "system", "content": prompt.system}, *turns], **wishes
             )
         except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
             refused = {name for name in wishes if name in str(error).replace("schema", "response_format")}
             if not refused:
                 raise
-            self._refused |= refused
+            self.refused |= refused
         else:
             choice, usage = completion.choices[0], completion.usage
             cut_off = choice.finish_reason in ("length", "content_filter")
@@ -73,13 +73,13 @@ class OpenAI:
         return wishes
 
     async def models(self) -> list[str]:
-        listed = (await self._client.models.list()).data or []
+        listed = (await self.client.models.list()).data or []
         return [entry.id for entry in listed if not only_embeds(entry.id)]
 
     async def close(self) -> None:
-        await self._client.close()
+        await self.client.close()
 
-    async def _served_model(self) -> str:
+    async def served_model(self) -> str:
         """A local server's first chat model. One that keeps no list serves one model, under any name."""
         try:
             listed = await self.models()

@@ -39,7 +39,7 @@ async def talk(provider: OpenAI, exchange: Exchange, hear: Hear) -> Spoken:
 
 
 async def _open_stream(provider: OpenAI, exchange: Exchange) -> Any:
-    provider.model = provider.model or await provider._served_model()
+    provider.model = provider.model or await provider.served_model()
     counted: dict[str, Any] = {"stream_options": {"include_usage": True}}
     request: dict[str, Any] = {
         "model": provider.model,
@@ -47,14 +47,14 @@ async def _open_stream(provider: OpenAI, exchange: Exchange) -> Any:
         "tools": [{"type": "function", "function": tool._asdict()} for tool in exchange.tools],
         "stream": True,
     }
-    if "stream_options" not in provider._refused:
+    if "stream_options" not in provider.refused:
         try:
-            return await provider._client.chat.completions.create(**request, **counted)
+            return await provider.client.chat.completions.create(**request, **counted)
         except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
             if "stream_options" not in str(error):
                 raise
-            provider._refused.add("stream_options")
-    return await provider._client.chat.completions.create(**request)
+            provider.refused.add("stream_options")
+    return await provider.client.chat.completions.create(**request)
 
 
 def _extend(calls: list[dict[str, Any]], part: Any) -> None:

@@ -24,7 +24,7 @@ Turns plain English into a shell command, says what it will do, runs it on appro
   ai-cli agent ['TASK']           let a model read, edit and run until a task is done; one undo
   ai-cli init bash|zsh|fish|pwsh  print the shell's hook: Ctrl-G, `ai` and completion
   ai-cli doctor                   say what works here, and how to get the rest
-  ai-cli trust | untrust          let this folder's .env count, or stop that
+  ai-cli trust | untrust          let this folder's .env and .ai-cli count, or stop that
   ai-cli patterns check           check your own patterns; also patterns save PHRASE"""
 _AGENTS_OWN = ("--workspace", "--network", "--max-steps", "--record", "--replay")
 _EPILOG = "Statuses: the command's own; 2 usage, 125 no command could be had, 126 declined or refused."

@@ -27,4 +27,4 @@ def set_trust(console: Console, folder: str, trusted: bool) -> None:
     from ai_cli.config import trust
 
     trust.decide(folder, trusted)
-    console.err.line(f"The .env of {folder} {'now counts' if trusted else 'does not count'}.")
+    console.err.line(f"The .env and .ai-cli of {folder} {'now count' if trusted else 'do not count'}.")

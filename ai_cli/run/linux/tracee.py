@@ -24,6 +24,7 @@ class Tracee:
     def __init__(self, pid: int) -> None:
         self.pid = pid
         self._proc = f"/proc/{pid}"
+        self._its_proc = f"{self._proc}/root/proc"  # in a sandbox, processes have other numbers
         self._memory: int | None = None
 
     def close(self) -> None:
@@ -78,9 +79,12 @@ class Tracee:
         while pending and links <= _MAX_SYMLINKS:
             name = pending.pop()
             if name == "..":
-                here = here.rpartition("/")[0]
+                above = here.rpartition("/")[0]
+                here = "/proc" if above == self._its_proc else above
             elif here == "/proc" and name in ("self", "thread-self"):
                 here = self._proc
+            elif here == "/proc" and name.isdigit():
+                here = f"{self._its_proc}/{name}"
             elif name not in ("", "."):
                 target = _symlink_target(f"{here}/{name}") if pending or follow else None
                 if target is None:
