@@ -58,7 +58,8 @@ class ClauseReader:
 
     def _is_afterthought(self, at: int) -> bool:
         """In "the history as a graph, all branches", the last words qualify the first."""
-        return self._words[at - 1].key == "," and all(word.key != "and" for word in self._words[at:])
+        pause = self._words[at - 1]
+        return pause.text == "(" or (pause.key == "," and all(word.key != "and" for word in self._words[at:]))
 
     def _read_after_edit(
         self, at: int, done: list[Clause], around: Surroundings, earlier: Earlier

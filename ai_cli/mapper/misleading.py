@@ -7,6 +7,7 @@ from ai_cli.mapper.values import Declined
 
 _ASIDES = (",", "exactly", "actually", "really", "even", "again", "anyway", "please")
 _NO_TERM = RESERVED | {"random", "good", "strong", "secure", "free"}  # these ask for one of the kind
+_UNNAMED = ("given", "specific", "specified", "particular", "certain")
 _CORRECTIONS = ("actually", "sorry", "oops", "um", "hmm", "well")
 _INSTALLS = ("python.requirements", "python.install", "python.install-version", "python.editable")
 
@@ -14,6 +15,8 @@ _INSTALLS = ("python.requirements", "python.install", "python.install-version", 
 def objection(keys: list[str]) -> str | None:
     if _asks_for_meaning(keys):
         return "That asks what a word means, which no command tells."
+    if any(key == "a" and following in _UNNAMED for key, following in pairwise(keys)):
+        return "Which one? Name it."
     if _corrects_itself(keys):
         return "That seems to correct itself. Say only what should be done."
     return None

@@ -48,6 +48,7 @@ def text(matcher: Matcher, at: int) -> Iterator[Match]:
     is_thing = matcher.keys[at - 1] in ("the", "its") and matcher.library.is_plain_keyword(key)
     is_unsaid |= at > 0 and is_thing and matcher.words[at].text.islower()  # "without the header"
     is_unsaid |= key in _KINDS_OF_CHARACTER and not is_mentioned
+    is_unsaid |= at == 0 and key in matcher.library.keywords("words:wording.verb")
     is_unsaid |= key in ("file", "files") and matcher.keys[at - 1] == "text"
     if (key not in RESERVED or is_mentioned) and not (key and (is_unsaid or matcher.is_clipped(at))):
         value = matcher.words[at].text

@@ -222,8 +222,13 @@ def drafts(matcher: Matcher, at: int) -> Iterator[Match]:
                 yield end, cost, draft
             for later, more, qualifiers in matcher.read("qualifiers", end):
                 selection = with_clauses(draft.selection, qualifiers)
-                if selection and (is_kind or selection._replace(exclusions=()) != draft.selection):
+                if selection and (is_kind or _is_narrower(selection, draft.selection)):
                     yield later, cost + more, draft._replace(selection=selection)
+
+
+def _is_narrower(found: Selection, plain: Selection) -> bool:
+    """An exception or an order could as well be said of a folder's contents."""
+    return found._replace(exclusions=(), order=plain.order) != plain
 
 
 def _has_existing_name(matcher: Matcher, start: int, end: int) -> bool:
@@ -274,6 +279,8 @@ def spared(matcher: Matcher, at: int) -> Iterator[Match]:
     """One thing after "except": a path, a glob, a kind, or files with an adjective."""
     for end, cost, path in matcher.read("anypath", at):
         if isinstance(path, Inside):  # in "except a.txt in docs", the narrower reading is of all in docs
+            continue
+        if path in (".", "./"):  # which would spare everything
             continue
         is_file = matcher.around.exists(path) and not matcher.around.is_folder(path)
         has_extension = "." in os.path.basename(path)[1:] and not matcher.around.is_folder(path)

@@ -26,6 +26,9 @@ def settled(slots: Slots, around: Surroundings) -> Slots:
     for value in slots.values():
         if isinstance(value, Qualifiers):
             selection = amended(selection, value)
+    if selection.changes and selection.skip and not (selection.tests or selection.deep):
+        # "All files in logs but the 5 newest" doesn't rank those of its subfolders unasked.
+        selection = selection._replace(max_depth=selection.max_depth or selection.min_depth or 1)
     if selection.changes:
         _check_spared_names(selection, around)
     if not selection.type and (selection.changes and _has_conditions(selection, around)):

@@ -82,7 +82,7 @@ _STATES: dict[str, Callable[[Any, Surroundings], bool]] = {
 }
 STATES = (
     *_STATES, "missing", "several", "single", "link", "named", "edited", "read", "empty", "table", "folders",
-    "regular", "unordered",
+    "regular", "unordered", "apart",
 )  # fmt: skip
 
 
@@ -117,9 +117,17 @@ def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
         "single": lambda: not is_several,
         "link": lambda: all(os.path.islink(around.absolute(text)) for text in texts),
         "named": lambda: not any(isinstance(item, Implied) for item in listed(value)),
+        "apart": lambda: _is_apart(name, slots, around),
         "edited": lambda: isinstance(value, Path),
         "read": lambda: _real(texts[0], around) in [_real(path, around) for path in sources_of(slots)],
     }.get(words[-1], bool)()
+
+
+def _is_apart(name: str, slots: Slots, around: Surroundings) -> bool:
+    """No other path of the request ends in this one's last part."""
+    texts = {key: value.rstrip("/") for key, value in slots.items() if isinstance(value, str)}
+    own = os.path.basename(around.absolute(texts.pop(name)))
+    return all(os.path.basename(text.rpartition(":")[2]) != own for text in texts.values())
 
 
 def _real(path: str, around: Surroundings) -> str:

@@ -1,5 +1,6 @@
 """Model-written requests: other ways to say one thing get its command, and near misses get none."""
 
+import os
 import sys
 
 import pytest
@@ -90,6 +91,8 @@ def test_these_say_the_same(plain, others):
         ("lines containing Oslo in t.csv, without the header", "tail -n +2 t.csv | grep -F -- Oslo"),
         ("count the subdirectories", "find . -mindepth 1 -type d | wc -l"),
         ("nuke notes.txt", "rm notes.txt"),
+        ("rsync docs to me@web1:/srv/docs", "rsync -av docs/ me@web1:/srv/docs"),
+        ("find files owned by the user with uid 1005", "find . -type f -user 1005"),
     ],
 )
 def test_gets_this_command(words, command):
@@ -130,6 +133,9 @@ def test_gets_this_command(words, command):
         ("in logs, copy a.log to archive", ""),
         ("copy all folders recursively from logs to docs excluding all files", ""),
         ("tidy up the pictures", ""),
+        ("what groups a given user has", "Which one"),
+        ("search for line 1 in notes.txt with 2 lines of context", ""),
+        ("find the swap files (files ending with ~) and delete them", ""),
         ("create a venv and install the requirements", "outside the new environment"),
         ("the png files should be cleaned up", ""),
         ("delete the empty folder", ""),
@@ -140,6 +146,12 @@ def test_gets_none(words, reason):
     result = read(words)
     assert isinstance(result, NoAnswer), result
     assert reason in result.reason
+
+
+def test_all_but_the_newest_leaves_subfolders_alone(work):
+    (work / "logs/c.log").write_text("")
+    os.utime(work / "logs/a.log", (0, 0))
+    assert read("delete all files in logs but the newest").command == "rm logs/a.log"
 
 
 def test_a_unit_is_no_folder():
