@@ -8,7 +8,7 @@ run: $(VENV)/.installed
 	@$(BIN)/ai-cli
 
 test: $(VENV)/.installed
-	$(BIN)/pytest -q -n auto $(PYTEST_OPTIONS)
+	$(BIN)/pytest -q -n auto --dist worksteal $(PYTEST_OPTIONS)
 
 lint: $(VENV)/.linters
 	$(BIN)/ruff check .

@@ -15,6 +15,12 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
 
 
+def pytest_collection_modifyitems(items):
+    """A fork is several times slower once a worker has loaded spaCy and the SDKs."""
+    forking = ("tests/undo", "tests/run", "tests/risk/test_differential", "tests/dialects")
+    items.sort(key=lambda item: not item.nodeid.startswith(forking))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield

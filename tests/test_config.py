@@ -125,7 +125,7 @@ def test_the_mode_follows_the_back_ends():
 
 
 def test_debug_keeps_a_log_and_config_shows_no_key(home):
-    cli("--print", "show all files", env={"DEBUG": "1"})
+    cli("--dry-run", "show all files", env={"DEBUG": "1"})
     assert "source: pattern" in (home / "ai-cli/debug.log").read_text()
     assert "hush" not in cli("/config", env={"GEMINI_API_KEY": "hush"}).stdout
 

@@ -9,7 +9,7 @@ from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.translator import answer
 from ai_cli.records import NoAnswer, Place, Proposal
 
-__all__ = ["nearest", "phrasings", "translate"]
+__all__ = ["phrasings", "translate"]
 
 
 def translate(request: str, place: Place) -> Proposal | NoAnswer:
@@ -19,13 +19,3 @@ def translate(request: str, place: Place) -> Proposal | NoAnswer:
 def phrasings() -> Sequence[str]:
     """Example requests, the user's own first."""
     return list(dict.fromkeys(request for request, *_ in library.load()["examples"]))
-
-
-def nearest(request: str, place: Place, count: int) -> list[tuple[str, str]]:
-    """Up to `count` example requests, nearest first, each with its command for this machine."""
-    from ai_cli.mapper import neighbours
-
-    loaded, around = library.load(), Surroundings.of(place)
-    tried = islice(neighbours.nearest(split(request), loaded), 3 * count)
-    answers = ((text, answer(text, loaded, around)[0]) for text, _ in tried)
-    return list(islice(((text, a.command) for text, a in answers if isinstance(a, Proposal)), count))

@@ -1,4 +1,6 @@
+import ctypes
 import os
+import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -6,6 +8,7 @@ from pathlib import Path
 import pytest
 from fixing import fixed, install_only
 
+PR_SET_DUMPABLE = 4
 NOBODY = 65534
 
 
@@ -25,6 +28,8 @@ def as_a_user():
         yield
     finally:
         os.seteuid(own)
+        if sys.platform == "linux":  # or later tests could not trace this process's children
+            ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 1)
 
 
 @pytest.mark.parametrize(

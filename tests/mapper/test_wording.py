@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from ai_cli.mapper import library, nearest, translate
+from ai_cli.mapper import library
 from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.translator import answer
 from ai_cli.records import NoAnswer, Place
@@ -167,10 +167,3 @@ def test_a_variable_in_a_text_stays_text_and_is_pointed_out():
     assert read('append "cd $HOME" to notes.txt').warnings == (
         "$HOME stays text, and is not replaced by its value",
     )
-
-
-def test_the_nearest_examples_come_with_their_commands(place):
-    near = nearest("frobnicate the biggest log files", place, 3)
-    assert len(near) == 3
-    assert any("log" in request for request, _ in near)
-    assert near == [(request, translate(request, place).command) for request, _ in near]

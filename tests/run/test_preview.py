@@ -157,7 +157,8 @@ def test_time_is_capped_and_what_was_done_until_then_is_listed(work):
     assert (named(found.changes, work), found.doubts) == ({"early": "created"}, ("it was stopped after 1 s",))
 
 
-def test_size_is_capped(work, monkeypatch):
+def test_size_is_capped(monkeypatch):
+    monkeypatch.setattr(rehearsal, "SIZE_LIMIT", 8 << 20)
     monkeypatch.setattr(rehearsal, "SIZE_LIMIT", 1 << 20)
     assert "it writes more than" in rehearsed("cat /dev/zero > huge").doubts[0]
     assert os.listdir() == []
