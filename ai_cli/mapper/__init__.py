@@ -1,9 +1,7 @@
 """The command mapper: offline translation that accounts for every word, or gives no answer."""
 
 from collections.abc import Sequence
-from itertools import islice
 
-from ai_cli.intent.words import split
 from ai_cli.mapper import library
 from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.translator import answer

@@ -158,7 +158,6 @@ def test_time_is_capped_and_what_was_done_until_then_is_listed(work):
 
 
 def test_size_is_capped(monkeypatch):
-    monkeypatch.setattr(rehearsal, "SIZE_LIMIT", 8 << 20)
     monkeypatch.setattr(rehearsal, "SIZE_LIMIT", 1 << 20)
     assert "it writes more than" in rehearsed("cat /dev/zero > huge").doubts[0]
     assert os.listdir() == []
