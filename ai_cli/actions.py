@@ -12,6 +12,7 @@ from ai_cli.errors import DECLINED, AiCliError
 from ai_cli.frontend import Choice, FrontEnd
 from ai_cli.proposing import Proposer
 from ai_cli.records import Act, Change, Effects, Proposal, Risk
+from ai_cli.risk.places import is_secret
 from ai_cli.risk.policy import Ruling
 from ai_cli.run.bounds import Bounds, Captured
 from ai_cli.run.executor import Launch
@@ -170,6 +171,9 @@ class _CommandGate(_Gate):
             return self._with_ruling(assessment, "deny", f"{self._named(outside)} is outside the workspace")
         if not self.fence.has_sandbox and assessment.verdict.risk > Risk.LOW:
             assessment = self._with_ruling(assessment, "ask", "no sandbox holds it")
+        if secrets := dict.fromkeys(path for call in effects.calls for path in call.reads if is_secret(path)):
+            reason = f"it reads {self._named(secrets)}, which may hold keys that the model would be sent"
+            assessment = self._with_ruling(assessment, "ask", reason)
         return self._guarded(assessment)
 
 
