@@ -51,8 +51,10 @@ class Bounds:
     def __init__(self, fence: Fence, seconds: float, may_write: bool = True) -> None:
         self._fence = fence if may_write else fence._replace(folders=())
         self._seconds = seconds
-        self._owner = os.getpid()
         self._output, self._notes = _scratch_file(), _scratch_file()
+        if sys.platform != "win32":
+            # No fork inherits this lock, and it goes when its owner dies, reaped or not.
+            os.lockf(self._notes, os.F_LOCK, 0)
 
     def run(self, launch: Launch) -> int:
         """With no journal."""
@@ -118,7 +120,7 @@ class Bounds:
             if output in ready and not ends.read(output):
                 listening.remove(output)
             is_told_to_end = signals in ready and not set(_ENDING).isdisjoint(os.read(signals, 256))
-            if is_told_to_end or not _is_alive(self._owner):
+            if is_told_to_end or not _is_locked(self._notes):
                 self._note("interrupt")
                 status = INTERRUPTED
             elif (ended := os.waitpid(command, os.WNOHANG))[0]:
@@ -169,12 +171,12 @@ def _end_group(leader: int) -> None:
         os.waitpid(leader, 0)
 
 
-def _is_alive(pid: int) -> bool:
+def _is_locked(descriptor: int) -> bool:
     try:
-        os.kill(pid, 0)
+        os.lockf(descriptor, os.F_TLOCK, 0)
     except OSError:
-        return False
-    return True
+        return True
+    return False
 
 
 def _scratch_file() -> int:

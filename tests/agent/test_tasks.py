@@ -78,8 +78,8 @@ def test_after_a_kill_in_mid_task_undo_is_exact_and_the_session_loads(work, kill
     )
     wait_until((work / "halfway").exists, 60)
     kill(program.pid, signal.SIGKILL)
-    program.wait()
     wait_until(lambda: not any(entry.is_running for entry in Journalled().entries()))
+    program.wait()  # only now, since a parent may be slow to reap it
     assert cli("undo", "--yes").returncode == 0
     assert picture(work, folder_times=False) == before
     assert "was ended here" in Sitting().enter("/load").texts[-1]
