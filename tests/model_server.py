@@ -166,7 +166,6 @@ class _Handler(BaseHTTPRequestHandler):
         names = self.server.models
         lists = {
             "/api/tags": {"models": [{"name": name, "model": name} for name in names]},
-            "/api/ps": {"models": []},
             # Gemini's list and OpenAI's share a path.
             "/v1/models": {
                 "data": [{"id": name, "object": "model"} for name in names],
@@ -181,9 +180,9 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path == "/api/pull":
             self._pull(body["model"])
             return
-        if wire is _ollama and not body.get("messages"):
+        if self.path == "/api/generate" and not body.get("prompt"):
             self.server.loaded.append(body["model"])
-            self._send(Raw(json.dumps(_ollama(Say("")))))
+            self._send(Raw(json.dumps({"model": body["model"], "response": "", "done": True})))
             return
         if wire is None:
             self._send(_NOT_FOUND)

@@ -60,9 +60,9 @@ class Connection:
     def models(self) -> list[str]:
         return self._run(self._provider.models(), self._time_left())
 
-    def load(self, prompt: Prompt) -> None:
+    def load(self) -> None:
         assert isinstance(self._provider, ModelHost)
-        self._run(self._provider.load(prompt), None)
+        self._run(self._provider.load(), None)
 
     def pull(self, model: str, progress: Progress) -> None:
         """It may take hours, so it has no time limit."""
@@ -93,11 +93,11 @@ class Connection:
         return self._deadline - time.monotonic()
 
 
-def warm(backend: Backend, opening: Prompt) -> None:
-    """Imports the SDK. Only Ollama is spoken to, and the keyring stays shut."""
+def warm(backend: Backend, _opening: Prompt | None = None) -> None:
+    """Imports the SDK. Only Ollama is spoken to, no model is asked anything, and the keyring stays shut."""
     if backend.name == "ollama":
-        with Connection(backend) as model:
-            model.load(opening)
+        with suppress(ProviderError), Connection(backend) as model:  # the first request will tell of it
+            model.load()
     else:
         with suppress(Exception):  # `_load` will tell of it
             importlib.import_module(f"{__package__}.{backend.name}")

@@ -43,6 +43,7 @@ class Ollama:
         self.url = server_url(backend.url or "")
         self.model = backend.model
         self.key = backend.key
+        self.streams = True
         self.options = {**_SAMPLING, "num_ctx": backend.window or LOCAL_WINDOW}
         self.client = ollama.AsyncClient(self.url, auth=self._sign, **transport_options(self.url))
 
@@ -55,16 +56,23 @@ class Ollama:
         )
 
     async def complete(self, prompt: Prompt) -> Reply:
-        return await self._chat(prompt, LOCAL_REPLY)
-
-    async def load(self, prompt: Prompt) -> None:
         self.model = self.model or await self.installed_model()
-        if is_cloud_model(self.model):
-            return
-        await self.client.chat(self.model, [], options=self.options)
-        # Without a graphics card, reading the prompt's opening takes longer than loading the model.
-        if any(entry.size_vram == 0 for entry in (await self.client.ps()).models):
-            await self._chat(prompt, reply_tokens=1)
+        turns = [{"role": message.role, "content": message.text} for message in prompt.messages]
+        response = await self.client.chat(
+            self.model,
+            [{"role": "system", "content": prompt.system}, *turns],
+            format=prompt.schema,
+            think=False,  # thinking would use up the reply's share of the window
+            options=self.options | {"num_predict": LOCAL_REPLY},
+        )
+        cut_off = response.done is False or response.done_reason == "length"
+        tokens = Tokens(response.prompt_eval_count or 0, response.eval_count or 0)
+        return Reply(response.message.content or "", cut_off, tokens=tokens)
+
+    async def load(self) -> None:
+        self.model = self.model or await self.installed_model()
+        if not is_cloud_model(self.model):
+            await self.client.generate(self.model, options=self.options)  # with no prompt, it only loads
 
     async def models(self) -> list[str]:
         """The newest first."""
@@ -91,20 +99,6 @@ class Ollama:
         if status != "success":
             cause = f"{model} was not pulled ({quoted(status or 'no answer', self.key)})"
             raise ProviderError("ollama", cause, "check its name, the network and the free disk space")
-
-    async def _chat(self, prompt: Prompt, reply_tokens: int) -> Reply:
-        self.model = self.model or await self.installed_model()
-        turns = [{"role": message.role, "content": message.text} for message in prompt.messages]
-        response = await self.client.chat(
-            self.model,
-            [{"role": "system", "content": prompt.system}, *turns],
-            format=prompt.schema,
-            think=False,  # thinking would use up the reply's share of the window
-            options=self.options | {"num_predict": reply_tokens},
-        )
-        cut_off = response.done is False or response.done_reason == "length"
-        tokens = Tokens(response.prompt_eval_count or 0, response.eval_count or 0)
-        return Reply(response.message.content or "", cut_off, tokens=tokens)
 
     async def close(self) -> None:
         await self.client.close()  # type: ignore[no-untyped-call]

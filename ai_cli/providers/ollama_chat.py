@@ -1,6 +1,9 @@
 """Tool calls, streaming and images on Ollama."""
 
 import base64
+import json
+from collections.abc import AsyncIterator
+from http import HTTPStatus
 from typing import Any
 
 from ai_cli.providers.ollama import RECOMMENDED_MODEL, Ollama
@@ -10,28 +13,26 @@ from ai_cli.providers.turns import REPLY_SHARE, Attachment, Exchange, Hear, Spok
 
 async def takes(provider: Ollama, attachment: Attachment) -> bool:
     """A model that can't see is sent the words alone, with no complaint, so this asks first."""
+    import ollama
+
     if attachment.media_type not in ("image/png", "image/jpeg", "image/webp"):
         return False
     provider.model = provider.model or await provider.installed_model()
-    abilities = (await provider.client.show(provider.model)).capabilities
+    try:
+        abilities = (await provider.client.show(provider.model)).capabilities
+    except ollama.ResponseError as error:
+        if error.status_code != HTTPStatus.NOT_FOUND:
+            raise
+        abilities = None  # a simple server has no such route, and the chat will tell of a missing model
     return abilities is None or "vision" in abilities
 
 
 async def talk(provider: Ollama, exchange: Exchange, hear: Hear) -> Spoken:
     import ollama
 
-    provider.model = provider.model or await provider.installed_model()
-    parts = await provider.client.chat(
-        provider.model,
-        [{"role": "system", "content": exchange.system}, *map(_message, exchange.turns)],
-        tools=[{"type": "function", "function": tool._asdict()} for tool in exchange.tools],
-        stream=True,
-        think=False,
-        options=provider.options | {"num_predict": provider.options["num_ctx"] // REPLY_SHARE},
-    )
     pieces, calls, last = [], [], None
     try:
-        async for last in parts:
+        async for last in _parts(provider, exchange):
             pieces.append(last.message.content or "")
             hear(pieces[-1])
             for call in last.message.tool_calls or ():
@@ -43,9 +44,31 @@ async def talk(provider: Ollama, exchange: Exchange, hear: Hear) -> Spoken:
         raise ProviderError("ollama", f"{provider.model} can't call tools", remedy) from None
     if last is None:
         raise ValueError("not a reply")
-    cut_off = not last.done or last.done_reason == "length"
+    cut_off = last.done is False or last.done_reason == "length"
     tokens = Tokens(last.prompt_eval_count or 0, last.eval_count or 0)
     return Spoken(Turn("assistant", "".join(pieces), tuple(calls)), cut_off, tokens)
+
+
+async def _parts(provider: Ollama, exchange: Exchange) -> AsyncIterator[Any]:
+    """One body on one line reads as a stream. A server that indents it is asked for no stream."""
+    provider.model = provider.model or await provider.installed_model()
+    request: dict[str, Any] = {
+        "model": provider.model,
+        "messages": [{"role": "system", "content": exchange.system}, *map(_message, exchange.turns)],
+        "tools": [{"type": "function", "function": tool._asdict()} for tool in exchange.tools],
+        "think": False,
+        "options": provider.options | {"num_predict": provider.options["num_ctx"] // REPLY_SHARE},
+    }
+    if provider.streams:
+        try:
+            async for part in await provider.client.chat(**request, stream=True):
+                yield part
+        except json.JSONDecodeError as error:
+            if error.doc.strip() != "{":
+                raise
+            provider.streams = False
+    if not provider.streams:
+        yield await provider.client.chat(**request)
 
 
 def _message(turn: Turn) -> dict[str, Any]:

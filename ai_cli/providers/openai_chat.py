@@ -11,6 +11,7 @@ from ai_cli.providers.turns import Attachment, Exchange, Hear, Spoken, ToolCall,
 
 _IMAGES = ("image/png", "image/jpeg", "image/webp", "image/gif")
 _AUDIO_FORMATS = {"audio/wav": "wav", "audio/mpeg": "mp3"}
+_CUT_OFF = ("length", "content_filter")
 
 
 async def takes(provider: OpenAI, attachment: Attachment) -> bool:
@@ -21,6 +22,9 @@ async def talk(provider: OpenAI, exchange: Exchange, hear: Hear) -> Spoken:
     pieces, ending, tokens = [], None, Tokens()
     calls: list[dict[str, Any]] = []
     async with await _open_stream(provider, exchange) as chunks:
+        is_labelled_a_stream = "event-stream" in chunks.response.headers.get("content-type", "")
+        if not is_labelled_a_stream and (body := await chunks.response.aread()).lstrip().startswith(b"{"):
+            return _whole(json.loads(body), hear)
         async for chunk in chunks:
             if chunk.usage:
                 tokens = Tokens(chunk.usage.prompt_tokens or 0, chunk.usage.completion_tokens or 0)
@@ -33,9 +37,23 @@ async def talk(provider: OpenAI, exchange: Exchange, hear: Hear) -> Spoken:
     if not pieces:
         raise ValueError("not a reply")
     made = tuple(ToolCall.of(call["id"], call["name"], call["arguments"]) for call in calls)
-    return Spoken(
-        Turn("assistant", "".join(pieces), made), ending in (None, "length", "content_filter"), tokens
+    # Some servers give no reason for ending. A stream that breaks off raises, or leaves half a call.
+    has_half_a_call = not ending and any(isinstance(call.arguments, str) for call in made)
+    return Spoken(Turn("assistant", "".join(pieces), made), ending in _CUT_OFF or has_half_a_call, tokens)
+
+
+def _whole(completion: dict[str, Any], hear: Hear) -> Spoken:
+    """From a server that ignores `stream`."""
+    if not completion.get("choices"):
+        raise ValueError("not a reply")
+    choice, usage = completion["choices"][0], completion.get("usage") or {}
+    hear(text := choice["message"].get("content") or "")
+    calls = tuple(
+        ToolCall.of(call.get("id"), call["function"].get("name"), call["function"].get("arguments") or {})
+        for call in choice["message"].get("tool_calls") or ()
     )
+    tokens = Tokens(usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0)
+    return Spoken(Turn("assistant", text, calls), choice.get("finish_reason") in _CUT_OFF, tokens)
 
 
 async def _open_stream(provider: OpenAI, exchange: Exchange) -> Any:

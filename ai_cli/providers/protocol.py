@@ -88,5 +88,5 @@ class ModelHost(Protocol):
 
     async def pull(self, model: str, progress: Progress) -> None: ...
 
-    async def load(self, prompt: Prompt) -> None:
-        """Makes the model ready for prompts that begin with this one."""
+    async def load(self) -> None:
+        """Brings the model into memory, and asks it nothing."""

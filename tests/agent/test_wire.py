@@ -8,10 +8,10 @@ from contextlib import contextmanager
 import pytest
 from agent.replaying import CALCULATOR, Sitting, call, make_calculator, set_settings
 from agent.tool_server import SIGNATURE, ToolServer
-from model_server import BACKENDS, KEY, MODEL, TOKENS, Raw, Refuse, Stall
+from model_server import BACKENDS, KEY, MODEL, TOKENS, ModelServer, Raw, Refuse, Stall
 
 from ai_cli.providers.chat import Chat
-from ai_cli.providers.turns import Exchange, Tool, Turn
+from ai_cli.providers.turns import Attachment, Exchange, Tool, Turn
 
 READING = call("read_file", path="calc.py")
 PICTURE = b"\x89PNG\r\n\x1a\n-a-picture"
@@ -267,3 +267,32 @@ def test_what_the_model_knows_at_the_start(serving, work, home):
     assert "Use tabs.\nKey: __MASKED__" in trusted
     assert "calc.py" in trusted
     assert not any(text in trusted for text in ("Tag it.", "a diary"))
+
+
+def spoken_by(name, *script):
+    with ToolServer(*script) as server, Chat(server.backend(name)) as chat:
+        return chat.talk(Exchange("", [Turn("user", "hi")], [Tool("t", "", {})]), lambda _: None, 20)
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("name", ["ollama", "openai"])
+def test_a_server_that_never_streams_is_understood(name, indent):
+    function = {"name": "t", "arguments": {"a": 1} if name == "ollama" else '{"a": 1}'}
+    body = {"message": {"role": "assistant", "content": "So.", "tool_calls": [{"function": function}]}}
+    turn, cut_off, _ = spoken_by(
+        name, Raw(json.dumps(body if name == "ollama" else {"choices": [body]}, indent=indent))
+    )
+    assert (turn.text, turn.calls[0][1:], cut_off) == ("So.", ("t", {"a": 1}), False)
+
+
+@pytest.mark.parametrize("label", ["text/event-stream", "application/json"])
+@pytest.mark.parametrize(("arguments", "cut_off"), [('{"a": 1}', False), ('{"a', True)])
+def test_a_stream_with_no_finish_reason_is_whole_unless_its_call_is_not(label, arguments, cut_off):
+    delta = {"tool_calls": [{"index": 0, "function": {"name": "t", "arguments": arguments}}]}
+    body = f"data: {json.dumps({'choices': [{'delta': delta}]})}\n\ndata: [DONE]\n\n"
+    assert spoken_by("openai", Raw(body, content_type=label)).cut_off == cut_off
+
+
+def test_a_server_that_cannot_show_a_models_abilities_is_sent_the_image():
+    with ModelServer() as server, Chat(server.backend("ollama")) as chat:
+        assert chat.takes(Attachment("a.png", "image/png", ""))

@@ -26,8 +26,8 @@ class _Streaming(_Handler):
             abilities = ["completion", "tools", *["vision"] * server.sees]
             self._send(Raw(json.dumps({"model_info": {}, "capabilities": abilities})))
             return
-        if not body.get("tools"):  # the prompt warms Ollama up
-            self._send(Raw(json.dumps({"message": {"role": "assistant"}, "done": True})))
+        if self.path == "/api/generate":  # the prompt warms Ollama up
+            self._send(Raw(json.dumps({"response": "", "done": True})))
             return
         server.requests.append(Request(self.path, {k.lower(): v for k, v in self.headers.items()}, body))
         match server.script.pop(0) if len(server.script) > 1 else server.script[0]:

@@ -105,10 +105,11 @@ def test_a_pull_reports_its_progress_and_its_failure():
 def test_warming_loads_a_local_model_and_sends_a_hosted_one_nothing():
     with ModelServer("hello") as server:
         for name in ("gemini", "openai"):
-            warm(server.backend(name), PROMPT)
-        warm(server.backend("ollama", model="big:cloud"), PROMPT)
+            warm(server.backend(name))
+        warm(server.backend("ollama", model="big:cloud"))
         assert server.connections == 0
-        warm(server.backend("ollama", model=None), PROMPT)
+        warm(server.backend("ollama", model=None))
+        warm(server.backend("ollama", url=f"{server.url}/no-such-route"))
     assert (server.loaded, server.requests) == (["test-model"], [])
 
 

@@ -56,7 +56,7 @@ def test_a_reply_at_the_token_limit_is_marked(monkeypatch):
 def test_the_fullest_prompt_fits_its_room_by_the_real_tokenizer(place, monkeypatch):
     monkeypatch.setattr("ai_cli.providers.ollama.LOCAL_REPLY", 1)
     room = prompt.TOKENS_OF_OPENING + 500
-    warm(backend("ollama"), prompt.opening())
+    warm(backend("ollama"))
     with Connection(backend("ollama")) as model:
         opening = model.ask(prompt.opening()).tokens.prompt
         digits = Question("why", piped="0123456789" * 5000)  # a token each
