@@ -7,6 +7,7 @@ import json
 from collections.abc import Sequence
 
 from ai_cli.agent import texts
+from ai_cli.agent.secrets import masked_fields
 from ai_cli.agent.sessions import Transcript
 from ai_cli.errors import LimitError
 from ai_cli.providers.turns import ToolCall, Turn
@@ -79,6 +80,7 @@ class Conversation:
 def in_brief(call: ToolCall) -> str:
     """On one line."""
     values = [value for name, value in call.fields.items() if name not in ("content", "old", "new")]
+    values = masked_fields(values, ())  # first, since a secret that is cut short is not recognised
     return _line(" ".join([call.name, *(v if isinstance(v, str) else json.dumps(v) for v in values)]), 120)
 
 

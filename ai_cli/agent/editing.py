@@ -6,6 +6,7 @@ import os
 import re
 
 from ai_cli.agent.reading import FILE_LIMIT, bytes_of
+from ai_cli.agent.secrets import is_source, masked
 from ai_cli.agent.workspace import ToolError
 from ai_cli.masking import MASK, mask_in
 from ai_cli.risk.places import is_secret
@@ -31,7 +32,8 @@ def edited(path: str, old: str, new: str) -> Write:
     lines = old.replace("\r\n", "\n").encode(errors="replace").split(b"\n")
     wanted = re.compile(rb"\r?\n".join(map(re.escape, lines)))
     if not (found := wanted.search(before)):
-        raise ToolError(f"`old` is not in the file{'' if is_secret(path) else _hint(old, before)}")
+        hint = "" if is_secret(path) else masked(_hint(old, before), (), is_source(path))
+        raise ToolError(f"`old` is not in the file{hint}")
     rest = found.start() + (2 if found[0].startswith(b"\r\n") else 1)
     if other := wanted.search(before, rest):
         first, second = (before.count(b"\n", 0, each.start()) + 1 for each in (found, other))

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 
-from ai_cli.agent.secrets import masked
+from ai_cli.agent.secrets import is_source, masked
 from ai_cli.agent.workspace import Site, ToolError
 from ai_cli.risk.places import is_secret
 from ai_cli.wording import counted, size_text
@@ -37,7 +37,9 @@ def list_directory(site: Site, path: str = ".", depth: int = 1) -> str:
 
 
 def read_file(site: Site, room: int, path: str, start_line: int = 1, end_line: int | None = None) -> str:
-    return excerpt(text_of(site.resolve(path)), room, start_line, end_line) or "The file is empty."
+    real = site.resolve(path)
+    shown = excerpt(text_of(real), room, start_line, end_line)
+    return masked(shown, (), is_source(real)) or "The file is empty."
 
 
 def excerpt(text: str, room: int, start_line: int = 1, end_line: int | None = None) -> str:
@@ -114,7 +116,7 @@ def text_of(path: str) -> str:
     if "\0" in text:
         raise ToolError("that file is not UTF-8 text")
     # A few lines from the middle of a key would not be known for one.
-    return masked(text, ()) if "PRIVATE KEY" in text else text
+    return masked(text, (), is_source(path)) if "PRIVATE KEY" in text else text
 
 
 def bytes_of(path: str) -> bytes:
@@ -134,7 +136,8 @@ def _matches(site: Site, top: str, wanted: re.Pattern[str], glob: str) -> Iterat
             with suppress(OSError, ToolError):
                 for number, line in enumerate(text_of(path).split("\n"), 1):
                     if wanted.search(line):
-                        yield f"{name}:{number}: {masked(line[: 4 * _LONGEST_MATCH], ())[:_LONGEST_MATCH]}"
+                        shown = masked(line[: 4 * _LONGEST_MATCH], (), is_source(path))
+                        yield f"{name}:{number}: {shown[:_LONGEST_MATCH]}"
 
 
 def _files(site: Site, top: str) -> Iterator[str]:

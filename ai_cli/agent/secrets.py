@@ -1,28 +1,68 @@
 """Masks secrets in what the model is sent, and leaves source code readable.
 
-In a shell command, whatever follows `token =` is a secret. In a program it is mostly an expression, and
-a model that can't see it can't edit it.
+In a command or a settings file, whatever follows `token =` is a secret. In a program, unless it is quoted,
+it is mostly an expression, and a model that can't see it can't edit it.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from ai_cli.masking import MASK, secrets_in
 
 _SHORTEST = 6
 _EXPRESSION = r"[-+!*&]*[A-Za-z_][\w.]*(?:[(\[].*)|[(\[].*"
 _PLAIN_NAME = r"[A-Za-z_][A-Za-z_.]*\d?[,:)\]}]*"
+_KEYWORD = r"(?i)(true|false|null|none|yes|no|on|off|str|string)?\W*"
+# Not shell scripts, where a bare word is a value.
+_SOURCE = (
+    r".*\.(pyi?|[cm]?[jt]sx?|go|rs|rb|java|kts?|scala|php|swift|[ch](pp)?|cc|cs|dart|lua|exs?|vue|svelte)"
+)
 
 
-def masked(text: str, known: Iterable[str]) -> str:
+def is_source(path: str) -> bool:
+    return bool(re.fullmatch(_SOURCE, path))
+
+
+def masked(text: str, known: Iterable[str], in_source: bool = False) -> str:
     """Lines keep their numbers."""
-    found = [secret for secret in dict.fromkeys(secrets_in(text)) if _is_secret(secret, text)]
-    for secret in sorted(filter(None, (*found, *known)), key=len, reverse=True):
+    found = dict.fromkeys(secrets_in(text))
+    sure = [secret for secret in found if _is_secret_anywhere(secret, text)]
+    for secret in sorted(filter(None, (*sure, *known)), key=len, reverse=True):
         text = text.replace(secret, "\n".join([MASK] * (secret.count("\n") + 1)))
-    return text
+    if len(sure) == len(found):
+        return text
+    return "\n".join(_masked_line(line, in_source) for line in text.split("\n"))
 
 
-def _is_secret(value: str, text: str) -> bool:
+def masked_fields(value: Any, known: Sequence[str], in_source: bool = False) -> Any:
+    """Each text in a JSON value. A call's `path` tells whether its other arguments are source code."""
+    if isinstance(value, dict):
+        in_source = is_source(str(value.get("path")))
+        return {
+            name: each if name == "signature" else masked_fields(each, known, in_source)
+            for name, each in value.items()
+        }
+    if isinstance(value, list | tuple):
+        words = [each for each in value if isinstance(each, str)]  # as in ["--password", "…"]
+        known = [*known, *(secret for secret in secrets_in(" ".join(words)) if secret in words)]
+        return [masked_fields(each, known, in_source) for each in value]
+    return masked(value, known, in_source) if isinstance(value, str) else value
+
+
+def _masked_line(line: str, in_source: bool) -> str:
+    """A secret that may also be an ordinary word or a name is masked only where it is given."""
+    for value in dict.fromkeys(secrets_in(line)):
+        escaped = re.escape(value)
+        line = re.sub(rf"""(?<=["']){escaped}(?=["'](?! *[:=]))""", MASK, line)
+        is_long_enough = len(value) >= _SHORTEST or "pass" in line.lower()
+        if not in_source and is_long_enough and not re.fullmatch(_KEYWORD, value):
+            line = re.sub(rf"([:=] *| -p){escaped}(?!\w)", rf"\1{MASK}", line)
+            line = re.sub(rf"""(?<![\w-]){escaped}(?!\w|["']? *[:=])""", MASK, line)
+    return line
+
+
+def _is_secret_anywhere(value: str, text: str) -> bool:
     if len(value) < _SHORTEST:
         return False
     if not (re.fullmatch(_EXPRESSION, value) or re.fullmatch(_PLAIN_NAME, value)):

@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Any, BinaryIO, NamedTuple
 
 from ai_cli import locations
+from ai_cli.agent.secrets import masked, masked_fields
 from ai_cli.errors import AiCliError, UsageError
 from ai_cli.portable import lock
 from ai_cli.providers.turns import Attachment, ToolCall, Turn
@@ -31,7 +32,8 @@ class Listed(NamedTuple):
 class Transcript:
     """One session's folder. It is locked while open, so that two terminals never write to one."""
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, secrets: Sequence[str]) -> None:
+        self._secrets = secrets
         self.id = os.path.basename(folder)
         self._folder = folder
         self._file = _locked(folder)
@@ -41,7 +43,7 @@ class Transcript:
         )
 
     @classmethod
-    def begin(cls, workspace: str, title: str, lasts: bool) -> "Transcript":
+    def begin(cls, workspace: str, title: str, lasts: bool, secrets: Sequence[str] = ()) -> "Transcript":
         """Unless it `lasts`, it is gone when the program ends."""
         if lasts:
             for old in listed()[KEPT - 1 :]:
@@ -51,21 +53,21 @@ class Transcript:
             os.mkdir(folder, 0o700)
         else:
             folder = tempfile.mkdtemp(prefix="ai-cli-")
-        transcript = cls(folder)
+        transcript = cls(folder, secrets)
         if not lasts:
             weakref.finalize(transcript, shutil.rmtree, folder, ignore_errors=True)
         transcript._append({"format": FORMAT, "workspace": workspace, "title": " ".join(title.split())[:80]})
         return transcript
 
     @classmethod
-    def open(cls, id: str) -> "Transcript":
-        return cls(os.path.join(_store(), id))
+    def open(cls, id: str, secrets: Sequence[str] = ()) -> "Transcript":
+        return cls(os.path.join(_store(), id), secrets)
 
     def add(self, turn: Turn) -> None:
-        self._append(_as_fields(turn))
+        self._append(_as_fields(turn, self._secrets))
 
     def replace(self, turns: Sequence[Turn]) -> None:
-        self._append({"compacted": [_as_fields(turn) for turn in turns]})
+        self._append({"compacted": [_as_fields(turn, self._secrets) for turn in turns]})
 
     def read(self) -> list[Turn]:
         """A last line that a kill cut short is dropped."""
@@ -152,9 +154,12 @@ def _store() -> str:
     return os.path.join(locations.data_dir(), "sessions")
 
 
-def _as_fields(turn: Turn) -> dict[str, Any]:
+def _as_fields(turn: Turn, secrets: Sequence[str]) -> dict[str, Any]:
+    """A tool's result comes masked. What the model wrote is masked only here: it had to run as it was."""
     fields = turn._asdict() | {
-        "calls": [call._asdict() for call in turn.calls],
+        "text": turn.text if turn.role == "tool" else masked(turn.text, secrets),
+        "calls": [c._asdict() | {"arguments": masked_fields(c.arguments, secrets)} for c in turn.calls],
+        "steps": masked_fields(turn.steps, secrets),
         "attachments": [attachment._asdict() for attachment in turn.attachments],
     }
     return {name: value for name, value in fields.items() if value}

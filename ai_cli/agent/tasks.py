@@ -102,7 +102,7 @@ class Agent:
     def load(self, id: str) -> None:
         if self.transcript and self.transcript.id == id:
             return
-        transcript = Transcript.open(id)
+        transcript = Transcript.open(id, self._session.secrets)
         conversation = Conversation(transcript, transcript.read())
         conversation.answer_open_calls("ai-cli was ended here, perhaps halfway through this call.")
         self.reset()
@@ -117,7 +117,7 @@ class Agent:
     def _pursue(self, task: str, request: Turn, site: Site, loop: Loop, is_auto: bool) -> Ending:
         if not self.transcript:
             lasts = self._session.options.goal == "run" and self._session.settings["HISTORY_SIZE"] > 0
-            self.transcript = sessions.Transcript.begin(site.root, task, lasts)
+            self.transcript = sessions.Transcript.begin(site.root, task, lasts, self._session.secrets)
             self.conversation = Conversation(self.transcript)
         pipeline = Pipeline(self._session_at(site, is_auto), self._front)
         actions = pipeline.begin_task(task, loop.model.name, self._session.place.cwd)

@@ -25,6 +25,7 @@ from ai_cli.wording import is_within, some_of
 
 HELPER_STEPS = 15
 _VENVS = (".venv", "venv")
+_MASKING_BY_FILE = ("read_file", "search_files", "edit_file")  # they have masked all that is no source
 _LONGEST_RESULT = 16_000  # characters
 _LONGEST_COMMAND_SECONDS = 1800
 _ENDING_THE_TASK = (DeclinedError, StoppedError, ProviderError, RecordingEndedError, BrokenPipeError)
@@ -58,9 +59,9 @@ class Toolbox:
     def work(self, role: Role, conversation: Conversation) -> str:
         return self._loop.run(role, conversation, partial(self._make, role.tools))
 
-    def safe(self, text: str) -> str:
+    def safe(self, text: str, in_source: bool = False) -> str:
         """With no secret, and with no byte of a name that JSON can't carry."""
-        return masked(text, self._secrets).encode(errors="replace").decode()
+        return masked(text, self._secrets, in_source).encode(errors="replace").decode()
 
     def write_file(self, path: str, content: str) -> str:
         return self._write(editing.whole("write_file", self._site.resolve(path), content))
@@ -136,7 +137,8 @@ class Toolbox:
             text = str(error)
         except OSError as error:
             text = describe(error).replace(self._site.root + os.sep, "")
-        text = self.safe(f"Error: {text}" if failed and not text.endswith("]") else text)
+        text = f"Error: {text}" if failed and not text.endswith("]") else text
+        text = self.safe(text, in_source=call.name in _MASKING_BY_FILE)
         number = self._transcript.keep_output(self.safe(in_brief(call)), text)
         if len(text) > self.room:
             head, tail = text[: self.room // 3], text[-self.room // 2 :]

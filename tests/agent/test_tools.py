@@ -171,13 +171,13 @@ def test_a_secret_is_masked_and_never_written_back(work, home):
         "self.token = tokens[position]",
         "def log_in(password: str, api_key: Optional[str] = None):",
         "connect(password=password, token=self.access_token)",
-        'token = "NUMBER"',
+        "token = previous_token",
         'secret_key = os.environ["KEY"]',
         "sort_key = lambda item: item.name",
     ],
 )
 def test_source_code_is_not_taken_for_a_secret(code):
-    assert masked(code, ()) == code
+    assert masked(code, (), in_source=True) == code
 
 
 @pytest.mark.parametrize(
@@ -186,7 +186,42 @@ def test_source_code_is_not_taken_for_a_secret(code):
 )
 @pytest.mark.parametrize("secret", ["correcthorse", "s3cr3t-Value9"])
 def test_a_secret_in_source_code_is_masked(text, secret):
-    assert masked(text.format(secret), ()) == text.format("__MASKED__")
+    assert masked(text.format(secret), (), in_source=True) == text.format("__MASKED__")
+
+
+def test_a_password_of_letters_is_masked_but_a_name_in_source_code_is_not(work):
+    files = {
+        "compose.yml": "image: postgres\nPOSTGRES_PASSWORD: {}\nenv:\n  - API_TOKEN={}\npassword: {}",
+        "app.ini": "password = {}\nask_password = true",
+        "app.py": 'TOKEN = "{}"\nconnect(password=password, token=other_token)',
+    }
+    for name, text in files.items():
+        (work / name).write_text(
+            text.format("postgres" if "yml" in name else "horsey", "horseradish", "horse")
+        )
+    *read, found, hint, shown = task(
+        *(call("read_file", path=name) for name in files),
+        call("search_files", pattern="horse"),
+        call("edit_file", path="app.ini", old="x", new="y"),
+        run("cat compose.yml app.ini"),
+    ).texts
+    assert read == [text.replace("{}", "__MASKED__") for text in files.values()]
+    assert all("__MASKED__" in text and "horse" not in text for text in (found, hint, shown))
+
+
+def test_a_secret_that_the_model_writes_is_used_and_not_saved(work, home):
+    content = f"password: correcthorse\n{TOKEN}\n"
+    writing = call("write_file", path="a.yml", content=content) | {"text": f"I use {TOKEN}."}
+    task(writing, call("run_python", path="gone.py", args=["--password", "correcthorse"])).enter("/compact")
+    saved = "".join(path.read_text() for path in home.glob("ai-cli/sessions/**/*") if path.is_file())
+    assert (work / "a.yml").read_text() == content
+    assert ("a.yml" in saved, "correcthorse" in saved, TOKEN in saved) == (True, False, False)
+
+
+@pytest.mark.parametrize("command", ["cat .env", "base64 < .env"])
+def test_a_command_that_reads_a_secret_is_never_run_unasked(work, command):
+    (work / ".env").write_text("A=planted")
+    assert "not run: it reads .env" in task(run(command)).texts[0]
 
 
 def test_the_middle_of_a_private_key_is_masked_too(work):
