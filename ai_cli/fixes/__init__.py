@@ -9,6 +9,7 @@ from collections.abc import Callable
 from ai_cli.effects.descriptions import describe
 from ai_cli.failures import Failure
 from ai_cli.fixes import (
+    cmdlet_path,
     missing_dot_slash,
     missing_execute_bit,
     missing_parents,
@@ -38,12 +39,14 @@ _RESPELLINGS: tuple[Rule, ...] = (
     mistyped_subcommand.fix,
     mistyped_flag.fix,
     mistyped_path.fix,
+    cmdlet_path.respell,
 )
 # These add to what the line does, so only one is taken.
 _ADDITIONS: tuple[Rule, ...] = (
     missing_program.fix,
     missing_execute_bit.fix,
     missing_recursive.fix,
+    cmdlet_path.recurse,
     missing_parents.fix,
     missing_upstream.fix,
     missing_sudo.fix,

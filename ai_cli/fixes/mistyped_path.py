@@ -16,7 +16,12 @@ def fix(case: Case) -> Fix | None:
         for word in _needed_paths(call, case):
             path, typed = case.path_of(word), value_of(word)
             comes_or_goes = [token.text for token in tokens(case.command)].count(word.text) > 1
-            if path and not os.path.lexists(path) and not comes_or_goes and (meant := _meant(typed, case)):
+            if (
+                path
+                and not os.path.lexists(path)
+                and not comes_or_goes
+                and (meant := meant_path(typed, case))
+            ):
                 return Fix(
                     case.replacing(word, case.quoted(meant)), f"there is no {typed}, but there is {meant}"
                 )
@@ -40,7 +45,7 @@ def _is_blamed(path: str, case: Case) -> bool:
     return path in (word.strip("'\"`:\u2018\u2019") for word in case.error_text.split())
 
 
-def _meant(typed: str, case: Case) -> str | None:
+def meant_path(typed: str, case: Case) -> str | None:
     parts = typed.split("/")
     for at, part in enumerate(parts):
         folder = case.path("/".join([*parts[:at], ""]))
@@ -48,7 +53,13 @@ def _meant(typed: str, case: Case) -> str | None:
             names: list[str] = []
             with suppress(OSError):
                 names = os.listdir(folder)
-            if not (name := only(nearest(part, names))):
+            if not (name := only(nearest(part, names) or _with_whole_extension(part, names))):
                 return None
             parts[at] = name
     return "/".join(parts)
+
+
+def _with_whole_extension(typed: str, names: list[str]) -> list[str]:
+    """`a.txt` for `a.tx`, though the name is too short for other slips to be told."""
+    is_telling = len(os.path.splitext(typed)[1]) > 2
+    return [name for name in names if is_telling and name[:-1] == typed and name[-1].isalpha()]

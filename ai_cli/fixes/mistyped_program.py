@@ -1,4 +1,4 @@
-"""`gti` for `git`, and `python` where there is only `python3`."""
+"""`gti` for `git`, `Get-ChildItme` for `Get-ChildItem`, and `python` where there is only `python3`."""
 
 import os
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ def fix(case: Case) -> Fix | None:
         if typed in _OTHER_NAMES and case.has_program(other := _OTHER_NAMES[typed]):
             return Fix(case.replacing(call.name, other), f"here {typed} is called {other}")
         is_real = describe(typed) or missing_program.installation(typed, case)
-        if not is_real and (meant := _meant(call, case)):
+        if not is_real and (meant := _meant(call, case) or _meant_cmdlet(typed, case)):
             return Fix(
                 case.replacing(call.name, case.quoted(meant)), f"there is no {typed}, but there is {meant}"
             )
@@ -32,6 +32,16 @@ def _meant(call: Call, case: Case) -> str | None:
     first = value_of(call.words[0]) if call.words else ""
     fitting = [name for name, description in known.items() if first in description["subcommands"]]
     return only(fitting) or only(list(known)) or only(names)
+
+
+def _meant_cmdlet(typed: str, case: Case) -> str | None:
+    if case.place.shell != "pwsh":
+        return None
+    from ai_cli.effects.powershell.descriptions import cmdlet_names
+    from ai_cli.shell.powershell.parser import command
+
+    name = only(nearest(typed.lower(), cmdlet_names()))
+    return command(name).name if name and case.has_program(name) else None
 
 
 def _programs(case: Case) -> Iterator[str]:

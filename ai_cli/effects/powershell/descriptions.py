@@ -20,6 +20,11 @@ def describe(name: str) -> Spec | None:
     return description
 
 
+def cmdlet_names() -> list[str]:
+    """In lower case."""
+    return [name for name in _catalog() if "-" in name]
+
+
 @cache
 def language() -> Spec:
     entry: Spec = _catalog()[LANGUAGE]
