@@ -45,6 +45,9 @@ class Expander:
 
     def fields(self, word: Word) -> list[str]:
         first = word.parts[0]
+        if "extendedglob" in self.scope.options and _is_extended_pattern(word):
+            self.selected = True
+            return [unknown_from(self.text(word)) + SPLIT]
         alone = len(word.parts) == 1
         if alone and isinstance(first, Text) and (first.quoted or _SPECIAL.isdisjoint(first.value)):
             return [first.value]
@@ -311,6 +314,11 @@ def check_subscript(ledger: Ledger, text: str) -> None:
 
 def _items(value: Value) -> tuple[str, ...]:
     return value if isinstance(value, tuple) else (value or "",)
+
+
+def _is_extended_pattern(word: Word) -> bool:
+    bare = "".join(part.value if isinstance(part, Text) and not part.quoted else "_" for part in word.parts)
+    return bool(re.search(r"[#^]|.~", bare))
 
 
 def _as_pattern(field: Field) -> str:

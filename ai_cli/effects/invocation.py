@@ -52,6 +52,19 @@ def invoke(shell: "Interpreter", words: list[str], scope: Scope) -> Ends:
     ledger, written, account = shell.ledger, words[0], Account()
     shell.steps += 1 + len(words) // 50
     description = describe(os.path.basename(written)) if is_known(written) else None
+    if description is None or "zsh" in scope.options:
+        from ai_cli.effects import zsh
+
+        if inner := zsh.wrapped(words):
+            if "zsh" not in scope.options:  # it may still be zsh that reads it, as after `zsh -c`
+                _note_unknown(shell, words, impostor=False)
+                ledger.calls.append(Call(written, described=False, quiet=False))
+            with shell.nested():
+                return shell.call(inner, scope)
+        if "zsh" in scope.options and zsh.only_prints(words):
+            description = describe("type")  # which likewise takes any words, and prints what isn't known
+        if zsh.may_extend_patterns(words):
+            scope = scope._replace(options=scope.options | {"extendedglob"})
     ledger.programs.append(shown(written))
     impostor = description is not None and _is_impostor(shell, written, scope)
     with ledger.charged_to(account), shell.nested():

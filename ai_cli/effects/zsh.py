@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 from typing import Any
 
+from ai_cli.effects.values import may_be_flag
 from ai_cli.shell import syntax
 from ai_cli.shell.syntax import Node, Parameter, Redirect, Text, Word
 
@@ -22,6 +24,33 @@ _OWN_VARIABLES = (
 )
 _SHARED_OPERATORS = {"", "-", ":-", "+", ":+", "=", ":=", "?", ":?", "#", "##", "%", "%%"}
 _SHARED_OPTIONS = r"[-+]([euxv]+o?|o)|pipefail|errexit|nounset|xtrace"
+_PREFIXES = {"noglob": 1, "nocorrect": 1, "-": 1, "repeat": 2}  # with how many words each takes up
+_PROGRAMS_PATH = r"=\w[\w.+-]*"
+_PRINTING_FLAGS = r"-[-acilmnoNOrCDu\d]*"  # not -v, -s, -z, -f or -P, which set or run something
+
+
+def wrapped(words: list[str]) -> list[str]:
+    """The command behind a prefix of zsh's, or behind `=name`. It is empty where there is neither."""
+    if re.fullmatch(_PROGRAMS_PATH, words[0]):
+        return [words[0][1:], *words[1:]]
+    rest = words[_PREFIXES.get(words[0], len(words)) :]
+    if rest[:1] == ["{"]:
+        rest = rest[1 : -1 if rest[-1] == "}" else None]
+    return list(dropwhile(re.compile(r"\w+=").match, rest))
+
+
+def only_prints(words: list[str]) -> bool:
+    flags = (word for word in words[1:] if word.startswith("-") or may_be_flag(word))
+    return words[0] in ("whence", "where") or (
+        words[0] == "print" and all(re.fullmatch(_PRINTING_FLAGS, flag) for flag in flags)
+    )
+
+
+def may_extend_patterns(words: list[str]) -> bool:
+    """Under `extendedglob`, `^a` is every name but a. It has too many spellings to be looked for."""
+    return words[0] in ("setopt", "unsetopt", "emulate") or (
+        words[0] == "set" and not all(re.fullmatch(_SHARED_OPTIONS, word) for word in words[1:])
+    )
 
 
 def difference(node: Node) -> str | None:
@@ -37,6 +66,8 @@ def _differences(value: Any) -> Iterator[str]:
         value = [value.target]
     elif isinstance(value, syntax.Simple):
         yield from _of_call([word.source for word in value.words])
+        if value.words and _names_a_program(value.words[0].source):
+            value = value._replace(words=value.words[1:])
     elif isinstance(value, syntax.For) and re.fullmatch(_OWN_VARIABLES, value.name):
         yield f"${value.name}"
     elif isinstance(value, syntax.Pipeline) and _keeps_state(value.stages[-1]):
@@ -48,13 +79,17 @@ def _differences(value: Any) -> Iterator[str]:
             yield from _differences(part)
 
 
+def _names_a_program(word: str) -> bool:
+    return bool(re.fullmatch(_PROGRAMS_PATH, word)) and word[1:] not in _KEEP_STATE | _OTHER_BUILTINS
+
+
 def _keeps_state(stage: Any) -> bool:
     """`while read` only fills its own variables, which the loop follows."""
     if isinstance(stage, syntax.While):
         return _keeps_state(stage.body)
     if isinstance(stage, syntax.Simple):
         words = [word.source for word in stage.words]
-        return bool(words) and (words[0] in _KEEP_STATE or all("=" in word for word in words))
+        return bool(words) and (words[0] in (*_KEEP_STATE, *_PREFIXES) or all("=" in word for word in words))
     return (
         isinstance(stage, tuple) and not isinstance(stage, syntax.Subshell) and any(map(_keeps_state, stage))
     )
@@ -71,7 +106,9 @@ def _of_call(words: list[str]) -> Iterator[str]:
             yield f"${name}"
     name, *rest = [word for word in words if not re.match(r"\w+\+?=", word)] or [""]
     name = re.sub(r"""['"\\]""", "", name)
-    if name in ("builtin", "command", "time", "exec") and rest:
+    if name == "repeat" or (name == "noglob" and any(re.search(r"[*?[]", word) for word in rest)):
+        yield name
+    elif name in ("builtin", "command", "time", "exec", *_PREFIXES) and rest:
         yield from _of_call(rest)
     elif name in _OTHER_BUILTINS:
         yield name
