@@ -93,7 +93,7 @@ class Connection:
         return self._deadline - time.monotonic()
 
 
-def warm(backend: Backend, _opening: Prompt | None = None) -> None:
+def warm(backend: Backend) -> None:
     """Imports the SDK. Only Ollama is spoken to, no model is asked anything, and the keyring stays shut."""
     if backend.name == "ollama":
         with suppress(ProviderError), Connection(backend) as model:  # the first request will tell of it

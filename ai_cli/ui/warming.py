@@ -4,7 +4,7 @@ import threading
 from contextlib import suppress
 
 from ai_cli.errors import AiCliError
-from ai_cli.records import Backend, Shell
+from ai_cli.records import Backend
 from ai_cli.session import Session
 
 
@@ -18,14 +18,11 @@ class Warmer:
         settings = self._session.settings
         if settings.mode == "llm" and settings.backend not in (None, self._warmed):
             self._warmed = settings.backend
-            threading.Thread(
-                target=_warm, args=(self._warmed, self._session.place.shell), daemon=True
-            ).start()
+            threading.Thread(target=_warm, args=(self._warmed,), daemon=True).start()
 
 
-def _warm(backend: Backend, shell: Shell) -> None:
-    from ai_cli.generator.prompt import opening
+def _warm(backend: Backend) -> None:
     from ai_cli.providers import warm
 
     with suppress(AiCliError):  # the first request will meet the same fault, and tell of it
-        warm(backend, opening(shell))
+        warm(backend)
