@@ -9,6 +9,7 @@ _ASIDES = (",", "exactly", "actually", "really", "even", "again", "anyway", "ple
 _NO_TERM = RESERVED | {"random", "good", "strong", "secure", "free"}  # these ask for one of the kind
 _UNNAMED = ("given", "specific", "specified", "particular", "certain")
 _CORRECTIONS = ("actually", "sorry", "oops", "um", "hmm", "well")
+_SCRIPTS = (".sh", ".py", ".pl", ".rb")
 _INSTALLS = ("python.requirements", "python.install", "python.install-version", "python.editable")
 
 
@@ -19,6 +20,8 @@ def objection(keys: list[str]) -> str | None:
         return "Which one? Name it."
     if _corrects_itself(keys):
         return "That seems to correct itself. Say only what should be done."
+    if _pipes_to_program(keys):
+        return 'Offline, I can\'t pipe into a script. To write a file, say "save".'
     return None
 
 
@@ -39,6 +42,15 @@ def _asks_for_meaning(keys: list[str]) -> bool:
     if after[:2] not in (["is", "a"], ["is", "an"]):
         return False
     return all(key.replace("-", "").isalpha() and key not in _NO_TERM for key in after[2:])
+
+
+def _pipes_to_program(keys: list[str]) -> bool:
+    """ "Pipe it to ./report" must not overwrite that script."""
+    after = keys[keys.index("pipe") :] if "pipe" in keys else []
+    return any(
+        key in ("to", "into") and (path.endswith(_SCRIPTS) or (path.startswith("./") and "." not in path[2:]))
+        for key, path in pairwise(after)
+    )
 
 
 def _corrects_itself(keys: list[str]) -> bool:

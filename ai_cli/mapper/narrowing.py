@@ -100,6 +100,8 @@ def _stamp(name: str) -> str:
 
 
 def _values(word: str, slots: Slots) -> list[Any]:
+    if "{" in word[1:]:  # text around its slots, as in `-{who}={right}`
+        return [_meaning(Term(word, slots))]
     if not word.startswith("{"):
         return [int(word) if word.isdecimal() and word[0] != "0" else word]
     name, _, part = word[1:-1].partition(".")  # a range has the parts `from` and `to`
@@ -144,7 +146,7 @@ def _with_setting(selection: Selection, name: str, values: list[Any]) -> Selecti
     match name:
         case "root":
             return _with_roots(selection, values)
-        case "depth":
+        case "depth" if values or selection.max_depth is None or not selection.inherited:
             return selection._replace(max_depth=int(values[0]) if values else None, is_glob=False)
         case "below":
             return selection._replace(min_depth=values[0])
@@ -152,7 +154,7 @@ def _with_setting(selection: Selection, name: str, values: list[Any]) -> Selecti
             return selection._replace(order=selection.order or values[0])
         case "limit" | "skip" if values[0] and not (selection.limit or selection.skip):
             return selection._replace(**{name: values[0]})
-        case "nocase" if (tests := tuple(map(_in_any_case, selection.tests))) != selection.tests or any(
+        case "nocase" if (tests := tuple(map(in_any_case, selection.tests))) != selection.tests or any(
             test.kind == "iname" for test in tests
         ):
             return selection._replace(tests=tests)
@@ -182,7 +184,7 @@ def _with_roots(selection: Selection, roots: list[Path]) -> Selection | None:
     return None
 
 
-def _in_any_case(test: Test) -> Test:
+def in_any_case(test: Test) -> Test:
     if test.kind in ("not", "any", "all"):
-        return Test(test.kind, tuple(map(_in_any_case, test.arguments)))
+        return Test(test.kind, tuple(map(in_any_case, test.arguments)))
     return Test("i" + test.kind, test.arguments) if test.kind in ("name", "content", "word") else test

@@ -1,6 +1,6 @@
 """Reads a selection: words before the noun, the noun, and any number of clauses after it.
 
-The wording is data, in `patterns/requests/selection.toml`. This file holds only how the parts combine.
+The wording is data, in `patterns/requests/selection*.toml`. This file holds only how the parts combine.
 """
 
 import os
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ai_cli.intent.words import split
 from ai_cli.mapper.matcher import VALUE_COST, Match, Matcher, SlotType
 from ai_cli.mapper.names import RESERVED, several
-from ai_cli.mapper.narrowing import any_of, excluding, narrowed, test_of
+from ai_cli.mapper.narrowing import any_of, excluding, in_any_case, narrowed, test_of
 from ai_cli.mapper.paths import FOLDER_NOUNS, is_glob
 from ai_cli.mapper.selection import Selection, Test, reads_content
 from ai_cli.mapper.values import Declined, Inside, Path, Term
@@ -117,16 +117,28 @@ def _openings(matcher: Matcher, at: int) -> Iterator[tuple[int, int, _Draft]]:
                     drafts.setdefault(end, (cost + more, draft._replace(selection=selection)))
 
 
+def _kinds(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Also with an aside before the noun, as in "*.jpg (any case) files"."""
+    for end, cost, tests in matcher.read("kinds", at):
+        yield end, cost, tests
+        if matcher.keys[end] == ",":
+            for later, more, _ in matcher.read("words:text.no-case", end + 1):
+                if matcher.keys[later] == ",":
+                    yield later + 1, cost + more, tuple(map(in_any_case, tests))
+
+
 def _heads(matcher: Matcher, at: int, draft: _Draft) -> Iterator[tuple[int, int, _Draft]]:
     def having(type: str, tests: tuple[Test, ...], singular: bool = False) -> _Draft:
         named = (any_of(list(tests)),) if tests else ()
         selection = draft.selection._replace(type=type, tests=named + draft.selection.tests)
         return _Draft(selection, draft.says_all, singular)
 
-    for start, cost, tests in [(at, 0, ()), *matcher.read("kinds", at)]:
+    for start, cost, tests in [(at, 0, ()), *_kinds(matcher, at)]:
         for end, more, noun in _terms(matcher, "noun", start):
             type, _, number = noun.meaning.partition(" ")
             if number == "kinded" and not tests:  # "C sources", but "scripts" alone may be anything
+                continue
+            if draft.selection.type and type != draft.selection.type:  # "regular" is said only of files
                 continue
             named = having("" if type in ("any", "both") else type, tests, singular=number == "one")
             # What is done to "file names" must not be done to the files.
@@ -162,7 +174,8 @@ def clauses(matcher: Matcher, at: int) -> Iterator[Match]:
         for start, link_cost, link in matcher.read_past_filler("terms:selection.link", here):
             if link.meaning == "except" and matcher.keys[start].startswith("recurs"):
                 continue  # "excluding all files, recursively" says nothing against subfolders
-            for end, more, term in _terms(matcher, "clause", start):
+            formal = matcher.read("terms:selection_formal.clause", start)
+            for end, more, term in _terms(matcher, "clause", start) + formal:
                 meaning = _attachment(so_far, link.meaning, term)
                 more += 1
                 if meaning is not None and (end not in found or cost + link_cost + more < found[end][0]):

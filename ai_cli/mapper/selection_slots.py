@@ -90,6 +90,13 @@ def one_of(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, draft.selection
 
 
+def one_file_or_folder(matcher: Matcher, at: int) -> Iterator[Match]:
+    """As in "the deepest folder in src"."""
+    for end, cost, draft in matcher.read("draft", at):
+        if draft.singular and not (draft.selection.order or draft.selection.limit):
+            yield end, cost, draft.selection
+
+
 def their(matcher: Matcher, at: int) -> Iterator[Match]:
     if matcher.keys[at] in ("their", "its") and isinstance(earlier := matcher.earlier.referent, Selection):
         yield at + 1, 0, earlier._replace(inherited=True)
@@ -100,6 +107,11 @@ def found_files(matcher: Matcher, at: int) -> Iterator[Match]:
     earlier, output, _ = matcher.earlier
     if isinstance(earlier, Selection) and output and output.pattern["finds"]:
         yield at, _COST, earlier._replace(inherited=True)
+
+
+def found_to_read(matcher: Matcher, at: int) -> Iterator[Match]:
+    """In "find the logs and search for x", it is their text that is searched, and not their names."""
+    return ((end, 0, found) for end, _, found in matcher.read("found", at) if found.type == "file")
 
 
 def ordered(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -123,6 +135,7 @@ def their_targets(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def named_file(matcher: Matcher, at: int) -> Iterator[Match]:
     """A file that is looked for by its name: "find config.yaml in /etc"."""
+    at += matcher.keys[at : at + 2] == ["regular", "file"]
     start = at + (matcher.keys[at] in ("file", "folder", "directory"))
     for end, cost, name in matcher.read("word", start):
         if "/" not in name and (start > at or "." in name or name.istitle()):
@@ -188,6 +201,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "found-targets": found_targets,
     "ordered": ordered,
     "found": found_files,
+    "found-to-read": found_to_read,
     "their-targets": their_targets,
     "any-files": any_files,
     "changed-files": changed_files,
@@ -196,4 +210,5 @@ SLOT_TYPES: dict[str, SlotType] = {
     "any-targets": any_targets,
     "several-files": several_files,
     "one-of": one_of,
+    "one-file-or-folder": one_file_or_folder,
 }

@@ -42,8 +42,11 @@ def _output(matcher: Matcher, at: int) -> Iterator[Match]:
 def _earlier_output(matcher: Matcher, at: int) -> Iterator[Match]:
     if earlier := matcher.earlier.output:
         yield at, 1, earlier
+        # After a list, "the count" is yet to be worked out.
+        is_list = (earlier.pattern["finds"] or earlier.pattern["lines"]) and not earlier.pattern["summarises"]
         for end, cost, _ in matcher.read("words:words.result", at):
-            yield end, cost, earlier
+            if not (is_list and matcher.keys[end - 1] in ("count", "total")):
+                yield end, cost, earlier
 
 
 def _listed(matcher: Matcher, at: int) -> Iterator[Match]:
