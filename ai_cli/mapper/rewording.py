@@ -16,6 +16,7 @@ from ai_cli.mapper.surroundings import Surroundings
 _DASHES = ("-", "--", "\u2013", "\u2014")
 _POSSESSIVES = ("'s", "\u2019s")
 _BEFORE_VERB = ("and", "then", ",", "recursively", "also", "mind", "about", "please", "try")
+_AFTER_LAST_ALL = (",", "and", "then", "to", "into", "in", "under", "from", "are", "is", "do", "does")
 _BEFORE_NAME = ("named", "called", "word", "string", "containing")
 
 
@@ -44,6 +45,11 @@ def _is_introduced(words: list[Word], at: int) -> bool:
     return at > 0 and words[at - 1].key in _BEFORE_NAME and not words[at].text.endswith((".", "?"))
 
 
+def _counts_what_follows(keys: tuple[str, ...], at: int) -> bool:
+    """ "In all" means "in total", but not in "in all .py files"."""
+    return keys[at] == "all" and at + 1 < len(keys) and keys[at + 1] not in _AFTER_LAST_ALL
+
+
 def in_usual_words(words: list[Word], library: Library, around: Surroundings, kept: int = -1) -> list[Word]:
     """Reads "Counts all…" as "count all…", and each synonym as the word that the patterns use.
 
@@ -58,7 +64,8 @@ def in_usual_words(words: list[Word], library: Library, around: Surroundings, ke
             ((p, m) for p, m in library.synonyms(keys[at]) if keys[at : at + len(p)] == p), ((), [])
         )
         run = words[at : at + len(phrase)]
-        if not run or _is_introduced(words, at) or (len(run) == 1 and around.exists(run[0].text)):
+        is_name = _is_introduced(words, at) or (len(run) == 1 and around.exists(run[0].text))
+        if not run or is_name or _counts_what_follows(keys, at + len(run) - 1):
             usual.append(words[at])
             at += 1
             continue
