@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import time
 
 import pexpect
 import pyte
@@ -59,7 +60,9 @@ class Terminal:
 
     def expect(self, wanted):
         """Waits for `wanted` to appear after what was last waited for."""
+        deadline = time.monotonic() + 90  # a spinner never falls silent
         while (found := self.text.find(wanted, self._seen)) < 0:
+            assert time.monotonic() < deadline, f"{wanted!r} is not coming:\n{self.text}"
             assert self._read(), f"{wanted!r} never came:\n{self.text}"
         self._seen = found + len(wanted)
         return self

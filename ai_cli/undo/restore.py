@@ -2,6 +2,7 @@
 
 import stat
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from enum import Enum, auto
@@ -26,6 +27,7 @@ from ai_cli.undo.store import Store
 from ai_cli.wording import some_of
 
 _MOST_NAMED = 3
+_PATIENCE_SECONDS = 2
 _FRAMES = 20_000  # enough to replay the deepest tree whose paths the system takes
 
 
@@ -60,11 +62,19 @@ def restore(store: Store, entry: Entry, session: str, on_conflict: OnConflict = 
         current = store.find(entry.name)
         if not current:
             raise AiCliError("that entry has just been undone or purged elsewhere")
-        current.lock()
+        _lock_patiently(current)
         try:
             return _restore(store, current, session, on_conflict)
         finally:
             current.unlock()
+
+
+def _lock_patiently(entry: Entry) -> None:
+    """A helper process of a command that has just ended may take a moment to follow it."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while entry.is_running and time.monotonic() < deadline:
+        time.sleep(0.02)
+    entry.lock()
 
 
 class _Wanted(NamedTuple):
