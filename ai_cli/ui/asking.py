@@ -29,8 +29,8 @@ class LineAsker:
 
     def ask(self, question: str) -> str | None:
         with open(KEYS, "rb", buffering=0) as keys, open(_DISPLAY, "wb", buffering=0) as display:
-            display.write(os.fsencode(visible(question)))
             try:
+                display.write(os.fsencode(visible(question)))
                 line = keys.readline()
             except KeyboardInterrupt:
                 line = b""

@@ -1,5 +1,6 @@
 import os
 import re
+import time
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,9 @@ def project(work):
 )
 def test_approval(keys, status):
     with Terminal("delete", "notes.txt") as terminal:
-        assert terminal.expect("Run it?").type(keys).status() == status
+        terminal.expect("[a]nother:")
+        time.sleep(0.3)  # Python misses a signal that comes in the instant before it starts to read
+        assert terminal.type(keys).status() == status
     assert Path("notes.txt").exists() == bool(status)
 
 
