@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import threading
@@ -34,7 +35,7 @@ def branches() -> None:
 
 
 WORKLOADS = {
-    "read 20,000 files 10 times, by a script": (files(20_000, 100), "bash ../read.sh"),
+    "read 5,000 files 40 times, by a script": (files(5000, 100), "bash ../read.sh"),
     "remove 10,000 files": (files(10_000), "rm -r tree"),
     "copy 10,000 files": (files(10_000), "cp -r tree copy"),
     "sed -i on 2,000 files": (files(2000), "sed -i s/line/row/ tree/*/*"),
@@ -61,25 +62,26 @@ def fixed_cost() -> None:
 
 
 def workloads() -> None:
-    Path("../read.sh").write_text("for n in {1..10}; do grep -rc absent tree; done > counts; true")
+    Path("../read.sh").write_text("for n in {1..40}; do grep -rc absent tree; done | wc -l > count")
     print(f"{'':42}{'bare':>8}{'ai-cli':>9}{'cp -a':>9}{'copied':>11}")
     for name, (make, command) in WORKLOADS.items():
-        rivals = [["bash", "-c", command], ["bash", "-c", f"cp -a tree ../safe; {command}"], [*RUN, command]]
-        bare, copying, ours = medians(rivals, 3, lambda make=make: afresh(make))
-        ratios = "".join(f"{each.seconds / bare.seconds:8.1f}x" for each in (ours, copying))
-        print(f"{name:42}{bare.seconds:7.3f}s{ratios}{copied_megabytes(make, command):8.1f} MB")
+        rounds = 1 if "GB" in name else 3
+        rows = [one_round(make, command) for _ in range(rounds)]
+        bare, ours, copying, copied = map(statistics.median, zip(*rows, strict=True))
+        print(f"{name:42}{bare:7.3f}s{ours / bare:8.1f}x{copying / bare:8.1f}x{copied:8.1f} MB", flush=True)
 
 
-def copied_megabytes(make: Callable[[], None], command: str) -> float:
-    """Backups that aren't the very files which were there."""
-    afresh(make)
-    held = [os.open(path, os.O_PATH) for path in Path("tree").glob("big")]  # so its number isn't used anew
-    before = {path.stat().st_ino for path in Path("tree").rglob("*")}
-    cost([*RUN, command])
-    for descriptor in held:
-        os.close(descriptor)
-    kept = (path.stat() for path in backups().glob("*/files/*"))
-    return sum(status.st_size for status in kept if status.st_ino not in before) / (1 << 20)
+def one_round(make: Callable[[], None], command: str) -> tuple[float, ...]:
+    """The seconds of each rival, and the megabytes of backups that aren't the very files which were there."""
+    seconds = []
+    for argv in (["bash", "-c", f"cp -a tree ../safe; {command}"], ["bash", "-c", command], [*RUN, command]):
+        afresh(make)
+        before = {(status.st_ino, status.st_mtime_ns) for status in map(os.stat, Path("tree").rglob("*"))}
+        seconds.append(cost(argv).seconds)
+    kept = map(os.stat, backups().glob("*/files/*"))
+    copied = sum(status.st_size for status in kept if (status.st_ino, status.st_mtime_ns) not in before)
+    copying, bare, ours = seconds
+    return bare, ours, copying, copied / (1 << 20)
 
 
 def growth() -> None:
