@@ -1,6 +1,7 @@
 """Each hook in its own shell. A test takes several steps, since PowerShell is slow to start."""
 
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -52,7 +53,9 @@ def test_ai_carries_cd_and_export_as_data_and_adds_to_the_history(shell, work):
 
 
 def test_the_accepted_command_is_under_the_up_arrow(shell):
-    shell.enter("ai create folder named projects", then="Run it?").run("y")
+    shell.enter("ai create folder named projects", then="Run it?")
+    time.sleep(1.1)  # fish 3 merges no history within the second in which it started
+    shell.run("y")
     assert Path("projects").is_dir()
     shell.type(UP).shows_line(offline_command(shell, "create folder named projects"))
     shell.type(UP).shows_line("ai create folder named projects")
