@@ -8,6 +8,7 @@ from ai_cli.proposing import Proposer
 from ai_cli.records import NoAnswer, Proposal, Risk
 from ai_cli.run.preview import Preview, preview
 from ai_cli.run.protection import Method
+from ai_cli.run.report import bytes_lost
 from ai_cli.session import Session
 
 GLANCE_SECONDS = 2  # for the rehearsal that nobody asked for
@@ -53,8 +54,7 @@ class Approval:
             return assessment.predicted
         with self._front.working("Rehearsing"):
             found = preview(assessment.proposal.command, assessment.effects, self._session.place, seconds)
-        signs = {"deleted": 1, "modified": 0, "created": -1}  # a move keeps nothing
-        lost = sum(signs[change.kind] * change.size for change in found.changes)
+        lost = bytes_lost(found.changes)
         return found._replace(
             passes_quota=assessment.undo.method is Method.WATCH and lost > assessment.undo.room
         )

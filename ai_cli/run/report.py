@@ -9,6 +9,12 @@ from ai_cli.records import Change
 NOT_WATCHED = ("/dev/", "/proc/", "/sys/")
 
 
+def bytes_lost(changes: Sequence[Change]) -> int:
+    """What was deleted less what was created, so that a move counts as nothing."""
+    signs = {"deleted": 1, "modified": 0, "created": -1}
+    return sum(signs[change.kind] * change.size for change in changes)
+
+
 class Streams(NamedTuple):
     """The descriptors that become the command's standard input and output."""
 

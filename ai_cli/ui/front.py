@@ -11,8 +11,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from ai_cli.frontend import Answer, Choice, Outcome, Recovery
-from ai_cli.records import Backend, Change, Proposal, Risk
-from ai_cli.run.report import Report, Streams
+from ai_cli.records import Backend, Proposal, Risk
+from ai_cli.run.report import Report, Streams, bytes_lost
 from ai_cli.session import Session
 from ai_cli.ui import rendering
 from ai_cli.ui.asking import KEYS
@@ -180,7 +180,7 @@ class Front:
             notice("background jobs are still running; undo is possible once they have ended")
         elif report.changes:
             line = f"{rendering.tally(report.changes)}; `undo` takes that back"
-            if _shrinks(report.changes):
+            if bytes_lost(report.changes) > 0:
                 line += ". The space is still held until `undo purge`"
             self._console.err.line(Span(line, "dim"))
 
@@ -202,11 +202,6 @@ class Front:
         if len(data) == PIPED_LIMIT:
             self.notice(f"only the first {size_text(PIPED_LIMIT)} of the piped input are read")
         return data.decode(errors="replace")
-
-
-def _shrinks(changes: Sequence[Change]) -> bool:
-    signs = {"deleted": 1, "created": -1, "modified": 0}
-    return sum(signs[change.kind] * change.size for change in changes) > 0
 
 
 def _listed(offers: Sequence[Offer]) -> str:
