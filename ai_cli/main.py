@@ -1,5 +1,6 @@
 """The program's entry: reads the arguments and wires the parts together."""
 
+import atexit
 import gc
 import os
 import sys
@@ -28,6 +29,7 @@ _COLLECT_EVERY = 200_000
 
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(_COLLECT_EVERY)
+    atexit.register(gc.freeze)  # collecting at exit is wasted, and would take a sixth of a short call
     console = Console(terminal_asker())
     console.set_colour(not os.environ.get("NO_COLOR"))
     try:
