@@ -54,16 +54,9 @@ class Consultation:
         return self._generate(backend, question)
 
     def _generate(self, backend: Backend, question: Question) -> Generated:
-        model = None
-        try:
-            with self._front.working(f"Asking {backend.name}"), Connection(backend) as model:
-                answer = generate(question, model, self._session.place)
-        finally:
-            if model and model.replies:
-                name, spent = model.model or backend.name, model.spent
-                self._session.usage.add(name, model.replies, spent, self._front.notice)
-                self._front.trace(f"{name}: {spent.prompt} tokens in, {spent.reply} out")
-        return answer
+        metered = self._session.metered(backend, self._front.notice, self._front.trace)
+        with self._front.working(f"Asking {backend.name}"), Connection(metered) as model:
+            return generate(question, model, self._session.place)
 
     def _ask(self, said: Said) -> str | None:
         return self._front.ask(f"{said.source} asks: {said.text} ") if self._may_ask else None

@@ -5,7 +5,7 @@ Paths are `str` with `surrogateescape`, so a name keeps its bytes.
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import IntEnum, StrEnum
 from typing import Literal, NamedTuple
 
@@ -65,6 +65,7 @@ class Backend(NamedTuple):
     key: str | None = None
     timeout: float = 60  # seconds, for a whole answer
     window: int | None = None  # tokens
+    meter: Callable[[str, int, tuple[int, int]], None] | None = None  # is told the model, replies and tokens
 
 
 class Act(StrEnum):

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -9,7 +10,7 @@ from ai_cli import locations
 from ai_cli.config import Settings
 from ai_cli.context import Context
 from ai_cli.masking import secrets_of
-from ai_cli.records import Place, Risk
+from ai_cli.records import Backend, Place, Risk
 
 if TYPE_CHECKING:
     from ai_cli.failures import Failure
@@ -72,6 +73,15 @@ class Session:
         from ai_cli.usage import Usage
 
         return Usage(lasts=self._records)
+
+    def metered(self, backend: Backend, warn: Callable[[str], None], trace: Callable[[str], None]) -> Backend:
+        """Whatever is asked of it counts in `/usage`."""
+
+        def meter(model: str, replies: int, tokens: tuple[int, int]) -> None:
+            self.usage.add(model, replies, tokens, warn)
+            trace(f"{model}: {tokens[0]} tokens in, {tokens[1]} out")
+
+        return backend._replace(meter=meter)
 
     def leave_vanished_folder(self) -> bool:
         """A command or an undo may have removed the working folder."""

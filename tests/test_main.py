@@ -236,6 +236,7 @@ def test_a_model_adds_to_the_explanation_of_an_unknown_program():
         shown = cli("explain", "frob --token hush", env=server.settings("ollama")).stdout
         assert "hush" not in server.requests[0].text
     assert "ollama says of frob (unchecked): It frobs." in shown
+    assert [row["replies"] for row in cli_json("/usage")["usage"]["lately"]] == [1]
 
 
 @pytest.mark.parametrize("backend", BACKENDS)

@@ -5,8 +5,7 @@ import os
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 from ai_cli.actions import Taken
@@ -176,19 +175,10 @@ class Agent:
             self._front.notice("a secret in the task is masked, so the model can't use it")
         return Turn("user", masked(text, self._session.secrets).encode(errors="replace").decode(), (), files)
 
-    @contextmanager
-    def _model(self, replay: Replay | None) -> Iterator[Model]:
+    def _model(self, replay: Replay | None) -> AbstractContextManager[Model]:
         if replay:
-            yield replay
-            return
-        with Chat(self.check_model()) as chat:
-            try:
-                yield chat
-            finally:
-                if chat.replies:
-                    self._session.usage.add(
-                        chat.model or chat.name, chat.replies, chat.spent, self._front.notice
-                    )
+            return nullcontext(replay)
+        return Chat(self._session.metered(self.check_model(), self._front.notice, self._front.trace))
 
 
 def _check_taken(file: Attachment, model: Model) -> None:

@@ -40,6 +40,8 @@ class Connection:
         loop.run_until_complete(self._provider.close())
         loop.run_until_complete(loop.shutdown_asyncgens())
         loop.close()
+        if self.replies and self._backend.meter:
+            self._backend.meter(self.model or self.name, self.replies, self.spent)
 
     @property
     def room(self) -> int | None:

@@ -26,7 +26,7 @@ def _add_a_models_account(assessment: Assessment, session: Session, console: Con
 
     try:
         with console.working(f"Asking {backend.name}"):
-            account = describe(unknown, backend)
+            account = describe(unknown, session.metered(backend, console.notice, console.trace))
     except AiCliError as error:
         console.notice(str(error))
         return
