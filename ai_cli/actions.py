@@ -7,8 +7,8 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from ai_cli.approval import Approval
-from ai_cli.assessment import Assessment, assess, weigh
-from ai_cli.errors import DECLINED, AiCliError
+from ai_cli.assessment import Assessment
+from ai_cli.errors import DeclinedError
 from ai_cli.frontend import Choice, FrontEnd
 from ai_cli.proposing import Proposer
 from ai_cli.records import Act, Change, Effects, Proposal, Risk
@@ -28,12 +28,6 @@ from ai_cli.wording import relative, some_of
 
 _CONFIGURING = (("config",), ("init",), ("remote",))  # git's, which would otherwise be stopped halfway
 _DIFF_LINES = 20_000  # beyond this, finding the shortest diff takes longer than anyone waits
-
-
-class DeclinedError(AiCliError):
-    """The user said no, or can't be asked about anything, so the task ends."""
-
-    status = DECLINED
 
 
 class Taken(NamedTuple):
@@ -162,8 +156,8 @@ class _Gate(Approval):
 
 
 class _CommandGate(_Gate):
-    def judge(self, proposal: Proposal, may_watch: bool = True) -> Assessment:
-        assessment = assess(proposal, self._session, may_watch)
+    def assess(self, proposal: Proposal, may_watch: bool = True) -> Assessment:
+        assessment = super().assess(proposal, may_watch)
         effects = assessment.effects
         sure = effects.targets if effects.steps is None else [step.target for step in effects.steps]
         paths = dict.fromkeys(target.path for target in sure if not target.path.startswith("/dev/"))
@@ -182,9 +176,11 @@ class _WriteGate(_Gate):
         super().__init__(session, front, fence)
         self._write = write
 
-    def judge(self, proposal: Proposal, may_watch: bool = True) -> Assessment:
-        effects = self._write.effects(relative(self._write.path, self._session.place.cwd))
-        return self._guarded(weigh(proposal, effects, self._session))
+    def assess(self, proposal: Proposal, may_watch: bool = True) -> Assessment:
+        return self._guarded(super().assess(proposal, may_watch))
+
+    def effects_of(self, proposal: Proposal) -> Effects:
+        return self._write.effects(relative(self._write.path, self._session.place.cwd))
 
     def foresee(self, assessment: Assessment) -> Preview:
         diff = _diff(self._write.before or b"", self._write.after)

@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
-from ai_cli.assessment import Assessment, assess, is_approved_already, needs_full_yes
+from ai_cli.assessment import Assessment, is_approved_already, needs_full_yes, weigh
+from ai_cli.effects import analyse
 from ai_cli.frontend import Answer, Choice, FrontEnd
 from ai_cli.proposing import Proposer
-from ai_cli.records import NoAnswer, Proposal, Risk
+from ai_cli.records import Effects, NoAnswer, Proposal, Risk
 from ai_cli.run.preview import Preview, preview
 from ai_cli.run.protection import Method
 from ai_cli.run.report import bytes_lost
@@ -26,8 +27,14 @@ class Approval:
         self._session = session
         self._front = front
 
-    def judge(self, proposal: Proposal, may_watch: bool = True) -> Assessment:
-        return assess(proposal, self._session, may_watch)
+    def assess(self, proposal: Proposal, may_watch: bool = True) -> Assessment:
+        assessment = weigh(proposal, self.effects_of(proposal), self._session, may_watch)
+        method = assessment.undo.method.name.lower()
+        self._front.trace(f"source: {proposal.source}; risk: {assessment.verdict.risk}; saving: {method}")
+        return assessment
+
+    def effects_of(self, proposal: Proposal) -> Effects:
+        return analyse(proposal.command, self._session.place)
 
     def foresee(self, assessment: Assessment) -> Preview:
         """What is shown where nobody is asked."""
@@ -42,12 +49,6 @@ class Approval:
             return Choice.SKIP, Choice.EDIT, Choice.EXPLAIN, Choice.PREVIEW
         offers = Choice.EDIT, Choice.REVISE, Choice.EXPLAIN, Choice.PREVIEW, Choice.ANOTHER
         return (Choice.STEP, *offers) if assessment.steps else offers
-
-    def assess(self, proposal: Proposal) -> Assessment:
-        assessment = self.judge(proposal)
-        method = assessment.undo.method.name.lower()
-        self._front.trace(f"source: {proposal.source}; risk: {assessment.verdict.risk}; saving: {method}")
-        return assessment
 
     def preview(self, assessment: Assessment, seconds: float = REHEARSAL_SECONDS) -> Preview:
         if assessment.is_refused or not self._session.settings["AI_CLI_REHEARSE"]:
@@ -90,7 +91,7 @@ class Approval:
         while True:
             answer = self._front.approve(assessment, needs_full_yes(assessment, self._session), offers)
             if answer.choice is Choice.RUN:
-                return answer.choice, self.judge(assessment.proposal, assessment.may_watch)
+                return answer.choice, self.assess(assessment.proposal, assessment.may_watch)
             if answer.choice in (Choice.DECLINE, Choice.SKIP, Choice.STEP):
                 return answer.choice, assessment
             if answer.choice is Choice.PREVIEW:

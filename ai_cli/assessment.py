@@ -47,8 +47,8 @@ class Assessment(NamedTuple):
         )
 
 
-def assess(proposal: Proposal, session: Session, may_watch: bool = True) -> Assessment:
-    return weigh(proposal, analyse(proposal.command, session.place), session, may_watch)
+def assess(proposal: Proposal, session: Session) -> Assessment:
+    return weigh(proposal, analyse(proposal.command, session.place), session)
 
 
 def weigh(proposal: Proposal, effects: Effects, session: Session, may_watch: bool = True) -> Assessment:

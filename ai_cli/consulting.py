@@ -19,8 +19,7 @@ class Consultation:
         self._session = session
         self._front = front
         self._backends = chain(session.settings)
-        options = session.options
-        self._may_ask = front.can_ask and options.goal == "run" and options.approves is None
+        self._may_ask = front.can_ask and session.options.may_ask
 
     def hold(self, question: Question) -> Proposal | NoAnswer:
         if not self._backends:

@@ -63,14 +63,10 @@ def _backups(session: Session) -> Finding:
 
 def _watching(session: Session) -> Finding:
     lesser = "only the changes that can be foreseen are saved"
-    if sys.platform != "linux":
-        return Finding(
-            "undo", "absent", lesser, "watching a run needs Linux; WSL 2 or a virtual machine will do"
-        )
+    if absent := _absence(session, "undo", "watching a run", "AI_CLI_WATCH", lesser):
+        return absent
     from ai_cli.run.linux.watcher import can_watch
 
-    if not session.settings["AI_CLI_WATCH"]:
-        return Finding("undo", "absent", f"watching is turned off, so {lesser}", "set AI_CLI_WATCH=on")
     if not can_watch():
         remedy = "allow ptrace and seccomp (kernel.yama.ptrace_scope below 2), and leave any debugger"
         return Finding("undo", "broken", f"this system doesn't allow watching a run, so {lesser}", remedy)
@@ -79,14 +75,10 @@ def _watching(session: Session) -> Finding:
 
 def _sandbox(session: Session) -> Finding:
     lesser = "previews are predicted, not rehearsed"
-    if sys.platform != "linux":
-        return Finding(
-            "sandbox", "absent", lesser, "the sandbox needs Linux; WSL 2 or a virtual machine will do"
-        )
+    if absent := _absence(session, "sandbox", "the sandbox", "AI_CLI_REHEARSE", lesser):
+        return absent
     from ai_cli.run.linux.rehearsal import SandboxError, rehearse
 
-    if not session.settings["AI_CLI_REHEARSE"]:
-        return Finding("sandbox", "absent", f"it is turned off, so {lesser}", "set AI_CLI_REHEARSE=on")
     with tempfile.TemporaryDirectory() as scratch:
         place = session.place._replace(cwd=os.path.realpath(scratch), shell="bash")
         try:
@@ -98,6 +90,15 @@ def _sandbox(session: Session) -> Finding:
         remedy = "allow unprivileged user namespaces and overlay mounts, which take Linux 5.12 or later"
         return Finding("sandbox", "broken", f"it did not start ({fault}), so {lesser}", remedy)
     return Finding("sandbox", "ok", "previews are rehearsed on an overlay, with no network")
+
+
+def _absence(session: Session, part: str, means: str, switch: str, lesser: str) -> Finding | None:
+    """For a part that only Linux has, and that a setting turns off. `lesser` is what is left without it."""
+    if sys.platform != "linux":
+        return Finding(part, "absent", lesser, f"{means} needs Linux; WSL 2 or a virtual machine will do")
+    if not session.settings[switch]:
+        return Finding(part, "absent", f"{means} is turned off, so {lesser}", f"set {switch}=on")
+    return None
 
 
 def _confinement() -> Finding:

@@ -24,6 +24,18 @@ class LimitError(UsageError):
     """Input is past a stated limit."""
 
 
+class NoCommandError(AiCliError):
+    """There is nothing to propose, or no model to ask."""
+
+    status = NO_COMMAND
+
+
+class DeclinedError(AiCliError):
+    """The user said no, or can't be asked."""
+
+    status = DECLINED
+
+
 def describe(error: OSError) -> str:
     """An operating system's error without Python's `[Errno n]`."""
     cause = error.strerror or str(error)

@@ -83,9 +83,7 @@ class Pipeline:
             return outcome._replace(preview=self._approval.preview(outcome.assessment))
         outcome = self._approve_and_run(outcome, proposer)
         if outcome.report and outcome.assessment and self._wants_privileges(outcome.report):
-            from ai_cli.assessment import assess
-
-            unwatched = assess(outcome.assessment.proposal._replace(steps=()), self._session, may_watch=False)
+            unwatched = self._approval.assess(outcome.assessment.proposal._replace(steps=()), may_watch=False)
             outcome = self._approve_and_run(Outcome(outcome.request, assessment=unwatched), proposer)
         return outcome
 

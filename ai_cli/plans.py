@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ai_cli.approval import Approval, Decision
-from ai_cli.assessment import Assessment, assess
+from ai_cli.assessment import Assessment
 from ai_cli.errors import DECLINED, INTERRUPTED, AiCliError
 from ai_cli.frontend import Choice, FrontEnd, Outcome, Recovery
 from ai_cli.proposing import Proposer
@@ -53,7 +53,7 @@ class Plan:
         for number, (command, shown) in enumerate(zip(whole.proposal.steps, whole.steps, strict=True), 1):
             name = f"step {number} of {len(whole.steps)}"
             self._front.begin_step(name)
-            step = assess(Proposal(command, whole.proposal.source), self._session)
+            step = self._approval.assess(Proposal(command, whole.proposal.source))
             if step_by_step:
                 decision = self._approval.ask(step, None)
             elif (
@@ -105,7 +105,7 @@ class Plan:
             if isinstance(repaired, NoAnswer):
                 self._front.notice(repaired.reason)
                 repaired = failed  # which the user can edit
-            step = assess(repaired._replace(steps=()), self._session)
+            step = self._approval.assess(repaired._replace(steps=()))
             if (decision := self._approval.ask(step, None)).choice is Choice.RUN:
                 return decision
         return recovery

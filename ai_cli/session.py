@@ -40,6 +40,11 @@ class Options(NamedTuple):
     hook: "Hook | None" = None  # where a shell's hook has called
     agent: AgentOptions = AgentOptions()
 
+    @property
+    def may_ask(self) -> bool:
+        """`--print`, `--dry-run` and `--yes` each promise that no question comes."""
+        return self.goal == "run" and self.approves is None
+
 
 class Session:
     def __init__(self, settings: Settings, place: Place, options: Options) -> None:
@@ -47,8 +52,8 @@ class Session:
         self.settings = settings
         self.place = place
         self.options = options
-        self._records = options.goal == "run" and settings["HISTORY_SIZE"] > 0
-        self.context = Context(self.id, lasts=self._records)
+        self.keeps_records = options.goal == "run" and settings["HISTORY_SIZE"] > 0
+        self.context = Context(self.id, lasts=self.keeps_records)
         self.talks_to_agent = False  # a line in English is a task
         self.ran: list[tuple[str, int]] = []  # each command with its status
         self.failure: Failure | None = None  # of the last of those
@@ -58,7 +63,7 @@ class Session:
 
         self.ran.append((command, status))
         self.failure = failures.Failure(command, status, error_text, self.place.cwd) if status else None
-        if self.failure and self._records:
+        if self.failure and self.keeps_records:
             failures.keep(self.failure, self.secrets)
         else:
             failures.forget()
@@ -72,7 +77,7 @@ class Session:
     def usage(self) -> "Usage":
         from ai_cli.usage import Usage
 
-        return Usage(lasts=self._records)
+        return Usage(lasts=self.keeps_records)
 
     def metered(self, backend: Backend, warn: Callable[[str], None], trace: Callable[[str], None]) -> Backend:
         """Whatever is asked of it counts in `/usage`."""

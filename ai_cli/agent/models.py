@@ -4,7 +4,7 @@ import json
 import os
 from typing import Any, Protocol
 
-from ai_cli.errors import NO_COMMAND, AiCliError, UsageError, describe
+from ai_cli.errors import NoCommandError, UsageError, describe
 from ai_cli.providers.turns import Attachment, Exchange, Hear, Spoken, ToolCall, Turn
 
 FORMAT = 1
@@ -24,10 +24,6 @@ class Model(Protocol):
     def takes(self, attachment: Attachment) -> bool: ...
 
     def talk(self, exchange: Exchange, hear: Hear, seconds: float) -> Spoken | None: ...
-
-
-class RecordingEndedError(AiCliError):
-    status = NO_COMMAND
 
 
 class Recording:
@@ -81,7 +77,7 @@ class Replay:
 
     def talk(self, exchange: Exchange, hear: Hear, seconds: float) -> Spoken:
         if not (spoken := next(self._turns, None)):
-            raise RecordingEndedError("the recording ends before the task does")
+            raise NoCommandError("the recording ends before the task does")
         if spoken.turn.text:
             hear(spoken.turn.text)
         return spoken

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ai_cli.catalog import read_toml
+from ai_cli.config.files import read_table
 from ai_cli.errors import UsageError
 
 VERSION = 1
@@ -26,9 +26,7 @@ def load(folders: Sequence[str]) -> AgentSettings:
     settings = AgentSettings()
     for path in (os.path.join(folder, "settings.toml") for folder in folders):
         if os.path.isfile(path):
-            table = read_toml(path)
-            if (version := table.pop("version", VERSION)) != VERSION:
-                raise UsageError(f"{path} has version {version!r}, and this ai-cli reads version {VERSION}")
+            table = read_table(path, VERSION)
             settings = settings._replace(**{key: _checked(path, key, value) for key, value in table.items()})
     return settings
 

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 from ai_cli.actions import Taken
-from ai_cli.agent import attachments, sessions, settings, texts
+from ai_cli.agent import attachments, settings, texts
 from ai_cli.agent.conversation import CHARACTERS_A_TOKEN, Conversation
 from ai_cli.agent.front import AgentFront
 from ai_cli.agent.knowledge import Knowledge
@@ -20,7 +20,7 @@ from ai_cli.agent.sessions import Transcript
 from ai_cli.agent.tools import Toolbox
 from ai_cli.agent.workspace import Site, Workspace
 from ai_cli.consulting import NO_BACKEND
-from ai_cli.errors import FAILED, INTERRUPTED, NO_COMMAND, AiCliError, UsageError, describe
+from ai_cli.errors import FAILED, INTERRUPTED, AiCliError, NoCommandError, UsageError, describe
 from ai_cli.pipeline import Pipeline
 from ai_cli.providers.chat import Chat
 from ai_cli.providers.turns import Attachment, Spoken, ToolCall, Turn
@@ -28,10 +28,6 @@ from ai_cli.records import Backend, Change
 from ai_cli.session import Session
 
 _ROOM_BEFORE_A_TASK = 8000  # tokens
-
-
-class NoModelError(AiCliError):
-    status = NO_COMMAND
 
 
 class Ending(NamedTuple):
@@ -69,9 +65,9 @@ class Agent:
     def check_model(self) -> Backend:
         chosen = self._session.settings
         if not chosen.backend:
-            raise NoModelError(f"the agent needs a model, and {NO_BACKEND}")
+            raise NoCommandError(f"the agent needs a model, and {NO_BACKEND}")
         if chosen.mode != "llm":
-            raise NoModelError(
+            raise NoCommandError(
                 "the agent needs a model, and this is offline mode; use --mode llm or /mode llm"
             )
         return chosen.backend
@@ -115,8 +111,9 @@ class Agent:
 
     def _pursue(self, task: str, request: Turn, site: Site, loop: Loop, is_auto: bool) -> Ending:
         if not self.transcript:
-            lasts = self._session.options.goal == "run" and self._session.settings["HISTORY_SIZE"] > 0
-            self.transcript = sessions.Transcript.begin(site.root, task, lasts, self._session.secrets)
+            self.transcript = Transcript.begin(
+                site.root, task, self._session.keeps_records, self._session.secrets
+            )
             self.conversation = Conversation(self.transcript)
         pipeline = Pipeline(self._session_at(site, is_auto), self._front)
         actions = pipeline.begin_task(task, loop.model.name, self._session.place.cwd)

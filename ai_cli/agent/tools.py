@@ -7,17 +7,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from ai_cli.actions import Actions, DeclinedError, Taken
+from ai_cli.actions import Actions, Taken
 from ai_cli.agent import editing, reading, texts
 from ai_cli.agent.conversation import CHARACTERS_A_TOKEN, Conversation, in_brief
 from ai_cli.agent.knowledge import Knowledge
 from ai_cli.agent.loop import Loop, Role, StoppedError
-from ai_cli.agent.models import RecordingEndedError
 from ai_cli.agent.secrets import masked
 from ai_cli.agent.sessions import Transcript
 from ai_cli.agent.workspace import Site, ToolError
-from ai_cli.errors import AiCliError, describe
-from ai_cli.providers import ProviderError
+from ai_cli.errors import AiCliError, DeclinedError, NoCommandError, describe
 from ai_cli.providers.turns import Tool, ToolCall, Turn
 from ai_cli.run.writing import Write
 from ai_cli.shell.quoting import quote, quote_path
@@ -28,7 +26,7 @@ _VENVS = (".venv", "venv")
 _MASKING_BY_FILE = ("read_file", "search_files", "edit_file")  # they have masked all that is no source
 _LONGEST_RESULT = 16_000  # characters
 _LONGEST_COMMAND_SECONDS = 1800
-_ENDING_THE_TASK = (DeclinedError, StoppedError, ProviderError, RecordingEndedError, BrokenPipeError)
+_ENDING_THE_TASK = (DeclinedError, StoppedError, NoCommandError, BrokenPipeError)
 
 
 class Toolbox:

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from ai_cli import locations
-from ai_cli.errors import AiCliError, describe
+from ai_cli.config.files import read_state, write_state
+from ai_cli.errors import AiCliError
 
 FORMAT = 1
 _SERVICE = "ai-cli"
@@ -17,18 +18,8 @@ _SERVICE = "ai-cli"
 
 def kept() -> frozenset[str]:
     """The back ends whose key is in the keyring."""
-    try:
-        with open(_path(), "rb") as file:
-            import json  # most calls find no file, and are spared this
-
-            document = json.load(file)
-        if document["format"] == FORMAT:
-            return frozenset(document["in_keyring"])
-    except OSError:
-        return frozenset()
-    except (ValueError, KeyError, TypeError):
-        pass
-    raise AiCliError(f"{_path()} is damaged or from a newer ai-cli; remove it, and use /auth again")
+    remedy = "remove it, and use /auth again"
+    return read_state(_path(), FORMAT, lambda found: frozenset(found["in_keyring"]), remedy) or frozenset()
 
 
 def fetch(backend: str) -> str | None:
@@ -75,13 +66,7 @@ def _remedy(backend: str) -> str:
 
 
 def _list(backends: frozenset[str]) -> None:
-    import json
-
-    document = {"format": FORMAT, "in_keyring": sorted(backends)}
-    try:
-        locations.write_atomically(_path(), json.dumps(document).encode())
-    except OSError as error:
-        raise AiCliError(f"the list of keys could not be kept: {describe(error)}") from error
+    write_state(_path(), FORMAT, {"in_keyring": sorted(backends)}, "the list of keys")
 
 
 def _path() -> str:

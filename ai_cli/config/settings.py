@@ -7,6 +7,7 @@ from ai_cli.errors import UsageError
 from ai_cli.records import Backend
 
 BACKENDS = ("gemini", "ollama", "openai")
+THIS_SESSION = "this session"  # the origin of what is set at the prompt
 _ON, _OFF = ("on", "true", "yes", "1"), ("off", "false", "no", "0")
 _UNITS = {"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30, "T": 1 << 40}
 

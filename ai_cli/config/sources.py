@@ -5,8 +5,8 @@ import os
 from collections.abc import Callable, Mapping
 
 from ai_cli import locations
-from ai_cli.catalog import read_toml
 from ai_cli.config import keys
+from ai_cli.config.files import read_table
 from ai_cli.config.settings import SETTINGS, Settings, Value
 from ai_cli.errors import UsageError, describe
 from ai_cli.records import Place
@@ -46,11 +46,7 @@ def _ours(values: Mapping[str, str | None], origin: str) -> Source:
 def _read_config(path: str) -> Source:
     if not os.path.exists(path):
         return {}
-    document = read_toml(path)
-    if document.pop("version", CONFIG_FORMAT) != CONFIG_FORMAT:
-        raise UsageError(
-            f"{path} has a version that this ai-cli doesn't know; it reads version {CONFIG_FORMAT}"
-        )
+    document = read_table(path, CONFIG_FORMAT)
     names = SETTINGS.keys() - {"AI_CLI_HOME"}
     for key, value in document.items():
         if key.upper() not in names:

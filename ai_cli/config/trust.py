@@ -1,10 +1,10 @@
-"""The folders whose `.env` may set ai-cli's settings."""
+"""The folders whose `.env` and `.ai-cli` count."""
 
-import json
 import os
+from typing import Any
 
 from ai_cli import locations
-from ai_cli.errors import AiCliError, describe
+from ai_cli.config.files import read_state, write_state
 
 FORMAT = 1
 
@@ -15,11 +15,7 @@ def decision(folder: str) -> bool | None:
 
 
 def decide(folder: str, trusted: bool) -> None:
-    document = {"format": FORMAT, "folders": _read() | {os.path.realpath(folder): trusted}}
-    try:
-        locations.write_atomically(_path(), json.dumps(document, indent=1).encode())
-    except OSError as error:
-        raise AiCliError(f"the answer could not be kept: {describe(error)}") from error
+    write_state(_path(), FORMAT, {"folders": _read() | {os.path.realpath(folder): trusted}}, "the answer")
 
 
 def _path() -> str:
@@ -27,13 +23,8 @@ def _path() -> str:
 
 
 def _read() -> dict[str, bool]:
-    try:
-        with open(_path(), "rb") as file:
-            document = json.load(file)
-        if document["format"] == FORMAT:
-            return {folder: trusted is True for folder, trusted in document["folders"].items()}
-    except OSError:
-        return {}
-    except (ValueError, KeyError, TypeError, AttributeError):
-        pass
-    raise AiCliError(f"{_path()} is damaged or from a newer ai-cli; remove it to be asked again")
+    return read_state(_path(), FORMAT, _folders, "remove it to be asked again") or {}
+
+
+def _folders(document: dict[str, Any]) -> dict[str, bool]:
+    return {folder: trusted is True for folder, trusted in document["folders"].items()}

@@ -3,15 +3,13 @@
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 
-from ai_cli.errors import NO_COMMAND, AiCliError
+from ai_cli.errors import NoCommandError
 
 Progress = Callable[[int, int], None]  # bytes done, and bytes in all
 
 
-class ProviderError(AiCliError):
+class ProviderError(NoCommandError):
     """A back end failed. The one line names it, the cause and the remedy, and never holds the key."""
-
-    status = NO_COMMAND
 
     def __init__(self, backend: str, cause: str, remedy: str) -> None:
         super().__init__(f"{backend}: {cause}; {remedy}")

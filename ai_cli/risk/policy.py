@@ -3,7 +3,8 @@
 import os
 from typing import Any, Literal, NamedTuple
 
-from ai_cli import catalog, locations
+from ai_cli import locations
+from ai_cli.config.files import read_table
 from ai_cli.effects.arguments import Arguments
 from ai_cli.effects.descriptions import describe
 from ai_cli.effects.values import is_known, may_be_flag, shown
@@ -36,10 +37,7 @@ def load_policy() -> Policy:
     path = policy_path()
     if not os.path.lexists(path):
         return Policy()
-    table = catalog.read_toml(path)
-    version = table.pop("version", VERSION)
-    if version != VERSION:
-        raise UsageError(f"{path} has version {version!r}, and this ai-cli reads version {VERSION}")
+    table = read_table(path, VERSION)
     return Policy(**{key: _rules(path, key, rules) for key, rules in table.items()})
 
 

@@ -1,16 +1,17 @@
 """The built-in commands. One table gives each its handler, its help and its completion."""
 
-import sys
 import time
 from collections.abc import Callable
+from importlib import import_module
 from typing import NamedTuple
 
 from ai_cli.assessment import assess
-from ai_cli.config import BACKENDS, config_path
+from ai_cli.config import BACKENDS, THIS_SESSION, config_path
 from ai_cli.errors import AiCliError, UsageError
 from ai_cli.frontend import Outcome
 from ai_cli.history import History
 from ai_cli.masking import mask_in
+from ai_cli.portable import IS_WINDOWS
 from ai_cli.records import Proposal
 from ai_cli.session import Session
 from ai_cli.ui.console import Console
@@ -18,7 +19,7 @@ from ai_cli.ui.screen import Span
 from ai_cli.ui.themes import THEMES
 from ai_cli.wording import counted
 
-_HERE = "this session"
+_MODELS, _AGENT = "ai_cli.ui.models", "ai_cli.ui.agent.commands"
 
 
 class Call(NamedTuple):
@@ -36,8 +37,11 @@ class Call(NamedTuple):
         return History(self.session.settings["HISTORY_SIZE"], self.console.notice)
 
 
+Handler = Callable[[Call], Outcome | None]
+
+
 class Builtin(NamedTuple):
-    run: Callable[[Call], Outcome | None]
+    run: Handler
     takes: str
     does: str
     choices: tuple[str, ...] = ()
@@ -100,17 +104,17 @@ def _history(call: Call) -> Outcome:
 def _mode(call: Call) -> None:
     settings = call.session.settings
     if call.text.lower() in ("manual", "auto"):
-        _of_agent("mode")(call)
+        _later(_AGENT, "mode")(call)
         return
     if call.text.lower() not in ("", "llm", "fallback"):
         raise UsageError("usage: /mode llm|fallback|manual|auto")
     if call.text:
-        settings.set("AI_CLI_MODE", call.text, _HERE)
+        settings.set("AI_CLI_MODE", call.text, THIS_SESSION)
     if call.text.lower() == "llm" and not settings.backend:
-        _about_models("offer_auth")(call)
+        _later(_MODELS, "offer_auth")(call)
     call.console.out.line(f"mode: {describe_mode(call.session)}")
     if call.session.talks_to_agent and not call.text:
-        _of_agent("mode")(call)
+        _later(_AGENT, "mode")(call)
 
 
 def describe_mode(session: Session) -> str:
@@ -122,26 +126,14 @@ def describe_mode(session: Session) -> str:
     return f"llm (offline patterns, then {backend.name}{f' with {backend.model}' if backend.model else ''})"
 
 
-def _about_models(handler: str) -> Callable[[Call], Outcome | None]:
-    """Imported when it is called, so that `undo` doesn't pay for the providers."""
+def _later(module: str, name: str) -> Handler:
+    """Imported when it is called, so that `undo` pays for neither the providers nor the agent."""
 
     def run(call: Call) -> Outcome | None:
-        from ai_cli.ui import models
-
-        outcome: Outcome | None = getattr(models, handler)(call)
-        return outcome
-
-    return run
-
-
-def _of_agent(handler: str) -> Callable[[Call], Outcome | None]:
-    def run(call: Call) -> Outcome | None:
-        if sys.platform == "win32":
+        if module == _AGENT and IS_WINDOWS:
             raise AiCliError("the agent needs Linux or macOS; on Windows, use WSL")
-        from ai_cli.ui.agent import commands
-
-        outcome: Outcome | None = getattr(commands, handler)(call)
-        return outcome
+        handler: Handler = getattr(import_module(module), name)
+        return handler(call)
 
     return run
 
@@ -160,7 +152,7 @@ def _strict(call: Call) -> None:
     if call.text.lower() not in ("", "on", "off"):
         raise UsageError("usage: /strict on|off")
     if call.text:
-        call.session.settings.set("AI_CLI_STRICT", call.text, _HERE)
+        call.session.settings.set("AI_CLI_STRICT", call.text, THIS_SESSION)
     is_on = call.session.settings["AI_CLI_STRICT"]
     call.console.out.line("strict: " + ("on (only described or allowed programs run)" if is_on else "off"))
 
@@ -170,7 +162,7 @@ def _theme(call: Call) -> None:
     if call.text.lower() not in ("", *THEMES):
         raise UsageError(f"usage: /theme {'|'.join(THEMES)}")
     if call.text:
-        settings.set("AI_CLI_THEME", call.text, _HERE)
+        settings.set("AI_CLI_THEME", call.text, THIS_SESSION)
         console.set_theme(settings["AI_CLI_THEME"])
     remark = "; NO_COLOR is set, so it is not shown" if settings["NO_COLOR"] else ""
     console.out.line(f"theme: {settings['AI_CLI_THEME']}{remark}")
@@ -255,30 +247,38 @@ BUILTINS = {
         "Patterns and then a model, or patterns only; manual|auto for the agent",
         ("llm", "fallback", "manual", "auto"),
     ),
-    "model": Builtin(_about_models("model"), "[BACKEND] [NAME]", "Lists models, or switches", BACKENDS),
+    "model": Builtin(_later(_MODELS, "model"), "[BACKEND] [NAME]", "Lists models, or switches", BACKENDS),
     "auth": Builtin(
-        _about_models("auth"), "[BACKEND]", "Keeps a key in the keyring", ("gemini", "openai", "forget")
+        _later(_MODELS, "auth"), "[BACKEND]", "Keeps a key in the keyring", ("gemini", "openai", "forget")
     ),
-    "usage": Builtin(_about_models("show_usage"), "", "The tokens used, and their cost"),
-    "context": Builtin(_about_models("show_context"), "[REQUEST]", "Shows what a model would be sent"),
-    "clear": Builtin(_about_models("clear"), "[all]", "Forgets this folder's context", ("all",)),
+    "usage": Builtin(_later(_MODELS, "show_usage"), "", "The tokens used, and their cost"),
+    "context": Builtin(_later(_MODELS, "show_context"), "[REQUEST]", "Shows what a model would be sent"),
+    "clear": Builtin(_later(_MODELS, "clear"), "[all]", "Forgets this folder's context", ("all",)),
     "strict": Builtin(_strict, "on|off", "Runs only programs that are described or allowed", ("on", "off")),
     "theme": Builtin(_theme, "dark|light|plain", "The colours", tuple(THEMES)),
     "doctor": Builtin(_doctor, "", "What works here, and how to get the rest"),
     "config": Builtin(_config, "", "The settings, and where each comes from"),
     "save": Builtin(_save, "PHRASE", "Makes a phrase mean the last command that ran"),
     "patterns": Builtin(_patterns, "check", "Checks your own patterns", ("check", "save")),
-    "agent": Builtin(_of_agent("agent"), "[TASK|off]", "Gives the agent a task, or every line from now on"),
-    "trust": Builtin(_of_agent("trust"), "[PATH]", "Lets the agent write in another folder"),
-    "untrust": Builtin(_of_agent("untrust"), "PATH", "Stops that"),
-    "network": Builtin(_of_agent("network"), "on|off", "The network for the agent's commands", ("on", "off")),
-    "sessions": Builtin(_of_agent("list_sessions"), "[delete N]", "The agent's conversations", ("delete",)),
-    "load": Builtin(_of_agent("load"), "[N]", "Goes on with one of them"),
-    "reset": Builtin(_of_agent("reset"), "", "Begins a new one"),
-    "compact": Builtin(_of_agent("compact"), "", "Shortens this one"),
-    "stats": Builtin(_of_agent("stats"), "", "Its steps, calls and tokens"),
-    "artifacts": Builtin(_of_agent("artifacts"), "[N]", "Its tools' full outputs"),
-    "init": Builtin(_of_agent("init"), "", "Makes .ai-cli, for this project's settings, memory and notes"),
+    "agent": Builtin(
+        _later(_AGENT, "agent"), "[TASK|off]", "Gives the agent a task, or every line from now on"
+    ),
+    "trust": Builtin(_later(_AGENT, "trust"), "[PATH]", "Lets the agent write in another folder"),
+    "untrust": Builtin(_later(_AGENT, "untrust"), "PATH", "Stops that"),
+    "network": Builtin(
+        _later(_AGENT, "network"), "on|off", "The network for the agent's commands", ("on", "off")
+    ),
+    "sessions": Builtin(
+        _later(_AGENT, "list_sessions"), "[delete N]", "The agent's conversations", ("delete",)
+    ),
+    "load": Builtin(_later(_AGENT, "load"), "[N]", "Goes on with one of them"),
+    "reset": Builtin(_later(_AGENT, "reset"), "", "Begins a new one"),
+    "compact": Builtin(_later(_AGENT, "compact"), "", "Shortens this one"),
+    "stats": Builtin(_later(_AGENT, "stats"), "", "Its steps, calls and tokens"),
+    "artifacts": Builtin(_later(_AGENT, "artifacts"), "[N]", "Its tools' full outputs"),
+    "init": Builtin(
+        _later(_AGENT, "init"), "", "Makes .ai-cli, for this project's settings, memory and notes"
+    ),
     "help": Builtin(_help, "", "This list"),
     "exit": Builtin(_leave, "", "Leaves"),
     "quit": Builtin(_leave, "", ""),

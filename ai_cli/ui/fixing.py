@@ -4,7 +4,7 @@ import shlex
 from contextlib import suppress
 
 from ai_cli import failures
-from ai_cli.errors import NO_COMMAND, AiCliError
+from ai_cli.errors import NoCommandError
 from ai_cli.failures import Failure
 from ai_cli.frontend import Outcome
 from ai_cli.masking import mask
@@ -17,10 +17,6 @@ from ai_cli.ui.front import Front
 from ai_cli.ui.screen import Span
 
 _BY_A_SIGNAL = range(129, 160)
-
-
-class NothingToFixError(AiCliError):
-    status = NO_COMMAND
 
 
 def as_fix(line: str) -> str | None:
@@ -37,7 +33,7 @@ def fix(console: Console, session: Session, command: str, owns_input: bool = Fal
     last = _last(session)
     if not (command or last):
         hint = "" if session.options.hook else "; with the hook (`ai-cli init`), fix knows your shell's too"
-        raise NothingToFixError(f"no failed command is known here; name one, as in fix 'gti status'{hint}")
+        raise NoCommandError(f"no failed command is known here; name one, as in fix 'gti status'{hint}")
     failure = last if last and command in ("", last.command) else Failure(command)
     if not command:
         ending = f" (status {failure.status})" if failure.status is not None else ""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from ai_cli import usage
-from ai_cli.config import BACKENDS, keys
+from ai_cli.config import BACKENDS, THIS_SESSION, keys
 from ai_cli.errors import AiCliError, UsageError
 from ai_cli.frontend import Outcome
 from ai_cli.generator import prompt, with_examples
@@ -20,7 +20,6 @@ from ai_cli.wording import counted
 if TYPE_CHECKING:
     from ai_cli.ui.builtins import Call
 
-_HERE = "this session"
 _KEY_PAGES = {
     "gemini": "https://aistudio.google.com/apikey",
     "openai": "https://platform.openai.com/api-keys",
@@ -34,9 +33,9 @@ def model(call: "Call") -> Outcome:
     if len(words) > 1:
         raise UsageError(f"usage: /model [{'|'.join(BACKENDS)}] [NAME]")
     if name:
-        settings.set("AI_CLI_BACKEND", name, _HERE)
+        settings.set("AI_CLI_BACKEND", name, THIS_SESSION)
     if words:
-        settings.set_model(words[0], _HERE)
+        settings.set_model(words[0], THIS_SESSION)
     if not (backends := chain(settings)):
         screen.line("model: none is set up; use /auth for a hosted one, or /model ollama")
         return Outcome("")
@@ -118,14 +117,14 @@ def _keep_key(call: "Call", name: str) -> None:
     if not key:
         raise AiCliError("no key was given")
     rival = settings.values.get(variable)
-    settings.set(variable, key, _HERE)
-    settings.set("AI_CLI_BACKEND", name, _HERE)
+    settings.set(variable, key, THIS_SESSION)
+    settings.set("AI_CLI_BACKEND", name, THIS_SESSION)
     try:
         keys.keep(name, key)
     except AiCliError as error:
         raise AiCliError(f"{error}. The key holds for this session only") from None
     console.err.line(f"The key is in the system's keyring; `/auth {name} forget` removes it.")
-    if rival and rival.origin != _HERE:
+    if rival and rival.origin != THIS_SESSION:
         console.notice(f"in later sessions, {variable} from {rival.origin} comes first")
 
 
@@ -135,7 +134,7 @@ def _forget_key(call: "Call", name: str) -> None:
         raise AiCliError(f"ai-cli keeps no key for {name}")
     keys.forget(name)
     settings.in_keyring -= {name}
-    if (value := settings.values.get(f"{name.upper()}_API_KEY")) and value.origin == _HERE:
+    if (value := settings.values.get(f"{name.upper()}_API_KEY")) and value.origin == THIS_SESSION:
         settings.unset(f"{name.upper()}_API_KEY")
     call.console.err.line(f"The key for {name} is removed from the keyring.")
 
@@ -206,5 +205,4 @@ def clear(call: "Call") -> None:
 
 
 def _may_ask(call: "Call") -> bool:
-    options = call.session.options
-    return call.console.asker is not None and options.goal == "run" and options.approves is None
+    return call.console.asker is not None and call.session.options.may_ask

@@ -106,6 +106,10 @@ def show_explanation(screen: Screen, command: str, place: Place) -> None:
         screen.line(Span(text.ljust(width), "cyan"), f"  {meaning}")
 
 
+def diff_line(line: str) -> Span:
+    return Span(line.expandtabs(4), _DIFF_STYLES.get(line[:1], ""))
+
+
 def _labelled(screen: Screen, label: Span, details: Sequence[str]) -> None:
     screen.line("  ", label, f" - {details[0]}" if details else "")
     for detail in details[1:]:
@@ -115,7 +119,7 @@ def _labelled(screen: Screen, label: Span, details: Sequence[str]) -> None:
 def _show_diff(screen: Screen, diff: str) -> None:
     lines = diff.removesuffix("\n").split("\n")
     for line in lines[:_DIFF_LINES]:
-        screen.line("      ", Span(line.expandtabs(4), _DIFF_STYLES.get(line[:1], "")))
+        screen.line("      ", diff_line(line))
     if len(lines) > _DIFF_LINES:
         screen.line("      ", Span(f"and {counted(len(lines) - _DIFF_LINES, 'more line')}", "dim"))
 

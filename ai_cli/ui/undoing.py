@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Sequence
 
-from ai_cli.errors import DECLINED, FAILED, AiCliError, UsageError
+from ai_cli.errors import FAILED, AiCliError, DeclinedError, UsageError
 from ai_cli.frontend import Outcome
 from ai_cli.records import Change
 from ai_cli.session import Session
@@ -20,10 +20,6 @@ USAGE = "undo [N | last N | list | diff [N] | size | purge [N]] [--skip | --forc
 _OFFERED = 10
 _CONFLICTS_SHOWN = 50
 _CONFLICT_FLAGS = {"--skip": OnConflict.SKIP, "--force": OnConflict.FORCE}
-
-
-class DeclinedError(AiCliError):
-    status = DECLINED
 
 
 class Undoing:
@@ -87,8 +83,7 @@ class Undoing:
         return self._entries[int(number) - 1]
 
     def _choose(self) -> Entry:
-        options = self._session.options
-        if options.approves is not None or options.goal != "run" or not self._entries:
+        if not (self._session.options.may_ask and self._entries):
             return self._latest()[0]
         try:
             default = self._entries.index(self._latest()[0]) + 1

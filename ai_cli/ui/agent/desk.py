@@ -21,6 +21,7 @@ from ai_cli.ui import rendering
 from ai_cli.ui.agent.front import TaskFront
 from ai_cli.ui.console import Console
 from ai_cli.ui.screen import Screen, Span
+from ai_cli.ui.trusting import ask_for_trust
 from ai_cli.wording import counted, is_within, relative
 
 _CHANGED_ROWS = 30
@@ -86,17 +87,9 @@ class Desk:
             return
         if (trusted := trust.decision(root)) or (trusted is False and not asks_again):
             return
-        options = self._session.options
         also = ", and so does its .env" if os.path.isfile(os.path.join(root, ".env")) else ""
-        question = f"Trust this folder? Then the agent's settings in {PROJECT_FOLDER} count{also}. [y/N] "
-        may_ask = options.goal == "run" and options.approves is None
-        if may_ask and (reply := self._console.ask(question)) is not None:
-            trust.decide(root, reply.lower() in ("y", "yes"))
-        else:
-            self._console.notice(
-                f"passed over {PROJECT_FOLDER}, since this folder is not trusted;"
-                " `ai-cli trust` lets it count"
-            )
+        question = f"Trust this folder? Then the agent's settings in {PROJECT_FOLDER} count{also}."
+        ask_for_trust(self._console, root, question, PROJECT_FOLDER, self._session.options.may_ask)
 
     def _conclude(self, ending: Ending, agent: Agent) -> Outcome:
         done = [taken for taken in ending.taken if taken.report]

@@ -23,7 +23,6 @@ _WRITING = ("write_file", "edit_file", "remember")
 _RUNNING = ("run_shell", "run_python")
 _LAST_LINES = 10  # of a command's output
 _UNASKED_DIFF_LINES = 40
-_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 class TaskFront(Front):
@@ -77,7 +76,7 @@ class TaskFront(Front):
         shown = len(lines) if is_dry or len(lines) <= _UNASKED_DIFF_LINES + 5 else _UNASKED_DIFF_LINES
         self._unshown_diff = lines[shown:]
         for line in lines[:shown]:
-            screen.line("    ", _diff_line(line))
+            screen.line("    ", rendering.diff_line(line))
 
     def show_in_full(self, preview: Preview) -> None:
         rendering.show_preview(self._console.err, preview, self.root, in_full=True)
@@ -87,7 +86,7 @@ class TaskFront(Front):
         self.approval_question = "Write it?" if self._call.name in _WRITING else "Run it?"
         rest, self._unshown_diff = self._unshown_diff, []
         for line in rest:
-            self._console.err.line("    ", _diff_line(line))
+            self._console.err.line("    ", rendering.diff_line(line))
         with self._off_the_clock():
             return super().approve(assessment, needs_full_yes, offers)
 
@@ -116,7 +115,3 @@ class TaskFront(Front):
             yield
         finally:
             self.seconds_asking += time.monotonic() - started
-
-
-def _diff_line(line: str) -> Span:
-    return Span(line.expandtabs(4), _DIFF_STYLES.get(line[:1], ""))

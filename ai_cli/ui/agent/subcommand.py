@@ -1,4 +1,4 @@
-"""Whether the words after `ai-cli agent` are a task. This is on every call's path, so it imports nothing."""
+"""Whether the words after `ai-cli agent` are a task."""
 
 from collections.abc import Sequence
 
