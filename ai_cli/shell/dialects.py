@@ -11,21 +11,21 @@ from ai_cli.shell.quoting import quote
 
 NAMES: Mapping[Shell, str] = {"bash": "bash", "zsh": "zsh", "pwsh": "PowerShell"}
 
-# A report is the folder and then each `NAME=value`, every field ending in a NUL.
-# The traps use only builtins, so they work whatever the command has done to PATH.
+# A report is the folder and then each `NAME=value`, every field ending in a NUL. It is made by builtins
+# alone, whatever the command has done to PATH. It is no EXIT trap, since bash with one can miss a Ctrl-C
+# that comes just as it starts a program.
+_RUN_AND_REPORT = (
+    ' __ai_cli_command=$1; shift; eval -- "$__ai_cli_command"; { __ai_cli_report $? >TARGET; } 2>/dev/null'
+)
 _REPORTING_BASH = (
     "__ai_cli_report() { set +eux; local IFS=$'\\n' __ai_cli_name; builtin printf '%s\\0' \"$PWD\";"
     " for __ai_cli_name in $(builtin compgen -e);"
-    ' do builtin printf "%s=%s\\0" "$__ai_cli_name" "${!__ai_cli_name}"; done; };'
-    " trap '{ __ai_cli_report >TARGET; } 2>/dev/null' EXIT;"
-    ' __ai_cli_command=$1; shift; eval -- "$__ai_cli_command"'
+    ' do builtin printf "%s=%s\\0" "$__ai_cli_name" "${!__ai_cli_name}"; done; return "$1"; };'
 )
 _REPORTING_ZSH = (
     "__ai_cli_report() { emulate -LR zsh; local __ai_cli_name; builtin printf '%s\\0' \"$PWD\";"
     " for __ai_cli_name in ${(k)parameters[(R)*-export*]};"
-    ' do builtin printf "%s=%s\\0" "$__ai_cli_name" "${(P)__ai_cli_name}"; done; };'
-    " trap '{ __ai_cli_report >TARGET; } 2>/dev/null' EXIT;"
-    ' __ai_cli_command=$1; shift; eval -- "$__ai_cli_command"'
+    ' do builtin printf "%s=%s\\0" "$__ai_cli_name" "${(P)__ai_cli_name}"; done; return "$1"; };'
 )
 
 
@@ -59,7 +59,7 @@ def argv(command: str, place: Place, report_to: int | str | None = None) -> list
     start = [path, "-f", "-c"] if place.shell == "zsh" else [path, "-c"]
     if report_to is None:
         return [*start, "--", command, place.shell]
-    script = _REPORTING_ZSH if place.shell == "zsh" else _REPORTING_BASH
+    script = (_REPORTING_ZSH if place.shell == "zsh" else _REPORTING_BASH) + _RUN_AND_REPORT
     target = f"&{report_to}" if isinstance(report_to, int) else quote(with_slashes(report_to))
     return [*start, script.replace("TARGET", target), place.shell, command]
 

@@ -79,3 +79,10 @@ def test_a_command_saved_in_powershell_answers_only_there():
     answers = [cli("--shell", name, "--print", "greet me").stdout for name in ("pwsh", "bash")]
     assert answers == [command + "\n", ""]
     assert cli("patterns", "check").returncode == 0
+
+
+@pytest.mark.parametrize("dialect", ["bash", pytest.param("zsh", marks=needs("zsh"))])
+def test_carrying_over_sets_no_trap_and_leaves_the_commands_own_alone(work, dialect):
+    lines = "!trap; trap 'echo bye' EXIT; mkdir w; cd w; sh -c 'exit 3'\n!pwd\n"
+    done = cli("--shell", dialect, "--batch", *APPROVING, stdin=lines)
+    assert (done.stdout.split(), done.returncode) == (["bye", f"{work}/w"], 3)

@@ -52,9 +52,9 @@ def test_cd_and_export_carry_over(prompt, work):
 
 
 def test_a_command_gets_the_terminal_and_ctrl_c_stops_only_it(prompt):
-    prompt.enter("!read -p 'name? ' n; echo $n > name; echo started; sleep 60", then="Run it?")
-    prompt.enter("y", then="\nname?").enter("Ada", then="\nstarted").type("\x03", then=PROMPT)
-    assert Path("name").read_text() == "Ada\n"
+    prompt.enter("!read -p 'name? ' n; echo hello $n > name; cat name -", then="Run it?")
+    prompt.enter("y", then="\nname?").enter("Ada", then="\nhello Ada").type("\x03", then=PROMPT)
+    assert Path("name").read_text() == "hello Ada\n"
     prompt.type("half a line", then="half a line").type("\x03", then=PROMPT).enter("help", then="/strict")
 
 
