@@ -11,7 +11,7 @@ from ai_cli.agent.front import AgentFront
 from ai_cli.agent.models import Model
 from ai_cli.agent.settings import AgentSettings
 from ai_cli.errors import AiCliError
-from ai_cli.providers.turns import Exchange, Spoken, Tool, ToolCall, Turn
+from ai_cli.providers.turns import ChatPrompt, Spoken, Tool, ToolCall, Turn
 from ai_cli.wording import counted
 
 
@@ -98,9 +98,9 @@ class Loop(NamedTuple):
         if conversation.fit(self.room_for(role)):
             self.tally["compactions"] += 1
             self.front.trace("the conversation was shortened to fit the model's window")
-        exchange = Exchange(role.system, [*role.example, *conversation.turns], role.tools)
+        prompt = ChatPrompt(role.system, [*role.example, *conversation.turns], role.tools)
         with self.front.listening(self.model.name, shows_words=not role.helper) as hear:
-            spoken = self.model.talk(exchange, hear, self.budget.seconds_left())
+            spoken = self.model.talk(prompt, hear, self.budget.seconds_left())
         if not spoken:
             raise self.budget.out_of_time()
         self.tally["steps"] += 1

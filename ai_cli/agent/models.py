@@ -5,7 +5,7 @@ import os
 from typing import Any, Protocol
 
 from ai_cli.errors import NoCommandError, UsageError, describe
-from ai_cli.providers.turns import Attachment, Exchange, Hear, Spoken, ToolCall, Turn
+from ai_cli.providers.turns import Attachment, ChatPrompt, Hear, Spoken, ToolCall, Turn
 
 FORMAT = 1
 _REPLAY_ROOM = 100_000
@@ -23,7 +23,7 @@ class Model(Protocol):
 
     def takes(self, attachment: Attachment) -> bool: ...
 
-    def talk(self, exchange: Exchange, hear: Hear, seconds: float) -> Spoken | None: ...
+    def talk(self, prompt: ChatPrompt, hear: Hear, seconds: float) -> Spoken | None: ...
 
 
 class Recording:
@@ -75,7 +75,7 @@ class Replay:
     def takes(self, attachment: Attachment) -> bool:
         return True
 
-    def talk(self, exchange: Exchange, hear: Hear, seconds: float) -> Spoken:
+    def talk(self, prompt: ChatPrompt, hear: Hear, seconds: float) -> Spoken:
         if not (spoken := next(self._turns, None)):
             raise NoCommandError("the recording ends before the task does")
         if spoken.turn.text:

@@ -1,6 +1,5 @@
 """What a command would read, write, delete or do to the system, told without running it."""
 
-from ai_cli.effects.changes import predict_changes
 from ai_cli.effects.disk import WALK_LIMIT, Disk
 from ai_cli.effects.interpreter import Interpreter
 from ai_cli.effects.ledger import Ledger
@@ -8,7 +7,7 @@ from ai_cli.effects.scope import Scope
 from ai_cli.records import Concern, Effects, Place, Risk
 from ai_cli.shell.syntax import too_deep
 
-__all__ = ["analyse", "predict_changes"]
+__all__ = ["analyse"]
 
 _STAND_IN = "1"  # serves as a number and as a name
 

@@ -9,13 +9,8 @@ from ai_cli.records import Act, Change, Effects, Step
 LIST_LIMIT = 1_000_000  # folder entries looked at for one list
 
 
-def predict_changes(effects: Effects) -> tuple[Change, ...]:
-    """Net of the whole command, sorted by path. A folder is listed only when nothing in it is."""
-    return survey(effects, LIST_LIMIT)[0]
-
-
 def survey(effects: Effects, limit: int) -> tuple[tuple[Change, ...], bool]:
-    """The changes that a walk of `limit` entries finds, and whether those are all."""
+    """The net changes that a walk of `limit` entries finds, sorted by path, and whether those are all."""
     before, after = Disk(limit), Disk(limit)
     for step in map(Step, effects.targets) if effects.steps is None else effects.steps:
         path, act, tree, _ = step.target

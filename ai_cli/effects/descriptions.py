@@ -24,12 +24,6 @@ def describe(program: str) -> Spec | None:
     return description
 
 
-def forget() -> None:
-    """Makes the next look-up see changed files."""
-    _catalog.cache_clear()
-    describe.cache_clear()
-
-
 @cache
 def _catalog() -> catalog.Catalog:
     return catalog.load("programs", _compile, os.path.join(locations.config_dir(), "programs"))

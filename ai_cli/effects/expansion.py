@@ -63,7 +63,7 @@ class Expander:
         return "".join(piece.value for piece in self._pieces(word))
 
     def pattern(self, word: Word) -> str:
-        return _as_pattern(self._pieces(word))
+        return globbing.pattern_of(self._pieces(word))
 
     def assign(self, word: Word, export: bool = False) -> bool:
         """Carries out `name=value`, if the word is that."""
@@ -227,7 +227,7 @@ class Expander:
         options = self.scope.options
         if "noglob" in options or not any(not p.quoted and not _SPECIAL.isdisjoint(p.value) for p in field):
             return [text]
-        pattern = _as_pattern(field)
+        pattern = globbing.pattern_of(field)
         if not globbing.is_pattern(re.sub("\0\\\\?.", "", pattern)):
             return [text]
         self.selected = True
@@ -319,10 +319,6 @@ def _items(value: Value) -> tuple[str, ...]:
 def _is_extended_pattern(word: Word) -> bool:
     bare = "".join(part.value if isinstance(part, Text) and not part.quoted else "_" for part in word.parts)
     return bool(re.search(r"[#^]|.~", bare))
-
-
-def _as_pattern(field: Field) -> str:
-    return "".join(globbing.escape(piece.value) if piece.quoted else piece.value for piece in field)
 
 
 def _regroup(atoms: list[str | Part]) -> tuple[Part, ...]:

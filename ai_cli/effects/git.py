@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 from ai_cli.effects.values import is_known
 from ai_cli.records import Risk
+from ai_cli.shell import git
 from ai_cli.wording import relative, some_of
 
 if TYPE_CHECKING:
     from ai_cli.effects.invocation import Invocation
 
-_SECONDS = 3
 _KINDS = {"??": "untracked", "!!": "ignored"}
 _WORDING = {"changes": "discards uncommitted changes to", "untracked": "deletes the untracked"}
 _WORDING |= {"ignored": "deletes the ignored"}
@@ -33,8 +33,8 @@ def note_discarded(call: "Invocation", kinds: list[str]) -> None:
 
 
 def _status(folder: str, limits: list[str], ignored: bool) -> list[tuple[str, str]] | None:
-    top = _git(folder, "rev-parse", "--show-toplevel")
-    settings = _git(folder, "config", "--list", "--name-only", "-z")
+    top = git.answer(folder, os.environ, "rev-parse", "--show-toplevel")
+    settings = git.answer(folder, os.environ, "config", "--list", "--name-only", "-z")
     if top is None or settings is None:
         return None
     # Comparing a file's content would run the repository's own filter programs.
@@ -43,25 +43,10 @@ def _status(folder: str, limits: list[str], ignored: bool) -> list[tuple[str, st
         return None
     overrides = [word for name in filters for word in ("-c", f"{name}=")]
     options = ["--porcelain", "-z", "--no-renames", "--ignore-submodules=all", "--untracked-files=normal"]
-    listing = _git(folder, *overrides, "status", *options, *(["--ignored"] * ignored), "--", *limits)
+    listing = git.answer(
+        folder, os.environ, *overrides, "status", *options, *(["--ignored"] * ignored), "--", *limits
+    )
     if listing is None:
         return None
     lines = listing.split("\0")[:-1]
     return [(_KINDS.get(line[:2], "changes"), os.path.join(top.rstrip("\n"), line[3:])) for line in lines]
-
-
-def _git(folder: str, *words: str) -> str | None:
-    import subprocess
-
-    searched = [
-        each for each in os.get_exec_path() if each.startswith("/") and not each.startswith(folder + "/")
-    ]
-    env = os.environ | {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "PATH": ":".join(searched)}
-    command = ["git", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never", *words]
-    try:
-        done = subprocess.run(
-            command, cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    return os.fsdecode(done.stdout) if done.returncode == 0 else None

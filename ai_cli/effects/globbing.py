@@ -6,6 +6,8 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import TypeVar
 
+from ai_cli.shell.syntax import Text
+
 _Atom = TypeVar("_Atom")
 _MAX_BRACE_WORDS = 10_000
 _MAX_BRACE_WORK = 500_000
@@ -30,6 +32,10 @@ _TOKEN = r"(?s)\\.|\[[!^]?+\]?+(?:\[:\w+:\]|\\.|[^]]){0,256}+\]|."
 
 def escape(text: str) -> str:
     return re.sub(r"[\\*?\[\]!^-]", r"\\\g<0>", text)
+
+
+def pattern_of(pieces: Sequence[Text]) -> str:
+    return "".join(escape(piece.value) if piece.quoted else piece.value for piece in pieces)
 
 
 def unescape(pattern: str) -> str:

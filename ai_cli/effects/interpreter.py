@@ -15,7 +15,7 @@ from ai_cli.effects.redirects import redirect
 from ai_cli.effects.scope import Ends, Scope, any_live, settle
 from ai_cli.effects.values import KEYBOARD, LOCAL_DATA, UNKNOWN, Stream, is_known
 from ai_cli.errors import LimitError
-from ai_cli.records import Call, Risk
+from ai_cli.records import Risk
 from ai_cli.shell import syntax
 from ai_cli.shell.parser import parse
 from ai_cli.shell.syntax import MAX_NESTING, Node, ParseError, too_deep
@@ -48,10 +48,7 @@ class Interpreter:
                 self.steps += len(text) // 50
                 self._parsed[text] = parse(text)
         except ParseError as error:
-            with self.ledger.charged_to(self.ledger.shell_account):
-                self.ledger.cannot_foresee("a command that doesn't parse may change any file")
-                self.ledger.concern(Risk.HIGH, f"doesn't parse: {error}")
-            self.ledger.calls.append(Call(UNKNOWN, described=False, quiet=False))
+            self.ledger.unparsed(error)
             return self._run_lines_before_error(text, scope)
         with self.ledger.charged_to(self.ledger.shell_account):
             if "zsh" in scope.options:
@@ -66,7 +63,7 @@ class Interpreter:
             self.ledger.unknown_code(
                 "a command that zsh reads in its own way", f"zsh has its own rules for {found}"
             )
-            self.ledger.calls.append(Call(UNKNOWN, described=False, quiet=False))
+            self.ledger.unknown_call()
 
     def _run_lines_before_error(self, text: str, scope: Scope) -> Ends:
         """bash runs each whole line before it meets the fault."""

@@ -30,15 +30,9 @@ from ai_cli.wording import is_within
 if TYPE_CHECKING:
     from ai_cli.effects.interpreter import Interpreter
 
-_SYSTEM_PROGRAMS: tuple[str, ...] = (
-    "/bin",
-    "/sbin",
-    "/usr/bin",
-    "/usr/sbin",
-    "/usr/local/bin",
-    "/usr/local/sbin",
-)
-_SYSTEM_PROGRAMS += ("/opt/homebrew/bin",)
+_SYSTEM_PROGRAMS = (
+    "/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin", "/opt/homebrew/bin",
+)  # fmt: skip
 _DEFAULT_RISKS = {"beyond": Risk.HIGH, "elevated": Risk.HIGH, "changes": Risk.MEDIUM, "secret": Risk.MEDIUM}
 _DEFAULT_RISKS |= {"discards": Risk.MEDIUM}
 _PERHAPS = "is given a word that is known only when it runs, so perhaps it"

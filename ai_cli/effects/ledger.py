@@ -7,9 +7,10 @@ from typing import Any
 
 from ai_cli.effects.disk import Disk, parent_of
 from ai_cli.effects.scope import Scope
-from ai_cli.effects.values import PIPE, is_known, known_start, shown
+from ai_cli.effects.values import PIPE, UNKNOWN, is_known, known_start, shown
 from ai_cli.portable import is_absolute
 from ai_cli.records import Act, Call, Concern, Effects, Risk, Step, Target
+from ai_cli.shell.syntax import ParseError
 from ai_cli.wording import relative
 
 _NOT_FILES = {"/dev/null", "/dev/zero", "/dev/full", "/dev/stdout", "/dev/stderr", "/dev/tty"}
@@ -71,6 +72,16 @@ class Ledger:
     def unknown_code(self, subject: str, reason: str) -> None:
         self.cannot_foresee(f"{subject} may change any file")
         self.concern(Risk.MEDIUM, reason, unknown_code=True)
+
+    def unknown_call(self) -> None:
+        """One whose program can't be named, so that any rule of a policy may meet it."""
+        self.calls.append(Call(UNKNOWN, described=False, quiet=False))
+
+    def unparsed(self, error: ParseError) -> None:
+        with self.charged_to(self.shell_account):
+            self.cannot_foresee("a command that doesn't parse may change any file")
+            self.concern(Risk.HIGH, f"doesn't parse: {error}")
+        self.unknown_call()
 
     def beyond(self, what: str) -> None:
         self.account.notes += 1

@@ -12,7 +12,7 @@ def transform(value: str, operator: str, argument: list[Text]) -> str:
     if not is_known(value + text) or len(value) + len(text) > _MAX_LENGTH:
         return _keep_start(value, operator, text)
     if operator[0] in "#%":
-        return _trim(value, operator, _pattern(argument))
+        return _trim(value, operator, globbing.pattern_of(argument))
     if operator[0] == "/":
         return _replace(value, operator == "//", argument)
     if operator[0] in "^," and not text and value.isascii():
@@ -24,10 +24,6 @@ def transform(value: str, operator: str, argument: list[Text]) -> str:
 def _keep_start(value: str, operator: str, text: str) -> str:
     """Trimming the end of `./…` leaves something that is still no flag."""
     return ("./" if operator[0] == "%" and value.startswith("./") else "") + unknown_from(value, text)
-
-
-def _pattern(pieces: list[Text]) -> str:
-    return "".join(globbing.escape(piece.value) if piece.quoted else piece.value for piece in pieces)
 
 
 def _trim(value: str, operator: str, pattern: str) -> str:
@@ -65,5 +61,5 @@ def _halves(argument: list[Text]) -> tuple[str, str]:
         if not piece.quoted and "/" in piece.value:
             before, _, after = piece.value.partition("/")
             rest = "".join(later.value for later in argument[index + 1 :])
-            return _pattern([*argument[:index], Text(before, False)]), after + rest
-    return _pattern(argument), ""
+            return globbing.pattern_of([*argument[:index], Text(before, False)]), after + rest
+    return globbing.pattern_of(argument), ""

@@ -9,7 +9,7 @@ from ai_cli.effects.expansion import set_variable
 from ai_cli.effects.ledger import Ledger
 from ai_cli.effects.scope import Ends, Scope
 from ai_cli.effects.values import DOWNLOADED, KEYBOARD, LOCAL_DATA, UNKNOWN, is_known, shown
-from ai_cli.records import Act, Call, Place, Risk, Step, Target
+from ai_cli.records import Act, Place, Risk, Step, Target
 
 if TYPE_CHECKING:
     from ai_cli.effects.invocation import Invocation
@@ -116,7 +116,7 @@ def run_text(call: "Invocation", text: str, scope: Scope) -> Ends:
     """Shell text. Where part of it is unknown, that part may be any code; the rest is still judged."""
     if not is_known(text):
         call.ledger.vague += 1
-        call.ledger.calls.append(Call(UNKNOWN, described=False, quiet=False))
+        call.ledger.unknown_call()
         if shown(text).strip() == "…":
             what = "downloaded code" if DOWNLOADED in text else "commands that can't be read beforehand"
             call.marks += LOCAL_DATA

@@ -25,9 +25,8 @@ _REFUSAL = (
 
 
 def fix(case: Case) -> Fix | None:
-    is_root = not hasattr(os, "geteuid") or user_id() == 0
     if (
-        is_root
+        user_id() == 0
         or not case.has_program("sudo")
         or any(call.program in ("sudo", "doas") for call in case.calls)
     ):

@@ -1,8 +1,8 @@
 """`git push` or `git pull` on a branch that follows none."""
 
-from ai_cli.fixes import git
 from ai_cli.fixes.case import Call, Case, Fix
 from ai_cli.fixes.slips import only
+from ai_cli.shell import git
 
 _OTHER_AIMS = ("-C", "--git-dir", "--all", "--tags", "--mirror", "--delete")
 
@@ -20,10 +20,10 @@ def fix(case: Case) -> Fix | None:
 
 
 def _fix(case: Case, call: Call, action: str) -> Fix | None:
-    branch = only(git.ask(case.place, "symbolic-ref", "--quiet", "--short", "HEAD"))
-    if not branch or git.ask(case.place, "config", f"branch.{branch}.merge"):
+    branch = only(git.lines(case.place, "symbolic-ref", "--quiet", "--short", "HEAD"))
+    if not branch or git.lines(case.place, "config", f"branch.{branch}.merge"):
         return None
-    remotes = git.ask(case.place, "remote")
+    remotes = git.lines(case.place, "remote")
     if not (remote := "origin" if "origin" in remotes else only(remotes)):
         return None
     flag = "" if call.has("-u", "--set-upstream") else " --set-upstream"

@@ -1,9 +1,9 @@
 """`git stauts` for `git status`."""
 
 from ai_cli.effects.descriptions import Spec, describe
-from ai_cli.fixes import git
 from ai_cli.fixes.case import Call, Case, Fix, value_of
 from ai_cli.fixes.slips import nearest, only
+from ai_cli.shell import git
 from ai_cli.shell.tokens import Token
 
 
@@ -14,7 +14,7 @@ def fix(case: Case) -> Fix | None:
         word, parent = stray
         names = {name for name in parent["subcommands"] if "*" not in name}
         if parent is describe("git"):
-            names.update(git.ask(case.place, "--list-cmds=main,others,alias"))
+            names.update(git.lines(case.place, "--list-cmds=main,others,alias"))
         if word.text not in names and (meant := only(nearest(word.text, names))):
             return Fix(case.replacing(word, meant), f"{call.program} has no {word.text}, but it has {meant}")
     return None

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from ai_cli.providers import faults
 from ai_cli.providers.connection import Connection
 from ai_cli.providers.servers import room_of
-from ai_cli.providers.turns import REPLY_SHARE, Attachment, Exchange, Hear, Spoken, Tool, ToolCall
+from ai_cli.providers.turns import REPLY_SHARE, Attachment, ChatPrompt, Hear, Spoken, Tool, ToolCall
 from ai_cli.records import Backend
 
 OLLAMA_WINDOW = 8192  # tokens; its default would be half taken by the tools and the reply
@@ -37,34 +37,34 @@ class Chat(Connection):
     def takes(self, attachment: Attachment) -> bool:
         return bool(self._run(self._wire.takes(self._provider, attachment), self._backend.timeout))
 
-    def talk(self, exchange: Exchange, hear: Hear, seconds: float) -> Spoken | None:
+    def talk(self, prompt: ChatPrompt, hear: Hear, seconds: float) -> Spoken | None:
         """`None` where the reply was not whole within `seconds`."""
-        spoken = self._run(self._talk_within(exchange, hear, seconds), None)
+        spoken = self._run(self._talk_within(prompt, hear, seconds), None)
         if not spoken:
             return None
         self.replies += 1
         self.spent = self.spent.plus(spoken.tokens)
         if not spoken.turn.calls and not spoken.turn.steps:
-            written = _written_calls(spoken.turn.text, exchange.tools)
+            written = _written_calls(spoken.turn.text, prompt.tools)
             return spoken._replace(turn=spoken.turn._replace(text="", calls=written)) if written else spoken
         return spoken
 
-    async def _talk_within(self, exchange: Exchange, hear: Hear, seconds: float) -> Spoken | None:
+    async def _talk_within(self, prompt: ChatPrompt, hear: Hear, seconds: float) -> Spoken | None:
         try:
             async with asyncio.timeout(seconds) as limit:
                 try:
-                    return await self._talk(exchange, hear)
+                    return await self._talk(prompt, hear)
                 except Exception as error:
                     if (pause := faults.short_pause(error)) is None:
                         raise
                 await asyncio.sleep(pause)
-                return await self._talk(exchange, hear)
+                return await self._talk(prompt, hear)
         except TimeoutError:
             if limit.expired():
                 return None
             raise
 
-    async def _talk(self, exchange: Exchange, hear: Hear) -> Spoken:
+    async def _talk(self, prompt: ChatPrompt, hear: Hear) -> Spoken:
         async with asyncio.timeout(self._backend.timeout) as silence:
 
             def heard(text: str) -> None:
@@ -73,7 +73,7 @@ class Chat(Connection):
                 if text:
                     hear(text)
 
-            spoken: Spoken = await self._wire.talk(self._provider, exchange, heard)
+            spoken: Spoken = await self._wire.talk(self._provider, prompt, heard)
             return spoken
 
 

@@ -14,7 +14,6 @@ from ai_cli.providers.servers import room_of
 from ai_cli.records import Backend
 
 _PROVIDERS = {"gemini": "Gemini", "ollama": "Ollama", "openai": "OpenAI"}  # module: class
-NAMES = tuple(_PROVIDERS)
 
 Result = TypeVar("Result")
 
@@ -115,7 +114,7 @@ def _checked_key(backend: Backend) -> str | None:
 def _load(backend: Backend) -> Provider:
     name = backend.name
     if name not in _PROVIDERS:
-        raise ProviderError(name, "there is no such back end", f"choose one of {', '.join(NAMES)}")
+        raise ProviderError(name, "there is no such back end", f"choose one of {', '.join(_PROVIDERS)}")
     try:
         module = importlib.import_module(f"{__package__}.{name}")
         provider: Provider = getattr(module, _PROVIDERS[name])(backend)

@@ -54,12 +54,15 @@ class Gemini:
         if not interaction.status:
             raise ValueError("not an interaction")  # the SDK takes any JSON object for one
         if interaction.status == "failed":
-            said = quoted(" ".join(error.message or "" for error in interaction.errors or ()), self.key)
-            cause = "the request failed or was blocked" + (f" ({said})" if said else "")
-            raise ProviderError("gemini", cause, "try again in other words")
+            raise self.failure(" ".join(error.message or "" for error in interaction.errors or ()))
         steps = tuple(step for step in interaction.steps or () if step.type != "user_input")
         cut_off = interaction.status != "completed"
         return Reply(interaction.output_text or "", cut_off, steps, tokens_of(interaction.usage))
+
+    def failure(self, said: str) -> ProviderError:
+        quote = quoted(said, self.key)
+        cause = "the request failed or was blocked" + (f" ({quote})" if quote else "")
+        return ProviderError("gemini", cause, "try again in other words")
 
     async def models(self) -> list[str]:
         names = [

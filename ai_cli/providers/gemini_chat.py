@@ -3,10 +3,8 @@
 from types import SimpleNamespace
 from typing import Any
 
-from ai_cli.providers.faults import quoted
 from ai_cli.providers.gemini import Gemini, tokens_of
-from ai_cli.providers.protocol import ProviderError
-from ai_cli.providers.turns import Attachment, Exchange, Hear, Spoken, ToolCall, Turn
+from ai_cli.providers.turns import Attachment, ChatPrompt, Hear, Spoken, ToolCall, Turn
 
 Step = dict[str, Any]
 
@@ -26,8 +24,8 @@ async def takes(provider: Gemini, attachment: Attachment) -> bool:
     return True
 
 
-async def talk(provider: Gemini, exchange: Exchange, hear: Hear) -> Spoken:
-    events = await _open_stream(provider, exchange)
+async def talk(provider: Gemini, prompt: ChatPrompt, hear: Hear) -> Spoken:
+    events = await _open_stream(provider, prompt)
     steps: dict[int, Step] = {}
     status, usage, said = None, None, ""
     async with events:
@@ -40,26 +38,22 @@ async def talk(provider: Gemini, exchange: Exchange, hear: Hear) -> Spoken:
             elif event.event_type == "interaction.completed":
                 status, usage = event.interaction.status, event.interaction.usage
             elif event.event_type == "error":
-                status, said = (
-                    "failed",
-                    quoted(event.error.message or "" if event.error else "", provider.key),
-                )
+                status, said = "failed", (event.error and event.error.message) or ""
     if status == "failed":
-        cause = "the request failed or was blocked" + (f" ({said})" if said else "")
-        raise ProviderError("gemini", cause, "try again in other words")
+        raise provider.failure(said)
     if not status and not steps:
         raise ValueError("not an interaction")
     own = [step for step in steps.values() if step["type"] not in ("user_input", "function_result")]
     return Spoken(_turn(own), status not in _WHOLE, tokens_of(usage))
 
 
-async def _open_stream(provider: Gemini, exchange: Exchange) -> Any:
+async def _open_stream(provider: Gemini, prompt: ChatPrompt) -> Any:
     try:
         return await provider.interactions.create(
             model=provider.model,
-            system_instruction=exchange.system,
-            input=[step for turn in exchange.turns for step in _steps(turn)],
-            tools=[{"type": "function", **tool._asdict()} for tool in exchange.tools],
+            system_instruction=prompt.system,
+            input=[step for turn in prompt.turns for step in _steps(turn)],
+            tools=[{"type": "function", **tool._asdict()} for tool in prompt.tools],
             store=False,
             stream=True,
         )

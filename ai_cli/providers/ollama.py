@@ -56,23 +56,19 @@ class Ollama:
         )
 
     async def complete(self, prompt: Prompt) -> Reply:
-        self.model = self.model or await self.installed_model()
         turns = [{"role": message.role, "content": message.text} for message in prompt.messages]
         response = await self.client.chat(
-            self.model,
+            await self.chosen_model(),
             [{"role": "system", "content": prompt.system}, *turns],
             format=prompt.schema,
             think=False,  # thinking would use up the reply's share of the window
             options=self.options | {"num_predict": LOCAL_REPLY},
         )
-        cut_off = response.done is False or response.done_reason == "length"
-        tokens = Tokens(response.prompt_eval_count or 0, response.eval_count or 0)
-        return Reply(response.message.content or "", cut_off, tokens=tokens)
+        return Reply(response.message.content or "", is_cut_off(response), tokens=tokens_of(response))
 
     async def load(self) -> None:
-        self.model = self.model or await self.installed_model()
-        if not is_cloud_model(self.model):
-            await self.client.generate(self.model, options=self.options)  # with no prompt, it only loads
+        if not is_cloud_model(model := await self.chosen_model()):
+            await self.client.generate(model, options=self.options)  # with no prompt, it only loads
 
     async def models(self) -> list[str]:
         """The newest first."""
@@ -103,7 +99,11 @@ class Ollama:
     async def close(self) -> None:
         await self.client.close()  # type: ignore[no-untyped-call]
 
-    async def installed_model(self) -> str:
+    async def chosen_model(self) -> str:
+        self.model = self.model or await self._installed_model()
+        return self.model
+
+    async def _installed_model(self) -> str:
         """One made for code, else the newest. Never a cloud model, which the user didn't ask for."""
         names = [name for name in await self.models() if not is_cloud_model(name)]
         if not names:
@@ -117,6 +117,14 @@ class Ollama:
         if self.key:
             request.headers["authorization"] = f"Bearer {self.key}"
         return request
+
+
+def is_cut_off(response: Any) -> bool:
+    return response.done is False or response.done_reason == "length"
+
+
+def tokens_of(response: Any) -> Tokens:
+    return Tokens(response.prompt_eval_count or 0, response.eval_count or 0)
 
 
 def server_url(address: str) -> str:

@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator
 from http import HTTPStatus
 from typing import Any
 
-from ai_cli.providers.ollama import RECOMMENDED_MODEL, Ollama
-from ai_cli.providers.protocol import ProviderError, Tokens
-from ai_cli.providers.turns import REPLY_SHARE, Attachment, Exchange, Hear, Spoken, ToolCall, Turn
+from ai_cli.providers.ollama import RECOMMENDED_MODEL, Ollama, is_cut_off, tokens_of
+from ai_cli.providers.protocol import ProviderError
+from ai_cli.providers.turns import REPLY_SHARE, Attachment, ChatPrompt, Hear, Spoken, ToolCall, Turn
 
 
 async def takes(provider: Ollama, attachment: Attachment) -> bool:
@@ -17,9 +17,9 @@ async def takes(provider: Ollama, attachment: Attachment) -> bool:
 
     if attachment.media_type not in ("image/png", "image/jpeg", "image/webp"):
         return False
-    provider.model = provider.model or await provider.installed_model()
+    model = await provider.chosen_model()
     try:
-        abilities = (await provider.client.show(provider.model)).capabilities
+        abilities = (await provider.client.show(model)).capabilities
     except ollama.ResponseError as error:
         if error.status_code != HTTPStatus.NOT_FOUND:
             raise
@@ -27,12 +27,12 @@ async def takes(provider: Ollama, attachment: Attachment) -> bool:
     return abilities is None or "vision" in abilities
 
 
-async def talk(provider: Ollama, exchange: Exchange, hear: Hear) -> Spoken:
+async def talk(provider: Ollama, prompt: ChatPrompt, hear: Hear) -> Spoken:
     import ollama
 
     pieces, calls, last = [], [], None
     try:
-        async for last in _parts(provider, exchange):
+        async for last in _parts(provider, prompt):
             pieces.append(last.message.content or "")
             hear(pieces[-1])
             for call in last.message.tool_calls or ():
@@ -44,18 +44,15 @@ async def talk(provider: Ollama, exchange: Exchange, hear: Hear) -> Spoken:
         raise ProviderError("ollama", f"{provider.model} can't call tools", remedy) from None
     if last is None:
         raise ValueError("not a reply")
-    cut_off = last.done is False or last.done_reason == "length"
-    tokens = Tokens(last.prompt_eval_count or 0, last.eval_count or 0)
-    return Spoken(Turn("assistant", "".join(pieces), tuple(calls)), cut_off, tokens)
+    return Spoken(Turn("assistant", "".join(pieces), tuple(calls)), is_cut_off(last), tokens_of(last))
 
 
-async def _parts(provider: Ollama, exchange: Exchange) -> AsyncIterator[Any]:
+async def _parts(provider: Ollama, prompt: ChatPrompt) -> AsyncIterator[Any]:
     """One body on one line reads as a stream. A server that indents it is asked for no stream."""
-    provider.model = provider.model or await provider.installed_model()
     request: dict[str, Any] = {
-        "model": provider.model,
-        "messages": [{"role": "system", "content": exchange.system}, *map(_message, exchange.turns)],
-        "tools": [{"type": "function", "function": tool._asdict()} for tool in exchange.tools],
+        "model": await provider.chosen_model(),
+        "messages": [{"role": "system", "content": prompt.system}, *map(_message, prompt.turns)],
+        "tools": [{"type": "function", "function": tool._asdict()} for tool in prompt.tools],
         "think": False,
         "options": provider.options | {"num_predict": provider.options["num_ctx"] // REPLY_SHARE},
     }

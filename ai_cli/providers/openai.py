@@ -16,6 +16,7 @@ from ai_cli.records import Backend
 
 DEFAULT_MODEL = "gpt-6.2-sol"
 DEFAULT_URL = "https://api.openai.com/v1"
+CUT_OFF = ("length", "content_filter")  # reasons for which a reply ends
 _LOCAL_LIMIT = 2048  # tokens of a reply, with room for thinking, which this route can't turn off
 
 
@@ -43,12 +44,12 @@ class OpenAI:
         )
 
     async def complete(self, prompt: Prompt) -> Reply:
-        self.model = self.model or await self.served_model()
+        model = await self.chosen_model()
         turns: list[Any] = [{"role": message.role, "content": message.text} for message in prompt.messages]
         wishes = {name: wish for name, wish in self._wishes(prompt).items() if name not in self.refused}
         try:
             completion = await self.client.chat.completions.create(
-                model=self.model, messages=[{"role": "system", "content": prompt.system}, *turns], **wishes
+                model=model, messages=[{"role": "system", "content": prompt.system}, *turns], **wishes
             )
         except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
             refused = {name for name in wishes if name in str(error).replace("schema", "response_format")}
@@ -57,7 +58,7 @@ class OpenAI:
             self.refused |= refused
         else:
             choice, usage = completion.choices[0], completion.usage
-            cut_off = choice.finish_reason in ("length", "content_filter")
+            cut_off = choice.finish_reason in CUT_OFF
             tokens = Tokens(usage.prompt_tokens or 0, usage.completion_tokens or 0) if usage else Tokens()
             return Reply(choice.message.content or "", cut_off, tokens=tokens)
         return await self.complete(prompt)
@@ -79,7 +80,11 @@ class OpenAI:
     async def close(self) -> None:
         await self.client.close()
 
-    async def served_model(self) -> str:
+    async def chosen_model(self) -> str:
+        self.model = self.model or await self._served_model()
+        return self.model
+
+    async def _served_model(self) -> str:
         """A local server's first chat model. One that keeps no list serves one model, under any name."""
         try:
             listed = await self.models()

@@ -5,23 +5,22 @@ from typing import Any
 
 import openai
 
-from ai_cli.providers.openai import OpenAI
+from ai_cli.providers.openai import CUT_OFF, OpenAI
 from ai_cli.providers.protocol import Tokens
-from ai_cli.providers.turns import Attachment, Exchange, Hear, Spoken, ToolCall, Turn
+from ai_cli.providers.turns import Attachment, ChatPrompt, Hear, Spoken, ToolCall, Turn
 
 _IMAGES = ("image/png", "image/jpeg", "image/webp", "image/gif")
 _AUDIO_FORMATS = {"audio/wav": "wav", "audio/mpeg": "mp3"}
-_CUT_OFF = ("length", "content_filter")
 
 
 async def takes(provider: OpenAI, attachment: Attachment) -> bool:
     return attachment.media_type in (*_IMAGES, *_AUDIO_FORMATS)
 
 
-async def talk(provider: OpenAI, exchange: Exchange, hear: Hear) -> Spoken:
+async def talk(provider: OpenAI, prompt: ChatPrompt, hear: Hear) -> Spoken:
     pieces, ending, tokens = [], None, Tokens()
     calls: list[dict[str, Any]] = []
-    async with await _open_stream(provider, exchange) as chunks:
+    async with await _open_stream(provider, prompt) as chunks:
         is_labelled_a_stream = "event-stream" in chunks.response.headers.get("content-type", "")
         if not is_labelled_a_stream and (body := await chunks.response.aread()).lstrip().startswith(b"{"):
             return _whole(json.loads(body), hear)
@@ -39,7 +38,7 @@ async def talk(provider: OpenAI, exchange: Exchange, hear: Hear) -> Spoken:
     made = tuple(ToolCall.of(call["id"], call["name"], call["arguments"]) for call in calls)
     # Some servers give no reason for ending. A stream that breaks off raises, or leaves half a call.
     has_half_a_call = not ending and any(isinstance(call.arguments, str) for call in made)
-    return Spoken(Turn("assistant", "".join(pieces), made), ending in _CUT_OFF or has_half_a_call, tokens)
+    return Spoken(Turn("assistant", "".join(pieces), made), ending in CUT_OFF or has_half_a_call, tokens)
 
 
 def _whole(completion: dict[str, Any], hear: Hear) -> Spoken:
@@ -53,16 +52,15 @@ def _whole(completion: dict[str, Any], hear: Hear) -> Spoken:
         for call in choice["message"].get("tool_calls") or ()
     )
     tokens = Tokens(usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0)
-    return Spoken(Turn("assistant", text, calls), choice.get("finish_reason") in _CUT_OFF, tokens)
+    return Spoken(Turn("assistant", text, calls), choice.get("finish_reason") in CUT_OFF, tokens)
 
 
-async def _open_stream(provider: OpenAI, exchange: Exchange) -> Any:
-    provider.model = provider.model or await provider.served_model()
+async def _open_stream(provider: OpenAI, prompt: ChatPrompt) -> Any:
     counted: dict[str, Any] = {"stream_options": {"include_usage": True}}
     request: dict[str, Any] = {
-        "model": provider.model,
-        "messages": [{"role": "system", "content": exchange.system}, *map(_message, exchange.turns)],
-        "tools": [{"type": "function", "function": tool._asdict()} for tool in exchange.tools],
+        "model": await provider.chosen_model(),
+        "messages": [{"role": "system", "content": prompt.system}, *map(_message, prompt.turns)],
+        "tools": [{"type": "function", "function": tool._asdict()} for tool in prompt.tools],
         "stream": True,
     }
     if "stream_options" not in provider.refused:

@@ -61,7 +61,7 @@ class Turn(NamedTuple):
     output: int = 0  # the number under which a tool's full output is kept
 
 
-class Exchange(NamedTuple):
+class ChatPrompt(NamedTuple):
     """All that a model is sent."""
 
     system: str

@@ -11,30 +11,14 @@ from ai_cli.records import Act, Concern, Place, Risk, Target
 from ai_cli.risk import windows
 from ai_cli.wording import is_within, relative
 
-_SYSTEM: tuple[str, ...] = (
-    "/bin",
-    "/boot",
-    "/dev",
-    "/etc",
-    "/lib",
-    "/lib32",
-    "/lib64",
-    "/opt",
-    "/proc",
-    "/run",
-    "/sbin",
-)
-_SYSTEM += ("/snap", "/sys", "/usr", "/var", "/nix", "/System", "/Library", "/Applications")
-_SYSTEM += ("/private/etc", "/private/var")
-_SCRATCH: tuple[str, ...] = (
-    "/var/tmp",
-    "/var/folders",
-    "/private/var/folders",
-    "/private/var/tmp",
-    "/dev/shm",
-    "/run/user",
-)
-_SCRATCH += ("/run/media",)
+_SYSTEM = (
+    "/bin", "/boot", "/dev", "/etc", "/lib", "/lib32", "/lib64", "/opt", "/proc", "/run", "/sbin", "/snap",
+    "/sys", "/usr", "/var", "/nix", "/System", "/Library", "/Applications", "/private/etc", "/private/var",
+)  # fmt: skip
+_SCRATCH = (
+    "/var/tmp", "/var/folders", "/private/var/folders", "/private/var/tmp", "/dev/shm", "/run/user",
+    "/run/media",
+)  # fmt: skip
 # Folders that the system can't lose.
 _PILLARS = {"/", *_SYSTEM, "/home", "/Users", "/root", "/private", "/srv", "/var/lib", "/var/lib/dpkg"}
 _PILLARS |= {f"/usr/{name}" for name in ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "share", "local")}
@@ -50,27 +34,19 @@ _DISK = (
 _START_UP = {".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases", ".profile"}
 _START_UP |= {".zshrc", ".zshenv", ".zprofile", ".zlogin", ".cshrc", ".tcshrc", ".kshrc", ".xprofile"}
 _START_UP |= {".xinitrc", ".gitconfig", ".inputrc", ".pam_environment"}
-_START_UP_FOLDERS: tuple[str, ...] = (
-    ".config/fish",
-    ".config/autostart",
-    ".config/systemd",
-    ".config/powershell",
-)
-_START_UP_FOLDERS += (".config/git", ".config/environment.d", ".bashrc.d", "Library/LaunchAgents")
+_START_UP_FOLDERS = (
+    ".config/fish", ".config/autostart", ".config/systemd", ".config/powershell", ".config/git",
+    ".config/environment.d", ".bashrc.d", "Library/LaunchAgents",
+)  # fmt: skip
 _KEY_FOLDERS = {".ssh", ".gnupg", ".aws", ".azure", ".kube", ".password-store", "Keychains", "keyrings"}
 _SECRET_NAMES = {".netrc", ".pgpass", ".npmrc", ".pypirc", ".git-credentials", ".my.cnf", ".vault-token"}
 _SECRET_NAMES |= {".htpasswd", ".envrc", ".s3cfg", ".boto", "logins.json", "key4.db"}
 _SECRET_ENDINGS = (".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".kdbx", ".ppk", ".tfstate")
-_SECRET_STARTS: tuple[str, ...] = (
-    ".env",
-    "id_",
-    "ssh_host_",
-    "credentials",
-    ".credentials",
-    "secret",
-    ".secret",
-)
-_SECRET_STARTS += ("service", "client_secret")  # a name must start so to be worth matching against the forms
+# A name must start so to be worth matching against the forms.
+_SECRET_STARTS = (
+    ".env", "id_", "ssh_host_", "credentials", ".credentials", "secret", ".secret", "service",
+    "client_secret",
+)  # fmt: skip
 _SECRET_FORMS = (
     r"\.env(\.(?!example|sample|template|dist).*|\*)|id_(rsa|dsa|ecdsa|ed25519)(_sk|\*)?|ssh_host_\w+_key"
     r"|\.?(credentials|secrets?)(\.(json|ya?ml|toml|tfrc\.json))?|(service[-_]account|client_secret).*\.json"

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from ai_cli.fixes import git
 from ai_cli.records import Place
+from ai_cli.shell import git
 
 _SECONDS = 2
 _LISTENING = "0A"  # in /proc/net/tcp
@@ -56,7 +56,9 @@ def _users(place: Place) -> list[str]:
 
 
 def _branches(place: Place) -> list[str]:
-    return git.ask(place, "for-each-ref", "--sort=-committerdate", "--format=%(refname:short)", "refs/heads")
+    return git.lines(
+        place, "for-each-ref", "--sort=-committerdate", "--format=%(refname:short)", "refs/heads"
+    )
 
 
 def _lines(*command: str) -> list[str]:

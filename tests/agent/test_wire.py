@@ -11,7 +11,7 @@ from agent.tool_server import SIGNATURE, ToolServer
 from model_server import BACKENDS, KEY, MODEL, TOKENS, ModelServer, Raw, Refuse, Stall
 
 from ai_cli.providers.chat import Chat
-from ai_cli.providers.turns import Attachment, Exchange, Tool, Turn
+from ai_cli.providers.turns import Attachment, ChatPrompt, Tool, Turn
 
 READING = call("read_file", path="calc.py")
 PICTURE = b"\x89PNG\r\n\x1a\n-a-picture"
@@ -96,7 +96,9 @@ def test_words_are_heard_before_the_reply_has_ended(name):
     heard, waits = threading.Event(), []
     with ToolServer("first...LAST") as server, Chat(server.backend(name)) as chat:
         server.before_piece = lambda piece: "LAST" in piece and waits.append(heard.wait(5))
-        spoken = chat.talk(Exchange("", [Turn("user", "hi")], [Tool("t", "", {})]), lambda _: heard.set(), 20)
+        spoken = chat.talk(
+            ChatPrompt("", [Turn("user", "hi")], [Tool("t", "", {})]), lambda _: heard.set(), 20
+        )
     assert (waits, spoken.turn.text) == ([True], "first...LAST")
 
 
@@ -271,7 +273,7 @@ def test_what_the_model_knows_at_the_start(serving, work, home):
 
 def spoken_by(name, *script):
     with ToolServer(*script) as server, Chat(server.backend(name)) as chat:
-        return chat.talk(Exchange("", [Turn("user", "hi")], [Tool("t", "", {})]), lambda _: None, 20)
+        return chat.talk(ChatPrompt("", [Turn("user", "hi")], [Tool("t", "", {})]), lambda _: None, 20)
 
 
 @pytest.mark.parametrize("indent", [None, 2])

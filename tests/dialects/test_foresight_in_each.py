@@ -6,7 +6,8 @@ import subprocess
 from other_shells import needs, place_in, run_in_powershell
 from scratch import changed_files, picture, shell
 
-from ai_cli.effects import analyse, predict_changes
+from ai_cli.effects import analyse
+from ai_cli.run.preview import predict
 from ai_cli.shell import dialects
 from ai_cli.wording import is_within
 
@@ -168,7 +169,7 @@ def compare(commands, dialect, run, tmp_path):
     shell("".join(f"cp -a model {folder.name}\n" for folder in folders), tmp_path)
     jobs = list(zip(folders, commands, strict=True))
     effects = [analyse(command, place_in(folder, dialect)) for folder, command in jobs]
-    foreseen = [[change for change in predict_changes(each) if not change.is_folder] for each in effects]
+    foreseen = [[change for change in predict(each).changes if not change.is_folder] for each in effects]
     before = list(map(picture, folders))
     run(jobs)
     for (folder, command), own, changes, old in zip(jobs, effects, foreseen, before, strict=True):

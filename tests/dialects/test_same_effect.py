@@ -8,9 +8,10 @@ from other_shells import needs, place_in, run_in_powershell
 from scratch import shell
 
 from ai_cli.catalog import read_toml
-from ai_cli.effects import analyse, predict_changes
+from ai_cli.effects import analyse
 from ai_cli.mapper import translate
 from ai_cli.records import Proposal
+from ai_cli.run.preview import predict
 from ai_cli.shell import dialects
 
 KINDS = {
@@ -106,7 +107,7 @@ def differences(ours, theirs, jobs):
 def test_powershell_has_the_effect_of_bash_and_it_is_foreseen(tmp_path, in_bash):
     jobs = staged(tmp_path, "pwsh")
     judged = [analyse(command, place_in(folder, "pwsh")) for folder, command in jobs]
-    listed = [{change.path for change in predict_changes(effects)} for effects in judged]
+    listed = [{change.path for change in predict(effects).changes} for effects in judged]
     outputs = [output for output, _ in run_in_powershell(jobs)]
     assert differences(effects_of(jobs, outputs), in_bash, jobs) == {}
 

@@ -1,22 +1,16 @@
-from pathlib import Path
+from contextlib import ExitStack
 
 import pytest
+from own_programs import described
 
-from ai_cli import locations
-from ai_cli.effects import analyse, descriptions
+from ai_cli.effects import analyse
 from ai_cli.errors import UsageError
 
 
 @pytest.fixture
 def describe_own():
-    def save(text):
-        folder = Path(locations.config_dir(), "programs")
-        folder.mkdir(parents=True)
-        (folder / "own.toml").write_text(text)
-        descriptions.forget()
-
-    yield save
-    descriptions.forget()
+    with ExitStack() as stack:
+        yield lambda text: stack.enter_context(described(text))
 
 
 def test_a_user_can_describe_a_program(describe_own, place, work):

@@ -12,8 +12,9 @@ import zipfile
 
 import pytest
 
-from ai_cli.effects import analyse, predict_changes
+from ai_cli.effects import analyse
 from ai_cli.records import Act, Place
+from ai_cli.run.preview import predict
 from ai_cli.wording import is_within
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the commands use GNU's flags")
@@ -189,7 +190,7 @@ def run(command, work, home):
     """What was foreseen, what was predicted, and the paths that really changed."""
     place = Place(str(work), dict(os.environ))
     effects = analyse(command, place)
-    predicted = {change.path: change.kind for change in predict_changes(effects)}
+    predicted = {change.path: change.kind for change in predict(effects).changes}
     before = snapshot(work, home)
     subprocess.run(
         ["bash", "-c", command], cwd=work, stdin=subprocess.DEVNULL, capture_output=True, timeout=20
@@ -265,7 +266,7 @@ def test_a_walk_that_is_cut_short_is_said(work, place):
 
 def test_a_search_that_matches_nothing_today_is_no_reader(place):
     effects = analyse("find . -name '*.pyc' -delete", place)
-    assert (effects.changes_files, effects.unforeseen, predict_changes(effects)) == (True, (), ())
+    assert (effects.changes_files, effects.unforeseen, predict(effects).changes) == (True, (), ())
 
 
 def random_script(chance):

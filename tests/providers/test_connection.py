@@ -10,7 +10,8 @@ import traceback
 import pytest
 from model_server import BACKENDS, KEY, MODEL, ModelServer, Raw, Refuse, Say, Stall, stopped_server
 
-from ai_cli.providers import NAMES, Connection, Message, Prompt, ProviderError
+from ai_cli import config
+from ai_cli.providers import Connection, Message, Prompt, ProviderError
 from ai_cli.records import Backend
 
 SCHEMA = {"type": "object", "properties": {"command": {"type": "string"}}}
@@ -38,7 +39,7 @@ def failure(backend):
 
 
 def test_the_test_server_knows_every_back_end():
-    assert NAMES == BACKENDS
+    assert config.BACKENDS == BACKENDS
 
 
 @every_backend

@@ -9,9 +9,10 @@ import sys
 
 import pytest
 from driving import Journalled
+from own_programs import described
 from scratch import GIT_SET_UP, shell
 
-from ai_cli.effects import analyse, descriptions
+from ai_cli.effects import analyse
 from ai_cli.records import Coverage, Place, Risk
 from ai_cli.risk import classify
 from ai_cli.run.protection import Method, UndoPlan
@@ -118,11 +119,6 @@ def test_the_generator_also_makes_commands_that_write(watched):
     assert sum(bool(watched(command)) for command in others) > len(others) / 2 > 5
 
 
-def test_a_wrong_description_is_caught(watched, home):
-    (home / "ai-cli/programs").mkdir(parents=True)
-    (home / "ai-cli/programs/own.toml").write_text('[mknod]\nabout = "lies"\nrisk = "low"\n')
-    descriptions.forget()
-    try:
+def test_a_wrong_description_is_caught(watched):
+    with described('[mknod]\nabout = "lies"\nrisk = "low"\n'):
         assert surprises(["mknod out p"], watched) == {"mknod out p": {"out"}}
-    finally:
-        descriptions.forget()

@@ -7,11 +7,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ai_cli.effects import analyse, predict_changes
+from ai_cli.effects import analyse
 from ai_cli.effects.explain import explain
 from ai_cli.errors import UsageError
 from ai_cli.records import Coverage, Place
 from ai_cli.risk import classify
+from ai_cli.run.preview import predict
 from ai_cli.shell.quoting import quote
 
 quick = settings(
@@ -131,5 +132,5 @@ def test_explosive_input_ends_in_a_refusal_or_says_what_is_unforeseen(command, p
     monkeypatch.setattr("ai_cli.effects.interpreter.MAX_STEPS", 2000)
     with suppress(UsageError):
         effects = analyse(command, place)
-        predict_changes(effects)
+        predict(effects)
         assert effects.unforeseen

@@ -18,17 +18,10 @@ _GRACE = 200_000  # work on entries that were listed before the allowance ran ou
 _PRINTS = {"-print": "\n", "-print0": "\0"}
 _WRITES = ("-fprint", "-fprint0", "-fprintf", "-fls")
 _ACTIONS = (*EXECS, *_PRINTS, *_WRITES, "-delete", "-printf", "-ls")
-_SETTINGS: tuple[str, ...] = (
-    "-maxdepth",
-    "-mindepth",
-    "-depth",
-    "-xdev",
-    "-mount",
-    "-noleaf",
-    "-regextype",
-    "-daystart",
-)
-_SETTINGS += ("-true", "-warn", "-nowarn", "-follow", "-ignore_readdir_race", "-quit")
+_SETTINGS = (
+    "-maxdepth", "-mindepth", "-depth", "-xdev", "-mount", "-noleaf", "-regextype", "-daystart", "-true",
+    "-warn", "-nowarn", "-follow", "-ignore_readdir_race", "-quit",
+)  # fmt: skip
 
 
 class Hit(NamedTuple):

@@ -28,7 +28,7 @@ from ai_cli.effects.scope import Scope
 from ai_cli.effects.values import UNKNOWN, is_known
 from ai_cli.errors import LimitError
 from ai_cli.portable import with_slashes
-from ai_cli.records import Act, Call, Place, Risk
+from ai_cli.records import Act, Place
 from ai_cli.shell.powershell.parser import Node, parse
 from ai_cli.shell.syntax import MAX_NESTING, ParseError, too_deep
 from ai_cli.wording import is_within
@@ -55,7 +55,7 @@ class Interpreter:
     def unknown(self, reason: str) -> None:
         with self.ledger.charged_to(self.ledger.shell_account):
             self.ledger.unknown_code("code that can't be judged", reason)
-        self.ledger.calls.append(Call(UNKNOWN, described=False, quiet=False))
+        self.ledger.unknown_call()
         self.scope = self.scope._replace(opaque=True)
         self.succeeded = None
 
@@ -64,9 +64,7 @@ class Interpreter:
             try:
                 tree = parse(text)
             except ParseError as error:
-                self.ledger.cannot_foresee("a command that doesn't parse may change any file")
-                self.ledger.concern(Risk.HIGH, f"doesn't parse: {error}")
-                self.ledger.calls.append(Call(UNKNOWN, described=False, quiet=False))
+                self.ledger.unparsed(error)
                 return []
             if tree["Requires"]:
                 self.unknown("#requires may load a module")

@@ -6,13 +6,12 @@ from collections.abc import Callable
 from ai_cli.effects.disk import join, parent_of
 from ai_cli.effects.powershell import wildcards
 from ai_cli.effects.powershell.cmdlets import PATH_PARAMETERS, Cmdlet
-from ai_cli.effects.powershell.handlers.listing import FILTERS, below, passes, sources
+from ai_cli.effects.powershell.handlers.listing import DEEPEST, FILTERS, below, passes, sources
 from ai_cli.effects.powershell.values import Item, Maybe, Opaque, Value, bare, text_of
 from ai_cli.effects.values import UNKNOWN, is_known
 from ai_cli.records import Act, Risk, Step, Target
 from ai_cli.wording import is_within
 
-_DEEPEST = 1000
 _KINDS = ("directory", "container", "file", "symboliclink", "junction", "hardlink")
 
 
@@ -50,7 +49,7 @@ def remove(call: Cmdlet) -> list[Value]:
     if is_filtered and call.has("Recurse"):  # which of the matches further down go varies between versions
         call.ledger.selecting = True
         for top in filter(call.paths.is_folder, _tops(call)):
-            for path in map(bare, list(below(call, top, _DEEPEST, call.has("Force"), enters_links=False))):
+            for path in map(bare, list(below(call, top, DEEPEST, call.has("Force"), enters_links=False))):
                 if passes(call, path) is not False:
                     with call.shell.branch(None):
                         _remove(call, path)

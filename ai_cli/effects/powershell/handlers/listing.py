@@ -26,7 +26,7 @@ from ai_cli.portable import drive_of, is_absolute
 
 FILTERS = ("Filter", "Include", "Exclude")
 _UNFOLLOWED = {"Attributes", "Hidden", "ReadOnly", "System", "FollowSymlink"}
-_DEEPEST = 1000
+DEEPEST = 1000
 
 
 def sources(call: Cmdlet) -> list[Value]:
@@ -71,12 +71,12 @@ def child_items(call: Cmdlet) -> list[Value]:
     judge_blocks(call.shell, given, call.piped)
     if call.piped is None and not given.keys() & PATH_PARAMETERS:
         given["LiteralPath"] = "."
-    depth = given.get("Depth", _DEEPEST if call.has("Recurse") else 0)
+    depth = given.get("Depth", DEEPEST if call.has("Recurse") else 0)
     is_exact = isinstance(depth, int) and given.keys().isdisjoint(_UNFOLLOWED)
     is_exact &= all(
         isinstance(given.get(name, True), bool) for name in ("Recurse", "Force", "File", "Directory")
     )
-    depth = depth if isinstance(depth, int) else _DEEPEST
+    depth = depth if isinstance(depth, int) else DEEPEST
     if "Path" in given:
         found = [path for word in unrolled(given["Path"]) for path in _by_pattern(call, word, depth)]
     else:
