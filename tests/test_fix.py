@@ -10,7 +10,7 @@ from fixing import make
 
 from ai_cli import failures
 from ai_cli.failures import Failure
-from ai_cli.run.error_text import HEAD, TAIL
+from ai_cli.run.posix.relay import HEAD, TAIL
 from ai_cli.ui.arguments import as_subcommand
 
 

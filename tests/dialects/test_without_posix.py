@@ -21,7 +21,7 @@ import ai_cli
 names = [found.name for found in pkgutil.walk_packages(ai_cli.__path__, "ai_cli.")]
 # The providers' SDKs take seconds to import, and are not ours.
 for name in names:
-    if not name.startswith(("ai_cli.run.linux.", "ai_cli.providers.")):
+    if not name.startswith(("ai_cli.run.linux.", "ai_cli.run.posix.", "ai_cli.providers.")):
         importlib.import_module(name)
 assert len(names) > 200
 assert not [name for name in sys.modules if name.startswith("ai_cli.run.linux.")]

@@ -1,0 +1,1 @@
+"""What needs `fork`, and so is never imported on Windows."""
