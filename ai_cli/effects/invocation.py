@@ -138,6 +138,7 @@ class Invocation:
         self.ledger = shell.ledger
         self.disk = shell.ledger.disk
         self.arguments = arguments
+        self.written = written
         self.program = os.path.basename(written)
         self.name = " ".join([self.program, *(shown(sub.value) for sub in arguments.subcommands)])
         self.operands = [operand.value for operand in arguments.operands]

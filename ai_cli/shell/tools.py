@@ -10,6 +10,7 @@ from typing import Literal
 Tools = Literal["GNU", "BSD", "BusyBox"]
 
 _SYSTEMS_OWN: Tools = "BSD" if sys.platform == "darwin" or "bsd" in sys.platform else "GNU"
+_SYSTEM_FOLDERS = ("/bin/", "/usr/bin/")
 _ANSWER_SECONDS = 2
 _BSD_LACKS = {
     "base64": "-w", "cp": "-t -T -u", "cut": "-z", "date": "-d", "du": "-b", "grep": "-P", "head": "-z",
@@ -27,15 +28,25 @@ def tools(env: Mapping[str, str], program: str = "sed") -> Tools:
     return _maker(program, env.get("PATH", os.defpath))
 
 
+def is_added(env: Mapping[str, str], program: str) -> bool:
+    """Whether another hides the system's own, as GNU's may on a Mac. Unlike `tools`, it runs nothing."""
+    path = _first_on(env.get("PATH", os.defpath), program)
+    return path is not None and not path.startswith(_SYSTEM_FOLDERS)
+
+
+def _first_on(search_path: str, program: str) -> str | None:
+    folders = filter(os.path.isabs, search_path.split(os.pathsep))
+    return next((path for folder in folders if os.access(path := f"{folder}/{program}", os.X_OK)), None)
+
+
 @cache
 def _maker(program: str, search_path: str) -> Tools:
-    folders = filter(os.path.isabs, search_path.split(os.pathsep))
-    path = next((path for folder in folders if os.access(path := f"{folder}/{program}", os.X_OK)), None)
+    path = _first_on(search_path, program)
     if path is None:
         return _SYSTEMS_OWN
     if os.path.islink(path) and os.readlink(path).endswith("busybox"):
         return "BusyBox"
-    if path.startswith(("/bin/", "/usr/bin/")) and not os.path.exists("/etc/chimera-release"):
+    if path.startswith(_SYSTEM_FOLDERS) and not os.path.exists("/etc/chimera-release"):
         return _SYSTEMS_OWN  # which spares the usual call a process; Chimera is the Linux with BSD's tools
     return _as_it_answers(path)
 

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from ai_cli.frontend import Answer, Choice, Outcome, Recovery
+from ai_cli.portable import IS_WINDOWS
 from ai_cli.records import Backend, Proposal, Risk
 from ai_cli.run.report import Report, Streams, bytes_lost
 from ai_cli.session import Session
@@ -195,13 +196,18 @@ class Front:
         if self._owns_input or sys.stdin.isatty():
             return ""
         data = b""
-        while len(data) < PIPED_LIMIT and select.select([0], [], [], _PIPE_PATIENCE_SECONDS)[0]:
+        while len(data) < PIPED_LIMIT and _input_comes():
             if not (chunk := os.read(0, PIPED_LIMIT - len(data))):
                 break
             data += chunk
         if len(data) == PIPED_LIMIT:
             self.notice(f"only the first {size_text(PIPED_LIMIT)} of the piped input are read")
         return data.decode(errors="replace")
+
+
+def _input_comes() -> bool:
+    """Windows can wait so only on a socket, so there the pipe is read to its end."""
+    return IS_WINDOWS or bool(select.select([0], [], [], _PIPE_PATIENCE_SECONDS)[0])
 
 
 def _listed(offers: Sequence[Offer]) -> str:

@@ -4,11 +4,13 @@ import json
 import os
 import shutil
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 from model_server import ModelServer, answer
 from other_shells import needs, place_in, run_in_powershell
 
+from ai_cli.effects import analyse
 from ai_cli.generator import Draft, Question, generate, powershell, prompt
 from ai_cli.generator.doubts import doubts
 from ai_cli.mapper import translate
@@ -111,6 +113,27 @@ def test_answers_for_bsds_tools(work, request_, part):
     command = translate(request_, with_bsd(work, "find", "sed", "stat", "date", "du")).command
     assert part in command
     assert "--files0" not in command
+
+
+@pytest.mark.parametrize(
+    ("has_gnu", "command", "written"),
+    [
+        (False, "sed -i '' s/a/b/ n.txt", ["n.txt"]),
+        (False, "sed -i .bak s/a/b/ n.txt", ["n.txt.bak", "n.txt"]),
+        (True, "sed -i s/a/b/ n.txt", ["n.txt"]),
+        (True, "/usr/bin/sed -i .bak s/a/b/ n.txt", ["n.txt.bak", "n.txt"]),
+        (True, "sed -i '' s/a/b/ n.txt", ["n.txt"]),
+    ],
+)
+def test_on_a_mac_the_edited_file_is_foreseen_whichever_sed_comes_first(
+    work, monkeypatch, has_gnu, command, written
+):
+    (work / "n.txt").write_text("a\n")
+    (work.parent / "gnubin").mkdir()
+    (work.parent / "gnubin/sed").symlink_to(shutil.which("sed"))
+    place = place_in(work, "bash", PATH=f"{work.parent}/gnubin:" * has_gnu + "/usr/bin:/bin")
+    monkeypatch.setattr("ai_cli.effects.handlers.sed.sys", SimpleNamespace(platform="darwin"))
+    assert [os.path.basename(target.path) for target in analyse(command, place).targets] == written
 
 
 def test_each_tool_is_told_apart_from_the_others_and_from_the_shell(work):

@@ -7,6 +7,7 @@ from ai_cli.effects import roles
 from ai_cli.effects.invocation import Invocation
 from ai_cli.effects.values import NUMBER, is_known
 from ai_cli.records import Act, Risk, Step, Target
+from ai_cli.shell.tools import is_added
 
 _PLAIN_COMMANDS = "{}=dDgGhHnNpPxzF"
 
@@ -18,7 +19,7 @@ class _UnclearError(Exception):
 def sed(call: Invocation) -> None:
     arguments = call.arguments
     operands, suffix = list(call.operands), arguments.value("-i") or ""
-    if sys.platform != "linux" and call.program == "sed" and arguments.has("-i") and not suffix and operands:
+    if arguments.has("-i") and not suffix and operands and _is_bsds(call, operands[0]):
         suffix = operands.pop(0)  # BSD's -i always takes a word
     scripts = arguments.values("-e")
     if not arguments.has("-e", "-f") and operands:
@@ -30,6 +31,13 @@ def sed(call: Invocation) -> None:
             _edit(call, word, suffix)
         else:
             roles.apply(call, "read", [word])
+
+
+def _is_bsds(call: Invocation, after_i: str) -> bool:
+    is_on_bsd = sys.platform != "linux" and call.program == "sed"
+    return is_on_bsd and (
+        call.written == "/usr/bin/sed" or not after_i or not is_added(call.scope.env, "sed")
+    )
 
 
 def _note_script(call: Invocation, script: str) -> None:
