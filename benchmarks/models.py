@@ -8,8 +8,8 @@ Each stage adds to the one before it:
     plain     one sentence of instruction, and the reply read as the product reads it
     grounded  the product's prompt and schema, without the nearest patterns
     examples  with the nearest patterns
-    checks    with the checks and the one retry: all that the product does with a model
-    mapper    the offline patterns first, as in `--mode llm`
+    checks    with the checks and the one retry; the mapper has not read the request
+    mapper    as in `--mode llm`: the mapper answers, or shows the model the part that it understood
 
 Replies are cached by model and prompt, each with the time that it took when it was asked, and so
 are a request's examples; a new cache file measures afresh. Every request stands alone, in an empty folder.
@@ -22,10 +22,12 @@ import os
 import sys
 import tempfile
 import time
+from itertools import islice
 from pathlib import Path
 
 from ai_cli import mapper
 from ai_cli.generator import Question, generate, prompt, reply, with_examples
+from ai_cli.generator.examples import SHOWN, nearest_patterns
 from ai_cli.generator.instructions import Example
 from ai_cli.providers import Connection, Message, Prompt, Reply, Tokens
 from ai_cli.records import Backend, Place, Proposal
@@ -57,11 +59,12 @@ class CachedModel:
         self.spent = self.spent.plus(Tokens(*entry["tokens"]))
         return Reply(entry["text"], entry["cut_off"])
 
-    def with_examples(self, question, place):
+    def with_nearest_patterns(self, question, place):
         """Those that it first had, so that a change to the patterns doesn't void the replies."""
         key = hashlib.sha256(question.request.encode()).hexdigest()
         if key not in self._known:
-            self._keep({"key": key, "examples": with_examples(question, place).examples})
+            nearest = islice(nearest_patterns(question.request, place), SHOWN)
+            self._keep({"key": key, "examples": list(nearest)})
         return question._replace(examples=tuple(Example(*each) for each in self._known[key]["examples"]))
 
     def _keep(self, entry):
@@ -82,8 +85,10 @@ def command_for(request, stage, model, place):
     if stage == "mapper" and isinstance(offline := mapper.translate(request, place), Proposal):
         return offline.command
     question = Question(request)
-    if stage not in ("plain", "grounded"):
-        question = model.with_examples(question, place)
+    if stage == "mapper":
+        question = with_examples(question, place)
+    elif stage in ("examples", "checks"):
+        question = model.with_nearest_patterns(question, place)
     if stage in ("checks", "mapper"):
         return getattr(generate(question, model, place), "command", None)
     plain = Prompt(PLAIN, (Message("user", request),))

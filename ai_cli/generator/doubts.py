@@ -29,6 +29,10 @@ _CHANGES = re.compile(
     r"(?i)\b(?:add|append|archiv|back|chang|chmod|chown|compress|conver|cop|creat|delet|extract|install|into|make"
     r"|mov|output|put|remov|renam|replac|rid|sav|set|stor|touch|updat|writ|zip)|\b(?:and|then|to)\b|[,;]"
 )
+_EXCEPTION = re.compile(r"(?i)\b(?:except|excluding|other than|apart from|but not)\b|\ball\b[^,]* but\b")
+_SPARES = re.compile(
+    r"(?i)!|\^|-not|-prune|exclu|ignore|hide|-ne\b|\s-\w*[vx]\b|\b(?:awk|sed|head|tail|cut|comm|case|if)\b|\|\|"
+)
 
 
 class Doubt(NamedTuple):
@@ -40,8 +44,9 @@ def doubts(command: str, question: Question, place: Place) -> list[Doubt]:
     try:
         found = [
             *_of_the_dialect(command, question, place),
-            *_dropped_names(command, question, place),
+            *(list(_dropped_names(command, question, place)) or _unmade_exception(command, question)),
             *_borrowed_names(command, question, place),
+            *_unheeded_words(command, question),
             *_unasked_changes(command, question, place),
         ]
     except (ParseError, UsageError):
@@ -107,6 +112,19 @@ def _borrowed_names(command: str, question: Question, place: Place) -> Iterator[
     for name in _NAME.findall(command):
         if name in shown and name not in given and not os.path.lexists(os.path.join(place.cwd, name)):
             yield _plain(f"names {name}, which comes from an example and not from the request")
+
+
+def _unmade_exception(command: str, question: Question) -> Iterator[Doubt]:
+    """A small model tends to act on the very files that were to be spared."""
+    if _EXCEPTION.search(question.request) and not _SPARES.search(command):
+        yield _plain("seems to make no exception, though the request does")
+
+
+def _unheeded_words(command: str, question: Question) -> Iterator[Doubt]:
+    """They may ask nothing of the command, so only the user is told."""
+    for example in question.examples:
+        if example.left_out and command.split() == example.command.split():
+            yield Doubt("", f'the command does nothing about "{example.left_out}"')
 
 
 def _unasked_changes(command: str, question: Question, place: Place) -> Iterator[Doubt]:

@@ -18,7 +18,7 @@ _RISKS = {"medium": Risk.MEDIUM, "high": Risk.HIGH, "critical": Risk.HIGH}
 _MISREAD_ESCAPES = str.maketrans({"\b": r"\b", "\f": r"\f"})
 
 # Held to a schema, a model that writes `cut -d " "` has ended the string, and may add only white space.
-_ENDED_BY_A_QUOTE = re.compile(r'\{\s*"command":\s*"(?:[^"\\]|\\.)*[ =]"\s+,')
+_ENDED_BY_A_QUOTE = re.compile(r'\{\s*"command":\s*"(?:[^"\\]|\\.)*[ =.]"\s+,')
 _THINKING_TAG = r"(?:think|thinking|thought|reasoning)>"
 _THINKING_STARTS = re.compile(rf"^[ \t]*<{_THINKING_TAG}", re.MULTILINE)
 _THINKING_ENDS = re.compile(rf"""</{_THINKING_TAG}(?!['"/|])""")  # not one that a command searches for

@@ -146,6 +146,12 @@ def test_a_name_of_the_request_must_be_in_the_command(request_, command, dropped
     assert warnings(command, request_) == expected
 
 
+def test_an_exception_that_the_command_does_not_make_is_doubted():
+    request = "remove all files but the '*txt' ones"
+    assert warnings("find . -type f ! -name '*txt' -delete", request) == ""
+    assert "seems to make no exception" in warnings("find . -type f -name '*txt' -delete", request)
+
+
 def test_a_name_from_an_example_is_doubted_unless_it_is_here(work):
     examples = (Example("sort names.txt", "sort names.txt", ""),)
     assert "names names.txt, which comes from an example" in warnings("sort names.txt", examples=examples)

@@ -7,9 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ai_cli import mapper
 from ai_cli.context import Exchange
 from ai_cli.generator import Question, grounding, prompt, with_examples
 from ai_cli.generator.doubts import doubts
+from ai_cli.generator.examples import nearest_patterns
 from ai_cli.generator.instructions import EXAMPLES, Example
 from ai_cli.providers import Reply
 from ai_cli.records import Place
@@ -94,7 +96,7 @@ def test_a_follow_up_comes_right_after_the_proposal_that_it_amends(place):
 
 def test_the_nearest_pattern_is_shown_as_an_example(place):
     question = with_examples(Question("kindly tally how many users are logged in"), place)
-    asked, answered, _ = changing_part(question, place)
+    *_, asked, answered, _ = changing_part(question, place)
     assert "logged in" in asked
     assert json.loads(answered)["command"].startswith("who")
 
@@ -103,6 +105,35 @@ def test_the_nearest_pattern_is_shown_as_an_example(place):
 def test_no_example_is_far_off_or_deletes_unasked(words, place):
     examples = with_examples(Question(words), place).examples
     assert [example.command for example in examples] == (["crontab -l"] if "cron" in words else [])
+
+
+@pytest.mark.parametrize(
+    ("words", "shown", "hidden"),
+    [
+        ("count the lines of all *.gz files after unzipping", "find ", "notes.txt"),
+        ("display the first 5 lines of the setup.sh file", "head ", "find "),
+    ],
+)
+def test_an_example_is_about_one_file_or_many_as_the_request_is(words, shown, hidden, place):
+    commands = [example.command for example in nearest_patterns(words, place)]
+    assert shown in commands[0]
+    assert not any(hidden in command for command in commands)
+
+
+def test_the_part_that_the_mapper_understood_stands_next_to_the_request(place):
+    question = with_examples(Question("find the .mpg files in films and frobnicate them"), place)
+    *_, asked, answered, _ = changing_part(question, place)
+    assert asked.endswith("Request: find the .mpg files in films")
+    assert json.loads(answered)["command"] == "find films -type f -name '*.mpg'"
+    [doubt] = doubts("find films -type f -name '*.mpg'", question, place)
+    assert doubt == ("", 'the command does nothing about "and frobnicate them"')
+
+
+@pytest.mark.parametrize("deed", ["delete all files in docs", "restart the nginx service"])
+def test_no_part_is_shown_that_would_do_harm_without_the_rest(deed, place):
+    words = f"{deed} if frobnication allows"
+    assert mapper.shortened(words, place).request == deed
+    assert not any(example.left_out for example in with_examples(Question(words), place).examples)
 
 
 def test_secrets_are_masked_wherever_they_stand(work, place):
