@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ai_cli.intent.words import Word
+from ai_cli.mapper import sources
 from ai_cli.mapper.commands import as_text
 from ai_cli.mapper.library import Form, Library
 from ai_cli.mapper.matcher import Earlier, Matcher
@@ -61,6 +62,12 @@ class ClauseReader:
         pause = self._words[at - 1]
         return pause.text == "(" or (pause.key == "," and all(word.key != "and" for word in self._words[at:]))
 
+    def _reading_of(self, parse: _Parse, earlier: Earlier) -> Reading:
+        reading = _placed(Reading(self._library.pattern(parse.form.owner), parse.slots))
+        if not sources.reads_several(reading, earlier.output):
+            return reading
+        return sources.spread(reading, self._library.pattern(sources.EACH_FILE), earlier.output)
+
     def _read_after_edit(
         self, at: int, done: list[Clause], around: Surroundings, earlier: Earlier
     ) -> list[Clause] | None:
@@ -91,7 +98,7 @@ class ClauseReader:
                 if at + following == len(self._words):
                     raise Question(parse.form.owner)
                 continue
-            reading = _placed(Reading(self._library.pattern(parse.form.owner), parse.slots))
+            reading = self._reading_of(parse, earlier)
             kept = done[:-1] if done and _absorbs(reading, done[-1].reading) else done
             is_afterthought = done and kept is done and not parse.has_verb and self._is_afterthought(at)
             is_same_set = not parse.has_verb and kept is done and isinstance(earlier.referent, Selection)
@@ -111,7 +118,7 @@ class ClauseReader:
 
 def _starts_afresh(reading: Reading, earlier: Earlier) -> bool:
     """After "find the PDFs", the words "and print the filenames" don't mean all files."""
-    sets = [value for value in reading.slots.values() if isinstance(value, Selection)]
+    sets = list(sources.selections_in(reading, earlier.output))
     is_bare = any(not (s.inherited or s.tests or s.roots or s.order) and s.type == "file" for s in sets)
     is_bare |= any(s.order and not s.inherited for s in sets)  # "and delete the oldest file"
     is_listing = reading.pattern["id"] in ("files.list", "files.make-file") and "folder" not in reading.slots
@@ -163,6 +170,8 @@ def _parses(matcher: Matcher, may_lack_verb: bool) -> Iterator[_Parse]:
             for at, verb_cost in verbs.items():
                 before = opening_cost + verb_cost + _ASK_COST * (form.kind == "ask")
                 for end, cost, slots in matcher.match(form.template, at):
+                    if "in" in slots and form.kind != "ask" and _is_unfit(matcher, form, slots):
+                        continue
                     for following, closing_cost in _boundaries(matcher, end) if end > at else ():
                         yield _Parse(
                             following,
@@ -172,6 +181,10 @@ def _parses(matcher: Matcher, may_lack_verb: bool) -> Iterator[_Parse]:
                             start,
                             form.kind != "noun" or at > start,
                         )
+
+
+def _is_unfit(matcher: Matcher, form: Form, slots: Slots) -> bool:
+    return sources.is_unfit(matcher.library.pattern(form.owner), slots)
 
 
 def _boundaries(matcher: Matcher, at: int) -> Iterator[tuple[int, int]]:

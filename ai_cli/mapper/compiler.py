@@ -52,10 +52,12 @@ _PATTERN_KEYS = {
     "describes": bool,
     "comes_last": bool,
     "summarises": bool,
+    "names": bool,
+    "pools": bool,
 }
 _KEPT_AS_WRITTEN = (
     "category", "otherwise", "it", "enters", "makes", "inside", "beside", "lines", "finds", "summarises",
-    "comes_last", "describes",
+    "comes_last", "describes", "names", "pools",
 )  # fmt: skip
 
 
@@ -249,7 +251,8 @@ class _Compiler:
                 commands.check(command, slots)
         for condition in _texts(way.get("when", [])):
             if not re.fullmatch(
-                rf"(no )?\w+|\w+ ends .+|\w+ (sets|endswith) \w+|\w+ is ({'|'.join(STATES)})", condition
+                rf"(no )?\w+|\w+ ends .+|\w+ (sets|endswith|exceeds) \w+|\w+ is ({'|'.join(STATES)})",
+                condition,
             ):
                 raise TemplateError(f'unknown condition "{condition}"')
         contains = _text_table(way.get("contains", {}))

@@ -9,7 +9,11 @@ from ai_cli.mapper.values import Declined, Glob, Path, listed
 from ai_cli.shell import literals
 from ai_cli.shell.quoting import quote
 
-_BSD_FIELDS = {"%i": "%i", "%G": "%Sg", "%U:%G": "%Su:%Sg", "%x": "%Sa", "%w": "%SB", "%h": "%l"}
+_BSD_FIELDS = {
+    "%i": "%i", "%G": "%Sg", "%U": "%Su", "%U:%G": "%Su:%Sg", "%u": "%u", "%g": "%g", "%h": "%l", "%n": "%N",
+    "%x": "%Sa", "%y": "%Sm", "%z": "%Sc", "%w": "%SB", "%s": "%z", "%b": "%b", "%A": "%Sp", "%a": "%Lp",
+    "%F": "%HT",
+}  # fmt: skip
 
 
 def _bsd_field(field: str) -> str:

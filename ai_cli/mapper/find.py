@@ -3,27 +3,51 @@
 import os
 from collections.abc import Iterable
 
+from ai_cli.mapper import name_regexes
 from ai_cli.mapper.selection import Selection, Test, reads_content
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.values import Declined, Path
-from ai_cli.shell.literals import glob_literal
+from ai_cli.mapper.values import Declined, Glob, Path
+from ai_cli.shell.literals import glob_literal, quote_glob
 from ai_cli.shell.quoting import quote, quote_path
 from ai_cli.wording import is_within
 
 _DAY = 86400
-_TYPES = {"file": "f", "folder": "d", "link": "l", "socket": "s", "pipe": "p"}
+_TYPES = {
+    "file": "f",
+    "folder": "d",
+    "link": "l",
+    "socket": "s",
+    "pipe": "p",
+    "block-device": "b",
+    "character-device": "c",
+}
 _STAMPS = {"modified": "m", "accessed": "a", "changed": "c"}
 _FLAGS = {
     "name": "-name",
     "iname": "-iname",
+    "ipath": "-ipath",
+    "printed": "-path",
     "owner": "-user",
     "group": "-group",
     "target": "-lname",
     "inode": "-inum",
     "links": "-links",
 }
-_GREP_FLAGS = {"content": "-qF", "icontent": "-qiF", "word": "-qwF", "iword": "-qiwF", "regex": "-qE"}
-_STATES = {"empty": "-empty", "ownerless": "-nouser", "groupless": "-nogroup", "mine": '-user "$(id -un)"'}
+_GREP_FLAGS = {
+    "content": "-qF",
+    "icontent": "-qiF",
+    "word": "-qwF",
+    "iword": "-qiwF",
+    "regex": "-qE",
+    "iregex": "-qiE",
+}
+_STATES = {
+    "empty": "-empty",
+    "ownerless": "-nouser",
+    "groupless": "-nogroup",
+    "mine": '-user "$(id -un)"',
+    "text": "-exec grep -Iq . {} \\;",
+}
 _GNU_STATES = {
     "executable": "-executable",
     "readable": "-readable",
@@ -107,7 +131,22 @@ def _listed(selection: Selection, around: Surroundings) -> str:
 def command(selection: Selection, around: Surroundings) -> str:
     roots = [_root(root, around) for root in selection.roots or (".",)]
     writer = _Writer(roots, around)
-    words = ["find", *["-L"] * selection.follows, *map(quote_path, roots), *["-xdev"] * selection.stays]
+    words = [
+        "find",
+        *["-L"] * selection.follows,
+        *_quoted_roots(selection, roots),
+        *["-xdev"] * selection.stays,
+    ]
+    if regexes := list(_regexes(selection.tests + selection.exclusions)):
+        if selection.changes and not all(map(name_regexes.is_whole, regexes)):
+            raise Declined(
+                "Must that expression fit the whole name? Start it with ^ or .*, and end it with $ or .*"
+            )
+        words = (
+            [*words, "-regextype", "posix-extended"]
+            if around.dialect == "gnu"
+            else ["find", "-E", *words[1:]]
+        )
     takes_root = selection.type in ("", "folder") and (selection.whole_folders or selection.max_depth == 1)
     takes_root |= not selection.type and bool(selection.order)
     takes_root |= selection.type in ("", "folder") and Test("name", (".*",)) in selection.tests
@@ -115,6 +154,7 @@ def command(selection: Selection, around: Surroundings) -> str:
         raise Declined("Name that folder in a request of its own.")
     if min_depth := max(selection.min_depth, int(takes_root)):
         words += ["-mindepth", str(min_depth)]
+    words += ["-depth"] * selection.inside_first
     if selection.max_depth is not None:
         words += ["-maxdepth", str(selection.max_depth)]
     tests = [Test("type", (selection.type,))] if selection.type else []
@@ -129,6 +169,22 @@ def command(selection: Selection, around: Surroundings) -> str:
     if selection.whole_folders and selection.type in ("", "folder") and selection.max_depth != 1:
         words.append("-prune")
     return " ".join(words)
+
+
+def _quoted_roots(selection: Selection, roots: list[str]) -> list[str]:
+    if not any(isinstance(root, Glob) for root in selection.roots):
+        return [quote_path(root) for root in roots]
+    if selection.changes or any(test.kind in ("at", "within", "path") for test in selection.exclusions):
+        raise Declined("Name the folders for that, without a wildcard.")
+    return [quote_glob(root) for root in roots]
+
+
+def _regexes(tests: Iterable[Test]) -> Iterable[str]:
+    for test in tests:
+        if test.kind in ("not", "any", "all"):
+            yield from _regexes(test.arguments)
+        elif test.kind.endswith("-regex"):
+            yield test.arguments[0]
 
 
 def _root(root: str, around: Surroundings) -> str:
@@ -162,6 +218,9 @@ class _Writer:
         if kind in ("at", "within", "path", "under"):
             globs = (glob for value in arguments for glob in self._path_globs(kind, value))
             return _grouped((f"-path {quote(glob)}" for glob in globs), " -o ")
+        if kind.endswith("-regex"):
+            whole = (name_regexes.for_name if "name" in kind else name_regexes.for_path)(arguments[0])
+            return f"-{'i' * kind.startswith('i')}regex {quote(whole)}"
         return self._attribute(test)
 
     def _attribute(self, test: Test) -> str:
@@ -171,6 +230,8 @@ class _Writer:
                 return f"-type {_TYPES[value]}"
             case "is":
                 return (_STATES | (_GNU_STATES if self._is_gnu else _BSD_STATES))[value]
+            case "holds":
+                return f"-exec sh -c 'test -e \"$1/$2\"' _ {{}} {quote(value)} \\;"
             case "mode":
                 return f"-perm {quote(value if self._is_gnu else value.replace('/', '+'))}"
             case "newer" | "same":

@@ -10,6 +10,8 @@ _NO_TERM = RESERVED | {"random", "good", "strong", "secure", "free"}  # these as
 _UNNAMED = ("given", "specific", "specified", "particular", "certain")
 _CORRECTIONS = ("actually", "sorry", "oops", "um", "hmm", "well")
 _SCRIPTS = (".sh", ".py", ".pl", ".rb")
+_COUNT_REPEATS = ("text.tally", "text.duplicates", "counting.rarest")
+_DROP_REPEATS = ("sets.extensions", "sets.unique-names", "sets.owners", "reports.folders-of")
 _INSTALLS = ("python.requirements", "python.install", "python.install-version", "python.editable")
 
 
@@ -30,6 +32,8 @@ def check_sequence(patterns: list[str]) -> None:
     for first, second in pairwise(patterns):
         if first == "python.venv" and second in _INSTALLS:
             raise Declined("That would install outside the new environment. Activate it first.")
+        if first in _COUNT_REPEATS and second in _DROP_REPEATS:
+            raise Declined("That list has each thing once, so there are no repeats to count.")
 
 
 def _asks_for_meaning(keys: list[str]) -> bool:

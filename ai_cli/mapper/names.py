@@ -146,6 +146,12 @@ def variable(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, bare
 
 
+def dollar_variable(matcher: Matcher, at: int) -> Iterator[Match]:
+    for end, cost, bare in matcher.read("variable", at):
+        if is_variable(matcher.words[at].text) and matcher.request[matcher.words[at].start] != "'":
+            yield end, cost, bare
+
+
 def extension(matcher: Matcher, at: int) -> Iterator[Match]:
     """`.txt`, `*.txt` or `txt`, without the dot."""
     for end, cost, value in matcher.read("word", at):

@@ -14,6 +14,7 @@ from ai_cli.mapper.values import Glob, Path, Slots, Term
 from ai_cli.shell.literals import glob_literal
 
 _NAME_TESTS = ("name", "iname", "path")
+_CASED = ("name", "path", "content", "word", "regex", "name-regex", "path-regex")
 _SETTINGS = frozenset((
     "root", "depth", "below", "order", "limit", "skip", "nocase", "except", "only", "has", "follows", "stays",
     "nothing",
@@ -27,7 +28,9 @@ def narrowed(selection: Selection, term: Term, link: str = "") -> Selection | No
         if len(instructions) > 1 and ["depth"] not in instructions:  # "not directly in docs"
             return None
         roots = _values(instructions[0][1], term.slots)
-        places = tuple(test for path in roots for test in excluding(Path(path)))
+        places = tuple(
+            test for path in roots for test in excluding(path if isinstance(path, Glob) else Path(path))
+        )
         return selection._replace(exclusions=selection.exclusions + places)
     if instructions in ([["below", "2"]], [["depth"]]) and link in ("not", "except"):  # "not in subfolders"
         return _with_setting(selection, "depth", [1])
@@ -178,7 +181,9 @@ def _flattened(values: list[Any]) -> Iterator[Test]:
 
 def _with_roots(selection: Selection, roots: list[Path]) -> Selection | None:
     if not selection.roots:
-        return selection._replace(roots=tuple(map(Path, roots)))
+        return selection._replace(
+            roots=tuple(root if isinstance(root, Glob) else Path(root) for root in roots)
+        )
     if roots == ["."] and not os.path.isabs(selection.roots[0]):  # "in docs in this project"
         return selection
     return None
@@ -187,4 +192,4 @@ def _with_roots(selection: Selection, roots: list[Path]) -> Selection | None:
 def in_any_case(test: Test) -> Test:
     if test.kind in ("not", "any", "all"):
         return Test(test.kind, tuple(map(in_any_case, test.arguments)))
-    return Test("i" + test.kind, test.arguments) if test.kind in ("name", "content", "word") else test
+    return Test("i" + test.kind, test.arguments) if test.kind in _CASED else test

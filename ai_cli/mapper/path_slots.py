@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from ai_cli.mapper.matcher import VALUE_COST, Match, Matcher, SlotType
 from ai_cli.mapper.names import several
-from ai_cli.mapper.paths import FOLDER_NOUNS, looks_like_path, names_place
-from ai_cli.mapper.values import Implied
+from ai_cli.mapper.paths import FOLDER_NOUNS, has_choices, is_glob, looks_like_path, names_place
+from ai_cli.mapper.values import Folder, Implied, NewPath
 
+_MOST_NEW_PATHS = 200
 _WHOLES = frozenset(
     ("project", "repo", "repository", "codebase", "system", "filesystem", "tree", "hierarchy")
 )
@@ -54,6 +55,16 @@ def counted(noun: str) -> SlotType:
     return read
 
 
+def braced(matcher: Matcher, at: int) -> Iterator[Match]:
+    """The new paths that an unquoted `src/{a,b}` or `day{1..3}` stands for."""
+    if has_choices(key := matcher.keys[at]) and not is_glob(key) and "$" not in key:
+        from ai_cli.effects.globbing import expand_braces
+
+        words: list[list[str]] = expand_braces(list(matcher.words[at].text)) or []
+        if 1 < len(words) <= _MOST_NEW_PATHS and all(words):
+            yield at + 1, VALUE_COST, tuple(NewPath("".join(word)) for word in words)
+
+
 def saved_file(matcher: Matcher, at: int) -> Iterator[Match]:
     """Also a name with no extension, if it couldn't be a person's or a place's: `SHA256SUMS`, `file_list`."""
     yield from matcher.read("newfile", at)
@@ -65,6 +76,12 @@ def saved_file(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def existing_file(matcher: Matcher, at: int) -> Iterator[Match]:
     return (match for match in matcher.read("file", at) if matcher.around.exists(match[2]))
+
+
+def files_or_globs(matcher: Matcher, at: int) -> Iterator[Match]:
+    for end, cost, paths in matcher.read("paths", at):
+        if not any(isinstance(path, (Folder, Implied)) or matcher.around.is_folder(path) for path in paths):
+            yield end, cost, paths
 
 
 def existing_paths(matcher: Matcher, at: int) -> Iterator[Match]:

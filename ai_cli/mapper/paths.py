@@ -18,18 +18,26 @@ _NOT_PLACES = """
     place order reverse total size use full detail parallel background common case last past current same
     new another line lines trash bin clipboard screen stdout console terminal uppercase lowercase
     pixels kilobytes megabytes seconds octal hex ascii english half
+    previous next red green blue yellow bold color colour tree hierarchy structure input output
     somewhere anywhere everywhere today yesterday time bytes name date system disk git server cloud usb
 """
 # Before "folder", these describe one and don't name it.
 _QUALITIES = ("empty", "hidden", "first", "other", "big", "large", "small", "wrong", "whole", "entire")
 _SEPARATED = {"tab": ".tsv", "tsv": ".tsv", "comma": ".csv", "csv": ".csv", "colon": "/passwd"}
 _FILE_NOUNS = frozenset(("file", "script", "archive", "copy"))
+_ADVERBS = ("ly", "ing", "ed", "wise")  # endings of words that describe, and don't name
 _LONGEST_NAME = 8  # words
 _MISSING_COST = 3
 
 
 def is_glob(text: str) -> bool:
     return "*" in text or "?" in text
+
+
+def has_choices(text: str) -> bool:
+    """As `a{1..3}` and `{src,docs}` have, which a shell would take for several paths."""
+    insides = (part.partition("}")[0] for part in text.split("{")[1:] if "}" in part)
+    return any("," in inside or ".." in inside for inside in insides)
 
 
 def looks_like_path(text: str) -> bool:
@@ -116,6 +124,10 @@ def _is_introduced(matcher: Matcher, at: int) -> bool:
         return False
     if before == "file" or (before in FOLDER_NOUNS and matcher.keys[at].endswith("ly")):
         return matcher.keys[at] not in matcher.library["vocabulary"]
+    if before in ("tree", "trees", "folders", "directories"):
+        return matcher.keys[at] not in matcher.library["vocabulary"] and not matcher.keys[at].endswith(
+            _ADVERBS
+        )
     return before in _INTRODUCERS or _is_in_list_of_files(matcher, at)
 
 
@@ -139,6 +151,8 @@ def _written(matcher: Matcher, at: int) -> str | None:
         return None
     is_remote = ":/" in text or ("@" in text and ":" in text.partition("/")[0])
     if (is_remote or text.count(" ") >= _LONGEST_NAME) and not matcher.around.exists(text):
+        return None
+    if matcher.keys[at] and has_choices(text) and not matcher.around.exists(text):
         return None
     if text[0] == "~" and text.partition("/")[0] != "~" and not matcher.around.exists(text):
         return None
@@ -184,6 +198,8 @@ def folder(matcher: Matcher, at: int) -> Iterator[Match]:
     if matcher.keys[at] in FOLDER_NOUNS:
         start += 1 + (matcher.keys[at + 1] in ("named", "called"))
     found = [*matcher.read("path", start), *(_earlier_path(matcher, at) if start > at else ())]
+    if start > at and matcher.keys[start] in ("tree", "trees", "hierarchy", "structure"):
+        return  # "the directory tree" is no folder of that name
     if not found and (text := _written(matcher, start)) and not is_glob(text):
         if _is_home_folder(matcher, text):
             found.append((start + 1, VALUE_COST, Path(f"~/{text.title()}")))
@@ -327,6 +343,7 @@ def new_name(matcher: Matcher, at: int) -> Iterator[Match]:
             (key in _NOT_NAMES and not is_possessive)
             or not key
             or is_glob(key)
+            or has_choices(key)
             or matcher.is_clipped(end - 1)
         ):
             return

@@ -177,6 +177,9 @@ def duration_range(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def _range(matcher: Matcher, at: int, units: Mapping[str, int]) -> Iterator[Match]:
     """The lower and the higher of two amounts. In "1 and 5 MB", the one unit is that of both."""
+    low, dash, high = matcher.keys[at].partition("-")
+    if dash and _is_digits(low) and _is_digits(high) and (each := units.get(matcher.keys[at + 1])):
+        yield at + 2, 2 * _COST, tuple(sorted((int(low) * each, int(high) * each)))
     firsts = [(end, value, True) for end, _, value in _measure(matcher, at, units)]
     firsts += [(end, float(value), False) for end, _, value in matcher.read("decimal", at)]
     for middle, first, has_unit in firsts:

@@ -7,10 +7,14 @@ from typing import Any, NamedTuple
 from ai_cli.mapper import commands, find, ways
 from ai_cli.mapper.commands import ShellText
 from ai_cli.mapper.selection import Selection
-from ai_cli.mapper.settling import VIEWS, extension_of, outside_git, settled
+from ai_cli.mapper.settling import extension_of, outside_git, settled, viewed
+from ai_cli.mapper.sources import selections_in
 from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.tables import has_quoted_separator, separator_of
-from ai_cli.mapper.values import Declined, Glob, NewPath, Reading, Slots, Term, paths_in, sources_of
+from ai_cli.mapper.values import Declined, Glob, NewPath, PerFile, Reading, Slots, Term, paths_in, sources_of
+from ai_cli.shell.quoting import quote
+
+_ONE_FILE = '"$1"'
 
 
 class Step(NamedTuple):
@@ -47,6 +51,8 @@ def render(reading: Reading, around: Surroundings, is_piped: bool = False) -> St
             template, for_shell[name] = _with_action(template, name, selection, around)
             for_people[name] = str(selection)
             warnings += [*selection.notes, *_path_warnings({name: selection.roots}, around)]
+        elif isinstance(value, PerFile):
+            for_shell[name], for_people[name] = _for_one_file(value.reading, around)
         elif isinstance(value, Reading):
             if pattern["summarises"]:
                 value = value._replace(slots=value.slots | {"summarised": True})
@@ -66,6 +72,27 @@ def render(reading: Reading, around: Surroundings, is_piped: bool = False) -> St
     return Step(feed + commands.fill(template, for_shell, around), explanation, tuple(warnings))
 
 
+def _for_one_file(stages: Reading, around: Surroundings) -> tuple[ShellText, str]:
+    """A command that takes the file as its last argument, and what it does."""
+    slots_of(stages, around)  # declines what doesn't suit these files
+    command, explanation, _ = render(_reading_one(stages), around, is_piped=True)
+    explanation = explanation[:1].lower() + explanation[1:].replace(_ONE_FILE, "it")
+    if not stages.pattern["lines"] or stages.pattern["summarises"]:
+        after_name = "\\n" if stages.pattern["lines"] else " "
+        command = f'printf "%s:{after_name}" {_ONE_FILE}; {command}'
+    if "{}" in command:
+        raise Declined("find would take the {} in that for a file's name.")
+    if command.endswith(f" {_ONE_FILE}") and set(unquoted(command)).isdisjoint("|<;&"):
+        return ShellText(command.removesuffix(f" {_ONE_FILE}")), explanation
+    return ShellText(f"bash -c {quote(command)} _"), explanation
+
+
+def _reading_one(stage: Reading) -> Reading:
+    source: Reading = stage.slots["in"]
+    one = ShellText(_ONE_FILE) if "apart" in source.slots else _reading_one(source)
+    return Reading(stage.pattern, stage.slots | {"in": one})
+
+
 def _with_free_names(template: str, explain: str, slots: Slots, around: Surroundings) -> tuple[str, str]:
     """An output that is named after its input, as in `{file|stem}.png`, is numbered if that is taken."""
     for word in dict.fromkeys(template.split()):
@@ -81,9 +108,7 @@ def _with_free_names(template: str, explain: str, slots: Slots, around: Surround
 def _with_selection(
     template: str, name: str, selection: Selection, around: Surroundings
 ) -> tuple[str, Selection]:
-    for view, narrow in VIEWS.items():
-        if (hole := f"{{{name}|{view}}}") in template:
-            template, selection = template.replace(hole, f"{{{name}}}"), narrow(selection, around)
+    template, selection = viewed(template, name, selection, around)
     if (hole := f"{{{name}|extension}}") in template:
         template = template.replace(hole, extension_of(selection))
     return template, selection
@@ -109,6 +134,8 @@ def _with_separator(slots: Slots, around: Surroundings) -> Slots:
     if "column" in slots and isinstance(source, Reading) and source.pattern["id"] == "text.column":
         raise Declined("That is a column of a column. Name one, by its number or by its heading.")
     if "in" in slots and slots.get("separator", "") is None:
+        if isinstance(source, Reading) and any(map(_are_tables, selections_in(source))):
+            raise Declined('What parts the columns of those files? Add, for one, "separated by commas".')
         for path in paths_in(slots) + sources_of(slots):
             if separator := separator_of(path, around):
                 if has_quoted_separator(path, around):
@@ -117,6 +144,11 @@ def _with_separator(slots: Slots, around: Surroundings) -> Slots:
                     )
                 return slots | {"separator": separator}
     return slots
+
+
+def _are_tables(selection: Selection) -> bool:
+    globs = (glob for test in selection.tests if test.kind in ("name", "iname") for glob in test.arguments)
+    return any(glob.lower().endswith(("csv", "tsv")) for glob in globs)
 
 
 def then(first: str, second: str) -> str:

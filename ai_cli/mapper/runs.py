@@ -62,6 +62,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "part": lambda matcher, at: _run(matcher, at, ("and", "then", ",", "it", "them", "its", "their", "does")),
     "asking": _asking,
     "modifier": _modifier,
+    "more-to-do": lambda matcher, at: _run(matcher, at, ()) if matcher.keys[at] == "and" else (),
     "placeable": _placeable,
     "typed-paths": _typed("paths"),
     "typed-folder": _typed("folder"),
@@ -73,5 +74,6 @@ SLOT_TYPES: dict[str, SlotType] = {
     "typed-verb": _typed("words:wording.verb"),
     "typed-manner": _typed("words:wording.manner"),
     "typed-column": _typed("words:wording.column"),
+    "typed-subject": _typed("subject"),
     "typed-fact": _typed("words:wording.fact"),
 }

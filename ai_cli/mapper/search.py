@@ -38,6 +38,7 @@ class Search:
             clauses := self._partly_usual(reader, loose)
             or self._rephrased(reader)
             or self._with_program(reader)
+            or self._assured(reader)
             or self._reordered(reader)
         ):
             return clauses, []
@@ -100,6 +101,17 @@ class Search:
             rest = ClauseReader(text, self._usual(split(text)), self._library, self._around)
             clauses = self._clauses(rest) or self._rephrased(rest) or []
             if any(program in programs_of(render(*clause).command) for clause in clauses):
+                return clauses
+        return None
+
+    def _assured(self, reader: ClauseReader) -> list[Clause] | None:
+        """ "With line numbers" is accounted for if the command for the other words does print them."""
+        from ai_cli.mapper import assurances
+
+        for claims, text in assurances.without_asides(reader.opening):
+            rest = ClauseReader(text, self._usual(split(text)), self._library, self._around)
+            clauses = self._clauses(rest) or self._rephrased(rest) or []
+            if len(clauses) == 1 and assurances.hold(claims, render(*clauses[0]).command):
                 return clauses
         return None
 

@@ -47,6 +47,9 @@ def kind(matcher: Matcher, at: int) -> Iterator[Match]:
         if matcher.keys[end] not in _FOLDERS:  # "the archive folder" is one of that name
             yield end, cost, test_of(term)
     key = matcher.keys[at]
+    if not key and matcher.keys[at + 1] in ("files", "images") and _is_known_extension(matcher, at):
+        yield at + 1, _COST, Test("name", ("*." + matcher.words[at].text,))
+        return
     if key in RESERVED or not (text := matcher.words[at].text) or "/" in text:
         return
     if is_glob(text):
@@ -62,6 +65,11 @@ def kind(matcher: Matcher, at: int) -> Iterator[Match]:
 
 
 _FOLDERS = FOLDER_NOUNS | {"folders", "directories", "dirs", "subfolders", "subdirectories"}
+
+
+def _is_known_extension(matcher: Matcher, at: int) -> bool:
+    text = matcher.words[at].text
+    return text.lower() in matcher.library.keywords(_EXTENSIONS) and not matcher.around.exists(text)
 
 
 def _is_extension(text: str) -> bool:
@@ -96,7 +104,7 @@ def kind_noun(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, test in matcher.read("any-kind", at):
         if matcher.keys[end] == "files" or (
             matcher.keys[end] in ("archives", "scripts", "images", "documents")
-            and "." in matcher.words[at].text
+            and ("." in matcher.words[at].text or not matcher.keys[at])
         ):
             yield end + 1, cost, test
         elif is_glob(matcher.words[at].text) and not matcher.around.exists(matcher.words[at].text):
@@ -257,6 +265,8 @@ def selection(matcher: Matcher, at: int) -> Iterator[Match]:
             continue  # a folder's own size says nothing of what it holds
         if found.type in ("folder", "link") and any(map(reads_content, found.tests + found.exclusions)):
             continue
+        if found.type != "folder" and any(map(_looks_inside, found.tests + found.exclusions)):
+            continue
         if found.order.startswith("top-"):
             limit = None if found.skip else found.limit or (1 if draft.singular else _SHOWN_BY_DEFAULT)
             found = found._replace(order=found.order.removeprefix("top-"), limit=limit)
@@ -266,6 +276,14 @@ def selection(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def _is_one_unnamed(draft: _Draft) -> bool:
     return draft.singular and not (draft.says_all or draft.selection.order or draft.selection.tests)
+
+
+def _looks_inside(test: Test) -> bool:
+    return (
+        any(map(_looks_inside, test.arguments))
+        if test.kind in ("not", "any", "all")
+        else test.kind == "holds"
+    )
 
 
 def _has_size(found: Selection) -> bool:
@@ -285,7 +303,12 @@ def _is_definite(draft: _Draft) -> bool:
     found = draft.selection
     if found.order.startswith("top-"):
         return bool(found.limit or found.skip) or draft.singular
-    return draft.says_all or (not draft.singular and bool(found.tests or found.roots or found.exclusions))
+    is_by_inode = any(test.kind == "inode" for test in found.tests)
+    return (
+        draft.says_all
+        or is_by_inode
+        or (not draft.singular and bool(found.tests or found.roots or found.exclusions))
+    )
 
 
 def spared(matcher: Matcher, at: int) -> Iterator[Match]:

@@ -12,14 +12,17 @@ class Test(NamedTuple):
     | kind | arguments |
     |---|---|
     | name, iname, path | globs, one of which must match |
+    | printed, ipath | a glob for the path as find prints it; the same in any letter case |
+    | name-regex, path-regex; iname-regex, ipath-regex | an extended regular expression that is found in it |
     | size | an operator, and bytes |
     | age | a time stamp, an operator, and seconds |
     | since | a time stamp, and a moment: a date or `today` or `yesterday`, with a time of day |
     | newer, same | another file |
     | owner, group, mode, target, inode, links | a value |
-    | content, word, regex; icontent, iword | text that the file holds; the same in any letter case |
-    | type | file, folder, link, socket or pipe |
-    | is | empty, executable, readable, writable, broken, mine, ownerless or groupless |
+    | content, word, regex; icontent, iword, iregex | text that the file holds; the same in any letter case |
+    | type | file, folder, link, socket, pipe, block-device or character-device |
+    | is | empty, executable, readable, writable, broken, mine, ownerless, groupless or text |
+    | holds | the name of an entry of the folder |
     | at | a path |
     | within | a folder's path |
     | under | a folder's name, as a glob |
@@ -35,7 +38,7 @@ class Test(NamedTuple):
 def reads_content(test: Test) -> bool:
     if test.kind in ("not", "any", "all"):
         return any(map(reads_content, test.arguments))
-    return test.kind in ("content", "icontent", "word", "iword", "regex")
+    return test.kind in ("content", "icontent", "word", "iword", "regex", "iregex")
 
 
 class Selection(NamedTuple):
@@ -58,6 +61,7 @@ class Selection(NamedTuple):
     is_vague: bool = False  # enough to list by, but not to change by
     changes: bool = False  # the command changes these files
     whole_folders: bool = False  # a folder is taken with all that it holds
+    inside_first: bool = False  # what a folder holds comes before the folder
     inherited: bool = False  # "them"
     notes: tuple[str, ...] = ()
 
@@ -87,7 +91,9 @@ _LEADS = {
     "mode": "of mode", "content": "found to contain", "icontent": "found to contain",
     "word": "found to contain", "iword": "found to contain", "regex": "found to match",
     "inode": "of inode", "links": "with a link count of", "same": "the same file as",
-    "type": "of type", "is": "",
+    "type": "of type", "is": "", "ipath": "at", "printed": "at", "holds": "holding",
+    "iregex": "found to match",
+    "name-regex": "named like", "iname-regex": "named like", "path-regex": "at", "ipath-regex": "at",
 }  # fmt: skip
 
 

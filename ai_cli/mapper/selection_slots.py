@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from ai_cli.mapper.matcher import Match, Matcher, SlotType
 from ai_cli.mapper.narrowing import test_of
+from ai_cli.mapper.paths import FOLDER_NOUNS
 from ai_cli.mapper.selecting import Qualifiers, with_clauses
 from ai_cli.mapper.selection import Selection, Test
+from ai_cli.mapper.sources import selections_in
 from ai_cli.mapper.values import Path
 
 _COST = 3
@@ -36,7 +38,7 @@ def sought(matcher: Matcher, at: int) -> Iterator[Match]:
 def folder_files(matcher: Matcher, at: int) -> Iterator[Match]:
     """A folder that stands for all the files in it, as in "count the lines in src"."""
     for end, cost, folder in matcher.read("known-folder", at):
-        if matcher.around.is_folder(folder):
+        if matcher.around.is_folder(folder) or not FOLDER_NOUNS.isdisjoint(matcher.keys[at:end]):
             yield (
                 end,
                 cost + _COST,
@@ -53,6 +55,28 @@ def folder_targets(matcher: Matcher, at: int) -> Iterator[Match]:
 def plain_targets(matcher: Matcher, at: int) -> Iterator[Match]:
     """Files only, and so no folder."""
     return (match for match in matcher.read("targets", at) if match[2].type == "file")
+
+
+def folder_set(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Folders that are each meant, as "every" or "each" tells."""
+    if matcher.keys[at] in ("each", "every", "all"):
+        yield from (match for match in matcher.read("targets", at) if match[2].type == "folder")
+
+
+def named_targets(matcher: Matcher, at: int) -> Iterator[Match]:
+    """All of one name, so that no folder holds two of them."""
+    for end, cost, found in matcher.read("targets", at):
+        names = [glob for test in found.tests if test.kind == "name" for glob in test.arguments]
+        if len(names) == 1 and set(names[0]).isdisjoint("*?["):
+            yield end, cost, found
+
+
+def command(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A quoted command that a path can follow. One word is taken only if it is an installed program."""
+    for end, cost, text in matcher.read("quoted", at):
+        is_plain = text.strip() and set(text).isdisjoint(";&|<>#{}`\\\n")
+        if is_plain and (" " in text.strip() or matcher.around.has_program(text)):
+            yield end, cost, text.strip()
 
 
 def litter(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -109,6 +133,14 @@ def found_files(matcher: Matcher, at: int) -> Iterator[Match]:
         yield at, _COST, earlier._replace(inherited=True)
 
 
+def same_folder(matcher: Matcher, at: int) -> Iterator[Match]:
+    """The one folder in which the clause before looked for files."""
+    if matcher.keys[at] == "same" and matcher.keys[at + 1] in FOLDER_NOUNS and matcher.earlier.output:
+        roots = [root for found in selections_in(matcher.earlier.output) for root in found.roots]
+        if len(roots) == 1:
+            yield at + 2, 0, roots[0]
+
+
 def found_to_read(matcher: Matcher, at: int) -> Iterator[Match]:
     """In "find the logs and search for x", it is their text that is searched, and not their names."""
     return ((end, 0, found) for end, _, found in matcher.read("found", at) if found.type == "file")
@@ -119,6 +151,10 @@ def ordered(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, found in matcher.read("selection", at):
         if found.order or found.inherited:
             yield end, cost, found._replace(order=found.order or "name")
+
+
+def unordered_found(matcher: Matcher, at: int) -> Iterator[Match]:
+    return (match for match in matcher.read("selection", at) if match[2].inherited and not match[2].order)
 
 
 def found_targets(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -137,7 +173,7 @@ def named_file(matcher: Matcher, at: int) -> Iterator[Match]:
     """A file that is looked for by its name: "find config.yaml in /etc"."""
     at += matcher.keys[at : at + 2] == ["regular", "file"]
     start = at + (matcher.keys[at] in ("file", "folder", "directory"))
-    for end, cost, name in matcher.read("word", start):
+    for end, cost, name in matcher.read("word", start + (start > at and matcher.keys[start] == ",")):
         if "/" not in name and (start > at or "." in name or name.istitle()):
             type = "" if start == at else "file" if matcher.keys[at] == "file" else "folder"
             found = Selection(type=type, tests=(Test("name", (name,)),))
@@ -194,13 +230,18 @@ SLOT_TYPES: dict[str, SlotType] = {
     "folder-files": folder_files,
     "folder-targets": folder_targets,
     "plain-targets": plain_targets,
+    "folder-set": folder_set,
+    "named-targets": named_targets,
+    "command": command,
     "litter": litter,
     "exclusions": exclusions,
     "bracketed": bracketed,
     "their": their,
     "found-targets": found_targets,
     "ordered": ordered,
+    "ordered-by-name": unordered_found,
     "found": found_files,
+    "same-folder": same_folder,
     "found-to-read": found_to_read,
     "their-targets": their_targets,
     "any-files": any_files,

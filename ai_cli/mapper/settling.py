@@ -33,8 +33,8 @@ def settled(slots: Slots, around: Surroundings) -> Slots:
         _check_spared_names(selection, around)
     if not selection.type and (selection.changes and _has_conditions(selection, around)):
         selection = _regular(selection, around)  # a folder's age or name says nothing of what it holds
-    for value in slots.values():
-        if isinstance(value, Path) and selection.changes:
+    for slot, value in slots.items():
+        if isinstance(value, Path) and selection.changes and slot != "from":
             selection = _away_from(value, selection, around)
     return slots | {name: selection}
 
@@ -128,6 +128,11 @@ def _below_root(selection: Selection, _: Surroundings) -> Selection:
     return selection._replace(min_depth=max(selection.min_depth, 1)) if may_take_root else selection
 
 
+def _inside_first(selection: Selection, around: Surroundings) -> Selection:
+    """For an action that renames, after which a folder couldn't be entered."""
+    return _below_root(selection, around)._replace(inside_first=True)
+
+
 def _regular(selection: Selection, _: Surroundings) -> Selection:
     if selection.both or selection.type not in ("", "file"):
         raise Declined(f"I can do that to such files, but not to {selection.type or 'folder'}s.")
@@ -149,7 +154,16 @@ VIEWS = {
     "below": _below_root,
     "regular": _regular,
     "unlinked": _unlinked,
+    "inside-first": _inside_first,
 }
+
+
+def viewed(template: str, slot: str, selection: Selection, around: Surroundings) -> tuple[str, Selection]:
+    """The template without its views, and the selection as they narrow it."""
+    for view, narrow in VIEWS.items():
+        if (hole := f"{{{slot}|{view}}}") in template:
+            template, selection = template.replace(hole, f"{{{slot}}}"), narrow(selection, around)
+    return template, selection
 
 
 def extension_of(selection: Selection) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ai_cli.mapper import (
+    fields,
     moments,
     names,
     path_slots,
@@ -11,6 +12,7 @@ from ai_cli.mapper import (
     runs,
     selecting,
     selection_slots,
+    sources,
     tables,
 )
 from ai_cli.mapper.matcher import Match, Matcher, SlotType
@@ -59,6 +61,26 @@ def _text_output(matcher: Matcher, at: int) -> Iterator[Match]:
     return (match for match in matcher.read("listed", at) if match[2].pattern["category"] == "text")
 
 
+def _earlier_input(matcher: Matcher, at: int) -> Iterator[Match]:
+    return (match for match in matcher.read("input", at) if match[2] is matcher.earlier.output)
+
+
+def _stage_input(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Not a file, which the words could as well ask to edit."""
+    return (match for match in matcher.read("input", at) if isinstance(match[2], Reading))
+
+
+def _subject(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Output that is about something other than files and their text."""
+    for end, cost, reading in matcher.read("output", at):
+        if reading.pattern["category"] not in ("files", "text") and reading is not matcher.earlier.output:
+            yield end, cost, reading
+
+
+def _name_list(matcher: Matcher, at: int) -> Iterator[Match]:
+    return (match for match in matcher.read("listed", at) if match[2].pattern["names"])
+
+
 def _named_column(matcher: Matcher, at: int) -> Iterator[Match]:
     return (match for match in matcher.read("listed", at) if matcher.read("heading", at))
 
@@ -90,13 +112,11 @@ def _bytes(matcher: Matcher, at: int) -> Iterator[Match]:
 
 
 def _plain_bytes(matcher: Matcher, at: int) -> Iterator[Match]:
-    yield from (match for match in _earlier_output(matcher, at) if match[2].pattern["lines"])
-    for end, cost, text in matcher.read("prose", at):
-        yield end, cost, Reading(matcher.library.pattern("editing.echo"), {"text": text})
-    for end, cost, path in matcher.read("file", at):
-        # After a stage, "it" is that stage's output and no longer the file.
-        if not (matcher.keys[at] == "it" and matcher.earlier.output):
-            yield end, cost, path
+    for end, cost, earlier in _earlier_output(matcher, at):
+        if earlier.pattern["lines"] or sources.is_called_output(matcher, at, end):
+            yield end, cost, earlier
+    yield from sources.text_or_file(matcher, at)
+    yield from sources.several_files(matcher, at)
 
 
 SLOT_TYPES: dict[str, SlotType] = {
@@ -140,6 +160,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "existing-file": path_slots.existing_file,
     "symlink": path_slots.symlink,
     "existing-paths": path_slots.existing_paths,
+    "files-or-globs": path_slots.files_or_globs,
     "unsure": path_slots.unsure,
     "spaced-path": path_slots.spaced,
     "one-folder": path_slots.one_folder,
@@ -178,6 +199,14 @@ SLOT_TYPES: dict[str, SlotType] = {
     "mark": names.mark,
     "earlier-output": _earlier_output,
     "named-column": _named_column,
+    "name-list": _name_list,
+    "subject": _subject,
+    "dollar-variable": names.dollar_variable,
+    "stage-input": _stage_input,
+    "earlier-input": _earlier_input,
+    "braced": path_slots.braced,
+    "fields": fields.fields,
+    "bare-fields": names.several("terms:file-fields.field"),
     "text-output": _text_output,
     "listed": _listed,
     "input": _input,

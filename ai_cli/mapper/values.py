@@ -43,6 +43,12 @@ class Reading(NamedTuple):
     slots: Slots
 
 
+class PerFile(NamedTuple):
+    """Stages that run once for each file of a selection."""
+
+    reading: Reading
+
+
 def listed(value: Any) -> tuple[Any, ...]:
     """A slot's values, whether it holds one or several."""
     return value if type(value) is tuple else (value,)

@@ -76,6 +76,7 @@ _STATES: dict[str, Callable[[Any, Surroundings], bool]] = {
     "folder": lambda path, around: isinstance(path, Folder) or path.endswith("/") or around.is_folder(path),
     "filled": _is_filled,
     "numeric": lambda path, around: _is_numbers(around.text_of(path, 4096).split()[:-1]),
+    "unknown": lambda path, around: not (around.exists(path) or os.path.splitext(path)[1]),
     "here": lambda path, _: path == ".",
     "relative": lambda path, _: not path.startswith(("/", "~")),
     "elsewhere": lambda path, _: "/" in path.removeprefix("./"),
@@ -96,6 +97,8 @@ def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
         return True
     if words[0] == "endswith":
         return bool(os.path.splitext(value)[1] == "." + slots[words[1]])
+    if words[0] == "exceeds":
+        return slots.get(words[1]) is not None and float(value) > float(slots[words[1]])
     if words[0] == "sets":
         return sets_once(around.text_of(value), slots[words[1]])
     if words[-1] == "table":

@@ -7,7 +7,7 @@ from ai_cli.mapper.commands import ShellText
 from ai_cli.mapper.powershell import filling, native, selections
 from ai_cli.mapper.rendering import Step
 from ai_cli.mapper.selection import Selection
-from ai_cli.mapper.settling import VIEWS, extension_of, outside_git
+from ai_cli.mapper.settling import extension_of, outside_git, viewed
 from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.values import Declined, Reading, Slots
 from ai_cli.portable import IS_WINDOWS
@@ -66,9 +66,7 @@ def _command(reading: Reading, around: Surroundings, is_piped: bool) -> str:
 def _with_selection(
     template: str, name: str, selection: Selection, around: Surroundings
 ) -> tuple[str, ShellText]:
-    for view, narrow in VIEWS.items():
-        if (hole := f"{{{name}|{view}}}") in template:
-            template, selection = template.replace(hole, f"{{{name}}}"), narrow(selection, around)
+    template, selection = viewed(template, name, selection, around)
     if (hole := f"{{{name}|extension}}") in template:
         ending = extension_of(selection)
         template = template.replace(hole, r"\.[^.]*$" if ending == "*" else regex_literal(f".{ending}") + "$")

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from ai_cli.mapper.powershell.native import NO_FORM
 from ai_cli.mapper.selection import Selection, Test, reads_content
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.values import Declined
+from ai_cli.mapper.values import Declined, Glob
 from ai_cli.portable import IS_WINDOWS
 from ai_cli.shell.powershell.quoting import quote_path, regex_literal, string, wildcard_literal
 from ai_cli.wording import is_within
@@ -29,11 +29,14 @@ _SEARCHES = {
     "word": " -CaseSensitive",
     "iword": "",
 }
+_TYPES = ("", "file", "folder", "link")
 _SLASH = r"[\\/]" if IS_WINDOWS else "/"
 
 
 def command(selection: Selection, around: Surroundings) -> str:
-    if selection.follows or selection.stays or selection.with_root or selection.type in ("socket", "pipe"):
+    if selection.follows or selection.stays or selection.with_root or selection.type not in _TYPES:
+        raise Declined(NO_FORM)
+    if any(isinstance(root, Glob) for root in selection.roots):
         raise Declined(NO_FORM)
     roots = [str(root) for root in selection.roots or (".",)]
     if selection.max_depth == 0 or (selection.type != "file" and selection.order in ("largest", "smallest")):
