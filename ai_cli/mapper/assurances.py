@@ -5,7 +5,6 @@ from itertools import combinations
 
 from ai_cli.mapper.matcher import FILLER, Matcher
 
-_TABLES = ("terms:asides.aside", "terms:tool_asides.aside")
 _MOST_ASIDES = 3
 _TURNS_ROUND = ("not", "no", "non", "never", "without", "except", "but", "or", "only", "nor", "unless", "if")
 _Aside = tuple[int, int, str]  # its first word, the word after its last, and what the command must match
@@ -23,11 +22,11 @@ def without_asides(matcher: Matcher) -> Iterator[tuple[list[str], str]]:
 
 
 def _asides(matcher: Matcher) -> Iterator[_Aside]:
-    at = 0
+    at, tables = 0, matcher.library["asides"]
     while at < len(matcher.words):
         before = [key for key in matcher.keys[:at] if key not in FILLER]
         is_turned = before[-1:] and before[-1] in _TURNS_ROUND
-        found = [] if is_turned else [match for table in _TABLES for match in matcher.read(table, at)]
+        found = [] if is_turned else [match for table in tables for match in matcher.read(table, at)]
         if not found:
             at += 1
             continue

@@ -146,6 +146,7 @@ class _Compiler:
         patterns = [entry for key, entry in self._entries.items() if key.startswith("pattern:")]
         for first, phrases in self._synonyms.items():
             self._entries[f"synonyms:{first}"] = sorted(phrases, key=lambda pair: -len(pair[0]))
+        self._entries["asides"] = [name for name in self._rules if re.fullmatch(r"terms:.*\.aside", name)]
         self._entries["vocabulary"] = dict(self._keywords)
         self._entries["examples"] = [
             (request, pattern["id"], not (way["has"] or way["contains"] or way["given"]))

@@ -65,6 +65,13 @@ def braced(matcher: Matcher, at: int) -> Iterator[Match]:
             yield at + 1, VALUE_COST, tuple(NewPath("".join(word)) for word in words)
 
 
+def nested(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Folders that each lie in the one before, as in "the intermediate directories a and b"."""
+    for end, cost, names in matcher.read("newpaths", at):
+        if not any("/" in name for name in names[1:]):
+            yield end, cost, os.path.join(*names)
+
+
 def saved_file(matcher: Matcher, at: int) -> Iterator[Match]:
     """Also a name with no extension, if it couldn't be a person's or a place's: `SHA256SUMS`, `file_list`."""
     yield from matcher.read("newfile", at)

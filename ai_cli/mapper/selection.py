@@ -38,7 +38,10 @@ class Test(NamedTuple):
 def reads_content(test: Test) -> bool:
     if test.kind in ("not", "any", "all"):
         return any(map(reads_content, test.arguments))
-    return test.kind in ("content", "icontent", "word", "iword", "regex", "iregex")
+    return test.kind in ("content", "icontent", "word", "iword", "regex", "iregex") or test == (
+        "is",
+        ("text",),
+    )
 
 
 class Selection(NamedTuple):

@@ -57,6 +57,10 @@ def plain_targets(matcher: Matcher, at: int) -> Iterator[Match]:
     return (match for match in matcher.read("targets", at) if match[2].type == "file")
 
 
+def empty_targets(matcher: Matcher, at: int) -> Iterator[Match]:
+    return (match for match in matcher.read("targets", at) if ("is", ("empty",)) in match[2].tests)
+
+
 def folder_set(matcher: Matcher, at: int) -> Iterator[Match]:
     """Folders that are each meant, as "every" or "each" tells."""
     if matcher.keys[at] in ("each", "every", "all"):
@@ -230,6 +234,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "folder-files": folder_files,
     "folder-targets": folder_targets,
     "plain-targets": plain_targets,
+    "empty-targets": empty_targets,
     "folder-set": folder_set,
     "named-targets": named_targets,
     "command": command,

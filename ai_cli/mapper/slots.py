@@ -204,6 +204,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "dollar-variable": names.dollar_variable,
     "stage-input": _stage_input,
     "earlier-input": _earlier_input,
+    "nested": path_slots.nested,
     "braced": path_slots.braced,
     "fields": fields.fields,
     "bare-fields": names.several("terms:file-fields.field"),
