@@ -16,6 +16,8 @@ from ai_cli.mapper.values import Declined, NewPath, Path, Reading, Slots, listed
 from ai_cli.mapper.ways import EDITED
 
 _MOST_CLAUSES_TRIED = 24
+_LEAVE_ALONE = ("sets.copy", "sets.backup", "sets.merge", "sets.link", "sets.append", "archives.create")
+_KEEP_NAMES = ("permissions.", "sets.replace", "sets.edit", "sets.touch", "sets.line-endings", "each.edit")
 _PICK_COST = 3
 _ASK_COST = 3  # an answer beats a question, unless it takes another word for a name
 
@@ -121,11 +123,14 @@ def _starts_afresh(reading: Reading, earlier: Earlier) -> bool:
     sets = list(sources.selections_in(reading, earlier.output))
     is_bare = any(not (s.inherited or s.tests or s.roots or s.order) and s.type == "file" for s in sets)
     is_bare |= any(s.order and not s.inherited for s in sets)  # "and delete the oldest file"
-    is_listing = reading.pattern["id"] in ("files.list", "files.make-file") and "folder" not in reading.slots
+    is_listing = (
+        reading.pattern["id"].startswith(("files.list", "files.make-file")) and "folder" not in reading.slots
+    )
     if not earlier.output:
         return False
     before = (earlier.referent, *earlier.output.slots.values())
-    return any(isinstance(value, Selection) for value in before) and (is_bare or is_listing)
+    is_of_files = earlier.output.pattern["id"] == "archives.list"
+    return (is_of_files or any(isinstance(value, Selection) for value in before)) and (is_bare or is_listing)
 
 
 def _edits(reading: Reading) -> bool:
@@ -237,7 +242,15 @@ def _referent(reading: Reading, earlier: Earlier) -> Any:
     if isinstance(things[0], Selection) and not things[0].changes:
         # After "find duplicate PDFs" or "search the PDFs for x", "them" is only some of the PDFs.
         return things[0] if reading.pattern["finds"] or reading.pattern["describes"] else None
+    if isinstance(things[0], Selection) and not _still_describes(things[0], reading.pattern["id"]):
+        return None
     return things[0][0] if type(things[0]) is tuple and len(things[0]) == 1 else things[0]
+
+
+def _still_describes(files: Selection, pattern: str) -> bool:
+    """After "compress the logs", a second search for `*.log` wouldn't find "them"."""
+    is_by_name = not files.order and all(test.kind in ("name", "iname") for test in files.tests)
+    return pattern.startswith(_LEAVE_ALONE) or (is_by_name and pattern.startswith(_KEEP_NAMES))
 
 
 def _original(reading: Reading) -> Path | None:

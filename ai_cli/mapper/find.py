@@ -65,8 +65,10 @@ _ORDERS = {
     "smallest": ("%s", "-n"),
     "newest": ("%T@", "-rn"),
     "oldest": ("%T@", "-n"),
+    "last-read": ("%A@", "-rn"),
+    "first-read": ("%A@", "-n"),
 }
-_BSD_FIELDS = {"%s": "%z", "%T@": "%m"}
+_BSD_FIELDS = {"%s": "%z", "%T@": "%m", "%A@": "%a"}
 
 
 def with_action(template: str, slot: str, selection: Selection, around: Surroundings) -> str:
@@ -125,7 +127,9 @@ def _listed(selection: Selection, around: Surroundings) -> str:
     if around.dialect != "gnu":
         keyed = f" -exec stat -f '{_BSD_FIELDS[field]}%t%N' {{}} +"
     head = _cut_off(selection, "-n")
-    return f"{keyed} | sort {direction}{head}" + ("" if field == "%s" else " | cut -f2-")
+    return f"{keyed} | sort {direction}{head}" + (
+        "" if field == "%s" and not selection.without_sizes else " | cut -f2-"
+    )
 
 
 def command(selection: Selection, around: Surroundings) -> str:

@@ -11,7 +11,15 @@ _UNNAMED = ("given", "specific", "specified", "particular", "certain")
 _CORRECTIONS = ("actually", "sorry", "oops", "um", "hmm", "well")
 _SCRIPTS = (".sh", ".py", ".pl", ".rb")
 _COUNT_REPEATS = ("text.tally", "text.duplicates", "counting.rarest")
-_DROP_REPEATS = ("sets.extensions", "sets.unique-names", "sets.owners", "reports.folders-of")
+_DROP_REPEATS = (
+    "text.unique",
+    "text.duplicates",
+    "text.without-duplicates",
+    "sets.extensions",
+    "sets.unique-names",
+    "sets.owners",
+    "reports.folders-of",
+)
 _INSTALLS = ("python.requirements", "python.install", "python.install-version", "python.editable")
 
 

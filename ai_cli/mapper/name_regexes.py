@@ -50,7 +50,7 @@ def _within_name(piece: str) -> str:
 def _padded(pieces: list[str], anything: str) -> str:
     if _has_sides(pieces):
         pieces = ["(", *pieces, ")"]
-    run = [anything, "*"]
-    pieces = pieces[1:] if pieces[0] == "^" else pieces if pieces[:2] == run else run + pieces
-    pieces = pieces[:-1] if pieces[-1:] == ["$"] else pieces if pieces[-2:] == run else pieces + run
+    runs = ([anything, "*"], [anything, "+"])
+    pieces = pieces[1:] if pieces[0] == "^" else pieces if pieces[:2] in runs else runs[0] + pieces
+    pieces = pieces[:-1] if pieces[-1:] == ["$"] else pieces if pieces[-2:] in runs else pieces + runs[0]
     return "".join(pieces)

@@ -39,6 +39,7 @@ def name(matcher: Matcher, at: int) -> Iterator[Match]:
 def text(matcher: Matcher, at: int) -> Iterator[Match]:
     key = matcher.keys[at]
     is_mentioned = at and matcher.keys[at - 1] in ("word", "string", "letter") and key not in (",", "\n")
+    is_mentioned = is_mentioned and not (key in RESERVED and matcher.keys[at - 2] in ("a", "any"))
     # "Search for a word" doesn't say which.
     is_unsaid = (
         at > 0

@@ -14,6 +14,7 @@ from ai_cli.mapper.values import Glob, Path, Slots, Term
 from ai_cli.shell.literals import glob_literal
 
 _NAME_TESTS = ("name", "iname", "path")
+_LONGEST_NAME = 255
 _CASED = ("name", "path", "content", "word", "regex", "name-regex", "path-regex")
 _SETTINGS = frozenset((
     "root", "depth", "below", "order", "limit", "skip", "nocase", "except", "only", "has", "follows", "stays",
@@ -90,12 +91,20 @@ def _test(words: list[str], slots: Slots) -> Test:
         return test
     if kind == "not":
         return Test("not", (_test(rest, slots),))
+    if kind == "name-length":
+        return _of_length(rest[0], _values(rest[1], slots)[0])
     if kind in _NAME_TESTS:
         return Test(kind, tuple(glob for word in rest for glob in _globs(word, slots)))
     rows = product(*(_values(word, slots) for word in rest))
     if kind == "since":
         return any_of([Test(kind, (_stamp(row[0]), " ".join(row[1:]))) for row in rows])
     return any_of([Test(kind, (_stamp(row[0]), *row[1:]) if kind == "age" else row) for row in rows])
+
+
+def _of_length(operator: str, length: int) -> Test:
+    marks = "?" * min(length, _LONGEST_NAME + 1)
+    test = Test("name", ({"=": marks, ">": marks + "?*", "<": marks + "*"}[operator],))
+    return Test("not", (test,)) if operator == "<" else test
 
 
 def _stamp(name: str) -> str:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import product
 
 from ai_cli.mapper.matcher import VALUE_COST, Match, Matcher, SlotType
 from ai_cli.mapper.names import several
@@ -49,7 +50,7 @@ def counted(noun: str) -> SlotType:
     def read(matcher: Matcher, at: int) -> Iterator[Match]:
         for middle, _, count in matcher.read("number", at):
             for start, cost, _ in matcher.read(f"words:files.{noun}", middle):
-                lists = matcher.read_past_filler("newpaths", start)
+                lists = matcher.read_past_filler("newpaths", start) + matcher.read("numbered", start)
                 yield from ((end, cost + more, names) for end, more, names in lists if len(names) == count)
 
     return read
@@ -63,6 +64,24 @@ def braced(matcher: Matcher, at: int) -> Iterator[Match]:
         words: list[list[str]] = expand_braces(list(matcher.words[at].text)) or []
         if 1 < len(words) <= _MOST_NEW_PATHS and all(words):
             yield at + 1, VALUE_COST, tuple(NewPath("".join(word)) for word in words)
+
+
+def numbered(matcher: Matcher, at: int) -> Iterator[Match]:
+    """The new paths of "day1.txt to day7.txt", whose names differ only in one number."""
+    if matcher.keys[at] != "\n" and matcher.keys[at + 1] in ("to", "through"):
+        for (_, _, first), (end, cost, last) in product(*(matcher.read("newpath", n) for n in (at, at + 2))):
+            if names := _from_to(first, last):
+                yield end, cost, names
+
+
+def _from_to(first: str, last: str) -> tuple[NewPath, ...]:
+    import re
+
+    pair = re.fullmatch(r"(.*?)(?<!\d)(\d{1,9})(\D*)\n\1(\d{1,9})\3", f"{first}\n{last}", re.ASCII)
+    if not pair or not 0 < int(pair[4]) - int(pair[2]) < _MOST_NEW_PATHS:
+        return ()
+    numbers = range(int(pair[2]), int(pair[4]) + 1)
+    return tuple(NewPath(f"{pair[1]}{number:0{len(pair[2])}}{pair[3]}") for number in numbers)
 
 
 def nested(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -83,6 +102,14 @@ def saved_file(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def existing_file(matcher: Matcher, at: int) -> Iterator[Match]:
     return (match for match in matcher.read("file", at) if matcher.around.exists(match[2]))
+
+
+def likely_folder(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Also a path that doesn't exist and has no extension."""
+    yield from matcher.read("existing-folder", at)
+    for end, cost, folder in matcher.read("known-folder", at):
+        if "/" in folder and not matcher.around.exists(folder):
+            yield end, cost + 1, folder
 
 
 def files_or_globs(matcher: Matcher, at: int) -> Iterator[Match]:

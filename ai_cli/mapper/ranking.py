@@ -29,6 +29,8 @@ def names_of(selection: Selection, around: Surroundings) -> list[Path] | None:
     """None where they are too many, or where an earlier clause may change which they are."""
     if around.is_changed or selection.type != "file" or not (selection.limit or selection.skip):
         return None
+    if selection.order not in ("largest", "smallest", "newest", "oldest"):
+        return None
     try:
         found = [
             (path, status)

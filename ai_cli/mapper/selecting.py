@@ -56,7 +56,7 @@ def kind(matcher: Matcher, at: int) -> Iterator[Match]:
         yield at + 1, _COST, Test("name", (text,))
     elif _is_extension(text) and not matcher.around.is_folder(text) and matcher.keys[at + 1] not in _FOLDERS:
         yield at + 1, _COST, Test("name", ("*" + text,))
-    elif _words(matcher, "extension", at):
+    elif _words(matcher, "extension", at) and matcher.keys[at + 1] not in _FOLDERS:
         yield at + 1, _COST, Test("iname", ("*." + key,))
     elif key.startswith("tar."):
         yield at + 1, _COST, Test("name", ("*." + text,))

@@ -52,7 +52,7 @@ class Selection(NamedTuple):
     destination: tuple[Test, ...] = ()  # where the command puts its result, which it must not take again
     min_depth: int = 0
     max_depth: int | None = None
-    order: str = ""  # largest, smallest, newest, oldest or name
+    order: str = ""  # largest, smallest, newest, oldest, last-read, first-read or name
     limit: int | None = None
     skip: int = 0  # "all but the 3 newest"
     both: bool = False  # files and folders were both asked for
@@ -64,6 +64,7 @@ class Selection(NamedTuple):
     is_vague: bool = False  # enough to list by, but not to change by
     changes: bool = False  # the command changes these files
     whole_folders: bool = False  # a folder is taken with all that it holds
+    without_sizes: bool = False  # ranked by size, and only the names are asked for
     inside_first: bool = False  # what a folder holds comes before the folder
     inherited: bool = False  # "them"
     notes: tuple[str, ...] = ()

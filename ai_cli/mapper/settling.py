@@ -23,6 +23,7 @@ def settled(slots: Slots, around: Surroundings) -> Slots:
         raise Declined("That would change files wherever the links lead. Name those folders.")
     if slots.get("deep"):
         selection = selection._replace(deep=True, max_depth=None)
+    selection = selection._replace(without_sizes=bool(slots.get("only_names")))
     for value in slots.values():
         if isinstance(value, Qualifiers):
             selection = amended(selection, value)

@@ -47,8 +47,18 @@ def _earlier_output(matcher: Matcher, at: int) -> Iterator[Match]:
         # After a list, "the count" is yet to be worked out.
         is_list = (earlier.pattern["finds"] or earlier.pattern["lines"]) and not earlier.pattern["summarises"]
         for end, cost, _ in matcher.read("words:words.result", at):
-            if not (is_list and matcher.keys[end - 1] in ("count", "total")):
+            if "sorted" in matcher.keys[at:end] and not _is_sorted(earlier):
+                if is_list:
+                    yield end, cost, Reading(matcher.library.pattern("text.sort"), {"in": earlier})
+            elif not (is_list and matcher.keys[end - 1] in ("count", "total")):
                 yield end, cost, earlier
+
+
+def _is_sorted(stage: Reading) -> bool:
+    if "sort" in stage.pattern["id"] or stage.pattern["summarises"]:
+        return True
+    values = stage.slots.values()
+    return any(_is_sorted(v) if isinstance(v, Reading) else bool(getattr(v, "order", "")) for v in values)
 
 
 def _listed(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -75,6 +85,12 @@ def _subject(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, reading in matcher.read("output", at):
         if reading.pattern["category"] not in ("files", "text") and reading is not matcher.earlier.output:
             yield end, cost, reading
+
+
+def _file_list(matcher: Matcher, at: int) -> Iterator[Match]:
+    """The names of some files, where the files themselves can't be meant."""
+    if matcher.keys[at] in ("names", "paths", "filenames"):
+        yield from (match for match in matcher.read("output", at) if match[2].pattern["finds"])
 
 
 def _name_list(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -160,6 +176,8 @@ SLOT_TYPES: dict[str, SlotType] = {
     "existing-file": path_slots.existing_file,
     "symlink": path_slots.symlink,
     "existing-paths": path_slots.existing_paths,
+    "likely-folder": path_slots.likely_folder,
+    "numbered": path_slots.numbered,
     "files-or-globs": path_slots.files_or_globs,
     "unsure": path_slots.unsure,
     "spaced-path": path_slots.spaced,
@@ -200,6 +218,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "earlier-output": _earlier_output,
     "named-column": _named_column,
     "name-list": _name_list,
+    "file-list": _file_list,
     "subject": _subject,
     "dollar-variable": names.dollar_variable,
     "stage-input": _stage_input,

@@ -14,6 +14,10 @@ from ai_cli.mapper.values import Declined, Folder, Implied, Path, Reading, Slots
 Way = dict[str, Any]
 
 EDITED = "is edited"
+_STRUCTURED = (
+    ".mp4", ".mkv", ".mov", ".avi", ".webm", ".mp3", ".wav", ".flac", ".m4a", ".pdf", ".png", ".jpg", ".jpeg",
+    ".gif", ".webp", ".zip", ".7z", ".docx", ".xlsx", ".pptx",
+)  # fmt: skip
 
 
 def template_of(way: Way, around: Surroundings) -> str:
@@ -83,7 +87,7 @@ _STATES: dict[str, Callable[[Any, Surroundings], bool]] = {
 }
 STATES = (
     *_STATES, "missing", "several", "single", "link", "named", "edited", "read", "empty", "table", "folders",
-    "regular", "unordered", "apart",
+    "regular", "unordered", "apart", "plain",
 )  # fmt: skip
 
 
@@ -98,7 +102,10 @@ def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
     if words[0] == "endswith":
         return bool(os.path.splitext(value)[1] == "." + slots[words[1]])
     if words[0] == "exceeds":
-        return slots.get(words[1]) is not None and float(value) > float(slots[words[1]])
+        other = slots.get(words[1])
+        return other is not None and float(commands.as_text(value, around)) > float(
+            commands.as_text(other, around)
+        )
     if words[0] == "sets":
         return sets_once(around.text_of(value), slots[words[1]])
     if words[-1] == "table":
@@ -116,6 +123,7 @@ def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
     return {
         "missing": lambda: not any(map(around.exists, texts)),
         "unordered": lambda: texts != sorted(texts, key=lambda text: text.zfill(9)),
+        "plain": lambda: not any(text.lower().endswith(_STRUCTURED) for text in texts),
         "several": lambda: is_several,
         "single": lambda: not is_several,
         "link": lambda: all(os.path.islink(around.absolute(text)) for text in texts),

@@ -21,6 +21,8 @@ _ORDERS = {
     "smallest": "Length",
     "newest": "LastWriteTime -Descending",
     "oldest": "LastWriteTime",
+    "last-read": "LastAccessTime -Descending",
+    "first-read": "LastAccessTime",
     "name": "FullName",
 }
 _SEARCHES = {
@@ -62,7 +64,7 @@ def command(selection: Selection, around: Surroundings) -> str:
 
 def listing(selection: Selection) -> str:
     """The stage that turns the files into lines."""
-    by_size = selection.order in ("largest", "smallest")
+    by_size = selection.order in ("largest", "smallest") and not selection.without_sizes
     return 'ForEach-Object { "$($_.Length)`t$_" }' if by_size else "ForEach-Object FullName"
 
 
