@@ -9,7 +9,9 @@ from ai_cli.mapper import sources
 from ai_cli.mapper.commands import as_text
 from ai_cli.mapper.library import Form, Library
 from ai_cli.mapper.matcher import Earlier, Matcher
+from ai_cli.mapper.selecting import Qualifiers
 from ai_cli.mapper.selection import Selection
+from ai_cli.mapper.settling import with_stray_clauses
 from ai_cli.mapper.slots import SLOT_TYPES
 from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.values import Declined, NewPath, Path, Reading, Slots, listed, paths_in, sources_of
@@ -104,7 +106,7 @@ class ClauseReader:
             kept = done[:-1] if done and _absorbs(reading, done[-1].reading) else done
             is_afterthought = done and kept is done and not parse.has_verb and self._is_afterthought(at)
             is_same_set = not parse.has_verb and kept is done and isinstance(earlier.referent, Selection)
-            if is_afterthought or is_same_set or _starts_afresh(reading, earlier):
+            if is_afterthought or is_same_set or _starts_afresh(reading, earlier) or _strays(reading, done):
                 continue
             clauses, after = [*kept, Clause(reading, around)], _after(reading, around)
             output = reading if _shows(matcher, parse, reading) else None
@@ -131,6 +133,14 @@ def _starts_afresh(reading: Reading, earlier: Earlier) -> bool:
     before = (earlier.referent, *earlier.output.slots.values())
     is_of_files = earlier.output.pattern["id"] == "archives.list"
     return (is_of_files or any(isinstance(value, Selection) for value in before)) and (is_bare or is_listing)
+
+
+def _strays(reading: Reading, done: list[Clause]) -> bool:
+    """After "chmod the folders in site", a change to "all files" may well be of those in site too."""
+    is_unplaced = any(s.changes and not (s.roots or s.inherited) for s in sources.selections_in(reading))
+    is_unplaced &= not any(isinstance(value, Qualifiers) for value in reading.slots.values())
+    earlier = (files for clause in done for files in sources.selections_in(clause.reading))
+    return is_unplaced and any(files.roots not in ((), (".",)) for files in earlier)
 
 
 def _edits(reading: Reading) -> bool:
@@ -239,12 +249,20 @@ def _referent(reading: Reading, earlier: Earlier) -> Any:
             return earlier.referent
     if len(things) != 1:
         return None
-    if isinstance(things[0], Selection) and not things[0].changes:
-        # After "find duplicate PDFs" or "search the PDFs for x", "them" is only some of the PDFs.
-        return things[0] if reading.pattern["finds"] or reading.pattern["describes"] else None
-    if isinstance(things[0], Selection) and not _still_describes(things[0], reading.pattern["id"]):
-        return None
+    if isinstance(things[0], Selection):
+        return _files_left(things[0], reading)
     return things[0][0] if type(things[0]) is tuple and len(things[0]) == 1 else things[0]
+
+
+def _files_left(files: Selection, reading: Reading) -> Selection | None:
+    try:
+        files = with_stray_clauses(files, reading.slots)
+    except Declined:
+        return None
+    if files.changes:
+        return files if _still_describes(files, reading.pattern["id"]) else None
+    # After "find duplicate PDFs" or "search the PDFs for x", "them" is only some of the PDFs.
+    return files if reading.pattern["finds"] or reading.pattern["describes"] else None
 
 
 def _still_describes(files: Selection, pattern: str) -> bool:

@@ -19,7 +19,13 @@ RESERVED = FILLER | PRONOUNS | frozenset(_STRUCTURE.split()) | {"\n"}
 _KINDS_OF_CHARACTER = frozenset((
     "newlines", "newline", "spaces", "tabs", "commas", "whitespace", "digits", "blanks", "quotes",
     "semicolons", "colons", "underscores", "dashes", "hyphens", "slashes", "dots", "vowels", "punctuation",
-    "nothing",
+    "nothing", "uppercase", "lowercase",
+))  # fmt: skip
+# After "a" or "an", these describe a character and aren't the text itself.
+_CHARACTER_NAMES = frozenset((
+    "vowel", "consonant", "letter", "digit", "number", "character", "symbol", "capital", "space", "tab", "dot",
+    "period", "comma", "colon", "semicolon", "dash", "hyphen", "underscore", "slash", "backslash", "hash",
+    "tilde", "asterisk", "star", "quote", "bracket", "parenthesis", "pipe", "dollar", "plus",
 ))  # fmt: skip
 _ENDS_PHRASE = frozenset(("and", "then", "but", "or", "except", "unless", "if", "without", "please", ",", ""))
 
@@ -44,12 +50,13 @@ def text(matcher: Matcher, at: int) -> Iterator[Match]:
     is_unsaid = (
         at > 0
         and matcher.keys[at - 1] in ("a", "an")
-        and key in ("word", "string", "pattern", "text", "file")
+        and (key in ("word", "string", "pattern", "text", "file") or key in _CHARACTER_NAMES)
     )
     is_thing = matcher.keys[at - 1] in ("the", "its") and matcher.library.is_plain_keyword(key)
     is_unsaid |= at > 0 and is_thing and matcher.words[at].text.islower()  # "without the header"
     is_unsaid |= key in _KINDS_OF_CHARACTER and not is_mentioned
     is_unsaid |= at == 0 and key in matcher.library.keywords("words:wording.verb")
+    is_unsaid |= key not in ("", "\n") and " " in matcher.words[at].text  # several words, read as a synonym
     is_unsaid |= key in ("file", "files") and matcher.keys[at - 1] == "text"
     if (key not in RESERVED or is_mentioned) and not (key and (is_unsaid or matcher.is_clipped(at))):
         value = matcher.words[at].text

@@ -18,7 +18,7 @@ _NOT_PLACES = """
     place order reverse total size use full detail parallel background common case last past current same
     new another line lines trash bin clipboard screen stdout console terminal uppercase lowercase
     pixels kilobytes megabytes seconds octal hex ascii english half
-    root previous next red green blue yellow bold color colour tree hierarchy structure input output
+    parentheses brackets braces quotes root previous next red green blue yellow bold color colour tree hierarchy structure input output
     somewhere anywhere everywhere today yesterday time bytes name date system disk git server cloud usb
 """
 # Before "folder", these describe one and don't name it.

@@ -15,7 +15,7 @@ from ai_cli.mapper.surroundings import Surroundings
 
 _DASHES = ("-", "--", "\u2013", "\u2014")
 _POSSESSIVES = ("'s", "\u2019s")
-_BEFORE_VERB = ("and", "then", ",", "recursively", "also", "mind", "about", "please", "try")
+_BEFORE_VERB = ("and", "then", ",", "recursively", "verbosely", "also", "mind", "about", "please", "try")
 _AFTER_LAST_ALL = (",", "and", "then", "to", "into", "in", "under", "from", "are", "is", "do", "does")
 _BEFORE_NAME = ("named", "called", "word", "string", "containing")
 

@@ -46,6 +46,13 @@ def folder_files(matcher: Matcher, at: int) -> Iterator[Match]:
             )
 
 
+def likely_folder_files(matcher: Matcher, at: int) -> Iterator[Match]:
+    """After "recursively", a path that doesn't exist is a folder too."""
+    if "recursively" in matcher.keys:
+        for end, cost, folder in matcher.read("likely-folder", at):
+            yield end, cost + _COST, Selection((Path(folder),), "file")
+
+
 def folder_targets(matcher: Matcher, at: int) -> Iterator[Match]:
     return (
         (end, cost, found._replace(changes=True)) for end, cost, found in matcher.read("folder-files", at)
@@ -232,6 +239,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "named-file": named_file,
     "sought": sought,
     "folder-files": folder_files,
+    "likely-folder-files": likely_folder_files,
     "folder-targets": folder_targets,
     "plain-targets": plain_targets,
     "empty-targets": empty_targets,

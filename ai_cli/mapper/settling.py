@@ -21,12 +21,7 @@ def settled(slots: Slots, around: Surroundings) -> Slots:
     selection: Selection = slots[name]
     if selection.follows and selection.changes:
         raise Declined("That would change files wherever the links lead. Name those folders.")
-    if slots.get("deep"):
-        selection = selection._replace(deep=True, max_depth=None)
-    selection = selection._replace(without_sizes=bool(slots.get("only_names")))
-    for value in slots.values():
-        if isinstance(value, Qualifiers):
-            selection = amended(selection, value)
+    selection = with_stray_clauses(selection, slots)._replace(without_sizes=bool(slots.get("only_names")))
     if selection.changes and selection.skip and not (selection.tests or selection.deep):
         # "All files in logs but the 5 newest" doesn't rank those of its subfolders unasked.
         selection = selection._replace(max_depth=selection.max_depth or selection.min_depth or 1)
@@ -38,6 +33,16 @@ def settled(slots: Slots, around: Surroundings) -> Slots:
         if isinstance(value, Path) and selection.changes and slot != "from":
             selection = _away_from(value, selection, around)
     return slots | {name: selection}
+
+
+def with_stray_clauses(selection: Selection, slots: Slots) -> Selection:
+    """What other words of its clause say of it, as "docs" does in "search docs for PDFs"."""
+    if slots.get("deep"):
+        selection = selection._replace(deep=True, max_depth=None)
+    for value in slots.values():
+        if isinstance(value, Qualifiers):
+            selection = amended(selection, value)
+    return selection
 
 
 def _check_spared_names(selection: Selection, around: Surroundings) -> None:
