@@ -164,7 +164,8 @@ def _placed(reading: Reading) -> Reading:
     else:
         return reading
     if folder not in ("", "."):
-        slots[pattern["it"]] = tuple(NewPath(os.path.join(folder, n)) for n in listed(slots[pattern["it"]]))
+        paths = tuple(NewPath(os.path.join(folder, name)) for name in listed(slots[pattern["it"]]))
+        slots[pattern["it"]] = paths if len(paths) > 1 else paths[0]
     return Reading(pattern, slots)
 
 

@@ -54,10 +54,11 @@ _PATTERN_KEYS = {
     "summarises": bool,
     "names": bool,
     "pools": bool,
+    "counts": bool,
 }
 _KEPT_AS_WRITTEN = (
     "category", "otherwise", "it", "enters", "makes", "inside", "beside", "lines", "finds", "summarises",
-    "comes_last", "describes", "names", "pools",
+    "comes_last", "describes", "names", "pools", "counts",
 )  # fmt: skip
 
 

@@ -23,15 +23,19 @@ _KINDS_OF_CHARACTER = frozenset((
 ))  # fmt: skip
 # After "a" or "an", these describe a character and aren't the text itself.
 _CHARACTER_NAMES = frozenset((
-    "vowel", "consonant", "letter", "digit", "number", "character", "symbol", "capital", "space", "tab", "dot",
-    "period", "comma", "colon", "semicolon", "dash", "hyphen", "underscore", "slash", "backslash", "hash",
+    "vowel", "consonant", "letter", "digit", "number", "character", "symbol", "capital", "space", "tab",
+    "dot", "period", "comma", "colon", "semicolon", "dash", "hyphen", "underscore", "slash", "backslash", "hash",
     "tilde", "asterisk", "star", "quote", "bracket", "parenthesis", "pipe", "dollar", "plus",
 ))  # fmt: skip
+_DETERMINERS = ("the", "a", "an", "my", "that", "this", "all", "any")
 _ENDS_PHRASE = frozenset(("and", "then", "but", "or", "except", "unless", "if", "without", "please", ",", ""))
 
 
 def word(matcher: Matcher, at: int) -> Iterator[Match]:
-    """Never with a leading dash, which a program would read as a flag."""
+    """Never with a leading dash, which a program would read as a flag, nor as in "the wrong container"."""
+    is_described = at > 0 and matcher.keys[at - 1] in _DETERMINERS
+    if is_described and matcher.keys[at] in matcher.library.keywords("words:asking.vague"):
+        return
     if matcher.keys[at] not in RESERVED and (text := matcher.words[at].text) and text[0] != "-":
         yield at + 1, VALUE_COST, text
 

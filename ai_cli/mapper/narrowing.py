@@ -18,7 +18,7 @@ _LONGEST_NAME = 255
 _CASED = ("name", "path", "content", "word", "regex", "name-regex", "path-regex")
 _SETTINGS = frozenset((
     "root", "depth", "below", "order", "limit", "skip", "nocase", "except", "only", "has", "follows", "stays",
-    "nothing",
+    "nothing", "inside",
 ))  # fmt: skip
 
 
@@ -174,6 +174,8 @@ def _with_setting(selection: Selection, name: str, values: list[Any]) -> Selecti
             return selection._replace(exclusions=(*selection.exclusions, *_flattened(values)))
         case "only" if selection.type in ("", values[0]) and not selection.both:
             return selection._replace(type=values[0])
+        case "inside" if selection.roots == (values[0],):
+            return selection._replace(min_depth=max(selection.min_depth, 1))
         case "has" if selection.roots == (values[0],) and selection.type == "folder":
             return selection._replace(with_root=True)
         case "nothing" | "follows" | "stays":

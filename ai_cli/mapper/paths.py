@@ -18,7 +18,8 @@ _NOT_PLACES = """
     place order reverse total size use full detail parallel background common case last past current same
     new another line lines trash bin clipboard screen stdout console terminal uppercase lowercase
     pixels kilobytes megabytes seconds octal hex ascii english half
-    parentheses brackets braces quotes root previous next red green blue yellow bold color colour tree hierarchy structure input output
+    parentheses brackets braces quotes root previous next tree hierarchy structure
+    red green blue yellow bold color colour
     somewhere anywhere everywhere today yesterday time bytes name date system disk git server cloud usb
 """
 # Before "folder", these describe one and don't name it.
@@ -52,6 +53,7 @@ def path(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, value in matcher.read("one-path", at):
         yield end, cost, value
         end += 2 * (matcher.keys[end : end + 2] in (["that", "is"], ["which", "is"]))
+        end += matcher.keys[end] in ("located", "residing") and matcher.keys[end + 1] != "from"
         if matcher.keys[end] == "from" and {"to", "into"} & set(matcher.keys[max(at - 2, 0) : at]):
             continue  # in "move a.txt to old from docs", it is a.txt that is in docs
         if matcher.keys[end] in ("in", "from", "inside", "under") and not value.startswith(("/", "~")):
@@ -96,10 +98,17 @@ def one_path(matcher: Matcher, at: int) -> Iterator[Match]:
         return
     if around.exists(text):
         yield at + 1, VALUE_COST, Path(text)
-    elif not is_glob(text) and (not key or looks_like_path(text) or _is_introduced(matcher, at)):
+    elif not is_glob(text) and (not key or _says_what_it_is(key) or _is_introduced(matcher, at)):
         yield at + 1, VALUE_COST + _MISSING_COST, Path(text)
     elif not is_glob(text) and _is_in_named_folder(matcher, at):
         yield at + 1, 3 * VALUE_COST, Path(text)
+
+
+def _says_what_it_is(name: str) -> bool:
+    """As `a.txt`, `file2` and `src_dir` do."""
+    parts = name.rstrip("0123456789").split("_")
+    is_labelled = parts != [name] and not {"file", "dir", "folder", "subdir"}.isdisjoint(parts)
+    return is_labelled or looks_like_path(name)
 
 
 def _is_in_named_folder(matcher: Matcher, at: int) -> bool:

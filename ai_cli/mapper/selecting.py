@@ -265,6 +265,8 @@ def selection(matcher: Matcher, at: int) -> Iterator[Match]:
             continue  # a folder's own size says nothing of what it holds
         if found.type in ("folder", "link") and any(map(reads_content, found.tests + found.exclusions)):
             continue
+        if any(Test("within", (root.rstrip("/"),)) in found.exclusions for root in found.roots):
+            continue  # which would spare everything
         if found.type != "folder" and any(map(_looks_inside, found.tests + found.exclusions)):
             continue
         if found.order.startswith("top-"):

@@ -6,7 +6,7 @@ from ai_cli.mapper.matcher import Match, Matcher, SlotType
 from ai_cli.mapper.narrowing import test_of
 from ai_cli.mapper.paths import FOLDER_NOUNS
 from ai_cli.mapper.selecting import Qualifiers, with_clauses
-from ai_cli.mapper.selection import Selection, Test
+from ai_cli.mapper.selection import Selection, Test, reads_content
 from ai_cli.mapper.sources import selections_in
 from ai_cli.mapper.values import Path
 
@@ -27,6 +27,18 @@ def several_files(matcher: Matcher, at: int) -> Iterator[Match]:
         and not (draft.says_all or draft.selection.order)
     }
     return (match for match in matcher.read("selection", at) if match[0] not in unnamed)
+
+
+def together(matcher: Matcher, at: int) -> list[Match]:
+    """For a total, which isn't what "each file" asks for."""
+    return [] if matcher.keys[at] == "each" else matcher.read("selection", at)
+
+
+def plainly_listed(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Their list has nothing but paths, so "only the file names" asks for less than those."""
+    for end, cost, found in matcher.read("several-files", at):
+        if not (found.order or any(map(reads_content, found.tests))):
+            yield end, cost - 2, found
 
 
 def sought(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -238,6 +250,8 @@ SLOT_TYPES: dict[str, SlotType] = {
     "searched": place,
     "named-file": named_file,
     "sought": sought,
+    "together": together,
+    "plainly-listed": plainly_listed,
     "folder-files": folder_files,
     "likely-folder-files": likely_folder_files,
     "folder-targets": folder_targets,

@@ -111,6 +111,8 @@ def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
     if words[-1] == "table":
         is_named = any(isinstance(item, Heading) for other in slots.values() for item in listed(other))
         return isinstance(value, Path) and (is_named or has_header(value, around))
+    if isinstance(value, Reading) and words[-1] == "numeric":
+        return bool(value.pattern["counts"])
     if isinstance(value, Selection):
         return _holds_of_selection(words, value)
     texts = [item if isinstance(item, Path) else commands.as_text(item, around) for item in listed(value)]
