@@ -242,6 +242,8 @@ def _referent(reading: Reading, earlier: Earlier) -> Any:
     """What "it" means next. After a clause that names two things, it is anyone's guess."""
     if reading.pattern["lines"] and "in" in reading.slots and not _edits(reading):
         return None  # after a stage, "it" is that stage's output
+    if reading.pattern["id"] == "archives.extract" and _is_replaced(reading.slots["archive"]):
+        return None
     if slot := reading.pattern["it"]:
         things = [reading.slots.get(slot)]
     else:
@@ -253,6 +255,12 @@ def _referent(reading: Reading, earlier: Earlier) -> Any:
     if isinstance(things[0], Selection):
         return _files_left(things[0], reading)
     return things[0][0] if type(things[0]) is tuple and len(things[0]) == 1 else things[0]
+
+
+def _is_replaced(packed: str) -> bool:
+    """gunzip leaves the file's text under another name."""
+    stem, ending = os.path.splitext(packed)
+    return ending in (".gz", ".bz2", ".xz") and not stem.endswith(".tar")
 
 
 def _files_left(files: Selection, reading: Reading) -> Selection | None:

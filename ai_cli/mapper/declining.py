@@ -25,11 +25,13 @@ def reason(request: str, words: list[Word], place: int, library: Library, around
     keys = [word.key for word in words]
     if keys[0] == "never" or keys[:2] == ["do", "not"]:
         return "That says what not to do. Say only what should be done."
-    vocabulary = library["vocabulary"]
+    vocabulary, vague = library["vocabulary"], library.keywords("words:asking.vague")
     unknown = [
         at
         for at, word in enumerate(words)
-        if word.key.isalpha() and word.key not in vocabulary and word.key not in PRONOUNS
+        if word.key.isalpha()
+        and (word.key not in vocabulary or word.key in vague)
+        and word.key not in PRONOUNS
         if not around.exists(word.text)
     ]
     furthest = sum(word.start < place for word in words)

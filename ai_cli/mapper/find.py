@@ -217,6 +217,8 @@ class _Writer:
             return inner and (inner[2:] if inner.startswith("! ") else "! " + inner)
         if kind in ("any", "all"):
             return _grouped(map(self.test, arguments), " -o " if kind == "any" else " ")
+        if kind == "printed" and not any(self._may_start(arguments[0], root) for root in self._roots):
+            raise Declined(f"No path in {' or '.join(self._roots)} is written like {arguments[0]}.")
         if kind in _FLAGS:
             return _grouped((f"{_FLAGS[kind]} {quote(str(value))}" for value in arguments), " -o ")
         if kind in ("at", "within", "path", "under"):
@@ -279,6 +281,10 @@ class _Writer:
                 below = full[len(base) :].lstrip("/")
                 path = self._prefix(root) + (below if kind == "path" else glob_literal(below))
                 yield path.rstrip("/") + "/*" if kind == "within" else path
+
+    def _may_start(self, glob: str, root: str) -> bool:
+        fixed, prefix = glob.partition("*")[0], self._prefix(root)
+        return fixed.startswith(prefix) or prefix.startswith(fixed)
 
     def _prefix(self, root: str) -> str:
         printed = (

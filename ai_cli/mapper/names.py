@@ -24,8 +24,8 @@ _KINDS_OF_CHARACTER = frozenset((
 # After "a" or "an", these describe a character and aren't the text itself.
 _CHARACTER_NAMES = frozenset((
     "vowel", "consonant", "letter", "digit", "number", "character", "symbol", "capital", "space", "tab",
-    "dot", "period", "comma", "colon", "semicolon", "dash", "hyphen", "underscore", "slash", "backslash", "hash",
-    "tilde", "asterisk", "star", "quote", "bracket", "parenthesis", "pipe", "dollar", "plus",
+    "dot", "period", "comma", "colon", "semicolon", "dash", "hyphen", "underscore", "slash", "backslash",
+    "hash", "tilde", "asterisk", "star", "quote", "bracket", "parenthesis", "pipe", "dollar", "plus",
 ))  # fmt: skip
 _DETERMINERS = ("the", "a", "an", "my", "that", "this", "all", "any")
 _ENDS_PHRASE = frozenset(("and", "then", "but", "or", "except", "unless", "if", "without", "please", ",", ""))

@@ -75,5 +75,6 @@ SLOT_TYPES: dict[str, SlotType] = {
     "typed-manner": _typed("words:wording.manner"),
     "typed-column": _typed("words:wording.column"),
     "typed-subject": _typed("subject"),
+    "typed-stage": _typed("words:wording.reading-verb"),
     "typed-fact": _typed("words:wording.fact"),
 }

@@ -6,15 +6,25 @@ from itertools import islice
 from ai_cli.mapper.selecting import Qualifiers, amended
 from ai_cli.mapper.selection import Selection, Test
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.values import Declined, NewPath, Path, Slots
+from ai_cli.mapper.values import Declined, NewPath, Path, Reading, Slots
 from ai_cli.wording import is_within
 
 _MOST_FOLDERS_SEEN = 200
 _LIKENESS = 0.85
+_COPY_TEXT = (
+    "sets.contents",
+    "sets.for-each",
+    "sets.search",
+    "sets.head",
+    "sets.named-contents",
+    "searching.",
+)
 
 
 def settled(slots: Slots, around: Surroundings) -> Slots:
     """Joins stray clauses to their selection, and keeps it out of the command's own destination."""
+    if isinstance(slots.get("out"), Reading) and isinstance(slots.get("to"), Path):
+        return slots | {"out": _not_reading(NewPath(slots["to"]), slots["out"], around)}
     name = next((name for name, value in slots.items() if isinstance(value, Selection)), None)
     if name is None:
         return slots
@@ -33,6 +43,17 @@ def settled(slots: Slots, around: Surroundings) -> Slots:
         if isinstance(value, Path) and selection.changes and slot != "from":
             selection = _away_from(value, selection, around)
     return slots | {name: selection}
+
+
+def _not_reading(output: NewPath, stage: Reading, around: Surroundings) -> Reading:
+    """A command that copies the text of a set of files to one more would meet its own output."""
+    slots = dict(stage.slots)
+    for name, value in slots.items():
+        if isinstance(value, Reading):
+            slots[name] = _not_reading(output, value, around)
+        elif isinstance(value, Selection) and stage.pattern["id"].startswith(_COPY_TEXT):
+            slots[name] = _away_from(output, value, around)
+    return Reading(stage.pattern, slots)
 
 
 def with_stray_clauses(selection: Selection, slots: Slots) -> Selection:

@@ -47,6 +47,8 @@ def _earlier_output(matcher: Matcher, at: int) -> Iterator[Match]:
         # After a list, "the count" is yet to be worked out.
         is_list = (earlier.pattern["finds"] or earlier.pattern["lines"]) and not earlier.pattern["summarises"]
         for end, cost, _ in matcher.read("words:words.result", at):
+            if earlier.pattern["finds"] and matcher.keys[end - 1] == "lines":
+                continue  # those of the files, and not of their list
             if "sorted" in matcher.keys[at:end] and not _is_sorted(earlier):
                 if is_list:
                     yield end, cost, Reading(matcher.library.pattern("text.sort"), {"in": earlier})

@@ -20,6 +20,12 @@ needs_model = pytest.mark.skipif(
 )
 
 
+@pytest.fixture(scope="module", autouse=True)
+def fresh_model():
+    """An earlier test may have hidden the model, and a failure to load it is remembered."""
+    second_reading._load.cache_clear()
+
+
 @pytest.fixture
 def translate(tmp_path):
     for name in ("notes.txt", "My Log.txt"):
