@@ -105,7 +105,9 @@ class ClauseReader:
             reading = self._reading_of(parse, earlier)
             kept = done[:-1] if done and _absorbs(reading, done[-1].reading) else done
             is_afterthought = done and kept is done and not parse.has_verb and self._is_afterthought(at)
-            is_same_set = not parse.has_verb and kept is done and isinstance(earlier.referent, Selection)
+            # In "list the PDFs and those over 1MB", the last words add files, and don't narrow the first.
+            is_more = kept is done or reading.pattern["finds"]
+            is_same_set = not parse.has_verb and is_more and isinstance(earlier.referent, Selection)
             if is_afterthought or is_same_set or _starts_afresh(reading, earlier) or _strays(reading, done):
                 continue
             clauses, after = [*kept, Clause(reading, around)], _after(reading, around)

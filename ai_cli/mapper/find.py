@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable
 
-from ai_cli.mapper import name_regexes
 from ai_cli.mapper.selection import Selection, Test, reads_content
 from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.values import Declined, Glob, Path
@@ -142,7 +141,9 @@ def command(selection: Selection, around: Surroundings) -> str:
         *["-xdev"] * selection.stays,
     ]
     if regexes := list(_regexes(selection.tests + selection.exclusions)):
-        if selection.changes and not all(map(name_regexes.is_whole, regexes)):
+        from ai_cli.mapper.name_regexes import is_whole
+
+        if selection.changes and not all(map(is_whole, regexes)):
             raise Declined(
                 "Must that expression fit the whole name? Start it with ^ or .*, and end it with $ or .*"
             )
@@ -225,6 +226,8 @@ class _Writer:
             globs = (glob for value in arguments for glob in self._path_globs(kind, value))
             return _grouped((f"-path {quote(glob)}" for glob in globs), " -o ")
         if kind.endswith("-regex"):
+            from ai_cli.mapper import name_regexes
+
             whole = (name_regexes.for_name if "name" in kind else name_regexes.for_path)(arguments[0])
             return f"-{'i' * kind.startswith('i')}regex {quote(whole)}"
         return self._attribute(test)

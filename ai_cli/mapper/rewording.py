@@ -83,7 +83,7 @@ def with_plain_verbs(words: list[Word], library: Library) -> list[Word]:
     plain = list(words)
     for at, word in enumerate(words):
         is_verb = (
-            words[at - 1].key in _BEFORE_VERB
+            (words[at - 1].key in _BEFORE_VERB or (at == 1 and words[0].key.endswith("ly")))
             if at
             else word.key not in plurals or "the" in [w.key for w in words[1:2]]
         )

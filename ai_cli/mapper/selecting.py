@@ -193,6 +193,10 @@ def clauses(matcher: Matcher, at: int) -> Iterator[Match]:
 def _attachment(so_far: _Clauses, link: str, term: Term) -> str | None:
     links = [earlier for earlier, _ in so_far]
     last = links[-1] if links else None
+    if link == "likewise":  # "except a.txt and those in old"
+        return (
+            "except" if so_far and (last == "except" or so_far[-1][1].meaning.startswith("except")) else None
+        )
     if link == "or":
         if last in ("not", "except"):  # "not a or b" means neither
             return last

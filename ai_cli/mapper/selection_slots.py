@@ -240,6 +240,14 @@ def any_targets(matcher: Matcher, at: int) -> Iterator[Match]:
     return ((end, cost, found._replace(changes=True)) for end, cost, found in matcher.read("any-files", at))
 
 
+def fields(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Facts to print, as stat's directives. The path comes last, unless it was given a place."""
+    for end, cost, terms in matcher.read("bare-fields", at):
+        directives = tuple(dict.fromkeys(term.meaning for term in terms))
+        if directives != ("%n",):  # and a pattern that is made for one fact goes first
+            yield end, cost + 2, directives if "%n" in directives else (*directives, "%n")
+
+
 def place(matcher: Matcher, at: int) -> Iterator[Match]:
     """Folders that are named before their selection, as in "search docs for PDFs"."""
     for end, cost, term in matcher.read("terms:selection.place", at):

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from ai_cli.mapper import (
-    fields,
     moments,
     names,
     path_slots,
@@ -227,7 +226,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "earlier-input": _earlier_input,
     "nested": path_slots.nested,
     "braced": path_slots.braced,
-    "fields": fields.fields,
+    "fields": selection_slots.fields,
     "bare-fields": names.several("terms:file-fields.field"),
     "text-output": _text_output,
     "listed": _listed,

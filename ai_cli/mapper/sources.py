@@ -62,9 +62,10 @@ def several_files(matcher: Matcher, at: int) -> Iterator[Match]:
             is_apart = "each" in matcher.keys[at:end]
             slots = {"files": files, "apart": is_apart}
             yield end, cost + _SOURCE_COST, Reading(matcher.library.pattern(_CONTENTS), slots)
-    for end, cost, paths in matcher.read("files", at):
+    for end, cost, paths in matcher.read("files", at + (matcher.keys[at] == "files")):
         if len(paths) > 1:
             slots = {"file": paths, "apart": False}
+            end += matcher.keys[end] in ("combined", "together")
             yield end, cost + _SOURCE_COST, Reading(matcher.library.pattern("text.show"), slots)
 
 

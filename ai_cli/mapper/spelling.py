@@ -16,7 +16,9 @@ def without_typos(
     mends = {}
     for at, word in enumerate(words):
         is_suspect = (
-            (2 if at == 0 else 3) < len(word.key) < 20 and word.key.isalpha() and word.key not in vocabulary
+            (2 if at == 0 else 3) < len(word.key) < 20
+            and _is_wordlike(word.key)
+            and word.key not in vocabulary
         )
         if is_suspect and not around.exists(word.text) and (keyword := _meant(word.key, vocabulary)):
             mends[at] = keyword
@@ -25,6 +27,11 @@ def without_typos(
     for chosen in [*([at] for at in mends), *([a, b] for a in mends for b in mends if a < b)]:
         mended = [word._replace(key=mends[at]) if at in chosen else word for at, word in enumerate(words)]
         yield mended, [f'read "{words[at].text}" as "{mends[at]}"' for at in chosen]
+
+
+def _is_wordlike(key: str) -> bool:
+    """Also a pair such as "files/directories"."""
+    return all(part.isalpha() for part in key.replace("-", "/").split("/"))
 
 
 def _meant(typo: str, vocabulary: Mapping[str, int]) -> str | None:

@@ -57,7 +57,10 @@ def _fits(way: Way, slots: Slots, around: Surroundings, is_piped: bool) -> bool:
     if way["has"] and not any(map(around.exists, way["has"])):
         return False
     for condition in way["when"]:
-        if (is_piped and condition.endswith(EDITED)) or not _holds(condition, slots, around):
+        if condition == "piped":
+            if not is_piped:
+                return False
+        elif (is_piped and condition.endswith(EDITED)) or not _holds(condition, slots, around):
             return False
     if not way["contains"]:
         return True
