@@ -138,8 +138,9 @@ def _starts_afresh(reading: Reading, earlier: Earlier) -> bool:
 
 
 def _strays(reading: Reading, done: list[Clause]) -> bool:
-    """After "chmod the folders in site", a change to "all files" may well be of those in site too."""
-    is_unplaced = any(s.changes and not (s.roots or s.inherited) for s in sources.selections_in(reading))
+    """After "chmod the folders in site", the words "all files" may well mean those in site too."""
+    own = sources.selections_in(reading, done[-1].reading if done else None)
+    is_unplaced = any(not (files.roots or files.inherited) for files in own)
     is_unplaced &= not any(isinstance(value, Qualifiers) for value in reading.slots.values())
     earlier = (files for clause in done for files in sources.selections_in(clause.reading))
     return is_unplaced and any(files.roots not in ((), (".",)) for files in earlier)

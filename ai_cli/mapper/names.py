@@ -61,6 +61,7 @@ def text(matcher: Matcher, at: int) -> Iterator[Match]:
     is_unsaid |= key in _KINDS_OF_CHARACTER and not is_mentioned
     is_unsaid |= at == 0 and key in matcher.library.keywords("words:wording.verb")
     is_unsaid |= key not in ("", "\n") and " " in matcher.words[at].text  # several words, read as a synonym
+    is_unsaid |= key in ("patterns", "strings", "files/directories", "files/folders") and not is_mentioned
     is_unsaid |= key in ("file", "files") and matcher.keys[at - 1] == "text"
     if (key not in RESERVED or is_mentioned) and not (key and (is_unsaid or matcher.is_clipped(at))):
         value = matcher.words[at].text
@@ -74,6 +75,19 @@ def quoted(matcher: Matcher, at: int) -> Iterator[Match]:
         return
     if not is_variable(text) or matcher.request[matcher.words[at].start] == "'":
         yield at + 1, VALUE_COST + 8 * ("." in text.rstrip(".") or "/" in text), text
+
+
+def no_glob(matcher: Matcher, at: int) -> Iterator[Match]:
+    """With a wildcard and nothing that only a regular expression has, text may be meant for files' names."""
+    for end, cost, value in matcher.read("text", at):
+        if set(value).isdisjoint("*?") or (
+            value[0] != "*" and (".*" in value or set(value) & set("\\^$+|("))
+        ):
+            yield end, cost, value
+
+
+def name_part(matcher: Matcher, at: int) -> Iterator[Match]:
+    return (match for match in matcher.read("text", at) if match[2] and set(match[2]).isdisjoint("/*?{}"))
 
 
 def loose_text(matcher: Matcher, at: int) -> Iterator[Match]:

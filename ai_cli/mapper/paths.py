@@ -245,7 +245,7 @@ def _may_be_place(matcher: Matcher, at: int, is_introduced: bool) -> bool:
     is_participle = (
         key.endswith("ing") and matcher.library.is_plain_keyword(key) and key not in ("staging", "testing")
     )
-    if key in _NOT_PLACES.split() or key.isdecimal() or is_participle or key in _QUALITIES:
+    if key in _NOT_PLACES.split() or key.replace("-", "").isdecimal() or is_participle or key in _QUALITIES:
         return is_introduced
     if at and matcher.keys[at - 1] in ("a", "an") and matcher.keys[at + 1] not in FOLDER_NOUNS:
         return False

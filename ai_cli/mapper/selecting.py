@@ -197,6 +197,11 @@ def _attachment(so_far: _Clauses, link: str, term: Term) -> str | None:
         return (
             "except" if so_far and (last == "except" or so_far[-1][1].meaning.startswith("except")) else None
         )
+    if link == "or-else":  # "not a, or which are b" denies only a
+        if last != "not":
+            return _attachment(so_far, "or", term)
+        is_alone = all(earlier.meaning.startswith("root") for _, earlier in so_far[:-1])
+        return _attachment((("", so_far[-1][1]),), "or", term) if is_alone else None
     if link == "or":
         if last in ("not", "except"):  # "not a or b" means neither
             return last

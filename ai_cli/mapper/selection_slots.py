@@ -80,6 +80,14 @@ def empty_targets(matcher: Matcher, at: int) -> Iterator[Match]:
     return (match for match in matcher.read("targets", at) if ("is", ("empty",)) in match[2].tests)
 
 
+def unprefixed_targets(matcher: Matcher, at: int) -> Iterator[Match]:
+    """For files that start with one text, "to start with" another is to replace it."""
+    for end, cost, found in matcher.read("targets", at):
+        globs = (glob for test in found.tests if test.kind in ("name", "iname") for glob in test.arguments)
+        if all(glob.startswith("*") for glob in globs):
+            yield end, cost, found
+
+
 def folder_set(matcher: Matcher, at: int) -> Iterator[Match]:
     """Folders that are each meant, as "every" or "each" tells."""
     if matcher.keys[at] in ("each", "every", "all"):
@@ -265,6 +273,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "folder-targets": folder_targets,
     "plain-targets": plain_targets,
     "empty-targets": empty_targets,
+    "unprefixed-targets": unprefixed_targets,
     "folder-set": folder_set,
     "named-targets": named_targets,
     "command": command,

@@ -213,6 +213,8 @@ SLOT_TYPES: dict[str, SlotType] = {
     "marker": names.marker,
     "quoted-variable": names.quoted_variable,
     "markers": names.markers,
+    "no-glob": names.no_glob,
+    "name-part": names.name_part,
     "loose-text": names.loose_text,
     "prose": names.prose,
     "mark": names.mark,

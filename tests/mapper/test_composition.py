@@ -27,6 +27,8 @@ OUTPUTS = {
     "count the lines in every .dat file": ["1 ./docs/n1.dat", "1 ./docs/n22.dat", "2 total"],
     "find the .txt files and print line 2 of each of them": ["one", "three"],
     "sum the numbers in all .dat files": ["19"],
+    "count the lines in all files matching '*2*.dat'": ["1"],
+    "find files in docs that are not named n* or which are 2 bytes long": ["docs/b c.txt", "docs/n22.dat"],
     "calculate the sum of the line counts of all .dat files": ["2"],
     "list all files in docs, except n1.dat and those ending in .txt": ["docs/n22.dat"],
     "print the distinct lines of a.txt and docs/n1.dat": ["10", "one", "one two"],
@@ -49,6 +51,7 @@ OUTPUTS = {
 }
 CHANGES = {
     "create files day{1..2}.log": {"day1.log": "", "day2.log": ""},
+    "rename all files starting with n2 to start with m": {"docs/n22.dat": None, "docs/m2.dat": "9\n"},
     "create files d09 to d10": {"d09": "", "d10": ""},
     "search docs for .txt files and move them to bin": {
         "docs/b c.txt": None,
