@@ -37,7 +37,8 @@ def settled(slots: Slots, around: Surroundings) -> Slots:
         selection = selection._replace(max_depth=selection.max_depth or selection.min_depth or 1)
     if selection.changes:
         _check_spared_names(selection, around)
-    if not selection.type and (selection.changes and _has_conditions(selection, around)):
+    is_for_entry = selection.both and any(slots.get(slot) for slot in ("mode", "user", "group"))
+    if not (selection.type or is_for_entry) and selection.changes and _has_conditions(selection, around):
         selection = _regular(selection, around)  # a folder's age or name says nothing of what it holds
     for slot, value in slots.items():
         if isinstance(value, Path) and selection.changes and slot != "from":
@@ -87,8 +88,14 @@ def _check_spared_names(selection: Selection, around: Surroundings) -> None:
             raise Declined(f"I see no {name} to spare, but there is {by_lower[near[0]]}. Is that the one?")
 
 
+def _names_whole(test: Test) -> bool:
+    """If a folder's path holds a text, so do the paths of all that is in it."""
+    is_open_path = test.kind in ("path", "ipath") and all(glob.endswith("*") for glob in test.arguments)
+    return test.kind in ("name", "iname") or is_open_path
+
+
 def _has_conditions(selection: Selection, around: Surroundings) -> bool:
-    by_name = all(test.kind in ("name", "iname", "is") for test in selection.tests)
+    by_name = all(_names_whole(test) or test.kind == "is" for test in selection.tests)
     return bool(selection.order) or not (by_name and _spares_only_top_level(selection, around))
 
 
@@ -127,7 +134,7 @@ def _as_wholes(selection: Selection, around: Surroundings) -> Selection:
     """For an action that takes a folder with its contents, and so would take what is spared inside it."""
     if selection.type not in ("", "folder"):
         return selection
-    if any(test.kind not in ("name", "iname") for test in selection.tests) and selection.max_depth != 1:
+    if not all(map(_names_whole, selection.tests)) and selection.max_depth != 1:
         raise Declined("Folders go with all that they hold. Name them, or speak of the files inside.")
     spares_files = {t.arguments for t in selection.exclusions if t.kind == "name"} - {
         t.arguments for t in selection.exclusions if t.kind == "under"
