@@ -12,7 +12,7 @@ _STRUCTURE = """
     in into inside within to from of on at by for with as under over below above than before after since
     via per about onto besides here is are was were be been do does did have has had can will
     i me you we us they its their your mine which what who whose where how why named called
-    all any every each some both other others everything anything something nothing stuff things
+    all any every each some both other others another everything anything something nothing stuff things
     again now too recursively
 """
 RESERVED = FILLER | PRONOUNS | frozenset(_STRUCTURE.split()) | {"\n"}

@@ -76,5 +76,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "typed-column": _typed("words:wording.column"),
     "typed-subject": _typed("subject"),
     "typed-stage": _typed("words:wording.reading-verb"),
+    "typed-edit": _typed("words:wording.text-edit"),
+    "typed-file": _typed("file"),
     "typed-fact": _typed("words:wording.fact"),
 }

@@ -52,7 +52,7 @@ def kind(matcher: Matcher, at: int) -> Iterator[Match]:
         return
     if key in RESERVED or not (text := matcher.words[at].text) or "/" in text:
         return
-    if is_glob(text):
+    if is_glob(text) or key in (".svn", ".hg", ".venv"):  # these only look like extensions
         yield at + 1, _COST, Test("name", (text,))
     elif _is_extension(text) and not matcher.around.is_folder(text) and matcher.keys[at + 1] not in _FOLDERS:
         yield at + 1, _COST, Test("name", ("*" + text,))

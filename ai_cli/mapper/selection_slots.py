@@ -205,7 +205,11 @@ def named_file(matcher: Matcher, at: int) -> Iterator[Match]:
     at += matcher.keys[at : at + 2] == ["regular", "file"]
     start = at + (matcher.keys[at] in ("file", "folder", "directory"))
     for end, cost, name in matcher.read("word", start + (start > at and matcher.keys[start] == ",")):
-        if "/" not in name and (start > at or "." in name or name.istitle()):
+        if (
+            "/" not in name
+            and matcher.keys[end - 1] not in ("name", "names")
+            and (start > at or "." in name or name.istitle())
+        ):
             type = "" if start == at else "file" if matcher.keys[at] == "file" else "folder"
             found = Selection(type=type, tests=(Test("name", (name,)),))
             yield end, cost + 2 * _COST, found

@@ -53,6 +53,7 @@ CHANGES = {
     "create files day{1..2}.log": {"day1.log": "", "day2.log": ""},
     "rename all files starting with n2 to start with m": {"docs/n22.dat": None, "docs/m2.dat": "9\n"},
     "copy all files and folders with 'side' in their paths to bin": {"bin/in side/x.md": "TODO it's\n"},
+    "remove the last line and replace one with 1 in a.txt": {"a.txt": "1 two\n"},
     "create files d09 to d10": {"d09": "", "d10": ""},
     "search docs for .txt files and move them to bin": {
         "docs/b c.txt": None,
