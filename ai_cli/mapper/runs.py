@@ -77,6 +77,6 @@ SLOT_TYPES: dict[str, SlotType] = {
     "typed-subject": _typed("subject"),
     "typed-stage": _typed("words:wording.reading-verb"),
     "typed-edit": _typed("words:wording.text-edit"),
-    "typed-file": _typed("file"),
+    "typed-text": lambda matcher, at: (*_typed("file")(matcher, at), *_typed("prose")(matcher, at)),
     "typed-fact": _typed("words:wording.fact"),
 }
