@@ -14,7 +14,6 @@ from ai_cli.generator.prompt import Question
 from ai_cli.records import Place
 from ai_cli.shell.parser import parse
 from ai_cli.shell.syntax import ParseError
-from ai_cli.shell.tools import tools
 from ai_cli.wording import relative
 
 _WALK_LIMIT = 50  # it matters here whether files change, not which
@@ -80,7 +79,7 @@ def _missing_programs(calls: list[Call], question: Question, place: Place) -> It
 
 def _unfit_flags(calls: list[Call], place: Place) -> Iterator[Doubt]:
     for call in calls:
-        yield from map(_plain, flags.misfits(call, tools(place.env), place))
+        yield from map(_plain, flags.misfits(call, place))
 
 
 def _unset_variables(names: list[str], command: str, question: Question, place: Place) -> Iterator[Doubt]:

@@ -12,7 +12,7 @@ from functools import cache
 from ai_cli.generator.calls import Call
 from ai_cli.generator.programs import location
 from ai_cli.records import Place
-from ai_cli.shell.tools import Tools, bsd_lacks
+from ai_cli.shell.tools import bsd_lacks, tools
 
 _SYSTEM_FOLDERS = ("/bin", "/usr/bin")
 _CORE = """base64 basename cat chown comm cp cut date df dirname du head id join ln ls mkdir mv nl od paste
@@ -25,24 +25,25 @@ _UNDOCUMENTED = {
 }
 
 
-def misfits(call: Call, tools: Tools, place: Place) -> Iterator[str]:
+def misfits(call: Call, place: Place) -> Iterator[str]:
     """Each ends the sentence "The command …"."""
     path = location(call.program, place)
     if path is None or os.path.dirname(path) not in _SYSTEM_FOLDERS:
         return  # the user's own, such as GNU's tools on a Mac
+    make = tools({"PATH": os.pathsep.join(_SYSTEM_FOLDERS)})
     for flag in _flags(call):
-        if bsd_lacks(call.program, flag) if tools == "BSD" else _is_unlisted(path, flag):
-            yield f"gives {call.program} the flag {flag}, which {tools} {call.program} does not have"
+        if bsd_lacks(call.program, flag) if make == "BSD" else _is_unlisted(path, flag):
+            yield f"gives {call.program} the flag {flag}, which {make} {call.program} does not have"
     after = dict(zip(call.words, call.words[1:], strict=False))
     if call.program == "sed" and "-i" in after:
         has_suffix = after["-i"] == "" or re.fullmatch(r"\.\w+", after["-i"]) is not None
-        if tools == "BSD" and not has_suffix:
+        if make == "BSD" and not has_suffix:
             yield "writes sed -i, where BSD sed needs -i ''"
-        elif tools != "BSD" and has_suffix:
-            yield f"gives sed -i a separate suffix, which {tools} sed takes for its script"
-    if call.program == "stat" and tools != "BSD" and "%" in after.get("-f", ""):
-        yield f"writes stat -f for a format, where {tools} stat needs -c"
-    if call.program == "find" and tools == "BSD" and re.fullmatch(r"(-[a-z]{2,})?", "".join(call.words[:1])):
+        elif make != "BSD" and has_suffix:
+            yield f"gives sed -i a separate suffix, which {make} sed takes for its script"
+    if call.program == "stat" and make != "BSD" and "%" in after.get("-f", ""):
+        yield f"writes stat -f for a format, where {make} stat needs -c"
+    if call.program == "find" and make == "BSD" and re.fullmatch(r"(-[a-z]{2,})?", "".join(call.words[:1])):
         yield "gives find no folder, which BSD find needs"
 
 

@@ -118,8 +118,15 @@ def test_flags_that_gnus_tools_have(command):
     ],
 )
 def test_flags_on_bsd(command, fault, monkeypatch):
-    monkeypatch.setattr("ai_cli.generator.doubts.tools", lambda env: "BSD")
+    monkeypatch.setattr("ai_cli.generator.flags.tools", lambda env: "BSD")
     assert fault in warnings(command) if fault else warnings(command) == ""
+
+
+def test_another_make_of_sed_says_nothing_about_the_systems_tools(work, monkeypatch):
+    (work / "sed").write_text("#!/bin/sh\nexit 1\n")  # as BSD's answers --version
+    (work / "sed").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{work}:{os.environ['PATH']}")
+    assert warnings("date -d yesterday") == ""
 
 
 def test_a_program_of_the_users_is_not_run_for_its_help(work, monkeypatch):
