@@ -14,7 +14,7 @@ from ai_cli.errors import AiCliError
 from ai_cli.locations import make_private, write_atomically
 from ai_cli.portable import BINARY, IS_WINDOWS, lock, pwrite
 from ai_cli.undo.joining import Contents, join
-from ai_cli.undo.journal import TWIN, JournalWriter, Op, Record, read_journal
+from ai_cli.undo.journal import TWIN, JournalWriter, Op, Record, read_journal, steps_among
 from ai_cli.undo.state import names_in, observe
 
 FORMAT = 1
@@ -152,7 +152,7 @@ class Entry:
 
     def writer(self) -> JournalWriter:
         assert self._lock is not None
-        return JournalWriter(self._lock, read_journal(self._journal)[1])
+        return JournalWriter(self._lock, *read_journal(self._journal))
 
     @contextmanager
     def heartbeat(self, undoing: bool = False, also: Callable[[], object] = lambda: None) -> Iterator[None]:
@@ -187,7 +187,7 @@ class Entry:
     def _read_own(self) -> Contents:
         records, _ = read_journal(self._journal)
         return Contents(
-            steps={n: record for n, record in enumerate(records) if record.op <= Op.MOVED},
+            steps=steps_among(records),
             left={record.path: record.state for record in records if record.op is Op.LEFT},
             gaps=[record.other for record in records if record.op is Op.GAP],
             sealed=bool(records) and records[-1].op is Op.SEALED,

@@ -35,6 +35,9 @@ class Op(IntEnum):
     SEALED = 8  # the LEFT records are complete
 
 
+_WITH_BACKUP = Op.NAME, Op.CONTENT
+
+
 class Record(NamedTuple):
     op: Op
     path: str = ""
@@ -44,12 +47,12 @@ class Record(NamedTuple):
 
     @property
     def backup(self) -> str:
-        return self.other if self.op in (Op.NAME, Op.CONTENT) else ""
+        return self.other if self.op in _WITH_BACKUP else ""
 
     @property
     def twin(self) -> str:
         """Beside the backup of a hard-linked file: one more name for it, by which to rejoin the others."""
-        is_shared = self.op is Op.NAME and self.other and self.state and self.state.is_shared
+        is_shared = self.state and self.state.is_shared and self.other and self.op is Op.NAME
         return self.other + TWIN if is_shared else ""
 
 
@@ -60,24 +63,32 @@ class DamagedJournalError(AiCliError):
 class JournalWriter:
     """Appends to an open journal. What was appended since the last `commit` can be taken off again."""
 
-    def __init__(self, descriptor: int, length: int) -> None:
+    def __init__(self, descriptor: int, records: list[Record], length: int) -> None:
+        self.steps = steps_among(records)  # as in the file, so that sealing needn't read them again
         self._descriptor = descriptor
-        self._committed = self._length = length
+        self._length, self._count = length, len(records)
         os.ftruncate(descriptor, length)
         if not length:
             self._write(HEADER)
-            self.commit()
+        self.commit()
 
     def append(self, *records: Record) -> None:
         self._write(b"".join(map(_encode, records)))
+        for record in records:
+            if record.op <= Op.MOVED:
+                self.steps[self._count] = record
+            self._count += 1
 
     def commit(self) -> None:
-        self._committed = self._length
+        self._committed = self._length, self._count
 
     def roll_back(self) -> None:
-        if self._length != self._committed:
-            os.ftruncate(self._descriptor, self._committed)
-            self._length = self._committed
+        length, count = self._committed
+        if self._length != length:
+            os.ftruncate(self._descriptor, length)
+            for number in range(count, self._count):
+                self.steps.pop(number, None)
+            self._length, self._count = length, count
 
     def _write(self, data: bytes) -> None:
         written = pwrite(self._descriptor, data, self._length)
@@ -107,6 +118,11 @@ def read_journal(path: str) -> tuple[list[Record], int]:
         records.append(_decode(payload))
         offset += _FRAME.size + length
     return records, offset
+
+
+def steps_among(records: list[Record]) -> dict[int, Record]:
+    """Those that describe a change, by their place in the journal."""
+    return {n: record for n, record in enumerate(records) if record.op <= Op.MOVED}
 
 
 def _encode(record: Record) -> bytes:

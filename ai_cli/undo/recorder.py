@@ -43,6 +43,10 @@ class Recorder:
         if not self._is_settled(path) and read_state(path) is None:
             self.save_name(path, None)
 
+    def before_filling(self, vacant_path: str) -> None:
+        if not self._is_settled(vacant_path):
+            self.save_name(vacant_path, None)
+
     def before_remove(self, path: str) -> None:
         state = read_state(path)
         # A folder's removal is always written: older records below it need a folder to be played in.
@@ -158,6 +162,10 @@ class Recorder:
         else:
             self.commit()
 
+    def finish(self) -> None:
+        """Frees what it knows of each file, since sealing needs as much memory again."""
+        self._settled, self._unsaved, self._linked = {}, {}, {}
+
     def _keep_file(self, path: str, state: FileState, by_link: bool) -> tuple[FileState, str]:
         if by_link and (backup := self._backups.link(path, state)):
             self._linked[state.inode] = backup
@@ -204,10 +212,9 @@ def unmade_tail(records: Sequence[Record]) -> int:
     """How many of the last records describe a removal or rename that a kill came just before."""
     if not records or records[-1].op not in (Op.NAME, Op.MOVED):
         return 0
-    count = 3 if os.path.basename(records[-1].path).startswith(SWAP_PREFIX) else 1
+    count = 3 if records[-1].path.rpartition("/")[2].startswith(SWAP_PREFIX) else 1
     first = records[-count]
-    found = observe(first.path)
-    if not first.state or not found or found.inode != first.state.inode:
+    if not (first.state and (found := observe(first.path))) or found.inode != first.state.inode:
         return 0
     # A removed file's number may have gone to a new one.
     return count if first.op is Op.MOVED or found.mtime == first.state.mtime else 0

@@ -27,11 +27,11 @@ class Node:
         self.emptied = False  # a folder that the journal removes on its way
         self.pinned = False  # other paths depend on its records
 
-    def child(self, name: str) -> "Node":
+    def child(self, name: str, likely_site: str = "") -> "Node":
         if self.children is None:
             self.children = {}
         if name not in self.children:
-            site = _below(self.site, name)
+            site = _shared(_below(self.site, name), likely_site)
             self.children[name] = Node(self, site, observe(site) if is_folder(self.found) else None)
         return self.children[name]
 
@@ -89,7 +89,7 @@ class Rewind:
             for part in filter(None, folder.split("/")):
                 node = node.child(part)
             self._folders[folder] = node
-        return self._folders[folder].child(name)
+        return self._folders[folder].child(name, path)
 
     def walk(self) -> Iterator[tuple[str, Node]]:
         """Each node that was looked at, with the path at which an undo leaves it."""
@@ -117,7 +117,8 @@ class Rewind:
             else:
                 names = node.names() | set(names_in(path) if is_folder(found) else ())
             for name in names:
-                child, below = node.child(name), _below(path, name)
+                child = node.child(name)
+                below = _shared(_below(path, name), child.site)
                 here = child.found if child.site == below else observe(below) if is_folder(found) else None
                 pending.append((below, child, here))
 
@@ -206,6 +207,11 @@ def _first_bytes(pieces: tuple[Piece, ...], length: int) -> tuple[Piece, ...]:
             head.append(Piece(piece.path, min(piece.length, length)))
             length -= piece.length
     return tuple(head)
+
+
+def _shared(path: str, known: str) -> str:
+    """Paths are a third of a large entry's memory, so each is kept once."""
+    return known if path == known else path
 
 
 def _below(folder: str, name: str) -> str:

@@ -16,7 +16,7 @@ _BATCH = 1000
 
 def seal(entry: Entry, journal: JournalWriter, disturbed: Collection[str] = ()) -> tuple[Change, ...]:
     """Returns what changed, or deletes an entry in which nothing did. Others have changed `disturbed`."""
-    steps = entry.read().steps
+    steps = journal.steps
     rewind = Rewind(entry, steps)
     idle = _idle_nodes(rewind, steps)
     spent = {n for n, node in rewind.subjects.items() if node in idle and steps[n].op is not Op.FOLDER_TIME}
@@ -24,7 +24,7 @@ def seal(entry: Entry, journal: JournalWriter, disturbed: Collection[str] = ()) 
         entry.delete()
         return ()
     changes = list_changes(rewind.pairs())
-    nodes = list(rewind.touched | dict.fromkeys(rewind.subjects.values()))
+    nodes = [*rewind.touched, *dict.fromkeys(n for n in rewind.subjects.values() if n not in rewind.touched)]
     size = sum(r.state.size - r.kept for n, r in steps.items() if r.state and r.backup and n not in spent)
     try:
         entry.retire((n, steps[n]) for n in sorted(spent, reverse=True))
@@ -41,6 +41,7 @@ def seal(entry: Entry, journal: JournalWriter, disturbed: Collection[str] = ()) 
     except OSError:
         # On a full disk the entry stays unsealed, and is undone as one whose command was killed.
         journal.roll_back()
+    rewind.discard()
     return changes
 
 

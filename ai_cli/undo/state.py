@@ -94,12 +94,14 @@ def names_in(folder: str) -> list[str]:
 def file_sizes(top: str, tree: bool) -> Iterator[tuple[str, int]]:
     pending = [top]
     while pending:
-        with suppress(OSError):
+        try:
             found = os.lstat(path := pending.pop())
-            if stat.S_ISREG(found.st_mode):
-                yield path, found.st_size
-            elif tree and stat.S_ISDIR(found.st_mode):
-                pending += [f"{path}/{name}" for name in os.listdir(path)]
+        except OSError:
+            continue
+        if stat.S_ISREG(found.st_mode):
+            yield path, found.st_size
+        elif tree and stat.S_ISDIR(found.st_mode):
+            pending += [f"{path}/{name}" for name in names_in(path)]
 
 
 def alike(one: FileState | None, other: FileState | None) -> bool:

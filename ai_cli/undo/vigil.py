@@ -8,7 +8,7 @@ import time
 from itertools import islice
 
 from ai_cli.undo.backups import may_have_writer
-from ai_cli.undo.state import is_folder, observe
+from ai_cli.undo.state import FileState, is_folder, observe
 
 _REST_SECONDS = 0.2  # since the command last reached for a path
 _SLOWEST_CALL_SECONDS = 2
@@ -32,7 +32,7 @@ class Vigil:
 
     def forget(self) -> None:
         """Before a folder moves, after which paths mean other files."""
-        self._disturbed = self.disturbed()
+        self._note_disturbed()
         self._in_use = dict.fromkeys(self._noted, time.monotonic()) | self._in_use
         self._noted.clear()
 
@@ -49,12 +49,21 @@ class Vigil:
             if state and state.is_file and may_have_writer(path, state):
                 self._in_use[path] = since  # it is looked at again after all the others
             elif not (is_folder(state) or (state and state.is_shared)):
-                self._noted[path] = _sign(path)
+                self._noted[path] = _sign_of(state)
 
-    def disturbed(self) -> set[str]:
-        return self._disturbed | {path for path, sign in self._noted.items() if sign != _sign(path)}
+    def end(self) -> set[str]:
+        """The paths that others have changed."""
+        self._note_disturbed()
+        self._in_use, self._noted = {}, {}
+        return self._disturbed
+
+    def _note_disturbed(self) -> None:
+        self._disturbed.update(path for path, sign in self._noted.items() if sign != _sign(path))
 
 
 def _sign(path: str) -> Sign:
-    state = observe(path)
+    return _sign_of(observe(path))
+
+
+def _sign_of(state: FileState | None) -> Sign:
     return state and (state.number, state.mode, state.size, state.mtime)

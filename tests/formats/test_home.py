@@ -71,7 +71,7 @@ def move_to(folder, journal):
     """A journal names absolute paths and an owner, so the sample's are changed to this test's."""
     records, _ = read_journal(journal)
     with open(journal, "wb") as file:
-        writer = JournalWriter(file.fileno(), 0)
+        writer = JournalWriter(file.fileno(), [], 0)
         for record in records:
             path, other = (name.replace(PROJECT, str(folder)) for name in (record.path, record.other))
             state = record.state and record.state._replace(uid=os.geteuid(), gid=os.getegid())

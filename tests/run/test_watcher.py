@@ -72,6 +72,22 @@ def test_clean_up_after_ctrl_c_is_journalled(work):
     assert picture(work) == before
 
 
+BURST = "for n in {1..50}; do : > $n; done"
+CORES = "grep Cpus_allowed_list /proc/self/status"
+
+
+@pytest.mark.parametrize("asking", ["nproc", CORES, f"exec {CORES}", "taskset -cp $$ | cut -d: -f2"])
+def test_a_command_has_all_its_cores_after_a_burst_of_changes(asking):
+    Journalled().run(f"exec > cores; {BURST}; {asking}")
+    assert Path("cores").read_text() == subprocess.check_output(["bash", "-c", asking], text=True)
+
+
+def test_a_command_keeps_the_cores_that_it_chose():
+    core = max(os.sched_getaffinity(0))
+    Journalled().run(f"taskset -c {core} bash -c '{BURST}; {CORES}' > cores")
+    assert Path("cores").read_text().split()[1] == str(core)
+
+
 def test_io_uring_is_not_available():
     probe = "import ctypes; c = ctypes.CDLL(None, use_errno=True); "
     probe += "c.syscall(425, 1, 0); c.exit(ctypes.get_errno())"

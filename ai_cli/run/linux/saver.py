@@ -87,7 +87,7 @@ class Saver:
         state = read_state(path)
         if not state:
             if flags & os.O_CREAT:
-                self._recorder.before_create(path)
+                self._recorder.before_filling(path)
         elif not state.is_file:
             # Opening a FIFO waits for its other end, which may be in the queue behind it.
             return GO_ALONE if is_folder(state) or state.target else GO

@@ -14,6 +14,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from ai_cli.run.linux import kernel, seccomp
+from ai_cli.run.linux.shared_core import SharedCore
 from ai_cli.run.linux.tracee import Tracee
 
 GO = 0  # the call goes ahead, and nothing waits for it
@@ -53,9 +54,14 @@ class Tracer:
     """
 
     def __init__(
-        self, listener: Listener, child_main: Callable[[], object], needs_results: bool = True
+        self,
+        listener: Listener,
+        child_main: Callable[[], object],
+        needs_results: bool = True,
+        core: SharedCore | None = None,
     ) -> None:
         self._needs_results = needs_results
+        self._core = core
         self.status: int | None = None  # the first process's, once it has ended
         self.is_idle = False  # a signal's handler may look at the listener
         self._listener = listener
@@ -118,6 +124,8 @@ class Tracer:
             elif event == _EVENT_EXEC:
                 self._forget(pid)
                 self._listener.on_exec(self._tracee_of(pid))
+            if self._core and event in (_EVENT_STOP, _EVENT_EXEC):
+                self._core.before_start(pid)
             _ptrace(_CONT, pid, 0, 0 if event or stop == _CALL_ENDED else stop)
         while self._waiting and self._in_call is None:
             self._admit(self._waiting.popleft())
@@ -128,6 +136,8 @@ class Tracer:
             return
         entry = _ENTRY.unpack_from(self._info)
         number = entry[1] if entry[0] == seccomp.ARCHITECTURE else None
+        if self._core:
+            self._core.before_call(pid, number)
         answer = self._listener.before_call(self._tracee_of(pid), number, entry[2:])
         if answer == GO_ALONE:
             self._in_call = pid

@@ -14,6 +14,7 @@ from ai_cli.run.linux import kernel, seccomp
 from ai_cli.run.linux.calls import READERS, RULES
 from ai_cli.run.linux.helper import Channel, Helper
 from ai_cli.run.linux.saver import Saver
+from ai_cli.run.linux.shared_core import CORE_RULES, SharedCore
 from ai_cli.run.linux.tracee import Tracee
 from ai_cli.run.linux.tracer import GO, GO_ALONE, Tracer
 from ai_cli.run.report import Observer, Report
@@ -84,25 +85,32 @@ def _watch(channel: Channel, launch: Launch, argv: list[str], entry: Entry, room
     def child_main() -> None:
         if bounds:
             bounds.enter()
-        seccomp.install(RULES, foreign=seccomp.TRACE)
+        seccomp.install([*RULES, *CORE_RULES], foreign=seccomp.TRACE)
         become(launch, argv)
 
     recorder = Recorder(entry, Backups(entry, room, may_exceed_quota))
     saver = Saver(recorder, entry.whole.folder, _inherited_for_writing())
     # Under Yama only an ancestor may read a process, so orphans must come to us.
     kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
-    tracer = Tracer(bounds.guard(saver) if bounds else saver, child_main, needs_results=False)
+    core = SharedCore()
+    tracer = Tracer(bounds.guard(saver) if bounds else saver, child_main, needs_results=False, core=core)
     _leave_the_terminal(channel)
 
-    def keep_vigil() -> None:
+    def between_calls() -> None:
         if tracer.is_idle:
+            core.part()
             saver.vigil.look(tracer.is_in_a_call)
 
-    with entry.heartbeat(also=keep_vigil):
+    def seal_entry() -> tuple[Change, ...]:
+        core.part()
+        recorder.finish()
+        return seal(entry, recorder.journal, saver.vigil.end())
+
+    with entry.heartbeat(also=between_calls):
         channel.send("ended", shell_status(tracer.follow_first()))
         is_over = tracer.follow_rest(_DYING_SECONDS if bounds else _STRAGGLERS_SECONDS)
         if is_over:
-            changes = seal(entry, recorder.journal, saver.vigil.disturbed())
+            changes = seal_entry()
             entry.unlock()
             entry.whole.unlock()
         else:
@@ -113,7 +121,7 @@ def _watch(channel: Channel, launch: Launch, argv: list[str], entry: Entry, room
         if not is_over:
             attended = False
             tracer.follow_rest()
-            seal(entry, recorder.journal, saver.vigil.disturbed())
+            seal_entry()
 
 
 def _leave_the_terminal(channel: Channel) -> None:
