@@ -14,6 +14,7 @@ lint: $(VENV)/.linters
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --exclude 'run/(linux|posix)' --follow-imports silent
 	$(BIN)/lint-imports
 
 # From a plain install: an editable one slows `python -c pass`, and so flatters every ratio.

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ai_cli.effects import analyse
 from ai_cli.errors import UsageError
 from ai_cli.generator import flags, programs
 from ai_cli.generator.calls import Call, calls_in, variables_in
+from ai_cli.generator.glance import effects_at_a_glance
 from ai_cli.generator.instructions import EXAMPLES
 from ai_cli.generator.prompt import Question
 from ai_cli.records import Place
@@ -16,7 +16,6 @@ from ai_cli.shell.parser import parse
 from ai_cli.shell.syntax import ParseError
 from ai_cli.wording import relative
 
-_WALK_LIMIT = 50  # it matters here whether files change, not which
 _NAME = re.compile(
     r"(?<![\w/.~:@*$\\-])(?:(?:~|\.\.?)?(?:/[\w.+-]+)+|[\w-]{2,}(?:/[\w.-]+)*\.[a-z]\w{0,3}(?:\.\w+)*)\b(?![*?/])"
 )
@@ -128,6 +127,6 @@ def _unheeded_words(command: str, question: Question) -> Iterator[Doubt]:
 
 def _unasked_changes(command: str, question: Question, place: Place) -> Iterator[Doubt]:
     if not question.thread and _LOOKS.match(question.request) and not _CHANGES.search(question.request):
-        effects = analyse(command, place, _WALK_LIMIT)
+        effects = effects_at_a_glance(command, place)
         if effects.targets or effects.reaches:
             yield _plain("changes files, though the request only asks to see something")

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from ai_cli import mapper
-from ai_cli.effects import analyse
 from ai_cli.generator.features import Features, features, may_teach
+from ai_cli.generator.glance import effects_at_a_glance
 from ai_cli.generator.instructions import Example
 from ai_cli.generator.prompt import Question
 from ai_cli.records import Place, Proposal
@@ -31,7 +31,6 @@ _FINE_POINTS = re.compile(
 _DELETES = re.compile(
     r"(?i)\b(?:rm|rmdir|delete|clean|shred|truncate|remove-item)\b"
 )  # even if nothing matches now
-_WALK_LIMIT = 50
 
 
 def with_examples(question: Question, place: Place) -> Question:
@@ -45,7 +44,7 @@ def with_examples(question: Question, place: Place) -> Question:
 def _understood_part(request: str, place: Place) -> Iterator[Example]:
     """Never one that deletes or acts beyond files, since the words left out may be those that limit it."""
     if part := mapper.shortened(request, place):
-        effects = analyse(part.proposal.command, place, _WALK_LIMIT)
+        effects = effects_at_a_glance(part.proposal.command, place)
         command = _plainly(part.proposal.command)
         if command and not (effects.beyond_files or _DELETES.search(command)):
             yield Example(part.request, command, part.proposal.explanation, part.left_out)

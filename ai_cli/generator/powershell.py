@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from ai_cli.effects import analyse
 from ai_cli.errors import UsageError
+from ai_cli.generator.glance import effects_at_a_glance
 from ai_cli.generator.instructions import Example
 from ai_cli.generator.programs import location
 from ai_cli.generator.reply import PROSE, UnusableError
@@ -12,7 +12,6 @@ from ai_cli.records import Place
 from ai_cli.shell.powershell import parser
 from ai_cli.shell.syntax import ParseError
 
-_WALK_LIMIT = 50
 EXAMPLES = (
     Example("print the computer's name", "[Environment]::MachineName", "Prints the name."),
     Example(
@@ -59,7 +58,7 @@ def check(command: str, place: Place) -> None:
 
 def faults(command: str, place: Place) -> Iterator[str]:
     """Each ends the sentence "The command …"."""
-    effects = analyse(command, place, _WALK_LIMIT)
+    effects = effects_at_a_glance(command, place)
     for name in effects.programs:
         if re.fullmatch(r"[\w-]+", name) and not _exists(name, place):
             yield f"uses {name}, which is neither installed nor one of PowerShell's own cmdlets"

@@ -32,7 +32,7 @@ def overhearing(effects: Effects, launch: Launch) -> Iterator[Heard]:
     if not (ends := _ends(effects, launch)):
         yield heard
         return
-    from ai_cli.run.linux.helper import Helper
+    from ai_cli.run.posix.helper import Helper
     from ai_cli.run.posix.relay import relay
 
     (source, sink), (asked, asking), (answered, answering) = ends, os.pipe(), os.pipe()

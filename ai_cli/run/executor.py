@@ -64,6 +64,9 @@ def become(launch: Launch, argv: list[str]) -> NoReturn:
     os.execve(argv[0], argv, dialects.environment(launch.place))
 
 
+KILLED = 128 + 9  # as a shell reports SIGKILL
+
+
 def shell_status(returncode: int) -> int:
     return returncode if returncode >= 0 else 128 - returncode
 

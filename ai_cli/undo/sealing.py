@@ -58,24 +58,13 @@ def is_git_index(path: str) -> bool:
 
 def _staged_digest(index: str) -> int:
     """Even `git status` rewrites the index, so only what is staged counts."""
-    import subprocess
+    from ai_cli.shell import git
 
-    git = [
-        "git",
-        "--git-dir",
-        os.path.dirname(index),
-        "-c",
-        "core.fsmonitor=false",
-        "ls-files",
-        "--stage",
-        "-z",
-    ]
-    environment = {"PATH": os.environ.get("PATH", os.defpath), "GIT_OPTIONAL_LOCKS": "0"}
-    try:
-        listing = subprocess.run(git, env=environment, cwd="/", capture_output=True, timeout=30, check=True)
-    except (OSError, subprocess.SubprocessError):
-        return NO_DIGEST
-    return zlib.crc32(listing.stdout)
+    env = {"PATH": os.environ.get("PATH", os.defpath)}
+    listing = git.answer(
+        "/", env, "--git-dir", os.path.dirname(index), "ls-files", "--stage", "-z", seconds=30
+    )
+    return NO_DIGEST if listing is None else zlib.crc32(os.fsencode(listing))
 
 
 def _left(name: str, path: str, state: FileState | None) -> Record:

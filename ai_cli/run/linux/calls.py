@@ -7,8 +7,8 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
 
+from ai_cli.run.linux.kernel import AT_FDCWD as CWD
 from ai_cli.run.linux.seccomp import TRACE, Numbers, Rule, When, fail_with, native
-from ai_cli.run.linux.tracee import AT_FDCWD as CWD
 from ai_cli.run.linux.tracee import Tracee, Where
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC

@@ -16,19 +16,18 @@ from collections.abc import Callable
 from functools import cache
 
 from ai_cli.records import Place
-from ai_cli.run.executor import Launch, shell_status
+from ai_cli.run.executor import KILLED, Launch, shell_status
 from ai_cli.run.fence import Fence
 from ai_cli.run.linux import kernel, sandbox, seccomp
 from ai_cli.run.linux.calls import CALLS, READERS, RULES, WRITING, Do, Request
-from ai_cli.run.linux.helper import Channel, Helper
 from ai_cli.run.linux.tracee import OpaqueError, Tracee
 from ai_cli.run.linux.tracer import GO, Listener, Tracer
 from ai_cli.run.linux.watcher import can_watch
+from ai_cli.run.posix.helper import Channel, Helper
 from ai_cli.wording import is_within
 
 _MAKING_FOLDERS = {seccomp.native(CALLS[name].numbers) for name in ("mkdir", "mkdirat")}
 _SET_INTERFACE_FLAGS, _UP = 0x8914, 1
-_KILLED = 128 + 9
 _SELF_TEST = """
 echo > made || exit 1
 test -s ../hidden && exit 1
@@ -109,7 +108,7 @@ def run_guarded(enter: Callable[[], object], start: Callable[[], object], guard:
         kind, status = helper.channel.receive() or ("killed", 0)
     finally:
         helper.close()
-    return int(status) if kind == "ended" else _KILLED
+    return int(status) if kind == "ended" else KILLED
 
 
 class Guard:

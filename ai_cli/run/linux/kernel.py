@@ -5,6 +5,7 @@ import os
 
 MACHINE = os.uname().machine
 
+AT_FDCWD = -100
 PR_SET_PDEATHSIG = 1
 PR_SET_SECCOMP = 22
 PR_CAPBSET_DROP = 24

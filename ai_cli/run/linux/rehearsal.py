@@ -13,10 +13,10 @@ from ai_cli.records import Change
 from ai_cli.run.executor import Launch, become, shell_status
 from ai_cli.run.linux import kernel, sandbox
 from ai_cli.run.linux.calls import OPENS, READERS, RULES, WRITING, Do, Request
-from ai_cli.run.linux.helper import Channel, Helper
 from ai_cli.run.linux.seccomp import TRACE, Rule, When, native
 from ai_cli.run.linux.tracee import OpaqueError, Tracee
 from ai_cli.run.linux.tracer import GO, GO_ALONE, Tracer
+from ai_cli.run.posix.helper import Channel, Helper
 from ai_cli.run.report import Streams
 from ai_cli.undo.comparison import Version, list_changes
 from ai_cli.undo.state import FileState, is_folder, names_in, observe
@@ -110,7 +110,7 @@ def _supervise(stage: _Stage) -> tuple[object, ...]:
         discarded = os.open(os.devnull, os.O_WRONLY)
         for descriptor, replacement in enumerate((no_input, discarded, discarded)):
             os.dup2(replacement, descriptor)
-        sandbox.confine(witness.roots, _RULES)
+        sandbox.seal_with_limits(witness.roots, _RULES)
         os.closerange(3, os.sysconf("SC_OPEN_MAX"))
         become(stage.launch._replace(streams=Streams()), stage.argv)
 

@@ -1,7 +1,7 @@
 """A sealed view of the system. A rehearsal's writes land in memory, and the agent's in a few real folders.
 
 The process that calls `enter_namespaces` must fork. Its child, process 1 inside, builds the mounts,
-and that one's child calls `confine` or `seal` before it becomes the command.
+and that one's child calls `seal` or `seal_with_limits` before it becomes the command.
 """
 
 import errno
@@ -15,6 +15,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ai_cli.run.linux import kernel, seccomp
+from ai_cli.run.linux.kernel import AT_FDCWD
 from ai_cli.run.linux.seccomp import ALLOW, Rule, When, fail_with
 from ai_cli.wording import is_within
 
@@ -23,7 +24,7 @@ _NETWORK_NAMESPACE = 0x40000000
 _MS_RDONLY, _MS_BIND, _MS_REC, _MS_PRIVATE = 1, 0x1000, 0x4000, 1 << 18
 _ATTR_RDONLY, _ATTR_NOSUID, _ATTR_NODEV, _ATTR_NOSYMFOLLOW = 1, 2, 4, 0x200000
 _OPEN_TREE, _MOVE_MOUNT, _AS_A_CLONE, _FROM_DESCRIPTOR = 428, 429, 1, 4
-_AT_FDCWD, _AT_RECURSIVE = -100, 0x8000
+_AT_RECURSIVE = 0x8000
 _MOUNT_SETATTR, _LANDLOCK_CREATE, _LANDLOCK_ADD, _LANDLOCK_RESTRICT = 442, 444, 445, 446
 _LANDLOCK_WRITE_FILE, _LANDLOCK_REFER = 1 << 1, 1 << 13
 _DEVICES = ("null", "zero", "full", "random", "urandom")
@@ -135,14 +136,12 @@ def build_fenced_mounts(
     """Only `writable` can be changed. What is `pinned` can't be renamed, and what is `hidden` looks empty."""
     _mount("none", "/", None, _MS_REC | _MS_PRIVATE)
     clones = {
-        folder: kernel.call(
-            "syscall", _OPEN_TREE, _AT_FDCWD, os.fsencode(folder), _AS_A_CLONE | _AT_RECURSIVE
-        )
+        folder: kernel.call("syscall", _OPEN_TREE, AT_FDCWD, os.fsencode(folder), _AS_A_CLONE | _AT_RECURSIVE)
         for folder in sorted(writable)
     }
     _close_all_mounts()
     for folder, clone in clones.items():
-        kernel.call("syscall", _MOVE_MOUNT, clone, b"", _AT_FDCWD, os.fsencode(folder), _FROM_DESCRIPTOR)
+        kernel.call("syscall", _MOVE_MOUNT, clone, b"", AT_FDCWD, os.fsencode(folder), _FROM_DESCRIPTOR)
         _set_attributes(folder, _AT_RECURSIVE, add=_ATTR_NOSUID | _ATTR_NODEV)
     for path in filter(os.path.exists, pinned):
         _mount(path, path, None, _MS_BIND | _MS_REC)
@@ -167,8 +166,8 @@ def own_status(root: str) -> os.stat_result | None:
     return os.stat(root) if _is_own(root) else None
 
 
-def confine(writable: Iterable[str], rules: Iterable[Rule]) -> None:
-    """As `seal`, for a command that nobody has approved yet, and so with limits on what it may use."""
+def seal_with_limits(writable: Iterable[str], rules: Iterable[Rule]) -> None:
+    """For a command that nobody has approved yet."""
     for limit, value in _LIMITS.items():
         hard = resource.getrlimit(limit)[1]
         resource.setrlimit(limit, (value if hard < 0 else min(value, hard),) * 2)
@@ -235,7 +234,7 @@ def _mount(source: str, target: str, kind: str | None, flags: int = 0, options: 
 
 def _set_attributes(target: str, flags: int, add: int = 0, clear: int = 0) -> None:
     attributes = struct.pack("4Q", add, clear, 0, 0)
-    kernel.call("syscall", _MOUNT_SETATTR, _AT_FDCWD, os.fsencode(target), flags, attributes, len(attributes))
+    kernel.call("syscall", _MOUNT_SETATTR, AT_FDCWD, os.fsencode(target), flags, attributes, len(attributes))
 
 
 def _hold(path: str) -> str:

@@ -4,9 +4,9 @@ import errno
 import os
 from typing import NamedTuple
 
+from ai_cli.run.linux.kernel import AT_FDCWD
 from ai_cli.undo.state import Inode
 
-AT_FDCWD = -100
 _PATH_MAX = 4096
 _MAX_SYMLINKS = 40
 

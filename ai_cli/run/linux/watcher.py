@@ -9,14 +9,14 @@ from contextlib import suppress
 from functools import cache
 
 from ai_cli.records import Change
-from ai_cli.run.executor import Launch, become, leaving_interrupts_to_the_command, shell_status
+from ai_cli.run.executor import KILLED, Launch, become, leaving_interrupts_to_the_command, shell_status
 from ai_cli.run.linux import kernel, seccomp
 from ai_cli.run.linux.calls import READERS, RULES
-from ai_cli.run.linux.helper import Channel, Helper
 from ai_cli.run.linux.saver import Saver
 from ai_cli.run.linux.shared_core import CORE_RULES, SharedCore
 from ai_cli.run.linux.tracee import Tracee
 from ai_cli.run.linux.tracer import GO, GO_ALONE, Tracer
+from ai_cli.run.posix.helper import Channel, Helper
 from ai_cli.run.report import Observer, Report
 from ai_cli.undo.backups import Backups
 from ai_cli.undo.comparison import list_changes
@@ -28,7 +28,6 @@ from ai_cli.undo.state import Inode
 
 _STRAGGLERS_SECONDS = 0.1  # a process substitution often ends just after its shell
 _DYING_SECONDS = 5  # all that a bounded command started has been killed by then
-_KILLED = 128 + 9
 
 
 def run_watched(launch: Launch, entry: Entry, room: int, observer: Observer) -> Report:
@@ -55,7 +54,7 @@ def can_watch() -> bool:
 
 
 def _attend(channel: Channel, observer: Observer) -> Report:
-    status = _KILLED
+    status = KILLED
     while message := channel.receive():
         kind, *values = message
         if kind == "quota":
