@@ -6,17 +6,13 @@ from typing import Any, NamedTuple
 from ai_cli.mapper import filters
 from ai_cli.mapper.settling import VIEWS
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.values import Declined, Glob, Path, Slots, Term
+from ai_cli.mapper.values import Declined, Glob, Path, ShellText, Slots, Term
 from ai_cli.shell.literals import quote_glob
 from ai_cli.shell.quoting import quote, quote_path
 
 
 class CommandError(ValueError):
     """A fault in a command template."""
-
-
-class ShellText(str):
-    """Already quoted."""
 
 
 class _Hole(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.values import Declined, Glob, Path, listed
+from ai_cli.mapper.values import Declined, Glob, Path, ShellText, listed
 from ai_cli.shell import literals
 from ai_cli.shell.quoting import quote
 
@@ -72,6 +72,9 @@ FILTERS: dict[str, Callable[[Any], Any]] = {
     "slash": lambda path: Path(path.rstrip("/") + "/"),
     "lower": str.lower,
     "upper": str.upper,
+    "any-case": lambda name: ShellText(" -i" * (name != name.lower())),
+    "or-lower": lambda name: ",".join(dict.fromkeys((name, name.lower()))),
+    "percent": lambda share: str(share).removesuffix("%"),
     "next": lambda number: number + 1,
     "previous": lambda number: number - 1,
     "minutes": _in_units(60),

@@ -2,11 +2,19 @@
 
 from itertools import pairwise
 
+from ai_cli.intent.words import Word
 from ai_cli.mapper.names import RESERVED
+from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.values import Declined
 
 _ASIDES = (",", "exactly", "actually", "really", "even", "again", "anyway", "please")
 _NO_TERM = RESERVED | {"random", "good", "strong", "secure", "free"}  # these ask for one of the kind
+# After a bare "what is", these ask for a state or a value.
+_NO_TOPIC = _NO_TERM | {
+    "active", "blank", "broken", "dead", "empty", "hidden", "new", "open", "up", "left", "largest", "biggest",
+    "date", "time", "today", "tomorrow", "yesterday", "weekday", "hostname", "uptime", "username", "pi",
+}  # fmt: skip
+_OF_STATES = ("ed", "ing", "able")
 _UNNAMED = ("given", "specific", "specified", "particular", "certain")
 _CORRECTIONS = ("actually", "sorry", "oops", "um", "hmm", "well")
 _SCRIPTS = (".sh", ".py", ".pl", ".rb")
@@ -23,8 +31,10 @@ _DROP_REPEATS = (
 _INSTALLS = ("python.requirements", "python.install", "python.install-version", "python.editable")
 
 
-def objection(keys: list[str]) -> str | None:
-    if _asks_for_meaning(keys):
+def objection(words: list[Word], around: Surroundings) -> str | None:
+    keys = [word.key for word in words]
+    is_own = around.exists(words[-1].text) or words[-1].text in (*around.place.env, "PATH")
+    if _asks_for_meaning(keys, is_own):
         return "That asks what a word means, which no command tells."
     if any(key == "a" and following in _UNNAMED for key, following in pairwise(keys)):
         return "Which one? Name it."
@@ -44,13 +54,15 @@ def check_sequence(patterns: list[str]) -> None:
             raise Declined("That list has each thing once, so there are no repeats to count.")
 
 
-def _asks_for_meaning(keys: list[str]) -> bool:
-    """ "What is a kernel" is not "what is the kernel"."""
+def _asks_for_meaning(keys: list[str], is_own: bool) -> bool:
+    """ "What is a kernel" is not "what is the kernel". `is_own`: the last word names a file or a variable."""
     if "what" not in keys:
         return False
     after = [key for key in keys[keys.index("what") + 1 :] if key not in _ASIDES]
-    if after[-1:] == ["is"]:
+    if after[-1:] in (["is"], ["are"]):
         after.insert(0, after.pop())  # "tell me what a kernel is"
+    if len(after) == 2 and after[0] in ("is", "are"):  # "what is swap"
+        return after[1].isalpha() and not (is_own or after[1] in _NO_TOPIC or after[1].endswith(_OF_STATES))
     if after[:2] not in (["is", "a"], ["is", "an"]):
         return False
     return all(key.replace("-", "").isalpha() and key not in _NO_TERM for key in after[2:])

@@ -96,12 +96,27 @@ def one_path(matcher: Matcher, at: int) -> Iterator[Match]:
                 yield end, VALUE_COST - 1, Path(joined)
     if key in _NOT_NAMES or (key.endswith("'s") and not around.exists(text)):
         return
+    if key and not around.exists(text):
+        yield from _by_short_name(matcher, at)
     if around.exists(text):
         yield at + 1, VALUE_COST, Path(text)
     elif not is_glob(text) and (not key or _says_what_it_is(key) or _is_introduced(matcher, at)):
         yield at + 1, VALUE_COST + _MISSING_COST, Path(text)
-    elif not is_glob(text) and _is_in_named_folder(matcher, at):
+    elif not is_glob(text) and _is_in_named_folder(matcher, at, text):
         yield at + 1, 3 * VALUE_COST, Path(text)
+
+
+def _by_short_name(matcher: Matcher, at: int) -> Iterator[Match]:
+    """ "The README" and "the access log", if just one file here fits."""
+    key, exists = matcher.keys[at], matcher.around.exists
+    if key in ("readme", "changelog", "license") and matcher.keys[at - 1] != "a":
+        names = [name for ending in ("", ".md", ".rst", ".txt") if exists(name := key.upper() + ending)]
+        if len(names) == 1:
+            yield at + 1, VALUE_COST + _MISSING_COST, Path(names[0])
+    elif matcher.keys[at + 1] == "log" and at and matcher.keys[at - 1] == "the":
+        name = matcher.words[at].text + ".log"
+        if exists(name) or _is_in_named_folder(matcher, at + 1, name):
+            yield at + 2, (1 if exists(name) else 3) * VALUE_COST + _MISSING_COST, Path(name)
 
 
 def _says_what_it_is(name: str) -> bool:
@@ -111,13 +126,11 @@ def _says_what_it_is(name: str) -> bool:
     return is_labelled or looks_like_path(name)
 
 
-def _is_in_named_folder(matcher: Matcher, at: int) -> bool:
+def _is_in_named_folder(matcher: Matcher, at: int, name: str) -> bool:
     if matcher.keys[at + 1] not in ("in", "from", "inside"):
         return False
     parents = matcher.read_past_filler("folder", at + 2)
-    return any(
-        matcher.around.exists(os.path.join(parent, matcher.words[at].text)) for _, _, parent in parents
-    )
+    return any(matcher.around.exists(os.path.join(parent, name)) for _, _, parent in parents)
 
 
 def _is_introduced(matcher: Matcher, at: int) -> bool:

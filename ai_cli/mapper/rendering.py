@@ -5,13 +5,23 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ai_cli.mapper import commands, find, ways
-from ai_cli.mapper.commands import ShellText
 from ai_cli.mapper.selection import Selection
 from ai_cli.mapper.settling import extension_of, outside_git, settled, viewed
 from ai_cli.mapper.sources import selections_in
 from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.tables import has_quoted_separator, separator_of
-from ai_cli.mapper.values import Declined, Glob, NewPath, PerFile, Reading, Slots, Term, paths_in, sources_of
+from ai_cli.mapper.values import (
+    Declined,
+    Glob,
+    NewPath,
+    PerFile,
+    Reading,
+    ShellText,
+    Slots,
+    Term,
+    paths_in,
+    sources_of,
+)
 from ai_cli.shell.quoting import quote
 
 _ONE_FILE = '"$1"'

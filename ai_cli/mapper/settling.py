@@ -16,6 +16,7 @@ _COPY_TEXT = (
     "sets.for-each",
     "sets.search",
     "sets.head",
+    "sets.checksums",
     "sets.named-contents",
     "searching.",
 )
@@ -47,7 +48,7 @@ def settled(slots: Slots, around: Surroundings) -> Slots:
 
 
 def _not_reading(output: NewPath, stage: Reading, around: Surroundings) -> Reading:
-    """A command that copies the text of a set of files to one more would meet its own output."""
+    """A command that copies or sums the text of a set of files to one more would meet its own output."""
     slots = dict(stage.slots)
     for name, value in slots.items():
         if isinstance(value, Reading):

@@ -208,6 +208,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "restated-column": tables.restated,
     "item": tables.item,
     "setting": tables.setting,
+    "json-key": tables.json_key,
     "headings": tables.headings,
     "column-names": names.several("heading"),
     "marker": names.marker,

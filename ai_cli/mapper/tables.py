@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ai_cli.intent.words import split
-from ai_cli.mapper.matcher import Match, Matcher
+from ai_cli.mapper.matcher import VALUE_COST, Match, Matcher
 from ai_cli.mapper.surroundings import Surroundings
 
 _SEPARATORS = {"csv": ",", "tsv": "\t", "/etc/passwd": ":", "/etc/group": ":"}
@@ -101,3 +101,25 @@ def setting(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, _, key in matcher.read("name", at):
         if matcher.keys[at] and any(_values_of(key, matcher.around.text_of(path)) for path in files):
             yield end, 0, key
+
+
+def json_key(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A key that the JSON file of the request has: "version", or "owner's team" for `owner.team`."""
+    files = {word.text for word in matcher.words[at:] if word.text.lower().endswith(".json")}
+    if len(files) != 1:
+        return
+    import json
+
+    try:
+        value = json.loads(matcher.around.text_of(files.pop()))
+    except (ValueError, RecursionError):
+        return
+    keys = []
+    for end, word in enumerate(matcher.words[at:], at + 1):
+        key = word.text.removesuffix("'s")
+        if not (isinstance(value, dict) and key in value and key.isascii() and key.isidentifier()):
+            return
+        value = value[key]
+        keys.append(key)
+        if key == word.text:
+            yield end, 2 * VALUE_COST, ".".join(keys)

@@ -26,7 +26,7 @@ def answer(request: str, library: Library, around: Surroundings) -> tuple[Propos
         return NoAnswer("There is no request to read."), []
     if len(words) > MAX_WORDS:
         return NoAnswer(f"Offline mode reads requests of up to {MAX_WORDS} words."), []
-    if reason := objection([word.key for word in words]):
+    if reason := objection(words, around):
         return NoAnswer(reason), []
     search = Search(library, around)
     try:
@@ -97,6 +97,9 @@ def _propose(clauses: list[Clause], notes: list[str]) -> Proposal:
         write, as_link = _render_for_these_tools, _as_link
     steps = [write(clause.reading, clause.around) for clause in clauses]
     commands = [as_link(step.command) if len(steps) > 1 else step.command for step in steps]
+    for at in range(len(commands) - 1, 0, -1):
+        if commands[at - 1].startswith("mkdir -p "):  # the next clause needn't make that folder again
+            commands[at] = commands[at].removeprefix(f"{commands[at - 1]} && ")
     explanation = ""
     for step in steps:
         explanation = then(explanation, step.explanation)

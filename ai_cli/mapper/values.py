@@ -29,6 +29,10 @@ class Glob(Path):
     """A path with wildcards."""
 
 
+class ShellText(str):
+    """Already quoted."""
+
+
 class Term(NamedTuple):
     """What a pattern file says that some words mean, and the slots that those words filled."""
 

@@ -9,7 +9,7 @@ from ai_cli.mapper.library import Pattern
 from ai_cli.mapper.selection import Selection
 from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.tables import Heading, has_header, sets_once
-from ai_cli.mapper.values import Declined, Folder, Implied, Path, Reading, Slots, listed, sources_of
+from ai_cli.mapper.values import Declined, Folder, Implied, Path, Reading, Slots, listed
 
 Way = dict[str, Any]
 
@@ -135,7 +135,7 @@ def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
         "named": lambda: not any(isinstance(item, Implied) for item in listed(value)),
         "apart": lambda: _is_apart(name, slots, around),
         "edited": lambda: isinstance(value, Path),
-        "read": lambda: _real(texts[0], around) in [_real(path, around) for path in sources_of(slots)],
+        "read": lambda: _real(texts[0], around) in [_real(path, around) for path in _read_by_stages(slots)],
     }.get(words[-1], bool)()
 
 
@@ -144,6 +144,23 @@ def _is_apart(name: str, slots: Slots, around: Surroundings) -> bool:
     texts = {key: value.rstrip("/") for key, value in slots.items() if isinstance(value, str)}
     own = os.path.basename(around.absolute(texts.pop(name)))
     return all(os.path.basename(text.rpartition(":")[2]) != own for text in texts.values())
+
+
+def _read_by_stages(slots: Slots) -> list[str]:
+    """Also a file that is known only by its ending, such as a.json, which is no `Path`."""
+    stages = [value.slots for value in slots.values() if isinstance(value, Reading)]
+    named = [
+        item
+        for own in stages
+        for name, value in own.items()
+        for item in listed(value)
+        if _is_file(name, item)
+    ]
+    return named + [path for own in stages for path in _read_by_stages(own)]
+
+
+def _is_file(slot: str, value: Any) -> bool:
+    return isinstance(value, Path) or (isinstance(value, str) and slot in ("file", "db"))
 
 
 def _real(path: str, around: Surroundings) -> str:

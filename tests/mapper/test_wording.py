@@ -12,7 +12,7 @@ from ai_cli.records import NoAnswer, Place
 
 FILES = {
     "notes.txt": "a\n", "docs/guide.md": "g\n", "logs/a.log": "", "logs/archive/b.log": "", "a.png": "",
-    "a.jpg": "",
+    "a.jpg": "", "CHANGELOG.md": "", "docs/setup.log": "",
     "app.yaml": "port: 80\nname: 'x'\n", "t.csv": "city,amount\nOslo,3\n", "q.csv": 'a,b\n"x,y",1\n',
 }  # fmt: skip
 
@@ -90,11 +90,28 @@ def test_these_say_the_same(plain, others):
         ("move guide.md to logs from docs", "mv -n docs/guide.md logs/"),
         ("lines containing Oslo in t.csv, without the header", "tail -n +2 t.csv | grep -F -- Oslo"),
         ("count the subdirectories", "find . -mindepth 1 -type d | wc -l"),
+        ("show the warning lines of notes.txt", "grep -iF -- warn notes.txt"),
+        ("show the WARNING lines of notes.txt", "grep -F -- WARNING notes.txt"),
+        ("print the changelog", "cat CHANGELOG.md"),
+        ("delete the setup log in docs", "rm docs/setup.log"),
+        ("make a folder x and unpack a.tgz there", "mkdir -p x && tar -xkf a.tgz -C x"),
+        ("check out dev, then merge main into it", "git switch dev && git merge main"),
+        ("is Postman running, and show its pid", "pgrep -i Postman"),
+        ("do any file names contain digits", "find . -type f -name '*[0-9]*'"),
+        ("how notes.txt would look with x swapped for y", "sed 's/x/y/g' notes.txt"),
+        ("find the compiled .class files", "find . -type f -name '*.class'"),
+        ("files that can not be run", "find . -type f ! -executable"),
+        ("save the md5 sums of all files to m.txt",
+         "find . -type f ! -path ./m.txt -exec md5sum {} + > m.txt"),
+        ("minify a.json into a.json",
+         "jq -c . a.json > a.json.tmp && cat a.json.tmp > a.json && rm a.json.tmp"),
+        ("clean out docs, but keep guide.md",
+         "find docs -mindepth 1 -maxdepth 1 ! -name guide.md ! -name .git -exec rm -r -- {} +"),
         ("nuke notes.txt", "rm notes.txt"),
         ("rsync docs to me@web1:/srv/docs", "rsync -av docs/ me@web1:/srv/docs"),
         ("find files owned by the user with uid 1005", "find . -type f -user 1005"),
     ],
-)
+)  # fmt: skip
 def test_gets_this_command(words, command):
     assert read(words)[0] == command
 
@@ -124,6 +141,9 @@ def test_gets_this_command(words, command):
         ("which different cities are in column 1 of t.csv? Skip the header.", "column of a column"),
         ("clear the logs", "keep them and empty each"),
         ("What is a kernel", "what a word means"),
+        ("what's umask?", "what a word means"),
+        ("tell me what inodes are", "what a word means"),
+        ("clear logs except a.log", ""),
         ("tell me what a shell is", "what a word means"),
         ("delete notes.txt, sorry, t.csv", "correct itself"),
         ("delete notes.txt, actually t.csv", "correct itself"),

@@ -3,13 +3,12 @@
 import re
 
 from ai_cli.mapper import commands, rendering, ways
-from ai_cli.mapper.commands import ShellText
 from ai_cli.mapper.powershell import filling, native, selections
 from ai_cli.mapper.rendering import Step
 from ai_cli.mapper.selection import Selection
 from ai_cli.mapper.settling import extension_of, outside_git, viewed
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.values import Declined, Reading, Slots
+from ai_cli.mapper.values import Declined, Reading, ShellText, Slots
 from ai_cli.portable import IS_WINDOWS
 from ai_cli.shell.powershell.quoting import regex_literal
 

@@ -9,10 +9,9 @@ from typing import Any
 
 from ai_cli import catalog
 from ai_cli.mapper import commands, filters
-from ai_cli.mapper.commands import ShellText
 from ai_cli.mapper.powershell.native import NO_FORM, word_of
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.values import Declined, Glob, Path, Slots, Term, listed
+from ai_cli.mapper.values import Declined, Glob, Path, ShellText, Slots, Term, listed
 from ai_cli.shell.powershell.quoting import quote, quote_path, regex_literal, string, wildcard_literal
 
 __all__ = ["NO_FORM", "fill", "slot_names"]
