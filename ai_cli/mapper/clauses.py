@@ -108,7 +108,8 @@ class ClauseReader:
             # In "list the PDFs and those over 1MB", the last words add files, and don't narrow the first.
             is_more = kept is done or reading.pattern["finds"]
             is_same_set = not parse.has_verb and is_more and isinstance(earlier.referent, Selection)
-            if is_afterthought or is_same_set or _starts_afresh(reading, earlier) or _strays(reading, done):
+            is_misread = _starts_afresh(reading, earlier) or _edits_a_column(reading, earlier)
+            if is_afterthought or is_same_set or is_misread or _strays(reading, done):
                 continue
             clauses, after = [*kept, Clause(reading, around)], _after(reading, around)
             output = reading if _shows(matcher, parse, reading) else None
@@ -137,12 +138,25 @@ def _starts_afresh(reading: Reading, earlier: Earlier) -> bool:
     return (is_of_files or any(isinstance(value, Selection) for value in before)) and (is_bare or is_listing)
 
 
+def _edits_a_column(reading: Reading, earlier: Earlier) -> bool:
+    """To "replace a with b in column 2 of t.csv" is not to print that column alone."""
+    source = reading.slots.get("in")
+    is_column = isinstance(source, Reading) and source.pattern["id"] == "text.column"
+    return is_column and source is not earlier.output and reading.pattern["id"].startswith("editing.replace")
+
+
 def _strays(reading: Reading, done: list[Clause]) -> bool:
     """After "chmod the folders in site", the words "all files" may well mean those in site too."""
-    own = sources.selections_in(reading, done[-1].reading if done else None)
+    own = list(sources.selections_in(reading, done[-1].reading if done else None))
     is_unplaced = any(not (files.roots or files.inherited) for files in own)
     is_unplaced &= not any(isinstance(value, Qualifiers) for value in reading.slots.values())
-    earlier = (files for clause in done for files in sources.selections_in(clause.reading))
+    earlier = [files for clause in done for files in sources.selections_in(clause.reading)]
+    # After "search the .c files for x", the words "and show the filenames" don't mean all files.
+    is_bare = any(not (files.roots or files.inherited or files.tests or files.order) for files in own)
+    if is_bare and any(files.tests and not files.changes for files in earlier):
+        return True
+    if reading.pattern["id"] == "text.search-folder" and "folder" not in reading.slots and done:
+        return not done[-1].reading.pattern["enters"]  # "and grep for x" is about what went before
     return is_unplaced and any(files.roots not in ((), (".",)) for files in earlier)
 
 

@@ -90,6 +90,7 @@ FILTERS: dict[str, Callable[[Any], Any]] = {
     "bsd-field": _bsd_field,
     "letter": lambda flag: flag.removeprefix("-"),
     "undashed": lambda regex: "[-]" + regex[1:] if regex.startswith("-") else regex,
+    "slashed": lambda regex: regex.replace("\\/", "/").replace("/", "\\/"),
     "glob": literals.glob_literal,
     "regex": literals.regex_literal,
     "eregex": literals.extended_regex_literal,

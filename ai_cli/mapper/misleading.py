@@ -28,6 +28,7 @@ _DROP_REPEATS = (
     "sets.owners",
     "reports.folders-of",
 )
+_EDITS = ("editing.replace", "editing.remove", "editing.lines")
 _INSTALLS = ("python.requirements", "python.install", "python.install-version", "python.editable")
 
 
@@ -40,8 +41,8 @@ def objection(words: list[Word], around: Surroundings) -> str | None:
         return "Which one? Name it."
     if _corrects_itself(keys):
         return "That seems to correct itself. Say only what should be done."
-    if _pipes_to_program(keys):
-        return 'Offline, I can\'t pipe into a script. To write a file, say "save".'
+    if _pipes_to_program([word.key or word.text for word in words]):
+        return 'Offline, I can\'t pipe into a program. To write a file, say "save".'
     return None
 
 
@@ -50,6 +51,8 @@ def check_sequence(patterns: list[str]) -> None:
     for first, second in pairwise(patterns):
         if first == "python.venv" and second in _INSTALLS:
             raise Declined("That would install outside the new environment. Activate it first.")
+        if first.startswith(_EDITS) and second == "pdf.text":
+            raise Declined("I can't edit a PDF's text.")
         if first in _COUNT_REPEATS and second in _DROP_REPEATS:
             raise Declined("That list has each thing once, so there are no repeats to count.")
 
@@ -71,10 +74,12 @@ def _asks_for_meaning(keys: list[str], is_own: bool) -> bool:
 def _pipes_to_program(keys: list[str]) -> bool:
     """ "Pipe it to ./report" must not overwrite that script."""
     after = keys[keys.index("pipe") :] if "pipe" in keys else []
-    return any(
-        key in ("to", "into") and (path.endswith(_SCRIPTS) or (path.startswith("./") and "." not in path[2:]))
-        for key, path in pairwise(after)
-    )
+    return any(key in ("to", "into") and _is_program(path) for key, path in pairwise(after))
+
+
+def _is_program(text: str) -> bool:
+    is_command = " " in text and not text.rpartition(".")[2].isalnum()
+    return is_command or text.endswith(_SCRIPTS) or (text.startswith("./") and "." not in text[2:])
 
 
 def _corrects_itself(keys: list[str]) -> bool:

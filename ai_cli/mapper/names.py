@@ -27,6 +27,7 @@ _CHARACTER_NAMES = frozenset((
     "dot", "period", "comma", "colon", "semicolon", "dash", "hyphen", "underscore", "slash", "backslash",
     "hash", "tilde", "asterisk", "star", "quote", "bracket", "parenthesis", "pipe", "dollar", "plus",
 ))  # fmt: skip
+_THINGS = ("URL", "URI", "CPU", "GPU", "PID", "PPID", "UID", "GID", "UUID", "MAC", "TTY", "NIC")
 _DETERMINERS = ("the", "a", "an", "my", "that", "this", "all", "any")
 _ENDS_PHRASE = frozenset(("and", "then", "but", "or", "except", "unless", "if", "without", "please", ",", ""))
 
@@ -63,6 +64,9 @@ def text(matcher: Matcher, at: int) -> Iterator[Match]:
     is_unsaid |= key not in ("", "\n") and " " in matcher.words[at].text  # several words, read as a synonym
     is_unsaid |= key in ("patterns", "strings", "files/directories", "files/folders") and not is_mentioned
     is_unsaid |= key in ("file", "files") and matcher.keys[at - 1] == "text"
+    is_unsaid |= key in ("output", "result") and matcher.keys[at - 1] == "append"
+    if matcher.keys[max(at - 2, 0) : at + 1] == ["files", "matching", ""] and "/*" in matcher.words[at].text:
+        return  # their path, and not their text
     if (key not in RESERVED or is_mentioned) and not (key and (is_unsaid or matcher.is_clipped(at))):
         value = matcher.words[at].text
         may_be_file = "." in value[1:-1] and not is_mentioned
@@ -107,10 +111,7 @@ def marker(matcher: Matcher, at: int) -> Iterator[Match]:
 def markers(matcher: Matcher, at: int) -> Iterator[Match]:
     """A plural of capitals or digits, as in "the TODOs" and "the 404s". Its value is the singular."""
     if matcher.keys[at].endswith("s") and len(one := matcher.words[at].text[:-1].removesuffix("'")) > 2:
-        is_kind = one.lower() in matcher.library.keywords("words:selection.extension") or one in (
-            "URL",
-            "CPU",
-        )
+        is_kind = one.lower() in matcher.library.keywords("words:selection.extension") or one in _THINGS
         if matcher.words[at].text[-1] == "s" and (one.isupper() or one.isdecimal()) and not is_kind:
             yield at + 1, VALUE_COST, one
 

@@ -18,6 +18,8 @@ _WHOLES = frozenset(
 def places(matcher: Matcher, at: int) -> Iterator[Match]:
     """Folders to look in. In "docs and replace", a bare word after a real folder is no other one."""
     for end, cost, folders in several("folder", ("and", "or"))(matcher, at):
+        if any(word.text == "(" for word in matcher.words[at:end]) and len(folders) > 1:
+            continue  # in "my home folder (/home/kim)", both are one
         known = [matcher.around.exists(path) or looks_like_path(path) for path in folders]
         if all(known) or not known[0] or not matcher.keys[end - 1] or matcher.keys[end - 1] in FOLDER_NOUNS:
             yield end, cost, folders

@@ -24,7 +24,14 @@ _NOT_PLACES = """
 """
 # Before "folder", these describe one and don't name it.
 _QUALITIES = ("empty", "hidden", "first", "other", "big", "large", "small", "wrong", "whole", "entire")
-_SEPARATED = {"tab": ".tsv", "tsv": ".tsv", "comma": ".csv", "csv": ".csv", "colon": "/passwd"}
+_SEPARATED = {
+    "tab": ".tsv",
+    "tsv": ".tsv",
+    "comma": ".csv",
+    "csv": ".csv",
+    "colon": "/passwd",
+    "gzipped": "gz",
+}
 _FILE_NOUNS = frozenset(("file", "script", "archive", "copy"))
 _ADVERBS = ("ly", "ing", "ed", "wise")  # endings of words that describe, and don't name
 _LONGEST_NAME = 8  # words
@@ -193,7 +200,7 @@ def file(matcher: Matcher, at: int) -> Iterator[Match]:
     """A path that is not a folder, with or without the word "file"."""
     found = list(matcher.read("path", at))
     for start, cost, _ in matcher.read("words:words.a-file", at):
-        # A separator that is named here is passed over, so the file's own name must tell it too.
+        # A separator or a packing that is named here is passed over, so the file's own name must tell it too.
         told = [
             _SEPARATED[word]
             for key in matcher.keys[at:start]

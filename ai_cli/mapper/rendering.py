@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ai_cli.mapper import commands, find, ways
 from ai_cli.mapper.selection import Selection
-from ai_cli.mapper.settling import extension_of, outside_git, settled, viewed
+from ai_cli.mapper.settling import check_plain_text, extension_of, outside_git, settled, viewed
 from ai_cli.mapper.sources import selections_in
 from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.tables import has_quoted_separator, separator_of
@@ -79,7 +79,12 @@ def render(reading: Reading, around: Surroundings, is_piped: bool = False) -> St
     explanation = then(before, explanation)
     if way["warn"]:
         warnings.append(commands.describe(way["warn"], for_people, around))
-    return Step(feed + commands.fill(template, for_shell, around), explanation, tuple(warnings))
+    return Step(_piped(feed, commands.fill(template, for_shell, around)), explanation, tuple(warnings))
+
+
+def _piped(feed: str, command: str) -> str:
+    is_sorted = feed.endswith(("| sort | ", "| sort -u | "))
+    return feed.removesuffix(" | ") if is_sorted and command == "sort" else feed + command
 
 
 def _for_one_file(stages: Reading, around: Surroundings) -> tuple[ShellText, str]:
@@ -128,6 +133,7 @@ def _with_action(
     template: str, name: str, selection: Selection, around: Surroundings
 ) -> tuple[str, ShellText]:
     """The template, and the shell text for its selection."""
+    check_plain_text(selection, template)
     selection = outside_git(selection)
     if selection.changes and selection.order:
         from ai_cli.mapper import ranking

@@ -13,7 +13,7 @@ from ai_cli.mapper.names import RESERVED, several
 from ai_cli.mapper.narrowing import any_of, excluding, in_any_case, narrowed, test_of
 from ai_cli.mapper.paths import FOLDER_NOUNS, is_glob
 from ai_cli.mapper.selection import Selection, Test, reads_content
-from ai_cli.mapper.values import Declined, Inside, Path, Term
+from ai_cli.mapper.values import Declined, Folder, Inside, Path, Term
 
 _COST = 3
 _EXTENSIONS = "words:selection.extension"
@@ -50,7 +50,7 @@ def kind(matcher: Matcher, at: int) -> Iterator[Match]:
     if not key and matcher.keys[at + 1] in ("files", "images") and _is_known_extension(matcher, at):
         yield at + 1, _COST, Test("name", ("*." + matcher.words[at].text,))
         return
-    if key in RESERVED or not (text := matcher.words[at].text) or "/" in text:
+    if key in RESERVED or not (text := matcher.words[at].text) or "/" in text or (key and text[0] == "$"):
         return
     if is_glob(text) or key in (".svn", ".hg", ".venv"):  # these only look like extensions
         yield at + 1, _COST, Test("name", (text,))
@@ -332,7 +332,8 @@ def spared(matcher: Matcher, at: int) -> Iterator[Match]:
         is_file = matcher.around.exists(path) and not matcher.around.is_folder(path)
         has_extension = "." in os.path.basename(path)[1:] and not matcher.around.is_folder(path)
         tests = list(excluding(path, is_file or has_extension))
-        if _is_extension(path) and not matcher.around.is_folder(path):
+        is_folder = matcher.around.is_folder(path) or isinstance(path, Folder)
+        if _is_extension(path) and not is_folder:
             tests[0] = Test("name", ("*" + path,))
         # "Except logs" may mean the folder or the kind, so both are spared.
         tests += [

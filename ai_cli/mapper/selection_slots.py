@@ -207,7 +207,8 @@ def named_file(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, name in matcher.read("word", start + (start > at and matcher.keys[start] == ",")):
         if (
             "/" not in name
-            and matcher.keys[end - 1] not in ("name", "names")
+            and matcher.keys[end - 1]
+            not in ("name", "names", "size", "sizes", "type", "types", "count", "owner")
             and (start > at or "." in name or name.istitle())
         ):
             type = "" if start == at else "file" if matcher.keys[at] == "file" else "folder"

@@ -4,13 +4,14 @@ import os
 from itertools import islice
 
 from ai_cli.mapper.selecting import Qualifiers, amended
-from ai_cli.mapper.selection import Selection, Test
+from ai_cli.mapper.selection import Selection, Test, reads_content
 from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.values import Declined, NewPath, Path, Reading, Slots
 from ai_cli.wording import is_within
 
 _MOST_FOLDERS_SEEN = 200
 _LIKENESS = 0.85
+_DOCUMENTS = (".pdf", ".doc", ".docx", ".xls", ".xlsx", ".ppt", ".pptx", ".odt", ".ods", ".epub")
 _COPY_TEXT = (
     "sets.contents",
     "sets.for-each",
@@ -38,7 +39,10 @@ def settled(slots: Slots, around: Surroundings) -> Slots:
         selection = selection._replace(max_depth=selection.max_depth or selection.min_depth or 1)
     if selection.changes:
         _check_spared_names(selection, around)
-    is_for_entry = selection.both and any(slots.get(slot) for slot in ("mode", "user", "group"))
+    is_for_entry = any(slots.get(slot) for slot in ("mode", "user", "group")) and (
+        selection.both
+        or (all(test.kind in ("owner", "group") for test in selection.tests) and bool(selection.tests))
+    )
     if not (selection.type or is_for_entry) and selection.changes and _has_conditions(selection, around):
         selection = _regular(selection, around)  # a folder's age or name says nothing of what it holds
     for slot, value in slots.items():
@@ -199,6 +203,14 @@ def viewed(template: str, slot: str, selection: Selection, around: Surroundings)
         if (hole := f"{{{slot}|{view}}}") in template:
             template, selection = template.replace(hole, f"{{{slot}}}"), narrow(selection, around)
     return template, selection
+
+
+def check_plain_text(selection: Selection, template: str) -> None:
+    """grep finds no words in a PDF, and cat makes no document of two."""
+    reads = any(map(reads_content, selection.tests)) or {"grep", "cat", "sed"} & set(template.split())
+    names = (test.arguments for test in selection.tests if test.kind in ("name", "iname"))
+    if reads and any(all(glob.lower().endswith(_DOCUMENTS) for glob in globs) for globs in names):
+        raise Declined("Those files aren't plain text. Name one, or convert them first.")
 
 
 def extension_of(selection: Selection) -> str:

@@ -114,12 +114,14 @@ def _headed(matcher: Matcher, at: int) -> Iterator[Match]:
 
 
 def _as_text(matcher: Matcher, matches: list[Match]) -> Iterator[Match]:
-    """The text of a .gz file is what it holds. An archive of several files has none."""
+    """The text of a .gz file or a PDF is what it holds. An archive of several files has none."""
     for end, cost, value in matches:
         if isinstance(value, str) and value.endswith(_ARCHIVES):
             continue
         if isinstance(value, str) and value.endswith(".gz"):
             value = Reading(matcher.library.pattern("archives.list"), {"archive": value})
+        elif isinstance(value, str) and value.lower().endswith(".pdf"):
+            value = Reading(matcher.library.pattern("pdf.text"), {"file": value})
         yield end, cost, value
 
 

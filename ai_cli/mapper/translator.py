@@ -31,7 +31,7 @@ def answer(request: str, library: Library, around: Surroundings) -> tuple[Propos
     search = Search(library, around)
     try:
         if found := search.read(request, words) or _read_again(request, words, search, library, around):
-            clauses, notes = found
+            clauses, notes = _without_notation(request, words, found, library, around)
             proposal = _with_kept_variables(_propose(clauses, notes), words, around)
             patterns = [name for clause in clauses for name in _patterns_of(clause.reading)]
             check_sequence(patterns)
@@ -54,6 +54,22 @@ def _with_kept_variables(proposal: Proposal, words: list[Word], around: Surround
         if any(f"${name}" in text for text in texts) and f"${name}" in proposal.command
     ]
     return proposal._replace(warnings=(*proposal.warnings, *kept))
+
+
+def _without_notation(
+    request: str, words: list[Word], found: Found, library: Library, around: Surroundings
+) -> Found:
+    if all(not word.quoted or set(word.text).isdisjoint("\\^$*+|[") for word in words):
+        return found
+    from ai_cli.mapper import notation
+
+    command = " && ".join(render(*clause).command for clause in found[0])
+    if not (sentences := notation.restatements(request, words, command)):
+        return found
+    for sentence in sentences:
+        if sentence != request and (again := Search(library, around).read(sentence, split(sentence))):
+            return again[0], [f'read as "{sentence}"', *again[1]]
+    raise Declined(notation.DOUBT)
 
 
 def _read_again(

@@ -90,7 +90,7 @@ _STATES: dict[str, Callable[[Any, Surroundings], bool]] = {
 }
 STATES = (
     *_STATES, "missing", "several", "single", "link", "named", "edited", "read", "empty", "table", "folders",
-    "regular", "unordered", "apart", "plain",
+    "regular", "unordered", "apart", "plain", "sorted", "text",
 )  # fmt: skip
 
 
@@ -134,6 +134,8 @@ def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
         "link": lambda: all(os.path.islink(around.absolute(text)) for text in texts),
         "named": lambda: not any(isinstance(item, Implied) for item in listed(value)),
         "apart": lambda: _is_apart(name, slots, around),
+        "sorted": lambda: isinstance(value, Reading) and "sort" in value.pattern["id"],
+        "text": lambda: isinstance(value, Reading) and value.pattern["id"] == "editing.echo",
         "edited": lambda: isinstance(value, Path),
         "read": lambda: _real(texts[0], around) in [_real(path, around) for path in _read_by_stages(slots)],
     }.get(words[-1], bool)()

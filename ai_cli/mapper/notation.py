@@ -1,0 +1,53 @@
+r"""Quoted text that is written in a notation: `"\t"` for a tab, or a regular expression after "matching"."""
+
+import re
+from collections.abc import Callable
+
+from ai_cli.intent.words import Word
+from ai_cli.mapper.values import Declined
+from ai_cli.shell.literals import sed_pattern
+
+DOUBT = 'Is that quoted text meant letter for letter? If so, say "the literal text".'
+_ESCAPES = {"\\t": "tabs", "\\n": "newlines", "\\r": "carriage returns", "^M": "carriage returns"}
+_MARKS = {",": "commas", " ": "spaces", ";": "semicolons", ":": "colons", "|": "pipes", "_": "underscores"}
+_ONLY_ESCAPES = r"(\\[tnr]|\^M)+"
+_SAYS_PATTERN = ("matching", "match", "matches", "grep", "pattern")
+_SAYS_LITERAL = ("literal", "literally", "fixed", "exact")
+_REGEX = r"^\^.|.\$$|\.[*+]|\w\\?\|\w|\[[^]]*\w-\w[^]]*\]|\\[dswb.]"
+_OTHER_DIALECT = r"\\[|(){}d]"  # which an extended expression reads in another way
+
+
+def restatements(request: str, words: list[Word], command: str) -> list[str]:
+    """The request in plain words, if the command took such text letter for letter. Else none."""
+    if any(word.key in _SAYS_LITERAL for word in words):
+        return []
+    quoted = [word for word in words if word.quoted]
+    if any(re.fullmatch(_ONLY_ESCAPES, word.text) and _is_literal(word.text, command) for word in quoted):
+        tables = (_ESCAPES, _ESCAPES | _MARKS)
+        return [_with(request, quoted, table.get) for table in tables]
+    for at, word in enumerate(words):
+        if word.quoted and _is_regex(words, at) and _is_literal(word.text, command):
+            if re.search(_OTHER_DIALECT, word.text):
+                raise Declined(DOUBT)
+            lead = "for regex" if words[at - 1].key == "grep" else "regex"
+            before = request[: words[at - 1].start if words[at - 1].key == "pattern" else word.start]
+            return [f"{before}{lead} {request[word.start :]}"]
+    return []
+
+
+def _is_regex(words: list[Word], at: int) -> bool:
+    before = [word.key for word in words[:at] if word.key not in ("for", "the")]
+    text = words[at].text
+    is_glob = text.startswith("*") or not {"files", "names", "folders"}.isdisjoint(before[-3:-1])
+    return bool(before) and before[-1] in _SAYS_PATTERN and not is_glob and bool(re.search(_REGEX, text))
+
+
+def _is_literal(text: str, command: str) -> bool:
+    return bool(re.search(r"grep -\w*F", command)) or ("sed " in command and sed_pattern(text) in command)
+
+
+def _with(request: str, words: list[Word], name_of: Callable[[str], str | None]) -> str:
+    for word in reversed(words):
+        if name := name_of(word.text):
+            request = request[: word.start] + name + request[word.end :]
+    return request

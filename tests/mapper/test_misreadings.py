@@ -1,0 +1,60 @@
+"""Model-written requests whose words also fit a reading that nobody means."""
+
+import sys
+
+import pytest
+
+from ai_cli.mapper import library
+from ai_cli.mapper.surroundings import Surroundings
+from ai_cli.mapper.translator import answer
+from ai_cli.records import Place
+
+ANSWERED = {
+    'show the lines of a.txt matching "^id"': "grep -E -- '^id' a.txt",
+    'grep "cat|dog" in a.txt': "grep -E -- 'cat|dog' a.txt",
+    'remove lines matching "^//" from a.txt': r"sed -i -E '/^\/\//d' a.txt",
+    'show the lines of a.txt containing "^id"': "grep -F -- '^id' a.txt",
+    r'replace ";" with "\t" in a.txt': r"sed -i 's/;/\t/g' a.txt",
+    r'replace the literal text "\t" with x in a.txt': r"sed -i 's/\\t/x/g' a.txt",
+    "search a.pdf for total": "pdftotext a.pdf - | grep -F -- total",
+    "how many words are in a.pdf": "pdftotext a.pdf - | wc -w",
+    "set the owner and group of a.txt to user kim": "sudo chown kim:kim a.txt",
+    "list the logged in users in sorted order": "who | awk '{print $1}' | sort -u",
+    'show the last line of all files matching "/srv/*.log"': (
+        "find /srv -maxdepth 1 -type f -name '*.log' -exec tail -n 1 {} +"
+    ),
+    "list the .c files, skipping the .cache folder": (
+        "find . -type f -name '*.c' ! -name .cache ! -path '*/.cache/*'"
+    ),
+}
+DECLINED = [
+    r'show the lines of a.txt matching "cat\|dog"',
+    r'replace x with "\r\n" in a.txt',
+    "search all pdf files for total",
+    "join all pdf files into one.pdf",
+    "replace x with y in a.pdf",
+    "replace x with y in column 2 of a.txt",
+    'sort a.txt and pipe it to "uniq -c"',
+    "show the date and grep for Dec",
+    "list the .c files, save the list to c.txt and search for main in those files",
+    "list the pdf files in my home folder (/home/kim)",
+    "show the cpu usage of the distinct processes",
+    "find the $name* files",
+    "line 3 of the gzipped file a.z",
+]
+
+
+@pytest.fixture
+def command(work, monkeypatch):
+    monkeypatch.setitem(sys.modules, "en_core_web_sm", None)
+    (work / "a.txt").touch()
+    around = Surroundings(Place.here(), "gnu", False, ())
+    return lambda request: getattr(answer(request, library.load(), around)[0], "command", None)
+
+
+def test_these_get_the_reading_that_is_meant(command):
+    assert {request: command(request) for request in ANSWERED} == ANSWERED
+
+
+def test_these_get_no_command(command):
+    assert {request: command(request) for request in DECLINED} == dict.fromkeys(DECLINED)
