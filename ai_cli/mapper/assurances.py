@@ -7,6 +7,10 @@ from ai_cli.mapper.matcher import FILLER, Matcher
 
 _MOST_ASIDES = 3
 _TURNS_ROUND = ("not", "no", "non", "never", "without", "except", "but", "or", "only", "nor", "unless", "if")
+_DESCRIBES = (
+    "named", "called", "ending", "starting", "beginning", "matching", "containing", "having", "with", "whose",
+    "that", "which", "like",
+)  # fmt: skip
 _Aside = tuple[int, int, str]  # its first word, the word after its last, and what the command must match
 
 
@@ -34,7 +38,9 @@ def _asides(matcher: Matcher) -> Iterator[_Aside]:
         while matcher.keys[end - 1] in FILLER:
             end -= 1
         is_bracketed = at > 0 and matcher.words[at - 1].text == "("
-        if not is_bracketed or matcher.keys[end] in (",", "\n"):
+        # In "excluding folders ending with old", the last words belong to the aside.
+        goes_on = matcher.keys[end - 1] in ("folders", "directories") and matcher.keys[end] in _DESCRIBES
+        if not goes_on and (not is_bracketed or matcher.keys[end] in (",", "\n")):
             yield at - is_bracketed, min(end + is_bracketed, len(matcher.words)), term.meaning
         at = end + is_bracketed
 

@@ -33,6 +33,19 @@ def date(matcher: Matcher, at: int) -> Iterator[Match]:
                 )
 
 
+def past_date(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A day without its year, such as "February 1", is the last that has come."""
+    keys = [key for key in matcher.keys[at : at + 2] if key not in _MONTHS]
+    if len(keys) != 1 or not (day := keys[0].rstrip("stndrh")).isdecimal() or matcher.read("date", at):
+        return
+    today = _today(matcher).isoformat()
+    month = _MONTHS.get(matcher.keys[at]) or _MONTHS.get(matcher.keys[at + 1], 0)
+    year, rest = int(today[:4]), f"-{month:02}-{day:0>2}"
+    yield from _real_date(at + 2, f"{year - (rest > today[4:])}{rest}")
+    for end, _, _ in matcher.read("words:selection_formal.this-year", at + 2):
+        yield from _real_date(end, f"{year}{rest}")
+
+
 def _real_date(end: int, text: str) -> Iterator[Match]:
     import datetime
 

@@ -65,6 +65,11 @@ def text(matcher: Matcher, at: int) -> Iterator[Match]:
     is_unsaid |= key in ("patterns", "strings", "files/directories", "files/folders") and not is_mentioned
     is_unsaid |= key in ("file", "files") and matcher.keys[at - 1] == "text"
     is_unsaid |= key in ("output", "result") and matcher.keys[at - 1] == "append"
+    is_unsaid |= (
+        matcher.keys[max(at - 3, 0) : at] == ["find", "all", "the"] and matcher.words[at].text.islower()
+    )
+    if matcher.keys[at - 1] == "including" and key == "" and matcher.words[at].text in (".", ".."):
+        return  # the folder itself
     if matcher.keys[max(at - 2, 0) : at + 1] == ["files", "matching", ""] and "/*" in matcher.words[at].text:
         return  # their path, and not their text
     if (key not in RESERVED or is_mentioned) and not (key and (is_unsaid or matcher.is_clipped(at))):

@@ -17,6 +17,7 @@ from ai_cli.mapper.values import Declined, Folder, Inside, Path, Term
 
 _COST = 3
 _EXTENSIONS = "words:selection.extension"
+_NO_EXTENSIONS = (".git", ".svn", ".hg", ".venv")
 _SHOWN_BY_DEFAULT = 10
 _Clauses = tuple[tuple[str, Term], ...]  # each with its link
 
@@ -52,7 +53,7 @@ def kind(matcher: Matcher, at: int) -> Iterator[Match]:
         return
     if key in RESERVED or not (text := matcher.words[at].text) or "/" in text or (key and text[0] == "$"):
         return
-    if is_glob(text) or key in (".svn", ".hg", ".venv"):  # these only look like extensions
+    if is_glob(text) or key in _NO_EXTENSIONS:
         yield at + 1, _COST, Test("name", (text,))
     elif _is_extension(text) and not matcher.around.is_folder(text) and matcher.keys[at + 1] not in _FOLDERS:
         yield at + 1, _COST, Test("name", ("*" + text,))
@@ -73,7 +74,7 @@ def _is_known_extension(matcher: Matcher, at: int) -> bool:
 
 
 def _is_extension(text: str) -> bool:
-    return text[0] == "." and text.replace(".", "").replace("_", "").isalnum()
+    return text[0] == "." and text not in _NO_EXTENSIONS and text.replace(".", "").replace("_", "").isalnum()
 
 
 def unlike(matcher: Matcher, at: int) -> Iterator[Match]:

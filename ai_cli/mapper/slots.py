@@ -150,6 +150,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "size": quantities.size,
     "duration": quantities.duration,
     "date": moments.date,
+    "past-date": moments.past_date,
     "time": moments.time,
     "period": moments.period,
     "expression": quantities.expression,

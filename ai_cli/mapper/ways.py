@@ -125,7 +125,7 @@ def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
         texts = [] if isinstance(value, Reading) else texts
         return any(_STATES[words[-1]](text, around) for text in texts)
     is_several = len(texts) > 1 or "*" in texts[0]
-    return {
+    states: dict[str, Callable[[], bool]] = {
         "missing": lambda: not any(map(around.exists, texts)),
         "unordered": lambda: texts != sorted(texts, key=lambda text: text.zfill(9)),
         "plain": lambda: not any(text.lower().endswith(_STRUCTURED) for text in texts),
@@ -138,7 +138,8 @@ def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
         "text": lambda: isinstance(value, Reading) and value.pattern["id"] == "editing.echo",
         "edited": lambda: isinstance(value, Path),
         "read": lambda: _real(texts[0], around) in [_real(path, around) for path in _read_by_stages(slots)],
-    }.get(words[-1], bool)()
+    }
+    return states.get(words[-1], bool)()
 
 
 def _is_apart(name: str, slots: Slots, around: Surroundings) -> bool:

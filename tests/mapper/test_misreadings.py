@@ -23,6 +23,7 @@ ANSWERED = {
     'show the last line of all files matching "/srv/*.log"': (
         "find /srv -maxdepth 1 -type f -name '*.log' -exec tail -n 1 {} +"
     ),
+    'find files with "tax" and "2024" in their names': r"find . -type f \( -name '*tax*' -name '*2024*' \)",
     "list the .c files, skipping the .cache folder": (
         "find . -type f -name '*.c' ! -name .cache ! -path '*/.cache/*'"
     ),
@@ -40,6 +41,9 @@ DECLINED = [
     "list the pdf files in my home folder (/home/kim)",
     "show the cpu usage of the distinct processes",
     "find the $name* files",
+    "find all the widgets in this folder",
+    'list the files and folders including "."',
+    "find the files excluding folders ending with old",
     "line 3 of the gzipped file a.z",
 ]
 
