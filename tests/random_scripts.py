@@ -34,4 +34,5 @@ def random_script(random):
         return "; ".join(step.format(*random.sample(PATHS, 2)) for step in chosen)
 
     subshells = " ".join(f"({steps()}) &" for _ in range(random.randint(1, 4)))
-    return f"exec 2> /dev/null; {subshells} wait"
+    closing = random.choice(["", "", "", "; chmod 600 d", "; chmod 600 d/s e"])
+    return f"exec 2> /dev/null; {subshells} wait{closing}"

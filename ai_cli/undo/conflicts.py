@@ -12,6 +12,7 @@ from ai_cli.undo.repositories import Repositories
 from ai_cli.undo.rewind import MISSING_FOLDER, Node, Rewind
 from ai_cli.undo.sealing import fingerprint, is_git_index
 from ai_cli.undo.state import (
+    HIDDEN,
     NO_DIGEST,
     WHOLE_DIGEST_LIMIT,
     FileState,
@@ -93,7 +94,7 @@ class Inspection:
             node = self.rewind.subjects[index]
             if record.op is Op.FOLDER_TIME:
                 left, found = self._contents.left.get(node.site), node.found
-                if left and found and left.device != found.device and left.number != found.number:
+                if left and found and _is_on_another_disk(found, left):
                     yield Conflict(node.site, "is on another disk now; was one unmounted?")
             elif is_git_index(node.site) and self._repositories.has_moved_on(os.path.dirname(node.site)):
                 yield Conflict(node.site, "the repository has moved on since")
@@ -188,6 +189,10 @@ def _is_as_left(node: Node, left: FileState | None) -> bool:
         if not alike(found, comparable):
             return False
     return fingerprint(node.site, found) == left.digest
+
+
+def _is_on_another_disk(found: FileState, left: FileState) -> bool:
+    return HIDDEN not in (found, left) and found.device != left.device and found.number != left.number
 
 
 def _starts_alike(node: Node, old: FileState) -> bool:

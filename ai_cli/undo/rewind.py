@@ -7,7 +7,7 @@ from ai_cli.portable import IS_WINDOWS
 from ai_cli.undo.comparison import Piece, Version
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.journal import Op, Record
-from ai_cli.undo.state import FileState, Inode, is_folder, names_in, observe
+from ai_cli.undo.state import HIDDEN, FileState, Inode, is_folder, names_in, observe
 
 # Stands in for a folder that the journal needs and that has gone since.
 MISSING_FOLDER = FileState(stat.S_IFDIR | 0o755)
@@ -32,7 +32,7 @@ class Node:
             self.children = {}
         if name not in self.children:
             site = _shared(_below(self.site, name), likely_site)
-            self.children[name] = Node(self, site, observe(site) if is_folder(self.found) else None)
+            self.children[name] = Node(self, site, _found_in(self.found, site))
         return self.children[name]
 
     def place_in(self, folder: "Node | None", path: str) -> None:
@@ -119,7 +119,7 @@ class Rewind:
             for name in names:
                 child = node.child(name)
                 below = _shared(_below(path, name), child.site)
-                here = child.found if child.site == below else observe(below) if is_folder(found) else None
+                here = child.found if child.site == below else _found_in(found, below)
                 pending.append((below, child, here))
 
     def _play(self, record: Record) -> Node:
@@ -168,7 +168,7 @@ class Rewind:
 
     def _need_folder(self, node: Node | None) -> None:
         while node and not is_folder(node.state):
-            if node.state and not node.state.mode:  # hidden, and so for all we know a folder
+            if node.state is HIDDEN:  # for all we know, a folder
                 return
             node.state = MISSING_FOLDER
             self.missing_folders.append(node)
@@ -207,6 +207,11 @@ def _first_bytes(pieces: tuple[Piece, ...], length: int) -> tuple[Piece, ...]:
             head.append(Piece(piece.path, min(piece.length, length)))
             length -= piece.length
     return tuple(head)
+
+
+def _found_in(folder: FileState | None, path: str) -> FileState | None:
+    """Never looks through a symlink, nor takes what can't be seen for absent."""
+    return observe(path) if is_folder(folder) or folder is HIDDEN else None
 
 
 def _shared(path: str, known: str) -> str:

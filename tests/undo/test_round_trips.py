@@ -53,6 +53,23 @@ def test_watched(command, work):
         assert listed(report, work) == changed  # a file changed under another name is listed by that name
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        "chmod 600 src/pkg/util.py",
+        "touch src/pkg/new",
+        "rm src/pkg/util.py",
+        "echo x > src/pkg/util.py",
+        "chmod 755 a.txt; mv a.txt src/pkg/util.py",
+        "mkdir -p src/pkg/a/b; touch src/pkg/a/b/c",
+    ],
+)
+@pytest.mark.parametrize("watch", [True, False])
+def test_changes_deep_in_a_folder_that_the_command_then_closes(change, watch, work):
+    fill(work)
+    round_trip(Journalled(watch=watch), f"{change}; chmod 644 src", work)
+
+
 @pytest.mark.parametrize("seed", range(60))
 def test_random_parallel_scripts(seed, work):
     shell(SET_UP)
