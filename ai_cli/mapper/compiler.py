@@ -230,7 +230,7 @@ class _Compiler:
         ways = [*pattern.get("way", ())]
         for way in ways:
             _check_keys(way, _WAY_KEYS)
-        if not ways or any(dialect in pattern for dialect in _DIALECTS):
+        if not (ways or "otherwise" in pattern) or any(dialect in pattern for dialect in _DIALECTS):
             ways.append(pattern)
         elif "examples" in pattern:
             raise TemplateError("examples belong to the way that gives their command")

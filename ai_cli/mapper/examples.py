@@ -23,6 +23,8 @@ def problems(pattern: Pattern, library: Library) -> Iterator[str]:
                     yield f'"{request}" is taken by {", ".join(used)}, which gives: {result.command}'
                 elif result.command != expected:
                     yield f'"{request}" gives {result.command} instead of {expected}'
+    if not pattern["ways"]:
+        return
     with staged(pattern["ways"][-1]) as around:
         for request in pattern["declines"]:
             result, used = answer(request, library, around)

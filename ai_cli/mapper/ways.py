@@ -137,7 +137,7 @@ def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
         "sorted": lambda: isinstance(value, Reading) and "sort" in value.pattern["id"],
         "text": lambda: isinstance(value, Reading) and value.pattern["id"] == "editing.echo",
         "edited": lambda: isinstance(value, Path),
-        "read": lambda: _real(texts[0], around) in [_real(path, around) for path in _read_by_stages(slots)],
+        "read": lambda: _is_read(texts[0], slots, around),
     }
     return states.get(words[-1], bool)()
 
@@ -147,6 +147,12 @@ def _is_apart(name: str, slots: Slots, around: Surroundings) -> bool:
     texts = {key: value.rstrip("/") for key, value in slots.items() if isinstance(value, str)}
     own = os.path.basename(around.absolute(texts.pop(name)))
     return all(os.path.basename(text.rpartition(":")[2]) != own for text in texts.values())
+
+
+def _is_read(path: str, slots: Slots, around: Surroundings) -> bool:
+    """By a stage, or as one of `from`."""
+    sources = [item for item in listed(slots.get("from")) if isinstance(item, str)]
+    return _real(path, around) in [_real(each, around) for each in sources + _read_by_stages(slots)]
 
 
 def _read_by_stages(slots: Slots) -> list[str]:

@@ -45,6 +45,8 @@ DECLINED = [
     'list the files and folders including "."',
     "find the files excluding folders ending with old",
     "line 3 of the gzipped file a.z",
+    "append all .txt files to a.log",
+    "append *.log to a.txt",
 ]
 
 
