@@ -34,8 +34,7 @@ _INSTALLS = ("python.requirements", "python.install", "python.install-version", 
 
 def objection(words: list[Word], around: Surroundings) -> str | None:
     keys = [word.key for word in words]
-    is_own = around.exists(words[-1].text) or words[-1].text in (*around.place.env, "PATH")
-    if _asks_for_meaning(keys, is_own):
+    if _asks_for_meaning(keys, words[-1].text, around):
         return "That asks what a word means, which no command tells."
     if any(key == "a" and following in _UNNAMED for key, following in pairwise(keys)):
         return "Which one? Name it."
@@ -57,14 +56,15 @@ def check_sequence(patterns: list[str]) -> None:
             raise Declined("That list has each thing once, so there are no repeats to count.")
 
 
-def _asks_for_meaning(keys: list[str], is_own: bool) -> bool:
-    """ "What is a kernel" is not "what is the kernel". `is_own`: the last word names a file or a variable."""
+def _asks_for_meaning(keys: list[str], last: str, around: Surroundings) -> bool:
+    """ "What is a kernel" is not "what is the kernel". The `last` word may name a file or a variable."""
     if "what" not in keys:
         return False
     after = [key for key in keys[keys.index("what") + 1 :] if key not in _ASIDES]
     if after[-1:] in (["is"], ["are"]):
         after.insert(0, after.pop())  # "tell me what a kernel is"
     if len(after) == 2 and after[0] in ("is", "are"):  # "what is swap"
+        is_own = around.exists(last) or last in (*around.place.env, "PATH")
         return after[1].isalpha() and not (is_own or after[1] in _NO_TOPIC or after[1].endswith(_OF_STATES))
     if after[:2] not in (["is", "a"], ["is", "an"]):
         return False

@@ -62,10 +62,14 @@ def paths_in(slots: Slots) -> list[Path]:
     return [item for value in slots.values() for item in listed(value) if isinstance(item, Path)]
 
 
+def earlier_stages(slots: Slots) -> list[Slots]:
+    stages = [value.slots for value in slots.values() if isinstance(value, Reading)]
+    return [each for stage in stages for each in (stage, *earlier_stages(stage))]
+
+
 def sources_of(slots: Slots) -> list[Path]:
     """The paths of the earlier stages."""
-    stages = [value for value in slots.values() if isinstance(value, Reading)]
-    return [path for stage in stages for path in paths_in(stage.slots) + sources_of(stage.slots)]
+    return [path for stage in earlier_stages(slots) for path in paths_in(stage)]
 
 
 class Declined(Exception):  # noqa: N818 (an outcome, not a fault)

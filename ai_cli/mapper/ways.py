@@ -9,7 +9,7 @@ from ai_cli.mapper.library import Pattern
 from ai_cli.mapper.selection import Selection
 from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.tables import Heading, has_header, sets_once
-from ai_cli.mapper.values import Declined, Folder, Implied, Path, Reading, Slots, listed
+from ai_cli.mapper.values import Declined, Folder, Implied, Path, Reading, Slots, earlier_stages, listed
 
 Way = dict[str, Any]
 
@@ -157,15 +157,8 @@ def _is_read(path: str, slots: Slots, around: Surroundings) -> bool:
 
 def _read_by_stages(slots: Slots) -> list[str]:
     """Also a file that is known only by its ending, such as a.json, which is no `Path`."""
-    stages = [value.slots for value in slots.values() if isinstance(value, Reading)]
-    named = [
-        item
-        for own in stages
-        for name, value in own.items()
-        for item in listed(value)
-        if _is_file(name, item)
-    ]
-    return named + [path for own in stages for path in _read_by_stages(own)]
+    named = (pair for stage in earlier_stages(slots) for pair in stage.items())
+    return [item for name, value in named for item in listed(value) if _is_file(name, item)]
 
 
 def _is_file(slot: str, value: Any) -> bool:
