@@ -96,6 +96,8 @@ def _is_sum(text: str) -> bool:
 
 
 def _unquoted(request: str, start: int, end: int) -> list[Word]:
+    if request[end - 1].isalnum():
+        return [Word(request[start:end], key, start, end) for key in keys_of(request[start:end])]
     following = request[end:].lstrip()
     next_word = "".join(following.split(None, 1)[:1])
     ends_sentence = not next_word or next_word.istitle() or next_word in _OPENERS

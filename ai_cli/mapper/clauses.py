@@ -189,10 +189,12 @@ def _placed(reading: Reading) -> Reading:
 def _parses(matcher: Matcher, may_lack_verb: bool) -> Iterator[_Parse]:
     starts = {0: 0} | {end: cost + 1 for end, cost, _ in matcher.read("words:words.opening", 0)}
     for start, opening_cost in starts.items():
-        nouns = {end: cost for end, cost, _ in matcher.read("words:words.show", start)}
+        nouns = matcher.ends("words:words.show", start)
         if may_lack_verb:
             nouns[start] = 1
-        picks = {end: cost + _PICK_COST for end, cost, _ in matcher.read("words:words.pick", start)} | nouns
+        picks = {
+            end: cost + _PICK_COST for end, cost in matcher.ends("words:words.pick", start).items()
+        } | nouns
         for form in matcher.forms:
             verbs = {start: 0}
             if form.kind == "noun":
@@ -202,7 +204,7 @@ def _parses(matcher: Matcher, may_lack_verb: bool) -> Iterator[_Parse]:
                 verbs = picks if is_text else nouns
             for at, verb_cost in verbs.items():
                 before = opening_cost + verb_cost + _ASK_COST * (form.kind == "ask")
-                for end, cost, slots in matcher.match(form.template, at):
+                for end, cost, slots in matcher.match(form, at):
                     if "in" in slots and form.kind != "ask" and _is_unfit(matcher, form, slots):
                         continue
                     for following, closing_cost in _boundaries(matcher, end) if end > at else ():

@@ -5,6 +5,7 @@ from ai_cli.mapper.library import Library
 from ai_cli.mapper.names import PRONOUNS, RESERVED, is_variable
 from ai_cli.mapper.paths import looks_like_path
 from ai_cli.mapper.surroundings import Surroundings
+from ai_cli.mapper.verbs import is_third_person
 
 _BEFORE_TEXT = (
     "containing",
@@ -32,6 +33,7 @@ def reason(request: str, words: list[Word], place: int, library: Library, around
         if word.key.isalpha()
         and (word.key not in vocabulary or word.key in vague)
         and word.key not in PRONOUNS
+        and not is_third_person(word.key, library)
         if not around.exists(word.text)
     ]
     furthest = sum(word.start < place for word in words)

@@ -50,7 +50,7 @@ def _forms(loaded: Library) -> Iterator[Form]:
     """All of them: the index would leave out those whose keywords are still to be typed."""
     with suppress(KeyError):
         for number in count():
-            yield Form(*loaded[f"form:{number}"])
+            yield loaded.form(number)
 
 
 class _Listener(Matcher):
@@ -60,12 +60,13 @@ class _Listener(Matcher):
         super().__init__(*arguments)
         self.found = Expected({}, {})
         self._end = len(self.words)
+        self._lacks = [lambda _: False] * len(self.keys)  # any word may be still to come
         self._is_ahead = False  # inside a value that starts after the last word
 
     def follow(self, form: Form) -> None:
         self._is_ahead = False
         with suppress(Declined):
-            self.match(form.template, 0)
+            self.match(form._replace(firsts=None), 0)
 
     def read(self, kind: str, at: int) -> list[Match]:
         was_ahead, self._is_ahead = self._is_ahead, self._is_ahead or at == self._end

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ai_cli.errors import UsageError
-from ai_cli.mapper.nodes import ANY_ORDER, CHOICE, CLASS, CONSTANT, SLOT, Node, Template
+from ai_cli.mapper.nodes import ANY_ORDER, CHOICE, CLASS, CONSTANT, SLOT, Branch, Node, Template, Words
 from ai_cli.mapper.templates import branches_of, choice
 
 _LONG_TABLE = 60  # branches
@@ -45,7 +45,12 @@ class Indexer:
             for keyword in group:
                 keywords[keyword][0].append(number)
         for number, ((owner, kind, template), groups) in enumerate(zip(forms, needs, strict=True)):
-            yield f"form:{number}", (owner, kind, self._filed(template))
+            firsts = self._firsts(template)
+            closed = None if _OPEN in firsts or _EMPTY in firsts else frozenset(firsts)
+            yield (
+                f"form:{number}",
+                (owner, kind, self._filed(template), closed, self._rarest_need(template, firsts)),
+            )
             needed = tuple(numbers[group] for group in groups)
             for keyword in min(groups, key=lambda group: sum(map(uses.__getitem__, group)), default=[""]):
                 keywords[keyword][1].append((number, needed))
@@ -55,6 +60,7 @@ class Indexer:
         """Each branch of a long table is an entry of its own, so that only those in use are unpacked."""
         if name.startswith("terms:") and len(branches := branches_of(rule[0])) > _LONG_TABLE:
             parts = {f"words:{name} {number}": branch for number, branch in enumerate(branches)}
+            self._needs_of_rule |= {part: self._needs(branch, ()) for part, branch in parts.items()}
             self._firsts_of_rule |= {part: self._firsts(branch) for part, branch in parts.items()}
             yield from ((part, self._filed(branch)) for part, branch in parts.items())
             rule = (choice(tuple(((CLASS, part),) for part in parts)),)
@@ -119,18 +125,25 @@ class Indexer:
             return (ANY_ORDER, tuple(map(self._filed, node[1])))
         if node[0] != CHOICE:
             return node
-        by_keyword: dict[str, tuple[Template, ...]] = {}
+        by_keyword: dict[str, tuple[Branch, ...]] = {}
         others = []
-        shared: dict[tuple[int, ...], tuple[Template, ...]] = {}  # so that the cache holds each list once
-        for branch in branches_of(node):
-            firsts, filed = self._firsts(branch), self._filed(branch)
+        shared: dict[tuple[int, ...], tuple[Branch, ...]] = {}  # so that the cache holds each list once
+        for branch in filter(None, branches_of(node)):
+            firsts = self._firsts(branch)
+            is_keyword = len(branch) == 1 and isinstance(branch[0], str)
+            filed = (self._rarest_need(branch, firsts), branch[0] if is_keyword else self._filed(branch))
             if _OPEN in firsts or _EMPTY in firsts:
                 others.append(filed)
                 continue
             for keyword in firsts:
                 branches = (*by_keyword.get(keyword, ()), filed)
                 by_keyword[keyword] = shared.setdefault(tuple(map(id, branches)), branches)
-        return (CHOICE, by_keyword, tuple(others))
+        return (CHOICE, by_keyword, tuple(others), () in branches_of(node))
+
+    def _rarest_need(self, branch: Template, firsts: dict[str, None]) -> Words:
+        """Other than its first word, by which it is filed anyway."""
+        groups = (group for group in self._needs(branch, ()) if not group.issuperset(firsts))
+        return min(groups, key=_commonness, default=None)
 
 
 def _commonness(group: frozenset[str]) -> float:

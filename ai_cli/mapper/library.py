@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Container, Iterable, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 from ai_cli import catalog, locations
-from ai_cli.mapper.nodes import Template
+from ai_cli.mapper.nodes import Template, Words
 
 FORMAT = 1
 MEANING = "="  # the slot in which a term's template leaves what it means
@@ -19,12 +20,16 @@ class Form(NamedTuple):
     owner: str
     kind: str  # say, noun, ask or rephrasing
     template: Template
+    firsts: Words
+    needed: Words  # somewhere from its start on
 
 
 class Library(dict[str, Any]):
     def __init__(self, entries: catalog.Catalog) -> None:
         super().__init__()
         self._entries = entries
+        self.form = cache(lambda number: Form(*entries[f"form:{number}"]))
+        self._keyword = cache(lambda key: entries.get(f"keyword:{key}"))
 
     def __missing__(self, key: str) -> Any:
         entry = self[key] = self._entries[key]
@@ -42,7 +47,7 @@ class Library(dict[str, Any]):
     def is_plain_keyword(self, text: str) -> bool:
         """Letters only, and no capital but the first."""
         key = text.lower()
-        return key.isalpha() and text in (key, key.title()) and f"keyword:{key}" in self._entries
+        return key.isalpha() and text in (key, key.title()) and self._keyword(key) is not None
 
     def synonyms(self, first: str) -> list[tuple[tuple[str, ...], list[str]]]:
         """The phrases that start with this word, longest first, each with its usual wording."""
@@ -53,10 +58,10 @@ class Library(dict[str, Any]):
 
     def candidates(self, keys: Iterable[str]) -> list[Form]:
         """The forms that have all their needed words among `keys`, in the order of the files."""
-        entries = [self[name] for key in {*keys, ""} if (name := f"keyword:{key}") in self._entries]
+        entries = list(filter(None, map(self._keyword, {*keys, ""})))
         has_all = set[int]().union(*(groups for groups, _ in entries)).issuperset
         numbers = {number for _, forms in entries for number, needed in forms if has_all(needed)}
-        return [Form(*self[f"form:{number}"]) for number in sorted(numbers)]
+        return list(map(self.form, sorted(numbers)))
 
 
 _loaded: dict[object, Library] = {}

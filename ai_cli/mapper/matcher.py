@@ -3,15 +3,17 @@
 All ways through a template advance together, and of those that reach the same word only the cheapest
 is kept, so the time is polynomial whatever the request. Keywords are free; a passed-over article costs
 a little and a word taken as a value costs more. The most literal reading therefore wins.
+A form or a branch isn't tried if a keyword that it needs is not among the words still to come.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ai_cli.intent.words import Word
 from ai_cli.mapper.library import MEANING, Form, Library
-from ai_cli.mapper.nodes import ANY_ORDER, CHOICE, CLASS, SLOT, Node, Template
+from ai_cli.mapper.nodes import ANY_ORDER, CHOICE, CLASS, SLOT, Branch, Template
 from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.values import Reading, Slots, Term
 
@@ -23,6 +25,8 @@ Bound = tuple[tuple[str, Any], ...]
 States = dict[int, tuple[int, Bound]]  # by the next word's position: the cost so far and the slots filled
 Match = tuple[int, int, Any]  # the position after it, its cost and its value
 SlotType = Callable[["Matcher", int], Iterable[Match]]
+
+_NO_MATCH: list[Match] = []  # most readings find none, and a list for each would keep the collector busy
 
 
 class Earlier(NamedTuple):
@@ -54,27 +58,55 @@ class Matcher:
         self.rephrasings: list[Form] = [form for form in forms if form.kind == "rephrasing"]
         self.furthest = 0  # no template got past this word
         self._types = types
-        self._memo: dict[tuple[str, int], list[Match]] = {}
+        self._memo: dict[int, dict[str, list[Match]]] = defaultdict(dict)
+        self._starts: dict[int, tuple[States, set[str]]] = {}  # with the words that a form may start at
+        # For each word: tells whether none of some keywords is still to come.
+        self._lacks: list[Callable[[Iterable[str]], bool]] = [
+            frozenset(self.keys[at:]).isdisjoint for at in range(len(self.keys))
+        ]
         self._is_filler = [*map(self._may_pass_over, words), False]
 
-    def match(self, template: Template, at: int) -> list[tuple[int, int, Slots]]:
-        start: States = {}
-        self._reach(start, at, 0, ())
-        return [(end, cost, dict(bound)) for end, (cost, bound) in self._run(template, start).items()]
+    def match(self, form: Form, at: int) -> list[tuple[int, int, Slots]]:
+        if at not in self._starts:
+            start: States = {}
+            self._reach(start, at, 0, ())
+            self._starts[at] = (start, {self.keys[here] for here in start})
+        start, firsts = self._starts[at]
+        if (form.firsts and firsts.isdisjoint(form.firsts)) or (form.needed and self._lacks[at](form.needed)):
+            return []
+        return [(end, cost, dict(bound)) for end, (cost, bound) in self._run(form.template, start).items()]
 
     def read(self, kind: str, at: int) -> list[Match]:
         """The ways in which a slot type, a word class or a table of terms can start at this word."""
-        found = self._memo.get((kind, at))
-        if found is None:
-            self._memo[kind, at] = []  # ends left recursion
-            found = self._memo[kind, at] = list(self._read(kind, at))
-        return found
+        memo = self._memo[at]
+        if kind not in memo:
+            memo[kind] = _NO_MATCH  # ends left recursion
+            if kind in self._types:
+                memo[kind] = [*self._types[kind](self, at)] or _NO_MATCH
+            elif kind.startswith("types:"):
+                memo[kind] = self._read_by_regex(at, *self.library[kind])
+            elif states := self._run(self.library[kind], {at: (0, ())}):
+                is_term = kind.startswith("terms:")
+                memo[kind] = [
+                    (end, cost, _term(dict(bound)) if is_term else bound)
+                    for end, (cost, bound) in states.items()
+                ]
+        return memo[kind]
+
+    def ends(self, word_class: str, at: int) -> dict[int, int]:
+        """Where a word class can end, and at what cost. Not past filler, which a form passes over itself."""
+        costs = {end: cost for end, cost, _ in self.read(word_class, at)}
+        return {
+            end: cost
+            for end, cost in costs.items()
+            if not (self._is_filler[end - 1] and costs.get(end - 1) == cost - FILLER_COST)
+        }
 
     def assume(self, kind: str, at: int, matches: list[Match] | None) -> list[Match] | None:
         """Sets what a type reads at this word, or with None forgets it. Gives what was set before."""
-        before = self._memo.pop((kind, at), None)
+        before = self._memo[at].pop(kind, None)
         if matches is not None:
-            self._memo[kind, at] = matches
+            self._memo[at][kind] = matches
         return before
 
     def read_past_filler(self, kind: str, at: int) -> list[Match]:
@@ -99,84 +131,68 @@ class Matcher:
         is_name = word.text.istitle() and word is not self.words[0]
         return word.key == "," or not (is_name or self.around.exists(word.text))
 
-    def _read(self, kind: str, at: int) -> Iterable[Match]:
-        if kind.startswith("words:"):
-            states = self._run(self.library[kind], {at: (0, ())})
-            return [(end, cost, bound) for end, (cost, bound) in states.items()]
-        if kind.startswith("terms:"):
-            states = self._run(self.library[kind], {at: (0, ())})
-            return [(end, cost, _term(dict(bound))) for end, (cost, bound) in states.items()]
-        if kind.startswith("types:"):
-            expression, keywords = self.library[kind]
-            return self._read_by_regex(expression, keywords, at)
-        return self._types[kind](self, at)
-
-    def _read_by_regex(self, expression: str, keywords: Container[str] | None, at: int) -> Iterable[Match]:
+    def _read_by_regex(self, at: int, expression: str, keywords: Container[str] | None) -> list[Match]:
         """`keywords` are those that fit the expression, if they are few."""
-        import re
-
         for end, cost, text in self.read("word", at):
             if keywords is not None and self.library.is_plain_keyword(text):
                 fits = text in keywords
             else:
+                import re
+
                 fits = bool(re.fullmatch(expression, text))
             if fits:
-                yield end, cost - 2, text
+                return [(end, cost - 2, text)]
+        return _NO_MATCH
 
-    def _run(self, template: Template, states: States) -> States:
+    def _run(self, template: Template, states: States) -> States:  # noqa: C901 - a call for each node is slow
         keys = self.keys
         for node in template:
             after: States = {}
             if node.__class__ is str:
-                for at, (cost, bound) in states.items():
+                for at in states:
                     if keys[at] == node:
-                        self._reach(after, at + 1, cost, bound)
-            elif node[0] == CHOICE:
-                after = self._choose(node, states)
+                        self._reach(after, at + 1, *states[at])
+            elif (kind := node[0]) == CHOICE:
+                _, by_keyword, others, is_optional = node
+                for at in states:
+                    if keys[at] in by_keyword:
+                        self._try(by_keyword[keys[at]], at, {at: states[at]}, after)
+                if others:
+                    self._try(others, min(states), states, after)
+                if is_optional:
+                    if not after:
+                        continue
+                    _merge(after, states)
+            elif kind == CLASS:
+                for at, (cost, bound) in states.items():
+                    for end, more, inner in self.read(node[1], at):
+                        _keep(after, end, cost + more, bound + inner)
+            elif kind == SLOT:
+                for at, (cost, bound) in states.items():
+                    for end, more, value in self.read(node[2], at):
+                        self._reach(after, end, cost + more, (*bound, (node[1], value)))
+            elif kind == ANY_ORDER:
+                self._in_any_order(node[1], states, after)
             else:
-                self._step(node, states, after)
+                for at, (cost, bound) in states.items():
+                    after[at] = (cost, (*bound, (node[1], Term(node[2], {}))))
             if not after:
                 return after
             states = after
         return states
 
-    def _step(self, node: Node, states: States, after: States) -> None:
-        kind = node[0]
-        if kind == CLASS:
-            for at, (cost, bound) in states.items():
-                for end, more, inner in self.read(node[1], at):
-                    _keep(after, end, cost + more, bound + inner)
-        elif kind == SLOT:
-            for at, (cost, bound) in states.items():
-                for end, more, value in self.read(node[2], at):
-                    self._reach(after, end, cost + more, (*bound, (node[1], value)))
-        elif kind == ANY_ORDER:
-            self._in_any_order(node[1], states, after)
-        else:
-            for at, (cost, bound) in states.items():
-                after[at] = (cost, (*bound, (node[1], Term(node[2], {}))))
-
-    def _choose(self, node: Node, states: States) -> States:
-        after: States = {}
-        _, by_keyword, others = node
-        for at in states:
-            for branch in by_keyword.get(self.keys[at], ()):
-                if len(branch) == 1 and branch[0].__class__ is str:
-                    self._reach(after, at + 1, *states[at])
-                    continue
-                for end, (cost, bound) in self._run(branch, {at: states[at]}).items():
-                    _keep(after, end, cost, bound)
-        for branch in others:
-            reached = self._run(branch, states) if branch else states
-            if not after:
-                after = reached.copy()
-                continue
-            for end, state in reached.items():
-                if end not in after or state[0] < after[end][0]:
-                    after[end] = state
-        return after
+    def _try(self, branches: tuple[Branch, ...], at: int, states: States, after: States) -> None:
+        lacks = self._lacks[at]
+        for needed, branch in branches:
+            if branch.__class__ is str:
+                self._reach(after, at + 1, *states[at])
+            elif not (needed and lacks(needed)) and (reached := self._run(branch, states)):
+                _merge(after, reached)
 
     def _in_any_order(self, parts: tuple[Template, ...], states: States, after: States) -> None:
+        if all(self._run(part, states) is states for part in parts):  # each is optional, and none is here
+            after.update(states)
+            return
         by_parts_used = {0: states}
         for used in range(1 << len(parts)):
             for number, part in enumerate(parts):
@@ -200,6 +216,12 @@ class Matcher:
 def _keep(states: States, at: int, cost: int, bound: Bound) -> None:
     if at not in states or cost < states[at][0]:
         states[at] = (cost, bound)
+
+
+def _merge(states: States, more: States) -> None:
+    for at, state in more.items():
+        if at not in states or state[0] < states[at][0]:
+            states[at] = state
 
 
 def _term(slots: Slots) -> Term:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ai_cli.mapper.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
+from ai_cli.mapper.verbs import is_third_person
 
 PRONOUNS = frozenset(("it", "them", "those", "these", "that", "this", "there"))
 # Words that shape a sentence. Taking one for a name would lose what it says.
@@ -36,6 +37,8 @@ def word(matcher: Matcher, at: int) -> Iterator[Match]:
     """Never with a leading dash, which a program would read as a flag, nor as in "the wrong container"."""
     is_described = at > 0 and matcher.keys[at - 1] in _DETERMINERS
     if is_described and matcher.keys[at] in matcher.library.keywords("words:asking.vague"):
+        return
+    if at == 0 and is_third_person(matcher.keys[0], matcher.library):
         return
     if matcher.keys[at] not in RESERVED and (text := matcher.words[at].text) and text[0] != "-":
         yield at + 1, VALUE_COST, text
@@ -216,8 +219,10 @@ def several(kind: str, joiners: tuple[str, ...] = ("and",)) -> SlotType:
     """One value or more, with commas or a joining word between them."""
 
     def read(matcher: Matcher, at: int) -> Iterator[Match]:
+        if not (firsts := matcher.read(kind, at)):
+            return
         lists: dict[int, tuple[int, tuple[Any, ...]]] = {
-            end: (cost, (value,)) for end, cost, value in reversed(matcher.read(kind, at))
+            end: (cost, (value,)) for end, cost, value in reversed(firsts)
         }
         for end in range(at + 1, len(matcher.keys)):
             if end not in lists:

@@ -12,10 +12,10 @@ from ai_cli.mapper import commands
 from ai_cli.mapper.library import Library
 from ai_cli.mapper.matcher import Matcher
 from ai_cli.mapper.surroundings import Surroundings
+from ai_cli.mapper.verbs import with_plain_verbs
 
 _DASHES = ("-", "--", "\u2013", "\u2014")
 _POSSESSIVES = ("'s", "\u2019s")
-_BEFORE_VERB = ("and", "then", ",", "recursively", "verbosely", "also", "mind", "about", "please", "try")
 _AFTER_LAST_ALL = (",", "and", "then", "to", "into", "in", "under", "from", "are", "is", "do", "does")
 _BEFORE_NAME = ("named", "called", "word", "string", "containing")
 
@@ -77,32 +77,6 @@ def in_usual_words(words: list[Word], library: Library, around: Surroundings, ke
     return usual
 
 
-def with_plain_verbs(words: list[Word], library: Library) -> list[Word]:
-    verbs = library.keywords("words:wording.verb")
-    plurals = library.keywords("words:wording.plural")
-    plain = list(words)
-    for at, word in enumerate(words):
-        is_verb = (
-            (words[at - 1].key in _BEFORE_VERB or (at == 1 and words[0].key.endswith("ly")))
-            if at
-            else word.key not in plurals or "the" in [w.key for w in words[1:2]]
-        )
-        if is_verb and word.key.endswith(("s", "ing")):
-            # Further on, "and links" and ", ignoring" are more often not what is to be done.
-            known = library["vocabulary"] if at == 0 else verbs
-            stem = next((stem for stem in _stems(word.key) if len(stem) > 2 and stem in known), None)
-            plain[at] = word._replace(key=stem or word.key)
-    return plain
-
-
-def _stems(key: str) -> Iterator[str]:
-    for ending, stem_ending in (("ies", "y"), ("s", ""), ("es", ""), ("ing", "e"), ("ing", "")):
-        if key.endswith(ending):
-            yield key.removesuffix(ending) + stem_ending
-    if key.endswith("ing") and key[-4:-3] == key[-5:-4]:
-        yield key[:-4]  # zipping
-
-
 def rephrasings(matcher: Matcher) -> Iterator[str]:
     """The request put in each other way that fits all of its words."""
     if not matcher.rephrasings:
@@ -110,9 +84,7 @@ def rephrasings(matcher: Matcher) -> Iterator[str]:
     openings = {0, *(end for end, _, _ in matcher.read("words:words.opening", 0))}
     for form in matcher.rephrasings:
         # "How do I" and "can you" are left out, unless the rephrasing has a use for them.
-        matches = (
-            match for at in sorted(openings, reverse=True) for match in matcher.match(form.template, at)
-        )
+        matches = (match for at in sorted(openings, reverse=True) for match in matcher.match(form, at))
         slots = next((slots for end, _, slots in matches if end == len(matcher.words)), None)
         if slots is not None:
             unfilled = dict.fromkeys(commands.slot_names(form.owner))

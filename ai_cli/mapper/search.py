@@ -7,6 +7,7 @@ from ai_cli.mapper.clauses import Clause, ClauseReader, Question
 from ai_cli.mapper.library import Library
 from ai_cli.mapper.rendering import programs_of, render
 from ai_cli.mapper.surroundings import Surroundings
+from ai_cli.mapper.verbs import with_plain_first_verb, with_plain_verbs
 
 _MOST_KEPT = 3
 _MOST_REPHRASINGS = 8
@@ -22,6 +23,7 @@ class Search:
         self.question: str | None = None  # for a missing value, if no reading supplies it
 
     def read(self, request: str, words: list[Word]) -> Found | None:
+        words = with_plain_first_verb(words, self._library)
         reader = ClauseReader(request, words, self._library, self._around)
         if clauses := self._clauses(reader, is_original=True):
             return clauses, []
@@ -29,7 +31,7 @@ class Search:
 
         text = rewording.with_loose_punctuation(request, words, self._library["vocabulary"], self._around)
         loose = words if text == request else split(text)
-        for attempt in (rewording.with_plain_verbs(loose, self._library), self._usual(loose)):
+        for attempt in (with_plain_verbs(loose, self._library), self._usual(loose)):
             if attempt != reader.opening.words:
                 reader = ClauseReader(text, attempt, self._library, self._around)
                 if clauses := self._clauses(reader, is_original=text == request):

@@ -32,7 +32,7 @@ def _output(matcher: Matcher, at: int) -> Iterator[Match]:
         (end, cost + 1, Reading(matcher.library.pattern(form.owner), slots))
         for form in matcher.forms
         if form.kind == "noun"
-        for end, cost, slots in matcher.match(form.template, at)
+        for end, cost, slots in matcher.match(form, at)
     ]
     for kind, matches in before.items():
         matcher.assume(kind, at, matches)

@@ -7,6 +7,7 @@ from ai_cli.mapper.matcher import VALUE_COST, Match, Matcher
 from ai_cli.mapper.surroundings import Surroundings
 
 _SEPARATORS = {"csv": ",", "tsv": "\t", "/etc/passwd": ":", "/etc/group": ":"}
+_TABLES = (".csv", ".tsv")
 _COST = -2  # a word that heads a column is more likely that column than a keyword
 _START = 1 << 14  # characters
 
@@ -73,7 +74,9 @@ def item(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def headings(matcher: Matcher, at: int) -> Iterator[Match]:
     """The first row of the one table that the request names and that exists. It takes no word."""
-    named = {word.text for word in split(matcher.request) if word.text.lower().endswith((".csv", ".tsv"))}
+    if not any(ending in matcher.request.lower() for ending in _TABLES):
+        return
+    named = {word.text for word in split(matcher.request) if word.text.lower().endswith(_TABLES)}
     tables = [rows for path in named if (rows := _rows(path, matcher.around))]
     if len(tables) == 1:
         yield at, 0, tables[0][0]
