@@ -43,11 +43,16 @@ class _Parse(NamedTuple):
 
 
 class ClauseReader:
-    def __init__(self, request: str, words: list[Word], library: Library, around: Surroundings) -> None:
+    """One that `is_loose` also reads the words' stand-ins."""
+
+    def __init__(
+        self, request: str, words: list[Word], library: Library, around: Surroundings, is_loose: bool = False
+    ) -> None:
         self.request = request
-        self.opening = Matcher(request, words, library, SLOT_TYPES, around, Earlier())  # of the first clause
         self._words = words
         self._library = library
+        self._is_loose = is_loose
+        self.opening = self._matcher(0, around, Earlier())  # of the first clause
         self._tries = 0
         self._furthest = 0
 
@@ -60,6 +65,14 @@ class ClauseReader:
     def stop(self) -> int:
         """The place in the request that no template got past."""
         return self._words[self._furthest].start if self._furthest < len(self._words) else len(self.request)
+
+    def _matcher(self, at: int, around: Surroundings, earlier: Earlier) -> Matcher:
+        words, others = self._words[at:], None
+        if self._is_loose:
+            from ai_cli.mapper import stand_ins
+
+            others = stand_ins.of(words, self._library, around)
+        return Matcher(self.request, words, self._library, SLOT_TYPES, around, earlier, others)
 
     def _is_afterthought(self, at: int) -> bool:
         """In "the history as a graph, all branches", the last words qualify the first."""
@@ -88,9 +101,7 @@ class ClauseReader:
         self._tries += 1
         if self._tries > _MOST_CLAUSES_TRIED:
             return None
-        matcher = self.opening
-        if at:
-            matcher = Matcher(self.request, self._words[at:], self._library, SLOT_TYPES, around, earlier)
+        matcher = self._matcher(at, around, earlier) if at else self.opening
         best: dict[int, _Parse] = {}
         for parse in _parses(matcher, may_lack_verb=not done or earlier.output is not None):
             if parse.following not in best or parse.cost < best[parse.following].cost:

@@ -28,7 +28,7 @@ _SHARED = "words"
 _DIALECTS = ("posix", "gnu", "bsd", "pwsh", "exact")
 _TEXTS = (str, list)
 _FILE_KEYS = {
-    **dict.fromkeys(("words", "terms", "types", "synonyms", "rephrasings"), dict),
+    **dict.fromkeys(("words", "terms", "types", "synonyms", "stand-ins", "rephrasings"), dict),
     "format": int,
     "category": str,
     "pattern": list,
@@ -110,6 +110,13 @@ def _text_table(table: object) -> dict[str, str]:
     return table
 
 
+def _keywords_of(text: str) -> list[str]:
+    keywords = [keyword.strip() for keyword in text.split("|")]
+    if any(" " in keyword for keyword in keywords):
+        raise TemplateError(f'"{text}" should be single words, with | between them')
+    return keywords
+
+
 class _Compiler:
     def __init__(self, documents: Documents) -> None:
         self._documents = documents
@@ -119,7 +126,7 @@ class _Compiler:
         self._keywords: Counter[str] = Counter()
         self._types: dict[str, re.Pattern[str]] = {}
         self._rules: dict[str, Template] = {}
-        self._synonyms: dict[str, list[tuple[tuple[str, ...], list[str]]]] = {}
+        self._phrases: dict[str, list[tuple[tuple[str, ...], list[str]]]] = {}
 
     def add(self, path: str, document: Table) -> None:
         scope = _scope(path)
@@ -145,8 +152,8 @@ class _Compiler:
             fitting = list(islice(filter(expression.fullmatch, plain), _FEW + 1))
             self._entries[name] = (expression.pattern, frozenset(fitting) if len(fitting) <= _FEW else None)
         patterns = [entry for key, entry in self._entries.items() if key.startswith("pattern:")]
-        for first, phrases in self._synonyms.items():
-            self._entries[f"synonyms:{first}"] = sorted(phrases, key=lambda pair: -len(pair[0]))
+        for name, phrases in self._phrases.items():
+            self._entries[name] = sorted(phrases, key=lambda pair: -len(pair[0]))
         self._entries["asides"] = [name for name in self._rules if re.fullmatch(r"terms:.*\.aside", name)]
         self._entries["vocabulary"] = dict(self._keywords)
         self._entries["examples"] = [
@@ -197,9 +204,11 @@ class _Compiler:
         self._origins.update(dict.fromkeys(rules, path))
 
     def _add_rewordings(self, document: Table, parser: Parser) -> None:
-        for text, meaning in _text_table(document.get("synonyms", {})).items():
-            for phrase in filter(None, phrases_of(self._parse(parser, text))):
-                self._synonyms.setdefault(phrase[0], []).append((phrase, meaning.split()))
+        for table in ("synonyms", "stand-ins"):
+            for text, meaning in _text_table(document.get(table, {})).items():
+                words = meaning.split() if table == "synonyms" else _keywords_of(meaning)
+                for phrase in filter(None, phrases_of(self._parse(parser, text))):
+                    self._phrases.setdefault(f"{table}:{phrase[0]}", []).append((phrase, words))
         for text, sentence in _text_table(document.get("rephrasings", {})).items():
             template = self._parse(parser, text)
             slots = {node[1] for node in walk(template) if node[0] in (SLOT, CONSTANT)}

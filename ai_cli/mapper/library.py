@@ -49,9 +49,10 @@ class Library(dict[str, Any]):
         key = text.lower()
         return key.isalpha() and text in (key, key.title()) and self._keyword(key) is not None
 
-    def synonyms(self, first: str) -> list[tuple[tuple[str, ...], list[str]]]:
-        """The phrases that start with this word, longest first, each with its usual wording."""
-        return self[key] if (key := f"synonyms:{first}") in self._entries else []
+    def phrases(self, table: str, first: str) -> list[tuple[tuple[str, ...], list[str]]]:
+        """The synonyms or stand-ins that start with this word, longest first, each with its meaning."""
+        key = f"{table}:{first}"
+        return self[key] if key in self or key in self._entries else []
 
     def patterns(self) -> Iterator[Pattern]:
         return (self[key] for key in self._entries if key.startswith("pattern:"))

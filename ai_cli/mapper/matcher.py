@@ -20,13 +20,17 @@ from ai_cli.mapper.values import Reading, Slots, Term
 FILLER = frozenset(("the", "a", "an", "my", "our", "please", ","))
 FILLER_COST = 1
 VALUE_COST = 10
+_STAND_IN_COST = 2
+_LEFT_OUT_COST = 13  # for each word, and more than free text pays, so that this keeps all its words
 
 Bound = tuple[tuple[str, Any], ...]
 States = dict[int, tuple[int, Bound]]  # by the next word's position: the cost so far and the slots filled
 Match = tuple[int, int, Any]  # the position after it, its cost and its value
+StandIns = dict[str, int]  # where a run ends that can be read as this keyword, or with "" be left out
 SlotType = Callable[["Matcher", int], Iterable[Match]]
 
 _NO_MATCH: list[Match] = []  # most readings find none, and a list for each would keep the collector busy
+_NO_STAND_INS: StandIns = {}
 
 
 class Earlier(NamedTuple):
@@ -46,6 +50,7 @@ class Matcher:
         types: Mapping[str, SlotType],
         around: Surroundings,
         earlier: Earlier,
+        stand_ins: list[StandIns] | None = None,
     ) -> None:
         self.request = request
         self.words = words
@@ -53,24 +58,27 @@ class Matcher:
         self.library = library
         self.around = around
         self.earlier = earlier
-        forms = library.candidates(self.keys)
+        self._stand_ins = stand_ins or [_NO_STAND_INS] * len(self.keys)
+        # For each word: tells whether none of some keywords is still to come.
+        self._lacks: list[Callable[[Iterable[str]], bool]] = []
+        to_come = frozenset[str]()
+        for key, others in zip(reversed(self.keys), reversed(self._stand_ins), strict=True):
+            to_come = to_come.union((key,), others)
+            self._lacks.insert(0, to_come.isdisjoint)
+        forms = library.candidates(to_come)
         self.forms: list[Form] = [form for form in forms if form.kind != "rephrasing"]
         self.rephrasings: list[Form] = [form for form in forms if form.kind == "rephrasing"]
         self.furthest = 0  # no template got past this word
         self._types = types
         self._memo: dict[int, dict[str, list[Match]]] = defaultdict(dict)
         self._starts: dict[int, tuple[States, set[str]]] = {}  # with the words that a form may start at
-        # For each word: tells whether none of some keywords is still to come.
-        self._lacks: list[Callable[[Iterable[str]], bool]] = [
-            frozenset(self.keys[at:]).isdisjoint for at in range(len(self.keys))
-        ]
         self._is_filler = [*map(self._may_pass_over, words), False]
 
     def match(self, form: Form, at: int) -> list[tuple[int, int, Slots]]:
         if at not in self._starts:
             start: States = {}
             self._reach(start, at, 0, ())
-            self._starts[at] = (start, {self.keys[here] for here in start})
+            self._starts[at] = (start, {key for n in start for key in (self.keys[n], *self._stand_ins[n])})
         start, firsts = self._starts[at]
         if (form.firsts and firsts.isdisjoint(form.firsts)) or (form.needed and self._lacks[at](form.needed)):
             return []
@@ -145,18 +153,22 @@ class Matcher:
         return _NO_MATCH
 
     def _run(self, template: Template, states: States) -> States:  # noqa: C901 - a call for each node is slow
-        keys = self.keys
+        keys, stand_ins = self.keys, self._stand_ins
         for node in template:
             after: States = {}
             if node.__class__ is str:
                 for at in states:
                     if keys[at] == node:
                         self._reach(after, at + 1, *states[at])
+                    if node in stand_ins[at]:
+                        self._reach(after, stand_ins[at][node], states[at][0] + _STAND_IN_COST, states[at][1])
             elif (kind := node[0]) == CHOICE:
                 _, by_keyword, others, is_optional = node
                 for at in states:
                     if keys[at] in by_keyword:
                         self._try(by_keyword[keys[at]], at, {at: states[at]}, after)
+                    if stand_ins[at]:
+                        self._try_stand_ins(by_keyword, at, states[at], after)
                 if others:
                     self._try(others, min(states), states, after)
                 if is_optional:
@@ -189,6 +201,16 @@ class Matcher:
             elif not (needed and lacks(needed)) and (reached := self._run(branch, states)):
                 _merge(after, reached)
 
+    def _try_stand_ins(self, by_keyword: dict[str, tuple[Branch, ...]], at: int, state: Any, after: States) -> None:
+        tried = {id(branch) for branch in by_keyword.get(self.keys[at], ()) if branch[1].__class__ is not str}
+        for keyword, end in self._stand_ins[at].items():
+            for branch in by_keyword.get(keyword, ()):
+                if branch[1].__class__ is str:
+                    self._reach(after, end, state[0] + _STAND_IN_COST, state[1])
+                elif id(branch) not in tried:
+                    tried.add(id(branch))
+                    self._try((branch,), at, {at: state}, after)
+
     def _in_any_order(self, parts: tuple[Template, ...], states: States, after: States) -> None:
         if all(self._run(part, states) is states for part in parts):  # each is optional, and none is here
             after.update(states)
@@ -211,6 +233,9 @@ class Matcher:
             _keep(states, at, cost, bound)
         if at > self.furthest:
             self.furthest = at
+        if "" in self._stand_ins[at]:
+            end = self._stand_ins[at][""]
+            self._reach(states, end, cost + _LEFT_OUT_COST * (end - at), bound)
 
 
 def _keep(states: States, at: int, cost: int, bound: Bound) -> None:

@@ -60,9 +60,8 @@ def in_usual_words(words: list[Word], library: Library, around: Surroundings, ke
     usual: list[Word] = []
     at = seen = 0
     while at < len(words):
-        phrase, meaning = next(
-            ((p, m) for p, m in library.synonyms(keys[at]) if keys[at : at + len(p)] == p), ((), [])
-        )
+        synonyms = library.phrases("synonyms", keys[at])
+        phrase, meaning = next(((p, m) for p, m in synonyms if keys[at : at + len(p)] == p), ((), []))
         run = words[at : at + len(phrase)]
         is_name = _is_introduced(words, at) or (len(run) == 1 and around.exists(run[0].text))
         if not run or is_name or _counts_what_follows(keys, at + len(run) - 1):

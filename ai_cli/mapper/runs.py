@@ -47,6 +47,13 @@ def _placeable(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, text
 
 
+def _bare_verb(matcher: Matcher, at: int) -> Iterator[Match]:
+    """With no article before it, which would make it a noun; nor "empty", which may describe one."""
+    key = matcher.keys[at]
+    if key in matcher.library.keywords("words:wording.verb") and key != "empty" and matcher.keys[at - 1] not in FILLER:
+        yield at + 1, 0, key
+
+
 def _typed(kind: str) -> SlotType:
     def read(matcher: Matcher, at: int) -> Iterator[Match]:
         for end, _, _ in matcher.read_past_filler(kind, at) if matcher.keys[at] != "," else ():
@@ -64,6 +71,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "modifier": _modifier,
     "more-to-do": lambda matcher, at: _run(matcher, at, ()) if matcher.keys[at] == "and" else (),
     "placeable": _placeable,
+    "bare-verb": _bare_verb,
     "typed-paths": _typed("paths"),
     "typed-folder": _typed("folder"),
     "typed-existing": _typed("existing-folder"),

@@ -19,36 +19,63 @@ class Search:
     def __init__(self, library: Library, around: Surroundings) -> None:
         self._library = library
         self._around = around
+        self._mends: dict[str, str] = {}  # the keyword that each typo is being read as
         self.stop = 0  # the place in the request that no template got past
         self.question: str | None = None  # for a missing value, if no reading supplies it
 
     def read(self, request: str, words: list[Word]) -> Found | None:
         words = with_plain_first_verb(words, self._library)
-        reader = ClauseReader(request, words, self._library, self._around)
-        if clauses := self._clauses(reader, is_original=True):
+        if clauses := self._clauses(ClauseReader(request, words, self._library, self._around), is_original=True):
             return clauses, []
         from ai_cli.mapper import rewording, spelling
 
         text = rewording.with_loose_punctuation(request, words, self._library["vocabulary"], self._around)
         loose = words if text == request else split(text)
-        for attempt in (with_plain_verbs(loose, self._library), self._usual(loose)):
-            if attempt != reader.opening.words:
-                reader = ClauseReader(text, attempt, self._library, self._around)
-                if clauses := self._clauses(reader, is_original=text == request):
-                    return clauses, []
-        if (
-            clauses := self._partly_usual(reader, loose)
-            or self._rephrased(reader)
-            or self._with_program(reader)
-            or self._assured(reader)
-            or self._reordered(reader)
+        if (plain := with_plain_verbs(loose, self._library)) != words:
+            reader = ClauseReader(text, plain, self._library, self._around)
+            if clauses := self._clauses(reader, is_original=text == request):
+                return clauses, []
+        reader = self._loose_reader(text, loose)
+        if clauses := (
+            self._clauses(reader, is_original=text == request)
+            or self._partly_usual(reader, loose)
+            or self._reworded(reader)
         ):
             return clauses, []
         for mended, notes in spelling.without_typos(loose, self._library["vocabulary"], self._around):
-            for keys in dict.fromkeys((tuple(mended), tuple(self._usual(mended)))):
-                if clauses := self._clauses(ClauseReader(text, list(keys), self._library, self._around)):
-                    return clauses, notes
+            self._mends = {word.text: word.key for word in mended if word not in loose}
+            reader = self._loose_reader(text, mended)
+            if clauses := (
+                self._clauses(ClauseReader(text, mended, self._library, self._around))
+                or self._clauses(reader)
+                or self._reworded(reader)
+            ):
+                return clauses, notes
         return None
+
+    def _reworded(self, reader: ClauseReader) -> list[Clause] | None:
+        from ai_cli.mapper import voice
+
+        readers = [reader]
+        if orders := voice.as_orders(reader.opening):
+            readers.insert(0, self._reader(orders))
+            if clauses := self._clauses(readers[0]) or self._partly_usual(readers[0], split(orders)):
+                return clauses
+        for each in readers:
+            if clauses := (
+                self._rephrased(each) or self._with_program(each) or self._assured(each) or self._reordered(each)
+            ):
+                return clauses
+        return None
+
+    def _reader(self, text: str) -> ClauseReader:
+        """For a sentence that was made of the request's words."""
+        words = [word._replace(key=word.key and self._mends.get(word.text, word.key)) for word in split(text)]
+        return self._loose_reader(text, words)
+
+    def _loose_reader(self, text: str, words: list[Word]) -> ClauseReader:
+        """A request that only lacks a value must not find one in a stand-in."""
+        return ClauseReader(text, self._usual(words), self._library, self._around, is_loose=not self.question)
 
     def _usual(self, words: list[Word]) -> list[Word]:
         from ai_cli.mapper import rewording
@@ -79,7 +106,7 @@ class Search:
                 if len(seen) > _MOST_REPHRASINGS:
                     return None
                 seen.add(text)
-                readers.append(ClauseReader(text, self._usual(split(text)), self._library, self._around))
+                readers.append(self._reader(text))
                 if clauses := self._clauses(readers[-1]):
                     return clauses
         return None
@@ -89,7 +116,7 @@ class Search:
         from ai_cli.mapper import rewording
 
         for text in rewording.reorderings(reader.opening):
-            other = ClauseReader(text, self._usual(split(text)), self._library, self._around)
+            other = self._reader(text)
             with suppress(Question):
                 if clauses := other.read(as_one=True):
                     return clauses
@@ -100,7 +127,7 @@ class Search:
         from ai_cli.mapper import rewording
 
         for program, text in rewording.without_program(reader.opening):
-            rest = ClauseReader(text, self._usual(split(text)), self._library, self._around)
+            rest = self._reader(text)
             clauses = self._clauses(rest) or self._rephrased(rest) or []
             if any(program in programs_of(render(*clause).command) for clause in clauses):
                 return clauses
@@ -111,7 +138,7 @@ class Search:
         from ai_cli.mapper import assurances
 
         for claims, text in assurances.without_asides(reader.opening):
-            rest = ClauseReader(text, self._usual(split(text)), self._library, self._around)
+            rest = self._reader(text)
             clauses = self._clauses(rest) or self._rephrased(rest) or []
             if len(clauses) == 1 and assurances.hold(claims, render(*clauses[0]).command):
                 return clauses

@@ -1,4 +1,4 @@
-"""Reads "Counts all…" and "try zipping…" with the plain verb that the patterns have."""
+"""The forms of a verb: "counts", "zipping" and "written" are read as the ones that the patterns have."""
 
 from collections.abc import Container, Iterator
 
@@ -8,6 +8,14 @@ from ai_cli.mapper.library import Library
 _VERBS = "words:wording.verb"
 _BEFORE_VERB = ("and", "then", ",", "recursively", "verbosely", "also", "mind", "about", "please", "try")
 _STARTS_AN_OBJECT = ("the", "a", "an", "all", "every", "each")
+_IRREGULAR = {
+    "brought": "bring", "built": "build", "cut": "cut", "done": "do", "found": "find", "given": "give",
+    "held": "hold", "hidden": "hide", "kept": "keep", "left": "leave", "made": "make", "output": "output",
+    "overwritten": "overwrite", "put": "put", "read": "read", "rebuilt": "rebuild", "reset": "reset",
+    "rewritten": "rewrite", "run": "run", "sent": "send", "set": "set", "shown": "show", "shut": "shut",
+    "split": "split", "taken": "take", "thrown": "throw", "undone": "undo", "unset": "unset",
+    "written": "write",
+}  # fmt: skip
 
 
 def with_plain_first_verb(words: list[Word], library: Library) -> list[Word]:
@@ -35,6 +43,25 @@ def with_plain_verbs(words: list[Word], library: Library) -> list[Word]:
             known = library["vocabulary"] if at == 0 else library.keywords(_VERBS)
             plain[at] = word._replace(key=_stem(word.key, known))
     return plain
+
+
+def plain_verb(key: str, library: Library) -> str:
+    return _stem(key, library["vocabulary"])
+
+
+def verb_of_participle(key: str, library: Library) -> str | None:
+    if not key.endswith("ed"):
+        return _IRREGULAR.get(key)
+    stems = (key[:-1], key[:-2], key[:-3] + "y" * key.endswith("ied"))
+    is_regular = (True, True, key.endswith("ied") or key[-3:-2] == key[-4:-3])
+    known = (stem for stem, fits in zip(stems, is_regular, strict=True) if fits and len(stem) > 2)
+    return next((stem for stem in known if stem in library["vocabulary"]), None)
+
+
+def gerund_of(key: str, library: Library) -> str | None:
+    stem = "have" if key == "has" else plain_verb(key, library)
+    forms = (stem + "ing", stem.removesuffix("e") + "ing", stem + stem[-1:] + "ing")
+    return next((form for form in forms if len(stem) > 2 and form in library["vocabulary"]), None)
 
 
 def _stem(key: str, known: Container[str]) -> str:
