@@ -69,7 +69,7 @@ def split(request: str) -> list[Word]:
 
 def keys_of(word: str) -> list[str]:
     """The keys that a word is compared by: lower case, and two for a contraction."""
-    key = word.lower().replace("\u2019", "'")
+    key = word.lower().replace("\u2019", "'").replace("->", "\u2192")
     return _CONTRACTIONS.get(key, key).split()
 
 

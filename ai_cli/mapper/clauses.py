@@ -124,7 +124,7 @@ class ClauseReader:
                 continue
             clauses, after = [*kept, Clause(reading, around)], _after(reading, around)
             output = reading if _shows(matcher, parse, reading) else None
-            left = Earlier(_referent(reading, earlier), output, _original(reading))
+            left = Earlier(_referent(reading, earlier), output, *_original_and_copy(reading))
             after = after._replace(is_changed=after.is_changed or not reading.pattern["finds"])
             whole = self._read(at + following, clauses, after, left)
             if left.output and _edits(reading) and not (whole and _is_saved(whole[len(kept)].reading)):
@@ -310,16 +310,12 @@ def _still_describes(files: Selection, pattern: str) -> bool:
     return pattern.startswith(_LEAVE_ALONE) or (is_by_name and pattern.startswith(_KEEP_NAMES))
 
 
-def _original(reading: Reading) -> Path | None:
-    """What "the original" means after a clause that packs or copies one thing under a new name."""
-    paths = paths_in(reading.slots)
-    given = [path for path in paths if not isinstance(path, NewPath)]
+def _original_and_copy(reading: Reading) -> tuple[Path, ...]:
+    """What those words mean after a clause that packs or copies one thing under a new name."""
+    paths = sorted(paths_in(reading.slots), key=lambda path: isinstance(path, NewPath))
+    is_pair = [isinstance(path, NewPath) for path in paths] == [False, True]
     is_kept = reading.pattern["id"].startswith(("archives.create", "files.copy-as"))
-    return (
-        given[0]
-        if is_kept and len(paths) == 2 and len(given) == 1 and "spared" not in reading.slots
-        else None
-    )
+    return tuple(paths) if is_kept and is_pair and "spared" not in reading.slots else ()
 
 
 def _is_thing(value: Any) -> bool:

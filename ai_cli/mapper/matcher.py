@@ -39,6 +39,7 @@ class Earlier(NamedTuple):
     referent: Any = None  # a path, several, or a selection
     output: Reading | None = None
     original: Any = None  # the one path that it made something new of
+    copy: Any = None  # what it made of that
 
 
 class Matcher:

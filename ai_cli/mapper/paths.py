@@ -8,10 +8,9 @@ from ai_cli.mapper.names import RESERVED, is_variable, several
 from ai_cli.mapper.values import Folder, Glob, Implied, Inside, NewPath, Path
 
 FOLDER_NOUNS = frozenset(("folder", "directory", "dir", "subfolder", "subdirectory"))
-_PLURALS = frozenset(("files", "folders", "directories", "dirs", "subfolders", "subdirectories"))
-_NOT_NAMES = (
-    RESERVED | FOLDER_NOUNS | _PLURALS | {"file", "files/directories", "files/folders", "file/directory"}
-)
+_PLURAL_FOLDER_NOUNS = frozenset(("folders", "directories", "dirs", "subfolders", "subdirectories"))
+_NOUNS_OF_FILES = {"file", "files", "files/directories", "files/folders", "file/directory"}
+_NOT_NAMES = RESERVED | FOLDER_NOUNS | _PLURAL_FOLDER_NOUNS | _NOUNS_OF_FILES
 _INTRODUCERS = FOLDER_NOUNS | {"file", "named", "called"}
 # After "in" or "to", these say how, when or which; they are taken for a folder only if there is one.
 _NOT_PLACES = """
@@ -82,6 +81,8 @@ def _earlier_path(matcher: Matcher, at: int) -> Iterator[Match]:
             yield at + 1 + (matcher.keys[at + 1] in nouns), 0, original
         elif nouns is FOLDER_NOUNS and matcher.keys[at] in nouns and matcher.keys[at + 1] == "\n":
             yield at + 1, 0, original
+        elif matcher.keys[at - 1 : at + 1] == ["the", "copy"] and matcher.keys[at + 1] != "of":
+            yield at + 1, 0, Path(matcher.earlier.copy)
     if isinstance(referent := matcher.earlier.referent, Path):
         if matcher.keys[at] in ("it", "there"):
             yield at + 1, 0, Path(referent)
@@ -298,13 +299,19 @@ def list_of(kind: str) -> SlotType:
     """In "a.py and b.py from src", the folder may hold for both. The files settle it, if they can."""
 
     def read(matcher: Matcher, at: int) -> Iterator[Match]:
-        for end, cost, (*others, last) in several(kind)(matcher, at):
+        start = at + (matcher.keys[at] in _PLURAL_FOLDER_NOUNS and kind == "anypath")
+        for end, cost, (*others, last) in several(kind)(matcher, start):
+            are_folders = others and all(map(matcher.around.is_folder, (*others, last)))
+            if start > at and not are_folders:
+                continue
             if isinstance(last, Inside):
                 if not matcher.around.exists(last) and any(_is_here(matcher, other) for other in others):
                     continue
                 others = [_beside(matcher, other, os.path.dirname(last)) for other in others]
             if None not in others:
                 yield end, cost, (*others, last)
+                if are_folders and matcher.keys[end] in _PLURAL_FOLDER_NOUNS:
+                    yield end + 1, cost, (*others, last)
 
     return read
 

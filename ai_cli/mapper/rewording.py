@@ -68,12 +68,18 @@ def in_usual_words(words: list[Word], library: Library, around: Surroundings, ke
             usual.append(words[at])
             at += 1
             continue
-        text = " ".join(word.text for word in run)
-        usual += run if seen == kept else [Word(text, key, run[0].start, run[-1].end) for key in meaning]
+        usual += run if seen == kept else _read_as(run, meaning)
         at, seen = at + len(run), seen + 1
     while usual and usual[-1].key == ",":
         usual.pop()
     return usual
+
+
+def _read_as(run: list[Word], keys: list[str]) -> list[Word]:
+    """Word for word if they are as many, so that a rephrasing can part them."""
+    if len(run) == len(keys):
+        return [word._replace(key=key) for word, key in zip(run, keys, strict=True)]
+    return [Word(" ".join(word.text for word in run), key, run[0].start, run[-1].end) for key in keys]
 
 
 def rephrasings(matcher: Matcher) -> Iterator[str]:

@@ -25,6 +25,11 @@ def _run(matcher: Matcher, at: int, stops: tuple[str, ...]) -> Iterator[Match]:
                 yield end, 0, _as_typed(matcher, at, end)
 
 
+def _fewest(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Of two ways to divide a sentence, the one wins that gives this slot fewer words."""
+    return ((end, 2 * (end - at), text) for end, _, text in _run(matcher, at, (",", "then")))
+
+
 def _asking(matcher: Matcher, at: int) -> Iterator[Match]:
     """The start of a request that changes nothing."""
     if matcher.read("words:words.report", at):
@@ -67,6 +72,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "words": lambda matcher, at: _run(matcher, at, ()),
     "clause": lambda matcher, at: _run(matcher, at, ("and", "then")),
     "part": lambda matcher, at: _run(matcher, at, ("and", "then", ",", "it", "them", "its", "their", "does")),
+    "fewest": _fewest,
     "asking": _asking,
     "modifier": _modifier,
     "more-to-do": lambda matcher, at: _run(matcher, at, ()) if matcher.keys[at] == "and" else (),

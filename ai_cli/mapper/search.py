@@ -56,17 +56,13 @@ class Search:
     def _reworded(self, reader: ClauseReader) -> list[Clause] | None:
         from ai_cli.mapper import voice
 
-        readers = [reader]
         if orders := voice.as_orders(reader.opening):
-            readers.insert(0, self._reader(orders))
-            if clauses := self._clauses(readers[0]) or self._partly_usual(readers[0], split(orders)):
+            reader = self._reader(orders)
+            if clauses := self._clauses(reader) or self._partly_usual(reader, split(orders)):
                 return clauses
-        for each in readers:
-            if clauses := (
-                self._rephrased(each) or self._with_program(each) or self._assured(each) or self._reordered(each)
-            ):
-                return clauses
-        return None
+        return (
+            self._rephrased(reader) or self._with_program(reader) or self._assured(reader) or self._reordered(reader)
+        )
 
     def _reader(self, text: str) -> ClauseReader:
         """For a sentence that was made of the request's words."""

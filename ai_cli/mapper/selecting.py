@@ -224,7 +224,7 @@ def with_clauses(selection: Selection, qualifiers: Qualifiers) -> Selection | No
 
 def _inherited(matcher: Matcher, at: int) -> Iterator[Match]:
     """The files of the clause before: "them", "those in docs", or no word at all after "find…"."""
-    earlier, output, _ = matcher.earlier
+    earlier, output = matcher.earlier.referent, matcher.earlier.output
     if not isinstance(earlier, Selection):
         return
     earlier = earlier._replace(inherited=True)

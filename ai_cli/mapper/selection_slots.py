@@ -159,7 +159,7 @@ def their(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def found_files(matcher: Matcher, at: int) -> Iterator[Match]:
     """Those of the clause before, where no word stands for them: "find the PDFs and delete"."""
-    earlier, output, _ = matcher.earlier
+    earlier, output = matcher.earlier.referent, matcher.earlier.output
     if isinstance(earlier, Selection) and output and output.pattern["finds"]:
         yield at, _COST, earlier._replace(inherited=True)
 

@@ -38,7 +38,8 @@ def with_plain_verbs(words: list[Word], library: Library) -> list[Word]:
             if at
             else word.key not in plurals or "the" in [w.key for w in words[1:2]]
         )
-        if is_verb and word.key.endswith(("s", "ing")):
+        includes = word.key == "counting" and at and words[at - 1].key == ","  # ", counting subfolders"
+        if is_verb and not includes and word.key.endswith(("s", "ing")):
             # Further on, "and links" and ", ignoring" are more often not what is to be done.
             known = library["vocabulary"] if at == 0 else library.keywords(_VERBS)
             plain[at] = word._replace(key=_stem(word.key, known))

@@ -5,6 +5,7 @@ deleted", is no order, unless its verb only shows something. The words are in `w
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from ai_cli.mapper.matcher import FILLER, Matcher
@@ -14,6 +15,8 @@ _RELATIVES = ("that", "which", "who")
 _QUESTIONS = ("what", "which", "who", "where", "when", "how", "whether", "if")
 _PARTICLES = ("up", "out", "back", "down", "off", "away")
 _PLURAL = frozenset(("are", "need", "have", "all", "each", "every", "files", "directories", "folders"))
+_AFTER_PREFIX = (", and", ",", "and", "then")
+_BETWEEN_SENTENCES = (", and", "and", "then", ",")
 _SIGNS = frozenset(("be", "is", "are", "were", "needs", "need", "get", "gets"))
 
 
@@ -34,8 +37,8 @@ def as_orders(matcher: Matcher) -> str | None:
     if not passives:
         return None
     has_prefix = _ends(matcher, "no-subject", at)
-    subjects = [_last_boundary(matcher, at, passives[0].start) if has_prefix else at]
-    subjects += [_last_boundary(matcher, a.end, b.start) for a, b in zip(passives, passives[1:], strict=False)]
+    subjects = [_last_boundary(matcher, at, passives[0].start, _AFTER_PREFIX) if has_prefix else at]
+    subjects += [_last_boundary(matcher, a.end, b.start, _BETWEEN_SENTENCES) for a, b in pairwise(passives)]
     parts = [_typed(matcher, at, subjects[0])]
     for passive, subject, end in zip(passives, subjects, [*subjects[1:], len(matcher.words)], strict=True):
         if subject == passive.start or _ends(matcher, "no-subject", subject):
@@ -76,15 +79,15 @@ def _passives(matcher: Matcher, start: int, auxiliary: str) -> Iterator[_Passive
 def _verb(matcher: Matcher, at: int, only_shows: bool) -> str | None:
     if _ends(matcher, "wanted", at):
         return "i need"
-    if only_shows and not _ends(matcher, "shown", at):
+    if matcher.keys[at] == "called" or (only_shows and not _ends(matcher, "shown", at)):
         return None
     return verb_of_participle(matcher.keys[at], matcher.library)
 
 
-def _last_boundary(matcher: Matcher, start: int, end: int) -> int:
+def _last_boundary(matcher: Matcher, start: int, end: int, boundaries: tuple[str, ...]) -> int:
     """Where the last sentence of these words starts, or `end` if there is no telling."""
     keys = matcher.keys
-    for boundary in ([",", "and"], ["and"], ["then"], [","]):
+    for boundary in map(str.split, boundaries):
         for at in range(end - 1, start + len(boundary) - 1, -1):
             if keys[at - len(boundary) : at] == boundary:
                 return at + (keys[at] == "then")
