@@ -2,24 +2,19 @@
 
 import os
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ai_cli.intent.words import Word
-from ai_cli.mapper import sources
-from ai_cli.mapper.commands import as_text
+from ai_cli.mapper import referents, sources
 from ai_cli.mapper.library import Form, Library
 from ai_cli.mapper.matcher import Earlier, Matcher
 from ai_cli.mapper.selecting import Qualifiers
 from ai_cli.mapper.selection import Selection
-from ai_cli.mapper.settling import with_stray_clauses
 from ai_cli.mapper.slots import SLOT_TYPES
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.values import Declined, NewPath, Path, Reading, Slots, listed, paths_in, sources_of
-from ai_cli.mapper.ways import EDITED
+from ai_cli.mapper.values import Declined, NewPath, Reading, Slots, listed, paths_in, sources_of
 
 _MOST_CLAUSES_TRIED = 24
-_LEAVE_ALONE = ("sets.copy", "sets.backup", "sets.merge", "sets.link", "sets.append", "archives.create")
-_KEEP_NAMES = ("permissions.", "sets.replace", "sets.edit", "sets.touch", "sets.line-endings", "each.edit")
 _PICK_COST = 3
 _ASK_COST = 3  # an answer beats a question, unless it takes another word for a name
 
@@ -122,12 +117,11 @@ class ClauseReader:
             is_misread = _starts_afresh(reading, earlier) or _edits_a_column(reading, earlier)
             if is_afterthought or is_same_set or is_misread or _strays(reading, done):
                 continue
-            clauses, after = [*kept, Clause(reading, around)], _after(reading, around)
-            output = reading if _shows(matcher, parse, reading) else None
-            left = Earlier(_referent(reading, earlier), output, *_original_and_copy(reading))
-            after = after._replace(is_changed=after.is_changed or not reading.pattern["finds"])
+            clauses = [*kept, Clause(reading, around)]
+            left, after = referents.left_by(reading, earlier, around)
+            left = left._replace(output=reading if _shows(matcher, parse, reading) else None)
             whole = self._read(at + following, clauses, after, left)
-            if left.output and _edits(reading) and not (whole and _is_saved(whole[len(kept)].reading)):
+            if left.output and referents.edits(reading) and not (whole and _is_saved(whole[len(kept)].reading)):
                 whole = self._read_after_edit(at + following, clauses, after, left)
             if whole:
                 return whole
@@ -169,12 +163,6 @@ def _strays(reading: Reading, done: list[Clause]) -> bool:
     if reading.pattern["id"] == "text.search-folder" and "folder" not in reading.slots and done:
         return not done[-1].reading.pattern["enters"]  # "and grep for x" is about what went before
     return is_unplaced and any(files.roots not in ((), (".",)) for files in earlier)
-
-
-def _edits(reading: Reading) -> bool:
-    """Such a clause changes its file, unless its result goes on to be shown, or saved in another."""
-    conditions = (condition for way in reading.pattern["ways"] for condition in way["when"])
-    return any(c.endswith(EDITED) and isinstance(reading.slots.get(c.split()[0]), Path) for c in conditions)
 
 
 def _is_saved(reading: Reading) -> bool:
@@ -266,69 +254,3 @@ def _absorbs(reading: Reading, previous: Reading) -> bool:
         or (isinstance(value, Reading) and _absorbs(value, previous))
         for value in reading.slots.values()
     )
-
-
-def _referent(reading: Reading, earlier: Earlier) -> Any:
-    """What "it" means next. After a clause that names two things, it is anyone's guess."""
-    if reading.pattern["lines"] and "in" in reading.slots and not _edits(reading):
-        return None  # after a stage, "it" is that stage's output
-    if reading.pattern["id"] == "archives.extract" and _is_replaced(reading.slots["archive"]):
-        return None
-    if slot := reading.pattern["it"]:
-        things = [reading.slots.get(slot)]
-    else:
-        things = [value for value in reading.slots.values() if _is_thing(value)]
-        if len(things) > 1 and isinstance(earlier.referent, Path) and earlier.referent in things:
-            return earlier.referent
-    if len(things) != 1:
-        return None
-    if isinstance(things[0], Selection):
-        return _files_left(things[0], reading)
-    return things[0][0] if type(things[0]) is tuple and len(things[0]) == 1 else things[0]
-
-
-def _is_replaced(packed: str) -> bool:
-    """gunzip leaves the file's text under another name."""
-    stem, ending = os.path.splitext(packed)
-    return ending in (".gz", ".bz2", ".xz") and not stem.endswith(".tar")
-
-
-def _files_left(files: Selection, reading: Reading) -> Selection | None:
-    try:
-        files = with_stray_clauses(files, reading.slots)
-    except Declined:
-        return None
-    if files.changes:
-        return files if _still_describes(files, reading.pattern["id"]) else None
-    # After "find duplicate PDFs" or "search the PDFs for x", "them" is only some of the PDFs.
-    return files if reading.pattern["finds"] or reading.pattern["describes"] else None
-
-
-def _still_describes(files: Selection, pattern: str) -> bool:
-    """After "compress the logs", a second search for `*.log` wouldn't find "them"."""
-    is_by_name = not files.order and all(test.kind in ("name", "iname") for test in files.tests)
-    return pattern.startswith(_LEAVE_ALONE) or (is_by_name and pattern.startswith(_KEEP_NAMES))
-
-
-def _original_and_copy(reading: Reading) -> tuple[Path, ...]:
-    """What those words mean after a clause that packs or copies one thing under a new name."""
-    paths = sorted(paths_in(reading.slots), key=lambda path: isinstance(path, NewPath))
-    is_pair = [isinstance(path, NewPath) for path in paths] == [False, True]
-    is_kept = reading.pattern["id"].startswith(("archives.create", "files.copy-as"))
-    return tuple(paths) if is_kept and is_pair and "spared" not in reading.slots else ()
-
-
-def _is_thing(value: Any) -> bool:
-    return isinstance(value[0] if type(value) is tuple else value, (Path, Selection))
-
-
-def _after(reading: Reading, around: Surroundings) -> Surroundings:
-    for name, value in reading.slots.items():
-        makes_folders = name == reading.pattern["makes"]
-        for path in listed(value):
-            if isinstance(path, NewPath) or (makes_folders and isinstance(path, Path)):
-                made = around.absolute(path) + ("/" if makes_folders else "")
-                around = around._replace(made=(*around.made, made))
-    if folder := reading.slots.get(reading.pattern["enters"]):
-        around = around._replace(place=around.place._replace(cwd=around.absolute(as_text(folder, around))))
-    return around

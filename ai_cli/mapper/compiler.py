@@ -34,7 +34,7 @@ _FILE_KEYS = {
     "pattern": list,
 }
 _WAY_KEYS = {
-    **dict.fromkeys((*_DIALECTS, "explain", "warn"), str),
+    **dict.fromkeys((*_DIALECTS, "explain", "warn", "gives"), str),
     **dict.fromkeys(("needs", "has", "when"), _TEXTS),
     "contains": dict,
     "examples": dict,
@@ -272,7 +272,7 @@ class _Compiler:
         given = way.get("given", pattern.get("given", []))
         return {
             **{key: _texts(way.get(key, [])) for key in ("needs", "has", "when")},
-            **{key: way.get(key, pattern.get(key, "")) for key in ("explain", "warn")},
+            **{key: way.get(key, pattern.get(key, "")) for key in ("explain", "warn", "gives")},
             "commands": written,
             "contains": contains,
             "examples": _text_table(way.get("examples", {})),

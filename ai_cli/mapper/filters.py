@@ -70,6 +70,7 @@ FILTERS: dict[str, Callable[[Any], Any]] = {
     "parent": lambda path: Path(os.path.dirname(path.rstrip("/")) or "."),
     "bare": lambda path: (Glob if isinstance(path, Glob) else Path)(path.rstrip("/") or "/"),
     "slash": lambda path: Path(path.rstrip("/") + "/"),
+    "ending": lambda program: {"gzip": "gz", "bzip2": "bz2"}.get(program, program),
     "lower": str.lower,
     "upper": str.upper,
     "any-case": lambda name: ShellText(" -i" * (name != name.lower())),

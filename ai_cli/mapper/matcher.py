@@ -39,7 +39,8 @@ class Earlier(NamedTuple):
     referent: Any = None  # a path, several, or a selection
     output: Reading | None = None
     original: Any = None  # the one path that it made something new of
-    copy: Any = None  # what it made of that
+    result: Any = None  # what it made of that, or of a path that is now gone
+    named: tuple[Any, ...] = ()  # its paths that are still there
 
 
 class Matcher:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from itertools import product
+from itertools import pairwise, product
 
 from ai_cli.mapper.matcher import VALUE_COST, Match, Matcher, SlotType
 from ai_cli.mapper.names import several
@@ -91,6 +91,14 @@ def nested(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, names in matcher.read("newpaths", at):
         if not any("/" in name for name in names[1:]):
             yield end, cost, os.path.join(*names)
+
+
+def nested_folder(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A new path that the words after it show to be a folder's: "create src/api and put a.py in it"."""
+    for end, cost, value in matcher.read("newpath", at):
+        is_filled = any(pair in (("in", "it"), ("into", "it")) for pair in pairwise(matcher.keys[end:]))
+        if value.endswith("/") or (is_filled and "/" in value and "." not in os.path.basename(value)):
+            yield end, cost, value
 
 
 def saved_file(matcher: Matcher, at: int) -> Iterator[Match]:

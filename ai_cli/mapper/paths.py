@@ -31,7 +31,6 @@ _SEPARATED = {
     "colon": "/passwd",
     "gzipped": "gz",
 }
-_FILE_NOUNS = frozenset(("file", "script", "archive", "copy"))
 _ADVERBS = ("ly", "ing", "ed", "wise")  # endings of words that describe, and don't name
 _LONGEST_NAME = 8  # words
 _MISSING_COST = 3
@@ -55,7 +54,9 @@ def looks_like_path(text: str) -> bool:
 
 def path(matcher: Matcher, at: int) -> Iterator[Match]:
     """Something that exists, or is plainly written as a path."""
-    yield from _earlier_path(matcher, at)
+    yield from (meant := matcher.read("earlier-path", at))
+    if meant and matcher.keys[at] == "backup":
+        return  # "the backup" that was just made, and not a folder of that name
     for end, cost, value in matcher.read("one-path", at):
         yield end, cost, value
         end += 2 * (matcher.keys[end : end + 2] in (["that", "is"], ["which", "is"]))
@@ -71,27 +72,6 @@ def path(matcher: Matcher, at: int) -> Iterator[Match]:
                 if (is_place or matcher.keys[end] == "from") and not (is_glob(value) or is_text):
                     missing = 0 if matcher.around.exists(inside) else 2 * _MISSING_COST
                     yield later, VALUE_COST + more + missing, Inside(inside)
-
-
-def _earlier_path(matcher: Matcher, at: int) -> Iterator[Match]:
-    """A path of the clause before: "it", "that folder", "the original"."""
-    if original := matcher.earlier.original:
-        nouns = FOLDER_NOUNS if matcher.around.is_folder(original) else frozenset(("file",))
-        if matcher.keys[at] in ("original", "source"):
-            yield at + 1 + (matcher.keys[at + 1] in nouns), 0, original
-        elif nouns is FOLDER_NOUNS and matcher.keys[at] in nouns and matcher.keys[at + 1] == "\n":
-            yield at + 1, 0, original
-        elif matcher.keys[at - 1 : at + 1] == ["the", "copy"] and matcher.keys[at + 1] != "of":
-            yield at + 1, 0, Path(matcher.earlier.copy)
-    if isinstance(referent := matcher.earlier.referent, Path):
-        if matcher.keys[at] in ("it", "there"):
-            yield at + 1, 0, Path(referent)
-        nouns = FOLDER_NOUNS if matcher.around.is_folder(referent) else _FILE_NOUNS
-        before = matcher.keys[at - 1] if at else ""
-        if matcher.keys[at] in ("that", "new") and matcher.keys[at + 1] in nouns and before != "a":
-            yield at + 2, 0, Path(referent)
-        elif before == "the" and matcher.keys[at] in nouns and matcher.keys[at + 1] in RESERVED:
-            yield at + 1, 1, Path(referent)
 
 
 def one_path(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -227,7 +207,7 @@ def folder(matcher: Matcher, at: int) -> Iterator[Match]:
     start = at
     if matcher.keys[at] in FOLDER_NOUNS:
         start += 1 + (matcher.keys[at + 1] in ("named", "called"))
-    found = [*matcher.read("path", start), *(_earlier_path(matcher, at) if start > at else ())]
+    found = matcher.read("path", start) + matcher.read("earlier-path", at) * (start > at)
     if start > at and matcher.keys[start] in ("tree", "trees", "hierarchy", "structure"):
         return  # "the directory tree" is no folder of that name
     if not found and (text := _written(matcher, start)) and not is_glob(text):
@@ -246,6 +226,8 @@ def folder(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, value
             if matcher.keys[end] in FOLDER_NOUNS:
                 yield end + 1, cost, value
+                if matcher.keys[end + 1] == "here" and matcher.around.is_folder(value) and "/" not in value:
+                    yield end + 2, cost + 1, value
 
 
 def names_place(matcher: Matcher, at: int, end: int, cost: int) -> bool:
@@ -349,6 +331,7 @@ def new_file(matcher: Matcher, at: int) -> Iterator[Match]:
     """A new path that is plainly a file's: it has an extension, or is called a file."""
     for end, cost, value in matcher.read("newpath", at):
         is_file = "." in os.path.basename(value).rstrip(".") or "file" in matcher.keys[max(at - 2, 0) : at]
+        is_file |= os.path.basename(os.path.dirname(value)) in ("bin", "sbin") and not value.endswith("/")
         if (is_file or matcher.around.exists(value)) and not matcher.around.is_folder(value):
             yield end, cost - 2, value
 

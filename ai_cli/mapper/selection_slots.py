@@ -11,6 +11,7 @@ from ai_cli.mapper.sources import selections_in
 from ai_cli.mapper.values import Path
 
 _COST = 3
+_WISHES_FOR_ONE = [[verb, article] for verb in ("need", "want", "like") for article in ("a", "an")]
 _LITTER = (
     ".tmp", ".temp", ".bak", "~", ".orig", ".rej", ".swp", ".swo", ".log", ".pyc", ".pyo", ".o", ".class",
     "cache", "__pycache__", "node_modules", ".ds_store", "thumbs.db",
@@ -18,7 +19,7 @@ _LITTER = (
 
 
 def several_files(matcher: Matcher, at: int) -> Iterator[Match]:
-    """Not "the text file", which is one that the request fails to name."""
+    """Not "the text file", which the request fails to name; nor "I need an empty file", which is a new one."""
     unnamed = {
         end
         for end, _, draft in matcher.read("draft", at)
@@ -26,6 +27,8 @@ def several_files(matcher: Matcher, at: int) -> Iterator[Match]:
         and (matcher.keys[end - 1] == "file" or at == 0)
         and not (draft.says_all or draft.selection.order)
     }
+    if matcher.keys[max(at - 2, 0) : at] in _WISHES_FOR_ONE:
+        return iter(())
     return (match for match in matcher.read("selection", at) if match[0] not in unnamed)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ai_cli.mapper import (
+    earlier_paths,
     moments,
     names,
     path_slots,
@@ -169,6 +170,8 @@ SLOT_TYPES: dict[str, SlotType] = {
     "host": names.host,
     "variable": names.variable,
     "extension": names.extension,
+    "earlier-path": earlier_paths.earlier_path,
+    "earlier-archive": earlier_paths.earlier_archive,
     "one-path": paths.one_path,
     "path": paths.path,
     "file": paths.file,
@@ -230,6 +233,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "dollar-variable": names.dollar_variable,
     "stage-input": _stage_input,
     "earlier-input": _earlier_input,
+    "nested-folder": path_slots.nested_folder,
     "nested": path_slots.nested,
     "braced": path_slots.braced,
     "fields": selection_slots.fields,
