@@ -48,7 +48,7 @@ def kind(matcher: Matcher, at: int) -> Iterator[Match]:
         if matcher.keys[end] not in _FOLDERS:  # "the archive folder" is one of that name
             yield end, cost, test_of(term)
     key = matcher.keys[at]
-    if not key and matcher.keys[at + 1] in ("files", "images") and _is_known_extension(matcher, at):
+    if not key and matcher.keys[at + 1] in ("file", "files", "images") and _is_known_extension(matcher, at):
         yield at + 1, _COST, Test("name", ("*." + matcher.words[at].text,))
         return
     if key in RESERVED or not (text := matcher.words[at].text) or "/" in text or (key and text[0] == "$"):
