@@ -11,6 +11,7 @@ from ai_cli.mapper.values import Declined, PerFile, Reading, Slots
 EACH_FILE = "sets.for-each"
 _CONTENTS = "sets.contents"
 _SOURCE_COST = VALUE_COST  # a pattern that is made for a set of files goes first
+_BEFORE_WORD = ("the", "this", "that", "containing", "contain", "contains", "with", "for", "of")
 _NAMES = ("names", "filenames", "paths", "list", "ones", "duplicates", "entries", "items", "values")
 
 
@@ -22,6 +23,8 @@ def is_called_output(matcher: Matcher, at: int, end: int) -> bool:
 
 def text_or_file(matcher: Matcher, at: int) -> Iterator[Match]:
     """Quoted text that names no file is the input itself, unless the request speaks of a file's parts."""
+    if _follows_unsaid_word(matcher, at):
+        return
     is_text = _is_plain_text(matcher, at)
     for end, cost, text in matcher.read("quoted" if is_text else "prose", at):
         echo = Reading(matcher.library.pattern("editing.echo"), {"text": text})
@@ -30,6 +33,12 @@ def text_or_file(matcher: Matcher, at: int) -> Iterator[Match]:
         # After a stage, "it" is that stage's output and no longer the file.
         if not (matcher.keys[at] == "it" and matcher.earlier.output):
             yield end, cost, path
+
+
+def _follows_unsaid_word(matcher: Matcher, at: int) -> bool:
+    """ "Lines with the word in a.txt" doesn't say which word, and is no search for "in"."""
+    before, noun, link = matcher.keys[at - 3 : at] if at > 2 else ("", "", "")
+    return before in _BEFORE_WORD and noun in ("word", "string", "letter") and link in ("in", "of", "from")
 
 
 def _is_plain_text(matcher: Matcher, at: int) -> bool:

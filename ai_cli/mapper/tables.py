@@ -9,6 +9,7 @@ from ai_cli.mapper.surroundings import Surroundings
 _SEPARATORS = {"csv": ",", "tsv": "\t", "/etc/passwd": ":", "/etc/group": ":"}
 _TABLES = (".csv", ".tsv")
 _COST = -2  # a word that heads a column is more likely that column than a keyword
+_NESTED_COST = VALUE_COST - 3  # less than the same word as a key that the top level lacks
 _START = 1 << 14  # characters
 
 
@@ -106,23 +107,37 @@ def setting(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, 0, key
 
 
+def _paths_of(key: str, value: object) -> list[str]:
+    """Each place of a key below nested objects, as jq writes it."""
+    if not isinstance(value, dict):
+        return []
+    if key in value:
+        return [key]
+    inner = ((name, item) for name, item in value.items() if name.isascii() and name.isidentifier())
+    return [f"{name}.{path}" for name, item in inner for path in _paths_of(key, item)]
+
+
 def json_key(matcher: Matcher, at: int) -> Iterator[Match]:
-    """A key that the JSON file of the request has: "version", or "owner's team" for `owner.team`."""
-    files = {word.text for word in matcher.words[at:] if word.text.lower().endswith(".json")}
-    if len(files) != 1:
+    """A key that the JSON file of the request has: "version"; "owner's team" or "team" for `owner.team`."""
+    files = {word.text for word in matcher.words if word.text.lower().endswith(".json")}
+    if len(files) != 1 or at == len(matcher.words):
         return
     import json
 
+    first = matcher.words[at].text
     try:
         value = json.loads(matcher.around.text_of(files.pop()))
+        places = _paths_of(first, value) if first.isascii() and first.isidentifier() else []
     except (ValueError, RecursionError):
         return
+    if len(places) == 1 and places != [first]:
+        yield at + 1, _NESTED_COST, places[0]
     keys = []
     for end, word in enumerate(matcher.words[at:], at + 1):
-        key = word.text.removesuffix("'s")
-        if not (isinstance(value, dict) and key in value and key.isascii() and key.isidentifier()):
-            return
-        value = value[key]
-        keys.append(key)
-        if key == word.text:
+        for key in word.text.removesuffix("'s").removeprefix(".").split("."):
+            if not (isinstance(value, dict) and key in value and key.isascii() and key.isidentifier()):
+                return
+            value = value[key]
+            keys.append(key)
+        if not word.text.endswith("'s"):
             yield end, 2 * VALUE_COST, ".".join(keys)

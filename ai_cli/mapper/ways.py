@@ -14,6 +14,7 @@ from ai_cli.mapper.values import Declined, Folder, Implied, Path, Reading, Slots
 Way = dict[str, Any]
 
 EDITED = "is edited"
+_BELOW_HEADER = ("text.skip", "tables.data-rows", "tables.rows", "tables.sum-by", "tables.count-by")
 _STRUCTURED = (
     ".mp4", ".mkv", ".mov", ".avi", ".webm", ".mp3", ".wav", ".flac", ".m4a", ".pdf", ".png", ".jpg", ".jpeg",
     ".gif", ".webp", ".zip", ".7z", ".docx", ".xlsx", ".pptx",
@@ -90,7 +91,7 @@ _STATES: dict[str, Callable[[Any, Surroundings], bool]] = {
 }
 STATES = (
     *_STATES, "missing", "several", "single", "link", "named", "edited", "read", "empty", "table", "folders",
-    "regular", "unordered", "apart", "plain", "sorted", "text",
+    "regular", "unordered", "apart", "plain", "sorted", "text", "headless", "one",
 )  # fmt: skip
 
 
@@ -111,9 +112,8 @@ def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
         )
     if words[0] == "sets":
         return sets_once(around.text_of(value), slots[words[1]])
-    if words[-1] == "table":
-        is_named = any(isinstance(item, Heading) for other in slots.values() for item in listed(other))
-        return isinstance(value, Path) and (is_named or has_header(value, around))
+    if words[-1] in ("table", "headless"):
+        return _is_table(value, slots, around) if words[-1] == "table" else _is_headless(value, around)
     if isinstance(value, Reading) and words[-1] == "numeric":
         return bool(value.pattern["counts"])
     if isinstance(value, Selection):
@@ -129,6 +129,7 @@ def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
         "missing": lambda: not any(map(around.exists, texts)),
         "unordered": lambda: texts != sorted(texts, key=lambda text: text.zfill(9)),
         "plain": lambda: not any(text.lower().endswith(_STRUCTURED) for text in texts),
+        "one": lambda: texts == ["1"],
         "several": lambda: is_several,
         "single": lambda: not is_several,
         "link": lambda: all(os.path.islink(around.absolute(text)) for text in texts),
@@ -140,6 +141,22 @@ def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
         "read": lambda: _is_read(texts[0], slots, around),
     }
     return states.get(words[-1], bool)()
+
+
+def _is_table(value: Any, slots: Slots, around: Surroundings) -> bool:
+    is_named = any(isinstance(item, Heading) for other in slots.values() for item in listed(other))
+    return isinstance(value, Path) and (is_named or has_header(value, around))
+
+
+def _is_headless(stage: Any, around: Surroundings, is_summarised: bool = False) -> bool:
+    """The output of stages of which one has left out the header of a table."""
+    if not isinstance(stage, Reading):
+        return False
+    name, source = stage.pattern["id"], stage.slots.get("in")
+    drops_header = name in _BELOW_HEADER or (name == "text.column" and is_summarised)
+    if drops_header and _is_table(source, stage.slots, around):
+        return True
+    return _is_headless(source, around, stage.pattern["summarises"])
 
 
 def _is_apart(name: str, slots: Slots, around: Surroundings) -> bool:
