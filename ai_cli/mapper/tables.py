@@ -83,6 +83,15 @@ def headings(matcher: Matcher, at: int) -> Iterator[Match]:
         yield at, 0, tables[0][0]
 
 
+def has_word(text: str, word: str) -> bool:
+    return word in "".join(each if each.isalnum() or each in "_-" else " " for each in text).split()
+
+
+def is_list(text: str) -> bool:
+    """With one word on each line."""
+    return bool(text) and all(len(line.split()) == 1 for line in text.splitlines())
+
+
 def _values_of(key: str, text: str) -> list[str]:
     lines = (line.strip() for line in text.splitlines())
     rests = (line.removeprefix(key).lstrip() for line in lines if line.startswith(key))

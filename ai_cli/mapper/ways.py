@@ -8,7 +8,7 @@ from ai_cli.mapper import commands
 from ai_cli.mapper.library import Pattern
 from ai_cli.mapper.selection import Selection
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.tables import Heading, has_header, sets_once
+from ai_cli.mapper.tables import Heading, has_header, has_word, is_list, sets_once
 from ai_cli.mapper.values import Declined, Folder, Implied, Path, Reading, Slots, earlier_stages, listed
 
 Way = dict[str, Any]
@@ -84,6 +84,7 @@ _STATES: dict[str, Callable[[Any, Surroundings], bool]] = {
     "folder": lambda path, around: isinstance(path, Folder) or path.endswith("/") or around.is_folder(path),
     "filled": _is_filled,
     "numeric": lambda path, around: _is_numbers(around.text_of(path, 4096).split()[:-1]),
+    "list": lambda path, around: is_list(around.text_of(path, 4096)),
     "unknown": lambda path, around: not (around.exists(path) or os.path.splitext(path)[1]),
     "here": lambda path, _: path == ".",
     "relative": lambda path, _: not path.startswith(("/", "~")),
@@ -91,7 +92,7 @@ _STATES: dict[str, Callable[[Any, Surroundings], bool]] = {
 }
 STATES = (
     *_STATES, "missing", "several", "single", "link", "named", "edited", "read", "empty", "table", "folders",
-    "regular", "unordered", "apart", "plain", "sorted", "text", "headless", "one",
+    "regular", "unordered", "apart", "plain", "sorted", "text", "headless", "one", "holding", "listing",
 )  # fmt: skip
 
 
@@ -129,6 +130,8 @@ def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
         "missing": lambda: not any(map(around.exists, texts)),
         "unordered": lambda: texts != sorted(texts, key=lambda text: text.zfill(9)),
         "plain": lambda: not any(text.lower().endswith(_STRUCTURED) for text in texts),
+        "holding": lambda: has_word(around.text_of(value), slots["text"]),
+        "listing": lambda: bool(slots["text"]) and slots["text"] in around.text_of(value).split("\n"),
         "one": lambda: texts == ["1"],
         "several": lambda: is_several,
         "single": lambda: not is_several,
