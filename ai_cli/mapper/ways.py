@@ -93,6 +93,7 @@ _STATES: dict[str, Callable[[Any, Surroundings], bool]] = {
 STATES = (
     *_STATES, "missing", "several", "single", "link", "named", "edited", "read", "empty", "table", "folders",
     "regular", "unordered", "apart", "plain", "sorted", "text", "headless", "one", "holding", "listing",
+    "singular",
 )  # fmt: skip
 
 
@@ -132,6 +133,7 @@ def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
         "plain": lambda: not any(text.lower().endswith(_STRUCTURED) for text in texts),
         "holding": lambda: has_word(around.text_of(value), slots["text"]),
         "listing": lambda: bool(slots["text"]) and slots["text"] in around.text_of(value).split("\n"),
+        "singular": lambda: not texts[0].endswith("s"),
         "one": lambda: texts == ["1"],
         "several": lambda: is_several,
         "single": lambda: not is_several,
