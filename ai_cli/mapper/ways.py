@@ -8,12 +8,13 @@ from ai_cli.mapper import commands
 from ai_cli.mapper.library import Pattern
 from ai_cli.mapper.selection import Selection
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.tables import Heading, has_header, sets_once
+from ai_cli.mapper.tables import Heading, has_header, has_word, is_list, sets_once
 from ai_cli.mapper.values import Declined, Folder, Implied, Path, Reading, Slots, earlier_stages, listed
 
 Way = dict[str, Any]
 
 EDITED = "is edited"
+_BELOW_HEADER = ("text.skip", "tables.data-rows", "tables.rows", "tables.sum-by", "tables.count-by")
 _STRUCTURED = (
     ".mp4", ".mkv", ".mov", ".avi", ".webm", ".mp3", ".wav", ".flac", ".m4a", ".pdf", ".png", ".jpg", ".jpeg",
     ".gif", ".webp", ".zip", ".7z", ".docx", ".xlsx", ".pptx",
@@ -83,6 +84,7 @@ _STATES: dict[str, Callable[[Any, Surroundings], bool]] = {
     "folder": lambda path, around: isinstance(path, Folder) or path.endswith("/") or around.is_folder(path),
     "filled": _is_filled,
     "numeric": lambda path, around: _is_numbers(around.text_of(path, 4096).split()[:-1]),
+    "list": lambda path, around: is_list(around.text_of(path, 4096)),
     "unknown": lambda path, around: not (around.exists(path) or os.path.splitext(path)[1]),
     "here": lambda path, _: path == ".",
     "relative": lambda path, _: not path.startswith(("/", "~")),
@@ -90,7 +92,8 @@ _STATES: dict[str, Callable[[Any, Surroundings], bool]] = {
 }
 STATES = (
     *_STATES, "missing", "several", "single", "link", "named", "edited", "read", "empty", "table", "folders",
-    "regular", "unordered", "apart", "plain", "sorted", "text",
+    "regular", "unordered", "apart", "plain", "sorted", "text", "headless", "one", "holding", "listing",
+    "singular",
 )  # fmt: skip
 
 
@@ -111,9 +114,8 @@ def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
         )
     if words[0] == "sets":
         return sets_once(around.text_of(value), slots[words[1]])
-    if words[-1] == "table":
-        is_named = any(isinstance(item, Heading) for other in slots.values() for item in listed(other))
-        return isinstance(value, Path) and (is_named or has_header(value, around))
+    if words[-1] in ("table", "headless"):
+        return _is_table(value, slots, around) if words[-1] == "table" else _is_headless(value, around)
     if isinstance(value, Reading) and words[-1] == "numeric":
         return bool(value.pattern["counts"])
     if isinstance(value, Selection):
@@ -129,6 +131,10 @@ def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
         "missing": lambda: not any(map(around.exists, texts)),
         "unordered": lambda: texts != sorted(texts, key=lambda text: text.zfill(9)),
         "plain": lambda: not any(text.lower().endswith(_STRUCTURED) for text in texts),
+        "holding": lambda: has_word(around.text_of(value), slots["text"]),
+        "listing": lambda: bool(slots["text"]) and slots["text"] in around.text_of(value).split("\n"),
+        "singular": lambda: not texts[0].endswith("s"),
+        "one": lambda: texts == ["1"],
         "several": lambda: is_several,
         "single": lambda: not is_several,
         "link": lambda: all(os.path.islink(around.absolute(text)) for text in texts),
@@ -140,6 +146,22 @@ def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
         "read": lambda: _is_read(texts[0], slots, around),
     }
     return states.get(words[-1], bool)()
+
+
+def _is_table(value: Any, slots: Slots, around: Surroundings) -> bool:
+    is_named = any(isinstance(item, Heading) for other in slots.values() for item in listed(other))
+    return isinstance(value, Path) and (is_named or has_header(value, around))
+
+
+def _is_headless(stage: Any, around: Surroundings, is_summarised: bool = False) -> bool:
+    """The output of stages of which one has left out the header of a table."""
+    if not isinstance(stage, Reading):
+        return False
+    name, source = stage.pattern["id"], stage.slots.get("in")
+    drops_header = name in _BELOW_HEADER or (name == "text.column" and is_summarised)
+    if drops_header and _is_table(source, stage.slots, around):
+        return True
+    return _is_headless(source, around, stage.pattern["summarises"])
 
 
 def _is_apart(name: str, slots: Slots, around: Surroundings) -> bool:
