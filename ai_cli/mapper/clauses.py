@@ -121,7 +121,11 @@ class ClauseReader:
             left, after = referents.left_by(reading, earlier, around)
             left = left._replace(output=reading if _shows(matcher, parse, reading) else None)
             whole = self._read(at + following, clauses, after, left)
-            if left.output and referents.edits(reading) and not (whole and _is_saved(whole[len(kept)].reading)):
+            if (
+                left.output
+                and referents.edits(reading)
+                and not (whole and _is_saved(whole[len(kept)].reading))
+            ):
                 whole = self._read_after_edit(at + following, clauses, after, left)
             if whole:
                 return whole

@@ -12,7 +12,9 @@ _ARCHIVE_NOUNS = ("archive", "zip", "tarball", "tar")
 _FILE_NOUNS = ("file", "script")
 _PLACING = ("to", "into", "in", "inside", "under", "from")
 # After a copy or a move, a change of "its" mode or owner is meant for the file in its new place.
-_OF_ACCESS = frozenset(("executable", "read-only", "mode", "permissions", "chmod", "chown", "owner", "rename"))
+_OF_ACCESS = frozenset(
+    ("executable", "read-only", "mode", "permissions", "chmod", "chown", "owner", "rename")
+)
 
 
 def earlier_path(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -51,14 +53,16 @@ def _by_noun(matcher: Matcher, at: int, is_new: bool) -> Iterator[Match]:
     if noun == "\n" or _is_name(matcher, end):
         return
     if noun in ("result", "output", "copy", "backup"):
-        is_place = noun == "backup" and (matcher.keys[at - 2] in _PLACING or matcher.keys[end] in FOLDER_NOUNS)
+        is_place = noun == "backup" and (
+            matcher.keys[at - 2] in _PLACING or matcher.keys[end] in FOLDER_NOUNS
+        )
         is_made = earlier.original if noun in ("copy", "backup") else not earlier.output
         if earlier.result and is_made and not is_place and matcher.keys[end] != "of":
             yield end, 0, earlier.result
         return
-    groups = ([earlier.referent], [earlier.result], () if is_new else earlier.named)
+    groups = [[earlier.referent], [earlier.result], [] if is_new else [*earlier.named]]
     if not is_new and not isinstance(earlier.referent, Path):
-        groups = ((), (), (*earlier.named, earlier.result))
+        groups = [[*earlier.named, earlier.result]]
     for paths in groups:
         fitting = {matcher.around.absolute(path): path for path in paths if _is_such(matcher, path, noun)}
         if len(fitting) == 1:

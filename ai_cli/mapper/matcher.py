@@ -203,7 +203,9 @@ class Matcher:
             elif not (needed and lacks(needed)) and (reached := self._run(branch, states)):
                 _merge(after, reached)
 
-    def _try_stand_ins(self, by_keyword: dict[str, tuple[Branch, ...]], at: int, state: Any, after: States) -> None:
+    def _try_stand_ins(
+        self, by_keyword: dict[str, tuple[Branch, ...]], at: int, state: Any, after: States
+    ) -> None:
         tried = {id(branch) for branch in by_keyword.get(self.keys[at], ()) if branch[1].__class__ is not str}
         for keyword, end in self._stand_ins[at].items():
             for branch in by_keyword.get(keyword, ()):

@@ -23,7 +23,16 @@ _NOT_PLACES = """
 """
 # Before "folder", these describe one and don't name it.
 _QUALITIES = ("empty", "hidden", "first", "one", "other", "big", "large", "small", "wrong", "whole", "entire")
-_ROLES = ("target", "destination", "source", "different", "separate", "single", "remote", "local")  # after "a"
+_ROLES = (
+    "target",
+    "destination",
+    "source",
+    "different",
+    "separate",
+    "single",
+    "remote",
+    "local",
+)  # after "a"
 _SEPARATED = {
     "tab": ".tsv",
     "tsv": ".tsv",
@@ -251,9 +260,17 @@ def _may_be_place(matcher: Matcher, at: int, is_introduced: bool) -> bool:
     )
     if key in _NOT_PLACES.split() or key.replace("-", "").isdecimal() or is_participle or key in _QUALITIES:
         return is_introduced
-    if at and matcher.keys[at - 1] in ("a", "an") and (matcher.keys[at + 1] not in FOLDER_NOUNS or key in _ROLES):
+    if (
+        at
+        and matcher.keys[at - 1] in ("a", "an")
+        and (matcher.keys[at + 1] not in FOLDER_NOUNS or key in _ROLES)
+    ):
         return False
-    if matcher.keys[at - 1] == "of" and matcher.keys[at + 1] not in FOLDER_NOUNS and matcher.library.is_plain_keyword(key):
+    if (
+        matcher.keys[at - 1] == "of"
+        and matcher.keys[at + 1] not in FOLDER_NOUNS
+        and matcher.library.is_plain_keyword(key)
+    ):
         return False  # "in order of depth"
     is_after_preposition = any(k in RESERVED - FILLER for k in matcher.keys[max(at - 2, 0) : at])
     return is_introduced or is_after_preposition or matcher.keys[at + 1] in FOLDER_NOUNS

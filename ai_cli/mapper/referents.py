@@ -33,7 +33,9 @@ def left_by(reading: Reading, earlier: Earlier, around: Surroundings) -> tuple[E
 def edits(reading: Reading) -> bool:
     """Such a clause changes its file, unless its result goes on to be shown, or saved in another."""
     conditions = (condition for way in reading.pattern["ways"] for condition in way["when"])
-    return any(c.endswith(ways.EDITED) and isinstance(reading.slots.get(c.split()[0]), Path) for c in conditions)
+    return any(
+        c.endswith(ways.EDITED) and isinstance(reading.slots.get(c.split()[0]), Path) for c in conditions
+    )
 
 
 def _referent(reading: Reading, earlier: Earlier) -> Any:

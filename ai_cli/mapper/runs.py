@@ -55,7 +55,11 @@ def _placeable(matcher: Matcher, at: int) -> Iterator[Match]:
 def _bare_verb(matcher: Matcher, at: int) -> Iterator[Match]:
     """With no article before it, which would make it a noun; nor "empty", which may describe one."""
     key = matcher.keys[at]
-    if key in matcher.library.keywords("words:wording.verb") and key != "empty" and matcher.keys[at - 1] not in FILLER:
+    if (
+        key in matcher.library.keywords("words:wording.verb")
+        and key != "empty"
+        and matcher.keys[at - 1] not in FILLER
+    ):
         yield at + 1, 0, key
 
 

@@ -25,7 +25,9 @@ class Search:
 
     def read(self, request: str, words: list[Word]) -> Found | None:
         words = with_plain_first_verb(words, self._library)
-        if clauses := self._clauses(ClauseReader(request, words, self._library, self._around), is_original=True):
+        if clauses := self._clauses(
+            ClauseReader(request, words, self._library, self._around), is_original=True
+        ):
             return clauses, []
         from ai_cli.mapper import rewording, spelling
 
@@ -61,7 +63,10 @@ class Search:
             if clauses := self._clauses(reader) or self._partly_usual(reader, split(orders)):
                 return clauses
         return (
-            self._rephrased(reader) or self._with_program(reader) or self._assured(reader) or self._reordered(reader)
+            self._rephrased(reader)
+            or self._with_program(reader)
+            or self._assured(reader)
+            or self._reordered(reader)
         )
 
     def _reader(self, text: str) -> ClauseReader:

@@ -30,8 +30,6 @@ _WISHES = _set_of("want need like love hope wish try mind appreciate ask go plan
 _AUXILIARIES = _set_of("would could can will do be have to please kindly just really")
 _PARTICLES = _set_of("up down off out away back over")
 _OPENS_QUESTION = _set_of("do does am are is have has")
-_DUTIES = _set_of("should must shall")
-_DUTY_VERBS = _set_of("needs need has have ought is are")  # before "to be"
 _RELATIVES = {("that", "is"), ("that", "are"), ("which", "is"), ("which", "are")}
 _STAND_IN = "something"
 
@@ -49,7 +47,7 @@ def sentences(request: str, words: list[Word]) -> Iterator[str]:
         return
     tokens = parse(words)
     first = tokens[0].i
-    order = _passive(tokens) or _active(tokens)
+    order = _from_main_verb(tokens)
     if not order:
         return
     verbs = {order[0].i, *(verb.i for verb in order[0].conjuncts if verb.pos_ == "VERB")}
@@ -80,7 +78,7 @@ def _is_worth_parsing(keys: list[str]) -> bool:
         _ASKERS.intersection(keys[:3])
         or keys[0].endswith("s")
         or _PARTICLES.intersection(keys[2:])
-        or {"be", "being"}.intersection(keys)
+        or "being" in keys
         or any(pair in _RELATIVES for pair in pairwise(keys))
     )
 
@@ -103,14 +101,14 @@ def _load() -> Parser | None:
         texts = [word.key if word.key.isalpha() or word.key == "," else _STAND_IN for word in words]
         texts = ["I" if text == "i" else text for text in texts]
         # The model seldom takes a first word for an order, unless "please" stands before it.
-        prefix = [] if {"be", "I", "we", "you"}.intersection(texts) else ["please"]
+        prefix = [] if {"I", "we", "you"}.intersection(texts) else ["please"]
         return list(model(tokens.Doc(model.vocab, words=prefix + texts)))[len(prefix) :]
 
     return parse
 
 
-def _active(tokens: list[Token]) -> Order | None:
-    """From the main verb on. A statement, such as "I deleted it" or "I am deleting it", is no order.
+def _from_main_verb(tokens: list[Token]) -> Order | None:
+    """A statement, such as "I deleted it" or "I am deleting it", is no order.
 
     Nor is a wish that is asked about or past: "do I need to…", "I was going to…".
     """
@@ -133,25 +131,6 @@ def _active(tokens: list[Token]) -> Order | None:
         elif lemma not in _AUXILIARIES and token.lower_ not in _ASKERS:
             return None
     return None
-
-
-def _passive(tokens: list[Token]) -> Order | None:
-    """Reads "X should be freed" as "free X", but not "X was freed" or "should X be freed"."""
-    keys = [token.lower_ for token in tokens]
-    for at, verb in enumerate(tokens):
-        if verb.tag_ != "VBN" or keys[at - 1] != "be" or at < 3:
-            continue
-        duty = at - 2 - (keys[at - 2] == "to")
-        if keys[duty] in (_DUTY_VERBS if keys[at - 2] == "to" else _DUTIES) and _is_one_thing(tokens[:duty]):
-            return [verb, *tokens[:duty], *tokens[at + 1 :]]
-    return None
-
-
-def _is_one_thing(tokens: list[Token]) -> bool:
-    """A noun with what describes it, and no question word or second clause."""
-    inside = {token.i for token in tokens}
-    heads = [token for token in tokens if token.head.i not in inside or token.head.i == token.i]
-    return len(heads) == 1 and heads[0].pos_ != "VERB" and not tokens[0].tag_.startswith("W")
 
 
 def _with_particle_first(order: Order) -> Order:

@@ -19,7 +19,7 @@ _LITTER = (
 
 
 def several_files(matcher: Matcher, at: int) -> Iterator[Match]:
-    """Not "the text file", which the request fails to name; nor "I need an empty file", which is a new one."""
+    """Not "the text file", which the request fails to name; nor "I need an empty file", a new one."""
     unnamed = {
         end
         for end, _, draft in matcher.read("draft", at)

@@ -45,7 +45,6 @@ def readings(request):
         ("I was hoping to restart the nginx service", "sudo systemctl restart nginx"),
         ("I would appreciate you stopping the web container", "docker stop web"),
         ("I am going to need you to unmount /mnt/usb", "sudo umount /mnt/usb"),
-        ("The kernel module pcspkr has to be unloaded", "sudo modprobe -r pcspkr"),
         ("we are planning to list the git tags", "git tag"),
         ('I am hoping to view "My Log.txt"', "cat 'My Log.txt'"),
     ],
