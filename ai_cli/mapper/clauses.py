@@ -15,6 +15,7 @@ from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.values import Declined, NewPath, Reading, Slots, listed, paths_in, sources_of
 
 _MOST_CLAUSES_TRIED = 24
+_OF_THIS_FOLDER = ("files.list", "files.count", "files.make-file")  # unless they name another
 _PICK_COST = 3
 _ASK_COST = 3  # an answer beats a question, unless it takes another word for a name
 
@@ -137,9 +138,7 @@ def _starts_afresh(reading: Reading, earlier: Earlier) -> bool:
     sets = list(sources.selections_in(reading, earlier.output))
     is_bare = any(not (s.inherited or s.tests or s.roots or s.order) and s.type == "file" for s in sets)
     is_bare |= any(s.order and not s.inherited for s in sets)  # "and delete the oldest file"
-    is_listing = (
-        reading.pattern["id"].startswith(("files.list", "files.make-file")) and "folder" not in reading.slots
-    )
+    is_listing = reading.pattern["id"].startswith(_OF_THIS_FOLDER) and "folder" not in reading.slots
     if not earlier.output:
         return False
     before = (earlier.referent, *earlier.output.slots.values())

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ai_cli.mapper.matcher import Match, Matcher
 from ai_cli.mapper.names import RESERVED
 from ai_cli.mapper.paths import FOLDER_NOUNS, looks_like_path
-from ai_cli.mapper.values import Path
+from ai_cli.mapper.values import Implied, Path
 
 _ARCHIVES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz")
 _ARCHIVE_NOUNS = ("archive", "zip", "tarball", "tar")
@@ -22,7 +22,7 @@ def earlier_path(matcher: Matcher, at: int) -> Iterator[Match]:
     if not (earlier.named or earlier.result or earlier.referent):
         return
     if key in ("it", "there") and isinstance(earlier.referent, Path):
-        yield at + 1, 0, Path(earlier.referent)
+        yield at + 1, 0, earlier.referent if isinstance(earlier.referent, Implied) else Path(earlier.referent)
     elif key == "it" and earlier.result and not _OF_ACCESS.isdisjoint(_own_clause(matcher, at)):
         yield at + 1, 0, earlier.result
     elif key in ("original", "source") and earlier.original:

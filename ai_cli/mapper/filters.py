@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.values import Declined, Glob, Path, ShellText, listed
+from ai_cli.mapper.values import Declined, Glob, Path, ShellText, WholeWord, listed
 from ai_cli.shell import literals
 from ai_cli.shell.quoting import quote
 
@@ -107,6 +107,8 @@ FRESH_SUFFIXES = {"backup": ".bak", "draft": ".tmp", "zip": ".zip", "tar": ".tar
 def apply(name: str, value: Any, around: Surroundings) -> Any:
     if name in FRESH_SUFFIXES:
         return _unused(value, FRESH_SUFFIXES[name], around)
+    if name == "sed" and isinstance(value, WholeWord):
+        return f"[[:<:]]{value}[[:>:]]" if around.dialect_for("sed") == "bsd" else rf"\<{value}\>"
     if type(value) is tuple and name not in ("commas", "fields"):
         return tuple(map(FILTERS[name], value))
     return FILTERS[name](value)

@@ -166,7 +166,8 @@ def command(selection: Selection, around: Surroundings) -> str:
     if any(test == ("is", ("broken",)) for test in selection.tests):
         tests = [Test("type", ("link",))]
     for test in selection.exclusions:
-        if selection.changes and test.kind in ("at", "path") and not writer.test(test):
+        is_outside = test.kind in ("at", "path") and not writer.test(test)
+        if is_outside and (selection.changes or not around.exists(test.arguments[0])):
             raise Declined(f"{test.arguments[0]} isn't among those files, so I can't tell what to spare.")
     tests += [*selection.tests, *(Test("not", (test,)) for test in dict.fromkeys(selection.exclusions))]
     # Reading a file's content is the dearest test, so it comes last.
@@ -271,7 +272,14 @@ class _Writer:
     def _path_globs(self, kind: str, value: str) -> Iterable[str]:
         """find compares `-path` with the path as it prints it, which starts with the root as written."""
         if kind == "under":
-            yield f"*/{value}/*"
+            from fnmatch import fnmatchcase
+
+            # In ~/.config, everything lies under a hidden folder; only those below the start are meant.
+            prefixes = [self._prefix(root) for root in self._roots]
+            if any(fnmatchcase(prefix, f"*/{value}/*") for prefix in prefixes):
+                yield from (f"{prefix}{between}{value}/*" for prefix in prefixes for between in ("", "*/"))
+            else:
+                yield f"*/{value}/*"
             return
         if kind == "path" and value.startswith("*"):
             yield value

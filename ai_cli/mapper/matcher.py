@@ -143,6 +143,9 @@ class Matcher:
 
     def _read_by_regex(self, at: int, expression: str, keywords: Container[str] | None) -> list[Match]:
         """`keywords` are those that fit the expression, if they are few."""
+        if self.keys[at] == "it":
+            meant = self.read("earlier-path", at)
+            return [(end, cost, str(path)) for end, cost, path in meant if _fits_by_ending(expression, path)]
         for end, cost, text in self.read("word", at):
             if keywords is not None and self.library.is_plain_keyword(text):
                 fits = text in keywords
@@ -240,6 +243,15 @@ class Matcher:
         if "" in self._stand_ins[at]:
             end = self._stand_ins[at][""]
             self._reach(states, end, cost + _LEFT_OUT_COST * (end - at), bound)
+
+
+def _fits_by_ending(expression: str, path: str) -> bool:
+    """As `a.sh` fits a type for scripts, but not one that would take any word."""
+    import re
+
+    return bool(re.fullmatch(expression, path)) and not re.fullmatch(
+        expression, path.rpartition(".")[0] or path
+    )
 
 
 def _keep(states: States, at: int, cost: int, bound: Bound) -> None:

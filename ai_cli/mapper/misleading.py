@@ -17,6 +17,7 @@ _NO_TOPIC = _NO_TERM | {
 _OF_STATES = ("ed", "ing", "able")
 _UNNAMED = ("given", "specific", "specified", "particular", "certain")
 _CORRECTIONS = ("actually", "sorry", "oops", "um", "hmm", "well")
+_PIPING = ("pipe", "pipes", "send", "sends", "feed", "feeds")
 _SCRIPTS = (".sh", ".py", ".pl", ".rb")
 _COUNT_REPEATS = ("text.tally", "text.duplicates", "counting.rarest")
 _DROP_REPEATS = (
@@ -40,6 +41,10 @@ def objection(words: list[Word], around: Surroundings) -> str | None:
         return "Which one? Name it."
     if _corrects_itself(keys):
         return "That seems to correct itself. Say only what should be done."
+    if any(_has_stray_quote(word, around) for word in words):
+        return "A quotation mark there has no partner."
+    if any(map(_is_ellipsis, words[1:-1])) and "," in keys:
+        return "Write that list out, or as a range such as day{1..7}."
     if _pipes_to_program([word.key or word.text for word in words]):
         return 'Offline, I can\'t pipe into a program. To write a file, say "save".'
     return None
@@ -52,6 +57,8 @@ def check_sequence(patterns: list[str]) -> None:
             raise Declined("That would install outside the new environment. Activate it first.")
         if first.startswith(_EDITS) and second == "pdf.text":
             raise Declined("I can't edit a PDF's text.")
+        if first == "text.unique" and second == "sets.checksums":
+            raise Declined("Each of those lines has its file's name, so no two are alike.")
         if first in _COUNT_REPEATS and second in _DROP_REPEATS:
             raise Declined("That list has each thing once, so there are no repeats to count.")
 
@@ -71,10 +78,21 @@ def _asks_for_meaning(keys: list[str], last: str, around: Surroundings) -> bool:
     return all(key.replace("-", "").isalpha() and key not in _NO_TERM for key in after[2:])
 
 
+def _has_stray_quote(word: Word, around: Surroundings) -> bool:
+    """Not the apostrophe of "the users' files", nor a mark that is spoken of alone."""
+    text = word.text
+    is_stray = text.startswith(("'", '"')) or text.endswith('"') or (text[-1:] == "'" and text[-2:] != "s'")
+    return is_stray and not word.quoted and len(text) > 2 and not around.exists(text)
+
+
+def _is_ellipsis(word: Word) -> bool:
+    return word.key in ("...", "\u2026")
+
+
 def _pipes_to_program(keys: list[str]) -> bool:
     """ "Pipe it to ./report" must not overwrite that script."""
-    after = keys[keys.index("pipe") :] if "pipe" in keys else []
-    return any(key in ("to", "into") and _is_program(path) for key, path in pairwise(after))
+    start = next((at for at, key in enumerate(keys) if key in _PIPING), len(keys))
+    return any(key in ("to", "into") and _is_program(path) for key, path in pairwise(keys[start:]))
 
 
 def _is_program(text: str) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ai_cli.mapper.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
+from ai_cli.mapper.values import WholeWord
 from ai_cli.mapper.verbs import is_third_person
 
 PRONOUNS = frozenset(("it", "them", "those", "these", "that", "this", "there"))
@@ -20,7 +21,7 @@ RESERVED = FILLER | PRONOUNS | frozenset(_STRUCTURE.split()) | {"\n"}
 _KINDS_OF_CHARACTER = frozenset((
     "newlines", "newline", "spaces", "tabs", "commas", "whitespace", "digits", "blanks", "quotes",
     "semicolons", "colons", "underscores", "dashes", "hyphens", "slashes", "dots", "vowels", "punctuation",
-    "nothing", "uppercase", "lowercase",
+    "nothing", "uppercase", "lowercase", "whitespaces",
 ))  # fmt: skip
 # After "a" or "an", these describe a character and aren't the text itself.
 _CHARACTER_NAMES = frozenset((
@@ -28,6 +29,7 @@ _CHARACTER_NAMES = frozenset((
     "dot", "period", "comma", "colon", "semicolon", "dash", "hyphen", "underscore", "slash", "backslash",
     "hash", "tilde", "asterisk", "star", "quote", "bracket", "parenthesis", "pipe", "dollar", "plus",
 ))  # fmt: skip
+_KINDS_OF_TEXT = ("word", "string", "pattern", "text", "file", "function", "keyword", "phrase", "term")
 _THINGS = ("URL", "URI", "CPU", "GPU", "PID", "PPID", "UID", "GID", "UUID", "MAC", "TTY", "NIC")
 _DETERMINERS = ("the", "a", "an", "my", "that", "this", "all", "any")
 _ENDS_PHRASE = frozenset(("and", "then", "but", "or", "except", "unless", "if", "without", "please", ",", ""))
@@ -56,9 +58,7 @@ def text(matcher: Matcher, at: int) -> Iterator[Match]:
     is_mentioned = is_mentioned and not (key in RESERVED and matcher.keys[at - 2] in ("a", "any"))
     # "Search for a word" doesn't say which.
     is_unsaid = (
-        at > 0
-        and matcher.keys[at - 1] in ("a", "an")
-        and (key in ("word", "string", "pattern", "text", "file") or key in _CHARACTER_NAMES)
+        at > 0 and matcher.keys[at - 1] in ("a", "an") and (key in _KINDS_OF_TEXT or key in _CHARACTER_NAMES)
     )
     is_thing = matcher.keys[at - 1] in ("the", "its") and matcher.library.is_plain_keyword(key)
     is_unsaid |= at > 0 and is_thing and matcher.words[at].text.islower()  # "without the header"
@@ -107,6 +107,12 @@ def loose_text(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, value in matcher.read("text", at):
         if not (matcher.keys[at] and "." in value and matcher.around.exists(value)):
             yield end, cost, value
+
+
+def whole_word(matcher: Matcher, at: int) -> Iterator[Match]:
+    for end, cost, value in matcher.read("text", at):
+        if value.replace("_", "").isalnum():
+            yield end, cost - 1, WholeWord(value)
 
 
 def marker(matcher: Matcher, at: int) -> Iterator[Match]:

@@ -22,6 +22,10 @@ _SETTINGS = frozenset((
 ))  # fmt: skip
 
 
+class OfFolders(Test):
+    """Spares folders by their name, and so no file of such a name."""
+
+
 def narrowed(selection: Selection, term: Term, link: str = "") -> Selection | None:
     """`link` is how the words attach: plainly, or by `and`, `or`, `not` or `except`."""
     instructions = [text.split() for text in term.meaning.split(" & ")]
@@ -69,7 +73,7 @@ def any_of(tests: list[Test]) -> Test:
 def excluding(path: Path, is_file: bool = False) -> Iterator[Test]:
     """A bare name is spared wherever it stands, and so is all that a folder of that name holds."""
     name = path.rstrip("/").removeprefix("./")
-    if "/" in name or name in ("", ".", "..", "~"):
+    if "/" in path.rstrip("/") or name in ("", ".", "..", "~"):
         yield Test("path" if isinstance(path, Glob) else "at", (name or "/",))
         if not is_file and not isinstance(path, Glob):
             yield Test("within", (name or "/",))
@@ -139,8 +143,10 @@ def _globs(word: str, slots: Slots) -> Iterator[str]:
 
 
 def _with_test(selection: Selection, test: Test, link: str, is_birth: bool) -> Selection | None:
-    if test.kind in ("name", "iname") and any("/" in glob for glob in test.arguments):
+    if test.kind in ("name", "iname") and any(map(_is_no_name, test.arguments)):
         return None
+    if link in ("", "and") and (merged := _with_special_bit(selection.tests, test)):
+        return selection._replace(tests=merged)
     if is_birth:
         note = "not every file system records when a file was created, so this goes by its last change"
         selection = selection._replace(notes=(*selection.notes, note))
@@ -152,6 +158,22 @@ def _with_test(selection: Selection, test: Test, link: str, is_birth: bool) -> S
     if link == "not":
         test = test.arguments[0] if test.kind == "not" else Test("not", (test,))
     return selection._replace(tests=(*selection.tests, test))
+
+
+def _is_no_name(glob: str) -> bool:
+    """A path, or a regular expression."""
+    return "/" in glob or "]+" in glob or ("(" in glob and "|" in glob)
+
+
+def _with_special_bit(tests: tuple[Test, ...], test: Test) -> tuple[Test, ...] | None:
+    """ "Setgid files of mode 644" are of mode 2644, and none is of mode 644 exactly."""
+    modes = [other for other in (*tests, test) if other.kind == "mode"]
+    if len(modes) != 2 or test.kind != "mode":
+        return None
+    bit, rest = sorted(str(mode.arguments[0]) for mode in modes)
+    if bit not in ("-1000", "-2000", "-4000") or not (rest.isdecimal() and int(rest) < 1000):
+        return None
+    return tuple(Test("mode", (bit[1] + rest[-3:],)) if other in modes else other for other in tests)
 
 
 def _with_setting(selection: Selection, name: str, values: list[Any]) -> Selection | None:
@@ -171,7 +193,10 @@ def _with_setting(selection: Selection, name: str, values: list[Any]) -> Selecti
         ):
             return selection._replace(tests=tests)
         case "except":
-            return selection._replace(exclusions=(*selection.exclusions, *_flattened(values)))
+            tests = tuple(
+                t for t in _flattened(values) if selection.type != "file" or type(t) is not OfFolders
+            )
+            return selection._replace(exclusions=selection.exclusions + tests)
         case "only" if selection.type in ("", values[0]) and not selection.both:
             return selection._replace(type=values[0])
         case "inside" if selection.roots == (values[0],):
@@ -193,7 +218,7 @@ def _flattened(values: list[Any]) -> Iterator[Test]:
 def _with_roots(selection: Selection, roots: list[Path]) -> Selection | None:
     if not selection.roots:
         return selection._replace(
-            roots=tuple(root if isinstance(root, Glob) else Path(root) for root in roots)
+            roots=tuple(root if isinstance(root, Glob) else Path(root) for root in dict.fromkeys(roots))
         )
     if roots == ["."] and not os.path.isabs(selection.roots[0]):  # "in docs in this project"
         return selection

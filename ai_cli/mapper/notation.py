@@ -4,8 +4,10 @@ import re
 from collections.abc import Callable
 
 from ai_cli.intent.words import Word
+from ai_cli.mapper.rendering import unquoted
+from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.values import Declined
-from ai_cli.shell.literals import sed_pattern
+from ai_cli.shell.literals import sed_pattern, sed_replacement
 
 DOUBT = 'Is that quoted text meant letter for letter? If so, say "the literal text".'
 _ESCAPES = {"\\t": "tabs", "\\n": "newlines", "\\r": "carriage returns", "^M": "carriage returns"}
@@ -14,6 +16,8 @@ _ONLY_ESCAPES = r"(\\[tnr]|\^M)+"
 _SAYS_PATTERN = ("matching", "match", "matches", "grep", "pattern")
 _SAYS_LITERAL = ("literal", "literally", "fixed", "exact")
 _REGEX = r"^\^.|.\$$|\.[*+]|\w\\?\|\w|\[[^]]*\w-\w[^]]*\]|\\[dswb.]"
+_VARIABLE = r"\$(?:\{?[A-Za-z_]\w*\}?|\$$)"
+_ESCAPE = r"\\[nt0|\[* ]"
 _OTHER_DIALECT = r"\\[|(){}d]"  # which an extended expression reads in another way
 
 
@@ -32,7 +36,24 @@ def restatements(request: str, words: list[Word], command: str) -> list[str]:
             lead = "for regex" if words[at - 1].key == "grep" else "regex"
             before = request[: words[at - 1].start if words[at - 1].key == "pattern" else word.start]
             return [f"{before}{lead} {request[word.start :]}"]
+    for word in quoted:
+        if _keeps_escapes(word.text, command):
+            raise Declined(DOUBT)
+        if "\\|" in word.text and re.search(r"(grep|sed) [^']*-\w*E", command):
+            raise Declined("Here a regular expression is an extended one, whose choices are written a|b.")
     return []
+
+
+def kept_variables(words: list[Word], command: str, around: Surroundings) -> list[str]:
+    """Who writes `$HOME` inside a text may expect its value, and who writes it without quotes surely does."""
+    kept: dict[str, None] = {}
+    for word in words:
+        for name in () if around.exists(word.text) else re.findall(_VARIABLE, word.text):
+            if name in command and name not in unquoted(command):
+                if not word.quoted and (name == "$$" or name in word.text.split("/")):
+                    raise Declined(f"Write out the value of {name}, or put it in quotes to mean that text.")
+                kept[name] = None
+    return list(kept)
 
 
 def _is_regex(words: list[Word], at: int) -> bool:
@@ -44,6 +65,14 @@ def _is_regex(words: list[Word], at: int) -> bool:
 
 def _is_literal(text: str, command: str) -> bool:
     return bool(re.search(r"grep -\w*F", command)) or ("sed " in command and sed_pattern(text) in command)
+
+
+def _keeps_escapes(text: str, command: str) -> bool:
+    """A backslash before a letter or a wildcard is seldom meant as one, except in a Windows path."""
+    if not re.search(_ESCAPE, text) or ":\\" in text:
+        return False
+    is_in_sed = "sed " in command and any(form(text) in command for form in (sed_pattern, sed_replacement))
+    return is_in_sed or bool(re.search(rf"(F --|printf '?%s\S*|-name) '{re.escape(text)}'", command))
 
 
 def _with(request: str, words: list[Word], name_of: Callable[[str], str | None]) -> str:

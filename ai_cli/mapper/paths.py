@@ -16,7 +16,7 @@ _INTRODUCERS = FOLDER_NOUNS | {"file", "named", "called"}
 _NOT_PLACES = """
     place order reverse total size use full detail parallel background common case last past current same
     new another line lines trash bin clipboard screen stdout console terminal uppercase lowercase
-    pixels kilobytes megabytes seconds octal hex ascii english half
+    pixels kilobytes megabytes gigabytes kb mb gb linux unix seconds octal hex ascii english half
     parentheses brackets braces quotes root previous next tree hierarchy structure
     red green blue yellow bold color colour
     somewhere anywhere everywhere today yesterday time bytes name date system disk git server cloud usb
@@ -42,6 +42,7 @@ _SEPARATED = {
     "gzipped": "gz",
 }
 _ADVERBS = ("ly", "ing", "ed", "wise")  # endings of words that describe, and don't name
+_ABBREVIATIONS = ("i.e", "e.g", "ie", "eg", "etc", "viz", "vs", "a.k.a", "incl", "excl", "approx")
 _LONGEST_NAME = 8  # words
 _MISSING_COST = 3
 
@@ -57,7 +58,7 @@ def has_choices(text: str) -> bool:
 
 
 def looks_like_path(text: str) -> bool:
-    if "://" in text or text.replace(".", "").isdecimal():
+    if "://" in text or text.rstrip(".") in _ABBREVIATIONS or text.replace(".", "").isdecimal():
         return False
     return "/" in text or "." in text or text == "~"
 
@@ -170,7 +171,8 @@ def _written(matcher: Matcher, at: int) -> str | None:
     if at >= len(matcher.words) or matcher.keys[at] == "," or not (text := matcher.words[at].text):
         return None
     is_remote = ":/" in text or ("@" in text and ":" in text.partition("/")[0])
-    if (is_remote or text.count(" ") >= _LONGEST_NAME) and not matcher.around.exists(text):
+    is_moment = " " in text and any(part.replace(":", "").isdecimal() for part in text.split() if ":" in part)
+    if (is_remote or is_moment or text.count(" ") >= _LONGEST_NAME) and not matcher.around.exists(text):
         return None
     if matcher.keys[at] and has_choices(text) and not matcher.around.exists(text):
         return None
@@ -258,6 +260,11 @@ def _may_be_place(matcher: Matcher, at: int, is_introduced: bool) -> bool:
     is_participle = (
         key.endswith("ing") and matcher.library.is_plain_keyword(key) and key not in ("staging", "testing")
     )
+    if matcher.keys[at + 1] in FOLDER_NOUNS and key not in matcher.library["vocabulary"]:
+        from ai_cli.mapper.spelling import keyword_meant
+
+        if keyword_meant(key, {"current": 0, "working": 0}):
+            return False
     if key in _NOT_PLACES.split() or key.replace("-", "").isdecimal() or is_participle or key in _QUALITIES:
         return is_introduced
     if (

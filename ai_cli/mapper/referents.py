@@ -9,7 +9,7 @@ from ai_cli.mapper.matcher import Earlier
 from ai_cli.mapper.selection import Selection
 from ai_cli.mapper.settling import with_stray_clauses
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.values import Declined, Glob, NewPath, Path, Reading, listed, paths_in
+from ai_cli.mapper.values import Declined, Glob, Implied, NewPath, Path, Reading, listed, paths_in
 
 _LEAVE_ALONE = ("sets.copy", "sets.backup", "sets.merge", "sets.link", "sets.append", "archives.create")
 _KEEP_NAMES = ("permissions.", "sets.replace", "sets.edit", "sets.touch", "sets.line-endings", "each.edit")
@@ -18,6 +18,8 @@ _KEEP_SOURCE = ("archives.create", "archives.zip", "archives.tar", "files.copy",
 
 def left_by(reading: Reading, earlier: Earlier, around: Surroundings) -> tuple[Earlier, Surroundings]:
     result, after = _result(reading, around), _after(reading, around)
+    if reading.pattern["enters"]:
+        return Earlier(Implied(".")), after._replace(is_changed=True)
     named = [path for path in paths_in(reading.slots) if not isinstance(path, Glob)]
     original = None
     if result:

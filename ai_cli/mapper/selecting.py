@@ -10,14 +10,24 @@ from typing import NamedTuple
 from ai_cli.intent.words import split
 from ai_cli.mapper.matcher import VALUE_COST, Match, Matcher, SlotType
 from ai_cli.mapper.names import RESERVED, several
-from ai_cli.mapper.narrowing import any_of, excluding, in_any_case, narrowed, test_of
+from ai_cli.mapper.narrowing import OfFolders, any_of, excluding, in_any_case, narrowed, test_of
 from ai_cli.mapper.paths import FOLDER_NOUNS, is_glob
-from ai_cli.mapper.selection import Selection, Test, reads_content
+from ai_cli.mapper.selection import Selection, Test, reads_content, spares_everything
 from ai_cli.mapper.values import Declined, Folder, Inside, Path, Term
 
 _COST = 3
 _EXTENSIONS = "words:selection.extension"
-_NO_EXTENSIONS = (".git", ".svn", ".hg", ".venv")
+_NO_EXTENSIONS = (
+    ".git",
+    ".svn",
+    ".hg",
+    ".venv",
+    ".ds_store",
+    ".htaccess",
+    ".gitignore",
+    ".gitkeep",
+    ".bashrc",
+)
 _SHOWN_BY_DEFAULT = 10
 _Clauses = tuple[tuple[str, Term], ...]  # each with its link
 
@@ -49,7 +59,8 @@ def kind(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, test_of(term)
     key = matcher.keys[at]
     if not key and matcher.keys[at + 1] in ("file", "files", "images") and _is_known_extension(matcher, at):
-        yield at + 1, _COST, Test("name", ("*." + matcher.words[at].text,))
+        text = matcher.words[at].text
+        yield at + 1, _COST, Test("name" if text.islower() else "iname", ("*." + text,))
         return
     if key in RESERVED or not (text := matcher.words[at].text) or "/" in text or (key and text[0] == "$"):
         return
@@ -74,7 +85,8 @@ def _is_known_extension(matcher: Matcher, at: int) -> bool:
 
 
 def _is_extension(text: str) -> bool:
-    return text[0] == "." and text not in _NO_EXTENSIONS and text.replace(".", "").replace("_", "").isalnum()
+    is_wordlike = text.replace(".", "").replace("_", "").isalnum()
+    return text[0] == "." and is_wordlike and text.lower() not in _NO_EXTENSIONS
 
 
 def unlike(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -185,7 +197,8 @@ def clauses(matcher: Matcher, at: int) -> Iterator[Match]:
                 continue  # "excluding all files, recursively" says nothing against subfolders
             formal = matcher.read("terms:selection_formal.clause", start)
             for end, more, term in _terms(matcher, "clause", start) + formal:
-                meaning = _attachment(so_far, link.meaning, term)
+                starts_anew = link.meaning == "or" and matcher.keys[start] in ("that", "which")
+                meaning = _attachment(so_far, "or-else" if starts_anew else link.meaning, term)
                 more += 1
                 if meaning is not None and (end not in found or cost + link_cost + more < found[end][0]):
                     found[end] = (cost + link_cost + more, (*so_far, (meaning, term)))
@@ -194,6 +207,8 @@ def clauses(matcher: Matcher, at: int) -> Iterator[Match]:
 def _attachment(so_far: _Clauses, link: str, term: Term) -> str | None:
     links = [earlier for earlier, _ in so_far]
     last = links[-1] if links else None
+    if "bare" in term.slots and so_far and so_far[-1][1].meaning.startswith(("name", "iname")):
+        return None  # "matching a, b and c in their names" is one list
     if link == "likewise":  # "except a.txt and those in old"
         return (
             "except" if so_far and (last == "except" or so_far[-1][1].meaning.startswith("except")) else None
@@ -231,6 +246,8 @@ def _inherited(matcher: Matcher, at: int) -> Iterator[Match]:
     if output and output.pattern["finds"] and at:
         yield at, 2 * _COST, _Draft(earlier, says_all=True)
     for end, _, _ in _words(matcher, "them", at) + _words(matcher, "it", at) * _is_one(earlier):
+        if matcher.keys[end - 1] == "output" and "lines" in matcher.keys[:at]:
+            continue  # "the last 5 lines of the output" aren't those of each file
         yield end, 2 * (matcher.keys[at] == "each"), _Draft(earlier, says_all=True)
         for later, cost, qualifiers in () if earlier.order else matcher.read("qualifiers", end):
             if narrower := with_clauses(earlier, qualifiers):
@@ -275,8 +292,8 @@ def selection(matcher: Matcher, at: int) -> Iterator[Match]:
             continue  # a folder's own size says nothing of what it holds
         if found.type in ("folder", "link") and any(map(reads_content, found.tests + found.exclusions)):
             continue
-        if any(Test("within", (root.rstrip("/"),)) in found.exclusions for root in found.roots):
-            continue  # which would spare everything
+        if spares_everything(found):
+            continue
         if found.type != "folder" and any(map(_looks_inside, found.tests + found.exclusions)):
             continue
         if found.order.startswith("top-"):
@@ -359,7 +376,9 @@ def _as_exclusions(found: Selection) -> list[Test]:
         and found.tests[0].kind == "name"
         and (found.type != "file" or _is_hidden(found))
     ):
-        return [found.tests[0], *(Test("under", (glob,)) for glob in found.tests[0].arguments)]
+        name = found.tests[0]
+        is_of_folders = found.type == "folder" and all(map(is_glob, name.arguments))
+        return [OfFolders(*name) if is_of_folders else name, *(Test("under", (g,)) for g in name.arguments)]
     return [found.tests[0] if len(found.tests) == 1 else Test("all", found.tests)]
 
 

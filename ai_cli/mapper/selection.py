@@ -87,6 +87,12 @@ class Selection(NamedTuple):
         return text + (f", by {self.order}" if self.order == "name" else "")
 
 
+def spares_everything(found: Selection) -> bool:
+    asked = [Test("type", (found.type,)), *(Test("within", (root.rstrip("/"),)) for root in found.roots)]
+    asked += [part for test in found.tests for part in (test.arguments if test.kind == "all" else (test,))]
+    return any(test in found.exclusions or Test("not", (test,)) in asked for test in asked)
+
+
 _SIZES = {">": "larger than", "<": "smaller than", ">=": "at least", "<=": "at most", "=": "exactly"}
 _AGES = {">": "more than", "<": "less than", "=": "just"}
 _LEADS = {

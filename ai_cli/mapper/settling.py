@@ -106,11 +106,14 @@ def _has_conditions(selection: Selection, around: Surroundings) -> bool:
 
 def _spares_only_top_level(selection: Selection, around: Surroundings) -> bool:
     roots = selection.roots or (".",)
-    return all(
-        test.kind in ("name", "under")
-        and all(around.exists(f"{root}/{name}") for root in roots for name in test.arguments)
-        for test in selection.exclusions
-    )
+    folders = [around.absolute(root) for root in roots]
+
+    def is_at_top(kind: str, name: str) -> bool:
+        if kind in ("at", "within"):
+            return around.exists(name) and os.path.dirname(around.absolute(name)) in folders
+        return kind in ("name", "under") and all(around.exists(f"{root}/{name}") for root in roots)
+
+    return all(is_at_top(test.kind, name) for test in selection.exclusions for name in test.arguments)
 
 
 def _away_from(path: Path, selection: Selection, around: Surroundings) -> Selection:
@@ -209,7 +212,9 @@ def check_plain_text(selection: Selection, template: str) -> None:
     """grep finds no words in a PDF, and cat makes no document of two."""
     reads = any(map(reads_content, selection.tests)) or {"grep", "cat", "sed"} & set(template.split())
     names = (test.arguments for test in selection.tests if test.kind in ("name", "iname"))
-    if reads and any(all(glob.lower().endswith(_DOCUMENTS) for glob in globs) for globs in names):
+    if reads and any(
+        "*.zip" in globs or all(g.lower().endswith(_DOCUMENTS) for g in globs) for globs in names
+    ):
         raise Declined("Those files aren't plain text. Name one, or convert them first.")
 
 

@@ -217,6 +217,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "json-key": tables.json_key,
     "headings": tables.headings,
     "column-names": names.several("heading"),
+    "whole-word": names.whole_word,
     "marker": names.marker,
     "quoted-variable": names.quoted_variable,
     "markers": names.markers,

@@ -23,7 +23,7 @@ def is_called_output(matcher: Matcher, at: int, end: int) -> bool:
 
 def text_or_file(matcher: Matcher, at: int) -> Iterator[Match]:
     """Quoted text that names no file is the input itself, unless the request speaks of a file's parts."""
-    if _follows_unsaid_word(matcher, at):
+    if _follows_unsaid_word(matcher, at) or _is_command(matcher, at):
         return
     is_text = _is_plain_text(matcher, at)
     for end, cost, text in matcher.read("quoted" if is_text else "prose", at):
@@ -39,6 +39,13 @@ def _follows_unsaid_word(matcher: Matcher, at: int) -> bool:
     """ "Lines with the word in a.txt" doesn't say which word, and is no search for "in"."""
     before, noun, link = matcher.keys[at - 3 : at] if at > 2 else ("", "", "")
     return before in _BEFORE_WORD and noun in ("word", "string", "letter") and link in ("in", "of", "from")
+
+
+def _is_command(matcher: Matcher, at: int) -> bool:
+    """In 'the first line of "ls -l"', it is the output that is meant."""
+    program, _, rest = matcher.words[at].text.partition(" ") if matcher.read("quoted", at) else ("", "", "")
+    has_flag = rest[:1] == "-" and rest[1:2] != " "
+    return program.islower() and (has_flag or (program == "seq" and rest[:1].isdecimal()))
 
 
 def _is_plain_text(matcher: Matcher, at: int) -> bool:

@@ -20,7 +20,7 @@ def without_typos(
             and _is_wordlike(word.key)
             and word.key not in vocabulary
         )
-        if is_suspect and not around.exists(word.text) and (keyword := _meant(word.key, vocabulary)):
+        if is_suspect and not around.exists(word.text) and (keyword := keyword_meant(word.key, vocabulary)):
             mends[at] = keyword
     if len(mends) > _MOST_TYPOS + 1:
         return
@@ -34,7 +34,7 @@ def _is_wordlike(key: str) -> bool:
     return all(part.isalpha() for part in key.replace("-", "/").split("/"))
 
 
-def _meant(typo: str, vocabulary: Mapping[str, int]) -> str | None:
+def keyword_meant(typo: str, vocabulary: Mapping[str, int]) -> str | None:
     """Slips of the fingers only. A changed, first or last letter too often makes another real word."""
     inner = range(1, len(typo))
     swapped = {typo[: n - 1] + typo[n] + typo[n - 1] + typo[n + 1 :] for n in inner}

@@ -32,7 +32,7 @@ def _listed(keys: tuple[str, ...], at: int, library: Library) -> Iterator[tuple[
     for phrase, meanings in reversed(library.phrases("stand-ins", keys[at])):
         end = at + len(phrase)
         # "A, that is, b" is not "a, b".
-        if keys[at:end] == phrase and not (keys[end - 1] == "is" and keys[end : end + 1] == (",",)):
+        if keys[at:end] == phrase and not (keys[end - 1] == "is" and keys[end : end + 1] in ((",",), ())):
             yield end, meanings
 
 

@@ -46,14 +46,13 @@ def answer(request: str, library: Library, around: Surroundings) -> tuple[Propos
 
 
 def _with_kept_variables(proposal: Proposal, words: list[Word], around: Surroundings) -> Proposal:
-    """Who writes `$HOME` inside a text may expect its value."""
-    texts = [word.text for word in words if word.quoted and "$" in word.text]
-    kept = [
-        f"${name} stays text, and is not replaced by its value"
-        for name in (around.place.env if texts else ())
-        if any(f"${name}" in text for text in texts) and f"${name}" in proposal.command
-    ]
-    return proposal._replace(warnings=(*proposal.warnings, *kept))
+    if all("$" not in word.text for word in words):
+        return proposal
+    from ai_cli.mapper import notation
+
+    kept = notation.kept_variables(words, proposal.command, around)
+    notes = (f"{name} stays text, and is not replaced by its value" for name in kept)
+    return proposal._replace(warnings=(*proposal.warnings, *notes))
 
 
 def _without_notation(

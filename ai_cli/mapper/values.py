@@ -33,6 +33,10 @@ class ShellText(str):
     """Already quoted."""
 
 
+class WholeWord(str):
+    """Text that is not meant where it is part of a longer word."""
+
+
 class Term(NamedTuple):
     """What a pattern file says that some words mean, and the slots that those words filled."""
 

@@ -105,6 +105,13 @@ def moved(**targets):
         ("remove duplicates from names.txt, sort it and save it to out.txt", {"out.txt": "al\nbo\n"}),
         ("sort names.txt and save it to names.txt", {"names.txt": "al\nbo\nbo\n"}),
         ("replace al with cy in names.txt and sort it in place", {"names.txt": "bo\nbo\ncy\n"}),
+        ("replace the word draft with plan in notes.txt", {"notes.txt": "a plan, drafted\n"}),
+        ("delete all .tmp files except ./b.tmp and ./a.tmp", gone("keep.tmp", "sub/b.tmp")),
+        ("notes.txt should be moved to docs", moved(**{"docs/notes.txt": "notes.txt"})),
+        ("go into sub and delete everything in it", gone("sub/b.tmp", "sub/m.pyc", "sub/__pycache__/c.bin")),
+        ("copy names.txt to docs and delete the original", moved(**{"docs/names.txt": "names.txt"})),
+        ("copy names.txt to b.txt, then empty the copy", {"b.txt": ""}),
+        ("back up names.txt and rename the backup to old.txt", copied(**{"old.txt": "names.txt"})),
         ("append '$5 `x`' to names.txt", {"names.txt": "bo\nal\nbo\n$5 `x`\n"}),
         (
             "zip docs into d.zip, then unzip it into out and delete d.zip",
@@ -115,6 +122,23 @@ def moved(**targets):
 def test_changes_exactly_these_files(words, expected, work):
     run(words)
     assert changes(work) == expected
+
+
+def test_hidden_files_are_those_below_the_start_even_if_that_is_hidden(work):
+    for name in ("a.conf", ".b.conf", ".old/c.conf", "app/.old/d.conf", "app/e.conf"):
+        (work / ".config" / name).parent.mkdir(parents=True, exist_ok=True)
+        (work / ".config" / name).touch()
+
+    def found(words):
+        return sorted(os.path.basename(path) for path in run(words).split())
+
+    assert found(f"find the non-hidden files in {work}/.config") == ["a.conf", "e.conf"]
+    assert found("find the files in ./.config except hidden folders") == [".b.conf", "a.conf", "e.conf"]
+
+
+def test_a_repeated_line_is_not_missing_from_a_file_that_has_it_once(work):
+    (work / "once.txt").write_text("bo\n")
+    assert run("show the lines of names.txt that are not in once.txt") == "al\n"
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,12 @@ PLAIN_WORDING = {
     "Find the .md files in docs and search for TODO": "search the .md files in docs for TODO",
     "Mathematically sum the numbers in a.txt": "sum the numbers in a.txt",
     "Output the lines from a.txt except those present in b.txt": "lines in a.txt but not in b.txt",
+    "a.txt is to be sorted and saved to c.txt": "sort a.txt and save it to c.txt",
+    "I want the .md files to be moved to logs": "move the .md files to logs",
+    "The kernel module pcspkr has to be unloaded": "unload the kernel module pcspkr",
+    "Counts the processes that are owned by the user 'kim'.": "count the processes owned by kim",
+    "Enumerate the distinct lines contained within a.txt": "show the unique lines in a.txt",
+    "The disk is full, which folders are biggest?": "which folders are biggest",
 }
 COMMANDS = {
     "Find files writable by both their owner and their group": "find . -type f -perm -ug=w",

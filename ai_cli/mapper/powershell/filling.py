@@ -11,7 +11,7 @@ from ai_cli import catalog
 from ai_cli.mapper import commands, filters
 from ai_cli.mapper.powershell.native import NO_FORM, word_of
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.values import Declined, Glob, Path, ShellText, Slots, Term, listed
+from ai_cli.mapper.values import Declined, Glob, Path, ShellText, Slots, Term, WholeWord, listed
 from ai_cli.shell.powershell.quoting import quote, quote_path, regex_literal, string, wildcard_literal
 
 __all__ = ["NO_FORM", "fill", "slot_names"]
@@ -146,7 +146,7 @@ def _ascii(text: Any, _: Surroundings) -> str:
 
 def _literal(value: Any, _: Surroundings) -> ShellText:
     """For an expression, in which nothing may stand bare."""
-    if isinstance(value, Glob):
+    if isinstance(value, (Glob, WholeWord)):
         raise Declined(NO_FORM)
     is_home = isinstance(value, Path) and value.partition("/")[0] == "~"
     return ShellText(quote_path(value) if is_home else string(str(value)))
