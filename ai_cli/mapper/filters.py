@@ -92,6 +92,7 @@ FILTERS: dict[str, Callable[[Any], Any]] = {
     "letter": lambda flag: flag.removeprefix("-"),
     "undashed": lambda regex: "[-]" + regex[1:] if regex.startswith("-") else regex,
     "slashed": lambda regex: regex.replace("\\/", "/").replace("/", "\\/"),
+    "excluded": lambda name: "--exclude-dir=" + literals.glob_literal(name),
     "glob": literals.glob_literal,
     "regex": literals.regex_literal,
     "eregex": literals.extended_regex_literal,

@@ -122,6 +122,15 @@ def likely_folder(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost + 1, folder
 
 
+def folder_name(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Of a folder here, or of one that many projects have. It stands for any folder of that name."""
+    for end, cost, folder in matcher.read("existing-folder", at):
+        if not isinstance(folder, Implied) and "/" not in folder.rstrip("/"):
+            yield end, cost, folder.rstrip("/")
+    for end, cost, _ in matcher.read("words:selection.usual-folder", at):
+        yield end, cost + VALUE_COST, matcher.words[at].text
+
+
 def files_or_globs(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, paths in matcher.read("paths", at):
         if not any(isinstance(path, (Folder, Implied)) or matcher.around.is_folder(path) for path in paths):

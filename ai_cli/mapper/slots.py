@@ -217,6 +217,8 @@ SLOT_TYPES: dict[str, SlotType] = {
     "json-key": tables.json_key,
     "headings": tables.headings,
     "column-names": names.several("heading"),
+    "folder-name": path_slots.folder_name,
+    "folder-names": names.several("folder-name", ("and", "or")),
     "whole-word": names.whole_word,
     "marker": names.marker,
     "quoted-variable": names.quoted_variable,
