@@ -178,7 +178,7 @@ def _placed(reading: Reading) -> Reading:
     slots, pattern = dict(reading.slots), reading.pattern
     if pattern["inside"] and pattern["inside"] in slots:
         folder = slots.pop(pattern["inside"])
-    elif pattern["beside"] and "/" not in slots[pattern["it"]]:
+    elif pattern["beside"] and "/" not in slots[pattern["it"]].rstrip("/"):
         folder = os.path.dirname(slots[pattern["beside"]].rstrip("/"))
     else:
         return reading

@@ -15,16 +15,18 @@ _PLACING = ("to", "into", "in", "inside", "under", "from")
 _OF_ACCESS = frozenset(
     ("executable", "read-only", "mode", "permissions", "chmod", "chown", "owner", "rename")
 )
+_OF_ARCHIVES = frozenset(
+    ("move", "copy", "upload", "send", "size", "big", "list", "extract", "test", "verify")
+)
 
 
 def earlier_path(matcher: Matcher, at: int) -> Iterator[Match]:
     earlier, key = matcher.earlier, matcher.keys[at]
     if not (earlier.named or earlier.result or earlier.referent):
         return
-    if key in ("it", "there") and isinstance(earlier.referent, Path):
-        yield at + 1, 0, earlier.referent if isinstance(earlier.referent, Implied) else Path(earlier.referent)
-    elif key == "it" and earlier.result and not _OF_ACCESS.isdisjoint(_own_clause(matcher, at)):
-        yield at + 1, 0, earlier.result
+    if key in ("it", "there"):
+        if path := _meant_by_pronoun(matcher, at):
+            yield at + 1, 0, path if isinstance(path, Implied) else Path(path)
     elif key in ("original", "source") and earlier.original:
         nouns = FOLDER_NOUNS if matcher.around.is_folder(earlier.original) else _FILE_NOUNS
         yield at + 1 + (matcher.keys[at + 1] in nouns), 0, Path(earlier.original)
@@ -39,6 +41,23 @@ def earlier_archive(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, path in matcher.read("earlier-path", at):
         if path.endswith(_ARCHIVES):
             yield end, cost - 2, path
+
+
+def _meant_by_pronoun(matcher: Matcher, at: int) -> Path | None:
+    """Where the clause before left two paths, what is to be done with "it" may tell which."""
+    result, referent = matcher.earlier.result, matcher.earlier.referent
+    referent = referent if isinstance(referent, Path) else None
+    if matcher.keys[at] == "there" or not result or (referent and referent.rstrip("/") == result.rstrip("/")):
+        return referent
+    clause = frozenset(_own_clause(matcher, at))
+    if not referent:
+        is_archive = result.endswith(_ARCHIVES) and matcher.earlier.original and clause & _OF_ARCHIVES
+        return result if is_archive or clause & _OF_ACCESS else None
+    if referent == matcher.earlier.original:  # "back up a.txt and move it"
+        return None if clause & {"move", "rename"} else referent
+    if "executable" in clause:  # "create bin, copy a.sh into it and make it executable"
+        return Path(result)
+    return None if clause & _OF_ACCESS else referent
 
 
 def _own_clause(matcher: Matcher, at: int) -> list[str]:

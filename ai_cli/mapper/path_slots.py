@@ -131,6 +131,10 @@ def folder_name(matcher: Matcher, at: int) -> Iterator[Match]:
         yield end, cost + VALUE_COST, matcher.words[at].text
 
 
+def extension_glob(matcher: Matcher, at: int) -> Iterator[Match]:
+    return ((end, cost, f"*.{ending}") for end, cost, ending in matcher.read("known-extension", at))
+
+
 def files_or_globs(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, paths in matcher.read("paths", at):
         if not any(isinstance(path, (Folder, Implied)) or matcher.around.is_folder(path) for path in paths):

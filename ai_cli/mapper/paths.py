@@ -223,7 +223,7 @@ def folder(matcher: Matcher, at: int) -> Iterator[Match]:
     if start > at and matcher.keys[start] in ("tree", "trees", "hierarchy", "structure"):
         return  # "the directory tree" is no folder of that name
     if not found and (text := _written(matcher, start)) and not is_glob(text):
-        if _is_home_folder(matcher, text):
+        if _is_home_folder(matcher, text, is_mine=start > 0 and matcher.keys[start - 1] == "my"):
             found.append((start + 1, VALUE_COST, Path(f"~/{text.title()}")))
         elif matcher.keys[start] not in _NOT_NAMES and _may_be_place(
             matcher, start, start > at or _is_introduced(matcher, start)
@@ -240,6 +240,15 @@ def folder(matcher: Matcher, at: int) -> Iterator[Match]:
                 yield end + 1, cost, value
                 if matcher.keys[end + 1] == "here" and matcher.around.is_folder(value) and "/" not in value:
                     yield end + 2, cost + 1, value
+                yield from _inside_another(matcher, end + 1, value)
+
+
+def _inside_another(matcher: Matcher, at: int, name: str) -> Iterator[Match]:
+    """As in "the trip folder in photos", if it is there."""
+    if matcher.keys[at] in ("in", "inside", "under"):
+        for end, cost, parent in matcher.read_past_filler("existing-folder", at + 1):
+            if matcher.around.is_folder(inside := os.path.join(parent, name)):
+                yield end, VALUE_COST + cost, Inside(inside)
 
 
 def names_place(matcher: Matcher, at: int, end: int, cost: int) -> bool:
@@ -250,9 +259,9 @@ def _is_extension(matcher: Matcher, text: str) -> bool:
     return text[0] == "." and text[1:].lower() in matcher.library.keywords("words:selection.extension")
 
 
-def _is_home_folder(matcher: Matcher, text: str) -> bool:
+def _is_home_folder(matcher: Matcher, text: str, is_mine: bool) -> bool:
     is_usual = text.lower() in ("desktop", "documents", "downloads", "music", "pictures", "videos")
-    return is_usual and matcher.around.is_folder(f"~/{text.title()}")
+    return is_usual and (is_mine or matcher.around.is_folder(f"~/{text.title()}"))
 
 
 def _may_be_place(matcher: Matcher, at: int, is_introduced: bool) -> bool:
@@ -359,6 +368,8 @@ def new_file(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, value in matcher.read("newpath", at):
         is_file = "." in os.path.basename(value).rstrip(".") or "file" in matcher.keys[max(at - 2, 0) : at]
         is_file |= os.path.basename(os.path.dirname(value)) in ("bin", "sbin") and not value.endswith("/")
+        old = matcher.words[at - 2].text if at > 2 else ""  # as in "copy Makefile to Makefile2"
+        is_file |= value.startswith(old) and os.path.isfile(matcher.around.absolute(old)) and value[-1] != "/"
         if (is_file or matcher.around.exists(value)) and not matcher.around.is_folder(value):
             yield end, cost - 2, value
 

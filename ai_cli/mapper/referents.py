@@ -28,7 +28,10 @@ def left_by(reading: Reading, earlier: Earlier, around: Surroundings) -> tuple[E
             original = None if "spared" in reading.slots else _sources(reading)[0]
         else:
             named.remove(_sources(reading)[0])
-    left = Earlier(_referent(reading, earlier), None, original, result, tuple(named))
+    referent = _referent(reading, earlier)
+    if result and referent == _sources(reading)[0] and reading.pattern["id"] != "archives.extract":
+        referent = _after_change(reading, referent, result)
+    left = Earlier(referent, None, original, result, tuple(named))
     return left, after._replace(is_changed=after.is_changed or not reading.pattern["finds"])
 
 
@@ -57,6 +60,13 @@ def _referent(reading: Reading, earlier: Earlier) -> Any:
     if isinstance(things[0], Selection):
         return _files_left(things[0], reading)
     return things[0][0] if type(things[0]) is tuple and len(things[0]) == 1 else things[0]
+
+
+def _after_change(reading: Reading, source: Path, result: Path) -> Path | None:
+    """Whether "it" is still the file that something was made of. After "zip docs" it could be either."""
+    if reading.pattern["id"] == "files.backup":
+        return result if "copied" in reading.slots else source
+    return None if reading.pattern["id"].startswith(_KEEP_SOURCE) or "keep" in reading.slots else result
 
 
 def _is_replaced(packed: str) -> bool:
@@ -92,9 +102,13 @@ def _result(reading: Reading, around: Surroundings) -> Path | None:
         path = describe(way["gives"], slots, around)
     except Declined:
         return None
-    is_folder = any(map(around.is_folder, listed(reading.slots.get("from", ()))))
-    path = path.rstrip("/") + "/" * (is_folder or path.endswith("/"))
+    path = path.rstrip("/") + "/" * (_takes_folder(reading, around) or path.endswith("/"))
     return Path(path) if way["gives"] and not around.exists(path) else None
+
+
+def _takes_folder(reading: Reading, around: Surroundings) -> bool:
+    sources = listed(reading.slots.get("from", ()))
+    return any(isinstance(path, Path) and around.is_folder(path) for path in sources)
 
 
 def _sources(reading: Reading) -> list[Path]:
@@ -113,7 +127,7 @@ def _after(reading: Reading, around: Surroundings) -> Surroundings:
         makes_folders = name == reading.pattern["makes"]
         for path in listed(value):
             if isinstance(path, NewPath) or (makes_folders and isinstance(path, Path)):
-                made = around.absolute(path) + ("/" if makes_folders else "")
+                made = around.absolute(path) + "/" * (makes_folders or _takes_folder(reading, around))
                 around = around._replace(made=(*around.made, made))
     if folder := reading.slots.get(reading.pattern["enters"]):
         around = around._replace(place=around.place._replace(cwd=around.absolute(as_text(folder, around))))

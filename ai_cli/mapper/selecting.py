@@ -10,10 +10,10 @@ from typing import NamedTuple
 from ai_cli.intent.words import split
 from ai_cli.mapper.matcher import VALUE_COST, Match, Matcher, SlotType
 from ai_cli.mapper.names import RESERVED, several
-from ai_cli.mapper.narrowing import OfFolders, any_of, excluding, in_any_case, narrowed, test_of
+from ai_cli.mapper.narrowing import any_of, excluding, in_any_case, narrowed, test_of
 from ai_cli.mapper.paths import FOLDER_NOUNS, is_glob
 from ai_cli.mapper.selection import Selection, Test, reads_content, spares_everything
-from ai_cli.mapper.values import Declined, Folder, Inside, Path, Term
+from ai_cli.mapper.values import Declined, Path, Term
 
 _COST = 3
 _EXTENSIONS = "words:selection.extension"
@@ -66,9 +66,9 @@ def kind(matcher: Matcher, at: int) -> Iterator[Match]:
         return
     if is_glob(text) or key in _NO_EXTENSIONS:
         yield at + 1, _COST, Test("name", (text,))
-    elif _is_extension(text) and not matcher.around.is_folder(text) and matcher.keys[at + 1] not in _FOLDERS:
+    elif is_extension(text) and not matcher.around.is_folder(text) and matcher.keys[at + 1] not in _FOLDERS:
         yield at + 1, _COST, Test("name", ("*" + text,))
-    elif _words(matcher, "extension", at) and matcher.keys[at + 1] not in _FOLDERS:
+    elif _words(matcher, "extension", at) and not _is_among_folders(matcher, at):
         yield at + 1, _COST, Test("iname", ("*." + key,))
     elif key.startswith("tar."):
         yield at + 1, _COST, Test("name", ("*." + text,))
@@ -79,12 +79,18 @@ def kind(matcher: Matcher, at: int) -> Iterator[Match]:
 _FOLDERS = FOLDER_NOUNS | {"folders", "directories", "dirs", "subfolders", "subdirectories"}
 
 
+def _is_among_folders(matcher: Matcher, at: int) -> bool:
+    """As `tmp` is in "the tmp and build folders"."""
+    noun = at + (3 if matcher.keys[at + 1] in ("and", "or") else 1)
+    return not _FOLDERS.isdisjoint(matcher.keys[noun : noun + 1])
+
+
 def _is_known_extension(matcher: Matcher, at: int) -> bool:
     text = matcher.words[at].text
     return text.lower() in matcher.library.keywords(_EXTENSIONS) and not matcher.around.exists(text)
 
 
-def _is_extension(text: str) -> bool:
+def is_extension(text: str) -> bool:
     is_wordlike = text.replace(".", "").replace("_", "").isalnum()
     return text[0] == "." and is_wordlike and text.lower() not in _NO_EXTENSIONS
 
@@ -102,7 +108,7 @@ def unlike(matcher: Matcher, at: int) -> Iterator[Match]:
 def _names_folders(matcher: Matcher, at: int) -> bool:
     """True of "build folders", but not of "useless folders"."""
     is_known = _words(matcher, "usual-folder", at) or matcher.around.is_folder(matcher.words[at].text)
-    return matcher.keys[at + 1] in _FOLDERS and bool(is_known) and not _terms(matcher, "adjective", at)
+    return _is_among_folders(matcher, at) and bool(is_known) and not _terms(matcher, "adjective", at)
 
 
 def kind_noun(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -124,7 +130,7 @@ def kind_noun(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost + VALUE_COST, test
 
 
-def _openings(matcher: Matcher, at: int) -> Iterator[tuple[int, int, _Draft]]:
+def openings(matcher: Matcher, at: int) -> Iterator[tuple[int, int, _Draft]]:
     """Up to the noun: "all the", "the 5 largest", "empty hidden"."""
     drafts = {at: (_COST, _Draft(Selection(), says_all=matcher.keys[at - 1] in ("each", "every")))}
     for end, cost, _ in _words(matcher, "quantifier", at):
@@ -141,6 +147,8 @@ def _openings(matcher: Matcher, at: int) -> Iterator[tuple[int, int, _Draft]]:
 def _kinds(matcher: Matcher, at: int) -> Iterator[Match]:
     """Also with an aside before the noun, as in "*.jpg (any case) files"."""
     for end, cost, tests in matcher.read("kinds", at):
+        if matcher.keys[end] in ("everything", "anything"):
+            continue  # "archive everything" is an order
         yield end, cost, tests
         if matcher.keys[end] == ",":
             for later, more, _ in matcher.read("words:text.no-case", end + 1):
@@ -148,7 +156,7 @@ def _kinds(matcher: Matcher, at: int) -> Iterator[Match]:
                     yield later + 1, cost + more, tuple(map(in_any_case, tests))
 
 
-def _heads(matcher: Matcher, at: int, draft: _Draft) -> Iterator[tuple[int, int, _Draft]]:
+def heads(matcher: Matcher, at: int, draft: _Draft) -> Iterator[tuple[int, int, _Draft]]:
     def having(type: str, tests: tuple[Test, ...], singular: bool = False) -> _Draft:
         named = (any_of(list(tests)),) if tests else ()
         selection = draft.selection._replace(type=type, tests=named + draft.selection.tests)
@@ -260,12 +268,10 @@ def _is_one(found: Selection) -> bool:
 
 def drafts(matcher: Matcher, at: int) -> Iterator[Match]:
     yield from _inherited(matcher, at)
-    for start, opening_cost, opening in _openings(matcher, at):
-        for end, head_cost, draft in _heads(matcher, start, opening):
+    for start, opening_cost, opening in openings(matcher, at):
+        for end, head_cost, draft in heads(matcher, start, opening):
             cost = opening_cost + head_cost
-            is_kind = draft.says_all or not _has_existing_name(
-                matcher, start, end
-            )  # "logs" may be the folder
+            is_kind = draft.says_all or not has_existing_name(matcher, start, end)  # "logs" may be the folder
             if is_kind:
                 yield end, cost, draft
             for later, more, qualifiers in matcher.read("qualifiers", end):
@@ -279,7 +285,7 @@ def _is_narrower(found: Selection, plain: Selection) -> bool:
     return found._replace(exclusions=(), order=plain.order) != plain
 
 
-def _has_existing_name(matcher: Matcher, start: int, end: int) -> bool:
+def has_existing_name(matcher: Matcher, start: int, end: int) -> bool:
     words = matcher.words[start:end]
     is_bare = words[-1].key not in ("files", "file", *_FOLDERS)
     return is_bare and any(matcher.around.exists(word.text) for word in words)
@@ -340,52 +346,6 @@ def _is_definite(draft: _Draft) -> bool:
     )
 
 
-def spared(matcher: Matcher, at: int) -> Iterator[Match]:
-    """One thing after "except": a path, a glob, a kind, or files with an adjective."""
-    for end, cost, path in matcher.read("anypath", at):
-        if isinstance(path, Inside):  # in "except a.txt in docs", the narrower reading is of all in docs
-            continue
-        if path in (".", "./"):  # which would spare everything
-            continue
-        is_file = matcher.around.exists(path) and not matcher.around.is_folder(path)
-        has_extension = "." in os.path.basename(path)[1:] and not matcher.around.is_folder(path)
-        tests = list(excluding(path, is_file or has_extension))
-        is_folder = matcher.around.is_folder(path) or isinstance(path, Folder)
-        if _is_extension(path) and not is_folder:
-            tests[0] = Test("name", ("*" + path,))
-        # "Except logs" may mean the folder or the kind, so both are spared.
-        tests += [
-            test for later, _, test in matcher.read("any-kind-noun", at) if later == end and "*" not in path
-        ]
-        yield end, cost - VALUE_COST * matcher.around.exists(path), tests
-    for end, cost, _ in _words(matcher, "usual-folder", at):
-        yield end, cost + VALUE_COST, list(excluding(Path(matcher.words[at].text)))
-    for start, cost, opening in _openings(matcher, at):
-        for end, more, draft in _heads(matcher, start, opening):
-            found = draft.selection
-            is_plain = not (found.order or found.limit or found.roots or is_glob(matcher.words[end - 1].text))
-            if is_plain and not _has_existing_name(matcher, start, end) and (tests := _as_exclusions(found)):
-                yield end, cost + more, tests
-
-
-def _as_exclusions(found: Selection) -> list[Test]:
-    if not found.tests:
-        return [Test("type", (found.type,))] if found.type == "link" else []
-    if (
-        len(found.tests) == 1
-        and found.tests[0].kind == "name"
-        and (found.type != "file" or _is_hidden(found))
-    ):
-        name = found.tests[0]
-        is_of_folders = found.type == "folder" and all(map(is_glob, name.arguments))
-        return [OfFolders(*name) if is_of_folders else name, *(Test("under", (g,)) for g in name.arguments)]
-    return [found.tests[0] if len(found.tests) == 1 else Test("all", found.tests)]
-
-
-def _is_hidden(found: Selection) -> bool:
-    return found.tests[0].arguments == (".*",)
-
-
 def amended(found: Selection, qualifiers: Qualifiers) -> Selection:
     if (result := with_clauses(found, qualifiers)) and (
         result.order == found.order or not (found.order or found.changes or "top" in result.order)
@@ -401,8 +361,6 @@ SLOT_TYPES: dict[str, SlotType] = {
     "kind-nouns": several("any-kind-noun", ("and", "or")),
     "globs": several("glob", ("and", "or")),
     "unlike": unlike,
-    "spared": spared,
-    "exceptions": several("spared", ("and", "or")),
     "qualifiers": clauses,
     "draft": drafts,
     "selection": selection,

@@ -44,7 +44,11 @@ def settled(slots: Slots, around: Surroundings) -> Slots:
         or (all(test.kind in ("owner", "group") for test in selection.tests) and bool(selection.tests))
     )
     if not (selection.type or is_for_entry) and selection.changes and _has_conditions(selection, around):
+        if "to" in slots and not selection.tests and any(map(around.has_subfolders, selection.roots or ".")):
+            raise Declined('I can spare those only among files, and not inside subfolders. Say "the files".')
         selection = _regular(selection, around)  # a folder's age or name says nothing of what it holds
+    if selection.changes and not (selection.type or selection.both or selection.deep) and slots.get("mode"):
+        selection = _below_root(selection, around)  # "everything in docs" is not docs
     for slot, value in slots.items():
         if isinstance(value, Path) and selection.changes and slot != "from":
             selection = _away_from(value, selection, around)
@@ -81,12 +85,21 @@ def _check_spared_names(selection: Selection, around: Surroundings) -> None:
         for name in (test.arguments if test.kind == "name" else ())
         if set(name).isdisjoint("*?[\\") and not any(around.exists(f"{root}/{name}") for root in roots)
     ]
-    if not missing:
+    paths = [test.arguments[0] for test in selection.exclusions if test.kind == "at"]
+    paths = [path for path in paths if not any(around.exists(os.path.join(r, path)) for r in (".", *roots))]
+    if not (missing or paths):
         return
     from difflib import get_close_matches
 
-    folders = (folder for root in roots for folder in os.walk(around.absolute(root)))
-    names = {name for _, inner, files in islice(folders, _MOST_FOLDERS_SEEN) for name in inner + files}
+    folders = islice(
+        (folder for root in roots for folder in os.walk(around.absolute(root))), _MOST_FOLDERS_SEEN
+    )
+    seen = [os.path.join(folder, name) for folder, inner, files in folders for name in inner + files]
+    for path in paths:
+        for deeper in (full for full in seen if full.endswith(os.sep + path)):
+            near_path = os.path.relpath(deeper, around.place.cwd)
+            raise Declined(f"I see no {path} to spare, but there is {near_path}. Is that the one?")
+    names = set(map(os.path.basename, seen))
     by_lower = {name.lower(): name for name in sorted(names)}
     for name in missing:
         if name not in names and (near := get_close_matches(name.lower(), by_lower, 1, _LIKENESS)):

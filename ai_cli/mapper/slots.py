@@ -13,6 +13,7 @@ from ai_cli.mapper import (
     selecting,
     selection_slots,
     sources,
+    sparing,
     tables,
 )
 from ai_cli.mapper.matcher import Match, Matcher, SlotType
@@ -217,6 +218,9 @@ SLOT_TYPES: dict[str, SlotType] = {
     "json-key": tables.json_key,
     "headings": tables.headings,
     "column-names": names.several("heading"),
+    "spared": sparing.spared,
+    "exceptions": names.several("spared", ("and", "or")),
+    "extension-glob": path_slots.extension_glob,
     "folder-name": path_slots.folder_name,
     "folder-names": names.several("folder-name", ("and", "or")),
     "whole-word": names.whole_word,

@@ -48,6 +48,9 @@ class Surroundings(NamedTuple):
         full = self.absolute(path)
         return os.path.isdir(full) or full + "/" in self.made
 
+    def has_subfolders(self, path: str) -> bool:
+        return bool(next(os.walk(self.absolute(path)), ("", (), ()))[1])
+
     def text_of(self, path: str, limit: int = _PROJECT_FILE_LIMIT) -> str:
         """The start of a project file, or nothing."""
         full = self.absolute(path)

@@ -5,6 +5,7 @@ from itertools import islice
 
 from ai_cli.intent import check_length
 from ai_cli.intent.words import Word, split
+from ai_cli.mapper import doubts
 from ai_cli.mapper.clauses import Clause
 from ai_cli.mapper.library import Library
 from ai_cli.mapper.misleading import check_sequence, objection
@@ -32,6 +33,7 @@ def answer(request: str, library: Library, around: Surroundings) -> tuple[Propos
     try:
         if found := search.read(request, words) or _read_again(request, words, search, library, around):
             clauses, notes = _without_notation(request, words, found, library, around)
+            doubts.check(clauses, [word.key for word in words], library)
             proposal = _with_kept_variables(_propose(clauses, notes), words, around)
             patterns = [name for clause in clauses for name in _patterns_of(clause.reading)]
             check_sequence(patterns)
