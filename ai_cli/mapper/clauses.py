@@ -111,13 +111,21 @@ class ClauseReader:
                 continue
             reading = self._reading_of(parse, earlier)
             kept = done[:-1] if done and _absorbs(reading, done[-1].reading) else done
+            if (
+                kept is done
+                and done
+                and not parse.has_verb
+                and done[-1].reading.pattern["id"] == "text.count"
+            ):
+                continue  # in "count the lines in a and the words in b", the verb is for both
             is_afterthought = done and kept is done and not parse.has_verb and self._is_afterthought(at)
             # In "list the PDFs and those over 1MB", the last words add files, and don't narrow the first.
             is_more = kept is done or reading.pattern["finds"]
             is_same_set = not parse.has_verb and is_more and isinstance(earlier.referent, Selection)
-            is_misread = _starts_afresh(reading, earlier) or _edits_a_column(reading, earlier)
+            is_misread = _starts_afresh(reading, earlier) or _edits_a_part(reading, earlier)
             if is_afterthought or is_same_set or is_misread or _strays(reading, done):
                 continue
+            reading = _as_meant(_below_removed_header(reading, kept), matcher, following)
             clauses = [*kept, Clause(reading, around)]
             left, after = referents.left_by(reading, earlier, around)
             left = left._replace(output=reading if _shows(matcher, parse, reading) else None)
@@ -142,15 +150,38 @@ def _starts_afresh(reading: Reading, earlier: Earlier) -> bool:
     if not earlier.output:
         return False
     before = (earlier.referent, *earlier.output.slots.values())
-    is_of_files = earlier.output.pattern["id"] == "archives.list"
+    is_of_files = earlier.output.pattern["id"].startswith(("archives.list", "text.search-"))
     return (is_of_files or any(isinstance(value, Selection) for value in before)) and (is_bare or is_listing)
 
 
-def _edits_a_column(reading: Reading, earlier: Earlier) -> bool:
+def _edits_a_part(reading: Reading, earlier: Earlier) -> bool:
     """To "replace a with b in column 2 of t.csv" is not to print that column alone."""
-    source = reading.slots.get("in")
-    is_column = isinstance(source, Reading) and source.pattern["id"] == "text.column"
-    return is_column and source is not earlier.output and reading.pattern["id"].startswith("editing.replace")
+    if not isinstance(reading.slots.get("in"), Reading):
+        return False
+    from ai_cli.mapper import edits
+
+    return edits.rewrites_text(reading) and edits.is_of_a_part(reading, earlier.output)
+
+
+def _below_removed_header(reading: Reading, done: list[Clause]) -> Reading:
+    """After "remove the first line of t.csv", the header that the file now has will be gone."""
+    file = reading.slots.get("in", reading.slots.get("file"))
+    for slots in (clause.reading.slots for clause in done):
+        script = getattr(slots.get("script"), "meaning", "")
+        if isinstance(file, str) and slots.get("in") == file and script.startswith(("1d", "1,")):
+            return Reading(reading.pattern, reading.slots | {"headless": True})
+    return reading
+
+
+def _as_meant(reading: Reading, matcher: Matcher, end: int) -> Reading:
+    is_stage = isinstance(reading.slots.get("in"), Reading)
+    if not (is_stage or reading.pattern["id"].startswith(("editing.", "parts.", "text.show-output"))):
+        return reading
+    from ai_cli.mapper import edits, ordering
+
+    if edits.is_of_a_part(reading, matcher.earlier.output):
+        reading = Reading(reading.pattern, reading.slots | {"of_part": True})
+    return edits.as_meant(ordering.as_meant(reading, matcher, end) if is_stage else reading, matcher, end)
 
 
 def _strays(reading: Reading, done: list[Clause]) -> bool:

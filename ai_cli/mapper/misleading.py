@@ -29,7 +29,7 @@ _DROP_REPEATS = (
     "sets.owners",
     "reports.folders-of",
 )
-_EDITS = ("editing.replace", "editing.remove", "editing.lines")
+_EDITS = ("editing.replace", "editing.remove", "editing.lines", "parts.")
 _INSTALLS = ("python.requirements", "python.install", "python.install-version", "python.editable")
 
 
@@ -59,6 +59,8 @@ def check_sequence(patterns: list[str]) -> None:
             raise Declined("I can't edit a PDF's text.")
         if first == "text.unique" and second == "sets.checksums":
             raise Declined("Each of those lines has its file's name, so no two are alike.")
+        if first == "sets.sizes" and second == "reports.ordered":
+            raise Declined('Sort them by what? Say, for one, "with their sizes, largest first".')
         if first in _COUNT_REPEATS and second in _DROP_REPEATS:
             raise Declined("That list has each thing once, so there are no repeats to count.")
 

@@ -29,6 +29,11 @@ _CHARACTER_NAMES = frozenset((
     "dot", "period", "comma", "colon", "semicolon", "dash", "hyphen", "underscore", "slash", "backslash",
     "hash", "tilde", "asterisk", "star", "quote", "bracket", "parenthesis", "pipe", "dollar", "plus",
 ))  # fmt: skip
+# In the plural, or after "a" or "every", these stand for any text of their kind.
+_CLASSES = frozenset((
+    "number", "integer", "letter", "email", "url", "ip", "date", "timestamp", "bracket", "brace",
+    "parenthesis", "parenthese", "paren", "symbol", "backslashe", "apostrophe", "emoji",
+))  # fmt: skip
 _KINDS_OF_TEXT = ("word", "string", "pattern", "text", "file", "function", "keyword", "phrase", "term")
 _THINGS = ("URL", "URI", "CPU", "GPU", "PID", "PPID", "UID", "GID", "UUID", "MAC", "TTY", "NIC")
 _DETERMINERS = ("the", "a", "an", "my", "that", "this", "all", "any")
@@ -63,6 +68,7 @@ def text(matcher: Matcher, at: int) -> Iterator[Match]:
     is_thing = matcher.keys[at - 1] in ("the", "its") and matcher.library.is_plain_keyword(key)
     is_unsaid |= at > 0 and is_thing and matcher.words[at].text.islower()  # "without the header"
     is_unsaid |= key in _KINDS_OF_CHARACTER and not is_mentioned
+    is_unsaid |= _is_class(matcher, at) and not is_mentioned
     is_unsaid |= at == 0 and key in matcher.library.keywords("words:wording.verb")
     is_unsaid |= key not in ("", "\n") and " " in matcher.words[at].text  # several words, read as a synonym
     is_unsaid |= key in ("patterns", "strings", "files/directories", "files/folders") and not is_mentioned
@@ -79,6 +85,13 @@ def text(matcher: Matcher, at: int) -> Iterator[Match]:
         value = matcher.words[at].text
         may_be_file = "." in value[1:-1] and not is_mentioned
         yield at + 1, VALUE_COST + (2 + 8 * may_be_file if key else -4), value
+
+
+def _is_class(matcher: Matcher, at: int) -> bool:
+    key, before = matcher.keys[at], matcher.keys[at - 1]
+    if key in _CLASSES:
+        return before in ("a", "an", "every", "each", "any")
+    return key.removesuffix("s") in _CLASSES and before not in ("text", "named", "called")
 
 
 def quoted(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -105,7 +118,8 @@ def name_part(matcher: Matcher, at: int) -> Iterator[Match]:
 def loose_text(matcher: Matcher, at: int) -> Iterator[Match]:
     """Not the bare name of a file, whose content may be meant."""
     for end, cost, value in matcher.read("text", at):
-        if not (matcher.keys[at] and "." in value and matcher.around.exists(value)):
+        is_bare = matcher.keys[at] and matcher.keys[at - 1] not in ("line", "text", "string", "entry")
+        if not (is_bare and "." in value and matcher.around.exists(value)):
             yield end, cost, value
 
 

@@ -103,6 +103,13 @@ def _named_column(matcher: Matcher, at: int) -> Iterator[Match]:
     return (match for match in matcher.read("listed", at) if matcher.read("heading", at))
 
 
+def _extreme_file(matcher: Matcher, at: int) -> Iterator[Match]:
+    """ "The largest file", which goes before the same words as a set to be added up."""
+    for end, cost, files in matcher.read("selection", at):
+        if files.type == "file" and files.order and files.limit == 1:
+            yield end, cost - 1, files
+
+
 def _input(matcher: Matcher, at: int) -> Iterator[Match]:
     return _as_text(matcher, matcher.read("bytes", at))
 
@@ -215,6 +222,13 @@ SLOT_TYPES: dict[str, SlotType] = {
     "item": tables.item,
     "setting": tables.setting,
     "json-key": tables.json_key,
+    "json-item": tables.json_item,
+    "extreme-file": _extreme_file,
+    "json-value": tables.json_value,
+    "json-string": tables.json_string,
+    "table": tables.table,
+    "cell": tables.cell,
+    "one-of-column": tables.one_of_column,
     "headings": tables.headings,
     "column-names": names.several("heading"),
     "folder-name": path_slots.folder_name,

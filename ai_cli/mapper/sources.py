@@ -110,7 +110,9 @@ def is_unfit(pattern: dict[str, Any], slots: Slots) -> bool:
     source = slots.get("in")
     if not (isinstance(source, Reading) and "apart" in source.slots):
         return False
-    return pattern["id"].startswith("editing.") or not (pattern["pools"] or "files" in source.slots)
+    return pattern["id"].startswith(("editing.", "parts.")) or not (
+        pattern["pools"] or "files" in source.slots
+    )
 
 
 def spread(reading: Reading, each_file: dict[str, Any], earlier: Reading | None) -> Reading:

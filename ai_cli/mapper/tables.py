@@ -11,6 +11,14 @@ _TABLES = (".csv", ".tsv")
 _COST = -2  # a word that heads a column is more likely that column than a keyword
 _NESTED_COST = VALUE_COST - 3  # less than the same word as a key that the top level lacks
 _START = 1 << 14  # characters
+SETTINGS = (".json", ".yaml", ".yml", ".ini", ".cfg", ".conf", "config", ".env", ".properties", ".toml")
+_NO_VALUE = ("empty", "blank", "missing", "unset")
+_QUALITIES = frozenset((
+    "null", "none", "even", "odd", "positive", "negative", "zero", "nonzero", "non-zero", "highest", "lowest",
+    "largest", "smallest", "duplicate", "duplicated", "repeated", "unique", "numeric", "number", "present",
+    "set", "filled", "valid", "invalid", "today", "yesterday", "non-empty",
+    "more", "less", "higher", "lower", "above", "below",
+))  # fmt: skip
 
 
 def separator_of(path: str, around: Surroundings) -> str | None:
@@ -41,6 +49,47 @@ def has_quoted_separator(path: str, around: Surroundings) -> bool:
     return separator in (",", ";") and any(
         separator in cell for cell in around.text_of(path, _START).split('"')[1::2]
     )
+
+
+def cells_of(path: str, column: int, around: Surroundings) -> list[str]:
+    """The filled ones, below the first row, which may be a header."""
+    separator = separator_of(path, around)
+    rows = (line.split(separator) for line in around.text_of(path).splitlines()[1:])
+    return [row[column - 1] for row in rows if 0 < column <= len(row) and row[column - 1]]
+
+
+def are_numbers(words: list[str]) -> bool:
+    return bool(words) and all(word.lstrip("+-").replace(".", "", 1).isdecimal() for word in words)
+
+
+def table(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A file with a header. It goes before the same file as plain text."""
+    for end, cost, path in matcher.read("file", at):
+        if has_header(path, matcher.around):
+            yield end, cost - 1, path
+
+
+def cell(matcher: Matcher, at: int) -> Iterator[Match]:
+    """What a column is compared with. A bare word that no cell holds may describe a value instead."""
+    for end, cost, value in matcher.read("text", at):
+        key = matcher.keys[at]
+        paths = [word.text for word in matcher.words if word.text.lower().endswith(_TABLES)]
+        text = "\n".join(matcher.around.text_of(path) for path in paths) if key else ""
+        cells = text.replace("\t", "\n").replace(",", "\n").replace(";", "\n").splitlines()
+        # All rows differ from a value that none has.
+        is_doubtful = matcher.keys[at - 1] in ("not", "equal", "!=") or matcher.library.is_plain_keyword(key)
+        if not key or value in cells:
+            yield end, cost, value
+        elif key in _NO_VALUE:
+            yield end, cost, ""
+        elif key not in _QUALITIES and not (text and is_doubtful):
+            yield end, cost, value
+
+
+def one_of_column(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A column by its heading in the singular, as in "the most common city"."""
+    if not matcher.keys[at].endswith("s") and matcher.keys[at + 1 : at + 2] in (["in"], ["of"], ["from"]):
+        yield from ((end, cost - 1, column) for end, cost, column in matcher.read("named-column", at))
 
 
 class Heading(int):
@@ -104,6 +153,18 @@ def sets_once(text: str, key: str) -> bool:
     return len(values) == 1 and bool(values[0]) and set(values[0]).isdisjoint("#\"'[{|>")
 
 
+def is_key(word: str, path: str, around: Surroundings) -> bool:
+    """A name that the file gives a value to, or that heads one of its columns."""
+    word, text = word.lower(), around.text_of(path).lower()
+    lines = (line.strip().removeprefix("export ") for line in text.splitlines())
+    rests = [line.removeprefix(word) for line in lines if line.startswith(word)]
+    marks = (":", " ", "\t") if path.lower().endswith(SETTINGS) else ()
+    is_assigned = any(rest.lstrip(" <>~").startswith("=") or rest.startswith(marks) for rest in rests)
+    return (
+        is_assigned or f'"{word}":' in text or (has_header(path, around) and word in _rows(path, around)[0])
+    )
+
+
 def setting(matcher: Matcher, at: int) -> Iterator[Match]:
     """A key that a settings file of the request sets: "change port to 80" is no change of the word."""
     files = [
@@ -150,3 +211,36 @@ def json_key(matcher: Matcher, at: int) -> Iterator[Match]:
             keys.append(key)
         if not word.text.endswith("'s"):
             yield end, 2 * VALUE_COST, ".".join(keys)
+
+
+def json_item(matcher: Matcher, at: int) -> Iterator[Match]:
+    """One item of a top-level array, as a "tag" is of `tags`. Its value is the array's key."""
+    files = {word.text for word in matcher.words if word.text.lower().endswith(".json")}
+    if len(files) != 1 or not (matcher.keys[at].isascii() and matcher.keys[at].isalpha()):
+        return
+    import json
+
+    try:
+        value = json.loads(matcher.around.text_of(files.pop()))
+    except (ValueError, RecursionError):
+        return
+    if isinstance(value, dict) and isinstance(value.get(key := matcher.keys[at] + "s"), list):
+        yield at + 1, VALUE_COST, key
+
+
+def json_value(matcher: Matcher, at: int) -> Iterator[Match]:
+    """An array, an object or a negative number, as JSON writes it."""
+    if at < len(matcher.words) and (text := matcher.words[at].text).startswith(("[", "{", "-")):
+        import json
+
+        try:
+            json.loads(text)
+        except (ValueError, RecursionError):
+            return
+        if text[0] != "-" or matcher.keys[at]:
+            yield at + 1, 1, text
+
+
+def json_string(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Not an array that lacks its quotes, such as [a,b]."""
+    return (match for match in matcher.read("text", at) if not matcher.keys[at].startswith(("[", "{")))

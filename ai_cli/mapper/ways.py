@@ -8,13 +8,25 @@ from ai_cli.mapper import commands
 from ai_cli.mapper.library import Pattern
 from ai_cli.mapper.selection import Selection
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.tables import Heading, has_header, has_word, is_list, sets_once
+from ai_cli.mapper.tables import Heading, are_numbers, cells_of, has_header, has_word, is_list, sets_once
 from ai_cli.mapper.values import Declined, Folder, Implied, Path, Reading, Slots, earlier_stages, listed
 
 Way = dict[str, Any]
 
 EDITED = "is edited"
-_BELOW_HEADER = ("text.skip", "tables.data-rows", "tables.rows", "tables.sum-by", "tables.count-by")
+_BELOW_HEADER = (
+    "text.skip",
+    "tables.data-rows",
+    "tables.rows",
+    "tables.sum-by",
+    "tables.count-by",
+    "shaping.rows-either",
+)
+_PICK_LINES = (
+    "text.unique", "text.without-duplicates", "text.duplicates", "text.ends", "text.range", "text.skip",
+    "text.filter", "text.non-blank", "text.reverse", "editing.dedupe", "tables.rows", "tables.numbers",
+    "tables.data-rows", "shapes.singles",
+)  # fmt: skip
 _STRUCTURED = (
     ".mp4", ".mkv", ".mov", ".avi", ".webm", ".mp3", ".wav", ".flac", ".m4a", ".pdf", ".png", ".jpg", ".jpeg",
     ".gif", ".webp", ".zip", ".7z", ".docx", ".xlsx", ".pptx",
@@ -75,17 +87,29 @@ def _is_filled(path: str, around: Surroundings) -> bool:
     return os.path.isfile(full) and os.path.getsize(full) > 0
 
 
-def _is_numbers(words: list[str]) -> bool:
-    return bool(words) and all(word.lstrip("+-").replace(".", "", 1).isdecimal() for word in words)
+def _is_numeric(source: Any, around: Surroundings) -> bool:
+    """Of a file, or of the output of a stage."""
+    if not isinstance(source, Reading):
+        return isinstance(source, str) and are_numbers(around.text_of(source, 4096).split()[:-1])
+    name, inner, column = source.pattern["id"], source.slots.get("in"), source.slots.get("column")
+    if name == "text.column":
+        while isinstance(inner, Reading) and inner.pattern["id"].startswith(_PICK_LINES):
+            inner = inner.slots.get("in")
+        first, *others = listed(column)
+        is_one = isinstance(first, int) and not others and "separator" not in source.slots
+        return is_one and isinstance(inner, Path) and are_numbers(cells_of(inner, first, around))
+    return bool(source.pattern["counts"]) or (name.startswith(_PICK_LINES) and _is_numeric(inner, around))
 
 
 # Each holds of a slot if it holds of one of its values.
 _STATES: dict[str, Callable[[Any, Surroundings], bool]] = {
     "folder": lambda path, around: isinstance(path, Folder) or path.endswith("/") or around.is_folder(path),
     "filled": _is_filled,
-    "numeric": lambda path, around: _is_numbers(around.text_of(path, 4096).split()[:-1]),
+    "numeric": _is_numeric,
+    "array": lambda path, around: not around.text_of(path, 4096).lstrip().startswith("{"),
     "list": lambda path, around: is_list(around.text_of(path, 4096)),
     "unknown": lambda path, around: not (around.exists(path) or os.path.splitext(path)[1]),
+    "literal": lambda path, _: path.isprintable() and not path.startswith(("~", " ")),
     "here": lambda path, _: path == ".",
     "relative": lambda path, _: not path.startswith(("/", "~")),
     "elsewhere": lambda path, _: "/" in path.removeprefix("./"),
@@ -93,7 +117,7 @@ _STATES: dict[str, Callable[[Any, Surroundings], bool]] = {
 STATES = (
     *_STATES, "missing", "several", "single", "link", "named", "edited", "read", "empty", "table", "folders",
     "regular", "unordered", "apart", "plain", "sorted", "text", "headless", "one", "holding", "listing",
-    "singular",
+    "singular", "other", "celled", "unwritten",
 )  # fmt: skip
 
 
@@ -117,7 +141,7 @@ def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
     if words[-1] in ("table", "headless"):
         return _is_table(value, slots, around) if words[-1] == "table" else _is_headless(value, around)
     if isinstance(value, Reading) and words[-1] == "numeric":
-        return bool(value.pattern["counts"])
+        return _is_numeric(value, around)
     if isinstance(value, Selection):
         return _holds_of_selection(words, value)
     texts = [item if isinstance(item, Path) else commands.as_text(item, around) for item in listed(value)]
@@ -144,13 +168,16 @@ def _holds(condition: str, slots: Slots, around: Surroundings) -> bool:
         "text": lambda: isinstance(value, Reading) and value.pattern["id"] == "editing.echo",
         "edited": lambda: isinstance(value, Path),
         "read": lambda: _is_read(texts[0], slots, around),
+        "other": lambda: not _is_read(texts[0], slots, around),
+        "unwritten": lambda: texts[0] not in slots["new"],
+        "celled": lambda: slots["old"] in cells_of(value, slots["column"], around),
     }
     return states.get(words[-1], bool)()
 
 
 def _is_table(value: Any, slots: Slots, around: Surroundings) -> bool:
     is_named = any(isinstance(item, Heading) for other in slots.values() for item in listed(other))
-    return isinstance(value, Path) and (is_named or has_header(value, around))
+    return isinstance(value, Path) and "headless" not in slots and (is_named or has_header(value, around))
 
 
 def _is_headless(stage: Any, around: Surroundings, is_summarised: bool = False) -> bool:
