@@ -111,14 +111,11 @@ class ClauseReader:
                 continue
             reading = self._reading_of(parse, earlier)
             kept = done[:-1] if done and _absorbs(reading, done[-1].reading) else done
-            if (
-                kept is done
-                and done
-                and not parse.has_verb
-                and done[-1].reading.pattern["id"] == "text.count"
-            ):
-                continue  # in "count the lines in a and the words in b", the verb is for both
-            is_afterthought = done and kept is done and not parse.has_verb and self._is_afterthought(at)
+            is_bare = done and kept is done and not parse.has_verb
+            # In "count the lines in a and the words in b", the verb is for both.
+            is_afterthought = is_bare and (
+                done[-1].reading.pattern["id"] == "text.count" or self._is_afterthought(at)
+            )
             # In "list the PDFs and those over 1MB", the last words add files, and don't narrow the first.
             is_more = kept is done or reading.pattern["finds"]
             is_same_set = not parse.has_verb and is_more and isinstance(earlier.referent, Selection)

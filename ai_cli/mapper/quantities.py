@@ -213,6 +213,28 @@ def expression(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, _COST, text
 
 
+def outgrows_floats(text: str) -> bool:
+    """Whether arithmetic on whole numbers may pass 15 digits on its way. It is never worked out in full."""
+    if not set(text) <= set("0123456789+-*%^() "):
+        return False
+    import ast
+    import math
+
+    def digits(node: ast.expr) -> float:
+        if isinstance(node, ast.Constant) and isinstance(node.value, int):
+            return math.log10(node.value or 1)
+        if not isinstance(node, ast.BinOp):
+            return max(
+                map(digits, (n for n in ast.iter_child_nodes(node) if isinstance(n, ast.expr))), default=0
+            )
+        left, right = digits(node.left), digits(node.right)
+        if isinstance(node.op, ast.Pow):
+            return left * 10 ** min(right, 9) * (not isinstance(node.right, ast.UnaryOp))
+        return left + right if isinstance(node.op, ast.Mult) else max(left, right)
+
+    return digits(ast.parse(text.replace("^", "**"), mode="eval").body) >= 15
+
+
 def _is_arithmetic(text: str) -> bool:
     if not any(operator in text[1:] for operator in "+-*/%^"):
         return False

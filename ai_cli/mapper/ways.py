@@ -6,6 +6,7 @@ from typing import Any
 
 from ai_cli.mapper import commands
 from ai_cli.mapper.library import Pattern
+from ai_cli.mapper.quantities import outgrows_floats
 from ai_cli.mapper.selection import Selection
 from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.tables import Heading, are_numbers, cells_of, has_header, has_word, is_list, sets_once
@@ -110,6 +111,7 @@ _STATES: dict[str, Callable[[Any, Surroundings], bool]] = {
     "list": lambda path, around: is_list(around.text_of(path, 4096)),
     "unknown": lambda path, around: not (around.exists(path) or os.path.splitext(path)[1]),
     "literal": lambda path, _: path.isprintable() and not path.startswith(("~", " ")),
+    "vast": lambda text, _: outgrows_floats(text),
     "here": lambda path, _: path == ".",
     "relative": lambda path, _: not path.startswith(("/", "~")),
     "elsewhere": lambda path, _: "/" in path.removeprefix("./"),
