@@ -8,7 +8,7 @@ from ai_cli.intent.words import Word
 from ai_cli.mapper import referents, sources
 from ai_cli.mapper.library import Form, Library
 from ai_cli.mapper.matcher import Earlier, Matcher
-from ai_cli.mapper.selecting import Qualifiers
+from ai_cli.mapper.qualifiers import Qualifiers
 from ai_cli.mapper.selection import Selection
 from ai_cli.mapper.slots import SLOT_TYPES
 from ai_cli.mapper.surroundings import Surroundings

@@ -17,16 +17,23 @@ _AS = ("files.copy-as", "files.move-as", "files.rename", "files.copy-into-as", "
 _CONTENTS = ("files.copy-contents", "files.move-contents", "files.copy-except")
 _DELETES = ("files.delete", "files.empty-folder")
 _ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".7z")
+_CALENDAR = ("week", "month", "year")
+_MOMENTS = frozenset(("date", "timestamp", "today"))
 _DOMAINS = (".com", ".org", ".net", ".io", ".dev")
 
 
 def check(clauses: list[Clause], keys: list[str], library: Library) -> None:
     for reading, around in clauses:
         name = reading.pattern["id"]
+        for files in reading.slots.values():
+            if isinstance(files, Selection) and files.changes:
+                _check_ages(keys)
+                _check_places(with_stray_clauses(files, reading.slots).roots, keys, around)
         if name in _INTO:
+            _check_places((reading.slots["to"],), keys, around)
             _check_folder(reading, keys, around)
         elif name in _AS:
-            _check_new_name(reading, library, around)
+            _check_new_name(reading, keys, library, around)
         elif name == "files.link-into":
             _check_link(reading, around)
         elif name == "permissions.set" and not reading.slots.get("deep"):
@@ -52,6 +59,25 @@ def _new_name(reading: Reading) -> Path:
     return name
 
 
+def _check_ages(keys: list[str]) -> None:
+    for before, word, unit in zip(["", *keys], keys, keys[1:], strict=False):
+        if unit in _CALENDAR and (word == "previous" or (before, word) == ("from", "last")):
+            raise Declined(
+                f'The calendar {unit}, or the one up to now? Give dates, or say "the past {unit}".'
+            )
+        if word == "than" and unit[-1:] == "m" and unit[:-1].isdecimal() and before in ("older", "newer"):
+            raise Declined(f"Is {unit} in minutes or in months? Write the word.")
+
+
+def _check_places(places: tuple[Path, ...], keys: list[str], around: Surroundings) -> None:
+    """The machine's folders go by the same words as a project's."""
+    spoken = {word for word, noun in pairwise(keys) if noun in FOLDER_NOUNS}
+    if "/" in places and "root" in spoken:
+        raise Declined('The root of this project, or of the machine? Say "here", or write /.')
+    if "/tmp" in places and not spoken.isdisjoint(("temp", "temporary")) and around.is_folder("tmp"):
+        raise Declined("Is that ./tmp or /tmp? Write its path.")
+
+
 def _check_folder(reading: Reading, keys: list[str], around: Surroundings) -> None:
     to, folders = reading.slots["to"], [folder for folder in _folders_of_sources(reading) if folder != "."]
     if isinstance(to, Implied) and to == ".." and folders:
@@ -68,12 +94,14 @@ def _check_folder(reading: Reading, keys: list[str], around: Surroundings) -> No
             raise Declined(f'Is {to} a new name or a folder? Say "as {to}", or write {to}/.')
 
 
-def _check_new_name(reading: Reading, library: Library, around: Surroundings) -> None:
+def _check_new_name(reading: Reading, keys: list[str], library: Library, around: Surroundings) -> None:
     old, new = (os.path.basename(path.rstrip("/")) for path in (_sources(reading)[0], _new_name(reading)))
     ending = os.path.splitext(old)[1]
-    is_extension = new[:1] == "." and new[1:] in library.keywords("words:selection.extension")
-    if is_extension and new != ".env" and ending not in ("", new):
-        raise Declined('That would hide the file. Say "change the extension of", or give a whole name.')
+    is_extension = new.removeprefix(".") in library.keywords("words:selection.extension")
+    if is_extension and "" not in keys and new != ".env" and ending not in ("", new):
+        raise Declined(f'Is {new} the whole name? Put it in quotes, or say "change the extension of".')
+    if not _MOMENTS.isdisjoint(new.split()) and "" not in keys:
+        raise Declined(f'Is "{new}" the very name? Put it in quotes, or write out the date.')
     if reading.pattern["id"] == "files.rename" or old.partition(".")[0] == "":
         return
     is_packed = any(archive in old for archive in _ARCHIVES)
@@ -104,6 +132,9 @@ def _check_not_skipped(reading: Reading, around: Surroundings) -> None:
         targets = [str(_new_name(reading))]
     elif reading.pattern["id"] in _INTO and isinstance(to := reading.slots["to"], Path):
         targets = [os.path.join(to, os.path.basename(path.rstrip("/"))) for path in _sources(reading)]
+    elif reading.pattern["id"] in _CONTENTS:
+        names = next(os.walk(around.absolute(_sources(reading)[0])), ("", [], []))[1:]
+        targets = [os.path.join(reading.slots["to"], name) for name in names[0] + names[1]]
     else:
         return
     for target in filter(around.exists, targets):
@@ -122,5 +153,5 @@ def _check_deletion(first: Clause, second: Clause) -> None:
     files = reading.slots.get("files")
     if name in _INTO and isinstance(files, Selection) and files.type == "file" and not files.tests:
         for root in files.roots:
-            if around.absolute(root) in doomed and around.has_subfolders(root) and not files.deep:
+            if around.absolute(root) in doomed and around.has_subfolders(root):
                 raise Declined(f'The subfolders of {root} would be lost. Say "everything in {root}".')

@@ -34,7 +34,18 @@ _CLASSES = frozenset((
     "number", "integer", "letter", "email", "url", "ip", "date", "timestamp", "bracket", "brace",
     "parenthesis", "parenthese", "paren", "symbol", "backslashe", "apostrophe", "emoji",
 ))  # fmt: skip
-_KINDS_OF_TEXT = ("word", "string", "pattern", "text", "file", "function", "keyword", "phrase", "term")
+_KINDS_OF_TEXT = (
+    "word",
+    "string",
+    "pattern",
+    "text",
+    "file",
+    "function",
+    "keyword",
+    "phrase",
+    "term",
+    "shebang",
+)
 _THINGS = ("URL", "URI", "CPU", "GPU", "PID", "PPID", "UID", "GID", "UUID", "MAC", "TTY", "NIC")
 _DETERMINERS = ("the", "a", "an", "my", "that", "this", "all", "any")
 _ENDS_PHRASE = frozenset(("and", "then", "but", "or", "except", "unless", "if", "without", "please", ",", ""))

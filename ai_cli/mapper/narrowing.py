@@ -183,7 +183,7 @@ def _with_setting(selection: Selection, name: str, values: list[Any]) -> Selecti
         case "depth" if values or selection.max_depth is None or not selection.inherited:
             return selection._replace(max_depth=int(values[0]) if values else None, is_glob=False)
         case "below":
-            return selection._replace(min_depth=values[0])
+            return selection._replace(min_depth=int(values[0]))
         case "order" if selection.order in ("", values[0]) or selection.order == f"top-{values[0]}":
             return selection._replace(order=selection.order or values[0])
         case "limit" | "skip" if values[0] and not (selection.limit or selection.skip):

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 from ai_cli.mapper.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
 from ai_cli.mapper.names import RESERVED, is_variable, several
-from ai_cli.mapper.values import Folder, Glob, Implied, Inside, NewPath, Path
+from ai_cli.mapper.values import Folder, Glob, Implied, Inside, Path
 
 FOLDER_NOUNS = frozenset(("folder", "directory", "dir", "subfolder", "subdirectory"))
 _PLURAL_FOLDER_NOUNS = frozenset(("folders", "directories", "dirs", "subfolders", "subdirectories"))
 _NOUNS_OF_FILES = {"file", "files", "files/directories", "files/folders", "file/directory"}
-_NOT_NAMES = RESERVED | FOLDER_NOUNS | _PLURAL_FOLDER_NOUNS | _NOUNS_OF_FILES
+NOT_NAMES = RESERVED | FOLDER_NOUNS | _PLURAL_FOLDER_NOUNS | _NOUNS_OF_FILES
 _INTRODUCERS = FOLDER_NOUNS | {"file", "named", "called"}
 # After "in" or "to", these say how, when or which; they are taken for a folder only if there is one.
-_NOT_PLACES = """
+NOT_PLACES = """
     place order reverse total size use full detail parallel background common case last past current same
     new another line lines trash bin clipboard screen stdout console terminal uppercase lowercase
     pixels kilobytes megabytes gigabytes kb mb gb linux unix seconds octal hex ascii english half
@@ -22,7 +22,10 @@ _NOT_PLACES = """
     somewhere anywhere everywhere today yesterday time bytes name date system disk git server cloud usb
 """
 # Before "folder", these describe one and don't name it.
-_QUALITIES = ("empty", "hidden", "first", "one", "other", "big", "large", "small", "wrong", "whole", "entire")
+_QUALITIES = (
+    "empty", "hidden", "first", "one", "other", "big", "large", "small", "wrong", "whole", "entire",
+    "largest", "biggest", "smallest", "oldest", "newest", "older", "newer", "duplicate",
+)  # fmt: skip
 _ROLES = (
     "target",
     "destination",
@@ -43,8 +46,8 @@ _SEPARATED = {
 }
 _ADVERBS = ("ly", "ing", "ed", "wise")  # endings of words that describe, and don't name
 _ABBREVIATIONS = ("i.e", "e.g", "ie", "eg", "etc", "viz", "vs", "a.k.a", "incl", "excl", "approx")
-_LONGEST_NAME = 8  # words
-_MISSING_COST = 3
+LONGEST_NAME = 8  # words
+MISSING_COST = 3
 
 
 def is_glob(text: str) -> bool:
@@ -80,27 +83,34 @@ def path(matcher: Matcher, at: int) -> Iterator[Match]:
                 # In "the size of a.jpg in pixels", a bare word that names nothing is no folder.
                 is_place = names_place(matcher, end, later, more)
                 is_text = not (matcher.keys[at] or looks_like_path(value) or matcher.around.is_folder(parent))
-                if (is_place or matcher.keys[end] == "from") and not (is_glob(value) or is_text):
-                    missing = 0 if matcher.around.exists(inside) else 2 * _MISSING_COST
+                # In "a zip of docs in backup", docs is here and backup is where the zip goes.
+                is_here = matcher.keys[at - 1] == "of" and _is_only_here(matcher, value, parent)
+                if (is_place or matcher.keys[end] == "from") and not (is_glob(value) or is_text or is_here):
+                    missing = 0 if matcher.around.exists(inside) else 2 * MISSING_COST
                     yield later, VALUE_COST + more + missing, Inside(inside)
 
 
+def _is_only_here(matcher: Matcher, name: str, parent: str) -> bool:
+    around = matcher.around
+    return around.exists(name) and around.is_folder(parent) and not around.exists(os.path.join(parent, name))
+
+
 def one_path(matcher: Matcher, at: int) -> Iterator[Match]:
-    if (text := _written(matcher, at)) is None:
+    if (text := written(matcher, at)) is None:
         return
     key, around = matcher.keys[at], matcher.around
     if key:
-        for end in range(at + 2, min(at + _LONGEST_NAME, len(matcher.words)) + 1):
+        for end in range(at + 2, min(at + LONGEST_NAME, len(matcher.words)) + 1):
             if around.exists(joined := matcher.typed(at, end)):
                 yield end, VALUE_COST - 1, Path(joined)
-    if key in _NOT_NAMES or (key.endswith("'s") and not around.exists(text)):
+    if key in NOT_NAMES or (key.endswith("'s") and not around.exists(text)):
         return
     if key and not around.exists(text):
         yield from _by_short_name(matcher, at)
     if around.exists(text):
         yield at + 1, VALUE_COST, Path(text)
-    elif not is_glob(text) and (not key or _says_what_it_is(key) or _is_introduced(matcher, at)):
-        yield at + 1, VALUE_COST + _MISSING_COST, Path(text)
+    elif not is_glob(text) and (not key or _says_what_it_is(key) or is_introduced(matcher, at)):
+        yield at + 1, VALUE_COST + MISSING_COST, Path(text)
     elif not is_glob(text) and _is_in_named_folder(matcher, at, text):
         yield at + 1, 3 * VALUE_COST, Path(text)
 
@@ -111,11 +121,11 @@ def _by_short_name(matcher: Matcher, at: int) -> Iterator[Match]:
     if key in ("readme", "changelog", "license") and matcher.keys[at - 1] != "a":
         names = [name for ending in ("", ".md", ".rst", ".txt") if exists(name := key.upper() + ending)]
         if len(names) == 1:
-            yield at + 1, VALUE_COST + _MISSING_COST, Path(names[0])
+            yield at + 1, VALUE_COST + MISSING_COST, Path(names[0])
     elif matcher.keys[at + 1] == "log" and at and matcher.keys[at - 1] == "the":
         name = matcher.words[at].text + ".log"
         if exists(name) or _is_in_named_folder(matcher, at + 1, name):
-            yield at + 2, (1 if exists(name) else 3) * VALUE_COST + _MISSING_COST, Path(name)
+            yield at + 2, (1 if exists(name) else 3) * VALUE_COST + MISSING_COST, Path(name)
 
 
 def _says_what_it_is(name: str) -> bool:
@@ -132,7 +142,7 @@ def _is_in_named_folder(matcher: Matcher, at: int, name: str) -> bool:
     return any(matcher.around.exists(os.path.join(parent, name)) for _, _, parent in parents)
 
 
-def _is_introduced(matcher: Matcher, at: int) -> bool:
+def is_introduced(matcher: Matcher, at: int) -> bool:
     """`the file notes` names a file; `file permissions` doesn't."""
     before = matcher.keys[at - 1] if at else ""
     if before in FOLDER_NOUNS and matcher.keys[at] in (
@@ -157,7 +167,7 @@ def _is_in_list_of_files(matcher: Matcher, at: int) -> bool:
 
     def is_name(here: int) -> bool:
         key = matcher.keys[here] if here < len(matcher.words) else ","
-        return key not in _NOT_NAMES and not matcher.library.is_plain_keyword(key)
+        return key not in NOT_NAMES and not matcher.library.is_plain_keyword(key)
 
     first = at
     while first > 1 and matcher.keys[first - 1] in (",", "and") and is_name(first - 2):
@@ -166,13 +176,13 @@ def _is_in_list_of_files(matcher: Matcher, at: int) -> bool:
     return first > 0 and matcher.keys[first - 1] == "files" and is_name(at) and has_more
 
 
-def _written(matcher: Matcher, at: int) -> str | None:
+def written(matcher: Matcher, at: int) -> str | None:
     """The word as a path. One with a variable has a meaning only if that is set."""
     if at >= len(matcher.words) or matcher.keys[at] == "," or not (text := matcher.words[at].text):
         return None
     is_remote = ":/" in text or ("@" in text and ":" in text.partition("/")[0])
     is_moment = " " in text and any(part.replace(":", "").isdecimal() for part in text.split() if ":" in part)
-    if (is_remote or is_moment or text.count(" ") >= _LONGEST_NAME) and not matcher.around.exists(text):
+    if (is_remote or is_moment or text.count(" ") >= LONGEST_NAME) and not matcher.around.exists(text):
         return None
     if matcher.keys[at] and has_choices(text) and not matcher.around.exists(text):
         return None
@@ -222,13 +232,13 @@ def folder(matcher: Matcher, at: int) -> Iterator[Match]:
     found = matcher.read("path", start) + matcher.read("earlier-path", at) * (start > at)
     if start > at and matcher.keys[start] in ("tree", "trees", "hierarchy", "structure"):
         return  # "the directory tree" is no folder of that name
-    if not found and (text := _written(matcher, start)) and not is_glob(text):
+    if not found and (text := written(matcher, start)) and not is_glob(text):
         if _is_home_folder(matcher, text, is_mine=start > 0 and matcher.keys[start - 1] == "my"):
             found.append((start + 1, VALUE_COST, Path(f"~/{text.title()}")))
-        elif matcher.keys[start] not in _NOT_NAMES and _may_be_place(
-            matcher, start, start > at or _is_introduced(matcher, start)
+        elif matcher.keys[start] not in NOT_NAMES and _may_be_place(
+            matcher, start, start > at or is_introduced(matcher, start)
         ):
-            found.append((start + 1, VALUE_COST + 2 * _MISSING_COST, Path(text)))
+            found.append((start + 1, VALUE_COST + 2 * MISSING_COST, Path(text)))
     for end, cost, value in found:
         is_called_folder = start > at or matcher.keys[end] in FOLDER_NOUNS
         has_extension = "." in os.path.basename(value)[1:] or _is_extension(matcher, value)
@@ -252,7 +262,7 @@ def _inside_another(matcher: Matcher, at: int, name: str) -> Iterator[Match]:
 
 
 def names_place(matcher: Matcher, at: int, end: int, cost: int) -> bool:
-    return cost < VALUE_COST + 2 * _MISSING_COST or not FOLDER_NOUNS.isdisjoint(matcher.keys[at:end])
+    return cost < VALUE_COST + 2 * MISSING_COST or not FOLDER_NOUNS.isdisjoint(matcher.keys[at:end])
 
 
 def _is_extension(matcher: Matcher, text: str) -> bool:
@@ -264,7 +274,7 @@ def _is_home_folder(matcher: Matcher, text: str, is_mine: bool) -> bool:
     return is_usual and (is_mine or matcher.around.is_folder(f"~/{text.title()}"))
 
 
-def _may_be_place(matcher: Matcher, at: int, is_introduced: bool) -> bool:
+def _may_be_place(matcher: Matcher, at: int, is_announced: bool) -> bool:
     key = matcher.keys[at]
     is_participle = (
         key.endswith("ing") and matcher.library.is_plain_keyword(key) and key not in ("staging", "testing")
@@ -274,8 +284,8 @@ def _may_be_place(matcher: Matcher, at: int, is_introduced: bool) -> bool:
 
         if keyword_meant(key, {"current": 0, "working": 0}):
             return False
-    if key in _NOT_PLACES.split() or key.replace("-", "").isdecimal() or is_participle or key in _QUALITIES:
-        return is_introduced
+    if key in NOT_PLACES.split() or key.replace("-", "").isdecimal() or is_participle or key in _QUALITIES:
+        return is_announced
     if (
         at
         and matcher.keys[at - 1] in ("a", "an")
@@ -289,7 +299,7 @@ def _may_be_place(matcher: Matcher, at: int, is_introduced: bool) -> bool:
     ):
         return False  # "in order of depth"
     is_after_preposition = any(k in RESERVED - FILLER for k in matcher.keys[max(at - 2, 0) : at])
-    return is_introduced or is_after_preposition or matcher.keys[at + 1] in FOLDER_NOUNS
+    return is_announced or is_after_preposition or matcher.keys[at + 1] in FOLDER_NOUNS
 
 
 def any_path(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -348,30 +358,9 @@ def _beside(matcher: Matcher, path: Path, folder: str) -> Path | None:
 
 
 def glob(matcher: Matcher, at: int) -> Iterator[Match]:
-    text = _written(matcher, at)
+    text = written(matcher, at)
     if text and is_glob(text) and not {"[", "{"} & set(text) and not matcher.around.exists(text):
         yield at + 1, VALUE_COST + 1, Glob(text)
-
-
-def new_path(matcher: Matcher, at: int) -> Iterator[Match]:
-    """One word, or quoted."""
-    text = _written(matcher, at)
-    if text and matcher.keys[at] not in _NOT_NAMES and not (matcher.keys[at] and is_glob(text)):
-        is_plain = matcher.keys[at] and not looks_like_path(text)
-        may_say_how = matcher.keys[at] in _NOT_PLACES.split() or matcher.keys[at].endswith("ly")
-        if not (is_plain and may_say_how and not _is_introduced(matcher, at)):
-            yield at + 1, VALUE_COST + _MISSING_COST + 1, NewPath(text)
-
-
-def new_file(matcher: Matcher, at: int) -> Iterator[Match]:
-    """A new path that is plainly a file's: it has an extension, or is called a file."""
-    for end, cost, value in matcher.read("newpath", at):
-        is_file = "." in os.path.basename(value).rstrip(".") or "file" in matcher.keys[max(at - 2, 0) : at]
-        is_file |= os.path.basename(os.path.dirname(value)) in ("bin", "sbin") and not value.endswith("/")
-        old = matcher.words[at - 2].text if at > 2 else ""  # as in "copy Makefile to Makefile2"
-        is_file |= value.startswith(old) and os.path.isfile(matcher.around.absolute(old)) and value[-1] != "/"
-        if (is_file or matcher.around.exists(value)) and not matcher.around.is_folder(value):
-            yield end, cost - 2, value
 
 
 def single_path(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -386,25 +375,3 @@ def existing_folder(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def _is_named_folder(matcher: Matcher, path: Path) -> bool:
     return isinstance(path, Folder) or (matcher.around.is_folder(path) and not isinstance(path, Implied))
-
-
-def new_name(matcher: Matcher, at: int) -> Iterator[Match]:
-    """As `new_path`, or several unquoted words, as in `create folder Tax Returns 2024`."""
-    if at and matcher.keys[at - 1] in ("my", "our"):
-        return
-    yield from matcher.read("newpath", at)
-    for end in range(at + 1, min(at + _LONGEST_NAME, len(matcher.words)) + 1):
-        key = matcher.keys[end - 1]
-        is_possessive = key in ("my", "our") and end == at + 1
-        if (
-            (key in _NOT_NAMES and not is_possessive)
-            or not key
-            or is_glob(key)
-            or has_choices(key)
-            or matcher.is_clipped(end - 1)
-        ):
-            return
-        if end > at + 1:
-            if matcher.keys[at][0] == "-" or looks_like_path(matcher.keys[end - 2]) or key.endswith("ly"):
-                return
-            yield end, 2 * VALUE_COST * (end - at), NewPath(matcher.typed(at, end))

@@ -186,7 +186,8 @@ def _range(matcher: Matcher, at: int, units: Mapping[str, int]) -> Iterator[Matc
         if matcher.keys[middle] in ("and", "to", "-"):
             for end, cost, second in _measure(matcher, middle + 1, units):
                 unit = 1 if has_unit else units[_value_text(matcher, end - 1).lstrip("0123456789.-")]
-                yield end, 2 * cost, tuple(sorted((round(first * unit), second)))
+                if has_unit or first * unit < 100 * second:  # "500 and 1GB" leaves out another unit
+                    yield end, 2 * cost, tuple(sorted((round(first * unit), second)))
 
 
 _OPERATORS = {

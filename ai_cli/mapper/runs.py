@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 
 from ai_cli.mapper.matcher import FILLER, Match, Matcher, SlotType
+from ai_cli.mapper.names import RESERVED
+
+_SET_NOUNS = ("files", "folders", "directories", "dirs", "symlinks", "links")
 
 
 def _as_typed(matcher: Matcher, at: int, end: int) -> str:
@@ -63,6 +66,19 @@ def _bare_verb(matcher: Matcher, at: int) -> Iterator[Match]:
         yield at + 1, 0, key
 
 
+def _bare_set(matcher: Matcher, at: int) -> Iterator[Match]:
+    """As "all .pyc files". A place, a condition or an exception might hold for a second set too."""
+    for end, _, files in matcher.read_past_filler("selection", at):
+        is_bare = (RESERVED - FILLER - {"all", "every"}).isdisjoint(matcher.keys[at:end])
+        if (
+            is_bare
+            and matcher.keys[end - 1] in _SET_NOUNS
+            and files.tests
+            and not (files.exclusions or files.order)
+        ):
+            yield end, 0, _as_typed(matcher, at, end)
+
+
 def _typed(kind: str) -> SlotType:
     def read(matcher: Matcher, at: int) -> Iterator[Match]:
         for end, _, _ in matcher.read_past_filler(kind, at) if matcher.keys[at] != "," else ():
@@ -82,6 +98,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "more-to-do": lambda matcher, at: _run(matcher, at, ()) if matcher.keys[at] == "and" else (),
     "placeable": _placeable,
     "bare-verb": _bare_verb,
+    "bare-set": _bare_set,
     "typed-paths": _typed("paths"),
     "typed-folder": _typed("folder"),
     "typed-existing": _typed("existing-folder"),

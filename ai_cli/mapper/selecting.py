@@ -12,8 +12,9 @@ from ai_cli.mapper.matcher import VALUE_COST, Match, Matcher, SlotType
 from ai_cli.mapper.names import RESERVED, several
 from ai_cli.mapper.narrowing import any_of, excluding, in_any_case, narrowed, test_of
 from ai_cli.mapper.paths import FOLDER_NOUNS, is_glob
+from ai_cli.mapper.qualifiers import clauses, with_clauses
 from ai_cli.mapper.selection import Selection, Test, reads_content, spares_everything
-from ai_cli.mapper.values import Declined, Path, Term
+from ai_cli.mapper.values import Path
 
 _COST = 3
 _EXTENSIONS = "words:selection.extension"
@@ -29,13 +30,6 @@ _NO_EXTENSIONS = (
     ".bashrc",
 )
 _SHOWN_BY_DEFAULT = 10
-_Clauses = tuple[tuple[str, Term], ...]  # each with its link
-
-
-class Qualifiers(NamedTuple):
-    """Clauses that stand apart from their selection, as in "move them to old, except a.txt"."""
-
-    clauses: _Clauses
 
 
 class _Draft(NamedTuple):
@@ -64,6 +58,8 @@ def kind(matcher: Matcher, at: int) -> Iterator[Match]:
         return
     if key in RESERVED or not (text := matcher.words[at].text) or "/" in text or (key and text[0] == "$"):
         return
+    if _is_file_beside_set(matcher, at):
+        return
     if is_glob(text) or key in _NO_EXTENSIONS:
         yield at + 1, _COST, Test("name", (text,))
     elif is_extension(text) and not matcher.around.is_folder(text) and matcher.keys[at + 1] not in _FOLDERS:
@@ -77,6 +73,13 @@ def kind(matcher: Matcher, at: int) -> Iterator[Match]:
 
 
 _FOLDERS = FOLDER_NOUNS | {"folders", "directories", "dirs", "subfolders", "subdirectories"}
+
+
+def _is_file_beside_set(matcher: Matcher, at: int) -> bool:
+    """ "README.md and the PDFs in docs" is that one file, wherever the others are."""
+    if matcher.keys[at + 1] != "and" or not os.path.isfile(matcher.around.absolute(matcher.words[at].text)):
+        return False
+    return not matcher.read("one-path", at + 2) or is_extension(matcher.words[at + 2].text)
 
 
 def _is_among_folders(matcher: Matcher, at: int) -> bool:
@@ -191,60 +194,6 @@ def heads(matcher: Matcher, at: int, draft: _Draft) -> Iterator[tuple[int, int, 
             yield end + (matcher.keys[end] == "files" and bool(folder)), cost, _Draft(selection, True)
 
 
-def clauses(matcher: Matcher, at: int) -> Iterator[Match]:
-    """One clause or more. A mix of "and", "or" and "except" that can be read two ways isn't read."""
-    found: dict[int, tuple[int, _Clauses]] = {at: (0, ())}
-    for here in range(at, len(matcher.keys)):
-        if here not in found:
-            continue
-        cost, so_far = found[here]
-        if so_far:
-            yield here, cost, Qualifiers(so_far)
-        for start, link_cost, link in matcher.read_past_filler("terms:selection.link", here):
-            if link.meaning == "except" and matcher.keys[start].startswith("recurs"):
-                continue  # "excluding all files, recursively" says nothing against subfolders
-            formal = matcher.read("terms:selection_formal.clause", start)
-            for end, more, term in _terms(matcher, "clause", start) + formal:
-                starts_anew = link.meaning == "or" and matcher.keys[start] in ("that", "which")
-                meaning = _attachment(so_far, "or-else" if starts_anew else link.meaning, term)
-                more += 1
-                if meaning is not None and (end not in found or cost + link_cost + more < found[end][0]):
-                    found[end] = (cost + link_cost + more, (*so_far, (meaning, term)))
-
-
-def _attachment(so_far: _Clauses, link: str, term: Term) -> str | None:
-    links = [earlier for earlier, _ in so_far]
-    last = links[-1] if links else None
-    if "bare" in term.slots and so_far and so_far[-1][1].meaning.startswith(("name", "iname")):
-        return None  # "matching a, b and c in their names" is one list
-    if link == "likewise":  # "except a.txt and those in old"
-        return (
-            "except" if so_far and (last == "except" or so_far[-1][1].meaning.startswith("except")) else None
-        )
-    if link == "or-else":  # "not a, or which are b" denies only a
-        if last != "not":
-            return _attachment(so_far, "or", term)
-        is_alone = all(earlier.meaning.startswith("root") for _, earlier in so_far[:-1])
-        return _attachment((("", so_far[-1][1]),), "or", term) if is_alone else None
-    if link == "or":
-        if last in ("not", "except"):  # "not a or b" means neither
-            return last
-        is_test = so_far and not so_far[-1][1].meaning.startswith(("root", "depth", "order", "except", "no"))
-        return link if is_test and last != "and" else None
-    if link == "and" and last in ("or", "except"):
-        return None
-    if last == "except" and so_far[-1][1].meaning.startswith("root") and term.meaning.startswith("root"):
-        return None
-    return link
-
-
-def with_clauses(selection: Selection, qualifiers: Qualifiers) -> Selection | None:
-    result: Selection | None = selection
-    for link, term in qualifiers.clauses:
-        result = result and narrowed(result, term, link)
-    return result
-
-
 def _inherited(matcher: Matcher, at: int) -> Iterator[Match]:
     """The files of the clause before: "them", "those in docs", or no word at all after "find…"."""
     earlier, output = matcher.earlier.referent, matcher.earlier.output
@@ -298,8 +247,10 @@ def selection(matcher: Matcher, at: int) -> Iterator[Match]:
             continue  # a folder's own size says nothing of what it holds
         if found.type in ("folder", "link") and any(map(reads_content, found.tests + found.exclusions)):
             continue
-        if spares_everything(found):
+        if spares_everything(found) or _has_two_names(found):
             continue
+        if found.type == "folder" and matcher.keys[end - 1] == "files" and _denies_a_name(found):
+            continue  # "folders without .py files" is about what they hold
         if found.type != "folder" and any(map(_looks_inside, found.tests + found.exclusions)):
             continue
         if found.order.startswith("top-"):
@@ -307,6 +258,21 @@ def selection(matcher: Matcher, at: int) -> Iterator[Match]:
             found = found._replace(order=found.order.removeprefix("top-"), limit=limit)
         if not (found.limit and not found.order) and not _is_one_unnamed(draft):
             yield end, cost, found._replace(is_vague=found.is_vague or not _is_definite(draft))
+
+
+def _has_two_names(found: Selection) -> bool:
+    """No file is a `*.pyc` and named `__pycache__`, so those words speak of two sets."""
+    named = [test.arguments for test in found.tests if test.kind in ("name", "iname")]
+    if len(named) < 2:
+        return False
+    from fnmatch import fnmatchcase
+
+    exact = [names[0].lower() for names in named if len(names) == 1 and set(names[0]).isdisjoint("*?[")]
+    return any(not any(fnmatchcase(name, g.lower()) for g in globs) for name in exact for globs in named)
+
+
+def _denies_a_name(found: Selection) -> bool:
+    return bool(found.exclusions) or any(test.kind == "not" for test in found.tests)
 
 
 def _is_one_unnamed(draft: _Draft) -> bool:
@@ -344,14 +310,6 @@ def _is_definite(draft: _Draft) -> bool:
         or is_by_inode
         or (not draft.singular and bool(found.tests or found.roots or found.exclusions))
     )
-
-
-def amended(found: Selection, qualifiers: Qualifiers) -> Selection:
-    if (result := with_clauses(found, qualifiers)) and (
-        result.order == found.order or not (found.order or found.changes or "top" in result.order)
-    ):
-        return result
-    raise Declined("I can't tell which files are meant. Describe them in one piece.")
 
 
 SLOT_TYPES: dict[str, SlotType] = {

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ai_cli.mapper.matcher import Match, Matcher, SlotType
 from ai_cli.mapper.narrowing import test_of
 from ai_cli.mapper.paths import FOLDER_NOUNS
-from ai_cli.mapper.selecting import Qualifiers, with_clauses
+from ai_cli.mapper.qualifiers import Qualifiers, with_clauses
 from ai_cli.mapper.selection import Selection, Test, reads_content
 from ai_cli.mapper.sources import selections_in
 from ai_cli.mapper.values import Path

@@ -1,16 +1,13 @@
 """Makes a selection safe for its action, in the light of the rest of the request."""
 
 import os
-from itertools import islice
 
-from ai_cli.mapper.selecting import Qualifiers, amended
+from ai_cli.mapper.qualifiers import Qualifiers, amended
 from ai_cli.mapper.selection import Selection, Test, reads_content
 from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.values import Declined, NewPath, Path, Reading, Slots
 from ai_cli.wording import is_within
 
-_MOST_FOLDERS_SEEN = 200
-_LIKENESS = 0.85
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".xls", ".xlsx", ".ppt", ".pptx", ".odt", ".ods", ".epub")
 _COPY_TEXT = (
     "sets.contents",
@@ -37,8 +34,10 @@ def settled(slots: Slots, around: Surroundings) -> Slots:
     if selection.changes and selection.skip and not (selection.tests or selection.deep):
         # "All files in logs but the 5 newest" doesn't rank those of its subfolders unasked.
         selection = selection._replace(max_depth=selection.max_depth or selection.min_depth or 1)
-    if selection.changes:
-        _check_spared_names(selection, around)
+    if selection.changes and selection.exclusions:
+        from ai_cli.mapper import near_misses
+
+        near_misses.check(selection, around)
     is_for_entry = any(slots.get(slot) for slot in ("mode", "user", "group")) and (
         selection.both
         or (all(test.kind in ("owner", "group") for test in selection.tests) and bool(selection.tests))
@@ -74,36 +73,6 @@ def with_stray_clauses(selection: Selection, slots: Slots) -> Selection:
         if isinstance(value, Qualifiers):
             selection = amended(selection, value)
     return selection
-
-
-def _check_spared_names(selection: Selection, around: Surroundings) -> None:
-    """A slip in the name of what is to be spared would spare nothing."""
-    roots = selection.roots or (".",)
-    missing = [
-        name
-        for test in selection.exclusions
-        for name in (test.arguments if test.kind == "name" else ())
-        if set(name).isdisjoint("*?[\\") and not any(around.exists(f"{root}/{name}") for root in roots)
-    ]
-    paths = [test.arguments[0] for test in selection.exclusions if test.kind == "at"]
-    paths = [path for path in paths if not any(around.exists(os.path.join(r, path)) for r in (".", *roots))]
-    if not (missing or paths):
-        return
-    from difflib import get_close_matches
-
-    folders = islice(
-        (folder for root in roots for folder in os.walk(around.absolute(root))), _MOST_FOLDERS_SEEN
-    )
-    seen = [os.path.join(folder, name) for folder, inner, files in folders for name in inner + files]
-    for path in paths:
-        for deeper in (full for full in seen if full.endswith(os.sep + path)):
-            near_path = os.path.relpath(deeper, around.place.cwd)
-            raise Declined(f"I see no {path} to spare, but there is {near_path}. Is that the one?")
-    names = set(map(os.path.basename, seen))
-    by_lower = {name.lower(): name for name in sorted(names)}
-    for name in missing:
-        if name not in names and (near := get_close_matches(name.lower(), by_lower, 1, _LIKENESS)):
-            raise Declined(f"I see no {name} to spare, but there is {by_lower[near[0]]}. Is that the one?")
 
 
 def _names_whole(test: Test) -> bool:

@@ -68,6 +68,8 @@ def _as_exclusions(found: Selection) -> list[Test]:
         name = found.tests[0]
         is_of_folders = found.type == "folder" and all(map(is_glob, name.arguments))
         return [OfFolders(*name) if is_of_folders else name, *(Test("under", (g,)) for g in name.arguments)]
+    if found.type == "folder" and not all(test.kind in ("name", "iname") for test in found.tests):
+        return []  # what such a folder holds couldn't be told from the rest
     return [found.tests[0] if len(found.tests) == 1 else Test("all", found.tests)]
 
 

@@ -9,7 +9,18 @@ from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.translator import answer
 from ai_cli.records import NoAnswer, Place
 
-FILES = ("a.txt", "b.txt", "Makefile", "docs/guide.md", "docs/old/plan.md", "scripts/run.sh", "out/x.log")
+FILES = (
+    "a.txt",
+    "b.txt",
+    "Makefile",
+    "docs/guide.md",
+    "docs/old/plan.md",
+    "scripts/run.sh",
+    "out/x.log",
+    "out/é.JPG",
+    "out/café.md",
+    "tmp/plan.md",
+)
 QUESTIONS = {
     "move all files from docs to out and delete the folder": "would delete out",
     "zip docs into d.zip and delete it": "would delete d.zip",
@@ -22,13 +33,37 @@ QUESTIONS = {
     "move docs/old/plan.md to the parent folder": "or that of docs/old",
     "move docs/guide.md to the old folder": "there is docs/old",
     "move scripts/run.sh to scripts/run": "a new name or a folder",
-    "rename a.txt to .md": "would hide the file",
+    "rename a.txt to .md": "the whole name",
     "move a.txt into notes.zip": "in that archive",
     "copy a.txt to example.com": "a server",
     "make the scripts executable": "The folder, or its files",
     "create a symlink to guide.md in docs": "What should the link be called",
     "archive everything in docs": "What should the archive be called",
+    "move the contents of tmp to docs/old and delete tmp": "docs/old/plan.md is there already",
+    "rename a.txt to csv": "the whole name",
+    "rename a.txt to the current date": "write out the date",
+    "delete the log files from last year": "The calendar year",
+    "delete the files older than 6m": "minutes or in months",
+    "delete the log files in the root folder": "or of the machine",
+    "delete everything in the temp folder": "./tmp or /tmp",
+    "delete all files in out except the .jpg files": "é.JPG is no *.jpg file",
+    "delete all files in out except cafe.md": "there is café.md",
 }
+UNCLEAR = [
+    "delete all txt files except those in docs and a.txt",
+    "delete all txt files except the newest and a.txt",
+    "delete all files in out except log files modified today",
+    "delete everything in docs except non-empty folders",
+    "delete the files older than a year and files named core",
+    "delete pyc files and folders named __pycache__",
+    "delete the .md files and empty folders in docs",
+    "move a.txt and the .md files in docs to out",
+    "delete the largest folder",
+    "create a relative symlink to a.txt",
+    "create a zip of docs in out",
+    "delete the files between 500 and 1GB",
+    "find folders without python files",
+]
 COMMANDS = {
     "copy Makefile to Makefile2": "cp -n Makefile Makefile2",
     "rename a.txt to .env": "mv -nT a.txt .env",
@@ -43,6 +78,14 @@ COMMANDS = {
     "back up a.txt and empty it": "cp -p a.txt a.txt.bak && truncate -s 0 a.txt",
     "create a folder called bin, copy scripts/run.sh into it and make it executable": (
         "mkdir -p bin && cp -n scripts/run.sh bin/ && chmod +x bin/run.sh"
+    ),
+    "find files more than 2 levels deep": "find . -mindepth 3 -type f",
+    "find files not writable by anyone": "find . -type f ! -perm /a=w",
+    "find files not modified in 30 days or empty": r"find . -type f \( ! -mtime -30 -o -empty \)",
+    "copy all files in docs recursively to out": "cp -Rn docs/. out/",
+    "delete .pyc files and __pycache__ folders": (
+        "find . -type f -name '*.pyc' ! -path '*/.git/*' -delete && "
+        "find . -mindepth 1 -type d -name __pycache__ ! -path '*/.git/*' -prune -exec rm -r -- {} +"
     ),
     "delete the out and docs folders": "rm -r out docs",
     "delete all folders in docs except old": (
@@ -73,3 +116,8 @@ def test_gets_a_question(read, words, question):
 @pytest.mark.parametrize(("words", "command"), COMMANDS.items())
 def test_leaves_no_doubt(read, words, command):
     assert read(words)[0] == command
+
+
+@pytest.mark.parametrize("words", UNCLEAR)
+def test_gets_no_command(read, words):
+    assert isinstance(read(words), NoAnswer)
