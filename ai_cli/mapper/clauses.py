@@ -219,33 +219,31 @@ def _placed(reading: Reading) -> Reading:
 def _parses(matcher: Matcher, may_lack_verb: bool) -> Iterator[_Parse]:
     starts = {0: 0} | {end: cost + 1 for end, cost, _ in matcher.read("words:words.opening", 0)}
     for start, opening_cost in starts.items():
-        nouns = matcher.ends("words:words.show", start)
-        if may_lack_verb:
-            nouns[start] = 1
-        picks = {
-            end: cost + _PICK_COST for end, cost in matcher.ends("words:words.pick", start).items()
-        } | nouns
-        for form in matcher.forms:
-            verbs = {start: 0}
-            if form.kind == "noun":
-                is_text = (
-                    len(picks) > len(nouns) and matcher.library.pattern(form.owner)["category"] == "text"
-                )
-                verbs = picks if is_text else nouns
-            for at, verb_cost in verbs.items():
-                before = opening_cost + verb_cost + _ASK_COST * (form.kind == "ask")
-                for end, cost, slots in matcher.match(form, at):
-                    if "in" in slots and form.kind != "ask" and _is_unfit(matcher, form, slots):
-                        continue
-                    for following, closing_cost in _boundaries(matcher, end) if end > at else ():
-                        yield _Parse(
-                            following,
-                            before + cost + closing_cost,
-                            form,
-                            slots,
-                            start,
-                            form.kind != "noun" or at > start,
-                        )
+        found = [
+            (match, at, verb_cost)
+            for forms, at, verb_cost in _beginnings(matcher, start, may_lack_verb)
+            for match in matcher.match(forms, at)
+        ]
+        found.sort(key=lambda each: matcher.forms.index(each[0][0]))  # the earlier pattern wins a tie
+        for (form, end, cost, slots), at, verb_cost in found:
+            if end == at or ("in" in slots and form.kind != "ask" and _is_unfit(matcher, form, slots)):
+                continue
+            cost += opening_cost + verb_cost + _ASK_COST * (form.kind == "ask")
+            has_verb = form.kind != "noun" or at > start
+            for following, closing_cost in _boundaries(matcher, end):
+                yield _Parse(following, cost + closing_cost, form, slots, start, has_verb)
+
+
+def _beginnings(matcher: Matcher, start: int, may_lack_verb: bool) -> Iterator[tuple[list[Form], int, int]]:
+    """Some forms, where they would begin, and the cost of the verb before them. Text can also be picked."""
+    yield [form for form in matcher.forms if form.kind != "noun"], start, 0
+    shown = matcher.ends("words:words.show", start) | ({start: 1} if may_lack_verb else {})
+    for at, cost in matcher.ends("words:words.pick", start).items():
+        if at not in shown:
+            texts = [f for f in matcher.nouns if matcher.library.pattern(f.owner)["category"] == "text"]
+            yield texts, at, cost + _PICK_COST
+    for at, cost in shown.items():
+        yield matcher.nouns, at, cost
 
 
 def _is_unfit(matcher: Matcher, form: Form, slots: Slots) -> bool:

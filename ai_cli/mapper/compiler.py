@@ -156,6 +156,7 @@ class _Compiler:
             self._entries[name] = sorted(phrases, key=lambda pair: -len(pair[0]))
         self._entries["asides"] = [name for name in self._rules if re.fullmatch(r"terms:.*\.aside", name)]
         self._entries["vocabulary"] = dict(self._keywords)
+        self._entries["listings"] = frozenset(pattern["id"] for pattern in patterns if pattern["lines"])
         self._entries["examples"] = [
             (request, pattern["id"], not (way["has"] or way["contains"] or way["given"]))
             for pattern in patterns for way in pattern["ways"] for request in way["examples"]

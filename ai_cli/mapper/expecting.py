@@ -66,7 +66,7 @@ class _Listener(Matcher):
     def follow(self, form: Form) -> None:
         self._is_ahead = False
         with suppress(Declined):
-            self.match(form._replace(firsts=None), 0)
+            self.match([form._replace(firsts=None)], 0)
 
     def read(self, kind: str, at: int) -> list[Match]:
         was_ahead, self._is_ahead = self._is_ahead, self._is_ahead or at == self._end

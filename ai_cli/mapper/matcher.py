@@ -70,38 +70,46 @@ class Matcher:
         forms = library.candidates(to_come)
         self.forms: list[Form] = [form for form in forms if form.kind != "rephrasing"]
         self.rephrasings: list[Form] = [form for form in forms if form.kind == "rephrasing"]
+        self.nouns = [form for form in forms if form.kind == "noun"]
+        self.listings = [form for form in self.nouns if form.owner in library["listings"]]
         self.furthest = 0  # no template got past this word
         self._types = types
         self._memo: dict[int, dict[str, list[Match]]] = defaultdict(dict)
         self._starts: dict[int, tuple[States, set[str]]] = {}  # with the words that a form may start at
         self._is_filler = [*map(self._may_pass_over, words), False]
 
-    def match(self, form: Form, at: int) -> list[tuple[int, int, Slots]]:
+    def match(self, forms: list[Form], at: int) -> list[tuple[Form, int, int, Slots]]:
+        """Each way in which one of these forms can start at this word: its end, its cost and its slots."""
         if at not in self._starts:
             start: States = {}
             self._reach(start, at, 0, ())
             self._starts[at] = (start, {key for n in start for key in (self.keys[n], *self._stand_ins[n])})
         start, firsts = self._starts[at]
-        if (form.firsts and firsts.isdisjoint(form.firsts)) or (form.needed and self._lacks[at](form.needed)):
-            return []
-        return [(end, cost, dict(bound)) for end, (cost, bound) in self._run(form.template, start).items()]
+        cannot_start, lacks = firsts.isdisjoint, self._lacks[at]
+        return [
+            (form, end, cost, dict(bound))
+            for form in forms
+            if not ((form.firsts and cannot_start(form.firsts)) or (form.needed and lacks(form.needed)))
+            for end, (cost, bound) in self._run(form.template, start).items()
+        ]
 
     def read(self, kind: str, at: int) -> list[Match]:
         """The ways in which a slot type, a word class or a table of terms can start at this word."""
         memo = self._memo[at]
-        if kind not in memo:
-            memo[kind] = _NO_MATCH  # ends left recursion
-            if kind in self._types:
-                memo[kind] = [*self._types[kind](self, at)] or _NO_MATCH
-            elif kind.startswith("types:"):
-                memo[kind] = self._read_by_regex(at, *self.library[kind])
-            elif states := self._run(self.library[kind], {at: (0, ())}):
-                is_term = kind.startswith("terms:")
-                memo[kind] = [
-                    (end, cost, _term(dict(bound)) if is_term else bound)
-                    for end, (cost, bound) in states.items()
-                ]
-        return memo[kind]
+        if kind in memo:
+            return memo[kind]
+        found = memo[kind] = _NO_MATCH  # ends left recursion
+        if kind in self._types:
+            found = [*self._types[kind](self, at)] or _NO_MATCH
+        elif (section := kind[:5]) == "types":
+            found = self._read_by_regex(at, *self.library[kind])
+        elif states := self._run(self.library[kind], {at: (0, ())}):
+            found = [
+                (end, cost, _term(dict(bound)) if section == "terms" else bound)
+                for end, (cost, bound) in states.items()
+            ]
+        memo[kind] = found
+        return found
 
     def ends(self, word_class: str, at: int) -> dict[int, int]:
         """Where a word class can end, and at what cost. Not past filler, which a form passes over itself."""

@@ -89,8 +89,8 @@ def rephrasings(matcher: Matcher) -> Iterator[str]:
     openings = {0, *(end for end, _, _ in matcher.read("words:words.opening", 0))}
     for form in matcher.rephrasings:
         # "How do I" and "can you" are left out, unless the rephrasing has a use for them.
-        matches = (match for at in sorted(openings, reverse=True) for match in matcher.match(form, at))
-        slots = next((slots for end, _, slots in matches if end == len(matcher.words)), None)
+        matches = (match for at in sorted(openings, reverse=True) for match in matcher.match([form], at))
+        slots = next((slots for _, end, _, slots in matches if end == len(matcher.words)), None)
         if slots is not None:
             unfilled = dict.fromkeys(commands.slot_names(form.owner))
             yield commands.describe(form.owner, unfilled | slots, matcher.around).strip()

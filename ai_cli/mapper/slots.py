@@ -17,6 +17,7 @@ from ai_cli.mapper import (
     sparing,
     tables,
 )
+from ai_cli.mapper.library import Form
 from ai_cli.mapper.matcher import Match, Matcher, SlotType
 from ai_cli.mapper.values import Reading
 
@@ -27,15 +28,17 @@ _KEEP_HEADER = ("text.show", "archives.list")
 def _output(matcher: Matcher, at: int) -> Iterator[Match]:
     """What another command prints: named by its noun, or left by the clause before."""
     yield from _earlier_output(matcher, at)
+    yield from _named_output(matcher, at, matcher.nouns)
+
+
+def _named_output(matcher: Matcher, at: int, nouns: list[Form]) -> Iterator[Match]:
     # A noun may start with its own input, as in "a.txt without its header". That is then a plain one.
     plain = list(_plain_bytes(matcher, at))
     inputs = {"bytes": plain, "input": list(_as_text(matcher, plain))}
     before = {kind: matcher.assume(kind, at, matches) for kind, matches in inputs.items()}
     found = [
         (end, cost + 1, Reading(matcher.library.pattern(form.owner), slots))
-        for form in matcher.forms
-        if form.kind == "noun"
-        for end, cost, slots in matcher.match(form, at)
+        for form, end, cost, slots in matcher.match(nouns, at)
     ]
     for kind, matches in before.items():
         matcher.assume(kind, at, matches)
@@ -67,7 +70,8 @@ def _is_sorted(stage: Reading) -> bool:
 
 def _listed(matcher: Matcher, at: int) -> Iterator[Match]:
     """Output that is fit to be read line by line."""
-    return (match for match in matcher.read("output", at) if match[2].pattern["lines"])
+    yield from (match for match in _earlier_output(matcher, at) if match[2].pattern["lines"])
+    yield from _named_output(matcher, at, matcher.listings)
 
 
 def _text_output(matcher: Matcher, at: int) -> Iterator[Match]:
