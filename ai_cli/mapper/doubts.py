@@ -5,18 +5,17 @@ from itertools import pairwise
 
 from ai_cli.mapper.clauses import Clause
 from ai_cli.mapper.library import Library
-from ai_cli.mapper.paths import FOLDER_NOUNS
+from ai_cli.mapper.paths import FOLDER_NOUNS, looks_like_path
 from ai_cli.mapper.selection import Selection
 from ai_cli.mapper.settling import with_stray_clauses
 from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.values import Declined, Implied, Path, Reading, listed
-from ai_cli.wording import is_within
 
-_INTO = ("files.copy-into", "files.move-into", "sets.copy", "sets.move")
-_AS = ("files.copy-as", "files.move-as", "files.rename", "files.copy-into-as", "files.move-into-as")
-_CONTENTS = ("files.copy-contents", "files.move-contents", "files.copy-except")
-_DELETES = ("files.delete", "files.empty-folder")
+INTO = ("files.copy-into", "files.move-into", "sets.copy", "sets.move")
+AS = ("files.copy-as", "files.move-as", "files.rename", "files.copy-into-as", "files.move-into-as")
+_REMOVE_OR_REPLACE = ("sets.delete", "git.delete-", "parts.", "editing.remove", "editing.replace")
 _ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".7z")
+_BELOW = frozenset(("subfolders", "subdirectories", "subdirs"))
 _CALENDAR = ("week", "month", "year")
 _MOMENTS = frozenset(("date", "timestamp", "today"))
 _DOMAINS = (".com", ".org", ".net", ".io", ".dev")
@@ -29,34 +28,48 @@ def check(clauses: list[Clause], keys: list[str], library: Library) -> None:
             if isinstance(files, Selection) and files.changes:
                 _check_ages(keys)
                 _check_places(with_stray_clauses(files, reading.slots).roots, keys, around)
-        if name in _INTO:
+        if name in INTO:
             _check_places((reading.slots["to"],), keys, around)
             _check_folder(reading, keys, around)
-        elif name in _AS:
+        elif name in AS:
             _check_new_name(reading, keys, library, around)
         elif name == "files.link-into":
             _check_link(reading, around)
         elif name == "permissions.set" and not reading.slots.get("deep"):
             _check_plural(reading, keys, around)
-    for first, second in pairwise(clauses):
-        _check_not_skipped(*first)
-        if second.reading.pattern["id"] in _DELETES:
-            _check_deletion(first, second)
+        elif name.startswith(("editing.", "parts.", "sets.merge")):
+            from ai_cli.mapper import text_doubts
+
+            text_doubts.check(reading, keys, around)
+        if name.startswith(_REMOVE_OR_REPLACE):
+            _check_afterthought(keys)
+    if len(clauses) > 1:
+        from ai_cli.mapper import sequences
+
+        sequences.check(clauses, keys)
 
 
-def _sources(reading: Reading) -> list[Path]:
+def sources_in(reading: Reading) -> list[Path]:
     return list(listed(reading.slots.get("from", ())))
 
 
 def _folders_of_sources(reading: Reading) -> list[str]:
     if isinstance(files := reading.slots.get("files"), Selection):
         return list(with_stray_clauses(files, reading.slots).roots)
-    return [folder for path in _sources(reading) if (folder := os.path.dirname(path.rstrip("/")))]
+    return [folder for path in sources_in(reading) if (folder := os.path.dirname(path.rstrip("/")))]
 
 
-def _new_name(reading: Reading) -> Path:
+def new_name_in(reading: Reading) -> Path:
     name: Path = reading.slots[reading.pattern["it"] or "to"]
     return name
+
+
+def _check_afterthought(keys: list[str]) -> None:
+    """ "Delete the logs, in /tmp too" is not only about /tmp."""
+    adds_place = any(pause == "," and key in ("in", "on", "from") for pause, key in pairwise(keys))
+    is_added = keys[-1] in ("too", "well") and adds_place and _BELOW.isdisjoint(keys)
+    if is_added or (keys[-1] == "included" and looks_like_path(keys[-2])):
+        raise Declined("Say all that is meant in one piece, or in two requests.")
 
 
 def _check_ages(keys: list[str]) -> None:
@@ -87,7 +100,7 @@ def _check_folder(reading: Reading, keys: list[str], around: Surroundings) -> No
     for folder in folders if "/" not in to else ():
         if around.is_folder(inner := os.path.join(folder, to)):
             raise Declined(f'There is no {to} here, but there is {inner}. Name that, or say "a new folder".')
-    sources = _sources(reading)
+    sources = sources_in(reading)
     if len(sources) == 1 and FOLDER_NOUNS.isdisjoint(keys) and "into" not in keys:
         stem = os.path.splitext(os.path.basename(sources[0]))[0]
         if (os.path.basename(to) == stem or to.isupper()) and os.path.isfile(around.absolute(sources[0])):
@@ -95,7 +108,7 @@ def _check_folder(reading: Reading, keys: list[str], around: Surroundings) -> No
 
 
 def _check_new_name(reading: Reading, keys: list[str], library: Library, around: Surroundings) -> None:
-    old, new = (os.path.basename(path.rstrip("/")) for path in (_sources(reading)[0], _new_name(reading)))
+    old, new = (os.path.basename(path.rstrip("/")) for path in (sources_in(reading)[0], new_name_in(reading)))
     ending = os.path.splitext(old)[1]
     is_extension = new.removeprefix(".") in library.keywords("words:selection.extension")
     if is_extension and "" not in keys and new != ".env" and ending not in ("", new):
@@ -105,10 +118,10 @@ def _check_new_name(reading: Reading, keys: list[str], library: Library, around:
     if reading.pattern["id"] == "files.rename" or old.partition(".")[0] == "":
         return
     is_packed = any(archive in old for archive in _ARCHIVES)
-    if new.endswith(_ARCHIVES) and not is_packed and (ending or around.is_folder(_sources(reading)[0])):
+    if new.endswith(_ARCHIVES) and not is_packed and (ending or around.is_folder(sources_in(reading)[0])):
         raise Declined(f'To put {old} in that archive, say "add" or "pack".')
     is_kin = new.startswith(old.partition(".")[0]) or new.endswith(ending or "/")
-    if new == _new_name(reading) and new.endswith(_DOMAINS) and not is_kin:
+    if new == new_name_in(reading) and new.endswith(_DOMAINS) and not is_kin:
         raise Declined(f'Is {new} a server? Say "upload {old} to {new}"; for a new name, write ./{new}.')
 
 
@@ -124,34 +137,3 @@ def _check_plural(reading: Reading, keys: list[str], around: Surroundings) -> No
         is_plural = path.endswith("s") and ("the", path) in pairwise(keys) and FOLDER_NOUNS.isdisjoint(keys)
         if is_plural and around.is_folder(path):
             raise Declined(f'The folder, or its files? Say "the {path} folder" or "all files in {path}".')
-
-
-def _check_not_skipped(reading: Reading, around: Surroundings) -> None:
-    """`cp -n` and `mv -n` succeed when they do nothing, so the next clause would go on regardless."""
-    if reading.pattern["id"] in _AS:
-        targets = [str(_new_name(reading))]
-    elif reading.pattern["id"] in _INTO and isinstance(to := reading.slots["to"], Path):
-        targets = [os.path.join(to, os.path.basename(path.rstrip("/"))) for path in _sources(reading)]
-    elif reading.pattern["id"] in _CONTENTS:
-        names = next(os.walk(around.absolute(_sources(reading)[0])), ("", [], []))[1:]
-        targets = [os.path.join(reading.slots["to"], name) for name in names[0] + names[1]]
-    else:
-        return
-    for target in filter(around.exists, targets):
-        raise Declined(f"{target} is there already and would be kept, so the next step would go wrong.")
-
-
-def _check_deletion(first: Clause, second: Clause) -> None:
-    reading, around = first
-    slots = second.reading.slots
-    doomed = [second.around.absolute(path) for path in listed(slots.get("paths") or slots["folder"])]
-    name = reading.pattern["id"]
-    made = reading.slots.get("archive") if name.startswith("archives.create") else None
-    made = reading.slots["to"] if name in _INTO + _CONTENTS else made
-    if isinstance(made, Path) and any(is_within(around.absolute(made), path) for path in doomed):
-        raise Declined(f"That would delete {made}, with what was just put there. Name what is to go.")
-    files = reading.slots.get("files")
-    if name in _INTO and isinstance(files, Selection) and files.type == "file" and not files.tests:
-        for root in files.roots:
-            if around.absolute(root) in doomed and around.has_subfolders(root):
-                raise Declined(f'The subfolders of {root} would be lost. Say "everything in {root}".')

@@ -85,6 +85,8 @@ def path(matcher: Matcher, at: int) -> Iterator[Match]:
                 is_text = not (matcher.keys[at] or looks_like_path(value) or matcher.around.is_folder(parent))
                 # In "a zip of docs in backup", docs is here and backup is where the zip goes.
                 is_here = matcher.keys[at - 1] == "of" and _is_only_here(matcher, value, parent)
+                # Nor is "the index" a folder in "remove a.txt from the index".
+                is_here |= matcher.around.exists(value) and not (is_place or matcher.around.exists(parent))
                 if (is_place or matcher.keys[end] == "from") and not (is_glob(value) or is_text or is_here):
                     missing = 0 if matcher.around.exists(inside) else 2 * MISSING_COST
                     yield later, VALUE_COST + more + missing, Inside(inside)

@@ -77,9 +77,10 @@ _FOLDERS = FOLDER_NOUNS | {"folders", "directories", "dirs", "subfolders", "subd
 
 def _is_file_beside_set(matcher: Matcher, at: int) -> bool:
     """ "README.md and the PDFs in docs" is that one file, wherever the others are."""
-    if matcher.keys[at + 1] != "and" or not os.path.isfile(matcher.around.absolute(matcher.words[at].text)):
+    joiner = at + 1 + (matcher.keys[at + 1] == ",")
+    if matcher.keys[joiner] != "and" or not os.path.isfile(matcher.around.absolute(matcher.words[at].text)):
         return False
-    return not matcher.read("one-path", at + 2) or is_extension(matcher.words[at + 2].text)
+    return not matcher.read("one-path", joiner + 1) or is_extension(matcher.words[joiner + 1].text)
 
 
 def _is_among_folders(matcher: Matcher, at: int) -> bool:
@@ -142,6 +143,8 @@ def openings(matcher: Matcher, at: int) -> Iterator[tuple[int, int, _Draft]]:
         if here in drafts:
             cost, draft = drafts[here]
             yield here, cost, draft
+            if matcher.keys[here : here + 2] == ["empty", "the"]:
+                continue  # that is the verb
             for end, more, term in _terms(matcher, "adjective", here):
                 if selection := narrowed(draft.selection, term):
                     drafts.setdefault(end, (cost + more, draft._replace(selection=selection)))

@@ -105,14 +105,14 @@ def _away_from(path: Path, selection: Selection, around: Surroundings) -> Select
         return selection
     is_folder = around.is_folder(path) or not isinstance(path, NewPath)
     tests = []
-    if (selection.type != "file") if is_folder else _may_match(full, selection):
+    if (selection.type != "file") if is_folder else may_match(full, selection):
         tests.append(Test("at", (str(path),)))
     if is_folder and selection.max_depth != 1:
         tests.append(Test("within", (str(path),)))
     return selection._replace(destination=tuple(tests))
 
 
-def _may_match(path: str, selection: Selection) -> bool:
+def may_match(path: str, selection: Selection) -> bool:
     from fnmatch import fnmatch
 
     name = path.rpartition("/")[2].lower()

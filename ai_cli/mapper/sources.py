@@ -45,7 +45,9 @@ def _is_command(matcher: Matcher, at: int) -> bool:
     """In 'the first line of "ls -l"', it is the output that is meant."""
     program, _, rest = matcher.words[at].text.partition(" ") if matcher.read("quoted", at) else ("", "", "")
     has_flag = rest[:1] == "-" and rest[1:2] != " "
-    return program.islower() and (has_flag or (program == "seq" and rest[:1].isdecimal()))
+    has_output = matcher.keys[max(at - 2, 0) : at] in (["errors", "of"], ["warnings", "of"])
+    is_run = has_flag or (has_output and program.isalpha()) or (program == "seq" and rest[:1].isdecimal())
+    return program.islower() and is_run
 
 
 def _is_plain_text(matcher: Matcher, at: int) -> bool:

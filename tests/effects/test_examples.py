@@ -113,4 +113,4 @@ def test_what_the_request_patterns_answer_is_described_and_never_refused(sample)
         faults += [reason for reason in verdict.reasons if "is given the " in reason or "parse" in reason]
         if faults or str(verdict.risk) == "critical":
             wrong[command] = faults or verdict.reasons
-    assert wrong == {}
+    assert not wrong, "\n".join(f"{command}: {faults}" for command, faults in wrong.items())

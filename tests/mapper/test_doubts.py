@@ -40,6 +40,25 @@ QUESTIONS = {
     "create a symlink to guide.md in docs": "What should the link be called",
     "archive everything in docs": "What should the archive be called",
     "move the contents of tmp to docs/old and delete tmp": "docs/old/plan.md is there already",
+    "stop all containers and remove the images": "Which of those, and where",
+    "copy all txt files to out, then delete all txt files": "Which of those, and where",
+    "move a.txt to docs/old and delete the txt files in docs": "just put in docs/old",
+    "back up out/x.log and delete out": "just put in out/x.log.bak",
+    "stop the container web and delete the docs": "the docs folder",
+    "append a.txt to b.txt and delete it": "would delete b.txt",
+    "merge all txt files into a.txt": "its own text would be lost",
+    "record the uptime in out/x.log": "already has text",
+    "save the uptime to s.txt and save the date to s.txt": "would overwrite the first",
+    "show the date and the uptime and save them to s.txt": "Both, or only the last",
+    "delete line 2 of a.txt and delete line 4 of a.txt": "the lines' numbers",
+    "remove duplicates from a.txt and sort it": "only show it sorted",
+    "list the files in out and remove the empty ones": "or from the disk",
+    "comment out line 1 of docs/guide.md": "starts no comment",
+    "delete all log files, in /tmp as well": "in one piece",
+    "commit with message tidy and delete a.txt": "Where does the message end",
+    'delete a.txt and commit with message "tidy"': "isn't staged",
+    "create a branch named dev and push it to origin": "the branch that you are on now",
+    "drop stash 0 and drop stash 1": "the stashes' numbers",
     "rename a.txt to csv": "the whole name",
     "rename a.txt to the current date": "write out the date",
     "delete the log files from last year": "The calendar year",
@@ -59,6 +78,9 @@ UNCLEAR = [
     "delete the .md files and empty folders in docs",
     "move a.txt and the .md files in docs to out",
     "delete the largest folder",
+    "remove a.txt from the index",
+    "move a.txt, and the .md files in docs, to out",
+    'save the errors of "make test" to e.txt',
     "create a relative symlink to a.txt",
     "create a zip of docs in out",
     "delete the files between 500 and 1GB",
@@ -87,6 +109,13 @@ COMMANDS = {
         "find . -type f -name '*.pyc' ! -path '*/.git/*' -delete && "
         "find . -mindepth 1 -type d -name __pycache__ ! -path '*/.git/*' -prune -exec rm -r -- {} +"
     ),
+    "move a.txt to docs and delete the log files in out": (
+        "mv -n a.txt docs/ && find out -type f -name '*.log' ! -path '*/.git/*' -delete"
+    ),
+    "create a folder called w, copy a.txt into it and list it, then delete w": (
+        "mkdir -p w && cp -n a.txt w/ && ls w && rm -r w"
+    ),
+    "save the date to a.txt": "date > a.txt",
     "delete the out and docs folders": "rm -r out docs",
     "delete all folders in docs except old": (
         "find docs -mindepth 1 -maxdepth 1 -type d ! -name old ! -name .git -exec rm -r -- {} +"
