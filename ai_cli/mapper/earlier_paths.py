@@ -52,7 +52,8 @@ def _meant_by_pronoun(matcher: Matcher, at: int) -> Path | None:
     clause = frozenset(_own_clause(matcher, at))
     if not referent:
         is_archive = result.endswith(_ARCHIVES) and matcher.earlier.original and clause & _OF_ARCHIVES
-        return result if is_archive or clause & _OF_ACCESS else None
+        is_packed = not result.endswith("/") and clause & {"gzip", "bzip2", "xz"}  # no folder can be
+        return result if is_archive or is_packed or clause & _OF_ACCESS else None
     if referent == matcher.earlier.original:  # "back up a.txt and move it"
         return None if clause & {"move", "rename"} else referent
     if "executable" in clause:  # "create bin, copy a.sh into it and make it executable"

@@ -116,7 +116,8 @@ def _check_not_a_setting(reading: Reading, matcher: Matcher, keys: list[str]) ->
         return
     is_key = tables.is_key(old, file, matcher.around)
     is_key |= "update" in keys and old not in matcher.around.text_of(file)
-    is_key |= file.lower().endswith(tables.SETTINGS) and _is_value(new) and not _is_value(old)
+    is_set_to = any(line.split()[1:][-1:] == [old] for line in matcher.around.text_of(file).splitlines())
+    is_key |= file.lower().endswith(tables.SETTINGS) and _is_value(new) and not (_is_value(old) or is_set_to)
     if "set" in keys or (is_key and _word_before(old, matcher)):
         raise Declined(f'I can\'t give {old} a value in {file}. To change a text, say "replace … with …".')
 

@@ -183,8 +183,9 @@ def _range(matcher: Matcher, at: int, units: Mapping[str, int]) -> Iterator[Matc
     firsts = [(end, value, True) for end, _, value in _measure(matcher, at, units)]
     firsts += [(end, float(value), False) for end, _, value in matcher.read("decimal", at)]
     for middle, first, has_unit in firsts:
-        if matcher.keys[middle] in ("and", "to", "-"):
-            for end, cost, second in _measure(matcher, middle + 1, units):
+        is_bounded = matcher.keys[middle : middle + 3] == ["but", "less", "than"]
+        if is_bounded or matcher.keys[middle] in ("and", "to", "-"):
+            for end, cost, second in _measure(matcher, middle + (3 if is_bounded else 1), units):
                 unit = 1 if has_unit else units[_value_text(matcher, end - 1).lstrip("0123456789.-")]
                 if has_unit or first * unit < 100 * second:  # "500 and 1GB" leaves out another unit
                     yield end, 2 * cost, tuple(sorted((round(first * unit), second)))
