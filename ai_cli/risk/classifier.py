@@ -85,7 +85,8 @@ def _impact(
         "changes": [],
         "creates": [],
     }
-    moved = {target.path for target in effects.targets if target.act is Act.MOVE}
+    # What an earlier step makes and a later one moves is new, and not moved.
+    moved = {each.path for each in effects.targets if each.act is Act.MOVE and os.path.lexists(each.path)}
     arrived = {target.path for target in effects.targets if target.source in moved}
     for change in changes:
         if change.kind == "deleted":
