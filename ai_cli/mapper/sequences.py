@@ -32,7 +32,7 @@ def check(clauses: list[Clause], keys: list[str]) -> None:
             _check_deletion(first, second, keys)
     for at, (reading, around) in enumerate(clauses):
         if at and _id(reading) in _DESTROYS:
-            _check_reach(reading, around, clauses[:at])
+            _check_reach(reading, around, clauses[:at], keys)
 
 
 def _id(reading: Reading) -> str:
@@ -108,9 +108,11 @@ def _check_deletion(first: Clause, second: Clause, keys: list[str]) -> None:
                 raise Declined(f'Do you mean the folder {path}? Say "the {path} folder".')
 
 
-def _check_reach(reading: Reading, around: Surroundings, before: list[Clause]) -> None:
+def _check_reach(reading: Reading, around: Surroundings, before: list[Clause], keys: list[str]) -> None:
     """A deletion must not take what the steps before it have made, nor reach further than they did."""
     others = [clause for clause in before if _id(clause.reading) not in _DESTROYS + _MAKE_NO_FILE]
+    if "files" in keys:  # unlike "the images", these can't be what a step with no values is about
+        others = [clause for clause in others if clause.reading.slots]
     made = [path.rstrip("/") for clause in others for path in _outputs(*clause)] + [*around.made]
     files = reading.slots.get("files")
     if not isinstance(files, Selection):

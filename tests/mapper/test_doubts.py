@@ -115,6 +115,9 @@ COMMANDS = {
     "create a folder called w, copy a.txt into it and list it, then delete w": (
         "mkdir -p w && cp -n a.txt w/ && ls w && rm -r w"
     ),
+    "git pull and then delete all .log files": (
+        "git pull && find . -type f -name '*.log' ! -path '*/.git/*' -delete"
+    ),
     "save the date to a.txt": "date > a.txt",
     "delete the out and docs folders": "rm -r out docs",
     "delete all folders in docs except old": (
