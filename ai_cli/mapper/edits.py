@@ -1,12 +1,11 @@
 """Holds an edit to its words: it changes the file when they say so, and loses nothing that they spare."""
 
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
 from ai_cli.mapper import referents, tables
 from ai_cli.mapper.matcher import Matcher
-from ai_cli.mapper.values import Declined, Path, Reading, Term, WholeWord, sources_of
+from ai_cli.mapper.values import Declined, Path, Reading, Term, WholeWord, sources_of, stages_of
 
 _PARTS = (
     "text.ends", "text.line", "text.range", "text.skip", "text.alternate", "text.filter", "text.column",
@@ -63,16 +62,9 @@ def _is_part(stage: Reading) -> bool:
     return bool(stage.pattern["id"].startswith(_PARTS))
 
 
-def _stages(reading: Reading) -> Iterator[Reading]:
-    yield reading
-    for value in reading.slots.values():
-        if isinstance(value, Reading):
-            yield from _stages(value)
-
-
 def _file_of(reading: Reading) -> Path:
     files = sources_of(reading.slots)
-    if len(files) != 1 or not all(s.pattern["id"].startswith(_KEEP_THE_REST) for s in _stages(reading)):
+    if len(files) != 1 or not all(s.pattern["id"].startswith(_KEEP_THE_REST) for s in stages_of(reading)):
         raise Declined('Which file should hold just that? Say "and save it to", with its name.')
     return files[0]
 
@@ -86,7 +78,7 @@ def _check_saved(reading: Reading, matcher: Matcher, keys: list[str]) -> None:
     is_line_put = is_one_line and "it" in keys and ("put" in keys or "append" in keys or "add" in keys)
     if is_removal and (is_line_put or not {"them", "those", "these"}.isdisjoint(keys)):
         raise Declined('What is removed, or what is left? For what is left, say "the result".')
-    if reading.pattern["id"] == "editing.save" and to and any("of_part" in s.slots for s in _stages(out)):
+    if reading.pattern["id"] == "editing.save" and to and any("of_part" in s.slots for s in stages_of(out)):
         absolute = matcher.around.absolute
         if absolute(to) in map(absolute, sources_of(reading.slots)):
             raise Declined(f"That would leave only that part in {to}. Save it to another file.")

@@ -18,6 +18,14 @@ _TWINS = {"*.yml": "*.yaml", "*.yaml": "*.yml", "*.jpg": "*.jpeg", "*.jpeg": "*.
 
 def check(selection: Selection, around: Surroundings) -> None:
     roots = selection.roots or (".",)
+    doubtful = [
+        (kind, spared)
+        for kind, arguments in selection.exclusions
+        for spared in (arguments if kind in ("name", "iname", "at") else ())
+        if _may_miss(kind, spared, roots, around)
+    ]
+    if not doubtful:
+        return
     folders = (folder for root in roots for folder in os.walk(around.absolute(root)))
     seen = [
         os.path.join(folder, name)
@@ -26,20 +34,27 @@ def check(selection: Selection, around: Surroundings) -> None:
     ]
     names = sorted(set(map(os.path.basename, seen)))
     at_risk = [name for name in names if not any(_fits(name, test) for test in selection.exclusions)]
-    for kind, arguments in selection.exclusions:
-        for spared in arguments if kind in ("name", "iname", "at") else ():
-            if kind == "at":
-                is_missing = not any(around.exists(os.path.join(root, spared)) for root in (".", *roots))
-                deeper = (path for path in seen if is_missing and path.endswith(os.sep + spared))
-                near = [os.path.relpath(path, around.place.cwd) for path in deeper]
-            elif spared.startswith("*."):
-                for twin in _of_same_kind(spared.lower(), at_risk, selection.tests):
-                    raise Declined(f"{twin} is no {spared} file. Name it too, if it is to be spared.")
-                continue
-            else:
-                near = [] if spared in names or not set(spared).isdisjoint("*?[\\") else _alike(spared, names)
-            if near:
-                raise Declined(f"I see no {spared} to spare, but there is {near[0]}. Is that the one?")
+    for kind, spared in doubtful:
+        if kind == "at":
+            near = [
+                os.path.relpath(path, around.place.cwd) for path in seen if path.endswith(os.sep + spared)
+            ]
+        elif spared.startswith("*."):
+            for twin in _of_same_kind(spared.lower(), at_risk, selection.tests):
+                raise Declined(f"{twin} is no {spared} file. Name it too, if it is to be spared.")
+            continue
+        else:
+            near = [] if spared in names else _alike(spared, names)
+        if near:
+            raise Declined(f"I see no {spared} to spare, but there is {near[0]}. Is that the one?")
+
+
+def _may_miss(kind: str, spared: str, roots: tuple[str, ...], around: Surroundings) -> bool:
+    """If not, the folders needn't be walked."""
+    if kind != "at" and not set(spared).isdisjoint("*?[\\"):
+        return spared.startswith("*.")
+    places = (".", *roots) if kind == "at" else roots
+    return not any(around.exists(os.path.join(place, spared)) for place in places)
 
 
 def _fits(name: str, test: Test) -> bool:

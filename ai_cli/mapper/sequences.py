@@ -1,7 +1,6 @@
 """Clauses that are each right, and together would lose files or miss their aim."""
 
 import os
-from collections.abc import Iterator
 from itertools import pairwise
 
 from ai_cli.mapper import referents
@@ -113,7 +112,8 @@ def _check_reach(reading: Reading, around: Surroundings, before: list[Clause], k
     others = [clause for clause in before if _id(clause.reading) not in _DESTROYS + _MAKE_NO_FILE]
     if "files" in keys:  # unlike "the images", these can't be what a step with no values is about
         others = [clause for clause in others if clause.reading.slots]
-    made = [path.rstrip("/") for clause in others for path in _outputs(*clause)] + [*around.made]
+    made = [then.absolute(to) for step, then in others if isinstance(to := step.slots.get("to"), Path)]
+    made += around.made
     files = reading.slots.get("files")
     if not isinstance(files, Selection):
         folders = [path for path in _doomed(reading, around) if path + "/" not in around.made]
@@ -132,8 +132,3 @@ def _check_reach(reading: Reading, around: Surroundings, before: list[Clause], k
     for path in hits:
         shown = os.path.relpath(path, around.place.cwd)
         raise Declined(f"That would also take what was just put in {shown}. {_ALONE}")
-
-
-def _outputs(reading: Reading, around: Surroundings) -> Iterator[str]:
-    if isinstance(to := reading.slots.get("to"), Path):
-        yield around.absolute(to)

@@ -1,6 +1,5 @@
 """From a request to a proposal, or to the reason why there is none."""
 
-from collections.abc import Iterator
 from itertools import islice
 
 from ai_cli.intent import check_length
@@ -12,7 +11,7 @@ from ai_cli.mapper.misleading import check_sequence, objection
 from ai_cli.mapper.rendering import Step, render, then, unquoted
 from ai_cli.mapper.search import Found, Search
 from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.values import Declined, Reading
+from ai_cli.mapper.values import Declined, Reading, stages_of
 from ai_cli.records import NoAnswer, Proposal
 
 MAX_WORDS = 80
@@ -35,7 +34,7 @@ def answer(request: str, library: Library, around: Surroundings) -> tuple[Propos
             clauses, notes = _without_notation(request, words, found, library, around)
             doubts.check(clauses, [word.key for word in words], library)
             proposal = _with_kept_variables(_propose(clauses, notes), words, around)
-            patterns = [name for clause in clauses for name in _patterns_of(clause.reading)]
+            patterns = [stage.pattern["id"] for clause in clauses for stage in stages_of(clause.reading)]
             check_sequence(patterns)
             return proposal, patterns
     except Declined as declined:
@@ -82,13 +81,6 @@ def _read_again(
         if found := Search(library, around).read(sentence, split(sentence)):
             return found[0], [f'read as "{sentence}"', *found[1]]
     return None
-
-
-def _patterns_of(reading: Reading) -> Iterator[str]:
-    yield reading.pattern["id"]
-    for value in reading.slots.values():
-        if isinstance(value, Reading):
-            yield from _patterns_of(value)
 
 
 def _as_link(command: str) -> str:

@@ -66,9 +66,15 @@ def paths_in(slots: Slots) -> list[Path]:
     return [item for value in slots.values() for item in listed(value) if isinstance(item, Path)]
 
 
+def stages_of(reading: Reading) -> list[Reading]:
+    """Itself, and then the stages that feed it."""
+    inner = (value for value in reading.slots.values() if isinstance(value, Reading))
+    return [reading, *(stage for value in inner for stage in stages_of(value))]
+
+
 def earlier_stages(slots: Slots) -> list[Slots]:
-    stages = [value.slots for value in slots.values() if isinstance(value, Reading)]
-    return [each for stage in stages for each in (stage, *earlier_stages(stage))]
+    readings = (value for value in slots.values() if isinstance(value, Reading))
+    return [stage.slots for reading in readings for stage in stages_of(reading)]
 
 
 def sources_of(slots: Slots) -> list[Path]:
