@@ -46,6 +46,7 @@ class Proposal(NamedTuple):
     steps: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     least_risk: int = 0  # a model's own `Risk`, which can only raise the verdict
+    failed_checks: tuple[str, ...] = ()  # of a model's command; only a person can approve it then
 
 
 class NoAnswer(NamedTuple):
@@ -134,6 +135,7 @@ class Effects(NamedTuple):
     concerns: tuple[Concern, ...] = ()
     calls: tuple[Call, ...] = ()
     elsewhere: "tuple[Effects, ...]" = ()  # what runs on another machine or in a container
+    shredded: tuple[Target, ...] = ()  # the targets that are meant to be unrecoverable
 
     @property
     def changes_files(self) -> bool:
