@@ -98,6 +98,8 @@ def _without(later: tuple[Any, ...] | None, earlier: tuple[Any, ...] | None) -> 
 
 def is_approved_already(assessment: Assessment, session: Session) -> bool:
     """By the user's policy, by `--yes` or by `SAFETY_LEVEL`."""
+    if assessment.proposal.failed_checks:
+        return False
     if assessment.ruling.action != "default":
         return assessment.ruling.action == "allow"
     risk, limit = assessment.verdict.risk, session.options.approves

@@ -99,7 +99,7 @@ class Front:
     def approve(self, assessment: Assessment, needs_full_yes: bool, offers: Sequence[Choice]) -> Answer:
         if needs_full_yes:
             approving, question = {"yes"}, "Type yes in full, or [n]o"
-        elif assessment.verdict.risk is Risk.LOW:
+        elif assessment.verdict.risk is Risk.LOW and not assessment.proposal.failed_checks:
             approving, question = {"", "y", "yes"}, "[Y]es, [n]o"
         else:
             approving, question = {"y", "yes"}, "[y]es, [N]o"
@@ -149,7 +149,7 @@ class Front:
 
     def _print(self, proposal: Proposal) -> None:
         self._console.data.verbatim(proposal.command)
-        for warning in proposal.warnings:
+        for warning in (*proposal.warnings, *proposal.failed_checks):
             self.notice(warning)
 
     def _follow(self, choice: Choice, assessment: Assessment) -> Answer | None:

@@ -42,7 +42,7 @@ def as_json(outcome: Outcome, cwd: str) -> str:
             "explanation": proposal.explanation,
             "risk": str(assessment.verdict.risk),
             "reasons": assessment.verdict.reasons,
-            "warnings": proposal.warnings,
+            "warnings": (*proposal.warnings, *proposal.failed_checks),
             "undo": "partial" if gaps else undo.coverage,
             "undo_limits": (*undo.limits, *gaps),
         }

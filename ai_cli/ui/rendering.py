@@ -39,6 +39,8 @@ def show_account(screen: Screen, proposal: Proposal) -> None:
         screen.line("  ", Span(proposal.explanation + origin, "dim"))
     for warning in proposal.warnings:
         screen.line("  ", Span("note:", "yellow"), f" {warning}")
+    for failure in proposal.failed_checks:
+        screen.line("  ", Span("failed check:", "red"), f" {failure}")
 
 
 def show_risk(screen: Screen, verdict: Verdict) -> None:
