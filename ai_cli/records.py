@@ -135,7 +135,9 @@ class Effects(NamedTuple):
     concerns: tuple[Concern, ...] = ()
     calls: tuple[Call, ...] = ()
     elsewhere: "tuple[Effects, ...]" = ()  # what runs on another machine or in a container
-    shredded: tuple[Target, ...] = ()  # the targets that are meant to be unrecoverable
+    # The targets that are meant to be unrecoverable. One with `Act.ATTRIBUTES` is a folder below which
+    # files that can't be listed are.
+    shredded: tuple[Target, ...] = ()
 
     @property
     def changes_files(self) -> bool:

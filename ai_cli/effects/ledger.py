@@ -33,6 +33,7 @@ class Ledger:
         self.targets: list[Target] = []
         self.steps: list[Step] = []
         self.overwritten: list[str] = []
+        self.shredded: list[Target] = []
         self.unforeseen: list[str] = []
         self.concerns: list[Concern] = []
         self.beyond_files: list[str] = []
@@ -241,7 +242,7 @@ class Ledger:
                 del notes[length:]
 
     def _tentative(self) -> tuple[list[Any], ...]:
-        return self.targets, self.overwritten, self.unforeseen, self.concerns, self.calls
+        return self.targets, self.overwritten, self.shredded, self.unforeseen, self.concerns, self.calls
 
     def effects(self) -> Effects:
         if self.vague and not self.targets and not self.unforeseen:
@@ -266,6 +267,7 @@ class Ledger:
             concerns=tuple(dict.fromkeys(self.concerns)),
             calls=tuple(dict.fromkeys(self.calls + own)),
             elsewhere=tuple(self.elsewhere),
+            shredded=tuple(dict.fromkeys(self.shredded)),
         )
 
 

@@ -14,7 +14,7 @@ _HANDLERS = {
     "state": "cd pushd declare unset read options shopt shift let alias",
     "control": "jump status test evaluate source trap same_shell",
     "output": "echo printf ls which base64 pwd basename dirname seq subset env printenv",
-    "files": "rm rmdir mkdir touch chmod chown",
+    "files": "rm shred rmdir mkdir touch chmod chown",
     "copying": "cp mv ln",
     "compression": "compress",
     "archives": "tar unzip zip_files",

@@ -5,7 +5,7 @@ import re
 
 from ai_cli.effects.disk import parent_of
 from ai_cli.effects.invocation import Invocation
-from ai_cli.effects.values import is_known
+from ai_cli.effects.values import is_known, known_start
 from ai_cli.records import Act, Risk, Step, Target
 
 
@@ -25,6 +25,27 @@ def rm(call: Invocation) -> None:
         target = Target(path, Act.DELETE, call.tree and kind in ("folder", None))
         done = call.ledger.change(Step(target), call.scope, None if asks and happens else happens)
         call.note(done if kind or not call.arguments.has("-f") else True)
+
+
+def shred(call: Invocation) -> None:
+    """shred overwrites a file through any link, and removes it with `-u`. Its kin always remove it."""
+    ledger = call.ledger
+    removes = call.arguments.has("-u", "--remove") or not (
+        "shred" in call.program or call.arguments.has("-k")
+    )
+    for word in call.operands:
+        path = ledger.path(word, call.scope)
+        if path is None:
+            folder = "".join(known_start(word).rpartition("/")[:2]) or "."
+            place = ledger.path(folder, call.scope) or call.disk.resolve(ledger.cwd)
+            ledger.shredded.append(Target(place, Act.ATTRIBUTES, tree=True))
+        elif (kind := call.disk.kind(path)) != "other" and (call.tree or kind != "folder") and word != "-":
+            act = Act.DELETE if removes else Act.WRITE
+            ledger.shredded.append(Target(path, act, call.tree and kind != "file"))
+        if word != "-":
+            ledger.write(word, call.scope, Act.WRITE, call.tree, edits=not (path and call.disk.peek(path)))
+        if word != "-" and removes:
+            ledger.write(word, call.scope, Act.DELETE, call.tree)
 
 
 def rmdir(call: Invocation) -> None:
