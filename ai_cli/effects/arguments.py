@@ -14,6 +14,7 @@ _NO_SLOT: Spec = {"about": "", "name": "", "role": "", "optional": True, "many":
 _HELP: Spec = {"about": "shows its help or version", "risk": 0, "names": [], "values": []}
 _WITHOUT_EFFECT = {"about", "names", "values", "tree", "rehearses", "operands", "prints", "when", "with"}
 _WITHOUT_EFFECT |= {"without", "min_operands", "max_operands", "matches", "unless", "readings"}
+_WITHOUT_EFFECT |= {"password", "password_input"}
 _ASSIGNMENT = r"[^=\0]+="
 
 

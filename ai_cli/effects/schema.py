@@ -15,6 +15,7 @@ _PATH_ROLES = {"path", "read", "write", "append", "edit", "create", "delete", "a
 _PATH_ROLES |= {"into", "purge", "device", "send"}
 _ROLES = _PATH_ROLES | {"", "chdir", "pathspec", "command", "shell", "remote", "remote-command"}
 _ROLES |= {"script", "code", "sql", "assignment"}
+_PASSWORDS = ("password", "password_after", "password_input")  # each a regex
 
 # Each key with its type, or with the values that it may take.
 _EFFECTS: dict[str, Any] = {
@@ -28,7 +29,7 @@ _EFFECTS: dict[str, Any] = {
     "stdin": ("sql", "shell", "remote", "code", "send"),
     "prints": ("text", "names", "number"),
 }
-_ITEM = _EFFECTS | {"about": str, "when": list, "readings": dict}
+_ITEM = _EFFECTS | {"about": str, "when": list, "readings": dict} | dict.fromkeys(_PASSWORDS, str)
 _RULE = _EFFECTS | {"with": list, "without": list, "min_operands": int, "max_operands": int}
 _RULE |= {"matches": str, "unless": str, "role": tuple(_ROLES)}
 _COMMAND = _ITEM | {"also": list, "flags": dict, "flags_from": list, "examples": dict, "code": str}
@@ -142,9 +143,12 @@ def _item(value: Any) -> Spec:
 
 def _placeholder(text: str) -> Spec:
     name, _, role = re.sub(r"[\[\]]|\.\.\.", "", text).partition(":")
+    slot = {"name": name, "role": role, "optional": text.startswith("["), "many": "..." in text}
+    if role == "password":  # to the gate it is plain text
+        return slot | {"role": "", "password": "(?s).+"}
     if role not in _ROLES:
         raise _MistakeError(f"has an unknown role: {text}")
-    return {"name": name, "role": role, "optional": text.startswith("["), "many": "..." in text}
+    return slot
 
 
 def _checked(table: Any, allowed: dict[str, Any]) -> Spec:
@@ -174,7 +178,7 @@ def _check_value(key: str, value: Any, kind: Any) -> None:
         fits = set(value) <= {"changes", "untracked", "ignored"}
     if not fits:
         raise _MistakeError(f"has a wrong value for {key}: {value!r}")
-    regexes = value if key == "readings" else {value: ""} if key in ("matches", "unless") else {}
+    regexes = value if key == "readings" else {value: ""} if key in ("matches", "unless", *_PASSWORDS) else {}
     for regex, replacement in regexes.items():
         try:
             re.sub(regex, replacement, "")
