@@ -9,6 +9,8 @@ import pytest
 from driving import PROGRAM, cli
 from terminal_driver import Terminal
 
+from ai_cli.shell.hooks import Hook
+
 SHELLS = ("bash", "zsh", "fish", "pwsh")
 CTRL_G, ALT_G, CTRL_C = "\x07", "\x1bg", "\x03"
 
@@ -36,9 +38,9 @@ class HookedShell(Terminal):
             pytest.skip(f"{shell} is not installed; .ci/install-shells installs it")
         self.shell, self._prompts = shell, 0
         self.calls = home / "calls"
-        _write(
-            home / "bin/ai-cli", f'#!/bin/sh\necho >> {self.calls}\nexec {shlex.join(PROGRAM)} "$@"\n'
-        ).chmod(0o755)
+        self._report = home / "report"
+        noting = f'echo >> {self.calls}\ncp "$AI_CLI_HOOK_FILE" {self._report} 2> /dev/null'
+        _write(home / "bin/ai-cli", f'#!/bin/sh\n{noting}\nexec {shlex.join(PROGRAM)} "$@"\n').chmod(0o755)
         _write(home / ("hook.ps1" if shell == "pwsh" else "hook"), cli("init", shell).stdout)
         _write(home / _START_UP_FILES[shell], f"{_START_UP[shell]}\n{also}\n")
         # Or fish would start a Python of its own, to read the manual pages.
@@ -56,6 +58,10 @@ class HookedShell(Terminal):
 
     def run(self, line):
         return self.enter(line).ready()
+
+    def reported(self):
+        """What the hook told ai-cli at its last call."""
+        return Hook.take_from({"AI_CLI_HOOK": f"1 {self.shell} 0", "AI_CLI_HOOK_FILE": str(self._report)})
 
     def shows_line(self, wanted):
         """Waits until the last prompt holds exactly this."""

@@ -105,3 +105,30 @@ def test_bash_keeps_the_users_prompt_command_status_and_vi_keys(home):
         shell.enter("ai --yes --command 'env | grep -c AI_CLI_HOOK'", then="\n0\n").ready()
         shell.enter("ai doctor", then="loaded in bash").ready()
         shell.type("show disk usage" + CTRL_G, then="risk: low")
+
+
+def test_the_lines_run_with_enter_are_handed_over_once(shell, work):
+    began = time.time()
+    Path("sub").mkdir()
+    shell.run("cd sub").run("sh -c 'exit 3'").run("cd ..; ai --print list files; touch after")
+    moved, failed, running = shell.reported().typed
+    assert (moved.command, moved.cwd) == ("cd sub", str(work))
+    assert failed[:3] == ("sh -c 'exit 3'", f"{work}/sub", 3)
+    assert failed.time == 0 if shell.shell == "fish" else began < moved.time < failed.time < time.time()
+    assert running[:2] == ("cd ..; echo; echo", f"{work}/sub")
+
+    shell.run("ai --yes --command 'mkdir made'")
+    assert [line.command for line in shell.reported().typed] == ["echo; echo; touch after"]
+    shell.run("ai --print list files")
+    assert shell.reported().typed == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "hiding"), [("bash", "HISTCONTROL=ignorespace"), ("zsh", "setopt histignorespace"), ("fish", "")]
+)
+def test_a_hidden_line_is_handed_over_without_its_text(name, hiding, home):
+    with HookedShell(name, home, also=hiding) as shell:
+        shell.run("touch a").enter().run(" rm a").run(" ai --print list files")
+        assert [line.command for line in shell.reported().typed] == ["touch a", ""]
+        shell.run("ai --print list files")
+        assert shell.reported().typed == ()

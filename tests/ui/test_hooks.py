@@ -6,13 +6,14 @@ import pytest
 from driving import cli
 from fixing import make
 
-from ai_cli.shell.hooks import SUFFIXES
+from ai_cli.shell.hooks import SUFFIXES, Hook
+from ai_cli.shell.hooks.typed import Typed, typed_lines
 
 
 def press_hotkey(line, home, shell="bash"):
     (answer := home / "answer").write_text("")
     env = {"AI_CLI_HOOK": f"1 {shell} 0", "AI_CLI_HOOK_LINE": f" {line}", "AI_CLI_HOOK_FILE": str(answer)}
-    return cli(env=env), answer.read_text().split("\0")[:-1]
+    return cli(env=env), answer.read_text().split("\0")[3:-1]
 
 
 @pytest.mark.parametrize("shell", SUFFIXES)
@@ -48,3 +49,28 @@ def test_the_hotkey_does_not_undo(home):
 def test_a_hook_of_another_protocol_is_told_of():
     done = cli("--print", "show all files", env={"AI_CLI_HOOK": "2 bash 0"})
     assert (done.returncode, "ai-cli init" in done.stderr) == (0, True)
+
+
+def test_an_older_hook_hands_over_its_last_command():
+    variables = {"AI_CLI_HOOK": "1 bash 0", "AI_CLI_HOOK_LAST": "rm x", "AI_CLI_HOOK_STATUS": "0"}
+    assert Hook.take_from(variables).typed == (Typed("rm x", "", 0, 0),)
+
+
+@pytest.mark.parametrize(
+    ("line", "running", "finished"),
+    [
+        ("rm x; ls; ai undo --yes", ["rm x; ls; echo"], []),
+        ("ai undo > log && rm x", [], ["echo && rm x"]),
+        ("for f in a; do rm $f; X=1 ai-cli ls; done", ["for f in a; do rm $f; echo; done"], []),
+        ("rm ai", [], ["rm ai"]),
+        ("ai 'delete a; rm b'", [], []),
+    ],
+)
+def test_a_line_that_calls_us_counts_for_its_other_commands(line, running, finished):
+    record = [("0 1,5 /a b", line)]
+    assert [each.command for each in typed_lines([], record)] == running
+    assert typed_lines(record, []) == tuple(Typed(command, "/a b", 0, 1.5) for command in finished)
+
+
+def test_lines_that_the_hook_has_forgotten_are_one_unknown_line():
+    assert [each.command for each in typed_lines([("0 0 /", "ls")] * 50, [])] == ["", *["ls"] * 49]

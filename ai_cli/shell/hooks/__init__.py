@@ -1,7 +1,8 @@
 """The scripts that `ai-cli init` prints, and what passes between one of them and ai-cli.
 
-A hook calls ai-cli with the `AI_CLI_HOOK*` variables below. ai-cli answers in a file, with records of three
-fields that each end in a NUL: an action, a name and a value. A hook never evaluates them, so they stay data.
+A hook calls ai-cli with the `AI_CLI_HOOK*` variables below, and a private file. It holds records of three
+fields that each end in a NUL: an action, a name and a value. The hook writes its report there, and ai-cli
+replaces that with its answer. Neither evaluates a record, so they stay data.
 """
 
 import os
@@ -10,6 +11,7 @@ from collections.abc import Iterable, MutableMapping, Sequence
 from typing import Literal, NamedTuple
 
 from ai_cli.records import Place, Shell
+from ai_cli.shell.hooks.typed import Typed, typed_lines
 
 SUFFIXES = {"bash": "bash", "zsh": "zsh", "fish": "fish", "pwsh": "ps1"}
 PROTOCOL = "1"
@@ -18,7 +20,7 @@ _SHELLS_OWN = {"PWD", "OLDPWD", "SHLVL", "_"}
 
 
 class Record(NamedTuple):
-    action: Literal["cd", "set", "unset", "history", "ran", "line"]
+    action: Literal["cd", "set", "unset", "history", "ran", "line", "noted"]
     name: str  # a variable's; for `ran`, the status
     value: str = ""
 
@@ -38,6 +40,7 @@ class Hook(NamedTuple):
     last_status: int | None
     line: str | None  # the command line, if the hotkey was pressed
     answer_to: str
+    typed: tuple[Typed, ...] = ()  # run with Enter since the hook was last told `noted`, oldest first
 
     @classmethod
     def take_from(cls, environment: MutableMapping[str, str]) -> "Hook | None":
@@ -46,9 +49,12 @@ class Hook(NamedTuple):
         about, last, status, line, file = (environment.pop(f"AI_CLI_HOOK{name}", "") for name in names)
         match about.split():
             case [protocol, shell, stamp] if protocol == PROTOCOL and shell in SUFFIXES:
-                return cls(
-                    shell, stamp, last, int(status) if status.isdecimal() else None, line or None, file
-                )
+                ended, report = int(status) if status.isdecimal() else None, _take_report(file)
+                if report:
+                    typed = typed_lines(report.get("typed", ()), report.get("running", ()))
+                else:  # an older hook makes none
+                    typed = (Typed(last, status=ended),) if last.strip() else ()
+                return cls(shell, stamp, last, ended, line or None, file, typed)
         return None
 
     @property
@@ -65,9 +71,25 @@ class Hook(NamedTuple):
 
     def answer(self, records: Iterable[Record]) -> None:
         """The hook has made the file. If a command has since removed it, nobody will read it."""
-        if os.path.isfile(self.answer_to) and not os.path.islink(self.answer_to):
-            with open(self.answer_to, "r+b") as file:
+        if _is_plain_file(self.answer_to):
+            with open(self.answer_to, "ab") as file:
                 file.writelines(os.fsencode(field) + b"\0" for record in records for field in record)
+
+
+def _take_report(path: str) -> dict[str, list[tuple[str, str]]]:
+    """Each action's names and values. Empties the file, for the answer."""
+    report: dict[str, list[tuple[str, str]]] = {}
+    if _is_plain_file(path):
+        with open(path, "r+b") as file:
+            fields = iter(os.fsdecode(file.read()).split("\0"))
+            file.truncate(0)
+        for action, name, value in zip(fields, fields, fields, strict=False):
+            report.setdefault(action, []).append((name, value))
+    return report
+
+
+def _is_plain_file(path: str) -> bool:
+    return os.path.isfile(path) and not os.path.islink(path)
 
 
 def carried(before: Place, after: Place) -> list[Record]:

@@ -6,8 +6,9 @@
 #   Alt-G      runs the command on the line through ai-cli. What Enter runs, ai-cli cannot undo.
 
 function ai-cli {
-    local _ai_file _ai_status=0 _ai_action _ai_name _ai_value _ai_entry
+    local _ai_file _ai_status=0 _ai_action _ai_name _ai_value _ai_entry _ai_numbered
     _ai_file=$(command mktemp "${TMPDIR:-/tmp}/ai-cli.XXXXXX") || _ai_file=
+    [[ -z $_ai_file ]] || _ai_cli_report >> "$_ai_file"
     AI_CLI_HOOK='@HOOK@' AI_CLI_HOOK_FILE=$_ai_file AI_CLI_HOOK_LINE=${_ai_line-} \
         AI_CLI_HOOK_LAST=${_ai_cli_last-} AI_CLI_HOOK_STATUS=${_ai_cli_status-} command ai-cli "$@" ||
         _ai_status=$?
@@ -20,6 +21,7 @@ function ai-cli {
                 set) export -- "$_ai_name=$_ai_value" ;;
                 unset) unset -v -- "$_ai_name" ;;
                 ran) _ai_cli_last=$_ai_value _ai_cli_status=$_ai_name ;;
+                noted) _ai_cli_lines=() ;;
                 line) READLINE_LINE=$_ai_value READLINE_POINT=${#_ai_value} ;;
                 history)
                     # The first `history -s` replaces the line that called us, so that line goes back in.
@@ -34,19 +36,57 @@ function ai-cli {
 
 function ai { ai-cli "$@"; }
 
-# Sets the caller's _ai_entry.
+# Sets the caller's _ai_entry, and _ai_numbered to the same with its number.
 _ai_cli_newest() {
     local numbered='^ *[0-9]+[* ] (.+)$'
-    [[ $(HISTTIMEFORMAT='' builtin history 1) =~ $numbered ]] && _ai_entry=${BASH_REMATCH[1]}
+    _ai_numbered=$(HISTTIMEFORMAT='' builtin history 1)
+    [[ $_ai_numbered =~ $numbered ]] && _ai_entry=${BASH_REMATCH[1]}
+}
+
+# Sets the caller's _ai_entry to the line last entered, or to nothing if the history hides it.
+_ai_cli_entered() {
+    local _ai_numbered
+    _ai_cli_newest || _ai_entry=
+    # A line that added no entry is a repeat, unless the history may leave out other lines too.
+    if [[ $_ai_numbered == "${_ai_cli_numbered-}" ]]; then
+        [[ -o history && -z ${HISTIGNORE-} && ${HISTCONTROL-} != *ignore[sb]* ]] || _ai_entry=
+    fi
+    _ai_cli_numbered=$_ai_numbered
 }
 
 _ai_cli_remember() {
-    local status=$? _ai_entry ours='(^|[;&|(]) *ai(-cli)?( |$)'
-    if _ai_cli_newest && ! [[ $_ai_entry =~ $ours ]]; then
-        _ai_cli_last=$_ai_entry _ai_cli_status=$status
-        ((${#_ai_entry} < 30000)) || _ai_cli_last= # too long for a variable of the environment
+    local status=$? _ai_entry count='\#' ours='(^|[;&|(]) *ai(-cli)?( |$)'
+    _ai_cli_entered
+    # bash counts the lines that it runs, hidden ones too, and from 4.4 on it can tell.
+    if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then
+        count=${count@P}
+    else
+        count=$_ai_cli_numbered
     fi
+    if [[ ${_ai_cli_count-$count} != "$count" ]]; then
+        _ai_entry=${_ai_cli_running-$_ai_entry}
+        _ai_cli_lines+=(typed "$status ${EPOCHREALTIME:-0} $_ai_cli_folder" "$_ai_entry")
+        ((${#_ai_cli_lines[@]} <= 150)) || _ai_cli_lines=("${_ai_cli_lines[@]:3}")
+        if [[ -n $_ai_entry ]] && ! [[ $_ai_entry =~ $ours ]]; then
+            _ai_cli_last=$_ai_entry
+            ((${#_ai_entry} < 30000)) || _ai_cli_last= # too long for a variable of the environment
+        fi
+        [[ $_ai_entry =~ $ours ]] || _ai_cli_status=$status
+    fi
+    _ai_cli_count=$count _ai_cli_folder=$PWD
+    unset -v _ai_cli_running
     return "$status"
+}
+
+_ai_cli_report() {
+    local _ai_entry
+    # The line that calls us is read now, since what we add to the history will cover it.
+    if [[ -z ${_ai_line-}${_ai_cli_running-} && -n ${_ai_cli_count-} ]]; then
+        _ai_cli_entered
+        _ai_cli_running=${_ai_entry:-ai}
+    fi
+    builtin printf '%s\0' ${_ai_cli_lines[@]+"${_ai_cli_lines[@]}"} \
+        running "- 0 ${_ai_cli_folder-}" "${_ai_cli_running-}"
 }
 
 _ai_cli_translate() {

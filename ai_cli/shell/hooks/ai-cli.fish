@@ -7,6 +7,7 @@
 
 function ai-cli --description 'Plain English to a shell command, with undo'
     set -l _ai_file (command mktemp)
+    and _ai_cli_report >>$_ai_file
     AI_CLI_HOOK='@HOOK@' AI_CLI_HOOK_FILE="$_ai_file" AI_CLI_HOOK_LAST="$_ai_cli_last" \
         AI_CLI_HOOK_STATUS="$_ai_cli_status" command ai-cli $argv
     set -l _ai_status $status
@@ -24,6 +25,8 @@ function ai-cli --description 'Plain English to a shell command, with undo'
             case ran
                 set -g _ai_cli_status $_ai_fields[2]
                 set -g -- _ai_cli_last $_ai_fields[3]
+            case noted
+                set -g _ai_cli_lines
             case line
                 commandline --replace -- $_ai_fields[3]
             case history
@@ -54,8 +57,24 @@ function _ai_cli_add_to_history
     builtin history merge
 end
 
+function _ai_cli_report
+    printf '%s\0' $_ai_cli_lines running "- 0 $_ai_cli_folder" "$_ai_cli_shown"
+    # A hidden line that calls us is no command of unknown effect.
+    test -n "$_ai_cli_shown"; or set -g _ai_cli_shown ai
+end
+
+function _ai_cli_begin --on-event fish_preexec
+    set -g _ai_cli_folder $PWD
+    set -g -- _ai_cli_shown $argv[1]
+    string match -q -- ' *' $argv[1]; and set -g _ai_cli_shown
+end
+
 function _ai_cli_remember --on-event fish_postexec
     set -l ended $status
+    # fish has no clock but `date`, which is a process.
+    set -ga _ai_cli_lines typed "$ended 0 $_ai_cli_folder" "$_ai_cli_shown"
+    set -q _ai_cli_lines[151]; and set -e _ai_cli_lines[1..3]
+    set -g _ai_cli_shown
     string match -qr -- '(^|[;&|(]) *ai(-cli)?( |$)' $argv[1]; and return
     set -g _ai_cli_status $ended
     set -g -- _ai_cli_last $argv[1]

@@ -5,18 +5,40 @@
 #   Ctrl-G     turns the English on the line into a command, and an empty line into the last command's fix
 #   Alt-G      runs the command on the line through ai-cli. What Enter runs, ai-cli cannot undo.
 
+# PowerShell keeps a program's status only for the newest line.
+function global:_aiCliStatus($entry, $isNewest) {
+    $fault = $global:Error |
+        Where-Object { $_ -is [Management.Automation.ErrorRecord] -and $_.InvocationInfo.HistoryId -eq $entry.Id } |
+        Select-Object -First 1
+    $first = [Management.Automation.WildcardPattern]::Escape((-split $entry.CommandLine)[0])
+    if ($fault -and $fault.CategoryInfo.Reason -eq 'CommandNotFoundException') { 127 }
+    elseif ($fault) { 1 }
+    elseif (-not $isNewest) { '-' }
+    elseif (Get-Command $first -CommandType Application -ErrorAction Ignore) { $global:LASTEXITCODE }
+    else { 0 }
+}
+
 # Sets $global:_aiCliLast to the last command and its status, unless that was a call of ours.
 function global:_aiCliRemember {
     $entry = Get-History -Count 1
     if (-not $entry -or $entry.CommandLine -match '(^|[;&|(]) *ai(-cli)?( |$)') { return }
-    $fault = $global:Error | Select-Object -First 1 |
-        Where-Object { $_ -is [Management.Automation.ErrorRecord] -and $_.InvocationInfo.HistoryId -eq $entry.Id }
-    $first = [Management.Automation.WildcardPattern]::Escape((-split $entry.CommandLine)[0])
-    $status = if ($fault -and $fault.CategoryInfo.Reason -eq 'CommandNotFoundException') { 127 }
-        elseif ($fault) { 1 }
-        elseif (Get-Command $first -CommandType Application -ErrorAction Ignore) { $global:LASTEXITCODE }
-        else { 0 }
-    $global:_aiCliLast = $(if ($entry.CommandLine.Length -lt 30000) { $entry.CommandLine }), $status
+    $global:_aiCliLast = $(if ($entry.CommandLine.Length -lt 30000) { $entry.CommandLine }), (_aiCliStatus $entry $true)
+}
+
+function global:_aiCliFolderAt($time) {
+    foreach ($move in $global:_aiCliMoves) { if ($move[0] -ge $time) { return $move[1] } }
+    $PWD.ProviderPath
+}
+
+function global:_aiCliReport($running) {
+    $entries = @(Get-History -Count 50)
+    foreach ($entry in $entries) {
+        if ($entry.Id -le $global:_aiCliNoted) { continue }
+        $ended = ([DateTimeOffset]$entry.EndExecutionTime).ToUnixTimeMilliseconds() / 1000
+        $status = _aiCliStatus $entry ($entry.Id -eq $entries[-1].Id)
+        'typed', "$status $ended $(_aiCliFolderAt $entry.StartExecutionTime)", $entry.CommandLine
+    }
+    'running', "- 0 $(_aiCliFolderAt $(if ($entries) { $entries[-1].EndExecutionTime } else { [DateTime]0 }))", $running
 }
 
 function global:ai-cli {
@@ -24,6 +46,7 @@ function global:ai-cli {
     $program = Get-Command ai-cli -CommandType Application -TotalCount 1 -ErrorAction Stop
     $file = [IO.Path]::GetTempFileName()
     try {
+        [IO.File]::WriteAllText($file, ((_aiCliReport $MyInvocation.Line) -join [char]0) + [char]0)
         $env:AI_CLI_HOOK, $env:AI_CLI_HOOK_FILE = '@HOOK@', $file
         $env:AI_CLI_HOOK_LAST, $env:AI_CLI_HOOK_STATUS = $global:_aiCliLast
         # Within a key's handler, PowerShell would swallow what a program that it calls has to say.
@@ -42,6 +65,7 @@ function global:ai-cli {
             set { [Environment]::SetEnvironmentVariable($name, $value) }
             unset { Remove-Item -LiteralPath "Env:$name" -ErrorAction Ignore }
             ran { $global:_aiCliLast = $value, $name }
+            noted { foreach ($entry in Get-History -Count 1) { $global:_aiCliNoted = $entry.Id } }
             line { $global:_aiCliLine = $value }
             history { if (Get-Module PSReadLine) { [Microsoft.PowerShell.PSConsoleReadLine]::AddToHistory($value) } }
         }
@@ -49,7 +73,16 @@ function global:ai-cli {
 }
 
 $Alias:ai = 'ai-cli' # Set-Alias would load a module
-$global:_aiCliLast = '', ''
+$global:_aiCliLast, $global:_aiCliNoted = ('', ''), 0
+
+# The history doesn't say where a line ran, so each change of folder is noted with its time.
+$global:_aiCliMoves = [Collections.ArrayList]::new()
+$ExecutionContext.InvokeCommand.LocationChangedAction = [Delegate]::Combine(
+    $ExecutionContext.InvokeCommand.LocationChangedAction,
+    [EventHandler[Management.Automation.LocationChangedEventArgs]] {
+        $null = $global:_aiCliMoves.Add(@([DateTime]::Now, $args[1].OldPath.ProviderPath))
+        if ($global:_aiCliMoves.Count -gt 1000) { $global:_aiCliMoves.RemoveAt(0) }
+    })
 
 Register-ArgumentCompleter -Native -CommandName ai, ai-cli -ScriptBlock {
     param($typed, $command, $cursor)

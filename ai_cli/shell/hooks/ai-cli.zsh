@@ -9,6 +9,7 @@ function ai-cli {
     setopt local_options no_err_return
     local _ai_file _ai_status _ai_action _ai_name _ai_value
     _ai_file=$(command mktemp "${TMPDIR:-/tmp}/ai-cli.XXXXXX")
+    [[ -z $_ai_file ]] || _ai_cli_report >> "$_ai_file"
     AI_CLI_HOOK='@HOOK@' AI_CLI_HOOK_FILE=$_ai_file AI_CLI_HOOK_LINE=${_ai_line-} \
         AI_CLI_HOOK_LAST=${_ai_cli_last-} AI_CLI_HOOK_STATUS=${_ai_cli_status-} command ai-cli "$@"
     _ai_status=$?
@@ -21,6 +22,7 @@ function ai-cli {
                 set) typeset -gx -- "$_ai_name=$_ai_value" ;;
                 unset) unset -- "$_ai_name" ;;
                 ran) typeset -g _ai_cli_last=$_ai_value _ai_cli_status=$_ai_name ;;
+                noted) _ai_cli_lines=() ;;
                 line) BUFFER=$_ai_value CURSOR=${#_ai_value} ;;
                 history) print -rs -- "$_ai_value" ;;
             esac
@@ -31,7 +33,12 @@ function ai-cli {
 
 function ai { ai-cli "$@" }
 
-_ai_cli_begin() { typeset -g _ai_cli_typed=$1 }
+typeset -ga _ai_cli_lines
+
+_ai_cli_begin() {
+    typeset -g _ai_cli_typed=${1:-$3} _ai_cli_shown=${1:-$3} _ai_cli_folder=$PWD
+    [[ ! -o hist_ignore_space || $1 != ' '* ]] || _ai_cli_shown=
+}
 
 _ai_cli_remember() {
     local ended=$?
@@ -40,7 +47,19 @@ _ai_cli_remember() {
         typeset -g _ai_cli_last=$_ai_cli_typed _ai_cli_status=$ended
         (($#_ai_cli_last < 30000)) || _ai_cli_last= # too long for a variable of the environment
     fi
-    typeset -g _ai_cli_typed=
+    if [[ -n $_ai_cli_typed ]]; then
+        local now='%D{%s.%6.}'
+        _ai_cli_lines+=(typed "$ended ${(%)now} $_ai_cli_folder" "$_ai_cli_shown")
+        (($#_ai_cli_lines <= 150)) || shift 3 _ai_cli_lines
+    fi
+    typeset -g _ai_cli_typed= _ai_cli_shown=
+}
+
+_ai_cli_report() {
+    emulate -L zsh
+    builtin printf '%s\0' "${_ai_cli_lines[@]}" running "- 0 $_ai_cli_folder" "$_ai_cli_shown"
+    # A hidden line that calls us is no command of unknown effect.
+    [[ -z $_ai_cli_typed ]] || typeset -g _ai_cli_shown=${_ai_cli_shown:-ai}
 }
 
 _ai_cli_translate() {

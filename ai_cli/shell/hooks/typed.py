@@ -1,0 +1,77 @@
+"""The lines that the user ran with Enter, from a hook's records of them."""
+
+import re
+import time
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+_KEPT = 50  # by each hook, which drops the oldest
+_CALLS_US = r"(?<![\w.-])ai(?:-cli)?(?![\w.-])"
+
+
+class Typed(NamedTuple):
+    command: str  # empty if something ran that the shell hides, or has forgotten
+    cwd: str = ""  # where it started
+    status: int | None = None
+    time: float = 0  # when it ended, in epoch seconds; 0 if unknown
+
+
+def typed_lines(finished: Sequence[tuple[str, str]], running: Sequence[tuple[str, str]]) -> tuple[Typed, ...]:
+    """Reads pairs of "STATUS TIME FOLDER" and a line. A line that calls ai-cli counts for its other commands:
+
+    those before the call while the line is running, and those after it once it has finished.
+    """
+    lines = [_read(*record) for record in finished]
+    if len(lines) >= _KEPT:
+        lines[0] = lines[0]._replace(command="")
+    found = []
+    for line in lines:
+        rest = _beside_our_call(line.command, wants_earlier=False)
+        if rest != "":
+            found.append(line._replace(command=rest or line.command))
+    for line in (_read(*record) for record in running):
+        if rest := _beside_our_call(line.command, wants_earlier=True):
+            found.append(Typed(rest, line.cwd, None, time.time()))
+    return tuple(found)
+
+
+def _read(about: str, command: str) -> Typed:
+    status, ended, cwd = about.split(" ", 2)
+    seconds = re.fullmatch(r"\d+(?:\.\d+)?", ended.replace(",", "."))  # bash writes the locale's comma
+    return Typed(
+        command, cwd, int(status) if status.isdecimal() else None, float(seconds[0]) if seconds else 0
+    )
+
+
+def _beside_our_call(line: str, wants_earlier: bool) -> str | None:
+    """The line with only the commands on one side of its last call of ai-cli; `None` if it has no call.
+
+    The others become `echo`, which changes nothing in any shell, so that loops and pipes stay whole.
+    """
+    if not re.search(_CALLS_US, line):
+        return None
+    commands = list(_simple_commands(line))
+    calls = [at for at, (_, _, is_ours) in enumerate(commands) if is_ours]
+    if not calls:
+        return None
+    side = range(calls[-1]) if wants_earlier else range(calls[-1] + 1, len(commands))
+    kept = set(side) - set(calls)
+    for at, (start, end, _) in reversed(list(enumerate(commands))):
+        if at not in kept:
+            line = f"{line[:start]}echo{line[end:]}"
+    return line if kept else ""
+
+
+def _simple_commands(line: str) -> Iterator[tuple[int, int, bool]]:
+    """Where each starts and ends, and whether it is a call of ai-cli."""
+    from itertools import groupby
+
+    from ai_cli.shell.tokens import tokens
+
+    visible = (token for token in tokens(line) if token.kind not in ("space", "comment"))
+    for is_operator, group in groupby(visible, lambda token: token.kind == "operator"):
+        command = list(group)
+        names = [token.text for token in command if token.kind in ("program", "word")]
+        program = next((name for name in names if name not in ("command", "and", "or", "not")), "")
+        if not is_operator and program not in ("for", "case", "esac", "done", "fi", "end", "}"):
+            yield command[0].start, command[-1].end, program.rpartition("/")[2] in ("ai", "ai-cli")
