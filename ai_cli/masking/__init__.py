@@ -14,8 +14,8 @@ ANY_MASK = r"__MASKED(?:_\d+)?__"
 _SHORTEST_KNOWN = 8  # a shorter value is likely to be an ordinary word too
 
 _NAME = r"(?:password|passwd|passphrase|secret|token|credentials?|(?:api|access|secret|private|auth)[_-]?key)"
-_NAME_HINTS = ("pass", "secret", "token", "credential", "key", "pwd")
-_VARIABLE = rf"(?i)(?:{_NAME}|_key|_pass|_pwd)$"
+_NAME_HINTS = ("pass", "secret", "token", "credential", "key", "pw")
+_VARIABLE = rf"(?i)(?:{_NAME}|_key|_pass|_pwd?)$"
 # Quoted, or to the end of the word. What starts with `$` only says where the secret is.
 _VALUE = r"""(?:'([^'\n]+)'|"([^"$\n][^"\n]*)"|["']?([^\s'"`$<>;&|,(){}=][^\s'"`<>;&|]*))"""
 # A digit tells a secret from the next word, and a slash or an extension tells a file from a secret.
@@ -89,12 +89,35 @@ def secrets_in(*texts: str) -> list[str]:
     return [secret for text in texts for secret in _parts(text, ())[1::2]]
 
 
+def mask_file(text: str, name: str = "", known: Iterable[str] = ()) -> str:
+    """Masks a file's text, or output where `name` is empty. Lines keep their numbers."""
+    from ai_cli.masking.files import is_source, masked
+
+    return masked(text, known, is_source(name))
+
+
+def mask_known(text: str, known: Iterable[str]) -> str:
+    """Masks these values, and looks for no others."""
+    for secret in sorted(filter(None, known), key=len, reverse=True):
+        text = text.replace(secret, "\n".join([MASK] * (secret.count("\n") + 1)))
+    return text
+
+
+def secrets_in_file(text: str, name: str) -> list[str]:
+    """Those of a file's secrets that are no ordinary words, and so can be masked wherever they appear."""
+    return [secret for secret in secrets_in(text) if len(secret) >= _SHORTEST_KNOWN and not secret.isalpha()]
+
+
+def is_secret_name(name: str) -> bool:
+    return any(hint in name.lower() for hint in _NAME_HINTS) and bool(re.search(_VARIABLE, name))
+
+
 def secrets_of(environment: Mapping[str, str]) -> list[str]:
     return [
         value
         for name, value in environment.items()
         if len(value) >= _SHORTEST_KNOWN and not value.startswith(("/", "~"))
-        if any(hint in name.lower() for hint in _NAME_HINTS) and re.search(_VARIABLE, name)
+        if is_secret_name(name)
     ]
 
 
