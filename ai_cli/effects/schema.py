@@ -14,7 +14,7 @@ _LEVELS = ("low", "medium", "high", "critical")
 _PATH_ROLES = {"path", "read", "write", "append", "edit", "create", "delete", "attributes"}
 _PATH_ROLES |= {"into", "purge", "device", "send"}
 _ROLES = _PATH_ROLES | {"", "chdir", "pathspec", "command", "shell", "remote", "remote-command"}
-_ROLES |= {"script", "code", "sql", "assignment"}
+_ROLES |= {"script", "code", "sql", "assignment", "task"}
 _PASSWORDS = ("password", "password_after", "password_input")  # each a regex
 
 # Each key with its type, or with the values that it may take.
@@ -34,6 +34,7 @@ _RULE = _EFFECTS | {"with": list, "without": list, "min_operands": int, "max_ope
 _RULE |= {"matches": str, "unless": str, "role": tuple(_ROLES)}
 _COMMAND = _ITEM | {"also": list, "flags": dict, "flags_from": list, "examples": dict, "code": str}
 _COMMAND |= {"other_flags": ("harmless", "unknown"), "shared_flags": bool}
+_COMMAND |= {"by_verb": bool, "replaceable": bool, "tasks": ("package.json", "composer.json", "make", "just")}
 _COMMAND |= {"style": ("gnu", "words", "posix", "tar", "raw")}
 
 
@@ -46,7 +47,9 @@ def compile_descriptions(documents: Documents) -> dict[str, Any]:
     entries: dict[str, Any] = {}
     for _, paths in groupby(documents, os.path.dirname):
         tables, sources = _merged({path: documents[path] for path in paths})
-        for name, program in _programs(tables, sources).items():
+        programs = _programs(tables, sources)
+        _drop_replaced(entries, programs)
+        for name, program in programs.items():
             for alias in program["names"]:
                 if alias in entries:
                     path = next(path for title, path in sources.items() if title.split()[0] == name)
@@ -54,6 +57,15 @@ def compile_descriptions(documents: Documents) -> dict[str, Any]:
                 entries[alias] = program if alias == name else name
     entries[PATTERNS] = sorted((name for name in entries if "*" in name), key=len, reverse=True)
     return entries
+
+
+def _drop_replaced(entries: dict[str, Any], programs: dict[str, Spec]) -> None:
+    """Removes each replaceable description of an earlier folder that one of these programs names."""
+    for alias in (alias for program in programs.values() for alias in program["names"]):
+        entry = entries.get(alias, {})
+        earlier = entries[entry] if isinstance(entry, str) else entry
+        for name in earlier["names"] if "replaceable" in earlier else ():
+            del entries[name]
 
 
 def _merged(documents: Documents) -> tuple[dict[str, Any], dict[str, str]]:

@@ -58,6 +58,8 @@ def invoke(shell: "Interpreter", node: Node, piped: list[Value] | None) -> list[
     description = describe(command.name.lower().removesuffix(".exe").removesuffix(".com"))
     if description is None:
         return native.invoke(shell, command.name, elements, piped)
+    if not shell.on_windows and command.name.lower().endswith(".exe"):
+        shell.ledger.beyond("changes that a Windows program makes")
     call = Cmdlet(shell, command.name, description, piped)
     call.given |= preset
     call.take(elements, command)
