@@ -18,6 +18,7 @@ from prompt_toolkit.styles import DynamicStyle, Style
 from ai_cli.errors import AiCliError
 from ai_cli.history import History
 from ai_cli.session import Session
+from ai_cli.ui.asking import read_reply
 from ai_cli.ui.builtins import describe_mode
 from ai_cli.ui.completion import LineCompleter
 from ai_cli.ui.console import Console
@@ -103,7 +104,7 @@ class _CommandLexer(Lexer):
 
 
 class _PromptAsker:
-    """Shares the prompt's input, so that keys typed ahead reach the question they were meant for."""
+    """Asks with the prompt's own line editor."""
 
     def __init__(self, reader: PromptSession[str], screen: Screen) -> None:
         self._reader = reader
@@ -119,7 +120,7 @@ class _PromptAsker:
     def _read(self, label: str, text: str, lexer: Lexer | None) -> str | None:
         self._reader.lexer = lexer
         with suppress(KeyboardInterrupt, EOFError):
-            return self._reader.prompt(visible(label), default=text)
+            return read_reply(self._reader, visible(label), text)
         return None
 
 
