@@ -50,6 +50,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(arguments: Namespace, console: Console) -> int:
     console.as_json, console.verbose = arguments.json, arguments.verbose
+    for option in () if arguments.command else arguments.options_as_words:
+        console.notice(f"{option} is read as a word; options go first or last")
     subcommand = None if arguments.command else command_line.as_subcommand(arguments.words)
     subcommand = command_line.as_task(arguments) or subcommand
     if subcommand and subcommand[0] in ("trust", "untrust"):

@@ -20,7 +20,7 @@ KEYS = {
 
 
 def test_print_gives_only_the_command_and_leaves_no_trace(work, home):
-    done = cli("create", "folder", "--print", "named", "projects")
+    done = cli("create", "folder", "named", "projects", "--print")
     assert (done.stdout, done.stderr, done.returncode) == ("mkdir -p projects\n", "", 0)
     assert os.listdir() == []
     assert not list(home.rglob("history.db"))

@@ -3,9 +3,10 @@
 import argparse
 import os
 import sys
-from collections.abc import Sequence
-from typing import NoReturn
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple, NoReturn
 
+from ai_cli import intent
 from ai_cli.config import BACKENDS
 from ai_cli.errors import UsageError
 from ai_cli.records import Place
@@ -37,15 +38,107 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
-    """Options may stand anywhere before `--`."""
-    end = argv.index("--") if "--" in argv else len(argv)
-    arguments = parser().parse_intermixed_args(argv[:end])
-    arguments.words += argv[end + 1 :]
+    """Options stand before or after a request's words, and anywhere in a subcommand. `--` ends them."""
+    reader = parser()
+    arguments = _split(
+        argv, {flag: each.nargs != 0 for each in reader._actions for flag in each.option_strings}
+    )
+    is_shell_text = any(each.text == ("--command",) for each in _outside(arguments, _word_span(arguments)))
+    span = _text_span(arguments, is_shell_text)
+    outside = _outside(arguments, span)
+    found = reader.parse_args([text for each in outside if each.kind != "word" for text in each.text])
+    kept = (each for at, each in enumerate(arguments) if at in span or each.kind == "word")
+    found.words = [text for each in kept for text in each.text]
+    found.options_as_words = [arguments[at].text[0] for at in span if arguments[at].kind == "ours"]
+    _check(found)
+    return found
+
+
+class _Argument(NamedTuple):
+    kind: Literal["word", "ours", "unknown"]  # the last two are options
+    text: tuple[str, ...]  # with an option's value
+
+
+def _split(argv: Sequence[str], takes_value: Mapping[str, bool]) -> list[_Argument]:
+    found: list[_Argument] = []
+    for at, text in enumerate(argv):
+        if text == "--":
+            return found + [_Argument("word", (word,)) for word in argv[at + 1 :]]
+        if text.partition("=")[0] in takes_value:
+            found.append(_Argument("ours", (text,)))
+        elif (
+            text[:1] == "-" and text != "-" and " " not in text and not text[1:].replace(".", "").isdecimal()
+        ):
+            found.append(_Argument("unknown", (text,)))
+        elif found and found[-1].kind == "ours" and takes_value.get(" ".join(found[-1].text)):
+            found[-1] = _Argument("ours", (*found[-1].text, text))
+        else:
+            found.append(_Argument("word", (text,)))
+    return found
+
+
+def _outside(arguments: list[_Argument], span: range) -> list[_Argument]:
+    return [each for at, each in enumerate(arguments) if at not in span]
+
+
+def _word_span(arguments: list[_Argument], skipped: int = 0) -> range:
+    places = [at for at, each in enumerate(arguments) if each.kind == "word"][skipped:]
+    return range(places[0], places[-1] + 1) if places else range(0)
+
+
+def _text_span(arguments: list[_Argument], is_shell_text: bool) -> range:
+    """Where the request, command or task stands. Within it, an option is a word."""
+    span = _word_span(arguments)
+    words = [each.text[0] for each in arguments if each.kind == "word"]
+    after = enumerate(arguments[span.stop :], span.stop) if span else ()
+    # `-h` is many a program's own flag.
+    flags = {at: each.text[0] for at, each in after if each.kind == "unknown" or each.text == ("-h",)}
+    if (flags or len(span) > len(words)) and not is_shell_text:
+        name = "agent" if _names_a_task(words) else (as_subcommand(words) or ("",))[0]
+        if name in ("agent", "explain", "fix"):
+            span = _word_span(arguments, skipped=1)
+        elif name or intent.parse(" ".join(words)).kind == "builtin":
+            return range(0)
+    if flags and (is_shell_text or _ends_in_a_command(words)) and not any(map(_is_mistyped, flags.values())):
+        return range(span.start, max(flags) + 1)
+    return span
+
+
+def _names_a_task(words: Sequence[str]) -> bool:
+    from ai_cli.ui.agent.subcommand import is_task
+
+    return words[0].lower() == "agent" and is_task(words[1:])
+
+
+def _ends_in_a_command(words: Sequence[str]) -> bool:
+    """As "what is ls", "what is git log" and "explain rm x" do. Flags after them are that program's."""
+    from ai_cli.effects.descriptions import describe
+
+    if len(words) < 2 or not words[-1]:
+        return False
+    if words[0].lower() == "explain" and _is_program(words[1]):
+        return True
+    parent = describe(words[-2])
+    return bool(describe(words[-1]) or (parent and words[-1] in parent["subcommands"]))
+
+
+def _is_mistyped(flag: str) -> bool:
+    """Taking `--dryrun` for a word could run what the user meant only to see."""
+    from difflib import get_close_matches
+
+    name = flag.strip("-")
+    return len(name) > 2 and any(
+        ours.startswith(name) or get_close_matches(name, [ours], cutoff=0.8) for ours in ("dry-run", "print")
+    )
+
+
+def _check(arguments: argparse.Namespace) -> None:
+    if arguments.words and (arguments.clear_history or arguments.import_history):
+        raise UsageError("--clear-history and --import-history take no words")
     if arguments.print and arguments.dry_run:
         raise UsageError("give --print or --dry-run, not both")
     if arguments.batch and arguments.words:
         raise UsageError("--batch reads its requests from standard input, and takes no words")
-    return arguments
 
 
 def as_line(words: Sequence[str], is_shell_text: bool) -> str:
@@ -136,7 +229,6 @@ def parser() -> _Parser:
         parser.add_argument(name, action="store_true", help=does)
 
     add = parser.add_argument
-    add("words", nargs="*", help=argparse.SUPPRESS)
     add("--mode", choices=("llm", "fallback"), help="patterns and then a model, or patterns only")
     add("--backend", choices=BACKENDS, help="which back end to ask")
     add("--model", metavar="NAME", help="which of its models")
