@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from ai_cli.errors import DECLINED, NO_COMMAND, AiCliError
 from ai_cli.frontend import Choice, FrontEnd, Outcome
 from ai_cli.proposing import Proposer
-from ai_cli.records import Intent, NoAnswer
+from ai_cli.records import Intent, NoAnswer, Proposal
 from ai_cli.session import Session
 from ai_cli.wording import some_of
 
@@ -46,7 +46,7 @@ class Pipeline:
                     status=status, error=answer.reason, suggestions=answer.suggestions, words=answer.words
                 )
             elif self._session.options.is_bare and answer.source == "pattern":
-                outcome = outcome._replace(unjudged=answer)
+                outcome = outcome._replace(unjudged=self._with_critical_warning(answer, intent.text))
             else:
                 outcome = outcome._replace(assessment=self._approval.assess(answer))
                 outcome = self._pursue(outcome, proposer)
@@ -73,6 +73,13 @@ class Pipeline:
         from ai_cli.approval import Approval
 
         return Approval(self._session, self._front)
+
+    def _with_critical_warning(self, proposal: Proposal, request: str) -> Proposal:
+        from ai_cli.critical import critical_warning
+
+        if warning := critical_warning(proposal.command, request, self._session.place):
+            return proposal._replace(warnings=(*proposal.warnings, warning))
+        return proposal
 
     def _pursue(self, outcome: Outcome, proposer: Proposer) -> Outcome:
         assert outcome.assessment

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from ai_cli.fixes.case import Call, Case, Fix, value_of
 from ai_cli.fixes.slips import nearest, only
+from ai_cli.shell.quoting import as_relative
 from ai_cli.shell.tokens import Token, tokens
 
 _MUST_EXIST = ("path", "read", "edit", "attributes", "script", "chdir", "send", "pathspec", "delete")
@@ -56,7 +57,7 @@ def meant_path(typed: str, case: Case) -> str | None:
             if not (name := only(nearest(part, names) or _with_whole_extension(part, names))):
                 return None
             parts[at] = name
-    return "/".join(parts)
+    return "/".join(parts) if typed.startswith("~/") else as_relative("/".join(parts))
 
 
 def _with_whole_extension(typed: str, names: list[str]) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.values import Declined, Glob, Path, ShellText, WholeWord, listed
 from ai_cli.shell import literals
-from ai_cli.shell.quoting import quote
+from ai_cli.shell.quoting import as_relative, quote
 
 _BSD_FIELDS = {
     "%i": "%i", "%G": "%Sg", "%U": "%Su", "%U:%G": "%Su:%Sg", "%u": "%u", "%g": "%g", "%h": "%l", "%n": "%N",
@@ -25,6 +25,11 @@ def _bsd_field(field: str) -> str:
 def _stem(path: str) -> Path:
     stem = os.path.splitext(path.rstrip("/"))[0]
     return Path(stem.removesuffix(".tar"))
+
+
+def _base(path: str) -> Path:
+    folder, name = os.path.split(path.rstrip("/"))
+    return Path(as_relative(name) if folder else name)
 
 
 def _renamed(path: str, change: Callable[[str], str]) -> Path:
@@ -50,7 +55,7 @@ def _short_size(size: int) -> str:
 
 def _unused(path: str, suffix: str, around: Surroundings) -> Path:
     stem = path.rstrip("/")
-    if os.path.basename(stem) in ("", ".", "..", "~"):
+    if os.path.basename(stem) in ("", ".", "..") or stem == "~":
         raise Declined("What should the copy be called, and where should it go? Name the folder itself.")
     candidate, number = stem + suffix, 1
     while around.exists(candidate):
@@ -66,7 +71,7 @@ FILTERS: dict[str, Callable[[Any], Any]] = {
     "dashed": lambda path: _renamed(path, lambda name: name.replace(" ", "-")),
     "lowered": lambda path: _renamed(path, str.lower),
     "above": lambda path: Path(os.path.normpath(os.path.join(path, "..", ".."))),
-    "base": lambda path: Path(os.path.basename(path.rstrip("/"))),
+    "base": _base,
     "parent": lambda path: Path(os.path.dirname(path.rstrip("/")) or "."),
     "bare": lambda path: (Glob if isinstance(path, Glob) else Path)(path.rstrip("/") or "/"),
     "slash": lambda path: Path(path.rstrip("/") + "/"),

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ai_cli.mapper.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
 from ai_cli.mapper.names import RESERVED, is_variable, several
 from ai_cli.mapper.values import Folder, Glob, Implied, Inside, Path
+from ai_cli.portable import drive_of
 
 FOLDER_NOUNS = frozenset(("folder", "directory", "dir", "subfolder", "subdirectory"))
 _PLURAL_FOLDER_NOUNS = frozenset(("folders", "directories", "dirs", "subfolders", "subdirectories"))
@@ -189,7 +190,9 @@ def written(matcher: Matcher, at: int) -> str | None:
     if matcher.keys[at] and has_choices(text) and not matcher.around.exists(text):
         return None
     if text[0] == "~" and text.partition("/")[0] != "~" and not matcher.around.exists(text):
-        return None
+        return text if at and matcher.keys[at - 1] in ("named", "called") else None
+    if _is_local_lookalike(matcher, at, text):
+        return f"./{text}"
     if "$" not in text or matcher.around.exists(text) or matcher.request[matcher.words[at].start] == "'":
         return text
     env = matcher.around.place.env
@@ -199,6 +202,23 @@ def written(matcher: Matcher, at: int) -> str | None:
     )
     is_unread = any(part and part.startswith("$") for part in parts)
     return None if is_unset or is_unread else "/".join(map(str, parts))
+
+
+def _is_local_lookalike(matcher: Matcher, at: int, text: str) -> bool:
+    """Whether the word names something here, though as it stands it would mean home or `host:path`."""
+    first, _, rest = text.partition("/")
+    if first != "~":
+        return ":" in first[1:] and not drive_of(text.replace("\\", "/")) and matcher.around.exists(text)
+    is_quoted, is_here = not matcher.keys[at], matcher.around.exists(f"./{text}")
+    if rest:
+        return is_here and (is_quoted or not matcher.around.exists(text))
+    before = matcher.keys[:at]
+    if before[-1:] in (["named"], ["called"]) or (before[:1] == ["rename"] and "in" not in before):
+        return True
+    if {"in", "into", "to", "from", "under", "inside", "of"}.intersection(before):
+        return is_here and (is_quoted or before[-1] in _INTRODUCERS)
+    is_introduced = bool(before) and before[-1] in _INTRODUCERS
+    return is_here or (is_quoted and is_introduced) or matcher.keys[at + 1] in ("in", "from", "inside")
 
 
 def file(matcher: Matcher, at: int) -> Iterator[Match]:

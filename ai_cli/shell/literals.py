@@ -32,7 +32,7 @@ def string_literal(text: str) -> str:
 
 def quote_glob(pattern: str) -> str:
     """One bash word in which only `*` and `?` are special, and no match can be read as a flag."""
-    if pattern[0] in "*?-":
+    if pattern[0] in "*?-~" and not pattern.startswith("~/"):
         pattern = "./" + pattern
     word = literal = ""
     for character in pattern:

@@ -15,12 +15,23 @@ def quote(value: str) -> str:
 
 
 def quote_path(path: str) -> str:
-    """As `quote`, but a leading `~/` still means home and a leading dash can't be read as a flag."""
+    """As `quote`, but a leading `~/` still means home and no program can take the path for anything else."""
     if path in ("~", "~/"):
         return path
     if path.startswith("~/"):
         return "~/" + quote(path[2:])
-    return quote("./" + path if path.startswith("-") else path)
+    if path.startswith("./~") and _PLAIN.issuperset(path[3:]):
+        return path
+    first = path.partition("/")[0]
+    # For a flag, zsh's `cd +1`, a file of arguments, an operator of find, or an assignment of awk.
+    is_mistakable = first.startswith(("-", "+", "@")) or first in ("!", "(", ")", ",")
+    is_mistakable |= "=" in first and first.partition("=")[0].isidentifier()
+    return quote("./" + path if is_mistakable else path)
+
+
+def as_relative(name: str) -> str:
+    """A path read from a folder's listing, written so that a first `~` in it doesn't mean home."""
+    return "./" + name if name.partition("/")[0] == "~" else name
 
 
 def _escape(character: str) -> str:

@@ -20,7 +20,7 @@ from ai_cli.intent import MAX_REQUEST_LENGTH
 from ai_cli.mapper import phrasings
 from ai_cli.mapper.expecting import Expected, expected
 from ai_cli.session import Session
-from ai_cli.shell.quoting import quote_path
+from ai_cli.shell.quoting import as_relative, quote_path
 from ai_cli.ui.builtins import BUILTINS
 from ai_cli.ui.screen import visible
 from ai_cli.ui.slot_values import values_for
@@ -119,7 +119,10 @@ class LineCompleter(Completer):
             listing = _listing(path, os.stat(path).st_mtime_ns)
             fitting = (name for name in listing if name.startswith(start) and (start or name[0] != "."))
             names = heapq.nsmallest(_MOST, (name for name in fitting if name[-1] == "/" or not only_folders))
-        texts = ((quoted(os.path.join(folder, name)), name) for name in names[: _MOST - 1])
+        texts = (
+            (quoted(os.path.join(folder, name) if folder else as_relative(name)), name)
+            for name in names[: _MOST - 1]
+        )
         found = [Completion(text, -len(word), visible(name)) for text, name in texts if text.isprintable()]
         # Or Tab would fill in what only the first hundred have in common.
         more = [Completion(word, -len(word), "...", "type more")] if len(names) >= _MOST else []
