@@ -39,6 +39,11 @@ _PERHAPS = "is given a word that is known only when it runs, so perhaps it"
 _PRINTED = {"text": UNKNOWN, "names": NAMES, "number": NUMBER}
 _PLAIN_OPERAND = {"about", "name", "role", "optional", "many", "readings"}
 _SAY_WHAT_CHANGES = {"changes", "runs", "beyond", "paths", "secret", "elevated", "discards"}
+_REQUESTS: dict[str, Spec] = {
+    "reads": {"risk": 0},
+    "secret": {"secret": True, "why": "may show keys or passwords"},
+    "saves": {"changes": True, "why": "saves what it fetches to files"},
+}
 
 
 def invoke(shell: "Interpreter", words: list[str], scope: Scope) -> Ends:
@@ -61,6 +66,7 @@ def invoke(shell: "Interpreter", words: list[str], scope: Scope) -> Ends:
             scope = scope._replace(options=scope.options | {"extendedglob"})
     ledger.programs.append(shown(written))
     impostor = description is not None and _is_impostor(shell, written, scope)
+    call, first = None, len(ledger.concerns)
     with ledger.charged_to(account), shell.nested():
         if description is None or impostor:
             _note_unknown(shell, words, impostor)
@@ -75,6 +81,10 @@ def invoke(shell: "Interpreter", words: list[str], scope: Scope) -> Ends:
                 call.arguments.named(),
                 call.arguments.spellings | {f.written for f in call.arguments.flags},
             )
+        if any(c.unknown_code for c in ledger.concerns[first:]) or (
+            call and "runs" in call.arguments.command
+        ):
+            _look_into_unknown_code(shell, words, scope, call)
     if shell.stdin is not KEYBOARD and written != "cd":  # it may have read any part of it
         shell.stdin = Stream(shell.stdin.unknown)
     described = description is not None and not impostor
@@ -97,6 +107,17 @@ def _note_unknown(shell: "Interpreter", words: list[str], impostor: bool) -> Non
         ledger.unknown_code(name, f"{name} here is not the system's own, and may do anything")
     else:
         ledger.unknown_code(name, f"{name} is not a known program")
+
+
+def _look_into_unknown_code(
+    shell: "Interpreter", words: list[str], scope: Scope, call: "Invocation | None"
+) -> None:
+    from ai_cli.effects import unseen
+
+    if call:
+        unseen.note_call(call)
+    else:
+        unseen.note_program(shell, words, scope)
 
 
 def _is_impostor(shell: "Interpreter", written: str, scope: Scope) -> bool:
@@ -156,7 +177,7 @@ class Invocation:
     def judge(self) -> Ends:
         start, command = self.scope, self.arguments.command
         flagged = self._flag_specs()
-        own = [command, *self.arguments.rules(command, self.operands)]
+        own = [self._own_effects(), *self.arguments.rules(command, self.operands)]
         self.rehearses = self._only_rehearses(own)
         own = [spec for spec in own if "rehearses" in spec or not self.rehearses]
         specs = [(spec, command["about"]) for spec in own] + flagged
@@ -175,6 +196,15 @@ class Invocation:
         if self.output or not self.wrapped:
             self.shell.output.append(self.output or Stream(self._output_marks()))
         return self.ends or Ends.of(start, self.succeeds)
+
+    def _own_effects(self) -> Spec:
+        """Those that the command states, unless it goes by its verb and that changes nothing remote."""
+        command = self.arguments.command
+        if "by_verb" not in command:
+            return command
+        from ai_cli.effects.verbs import kind_of_request
+
+        return _REQUESTS.get(kind_of_request(self.arguments), command)
 
     def _output_marks(self) -> str:
         """A word that the description doesn't foresee may change what is printed, or be printed itself."""

@@ -26,9 +26,15 @@ _PURE = """
     lower upper length char_length substr substring trim concat replace round floor ceil abs now date time
     datetime strftime extract date_trunc date_format to_char year month day age version database user
     current_database row_number rank dense_rank lag lead group_concat string_agg array_agg json_extract
-    typeof pg_size_pretty pg_database_size pg_relation_size pg_total_relation_size pg_table_size
+    sqlite_version hex random randomblob instr printf format ltrim rtrim left right iif if greatest least
+    julianday unixepoch json json_object json_array json_agg jsonb_agg jsonb_pretty json_each
+    json_group_array split_part position regexp_replace unnest generate_series array_length stddev variance
+    median percentile_cont within group first_value last_value ntile sqrt pow power mod ceiling curdate
+    datediff date_add date_sub date_part to_date to_timestamp from_unixtime unix_timestamp md5
+    current_schema pg_indexes_size pg_is_in_recovery varchar decimal numeric typeof pg_size_pretty
+    pg_database_size pg_relation_size pg_total_relation_size pg_table_size
 """  # the only words that may stand before a parenthesis: any other function may change something
-_DROPPED = "table|database|schema|view|index|user|role"
+_DROPPED = "table|database|schema|keyspace|view|index|user|role"
 _LOSSES = {
     rf"\bdrop\s+({_DROPPED})\s+(?:if\s+exists\s+)?([^\s;]+)": "drops the {} {}",
     r"\btruncate\s+(?:table\s+)?([^\s;]+)": "empties the table {}",

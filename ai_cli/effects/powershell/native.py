@@ -4,7 +4,8 @@ import os
 import re
 from typing import TYPE_CHECKING
 
-from ai_cli.effects import invocation
+from ai_cli.effects import invocation, unseen
+from ai_cli.effects.descriptions import describe
 from ai_cli.effects.interpreter import Interpreter as Programs
 from ai_cli.effects.powershell import wildcards
 from ai_cli.effects.powershell.expressions import judge_blocks
@@ -38,10 +39,11 @@ def invoke(shell: "Interpreter", name: str, elements: list[Node], piped: list[Va
         shell.scope = shell.scope._replace(opaque=True)
     if _STOP_PARSING in words:
         shell.unknown(f"{_STOP_PARSING} passes on text that isn't followed")
-    if IS_WINDOWS and is_known(name) and not is_same_on_windows(name):  # its `find` and `convert` are others
+    if IS_WINDOWS and is_known(name) and not _is_same_program(name):
         ledger.unknown_programs.append(name)
         ledger.unknown_code(name, f"{name} is not a known program")
         ledger.calls.append(Call(name, tuple(map(shown, words)), described=False, quiet=False))
+        unseen.note_program(Programs(ledger), [name, *words], shell.scope)
         shell.succeeded = None
         return [Maybe(marks_of(words, piped))]
     programs = Programs(ledger)
@@ -50,6 +52,11 @@ def invoke(shell: "Interpreter", name: str, elements: list[Node], piped: list[Va
     with ledger.selection(False):
         shell.succeeded = invocation.invoke(programs, [name, *words], scope).succeeds
     return [Maybe(Stream.joined(programs.output).unknown)]
+
+
+def _is_same_program(name: str) -> bool:
+    """Windows has its own `find` and `convert`, but no namesake of a tool that goes by subcommands."""
+    return is_same_on_windows(name) or unseen.has_subcommands(describe(name))
 
 
 def _as_stream(piped: list[Value] | None) -> Stream:

@@ -1,0 +1,182 @@
+"""Looks for signs that unknown code reaches beyond files: in its words, and in the text of a named task.
+
+All of this only adds to a call's concerns. Changes to the project's own files are left to undo.
+"""
+
+import os
+import re
+import shlex
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from ai_cli.effects.descriptions import Spec, describe
+from ai_cli.effects.disk import Disk
+from ai_cli.effects.interpreter import MAX_STEPS, Interpreter
+from ai_cli.effects.ledger import Ledger
+from ai_cli.effects.scope import Scope
+from ai_cli.effects.values import NUMBER, is_known, shown
+from ai_cli.effects.verbs import find_verb
+from ai_cli.errors import LimitError
+from ai_cli.portable import IS_WINDOWS
+from ai_cli.records import Effects, Risk
+
+if TYPE_CHECKING:
+    from ai_cli.effects.invocation import Invocation
+
+_MAX_COMMANDS = 300  # looked into for one line
+_MAX_STEPS = 200  # of each, before its loops are summed up
+_WALK_LIMIT = 200
+_INSTALLED = r"^/|env/|node_modules/|vendor/"  # folders of other people's programs
+_WINDOWS_PROGRAM = r"(?i)\.(?:exe|bat|cmd)$"
+
+# For each command's ledger, what the commands looked into do, by folder and text. Tasks call each other.
+_TRIED: WeakKeyDictionary[Ledger, dict[tuple[str, str], Effects]] = WeakKeyDictionary()
+
+
+def note_program(shell: Interpreter, words: list[str], scope: Scope) -> None:
+    """A program with no description."""
+    name, *arguments = words
+    if not IS_WINDOWS and _is_windows_program(name, shell.ledger, scope):
+        shell.ledger.beyond("changes that a Windows program makes")
+        shell.ledger.concern(Risk.HIGH, f"{name} runs in Windows, where what it changes can't be saved")
+    tool = re.sub(f"{_WINDOWS_PROGRAM}|@.*", "", os.path.basename(name))  # `npx vercel@latest`
+    if is_known(tool) and has_subcommands(describe(tool)):
+        _try_words(shell, [tool, *arguments], scope)
+    else:
+        _note_words(shell, shown(name), name, arguments, scope)
+
+
+def _is_windows_program(name: str, ledger: Ledger, scope: Scope) -> bool:
+    """WSL starts these outside Linux, unwatched. A file that was built here may have such a name too."""
+    if not re.search(_WINDOWS_PROGRAM, name):
+        return False
+    path = ledger.path(name, scope) if "/" in name else None
+    entry = ledger.disk.peek(path) if path else None
+    if entry is None or entry.kind != "file":
+        return True
+    if entry.origin is None:
+        return False
+    with suppress(OSError), open(entry.origin, "rb") as file:
+        return not file.read(4).startswith((b"\x7fELF", b"#!"))
+    return True
+
+
+def note_call(call: "Invocation") -> None:
+    """A described call that runs a script, a task or a subcommand that isn't described."""
+    arguments, shell = call.arguments, call.shell
+    is_own = "/" in call.written and not re.search(_INSTALLED, call.written)
+    if is_own and not has_subcommands(describe(call.program)):  # `./reset` is not the terminal's
+        _note_verb(call.ledger, call.written, call.written, arguments.words)
+    for flag in arguments.flags:
+        if flag.spec and flag.values and flag.spec["values"][0]["role"] in ("script", "task"):
+            _note_code(call, flag.spec["values"][0]["role"], flag.values[0], arguments.words[flag.end :])
+    named = [operand for operand in arguments.operands if operand.spec["role"] in ("script", "task")]
+    for value, spec, position in named if named and named[0].spec["role"] == "task" else named[:1]:
+        rest = arguments.words[position + 1 :]
+        if spec["many"] and spec["role"] == "task":  # the others are tasks of their own
+            rest = [word for word in arguments.words if word.startswith("-") or "=" in word]
+        _note_code(call, spec["role"], value, rest)
+    last = arguments.subcommands[-1] if arguments.subcommands else None
+    if any(doubt.startswith("the unknown subcommand") for doubt in arguments.doubts) and call.operands:
+        value, _, position = arguments.operands[0]
+        _note_words(shell, f"{call.name} {shown(value)}", value, arguments.words[position + 1 :], call.scope)
+    elif last and last.spec["names"] == ["*"] and last.spec.keys().isdisjoint(("beyond", "risk")):
+        _note_code(call, "task", last.value, arguments.words[last.position + 1 :])
+    elif not named and "tasks" in arguments.command:  # `npm test`, or a bare `make`
+        for name in dict.fromkeys((last.value, last.spec["names"][0]) if last else [None]):
+            _note_task_text(call, name, [])
+
+
+def _note_code(call: "Invocation", role: str, name: str, arguments: list[str]) -> None:
+    subject = call.name if call.name.endswith(f" {shown(name)}") else f"{call.name} {shown(name)}"
+    if role == "task" and name.replace(NUMBER, "1").startswith("\0"):
+        call.ledger.beyond("whatever the task does beyond files")
+        call.ledger.concern(Risk.HIGH, f"{call.name} runs a task whose name is known only when it runs")
+        return
+    has_text = role == "task" and _note_task_text(call, name, arguments)
+    program = os.path.basename(name)
+    if not has_text and is_known(name) and has_subcommands(describe(program)):
+        # `python manage.py flush`, or `pnpm prisma migrate reset`, which runs the package's program
+        _try_words(call.shell, [program, *arguments], call.scope)
+        arguments = []
+    _note_words(call.shell, subject, name, arguments, call.scope)
+
+
+def _note_words(shell: Interpreter, subject: str, name: str, arguments: list[str], scope: Scope) -> None:
+    for index, word in enumerate(arguments[:_MAX_COMMANDS]):  # it may be a wrapper, as `dotenv --` is
+        inner = word.split() if " " in word else arguments[index:]
+        description = describe(inner[0]) if inner and is_known(inner[0]) else None
+        follows_dashes = index > 0 and arguments[index - 1] == "--"
+        if description and inner[1:] and (follows_dashes or inner[1] in description["subcommands"]):
+            _try_words(shell, inner, scope)
+            break
+    _note_verb(shell.ledger, subject, name, arguments)
+
+
+def _note_verb(ledger: Ledger, subject: str, name: str, arguments: Sequence[str]) -> None:
+    if verb := find_verb(name, arguments):
+        does = "destroy data or resources" if verb.destroys else "change a server or a database"
+        ledger.beyond("whatever it changes in a database, on a server or in the cloud")
+        ledger.concern(Risk.HIGH, f'{subject} may {does}, going by the word "{verb.word}"')
+
+
+def has_subcommands(description: Spec | None) -> bool:
+    """Such a tool isn't mistaken for a script of the same name, as `init` or `reset` may be."""
+    if description is None:
+        return False
+    has_tasks = any(slot["role"] == "task" for slot in description.get("operands", ()))
+    return bool(description["subcommands"]) or "by_verb" in description or has_tasks
+
+
+def _note_task_text(call: "Invocation", name: str | None, arguments: list[str]) -> bool:
+    """Judges the commands of this task, or of the default one. Returns whether it has any."""
+    kind, folder = call.arguments.command.get("tasks"), call.ledger.path(".", call.scope)
+    if not kind or not folder:
+        return False
+    from ai_cli.effects.task_files import find_task_file
+
+    given = call.arguments.value("-f")
+    file = find_task_file(kind, call.disk, folder, call.ledger.path(given, call.scope) if given else None)
+    if file is None:
+        return False
+    name = name or file.default
+    passed_on = [shown(word) for word in arguments if word != "--"] if kind.endswith(".json") else []
+    scope = call.scope.for_child()._replace(cwd=file.folder, opaque=True)
+    for task, command in islice(file.steps(name), _MAX_COMMANDS):
+        text = f"{command} {shlex.join(passed_on)}" if task == name else command
+        _try(call.shell, text, scope, f"in the task {task}, ")
+    return name in file.commands
+
+
+def _try_words(shell: Interpreter, words: list[str], scope: Scope) -> None:
+    _try(shell, shlex.join(map(shown, words)), scope)
+
+
+def _try(shell: Interpreter, text: str, scope: Scope, where: str = "") -> None:
+    """Judges a command apart, and keeps only what it does beyond the project's files."""
+    ledger, effects = shell.ledger, _effects_of(shell, text, scope)
+    for what in effects.beyond_files:
+        ledger.beyond(what)
+    for risk, reason, _ in effects.concerns:
+        if risk is Risk.CRITICAL or (risk is Risk.HIGH and effects.beyond_files):
+            ledger.concern(risk, reason if reason.startswith("in the task") else where + reason)
+    ledger.elsewhere += effects.elsewhere
+    inside = (ledger.path(".", scope) or ledger.cwd).rstrip("/") + "/"
+    ledger.reaches += [t for t in (*effects.targets, *effects.reaches) if not t.path.startswith(inside)]
+
+
+def _effects_of(shell: Interpreter, text: str, scope: Scope) -> Effects:
+    outer, key = shell.ledger, (scope.cwd, text)
+    tried = _TRIED.setdefault(outer, {})
+    if key not in tried and len(tried) < _MAX_COMMANDS:
+        tried[key] = Effects()
+        inner = Interpreter(Ledger(Disk(_WALK_LIMIT, blind=outer.disk.blind), outer.cwd))
+        inner.depth, inner.steps = shell.depth, MAX_STEPS - _MAX_STEPS
+        _TRIED[inner.ledger] = tried
+        with suppress(LimitError):
+            inner.run_text(text, scope)
+        tried[key] = inner.ledger.effects()
+    return tried.get(key, Effects())
