@@ -1,8 +1,11 @@
 """The pipeline's road for a task: commands and file writes, inside a fence and in one undo entry."""
 
+import codecs
 import difflib
+import io
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable, Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -11,12 +14,12 @@ from ai_cli.assessment import Assessment
 from ai_cli.errors import DeclinedError
 from ai_cli.frontend import Choice, FrontEnd
 from ai_cli.proposing import Proposer
-from ai_cli.records import Act, Change, Effects, Proposal, Risk
+from ai_cli.records import Act, Change, Effects, Place, Proposal, Risk
 from ai_cli.risk.places import is_secret
 from ai_cli.risk.policy import Ruling
 from ai_cli.run.bounds import Bounds, Captured
 from ai_cli.run.executor import Launch
-from ai_cli.run.fence import Fence
+from ai_cli.run.fence import HOW_TO_TRUST, Fence
 from ai_cli.run.preview import Preview, predict
 from ai_cli.run.protection import run_protected
 from ai_cli.run.report import Report
@@ -24,9 +27,10 @@ from ai_cli.run.writing import Write, write_protected
 from ai_cli.session import Session
 from ai_cli.undo.entry import Label
 from ai_cli.undo.transaction import Series
-from ai_cli.wording import relative, some_of
+from ai_cli.wording import is_within, relative, some_of
 
 _CONFIGURING = (("config",), ("init",), ("remote",))  # git's, which would otherwise be stopped halfway
+_PRIVATE = "the home folder outside the workspace, which is kept from the agent"
 _DIFF_LINES = 20_000  # beyond this, finding the shortest diff takes longer than anyone waits
 
 
@@ -62,10 +66,11 @@ class Actions:
             taken = again
         return taken
 
-    def write(self, write: Write, fence: Fence) -> Taken:
+    def write(self, write: Write, fence: Fence, mask: Callable[[str], str]) -> Taken:
+        """`mask` hides the secrets of the file's present text, for the diff."""
         cwd = self._session.place.cwd
         proposal = Proposal(f"{write.tool} {relative(write.path, cwd)}", self._source)
-        taken = self._settle(_WriteGate(self._session, self._front, fence, write), proposal)
+        taken = self._settle(_WriteGate(self._session, self._front, fence, write, mask), proposal)
         if not taken.objection:
             report = write_protected(
                 write, proposal.command, cwd, taken.assessment.undo, self._series, self._front
@@ -138,18 +143,20 @@ class _Gate(Approval):
             )
         return tuple(dict.fromkeys(found))
 
-    def _with_ruling(self, assessment: Assessment, action: str, reason: str) -> Assessment:
+    def _with_ruling(self, assessment: Assessment, action: str, *reasons: str) -> Assessment:
         if assessment.is_refused:
             return assessment
-        proposal = assessment.proposal._replace(warnings=(reason,) if action == "ask" else ())
-        ruling = Ruling("deny" if action == "deny" else "ask", reason)
+        proposal = assessment.proposal._replace(warnings=reasons if action == "ask" else ())
+        ruling = Ruling("deny" if action == "deny" else "ask", "; ".join(reasons))
         return assessment._replace(proposal=proposal, ruling=ruling)
 
-    def _guarded(self, assessment: Assessment) -> Assessment:
-        if not (guards := self.guards(assessment.effects)):
-            return assessment
-        reason = f"it may change {self._named(guards)}, which git or ai-cli will obey outside the sandbox"
-        return self._with_ruling(assessment, "ask", reason)
+    def _guarded(self, assessment: Assessment, *reasons: str) -> Assessment:
+        """It is asked about if it meets a guard, or if there are other `reasons`."""
+        if guards := self.guards(assessment.effects):
+            reasons += (
+                f"it may change {self._named(guards)}, which git or ai-cli will obey outside the sandbox",
+            )
+        return self._with_ruling(assessment, "ask", *reasons) if reasons else assessment
 
     def _named(self, paths: Iterable[str]) -> str:
         return some_of([relative(path, self._session.place.cwd) for path in paths], 10)
@@ -161,20 +168,41 @@ class _CommandGate(_Gate):
         effects = assessment.effects
         sure = effects.targets if effects.steps is None else [step.target for step in effects.steps]
         paths = dict.fromkeys(target.path for target in sure if not target.path.startswith("/dev/"))
+        reads = dict.fromkeys(path for call in effects.calls for path in call.reads)
+        if self.fence.has_sandbox and any(map(self.fence.is_private, map(os.path.realpath, reads))):
+            return self._with_ruling(assessment, "deny", f"it reads {_PRIVATE}; {HOW_TO_TRUST}")
         if outside := [path for path in paths if not self.fence.holds(path)]:
-            return self._with_ruling(assessment, "deny", f"{self._named(outside)} is outside the workspace")
-        if not self.fence.has_sandbox and assessment.verdict.risk > Risk.LOW:
-            assessment = self._with_ruling(assessment, "ask", "no sandbox holds it")
-        if secrets := dict.fromkeys(path for call in effects.calls for path in call.reads if is_secret(path)):
-            reason = f"it reads {self._named(secrets)}, which may hold keys that the model would be sent"
-            assessment = self._with_ruling(assessment, "ask", reason)
-        return self._guarded(assessment)
+            # A pattern's matches would tell the model the names in a hidden folder.
+            named = "what it changes" if any(map(self.fence.is_private, outside)) else self._named(outside)
+            return self._with_ruling(assessment, "deny", f"{named} is outside the workspace; {HOW_TO_TRUST}")
+        reasons = [] if self.fence.has_sandbox else [*self._unconfined(assessment, reads)]
+        if secrets := [*filter(is_secret, reads)]:
+            reasons.append(
+                f"it reads {self._named(secrets)}, which may hold keys that the model would be sent"
+            )
+        return self._guarded(assessment, *reasons)
+
+    def _unconfined(self, assessment: Assessment, reads: Iterable[str]) -> Iterator[str]:
+        """Why a command needs approval where there is no sandbox."""
+        named = paths_named(assessment, self._session.place)
+        if any(
+            self.fence.is_private(path)
+            or self.fence.hides(path)
+            or any(is_within(home, path) for home in self.fence.homes)
+            for path in (*named, *map(os.path.realpath, reads))
+        ):
+            yield f"it may read {_PRIVATE} ({HOW_TO_TRUST})"
+        elif assessment.verdict.risk > Risk.LOW or any("…" in path for path in reads):
+            yield "no sandbox holds it"
 
 
 class _WriteGate(_Gate):
-    def __init__(self, session: Session, front: FrontEnd, fence: Fence, write: Write) -> None:
+    def __init__(
+        self, session: Session, front: FrontEnd, fence: Fence, write: Write, mask: Callable[[str], str]
+    ) -> None:
         super().__init__(session, front, fence)
         self._write = write
+        self._diff = _diff(write.before or b"", write.after, mask)
 
     def assess(self, proposal: Proposal, may_watch: bool = True) -> Assessment:
         return self._guarded(super().assess(proposal, may_watch))
@@ -183,26 +211,49 @@ class _WriteGate(_Gate):
         return self._write.effects(relative(self._write.path, self._session.place.cwd))
 
     def foresee(self, assessment: Assessment) -> Preview:
-        diff = _diff(self._write.before or b"", self._write.after)
         changes = predict(assessment.effects).changes
         return Preview(
-            "predicted", tuple(c._replace(diff=diff, size=len(self._write.after)) for c in changes)
+            "predicted", tuple(c._replace(diff=self._diff, size=len(self._write.after)) for c in changes)
         )
 
     def offers(self, assessment: Assessment, proposer: Proposer | None) -> tuple[Choice, ...]:
         return (Choice.SKIP,)
 
 
-def _diff(before: bytes, after: bytes) -> str:
-    old, new = ([os.fsdecode(line) + "\n" for line in data.splitlines()] for data in (before, after))
-    if old == new:
+def paths_named(assessment: Assessment, place: Place) -> set[str]:
+    """Each word of a command, taken as a path. `ls`, `cd` and `git -C` look into what they don't read."""
+    calls = assessment.effects.calls
+    words = {word for call in calls for word in (call.program, *call.words)}
+    words |= {"~" for call in calls if call.program == "cd" and not call.words}
+    text = re.sub(r"\$\{?(\w+)\}?", lambda found: place.env.get(found[1], ""), assessment.proposal.command)
+    words.update(re.split(r"[\s=;|&<>()`]+", re.sub(r"[\"']", "", text)))
+    return {os.path.realpath(os.path.join(place.cwd, os.path.expanduser(word))) for word in words}
+
+
+def _diff(before: bytes, after: bytes, mask: Callable[[str], str]) -> str:
+    """What is added is shown as it is, since that is what the user approves."""
+    is_utf16 = before.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    texts = (data.decode("utf-16", "replace") if is_utf16 else os.fsdecode(data) for data in (before, after))
+    old, new = (io.StringIO(text, newline=None).read() for text in texts)
+    old_lines, new_lines = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
+    if old_lines == new_lines:
         return "@@ only the ends of lines change @@\n" if before != after else ""
+    masked = {
+        line: shown for line, shown in zip(old_lines, mask(old).split("\n"), strict=False) if shown != line
+    }
+    rows = _diff_rows(old_lines, new_lines)
+    return "".join(
+        f"{row[0]}{masked.get(row[1:], row[1:])}\n" if row[0] in " -" else f"{row}\n" for row in rows
+    )
+
+
+def _diff_rows(old: list[str], new: list[str]) -> list[str]:
     if max(len(old), len(new)) <= _DIFF_LINES:
-        return "".join(list(difflib.unified_diff(old, new))[2:])
+        return list(difflib.unified_diff(old, new, lineterm=""))[2:]
     first = _alike(old, new)
     last = _alike(old[first:][::-1], new[first:][::-1])
     removed, added = old[first : len(old) - last], new[first : len(new) - last]
-    return "".join([f"@@ line {first + 1} @@\n", *(f"-{x}" for x in removed), *(f"+{x}" for x in added)])
+    return [f"@@ line {first + 1} @@", *(f"-{x}" for x in removed), *(f"+{x}" for x in added)]
 
 
 def _alike(old: list[str], new: list[str]) -> int:

@@ -79,8 +79,8 @@ class Conversation:
 
 def in_brief(call: ToolCall) -> str:
     """On one line."""
-    values = [value for name, value in call.fields.items() if name not in ("content", "old", "new")]
-    values = masked_fields(values, ())  # first, since a secret that is cut short is not recognised
+    fields = {name: value for name, value in call.fields.items() if name not in ("content", "old", "new")}
+    values = masked_fields(fields, ()).values()  # first, since a secret that is cut short is not recognised
     return _line(" ".join([call.name, *(v if isinstance(v, str) else json.dumps(v) for v in values)]), 120)
 
 

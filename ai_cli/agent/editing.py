@@ -5,42 +5,52 @@ import difflib
 import os
 import re
 
+from ai_cli.agent.decoding import UNREADABLE, decoded, encoding_of, has_unknown_encoding
 from ai_cli.agent.reading import FILE_LIMIT, bytes_of
-from ai_cli.agent.secrets import is_source, masked
+from ai_cli.agent.secrets import Secrets
 from ai_cli.agent.workspace import ToolError
 from ai_cli.masking import MASK, mask_in
 from ai_cli.risk.places import is_secret
 from ai_cli.run.writing import Write
 from ai_cli.wording import size_text
 
-_SHORT_FILE = 1000  # bytes
+_SHORT_FILE = 1000  # characters
 
 
 def whole(tool: str, path: str, content: str) -> Write:
     """A file that is replaced keeps its byte-order mark and its kind of line end."""
     before = _writable(path) if os.path.lexists(path) else None
-    after = _encoded(content, like=before or b"")
+    after = _checked(content, like=(before or b"").decode(errors="replace")).encode()
     if before and before.startswith(codecs.BOM_UTF8):
         after = codecs.BOM_UTF8 + after.removeprefix(codecs.BOM_UTF8)
     return Write(tool, path, before, after)
 
 
-def edited(path: str, old: str, new: str) -> Write:
+def edited(path: str, old: str, new: str, secrets: Secrets | None = None) -> Write:
+    """Every byte outside the match stays, also one that is no character in the file's encoding."""
     before = _writable(path)
     if not old:
         raise ToolError("`old` is empty; to write a whole file, use write_file")
-    lines = old.replace("\r\n", "\n").encode(errors="replace").split(b"\n")
-    wanted = re.compile(rb"\r?\n".join(map(re.escape, lines)))
-    if not (found := wanted.search(before)):
-        hint = "" if is_secret(path) else masked(_hint(old, before), (), is_source(path))
+    encoding = encoding_of(before)
+    errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
+    text = before.decode(encoding, errors)
+    wanted = re.compile(r"\r?\n".join(map(re.escape, old.replace("\r\n", "\n").split("\n"))))
+    if not (found := wanted.search(text)):
+        hint = "" if is_secret(path) else _hint(old, (secrets or Secrets()).mask_file(decoded(before), path))
         raise ToolError(f"`old` is not in the file{hint}")
-    rest = found.start() + (2 if found[0].startswith(b"\r\n") else 1)
-    if other := wanted.search(before, rest):
-        first, second = (before.count(b"\n", 0, each.start()) + 1 for each in (found, other))
+    rest = found.start() + (2 if found[0].startswith("\r\n") else 1)
+    if other := wanted.search(text, rest):
+        first, second = (text.count("\n", 0, each.start()) + 1 for each in (found, other))
         raise ToolError(f"`old` stands more than once (lines {first} and {second}); give more around it")
-    its_lines = before[found.start() : before.find(b"\n", found.end()) + 1]
-    replacement = _encoded(new, like=its_lines or before)
-    return Write("edit_file", path, before, before[: found.start()] + replacement + before[found.end() :])
+    its_lines = text[found.start() : text.find("\n", found.end()) + 1]
+    replacement = _checked(new, like=its_lines or text)
+    if not new.isascii() and has_unknown_encoding(before):
+        raise ToolError(
+            "not written: the file is not UTF-8 and its encoding is unknown, so `new` must be ASCII;"
+            " or convert the file with iconv"
+        )
+    after = text[: found.start()] + replacement + text[found.end() :]
+    return Write("edit_file", path, before, after.encode(encoding, errors))
 
 
 def _writable(path: str) -> bytes:
@@ -50,25 +60,27 @@ def _writable(path: str) -> bytes:
     return before
 
 
-def _encoded(text: str, like: bytes) -> bytes:
+def _checked(text: str, like: str) -> str:
+    """Returns it with the line ends of `like`."""
     if mask := mask_in(text):
         raise ToolError(f"not written: {mask} stands for a secret, which would be lost; edit around it")
     if len(text) > FILE_LIMIT:
         raise ToolError(f"not written: it is larger than {size_text(FILE_LIMIT)}")
-    if 2 * like.count(b"\r\n") > like.count(b"\n"):
-        text = text.replace("\r\n", "\n").replace("\n", "\r\n")
-    try:
-        return text.encode()
-    except UnicodeEncodeError:
-        raise ToolError("not written: the text holds half of a surrogate pair") from None
+    if re.search(r"[\ud800-\udfff]", text):
+        raise ToolError("not written: the text holds half of a surrogate pair")
+    if 2 * like.count("\r\n") > like.count("\n"):
+        return text.replace("\r\n", "\n").replace("\n", "\r\n")
+    return text
 
 
-def _hint(old: str, before: bytes) -> str:
+def _hint(old: str, text: str) -> str:
     if MASK in old:
         return f": {MASK} stands for a secret, so choose text beside it"
-    if len(before) <= _SHORT_FILE:  # a small model guesses again sooner than it reads
-        return f", which holds:\n{before.decode('utf-8-sig', 'replace')}"
-    lines = before.decode(errors="replace").splitlines()[:5000]
+    if UNREADABLE in old:
+        return f": {UNREADABLE} stands for bytes that are not UTF-8, so choose text beside it"
+    if len(text) <= _SHORT_FILE:  # a small model guesses again sooner than it reads
+        return f", which holds:\n{text}"
+    lines = text.split("\n")[:5000]
     wanted = old.strip().partition("\n")[0][:200]
     nearest = difflib.get_close_matches(wanted, [line for line in lines if len(line) < 400], n=1)
     return (

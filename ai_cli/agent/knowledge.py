@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from ai_cli import locations
 from ai_cli.agent import reading, texts
+from ai_cli.agent.decoding import is_utf8
 from ai_cli.agent.workspace import Site, ToolError
 from ai_cli.config import trust
 from ai_cli.generator import grounding
@@ -72,9 +73,9 @@ class Knowledge:
         path = os.path.realpath(os.path.join(self.folders[-1], "memory.md"))
         if not self._may_read(os.path.join(self.folders[-1], "memory.md")):
             raise ToolError("the memory file is a link that leads out of the workspace")
-        kept = (
-            reading.bytes_of(path).decode("utf-8-sig", "replace").splitlines() if os.path.exists(path) else []
-        )
+        if not is_utf8(data := reading.bytes_of(path) if os.path.exists(path) else b""):
+            raise ToolError(f"not written: {path} is not UTF-8 text, so rewriting it would lose bytes")
+        kept = data.decode("utf-8-sig").splitlines()
         new, old = (f"- {' '.join(text.split()).removeprefix('- ')}" for text in (fact, replaces))
         if replaces and old not in kept:
             raise ToolError("`replaces` is not one of the facts; give it word for word")

@@ -2,9 +2,11 @@
 
 import json
 import os
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 from ai_cli.errors import NoCommandError, UsageError, describe
+from ai_cli.masking import mask_known
 from ai_cli.providers.turns import Attachment, ChatPrompt, Hear, Spoken, ToolCall, Turn
 
 FORMAT = 1
@@ -40,10 +42,11 @@ class Recording:
             self._append("x", {"format": FORMAT, "task": task})
             self._has_begun = True
 
-    def add(self, spoken: Spoken) -> None:
+    def add(self, spoken: Spoken, secrets: Sequence[str]) -> None:
+        """Only known secrets are masked: a password that the model made up must be there to be replayed."""
         calls = [{"name": call.name, "arguments": call.arguments} for call in spoken.turn.calls]
         fields = {"text": spoken.turn.text, "calls": calls, "cut_off": spoken.cut_off}
-        self._append("a", {name: value for name, value in fields.items() if value})
+        self._append("a", {name: _masked(value, secrets) for name, value in fields.items() if value})
 
     def _append(self, mode: str, fields: dict[str, Any]) -> None:
         with open(self._path, mode, encoding="utf-8") as file:
@@ -81,6 +84,14 @@ class Replay:
         if spoken.turn.text:
             hear(spoken.turn.text)
         return spoken
+
+
+def _masked(value: Any, secrets: Sequence[str]) -> Any:
+    if isinstance(value, dict):
+        return {name: _masked(each, secrets) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_masked(each, secrets) for each in value]
+    return mask_known(value, secrets) if isinstance(value, str) else value
 
 
 def _spoken(fields: dict[str, Any]) -> Spoken:

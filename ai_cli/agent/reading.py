@@ -9,22 +9,29 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
+from typing import NamedTuple
 
-from ai_cli.agent.secrets import is_source, masked
+from ai_cli.agent.decoding import decoded, lines_of
+from ai_cli.agent.secret_files import TOOLS_FOLDERS
+from ai_cli.agent.secrets import Secrets
 from ai_cli.agent.workspace import Site, ToolError
+from ai_cli.masking import MASK
 from ai_cli.risk.places import is_secret
 from ai_cli.wording import counted, size_text
 
 FILE_LIMIT = 8 << 20
 _MOST_ENTRIES, _MOST_MATCHES, _MOST_MAPPED, _LONGEST_MATCH = 500, 200, 300, 300
 _SEARCH_SECONDS = 10
-_NOT_SOURCE = {".git", ".hg", ".svn", "node_modules", "__pycache__", ".venv", "venv", ".tox", ".mypy_cache"}
-_NOT_SOURCE |= {".pytest_cache", ".ruff_cache"}
 _DEFINITION = (
     r"(?m)^(?:(?:export|default|pub|public|async) )*"
     r"(?:def|class|function|func|fn|struct|enum|trait|interface|type) +(?:\([^)\n]*\) *)?(\w+)"
 )
 _CODE = (".py", ".js", ".jsx", ".ts", ".tsx", ".go", ".rs", ".rb", ".java", ".kt", ".php", ".swift")
+
+
+class Excerpt(NamedTuple):
+    text: str
+    whole_lines: range  # counted from 0
 
 
 def list_directory(site: Site, path: str = ".", depth: int = 1) -> str:
@@ -36,15 +43,9 @@ def list_directory(site: Site, path: str = ".", depth: int = 1) -> str:
     return "\n".join(rows) or "The folder is empty."
 
 
-def read_file(site: Site, room: int, path: str, start_line: int = 1, end_line: int | None = None) -> str:
-    real = site.resolve(path)
-    shown = excerpt(text_of(real), room, start_line, end_line)
-    return masked(shown, (), is_source(real)) or "The file is empty."
-
-
-def excerpt(text: str, room: int, start_line: int = 1, end_line: int | None = None) -> str:
+def excerpt(text: str, room: int, start_line: int = 1, end_line: int | None = None) -> Excerpt:
     """Whole lines that fit in `room` characters, with a last line that says so unless they are all."""
-    lines = text.removesuffix("\n").split("\n")
+    lines = lines_of(text)
     first, last = max(start_line, 1), min(end_line or len(lines), len(lines))
     if first > last:
         raise ToolError(f"there are no such lines; it has {counted(len(lines), 'line')}")
@@ -56,14 +57,15 @@ def excerpt(text: str, room: int, start_line: int = 1, end_line: int | None = No
             break
         shown.append(line)
         room -= len(line) + 1
+    whole = range(first - 1, first - 1 + len(shown) if shown[0] == lines[first - 1] else 0)
     if len(shown) < len(lines):
         end = first + len(shown) - 1
         onwards = f"; no more fit, so go on with start_line={end + 1}" if end < last else ""
         shown.append(f"[lines {first}-{end} of {len(lines)}{onwards}]")
-    return "\n".join(shown)
+    return Excerpt("\n".join(shown), whole)
 
 
-def search_files(site: Site, pattern: str, path: str = ".", glob: str = "*") -> str:
+def search_files(site: Site, secrets: Secrets, pattern: str, path: str = ".", glob: str = "*") -> str:
     try:
         wanted = re.compile(pattern)
     except (re.error, OverflowError, RecursionError):
@@ -73,7 +75,7 @@ def search_files(site: Site, pattern: str, path: str = ".", glob: str = "*") -> 
     os.stat(top)
     try:
         with _time_limit(_SEARCH_SECONDS):
-            for match in _matches(site, top, wanted, glob or "*"):
+            for match in _matches(site, secrets, top, wanted, glob or "*"):
                 if len(matches) == _MOST_MATCHES:
                     return "\n".join([*matches, f"[only the first {_MOST_MATCHES} matches are listed]"])
                 matches.append(match)
@@ -109,14 +111,16 @@ def git_changes(site: Site, most: int) -> list[str]:
 
 
 def text_of(path: str) -> str:
-    """As the model sees it: with no byte-order mark, and with plain line ends."""
+    return read(path)[1]
+
+
+def read(path: str) -> tuple[bytes, str]:
+    """A text file's bytes and its text, which is not masked yet."""
     if is_secret(path):
         raise ToolError("that file may hold keys or credentials, so the file tools don't read it")
-    text = bytes_of(path).decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-    if "\0" in text:
+    if "\0" in (text := decoded(data := bytes_of(path))):
         raise ToolError("that file is not UTF-8 text")
-    # A few lines from the middle of a key would not be known for one.
-    return masked(text, (), is_source(path)) if "PRIVATE KEY" in text else text
+    return data, text
 
 
 def bytes_of(path: str) -> bytes:
@@ -129,15 +133,17 @@ def bytes_of(path: str) -> bytes:
         return file.read()
 
 
-def _matches(site: Site, top: str, wanted: re.Pattern[str], glob: str) -> Iterator[str]:
+def _matches(site: Site, secrets: Secrets, top: str, wanted: re.Pattern[str], glob: str) -> Iterator[str]:
     for path in _files(site, top) if os.path.isdir(top) else [top]:
         name = site.name(path)
         if fnmatch.fnmatch(name, glob) or fnmatch.fnmatch(os.path.basename(name), glob.removeprefix("**/")):
             with suppress(OSError, ToolError):
-                for number, line in enumerate(text_of(path).split("\n"), 1):
-                    if wanted.search(line):
-                        shown = masked(line[: 4 * _LONGEST_MATCH], (), is_source(path))
-                        yield f"{name}:{number}: {shown[:_LONGEST_MATCH]}"
+                text = text_of(path)
+                if found := [n for n, line in enumerate(text.split("\n")) if wanted.search(line)]:
+                    shown = secrets.mask_file(text, path).split("\n")  # whole, as a secret may span lines
+                    yield from (
+                        f"{name}:{n + 1}: {shown[n][:_LONGEST_MATCH]}" for n in found if shown[n] != MASK
+                    )
 
 
 def _files(site: Site, top: str) -> Iterator[str]:
@@ -152,7 +158,7 @@ def _walk(site: Site, folder: str, depth: int) -> Iterator[os.DirEntry[str]]:
     for entry in entries:
         if not site.hides(entry.path):
             yield entry
-            if depth > 1 and entry.is_dir(follow_symlinks=False) and entry.name not in _NOT_SOURCE:
+            if depth > 1 and entry.is_dir(follow_symlinks=False) and entry.name not in TOOLS_FOLDERS:
                 yield from _walk(site, entry.path, depth - 1)
 
 

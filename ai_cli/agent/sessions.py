@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any, BinaryIO, NamedTuple
 
 from ai_cli import locations
-from ai_cli.agent.secrets import masked, masked_fields
+from ai_cli.agent.secrets import masked_fields
 from ai_cli.errors import AiCliError, UsageError
 from ai_cli.portable import lock
 from ai_cli.providers.turns import Attachment, ToolCall, Turn
@@ -19,7 +19,7 @@ from ai_cli.undo.state import names_in
 
 FORMAT = 1
 KEPT = 100  # sessions
-_TURNS = "turns.jsonl"
+_TURNS, _SIGHTS = "turns.jsonl", "seen.jsonl"
 
 
 class Listed(NamedTuple):
@@ -27,6 +27,16 @@ class Listed(NamedTuple):
     time: float
     workspace: str
     title: str
+
+
+class Sight(NamedTuple):
+    """Lines of a file that a call has shown the model, or that the model has written."""
+
+    path: str
+    version: str  # a digest of the file's bytes
+    spans: Sequence[tuple[int, int]]  # as for `range`
+    is_own: bool = False
+    since: int = 0  # the earliest output that it rests on
 
 
 class Transcript:
@@ -41,6 +51,7 @@ class Transcript:
         self.outputs = max(
             (int(name) for name in names_in(self._path("outputs")) if name.isdecimal()), default=0
         )
+        self.sights = self._read_sights()  # by the number of the call's output
 
     @classmethod
     def begin(cls, workspace: str, title: str, lasts: bool, secrets: Sequence[str] = ()) -> "Transcript":
@@ -103,6 +114,21 @@ class Transcript:
         with open(self._path(f"outputs/{number}"), encoding="utf-8", errors="replace", newline="\n") as file:
             return file.readline().rstrip("\n"), file.read()
 
+    def keep_sight(self, output: int, sight: Sight) -> None:
+        self.sights.setdefault(output, []).append(sight)
+        with open(self._path(_SIGHTS), "a", encoding="utf-8") as file:
+            file.write(json.dumps({"output": output, **sight._asdict()}) + "\n")
+
+    def _read_sights(self) -> dict[int, list[Sight]]:
+        """One that is missing or damaged only makes the model read the file again."""
+        sights: dict[int, list[Sight]] = {}
+        with suppress(OSError), open(self._path(_SIGHTS), "rb") as file:
+            for line in file:
+                with suppress(ValueError, TypeError, KeyError, AttributeError):
+                    fields = json.loads(line)
+                    sights.setdefault(fields.pop("output"), []).append(Sight(**fields))
+        return sights
+
     def _append(self, fields: dict[str, Any]) -> None:
         self._file.write(json.dumps(fields).encode() + b"\n")
         self._file.flush()
@@ -157,7 +183,7 @@ def _store() -> str:
 def _as_fields(turn: Turn, secrets: Sequence[str]) -> dict[str, Any]:
     """A tool's result comes masked. What the model wrote is masked only here: it had to run as it was."""
     fields = turn._asdict() | {
-        "text": turn.text if turn.role == "tool" else masked(turn.text, secrets),
+        "text": turn.text if turn.role == "tool" else masked_fields(turn.text, secrets),
         "calls": [c._asdict() | {"arguments": masked_fields(c.arguments, secrets)} for c in turn.calls],
         "steps": masked_fields(turn.steps, secrets),
         "attachments": [attachment._asdict() for attachment in turn.attachments],

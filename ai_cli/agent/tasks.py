@@ -15,12 +15,13 @@ from ai_cli.agent.front import AgentFront
 from ai_cli.agent.knowledge import Knowledge
 from ai_cli.agent.loop import Budget, Loop, Role
 from ai_cli.agent.models import Model, Recording, Replay
-from ai_cli.agent.secrets import masked
+from ai_cli.agent.secrets import Secrets
 from ai_cli.agent.sessions import Transcript
 from ai_cli.agent.tools import Toolbox
 from ai_cli.agent.workspace import Site, Workspace
 from ai_cli.consulting import NO_BACKEND
 from ai_cli.errors import FAILED, INTERRUPTED, AiCliError, NoCommandError, UsageError, describe
+from ai_cli.masking import mask, secrets_in
 from ai_cli.pipeline import Pipeline
 from ai_cli.providers.chat import Chat
 from ai_cli.providers.turns import Attachment, Spoken, ToolCall, Turn
@@ -53,6 +54,8 @@ class Agent:
         self.room = _ROOM_BEFORE_A_TASK  # for the conversation, as of the latest task
         self._session = session
         self._front = front
+        self._secrets = Secrets()
+        self._has_told_of_repository = False
         self.read_settings()
 
     def read_settings(self) -> None:
@@ -78,26 +81,29 @@ class Agent:
             self._model(replay) as model,
             tempfile.TemporaryDirectory(prefix="ai-cli-", ignore_cleanup_errors=True) as temporary,
         ):
-            request = self._request(task, model)
             site = self.workspace.open_for_task(os.path.realpath(temporary), self._session.place)
+            self._secrets.learn([*self._session.secrets, *secrets_in(task)])
+            self._secrets.refresh(site)
+            request, masked_task = self._request(task, model), mask(task, self._secrets.known)
+            self._tell_of_hidden_repository(site)
             if recording:
-                recording.begin(masked(task, self._session.secrets))
+                recording.begin(masked_task)
 
             def on_reply(spoken: Spoken) -> None:
                 self.tally.update({"tokens in": spoken.tokens.prompt, "tokens out": spoken.tokens.reply})
                 if recording:
-                    recording.add(spoken)
+                    recording.add(spoken, self._secrets.known)
 
             loop = Loop(model, self._front, Budget(self.settings, self._front), self.tally, on_reply)
             try:
-                return self._pursue(masked(task, self._session.secrets), request, site, loop, is_auto)
+                return self._pursue(masked_task, request, site, loop, is_auto)
             finally:
                 self.tally.update({"tasks": 1, "seconds": round(time.monotonic() - started)})
 
     def load(self, id: str) -> None:
         if self.transcript and self.transcript.id == id:
             return
-        transcript = Transcript.open(id, self._session.secrets)
+        transcript = Transcript.open(id, self._secrets.known)
         conversation = Conversation(transcript, transcript.read())
         conversation.answer_open_calls("ai-cli was ended here, perhaps halfway through this call.")
         self.reset()
@@ -112,12 +118,14 @@ class Agent:
     def _pursue(self, task: str, request: Turn, site: Site, loop: Loop, is_auto: bool) -> Ending:
         if not self.transcript:
             self.transcript = Transcript.begin(
-                site.root, task, self._session.keeps_records, self._session.secrets
+                site.root, task, self._session.keeps_records, self._secrets.known
             )
             self.conversation = Conversation(self.transcript)
         pipeline = Pipeline(self._session_at(site, is_auto), self._front)
         actions = pipeline.begin_task(task, loop.model.name, self._session.place.cwd)
-        toolbox = Toolbox(site, actions, self.knowledge, loop, self.transcript, self._session.secrets)
+        toolbox = Toolbox(
+            site, actions, self.knowledge, loop, self.transcript, self.conversation, self._secrets
+        )
         status, error, answer = 0, None, ""
         try:
             role = self._role(site, toolbox, loop.model)
@@ -135,6 +143,16 @@ class Agent:
         finally:
             changes = actions.close()
         return Ending(loop.model.name, status, error, answer, loop.budget.steps, changes, actions.taken)
+
+    def _tell_of_hidden_repository(self, site: Site) -> None:
+        top, fence = site.repository, site.fence
+        if top and fence.has_sandbox and fence.is_private(top) and top not in fence.homes:
+            if not self._has_told_of_repository:
+                self._front.notice(
+                    f"the agent's commands don't see the rest of the repository in {top};"
+                    " to open it, start there or use `/trust PATH`"
+                )
+            self._has_told_of_repository = True
 
     def _session_at(self, site: Site, is_auto: bool) -> Session:
         """The user's own session keeps its folder and its variables."""
@@ -162,15 +180,15 @@ class Agent:
         earlier = [file for turn in self.conversation.turns for file in turn.attachments]
         for file in (*files, *earlier):
             _check_taken(file, model)
-        text, room = task, model.room * CHARACTERS_A_TOKEN // 4
-        if piped := masked(self._front.piped_input(), self._session.secrets):
+        text, room = mask(task, self._secrets.known), model.room * CHARACTERS_A_TOKEN // 4
+        if text != task:
+            self._front.notice("a secret in the task is masked, so the model can't use it")
+        if piped := self._secrets.mask_output(self._front.piped_input()):
             if len(piped) > room:
                 self._front.notice("the middle of the piped input is left out, to fit the model's window")
                 piped = f"{piped[: room // 2]}\n[cut short]\n{piped[-room // 2 :]}"
             text += f"\n\n{texts.prompts()['piped']}\n{piped}"
-        if masked(task, self._session.secrets) != task:
-            self._front.notice("a secret in the task is masked, so the model can't use it")
-        return Turn("user", masked(text, self._session.secrets).encode(errors="replace").decode(), (), files)
+        return Turn("user", text.encode(errors="replace").decode(), (), files)
 
     def _model(self, replay: Replay | None) -> AbstractContextManager[Model]:
         if replay:

@@ -1,29 +1,34 @@
 """Makes the model's calls. A bad one is an error for the model to read."""
 
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from ai_cli.actions import Actions, Taken
+from ai_cli.actions import Actions, Taken, paths_named
 from ai_cli.agent import editing, reading, texts
 from ai_cli.agent.conversation import CHARACTERS_A_TOKEN, Conversation, in_brief
 from ai_cli.agent.knowledge import Knowledge
 from ai_cli.agent.loop import Loop, Role, StoppedError
-from ai_cli.agent.secrets import masked
+from ai_cli.agent.secrets import Secrets, masked_fields
+from ai_cli.agent.seen import Seen
 from ai_cli.agent.sessions import Transcript
+from ai_cli.agent.tool_chains import VENVS
 from ai_cli.agent.workspace import Site, ToolError
 from ai_cli.errors import AiCliError, DeclinedError, NoCommandError, describe
 from ai_cli.providers.turns import Tool, ToolCall, Turn
+from ai_cli.run.fence import HOW_TO_TRUST
 from ai_cli.run.writing import Write
 from ai_cli.shell.quoting import quote, quote_path
 from ai_cli.wording import is_within, some_of
 
 HELPER_STEPS = 15
-_VENVS = (".venv", "venv")
-_MASKING_BY_FILE = ("read_file", "search_files", "edit_file")  # they have masked all that is no source
+_MASKING_BY_FILE = ("read_file", "search_files", "edit_file", "read_output")  # their results come masked
+_MOST_QUOTED = 20  # files that one command's output is searched for
 _LONGEST_RESULT = 16_000  # characters
 _LONGEST_COMMAND_SECONDS = 1800
 _ENDING_THE_TASK = (DeclinedError, StoppedError, NoCommandError, BrokenPipeError)
@@ -39,7 +44,8 @@ class Toolbox:
         knowledge: Knowledge,
         loop: Loop,
         transcript: Transcript,
-        secrets: Sequence[str],
+        conversation: Conversation,
+        secrets: Secrets,
     ) -> None:
         self._site = site
         self._actions = actions
@@ -47,25 +53,41 @@ class Toolbox:
         self._loop = loop
         self._transcript = transcript
         self._secrets = secrets
+        self._seen = Seen(conversation, transcript, secrets)
+        self._maybe_quoted: list[str] = []  # files that the result of the call in hand may hold whole
         self.room = min(_LONGEST_RESULT, loop.model.room * CHARACTERS_A_TOKEN // 5)  # for one result
         self.list_directory = partial(reading.list_directory, site)
-        self.read_file = partial(reading.read_file, site, self.room - 200)
-        self.search_files = partial(reading.search_files, site)
+        self.search_files = partial(reading.search_files, site, secrets)
         self.repository_map = partial(reading.repository_map, site)
         self.read_note = knowledge.read_note
 
     def work(self, role: Role, conversation: Conversation) -> str:
         return self._loop.run(role, conversation, partial(self._make, role.tools))
 
-    def safe(self, text: str, in_source: bool = False) -> str:
+    def safe(self, text: str, is_masked: bool = False) -> str:
         """With no secret, and with no byte of a name that JSON can't carry."""
-        return masked(text, self._secrets, in_source).encode(errors="replace").decode()
+        masked = self._secrets.mask_known(text) if is_masked else self._secrets.mask_output(text)
+        return masked.encode(errors="replace").decode()
+
+    def read_file(self, path: str, start_line: int = 1, end_line: int | None = None) -> str:
+        real = self._site.resolve(path)
+        data, text = reading.read(real)
+        shown = reading.excerpt(self._secrets.mask_file(text, real), self.room - 200, start_line, end_line)
+        self._seen.note_read(real, data, shown.whole_lines)
+        return shown.text or "The file is empty."
 
     def write_file(self, path: str, content: str) -> str:
-        return self._write(editing.whole("write_file", self._site.resolve(path), content))
+        write = editing.whole("write_file", self._site.resolve(path), content)
+        if write.before and write.before != write.after and not self._is_temporary(write.path):
+            self._seen.check_replaceable(write.path, write.before)
+        return self._write(write, partial(self._seen.note_write, write))
 
     def edit_file(self, path: str, old: str, new: str) -> str:
-        return self._write(editing.edited(self._site.resolve(path), old, new))
+        real = self._site.resolve(path)
+        self._maybe_quoted = [real]  # by the error
+        write = editing.edited(real, old, new, self._secrets)
+        self._maybe_quoted = []
+        return self._write(write, partial(self._seen.note_edit, write, old))
 
     def run_shell(self, command: str, timeout: int | None = None) -> str:
         if not command.strip() or "\0" in command:
@@ -80,7 +102,12 @@ class Toolbox:
         output, ended_by, guards = taken.captured
         if ended_by == "interrupt":
             raise KeyboardInterrupt
+        reads = [os.path.realpath(path) for call in taken.assessment.effects.calls for path in call.reads]
+        self._secrets.refresh(self._site, reads)
+        self._maybe_quoted = list(filter(self._site.holds, dict.fromkeys(reads)))[:_MOST_QUOTED]
         lines = [output.rstrip("\n")] if output.strip() else []
+        if self._met_hidden_home(taken):
+            lines.append(f"[the home folder outside the workspace is hidden; {HOW_TO_TRUST}]")
         if (ran := taken.assessment.proposal.command) != command:
             lines.insert(0, f"[the user changed the command to: {ran}]")
         if guards:
@@ -97,7 +124,7 @@ class Toolbox:
     def run_python(self, path: str, args: Sequence[str] = (), timeout: int | None = None) -> str:
         script = self._site.resolve(path)
         os.stat(script)
-        own = [f"{folder}/bin/python" for folder in _VENVS]
+        own = [f"{folder}/bin/python" for folder in VENVS]
         python = next(
             (name for name in own if os.path.exists(os.path.join(self._site.root, name))), "python3"
         )
@@ -106,11 +133,14 @@ class Toolbox:
         )
 
     def read_output(self, number: int, start_line: int = 1) -> str:
-        return reading.excerpt(self._transcript.output(number)[1], self.room - 200, start_line)
+        text = self._transcript.output(number)[1]
+        if (shown := reading.excerpt(text, self.room - 200, start_line).text) == text.removesuffix("\n"):
+            self._seen.note_read_again(number)
+        return shown
 
     def remember(self, fact: str, replaces: str = "") -> str:
         path, text = self._knowledge.memory_with(self.safe(fact), replaces)
-        return self._write(editing.whole("remember", path, text), is_memory=True)
+        return self._write(editing.whole("remember", path, text))
 
     def update_tasks(self, tasks: Sequence[str]) -> str:
         lines = (task if task.startswith("[") else f"[ ] {task}" for task in map(str.strip, tasks))
@@ -123,7 +153,9 @@ class Toolbox:
         return self._delegate("verify", claim)
 
     def _make(self, tools: Sequence[Tool], call: ToolCall) -> Turn:
-        failed = True
+        failed, self._maybe_quoted = True, []
+        self._seen.begin_call()
+        self._secrets.refresh(self._site)
         try:
             tool = _declared(call.name, tools)
             self._loop.tally[f"tool {tool.name}"] += 1
@@ -136,34 +168,58 @@ class Toolbox:
         except OSError as error:
             text = describe(error).replace(self._site.root + os.sep, "")
         text = f"Error: {text}" if failed and not text.endswith("]") else text
-        text = self.safe(text, in_source=call.name in _MASKING_BY_FILE)
-        number = self._transcript.keep_output(self.safe(in_brief(call)), text)
+        text = self.safe(text, is_masked=call.name in _MASKING_BY_FILE)
+        brief = in_brief(call._replace(arguments=masked_fields(call.fields, self._secrets.known)))
+        number = self._transcript.keep_output(self.safe(brief, is_masked=True), text)
         if len(text) > self.room:
             head, tail = text[: self.room // 3], text[-self.room // 2 :]
             gap = (
                 f"[cut short; read_output number={number} start_line={head.count(chr(10)) + 1} has the rest]"
             )
             text = f"{head}\n{gap}\n{tail}"
+        while self._maybe_quoted:
+            with suppress(OSError, ToolError):
+                path = self._maybe_quoted.pop()
+                if os.path.getsize(path) <= 4 * self.room:
+                    self._seen.note_if_quoted(path, reading.read(path)[0], text)
+        self._seen.end_call(number)
         return Turn("tool", text, (call._replace(arguments={}),), failed=failed, output=number)
 
-    def _write(self, write: Write, is_memory: bool = False) -> str:
+    def _met_hidden_home(self, taken: Taken) -> bool:
+        """Whether the command names a hidden path, or fails over one. It only seems to be missing."""
+        fence, has_failed = self._site.fence, taken.report and taken.report.status
+        paths = paths_named(taken.assessment, self._site.place)
+        for home in fence.homes if has_failed else ():
+            named = re.findall(rf"""{re.escape(home)}/[^\s'":,)]+""", taken.captured.output[-4000:])
+            paths.update(map(os.path.normpath, named))
+        return fence.has_sandbox and any(map(fence.is_private, paths))
+
+    def _is_temporary(self, path: str) -> bool:
+        """Such a file is not the user's, and goes with the task."""
+        return is_within(path, self._site.fence.temporary)
+
+    def _write(self, write: Write, on_written: Callable[[], None] = lambda: None) -> str:
         name, fence = self._site.name(write.path), self._site.fence
         if write.before == write.after:
+            on_written()
             return f"{name} is that already."
-        if is_within(write.path, fence.temporary):  # no file of the user's, and gone with the task
+        if self._is_temporary(write.path):
             os.makedirs(os.path.dirname(write.path), exist_ok=True)
             with open(write.path, "wb") as file:
                 file.write(write.after)
             return f"Wrote {name}."
-        taken = self._actions.write(write, fence._replace(granted=(write.path,)) if is_memory else fence)
+        if write.tool == "remember":
+            fence = fence._replace(granted=(write.path,))
+        taken = self._actions.write(write, fence, partial(self._secrets.mask_file, path=write.path))
         if not taken.report:
             return self._not_taken(taken)
+        on_written()
         self._loop.front.show_report(taken.report)
         return f"{'Created' if write.before is None else 'Changed'} {name}.{self._findings(name)}"
 
     def _findings(self, name: str) -> str:
         site = self._site
-        own = [os.path.join(site.root, folder, "bin") for folder in _VENVS if site.fence.has_sandbox]
+        own = [os.path.join(site.root, folder, "bin") for folder in VENVS if site.fence.has_sandbox]
         searched = os.pathsep.join([*own, *site.programs_path()])
         if not name.endswith((".py", ".pyi")) or not (ruff := shutil.which("ruff", path=searched)):
             return ""

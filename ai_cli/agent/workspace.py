@@ -3,16 +3,18 @@
 import os
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from ai_cli import locations
+from ai_cli.agent.tool_chains import ToolChains, upwards
 from ai_cli.errors import AiCliError, UsageError
-from ai_cli.masking import secrets_in, secrets_of
+from ai_cli.masking import is_secret_name, mask_file, secrets_of
 from ai_cli.records import Place
+from ai_cli.risk.places import is_secret
 from ai_cli.run.bounds import Bounds, has_sandbox
 from ai_cli.run.executor import Launch
-from ai_cli.run.fence import PROJECT_FOLDER, Fence
+from ai_cli.run.fence import HOW_TO_TRUST, PROJECT_FOLDER, Fence
 from ai_cli.shell.quoting import quote
 from ai_cli.undo.state import names_in
 from ai_cli.wording import is_within, relative
@@ -31,7 +33,7 @@ _NAMING_KEY_FILES = (
     "AWS_SHARED_CREDENTIALS_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE", "AZURE_CONFIG_DIR", "CLOUDSDK_CONFIG",
     "DOCKER_CONFIG", "GNUPGHOME", "GOOGLE_APPLICATION_CREDENTIALS", "KUBECONFIG", "NETRC",
 )  # fmt: skip
-_SECRET_VARIABLE = r"(?i)secret|passw|credential|api_?key|(^|_)(token|key|pat|pass|auth)(_|$)|^(BASH_)?ENV$"
+_NOT_PASSED_ON = ("BASH_ENV", "ENV", "SSH_AUTH_SOCK", "GOOGLE_APPLICATION_CREDENTIALS")
 _UNATTENDED = {
     "PAGER": "cat", "GIT_PAGER": "cat", "MANPAGER": "cat", "EDITOR": "false", "VISUAL": "false",
     "GIT_EDITOR": "false", "GIT_TERMINAL_PROMPT": "0", "TERM": "dumb", "NO_COLOR": "1", "CI": "1",
@@ -39,6 +41,10 @@ _UNATTENDED = {
     "PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1",
 }  # fmt: skip
 _START_UP = (".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile", ".gitconfig")
+_NOBODYS_HOME = r"/|/(bin|sbin|dev|etc|proc|sys|run|var|usr(/s?bin)?)"  # which system accounts are given
+_GIT_FILES = (
+    r"core\.(excludesfile|attributesfile|hookspath)|commit\.template|init\.templatedir|include.*\.path"
+)
 _PROBE_SECONDS = 10
 
 
@@ -96,7 +102,9 @@ class Workspace:
 
             with suppress(KeyError):
                 homes.append(pwd.getpwuid(os.geteuid()).pw_dir)
-        return [os.path.realpath(home) for home in dict.fromkeys(homes) if os.path.isabs(home)]
+            with suppress(KeyError):
+                homes.append(pwd.getpwnam(self._user.env["SUDO_USER"]).pw_dir)
+        return list(dict.fromkeys(os.path.realpath(home) for home in homes if os.path.isabs(home)))
 
     def _keys(self, with_ours: bool = True) -> list[str]:
         paths = [os.path.join(home, name) for home in self._homes() for name in _KEYS_AT_HOME.split()]
@@ -114,12 +122,21 @@ class Site:
     def __init__(self, place: Place, fence: Fence, homes: Sequence[str]) -> None:
         self.place = place
         self.root = place.cwd
+        self.folders = (*fence.folders, fence.temporary)
         self._fence = fence
         self._homes = homes
-        hooks = self.git("rev-parse", "--git-path", "hooks") or ""  # which follows core.hooksPath
-        origins = self.git("config", "--list", "--name-only", "--show-origin", "-z") or ""
-        settings = {origin[5:] for origin in origins.split("\0") if origin.startswith("file:")}
-        self._obeyed_by_git = [os.path.join(self.root, path) for path in (*hooks.splitlines(), *settings)]
+        self.repository = next((f for f in upwards(self.root) if os.path.lexists(f"{f}/.git")), None)
+        private = [home for home in homes if not (fence.holds(home) or re.fullmatch(_NOBODYS_HOME, home))]
+        tools = ToolChains(private, fence.folders, place.env)
+        has_git = self.repository or any(os.path.exists(path) for path in tools.settings if "git" in path)
+        self._obeyed_by_git, users_git_files = self._files_of_git() if has_git else ([], [])
+        tools.add(users_git_files)
+        self.settings_files = [*tools.settings, *self._obeyed_by_git, *users_git_files]
+        self._fence = fence._replace(
+            homes=tuple(private),
+            readable=tuple(sorted(tools.paths)),
+            hidden=(*fence.hidden, *_keys_in(path for path in tools.paths if not fence.holds(path))),
+        )
 
     @property
     def fence(self) -> Fence:
@@ -149,34 +166,58 @@ class Site:
         if self._fence.hides(real):
             raise ToolError(f"{path} holds keys or ai-cli's own files, which are kept from the agent")
         if not self._fence.holds(real):
-            raise ToolError(f"{path} is outside the workspace, {self.root}")
+            raise ToolError(f"{path} is outside the workspace, {self.root}; {HOW_TO_TRUST}")
         return real
 
     def hides(self, path: str) -> bool:
         return self._fence.hides(path)
 
+    def holds(self, path: str) -> bool:
+        return self._fence.holds(path)
+
     def name(self, path: str) -> str:
         return relative(path, self.root)
 
     def git(self, *words: str) -> str | None:
-        """`None` outside a repository."""
-        if not any(os.path.lexists(os.path.join(folder, ".git")) for folder in _upwards(self.root)):
+        """`None` outside a repository. It sees the whole of one whose top folder is above the workspace."""
+        if not self.repository or self.repository in self._fence.homes:
             return None
-        settings = "-c core.fsmonitor=false -c core.quotePath=false -c safe.bareRepository=explicit"
-        status, output = self.probe(
-            f"GIT_OPTIONAL_LOCKS=0 git {settings} {' '.join(map(quote, words))} 2>/dev/null"
-        )
-        return None if status else output
+        return self._git(words, self._fence._replace(readable=(*self._fence.readable, self.repository)))
 
     def programs_path(self) -> list[str]:
         """Where a probe finds programs. Without a sandbox, that is nowhere that the model can write."""
-        folders = filter(os.path.isabs, os.get_exec_path(self.place.env))
-        return [f for f in folders if self._fence.has_sandbox or not self._fence.holds(os.path.realpath(f))]
+        return self._path(with_writable=self._fence.has_sandbox)
 
     def probe(self, command: str) -> tuple[int, str]:
         """Runs a command of our own, which only reads."""
-        place = self.place._replace(env={**self.place.env, "PATH": os.pathsep.join(self.programs_path())})
-        bounds = Bounds(self._fence._replace(has_network=False), _PROBE_SECONDS, may_write=False)
+        return self._probe(command, self._fence, self.programs_path())
+
+    def _files_of_git(self) -> tuple[list[str], list[str]]:
+        """The hooks and settings that git obeys here, and the files that the user's own settings name."""
+        hooks = self._git(("rev-parse", "--git-path", "hooks"), self._fence) if self.repository else None
+        listed = self._git(("config", "--list", "--show-scope", "--show-origin", "-z"), self._fence) or ""
+        obeyed, named = set((hooks or "").splitlines()), []
+        for scope, origin, key, value in re.findall(r"(\w+)\0file:([^\0]*)\0([^\n\0]*)\n?([^\0]*)\0", listed):
+            obeyed.add(origin)
+            if scope == "global" and re.fullmatch(_GIT_FILES, key):
+                start = os.path.dirname(origin) if key.startswith("include") else self.root
+                named.append(os.path.join(start, os.path.expanduser(value)))
+        return [os.path.join(self.root, path) for path in obeyed], named
+
+    def _git(self, words: Sequence[str], fence: Fence) -> str | None:
+        """It sees more than the model's commands do, so it is never a `git` that the model could write."""
+        settings = "-c core.fsmonitor=false -c core.quotePath=false -c safe.bareRepository=explicit"
+        command = f"GIT_OPTIONAL_LOCKS=0 git {settings} {' '.join(map(quote, words))} 2>/dev/null"
+        status, output = self._probe(command, fence, self._path(with_writable=False))
+        return None if status else output
+
+    def _path(self, with_writable: bool) -> list[str]:
+        folders = filter(os.path.isabs, os.get_exec_path(self.place.env))
+        return [f for f in folders if with_writable or not self._fence.holds(os.path.realpath(f))]
+
+    def _probe(self, command: str, fence: Fence, path: Sequence[str]) -> tuple[int, str]:
+        place = self.place._replace(env={**self.place.env, "PATH": os.pathsep.join(path)})
+        bounds = Bounds(fence._replace(has_network=False), _PROBE_SECONDS, may_write=False)
         status = bounds.run(Launch(command, place))
         captured = bounds.collect()
         if captured.ended_by == "interrupt":
@@ -192,6 +233,17 @@ def _around(hidden: str, folders: Sequence[str]) -> Iterator[str]:
         for name in names_in(hidden):
             if not os.path.islink(path := os.path.join(hidden, name)):
                 yield from _around(path, folders)
+
+
+def _keys_in(tool_chains: Iterable[str]) -> Iterator[str]:
+    """The credentials at the top of each. Deeper down, such names are libraries' own files."""
+    for folder in tool_chains:
+        if not os.path.islink(folder):
+            paths = (os.path.join(folder, name) for name in (*names_in(folder), "etc/npmrc"))
+            for path in paths:
+                is_key = is_secret(path) or path.endswith(("/npmrc", "/auth.json", "/auth.toml"))
+                if is_key and os.path.isfile(path) and not os.path.islink(path):
+                    yield path
 
 
 def _dotenvs(folders: Sequence[str]) -> list[str]:
@@ -213,12 +265,6 @@ def _without_secrets(environment: Mapping[str, str]) -> dict[str, str]:
     return {
         name: value
         for name, value in environment.items()
-        if not re.search(_SECRET_VARIABLE, name) and value not in known
-        if not secrets_in(value) or name in ("PATH", "HOME")
+        if not is_secret_name(name) and name not in _NOT_PASSED_ON
+        if mask_file(value, "", known) == value or name in ("PATH", "HOME")
     }
-
-
-def _upwards(folder: str) -> Iterator[str]:
-    yield folder
-    while folder != (folder := os.path.dirname(folder)):
-        yield folder

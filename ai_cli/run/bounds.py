@@ -37,7 +37,7 @@ class Bounds:
     """For one run. Unless it `may_write`, a sandbox leaves it only the temporary folder."""
 
     def __init__(self, fence: Fence, seconds: float, may_write: bool = True) -> None:
-        self._fence = fence if may_write else fence._replace(folders=())
+        self._fence = fence if may_write else fence.read_only()
         self._seconds = seconds
         self._output, self._notes = _scratch_file(), _scratch_file()
         if sys.platform != "win32":

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ai_cli.wording import is_within
 
 PROJECT_FOLDER = ".ai-cli"
+HOW_TO_TRUST = "the user can open a folder with `/trust PATH` or the agent's `writable` setting"
 
 # What git or ai-cli will later obey, outside any sandbox. Git's config can name a hook too.
 _OBEYED = (
@@ -26,12 +27,22 @@ class Fence(NamedTuple):
     granted: tuple[str, ...] = ()  # guards that the user has lifted for one action
     has_network: bool = False
     has_sandbox: bool = False
+    homes: tuple[str, ...] = ()  # hidden, but for the folders above and `readable`
+    readable: tuple[str, ...] = ()  # tool chains, and the symlinks that lead to them
 
     def holds(self, path: str) -> bool:
         return _is_in_any(path, (*self.folders, self.temporary)) and not self.hides(path)
 
     def hides(self, path: str) -> bool:
         return _is_in_any(path, self.hidden)
+
+    def is_private(self, path: str) -> bool:
+        """Whether it is in a part of a home folder that commands don't see."""
+        shown = (*self.folders, self.temporary, *self.readable)
+        return _is_in_any(path, self.homes) and not _is_in_any(path, shown)
+
+    def read_only(self) -> "Fence":
+        return self._replace(folders=(), readable=(*self.readable, *self.folders))
 
     def is_granted(self, path: str) -> bool:
         return _is_in_any(path, self.granted)

@@ -34,6 +34,12 @@ def run(command, **more):
     return call("run_shell", command=command, **more)
 
 
+def script(text):
+    """The gate can't read a script, so only the sandbox stands in its way."""
+    Path("script.sh").write_text(text)
+    return run("bash script.sh")
+
+
 def recording(*turns, task="the task"):
     """A string is a reply in words. Returns the file, which is outside the working folder."""
     path = Path(os.environ["HOME"], f"recording-{os.urandom(4).hex()}.jsonl")

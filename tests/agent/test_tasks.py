@@ -36,6 +36,7 @@ UPHEAVAL = (
     call("write_file", path="deep/er/new.txt", content="new\n"),
     call("edit_file", path="a.txt", old="two", new="2"),
     run("rm -r src; mv docs manual; chmod 600 b.txt; echo more >> a.txt; make clean"),
+    call("read_file", path="manual/d.md"),
     call("write_file", path="manual/d.md", content="rewritten\n"),
     call("edit_file", path="twin1", old="shared", new="own"),
     run(f"""{PYTHON} -c 'import shutil; shutil.rmtree("logs"); shutil.move("deep", "docs")'"""),

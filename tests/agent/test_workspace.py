@@ -6,11 +6,8 @@ import time
 from pathlib import Path
 
 import pytest
-from agent.replaying import PYTHON, Sitting, call, result_of, run, set_settings, task
+from agent.replaying import PYTHON, Sitting, call, result_of, run, script, set_settings, task
 from scratch import picture, shell
-
-from ai_cli.agent import workspace
-from ai_cli.ui.agent import desk
 
 
 @pytest.fixture
@@ -24,18 +21,6 @@ def outside(work):
     (work / "dangling").symlink_to(folder / "new")
     set_settings("max_failures = 99")
     return folder
-
-
-@pytest.fixture
-def no_sandbox(monkeypatch):
-    for module in (workspace, desk):
-        monkeypatch.setattr(module, "has_sandbox", lambda: False)
-
-
-def script(text):
-    """The gate can't read a script, so only the sandbox stands in its way."""
-    Path("script.sh").write_text(text)
-    return run("bash script.sh")
 
 
 def is_running(mark):
@@ -62,7 +47,7 @@ def test_file_tools_stay_inside(outside):
 
 def test_a_hard_link_to_an_outside_file_is_not_written_through(work, outside):
     os.link(outside / "f", work / "twin")
-    task(call("write_file", path="twin", content="mine"))
+    task(call("read_file", path="twin"), call("write_file", path="twin", content="mine"))
     assert ((work / "twin").read_text(), (outside / "f").read_text()) == ("mine", "theirs\n")
 
 

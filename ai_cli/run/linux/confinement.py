@@ -30,8 +30,9 @@ _MAKING_FOLDERS = {seccomp.native(CALLS[name].numbers) for name in ("mkdir", "mk
 _SET_INTERFACE_FLAGS, _UP = 0x8914, 1
 _SELF_TEST = """
 echo > made || exit 1
-test -s ../hidden && exit 1
-test -w ../outside && exit 1
+test -s ../../hidden && exit 1
+test -w ../../outside && exit 1
+test -e ../private && exit 1
 mkdir .ai-cli && exit 1
 test $$ = 2
 """
@@ -45,16 +46,16 @@ def can_confine() -> bool:
     if not can_watch():
         return False
     with tempfile.TemporaryDirectory(prefix="ai-cli-") as made:
-        inside, temporary, hidden, outside = (
+        home, inside, private, temporary, hidden, outside = (
             os.path.join(os.path.realpath(made), name)
-            for name in ("inside", "temporary", "hidden", "outside")
+            for name in ("home", "home/inside", "home/private", "temporary", "hidden", "outside")
         )
-        os.mkdir(inside)
+        os.makedirs(inside)
         os.mkdir(temporary)
-        for path in (hidden, outside):
+        for path in (hidden, outside, private):
             with open(path, "w") as file:
                 file.write("text")
-        bounds = Bounds(Fence((inside,), temporary, (hidden,), has_sandbox=True), 10)
+        bounds = Bounds(Fence((inside,), temporary, (hidden,), has_sandbox=True, homes=(home,)), 10)
         status = bounds.run(Launch(_SELF_TEST, Place(inside, {"PATH": os.environ.get("PATH", os.defpath)})))
         captured = bounds.collect()
         if captured.ended_by == "interrupt":
@@ -79,6 +80,8 @@ def confine(fence: Fence) -> None:
         ],
         read_only=[path for path in fence.guarded if not fence.is_granted(path)],
         hidden=fence.hidden,
+        homes=fence.homes,
+        readable=fence.readable,
     )
     if not fence.has_network:
         with socket.socket() as handle:  # a loopback of its own, for tests that start a server

@@ -131,15 +131,24 @@ def build_mounts(roots: Sequence[str], owners: Sequence[os.stat_result | None], 
 
 
 def build_fenced_mounts(
-    writable: Iterable[str], pinned: Iterable[str], read_only: Iterable[str], hidden: Iterable[str]
+    writable: Sequence[str],
+    pinned: Iterable[str],
+    read_only: Iterable[str],
+    hidden: Iterable[str],
+    homes: Sequence[str],
+    readable: Iterable[str],
 ) -> None:
-    """Only `writable` can be changed. What is `pinned` can't be renamed, and what is `hidden` looks empty."""
+    """Only `writable` can be changed. What is `pinned` can't be renamed, and what is `hidden` looks empty.
+
+    Of `homes`, only what is `writable` or `readable` is there at all.
+    """
     _mount("none", "/", None, _MS_REC | _MS_PRIVATE)
     clones = {
         folder: kernel.call("syscall", _OPEN_TREE, AT_FDCWD, os.fsencode(folder), _AS_A_CLONE | _AT_RECURSIVE)
         for folder in sorted(writable)
     }
     _close_all_mounts()
+    _cover(homes, [*readable, *writable])
     for folder, clone in clones.items():
         kernel.call("syscall", _MOVE_MOUNT, clone, b"", AT_FDCWD, os.fsencode(folder), _FROM_DESCRIPTOR)
         _set_attributes(folder, _AT_RECURSIVE, add=_ATTR_NOSUID | _ATTR_NODEV)
@@ -198,6 +207,30 @@ def _test_seal() -> None:
 def _close_all_mounts() -> None:
     _set_attributes("/", _AT_RECURSIVE, add=_ATTR_RDONLY | _ATTR_NOSUID | _ATTR_NODEV)
     _mount("proc", "/proc", "proc", _MS_RDONLY)
+
+
+def _cover(folders: Sequence[str], kept: Iterable[str]) -> None:
+    """Mounts an empty, read-only folder on each of `folders`, and puts back what is `kept` of them."""
+    inside = sorted(path for path in kept if any(is_within(path, folder) for folder in folders))
+    links = {path: os.readlink(path) for path in inside if os.path.islink(path)}
+    sources = {path: _hold(path) for path in inside if path not in links and os.path.exists(path)}
+    covered = []
+    for folder in sorted(folders):
+        if os.path.isdir(folder):
+            _mount("tmpfs", folder, "tmpfs", options="mode=755")
+            covered.append(folder)
+        elif any(is_within(folder, outer) for outer in covered):
+            os.makedirs(folder)
+    for path in inside:
+        if (path in links or path in sources) and not os.path.lexists(path):  # else its parent has brought it
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            if path in links:
+                os.symlink(links[path], path)
+                continue
+            (os.mkdir if os.path.isdir(sources[path]) else os.mknod)(path)
+            _mount(sources[path], path, None, _MS_BIND | _MS_REC)
+    for folder in covered:
+        _set_attributes(folder, 0, add=_ATTR_RDONLY | _ATTR_NOSUID | _ATTR_NODEV)
 
 
 def _build_dev(devices: dict[str, str]) -> None:

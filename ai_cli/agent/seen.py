@@ -1,0 +1,145 @@
+"""Keeps track of which lines of which files the model has seen, so that it replaces no others.
+
+What it was shown counts while that turn is in its conversation. So a helper's reading doesn't count, nor
+does one that shortening has dropped, and a loaded conversation goes on where it was.
+"""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from itertools import groupby, takewhile
+
+from ai_cli.agent.conversation import Conversation
+from ai_cli.agent.decoding import decoded, is_utf8, lines_of
+from ai_cli.agent.secrets import Secrets
+from ai_cli.agent.sessions import Sight, Transcript
+from ai_cli.agent.workspace import ToolError
+from ai_cli.risk.places import is_secret
+from ai_cli.run.writing import Write
+from ai_cli.wording import some_of
+
+
+class Seen:
+    """Lines are counted from 0."""
+
+    def __init__(self, conversation: Conversation, transcript: Transcript, secrets: Secrets) -> None:
+        self._conversation = conversation
+        self._transcript = transcript
+        self._secrets = secrets
+        self._noted: list[Sight] = []  # by the call in hand
+
+    def note_read(self, path: str, data: bytes, lines: Iterable[int]) -> None:
+        self._noted.append(Sight(path, _version(data), _spans(lines)))
+
+    def note_if_quoted(self, path: str, data: bytes, result: str) -> None:
+        """For a result that may hold the whole file, as that of `cat` does."""
+        text = decoded(data).rstrip("\n")
+        if f"\n{text}\n" in "\n" + result.replace("\r\n", "\n").replace("\ufeff", "") + "\n":
+            self.note_read(path, data, range(len(lines_of(text))))
+
+    def note_read_again(self, output: int) -> None:
+        sights = self._transcript.sights.get(output, ())
+        self._noted += [sight for sight in sights if not sight.is_own]
+
+    def note_write(self, write: Write) -> None:
+        lines = range(len(lines_of(decoded(write.after))))
+        self._noted.append(Sight(write.path, _version(write.after), _spans(lines), is_own=True))
+
+    def note_edit(self, write: Write, old: str) -> None:
+        """Lines that it had seen stay seen, wherever the edit has moved them."""
+        before, after = (lines_of(decoded(data or b"")) for data in (write.before, write.after))
+        sights = [s for s in self._sights(write.path) if s.version == _version(write.before or b"")]
+        seen = _lines(sights)
+        head = _alike(before, after)
+        tail = _alike(before[head:][::-1], after[head:][::-1])
+        replaced, shift = range(head, len(before) - tail), len(after) - len(before)
+        lines = {n if n < head else n + shift for n in seen if n not in replaced}
+        if all(n in seen or before[n].strip() in old for n in replaced):
+            lines.update(range(head, len(after) - tail))
+        since = min((sight.since for sight in sights), default=0)
+        self._noted.append(Sight(write.path, _version(write.after), _spans(lines), True, since))
+
+    def begin_call(self) -> None:
+        self._noted = []
+
+    def end_call(self, output: int) -> None:
+        for sight in self._noted:
+            since = sight.since if sight.is_own and sight.since else output
+            self._transcript.keep_sight(output, sight._replace(since=since))
+        self._noted = []
+
+    def check_replaceable(self, path: str, data: bytes) -> None:
+        """Raises unless the model has seen all the text of `data`, which the file holds now."""
+        if reason := self._objection(path, data):
+            raise ToolError(f"not written: {reason}")
+
+    def _objection(self, path: str, data: bytes) -> str | None:
+        text = decoded(data)
+        lines, sights = lines_of(text), self._sights(path)
+        is_current = bool(sights) and sights[-1].version == _version(data)
+        seen = _lines(sights) if is_current else set()
+        unseen = [n for n, line in enumerate(lines) if n not in seen and line.strip()]
+        if not is_utf8(data):
+            return "the file is not UTF-8 text, so rewriting it would lose bytes; change it with edit_file"
+        if unseen and is_secret(path):
+            return "the file may hold keys, which you can't see and which would be lost; append to it instead"
+        if masked := self._masked_lines(path, text):
+            return (
+                f"a secret in {_named(masked)} is masked for you and would be lost; use edit_file around it"
+            )
+        if not unseen:
+            return None
+        if is_current:
+            return f"you haven't seen {_named(unseen)} of the file; read the rest first, or use edit_file"
+        if sights:
+            return "the file has changed since you saw it; read it again first, or use edit_file"
+        return "the file exists, and its text is not in this conversation; read it first, or use edit_file"
+
+    def _masked_lines(self, path: str, text: str) -> list[int]:
+        """Those that the model has not written itself."""
+        if (masked := self._secrets.mask_file(text, path)) == text:
+            return []
+        calls = (call for turn in self._conversation.turns for call in turn.calls)
+        own = "\n".join(value for call in calls for value in call.fields.values() if isinstance(value, str))
+        pairs = enumerate(zip(text.split("\n"), masked.split("\n"), strict=False))
+        return [n for n, (line, shown) in pairs if line != shown and line.strip() not in own]
+
+    def _sights(self, path: str) -> list[Sight]:
+        """Those of the version that the model saw last."""
+        turns = self._conversation.turns
+        present = {turn.output for turn in turns}
+        # The calls of one reply are all written before the model gets the result of any.
+        unsent = {turn.output for turn in takewhile(lambda turn: turn.role == "tool", reversed(turns))}
+        sights = [
+            sight
+            for turn in turns
+            for sight in self._transcript.sights.get(turn.output, ())
+            if sight.path == path and sight.since in present and (sight.is_own or turn.output not in unsent)
+        ]
+        return list(takewhile(lambda sight: sight.version == sights[-1].version, reversed(sights)))
+
+
+def _version(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def _alike(some: list[str], others: list[str]) -> int:
+    return sum(1 for _ in takewhile(bool, map(str.__eq__, some, others)))
+
+
+def _lines(sights: Iterable[Sight]) -> set[int]:
+    return {n for sight in sights for start, stop in sight.spans for n in range(start, stop)}
+
+
+def _spans(lines: Iterable[int]) -> tuple[tuple[int, int], ...]:
+    return tuple(_runs(sorted(lines)))
+
+
+def _runs(numbers: list[int]) -> Iterator[tuple[int, int]]:
+    for _, pairs in groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0]):
+        run = [number for _, number in pairs]
+        yield run[0], run[-1] + 1
+
+
+def _named(lines: list[int]) -> str:
+    spans = [f"{start + 1}-{stop}" if stop - start > 1 else str(stop) for start, stop in _spans(lines)]
+    return f"{'lines' if len(lines) > 1 else 'line'} {some_of(spans, 5)}"
