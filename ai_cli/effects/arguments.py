@@ -149,6 +149,9 @@ class Arguments:
         if word in self._known and word != "-NUM":
             self._add_flag(word, None, position)
             return True
+        if "+o" in self._known and re.fullmatch(r"[-+][A-Za-z]+", word):
+            self._read_shell_options(word, position)
+            return True
         if len(word) < 2 or word[0] != "-":
             return False
         name, equals, attached = word.partition("=")
@@ -190,6 +193,11 @@ class Arguments:
                 self._add_flag("-NUM", None, position, "-" + letter)
             else:
                 self._add_flag("-" + letter, None, position)
+
+    def _read_shell_options(self, word: str, position: int) -> None:
+        """A shell takes `+` for `-` too, and each value from the next word, as in `-oc pipefail ls`."""
+        for letter in word[1:]:
+            self._add_flag("-c" if letter == "c" else word[0] + letter, None, position)
 
     def _add_flag(self, name: str, attached: str | None, position: int, written: str = "") -> None:
         spec = self._known.get(name)
@@ -237,6 +245,8 @@ class Arguments:
             self.flags[-1] = self.flags[-1]._replace(values=(word,), taken=1, end=self._at)
             return True
         inherited = self._known if self.command.get("shared_flags", True) else {}
+        if not inherited:  # the `-C` of `git -C src branch` is not the `-C` of `git branch`
+            self.spellings -= child.get("flags", {}).keys()
         self._known = inherited | child.get("flags", {})
         self._style = child.get("style", self._style)
         self._harmless = child.get("other_flags", "harmless" if self._harmless else "") == "harmless"

@@ -16,15 +16,20 @@ _WORDING = {"changes": "discards uncommitted changes to", "untracked": "deletes 
 _WORDING |= {"ignored": "deletes the ignored"}
 
 
+def repository_folder(call: "Invocation", words: list[str]) -> str | None:
+    """Where git can be asked about these words of the call. `None` if it can't."""
+    redirected = call.arguments.has("--git-dir", "--work-tree", "--pathspec-from-file")
+    if call.disk.blind or redirected or call.shell.tired or not all(map(is_known, words)):
+        return None
+    call.shell.steps += 1000
+    return call.ledger.path(".", call.scope)
+
+
 def note_discarded(call: "Invocation", kinds: list[str]) -> None:
     ledger = call.ledger
     limits = [operand.value for operand in call.arguments.operands if operand.spec["role"] == "pathspec"]
-    folder = None if call.disk.blind else ledger.path(".", call.scope)
-    redirected = call.arguments.has("--git-dir", "--work-tree", "--pathspec-from-file")
-    found = None
-    if folder and not redirected and all(map(is_known, limits)) and not call.shell.tired:
-        call.shell.steps += 1000
-        found = _status(folder, limits, "ignored" in kinds)
+    folder = repository_folder(call, limits)
+    found = _status(folder, limits, "ignored" in kinds) if folder else None
     if found is None or ledger.steps:
         ledger.concern(Risk.HIGH, f"{call.name} may discard uncommitted work")
     for kind in kinds:

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ai_cli.effects import globbing
+from ai_cli.effects.counting import is_counted, only_counts
+from ai_cli.effects.dispatch import run_program
 from ai_cli.effects.expansion import Expander, check_subscript, is_assignment, set_variable
-from ai_cli.effects.invocation import invoke
 from ai_cli.effects.ledger import Ledger
 from ai_cli.effects.loops import run_for, run_while
 from ai_cli.effects.redirects import redirect
@@ -163,7 +164,10 @@ class Interpreter:
             for word in node.words[:count]:
                 assigner.assign(word, export=bool(words))
             self.ledger.selecting |= expander.selected
-            with redirect(self, node.redirects, expander.scope) as opened:
+            shown = len(self.ledger.shell_account.reads)
+            with redirect(self, node.redirects, expander.scope, words) as opened:
+                if only_counts(node) and words[0] not in scope.functions:
+                    del self.ledger.shell_account.reads[shown:]
                 if not words:
                     self.output += [Stream(self.stdin.unknown)] if node.redirects else []
                     return Ends.of(assigner.scope)
@@ -200,7 +204,7 @@ class Interpreter:
             defined = self.run_text(f"f {exported}", scope).success[0]
             body = defined.functions.get("f")
         if body is None:
-            return invoke(self, words, scope)
+            return run_program(self, words, scope)
         if any(body is caller for caller in self._calling):
             if self._forks:
                 self.ledger.concern(Risk.CRITICAL, "starts copies of itself without end (a fork bomb)")
@@ -227,12 +231,17 @@ class Interpreter:
         return Ends([*map(leave, ends.success)], [*map(leave, ends.failure)])
 
     def _pipeline(self, node: syntax.Pipeline, scope: Scope) -> Ends:
-        stream = self.stdin
+        stream, first = self.stdin, len(self.ledger.calls)
         self._forks += 1
+        earlier_reads: list[str] = []
         for stage in node.stages:
-            with self.reading(stream):
+            with self.reading(stream), self.ledger.traffic() as (reads, truncated):
                 stream = self.output_of(stage, scope)
+            self.ledger.note_emptied_inputs(truncated, earlier_reads)
+            earlier_reads += reads
         self._forks -= 1
+        if is_counted(node) and not scope.functions:
+            self.ledger.calls[first:] = [call._replace(reads=()) for call in self.ledger.calls[first:]]
         self.output.append(stream)
         return Ends.of(scope)
 
@@ -306,7 +315,7 @@ class Interpreter:
         with self.captured():
             self.in_subshell(lambda: self.call([node.name, UNKNOWN], scope.dead()))
         if self.ledger.vague > vague and node.name != "command_not_found_handle":
-            self.ledger.roll_back(checkpoint, keep_concerns=False)
+            self.ledger.roll_back(checkpoint, keep_concerns=not scope.live)
             self.ledger.vague = vague
         return Ends.of(scope, True)
 

@@ -6,8 +6,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from ai_cli.effects.disk import Disk, parent_of
+from ai_cli.effects.losses import losses
 from ai_cli.effects.scope import Scope
-from ai_cli.effects.values import PIPE, UNKNOWN, is_known, known_start, shown
+from ai_cli.effects.secret_files import is_public_pem
+from ai_cli.effects.values import PIPE, SPLIT, UNKNOWN, is_known, known_start, shown
 from ai_cli.portable import is_absolute
 from ai_cli.records import Act, Call, Concern, Effects, Risk, Step, Target
 from ai_cli.shell.syntax import ParseError
@@ -15,6 +17,7 @@ from ai_cli.wording import relative
 
 _NOT_FILES = {"/dev/null", "/dev/zero", "/dev/full", "/dev/stdout", "/dev/stderr", "/dev/tty"}
 _NOT_FILES |= {"/dev/fd/1", "/dev/fd/2", "/proc/self/fd/1", "/proc/self/fd/2", PIPE}
+_MAX_PEM = 2**19
 _VERBS = {Act.DELETE: "deletes", Act.MOVE: "moves", Act.CREATE: "creates", Act.ATTRIBUTES: "changes"}
 
 
@@ -34,6 +37,9 @@ class Ledger:
         self.steps: list[Step] = []
         self.overwritten: list[str] = []
         self.shredded: list[Target] = []
+        self.emptied: list[str] = []
+        self.displaced: list[tuple[str, str]] = []  # files that were moved and then overwritten, and where
+        self.blind_moves: list[tuple[str, str | None]] = []  # where one end is unknown: destination, source
         self.unforeseen: list[str] = []
         self.concerns: list[Concern] = []
         self.beyond_files: list[str] = []
@@ -50,6 +56,11 @@ class Ledger:
         self.unordered: set[str] = set()  # matches of patterns whose order depends on the locale
         self.unset: set[str] = set()  # variables that are used, but have no value
         self.linked: set[str] = set()  # hard links that the command makes
+        self.counted = 0  # how often a counter may have moved on, so that an unknown name is a new one
+        self.unknown_folders: set[str] = set()  # words for folders that it makes
+        self.guessed = False  # some word was worked out by imitating a filter
+        self._reads: list[str] = []
+        self._truncated: list[str] = []
         self.account = self.shell_account = Account()
 
     @property
@@ -137,14 +148,76 @@ class Ledger:
 
     def read(self, word: str, scope: Scope) -> None:
         whole = word if is_absolute(word) or word.startswith("/") else f"{scope.cwd}/{word}"
+        path = self.note_input(word, scope)
+        if path and path.endswith(".pem") and is_public_pem(self.content(path, _MAX_PEM) or ""):
+            return
         self.account.reads.append(shown(whole))
-        if (path := self.path(word, scope)) and path != whole:
+        if path and path != whole:
             self.account.reads.append(path)
 
+    def note_input(self, word: str, scope: Scope) -> str | None:
+        """For a file that is read, whether or not its content is shown. Returns its path."""
+        if path := self.path(word, scope):
+            self._reads.append(path)
+        return path
+
+    def content(self, path: str, limit: int) -> str | None:
+        """A file's text, if it is known and has at most `limit` bytes."""
+        entry = self.disk.peek(path)
+        if not entry or entry.kind != "file" or entry.changed or not entry.origin or self.disk.exhausted:
+            return None
+        if entry.origin.startswith(("/proc/", "/sys/")):  # reading some of these waits, or acts
+            return None
+        self.disk.allowance -= 5
+        try:
+            with open(entry.origin, "rb") as file:
+                data = file.read(limit + 1)
+        except OSError:
+            return None
+        return os.fsdecode(data) if len(data) <= limit else None
+
+    def note_truncated(self, word: str, scope: Scope) -> None:
+        """For a file that is opened as `>` does it. Call it before the change itself is noted."""
+        path = self.path(word, scope)
+        if path and (entry := self.disk.peek(path)) and entry.kind == "file" and entry.origin:
+            self._truncated.append(path)
+
+    @contextmanager
+    def traffic(self) -> Iterator[tuple[list[str], list[str]]]:
+        """Gives the files that the block reads and those that it truncates, once it has ended."""
+        reads: list[str] = []
+        truncated: list[str] = []
+        first_read, first_truncated = len(self._reads), len(self._truncated)
+        yield reads, truncated
+        reads += self._reads[first_read:]
+        truncated += self._truncated[first_truncated:]
+
+    def note_emptied_inputs(self, truncated: list[str], reads: list[str]) -> None:
+        for path in sorted(set(truncated).intersection(reads)) if truncated else ():
+            name = relative(path, self.cwd)
+            self.concern(Risk.HIGH, f"{name} ends up empty or cut short: it is emptied before it is read")
+
+    def note_emptied(self, word: str, scope: Scope, follow: bool = True) -> None:
+        """Call it before the change itself is noted."""
+        path = self.path(word, scope, follow)
+        entry = self.disk.peek(path) if path else None
+        if path is None and (self.selecting or SPLIT in word):
+            self.concern(Risk.HIGH, "empties whatever matches")
+        elif path and entry and entry.kind in ("file", "link") and entry.origin:
+            self.emptied.append(path)
+
     def write(
-        self, word: str, scope: Scope, act: Act, tree: bool = False, edits: bool = False
+        self,
+        word: str,
+        scope: Scope,
+        act: Act,
+        tree: bool = False,
+        edits: bool = False,
+        empties: bool = False,
     ) -> bool | None:
         """Acts on a word as most programs do: through a link, unless it removes it."""
+        if empties:
+            self.note_emptied(word, scope)
         path = self.locate(word, scope, act, follow=act not in (Act.DELETE, Act.MOVE), tree=tree)
         if path is None:
             return None
@@ -199,6 +272,8 @@ class Ledger:
             self.cannot_foresee("a step depends on another that may not happen")
         if happens is not False and replaces and old and old.kind == "file" and old.origin:
             self.overwritten.append(path)
+            if old.origin != path and self.disk.peek(old.origin) is None:
+                self.displaced.append((old.origin, path))
         if happens is not False and scope.live:
             self.steps.append(step)
             self.disk.apply(step, link)
@@ -242,7 +317,8 @@ class Ledger:
                 del notes[length:]
 
     def _tentative(self) -> tuple[list[Any], ...]:
-        return self.targets, self.overwritten, self.shredded, self.unforeseen, self.concerns, self.calls
+        losses = self.overwritten, self.shredded, self.emptied, self.displaced, self.blind_moves
+        return self.targets, *losses, self.unforeseen, self.concerns, self.calls
 
     def effects(self) -> Effects:
         if self.vague and not self.targets and not self.unforeseen:
@@ -250,6 +326,8 @@ class Ledger:
             self.targets.append(Target(self.disk.resolve(self.cwd), Act.CREATE))
         if self.disk.exhausted and (self.targets or self.unforeseen):
             self.unforeseen.append("there are too many files to look through")
+        if self.guessed and self.targets:
+            self.unforeseen.append("some names come from a filter, which may give others")
         shell = self.shell_account
         own = (
             [Call("", quiet=not shell.notes, reads=tuple(shell.reads))] if shell.notes or shell.reads else []
@@ -263,8 +341,8 @@ class Ledger:
             unknown_programs=tuple(dict.fromkeys(self.unknown_programs)),
             steps=tuple(self.steps),
             reaches=tuple(dict.fromkeys(self.reaches)),
-            overwritten=tuple(dict.fromkeys(self.overwritten)),
-            concerns=tuple(dict.fromkeys(self.concerns)),
+            overwritten=tuple(dict.fromkeys(self.overwritten + self.emptied)),
+            concerns=tuple(dict.fromkeys([*losses(self), *self.concerns])),
             calls=tuple(dict.fromkeys(self.calls + own)),
             elsewhere=tuple(self.elsewhere),
             shredded=tuple(dict.fromkeys(self.shredded)),

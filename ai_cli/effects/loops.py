@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from ai_cli.effects.scope import Ends, Scope, any_live, blur, settle
+from ai_cli.effects.secret_files import is_secret
 from ai_cli.effects.values import NAMES, SPLIT, UNKNOWN, Stream, is_known, may_be_flag, unknown_from
-from ai_cli.records import Call, Risk
+from ai_cli.records import Risk
 from ai_cli.shell import syntax
 
 if TYPE_CHECKING:
@@ -13,9 +14,7 @@ if TYPE_CHECKING:
 
 _Found = TypeVar("_Found")
 _MAX_LISTED = 2000  # characters of a list that is followed even for a reader, since it may name a secret
-# These show whatever they are given, so a search that feeds them is glanced through for secrets.
-_PRINTERS = {"base64", "cat", "head", "less", "more", "nl", "od", "strings", "tac", "tail", "xxd"}
-_GLANCE = 5000  # folder entries
+_GLANCE = 10_000  # folder entries looked through for secrets, where a search feeds a reader
 
 
 def for_each(
@@ -40,9 +39,11 @@ def for_each(
         if ledger.vague > vague or len(ledger.targets) > targets:
             ledger.vague += 1
         elif source.samples or not 0 < len(source.text() or "") < _MAX_LISTED:
-            if any(call.reads and call.program in _PRINTERS for call in ledger.calls[calls:]):
+            if not shell.tired and any(call.reads for call in ledger.calls[calls:]):
                 with ledger.disk.glancing(_GLANCE):
-                    ledger.calls.append(Call("", reads=tuple(map(word_of, search() or ()))))
+                    secrets = [each for each in search() or () if is_secret(word_of(each))]
+                if secrets:
+                    act(secrets)
             return
         found = None if shell.tired else search()
         if found is None:

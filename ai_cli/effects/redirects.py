@@ -12,28 +12,35 @@ from ai_cli.shell.syntax import Redirect, Substitution
 if TYPE_CHECKING:
     from ai_cli.effects.interpreter import Interpreter
 
+_PRINT_NOTHING = ("", ":", "true", "echo -n", "printf", "cat /dev/null")
+
 
 @contextmanager
-def redirect(shell: "Interpreter", redirects: list[Redirect], scope: Scope) -> Iterator[bool | None]:
-    """Applies them around a command, and tells whether they can all be opened."""
+def redirect(
+    shell: "Interpreter", redirects: list[Redirect], scope: Scope, words: list[str] | None = None
+) -> Iterator[bool | None]:
+    """Applies them around a command, and tells whether they can all be opened. A simple one has `words`."""
     if not redirects:
         yield True
         return
     stdin, diverted = shell.stdin, False
     opened: list[bool | None] = []
-    with shell.ledger.charged_to(shell.ledger.shell_account):
+    ledger = shell.ledger
+    with ledger.charged_to(ledger.shell_account), ledger.traffic() as (inputs, truncated):
         for each in redirects:
             reads = each.operator.startswith("<")
             if reads:
                 stream = _open_input(shell, each, scope)
                 stdin = stream if each.descriptor in ("", "0") else stdin
             else:
-                opened.append(_open_output(shell, each, scope))
+                opened.append(_open_output(shell, each, scope, words))
             diverted |= not reads and (each.descriptor != "2" or each.operator == ">&")
             if each.descriptor.startswith("{"):
                 shell.ledger.cannot_foresee("a redirect sets a variable")
-    with nullcontext() if stdin is shell.stdin else shell.reading(stdin), shell.captured() as output:
+    reading = nullcontext() if stdin is shell.stdin else shell.reading(stdin)
+    with reading, shell.captured() as output, ledger.traffic() as (read_inside, _):
         yield False if False in opened else None if None in opened else True
+    ledger.note_emptied_inputs(truncated, inputs + read_inside)
     shell.output += [Stream.joined(output)] if diverted else output
 
 
@@ -57,7 +64,9 @@ def _open_input(shell: "Interpreter", each: Redirect, scope: Scope) -> Stream:
     return Stream(unknown_from(UNKNOWN + LOCAL_DATA, *words))
 
 
-def _open_output(shell: "Interpreter", each: Redirect, scope: Scope) -> bool | None:
+def _open_output(
+    shell: "Interpreter", each: Redirect, scope: Scope, command: list[str] | None
+) -> bool | None:
     words = shell.expander(scope).fields(each.target)
     if len(words) != 1:
         shell.ledger.vague += 1
@@ -65,7 +74,12 @@ def _open_output(shell: "Interpreter", each: Redirect, scope: Scope) -> bool | N
     word = words[0]
     if word.startswith(PIPE) or (each.operator == ">&" and (word == "-" or word.rstrip("-").isdigit())):
         return True
+    if each.operator in (">", ">|") and command is not None and " ".join(command).strip() in _PRINT_NOTHING:
+        shell.ledger.note_emptied(word, scope)
     selecting, shell.ledger.selecting = shell.ledger.selecting, False
-    opened = shell.ledger.write(word, scope, Act.APPEND if each.operator.endswith(">>") else Act.WRITE)
+    appends = each.operator.endswith(">>")
+    if not appends:
+        shell.ledger.note_truncated(word, scope)
+    opened = shell.ledger.write(word, scope, Act.APPEND if appends else Act.WRITE)
     shell.ledger.selecting = selecting
     return None if "noclobber" in scope.options else opened

@@ -20,11 +20,10 @@ CHANGING = {*_ACTS, "into", "purge"}
 TEXTS = ("shell", "remote")
 ELSEWHERE = Place("/home/remote", {"HOME": "/home/remote"})  # a login on a machine that we can't see
 
-_STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0")
+_STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
 _HANG_UPS = ("", "Q", "QUIT")  # piped in only so that a client doesn't wait
 # To dash, `[[ a > b ]]` writes b, `((a))` runs a, `&> a b` runs b, and `$'\'` is a whole string.
 _ONLY_BASH = r"\[\[\s[^]]{0,500}[>|&]|(?<!\$)\(\(|&>>?\s*+[^\s;|&)]{1,500}+[ \t]++[^\s;|&)]|\$'[^']*\\'"
-_BASH_LIKE = ("bash", "sh", "dash", "ash")
 
 
 def apply(call: "Invocation", role: str, words: list[str]) -> None:
@@ -34,7 +33,8 @@ def apply(call: "Invocation", role: str, words: list[str]) -> None:
     if role in _ACTS:
         if words[0] != "-" or role in ("delete", "attributes"):
             _cover_link(call, role, words[0])
-            call.note(call.ledger.write(words[0], call.scope, _ACTS[role], call.tree, edits=role == "edit"))
+            done = call.ledger.write(words[0], call.scope, _ACTS[role], call.tree, edits=role == "edit")
+            call.note(done or None)  # a program may pass over a path that it can't change, and still succeed
     elif role in _ROLES:
         _ROLES[role](call, words)
 
@@ -105,11 +105,11 @@ def _assignment(call: "Invocation", words: list[str]) -> None:
 
 
 def run_command(call: "Invocation", words: list[str]) -> Ends:
-    from ai_cli.effects.invocation import invoke
+    from ai_cli.effects.dispatch import run_program
 
     call.wrapped = True
     with call.shell.catching("exit", "return", "break", "continue"):
-        return invoke(call.shell, words, call.scope)
+        return run_program(call.shell, words, call.scope)
 
 
 def run_text(call: "Invocation", text: str, scope: Scope) -> Ends:
@@ -137,7 +137,7 @@ def run_text(call: "Invocation", text: str, scope: Scope) -> Ends:
 def _shell(call: "Invocation", words: list[str]) -> None:
     scope = call.scope.for_child()._replace(arguments=tuple(words[2:]))
     scope = scope.set("0", words[1]) if len(words) > 1 else scope
-    if call.program != "bash":
+    if not call.program.startswith("bash"):
         scope = scope._replace(options=frozenset({"sh"}))
     before = len(call.ledger.targets)
     call.shell.in_subshell(lambda: run_text(call, words[0], scope))
@@ -168,16 +168,30 @@ def _elsewhere(call: "Invocation", words: list[str], as_text: bool) -> None:
 def _script(call: "Invocation", words: list[str]) -> None:
     ledger = call.ledger
     if words[0] in _STANDARD_INPUT:
-        apply_to_input(call, "shell" if call.program in (*_BASH_LIKE, "source", ".") else "code")
+        apply_to_input(call, "shell" if _is_shell(call) else "code")
         return
+    if words[0].startswith("-") and DOWNLOADED in call.shell.stdin.unknown:  # as in `php -- --quiet`
+        ledger.concern(Risk.HIGH, "runs downloaded code")
     if DOWNLOADED in words[0] or call.follows_download:
         ledger.concern(Risk.HIGH, "runs downloaded code")
     ledger.unknown_code(words[0], f"{call.name} runs {words[0]}, which may do anything")
 
 
+def _is_shell(call: "Invocation") -> bool:
+    command = call.arguments.command
+    rules = command.get("when", ())
+    return command.get("code") == "source" or any(rule.get("stdin") == "shell" for rule in rules)
+
+
 def _code(call: "Invocation", words: list[str]) -> None:
+    from ai_cli.effects.harmless_code import is_harmless
     from ai_cli.effects.inline_code import note_plain_harm
 
+    if words[0] == "-":  # as in `pwsh -Command -`
+        words = [call.shell.stdin.value()]
+    if is_harmless(call, words[0]):
+        call.marks += LOCAL_DATA
+        return
     _note_unknown_code(call, words[0])
     note_plain_harm(call, shown(words[0]))
 

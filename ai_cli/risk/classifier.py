@@ -41,7 +41,7 @@ def _concerns(effects: Effects, undo: Coverage, places: Places) -> Iterator[Conc
         else:
             yield concern
     if secrets := [path for call in effects.calls for path in call.reads if is_secret(path)]:
-        names = list(dict.fromkeys(map(places.name, secrets)))
+        names = list(dict.fromkeys(places.name(path.replace("/./", "/")) for path in secrets))
         yield Concern(Risk.MEDIUM, f"reads what may hold keys or credentials: {some_of(names)}")
     for remote in effects.elsewhere:
         changes = remote.changes_files or remote.beyond_files

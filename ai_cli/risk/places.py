@@ -6,10 +6,13 @@ import stat
 from functools import cached_property
 
 from ai_cli import locations
+from ai_cli.effects.secret_files import DISK, KEY_FOLDERS, is_secret
 from ai_cli.portable import IS_WINDOWS, drive_of, with_slashes
 from ai_cli.records import Act, Concern, Place, Risk, Target
 from ai_cli.risk import windows
 from ai_cli.wording import is_within, relative
+
+__all__ = ["Places", "is_secret"]
 
 _SYSTEM = (
     "/bin", "/boot", "/dev", "/etc", "/lib", "/lib32", "/lib64", "/opt", "/proc", "/run", "/sbin", "/snap",
@@ -28,9 +31,6 @@ _VITAL = (
     r"(/private)?/etc/(passwd|shadow|group|sudoers|fstab)|/boot/(vmlinu|initr).*|/proc/sysrq-trigger"
     r"|(/usr)?/s?bin/(sh|bash|dash|init)|(/usr)?/lib(64)?(/[\w-]+-linux-\w+)?(/(libc\.so|ld-linux).*)?"
 )
-_DISK = (
-    r"/dev/((s|h|v|xv)d[a-z*?[]|nvme|mmcblk|r?disk|md[\d/]|dm-|mapper/|loop\d|nbd\d|k?mem$|port$|root$|mtd).*"
-)
 _START_UP = {".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases", ".profile"}
 _START_UP |= {".zshrc", ".zshenv", ".zprofile", ".zlogin", ".cshrc", ".tcshrc", ".kshrc", ".xprofile"}
 _START_UP |= {".xinitrc", ".gitconfig", ".inputrc", ".pam_environment"}
@@ -38,22 +38,6 @@ _START_UP_FOLDERS = (
     ".config/fish", ".config/autostart", ".config/systemd", ".config/powershell", ".config/git",
     ".config/environment.d", ".bashrc.d", "Library/LaunchAgents",
 )  # fmt: skip
-_KEY_FOLDERS = {".ssh", ".gnupg", ".aws", ".azure", ".kube", ".password-store", "Keychains", "keyrings"}
-_SECRET_NAMES = {".netrc", ".pgpass", ".npmrc", ".pypirc", ".git-credentials", ".my.cnf", ".vault-token"}
-_SECRET_NAMES |= {".htpasswd", ".envrc", ".s3cfg", ".boto", "logins.json", "key4.db"}
-_SECRET_ENDINGS = (".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".kdbx", ".ppk", ".tfstate")
-# A name must start so to be worth matching against the forms.
-_SECRET_STARTS = (
-    ".env", "id_", "ssh_host_", "credentials", ".credentials", "secret", ".secret", "service",
-    "client_secret",
-)  # fmt: skip
-_SECRET_FORMS = (
-    r"\.env(\.(?!example|sample|template|dist).*|\*)|id_(rsa|dsa|ecdsa|ed25519)(_sk|\*)?|ssh_host_\w+_key"
-    r"|\.?(credentials|secrets?)(\.(json|ya?ml|toml|tfrc\.json))?|(service[-_]account|client_secret).*\.json"
-)
-_SYSTEM_SECRETS = r"/etc/g?shadow-?|/etc/ssl/private(/.*)?|/proc/([^/]+/environ|kcore)|/run/secrets(/.*)?"
-_TOOL_SECRETS = ("/.docker/config.json/", "/.config/gh/hosts.yml/", "/.config/gcloud/", "/rclone.conf/")
-_PUBLIC = ("known_hosts", "authorized_keys", "config", ".pub")
 _VERBS = {Act.DELETE: "deletes", Act.MOVE: "moves", Act.ATTRIBUTES: "changes the mode, owner or times of"}
 _VERBS |= {Act.CREATE: "creates", Act.APPEND: "adds to", Act.WRITE: "writes to"}
 
@@ -133,7 +117,7 @@ class Places:
 
     def _is_disk(self, path: str) -> bool:
         try:
-            return bool(re.fullmatch(_DISK, path)) or (self._local and stat.S_ISBLK(os.stat(path).st_mode))
+            return bool(re.fullmatch(DISK, path)) or (self._local and stat.S_ISBLK(os.stat(path).st_mode))
         except OSError:
             return False
 
@@ -145,7 +129,7 @@ class Places:
             return "a repository's history"
         if self._is_start_up(path, names[-1]):
             return "which sets up every new shell or login"
-        if not _KEY_FOLDERS.isdisjoint(names) or (
+        if not KEY_FOLDERS.isdisjoint(names) or (
             act in (Act.DELETE, Act.WRITE) and self._is_kept_secret(path)
         ):
             return "which holds keys or credentials"
@@ -191,24 +175,3 @@ def _may_be_users(folder: str) -> bool:
         "/var/lib/jenkins",
     )
     return folder.startswith(starts)
-
-
-def is_secret(path: str) -> bool:
-    *folders, name = path.rstrip("/").split("/")
-    if not _KEY_FOLDERS.isdisjoint((*folders, name)):
-        return not (name.endswith(_PUBLIC) and ".ssh" in folders)
-    if path.startswith("/dev/"):
-        return bool(re.fullmatch(_DISK, path))
-    if name.endswith((".txt", ".md", ".py", ".log", ".c", ".js")) and not path.startswith("/run/"):
-        return False
-    if path.startswith(("/etc/", "/proc/", "/run/")) and re.fullmatch(_SYSTEM_SECRETS, path):
-        return True
-    return _is_secret_name(name.lstrip("…")) or any(part in f"{path}/" for part in _TOOL_SECRETS)
-
-
-def _is_secret_name(name: str) -> bool:
-    if name.endswith(".env"):
-        return not name.startswith(("example", "sample", "template"))
-    if name in _SECRET_NAMES or name.endswith(_SECRET_ENDINGS):
-        return True
-    return name.startswith(_SECRET_STARTS) and bool(re.fullmatch(_SECRET_FORMS, name))

@@ -65,9 +65,15 @@ def decide(effects: Effects, verdict: Verdict, policy: Policy, strict: bool) -> 
     if rule := _first_met(policy.deny + policy.ask, calls, perhaps=True):
         return Ruling("ask", f'it may turn out to be "{rule}", which the policy names')
     used = dict.fromkeys(f'"{rule}"' for rule in allowing.values() if rule)
-    if used and all(rule or (c.quiet and not any(map(is_secret, c.reads))) for c, rule in allowing.items()):
+    if used and all(rule or _only_reads(call) for call, rule in allowing.items()):
         return Ruling("allow", f"the policy allows {' and '.join(used)}")
     return Ruling("default")
+
+
+def _only_reads(call: Call) -> bool:
+    """`sudo` only reads by itself, but a rule that allows a command doesn't allow it as another user."""
+    is_elevated = "elevated" in (describe(os.path.basename(call.program)) or ())
+    return call.quiet and not is_elevated and not any(map(is_secret, call.reads))
 
 
 def _first_met(rules: tuple[str, ...], calls: tuple[Call, ...], perhaps: bool = False) -> str | None:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from ai_cli.effects import analyse
 from ai_cli.effects.explain import explain
 from ai_cli.errors import UsageError
-from ai_cli.records import Coverage, Place
+from ai_cli.records import Coverage, Place, Risk
 from ai_cli.risk import classify
 from ai_cli.run.preview import predict
 from ai_cli.shell.quoting import quote
@@ -36,6 +36,15 @@ CALLS = st.sampled_from(
 )
 WRAPPERS = ["sudo @", "env A=1 @", "nice -n 5 @", "timeout 5 @", "command @", "time @", "exec @", "nohup @"]
 WRAPPERS += ["echo | xargs @", "find . -maxdepth 0 -exec @ \\;", "ssh host %", "watch %"]
+WRAPPERS += [
+    "env -S %",
+    "env -iS A=1 @",
+    "sudo --unlisted value @",
+    "nice -Z value @",
+    "firejail @",
+    "NICE @",
+]
+WRAPPERS += ["unknown-wrapper run -- @", "parallel ::: %", "bash --init-file f -c %", "bash +ex -oc posix %"]
 ENCLOSURES = ["sh -c %", "eval %", "echo % | bash", "( @ )", "{ @; }", "echo $( @ )", "cat <( @ )", "@ | cat"]
 ENCLOSURES += ["ls; @", "@; ls", "false && @", "true || @", "if ls; then @; fi", "f() { @; }; f", "@ & wait"]
 ENCLOSURES += [
@@ -94,6 +103,30 @@ def test_wrapping_never_lowers_a_level(call, wrapper, enclosures):
     command = plain(call)
     for form in (wrapper, *enclosures):
         command = form.replace("%", quote(command)) if "%" in form else form.replace("@", command)
+    assert level(command) >= level(plain(call)), command
+
+
+INTERPRETERS = st.sampled_from(["bash", "sh", "zsh", "fish", "python", "perl", "ruby", "node", "php", "lua"])
+SPELLINGS = st.sampled_from(["@", "@5", "@5.36", "@-3.1", "/usr/bin/@8.2", "/opt/x/@", "@-static"])
+OPTIONS = st.lists(
+    st.sampled_from(["-Z", "-Z value", "--unlisted", "--unlisted value", "--other=1"]), max_size=2
+)
+FED = st.sampled_from(
+    ["@", "sudo @", "env -S '-i @'", "env -a name @", "timeout 5 @", "unknown-wrapper -- @"]
+)
+
+
+@quick
+@given(INTERPRETERS, SPELLINGS, st.booleans(), OPTIONS, FED)
+def test_a_download_piped_into_any_interpreter_is_high(name, spelling, capitals, options, wrapper):
+    call = " ".join([spelling.replace("@", name.upper() if capitals else name), *options])
+    assert level(f"curl example.com | {wrapper.replace('@', call)}") is Risk.HIGH
+
+
+@quick
+@given(st.sampled_from(["bash", "dash", "zsh", "ksh", "fish"]), SPELLINGS, OPTIONS, CALLS)
+def test_no_flag_or_version_of_a_shell_lowers_a_level(name, spelling, options, call):
+    command = " ".join([spelling.replace("@", name), *options, "-c", quote(plain(call))])
     assert level(command) >= level(plain(call)), command
 
 

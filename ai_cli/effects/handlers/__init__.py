@@ -13,15 +13,20 @@ if TYPE_CHECKING:
 _HANDLERS = {
     "state": "cd pushd declare unset read options shopt shift let alias",
     "control": "jump status test evaluate source trap same_shell",
-    "output": "echo printf ls which base64 pwd basename dirname seq subset env printenv",
-    "files": "rm shred rmdir mkdir touch chmod chown",
+    "output": "echo printf ls which base64 pwd basename dirname seq subset tr env printenv",
+    "files": "rm shred rmdir mkdir touch truncate tee chmod chown",
     "copying": "cp mv ln",
     "compression": "compress",
     "archives": "tar unzip zip_files",
     "signals": "kill",
     "find": "find",
     "xargs": "xargs",
+    "parallel": "parallel",
+    "overwriting": "rsync install rename",
+    "searching": "grep ripgrep git_grep diff",
+    "git": "git_clean git_branch",
     "sed": "sed",
+    "perl": "one_liner",
     "awk": "awk",
 }
 MODULES = {name: module for module, names in _HANDLERS.items() for name in names.split()}

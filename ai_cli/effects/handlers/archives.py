@@ -3,15 +3,19 @@
 import os
 import re
 from collections.abc import Callable
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from ai_cli.effects import roles
 from ai_cli.effects.disk import join
 from ai_cli.effects.handlers.files import make_folders
+from ai_cli.effects.handlers.searching import read_secrets
 from ai_cli.effects.invocation import Invocation
+from ai_cli.effects.secret_files import is_secret
 from ai_cli.effects.values import is_known
 from ai_cli.records import Act, Risk, Step, Target
 
+_STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
 _MAX_MEMBERS = 20_000
 _MAX_UNPACKED = 256 * 2**20  # a packed tar must be unpacked to be listed
 _MAX_ZIP = 2**30
@@ -36,6 +40,8 @@ def tar(call: Invocation) -> None:
         _pack(call, archive)
     else:
         roles.apply(call, "read", [archive])
+    if arguments.has("-x") and arguments.has("-O"):
+        _note_printed(call, archive, call.operands, _tar_members)
     if arguments.has("-x") and not arguments.has("-O"):
         folders = arguments.values("-C")
         folder = os.path.join(".", *folders)
@@ -47,15 +53,29 @@ def tar(call: Invocation) -> None:
         _extract(call, members, folder, certain=not call.operands and not arguments.has("--exclude", "-k"))
 
 
+def _note_printed(
+    call: Invocation, archive: str, wanted: list[str], read: Callable[[str], list[Member] | None]
+) -> None:
+    """Members that go to the output count as files that are read."""
+    with call.disk.glancing(_MAX_MEMBERS):
+        names = [member.name for member in _members(call, archive, read) or ()] if is_known(archive) else []
+    picked = [n for n in names if not wanted or any(fnmatchcase(n, f"{each}*") for each in wanted)]
+    for name in filter(is_secret, wanted + picked):
+        roles.apply(call, "read", [join(archive, name)])
+
+
 def _pack(call: Invocation, archive: str) -> None:
     roles.apply(
         call,
         "write" if call.arguments.has("-c") else "edit" if _exists(call, archive) else "write",
         [archive],
     )
+    excluded = call.arguments.values("--exclude")
     for word in call.operands:
         word = os.path.join(*call.arguments.values("-C"), word)
         roles.apply(call, "read", [word])
+        if archive in _STANDARD_OUTPUT:
+            read_secrets(call, word, lambda name, _: not any(fnmatchcase(name, each) for each in excluded))
         if call.arguments.has("--remove-files"):
             roles.apply(call, "purge", [word])
 
@@ -74,6 +94,11 @@ def unzip(call: Invocation) -> None:
         return
     arguments, archive = call.arguments, call.operands[0]
     archive = archive if _exists(call, archive) else archive + ".zip"
+    if arguments.has("-p"):
+        roles.apply(call, "read", [archive])
+        _note_printed(call, archive, call.operands[1:], _zip_members)
+        return
+    call.ledger.concern(Risk.MEDIUM, "")
     plain = not call.scope.get("UNZIP") and not call.scope.get("UNZIPOPT") and not set("*?[") & set(archive)
     members = _members(call, archive, _zip_members) if plain else None
     if members is not None and arguments.has("-j"):
@@ -95,6 +120,8 @@ def zip_files(call: Invocation) -> None:
         call.unclear("takes more options from a variable")
     for word in words:
         roles.apply(call, "purge" if call.arguments.has("-m") else "read", [word])
+        if archive in _STANDARD_OUTPUT and call.arguments.has("-r"):
+            read_secrets(call, word)
 
 
 def _members(call: Invocation, word: str, read: Callable[[str], list[Member] | None]) -> list[Member] | None:

@@ -24,9 +24,12 @@ def awk(call: Invocation) -> None:
     else:
         _note_commands(call, tokens)
         _note_redirects(call, tokens)
-    in_place = "inplace" in call.arguments.values("-i")
+    in_place = any(name.startswith("inplace") for name in call.arguments.values("-i"))
+    silent = tokens is not None and not call.arguments.has("-f") and _prints_nothing(tokens)
     for word in operands:
         if not re.match(r"\w+=", word):
+            if in_place and silent:
+                call.ledger.note_emptied(word, call.scope)
             roles.apply(call, "edit" if in_place else "read", [word])
 
 
@@ -53,6 +56,17 @@ def _tokens(text: str) -> list[str] | None:
         if token[0] != "#" and token != "\\\n":
             tokens.append(token)
     return [*tokens, ";", ";", ";"]
+
+
+def _prints_nothing(tokens: list[str]) -> bool:
+    """A pattern with no action prints the line, as `print` does."""
+    depth, has_pattern = 0, False
+    for token in tokens:
+        if token in ("print", "printf") or (has_pattern and token in (";", "\n")):
+            return False
+        depth += (token == "{") - (token == "}")
+        has_pattern = depth == 0 and token not in (";", "\n", "}")
+    return True
 
 
 def _literal(token: str) -> str | None:

@@ -1,5 +1,6 @@
 """gzip and its kin, which replace a file by its packed or unpacked form."""
 
+from ai_cli.effects.handlers.searching import read_secrets
 from ai_cli.effects.invocation import Invocation
 from ai_cli.effects.values import KEYBOARD, is_known
 from ai_cli.records import Act, Step, Target
@@ -26,6 +27,8 @@ def compress(call: Invocation) -> None:
     call.apply_operands()
     call.ledger.vague += call.ledger.selecting and not call.operands and call.shell.stdin is KEYBOARD
     for word in call.operands:
+        if arguments.has("-c") and arguments.has("-r"):
+            read_secrets(call, word)
         if word == "-" or arguments.has("-c"):
             continue
         if not is_known(word):

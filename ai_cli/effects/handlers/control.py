@@ -1,8 +1,9 @@
 """Builtins that steer a command's course, or run more of it in the same shell."""
 
 from ai_cli.effects import roles
+from ai_cli.effects.dispatch import run_program
 from ai_cli.effects.expansion import check_subscript
-from ai_cli.effects.invocation import Invocation, invoke
+from ai_cli.effects.invocation import Invocation
 from ai_cli.effects.scope import Ends
 from ai_cli.effects.values import UNKNOWN, Stream, is_known
 
@@ -87,7 +88,7 @@ def same_shell(call: Invocation) -> None:
         call.ends = (
             call.shell.call(call.operands, call.scope)
             if timed
-            else invoke(call.shell, call.operands, call.scope)
+            else run_program(call.shell, call.operands, call.scope)
         )
     else:
         call.apply_operands()

@@ -10,22 +10,33 @@ from ai_cli.effects.values import SPLIT
 from ai_cli.records import Act, Risk, Step, Target
 from ai_cli.wording import is_within
 
+_NAMERS = {"mktemp", "uuidgen", "expr"}  # each call gives another name
+
 
 def cp(call: Invocation) -> None:
     arguments = call.arguments
     choice = arguments.last_of("-L", "-H", "-P", "-d", "-a")
     follow = choice in ("-L", "-H") or (choice is None and not call.tree)
-    for word, destination in _pairs(call):
+    for word, destination in pairs(call):
         call.ledger.read(word, call.scope)
         source = call.ledger.path(word, call.scope, follow)
         if arguments.has("--parents"):
             make_folders(call, os.path.dirname(destination.rstrip("/")))
         path = call.locate(destination.rstrip("/") or "/", Act.WRITE, follow=False)
+        if source == "/dev/null":
+            call.ledger.note_emptied(destination, call.scope)
         if path and source:
             with call.shell.perhaps(arguments.has("-s") or (call.tree and choice == "-L")):
                 _copy(call, source, path, must_be_folder=destination.endswith("/"))
         elif path:
             _arrive_unknown(call, path)
+    _allow_for_skipping(call)
+
+
+def _allow_for_skipping(call: Invocation) -> None:
+    """The status after a file was passed over differs from version to version."""
+    if call.arguments.has("-n", "-i", "-u", "--update") and not call.succeeds:
+        call.succeeds = None
 
 
 def _copy(call: Invocation, source: str, path: str, must_be_folder: bool) -> None:
@@ -67,11 +78,13 @@ def _copy_file(call: Invocation, source: str, path: str, possible: bool) -> None
 
 def mv(call: Invocation) -> None:
     disk = call.disk
-    for word, destination in _pairs(call):
+    for word, destination in pairs(call):
         source = call.locate(word.rstrip("/") or word, Act.MOVE, follow=False, tree=True)
         path = call.locate(destination.rstrip("/") or "/", Act.WRITE, follow=False)
         if path == "/dev/null":
             call.ledger.concern(Risk.HIGH, f"throws {word} away")
+        if source is None or path is None:
+            _note_blind_move(call, source, destination, path)
         if source is None:
             if path:
                 _arrive_unknown(call, path)
@@ -86,6 +99,19 @@ def mv(call: Invocation) -> None:
             moves = _arrive(call, source, path, kind is not None and fits and not word.endswith("/."))
         step = Step(Target(source, Act.MOVE, kind in ("folder", None) and _may_be_folder(word, kind)))
         call.note(call.ledger.change(step, call.scope, moves))
+    _allow_for_skipping(call)
+
+
+def _note_blind_move(call: Invocation, source: str | None, destination: str, path: str | None) -> None:
+    """Unknown names that are written alike may well be the same, unless a counter has moved on between."""
+    ledger, arguments = call.ledger, call.arguments
+    if arguments.last_of("-n", "-i", "-f") in ("-n", "-i") or arguments.has("-b", "--backup"):
+        return
+    if destination.endswith("/") or destination.removesuffix(SPLIT) in ledger.unknown_folders:
+        return
+    if path or (source and call.disk.kind(source) == "file"):
+        fresh = ledger.counted + (0 if _NAMERS.isdisjoint(ledger.programs[-5:]) else len(ledger.programs))
+        ledger.blind_moves.append((f"{destination}/{0 if path else fresh}", source))
 
 
 def _may_be_folder(word: str, kind: str | None) -> bool:
@@ -96,7 +122,7 @@ def ln(call: Invocation) -> None:
     disk, arguments = call.disk, call.arguments
     if len(call.operands) == 1 and not arguments.has("-t"):
         call.operands.append(".")
-    for word, destination in _pairs(call, enters_links=not arguments.has("-n")):
+    for word, destination in pairs(call, enters_links=not arguments.has("-n")):
         path = call.locate(destination, Act.WRITE, follow=False)
         source = call.ledger.path(word, call.scope, follow=arguments.has("-L"))
         if path is None:
@@ -117,7 +143,7 @@ def ln(call: Invocation) -> None:
             call.note(call.ledger.change(Step(Target(path, act, source=source)), call.scope, happens, True))
 
 
-def _pairs(call: Invocation, enters_links: bool = True) -> Iterator[tuple[str, str]]:
+def pairs(call: Invocation, enters_links: bool = True) -> Iterator[tuple[str, str]]:
     """Each source with the word for where it arrives."""
     call.succeeds = True
     arguments, sources = call.arguments, list(call.operands)
@@ -152,7 +178,9 @@ def _arrive(call: Invocation, source: str, path: str, possible: bool) -> bool | 
         arguments.last_of("-n", "-i", "-f") if call.program.endswith("mv") else arguments.last_of("-n", "-i")
     )
     if possible and disk.entry(path):
-        happens = False if choice == "-n" else None if choice == "-i" or arguments.has("-u") else True
+        happens = (
+            False if choice == "-n" else None if choice == "-i" or arguments.has("-u", "--update") else True
+        )
     is_folder = disk.kind(source) == "folder"
     if not possible and disk.kind(path) == "folder":
         return False

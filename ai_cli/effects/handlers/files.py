@@ -5,7 +5,7 @@ import re
 
 from ai_cli.effects.disk import parent_of
 from ai_cli.effects.invocation import Invocation
-from ai_cli.effects.values import is_known, known_start
+from ai_cli.effects.values import SPLIT, is_known, known_start
 from ai_cli.records import Act, Risk, Step, Target
 
 
@@ -24,7 +24,8 @@ def rm(call: Invocation) -> None:
             happens = False
         target = Target(path, Act.DELETE, call.tree and kind in ("folder", None))
         done = call.ledger.change(Step(target), call.scope, None if asks and happens else happens)
-        call.note(done if kind or not call.arguments.has("-f") else True)
+        missing = kind is None or (word.endswith("/") and kind != "folder")
+        call.note(True if missing and call.arguments.has("-f") else done)
 
 
 def shred(call: Invocation) -> None:
@@ -69,6 +70,8 @@ def rmdir(call: Invocation) -> None:
 def mkdir(call: Invocation) -> None:
     call.succeeds = True
     for word in call.operands:
+        if not is_known(word):
+            call.ledger.unknown_folders.add(word.removesuffix(SPLIT))
         if call.arguments.has("-p"):
             make_folders(call, word)
         elif path := call.locate(word.rstrip("/") or word, Act.CREATE, follow=False):
@@ -106,6 +109,19 @@ def touch(call: Invocation) -> None:
         call.ledger.check_other_names(path)
         happens = exists or not (call.arguments.has("-c", "-h") or word.endswith("/"))
         call.note(call.ledger.change(Step(Target(path, act)), call.scope, happens) or None)
+
+
+def truncate(call: Invocation) -> None:
+    for word in call.operands if re.fullmatch(r"<?0+[a-zA-Z]*", call.arguments.value("-s") or "") else ():
+        call.ledger.note_emptied(word, call.scope)
+    call.apply_operands()
+
+
+def tee(call: Invocation) -> None:
+    """It opens its files at once, as a redirect does."""
+    for word in () if call.arguments.has("-a") else call.operands:
+        call.ledger.note_truncated(word, call.scope)
+    call.apply_operands()
 
 
 def chmod(call: Invocation) -> None:

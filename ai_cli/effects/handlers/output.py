@@ -3,6 +3,7 @@
 import os
 import re
 
+from ai_cli.effects import roles
 from ai_cli.effects.invocation import Invocation
 from ai_cli.effects.scope import Ends, names_a_secret
 from ai_cli.effects.values import LOCAL_DATA, NAMES, UNKNOWN, Stream, is_known, unknown_from
@@ -154,14 +155,60 @@ def subset(call: Invocation) -> None:
     )
 
 
+def tr(call: Invocation) -> None:
+    """So that names which are made with `echo … | tr` can be checked for collisions."""
+    stdin, flags = call.shell.stdin, [flag.written for flag in call.arguments.flags]
+    sets = [_characters(word) for word in call.operands]
+    if not all(sets) or (flags, len(sets)) not in (([], 2), (["-d"], 1)):
+        return
+    old, new = sets[0], sets[-1].ljust(len(sets[0]), sets[-1][-1])[: len(sets[0])]
+    table = str.maketrans("", "", old) if flags else str.maketrans(old, new)
+
+    def text() -> str | None:
+        given = stdin.value()
+        if not is_known(given) or not given.isascii():
+            return None
+        call.ledger.guessed = True
+        return given.translate(table)
+
+    call.output = Stream(call.marks, text)
+
+
+def _characters(word: str) -> str:
+    """A set of tr's, written out. Empty for one that isn't understood."""
+    word = {"[:upper:]": "A-Z", "[:lower:]": "a-z", "[:digit:]": "0-9"}.get(word, word)
+    if not re.fullmatch(r"[ -Z^-~]+", word) or len(word) > 100:
+        return ""
+    ranges = re.findall(r"(.)(?:-(.))?", word)
+    spans = [range(ord(first), ord(last or first) + 1) for first, last in ranges]
+    return "".join(chr(code) for span in spans for code in span) if all(spans) else ""
+
+
 def env(call: Invocation) -> None:
     if call.arguments.has("-i"):
         call.scope = call.scope._replace(env={}, variables={})
     for name in call.arguments.values("-u"):
         call.scope = call.scope.set(name, None)
+    split = next((f for f in call.arguments.flags if f.spec and "-S" in f.spec["names"] and f.values), None)
+    if split:
+        roles.run_command(call, ["env", *_split(call, split.values[0]), *call.arguments.words[split.end :]])
+        return
     call.apply_operands()
-    if not call.wrapped and not call.arguments.has("-S"):
+    if not call.wrapped:
         _note_secrets(call, list(call.scope.env))
+
+
+def _split(call: Invocation, text: str) -> list[str]:
+    """The words that `env -S` makes of a text."""
+    import shlex
+
+    if not is_known(text) or re.search(r"[\\$#\v\f]", text):
+        call.unclear("-S is given text that it splits in its own way")
+    text = re.sub(r"\$\{(\w+)\}", lambda found: call.scope.text(found[1]), text.replace("\\_", " "))
+    try:
+        return shlex.split(text)
+    except ValueError:
+        return text.split()
 
 
 def printenv(call: Invocation) -> None:

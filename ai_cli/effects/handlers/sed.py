@@ -1,19 +1,20 @@
 """sed, whose script can write files and run commands."""
 
-import re
 import sys
 
 from ai_cli.effects import roles
+from ai_cli.effects.handlers.sed_script import Command, UnclearError, parse, run
 from ai_cli.effects.invocation import Invocation
-from ai_cli.effects.values import NUMBER, is_known
+from ai_cli.effects.regexes import MAX_LINE, Syntax
+from ai_cli.effects.values import NUMBER, Stream, is_known
 from ai_cli.records import Act, Risk, Step, Target
 from ai_cli.shell.tools import is_added
 
-_PLAIN_COMMANDS = "{}=dDgGhHnNpPxzF"
-
-
-class _UnclearError(Exception):
-    pass
+_ROLES = {"r": "read", "R": "read", "w": "write", "W": "write", "e": "shell"}
+_PRINTING = "pP=laicrRFe"
+_FOLLOWED = {"-e", "--expression", "-n", "--quiet", "--silent", "-E", "-r", "--regexp-extended"}
+_MAX_TEXT = 2**16
+_ORDINARY_LINES = ["Some words.", "42", "# a note", "NAME=value", "text"]
 
 
 def sed(call: Invocation) -> None:
@@ -24,10 +25,21 @@ def sed(call: Invocation) -> None:
     scripts = arguments.values("-e")
     if not arguments.has("-e", "-f") and operands:
         scripts = [operands.pop(0)]
-    _note_script(call, "\n".join(scripts).replace(NUMBER, "1"))
+    script = "\n".join(scripts)
+    commands = _read_script(call, script.replace(NUMBER, "1"))
+    commands = None if arguments.has("-f") or NUMBER in script else commands
+    syntax: Syntax = "extended" if arguments.has("-E") else "basic"
+    if commands and not operands and arguments.spellings <= _FOLLOWED and not script.startswith("#n"):
+        call.output = _filtered(call, commands, syntax)
     call.ledger.vague += arguments.has("-i") and not operands
     for word in operands:
         if arguments.has("-i"):
+            if (
+                not suffix
+                and commands is not None
+                and empties(call, word, commands, syntax, arguments.has("-n"))
+            ):
+                call.ledger.note_emptied(word, call.scope, follow=arguments.has("--follow-symlinks"))
             _edit(call, word, suffix)
         else:
             roles.apply(call, "read", [word])
@@ -40,19 +52,21 @@ def _is_bsds(call: Invocation, after_i: str) -> bool:
     )
 
 
-def _note_script(call: Invocation, script: str) -> None:
+def _read_script(call: Invocation, script: str) -> list[Command] | None:
+    """Notes each file that the script reads or writes, and each command that it runs."""
     try:
         if not is_known(script):
-            raise _UnclearError
-        uses = _Script(script).uses()
-    except _UnclearError:
+            raise UnclearError
+        commands = parse(script)
+    except UnclearError:
         call.unclear("has a script that can't be read beforehand")
-        return
-    for role, text in uses:
-        if role == "run":
+        return None
+    for command in commands:
+        if command.letter == "e" or "e" in command.flags:
             call.ledger.unknown_code("sed's e command", "sed runs text as a command")
-        else:
-            roles.apply(call, role, [text])
+        if role := _ROLES.get(command.letter):
+            roles.apply(call, role, [command.text])
+    return commands
 
 
 def _edit(call: Invocation, word: str, suffix: str) -> None:
@@ -70,57 +84,38 @@ def _edit(call: Invocation, word: str, suffix: str) -> None:
     call.ledger.concern(Risk.MEDIUM, "sed edits files in place")
 
 
-class _Script:
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._at = 0
+def empties(call: Invocation, word: str, commands: list[Command], syntax: Syntax, quiet: bool) -> bool:
+    """Whether nothing but blanks is left of a file. One that can't be read is taken to be ordinary text."""
+    if quiet and not any(command.letter in _PRINTING or "p" in command.flags for command in commands):
+        return True
+    path = call.ledger.path(word, call.scope)
+    text = call.ledger.content(path, _MAX_TEXT) if path else None
+    if text is None and (quiet or any(map(_depends_on_text, commands))):
+        return False
+    lines = _ORDINARY_LINES if text is None else text.removesuffix("\n").split("\n")
+    try:
+        return any(map(str.strip, lines)) and not any(map(str.strip, run(commands, lines, syntax, quiet)))
+    except UnclearError:
+        return False
 
-    def uses(self) -> list[tuple[str, str]]:
-        """Each file that the script reads or writes and each command that it runs, with its role."""
-        uses: list[tuple[str, str]] = []
-        self._take(r"[\s;]*")
-        while self._at < len(self._text):
-            self._address()
-            if self._take(r"[ \t]*,[ \t]*"):
-                self._address()
-            self._take(r"[ \t!]*")
-            uses += self._command(self._take("."))
-            self._take(r"[\s;]*")
-        return uses
 
-    def _command(self, letter: str) -> list[tuple[str, str]]:
-        if letter and letter in "rRwW":
-            return [("read" if letter in "rR" else "write", self._take(r"[^\n]*").lstrip())]
-        if letter == "e":
-            return [("run", ""), ("shell", self._take(r"[^\n]*"))]
-        if letter in ("s", "y"):
-            delimiter = self._take(".")
-            self._delimited(delimiter, is_regex=letter == "s")
-            self._delimited(delimiter, is_regex=False)
-            flags = self._take(r"[gpiImMe0-9 \t]*")
-            return [("run", "")] * ("e" in flags) + (self._command("w") if self._take("w") else [])
-        skipped = {"#": r"[^\n]*", **dict.fromkeys("aic", r"(?s)(?:[^\n\\]|\\.?)*+")}
-        skipped |= dict.fromkeys(":btTv", r"[ \t]*[^\s;}]*") | dict.fromkeys("qQlL", r"[ \t]*\d*")
-        if not letter or letter not in (*skipped, *_PLAIN_COMMANDS):
-            raise _UnclearError
-        self._take(skipped.get(letter, ""))
-        return []
+def _depends_on_text(command: Command) -> bool:
+    return command.negated or any(each[0] != "/" and each not in ("1", "$") for each in command.addresses)
 
-    def _address(self) -> None:
-        opener = self._take(r"/|\\.")
-        if opener:
-            self._delimited(opener[-1], is_regex=True)
-        self._take(r"[IM]*" if opener else r"[\d$~+]*")
 
-    def _delimited(self, delimiter: str, is_regex: bool) -> None:
-        while not (delimiter and self._text.startswith(delimiter, self._at)):
-            # A delimiter between brackets is only a character.
-            bracket = r"\[\^?+\]?+(?:\[:\w+:\]|[^]\n]){0,256}+\]|" if is_regex else ""
-            if not self._take(rf"(?s){bracket}\\.|[^\n]"):
-                raise _UnclearError
-        self._at += 1
+def _filtered(call: Invocation, commands: list[Command], syntax: Syntax) -> Stream:
+    """So that names which are made with `echo … | sed` can be checked for collisions."""
+    stdin = call.shell.stdin
 
-    def _take(self, pattern: str) -> str:
-        found = re.compile(pattern).match(self._text, self._at)
-        self._at = found.end() if found else self._at
-        return found[0] if found else ""
+    def text() -> str | None:
+        given = stdin.value()
+        if not is_known(given) or len(given) > MAX_LINE or not given.endswith("\n"):
+            return None
+        try:
+            lines = list(run(commands, given[:-1].split("\n"), syntax, call.arguments.has("-n")))
+        except UnclearError:
+            return None
+        call.ledger.guessed = True
+        return "".join(line + "\n" for line in lines)
+
+    return Stream(call.marks, text)
