@@ -28,7 +28,6 @@ _SECRET_NAMES |= {
 _SECRET_NAMES |= {".mylogin.cnf", "terraform.tfvars", "cookies.sqlite", "Login Data", ".authinfo", ".msmtprc"}
 # What was typed at a prompt often holds passwords.
 _SECRET_NAMES |= {".history", ".histfile", ".zhistory", "fish_history", "ConsoleHost_history.txt"}
-_SECRET_NAMES |= {"passwords.txt", "passwords.csv", "password.txt", "secrets.txt", "credentials.txt"}
 _SECRET_ENDINGS = (
     ".pem",
     ".key",

@@ -43,6 +43,8 @@ def _concerns(effects: Effects, undo: Coverage, places: Places) -> Iterator[Conc
     if secrets := [path for call in effects.calls for path in call.reads if is_secret(path)]:
         names = list(dict.fromkeys(places.name(path.replace("/./", "/")) for path in secrets))
         yield Concern(Risk.MEDIUM, f"reads what may hold keys or credentials: {some_of(names)}")
+    if effects.elevated and (private := [p for call in effects.calls for p in call.reads if _is_private(p)]):
+        yield Concern(Risk.MEDIUM, f"reads what only another user may read: {some_of(private)}")
     for remote in effects.elsewhere:
         changes = remote.changes_files or remote.beyond_files
         for risk, reason, _ in _concerns(remote, Coverage.NONE, Places(ELSEWHERE, local=False)):
@@ -51,6 +53,19 @@ def _concerns(effects: Effects, undo: Coverage, places: Places) -> Iterator[Conc
         yield Concern(Risk.MEDIUM, "")
         if effects.elevated:
             yield Concern(Risk.HIGH, "makes changes with another user's rights")
+
+
+def _is_private(path: str) -> bool:
+    """Logs aside, which are the usual thing to read with `sudo`."""
+    return not path.startswith("/var/log/") and not os.access(path, os.R_OK) and not _is_missing(path)
+
+
+def _is_missing(path: str) -> bool:
+    try:
+        os.stat(path)
+    except (OSError, ValueError) as error:
+        return not isinstance(error, PermissionError)
+    return False
 
 
 def _weighty_places(effects: Effects, places: Places) -> list[Concern]:

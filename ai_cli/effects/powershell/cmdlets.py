@@ -218,6 +218,11 @@ class Cmdlet:
         )
 
     def _apply_role(self, role: str, path: str) -> None:
+        if role == "empty" and self.paths.is_here(path):
+            with self.ledger.selection():
+                self.ledger.note_emptied(path, self.shell.scope)
+        elif role == "write" and self.name.lower() == "out-file" and not self.has("Append"):
+            self.ledger.note_truncated(path, self.shell.scope)
         if role in ("read", "send"):
             self.paths.read(path)
         elif role == "into":

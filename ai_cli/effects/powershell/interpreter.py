@@ -184,8 +184,13 @@ class Interpreter:
         output: Output | None = None
         outer, self.walked, first = self.walked, [], len(self.ledger.steps)
         with self.ledger.selection(False), self.branch(None if node["Background"] else True):
+            streamed: list[str] = []  # an expression, as in `(Get-Content a)`, is read to its end first
             for stage in node["PipelineElements"]:
-                output = self._stage(stage, output)
+                with self.ledger.traffic() as (reads, truncated):
+                    output = self._stage(stage, output)
+                if stage.kind == "Command" and not _holds_code(stage):
+                    streamed += reads
+                    self.ledger.note_emptied_inputs(truncated, streamed)
             selected = self.ledger.selecting
         self._note_feedback(first)
         self.walked = outer
@@ -211,6 +216,8 @@ class Interpreter:
         act = Act.APPEND if redirect["Append"] else Act.WRITE
         paths = self.paths.named(location, literal=False)
         self.ledger.vague += not paths and location is not None
+        for path in paths if act is Act.WRITE else ():
+            self.ledger.note_truncated(bare(path), self.scope)
         outcomes = [self.paths.write(bare(path), act) for path in paths]
         return all(outcomes) or None
 
@@ -330,3 +337,9 @@ _RUNNERS: dict[str, Callable[[Interpreter, Node], Output]] = {
     ),
     **{f"{name}Statement": Interpreter._jump for name in ("Return", "Exit", "Throw", "Break", "Continue")},
 }
+
+
+def _holds_code(command: Node) -> bool:
+    return any(
+        part.kind.startswith(("ScriptBlock", "Paren", "SubExp")) for part in command["CommandElements"]
+    )
