@@ -54,13 +54,14 @@ class Actions:
         self._source = source
         self._series = Series(session.store, label, session.secrets)
 
-    def run(self, command: str, fence: Fence, seconds: float) -> Taken:
+    def run(self, command: str, fence: Fence, seconds: float, on_start: Callable[[], None]) -> Taken:
+        """`on_start` is called once it is approved, which may be long after it was proposed."""
         gate = _CommandGate(self._session, self._front, fence)
-        taken = self._run(gate, Proposal(command, self._source), seconds)
+        taken = self._run(gate, Proposal(command, self._source), seconds, on_start)
         while (met := taken.captured.guards_met) and self._front.can_ask and not taken.captured.ended_by:
             self._front.notice("a change to hooks or settings was stopped; the whole command can run again")
             gate.wanted += met
-            again = self._run(gate, taken.assessment.proposal, seconds)
+            again = self._run(gate, taken.assessment.proposal, seconds, on_start)
             if not again.report or again.captured.guards_met == met:
                 return again if again.report else taken
             taken = again
@@ -82,10 +83,13 @@ class Actions:
         """Returns what the actions changed, all told."""
         return self._series.close()
 
-    def _run(self, gate: "_CommandGate", proposal: Proposal, seconds: float) -> Taken:
+    def _run(
+        self, gate: "_CommandGate", proposal: Proposal, seconds: float, on_start: Callable[[], None]
+    ) -> Taken:
         taken = self._settle(gate, proposal)
         if taken.objection:
             return self._noted(taken)
+        on_start()
         proposal, effects, undo = taken.assessment[:3]
         bounds = Bounds(gate.fence._replace(granted=gate.guards(effects)), seconds, effects.changes_files)
         launch = Launch(proposal.command, self._session.place, bounds=bounds)

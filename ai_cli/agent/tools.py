@@ -95,7 +95,9 @@ class Toolbox:
         budget = self._loop.budget
         wished = min(timeout, _LONGEST_COMMAND_SECONDS) if timeout and timeout > 0 else None
         seconds = min(wished or budget.settings.command_seconds, budget.seconds_left())
-        taken = self._actions.run(command, self._site.fence, seconds)
+        taken = self._actions.run(
+            command, self._site.fence, seconds, partial(self._secrets.refresh, self._site)
+        )
         if not taken.report:
             return self._not_taken(taken)
         self._loop.front.show_report(taken.report)

@@ -17,6 +17,7 @@ from ai_cli.wording import size_text
 
 TIMED_OUT = 124
 KEPT_AT_EACH_END = 512 << 10
+_MARGIN = 16 << 10
 _TICK_SECONDS = 0.2
 _ENDING = (signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP)
 
@@ -88,8 +89,13 @@ class _Ends:
 
     def joined(self) -> bytes:
         self._drop_middle()
-        gap = f"\n[{size_text(self._dropped)} of output were not kept]\n" if self._dropped else ""
-        return bytes(self._kept[:KEPT_AT_EACH_END] + gap.encode() + self._kept[KEPT_AT_EACH_END:])
+        if not self._dropped:
+            return bytes(self._kept)
+        # Half a secret would not be recognised, so the cut falls between lines where it can.
+        head, tail = self._kept[:KEPT_AT_EACH_END], self._kept[KEPT_AT_EACH_END:]
+        end, start = head.rfind(b"\n", -_MARGIN), tail.find(b"\n", 0, _MARGIN) + 1
+        gap = f"\n[{size_text(self._dropped)} of output were not kept]\n"
+        return bytes(head[:end] + gap.encode() + tail[start:])
 
     def _drop_middle(self) -> None:
         self._dropped += max(0, len(self._kept) - 2 * KEPT_AT_EACH_END)
