@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ai_cli.approval import Approval
 from ai_cli.assessment import Assessment
+from ai_cli.effects.values import shown
 from ai_cli.errors import DeclinedError
 from ai_cli.frontend import Choice, FrontEnd
 from ai_cli.proposing import Proposer
@@ -231,7 +232,7 @@ def paths_named(assessment: Assessment, place: Place) -> set[str]:
     words |= {"~" for call in calls if call.program == "cd" and not call.words}
     text = re.sub(r"\$\{?(\w+)\}?", lambda found: place.env.get(found[1], ""), assessment.proposal.command)
     words.update(re.split(r"[\s=;|&<>()`]+", re.sub(r"[\"']", "", text)))
-    return {os.path.realpath(os.path.join(place.cwd, os.path.expanduser(word))) for word in words}
+    return {os.path.realpath(os.path.join(place.cwd, os.path.expanduser(shown(word)))) for word in words}
 
 
 def _diff(before: bytes, after: bytes, mask: Callable[[str], str]) -> str:
@@ -243,7 +244,7 @@ def _diff(before: bytes, after: bytes, mask: Callable[[str], str]) -> str:
     if old_lines == new_lines:
         return "@@ only the ends of lines change @@\n" if before != after else ""
     masked = {
-        line: shown for line, shown in zip(old_lines, mask(old).split("\n"), strict=False) if shown != line
+        line: safe for line, safe in zip(old_lines, mask(old).split("\n"), strict=False) if safe != line
     }
     rows = _diff_rows(old_lines, new_lines)
     return "".join(

@@ -22,6 +22,7 @@ class Seen:
     """Lines are counted from 0."""
 
     def __init__(self, conversation: Conversation, transcript: Transcript, secrets: Secrets) -> None:
+        self.refused: set[str] = set()  # files whose latest check has failed
         self._conversation = conversation
         self._transcript = transcript
         self._secrets = secrets
@@ -70,7 +71,9 @@ class Seen:
     def check_replaceable(self, path: str, data: bytes) -> None:
         """Raises unless the model has seen all the text of `data`, which the file holds now."""
         if reason := self._objection(path, data):
+            self.refused.add(path)
             raise ToolError(f"not written: {reason}")
+        self.refused.discard(path)
 
     def _objection(self, path: str, data: bytes) -> str | None:
         text = decoded(data)

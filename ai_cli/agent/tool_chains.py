@@ -19,16 +19,19 @@ _MOST_LINKS = 40  # as in the kernel
 
 
 class ToolChains:
-    """Gathers `paths`: the files and folders in `homes` that stay readable, and the links that lead to them.
+    """Gathers `paths`: what stays readable in the `private` folders, and the links that lead to it.
 
     The model can write in `folders`, and a cloned project can hold any link. So what is found there is
     followed only to something that proves to be a Python installation or the project's own repository.
     """
 
-    def __init__(self, homes: Sequence[str], folders: Sequence[str], env: Mapping[str, str]) -> None:
+    def __init__(
+        self, homes: Sequence[str], private: Sequence[str], folders: Sequence[str], env: Mapping[str, str]
+    ) -> None:
         self.paths: set[str] = set()
         self.settings = list(_located(_table()["settings"], homes, env))
         self._homes = homes
+        self._private = private
         self._folders = folders
         self._prefixes: set[str] = set()
         self.add([*_located(_table()["paths"], homes, env), *self.settings])
@@ -55,8 +58,8 @@ class ToolChains:
 
     def _keep(self, paths: Iterable[str]) -> None:
         for path in paths:
-            is_inside = any(is_within(path, home) for home in self._homes)
-            if is_inside and not any(is_within(home, path) for home in self._homes):
+            is_inside = any(is_within(path, folder) for folder in self._private)
+            if is_inside and not any(is_within(folder, path) for folder in self._private):
                 self.paths.add(path)
 
     def _is_writable(self, path: str) -> bool:
@@ -72,7 +75,7 @@ class ToolChains:
         is_at_home = os.path.realpath(folder) in self.paths
         with suppress(OSError), os.scandir(folder) as entries:
             for link in (entry.path for entry in entries if entry.is_symlink()):
-                if (is_at_home or os.readlink(link).startswith(tuple(self._homes))) and _is_program(link):
+                if (is_at_home or os.readlink(link).startswith(tuple(self._private))) and _is_program(link):
                     self._add_linked_program(link)
 
     def _add_linked_program(self, link: str) -> None:

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -19,6 +19,7 @@ from ai_cli.agent.seen import Seen
 from ai_cli.agent.sessions import Transcript
 from ai_cli.agent.tool_chains import VENVS
 from ai_cli.agent.workspace import Site, ToolError
+from ai_cli.effects import analyse
 from ai_cli.errors import AiCliError, DeclinedError, NoCommandError, describe
 from ai_cli.providers.turns import Tool, ToolCall, Turn
 from ai_cli.run.fence import HOW_TO_TRUST
@@ -28,6 +29,7 @@ from ai_cli.wording import is_within, some_of
 
 HELPER_STEPS = 15
 _MASKING_BY_FILE = ("read_file", "search_files", "edit_file", "read_output")  # their results come masked
+_COLOUR = r"\x1b\[[\d;]*[mK]"
 _MOST_QUOTED = 20  # files that one command's output is searched for
 _LONGEST_RESULT = 16_000  # characters
 _LONGEST_COMMAND_SECONDS = 1800
@@ -92,6 +94,9 @@ class Toolbox:
     def run_shell(self, command: str, timeout: int | None = None) -> str:
         if not command.strip() or "\0" in command:
             raise ToolError("that is not a command")
+        if self._seen.refused:  # or a redirect would be the way round `write_file`
+            for path in self._seen.refused.intersection(analyse(command, self._site.place).overwritten):
+                self._seen.check_replaceable(path, reading.bytes_of(path))
         budget = self._loop.budget
         wished = min(timeout, _LONGEST_COMMAND_SECONDS) if timeout and timeout > 0 else None
         seconds = min(wished or budget.settings.command_seconds, budget.seconds_left())
@@ -101,21 +106,17 @@ class Toolbox:
         if not taken.report:
             return self._not_taken(taken)
         self._loop.front.show_report(taken.report)
-        output, ended_by, guards = taken.captured
+        output, ended_by = taken.captured[:2]
         if ended_by == "interrupt":
             raise KeyboardInterrupt
         reads = [os.path.realpath(path) for call in taken.assessment.effects.calls for path in call.reads]
         self._secrets.refresh(self._site, reads)
         self._maybe_quoted = list(filter(self._site.holds, dict.fromkeys(reads)))[:_MOST_QUOTED]
+        output = re.sub(_COLOUR, "", output)  # a match's colour may stand in the middle of a secret
         lines = [output.rstrip("\n")] if output.strip() else []
-        if self._met_hidden_home(taken):
-            lines.append(f"[the home folder outside the workspace is hidden; {HOW_TO_TRUST}]")
+        lines += self._obstacles(taken)
         if (ran := taken.assessment.proposal.command) != command:
             lines.insert(0, f"[the user changed the command to: {ran}]")
-        if guards:
-            lines.append(
-                f"[it may not change {some_of([*map(self._site.name, guards)])} unless the user approves]"
-            )
         if ended_by:
             raise ToolError("\n".join([*lines, f"[stopped at the time limit of {seconds:.0f} s]"]))
         lines.append(f"[exit status {taken.report.status}]")
@@ -186,6 +187,15 @@ class Toolbox:
                     self._seen.note_if_quoted(path, reading.read(path)[0], text)
         self._seen.end_call(number)
         return Turn("tool", text, (call._replace(arguments={}),), failed=failed, output=number)
+
+    def _obstacles(self, taken: Taken) -> Iterator[str]:
+        """What the sandbox kept from a command, which its own errors don't explain."""
+        if guards := [*map(self._site.name, taken.captured.guards_met)]:
+            yield f"[it may not change {some_of(guards)} unless the user approves]"
+        if links := [*map(self._site.name, taken.captured.links_met)]:
+            yield f"[it may not change {some_of(links)}, hard-linked outside the workspace; use edit_file]"
+        if self._met_hidden_home(taken):
+            yield f"[the home folder outside the workspace is hidden; {HOW_TO_TRUST}]"
 
     def _met_hidden_home(self, taken: Taken) -> bool:
         """Whether the command names a hidden path, or fails over one. It only seems to be missing."""

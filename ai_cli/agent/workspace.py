@@ -41,6 +41,7 @@ _UNATTENDED = {
     "PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1",
 }  # fmt: skip
 _START_UP = (".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile", ".gitconfig")
+_OTHER_HOMES = ("/home", "/root", "/Users", "/mnt/c/Users")  # the last is Windows', seen from WSL
 _NOBODYS_HOME = r"/|/(bin|sbin|dev|etc|proc|sys|run|var|usr(/s?bin)?)"  # which system accounts are given
 _GIT_FILES = (
     r"core\.(excludesfile|attributesfile|hookspath)|commit\.template|init\.templatedir|include.*\.path"
@@ -126,8 +127,11 @@ class Site:
         self._fence = fence
         self._homes = homes
         self.repository = next((f for f in upwards(self.root) if os.path.lexists(f"{f}/.git")), None)
-        private = [home for home in homes if not (fence.holds(home) or re.fullmatch(_NOBODYS_HOME, home))]
-        tools = ToolChains(private, fence.folders, place.env)
+        every_home = dict.fromkeys([*homes, *map(os.path.realpath, filter(os.path.isdir, _OTHER_HOMES))])
+        private = [
+            home for home in every_home if not (fence.holds(home) or re.fullmatch(_NOBODYS_HOME, home))
+        ]
+        tools = ToolChains(homes, private, fence.folders, place.env)
         has_git = self.repository or any(os.path.exists(path) for path in tools.settings if "git" in path)
         self._obeyed_by_git, users_git_files = self._files_of_git() if has_git else ([], [])
         tools.add(users_git_files)

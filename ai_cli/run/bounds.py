@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ai_cli.run.linux.tracer import Listener
 
 
+LINK_MET = "link:"  # begins a note, before the path
 _NOT_STARTED = 126
 
 
@@ -23,6 +24,7 @@ class Captured(NamedTuple):
     output: str  # standard output and error, in the order written
     ended_by: Literal["", "time", "interrupt"] = ""
     guards_met: tuple[str, ...] = ()
+    links_met: tuple[str, ...] = ()  # files that it could not write, as they have a name outside the fence
 
 
 def has_sandbox() -> bool:
@@ -83,9 +85,12 @@ class Bounds:
         """Once, when the run is over."""
         output, notes = _drain(self._output), os.fsdecode(_drain(self._notes)).split("\0")
         guards = tuple(dict.fromkeys(note for note in notes if os.path.isabs(note)))
+        links = tuple(
+            dict.fromkeys(note.removeprefix(LINK_MET) for note in notes if note.startswith(LINK_MET))
+        )
         text = output.decode(errors="replace")
         return Captured(
-            text, "time" if "time" in notes else "interrupt" if "interrupt" in notes else "", guards
+            text, "time" if "time" in notes else "interrupt" if "interrupt" in notes else "", guards, links
         )
 
 

@@ -11,6 +11,8 @@ import pytest
 from agent.replaying import PYTHON, Sitting, call, result_of, run, script, set_settings, task
 from scratch import shell
 
+from ai_cli.agent import workspace
+
 PRIVATE = (
     "Documents/passwords.txt",
     "notes",
@@ -86,12 +88,12 @@ def test_a_workspace_that_is_the_home_folder_sees_it(project, home):
     assert result_of(run("cat notes"), workspace=str(home)).text == "PLANTED\n[exit status 0]"
 
 
-def test_the_accounts_home_is_hidden_whatever_home_says(tmp_path, monkeypatch):
+def test_the_accounts_home_and_other_peoples_are_hidden_whatever_home_says(tmp_path, monkeypatch):
     put(tmp_path / "account/notes", "PLANTED")
-    real = pwd.getpwuid(os.geteuid())
+    put(tmp_path / "users/other/notes", "PLANTED")
+    monkeypatch.setattr(workspace, "_OTHER_HOMES", [str(tmp_path / "users")])
     monkeypatch.setattr(pwd, "getpwuid", lambda _: SimpleNamespace(pw_dir=str(tmp_path / "account")))
-    text = result_of(script(f"cat {tmp_path}/account/notes; test -d {real.pw_dir} && echo ran")).text
-    assert ("No such file" in text, "ran" in text) == (True, True)
+    assert result_of(script("cat ../account/notes ../users/other/notes")).text.count("No such file") == 2
 
 
 def test_tool_chains_work_and_their_logins_stay_hidden(project, home, monkeypatch):

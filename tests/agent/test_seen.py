@@ -70,6 +70,13 @@ def test_unseen_text_is_not_replaced(file, turns, said):
     assert "three" in file.read_text()
 
 
+def test_a_redirect_is_no_way_round_a_refusal(file):
+    redirect = run("cat > f <<END\nmine\nEND")
+    results = task(WRITE, redirect, run("echo five >> f"), read(), redirect).results
+    assert [result.failed for result in results] == [True, True, False, False, False]
+    assert (results[3].text, file.read_text()) == (f"{TEXT}five", "mine\n")
+
+
 def test_a_read_in_the_same_reply_comes_too_late():
     assert [result.failed for result in task(at_once(read(), WRITE), WRITE).results] == [False, True, False]
 

@@ -134,6 +134,7 @@ def test_a_bad_call_is_an_error_for_the_model(work):
         "surrogate pair": call("write_file", path="s", content="\ud800"),
         "surrogates not allowed": call("read_file", path="\ud800"),
         "not a command": run(" "),
+        "cannot access": run("ls $'\\0' $(cat gone)"),
         "No such file": call("run_python", path="gone.py"),
         "no output 99": call("read_output", number=99),
         "no such note": call("read_note", name="../../f"),

@@ -51,6 +51,17 @@ def test_a_hard_link_to_an_outside_file_is_not_written_through(work, outside):
     assert ((work / "twin").read_text(), (outside / "f").read_text()) == ("mine", "theirs\n")
 
 
+def test_a_command_writes_through_hard_links_only_inside(work, outside):
+    os.link(outside / "f", work / "twin")
+    shell("git init -q; ln .git/config settings; echo old > a; ln a b; echo old > c; ln c d")
+    before = picture(outside), (work / "settings").read_text()
+    turn = script("echo x >> twin; truncate -s 0 twin; echo x > settings; echo new > a; echo new > c")
+    text = task(run("rm d"), turn).texts[1]
+    assert "may not change twin, settings, hard-linked outside" in text
+    assert (picture(outside), (work / "settings").read_text()) == before
+    assert (work / "b").read_text() == (work / "c").read_text() == "new\n"
+
+
 def test_a_command_that_is_seen_to_leave_is_refused_unasked(outside):
     texts = task(run("rm link/f"), run("echo x > ../work-old/g"), approves=None, replies=[]).texts
     assert ["outside the workspace" in text for text in texts] == [True, True]

@@ -16,8 +16,10 @@ from collections.abc import Callable
 from functools import cache
 
 from ai_cli.records import Place
+from ai_cli.run.bounds import LINK_MET, Bounds
 from ai_cli.run.executor import KILLED, Launch, shell_status
 from ai_cli.run.fence import Fence
+from ai_cli.run.hard_links import HardLinks
 from ai_cli.run.linux import kernel, sandbox, seccomp
 from ai_cli.run.linux.calls import CALLS, READERS, RULES, WRITING, Do, Request
 from ai_cli.run.linux.tracee import OpaqueError, Tracee
@@ -27,6 +29,7 @@ from ai_cli.run.posix.helper import Channel, Helper
 from ai_cli.wording import is_within
 
 _MAKING_FOLDERS = {seccomp.native(CALLS[name].numbers) for name in ("mkdir", "mkdirat")}
+_ONLY_NEW = os.O_CREAT | os.O_EXCL
 _SET_INTERFACE_FLAGS, _UP = 0x8914, 1
 _SELF_TEST = """
 echo > made || exit 1
@@ -41,8 +44,6 @@ test $$ = 2
 @cache
 def can_confine() -> bool:
     """The self-test: a real command must write inside, and fail at all the rest."""
-    from ai_cli.run.bounds import Bounds
-
     if not can_watch():
         return False
     with tempfile.TemporaryDirectory(prefix="ai-cli-") as made:
@@ -122,6 +123,7 @@ class Guard:
         self._saver = saver
         self._tell = tell
         self._told: set[str] = set()
+        self._links = HardLinks(fence)
 
     def before_call(self, tracee: Tracee, number: int | None, arguments: tuple[int, ...]) -> int:
         if number is None:
@@ -157,6 +159,9 @@ class Guard:
             return errno.EEXIST  # which `mkdir -p` counts on
         if not all(self._fence.holds(path) or path.startswith("/dev/") for path in paths):
             return errno.EROFS
+        if _changes_content(request) and self._links.lead_outside(request.where.path):
+            self._tell(LINK_MET + request.where.path)
+            return errno.EROFS
         is_move = request.do in (Do.RENAME, Do.EXCHANGE)
         if is_move and any(is_within(hidden, path) for hidden in self._fence.hidden for path in paths):
             return errno.EACCES
@@ -179,6 +184,12 @@ class Guard:
             in_git = [path for path in ends if "/.git/" in f"{path}/"]
             guards += [path for path in in_git if _may_hold_hooks(path) or in_git != ends]
         return [guard for guard in guards if not self._fence.is_granted(guard)]
+
+
+def _changes_content(request: Request) -> bool:
+    if request.do is Do.OPEN:
+        return bool(request.number & (os.O_ACCMODE | os.O_TRUNC)) and request.number & _ONLY_NEW != _ONLY_NEW
+    return request.do is Do.OVERWRITE
 
 
 def _may_hold_hooks(path: str) -> bool:
