@@ -18,7 +18,8 @@ _READERS = """basename cat cd cmp column comm cut date df diff dig dirname du ec
 _READING_VERBS = ("Get-", "Select-", "Sort-", "Measure-", "Format-Table", "Format-List", "Test-", "Group-")
 _READING_GIT = "blame branch diff log ls-files remote rev-list rev-parse shortlog show status tag"
 # Each of these changes only the paths that it is given.
-_FILE_TOOLS = "cp find ln mkdir mv rm rmdir touch Copy-Item Move-Item New-Item Remove-Item Rename-Item"
+_FILE_TOOLS = """cp find ln mkdir mv rm rmdir touch
+    Copy-Item Get-ChildItem Get-Item Move-Item New-Item Remove-Item Rename-Item"""
 _FIND_GOES_FURTHER = ("-exec", "-ok", "-L", "-H", "-follow", "-f")
 _COMPARING_BLOCK = r"\{(?: (?:\$_(?:\.\w+)*|-[a-z]+|\d\w*|'[^']*'|\(Get-Date\)\.Add\w+\(-?\d+\)))* \}"
 
@@ -55,6 +56,8 @@ def is_plainly_not_critical(command: str, place: Place) -> bool:
     others = [call for call in calls if not _only_reads(call)]
     if not others:
         return True
+    if place.shell == "pwsh":  # a cmdlet takes its paths from the pipeline too
+        others = [call for call in calls if call[0].text != "Where-Object"]
     cwd = os.path.realpath(place.cwd)
     is_here = _is_users_own(cwd, place) and all(call[0].text != "cd" for call in calls)
     return is_here and all(_handles_files_below(call, cwd) for call in others)

@@ -32,7 +32,8 @@ def test_the_shortcut_passes_no_critical_command(place):
 
 
 @pytest.mark.parametrize(
-    "command", ["gi / | Where-Object { ri $_ }", "Remove-Item 'C:\\'", "Remove-Item a,/"]
+    "command",
+    ["gi / | Where-Object { ri $_ }", "Remove-Item 'C:\\'", "Remove-Item a,/", "Get-Item / | Remove-Item"],
 )
 def test_nor_in_powershell(command, place):
     assert not is_plainly_not_critical(command, place._replace(shell="pwsh"))
