@@ -114,6 +114,8 @@ def _changed(proposal: Proposal, answer: Answer, proposer: Proposer | None) -> P
 def _objection(assessment: Assessment) -> str:
     if assessment.is_refused:
         return f"refused: {assessment.ruling.reason}"
+    if assessment.proposal.failed_checks:
+        return "not run: it failed a check, so only you can approve it, and there is no terminal to ask on"
     if assessment.ruling.action == "ask":
         return f"not run: {assessment.ruling.reason}, and there is no terminal to ask on"
     flags = "--yes --max-risk high" if assessment.verdict.risk is Risk.HIGH else "--yes"

@@ -53,7 +53,9 @@ class Plan:
         for number, (command, shown) in enumerate(zip(whole.proposal.steps, whole.steps, strict=True), 1):
             name = f"step {number} of {len(whole.steps)}"
             self._front.begin_step(name)
-            step = self._approval.assess(Proposal(command, whole.proposal.source))
+            step = self._approval.assess(
+                Proposal(command, whole.proposal.source, failed_checks=whole.proposal.failed_checks)
+            )
             if step_by_step:
                 decision = self._approval.ask(step, None)
             elif (

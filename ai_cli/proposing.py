@@ -82,7 +82,9 @@ class Proposer:
         root = (*self._thread, Exchange(self._request))[0].request
         purpose = "run this" if self._intent.kind == "shell" else f"as part of: {root}"
         thread = (Exchange(purpose, failed.command, failed.source, status=status),)
-        question = self._question(thread, _REPAIR)._replace(piped=error_text, rejected=(failed.command,))
+        question = self._question(thread, _REPAIR)._replace(
+            piped=error_text, rejected=(failed.command,), failed=failed.command
+        )
         return self._consult(question)
 
     def remember(self, proposal: Proposal | None, status: int | None) -> None:

@@ -2,6 +2,7 @@
 
 A rule looks at the command, its status, its error text where there is one, and the files as they are now.
 It runs nothing of the user's, and gives no fix where it would have to choose between two.
+No fix is given that aims a deletion, an overwrite or their like at another target.
 """
 
 from collections.abc import Callable
@@ -24,6 +25,7 @@ from ai_cli.fixes import (
     mistyped_subcommand,
 )
 from ai_cli.fixes.case import NOT_FOUND, Case, Fix
+from ai_cli.losses import stray_loss
 from ai_cli.records import Place, Proposal
 
 _LONGEST = 4000
@@ -91,4 +93,11 @@ def looks_like_a_command(text: str, place: Place) -> bool:
 
 
 def _first(rules: tuple[Rule, ...], case: Case) -> Fix | None:
-    return next((fix for rule in rules if (fix := rule(case))), None)
+    return next((fix for rule in rules if (fix := rule(case)) and not _retargets(case, fix)), None)
+
+
+def _retargets(case: Case, fix: Fix) -> bool:
+    """With the same arguments, a respelt program, subcommand or flag has the target that was meant."""
+    if Case(Failure(fix.command), case.place).arguments <= case.words:
+        return False
+    return stray_loss(case.command, fix.command, case.place) is not None

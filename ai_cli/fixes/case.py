@@ -82,6 +82,21 @@ class Case:
         moves = (at for at, call in enumerate(self.calls, 1) if call.program in _MOVES_ON)
         return self.calls[: next(moves, len(self.calls))]
 
+    @property
+    def words(self) -> set[str]:
+        return {token.text for token in tokens(self.command)}
+
+    @property
+    def arguments(self) -> set[str]:
+        """The words that are no program, subcommand or flag."""
+        commands = {call.name for call in self.calls}
+        for call in self.calls:
+            commands.update(
+                call.words[each.position] for each in (call.arguments.subcommands if call.arguments else ())
+            )
+        pieces = (token for token in tokens(self.command) if token.kind in ("word", "target"))
+        return {token.text for token in pieces if token not in commands}
+
     def unfound(self) -> Iterator[Call]:
         """A lone command with another status was found, as an alias or a function of the user's shell."""
         if self.status not in (None, NOT_FOUND) and len(self.calls) == 1:

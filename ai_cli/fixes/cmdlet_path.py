@@ -10,9 +10,8 @@ from ai_cli.shell.syntax import ParseError
 if TYPE_CHECKING:
     from ai_cli.shell.powershell.parser import Node
 
-_TAKING_AWAY = ("Remove-Item", "Move-Item", "Rename-Item")
 _NEEDING_THEIR_PATH = (
-    *_TAKING_AWAY, "Copy-Item", "Get-ChildItem", "Get-Content", "Get-FileHash", "Get-Item", "Import-Csv",
+    "Remove-Item", "Copy-Item", "Get-ChildItem", "Get-Content", "Get-FileHash", "Get-Item", "Import-Csv",
     "Select-String", "Set-Location",
 )  # fmt: skip
 
@@ -26,8 +25,7 @@ class _Cmdlet(NamedTuple):
 
 def respell(case: Case) -> Fix | None:
     call = _first_cmdlet(case)
-    # What the command has itself taken away is missing too, and its neighbour must not follow it.
-    if not call or (call.name in _TAKING_AWAY and (case.status == 0 or len(case.calls) > 1)):
+    if not call:
         return None
     typed = _plain(call.path)
     if os.path.lexists(case.path(typed)) or not (meant := meant_path(typed, case)):

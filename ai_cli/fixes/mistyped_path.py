@@ -9,7 +9,7 @@ from ai_cli.fixes.slips import nearest, only
 from ai_cli.shell.quoting import as_relative
 from ai_cli.shell.tokens import Token, tokens
 
-_MUST_EXIST = ("path", "read", "edit", "attributes", "script", "chdir", "send", "pathspec", "delete")
+_MUST_EXIST = ("path", "read", "edit", "attributes", "script", "chdir", "send", "pathspec")
 
 
 def fix(case: Case) -> Fix | None:
@@ -34,16 +34,7 @@ def _needed_paths(call: Call, case: Case) -> Iterator[Token]:
         yield call.name
     pairs = zip(call.redirects, call.redirects[1:], strict=False)
     yield from (target for operator, target in pairs if operator.text == "<")
-    removed = call.operands("delete", "pathspec")
-    # What the command has itself removed is missing too, and its neighbour must not follow it.
-    may_have_worked = case.status is not None and (len(removed) > 1 or len(case.calls) > 1 or not case.status)
-    for word in call.operands(*_MUST_EXIST) if call.program != "touch" else ():
-        if not (word in removed and may_have_worked) or _is_blamed(value_of(word), case):
-            yield word
-
-
-def _is_blamed(path: str, case: Case) -> bool:
-    return path in (word.strip("'\"`:\u2018\u2019") for word in case.error_text.split())
+    yield from call.operands(*_MUST_EXIST) if call.program != "touch" else ()
 
 
 def meant_path(typed: str, case: Case) -> str | None:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from ai_cli.generator import prompt, reply
 from ai_cli.generator.checks import check
-from ai_cli.generator.doubts import doubts
+from ai_cli.generator.doubts import Weight, doubts
 from ai_cli.generator.placeholders import placeholders
 from ai_cli.generator.prompt import Correction, Fitted, Question
 from ai_cli.generator.reply import Answer, UnusableError
@@ -92,15 +92,26 @@ def _judged(replied: Reply, fitted: Fitted, question: Question, source: str, pla
     except UnusableError as error:
         return _Attempt(NoAnswer(f"{source} gave no command: its reply {error}"), str(error), _USELESS)
 
-    found = doubts(filled(command, dict.fromkeys(holes, "."), place.shell), question, place)
-    explanation = " ".join(answer.explanation.split())[:_LONGEST_EXPLANATION]
-    warnings = (*fitted.warnings, *(doubt.warning for doubt in found))
-    proposal = Proposal(command, source, None, explanation, warnings=warnings, least_risk=answer.risk)
+    found = doubts(filled(command, dict.fromkeys(holes, "./value"), place.shell), question, place)
+    found.sort(key=lambda doubt: -doubt.weight)
+    if found and found[0].weight is Weight.REFUSAL:
+        fault = found[0].fault
+        return _Attempt(NoAnswer(f"{source} gave no command: its reply {fault}"), fault, _USELESS)
+    proposal = Proposal(
+        command,
+        source,
+        explanation=" ".join(answer.explanation.split())[:_LONGEST_EXPLANATION],
+        warnings=(*fitted.warnings, *(doubt.warning for doubt in found if doubt.weight is Weight.WARNING)),
+        least_risk=answer.risk,
+        failed_checks=tuple(doubt.warning for doubt in found if doubt.weight is Weight.FAILED_CHECK),
+    )
     if holes:
         fault = f"left the placeholder {holes[0][:60]} unfilled"
         return _Attempt(Draft(proposal, holes, place.shell), fault, _UNFILLED)
-    faults = [doubt.fault for doubt in found if doubt.fault]
-    return _Attempt(with_steps(proposal, place.shell), ", and ".join(faults[:2]), len(faults))
+    faulty = [doubt for doubt in found if doubt.fault]
+    fault = ", and ".join(doubt.fault for doubt in faulty[:2])
+    badness = min(sum(doubt.weight for doubt in faulty), _UNFILLED - 1)
+    return _Attempt(with_steps(proposal, place.shell), fault, badness)
 
 
 def _in_words(answer: Answer, question: Question, source: str) -> Said | NoAnswer:

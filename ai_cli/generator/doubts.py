@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from enum import IntEnum
 from typing import NamedTuple
 
 from ai_cli.errors import UsageError
@@ -10,46 +12,65 @@ from ai_cli.generator import flags, programs
 from ai_cli.generator.calls import Call, calls_in, variables_in
 from ai_cli.generator.glance import effects_at_a_glance
 from ai_cli.generator.instructions import EXAMPLES
+from ai_cli.generator.meaning import Meaning
 from ai_cli.generator.prompt import Question
+from ai_cli.generator.wishes import NAME, Wishes
+from ai_cli.losses import stray_loss
 from ai_cli.records import Place
 from ai_cli.shell.parser import parse
 from ai_cli.shell.syntax import ParseError
-from ai_cli.wording import relative
+from ai_cli.wording import is_within, relative
 
-_NAME = re.compile(
-    r"(?<![\w/.~:@*$\\-])(?:(?:~|\.\.?)?(?:/[\w.+-]+)+|[\w-]{2,}(?:/[\w.-]+)*\.[a-z]\w{0,3}(?:\.\w+)*)\b(?![*?/])"
-)
 _NOT_A_FILE = re.compile(r"(?i)(?:node|next|vue|react|nuxt)\.js|asp\.net")
-_LOOKS = re.compile(
-    r"(?i)(?:please )?(?:show|list|print|display|count|find|search|how many|what|which|calculate)s?\b"
-)
-_CHANGES = re.compile(
-    r"(?i)\b(?:add|append|archiv|back|chang|chmod|chown|compress|conver|cop|creat|delet|extract|install|into|make"
-    r"|mov|output|put|remov|renam|replac|rid|sav|set|stor|touch|updat|writ|zip)|\b(?:and|then|to)\b|[,;]"
-)
 _EXCEPTION = re.compile(r"(?i)\b(?:except|excluding|other than|apart from|but not)\b|\ball\b[^,]* but\b")
-_SPARES = re.compile(
-    r"(?i)!|\^|-not|-prune|exclu|ignore|hide|-ne\b|\s-\w*[vx]\b|\b(?:awk|sed|head|tail|cut|comm|case|if)\b|\|\|"
+_SPARED_BY_DEFAULT = re.compile(
+    r"(?i)\b(?:hidden|dot ?files|(?:sub)?(?:folders|directories)|(?:sym)?links)\b"
 )
+_SPARES = re.compile(
+    r"(?i)-(?:[acm](?:time|min)|size|newer|empty)|!|\^|-not|-prune|exclu|ignore|hide|-ne\b"
+    r"|\s-\w*[vx]\b|\b(?:awk|sed|head|tail|cut|comm|case|if)\b|\|\|"
+)
+
+
+class Weight(IntEnum):
+    """Each outweighs any likely number of the one before."""
+
+    WARNING = 1
+    FAILED_CHECK = 10  # only a person can approve the command
+    REFUSAL = 1000  # the command is not offered
 
 
 class Doubt(NamedTuple):
     fault: str  # ends the sentence "That reply …"; empty where the model could do no better
     warning: str
+    weight: Weight = Weight.WARNING
 
 
 def doubts(command: str, question: Question, place: Place) -> list[Doubt]:
-    try:
-        found = [
-            *_of_the_dialect(command, question, place),
-            *(list(_dropped_names(command, question, place)) or _unmade_exception(command, question)),
-            *_borrowed_names(command, question, place),
-            *_unheeded_words(command, question),
-            *_unasked_changes(command, question, place),
-        ]
-    except (ParseError, UsageError):
-        return []  # the shell takes it, so it is offered, and the gate rates it as unknown
-    return list(dict.fromkeys(found))
+    found: list[Doubt] = []
+    # The shell takes what doesn't parse here, so it is offered, and the gate rates it as unknown.
+    with suppress(ParseError, UsageError):
+        found += _of_the_dialect(command, question, place)
+    with suppress(ParseError, UsageError):
+        found += _of_the_meaning(command, question, place)
+    return list(dict.fromkeys([*found, *_unheeded_words(command, question)]))
+
+
+def _of_the_meaning(command: str, question: Question, place: Place) -> Iterator[Doubt]:
+    wishes = Wishes(question.requests, place)
+    meaning = Meaning(command, wishes, place)
+    if question.failed:  # it stands for one command, which may be only a part of what was asked
+        yield from map(_failed, meaning.broken_exceptions())
+        if stray := stray_loss(question.failed, command, place):
+            doubt = _failed(f"{stray.what}, which the failed command was not aimed at")
+            yield doubt._replace(weight=Weight.REFUSAL) if stray.is_retargeted else doubt
+        return
+    if faults := list(meaning.faults()):
+        yield from map(_failed, faults)
+        return
+    dropped = list(_dropped_names(command, question, wishes, meaning, place))
+    yield from dropped or _unmade_exception(command, question, wishes, meaning)
+    yield from _borrowed_names(command, question, place)
 
 
 def _of_the_dialect(command: str, question: Question, place: Place) -> Iterator[Doubt]:
@@ -67,6 +88,10 @@ def _of_the_dialect(command: str, question: Question, place: Place) -> Iterator[
 
 def _plain(fault: str) -> Doubt:
     return Doubt(fault, f"the command {fault}")
+
+
+def _failed(fault: str) -> Doubt:
+    return _plain(fault)._replace(weight=Weight.FAILED_CHECK)
 
 
 def _missing_programs(calls: list[Call], question: Question, place: Place) -> Iterator[Doubt]:
@@ -89,33 +114,65 @@ def _unset_variables(names: list[str], command: str, question: Question, place: 
         is_given = name in place.env or name in question.typed or not name.isidentifier()
         is_set_here = re.search(rf"(?<![\w$])(?<!\$\{{){re.escape(name)}\b", command)
         if not (is_given or is_set_here or name in programs.bashs_variables()):
-            yield _plain(f"uses the variable ${name}, which is not set")
+            changes = effects_at_a_glance(command, place).targets
+            yield (_failed if changes else _plain)(f"uses the variable ${name}, which is not set")
 
 
-def _dropped_names(command: str, question: Question, place: Place) -> Iterator[Doubt]:
-    """A name that is left out is a wrong place, or an exception that is not made."""
+def _dropped_names(
+    command: str, question: Question, wishes: Wishes, meaning: Meaning, place: Place
+) -> Iterator[Doubt]:
+    """A name that is left out is a wrong place, or an exception that is not made.
+
+    It may also be a file that the program finds by itself, as `npm install` does package.json.
+    """
     text = re.sub(r"""['"\\]""", "", command)
-    for name in _NAME.findall(question.request):
+    for name in dict.fromkeys([*NAME.findall(question.request), *Wishes([question.request], place).files]):
         own = relative(os.path.normpath(name), place.cwd).removeprefix("~/")
         folder, last = os.path.split(own)
         # It may be given in two parts, as in `find logs -name a.log`, or within braces.
         is_in_parts = folder in text and (last in text if "-name" in text else re.search(r"\{\S*,", text))
-        if not (name in text or own in text or is_in_parts or _NOT_A_FILE.fullmatch(name)):
-            yield _plain(f"leaves out {name}, which the request names")
+        path = wishes.resolved(name)
+        is_reached = any(is_within(each, path) for each in meaning.paths) or path == place.cwd
+        is_spared = name in wishes.spared and (meaning.has_checked_exceptions or meaning.names_its_files)
+        if (
+            name in text
+            or own in text
+            or is_in_parts
+            or is_reached
+            or is_spared
+            or _NOT_A_FILE.fullmatch(name)
+        ):
+            continue
+        named = {wishes.resolved(each) for each in wishes.named}
+        has_another = any(
+            os.path.isdir(each) == os.path.isdir(path) and not wishes.mentions(each)
+            for each in meaning.paths - named
+        )
+        is_wrong = meaning.is_destructive or name in wishes.spared or os.path.isdir(path) or has_another
+        is_wrong &= wishes.exists(name) or name in wishes.spared
+        yield (_failed if is_wrong else _plain)(f"leaves out {name}, which the request names")
 
 
 def _borrowed_names(command: str, question: Question, place: Place) -> Iterator[Doubt]:
-    shown = {name for each in (*EXAMPLES, *question.examples) for name in _NAME.findall(each.request)}
+    shown = {name for each in (*EXAMPLES, *question.examples) for name in NAME.findall(each.request)}
     given = "\n".join([question.typed, question.piped, *(each.command for each in question.earlier)])
-    for name in _NAME.findall(command):
+    for name in NAME.findall(command):
         if name in shown and name not in given and not os.path.lexists(os.path.join(place.cwd, name)):
-            yield _plain(f"names {name}, which comes from an example and not from the request")
+            yield _failed(f"names {name}, which comes from an example and not from the request")
 
 
-def _unmade_exception(command: str, question: Question) -> Iterator[Doubt]:
-    """A small model tends to act on the very files that were to be spared."""
-    if _EXCEPTION.search(question.request) and not _SPARES.search(command):
-        yield _plain("seems to make no exception, though the request does")
+def _unmade_exception(command: str, question: Question, wishes: Wishes, meaning: Meaning) -> Iterator[Doubt]:
+    """For an exception that the effects can't settle. A small model tends to act on what was to be spared."""
+    if meaning.has_checked_exceptions or not _EXCEPTION.search(question.request) or _SPARES.search(command):
+        return
+    takes_spared = any(wishes.resolved(name) in meaning.paths for name in wishes.spared)
+    if wishes.spared and meaning.names_its_files and not takes_spared:
+        return
+    takes_all = re.search(r"[*?]|\b(?:find|ls)\b|\s\.(?!\S)", command) or any(
+        map(os.path.isdir, meaning.paths)
+    )
+    is_wrong = takes_spared or (takes_all and not _SPARED_BY_DEFAULT.search(question.request))
+    yield (_failed if is_wrong else _plain)("seems to make no exception, though the request does")
 
 
 def _unheeded_words(command: str, question: Question) -> Iterator[Doubt]:
@@ -123,10 +180,3 @@ def _unheeded_words(command: str, question: Question) -> Iterator[Doubt]:
     for example in question.examples:
         if example.left_out and command.split() == example.command.split():
             yield Doubt("", f'the command does nothing about "{example.left_out}"')
-
-
-def _unasked_changes(command: str, question: Question, place: Place) -> Iterator[Doubt]:
-    if not question.thread and _LOOKS.match(question.request) and not _CHANGES.search(question.request):
-        effects = effects_at_a_glance(command, place)
-        if effects.targets or effects.reaches:
-            yield _plain("changes files, though the request only asks to see something")

@@ -37,6 +37,13 @@ class Question(NamedTuple):
     rejected: tuple[str, ...] = ()  # commands that the user wants an alternative to
     examples: tuple[Example, ...] = ()  # similar requests, nearest first
     keys: tuple[str, ...] = ()  # secrets that may not look like any
+    failed: str = ""  # the command that is to be repaired
+
+    @property
+    def requests(self) -> list[str]:
+        """The request with those that it continues, oldest first. A repair's own is not the user's."""
+        earlier = [exchange.request for exchange in self.thread]
+        return earlier if self.failed else [*earlier, self.request]
 
     @property
     def typed(self) -> str:

@@ -10,7 +10,7 @@ from fixing import fixed, make
         ("rm src", "rm -r src"),
         ("cp -v src copy", "cp -r -v src copy"),
         ("grep TODO src/", "grep -r TODO src/"),
-        ("rm scr", "rm -r src"),
+        ("rm scr", None),
         ("cp a.txt src", None),
         ("grep src a.txt", None),
         ("rm -fR src", None),

@@ -19,7 +19,6 @@ def files(home):
         ("grep ntoes.txt suorce/mian.py", "grep ntoes.txt source/main.py"),
         ("cp 'My Leter.txt' note.txt", "cp 'My Letter.txt' note.txt"),
         ("cat './-$(touch x).lgo'", "cat './-$(touch x).log'"),
-        ("rm ntoes.txt", "rm notes.txt"),
     ],
 )
 def test_fix(typed, meant):
@@ -39,13 +38,6 @@ def test_fix(typed, meant):
 )
 def test_no_guess(typed):
     assert fixed(typed, 1) is None
-
-
-def test_what_the_command_itself_removed_is_not_replaced_by_its_neighbour():
-    assert fixed("rm note.txt nothing", 1) is None
-    assert fixed("rm note.txt nothing", 1, "rm: cannot remove 'nothing': No such file or directory") is None
-    assert fixed("rm note.txt", 0) is None
-    assert fixed("rm note.txt gone", 1, "rm: cannot remove 'note.txt': No such file") == "rm notes.txt gone"
 
 
 def test_a_second_slip_is_not_looked_for_in_what_was_removed():

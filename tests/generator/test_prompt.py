@@ -126,7 +126,7 @@ def test_the_part_that_the_mapper_understood_stands_next_to_the_request(place):
     assert asked.endswith("Request: find the .mpg files in films")
     assert json.loads(answered)["command"] == "find films -type f -name '*.mpg'"
     [doubt] = doubts("find films -type f -name '*.mpg'", question, place)
-    assert doubt == ("", 'the command does nothing about "and frobnicate them"')
+    assert doubt[:2] == ("", 'the command does nothing about "and frobnicate them"')
 
 
 @pytest.mark.parametrize("deed", ["delete all files in docs", "restart the nginx service"])
