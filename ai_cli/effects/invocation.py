@@ -202,9 +202,15 @@ class Invocation:
         command = self.arguments.command
         if "by_verb" not in command:
             return command
-        from ai_cli.effects.verbs import kind_of_request
+        from ai_cli.effects.verbs import read_request
 
-        return _REQUESTS.get(kind_of_request(self.arguments), command)
+        kind, words = read_request(self.arguments)
+        why = (
+            "deletes what undo can't bring back"
+            if kind == "deletes"
+            else command.get("why", command["about"])
+        )
+        return _REQUESTS.get(kind) or command | {"why": f"{words} {why}".lstrip()}
 
     def _output_marks(self) -> str:
         """A word that the description doesn't foresee may change what is printed, or be printed itself."""

@@ -26,6 +26,11 @@ class Verb(NamedTuple):
     destroys: bool  # else it deploys, or changes data
 
 
+class Request(NamedTuple):
+    kind: Literal["reads", "secret", "saves", "changes", "deletes"]
+    words: str = ""  # up to the verb of a change
+
+
 class _Phrase(NamedTuple):
     """The words of one name or argument."""
 
@@ -134,30 +139,41 @@ def _statement_verb(argument: str) -> Verb | None:
     return Verb(found[found.lastindex or 0].lower(), destroys=True) if found else None
 
 
-def kind_of_request(arguments: Arguments) -> Literal["reads", "secret", "saves", "changes"]:
+def read_request(arguments: Arguments) -> Request:
     """What a tool that is called as `NOUN... VERB NAME...` is asked to do, by its first verb."""
     known = _words("described")
     maybe_values = {flag.end for flag in arguments.flags if flag.spec is None and not flag.values}
-    words = [
-        (word, operand.position in maybe_values)
-        for operand in arguments.operands
-        for word in operand.value.lower().split(":")
-    ]
     if arguments.words[-1:] == ["--help"] and "--" not in arguments.words and len(maybe_values) == 1:
-        return "reads"
-    for index, (word, maybe_value) in enumerate(words):
-        if not is_known(word) or _changes(word):
-            break
-        verb, rest = word.partition("-")[0], [later for later, is_value in words[index + 1 :] if not is_value]
-        reports = word in known["reporting"] and len(rest) < 2 and not any(map(_changes, rest))
-        saves = word in known["saving"] or verb in known["saving"]
-        if maybe_value or not (saves or reports or verb in known["reading"]):
-            continue
-        if saves or any(f.written in known["saving_flags"] and not f.spec for f in arguments.flags):
-            return "saves"
-        path = "-".join(word for word, _ in words[: index + 1])
-        return "secret" if any(f"-{each}-" in f"-{path}-" for each in known["secret"]) else "reads"
-    return "changes"
+        return Request("reads")
+    parts = [(word, operand) for operand in arguments.operands for word in operand.value.lower().split(":")]
+    after_noun = False
+    for index, (word, operand) in enumerate(parts):
+        if not is_known(word) or (_changes(word) and word not in known["nouns"]):
+            said = " ".join(each.value for each in arguments.operands if each.position <= operand.position)
+            return Request("deletes" if _deletes(word) else "changes", said)
+        rest = [later for later, its in parts[index + 1 :] if its.position not in maybe_values]
+        kind = None if operand.position in maybe_values else _harmless_kind(word, rest, after_noun)
+        if kind == "saves" or (kind and any(f.written in known["saving_flags"] for f in arguments.flags)):
+            return Request("saves")
+        if kind:
+            path = "-".join(word for word, _ in parts[: index + (2 if word == "get" else 1)])  # `get token`
+            return Request("secret" if any(f"-{each}-" in f"-{path}-" for each in known["secret"]) else kind)
+        after_noun |= word in known["nouns"]
+    return Request("changes")
+
+
+def _harmless_kind(word: str, rest: list[str], after_noun: bool) -> Literal["reads", "saves"] | None:
+    known, verb = _words("described"), word.partition("-")[0]
+    if after_noun:
+        return "reads" if word in known["reading"] else None
+    if word in known["saving"] or verb in known["saving"]:
+        return "saves"
+    reports = word in known["reporting"] and len(rest) < 2 and not any(map(_changes, rest))
+    return "reads" if reports or verb in known["reading"] else None
+
+
+def _deletes(word: str) -> bool:
+    return word.partition("-")[0] in _words("described")["deleting"]
 
 
 def _changes(word: str) -> bool:
