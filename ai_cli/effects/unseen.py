@@ -39,13 +39,14 @@ _TRIED: WeakKeyDictionary[Ledger, dict[tuple[str, str], Effects]] = WeakKeyDicti
 def note_program(shell: Interpreter, words: list[str], scope: Scope) -> None:
     """A program with no description."""
     name, *arguments = words
-    if not IS_WINDOWS and _is_windows_program(name, shell.ledger, scope):
+    runs_in_windows = not IS_WINDOWS and _is_windows_program(name, shell.ledger, scope)
+    if runs_in_windows:
         shell.ledger.beyond("changes that a Windows program makes")
         shell.ledger.concern(Risk.HIGH, f"{name} runs in Windows, where what it changes can't be saved")
     tool = re.sub(f"{_WINDOWS_PROGRAM}|@.*", "", os.path.basename(name))  # `npx vercel@latest`
     if is_known(tool) and has_subcommands(describe(tool)):
         _try_words(shell, [tool, *arguments], scope)
-    else:
+    elif not runs_in_windows:
         _note_words(shell, shown(name), name, arguments, scope)
 
 

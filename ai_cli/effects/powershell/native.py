@@ -4,7 +4,7 @@ import os
 import re
 from typing import TYPE_CHECKING
 
-from ai_cli.effects import invocation, unseen
+from ai_cli.effects import dispatch, unseen
 from ai_cli.effects.descriptions import describe
 from ai_cli.effects.interpreter import Interpreter as Programs
 from ai_cli.effects.powershell import wildcards
@@ -50,7 +50,7 @@ def invoke(shell: "Interpreter", name: str, elements: list[Node], piped: list[Va
     programs.stdin, programs.capturing = _as_stream(piped), 1
     scope = shell.scope if shell.paths.is_here(shell.scope.cwd) else shell.scope._replace(cwd=UNKNOWN)
     with ledger.selection(False):
-        shell.succeeded = invocation.invoke(programs, [name, *words], scope).succeeds
+        shell.succeeded = dispatch.run_program(programs, [name, *words], scope).succeeds
     return [Maybe(Stream.joined(programs.output).unknown)]
 
 
