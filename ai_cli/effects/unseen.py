@@ -5,7 +5,6 @@ All of this only adds to a call's concerns. Changes to the project's own files a
 
 import os
 import re
-import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
@@ -22,6 +21,7 @@ from ai_cli.effects.verbs import find_verb
 from ai_cli.errors import LimitError
 from ai_cli.portable import IS_WINDOWS
 from ai_cli.records import Effects, Risk
+from ai_cli.shell.quoting import quote
 
 if TYPE_CHECKING:
     from ai_cli.effects.invocation import Invocation
@@ -147,13 +147,13 @@ def _note_task_text(call: "Invocation", name: str | None, arguments: list[str]) 
     passed_on = [shown(word) for word in arguments if word != "--"] if kind.endswith(".json") else []
     scope = call.scope.for_child()._replace(cwd=file.folder, opaque=True)
     for task, command in islice(file.steps(name), _MAX_COMMANDS):
-        text = f"{command} {shlex.join(passed_on)}" if task == name else command
+        text = f"{command} {' '.join(map(quote, passed_on))}" if task == name else command
         _try(call.shell, text, scope, f"in the task {task}, ")
     return name in file.commands
 
 
 def _try_words(shell: Interpreter, words: list[str], scope: Scope) -> None:
-    _try(shell, shlex.join(map(shown, words)), scope)
+    _try(shell, " ".join(quote(shown(word)) for word in words), scope)
 
 
 def _try(shell: Interpreter, text: str, scope: Scope, where: str = "") -> None:

@@ -54,7 +54,7 @@ def find_verb(name: str, arguments: Sequence[str]) -> Verb | None:
         if verb and (not checks or (verb.destroys and context & known["objects"])):
             return verb
     for argument, value in zip_longest(arguments, arguments[1:], fillvalue=""):
-        is_rate = re.fullmatch(r"0?\.\d+", value)  # `--drop 0.1`
+        is_rate = value.startswith("0.") and value[2:].isdigit()  # `--drop 0.1`
         if verb := _statement_verb(argument) or (None if is_rate else _flag_verb(argument)):
             return verb
     return None
@@ -69,7 +69,7 @@ def _phrases(name: str, arguments: list[str]) -> Iterator[_Phrase]:
     leads = known["building"].isdisjoint(own)
     for argument in arguments:
         value = argument.partition("=")[2] if "=" in argument or argument.startswith("-") else argument
-        value = "" if re.match(r"-\w", argument) else value
+        value = "" if argument.startswith("-") and not argument.startswith("--") else value
         if re.search(_SCRIPT, value) and not re.search(_TEST_FILE, value):
             value = re.sub(_SCRIPT, "", value.rpartition("/")[2])
         is_file = re.search(_FILE, value) and value.partition(".")[0] not in known["objects"]
@@ -124,7 +124,8 @@ def _verb_in(phrase: _Phrase, following: list[str], context: set[str]) -> Verb |
 
 def _flag_verb(argument: str) -> Verb | None:
     known = _words("unknown")
-    words = _split(argument.partition("=")[0]) if re.match(r"--\w|-[A-Z][a-z]", argument) else []
+    is_long = argument[1:2] == "-" or argument[1:3].istitle()  # as PowerShell's are
+    words = _split(argument.partition("=")[0]) if argument.startswith("-") and is_long else []
     destroying = known["destroying"] | known["deleting"] - {"rm", "flush"}
     for word in words if not {"no", "skip", "without"}.intersection(words) else ():
         others = set(words) - {word} - known["emphasis"]
@@ -135,6 +136,8 @@ def _flag_verb(argument: str) -> Verb | None:
 
 
 def _statement_verb(argument: str) -> Verb | None:
+    if not any(verb in argument.lower() for verb in ("drop", "truncate", "delete", "destroy")):
+        return None  # spares compiling the regex
     found = re.search(_STATEMENT, argument[:10_000])
     return Verb(found[found.lastindex or 0].lower(), destroys=True) if found else None
 
