@@ -6,10 +6,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from driving import PROGRAM, cli
+from driving import PROGRAM
 from terminal_driver import Terminal
 
-from ai_cli.shell.hooks import Hook
+from ai_cli.shell.hooks import SUFFIXES, Hook
+from ai_cli.ui.hooks import current_script
 
 SHELLS = ("bash", "zsh", "fish", "pwsh")
 CTRL_G, ALT_G, CTRL_C = "\x07", "\x1bg", "\x03"
@@ -33,7 +34,7 @@ _START_UP_FILES = {
 
 
 class HookedShell(Terminal):
-    def __init__(self, shell, home, also=""):
+    def __init__(self, shell, home, also="", is_released=False):
         if not shutil.which(shell):
             pytest.skip(f"{shell} is not installed; .ci/install-shells installs it")
         self.shell, self._prompts = shell, 0
@@ -41,7 +42,9 @@ class HookedShell(Terminal):
         self._report = home / "report"
         noting = f'echo >> {self.calls}\ncp "$AI_CLI_HOOK_FILE" {self._report} 2> /dev/null'
         _write(home / "bin/ai-cli", f'#!/bin/sh\n{noting}\nexec {shlex.join(PROGRAM)} "$@"\n').chmod(0o755)
-        _write(home / ("hook.ps1" if shell == "pwsh" else "hook"), cli("init", shell).stdout)
+        released = Path(__file__).parent / f"formats/hooks-1/ai-cli.{SUFFIXES[shell]}"
+        script = released.read_text() if is_released else current_script(shell)[0]
+        _write(home / ("hook.ps1" if shell == "pwsh" else "hook"), script)
         _write(home / _START_UP_FILES[shell], f"{_START_UP[shell]}\n{also}\n")
         # Or fish would start a Python of its own, to read the manual pages.
         (home / ".local/share/fish/generated_completions").mkdir(parents=True, exist_ok=True)

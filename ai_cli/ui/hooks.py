@@ -35,7 +35,8 @@ def serve_hook(console: Console, session: Session, serve: Callable[[], int]) -> 
     if not hook:
         console.notice("this shell's hook is another version's; save it anew with `ai-cli init`")
         return serve()
-    hook.answer([Record("noted", "")])
+    if hook.reports:
+        hook.answer([Record("noted", "")])
     if hook.line:
         from ai_cli.ui.hotkey import answer_hotkey
 

@@ -1,14 +1,18 @@
 """Ctrl-G in the user's shell: the line's English becomes a command, with its risk shown. Nothing is run."""
 
+import shutil
+
 from ai_cli import intent as intents
 from ai_cli.assessment import Assessment
+from ai_cli.effects.descriptions import describe
 from ai_cli.errors import DECLINED, NO_COMMAND
 from ai_cli.frontend import Outcome
 from ai_cli.pipeline import Pipeline
-from ai_cli.records import Risk
+from ai_cli.records import Place, Risk
 from ai_cli.session import Session
 from ai_cli.shell.hooks import Hook, Record
 from ai_cli.ui import rendering
+from ai_cli.ui.asking import drop_pending_input
 from ai_cli.ui.console import Console
 from ai_cli.ui.front import Front
 from ai_cli.ui.screen import Span
@@ -37,22 +41,45 @@ def answer_hotkey(console: Console, session: Session, hook: Hook) -> int:
     objection = outcome.assessment.ruling.reason if outcome.assessment.is_refused else ""
     if not command.replace("\n", "").isprintable():
         objection = "it holds characters that a command line would not show"
-    _show(console, outcome.assessment, session.place.cwd, is_offered=not objection)
+    line = "" if objection else _for_command_line(command, hook, session.place)
+    try:
+        drop_pending_input()  # or an Enter pressed while waiting would run the line unseen
+    except EOFError:
+        line, objection = "", "keys kept coming"
+    _show(console, outcome.assessment, session.place.cwd, line)
     if objection:
         front.conclude(Outcome("", DECLINED, error=f"refused: {objection}"), session.place.cwd)
         return DECLINED
-    hook.answer([Record("line", "", hook.as_typed(command))])
+    hook.answer([Record("line", "", line)])
+    if not hook.state and line != command:
+        console.notice("this shell's hook is old, so the line guards against any alias; see `ai-cli doctor`")
     return 0
 
 
-def _show(console: Console, assessment: Assessment, cwd: str, is_offered: bool) -> None:
+def _for_command_line(command: str, hook: Hook, place: Place) -> str:
+    if hook.shell == "pwsh":
+        from ai_cli.shell.hooks import powershell
+
+        return powershell.for_command_line(command, hook.state)
+    from ai_cli.shell.hooks.command_line import for_command_line
+
+    def is_known(name: str) -> bool:
+        return bool(describe(name) or shutil.which(name, path=place.env.get("PATH")))
+
+    return for_command_line(command, hook.shell, hook.state, place.env, is_known)
+
+
+def _show(console: Console, assessment: Assessment, cwd: str, line: str) -> None:
+    """`line` is empty if the command is not offered."""
     screen, proposal, verdict = console.err, assessment.proposal, assessment.verdict
-    if not is_offered:
+    if not line:
         screen.command(proposal.command)
     rendering.show_account(screen, proposal)
     rendering.show_risk(screen, verdict)
-    if is_offered and verdict.risk is not Risk.LOW:
-        rendering.show_preview(screen, assessment.predicted, cwd, in_full=False)
+    if not line or verdict.risk is Risk.LOW:
+        return
+    rendering.show_preview(screen, assessment.predicted, cwd, in_full=False)
+    if not line.startswith("ai --command "):
         way = " - Enter runs it in your own shell, which can't be undone"
         screen.line("  ", Span("undo: none", "red"), way)
         screen.line(" " * 13, "- Alt-G runs it through ai-cli, which saves the files first")

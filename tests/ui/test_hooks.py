@@ -13,7 +13,7 @@ from ai_cli.shell.hooks.typed import Typed, typed_lines
 def press_hotkey(line, home, shell="bash"):
     (answer := home / "answer").write_text("")
     env = {"AI_CLI_HOOK": f"1 {shell} 0", "AI_CLI_HOOK_LINE": f" {line}", "AI_CLI_HOOK_FILE": str(answer)}
-    return cli(env=env), answer.read_text().split("\0")[3:-1]
+    return cli(env=env), answer.read_text().split("\0")[:-1]
 
 
 @pytest.mark.parametrize("shell", SUFFIXES)
@@ -33,7 +33,7 @@ def test_init_needs_a_shell_and_other_words_are_a_request():
 def test_the_hotkey_judges_a_command_as_one_that_has_no_undo(home):
     make("run.sh")
     done, answer = press_hotkey("!sh ./run.sh", home)
-    assert ("risk: high" in done.stderr, answer) == (True, ["line", "", "sh ./run.sh"])
+    assert ("risk: high" in done.stderr, answer) == (True, ["line", "", "command sh ./run.sh"])
 
 
 @pytest.mark.parametrize("line", ["!rm -r ~", "!echo \x1b[8m", "frobnicate", "/clear all", ""])

@@ -11,6 +11,7 @@ from collections.abc import Iterable, MutableMapping, Sequence
 from typing import Literal, NamedTuple
 
 from ai_cli.records import Place, Shell
+from ai_cli.shell.hooks.shell_state import ShellState
 from ai_cli.shell.hooks.typed import Typed, typed_lines
 
 SUFFIXES = {"bash": "bash", "zsh": "zsh", "fish": "fish", "pwsh": "ps1"}
@@ -41,6 +42,8 @@ class Hook(NamedTuple):
     line: str | None  # the command line, if the hotkey was pressed
     answer_to: str
     typed: tuple[Typed, ...] = ()  # run with Enter since the hook was last told `noted`, oldest first
+    reports: bool = False  # an older hook makes no report
+    state: ShellState | None = None
 
     @classmethod
     def take_from(cls, environment: MutableMapping[str, str]) -> "Hook | None":
@@ -52,9 +55,11 @@ class Hook(NamedTuple):
                 ended, report = int(status) if status.isdecimal() else None, _take_report(file)
                 if report:
                     typed = typed_lines(report.get("typed", ()), report.get("running", ()))
-                else:  # an older hook makes none
+                else:
                     typed = (Typed(last, status=ended),) if last.strip() else ()
-                return cls(shell, stamp, last, ended, line or None, file, typed)
+                return cls(
+                    shell, stamp, last, ended, line or None, file, typed, bool(report), ShellState.of(report)
+                )
         return None
 
     @property

@@ -87,6 +87,23 @@ _ai_cli_report() {
     fi
     builtin printf '%s\0' ${_ai_cli_lines[@]+"${_ai_cli_lines[@]}"} \
         running "- 0 ${_ai_cli_folder-}" "${_ai_cli_running-}"
+    [[ -z ${_ai_line-} ]] || _ai_cli_report_state
+}
+
+# What could make a line mean something else here than in a fresh bash.
+_ai_cli_report_state() {
+    local name usual=$' \t\n' history=${histchars-}
+    [[ ${IFS-$usual} == "$usual" ]] || builtin printf '%s\0' option IFS on
+    builtin printf 'option\0%s\0%s\0' GLOBIGNORE "${GLOBIGNORE-}" GLOBSORT "${GLOBSORT-}" \
+        CDPATH "${CDPATH-}" histchars "${history#'!^#'}"
+    local IFS=:
+    builtin printf 'option\0%s\0on\0' $SHELLOPTS ${BASHOPTS-}
+    for name in "${!BASH_ALIASES[@]}"; do
+        builtin printf '%s\0' alias "$name" "${BASH_ALIASES[$name]}"
+    done
+    builtin printf 'functions\0\0'
+    builtin compgen -A function
+    builtin printf '\0'
 }
 
 _ai_cli_translate() {

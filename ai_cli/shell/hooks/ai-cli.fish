@@ -61,6 +61,16 @@ function _ai_cli_report
     printf '%s\0' $_ai_cli_lines running "- 0 $_ai_cli_folder" "$_ai_cli_shown"
     # A hidden line that calls us is no command of unknown effect.
     test -n "$_ai_cli_shown"; or set -g _ai_cli_shown ai
+    set -q AI_CLI_HOOK_LINE; or return 0
+    # On Ctrl-G, what could make a line mean something else here than in bash.
+    set -l names (functions --all --names)
+    for name in cd diff grep ls
+        # fish's own only add colours and a history of folders.
+        string match -q -- "$__fish_data_dir/*" (functions --details $name)
+        and set names (string match -v -- $name $names)
+    end
+    printf '%s\0' option CDPATH "$CDPATH" functions '' (string join \n -- $names | string collect)
+    printf 'global\0%s\0\0' (abbr --list)
 end
 
 function _ai_cli_begin --on-event fish_preexec
@@ -97,7 +107,7 @@ function _ai_cli_send
     set -l line (commandline | string collect)
     if test -n "$line"; and not string match -q -- 'ai *' $line
         # What Ctrl-G has wrapped for bash is quoted already, and is bash's text within the quotes.
-        set -l quoted (string match --regex --groups-only -- "^bash -c ('(?:[^'\\\\]|\\\\.)*')\$" $line |
+        set -l quoted (string match -r --groups-only -- "^(?:command )?bash -p?c ('(?:[^'\\\\]|\\\\.)*')\$" $line |
             string collect)
         or set quoted "'"(string replace --all --regex -- "['\\\\]" '\\\\$0' $line | string collect)"'"
         commandline --replace -- "ai --command -- $quoted"

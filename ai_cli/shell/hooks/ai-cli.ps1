@@ -39,6 +39,25 @@ function global:_aiCliReport($running) {
         'typed', "$status $ended $(_aiCliFolderAt $entry.StartExecutionTime)", $entry.CommandLine
     }
     'running', "- 0 $(_aiCliFolderAt $(if ($entries) { $entries[-1].EndExecutionTime } else { [DateTime]0 }))", $running
+    if ($env:AI_CLI_HOOK_LINE) { _aiCliReportState }
+}
+
+# What could make a line mean something else here than in a PowerShell with no profile.
+function global:_aiCliReportState {
+    $usual = @{}
+    foreach ($entry in [Management.Automation.Runspaces.InitialSessionState]::CreateDefault2().Commands) {
+        if ($entry.CommandType -in 'Alias', 'Function') { $usual[$entry.Name] = $entry.Definition }
+    }
+    foreach ($command in $ExecutionContext.InvokeProvider.ChildItem.Get(('Alias:', 'Function:'), $false, $true, $true)) {
+        if ($usual[$command.Name] -ne $command.Definition -and $command.Source -notlike 'Microsoft.PowerShell.*') {
+            'alias', $command.Name, ''
+        }
+    }
+    foreach ($key in $global:PSDefaultParameterValues.Keys) { 'alias', $key.Split(':')[0], '' }
+    'option', 'provider', $(if ($PWD.Provider.Name -eq 'FileSystem') { 'off' } else { 'on' })
+    'option', 'WhatIf', $(if ($global:WhatIfPreference) { 'on' } else { 'off' })
+    'option', 'ErrorAction', $(if ($global:ErrorActionPreference -eq 'Continue') { 'off' } else { 'on' })
+    'option', 'ArgumentPassing', $(if ($global:PSNativeCommandArgumentPassing -eq 'Legacy') { 'on' } else { 'off' })
 }
 
 function global:ai-cli {
@@ -54,7 +73,7 @@ function global:ai-cli {
         elseif ($MyInvocation.ExpectingInput) { $input | & $program @args }
         else { & $program @args }
     } finally {
-        Remove-Item Env:AI_CLI_HOOK*
+        Microsoft.PowerShell.Management\Remove-Item Env:AI_CLI_HOOK*
         $fields = @(if ([IO.File]::Exists($file)) { [IO.File]::ReadAllText($file).Split([char]0) })
         [IO.File]::Delete($file)
     }
@@ -63,7 +82,7 @@ function global:ai-cli {
         switch ($action) {
             cd { Set-Location -LiteralPath $value }
             set { [Environment]::SetEnvironmentVariable($name, $value) }
-            unset { Remove-Item -LiteralPath "Env:$name" -ErrorAction Ignore }
+            unset { Microsoft.PowerShell.Management\Remove-Item -LiteralPath "Env:$name" -ErrorAction Ignore }
             ran { $global:_aiCliLast = $value, $name }
             noted { foreach ($entry in Get-History -Count 1) { $global:_aiCliNoted = $entry.Id } }
             line { $global:_aiCliLine = $value }
@@ -102,6 +121,11 @@ if ('Microsoft.PowerShell.PSConsoleReadLine' -as [type]) {
         $editor::GetBufferState([ref]$line, [ref]$cursor)
         $editor::SetCursorPosition($line.Length)
         [Console]::WriteLine()
+        # An Enter that is read ahead would run the new line unseen. PSReadLine has no public way to drop it.
+        $instance = $editor.GetField('_singleton', 'NonPublic, Static')
+        $queue = $editor.GetField('_queuedKeys', 'NonPublic, Instance')
+        if ($instance -and $queue) { $queue.GetValue($instance.GetValue($null)).Clear() }
+        while ([Console]::KeyAvailable) { $null = [Console]::ReadKey($true) }
         $global:_aiCliLine, $env:AI_CLI_HOOK_LINE = $line, " $line"
         ai-cli
         $editor::InvokePrompt($null, [Console]::CursorTop)

@@ -56,7 +56,17 @@ _ai_cli_remember() {
 }
 
 _ai_cli_report() {
+    # On Ctrl-G, what could make a line mean something else here than in a fresh zsh.
+    [[ -z ${_ai_line-} ]] || builtin printf 'option\0%s\0%s\0' "${(@kv)options[@]}"
     emulate -L zsh
+    if [[ -n $_ai_line ]]; then
+        builtin printf 'option\0%s\0%s\0' CDPATH "$CDPATH" histchars "${histchars#'!^#'}" \
+            IFS "${${IFS#$' \t\n\0'}:+on}"
+        builtin printf 'alias\0%s\0%s\0' "${(@kv)aliases}"
+        builtin printf 'alias\0*.%s\0%s\0' "${(@kv)saliases}"
+        builtin printf 'global\0%s\0\0' "${(@k)galiases}"
+        builtin printf '%s\0' functions '' "${(kF)functions}"
+    fi
     builtin printf '%s\0' "${_ai_cli_lines[@]}" running "- 0 $_ai_cli_folder" "$_ai_cli_shown"
     # A hidden line that calls us is no command of unknown effect.
     [[ -z $_ai_cli_typed ]] || typeset -g _ai_cli_shown=${_ai_cli_shown:-ai}

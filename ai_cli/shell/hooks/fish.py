@@ -18,10 +18,15 @@ _SAME_WORD = r"""(?x)(?:~/|~$)?(?:
 
 
 def as_fish(command: str) -> str:
-    if all(map(_is_read_alike, tokens(command))):
-        return command
-    escaped = command.replace("\\", "\\\\").replace("'", "\\'")
-    return f"bash -c '{escaped}'"
+    return command if is_read_alike(command) else f"bash -c {quoted(command)}"
+
+
+def is_read_alike(command: str) -> bool:
+    return all(map(_is_read_alike, tokens(command)))
+
+
+def quoted(text: str) -> str:
+    return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
 
 
 def _is_read_alike(token: Token) -> bool:
