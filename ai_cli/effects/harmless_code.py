@@ -3,11 +3,9 @@ a short list of what is allowed, and all else is unknown.
 """
 
 import re
-import sys
 from typing import TYPE_CHECKING
 
 from ai_cli.effects import roles
-from ai_cli.effects.disk import join
 from ai_cli.effects.values import is_known
 
 if TYPE_CHECKING:
@@ -72,29 +70,15 @@ def is_harmless(call: "Invocation", code: str) -> bool:
 
 def _is_harmless_python(call: "Invocation", code: str) -> bool:
     """`-W` imports the module of the warning that it names."""
+    from ai_cli.effects.handlers.python import may_import_local_code
     from ai_cli.effects.harmless_python import files_read
 
     files = files_read(code)
-    if files is None or call.arguments.has("-W") or _shadows_a_module(call):
+    if files is None or call.arguments.has("-W") or may_import_local_code(call):
         return False
     for name in files:
         roles.apply(call, "read", [name])
     return True
-
-
-def _shadows_a_module(call: "Invocation") -> bool:
-    """Python looks in the working folder first, also for what its own modules import."""
-    folder, disk = call.ledger.path(".", call.scope), call.disk
-    if folder is None or disk.blind or call.scope.get("PYTHONINSPECT"):
-        return True
-    for name in disk.names(folder):
-        stem, _, ending = name.partition(".")
-        if stem in sys.stdlib_module_names and (
-            ending.endswith(("py", "pyc", "so", "pyd"))
-            or any(each.startswith("__init__.") for each in disk.names(disk.resolve(join(folder, name))))
-        ):
-            return True
-    return disk.exhausted
 
 
 def is_plain_expression(code: str, language: str) -> bool:

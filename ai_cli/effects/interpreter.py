@@ -14,6 +14,7 @@ from ai_cli.effects.ledger import Ledger
 from ai_cli.effects.loops import run_for, run_while
 from ai_cli.effects.redirects import redirect
 from ai_cli.effects.scope import Ends, Scope, any_live, settle
+from ai_cli.effects.secret_files import without_secrets
 from ai_cli.effects.values import KEYBOARD, LOCAL_DATA, UNKNOWN, Stream, is_known
 from ai_cli.errors import LimitError
 from ai_cli.records import Risk
@@ -164,10 +165,11 @@ class Interpreter:
             for word in node.words[:count]:
                 assigner.assign(word, export=bool(words))
             self.ledger.selecting |= expander.selected
-            shown = len(self.ledger.shell_account.reads)
+            reads = self.ledger.shell_account.reads
+            first = len(reads)
             with redirect(self, node.redirects, expander.scope, words) as opened:
                 if only_counts(node) and words[0] not in scope.functions:
-                    del self.ledger.shell_account.reads[shown:]
+                    reads[first:] = without_secrets(reads[first:])
                 if not words:
                     self.output += [Stream(self.stdin.unknown)] if node.redirects else []
                     return Ends.of(assigner.scope)
@@ -241,7 +243,8 @@ class Interpreter:
             earlier_reads += reads
         self._forks -= 1
         if is_counted(node) and not scope.functions:
-            self.ledger.calls[first:] = [call._replace(reads=()) for call in self.ledger.calls[first:]]
+            calls = self.ledger.calls
+            calls[first:] = [call._replace(reads=without_secrets(call.reads)) for call in calls[first:]]
         self.output.append(stream)
         return Ends.of(scope)
 

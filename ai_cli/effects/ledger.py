@@ -8,7 +8,7 @@ from typing import Any
 from ai_cli.effects.disk import Disk, parent_of
 from ai_cli.effects.losses import losses
 from ai_cli.effects.scope import Scope
-from ai_cli.effects.secret_files import is_public_pem
+from ai_cli.effects.secret_files import is_public_pem, without_secrets
 from ai_cli.effects.values import PIPE, SPLIT, UNKNOWN, is_known, known_start, shown
 from ai_cli.portable import is_absolute
 from ai_cli.records import Act, Call, Concern, Effects, Risk, Step, Target
@@ -146,20 +146,16 @@ class Ledger:
             self._note_sweep(place, act, tree)
             self.reaches.append(Target(place, act))
 
-    def read(self, word: str, scope: Scope) -> None:
+    def read(self, word: str, scope: Scope, is_shown: bool = True) -> None:
+        """A secret file is noted only if its content may be shown."""
         whole = word if is_absolute(word) or word.startswith("/") else f"{scope.cwd}/{word}"
-        path = self.note_input(word, scope)
-        if path and path.endswith(".pem") and is_public_pem(self.content(path, _MAX_PEM) or ""):
-            return
-        self.account.reads.append(shown(whole))
-        if path and path != whole:
-            self.account.reads.append(path)
-
-    def note_input(self, word: str, scope: Scope) -> str | None:
-        """For a file that is read, whether or not its content is shown. Returns its path."""
-        if path := self.path(word, scope):
+        path = self.path(word, scope)
+        names = dict.fromkeys([shown(whole), path or shown(whole)])
+        if path:
             self._reads.append(path)
-        return path
+        if path and path.endswith(".pem") and is_public_pem(self.content(path, _MAX_PEM) or ""):
+            is_shown = False
+        self.account.reads += names if is_shown else without_secrets(names)
 
     def content(self, path: str, limit: int) -> str | None:
         """A file's text, if it is known and has at most `limit` bytes."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from ai_cli.effects.disk import join
@@ -82,6 +82,11 @@ def _is_secret_name(name: str) -> bool:
     if name.startswith(".") and name.endswith("_history"):
         return True
     return name.startswith(_SECRET_STARTS) and bool(re.fullmatch(_SECRET_FORMS, name))
+
+
+def without_secrets(paths: Iterable[str]) -> tuple[str, ...]:
+    """What a call that shows no content is taken to read."""
+    return tuple(path for path in paths if not is_secret(path))
 
 
 def is_public_pem(text: str) -> bool:

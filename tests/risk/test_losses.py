@@ -40,6 +40,7 @@ perl -i -ne 's/a/b/' *.txt
 perl -pi -e '$_ = ""' *.txt
 ruby -ni -e 'print if /absent/' *.txt
 gawk -i inplace '{ gsub(/a/, "b") }' *.txt
+gawk -i inplace '/absent/' *.txt
 xargs truncate -s 0 < list
 while read f; do : > "$f"; done < list
 for f in $(cat list); do cp /dev/null "$f"; done

@@ -201,5 +201,8 @@ def test_harmless_code_is_not_low_where_its_arguments_or_folder_run_more(work):
     commands += ["perl '-F/,/);unlink;(' -e 1", "perl -e 1 -e 2", "python3 -W ignore::app.X -c 1"]
     assert low_among([*commands, "python3 -ic 1", "node -r ./app -e 1", "tsx -e 1"]) == []
     assert low_among(["python3 -c 'import json'"])
+    assert low_among(["python3 -m pip list"])
+    (work / "pip.py").touch()
+    assert not low_among(["python3 -m pip list"])
     (work / "re.py").touch()
     assert not low_among(["python3 -c 'import json'"])

@@ -25,6 +25,7 @@ _HANDLERS = {
     "overwriting": "rsync install rename",
     "searching": "grep ripgrep git_grep diff",
     "git": "git_clean git_branch",
+    "python": "python",
     "sed": "sed",
     "perl": "one_liner",
     "awk": "awk",

@@ -28,7 +28,7 @@ def awk(call: Invocation) -> None:
     silent = tokens is not None and not call.arguments.has("-f") and _prints_nothing(tokens)
     for word in operands:
         if not re.match(r"\w+=", word):
-            if in_place and silent:
+            if in_place and (silent or _selects_nothing(call, text, word)):
                 call.ledger.note_emptied(word, call.scope)
             roles.apply(call, "edit" if in_place else "read", [word])
 
@@ -56,6 +56,16 @@ def _tokens(text: str) -> list[str] | None:
         if token[0] != "#" and token != "\\\n":
             tokens.append(token)
     return [*tokens, ";", ";", ";"]
+
+
+def _selects_nothing(call: Invocation, program: str, word: str) -> bool:
+    """For a program that only picks lines, as `/a/` and `!/a/ { print }` do."""
+    from ai_cli.effects.handlers.sed import empties
+    from ai_cli.effects.handlers.sed_script import Command
+
+    found = re.fullmatch(r"(!?)(/[^/]+)/ *(?:\{ *print(?: \$0)?;? *\})?", program.strip())
+    commands = [Command("p", (found[2],), bool(found[1]))] if found else []
+    return (bool(found) or program.strip() == "0") and empties(call, word, commands, "extended", quiet=True)
 
 
 def _prints_nothing(tokens: list[str]) -> bool:

@@ -80,6 +80,8 @@ def diff(call: Invocation) -> None:
     """Given folders, it compares the files in them."""
     if _shows_no_content(call):
         call.marks += LOCAL_DATA
+        for word in call.operands:
+            call.ledger.read(word, call.scope, is_shown=False)
         return
     call.apply_operands()
     excludes, recursive = call.arguments.values("-x"), call.arguments.has("-r")
@@ -99,7 +101,7 @@ def _search(call: Invocation, syntax: Syntax, is_searched: Callable[[str, bool],
     call.marks += LOCAL_DATA if words or is_searched else ""
     if _shows_no_content(call):
         for word in words:
-            call.ledger.note_input(word, call.scope)
+            call.ledger.read(word, call.scope, is_shown=False)
         return
     for operand in call.arguments.operands:
         for rule in call.arguments.rules(operand.spec, [operand.value]):
