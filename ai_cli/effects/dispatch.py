@@ -22,6 +22,7 @@ _FILE_HANDLERS = ("rm", "mkdir", "cp", "mv", "ln")
 _DESTRUCTIVE_HANDLERS = ("rm", "shred", "mv", "chmod", "chown", "find", "xargs", "rsync")
 _BUILD = r"[-.](?:static|dbg|real|bin|(?:x86_64|aarch64|i386|arm)\b.*)$"
 _MAX_WRAPPER_WORDS = 30
+_MAX_DEPTH = 20  # so that other readings alone never make a command too deep to judge
 
 
 def run_program(shell: "Interpreter", words: list[str], scope: Scope) -> Ends:
@@ -32,7 +33,7 @@ def run_program(shell: "Interpreter", words: list[str], scope: Scope) -> Ends:
         return ends
     program = describe(os.path.basename(words[0]))
     others = _with_flag_value(program, words) if program else _hidden_calls(words, stdin)
-    if not shell.tired and (other := next(others, None)):
+    if not shell.tired and shell.depth < _MAX_DEPTH and (other := next(others, None)):
         with shell.reading(stdin), shell.captured(), shell.nested():
             shell.in_subshell(lambda: run_program(shell, other, scope.dead()))
     if program and program.get("code") in _FILE_HANDLERS and ends.succeeds is False and not files_are_known:

@@ -53,6 +53,8 @@ git % a.txt ¦ diff ¦ add ¦ add -n ¦ rm -n ¦ blame ¦ hash-object ¦ hash-ob
 echo % ¦ a \> out ¦ '$(touch out)' ¦ "$(touch out)" ¦ \ # ; touch out ¦ ${a:-`touch out`}
 [ a % out ] ¦ = ¦ \> ¦ >
 [[ a % out ]] ¦ == ¦ >
+perl -ne % a.txt ¦ 'print if /a/' ¦ 's/a/b/; print' ¦ 'unlink "b.txt"' ¦ 's/a/unlink "b.txt"/e' ¦ print '>out'
+env -S % ¦ 'sort a.txt' ¦ 'A=1 sort' -o out a.txt ¦ '-i touch out'
 date % ¦ +%F ¦ -r a.txt ¦ -d @0
 """
 CALLS = [line.split(" ¦ ") for line in TABLE.strip().splitlines()]

@@ -1,5 +1,7 @@
 """What is `low` shows no secret and runs no unknown code. Commands here are judged, never run."""
 
+import os
+
 import pytest
 from scratch import shell
 
@@ -206,3 +208,9 @@ def test_harmless_code_is_not_low_where_its_arguments_or_folder_run_more(work):
     assert not low_among(["python3 -m pip list"])
     (work / "re.py").touch()
     assert not low_among(["python3 -c 'import json'"])
+
+
+def test_sudo_is_not_low_for_a_file_that_the_user_may_not_read(work):
+    (work / "private").touch(0)
+    may_read = os.access(work / "private", os.R_OK)  # root may
+    assert judge("sudo cat private")[1].risk is (Risk.LOW if may_read else Risk.MEDIUM)
