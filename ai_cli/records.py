@@ -67,6 +67,7 @@ class Backend(NamedTuple):
     timeout: float = 60  # seconds, for a whole answer
     window: int | None = None  # tokens
     meter: Callable[[str, int, tuple[int, int]], None] | None = None  # is told the model, replies and tokens
+    local_only: bool = False  # it is refused if its server would pass the prompt on
 
 
 class Act(StrEnum):

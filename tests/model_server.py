@@ -83,6 +83,7 @@ class ModelServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script = list(script)
         self.models = list(models)
+        self.remote = []  # those of the models that Ollama passes on to another host
         self.requests = []  # chat requests only
         self.loaded = []  # the models that Ollama was asked to load
         self.pulled = []
@@ -164,8 +165,11 @@ _NOT_FOUND = Raw("404 page not found", 404, "text/plain")
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         names = self.server.models
+        remote = {name: {"remote_host": "https://cloud.example:443"} for name in self.server.remote}
         lists = {
-            "/api/tags": {"models": [{"name": name, "model": name} for name in names]},
+            "/api/tags": {
+                "models": [{"name": name, "model": name, **remote.get(name, {})} for name in names]
+            },
             # Gemini's list and OpenAI's share a path.
             "/v1/models": {
                 "data": [{"id": name, "object": "model"} for name in names],

@@ -1,4 +1,4 @@
-"""API keys in the system's keyring.
+"""API keys in the system's keyring, and which servers may be sent them.
 
 Opening the keyring is slow and may ask for a password, so a small file lists the back ends that have
 a key there, and the keyring is opened only when one of those is asked.
@@ -14,6 +14,21 @@ from ai_cli.errors import AiCliError
 
 FORMAT = 1
 _SERVICE = "ai-cli"
+_OPENAI_MARK = "T3BlbkFJ"  # "OpenAI" in base64, which each key that it issues holds
+
+
+def is_openai(url: str) -> bool:
+    from urllib.parse import urlsplit
+
+    with suppress(ValueError):
+        host = urlsplit(url if "://" in url else f"//{url}").hostname
+        return f".{host}".endswith(".api.openai.com")
+    return False
+
+
+def is_for_another_server(key: str | None, url: str | None) -> bool:
+    """Whether OpenAI issued the key and `url` is not OpenAI's. One setting holds the keys of both."""
+    return bool(key and url and _OPENAI_MARK in key and not is_openai(url))
 
 
 def kept() -> frozenset[str]:

@@ -106,6 +106,8 @@ def warm(backend: Backend) -> None:
 
 def _checked_key(backend: Backend) -> str | None:
     key = (backend.key or keys.fetch(backend.name) or "").strip()
+    if not backend.key and keys.is_for_another_server(key, backend.url):
+        return None
     if not (key.isascii() and key.isprintable()):
         raise ProviderError(backend.name, "the key holds a character that no key has", "paste it again")
     return key or None

@@ -18,8 +18,9 @@ def chain(settings: Settings) -> list[Backend]:
     backends = [first]
     for other in settings.set_up:
         is_own = _is_surely_own(other) and other.name not in settings.in_keyring
-        if other.name != first.name and (is_own or all(map(_is_surely_hosted, backends))):
-            backends.append(other)
+        may_leave = all(map(_is_surely_hosted, backends))
+        if other.name != first.name and (is_own or may_leave):
+            backends.append(other._replace(local_only=not may_leave))
     return backends
 
 

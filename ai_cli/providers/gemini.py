@@ -2,13 +2,14 @@
 
 import os
 from typing import Any
+from urllib.parse import urlsplit
 
 from google import genai
 from google.genai import types
 
 from ai_cli.providers.faults import quoted
 from ai_cli.providers.protocol import Message, Prompt, ProviderError, Remedies, Reply, Tokens
-from ai_cli.providers.servers import checked_url, only_embeds, transport_options
+from ai_cli.providers.servers import checked_url, only_embeds, transport_options, variables
 from ai_cli.records import Backend
 
 DEFAULT_MODEL = "gemini-4-hydrogen"
@@ -39,8 +40,11 @@ class Gemini:
             async_client_args=transport,
         )
         # Key and platform are given outright, or the SDK would prefer other programs' variables.
-        self.client = genai.Client(api_key=backend.key, vertexai=False, http_options=options)
-        self.interactions: Any = self.client.aio.interactions
+        # A gateway gets nothing of the Google account that those name, such as its project.
+        is_google = (urlsplit(self.url).hostname or "").endswith(".googleapis.com")
+        with variables([] if is_google else [name for name in os.environ if name.startswith("GOOGLE_")]):
+            self.client = genai.Client(api_key=backend.key, vertexai=False, http_options=options)
+            self.interactions: Any = self.client.aio.interactions
 
     async def complete(self, prompt: Prompt) -> Reply:
         wanted = {"type": "text", "mime_type": "application/json", "schema": prompt.schema}

@@ -1,10 +1,6 @@
 """Ollama, through its own client."""
 
-import os
 import re
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from ai_cli.providers.faults import quoted
@@ -23,27 +19,29 @@ from ai_cli.providers.servers import (
     OLLAMA_PORT,
     checked_url,
     is_cloud_model,
+    not_local,
     only_embeds,
     transport_options,
+    variables,
 )
 from ai_cli.records import Backend
 
 RECOMMENDED_MODEL = "qwen2.5-coder:3b"
 # By default a token is made less likely by having appeared, and a command must repeat the request's names.
 _SAMPLING = {"temperature": 0, "repeat_penalty": 1}
-_CHANGING_VARIABLES = threading.Lock()  # the prompt warms the model in a thread
 
 
 class Ollama:
     def __init__(self, backend: Backend) -> None:
         # The import builds a client from the environment, and dies on a SOCKS proxy or a bad host.
-        with _variables(no_proxy="*", OLLAMA_HOST=""):
+        with variables(no_proxy="*", OLLAMA_HOST=""):
             import ollama
 
         self.url = server_url(backend.url or "")
         self.model = backend.model
         self.key = backend.key
         self.streams = True
+        self._must_be_checked = backend.local_only
         self.options = {**_SAMPLING, "num_ctx": backend.window or LOCAL_WINDOW}
         self.client = ollama.AsyncClient(self.url, auth=self._sign, **transport_options(self.url))
 
@@ -72,12 +70,7 @@ class Ollama:
 
     async def models(self) -> list[str]:
         """The newest first."""
-        return [
-            entry.model
-            for entry in (await self.client.list()).models
-            if entry.model
-            and not only_embeds(f"{entry.model} {entry.details.family if entry.details else ''}")
-        ]
+        return _chat_models(await self._tags())
 
     async def pull(self, model: str, progress: Progress) -> None:
         import ollama
@@ -100,16 +93,24 @@ class Ollama:
         await self.client.close()  # type: ignore[no-untyped-call]
 
     async def chosen_model(self) -> str:
+        if self.model and self._must_be_checked and is_cloud_model(self.model, await self._tags()):
+            raise not_local("ollama", self.model)
+        self._must_be_checked = False
         self.model = self.model or await self._installed_model()
         return self.model
 
     async def _installed_model(self) -> str:
         """One made for code, else the newest. Never a cloud model, which the user didn't ask for."""
-        names = [name for name in await self.models() if not is_cloud_model(name)]
+        tags = await self._tags()
+        names = [name for name in _chat_models(tags) if not is_cloud_model(name, tags)]
         if not names:
             remedy = f"run `ollama pull {RECOMMENDED_MODEL}`"
             raise MissingModelError("ollama", "no chat model is installed", remedy, RECOMMENDED_MODEL)
         return next((name for name in names if "code" in name), names[0])
+
+    async def _tags(self) -> Any:
+        """The server's list as it came, since the SDK's own drops `remote_host`."""
+        return (await self.client._request_raw("GET", "/api/tags")).json()  # type: ignore[no-untyped-call]
 
     def _sign(self, request: Any) -> Any:
         """Only the back end's key is sent, where the SDK would take one from the environment."""
@@ -117,6 +118,16 @@ class Ollama:
         if self.key:
             request.headers["authorization"] = f"Bearer {self.key}"
         return request
+
+
+def _chat_models(tags: Any) -> list[str]:
+    import ollama
+
+    return [
+        entry.model
+        for entry in ollama.ListResponse(**tags).models
+        if entry.model and not only_embeds(f"{entry.model} {entry.details.family if entry.details else ''}")
+    ]
 
 
 def is_cut_off(response: Any) -> bool:
@@ -135,16 +146,3 @@ def server_url(address: str) -> str:
         host, port = re.split(r"(?=:[^:\]]*$)|$", server, maxsplit=1)
         address = f"http://{host or '127.0.0.1'}{port or f':{OLLAMA_PORT}'}{slash}{path}"
     return checked_url("ollama", "OLLAMA_API_URL or OLLAMA_HOST", address)
-
-
-@contextmanager
-def _variables(**values: str) -> Iterator[None]:
-    with _CHANGING_VARIABLES:
-        before = {name: os.environ[name] for name in values if name in os.environ}
-        os.environ.update(values)
-        try:
-            yield
-        finally:
-            for name in values:
-                del os.environ[name]
-            os.environ.update(before)

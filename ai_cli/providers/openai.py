@@ -1,16 +1,20 @@
 """OpenAI, and the many servers that speak its chat completions."""
 
+import os
 from typing import Any
 
 import openai
 
+from ai_cli.config.keys import is_openai
 from ai_cli.providers.protocol import Prompt, ProviderError, Remedies, Reply, Tokens
 from ai_cli.providers.servers import (
     checked_url,
     is_cloud_model,
     is_loopback,
+    not_local,
     only_embeds,
     transport_options,
+    variables,
 )
 from ai_cli.records import Backend
 
@@ -18,6 +22,10 @@ DEFAULT_MODEL = "gpt-6.2-sol"
 DEFAULT_URL = "https://api.openai.com/v1"
 CUT_OFF = ("length", "content_filter")  # reasons for which a reply ends
 _LOCAL_LIMIT = 2048  # tokens of a reply, with room for thinking, which this route can't turn off
+_NO_KEY_FOR_THIS_SERVER = (
+    "set OPENAI_API_KEY to its key, or use /auth"
+    " (a key from OpenAI goes to another server only if one settings file names both)"
+)
 
 
 class OpenAI:
@@ -35,13 +43,19 @@ class OpenAI:
         self.url = checked_url("openai", "OPENAI_BASE_URL", backend.url or DEFAULT_URL)
         self.model = backend.model or (None if is_loopback(self.url) else DEFAULT_MODEL)
         self.refused: set[str] = set()
-        self.client = openai.AsyncOpenAI(
-            api_key=backend.key or "none",  # the SDK insists on one, and would take the environment's
-            base_url=self.url,
-            max_retries=0,
-            timeout=None,
-            http_client=openai.DefaultAsyncHttpxClient(**transport_options(self.url)),
-        )
+        self._must_be_checked = backend.local_only
+        if not (backend.key or is_openai(self.url)):
+            self.remedies = self.remedies._replace(key=_NO_KEY_FOR_THIS_SERVER)
+        # From these the SDK takes the organisation, the project and more headers, which are for OpenAI alone.
+        hidden = [] if is_openai(self.url) else [name for name in os.environ if name.startswith("OPENAI_")]
+        with variables(hidden):
+            self.client = openai.AsyncOpenAI(
+                api_key=backend.key or "none",  # the SDK insists on one, and would take the environment's
+                base_url=self.url,
+                max_retries=0,
+                timeout=None,
+                http_client=openai.DefaultAsyncHttpxClient(**transport_options(self.url)),
+            )
 
     async def complete(self, prompt: Prompt) -> Reply:
         model = await self.chosen_model()
@@ -81,6 +95,9 @@ class OpenAI:
         await self.client.close()
 
     async def chosen_model(self) -> str:
+        if self.model and self._must_be_checked and is_cloud_model(self.model, await self._ollamas_tags()):
+            raise not_local("openai", self.model)
+        self._must_be_checked = False
         self.model = self.model or await self._served_model()
         return self.model
 
@@ -90,7 +107,17 @@ class OpenAI:
             listed = await self.models()
         except openai.APIStatusError:
             listed = []
-        return next((name for name in listed if not is_cloud_model(name)), DEFAULT_MODEL)
+        tags = await self._ollamas_tags() if listed else None
+        return next((name for name in listed if not is_cloud_model(name, tags)), DEFAULT_MODEL)
+
+    async def _ollamas_tags(self) -> Any:
+        """Where the server is Ollama, only its own list says which models run elsewhere."""
+        try:
+            return await self.client.get(
+                f"{self.url.rstrip('/').removesuffix('/v1')}/api/tags", cast_to=object
+            )
+        except (openai.APIStatusError, ValueError):
+            return None
 
 
 def _all_required(schema: dict[str, Any]) -> dict[str, Any]:

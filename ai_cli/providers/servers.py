@@ -1,8 +1,12 @@
 """Facts about model servers that more than one back end needs."""
 
 import ipaddress
+import os
 import re
 import ssl
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -13,6 +17,7 @@ OLLAMA_PORT = 11434
 # In tokens. The window is Ollama's default, since asking for another makes it load the model again.
 LOCAL_WINDOW = 4096
 LOCAL_REPLY = 512
+_CHANGING_VARIABLES = threading.Lock()  # the prompt warms the model in a thread
 
 
 def room_of(backend: Backend) -> int | None:
@@ -62,6 +67,20 @@ def transport_options(url: str) -> dict[str, Any]:
     return {"trust_env": False, "verify": ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)}
 
 
+@contextmanager
+def variables(hidden: Iterable[str] = (), **values: str) -> Iterator[None]:
+    """Changes the environment while an SDK reads it."""
+    with _CHANGING_VARIABLES:
+        before = {name: os.environ.pop(name) for name in (*hidden, *values) if name in os.environ}
+        os.environ.update(values)
+        try:
+            yield
+        finally:
+            for name in values:
+                del os.environ[name]
+            os.environ.update(before)
+
+
 def host_and_port(url: str) -> str:
     return urlsplit(url).netloc.rpartition("@")[2]
 
@@ -70,6 +89,20 @@ def only_embeds(model: str) -> bool:
     return any(mark in model.lower() for mark in ("embed", "bert", "minilm", "bge-"))
 
 
-def is_cloud_model(model: str) -> bool:
-    """Ollama passes these on to its hosted service."""
-    return model.endswith((":cloud", "-cloud"))
+def is_cloud_model(model: str, tags: Any = None) -> bool:
+    """Whether Ollama passes it on to another host. `tags` is its reply to /api/tags, where that is at hand.
+
+    A model that is made from a cloud model, or is a copy of one, can have any name.
+    """
+    entries = tags.get("models") if isinstance(tags, dict) else None
+    names = model.lower(), f"{model.lower()}:latest"
+    return model.endswith((":cloud", "-cloud")) or any(
+        entry.get("remote_host") or entry.get("remote_model")
+        for entry in entries or ()
+        if str(entry.get("model") or entry.get("name")).lower() in names
+    )
+
+
+def not_local(backend: str, model: str) -> ProviderError:
+    cause = f"{model} is a cloud model, so the request was not passed on to it"
+    return ProviderError(backend, cause, f"name {backend} in AI_CLI_FALLBACK to allow that")
