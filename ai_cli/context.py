@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ai_cli.errors import AiCliError
-from ai_cli.masking import mask, secrets_in
+from ai_cli.masking import is_everyday, mask, secrets_in
 
 if TYPE_CHECKING:
     import sqlite3
@@ -62,11 +62,15 @@ class Context:
 
     def __init__(self, session: str, lasts: bool) -> None:
         """Unless it `lasts`, the file is only read."""
-        self.secrets: set[str] = set()  # that this session has masked
+        self.secrets: set[str] = set()  # that were typed in this session
         self._session = session
         self._lasts = lasts
         self._own: dict[str, list[Exchange]] = {}
         self._cleared: set[str | None] = set()  # folders whose stored context this session passes over
+
+    def learn(self, secrets: Sequence[str]) -> None:
+        """Keeps these to be masked in later lines too, unless that would garble them."""
+        self.secrets.update(secret for secret in secrets if not is_everyday(secret))
 
     def recent(self, folder: str, warn: Warn) -> tuple[Exchange, ...]:
         """Oldest first. This session's come last, so that a follow-up never amends another terminal's."""
@@ -84,8 +88,9 @@ class Context:
         self._own[folder] = [*self._own.get(folder, ()), *exchanges][-KEPT:]
         if not self._lasts:
             return
-        self.secrets.update(secrets_in(*(text for each in exchanges for text in each[:2])))
-        known = [*keys, *self.secrets]
+        found = secrets_in(*(text for each in exchanges for text in each[:2]))
+        self.learn(found)
+        known = [*keys, *found, *self.secrets]
 
         def insert(database: "sqlite3.Connection") -> None:
             for each in exchanges:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ai_cli import locations
-from ai_cli.masking import mask, secrets_in
+from ai_cli.masking import mask, mask_file, secrets_in
 
 FORMAT = 1
 
@@ -24,7 +24,7 @@ def keep(failure: Failure, secrets: Sequence[str]) -> None:
 
     known = [*secrets, *secrets_in(failure.command)]
     masked = failure._replace(
-        command=mask(failure.command, known), error_text=mask(failure.error_text, known)
+        command=mask(failure.command, known), error_text=mask_file(failure.error_text, known=known)
     )
     with suppress(OSError):
         locations.make_private(locations.data_dir())

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from ai_cli import locations
 from ai_cli.config import Settings
 from ai_cli.context import Context
-from ai_cli.masking import secrets_of
+from ai_cli.masking import secrets_in, secrets_in_answer, secrets_of
 from ai_cli.records import Backend, Place, Risk
 
 if TYPE_CHECKING:
@@ -58,6 +58,13 @@ class Session:
         self.ran: list[tuple[str, int]] = []  # each command with its status
         self.failure: Failure | None = None  # of the last of those
 
+    def note_typed(self, text: str, question: str = "") -> None:
+        """Learns the secrets of a request, or of the answer to `question`, to mask them in commands too."""
+        if question:
+            self.context.learn(secrets_in_answer(question, text))
+        elif self.options.goal == "run":  # otherwise nothing is stored, and a prompt finds them itself
+            self.context.learn(secrets_in(text))
+
     def note_run(self, command: str, status: int, error_text: str) -> None:
         from ai_cli import failures
 
@@ -70,7 +77,7 @@ class Session:
 
     @property
     def secrets(self) -> tuple[str, ...]:
-        """Those that nothing in a line need mark as such: our keys, secret variables, earlier lines'."""
+        """Those that nothing in a line need mark as such: our keys, secret variables, typed ones."""
         return (*self.settings.keys, *secrets_of(self.place.env), *self.context.secrets)
 
     @cached_property

@@ -1,52 +1,27 @@
-"""Finds keys, tokens and passwords, so that they stay out of history, logs and prompts.
+"""Masks keys, tokens and passwords, so that they stay out of what is stored and what is sent to a model.
 
-A secret is known by its issuer's prefix, by what stands before it, or by being the value of a variable
-with a secret's name. A mask is one plain word, so a command keeps its shape; `mask_in` finds it again,
-and no command that holds one is run.
+A mask is one plain word, so a command keeps its shape. `mask_in` finds it again, and no command that holds
+one is run. What a user types is also read as English; a file is read in the format that its name tells.
 """
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
+
+from ai_cli.masking.known import is_distinctive, is_everyday, places_of, spellings
+from ai_cli.masking.names import is_secret_name
+
+__all__ = [
+    "ANY_MASK", "MASK", "Masker", "is_everyday", "is_secret_name", "mask", "mask_file", "mask_in",
+    "mask_known", "mask_together", "secrets_in", "secrets_in_answer", "secrets_in_file", "secrets_of",
+]  # fmt: skip
 
 MASK = "__MASKED__"
 ANY_MASK = r"__MASKED(?:_\d+)?__"
-_SHORTEST_KNOWN = 8  # a shorter value is likely to be an ordinary word too
+# Each secret is masked where it is given. Looking for more than this many elsewhere would not be linear.
+_MOST_REPEATED = 200
 
-_NAME = r"(?:password|passwd|passphrase|secret|token|credentials?|(?:api|access|secret|private|auth)[_-]?key)"
-_NAME_HINTS = ("pass", "secret", "token", "credential", "key", "pw")
-_VARIABLE = rf"(?i)(?:{_NAME}|_key|_pass|_pwd?)$"
-# Quoted, or to the end of the word. What starts with `$` only says where the secret is.
-_VALUE = r"""(?:'([^'\n]+)'|"([^"$\n][^"\n]*)"|["']?([^\s'"`$<>;&|,(){}=][^\s'"`<>;&|]*))"""
-# A digit tells a secret from the next word, and a slash or an extension tells a file from a secret.
-_VALUE_IN_A_SENTENCE = r"""(?=[^\s/.]*\d)([^\s/.'"`,;$-][^\s/.'"`,;]{5,})(?![^\s.,;'"]|\.\w)"""
-_FLAGS = r"[^|;&\n]{0,400}"
-_ISSUED = (
-    r"sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}|AIza[\w-]{30,}|ya29\.[\w.-]{20,}|gh[pousr]_\w{20,}"
-    r"|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[a-z]-[\w-]{10,}|A[KS]IA[A-Z0-9]{16}|(?:hf|npm|gsk)_[A-Za-z0-9]{30,}"
-    r"|pypi-[\w-]{40,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"
-)
-_ISSUED_HINTS = ("sk-", "k_", "aiza", "ya29", "gh", "github_", "glpat", "xox", "kia", "sia", "hf_", "npm_",
-                 "pypi-", "eyj")  # fmt: skip
-
-# Each regex has the secret as its last group. It is compiled only for a text that holds one of its hints.
-_RULES: tuple[tuple[tuple[str, ...], str], ...] = (
-    (("private key",), r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*+(.+?)(?=\s?-----END|\Z)"),
-    (_ISSUED_HINTS, rf"(?<![\w-])({_ISSUED})"),
-    (("://",), r"://[^/\s:@]*+:([^/\s$][^/\s]*)@"),
-    (("hooks.slack",), r"hooks\.slack\.com/services/([\w/]+)"),
-    (("authorization",), r"(?i)authorization[\"']?: *[\"']?(?:bearer|basic|token) +([\w.~+/=-]+)"),
-    (("bearer",), r"(?i)\bbearer +(?=[\w.~+/-]*\d)([\w.~+/=-]{8,})"),
-    (_NAME_HINTS, rf"(?i)(?:{_NAME}|_key|_pass|_pwd|[?&]key)[\"']?(?:=| = ){_VALUE}"),
-    (_NAME_HINTS, rf"(?i)(?<![/\w]){_NAME}[\"']?: *{_VALUE}|[_-]{_NAME}[\"']?: *{_VALUE}"),
-    (_NAME_HINTS, rf"(?i)--(?:[a-z]{{1,20}}-)?{_NAME} +(?!-){_VALUE}"),
-    (("pass",), rf"(?i)\bpass(?:word|phrase) +(?:is +|to +)?(?:'([^'\n]+)'|\"([^\"\n]+)\")|\bpass:{_VALUE}"),
-    (_NAME_HINTS, rf"(?i)\b(?:{_NAME}|api key) +(?:is +|to +)?{_VALUE_IN_A_SENTENCE}"),
-    (("mysql", "mariadb"), rf"\b(?:mysql|mariadb){_FLAGS}? -p{_VALUE}"),
-    (("sshpass", "login"), rf"\b(?:sshpass|(?:docker|podman|az) login){_FLAGS}? -p *{_VALUE}"),
-    (("redis-cli",), rf"\bredis-cli{_FLAGS}? -a +{_VALUE}"),
-    (("curl",), rf"\bcurl{_FLAGS}? (?:-u *|--user[ =])[\"']?[^\s:]{{0,100}}:{_VALUE}"),
-)  # fmt: skip
+_Spans = list[tuple[int, int]]
 
 
 class Masker:
@@ -58,16 +33,18 @@ class Masker:
         self.restorable: dict[str, str] = {}  # mask: secret
 
     def typed(self, text: str) -> str:
-        return self._masked(text, is_typed=True)
+        return self._masked(text, _in_typed(text), is_typed=True)
 
     def data(self, text: str) -> str:
         """Its secrets are never put back, or a piped text could have them sent wherever it says."""
-        return self._masked(text, is_typed=False)
+        return self._masked(text, _in_file(text, ""), is_typed=False)
 
-    def _masked(self, text: str, is_typed: bool) -> str:
-        parts = _parts(text, (*self._known, *self._masks))
+    def _masked(self, text: str, spans: _Spans, is_typed: bool) -> str:
+        known = (*self._known, *self.restorable.values())
+        unescaped = {spelling: secret for secret in reversed(known) for spelling in spellings(secret)}
+        parts = _parts(text, spans, known)
         for index in range(1, len(parts), 2):
-            secret = parts[index]
+            secret = unescaped.get(parts[index], parts[index])
             parts[index] = self._masks.setdefault(secret, f"__MASKED_{len(self._masks) + 1}__")
             if is_typed:
                 self.restorable[parts[index]] = secret
@@ -75,50 +52,60 @@ class Masker:
 
 
 def mask(text: str, known: Iterable[str] = ()) -> str:
-    """For good: nothing puts these secrets back."""
-    return MASK.join(_parts(text, (*known, *secrets_of(os.environ)))[::2])
+    """Masks a request or a command, with the values of this process's secret variables."""
+    return MASK.join(_parts(text, _in_typed(text), (*known, *secrets_of(os.environ)))[::2])
 
 
 def mask_together(*texts: str, known: Iterable[str] = ()) -> list[str]:
-    """What is a secret in a request is one in its command too, though nothing there may say so."""
+    """Masks each text's secrets in all of them: nothing in a command may show what its request says."""
     secrets = [*known, *secrets_in(*texts)]
     return [mask(text, secrets) for text in texts]
 
 
-def secrets_in(*texts: str) -> list[str]:
-    return [secret for text in texts for secret in _parts(text, ())[1::2]]
-
-
 def mask_file(text: str, name: str = "", known: Iterable[str] = ()) -> str:
     """Masks a file's text, or output where `name` is empty. Lines keep their numbers."""
-    from ai_cli.masking.files import is_source, masked
-
-    return masked(text, known, is_source(name))
+    return _by_line(_parts(text, _in_file(text, name), known))
 
 
 def mask_known(text: str, known: Iterable[str]) -> str:
-    """Masks these values, and looks for no others."""
-    for secret in sorted(filter(None, known), key=len, reverse=True):
-        text = text.replace(secret, "\n".join([MASK] * (secret.count("\n") + 1)))
-    return text
+    """Masks these values, and looks for no others. Lines keep their numbers."""
+    return _by_line(_parts(text, [], known))
+
+
+def secrets_in(*texts: str) -> list[str]:
+    """The secrets of requests and commands."""
+    found = (text[start:end] for text in texts for start, end in _in_typed(text))
+    return list(dict.fromkeys(found))[:_MOST_REPEATED]
+
+
+def secrets_in_answer(question: str, answer: str) -> list[str]:
+    """The secrets of an answer, which is one as a whole where a password was asked for."""
+    from ai_cli.masking.english import asks_for_secret
+
+    value = answer.strip()
+    if asks_for_secret(question, value):
+        return [value]
+    return secrets_in(f"{question.rstrip('?: ')} is {value}", value)
 
 
 def secrets_in_file(text: str, name: str) -> list[str]:
-    """Those of a file's secrets that are no ordinary words, and so can be masked wherever they appear."""
-    return [secret for secret in secrets_in(text) if len(secret) >= _SHORTEST_KNOWN and not secret.isalpha()]
+    """Those of a file's secrets that can be masked wherever they appear, being no words or names."""
+    from collections import Counter
 
+    from ai_cli.masking.formats import Format, format_of
 
-def is_secret_name(name: str) -> bool:
-    return any(hint in name.lower() for hint in _NAME_HINTS) and bool(re.search(_VARIABLE, name))
+    found = Counter(text[start:end] for start, end in set(_in_file(text, name)))
+    names = Counter(re.findall(r"\w+", text) if found and format_of(name) is Format.CODE else ())
+    return [secret for secret in sorted(found) if is_distinctive(secret) and names[secret] <= found[secret]]
 
 
 def secrets_of(environment: Mapping[str, str]) -> list[str]:
-    return [
-        value
-        for name, value in environment.items()
-        if len(value) >= _SHORTEST_KNOWN and not value.startswith(("/", "~"))
-        if is_secret_name(name)
-    ]
+    """The values of variables with a secret's name, and the passwords in URLs."""
+    found = [value for name, value in environment.items() if is_secret_name(name)]
+    for value in environment.values():
+        if "://" in value and "@" in value:
+            found.append(value.partition("://")[2].rpartition("@")[0].partition(":")[2])
+    return [value for value in found if is_distinctive(value) and not value.startswith(("/", "~", "./"))]
 
 
 def mask_in(command: str) -> str | None:
@@ -126,27 +113,39 @@ def mask_in(command: str) -> str | None:
     return found[0] if found else None
 
 
-def _parts(text: str, known: Iterable[str]) -> list[str]:
+def _in_typed(text: str) -> _Spans:
+    from ai_cli.masking.finding import in_typed
+
+    return [(start, end) for start, end in in_typed(text) if start < end]
+
+
+def _in_file(text: str, name: str) -> _Spans:
+    """A secret that can't be a word or a name is also masked where the text repeats it."""
+    from ai_cli.masking.finding import in_file
+    from ai_cli.masking.values import looks_like_password
+
+    spans = [(start, end) for start, end in in_file(text, name) if start < end]
+    repeated = [
+        value
+        for value in dict.fromkeys(text[slice(*span)] for span in spans)
+        if looks_like_password(value) and is_distinctive(value)
+    ]
+    return spans + [place for value in repeated[:_MOST_REPEATED] for place in places_of(value, text)]
+
+
+def _parts(text: str, spans: _Spans, known: Iterable[str]) -> list[str]:
     """Plain text and secrets by turns, starting and ending with plain text."""
-    parts: list[str] = []
-    done = 0
-    for start, end in sorted(_spans(text, known), key=lambda span: (span[0], -span[1])):
-        if start >= done:
-            parts += text[done:start], text[start:end]
-        elif end > done:
-            parts[-1] += text[done:end]
-        done = max(done, end)
-    return [*parts, text[done:]]
+    values = {spelling for secret in set(known) for spelling in spellings(secret)}
+    merged: list[list[int]] = []
+    for start, end in sorted([*spans, *(place for value in values for place in places_of(value, text))]):
+        if merged and start < merged[-1][1]:
+            merged[-1][1] = max(merged[-1][1], end)
+        else:
+            merged.append([start, end])
+    cuts = [0, *(cut for span in merged for cut in span), len(text)]
+    return [text[cuts[index] : cuts[index + 1]] for index in range(len(cuts) - 1)]
 
 
-def _spans(text: str, known: Iterable[str]) -> Iterator[tuple[int, int]]:
-    lowered = text.lower()
-    for hints, rule in _RULES:
-        if any(hint in lowered for hint in hints):
-            for found in re.finditer(rule, text):
-                if not mask_in(found[found.lastindex or 0]):
-                    yield found.span(found.lastindex or 0)
-    for secret in known:
-        if secret and secret in text:
-            alone = r"(?<!\w){}(?!\w)" if len(secret) < _SHORTEST_KNOWN else "{}"
-            yield from (found.span() for found in re.finditer(alone.format(re.escape(secret)), text))
+def _by_line(parts: list[str]) -> str:
+    parts[1::2] = [re.sub(r"\S[^\r\n]*", MASK, secret) for secret in parts[1::2]]
+    return "".join(parts)

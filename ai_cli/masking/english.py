@@ -1,0 +1,215 @@
+"""Finds the secrets in an English sentence, such as "set the password for bob to X"."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ai_cli.masking.mentions import Span
+from ai_cli.masking.names import ATTRIBUTES, Likelihood, likelihood, word_set
+from ai_cli.masking.values import is_literal, looks_generated, looks_like_password
+
+_REACH = 12  # words between a secret and the word that announces it
+_WORD = (
+    r"""(?<!\w)(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|`([^`\n]{1,200})`"""
+    r"""|[“\u2018]([^“\u2018”\u2019\n]{1,200})[”\u2019])(?!\w)|\S+"""
+)
+
+_SEARCHING = word_set("""grep egrep rg ag search searching find locate containing contain contains mention
+    mentions mentioning matching word string text named called count""")
+_ASKING = word_set("if whether why what which when where how whose")
+_MOVING = word_set("""copy cp move mv rename send upload download save write export push sync scp link print
+    show list get describe delete remove""")
+_SETTING = word_set("set change reset update make changing setting rotate replace switch put")
+_LOGGING_IN = word_set("""login log logon signin sign authenticate auth encrypt decrypt unlock lock protect
+    password-protect credentials creds""")
+_OPENING = word_set("connect ssh sftp ftp zip unzip extract open join mount access")
+_BEING = word_set("is was be = are reads equals")
+_FILLERS = word_set("should will must is: now just still currently")
+_INTRODUCING = word_set("with using use and whose via try enter")
+_DETERMINERS = word_set("the a my his her their its our new this")
+_CLAUSE_ENDS = word_set("and then for in on to at please but so from with")
+# Words that follow "password", "password is" or "password to" without being one
+_ORDINARY = (ATTRIBUTES | _DETERMINERS | _CLAUSE_ENDS | _BEING) | word_set("""of as by or not it that them i
+    me you an something anything nothing one same random blank empty wrong right correct incorrect valid
+    invalid weak strong secure safe good bad long short old set unset known unknown lost missing there here
+    too very expire never change reset only auth hash hashes hashing less length below above instead again
+    first twice protect match whatever what which where stdout clipboard disk inside out up off also help ok
+    fine gone due""")
+
+
+class Word(NamedTuple):
+    text: str
+    span: Span
+    is_quoted: bool
+    ends_clause: bool  # punctuation follows it
+
+    @property
+    def key(self) -> str:
+        return "" if self.is_quoted else self.text.lower()
+
+
+def in_english(text: str, lowered: str) -> Iterator[Span]:
+    words = list(_words(text))
+    for index, word in enumerate(words):
+        before, after = words[max(0, index - _REACH) : index], words[index + 1 : index + 1 + _REACH]
+        if chance := _announces(word, before, after):
+            found = [*_after_noun(word, chance, before, after), *_before_noun(chance, before)]
+            if not found and chance is Likelihood.HIGH and not _has(before, _SEARCHING | _MOVING):
+                found = [each for each in (*after, *before) if _is_unmistakable(each)][:1]
+            yield from (each.span for each in found)
+        elif word.key in _LOGGING_IN or word.key in _OPENING:
+            yield from _after_verb(word, after)
+
+
+def asks_for_secret(question: str, answer: str) -> bool:
+    """Whether a one-word answer gives the password that a question or a placeholder asks for."""
+    if len(answer.split()) != 1 or not is_literal(answer) or _is_file(answer):
+        return False
+    if "__MASKED" in question:
+        return True
+    names = re.findall(r"\w+", question)
+    chances = (
+        likelihood(f"{previous}_{name}")
+        for previous, name, following in zip(["", *names], names, [*names[1:], ""], strict=False)
+        if following.lower() not in ATTRIBUTES and likelihood(name) and not name.lower().endswith("words")
+    )
+    chance = max(chances, default=Likelihood.NONE)
+    return chance is Likelihood.HIGH or (chance > Likelihood.NONE and looks_like_password(answer))
+
+
+def _words(text: str) -> Iterator[Word]:
+    for found in re.finditer(_WORD, text):
+        if found.lastindex:
+            yield Word(found[found.lastindex], found.span(found.lastindex), True, False)
+            continue
+        word = found[0].rstrip(".,;:?")
+        word = word.removesuffix(")") if "(" not in word[1:] else word
+        start = found.start() + (word.startswith("(") and ")" not in word)
+        end = found.start() + len(word)
+        if word.lower().endswith(("'s", "\u2019s")) and likelihood(word[:-2]):
+            yield Word(text[start : end - 2], (start, end - 2), False, False)
+            yield Word("is", (end - 2, end), False, False)
+        elif end > start:
+            yield Word(text[start:end], (start, end), False, end < found.end() and found[0][-1] != ":")
+
+
+def _announces(word: Word, before: list[Word], after: list[Word]) -> Likelihood:
+    """How surely the word says that a secret is near."""
+    if word.is_quoted or not re.fullmatch(r"\$?[A-Za-z_][\w.-]{0,80}", word.text):
+        return Likelihood.NONE
+    previous = before[-1].key if before else ""
+    if after and not word.ends_clause and after[0].key in ATTRIBUTES:
+        return Likelihood.NONE
+    if word.key == "key":
+        return max(likelihood(f"{previous}_key"), Likelihood.FAINT)
+    if word.key == "pass" and (not before or previous in ("and", "then", "to")):  # it may be the verb
+        return Likelihood.FAINT
+    if word.key in ("secret", "passwd"):  # as often an object in Kubernetes, or the program
+        return Likelihood.MEDIUM
+    if word.key in ("pass", "token"):
+        return likelihood(f"{previous}_{word.key}")
+    if word.key in _LOGGING_IN or (word.key.endswith("s") and not word.key.endswith("ss")):
+        return Likelihood.NONE
+    return Likelihood.NONE if "." in word.text and not is_literal(word.text) else likelihood(word.text)
+
+
+def _after_noun(noun: Word, chance: Likelihood, before: list[Word], after: list[Word]) -> Iterator[Word]:
+    """As in "password X", "password is X" and "password for bob to X"."""
+    is_search, is_move = _has(before, _SEARCHING), _has(before[-4:], _MOVING)
+    lead = [word for word in before if word.key not in _DETERMINERS][-1:]
+    is_introduced = (
+        _has(lead, _INTRODUCING) or any(word.ends_clause for word in lead) or _has(before[-2:], {"user"})
+    )
+    if after and not noun.ends_clause and (is_introduced or not is_search):
+        is_named = is_move and not is_introduced and chance < Likelihood.HIGH  # "show the secret db-creds2"
+        if _is_value(after, 0, Likelihood.FAINT if is_named else chance, is_announced=is_introduced):
+            yield after[0]
+            return
+    for index, word in enumerate(after[:-1]):
+        position = index + 1 + (after[index + 1].key in _FILLERS and index + 2 < len(after))
+        if word.key in _BEING:
+            is_announced = not _has(before[-4:], _ASKING - {"whose"})
+        elif word.key in ("to", "as", "with", "from") and not is_search:
+            is_announced = word.key == "to" and _has(before, _SETTING)
+            if _has(before, _MOVING) and not _has(before, _SETTING) and word.key != "as":
+                continue
+        else:
+            continue
+        if _is_value(after, position, chance, is_announced):
+            yield after[position]
+            if word.key != "from":
+                return
+
+
+def _before_noun(chance: Likelihood, before: list[Word]) -> Iterator[Word]:
+    """As in "use X as the password" and "X is my token"."""
+    for index in range(max(1, len(before) - 4), len(before)):
+        if index > 1 and before[index - 2].key == "make" and before[index].key in _DETERMINERS:
+            yield from filter(_is_password, before[index - 1 : index])
+        is_linked = before[index].key in ("as", "is", "for") and not before[-1].ends_clause
+        rest = before[index + 1 :]
+        if is_linked and (not rest or rest[0].key in _DETERMINERS) and not _has(rest, _CLAUSE_ENDS):
+            is_announced = _has(before[: index - 1][-1:], {"use", "using", "with"})
+            if (before[index].key != "for" or is_announced) and _is_value(
+                before[:index], index - 1, chance, is_announced
+            ):
+                yield before[index - 1]
+
+
+def _after_verb(verb: Word, after: list[Word]) -> Iterator[Span]:
+    """As in "log in as admin with X", "encrypt it with X" and "log in as admin/X"."""
+    if verb.key in ("log", "sign") and not _has(after[:1], {"in", "into", "on", "onto", "me"}):
+        return
+    is_sure = verb.key in _LOGGING_IN
+    for index, word in enumerate(after):
+        previous = (verb, *after)[index].key
+        is_login = is_sure or _has(after[:index], {"as"})
+        pair = re.fullmatch(r"[A-Za-z][\w.@-]*[:/]([^/]+)", word.text)
+        if pair and is_login and previous in ("as", "with", "using", "are", "is", verb.key):
+            if _is_password(word._replace(text=pair[1])) and not pair[1].isdigit():
+                yield word.span[0] + pair.start(1), word.span[1]
+        elif previous in ("with", "using", "/") or (previous == "and" and _has(after[:index][-3:], {"with"})):
+            is_last = word.ends_clause or index + 1 == len(after) or after[index + 1].key in _CLAUSE_ENDS
+            if _is_unmistakable(word) or (is_login and is_last and _is_password(word)):
+                yield word.span
+
+
+def _is_value(words: list[Word], index: int, chance: Likelihood, is_announced: bool) -> bool:
+    """Where the sentence announces a password at this very place, a plain word is one too."""
+    word = words[index]
+    if not is_literal(word.text) or (word.text.startswith("-") and not word.is_quoted):
+        return False
+    if chance is Likelihood.FAINT:
+        return _is_password(word) and looks_generated(word.text)
+    if word.is_quoted or _is_password(word):
+        return True
+    is_last = word.ends_clause or index + 1 == len(words) or words[index + 1].key in _CLAUSE_ENDS
+    if not (is_announced and is_last and len(word.text) >= 4) or word.key in _ORDINARY or _is_file(word.text):
+        return False
+    if chance < Likelihood.HIGH:
+        return word.text.isdigit() or (word.text.isalpha() and len(word.text) >= 12)
+    return not re.fullmatch(r"[a-z-]{3,}(?:ed|ing|ly|able|tion)|[|&<>]+.*", word.text)
+
+
+def _is_password(word: Word) -> bool:
+    return is_literal(word.text) and looks_like_password(word.text) and not _is_file(word.text)
+
+
+def _is_unmistakable(word: Word) -> bool:
+    """Whether it is unlike any name, hash or version, so that no word need point at it."""
+    text = word.text
+    if not _is_password(word) or re.search(r"^-|[/=:_]|^[\da-f-]+$|\w@[\w-]+(?:\.|$)(?<![A-Z])", text):
+        return False
+    is_mixed = not text.islower() and not text.isupper()
+    return looks_generated(text) or (is_mixed and bool(re.search(r"\d[A-Za-z]|[!@#$%^&*]", text)))
+
+
+def _is_file(text: str) -> bool:
+    """Or a host, or a branch."""
+    if re.fullmatch(r"[\w.*@~/-]*\.(?:[a-z][a-z\d]{0,3}|7z|local|\d+)|[\w.-]+/", text):
+        return True
+    return bool(re.fullmatch(r"[a-z_.-]+\d*(?:/[\w.-]+)+", text))
+
+
+def _has(words: list[Word], keys: set[str] | frozenset[str]) -> bool:
+    return any(word.key in keys for word in words)

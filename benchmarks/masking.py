@@ -1,0 +1,55 @@
+"""Counts the lines that masking changes in real source, where nearly every mask is a false one.
+
+python benchmarks/masking.py [--show] [--as-output] FOLDER...
+"""
+
+import argparse
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from ai_cli.masking import mask_file
+
+SUFFIXES = {".py", ".js", ".mjs", ".ts", ".c", ".h", ".pm", ".sh", ".json", ".yml", ".toml", ".cfg", ".md"}
+TESTS = {"test", "tests", "idle_test"}  # full of made-up passwords, which are rightly masked
+
+
+def sources(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.rglob("*")):
+        parts = path.relative_to(folder).parts
+        if (
+            path.suffix in SUFFIXES
+            and path.is_file()
+            and TESTS.isdisjoint(parts)
+            and parts[0] != "site-packages"
+        ):
+            yield path
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--show", action="store_true", help="print each line that changes")
+    parser.add_argument("--as-output", action="store_true", help="withhold the files' names")
+    options = parser.parse_args()
+    for folder in options.folders:
+        lines = changed = size = 0
+        start = time.process_time()
+        for path in sources(folder):
+            text = path.read_text(errors="replace")
+            masked = mask_file(text, "" if options.as_output else path.name)
+            size += len(text)
+            for line, shown in zip(text.split("\n"), masked.split("\n"), strict=True):
+                lines += 1
+                changed += line != shown
+                if options.show and line != shown:
+                    at = max(0, shown.find("__MASKED__") - 60)
+                    print(f"{path.name}: {line[at : at + 130].strip()}")
+        speed = size / 1e6 / (time.process_time() - start)
+        print(
+            f"{folder}: {changed} of {lines:,} lines, {changed / lines * 1e4:.2f} in 10,000; {speed:.1f} MB/s"
+        )
+
+
+if __name__ == "__main__":
+    main()
