@@ -5,7 +5,7 @@ import re
 from ai_cli.masking.formats import Format
 from ai_cli.masking.mentions import REACH, Mention, Span, string_at
 from ai_cli.masking.names import Likelihood, has_stem, words_of
-from ai_cli.masking.values import looks_generated, looks_like_password
+from ai_cli.masking.values import looks_generated, looks_like_password, stands_out
 
 _CLOSER = r"""(?:\\?["'`]\]?|\]|\*\*|&quot;)?"""
 _OPENING_QUOTE = r"""[bBrRuUfFLNE@]{0,2}\\?["'`“\u2018]|&quot;"""
@@ -16,7 +16,7 @@ _TYPE = (
 _OPERATOR = r"[ \t]*(===?|!==?|=>|(?::|::|\?|\|\||\?\?)?=|<-|:(?!:)(?:\*\*)?)[ \t]*"
 # What may stand between `=` and a literal without making it something else
 _WRAPPERS = (
-    r"(?:\s*+(?:\[\]byte|[(\[{&]|!!str |(?:new )?(?:(?:[\w.]*\.)?"
+    r"(?:\s*+(?:\[\]byte|[(\[{&]|\\(?=\s)|!!str |(?:new )?(?:(?:[\w.]*\.)?"
     r"(?:Secret\w*|String|Some|of|str|bytes|from|Field|Ptr|b64decode|[Ss]ensitive|PASSWORD|password"
     r"|[Hh]ash\w*|bcrypt|md5|crypt)|\w+::(?:from|new|make))\((?:default=)?)){0,4}\s*+"
 )
@@ -55,6 +55,8 @@ def assigned(mention: Mention) -> Span | None:
         mention = mention._replace(format=Format.CODE)
     if operator[1] in ("==", "===", "!=", "!==") or operator[2]:
         return mention.quoted(operator.end()) if operator[1] or mention.follows(r"[(,]\s*\"|^\s*\"") else None
+    if mention.name == "pass" and mention.format is Format.CODE and not _is_beside_a_user(mention):
+        mention = mention.at_most(Likelihood.LOW)  # as likely the opposite of "fail"
     if is_quoted:
         return _literal(mention, operator.end()) or _unclosed(mention, operator.end())
     return _literal(mention, operator.end()) or _bare(mention, operator)
@@ -115,6 +117,27 @@ def spaced(mention: Mention) -> Span | None:
     return mention.at_most(Likelihood.LOW).judged(span) if is_stated else None
 
 
+def nearby(mention: Mention) -> Span | None:
+    """Where the syntax is none of those, a later value on the line that can hardly be anything else."""
+    if mention.chance is not Likelihood.HIGH or mention.format is Format.TRANSLATIONS:
+        return None
+    line = mention.after.partition("\n")[0]
+    if mention.format is not Format.CODE:
+        words = re.finditer(r"""[^\s"'`|,;:]*[^\s"'`|,;:.]""", line)
+        values = (word for word in words if word.end() < REACH and stands_out(word[0]))
+    else:
+        strings = re.finditer(r"""(?<=["'`:])[^\s"'`:]++(?=["'`](?!\]|\s*:))""", line.partition("; //")[0])
+        values = (string for string in strings if stands_out(string[0]) or _is_word_and_number(string[0]))
+    found = next(values, None)
+    return (mention.end + found.start(), mention.end + found.end()) if found else None
+
+
+def _is_word_and_number(value: str) -> bool:
+    return (
+        bool(re.fullmatch(r"[A-Za-z]{5,}\d+!?", value)) and looks_like_password(value) and not has_stem(value)
+    )
+
+
 def _literal(mention: Mention, position: int) -> Span | None:
     """A string, also inside a constructor, as the last of a tuple, or as the default of a look-up."""
     text = mention.text
@@ -160,7 +183,7 @@ def _bare(mention: Mention, operator: re.Match[str]) -> Span | None:
         return None
     if mention.format is not Format.SHELL and re.fullmatch(_LINE_START, mention.before):
         return _rest_of_line(mention, position, span, is_tight)
-    if is_colon and not mention.follows(r"""[{,] *["']?|["']"""):
+    if is_colon and not (mention.follows(r"[{,] *") or re.match(r"""\\?["']""", mention.after)):
         is_sure = _is_last(mention, span) and mention.chance is Likelihood.HIGH and operator[0] != ":"
         if not (is_sure or looks_like_password(word)):
             return None
@@ -172,7 +195,7 @@ def _bare(mention: Mention, operator: re.Match[str]) -> Span | None:
 def _rest_of_line(mention: Mention, position: int, word: Span, is_tight: bool) -> Span | None:
     """The value of a line of settings, which may hold spaces and punctuation."""
     text = mention.text
-    position = _skip(r"&\w+ +(?=\S)", text, position)  # a YAML anchor
+    position = _skip(r"(?:&\w+|!!str|!unsafe) +(?=\S)", text, position)  # YAML's anchors and tags
     end = _skip(r"[^\n]*", text, position, reach=len(text))
     value = re.split(r"\s[#;]|\s\\\s*$", text[position:end], maxsplit=1)[0].rstrip()
     is_in_string = mention.before.endswith(('"', "'")) and not mention.after.startswith(('"', "'"))
@@ -226,9 +249,9 @@ def _is_text_in_code(mention: Mention, word: str, is_tight: bool) -> bool:
 def _is_code(mention: Mention, span: Span, operator: str) -> bool:
     """Whether an unquoted value, in text of no known format, reads as an expression or a type."""
     text = mention.text
-    expression = re.compile(rf"(?:await |new )?({_EXPRESSION})([(\[<]|[,;)]| [=|?+]| or | if )?").match(
-        text, span[0], span[0] + REACH
-    )
+    expression = re.compile(
+        rf"(?:await |new )?({_EXPRESSION})([(\[<]|[,;)]| [|?+]|(?<![a-z]{8}) =| or | if )?"
+    ).match(text, span[0], span[0] + REACH)
     if not expression:
         return text.startswith(("(", "[", "{"), span[0]) and operator != "="
     if looks_generated(expression[1]) and not re.search(r"[._]", expression[1]):
@@ -252,6 +275,11 @@ def _is_code(mention: Mention, span: Span, operator: str) -> bool:
         and mention.before.startswith((" ", "\t"))
     )
     return bool(is_variable or is_declared or (is_statement and not looks_like_password(expression[1])))
+
+
+def _is_beside_a_user(mention: Mention) -> bool:
+    around = mention.text[max(0, mention.start - REACH) : mention.end + REACH]
+    return bool(re.search("(?i)user|login|host|auth", around))
 
 
 def _is_last(mention: Mention, span: Span) -> bool:

@@ -17,7 +17,7 @@ _HTML_TEXT = r"<(?:label|a|span|div|p|button|t[dh]|h\d|li|option|legend|string|d
 def in_markup(mention: Mention) -> Span | None:
     """`<password>…<`, `<add key="Password" value="…">` and `<key>Password</key><string>…<`."""
     if mention.follows(r"<(?:\w+:)?"):
-        found = mention.precedes(rf"(?:\s[^<>]*)?(?<!/)>(?:\s*<value>)?{_CONTENT}")
+        found = mention.precedes(rf"(?:\s[^<>]*)?(?<!/)>(?:\s*<[vV]alue>)?{_CONTENT}")
         return _content(mention, found) if found else _value_attribute(mention, "")
     if mention.before.endswith(">"):
         found = mention.precedes(rf"</[\w:-]*(?i:name|key)>\s*<[\w:-]*(?i:value|string)>{_CONTENT}")
@@ -33,8 +33,8 @@ def in_markup(mention: Mention) -> Span | None:
 
 def in_pair(mention: Mention) -> Span | None:
     """The `value` beside `name: DB_PASSWORD`, or the `default` inside a block of that name."""
-    if mention.follows(_NAME_FIELD):
-        other = r"""(?:["']?(?:type|description)["']?[ \t]*[:=][^\n{}]*\s*)?"""
+    if mention.follows(rf"{_NAME_FIELD}[\w/-]*"):
+        other = r"""(?:(?:["']?(?i:type|description)["']?[ \t]*[:=][^\n{},]*,?|#[^\n]*\n)\s*){0,3}"""
         if field := mention.precedes(rf"""["']?,?\s*{other}{_VALUE_FIELD}"""):
             return _scalar(mention, field.end())
         start = max(0, mention.start - REACH)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ai_cli.masking.mentions import Span
 from ai_cli.masking.names import ATTRIBUTES, Likelihood, likelihood, word_set
-from ai_cli.masking.values import is_literal, looks_generated, looks_like_password
+from ai_cli.masking.values import is_literal, looks_generated, looks_like_password, stands_out
 
 _REACH = 12  # words between a secret and the word that announces it
 _WORD = (
@@ -21,8 +21,9 @@ _MOVING = word_set("""copy cp move mv rename send upload download save write exp
     show list get describe delete remove""")
 _SETTING = word_set("set change reset update make changing setting rotate replace switch put")
 _LOGGING_IN = word_set("""login log logon signin sign authenticate auth encrypt decrypt unlock lock protect
-    password-protect credentials creds""")
+    password-protect credentials creds identified""")
 _OPENING = word_set("connect ssh sftp ftp zip unzip extract open join mount access")
+_NAMING = _OPENING | word_set("into on at of in named called user host wifi network encrypt decrypt unlock")
 _BEING = word_set("is was be = are reads equals")
 _FILLERS = word_set("should will must is: now just still currently")
 _INTRODUCING = word_set("with using use and whose via try enter")
@@ -42,6 +43,7 @@ class Word(NamedTuple):
     span: Span
     is_quoted: bool
     ends_clause: bool  # punctuation follows it
+    has_colon: bool = False
 
     @property
     def key(self) -> str:
@@ -54,11 +56,11 @@ def in_english(text: str, lowered: str) -> Iterator[Span]:
         before, after = words[max(0, index - _REACH) : index], words[index + 1 : index + 1 + _REACH]
         if chance := _announces(word, before, after):
             found = [*_after_noun(word, chance, before, after), *_before_noun(chance, before)]
-            if not found and chance is Likelihood.HIGH and not _has(before, _SEARCHING | _MOVING):
-                found = [each for each in (*after, *before) if _is_unmistakable(each)][:1]
+            if not found and chance >= Likelihood.MEDIUM and not _has(before, _SEARCHING | _MOVING):
+                found = _loose(after) or _loose(before)
             yield from (each.span for each in found)
         elif word.key in _LOGGING_IN or word.key in _OPENING:
-            yield from _after_verb(word, after)
+            yield from _around_verb(word, before, after)
 
 
 def asks_for_secret(question: str, answer: str) -> bool:
@@ -90,7 +92,8 @@ def _words(text: str) -> Iterator[Word]:
             yield Word(text[start : end - 2], (start, end - 2), False, False)
             yield Word("is", (end - 2, end), False, False)
         elif end > start:
-            yield Word(text[start:end], (start, end), False, end < found.end() and found[0][-1] != ":")
+            has_colon = found[0].endswith(":")
+            yield Word(text[start:end], (start, end), False, end < found.end() and not has_colon, has_colon)
 
 
 def _announces(word: Word, before: list[Word], after: list[Word]) -> Likelihood:
@@ -127,8 +130,8 @@ def _after_noun(noun: Word, chance: Likelihood, before: list[Word], after: list[
             return
     for index, word in enumerate(after[:-1]):
         position = index + 1 + (after[index + 1].key in _FILLERS and index + 2 < len(after))
-        if word.key in _BEING:
-            is_announced = not _has(before[-4:], _ASKING - {"whose"})
+        if word.key in _BEING or word.has_colon:
+            is_announced = not (word.has_colon or _has(before[-4:], _ASKING - {"whose"}))
         elif word.key in ("to", "as", "with", "from") and not is_search:
             is_announced = word.key == "to" and _has(before, _SETTING)
             if _has(before, _MOVING) and not _has(before, _SETTING) and word.key != "as":
@@ -156,11 +159,18 @@ def _before_noun(chance: Likelihood, before: list[Word]) -> Iterator[Word]:
                 yield before[index - 1]
 
 
-def _after_verb(verb: Word, after: list[Word]) -> Iterator[Span]:
-    """As in "log in as admin with X", "encrypt it with X" and "log in as admin/X"."""
+def _around_verb(verb: Word, before: list[Word], after: list[Word]) -> Iterator[Span]:
+    """As in "log in as admin with X", "use X to log in" and "log in as admin/X"."""
     if verb.key in ("log", "sign") and not _has(after[:1], {"in", "into", "on", "onto", "me"}):
         return
     is_sure = verb.key in _LOGGING_IN
+    if (
+        is_sure
+        and len(before) > 2
+        and (before[-3].key, before[-1].key) == ("use", "to")
+        and _is_password(before[-2])
+    ):
+        yield before[-2].span
     for index, word in enumerate(after):
         previous = (verb, *after)[index].key
         is_login = is_sure or _has(after[:index], {"as"})
@@ -168,7 +178,9 @@ def _after_verb(verb: Word, after: list[Word]) -> Iterator[Span]:
         if pair and is_login and previous in ("as", "with", "using", "are", "is", verb.key):
             if _is_password(word._replace(text=pair[1])) and not pair[1].isdigit():
                 yield word.span[0] + pair.start(1), word.span[1]
-        elif previous in ("with", "using", "/") or (previous == "and" and _has(after[:index][-3:], {"with"})):
+        elif previous in ("with", "using", "/", "by", "it's") or (
+            previous == "and" and _has(after[:index][-3:], {"with", "are"})
+        ):
             is_last = word.ends_clause or index + 1 == len(after) or after[index + 1].key in _CLAUSE_ENDS
             if _is_unmistakable(word) or (is_login and is_last and _is_password(word)):
                 yield word.span
@@ -177,7 +189,7 @@ def _after_verb(verb: Word, after: list[Word]) -> Iterator[Span]:
 def _is_value(words: list[Word], index: int, chance: Likelihood, is_announced: bool) -> bool:
     """Where the sentence announces a password at this very place, a plain word is one too."""
     word = words[index]
-    if not is_literal(word.text) or (word.text.startswith("-") and not word.is_quoted):
+    if not is_literal(word.text) or (word.text.startswith(("-", "0x")) and not word.is_quoted):
         return False
     if chance is Likelihood.FAINT:
         return _is_password(word) and looks_generated(word.text)
@@ -196,12 +208,13 @@ def _is_password(word: Word) -> bool:
 
 
 def _is_unmistakable(word: Word) -> bool:
-    """Whether it is unlike any name, hash or version, so that no word need point at it."""
-    text = word.text
-    if not _is_password(word) or re.search(r"^-|[/=:_]|^[\da-f-]+$|\w@[\w-]+(?:\.|$)(?<![A-Z])", text):
-        return False
-    is_mixed = not text.islower() and not text.isupper()
-    return looks_generated(text) or (is_mixed and bool(re.search(r"\d[A-Za-z]|[!@#$%^&*]", text)))
+    return stands_out(word.text) and not _is_file(word.text)
+
+
+def _loose(words: list[Word]) -> list[Word]:
+    """The first word that stands out, unless the word before it makes it a name."""
+    pairs = zip([None, *words], words, strict=False)
+    return [word for lead, word in pairs if not (lead and lead.key in _NAMING) and _is_unmistakable(word)][:1]
 
 
 def _is_file(text: str) -> bool:

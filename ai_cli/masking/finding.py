@@ -7,7 +7,7 @@ from ai_cli.masking.mentions import Span, mentions
 from ai_cli.masking.names import STEMS
 from ai_cli.masking.shapes import by_file_name, by_shape
 
-_ENGLISH_HINTS = (*STEMS, " with ", " using ", " as ", "login")
+_ENGLISH_HINTS = (*STEMS, " with ", " using ", " as ", "log", "sign", "wifi", "identified")
 
 
 def in_typed(text: str) -> Iterator[Span]:
@@ -27,12 +27,15 @@ def in_file(text: str, path: str) -> Iterator[Span]:
     """In a file's text, or in output where `path` is empty."""
     from ai_cli.masking.commands import in_lines
     from ai_cli.masking.documents import in_dotenv
+    from ai_cli.masking.tables import in_columns
 
     text, lowered = _normalised(text)
     format = format_of(path)
     yield from _in_any(text, lowered, format)
     yield from in_lines(text, format)
     yield from by_file_name(text, path)
+    if format is Format.UNKNOWN:
+        yield from in_columns(text, is_data=path.lower().endswith((".csv", ".tsv")))
     if format is Format.SETTINGS and "env" in path.rpartition("/")[2].split("."):
         yield from in_dotenv(text)
 
@@ -41,11 +44,11 @@ def _in_any(text: str, lowered: str, format: Format) -> Iterator[Span]:
     yield from by_shape(text, lowered)
     if not any(stem in lowered for stem in STEMS):
         return
-    from ai_cli.masking import assignments, documents
+    from ai_cli.masking import assignments, documents, tables
 
     finders = (
         documents.in_markup, documents.in_pair, documents.in_block,
-        assignments.assigned, assignments.passed, assignments.spaced,
+        assignments.assigned, assignments.passed, assignments.spaced, assignments.nearby,
     )  # fmt: skip
     done = 0
     for mention in mentions(text, lowered, format):
@@ -53,6 +56,8 @@ def _in_any(text: str, lowered: str, format: Format) -> Iterator[Span]:
         if span := next(filter(None, spans), None):
             yield span
             done = span[1] if span[0] - mention.end < 8 else done  # a name inside the value is part of it
+    if "insert into" in lowered:
+        yield from tables.in_inserts(text)
     if "Secret" in text:
         yield from documents.in_kubernetes_secrets(text)
 

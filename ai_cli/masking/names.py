@@ -35,7 +35,19 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_PASSWORD = ("password", "passwd", "passphrase", "passcode", "passw", "pword", "pswd", "psw", "secret")
+_PASSWORD = (
+    "password",
+    "passwd",
+    "passphrase",
+    "passcode",
+    "passw",
+    "pword",
+    "pswd",
+    "psw",
+    "secret",
+    "authtok",
+    "keymaterial",
+)
 _SHORT_FOR_PASSWORD = ("pass", "pwd", "pw")
 _JOINED_TO_PASS = (
     "", "db", "root", "admin", "user", "sql", "smtp", "mail", "ftp", "ssh", "auth", "key", "store", "bind",
@@ -64,7 +76,7 @@ ATTRIBUTES = word_set("""file files filename path dir directory folder url uri e
     expiration age lifetime prefix suffix ref arn command cmd stdin fd manager store provider class error
     message msg hint placeholder input form page route reset strength rules required enabled authentication
     encryption column param parameter attribute index version protection generator list login change entry
-    usage ring""")
+    usage ring chars characters alphabet address""")
 # Before the secret's word, these make the name a switch, a message or a reference.
 _ACTIONS = word_set("""forgot forgotten reset show hide has is no use ask require requires required need
     needs enter change update invalid wrong bad missing incorrect expired empty weak err error msg label lbl
@@ -114,7 +126,7 @@ def _by_last_word(words: list[str], is_upper: bool) -> Likelihood:
     last, before = words[-1], words[-2] if len(words) > 1 else ""
     if last in _NOT_PASSWORDS:
         return Likelihood.NONE
-    if last.endswith(_PASSWORD) or last in ("psk", "masterauth") or before + last in _PASSWORD:
+    if last.endswith(_PASSWORD) or last in ("psw", "psk", "masterauth") or before + last in _PASSWORD:
         return Likelihood.HIGH
     if last == "pass" and before in _OTHER_PASSES:
         return Likelihood.MEDIUM if is_upper else Likelihood.LOW

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ai_cli.masking.mentions import Span
-from ai_cli.masking.names import Likelihood, likelihood
-from ai_cli.masking.values import is_literal, looks_generated, looks_like_password
+from ai_cli.masking.values import is_literal, looks_generated, looks_like_password, stands_out
 
 
 class Shape(NamedTuple):
@@ -105,6 +104,14 @@ _SHAPES = (
         ("jwt.",),
         rf"\bjwt\.(?:sign|verify|encode|decode)\((?:\{{[^{{}}]{{0,200}}\}}, *|{_ARGUMENT}){_STRING}",
     ),
+    Shape(
+        ("btoa(", "b64encode(", "base64_encode("),
+        r"""(?:btoa|(?:b64|base64_)encode)\(b?["'][\w.@-]{1,60}:([^"'\s]{1,200})["']""",
+        _is_password,
+    ),
+    Shape(
+        ("passwd",), r"(?m)\b(?:ch)?passwd[^\n<]{0,80}<<-? ?\S{1,20} *\n\s{0,40}(?:[\w.-]{1,60}:)?(\S+) *$"
+    ),
     # .pgpass
     Shape(
         (":5432:", ":*:"), r"(?m)(?<![^\s:])[\w.*/-]{1,100}+:(?:5432|\*):[\w*-]{1,64}:[\w*@.-]{1,64}:(\S+) *$"
@@ -121,8 +128,11 @@ def by_shape(text: str, lowered: str) -> Iterator[Span]:
     for hints, regex, accepts in _SHAPES:
         if any(hint in lowered for hint in hints):
             yield from _found(regex, text, accepts)
-    if "insert into" in lowered:
-        yield from _inserted(text)
+    if any(
+        hint in lowered
+        for hint in ("connect", "login", "auth", "bind", "crypt", "fernet", "wifi", "chararray")
+    ):
+        yield from _in_logins(text)
 
 
 def by_file_name(text: str, path: str) -> Iterator[Span]:
@@ -133,22 +143,16 @@ def by_file_name(text: str, path: str) -> Iterator[Span]:
             yield from _found(regex, text, _is_unmasked)
 
 
+def _in_logins(text: str) -> Iterator[Span]:
+    """Any argument that stands out, of a call that logs in or encrypts."""
+    callee = r"(?i:connect|login|auth|bind|crypt|fernet|wifi)[\w.]{0,30}\("
+    for found in re.finditer(rf"""{callee}([^()\n]{{0,300}}+)|("[^"\s]{{1,100}}+")\.toCharArray""", text):
+        for string in re.compile(_STRING).finditer(text, *found.span(found.lastindex or 0)):
+            if stands_out(string[1]):
+                yield string.span(1)
+
+
 def _found(regex: str, text: str, accepts: Callable[[str], bool]) -> Iterator[Span]:
     for found in re.finditer(regex, text):
         if accepts(found[found.lastindex or 0]):
             yield found.span(found.lastindex or 0)
-
-
-def _inserted(text: str) -> Iterator[Span]:
-    """The values of an SQL INSERT that go into a column of passwords."""
-    cell = r"'(?:[^'\n]|''){0,300}+'|\w{1,40}\([^()]{0,300}\)|[^\s,()']{1,300}+"
-    for insert in re.finditer(r"(?i)insert into [^\s(]{1,100} ?\(([^()]{1,1000})\)\s{0,40}values", text):
-        columns = [likelihood(column.strip('`"[] \n')) for column in insert[1].split(",")]
-        position = insert.end()
-        while row := re.compile(rf"[\s,]*+\(((?:\s*+(?:{cell})\s*+,?)++)\)").match(text, position):
-            for chance, value in zip(columns, re.compile(cell).finditer(text, *row.span(1)), strict=False):
-                inside = value[0][1:-1]
-                is_secret = chance is Likelihood.HIGH or (chance and looks_generated(inside))
-                if value[0].startswith("'") and is_secret and is_literal(inside):
-                    yield value.start() + 1, value.end() - 1
-            position = row.end()

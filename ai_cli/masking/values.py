@@ -3,7 +3,7 @@
 import re
 
 from ai_cli.masking.formats import Format
-from ai_cli.masking.names import Likelihood, likelihood, word_set, words_of
+from ai_cli.masking.names import Likelihood, has_stem, likelihood, word_set, words_of
 
 _KEYWORDS = word_set("""true false null none nil undefined yes no on off required optional string str text
     bytes int integer number bool boolean any object hashed hidden redacted masked empty unset enabled
@@ -18,14 +18,14 @@ _NOT_A_LITERAL = (
     r"|[\w./-]+\.(?:txt|pem|key|crt|pub|json|ya?ml|env|p12|pfx|jks|gpg|conf|ini|py|[jt]sx?|php|html?|md|sh)"
     r"|(?:[\^~]|[<>]=? ?)\d+\.[\w.*| ^~<>=-]+|v?\d+(?:\.\d+){1,3}(?::\d+|-[\w.]+)?"
     r"|(?:\.[*+]|\[\^|\\?\([.\[?]|\\[wSds]|\^[\[(.]).*|(?i:x{3,}|your[_ -].*|.*[_ -]here)"
-    r"|(?:required|nullable|sometimes)\|.*|(?:\\[nrt0]|\W)*"
+    r"|(?:required|nullable|sometimes)\|.*|(?:\\[nrt0]|\W)*|\\(?:0?33|x1[bB]|e|u001[bB])\[.*"
 )
 # Digits that belong to a technical word are no sign of a password.
 _TECHNICAL = (
     r"(?i)base(?:16|32|58|64|85)|utf-?(?:8|16|32)|sha-?(?:1|2|3|224|256|384|512)(?!\d)|md[45]|x[-.]?509"
     r"|(?:u?int|float|win|arm|amd|x86_|aarch)(?:8|16|32|64)|ipv[46]|oauth[12]|pkcs#?\d+|(?:aes|rsa)-?\d{3,4}"
     r"|(?:ed|x|curve)25519|chacha20|argon2|pbkdf2|(?:tls|ssl)v?\d|[hre]s(?:256|384|512)|[il]1[08]n"
-    r"|(?:python|sqlite|bzip|gpg|pgp|luks|wpa|ntlmv?|krb|http|pop|ssh|boto|psycopg|urllib|log)\d(?!\d)"
+    r"|(?:python|sqlite|bzip|gpg|pgp|luks|wpa|ntlmv?|krb|http|pop|ssh|boto|psycopg|urllib|log|latin|ntfs|lz|ext)\d(?!\d)"
 )
 _WORD_FOR_PASSWORD = (
     r"(?i)\bpass(?:word|phrase|code|wort|ord)|\b(?:token|secret|key)s?\b|mot de passe|kennwort"
@@ -45,7 +45,7 @@ def is_secret(value: str, name: str, chance: Likelihood, format: Format) -> bool
     if not chance or not is_literal(value) or _repeats(value, name, format):
         return False
     if chance < Likelihood.HIGH and re.search(
-        r"^#[\dA-Fa-f]{6}$|\\|\[.*\]|^_", value[:300]
+        r"^#[\dA-Fa-f]{6}$|^0x|\\|\[.*\]|^_", value[:300]
     ):  # a colour or a regex
         return False
     if chance is Likelihood.FAINT:
@@ -54,6 +54,7 @@ def is_secret(value: str, name: str, chance: Likelihood, format: Format) -> bool
         return looks_like_password(value)
     if chance is Likelihood.MEDIUM:
         is_one_word = format is not Format.CODE and len(value) >= 6 and value.isalnum()
+        is_one_word = is_one_word and not re.fullmatch(_TECHNICAL, value)
         return is_one_word or looks_like_password(value) or (name.lower() == "pin" and value.isdigit())
     return len(value) >= (4 if value.isdigit() else 3) and not _is_label(value, name)
 
@@ -91,7 +92,24 @@ def looks_generated(value: str) -> bool:
         return False
     if value.isidentifier() and not _NAME_WORDS.isdisjoint(words_of(value[:300])):
         return False
+    if re.fullmatch(r"[a-z]+\d*(?:[A-Z][a-z]{2,}\d?)+", value[:300]):  # camelCase
+        return False
     return value.isalpha() or _changes(re.sub(_TECHNICAL, "x", value[:300])) >= 2
+
+
+def stands_out(value: str) -> bool:
+    """Unlike any name, hash, version or address, so that nothing need point right at it."""
+    if not (len(value) <= 300 and is_literal(value) and looks_like_password(value)):
+        return False
+    if re.search(r"^[-#%.]|[/=:\\(){}\[\]<>,|]|^(?:0x)?[\da-f-]+$|\w@[a-z-]+(?:\.|$)|^\w+\.[a-z]+$", value):
+        return False
+    has_both_cases = not value.islower() and not value.isupper()
+    if not (has_both_cases or re.search(r"\d", value)):
+        return False
+    if re.search("[_.-]", value):
+        return _changes(value) >= (3 if has_both_cases else 5) and looks_generated(value)
+    is_irregular = re.search(r"\d[A-Za-z]|[!@#$%^&*]", re.sub(_TECHNICAL, "x", value))
+    return looks_generated(value) or (has_both_cases and bool(is_irregular) and not has_stem(value))
 
 
 def _changes(value: str) -> int:

@@ -244,3 +244,18 @@ def test_only_a_files_distinctive_secrets_are_to_be_masked_elsewhere():
 )
 def test_the_answer_to_a_question_for_a_password_is_one(question, answer, secrets):
     assert secrets_in_answer(question, answer) == secrets
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.py", 'conn = MySQLdb.connect("db01", "root", "§", "shop")'),
+        ("Store.java", 'store.load(file, "§".toCharArray());'),
+        ("output", "A temporary password is generated for root@localhost: §"),
+        ("output", "+----+----+\n| user | password |\n+----+----+\n| bob2 | § |\n| eve | § |"),
+        ("typed", "swap the old token for § in config.yml"),
+        ("typed", "unzip Photos2024.zip with §"),
+    ],
+)
+def test_a_value_that_stands_out_needs_only_a_hint(name, text):
+    assert masked(name, text.replace("§", "Tr0ub4dor3")) == text.replace("§", MASK)
