@@ -1,6 +1,8 @@
 """Counts the lines that masking changes in real source, where nearly every mask is a false one.
 
 python benchmarks/masking.py [--show] [--as-output] FOLDER...
+
+It also times texts that are made to be slow, at two sizes, to show that the time is linear.
 """
 
 import argparse
@@ -8,10 +10,29 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from ai_cli.masking import mask_file
+from ai_cli.masking import mask, mask_file
 
 SUFFIXES = {".py", ".js", ".mjs", ".ts", ".c", ".h", ".pm", ".sh", ".json", ".yml", ".toml", ".cfg", ".md"}
 TESTS = {"test", "tests", "idle_test"}  # full of made-up passwords, which are rightly masked
+HOSTILE = [
+    "password=", 'password="', "password = (", "password: {{", "password: |\n ", '<a name="password" ',
+    "a -b\n", " " * 300 + "password: a", "kind: Secret\ndata:\n  a", "-----BEGIN PRIVATE KEY-----\na ",
+    "a://a:", "eyJaaaaaaaaa-", "log in with ", "a",
+]  # fmt: skip
+
+
+def time_hostile_texts() -> None:
+    costs = []
+    for piece in HOSTILE:
+        for masker in (mask, mask_file):
+            start = time.process_time()
+            masker(piece * (25_000 // len(piece)))
+            middle = time.process_time()
+            masker(piece * (100_000 // len(piece)))
+            seconds = time.process_time() - middle
+            costs.append((seconds / (middle - start), seconds * 10))
+    growth, slowest = map(max, zip(*costs, strict=True))
+    print(f"hostile: 4 times the text takes up to {growth:.1f} times as long; at worst {slowest:.0f} s/MB")
 
 
 def sources(folder: Path) -> Iterator[Path]:
@@ -49,6 +70,7 @@ def main() -> None:
         print(
             f"{folder}: {changed} of {lines:,} lines, {changed / lines * 1e4:.2f} in 10,000; {speed:.1f} MB/s"
         )
+    time_hostile_texts()
 
 
 if __name__ == "__main__":

@@ -122,6 +122,8 @@ def nearby(mention: Mention) -> Span | None:
     if mention.chance is not Likelihood.HIGH or mention.format is Format.TRANSLATIONS:
         return None
     line = mention.after.partition("\n")[0]
+    if not re.search(r"[A-Za-z][\d!@#$%^&*]|\d[A-Za-z]", line):
+        return None
     if mention.format is not Format.CODE:
         words = re.finditer(r"""[^\s"'`|,;:]*[^\s"'`|,;:.]""", line)
         values = (word for word in words if word.end() < REACH and stands_out(word[0]))
@@ -181,7 +183,8 @@ def _bare(mention: Mention, operator: re.Match[str]) -> Span | None:
         return mention.judged(span) if _is_text_in_code(mention, word, is_tight) else None
     if mention.format is not Format.SETTINGS and _is_code(mention, span, operator[0]):
         return None
-    if mention.format is not Format.SHELL and re.fullmatch(_LINE_START, mention.before):
+    starts_line = len(mention.before) < REACH and re.fullmatch(_LINE_START, mention.before)
+    if starts_line and mention.format is not Format.SHELL:
         return _rest_of_line(mention, position, span, is_tight)
     if is_colon and not (mention.follows(r"[{,] *") or re.match(r"""\\?["']""", mention.after)):
         is_sure = _is_last(mention, span) and mention.chance is Likelihood.HIGH and operator[0] != ":"
@@ -212,7 +215,8 @@ def _rest_of_line(mention: Mention, position: int, word: Span, is_tight: bool) -
             not is_tight and value.islower() and value.replace(" ", "").isalpha() and not mention.before
         )
         if not is_phrase:
-            return mention.judged(word) if is_tight or looks_like_password(text[slice(*word)]) else None
+            is_sentence = not is_tight and value.partition(" ")[2].lstrip()[:1].isalpha()
+            return mention.at_most(Likelihood.LOW if is_sentence else Likelihood.HIGH).judged(word)
     return mention.judged((position, position + len(value)))
 
 

@@ -89,7 +89,7 @@ def in_dotenv(text: str) -> Iterator[Span]:
 
 
 def _entries(text: str, start: int, end: int) -> Iterator[Span]:
-    entry = re.compile(r"""[\w."-]++: +(?:[|>][-+]? *\n|["']?([^\n]*[^\s"',]))""")
+    entry = re.compile(r"""(?<![\w."-])[\w."-]++: +(?:[|>][-+]? *\n|["']?([^\n]*[^\s"',]))""")
     while found := entry.search(text, start, end):
         if found[1] is None:
             indent = found.start() - text.rfind("\n", 0, found.start()) - 1

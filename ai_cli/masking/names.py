@@ -36,18 +36,9 @@ def word_set(text: str) -> frozenset[str]:
 
 
 _PASSWORD = (
-    "password",
-    "passwd",
-    "passphrase",
-    "passcode",
-    "passw",
-    "pword",
-    "pswd",
-    "psw",
-    "secret",
-    "authtok",
+    "password", "passwd", "passphrase", "passcode", "passw", "pword", "pswd", "secret", "authtok",
     "keymaterial",
-)
+)  # fmt: skip
 _SHORT_FOR_PASSWORD = ("pass", "pwd", "pw")
 _JOINED_TO_PASS = (
     "", "db", "root", "admin", "user", "sql", "smtp", "mail", "ftp", "ssh", "auth", "key", "store", "bind",

@@ -99,7 +99,7 @@ def looks_generated(value: str) -> bool:
 
 def stands_out(value: str) -> bool:
     """Unlike any name, hash, version or address, so that nothing need point right at it."""
-    if not (len(value) <= 300 and is_literal(value) and looks_like_password(value)):
+    if not (len(value) <= 300 and looks_like_password(value) and is_literal(value)):
         return False
     if re.search(r"^[-#%.]|[/=:\\(){}\[\]<>,|]|^(?:0x)?[\da-f-]+$|\w@[a-z-]+(?:\.|$)|^\w+\.[a-z]+$", value):
         return False
