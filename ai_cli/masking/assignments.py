@@ -36,6 +36,8 @@ _DIRECTIVE = (
 )
 _WORD = r"""(?:[^\s'"`<>;&|,\\]|,(?![\s'"]|[\w.-]+[=:]|$)|\\[^nrt"'\s])"""
 _EXPRESSION = r"[-+!*&]*[A-Za-z_$][\w$]*+(?:(?:\??\.|->|::)[A-Za-z_]\w*+)*+"
+# A short word before `=` is a type.
+_START_OF_CODE = rf"(?:await |new )?({_EXPRESSION})([(\[<]|[,;)]| [|?+]|(?<![a-z]{{8}}) =| or | if )?"
 
 
 def assigned(mention: Mention) -> Span | None:
@@ -252,33 +254,29 @@ def _is_text_in_code(mention: Mention, word: str, is_tight: bool) -> bool:
 
 def _is_code(mention: Mention, span: Span, operator: str) -> bool:
     """Whether an unquoted value, in text of no known format, reads as an expression or a type."""
-    text = mention.text
-    expression = re.compile(
-        rf"(?:await |new )?({_EXPRESSION})([(\[<]|[,;)]| [|?+]|(?<![a-z]{8}) =| or | if )?"
-    ).match(text, span[0], span[0] + REACH)
-    if not expression:
-        return text.startswith(("(", "[", "{"), span[0]) and operator != "="
-    if looks_generated(expression[1]) and not re.search(r"[._]", expression[1]):
+    found = re.compile(_START_OF_CODE).match(mention.text, span[0], span[0] + REACH)
+    if not found:
+        return mention.text.startswith(("(", "[", "{"), span[0]) and operator != "="
+    name, sequel = found.groups()
+    if stands_out(name):
         return False
-    if expression[2] in ("(", "[", "<"):
+    if sequel in ("(", "[", "<"):
         return operator != "=" or not mention.name.isupper()
-    if expression.end(1) < span[1]:
+    if found.end(1) < span[1]:
         return False
-    if operator == "=":
-        return expression[2] in (",", ")") and bool(mention.follows(r"\(|, |^\s+"))
+    if operator == "=":  # a keyword argument
+        return sequel in (",", ")") and bool(mention.follows(r"\(|, |^\s+"))
     if mention.format is Format.SHELL:
         return False
-    words = words_of(expression[1])
-    is_variable = "." in expression[1] or (len(words) > 1 and has_stem(words[-1]) and ":" not in operator)
-    is_statement = expression[2] or mention.name.startswith(("self.", "this.")) or operator.strip() == "=>"
-    is_declared = mention.follows(r"\b(?:const|let|var|val|String) +")
-    is_statement = is_statement or (
-        "=" in operator
-        and ("." in mention.name or "," in mention.before)
-        and operator.startswith(" ")
-        and mention.before.startswith((" ", "\t"))
-    )
-    return bool(is_variable or is_declared or (is_statement and not looks_like_password(expression[1])))
+    words = words_of(name)
+    if "." in name or (len(words) > 1 and has_stem(words[-1]) and ":" not in operator):
+        return True
+    if mention.follows(r"\b(?:const|let|var|val|String) +"):
+        return True
+    is_indented = mention.before.startswith((" ", "\t"))
+    has_compound_target = operator == " = " and is_indented and ("." in mention.name or "," in mention.before)
+    is_statement = sequel or has_compound_target or mention.name.startswith(("self.", "this."))
+    return bool(is_statement or "=>" in operator) and not looks_like_password(name)
 
 
 def _is_beside_a_user(mention: Mention) -> bool:
