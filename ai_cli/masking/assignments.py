@@ -35,6 +35,8 @@ _DIRECTIVE = (
     r"|.*\b(?:login \S+|config(?:ure)?(?: set| --\w+)*) +"
 )
 _WORD = r"""(?:[^\s'"`<>;&|,\\]|,(?![\s'"]|[\w.-]+[=:]|$)|\\[^nrt"'\s])"""
+# YAML's tags, aliases, blocks and collections, a comment, and nsswitch.conf's list
+_NOT_A_SCALAR = r"""![A-Za-z]+(?: |$)|\*[a-z_-]+$|[|>][-+\d]*$|[\[{](?:$|[ "'\]}])|[&#]\s|&\w+$|files\b"""
 _EXPRESSION = r"[-+!*&]*[A-Za-z_$][\w$]*+(?:(?:\??\.|->|::)[A-Za-z_]\w*+)*+"
 # A short word before `=` is a type.
 _START_OF_CODE = rf"(?:await |new )?({_EXPRESSION})([(\[<]|[,;)]| [|?+]|(?<![a-z]{{8}}) =| or | if )?"
@@ -204,22 +206,18 @@ def _rest_of_line(mention: Mention, position: int, word: Span, is_tight: bool) -
     end = _skip(r"[^\n]*", text, position, reach=len(text))
     value = re.split(r"\s[#;]|\s\\\s*$", text[position:end], maxsplit=1)[0].rstrip()
     is_in_string = mention.before.endswith(('"', "'")) and not mention.after.startswith(('"', "'"))
-    if is_in_string or re.search(r"[;&, ] ?[\w.-]+(?:=[^=]|: )|,$", value[:REACH]):
+    is_settings = mention.format is Format.SETTINGS
+    has_more = (" " in value or not is_settings) and re.search(r"[;&, ] ?[\w.-]+(?:=[^=]|: )", value[:REACH])
+    if is_in_string or has_more or value.endswith(","):
         return mention.judged(word)
-    if mention.name == "PASS" and not is_tight and not looks_generated(value):  # a test's result
+    is_test_result = mention.name == "PASS" and not is_tight and not looks_generated(value)
+    if is_test_result or re.match(_NOT_A_SCALAR, value):
         return None
-    if re.match(
-        r"![A-Za-z]+(?: |$)|\*[a-z_-]+$|[|>][-+\d]*$|[\[{](?:$|[ \"'\]}])|[&#]\s|&\w+$|files\b", value
-    ):
-        return None
-    if " " in value and (mention.format is not Format.SETTINGS or mention.before.strip(" -")):
-        is_phrase = (
-            not is_tight and value.islower() and value.replace(" ", "").isalpha() and not mention.before
-        )
-        if not is_phrase:
-            is_sentence = not is_tight and value.partition(" ")[2].lstrip()[:1].isalpha()
-            return mention.at_most(Likelihood.LOW if is_sentence else Likelihood.HIGH).judged(word)
-    return mention.judged((position, position + len(value)))
+    is_phrase = not (is_tight or mention.before) and re.fullmatch("[a-z ]+", value)
+    if " " not in value or is_phrase or (is_settings and not mention.before.strip(" -")):
+        return mention.judged((position, position + len(value)))
+    is_sentence = not is_tight and value.partition(" ")[2].lstrip()[:1].isalpha()
+    return mention.at_most(Likelihood.LOW if is_sentence else Likelihood.HIGH).judged(word)
 
 
 def _word_at(mention: Mention, position: int) -> Span:

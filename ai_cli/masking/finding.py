@@ -52,7 +52,7 @@ def _in_any(text: str, lowered: str, format: Format) -> Iterator[Span]:
     )  # fmt: skip
     done = 0
     for mention in mentions(text, lowered, format):
-        spans = (finder(mention) for finder in finders if mention.start >= done)
+        spans = (finder(mention) for finder in finders if mention.end >= done)
         if span := next(filter(None, spans), None):
             yield span
             done = span[1] if span[0] - mention.end < 8 else done  # a name inside the value is part of it
