@@ -16,10 +16,10 @@ from ai_cli.generator.meaning import Meaning
 from ai_cli.generator.prompt import Question
 from ai_cli.generator.wishes import NAME, Wishes
 from ai_cli.losses import stray_loss
-from ai_cli.records import Place
+from ai_cli.records import Act, Place
 from ai_cli.shell.parser import parse
 from ai_cli.shell.syntax import ParseError
-from ai_cli.wording import is_within, relative
+from ai_cli.wording import relative
 
 _NOT_A_FILE = re.compile(r"(?i)(?:node|next|vue|react|nuxt)\.js|asp\.net")
 _EXCEPTION = re.compile(r"(?i)\b(?:except|excluding|other than|apart from|but not)\b|\ball\b[^,]* but\b")
@@ -70,7 +70,7 @@ def _of_the_meaning(command: str, question: Question, place: Place) -> Iterator[
         return
     dropped = list(_dropped_names(command, question, wishes, meaning, place))
     yield from dropped or _unmade_exception(command, question, wishes, meaning)
-    yield from _borrowed_names(command, question, place)
+    yield from _borrowed_names(command, question, meaning, place)
 
 
 def _of_the_dialect(command: str, question: Question, place: Place) -> Iterator[Doubt]:
@@ -125,40 +125,43 @@ def _dropped_names(
 
     It may also be a file that the program finds by itself, as `npm install` does package.json.
     """
-    text = re.sub(r"""['"\\]""", "", command)
+    named = {wishes.resolved(name) for name in wishes.named}
+    others = [path for path in meaning.paths - named if not wishes.mentions(path)]
     for name in dict.fromkeys([*NAME.findall(question.request), *Wishes([question.request], place).files]):
-        own = relative(os.path.normpath(name), place.cwd).removeprefix("~/")
-        folder, last = os.path.split(own)
-        # It may be given in two parts, as in `find logs -name a.log`, or within braces.
-        is_in_parts = folder in text and (last in text if "-name" in text else re.search(r"\{\S*,", text))
         path = wishes.resolved(name)
-        is_reached = any(is_within(each, path) for each in meaning.paths) or path == place.cwd
-        is_spared = name in wishes.spared and (meaning.has_checked_exceptions or meaning.names_its_files)
-        if (
-            name in text
-            or own in text
-            or is_in_parts
-            or is_reached
-            or is_spared
-            or _NOT_A_FILE.fullmatch(name)
-        ):
+        if _is_written_in(command, name, place) or meaning.reaches(path) or _NOT_A_FILE.fullmatch(name):
             continue
-        named = {wishes.resolved(each) for each in wishes.named}
-        has_another = any(
-            os.path.isdir(each) == os.path.isdir(path) and not wishes.mentions(each)
-            for each in meaning.paths - named
-        )
-        is_wrong = meaning.is_destructive or name in wishes.spared or os.path.isdir(path) or has_another
-        is_wrong &= wishes.exists(name) or name in wishes.spared
+        if name in wishes.spared:
+            is_filtered = os.path.splitext(os.path.basename(name))[0] in command and _SPARES.search(command)
+            if meaning.has_checked_exceptions or meaning.names_its_files or is_filtered:
+                continue
+        is_replaced = meaning.is_destructive or os.path.isdir(path) or any(map(os.path.isfile, others))
+        is_wrong = name in wishes.spared or (wishes.exists(name) and is_replaced)
         yield (_failed if is_wrong else _plain)(f"leaves out {name}, which the request names")
 
 
-def _borrowed_names(command: str, question: Question, place: Place) -> Iterator[Doubt]:
+def _is_written_in(command: str, name: str, place: Place) -> bool:
+    text = re.sub(r"""['"\\]""", "", command)
+    own = relative(os.path.normpath(name), place.cwd).removeprefix("~/")
+    folder, last = os.path.split(own)
+    # It may be given in two parts, as in `find logs -name a.log`, or within braces.
+    is_in_parts = folder in text and (last in text if "-name" in text else re.search(r"\{\S*,", text))
+    return name in text or own in text or bool(is_in_parts)
+
+
+def _borrowed_names(command: str, question: Question, meaning: Meaning, place: Place) -> Iterator[Doubt]:
     shown = {name for each in (*EXAMPLES, *question.examples) for name in NAME.findall(each.request)}
     given = "\n".join([question.typed, question.piped, *(each.command for each in question.earlier)])
     for name in NAME.findall(command):
         if name in shown and name not in given and not os.path.lexists(os.path.join(place.cwd, name)):
-            yield _failed(f"names {name}, which comes from an example and not from the request")
+            # A new file needs some name.
+            is_made = any(
+                target.path.endswith(name) and target.act is not Act.DELETE
+                for target in meaning.effects.targets
+            )
+            yield (_plain if is_made else _failed)(
+                f"names {name}, which comes from an example and not from the request"
+            )
 
 
 def _unmade_exception(command: str, question: Question, wishes: Wishes, meaning: Meaning) -> Iterator[Doubt]:

@@ -52,6 +52,15 @@ class Meaning:
         is_listed = bool(self.paths) and not any(map(os.path.isdir, self.paths))
         return is_listed and not re.search(r"[*?]", self._command)
 
+    def reaches(self, path: str) -> bool:
+        """Whether it works in this folder, on something in it, or on a link that the request means."""
+        links = (each for each in self.paths if self._wishes.mentions(each))
+        return (
+            path == self._cwd
+            or any(is_within(each, path) for each in self.paths)
+            or path in map(os.path.realpath, links)
+        )
+
     @cached_property
     def paths(self) -> set[str]:
         """The existing paths that it reads, changes or is given."""

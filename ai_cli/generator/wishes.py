@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from glob import iglob
 
 from ai_cli.intent.words import Word, split
 from ai_cli.records import Place
@@ -19,7 +20,9 @@ _SHOWS = r"show|list|print|display|count|find|search|how many|what|which|calcula
 _ASKS = (
     r"tell|see|view|read|look|peek|inspect|examine|review|preview|check(?! out| in\b)|verify|compare|diff"
     r"|grep|locate|explain|describe|summari[sz]e|know|is|are|does|did|do i|has|have i|was|were"
-    r"|where|who|why|when|whether|how (?:big|large|long|old|much|often)"
+    r"|where|who|why|when|whether|how (?:big|large|long|old|much|often)|cat|output|do (?:we|you)|any idea"
+    r"|(?:i )?wonder|(?:have|take|give me) a (?:quick )?(?:look|peek|glance)"
+    r"|(?:get|give me) (?:the|a) (?:size|number|count|list|length|content|name|summary|overview|total)"
 )
 _ARRANGES = r"sort|sorted|order|sum|total|group|rank|number|say|report"
 _CHANGES = (
@@ -28,24 +31,32 @@ _CHANGES = (
     r"|save|set|stop|store|touch|trash|truncate|update|wipe|write|zip"
 )
 _ASKS_FOR_A_CHANGE = (
-    rf"(?<!did )(?<!have )\b(?:to|i|we|should|must|can|would|will|command that) (?:{_CHANGES})s?\b"
-    r"|\bhow (?:to|do|can)\b|\bin place\b"
+    r"\bhow (?:to|do|can|should|would|i)\b|\b(?:way|command|one-liner"
+    r"|script) (?:to|that|for|which|will|would)\b"
+    r"|\bi (?:run|type|use|do)\b|\bin place\b|\beditor\b"
     r"|\b(?:sav|stor|writ|delet|remov|replac|renam|mov|copy|creat|append|putt|kill)ing\b"
 )
 _STARTS_A_THING = (
-    r"(?:the|an?|its|their|my|all|any|each|every|those|these|that|not|no|but|except|excluding|including|with"
-    r"|without|in|by|of|for|if|how|as|from|newest|oldest|largest|biggest|smallest|\d\S*|\S*[./*]\S*)(?: |$)"
+    r"(?:the|an?|its|their|my|all|any|each|every|those|these|that|not|no|except|excluding|including|with"
+    r"|without|in|by|of|for|if|how|as|from|\d\S*|\S*[./*]\S*)(?: |$)"
 )
+_HAS_AN_OBJECT = r"\S+ (?:the|all|each|every|any|an?|those|these|\S*[./*])|.*\b(?:it|them|em|ones)\b"
 _JOINS = ("and", "then", ",", "but", "&&", "afterwards", "before", "after")
 _SPARING = (
     r"(?:except(?:ing)?|exclud(?:e|ing)|other than|(?:apart|aside) from|but(?: not)?|besides|minus|not"
     r"|save for|with the exception of|skip(?:ping)?|ignor(?:e|ing)|spar(?:e|ing)|leav(?:e|ing) out"
+    r"|instead of|rather than|without|outside(?: of)?|(?:files?|everything|all) save"
     r"|(?:without|not|never) (?:touch|chang|modify|edit|alter|overwrit)(?:e|ing)?"
     r"|(?P<kept>keep(?:ing)?|leav(?:e|ing)|preserv(?:e|ing)|retain(?:ing)?"
     r"|(?:without|not|never) (?:delet|remov)(?:e|ing)))"
 )
-_BEFORE_A_NAME = """the my our for in inside under from those anything everything what whatever is any all
-    that one ones file files folder folders directory named called ending with"""
+_STAYS = (
+    r"(?:(?:must|should|has to|needs to|is to) (?:stay|remain|survive"
+    r"|be (?:kept|spared|left))|stays|excepted)"
+    r"(?: ,| alone| untouched| unchanged| intact| as|$)"
+)
+_BEFORE_A_NAME = """the my our for in inside under from those anything everything what whatever is any
+    all that one ones file files folder folders directory named called ending with"""
 _AFTER_A_NAME = ("file", "files", "folder", "directory", "ones", "one")
 _UNCHANGED = ("alone", "untouched", "unchanged", "intact", "as")
 _SELECTS = (
@@ -90,9 +101,8 @@ class Wishes:
 
     def _name_at(self, at: int) -> str:
         word = self._words[at]
-        for end in range(min(at + 5, len(self._words)), at + 1, -1):
-            if self.exists(name := " ".join(each.text for each in self._words[at:end])):
-                return name
+        if name := self._spaced_name(self._words[at:]):
+            return name
         name = word.text if self.exists(word.text) else word.text.removesuffix("'s")
         if not self.exists(name):
             return name if re.fullmatch(r"[\w~./-]*\w\.[a-z]\w{0,3}", name) else ""
@@ -148,17 +158,8 @@ class Wishes:
         clause = re.sub(f"^{_POLITE}", "", clause + " ").strip()
         if re.match(rf"(?:{_SHOWS}|{_ASKS}|{_ARRANGES})\b|{_STARTS_A_THING}|$", clause):
             return True
-        return clause in (
-            "files",
-            "folders",
-            "directories",
-            "sizes",
-            "size",
-            "owner",
-            "owners",
-            "lines",
-            "words",
-        )
+        # Else it is more of the same: "and tidy", "nicely formatted".
+        return not re.match(rf"(?!empty$)(?:{_CHANGES})\b|{_HAS_AN_OBJECT}", clause)
 
     def _clauses(self) -> Iterator[str]:
         text = re.sub(f"^{_POLITE}", "", self.text)
@@ -192,7 +193,7 @@ class Wishes:
         for words in self._parts:
             here, places = self._spared_in(words)
             # A name that is also asked about, now or in a follow-up, is no exception.
-            others = {word.text for at, word in enumerate(words) if at not in places}
+            others = {word.text.rstrip("/") for at, word in enumerate(words) if at not in places}
             found = {
                 name: kept
                 for name, kept in (found | here).items()
@@ -201,24 +202,37 @@ class Wishes:
         return found
 
     def _spared_in(self, words: list[Word]) -> tuple[dict[str, bool], set[int]]:
+        """Also gives the places of the words that name them."""
         found: dict[str, bool] = {}
-        places = set()
+        places: set[int] = set()
         keys = [word.key for word in words] + ["\n", "\n"]
-        for start in range(1, len(words)):
+        for start, word in enumerate(words):
+            if self.exists(word.text) and re.match(_STAYS, _as_text(words[start + 1 : start + 5])):
+                found[word.text.rstrip("/")] = False
+                places.add(start)
             lead = re.search(rf"(?<!\S)(?<!not ){_SPARING}$", _as_text(words[max(start - 5, 0) : start]))
             at = start
             while lead:
-                while keys[at] in _BEFORE_A_NAME.split():
+                while keys[at] in _BEFORE_A_NAME.split() and not self._spaced_name(words[at:]):
                     at += 1
-                if at >= len(words) or not (name := self._as_spared(words[at], keys[at + 1])):
+                name = self._spaced_name(words[at:]) or (
+                    at < len(words) and self._as_spared(words[at], keys[at + 1])
+                )
+                if not name:
                     break
-                places.add(at)
-                at += 1 + (keys[at + 1] in _AFTER_A_NAME)
+                end = at + (1 if words[at].quoted else name.count(" ") + 1)
+                places.update(range(at, end))
+                at = end + (keys[end] in _AFTER_A_NAME)
                 found[name] = bool(lead["kept"]) and keys[at] not in _UNCHANGED
                 if keys[at] not in (",", "and", "or", "nor"):
                     break
                 at += 1 + (keys[at + 1] in ("and", "or"))
         return found, places
+
+    def _spaced_name(self, words: list[Word]) -> str:
+        """The existing file that the first few of these words name together."""
+        names = (" ".join(word.text for word in words[:count]) for count in range(min(len(words), 5), 1, -1))
+        return next(filter(self.exists, names), "")
 
     def _as_spared(self, word: Word, following: str) -> str:
         text = word.text.rstrip("/")
@@ -226,11 +240,12 @@ class Wishes:
             return ".*"
         if self.exists(text) or "*" in text or re.fullmatch(r"[\w./-]*\w\.[a-z]\w*", text):
             return text
-        if re.fullmatch(r"\.\w+", text) or (
-            following in ("files", "ones") and re.fullmatch(r"\w{1,4}", text)
-        ):
-            return f"*.{text.lstrip('.')}"
-        return f"*.{word.key[:-1]}" if re.fullmatch(r"[a-z]{3}s", word.key) else ""
+        if re.fullmatch(r"\.\w+", text):
+            return f"*{text}"
+        # "The md files" or "the pdfs", if there are any.
+        ending = text if following in ("files", "ones") else text.removesuffix("s")
+        globs = (f"{depth}*.{ending}" for depth in ("", "*/") if ending.isalnum())
+        return f"*.{ending}" if any(next(iglob(each, root_dir=self._place.cwd), "") for each in globs) else ""
 
 
 def _as_text(words: Sequence[Word]) -> str:

@@ -49,7 +49,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     found = reader.parse_args([text for each in outside if each.kind != "word" for text in each.text])
     kept = (each for at, each in enumerate(arguments) if at in span or each.kind == "word")
     found.words = [text for each in kept for text in each.text]
-    found.options_as_words = [arguments[at].text[0] for at in span if arguments[at].kind == "ours"]
+    inside = (arguments[at] for at in span)
+    found.options_as_words = [each.text[0] for each in inside if each.kind == "ours" and each.text != ("-h",)]
     _check(found)
     return found
 
@@ -95,9 +96,10 @@ def _text_span(arguments: list[_Argument], is_shell_text: bool) -> range:
     flags = {at: each.text[0] for at, each in after if each.kind == "unknown" or each.text == ("-h",)}
     if (flags or len(span) > len(words)) and not is_shell_text:
         name = "agent" if _names_a_task(words) else (as_subcommand(words) or ("",))[0]
-        if name in ("agent", "explain", "fix"):
+        is_slashed = words[0].startswith("/") and not os.path.exists(words[0])  # a built-in, as in `/agent`
+        if name in ("agent", "explain", "fix") or is_slashed:
             span = _word_span(arguments, skipped=1)
-        elif name or intent.parse(" ".join(words)).kind == "builtin":
+        elif name or (words[0][:1] != "/" and intent.parse(" ".join(words)).kind == "builtin"):
             return range(0)
     if flags and (is_shell_text or _ends_in_a_command(words)) and not any(map(_is_mistyped, flags.values())):
         return range(span.start, max(flags) + 1)

@@ -60,6 +60,12 @@ copy a.txt to new.txt => mv a.txt new.txt
 back up a.txt => rm a.txt
 count the lines of a.txt => wc -l b.txt
 kill process 1234 => kill 4321
+take a look at a.txt => rm a.txt
+show me which logs are safe to delete => rm *.log
+show me whether a.txt looks sensible and tidy => rm a.txt
+nuke the txt files; keep.txt must stay => rm *.txt
+nuke txt files outside docs => find . -name '*.txt' -delete
+nuke txt files except my file.txt => rm *.txt
 """
 RIGHT = """
 show me whether a.txt looks sensible => cat a.txt 2>/dev/null

@@ -29,6 +29,7 @@ from ai_cli.ui.arguments import parse
         ("undo --yes last --force 2", "undo last 2", "yes force"),
         ("undo my --yes last commit", "undo my --yes last commit", ""),
         ("fix --yes 'ls -x'", "fix ls -x", "yes"),
+        ("/agent --json add a --yes flag", "/agent add a --yes flag", "json"),
         ("fix --yes the links", "fix --yes the links", ""),
         ("patterns --json save --yes my words", "patterns save my words", "json yes"),
         ("agent --yes 'fix it' --network", "agent fix it", "yes network"),
