@@ -17,7 +17,10 @@ TOOLS_FOLDERS |= {".pytest_cache", ".ruff_cache", "site-packages"}
 _MOST_FOLDERS = 20_000  # the nearest, since they are looked at around every step
 _LARGEST = 1 << 20
 _SETTLED_NS = 2 * 10**9  # a change this soon after another may leave a coarse clock's time as it was
-_DOTENV = r"(?i)(^|/)(\.?env([._-](?!py$|[cm]?[jt]s$|d\.ts$|go$|rb$|rs$)[^/]*)?|\.flaskenv|\.dev\.vars)$"
+_DOTENV = (
+    r"(?i)(^|/)(\.env([._-](?!py$|[cm]?[jt]s$)[^/]*)?|[^/]+\.env|env(\.(local|dev|prod|stag|test)[a-z]*)?"
+    r"|\.flaskenv|\.dev\.vars)$"
+)
 _NAMED_AS_SECRET = (
     r"(?i)(^|[/._-])(secrets?|credentials?|passwords?|passwd|tokens?|(api_?)?keys?)(/[^/.]+)?"
     r"(\.(txt|json|ya?ml|toml|ini|conf|cfg|properties|xml|sh|csv))?$|\.tfvars$|local\.settings\.json$"
@@ -62,7 +65,9 @@ class SecretFiles:
                 self._stamps[path] = stamp
                 if stat.S_ISREG(found.st_mode):
                     with open(path, "rb") as file:
-                        yield path, decoded(file.read(_LARGEST))
+                        text = decoded(file.read(_LARGEST))
+                    if "\0" not in text:
+                        yield path, text
 
 
 def is_dotenv(path: str) -> bool:

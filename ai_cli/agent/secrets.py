@@ -10,9 +10,12 @@ from urllib.parse import quote
 
 from ai_cli.agent.secret_files import SecretFiles, is_dotenv, keeps_secrets
 from ai_cli.agent.workspace import Site
-from ai_cli.masking import mask, mask_file, mask_known, secrets_in, secrets_in_file
+from ai_cli.masking import is_everyday, mask, mask_file, mask_known, secrets_in, secrets_in_file
 
 _BARE_SECRET = r"(?![/~]|\w+://)(?=.*[\d+/!@#$%^&*]|.{20})[^\s=]{8,}=*"  # all that its file holds
+_CODE = (  # letters with digits, or a UUID
+    r"""(?im)=["']?((?=(?:[a-z]*\d){3})(?=\d*[a-z])[a-z\d]{10,}|[\da-f]{8}(?:-[\da-f]{4,12}){4})["']?(?=\s|$)"""
+)
 _KEY_LINE = r"[A-Za-z0-9+/]{16,}=*"
 _SHORTEST_ENCODED = 8
 
@@ -28,13 +31,19 @@ class Secrets:
     def learn(self, secrets: Iterable[str]) -> None:
         for secret in set(secrets) - self._learned:
             self._learned.add(secret)
-            self.known += dict.fromkeys(_spellings(secret))
+            if not is_everyday(secret):
+                self.known += dict.fromkeys(_spellings(secret))
+
+    def learn_from_environment(self, site: Site) -> None:
+        """The variables that commands get have no secret's name, but some have a secret's look."""
+        lines = (f"{name}={value}" for name, value in site.place.env.items() if "/" not in value)
+        self.learn(_in_variables("\n".join(lines), site))
 
     def refresh(self, site: Site, named: Iterable[str] = ()) -> None:
         """Learns what the workspace's secret files hold now. `named` are files that a command has read."""
         found = self._files.below(site.folders, site.hides)
         for path, text in self._files.changed([*site.settings_files, *filter(keeps_secrets, named), *found]):
-            self.learn(secrets_in_file(text, ".env" if is_dotenv(path) else path))
+            self.learn(_in_variables(text, site) if is_dotenv(path) else secrets_in_file(text, path))
             if keeps_secrets(path) and re.fullmatch(_BARE_SECRET, text.strip()):
                 self.learn([text.strip()])
 
@@ -42,7 +51,7 @@ class Secrets:
         """A secret that is found here is known from now on, also after an edit has taken its name away."""
         if (masked := mask_file(text, path, self.known)) == text:
             return text
-        self.learn(each for each in secrets_in_file(text, path) if masked.count(each) < text.count(each))
+        self.learn(secrets_in_file(text, path))
         return mask_known(masked, self.known)
 
     def mask_output(self, text: str) -> str:
@@ -72,6 +81,13 @@ def _masked_field(name: str, fields: dict[str, Any], known: Sequence[str]) -> An
     return masked_fields(value, known, str(fields.get("path", "")))
 
 
+def _in_variables(text: str, site: Site) -> list[str]:
+    """Among variables a value counts by its look too, unless it is a name in the paths that are in use."""
+    paths = " ".join([site.root, *(site.place.env.get(name, "") for name in ("HOME", "PATH"))])
+    names = set(re.split(r"[/: ]", paths))
+    return [each for each in (*secrets_in_file(text, ".env"), *re.findall(_CODE, text)) if each not in names]
+
+
 def _spellings(secret: str) -> Iterator[str]:
     """As programs print it: in JSON, in a URL, in base64, or a line of a key at a time."""
     yield secret
@@ -79,5 +95,6 @@ def _spellings(secret: str) -> Iterator[str]:
         yield from (line for line in map(str.strip, lines) if re.fullmatch(_KEY_LINE, line))
     elif len(secret) >= _SHORTEST_ENCODED:
         data = os.fsencode(secret)
+        yield re.sub(r"\\(\W)", r"\1", secret)  # as its file may have had to escape it
         yield from (json.dumps(secret)[1:-1], repr(secret)[1:-1], quote(data, safe=""))
         yield base64.b64encode(data[: len(data) // 3 * 3]).decode()  # the rest depends on what follows

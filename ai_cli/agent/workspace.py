@@ -154,7 +154,7 @@ class Site:
         ]
         for home in self._homes:
             names = [name for name in names_in(home) if name[0] == "."] if self._fence.holds(home) else []
-            paths += [os.path.join(home, name) for name in (*_START_UP, *names)]
+            paths += [os.path.join(home, name) for name in (*_START_UP, *names) if name != ".git"]
         real = sorted(path for path in set(map(os.path.realpath, paths)) if self._fence.holds(path))
         outermost = [
             path for path in real if not any(is_within(os.path.dirname(path), other) for other in real)

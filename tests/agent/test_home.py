@@ -85,7 +85,9 @@ def test_trust_opens_one_folder_until_it_is_taken_back(project, home):
 
 
 def test_a_workspace_that_is_the_home_folder_sees_it(project, home):
-    assert result_of(run("cat notes"), workspace=str(home)).text == "PLANTED\n[exit status 0]"
+    shell("cd; git init -q; git config user.name t; git config user.email t@example.invalid")
+    turn = run("cat notes && git add notes && git commit -qm one")
+    assert result_of(turn, workspace=str(home)).text == "PLANTED\n[exit status 0]"
 
 
 def test_the_accounts_home_and_other_peoples_are_hidden_whatever_home_says(tmp_path, monkeypatch):
