@@ -56,7 +56,7 @@ class Knowledge:
             ),
             "notes": "\n".join(f"{name}: {self._summary(path)}" for name, path in self._notes().items()),
         }
-        parts = [next(filter(None, reversed(identities)), prompts["identity"])[:room]]
+        parts = [_within(next(filter(None, reversed(identities)), prompts["identity"]), room)]
         parts.append(prompts["rules"].format(network=network))
         for name, text in sections.items():
             parts += [f"{prompts['headings'][name]}\n{_within(text, room)}"] if text else []
@@ -114,4 +114,5 @@ def _sketch(site: Site, room: int) -> str:
 
 
 def _within(text: str, room: int) -> str:
-    return text if len(text) <= room else f"{text[:room]}\n[cut short]"
+    """Cuts between words, since half a secret would not be masked."""
+    return text if len(text) <= room else f"{text[:room].rsplit(maxsplit=1)[0]}\n[cut short]"

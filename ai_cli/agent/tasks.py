@@ -21,7 +21,7 @@ from ai_cli.agent.tools import Toolbox
 from ai_cli.agent.workspace import Site, Workspace
 from ai_cli.consulting import NO_BACKEND
 from ai_cli.errors import FAILED, INTERRUPTED, AiCliError, NoCommandError, UsageError, describe
-from ai_cli.masking import mask
+from ai_cli.masking import mask, secrets_in
 from ai_cli.pipeline import Pipeline
 from ai_cli.providers.chat import Chat
 from ai_cli.providers.turns import Attachment, Spoken, ToolCall, Turn
@@ -83,7 +83,7 @@ class Agent:
         ):
             site = self.workspace.open_for_task(os.path.realpath(temporary), self._session.place)
             self._session.note_typed(task)
-            self._secrets.learn(self._session.secrets)
+            self._secrets.learn([*self._session.secrets, *secrets_in(task)])
             self._secrets.learn_from_environment(site)
             self._secrets.refresh(site)
             request, masked_task = self._request(task, model), mask(task, self._secrets.known)

@@ -21,6 +21,7 @@ from ai_cli.agent.tool_chains import VENVS
 from ai_cli.agent.workspace import Site, ToolError
 from ai_cli.effects import analyse
 from ai_cli.errors import AiCliError, DeclinedError, NoCommandError, describe
+from ai_cli.masking import secrets_in_file
 from ai_cli.providers.turns import Tool, ToolCall, Turn
 from ai_cli.run.fence import HOW_TO_TRUST
 from ai_cli.run.writing import Write
@@ -31,6 +32,7 @@ HELPER_STEPS = 15
 _MASKING_BY_FILE = ("read_file", "search_files", "edit_file", "read_output")  # their results come masked
 _COLOUR = r"\x1b\[[\d;]*[mK]"
 _MOST_QUOTED = 20  # files that one command's output is searched for
+_LARGEST_QUOTED = 256 << 10
 _LONGEST_RESULT = 16_000  # characters
 _LONGEST_COMMAND_SECONDS = 1800
 _ENDING_THE_TASK = (DeclinedError, StoppedError, NoCommandError, BrokenPipeError)
@@ -109,9 +111,7 @@ class Toolbox:
         output, ended_by = taken.captured[:2]
         if ended_by == "interrupt":
             raise KeyboardInterrupt
-        reads = [os.path.realpath(path) for call in taken.assessment.effects.calls for path in call.reads]
-        self._secrets.refresh(self._site, reads)
-        self._maybe_quoted = list(filter(self._site.holds, dict.fromkeys(reads)))[:_MOST_QUOTED]
+        self._look_at_files_read(taken)
         output = re.sub(_COLOUR, "", output)  # a match's colour may stand in the middle of a secret
         lines = [output.rstrip("\n")] if output.strip() else []
         lines += self._obstacles(taken)
@@ -183,10 +183,20 @@ class Toolbox:
         while self._maybe_quoted:
             with suppress(OSError, ToolError):
                 path = self._maybe_quoted.pop()
-                if os.path.getsize(path) <= 4 * self.room:
+                if os.path.getsize(path) <= _LARGEST_QUOTED:
                     self._seen.note_if_quoted(path, reading.read(path)[0], text)
         self._seen.end_call(number)
         return Turn("tool", text, (call._replace(arguments={}),), failed=failed, output=number)
+
+    def _look_at_files_read(self, taken: Taken) -> None:
+        """Output may hold a file's password without the name or the format that tells it for one."""
+        reads = [os.path.realpath(path) for call in taken.assessment.effects.calls for path in call.reads]
+        self._secrets.refresh(self._site, reads)
+        self._maybe_quoted = list(filter(self._site.holds, dict.fromkeys(reads)))[:_MOST_QUOTED]
+        for path in self._maybe_quoted:
+            with suppress(OSError, ToolError):
+                if os.path.getsize(path) <= _LARGEST_QUOTED:
+                    self._secrets.learn(secrets_in_file(reading.text_of(path), path))
 
     def _obstacles(self, taken: Taken) -> Iterator[str]:
         """What the sandbox kept from a command, which its own errors don't explain."""

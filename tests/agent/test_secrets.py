@@ -176,6 +176,11 @@ def test_a_password_stays_masked_after_an_edit_has_renamed_it(work):
     assert task(*turns).texts[1] == 'word = "__MASKED__"'
 
 
+def test_a_password_that_a_command_cuts_out_of_source(work):
+    (work / "wp-config.php").write_text(f"<?php define('DB_PASSWORD', '{VALUE}');")
+    assert result_of(run("""cut -d "'" -f 4 wp-config.php""")).text == "__MASKED__\n[exit status 0]"
+
+
 def test_long_output_is_not_cut_inside_a_secret(work):
     (work / ".env").write_text(f"A={VALUE}")
     (work / "long").write_text(f"{VALUE}\n" * 100_000)
