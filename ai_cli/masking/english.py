@@ -132,6 +132,8 @@ def _after_noun(noun: Word, chance: Likelihood, before: list[Word], after: list[
         position = index + 1 + (after[index + 1].key in _FILLERS and index + 2 < len(after))
         if word.key in _BEING or word.has_colon:
             is_announced = not (word.has_colon or _has(before[-4:], _ASKING - {"whose"}))
+        elif word.key == "of" and index == 0 and _has(before[-1:], {"a"}):
+            is_announced = False
         elif word.key in ("to", "as", "with", "from") and not is_search:
             is_announced = word.key == "to" and _has(before, _SETTING)
             if _has(before, _MOVING) and not _has(before, _SETTING) and word.key != "as":
@@ -152,7 +154,7 @@ def _before_noun(chance: Likelihood, before: list[Word]) -> Iterator[Word]:
         is_linked = before[index].key in ("as", "is", "for") and not before[-1].ends_clause
         rest = before[index + 1 :]
         if is_linked and (not rest or rest[0].key in _DETERMINERS) and not _has(rest, _CLAUSE_ENDS):
-            is_announced = _has(before[: index - 1][-1:], {"use", "using", "with"})
+            is_announced = _has(before[: index - 1][-1:], {"use", "using", "with", "get"})
             if (before[index].key != "for" or is_announced) and _is_value(
                 before[:index], index - 1, chance, is_announced
             ):

@@ -17,7 +17,7 @@ _NOT_A_LITERAL = (
     r"(?:~|\.\.?|\$\w+)?/[\w.@-]*(?:/[\w.@*-]*)*|[A-Za-z]:\\.*|(?:[a-z][\w+.-]*://|(?:unix|file|env|arn|vault):).*"
     r"|[\w./-]+\.(?:txt|pem|key|crt|pub|json|ya?ml|env|p12|pfx|jks|gpg|conf|ini|py|[jt]sx?|php|html?|md|sh)"
     r"|(?:[\^~]|[<>]=? ?)\d+\.[\w.*| ^~<>=-]+|v?\d+(?:\.\d+){1,3}(?::\d+|-[\w.]+)?"
-    r"|(?:\.[*+]|\[\^|\\?\([.\[?]|\\[wSds]|\^[\[(.]).*|(?i:x{3,}|your[_ -].*|.*[_ -]here)"
+    r"|(?:\.[*+]|\[\^|\\?\([.\[?]|\\[wSds]|\^[\[(.]).*|\^.*[)$]|(?i:x{3,}|your[_ -].*|.*[_ -]here)"
     r"|(?:required|nullable|sometimes)\|.*|(?:\\[nrt0]|\W)*|\\(?:0?33|x1[bB]|e|u001[bB])\[.*"
 )
 # Digits that belong to a technical word are no sign of a password.

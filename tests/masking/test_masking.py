@@ -259,3 +259,7 @@ def test_the_answer_to_a_question_for_a_password_is_one(question, answer, secret
 )
 def test_a_value_that_stands_out_needs_only_a_hint(name, text):
     assert masked(name, text.replace("§", "Tr0ub4dor3")) == text.replace("§", MASK)
+
+
+def test_a_password_that_reads_like_a_flag_takes_no_value():
+    assert mask("mysql -uroot -pTopSecret shop") == f"mysql -uroot -p{MASK} shop"
