@@ -27,6 +27,7 @@ _TECHNICAL = (
     r"|(?:ed|x|curve)25519|chacha20|argon2|pbkdf2|(?:tls|ssl)v?\d|[hre]s(?:256|384|512)|[il]1[08]n"
     r"|(?:python|sqlite|bzip|gpg|pgp|luks|wpa|ntlmv?|krb|http|pop|ssh|boto|psycopg|urllib|log|latin|ntfs|lz|ext)\d(?!\d)"
 )
+_CAMEL_CASE = r"[a-z]+\d*(?:[A-Z][a-z]{2,}\d?)+"
 _WORD_FOR_PASSWORD = (
     r"(?i)\bpass(?:word|phrase|code|wort|ord)|\b(?:token|secret|key)s?\b|mot de passe|kennwort"
     r"|contraseña|senha"
@@ -92,7 +93,7 @@ def looks_generated(value: str) -> bool:
         return False
     if value.isidentifier() and not _NAME_WORDS.isdisjoint(words_of(value[:300])):
         return False
-    if re.fullmatch(r"[a-z]+\d*(?:[A-Z][a-z]{2,}\d?)+", value[:300]):  # camelCase
+    if re.fullmatch(_CAMEL_CASE, value[:300]):
         return False
     return value.isalpha() or _changes(re.sub(_TECHNICAL, "x", value[:300])) >= 2
 
@@ -104,7 +105,7 @@ def stands_out(value: str) -> bool:
     if re.search(r"^[-#%.]|[/=:\\(){}\[\]<>,|]|^(?:0x)?[\da-f-]+$|\w@[a-z-]+(?:\.|$)|^\w+\.[a-z]+$", value):
         return False
     has_both_cases = not value.islower() and not value.isupper()
-    if not (has_both_cases or re.search(r"\d", value)):
+    if not (has_both_cases or re.search(r"\d", value)) or re.fullmatch(_CAMEL_CASE, value):
         return False
     if re.search("[_.-]", value):
         return _changes(value) >= (3 if has_both_cases else 5) and looks_generated(value)
