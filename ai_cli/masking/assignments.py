@@ -94,7 +94,11 @@ def spaced(mention: Mention) -> Span | None:
     if not (gap := mention.precedes(r"\]?[ \t]+(?:(is:?|-|[05789])[ \t]+)?(?=\S)")):
         return None
     is_flag = bool(mention.follows(r"(?<![\w-])--?"))
-    if is_flag and not mention.before.endswith("--") and re.match("(?i)h?p(?!ass|w|riv|roxy|in)", mention.name):
+    if (
+        is_flag
+        and not mention.before.endswith("--")
+        and re.match("(?i)h?p(?!ass|w|riv|roxy|in)", mention.name)
+    ):
         return None  # `-psecret`, where the name is the password itself
     is_directive = not gap[1] and bool(re.fullmatch(_DIRECTIVE, mention.before))
     if span := string_at(mention.text, gap.end(), mention.format):
