@@ -10,7 +10,7 @@ from ai_cli.masking.values import looks_generated, looks_like_password, stands_o
 _CLOSER = r"""(?:\\?["'`]\]?|\]|\*\*|&quot;)?"""
 _OPENING_QUOTE = r"""[bBrRuUfFLNE@]{0,2}\\?["'`“\u2018]|&quot;"""
 _TYPE = (
-    r"""\??:[ \t]*[&\w](?:[\w.&|?<> ]|'static|\[[^=\n]{0,60}\]){0,60}?[ \t]|\??:[ \t]*\w+|\[\w*\]"""
+    r"""[? ]?:[ \t]*[&\w](?:[\w.&|?<> ]|'static|\[[^=\n]{0,60}\]){0,60}?[ \t]|[? ]?:[ \t]*\w+|\[\w*\]"""
     r"| +(?:(?i:as +)?(?i:string)|\[\]byte|(?i:n?varchar2?)\(\d+\)|\{ *get;[\w; ]*\})"
 )
 _OPERATOR = r"[ \t]*(===?|!==?|=>|(?::|::|\?|\|\||\?\?)?=|<-|:(?!:)(?:\*\*)?)[ \t]*"
