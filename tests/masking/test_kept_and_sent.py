@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from agent.replaying import call, run, task
 from driving import cli
 from model_server import ModelServer
 
@@ -47,3 +48,24 @@ def test_a_broken_description_lets_no_password_into_the_history(home):
     assert "not valid TOML" in cli("--yes", "!zip -P S3cretN4 a.zip a.txt", env={"DEBUG": "1"}).stderr
     assert "zip -P __MASKED__ a.zip" in stored(home)
     assert "S3cret" not in stored(home)
+
+
+def test_the_agent_is_shown_no_password_of_a_file_or_a_variable(home, monkeypatch):
+    files = {
+        "wp-config.php": "define('DB_PASSWORD', '§');",
+        "c.php": "'password' => '§'",
+        "settings.xml": "<password>§</password>",
+        "Dockerfile": "ENV DB_PASSWORD §",
+        "main.tf": 'db_password   = "§"',
+        "conf.py": 'DB_PASSWORD: str = "§"\ntoken = "("',
+        "main.go": 'password := "§"',
+        "deploy.yml": "pass: §",
+        "texts.json": '"forgot_password": "Mot de passe oublié ?"',
+    }
+    for number, (name, text) in enumerate(files.items()):
+        Path(name).write_text(text.replace("§", f"FAKEb{number}aaaaaa"))
+    monkeypatch.setenv("SMTP_PW", "FAKEk1aaaaaa")
+    *read, variables = task(*(call("read_file", path=name) for name in files), run("env")).texts
+    assert read == [text.replace("§", "__MASKED__") for text in files.values()]
+    assert "PATH=" in variables
+    assert "FAKE" not in variables + stored(home)
