@@ -26,8 +26,11 @@ class Consultation:
             return NoAnswer(NO_BACKEND)
         answer = self._first_answer(with_examples(question, self._session.place))
         if isinstance(answer, Said) and answer.is_question and (words := self._ask(answer)):
+            self._session.note_typed(words, answer.text)
             asked = Exchange(question.request, said=answer.text, follows=bool(question.thread))
-            question = self.clarified = question._replace(request=words, thread=(*question.thread, asked))
+            question = self.clarified = question._replace(
+                request=words, thread=(*question.thread, asked), keys=self._session.secrets
+            )
             answer = self._first_answer(question)
         if isinstance(answer, Said):
             return self._in_words(answer, question)
@@ -77,5 +80,6 @@ class Consultation:
             if not (value := self._may_ask and self._front.ask(f"Fill in {what} {hole}: ")):
                 name = draft.proposal.source
                 return NoAnswer(f"{name} gave no command: its reply left {what} {hole[:60]} unfilled")
+            self._session.note_typed(value, hole)
             values[hole] = value
         return draft.filled(values)

@@ -31,6 +31,7 @@ class Proposer:
         self._thread: Thread = ()  # what the request continues
         self._inherited = 0  # how much of that came from earlier lines
         self._said = ""
+        session.note_typed(self._request)
 
     def first(self) -> Proposal | NoAnswer:
         if self._intent.kind == "shell":
@@ -58,6 +59,7 @@ class Proposer:
         return answer
 
     def revised(self, current: Proposal, words: str) -> Proposal | NoAnswer:
+        self._session.note_typed(words)
         thread = self._with(current)
         return self._moved_on(thread, words, self._amended(thread, words))
 
@@ -107,6 +109,7 @@ class Proposer:
         thread = last_thread(self._earlier)
         how = relation(line, thread[0].request if thread else "")
         if thread and thread[-1].awaits_answer and how is not Relation.ANOTHER:
+            self._session.note_typed(line, thread[-1].said)
             return thread, Relation.REFERS
         if thread and how is not Relation.NONE:
             return thread, how
