@@ -16,6 +16,7 @@ from ai_cli.session import Session
 _SHELL_STATE = (
     r"(^|[;&|({\n])\s*(\w+\+?=|\w+\s*\(\)|(alias|declare|function|pushd|read|set|shopt|source|umask|\.) )"
 )
+_UNSAVED = "changes files that can't be saved for undo"
 _REFUSED_LIST_LIMIT = 10_000
 _PATH_FIELDS = ("targets", "steps", "reaches", "overwritten")
 
@@ -59,6 +60,8 @@ def weigh(proposal: Proposal, effects: Effects, session: Session, may_watch: boo
     else:
         undo = plan_undo(effects, place, store, may_watch and settings["AI_CLI_WATCH"])
     verdict = classify(effects, undo.files, place)
+    if undo.leaves_unsaved and session.options.undo and verdict.risk < Risk.HIGH:
+        verdict = verdict._replace(risk=Risk.HIGH, reasons=(_UNSAVED, *verdict.reasons))
     if proposal.least_risk > verdict.risk:
         risk = Risk(proposal.least_risk)
         verdict = Verdict(risk, (f"{proposal.source} rates it {risk}", *verdict.reasons))

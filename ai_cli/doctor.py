@@ -55,10 +55,8 @@ def _backups(session: Session) -> Finding:
     store = session.store
     if obstacle := store.obstacle():
         return Finding("backups", "broken", obstacle, "set AI_CLI_HOME to a folder that you can write in")
-    if (room := store.room()) <= 0:
-        remedy = "run `ai-cli undo purge`, or raise AI_CLI_BACKUP_QUOTA"
-        return Finding("backups", "broken", f"{store.folder} has reached its quota", remedy)
-    return Finding("backups", "ok", f"in {store.folder}, with room for {size_text(room)}")
+    held = f"holding {size_text(store.size())} of at most {size_text(store.quota)}"
+    return Finding("backups", "ok", f"in {store.folder}, {held}")
 
 
 def _watching(session: Session) -> Finding:

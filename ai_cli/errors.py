@@ -1,5 +1,11 @@
 """Faults that a user can act on. Each is shown as one line, never as a traceback."""
 
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+NO_SPACE = (errno.ENOSPC, errno.EDQUOT)
+
 FAILED = 1
 USAGE = 2
 NO_COMMAND = 125
@@ -34,6 +40,15 @@ class DeclinedError(AiCliError):
     """The user said no, or can't be asked."""
 
     status = DECLINED
+
+
+@contextmanager
+def despite_full_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in NO_SPACE:
+            raise
 
 
 def describe(error: OSError) -> str:

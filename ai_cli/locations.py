@@ -30,8 +30,13 @@ def write_atomically(path: str, data: bytes) -> None:
     """A reader, or a kill halfway, meets the old content or the new one."""
     make_private(os.path.dirname(path))
     draft = f"{path}.{os.getpid()}.tmp"
-    with open(draft, "wb") as file:
-        file.write(data)
+    try:
+        with open(draft, "wb") as file:
+            file.write(data)
+    except OSError:
+        if os.path.lexists(draft):
+            os.unlink(draft)
+        raise
     os.replace(draft, path)
 
 

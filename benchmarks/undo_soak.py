@@ -1,4 +1,7 @@
-"""Random parallel scripts through the real program, with kills at random moments. Counts bad restores."""
+"""Random parallel scripts through the real program, with kills, a small quota and a second writer.
+
+Counts bad restores, and the lines of that writer's which an undo has lost.
+"""
 
 import argparse
 import os
@@ -15,10 +18,13 @@ from measuring import AI_CLI, scratch, shell
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from driving import Journalled, wait_until, watcher_of
-from random_scripts import SET_UP, random_script
+from other_writer import OtherWriter, lines_in
+from random_scripts import PATHS, SET_UP, random_script
 from scratch import picture
 
 VICTIMS = ["nothing", "nothing", "ai-cli and the command", "the watcher", "the undo"]
+APART = "log"  # no script touches it
+QUOTA = "1500KB"  # the large file fits once, and only if the older entry goes
 
 
 def start(*arguments: str) -> subprocess.Popen[bytes]:
@@ -41,26 +47,50 @@ def kill_soon_after(sign: str, process: subprocess.Popen[bytes], is_watcher: boo
     return process.wait() in (-signal.SIGKILL, 128 + signal.SIGKILL)
 
 
-def trial(seed: int, tally: Counter[str]) -> bool:
+def trial(seed: int, tally: Counter[str]) -> str | None:
+    """Returns what went wrong."""
     chance, journalled = random.Random(seed), Journalled()
     script, victim, delay = random_script(chance), chance.choice(VICTIMS), chance.uniform(0, 0.015)
-    shell(SET_UP)
+    shell(f"{SET_UP}\ntouch {APART}; head -c 1000000 /dev/zero > ../older")
+    journalled.run("rm ../older")
+    os.environ["AI_CLI_BACKUP_QUOTA"] = QUOTA
+    (older,) = journalled.entries()
+    collides = chance.random() < 0.7
     # A folder's time is put back only where the run is known to have set it last.
     before = picture(".", folder_times=victim == "nothing")
 
     run = start("--yes", "--max-risk", "high", "--command", f"{script}; touch ran")
+    store = Path(journalled.store.folder)
+    writer = OtherWriter(chance, PATHS if collides else [APART], lambda: bool(list(store.glob("*/claims"))))
     if victim in VICTIMS[2:4]:
         with suppress(FileNotFoundError):
-            tally[f"killed {victim}"] += kill_soon_after("*/journal", run, victim == "the watcher", delay)
+            tally[f"killed {victim}"] += kill_soon_after("*/claims", run, victim == "the watcher", delay)
     run.wait()
+    writer.finish()
     wait_until(lambda: not any(entry.is_running for entry in journalled.entries()))
+    tally["lines written"] += len(writer.inodes)
+    tally["older entries dropped"] += not os.path.exists(older.folder)
+    written = lines_in(".")
+
     if victim == "the undo":
         undo = start("undo", "--yes")
         with suppress(FileNotFoundError):
             tally["killed the undo"] += kill_soon_after("*/progress", undo, False, delay / 5)
         undo.wait()
-    status = start("undo", "--yes").wait() if journalled.entries() else 0
-    return status == 0 and picture(".", folder_times=victim == "nothing") == before
+    is_left = any(entry.name != older.name for entry in journalled.entries())
+    status = start("undo", "--yes").wait() if is_left else 0
+    if lost := written.keys() - lines_in(".").keys():
+        return f"undo lost {lost}"
+    if not collides:
+        after = picture(".", folder_times=victim == "nothing") | {APART: before[APART]}
+        return None if status == 0 and after == before else "bad restore"
+    tally["conflicts" if status else "undone beside the writer"] += 1
+    # A copy that the command made of such a line is the command's work.
+    in_place = {line for line, inodes in written.items() if writer.inodes.get(line) in inodes}
+    if status and start("undo", "--yes", "--skip").wait():
+        return "--skip failed"
+    lost = in_place - lines_in(".").keys()
+    return f"--skip lost {lost}" if lost else None
 
 
 def main() -> None:
@@ -69,12 +99,12 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=1000)
     arguments = parser.parse_args()
     tally: Counter[str] = Counter()
-    bad = []
+    bad = {}
     for seed in range(arguments.first_seed, arguments.first_seed + arguments.count):
         with scratch():
-            if not trial(seed, tally):
-                bad.append(seed)
-    print(f"{arguments.count} scripts; {dict(tally)}; bad restores: {len(bad)} {bad or ''}")
+            if fault := trial(seed, tally):
+                bad[seed] = fault
+    print(f"{arguments.count} scripts; {dict(tally)}; faults: {len(bad)} {bad or ''}")
     sys.exit(bool(bad))
 
 

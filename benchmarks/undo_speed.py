@@ -2,11 +2,13 @@
 
 import os
 import shutil
+import sqlite3
 import statistics
 import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 from measuring import AI_CLI, PYTHON_PASS, cost, medians, scratch, shell
@@ -34,6 +36,20 @@ def branches() -> None:
     )
 
 
+def database() -> None:
+    os.mkdir("tree")
+    with closing(sqlite3.connect("tree/app.db")) as connection, connection:
+        connection.execute("create table t(x)")
+        connection.executemany("insert into t values (randomblob(4000))", [()] * (1 << 18))
+
+
+def sql(statement: str) -> str:
+    code = (
+        f"import sqlite3; d = sqlite3.connect('tree/app.db'); d.execute('{statement}').fetchall(); d.commit()"
+    )
+    return f'{sys.executable} -c "{code}"'
+
+
 WORKLOADS = {
     "read 5,000 files 40 times, by a script": (files(5000, 100), "bash ../read.sh"),
     "remove 10,000 files": (files(10_000), "rm -r tree"),
@@ -42,6 +58,12 @@ WORKLOADS = {
     "git checkout of 1,000 files": (branches, "git -C tree checkout -q one"),
     "remove a 2 GB file": (lambda: shell(f"mkdir tree; {GIGABYTES_2}"), "rm tree/big"),
     "append to a 2 GB file": (lambda: shell(f"mkdir tree; {GIGABYTES_2}"), "echo more >> tree/big"),
+    "insert a row into a 1 GB SQLite file": (database, sql("insert into t values (1)")),
+    "read all of a 1 GB SQLite file": (database, sql("select sum(length(hex(x))) from t")),
+    "rewrite a tenth of a 1 GB SQLite file": (
+        database,
+        sql("update t set x = zeroblob(4000) where rowid % 10 = 0"),
+    ),
 }
 
 
@@ -68,7 +90,7 @@ def workloads() -> None:
         rounds = 1 if "GB" in name else 3
         rows = [one_round(make, command) for _ in range(rounds)]
         bare, ours, copying, copied = map(statistics.median, zip(*rows, strict=True))
-        print(f"{name:42}{bare:7.3f}s{ours / bare:8.1f}x{copying / bare:8.1f}x{copied:8.1f} MB", flush=True)
+        print(f"{name:42}{bare:7.3f}s{ours / bare:8.1f}x{copying / bare:8.1f}x{copied:8.2f} MB", flush=True)
 
 
 def one_round(make: Callable[[], None], command: str) -> tuple[float, ...]:

@@ -89,7 +89,7 @@ UNFORESEEABLE = [
     "split -l 1 a.txt part_ && rm a.txt",
     "install -D -m 711 run.sh bin/run",
     "perl -pi -e s/one/uno/ a.txt",
-    "shred -u -n 1 private.key",
+    "dd if=/dev/zero of=private.key bs=4 count=1 conv=notrunc status=none; rm private.key",
     f"""{PYTHON} -c 'import shutil; shutil.rmtree("src"); shutil.copytree("docs", "src")'""",
     f"""{PYTHON} -c 'import os; os.rename("docs", "manual"); os.replace("a.txt", "manual/d.md")'""",
     f"""{PYTHON} -c 'import mmap; f = open("big.bin", "r+b"); mmap.mmap(f.fileno(), 0)[5:8] = b"abc"'""",

@@ -103,3 +103,11 @@ def watcher_of(entry):
         except OSError:
             continue
     return None
+
+
+def with_small_disk(mount_point, size, script):
+    """In a mount namespace of its own. `ai` is ai-cli."""
+    os.makedirs(mount_point, exist_ok=True)
+    prelude = f'mount -t tmpfs -o size={size} small "$0"; ai() {{ {" ".join(PROGRAM)} "$@"; }}\n'
+    arguments = ["unshare", "-Urm", "bash", "-c", prelude + script, mount_point]
+    return subprocess.run(arguments, capture_output=True, text=True, start_new_session=True)

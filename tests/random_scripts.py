@@ -25,6 +25,9 @@ _STEPS = [
     "truncate -s 3 {0}",
     "sed -i s/was/is/ {0}",
     "{{ rm -f {0}; echo late >&3; }} 3>> {0}",
+    "echo $RANDOM 1<> {0}",
+    "echo $RANDOM | dd of=c bs=1000 seek=$((RANDOM % 1200)) conv=notrunc",
+    "{{ sleep 0.01; }} 3>> {0}",
 ]
 
 

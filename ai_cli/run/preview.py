@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from ai_cli.effects.changes import LIST_LIMIT, survey
 from ai_cli.records import Change, Effects, Place
 from ai_cli.run.executor import Launch
-from ai_cli.run.report import NOT_WATCHED
+from ai_cli.run.report import KERNEL_FOLDERS
 
 _ATTEMPTS = 3  # each adds overlays on the folders that the one before found read-only
 
@@ -27,17 +27,17 @@ def predict(effects: Effects, limit: int = LIST_LIMIT) -> Preview:
     return Preview("predicted", changes, (*effects.unforeseen, *cut_short))
 
 
-def reaches_unwatched_folder(effects: Effects, place: Place) -> bool:
-    """/dev/shm holds ordinary files, but neither the watcher nor an overlay sees them."""
+def _reaches_kernel_folder(effects: Effects, place: Place) -> bool:
+    """/dev/shm holds ordinary files, but a rehearsal has an empty one of its own."""
     paths = (place.cwd + os.sep, *(target.path for target in (*effects.targets, *effects.reaches)))
-    return any(path.startswith(NOT_WATCHED) for path in paths)
+    return any(path.startswith(KERNEL_FOLDERS) for path in paths)
 
 
 def preview(command: str, effects: Effects, place: Place, seconds: float) -> Preview:
     """The caller must not ask this of a critical command."""
     if sys.platform != "linux" or not effects.changes_files or effects.elevated or effects.beyond_files:
         return predict(effects)
-    if reaches_unwatched_folder(effects, place):
+    if _reaches_kernel_folder(effects, place):
         return predict(effects)
     from ai_cli.run.linux.rehearsal import SandboxError, rehearse
 

@@ -4,27 +4,31 @@ import os
 import shutil
 import stat
 import sys
+from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ai_cli.errors import AiCliError, describe
+from ai_cli.errors import FAILED, AiCliError, describe
 from ai_cli.portable import IS_WINDOWS, user_id, with_slashes
-from ai_cli.records import Act, Coverage, Effects, Place
+from ai_cli.records import Act, Coverage, Effects, Place, Target
 from ai_cli.run.executor import Launch, run_plainly
-from ai_cli.run.preview import reaches_unwatched_folder
-from ai_cli.run.report import Observer, Report
+from ai_cli.run.preview import predict
+from ai_cli.run.report import Observer, Report, is_watched
 from ai_cli.undo.backups import Backups
+from ai_cli.undo.databases import is_database
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.foreseen import Snapshot
+from ai_cli.undo.quota import Quota
 from ai_cli.undo.recorder import Recorder
 from ai_cli.undo.sealing import seal
 from ai_cli.undo.state import WHOLE_DIGEST_LIMIT, file_sizes, observe
 from ai_cli.undo.store import Store
 from ai_cli.undo.transaction import Transaction
-from ai_cli.wording import is_within, relative, size_text, some_of
+from ai_cli.wording import counted, is_within, relative, size_text, some_of
 
 # A process has one tracer, and these want to be it.
 _DEBUGGERS = {"gdb", "lldb", "ltrace", "rr", "strace"}
+_FILES_ONLY = "only files come back, not what unknown code does to a database, a service or another machine"
 
 
 class Method(Enum):
@@ -37,8 +41,11 @@ class UndoPlan(NamedTuple):
     method: Method
     files: Coverage  # of the changes to files alone
     coverage: Coverage  # of all that the command does
-    limits: tuple[str, ...] = ()  # what lies beyond it
-    room: int = 0
+    limits: tuple[str, ...] = ()  # what is known to lie beyond it
+    room: int = 0  # the most that can be saved
+    free: int = 0  # how much of that takes no entry's place
+    notes: tuple[str, ...] = ()  # what else to know before approving
+    leaves_unsaved: bool = False  # some change to a file
 
 
 def plan_undo(effects: Effects, place: Place, store: Store | None, may_watch: bool = True) -> UndoPlan:
@@ -46,28 +53,73 @@ def plan_undo(effects: Effects, place: Place, store: Store | None, may_watch: bo
     if not effects.changes_files:
         coverage = Coverage.NONE if effects.beyond_files else Coverage.FULL
         return UndoPlan(Method.NOTHING, Coverage.FULL, coverage, effects.beyond_files)
+    plan = _plan_saving(effects, place, store, may_watch)
+    if effects.shredded:
+        names = [relative(target.path, place.cwd) for target in _known_shredded(effects)]
+        shredded = f"nothing of {some_of(names) or 'the shredded files'} is kept, and earlier backups go too"
+        saves_some = plan.method is not Method.NOTHING and _without_shredded(effects).changes_files
+        coverage = Coverage.PARTIAL if saves_some else Coverage.NONE
+        plan = plan._replace(files=coverage, coverage=coverage, limits=(shredded, *plan.limits))
+    if plan.coverage is not Coverage.NONE and any(concern.unknown_code for concern in effects.concerns):
+        plan = plan._replace(notes=(_FILES_ONLY, *plan.notes))
+    return plan
+
+
+def _plan_saving(effects: Effects, place: Place, store: Store | None, may_watch: bool) -> UndoPlan:
     if store is None:
         return _without_undo(effects, "--no-undo is given")
     if obstacle := store.obstacle() or _reaches_backups(effects, store):
         return _without_undo(effects, obstacle)
 
     unwatchable = _unwatchable(effects, place) if may_watch else "watching is turned off"
-    snapshot, room = Snapshot(effects) if unwatchable else None, store.room()
-    needed = snapshot.size if snapshot else _size_when_watched(effects)
-    if needed > room:
-        over = f"saving {size_text(needed)} would pass the backup quota ({size_text(room)} left)"
-        return _without_undo(effects, f"{over}; `undo purge` frees space")
+    saved = _without_shredded(effects)
+    snapshot, free = Snapshot(saved) if unwatchable else None, store.room()
+    needed = snapshot.size if snapshot else _size_when_watched(saved)
+    notes: tuple[str, ...] = ()
+    if needed > max(free, 0):
+        if not (oldest := store.oldest_holding(needed - free)):
+            quota = f"the backup quota of {size_text(store.quota)} can hold"
+            return _without_undo(effects, f"{size_text(needed)} is more than {quota}")
+        notes = (f"the backups of the oldest {counted(len(oldest), 'change')} go, to make room",)
 
-    limits = _snapshot_limits(effects, snapshot, unwatchable, place) if snapshot and unwatchable else ()
-    if limits and not effects.targets:
-        return _without_undo(effects, *limits)
+    gaps = _snapshot_gaps(saved, snapshot, unwatchable, place) if snapshot and unwatchable else ()
+    if gaps and not saved.targets:
+        return _without_undo(effects, *gaps)
+    limits = (*gaps, *_snapshot_limits(effects)) if snapshot else ()
     files = Coverage.PARTIAL if limits else Coverage.FULL
     coverage = Coverage.PARTIAL if effects.beyond_files else files
     method = Method.SNAPSHOT if unwatchable else Method.WATCH
-    return UndoPlan(method, files, coverage, (*limits, *effects.beyond_files), room)
+    return UndoPlan(
+        method, files, coverage, (*limits, *effects.beyond_files), store.quota, free, notes, bool(gaps)
+    )
 
 
 def run_protected(
+    launch: Launch, effects: Effects, plan: UndoPlan, transaction: Transaction, observer: Observer
+) -> Report:
+    """A command that we kept from making a change never ends with status 0."""
+    command, cwd = launch.command, launch.place.cwd
+    is_unsaved = plan.method is Method.NOTHING and bool(effects.unforeseen or predict(effects, 1000).changes)
+    is_noted = is_unsaved and transaction.note_unsaved(command, cwd)  # first, in case we are killed
+    to_shred = {target.path: observe(target.path) for target in _known_shredded(effects)}
+    report = _run(launch, effects, plan, transaction, observer)
+    if shredded := {*report.shredded, *(path for path, old in to_shred.items() if observe(path) != old)}:
+        from ai_cli.undo.shredding import forget_files
+
+        forget_files(transaction.store, shredded)
+    if unforeseen := [relative(path, cwd) for path in report.shredded if not effects.shredded]:
+        gap = (
+            f"{some_of(unforeseen)} was shredded, so nothing of it is kept, and its earlier backups are gone"
+        )
+        report = report._replace(gaps=(*report.gaps, gap))
+    if plan.method is not Method.NOTHING and not report.changes:  # so there is no entry
+        is_unsaved = bool(shredded or report.gaps or plan.leaves_unsaved)
+    if is_unsaved and not is_noted:
+        transaction.note_unsaved(command, cwd)
+    return report._replace(status=report.status or FAILED) if report.refused else report
+
+
+def _run(
     launch: Launch, effects: Effects, plan: UndoPlan, transaction: Transaction, observer: Observer
 ) -> Report:
     entry = None
@@ -82,18 +134,20 @@ def run_protected(
         if sys.platform == "linux" and plan.method is Method.WATCH:
             from ai_cli.run.linux.watcher import run_watched
 
-            return run_watched(launch, entry, plan.room, observer)
-        return _run_after_snapshot(launch, effects, entry, plan.room, observer)
+            return run_watched(launch, entry, transaction.store, plan.free, observer)
+        quota = Quota(transaction.store, plan.free, observer.may_exceed_quota)
+        report = _run_after_snapshot(launch, _without_shredded(effects), entry, quota, observer)
+        return report._replace(entries_dropped=quota.dropped)
     finally:
         transaction.end(entry, plan.limits)
 
 
 def _run_after_snapshot(
-    launch: Launch, effects: Effects, entry: Entry, room: int, observer: Observer
+    launch: Launch, effects: Effects, entry: Entry, quota: Quota, observer: Observer
 ) -> Report:
     try:
         with observer.working("Saving the files that will change"):
-            recorder = Recorder(entry, Backups(entry, room, observer.may_exceed_quota))
+            recorder = Recorder(entry, Backups(entry, quota))
             snapshot = Snapshot(effects)
             snapshot.take(recorder)
     except BaseException as error:
@@ -108,7 +162,17 @@ def _run_after_snapshot(
                 snapshot.add_what_appeared(recorder)
             except OSError as error:
                 return Report(status, fault=f"new files could not be noted: {describe(error)}")
-            return Report(status, seal(entry, recorder.journal), tuple(recorder.gaps))
+            return Report(status, seal(entry, recorder.journal).changes, tuple(recorder.gaps))
+
+
+def _known_shredded(effects: Effects) -> list[Target]:
+    return [target for target in effects.shredded if target.act is not Act.ATTRIBUTES]
+
+
+def _without_shredded(effects: Effects) -> Effects:
+    if not (paths := {target.path for target in _known_shredded(effects)}):
+        return effects
+    return effects._replace(targets=tuple(target for target in effects.targets if target.path not in paths))
 
 
 def _not_run(error: OSError) -> AiCliError:
@@ -116,7 +180,9 @@ def _not_run(error: OSError) -> AiCliError:
 
 
 def _without_undo(effects: Effects, *why: str) -> UndoPlan:
-    return UndoPlan(Method.NOTHING, Coverage.NONE, Coverage.NONE, (*why, *effects.beyond_files))
+    return UndoPlan(
+        Method.NOTHING, Coverage.NONE, Coverage.NONE, (*why, *effects.beyond_files), leaves_unsaved=True
+    )
 
 
 def _reaches_backups(effects: Effects, store: Store) -> str | None:
@@ -134,7 +200,7 @@ def _unwatchable(effects: Effects, place: Place) -> str | None:
     for program in effects.programs:
         if os.path.basename(program) in _DEBUGGERS or (user_id() and _is_setuid(program, place)):
             return f"{program} can't run watched"
-    if reaches_unwatched_folder(effects, place):
+    if not all(is_watched(target.path) for target in (*effects.targets, *effects.reaches)):
         return "files under /dev, /proc and /sys can't be watched"
     if any(_is_closed_to_us(target.path) for target in effects.targets if target.act is Act.DELETE):
         return "a file that can't be read can't be saved"
@@ -165,20 +231,28 @@ def _is_setuid(program: str, place: Place) -> bool:
 def _size_when_watched(effects: Effects) -> int:
     """The watcher keeps nothing for a move, nor for files that a folder being filled already holds."""
     sizes: dict[str, int] = {}
+    replaced = set(effects.overwritten)
     for path, act, tree, _ in effects.targets:
         if act is Act.DELETE or (act in (Act.WRITE, Act.APPEND) and not tree):
             for below, size in file_sizes(path, tree):
-                if act is not Act.APPEND or size <= WHOLE_DIGEST_LIMIT:
+                keeps_most = act is Act.APPEND or (
+                    act is Act.WRITE and below not in replaced and is_database(below)
+                )
+                if size <= WHOLE_DIGEST_LIMIT or not keeps_most:
                     sizes[below] = size
     return sum(sizes.values())
 
 
-def _snapshot_limits(effects: Effects, snapshot: Snapshot, unwatchable: str, place: Place) -> tuple[str, ...]:
-    limits = [f"{reason} ({unwatchable})" for reason in effects.unforeseen[:1]] + list(effects.unforeseen[1:])
+def _snapshot_gaps(effects: Effects, snapshot: Snapshot, unwatchable: str, place: Place) -> tuple[str, ...]:
+    """The changes to files that a snapshot can't save."""
+    gaps = [f"{reason} ({unwatchable})" for reason in effects.unforeseen[:1]] + list(effects.unforeseen[1:])
     if unreadable := snapshot.out_of_reach():
-        limits.append(f"can't read {some_of([relative(path, place.cwd) for path in unreadable])} to save it")
+        gaps.append(f"can't read {some_of([relative(path, place.cwd) for path in unreadable])} to save it")
+    return tuple(gaps)
+
+
+def _snapshot_limits(effects: Effects) -> Iterator[str]:
     if IS_WINDOWS:
-        limits.append("on Windows, access rights, the hidden mark, streams and a name's case aren't restored")
+        yield "on Windows, access rights, the hidden mark, streams and a name's case aren't restored"
     if effects.elevated and user_id():
-        limits.append("undo runs as you, so files that only another user may change stay changed")
-    return tuple(limits)
+        yield "undo runs as you, so files that only another user may change stay changed"

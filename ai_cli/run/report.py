@@ -6,7 +6,11 @@ from typing import NamedTuple, Protocol
 
 from ai_cli.records import Change
 
-NOT_WATCHED = ("/dev/", "/proc/", "/sys/")
+KERNEL_FOLDERS = ("/dev/", "/proc/", "/sys/")
+
+
+def is_watched(path: str) -> bool:
+    return not path.startswith(KERNEL_FOLDERS) or path.startswith("/dev/shm/")
 
 
 def bytes_lost(changes: Sequence[Change]) -> int:
@@ -37,6 +41,9 @@ class Report(NamedTuple):
     setuid_programs: tuple[str, ...] = ()  # which ran without their privileges
     has_background_jobs: bool = False
     fault: str = ""
+    contested: tuple[str, ...] = ()  # paths that another program changed too
+    shredded: tuple[str, ...] = ()
+    entries_dropped: int = 0  # the oldest, to make room
 
     @classmethod
     def of_several(cls, reports: Sequence["Report"], status: int, changes: tuple[Change, ...]) -> "Report":
@@ -48,4 +55,7 @@ class Report(NamedTuple):
             tuple(program for report in reports for program in report.setuid_programs),
             any(report.has_background_jobs for report in reports),
             next((report.fault for report in reports if report.fault), ""),
+            tuple(path for report in reports for path in report.contested),
+            tuple(path for report in reports for path in report.shredded),
+            sum(report.entries_dropped for report in reports),
         )

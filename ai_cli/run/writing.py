@@ -1,4 +1,4 @@
-"""Replaces or creates one file, atomically and under the journal."""
+"""Replaces or creates one file under the journal, and atomically unless it has other hard links."""
 
 import os
 import shutil
@@ -12,6 +12,7 @@ from ai_cli.records import Act, Call, Effects, Step, Target
 from ai_cli.run.protection import Method, UndoPlan
 from ai_cli.run.report import Observer, Report
 from ai_cli.undo.backups import Backups
+from ai_cli.undo.quota import Quota
 from ai_cli.undo.recorder import Recorder
 from ai_cli.undo.sealing import seal
 from ai_cli.undo.transaction import Transaction
@@ -24,6 +25,7 @@ class Write(NamedTuple):
     path: str
     before: bytes | None
     after: bytes
+    keeps_links: bool = True  # the file's other names get the change too
 
     def effects(self, name: str) -> Effects:
         target = Target(self.path, Act.WRITE)
@@ -41,15 +43,17 @@ def write_protected(
     entry = None if plan.method is Method.NOTHING else transaction.begin(label, cwd, plan.limits)
     try:
         if not entry:
+            transaction.note_unsaved(label, cwd)
             _replace(write, None)
             return Report(0)
-        recorder = Recorder(entry, Backups(entry, plan.room, observer.may_exceed_quota))
+        quota = Quota(transaction.store, plan.free, observer.may_exceed_quota)
+        recorder = Recorder(entry, Backups(entry, quota))
         try:
             with entry.heartbeat():
                 _replace(write, recorder)
         finally:
-            changes = seal(entry, recorder.journal)
-        return Report(0, changes, tuple(recorder.gaps))
+            changes = seal(entry, recorder.journal).changes
+        return Report(0, changes, tuple(recorder.gaps), entries_dropped=quota.dropped)
     finally:
         transaction.end(entry, plan.limits)
 
@@ -65,6 +69,9 @@ def _check_unchanged(write: Write) -> None:
 
 
 def _replace(write: Write, recorder: Recorder | None) -> None:
+    if write.keeps_links and write.before is not None and os.stat(write.path).st_nlink > 1:
+        _rewrite(write, recorder)
+        return
     folder = os.path.dirname(write.path)
     for missing in _missing_folders(folder):
         with _saving(recorder, missing) if recorder else nullcontext():
@@ -82,6 +89,16 @@ def _replace(write: Write, recorder: Recorder | None) -> None:
     finally:
         with suppress(FileNotFoundError):
             os.unlink(draft)
+
+
+def _rewrite(write: Write, recorder: Recorder | None) -> None:
+    """In place, so that the file's other names get the change too."""
+    with open(write.path, "r+b") as file:
+        if recorder:
+            recorder.before_write(write.path)
+            recorder.commit()
+        file.write(write.after)
+        file.truncate()
 
 
 @contextmanager

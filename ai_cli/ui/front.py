@@ -19,7 +19,7 @@ from ai_cli.ui import rendering
 from ai_cli.ui.asking import KEYS
 from ai_cli.ui.console import Console
 from ai_cli.ui.screen import Span
-from ai_cli.wording import size_text
+from ai_cli.wording import counted, relative, size_text, some_of
 
 if TYPE_CHECKING:
     from ai_cli.assessment import Assessment
@@ -79,7 +79,7 @@ class Front:
     def may_exceed_quota(self) -> bool:
         quota = size_text(self._session.settings["AI_CLI_BACKUP_QUOTA"])
         return self.confirm(
-            f"Backups have reached their quota of {quota}. Go over it? If not, this change fails."
+            f"Saving this needs more than the backup quota of {quota}. Go over it? If not, this change fails."
         )
 
     def show(self, assessment: Assessment, preview: Preview | None) -> None:
@@ -174,7 +174,13 @@ class Front:
         for refusal in report.refused:
             notice(f"a change was stopped, because undo could not have taken it back: {refusal}")
         if report.refused:
-            notice("`undo purge` frees backup space, and --no-undo runs without saving")
+            notice("AI_CLI_BACKUP_QUOTA sets the room for backups, and --no-undo runs without saving")
+        if report.entries_dropped:
+            notice(
+                f"the backups of the oldest {counted(report.entries_dropped, 'change')} went, to make room"
+            )
+        if contested := [relative(path, self._session.place.cwd) for path in report.contested]:
+            notice(f"another program changed {some_of(contested)} meanwhile, so `undo` will ask about that")
         for gap in report.gaps:
             notice(f"undo is only partial after all: {gap}")
         if report.has_background_jobs:

@@ -35,6 +35,10 @@ def serve_hook(console: Console, session: Session, serve: Callable[[], int]) -> 
     if not hook:
         console.notice("this shell's hook is another version's; save it anew with `ai-cli init`")
         return serve()
+    if hook.typed and session.store.oldest_time() is not None:
+        from ai_cli.ui.typed_lines import note_typed_lines
+
+        note_typed_lines(session, hook)
     if hook.reports:
         hook.answer([Record("noted", "")])
     if hook.line:

@@ -44,7 +44,7 @@ def as_json(outcome: Outcome, cwd: str) -> str:
             "reasons": assessment.verdict.reasons,
             "warnings": (*proposal.warnings, *proposal.failed_checks),
             "undo": "partial" if gaps else undo.coverage,
-            "undo_limits": (*undo.limits, *gaps),
+            "undo_limits": (*undo.limits, *undo.notes, *gaps),
         }
         if len(proposal.steps) > 1:
             fields["steps"] = proposal.steps

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 
 from ai_cli import intent as intents
+from ai_cli import locations
 from ai_cli.errors import FAILED, INTERRUPTED, AiCliError, LimitError, describe
 from ai_cli.frontend import Outcome
 from ai_cli.masking import secrets_in
@@ -12,6 +13,7 @@ from ai_cli.records import Intent
 from ai_cli.session import Session
 from ai_cli.ui.console import Console
 from ai_cli.ui.front import Front
+from ai_cli.undo.expiry import expire
 
 BATCH_LINE_LIMIT = 1 << 20
 
@@ -51,6 +53,7 @@ class Lines:
         if self._console.logs:
             self._console.secrets = [*secrets_in(request), *self._session.settings.keys]
         try:
+            expire(locations.backup_dir(), self._session.settings["AI_CLI_BACKUP_DAYS"])
             outcome = handle()
         except AiCliError as error:
             outcome = Outcome(request, error.status, error=str(error))

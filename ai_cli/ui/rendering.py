@@ -52,7 +52,7 @@ def show_judgement(screen: Screen, assessment: Assessment) -> None:
     show_risk(screen, assessment.verdict)
     if assessment.is_refused:
         return
-    limits = undo.limits
+    limits = (*undo.limits, *undo.notes)
     if undo.coverage is Coverage.FULL and not assessment.effects.changes_files:
         limits = ("it changes no file",)
     _labelled(screen, Span(f"undo: {undo.coverage}", _UNDO_STYLES[undo.coverage]), limits)
@@ -68,7 +68,9 @@ def show_preview(screen: Screen, preview: Preview, cwd: str, in_full: bool) -> N
     for doubt in preview.doubts:
         screen.line("    ", Span(f"there may be more: {doubt}", "yellow"))
     if preview.passes_quota:
-        warning = "saving these would pass the backup quota: it will ask midway; `undo purge` frees space"
+        warning = (
+            "saving these would pass the backup quota, so it will ask midway; AI_CLI_BACKUP_QUOTA sets that"
+        )
         screen.line("    ", Span(warning, "yellow"))
     if preview.status and not preview.doubts:
         screen.line("    ", Span(f"in the rehearsal it ended with status {preview.status}", "yellow"))

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 
 from ai_cli.errors import FAILED, AiCliError, DeclinedError, UsageError
 from ai_cli.frontend import Outcome
@@ -14,6 +15,7 @@ from ai_cli.ui.screen import Screen, Span
 from ai_cli.undo.conflicts import Conflict
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.restore import ConflictError, OnConflict, Restored, changes_of, restore
+from ai_cli.undo.unsaved import Unsaved, latest_unsaved, note_unsaved
 from ai_cli.wording import counted, relative, size_text
 
 USAGE = "undo [N | last N | list | diff [N] | size | purge [N]] [--skip | --force]"
@@ -36,21 +38,23 @@ class Undoing:
         self._is_redo = is_redo
         self._verb = "redo" if is_redo else "undo"
         self._entries = [entry for entry in self._store.entries() if entry.label.undone == is_redo]
+        for entry in self._entries:
+            entry.follow_rename(session.place.cwd)
 
     def act(self) -> Outcome:
         for folder in self._store.unreadable():
             self._console.notice(f"{folder} is damaged or from a newer ai-cli, and is passed over")
         match self._words:
             case []:
-                return self._take_back([self._latest()[0] if self._is_redo else self._choose()])
+                return self._take_back(self._latest() if self._is_redo else [self._choose()])
             case _ if self._is_redo:
                 raise UsageError("usage: redo [--skip | --force]")
             case [number] if number.isdecimal():
                 return self._take_back([self._numbered(number)])
             case ["last"]:
-                return self._take_back(self._latest())
+                return self._take_back(self._next_in_turn())
             case ["last", count] if count.isdecimal():
-                return self._take_back(self._latest(int(count)))
+                return self._take_back(self._next_in_turn(int(count)))
             case ["list" | "stack"]:
                 return self._list()
             case ["diff", *number] if len(number) < 2:
@@ -77,6 +81,19 @@ class Undoing:
             raise UsageError(f"this session and this folder have {counted(len(own), 'change')}")
         return own[:count]
 
+    def _next_in_turn(self, count: int = 1) -> list[Entry]:
+        """As `_latest`, unless that would pass over a later command that wasn't saved."""
+        entries = self._latest(count)
+        if unsaved := self._unsaved_after(entries[-1]):
+            passed = next(entry for entry in entries if entry.created < unsaved.time)
+            way = f"`undo {self._entries.index(passed) + 1}` takes back the earlier `{passed.label.command}`"
+            raise AiCliError(f"nothing was undone: {_not_saved(unsaved)}; {way}")
+        return entries
+
+    def _unsaved_after(self, entry: Entry) -> Unsaved | None:
+        unsaved = latest_unsaved(self._store, self._session.place.cwd, self._session.id)
+        return unsaved if unsaved and unsaved.time > entry.created else None
+
     def _numbered(self, number: str) -> Entry:
         if not (number.isdecimal() and 0 < int(number) <= len(self._entries)):
             raise UsageError(f"there is no entry {number}; `undo list` has {len(self._entries)}")
@@ -84,15 +101,18 @@ class Undoing:
 
     def _choose(self) -> Entry:
         if not (self._session.options.may_ask and self._entries):
-            return self._latest()[0]
+            return self._next_in_turn()[0]
         try:
             default = self._entries.index(self._latest()[0]) + 1
         except AiCliError:
             default = 0
         self._show_entries(self._console.err, {*range(1, _OFFERED + 1), default})
+        hint = f"Enter for {default}" if default else "none is from this folder"
+        if default and (unsaved := self._unsaved_after(self._entries[default - 1])):
+            self._console.notice(_not_saved(unsaved))
+            default, hint = 0, "these are earlier"
         if not self._console.asker:
             raise DeclinedError("nothing was undone: there is no terminal to ask on; use `undo N` or --yes")
-        hint = f"Enter for {default}" if default else "none is from this folder"
         reply = self._console.ask(f"Take back which? A number ({hint}), or [n]one: ")
         if reply is not None and reply.isdecimal():
             return self._numbered(reply)
@@ -112,7 +132,9 @@ class Undoing:
             try:
                 restored = self._restore(entry)
             except ConflictError as error:
-                remedy = "--skip leaves them, and --force replaces them but keeps a copy"
+                remedy = "--skip leaves them"
+                if any(conflict.forceable for conflict in error.conflicts):
+                    remedy += ", and --force replaces them but keeps a copy"
                 details = self._as_details(error.conflicts)
                 return Outcome("", FAILED, changes=changes, error=f"{error}; {remedy}", details=details)
             self._tell(entry, restored)
@@ -140,8 +162,30 @@ class Undoing:
             return self._attempt(entry, OnConflict.SKIP if reply[0] == "s" else OnConflict.FORCE)
 
     def _attempt(self, entry: Entry, on_conflict: OnConflict) -> Restored:
-        with self._console.working("Restoring"):
-            return restore(self._store, entry, self._session.id, on_conflict)
+        with ExitStack() as working:
+
+            def may_drop_redo(replaced: list[Conflict]) -> bool:
+                working.close()
+                return self._may_drop_redo(replaced)
+
+            working.enter_context(self._console.working("Restoring"))
+            return restore(self._store, entry, self._session.id, on_conflict, may_drop_redo)
+
+    def _may_drop_redo(self, replaced: list[Conflict]) -> bool:
+        """`--yes` gives up the command's own work, but never later work, which `--force` is to keep."""
+        if self._session.options.approves is not None and not replaced:
+            return True
+        if self._session.options.approves is not None or not self._console.asker:
+            if replaced:
+                raise AiCliError(
+                    "the disk has no room to keep the later work that --force replaces; use --skip"
+                )
+            return False
+        lost = f" Later work on {counted(len(replaced), 'path')} would be lost for good." if replaced else ""
+        reverse = "undo" if self._is_redo else "redo"
+        return self._console.confirm(
+            f"The disk has no room to keep what `{reverse}` needs.{lost} Go on without?"
+        )
 
     def _tell(self, entry: Entry, restored: Restored) -> None:
         screen, reverse = self._console.err, "undo" if self._is_redo else "redo"
@@ -151,10 +195,12 @@ class Undoing:
         if restored.skipped:
             screen.line("Left as they are, with their backups still in the entry:")
             self._show_conflicts(restored.skipped)
-        if restored.replaced:
+        if not restored.has_redo:
+            screen.line(f"The disk had no room to keep what this replaced, so there is no `{reverse}`.")
+        elif restored.replaced:
             paths = counted(len(restored.replaced), "path")
             screen.line(f"Later work on {paths} was replaced; `{reverse}` brings it back.")
-        if restored.was_interrupted:
+        if restored.was_interrupted and restored.has_redo:
             screen.line(f"That run had been cut off. `{reverse}` brings back all that this replaced.")
         for limit in restored.not_restored if not self._is_redo else ():
             screen.line(Span("Not covered:", "yellow"), f" {limit}")
@@ -219,13 +265,21 @@ class Undoing:
             return Outcome("")
         if self._session.options.approves is None and not self._console.confirm(f"Delete {what} for good?"):
             raise DeclinedError("nothing was purged" + ("" if self._console.asker else "; --yes approves it"))
-        purged = [entry for entry in entries if self._store.purge(entry)]
+        purged = [entry for entry in entries if entry.purge()]
+        for entry in (entry for entry in purged if not entry.label.undone):
+            label = entry.label
+            note_unsaved(self._store, Unsaved(entry.created, label.command, label.cwd, label.session))
         self._console.err.line(f"Freed {size_text(sum(sizes[entry] for entry in purged))}.")
         if running := len(entries) - len(purged):
             raise AiCliError(
                 f"{counted(running, 'change')} of a command that is still running could not be purged"
             )
         return Outcome("")
+
+
+def _not_saved(unsaved: Unsaved) -> str:
+    command = f"`{unsaved.command}`" if unsaved.command else "one that your shell's history hides"
+    return f"the last command that may have changed files, {command}, wasn't saved"
 
 
 def _extent(entry: Entry) -> str:

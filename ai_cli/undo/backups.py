@@ -1,17 +1,19 @@
 """Keeps a file's bytes for an entry: by a hard link where that is safe, and else by a copy."""
 
-import errno
 import os
 import shutil
-import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
+from ai_cli.errors import NO_SPACE
 from ai_cli.portable import user_id
 from ai_cli.undo.entry import OTHER_DISK, Entry
 from ai_cli.undo.journal import TWIN
+from ai_cli.undo.leases import has_writer
+from ai_cli.undo.patches import Patch
+from ai_cli.undo.quota import Quota
 from ai_cli.undo.state import FileState, digest_of, open_quietly, read_state
 from ai_cli.wording import is_within
 
@@ -21,25 +23,25 @@ _FICLONE = 0x40049409
 _CHUNK = 1 << 18
 _HOLE = bytes(_CHUNK)
 
+Result = TypeVar("Result")
+
 
 class Backups:
-    """`room` is the bytes that may be kept; `may_exceed` is asked once, when they run out."""
-
-    def __init__(self, entry: Entry, room: float, may_exceed: Callable[[], bool] = lambda: False) -> None:
+    def __init__(self, entry: Entry, quota: Quota) -> None:
         self._entry = entry
-        self._room = room
-        self._may_exceed = may_exceed
+        self._quota = quota
         self._device = os.stat(entry.folder).st_dev
         self._count = 0
 
     def link(self, path: str, state: FileState) -> str | None:
         """Only a file that nothing else can write is safe to keep by a link."""
-        if state.links != 1 or may_have_writer(path, state):
+        if state.links != 1 or has_writer(path, state) is not False:
             return None
         folder = "files" if state.device == self._device else self._folder_on_disk_of(path, state)
         if not folder:
             return None
-        backup = self._reserve(folder, state.size)
+        self._quota.take(state.size)
+        backup = self._name_in(folder)
         try:
             os.link(path, self._entry.path_of(backup), follow_symlinks=False)
         except OSError:
@@ -52,21 +54,22 @@ class Backups:
         with open(open_quietly(path, state), "rb", buffering=0) as source:
             if start and start >= state.size:
                 return "", state._replace(digest=digest_of(source.fileno(), state.size))
-            backup = self._reserve("files", state.size - start)
-            try:
-                with open(self._entry.path_of(backup), "w+b") as copy:
-                    if start or not _clone(source.fileno(), copy.fileno(), state.size):
-                        source.seek(start)
-                        copy_rest(source, copy)
-                    # A process that has the file open may have written to it since `state` was read.
-                    size = start + copy.seek(0, os.SEEK_END)
-                    digest = digest_of((source if start else copy).fileno(), size)
-            except OSError:
-                self.release(state.size - start)
-                with suppress(FileNotFoundError):
-                    os.unlink(self._entry.path_of(backup))
-                raise
+            backup = self._name_in("files")
+            size, digest = self._within_quota(state.size - start, self._copy, source, state, start, backup)
         return backup, state._replace(size=size, digest=digest)
+
+    def begin_patch(self, path: str, state: FileState) -> tuple[str, FileState]:
+        """Returns an empty backup, and the state that its extents will bring back."""
+        with open(open_quietly(path, state), "rb", buffering=0) as source:
+            digest = digest_of(source.fileno(), state.size)
+        backup = self._name_in("files")
+        os.close(os.open(self._entry.path_of(backup), os.O_CREAT | os.O_WRONLY, 0o600))
+        return backup, state._replace(digest=digest)
+
+    def add_to_patch(self, patch: Patch, path: str, state: FileState, start: int, end: int) -> None:
+        for first, last in patch.unsaved(start, end):
+            with open(open_quietly(path, state), "rb", buffering=0) as source:
+                self._within_quota(last - first, patch.save, source.fileno(), first, last)
 
     def add_twin(self, path: str, backup: str) -> bool:
         try:
@@ -82,15 +85,33 @@ class Backups:
         os.replace(path + ".copy", path)
 
     def release(self, size: int) -> None:
-        self._room += size
+        self._quota.release(size)
 
-    def _reserve(self, folder: str, size: int) -> str:
-        if size > self._room:
-            ask, self._may_exceed = self._may_exceed, lambda: False
-            if not ask():
-                raise OSError(errno.EDQUOT, "the backup directory's quota is used up")
-            self._room = float("inf")
-        self._room -= size
+    def _copy(self, source: BinaryIO, state: FileState, start: int, backup: str) -> tuple[int, int]:
+        try:
+            with open(self._entry.path_of(backup), "w+b") as copy:
+                if start or not _clone(source.fileno(), copy.fileno(), state.size):
+                    source.seek(start)
+                    copy_rest(source, copy)
+                # A process that has the file open may have written to it since `state` was read.
+                size = start + copy.seek(0, os.SEEK_END)
+                return size, digest_of((source if start else copy).fileno(), size)
+        except OSError:
+            with suppress(FileNotFoundError):
+                os.unlink(self._entry.path_of(backup))
+            raise
+
+    def _within_quota(self, size: int, write: Callable[..., Result], *arguments: object) -> Result:
+        self._quota.take(size)
+        while True:
+            try:
+                return write(*arguments)
+            except OSError as error:
+                if error.errno not in NO_SPACE or not self._quota.clear_disk_for(size):
+                    self.release(size)
+                    raise
+
+    def _name_in(self, folder: str) -> str:
         self._count += 1
         return f"{folder}/{os.getpid()}-{id(self):x}-{self._count}"
 
@@ -127,26 +148,6 @@ def copy_rest(source: BinaryIO, copy: BinaryIO) -> None:
             copy.truncate(copy.seek(_CHUNK, os.SEEK_CUR))
         else:
             copy.write(chunk)
-
-
-def may_have_writer(path: str, state: FileState) -> bool:
-    """Linux grants a read lease only while no one has the file open for writing."""
-    if sys.platform != "linux":
-        return True
-    import fcntl
-
-    try:
-        descriptor = open_quietly(path, state)
-    except OSError:
-        return True
-    try:
-        fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)  # a broken lease's SIGIO would kill us
-        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-    except OSError:
-        return True
-    finally:
-        os.close(descriptor)
-    return False
 
 
 def _clone(source: int, copy: int, size: int) -> bool:

@@ -14,10 +14,11 @@ _CHUNK = 1 << 20
 
 
 class Piece(NamedTuple):
-    """The first `length` bytes of the file at `path`."""
+    """`length` bytes of the file at `path`, from `start` on."""
 
     path: str
     length: int
+    start: int = 0
 
 
 class Version(NamedTuple):
@@ -29,11 +30,18 @@ class Version(NamedTuple):
         return cls(state, (Piece(path, state.size),) if state and state.is_file else ())
 
     def chunks(self) -> Iterator[bytes]:
-        for path, length in self.pieces:
+        """All of one length but the last, however the pieces are cut."""
+        chunk = bytearray()
+        for path, length, start in self.pieces:
             with open(path, "rb") as file:
-                while length and (chunk := file.read(min(length, _CHUNK))):
-                    length -= len(chunk)
-                    yield chunk
+                file.seek(start)
+                while length and (part := file.read(min(length, _CHUNK - len(chunk)))):
+                    length -= len(part)
+                    chunk += part
+                    if len(chunk) == _CHUNK:
+                        yield bytes(chunk)
+                        chunk.clear()
+        yield bytes(chunk)
 
 
 def same(one: Version, other: Version) -> bool:

@@ -4,20 +4,27 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from ai_cli.undo.authorship import Authorship
 from ai_cli.undo.comparison import folders_above, same
+from ai_cli.undo.databases import is_database, is_index, logs_of
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.joining import Contents
 from ai_cli.undo.journal import Op, Record
+from ai_cli.undo.leases import has_writer
+from ai_cli.undo.patches import is_sound
 from ai_cli.undo.repositories import Repositories
 from ai_cli.undo.rewind import MISSING_FOLDER, Node, Rewind
 from ai_cli.undo.sealing import fingerprint, is_git_index
 from ai_cli.undo.state import (
+    DISTURBED,
     HIDDEN,
     NO_DIGEST,
+    OUTLIVED,
     WHOLE_DIGEST_LIMIT,
     FileState,
     alike,
     digest_at,
+    is_disputed,
     is_folder,
     observe,
 )
@@ -27,6 +34,10 @@ from ai_cli.wording import is_within
 _CACHES = {"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".DS_Store"}
 # In the home folder, what tools keep for themselves. It may be of value, so it stays as they have left it.
 _TOOLS_OWN = (".cache", ".npm", ".local/state", ".viminfo", ".lesshst", ".wget-hsts", ".python_history")
+_REASONS = {
+    DISTURBED: "another program changed it while the command ran",
+    OUTLIVED: "changed by a session or server that outlived the command",
+}
 
 
 class Conflict(NamedTuple):
@@ -47,12 +58,16 @@ class Inspection:
         self._trusted_until = trusted_until
         self._repositories = repositories
         self._disputed = set(entry.label.disputed)
+        self._is_first_try = not entry.last_undone  # later ones meet files that an undo has changed
+        is_cut_off = contents.cut_off and self._is_first_try
+        self._authorship = Authorship.read(contents.cut_off) if is_cut_off else None
 
     def conflicts(self) -> list[Conflict]:
         edits = (conflict for conflict in self._edits() if not self._is_cache(conflict.path))
         return sorted(
             {
-                conflict.path: conflict for conflict in (*self._surroundings(), *edits, *self._losses())
+                conflict.path: conflict
+                for conflict in (*self._surroundings(), *self._in_use(), *edits, *self._losses())
             }.values()
         )
 
@@ -70,23 +85,42 @@ class Inspection:
         for twin in filter(None, (record.twin for record in self._contents.steps.values())):
             path = self._entry.path_of(twin)
             node = Node(None, path, observe(path))
-            if node.found and (_is_as_left(node, self._contents.left.get(twin)) or self._is_trusted(node)):
+            left = self._contents.left.get(twin)
+            is_trusted = self._is_trusted(node) and not is_disputed(left) and not self._mark_of(node)
+            if node.found and (_is_as_left(node, left) or is_trusted):
                 untouched.add(twin)
         return untouched
 
     def _edits(self) -> Iterator[Conflict]:
         rewind = self.rewind
         for node in rewind.touched:
-            if self._changed_since(node) and (node in rewind.moved or not same(node.before, node.now)):
+            if mark := self._mark_of(node):
+                if not node.found or node in rewind.moved or not same(node.before, node.now):
+                    yield Conflict(node.site, _REASONS[mark])
+            elif self._changed_since(node) and (node in rewind.moved or not same(node.before, node.now)):
                 made_anew = node.site in self._contents.left and not self._contents.left[node.site]
                 reason = "made anew" if made_anew else "changed" if node.found else "deleted"
                 yield Conflict(node.site, f"{reason} since")
+            if node.found is HIDDEN and (closed := self._opened_since(node)):
+                yield Conflict(closed.site, "has been opened since, and what it holds can't be checked")
         for node in rewind.strays:
-            if node.found and node not in rewind.touched and not self._is_trusted(node):
+            if node.found and (self._authorship or not self._is_trusted(node)):
                 yield Conflict(node.site, "added since")
         for node in rewind.missing_folders:
-            if node.state is MISSING_FOLDER or (node.found and node not in rewind.touched):
+            if not node.found and is_within(self._entry.label.cwd, node.site):
+                yield Conflict(node.site, "is gone; put the folder back, or run undo where it is now", False)
+            elif node.state is MISSING_FOLDER or (node.found and node not in rewind.touched):
                 yield Conflict(node.site, "is not a folder any more" if node.found else "is gone")
+
+    def _opened_since(self, hidden: Node) -> Node | None:
+        """The closed folder above it, if that has changed: nothing else lets anyone in."""
+        site = hidden.site
+        while (found := observe(site)) is HIDDEN:
+            site = os.path.dirname(site)
+        left, closed = self._contents.left.get(site), Node(None, site, found)
+        return (
+            closed if left and found and left.ctime != found.ctime and not self._is_trusted(closed) else None
+        )
 
     def _surroundings(self) -> Iterator[Conflict]:
         """Files that are as they were left, in a place that isn't."""
@@ -98,6 +132,20 @@ class Inspection:
                     yield Conflict(node.site, "is on another disk now; was one unmounted?")
             elif is_git_index(node.site) and self._repositories.has_moved_on(os.path.dirname(node.site)):
                 yield Conflict(node.site, "the repository has moved on since")
+
+    def _in_use(self) -> Iterator[Conflict]:
+        """What another program is writing would be lost, or spoilt by the bytes that come back."""
+        known = {node.site for node in self.rewind.touched}
+        for node in self.rewind.touched:
+            found = node.found
+            if not found or not found.is_file or (node.state and node.pieces is None):
+                continue
+            if has_writer(node.site, found) and not self._is_cache(node.site):
+                yield Conflict(node.site, "another program has it open for writing")
+            elif any(log not in known and _has_bytes(log) for log in logs_of(node.site)) and is_database(
+                node.site
+            ):
+                yield Conflict(node.site, "its database has changed since")
 
     def lost_moves(self) -> dict[int, Node]:
         return {
@@ -114,23 +162,51 @@ class Inspection:
                 continue
             if record.backup and not self._is_intact(record, record.state):
                 yield Conflict(node.site, "its backup is damaged or gone", False)
-            elif record.kept and self._changed_since(node) and not _starts_alike(node, record.state):
-                yield Conflict(node.site, "changed since, and only its length was saved", False)
+            elif (record.kept or record.op is Op.PATCH) and self._has_lost_its_base(
+                node, record, record.state
+            ):
+                when = _REASONS[mark] if (mark := self._mark_of(node)) else "changed since"
+                saved = "its length was" if record.kept else "the parts that the command changed were"
+                yield Conflict(node.site, f"{when}, and only {saved} saved", False)
         for node in self.lost_moves().values():
             yield Conflict(node.site, "moved here, and gone since", False)
+
+    def _has_lost_its_base(self, node: Node, record: Record, old: FileState) -> bool:
+        """Whether the bytes that weren't saved, because they stayed, are no longer known to be there."""
+        if not self._changed_since(node):
+            return False
+        if record.op is Op.PATCH and _has_bytes(self._entry.path_of(record.backup)):
+            from_backups = (piece for piece in node.pieces or () if piece.path != node.site)
+            return bool(node.state and sum(piece.length for piece in from_backups) < node.state.size)
+        return not _starts_alike(node, old)
 
     def _is_intact(self, record: Record, state: FileState) -> bool:
         path = self._entry.path_of(record.backup)
         backup = observe(path)
+        if record.op is Op.PATCH:
+            left = self._contents.left.get(record.backup)
+            return bool(backup and (not left or left.size == backup.size)) and is_sound(path)
         if not backup or backup.size != state.size - record.kept:
-            # A kill between the link and the removal leaves the file itself, free to change.
-            return bool(backup and backup.inode == state.inode and backup.is_shared)
+            # Between the link and the removal, another program or a kill can leave the file free to change.
+            return bool(
+                backup and backup.inode == state.inode and (backup.is_shared or backup.size > state.size)
+            )
         return state.digest == NO_DIGEST or bool(record.kept) or digest_at(path, state.size) == state.digest
+
+    def _mark_of(self, node: Node) -> FileState | None:
+        """Where another program changed it while the command ran."""
+        left = self._contents.left.get(node.site)
+        if is_disputed(left):
+            return left if self._is_first_try or not self._is_trusted(node) else None
+        if not self._authorship or (node.site in self._contents.left and _is_as_left(node, left)):
+            return None
+        is_later = node.found and node.found.ctime > self._trusted_until
+        return None if is_later else self._authorship.mark_of(node.site, node.found)
 
     def _changed_since(self, node: Node) -> bool:
         if node.site in self._contents.left and _is_as_left(node, self._contents.left[node.site]):
             return False
-        return not self._is_trusted(node)
+        return not self._is_trusted(node) or bool(self._mark_of(node))
 
     def _has_new_time(self, node: Node) -> bool:
         left = self._contents.left.get(node.site)
@@ -151,7 +227,7 @@ class Inspection:
 
 def is_a_tools_own(path: str, cwd: str) -> bool:
     places = (os.path.join(os.path.realpath(os.path.expanduser("~")), name) for name in _TOOLS_OWN)
-    return any(is_within(path, place) and not is_within(cwd, place) for place in places)
+    return is_index(path) or any(is_within(path, place) and not is_within(cwd, place) for place in places)
 
 
 def held_steps(steps: dict[int, Record], paths: Iterable[str]) -> set[int]:
@@ -189,6 +265,10 @@ def _is_as_left(node: Node, left: FileState | None) -> bool:
         if not alike(found, comparable):
             return False
     return fingerprint(node.site, found) == left.digest
+
+
+def _has_bytes(path: str) -> bool:
+    return bool((state := observe(path)) and state.size)
 
 
 def _is_on_another_disk(found: FileState, left: FileState) -> bool:

@@ -7,17 +7,20 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import Any, NamedTuple
 
-from ai_cli.errors import AiCliError
+from ai_cli.errors import NO_SPACE, AiCliError, despite_full_disk
 from ai_cli.locations import make_private, write_atomically
 from ai_cli.portable import BINARY, IS_WINDOWS, lock, pwrite
 from ai_cli.undo.joining import Contents, join
 from ai_cli.undo.journal import TWIN, JournalWriter, Op, Record, read_journal, steps_among
+from ai_cli.undo.relocation import find_renamed, renamed, with_renamed
 from ai_cli.undo.state import names_in, observe
+from ai_cli.wording import is_within
 
-FORMAT = 1
+FORMAT = 2
+_READABLE = (1, FORMAT)  # version 1 lacks only the last two fields of a label
 HEARTBEAT_SECONDS = 0.25
 _HEARTBEAT_SLACK = int(HEARTBEAT_SECONDS * 1.2e9)
 OTHER_DISK = "disk-"  # a symlink to this entry's backups on another file system
@@ -36,6 +39,8 @@ class Label(NamedTuple):
     size: int | None = None
     reversal: str = ""  # the entry that holds the latest begun undo of this one
     disputed: tuple[str, ...] = ()  # conflicts which that undo passed over
+    cwd_identity: tuple[int, ...] = ()
+    renames: tuple[tuple[str, str], ...] = ()  # of that folder or one above it, since the journal was written
 
 
 class BusyError(AiCliError):
@@ -71,10 +76,9 @@ class Entry:
     def load(cls, folder: str) -> "Entry":
         with open(os.path.join(folder, "entry.json"), "rb") as file:
             fields = json.load(file)
-        if fields.pop("format") != FORMAT:
+        if fields.pop("format") not in _READABLE:
             raise ValueError("from a newer ai-cli")
-        label = Label(**fields)
-        return cls(folder, label._replace(beyond=tuple(label.beyond), disputed=tuple(label.disputed)))
+        return cls(folder, Label(**{name: _frozen(value) for name, value in fields.items()}))
 
     def add_part(self, label: Label) -> "Entry":
         part = Entry.create(make_private(self.path_of(_PARTS)), label)
@@ -84,7 +88,11 @@ class Entry:
     def parts(self) -> list["Entry"]:
         """Oldest first."""
         folders = (self.path_of(f"{_PARTS}/{name}") for name in sorted(names_in(self.path_of(_PARTS))))
-        return [Entry(folder, self.label._replace(size=None)) for folder in folders if _is_whole(folder)]
+        return [
+            Entry(folder, self.label._replace(size=None, renames=()))
+            for folder in folders
+            if _is_whole(folder)
+        ]
 
     @property
     def created(self) -> float:
@@ -115,6 +123,19 @@ class Entry:
         paths = (os.path.join(folder, name) for folder in folders for name in names_in(folder))
         own = sum(state.size for path in paths if not path.endswith(TWIN) and (state := observe(path)))
         return own + sum(part.size for part in self.parts())
+
+    def follow_rename(self, cwd: str) -> None:
+        """Where its folder has been renamed since, takes its paths to be under the new name."""
+        label = self.label
+        if (rename := find_renamed(label.cwd, label.cwd_identity, cwd)) and not self._has_changed(rename[0]):
+            self.label = label._replace(cwd=renamed(label.cwd, *rename), renames=(*label.renames, rename))
+
+    def _has_changed(self, folder: str) -> bool:
+        """Whether the command itself moved or removed `folder`."""
+        with suppress(AiCliError, OSError):
+            steps = self.read().steps.values()
+            return any(step.op in (Op.NAME, Op.MOVED) and is_within(folder, step.path) for step in steps)
+        return True
 
     def path_of(self, backup: str) -> str:
         return f"{self.folder}/{backup}"
@@ -177,6 +198,8 @@ class Entry:
     def read(self) -> Contents:
         parts = {f"{_PARTS}/{part.name}": part.read() for part in self.parts()}
         contents = join(parts) if parts else self._read_own()
+        for old, new in self.label.renames:
+            contents = with_renamed(contents, old, new)
         done = b""
         with suppress(FileNotFoundError), open(self._progress, "rb") as file:
             done = file.read()
@@ -190,22 +213,34 @@ class Entry:
             steps=steps_among(records),
             left={record.path: record.state for record in records if record.op is Op.LEFT},
             gaps=[record.other for record in records if record.op is Op.GAP],
-            sealed=bool(records) and records[-1].op is Op.SEALED,
             length=len(records),
             begun=[],
+            cut_off=() if records and records[-1].op is Op.SEALED else (self.folder,),
         )
 
-    def retire(self, steps: Iterable[tuple[int, Record]]) -> None:
-        """Marks each step as needing no undo, as it is yielded, and frees its backup."""
-        descriptor = os.open(self._progress, os.O_CREAT | os.O_WRONLY | BINARY, 0o600)
-        try:
-            os.utime(self._progress)
+    def retire(self, steps: Iterable[tuple[int, Record]], must_note: bool = True) -> None:
+        """Marks each step as needing no undo, as it is yielded, and frees its backup.
+
+        Unless it `must_note` them, it goes on where a full disk has no room for the marks.
+        """
+        unnoted: list[int] = []
+        with ExitStack() as stack:
+            descriptor = -1
+            with nullcontext() if must_note else despite_full_disk():
+                descriptor = os.open(self._progress, os.O_CREAT | os.O_WRONLY | BINARY, 0o600)
+                stack.callback(os.close, descriptor)
+                os.utime(self._progress)
             for index, record in steps:
-                pwrite(descriptor, _DONE, index)
+                unnoted.append(index)
+                try:
+                    while unnoted and descriptor >= 0:
+                        pwrite(descriptor, _DONE, unnoted[-1])
+                        unnoted.pop()
+                except OSError as error:
+                    if must_note or error.errno not in NO_SPACE:
+                        raise
                 if record.backup:
                     self.drop_backup(record)
-        finally:
-            os.close(descriptor)
 
     def mark_begun(self, index: int) -> None:
         with open(self._progress, "r+b", buffering=0) as progress:
@@ -215,6 +250,16 @@ class Entry:
         for name in filter(None, (record.backup, record.twin)):
             with suppress(FileNotFoundError):
                 os.unlink(self.path_of(name))
+
+    def purge(self) -> bool:
+        """Deletes it and frees its space, unless its command is still running."""
+        try:
+            with suppress(FileNotFoundError):
+                self.lock()
+        except BusyError:
+            return False
+        self.delete()
+        return True
 
     def delete(self) -> None:
         # The label goes first, so that a half-deleted entry is never offered.
@@ -234,6 +279,10 @@ class Entry:
 
     def _other_disks(self) -> list[str]:
         return [os.readlink(self.path_of(n)) for n in names_in(self.folder) if n.startswith(OTHER_DISK)]
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
 
 
 def _is_whole(folder: str) -> bool:

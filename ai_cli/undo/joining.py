@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ai_cli.undo.comparison import folders_above
 from ai_cli.undo.journal import Op, Record
-from ai_cli.undo.state import DISTURBED, FileState, Inode, alike
+from ai_cli.undo.state import DISTURBED, FileState, Inode, alike, is_disputed
 from ai_cli.wording import is_within
 
 States = dict[str, FileState | None]
@@ -15,9 +15,13 @@ class Contents(NamedTuple):
     steps: dict[int, Record]  # the changes still to be taken back, by their place in the journal
     left: States
     gaps: list[str]
-    sealed: bool
     length: int  # the number of all its records
     begun: list[int]  # steps in the middle of which an undo was stopped
+    cut_off: tuple[str, ...] = ()  # the folders of the entry or the parts that aren't sealed
+
+    @property
+    def sealed(self) -> bool:
+        return not self.cut_off
 
 
 def join(parts: dict[str, Contents]) -> Contents:
@@ -33,7 +37,8 @@ def join(parts: dict[str, Contents]) -> Contents:
         left.add({os.path.join(folder, name): state for name, state in part.left.items()})
         length += part.length
     gaps = [gap for part in parts.values() for gap in part.gaps]
-    return Contents(steps, left.states, gaps, all(part.sealed for part in parts.values()), length, [])
+    cut_off = tuple(folder for part in parts.values() for folder in part.cut_off)
+    return Contents(steps, left.states, gaps, length, [], cut_off)
 
 
 class _Left:
@@ -49,7 +54,9 @@ class _Left:
         if record.op is Op.FOLDER_TIME:
             return
         was, found = self.states.pop(path, record.state), record.state
-        if was == DISTURBED or not (alike(was, found) or (found and found.inode in self._met)):
+        if is_disputed(was):
+            self.states[path] = was
+        elif not (alike(was, found) or (found and found.inode in self._met)):
             self.states[path] = DISTURBED
         if found and found.is_shared:
             self._met.add(found.inode)
@@ -63,7 +70,7 @@ class _Left:
         if any(state.is_shared for state in files.values()):
             for name, state in self.states.items():
                 self.states[name] = state and files.get(state.inode, state)
-        self._put({n: s for n, s in later.items() if self.states.get(n) != DISTURBED})
+        self._put({n: s for n, s in later.items() if not is_disputed(self.states.get(n))})
 
     def _take(self, top: str, renamed: str) -> States:
         names = [name for name in self.states if is_within(name, top)] if top in self._folders else [top]

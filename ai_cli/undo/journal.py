@@ -14,7 +14,8 @@ from ai_cli.errors import AiCliError
 from ai_cli.portable import pwrite
 from ai_cli.undo.state import FileState
 
-HEADER = b"ai-cli journal 1\n"
+HEADER = b"ai-cli journal 2\n"
+_READABLE = (b"ai-cli journal 1\n", HEADER)  # version 1 lacks only PATCH
 TWIN = ".link"
 
 _FRAME = struct.Struct("<II")  # the payload's length and CRC-32
@@ -33,9 +34,11 @@ class Op(IntEnum):
     GAP = 6  # something escaped the journal; `other` says what
     LEFT = 7  # when all was over, `path` was in `state`
     SEALED = 8  # the LEFT records are complete
+    PATCH = 9  # the file at `path` had `state`, and held the extents in the backup `other`
 
 
-_WITH_BACKUP = Op.NAME, Op.CONTENT
+_WITH_BACKUP = Op.NAME, Op.CONTENT, Op.PATCH
+_NOT_STEPS = Op.GAP, Op.LEFT, Op.SEALED
 
 
 class Record(NamedTuple):
@@ -75,7 +78,7 @@ class JournalWriter:
     def append(self, *records: Record) -> None:
         self._write(b"".join(map(_encode, records)))
         for record in records:
-            if record.op <= Op.MOVED:
+            if record.op not in _NOT_STEPS:
                 self.steps[self._count] = record
             self._count += 1
 
@@ -102,9 +105,9 @@ def read_journal(path: str) -> tuple[list[Record], int]:
     """The records, and the length that they take. A last record that was cut short never counted."""
     with open(path, "rb") as file:
         data = file.read()
-    if HEADER.startswith(data):
+    if any(header.startswith(data) for header in _READABLE):
         return [], 0
-    if not data.startswith(HEADER):
+    if not data.startswith(_READABLE):
         raise DamagedJournalError(f"{path} is damaged, or from a newer ai-cli")
     records: list[Record] = []
     offset = len(HEADER)
@@ -122,7 +125,7 @@ def read_journal(path: str) -> tuple[list[Record], int]:
 
 def steps_among(records: list[Record]) -> dict[int, Record]:
     """Those that describe a change, by their place in the journal."""
-    return {n: record for n, record in enumerate(records) if record.op <= Op.MOVED}
+    return {n: record for n, record in enumerate(records) if record.op not in _NOT_STEPS}
 
 
 def _encode(record: Record) -> bytes:

@@ -8,16 +8,19 @@ kept, so the change must not be made.
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from ai_cli.undo.backups import Backups
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.journal import Op, Record
+from ai_cli.undo.patches import Patch
 from ai_cli.undo.state import (
     WHOLE_DIGEST_LIMIT,
     FileState,
     Inode,
     is_folder,
     observe,
+    open_quietly,
     read_state,
     read_xattrs,
 )
@@ -35,6 +38,8 @@ class Recorder:
         self._settled: dict[str, set[str]] = {}
         self._unsaved: dict[Inode, int] = {}  # of a file with a record: its leading bytes in no backup
         self._linked: dict[Inode, str] = {}
+        self._patches: dict[Inode, Patch] = {}  # of the files whose latest record is one
+        self._given_up: set[Inode] = set()
         self.gaps: set[str] = set()
         self._written: list[Record] = []
         self._on_commit: list[Callable[[], object]] = []
@@ -56,7 +61,7 @@ class Recorder:
     def before_write(self, path: str, kept: int = 0) -> None:
         """The first `kept` bytes will stay as they are."""
         state = read_state(path)
-        if not state or not state.is_file or self._is_new(path, state):
+        if not state or not state.is_file or self.is_new(path, state):
             return
         kept = min(kept, state.size)
         if self._unsaved.get(state.inode, END) <= kept:
@@ -67,9 +72,43 @@ class Recorder:
         state = state._replace(xattrs=read_xattrs(path))
         self._save_inode(Record(Op.CONTENT, path, state, backup, kept), state.inode, kept)
 
+    def before_patch(self, path: str, start: int, end: int) -> None:
+        """Only the bytes from `start` to `end` will change. It is committed at once."""
+        state = read_state(path)
+        if not state or not self.needs_saving(path, state):
+            return
+        if state.inode not in self._patches and state.size <= WHOLE_DIGEST_LIMIT:
+            self.before_write(path)
+        elif state.inode not in self._patches:
+            backup, old = self._backups.begin_patch(path, state)
+            record = Record(Op.PATCH, path, old._replace(xattrs=read_xattrs(path)), backup)
+            self._save_inode(record, state.inode, self._unsaved.get(state.inode, END))
+        self.commit()
+        if patch := self._patches.get(state.inode):
+            self._backups.add_to_patch(patch, path, state, start, end)
+
+    def needs_saving(self, path: str, state: FileState) -> bool:
+        """Whether the file holds bytes from before the command that are in no backup yet."""
+        return state.is_file and not self.is_new(path, state) and self._unsaved.get(state.inode) != 0
+
+    def give_up(self, path: str, state: FileState) -> None:
+        """From here on, nothing of this file is kept."""
+        folder, name = _split(path)
+        self.save_folder_time(folder)
+        self.commit()
+        self._settled.setdefault(folder, set()).add(name)
+        self._given_up.add(state.inode)
+
+    def trim_patch(self, path: str) -> None:
+        """Drops what was saved of a file in case it changed, as for a mapping, and then didn't."""
+        state = observe(path)
+        if state and (patch := self._patches.pop(state.inode, None)):
+            with suppress(OSError), open(open_quietly(path, state), "rb", buffering=0) as source:
+                patch.drop_unchanged(source.fileno())
+
     def before_attributes(self, path: str) -> None:
         state = read_state(path)
-        if state and state.inode not in self._unsaved and not self._is_new(path, state):
+        if state and state.inode not in self._unsaved and not self.is_new(path, state):
             record = Record(Op.ATTRIBUTES, path, state._replace(xattrs=read_xattrs(path)))
             self._save_inode(record, state.inode, END)
 
@@ -116,6 +155,7 @@ class Recorder:
             if state:
                 self._settled.pop(path, None)
                 self._unsaved.pop(state.inode, None)
+                self._patches.pop(state.inode, None)
 
         self._on_commit.append(settle)
 
@@ -147,24 +187,25 @@ class Recorder:
                 self.gaps.discard(record.other)
             elif record.backup and record.state:
                 self._entry.drop_backup(record)
-                self._backups.release(record.state.size - record.kept)
+                self._backups.release(0 if record.op is Op.PATCH else record.state.size - record.kept)
                 if self._linked.get(record.state.inode) == record.backup:
                     del self._linked[record.state.inode]
         self._written.clear()
         self._on_commit.clear()
 
-    def conclude(self) -> None:
-        """Commits or cancels by a look at the files, for a change whose outcome no one saw."""
+    def conclude(self) -> bool:
+        """Commits or cancels by a look at the files, for a change whose outcome no one saw. Says which."""
         last = self._written[-1] if self._written else None
         not_created = last and last.op is Op.NAME and not last.state and not observe(last.path)
         if not_created or unmade_tail(self._written):
             self.cancel()
-        else:
-            self.commit()
+            return False
+        self.commit()
+        return True
 
     def finish(self) -> None:
         """Frees what it knows of each file, since sealing needs as much memory again."""
-        self._settled, self._unsaved, self._linked = {}, {}, {}
+        self._settled, self._unsaved, self._linked, self._patches = {}, {}, {}, {}
 
     def _keep_file(self, path: str, state: FileState, by_link: bool) -> tuple[FileState, str]:
         if by_link and (backup := self._backups.link(path, state)):
@@ -178,9 +219,16 @@ class Recorder:
 
     def _save_inode(self, record: Record, inode: Inode, unsaved: int) -> None:
         self._append(record)
-        self._on_commit.append(lambda: self._unsaved.update({inode: unsaved}))
-        # The record is played through this name, so the name's removal must be written too.
-        self._on_commit.append(lambda: self._unsettle(record.path))
+
+        def note() -> None:
+            self._unsaved[inode] = unsaved
+            self._patches.pop(inode, None)
+            if record.op is Op.PATCH and record.state:
+                self._patches[inode] = Patch(self._entry.path_of(record.backup), record.state.size)
+            # The record is played through this name, so the name's removal must be written too.
+            self._unsettle(record.path)
+
+        self._on_commit.append(note)
 
     def _save_moves(self, *moves: Record) -> None:
         ends = [end for move in moves for end in (move.path, move.other)]
@@ -195,9 +243,9 @@ class Recorder:
         self._written += records
         self.journal.append(*records)
 
-    def _is_new(self, path: str, state: FileState) -> bool:
+    def is_new(self, path: str, state: FileState) -> bool:
         """A hard link can bring an old file to a settled name."""
-        return not state.is_shared and self._is_settled(path)
+        return (not state.is_shared or state.inode in self._given_up) and self._is_settled(path)
 
     def _is_settled(self, path: str) -> bool:
         folder, name = _split(path)
@@ -206,6 +254,16 @@ class Recorder:
     def _unsettle(self, *paths: str) -> None:
         for folder, name in map(_split, paths):
             self._settled.get(folder, set()).discard(name)
+
+
+class NoRecorder:
+    """For an undo that has no room to keep what it replaces."""
+
+    def _skip(self, *_: object) -> None:
+        pass
+
+    before_create = before_remove = before_write = before_patch = before_attributes = _skip
+    before_rename = save_folder_time = commit = cancel = _skip
 
 
 def unmade_tail(records: Sequence[Record]) -> int:

@@ -1,8 +1,10 @@
 """Takes back one step of a journal on disk. Each can be taken again after a kill in its middle."""
 
+import errno
 import os
 import stat
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TypeVar
@@ -12,7 +14,8 @@ from ai_cli.undo.backups import copy_rest
 from ai_cli.undo.comparison import Piece, Version, folders_above, same, same_xattrs
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.journal import Op, Record
-from ai_cli.undo.recorder import Recorder
+from ai_cli.undo.patches import extents_of, old_bytes
+from ai_cli.undo.recorder import NoRecorder, Recorder
 from ai_cli.undo.rewind import with_attributes_of
 from ai_cli.undo.state import (
     FileState,
@@ -28,9 +31,15 @@ Result = TypeVar("Result")
 
 
 class Replayer:
-    """Every change goes through `recorder`, so that all it replaces is kept for a redo."""
+    """Every change goes through `recorder`, so that all it replaces is kept for a redo.
 
-    def __init__(self, entry: Entry, recorder: Recorder, untouched_twins: set[str]) -> None:
+    `checked` is when the files were found free of conflicts.
+    """
+
+    def __init__(
+        self, entry: Entry, recorder: Recorder | NoRecorder, untouched_twins: set[str], checked: int
+    ) -> None:
+        self._checked = checked
         self._untouched_twins = untouched_twins
         self._entry = entry
         self._recorder = recorder
@@ -51,6 +60,8 @@ class Replayer:
             self._set_folder_time(path, state)
         elif record.op is Op.ATTRIBUTES:
             self._set_attributes(path, state)
+        elif record.op is Op.PATCH:
+            self._unpatch(record, state)
         else:
             self._put_back(record, state)
 
@@ -59,12 +70,7 @@ class Replayer:
         found = self._find(path)
         if is_folder(state) and is_folder(found):
             self._set_attributes(path, state)
-        elif (
-            found
-            and found.is_file
-            and state.is_file
-            and (record.op is Op.CONTENT or found.inode == state.inode)
-        ):
+        elif found and self._can_rewrite(record, state, found):
             self._rewrite(record, state, found)
         else:
             self._remove(path)
@@ -74,6 +80,40 @@ class Replayer:
                     self._make(record, state)
             if state.is_shared:
                 self._restored_links[state.inode] = path
+
+    def _can_rewrite(self, record: Record, state: FileState, found: FileState) -> bool:
+        if not (found.is_file and state.is_file and (record.op is Op.CONTENT or found.inode == state.inode)):
+            return False
+        # On a full disk the backup itself must take the file's place, where it can.
+        return (
+            isinstance(self._recorder, Recorder) or bool(record.kept) or found.is_shared or not record.backup
+        )
+
+    def _unpatch(self, record: Record, state: FileState) -> None:
+        path, backup = record.path, self._entry.path_of(record.backup)
+        found = self._find(path)
+        if not found or not found.is_file:  # forced, and the backup holds all of it
+            self._remove(path)
+            self._make_folders(os.path.dirname(path))
+            with self._change(self._recorder.before_create, path):
+                os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        else:
+            self._check_idle(path, found)
+            self._recorder.before_patch(path, state.size, found.size)
+            for extent in extents_of(backup):
+                self._recorder.before_patch(path, extent.offset, extent.offset + extent.length)
+            _make_writable(path, found)
+        with open(path, "r+b") as file:
+            for offset, data in old_bytes(backup):
+                file.seek(offset)
+                file.write(data)
+            file.truncate(state.size)
+        apply_attributes(path, state)
+
+    def _check_idle(self, path: str, found: FileState) -> None:
+        """A long undo gives others time to write a file after it was checked."""
+        if found.is_file and self._checked < found.mtime <= time.time_ns():
+            raise OSError(errno.EBUSY, "another program has just written it", path)
 
     def _make(self, record: Record, state: FileState) -> None:
         path = record.path
@@ -115,10 +155,10 @@ class Replayer:
         backup = self._entry.path_of(record.backup) if record.backup else None
         if backup and os.path.samestat(os.lstat(backup), os.lstat(record.path)):
             return
+        self._check_idle(record.path, found)
         self._recorder.before_write(record.path, record.kept)
         self._recorder.commit()
-        if not os.access(record.path, os.W_OK):
-            os.chmod(record.path, found.mode | stat.S_IWUSR)
+        _make_writable(record.path, found)
         os.truncate(record.path, record.kept)
         if backup:
             _copy_into(record.path, backup, record.kept)
@@ -153,6 +193,7 @@ class Replayer:
                 self.take_back(Record(Op.NAME, f"{path}/{name}"))
             self._real_folders.discard(path)
         if found:
+            self._check_idle(path, found)
             with self._change(self._recorder.before_remove, path):
                 if IS_WINDOWS and not found.target:  # where a read-only file can't be removed
                     os.chmod(path, stat.S_IWRITE)
@@ -183,6 +224,11 @@ class Replayer:
             self._recorder.cancel()
             raise
         self._recorder.commit()
+
+
+def _make_writable(path: str, found: FileState) -> None:
+    if not os.access(path, os.W_OK):
+        os.chmod(path, found.mode | stat.S_IWUSR)
 
 
 def _copy_into(path: str, backup: str, offset: int) -> None:

@@ -1,23 +1,28 @@
 """Undoes an entry: checks, plays the journal backwards, and checks again."""
 
+import errno
+import os
+import shutil
 import stat
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, nullcontext, suppress
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ai_cli.errors import AiCliError, describe
+from ai_cli.errors import NO_SPACE, AiCliError, describe, despite_full_disk
 from ai_cli.portable import user_id
 from ai_cli.records import Change
-from ai_cli.undo.backups import Backups
+from ai_cli.undo.backups import OTHER_DISK_FROM, Backups
 from ai_cli.undo.comparison import list_changes
 from ai_cli.undo.conflicts import Conflict, Inspection, held_steps, is_a_tools_own
-from ai_cli.undo.entry import Entry
+from ai_cli.undo.databases import files_with
+from ai_cli.undo.entry import Entry, Label
 from ai_cli.undo.joining import Contents
 from ai_cli.undo.journal import Op, Record
-from ai_cli.undo.recorder import Recorder, unmade_tail
+from ai_cli.undo.quota import NoQuota
+from ai_cli.undo.recorder import NoRecorder, Recorder, unmade_tail
 from ai_cli.undo.replay import Replayer
 from ai_cli.undo.repositories import Repositories, with_its_repository
 from ai_cli.undo.rewind import MISSING_FOLDER, Rewind
@@ -43,6 +48,7 @@ class Restored(NamedTuple):
     replaced: list[Conflict]  # forced; a redo brings these back
     not_restored: tuple[str, ...]  # what lay beyond the journal
     was_interrupted: bool
+    has_redo: bool = True
 
 
 class ConflictError(AiCliError):
@@ -56,15 +62,25 @@ def changes_of(entry: Entry, diffs: bool = False) -> tuple[Change, ...]:
     return list_changes(Rewind(entry, entry.read().steps).pairs(), diffs)
 
 
-def restore(store: Store, entry: Entry, session: str, on_conflict: OnConflict = OnConflict.STOP) -> Restored:
-    """What is skipped, or not reached after a fault, stays in the entry for another try."""
+def restore(
+    store: Store,
+    entry: Entry,
+    session: str,
+    on_conflict: OnConflict = OnConflict.STOP,
+    may_drop_redo: Callable[[list[Conflict]], bool] = lambda _: False,
+) -> Restored:
+    """What is skipped, or not reached after a fault, stays in the entry for another try.
+
+    `may_drop_redo` is asked where the disk can't hold what the undo replaces, with the forced conflicts.
+    """
     with store.one_restorer():
         current = store.find(entry.name)
         if not current:
             raise AiCliError("that entry has just been undone or purged elsewhere")
+        current.label = current.label._replace(cwd=entry.label.cwd, renames=entry.label.renames)
         _lock_patiently(current)
         try:
-            return _restore(store, current, session, on_conflict)
+            return _restore(store, current, session, on_conflict, may_drop_redo)
         finally:
             current.unlock()
 
@@ -91,49 +107,112 @@ class _Course(NamedTuple):
     untouched_twins: set[str]
     leaves_steps: bool
     outcome: Restored
+    all_steps: int
+    checked: int  # when the check began
+    redo_size: int
 
 
-def _restore(store: Store, entry: Entry, session: str, on_conflict: OnConflict) -> Restored:
+def _restore(
+    store: Store,
+    entry: Entry,
+    session: str,
+    on_conflict: OnConflict,
+    may_drop_redo: Callable[[list[Conflict]], bool],
+) -> Restored:
     course = _check(entry, on_conflict)
-    skipped = course.outcome.skipped
-    label = entry.label._replace(session=session, undone=not entry.label.undone, files=None, size=None)
+    outcome, reversal = course.outcome, None
     try:
-        reversal = store.begin(label._replace(reversal="", disputed=()))
-    except OSError as error:
-        raise AiCliError(f"nothing was undone: {store.folder} can't be written ({error.strerror})") from error
-    try:
-        entry.relabel(reversal=reversal.name, disputed=tuple(c.path for c in skipped), size=None)
-        # No quota here: it must never stand between the user and their files.
-        recorder = Recorder(reversal, Backups(reversal, room=float("inf")))
         try:
-            _play(entry, course.steps, Replayer(entry, recorder, course.untouched_twins))
+            if course.redo_size > shutil.disk_usage(store.folder).free:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            reversal = store.begin(_reversed(entry.label, session))
+            changes, faults = _play_with_redo(store, entry, reversal, course)
         except OSError as error:
-            recorder.cancel()
-            seal(reversal, recorder.journal)
-            fault = f"stopped at {describe(error)}; nothing is lost, so mend that and try again"
-            raise AiCliError(fault) from error
-        wrong = [wanted.path for wanted in course.goal if not _is_as_wanted(wanted)]
-        foreign = [path for path, state, _ in course.goal if _has_lost_its_owner(path, state)]
-        course.goal.clear()  # sealing needs as much memory again
-        changes = seal(reversal, recorder.journal)
+            if error.errno not in NO_SPACE or not may_drop_redo(outcome.replaced):
+                raise
+            if reversal:
+                reversal.delete()
+            changes, faults = _play_without_redo(entry, course)
+            outcome = outcome._replace(has_redo=False)
+    except OSError as error:
+        raise _stopped(error, has_begun=len(course.steps) < course.all_steps) from error
     finally:
-        reversal.unlock()
+        if reversal:
+            reversal.unlock()
 
-    if wrong:
-        raise AiCliError(f"the undo ran, but {wrong[0]} is not as it was; `redo` goes back")
+    if faults.wrong:
+        raise AiCliError(f"the undo ran, but {faults.wrong[0]} is not as it was; `redo` goes back")
     if course.leaves_steps:
-        entry.relabel(files=len(skipped))
+        with despite_full_disk():
+            entry.relabel(files=len(outcome.skipped))
     else:
         entry.delete()
-    owners = (f"the owner of {some_of(foreign)}, which only root can set",) if foreign else ()
-    return course.outcome._replace(changes=changes, not_restored=course.outcome.not_restored + owners)
+    owners = (f"the owner of {some_of(faults.foreign)}, which only root can set",) if faults.foreign else ()
+    return outcome._replace(changes=changes, not_restored=outcome.not_restored + owners)
+
+
+def _reversed(label: Label, session: str) -> Label:
+    fresh = Label(label.request, label.command, label.cwd, session, not label.undone, label.beyond)
+    return fresh._replace(cwd_identity=label.cwd_identity)
+
+
+def _stopped(error: OSError, has_begun: bool) -> AiCliError:
+    where = (
+        f"stopped at {describe(error)}; nothing is lost"
+        if has_begun
+        else f"nothing was undone ({describe(error)})"
+    )
+    if error.errno in NO_SPACE:
+        return AiCliError(f"{where}. Free some space, or give up `redo`: on a terminal, or with --yes")
+    return AiCliError(f"{where}. Fix that and try again")
+
+
+class _Faults(NamedTuple):
+    wrong: list[str]
+    foreign: list[str]  # these have lost their owner
+
+
+def _play_with_redo(
+    store: Store, entry: Entry, reversal: Entry, course: _Course
+) -> tuple[tuple[Change, ...], _Faults]:
+    recorder = Recorder(reversal, Backups(reversal, NoQuota(store)))
+    try:
+        _note_attempt(entry, reversal.name, course)
+        _play(entry, course, recorder)
+    except OSError:
+        recorder.cancel()
+        seal(reversal, recorder.journal)
+        raise
+    faults = _verify(course.goal)  # first, since sealing needs as much memory again
+    return seal(reversal, recorder.journal).changes, faults
+
+
+def _play_without_redo(entry: Entry, course: _Course) -> tuple[tuple[Change, ...], _Faults]:
+    changes = list_changes((path, now, before) for path, before, now in Rewind(entry, course.steps).pairs())
+    with despite_full_disk():
+        _note_attempt(entry, entry.name, course)
+    _play(entry, course._replace(checked=time.time_ns()), NoRecorder())
+    with despite_full_disk():
+        _note_attempt(entry, entry.name, course)
+    return changes, _verify(course.goal)
+
+
+def _note_attempt(entry: Entry, reversal: str, course: _Course) -> None:
+    entry.relabel(reversal=reversal, disputed=tuple(c.path for c in course.outcome.skipped), size=None)
+
+
+def _verify(goal: list[_Wanted]) -> _Faults:
+    wrong = [wanted.path for wanted in goal if not _is_as_wanted(wanted)]
+    foreign = [path for path, state, _ in goal if _has_lost_its_owner(path, state)]
+    goal.clear()
+    return _Faults(wrong, foreign)
 
 
 def _check(entry: Entry, on_conflict: OnConflict) -> _Course:
-    contents = entry.read()
+    checked, contents = time.time_ns(), entry.read()
     trusted_until = max(0 if contents.sealed else entry.last_alive, entry.last_undone)
     if void := _moves_not_in_effect(entry, contents):
-        entry.retire([(index, contents.steps.pop(index)) for index in void])
+        entry.retire([(index, contents.steps.pop(index)) for index in void], must_note=False)
     repositories = Repositories(max(entry.last_written, trusted_until))
     for index in repositories.objects_to_keep(contents.steps):
         del contents.steps[index]
@@ -152,7 +231,8 @@ def _check(entry: Entry, on_conflict: OnConflict) -> _Course:
     not_restored += (f"{path} stays as a tool has left it since" for path in left_alone[:_MOST_NAMED])
     skipped = [c for c in conflicts if on_conflict is OnConflict.SKIP or not c.forceable]
     replaced = [c for c in conflicts if on_conflict is OnConflict.FORCE and c.forceable]
-    waiting = held_steps(contents.steps, (with_its_repository(conflict.path) for conflict in skipped))
+    units = (with_its_repository(path) for conflict in skipped for path in files_with(conflict.path))
+    waiting = held_steps(contents.steps, units)
     held = waiting | held_steps(contents.steps, left_alone)
     left_out = held | inspection.stale_folder_times()
     twins = inspection.untouched_twins()
@@ -165,6 +245,9 @@ def _check(entry: Entry, on_conflict: OnConflict) -> _Course:
         twins,
         leaves_steps=any(contents.steps[index].op is not Op.FOLDER_TIME for index in waiting),
         outcome=Restored((), skipped, replaced, tuple(not_restored), not contents.sealed),
+        all_steps=len(steps),
+        checked=checked,
+        redo_size=_redo_size(entry, steps, goal),
     )
     goal.discard()
     return course
@@ -179,19 +262,36 @@ def _sorted_out(conflicts: list[Conflict], contents: Contents, cwd: str) -> tupl
     return sorted(set(conflicts) - set(own)), [conflict.path for conflict in own]
 
 
-def _play(entry: Entry, steps: dict[int, Record], replayer: Replayer) -> None:
+def _play(entry: Entry, course: _Course, recorder: Recorder | NoRecorder) -> None:
+    """Takes each step out of the course once it is done."""
+    steps, has_room = course.steps, isinstance(recorder, Recorder)
+    replayer = Replayer(entry, recorder, course.untouched_twins, course.checked)
+
     def played() -> Iterator[tuple[int, Record]]:
         for index in sorted(steps, reverse=True):
-            record = steps.pop(index)
-            if record.op is Op.MOVED:
-                entry.mark_begun(index)
-            replayer.take_back(record)
-            yield index, record
+            if steps[index].op is Op.MOVED:
+                with nullcontext() if has_room else suppress(OSError):
+                    entry.mark_begun(index)
+            replayer.take_back(steps[index])
+            yield index, steps.pop(index)
 
     sys.setrecursionlimit(max(_FRAMES, limit := sys.getrecursionlimit()))
     with entry.heartbeat(undoing=True), ExitStack() as afterwards:
         afterwards.callback(sys.setrecursionlimit, limit)
-        entry.retire(played())
+        entry.retire(played(), must_note=has_room)
+
+
+def _redo_size(entry: Entry, steps: dict[int, Record], goal: Rewind) -> int:
+    """About the bytes that must be copied to keep what the undo replaces. The rest is linked."""
+    device, size = os.stat(entry.folder).st_dev, 0
+    for node, record in {goal.subjects[index]: record for index, record in steps.items()}.items():
+        if not node.found or not node.found.is_file:
+            continue
+        if record.op is Op.CONTENT:
+            size += max(0, node.found.size - record.kept)
+        elif record.op is Op.NAME and node.found.device != device and node.found.size < OTHER_DISK_FROM:
+            size += node.found.size
+    return size
 
 
 def _moves_not_in_effect(entry: Entry, contents: Contents) -> list[int]:
@@ -236,6 +336,8 @@ def _is_as_wanted(goal: _Wanted) -> bool:
         return False
     if not found.is_file:
         return found.target == wanted.target
+    if found.inode == wanted.inode and wanted.digest == NO_DIGEST:  # the very file, kept by a link
+        return found.size >= wanted.size
     return found.size == wanted.size and (
         wanted.digest == NO_DIGEST or digest_at(path, found.size) in (wanted.digest, NO_DIGEST)
     )

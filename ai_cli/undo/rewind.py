@@ -1,12 +1,16 @@
 """Plays a journal backwards in memory, over the files as they are now. Nothing on disk changes."""
 
 import stat
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import accumulate
 
 from ai_cli.portable import IS_WINDOWS
 from ai_cli.undo.comparison import Piece, Version
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.journal import Op, Record
+from ai_cli.undo.patches import Extent, extents_of
 from ai_cli.undo.state import HIDDEN, FileState, Inode, is_folder, names_in, observe
 
 # Stands in for a folder that the journal needs and that has gone since.
@@ -136,7 +140,13 @@ class Rewind:
         if record.op is Op.ATTRIBUTES:
             node.state = with_attributes_of(state, node.state)
             return node
-        head = _first_bytes(node.before.pieces, record.kept) if record.kept else ()
+        if state and record.op is Op.PATCH:
+            pieces = _patched(node.before.pieces, self._entry.path_of(record.backup), state.size)
+            self._become(node, state)
+            node.pieces = pieces
+            return node
+        later = node.before.pieces if record.kept else ()
+        head = tuple(_within(later, _offsets(later), 0, record.kept)) if later else ()
         self._become(node, state)
         tail = (
             (Piece(self._entry.path_of(record.backup), state.size - record.kept),)
@@ -200,13 +210,30 @@ def with_attributes_of(old: FileState | None, current: FileState | None) -> File
     return current._replace(mode=old.mode, uid=old.uid, gid=old.gid, mtime=mtime, xattrs=old.xattrs)
 
 
-def _first_bytes(pieces: tuple[Piece, ...], length: int) -> tuple[Piece, ...]:
-    head = []
-    for piece in pieces:
-        if length > 0:
-            head.append(Piece(piece.path, min(piece.length, length)))
-            length -= piece.length
-    return tuple(head)
+def _patched(pieces: tuple[Piece, ...], backup: str, size: int) -> tuple[Piece, ...]:
+    """The first `size` bytes of `pieces`, with the backup's extents laid over them."""
+    extents: list[Extent] = []
+    with suppress(OSError):  # the check for conflicts names a missing backup
+        extents = sorted(extents_of(backup))
+    starts = [0, *(extent.offset + extent.length for extent in extents)]
+    ends = [*(extent.offset for extent in extents), size]
+    patched: list[Piece] = []
+    offsets = _offsets(pieces)
+    for number, (start, end) in enumerate(zip(starts, ends, strict=True)):
+        patched += _within(pieces, offsets, start, end)
+        patched += (Piece(backup, each.length, each.position) for each in extents[number : number + 1])
+    return tuple(patched)
+
+
+def _within(pieces: tuple[Piece, ...], offsets: list[int], start: int, end: int) -> Iterator[Piece]:
+    for index in range(bisect_right(offsets, start) - 1, min(bisect_left(offsets, end), len(pieces))):
+        first, last = max(start, offsets[index]), min(end, offsets[index + 1])
+        if first < last:
+            yield Piece(pieces[index].path, last - first, pieces[index].start + first - offsets[index])
+
+
+def _offsets(pieces: tuple[Piece, ...]) -> list[int]:
+    return [0, *accumulate(piece.length for piece in pieces)]
 
 
 def _found_in(folder: FileState | None, path: str) -> FileState | None:

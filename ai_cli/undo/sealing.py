@@ -2,10 +2,13 @@
 
 import os
 import zlib
-from collections.abc import Collection
+from contextlib import suppress
+from typing import NamedTuple
 
 from ai_cli.records import Change
+from ai_cli.undo.authorship import LOG, Authorship
 from ai_cli.undo.comparison import list_changes, same, same_xattrs
+from ai_cli.undo.databases import files_with, is_index
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.journal import JournalWriter, Op, Record
 from ai_cli.undo.rewind import Node, Rewind
@@ -14,35 +17,62 @@ from ai_cli.undo.state import DISTURBED, NO_DIGEST, FileState, digest_at, is_fol
 _BATCH = 1000
 
 
-def seal(entry: Entry, journal: JournalWriter, disturbed: Collection[str] = ()) -> tuple[Change, ...]:
-    """Returns what changed, or deletes an entry in which nothing did. Others have changed `disturbed`."""
+class Sealed(NamedTuple):
+    changes: tuple[Change, ...] = ()
+    contested: tuple[str, ...] = ()  # paths that another program changed too
+
+
+def seal(entry: Entry, journal: JournalWriter, authorship: Authorship | None = None) -> Sealed:
+    """Deletes an entry in which nothing changed. Without `authorship`, every change counts as its own."""
     steps = journal.steps
     rewind = Rewind(entry, steps)
-    idle = _idle_nodes(rewind, steps)
+    marks = _marks(rewind, authorship) if authorship else {}
+    idle = _idle_nodes(rewind, steps, marks)
     spent = {n for n, node in rewind.subjects.items() if node in idle and steps[n].op is not Op.FOLDER_TIME}
     if all(n in spent or record.op is Op.FOLDER_TIME for n, record in steps.items()):
         entry.delete()
-        return ()
-    changes = list_changes(rewind.pairs())
+        return Sealed()
+    sealed = Sealed(list_changes(rewind.pairs()), tuple(node.site for node in marks if node not in idle))
     nodes = [*rewind.touched, *dict.fromkeys(n for n in rewind.subjects.values() if n not in rewind.touched)]
-    size = sum(r.state.size - r.kept for n, r in steps.items() if r.state and r.backup and n not in spent)
+    size = sum(_size_kept(entry, record) for n, record in steps.items() if record.backup and n not in spent)
     try:
         entry.retire((n, steps[n]) for n in sorted(spent, reverse=True))
         for start in range(0, len(nodes), _BATCH):
-            batch = nodes[start : start + _BATCH]
             journal.append(
-                *(_left(n.site, n.site, DISTURBED if n.site in disturbed else n.found) for n in batch)
+                *(_left(n.site, n.site, marks.get(n, n.found)) for n in nodes[start : start + _BATCH])
             )
-        for twin in filter(None, (record.twin for record in steps.values())):
-            journal.append(_left(twin, entry.path_of(twin), observe(entry.path_of(twin))))
+        for record in steps.values():
+            if name := record.backup if record.op is Op.PATCH else record.twin:
+                found = observe(path := entry.path_of(name))
+                mark = authorship.mark_of(path, found) if authorship and record.twin else None
+                journal.append(_left(name, path, mark or found))
         journal.append(Record(Op.SEALED))
         journal.commit()
-        entry.relabel(files=len(changes), size=size)
+        entry.relabel(files=len(sealed.changes), size=size)
+        needs_log = False
     except OSError:
         # On a full disk the entry stays unsealed, and is undone as one whose command was killed.
         journal.roll_back()
+        needs_log = bool(marks)
+    if authorship and not needs_log:
+        with suppress(FileNotFoundError):
+            os.unlink(entry.path_of(LOG))
     rewind.discard()
-    return changes
+    return sealed
+
+
+def _marks(rewind: Rewind, authorship: Authorship) -> dict[Node, FileState]:
+    """The nodes that hold, or held, someone else's work."""
+    marks = {node: mark for node in rewind.touched if (mark := authorship.mark_of(node.site, node.found))}
+    # A reader that closes a database last moves others' rows into it from the log.
+    shared = {path for node in marks if not is_index(node.site) for path in files_with(node.site)}
+    return {node: DISTURBED for node in rewind.touched if shared and node.site in shared} | marks
+
+
+def _size_kept(entry: Entry, record: Record) -> int:
+    if record.op is Op.PATCH:
+        return backup.size if (backup := observe(entry.path_of(record.backup))) else 0
+    return record.state.size - record.kept if record.state else 0
 
 
 def fingerprint(path: str, state: FileState) -> int:
@@ -73,12 +103,16 @@ def _left(name: str, path: str, state: FileState | None) -> Record:
     return Record(Op.LEFT, name, state)
 
 
-def _idle_nodes(rewind: Rewind, steps: dict[int, Record]) -> set[Node]:
+def _idle_nodes(rewind: Rewind, steps: dict[int, Record], marks: dict[Node, FileState]) -> set[Node]:
     """Temporary files, and files that were saved and then left alone."""
     retimed = {rewind.subjects[n] for n, record in steps.items() if record.op is Op.ATTRIBUTES}
     for node in rewind.touched:
         if not _unchanged(node) or (node in retimed and _has_new_time(node)):
             node.pin()
+    if any(node.pinned for node in rewind.touched):
+        for node in marks:
+            if not node.found:  # what someone wrote there may have been copied on
+                node.pin()
     return {
         node
         for node in rewind.touched

@@ -53,6 +53,12 @@ class FileState(NamedTuple):
 HIDDEN = FileState(mode=0)
 # As the state in which a file was left: someone else changed it meanwhile. No file is ever found so.
 DISTURBED = FileState(mode=0, size=1)
+# Likewise, where it was changed by a session or a server that outlived the command.
+OUTLIVED = FileState(mode=0, size=2)
+
+
+def is_disputed(left: FileState | None) -> bool:
+    return left in (DISTURBED, OUTLIVED)
 
 
 def is_folder(state: FileState | None) -> bool:
@@ -62,10 +68,13 @@ def is_folder(state: FileState | None) -> bool:
 def read_state(path: str) -> FileState | None:
     """The state of `path` itself, not of what it links to; `None` where there is nothing."""
     try:
-        s = os.lstat(path)
+        found = os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):
         return None
-    target = os.readlink(path) if stat.S_ISLNK(s.st_mode) else ""
+    return state_of(found, os.readlink(path) if stat.S_ISLNK(found.st_mode) else "")
+
+
+def state_of(s: os.stat_result, target: str = "") -> FileState:
     if sys.platform == "win32":
         # Its ctime is the file's birth. A moment that never recurs makes every comparison look closer.
         now, inode = time.time_ns() + time.perf_counter_ns() % 10**7, (s.st_dev, s.st_ino & (1 << 64) - 1)

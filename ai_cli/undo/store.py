@@ -1,16 +1,13 @@
 """The backup directory: its entries, its quota and their expiry."""
 
 import os
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from ai_cli.locations import make_private
-from ai_cli.portable import lock
-from ai_cli.undo.entry import BusyError, Entry, Label
+from ai_cli.portable import IS_WINDOWS, lock
+from ai_cli.undo.entry import Entry, Label
 from ai_cli.undo.state import names_in
-
-_DAY = 24 * 60 * 60
 
 
 class Store:
@@ -38,8 +35,21 @@ class Store:
         return sum(entry.size for entry in self.entries())
 
     def room(self) -> int:
-        """The bytes that the quota still allows, once what has expired is gone."""
-        return max(0, self.quota - sum(entry.size for entry in self.entries() if not self._expired(entry)))
+        """The bytes that the quota allows without dropping an entry."""
+        return self.quota - self.size()
+
+    def oldest_holding(self, size: float) -> list[Entry]:
+        """The oldest entries, as many as hold `size` bytes; none if all that aren't running hold less."""
+        oldest = []
+        for name in reversed(self._names()):
+            if (entry := self.find(name)) and not entry.is_running:
+                oldest.append(entry)
+                if (size := size - entry.size) <= 0:
+                    return oldest
+        return []
+
+    def oldest_time(self) -> float | None:
+        return next((int(name[:20]) / 1e9 for name in reversed(self._names())), None)
 
     def obstacle(self) -> str | None:
         """Why nothing can be saved here, found without writing anything."""
@@ -55,32 +65,17 @@ class Store:
         os.chmod(self.folder, 0o700)
         return Entry.create(self.folder, label)
 
-    def expire(self) -> None:
-        for name in self._names():
-            # Going by the name alone also sweeps away what a kill left half made or half deleted.
-            entry = Entry(os.path.join(self.folder, name), Label("", "", "", ""))
-            if self._expired(entry):
-                self.purge(entry)
-
-    def purge(self, entry: Entry) -> bool:
-        """Deletes an entry and frees its space, unless its command is still running."""
-        try:
-            with suppress(FileNotFoundError):
-                entry.lock()
-        except BusyError:
-            return False
-        entry.delete()
-        return True
-
     @contextmanager
     def one_restorer(self) -> Iterator[None]:
         """Two entries may share files, so a second terminal's undo waits for the first."""
-        with open(os.path.join(self.folder, "restore.lock"), "wb") as file:
-            lock(file.fileno(), wait=True)
+        # The folder itself can be locked on a full disk too, but not on Windows.
+        path, flags = (f"{self.folder}/restore.lock", os.O_CREAT) if IS_WINDOWS else (self.folder, 0)
+        descriptor = os.open(path, os.O_RDONLY | flags)
+        try:
+            lock(descriptor, wait=True)
             yield
-
-    def _expired(self, entry: Entry) -> bool:
-        return entry.created < time.time() - self.keep_days * _DAY
+        finally:
+            os.close(descriptor)
 
     def _names(self) -> list[str]:
         return sorted((name for name in names_in(self.folder) if name[:20].isdigit()), reverse=True)

@@ -1,10 +1,13 @@
 """What one `undo` takes back: a command, or all the steps of a plan or a task."""
 
+import time
 from collections.abc import Iterable
 
+from ai_cli.errors import despite_full_disk
 from ai_cli.masking import mask, secrets_in
 from ai_cli.records import Change
 from ai_cli.undo.entry import Entry, Label
+from ai_cli.undo.relocation import identity_of
 from ai_cli.undo.store import Store
 
 
@@ -18,13 +21,21 @@ class Transaction:
 
     def begin(self, command: str, cwd: str, beyond: tuple[str, ...]) -> Entry:
         """A locked entry for the next command."""
-        self.store.expire()
-        return self.store.begin(self._label_of(command, cwd, beyond))
+        return self._begin_entry(self._label_of(command, cwd, beyond))
 
     def end(self, entry: Entry | None, beyond: tuple[str, ...]) -> None:
         """`entry` is `None` for a command that saved nothing."""
         if entry:
             entry.unlock()
+
+    def note_unsaved(self, command: str, cwd: str) -> bool:
+        """Of a command that changes files with nothing saved. Returns whether that could be noted."""
+        from ai_cli.undo.unsaved import Unsaved, note_unsaved
+
+        return note_unsaved(self.store, Unsaved(time.time(), self._masked(command), cwd, self._label.session))
+
+    def _begin_entry(self, label: Label) -> Entry:
+        return self.store.begin(label._replace(cwd_identity=identity_of(label.cwd)))
 
     def _label_of(self, command: str, cwd: str, beyond: tuple[str, ...]) -> Label:
         return self._label._replace(command=self._masked(command), cwd=cwd, beyond=beyond)
@@ -40,18 +51,25 @@ class Series(Transaction):
     def __init__(self, store: Store, label: Label, secrets: Iterable[str] = ()) -> None:
         super().__init__(store, label, secrets)
         self.whole: Entry | None = None
+        self._unsaved: tuple[str, str] | None = None
 
     def begin(self, command: str, cwd: str, beyond: tuple[str, ...]) -> Entry:
         if not self.whole:
-            self.store.expire()
-            self.whole = self.store.begin(self._label._replace(size=0))
+            self.whole = self._begin_entry(self._label._replace(size=0))
         return self.whole.add_part(self._label_of(command, cwd, beyond))
 
     def end(self, entry: Entry | None, beyond: tuple[str, ...]) -> None:
         super().end(entry, beyond)
         self._label = self._label._replace(beyond=tuple(dict.fromkeys((*self._label.beyond, *beyond))))
         if self.whole:
-            self.whole.relabel(beyond=self._label.beyond, size=self.whole.size + (entry.size if entry else 0))
+            size = self.whole.size + (entry.size if entry else 0)
+            with despite_full_disk():
+                self.whole.relabel(beyond=self._label.beyond, size=size)
+
+    def note_unsaved(self, command: str, cwd: str) -> bool:
+        """Where other steps are saved, their entry names what this one left out."""
+        self._unsaved = command, cwd
+        return bool(self.whole) or super().note_unsaved(command, cwd)
 
     def close(self) -> tuple[Change, ...]:
         """Returns what the steps changed, all told."""
@@ -63,9 +81,12 @@ class Series(Transaction):
             if not self.whole.parts():
                 self.whole.delete()
                 self.whole = None
+                if self._unsaved:
+                    self.note_unsaved(*self._unsaved)
                 return ()
             changes = changes_of(self.whole)
-            self.whole.relabel(files=len(changes))
+            with despite_full_disk():
+                self.whole.relabel(files=len(changes))
             return changes
         finally:
             if self.whole:

@@ -14,7 +14,10 @@ from ai_cli.config import keys, trust
 from ai_cli.context import Context
 from ai_cli.history import History
 from ai_cli.risk.policy import Policy, load_policy
+from ai_cli.undo.authorship import Authorship
 from ai_cli.undo.journal import JournalWriter, read_journal
+from ai_cli.undo.state import DISTURBED
+from ai_cli.undo.unsaved import latest_unsaved
 from ai_cli.usage import Usage
 
 PROJECT = "/srv/project"  # where the sample's commands ran
@@ -65,6 +68,25 @@ def test_undo_entries_of_a_command_and_of_a_plan(sample, work):
         "run.sh": "run\n",
     }
     assert not os.access("run.sh", os.X_OK)
+
+
+def test_undo_entries_of_version_2(sample, work):
+    """A patch, a run that was cut off, and a later command that wasn't saved."""
+    shutil.rmtree(sample / "backups")
+    shutil.copytree(Path(__file__).with_name("backups-2"), sample / "backups")
+    for journal in sample.rglob("journal"):
+        move_to(work, journal)
+    journalled = Journalled()
+    assert latest_unsaved(journalled.store, PROJECT, "").command == "touch late"
+    cut_off = Authorship.read([journalled.entries()[0].folder])
+    assert cut_off.mark_of(f"{PROJECT}/log", None) == DISTURBED
+    shell(
+        "umask 022; head -c 2M /dev/zero > large; printf new | dd of=large seek=2000 conv=notrunc status=none"
+    )
+    left = journalled.entries()[1].read().left[str(work / "large")]
+    os.utime("large", ns=(0, left.mtime))
+    journalled.undo(number=2)
+    assert Path("large").read_bytes() == bytes(2 << 20)
 
 
 def move_to(folder, journal):

@@ -14,6 +14,9 @@ from scratch import fill, picture
 from ai_cli.records import Coverage
 from ai_cli.run.protection import Method
 from ai_cli.undo.entry import BusyError
+from ai_cli.undo.restore import OnConflict
+
+WAIT = "until [ -e ../go ]; do sleep 0.05; done"
 
 
 def test_a_command_that_only_reads_is_not_watched():
@@ -37,9 +40,8 @@ def test_files_outside_the_working_folder_count_but_devices_do_not(work, home):
 
 
 def test_a_background_job_holds_up_neither_the_caller_nor_its_pipe(work):
-    os.mkfifo("../go")
     Path("a").write_text("a")
-    done = cli("--command", *APPROVING, "(read -r < ../go; rm a; touch late) > /dev/null 2>&1 &")
+    done = cli("--command", *APPROVING, f"({WAIT}; rm a; touch late) > /dev/null 2>&1 &")
     assert "background jobs are still running" in done.stderr
     journalled = Journalled()
     with pytest.raises(BusyError):
@@ -56,7 +58,7 @@ def test_a_daemon_is_followed(work):
     journalled.run("setsid -f sh -c 'sleep 0.3; touch late'")
     wait_until(lambda: not journalled.entries()[0].is_running)
     assert os.listdir() == ["late"]
-    journalled.undo()
+    journalled.undo(OnConflict.FORCE)
     assert os.listdir() == []
 
 

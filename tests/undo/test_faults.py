@@ -8,13 +8,14 @@ import time
 from pathlib import Path
 
 import pytest
-from driving import APPROVING, PROGRAM, Journalled, cli, wait_until, watcher_of
+from driving import APPROVING, PROGRAM, Journalled, cli, wait_until, watcher_of, with_small_disk
 from scratch import fill, picture, shell
 
 from ai_cli.errors import AiCliError
 from ai_cli.undo.backups import Backups
 from ai_cli.undo.entry import BusyError, Label
 from ai_cli.undo.journal import DamagedJournalError
+from ai_cli.undo.quota import NoQuota
 from ai_cli.undo.recorder import Recorder
 from ai_cli.undo.replay import Replayer
 from ai_cli.undo.restore import ConflictError
@@ -134,7 +135,7 @@ def test_a_rename_that_was_recorded_but_never_made(work, save):
     fill(work)
     before, journalled = picture(work), Journalled()
     entry = journalled.store.begin(Label("", "mv", str(work), "test"))
-    save(Recorder(entry, Backups(entry, 1 << 30)), f"{work}/a.txt", f"{work}/b.txt")
+    save(Recorder(entry, Backups(entry, NoQuota(journalled.store))), f"{work}/a.txt", f"{work}/b.txt")
     entry.unlock()
     journalled.undo()
     assert picture(work) == before
@@ -169,14 +170,6 @@ def test_two_terminals_run_at_once(work):
     assert [process.wait() for process in (start("rm -r x"), start("rm -r y"))] == [0, 0]
     assert cli("undo", "last", "2").returncode == 0
     assert picture(work, folder_times=False) == before
-
-
-def with_small_disk(mount_point, size, script):
-    """In a mount namespace of its own. `ai` is ai-cli."""
-    os.makedirs(mount_point, exist_ok=True)
-    prelude = f'mount -t tmpfs -o size={size} small "$0"; ai() {{ {" ".join(PROGRAM)} "$@"; }}\n'
-    arguments = ["unshare", "-Urm", "bash", "-c", prelude + script, mount_point]
-    return subprocess.run(arguments, capture_output=True, text=True, start_new_session=True)
 
 
 @pytest.mark.parametrize("watch", ["on", "off"])

@@ -56,7 +56,7 @@ def test_an_edit_while_the_command_runs(journalled):
     with subprocess.Popen([*PROGRAM, *APPROVING, "--command", command], start_new_session=True):
         wait_until(Path("../ready").exists)
         shell("echo mine > a.txt; touch ../go")
-    assert cli_json("undo", "--yes")["conflicts"] == [{"path": "a.txt", "reason": "changed since"}]
+    assert [conflict["path"] for conflict in cli_json("undo", "--yes")["conflicts"]] == ["a.txt"]
 
 
 def test_a_file_that_the_command_keeps_writing_is_no_conflict(journalled, work):
@@ -117,6 +117,58 @@ def test_files_in_shared_memory_are_saved():
         cli("--yes", "--max-risk", "high", "--command", f"rm {folder}/f")
         assert (os.listdir(folder), cli("undo", "--yes").returncode) == ([], 0)
         assert Path(folder, "f").read_text() == "kept"
+
+
+def test_also_where_a_script_deletes_them():
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        Path(folder, "f").write_text("kept")
+        Path("script").write_text(f"rm {folder}/f")
+        Journalled().run("sh script")
+        assert os.listdir(folder) == []
+        Journalled().undo()
+        assert Path(folder, "f").read_text() == "kept"
+
+
+@pytest.mark.parametrize(
+    ("rename", "now", "cwd"),
+    [
+        ("mv top/project top/shop", "top/shop", "top/shop"),
+        ("mv top/project top/shop", "top/shop", "."),
+        ("mv top clients", "clients/project", "."),
+        ("mkdir far; mv top/project far/shop", "far/shop", "far/shop/docs"),
+    ],
+)
+def test_a_project_that_was_renamed_is_found(work, rename, now, cwd):
+    shell("mkdir -p top/project/docs; cd top/project; echo a > docs/a; echo b > b")
+    before = picture("top/project")
+    os.chdir("top/project")
+    Journalled().run("rm docs/a; mv b c")
+    os.chdir(work)
+    shell(rename)
+    assert cli("undo", *(["--yes"] if cwd == now else ["1"]), cwd=cwd).returncode == 0
+    assert (picture(now), Path("top/project").exists()) == (before, False)
+    assert cli("redo", cwd=now).returncode == 0
+    assert sorted(os.listdir(now)) == ["c", "docs"]
+
+
+def test_a_project_that_has_gone_is_not_made_again_nor_taken_for_a_new_folder(work):
+    shell("mkdir project; echo a > project/a")
+    os.chdir("project")
+    Journalled().run("rm a")
+    os.chdir(work)
+    shell("rmdir project; mkdir unrelated")
+    done = cli("undo", "1", "--force")
+    assert (done.returncode, "project: is gone" in done.stderr) == (1, True)
+    assert (os.listdir(), os.listdir("unrelated")) == (["unrelated"], [])
+
+
+@pytest.mark.unprivileged
+@pytest.mark.skipif(not os.geteuid(), reason="no folder is closed to root")
+def test_an_edit_in_a_folder_that_the_command_closed(journalled):
+    journalled.run("echo x > docs/d.md; chmod 600 docs")
+    shell("sleep 0.02; chmod 700 docs; echo mine > docs/d.md; chmod 600 docs")
+    with pytest.raises(ConflictError):
+        journalled.undo()
 
 
 def test_a_very_deep_tree(journalled):

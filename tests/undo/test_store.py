@@ -67,22 +67,13 @@ def test_passing_the_quota_midway_asks_once_and_else_fails_that_call(work):
     refusing = Bystander(exceeds=False)
     report = journalled.run(command, refusing)
     assert (refusing.asked, Path("a.txt").exists(), Path("big.bin").exists()) == (1, False, True)
-    assert "big.bin: the backup directory's quota is used up" in report.refused[0]
+    assert "big.bin: it is more than the backup quota" in report.refused[0]
     journalled.undo()
 
     assert journalled.run(command, Bystander(exceeds=True)).status == 0
     assert not Path("big.bin").exists()
     journalled.undo()
     assert picture(work) == before
-
-
-def test_old_entries_expire(work):
-    fill(work)
-    journalled = Journalled()
-    journalled.run("rm a.txt")
-    os.rename(journalled.entries()[0].folder, f"{journalled.store.folder}/01500000000000000000-1")
-    journalled.run("rm b.txt")
-    assert [entry.label.command for entry in journalled.entries()] == ["rm b.txt"]
 
 
 def test_the_held_space_is_told_shown_and_freed(work):

@@ -11,12 +11,22 @@ from ai_cli.run.linux.kernel import AT_FDCWD as CWD
 from ai_cli.run.linux.seccomp import TRACE, Numbers, Rule, When, fail_with, native
 from ai_cli.run.linux.tracee import Tracee, Where
 
+FAR = 1 << 62  # past the end of any file
+ANY_SIZE = -1
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _AT_SYMLINK_NOFOLLOW = 0x100
 _AT_SYMLINK_FOLLOW = 0x400
 _RENAME_EXCHANGE = 2
 _RESOLVE_IN_ROOT = 0x10
-_RWF_NOAPPEND = 0x20
+_RWF_APPEND, _RWF_NOAPPEND = 0x10, 0x20
+_PROT_WRITE, _MAP_SHARED, _MAP_ANONYMOUS = 2, 1, 0x20
+_CONTROL_LENGTH_AT = 40  # in struct msghdr
+_MOST_VECTORS = 1024
+_HERE = (1 << 64) - 1  # as an offset: the descriptor's own
+_AT_END = -1
+_IOCTL = (16, 29)
+_CLONE_INTO = (0x40049409, 0x4020940D)
+_DROP_SUBVOLUME = (0x5000940F, 0x5000943F)
 _F_SETFL = 4
 _AF_UNIX = 1
 _NEW_LISTENER = 8
@@ -27,11 +37,18 @@ class Do(Enum):
     CREATE = auto()
     LINK = auto()  # `other` is the new name
     REMOVE = auto()
-    OVERWRITE = auto()  # `number` is how many leading bytes stay
+    OVERWRITE = auto()  # `number` is how many leading bytes stay, and `end` the size that it may get
+    WRITE = auto()  # from the offset `number` to `end`
+    WRITE_UNSEEN = auto()  # likewise, but at any time from now on
+    MAP_TO_READ = auto()  # by a descriptor that would let the mapping be made writable
+    REMAP = auto()  # the mappings from the address `number` to `end` may become writable, or grow
+    HAND_OVER = auto()  # any file that the process has open may be written unseen
     ATTRIBUTES = auto()
+    TIMES = auto()
     RENAME = auto()
     EXCHANGE = auto()
     EVADE = auto()  # from here on, paths may not mean what they seem to
+    DROP_VOLUME = auto()  # a whole btrfs subvolume goes
 
 
 class Request(NamedTuple):
@@ -39,6 +56,7 @@ class Request(NamedTuple):
     where: Where = Where("")
     other: Where = Where("")
     number: int = 0
+    end: int = 0
 
 
 Arguments = tuple[int, ...]
@@ -59,10 +77,10 @@ def _in_folder(do: Do, position: int = 0) -> Reader:
     return lambda tracee, a: Request(do, tracee.at(a[position], a[position + 1], False))
 
 
-def _attributes_at(flags: int | None) -> Reader:
+def _attributes_at(flags: int | None, do: Do = Do.ATTRIBUTES) -> Reader:
     def read(tracee: Tracee, a: Arguments) -> Request:
         follow = flags is None or not a[flags] & _AT_SYMLINK_NOFOLLOW
-        return Request(Do.ATTRIBUTES, tracee.at(a[0], a[1], follow))
+        return Request(do, tracee.at(a[0], a[1], follow))
 
     return read
 
@@ -91,12 +109,80 @@ def _pair(do: Do, tracee: Tracee, a: Arguments, follow: bool = False) -> Request
 def _stop_appending(tracee: Tracee, a: Arguments) -> Request | None:
     """Only a file's length was saved while it could only be appended to."""
     where = tracee.descriptor(a[0])
-    return Request(Do.OVERWRITE, where) if where.path and tracee.open_flags(a[0]) & os.O_APPEND else None
+    return (
+        Request(Do.OVERWRITE, where, end=ANY_SIZE)
+        if where.path and tracee.open_flags(a[0]) & os.O_APPEND
+        else None
+    )
 
 
 def _allocate(tracee: Tracee, a: Arguments) -> Request:
     """Modes 0 and 1 only reserve space; the others punch, zero or shift from the offset on."""
-    return Request(Do.OVERWRITE, tracee.descriptor(a[0]), number=a[2] if a[1] > 1 else 1 << 62)
+    return Request(Do.OVERWRITE, tracee.descriptor(a[0]), number=a[2] if a[1] > 1 else FAR, end=ANY_SIZE)
+
+
+def _resize(where: Where, size: int) -> Request:
+    return Request(Do.OVERWRITE, where, number=size, end=size)
+
+
+def _write(
+    tracee: Tracee, descriptor: int, length: int, offset: int = _HERE, do: Do = Do.WRITE
+) -> Request | None:
+    where = tracee.descriptor(descriptor)
+    if not where.path or where.path.startswith("/dev/pts/"):
+        return None
+    position, flags = tracee.position_and_flags(descriptor)
+    if not flags & os.O_ACCMODE:
+        return None
+    if offset == _AT_END or (flags & os.O_APPEND and do is Do.WRITE):
+        offset = os.stat(tracee.link_of(descriptor)).st_size
+    start = position if offset == _HERE else offset
+    return Request(do, where, number=start, end=start + length)
+
+
+def _write_vector(tracee: Tracee, a: Arguments, offset: int = _HERE) -> Request | None:
+    vectors = tracee.read(a[1], min(a[2] & 0xFFFFFFFF, _MOST_VECTORS) * 16)
+    length = sum(size for (size,) in struct.iter_unpack("8xQ", vectors[: len(vectors) & ~15]))
+    return _write(tracee, a[0], length, offset)
+
+
+def _write_with_flags(tracee: Tracee, a: Arguments) -> Request | None:
+    if a[5] & _RWF_NOAPPEND and (request := _stop_appending(tracee, a)):
+        return request
+    return _write_vector(tracee, a, _AT_END if a[5] & _RWF_APPEND else a[3])
+
+
+def _copy_in(do: Do) -> Reader:
+    def read(tracee: Tracee, a: Arguments) -> Request | None:
+        offset = int.from_bytes(tracee.read(a[3], 8), "little") if a[3] else _HERE
+        return _write(tracee, a[2], a[4], offset, do)
+
+    return read
+
+
+def _map(tracee: Tracee, a: Arguments) -> Request | None:
+    if a[3] & _MAP_ANONYMOUS:
+        return None
+    if not a[2] & _PROT_WRITE:
+        request = _write(tracee, a[4], 0)
+        return request and Request(Do.MAP_TO_READ, request.where)
+    return _write(tracee, a[4], a[1] + -a[1] % os.sysconf("SC_PAGESIZE"), a[5], Do.WRITE_UNSEEN)
+
+
+def _remap(tracee: Tracee, a: Arguments) -> Request:
+    return Request(Do.REMAP, number=a[0], end=a[0] + a[1])
+
+
+def _send_message(tracee: Tracee, a: Arguments) -> Request | None:
+    """One with control data may carry a descriptor, to a process whose writes are not stopped."""
+    return Request(Do.HAND_OVER) if any(tracee.read(a[1] + _CONTROL_LENGTH_AT, 8)) else None
+
+
+def _control(tracee: Tracee, a: Arguments) -> Request | None:
+    command = a[1] & 0xFFFFFFFF
+    if command in _DROP_SUBVOLUME:
+        return Request(Do.DROP_VOLUME)
+    return _write(tracee, a[0], FAR, 0, Do.WRITE_UNSEEN) if command in _CLONE_INTO else None
 
 
 def _bind(tracee: Tracee, a: Arguments) -> Request | None:
@@ -135,13 +221,13 @@ CALLS = OPENS | {
     "renameat2": Call(
         (316, 276), lambda t, a: _pair(Do.EXCHANGE if a[4] & _RENAME_EXCHANGE else Do.RENAME, t, a)
     ),
-    "truncate": Call((76, 45), lambda t, a: Request(Do.OVERWRITE, t.at(CWD, a[0], True), number=a[1])),
-    "ftruncate": Call((77, 46), lambda t, a: Request(Do.OVERWRITE, t.descriptor(a[0]), number=a[1])),
+    "truncate": Call((76, 45), lambda t, a: _resize(t.at(CWD, a[0], True), a[1])),
+    "ftruncate": Call((77, 46), lambda t, a: _resize(t.descriptor(a[0]), a[1])),
     "fallocate": Call((285, 47), _allocate),
     "fcntl": Call(
         (72, 25), lambda t, a: None if a[2] & os.O_APPEND else _stop_appending(t, a), When(1, value=_F_SETFL)
     ),
-    "pwritev2": Call((328, 287), _stop_appending, When(5, _RWF_NOAPPEND)),
+    "pwritev2": Call((328, 287), _write_with_flags, When(5, _RWF_NOAPPEND)),
     "chmod": Call((90, None), _by_path(Do.ATTRIBUTES, follow=True)),
     "fchmod": Call((91, 52), _attributes_of_descriptor),
     "fchmodat": Call((268, 53), _attributes_at(None)),
@@ -150,10 +236,10 @@ CALLS = OPENS | {
     "lchown": Call((94, None), _by_path(Do.ATTRIBUTES)),
     "fchown": Call((93, 55), _attributes_of_descriptor),
     "fchownat": Call((260, 54), _attributes_at(4)),
-    "utime": Call((132, None), _by_path(Do.ATTRIBUTES, follow=True)),
-    "utimes": Call((235, None), _by_path(Do.ATTRIBUTES, follow=True)),
-    "futimesat": Call((261, None), _attributes_at(None)),
-    "utimensat": Call((280, 88), _attributes_at(3)),
+    "utime": Call((132, None), _by_path(Do.TIMES, follow=True)),
+    "utimes": Call((235, None), _by_path(Do.TIMES, follow=True)),
+    "futimesat": Call((261, None), _attributes_at(None, Do.TIMES)),
+    "utimensat": Call((280, 88), _attributes_at(3, Do.TIMES)),
     "setxattr": Call((188, 5), _by_path(Do.ATTRIBUTES, follow=True)),
     "lsetxattr": Call((189, 6), _by_path(Do.ATTRIBUTES)),
     "fsetxattr": Call((190, 7), _attributes_of_descriptor),
@@ -169,9 +255,31 @@ CALLS = OPENS | {
     "setns": Call((308, 268), _evade),
     "open_by_handle_at": Call((304, 265), _evade, When(2, WRITING)),
     "seccomp": Call((317, 277), _evade, When(1, _NEW_LISTENER)),
+    **{f"ioctl {command:x}": Call(_IOCTL, _control, When(1, value=command)) for command in _DROP_SUBVOLUME},
 }
 
-READERS = {native(call.numbers): call.read for call in CALLS.values()}
+# Stopped only in a process that has opened a large file or a database to change it in place.
+WRITES = {
+    "write": Call((1, 64), lambda t, a: _write(t, a[0], a[2])),
+    "pwrite64": Call((18, 68), lambda t, a: _write(t, a[0], a[2], a[3])),
+    "writev": Call((20, 66), _write_vector),
+    "pwritev": Call((296, 70), lambda t, a: _write_vector(t, a, a[3])),
+    "pwritev2": Call((328, 287), _write_with_flags),
+    "copy_file_range": Call((326, 285), _copy_in(Do.WRITE)),
+    # These two may wait for another of the command's processes, so nothing must wait for them.
+    "splice": Call((275, 76), _copy_in(Do.WRITE_UNSEEN)),
+    "sendfile": Call((40, 71), lambda t, a: _write(t, a[0], a[3], do=Do.WRITE_UNSEEN)),
+    "mmap": Call((9, 222), _map, When(3, _MAP_SHARED)),
+    "mprotect": Call((10, 226), _remap, When(2, _PROT_WRITE)),
+    "pkey_mprotect": Call((329, 288), _remap, When(2, _PROT_WRITE)),
+    "mremap": Call((25, 216), _remap),
+    "sendmsg": Call((46, 211), _send_message),
+    "io_submit": Call((209, 2), lambda t, a: Request(Do.HAND_OVER)),
+    **{f"ioctl {command:x}": Call(_IOCTL, _control, When(1, value=command)) for command in _CLONE_INTO},
+}
+WRITE_RULES = [Rule(call.numbers, TRACE, call.when) for call in WRITES.values()]
+
+READERS = {native(call.numbers): call.read for call in (CALLS | WRITES).values()}
 
 RULES = [
     *(Rule(call.numbers, TRACE, call.when) for call in CALLS.values()),

@@ -5,28 +5,42 @@ import os
 import stat
 from contextlib import suppress
 
-from ai_cli.errors import describe
-from ai_cli.run.linux.calls import READERS, WRITING, Do, Request
+from ai_cli.errors import NO_SPACE, describe
+from ai_cli.run.linux import injection
+from ai_cli.run.linux.attribution import Attribution
+from ai_cli.run.linux.calls import FAR, READERS, WRITING, Do, Request
+from ai_cli.run.linux.survivors import Survivors
 from ai_cli.run.linux.tracee import OpaqueError, Tracee, Where
-from ai_cli.run.linux.tracer import GO, GO_ALONE
-from ai_cli.run.report import NOT_WATCHED
+from ai_cli.run.linux.tracer import GO, GO_ALONE, GO_AND_TELL, STOP_AT_WRITES
+from ai_cli.run.report import is_watched
+from ai_cli.undo.databases import is_database
 from ai_cli.undo.recorder import END, Recorder
-from ai_cli.undo.state import WHOLE_DIGEST_LIMIT, Inode, is_folder, observe, read_state
-from ai_cli.undo.vigil import Vigil
+from ai_cli.undo.state import WHOLE_DIGEST_LIMIT, FileState, Inode, is_folder, observe, read_state
 from ai_cli.wording import is_within
 
 _MAX_REFUSALS = 20
+_SHREDDERS = {"shred", "gshred", "srm", "wipe", "scrub"}
+_ESCAPES = {Do.EVADE: "changed how it sees the file system", Do.DROP_VOLUME: "deleted a btrfs subvolume"}
+_IN_PLACE = (Do.WRITE, Do.WRITE_UNSEEN, Do.MAP_TO_READ, Do.REMAP, Do.HAND_OVER)
 
 
 class Saver:
-    def __init__(self, recorder: Recorder, entry_folder: str, inherited: set[Inode]) -> None:
+    def __init__(
+        self, recorder: Recorder, entry_folder: str, attribution: Attribution, survivors: Survivors
+    ) -> None:
         self.refused: list[str] = []
         self.setuid_programs: set[str] = set()
-        self.vigil = Vigil()
+        self.shredded: dict[str, None] = {}
         self._recorder = recorder
         self._entry_folder = entry_folder
-        self._inherited = inherited
-        self._ignored = (*NOT_WATCHED, os.path.dirname(entry_folder) + "/")
+        self._store_folder = os.path.dirname(entry_folder) + "/"
+        self._attribution = attribution
+        self._survivors = survivors
+        self._shredders: set[int] = set()
+        self._late_gaps: dict[str, None] = {}
+        self._saved_at_writes: set[Inode] = set()  # opened, with nothing saved at that time
+        self._has_mappings = False
+        self._saved_in_case: set[str] = set()
 
     def before_call(self, tracee: Tracee, number: int | None, arguments: tuple[int, ...]) -> int:
         request = None
@@ -40,93 +54,196 @@ class Saver:
             return self._let_escape(f"{tracee.program} hides its memory, so what it changed is not known")
         except OSError as error:
             self._recorder.cancel()
+            self._attribution.after(False)
+            if request and self._survivors.is_serving and error.errno in NO_SPACE:
+                # Someone is working there, and has no way to hear of a refusal.
+                self.note_gap_later("there was no room to save all that a session or server changed")
+                return GO
             if request:
                 self._note_refusal(request, error)
             return error.errno or errno.EIO
 
     def after_call(self, error: int | None) -> None:
         if error is None:
-            self._recorder.conclude()
-        elif error:
+            self._attribution.after(self._recorder.conclude())
+            return
+        if error:
             self._recorder.cancel()
         else:
             self._recorder.commit()
+        self._attribution.after(not error)
 
     def on_exec(self, tracee: Tracee) -> None:
+        name = tracee.program
+        (self._shredders.add if name in _SHREDDERS else self._shredders.discard)(tracee.pid)
         with suppress(OSError):
             program = os.stat(f"/proc/{tracee.pid}/exe")
             if program.st_mode & stat.S_ISUID and os.geteuid() not in (0, program.st_uid):
-                self.setuid_programs.add(tracee.program)
+                self.setuid_programs.add(name)
+            if name.endswith(".exe") and os.readlink(f"/proc/{tracee.pid}/exe") == "/init":  # WSL's bridge
+                self.note_gap_later(f"{name} ran on Windows, where its changes can't be seen")
+
+    def note_gap_later(self, what: str) -> None:
+        """A call may be half recorded now."""
+        self._late_gaps[what] = None
+
+    def finish(self) -> None:
+        """Once the last process has ended."""
+        for gap in self._late_gaps:
+            self._let_escape(gap)
+        for path in self._saved_in_case:
+            self._recorder.trim_patch(path)
 
     def _save(self, tracee: Tracee, request: Request) -> int:
-        do, where, other, number = request
-        if do is Do.EVADE:
-            self._recorder.note_gap(f"{tracee.program} changed how it sees the file system")
-        elif do in (Do.RENAME, Do.EXCHANGE):
-            self._save_rename(do, where, other)
-        elif do is Do.LINK:
-            self._counts(where)
-            if self._counts(other):
-                self._recorder.before_create(other.path)
-        elif (do is Do.OPEN and not number & WRITING) or not self._counts(where):
+        do, where, other, number, _ = request
+        if do in _IN_PLACE:
+            return self._save_in_place(tracee, request)
+        if do in _ESCAPES:
+            self._recorder.note_gap(f"{tracee.program} {_ESCAPES[do]}")
+            return GO_ALONE
+        if do is Do.OPEN and not number & WRITING:
             return GO
-        elif do is Do.OPEN:
-            return self._save_open(tracee, where.path, number)
-        elif do is Do.OVERWRITE:
-            self._recorder.before_write(where.path, number)
-            self._recorder.commit()  # such a call can fail with half its work done
-        elif do is Do.REMOVE:
-            self._recorder.before_remove(where.path)
-        elif do is Do.CREATE:
-            self._recorder.before_create(where.path)
-        else:
-            self._recorder.before_attributes(where.path)
-        return GO_ALONE
+        self._attribution.open_files.look()
+        if do in (Do.RENAME, Do.EXCHANGE):
+            return _go(self._save_rename(tracee, do, where, other))
+        if do is Do.LINK:
+            return _go(self._save_link(tracee, where, other))
+        if do is Do.OPEN:
+            return self._save_open(tracee, where, number)
+        return _go(self._save_change(request)) if self._counts(tracee, where) else GO
 
-    def _save_open(self, tracee: Tracee, path: str, flags: int) -> int:
+    def _save_change(self, request: Request) -> bool:
+        do, (path, _), _, number, end = request
+        attribution, recorder = self._attribution, self._recorder
+        if do is Do.OVERWRITE:
+            must_see_end = attribution.before_resize(path, end)
+            recorder.before_write(path, number)
+            recorder.commit()  # such a call can fail with half its work done
+        elif do is Do.REMOVE:
+            must_see_end = attribution.before_remove(path)
+            recorder.before_remove(path)
+        elif do is Do.CREATE:
+            must_see_end = attribution.before_create(path)
+            recorder.before_create(path)
+        else:
+            must_see_end = attribution.before_attributes(path, do is Do.TIMES)
+            recorder.before_attributes(path)
+        return must_see_end
+
+    def _save_open(self, tracee: Tracee, where: Where, flags: int) -> int:
+        path, opened = where
+        if not self._counts(tracee, where):
+            return GO_AND_TELL if opened and self._attribution.before_reopen(opened, flags) else GO
         state = read_state(path)
-        if not state:
-            if flags & os.O_CREAT:
+        if state and not (state.is_file or is_folder(state) or state.target):
+            return GO  # opening a FIFO waits for its other end, which may be in the queue behind it
+        if not state or not state.is_file:
+            if not state and not flags & os.O_CREAT:
+                return GO_ALONE
+            if not state:
                 self._recorder.before_filling(path)
-        elif not state.is_file:
-            # Opening a FIFO waits for its other end, which may be in the queue behind it.
-            return GO_ALONE if is_folder(state) or state.target else GO
-        elif flags & os.O_CREAT and flags & os.O_EXCL:
-            pass
+            return _go(self._attribution.before_open(tracee, path, "", flags, is_exact=False))
+        if flags & os.O_CREAT and flags & os.O_EXCL:
+            return GO_ALONE
+        can_wait = self._can_wait_for_writes(tracee, path, state, flags)
+        if can_wait and tracee.stops_at_writes is None:
+            return STOP_AT_WRITES
+        is_exact = can_wait and bool(tracee.stops_at_writes)
+        must_see_end = self._attribution.before_open(tracee, path, path, flags, is_exact)
+        if is_exact:
+            self._saved_at_writes.add(state.inode)
         elif flags & os.O_TRUNC:
             self._recorder.before_write(path)
-        elif flags & os.O_ACCMODE == os.O_WRONLY and flags & os.O_APPEND:
+        elif _only_appends(flags):
             self._recorder.before_write(path, END)
         elif flags & os.O_ACCMODE and not (state.size > WHOLE_DIGEST_LIMIT and _is_touch(tracee)):
             self._recorder.before_write(path)
-        return GO_ALONE
+        return _go(must_see_end)
 
-    def _save_rename(self, do: Do, source: Where, destination: Where) -> None:
+    def _can_wait_for_writes(self, tracee: Tracee, path: str, state: FileState, flags: int) -> bool:
+        """Stopping each write slows a process for good, so a small file is simply saved when it is opened."""
+        return (
+            injection.IS_SUPPORTED
+            and bool(flags & os.O_ACCMODE)
+            and not (flags & os.O_TRUNC or _only_appends(flags))
+            and (self._recorder.needs_saving(path, state) or state.inode in self._saved_at_writes)
+            and (state.size > WHOLE_DIGEST_LIMIT or is_database(path))
+            and not _is_touch(tracee)
+        )
+
+    def _save_in_place(self, tracee: Tracee, request: Request) -> int:
+        do, where, _, start, end = request
+        if do is Do.HAND_OVER:
+            files = tracee.files_for_writing()
+        elif do is Do.REMAP:
+            files = tracee.shared_mappings(start, end - start) if self._has_mappings else []
+        elif where.opened not in self._saved_at_writes:
+            return GO
+        elif do is Do.MAP_TO_READ:
+            self._has_mappings = True
+            return GO
+        elif do is Do.WRITE_UNSEEN:
+            self._save_for_unseen_writes(tracee, where, start, end)
+            return GO
+        elif self._counts(tracee, where):
+            self._attribution.adopt(where.path)  # and again after the saving, which may take long
+            self._recorder.before_patch(where.path, start, end)
+            return _go(self._attribution.before_resize(where.path, end))
+        else:
+            return GO
+        for file in files:
+            if (state := observe(file.path)) and state.inode in self._saved_at_writes:
+                self._save_for_unseen_writes(tracee, file, 0, FAR)
+        return GO
+
+    def _save_for_unseen_writes(self, tracee: Tracee, where: Where, start: int, end: int) -> None:
+        if self._counts(tracee, where):
+            self._has_mappings = True
+            self._attribution.before_unseen_writes(where.path)
+            self._recorder.before_patch(where.path, start, end)
+            self._saved_in_case.add(where.path)
+
+    def _save_link(self, tracee: Tracee, source: Where, destination: Where) -> bool:
+        self._counts(tracee, source)
+        if not self._counts(tracee, destination):
+            return False
+        self._recorder.before_create(destination.path)
+        return self._attribution.before_link(source.path, destination.path)
+
+    def _save_rename(self, tracee: Tracee, do: Do, source: Where, destination: Where) -> bool:
         if any(end.path and is_within(self._entry_folder, end.path) for end in (source, destination)):
             raise PermissionError(errno.EPERM, "it holds the backups of this very command")
-        if not (self._counts(source) | self._counts(destination)):
-            return
-        if is_folder(observe(source.path)) or do is Do.EXCHANGE:
-            self.vigil.forget()
+        if not (self._counts(tracee, source) | self._counts(tracee, destination)):
+            return False
+        must_see_end = self._attribution.before_rename(source.path, destination.path, do is Do.EXCHANGE)
         if do is Do.RENAME:
             self._recorder.before_rename(source.path, destination.path)
         else:
             self._recorder.before_exchange(source.path, destination.path)
+        return must_see_end
 
-    def _counts(self, where: Where) -> bool:
+    def _counts(self, tracee: Tracee, where: Where) -> bool:
         path, opened = where
         if opened:
-            if opened in self._inherited:  # the redirect of whoever called us, not the command's
+            if opened in self._attribution.inherited:  # the redirect of whoever called us
                 return False
             self._recorder.before_reaching_deleted(opened)
         if not path:
             return False
-        if not path.startswith(self._ignored):
-            self.vigil.before_change(path)
+        if is_watched(path) and not path.startswith(self._store_folder):
+            self._survivors.note(tracee.pid, path)
+            if tracee.pid in self._shredders and tracee.program in _SHREDDERS:
+                self._give_up(path)
             return True
         if is_within(path, self._entry_folder):
             raise PermissionError(errno.EPERM, "it holds the backups of this very command")
         return False
+
+    def _give_up(self, path: str) -> None:
+        """A copy would defeat the shredding."""
+        if (state := read_state(path)) and state.is_file and not self._recorder.is_new(path, state):
+            self.shredded[path] = None
+            self._recorder.give_up(path, state)
 
     def _let_escape(self, why: str) -> int:
         try:
@@ -145,6 +262,14 @@ class Saver:
         would_fail_anyway = error.errno == errno.EACCES and not os.access(needed, os.W_OK | os.F_OK)
         if not would_fail_anyway and len(self.refused) < _MAX_REFUSALS:
             self.refused.append(describe(OSError(error.errno, error.strerror, path)))
+
+
+def _go(must_see_end: bool) -> int:
+    return GO_AND_TELL if must_see_end else GO_ALONE
+
+
+def _only_appends(flags: int) -> bool:
+    return flags & (os.O_ACCMODE | os.O_APPEND) == os.O_WRONLY | os.O_APPEND
 
 
 def _is_touch(tracee: Tracee) -> bool:

@@ -45,7 +45,7 @@ def native(numbers: Numbers) -> int | None:
     return numbers[_COLUMN]
 
 
-def install(rules: Iterable[Rule], foreign: int) -> None:
+def compiled(rules: Iterable[Rule], foreign: int) -> list[bytes]:
     """The first rule that fits decides. `foreign` is the action for another architecture's calls."""
     program = [
         _instruction(_LOAD, _ARCHITECTURE_AT),
@@ -60,8 +60,11 @@ def install(rules: Iterable[Rule], foreign: int) -> None:
         if (number := native(rule.numbers)) is not None:
             body = _body(rule)
             program += [_instruction(_IF_EQUAL, number, 0, len(body)), *body]
-    program.append(_instruction(_RETURN, ALLOW))
+    return [*program, _instruction(_RETURN, ALLOW)]
 
+
+def install(rules: Iterable[Rule], foreign: int) -> None:
+    program = compiled(rules, foreign)
     code = ctypes.create_string_buffer(b"".join(program))
     header = struct.pack("HP", len(program), ctypes.addressof(code))
     try:

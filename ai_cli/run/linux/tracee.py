@@ -2,6 +2,7 @@
 
 import errno
 import os
+from contextlib import suppress
 from typing import NamedTuple
 
 from ai_cli.run.linux.kernel import AT_FDCWD
@@ -26,6 +27,8 @@ class Tracee:
         self._proc = f"/proc/{pid}"
         self._its_proc = f"{self._proc}/root/proc"  # in a sandbox, processes have other numbers
         self._memory: int | None = None
+        self.result: int | None = None  # of its latest call, where that was seen to succeed
+        self.stops_at_writes: bool | None = None  # `None` until that has been asked for
 
     def close(self) -> None:
         if self._memory is not None:
@@ -58,11 +61,34 @@ class Tracee:
         return os.fsdecode(text)
 
     def open_flags(self, descriptor: int) -> int:
-        with open(f"{self._proc}/fdinfo/{_signed(descriptor)}", "rb") as file:
-            return int(file.read().partition(b"flags:")[2].split()[0], 8)
+        return self.position_and_flags(descriptor)[1]
+
+    def position_and_flags(self, descriptor: int) -> tuple[int, int]:
+        with open(f"{self._proc}/fdinfo/{_signed(descriptor)}", "rb", buffering=0) as file:
+            _, position, _, flags = file.read(128).split()[:4]
+        return int(position), int(flags, 8)
+
+    def files_for_writing(self) -> list[Where]:
+        found = []
+        for descriptor in map(int, os.listdir(f"{self._proc}/fd")):
+            with suppress(OSError):
+                if self.open_flags(descriptor) & os.O_ACCMODE:
+                    found.append(self.descriptor(descriptor))
+        return found
+
+    def shared_mappings(self, start: int, length: int) -> list[Where]:
+        """The files whose shared mappings lie in this part of its memory."""
+        found = []
+        with open(f"{self._proc}/maps", "rb") as maps:
+            for line in maps:
+                addresses, rights, *_, path = line.rstrip(b"\n").split(maxsplit=5)
+                low, high = (int(address, 16) for address in addresses.split(b"-"))
+                if rights.endswith(b"s") and low < start + max(length, 1) and start < high:
+                    found.append(Where(os.fsdecode(path)))
+        return found
 
     def descriptor(self, descriptor: int) -> Where:
-        return _behind(self._link_of(descriptor))
+        return _behind(self.link_of(descriptor))
 
     def at(self, folder: int, address: int, follow: bool) -> Where:
         """The path argument of a call. A null or empty one means the descriptor itself."""
@@ -71,7 +97,7 @@ class Tracee:
 
     def resolve(self, folder: int, path: str, follow: bool) -> Where:
         """As the kernel will resolve it for this process, whose /proc/self is not ours."""
-        here = "" if path[0] == "/" else _read_proc_link(self._link_of(folder)).rstrip("/")
+        here = "" if path[0] == "/" else _read_proc_link(self.link_of(folder)).rstrip("/")
         if not follow and "/" not in path and path[0] != "." and here != "/proc":  # as a tree is walked
             return Where(f"{here}/{path}")
         pending = path.split("/")[::-1]
@@ -97,7 +123,7 @@ class Tracee:
                     pending += target.split("/")[::-1]
         return Where(here or "/")
 
-    def _link_of(self, descriptor: int) -> str:
+    def link_of(self, descriptor: int) -> str:
         descriptor = _signed(descriptor)
         return f"{self._proc}/cwd" if descriptor == AT_FDCWD else f"{self._proc}/fd/{descriptor}"
 

@@ -5,20 +5,25 @@ and the call. Seccomp's user notification is quicker, but can't tell when a call
 """
 
 import ctypes
+import errno
 import os
 import signal
 import struct
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from ai_cli.run.linux import kernel, seccomp
+from ai_cli.run.linux.injection import Injection
 from ai_cli.run.linux.shared_core import SharedCore
 from ai_cli.run.linux.tracee import Tracee
 
 GO = 0  # the call goes ahead, and nothing waits for it
-GO_ALONE = -1  # the next call waits until this one has ended; any other answer is an errno to fail with
+GO_ALONE = -1  # the next call waits until this one has ended
+GO_AND_TELL = -2  # likewise, and its result is always seen, before the process goes on
+STOP_AT_WRITES = -3  # the process gets `write_rules` too, and then the call comes again
+# Any other answer is an errno to fail with.
 
 _POKEUSER, _CONT, _SYSCALL = 6, 7, 24
 _GETEVENTMSG, _GETREGSET, _SETREGSET = 0x4201, 0x4204, 0x4205
@@ -59,7 +64,11 @@ class Tracer:
         child_main: Callable[[], object],
         needs_results: bool = True,
         core: SharedCore | None = None,
+        write_rules: Sequence[seccomp.Rule] = (),
     ) -> None:
+        self._write_rules = write_rules
+        self._injections: dict[int, Injection] = {}
+        self._injecting: Injection | None = None
         self._needs_results = needs_results
         self._core = core
         self.status: int | None = None  # the first process's, once it has ended
@@ -67,10 +76,10 @@ class Tracer:
         self._listener = listener
         self._waiting: deque[int] = deque()
         self._in_call: int | None = None
-        self._tracee = Tracee(0)
+        self._tracee = self._caller = Tracee(0)
         self._info = ctypes.create_string_buffer(88)
         self._first = _start(child_main)
-        self._alive = {self._first}
+        self.alive = {self._first}
 
     def follow_first(self) -> int:
         while self.status is None:
@@ -91,10 +100,6 @@ class Tracer:
             return True
         return False
 
-    @property
-    def is_in_a_call(self) -> bool:
-        return self._in_call is not None
-
     def _wait(self, options: int = 0) -> tuple[int, int]:
         self.is_idle = True
         try:
@@ -105,12 +110,11 @@ class Tracer:
     def _handle(self, pid: int, status: int) -> None:
         stop, event = (status >> 8) & 0xFF, status >> 16
         is_stopped = status & 0xFF == 0x7F
-        self._alive.add(pid)
+        self.alive.add(pid)
         if pid == self._in_call:
-            self._in_call = None
-            self._listener.after_call(self._outcome(pid) if is_stopped and stop == _CALL_ENDED else None)
+            self._end_call(self._result(pid) if is_stopped and stop == _CALL_ENDED else None)
         if not is_stopped:
-            self._alive.discard(pid)
+            self.alive.discard(pid)
             self._forget(pid)
             if pid == self._first and self.status is None:
                 self.status = os.waitstatus_to_exitcode(status)
@@ -120,7 +124,7 @@ class Tracer:
             _ptrace(_LISTEN, pid, 0, 0)  # Ctrl-Z: it stays stopped until SIGCONT
         else:
             if event in _EVENTS_OF_BIRTH:
-                self._alive.add(_newborn_of(pid))
+                self.alive.add(_newborn_of(pid))
             elif event == _EVENT_EXEC:
                 self._forget(pid)
                 self._listener.on_exec(self._tracee_of(pid))
@@ -138,19 +142,33 @@ class Tracer:
         number = entry[1] if entry[0] == seccomp.ARCHITECTURE else None
         if self._core:
             self._core.before_call(pid, number)
-        answer = self._listener.before_call(self._tracee_of(pid), number, entry[2:])
-        if answer == GO_ALONE:
+        self._caller = tracee = self._tracee_of(pid)
+        tracee.stops_at_writes = self._injections[pid].succeeded if pid in self._injections else None
+        answer = self._listener.before_call(tracee, number, entry[2:])
+        if answer == STOP_AT_WRITES:
+            self._injecting = self._injections.setdefault(pid, Injection(pid, self._write_rules))
+            self._injecting.begin_turn()
+        if answer < GO:
             self._in_call = pid
         elif answer != GO:
             _refuse(pid, answer)
-        awaits_end = answer == GO_ALONE and (self._needs_results or self._alive != {pid})
-        _ptrace(_SYSCALL if awaits_end else _CONT, pid, 0, 0)
+        awaits_end = answer < GO and (answer != GO_ALONE or self._needs_results or self.alive != {pid})
+        if _ptrace(_SYSCALL if awaits_end else _CONT, pid, 0, 0) < 0 and answer < GO:
+            self._end_call(-errno.EINTR)  # it was killed as it waited, so the call is never made
 
-    def _outcome(self, pid: int) -> int | None:
+    def _end_call(self, result: int | None) -> None:
+        injection, self._injecting, self._in_call = self._injecting, None, None
+        if not injection:
+            self._caller.result = result
+            self._listener.after_call(result and max(0, -result))
+        elif result is not None:
+            injection.end_turn(result)
+
+    def _result(self, pid: int) -> int | None:
         if _ptrace(_GET_SYSCALL_INFO, pid, len(self._info), self._info) < 0:
             return None
         result: int = _EXIT.unpack_from(self._info)[0]
-        return max(0, -result)
+        return result
 
     def _tracee_of(self, pid: int) -> Tracee:
         if self._tracee.pid != pid:
@@ -159,6 +177,7 @@ class Tracer:
         return self._tracee
 
     def _forget(self, pid: int) -> None:
+        self._injections.pop(pid, None)
         if self._tracee.pid == pid:
             self._tracee.close()
         if pid in self._waiting:

@@ -3,41 +3,54 @@
 import errno
 import fcntl
 import os
+import resource
 import signal
 import stat
+import time
 from contextlib import suppress
 from functools import cache
 
 from ai_cli.records import Change
 from ai_cli.run.executor import KILLED, Launch, become, leaving_interrupts_to_the_command, shell_status
 from ai_cli.run.linux import kernel, seccomp
-from ai_cli.run.linux.calls import READERS, RULES
+from ai_cli.run.linux.attribution import Attribution
+from ai_cli.run.linux.calls import READERS, RULES, WRITE_RULES
+from ai_cli.run.linux.closes import Closes
 from ai_cli.run.linux.saver import Saver
 from ai_cli.run.linux.shared_core import CORE_RULES, SharedCore
+from ai_cli.run.linux.survivors import Survivors
 from ai_cli.run.linux.tracee import Tracee
 from ai_cli.run.linux.tracer import GO, GO_ALONE, Tracer
 from ai_cli.run.posix.helper import Channel, Helper
 from ai_cli.run.report import Observer, Report
+from ai_cli.undo.authorship import Authorship, count_last_closes
 from ai_cli.undo.backups import Backups
 from ai_cli.undo.comparison import list_changes
 from ai_cli.undo.entry import Entry
+from ai_cli.undo.quota import Quota
 from ai_cli.undo.recorder import Recorder
 from ai_cli.undo.rewind import Rewind
-from ai_cli.undo.sealing import seal
+from ai_cli.undo.sealing import Sealed, seal
 from ai_cli.undo.state import Inode
+from ai_cli.undo.store import Store
 
 _STRAGGLERS_SECONDS = 0.1  # a process substitution often ends just after its shell
 _DYING_SECONDS = 5  # all that a bounded command started has been killed by then
 
 
-def run_watched(launch: Launch, entry: Entry, room: int, observer: Observer) -> Report:
-    argv = launch.argv()
+def run_watched(launch: Launch, entry: Entry, store: Store, free: int, observer: Observer) -> Report:
+    """`free` is the bytes that the quota still allows."""
+    argv, closes = launch.argv(), Closes()
     with leaving_interrupts_to_the_command():
-        watcher = Helper(lambda channel: _watch(channel, launch, argv, entry, room))
+        watcher = Helper(lambda channel: _Watcher(channel, entry, store, free, closes).watch(launch, argv))
         entry.unlock()
         try:
-            return _attend(watcher.channel, observer)
+            report = _attend(watcher.channel, observer, closes)
+            if report.fault:
+                _take_over(entry, closes)
+            return report
         finally:
+            closes.close()
             watcher.close()
 
 
@@ -53,7 +66,7 @@ def can_watch() -> bool:
         helper.close()
 
 
-def _attend(channel: Channel, observer: Observer) -> Report:
+def _attend(channel: Channel, observer: Observer, closes: Closes) -> Report:
     status = KILLED
     while message := channel.receive():
         kind, *values = message
@@ -63,72 +76,136 @@ def _attend(channel: Channel, observer: Observer) -> Report:
             signal.signal(signal.SIGINT, leaving)
         elif kind == "ended":
             status = values[0]
+        elif kind == "sealing":
+            closes.close()  # the last to close it waits for the kernel, and that must not be us
             with observer.working("Noting what changed"):
                 channel.is_ready(3600)
         elif kind == "report":
-            report = Report(status, *values)
+            report = Report(*values)
             return report._replace(changes=tuple(map(Change._make, report.changes)))
         else:
             return Report(status, fault=f"the watcher failed: {values[0]}")
     return Report(status, fault="the watcher was killed, and the command with it")
 
 
-def _watch(channel: Channel, launch: Launch, argv: list[str], entry: Entry, room: int) -> None:
-    attended, bounds = True, launch.bounds
+def _take_over(entry: Entry, closes: Closes) -> None:
+    """Files that were open are taken for the command's up to `last_alive`, so others' writes are sought."""
+    with suppress(OSError):
+        time.sleep(max(0, entry.last_alive - time.time_ns()) / 1e9 + _STRAGGLERS_SECONDS)
+        count_last_closes(entry.folder, closes.left_over())
 
-    def may_exceed_quota() -> bool:
-        if attended:
-            channel.send("quota")
-        return attended and channel.receive() == (True,)
 
-    def child_main() -> None:
-        if bounds:
-            bounds.enter()
-        seccomp.install([*RULES, *CORE_RULES], foreign=seccomp.TRACE)
-        become(launch, argv)
+class _Watcher:
+    """Lives in the detached process."""
 
-    recorder = Recorder(entry, Backups(entry, room, may_exceed_quota))
-    saver = Saver(recorder, entry.whole.folder, _inherited_for_writing())
-    # Under Yama only an ancestor may read a process, so orphans must come to us.
-    kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
-    core = SharedCore()
-    tracer = Tracer(bounds.guard(saver) if bounds else saver, child_main, needs_results=False, core=core)
-    _leave_the_terminal(channel)
+    def __init__(self, channel: Channel, entry: Entry, store: Store, free: int, closes: Closes) -> None:
+        self._channel = channel
+        self._entry = entry
+        self._store = store
+        self._closes = closes
+        self._is_attended = True
+        self._quota = Quota(store, free, self._may_exceed_quota)
+        self._recorder = Recorder(entry, Backups(entry, self._quota))
+        self._authorship = Authorship.logged_in(entry.folder)
+        self._attribution = Attribution(self._authorship, closes, _inherited_for_writing())
+        self._survivors = Survivors()
+        self._saver = Saver(self._recorder, entry.whole.folder, self._attribution, self._survivors)
+        self._core = SharedCore()
 
-    def between_calls() -> None:
+    def watch(self, launch: Launch, argv: list[str]) -> None:
+        bounds, entry = launch.bounds, self._entry
+
+        def child_main() -> None:
+            if bounds:
+                bounds.enter()
+            seccomp.install([*RULES, *CORE_RULES], foreign=seccomp.TRACE)
+            become(launch, argv)
+
+        # Under Yama only an ancestor may read a process, so orphans must come to us.
+        kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
+        listener = bounds.guard(self._saver) if bounds else self._saver
+        tracer = Tracer(listener, child_main, needs_results=False, core=self._core, write_rules=WRITE_RULES)
+        _leave_the_terminal((*self._channel.descriptors, self._closes.descriptor))
+        with entry.heartbeat(also=lambda: self._between_calls(tracer)):
+            self._channel.send("ended", status := shell_status(tracer.follow_first()))
+            is_over = tracer.follow_rest(_DYING_SECONDS if bounds else _STRAGGLERS_SECONDS)
+            self._channel.send("sealing")
+            if is_over:
+                sealed = self._seal()
+                entry.unlock()
+                entry.whole.unlock()
+            else:
+                self._survivors.command_ended(tracer.alive)
+                self._look(tracer)
+                sealed = Sealed(list_changes(Rewind(entry, entry.read().steps).pairs()))
+            self._channel.send("report", *self._report(status, sealed, is_over))
+            if not is_over:
+                self._is_attended = False
+                self._follow_survivors(tracer)
+
+    def _follow_survivors(self, tracer: Tracer) -> None:
+        saver = self._saver
+        known_refusals, known_shredded = len(saver.refused), set(saver.shredded)
+        tracer.follow_rest()
+        self._look(tracer)
+        for refusal in saver.refused[known_refusals:]:
+            saver.note_gap_later(f"a background job's change was stopped: {refusal}")
+        self._seal()
+        if shredded := saver.shredded.keys() - known_shredded:
+            from ai_cli.undo.shredding import forget_files
+
+            forget_files(self._store, shredded)
+
+    def _between_calls(self, tracer: Tracer) -> None:
         if tracer.is_idle:
-            core.part()
-            saver.vigil.look(tracer.is_in_a_call)
+            tracer.is_idle = False  # a slow look must not be interrupted by the next
+            self._core.part()
+            self._look(tracer)
+            tracer.is_idle = True
 
-    def seal_entry() -> tuple[Change, ...]:
-        core.part()
-        recorder.finish()
-        return seal(entry, recorder.journal, saver.vigil.end())
+    def _look(self, tracer: Tracer) -> None:
+        open_files = self._attribution.open_files
+        self._authorship.outlived_by(self._survivors.others_work(tracer.alive))
+        if self._survivors.is_serving:
+            self._authorship.outlived_by(open_files.paths())
+        if not self._attribution.is_opening:
+            open_files.look()
+            open_files.drop_idle_watches()
 
-    with entry.heartbeat(also=between_calls):
-        channel.send("ended", shell_status(tracer.follow_first()))
-        is_over = tracer.follow_rest(_DYING_SECONDS if bounds else _STRAGGLERS_SECONDS)
-        if is_over:
-            changes = seal_entry()
-            entry.unlock()
-            entry.whole.unlock()
-        else:
-            saver.vigil.look(tracer.is_in_a_call, rest=0)
-            changes = list_changes(Rewind(entry, entry.read().steps).pairs())
-        facts = tuple(recorder.gaps), tuple(saver.refused), tuple(saver.setuid_programs), not is_over
-        channel.send("report", tuple(map(tuple, changes)), *facts)
-        if not is_over:
-            attended = False
-            tracer.follow_rest()
-            seal_entry()
+    def _seal(self) -> Sealed:
+        self._core.part()
+        self._attribution.open_files.end()
+        self._saver.finish()
+        self._recorder.finish()
+        return seal(self._entry, self._recorder.journal, self._authorship)
+
+    def _report(self, status: int, sealed: Sealed, is_over: bool) -> Report:
+        return Report(
+            status,
+            tuple(map(tuple, sealed.changes)),  # type: ignore[arg-type]  # a channel carries plain tuples
+            tuple(self._recorder.gaps),
+            tuple(self._saver.refused),
+            tuple(self._saver.setuid_programs),
+            has_background_jobs=not is_over,
+            contested=sealed.contested,
+            shredded=tuple(self._saver.shredded),
+            entries_dropped=self._quota.dropped,
+        )
+
+    def _may_exceed_quota(self) -> bool:
+        if self._is_attended:
+            self._channel.send("quota")
+        return self._is_attended and self._channel.receive() == (True,)
 
 
-def _leave_the_terminal(channel: Channel) -> None:
+def _leave_the_terminal(kept: tuple[int, ...]) -> None:
     """The command keeps the terminal. Its signals, and a reader waiting for our end, pass us by."""
     os.setsid()
     os.chdir("/")
+    with suppress(OSError, ValueError):  # we hold each file that any of the command's processes has open
+        resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     null = os.open(os.devnull, os.O_RDWR)
-    for descriptor in set(map(int, os.listdir("/proc/self/fd"))) - {null, *channel.descriptors}:
+    for descriptor in set(map(int, os.listdir("/proc/self/fd"))) - {null, *kept}:
         with suppress(OSError):
             if descriptor <= 2 or not stat.S_ISREG(os.fstat(descriptor).st_mode):
                 os.dup2(null, descriptor)

@@ -1,0 +1,189 @@
+"""Tells a watched command's changes from those that other programs make while it runs.
+
+Each file that the command changes is claimed, by its inode, in the state in which the command left it.
+Found in another state, or unclaimed under a name that the command has used, it is someone else's work.
+The claims are logged as they are made, so that they still count after the watcher has been killed.
+"""
+
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from ai_cli.undo.comparison import folders_above
+from ai_cli.undo.state import DISTURBED, HIDDEN, OUTLIVED, FileState, Inode, is_folder
+from ai_cli.wording import is_within
+
+LOG = "claims"
+
+
+class Claim(NamedTuple):
+    """`None` fits anything: the command may be changing it."""
+
+    size: int | None = None
+    mtime: int | None = None
+    mode: int | None = None
+
+    @classmethod
+    def of(cls, state: FileState) -> "Claim":
+        return cls(state.size, state.mtime, state.mode) if state.is_file else cls()
+
+    def fits(self, state: FileState) -> bool:
+        size, mtime, mode = self
+        return size in (None, state.size) and mtime in (None, state.mtime) and mode in (None, state.mode)
+
+
+_LOST = Claim(size=-1)  # fits nothing
+
+
+class Authorship:
+    def __init__(self) -> None:
+        self._claims: dict[Inode, Claim] = {}
+        self._disputed: dict[str, FileState] = {}  # DISTURBED or OUTLIVED
+        self._names: dict[str, bool] = {}  # that the command has used, and whether it left a file there
+        self._made_folders: set[str] = set()
+        self._moved_folders: set[str] = set()
+        self._log: int | None = None
+        self._started = 0
+        self._was_cut_off = False
+
+    @classmethod
+    def logged_in(cls, folder: str) -> "Authorship":
+        authorship = cls()
+        with suppress(OSError):
+            authorship._log = os.open(f"{folder}/{LOG}", os.O_CREAT | os.O_WRONLY | os.O_APPEND, 0o600)
+            authorship._started = os.fstat(authorship._log).st_ctime_ns
+        return authorship
+
+    @classmethod
+    def read(cls, folders: Iterable[str]) -> "Authorship | None":
+        """From the logs of runs that were cut off. `None` if one of them has no log."""
+        authorship = cls()
+        authorship._was_cut_off = True
+        for folder in folders:
+            if not os.path.exists(f"{folder}/{LOG}"):
+                return None
+            for kind, *values in _lines(folder):
+                if kind == "disputed":
+                    authorship._disputed[values[0]] = DISTURBED
+                elif kind == "claim":
+                    authorship._claims[values[0], values[1]] = Claim(*values[2:])
+                else:  # with no close to come, what still held it open was not the command
+                    authorship._claims[values[0], values[1]] = Claim() if values[3] > 0 else _LOST
+        return authorship
+
+    def check(self, path: str, state: FileState | None) -> None:
+        """Notes whether someone else has been at `path`, which the command is about to change."""
+        if not state or state is HIDDEN or is_folder(state):
+            return
+        claim = self._claims.get(state.inode)
+        if not claim.fits(state) if claim else self._is_intruder(path, state):
+            self.lose(state.inode, path)
+
+    def adopt(self, path: str, state: FileState, is_open: bool) -> None:
+        """Checks a file, and claims it and its name as they are."""
+        self.check(path, state)
+        if not is_open:
+            self.claim(state.inode, Claim.of(state))
+        self._names[path] = True
+
+    def claim(self, inode: Inode, claim: Claim, is_new: bool = False) -> None:
+        if is_new or self._claims.get(inode) not in (claim, _LOST):
+            self._claims[inode] = claim
+            self._write("claim", *inode, *claim)
+
+    def claim_open(self, inode: Inode, watch: int, closes_to_come: int) -> None:
+        """The command has the file open, and may write it unseen."""
+        if self._claims.get(inode) != _LOST:
+            self._claims[inode] = Claim()
+            self._write("open", *inode, watch, closes_to_come)
+
+    def lose(self, inode: Inode, path: str) -> None:
+        """Another program has written the file too."""
+        self.claim(inode, _LOST)
+        self.dispute(path)
+
+    def dispute(self, path: str, mark: FileState = DISTURBED) -> None:
+        if path and path not in self._disputed:
+            self._disputed[path] = mark
+            self._write("disputed", path)
+
+    def created(self, path: str, state: FileState) -> None:
+        if is_folder(state):
+            self._made_folders.add(path)
+        self._names[path] = not is_folder(state)
+
+    def removed(self, path: str, state: FileState) -> None:
+        self._names[path] = False
+        if state.links == 1:  # its number may go to any new file
+            self._claims.pop(state.inode, None)
+
+    def moved(self, moves: dict[str, str], is_of_folders: bool) -> None:
+        """`moves` has each source's destination: one, or the two of an exchange."""
+        self._names |= dict.fromkeys(moves, False) | dict.fromkeys(moves.values(), not is_of_folders)
+        if is_of_folders:
+            self._moved_folders.update(moves, moves.values())
+            for path, mark in list(self._disputed.items()):
+                for source in (source for source in moves if is_within(path, source)):
+                    self.dispute(moves[source] + path[len(source) :], mark)
+
+    def mark_of(self, path: str, state: FileState | None) -> FileState | None:
+        """DISTURBED or OUTLIVED, where what is now at a path of the journal is not the command's work."""
+        if mark := self._disputed.get(path):
+            return mark
+        if not state:
+            was_deleted = self._names.get(path) and self._moved_folders.isdisjoint(folders_above([path]))
+            return DISTURBED if was_deleted else None
+        if state is HIDDEN or is_folder(state):
+            return None
+        if claim := self._claims.get(state.inode):
+            return None if claim.fits(state) else DISTURBED
+        # A kill can come between a file's creation and its claim, but before anything is written to it.
+        return None if self._was_cut_off and not (state.is_file and state.size) else DISTURBED
+
+    def outlived_by(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            self.dispute(path, OUTLIVED)
+
+    def close_log(self) -> None:
+        if self._log is not None:
+            os.close(self._log)
+        self._log = None
+
+    def _is_intruder(self, path: str, state: FileState) -> bool:
+        is_recent = state.ctime > self._started
+        if not is_recent and path not in self._names:
+            return False
+        above = folders_above([path])
+        if not above.isdisjoint(self._moved_folders):  # where the names now mean other files
+            return is_recent
+        return path in self._names or not above.isdisjoint(self._made_folders)
+
+    def _write(self, *line: object) -> None:
+        if self._log is None:
+            return
+        data = json.dumps(line).encode() + b"\n"
+        with suppress(OSError):
+            if os.write(self._log, data) == len(data):
+                return
+        os.ftruncate(self._log, 0)  # a log with a gap would claim too much; an empty one claims nothing
+        self.close_log()
+
+
+def count_last_closes(folder: str, closes: dict[int, int]) -> None:
+    """Completes a killed watcher's log with the `closes` that it never read, counted by watch."""
+    last = {(values[0], values[1]): (kind, values) for kind, *values in _lines(folder) if kind != "disputed"}
+    authorship = Authorship.logged_in(folder)
+    for inode, (kind, values) in last.items():
+        if kind == "open" and closes.get(values[2], 0) > values[3]:
+            authorship.claim(inode, _LOST)
+    authorship.close_log()
+
+
+def _lines(folder: str) -> list[list[Any]]:
+    with open(f"{folder}/{LOG}", "rb") as log:
+        try:
+            return [json.loads(line) for line in log if line.endswith(b"\n")]
+        except ValueError:
+            return []

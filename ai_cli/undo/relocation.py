@@ -1,0 +1,66 @@
+"""Finds the folder in which a command ran, after it or a folder above it has been renamed."""
+
+import os
+import struct
+import sys
+from contextlib import suppress
+
+from ai_cli.undo.joining import Contents
+from ai_cli.undo.journal import Op
+from ai_cli.undo.state import names_in
+from ai_cli.wording import is_within
+
+_GET_GENERATION = 0x80087601  # FS_IOC_GETVERSION
+
+
+def identity_of(folder: str) -> tuple[int, ...]:
+    """What stays through a rename. An inode's number alone doesn't do, since new folders get old numbers."""
+    try:
+        found = os.stat(folder)
+    except OSError:
+        return ()
+    generation = int(getattr(found, "st_birthtime", 0) * 1e6)
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+            try:
+                (generation,) = struct.unpack("Q", fcntl.ioctl(descriptor, _GET_GENERATION, bytes(8)))
+            finally:
+                os.close(descriptor)
+    return found.st_dev, found.st_ino, generation
+
+
+def find_renamed(folder: str, identity: tuple[int, ...], cwd: str) -> tuple[str, str] | None:
+    """The old and new path of what was renamed, sought at and above `cwd` and beside its old place."""
+    if not identity or os.path.lexists(folder):
+        return None
+    gone = folder
+    while not os.path.lexists(parent := os.path.dirname(gone)) and parent != gone:
+        gone = parent
+    candidates = [os.path.join(parent, name) + folder[len(gone) :] for name in names_in(parent)]
+    while cwd not in candidates:
+        candidates.append(cwd)
+        cwd = os.path.dirname(cwd)
+    for found in candidates:
+        if identity_of(found) == identity and os.path.realpath(found) == os.path.normpath(found):
+            while folder != gone and os.path.basename(folder) == os.path.basename(found):
+                folder, found = os.path.dirname(folder), os.path.dirname(found)
+            return folder, found
+    return None
+
+
+def renamed(path: str, old: str, new: str) -> str:
+    return new + path[len(old) :] if is_within(path, old) else path
+
+
+def with_renamed(contents: Contents, old: str, new: str) -> Contents:
+    steps = {
+        index: record._replace(
+            path=renamed(record.path, old, new),
+            other=renamed(record.other, old, new) if record.op is Op.MOVED else record.other,
+        )
+        for index, record in contents.steps.items()
+    }
+    return contents._replace(steps=steps, left={renamed(p, old, new): s for p, s in contents.left.items()})

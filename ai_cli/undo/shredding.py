@@ -1,0 +1,74 @@
+"""Destroys the backups of files that have been shredded."""
+
+import os
+from collections.abc import Collection
+from contextlib import suppress
+
+from ai_cli.errors import AiCliError
+from ai_cli.undo.comparison import folders_above
+from ai_cli.undo.entry import Entry
+from ai_cli.undo.journal import Op, Record
+from ai_cli.undo.state import Inode, observe
+from ai_cli.undo.store import Store
+from ai_cli.wording import is_within, some_of
+
+_CHUNK = 1 << 20
+
+
+def forget_files(store: Store, paths: Collection[str]) -> None:
+    """Of all that was ever at or below `paths`, also under the names that it had before a move."""
+    if not paths or store.oldest_time() is None:
+        return
+    names = set(paths)
+    with store.one_restorer():
+        for entry in store.entries():
+            with suppress(AiCliError):  # a damaged journal says nothing of whose its backups are
+                _forget_in(entry, names)
+
+
+def _forget_in(entry: Entry, names: set[str]) -> None:
+    """Adds to `names` those that the files had before this entry."""
+    steps = entry.read().steps
+    theirs: dict[int, Record] = {}
+    set_aside: set[Inode] = set()  # as an editor does with the old version
+    for index in sorted(steps, reverse=True):
+        record = steps[index]
+        if record.op is Op.MOVED and record.state:
+            if _is_among(record.path, names):
+                set_aside.add(record.state.inode)
+            if _is_among(record.other, names):
+                names.add(record.path)
+                theirs[index] = record
+            names |= {record.path + n[len(record.other) :] for n in names if is_within(n, record.other)}
+        elif record.state and record.state.is_file and _is_among(record.path, names):
+            theirs[index] = record
+    theirs |= {n: r for n, r in steps.items() if r.backup and r.state and r.state.inode in set_aside}
+    if not theirs:
+        return
+    for record in theirs.values():
+        if record.backup:
+            _overwrite(entry.path_of(record.backup))
+    entry.retire(theirs.items(), must_note=False)
+    rest = (record for index, record in steps.items() if index not in theirs)
+    if all(r.op is Op.FOLDER_TIME or _is_among(r.path, names) for r in rest) and entry.purge():
+        return
+    gone = some_of(list(dict.fromkeys(record.path for record in theirs.values())))
+    with suppress(OSError):
+        entry.relabel(size=None, beyond=(*entry.label.beyond, f"{gone}, shredded since"))
+
+
+def _is_among(path: str, names: set[str]) -> bool:
+    return path in names or not names.isdisjoint(folders_above([path]))
+
+
+def _overwrite(backup: str) -> None:
+    """As shred would have, unless the bytes are also those of a file that is still in use."""
+    state = observe(backup)
+    if not state or not state.is_file or state.links != 1:
+        return
+    with suppress(OSError):
+        os.chmod(backup, 0o600)
+        with open(backup, "r+b", buffering=0) as file:
+            for start in range(0, state.size, _CHUNK):
+                file.write(os.urandom(min(_CHUNK, state.size - start)))
+            os.fsync(file.fileno())

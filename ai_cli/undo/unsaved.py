@@ -1,0 +1,57 @@
+"""Remembers the latest command of each folder that changed files unsaved, so that undo doesn't pass it."""
+
+import json
+import os
+import zlib
+from contextlib import suppress
+from typing import NamedTuple
+
+from ai_cli.locations import write_atomically
+from ai_cli.undo.state import names_in
+from ai_cli.undo.store import Store
+from ai_cli.wording import is_within
+
+FORMAT = 1
+
+
+class Unsaved(NamedTuple):
+    time: float
+    command: str  # masked; empty for one that the shell hid
+    cwd: str
+    session: str
+
+
+def note_unsaved(store: Store, unsaved: Unsaved) -> bool:
+    """Whether it could be written, or needn't be. Notes older than every entry go."""
+    if (oldest := store.oldest_time()) is None:
+        return True
+    path = os.path.join(_folder(store), f"{zlib.crc32(os.fsencode(unsaved.cwd)):08x}.json")
+    notes = _notes(store)
+    try:
+        for stale in (name for name, note in notes.items() if note.time < oldest):
+            os.unlink(stale)
+        if path not in notes or notes[path].time <= unsaved.time:
+            write_atomically(path, json.dumps({"format": FORMAT, **unsaved._asdict()}).encode())
+    except OSError:
+        return False
+    return True
+
+
+def latest_unsaved(store: Store, cwd: str, session: str) -> Unsaved | None:
+    """Of this session, or of this folder and those below it."""
+    notes = _notes(store).values()
+    return max((note for note in notes if note.session == session or is_within(note.cwd, cwd)), default=None)
+
+
+def _notes(store: Store) -> dict[str, Unsaved]:
+    notes = {}
+    for path in (os.path.join(_folder(store), name) for name in names_in(_folder(store))):
+        with suppress(OSError, ValueError, TypeError, KeyError), open(path, "rb") as file:
+            fields = json.load(file)
+            if fields.pop("format") == FORMAT:
+                notes[path] = Unsaved(**fields)
+    return notes
+
+
+def _folder(store: Store) -> str:
+    return os.path.join(store.folder, "unsaved")
