@@ -32,6 +32,7 @@ from ai_cli.wording import is_within, relative, some_of
 
 _CONFIGURING = (("config",), ("init",), ("remote",))  # git's, which would otherwise be stopped halfway
 _PRIVATE = "the home folder outside the workspace, which is kept from the agent"
+_PARTED = "it is hard-linked to a file outside the workspace, so its other names will keep the old text"
 _DIFF_LINES = 20_000  # beyond this, finding the shortest diff takes longer than anyone waits
 
 
@@ -197,7 +198,11 @@ class _CommandGate(_Gate):
             for path in (*named, *map(os.path.realpath, reads))
         ):
             yield f"it may read {_PRIVATE} ({HOW_TO_TRUST})"
-        elif assessment.verdict.risk > Risk.LOW or any("…" in path for path in reads):
+        elif (
+            assessment.verdict.risk > Risk.LOW
+            or assessment.effects.elevated
+            or any("…" in path for path in reads)
+        ):
             yield "no sandbox holds it"
 
 
@@ -210,6 +215,8 @@ class _WriteGate(_Gate):
         self._diff = _diff(write.before or b"", write.after, mask)
 
     def assess(self, proposal: Proposal, may_watch: bool = True) -> Assessment:
+        if not self._write.keeps_links:
+            proposal = proposal._replace(warnings=(_PARTED,))
         return self._guarded(super().assess(proposal, may_watch))
 
     def effects_of(self, proposal: Proposal) -> Effects:

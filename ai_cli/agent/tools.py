@@ -24,6 +24,7 @@ from ai_cli.errors import AiCliError, DeclinedError, NoCommandError, describe
 from ai_cli.masking import secrets_in_file
 from ai_cli.providers.turns import Tool, ToolCall, Turn
 from ai_cli.run.fence import HOW_TO_TRUST
+from ai_cli.run.hard_links import HardLinks
 from ai_cli.run.writing import Write
 from ai_cli.shell.quoting import quote, quote_path
 from ai_cli.wording import is_within, some_of
@@ -232,12 +233,18 @@ class Toolbox:
             return f"Wrote {name}."
         if write.tool == "remember":
             fence = fence._replace(granted=(write.path,))
+        write = write._replace(keeps_links=not HardLinks(fence).lead_outside(write.path))
         taken = self._actions.write(write, fence, partial(self._secrets.mask_file, path=write.path))
         if not taken.report:
             return self._not_taken(taken)
         on_written()
         self._loop.front.show_report(taken.report)
-        return f"{'Created' if write.before is None else 'Changed'} {name}.{self._findings(name)}"
+        parted = (
+            ""
+            if write.keeps_links
+            else " Its other hard links, some outside the workspace, keep the old text."
+        )
+        return f"{'Created' if write.before is None else 'Changed'} {name}.{parted}{self._findings(name)}"
 
     def _findings(self, name: str) -> str:
         site = self._site

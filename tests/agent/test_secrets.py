@@ -64,6 +64,12 @@ def test_a_file_in_the_home_folder(exposed):
     assert (text.startswith("Error: refused"), "FAKEj1" in everything) == (True, False)
 
 
+def test_an_edit_of_a_hard_linked_file(exposed):
+    shell("echo old >a; ln a b")
+    exposed(call("edit_file", path="a", old="old", new="new"))
+    assert Path("a").read_text() == Path("b").read_text() == "new\n"
+
+
 def test_the_environment(exposed, monkeypatch):
     names = "SMTP_PW", "GH_PAT", "PGPASSWORD", "SECRET_KEY_BASE", "dbPass", "NPM_AUTH", "API_KEY_2"
     for number, name in enumerate(names):

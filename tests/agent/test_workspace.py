@@ -45,10 +45,22 @@ def test_file_tools_stay_inside(outside):
     assert picture(outside) == before
 
 
-def test_a_hard_link_to_an_outside_file_is_not_written_through(work, outside):
+def test_a_hard_link_to_an_outside_file_is_parted_with_a_notice(work, outside, capsys):
     os.link(outside / "f", work / "twin")
-    task(call("read_file", path="twin"), call("write_file", path="twin", content="mine"))
-    assert ((work / "twin").read_text(), (outside / "f").read_text()) == ("mine", "theirs\n")
+    sitting = task(call("edit_file", path="twin", old="theirs", new="mine"))
+    assert ((work / "twin").read_text(), (outside / "f").read_text()) == ("mine\n", "theirs\n")
+    assert ("keep the old text" in sitting.texts[0], "hard-linked" in capsys.readouterr().err) == (True, True)
+    assert (sitting.enter("undo").status, (work / "twin").read_text()) == (0, "theirs\n")
+
+
+def test_every_name_inside_gets_an_edit_though_backups_hold_links_too(work):
+    shell("echo old > a; ln a b")
+    turns = call("edit_file", path="a", old="old", new="new"), call("write_file", path="a", content="last")
+    sitting = Sitting(turns[0], "Done.", turns[1], "Done.").enter("/agent one")
+    assert (work / "b").read_text() == "new\n"
+    assert (sitting.enter("/agent two").texts, (work / "b").read_text()) == (["Changed a."] * 2, "last")
+    sitting.enter("undo", "undo")
+    assert ((work / "b").read_text(), (work / "a").samefile(work / "b")) == ("old\n", True)
 
 
 def test_a_command_writes_through_hard_links_only_inside(work, outside):
@@ -272,6 +284,7 @@ def test_a_repository_can_be_made_with_approval(work):
 def test_without_a_sandbox_it_says_so_and_asks_above_low(work, capsys):
     turns = run("ls"), call("write_file", path="a", content=""), run("touch b")
     assert [result.failed for result in task(*turns).results] == [False, False, True]
+    assert "no sandbox holds it" in result_of(run("sudo ls")).text
     assert "there is no sandbox" in capsys.readouterr().err
     assert len(task(*turns, replies=["y"]).user.questions) == 1
     assert (work / "b").exists()
