@@ -240,6 +240,32 @@ def test_a_secret_reaches_the_command_and_nothing_else(home):
         assert secret not in stored(home) + "".join(request.text for request in server.requests)
 
 
+def test_a_requests_password_stays_out_of_the_kept_failure(home):
+    with ModelServer("cat __MASKED_1__") as server:
+        done = cli("--yes", "frobnicate the password for bob to hunter42", env=server.settings("ollama"))
+    assert "hunter42" in done.stderr
+    assert "No such file" in stored(home)
+    assert "hunter42" not in stored(home)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [(answer("", "Which password?"), "echo __MASKED_1__"), ("echo <password>",)],
+)
+def test_a_password_that_is_asked_for_is_neither_sent_nor_kept(home, script):
+    with ModelServer(*script) as server:
+        assert Call(server.settings("ollama"), "swordfish").command(FOR_A_MODEL) == "echo swordfish"
+    assert FOR_A_MODEL in stored(home)
+    assert "swordfish" not in stored(home) + str(server.requests)
+
+
+def test_a_password_that_the_next_call_gives_is_neither_sent_nor_kept(home):
+    with ModelServer(answer("", "Which password?"), "echo __MASKED_1__") as server:
+        cli("--yes", FOR_A_MODEL, env=server.settings("ollama"))
+        assert cli("--yes", "swordfish", env=server.settings("ollama")).stdout == "swordfish\n"
+    assert "swordfish" not in stored(home) + str(server.requests)
+
+
 def test_a_secret_that_a_message_quotes_alone_stays_out_of_the_log(home):
     done = cli("frobnicate password: swordfish", env={"DEBUG": "1"})
     assert '"swordfish"' in done.stderr

@@ -9,7 +9,6 @@ from ai_cli.records import Backend
 
 BACKENDS = ("gemini", "ollama", "openai")
 THIS_SESSION = "this session"  # the origin of what is set at the prompt
-THE_ENVIRONMENT = "the environment"
 _ON, _OFF = ("on", "true", "yes", "1"), ("off", "false", "no", "0")
 _UNITS = {"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30, "T": 1 << 40}
 
@@ -149,15 +148,12 @@ class Settings:
             "ollama": (self["OLLAMA_API_URL"] or self["OLLAMA_HOST"], None),
             "openai": (self["OPENAI_BASE_URL"], self["OPENAI_API_KEY"]),
         }[name]
-        if is_for_another_server(key, url) and not self._are_in_one_file("OPENAI_API_KEY", "OPENAI_BASE_URL"):
-            key = None
+        if is_for_another_server(key, url):
+            is_meant_for_it = self.values["OPENAI_API_KEY"].origin == self.values["OPENAI_BASE_URL"].origin
+            key = key if is_meant_for_it else None
         return Backend(
             name, self[f"{name.upper()}_MODEL"], url, key, self["AI_CLI_TIMEOUT"], self["AI_CLI_WINDOW"]
         )
-
-    def _are_in_one_file(self, *names: str) -> bool:
-        origins = {self.values[name].origin for name in names}
-        return len(origins) == 1 and origins.isdisjoint((THE_ENVIRONMENT, THIS_SESSION))
 
     @property
     def keys(self) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from ai_cli import locations
 from ai_cli.config import keys
 from ai_cli.config.files import read_table
-from ai_cli.config.settings import SETTINGS, THE_ENVIRONMENT, Settings, Value
+from ai_cli.config.settings import SETTINGS, Settings, Value
 from ai_cli.errors import UsageError, describe
 from ai_cli.records import Place
 
@@ -19,7 +19,7 @@ Source = dict[str, Value]
 
 def load(place: Place, may_use: Callable[[list[str]], bool], warn: Callable[[str], None]) -> Settings:
     """`may_use` is given the names that `./.env` would set, and says whether its folder is trusted."""
-    environment = _ours(place.env, THE_ENVIRONMENT)
+    environment = _ours(place.env, "the environment")
     dotenv = _read_dotenv(os.path.join(place.cwd, ".env"), warn)
     dotenv = {name: value for name, value in dotenv.items() if name not in environment}
     if dotenv and not may_use(list(dotenv)):
@@ -32,7 +32,7 @@ def load(place: Place, may_use: Callable[[list[str]], bool], warn: Callable[[str
 
 
 def from_environment(place: Place) -> Settings:
-    return Settings(_ours(place.env, THE_ENVIRONMENT))
+    return Settings(_ours(place.env, "the environment"))
 
 
 def config_path() -> str:

@@ -24,7 +24,7 @@ CUT_OFF = ("length", "content_filter")  # reasons for which a reply ends
 _LOCAL_LIMIT = 2048  # tokens of a reply, with room for thinking, which this route can't turn off
 _NO_KEY_FOR_THIS_SERVER = (
     "set OPENAI_API_KEY to its key, or use /auth"
-    " (a key from OpenAI goes to another server only if one settings file names both)"
+    " (a key from OpenAI goes to another server only if both are set in one place)"
 )
 
 

@@ -263,7 +263,7 @@ BUILTINS = {
     "agent": Builtin(
         _later(_AGENT, "agent"), "[TASK|off]", "Gives the agent a task, or every line from now on"
     ),
-    "trust": Builtin(_later(_AGENT, "trust"), "[PATH]", "Lets the agent write in another folder"),
+    "trust": Builtin(_later(_AGENT, "trust"), "[PATH]", "Lets the agent read and write in another folder"),
     "untrust": Builtin(_later(_AGENT, "untrust"), "PATH", "Stops that"),
     "network": Builtin(
         _later(_AGENT, "network"), "on|off", "The network for the agent's commands", ("on", "off")

@@ -58,9 +58,10 @@ def test_only_openai_is_told_the_organisation(url, organisation, account):
 
 def test_a_key_from_openai_is_not_sent_to_another_server(monkeypatch):
     with ModelServer(Refuse(401)) as server:
-        settings = server.settings("openai") | {"OPENAI_API_KEY": OPENAI_KEY}
-        with pytest.raises(ProviderError, match="only if one settings file names both"):
-            ask(from_environment(Place("/", settings)).backend)
+        settings = from_environment(Place("/", {"OPENAI_API_KEY": OPENAI_KEY}))
+        settings.set("OPENAI_BASE_URL", f"{server.url}/v1", "another file")
+        with pytest.raises(ProviderError, match="only if both are set in one place"):
+            ask(settings.backend)
         monkeypatch.setattr(keys, "fetch", lambda _: OPENAI_KEY)
         with pytest.raises(ProviderError, match="wants a key"):
             ask(server.backend("openai", key=None))
@@ -68,13 +69,14 @@ def test_a_key_from_openai_is_not_sent_to_another_server(monkeypatch):
     assert from_environment(Place("/", {"OPENAI_API_KEY": OPENAI_KEY})).backend.key == OPENAI_KEY
 
 
-def test_a_gateway_is_sent_openais_key_where_one_file_names_both(work):
+def test_a_gateway_is_sent_openais_key_where_both_are_set_in_one_place(work):
     os.makedirs(os.path.dirname(config_path()), exist_ok=True)
-    with ModelServer("hello") as server, open(config_path(), "w") as file:
+    with ModelServer(*["hello"] * 3) as server, open(config_path(), "w") as file:
         print(f'OPENAI_API_KEY = "{OPENAI_KEY}"\nOPENAI_BASE_URL = "{server.url}/v1"', file=file, flush=True)
-        for environment in ({}, {"OPENAI_BASE_URL": f"{server.url}/v1/"}):
+        url = {"OPENAI_BASE_URL": f"{server.url}/v1/"}
+        for environment in ({}, url, url | {"OPENAI_API_KEY": OPENAI_KEY}):
             ask(load(Place(str(work), environment), bool, print).backend)
-    assert [OPENAI_KEY in str(request.headers) for request in server.requests] == [True, False]
+    assert [OPENAI_KEY in str(request.headers) for request in server.requests] == [True, False, True]
 
 
 @pytest.mark.parametrize("name", ["ollama", "openai"])

@@ -17,12 +17,14 @@ def cp(call: Invocation) -> None:
     arguments = call.arguments
     choice = arguments.last_of("-L", "-H", "-P", "-d", "-a")
     follow = choice in ("-L", "-H") or (choice is None and not call.tree)
+    meets_a_file = False
     for word, destination in pairs(call):
         call.ledger.read(word, call.scope)
         source = call.ledger.path(word, call.scope, follow)
         if arguments.has("--parents"):
             make_folders(call, os.path.dirname(destination.rstrip("/")))
         path = call.locate(destination.rstrip("/") or "/", Act.WRITE, follow=False)
+        meets_a_file |= not path or bool(call.disk.entry(path))
         if source == "/dev/null":
             call.ledger.note_emptied(destination, call.scope)
         if path and source:
@@ -30,7 +32,8 @@ def cp(call: Invocation) -> None:
                 _copy(call, source, path, must_be_folder=destination.endswith("/"))
         elif path:
             _arrive_unknown(call, path)
-    _allow_for_skipping(call)
+    if meets_a_file:
+        _allow_for_skipping(call)
 
 
 def _allow_for_skipping(call: Invocation) -> None:
@@ -77,10 +80,11 @@ def _copy_file(call: Invocation, source: str, path: str, possible: bool) -> None
 
 
 def mv(call: Invocation) -> None:
-    disk = call.disk
+    disk, meets_a_file = call.disk, False
     for word, destination in pairs(call):
         source = call.locate(word.rstrip("/") or word, Act.MOVE, follow=False, tree=True)
         path = call.locate(destination.rstrip("/") or "/", Act.WRITE, follow=False)
+        meets_a_file |= not path or bool(disk.entry(path))
         if path == "/dev/null":
             call.ledger.concern(Risk.HIGH, f"throws {word} away")
         if source is None or path is None:
@@ -99,7 +103,8 @@ def mv(call: Invocation) -> None:
             moves = _arrive(call, source, path, kind is not None and fits and not word.endswith("/."))
         step = Step(Target(source, Act.MOVE, kind in ("folder", None) and _may_be_folder(word, kind)))
         call.note(call.ledger.change(step, call.scope, moves))
-    _allow_for_skipping(call)
+    if meets_a_file:
+        _allow_for_skipping(call)
 
 
 def _note_blind_move(call: Invocation, source: str | None, destination: str, path: str | None) -> None:
