@@ -176,14 +176,14 @@ class Expander:
             expression = self.text(part.expression)
             check_subscript(self.ledger, expression)
             self.scope = calculate(self.ledger, self.scope, expression)
-            self.ledger.counted += 1
+            self.ledger.counter_changes += 1
             return NUMBER
         return unknown_from(*self.words(part.items)) if isinstance(part, Array) else part.value
 
     def _parameter(self, part: Parameter) -> Value:
         name, bracket, which = part.name.partition("[")
         value = self.scope.get(name)
-        self.ledger.counted += name in ("RANDOM", "SRANDOM")
+        self.ledger.counter_changes += name in ("RANDOM", "SRANDOM")
         if value and name not in self.scope.variables and name in self.scope.env and names_a_secret(name):
             self.ledger.concern(Risk.MEDIUM, f"uses ${name}, which looks like a secret")
             value = UNKNOWN + LOCAL_DATA
@@ -302,7 +302,7 @@ def set_variable(ledger: Ledger, scope: Scope, name: str, value: Value, export: 
 def calculate(ledger: Ledger, scope: Scope, expression: str) -> Scope:
     """Arithmetic isn't worked out, but any variable in one that assigns may have changed."""
     if re.search(r"(?<![=!<>])=(?!=)|<<=|>>=|\+\+|--", expression):
-        ledger.counted += 1
+        ledger.counter_changes += 1
         for name in set(re.findall(r"(?<![\0\w])[A-Za-z_]\w*", expression)):
             scope = set_variable(ledger, scope, name, NUMBER)
     return scope

@@ -1,4 +1,4 @@
-"""Asks git which uncommitted work a command would throw away."""
+"""Asks git about a repository's files, such as which uncommitted work a command would throw away."""
 
 import os
 from typing import TYPE_CHECKING
@@ -38,20 +38,24 @@ def note_discarded(call: "Invocation", kinds: list[str]) -> None:
 
 
 def _status(folder: str, limits: list[str], ignored: bool) -> list[tuple[str, str]] | None:
+    options = ["--porcelain", "-z", "--no-renames", "--ignore-submodules=all", "--untracked-files=normal"]
+    found = listing(folder, "status", *options, *(["--ignored"] * ignored), "--", *limits)
+    if found is None:
+        return None
+    top, lines = found
+    return [(_KINDS.get(line[:2], "changes"), os.path.join(top, line[3:])) for line in lines]
+
+
+def listing(folder: str, *words: str) -> tuple[str, list[str]] | None:
+    """The repository's top folder, and the entries that git prints for these words, which include `-z`."""
     top = git.answer(folder, os.environ, "rev-parse", "--show-toplevel")
-    settings = git.answer(folder, os.environ, "config", "--list", "--name-only", "-z")
-    if top is None or settings is None:
+    settings = top and git.answer(folder, os.environ, "config", "--list", "--name-only", "-z")
+    if not top or settings is None:
         return None
     # Comparing a file's content would run the repository's own filter programs.
     filters = [name for name in settings.split("\0") if name.startswith("filter.")]
     if any("=" in name for name in filters):
         return None
     overrides = [word for name in filters for word in ("-c", f"{name}=")]
-    options = ["--porcelain", "-z", "--no-renames", "--ignore-submodules=all", "--untracked-files=normal"]
-    listing = git.answer(
-        folder, os.environ, *overrides, "status", *options, *(["--ignored"] * ignored), "--", *limits
-    )
-    if listing is None:
-        return None
-    lines = listing.split("\0")[:-1]
-    return [(_KINDS.get(line[:2], "changes"), os.path.join(top.rstrip("\n"), line[3:])) for line in lines]
+    output = git.answer(folder, os.environ, *overrides, *words)
+    return None if output is None else (top.rstrip("\n"), output.split("\0")[:-1])

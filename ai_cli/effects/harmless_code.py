@@ -40,7 +40,7 @@ _PERL_TEXT = rf"(?:{_PERL_VARIABLE}(?:\[-?\d+\])?+(?![\[{{]|->)|\\[^cN]|[^$@\\%s
 _PERL_REGEX = r"(?:\\[^cNpP]|\$(?=[)|%s])|\((?![?*])|\(\?(?=[:=!i]|<[=!])|[^$@\\(%s])*+"
 _PERL_VALUES = [
     _NUMBER,
-    rf"{_PERL_VARIABLE}|\$#F\b|@(?:[a-z]\w*+|F\b)(?!['`]|::)",
+    rf"{_PERL_VARIABLE}|(?:\$#F\b|@[a-z]\w*+|@F\b)(?!['`]|::)",
     r"'[^'\\]*'",
     '"' + _PERL_TEXT % '"' + '"',
     *(f"m{d}{_PERL_REGEX % (d, d)}{d}[gims]*+(?!\\w)" for d in "/!"),

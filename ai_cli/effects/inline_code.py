@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ai_cli.effects import roles
 from ai_cli.effects.values import DOWNLOADED
+from ai_cli.effects.verbs import DESTRUCTIVE_SQL
 from ai_cli.records import Risk
 
 if TYPE_CHECKING:
@@ -26,11 +27,12 @@ _DELETES = r"\b(?:unlink(?:Sync)?|os\.remove|File\.delete|FileUtils\.rm)\b"
 _SELECTS = r"\b(?:glob|rglob|listdir|walk|iterdir|readdirSync|for|forEach)\b|<[^<>]*\*"
 _EMPTIES = r"""\btruncate(?:Sync)?\b|\bopen\([^()]{1,99}, *["']wb?["']\)(?:\.close\(|\s*(?:for\b|;|$))"""
 _EMPTIES += r"""|\b(?:write_text|write_bytes|writeFileSync|File\.write)\((?:[^()]{1,99}, *)?b?(?:''|"")\)"""
+_CLIENT = r"(?i)boto|aws|google\.cloud|azure|kubernetes|docker|redis|mongo|psycopg|mysql|sqlalchemy|prisma"
+_CLIENT += r"|elasticsearch|sequelize|knex|firebase|supabase|\b(?:db|database|objects)\b"
+_DESTROYS = r"(?i)(?:\.|->)(?:(?:delete|drop|destroy|terminate|purge|truncate)\w*|flush_?(?:all|db))\b"
+_SENDS = r"\b(?:socket|fsockopen|TCPSocket|smtplib)\b|\b(?:requests|httpx|axios)\.(?:post|put|patch|delete)\b"
 _BEYOND_FILES = {
-    r"\b(?:socket|fsockopen|TCPSocket|smtplib)\b|\b(?:requests|httpx|axios)\.(?:post|put|patch|delete)\b": (
-        "data sent over the network",
-        "may send data out",
-    ),
+    _SENDS: ("data sent over the network", "may send data out"),
     r"\b(?:os|process|Process)\.kill": ("a signal to processes", "signals processes"),
 }
 
@@ -49,6 +51,9 @@ def note_plain_harm(call: "Invocation", code: str) -> None:
     has_download = DOWNLOADED in call.shell.stdin.unknown or re.search(r"urlopen|https?://", code)
     if re.search(r"\b(?:exec|eval)\b", code) and has_download:
         call.ledger.concern(Risk.HIGH, "runs downloaded code")
+    if re.search(DESTRUCTIVE_SQL, code) or (re.search(_CLIENT, code) and re.search(_DESTROYS, code)):
+        call.ledger.beyond("whatever it changes in a database or in the cloud")
+        call.ledger.concern(Risk.HIGH, f"{call.name} runs code that may destroy data or resources")
     for pattern, (beyond, why) in _BEYOND_FILES.items():
         if re.search(pattern, code):
             call.ledger.beyond(beyond)

@@ -237,7 +237,7 @@ class Interpreter:
         self._forks += 1
         earlier_reads: list[str] = []
         for stage in node.stages:
-            with self.reading(stream), self.ledger.traffic() as (reads, truncated):
+            with self.reading(stream), self.ledger.file_use() as (reads, truncated):
                 stream = self.output_of(stage, scope)
             self.ledger.note_emptied_inputs(truncated, earlier_reads)
             earlier_reads += reads

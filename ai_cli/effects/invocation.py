@@ -35,7 +35,7 @@ _SYSTEM_PROGRAMS = (
 )  # fmt: skip
 _DEFAULT_RISKS = {"beyond": Risk.HIGH, "elevated": Risk.HIGH, "changes": Risk.MEDIUM, "secret": Risk.MEDIUM}
 _DEFAULT_RISKS |= {"discards": Risk.MEDIUM}
-_PERHAPS = "is given a word that is known only when it runs, so perhaps it"
+PERHAPS = "is given a word that is known only when it runs, so perhaps it"
 _PRINTED = {"text": UNKNOWN, "names": NAMES, "number": NUMBER}
 _PLAIN_OPERAND = {"about", "name", "role", "optional", "many", "readings"}
 _SAY_WHAT_CHANGES = {"changes", "runs", "beyond", "paths", "secret", "elevated", "discards"}
@@ -235,7 +235,7 @@ class Invocation:
         """That a push overwrites history matters more than that it sends commits."""
         general, concerns = f"{self.name} {self.arguments.command['about']}", self.ledger.concerns
         if len(concerns) > first + 1:
-            own = sorted(concerns[first:], key=lambda c: (_PERHAPS in c.reason, c.reason == general))
+            own = sorted(concerns[first:], key=lambda c: (PERHAPS in c.reason, c.reason == general))
             sharp = max((c.risk for c in own if _is_sharper(c.reason, self.name, general)), default=Risk.LOW)
             concerns[first:] = [c for c in own if c.reason != general or c.risk > sharp or c.unknown_code]
 
@@ -277,7 +277,7 @@ class Invocation:
         ledger = self.ledger
         why = spec.get("why", about)
         reason = (
-            f"{self.name} {_PERHAPS} {why}" if "perhaps" in spec and "why" in spec else f"{self.name} {why}"
+            f"{self.name} {PERHAPS} {why}" if "perhaps" in spec and "why" in spec else f"{self.name} {why}"
         )
         risk = spec.get("risk", max((_DEFAULT_RISKS.get(key, 0) for key in spec), default=0))
         # Where a handler lists the paths, the impact says it better than "rm removes files".
@@ -365,6 +365,4 @@ class Invocation:
 
 def _is_sharper(reason: str, name: str, general: str) -> bool:
     """A flag's own words, such as "-v lets it change this folder", only add to the general reason."""
-    return (
-        reason.startswith(name) and not reason.startswith((f"{name} -", general)) and _PERHAPS not in reason
-    )
+    return reason.startswith(name) and not reason.startswith((f"{name} -", general)) and PERHAPS not in reason

@@ -39,7 +39,8 @@ class Ledger:
         self.shredded: list[Target] = []
         self.emptied: list[str] = []
         self.displaced: list[tuple[str, str]] = []  # files that were moved and then overwritten, and where
-        self.blind_moves: list[tuple[str, str | None]] = []  # where one end is unknown: destination, source
+        # Where one end is unknown: the destination, a number that tells like names apart, and the source.
+        self.blind_moves: list[tuple[str, int, str | None]] = []
         self.unforeseen: list[str] = []
         self.concerns: list[Concern] = []
         self.beyond_files: list[str] = []
@@ -56,7 +57,7 @@ class Ledger:
         self.unordered: set[str] = set()  # matches of patterns whose order depends on the locale
         self.unset: set[str] = set()  # variables that are used, but have no value
         self.linked: set[str] = set()  # hard links that the command makes
-        self.counted = 0  # how often a counter may have moved on, so that an unknown name is a new one
+        self.counter_changes = 0  # how often a counter may have moved on, making an unknown name a new one
         self.unknown_folders: set[str] = set()  # words for folders that it makes
         self.guessed = False  # some word was worked out by imitating a filter
         self._reads: list[str] = []
@@ -179,7 +180,7 @@ class Ledger:
             self._truncated.append(path)
 
     @contextmanager
-    def traffic(self) -> Iterator[tuple[list[str], list[str]]]:
+    def file_use(self) -> Iterator[tuple[list[str], list[str]]]:
         """Gives the files that the block reads and those that it truncates, once it has ended."""
         reads: list[str] = []
         truncated: list[str] = []

@@ -25,12 +25,12 @@ def losses(ledger: "Ledger") -> Iterator[Concern]:
         if lost := names([origin for origin, _ in collisions]):
             where = some_of(names([path for _, path in collisions]))
             yield Concern(Risk.HIGH, f"loses {some_of(lost)}: several files are moved to {where}")
-    sources: dict[str, list[str | None]] = defaultdict(list)
-    for destination, source in ledger.blind_moves:
-        sources[destination].append(source)
-    for destination, moved in sources.items():
+    sources: dict[tuple[str, int], list[str | None]] = defaultdict(list)
+    for destination, number, source in ledger.blind_moves:
+        sources[destination, number].append(source)
+    for (destination, _), moved in sources.items():
         if len(set(moved)) > 1 or moved.count(None) > 1:
-            name = shown(destination.rpartition("/")[0])
+            name = shown(destination)
             yield Concern(
                 Risk.HIGH, f"may move several files to the same name, {name}, and keep only the last"
             )

@@ -26,7 +26,7 @@ def redirect(
     stdin, diverted = shell.stdin, False
     opened: list[bool | None] = []
     ledger = shell.ledger
-    with ledger.charged_to(ledger.shell_account), ledger.traffic() as (inputs, truncated):
+    with ledger.charged_to(ledger.shell_account), ledger.file_use() as (inputs, truncated):
         for each in redirects:
             reads = each.operator.startswith("<")
             if reads:
@@ -38,7 +38,7 @@ def redirect(
             if each.descriptor.startswith("{"):
                 shell.ledger.cannot_foresee("a redirect sets a variable")
     reading = nullcontext() if stdin is shell.stdin else shell.reading(stdin)
-    with reading, shell.captured() as output, ledger.traffic() as (read_inside, _):
+    with reading, shell.captured() as output, ledger.file_use() as (read_inside, _):
         yield False if False in opened else None if None in opened else True
     ledger.note_emptied_inputs(truncated, inputs + read_inside)
     shell.output += [Stream.joined(output)] if diverted else output

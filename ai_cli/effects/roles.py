@@ -168,7 +168,7 @@ def _elsewhere(call: "Invocation", words: list[str], as_text: bool) -> None:
 def _script(call: "Invocation", words: list[str]) -> None:
     ledger = call.ledger
     if words[0] in _STANDARD_INPUT:
-        apply_to_input(call, "shell" if _is_shell(call) else "code")
+        apply_to_input(call, "shell" if is_shell(call) else "code")
         return
     if words[0].startswith("-") and DOWNLOADED in call.shell.stdin.unknown:  # as in `php -- --quiet`
         ledger.concern(Risk.HIGH, "runs downloaded code")
@@ -177,7 +177,7 @@ def _script(call: "Invocation", words: list[str]) -> None:
     ledger.unknown_code(words[0], f"{call.name} runs {words[0]}, which may do anything")
 
 
-def _is_shell(call: "Invocation") -> bool:
+def is_shell(call: "Invocation") -> bool:
     command = call.arguments.command
     rules = command.get("when", ())
     return command.get("code") == "source" or any(rule.get("stdin") == "shell" for rule in rules)

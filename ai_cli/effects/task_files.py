@@ -1,4 +1,4 @@
-"""Finds the shell text of a named task in package.json, composer.json, a Makefile or a justfile.
+"""Finds the shell text of a script, or of a task in package.json, composer.json, a Makefile or a justfile.
 
 The reading is rough: what it finds only ever raises a level.
 """
@@ -12,6 +12,8 @@ from typing import NamedTuple
 from ai_cli.effects.disk import Disk, join, parent_of
 
 _MAX_BYTES = 200_000
+_MAX_SCRIPT = 50_000  # characters; a longer one is generated, as `configure` is
+_SHELL_SHEBANG = r"#![^\n]*\b(?:ba|da|k|z|a)?sh\b"
 _FILES = {
     "package.json": ("package.json",),
     "composer.json": ("composer.json",),
@@ -51,15 +53,24 @@ def find_task_file(kind: str, disk: Disk, folder: str, given: str | None = None)
         folder = parent_of(folder)
 
 
+def shell_script(disk: Disk, path: str) -> str | None:
+    """The text of a file, unless it is a binary or its first line names another language."""
+    text = _read(disk, path)
+    if not text or len(text) > _MAX_SCRIPT:
+        return None
+    return text if not text.startswith("#!") or re.match(_SHELL_SHEBANG, text) else None
+
+
 def _read(disk: Disk, path: str) -> str | None:
     entry = disk.peek(disk.resolve(path))
     if entry is None or entry.kind != "file" or entry.origin is None:
         return None
     try:
         with open(entry.origin, encoding="utf-8-sig", errors="replace") as file:
-            return file.read(_MAX_BYTES).replace("\0", "")
+            text = file.read(_MAX_BYTES)
     except OSError:
         return None
+    return None if "\0" in text else text
 
 
 @lru_cache(maxsize=16)

@@ -1,4 +1,4 @@
-"""Looks for signs that unknown code reaches beyond files: in its words, and in the text of a named task.
+"""Looks for signs that unknown code reaches beyond files: in its words, and in a script's or a task's text.
 
 All of this only adds to a call's concerns. Changes to the project's own files are left to undo.
 """
@@ -9,31 +9,25 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 from ai_cli.effects.descriptions import Spec, describe
-from ai_cli.effects.disk import Disk
-from ai_cli.effects.interpreter import MAX_STEPS, Interpreter
+from ai_cli.effects.inner_commands import MAX_COMMANDS, note_commands, note_script
+from ai_cli.effects.interpreter import Interpreter
 from ai_cli.effects.ledger import Ledger
+from ai_cli.effects.roles import is_shell
 from ai_cli.effects.scope import Scope
+from ai_cli.effects.task_files import find_task_file
 from ai_cli.effects.values import NUMBER, is_known, shown
 from ai_cli.effects.verbs import find_verb
-from ai_cli.errors import LimitError
 from ai_cli.portable import IS_WINDOWS
-from ai_cli.records import Effects, Risk
+from ai_cli.records import Risk
 from ai_cli.shell.quoting import quote
 
 if TYPE_CHECKING:
     from ai_cli.effects.invocation import Invocation
 
-_MAX_COMMANDS = 300  # looked into for one line
-_MAX_STEPS = 200  # of each, before its loops are summed up
-_WALK_LIMIT = 200
 _INSTALLED = r"^/|env/|node_modules/|vendor/"  # folders of other people's programs
 _WINDOWS_PROGRAM = r"(?i)\.(?:exe|bat|cmd)$"
-
-# For each command's ledger, what the commands looked into do, by folder and text. Tasks call each other.
-_TRIED: WeakKeyDictionary[Ledger, dict[tuple[str, str], Effects]] = WeakKeyDictionary()
 
 
 def note_program(shell: Interpreter, words: list[str], scope: Scope) -> None:
@@ -48,6 +42,8 @@ def note_program(shell: Interpreter, words: list[str], scope: Scope) -> None:
         _try_words(shell, [tool, *arguments], scope)
     elif not runs_in_windows:
         _note_words(shell, shown(name), name, arguments, scope)
+    if "/" in name:
+        note_script(shell, name, arguments, scope)
 
 
 def _is_windows_program(name: str, ledger: Ledger, scope: Scope) -> bool:
@@ -71,6 +67,7 @@ def note_call(call: "Invocation") -> None:
     is_own = "/" in call.written and not re.search(_INSTALLED, call.written)
     if is_own and not has_subcommands(describe(call.program)):  # `./reset` is not the terminal's
         _note_verb(call.ledger, call.written, call.written, arguments.words)
+        note_script(shell, call.written, arguments.words, call.scope)
     for flag in arguments.flags:
         if flag.spec and flag.values and flag.spec["values"][0]["role"] in ("script", "task"):
             _note_code(call, flag.spec["values"][0]["role"], flag.values[0], arguments.words[flag.end :])
@@ -97,6 +94,8 @@ def _note_code(call: "Invocation", role: str, name: str, arguments: list[str]) -
         call.ledger.beyond("whatever the task does beyond files")
         call.ledger.concern(Risk.HIGH, f"{call.name} runs a task whose name is known only when it runs")
         return
+    if role == "script" and is_shell(call):
+        note_script(call.shell, name, arguments, call.scope)
     has_text = role == "task" and _note_task_text(call, name, arguments)
     program = os.path.basename(name)
     if not has_text and is_known(name) and has_subcommands(describe(program)):
@@ -107,13 +106,15 @@ def _note_code(call: "Invocation", role: str, name: str, arguments: list[str]) -
 
 
 def _note_words(shell: Interpreter, subject: str, name: str, arguments: list[str], scope: Scope) -> None:
-    for index, word in enumerate(arguments[:_MAX_COMMANDS]):  # it may be a wrapper, as `dotenv --` is
-        inner = word.split() if " " in word else arguments[index:]
+    for index, word in enumerate(arguments[:MAX_COMMANDS]):  # it may be a wrapper, as `dotenv --` is
+        text = re.sub("^(npm|pnpm|yarn|bun):", r"\1 run ", word)  # concurrently's short form
+        inner = text.split() if " " in text else arguments[index:]
         description = describe(inner[0]) if inner and is_known(inner[0]) else None
         follows_dashes = index > 0 and arguments[index - 1] == "--"
         if description and inner[1:] and (follows_dashes or inner[1] in description["subcommands"]):
             _try_words(shell, inner, scope)
-            break
+            if " " not in text:
+                break
     _note_verb(shell.ledger, subject, name, arguments)
 
 
@@ -137,8 +138,6 @@ def _note_task_text(call: "Invocation", name: str | None, arguments: list[str]) 
     kind, folder = call.arguments.command.get("tasks"), call.ledger.path(".", call.scope)
     if not kind or not folder:
         return False
-    from ai_cli.effects.task_files import find_task_file
-
     given = call.arguments.value("-f")
     file = find_task_file(kind, call.disk, folder, call.ledger.path(given, call.scope) if given else None)
     if file is None:
@@ -146,38 +145,11 @@ def _note_task_text(call: "Invocation", name: str | None, arguments: list[str]) 
     name = name or file.default
     passed_on = [shown(word) for word in arguments if word != "--"] if kind.endswith(".json") else []
     scope = call.scope.for_child()._replace(cwd=file.folder, opaque=True)
-    for task, command in islice(file.steps(name), _MAX_COMMANDS):
+    for task, command in islice(file.steps(name), MAX_COMMANDS):
         text = f"{command} {' '.join(map(quote, passed_on))}" if task == name else command
-        _try(call.shell, text, scope, f"in the task {task}, ")
+        note_commands(call.shell, text, scope, f"in the task {task}, ")
     return name in file.commands
 
 
 def _try_words(shell: Interpreter, words: list[str], scope: Scope) -> None:
-    _try(shell, " ".join(quote(shown(word)) for word in words), scope)
-
-
-def _try(shell: Interpreter, text: str, scope: Scope, where: str = "") -> None:
-    """Judges a command apart, and keeps only what it does beyond the project's files."""
-    ledger, effects = shell.ledger, _effects_of(shell, text, scope)
-    for what in effects.beyond_files:
-        ledger.beyond(what)
-    for risk, reason, _ in effects.concerns:
-        if risk is Risk.CRITICAL or (risk is Risk.HIGH and effects.beyond_files):
-            ledger.concern(risk, reason if reason.startswith("in the task") else where + reason)
-    ledger.elsewhere += effects.elsewhere
-    inside = (ledger.path(".", scope) or ledger.cwd).rstrip("/") + "/"
-    ledger.reaches += [t for t in (*effects.targets, *effects.reaches) if not t.path.startswith(inside)]
-
-
-def _effects_of(shell: Interpreter, text: str, scope: Scope) -> Effects:
-    outer, key = shell.ledger, (scope.cwd, text)
-    tried = _TRIED.setdefault(outer, {})
-    if key not in tried and len(tried) < _MAX_COMMANDS:
-        tried[key] = Effects()
-        inner = Interpreter(Ledger(Disk(_WALK_LIMIT, blind=outer.disk.blind), outer.cwd))
-        inner.depth, inner.steps = shell.depth, MAX_STEPS - _MAX_STEPS
-        _TRIED[inner.ledger] = tried
-        with suppress(LimitError):
-            inner.run_text(text, scope)
-        tried[key] = inner.ledger.effects()
-    return tried.get(key, Effects())
+    note_commands(shell, " ".join(quote(shown(word)) for word in words), scope)

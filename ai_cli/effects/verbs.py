@@ -15,10 +15,9 @@ _WORD = r"[A-Z]+\d*(?![a-z])|[A-Z]?[a-z][a-z\d]*"
 _SCRIPT = r"\.(?:sh|bash|zsh|py|[cm]?[jt]s|rb|php|pl|ps1|sql|exs|go|jar)$"
 _TEST_FILE = r"(?:^|/)test_[^/]*\.py$|[._](?:test|spec)\.(?!sh|bash|sql|ps1)\w+$"
 _FILE = r"/|\.[a-z\d]{1,4}$"  # but `ecto.drop` is a task
-_STATEMENT = (
-    r"(?i)\b(drop)\s+(?:table|database|schema|keyspace|index|user)\b|\b(truncate)\s+table\b|\b(delete)\s+from\b"
-    r"|\.(drop|delete|destroy)(?:_?(?:all|many|database))?(?:\(|$)"
-)
+DESTRUCTIVE_SQL = r"(?i)\b(drop)\s+(?:table|database|schema|keyspace|index|user)\b"
+DESTRUCTIVE_SQL += r"|\b(truncate)\s+table\b|\b(delete)\s+from\b"
+_STATEMENT = DESTRUCTIVE_SQL + r"|\.(drop|delete|destroy)(?:_?(?:all|many|database))?(?:\(|$)"
 
 
 class Verb(NamedTuple):
@@ -151,11 +150,13 @@ def read_request(arguments: Arguments) -> Request:
     parts = [(word, operand) for operand in arguments.operands for word in operand.value.lower().split(":")]
     after_noun = False
     for index, (word, operand) in enumerate(parts):
-        if not is_known(word) or (_changes(word) and word not in known["nouns"]):
+        pair = f"{parts[index - 1][0]}-{word}" if index else ""
+        if not is_known(word) or pair in known["changing"] or (_changes(word) and word not in known["nouns"]):
             said = " ".join(each.value for each in arguments.operands if each.position <= operand.position)
             return Request("deletes" if _deletes(word) else "changes", said)
         rest = [later for later, its in parts[index + 1 :] if its.position not in maybe_values]
-        kind = None if operand.position in maybe_values else _harmless_kind(word, rest, after_noun)
+        verb = pair if pair in known["reporting"] else word
+        kind = None if operand.position in maybe_values else _harmless_kind(verb, rest, after_noun)
         if kind == "saves" or (kind and any(f.written in known["saving_flags"] for f in arguments.flags)):
             return Request("saves")
         if kind:

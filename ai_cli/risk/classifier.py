@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from ai_cli.effects.changes import survey
 from ai_cli.effects.roles import ELSEWHERE
+from ai_cli.effects.secret_files import is_secret
 from ai_cli.records import Act, Change, Concern, Coverage, Effects, Place, Risk, Verdict
-from ai_cli.risk.places import Places, is_secret
+from ai_cli.risk.places import Places
 from ai_cli.wording import counted, size_text, some_of
 
 IMPACT_LIMIT = 50_000  # folder entries looked at to count what is hit

@@ -7,10 +7,10 @@ from ai_cli import locations
 from ai_cli.config.files import read_table
 from ai_cli.effects.arguments import Arguments
 from ai_cli.effects.descriptions import describe
+from ai_cli.effects.secret_files import is_secret
 from ai_cli.effects.values import is_known, may_be_flag, shown
 from ai_cli.errors import UsageError
 from ai_cli.records import Call, Effects, Risk, Verdict
-from ai_cli.risk.places import is_secret
 
 VERSION = 1
 _LISTS = ("allow", "ask", "deny")

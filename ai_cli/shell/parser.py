@@ -229,9 +229,9 @@ class _Scanner(WordReader):
             return
         self.take(r"\(")
         patterns = [self._next_word()]
-        while self.take(r"[ \t]*\|"):
+        while self.take(r"(?:[ \t]|\\\n)*\|"):
             patterns.append(self._next_word())
-        if not self.take(r"[ \t]*\)"):
+        if not self.take(r"(?:[ \t]|\\\n)*\)"):
             raise ParseError("a case's pattern lacks its )")
         outline.add("c )", Simple(patterns, []))
 

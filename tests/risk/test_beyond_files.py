@@ -65,6 +65,8 @@ SCRIPTS = {
     "broken": "if (",
     "tidy": "rm -rf ~",
     "odd": 7,
+    "all": "run-s lint fresh",
+    "both": "concurrently 'npm:lint' 'npm:fresh'",
 }
 
 
@@ -80,6 +82,8 @@ SCRIPTS = {
         ("npm run launch", BEYOND),
         ("npm run orm -- db push", BEYOND),
         ("npm stop", BEYOND),
+        ("npm run all", BEYOND),
+        ("npm run both", BEYOND),
         ("npm run deploy", BEYOND),
         ("npm run $(cat a.txt)", BEYOND),
         ("npm run tidy", ("critical", False)),
@@ -224,3 +228,7 @@ def test_a_users_description_takes_the_place_of_a_replaceable_one(judge):
 )
 def test_the_tools_passwords_are_marked(command):
     assert list(passwords_in(command)) == ["hunter2"]
+
+
+def test_a_config_maps_value_is_no_password():
+    assert passwords_in("kubectl create configmap app --from-literal=mode=fast") == []

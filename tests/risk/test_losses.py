@@ -127,8 +127,9 @@ def test_dropping_commits_is_high(work):
     shell(BRANCHES)
     drops = ["checkout -B f", "switch -C f", "switch --force-create=f main", "branch -M f"]
     drops += ["branch -C main f", "-C a checkout -qB f HEAD", "worktree add -B f ../w", "fetch . +main:f"]
+    drops += ["rebase --onto main f f"]
     keeps = ["checkout -B new", "checkout -B merged", "checkout -B f f", "switch -C main f", "branch -M main"]
-    keeps += ["branch -M f g", "-C a branch new", "-C f switch main"]
+    keeps += ["branch -M f g", "-C a branch new", "-C f switch main", "rebase --onto merged main f"]
     assert misjudged([f"git {each}" for each in drops], Risk.HIGH) == {}
     assert misjudged([f"git {each}" for each in keeps], Risk.MEDIUM) == {}
     assert judge("git switch -C f").reasons[0] == "git switch drops 1 commit that only the branch f holds"

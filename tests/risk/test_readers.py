@@ -134,6 +134,7 @@ UNKNOWN = {
         time /1; unlink; 1/
         -s/1;unlink;1/1/
         print $a'b; unlink; $a'b
+        print $#F'a.unlink;#'
     """,
     "node -e": r"""
         fs.rmSync("f")
@@ -183,6 +184,23 @@ def test_a_reader_that_would_print_a_secret_file_names_it(work):
 def test_a_reader_that_would_print_no_secret_is_low():
     shell(SET_UP)
     assert low_among(lines(LOW)) == lines(LOW)
+
+
+def test_a_patch_of_a_committed_secret_file_is_not_low(work):
+    shell("""
+        git init -q; git config user.name t; git config user.email t@example.com; mkdir sub
+        for name in a .env b; do echo 1 > $name; git add .; git commit -qm $name; done
+        echo 2 > .env; git stash -q; echo 3 > .env
+        git config filter.spy.clean 'touch ran; cat'; echo '* filter=spy' > .git/info/attributes
+    """)
+    index = (work / ".git/index").read_bytes()
+    shown = ["log -p", "log -2 --patch", "log -U0 -- .", "-C sub show HEAD~", "diff", "diff HEAD~2 HEAD"]
+    assert low_among([f"git {words}" for words in (*shown, "stash show -p")]) == []
+    hidden = ["log", "log -p -1", "log -p -- a", "show", "show -s HEAD~", "show HEAD:a", "diff --stat"]
+    hidden = [f"git {words}" for words in (*hidden, "diff --cached", "stash show")]
+    assert low_among(hidden) == hidden
+    assert (work / ".git/index").read_bytes() == index
+    assert not (work / "ran").exists()
 
 
 @pytest.mark.parametrize("name", [".bash_history", ".psql_history", ".local/share/fish/fish_history"])

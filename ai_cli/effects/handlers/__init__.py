@@ -24,7 +24,7 @@ _HANDLERS = {
     "parallel": "parallel",
     "overwriting": "rsync install rename",
     "searching": "grep ripgrep git_grep diff",
-    "git": "git_clean git_branch",
+    "git": "git_clean git_branch git_patch",
     "python": "python",
     "sed": "sed",
     "perl": "one_liner",

@@ -115,8 +115,9 @@ def _note_blind_move(call: Invocation, source: str | None, destination: str, pat
     if destination.endswith("/") or destination.removesuffix(SPLIT) in ledger.unknown_folders:
         return
     if path or (source and call.disk.kind(source) == "file"):
-        fresh = ledger.counted + (0 if _NAMERS.isdisjoint(ledger.programs[-5:]) else len(ledger.programs))
-        ledger.blind_moves.append((f"{destination}/{0 if path else fresh}", source))
+        is_generated = not _NAMERS.isdisjoint(ledger.programs[-5:])
+        fresh = ledger.counter_changes + (len(ledger.programs) if is_generated else 0)
+        ledger.blind_moves.append((destination, 0 if path else fresh, source))
 
 
 def _may_be_folder(word: str, kind: str | None) -> bool:

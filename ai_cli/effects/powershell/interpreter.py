@@ -186,7 +186,7 @@ class Interpreter:
         with self.ledger.selection(False), self.branch(None if node["Background"] else True):
             streamed: list[str] = []  # an expression, as in `(Get-Content a)`, is read to its end first
             for stage in node["PipelineElements"]:
-                with self.ledger.traffic() as (reads, truncated):
+                with self.ledger.file_use() as (reads, truncated):
                     output = self._stage(stage, output)
                 if stage.kind == "Command" and not _holds_code(stage):
                     streamed += reads

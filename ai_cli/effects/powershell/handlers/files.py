@@ -234,7 +234,7 @@ def _move(call: Cmdlet, named: str, destination: str, replaces: bool) -> None:
     source = call.paths.locate(named, Act.MOVE, tree=True)
     path = call.paths.locate(destination, Act.WRITE)
     if replaces and source and path is None and disk.kind(source) == "file":
-        call.ledger.blind_moves.append((f"{destination}/", source))
+        call.ledger.blind_moves.append((destination, 0, source))
     if source is None:
         call.note(None)
         if path:
