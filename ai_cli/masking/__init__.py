@@ -7,6 +7,8 @@ one is run. What a user types is also read as English; a file is read in the for
 import os
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from itertools import accumulate
 
 from ai_cli.masking.known import is_distinctive, is_everyday, places_of, spellings
 from ai_cli.masking.names import is_secret_name
@@ -62,9 +64,19 @@ def mask_together(*texts: str, known: Iterable[str] = ()) -> list[str]:
     return [mask(text, secrets) for text in texts]
 
 
-def mask_file(text: str, name: str = "", known: Iterable[str] = ()) -> str:
-    """Masks a file's text, or output where `name` is empty. Lines keep their numbers."""
-    return _by_line(_parts(text, _in_file(text, name), known))
+def mask_file(text: str, name: str = "", known: Iterable[str] = (), part: slice | None = None) -> str:
+    """Masks a file's text, or output where `name` is empty. Lines keep their numbers.
+
+    With `part`, only that is returned. A secret that it cuts in two is masked all the same.
+    """
+    parts = _parts(text, _in_file(text, name), known)
+    if part:
+        starts = accumulate(map(len, parts), initial=0)
+        parts = [
+            piece[max(0, part.start - start) : max(0, part.stop - start)]
+            for piece, start in zip(parts, starts, strict=False)
+        ]
+    return _by_line(parts)
 
 
 def mask_known(text: str, known: Iterable[str]) -> str:
@@ -119,6 +131,7 @@ def _in_typed(text: str) -> _Spans:
     return [(start, end) for start, end in in_typed(text) if start < end]
 
 
+@lru_cache(maxsize=1)  # a text is often masked just after its secrets were listed
 def _in_file(text: str, name: str) -> _Spans:
     """A secret that can't be a word or a name is also masked where the text repeats it."""
     from ai_cli.masking.finding import in_file

@@ -2,6 +2,7 @@
 
 import re
 
+from ai_cli.masking.commands import is_switch
 from ai_cli.masking.formats import Format
 from ai_cli.masking.mentions import REACH, Mention, Span, string_at
 from ai_cli.masking.names import Likelihood, has_stem, words_of
@@ -30,9 +31,12 @@ _SETTER = (
     r"|[.:]get(?:OrElse|OrDefault|Property|string)?)"
 )
 _LINE_START = r"""(?i)[\s#;/*-]*(?:(?:export|set|setx|env|arg|local|readonly|declare)(?: -\w+)* +)?["']?"""
+_OWNER = (
+    r"(?i)[*-]? ?(?:wi-?fi|db|database|admin|root|router|vpn|e?mail|bank|server|my) "  # before it, in notes
+)
 _DIRECTIVE = (
     r"(?i)\s*(?:env|arg|setenv|setx|set(?: -\w+)*|\w+_param|define|option)?\s*"
-    r"|.*\b(?:login \S+|config(?:ure)?(?: set| --\w+)*) +"
+    r"|.*\b(?:(?:login|username) \S+|config(?:ure)?(?: set| --\w+)*) +"
 )
 _WORD = r"""(?:[^\s'"`<>;&|,\\]|,(?![\s'"]|[\w.-]+[=:]|$)|\\[^nrt"'\s])"""
 # YAML's tags, aliases, blocks and collections, a comment, and nsswitch.conf's list
@@ -47,6 +51,13 @@ def assigned(mention: Mention) -> Span | None:
     if mention.before.endswith("${"):
         default = mention.precedes(r"(?::[-=]?|[-=])([^{}?+\n][^{}\n]*)\}")
         return mention.judged(default.span(1)) if default else None
+    if mention.follows(r"(?:\s|v-bind):") and mention.after.startswith(
+        '="'
+    ):  # an expression in a Vue template
+        return None
+    is_quoted_whole = mention.format is Format.SETTINGS and mention.follows(r'(?:=|- )"')  # "NAME=two words"
+    if is_quoted_whole and (value := mention.precedes(r'=([^"=;&\n]+)"')):
+        return mention.judged(value.span(1))
     typed = mention.precedes(rf"(?:{_TYPE}) *= *(?!=)")
     if typed and (found := _literal(mention, typed.end())):
         return found
@@ -59,7 +70,7 @@ def assigned(mention: Mention) -> Span | None:
         mention = mention._replace(format=Format.CODE)
     if operator[1] in ("==", "===", "!=", "!==") or operator[2]:
         return mention.quoted(operator.end()) if operator[1] or mention.follows(r"[(,]\s*\"|^\s*\"") else None
-    if mention.name == "pass" and mention.format is Format.CODE and not _is_beside_a_user(mention):
+    if mention.name == "pass" and mention.format is Format.CODE and not _is_credential(mention):
         mention = mention.at_most(Likelihood.LOW)  # as likely the opposite of "fail"
     if is_quoted:
         return _literal(mention, operator.end()) or _unclosed(mention, operator.end())
@@ -83,6 +94,9 @@ def passed(mention: Mention) -> Span | None:
         value = mention.text[slice(*span)]
         is_pair = mention.follows(r"""[(\[] *["']""") and looks_like_password(value) and not has_stem(value)
         return mention.judged(span) if is_pair else None
+    is_looked_up = "env." in mention.name or mention.follows(r"""(?i:env[\w.]*)[(\[]["']""")
+    if is_looked_up and (fallback := mention.precedes(r"""(?:["'][)\]])? *(?:\|\||\?\?|\?:|or) *""")):
+        return mention.quoted(fallback.end())
     if default := mention.precedes(r""" +string +`[^`\n]*?(?:envDefault|default):"""):
         return mention.quoted(default.end())
     typed_in = mention.precedes(r"""["'\]]+\)\.(?:send_keys|sendKeys|fill|type)\(""")
@@ -91,7 +105,7 @@ def passed(mention: Mention) -> Span | None:
 
 def spaced(mention: Mention) -> Span | None:
     """`--password value`, `ENV DB_PASSWORD value` and `requirepass value`."""
-    if not (gap := mention.precedes(r"\]?[ \t]+(?:(is:?|-|[05789])[ \t]+)?(?=\S)")):
+    if not (gap := mention.precedes(r"\]?[ \t]+(?:(is:?|for [^\s:]{1,60}:|-|[05789])[ \t]+)?(?=\S)")):
         return None
     is_flag = bool(mention.follows(r"(?<![\w-])--?"))
     if (
@@ -115,7 +129,9 @@ def spaced(mention: Mention) -> Span | None:
             or not value.isalpha()
             or _is_last(mention, span)
         )
-        return mention.judged(span) if is_sure and not value.isupper() else None
+        # Its user may believe that the flag takes one.
+        is_operand = not looks_like_password(value) and is_switch(f"--{mention.name}", mention.before)
+        return mention.judged(span) if is_sure and not (value.isupper() or is_operand) else None
     if mention.format is Format.CODE:
         return None
     if mention.name in ("PASS", "passwd") or value.endswith("."):
@@ -124,7 +140,12 @@ def spaced(mention: Mention) -> Span | None:
         is_heading = mention.format is Format.UNKNOWN and mention.name.istitle()
         return mention.at_most(Likelihood.LOW if is_heading else Likelihood.HIGH).judged(span)
     is_stated = gap[1] and mention.chance is Likelihood.HIGH and _is_last(mention, span)
-    return mention.at_most(Likelihood.LOW).judged(span) if is_stated else None
+    is_compound = value.isalpha() and len(words_of(value)) > 1  # as no word of a message is
+    return (
+        mention.at_most(Likelihood.HIGH if is_compound else Likelihood.LOW).judged(span)
+        if is_stated
+        else None
+    )
 
 
 def nearby(mention: Mention) -> Span | None:
@@ -158,7 +179,7 @@ def _literal(mention: Mention, position: int) -> Span | None:
         return mention.quoted(_skip(r"\s*", text, position)) if is_continued else None
     if re.fullmatch(r"\s*\w+, *", mention.before):
         position = _skip(r"""["'][^"'\n]*["'], *""", text, position)
-    start = _skip(_WRAPPERS, text, position)
+    start = position if string_at(text, position, mention.format) else _skip(_WRAPPERS, text, position)
     if found := string_at(text, start, mention.format):
         is_key = re.compile(r"""["']+\s*(?::|=>)""").match(text, found[1])
         is_item = text[position:start].strip() in ("[", "{")
@@ -194,6 +215,9 @@ def _bare(mention: Mention, operator: re.Match[str]) -> Span | None:
     if mention.format is not Format.SETTINGS and _is_code(mention, span, operator[0]):
         return None
     starts_line = len(mention.before) < REACH and re.fullmatch(_LINE_START, mention.before)
+    phrase = re.compile(r"(?m)[a-z]+(?: [a-z]+){2,6}(?= *$)").match(mention.text, position, position + REACH)
+    if is_colon and phrase and re.fullmatch(_OWNER, mention.before):
+        return mention.judged(phrase.span())
     if starts_line and mention.format is not Format.SHELL:
         return _rest_of_line(mention, position, span, is_tight)
     if is_colon and not (mention.follows(r"[{,] *") or re.match(r"""\\?["']""", mention.after)):
@@ -283,7 +307,10 @@ def _is_code(mention: Mention, span: Span, operator: str) -> bool:
     return bool(is_statement or "=>" in operator) and not looks_like_password(name)
 
 
-def _is_beside_a_user(mention: Mention) -> bool:
+def _is_credential(mention: Mention) -> bool:
+    """Whether `pass` is declared as a string, or stands near a user's name or a host."""
+    if mention.follows(r"(?i:string) +\$?|\$"):
+        return True
     around = mention.text[max(0, mention.start - REACH) : mention.end + REACH]
     return bool(re.search("(?i)user|login|host|auth", around))
 

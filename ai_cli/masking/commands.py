@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
+from ai_cli.effects.descriptions import describe
 from ai_cli.effects.passwords import passwords_in
 from ai_cli.errors import AiCliError
 from ai_cli.masking.formats import Format
@@ -34,10 +36,19 @@ def in_lines(text: str, format: Format) -> Iterator[Span]:
         for password in {each for command in _commands(line, format) for each in _passwords(command)}:
             # Manuals and help texts put a word in the password's place.
             is_sure = format in (Format.SHELL, Format.SETTINGS) or not re.search(
-                r"(?i)pass|^[A-Z_]+$", password
+                r"(?i:pass|pwd|secret|token|key)|^[A-Z_]+$", password
             )
             if is_literal(password) and (is_sure or looks_like_password(password)):
                 yield from ((start + first, start + last) for first, last in places_of(password, line))
+
+
+def is_switch(flag: str, before: str) -> bool:
+    """Whether the program that `before` names takes no word after this flag, as with `psql --password`."""
+    with suppress(AiCliError):
+        for word in re.findall(r"[\w.+-]+", re.split("[|;&]", before)[-1])[::-1][:20]:
+            if (program := describe(word)) and (spec := program.get("flags", {}).get(flag)):
+                return not spec["values"]
+    return False
 
 
 def _passwords(command: str) -> list[str]:

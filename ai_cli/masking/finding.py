@@ -7,7 +7,7 @@ from ai_cli.masking.mentions import Span, mentions
 from ai_cli.masking.names import STEMS
 from ai_cli.masking.shapes import by_file_name, by_shape
 
-_ENGLISH_HINTS = (*STEMS, " with ", " using ", " as ", "log", "sign", "wifi", "identified")
+_ENGLISH_HINTS = (*STEMS, " with ", " using ", " as ", "log", "sign", "wifi", "identified", "protected")
 
 
 def in_typed(text: str) -> Iterator[Span]:
@@ -58,6 +58,8 @@ def _in_any(text: str, lowered: str, format: Format) -> Iterator[Span]:
             done = span[1] if span[0] - mention.end < 8 else done  # a name inside the value is part of it
     if "insert into" in lowered:
         yield from tables.in_inserts(text)
+    if "passwords" in lowered:
+        yield from tables.in_mappings(text)
     if "Secret" in text:
         yield from documents.in_kubernetes_secrets(text)
 

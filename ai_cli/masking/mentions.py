@@ -15,11 +15,14 @@ REACH = 300  # characters around a name that are read, which keeps the work line
 _STRING = r"""(?x) (?:[bBrRuUfFLNE@]{1,2}|r\#)?
     (?: \"\"\"\s*+((?:[^"]|"(?!"")){1,8000}+)\"\"\" | '''\s*+((?:[^']|'(?!'')){1,8000}+)'''
       | "((?:[^"\\\n]++|\\.)*+)" | '((?:[^'\\\n]++|\\.|'\\''|'')*+)' | `([^`\n]*+)`
-      | \\"([^"\\\n]*+)\\" | \\'([^'\\\n]*+)\\' | &quot;([^&\n]*+)&quot;
+      | \\"([^"\\\n]*+)\\" | \\'([^'\\\n]*+)\\' | &quot;([^&\n]*+)&quot; | \[\[([^][\s,"']++)\]\]
+      | %[qQ]?\(([^()\n]*+)\)(?!\w)
       | <<[<~-]?["']?[A-Z]+["']?\ ?\n\s{0,40}([^\n]*+)
       | [“\u2018]([^“\u2018”\u2019\n]*+)[”\u2019] )"""
 # In `"password=" + value + "&"`, the first quote ends a string.
 _BETWEEN_STRINGS = r"\s|[+.,].*[+.,(]$|[)\]}>]+(?:[;,.:\s]|$)|[,;+.%]\s"
+# Backquotes hold a command in Ruby, Perl and PHP, and a string in Go and JavaScript.
+_COMMAND_IN_CODE = r"^(?:pass|op|cat|gpg|security|vault|echo) | [-/~|]"
 _DEFAULT_OF_A_VARIABLE = r"\$\{[\w.]+(?::[-=]?|[-=])([^{}?+][^{}]*)\}"
 # What grep, diff and `cat -n` put before a file's line
 _LINE_PREFIX = r"([\w./@~+-]*[./][\w@+-]+?)(?::(?:\d+:)?|-\d+-)|\s*\d+[:\t]|[+<>](?=\s)|\+"
@@ -83,7 +86,9 @@ def string_at(text: str, position: int, format: Format) -> Span | None:
     if not found or not found.lastindex:
         return None
     inside = found[found.lastindex]
-    is_substitution = text[position] == "`" and (format is Format.SHELL or " " in inside)
+    is_substitution = text[position] == "`" and (
+        format is Format.SHELL or re.search(_COMMAND_IN_CODE if format is Format.CODE else " ", inside)
+    )
     if is_substitution or re.match(_BETWEEN_STRINGS, inside[:REACH]):
         return None
     return found.start(found.lastindex), found.start(found.lastindex) + len(inside.rstrip())

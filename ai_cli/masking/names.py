@@ -15,20 +15,9 @@ class Likelihood(IntEnum):
 
 # Every name above NONE holds one of these, in lower case.
 STEMS = (
-    "pass",
-    "pw",
-    "psw",
-    "psk",
-    "secret",
-    "token",
-    "key",
-    "auth",
-    "cred",
-    "salt",
-    "pin",
-    "session",
-    "_pat",
-)
+    "pass", "pw", "psw", "psk", "secret", "token", "key", "auth", "cred", "salt", "pin", "session", "_pat",
+    "kennwort", "wachtwoord", "senha", "contrasena", "mdp",
+)  # fmt: skip
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -37,7 +26,7 @@ def word_set(text: str) -> frozenset[str]:
 
 _PASSWORD = (
     "password", "passwd", "passphrase", "passcode", "passw", "pword", "pswd", "secret", "authtok",
-    "keymaterial",
+    "keymaterial", "passwort", "kennwort", "wachtwoord", "contrasena", "depasse",
 )  # fmt: skip
 _SHORT_FOR_PASSWORD = ("pass", "pwd", "pw")
 _JOINED_TO_PASS = (
@@ -52,7 +41,7 @@ _OTHER_PASSES = word_set("""first second third last final next prev single multi
     compiler llvm all per each lint will did can""")
 _CREDENTIAL_KINDS = word_set("""api access secret private priv auth encryption encrypt crypto signing master
     license licence account app application client consumer shared preshared subscription admin service
-    bearer refresh bot oauth jwt hmac aes webhook deploy personal security""")
+    bearer refresh bot oauth jwt hmac aes webhook deploy personal security wifi wlan wpa wep""")
 _OTHER_KEYS = word_set("""sort sorting primary foreign cache public pub partition range hash row unique
     index lookup map dict group order hot short shortcut meta ctrl alt shift object routing idempotency
     translation""")
@@ -117,7 +106,13 @@ def _by_last_word(words: list[str], is_upper: bool) -> Likelihood:
     last, before = words[-1], words[-2] if len(words) > 1 else ""
     if last in _NOT_PASSWORDS:
         return Likelihood.NONE
-    if last.endswith(_PASSWORD) or last in ("psw", "psk", "masterauth") or before + last in _PASSWORD:
+    if (
+        last.endswith(_PASSWORD)
+        or last in ("psw", "psk", "masterauth", "senha", "mdp")
+        or before + last in _PASSWORD
+    ):
+        return Likelihood.HIGH
+    if (before, last) == ("security", "credentials"):  # JNDI's name for it
         return Likelihood.HIGH
     if last == "pass" and before in _OTHER_PASSES:
         return Likelihood.MEDIUM if is_upper else Likelihood.LOW

@@ -88,17 +88,29 @@ _SHAPES = (
     Shape(("==",), rf"{_STRING} *===? *[\w$.]{{0,40}}(?i:passw(?:or)?d|pwd)\b", _is_password),
     # Calls that take a user's name, and then the password
     Shape(
-        ("login(", "auth", "credential", "authenticat"),
+        ("login(", "auth", "credential", "authenticat", "wifi", "userpassword", "bind"),
         rf"(?:\blogin|Basic_?Auth|basic_?[aA]uth|DigestAuth|Credentials?|Authentication"
-        rf"|\bauthenticate|\bauth ?= ?)"
+        rf"|\b[aA]uthenticate|UserPassword|simple_bind(?:_s)?|\bauth ?= ?|WiFi\.(?:begin|softAP))"
         rf"\(\s{{0,40}}{_ARGUMENT}{_STRING}(?:\.toCharArray\(\))?\s{{0,40}}[,)]",
         _is_given,
     ),
     Shape(
-        ("connect", "pdo(", "mysqli(", "plainauth(", "sequelize(", "user(", "keyring."),
-        rf"(?:getConnection|mysqli?_connect|PDO|mysqli|DBI->connect|PlainAuth|Sequelize|create_(?:super)?user|keyring\.set_password)"
+        ("connect", "pdo(", "mysqli(", "plainauth(", "sequelize(", "user(", "keyring.", "_login(", "_bind("),
+        rf"(?:getConnection|mysqli?_connect|PDO|mysqli|DBI->connect|PlainAuth|Sequelize|create_(?:super)?user|keyring\.set_password"
+        rf"|ftp_login|ldap_bind)"
         rf"\(\s{{0,40}}{_ARGUMENT}{_ARGUMENT}{_STRING}",
         _is_given,
+    ),
+    Shape(("real_connect",), rf"real_connect\(\s{{0,40}}(?:{_ARGUMENT}){{3}}{_STRING}", _is_given),
+    Shape(
+        ("bcrypt", "password_hash(", "make_password(", "hash::"),
+        rf"(?:(?i:bcrypt\w{{0,2}}\.hash)\w{{0,8}}|password_hash|make_password|Hash::make)\(b?{_STRING}",
+        _is_given,
+    ),
+    Shape(
+        ("auth ", "chpasswd:"),  # a user's name and the password, as HAProxy and cloud-init take them
+        r"(?m)(?:\bauth|chpasswd:\s{1,40}list: \|)\s{1,40}[\w.-]{1,60}:(\S+) *$",
+        _is_password,
     ),
     Shape(
         ("jwt.",),
@@ -117,6 +129,7 @@ _SHAPES = (
         (":5432:", ":*:"), r"(?m)(?<![^\s:])[\w.*/-]{1,100}+:(?:5432|\*):[\w*-]{1,64}:[\w*@.-]{1,64}:(\S+) *$"
     ),
 )
+_LOGIN_CALLS = ("connect", "login", "auth", "bind", "crypt", "fernet", "wifi", "smtp")
 _BY_FILE_NAME = {
     "pgpass": r"(?m)^(?!#)(?:(?:[^:\\\n]|\\.)*+:){4}([^\n]*\S)",
     "htpasswd": r"(?m)^[^#:\n]++:(\S+)",
@@ -128,10 +141,7 @@ def by_shape(text: str, lowered: str) -> Iterator[Span]:
     for hints, regex, accepts in _SHAPES:
         if any(hint in lowered for hint in hints):
             yield from _found(regex, text, accepts)
-    if any(
-        hint in lowered
-        for hint in ("connect", "login", "auth", "bind", "crypt", "fernet", "wifi", "chararray")
-    ):
+    if any(hint in lowered for hint in (*_LOGIN_CALLS, "chararray")):
         yield from _in_logins(text)
 
 
@@ -145,10 +155,12 @@ def by_file_name(text: str, path: str) -> Iterator[Span]:
 
 def _in_logins(text: str) -> Iterator[Span]:
     """Any argument that stands out, of a call that logs in or encrypts."""
-    callee = r"(?i:connect|login|auth|bind|crypt|fernet|wifi)[\w.]{0,30}\("
+    callee = rf"(?i:{'|'.join(_LOGIN_CALLS)})[\w.]{{0,30}}\("
     for found in re.finditer(rf"""{callee}([^()\n]{{0,300}}+)|("[^"\s]{{1,100}}+")\.toCharArray""", text):
         for string in re.compile(_STRING).finditer(text, *found.span(found.lastindex or 0)):
-            if stands_out(string[1]):
+            follows_a_user = re.search(r"""["'], *$""", text[max(0, string.start() - 4) : string.start()])
+            is_word_and_number = re.fullmatch(r"[A-Z][a-z]{3,}\d{2,}", string[1]) and _is_password(string[1])
+            if stands_out(string[1]) or (follows_a_user and is_word_and_number):
                 yield string.span(1)
 
 

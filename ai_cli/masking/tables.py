@@ -1,4 +1,4 @@
-"""Finds the secrets in a column of passwords: in CSV, in a printed table, and in an SQL INSERT."""
+"""Finds the secrets in a column of passwords: in CSV, in a printed table, an SQL INSERT or a mapping."""
 
 import re
 from collections.abc import Iterator
@@ -43,6 +43,14 @@ def in_inserts(text: str) -> Iterator[Span]:
                 if cell[0].startswith("'") and _is_secret(cell[0][1:-1], chance, is_data=True):
                     yield cell.start() + 1, cell.end() - 1
             position = row.end()
+
+
+def in_mappings(text: str) -> Iterator[Span]:
+    """As in `PASSWORDS = {"ann": "…"}`."""
+    for mapping in re.finditer(r"""(?i)passwords["']? ?[=:] ?\{([^{}]{1,2000})\}""", text):
+        for value in re.compile(r"""(?::|=>) *["']([^"'\n]+)["']""").finditer(text, *mapping.span(1)):
+            if _is_secret(value[1], Likelihood.HIGH, is_data=False):
+                yield value.span(1)
 
 
 def _is_secret(value: str, chance: Likelihood, is_data: bool) -> bool:

@@ -37,8 +37,9 @@ _WORD_FOR_PASSWORD = (
 _SENTENCE_WORDS = word_set("""the a an is are was be not must should can cannot your you this that to of for
     in with or and if please at no has have""")
 _NAME_WORDS = word_set("key token auth authentication credentials")
+_RESOURCE_WORDS = word_set("tls ssl ca cert certs certificate creds credentials config volume pull")
 _LABEL_NAME_WORDS = word_set("""password passwd pass pw pwd passphrase passcode secret token key api access
-    private auth new old current confirm confirmation repeat your user credentials pin""")
+    private auth refresh new old current confirm confirmation repeat your user credentials pin""")
 
 
 def is_secret(value: str, name: str, chance: Likelihood, format: Format) -> bool:
@@ -132,6 +133,12 @@ def _repeats(value: str, name: str, format: Format) -> bool:
     own, given = ("".join(words_of(re.split("[/.]", text)[-1])) for text in (name, value))
     if own == given or (value.isupper() and "_" in value and likelihood(value) >= Likelihood.MEDIUM):
         return True
+    if own == "secret" and _RESOURCE_WORDS.intersection(value.split("-")[1:]):  # `secret: my-tls-cert`
+        return True
+    if own == "token" and _LABEL_NAME_WORDS.issuperset(words_of(value)) and given.endswith(own):
+        return True
+    if re.fullmatch(r"(?:pref|extra|arg|param|field|col|key)_[a-z_]+", value) and has_stem(value):
+        return format is Format.CODE
     return format is Format.CODE and bool(given) and own.endswith(given) and value.lower() != "secret"
 
 

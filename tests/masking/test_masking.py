@@ -48,6 +48,35 @@ def test_the_usual_ways_of_writing_a_password_are_masked(password):
     assert wrong(cases) == []
 
 
+@pytest.mark.parametrize("password", ["swordfish", "BlueHeron", "Grüezi", *PASSWORDS])
+def test_a_password_needs_no_digit_where_nothing_else_can_stand(password):
+    cases = [(name, text.replace("§", password), text.replace("§", MASK)) for name, text in rows("words.txt")]
+    assert wrong(cases) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "password"),
+    [
+        ("typed", "my passphrase is §", "correct horse battery staple"),
+        ("typed", "change the wifi password to § and reconnect", "blue heron lake"),
+        ("main.go", "const password = `§`", "blue heron lake"),
+        ("app.service", 'Environment="DB_PASSWORD=§"', "blue heron lake"),
+        ("notes.txt", "wifi password: §", "blue heron lake"),
+        ("output", "Your temporary password is §", "BlueHeron"),
+        ("app.py", 'ssh.connect("host", 22, "root", "§")', "Heron2024"),
+        ("app.rb", "Net::SMTP.start('mail', 25, 'example', 'ann', '§')", "Heron2024"),
+    ],
+)
+def test_phrases_and_compound_words_are_masked_whole(name, text, password):
+    assert masked(name, text.replace("§", password)) == text.replace("§", MASK)
+
+
+def test_a_part_of_a_text_shows_no_part_of_a_secret():
+    text = "a = 1\npassword = hunter22\nb = 2"
+    parts = [mask_file(text, "a.ini", part=part) for part in (slice(0, 20), slice(20, 99), slice(26, 29))]
+    assert parts == [f"a = 1\npassword = {MASK}", f"{MASK}\nb = 2", "b ="]
+
+
 def test_they_are_masked_in_piped_text_too():
     needs_its_name = (".htpasswd", "typed")
     texts = [text for name, text in rows("secrets.txt") if name not in needs_its_name]
