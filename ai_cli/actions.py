@@ -34,6 +34,11 @@ _CONFIGURING = (("config",), ("init",), ("remote",))  # git's, which would other
 _PRIVATE = "the home folder outside the workspace, which is kept from the agent"
 _PARTED = "it is hard-linked to a file outside the workspace, so its other names will keep the old text"
 _DIFF_LINES = 20_000  # beyond this, finding the shortest diff takes longer than anyone waits
+_DIFF_CONTEXT = 3  # lines
+# With these, git reads files that it doesn't track.
+_GIT_BEYOND_INDEX = {"--no-index", "--untracked", "--contents"}
+
+MaskPart = Callable[[str, int, int], str]  # takes a text, and the start and end of the part
 
 
 class Taken(NamedTuple):
@@ -69,8 +74,8 @@ class Actions:
             taken = again
         return taken
 
-    def write(self, write: Write, fence: Fence, mask: Callable[[str], str]) -> Taken:
-        """`mask` hides the secrets of the file's present text, for the diff."""
+    def write(self, write: Write, fence: Fence, mask: MaskPart) -> Taken:
+        """`mask` hides the secrets in a part of the file's present text, for the diff."""
         cwd = self._session.place.cwd
         proposal = Proposal(f"{write.tool} {relative(write.path, cwd)}", self._source)
         taken = self._settle(_WriteGate(self._session, self._front, fence, write, mask), proposal)
@@ -93,7 +98,8 @@ class Actions:
             return self._noted(taken)
         on_start()
         proposal, effects, undo = taken.assessment[:3]
-        bounds = Bounds(gate.fence._replace(granted=gate.guards(effects)), seconds, effects.changes_files)
+        fence = gate.fence.with_repository() if _only_queries_git(effects, gate.fence) else gate.fence
+        bounds = Bounds(fence._replace(granted=gate.guards(effects)), seconds, effects.changes_files)
         launch = Launch(proposal.command, self._session.place, bounds=bounds)
         try:
             report = run_protected(launch, effects, undo, self._series, self._front)
@@ -207,9 +213,7 @@ class _CommandGate(_Gate):
 
 
 class _WriteGate(_Gate):
-    def __init__(
-        self, session: Session, front: FrontEnd, fence: Fence, write: Write, mask: Callable[[str], str]
-    ) -> None:
+    def __init__(self, session: Session, front: FrontEnd, fence: Fence, write: Write, mask: MaskPart) -> None:
         super().__init__(session, front, fence)
         self._write = write
         self._diff = _diff(write.before or b"", write.after, mask)
@@ -232,6 +236,18 @@ class _WriteGate(_Gate):
         return (Choice.SKIP,)
 
 
+def _only_queries_git(effects: Effects, fence: Fence) -> bool:
+    """As `git diff | head` does: it changes nothing, and its other programs read only the workspace."""
+    others = [call for call in effects.calls if call.program != "git"]
+    reads = (os.path.realpath(path) for call in others for path in call.reads)
+    return (
+        len(others) < len(effects.calls)
+        and not effects.changes_files
+        and all(fence.holds(path) and os.path.isfile(path) for path in reads)
+        and all(call.quiet and _GIT_BEYOND_INDEX.isdisjoint(call.flags) for call in effects.calls)
+    )
+
+
 def paths_named(assessment: Assessment, place: Place) -> set[str]:
     """Each word of a command, taken as a path. `ls`, `cd` and `git -C` look into what they don't read."""
     calls = assessment.effects.calls
@@ -242,7 +258,7 @@ def paths_named(assessment: Assessment, place: Place) -> set[str]:
     return {os.path.realpath(os.path.join(place.cwd, os.path.expanduser(shown(word)))) for word in words}
 
 
-def _diff(before: bytes, after: bytes, mask: Callable[[str], str]) -> str:
+def _diff(before: bytes, after: bytes, mask: MaskPart) -> str:
     """What is added is shown as it is, since that is what the user approves."""
     is_utf16 = before.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     texts = (data.decode("utf-16", "replace") if is_utf16 else os.fsdecode(data) for data in (before, after))
@@ -250,9 +266,12 @@ def _diff(before: bytes, after: bytes, mask: Callable[[str], str]) -> str:
     old_lines, new_lines = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
     if old_lines == new_lines:
         return "@@ only the ends of lines change @@\n" if before != after else ""
-    masked = {
-        line: safe for line, safe in zip(old_lines, mask(old).split("\n"), strict=False) if safe != line
-    }
+    head, tail = common_ends(old_lines, new_lines)
+    first, last = max(0, head - _DIFF_CONTEXT), len(old_lines) - tail + _DIFF_CONTEXT
+    start = sum(map(len, old_lines[:first])) + first
+    part = mask(old, start, start + len("\n".join(old_lines[first:last])))
+    pairs = zip(old_lines[first:last], part.split("\n"), strict=False)
+    masked = {line: safe for line, safe in pairs if safe != line}
     rows = _diff_rows(old_lines, new_lines)
     return "".join(
         f"{row[0]}{masked.get(row[1:], row[1:])}\n" if row[0] in " -" else f"{row}\n" for row in rows
@@ -261,13 +280,17 @@ def _diff(before: bytes, after: bytes, mask: Callable[[str], str]) -> str:
 
 def _diff_rows(old: list[str], new: list[str]) -> list[str]:
     if max(len(old), len(new)) <= _DIFF_LINES:
-        return list(difflib.unified_diff(old, new, lineterm=""))[2:]
-    first = _alike(old, new)
-    last = _alike(old[first:][::-1], new[first:][::-1])
+        return list(difflib.unified_diff(old, new, n=_DIFF_CONTEXT, lineterm=""))[2:]
+    first, last = common_ends(old, new)
     removed, added = old[first : len(old) - last], new[first : len(new) - last]
     return [f"@@ line {first + 1} @@", *(f"-{x}" for x in removed), *(f"+{x}" for x in added)]
 
 
-def _alike(old: list[str], new: list[str]) -> int:
-    """How many lines they begin with in common."""
+def common_ends(old: list[str], new: list[str]) -> tuple[int, int]:
+    """How many lines two texts begin with in common, and how many more they end with."""
+    head = _common_start(old, new)
+    return head, _common_start(old[head:][::-1], new[head:][::-1])
+
+
+def _common_start(old: list[str], new: list[str]) -> int:
     return sum(1 for _ in takewhile(bool, map(str.__eq__, old, new)))

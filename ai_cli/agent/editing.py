@@ -15,6 +15,7 @@ from ai_cli.run.writing import Write
 from ai_cli.wording import size_text
 
 _SHORT_FILE = 1000  # characters
+_HINTED = 200_000  # characters in which a near match is looked for
 
 
 def whole(tool: str, path: str, content: str) -> Write:
@@ -36,7 +37,8 @@ def edited(path: str, old: str, new: str, secrets: Secrets | None = None) -> Wri
     text = before.decode(encoding, errors)
     wanted = re.compile(r"\r?\n".join(map(re.escape, old.replace("\r\n", "\n").split("\n"))))
     if not (found := wanted.search(text)):
-        hint = "" if is_secret(path) else _hint(old, (secrets or Secrets()).mask_file(decoded(before), path))
+        start = (secrets or Secrets()).mask_part(path, decoded(before), 0, _HINTED)
+        hint = "" if is_secret(path) else _hint(old, start)
         raise ToolError(f"`old` is not in the file{hint}")
     rest = found.start() + (2 if found[0].startswith("\r\n") else 1)
     if other := wanted.search(text, rest):
@@ -80,7 +82,7 @@ def _hint(old: str, text: str) -> str:
         return f": {UNREADABLE} stands for bytes that are not UTF-8, so choose text beside it"
     if len(text) <= _SHORT_FILE:  # a small model guesses again sooner than it reads
         return f", which holds:\n{text}"
-    lines = text.split("\n")[:5000]
+    lines = text.split("\n")
     wanted = old.strip().partition("\n")[0][:200]
     nearest = difflib.get_close_matches(wanted, [line for line in lines if len(line) < 400], n=1)
     return (

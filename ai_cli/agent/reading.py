@@ -8,9 +8,10 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import accumulate, islice, takewhile
 from typing import NamedTuple
 
+from ai_cli.actions import MaskPart
 from ai_cli.agent.decoding import decoded, lines_of
 from ai_cli.agent.secret_files import TOOLS_FOLDERS
 from ai_cli.agent.secrets import Secrets
@@ -43,26 +44,27 @@ def list_directory(site: Site, path: str = ".", depth: int = 1) -> str:
     return "\n".join(rows) or "The folder is empty."
 
 
-def excerpt(text: str, room: int, start_line: int = 1, end_line: int | None = None) -> Excerpt:
+def excerpt(
+    text: str, room: int, start_line: int = 1, end_line: int | None = None, mask: MaskPart | None = None
+) -> Excerpt:
     """Whole lines that fit in `room` characters, with a last line that says so unless they are all."""
     lines = lines_of(text)
     first, last = max(start_line, 1), min(end_line or len(lines), len(lines))
     if first > last:
         raise ToolError(f"there are no such lines; it has {counted(len(lines), 'line')}")
-    shown: list[str] = []
-    for line in lines[first - 1 : last]:
-        if len(line) > room and not shown:
-            line = f"{line[:room]} [this line is cut short; it has {len(line):,} characters]"
-        elif len(line) > room:
-            break
-        shown.append(line)
-        room -= len(line) + 1
-    whole = range(first - 1, first - 1 + len(shown) if shown[0] == lines[first - 1] else 0)
-    if len(shown) < len(lines):
-        end = first + len(shown) - 1
+    ends = list(
+        takewhile(lambda end: end <= room + 1, accumulate(len(x) + 1 for x in lines[first - 1 : last]))
+    )
+    start = sum(map(len, lines[: first - 1])) + first - 1
+    stop = start + (ends[-1] - 1 if ends else room)
+    shown = mask(text, start, stop) if mask else text[start:stop]
+    if not ends:
+        shown += f" [this line is cut short; it has {len(lines[first - 1]):,} characters]"
+    if (count := len(ends) or 1) < len(lines):
+        end = first + count - 1
         onwards = f"; no more fit, so go on with start_line={end + 1}" if end < last else ""
-        shown.append(f"[lines {first}-{end} of {len(lines)}{onwards}]")
-    return Excerpt("\n".join(shown), whole)
+        shown += f"\n[lines {first}-{end} of {len(lines)}{onwards}]"
+    return Excerpt(shown, range(first - 1, first - 1 + len(ends)))
 
 
 def search_files(site: Site, secrets: Secrets, pattern: str, path: str = ".", glob: str = "*") -> str:

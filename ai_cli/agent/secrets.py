@@ -18,6 +18,7 @@ _CODE = (  # letters with digits, or a UUID
 )
 _KEY_LINE = r"[A-Za-z0-9+/]{16,}=*"
 _SHORTEST_ENCODED = 8
+_SURROUNDINGS = 32_000  # characters, which is twice the longest key or block that masking follows
 
 
 class Secrets:
@@ -48,11 +49,20 @@ class Secrets:
                 self.learn([text.strip()])
 
     def mask_file(self, text: str, path: str) -> str:
-        """A secret that is found here is known from now on, also after an edit has taken its name away."""
-        if (masked := mask_file(text, path, self.known)) == text:
-            return text
-        self.learn(secrets_in_file(text, path))
-        return mask_known(masked, self.known)
+        return self.mask_part(path, text, 0, len(text))
+
+    def mask_part(self, path: str, text: str, start: int, end: int) -> str:
+        """Returns that part of a file's text, masked. Only its surroundings and the file's head are read.
+
+        A secret that is found there is known from now on, also after an edit has taken its name away.
+        """
+        first = max(0, start - _SURROUNDINGS)
+        head = text[: min(first, _SURROUNDINGS)]  # which may hold a table's headings
+        if len(head) < first:  # whole lines are joined, where there are any
+            head, first = head[: head.rfind("\n") + 1], text.find("\n", first, start) + 1 or first
+        sample, shift = head + text[first : end + _SURROUNDINGS], len(head) - first
+        self.learn(secrets_in_file(sample, path))
+        return mask_file(sample, path, self.known, slice(start + shift, end + shift))
 
     def mask_output(self, text: str) -> str:
         return mask_file(text, "", self.known)

@@ -8,11 +8,11 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from itertools import groupby, takewhile
 
+from ai_cli.actions import common_ends
 from ai_cli.agent.conversation import Conversation
 from ai_cli.agent.decoding import decoded, is_utf8, lines_of
 from ai_cli.agent.secrets import Secrets
 from ai_cli.agent.sessions import Sight, Transcript
-from ai_cli.agent.workspace import ToolError
 from ai_cli.risk.places import is_secret
 from ai_cli.run.writing import Write
 from ai_cli.wording import some_of
@@ -22,7 +22,6 @@ class Seen:
     """Lines are counted from 0."""
 
     def __init__(self, conversation: Conversation, transcript: Transcript, secrets: Secrets) -> None:
-        self.refused: set[str] = set()  # files whose latest check has failed
         self._conversation = conversation
         self._transcript = transcript
         self._secrets = secrets
@@ -41,17 +40,25 @@ class Seen:
         sights = self._transcript.sights.get(output, ())
         self._noted += [sight for sight in sights if not sight.is_own]
 
-    def note_write(self, write: Write) -> None:
-        lines = range(len(lines_of(decoded(write.after))))
-        self._noted.append(Sight(write.path, _version(write.after), _spans(lines), is_own=True))
+    def note_write(self, path: str, data: bytes) -> None:
+        self._noted.append(Sight(path, _version(data), ((0, len(lines_of(decoded(data)))),), is_own=True))
+
+    def note_output(self, path: str, data: bytes, command: str) -> None:
+        """For a file that a command has filled. Its text is seen only if the command spells it out."""
+        if len(data) <= len(command) and all(line.strip() in command for line in lines_of(decoded(data))):
+            self.note_write(path, data)
+        else:
+            self._noted.append(Sight(path, _version(data), (), is_own=True, is_output=True))
+
+    def is_own_output(self, path: str, data: bytes) -> bool:
+        return any(sight.is_output and sight.version == _version(data) for sight in self._sights(path))
 
     def note_edit(self, write: Write, old: str) -> None:
         """Lines that it had seen stay seen, wherever the edit has moved them."""
         before, after = (lines_of(decoded(data or b"")) for data in (write.before, write.after))
         sights = [s for s in self._sights(write.path) if s.version == _version(write.before or b"")]
         seen = _lines(sights)
-        head = _alike(before, after)
-        tail = _alike(before[head:][::-1], after[head:][::-1])
+        head, tail = common_ends(before, after)
         replaced, shift = range(head, len(before) - tail), len(after) - len(before)
         lines = {n if n < head else n + shift for n in seen if n not in replaced}
         if all(n in seen or before[n].strip() in old for n in replaced):
@@ -68,32 +75,26 @@ class Seen:
             self._transcript.keep_sight(output, sight._replace(since=since))
         self._noted = []
 
-    def check_replaceable(self, path: str, data: bytes) -> None:
-        """Raises unless the model has seen all the text of `data`, which the file holds now."""
-        if reason := self._objection(path, data):
-            self.refused.add(path)
-            raise ToolError(f"not written: {reason}")
-        self.refused.discard(path)
-
-    def _objection(self, path: str, data: bytes) -> str | None:
-        text = decoded(data)
-        lines, sights = lines_of(text), self._sights(path)
-        is_current = bool(sights) and sights[-1].version == _version(data)
+    def objection(self, path: str, data: bytes) -> str | None:
+        """Why the file, which holds `data`, may not be replaced. `None` if the model has seen all of it."""
+        text, version = decoded(data), _version(data)
+        lines = lines_of(text)
+        # A file that was moved or copied has been seen under its earlier name.
+        sights = self._sights(path) or [each for each in self._present() if each.version == version]
+        is_current = bool(sights) and sights[-1].version == version
         seen = _lines(sights) if is_current else set()
         unseen = [n for n, line in enumerate(lines) if n not in seen and line.strip()]
         if not is_utf8(data):
             return "the file is not UTF-8 text, so rewriting it would lose bytes; change it with edit_file"
         if unseen and is_secret(path):
             return "the file may hold keys, which you can't see and which would be lost; append to it instead"
-        if masked := self._masked_lines(path, text):
-            return (
-                f"a secret in {_named(masked)} is masked for you and would be lost; use edit_file around it"
-            )
         if not unseen:
-            return None
-        if is_current:
+            masked = self._masked_lines(path, text)
+            advice = "is masked for you and would be lost; use edit_file around it"
+            return f"a secret in {_named(masked)} {advice}" if masked else None
+        if seen:
             return f"you haven't seen {_named(unseen)} of the file; read the rest first, or use edit_file"
-        if sights:
+        if sights and not is_current:
             return "the file has changed since you saw it; read it again first, or use edit_file"
         return "the file exists, and its text is not in this conversation; read it first, or use edit_file"
 
@@ -108,25 +109,25 @@ class Seen:
 
     def _sights(self, path: str) -> list[Sight]:
         """Those of the version that the model saw last."""
+        sights = [sight for sight in self._present() if sight.path == path]
+        return list(takewhile(lambda sight: sight.version == sights[-1].version, reversed(sights)))
+
+    def _present(self) -> list[Sight]:
+        """Those that the model has been sent, and still has in its conversation."""
         turns = self._conversation.turns
         present = {turn.output for turn in turns}
         # The calls of one reply are all written before the model gets the result of any.
         unsent = {turn.output for turn in takewhile(lambda turn: turn.role == "tool", reversed(turns))}
-        sights = [
+        return [
             sight
             for turn in turns
             for sight in self._transcript.sights.get(turn.output, ())
-            if sight.path == path and sight.since in present and (sight.is_own or turn.output not in unsent)
+            if sight.since in present and (sight.is_own or turn.output not in unsent)
         ]
-        return list(takewhile(lambda sight: sight.version == sights[-1].version, reversed(sights)))
 
 
 def _version(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
-
-
-def _alike(some: list[str], others: list[str]) -> int:
-    return sum(1 for _ in takewhile(bool, map(str.__eq__, some, others)))
 
 
 def _lines(sights: Iterable[Sight]) -> set[int]:

@@ -37,6 +37,7 @@ class Sight(NamedTuple):
     spans: Sequence[tuple[int, int]]  # as for `range`
     is_own: bool = False
     since: int = 0  # the earliest output that it rests on
+    is_output: bool = False  # of the model's own command, so that another command may replace it
 
 
 class Transcript:

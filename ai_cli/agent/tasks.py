@@ -147,13 +147,13 @@ class Agent:
         return Ending(loop.model.name, status, error, answer, loop.budget.steps, changes, actions.taken)
 
     def _tell_of_hidden_repository(self, site: Site) -> None:
-        top, fence = site.repository, site.fence
-        if top and fence.has_sandbox and fence.is_private(top) and top not in fence.homes:
-            if not self._has_told_of_repository:
-                self._front.notice(
-                    f"the agent's commands don't see the rest of the repository in {top};"
-                    " to open it, start there or use `/trust PATH`"
-                )
+        fence = site.fence
+        is_hidden = fence.has_sandbox and fence.repository and fence.is_private(fence.repository)
+        if is_hidden and not self._has_told_of_repository:
+            self._front.notice(
+                f"only git's queries see the rest of the repository in {fence.repository};"
+                " to open it to other commands, start there or use `/trust PATH`"
+            )
             self._has_told_of_repository = True
 
     def _session_at(self, site: Site, is_auto: bool) -> Session:

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from ai_cli.actions import Actions, Taken, paths_named
-from ai_cli.agent import editing, reading, texts
+from ai_cli.agent import editing, overwriting, reading, texts
 from ai_cli.agent.conversation import CHARACTERS_A_TOKEN, Conversation, in_brief
 from ai_cli.agent.knowledge import Knowledge
 from ai_cli.agent.loop import Loop, Role, StoppedError
@@ -23,6 +23,7 @@ from ai_cli.effects import analyse
 from ai_cli.errors import AiCliError, DeclinedError, NoCommandError, describe
 from ai_cli.masking import secrets_in_file
 from ai_cli.providers.turns import Tool, ToolCall, Turn
+from ai_cli.records import Effects
 from ai_cli.run.fence import HOW_TO_TRUST
 from ai_cli.run.hard_links import HardLinks
 from ai_cli.run.writing import Write
@@ -77,15 +78,18 @@ class Toolbox:
     def read_file(self, path: str, start_line: int = 1, end_line: int | None = None) -> str:
         real = self._site.resolve(path)
         data, text = reading.read(real)
-        shown = reading.excerpt(self._secrets.mask_file(text, real), self.room - 200, start_line, end_line)
+        shown = reading.excerpt(
+            text, self.room - 200, start_line, end_line, partial(self._secrets.mask_part, real)
+        )
         self._seen.note_read(real, data, shown.whole_lines)
         return shown.text or "The file is empty."
 
     def write_file(self, path: str, content: str) -> str:
         write = editing.whole("write_file", self._site.resolve(path), content)
-        if write.before and write.before != write.after and not self._is_temporary(write.path):
-            self._seen.check_replaceable(write.path, write.before)
-        return self._write(write, partial(self._seen.note_write, write))
+        loses_text = write.before and write.before != write.after and not self._is_temporary(write.path)
+        if loses_text and (objection := self._seen.objection(write.path, write.before or b"")):
+            raise ToolError(f"not written: {objection}")
+        return self._write(write, partial(self._seen.note_write, write.path, write.after))
 
     def edit_file(self, path: str, old: str, new: str) -> str:
         real = self._site.resolve(path)
@@ -97,15 +101,18 @@ class Toolbox:
     def run_shell(self, command: str, timeout: int | None = None) -> str:
         if not command.strip() or "\0" in command:
             raise ToolError("that is not a command")
-        if self._seen.refused:  # or a redirect would be the way round `write_file`
-            for path in self._seen.refused.intersection(analyse(command, self._site.place).overwritten):
-                self._seen.check_replaceable(path, reading.bytes_of(path))
+        effects = analyse(command, self._site.place)
+        self._check_overwrites(effects)
+        outputs = {path: _changed_at(path) for path in overwriting.own_outputs(effects)}
+
+        def on_start() -> None:
+            self._check_overwrites(effects)  # the user may have edited a file while the question stood
+            self._secrets.refresh(self._site)
+
         budget = self._loop.budget
         wished = min(timeout, _LONGEST_COMMAND_SECONDS) if timeout and timeout > 0 else None
         seconds = min(wished or budget.settings.command_seconds, budget.seconds_left())
-        taken = self._actions.run(
-            command, self._site.fence, seconds, partial(self._secrets.refresh, self._site)
-        )
+        taken = self._actions.run(command, self._site.fence, seconds, on_start)
         if not taken.report:
             return self._not_taken(taken)
         self._loop.front.show_report(taken.report)
@@ -118,6 +125,8 @@ class Toolbox:
         lines += self._obstacles(taken)
         if (ran := taken.assessment.proposal.command) != command:
             lines.insert(0, f"[the user changed the command to: {ran}]")
+        else:
+            self._note_outputs(command, outputs)
         if ended_by:
             raise ToolError("\n".join([*lines, f"[stopped at the time limit of {seconds:.0f} s]"]))
         lines.append(f"[exit status {taken.report.status}]")
@@ -189,6 +198,26 @@ class Toolbox:
         self._seen.end_call(number)
         return Turn("tool", text, (call._replace(arguments={}),), failed=failed, output=number)
 
+    def _check_overwrites(self, effects: Effects) -> None:
+        """A redirect or a copy is held to the rule of `write_file`."""
+        for path in overwriting.replaced_texts(effects, self._site.root):
+            if not self._site.holds(path) or self._is_temporary(path):
+                continue
+            if os.path.getsize(path) > reading.FILE_LIMIT:
+                objection: str | None = "the file is too large to read; write to another name"
+            else:
+                data = reading.bytes_of(path)
+                objection = None if self._seen.is_own_output(path, data) else self._seen.objection(path, data)
+            if objection:
+                raise ToolError(f"not run, as it would replace {self._site.name(path)}: {objection}")
+
+    def _note_outputs(self, command: str, outputs: dict[str, int | None]) -> None:
+        """`outputs` has the times from before the command, which may not have come to write each."""
+        for path in filter(self._site.holds, outputs):
+            with suppress(OSError, ToolError):
+                if _changed_at(path) != outputs[path]:
+                    self._seen.note_output(path, reading.bytes_of(path), command)
+
     def _look_at_files_read(self, taken: Taken) -> None:
         """Output may hold a file's password without the name or the format that tells it for one."""
         reads = [os.path.realpath(path) for call in taken.assessment.effects.calls for path in call.reads]
@@ -234,7 +263,7 @@ class Toolbox:
         if write.tool == "remember":
             fence = fence._replace(granted=(write.path,))
         write = write._replace(keeps_links=not HardLinks(fence).lead_outside(write.path))
-        taken = self._actions.write(write, fence, partial(self._secrets.mask_file, path=write.path))
+        taken = self._actions.write(write, fence, partial(self._secrets.mask_part, write.path))
         if not taken.report:
             return self._not_taken(taken)
         on_written()
@@ -270,6 +299,10 @@ class Toolbox:
             return self.work(role, Conversation(turns=[Turn("user", request)]))
         except StoppedError as error:  # where the limit is the whole task's, the next step meets it again
             raise ToolError(f"the helper gave no answer: {error}") from error
+
+
+def _changed_at(path: str) -> int | None:
+    return os.stat(path).st_mtime_ns if os.path.exists(path) else None
 
 
 def _declared(name: str, tools: Sequence[Tool]) -> Tool:

@@ -126,19 +126,20 @@ class Site:
         self.folders = (*fence.folders, fence.temporary)
         self._fence = fence
         self._homes = homes
-        self.repository = next((f for f in upwards(self.root) if os.path.lexists(f"{f}/.git")), None)
+        repository = next((f for f in upwards(self.root) if os.path.lexists(f"{f}/.git")), None)
         every_home = dict.fromkeys([*homes, *map(os.path.realpath, filter(os.path.isdir, _OTHER_HOMES))])
         private = [
             home for home in every_home if not (fence.holds(home) or re.fullmatch(_NOBODYS_HOME, home))
         ]
         tools = ToolChains(homes, private, fence.folders, place.env)
-        has_git = self.repository or any(os.path.exists(path) for path in tools.settings if "git" in path)
-        self._obeyed_by_git, users_git_files = self._files_of_git() if has_git else ([], [])
+        has_git = repository or any(os.path.exists(path) for path in tools.settings if "git" in path)
+        self._obeyed_by_git, users_git_files = self._files_of_git(bool(repository)) if has_git else ([], [])
         tools.add(users_git_files)
         self.settings_files = [*tools.settings, *self._obeyed_by_git, *users_git_files]
         self._fence = fence._replace(
             homes=tuple(private),
             readable=tuple(sorted(tools.paths)),
+            repository=None if repository in private else repository,  # a home folder's is for its dotfiles
             hidden=(*fence.hidden, *_keys_in(path for path in tools.paths if not fence.holds(path))),
         )
 
@@ -184,9 +185,7 @@ class Site:
 
     def git(self, *words: str) -> str | None:
         """`None` outside a repository. It sees the whole of one whose top folder is above the workspace."""
-        if not self.repository or self.repository in self._fence.homes:
-            return None
-        return self._git(words, self._fence._replace(readable=(*self._fence.readable, self.repository)))
+        return self._git(words, self._fence.with_repository()) if self._fence.repository else None
 
     def programs_path(self) -> list[str]:
         """Where a probe finds programs. Without a sandbox, that is nowhere that the model can write."""
@@ -196,9 +195,9 @@ class Site:
         """Runs a command of our own, which only reads."""
         return self._probe(command, self._fence, self.programs_path())
 
-    def _files_of_git(self) -> tuple[list[str], list[str]]:
+    def _files_of_git(self, is_in_repository: bool) -> tuple[list[str], list[str]]:
         """The hooks and settings that git obeys here, and the files that the user's own settings name."""
-        hooks = self._git(("rev-parse", "--git-path", "hooks"), self._fence) if self.repository else None
+        hooks = self._git(("rev-parse", "--git-path", "hooks"), self._fence) if is_in_repository else None
         listed = self._git(("config", "--list", "--show-scope", "--show-origin", "-z"), self._fence) or ""
         obeyed, named = set((hooks or "").splitlines()), []
         for scope, origin, key, value in re.findall(r"(\w+)\0file:([^\0]*)\0([^\n\0]*)\n?([^\0]*)\0", listed):

@@ -29,6 +29,7 @@ class Fence(NamedTuple):
     has_sandbox: bool = False
     homes: tuple[str, ...] = ()  # hidden, but for the folders above and `readable`
     readable: tuple[str, ...] = ()  # tool chains, and the symlinks that lead to them
+    repository: str | None = None  # the workspace's top folder, which only git's queries see whole
 
     def holds(self, path: str) -> bool:
         return _is_in_any(path, (*self.folders, self.temporary)) and not self.hides(path)
@@ -43,6 +44,9 @@ class Fence(NamedTuple):
 
     def read_only(self) -> "Fence":
         return self._replace(folders=(), readable=(*self.readable, *self.folders))
+
+    def with_repository(self) -> "Fence":
+        return self._replace(readable=(*self.readable, self.repository)) if self.repository else self
 
     def is_granted(self, path: str) -> bool:
         return _is_in_any(path, self.granted)

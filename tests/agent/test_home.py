@@ -160,13 +160,23 @@ def test_git_has_the_users_identity_ignores_and_hooks(project, home):
     assert text.split("\n") == ["hooked", "Me", "", "a", "[exit status 0]"]
 
 
-def test_a_linked_work_tree_has_its_repository_and_a_subfolder_is_told_of_its_own(project, home, capsys):
+def test_a_linked_work_tree_has_its_repository_and_a_subfolder_can_query_its_own(project, home, capsys):
     shell("git init -q; git -c user.name=t -c user.email=t@example.invalid commit -qm first --allow-empty")
     shell("git worktree add -q ../tree; mkdir sub; echo PLANTED > top; touch sub/a")
     assert "first" in result_of(run("git log; git status"), workspace="../tree").text
     mapped, read = task(call("repository_map"), run("cat ../top"), workspace="sub").texts
     assert (mapped.startswith("git: "), read.startswith("Error: refused")) == (True, True)
     assert f"the rest of the repository in {project}" in capsys.readouterr().err
+    shell("echo tracked > other; git add other sub/a; echo changed > sub/a")
+    queries = "git status -s .; git diff --name-only; git log | grep first; cat a"
+    others = (
+        "git diff --no-index ../top a",
+        "git status; grep -r PLANT ..",
+        "git log; sh -c 'cat $(ls ../t*)'",
+    )
+    queried, *hidden = task(run(queries), *map(run, others), workspace="sub").texts
+    assert queried.split() == ["AM", "a", "sub/a", "first", "changed", "[exit", "status", "0]"]
+    assert "PLANTED" not in "".join(hidden)
 
 
 @pytest.mark.usefixtures("no_sandbox")

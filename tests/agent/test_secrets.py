@@ -192,3 +192,13 @@ def test_long_output_is_not_cut_inside_a_secret(work):
     (work / "long").write_text(f"{VALUE}\n" * 100_000)
     kept = task(run("cat long")).agent.transcript.output(1)[1]
     assert {line for line in kept.split("\n") if not line.startswith("[")} <= {"__MASKED__", ""}
+
+
+def test_a_part_of_a_long_file_is_masked_by_its_surroundings_and_the_files_head(work):
+    rows = "".join(f"user{n},swordfish\n" for n in range(20_000))
+    (work / "users.csv").write_text(f"name,password\n{rows}")
+    key = "-----BEGIN PRIVATE KEY-----\n" + "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC\n" * 9
+    (work / "long.txt").write_text("a line\n" * 20_000 + key)
+    reads = [("users.csv", 15_000), ("long.txt", 20_005)]
+    texts = task(*(call("read_file", path=path, start_line=n, end_line=n) for path, n in reads)).texts
+    assert [text.split("\n")[0] for text in texts] == ["user14998,__MASKED__", "__MASKED__"]

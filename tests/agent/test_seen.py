@@ -77,6 +77,65 @@ def test_a_redirect_is_no_way_round_a_refusal(file):
     assert (results[3].text, file.read_text()) == (f"{TEXT}five", "mine\n")
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cat > f <<END\nmine\nEND",
+        'name=f; mkdir d; cd d; echo mine > "../$name"',
+        "grep -q absent f || echo mine | tee f",
+        "cp g f",
+        "echo mine > h && mv h f",
+        ": > link",
+    ],
+)
+def test_a_redirect_or_a_copy_needs_the_read_too(file, command):
+    Path("g").write_text("mine\n")
+    Path("link").symlink_to("f")
+    refused, shown, replaced = task(run(command), read(), run(command)).results
+    assert refused.text.startswith("Error: not run, as it would replace f: the file exists")
+    assert (f"{shown.text}\n", replaced.failed, "one" in file.read_text()) == (TEXT, False, False)
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["grep -v one f > g && mv g f", "sort -o f f"],
+        ["ls absent > g 2>&1 || true", "seq 3 > g", "cp f g", "cp g h", "echo mine > h"],
+        ["echo mine > old.log", "cp f dist/a.js"],
+        ["cp f twin"],
+        ["mv f g && echo mine > f"],
+    ],
+    ids=["a filter", "its own output", "a build's output", "the same bytes", "moved away"],
+)
+def test_a_command_that_loses_no_unseen_text_needs_no_read(commands):
+    Path("dist").mkdir()
+    for name, text in {"old.log": "old\n", "dist/a.js": "old\n", "twin": TEXT}.items():
+        Path(name).write_text(text)
+    assert [each.text for each in task(*map(run, commands)).results if each.failed] == []
+
+
+@pytest.mark.parametrize(
+    ("turns", "fails"),
+    [
+        ([run("cat > g <<END\nhello\nEND")], False),
+        ([read(), run("mv f g")], False),
+        ([run("mv f g")], True),
+        ([run("cp f g")], True),
+    ],
+)
+def test_a_commands_file_is_rewritten_only_if_its_text_is_in_the_conversation(turns, fails):
+    assert task(*turns, call("write_file", path="g", content="mine\n")).results[-1].failed is fails
+
+
+def test_an_edit_made_while_the_question_stands_stops_a_redirect(file):
+    def edit_and_approve():
+        file.write_text("the user's\n")
+        return "y"
+
+    sitting = task(read(), run("echo mine > f"), approves=None, replies=[edit_and_approve])
+    assert ("has changed since" in sitting.texts[-1], file.read_text()) == (True, "the user's\n")
+
+
 def test_a_read_in_the_same_reply_comes_too_late():
     assert [result.failed for result in task(at_once(read(), WRITE), WRITE).results] == [False, True, False]
 
