@@ -1,9 +1,12 @@
 """Checks everything before an undo touches anything."""
 
 import os
+import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
+from ai_cli.undo.access import with_access
 from ai_cli.undo.authorship import Authorship
 from ai_cli.undo.comparison import folders_above, same
 from ai_cli.undo.databases import is_database, is_index, logs_of
@@ -27,6 +30,7 @@ from ai_cli.undo.state import (
     is_disputed,
     is_folder,
     observe,
+    read_state,
 )
 from ai_cli.wording import is_within
 
@@ -101,8 +105,8 @@ class Inspection:
                 made_anew = node.site in self._contents.left and not self._contents.left[node.site]
                 reason = "made anew" if made_anew else "changed" if node.found else "deleted"
                 yield Conflict(node.site, f"{reason} since")
-            if node.found is HIDDEN and (closed := self._opened_since(node)):
-                yield Conflict(closed.site, "has been opened since, and what it holds can't be checked")
+            elif self._is_edited_unseen(node):
+                yield Conflict(node.site, "changed since")
         for node in rewind.strays:
             if node.found and (self._authorship or not self._is_trusted(node)):
                 yield Conflict(node.site, "added since")
@@ -112,15 +116,15 @@ class Inspection:
             elif node.state is MISSING_FOLDER or (node.found and node not in rewind.touched):
                 yield Conflict(node.site, "is not a folder any more" if node.found else "is gone")
 
-    def _opened_since(self, hidden: Node) -> Node | None:
-        """The closed folder above it, if that has changed: nothing else lets anyone in."""
-        site = hidden.site
-        while (found := observe(site)) is HIDDEN:
-            site = os.path.dirname(site)
-        left, closed = self._contents.left.get(site), Node(None, site, found)
-        return (
-            closed if left and found and left.ctime != found.ctime and not self._is_trusted(closed) else None
-        )
+    def _is_edited_unseen(self, node: Node) -> bool:
+        """Behind a folder that the command closed, how it left a file is not known; its time must tell."""
+        if node.found is not HIDDEN:
+            return False
+        with suppress(OSError):
+            found = with_access([node.site], lambda: read_state(node.site))
+            since = max(self._entry.last_written, self._trusted_until)
+            return bool(found and since < found.mtime <= time.time_ns())
+        return False
 
     def _surroundings(self) -> Iterator[Conflict]:
         """Files that are as they were left, in a place that isn't."""

@@ -243,7 +243,7 @@ def wait_for_the_end():
 
 def test_work_in_a_tmux_session_that_the_command_started(home):
     shell("echo old > notes")
-    tmux = "tmux -f /dev/null -S ../tmux"
+    tmux = "SHELL=/bin/sh tmux -f /dev/null -S ../tmux"
     Journalled().run(f"touch own; {tmux} new -d 'bash --norc'")
     shell(f"{tmux} send-keys 'echo theirs >> notes; echo theirs > made; exit' Enter")
     wait_for_the_end()
