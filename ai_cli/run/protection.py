@@ -13,15 +13,15 @@ from ai_cli.portable import IS_WINDOWS, user_id, with_slashes
 from ai_cli.records import Act, Coverage, Effects, Place, Target
 from ai_cli.run.executor import Launch, run_plainly
 from ai_cli.run.preview import predict
-from ai_cli.run.report import Observer, Report, is_watched
-from ai_cli.undo.backups import Backups
+from ai_cli.run.report import Observer, Report, Shredded, is_watched
+from ai_cli.undo.backups import OTHER_DISK_FROM, Backups
 from ai_cli.undo.databases import is_database
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.foreseen import Snapshot
 from ai_cli.undo.quota import Quota
 from ai_cli.undo.recorder import Recorder
 from ai_cli.undo.sealing import seal
-from ai_cli.undo.state import WHOLE_DIGEST_LIMIT, file_sizes, observe
+from ai_cli.undo.state import WHOLE_DIGEST_LIMIT, FileState, file_sizes, observe
 from ai_cli.undo.store import Store
 from ai_cli.undo.transaction import Transaction
 from ai_cli.wording import counted, is_within, relative, size_text, some_of
@@ -74,7 +74,7 @@ def _plan_saving(effects: Effects, place: Place, store: Store | None, may_watch:
     unwatchable = _unwatchable(effects, place) if may_watch else "watching is turned off"
     saved = _without_shredded(effects)
     snapshot, free = Snapshot(saved) if unwatchable else None, store.room()
-    needed = snapshot.size if snapshot else _size_when_watched(saved)
+    needed = snapshot.size if snapshot else sum(_sizes_when_watched(saved).values())
     notes: tuple[str, ...] = ()
     if needed > max(free, 0):
         if not (oldest := store.oldest_holding(needed - free)):
@@ -82,10 +82,13 @@ def _plan_saving(effects: Effects, place: Place, store: Store | None, may_watch:
             return _without_undo(effects, f"{size_text(needed)} is more than {quota}")
         notes = (f"the backups of the oldest {counted(len(oldest), 'change')} go, to make room",)
 
-    gaps = _snapshot_gaps(saved, snapshot, unwatchable, place) if snapshot and unwatchable else ()
+    gaps: tuple[str, ...] = (
+        _snapshot_gaps(saved, snapshot, unwatchable, place) if snapshot and unwatchable else ()
+    )
     if gaps and not saved.targets:
         return _without_undo(effects, *gaps)
-    limits = (*gaps, *_snapshot_limits(effects)) if snapshot else ()
+    gaps += _disk_shortage(saved, needed, store)
+    limits = (*gaps, *(_snapshot_limits(effects) if snapshot else ()))
     files = Coverage.PARTIAL if limits else Coverage.FULL
     coverage = Coverage.PARTIAL if effects.beyond_files else files
     method = Method.SNAPSHOT if unwatchable else Method.WATCH
@@ -100,23 +103,37 @@ def run_protected(
     """A command that we kept from making a change never ends with status 0."""
     command, cwd = launch.command, launch.place.cwd
     is_unsaved = plan.method is Method.NOTHING and bool(effects.unforeseen or predict(effects, 1000).changes)
-    is_noted = is_unsaved and transaction.note_unsaved(command, cwd)  # first, in case we are killed
-    to_shred = {target.path: observe(target.path) for target in _known_shredded(effects)}
+    paths = [target.path for target in effects.targets]
+    is_noted = is_unsaved and transaction.note_unsaved(command, cwd, paths)  # first, in case we are killed
+    to_shred = _files_to_shred(effects, plan)
     report = _run(launch, effects, plan, transaction, observer)
-    if shredded := {*report.shredded, *(path for path, old in to_shred.items() if observe(path) != old)}:
+    shredded = [
+        *report.shredded,
+        *(Shredded(p, old.inode, old.mtime) for p, old in to_shred.items() if observe(p) != old),
+    ]
+    if shredded:
         from ai_cli.undo.shredding import forget_files
 
         forget_files(transaction.store, shredded)
-    if unforeseen := [relative(path, cwd) for path in report.shredded if not effects.shredded]:
-        gap = (
-            f"{some_of(unforeseen)} was shredded, so nothing of it is kept, and its earlier backups are gone"
-        )
+    if report.shredded and not effects.shredded:
+        names = some_of([relative(file.path, cwd) for file in report.shredded])
+        gap = f"{names} was shredded, so nothing of it is kept, and its earlier backups are gone"
         report = report._replace(gaps=(*report.gaps, gap))
     if plan.method is not Method.NOTHING and not report.changes:  # so there is no entry
-        is_unsaved = bool(shredded or report.gaps or plan.leaves_unsaved)
+        is_unsaved = bool(shredded or report.gaps or (plan.leaves_unsaved and not report.refused))
     if is_unsaved and not is_noted:
-        transaction.note_unsaved(command, cwd)
+        transaction.note_unsaved(command, cwd, paths)
     return report._replace(status=report.status or FAILED) if report.refused else report
+
+
+def _files_to_shred(effects: Effects, plan: UndoPlan) -> dict[str, FileState]:
+    """A read-only one may well resist, and the watcher sees whether it does."""
+    paths = (target.path for target in _known_shredded(effects))
+    return {
+        path: state
+        for path in paths
+        if (state := observe(path)) and (plan.method is not Method.WATCH or os.access(path, os.W_OK))
+    }
 
 
 def _run(
@@ -228,19 +245,37 @@ def _is_setuid(program: str, place: Place) -> bool:
         return False
 
 
-def _size_when_watched(effects: Effects) -> int:
+def _sizes_when_watched(effects: Effects) -> dict[str, int]:
     """The watcher keeps nothing for a move, nor for files that a folder being filled already holds."""
     sizes: dict[str, int] = {}
     replaced = set(effects.overwritten)
+    patches = any(call.program == "dd" and "notrunc" in " ".join(call.words) for call in effects.calls)
     for path, act, tree, _ in effects.targets:
         if act is Act.DELETE or (act in (Act.WRITE, Act.APPEND) and not tree):
             for below, size in file_sizes(path, tree):
-                keeps_most = act is Act.APPEND or (
-                    act is Act.WRITE and below not in replaced and is_database(below)
-                )
-                if size <= WHOLE_DIGEST_LIMIT or not keeps_most:
+                is_in_place = act is Act.WRITE and (patches or (below not in replaced and is_database(below)))
+                if size <= WHOLE_DIGEST_LIMIT or not (act is Act.APPEND or is_in_place):
                     sizes[below] = size
-    return sum(sizes.values())
+    return sizes
+
+
+def _disk_shortage(effects: Effects, needed: int, store: Store) -> tuple[str, ...]:
+    """Deleted files are linked where they can be; the rest must be copied to the backups' disk."""
+    if needed <= (free := store.free_on_disk()):
+        return ()
+    sizes, device = _sizes_when_watched(effects), store.device()
+    overwritten = {target.path for target in effects.targets if target.act is not Act.DELETE}
+    copied = sum(
+        size
+        for path, size in sizes.items()
+        if path in overwritten
+        or (size < OTHER_DISK_FROM and (state := observe(path)) and state.device != device)
+    )
+    if copied <= free or store.oldest_holding(copied - free):
+        return ()
+    return (
+        f"the backups' disk has no room for {size_text(copied)}, so a change may be refused; see --no-undo",
+    )
 
 
 def _snapshot_gaps(effects: Effects, snapshot: Snapshot, unwatchable: str, place: Place) -> tuple[str, ...]:

@@ -33,6 +33,14 @@ class Observer(Protocol):
     def may_exceed_quota(self) -> bool: ...
 
 
+class Shredded(NamedTuple):
+    """A file as it was just before, by which its backups under other names are known."""
+
+    path: str
+    inode: tuple[int, int]
+    mtime: int
+
+
 class Report(NamedTuple):
     status: int
     changes: tuple[Change, ...] = ()
@@ -42,7 +50,7 @@ class Report(NamedTuple):
     has_background_jobs: bool = False
     fault: str = ""
     contested: tuple[str, ...] = ()  # paths that another program changed too
-    shredded: tuple[str, ...] = ()
+    shredded: tuple[Shredded, ...] = ()
     entries_dropped: int = 0  # the oldest, to make room
 
     @classmethod

@@ -43,7 +43,7 @@ def write_protected(
     entry = None if plan.method is Method.NOTHING else transaction.begin(label, cwd, plan.limits)
     try:
         if not entry:
-            transaction.note_unsaved(label, cwd)
+            transaction.note_unsaved(label, cwd, [write.path])
             _replace(write, None)
             return Report(0)
         quota = Quota(transaction.store, plan.free, observer.may_exceed_quota)

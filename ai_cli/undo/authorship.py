@@ -12,7 +12,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ai_cli.undo.comparison import folders_above
-from ai_cli.undo.state import DISTURBED, HIDDEN, OUTLIVED, FileState, Inode, is_folder
+from ai_cli.undo.databases import files_with
+from ai_cli.undo.state import DERIVED, DISTURBED, HIDDEN, OUTLIVED, FileState, Inode, is_folder
 from ai_cli.wording import is_within
 
 LOG = "claims"
@@ -47,6 +48,9 @@ class Authorship:
         self._log: int | None = None
         self._started = 0
         self._was_cut_off = False
+        self._destroyed: int | None = (
+            None  # the time of the oldest of others' writes that the command destroyed
+        )
 
     @classmethod
     def logged_in(cls, folder: str) -> "Authorship":
@@ -67,6 +71,8 @@ class Authorship:
             for kind, *values in _lines(folder):
                 if kind == "disputed":
                     authorship._disputed[values[0]] = DISTURBED
+                elif kind == "destroyed":
+                    authorship._destroyed = values[0]
                 elif kind == "claim":
                     authorship._claims[values[0], values[1]] = Claim(*values[2:])
                 else:  # with no close to come, what still held it open was not the command
@@ -114,6 +120,13 @@ class Authorship:
             self._made_folders.add(path)
         self._names[path] = not is_folder(state)
 
+    def destroying(self, path: str, state: FileState) -> None:
+        """If it holds another program's bytes, whatever the command has written since may hold them."""
+        is_theirs = self._claims.get(state.inode) == _LOST and len(files_with(path)) == 1
+        if is_theirs and (self._destroyed is None or state.mtime < self._destroyed):
+            self._destroyed = state.mtime
+            self._write("destroyed", state.mtime)
+
     def removed(self, path: str, state: FileState) -> None:
         self._names[path] = False
         if state.links == 1:  # its number may go to any new file
@@ -129,7 +142,7 @@ class Authorship:
                     self.dispute(moves[source] + path[len(source) :], mark)
 
     def mark_of(self, path: str, state: FileState | None) -> FileState | None:
-        """DISTURBED or OUTLIVED, where what is now at a path of the journal is not the command's work."""
+        """A mark, where what is now at a path of the journal is not the command's work."""
         if mark := self._disputed.get(path):
             return mark
         if not state:
@@ -138,7 +151,10 @@ class Authorship:
         if state is HIDDEN or is_folder(state):
             return None
         if claim := self._claims.get(state.inode):
-            return None if claim.fits(state) else DISTURBED
+            if not claim.fits(state):
+                return DISTURBED
+            is_derived = self._destroyed is not None and state.size and state.ctime >= self._destroyed
+            return DERIVED if is_derived and state.is_file else None
         # A kill can come between a file's creation and its claim, but before anything is written to it.
         return None if self._was_cut_off and not (state.is_file and state.size) else DISTURBED
 
@@ -152,12 +168,9 @@ class Authorship:
         self._log = None
 
     def _is_intruder(self, path: str, state: FileState) -> bool:
-        is_recent = state.ctime > self._started
-        if not is_recent and path not in self._names:
-            return False
-        above = folders_above([path])
+        above = folders_above([path]) if self._made_folders or self._moved_folders else set()
         if not above.isdisjoint(self._moved_folders):  # where the names now mean other files
-            return is_recent
+            return state.ctime > self._started
         return path in self._names or not above.isdisjoint(self._made_folders)
 
     def _write(self, *line: object) -> None:
@@ -173,7 +186,11 @@ class Authorship:
 
 def count_last_closes(folder: str, closes: dict[int, int]) -> None:
     """Completes a killed watcher's log with the `closes` that it never read, counted by watch."""
-    last = {(values[0], values[1]): (kind, values) for kind, *values in _lines(folder) if kind != "disputed"}
+    last = {
+        (values[0], values[1]): (kind, values)
+        for kind, *values in _lines(folder)
+        if kind in ("claim", "open")
+    }
     authorship = Authorship.logged_in(folder)
     for inode, (kind, values) in last.items():
         if kind == "open" and closes.get(values[2], 0) > values[3]:

@@ -66,10 +66,15 @@ class Backups:
         os.close(os.open(self._entry.path_of(backup), os.O_CREAT | os.O_WRONLY, 0o600))
         return backup, state._replace(digest=digest)
 
-    def add_to_patch(self, patch: Patch, path: str, state: FileState, start: int, end: int) -> None:
+    def add_to_patch(
+        self, patch: Patch, path: str, state: FileState, start: int, end: int, in_case: bool
+    ) -> None:
         for first, last in patch.unsaved(start, end):
             with open(open_quietly(path, state), "rb", buffering=0) as source:
-                self._within_quota(last - first, patch.save, source.fileno(), first, last)
+                if in_case:
+                    patch.save(source.fileno(), first, last)
+                else:
+                    self._within_quota(last - first, patch.save, source.fileno(), first, last)
 
     def add_twin(self, path: str, backup: str) -> bool:
         try:

@@ -1,12 +1,9 @@
 """Checks everything before an undo touches anything."""
 
 import os
-import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
-from ai_cli.undo.access import with_access
 from ai_cli.undo.authorship import Authorship
 from ai_cli.undo.comparison import folders_above, same
 from ai_cli.undo.databases import is_database, is_index, logs_of
@@ -19,10 +16,12 @@ from ai_cli.undo.repositories import Repositories
 from ai_cli.undo.rewind import MISSING_FOLDER, Node, Rewind
 from ai_cli.undo.sealing import fingerprint, is_git_index
 from ai_cli.undo.state import (
+    DERIVED,
     DISTURBED,
     HIDDEN,
     NO_DIGEST,
     OUTLIVED,
+    WHOLE,
     WHOLE_DIGEST_LIMIT,
     FileState,
     alike,
@@ -30,7 +29,6 @@ from ai_cli.undo.state import (
     is_disputed,
     is_folder,
     observe,
-    read_state,
 )
 from ai_cli.wording import is_within
 
@@ -41,6 +39,7 @@ _TOOLS_OWN = (".cache", ".npm", ".local/state", ".viminfo", ".lesshst", ".wget-h
 _REASONS = {
     DISTURBED: "another program changed it while the command ran",
     OUTLIVED: "changed by a session or server that outlived the command",
+    DERIVED: "may hold what another program wrote to a file that the command then removed",
 }
 
 
@@ -75,6 +74,15 @@ class Inspection:
             }.values()
         )
 
+    def creations_around_others_files(self) -> set[int]:
+        """A folder that the command made stays, if the command deleted someone else's file from it."""
+        deleted = [node.site for node in self.rewind.strays if not node.found and node in self.rewind.touched]
+        folders = folders_above(deleted)
+        steps = self._contents.steps if folders else {}
+        return {
+            n for n, step in steps.items() if step.op is Op.NAME and not step.state and step.path in folders
+        }
+
     def stale_folder_times(self) -> set[int]:
         """A folder in which someone has worked since keeps its time."""
         return {
@@ -105,8 +113,6 @@ class Inspection:
                 made_anew = node.site in self._contents.left and not self._contents.left[node.site]
                 reason = "made anew" if made_anew else "changed" if node.found else "deleted"
                 yield Conflict(node.site, f"{reason} since")
-            elif self._is_edited_unseen(node):
-                yield Conflict(node.site, "changed since")
         for node in rewind.strays:
             if node.found and (self._authorship or not self._is_trusted(node)):
                 yield Conflict(node.site, "added since")
@@ -115,16 +121,6 @@ class Inspection:
                 yield Conflict(node.site, "is gone; put the folder back, or run undo where it is now", False)
             elif node.state is MISSING_FOLDER or (node.found and node not in rewind.touched):
                 yield Conflict(node.site, "is not a folder any more" if node.found else "is gone")
-
-    def _is_edited_unseen(self, node: Node) -> bool:
-        """Behind a folder that the command closed, how it left a file is not known; its time must tell."""
-        if node.found is not HIDDEN:
-            return False
-        with suppress(OSError):
-            found = with_access([node.site], lambda: read_state(node.site))
-            since = max(self._entry.last_written, self._trusted_until)
-            return bool(found and since < found.mtime <= time.time_ns())
-        return False
 
     def _surroundings(self) -> Iterator[Conflict]:
         """Files that are as they were left, in a place that isn't."""
@@ -142,7 +138,10 @@ class Inspection:
         known = {node.site for node in self.rewind.touched}
         for node in self.rewind.touched:
             found = node.found
-            if not found or not found.is_file or (node.state and node.pieces is None):
+            if not found or not found.is_file:
+                continue
+            keeps_its_bytes = node.state and node.pieces is None
+            if keeps_its_bytes and not (node in self.rewind.moved and is_database(node.site)):
                 continue
             if has_writer(node.site, found) and not self._is_cache(node.site):
                 yield Conflict(node.site, "another program has it open for writing")
@@ -208,7 +207,11 @@ class Inspection:
         return None if is_later else self._authorship.mark_of(node.site, node.found)
 
     def _changed_since(self, node: Node) -> bool:
-        if node.site in self._contents.left and _is_as_left(node, self._contents.left[node.site]):
+        if node.found and self._contents.left.get(node.site) == HIDDEN:  # only its time can tell
+            return node.found.mtime > max(self._entry.last_written, self._trusted_until)
+        if node.site in self._contents.left and (
+            self._contents.left[node.site] == HIDDEN or _is_as_left(node, self._contents.left[node.site])
+        ):
             return False
         return not self._is_trusted(node) or bool(self._mark_of(node))
 
@@ -268,7 +271,7 @@ def _is_as_left(node: Node, left: FileState | None) -> bool:
         comparable = left._replace(mtime=found.mtime) if left.size <= WHOLE_DIGEST_LIMIT else left
         if not alike(found, comparable):
             return False
-    return fingerprint(node.site, found) == left.digest
+    return fingerprint(node.site, found, bool(left.digest & WHOLE)) == left.digest
 
 
 def _has_bytes(path: str) -> bool:

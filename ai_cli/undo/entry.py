@@ -176,7 +176,12 @@ class Entry:
         return JournalWriter(self._lock, *read_journal(self._journal))
 
     @contextmanager
-    def heartbeat(self, undoing: bool = False, also: Callable[[], object] = lambda: None) -> Iterator[None]:
+    def heartbeat(
+        self,
+        undoing: bool = False,
+        also: Callable[[], object] = lambda: None,
+        seconds: float = HEARTBEAT_SECONDS,
+    ) -> Iterator[None]:
         """Keeps `last_alive` current, so that after a kill our changes can be told from later ones."""
 
         def beat(*_: object) -> None:
@@ -188,7 +193,7 @@ class Entry:
             yield
             return
         earlier = signal.signal(signal.SIGALRM, beat)
-        signal.setitimer(signal.ITIMER_REAL, HEARTBEAT_SECONDS, HEARTBEAT_SECONDS)
+        signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
         try:
             yield
         finally:

@@ -7,7 +7,15 @@ from enum import IntEnum
 from ai_cli.portable import user_id
 from ai_cli.records import Act, Effects
 from ai_cli.undo.recorder import END, Recorder
-from ai_cli.undo.state import HIDDEN, WHOLE_DIGEST_LIMIT, FileState, is_folder, names_in, observe
+from ai_cli.undo.state import (
+    HIDDEN,
+    WHOLE_DIGEST_LIMIT,
+    FileState,
+    is_folder,
+    names_in,
+    observe,
+    seeing_into_closed_folders,
+)
 
 # A link changes a file's ctime and link count, which `find` may be about to test; these don't.
 _PLAIN_REMOVERS = {"rm", "rmdir", "unlink", "sudo", "cd"}
@@ -77,6 +85,7 @@ class Snapshot:
                 recorder.before_attributes(path)
             recorder.commit()
 
+    @seeing_into_closed_folders()
     def add_what_appeared(self, recorder: Recorder) -> None:
         """After the run: all that is new in a saved tree, or in a folder that the command made."""
         made = {path for path, (_, state) in self._paths.items() if not is_folder(state)}

@@ -21,8 +21,8 @@ def has_writer(path: str, state: FileState) -> bool | None:
         os.close(descriptor)
 
 
-def is_lease_refused(descriptor: int, keep: bool = True) -> bool | None:
-    """As `has_writer`. While a lease is kept, writers wait for the descriptor to be closed."""
+def is_lease_refused(descriptor: int) -> bool | None:
+    """As `has_writer`."""
     if sys.platform != "linux":
         return None
     import fcntl
@@ -30,8 +30,7 @@ def is_lease_refused(descriptor: int, keep: bool = True) -> bool | None:
     try:
         fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)  # a broken lease's SIGIO would kill us
         fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-        if not keep:
-            fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)  # at once: it fails an O_NONBLOCK open
     except BlockingIOError:
         return True if _leases_tell(os.fstat(descriptor).st_dev) else None
     except OSError:  # another user's file, or a file system without leases

@@ -1,7 +1,6 @@
 """Keeps one run's backups within the quota and the disk, by dropping the oldest entries."""
 
 import errno
-import shutil
 from collections.abc import Callable
 
 from ai_cli.undo.store import Store
@@ -31,7 +30,7 @@ class Quota:
 
     def clear_disk_for(self, size: int) -> bool:
         """Whether dropping entries has freed any of the disk that a copy of `size` bytes just filled."""
-        freed = self._drop_oldest(max(1, size - shutil.disk_usage(self._store.folder).free))
+        freed = self._drop_oldest(max(1, size - self._store.free_on_disk()))
         self._free += freed
         return bool(freed)
 

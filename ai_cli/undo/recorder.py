@@ -72,8 +72,11 @@ class Recorder:
         state = state._replace(xattrs=read_xattrs(path))
         self._save_inode(Record(Op.CONTENT, path, state, backup, kept), state.inode, kept)
 
-    def before_patch(self, path: str, start: int, end: int) -> None:
-        """Only the bytes from `start` to `end` will change. It is committed at once."""
+    def before_patch(self, path: str, start: int, end: int, in_case: bool = False) -> None:
+        """Only the bytes from `start` to `end` will change. It is committed at once.
+
+        What is saved only `in_case` takes no entry's place, since `trim_patch` may drop it all again.
+        """
         state = read_state(path)
         if not state or not self.needs_saving(path, state):
             return
@@ -85,11 +88,14 @@ class Recorder:
             self._save_inode(record, state.inode, self._unsaved.get(state.inode, END))
         self.commit()
         if patch := self._patches.get(state.inode):
-            self._backups.add_to_patch(patch, path, state, start, end)
+            self._backups.add_to_patch(patch, path, state, start, end, in_case)
 
     def needs_saving(self, path: str, state: FileState) -> bool:
         """Whether the file holds bytes from before the command that are in no backup yet."""
         return state.is_file and not self.is_new(path, state) and self._unsaved.get(state.inode) != 0
+
+    def has_backup_of(self, path: str) -> bool:
+        return any(record.path == path and record.backup for record in self.journal.steps.values())
 
     def give_up(self, path: str, state: FileState) -> None:
         """From here on, nothing of this file is kept."""

@@ -3,11 +3,12 @@
 import os
 import struct
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 
-from ai_cli.undo.joining import Contents
+from ai_cli.undo.joining import Contents, States
 from ai_cli.undo.journal import Op
-from ai_cli.undo.state import names_in
+from ai_cli.undo.state import names_in, observe
 from ai_cli.wording import is_within
 
 _GET_GENERATION = 0x80087601  # FS_IOC_GETVERSION
@@ -34,21 +35,47 @@ def identity_of(folder: str) -> tuple[int, ...]:
 
 def find_renamed(folder: str, identity: tuple[int, ...], cwd: str) -> tuple[str, str] | None:
     """The old and new path of what was renamed, sought at and above `cwd` and beside its old place."""
-    if not identity or os.path.lexists(folder):
+    if not identity or identity_of(folder) == identity:
         return None
-    gone = folder
-    while not os.path.lexists(parent := os.path.dirname(gone)) and parent != gone:
-        gone = parent
-    candidates = [os.path.join(parent, name) + folder[len(gone) :] for name in names_in(parent)]
+    gone = _topmost_missing(folder)
+    candidates = _beside(gone, folder)
     while cwd not in candidates:
         candidates.append(cwd)
         cwd = os.path.dirname(cwd)
     for found in candidates:
-        if identity_of(found) == identity and os.path.realpath(found) == os.path.normpath(found):
+        if (
+            (state := observe(found))
+            and state.inode == identity[:2]
+            and identity_of(found) == identity
+            and os.path.realpath(found) == os.path.normpath(found)
+        ):
             while folder != gone and os.path.basename(folder) == os.path.basename(found):
                 folder, found = os.path.dirname(folder), os.path.dirname(found)
             return folder, found
     return None
+
+
+def find_renamed_below(missing: Iterable[str], left: States) -> list[tuple[str, str]]:
+    """For other folders of a journal. One is known beside its old place by its number and its time."""
+    renames = {}
+    for folder in missing:
+        gone, old = _topmost_missing(folder), left.get(folder)
+        for found in _beside(gone, folder) if old and gone not in renames else ():
+            if old and (state := observe(found)) and (state.inode, state.mtime) == (old.inode, old.mtime):
+                renames[gone] = found[: len(found) - len(folder[len(gone) :])]
+    return list(renames.items())
+
+
+def _topmost_missing(path: str) -> str:
+    while not os.path.lexists(parent := os.path.dirname(path)) and parent != path:
+        path = parent
+    return path
+
+
+def _beside(gone: str, folder: str) -> list[str]:
+    """Where `folder` would be, if `gone` had the name of each of its neighbours."""
+    parent = os.path.dirname(gone)
+    return [os.path.join(parent, name) + folder[len(gone) :] for name in names_in(parent)]
 
 
 def renamed(path: str, old: str, new: str) -> str:

@@ -5,13 +5,13 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import TypeVar
 
 from ai_cli.portable import IS_WINDOWS, user_id
-from ai_cli.undo.access import with_access
 from ai_cli.undo.backups import copy_rest
-from ai_cli.undo.comparison import Piece, Version, same, same_xattrs
+from ai_cli.undo.comparison import Piece, Version, folders_above, same, same_xattrs
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.journal import Op, Record
 from ai_cli.undo.patches import extents_of, old_bytes
@@ -26,6 +26,8 @@ from ai_cli.undo.state import (
     open_quietly,
     read_state,
 )
+
+Result = TypeVar("Result")
 
 
 class Replayer:
@@ -46,7 +48,7 @@ class Replayer:
 
     def take_back(self, record: Record) -> None:
         ends = (record.path, record.other) if record.op is Op.MOVED else (record.path,)
-        with_access(ends, lambda: self._play(record))
+        _with_access(ends, lambda: self._play(record))
 
     def _play(self, record: Record) -> None:
         path, state = record.path, record.state
@@ -127,7 +129,11 @@ class Replayer:
                 os.link(backup, path)
             except OSError:  # another file system
                 os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-                _copy_into(path, backup, 0)
+                try:
+                    _copy_into(path, backup, 0)
+                except OSError:
+                    os.unlink(path)
+                    raise
         apply_attributes(path, state)
 
     def _link_again(self, record: Record, state: FileState) -> bool:
@@ -187,7 +193,7 @@ class Replayer:
     def _remove(self, path: str) -> None:
         found = self._find(path)
         if is_folder(found):
-            for name in with_access([f"{path}/."], lambda: os.listdir(path)):
+            for name in _with_access([f"{path}/."], lambda: os.listdir(path)):
                 self.take_back(Record(Op.NAME, f"{path}/{name}"))
             self._real_folders.discard(path)
         if found:
@@ -236,3 +242,16 @@ def _copy_into(path: str, backup: str, offset: int) -> None:
     with open(open_quietly(backup, state), "rb") as source, open(os.open(path, os.O_WRONLY), "wb") as file:
         file.seek(offset)
         copy_rest(source, file)
+
+
+def _with_access(paths: Sequence[str], act: Callable[[], Result]) -> Result:
+    """Where the user's own read-only folders are in the way, opens them for this one act."""
+    with suppress(PermissionError):
+        return act()
+    with ExitStack() as closing:
+        for folder in sorted(folders_above(paths)):
+            state = observe(folder)
+            if state and is_folder(state) and state.uid == user_id() and ~state.mode & stat.S_IRWXU:
+                os.chmod(folder, state.mode | stat.S_IRWXU)
+                closing.callback(os.chmod, folder, state.mode)
+        return act()

@@ -3,6 +3,7 @@
 import os
 from functools import cache
 
+from ai_cli.undo.comparison import folders_above
 from ai_cli.undo.foreseen import walk
 from ai_cli.undo.journal import Op, Record
 
@@ -40,4 +41,9 @@ class Repositories:
 def with_its_repository(path: str) -> str:
     """A repository is restored whole, or left whole."""
     above, git, _ = path.partition("/.git/")
-    return above + git.rstrip("/")
+    bare = (folder for folder in folders_above([path]) if _is_repository(folder))
+    return above + git.rstrip("/") if git else min(bare, default=path)
+
+
+def _is_repository(folder: str) -> bool:
+    return os.path.isfile(f"{folder}/HEAD") and os.path.isdir(f"{folder}/objects")

@@ -2,7 +2,6 @@
 
 import errno
 import os
-import shutil
 import stat
 import sys
 import time
@@ -23,11 +22,20 @@ from ai_cli.undo.joining import Contents
 from ai_cli.undo.journal import Op, Record
 from ai_cli.undo.quota import NoQuota
 from ai_cli.undo.recorder import NoRecorder, Recorder, unmade_tail
+from ai_cli.undo.relocation import find_renamed_below
 from ai_cli.undo.replay import Replayer
 from ai_cli.undo.repositories import Repositories, with_its_repository
 from ai_cli.undo.rewind import MISSING_FOLDER, Rewind
 from ai_cli.undo.sealing import seal
-from ai_cli.undo.state import HIDDEN, NO_DIGEST, FileState, digest_at, is_folder, observe
+from ai_cli.undo.state import (
+    HIDDEN,
+    NO_DIGEST,
+    FileState,
+    digest_at,
+    is_folder,
+    observe,
+    seeing_into_closed_folders,
+)
 from ai_cli.undo.store import Store
 from ai_cli.wording import some_of
 
@@ -77,7 +85,7 @@ def restore(
         current = store.find(entry.name)
         if not current:
             raise AiCliError("that entry has just been undone or purged elsewhere")
-        current.label = current.label._replace(cwd=entry.label.cwd, renames=entry.label.renames)
+        current.follow_rename(entry.label.cwd)  # afresh, since an undo just before may have moved it back
         _lock_patiently(current)
         try:
             return _restore(store, current, session, on_conflict, may_drop_redo)
@@ -123,7 +131,7 @@ def _restore(
     outcome, reversal = course.outcome, None
     try:
         try:
-            if course.redo_size > shutil.disk_usage(store.folder).free:
+            if course.redo_size > store.free_on_disk():
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             reversal = store.begin(_reversed(entry.label, session))
             changes, faults = _play_with_redo(store, entry, reversal, course)
@@ -132,10 +140,12 @@ def _restore(
                 raise
             if reversal:
                 reversal.delete()
-            changes, faults = _play_without_redo(entry, course)
             outcome = outcome._replace(has_redo=False)
+            changes, faults = _play_without_redo(entry, course)
     except OSError as error:
-        raise _stopped(error, has_begun=len(course.steps) < course.all_steps) from error
+        raise _stopped(
+            error, len(course.steps) < course.all_steps or not outcome.has_redo, outcome.has_redo
+        ) from error
     finally:
         if reversal:
             reversal.unlock()
@@ -156,13 +166,13 @@ def _reversed(label: Label, session: str) -> Label:
     return fresh._replace(cwd_identity=label.cwd_identity)
 
 
-def _stopped(error: OSError, has_begun: bool) -> AiCliError:
+def _stopped(error: OSError, has_begun: bool, has_redo: bool) -> AiCliError:
     where = (
         f"stopped at {describe(error)}; nothing is lost"
         if has_begun
         else f"nothing was undone ({describe(error)})"
     )
-    if error.errno in NO_SPACE:
+    if error.errno in NO_SPACE and has_redo:
         return AiCliError(f"{where}. Free some space, or give up `redo`: on a terminal, or with --yes")
     return AiCliError(f"{where}. Fix that and try again")
 
@@ -188,9 +198,14 @@ def _play_with_redo(
 
 
 def _play_without_redo(entry: Entry, course: _Course) -> tuple[tuple[Change, ...], _Faults]:
-    changes = list_changes((path, now, before) for path, before, now in Rewind(entry, course.steps).pairs())
+    rewind = Rewind(entry, course.steps)
+    changes = list_changes((path, now, before) for path, before, now in rewind.pairs())
     with despite_full_disk():
         _note_attempt(entry, entry.name, course)
+    for node in rewind.touched:  # first what goes anyway, since what comes back may need its space
+        if (found := node.found) and found.is_file and not found.is_shared and node.bytes_needed < found.size:
+            with suppress(OSError):
+                os.truncate(node.site, node.bytes_needed)
     _play(entry, course._replace(checked=time.time_ns()), NoRecorder())
     with despite_full_disk():
         _note_attempt(entry, entry.name, course)
@@ -208,6 +223,7 @@ def _verify(goal: list[_Wanted]) -> _Faults:
     return _Faults(wrong, foreign)
 
 
+@seeing_into_closed_folders()
 def _check(entry: Entry, on_conflict: OnConflict) -> _Course:
     checked, contents = time.time_ns(), entry.read()
     trusted_until = max(0 if contents.sealed else entry.last_alive, entry.last_undone)
@@ -217,6 +233,10 @@ def _check(entry: Entry, on_conflict: OnConflict) -> _Course:
     for index in repositories.objects_to_keep(contents.steps):
         del contents.steps[index]
     inspection = Inspection(entry, contents, trusted_until, repositories)
+    missing = [node.site for node in inspection.rewind.missing_folders if not node.found]
+    if renames := find_renamed_below(missing, contents.left):
+        entry.label = entry.label._replace(renames=(*entry.label.renames, *renames))
+        return _check(entry, on_conflict)
     not_restored = [*entry.label.beyond, *contents.gaps]
     if on_conflict is OnConflict.FORCE and (lost := inspection.lost_moves()):
         # Such a move can't be taken back, but what it replaced can be.
@@ -233,7 +253,7 @@ def _check(entry: Entry, on_conflict: OnConflict) -> _Course:
     replaced = [c for c in conflicts if on_conflict is OnConflict.FORCE and c.forceable]
     units = (with_its_repository(path) for conflict in skipped for path in files_with(conflict.path))
     waiting = held_steps(contents.steps, units)
-    held = waiting | held_steps(contents.steps, left_alone)
+    held = waiting | held_steps(contents.steps, left_alone) | inspection.creations_around_others_files()
     left_out = held | inspection.stale_folder_times()
     twins = inspection.untouched_twins()
     contents.left.clear()

@@ -66,6 +66,11 @@ class Node:
         )
 
     @property
+    def bytes_needed(self) -> int:
+        """How much of the file at `site`, from its start, an undo keeps or builds on."""
+        return max((p.start + p.length for p in self.before.pieces if p.path == self.site), default=0)
+
+    @property
     def now(self) -> Version:
         return Version.at(self.site, self.found)
 

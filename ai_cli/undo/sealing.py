@@ -12,9 +12,19 @@ from ai_cli.undo.databases import files_with, is_index
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.journal import JournalWriter, Op, Record
 from ai_cli.undo.rewind import Node, Rewind
-from ai_cli.undo.state import DISTURBED, NO_DIGEST, FileState, digest_at, is_folder, observe
+from ai_cli.undo.state import (
+    DISTURBED,
+    NO_DIGEST,
+    WHOLE_DIGEST_LIMIT,
+    FileState,
+    digest_at,
+    is_folder,
+    observe,
+    seeing_into_closed_folders,
+)
 
 _BATCH = 1000
+_LONGEST_READ = 256 << 20
 
 
 class Sealed(NamedTuple):
@@ -22,6 +32,7 @@ class Sealed(NamedTuple):
     contested: tuple[str, ...] = ()  # paths that another program changed too
 
 
+@seeing_into_closed_folders()
 def seal(entry: Entry, journal: JournalWriter, authorship: Authorship | None = None) -> Sealed:
     """Deletes an entry in which nothing changed. Without `authorship`, every change counts as its own."""
     steps = journal.steps
@@ -39,13 +50,16 @@ def seal(entry: Entry, journal: JournalWriter, authorship: Authorship | None = N
         entry.retire((n, steps[n]) for n in sorted(spent, reverse=True))
         for start in range(0, len(nodes), _BATCH):
             journal.append(
-                *(_left(n.site, n.site, marks.get(n, n.found)) for n in nodes[start : start + _BATCH])
+                *(
+                    _left(n.site, n.site, marks.get(n, n.found), not n.bytes_needed)
+                    for n in nodes[start : start + _BATCH]
+                )
             )
         for record in steps.values():
             if name := record.backup if record.op is Op.PATCH else record.twin:
                 found = observe(path := entry.path_of(name))
                 mark = authorship.mark_of(path, found) if authorship and record.twin else None
-                journal.append(_left(name, path, mark or found))
+                journal.append(_left(name, path, mark if mark == DISTURBED else found))
         journal.append(Record(Op.SEALED))
         journal.commit()
         entry.relabel(files=len(sealed.changes), size=size)
@@ -75,11 +89,11 @@ def _size_kept(entry: Entry, record: Record) -> int:
     return record.state.size - record.kept if record.state else 0
 
 
-def fingerprint(path: str, state: FileState) -> int:
+def fingerprint(path: str, state: FileState, whole: bool) -> int:
     """What tells whether someone has changed a file's content since."""
     if not state.is_file:
         return NO_DIGEST
-    return _staged_digest(path) if is_git_index(path) else digest_at(path, state.size)
+    return _staged_digest(path) if is_git_index(path) else digest_at(path, state.size, whole)
 
 
 def is_git_index(path: str) -> bool:
@@ -97,9 +111,11 @@ def _staged_digest(index: str) -> int:
     return NO_DIGEST if listing is None else zlib.crc32(os.fsencode(listing))
 
 
-def _left(name: str, path: str, state: FileState | None) -> Record:
+def _left(name: str, path: str, state: FileState | None, is_rewritten: bool = False) -> Record:
+    """Where undo would replace all of a file, an edit in its middle must show even if its time is kept."""
     if state and state.is_file:
-        state = state._replace(digest=fingerprint(path, state))
+        whole = is_rewritten and WHOLE_DIGEST_LIMIT < state.size <= _LONGEST_READ
+        state = state._replace(digest=fingerprint(path, state, whole))
     return Record(Op.LEFT, name, state)
 
 

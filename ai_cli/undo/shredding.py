@@ -15,20 +15,22 @@ from ai_cli.wording import is_within, some_of
 _CHUNK = 1 << 20
 
 
-def forget_files(store: Store, paths: Collection[str]) -> None:
-    """Of all that was ever at or below `paths`, also under the names that it had before a move."""
-    if not paths or store.oldest_time() is None:
+def forget_files(store: Store, files: Collection[tuple[str, Inode, int]]) -> None:
+    """Each is a path, an inode and an mtime. All that was at or below the path goes, under any name."""
+    if not files or store.oldest_time() is None:
         return
-    names = set(paths)
+    names, signs = {file[0] for file in files}, {file[1:] for file in files}
     with store.one_restorer():
         for entry in store.entries():
             with suppress(AiCliError):  # a damaged journal says nothing of whose its backups are
-                _forget_in(entry, names)
+                entry.follow_rename(os.path.dirname(min(names)))
+                _forget_in(entry, names, signs)
 
 
-def _forget_in(entry: Entry, names: set[str]) -> None:
+def _forget_in(entry: Entry, names: set[str], signs: set[tuple[Inode, int]]) -> None:
     """Adds to `names` those that the files had before this entry."""
-    steps = entry.read().steps
+    steps, left = entry.read()[:2]
+    names.update(path for path, state in left.items() if state and (state.inode, state.mtime) in signs)
     theirs: dict[int, Record] = {}
     set_aside: set[Inode] = set()  # as an editor does with the old version
     for index in sorted(steps, reverse=True):

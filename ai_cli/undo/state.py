@@ -6,12 +6,13 @@ import sys
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from ai_cli.portable import ONLY_A_FILE, pread, user_id
 
 NO_DIGEST = -1
+WHOLE = 1 << 32
 WHOLE_DIGEST_LIMIT = 1 << 20
 
 Inode = tuple[int, int]
@@ -55,10 +56,15 @@ HIDDEN = FileState(mode=0)
 DISTURBED = FileState(mode=0, size=1)
 # Likewise, where it was changed by a session or a server that outlived the command.
 OUTLIVED = FileState(mode=0, size=2)
+# Likewise, where it may hold what another program wrote to a file that the command then destroyed.
+DERIVED = FileState(mode=0, size=3)
+
+_LOOKING_IN = stat.S_IRUSR | stat.S_IXUSR
+_opened: list[dict[str, FileState]] = []  # during `seeing_into_closed_folders`, the folders as they were
 
 
 def is_disputed(left: FileState | None) -> bool:
-    return left in (DISTURBED, OUTLIVED)
+    return left in (DISTURBED, OUTLIVED, DERIVED)
 
 
 def is_folder(state: FileState | None) -> bool:
@@ -87,17 +93,51 @@ def state_of(s: os.stat_result, target: str = "") -> FileState:
 
 def observe(path: str) -> FileState | None:
     """As `read_state`, for a reader that must go on past what it may not see."""
+    if _opened and path in _opened[-1]:
+        return _opened[-1][path]
     try:
         return read_state(path)
     except OSError:
-        return HIDDEN
+        return observe(path) if _open_down_to(os.path.dirname(path)) else HIDDEN
 
 
 def names_in(folder: str) -> list[str]:
     try:
         return os.listdir(folder)
+    except PermissionError:
+        return names_in(folder) if _open_down_to(folder) else []
     except OSError:
         return []
+
+
+@contextmanager
+def seeing_into_closed_folders() -> Iterator[None]:
+    """Lets `observe` and `names_in` open the user's own folders until it ends. They still look closed."""
+    if _opened:
+        yield
+        return
+    _opened.append({})
+    try:
+        yield
+    finally:
+        for path, state in sorted(_opened.pop().items(), reverse=True):
+            with suppress(OSError):
+                os.chmod(path, state.mode)
+
+
+def _open_down_to(folder: str) -> bool:
+    """Whether a folder was opened."""
+    if not _opened or folder in _opened[-1] or not (parent := os.path.dirname(folder)) or parent == folder:
+        return False
+    with suppress(OSError):
+        if not os.access(parent, os.X_OK):
+            return _open_down_to(parent)
+        state = read_state(folder)
+        if state and is_folder(state) and state.uid == user_id() and ~state.mode & _LOOKING_IN:
+            os.chmod(folder, state.mode | _LOOKING_IN)
+            _opened[-1][folder] = state
+            return True
+    return False
 
 
 def file_sizes(top: str, tree: bool) -> Iterator[tuple[str, int]]:
@@ -146,13 +186,19 @@ def digest_of(descriptor: int, length: int) -> int:
     return zlib.crc32(pread(descriptor, half, length - half), zlib.crc32(pread(descriptor, half, 0)))
 
 
-def digest_at(path: str, length: int) -> int:
+def digest_at(path: str, length: int, whole: bool = False) -> int:
+    """With `whole`, it covers every byte however many, and has `WHOLE` set."""
     try:
         descriptor = os.open(path, os.O_RDONLY | ONLY_A_FILE)
     except OSError:
         return NO_DIGEST
     try:
-        return digest_of(descriptor, length)
+        if not whole:
+            return digest_of(descriptor, length)
+        digest = 0
+        while chunk := os.read(descriptor, WHOLE_DIGEST_LIMIT):
+            digest = zlib.crc32(chunk, digest)
+        return digest | WHOLE
     finally:
         os.close(descriptor)
 

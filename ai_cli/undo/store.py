@@ -1,6 +1,7 @@
 """The backup directory: its entries, its quota and their expiry."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -51,11 +52,15 @@ class Store:
     def oldest_time(self) -> float | None:
         return next((int(name[:20]) / 1e9 for name in reversed(self._names())), None)
 
+    def free_on_disk(self) -> int:
+        return shutil.disk_usage(self._nearest_folder()).free
+
+    def device(self) -> int:
+        return os.stat(self._nearest_folder()).st_dev
+
     def obstacle(self) -> str | None:
         """Why nothing can be saved here, found without writing anything."""
-        nearest = self.folder
-        while not os.path.exists(nearest):
-            nearest = os.path.dirname(nearest)
+        nearest = self._nearest_folder()
         if os.path.isdir(nearest) and os.access(nearest, os.W_OK | os.X_OK):
             return None
         return f"the backup directory {self.folder} can't be written"
@@ -76,6 +81,13 @@ class Store:
             yield
         finally:
             os.close(descriptor)
+
+    def _nearest_folder(self) -> str:
+        """The backup directory is made only when it is needed."""
+        nearest = self.folder
+        while not os.path.exists(nearest):
+            nearest = os.path.dirname(nearest)
+        return nearest
 
     def _names(self) -> list[str]:
         return sorted((name for name in names_in(self.folder) if name[:20].isdigit()), reverse=True)

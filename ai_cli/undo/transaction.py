@@ -1,14 +1,17 @@
 """What one `undo` takes back: a command, or all the steps of a plan or a task."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from ai_cli.errors import despite_full_disk
+from ai_cli.errors import NO_SPACE, despite_full_disk
 from ai_cli.masking import mask, secrets_in
 from ai_cli.records import Change
 from ai_cli.undo.entry import Entry, Label
+from ai_cli.undo.quota import Quota
 from ai_cli.undo.relocation import identity_of
 from ai_cli.undo.store import Store
+
+_ROOM_TO_BEGIN = 64 << 10
 
 
 class Transaction:
@@ -28,14 +31,22 @@ class Transaction:
         if entry:
             entry.unlock()
 
-    def note_unsaved(self, command: str, cwd: str) -> bool:
+    def note_unsaved(self, command: str, cwd: str, paths: Sequence[str] = ()) -> bool:
         """Of a command that changes files with nothing saved. Returns whether that could be noted."""
         from ai_cli.undo.unsaved import Unsaved, note_unsaved
 
-        return note_unsaved(self.store, Unsaved(time.time(), self._masked(command), cwd, self._label.session))
+        return note_unsaved(
+            self.store, Unsaved(time.time(), self._masked(command), cwd, self._label.session), paths
+        )
 
     def _begin_entry(self, label: Label) -> Entry:
-        return self.store.begin(label._replace(cwd_identity=identity_of(label.cwd)))
+        label = label._replace(cwd_identity=identity_of(label.cwd))
+        try:
+            return self.store.begin(label)
+        except OSError as error:
+            if error.errno not in NO_SPACE or not Quota(self.store, 0).clear_disk_for(_ROOM_TO_BEGIN):
+                raise
+        return self.store.begin(label)
 
     def _label_of(self, command: str, cwd: str, beyond: tuple[str, ...]) -> Label:
         return self._label._replace(command=self._masked(command), cwd=cwd, beyond=beyond)
@@ -51,7 +62,7 @@ class Series(Transaction):
     def __init__(self, store: Store, label: Label, secrets: Iterable[str] = ()) -> None:
         super().__init__(store, label, secrets)
         self.whole: Entry | None = None
-        self._unsaved: tuple[str, str] | None = None
+        self._unsaved: tuple[str, str, Sequence[str]] | None = None
 
     def begin(self, command: str, cwd: str, beyond: tuple[str, ...]) -> Entry:
         if not self.whole:
@@ -66,10 +77,10 @@ class Series(Transaction):
             with despite_full_disk():
                 self.whole.relabel(beyond=self._label.beyond, size=size)
 
-    def note_unsaved(self, command: str, cwd: str) -> bool:
+    def note_unsaved(self, command: str, cwd: str, paths: Sequence[str] = ()) -> bool:
         """Where other steps are saved, their entry names what this one left out."""
-        self._unsaved = command, cwd
-        return bool(self.whole) or super().note_unsaved(command, cwd)
+        self._unsaved = command, cwd, paths
+        return bool(self.whole) or super().note_unsaved(command, cwd, paths)
 
     def close(self) -> tuple[Change, ...]:
         """Returns what the steps changed, all told."""

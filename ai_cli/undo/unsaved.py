@@ -3,7 +3,9 @@
 import json
 import os
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from ai_cli.locations import write_atomically
@@ -12,6 +14,7 @@ from ai_cli.undo.store import Store
 from ai_cli.wording import is_within
 
 FORMAT = 1
+_MOST_FOLDERS = 20
 
 
 class Unsaved(NamedTuple):
@@ -21,17 +24,24 @@ class Unsaved(NamedTuple):
     session: str
 
 
-def note_unsaved(store: Store, unsaved: Unsaved) -> bool:
-    """Whether it could be written, or needn't be. Notes older than every entry go."""
+def note_unsaved(store: Store, unsaved: Unsaved, paths: Iterable[str] = ()) -> bool:
+    """Notes it for its folder and those of `paths`. Returns whether that is done, or needless."""
     if (oldest := store.oldest_time()) is None:
         return True
-    path = os.path.join(_folder(store), f"{zlib.crc32(os.fsencode(unsaved.cwd)):08x}.json")
     notes = _notes(store)
+    folders = list(
+        dict.fromkeys(
+            (unsaved.cwd, *(p if os.path.isdir(p) else os.path.dirname(p) for p in islice(paths, 1000)))
+        )
+    )
     try:
         for stale in (name for name, note in notes.items() if note.time < oldest):
             os.unlink(stale)
-        if path not in notes or notes[path].time <= unsaved.time:
-            write_atomically(path, json.dumps({"format": FORMAT, **unsaved._asdict()}).encode())
+        for folder in folders[:_MOST_FOLDERS]:
+            path = os.path.join(_folder(store), f"{zlib.crc32(os.fsencode(folder)):08x}.json")
+            if path not in notes or notes[path].time <= unsaved.time:
+                fields = {"format": FORMAT, **unsaved._asdict(), "cwd": folder}
+                write_atomically(path, json.dumps(fields).encode())
     except OSError:
         return False
     return True

@@ -52,6 +52,7 @@ WAYS = {
         " a = c.mmap(None, 8192, 1, 1, f, ctypes.c_long(0));"
         " c.mprotect(ctypes.c_void_p(a), 8192, 3); ctypes.memset(a + 5000, 7, 9)"
     ),
+    "hole": "ctypes.CDLL(None).fallocate(f, 3, ctypes.c_long(4096), ctypes.c_long(8192))",
     "moved": "os.pwrite(f, b'x', 5); os.rename('large', 'other'); os.pwrite(f, b'y', 10**6)",
 }
 
@@ -79,6 +80,17 @@ def test_a_descriptor_that_is_passed_to_a_process_whose_writes_are_not_stopped(w
     assert journalled.run(f"{PYTHON} ../script.py").changes
     journalled.undo()
     assert picture(work) == before
+
+
+def test_a_writable_mapping_that_is_only_read_costs_no_entry():
+    journalled = Journalled(quota=1 << 20)
+    journalled.run("rm small")
+    assert journalled.run(python("mmap.mmap(f, 0)[5]")).status == 0
+    assert [entry.label.command for entry in journalled.entries()] == ["rm small"]
+
+
+def test_dd_in_place_is_foreseen_to_keep_little():
+    assert Journalled(quota=1 << 20).plan("dd if=small of=large conv=notrunc").files is Coverage.FULL
 
 
 def test_reading_copies_nothing_even_for_a_moment():

@@ -192,3 +192,42 @@ def test_a_rehearsal_that_would_pass_the_quota_says_so(journalled):
 def test_a_rehearsal_that_fails_is_not_called_complete():
     Path("script").write_text("exit 3; touch x")
     assert "status 3" in cli_json("--dry-run", "--command", "sh script")["preview_doubts"][0]
+
+
+def test_a_bare_repository_that_was_pushed_to_is_skipped_whole(journalled):
+    shell(GIT_SET_UP)
+    journalled.run("git clone -q --bare --no-local . ../hub.git")
+    shell("sleep 0.02; git commit -qam three; git push -q ../hub.git main")
+    journalled.undo(OnConflict.SKIP)
+    shell(f"cd ../hub.git; {SOUND}")
+
+
+def test_an_edit_in_the_middle_of_a_large_file_that_keeps_its_time(journalled):
+    journalled.run("head -c 3M /dev/zero > made")
+    shell(
+        "touch -r made t; printf x | dd of=made bs=1 seek=1500000 conv=notrunc status=none; touch -r t made"
+    )
+    with pytest.raises(ConflictError):
+        journalled.undo()
+
+
+def test_a_renamed_project_whose_name_is_used_again(work):
+    shell("mkdir project; echo a > project/a")
+    cli("--yes", "--command", "rm a", cwd="project")
+    shell("mv project old; mkdir project")
+    assert cli("undo", "--yes", cwd="old").returncode == 0
+    assert (os.listdir("old"), os.listdir("project")) == (["a"], [])
+
+
+def test_a_renamed_folder_below_the_working_folder(journalled):
+    journalled.run("rm src/pkg/util.py")
+    shell("mv src lib")
+    journalled.undo()
+    assert (Path("lib/pkg/util.py").exists(), Path("src").exists()) == (True, False)
+
+
+def test_a_rename_that_is_undone_first(work):
+    shell("mkdir p; echo a > p/a")
+    session = "cd p\nrm a\ncd ..\nmv p q\nundo last 2\n"
+    assert cli("--batch", "--command", *APPROVING, stdin=session).returncode == 0
+    assert (os.listdir(), os.listdir("p")) == (["p"], ["a"])

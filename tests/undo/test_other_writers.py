@@ -1,5 +1,6 @@
 """What another program writes while a command runs, or by way of a session that it started, is not undone."""
 
+import mmap
 import os
 import random
 import signal
@@ -35,7 +36,12 @@ def paused(command):
         finally:
             os._exit(99)
     Path("../ready").read_text()
-    yield
+
+    def go_to_next_pause():
+        Path("../go").write_text("\n")
+        Path("../ready").read_text()
+
+    yield go_to_next_pause
     Path("../go").write_text("\n")
     assert os.waitpid(pid, 0)[1] == 0
 
@@ -77,7 +83,7 @@ def test_a_file_that_another_program_wrote_meanwhile(before, after, other, path)
 def test_what_was_written_to_a_temporary_file_may_have_been_copied_on():
     with paused(f"echo 1 > t; {PAUSE}; cp t kept; rm t"):
         shell("echo theirs >> t")
-    assert list(conflicts()) == ["t"]
+    assert list(conflicts()) == ["kept", "t"]
 
 
 def test_a_file_that_someone_deleted_meanwhile_is_not_brought_back_unasked():
@@ -273,3 +279,79 @@ def test_a_job_that_takes_orders_from_a_fifo():
     Path("../orders").write_text("theirs\n")
     wait_for_the_end()
     assert conflicts() == {"made": OUTLIVED}
+
+
+def test_a_session_that_ends_before_the_command():
+    shell("echo old > notes")
+    tmux = "SHELL=/bin/sh tmux -f /dev/null -S ../tmux"
+    with paused(f"{tmux} new -d; {PAUSE}"):
+        shell(f"{tmux} send-keys 'echo theirs >> notes; exit' Enter; while {tmux} has; do sleep 0.02; done")
+    assert conflicts()["notes"] == OUTLIVED
+
+
+def test_what_a_servers_thread_wrote_before_the_command_ended():
+    Path("../server.py").write_text(
+        "import os, socket, threading, time\ns = socket.create_server(('127.0.0.1', 0))\n"
+        "t = threading.Thread(target=lambda: open('upload', 'w').close()); t.start(); t.join()\n"
+        "os.mkdir('../done')\nwhile os.path.isdir('../done'): time.sleep(0.02)"
+    )
+    Journalled().run(f"{PYTHON} ../server.py > /dev/null & until [ -e ../done ]; do sleep 0.02; done")
+    os.rmdir("../done")
+    wait_for_the_end()
+    assert conflicts()["upload"] == OUTLIVED
+
+
+def test_a_job_with_an_event_loop_is_no_server():
+    code = "import asyncio; asyncio.run(asyncio.sleep(0.4)); open('late', 'w')"
+    assert Journalled().run(f'{PYTHON} -c "{code}" > /dev/null &').has_background_jobs
+    wait_for_the_end()
+    Journalled().undo()
+    assert os.listdir() == []
+
+
+def test_two_files_written_in_turn_are_no_conflict():
+    code = "import os\nfor _ in range(40000): os.write(1, b'.'); os.write(2, b'.')"
+    assert Journalled().run(f'{PYTHON} -c "{code}" > out 2> err').contested == ()
+
+
+def test_skipping_keeps_the_file_into_which_the_command_carried_their_bytes():
+    with paused(f"echo 1 > early; sleep 0.02; echo own >> f; {PAUSE}; gzip f"):
+        shell("echo theirs >> f")
+    Journalled().undo(OnConflict.SKIP)
+    assert (os.listdir(), subprocess.check_output(["zcat", "f.gz"])) == (["f.gz"], b"own\ntheirs\n")
+
+
+def test_an_old_folder_that_someone_moved_into_one_that_the_command_made():
+    shell("mkdir ../old; echo theirs > ../old/f; sleep 0.02")
+    with paused(f"mkdir out; {PAUSE}; mv out/old/f .; rm -r out"):
+        shell("mv ../old out")
+    assert "f" in conflicts()
+
+
+def test_someones_file_that_a_later_step_deleted_comes_back():
+    journalled = Journalled()
+    series = journalled.transaction("plan", Series)
+    journalled.run("mkdir out; touch out/own", within=series)
+    shell("echo theirs > out/notes")
+    journalled.run("rm -r out", within=series)
+    series.close()
+    journalled.undo()
+    assert os.listdir("out") == ["notes"]
+
+
+def test_a_store_through_someones_mapping_of_a_large_file():
+    shell("truncate -s 2M large")
+    command = f"{PAUSE}; exec 3<> large; printf own >&3; {PAUSE}"
+    with paused(command) as resume, open("large", "r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
+        mapped[10] = 1
+        resume()
+        mapped[20] = 2
+    assert list(conflicts()) == ["large"]
+
+
+def test_a_moved_database_is_not_parted_from_its_newer_log():
+    make_database("wal")
+    Journalled().run("mv app.db new.db")
+    code = "import os, sqlite3; d = sqlite3.connect('new.db'); d.execute('insert into t values (2)')"
+    shell(f'{PYTHON} -c "{code}; d.commit(); os._exit(0)"')
+    assert conflicts() == {"new.db": "its database has changed since"}

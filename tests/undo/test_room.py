@@ -102,3 +102,25 @@ def test_the_oldest_entries_make_room_on_the_disk_too(home):
     shell("head -c 600K /dev/urandom | tee a > b")
     script = f"{RUN} 'rm a'; {RUN} 'rm b'; echo $?; ai undo --yes; ls"
     assert with_small_disk(home / "ai-cli/backups", "1m", script).stdout == "0\nb\n"
+
+
+def test_what_the_backups_disk_cannot_hold_is_high_too(home):
+    shell("head -c 2M /dev/zero > thesis.txt")
+    done = with_small_disk(home / "ai-cli/backups", "1m", "ai --yes --command 'rm thesis.txt'; echo $?")
+    assert (done.stdout, "risk: high" in done.stderr, os.listdir()) == ("126\n", True, ["thesis.txt"])
+
+
+def test_what_filled_the_disk_goes_before_what_needs_its_space_comes_back(work):
+    script = f"""
+        cd "$0"; head -c 1M /dev/urandom > old; md5sum old > ~/sums
+        {RUN} 'echo x > log; rm old; cat /dev/zero >> log'; ai undo --yes; md5sum -c ~/sums; ls
+    """
+    assert with_small_disk(work / "disk", "3m", script).stdout == "old: OK\nold\n"
+
+
+def test_an_old_entry_makes_room_for_a_new_one_on_a_full_disk(work):
+    script = f"""
+        cd "$0"; export AI_CLI_HOME=$0/home; mkdir p; cd p; head -c 1M /dev/zero > old; echo a > a
+        {RUN} 'rm old'; cat /dev/zero > ../filler; {RUN} 'rm a'; ls; ai undo --yes; ls
+    """
+    assert with_small_disk(work / "disk", "8m", script).stdout == "a\n"

@@ -49,8 +49,7 @@ def test_random_steps(seed, work):
     shell(SET_UP)
     # A step that only makes and removes a file leaves no part, and so its folder's time stays.
     before, journalled, chance = picture(work, folder_times=False), Journalled(), random.Random(seed)
-    # What lies in a folder that one step closes can't be compared, and so counts as a conflict.
-    scripts = (random_script(chance).replace("chmod 600", "chmod 700") for _ in range(3))
+    scripts = (random_script(chance) for _ in range(3))
     run_series(journalled, *scripts, "touch ran")
     journalled.undo()
     assert picture(work, folder_times=False) == before

@@ -82,3 +82,30 @@ def test_a_shred_that_never_ran_destroys_nothing():
     journalled.run("grep -q absent other && shred -u key.pem")
     journalled.undo()
     assert Path("key.pem").read_text() == "SECRET one\n"
+
+
+@pytest.mark.parametrize("edit", ["sed -i s/one/two/ key.pem", "cp key.pem t; mv t key.pem"])
+def test_a_file_that_the_script_replaced_first(edit):
+    journalled = Journalled()
+    Path("script").write_text(f"{edit}; shred -u key.pem; touch made")
+    journalled.run("sh script")
+    assert holders(journalled) == []
+
+
+def test_a_file_that_was_renamed_behind_our_back():
+    journalled = Journalled()
+    journalled.run("echo x >> key.pem")
+    os.rename("key.pem", "keys/k")
+    journalled.run("shred -u keys/k")
+    assert holders(journalled) == []
+
+
+@pytest.mark.unprivileged
+@pytest.mark.skipif(not os.geteuid(), reason="no file is read-only to root")
+def test_a_shred_that_fails_destroys_nothing():
+    journalled = Journalled()
+    journalled.run("echo x > key.pem; chmod 400 key.pem")
+    journalled.run("shred -u key.pem; rm -f key.pem")
+    journalled.undo()
+    journalled.undo()
+    assert Path("key.pem").read_text() == "SECRET one\n"

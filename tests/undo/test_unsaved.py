@@ -76,3 +76,8 @@ def test_lines_that_the_users_shell_ran(journalled, work, line, ran, status, cou
     settings = config.load(Place.here(), pytest.fail, pytest.fail)
     note_typed_lines(Session(settings, Place.here(), Options()), hook)
     assert bool(latest_unsaved(journalled.store, str(work), "another")) == counts
+
+
+def test_a_command_that_ran_elsewhere_and_changed_this_folder(work):
+    cli("--yes", "--no-undo", "--command", f"rm {work}/b", cwd=work.parent)
+    assert (cli("undo", "--yes").returncode, Path("a").exists()) == (1, False)

@@ -9,6 +9,7 @@ from ai_cli.run.linux.closes import Closes
 from ai_cli.run.linux.open_files import OpenFiles
 from ai_cli.run.linux.tracee import Tracee
 from ai_cli.undo.authorship import Authorship, Claim
+from ai_cli.undo.databases import is_database
 from ai_cli.undo.state import HIDDEN, FileState, Inode, is_folder, observe, state_of
 
 
@@ -26,12 +27,16 @@ class Attribution:
     def before_open(self, tracee: Tracee, path: str, source: str, flags: int, is_exact: bool) -> bool:
         """`source` opens the file, if there is one. With `is_exact`, each write to it will be stopped."""
         state, file = observe(path) if source else None, None
+        if state and flags & os.O_TRUNC:
+            self.authorship.check(path, state)
+            self.authorship.destroying(path, state)
         if flags & os.O_ACCMODE:
             if source and (file := self.open_files.follow(source, path)):
                 state = file.state()
                 if not is_exact:
                     self.adopt(path)
                     file.is_exact = False
+                file.is_locked = is_exact and is_database(path)
                 self.open_files.count_open(file)
                 self._on_failure = partial(self.open_files.count_open, file, -1)
             elif state:
@@ -68,7 +73,10 @@ class Attribution:
         if (state := observe(path)) and state is not HIDDEN:
             if state.is_shared:  # it lives on under another name
                 self.adopt(path)
+                if file := self.open_files.get(state.inode):  # and may be written with no name to tell
+                    self.open_files.allow_unseen_writes(file)
             self.authorship.check(path, state)
+            self.authorship.destroying(path, state)
             self._on_success = partial(self.authorship.removed, path, state)
         return False
 

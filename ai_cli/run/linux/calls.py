@@ -24,6 +24,7 @@ _CONTROL_LENGTH_AT = 40  # in struct msghdr
 _MOST_VECTORS = 1024
 _HERE = (1 << 64) - 1  # as an offset: the descriptor's own
 _AT_END = -1
+_PUNCH_OR_ZERO = 0x02 | 0x10
 _IOCTL = (16, 29)
 _CLONE_INTO = (0x40049409, 0x4020940D)
 _DROP_SUBVOLUME = (0x5000940F, 0x5000943F)
@@ -38,6 +39,7 @@ class Do(Enum):
     LINK = auto()  # `other` is the new name
     REMOVE = auto()
     OVERWRITE = auto()  # `number` is how many leading bytes stay, and `end` the size that it may get
+    PUNCH = auto()  # the bytes from the offset `number` to `end` become zeros
     WRITE = auto()  # from the offset `number` to `end`
     WRITE_UNSEEN = auto()  # likewise, but at any time from now on
     MAP_TO_READ = auto()  # by a descriptor that would let the mapping be made writable
@@ -48,6 +50,7 @@ class Do(Enum):
     RENAME = auto()
     EXCHANGE = auto()
     EVADE = auto()  # from here on, paths may not mean what they seem to
+    PAIR = auto()  # two sockets that lead only to each other, to be stored at the address `number`
     DROP_VOLUME = auto()  # a whole btrfs subvolume goes
 
 
@@ -118,6 +121,8 @@ def _stop_appending(tracee: Tracee, a: Arguments) -> Request | None:
 
 def _allocate(tracee: Tracee, a: Arguments) -> Request:
     """Modes 0 and 1 only reserve space; the others punch, zero or shift from the offset on."""
+    if a[1] & _PUNCH_OR_ZERO:
+        return Request(Do.PUNCH, tracee.descriptor(a[0]), number=a[2], end=a[2] + a[3])
     return Request(Do.OVERWRITE, tracee.descriptor(a[0]), number=a[2] if a[1] > 1 else FAR, end=ANY_SIZE)
 
 
@@ -279,7 +284,11 @@ WRITES = {
 }
 WRITE_RULES = [Rule(call.numbers, TRACE, call.when) for call in WRITES.values()]
 
-READERS = {native(call.numbers): call.read for call in (CALLS | WRITES).values()}
+# Not among RULES, where it would come before a sandbox's own rule for this call.
+_PAIR = Call((53, 199), lambda t, a: Request(Do.PAIR, number=a[3]))
+PAIR_RULE = Rule(_PAIR.numbers, TRACE)
+
+READERS = {native(call.numbers): call.read for call in (*CALLS.values(), *WRITES.values(), _PAIR)}
 
 RULES = [
     *(Rule(call.numbers, TRACE, call.when) for call in CALLS.values()),

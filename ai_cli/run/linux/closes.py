@@ -10,9 +10,9 @@ from ai_cli.run.linux import kernel
 
 NO_WATCH = OVERFLOW = -1
 _CLOSE_WRITE, _QUEUE_OVERFLOW = 0x8, 0x4000
-# inotify merges an event with its like, unless another comes between the two. These do, and so does the
-# close as the file's folder reports it.
-_SEPARATORS = 0x2 | 0x20  # a write and an open
+# inotify merges an event with its like, unless another comes between the two. An open does, and so does
+# the close as the file's folder reports it.
+_OPEN = 0x20
 _EVENT = struct.Struct("iI4xI")  # the watch, the mask, and the length of the name that follows
 _BUFFER = 1 << 16
 
@@ -27,7 +27,7 @@ class Closes:
 
     def watch(self, path: str, is_folder: bool = False) -> int:
         """`NO_WATCH` where the system has none to spare."""
-        events = _CLOSE_WRITE if is_folder else _CLOSE_WRITE | _SEPARATORS
+        events = _CLOSE_WRITE if is_folder else _CLOSE_WRITE | _OPEN
         watch: int = kernel.libc.inotify_add_watch(self.descriptor, os.fsencode(path), events)
         return watch
 

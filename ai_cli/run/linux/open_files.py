@@ -14,16 +14,26 @@ from ai_cli.undo.state import FileState, Inode, state_of
 
 
 class OpenFile:
-    __slots__ = ("closes_to_come", "descriptor", "folder_watch", "had_company", "inode", "is_exact", "watch")
+    __slots__ = (
+        "closes_to_come",
+        "descriptor",
+        "folder_watches",
+        "had_company",
+        "inode",
+        "is_exact",
+        "is_locked",
+        "watch",
+    )
 
-    def __init__(self, descriptor: int, inode: Inode, watch: int, folder_watch: int) -> None:
+    def __init__(self, descriptor: int, inode: Inode, watch: int) -> None:
         self.descriptor = descriptor  # ours, for reading: it follows the file through renames
         self.inode = inode
         self.watch = watch
-        self.folder_watch = folder_watch
+        self.folder_watches: set[int] = set()
         self.closes_to_come = 0
         self.had_company = False
         self.is_exact = True  # each write is stopped, so its state says who wrote it
+        self.is_locked = False  # as a database is, so no one else writes it during a write of ours
 
     def state(self) -> FileState:
         return state_of(os.fstat(self.descriptor))
@@ -50,15 +60,13 @@ class OpenFiles:
         found = os.fstat(descriptor)
         if file := self._files.get(inode := (found.st_dev, found.st_ino)):
             os.close(descriptor)
-            return file
-        self._folder_watches.add(
-            folder_watch := self._closes.watch(os.path.dirname(path) or "/", is_folder=True)
-        )
-        file = OpenFile(descriptor, inode, self._closes.watch(source), folder_watch)
-        self._files[inode] = self._by_watch[file.watch] = file
-        self._due.add(file)
-        if not is_open_already:
-            file.had_company = bool(is_lease_refused(descriptor, keep=False))
+        else:
+            file = OpenFile(descriptor, inode, self._closes.watch(source))
+            self._files[inode] = self._by_watch[file.watch] = file
+            self._due.add(file)
+            file.had_company = not is_open_already and bool(is_lease_refused(descriptor))
+        file.folder_watches.add(watch := self._closes.watch(os.path.dirname(path) or "/", is_folder=True))
+        self._folder_watches.add(watch)
         return file
 
     def get(self, inode: Inode) -> OpenFile | None:
@@ -86,10 +94,9 @@ class OpenFiles:
         if not self._files:
             return
         heard = self._count(self._closes.read())
-        if closed := [file for file in self._due if not self._may_be_open(file)]:
-            states = [file.state() for file in closed]  # a lease keeps new writers out meanwhile
-            heard += self._count(self._closes.read())
-            for file, state in zip(closed, states, strict=True):
+        if closed := [(file, state) for file in self._due if (state := self._state_if_closed(file))]:
+            heard += self._count(self._closes.read())  # of whoever wrote before that state was read
+            for file, state in closed:
                 self._release(file, state)
         for file in heard:
             if not file.is_exact and self._files.get(file.inode) is file:
@@ -98,7 +105,7 @@ class OpenFiles:
 
     def drop_idle_watches(self) -> None:
         """The user's other programs draw on the same few thousand."""
-        in_use = {file.folder_watch for file in self._files.values()}
+        in_use = {watch for file in self._files.values() for watch in file.folder_watches}
         for watch in self._folder_watches - in_use:
             self._closes.unwatch(watch)
         self._folder_watches &= in_use
@@ -114,9 +121,11 @@ class OpenFiles:
             file.had_company |= bool(is_lease_refused(file.descriptor))
             self._release(file, file.state())
 
-    def _may_be_open(self, file: OpenFile) -> bool:
-        is_refused = is_lease_refused(file.descriptor)
-        return file.closes_to_come > 0 if is_refused is None else is_refused
+    def _state_if_closed(self, file: OpenFile) -> FileState | None:
+        state, is_refused = file.state(), is_lease_refused(file.descriptor)
+        if is_refused or (is_refused is None and file.closes_to_come > 0):
+            return None
+        return state if file.closes_to_come <= 0 or state == file.state() else None
 
     def _count(self, watches: list[int]) -> list[OpenFile]:
         """Returns the files that were closed."""
@@ -132,7 +141,7 @@ class OpenFiles:
         return closed
 
     def _release(self, file: OpenFile, state: FileState) -> None:
-        if not file.is_exact and file.had_company:
+        if file.had_company and not (file.is_exact and file.is_locked):
             self._authorship.lose(file.inode, file.path())
         elif not file.is_exact:
             self._authorship.claim(file.inode, Claim.of(state))

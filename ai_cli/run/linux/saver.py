@@ -3,7 +3,9 @@
 import errno
 import os
 import stat
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from ai_cli.errors import NO_SPACE, describe
 from ai_cli.run.linux import injection
@@ -12,7 +14,7 @@ from ai_cli.run.linux.calls import FAR, READERS, WRITING, Do, Request
 from ai_cli.run.linux.survivors import Survivors
 from ai_cli.run.linux.tracee import OpaqueError, Tracee, Where
 from ai_cli.run.linux.tracer import GO, GO_ALONE, GO_AND_TELL, STOP_AT_WRITES
-from ai_cli.run.report import is_watched
+from ai_cli.run.report import Shredded, is_watched
 from ai_cli.undo.databases import is_database
 from ai_cli.undo.recorder import END, Recorder
 from ai_cli.undo.state import WHOLE_DIGEST_LIMIT, FileState, Inode, is_folder, observe, read_state
@@ -30,7 +32,7 @@ class Saver:
     ) -> None:
         self.refused: list[str] = []
         self.setuid_programs: set[str] = set()
-        self.shredded: dict[str, None] = {}
+        self.shredded: dict[str, Shredded] = {}
         self._recorder = recorder
         self._entry_folder = entry_folder
         self._store_folder = os.path.dirname(entry_folder) + "/"
@@ -40,6 +42,7 @@ class Saver:
         self._late_gaps: dict[str, None] = {}
         self._saved_at_writes: set[Inode] = set()  # opened, with nothing saved at that time
         self._has_mappings = False
+        self._on_success: Callable[[], None] | None = None
         self._saved_in_case: set[str] = set()
 
     def before_call(self, tracee: Tracee, number: int | None, arguments: tuple[int, ...]) -> int:
@@ -64,6 +67,9 @@ class Saver:
             return error.errno or errno.EIO
 
     def after_call(self, error: int | None) -> None:
+        on_success, self._on_success = self._on_success, None
+        if on_success and error == 0:
+            on_success()
         if error is None:
             self._attribution.after(self._recorder.conclude())
             return
@@ -98,6 +104,9 @@ class Saver:
         do, where, other, number, _ = request
         if do in _IN_PLACE:
             return self._save_in_place(tracee, request)
+        if do is Do.PAIR:
+            self._on_success = partial(self._survivors.note_pair, tracee, number)
+            return GO_AND_TELL
         if do in _ESCAPES:
             self._recorder.note_gap(f"{tracee.program} {_ESCAPES[do]}")
             return GO_ALONE
@@ -119,6 +128,9 @@ class Saver:
             must_see_end = attribution.before_resize(path, end)
             recorder.before_write(path, number)
             recorder.commit()  # such a call can fail with half its work done
+        elif do is Do.PUNCH:
+            must_see_end = attribution.before_resize(path, end)
+            recorder.before_patch(path, number, end)
         elif do is Do.REMOVE:
             must_see_end = attribution.before_remove(path)
             recorder.before_remove(path)
@@ -145,6 +157,11 @@ class Saver:
             return _go(self._attribution.before_open(tracee, path, "", flags, is_exact=False))
         if flags & os.O_CREAT and flags & os.O_EXCL:
             return GO_ALONE
+        return self._save_open_of_file(tracee, path, state, flags)
+
+    def _save_open_of_file(self, tracee: Tracee, path: str, state: FileState, flags: int) -> int:
+        if tracee.pid in self._shredders and flags & os.O_ACCMODE and os.access(path, os.W_OK):
+            self._give_up(tracee, path, state)
         can_wait = self._can_wait_for_writes(tracee, path, state, flags)
         if can_wait and tracee.stops_at_writes is None:
             return STOP_AT_WRITES
@@ -200,7 +217,7 @@ class Saver:
         if self._counts(tracee, where):
             self._has_mappings = True
             self._attribution.before_unseen_writes(where.path)
-            self._recorder.before_patch(where.path, start, end)
+            self._recorder.before_patch(where.path, start, end, in_case=True)
             self._saved_in_case.add(where.path)
 
     def _save_link(self, tracee: Tracee, source: Where, destination: Where) -> bool:
@@ -232,17 +249,16 @@ class Saver:
             return False
         if is_watched(path) and not path.startswith(self._store_folder):
             self._survivors.note(tracee.pid, path)
-            if tracee.pid in self._shredders and tracee.program in _SHREDDERS:
-                self._give_up(path)
             return True
         if is_within(path, self._entry_folder):
             raise PermissionError(errno.EPERM, "it holds the backups of this very command")
         return False
 
-    def _give_up(self, path: str) -> None:
+    def _give_up(self, tracee: Tracee, path: str, state: FileState) -> None:
         """A copy would defeat the shredding."""
-        if (state := read_state(path)) and state.is_file and not self._recorder.is_new(path, state):
-            self.shredded[path] = None
+        is_temporary = self._recorder.is_new(path, state) and not self._recorder.has_backup_of(path)
+        if tracee.program in _SHREDDERS and not is_temporary:
+            self.shredded.setdefault(path, Shredded(path, state.inode, state.mtime))
             self._recorder.give_up(path, state)
 
     def _let_escape(self, why: str) -> int:

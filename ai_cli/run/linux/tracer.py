@@ -80,6 +80,7 @@ class Tracer:
         self._info = ctypes.create_string_buffer(88)
         self._first = _start(child_main)
         self.alive = {self._first}
+        self.creators: dict[int, int] = {}  # of each process and thread but the first
 
     def follow_first(self) -> int:
         while self.status is None:
@@ -124,7 +125,8 @@ class Tracer:
             _ptrace(_LISTEN, pid, 0, 0)  # Ctrl-Z: it stays stopped until SIGCONT
         else:
             if event in _EVENTS_OF_BIRTH:
-                self.alive.add(_newborn_of(pid))
+                self.alive.add(newborn := _newborn_of(pid))
+                self.creators[newborn] = pid
             elif event == _EVENT_EXEC:
                 self._forget(pid)
                 self._listener.on_exec(self._tracee_of(pid))

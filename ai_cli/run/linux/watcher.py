@@ -14,7 +14,7 @@ from ai_cli.records import Change
 from ai_cli.run.executor import KILLED, Launch, become, leaving_interrupts_to_the_command, shell_status
 from ai_cli.run.linux import kernel, seccomp
 from ai_cli.run.linux.attribution import Attribution
-from ai_cli.run.linux.calls import READERS, RULES, WRITE_RULES
+from ai_cli.run.linux.calls import PAIR_RULE, READERS, RULES, WRITE_RULES
 from ai_cli.run.linux.closes import Closes
 from ai_cli.run.linux.saver import Saver
 from ai_cli.run.linux.shared_core import CORE_RULES, SharedCore
@@ -22,7 +22,7 @@ from ai_cli.run.linux.survivors import Survivors
 from ai_cli.run.linux.tracee import Tracee
 from ai_cli.run.linux.tracer import GO, GO_ALONE, Tracer
 from ai_cli.run.posix.helper import Channel, Helper
-from ai_cli.run.report import Observer, Report
+from ai_cli.run.report import Observer, Report, Shredded
 from ai_cli.undo.authorship import Authorship, count_last_closes
 from ai_cli.undo.backups import Backups
 from ai_cli.undo.comparison import list_changes
@@ -35,6 +35,7 @@ from ai_cli.undo.state import Inode
 from ai_cli.undo.store import Store
 
 _STRAGGLERS_SECONDS = 0.1  # a process substitution often ends just after its shell
+_LOOK_SECONDS = 0.05  # often enough that a busy folder doesn't overflow inotify's queue
 _DYING_SECONDS = 5  # all that a bounded command started has been killed by then
 
 
@@ -82,7 +83,8 @@ def _attend(channel: Channel, observer: Observer, closes: Closes) -> Report:
                 channel.is_ready(3600)
         elif kind == "report":
             report = Report(*values)
-            return report._replace(changes=tuple(map(Change._make, report.changes)))
+            changes, shredded = map(Change._make, report.changes), map(Shredded._make, report.shredded)
+            return report._replace(changes=tuple(changes), shredded=tuple(shredded))
         else:
             return Report(status, fault=f"the watcher failed: {values[0]}")
     return Report(status, fault="the watcher was killed, and the command with it")
@@ -118,7 +120,7 @@ class _Watcher:
         def child_main() -> None:
             if bounds:
                 bounds.enter()
-            seccomp.install([*RULES, *CORE_RULES], foreign=seccomp.TRACE)
+            seccomp.install([*RULES, *CORE_RULES, PAIR_RULE], foreign=seccomp.TRACE)
             become(launch, argv)
 
         # Under Yama only an ancestor may read a process, so orphans must come to us.
@@ -126,19 +128,20 @@ class _Watcher:
         listener = bounds.guard(self._saver) if bounds else self._saver
         tracer = Tracer(listener, child_main, needs_results=False, core=self._core, write_rules=WRITE_RULES)
         _leave_the_terminal((*self._channel.descriptors, self._closes.descriptor))
-        with entry.heartbeat(also=lambda: self._between_calls(tracer)):
+        with entry.heartbeat(also=lambda: self._between_calls(tracer), seconds=_LOOK_SECONDS):
             self._channel.send("ended", status := shell_status(tracer.follow_first()))
             is_over = tracer.follow_rest(_DYING_SECONDS if bounds else _STRAGGLERS_SECONDS)
             self._channel.send("sealing")
             if is_over:
+                self._look(tracer)
                 sealed = self._seal()
                 entry.unlock()
                 entry.whole.unlock()
             else:
-                self._survivors.command_ended(tracer.alive)
+                self._survivors.command_ended(tracer.alive, tracer.creators)
                 self._look(tracer)
                 sealed = Sealed(list_changes(Rewind(entry, entry.read().steps).pairs()))
-            self._channel.send("report", *self._report(status, sealed, is_over))
+            self._channel.send("report", *_plain(self._report(status, sealed, is_over)))
             if not is_over:
                 self._is_attended = False
                 self._follow_survivors(tracer)
@@ -151,7 +154,7 @@ class _Watcher:
         for refusal in saver.refused[known_refusals:]:
             saver.note_gap_later(f"a background job's change was stopped: {refusal}")
         self._seal()
-        if shredded := saver.shredded.keys() - known_shredded:
+        if shredded := [file for path, file in saver.shredded.items() if path not in known_shredded]:
             from ai_cli.undo.shredding import forget_files
 
             forget_files(self._store, shredded)
@@ -182,13 +185,13 @@ class _Watcher:
     def _report(self, status: int, sealed: Sealed, is_over: bool) -> Report:
         return Report(
             status,
-            tuple(map(tuple, sealed.changes)),  # type: ignore[arg-type]  # a channel carries plain tuples
+            sealed.changes,
             tuple(self._recorder.gaps),
             tuple(self._saver.refused),
             tuple(self._saver.setuid_programs),
             has_background_jobs=not is_over,
             contested=sealed.contested,
-            shredded=tuple(self._saver.shredded),
+            shredded=tuple(self._saver.shredded.values()),
             entries_dropped=self._quota.dropped,
         )
 
@@ -196,6 +199,14 @@ class _Watcher:
         if self._is_attended:
             self._channel.send("quota")
         return self._is_attended and self._channel.receive() == (True,)
+
+
+def _plain(report: Report) -> tuple[object, ...]:
+    """A channel carries no named tuples."""
+    fields = report._asdict()
+    return tuple(
+        (fields | {name: tuple(map(tuple, fields[name])) for name in ("changes", "shredded")}).values()
+    )
 
 
 def _leave_the_terminal(kept: tuple[int, ...]) -> None:
