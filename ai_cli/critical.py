@@ -1,109 +1,63 @@
-"""Whether a pattern's command is critical, for a bare `--print`, which skips the rest of the verdict.
-
-Loading the gate would make such a call half as slow again, so two plain cases are settled without it.
-"""
+"""Whether a pattern's command is critical, for a bare `--print`, which skips the rest of the verdict."""
 
 import os
 import re
-from itertools import groupby
+import shlex
 
 from ai_cli.errors import AiCliError
-from ai_cli.records import Coverage, Place, Proposal, Risk
-from ai_cli.shell.tokens import Token, tokens
+from ai_cli.mapper import library, translate
+from ai_cli.records import Coverage, Place, Proposal, Risk, Verdict
 from ai_cli.wording import is_within
 
-_READERS = """basename cat cd cmp column comm cut date df diff dig dirname du echo file fold free grep head
-    hostname id jq ls lscpu lsof md5sum nl nproc paste pgrep ping printf ps pwd readlink realpath rev seq
-    sha256sum stat tac tail tr uname uptime wc which who whoami Where-Object"""
-_READING_VERBS = ("Get-", "Select-", "Sort-", "Measure-", "Format-Table", "Format-List", "Test-", "Group-")
-_READING_GIT = "blame branch diff log ls-files remote rev-list rev-parse shortlog show status tag"
-# Each of these changes only the paths that it is given.
-_FILE_TOOLS = """cp find ln mkdir mv rm rmdir touch
-    Copy-Item Get-ChildItem Get-Item Move-Item New-Item Remove-Item Rename-Item"""
-_FIND_GOES_FURTHER = ("-exec", "-ok", "-L", "-H", "-follow", "-f")
-_COMPARING_BLOCK = r"\{(?: (?:\$_(?:\.\w+)*|-[a-z]+|\d\w*|'[^']*'|\(Get-Date\)\.Add\w+\(-?\d+\)))* \}"
+_QUOTES = "\"'`\u201c\u2018\u00ab"
+_EXPANDS = "*?[$`~<"  # or, for the last, may feed a script to a program
 
 
-def critical_warning(command: str, request: str, place: Place) -> str:
+def critical_warning(proposal: Proposal, request: str, place: Place) -> str:
     """Empty unless the gate rates the command critical, or can't be asked."""
-    if is_plainly_not_critical(command, place):
+    if place.shell != "pwsh" and stays_in_own_folder(proposal, request, place):
         return ""
-    from ai_cli.effects import analyse
-    from ai_cli.mapper import translate
-    from ai_cli.risk import classify
-
+    verdict = None
     try:
-        verdict = classify(analyse(command, place), Coverage.FULL, place, walk_limit=0)
+        verdict = _verdict_in_bash(request, place) if place.shell == "pwsh" and proposal.category else None
+        if not verdict or verdict.risk is Risk.HIGH:
+            verdict = _judge(proposal.command, place)
     except AiCliError as error:
-        # PowerShell can be written where it isn't installed. The request does the same in bash.
-        in_bash = place._replace(shell="bash")
-        if place.shell == "pwsh" and isinstance(same := translate(request, in_bash), Proposal):
-            return critical_warning(same.command, request, in_bash)
-        return f"its risk is not known: {error}"
+        if not verdict:
+            return f"its risk is not known: {error}"
     return f"risk: critical - {'; '.join(verdict.reasons)}" if verdict.risk is Risk.CRITICAL else ""
 
 
-def is_plainly_not_critical(command: str, place: Place) -> bool:
-    """True if it only reads, or only handles files below a working folder that is the user's own."""
-    if place.shell == "pwsh":
-        command = re.sub(_COMPARING_BLOCK, "", command)
-    if "$(" in command or "`" in command or (place.shell == "pwsh" and "{" in command):
+def _verdict_in_bash(request: str, place: Place) -> Verdict | None:
+    """PowerShell's parser is slow to start, and may not be installed. The request does the same in bash."""
+    in_bash = place._replace(shell="bash")
+    same = translate(request, in_bash)
+    if not isinstance(same, Proposal):
+        return None
+    return (
+        Verdict(Risk.MEDIUM) if stays_in_own_folder(same, request, place) else _judge(same.command, in_bash)
+    )
+
+
+def stays_in_own_folder(proposal: Proposal, request: str, place: Place) -> bool:
+    """Whether it only handles files below a working folder of the user's own, so the gate needn't be loaded.
+
+    A shipped pattern about files or text goes further only through its values: a path, or a quoted command.
+    """
+    if proposal.category not in ("files", "text") or proposal.steps or os.path.isdir(library.user_folder()):
         return False
-    pieces = (token for token in tokens(command) if token.kind != "space")
-    calls = [
-        list(call) for is_join, call in groupby(pieces, lambda token: token.kind == "operator") if not is_join
-    ]
-    others = [call for call in calls if not _only_reads(call)]
-    if not others:
-        return True
-    if place.shell == "pwsh":  # a cmdlet takes its paths from the pipeline too
-        others = [call for call in calls if call[0].text != "Where-Object"]
-    cwd = os.path.realpath(place.cwd)
-    is_here = _is_users_own(cwd, place) and all(call[0].text != "cd" for call in calls)
-    return is_here and all(_handles_files_below(call, cwd) for call in others)
-
-
-def _only_reads(call: list[Token]) -> bool:
-    if any(token.kind == "redirect" and token.text != "<" for token in call):
+    unquoted = re.sub(r"\\.|'[^']*'", "", proposal.command)
+    if not (set(request).isdisjoint(_QUOTES) and set(unquoted).isdisjoint(_EXPANDS)) or " -L " in unquoted:
         return False
-    program, *words = (token.text for token in call)
-    match program:
-        case "find":
-            return not any(word.startswith(("-delete", "-exec", "-ok", "-f")) for word in words)
-        case "sort":
-            return not any(word.startswith("--") or (word[0] == "-" and "o" in word) for word in words)
-        case "uniq":
-            return all(word[0] == "-" for word in words)
-        case "awk":
-            return not re.search(r"system|getline|print[^;}]*[>|]|@| -[fiE]", " ".join(["", *words]))
-        case "sed":
-            return len(words) == 3 and words[0] == "-n" and not words[1].strip("'0123456789,$p")
-        case "git":
-            return bool(words) and words[0] in _READING_GIT.split() and "--output" not in "".join(words)
-    return program in _READERS.split() or program.startswith(_READING_VERBS)
-
-
-def _is_users_own(folder: str, place: Place) -> bool:
-    home = os.path.realpath(place.env.get("HOME") or "/")
-    is_placed = (home != "/" and is_within(folder, home)) or folder.startswith("/tmp/")
-    return is_placed and not is_within(home, folder)
-
-
-def _handles_files_below(call: list[Token], folder: str) -> bool:
-    program, *rest = call
-    if program.text == "find" and any(token.text.startswith(_FIND_GOES_FURTHER) for token in rest):
+    cwd, home = os.path.realpath(place.cwd), os.path.realpath(place.env.get("HOME") or "/")
+    if is_within(home, cwd) or not ((home != "/" and is_within(cwd, home)) or cwd.startswith("/tmp/")):
         return False
-    return program.text in _FILE_TOOLS.split() and all(_stays_below(token, folder) for token in rest)
+    paths = (path for word in shlex.split(proposal.command) for path in word.rstrip(";").split("="))
+    return all(is_within(os.path.realpath(os.path.join(cwd, path)), cwd) for path in paths)
 
 
-def _stays_below(token: Token, folder: str) -> bool:
-    text = token.text
-    if text in ("\\(", "\\)") or (token.kind == "flag" and text.replace("-", "").isalnum()):
-        return True
-    special = "'\\:~"  # the last three may start a path in PowerShell, quoted or not
-    if text[0] == text[-1] == "'":
-        text = text[1:-1]
-    else:
-        special += '"$*?[{=,'
-    is_plain = token.kind != "flag" and set(text).isdisjoint(special)
-    return is_plain and is_within(os.path.realpath(os.path.join(folder, text)), folder)
+def _judge(command: str, place: Place) -> Verdict:
+    from ai_cli.effects import analyse
+    from ai_cli.risk import classify
+
+    return classify(analyse(command, place), Coverage.FULL, place, walk_limit=0)

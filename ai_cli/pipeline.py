@@ -77,7 +77,7 @@ class Pipeline:
     def _with_critical_warning(self, proposal: Proposal, request: str) -> Proposal:
         from ai_cli.critical import critical_warning
 
-        if warning := critical_warning(proposal.command, request, self._session.place):
+        if warning := critical_warning(proposal, request, self._session.place):
             return proposal._replace(warnings=(*proposal.warnings, warning))
         return proposal
 

@@ -6,9 +6,12 @@ from pathlib import Path
 import pytest
 from driving import cli
 
-from ai_cli.critical import critical_warning, is_plainly_not_critical
-
-CRITICAL = (Path(__file__).parent / "risk/commands/critical.txt").read_text().splitlines()
+from ai_cli.critical import critical_warning, stays_in_own_folder
+from ai_cli.effects import analyse
+from ai_cli.mapper import library, translate
+from ai_cli.records import Coverage, Proposal, Risk
+from ai_cli.risk import classify
+from ai_cli.wording import is_within
 
 
 @pytest.mark.parametrize("words", [["delete the folder /etc"], ["kill process 1"], ["fix", "rm /etc"]])
@@ -23,29 +26,58 @@ def test_also_for_a_powershell_that_is_not_installed():
     assert ("Remove-Item" in done.stdout, "risk: critical" in done.stderr) == (True, True)
 
 
-def test_the_shortcut_passes_no_critical_command(place):
-    os.symlink("/", "root")
-    others = ["rm -r root/etc", "rm -r ../../../../../../etc", "cat a > root/dev/sda", "rm -r r*/etc"]
-    others += ["cp --target-directory=/etc passwd", "find -L . -delete", "sort -o/dev/sda a", "cd && rm -r ."]
-    commands = [line for line in CRITICAL if line and line[0] != "#"] + others
-    assert [command for command in commands if is_plainly_not_critical(command, place)] == []
+def test_each_example_that_skips_the_gate_stays_in_the_folder(place):
+    examples = [
+        Proposal(command, "pattern", pattern["category"])
+        for pattern in library.load().patterns()
+        for way in pattern["ways"]
+        for request, command in way["examples"].items()
+        if stays_in_own_folder(Proposal(command, "pattern", pattern["category"]), request, place)
+    ]
+    assert len(examples) > 300
+    for example in examples:
+        effects = analyse(example.command, place)
+        paths = [target.path for target in (*effects.targets, *effects.reaches)]
+        assert all(is_within(path, place.cwd) for path in paths), example.command
+        assert classify(effects, Coverage.FULL, place).risk < Risk.CRITICAL, example.command
+
+
+def warning(request, place):
+    return critical_warning(translate(request, place), request, place)
 
 
 @pytest.mark.parametrize(
-    "command",
-    ["gi / | Where-Object { ri $_ }", "Remove-Item 'C:\\'", "Remove-Item a,/", "Get-Item / | Remove-Item"],
+    "request_",
+    [
+        "delete the folder root/etc",
+        "delete the folder ../../../../../../../../etc",
+        "delete my link/etc",
+        "delete the folder ~",
+        "move /usr to old",
+        'run "killall5 -9" on each .txt file',
+        "delete the folder /etc and list files",
+        "build the project",
+    ],
 )
-def test_nor_in_powershell(command, place):
-    assert not is_plainly_not_critical(command, place._replace(shell="pwsh"))
+def test_a_value_that_leaves_the_folder_is_judged(request_, place):
+    os.symlink("/", "root")
+    os.symlink("/", "my link")
+    Path("Makefile").write_text("all:\n\tkillall5\n")
+    assert "critical" in warning(request_, place)
 
 
 def test_the_working_folder_counts(place, home):
-    assert not critical_warning("find . -delete", "", place)
-    assert critical_warning("rm passwd", "", place._replace(cwd="/etc"))
-    assert critical_warning(f"rm -r {home.name}", "", place._replace(cwd=str(home.parent)))
+    assert not warning("delete all files", place)
+    assert warning("delete passwd", place._replace(cwd="/etc"))
+    assert warning(f"delete the folder {home.name}", place._replace(cwd=str(home.parent)))
 
 
-@pytest.mark.parametrize("request_", ["show disk usage", "delete log files older than 7 days"])
+def test_your_own_pattern_is_always_judged(place):
+    os.makedirs(library.user_folder())
+    assert "critical" in critical_warning(Proposal("killall5", "pattern", "files"), "tidy up", place)
+
+
+@pytest.mark.parametrize("request_", ["show all files", "delete log files older than 7 days"])
 def test_the_usual_request_does_not_load_the_gate(request_, home):
     (home / "project").mkdir()
     done = cli("--print", request_, env={"PYTHONPROFILEIMPORTTIME": "1"}, cwd=home / "project")
