@@ -16,6 +16,7 @@ from ai_cli.mapper.library import MEANING, Form, Library
 from ai_cli.mapper.nodes import ANY_ORDER, CHOICE, CLASS, SLOT, Branch, Template
 from ai_cli.mapper.surroundings import Surroundings
 from ai_cli.mapper.values import Reading, Slots, Term
+from ai_cli.shell.quoting import looks_remote
 
 FILLER = frozenset(("the", "a", "an", "my", "our", "please", ","))
 FILLER_COST = 1
@@ -155,6 +156,8 @@ class Matcher:
             meant = self.read("earlier-path", at)
             return [(end, cost, str(path)) for end, cost, path in meant if _fits_by_ending(expression, path)]
         for end, cost, text in self.read("word", at):
+            if looks_remote(text) and self.around.exists(text.partition("/")[0]):
+                text = f"./{text}"
             if keywords is not None and self.library.is_plain_keyword(text):
                 fits = text in keywords
             else:

@@ -16,6 +16,7 @@ from ai_cli.mapper.paths import (
     written,
 )
 from ai_cli.mapper.values import NewPath
+from ai_cli.shell.quoting import looks_remote
 
 _KINDS_OF_LINK = ("hard", "relative", "absolute", "broken", "dangling", "desktop")
 
@@ -28,7 +29,7 @@ def new_path(matcher: Matcher, at: int) -> Iterator[Match]:
         may_say_how = matcher.keys[at] in NOT_PLACES.split() or matcher.keys[at].endswith("ly")
         may_say_how |= matcher.keys[at] in _KINDS_OF_LINK and any("link" in key for key in matcher.keys)
         if not (is_plain and may_say_how and not is_introduced(matcher, at)):
-            yield at + 1, VALUE_COST + MISSING_COST + 1, NewPath(text)
+            yield at + 1, VALUE_COST + MISSING_COST + 1, NewPath(f"./{text}" if looks_remote(text) else text)
 
 
 def new_file(matcher: Matcher, at: int) -> Iterator[Match]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ai_cli.mapper.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
 from ai_cli.mapper.names import RESERVED, is_variable, several
 from ai_cli.mapper.values import Folder, Glob, Implied, Inside, Path
-from ai_cli.portable import drive_of
+from ai_cli.shell.quoting import looks_remote
 
 FOLDER_NOUNS = frozenset(("folder", "directory", "dir", "subfolder", "subdirectory"))
 _PLURAL_FOLDER_NOUNS = frozenset(("folders", "directories", "dirs", "subfolders", "subdirectories"))
@@ -208,7 +208,7 @@ def _is_local_lookalike(matcher: Matcher, at: int, text: str) -> bool:
     """Whether the word names something here, though as it stands it would mean home or `host:path`."""
     first, _, rest = text.partition("/")
     if first != "~":
-        return ":" in first[1:] and not drive_of(text.replace("\\", "/")) and matcher.around.exists(text)
+        return looks_remote(text) and matcher.around.exists(first)
     is_quoted, is_here = not matcher.keys[at], matcher.around.exists(f"./{text}")
     if rest:
         return is_here and (is_quoted or not matcher.around.exists(text))

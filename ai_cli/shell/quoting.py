@@ -2,6 +2,8 @@
 
 import os
 
+from ai_cli.portable import drive_of
+
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-")
 
 
@@ -32,6 +34,11 @@ def quote_path(path: str) -> str:
 def as_relative(name: str) -> str:
     """A path read from a folder's listing, written so that a first `~` in it doesn't mean home."""
     return "./" + name if name.partition("/")[0] == "~" else name
+
+
+def looks_remote(path: str) -> bool:
+    """Whether scp, rsync and tar would read the path as `host:path`."""
+    return ":" in path.partition("/")[0][1:] and not drive_of(path.replace("\\", "/"))
 
 
 def _escape(character: str) -> str:

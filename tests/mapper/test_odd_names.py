@@ -29,6 +29,10 @@ from ai_cli.mapper import translate
         ("=x", "delete =x", "rm -r '=x'"),
         ("+1", 'go to "+1"', "cd ./+1"),
         ("web:old", 'compress "web:old"', "tar -czf ./web:old.tar.gz ./web:old"),
+        ("web:old", "sync docs to web:old", "rsync -av docs/ ./web:old"),
+        ("docs", "sync docs to web:old", "rsync -av docs/ web:old"),
+        ("web:old", "copy a.txt to web:old", "cp -n a.txt ./web:old/"),
+        ("docs", "archive a.txt as x:y.tar", "tar -caf ./x:y.tar a.txt"),
     ],
 )
 def test_a_folder(folder, request_, command, place):
