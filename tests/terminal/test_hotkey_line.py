@@ -68,11 +68,10 @@ def test_a_usual_shell_gets_the_command_itself_and_an_early_enter_is_dropped(nam
 def state(shell, options):
     usual = {
         "bash": "braceexpand globasciiranges",
-        "zsh": "bareglobqual caseglob clobber exec glob multios nomatch unset",
+        "zsh": "bareglobqual caseglob casematch clobber exec glob multios nomatch unset",
     }
-    return ShellState(
-        frozenset(f"{usual[shell]} {options}".split()), {"cd": "z", "ll": "ls -l"}, frozenset(), frozenset()
-    )
+    aliases = {"cd": "z", "ll": "ls -l", "sudo": "sudo "}
+    return ShellState(frozenset(f"{usual[shell]} {options}".split()), aliases, frozenset(), frozenset())
 
 
 @pytest.mark.parametrize(
@@ -81,6 +80,8 @@ def state(shell, options):
         ("bash", "dotglob", "find . ! -name '*.c' -exec wc {} +", None),
         ("bash", "extglob globstar", 'for f in *.c; do wc "$f" "$HOME"; done', None),
         ("bash", "", "ll", None),
+        ("bash", "", "sudo ll", "command sudo ll"),
+        ("bash", "nocasematch", "[[ A == a ]] && rm a", "bash -c '[[ A == a ]] && rm a'"),
         ("bash", "", "cd src", "builtin cd src"),
         ("bash", "CDPATH", "cd 'a b' && rm c", "builtin cd ./'a b' && rm c"),
         ("bash", "dotglob", "cd s*", "ai --command -- 'cd s*'"),

@@ -21,6 +21,7 @@ _CD_LOOKS_ELSEWHERE = "CDPATH cdable_vars cdablevars"
 _ALWAYS = "keyword errexit errreturn histchars noexec restricted"
 _SYNTAX = {
     r"[*?\[]": _GLOBS,
+    r"\[\[|\bcase\b": "nocasematch rematchpcre",
     r"\*\*": "globstar globstarshort",
     r"[$`]": _EXPANSIONS,
     r"\{[^}]": "nobraceexpand braceccl ignorebraces ignoreclosebraces",
@@ -35,7 +36,7 @@ _SYNTAX = {
 # bash and zsh know different options, and have these on unless told otherwise.
 _USUALLY_ON = {
     "bash": "braceexpand globasciiranges",
-    "zsh": "bareglobqual caseglob clobber exec glob multios nomatch unset",
+    "zsh": "bareglobqual caseglob casematch clobber exec glob multios nomatch unset",
 }
 _NEVER_KEPT = r"!(?![\s=]|$)|^\s*\^|<<|[?*+@]\(|(?<!\S)~[^/\s]|\$(?:[^\w{(']|[\d_]\b|\{[^A-Za-z])"
 _QUOTED = r"""(?s)\\.|'[^']*'|"(?:\\.|[^"\\])*\""""
@@ -44,7 +45,8 @@ _KEYWORDS = "[[ } case done esac fi for select"
 _BUILTINS = ". [ cd echo kill popd printf pushd pwd read source test type"
 _DECLARES = "alias declare export local readonly set typeset umask unset"
 _CHANGES_THE_SHELL = f". cd popd pushd source {_DECLARES}"
-_ONLY_COLOURS = r"(?:command )?{}(?: +(?:--colou?r(?:=(?:auto|tty|never))?|-G))* ?"
+# With no space at its end, which would have the next word expanded too.
+_ONLY_COLOURS = r"(?:command )?{}(?: +(?:--colou?r(?:=(?:auto|tty|never))?|-G))*"
 
 
 def for_command_line(
@@ -80,6 +82,7 @@ class _Line:
     ) -> None:
         self._text, self._shell, self._state, self._env, self._is_known = text, shell, state, env, is_known
         self._tokens = list(tokens(text))
+        self._live = re.sub(_QUOTED, _live_part, text)  # without what quotes make plain text
         self._programs = [token for token in self._tokens if token.kind == "program"]
 
     def is_read_alike(self) -> bool:
@@ -90,7 +93,7 @@ class _Line:
         return not (self._has_changed_syntax() or self._reads_own_variable() or self._has_lost_program())
 
     def _has_changed_syntax(self) -> bool:
-        live = re.sub(_QUOTED, _live_part, self._text)
+        live = self._live
         if self._shell != "fish" and re.search(_NEVER_KEPT, live):
             return True
         changing = [names for syntax, names in _SYNTAX.items() if re.search(syntax, live)]
@@ -108,7 +111,7 @@ class _Line:
 
     def _reads_own_variable(self) -> bool:
         """Whether it reads one that the shell may have, but didn't export."""
-        live = re.sub(_QUOTED, _live_part, self._text)
+        live = self._live
         if "((" in live:  # where a bare name is a variable
             return True
         return any(
