@@ -3,14 +3,15 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from ai_cli.effects import analyse
 from ai_cli.effects.arguments import Arguments
 from ai_cli.effects.descriptions import describe
-from ai_cli.records import Act, Call, Effects, Place, Target
+from ai_cli.effects.verbs import find_verb
+from ai_cli.records import Act, Call, Effects, Place, Risk, Target
 from ai_cli.shell.tokens import tokens
 from ai_cli.wording import relative, some_of
 
@@ -19,7 +20,6 @@ _DESTROYS = (
     r"\b(?:delete|remove|kill|signal|stop|restart|drop|discard|overwrite|erase|destroy|emptie|truncate|move"
     r"|reset|uninstall|wipe|end|terminate|prune|purge|revoke|format|shred|roll)s\b|\bmay delete\b|throws away"
 )
-_REVERTS_FILES = "puts files back"
 
 
 def lost_paths(effects: Effects) -> list[Target]:
@@ -42,8 +42,19 @@ def unlisted_loss(effects: Effects) -> str:
     for remote in effects.elsewhere:
         if any(map(_destroys, remote.targets)) or unlisted_loss(remote):
             return "deletes or overwrites on another machine"
-    reasons = (concern.reason for concern in effects.concerns if effects.unforeseen or effects.beyond_files)
-    return next((reason for reason in reasons if re.search(_DESTROYS, reason)), "")
+    is_listed = any(map(_destroys, effects.targets))
+    if is_listed and not (effects.unforeseen or effects.beyond_files):
+        return ""
+    reasons = (concern.reason for concern in effects.concerns if re.search(_DESTROYS, concern.reason))
+    verbs = (find_verb(call.program, call.words) for call in effects.calls if not call.quiet)
+    change = irreversible_change(effects)
+    return next(reasons, "") or (change if change and any(verb and verb.destroys for verb in verbs) else "")
+
+
+def irreversible_change(effects: Effects) -> str:
+    """What it does, destructive or not, that no restored file takes back: a push, a new firewall rule."""
+    reasons = (concern.reason for concern in effects.concerns if concern.risk >= Risk.HIGH)
+    return next(filter(None, reasons), "") if effects.beyond_files else ""
 
 
 class Stray(NamedTuple):
@@ -54,10 +65,25 @@ class Stray(NamedTuple):
 def stray_loss(failed: str, repair: str, place: Place) -> Stray | None:
     """What the repair would destroy that the failed command was not aimed at."""
     before, after = analyse(failed, place), analyse(repair, place)
-    what = _stray_paths(failed, before, after, place) or _stray_calls(failed, repair, after, place)
+    what = _stray_paths(failed, before, after, place)
+    if not what and (unlisted_loss(after) or _reverts_files(after)):
+        what = _stray_calls(failed, repair, place, unlisted_loss)
     if not what:
         return None
     return Stray(what, any(map(_destroys, before.targets)) or bool(unlisted_loss(before)))
+
+
+def stray_change(failed: str, repair: str, place: Place) -> str:
+    """What the repair puts in an argument's place, in an irreversible change that needn't be a loss."""
+    if not irreversible_change(analyse(repair, place)):
+        return ""
+    kept = {word for call in _calls(repair, place) for word in call.words}
+    is_replaced = not all(kept.issuperset(call.arguments) for call in _calls(failed, place))
+    return _stray_calls(failed, repair, place, irreversible_change) if is_replaced else ""
+
+
+def _reverts_files(effects: Effects) -> bool:
+    return any("puts files back" in concern.reason for concern in effects.concerns)
 
 
 def _stray_paths(failed: str, before: Effects, after: Effects, place: Place) -> str:
@@ -99,25 +125,22 @@ def _resolved(word: str, place: Place) -> str:
     return os.path.join(os.path.realpath(folder), name)
 
 
-def _stray_calls(failed: str, repair: str, after: Effects, place: Place) -> str:
-    """Goes by the words of each destructive call, and of those that pick its folder or its input."""
-    reverts = any(_REVERTS_FILES in concern.reason for concern in after.concerns)
-    if not (unlisted_loss(after) or reverts):
-        return ""
-    typed = [_Call.of(text, place) for text in _simple_commands(failed)]
+def _stray_calls(failed: str, repair: str, place: Place, harm_of: Callable[[Effects], str]) -> str:
+    """Goes by the words of each harmful call, and of those that pick its folder or its input."""
+    typed = _calls(failed, place)
     known = {word for call in typed for word in call.words}
-    for call in (_Call.of(text, place) for text in _simple_commands(repair)):
+    for call in _calls(repair, place):
         new = [word for word in call.arguments if word not in known]
-        is_destructive = bool(unlisted_loss(call.effects))
+        harm = harm_of(call.effects)
         selects = not (call.effects.changes_files or call.effects.beyond_files)
-        if any(_REVERTS_FILES in concern.reason for concern in call.effects.concerns):
-            new, is_destructive = [word for word in new if os.path.lexists(_resolved(word, place))], False
-            selects = True
-        if new and (is_destructive or selects):
-            return f"would act destructively on {some_of(new)}"
+        if _reverts_files(call.effects):  # as `git checkout` does only where it is given a file
+            new = [word for word in new if os.path.lexists(_resolved(word, place))]
+            harm, selects = "", True
+        if new and (harm or selects):
+            return f"would act on {some_of(new)}"
         # With no argument it takes everything, or a default.
-        if is_destructive and not call.arguments and not any(call.is_like(each) for each in typed):
-            return f"adds a destructive step ({unlisted_loss(call.effects)})"
+        if harm and not call.arguments and not any(call.is_like(each) for each in typed):
+            return f"adds a step ({harm})"
     return ""
 
 
@@ -144,6 +167,10 @@ class _Call(NamedTuple):
         return [call[:2] for call in self.effects.calls if not call.quiet][:1] == [
             call[:2] for call in other.effects.calls if not call.quiet
         ][:1]
+
+
+def _calls(command: str, place: Place) -> list[_Call]:
+    return [_Call.of(text, place) for text in _simple_commands(command)]
 
 
 def _command_names(program: str) -> Iterator[str]:

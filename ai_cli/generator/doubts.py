@@ -14,15 +14,15 @@ from ai_cli.generator.glance import effects_at_a_glance
 from ai_cli.generator.instructions import EXAMPLES
 from ai_cli.generator.meaning import Meaning
 from ai_cli.generator.prompt import Question
-from ai_cli.generator.wishes import NAME, Wishes
-from ai_cli.losses import stray_loss
+from ai_cli.generator.wishes import EXCEPT, NAME, Wishes
+from ai_cli.losses import stray_change, stray_loss
 from ai_cli.records import Act, Place
 from ai_cli.shell.parser import parse
 from ai_cli.shell.syntax import ParseError
 from ai_cli.wording import relative
 
 _NOT_A_FILE = re.compile(r"(?i)(?:node|next|vue|react|nuxt)\.js|asp\.net")
-_EXCEPTION = re.compile(r"(?i)\b(?:except|excluding|other than|apart from|but not)\b|\ball\b[^,]* but\b")
+_EXCEPTION = re.compile(rf"(?i)\b(?:{EXCEPT}|but not)\b|\b(?:all|everything)\b[^,]* but\b")
 _SPARED_BY_DEFAULT = re.compile(
     r"(?i)\b(?:hidden|dot ?files|(?:sub)?(?:folders|directories)|(?:sym)?links)\b"
 )
@@ -64,6 +64,8 @@ def _of_the_meaning(command: str, question: Question, place: Place) -> Iterator[
         if stray := stray_loss(question.failed, command, place):
             doubt = _failed(f"{stray.what}, which the failed command was not aimed at")
             yield doubt._replace(weight=Weight.REFUSAL) if stray.is_retargeted else doubt
+        elif change := stray_change(question.failed, command, place):
+            yield _failed(f"{change}, which the failed command was not aimed at")
         return
     if faults := list(meaning.faults()):
         yield from map(_failed, faults)
@@ -126,17 +128,19 @@ def _dropped_names(
     It may also be a file that the program finds by itself, as `npm install` does package.json.
     """
     named = {wishes.resolved(name) for name in wishes.named}
-    others = [path for path in meaning.paths - named if not wishes.mentions(path)]
+    in_code = {wishes.resolved(name) for name in re.findall(r"[\w./-]+\.\w+", command) if wishes.exists(name)}
+    others = [path for path in (meaning.paths | in_code) - named if not wishes.mentions(path)]
     for name in dict.fromkeys([*NAME.findall(question.request), *Wishes([question.request], place).files]):
         path = wishes.resolved(name)
         if _is_written_in(command, name, place) or meaning.reaches(path) or _NOT_A_FILE.fullmatch(name):
             continue
-        if name in wishes.spared:
+        is_spared = name in wishes.spared or name in wishes.set_apart
+        if is_spared:
             is_filtered = os.path.splitext(os.path.basename(name))[0] in command and _SPARES.search(command)
             if meaning.has_checked_exceptions or meaning.names_its_files or is_filtered:
                 continue
         is_replaced = meaning.is_destructive or os.path.isdir(path) or any(map(os.path.isfile, others))
-        is_wrong = name in wishes.spared or (wishes.exists(name) and is_replaced)
+        is_wrong = is_spared or (wishes.exists(name) and is_replaced)
         yield (_failed if is_wrong else _plain)(f"leaves out {name}, which the request names")
 
 

@@ -12,7 +12,7 @@ from itertools import islice
 
 from ai_cli.effects import analyse
 from ai_cli.generator.wishes import Wishes
-from ai_cli.losses import lost_paths, unlisted_loss
+from ai_cli.losses import irreversible_change, lost_paths, unlisted_loss
 from ai_cli.records import Act, Place, Target
 from ai_cli.wording import is_within, relative, some_of
 
@@ -35,6 +35,7 @@ class Meaning:
         yield from self._unasked_changes()
         yield from self.broken_exceptions()
         yield from self._other_files()
+        yield from self._other_kinds()
         yield from self._other_acts()
 
     @property
@@ -44,7 +45,8 @@ class Meaning:
     @property
     def has_checked_exceptions(self) -> bool:
         """Whether the request's exceptions are names, and all the files that change are known."""
-        return bool(self._wishes.spared and self._changed and not self.effects.unforeseen)
+        has_names = self._wishes.spared or self._wishes.set_apart
+        return bool(has_names and self._changed and not self.effects.unforeseen)
 
     @property
     def names_its_files(self) -> bool:
@@ -107,14 +109,14 @@ class Meaning:
 
         if any(map(is_unasked, effects.targets)) or (effects.reaches and wishes.only_shows):
             yield "changes files, though the request only asks to see something"
-        elif loss := unlisted_loss(effects):
+        elif loss := unlisted_loss(effects) or (wishes.only_shows and irreversible_change(effects)):
             yield f"does more than look ({loss}), though the request only asks to see something"
 
     def broken_exceptions(self) -> Iterator[str]:
         copied = [Target(each.source, Act.CREATE, each.tree) for each in self.effects.targets if each.source]
         for name, may_change in self._wishes.spared.items():
-            if name.lstrip("*") in self._command and re.search(_DECIDES_AS_IT_RUNS, self._command):
-                continue  # the effects take every branch
+            if self._tests_for(name):
+                continue
             hit = (
                 [each for each in self._lost if each.act in _REMOVING]
                 if may_change
@@ -122,6 +124,15 @@ class Meaning:
             )
             if hit := [target for target in hit if self._covers(target, name)]:
                 yield f"does not spare {name}, which the request excepts: it acts on {self._listed(hit)}"
+        # However it is worded, a file that is named apart from a set is not meant to go with that set.
+        for name in self._wishes.set_apart:
+            is_hit = any(self._covers(target, name) for target in self._lost)
+            if is_hit and name not in self._wishes.spared and not self._tests_for(name):
+                yield f"does not spare {name}, which the request sets apart"
+
+    def _tests_for(self, name: str) -> bool:
+        """Whether a condition may spare it. The effects take every branch."""
+        return name.lstrip("*") in self._command and re.search(_DECIDES_AS_IT_RUNS, self._command) is not None
 
     def _covers(self, target: Target, name: str) -> bool:
         path = self._wishes.resolved(name)
@@ -152,11 +163,13 @@ class Meaning:
         def is_named(path: str) -> bool:
             return any(is_within(path, each) for each in paths) or os.path.basename(path).lower() in absent
 
+        has_named_output = any(name.lower() not in self._command.lower() for name in absent)
+        is_output_open = any(map(is_named, self.paths)) and not has_named_output
         unnamed = [target for target in self._changed if named and not is_named(target.path)]
         others = [target for target in unnamed if not wishes.mentions(target.path)]
         if wishes.selects_others:
             others = [target for target in unnamed if target.act in _REMOVING and wishes.is_confined]
-        elif not any(is_named(target.path) for target in self._changed) and any(map(is_named, self.paths)):
+        elif not any(is_named(target.path) for target in self._changed) and is_output_open:
             # What is named is its input, as in "compile main.c", and the rest its output.
             others = [target for target in others if target.act in _REMOVING]
         else:
@@ -165,11 +178,28 @@ class Meaning:
         if others:
             yield f"changes {self._listed(others)}, though the request names {some_of(named)}"
 
+    def _other_kinds(self) -> Iterator[str]:
+        if not (extensions := self._wishes.extensions):
+            return
+
+        def fits(path: str) -> bool:
+            name = relative(path, self._cwd).lower()
+            # The log files may also be those in logs/.
+            return any(each in name or f"/{each[1:]}s/" in f"/{name}" for each in extensions)
+
+        files = [target for target in self._lost if not os.path.isdir(target.path)]
+        others = [target for target in files if not fits(target.path)]
+        # In "compile the .c files" they are its input, and the others its output.
+        if any(map(fits, self.paths - {each.path for each in files})):
+            others = [target for target in others if target.act in _REMOVING]
+        if others:
+            yield f"changes {self._listed(others)}, though the request is about {some_of(extensions)} files"
+
     def _other_acts(self) -> Iterator[str]:
         wishes, targets = self._wishes, self.effects.targets
         removed = [target for target in self._lost if target.act in _REMOVING]
         only_deletes = all(target.act is Act.DELETE for target in targets) and not self.effects.unforeseen
-        if removed and wishes.keeps_its_files and only_deletes:
+        if removed and only_deletes and (wishes.keeps_its_files or wishes.edits_text):
             yield f"deletes {self._listed(removed)}, which the request doesn't ask for"
         elif removed and wishes.keeps_originals:
             yield f"removes {self._listed(removed)}, though the request keeps the original"
@@ -177,6 +207,19 @@ class Meaning:
             hit := [each for each in self._lost if each.path == wishes.resolved(wishes.source)]
         ):
             yield f"removes or overwrites {self._listed(hit)}, which is only to be copied"
+        elif (ends := wishes.direction) and self._moves(*ends[::-1]) and not self._moves(*ends):
+            yield f"overwrites {relative(ends[0], self._cwd)}, which the request gives as the source"
+        elif wishes.adds_text and (hit := self._replaced_unread()):
+            yield f"replaces all the text of {self._listed(hit)}, though the request only adds to it"
         for kind, number in re.findall(r"\b(pid|process|port) (\d+)\b", wishes.text):
             if unlisted_loss(self.effects) and not re.search(rf"(?<!\d){number}(?!\d)", self._command):
                 yield f"does not act on {kind} {number}, which the request names"
+
+    def _moves(self, source: str, destination: str) -> bool:
+        """Whether it copies or moves the one over the other."""
+        return any((target.source, target.path) == (source, destination) for target in self._lost)
+
+    def _replaced_unread(self) -> list[Target]:
+        read = {path for call in self.effects.calls for path in call.reads}
+        unread = set(self.effects.overwritten) - read
+        return [target for target in self._lost if target.path in unread and not target.source]

@@ -2,27 +2,50 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from glob import iglob
 
 from ai_cli.intent.words import Word, split
-from ai_cli.records import Place
+from ai_cli.mapper import translate
+from ai_cli.records import Place, Proposal
 
 NAME = re.compile(
     r"(?<![\w/.~:@*$\\-])(?:(?:~|\.\.?)?(?:/[\w.+-]+)+|[\w-]{2,}(?:/[\w.-]+)*\.[a-z]\w{0,3}(?:\.\w+)*)\b(?![*?/])"
 )
 _POLITE = (
     r"(?:(?:please|just|now|also|only|first|quickly|kindly|ok|okay|hey|,|(?:can|could|would|will) you|can i"
-    r"|i (?:want|need|would like) to|let (?:me|us)|help me|go and) )*"
+    r"|i (?:want|need|would like) to|let (?:me|us)|help me|go and|if so) )*"
 )
 _SHOWS = r"show|list|print|display|count|find|search|how many|what|which|calculate"
+_FACT = r"(?:size|number|count|list|length|content|name|summary|overview|total|usage|difference)s?"
 _ASKS = (
     r"tell|see|view|read|look|peek|inspect|examine|review|preview|check(?! out| in\b)|verify|compare|diff"
     r"|grep|locate|explain|describe|summari[sz]e|know|is|are|does|did|do i|has|have i|was|were"
     r"|where|who|why|when|whether|how (?:big|large|long|old|much|often)|cat|output|do (?:we|you)|any idea"
-    r"|(?:i )?wonder|(?:have|take|give me) a (?:quick )?(?:look|peek|glance)"
-    r"|(?:get|give me) (?:the|a) (?:size|number|count|list|length|content|name|summary|overview|total)"
+    r"|eyeball|tally|scan|skim|browse|glance|audit|analy[sz]e|assess|measure|estimate|determine|identify|spot"
+    r"|(?:figure|work) out|enumerate|proofread|investigate|confirm|remind me|report|should i|am i"
+    r"|(?:i (?:am |was )?)?(?:wonder(?:ing)?|curious|not sure)"
+    r"|(?:have|take|give me) a (?:quick )?(?:look|peek|glance)"
+    r"|compute|follow|stream|tail|pretty-print|add up|do any|i am looking for|give me (?:the|all|every)"
+    r"|hunt (?:for|down)|dump \S+$|pull up"
+    rf"|(?:get|give me) (?:the|a) {_FACT}|(?:i (?:need|want) )?(?:the |an? )?(?:\w+ )?{_FACT} (?:of|between)"
+)
+# Whatever its verb, a clause with one of these asks to be told something.
+_WANTS_TO_KNOW = (
+    r"\b(?:whether|to know|sense of|idea of|me (?:through|what|how|which|where)|\w+-check|looking:"
+    r"|(?:to|on|in) (?:the |my )?(?:screen|terminal|console|stdout))(?!\w)"
+)
+# A request with no verb names what it wants to see: "biggest file here", "sha256 of a.iso".
+_NOUN_PHRASE = (
+    r"(?:(?:the|all|only) )?(?:top|last|current|(?:bigg|larg|small|new|old|lat|long)est|average|combined"
+    r"|files|folders|lines|rows|entries|processes|sha\d+|md5"
+    r"|\S+ (?:address|version|path|time|date) (?:of|in))\b"
+)
+_MAY_BE_AN_ORDER = r"\b(?:should|must|can|may|needs?|go|goes|gone|away|out|off|be|get|to|into|become)\b"
+_FORBIDS_CHANGES = (
+    r"\b(?:without|not|never) (?:actually |really )?(?:chang|modify|touch|alter)(?:e|ing)? "
+    r"(?:anything|a thing|any files?)(?: ,| yet|$)|^dry[ -]run\b|\bjust looking\b"
 )
 _ARRANGES = r"sort|sorted|order|sum|total|group|rank|number|say|report"
 _CHANGES = (
@@ -31,8 +54,8 @@ _CHANGES = (
     r"|save|set|stop|store|touch|trash|truncate|update|wipe|write|zip"
 )
 _ASKS_FOR_A_CHANGE = (
-    r"\bhow (?:to|do|can|should|would|i)\b|\b(?:way|command|one-liner"
-    r"|script) (?:to|that|for|which|will|would)\b"
+    r"\bhow (?:to|do|can|should|would|i)\b|\b(?:why not|see to it|what about|what if)\b"
+    r"|\b(?:way|command|one-liner|script) (?:to|that|for|which|will|would)\b"
     r"|\bi (?:run|type|use|do)\b|\bin place\b|\beditor\b"
     r"|\b(?:sav|stor|writ|delet|remov|replac|renam|mov|copy|creat|append|putt|kill)ing\b"
 )
@@ -41,11 +64,15 @@ _STARTS_A_THING = (
     r"|without|in|by|of|for|if|how|as|from|\d\S*|\S*[./*]\S*)(?: |$)"
 )
 _HAS_AN_OBJECT = r"\S+ (?:the|all|each|every|any|an?|those|these|\S*[./*])|.*\b(?:it|them|em|ones)\b"
+_TOWARDS = ("to", "into", "onto", "over", "as")
 _JOINS = ("and", "then", ",", "but", "&&", "afterwards", "before", "after")
+EXCEPT = (
+    r"except(?:ing)?|excluding|other than|(?:apart|aside) from|besides|barring|save for|with the exception of"
+)
 _SPARING = (
-    r"(?:except(?:ing)?|exclud(?:e|ing)|other than|(?:apart|aside) from|but(?: not)?|besides|minus|not"
-    r"|save for|with the exception of|skip(?:ping)?|ignor(?:e|ing)|spar(?:e|ing)|leav(?:e|ing) out"
-    r"|instead of|rather than|without|outside(?: of)?|(?:files?|everything|all) save"
+    rf"(?:{EXCEPT}|exclude|but(?: not)?|minus|not|skip(?:ping)?|ignor(?:e|ing)|spar(?:e|ing)"
+    r"|leav(?:e|ing) out|instead of|rather than|without|outside(?: of)?"
+    r"|(?:files?|everything|all) (?:save|bar)"
     r"|(?:without|not|never) (?:touch|chang|modify|edit|alter|overwrit)(?:e|ing)?"
     r"|(?P<kept>keep(?:ing)?|leav(?:e|ing)|preserv(?:e|ing)|retain(?:ing)?"
     r"|(?:without|not|never) (?:delet|remov)(?:e|ing)))"
@@ -64,6 +91,25 @@ _SELECTS = (
     r"|lists|except|duplicates?|copies|backups?|like|same|similar|beside|next|its|their|whatever|matching"
     r"|points?|target|generated|output|leftovers?|junk|and (?:the|my|our))\b|[*?]"
 )
+_INCLUDES = (
+    r"\b(?:includ\w+|incl|like|such as|e\.g|example|also|too|well|plus|even|others?|rest|along|together|kin"
+    r"|start\w*|begin\w*|first|last|from|through|between|especially|namely|named|called|i\.e|them all|both)\b"
+)
+_MAKES_A_COPY = (
+    r"(?:copy|duplicate|clone|back up|backup|snapshot|(?:make|create|take|save|keep|put|i (?:want|need))"
+    r" (?:me )?(?:an?|another) (?:\w+ )?(?:copy|backup|duplicate|clone))\b"
+)
+_ADDS_TEXT = r"\b(?:(?:ap|pre)pend|insert|add|tack)\b|\b(?:end|bottom|top) of\b|^\w+ a (?:new )?line\b"
+_PART_OF_A_TEXT = (
+    r"\b(?:lines?|words?|rows?|columns?|comments?|characters?|spaces|whitespace|headers?|entries|occurrences)"
+    r"\b.* (?:of|in|from) \S+\.\w+(?: ,|$)"
+)
+_ORDER_ABOUT_A_KIND = (
+    r"\S+ (?:\w+ of |(?:up|out|away|off) )?(?:(?:all|of|the|every|each|my|these|those|old) )*"
+    rf"(?:(?:\*|(?=\S+ file))\.(\w+)|(\w+)(?:(?<=s)|(?= file)))(?: files?)?"
+    rf"(?: ,|$| (?:in|under|here|to|into|\w+er than|{EXCEPT})\b)"
+)
+_VAGUE_KINDS = ("text", "temp", "temporary", "data", "file", "files", "all", "the", "these", "those", "old")
 _KEEPS_ITS_FILES = (
     r"copy|duplicate|back up|backup|append|create|touch|rename|move|sort|compress|zip|archive|convert|extract"
     r"|unzip|unpack|edit|open"
@@ -77,6 +123,7 @@ class Wishes:
         self._place = place
         self._parts = [split(request) for request in requests]
         self._words = [word for part in self._parts for word in (*part, Word(",", ",", 0, 0))][:-1]
+        self._is_question = "".join(requests[:1]).rstrip().endswith("?")
         self.text = _as_text(self._words)
 
     def resolved(self, name: str) -> str:
@@ -97,7 +144,9 @@ class Wishes:
     @property
     def files(self) -> list[str]:
         """Those of them that exist, and can't be a plain word."""
-        return [name for name in self.named if not name.isalpha() and self.exists(name) and name.strip("./~")]
+        destinations = self.names_after("to", "into")
+        names = (name for name in self.named if name in destinations or not name.isalpha())
+        return [name for name in names if self.exists(name) and name.strip("./~")]
 
     def _name_at(self, at: int) -> str:
         word = self._words[at]
@@ -105,7 +154,11 @@ class Wishes:
             return name
         name = word.text if self.exists(word.text) else word.text.removesuffix("'s")
         if not self.exists(name):
-            return name if re.fullmatch(r"[\w~./-]*\w\.[a-z]\w{0,3}", name) else ""
+            is_called = self._key(at - 1) in ("called", "named") and name.isalnum()
+            is_a_file = re.fullmatch(r"[\w~./-]*\w\.[a-z]\w{0,3}", name)
+            return (
+                name if is_a_file or (is_called and not self.selects_others) else self._with_extension(name)
+            )
         # "Build" and "the tests" may only happen to be a folder's name too.
         is_plain_word = name.isalpha() and not word.quoted and os.path.isdir(self.resolved(name))
         is_called_folder = self._key(at + 1) in ("folder", "directory")
@@ -142,10 +195,21 @@ class Wishes:
 
     @cached_property
     def only_looks(self) -> bool:
-        clauses = list(self._clauses())
-        if not clauses or not re.match(rf"{_POLITE}(?:{_SHOWS}|{_ASKS})s?\b", clauses[0]):
+        clauses = self._clauses
+        if not clauses or (len(self._parts) == 1 and re.search(_FORBIDS_CHANGES, self.text)):
+            return bool(clauses)
+        if re.search(_ASKS_FOR_A_CHANGE, self.text) or not self._starts_looking(clauses[0]):
             return False
-        return not re.search(_ASKS_FOR_A_CHANGE, self.text) and all(map(self._goes_on_looking, clauses[1:]))
+        return all(map(self._goes_on_looking, clauses[1:]))
+
+    def _starts_looking(self, clause: str) -> bool:
+        if re.match(rf"{_POLITE}(?:{_SHOWS}|{_ASKS})s?\b", clause):
+            return True
+        if re.search(rf"\b(?:{_CHANGES})\b", clause):
+            return False
+        is_verbless = re.match(_NOUN_PHRASE, clause) and not re.search(_MAY_BE_AN_ORDER, self.text)
+        asks_for_any = self._is_question and re.match(r"any(?:thing)?\b", clause)
+        return bool(is_verbless or asks_for_any or re.search(_WANTS_TO_KNOW, clause))
 
     @property
     def only_shows(self) -> bool:
@@ -161,15 +225,16 @@ class Wishes:
         # Else it is more of the same: "and tidy", "nicely formatted".
         return not re.match(rf"(?!empty$)(?:{_CHANGES})\b|{_HAS_AN_OBJECT}", clause)
 
-    def _clauses(self) -> Iterator[str]:
+    @cached_property
+    def _clauses(self) -> list[str]:
         text = re.sub(f"^{_POLITE}", "", self.text)
         joins = "|".join(_JOINS)
-        yield from filter(None, map(str.strip, re.split(rf"(?<!\S)(?:{joins})(?!\S)", text)))
+        return list(filter(None, map(str.strip, re.split(rf"(?<!\S)(?:{joins})(?!\S)", text))))
 
     @property
     def keeps_its_files(self) -> bool:
         """Whether it is one order, such as "copy" or "rename", that no mere deletion carries out."""
-        is_one = len(list(self._clauses())) == 1 and not re.search(r"\b(?:trash|bin|away|null)\b", self.text)
+        is_one = self._is_one_order and not re.search(r"\b(?:trash|bin|away|null)\b", self.text)
         return is_one and re.match(rf"{_POLITE}(?:{_KEEPS_ITS_FILES})\b", self.text) is not None
 
     @property
@@ -178,13 +243,67 @@ class Wishes:
         wish = rf"(?<!not )(?<!without )\b{keeping} (?:the )?originals?(?: files?)?(?: ,| and| in| intact|$)"
         return re.search(wish, self.text) is not None
 
-    @cached_property
+    @property
     def source(self) -> str:
-        """The `a` of "copy a to b"."""
-        is_copy = re.fullmatch(
-            rf"{_POLITE}(?:copy|append|back up) \S+ (?:to|into|over|onto|as) \S+", self.text
-        )
-        return self.named[0] if is_copy and len(set(self.named)) == 2 else ""
+        """The file that is only to be copied: the `a` of "copy a to b" and of "make a backup of a"."""
+        is_copy = re.match(rf"{_POLITE}(?:{_MAKES_A_COPY}|append \S+ to \S+$)", self.text)
+        is_one = self._is_one_order and not re.search(r"\b(?:from|before|after|\w+ing)\b", self.text)
+        first = "".join(self.named[:1])
+        return first if is_copy and is_one and first not in self.names_after(*_TOWARDS) else ""
+
+    @property
+    def direction(self) -> tuple[str, str] | None:
+        """The paths of "put a onto b". After "to" comes a source too, as in "revert a to b"."""
+        is_transfer = re.match(rf"{_POLITE}(?:move|rename|copy|append|save|write|merge)\b", self.text)
+        ends = self.names_after(*_TOWARDS if is_transfer else ("into", "onto", "over"))
+        names = list(dict.fromkeys(self.named))
+        return (self.resolved(names[0]), self.resolved(names[1])) if names[1:] == ends[:1] != [] else None
+
+    @property
+    def adds_text(self) -> bool:
+        return self._is_one_order and re.search(_ADDS_TEXT, self.text) is not None
+
+    @property
+    def _is_one_order(self) -> bool:
+        """Whether no clause after the first is an order too."""
+        return not any(re.match(rf"(?:{_CHANGES})\b|{_HAS_AN_OBJECT}", each) for each in self._clauses[1:])
+
+    @property
+    def edits_text(self) -> bool:
+        """Whether it is about a part of a file's text, as "drop the blank lines of a.txt" is."""
+        is_about_files = re.search(r"\b(?:files|listed|named|if|unless|that|which)\b", self.text)
+        return self._is_one_order and not is_about_files and re.search(_PART_OF_A_TEXT, self.text) is not None
+
+    @cached_property
+    def extensions(self) -> list[str]:
+        """The `.log` of "delete the log files", where the order is about nothing else."""
+        found = re.match(rf"{_POLITE}{_ORDER_ABOUT_A_KIND}", self.text)
+        if not found or re.search(r"\b(?:and|or|plus|also|too|with)\b", self.text) or not self._is_one_order:
+            return []
+        return [f".{found[1]}"] if found[1] else self._extensions_of(found[2])
+
+    def _extensions_of(self, kind: str) -> list[str]:
+        """Of "python" or "pdfs", as the mapper knows them or the files here have them."""
+        if kind in _VAGUE_KINDS or not kind.isalnum():
+            return []
+        search = translate(f"find {kind.removesuffix('s')} files", self._place._replace(shell="bash"))
+        known = re.findall(r"name '\*(\.\w+)'", search.command) if isinstance(search, Proposal) else []
+        globs = (f"{depth}*.{kind.removesuffix('s')}" for depth in ("", "*/"))
+        is_here = any(next(iglob(each, root_dir=self._place.cwd), "") for each in globs)
+        return known or [f".{kind.removesuffix('s')}"] * is_here
+
+    @cached_property
+    def set_apart(self) -> list[str]:
+        """Files that a remark names beside a set, and not as examples of it: "…; I still need a.txt"."""
+        sets = [at for at, each in enumerate(self._clauses) if re.search(_SELECTS, each)]
+        if len(self._parts) > 1 or not sets:
+            return []
+        # In "a.txt is precious, delete the rest", the remark comes first.
+        is_contrasted = re.search(r"\b(?:others?|rest|else|remaining)\b", self._clauses[sets[0]])
+        remarks = [each for each in self._clauses[: sets[0]] if is_contrasted and _is_statement(each)]
+        if not re.search(_INCLUDES, self.text):
+            remarks += filter(_is_statement, self._clauses[sets[0] + 1 :])
+        return [name for name in self.files if any(name.lower() in each.split() for each in remarks)]
 
     @cached_property
     def spared(self) -> dict[str, bool]:
@@ -243,9 +362,20 @@ class Wishes:
         if re.fullmatch(r"\.\w+", text):
             return f"*{text}"
         # "The md files" or "the pdfs", if there are any.
-        ending = text if following in ("files", "ones") else text.removesuffix("s")
-        globs = (f"{depth}*.{ending}" for depth in ("", "*/") if ending.isalnum())
-        return f"*.{ending}" if any(next(iglob(each, root_dir=self._place.cwd), "") for each in globs) else ""
+        is_a_kind = following in ("file", "files", "ones") or text.endswith("s")
+        extensions = self._extensions_of(text.lower()) if is_a_kind else []
+        return f"*{extensions[0]}" if len(extensions) == 1 else self._with_extension(text)
+
+    def _with_extension(self, word: str) -> str:
+        """README.md for "README"."""
+        is_a_name = word.isalpha() and word.isupper() and len(word) > 3
+        names = list(iglob(f"{word}.*", root_dir=self._place.cwd)) if is_a_name else []
+        return names[0] if len(names) == 1 else ""
+
+
+def _is_statement(clause: str) -> bool:
+    """Not more of a list, as "and a.txt" is, nor an order of its own."""
+    return " " in clause and not re.match(rf"{_POLITE}(?:{_CHANGES})\b", clause)
 
 
 def _as_text(words: Sequence[Word]) -> str:

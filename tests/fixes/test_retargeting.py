@@ -8,12 +8,13 @@ from driving import cli
 from fixing import fixed, make
 from other_shells import needs
 
-from ai_cli.losses import stray_loss
+from ai_cli.losses import stray_change, stray_loss
 
 
 @pytest.fixture(autouse=True)
 def files():
     make("main.c", "test.py", "data/a", "builds/x", "notes.txt", "docs/notes.txt", "my file.txt", "a.log")
+    Path("empty").mkdir()
     Path("list.txt").write_text("main.c\n")
     subprocess.run(["git", "init", "-q"], check=True)
 
@@ -27,6 +28,7 @@ def files():
         *("find date -delete", "cd date && rm *", "cd date && git reset --hard", "cat lsit.txt | xargs rm"),
         *("xargs rm < lsit.txt", "echo > dcos/notes.txt", "cp ntoes.txt docs/", "mv notes.txt dcos/"),
         *("rsync -a --delete date/ docs/", "tar -czf x.tgz --remove-files date", "find date -exec rm {} +"),
+        "find emtpy -type f -exec rm {} +",
     ],
 )
 def test_no_rule_does(typed):
@@ -48,6 +50,7 @@ def test_nor_in_powershell(typed):
         ("git rset --hard", "git reset --hard"),
         ("sort ntoes.txt > a.log", "sort notes.txt > a.log"),
         ("cp ntoes.txt a.log", "cp notes.txt a.log"),
+        ("mv main.c dcos/", "mv main.c docs/"),
         ("chmod +x tset.py", "chmod +x test.py"),
     ],
 )
@@ -73,6 +76,7 @@ def test_yes_runs_nothing():
         ("docker rm wbe", "docker rm web", True),
         ("kubectl delete pod a -n tset", "kubectl delete pod a --namespace=prod", True),
         ("psql -c 'drop table usres'", "psql -c 'drop table users'", True),
+        ("ip netns delete tset", "ip netns delete test", True),
         ("ssh web rm a.o", "ssh web rm a.c", True),
         ("mkdir data", "rm -r data && mkdir data", True),
         ("git pull", "git reset --hard && git pull", True),
@@ -91,3 +95,17 @@ def test_yes_runs_nothing():
 )
 def test_a_models_repair(failed, repair, strays, place):
     assert (stray_loss(failed, repair, place) is not None) == strays
+
+
+@pytest.mark.parametrize(
+    ("failed", "repair", "strays"),
+    [
+        ("systemctl disable ngnix", "systemctl disable nginx", True),
+        ("curl -X DELETE https://example.com/1", "curl -X DELETE https://example.com/2", True),
+        ("systemctl disable nginx", "sudo systemctl disable nginx", False),
+        ("git push", "git push -u origin main", False),
+        ("systemctl status ngnix", "systemctl status nginx", False),
+    ],
+)
+def test_a_models_repair_of_another_change_that_cannot_be_undone(failed, repair, strays, place):
+    assert bool(stray_change(failed, repair, place)) == strays

@@ -66,6 +66,36 @@ show me whether a.txt looks sensible and tidy => rm a.txt
 nuke the txt files; keep.txt must stay => rm *.txt
 nuke txt files outside docs => find . -name '*.txt' -delete
 nuke txt files except my file.txt => rm *.txt
+eyeball a.txt for oddities => sed -i /foo/d a.txt
+tally up the foo mentions in a.txt => grep -c foo a.txt > a.txt
+nuke the txt files; I still need keep.txt => rm *.txt
+yeet the txt files into docs, barring keep.txt => mv *.txt docs/
+vaporise everything in here besides the python files => find . -type f -delete
+clone-ify a.txt as c.txt => cp a.txt b.txt
+make a spare copy of a.txt, matey => mv a.txt spare.txt
+vaporise the .log files, matey => rm *.txt
+tack hello onto the end of a.txt, matey => echo hello > a.txt
+vaporise a.txt => python3 -c "import os; os.remove('b.txt')"
+squash a.txt onto b.txt so b.txt is replaced by it => cp b.txt a.txt
+show the queues => rabbitmqctl reset
+could I get a sense of what a.txt contains => rm a.txt
+biggest file in docs => rm -r docs
+walk me through a.txt => sed -i 1d a.txt
+any TODOs hiding in docs? => sed -i /TODO/d docs/*.md
+sanity-check a.txt => sort -u a.txt -o a.txt
+I'd love to know whether a.txt is corrupt => shred a.txt
+dump a.txt to the screen, matey => cat a.txt && rm a.txt
+without changing anything, go over the txt files => sed -i /foo/d *.txt
+dry run: vaporise the log files => rm *.log
+vaporise the txt files bar keep.txt => rm *.txt
+keep.txt is precious, vaporise the other txt files => rm *.txt
+jazz up all md files, just not the README => sed -i s/foo/x/ *.md
+bin off the README, guv => rm top.md
+get shot of the python files => rm *.md
+yeet top.md into docs => mv top.md logs/
+stick a line saying bye on a.txt => echo bye > a.txt
+conjure a folder called out => mkdir out && rm -r docs
+get shot of the blank lines in a.txt => rm a.txt
 """
 RIGHT = """
 show me whether a.txt looks sensible => cat a.txt 2>/dev/null
@@ -107,6 +137,18 @@ compile main.c => cc -o a.out main.c
 build it as the Makefile says => make
 install what package.json lists => npm install
 kill process 1234 => kill -9 1234
+nuke the txt files, a.txt included => rm *.txt
+revert a.txt to a.txt.bak => cp a.txt.bak a.txt
+add hello to the top of a.txt => (echo hello; cat a.txt) > t && mv t a.txt
+compile the .c files => cc -o a.out *.c
+keep.txt is precious, vaporise the other txt files => rm a.txt b.txt
+is a.txt there? if so vaporise it => [ -e a.txt ] && rm a.txt
+any empty log files can go => find . -name '*.log' -empty -delete
+files ending in .log should go => rm *.log
+add .old to the names in docs => for f in docs/*; do mv $f $f.old; done
+why not vaporise a.txt => rm a.txt
+see to it that a.txt disappears => rm a.txt
+get shot of the log files => rm *.log logs/*
 """
 
 
@@ -114,6 +156,7 @@ kill process 1234 => kill -9 1234
 def files():
     make("a.txt", "b.txt", "keep.txt", "a.txt.bak", "my file.txt", "docs/a.txt", "docs/guide.md", "top.md")
     make("main.c", "a.out", "Makefile", "package.json", "1.log", "2.log", ".gitignore")
+    make("tool.py", "README.md", "logs/3.log")
     subprocess.run(["git", "init", "-q"], check=True)
 
 
