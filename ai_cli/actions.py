@@ -6,7 +6,7 @@ import io
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
 from ai_cli.approval import Approval
@@ -35,6 +35,7 @@ _PRIVATE = "the home folder outside the workspace, which is kept from the agent"
 _PARTED = "it is hard-linked to a file outside the workspace, so its other names will keep the old text"
 _DIFF_LINES = 20_000  # beyond this, finding the shortest diff takes longer than anyone waits
 _DIFF_CONTEXT = 3  # lines
+_DIFF_MASKED = 400_000  # characters of the old text
 # With these, git reads files that it doesn't track.
 _GIT_BEYOND_INDEX = {"--no-index", "--untracked", "--contents"}
 
@@ -266,16 +267,21 @@ def _diff(before: bytes, after: bytes, mask: MaskPart) -> str:
     old_lines, new_lines = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
     if old_lines == new_lines:
         return "@@ only the ends of lines change @@\n" if before != after else ""
-    head, tail = common_ends(old_lines, new_lines)
-    first, last = max(0, head - _DIFF_CONTEXT), len(old_lines) - tail + _DIFF_CONTEXT
-    start = sum(map(len, old_lines[:first])) + first
-    part = mask(old, start, start + len("\n".join(old_lines[first:last])))
-    pairs = zip(old_lines[first:last], part.split("\n"), strict=False)
-    masked = {line: safe for line, safe in pairs if safe != line}
+    masked = _masked_lines(old_lines, new_lines, mask)
     rows = _diff_rows(old_lines, new_lines)
     return "".join(
         f"{row[0]}{masked.get(row[1:], row[1:])}\n" if row[0] in " -" else f"{row}\n" for row in rows
     )
+
+
+def _masked_lines(old: list[str], new: list[str], mask: MaskPart) -> dict[str, str]:
+    """What a diff shows in place of those old lines that hold a secret, or are too long to look through."""
+    head, tail = common_ends(old, new)
+    first = max(0, head - _DIFF_CONTEXT)
+    lines = old[first : len(old) - tail + _DIFF_CONTEXT]
+    start, size = sum(map(len, old[:first])) + first, len("\n".join(lines))
+    shown = mask("\n".join(old), start, start + min(size, _DIFF_MASKED)) + "…" * (size > _DIFF_MASKED)
+    return {line: safe for line, safe in zip_longest(lines, shown.split("\n"), fillvalue="…") if safe != line}
 
 
 def _diff_rows(old: list[str], new: list[str]) -> list[str]:

@@ -8,6 +8,7 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import accumulate, islice, takewhile
 from typing import NamedTuple
 
@@ -55,7 +56,7 @@ def excerpt(
     ends = list(
         takewhile(lambda end: end <= room + 1, accumulate(len(x) + 1 for x in lines[first - 1 : last]))
     )
-    start = sum(map(len, lines[: first - 1])) + first - 1
+    start = _offset(lines, first - 1)
     stop = start + (ends[-1] - 1 if ends else room)
     shown = mask(text, start, stop) if mask else text[start:stop]
     if not ends:
@@ -140,12 +141,23 @@ def _matches(site: Site, secrets: Secrets, top: str, wanted: re.Pattern[str], gl
         name = site.name(path)
         if fnmatch.fnmatch(name, glob) or fnmatch.fnmatch(os.path.basename(name), glob.removeprefix("**/")):
             with suppress(OSError, ToolError):
-                text = text_of(path)
-                if found := [n for n, line in enumerate(text.split("\n")) if wanted.search(line)]:
-                    shown = secrets.mask_file(text, path).split("\n")  # whole, as a secret may span lines
-                    yield from (
-                        f"{name}:{n + 1}: {shown[n][:_LONGEST_MATCH]}" for n in found if shown[n] != MASK
-                    )
+                for n, line in _matching_lines(text_of(path), wanted, partial(secrets.mask_part, path)):
+                    yield f"{name}:{n + 1}: {line[:_LONGEST_MATCH]}"
+
+
+def _matching_lines(text: str, wanted: re.Pattern[str], mask: MaskPart) -> Iterator[tuple[int, str]]:
+    """Each with its index, and masked. They are masked a batch at a time, since few of many are shown."""
+    lines = text.split("\n")
+    found = (n for n, line in enumerate(lines) if wanted.search(line))
+    while batch := list(islice(found, _MOST_MATCHES + 1)):
+        first, last = batch[0], batch[-1]
+        end = _offset(lines, last) + min(len(lines[last]), _LONGEST_MATCH)
+        shown = mask(text, _offset(lines, first), end).split("\n")
+        yield from ((n, shown[n - first]) for n in batch if shown[n - first] != MASK)
+
+
+def _offset(lines: list[str], index: int) -> int:
+    return sum(map(len, lines[:index])) + index
 
 
 def _files(site: Site, top: str) -> Iterator[str]:

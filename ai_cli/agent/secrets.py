@@ -48,9 +48,6 @@ class Secrets:
             if keeps_secrets(path) and re.fullmatch(_BARE_SECRET, text.strip()):
                 self.learn([text.strip()])
 
-    def mask_file(self, text: str, path: str) -> str:
-        return self.mask_part(path, text, 0, len(text))
-
     def mask_part(self, path: str, text: str, start: int, end: int) -> str:
         """Returns that part of a file's text, masked. Only its surroundings and the file's head are read.
 

@@ -100,7 +100,7 @@ class Seen:
 
     def _masked_lines(self, path: str, text: str) -> list[int]:
         """Those that the model has not written itself."""
-        if (masked := self._secrets.mask_file(text, path)) == text:
+        if (masked := self._secrets.mask_part(path, text, 0, len(text))) == text:
             return []
         calls = (call for turn in self._conversation.turns for call in turn.calls)
         own = "\n".join(value for call in calls for value in call.fields.values() if isinstance(value, str))
