@@ -39,6 +39,7 @@ class Masker:
 
     def data(self, text: str) -> str:
         """Its secrets are never put back, or a piped text could have them sent wherever it says."""
+        text = _without_padding(text)
         return self._masked(text, _in_file(text, ""), is_typed=False)
 
     def _masked(self, text: str, spans: _Spans, is_typed: bool) -> str:
@@ -69,6 +70,7 @@ def mask_file(text: str, name: str = "", known: Iterable[str] = (), part: slice 
 
     With `part`, only that is returned. A secret that it cuts in two is masked all the same.
     """
+    text = text if name else _without_padding(text)
     parts = _parts(text, _in_file(text, name), known)
     if part:
         starts = accumulate(map(len, parts), initial=0)
@@ -123,6 +125,14 @@ def secrets_of(environment: Mapping[str, str]) -> list[str]:
 def mask_in(command: str) -> str | None:
     found = re.search(ANY_MASK, command) if "__MASKED" in command else None
     return found[0] if found else None
+
+
+def _without_padding(output: str) -> str:
+    """Takes the NULs out of UTF-16 and UTF-32 that was read as UTF-8. A model reads through them."""
+    if "\0" not in output:
+        return output
+    wide = r"(?:[\ufffd\udcfe\udcff]{2}\0{0,3})?((?:[^\0]\0(?:\0\0)?){8,}+)"  # after any byte-order mark
+    return re.sub(wide, lambda found: found[1].replace("\0", ""), output)
 
 
 def _in_typed(text: str) -> _Spans:

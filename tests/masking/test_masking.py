@@ -71,6 +71,14 @@ def test_phrases_and_compound_words_are_masked_whole(name, text, password):
     assert masked(name, text.replace("§", password)) == text.replace("§", MASK)
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_wide_text_in_output_is_masked(encoding):
+    output = "password = swordfish\r\nport = 1\r\n".encode(encoding).decode(errors="replace")
+    assert mask_file(output).lstrip("\0") == f"password = {MASK}\r\nport = 1\r\n"
+    assert "password = __MASKED_1__" in Masker().data(output)
+    assert mask_file("./a\0./b\0") == "./a\0./b\0"
+
+
 def test_a_part_of_a_text_shows_no_part_of_a_secret():
     text = "a = 1\npassword = hunter22\nb = 2"
     parts = [mask_file(text, "a.ini", part=part) for part in (slice(0, 20), slice(20, 99), slice(26, 29))]
