@@ -30,15 +30,15 @@ def replaced_texts(effects: Effects, root: str) -> Iterator[str]:
             yield path
 
 
-def own_outputs(effects: Effects) -> list[str]:
+def own_outputs(effects: Effects, root: str) -> list[str]:
     """The files that will hold nothing but what the command prints or copies. Asked before it runs."""
     moved = {target.path for target in effects.targets if target.act is Act.MOVE}
-    reads = _reads(effects)
+    replaced = {*replaced_texts(effects, root), *(set(effects.overwritten) - _reads(effects))}
     return [
         path
         for path, act, _, source in effects.targets
-        if act is Act.WRITE and source not in moved and path not in reads
-        if path in effects.overwritten or not os.path.lexists(path)
+        if act in (Act.WRITE, Act.APPEND) and source not in moved
+        if path in replaced or not os.path.lexists(path)
     ]
 
 

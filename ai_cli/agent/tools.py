@@ -103,7 +103,7 @@ class Toolbox:
             raise ToolError("that is not a command")
         effects = analyse(command, self._site.place)
         self._check_overwrites(effects)
-        outputs = {path: _changed_at(path) for path in overwriting.own_outputs(effects)}
+        outputs = {path: _changed_at(path) for path in overwriting.own_outputs(effects, self._site.root)}
 
         def on_start() -> None:
             self._check_overwrites(effects)  # the user may have edited a file while the question stood

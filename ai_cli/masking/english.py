@@ -151,7 +151,7 @@ def _after_noun(noun: Word, chance: Likelihood, before: list[Word], after: list[
             is_announced = not (is_heading or _has(before[-4:], _ASKING - {"whose"}))
         elif word.key == "of" and index == 0 and _has(before[-1:], {"a"}):
             is_announced = False
-        elif word.key == "with" and likelihood(after[position].key) and after[position].text.isalpha():
+        elif word.key == "with" and after[position].key in ("secret", "passphrase", "token", "password"):
             continue  # one word for another, as in "replace password with secret"
         elif word.key in ("to", "as", "with", "from") and not is_search:
             is_announced = _has(before, {"to": _SETTING, "with": _REPLACING}.get(word.key, frozenset()))
@@ -242,14 +242,8 @@ def _phrase(words: list[Word]) -> list[Word]:
     """The rest of the clause, if it can be an unquoted passphrase: several words, and none of grammar."""
     clause = words[: next(index for index in range(len(words)) if _is_last(words, index)) + 1]
     is_plain = all(re.fullmatch(r"[^\W_]{3,}", word.key) and word.key not in _GRAMMAR for word in clause)
-    return (
-        clause
-        if is_plain
-        and clause[-1].key not in ATTRIBUTES
-        and len(clause) >= 3
-        and not re.search("(?:ed|ing|ly)$", clause[0].key)
-        else []
-    )
+    is_prose = clause[-1].key in ATTRIBUTES or re.search("(?:ed|ing|ly)$", clause[0].key)
+    return clause if is_plain and len(clause) >= 3 and not is_prose else []
 
 
 def _with_phrase(value: Word, after: list[Word]) -> Span:

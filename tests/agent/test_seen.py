@@ -101,11 +101,19 @@ def test_a_redirect_or_a_copy_needs_the_read_too(file, command):
     [
         ["grep -v one f > g && mv g f", "sort -o f f"],
         ["ls absent > g 2>&1 || true", "seq 3 > g", "cp f g", "cp g h", "echo mine > h"],
+        [f"seq {n} > g; tail -n 1 g" for n in (10, 20, 30)],
         ["echo mine > old.log", "cp f dist/a.js"],
         ["cp f twin"],
         ["mv f g && echo mine > f"],
     ],
-    ids=["a filter", "its own output", "a build's output", "the same bytes", "moved away"],
+    ids=[
+        "a filter",
+        "its own output",
+        "read back in part",
+        "a build's output",
+        "the same bytes",
+        "moved away",
+    ],
 )
 def test_a_command_that_loses_no_unseen_text_needs_no_read(commands):
     Path("dist").mkdir()
