@@ -14,11 +14,12 @@ NAME = re.compile(
     r"(?<![\w/.~:@*$\\-])(?:(?:~|\.\.?)?(?:/[\w.+-]+)+|[\w-]{2,}(?:/[\w.-]+)*\.[a-z]\w{0,3}(?:\.\w+)*)\b(?![*?/])"
 )
 _POLITE = (
-    r"(?:(?:please|just|now|also|only|first|quickly|kindly|ok|okay|hey|,|(?:can|could|would|will) you|can i"
+    r"(?:(?:please|just|now|also|only|first|quickly|kindly|ok|okay|so|hey|,"
+    r"|(?:can|could|would|will) you|can i"
     r"|i (?:want|need|would like) to|let (?:me|us)|help me|go and|if so) )*"
 )
 _SHOWS = r"show|list|print|display|count|find|search|how many|what|which|calculate"
-_FACT = r"(?:size|number|count|list|length|content|name|summary|overview|total|usage|difference)s?"
+_FACT = r"(?:size|number|count|list|length|content|name|summary|overview|gist|total|difference)s?"
 _ASKS = (
     r"tell|see|view|read|look|peek|inspect|examine|review|preview|check(?! out| in\b)|verify|compare|diff"
     r"|grep|locate|explain|describe|summari[sz]e|know|is|are|does|did|do i|has|have i|was|were"
@@ -28,8 +29,10 @@ _ASKS = (
     r"|(?:i (?:am |was )?)?(?:wonder(?:ing)?|curious|not sure)"
     r"|(?:have|take|give me) a (?:quick )?(?:look|peek|glance)"
     r"|compute|follow|stream|tail|pretty-print|add up|do any|i am looking for|give me (?:the|all|every)"
+    r"|peruse|snoop|poke around|how \w+ (?:is|are|was|were)"
     r"|hunt (?:for|down)|dump \S+$|pull up"
-    rf"|(?:get|give me) (?:the|a) {_FACT}|(?:i (?:need|want) )?(?:the |an? )?(?:\w+ )?{_FACT} (?:of|between)"
+    rf"|(?:get|give me|gimme) (?:the|a) {_FACT}"
+    rf"|(?:i (?:need|want) )?(?:the |an? )?(?:\w+ )?{_FACT} (?:of|between)"
 )
 # Whatever its verb, a clause with one of these asks to be told something.
 _WANTS_TO_KNOW = (
@@ -42,7 +45,10 @@ _NOUN_PHRASE = (
     r"|files|folders|lines|rows|entries|processes|sha\d+|md5"
     r"|\S+ (?:address|version|path|time|date) (?:of|in))\b"
 )
-_MAY_BE_AN_ORDER = r"\b(?:should|must|can|may|needs?|go|goes|gone|away|out|off|be|get|to|into|become)\b"
+_MAY_BE_AN_ORDER = (
+    r"\b(?:should|must|can|may|needs?|go|goes|gone|away|out|off|be|get|to|into|become)\b"
+    r"|(?<!that )(?<!which )\b(?:is|are)\b"
+)
 _FORBIDS_CHANGES = (
     r"\b(?:without|not|never) (?:actually |really )?(?:chang|modify|touch|alter)(?:e|ing)? "
     r"(?:anything|a thing|any files?)(?: ,| yet|$)|^dry[ -]run\b|\bjust looking\b"
