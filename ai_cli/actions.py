@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from ai_cli.approval import Approval
 from ai_cli.assessment import Assessment
+from ai_cli.effects.secret_files import is_secret
 from ai_cli.effects.values import shown
 from ai_cli.errors import DeclinedError
 from ai_cli.frontend import Choice, FrontEnd
 from ai_cli.proposing import Proposer
 from ai_cli.records import Act, Change, Effects, Place, Proposal, Risk
-from ai_cli.risk.places import is_secret
 from ai_cli.risk.policy import Ruling
 from ai_cli.run.bounds import Bounds, Captured
 from ai_cli.run.executor import Launch

@@ -70,7 +70,8 @@ def trial(seed: int, tally: Counter[str]) -> str | None:
     wait_until(lambda: not any(entry.is_running for entry in journalled.entries()))
     tally["lines written"] += len(writer.inodes)
     tally["older entries dropped"] += not os.path.exists(older.folder)
-    written = lines_in(".")
+    watched = "." if collides else APART  # a look into a closed folder would count as a change
+    written = lines_in(watched)
 
     if victim == "the undo":
         undo = start("undo", "--yes")
@@ -79,7 +80,7 @@ def trial(seed: int, tally: Counter[str]) -> str | None:
         undo.wait()
     is_left = any(entry.name != older.name for entry in journalled.entries())
     status = start("undo", "--yes").wait() if is_left else 0
-    if lost := written.keys() - lines_in(".").keys():
+    if lost := written.keys() - lines_in(watched).keys():
         return f"undo lost {lost}"
     if not collides:
         after = picture(".", folder_times=victim == "nothing") | {APART: before[APART]}

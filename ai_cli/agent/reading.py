@@ -17,8 +17,8 @@ from ai_cli.agent.decoding import decoded, lines_of
 from ai_cli.agent.secret_files import TOOLS_FOLDERS
 from ai_cli.agent.secrets import Secrets
 from ai_cli.agent.workspace import Site, ToolError
+from ai_cli.effects.secret_files import is_secret
 from ai_cli.masking import MASK
-from ai_cli.risk.places import is_secret
 from ai_cli.wording import counted, size_text
 
 FILE_LIMIT = 8 << 20

@@ -13,7 +13,7 @@ from ai_cli.agent.conversation import Conversation
 from ai_cli.agent.decoding import decoded, is_utf8, lines_of
 from ai_cli.agent.secrets import Secrets
 from ai_cli.agent.sessions import Sight, Transcript
-from ai_cli.risk.places import is_secret
+from ai_cli.effects.secret_files import is_secret
 from ai_cli.run.writing import Write
 from ai_cli.wording import some_of
 

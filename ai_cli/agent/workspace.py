@@ -8,10 +8,10 @@ from contextlib import suppress
 
 from ai_cli import locations
 from ai_cli.agent.tool_chains import ToolChains, upwards
+from ai_cli.effects.secret_files import is_secret
 from ai_cli.errors import AiCliError, UsageError
 from ai_cli.masking import is_secret_name, mask_file, secrets_of
 from ai_cli.records import Place
-from ai_cli.risk.places import is_secret
 from ai_cli.run.bounds import Bounds, has_sandbox
 from ai_cli.run.executor import Launch
 from ai_cli.run.fence import HOW_TO_TRUST, PROJECT_FOLDER, Fence

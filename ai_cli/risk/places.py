@@ -12,8 +12,6 @@ from ai_cli.records import Act, Concern, Place, Risk, Target
 from ai_cli.risk import windows
 from ai_cli.wording import is_within, relative
 
-__all__ = ["Places", "is_secret"]
-
 _SYSTEM = (
     "/bin", "/boot", "/dev", "/etc", "/lib", "/lib32", "/lib64", "/opt", "/proc", "/run", "/sbin", "/snap",
     "/sys", "/usr", "/var", "/nix", "/System", "/Library", "/Applications", "/private/etc", "/private/var",
