@@ -1,5 +1,6 @@
 """The gate, with an executor that only records: nothing here is ever run."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from ai_cli.config import from_environment
 from ai_cli.frontend import Answer, Choice
 from ai_cli.records import Intent, Place, Risk
 from ai_cli.run import protection
+from ai_cli.run.executor import CarryOver, Launch, run_plainly
 from ai_cli.run.preview import predict
 from ai_cli.run.report import Report, Streams
 from ai_cli.session import Options, Session
@@ -92,3 +94,11 @@ def test_the_policy_allows_asks_and_denies(started, home):
     assert handle("mkdir d", User(YES), approves=Risk.HIGH).status == 126
     assert handle("rm -rf ~", User(YES)).status == 126
     assert started == ["touch a", "(ls)"]
+
+
+def test_an_exported_prompt_outlasts_a_command():
+    carry_over = CarryOver()
+    before = Place.here()._replace(env={**os.environ, "PS1": "(venv) $ "})
+    assert run_plainly(Launch("export N=1", before, report_to=carry_over.channel)) == 0
+    after = carry_over.finish(before).env
+    assert (after["PS1"], after["N"]) == ("(venv) $ ", "1")

@@ -15,7 +15,8 @@ from ai_cli.shell import dialects
 if TYPE_CHECKING:
     from ai_cli.run.bounds import Bounds
 
-_SHELLS_OWN = ("_", "SHLVL", "PSModulePath")
+# A shell that isn't interactive drops the prompts, which is no wish of the command's.
+_SHELLS_OWN = ("_", "SHLVL", "PSModulePath", "PS1", "PS2")
 if sys.platform == "win32":
     _INTERRUPTS = (signal.SIGINT, signal.SIGBREAK)
 else:

@@ -7,6 +7,7 @@ The claims are logged as they are made, so that they still count after the watch
 
 import json
 import os
+import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -28,11 +29,14 @@ class Claim(NamedTuple):
 
     @classmethod
     def of(cls, state: FileState) -> "Claim":
-        return cls(state.size, state.mtime, state.mode) if state.is_file else cls()
+        return (
+            cls(state.size, state.mtime, state.mode) if state.is_file else cls(mode=stat.S_IFMT(state.mode))
+        )
 
     def fits(self, state: FileState) -> bool:
         size, mtime, mode = self
-        return size in (None, state.size) and mtime in (None, state.mtime) and mode in (None, state.mode)
+        found_mode = state.mode if state.is_file else stat.S_IFMT(state.mode)
+        return size in (None, state.size) and mtime in (None, state.mtime) and mode in (None, found_mode)
 
 
 _LOST = Claim(size=-1)  # fits nothing
@@ -73,6 +77,8 @@ class Authorship:
                     authorship._disputed[values[0]] = DISTURBED
                 elif kind == "destroyed":
                     authorship._destroyed = values[0]
+                elif kind == "gone":
+                    authorship._claims.pop((values[0], values[1]), None)
                 elif kind == "claim":
                     authorship._claims[values[0], values[1]] = Claim(*values[2:])
                 else:  # with no close to come, what still held it open was not the command
@@ -129,8 +135,12 @@ class Authorship:
 
     def removed(self, path: str, state: FileState) -> None:
         self._names[path] = False
-        if state.links == 1:  # its number may go to any new file
-            self._claims.pop(state.inode, None)
+        self.drop_claim(state)
+
+    def drop_claim(self, state: FileState) -> None:
+        """Of a file that has lost a name. If that was its last, its number may go to anyone's new file."""
+        if state.links == 1 and self._claims.pop(state.inode, None) is not None:
+            self._write("gone", *state.inode)
 
     def moved(self, moves: dict[str, str], is_of_folders: bool) -> None:
         """`moves` has each source's destination: one, or the two of an exchange."""
@@ -189,12 +199,12 @@ def count_last_closes(folder: str, closes: dict[int, int]) -> None:
     last = {
         (values[0], values[1]): (kind, values)
         for kind, *values in _lines(folder)
-        if kind in ("claim", "open")
+        if kind in ("claim", "open", "gone")
     }
     authorship = Authorship.logged_in(folder)
     for inode, (kind, values) in last.items():
-        if kind == "open" and closes.get(values[2], 0) > values[3]:
-            authorship.claim(inode, _LOST)
+        if kind == "open":
+            authorship.claim(inode, _LOST if closes.get(values[2], 0) > values[3] else Claim())
     authorship.close_log()
 
 

@@ -19,6 +19,7 @@ from ai_cli.undo.state import (
     DERIVED,
     DISTURBED,
     HIDDEN,
+    LOOKING_IN,
     NO_DIGEST,
     OUTLIVED,
     WHOLE,
@@ -260,6 +261,8 @@ def _is_below_any(path: str, folders: set[str]) -> bool:
 
 def _is_as_left(node: Node, left: FileState | None) -> bool:
     found = node.found
+    if found and left and is_folder(left) and found.mode == left.mode | LOOKING_IN:
+        found = found._replace(mode=left.mode)  # opened for a look, perhaps by us just before a kill
     if not found or not left or not (found.is_file and left.is_file):
         return alike(found, left)
     if (found.inode, found.ctime) == (left.inode, left.ctime):

@@ -261,7 +261,7 @@ def _check(entry: Entry, on_conflict: OnConflict) -> _Course:
     goal = Rewind(entry, steps) if held else inspection.rewind
     course = _Course(
         steps,
-        list(_wanted_by(goal)),
+        list(_wanted_by(goal, is_partial=bool(held))),
         twins,
         leaves_steps=any(contents.steps[index].op is not Op.FOLDER_TIME for index in waiting),
         outcome=Restored((), skipped, replaced, tuple(not_restored), not contents.sealed),
@@ -322,15 +322,17 @@ def _moves_not_in_effect(entry: Entry, contents: Contents) -> list[int]:
     return last[len(last) - unmade_tail([steps[index] for index in last]) :]
 
 
-def _wanted_by(goal: Rewind) -> Iterator[_Wanted]:
+def _wanted_by(goal: Rewind, is_partial: bool) -> Iterator[_Wanted]:
     folders = {""}
     for path, node in goal.walk():
         state = node.state
         if is_folder(state):
             folders.add(path)
         if node in goal.touched and path.rpartition("/")[0] in folders and state is not HIDDEN:
-            # The content of a hard-linked file may come back through another of its names.
-            only_kind = state is MISSING_FOLDER or bool(state and state.is_shared and node.pieces is None)
+            # The content of a hard-linked file may come back through another of its names, or wait there.
+            only_kind = state is MISSING_FOLDER or bool(
+                state and state.is_shared and (is_partial or node.pieces is None)
+            )
             oldest = goal.shared.get(state.inode, state) if state and state.is_shared else state
             yield _Wanted(path, oldest, only_kind)
 

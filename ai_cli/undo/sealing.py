@@ -37,7 +37,7 @@ def seal(entry: Entry, journal: JournalWriter, authorship: Authorship | None = N
     """Deletes an entry in which nothing changed. Without `authorship`, every change counts as its own."""
     steps = journal.steps
     rewind = Rewind(entry, steps)
-    marks = _marks(rewind, authorship) if authorship else {}
+    marks = _marks(entry, steps, rewind, authorship) if authorship else {}
     idle = _idle_nodes(rewind, steps, marks)
     spent = {n for n, node in rewind.subjects.items() if node in idle and steps[n].op is not Op.FOLDER_TIME}
     if all(n in spent or record.op is Op.FOLDER_TIME for n, record in steps.items()):
@@ -75,9 +75,15 @@ def seal(entry: Entry, journal: JournalWriter, authorship: Authorship | None = N
     return sealed
 
 
-def _marks(rewind: Rewind, authorship: Authorship) -> dict[Node, FileState]:
+def _marks(
+    entry: Entry, steps: dict[int, Record], rewind: Rewind, authorship: Authorship
+) -> dict[Node, FileState]:
     """The nodes that hold, or held, someone else's work."""
     marks = {node: mark for node in rewind.touched if (mark := authorship.mark_of(node.site, node.found))}
+    for index, record in steps.items():  # a removed name's file may live on, and have been written
+        twin = observe(entry.path_of(record.twin)) if record.twin else None
+        if twin and authorship.mark_of("", twin) == DISTURBED:
+            marks[rewind.subjects[index]] = DISTURBED
     # A reader that closes a database last moves others' rows into it from the log.
     shared = {path for node in marks if not is_index(node.site) for path in files_with(node.site)}
     return {node: DISTURBED for node in rewind.touched if shared and node.site in shared} | marks
@@ -115,7 +121,9 @@ def _left(name: str, path: str, state: FileState | None, is_rewritten: bool = Fa
     """Where undo would replace all of a file, an edit in its middle must show even if its time is kept."""
     if state and state.is_file:
         whole = is_rewritten and WHOLE_DIGEST_LIMIT < state.size <= _LONGEST_READ
-        state = state._replace(digest=fingerprint(path, state, whole))
+        digest, after = fingerprint(path, state, whole), observe(path)
+        is_steady = after and (after.inode, after.size, after.mtime) == (state.inode, state.size, state.mtime)
+        state = state._replace(digest=digest) if is_steady or is_git_index(path) else DISTURBED
     return Record(Op.LEFT, name, state)
 
 

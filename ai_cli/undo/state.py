@@ -59,7 +59,7 @@ OUTLIVED = FileState(mode=0, size=2)
 # Likewise, where it may hold what another program wrote to a file that the command then destroyed.
 DERIVED = FileState(mode=0, size=3)
 
-_LOOKING_IN = stat.S_IRUSR | stat.S_IXUSR
+LOOKING_IN = stat.S_IRUSR | stat.S_IXUSR
 _opened: list[dict[str, FileState]] = []  # during `seeing_into_closed_folders`, the folders as they were
 
 
@@ -133,8 +133,8 @@ def _open_down_to(folder: str) -> bool:
         if not os.access(parent, os.X_OK):
             return _open_down_to(parent)
         state = read_state(folder)
-        if state and is_folder(state) and state.uid == user_id() and ~state.mode & _LOOKING_IN:
-            os.chmod(folder, state.mode | _LOOKING_IN)
+        if state and is_folder(state) and state.uid == user_id() and ~state.mode & LOOKING_IN:
+            os.chmod(folder, state.mode | LOOKING_IN)
             _opened[-1][folder] = state
             return True
     return False

@@ -355,3 +355,17 @@ def test_a_moved_database_is_not_parted_from_its_newer_log():
     code = "import os, sqlite3; d = sqlite3.connect('new.db'); d.execute('insert into t values (2)')"
     shell(f'{PYTHON} -c "{code}; d.commit(); os._exit(0)"')
     assert conflicts() == {"new.db": "its database has changed since"}
+
+
+def test_someones_new_file_is_not_taken_for_ours_by_a_number_that_was_freed():
+    with paused(f"echo 1 > f; echo 1 > t; ln -s nowhere link; mv t link; {PAUSE}"):
+        shell("echo theirs > draft; mv draft f")
+    assert list(conflicts()) == ["f"]
+
+
+def test_skipping_one_name_of_a_hard_linked_file():
+    shell("echo old > a; ln a b")
+    with paused(f"echo own >> a; rm b; touch own; {PAUSE}"):
+        shell("echo theirs > draft; mv draft a")
+    Journalled().undo(OnConflict.SKIP)
+    assert (sorted(os.listdir()), Path("a").read_text()) == (["a", "b"], "theirs\n")

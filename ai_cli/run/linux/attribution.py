@@ -84,8 +84,13 @@ class Attribution:
         moved, replaced = self.adopt(source), self.adopt(destination)
         if moved and not (replaced and replaced.inode == moved.inode):
             moves = {source: destination, destination: source} if is_exchange else {source: destination}
-            is_of_folders = is_folder(moved) or is_folder(replaced)
-            self._on_success = partial(self.authorship.moved, moves, is_of_folders)
+
+            def note() -> None:
+                self.authorship.moved(moves, is_folder(moved) or is_folder(replaced))
+                if replaced and not is_exchange:
+                    self.authorship.drop_claim(replaced)
+
+            self._on_success = note
         return False
 
     def before_attributes(self, path: str, sets_times: bool) -> bool:

@@ -99,7 +99,7 @@ class OpenFiles:
             for file, state in closed:
                 self._release(file, state)
         for file in heard:
-            if not file.is_exact and self._files.get(file.inode) is file:
+            if not file.is_exact and self._files.get(file.inode) is file and file.state().links:
                 self.allow_unseen_writes(file)
         self._closes.done()
 
