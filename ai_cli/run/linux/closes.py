@@ -9,7 +9,7 @@ from contextlib import suppress
 from ai_cli.run.linux import kernel
 
 NO_WATCH = OVERFLOW = -1
-_CLOSE_WRITE, _QUEUE_OVERFLOW = 0x8, 0x4000
+_CLOSE_WRITE, _QUEUE_OVERFLOW, _WATCH_ENDED = 0x8, 0x4000, 0x8000
 # inotify merges an event with its like, unless another comes between the two. An open does, and so does
 # the close as the file's folder reports it.
 _OPEN = 0x20
@@ -34,13 +34,13 @@ class Closes:
     def unwatch(self, watch: int) -> None:
         kernel.libc.inotify_rm_watch(self.descriptor, watch)
 
-    def read(self) -> list[int]:
+    def read(self, events: int = _CLOSE_WRITE | _QUEUE_OVERFLOW) -> list[int]:
         """The watch of each new close, or `OVERFLOW`. Call `done` once they have been dealt with."""
         watches: list[int] = []
         with suppress(OSError):
             while True:
                 self._filled = max(self._filled, length := os.readv(self.descriptor, [self._buffer]))
-                watches += self._parse(length)
+                watches += self._parse(length, events)
                 if length < _BUFFER // 2:
                     break
         return watches
@@ -50,20 +50,22 @@ class Closes:
         self._filled = 0
 
     def left_over(self) -> Counter[int]:
-        return Counter([*self._parse(_BUFFER), *self.read()])
+        """A file that has been freed counts one close more, since its number may be anyone's by now."""
+        events = _CLOSE_WRITE | _WATCH_ENDED
+        return Counter([*self._parse(_BUFFER, events), *self.read(events)])
 
     def close(self) -> None:
         if self.descriptor >= 0:
             os.close(self.descriptor)
         self.descriptor = -1
 
-    def _parse(self, length: int) -> list[int]:
+    def _parse(self, length: int, events: int) -> list[int]:
         watches, offset = [], 0
         while offset < length:
             watch, mask, name_length = _EVENT.unpack_from(self._buffer, offset)
             if not mask:
                 break
-            if mask & (_CLOSE_WRITE | _QUEUE_OVERFLOW):
+            if mask & events:
                 watches.append(watch)
             offset += _EVENT.size + name_length
         return watches
