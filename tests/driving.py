@@ -15,7 +15,7 @@ from ai_cli.run.protection import plan_undo, run_protected
 from ai_cli.undo.entry import Label
 from ai_cli.undo.restore import OnConflict, restore
 from ai_cli.undo.store import Store
-from ai_cli.undo.transaction import Transaction
+from ai_cli.undo.transaction import Series, Transaction
 
 PROGRAM = [sys.executable, "-m", "ai_cli.main"]
 APPROVING = ["--yes", "--max-risk", "high"]
@@ -111,3 +111,11 @@ def with_small_disk(mount_point, size, script):
     prelude = f'mount -t tmpfs -o size={size} small "$0"; ai() {{ {" ".join(PROGRAM)} "$@"; }}\n'
     arguments = ["unshare", "-Urm", "bash", "-c", prelude + script, mount_point]
     return subprocess.run(arguments, capture_output=True, text=True, start_new_session=True)
+
+
+def run_series(journalled, *steps):
+    """A step that is a function is the user's own work."""
+    series = journalled.transaction("plan", Series)
+    for step in steps:
+        step() if callable(step) else journalled.run(step, within=series)
+    return series.close()

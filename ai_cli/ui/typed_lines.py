@@ -6,7 +6,6 @@ import time
 from itertools import islice
 
 from ai_cli.effects import analyse
-from ai_cli.effects.passwords import passwords_in
 from ai_cli.errors import AiCliError
 from ai_cli.masking import mask
 from ai_cli.records import Effects, Place
@@ -32,7 +31,7 @@ def note_typed_lines(session: Session, hook: Hook) -> None:
         near = (e for e in entries if e.label.cwd == here.cwd or is_within(place.cwd, e.label.cwd))
         earlier = next((entry for entry in near if entry.created < ended), None)
         if earlier and place.cwd not in noted and _has_changed_files(line, place, earlier, hook):
-            command = mask(line.command, (*session.secrets, *passwords_in(line.command)))
+            command = mask(line.command, session.secrets)
             for cwd in {place.cwd, here.cwd} - noted:
                 note_unsaved(store, Unsaved(ended, command, cwd, session.id))
                 noted.add(cwd)

@@ -176,7 +176,7 @@ class Inspection:
             yield Conflict(node.site, "moved here, and gone since", False)
 
     def _has_lost_its_base(self, node: Node, record: Record, old: FileState) -> bool:
-        """Whether the bytes that weren't saved, because they stayed, are no longer known to be there."""
+        """Whether the unsaved rest of a large file, which its backup builds on, may have changed."""
         if not self._changed_since(node):
             return False
         if record.op is Op.PATCH and _has_bytes(self._entry.path_of(record.backup)):
@@ -208,11 +208,10 @@ class Inspection:
         return None if is_later else self._authorship.mark_of(node.site, node.found)
 
     def _changed_since(self, node: Node) -> bool:
-        if node.found and self._contents.left.get(node.site) == HIDDEN:  # only its time can tell
-            return node.found.mtime > max(self._entry.last_written, self._trusted_until)
-        if node.site in self._contents.left and (
-            self._contents.left[node.site] == HIDDEN or _is_as_left(node, self._contents.left[node.site])
-        ):
+        left = self._contents.left.get(node.site)
+        if left == HIDDEN:  # only its time can tell
+            return bool(node.found and node.found.mtime > max(self._entry.last_written, self._trusted_until))
+        if node.site in self._contents.left and _is_as_left(node, left):
             return False
         return not self._is_trusted(node) or bool(self._mark_of(node))
 

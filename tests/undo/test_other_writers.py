@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from commands import PYTHON
-from driving import APPROVING, PROGRAM, Journalled, cli, cli_json, wait_until, watcher_of
+from driving import APPROVING, PROGRAM, Journalled, cli, cli_json, run_series, wait_until, watcher_of
 from other_writer import OtherWriter, lines_in
 from random_scripts import PATHS, SET_UP, random_script
 from scratch import picture, shell
@@ -20,7 +20,6 @@ from scratch import picture, shell
 from ai_cli.errors import AiCliError
 from ai_cli.undo.replay import Replayer
 from ai_cli.undo.restore import ConflictError, OnConflict
-from ai_cli.undo.transaction import Series
 
 PAUSE = "echo > ../ready; read -r _ < ../go"
 
@@ -121,11 +120,7 @@ def test_readers_and_other_files_are_no_conflict(work):
 
 def test_a_file_put_into_a_folder_that_an_earlier_step_made():
     journalled = Journalled()
-    series = journalled.transaction("plan", Series)
-    journalled.run("mkdir out", within=series)
-    shell("echo theirs > out/notes")
-    journalled.run("echo own >> out/notes", within=series)
-    series.close()
+    run_series(journalled, "mkdir out", lambda: shell("echo theirs > out/notes"), "echo own >> out/notes")
     assert list(conflicts()) == ["out/notes"]
 
 
@@ -330,11 +325,7 @@ def test_an_old_folder_that_someone_moved_into_one_that_the_command_made():
 
 def test_someones_file_that_a_later_step_deleted_comes_back():
     journalled = Journalled()
-    series = journalled.transaction("plan", Series)
-    journalled.run("mkdir out; touch out/own", within=series)
-    shell("echo theirs > out/notes")
-    journalled.run("rm -r out", within=series)
-    series.close()
+    run_series(journalled, "mkdir out; touch out/own", lambda: shell("echo theirs > out/notes"), "rm -r out")
     journalled.undo()
     assert os.listdir("out") == ["notes"]
 

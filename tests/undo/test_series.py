@@ -4,21 +4,13 @@ import random
 from pathlib import Path
 
 import pytest
-from driving import Journalled, wait_until
+from driving import Journalled, run_series, wait_until
 from random_scripts import SET_UP, random_script
 from scratch import fill, picture, shell
 
 from ai_cli.undo.entry import BusyError
 from ai_cli.undo.restore import ConflictError, OnConflict
 from ai_cli.undo.transaction import Series
-
-
-def run_series(journalled, *steps):
-    """A step that is a function is the user's own work."""
-    series = journalled.transaction("plan", Series)
-    for step in steps:
-        step() if callable(step) else journalled.run(step, within=series)
-    return series.close()
 
 
 @pytest.mark.parametrize("watch", [True, False])
