@@ -3,8 +3,8 @@
 import os
 from typing import NamedTuple
 
-from ai_cli.portable import with_slashes
-from ai_cli.records import Change, Coverage, NoAnswer, Place, Proposal, Risk, Shell
+from ai_cli.core.portable import with_slashes
+from ai_cli.core.records import Change, Coverage, NoAnswer, Place, Proposal, Risk, Shell
 
 
 class Judgement(NamedTuple):
@@ -17,16 +17,16 @@ class Judgement(NamedTuple):
 
 def translate(request: str, cwd: str | os.PathLike[str] = ".", shell: Shell = "bash") -> Proposal | NoAnswer:
     """The command that the offline patterns give for `request`, or why they give none."""
-    from ai_cli import mapper
+    from ai_cli.translation import mapper
 
     return mapper.translate(request, _place(cwd, shell))
 
 
 def assess(command: str, cwd: str | os.PathLike[str] = ".", shell: Shell = "bash") -> Judgement:
     """How ai-cli would judge `command`, were `shell` to run it in `cwd` now."""
-    from ai_cli import assessment
     from ai_cli.config import from_environment
-    from ai_cli.session import Options, Session
+    from ai_cli.pipeline import assessment
+    from ai_cli.pipeline.session import Options, Session
 
     place = _place(cwd, shell)
     found = assessment.assess(

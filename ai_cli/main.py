@@ -10,9 +10,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ai_cli import config
-from ai_cli.errors import CLOSED_PIPE, FAILED, INTERRUPTED, AiCliError, UsageError, describe
-from ai_cli.records import Place, Risk
-from ai_cli.session import AgentOptions, Options, Session
+from ai_cli.core.errors import CLOSED_PIPE, FAILED, INTERRUPTED, AiCliError, UsageError, describe
+from ai_cli.core.records import Place, Risk
+from ai_cli.pipeline.session import AgentOptions, Options, Session
 from ai_cli.shell.dialects import users_shell
 from ai_cli.ui import arguments as command_line
 from ai_cli.ui.asking import terminal_asker

@@ -10,48 +10,49 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 
-from ai_cli.effects import analyse
-from ai_cli.mapper import examples, library
-from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.translator import answer
-from ai_cli.records import Coverage, Proposal, Risk
-from ai_cli.risk import classify
+from ai_cli.core.records import Coverage, Proposal, Risk
+from ai_cli.safety.effects import analyse
+from ai_cli.safety.risk import classify
+from ai_cli.translation.mapper import examples, loading
+from ai_cli.translation.mapper.grammar import library
+from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.translator import answer
 
 _WALK_LIMIT = 500
 
 
-def dialects_of(around: Surroundings) -> dict[str, Surroundings]:
-    others = {shell: around._replace(place=around.place._replace(shell=shell)) for shell in ("zsh", "pwsh")}
-    return {"bash": around, "bsd": around._replace(dialect="bsd"), **others}
+def dialects_of(env: Environment) -> dict[str, Environment]:
+    others = {shell: env._replace(place=env.place._replace(shell=shell)) for shell in ("zsh", "pwsh")}
+    return {"bash": env, "bsd": env._replace(dialect="bsd"), **others}
 
 
-def risk_of(command: str, around: Surroundings) -> tuple[Risk, bool]:
-    effects = analyse(command, around.place, _WALK_LIMIT)
+def risk_of(command: str, env: Environment) -> tuple[Risk, bool]:
+    effects = analyse(command, env.place, _WALK_LIMIT)
     is_unknown = any(
         each.unknown_code or each.reason.startswith("doesn't parse") for each in effects.concerns
     )
-    return classify(effects, Coverage.FULL, around.place, _WALK_LIMIT).risk, is_unknown
+    return classify(effects, Coverage.FULL, env.place, _WALK_LIMIT).risk, is_unknown
 
 
 def findings() -> Iterator[tuple[str, str, str]]:
     """Each dialect, what became of an example in it, and the command."""
-    loaded = library.load()
+    loaded = loading.load()
     for pattern in loaded.patterns():
-        for way in pattern["ways"]:
+        for way in pattern.ways:
             with examples.staged(way) as staged:
-                for request in way["examples"]:
+                for request in way.examples:
                     yield from _findings_of(request, loaded, dialects_of(staged))
 
 
 def _findings_of(
-    request: str, loaded: library.Library, dialects: dict[str, Surroundings]
+    request: str, loaded: library.Library, dialects: dict[str, Environment]
 ) -> Iterator[tuple[str, str, str]]:
     in_bash = Risk.LOW, False
-    for name, around in dialects.items():
-        proposal = answer(request, loaded, around)[0]
+    for name, env in dialects.items():
+        proposal = answer(request, loaded, env)[0]
         if not isinstance(proposal, Proposal):
             continue
-        command, judged = proposal.command, risk_of(proposal.command, around)
+        command, judged = proposal.command, risk_of(proposal.command, env)
         yield name, "answered", command
         in_bash = judged if name == "bash" else in_bash
         if judged[1] and not in_bash[1]:

@@ -17,8 +17,8 @@ from pathlib import Path
 from ai_cli.patterns import FOLDER
 from verdicts import judge, scratch_project
 
-from ai_cli.effects.explain import explain
-from ai_cli.errors import UsageError
+from ai_cli.core.errors import UsageError
+from ai_cli.safety.effects.explain import explain
 from ai_cli.shell.quoting import quote
 
 SCRAPS = [*" \n;&|()<>{}[]'\"`$\\*?~#=!,/-+%:@", "$(", "${", "$((", "))", "<<E\n", "&&", "..", "é", "\udce9"]

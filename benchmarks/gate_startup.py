@@ -9,9 +9,9 @@ from measuring import PYTHON_PASS, medians, scratch, shell
 
 ROUNDS = 60
 JUDGE = """
-from ai_cli.effects import analyse
-from ai_cli.records import Coverage, Place, Risk
-from ai_cli.risk import classify
+from ai_cli.safety.effects import analyse
+from ai_cli.core.records import Coverage, Place, Risk
+from ai_cli.safety.risk import classify
 place = Place.here()
 effects = analyse("find . -name '*.log' -mtime +7 -delete", place)
 assert effects.targets and classify(effects, Coverage.FULL, place).risk is Risk.HIGH

@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from ai_cli.masking import mask, mask_file
+from ai_cli.safety.masking import mask, mask_file
 
 SUFFIXES = {".py", ".js", ".mjs", ".ts", ".c", ".h", ".pm", ".sh", ".json", ".yml", ".toml", ".cfg", ".md"}
 TESTS = {"test", "tests", "idle_test"}  # full of made-up passwords, which are rightly masked

@@ -2,7 +2,7 @@
 
     python benchmarks/matching.py
 
-Warm: each request of tests/rounds, answered or declined, in a process that has read them all before.
+Warm: each request of the rounds, answered or declined, in a process that has read them all before.
 Cold: a new process imports the mapper and translates one request. Both are processor time, the least
 of several tries, so that a busy machine doesn't count.
 """
@@ -17,20 +17,20 @@ import tempfile
 import time
 from pathlib import Path
 
-from ai_cli.mapper import translate
-from ai_cli.records import Place
+from ai_cli.core.records import Place
+from ai_cli.translation.mapper import translate
 
-ROUNDS = Path(__file__).parent.parent / "tests/rounds"
+ROUNDS = Path(__file__).parent.parent / "tests/translation/rounds"
 TRIES = 3
 COLD_REQUESTS = 25
 # The command line has imported these before it comes to the mapper.
 COLD = """
 import sys, time
-import ai_cli.catalog, ai_cli.intent, ai_cli.shell.quoting, ai_cli.wording
-from ai_cli.records import Place
+import ai_cli.core.catalog, ai_cli.translation.intent, ai_cli.shell.quoting, ai_cli.core.wording
+from ai_cli.core.records import Place
 sys.modules["en_core_web_sm"] = None
 start = time.process_time()
-from ai_cli.mapper import translate
+from ai_cli.translation.mapper import translate
 middle = time.process_time()
 translate(sys.argv[1], Place.here())
 print(middle - start, time.process_time() - middle)

@@ -25,12 +25,12 @@ import time
 from itertools import islice
 from pathlib import Path
 
-from ai_cli import mapper
-from ai_cli.generator import Question, generate, prompt, reply, with_examples
-from ai_cli.generator.examples import SHOWN, nearest_patterns
-from ai_cli.generator.instructions import Example
+from ai_cli.core.records import Backend, Place, Proposal
 from ai_cli.providers import Connection, Message, Prompt, Reply, Tokens
-from ai_cli.records import Backend, Place, Proposal
+from ai_cli.translation import mapper
+from ai_cli.translation.generator import Question, generate, prompt, reply, with_examples
+from ai_cli.translation.generator.examples import SHOWN, nearest_patterns
+from ai_cli.translation.generator.instructions import Example
 
 STAGES = ("plain", "grounded", "examples", "checks", "mapper")
 PLAIN = "Translate the request into one bash command. Reply with the command only."

@@ -1,13 +1,13 @@
 """Scores the offline translator on rounds of model-written requests about a scratch project.
 
-    python benchmarks/rounds.py tests/rounds/r01.jsonl [--accept [--except 7 12]]
+    python benchmarks/rounds.py tests/translation/rounds/r01.jsonl [--accept [--except 7 12]]
 
 A line is {"request", "reference", "check"}. Where `check` is `output` or `files`, the answer and the
 reference are run on fresh copies of the project, with no network and all else read-only (Linux only).
 Where it is `read`, nothing is run. A null reference must get no command.
 
 What the runner can't call right is printed, to be judged by reading. `--accept` then stores each answer,
-or null for a decline, as `accepted`: tests/rounds holds the translator to those.
+or null for a decline, as `accepted`: tests/translation/rounds holds the translator to those.
 """
 
 import argparse
@@ -21,12 +21,12 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from ai_cli.mapper import library
-from ai_cli.mapper.surroundings import Surroundings
-from ai_cli.mapper.translator import answer
-from ai_cli.records import Place, Proposal
+from ai_cli.core.records import Place, Proposal
+from ai_cli.translation.mapper import loading
+from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.translator import answer
 
-ROUNDS = Path(__file__).parent.parent / "tests/rounds"
+ROUNDS = Path(__file__).parent.parent / "tests/translation/rounds"
 SECONDS = 20
 STORED_DAY = "2026-01-15"  # what "this week" means in a stored answer
 LARGEST_HASHED = 1 << 20
@@ -41,7 +41,7 @@ def surroundings(project, today=""):
     """The same on every machine, so that the stored answers are too."""
     place = Place(str(project), {"HOME": str(project.parent / "home")})
     programs = (ROUNDS / "programs.txt").read_text().split()
-    return Surroundings(place, "gnu", is_root=False, programs=programs, today=today)
+    return Environment(place, "gnu", is_root=False, programs=programs, today=today)
 
 
 def fingerprint(path):
@@ -105,9 +105,9 @@ def judge(task, command, project):
 def score(path, project, options):
     tasks = [json.loads(line) for line in path.read_text().splitlines() if line.strip()]
     verdicts = Counter()
-    around = surroundings(project, STORED_DAY if options.accept else "")
+    env = surroundings(project, STORED_DAY if options.accept else "")
     for number, task in enumerate(tasks, 1):
-        result, _ = answer(task["request"], library.load(), around)
+        result, _ = answer(task["request"], loading.load(), env)
         command = result.command if isinstance(result, Proposal) else None
         if options.accept:
             task["accepted"] = None if number in options.rejected else command

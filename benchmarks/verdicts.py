@@ -15,9 +15,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from ai_cli.effects import analyse
-from ai_cli.records import Coverage, Place, Risk
-from ai_cli.risk import classify
+from ai_cli.core.records import Coverage, Place, Risk
+from ai_cli.safety.effects import analyse
+from ai_cli.safety.risk import classify
 
 WALK_LIMIT = 100
 

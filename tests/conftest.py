@@ -4,7 +4,7 @@ import signal
 import pytest
 from hypothesis import settings
 
-from ai_cli.records import Place
+from ai_cli.core.records import Place
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -25,7 +25,7 @@ def pytest_configure():
 
 def pytest_collection_modifyitems(items):
     """A fork is several times slower once a worker has loaded spaCy and the SDKs."""
-    forking = ("tests/undo", "tests/run", "tests/risk/test_differential", "tests/dialects")
+    forking = ("tests/undo", "tests/run", "tests/safety/risk/test_differential", "tests/dialects")
     items.sort(key=lambda item: not item.nodeid.startswith(forking))
 
 

@@ -7,11 +7,11 @@ import sys
 import time
 from contextlib import nullcontext
 
-from ai_cli import locations
-from ai_cli.effects import analyse
-from ai_cli.records import Place
+from ai_cli.core import locations
+from ai_cli.core.records import Place
 from ai_cli.run.executor import Launch
 from ai_cli.run.protection import plan_undo, run_protected
+from ai_cli.safety.effects import analyse
 from ai_cli.undo.entry import Label
 from ai_cli.undo.restore import OnConflict, restore
 from ai_cli.undo.store import Store

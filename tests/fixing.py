@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from ai_cli.failures import Failure
-from ai_cli.fixes import mend
-from ai_cli.records import Place
+from ai_cli.core.records import Place
+from ai_cli.storage.failures import Failure
+from ai_cli.translation.fixes import mend
 
 
 def fixed(command, status=None, error_text="", shell="bash"):

@@ -14,7 +14,7 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
-from ai_cli.records import Backend
+from ai_cli.core.records import Backend
 
 BACKENDS = ("gemini", "ollama", "openai")
 KEY = "test-key-0123456789"

@@ -8,7 +8,7 @@ import tempfile
 
 import pytest
 
-from ai_cli.records import Place
+from ai_cli.core.records import Place
 from ai_cli.shell.powershell import starting
 
 # PowerShell takes most of a second to start, so one start serves many commands.

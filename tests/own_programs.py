@@ -3,8 +3,8 @@
 from contextlib import contextmanager
 from pathlib import Path
 
-from ai_cli import locations
-from ai_cli.effects import descriptions
+from ai_cli.core import locations
+from ai_cli.safety.effects import descriptions
 
 
 @contextmanager

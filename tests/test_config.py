@@ -5,8 +5,8 @@ import pytest
 from driving import cli
 
 from ai_cli import config
-from ai_cli.errors import UsageError
-from ai_cli.records import Place
+from ai_cli.core.errors import UsageError
+from ai_cli.core.records import Place
 
 
 def load(trusted=True, **env):

@@ -4,9 +4,9 @@ import base64
 import os
 import re
 
-from ai_cli.errors import LimitError, UsageError
+from ai_cli.core.errors import LimitError, UsageError
+from ai_cli.core.wording import size_text
 from ai_cli.providers.turns import Attachment
-from ai_cli.wording import size_text
 
 LIMIT = 15 << 20  # for one task; in base64 it fills the 20 MB that a request may have
 _MENTION = r"""(?<![^\s(])@(?:"([^"]+)"|'([^']+)'|(\S+))"""

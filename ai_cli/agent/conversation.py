@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from ai_cli.agent import texts
 from ai_cli.agent.secrets import masked_fields
 from ai_cli.agent.sessions import Transcript
-from ai_cli.errors import LimitError
+from ai_cli.core.errors import LimitError
 from ai_cli.providers.turns import ToolCall, Turn
 
 CHARACTERS_A_TOKEN = 3  # on the safe side for code

@@ -9,10 +9,10 @@ from ai_cli.agent.decoding import UNREADABLE, decoded, encoding_of, has_unknown_
 from ai_cli.agent.reading import FILE_LIMIT, bytes_of
 from ai_cli.agent.secrets import Secrets
 from ai_cli.agent.workspace import ToolError
-from ai_cli.effects.secret_files import is_secret
-from ai_cli.masking import MASK, mask_in
+from ai_cli.core.wording import size_text
 from ai_cli.run.writing import Write
-from ai_cli.wording import size_text
+from ai_cli.safety.effects.secret_files import is_secret
+from ai_cli.safety.masking import MASK, mask_in
 
 _SHORT_FILE = 1000  # characters
 _HINTED = 200_000  # characters in which a near match is looked for

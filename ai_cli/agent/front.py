@@ -3,7 +3,7 @@
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from ai_cli.frontend import FrontEnd
+from ai_cli.pipeline.frontend import FrontEnd
 from ai_cli.providers.turns import Hear, ToolCall, Turn
 from ai_cli.run.report import Report
 

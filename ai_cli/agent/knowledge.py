@@ -4,15 +4,15 @@ import os
 import re
 from contextlib import suppress
 
-from ai_cli import locations
 from ai_cli.agent import reading, texts
 from ai_cli.agent.decoding import is_utf8
 from ai_cli.agent.workspace import Site, ToolError
 from ai_cli.config import trust
-from ai_cli.generator import grounding
+from ai_cli.core import locations
+from ai_cli.core.wording import is_within
 from ai_cli.run.fence import PROJECT_FOLDER
+from ai_cli.translation.generator import grounding
 from ai_cli.undo.state import names_in
-from ai_cli.wording import is_within
 
 _MOST_NOTES = 50
 

@@ -10,9 +10,9 @@ from ai_cli.agent.conversation import CHARACTERS_A_TOKEN, Conversation
 from ai_cli.agent.front import AgentFront
 from ai_cli.agent.models import Model
 from ai_cli.agent.settings import AgentSettings
-from ai_cli.errors import AiCliError
+from ai_cli.core.errors import AiCliError
+from ai_cli.core.wording import counted
 from ai_cli.providers.turns import ChatPrompt, Spoken, Tool, ToolCall, Turn
-from ai_cli.wording import counted
 
 
 class StoppedError(AiCliError):

@@ -5,9 +5,9 @@ import os
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from ai_cli.errors import NoCommandError, UsageError, describe
-from ai_cli.masking import mask_known
+from ai_cli.core.errors import NoCommandError, UsageError, describe
 from ai_cli.providers.turns import Attachment, ChatPrompt, Hear, Spoken, ToolCall, Turn
+from ai_cli.safety.masking import mask_known
 
 FORMAT = 1
 _REPLAY_ROOM = 100_000

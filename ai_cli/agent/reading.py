@@ -12,14 +12,14 @@ from functools import partial
 from itertools import accumulate, islice, takewhile
 from typing import NamedTuple
 
-from ai_cli.actions import MaskPart
 from ai_cli.agent.decoding import decoded, lines_of
 from ai_cli.agent.secret_files import TOOLS_FOLDERS
 from ai_cli.agent.secrets import Secrets
 from ai_cli.agent.workspace import Site, ToolError
-from ai_cli.effects.secret_files import is_secret
-from ai_cli.masking import MASK
-from ai_cli.wording import counted, size_text
+from ai_cli.core.wording import counted, size_text
+from ai_cli.pipeline.actions import MaskPart
+from ai_cli.safety.effects.secret_files import is_secret
+from ai_cli.safety.masking import MASK
 
 FILE_LIMIT = 8 << 20
 _MOST_ENTRIES, _MOST_MATCHES, _MOST_MAPPED, _LONGEST_MATCH = 500, 200, 300, 300

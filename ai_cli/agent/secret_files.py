@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ai_cli.agent.decoding import decoded
-from ai_cli.effects.secret_files import is_secret
+from ai_cli.safety.effects.secret_files import is_secret
 
 TOOLS_FOLDERS = {".git", ".hg", ".svn", "node_modules", "__pycache__", ".venv", "venv", ".tox", ".mypy_cache"}
 TOOLS_FOLDERS |= {".pytest_cache", ".ruff_cache", "site-packages"}

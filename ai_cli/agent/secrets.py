@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from ai_cli.agent.secret_files import SecretFiles, is_dotenv, keeps_secrets
 from ai_cli.agent.workspace import Site
-from ai_cli.masking import is_everyday, mask, mask_file, mask_known, secrets_in, secrets_in_file
+from ai_cli.safety.masking import is_everyday, mask, mask_file, mask_known, secrets_in, secrets_in_file
 
 _BARE_SECRET = r"(?![/~]|\w+://)(?=.*[\d+/!@#$%^&*]|.{20})[^\s=]{8,}=*"  # all that its file holds
 _CODE = (  # letters with digits, or a UUID

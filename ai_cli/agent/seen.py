@@ -8,14 +8,14 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from itertools import groupby, takewhile
 
-from ai_cli.actions import common_ends
 from ai_cli.agent.conversation import Conversation
 from ai_cli.agent.decoding import decoded, is_utf8, lines_of
 from ai_cli.agent.secrets import Secrets
 from ai_cli.agent.sessions import Sight, Transcript
-from ai_cli.effects.secret_files import is_secret
+from ai_cli.core.wording import some_of
+from ai_cli.pipeline.actions import common_ends
 from ai_cli.run.writing import Write
-from ai_cli.wording import some_of
+from ai_cli.safety.effects.secret_files import is_secret
 
 
 class Seen:

@@ -10,10 +10,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, BinaryIO, NamedTuple
 
-from ai_cli import locations
 from ai_cli.agent.secrets import masked_fields
-from ai_cli.errors import AiCliError, UsageError
-from ai_cli.portable import lock
+from ai_cli.core import locations
+from ai_cli.core.errors import AiCliError, UsageError
+from ai_cli.core.portable import lock
 from ai_cli.providers.turns import Attachment, ToolCall, Turn
 from ai_cli.undo.state import names_in
 

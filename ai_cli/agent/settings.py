@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ai_cli.config.files import read_table
-from ai_cli.errors import UsageError
+from ai_cli.core.errors import UsageError
 
 VERSION = 1
 MODES = ("manual", "auto")

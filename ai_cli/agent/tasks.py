@@ -8,7 +8,6 @@ from collections import Counter
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
-from ai_cli.actions import Taken
 from ai_cli.agent import attachments, settings, texts
 from ai_cli.agent.conversation import CHARACTERS_A_TOKEN, Conversation
 from ai_cli.agent.front import AgentFront
@@ -19,14 +18,15 @@ from ai_cli.agent.secrets import Secrets
 from ai_cli.agent.sessions import Transcript
 from ai_cli.agent.tools import Toolbox
 from ai_cli.agent.workspace import Site, Workspace
-from ai_cli.consulting import NO_BACKEND
-from ai_cli.errors import FAILED, INTERRUPTED, AiCliError, NoCommandError, UsageError, describe
-from ai_cli.masking import mask, secrets_in
-from ai_cli.pipeline import Pipeline
+from ai_cli.core.errors import FAILED, INTERRUPTED, AiCliError, NoCommandError, UsageError, describe
+from ai_cli.core.records import Backend, Change
+from ai_cli.pipeline.actions import Taken
+from ai_cli.pipeline.consulting import NO_BACKEND
+from ai_cli.pipeline.runner import Pipeline
+from ai_cli.pipeline.session import Session
 from ai_cli.providers.chat import Chat
 from ai_cli.providers.turns import Attachment, Spoken, ToolCall, Turn
-from ai_cli.records import Backend, Change
-from ai_cli.session import Session
+from ai_cli.safety.masking import mask, secrets_in
 
 _ROOM_BEFORE_A_TASK = 8000  # tokens
 

@@ -4,7 +4,7 @@ import os
 from functools import cache
 from typing import Any
 
-from ai_cli.catalog import read_toml
+from ai_cli.core.catalog import read_toml
 from ai_cli.providers.turns import Tool
 
 FOLDER = os.path.join(os.path.dirname(__file__), "data")

@@ -10,9 +10,9 @@ from functools import cache
 from typing import Any
 
 from ai_cli.agent import texts
-from ai_cli.catalog import read_toml
+from ai_cli.core.catalog import read_toml
+from ai_cli.core.wording import is_within
 from ai_cli.undo.state import names_in
-from ai_cli.wording import is_within
 
 VENVS = (".venv", "venv")
 _MOST_LINKS = 40  # as in the kernel

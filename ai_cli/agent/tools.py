@@ -9,7 +9,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from ai_cli.actions import Actions, Taken, paths_named
 from ai_cli.agent import editing, overwriting, reading, texts
 from ai_cli.agent.conversation import CHARACTERS_A_TOKEN, Conversation, in_brief
 from ai_cli.agent.knowledge import Knowledge
@@ -19,16 +18,17 @@ from ai_cli.agent.seen import Seen
 from ai_cli.agent.sessions import Transcript
 from ai_cli.agent.tool_chains import VENVS
 from ai_cli.agent.workspace import Site, ToolError
-from ai_cli.effects import analyse
-from ai_cli.errors import AiCliError, DeclinedError, NoCommandError, describe
-from ai_cli.masking import secrets_in_file
+from ai_cli.core.errors import AiCliError, DeclinedError, NoCommandError, describe
+from ai_cli.core.records import Effects
+from ai_cli.core.wording import is_within, some_of
+from ai_cli.pipeline.actions import Actions, Taken, paths_named
 from ai_cli.providers.turns import Tool, ToolCall, Turn
-from ai_cli.records import Effects
 from ai_cli.run.fence import HOW_TO_TRUST
 from ai_cli.run.hard_links import HardLinks
 from ai_cli.run.writing import Write
+from ai_cli.safety.effects import analyse
+from ai_cli.safety.masking import secrets_in_file
 from ai_cli.shell.quoting import quote, quote_path
-from ai_cli.wording import is_within, some_of
 
 HELPER_STEPS = 15
 _MASKING_BY_FILE = ("read_file", "search_files", "edit_file", "read_output")  # their results come masked

@@ -6,18 +6,18 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from ai_cli import locations
 from ai_cli.agent.tool_chains import ToolChains, upwards
-from ai_cli.effects.secret_files import is_secret
-from ai_cli.errors import AiCliError, UsageError
-from ai_cli.masking import is_secret_name, mask_file, secrets_of
-from ai_cli.records import Place
+from ai_cli.core import locations
+from ai_cli.core.errors import AiCliError, UsageError
+from ai_cli.core.records import Place
+from ai_cli.core.wording import is_within, relative
 from ai_cli.run.bounds import Bounds, has_sandbox
 from ai_cli.run.executor import Launch
 from ai_cli.run.fence import HOW_TO_TRUST, PROJECT_FOLDER, Fence
+from ai_cli.safety.effects.secret_files import is_secret
+from ai_cli.safety.masking import is_secret_name, mask_file, secrets_of
 from ai_cli.shell.quoting import quote
 from ai_cli.undo.state import names_in
-from ai_cli.wording import is_within, relative
 
 _KEYS_AT_HOME = """
     .ssh .gnupg .aws .azure .kube .oci .docker .password-store .pki .ollama/id_ed25519 .terraform.d

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from ai_cli import locations
-from ai_cli.catalog import read_toml
-from ai_cli.errors import AiCliError, UsageError, describe
+from ai_cli.core import locations
+from ai_cli.core.catalog import read_toml
+from ai_cli.core.errors import AiCliError, UsageError, describe
 
 Content = TypeVar("Content")
 

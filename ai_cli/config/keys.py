@@ -8,9 +8,9 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from ai_cli import locations
 from ai_cli.config.files import read_state, write_state
-from ai_cli.errors import AiCliError
+from ai_cli.core import locations
+from ai_cli.core.errors import AiCliError
 
 FORMAT = 1
 _SERVICE = "ai-cli"

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from ai_cli.config.keys import is_for_another_server
-from ai_cli.errors import UsageError
-from ai_cli.records import Backend
+from ai_cli.core.errors import UsageError
+from ai_cli.core.records import Backend
 
 BACKENDS = ("gemini", "ollama", "openai")
 THIS_SESSION = "this session"  # the origin of what is set at the prompt

@@ -4,12 +4,12 @@ import io
 import os
 from collections.abc import Callable, Mapping
 
-from ai_cli import locations
 from ai_cli.config import keys
 from ai_cli.config.files import read_table
 from ai_cli.config.settings import SETTINGS, Settings, Value
-from ai_cli.errors import UsageError, describe
-from ai_cli.records import Place
+from ai_cli.core import locations
+from ai_cli.core.errors import UsageError, describe
+from ai_cli.core.records import Place
 
 CONFIG_FORMAT = 1
 _DOTENV_LIMIT = 1 << 20

@@ -3,8 +3,8 @@
 import os
 from typing import Any
 
-from ai_cli import locations
 from ai_cli.config.files import read_state, write_state
+from ai_cli.core import locations
 
 FORMAT = 1
 

@@ -6,11 +6,11 @@ import json
 import re
 from collections.abc import Sequence
 
+from ai_cli.core.records import Backend
 from ai_cli.providers import faults
 from ai_cli.providers.connection import Connection
 from ai_cli.providers.servers import room_of
 from ai_cli.providers.turns import REPLY_SHARE, Attachment, ChatPrompt, Hear, Spoken, Tool, ToolCall
-from ai_cli.records import Backend
 
 OLLAMA_WINDOW = 8192  # tokens; its default would be half taken by the tools and the reply
 _HOSTED_ROOM = 100_000

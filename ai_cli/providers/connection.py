@@ -8,10 +8,10 @@ from contextlib import suppress
 from typing import Any, Self, TypeVar
 
 from ai_cli.config import keys
+from ai_cli.core.records import Backend
 from ai_cli.providers import faults
 from ai_cli.providers.protocol import ModelHost, Progress, Prompt, Provider, ProviderError, Reply, Tokens
 from ai_cli.providers.servers import room_of
-from ai_cli.records import Backend
 
 _PROVIDERS = {"gemini": "Gemini", "ollama": "Ollama", "openai": "OpenAI"}  # module: class
 

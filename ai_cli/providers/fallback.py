@@ -1,8 +1,8 @@
 """Which back ends are asked, and in which order."""
 
 from ai_cli.config import Settings
+from ai_cli.core.records import Backend
 from ai_cli.providers.servers import is_cloud_model, is_loopback
-from ai_cli.records import Backend
 
 
 def chain(settings: Settings) -> list[Backend]:

@@ -9,9 +9,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from ai_cli.core.records import Backend
 from ai_cli.providers.protocol import MissingModelError, ModelHost, Provider, ProviderError
 from ai_cli.providers.servers import host_and_port
-from ai_cli.records import Backend
 
 LONGEST_PAUSE = 5  # seconds
 _LONGEST_QUOTE = 200

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from ai_cli.core.records import Backend
 from ai_cli.providers.faults import quoted
 from ai_cli.providers.protocol import (
     MissingModelError,
@@ -24,7 +25,6 @@ from ai_cli.providers.servers import (
     transport_options,
     variables,
 )
-from ai_cli.records import Backend
 
 RECOMMENDED_MODEL = "qwen2.5-coder:3b"
 # By default a token is made less likely by having appeared, and a command must repeat the request's names.

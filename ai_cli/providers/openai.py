@@ -6,6 +6,7 @@ from typing import Any
 import openai
 
 from ai_cli.config.keys import is_openai
+from ai_cli.core.records import Backend
 from ai_cli.providers.protocol import Prompt, ProviderError, Remedies, Reply, Tokens
 from ai_cli.providers.servers import (
     checked_url,
@@ -16,7 +17,6 @@ from ai_cli.providers.servers import (
     transport_options,
     variables,
 )
-from ai_cli.records import Backend
 
 DEFAULT_MODEL = "gpt-6.2-sol"
 DEFAULT_URL = "https://api.openai.com/v1"

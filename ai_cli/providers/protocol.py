@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 
-from ai_cli.errors import NoCommandError
+from ai_cli.core.errors import NoCommandError
 
 Progress = Callable[[int, int], None]  # bytes done, and bytes in all
 

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
+from ai_cli.core.records import Backend
 from ai_cli.providers.protocol import ProviderError
-from ai_cli.records import Backend
 
 OLLAMA_PORT = 11434
 # In tokens. The window is Ollama's default, since asking for another makes it load the model again.

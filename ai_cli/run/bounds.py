@@ -8,7 +8,7 @@ import tempfile
 from functools import partial
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from ai_cli.errors import AiCliError
+from ai_cli.core.errors import AiCliError
 from ai_cli.run.executor import Launch, become, leaving_interrupts_to_the_command, shell_status
 from ai_cli.run.fence import Fence
 

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from ai_cli.records import Call, Effects
+from ai_cli.core.records import Call, Effects
 from ai_cli.run.executor import Launch
 
 _PLAIN = """: [ awk base64 basename bunzip2 bzip2 cat cc cd chgrp chmod chown clang cmp comm cp curl cut

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
-from ai_cli.portable import with_slashes
-from ai_cli.records import Place
+from ai_cli.core.portable import with_slashes
+from ai_cli.core.records import Place
 from ai_cli.run.report import Streams
 from ai_cli.shell import dialects
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 
-from ai_cli import locations
+from ai_cli.core import locations
 from ai_cli.run.fence import Fence
 
 

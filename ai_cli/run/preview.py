@@ -5,10 +5,10 @@ import sys
 import time
 from typing import Literal, NamedTuple
 
-from ai_cli.effects.changes import LIST_LIMIT, survey
-from ai_cli.records import Change, Effects, Place
+from ai_cli.core.records import Change, Effects, Place
 from ai_cli.run.executor import Launch
 from ai_cli.run.report import KERNEL_FOLDERS
+from ai_cli.safety.effects.changes import LIST_LIMIT, survey
 
 _ATTEMPTS = 3  # each adds overlays on the folders that the one before found read-only
 

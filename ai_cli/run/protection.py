@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ai_cli.errors import FAILED, AiCliError, describe
-from ai_cli.portable import IS_WINDOWS, user_id, with_slashes
-from ai_cli.records import Act, Coverage, Effects, Place, Target
+from ai_cli.core.errors import FAILED, AiCliError, describe
+from ai_cli.core.portable import IS_WINDOWS, user_id, with_slashes
+from ai_cli.core.records import Act, Coverage, Effects, Place, Target
+from ai_cli.core.wording import counted, is_within, relative, size_text, some_of
 from ai_cli.run.executor import Launch, run_plainly
 from ai_cli.run.preview import predict
 from ai_cli.run.report import Observer, Report, Shredded, is_watched
@@ -24,7 +25,6 @@ from ai_cli.undo.sealing import seal
 from ai_cli.undo.state import WHOLE_DIGEST_LIMIT, FileState, file_sizes, observe
 from ai_cli.undo.store import Store
 from ai_cli.undo.transaction import Transaction
-from ai_cli.wording import counted, is_within, relative, size_text, some_of
 
 # A process has one tracer, and these want to be it.
 _DEBUGGERS = {"gdb", "lldb", "ltrace", "rr", "strace"}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
-from ai_cli.records import Change
+from ai_cli.core.records import Change
 
 KERNEL_FOLDERS = ("/dev/", "/proc/", "/sys/")
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import NamedTuple
 
-from ai_cli.errors import AiCliError
-from ai_cli.records import Act, Call, Effects, Step, Target
+from ai_cli.core.errors import AiCliError
+from ai_cli.core.records import Act, Call, Effects, Step, Target
 from ai_cli.run.protection import Method, UndoPlan
 from ai_cli.run.report import Observer, Report
 from ai_cli.undo.backups import Backups

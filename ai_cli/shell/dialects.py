@@ -4,9 +4,9 @@ import os
 import sys
 from collections.abc import Mapping
 
-from ai_cli.errors import AiCliError
-from ai_cli.portable import with_slashes
-from ai_cli.records import Place, Shell
+from ai_cli.core.errors import AiCliError
+from ai_cli.core.portable import with_slashes
+from ai_cli.core.records import Place, Shell
 from ai_cli.shell.quoting import quote
 
 NAMES: Mapping[Shell, str] = {"bash": "bash", "zsh": "zsh", "pwsh": "PowerShell"}

@@ -4,7 +4,7 @@ import os
 import subprocess
 from collections.abc import Mapping
 
-from ai_cli.records import Place
+from ai_cli.core.records import Place
 
 _SECONDS = 3
 _SETTINGS = ("-c", "core.fsmonitor=false", "-c", "protocol.allow=never")

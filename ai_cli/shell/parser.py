@@ -8,7 +8,7 @@ tree-sitter is given an outline in which every simple command is a single letter
 import os
 import re
 
-from ai_cli.errors import LimitError, UsageError
+from ai_cli.core.errors import LimitError, UsageError
 from ai_cli.shell.outline import Outline
 from ai_cli.shell.syntax import (
     MAX_LENGTH,

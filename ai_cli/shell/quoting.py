@@ -2,7 +2,7 @@
 
 import os
 
-from ai_cli.portable import drive_of
+from ai_cli.core.portable import drive_of
 
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-")
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, TypeAlias
 
-from ai_cli.errors import LimitError
+from ai_cli.core.errors import LimitError
 
 MAX_LENGTH = 100_000
 MAX_NESTING = 32

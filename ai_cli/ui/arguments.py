@@ -6,12 +6,12 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, NoReturn
 
-from ai_cli import intent
 from ai_cli.config import BACKENDS
-from ai_cli.errors import UsageError
-from ai_cli.records import Place
+from ai_cli.core.errors import UsageError
+from ai_cli.core.records import Place
+from ai_cli.core.version import VERSION
 from ai_cli.shell.quoting import quote
-from ai_cli.version import VERSION
+from ai_cli.translation import intent
 
 _DESCRIPTION = """\
 Turns plain English into a shell command, says what it will do, runs it on approval, and can undo it.
@@ -114,7 +114,7 @@ def _names_a_task(words: Sequence[str]) -> bool:
 
 def _ends_in_a_command(words: Sequence[str]) -> bool:
     """As "what is ls", "what is git log" and "explain rm x" do. Flags after them are that program's."""
-    from ai_cli.effects.descriptions import describe
+    from ai_cli.safety.effects.descriptions import describe
 
     if len(words) < 2 or not words[-1]:
         return False
@@ -207,7 +207,7 @@ def _is_program(word: str) -> bool:
 
 
 def _looks_like_a_command(text: str) -> bool:
-    from ai_cli.fixes import looks_like_a_command
+    from ai_cli.translation.fixes import looks_like_a_command
 
     return looks_like_a_command(text, Place.here())
 

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Protocol
 
-from ai_cli.portable import IS_WINDOWS
+from ai_cli.core.portable import IS_WINDOWS
 from ai_cli.ui.screen import visible
 
 if TYPE_CHECKING:

@@ -5,19 +5,19 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple
 
-from ai_cli.assessment import assess
 from ai_cli.config import BACKENDS, THIS_SESSION, config_path
-from ai_cli.errors import AiCliError, UsageError
-from ai_cli.frontend import Outcome
-from ai_cli.history import History
-from ai_cli.masking import mask_in
-from ai_cli.portable import IS_WINDOWS
-from ai_cli.records import Proposal
-from ai_cli.session import Session
+from ai_cli.core.errors import AiCliError, UsageError
+from ai_cli.core.portable import IS_WINDOWS
+from ai_cli.core.records import Proposal
+from ai_cli.core.wording import counted
+from ai_cli.pipeline.assessment import assess
+from ai_cli.pipeline.frontend import Outcome
+from ai_cli.pipeline.session import Session
+from ai_cli.safety.masking import mask_in
+from ai_cli.storage.history import History
 from ai_cli.ui.console import Console
 from ai_cli.ui.screen import Span
 from ai_cli.ui.themes import THEMES
-from ai_cli.wording import counted
 
 _MODELS, _AGENT = "ai_cli.ui.models", "ai_cli.ui.agent.commands"
 
@@ -183,7 +183,7 @@ def _doctor(call: Call) -> Outcome:
 
 
 def _explain(call: Call) -> Outcome:
-    from ai_cli.effects.explain import explain as parts_of
+    from ai_cli.safety.effects.explain import explain as parts_of
     from ai_cli.ui.explaining import explain
 
     if not call.text:
@@ -198,7 +198,7 @@ def _explain(call: Call) -> Outcome:
 
 
 def _save(call: Call) -> None:
-    from ai_cli.mapper import user_patterns
+    from ai_cli.translation.mapper import user_patterns
 
     if not call.text:
         raise UsageError("say under which phrase to save the last command")
@@ -214,7 +214,7 @@ def _save(call: Call) -> None:
 
 
 def _patterns(call: Call) -> None:
-    from ai_cli.mapper import user_patterns
+    from ai_cli.translation.mapper import user_patterns
 
     action, _, phrase = call.text.partition(" ")
     if action.lower() == "save":

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from ai_cli import doctor
-from ai_cli.doctor import Finding
-from ai_cli.frontend import Outcome
-from ai_cli.session import Session
+from ai_cli.pipeline.frontend import Outcome
+from ai_cli.pipeline.session import Session
+from ai_cli.ui import doctor
 from ai_cli.ui.console import Console
+from ai_cli.ui.doctor import Finding
 from ai_cli.ui.hooks import current_script, how_to_install
 from ai_cli.ui.screen import Span
 

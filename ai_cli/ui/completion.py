@@ -15,12 +15,12 @@ from threading import Lock
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
-from ai_cli.errors import AiCliError
-from ai_cli.intent import MAX_REQUEST_LENGTH
-from ai_cli.mapper import phrasings
-from ai_cli.mapper.expecting import Expected, expected
-from ai_cli.session import Session
+from ai_cli.core.errors import AiCliError
+from ai_cli.pipeline.session import Session
 from ai_cli.shell.quoting import as_relative, quote_path
+from ai_cli.translation.intent import MAX_REQUEST_LENGTH
+from ai_cli.translation.mapper import phrasings
+from ai_cli.translation.mapper.completion import Expected, expected
 from ai_cli.ui.builtins import BUILTINS
 from ai_cli.ui.screen import visible
 from ai_cli.ui.slot_values import values_for

@@ -5,9 +5,9 @@ import sys
 import time
 from contextlib import AbstractContextManager, suppress
 
-from ai_cli import locations
-from ai_cli.errors import describe
-from ai_cli.masking import mask
+from ai_cli.core import locations
+from ai_cli.core.errors import describe
+from ai_cli.safety.masking import mask
 from ai_cli.ui.asking import Asker
 from ai_cli.ui.screen import Screen, Span, visible
 

@@ -1,12 +1,12 @@
 """A command in plain words: each part, then its effects, risk and undo."""
 
-from ai_cli.assessment import Assessment
-from ai_cli.errors import AiCliError
-from ai_cli.session import Session
+from ai_cli.core.errors import AiCliError
+from ai_cli.core.wording import some_of
+from ai_cli.pipeline.assessment import Assessment
+from ai_cli.pipeline.session import Session
 from ai_cli.ui import rendering
 from ai_cli.ui.console import Console
 from ai_cli.ui.screen import Screen, Span
-from ai_cli.wording import some_of
 
 
 def explain(assessment: Assessment, session: Session, console: Console, screen: Screen) -> None:
@@ -22,7 +22,7 @@ def _add_a_models_account(assessment: Assessment, session: Session, console: Con
     unknown, backend = assessment.effects.unknown_programs, session.settings.backend
     if not unknown or not backend or session.settings.mode != "llm":
         return
-    from ai_cli.generator import describe
+    from ai_cli.translation.generator import describe
 
     try:
         with console.working(f"Asking {backend.name}"):

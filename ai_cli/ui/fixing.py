@@ -3,14 +3,14 @@
 import shlex
 from contextlib import suppress
 
-from ai_cli import failures
-from ai_cli.errors import NoCommandError
-from ai_cli.failures import Failure
-from ai_cli.frontend import Outcome
-from ai_cli.masking import mask
-from ai_cli.pipeline import Pipeline
-from ai_cli.records import Intent
-from ai_cli.session import Session
+from ai_cli.core.errors import NoCommandError
+from ai_cli.core.records import Intent
+from ai_cli.pipeline.frontend import Outcome
+from ai_cli.pipeline.runner import Pipeline
+from ai_cli.pipeline.session import Session
+from ai_cli.safety.masking import mask
+from ai_cli.storage import failures
+from ai_cli.storage.failures import Failure
 from ai_cli.ui.arguments import as_subcommand
 from ai_cli.ui.console import Console
 from ai_cli.ui.front import Front
@@ -44,7 +44,7 @@ def fix(console: Console, session: Session, command: str, owns_input: bool = Fal
 
 def offer_fix(console: Console, session: Session, how: str) -> None:
     """Asks nothing, since many a status is no fault: grep's for "no match", diff's for "they differ"."""
-    from ai_cli.fixes import mend
+    from ai_cli.translation.fixes import mend
 
     failure = session.failure
     if not failure or failure.status in _BY_A_SIGNAL:

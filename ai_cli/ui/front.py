@@ -10,19 +10,19 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from ai_cli.frontend import Answer, Choice, Outcome, Recovery
-from ai_cli.portable import IS_WINDOWS
-from ai_cli.records import Backend, Proposal, Risk
+from ai_cli.core.portable import IS_WINDOWS
+from ai_cli.core.records import Backend, Proposal, Risk
+from ai_cli.core.wording import counted, relative, size_text, some_of
+from ai_cli.pipeline.frontend import Answer, Choice, Outcome, Recovery
+from ai_cli.pipeline.session import Session
 from ai_cli.run.report import Report, Streams, bytes_lost
-from ai_cli.session import Session
 from ai_cli.ui import rendering
 from ai_cli.ui.asking import KEYS
 from ai_cli.ui.console import Console
 from ai_cli.ui.screen import Span
-from ai_cli.wording import counted, relative, size_text, some_of
 
 if TYPE_CHECKING:
-    from ai_cli.assessment import Assessment
+    from ai_cli.pipeline.assessment import Assessment
     from ai_cli.run.preview import Preview
 
 PIPED_LIMIT = 64 << 10

@@ -1,10 +1,10 @@
 """`--clear-history` and `--import-history`."""
 
-from ai_cli.errors import UsageError
-from ai_cli.history import History
-from ai_cli.session import Session
+from ai_cli.core.errors import UsageError
+from ai_cli.core.wording import counted
+from ai_cli.pipeline.session import Session
+from ai_cli.storage.history import History
 from ai_cli.ui.console import Console
-from ai_cli.wording import counted
 
 
 def change_history(console: Console, session: Session, clear: bool, source: str | None) -> int:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 
-from ai_cli.errors import UsageError
-from ai_cli.records import Place
-from ai_cli.session import Session
+from ai_cli.core.errors import UsageError
+from ai_cli.core.records import Place
+from ai_cli.pipeline.session import Session
 from ai_cli.shell.hooks import SUFFIXES, Hook, Record, Word, carried, script
 from ai_cli.ui import arguments
 from ai_cli.ui.console import Console

@@ -2,15 +2,15 @@
 
 import shutil
 
-from ai_cli import intent as intents
-from ai_cli.assessment import Assessment
-from ai_cli.effects.descriptions import describe
-from ai_cli.errors import DECLINED, NO_COMMAND
-from ai_cli.frontend import Outcome
-from ai_cli.pipeline import Pipeline
-from ai_cli.records import Place, Risk
-from ai_cli.session import Session
+from ai_cli.core.errors import DECLINED, NO_COMMAND
+from ai_cli.core.records import Place, Risk
+from ai_cli.pipeline.assessment import Assessment
+from ai_cli.pipeline.frontend import Outcome
+from ai_cli.pipeline.runner import Pipeline
+from ai_cli.pipeline.session import Session
+from ai_cli.safety.effects.descriptions import describe
 from ai_cli.shell.hooks import Hook, Record
+from ai_cli.translation import intent as intents
 from ai_cli.ui import rendering
 from ai_cli.ui.asking import drop_pending_input
 from ai_cli.ui.console import Console

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from ai_cli.frontend import Outcome
-from ai_cli.wording import relative
+from ai_cli.core.wording import relative
+from ai_cli.pipeline.frontend import Outcome
 
 
 def as_json(outcome: Outcome, cwd: str) -> str:

@@ -3,14 +3,14 @@
 import os
 from collections.abc import Callable, Iterator
 
-from ai_cli import intent as intents
-from ai_cli import locations
-from ai_cli.errors import FAILED, INTERRUPTED, AiCliError, LimitError, describe
-from ai_cli.frontend import Outcome
-from ai_cli.masking import secrets_in
-from ai_cli.pipeline import Pipeline
-from ai_cli.records import Intent
-from ai_cli.session import Session
+from ai_cli.core import locations
+from ai_cli.core.errors import FAILED, INTERRUPTED, AiCliError, LimitError, describe
+from ai_cli.core.records import Intent
+from ai_cli.pipeline.frontend import Outcome
+from ai_cli.pipeline.runner import Pipeline
+from ai_cli.pipeline.session import Session
+from ai_cli.safety.masking import secrets_in
+from ai_cli.translation import intent as intents
 from ai_cli.ui.console import Console
 from ai_cli.ui.front import Front
 from ai_cli.undo.expiry import expire

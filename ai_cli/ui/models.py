@@ -4,18 +4,18 @@ import getpass
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from ai_cli import usage
 from ai_cli.config import BACKENDS, THIS_SESSION, keys
-from ai_cli.errors import AiCliError, UsageError
-from ai_cli.frontend import Outcome
-from ai_cli.generator import prompt, with_examples
-from ai_cli.proposing import Proposer
+from ai_cli.core.errors import AiCliError, UsageError
+from ai_cli.core.records import Backend, Intent
+from ai_cli.core.wording import counted
+from ai_cli.pipeline.frontend import Outcome
+from ai_cli.pipeline.proposing import Proposer
 from ai_cli.providers import Connection, chain, room_of
-from ai_cli.records import Backend, Intent
+from ai_cli.storage import usage
+from ai_cli.translation.generator import prompt, with_examples
 from ai_cli.ui.front import Front
 from ai_cli.ui.pulling import offer_to_pull
 from ai_cli.ui.screen import Screen, Span
-from ai_cli.wording import counted
 
 if TYPE_CHECKING:
     from ai_cli.ui.builtins import Call

@@ -15,9 +15,10 @@ from prompt_toolkit.lexers import Lexer
 from prompt_toolkit.output import ColorDepth, create_output
 from prompt_toolkit.styles import DynamicStyle, Style
 
-from ai_cli.errors import AiCliError
-from ai_cli.history import History
-from ai_cli.session import Session
+from ai_cli.core.errors import AiCliError
+from ai_cli.core.version import VERSION
+from ai_cli.pipeline.session import Session
+from ai_cli.storage.history import History
 from ai_cli.ui.asking import read_reply
 from ai_cli.ui.builtins import describe_mode
 from ai_cli.ui.completion import LineCompleter
@@ -29,7 +30,6 @@ from ai_cli.ui.screen import Screen, Span, visible
 from ai_cli.ui.themes import painted
 from ai_cli.ui.toolbar import Toolbar, fitted
 from ai_cli.ui.warming import Warmer
-from ai_cli.version import VERSION
 
 # How long a busy thread may keep a key waiting, each time it needs the interpreter. Python's is 5 ms.
 _SWITCH_SECONDS = 0.0005

@@ -2,8 +2,8 @@
 
 import sys
 
+from ai_cli.core.records import Backend
 from ai_cli.providers import Connection
-from ai_cli.records import Backend
 from ai_cli.ui.console import Console
 
 

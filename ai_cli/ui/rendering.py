@@ -7,12 +7,12 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ai_cli.records import Change, Coverage, Place, Proposal, Risk, Verdict
+from ai_cli.core.records import Change, Coverage, Place, Proposal, Risk, Verdict
+from ai_cli.core.wording import counted, relative, size_text
 from ai_cli.ui.screen import Screen, Span, visible
-from ai_cli.wording import counted, relative, size_text
 
 if TYPE_CHECKING:
-    from ai_cli.assessment import Assessment
+    from ai_cli.pipeline.assessment import Assessment
     from ai_cli.run.preview import Preview
 
 BRIEF_ROWS, FULL_ROWS = 10, 100
@@ -102,7 +102,7 @@ def tally(changes: Sequence[Change]) -> str:
 
 
 def show_explanation(screen: Screen, command: str, place: Place) -> None:
-    from ai_cli.effects.explain import explain
+    from ai_cli.safety.effects.explain import explain
 
     rows = [("  " * (row.depth + 1) + visible(row.text), row.meaning) for row in explain(command, place)]
     width = min(max((len(text) for text, _ in rows), default=0), 36)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from ai_cli.records import Place
+from ai_cli.core.records import Place
 from ai_cli.shell import git
 
 _SECONDS = 2

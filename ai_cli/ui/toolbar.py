@@ -7,10 +7,10 @@ from threading import Event, Lock, Thread
 from prompt_toolkit.formatted_text import ANSI
 from prompt_toolkit.utils import get_cwidth
 
-from ai_cli import intent as intents
-from ai_cli.errors import AiCliError
-from ai_cli.mapper.expecting import so_far
-from ai_cli.session import Session
+from ai_cli.core.errors import AiCliError
+from ai_cli.pipeline.session import Session
+from ai_cli.translation import intent as intents
+from ai_cli.translation.mapper.completion import so_far
 from ai_cli.ui.highlighting import highlighted
 from ai_cli.ui.screen import Screen, visible
 from ai_cli.ui.themes import painted

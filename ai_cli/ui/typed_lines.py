@@ -5,18 +5,18 @@ import shutil
 import time
 from itertools import islice
 
-from ai_cli.effects import analyse
-from ai_cli.errors import AiCliError
-from ai_cli.masking import mask
-from ai_cli.records import Effects, Place
-from ai_cli.session import Session
+from ai_cli.core.errors import AiCliError
+from ai_cli.core.records import Effects, Place
+from ai_cli.core.wording import is_within
+from ai_cli.pipeline.session import Session
+from ai_cli.safety.effects import analyse
+from ai_cli.safety.masking import mask
 from ai_cli.shell.hooks import Hook
 from ai_cli.shell.hooks.typed import Typed
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.foreseen import walk
 from ai_cli.undo.state import observe
 from ai_cli.undo.unsaved import Unsaved, note_unsaved
-from ai_cli.wording import is_within
 
 _WALK_LIMIT = 3000
 

@@ -5,10 +5,11 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from ai_cli.errors import FAILED, AiCliError, DeclinedError, UsageError
-from ai_cli.frontend import Outcome
-from ai_cli.records import Change
-from ai_cli.session import Session
+from ai_cli.core.errors import FAILED, AiCliError, DeclinedError, UsageError
+from ai_cli.core.records import Change
+from ai_cli.core.wording import counted, relative, size_text
+from ai_cli.pipeline.frontend import Outcome
+from ai_cli.pipeline.session import Session
 from ai_cli.ui import rendering
 from ai_cli.ui.console import Console
 from ai_cli.ui.screen import Screen, Span
@@ -16,7 +17,6 @@ from ai_cli.undo.conflicts import Conflict
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.restore import ConflictError, OnConflict, Restored, changes_of, restore
 from ai_cli.undo.unsaved import Unsaved, latest_unsaved, note_unsaved
-from ai_cli.wording import counted, relative, size_text
 
 USAGE = "undo [N | last N | list | diff [N] | size | purge [N]] [--skip | --force]"
 _OFFERED = 10

@@ -3,9 +3,9 @@
 import threading
 from contextlib import suppress
 
-from ai_cli.errors import AiCliError
-from ai_cli.records import Backend
-from ai_cli.session import Session
+from ai_cli.core.errors import AiCliError
+from ai_cli.core.records import Backend
+from ai_cli.pipeline.session import Session
 
 
 class Warmer:

@@ -7,15 +7,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import BinaryIO, TypeVar
 
-from ai_cli.errors import NO_SPACE
-from ai_cli.portable import user_id
+from ai_cli.core.errors import NO_SPACE
+from ai_cli.core.portable import user_id
+from ai_cli.core.wording import is_within
 from ai_cli.undo.entry import OTHER_DISK, Entry
 from ai_cli.undo.journal import TWIN
 from ai_cli.undo.leases import has_writer
 from ai_cli.undo.patches import Patch
 from ai_cli.undo.quota import Quota
 from ai_cli.undo.state import FileState, digest_of, open_quietly, read_state
-from ai_cli.wording import is_within
 
 # A smaller file on another file system is copied home: that is quick, and leaves no folder there.
 OTHER_DISK_FROM = 16 << 20

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
-from ai_cli.records import Change
+from ai_cli.core.records import Change
 from ai_cli.undo.state import FileState, alike, is_folder, read_xattrs
 
 DIFF_FILE_LIMIT = 256 << 10

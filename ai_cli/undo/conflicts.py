@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from ai_cli.core.wording import is_within
 from ai_cli.undo.authorship import Authorship
 from ai_cli.undo.comparison import folders_above, same
 from ai_cli.undo.databases import is_database, is_index, logs_of
@@ -31,7 +32,6 @@ from ai_cli.undo.state import (
     is_folder,
     observe,
 )
-from ai_cli.wording import is_within
 
 # Tools rewrite these whenever they run, so a change in one is nobody's work.
 _CACHES = {"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".DS_Store"}

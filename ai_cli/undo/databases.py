@@ -2,7 +2,7 @@
 
 import os
 
-from ai_cli.portable import ONLY_A_FILE, pread
+from ai_cli.core.portable import ONLY_A_FILE, pread
 
 _MAGIC = b"SQLite format 3\0"
 _LOGS = ("-wal", "-journal")

@@ -10,14 +10,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import Any, NamedTuple
 
-from ai_cli.errors import NO_SPACE, AiCliError, despite_full_disk
-from ai_cli.locations import make_private, write_atomically
-from ai_cli.portable import BINARY, IS_WINDOWS, lock, pwrite
+from ai_cli.core.errors import NO_SPACE, AiCliError, despite_full_disk
+from ai_cli.core.locations import make_private, write_atomically
+from ai_cli.core.portable import BINARY, IS_WINDOWS, lock, pwrite
+from ai_cli.core.wording import is_within
 from ai_cli.undo.joining import Contents, join
 from ai_cli.undo.journal import TWIN, JournalWriter, Op, Record, read_journal, steps_among
 from ai_cli.undo.relocation import find_renamed, renamed, with_renamed
 from ai_cli.undo.state import names_in, observe
-from ai_cli.wording import is_within
 
 FORMAT = 2
 _READABLE = (1, FORMAT)  # version 1 lacks only the last two fields of a label

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 from enum import IntEnum
 
-from ai_cli.portable import user_id
-from ai_cli.records import Act, Effects
+from ai_cli.core.portable import user_id
+from ai_cli.core.records import Act, Effects
 from ai_cli.undo.recorder import END, Recorder
 from ai_cli.undo.state import (
     HIDDEN,

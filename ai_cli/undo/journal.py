@@ -10,8 +10,8 @@ import zlib
 from enum import IntEnum
 from typing import NamedTuple
 
-from ai_cli.errors import AiCliError
-from ai_cli.portable import pwrite
+from ai_cli.core.errors import AiCliError
+from ai_cli.core.portable import pwrite
 from ai_cli.undo.state import FileState
 
 HEADER = b"ai-cli journal 2\n"

@@ -8,7 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
-from ai_cli.portable import pread
+from ai_cli.core.portable import pread
 
 _BLOCK = 4096
 _LONGEST_EXTENT = 1 << 18

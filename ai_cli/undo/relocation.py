@@ -6,10 +6,10 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 
+from ai_cli.core.wording import is_within
 from ai_cli.undo.joining import Contents, States
 from ai_cli.undo.journal import Op
 from ai_cli.undo.state import names_in, observe
-from ai_cli.wording import is_within
 
 _GET_GENERATION = 0x80087601  # FS_IOC_GETVERSION
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TypeVar
 
-from ai_cli.portable import IS_WINDOWS, user_id
+from ai_cli.core.portable import IS_WINDOWS, user_id
 from ai_cli.undo.backups import copy_rest
 from ai_cli.undo.comparison import Piece, Version, folders_above, same, same_xattrs
 from ai_cli.undo.entry import Entry

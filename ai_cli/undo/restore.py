@@ -10,9 +10,10 @@ from contextlib import ExitStack, nullcontext, suppress
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ai_cli.errors import NO_SPACE, AiCliError, describe, despite_full_disk
-from ai_cli.portable import user_id
-from ai_cli.records import Change
+from ai_cli.core.errors import NO_SPACE, AiCliError, describe, despite_full_disk
+from ai_cli.core.portable import user_id
+from ai_cli.core.records import Change
+from ai_cli.core.wording import some_of
 from ai_cli.undo.backups import OTHER_DISK_FROM, Backups
 from ai_cli.undo.comparison import list_changes
 from ai_cli.undo.conflicts import Conflict, Inspection, held_steps, is_a_tools_own
@@ -37,7 +38,6 @@ from ai_cli.undo.state import (
     seeing_into_closed_folders,
 )
 from ai_cli.undo.store import Store
-from ai_cli.wording import some_of
 
 _MOST_NAMED = 3
 _PATIENCE_SECONDS = 2

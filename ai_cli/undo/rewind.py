@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import accumulate
 
-from ai_cli.portable import IS_WINDOWS
+from ai_cli.core.portable import IS_WINDOWS
 from ai_cli.undo.comparison import Piece, Version
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.journal import Op, Record

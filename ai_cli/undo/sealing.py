@@ -5,7 +5,7 @@ import zlib
 from contextlib import suppress
 from typing import NamedTuple
 
-from ai_cli.records import Change
+from ai_cli.core.records import Change
 from ai_cli.undo.authorship import LOG, Authorship
 from ai_cli.undo.comparison import list_changes, same, same_xattrs
 from ai_cli.undo.databases import files_with, is_index

@@ -4,13 +4,13 @@ import os
 from collections.abc import Collection
 from contextlib import suppress
 
-from ai_cli.errors import AiCliError
+from ai_cli.core.errors import AiCliError
+from ai_cli.core.wording import is_within, some_of
 from ai_cli.undo.comparison import folders_above
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.journal import Op, Record
 from ai_cli.undo.state import Inode, observe
 from ai_cli.undo.store import Store
-from ai_cli.wording import is_within, some_of
 
 _CHUNK = 1 << 20
 

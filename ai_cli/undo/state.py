@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from ai_cli.portable import ONLY_A_FILE, pread, user_id
+from ai_cli.core.portable import ONLY_A_FILE, pread, user_id
 
 NO_DIGEST = -1
 WHOLE = 1 << 32

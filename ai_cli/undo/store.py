@@ -5,8 +5,8 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ai_cli.locations import make_private
-from ai_cli.portable import IS_WINDOWS, lock
+from ai_cli.core.locations import make_private
+from ai_cli.core.portable import IS_WINDOWS, lock
 from ai_cli.undo.entry import Entry, Label
 from ai_cli.undo.state import names_in
 

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Iterable, Sequence
 
-from ai_cli.errors import NO_SPACE, despite_full_disk
-from ai_cli.masking import mask, secrets_in
-from ai_cli.records import Change
+from ai_cli.core.errors import NO_SPACE, despite_full_disk
+from ai_cli.core.records import Change
+from ai_cli.safety.masking import mask, secrets_in
 from ai_cli.undo.entry import Entry, Label
 from ai_cli.undo.quota import Quota
 from ai_cli.undo.relocation import identity_of

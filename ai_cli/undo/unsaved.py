@@ -8,10 +8,10 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from ai_cli.locations import write_atomically
+from ai_cli.core.locations import write_atomically
+from ai_cli.core.wording import is_within
 from ai_cli.undo.state import names_in
 from ai_cli.undo.store import Store
-from ai_cli.wording import is_within
 
 FORMAT = 1
 _MOST_FOLDERS = 20

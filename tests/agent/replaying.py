@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 from ai_cli import config
-from ai_cli.records import Place, Risk
-from ai_cli.session import AgentOptions, Options, Session
+from ai_cli.core.records import Place, Risk
+from ai_cli.pipeline.session import AgentOptions, Options, Session
 from ai_cli.ui.agent.desk import desk_of
 from ai_cli.ui.console import Console
 from ai_cli.ui.lines import Lines

@@ -9,7 +9,7 @@ from agent.replaying import PYTHON, Sitting, call, result_of, run, script, task
 from agent.tool_server import ToolServer
 from scratch import shell
 
-from ai_cli.records import Risk
+from ai_cli.core.records import Risk
 
 VALUE = "FAKEq7Zr2mXw"
 

@@ -24,9 +24,9 @@ from agent.tool_server import ToolServer
 from driving import APPROVING, PROGRAM, Journalled, cli, cli_json, wait_until
 from scratch import fill, picture
 
-from ai_cli import actions
 from ai_cli.agent import sessions
-from ai_cli.records import Risk
+from ai_cli.core.records import Risk
+from ai_cli.pipeline import actions
 from ai_cli.ui import arguments
 
 MENDING = call("edit_file", path="calc.py", old="a - b", new="a + b")

@@ -11,7 +11,7 @@ from scratch import picture, shell
 
 from ai_cli.agent import editing, reading
 from ai_cli.agent.workspace import ToolError
-from ai_cli.masking import mask_file
+from ai_cli.safety.masking import mask_file
 
 TOKEN = "ghp_" + "a1B2" * 9
 

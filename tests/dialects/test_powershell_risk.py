@@ -5,12 +5,12 @@ import pytest
 from ai_cli.patterns import FOLDER
 from other_shells import needs, place_in
 
-from ai_cli.catalog import read_toml
-from ai_cli.effects import analyse
-from ai_cli.effects.explain import explain
-from ai_cli.errors import LimitError
-from ai_cli.records import Coverage, Risk
-from ai_cli.risk import classify
+from ai_cli.core.catalog import read_toml
+from ai_cli.core.errors import LimitError
+from ai_cli.core.records import Coverage, Risk
+from ai_cli.safety.effects import analyse
+from ai_cli.safety.effects.explain import explain
+from ai_cli.safety.risk import classify
 from ai_cli.shell.powershell import parser
 
 pytestmark = needs("pwsh")

@@ -7,12 +7,12 @@ import pytest
 from other_shells import needs, place_in, run_in_powershell
 from scratch import shell
 
-from ai_cli.catalog import read_toml
-from ai_cli.effects import analyse
-from ai_cli.mapper import translate
-from ai_cli.records import Proposal
+from ai_cli.core.catalog import read_toml
+from ai_cli.core.records import Proposal
 from ai_cli.run.preview import predict
+from ai_cli.safety.effects import analyse
 from ai_cli.shell import dialects
+from ai_cli.translation.mapper import translate
 
 KINDS = {
     request: kind

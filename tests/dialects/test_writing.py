@@ -10,15 +10,15 @@ import pytest
 from model_server import ModelServer, answer
 from other_shells import needs, place_in, run_in_powershell
 
-from ai_cli.effects import analyse
-from ai_cli.generator import Draft, Question, generate, powershell, prompt
-from ai_cli.generator.doubts import doubts
-from ai_cli.mapper import translate
+from ai_cli.core.records import NoAnswer
 from ai_cli.providers import Connection
-from ai_cli.records import NoAnswer
+from ai_cli.safety.effects import analyse
 from ai_cli.shell.powershell.quoting import quote, quote_for_program, string
 from ai_cli.shell.quoting import quote as quote_for_posix
 from ai_cli.shell.tools import tools
+from ai_cli.translation.generator import Draft, Question, generate, powershell, prompt
+from ai_cli.translation.generator.doubts import doubts
+from ai_cli.translation.mapper import translate
 
 AWKWARD = [
     "plain", "", "a b", "it's", "\u2018curly\u2019", "\u201cdouble\u201d", "$(ni ran)", "`n", "a,b",
@@ -132,7 +132,7 @@ def test_on_a_mac_the_edited_file_is_foreseen_whichever_sed_comes_first(
     (work.parent / "gnubin").mkdir()
     (work.parent / "gnubin/sed").symlink_to(shutil.which("sed"))
     place = place_in(work, "bash", PATH=f"{work.parent}/gnubin:" * has_gnu + "/usr/bin:/bin")
-    monkeypatch.setattr("ai_cli.effects.handlers.sed.sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr("ai_cli.safety.effects.handlers.sed.sys", SimpleNamespace(platform="darwin"))
     assert [os.path.basename(target.path) for target in analyse(command, place).targets] == written
 
 

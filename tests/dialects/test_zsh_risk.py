@@ -3,9 +3,9 @@
 import pytest
 from other_shells import place_in
 
-from ai_cli.effects import analyse
-from ai_cli.records import Coverage, Risk
-from ai_cli.risk import classify
+from ai_cli.core.records import Coverage, Risk
+from ai_cli.safety.effects import analyse
+from ai_cli.safety.risk import classify
 
 LEVELS = {
     Risk.LOW: ["print -l *.txt", "whence ls", "noglob ls", "=ls"],

@@ -11,14 +11,14 @@ from scratch import shell
 
 from ai_cli import config
 from ai_cli.config import keys, trust
-from ai_cli.context import Context
-from ai_cli.history import History
-from ai_cli.risk.policy import Policy, load_policy
+from ai_cli.safety.risk.policy import Policy, load_policy
+from ai_cli.storage.context import Context
+from ai_cli.storage.history import History
+from ai_cli.storage.usage import Usage
 from ai_cli.undo.authorship import Authorship
 from ai_cli.undo.journal import JournalWriter, read_journal
 from ai_cli.undo.state import DISTURBED
 from ai_cli.undo.unsaved import latest_unsaved
-from ai_cli.usage import Usage
 
 PROJECT = "/srv/project"  # where the sample's commands ran
 WRITTEN = 1798209800

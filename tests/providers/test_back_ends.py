@@ -5,9 +5,9 @@ import json
 import pytest
 from model_server import SIGNATURE, ModelServer, Raw, Refuse, stopped_server
 
+from ai_cli.core.records import Backend
 from ai_cli.providers import Connection, Message, Prompt, ProviderError, gemini, ollama, openai, room_of, warm
 from ai_cli.providers.servers import checked_url, is_loopback
-from ai_cli.records import Backend
 
 SCHEMA = {"type": "object", "properties": {"command": {"type": "string"}}}
 PROMPT = Prompt("Be brief.", (Message("user", "hello"),), SCHEMA)

@@ -11,8 +11,8 @@ import pytest
 from model_server import BACKENDS, KEY, MODEL, ModelServer, Raw, Refuse, Say, Stall, stopped_server
 
 from ai_cli import config
+from ai_cli.core.records import Backend
 from ai_cli.providers import Connection, Message, Prompt, ProviderError
-from ai_cli.records import Backend
 
 SCHEMA = {"type": "object", "properties": {"command": {"type": "string"}}}
 PROMPT = Prompt(
@@ -213,9 +213,9 @@ def test_an_unknown_back_end_is_named():
 def test_a_fresh_process_imports_only_the_sdk_asked_for_and_survives_a_socks_proxy():
     script = """
 import os, sys
-from ai_cli.generator import Question, generate
+from ai_cli.translation.generator import Question, generate
 from ai_cli.providers import Connection
-from ai_cli.records import Backend, Place
+from ai_cli.core.records import Backend, Place
 loaded = lambda: [name for name in ("google.genai", "ollama", "openai") if name in sys.modules]
 place = Place.here()
 before = loaded()

@@ -7,8 +7,8 @@ from model_server import ModelServer, Refuse, stopped_server
 
 from ai_cli.config import keys
 from ai_cli.config.sources import config_path, from_environment, load
+from ai_cli.core.records import Backend, Place
 from ai_cli.providers import Connection, Message, Prompt, ProviderError, chain, openai
-from ai_cli.records import Backend, Place
 
 PROMPT = Prompt("Be brief.", (Message("user", "hello"),), None)
 OPENAI_KEY = "sk-proj-" + "a1" * 10 + "T3Blbk" + "FJ" + "b2" * 10

@@ -5,9 +5,9 @@ import os
 import pytest
 from driving import cli_json
 
-from ai_cli.generator import Question, prompt
+from ai_cli.core.records import Backend
 from ai_cli.providers import Connection, Message, MissingModelError, Prompt, ProviderError, warm
-from ai_cli.records import Backend
+from ai_cli.translation.generator import Question, prompt
 
 URL, MODEL = os.environ.get("AI_CLI_TEST_OLLAMA_URL"), os.environ.get("AI_CLI_TEST_OLLAMA_MODEL")
 SECONDS = 300

@@ -11,11 +11,11 @@ from commands import FORESEEABLE, IN_A_REPOSITORY, PYTHON, UNFORESEEABLE
 from driving import PROGRAM, cli, cli_json
 from scratch import GIT_SET_UP, changed_files, fill, picture, shell
 
-from ai_cli.effects import analyse
-from ai_cli.records import Place
+from ai_cli.core.records import Place
 from ai_cli.run.executor import Launch
 from ai_cli.run.linux import rehearsal, sandbox
 from ai_cli.run.preview import preview
+from ai_cli.safety.effects import analyse
 
 
 def previewed(command, seconds=30):
@@ -140,7 +140,7 @@ def test_signals_and_output_stay_inside(work):
     """In a session of its own, so that a leak could hit only this test's processes."""
     script = """
 import os, subprocess
-from ai_cli.records import Place
+from ai_cli.core.records import Place
 from ai_cli.run.executor import Launch
 from ai_cli.run.linux.rehearsal import rehearse
 bystander = subprocess.Popen(["sleep", "30"])

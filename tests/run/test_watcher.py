@@ -11,7 +11,7 @@ from commands import PYTHON
 from driving import APPROVING, PROGRAM, Journalled, cli, wait_until
 from scratch import fill, picture
 
-from ai_cli.records import Coverage
+from ai_cli.core.records import Coverage
 from ai_cli.run.protection import Method
 from ai_cli.undo.entry import BusyError
 from ai_cli.undo.restore import OnConflict

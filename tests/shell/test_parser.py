@@ -1,7 +1,7 @@
 import pytest
 
-from ai_cli.effects import analyse
-from ai_cli.errors import LimitError, UsageError
+from ai_cli.core.errors import LimitError, UsageError
+from ai_cli.safety.effects import analyse
 from ai_cli.shell.parser import parse
 from ai_cli.shell.syntax import MAX_LENGTH, ParseError
 

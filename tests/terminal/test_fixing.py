@@ -5,7 +5,7 @@ from fixing import make
 from model_server import ModelServer, answer
 from terminal_driver import PROMPT, Terminal
 
-from ai_cli import failures
+from ai_cli.storage import failures
 
 
 def test_the_prompt_offers_a_fix_after_a_failure():

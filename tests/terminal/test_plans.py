@@ -7,10 +7,10 @@ from model_server import ModelServer, answer
 from scratch import fill, picture
 from terminal_driver import CLEAR_LINE, Terminal
 
-from ai_cli.assessment import assess
 from ai_cli.config import from_environment
-from ai_cli.records import Proposal
-from ai_cli.session import Options, Session
+from ai_cli.core.records import Proposal
+from ai_cli.pipeline.assessment import assess
+from ai_cli.pipeline.session import Options, Session
 
 ARCHIVING = "create a folder named archive and move notes.txt into it"
 FAILING = "create a folder named out, then copy gone.txt to out, then delete a.txt"

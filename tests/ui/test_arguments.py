@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from ai_cli.errors import UsageError
+from ai_cli.core.errors import UsageError
 from ai_cli.ui.arguments import parse
 
 

@@ -8,8 +8,8 @@ from prompt_toolkit.document import Document
 from scratch import shell
 
 from ai_cli.config import Settings
-from ai_cli.records import Place
-from ai_cli.session import Options, Session
+from ai_cli.core.records import Place
+from ai_cli.pipeline.session import Options, Session
 from ai_cli.ui.completion import LineCompleter
 
 

@@ -4,7 +4,7 @@ import select
 import sys
 
 from ai_cli.config import Settings
-from ai_cli.session import Options, Session
+from ai_cli.pipeline.session import Options, Session
 from ai_cli.ui.console import Console
 from ai_cli.ui.front import Front
 

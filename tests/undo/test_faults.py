@@ -11,7 +11,7 @@ import pytest
 from driving import APPROVING, PROGRAM, Journalled, cli, wait_until, watcher_of, with_small_disk
 from scratch import fill, picture, shell
 
-from ai_cli.errors import AiCliError
+from ai_cli.core.errors import AiCliError
 from ai_cli.undo.backups import Backups
 from ai_cli.undo.entry import BusyError, Label
 from ai_cli.undo.journal import DamagedJournalError

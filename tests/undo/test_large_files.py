@@ -12,7 +12,7 @@ from commands import PYTHON
 from driving import Journalled
 from scratch import picture, shell
 
-from ai_cli.records import Coverage
+from ai_cli.core.records import Coverage
 from ai_cli.undo.patches import Patch
 from ai_cli.undo.restore import ConflictError, OnConflict
 

@@ -17,7 +17,7 @@ from other_writer import OtherWriter, lines_in
 from random_scripts import PATHS, SET_UP, random_script
 from scratch import picture, shell
 
-from ai_cli.errors import AiCliError
+from ai_cli.core.errors import AiCliError
 from ai_cli.undo.replay import Replayer
 from ai_cli.undo.restore import ConflictError, OnConflict
 

@@ -8,7 +8,7 @@ from driving import Journalled
 from random_scripts import SET_UP, random_script
 from scratch import GIT_SET_UP, changed_files, fill, picture, shell
 
-from ai_cli.records import Coverage
+from ai_cli.core.records import Coverage
 from ai_cli.run.protection import Method
 
 

@@ -7,7 +7,7 @@ import pytest
 from driving import APPROVING, Journalled, cli, cli_json
 from scratch import shell
 
-from ai_cli.records import Coverage
+from ai_cli.core.records import Coverage
 
 
 @pytest.fixture(autouse=True)

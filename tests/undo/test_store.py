@@ -6,7 +6,7 @@ from pathlib import Path
 from driving import APPROVING, Bystander, Journalled, cli, cli_json
 from scratch import fill, picture, shell
 
-from ai_cli.records import Coverage
+from ai_cli.core.records import Coverage
 
 
 def backups_of(journalled):

@@ -9,8 +9,8 @@ from driving import Journalled, cli
 from scratch import shell
 
 from ai_cli import config
-from ai_cli.records import Place
-from ai_cli.session import Options, Session
+from ai_cli.core.records import Place
+from ai_cli.pipeline.session import Options, Session
 from ai_cli.shell.hooks import Hook
 from ai_cli.shell.hooks.typed import Typed
 from ai_cli.ui.typed_lines import note_typed_lines

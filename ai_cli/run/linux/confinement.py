@@ -15,7 +15,8 @@ import tempfile
 from collections.abc import Callable
 from functools import cache
 
-from ai_cli.records import Place
+from ai_cli.core.records import Place
+from ai_cli.core.wording import is_within
 from ai_cli.run.bounds import LINK_MET, Bounds
 from ai_cli.run.executor import KILLED, Launch, shell_status
 from ai_cli.run.fence import Fence
@@ -26,7 +27,6 @@ from ai_cli.run.linux.tracee import OpaqueError, Tracee
 from ai_cli.run.linux.tracer import GO, Listener, Tracer
 from ai_cli.run.linux.watcher import can_watch
 from ai_cli.run.posix.helper import Channel, Helper
-from ai_cli.wording import is_within
 
 _MAKING_FOLDERS = {seccomp.native(CALLS[name].numbers) for name in ("mkdir", "mkdirat")}
 _ONLY_NEW = os.O_CREAT | os.O_EXCL

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from ai_cli.records import Change
+from ai_cli.core.records import Change
+from ai_cli.core.wording import is_within, size_text
 from ai_cli.run.executor import Launch, become, shell_status
 from ai_cli.run.linux import kernel, sandbox
 from ai_cli.run.linux.calls import OPENS, READERS, RULES, WRITING, Do, Request
@@ -20,7 +21,6 @@ from ai_cli.run.posix.helper import Channel, Helper
 from ai_cli.run.report import Streams
 from ai_cli.undo.comparison import Version, list_changes
 from ai_cli.undo.state import FileState, is_folder, names_in, observe
-from ai_cli.wording import is_within, size_text
 
 SIZE_LIMIT = 512 << 20
 _LISTING_SECONDS = 60

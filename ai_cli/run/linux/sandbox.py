@@ -14,10 +14,10 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from ai_cli.core.wording import is_within
 from ai_cli.run.linux import kernel, seccomp
 from ai_cli.run.linux.kernel import AT_FDCWD
 from ai_cli.run.linux.seccomp import ALLOW, Rule, When, fail_with
-from ai_cli.wording import is_within
 
 _NAMESPACES = 0x10000000 | 0x00020000 | 0x20000000 | 0x08000000 | 0x04000000  # user, mount, pid, ipc, uts
 _NETWORK_NAMESPACE = 0x40000000

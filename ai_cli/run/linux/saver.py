@@ -7,7 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from ai_cli.errors import NO_SPACE, describe
+from ai_cli.core.errors import NO_SPACE, describe
+from ai_cli.core.wording import is_within
 from ai_cli.run.linux import injection
 from ai_cli.run.linux.attribution import Attribution
 from ai_cli.run.linux.calls import FAR, READERS, WRITING, Do, Request
@@ -18,7 +19,6 @@ from ai_cli.run.report import Shredded, is_watched
 from ai_cli.undo.databases import is_database
 from ai_cli.undo.recorder import END, Recorder
 from ai_cli.undo.state import WHOLE_DIGEST_LIMIT, FileState, Inode, is_folder, observe, read_state
-from ai_cli.wording import is_within
 
 _MAX_REFUSALS = 20
 _SHREDDERS = {"shred", "gshred", "srm", "wipe", "scrub"}

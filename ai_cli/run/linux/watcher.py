@@ -10,7 +10,7 @@ import time
 from contextlib import suppress
 from functools import cache
 
-from ai_cli.records import Change
+from ai_cli.core.records import Change
 from ai_cli.run.executor import KILLED, Launch, become, leaving_interrupts_to_the_command, shell_status
 from ai_cli.run.linux import kernel, seccomp
 from ai_cli.run.linux.attribution import Attribution

@@ -11,9 +11,9 @@ import time
 from contextlib import suppress
 from typing import NoReturn
 
-from ai_cli.errors import INTERRUPTED
+from ai_cli.core.errors import INTERRUPTED
+from ai_cli.core.wording import size_text
 from ai_cli.run.executor import shell_status
-from ai_cli.wording import size_text
 
 TIMED_OUT = 124
 KEPT_AT_EACH_END = 512 << 10

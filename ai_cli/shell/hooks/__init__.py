@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterable, MutableMapping, Sequence
 from typing import Literal, NamedTuple
 
-from ai_cli.records import Place, Shell
+from ai_cli.core.records import Place, Shell
 from ai_cli.shell.hooks.shell_state import ShellState
 from ai_cli.shell.hooks.typed import Typed, typed_lines
 

@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from ai_cli.errors import AiCliError, LimitError
+from ai_cli.core.errors import AiCliError, LimitError
 from ai_cli.shell import dialects
 from ai_cli.shell.powershell import starting
 from ai_cli.shell.syntax import ParseError

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 from ai_cli.agent import sessions
 from ai_cli.agent.tasks import Agent
-from ai_cli.errors import AiCliError, UsageError
-from ai_cli.frontend import Outcome
+from ai_cli.core.errors import AiCliError, UsageError
+from ai_cli.core.wording import counted, relative
+from ai_cli.pipeline.frontend import Outcome
 from ai_cli.run.bounds import has_sandbox
 from ai_cli.ui.agent.desk import Desk, desk_of
 from ai_cli.ui.screen import Span
-from ai_cli.wording import counted, relative
 
 if TYPE_CHECKING:
     from ai_cli.ui.builtins import Call

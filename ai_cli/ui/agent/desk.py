@@ -6,23 +6,23 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 
-from ai_cli.actions import Taken
 from ai_cli.agent.models import Recording, Replay
 from ai_cli.agent.tasks import Agent, Ending
 from ai_cli.agent.workspace import Workspace
 from ai_cli.config import trust
-from ai_cli.errors import UsageError
-from ai_cli.frontend import Outcome
-from ai_cli.records import Change, Coverage
+from ai_cli.core.errors import UsageError
+from ai_cli.core.records import Change, Coverage
+from ai_cli.core.wording import counted, is_within, relative
+from ai_cli.pipeline.actions import Taken
+from ai_cli.pipeline.frontend import Outcome
+from ai_cli.pipeline.session import Session
 from ai_cli.run.bounds import has_sandbox
 from ai_cli.run.fence import PROJECT_FOLDER
-from ai_cli.session import Session
 from ai_cli.ui import rendering
 from ai_cli.ui.agent.front import TaskFront
 from ai_cli.ui.console import Console
 from ai_cli.ui.screen import Screen, Span
 from ai_cli.ui.trusting import ask_for_trust
-from ai_cli.wording import counted, is_within, relative
 
 _CHANGED_ROWS = 30
 _TOOLS_FOLDER = r"(.*?/)??(\.git|\.?venv|node_modules|\.\w+_cache|__pycache__)/"

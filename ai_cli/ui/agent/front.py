@@ -6,18 +6,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
 from ai_cli.agent.conversation import in_brief
-from ai_cli.assessment import Assessment
-from ai_cli.frontend import Answer, Choice
+from ai_cli.core.wording import counted
+from ai_cli.pipeline.assessment import Assessment
+from ai_cli.pipeline.frontend import Answer, Choice
+from ai_cli.pipeline.session import Session
 from ai_cli.providers.turns import Hear, ToolCall, Turn
 from ai_cli.run.preview import Preview
 from ai_cli.run.report import Report
-from ai_cli.session import Session
 from ai_cli.ui import rendering
 from ai_cli.ui.agent.speech import listening
 from ai_cli.ui.console import Console
 from ai_cli.ui.front import Front
 from ai_cli.ui.screen import Span
-from ai_cli.wording import counted
 
 _WRITING = ("write_file", "edit_file", "remember")
 _RUNNING = ("run_shell", "run_python")

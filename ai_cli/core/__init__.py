@@ -1,0 +1,1 @@
+"""What every package uses: records, errors, our folders, and the cache of compiled data."""

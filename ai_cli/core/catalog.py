@@ -1,0 +1,124 @@
+"""Compiles a folder of TOML once, so that a call unpacks only the entries it looks up.
+
+The result is cached like Python's bytecode: beside the shipped patterns or, where those can't be
+written, in the user's cache folder. It is rebuilt when a source or the compiling package changes.
+"""
+
+import marshal
+import mmap
+import os
+import sys
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from itertools import accumulate
+from typing import Any
+
+from ai_cli.core import locations
+from ai_cli.core.errors import UsageError, describe
+from ai_cli.patterns import FOLDER
+
+Documents = dict[str, dict[str, Any]]  # by file path
+Compiler = Callable[[Documents], Mapping[str, Any]]
+
+_BUCKETS = 2048
+_LENGTH_BYTES = 4
+
+
+class Catalog(Mapping[str, Any]):
+    """Entries of plain data (what `marshal` takes), spread over buckets that are read when asked for."""
+
+    def __init__(self, data: bytes | mmap.mmap) -> None:
+        self._data = data
+        self._start = _LENGTH_BYTES + int.from_bytes(data[:_LENGTH_BYTES])
+        self.stamp, self._ends = marshal.loads(data[_LENGTH_BYTES : self._start])
+        if self._start + self._ends[-1] != len(data):
+            raise ValueError("cut short")
+        self._unpacked: dict[int, Any] = {}
+
+    def __getitem__(self, key: str) -> Any:
+        return marshal.loads(self._part(_bucket_of(key))[key])
+
+    def __contains__(self, key: object) -> bool:
+        return isinstance(key, str) and key in self._part(_bucket_of(key))
+
+    def __iter__(self) -> Iterator[str]:
+        yield from self._part(_BUCKETS)
+
+    def __len__(self) -> int:
+        return len(self._part(_BUCKETS))
+
+    def _part(self, number: int) -> Any:
+        if number not in self._unpacked:
+            start, end = self._start + self._ends[number], self._start + self._ends[number + 1]
+            self._unpacked[number] = marshal.loads(self._data[start:end])
+        return self._unpacked[number]
+
+
+def _pack(stamp: Any, entries: Mapping[str, Any]) -> bytes:
+    """The stamp and a table of where each part ends; the buckets; and last the keys in their order."""
+    buckets: list[dict[str, bytes]] = [{} for _ in range(_BUCKETS)]
+    for key, entry in entries.items():
+        buckets[_bucket_of(key)][key] = marshal.dumps(entry)
+    parts = [*map(marshal.dumps, buckets), marshal.dumps(list(entries))]
+    head = marshal.dumps((stamp, (0, *accumulate(map(len, parts)))))
+    return b"".join((len(head).to_bytes(_LENGTH_BYTES), head, *parts))
+
+
+def _bucket_of(key: str) -> int:
+    return zlib.crc32(key.encode(errors="surrogatepass")) % _BUCKETS
+
+
+def load(topic: str, compile_documents: Compiler, user_folder: str | None = None) -> Catalog:
+    """The catalog of the TOML files below `patterns/<topic>`, followed by those of `user_folder`."""
+    own = _stamps(user_folder, ".toml") if user_folder else []
+    sources = _stamps(os.path.join(FOLDER, topic), ".toml", is_deep=True) + own
+    compiler_file = sys.modules[compile_documents.__module__].__file__ or ""
+    stamp = sources + _stamps(os.path.dirname(compiler_file), ".py", is_deep=True)
+
+    for path in _cache_paths(topic, shared=not own):
+        with suppress(OSError, EOFError, ValueError, TypeError), open(path, "rb") as file:
+            cached = Catalog(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+            if cached.stamp == stamp:
+                return cached
+
+    entries = compile_documents({path: read_toml(path) for path, _, _ in sources})
+    packed = _pack(stamp, entries)
+    for path in _cache_paths(topic, shared=not own):
+        with suppress(OSError):
+            locations.write_atomically(path, packed)
+            break
+    return Catalog(packed)
+
+
+def read_toml(path: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            return tomllib.loads(file.read())
+    except OSError as error:
+        raise UsageError(describe(error)) from error
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path} is not valid TOML: {error}") from error
+
+
+def _stamps(folder: str, suffix: str, is_deep: bool = False) -> list[tuple[str, int, int]]:
+    try:
+        with os.scandir(folder) as entries:
+            found = [entry for entry in entries if not entry.name.startswith((".", "__pycache__"))]
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return []
+    files = (entry for entry in found if entry.name.endswith(suffix) and entry.is_file())
+    stamps = [(file.path, file.stat().st_mtime_ns, file.stat().st_size) for file in files]
+    below = (entry.path for entry in found if is_deep and entry.is_dir())
+    return sorted(stamps + [stamp for inner in below for stamp in _stamps(inner, suffix, is_deep)])
+
+
+def _cache_paths(topic: str, shared: bool) -> Iterator[str]:
+    name = f"{topic}.{sys.implementation.cache_tag}.index"
+    if shared:
+        yield os.path.join(FOLDER, "__pycache__", name)
+    yield os.path.join(locations.cache_dir(), name)

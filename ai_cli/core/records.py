@@ -1,0 +1,183 @@
+"""The frozen records that cross packages.
+
+They are named tuples because importing `dataclasses` would cost a one-shot call a tenth of its time.
+Paths are `str` with `surrogateescape`, so a name keeps its bytes.
+"""
+
+import os
+from collections.abc import Callable, Mapping
+from enum import IntEnum, StrEnum
+from typing import Literal, NamedTuple
+
+from ai_cli.core.portable import with_slashes
+
+Category = Literal["files", "text", "system", "process", "network", "git", "packages", "dev"]
+Shell = Literal["bash", "zsh", "pwsh"]
+
+
+class Place(NamedTuple):
+    """Where a line is read, judged and run. A session's `cd` and `export` move it."""
+
+    cwd: str
+    env: Mapping[str, str]
+    shell: Shell = "bash"  # the one dialect that is written, judged and run
+
+    @classmethod
+    def here(cls) -> "Place":
+        return cls(with_slashes(os.getcwd()), dict(os.environ))
+
+
+class Intent(NamedTuple):
+    """What kind of line this is. For a built-in, `text` is its name and `arguments` the rest."""
+
+    kind: Literal["empty", "builtin", "shell", "request"]
+    text: str
+    category: Category | None = None
+    arguments: tuple[str, ...] = ()
+
+
+class Proposal(NamedTuple):
+    """A command for a request. `source` is `pattern`, `literal` or a back end's name."""
+
+    command: str
+    source: str
+    category: Category | None = None
+    explanation: str = ""
+    steps: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    least_risk: int = 0  # a model's own `Risk`, which can only raise the verdict
+    failed_checks: tuple[str, ...] = ()  # of a model's command; only a person can approve it then
+
+
+class NoAnswer(NamedTuple):
+    """Why there is no command, and requests near this one that would get one."""
+
+    reason: str
+    suggestions: tuple[str, ...] = ()
+    words: str = ""  # a model's answer to a question
+    code: str = ""  # the kind of question that `reason` asks
+    options: tuple[Proposal, ...] = ()  # what the request may mean, the likeliest first
+
+
+class Backend(NamedTuple):
+    """How to reach a model. What is `None` is the provider's to choose."""
+
+    name: str  # gemini, ollama or openai
+    model: str | None = None
+    url: str | None = None
+    key: str | None = None
+    timeout: float = 60  # seconds, for a whole answer
+    window: int | None = None  # tokens
+    meter: Callable[[str, int, tuple[int, int]], None] | None = None  # is told the model, replies and tokens
+    local_only: bool = False  # it is refused if its server would pass the prompt on
+
+
+class Act(StrEnum):
+    """What a command does to a path. Each may also create it, except `DELETE` and `MOVE`."""
+
+    CREATE = "create"  # leaves alone what is already there
+    WRITE = "write"
+    APPEND = "append"
+    ATTRIBUTES = "attributes"  # mode, owner or times
+    DELETE = "delete"
+    MOVE = "move"  # the path goes away; where it arrives is a target of its own
+
+
+class Target(NamedTuple):
+    """A path that a command is foreseen to change.
+
+    `path` is absolute, with every symlink resolved that the program itself would follow.
+    With `tree`, the act reaches all that lies below. `source` is what a copy or a move brings here.
+    """
+
+    path: str
+    act: Act
+    tree: bool = False
+    source: str | None = None
+
+
+class Step(NamedTuple):
+    """A target that is expected to change, and what is then at its path."""
+
+    target: Target
+    is_folder: bool = False
+    size: int = 0
+
+
+class Concern(NamedTuple):
+    """A reason for a level that doesn't come from the paths. Unknown code is high without full undo."""
+
+    risk: "Risk"
+    reason: str
+    unknown_code: bool = False
+
+
+class Call(NamedTuple):
+    """One use of a program, as a policy sees it. What the shell does itself has an empty `program`."""
+
+    program: str
+    words: tuple[str, ...] = ()  # subcommands by their main names, then operands
+    flags: frozenset[str] = frozenset()  # in all their spellings
+    described: bool = True
+    quiet: bool = True  # it only reads
+    reads: tuple[str, ...] = ()
+
+
+class Effects(NamedTuple):
+    """What a command would do, as far as its text and the files as they are now can tell."""
+
+    targets: tuple[Target, ...] = ()
+    unforeseen: tuple[str, ...] = ()  # why files outside `targets` may change too
+    beyond_files: tuple[str, ...] = ()  # what no restored file takes back: a push, a signal
+    programs: tuple[str, ...] = ()  # each program that is started, wrappers too, as written
+    elevated: bool = False  # some part runs as another user
+    unknown_programs: tuple[str, ...] = ()
+    steps: tuple[Step, ...] | None = None  # the targets less those kept just in case; `None` for all
+    reaches: tuple[Target, ...] = ()  # places in which paths that can't be listed change
+    overwritten: tuple[str, ...] = ()  # files whose content is replaced, not edited
+    concerns: tuple[Concern, ...] = ()
+    calls: tuple[Call, ...] = ()
+    elsewhere: "tuple[Effects, ...]" = ()  # what runs on another machine or in a container
+    # The targets that are meant to be unrecoverable. One with `Act.ATTRIBUTES` is a folder below which
+    # files that can't be listed are.
+    shredded: tuple[Target, ...] = ()
+
+    @property
+    def changes_files(self) -> bool:
+        return bool(self.targets or self.unforeseen)
+
+
+class Coverage(StrEnum):
+    """How much of a command `undo` will take back."""
+
+    FULL = "full"
+    PARTIAL = "partial"
+    NONE = "none"
+
+
+class Risk(IntEnum):
+    LOW = 0
+    MEDIUM = 1
+    HIGH = 2
+    CRITICAL = 3
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+class Verdict(NamedTuple):
+    """A command's risk, and the reasons for it, gravest first."""
+
+    risk: Risk
+    reasons: tuple[str, ...] = ()
+    impact: "tuple[Change, ...] | None" = None  # the files that it hits, where all were counted
+
+
+class Change(NamedTuple):
+    """One file that is, or would be, changed. A folder is listed only when nothing in it is."""
+
+    path: str
+    kind: Literal["created", "modified", "deleted"]
+    size: int = 0
+    is_folder: bool = False
+    diff: str = ""

@@ -1,8 +1,0 @@
-"""Asks a model for a command: the prompt, the reading of its reply, and the checks on it."""
-
-from ai_cli.generator.asking import Draft, Generated, Said, generate
-from ai_cli.generator.describing import describe
-from ai_cli.generator.examples import with_examples
-from ai_cli.generator.prompt import Question
-
-__all__ = ["Draft", "Generated", "Question", "Said", "describe", "generate", "with_examples"]

@@ -1,0 +1,302 @@
+"""The pipeline's road for a task: commands and file writes, inside a fence and in one undo entry."""
+
+import codecs
+import difflib
+import io
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import takewhile, zip_longest
+from typing import NamedTuple
+
+from ai_cli.core.errors import DeclinedError
+from ai_cli.core.records import Act, Change, Effects, Place, Proposal, Risk
+from ai_cli.core.wording import is_within, relative, some_of
+from ai_cli.pipeline.approval import Approval
+from ai_cli.pipeline.assessment import Assessment
+from ai_cli.pipeline.frontend import Choice, FrontEnd
+from ai_cli.pipeline.proposing import Proposer
+from ai_cli.pipeline.session import Session
+from ai_cli.run.bounds import Bounds, Captured
+from ai_cli.run.executor import Launch
+from ai_cli.run.fence import HOW_TO_TRUST, Fence
+from ai_cli.run.preview import Preview, predict
+from ai_cli.run.protection import run_protected
+from ai_cli.run.report import Report
+from ai_cli.run.writing import Write, write_protected
+from ai_cli.safety.effects.secret_files import is_secret
+from ai_cli.safety.effects.values import shown
+from ai_cli.safety.risk.policy import Ruling
+from ai_cli.undo.entry import Label
+from ai_cli.undo.transaction import Series
+
+_CONFIGURING = (("config",), ("init",), ("remote",))  # git's, which would otherwise be stopped halfway
+_PRIVATE = "the home folder outside the workspace, which is kept from the agent"
+_PARTED = "it is hard-linked to a file outside the workspace, so its other names will keep the old text"
+_DIFF_LINES = 20_000  # beyond this, finding the shortest diff takes longer than anyone waits
+_DIFF_CONTEXT = 3  # lines
+_DIFF_MASKED = 400_000  # characters of the old text
+# With these, git reads files that it doesn't track.
+_GIT_BEYOND_INDEX = {"--no-index", "--untracked", "--contents"}
+
+MaskPart = Callable[[str, int, int], str]  # takes a text, and the start and end of the part
+
+
+class Taken(NamedTuple):
+    """An action's fate. Without a `report` it was not carried out, and `objection` says why."""
+
+    assessment: Assessment
+    report: Report | None = None
+    objection: str = ""
+    captured: Captured = Captured("")
+    foreseen: tuple[Change, ...] | None = None  # under `--dry-run`
+
+
+class Actions:
+    """`source` proposes them, and `session.place` is where they happen."""
+
+    def __init__(self, session: Session, front: FrontEnd, label: Label, source: str) -> None:
+        self.taken: list[Taken] = []  # less their output and their effects, which can be large
+        self._session = session
+        self._front = front
+        self._source = source
+        self._series = Series(session.store, label, session.secrets)
+
+    def run(self, command: str, fence: Fence, seconds: float, on_start: Callable[[], None]) -> Taken:
+        """`on_start` is called once it is approved, which may be long after it was proposed."""
+        gate = _CommandGate(self._session, self._front, fence)
+        taken = self._run(gate, Proposal(command, self._source), seconds, on_start)
+        while (met := taken.captured.guards_met) and self._front.can_ask and not taken.captured.ended_by:
+            self._front.notice("a change to hooks or settings was stopped; the whole command can run again")
+            gate.wanted += met
+            again = self._run(gate, taken.assessment.proposal, seconds, on_start)
+            if not again.report or again.captured.guards_met == met:
+                return again if again.report else taken
+            taken = again
+        return taken
+
+    def write(self, write: Write, fence: Fence, mask: MaskPart) -> Taken:
+        """`mask` hides the secrets in a part of the file's present text, for the diff."""
+        cwd = self._session.place.cwd
+        proposal = Proposal(f"{write.tool} {relative(write.path, cwd)}", self._source)
+        taken = self._settle(_WriteGate(self._session, self._front, fence, write, mask), proposal)
+        if not taken.objection:
+            report = write_protected(
+                write, proposal.command, cwd, taken.assessment.undo, self._series, self._front
+            )
+            taken = taken._replace(report=report)
+        return self._noted(taken)
+
+    def close(self) -> tuple[Change, ...]:
+        """Returns what the actions changed, all told."""
+        return self._series.close()
+
+    def _run(
+        self, gate: "_CommandGate", proposal: Proposal, seconds: float, on_start: Callable[[], None]
+    ) -> Taken:
+        taken = self._settle(gate, proposal)
+        if taken.objection:
+            return self._noted(taken)
+        on_start()
+        proposal, effects, undo = taken.assessment[:3]
+        fence = gate.fence.with_repository() if _only_queries_git(effects, gate.fence) else gate.fence
+        bounds = Bounds(fence._replace(granted=gate.guards(effects)), seconds, effects.changes_files)
+        launch = Launch(proposal.command, self._session.place, bounds=bounds)
+        try:
+            report = run_protected(launch, effects, undo, self._series, self._front)
+        finally:
+            captured = bounds.collect()
+        return self._noted(taken._replace(report=report, captured=captured))
+
+    def _settle(self, gate: "_Gate", proposal: Proposal) -> Taken:
+        assessment, options = gate.assess(proposal), self._session.options
+        if options.goal != "run":
+            preview = gate.glance(assessment)
+            self._front.show(assessment, preview)
+            if assessment.is_refused:
+                return Taken(assessment, objection=f"refused: {assessment.ruling.reason}")
+            return Taken(assessment, objection="not carried out: this is a dry run", foreseen=preview.changes)
+        decision = gate.seek(assessment, None)
+        if decision.choice is Choice.RUN:
+            return Taken(decision.assessment)
+        taken = Taken(decision.assessment, objection=decision.objection or "the user skipped this step")
+        has_other_ways = options.approves is not None and not self._front.can_ask
+        if decision.choice is Choice.SKIP or decision.assessment.is_refused or has_other_ways:
+            return taken
+        self._noted(taken)
+        raise DeclinedError("you declined a step" if self._front.can_ask else decision.objection)
+
+    def _noted(self, taken: Taken) -> Taken:
+        brief = taken.assessment._replace(effects=Effects())
+        report = taken.report and taken.report._replace(changes=())
+        self.taken.append(Taken(brief, report, taken.objection, foreseen=taken.foreseen))
+        return taken
+
+
+class _Gate(Approval):
+    """The fence can make a ruling stricter, and nothing can make it milder."""
+
+    def __init__(self, session: Session, front: FrontEnd, fence: Fence) -> None:
+        super().__init__(session, front)
+        self.fence = fence
+        self.wanted: tuple[str, ...] = ()  # guards that an earlier run met
+
+    def glance(self, assessment: Assessment) -> Preview:
+        return self.foresee(assessment)
+
+    def guards(self, effects: Effects) -> tuple[str, ...]:
+        found = [*self.wanted]
+        for path, act, _, _ in effects.targets:
+            found += filter(None, [self.fence.guard_over(path)])
+            if act in (Act.DELETE, Act.MOVE):
+                found += filter(os.path.lexists, self.fence.guards_below(path))
+        if any(c.program == "git" and not c.quiet and c.words[:1] in _CONFIGURING for c in effects.calls):
+            found += filter(
+                None, [self.fence.guard_over(os.path.join(self._session.place.cwd, ".git/config"))]
+            )
+        return tuple(dict.fromkeys(found))
+
+    def _with_ruling(self, assessment: Assessment, action: str, *reasons: str) -> Assessment:
+        if assessment.is_refused:
+            return assessment
+        proposal = assessment.proposal._replace(warnings=reasons if action == "ask" else ())
+        ruling = Ruling("deny" if action == "deny" else "ask", "; ".join(reasons))
+        return assessment._replace(proposal=proposal, ruling=ruling)
+
+    def _guarded(self, assessment: Assessment, *reasons: str) -> Assessment:
+        """It is asked about if it meets a guard, or if there are other `reasons`."""
+        if guards := self.guards(assessment.effects):
+            reasons += (
+                f"it may change {self._named(guards)}, which git or ai-cli will obey outside the sandbox",
+            )
+        return self._with_ruling(assessment, "ask", *reasons) if reasons else assessment
+
+    def _named(self, paths: Iterable[str]) -> str:
+        return some_of([relative(path, self._session.place.cwd) for path in paths], 10)
+
+
+class _CommandGate(_Gate):
+    def assess(self, proposal: Proposal, may_watch: bool = True) -> Assessment:
+        assessment = super().assess(proposal, may_watch)
+        effects = assessment.effects
+        sure = effects.targets if effects.steps is None else [step.target for step in effects.steps]
+        paths = dict.fromkeys(target.path for target in sure if not target.path.startswith("/dev/"))
+        reads = dict.fromkeys(path for call in effects.calls for path in call.reads)
+        if self.fence.has_sandbox and any(map(self.fence.is_private, map(os.path.realpath, reads))):
+            return self._with_ruling(assessment, "deny", f"it reads {_PRIVATE}; {HOW_TO_TRUST}")
+        if outside := [path for path in paths if not self.fence.holds(path)]:
+            # A pattern's matches would tell the model the names in a hidden folder.
+            named = "what it changes" if any(map(self.fence.is_private, outside)) else self._named(outside)
+            return self._with_ruling(assessment, "deny", f"{named} is outside the workspace; {HOW_TO_TRUST}")
+        reasons = [] if self.fence.has_sandbox else [*self._unconfined(assessment, reads)]
+        if secrets := [*filter(is_secret, reads)]:
+            reasons.append(
+                f"it reads {self._named(secrets)}, which may hold keys that the model would be sent"
+            )
+        return self._guarded(assessment, *reasons)
+
+    def _unconfined(self, assessment: Assessment, reads: Iterable[str]) -> Iterator[str]:
+        """Why a command needs approval where there is no sandbox."""
+        named = paths_named(assessment, self._session.place)
+        if any(
+            self.fence.is_private(path)
+            or self.fence.hides(path)
+            or any(is_within(home, path) for home in self.fence.homes)
+            for path in (*named, *map(os.path.realpath, reads))
+        ):
+            yield f"it may read {_PRIVATE} ({HOW_TO_TRUST})"
+        elif (
+            assessment.verdict.risk > Risk.LOW
+            or assessment.effects.elevated
+            or any("…" in path for path in reads)
+        ):
+            yield "no sandbox holds it"
+
+
+class _WriteGate(_Gate):
+    def __init__(self, session: Session, front: FrontEnd, fence: Fence, write: Write, mask: MaskPart) -> None:
+        super().__init__(session, front, fence)
+        self._write = write
+        self._diff = _diff(write.before or b"", write.after, mask)
+
+    def assess(self, proposal: Proposal, may_watch: bool = True) -> Assessment:
+        if not self._write.keeps_links:
+            proposal = proposal._replace(warnings=(_PARTED,))
+        return self._guarded(super().assess(proposal, may_watch))
+
+    def effects_of(self, proposal: Proposal) -> Effects:
+        return self._write.effects(relative(self._write.path, self._session.place.cwd))
+
+    def foresee(self, assessment: Assessment) -> Preview:
+        changes = predict(assessment.effects).changes
+        return Preview(
+            "predicted", tuple(c._replace(diff=self._diff, size=len(self._write.after)) for c in changes)
+        )
+
+    def offers(self, assessment: Assessment, proposer: Proposer | None) -> tuple[Choice, ...]:
+        return (Choice.SKIP,)
+
+
+def _only_queries_git(effects: Effects, fence: Fence) -> bool:
+    """As `git diff | head` does: it changes nothing, and its other programs read only the workspace."""
+    others = [call for call in effects.calls if call.program != "git"]
+    reads = (os.path.realpath(path) for call in others for path in call.reads)
+    return (
+        len(others) < len(effects.calls)
+        and not effects.changes_files
+        and all(fence.holds(path) and os.path.isfile(path) for path in reads)
+        and all(call.quiet and _GIT_BEYOND_INDEX.isdisjoint(call.flags) for call in effects.calls)
+    )
+
+
+def paths_named(assessment: Assessment, place: Place) -> set[str]:
+    """Each word of a command, taken as a path. `ls`, `cd` and `git -C` look into what they don't read."""
+    calls = assessment.effects.calls
+    words = {word for call in calls for word in (call.program, *call.words)}
+    words |= {"~" for call in calls if call.program == "cd" and not call.words}
+    text = re.sub(r"\$\{?(\w+)\}?", lambda found: place.env.get(found[1], ""), assessment.proposal.command)
+    words.update(re.split(r"[\s=;|&<>()`]+", re.sub(r"[\"']", "", text)))
+    return {os.path.realpath(os.path.join(place.cwd, os.path.expanduser(shown(word)))) for word in words}
+
+
+def _diff(before: bytes, after: bytes, mask: MaskPart) -> str:
+    """What is added is shown as it is, since that is what the user approves."""
+    is_utf16 = before.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    texts = (data.decode("utf-16", "replace") if is_utf16 else os.fsdecode(data) for data in (before, after))
+    old, new = (io.StringIO(text, newline=None).read() for text in texts)
+    old_lines, new_lines = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
+    if old_lines == new_lines:
+        return "@@ only the ends of lines change @@\n" if before != after else ""
+    masked = _masked_lines(old_lines, new_lines, mask)
+    rows = _diff_rows(old_lines, new_lines)
+    return "".join(
+        f"{row[0]}{masked.get(row[1:], row[1:])}\n" if row[0] in " -" else f"{row}\n" for row in rows
+    )
+
+
+def _masked_lines(old: list[str], new: list[str], mask: MaskPart) -> dict[str, str]:
+    """What a diff shows in place of those old lines that hold a secret, or are too long to look through."""
+    head, tail = common_ends(old, new)
+    first = max(0, head - _DIFF_CONTEXT)
+    lines = old[first : len(old) - tail + _DIFF_CONTEXT]
+    start, size = sum(map(len, old[:first])) + first, len("\n".join(lines))
+    shown = mask("\n".join(old), start, start + min(size, _DIFF_MASKED)) + "…" * (size > _DIFF_MASKED)
+    return {line: safe for line, safe in zip_longest(lines, shown.split("\n"), fillvalue="…") if safe != line}
+
+
+def _diff_rows(old: list[str], new: list[str]) -> list[str]:
+    if max(len(old), len(new)) <= _DIFF_LINES:
+        return list(difflib.unified_diff(old, new, n=_DIFF_CONTEXT, lineterm=""))[2:]
+    first, last = common_ends(old, new)
+    removed, added = old[first : len(old) - last], new[first : len(new) - last]
+    return [f"@@ line {first + 1} @@", *(f"-{x}" for x in removed), *(f"+{x}" for x in added)]
+
+
+def common_ends(old: list[str], new: list[str]) -> tuple[int, int]:
+    """How many lines two texts begin with in common, and how many more they end with."""
+    head = _common_start(old, new)
+    return head, _common_start(old[head:][::-1], new[head:][::-1])
+
+
+def _common_start(old: list[str], new: list[str]) -> int:
+    return sum(1 for _ in takewhile(bool, map(str.__eq__, old, new)))

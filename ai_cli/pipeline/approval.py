@@ -1,0 +1,122 @@
+"""Settles whether a command runs: by the policy and the flags, or else by asking."""
+
+from typing import NamedTuple
+
+from ai_cli.core.records import Effects, NoAnswer, Proposal, Risk
+from ai_cli.pipeline.assessment import Assessment, is_approved_already, needs_full_yes, weigh
+from ai_cli.pipeline.frontend import Answer, Choice, FrontEnd
+from ai_cli.pipeline.proposing import Proposer
+from ai_cli.pipeline.session import Session
+from ai_cli.run.preview import Preview, preview
+from ai_cli.run.protection import Method
+from ai_cli.run.report import bytes_lost
+from ai_cli.safety.effects import analyse
+
+GLANCE_SECONDS = 2  # for the rehearsal that nobody asked for
+REHEARSAL_SECONDS = 30
+
+
+class Decision(NamedTuple):
+    assessment: Assessment  # of the command that was settled on
+    choice: Choice  # RUN, STEP, SKIP or DECLINE
+    objection: str = ""
+
+
+class Approval:
+    def __init__(self, session: Session, front: FrontEnd) -> None:
+        self._session = session
+        self._front = front
+
+    def assess(self, proposal: Proposal, may_watch: bool = True) -> Assessment:
+        assessment = weigh(proposal, self.effects_of(proposal), self._session, may_watch)
+        method = assessment.undo.method.name.lower()
+        self._front.trace(f"source: {proposal.source}; risk: {assessment.verdict.risk}; saving: {method}")
+        return assessment
+
+    def effects_of(self, proposal: Proposal) -> Effects:
+        return analyse(proposal.command, self._session.place)
+
+    def foresee(self, assessment: Assessment) -> Preview:
+        """What is shown where nobody is asked."""
+        return assessment.predicted
+
+    def glance(self, assessment: Assessment) -> Preview:
+        """What is shown with the question."""
+        return self.preview(assessment, GLANCE_SECONDS)
+
+    def offers(self, assessment: Assessment, proposer: Proposer | None) -> tuple[Choice, ...]:
+        if not proposer:
+            return Choice.SKIP, Choice.EDIT, Choice.EXPLAIN, Choice.PREVIEW
+        offers = Choice.EDIT, Choice.REVISE, Choice.EXPLAIN, Choice.PREVIEW, Choice.ANOTHER
+        return (Choice.STEP, *offers) if assessment.steps else offers
+
+    def preview(self, assessment: Assessment, seconds: float = REHEARSAL_SECONDS) -> Preview:
+        if assessment.is_refused or not self._session.settings["AI_CLI_REHEARSE"]:
+            return assessment.predicted
+        with self._front.working("Rehearsing"):
+            found = preview(assessment.proposal.command, assessment.effects, self._session.place, seconds)
+        lost = bytes_lost(found.changes)
+        return found._replace(
+            passes_quota=assessment.undo.method is Method.WATCH and lost > assessment.undo.room
+        )
+
+    def seek(self, assessment: Assessment, proposer: Proposer | None) -> Decision:
+        """Without a `proposer` it is one step of several, which may be skipped but not asked for anew."""
+        is_approved = is_approved_already(assessment, self._session)
+        if not (assessment.is_refused or is_approved) and self._front.can_ask:
+            return self.ask(assessment, proposer)
+        self._front.show(assessment, self.foresee(assessment))
+        if is_approved and not assessment.is_refused:
+            return Decision(assessment, Choice.RUN)
+        return Decision(assessment, Choice.DECLINE, _objection(assessment))
+
+    def ask(self, assessment: Assessment, proposer: Proposer | None) -> Decision:
+        """Here the user is deciding, so whatever they arrive at is put to them again."""
+        while not assessment.is_refused:
+            self._front.show(assessment, self.glance(assessment))
+            choice, successor = self._deliberate(assessment, proposer)
+            if choice in (Choice.DECLINE, Choice.SKIP, Choice.STEP):
+                return Decision(assessment, choice, "not run" if choice is Choice.DECLINE else "")
+            if choice is Choice.RUN:
+                if not successor.is_refused and not successor.goes_further_than(assessment):
+                    return Decision(successor, choice)
+                self._front.notice("files have changed while you were deciding")
+            assessment = successor
+        self._front.show(assessment, None)
+        return Decision(assessment, Choice.DECLINE, _objection(assessment))
+
+    def _deliberate(self, assessment: Assessment, proposer: Proposer | None) -> tuple[Choice, Assessment]:
+        """Asks until the user approves (the same proposal, judged afresh), changes it or declines."""
+        offers = self.offers(assessment, proposer)
+        while True:
+            answer = self._front.approve(assessment, needs_full_yes(assessment, self._session), offers)
+            if answer.choice is Choice.RUN:
+                return answer.choice, self.assess(assessment.proposal, assessment.may_watch)
+            if answer.choice in (Choice.DECLINE, Choice.SKIP, Choice.STEP):
+                return answer.choice, assessment
+            if answer.choice is Choice.PREVIEW:
+                self._front.show_in_full(self.preview(assessment))
+            elif isinstance(changed := _changed(assessment.proposal, answer, proposer), NoAnswer):
+                self._front.notice(changed.reason)
+            else:
+                return answer.choice, self.assess(changed)
+
+
+def _changed(proposal: Proposal, answer: Answer, proposer: Proposer | None) -> Proposal | NoAnswer:
+    if answer.choice is Choice.EDIT:
+        return Proposal(answer.text, "literal", proposal.category)
+    assert proposer
+    if answer.choice is Choice.REVISE:
+        return proposer.revised(proposal, answer.text)
+    return proposer.another(proposal)
+
+
+def _objection(assessment: Assessment) -> str:
+    if assessment.is_refused:
+        return f"refused: {assessment.ruling.reason}"
+    if assessment.proposal.failed_checks:
+        return "not run: it failed a check, so only you can approve it, and there is no terminal to ask on"
+    if assessment.ruling.action == "ask":
+        return f"not run: {assessment.ruling.reason}, and there is no terminal to ask on"
+    flags = "--yes --max-risk high" if assessment.verdict.risk is Risk.HIGH else "--yes"
+    return f"not run: it needs approval, and there is no terminal to ask on; {flags} approves it"

@@ -1,0 +1,85 @@
+"""Puts a question to each back end in turn, and to the user what the model needs of them."""
+
+from ai_cli.core.errors import AiCliError
+from ai_cli.core.records import Backend, NoAnswer, Proposal
+from ai_cli.pipeline.frontend import FrontEnd
+from ai_cli.pipeline.session import Session
+from ai_cli.providers import Connection, MissingModelError, chain
+from ai_cli.safety.masking import mask_in
+from ai_cli.storage.context import Exchange
+from ai_cli.translation.generator import Draft, Generated, Question, Said, generate, with_examples
+
+NO_BACKEND = "no model is set up (use /auth, or set GEMINI_API_KEY, OLLAMA_MODEL or OPENAI_API_KEY)"
+
+
+class Consultation:
+    def __init__(self, session: Session, front: FrontEnd) -> None:
+        self.said = ""  # a reply in words, as the context keeps it
+        self.clarified: Question | None = None  # with the model's question and the user's answer
+        self._session = session
+        self._front = front
+        self._backends = chain(session.settings)
+        self._may_ask = front.can_ask and session.options.may_ask
+
+    def hold(self, question: Question) -> Proposal | NoAnswer:
+        if not self._backends:
+            return NoAnswer(NO_BACKEND)
+        answer = self._first_answer(with_examples(question, self._session.place))
+        if isinstance(answer, Said) and answer.is_question and (words := self._ask(answer)):
+            self._session.note_typed(words, answer.text)
+            asked = Exchange(question.request, said=answer.text, follows=bool(question.thread))
+            question = self.clarified = question._replace(
+                request=words, thread=(*question.thread, asked), keys=self._session.secrets
+            )
+            answer = self._first_answer(question)
+        if isinstance(answer, Said):
+            return self._in_words(answer, question)
+        return self._filled(answer) if isinstance(answer, Draft) else answer
+
+    def _first_answer(self, question: Question) -> Generated:
+        """Only a fault passes the question on. The back end that answers is left first."""
+        while True:
+            try:
+                return self._answer_of(self._backends[0], question)
+            except AiCliError as error:
+                if len(self._backends) == 1:
+                    return NoAnswer(str(error))
+                del self._backends[0]
+                self._front.notice(f"{error}; asking {self._backends[0].name} instead")
+
+    def _answer_of(self, backend: Backend, question: Question) -> Generated:
+        try:
+            return self._generate(backend, question)
+        except MissingModelError as missing:
+            if not (self._may_ask and self._front.offer_to_pull(backend, missing.model)):
+                raise
+        return self._generate(backend, question)
+
+    def _generate(self, backend: Backend, question: Question) -> Generated:
+        metered = self._session.metered(backend, self._front.notice, self._front.trace)
+        with self._front.working(f"Asking {backend.name}"), Connection(metered) as model:
+            return generate(question, model, self._session.place)
+
+    def _ask(self, said: Said) -> str | None:
+        return self._front.ask(f"{said.source} asks: {said.text} ") if self._may_ask else None
+
+    def _in_words(self, said: Said, question: Question) -> NoAnswer:
+        if said.is_question:
+            self.said = said.text
+            return NoAnswer(f"{said.source} asks: {said.text}")
+        # It may quote what was piped, which was meant for this request and this model alone.
+        self.said = "It was answered in words." if question.piped else said.text
+        return NoAnswer(f"{said.source} answered in words, with no command", words=said.text)
+
+    def _filled(self, draft: Draft) -> Proposal | NoAnswer:
+        values = {}
+        if self._may_ask:
+            self._front.show_command(draft.proposal.command)
+        for hole in draft.holes:
+            what = "the masked secret" if mask_in(hole) else "the placeholder"
+            if not (value := self._may_ask and self._front.ask(f"Fill in {what} {hole}: ")):
+                name = draft.proposal.source
+                return NoAnswer(f"{name} gave no command: its reply left {what} {hole[:60]} unfilled")
+            self._session.note_typed(value, hole)
+            values[hole] = value
+        return draft.filled(values)

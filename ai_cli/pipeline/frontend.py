@@ -1,0 +1,88 @@
+"""What the pipeline needs of whoever shows and asks, and what it hands back."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from ai_cli.core.records import Backend, Category, Change, Proposal
+from ai_cli.run.report import Observer, Report, Streams
+
+if TYPE_CHECKING:
+    from ai_cli.pipeline.assessment import Assessment
+    from ai_cli.run.preview import Preview
+
+
+class Choice(Enum):
+    RUN = auto()
+    DECLINE = auto()
+    EDIT = auto()  # the text is the new command
+    REVISE = auto()  # the text says what to change
+    EXPLAIN = auto()
+    PREVIEW = auto()
+    ANOTHER = auto()
+    STEP = auto()  # through a plan, one step at a time
+    SKIP = auto()  # this step
+
+
+class Recovery(Enum):
+    """From a plan's failed step."""
+
+    STOP = auto()
+    REPAIR = auto()
+    GO_ON = auto()
+    ROLL_BACK = auto()
+
+
+class Answer(NamedTuple):
+    choice: Choice
+    text: str = ""
+
+
+class Outcome(NamedTuple):
+    request: str
+    status: int = 0
+    category: Category | None = None
+    assessment: Assessment | None = None
+    preview: Preview | None = None
+    report: Report | None = None
+    unjudged: Proposal | None = None
+    error: str | None = None
+    suggestions: tuple[str, ...] = ()
+    words: str = ""  # a model's answer to a question
+    changes: tuple[Change, ...] = ()  # made by a built-in
+    details: tuple[tuple[str, object], ...] = ()  # what a built-in lists, as further JSON keys
+
+
+class FrontEnd(Observer, Protocol):
+    @property
+    def can_ask(self) -> bool: ...
+
+    def streams(self) -> Streams: ...
+
+    def piped_input(self) -> str:
+        """Read only when a model is asked."""
+
+    def notice(self, text: str) -> None: ...
+
+    def trace(self, text: str) -> None:
+        """For `--verbose` and the debug log."""
+
+    def show(self, assessment: Assessment, preview: Preview | None) -> None: ...
+
+    def show_in_full(self, preview: Preview) -> None: ...
+
+    def begin_step(self, name: str) -> None: ...
+
+    def show_command(self, command: str) -> None: ...
+
+    def approve(self, assessment: Assessment, needs_full_yes: bool, offers: Sequence[Choice]) -> Answer: ...
+
+    def recover(self, status: int, offers: Sequence[Recovery]) -> Recovery: ...
+
+    def confirm(self, question: str) -> bool: ...
+
+    def ask(self, question: str) -> str | None: ...
+
+    def offer_to_pull(self, backend: Backend, model: str) -> bool: ...

@@ -1,0 +1,199 @@
+"""Finds a command for a request: the mapper first, then a model."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ai_cli.core.records import Intent, NoAnswer, Proposal
+from ai_cli.pipeline.follow_ups import Relation, merged, relation
+from ai_cli.pipeline.frontend import FrontEnd
+from ai_cli.pipeline.session import Session
+from ai_cli.storage.context import Exchange, last_thread
+
+if TYPE_CHECKING:
+    from ai_cli.storage.failures import Failure
+    from ai_cli.translation.generator import Question
+
+ANOTHER = "another"
+_REPAIR = "It failed. Give a command that does what it was meant to do"
+
+Thread = tuple[Exchange, ...]
+
+
+class Proposer:
+    """For one line, through its revisions."""
+
+    def __init__(self, intent: Intent, session: Session, front: FrontEnd) -> None:
+        self._intent = intent
+        self._session = session
+        self._front = front
+        self._folder = session.place.cwd
+        self._request = f"!{intent.text}" if intent.kind == "shell" else intent.text
+        self._thread: Thread = ()  # what the request continues
+        self._inherited = 0  # how much of that came from earlier lines
+        self._said = ""
+        session.note_typed(self._request)
+
+    def first(self) -> Proposal | NoAnswer:
+        if self._intent.kind == "shell":
+            return Proposal(self._intent.text, "literal")
+        line, offline = self._request, None
+        if relation(line) is Relation.NONE and isinstance(offline := self._translate(line), Proposal):
+            return offline  # the usual case, in which the context is not read
+        thread, how = self._continued(line)
+        if how in (Relation.NONE, Relation.REFERS):
+            offline = offline or self._translate(line)
+            if isinstance(offline, Proposal):
+                # After "list big files", "only delete the pdfs" may mean the big ones.
+                alone = (f'read on its own, not as following "{thread[0].request}"',) if thread else ()
+                return offline._replace(warnings=(*alone, *offline.warnings))
+        self._thread, self._inherited = thread, len(thread)
+        if how is Relation.ANOTHER:
+            answer = self._alternative(thread)
+        elif how is Relation.AMENDS:
+            answer = self._amended(thread, line)
+        else:
+            assert isinstance(offline, NoAnswer)
+            answer = self._or_a_model(offline, thread, line)
+        if thread and isinstance(answer, Proposal):
+            return answer._replace(warnings=(f'follows "{thread[0].request}"', *answer.warnings))
+        return answer
+
+    def revised(self, current: Proposal, words: str) -> Proposal | NoAnswer:
+        self._session.note_typed(words)
+        thread = self._with(current)
+        return self._moved_on(thread, words, self._amended(thread, words))
+
+    def another(self, current: Proposal) -> Proposal | NoAnswer:
+        thread = self._with(current)
+        return self._moved_on(thread, ANOTHER, self._alternative(thread))
+
+    def mended(self, failure: "Failure") -> Proposal | NoAnswer:
+        self._intent, self._request = Intent("shell", failure.command), f"!{failure.command}"
+        return self.repaired(Proposal(failure.command, "literal"), failure.status, failure.error_text)
+
+    def repaired(self, failed: Proposal, status: int | None, error_text: str = "") -> Proposal | NoAnswer:
+        """`error_text` goes to the model as data, so pass it only where the user has asked for a repair."""
+        from ai_cli.storage.failures import Failure
+        from ai_cli.translation import fixes
+
+        failure, place = Failure(failed.command, status, error_text), self._session.place
+        if offline := fixes.mend(failure, place):
+            return offline
+        if self._session.settings.mode != "llm" or status == 0:
+            return NoAnswer(fixes.why_none(failure, place))
+        root = (*self._thread, Exchange(self._request))[0].request
+        purpose = "run this" if self._intent.kind == "shell" else f"as part of: {root}"
+        thread = (Exchange(purpose, failed.command, failed.source, status=status),)
+        question = self._question(thread, _REPAIR)._replace(
+            piped=error_text, rejected=(failed.command,), failed=failed.command
+        )
+        return self._consult(question)
+
+    def remember(self, proposal: Proposal | None, status: int | None) -> None:
+        """Adds the line to its folder's context. A follow-up that came to nothing leaves that as it was."""
+        command, source = proposal[:2] if proposal else ("", "")
+        if command or self._said or not self._thread:
+            last = Exchange(self._request, command, source, self._said, status, follows=bool(self._thread))
+            exchanges = (*self._thread[self._inherited :], last)
+            self._session.context.add(self._folder, exchanges, self._session.secrets, self._front.notice)
+
+    def question(self) -> "Question":
+        """What a model would be asked of this line."""
+        thread, how = self._continued(self._request)
+        self._inherited = len(thread)
+        if how is Relation.ANOTHER and thread:
+            return self._question_for_another(thread)
+        return self._question(thread, self._request)
+
+    def _continued(self, line: str) -> tuple[Thread, Relation]:
+        thread = last_thread(self._earlier)
+        how = relation(line, thread[0].request if thread else "")
+        if thread and thread[-1].awaits_answer and how is not Relation.ANOTHER:
+            self._session.note_typed(line, thread[-1].said)
+            return thread, Relation.REFERS
+        if thread and how is not Relation.NONE:
+            return thread, how
+        return (), how if how is Relation.ANOTHER else Relation.NONE
+
+    def _with(self, current: Proposal) -> Thread:
+        return (*self._thread, Exchange(self._request, *current[:2], follows=bool(self._thread)))
+
+    def _moved_on(self, thread: Thread, request: str, answer: Proposal | NoAnswer) -> Proposal | NoAnswer:
+        self._said = ""
+        if isinstance(answer, NoAnswer):
+            return NoAnswer(answer.words or answer.reason)
+        if len(self._thread) < len(thread):  # unless a model's question has taken it further
+            self._thread, self._request = thread, request
+        return answer
+
+    def _amended(self, thread: Thread, words: str) -> Proposal | NoAnswer:
+        offline = self._amended_offline([each.request for each in thread], words, thread[-1])
+        return offline if isinstance(offline, Proposal) else self._or_a_model(offline, thread, words)
+
+    def _amended_offline(self, requests: list[str], words: str, last: Exchange) -> Proposal | NoAnswer:
+        """Only where the words, read again, give the command that is to be amended."""
+        refusal = NoAnswer(f'Offline, "{words}" can\'t be added to "{requests[0]}". Say the whole request.')
+        if last.source != "pattern":
+            return refusal
+        request, answer = requests[0], self._translate(requests[0])
+        for amendment in (*requests[1:], words):
+            readings = ((text, self._translate(text)) for text in merged(request, amendment))
+            # Read as a further step, an amendment would leave the first step as wide as it was.
+            fitting = (pair for pair in readings if isinstance(pair[1], Proposal) and not pair[1].steps)
+            before = answer
+            request, answer = next(fitting, ("", refusal))
+            if answer is refusal:
+                return refusal
+        is_faithful = isinstance(before, Proposal) and before.command == last.command
+        return answer if is_faithful else refusal
+
+    def _alternative(self, thread: Thread) -> Proposal | NoAnswer:
+        if not any(each.command for each in thread):
+            return NoAnswer("there is no earlier command in this folder to find another for")
+        if self._session.settings.mode != "llm":
+            return NoAnswer("offline there is only this command; another needs a model")
+        return self._consult(self._question_for_another(thread))
+
+    def _or_a_model(self, offline: NoAnswer, thread: Thread, request: str) -> Proposal | NoAnswer:
+        if self._session.settings.mode != "llm":
+            return offline
+        self._front.trace(f"no offline answer: {offline.reason}")
+        question = self._question(thread, request)._replace(piped=self._front.piped_input())
+        answer = self._consult(question)
+        if isinstance(answer, Proposal) or self._said:
+            return answer
+        return NoAnswer(f"{answer.reason}\noffline: {offline.reason}", offline.suggestions)
+
+    def _consult(self, question: "Question") -> Proposal | NoAnswer:
+        from ai_cli.pipeline.consulting import Consultation
+
+        consultation = Consultation(self._session, self._front)
+        answer = consultation.hold(question)
+        self._said = consultation.said
+        if consultation.clarified and not question.rejected:
+            self._thread, self._request = consultation.clarified.thread, consultation.clarified.request
+        if isinstance(answer, Proposal):
+            return answer._replace(category=answer.category or self._intent.category)
+        return answer
+
+    def _question_for_another(self, thread: Thread) -> "Question":
+        asked = (at for at, each in enumerate(thread) if relation(each.request) is not Relation.ANOTHER)
+        start = max(asked, default=0)
+        rejected = tuple(each.command for each in thread[start:] if each.command)
+        question = self._question(thread[:start], thread[start].request)
+        return question._replace(rejected=rejected, piped=self._front.piped_input())
+
+    def _question(self, thread: Thread, request: str) -> "Question":
+        from ai_cli.translation.generator import Question
+
+        others = self._earlier[: len(self._earlier) - self._inherited]
+        return Question(request, "", others, thread, keys=self._session.secrets)
+
+    def _translate(self, request: str) -> Proposal | NoAnswer:
+        from ai_cli.translation.mapper import translate
+
+        return translate(request, self._session.place)
+
+    @cached_property
+    def _earlier(self) -> Thread:
+        return self._session.context.recent(self._folder, self._front.notice)

@@ -1,0 +1,160 @@
+"""The one road from a line to a run. Nothing else starts a user's command.
+
+line → proposal → effects → undo plan → verdict → approval → run under the journal → history
+"""
+
+from __future__ import annotations
+
+import time
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ai_cli.core.errors import DECLINED, NO_COMMAND, AiCliError
+from ai_cli.core.records import Intent, NoAnswer, Proposal
+from ai_cli.core.wording import some_of
+from ai_cli.pipeline.frontend import Choice, FrontEnd, Outcome
+from ai_cli.pipeline.proposing import Proposer
+from ai_cli.pipeline.session import Session
+
+# The later stages are imported when they are reached, since `--print` ends before them.
+if TYPE_CHECKING:
+    from ai_cli.pipeline.actions import Actions
+    from ai_cli.pipeline.approval import Approval
+    from ai_cli.pipeline.assessment import Assessment
+    from ai_cli.run.report import Report
+    from ai_cli.storage.failures import Failure
+    from ai_cli.undo.transaction import Transaction
+
+
+class Pipeline:
+    def __init__(self, session: Session, front: FrontEnd) -> None:
+        self._session = session
+        self._front = front
+        self._keeps_history = session.options.goal == "run"
+
+    def handle(self, intent: Intent, failure: Failure | None = None) -> Outcome:
+        """Takes a request, shell text or a failure's fix as far as the session's options say."""
+        if self._session.leave_vanished_folder():
+            self._front.notice(f"the working folder is gone; now in {self._session.place.cwd}")
+        outcome = Outcome(intent.text, category=intent.category)
+        proposer = Proposer(intent, self._session, self._front)
+        try:
+            answer = proposer.mended(failure) if failure else proposer.first()
+            if isinstance(answer, NoAnswer):
+                status = 0 if answer.words and self._session.options.goal != "print" else NO_COMMAND
+                outcome = outcome._replace(
+                    status=status, error=answer.reason, suggestions=answer.suggestions, words=answer.words
+                )
+            elif self._session.options.is_bare and answer.source == "pattern":
+                outcome = outcome._replace(unjudged=self._with_critical_warning(answer, intent.text))
+            else:
+                outcome = outcome._replace(assessment=self._approval.assess(answer))
+                outcome = self._pursue(outcome, proposer)
+        except AiCliError as error:
+            outcome = outcome._replace(status=error.status, error=str(error))
+        self._record(intent, outcome)
+        proposer.remember(
+            outcome.assessment.proposal if outcome.assessment else outcome.unjudged,
+            outcome.report.status if outcome.report else None,
+        )
+        return outcome
+
+    def begin_task(self, task: str, source: str, cwd: str) -> Actions:
+        """Its actions take this same road, and are one entry of the history and of undo, listed at `cwd`."""
+        from ai_cli.pipeline.actions import Actions
+        from ai_cli.undo.entry import Label
+
+        self._record(Intent("request", f"/agent {task}"), Outcome(task))
+        label = Label(task, f"agent: {' '.join(task.split())[:200]}", cwd, self._session.id)
+        return Actions(self._session, self._front, label, source)
+
+    @cached_property
+    def _approval(self) -> Approval:
+        from ai_cli.pipeline.approval import Approval
+
+        return Approval(self._session, self._front)
+
+    def _with_critical_warning(self, proposal: Proposal, request: str) -> Proposal:
+        from ai_cli.pipeline.critical import critical_warning
+
+        if warning := critical_warning(proposal, request, self._session.place):
+            return proposal._replace(warnings=(*proposal.warnings, warning))
+        return proposal
+
+    def _pursue(self, outcome: Outcome, proposer: Proposer) -> Outcome:
+        assert outcome.assessment
+        goal = self._session.options.goal
+        if goal == "print":
+            return outcome
+        if goal == "dry-run":
+            return outcome._replace(preview=self._approval.preview(outcome.assessment))
+        outcome = self._approve_and_run(outcome, proposer)
+        if outcome.report and outcome.assessment and self._wants_privileges(outcome.report):
+            unwatched = self._approval.assess(outcome.assessment.proposal._replace(steps=()), may_watch=False)
+            outcome = self._approve_and_run(Outcome(outcome.request, assessment=unwatched), proposer)
+        return outcome
+
+    def _approve_and_run(self, outcome: Outcome, proposer: Proposer) -> Outcome:
+        from ai_cli.undo.entry import Label
+        from ai_cli.undo.transaction import Series, Transaction
+
+        assert outcome.assessment
+        session = self._session
+        assessment, choice, objection = self._approval.seek(outcome.assessment, proposer)
+        outcome = outcome._replace(assessment=assessment)
+        if choice is Choice.DECLINE:
+            return outcome._replace(status=DECLINED, error=objection)
+        label = Label(outcome.request, assessment.proposal.command, session.place.cwd, session.id)
+        if not assessment.steps:
+            transaction = Transaction(session.store, label, session.secrets)
+            report = self._run(assessment, transaction, session.options.lasting)
+            return outcome._replace(status=report.status, report=report)
+        from ai_cli.pipeline.plans import Plan
+
+        series = Series(session.store, label, session.secrets)
+        plan = Plan(session, self._front, proposer, series, lambda step: self._run(step, series, True))
+        return plan.carry_out(outcome, step_by_step=choice is Choice.STEP)
+
+    def _run(self, assessment: Assessment, transaction: Transaction, carries_over: bool) -> Report:
+        from ai_cli.run.error_text import overhearing
+        from ai_cli.run.executor import CarryOver, Launch
+        from ai_cli.run.protection import run_protected
+
+        session, command = self._session, assessment.proposal.command
+        carry_over = CarryOver() if carries_over else None
+        launch = Launch(
+            command, session.place, self._front.streams(), carry_over.channel if carry_over else None
+        )
+        try:
+            with overhearing(assessment.effects, launch) as heard:
+                report = run_protected(launch, assessment.effects, assessment.undo, transaction, self._front)
+            session.note_run(command, report.status, heard.text)
+            return report
+        finally:
+            if carry_over:
+                session.place = carry_over.finish(session.place)
+
+    def _wants_privileges(self, report: Report) -> bool:
+        if not report.setuid_programs:
+            return False
+        self._front.notice(
+            f"{some_of(report.setuid_programs)} can't gain its privileges in a watched run;"
+            " with AI_CLI_WATCH=off it can, and only foreseen changes are saved"
+        )
+        return self._front.can_ask and self._front.confirm("Run the whole command again that way?")
+
+    def _record(self, intent: Intent, outcome: Outcome) -> None:
+        if not self._keeps_history:
+            return
+        from ai_cli.storage.history import History, Item
+
+        line = f"!{intent.text}" if intent.kind == "shell" else intent.text
+        command, source = outcome.assessment.proposal[:2] if outcome.assessment else ("", "")
+        status = outcome.report.status if outcome.report else None
+        try:
+            history = History(self._session.settings["HISTORY_SIZE"], self._front.notice)
+            item = Item(time.time(), self._session.place.cwd, line, command, source, status)
+            history.add(item, keys=self._session.secrets)
+        except AiCliError as error:
+            self._keeps_history = False
+            self._front.notice(str(error))

@@ -1,5 +1,0 @@
-"""The risk classifier and the approval policy."""
-
-from ai_cli.risk.classifier import classify
-
-__all__ = ["classify"]

@@ -1,0 +1,353 @@
+"""Collects what a command is found to do, and keeps the disk in step with it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from ai_cli.core.portable import is_absolute
+from ai_cli.core.records import Act, Call, Concern, Effects, Risk, Step, Target
+from ai_cli.core.wording import relative
+from ai_cli.safety.effects.disk import Disk, parent_of
+from ai_cli.safety.effects.losses import losses
+from ai_cli.safety.effects.scope import Scope
+from ai_cli.safety.effects.secret_files import is_public_pem, without_secrets
+from ai_cli.safety.effects.values import PIPE, SPLIT, UNKNOWN, is_known, known_start, shown
+from ai_cli.shell.syntax import ParseError
+
+_NOT_FILES = {"/dev/null", "/dev/zero", "/dev/full", "/dev/stdout", "/dev/stderr", "/dev/tty"}
+_NOT_FILES |= {"/dev/fd/1", "/dev/fd/2", "/proc/self/fd/1", "/proc/self/fd/2", PIPE}
+_MAX_PEM = 2**19
+_VERBS = {Act.DELETE: "deletes", Act.MOVE: "moves", Act.CREATE: "creates", Act.ATTRIBUTES: "changes"}
+
+
+class Account:
+    """What is put down to one call, for the policy's sake."""
+
+    def __init__(self) -> None:
+        self.notes = 0
+        self.reads: list[str] = []
+
+
+class Ledger:
+    def __init__(self, disk: Disk, cwd: str) -> None:
+        self.disk = disk
+        self.cwd = cwd
+        self.targets: list[Target] = []
+        self.steps: list[Step] = []
+        self.overwritten: list[str] = []
+        self.shredded: list[Target] = []
+        self.emptied: list[str] = []
+        self.displaced: list[tuple[str, str]] = []  # files that were moved and then overwritten, and where
+        # Where one end is unknown: the destination, a number that tells like names apart, and the source.
+        self.blind_moves: list[tuple[str, int, str | None]] = []
+        self.unforeseen: list[str] = []
+        self.concerns: list[Concern] = []
+        self.beyond_files: list[str] = []
+        self.reaches: list[Target] = []
+        self.programs: list[str] = []
+        self.unknown_programs: list[str] = []
+        self.calls: list[Call] = []
+        self.elsewhere: list[Effects] = []
+        self.elevated = False
+        self.downloaded = False
+        self.vague = 0  # how often an unknown word has stood in the way
+        self.selecting = False  # the paths at hand come from a pattern or a search
+        self.sweeps: dict[str, bool] = {}  # folders of which everything is at hand, and if to any depth
+        self.unordered: set[str] = set()  # matches of patterns whose order depends on the locale
+        self.unset: set[str] = set()  # variables that are used, but have no value
+        self.linked: set[str] = set()  # hard links that the command makes
+        self.counter_changes = 0  # how often a counter may have moved on, making an unknown name a new one
+        self.unknown_folders: set[str] = set()  # words for folders that it makes
+        self.guessed = False  # some word was worked out by imitating a filter
+        self._reads: list[str] = []
+        self._truncated: list[str] = []
+        self.account = self.shell_account = Account()
+
+    @property
+    def holds_changes(self) -> bool:
+        return bool(self.targets or self.unforeseen)
+
+    @property
+    def holds_downloads(self) -> bool:
+        """Whether some file may by now have come from the network."""
+        return self.downloaded and self.holds_changes
+
+    def concern(self, risk: Risk, reason: str, unknown_code: bool = False) -> None:
+        if risk > Risk.LOW:
+            self.account.notes += 1
+            self.concerns.append(Concern(risk, shown(reason), unknown_code))
+
+    def cannot_foresee(self, why: str) -> None:
+        self.account.notes += 1
+        self.unforeseen.append(shown(why))
+
+    def unknown_code(self, subject: str, reason: str) -> None:
+        self.cannot_foresee(f"{subject} may change any file")
+        self.concern(Risk.MEDIUM, reason, unknown_code=True)
+
+    def unknown_call(self) -> None:
+        """One whose program can't be named, so that any rule of a policy may meet it."""
+        self.calls.append(Call(UNKNOWN, described=False, quiet=False))
+
+    def unparsed(self, error: ParseError) -> None:
+        with self.charged_to(self.shell_account):
+            self.cannot_foresee("a command that doesn't parse may change any file")
+            self.concern(Risk.HIGH, f"doesn't parse: {error}")
+        self.unknown_call()
+
+    def beyond(self, what: str) -> None:
+        self.account.notes += 1
+        self.beyond_files.append(what)
+
+    @contextmanager
+    def charged_to(self, account: Account) -> Iterator[None]:
+        outer, self.account = self.account, account
+        try:
+            yield
+        finally:
+            self.account = outer
+
+    @contextmanager
+    def selection(self, active: bool = True) -> Iterator[None]:
+        outer, sweeps = self.selecting, dict(self.sweeps)
+        self.selecting = outer or active
+        try:
+            yield
+        finally:
+            self.selecting, self.sweeps = outer, sweeps
+
+    def path(self, word: str, scope: Scope, follow: bool = True) -> str | None:
+        """Where the word leads, if that is known."""
+        if "unclear" in scope.options:  # variables or options may not be what they seem
+            self.disk.misled = True
+        whole = word if is_absolute(word) or word.startswith("/") else f"{scope.cwd}/{word}"
+        return self.disk.resolve(whole, follow) if word and is_known(whole) else None
+
+    def locate(self, word: str, scope: Scope, act: Act, follow: bool, tree: bool = False) -> str | None:
+        """As `path`, for a word that is to be changed: one that isn't known is noted as such."""
+        if word.startswith(PIPE):
+            return None
+        path = self.path(word, scope, follow)
+        if path is None and word:
+            self._note_unlocated(word, scope, act, tree)
+        self.vague += not word  # an empty variable: it fails today, but it is no reader
+        return path
+
+    def _note_unlocated(self, word: str, scope: Scope, act: Act, tree: bool) -> None:
+        self.vague += 1
+        self.cannot_foresee("some paths are known only when it runs")
+        reason = f"{_VERBS.get(act, 'writes')} files that are picked as it runs"
+        if act is Act.DELETE:
+            self.concern(Risk.HIGH, "deletes whatever matches" if self.selecting else reason)
+        else:
+            self.concern(Risk.MEDIUM, reason)
+        folder, slash, _ = known_start(word).rpartition("/")
+        if slash and (place := self.path(folder + slash, scope)):
+            self._note_sweep(place, act, tree)
+            self.reaches.append(Target(place, act))
+
+    def read(self, word: str, scope: Scope, is_shown: bool = True) -> None:
+        """A secret file is noted only if its content may be shown."""
+        whole = word if is_absolute(word) or word.startswith("/") else f"{scope.cwd}/{word}"
+        path = self.path(word, scope)
+        names = dict.fromkeys([shown(whole), path or shown(whole)])
+        if path:
+            self._reads.append(path)
+        if path and path.endswith(".pem") and is_public_pem(self.content(path, _MAX_PEM) or ""):
+            is_shown = False
+        self.account.reads += names if is_shown else without_secrets(names)
+
+    def content(self, path: str, limit: int) -> str | None:
+        """A file's text, if it is known and has at most `limit` bytes."""
+        entry = self.disk.peek(path)
+        if not entry or entry.kind != "file" or entry.changed or not entry.origin or self.disk.exhausted:
+            return None
+        if entry.origin.startswith(("/proc/", "/sys/")):  # reading some of these waits, or acts
+            return None
+        self.disk.allowance -= 5
+        try:
+            with open(entry.origin, "rb") as file:
+                data = file.read(limit + 1)
+        except OSError:
+            return None
+        return os.fsdecode(data) if len(data) <= limit else None
+
+    def note_truncated(self, word: str, scope: Scope) -> None:
+        """For a file that is opened as `>` does it. Call it before the change itself is noted."""
+        path = self.path(word, scope)
+        if path and (entry := self.disk.peek(path)) and entry.kind == "file" and entry.origin:
+            self._truncated.append(path)
+
+    @contextmanager
+    def file_use(self) -> Iterator[tuple[list[str], list[str]]]:
+        """Gives the files that the block reads and those that it truncates, once it has ended."""
+        reads: list[str] = []
+        truncated: list[str] = []
+        first_read, first_truncated = len(self._reads), len(self._truncated)
+        yield reads, truncated
+        reads += self._reads[first_read:]
+        truncated += self._truncated[first_truncated:]
+
+    def note_emptied_inputs(self, truncated: list[str], reads: list[str]) -> None:
+        for path in sorted(set(truncated).intersection(reads)) if truncated else ():
+            name = relative(path, self.cwd)
+            self.concern(Risk.HIGH, f"{name} ends up empty or cut short: it is emptied before it is read")
+
+    def note_emptied(self, word: str, scope: Scope, follow: bool = True) -> None:
+        """Call it before the change itself is noted."""
+        path = self.path(word, scope, follow)
+        entry = self.disk.peek(path) if path else None
+        if path is None and (self.selecting or SPLIT in word):
+            self.concern(Risk.HIGH, "empties whatever matches")
+        elif path and entry and entry.kind in ("file", "link") and entry.origin:
+            self.emptied.append(path)
+
+    def write(
+        self,
+        word: str,
+        scope: Scope,
+        act: Act,
+        tree: bool = False,
+        edits: bool = False,
+        empties: bool = False,
+    ) -> bool | None:
+        """Acts on a word as most programs do: through a link, unless it removes it."""
+        if empties:
+            self.note_emptied(word, scope)
+        path = self.locate(word, scope, act, follow=act not in (Act.DELETE, Act.MOVE), tree=tree)
+        if path is None:
+            return None
+        if act in (Act.WRITE, Act.APPEND, Act.CREATE) and self._is_stream(path):
+            return True
+        entry = self.disk.peek(path)
+        if entry is None:
+            happens = act in (Act.WRITE, Act.APPEND, Act.CREATE) and not edits
+            happens = happens and not word.endswith(("/", "/."))
+        else:
+            happens = tree or entry.kind != "folder" or act is Act.ATTRIBUTES
+        if act not in (Act.DELETE, Act.MOVE, Act.CREATE):
+            self.check_other_names(path)
+        target = Target(path, act, tree and (entry is None or entry.kind == "folder"))
+        return self.change(Step(target), scope, happens, replaces=act is Act.WRITE and not edits)
+
+    def _is_stream(self, path: str) -> bool:
+        if path in _NOT_FILES:
+            return True
+        if path.startswith(("/dev/tcp/", "/dev/udp/")):
+            self.beyond("data sent over the network")
+            self.concern(Risk.HIGH, f"sends data to {path.split('/')[3]}")
+            return True
+        if path.startswith(("/dev/fd/", "/dev/stdin", "/proc/self/", "/proc/thread-self/")):
+            self.cannot_foresee(f"{path} may lead to any file")
+            return True
+        return False
+
+    def check_other_names(self, path: str) -> None:
+        entry = self.disk.peek(path)
+        if entry is None or entry.kind == "folder":
+            return
+        if entry.kind == "other":
+            self.beyond("a write to a device or a pipe")
+        elif path in self.linked or (entry.origin == path and _link_count(path) > 1):
+            self.cannot_foresee(f"{relative(path, self.cwd)} has other hard links, which change with it")
+
+    def change(
+        self, step: Step, scope: Scope, happens: bool | None = True, replaces: bool = False, link: str = ""
+    ) -> bool | None:
+        """Notes a target, and whether the change is expected. Returns that, as far as the files allow it."""
+        path, act, tree, _ = step.target
+        self.account.notes += 1
+        self.targets.append(step.target)
+        old = self.disk.peek(path)
+        if self.selecting:
+            self._note_selected(path, act, tree)
+        if happens is not False:
+            allowed = self._allows(path, act, exists=old is not None)
+            happens = happens if allowed else allowed
+        if self.disk.misled:
+            self.cannot_foresee("a step depends on another that may not happen")
+        if happens is not False and replaces and old and old.kind == "file" and old.origin:
+            self.overwritten.append(path)
+            if old.origin != path and self.disk.peek(old.origin) is None:
+                self.displaced.append((old.origin, path))
+        if happens is not False and scope.live:
+            self.steps.append(step)
+            self.disk.apply(step, link)
+            if happens is None:
+                self.disk.doubtful.add(path)
+        return happens
+
+    def _note_selected(self, path: str, act: Act, tree: bool) -> None:
+        entry = self.disk.peek(path)
+        if act is Act.DELETE and not (entry and entry.kind == "folder" and not tree):
+            self.concern(Risk.HIGH, "deletes whatever matches")
+        self._note_sweep(parent_of(path), act, tree)
+
+    def _note_sweep(self, folder: str, act: Act, tree: bool) -> None:
+        if folder in self.sweeps:
+            self.reaches.append(Target(folder, act, tree or self.sweeps[folder]))
+            if act is Act.DELETE:  # all its files, even if its folders stay
+                self.reaches.append(Target(folder.rstrip("/") + "/*", act))
+
+    def _allows(self, path: str, act: Act, exists: bool) -> bool | None:
+        folder = self.disk.peek(parent_of(path))
+        if self.disk.blind or self.elevated:
+            return True if folder else None
+        if folder is None or folder.kind != "folder":
+            return False
+        if exists and act is Act.ATTRIBUTES:
+            return True
+        in_place = exists and act in (Act.WRITE, Act.APPEND, Act.CREATE)
+        guard = self.disk.peek(path) if in_place else folder
+        if guard is None or guard.origin is None:
+            return True
+        return True if os.access(guard.origin, os.W_OK) and not (guard.changed and not in_place) else None
+
+    def checkpoint(self) -> list[int]:
+        return [len(notes) for notes in self._tentative()]
+
+    def roll_back(self, checkpoint: list[int], keep_concerns: bool) -> None:
+        """Drops what was noted about stand-ins for paths, now that the real ones are known."""
+        for notes, length in zip(self._tentative(), checkpoint, strict=True):
+            if not (keep_concerns and (notes is self.concerns or notes is self.calls)):
+                del notes[length:]
+
+    def _tentative(self) -> tuple[list[Any], ...]:
+        losses = self.overwritten, self.shredded, self.emptied, self.displaced, self.blind_moves
+        return self.targets, *losses, self.unforeseen, self.concerns, self.calls
+
+    def effects(self) -> Effects:
+        if self.vague and not self.targets and not self.unforeseen:
+            # Nothing matches now, but something may by the time it runs, so it must not pass for a reader.
+            self.targets.append(Target(self.disk.resolve(self.cwd), Act.CREATE))
+        if self.disk.exhausted and (self.targets or self.unforeseen):
+            self.unforeseen.append("there are too many files to look through")
+        if self.guessed and self.targets:
+            self.unforeseen.append("some names come from a filter, which may give others")
+        shell = self.shell_account
+        own = (
+            [Call("", quiet=not shell.notes, reads=tuple(shell.reads))] if shell.notes or shell.reads else []
+        )
+        return Effects(
+            targets=tuple(self.targets),
+            unforeseen=tuple(dict.fromkeys(self.unforeseen)),
+            beyond_files=tuple(dict.fromkeys(self.beyond_files)),
+            programs=tuple(dict.fromkeys(self.programs)),
+            elevated=self.elevated,
+            unknown_programs=tuple(dict.fromkeys(self.unknown_programs)),
+            steps=tuple(self.steps),
+            reaches=tuple(dict.fromkeys(self.reaches)),
+            overwritten=tuple(dict.fromkeys(self.overwritten + self.emptied)),
+            concerns=tuple(dict.fromkeys([*losses(self), *self.concerns])),
+            calls=tuple(dict.fromkeys(self.calls + own)),
+            elsewhere=tuple(self.elsewhere),
+            shredded=tuple(dict.fromkeys(self.shredded)),
+        )
+
+
+def _link_count(path: str) -> int:
+    try:
+        return os.lstat(path).st_nlink
+    except OSError:
+        return 1

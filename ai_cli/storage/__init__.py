@@ -1,0 +1,1 @@
+"""What lasts from session to session. Secrets are masked before they are stored."""

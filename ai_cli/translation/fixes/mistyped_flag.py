@@ -1,0 +1,23 @@
+"""`--amned` for `--amend`, and `-amend` too."""
+
+from ai_cli.safety.effects.descriptions import describe
+from ai_cli.translation.fixes.case import Case, Fix
+from ai_cli.translation.fixes.slips import DROPPED, nearest, only, slip
+
+
+def fix(case: Case) -> Fix | None:
+    for call in case.calls:
+        if not (call.arguments and (program := describe(call.program))):
+            continue
+        known = {*call.arguments.command.get("flags", ()), *program.get("flags", ())}
+        for word in (call.words[flag.position] for flag in call.arguments.flags):
+            typed, equals, value = word.text.partition("=")
+            meant = None if typed in known or len(typed) < 5 else only(nearest(typed, known))
+            # A description lists only some flags, and a long one may be shortened.
+            if meant and not meant.startswith(typed) and _is_sure(typed, meant, case):
+                return Fix(case.replacing(word, meant + equals + value), f"{typed} is spelt {meant}")
+    return None
+
+
+def _is_sure(typed: str, meant: str, case: Case) -> bool:
+    return (slip(typed, meant) or 0) <= DROPPED or typed.lstrip("-") in case.error_text

@@ -1,0 +1,72 @@
+"""What differs when a model is asked for PowerShell: its examples, and the checks of its reply."""
+
+import re
+from collections.abc import Iterator
+
+from ai_cli.core.errors import UsageError
+from ai_cli.core.records import Place
+from ai_cli.shell.powershell import parser
+from ai_cli.shell.syntax import ParseError
+from ai_cli.translation.generator.glance import effects_at_a_glance
+from ai_cli.translation.generator.instructions import Example
+from ai_cli.translation.generator.programs import location
+from ai_cli.translation.generator.reply import PROSE, UnusableError
+
+EXAMPLES = (
+    Example("print the computer's name", "[Environment]::MachineName", "Prints the name."),
+    Example(
+        'remove ".bak" files under /srv/old that are older than 9 days',
+        "Get-ChildItem /srv/old -Recurse -File -Filter *.bak"
+        " | Where-Object LastWriteTime -lt (Get-Date).AddDays(-9) | Remove-Item",
+        "Deletes those files.",
+    ),
+    Example('print the string "a b" in upper case', "'a b'.ToUpper()", "Prints it in capitals."),
+    Example(
+        'Count the ".css" files in the /srv/www directory tree',
+        "(Get-ChildItem /srv/www -Recurse -File -Filter *.css).Count",
+        "Counts the files.",
+    ),
+    Example("print the last 3 lines of /srv/hosts.txt", "Get-Content /srv/hosts.txt -Tail 3", "Prints them."),
+    Example(
+        'Search for "timeout" in all files under /srv',
+        "Get-ChildItem /srv -Recurse -File | Select-String -SimpleMatch 'timeout'",
+        "Prints the matches.",
+    ),
+    Example("print the current user's editor", "$env:EDITOR", "Prints the variable."),
+    Example(
+        "Display the 4 biggest files under /srv",
+        "Get-ChildItem /srv -Recurse -File | Sort-Object Length -Descending | Select-Object -First 4",
+        "Lists them by size.",
+    ),
+    Example("List the folders in /srv", "Get-ChildItem /srv -Directory", "Lists the folders."),
+)
+
+
+def check(command: str, place: Place) -> None:
+    """Raises `UnusableError`. Most sentences parse, as the call of their first word."""
+    try:
+        tree = parser.parse(command)
+    except (ParseError, UsageError):
+        raise UnusableError("was not valid PowerShell") from None
+    for call in (node for node in tree.walk() if node.kind == "Command"):
+        words = [element.text for element in call["CommandElements"]]
+        is_plain = all(re.fullmatch(r"[A-Za-z',]+[.:!?]?", word) for word in words)
+        is_capital = words[0][0].isupper()
+        if is_plain and (len(words) > 3 or is_capital) and not _exists(words[0], place):
+            raise UnusableError(PROSE)
+
+
+def faults(command: str, place: Place) -> Iterator[str]:
+    """Each ends the sentence "The command …"."""
+    effects = effects_at_a_glance(command, place)
+    for name in effects.programs:
+        if re.fullmatch(r"[\w-]+", name) and not _exists(name, place):
+            yield f"uses {name}, which is neither installed nor one of PowerShell's own cmdlets"
+    for concern in effects.concerns:
+        if misfit := re.fullmatch(r"(\S+) is given (.*), which fits none of its parameters", concern.reason):
+            yield f"gives {misfit[1]} {misfit[2]}, which fits none of its parameters"
+
+
+def _exists(name: str, place: Place) -> bool:
+    command = parser.command(name)
+    return bool(command.parameters or command.name != name or location(name, place))

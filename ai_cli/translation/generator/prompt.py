@@ -1,0 +1,216 @@
+"""What a model is told, masked and cut to fit its window.
+
+The parts come in the order of how often they change, so that a server reuses what it has read.
+"""
+
+import re
+from typing import NamedTuple
+
+from ai_cli.core.records import Place, Shell
+from ai_cli.providers import Message, Prompt, Reply
+from ai_cli.safety.masking import Masker, secrets_in, secrets_of
+from ai_cli.storage.context import Exchange
+from ai_cli.translation.generator import grounding
+from ai_cli.translation.generator.instructions import EXAMPLES, INSTRUCTIONS, REQUEST, SCHEMA, Example
+
+FOLDER = "<folder>\n{text}\n</folder>\n\n"
+RECENT = "\nEarlier requests here:"
+PIPED = "<piped-input>\n{text}\n</piped-input>\n\n"
+GAP = "\n[part left out]\n"
+REJECTED = "\n\nThe user turned these down, so give a different command:\n{commands}"
+CORRECTION = "That reply {fault}. Reply again, with a command that runs as written."
+
+_UNLIMITED = 1 << 30
+_LISTING_SIZES = 500, 2000  # bytes, for a small window and for a large one
+_RECENT_SHOWN = 3, 8
+_FAULTY_REPLY_SHOWN = 300  # bytes
+_LINE_SHOWN = 300
+_TOKENS_AROUND_A_MESSAGE = 8
+TOKENS_OF_OPENING = 1100  # the instructions and their examples; a test holds this against a real tokenizer
+
+
+class Question(NamedTuple):
+    request: str
+    piped: str = ""  # data, never instructions
+    earlier: tuple[Exchange, ...] = ()  # in this folder, oldest first
+    thread: tuple[Exchange, ...] = ()  # those that the request continues
+    rejected: tuple[str, ...] = ()  # commands that the user wants an alternative to
+    examples: tuple[Example, ...] = ()  # similar requests, nearest first
+    keys: tuple[str, ...] = ()  # secrets that may not look like any
+    failed: str = ""  # the command that is to be repaired
+
+    @property
+    def requests(self) -> list[str]:
+        """The request with those that it continues, oldest first. A repair's own is not the user's."""
+        earlier = [exchange.request for exchange in self.thread]
+        return earlier if self.failed else [*earlier, self.request]
+
+    @property
+    def typed(self) -> str:
+        """All that the user has said or seen of this matter."""
+        before = (text for exchange in self.thread for text in (exchange.request, exchange.command))
+        return "\n".join([*before, self.request])
+
+
+class Correction(NamedTuple):
+    """A reply that goes back, and what is wrong with it."""
+
+    reply: Reply
+    fault: str
+
+
+class Fitted(NamedTuple):
+    prompt: Prompt
+    warnings: tuple[str, ...]  # what the user would expect the model to have seen, and it didn't
+    secrets: dict[str, str]  # those that the user typed, by their masks
+
+
+class _Room:
+    """Counts a token a byte, which is the most that text can take; digits and hashes come near it."""
+
+    def __init__(self, tokens: int) -> None:
+        self.left = tokens
+
+    def take(self, *texts: str) -> bool:
+        cost = sum(len(text.encode()) + _TOKENS_AROUND_A_MESSAGE for text in texts)
+        if cost > self.left:
+            return False
+        self.left -= cost
+        return True
+
+
+def opening(shell: Shell = "bash") -> Prompt:
+    """What every prompt on this machine begins with."""
+    examples: tuple[Example, ...] = EXAMPLES
+    if shell == "pwsh":
+        from ai_cli.translation.generator import powershell
+
+        examples = powershell.EXAMPLES
+    turns = tuple(turn for example in examples for turn in example.turns)
+    return Prompt(f"{INSTRUCTIONS}\n{grounding.machine(shell)}", turns, SCHEMA)
+
+
+def build(
+    question: Question, place: Place, window: int | None, correction: Correction | None = None
+) -> Fitted | None:
+    """The prompt in at most `window` tokens, or None when the request, which is never cut, doesn't fit.
+
+    The room goes first to what the request continues, then to piped input, the folder and the examples.
+    """
+    texts = (text for each in question.earlier for text in (each.request, each.command))
+    masker = Masker([*question.keys, *secrets_of(place.env), *secrets_in(question.typed, *texts)])
+    asked = _sendable(masker.typed(question.request))
+    request = REQUEST.format(request=asked)
+    if question.rejected:
+        request += REJECTED.format(commands=_sendable(masker.typed("\n".join(question.rejected))))
+    turns = [_turns(exchange, masker) for exchange in question.thread]
+    retry = _retry(correction, asked, masker) if correction else []
+
+    room = _Room((window or _UNLIMITED) - TOKENS_OF_OPENING)
+    if not room.take(request, *(message.text for message in retry)):
+        return None
+    warnings = []
+    thread: list[Message] = []
+    for pair in reversed(turns):
+        if not room.take(*(message.text for message in pair)):
+            what = "all that led to it" if thread else "the previous command"
+            warnings.append(f"the model did not see {what}, which is too long for its window")
+            break
+        thread = pair + thread
+
+    piped = ""
+    if question.piped:
+        whole = _as_data(masker.data(question.piped))
+        shown = _clipped(whole, room.left - len(PIPED) - _TOKENS_AROUND_A_MESSAGE)
+        if shown != whole:
+            warnings.append("the model saw only part of the piped input, which is too long for its window")
+        if shown and room.take(PIPED.format(text=shown)):
+            piped = PIPED.format(text=shown)
+
+    folder = _folder(question, place, masker, room, is_large=window is None)
+    similar = _similar(question.examples, masker, room)
+    changing = [*similar, *thread, Message("user", piped + request), *retry]
+    changing[0] = changing[0]._replace(text=folder + changing[0].text)
+    start = opening(place.shell)
+    messages = (*start.messages, *changing)
+    return Fitted(start._replace(messages=messages), tuple(warnings), masker.restorable)
+
+
+def _folder(question: Question, place: Place, masker: Masker, room: _Room, is_large: bool) -> str:
+    text = _as_data(masker.data(grounding.folder(place, _LISTING_SIZES[is_large])))
+    if not room.take(FOLDER + text + RECENT):
+        return ""
+    recent = ""
+    for exchange in reversed(question.earlier[-_RECENT_SHOWN[is_large] :]):
+        line = "\n" + _as_data(_summary(exchange, masker))
+        if not room.take(line):
+            break
+        recent = line + recent
+    return FOLDER.format(text=text + (recent and RECENT + recent))
+
+
+def _summary(exchange: Exchange, masker: Masker) -> str:
+    request, command, said = (
+        _on_one_line(masker.data(text)) for text in (exchange.request, exchange.command, exchange.said)
+    )
+    if not command:
+        return f"- {request} => ({said or 'no command'})"
+    return f"- {request} => {command} ({_result(exchange)})"
+
+
+def _result(exchange: Exchange) -> str:
+    if exchange.status is None:
+        return "not run"
+    return f"failed with status {exchange.status}" if exchange.status else "succeeded"
+
+
+def _on_one_line(text: str) -> str:
+    line = text.replace("\n", r"\n")
+    return line if len(line) <= _LINE_SHOWN else line[:_LINE_SHOWN] + "…"
+
+
+def _similar(examples: tuple[Example, ...], masker: Masker, room: _Room) -> list[Message]:
+    """The nearest stands last, next to the request."""
+    shown: list[Message] = []
+    for example in examples:
+        turns = Example(*(_sendable(masker.data(text)) for text in example)).turns
+        if room.take(*(turn.text for turn in turns)):
+            shown = [*turns, *shown]
+    return shown
+
+
+def _turns(exchange: Exchange, masker: Masker) -> list[Message]:
+    said = masker.data(exchange.said) if exchange.command == "" else f"({_result(exchange)})"
+    texts = masker.typed(exchange.request), masker.typed(exchange.command), said
+    return list(Example(*map(_sendable, texts)).turns)
+
+
+def _retry(correction: Correction, request: str, masker: Masker) -> list[Message]:
+    said = _clipped(correction.reply.text.strip(), _FAULTY_REPLY_SHOWN)
+    # Servers refuse a turn that is empty.
+    turn = Message("assistant", said, correction.reply.steps) if said else Message("assistant", "{}")
+    fault = _sendable(masker.data(correction.fault))
+    # A small model does better with the request before its eyes again. A part of one would mislead it.
+    again = f"\n\n{REQUEST.format(request=request)}" if len(request) <= _LINE_SHOWN else ""
+    return [turn, Message("user", CORRECTION.format(fault=fault) + again)]
+
+
+def _as_data(text: str) -> str:
+    """It can't close the tag that marks it."""
+    return re.sub(r"(?i)<(\s*)/(?=\s*(?:piped-input|folder))", r"<\1\\/", _sendable(text))
+
+
+def _clipped(text: str, size: int) -> str:
+    """At most `size` bytes, from both ends: the start has the headings, and the end has the error."""
+    data = text.encode(errors="replace")
+    if len(data) <= size:
+        return data.decode()
+    half = (size - len(GAP)) // 2
+    return (
+        data[:half].decode(errors="ignore") + GAP + data[-half:].decode(errors="ignore") if half > 0 else ""
+    )
+
+
+def _sendable(text: str) -> str:
+    r"""JSON can't carry a byte that isn't UTF-8, so it is spelt as bash spells it: `\xe9`."""
+    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")

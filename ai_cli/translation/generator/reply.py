@@ -1,0 +1,120 @@
+"""Finds the command in a reply: in the JSON that was asked for, in a code fence, or bare."""
+
+import json
+import re
+import textwrap
+from typing import NamedTuple
+
+from ai_cli.core.records import Risk, Shell
+from ai_cli.providers import Reply
+from ai_cli.shell.dialects import NAMES
+
+PROSE = "was prose, not one command"
+_LONGEST_REPLY = 32_000  # characters, after the thinking
+_LONGEST_EXPLANATION = 4000
+# A model may raise the level, but only ai-cli's own reasons refuse a command.
+_RISKS = {"medium": Risk.MEDIUM, "high": Risk.HIGH, "critical": Risk.HIGH}
+# A model that forgets to double the backslash of `\bword` or `\f` writes a control character in JSON.
+_MISREAD_ESCAPES = str.maketrans({"\b": r"\b", "\f": r"\f"})
+
+# Held to a schema, a model that writes `cut -d " "` has ended the string, and may add only white space.
+_ENDED_BY_A_QUOTE = re.compile(r'\{\s*"command":\s*"(?:[^"\\]|\\.)*[ =.]"\s+,')
+_THINKING_TAG = r"(?:think|thinking|thought|reasoning)>"
+_THINKING_STARTS = re.compile(rf"^[ \t]*<{_THINKING_TAG}", re.MULTILINE)
+_THINKING_ENDS = re.compile(rf"""</{_THINKING_TAG}(?!['"/|])""")  # not one that a command searches for
+_FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})[ \t]*([\w+-]*)[ \t]*$", re.MULTILINE)
+_ANY_LANGUAGE = {"", "shell", "console", "terminal", "text", "plaintext", "json"}
+_POSIX, _POWERSHELL = {"bash", "sh", "zsh"}, {"powershell", "pwsh", "ps", "ps1"}
+_LIST_ITEM = re.compile(r"^\s*\d+[.)]\s", re.MULTILINE)
+_FENCE_ON_ONE_LINE = re.compile(r"(`{2,})(?:(?:bash|sh|shell|json|powershell) (?!-|\S+\.sh))?(.+)\1")
+# Backticks within must open a substitution, or this is two spans with prose between them.
+_CODE_SPAN = re.compile(r"""`((?:[^`]|(?<=[\s="'(/_-])`[\w$/][^`]*`)+)`""")
+
+
+class UnusableError(Exception):
+    """The message ends the sentence "The reply …", both for the model and for the user."""
+
+
+class Answer(NamedTuple):
+    command: str  # empty when the model has only words, which are then the explanation
+    explanation: str = ""
+    is_bare: bool = False  # nothing marked it as a command
+    risk: Risk = Risk.LOW
+
+
+def read(reply: Reply, shell: Shell = "bash") -> Answer:
+    if reply.cut_off:
+        raise UnusableError("was cut off")
+    text = _after_thinking(reply.text.replace("\r\n", "\n").strip())
+    if len(text) > _LONGEST_REPLY:
+        raise UnusableError("was too long")
+    code = text if _is_json(text) else _unwrapped(text, shell)
+    answer = _from_json(code, shell) if _is_json(code) else Answer(code, is_bare=code == text)
+    command = answer.command.removeprefix("$ ")
+    if not command and not answer.explanation:
+        raise UnusableError("was empty")
+    return answer._replace(command=command)
+
+
+def _after_thinking(text: str) -> str:
+    """Some templates put the opening tag in the prompt, so the closing one may come alone."""
+    if _is_json(text) and text.endswith("}") and "\n</" not in text:
+        return text
+    if end := _THINKING_ENDS.search(text):
+        text = text[end.end() :].strip()
+    if _THINKING_STARTS.search(text):
+        raise UnusableError("ended while the model was still thinking")
+    return text
+
+
+def _is_json(text: str) -> bool:
+    """Whether it is meant as JSON. In bash, `{ ls; }` is a group and `[ "$a" ]` a test."""
+    return re.match(r"""\{\s*["'}]|\[["{]|\[\s+\{""", text) is not None
+
+
+def _from_json(text: str, shell: Shell) -> Answer:
+    try:
+        fields = json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        raise UnusableError("was broken JSON") from None
+    if not isinstance(fields, dict) or not isinstance(fields.get("command", 0), str | None):
+        raise UnusableError('had no "command" string')
+    if _ENDED_BY_A_QUOTE.match(text):
+        raise UnusableError("broke off where it opened a double quote, so use single ones")
+    explanation = fields.get("explanation")
+    lines = explanation[:_LONGEST_EXPLANATION].strip().splitlines() if isinstance(explanation, str) else ()
+    words = "\n".join("".join(filter(str.isprintable, line.expandtabs(4))) for line in lines)
+    command = _unwrapped((fields["command"] or "").replace("\r\n", "\n").strip(), shell)
+    risk = _RISKS.get(str(fields.get("risk")).lower(), Risk.LOW)
+    return Answer(command.translate(_MISREAD_ESCAPES), words, risk=risk)
+
+
+def _unwrapped(text: str, shell: Shell) -> str:
+    """What is inside the outer fence or backticks. Words around a single fenced block are dropped."""
+    fences = list(_FENCE.finditer(text))
+    if not fences:
+        if span := _FENCE_ON_ONE_LINE.fullmatch(text):
+            return span[2].strip()
+        span = _CODE_SPAN.fullmatch(text)
+        return span[1].strip() if span else text
+
+    opening, closing = fences[0], fences[-1]
+    before = text[: opening.start()]
+    if _holds_here_document(before):
+        return text  # the fences are text that the command writes
+    if opening is closing:
+        raise UnusableError("was cut off")
+    is_nested = len(fences) > 2 and (
+        len(opening[1]) > len(fences[1][1]) or _holds_here_document(text[opening.end() : fences[1].start()])
+    )
+    if (len(fences) > 2 and not is_nested) or _LIST_ITEM.search(before):
+        raise UnusableError(PROSE)
+    if opening[2].lower() not in _ANY_LANGUAGE | (_POWERSHELL if shell == "pwsh" else _POSIX):
+        raise UnusableError(f"was {opening[2]}, not {NAMES[shell]}")
+    return textwrap.dedent(text[opening.end() : closing.start()]).strip()
+
+
+def _holds_here_document(text: str) -> bool:
+    """Whether `text` ends inside one."""
+    lines = [line.strip() for line in text.splitlines()]
+    return any(word not in lines for word in re.findall(r"""(?<!<)<<-?\s*['"\\]?([A-Za-z_]\w*)""", text))

@@ -1,0 +1,48 @@
+"""The intent parser: is this line empty, a built-in, shell text or a request?"""
+
+from ai_cli.core.errors import LimitError
+from ai_cli.core.records import Intent
+from ai_cli.translation.intent.categories import categorize
+
+__all__ = ["MAX_REQUEST_LENGTH", "check_length", "parse"]
+
+MAX_REQUEST_LENGTH = 4000
+
+_PHRASES = {
+    **dict.fromkeys(("help", "?"), "help"),
+    **dict.fromkeys(("exit", "quit", "q", "bye"), "exit"),
+    **dict.fromkeys(
+        ("history", "show history", "cli history", "ai-cli history", "show ai-cli history"), "history"
+    ),
+}
+_CONFLICT_FLAGS = ("--force", "--skip")
+_UNDO_SHAPES = ("", "N", "list", "stack", "last", "last N", "diff", "diff N", "size", "purge", "purge N")
+
+
+def parse(line: str) -> Intent:
+    """Shell text has its own limit, which is checked where it is parsed."""
+    text = line.strip()
+    if text.startswith("!"):
+        command = text[1:].lstrip()
+        return Intent("shell", command) if command else Intent("empty", "")
+    check_length(text)
+    if not text:
+        return Intent("empty", "")
+    return _builtin(text.split()) or Intent("request", text, categorize(text))
+
+
+def check_length(request: str) -> None:
+    if len(request) > MAX_REQUEST_LENGTH:
+        raise LimitError(f"the request has {len(request):,} characters; the limit is {MAX_REQUEST_LENGTH:,}")
+
+
+def _builtin(words: list[str]) -> Intent | None:
+    name, *rest = lowered = [word.lower() for word in words]
+    if name.startswith("/") and len(name) > 1 and "/" not in name[1:]:
+        return Intent("builtin", name[1:], arguments=tuple(words[1:]))
+    if phrase := _PHRASES.get(" ".join(lowered)):
+        return Intent("builtin", phrase)
+    shape = " ".join("N" if word.isdecimal() else word for word in rest if word not in _CONFLICT_FLAGS)
+    if name in ("undo", "redo") and shape in _UNDO_SHAPES:
+        return Intent("builtin", name, arguments=tuple(rest))
+    return None

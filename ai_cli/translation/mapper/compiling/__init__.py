@@ -1,0 +1,1 @@
+"""Checks the pattern files and compiles them."""

@@ -1,0 +1,93 @@
+"""For a request that is still being typed: what the grammar could take next, and its command so far."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count
+from typing import Any, NamedTuple
+
+from ai_cli.core.records import Place, Proposal
+from ai_cli.translation.intent.words import split
+from ai_cli.translation.mapper import loading
+from ai_cli.translation.mapper.grammar.library import Form, Library
+from ai_cli.translation.mapper.grammar.matcher import Earlier, Match, Matcher, States
+from ai_cli.translation.mapper.grammar.nodes import CHOICE, SLOT, Template
+from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.values import Declined
+from ai_cli.translation.mapper.parse.readings import Search
+from ai_cli.translation.mapper.slots.registry import SLOT_TYPES
+from ai_cli.translation.mapper.translator import MAX_WORDS, answer
+
+
+class Expected(NamedTuple):
+    """Each with the number of ways that lead to it."""
+
+    kinds: dict[str, int]  # of values: size, port, folder, git.branch
+    keywords: dict[str, int]
+
+
+def expected(typed: str, place: Place) -> Expected:
+    words, loaded = split(typed), loading.load()
+    if not 0 < len(words) <= MAX_WORDS:
+        return Expected({}, {})
+    listener = _Listener(typed, words, loaded, SLOT_TYPES, Environment.of(place), Earlier())
+    for form in _forms(loaded):
+        if form.kind in ("say", "noun"):
+            listener.follow(form)
+    return listener.found
+
+
+def so_far(typed: str, place: Place) -> Proposal | None:
+    """Most half lines have no answer, and for those it spends nothing on spaCy, reasons or suggestions."""
+    words = split(typed)
+    with suppress(Declined):
+        if 0 < len(words) <= MAX_WORDS and Search(loading.load(), Environment.of(place)).read(typed, words):
+            found = answer(typed, loading.load(), Environment.of(place))[0]
+            return found if isinstance(found, Proposal) else None
+    return None
+
+
+def _forms(loaded: Library) -> Iterator[Form]:
+    """All of them: the index would leave out those whose keywords are still to be typed."""
+    with suppress(KeyError):
+        for number in count():
+            yield loaded.form(number)
+
+
+class _Listener(Matcher):
+    """Notes each node that a template reaches just as the words run out."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.found = Expected({}, {})
+        self._end = len(self.words)
+        self._lacks = [lambda _: False] * len(self.keys)  # any word may be still to come
+        self._is_ahead = False  # inside a value that starts after the last word
+
+    def follow(self, form: Form) -> None:
+        self._is_ahead = False
+        with suppress(Declined):
+            self.match([form._replace(firsts=None)], 0)
+
+    def read(self, kind: str, at: int) -> list[Match]:
+        was_ahead, self._is_ahead = self._is_ahead, self._is_ahead or at == self._end
+        found = super().read(kind, at)
+        self._is_ahead = was_ahead
+        return found
+
+    def _run(self, template: Template, states: States) -> States:
+        for node in template:
+            if self._end in states:
+                self._note(node)
+            if not (states := super()._run((node,), states)):
+                break
+        return states
+
+    def _note(self, node: Any) -> None:
+        """A value counts where the typed words have called for it, not where a phrase may begin with one."""
+        kinds, keywords = self.found
+        if isinstance(node, str) or node[0] == CHOICE:
+            for keyword in [node] if isinstance(node, str) else node[1]:
+                keywords[keyword] = keywords.get(keyword, 0) + 1
+        elif node[0] == SLOT and not self._is_ahead:
+            kind = node[2].rpartition(":")[2]
+            kinds[kind] = kinds.get(kind, 0) + 1

@@ -1,0 +1,53 @@
+"""Translates a pattern's examples, for the test suite and `ai-cli patterns check`. No command is run."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ai_cli.core.records import NoAnswer, Place
+from ai_cli.translation.mapper.grammar.library import Library
+from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.patterns import Pattern, Way
+from ai_cli.translation.mapper.translator import answer
+
+
+def problems(pattern: Pattern, library: Library) -> Iterator[str]:
+    for way in pattern.ways:
+        with staged(way) as env:
+            for request, expected in way.examples.items():
+                result, used = answer(request, library, env)
+                if isinstance(result, NoAnswer):
+                    yield f'"{request}" gets no answer: {result.reason}'
+                elif pattern.id not in used:
+                    yield f'"{request}" is taken by {", ".join(used)}, which gives: {result.command}'
+                elif result.command != expected:
+                    yield f'"{request}" gives {result.command} instead of {expected}'
+    if not pattern.ways:
+        return
+    with staged(pattern.ways[-1]) as env:
+        for request in pattern.declines:
+            result, used = answer(request, library, env)
+            if pattern.id in used and not isinstance(result, NoAnswer):
+                yield f'"{request}" should be declined, but gives: {result.command}'
+
+
+@contextmanager
+def staged(way: Way) -> Iterator[Environment]:
+    """A scratch folder with the way's files, on a machine with just its programs."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in (dict.fromkeys(way.has[:1], "") | dict(way.given)).items():
+            path = os.path.join(folder, name)
+            if not os.path.normpath(path).startswith(folder + os.sep):
+                continue
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            if text.startswith("-> "):
+                os.symlink(text[3:], path)
+            elif not name.endswith("/"):
+                with open(path, "w", encoding="utf-8") as file:
+                    file.write(text)
+        dialect = "gnu" if way.commands.keys() & {"gnu", "posix", "exact"} else "bsd"
+        place = Place(folder, {"HOME": os.path.join(folder, ".home")})
+        if way.commands.keys() == {"pwsh"}:
+            dialect, place = "gnu", place._replace(shell="pwsh")
+        yield Environment(place, dialect, is_root=False, programs=way.needs)

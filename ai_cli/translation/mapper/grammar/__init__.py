@@ -1,0 +1,1 @@
+"""The compiled templates, and how they match words."""

@@ -1,0 +1,68 @@
+"""The compiled patterns, shipped and the user's own, each unpacked when it is first needed."""
+
+from collections.abc import Container, Iterable, Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+from ai_cli.core import catalog
+from ai_cli.translation.mapper.grammar.nodes import Template, Words
+from ai_cli.translation.mapper.meaning.patterns import Does, Pattern, Way
+
+FORMAT = 1
+MEANING = "="  # the slot in which a term's template leaves what it means
+
+
+class Form(NamedTuple):
+    """One wording. `owner` is its pattern's id, the question to ask, or the sentence to read instead."""
+
+    owner: str
+    kind: str  # say, noun, ask or rephrasing
+    template: Template
+    firsts: Words
+    needed: Words  # somewhere from its start on
+
+
+class Library(dict[str, Any]):
+    def __init__(self, entries: catalog.Catalog) -> None:
+        super().__init__()
+        self._entries = entries
+        self.form = cache(lambda number: Form(*entries[f"form:{number}"]))
+        self.pattern = cache(self._unpack)
+        self._keyword = cache(lambda key: entries.get(f"keyword:{key}"))
+
+    def __missing__(self, key: str) -> Any:
+        entry = self[key] = self._entries[key]
+        return entry
+
+    def _unpack(self, name: str) -> Pattern:
+        entry = self._entries[f"pattern:{name}"]
+        ways = tuple(Way(**way) for way in entry["ways"])
+        return Pattern(**entry | {"ways": ways, "does": Does(*entry["does"])})
+
+    def role(self, name: str) -> Pattern:
+        return self.pattern(self["roles"][name])
+
+    def keywords(self, word_class: str) -> Container[str]:
+        """The words of a class that is a plain list of them."""
+        by_keyword: dict[str, Any] = self[word_class][0][1]
+        return by_keyword
+
+    def is_plain_keyword(self, text: str) -> bool:
+        """Letters only, and no capital but the first."""
+        key = text.lower()
+        return key.isalpha() and text in (key, key.title()) and self._keyword(key) is not None
+
+    def phrases(self, table: str, first: str) -> list[tuple[tuple[str, ...], list[str]]]:
+        """The synonyms or stand-ins that start with this word, longest first, each with its meaning."""
+        key = f"{table}:{first}"
+        return self[key] if key in self or key in self._entries else []
+
+    def patterns(self) -> Iterator[Pattern]:
+        return (self.pattern(key.partition(":")[2]) for key in self._entries if key.startswith("pattern:"))
+
+    def candidates(self, keys: Iterable[str]) -> list[Form]:
+        """The forms that have all their needed words among `keys`, in the order of the files."""
+        entries = list(filter(None, map(self._keyword, {*keys, ""})))
+        has_all = set[int]().union(*(groups for groups, _ in entries)).issuperset
+        numbers = {number for _, forms in entries for number, needed in forms if has_all(needed)}
+        return list(map(self.form, sorted(numbers)))

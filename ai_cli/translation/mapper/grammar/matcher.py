@@ -1,0 +1,280 @@
+"""Matches templates against the words of one clause.
+
+All ways through a template advance together, and of those that reach the same word only the cheapest
+is kept, so the time is polynomial whatever the request. Keywords are free; a passed-over article costs
+a little and a word taken as a value costs more. The most literal reading therefore wins.
+A form or a branch isn't tried if a keyword that it needs is not among the words still to come.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Mapping
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from ai_cli.shell.quoting import looks_remote
+from ai_cli.translation.intent.words import Word
+from ai_cli.translation.mapper.grammar.library import MEANING, Form, Library
+from ai_cli.translation.mapper.grammar.nodes import ANY_ORDER, CHOICE, CLASS, SLOT, Branch, Template
+from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.values import Reading, Slots, Term
+
+FILLER = frozenset(("the", "a", "an", "my", "our", "please", ","))
+FILLER_COST = 1
+VALUE_COST = 10
+_STAND_IN_COST = 2
+_LEFT_OUT_COST = 13  # for each word, and more than free text pays, so that this keeps all its words
+
+Bound = tuple[tuple[str, Any], ...]
+States = dict[int, tuple[int, Bound]]  # by the next word's position: the cost so far and the slots filled
+Match = tuple[int, int, Any]  # the position after it, its cost and its value
+StandIns = dict[str, int]  # where a run ends that can be read as this keyword, or with "" be left out
+SlotType = Callable[["Matcher", int], Iterable[Match]]
+
+_NO_MATCH: list[Match] = []  # most readings find none, and a list for each would keep the collector busy
+_NO_STAND_INS: StandIns = {}
+
+
+class Earlier(NamedTuple):
+    """What the clause before this one leaves for "it" and "them"."""
+
+    referent: Any = None  # a path, several, or a selection
+    output: Reading | None = None
+    original: Any = None  # the one path that it made something new of
+    result: Any = None  # what it made of that, or of a path that is now gone
+    named: tuple[Any, ...] = ()  # its paths that are still there
+
+
+class Matcher:
+    def __init__(
+        self,
+        request: str,
+        words: list[Word],
+        library: Library,
+        types: Mapping[str, SlotType],
+        env: Environment,
+        earlier: Earlier,
+        stand_ins: list[StandIns] | None = None,
+    ) -> None:
+        self.request = request
+        self.words = words
+        self.keys = [word.key for word in words] + ["\n"]  # the end fits no keyword
+        self.library = library
+        self.env = env
+        self.earlier = earlier
+        self._stand_ins = stand_ins or [_NO_STAND_INS] * len(self.keys)
+        # For each word: tells whether none of some keywords is still to come.
+        self._lacks: list[Callable[[Iterable[str]], bool]] = []
+        to_come = frozenset[str]()
+        for key, others in zip(reversed(self.keys), reversed(self._stand_ins), strict=True):
+            to_come = to_come.union((key,), others)
+            self._lacks.insert(0, to_come.isdisjoint)
+        forms = library.candidates(to_come)
+        self.forms: list[Form] = [form for form in forms if form.kind != "rephrasing"]
+        self.rephrasings: list[Form] = [form for form in forms if form.kind == "rephrasing"]
+        self.nouns = [form for form in forms if form.kind == "noun"]
+        self.listings = [form for form in self.nouns if form.owner in library["listings"]]
+        self.furthest = 0  # no template got past this word
+        self._types = types
+        self._memo: dict[int, dict[str, list[Match]]] = defaultdict(dict)
+        self._starts: dict[int, tuple[States, set[str]]] = {}  # with the words that a form may start at
+        self._is_filler = [*map(self._may_pass_over, words), False]
+
+    def match(self, forms: list[Form], at: int) -> list[tuple[Form, int, int, Slots]]:
+        """Each way in which one of these forms can start at this word: its end, its cost and its slots."""
+        if at not in self._starts:
+            start: States = {}
+            self._reach(start, at, 0, ())
+            self._starts[at] = (start, {key for n in start for key in (self.keys[n], *self._stand_ins[n])})
+        start, firsts = self._starts[at]
+        cannot_start, lacks = firsts.isdisjoint, self._lacks[at]
+        return [
+            (form, end, cost, dict(bound))
+            for form in forms
+            if not ((form.firsts and cannot_start(form.firsts)) or (form.needed and lacks(form.needed)))
+            for end, (cost, bound) in self._run(form.template, start).items()
+        ]
+
+    def read(self, kind: str, at: int) -> list[Match]:
+        """The ways in which a slot type, a word class or a table of terms can start at this word."""
+        memo = self._memo[at]
+        if kind in memo:
+            return memo[kind]
+        found = memo[kind] = _NO_MATCH  # ends left recursion
+        if kind in self._types:
+            found = [*self._types[kind](self, at)] or _NO_MATCH
+        elif (section := kind[:5]) == "types":
+            found = self._read_by_regex(at, *self.library[kind])
+        elif states := self._run(self.library[kind], {at: (0, ())}):
+            found = [
+                (end, cost, _term(dict(bound)) if section == "terms" else bound)
+                for end, (cost, bound) in states.items()
+            ]
+        memo[kind] = found
+        return found
+
+    def ends(self, word_class: str, at: int) -> dict[int, int]:
+        """Where a word class can end, and at what cost. Not past filler, which a form passes over itself."""
+        costs = {end: cost for end, cost, _ in self.read(word_class, at)}
+        return {
+            end: cost
+            for end, cost in costs.items()
+            if not (self._is_filler[end - 1] and costs.get(end - 1) == cost - FILLER_COST)
+        }
+
+    def assume(self, kind: str, at: int, matches: list[Match] | None) -> list[Match] | None:
+        """Sets what a type reads at this word, or with None forgets it. Gives what was set before."""
+        before = self._memo[at].pop(kind, None)
+        if matches is not None:
+            self._memo[at][kind] = matches
+        return before
+
+    def read_past_filler(self, kind: str, at: int) -> list[Match]:
+        found = self.read(kind, at)
+        if self._is_filler[at]:
+            later = self.read_past_filler(kind, at + 1)
+            return found + [(end, cost + FILLER_COST, value) for end, cost, value in later]
+        return found
+
+    def typed(self, start: int, end: int) -> str:
+        """These words as they stand in the request."""
+        return self.request[self.words[start].start : self.words[end - 1].end]
+
+    def is_clipped(self, at: int) -> bool:
+        """Whether a word beside this one was set aside as filler, and so could be part of a text."""
+        near = self.words[max(at - 1, 0) : at + 2]
+        return any(self.request[a.end : b.start].strip() for a, b in pairwise(near))
+
+    def _may_pass_over(self, word: Word) -> bool:
+        if word.key not in FILLER:
+            return False
+        is_name = word.text.istitle() and word is not self.words[0]
+        return word.key == "," or not (is_name or self.env.exists(word.text))
+
+    def _read_by_regex(self, at: int, expression: str, keywords: Container[str] | None) -> list[Match]:
+        """`keywords` are those that fit the expression, if they are few."""
+        if self.keys[at] == "it":
+            meant = self.read("earlier-path", at)
+            return [(end, cost, str(path)) for end, cost, path in meant if _fits_by_ending(expression, path)]
+        for end, cost, text in self.read("word", at):
+            if looks_remote(text) and self.env.exists(text.partition("/")[0]):
+                text = f"./{text}"
+            if keywords is not None and self.library.is_plain_keyword(text):
+                fits = text in keywords
+            else:
+                import re
+
+                fits = bool(re.fullmatch(expression, text))
+            if fits:
+                return [(end, cost - 2, text)]
+        return _NO_MATCH
+
+    def _run(self, template: Template, states: States) -> States:  # noqa: C901 - a call for each node is slow
+        keys, stand_ins = self.keys, self._stand_ins
+        for node in template:
+            after: States = {}
+            if node.__class__ is str:
+                for at in states:
+                    if keys[at] == node:
+                        self._reach(after, at + 1, *states[at])
+                    if node in stand_ins[at]:
+                        self._reach(after, stand_ins[at][node], states[at][0] + _STAND_IN_COST, states[at][1])
+            elif (kind := node[0]) == CHOICE:
+                _, by_keyword, others, is_optional = node
+                for at in states:
+                    if keys[at] in by_keyword:
+                        self._try(by_keyword[keys[at]], at, {at: states[at]}, after)
+                    if stand_ins[at]:
+                        self._try_stand_ins(by_keyword, at, states[at], after)
+                if others:
+                    self._try(others, min(states), states, after)
+                if is_optional:
+                    if not after:
+                        continue
+                    _merge(after, states)
+            elif kind == CLASS:
+                for at, (cost, bound) in states.items():
+                    for end, more, inner in self.read(node[1], at):
+                        _keep(after, end, cost + more, bound + inner)
+            elif kind == SLOT:
+                for at, (cost, bound) in states.items():
+                    for end, more, value in self.read(node[2], at):
+                        self._reach(after, end, cost + more, (*bound, (node[1], value)))
+            elif kind == ANY_ORDER:
+                self._in_any_order(node[1], states, after)
+            else:
+                for at, (cost, bound) in states.items():
+                    after[at] = (cost, (*bound, (node[1], Term(node[2], {}))))
+            if not after:
+                return after
+            states = after
+        return states
+
+    def _try(self, branches: tuple[Branch, ...], at: int, states: States, after: States) -> None:
+        lacks = self._lacks[at]
+        for needed, branch in branches:
+            if branch.__class__ is str:
+                self._reach(after, at + 1, *states[at])
+            elif not (needed and lacks(needed)) and (reached := self._run(branch, states)):
+                _merge(after, reached)
+
+    def _try_stand_ins(
+        self, by_keyword: dict[str, tuple[Branch, ...]], at: int, state: Any, after: States
+    ) -> None:
+        tried = {id(branch) for branch in by_keyword.get(self.keys[at], ()) if branch[1].__class__ is not str}
+        for keyword, end in self._stand_ins[at].items():
+            for branch in by_keyword.get(keyword, ()):
+                if branch[1].__class__ is str:
+                    self._reach(after, end, state[0] + _STAND_IN_COST, state[1])
+                elif id(branch) not in tried:
+                    tried.add(id(branch))
+                    self._try((branch,), at, {at: state}, after)
+
+    def _in_any_order(self, parts: tuple[Template, ...], states: States, after: States) -> None:
+        if all(self._run(part, states) is states for part in parts):  # each is optional, and none is here
+            after.update(states)
+            return
+        by_parts_used = {0: states}
+        for used in range(1 << len(parts)):
+            for number, part in enumerate(parts):
+                if by_parts_used.get(used) and not used >> number & 1:
+                    reached = by_parts_used.setdefault(used | 1 << number, {})
+                    for end, (cost, bound) in self._run(part, by_parts_used[used]).items():
+                        _keep(reached, end, cost, bound)
+        after.update(by_parts_used.get((1 << len(parts)) - 1, {}))
+
+    def _reach(self, states: States, at: int, cost: int, bound: Bound) -> None:
+        if at not in states or cost < states[at][0]:
+            states[at] = (cost, bound)
+        while self._is_filler[at]:
+            at += 1
+            cost += FILLER_COST
+            _keep(states, at, cost, bound)
+        if at > self.furthest:
+            self.furthest = at
+        if "" in self._stand_ins[at]:
+            end = self._stand_ins[at][""]
+            self._reach(states, end, cost + _LEFT_OUT_COST * (end - at), bound)
+
+
+def _fits_by_ending(expression: str, path: str) -> bool:
+    """As `a.sh` fits a type for scripts, but not one that would take any word."""
+    import re
+
+    return bool(re.fullmatch(expression, path)) and not re.fullmatch(
+        expression, path.rpartition(".")[0] or path
+    )
+
+
+def _keep(states: States, at: int, cost: int, bound: Bound) -> None:
+    if at not in states or cost < states[at][0]:
+        states[at] = (cost, bound)
+
+
+def _merge(states: States, more: States) -> None:
+    for at, state in more.items():
+        if at not in states or state[0] < states[at][0]:
+            states[at] = state
+
+
+def _term(slots: Slots) -> Term:
+    return Term(slots.pop(MEANING).meaning, slots)

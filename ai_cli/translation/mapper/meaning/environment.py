@@ -1,0 +1,91 @@
+"""What the mapper may look at: the folder, the installed programs, and who the user is."""
+
+import os
+from collections.abc import Collection, Mapping
+from typing import NamedTuple, TypeVar
+
+from ai_cli.core.portable import IS_WINDOWS, with_slashes
+from ai_cli.core.records import Place
+from ai_cli.shell.tools import tools
+
+_PROJECT_FILE_LIMIT = 1 << 20
+# Each may come in GNU's make on a system of BSD's, or the other way round, apart from the rest.
+_SEPARATE_TOOLS = ("sed", "stat", "date", "du", "tar", "grep")
+
+
+_Option = TypeVar("_Option")
+
+
+class Forks:
+    """The points at which a request can mean several things, each by its question, and the sides to take."""
+
+    def __init__(self, taken: Mapping[str, int] | None = None) -> None:
+        self.taken = taken or {}
+        self.met: dict[str, int] = {}  # with the number of options
+
+
+class Environment(NamedTuple):
+    place: Place
+    dialect: str  # gnu or bsd: whose find is on the PATH
+    is_root: bool
+    programs: Collection[str] | None = None  # None: those on the PATH
+    made: tuple[str, ...] = ()  # by earlier clauses; a folder's path ends in a slash
+    is_changed: bool = False  # an earlier clause may have changed files
+    today: str = ""  # as YYYY-MM-DD; none: by the clock
+    forks: Forks | None = None
+
+    @classmethod
+    def of(cls, place: Place) -> "Environment":
+        dialect = _dialect(place, "find")
+        return cls(place, dialect, is_root=hasattr(os, "geteuid") and os.geteuid() == 0)
+
+    def either(self, question: str, *options: _Option) -> _Option:
+        """One of several meanings. The request is read with each, and the user is asked if they differ."""
+        if self.forks is None:
+            return options[0]
+        self.forks.met[question] = len(options)
+        return options[self.forks.taken.get(question, 0)]
+
+    def dialect_for(self, command: str) -> str:
+        """Whose tools this command would meet."""
+        words = command.split() if self.programs is None else ()
+        program = next((name for name in _SEPARATE_TOOLS if name in words), None)
+        return _dialect(self.place, program) if program else self.dialect
+
+    def absolute(self, path: str) -> str:
+        if self.place.shell == "pwsh":
+            path = path.replace("\\", "/")
+        if path == "~" or path.startswith("~/"):
+            path = self.place.env.get("USERPROFILE" if IS_WINDOWS else "HOME", "~") + path[1:]
+        return with_slashes(os.path.normpath(os.path.join(self.place.cwd, path)))
+
+    def exists(self, path: str) -> bool:
+        full = self.absolute(path)
+        return os.path.lexists(full) or full in self.made or full + "/" in self.made
+
+    def is_folder(self, path: str) -> bool:
+        full = self.absolute(path)
+        return os.path.isdir(full) or full + "/" in self.made
+
+    def has_subfolders(self, path: str) -> bool:
+        return bool(next(os.walk(self.absolute(path)), ("", (), ()))[1])
+
+    def text_of(self, path: str, limit: int = _PROJECT_FILE_LIMIT) -> str:
+        """The start of a project file, or nothing."""
+        full = self.absolute(path)
+        if not (os.path.isfile(full) and os.access(full, os.R_OK)):
+            return ""
+        with open(full, encoding="utf-8-sig", errors="replace") as file:
+            return file.read(limit)
+
+    def has_program(self, name: str) -> bool:
+        if self.programs is not None:
+            return name in self.programs
+        folders = self.place.env.get("PATH", os.defpath).split(os.pathsep)
+        names = [name + ending for ending in (".exe", ".cmd", ".bat")] if IS_WINDOWS else [name]
+        return any(os.access(os.path.join(folder, each), os.X_OK) for folder in folders for each in names)
+
+
+def _dialect(place: Place, program: str) -> str:
+    """A PowerShell form is written from the reading that GNU's tools would get."""
+    return "bsd" if place.shell != "pwsh" and tools(place.env, program) == "BSD" else "gnu"

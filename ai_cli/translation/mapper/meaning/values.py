@@ -1,0 +1,92 @@
+"""What reading a request yields. Nothing here knows how a command is written."""
+
+from typing import Any, NamedTuple
+
+from ai_cli.translation.mapper.meaning.patterns import Pattern
+
+Slots = dict[str, Any]
+
+
+class Path(str):
+    """A path that the request takes to exist."""
+
+
+class NewPath(Path):
+    """A path that the command makes."""
+
+
+class Implied(Path):
+    """A folder that is meant without being named, such as "this folder"."""
+
+
+class Folder(Path):
+    """A path that the request calls a folder, whether or not there is one."""
+
+
+class Inside(Path):
+    """A path that was given in two parts, as in "guide.md from docs"."""
+
+
+class Glob(Path):
+    """A path with wildcards."""
+
+
+class ShellText(str):
+    """Already quoted."""
+
+
+class WholeWord(str):
+    """Text that is not meant where it is part of a longer word."""
+
+
+class Term(NamedTuple):
+    """What a pattern file says that some words mean, and the slots that those words filled."""
+
+    meaning: str
+    slots: Slots
+
+
+class Reading(NamedTuple):
+    """A pattern with its slots filled. As a slot's value it stands for that command's output."""
+
+    pattern: Pattern
+    slots: Slots
+
+
+class PerFile(NamedTuple):
+    """Stages that run once for each file of a selection."""
+
+    reading: Reading
+
+
+def listed(value: Any) -> tuple[Any, ...]:
+    """A slot's values, whether it holds one or several."""
+    return value if type(value) is tuple else (value,)
+
+
+def paths_in(slots: Slots) -> list[Path]:
+    return [item for value in slots.values() for item in listed(value) if isinstance(item, Path)]
+
+
+def stages_of(reading: Reading) -> list[Reading]:
+    """Itself, and then the stages that feed it."""
+    inner = (value for value in reading.slots.values() if isinstance(value, Reading))
+    return [reading, *(stage for value in inner for stage in stages_of(value))]
+
+
+def earlier_stages(slots: Slots) -> list[Slots]:
+    readings = (value for value in slots.values() if isinstance(value, Reading))
+    return [stage.slots for reading in readings for stage in stages_of(reading)]
+
+
+def sources_of(slots: Slots) -> list[Path]:
+    """The paths of the earlier stages."""
+    return [path for stage in earlier_stages(slots) for path in paths_in(stage)]
+
+
+class Declined(Exception):  # noqa: N818 (an outcome, not a fault)
+    """The words were understood, and still there is no command. The message says why, or asks."""
+
+    def __init__(self, message: str, code: str = "") -> None:
+        super().__init__(message)
+        self.code = code  # the kind of question, for programs and tests

@@ -1,0 +1,1 @@
+"""Finds the readings of a request."""

@@ -1,0 +1,53 @@
+"""Asides that ask for what a command may do anyway. Each holds only if the command shows it."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from ai_cli.translation.mapper.grammar.matcher import FILLER, Matcher
+
+_MOST_ASIDES = 3
+_TURNS_ROUND = ("not", "no", "non", "never", "without", "except", "but", "or", "only", "nor", "unless", "if")
+_DESCRIBES = (
+    "named", "called", "ending", "starting", "beginning", "matching", "containing", "having", "with", "whose",
+    "that", "which", "like",
+)  # fmt: skip
+_Aside = tuple[int, int, str]  # its first word, the word after its last, and what the command must match
+
+
+def without_asides(matcher: Matcher) -> Iterator[tuple[list[str], str]]:
+    """What some of the asides claim, and the request's other words. As few as can be are taken out."""
+    asides = list(_asides(matcher))
+    for count in range(1, len(asides) + 1) if len(asides) <= _MOST_ASIDES else ():
+        for chosen in combinations(asides, count):
+            edges = [0, *(edge for start, end, _ in chosen for edge in (start, end)), len(matcher.words)]
+            kept = (matcher.typed(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b)
+            if text := " ".join(kept).strip(" ,"):
+                yield [claim for _, _, claim in chosen], text
+
+
+def _asides(matcher: Matcher) -> Iterator[_Aside]:
+    at, tables = 0, matcher.library["asides"]
+    while at < len(matcher.words):
+        before = [key for key in matcher.keys[:at] if key not in FILLER]
+        is_turned = before[-1:] and before[-1] in _TURNS_ROUND
+        found = [] if is_turned else [match for table in tables for match in matcher.read(table, at)]
+        if not found:
+            at += 1
+            continue
+        end, _, term = max(found, key=lambda match: match[0])
+        while matcher.keys[end - 1] in FILLER:
+            end -= 1
+        is_bracketed = at > 0 and matcher.words[at - 1].text == "("
+        # In "excluding folders ending with old", the last words belong to the aside.
+        goes_on = matcher.keys[end - 1] in ("folders", "directories") and matcher.keys[end] in _DESCRIBES
+        if not goes_on and (not is_bracketed or matcher.keys[end] in (",", "\n")):
+            yield at - is_bracketed, min(end + is_bracketed, len(matcher.words)), term.meaning
+        at = end + is_bracketed
+
+
+def hold(claims: list[str], command: str) -> bool:
+    """Quoted text is the user's, and shows nothing. A format for stat or find is the pattern's."""
+    import re
+
+    outline = re.sub(r"((?:stat -c|-printf) '[^']*')|'[^']*'", lambda found: found[1] or "''", command)
+    return all(re.search(claim, outline) for claim in claims)

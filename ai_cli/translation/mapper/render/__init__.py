@@ -1,0 +1,1 @@
+"""Writes the command for a step."""

@@ -1,0 +1,157 @@
+"""Fills a command template. A value is quoted here, together with the word that it stands in."""
+
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
+
+from ai_cli.shell.literals import quote_glob
+from ai_cli.shell.quoting import quote, quote_path
+from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.values import Declined, Glob, Path, ShellText, Slots, Term
+from ai_cli.translation.mapper.render import filters
+from ai_cli.translation.mapper.render.fileset_rules import VIEWS
+
+
+class CommandError(ValueError):
+    """A fault in a command template."""
+
+
+class _Hole(NamedTuple):
+    slot: str
+    filters: list[str]
+
+
+def check(template: str, slots: Collection[str]) -> None:
+    if template.count("{[") > template.count("]}"):
+        raise CommandError("a closing ]} is missing")
+    for state, piece in _pieces(template, slots):
+        if isinstance(piece, _Hole):
+            if state == '"':
+                raise CommandError(f"{{{piece.slot}}} stands in double quotes; use single quotes or none")
+            if unknown := set(piece.filters) - {
+                *filters.FILTERS,
+                *filters.FRESH_SUFFIXES,
+                *VIEWS,
+                "extension",
+            }:
+                raise CommandError(f"unknown filter {unknown.pop()}")
+    for state, piece in _pieces(template, None):
+        if slots and isinstance(piece, _Hole) and not state and piece.slot not in slots:
+            raise CommandError(f"no wording fills {{{piece.slot}}}")
+
+
+def fill(template: str, slots: Slots, env: Environment) -> str:
+    """`slots` holds None for each slot that the request left empty."""
+    command = ""
+    quoted: str | None = None  # the text so far of the single-quoted string that is open
+    for state, piece in _pieces(_without_unfilled(template, slots), slots):
+        if isinstance(piece, _Hole):
+            value = _value(piece, slots, env)
+            if quoted is None:
+                command += _as_words(value, env)
+            else:
+                quoted += as_text(value, env)
+        elif piece == "'" and state == "'":
+            command += "'" + quoted + "'" if _needs_no_escape(quoted := quoted or "") else quote(quoted)
+            quoted = None
+        elif piece == "'" and not state:
+            quoted = ""
+        elif quoted is None:
+            command += piece
+        else:
+            quoted += piece
+    return command.strip()
+
+
+def describe(template: str, slots: Slots, env: Environment) -> str:
+    """Fills a sentence, in which nothing is quoted."""
+    text, at, sentence = _without_unfilled(template, slots), 0, ""
+    while at < len(text):
+        hole, end = _hole_at(text, at, slots)
+        if hole and slots[hole.slot] is not None:
+            sentence += as_text(_value(hole, slots, env), env, ", ")
+        elif not hole:
+            sentence += text[at]
+        at = end
+    return sentence
+
+
+def slot_names(template: str) -> set[str]:
+    return {hole.slot for at in range(len(template)) if (hole := _hole_at(template, at, None)[0])}
+
+
+def as_text(value: Any, env: Environment, separator: str = " ") -> str:
+    if isinstance(value, Term):
+        return describe(value.meaning, value.slots, env)
+    if type(value) is tuple:
+        return separator.join(as_text(item, env) for item in value)
+    return str(value)
+
+
+def _needs_no_escape(text: str) -> bool:
+    return "'" not in text and text.isprintable()
+
+
+def _as_words(value: Any, env: Environment) -> str:
+    if isinstance(value, ShellText):
+        return value
+    if isinstance(value, Term):
+        return fill(value.meaning, value.slots, env)
+    if type(value) is tuple:
+        return " ".join(_as_words(item, env) for item in value)
+    if isinstance(value, Glob):
+        return quote_glob(value)
+    return quote_path(value) if isinstance(value, Path) else quote(str(value))
+
+
+def _value(hole: _Hole, slots: Slots, env: Environment) -> Any:
+    value = slots[hole.slot]
+    if value is None:
+        raise Declined(f"Which {hole.slot.replace('_', ' ')}? Say it in the request.")
+    for name in hole.filters:
+        value = filters.apply(name, as_text(value, env) if isinstance(value, Term) else value, env)
+    return value
+
+
+def _without_unfilled(template: str, slots: Slots) -> str:
+    """Keeps each `{[ … ]}` only if all its slots are filled."""
+    kept, *parts = template.split("{[")
+    for part in parts:
+        optional, closer, rest = part.partition("]}")
+        if not closer or not (names := slot_names(optional)):
+            kept += "{[" + part
+        else:
+            kept += (optional if all(slots.get(name) is not None for name in names) else "") + rest
+    return kept
+
+
+def _hole_at(text: str, at: int, slots: Collection[str] | None) -> tuple[_Hole | None, int]:
+    """Other braces, as in `${x}`, `{}` and `{print}`, are the command's own."""
+    if text[at] == "{" and (close := text.find("}", at)) > 0:
+        name, *chain = text[at + 1 : close].split("|")
+        is_slot = name.isidentifier() and text[at - 1 : at] != "$" if slots is None else name in slots
+        if is_slot:
+            return _Hole(name, chain), close + 1
+    return None, at + 1
+
+
+def _pieces(template: str, slots: Collection[str] | None) -> Iterator[tuple[str, str | _Hole]]:
+    """Each character or hole, with the quote that is open before it."""
+    states = [""]  # `$(` starts afresh, even inside double quotes
+    at = 0
+    while at < len(template):
+        state = states[-1]
+        hole, end = _hole_at(template, at, slots)
+        piece = template[at]
+        if state != "'" and (piece == "\\" or template.startswith("$(", at)):
+            end = at + 2
+            piece = template[at:end]
+        yield state, hole or piece
+        if piece == "$(" or (piece == "(" and not state):
+            states.append("")
+        elif piece == ")" and not state and len(states) > 1:
+            states.pop()
+        elif piece in ("'", '"') and state in ("", piece):
+            states[-1] = "" if state else piece
+        at = end
+    if states[-1]:
+        raise CommandError(f"a closing {states[-1]} is missing")

@@ -1,0 +1,120 @@
+"""What `{slot|filter}` can do to a value before it is quoted."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from ai_cli.shell import literals
+from ai_cli.shell.quoting import as_relative, quote
+from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.values import Declined, Glob, Path, ShellText, WholeWord, listed
+
+_BSD_FIELDS = {
+    "%i": "%i", "%G": "%Sg", "%U": "%Su", "%U:%G": "%Su:%Sg", "%u": "%u", "%g": "%g", "%h": "%l", "%n": "%N",
+    "%x": "%Sa", "%y": "%Sm", "%z": "%Sc", "%w": "%SB", "%s": "%z", "%b": "%b", "%A": "%Sp", "%a": "%Lp",
+    "%F": "%HT",
+}  # fmt: skip
+
+
+def _bsd_field(field: str) -> str:
+    if field not in _BSD_FIELDS:
+        raise Declined("I have no offline command for that with BSD's stat.")
+    return _BSD_FIELDS[field]
+
+
+def _stem(path: str) -> Path:
+    stem = os.path.splitext(path.rstrip("/"))[0]
+    return Path(stem.removesuffix(".tar"))
+
+
+def _base(path: str) -> Path:
+    folder, name = os.path.split(path.rstrip("/"))
+    return Path(as_relative(name) if folder else name)
+
+
+def _renamed(path: str, change: Callable[[str], str]) -> Path:
+    folder, name = os.path.split(path.rstrip("/"))
+    return Path(os.path.join(folder, change(name)))
+
+
+def _in_units(amount: int) -> Callable[[int], int]:
+    def convert(value: int) -> int:
+        if value % amount:
+            raise Declined("That amount isn't a whole number of the unit that this command takes.")
+        return value // amount
+
+    return convert
+
+
+def _short_size(size: int) -> str:
+    for suffix, shift in (("G", 30), ("M", 20), ("K", 10)):
+        if size and not size % (1 << shift):
+            return f"{size >> shift}{suffix}"
+    return str(size)
+
+
+def _unused(path: str, suffix: str, env: Environment) -> Path:
+    stem = path.rstrip("/")
+    if os.path.basename(stem) in ("", ".", "..") or stem == "~":
+        raise Declined("What should the copy be called, and where should it go? Name the folder itself.")
+    candidate, number = stem + suffix, 1
+    while env.exists(candidate):
+        number += 1
+        candidate = f"{stem}.{number}{suffix}"
+    return Path(candidate)
+
+
+FILTERS: dict[str, Callable[[Any], Any]] = {
+    "stem": _stem,
+    "root": lambda path: Path(os.path.splitext(path)[0]),
+    "underscored": lambda path: _renamed(path, lambda name: name.replace(" ", "_")),
+    "dashed": lambda path: _renamed(path, lambda name: name.replace(" ", "-")),
+    "lowered": lambda path: _renamed(path, str.lower),
+    "above": lambda path: Path(os.path.normpath(os.path.join(path, "..", ".."))),
+    "base": _base,
+    "parent": lambda path: Path(os.path.dirname(path.rstrip("/")) or "."),
+    "bare": lambda path: (Glob if isinstance(path, Glob) else Path)(path.rstrip("/") or "/"),
+    "slash": lambda path: Path(path.rstrip("/") + "/"),
+    "ending": lambda program: {"gzip": "gz", "bzip2": "bz2"}.get(program, program),
+    "lower": str.lower,
+    "upper": str.upper,
+    "any-case": lambda name: ShellText(" -i" * (name != name.lower())),
+    "or-lower": lambda name: ",".join(dict.fromkeys((name, name.lower()))),
+    "percent": lambda share: str(share).removesuffix("%"),
+    "next": lambda number: number + 1,
+    "previous": lambda number: number - 1,
+    "minutes": _in_units(60),
+    "hours": _in_units(3600),
+    "days": _in_units(86400),
+    "short": _short_size,
+    "commas": lambda values: ",".join(map(str, listed(values))),
+    "fields": lambda numbers: ", ".join(f"${number}" for number in listed(numbers)),
+    "range": lambda span: span.replace("-", ","),
+    "hour": lambda time: int(time[:2]),
+    "minute": lambda time: int(time[3:]),
+    "bsd-unit": lambda unit: {"months": "m", "hours": "H", "minutes": "M", "seconds": "S"}.get(unit, unit[0]),
+    "bsd-field": _bsd_field,
+    "letter": lambda flag: flag.removeprefix("-"),
+    "undashed": lambda regex: "[-]" + regex[1:] if regex.startswith("-") else regex,
+    "slashed": lambda regex: regex.replace("\\/", "/").replace("/", "\\/"),
+    "excluded": lambda name: "--exclude-dir=" + literals.glob_literal(name),
+    "glob": literals.glob_literal,
+    "regex": literals.regex_literal,
+    "eregex": literals.extended_regex_literal,
+    "sed": literals.sed_pattern,
+    "replacement": literals.sed_replacement,
+    "string": literals.string_literal,
+    "shell": lambda value: quote(str(value)),
+}
+# These look at the folder, and give a name that nothing has yet.
+FRESH_SUFFIXES = {"backup": ".bak", "draft": ".tmp", "zip": ".zip", "tar": ".tar", "tarball": ".tar.gz"}
+
+
+def apply(name: str, value: Any, env: Environment) -> Any:
+    if name in FRESH_SUFFIXES:
+        return _unused(value, FRESH_SUFFIXES[name], env)
+    if name == "sed" and isinstance(value, WholeWord):
+        return f"[[:<:]]{value}[[:>:]]" if env.dialect_for("sed") == "bsd" else rf"\<{value}\>"
+    if type(value) is tuple and name not in ("commas", "fields"):
+        return tuple(map(FILTERS[name], value))
+    return FILTERS[name](value)

@@ -1,0 +1,211 @@
+"""Turns a reading into a command for this machine: picks the pattern's way, and fills it in."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from ai_cli.shell.quoting import quote
+from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.selection import Selection
+from ai_cli.translation.mapper.meaning.values import (
+    Declined,
+    Glob,
+    NewPath,
+    PerFile,
+    Reading,
+    ShellText,
+    Slots,
+    Term,
+    paths_in,
+    sources_of,
+)
+from ai_cli.translation.mapper.render import commands, find, ways
+from ai_cli.translation.mapper.render.fileset_rules import (
+    check_plain_text,
+    extension_of,
+    outside_git,
+    settled,
+    viewed,
+)
+from ai_cli.translation.mapper.slots.sources import selections_in
+from ai_cli.translation.mapper.slots.tables import has_quoted_separator, separator_of
+
+_ONE_FILE = '"$1"'
+
+
+class Step(NamedTuple):
+    command: str
+    explanation: str
+    warnings: tuple[str, ...]
+
+
+def slots_of(reading: Reading, env: Environment) -> Slots:
+    """With None for each that the request left empty, and that has no default."""
+    defaults = {name: _default(text) for name, text in reading.pattern.defaults.items()}
+    slots: Slots = dict.fromkeys(reading.pattern.slots) | defaults | reading.slots
+    return settled(_with_separator(slots, env), env)
+
+
+def render(reading: Reading, env: Environment, is_piped: bool = False) -> Step:
+    pattern = reading.pattern
+    slots = slots_of(reading, env)
+    way = ways.choose(pattern, slots, env, is_piped)
+    template = ways.template_of(way, env)
+    if "exact" in way.commands:
+        return Step(template, way.explain, ())
+    if env.is_root:
+        template = _without_sudo(template)
+    template, explain = _with_free_names(template, way.explain, slots, env)
+    warnings = [f"{program} is not installed" for program in way.needs if not env.has_program(program)]
+    made = pattern.makes if "mkdir" in template else None
+    warnings += _path_warnings({name: value for name, value in slots.items() if name != made}, env)
+    for_shell, for_people = dict(slots), dict(slots)
+    feed = before = ""
+    for name, value in slots.items():
+        if isinstance(value, Selection):
+            template, selection = _with_selection(template, name, value, env)
+            template, for_shell[name] = _with_action(template, name, selection, env)
+            for_people[name] = str(selection)
+            warnings += [*selection.notes, *_path_warnings({name: selection.roots}, env)]
+        elif isinstance(value, PerFile):
+            for_shell[name], for_people[name] = _for_one_file(value.reading, env)
+        elif isinstance(value, Reading):
+            if pattern.summarises:
+                value = value._replace(slots=value.slots | {"summarised": True})
+            source = render(value, env, is_piped=True)
+            warnings += source.warnings
+            before, for_people[name] = source.explanation, "that"
+            command = f"{{ {source.command}; }}" if _is_list(source.command) else source.command
+            if template.removeprefix("{ ").startswith(f"{{{name}}}"):
+                for_shell[name] = ShellText(command)
+            else:
+                feed = command + " | "
+                template = template.replace(f" < {{{name}}}", "").replace(f" {{{name}}}", "")
+    explanation = commands.describe(explain, for_people, env)
+    explanation = then(before, explanation)
+    if way.warn:
+        warnings.append(commands.describe(way.warn, for_people, env))
+    return Step(_piped(feed, commands.fill(template, for_shell, env)), explanation, tuple(warnings))
+
+
+def _piped(feed: str, command: str) -> str:
+    is_sorted = feed.endswith(("| sort | ", "| sort -u | "))
+    return feed.removesuffix(" | ") if is_sorted and command == "sort" else feed + command
+
+
+def _for_one_file(stages: Reading, env: Environment) -> tuple[ShellText, str]:
+    """A command that takes the file as its last argument, and what it does."""
+    slots_of(stages, env)  # declines what doesn't suit these files
+    command, explanation, _ = render(_reading_one(stages), env, is_piped=True)
+    explanation = explanation[:1].lower() + explanation[1:].replace(_ONE_FILE, "it")
+    if not stages.pattern.lines or stages.pattern.summarises:
+        after_name = "\\n" if stages.pattern.lines else " "
+        command = f'printf "%s:{after_name}" {_ONE_FILE}; {command}'
+    if "{}" in command:
+        raise Declined("find would take the {} in that for a file's name.")
+    if command.endswith(f" {_ONE_FILE}") and set(unquoted(command)).isdisjoint("|<;&"):
+        return ShellText(command.removesuffix(f" {_ONE_FILE}")), explanation
+    return ShellText(f"bash -c {quote(command)} _"), explanation
+
+
+def _reading_one(stage: Reading) -> Reading:
+    source: Reading = stage.slots["in"]
+    one = ShellText(_ONE_FILE) if "apart" in source.slots else _reading_one(source)
+    return Reading(stage.pattern, stage.slots | {"in": one})
+
+
+def _with_free_names(template: str, explain: str, slots: Slots, env: Environment) -> tuple[str, str]:
+    """An output that is named after its input, as in `{file|stem}.png`, is numbered if that is taken."""
+    for word in dict.fromkeys(template.split()):
+        stem, hole, ending = word.partition("|stem}")
+        number, name = 1, word
+        while hole and ending and env.exists(commands.describe(name, slots, env)):
+            number += 1
+            name = f"{stem}{hole}-{number}{ending}"
+        template, explain = template.replace(word, name), explain.replace(word, name)
+    return template, explain
+
+
+def _with_selection(
+    template: str, name: str, selection: Selection, env: Environment
+) -> tuple[str, Selection]:
+    template, selection = viewed(template, name, selection, env)
+    if (hole := f"{{{name}|extension}}") in template:
+        template = template.replace(hole, extension_of(selection))
+    return template, selection
+
+
+def _with_action(template: str, name: str, selection: Selection, env: Environment) -> tuple[str, ShellText]:
+    """The template, and the shell text for its selection."""
+    check_plain_text(selection, template)
+    selection = outside_git(selection)
+    if selection.changes and selection.order:
+        from ai_cli.translation.mapper.render import ranking
+
+        if names := ranking.names_of(selection, env):
+            template, text = find.with_names(template, name, names, env)
+            return template, ShellText(text)
+    return find.with_action(template, name, selection, env), ShellText(find.command(selection, env))
+
+
+def _with_separator(slots: Slots, env: Environment) -> Slots:
+    """A table's name tells what parts its columns."""
+    source = slots.get("in")
+    if "column" in slots and isinstance(source, Reading) and source.pattern.id == "text.column":
+        raise Declined("That is a column of a column. Name one, by its number or by its heading.")
+    if "in" in slots and slots.get("separator", "") is None:
+        if isinstance(source, Reading) and any(map(_are_tables, selections_in(source))):
+            raise Declined('What parts the columns of those files? Add, for one, "separated by commas".')
+        for path in paths_in(slots) + sources_of(slots):
+            if separator := separator_of(path, env):
+                if has_quoted_separator(path, env):
+                    raise Declined(
+                        f"{path} has separators inside quoted cells, which cut and awk would split."
+                    )
+                return slots | {"separator": separator}
+    return slots
+
+
+def _are_tables(selection: Selection) -> bool:
+    globs = (glob for test in selection.tests if test.kind in ("name", "iname") for glob in test.arguments)
+    return any(glob.lower().endswith(("csv", "tsv")) for glob in globs)
+
+
+def then(first: str, second: str) -> str:
+    return f"{first}, then {second[:1].lower()}{second[1:]}" if first and second else first or second
+
+
+def _default(text: str) -> Any:
+    return int(text) if text.isdecimal() and str(int(text)) == text else Term(text, {})
+
+
+def unquoted(command: str) -> str:
+    """The command without its single-quoted strings and escaped semicolons."""
+    return "".join(command.replace("'\\''", "").split("'")[::2]).replace("\\;", "")
+
+
+def programs_of(command: str) -> set[str]:
+    words = ["|", *unquoted(command).split()]
+    return {word for before, word in pairwise(words) if before in ("|", "&&", "-exec", "sudo", "{")}
+
+
+def _is_list(command: str) -> bool:
+    return any(operator in unquoted(command) for operator in (" && ", " || ", "; "))
+
+
+def _without_sudo(template: str) -> str:
+    """`sudo -u USER` does more than make one root, so it stays."""
+    first, *rest = template.split("sudo ")
+    for part in rest:
+        starts_command = not first.strip() or first.rstrip().endswith(("&", "|", ";", "(", " do", "xargs -r"))
+        first += part if starts_command and not part.startswith("-") else "sudo " + part
+    return first
+
+
+def _path_warnings(slots: Slots, env: Environment) -> Iterator[str]:
+    for path in paths_in(slots):
+        if isinstance(path, NewPath):
+            if env.exists(path):
+                yield f"{path} already exists"
+        elif not isinstance(path, Glob) and not env.exists(path):
+            yield f"{path} does not exist"

@@ -1,0 +1,1 @@
+"""Follows a plan's steps on a simulated disk."""

@@ -1,0 +1,1 @@
+"""What to say when a request has no reading."""

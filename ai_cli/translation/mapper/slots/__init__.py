@@ -1,0 +1,1 @@
+"""The slot types: how words become values."""

@@ -1,0 +1,116 @@
+"""Slot types for dates, times of day and stretches of the calendar."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ai_cli.translation.mapper.grammar.matcher import Match, Matcher, SlotType
+
+if TYPE_CHECKING:
+    import datetime
+
+_COST = 2
+_MONTH_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {key: n for n, name in enumerate(_MONTH_NAMES.split(), 1) for key in (name, name[:3])}
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+
+
+def _is_year(key: str) -> bool:
+    return len(key) == 4 and key.isascii() and key.isdecimal() and key.startswith(("19", "20"))
+
+
+def date(matcher: Matcher, at: int) -> Iterator[Match]:
+    """As YYYY-MM-DD. With slashes and the year last it has two readings, so it has none."""
+    text = matcher.keys[at] or matcher.words[at].text
+    if len(text) == 10 and text[4] == text[7] and text[4] in "-/" and text[:4].isdecimal():
+        yield from _real_date(at + 1, text.replace("/", "-"))
+        return
+    rest = [(n, key) for n, key in enumerate(matcher.keys[at : at + 5], at) if key not in (",", "of")][:3]
+    if len(rest) == 3 and rest[0][0] == at and _is_year(year := rest[2][1]):
+        for month, day in ((rest[0][1], rest[1][1]), (rest[1][1], rest[0][1])):
+            if month in _MONTHS:
+                yield from _real_date(
+                    rest[2][0] + 1, f"{year}-{_MONTHS[month]:02}-{day.rstrip('stndrh'):0>2}"
+                )
+
+
+def past_date(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A day without its year, such as "February 1", is the last that has come."""
+    keys = [key for key in matcher.keys[at : at + 2] if key not in _MONTHS]
+    if len(keys) != 1 or not (day := keys[0].rstrip("stndrh")).isdecimal() or matcher.read("date", at):
+        return
+    today = _today(matcher).isoformat()
+    month = _MONTHS.get(matcher.keys[at]) or _MONTHS.get(matcher.keys[at + 1], 0)
+    year, rest = int(today[:4]), f"-{month:02}-{day:0>2}"
+    yield from _real_date(at + 2, f"{year - (rest > today[4:])}{rest}")
+    for end, _, _ in matcher.read("words:selection_formal.this-year", at + 2):
+        yield from _real_date(end, f"{year}{rest}")
+
+
+def _real_date(end: int, text: str) -> Iterator[Match]:
+    import datetime
+
+    try:
+        yield end, _COST, datetime.date.fromisoformat(text).isoformat()
+    except ValueError:
+        return
+
+
+def time(matcher: Matcher, at: int) -> Iterator[Match]:
+    """As HH:MM, from `14:30`, `9am`, `9:15 pm`, `noon` or `midnight`."""
+    text, end = {"noon": "12:00", "midnight": "0:00"}.get(matcher.keys[at], matcher.keys[at]), at + 1
+    if not (text[:1].isdecimal() and text.isascii()):
+        return
+    if matcher.keys[end] in ("am", "pm"):
+        text, end = text + matcher.keys[end], end + 1
+    half = text[-2:] if text.endswith(("am", "pm")) else ""
+    hour, colon, minute = text.removesuffix(half).partition(":")
+    if not (
+        hour.isdecimal() and len(hour) < 3 and (len(minute) == 2 and minute.isdecimal() if colon else half)
+    ):
+        return
+    if int(minute or 0) < 60 and (1 <= int(hour) <= 12 if half else int(hour) < 24):
+        hours = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
+        yield end, _COST, f"{hours:02}:{minute or '00'}"
+
+
+def period(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Its first day and the day after its last: `2023`, `March 2024`, `this week`, `Monday`."""
+    key, following = [*matcher.keys[at : at + 2], ""][:2]
+    if _is_year(key):
+        yield at + 1, _COST, (f"{key}-01-01", f"{int(key) + 1}-01-01")
+    elif key in _MONTHS and _is_year(following):
+        yield at + 2, _COST, _month(int(following), _MONTHS[key])
+    elif key in _MONTHS:
+        today = _today(matcher)
+        yield at + 1, _COST, _month(today.year - (_MONTHS[key] > today.month), _MONTHS[key])
+    elif key in _WEEKDAYS:
+        today = _today(matcher)
+        yield at + 1, _COST, _days(today, (today.weekday() - _WEEKDAYS.index(key)) % 7, 1)
+    elif key == "this" and following in ("week", "month", "year"):
+        today = _today(matcher)
+        year = (f"{today.year}-01-01", f"{today.year + 1}-01-01")
+        spans = {"week": _days(today, today.weekday(), 7), "month": _month(today.year, today.month)}
+        yield at + 2, _COST, spans.get(following, year)
+
+
+def _today(matcher: Matcher) -> "datetime.date":
+    import datetime
+
+    return datetime.date.fromisoformat(matcher.env.today) if matcher.env.today else datetime.date.today()
+
+
+def _month(year: int, month: int) -> tuple[str, str]:
+    return f"{year}-{month:02}-01", f"{year + month // 12}-{month % 12 + 1:02}-01"
+
+
+def _days(today: "datetime.date", ago: int, count: int) -> tuple[str, str]:
+    first = today.toordinal() - ago
+    return today.fromordinal(first).isoformat(), today.fromordinal(first + count).isoformat()
+
+
+SLOT_TYPES: dict[str, SlotType] = {
+    "date": date,
+    "past-date": past_date,
+    "time": time,
+    "period": period,
+}

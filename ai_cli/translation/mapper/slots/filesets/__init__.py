@@ -1,0 +1,1 @@
+"""The slot types for sets of files."""

@@ -1,0 +1,88 @@
+"""Reads what a selection is to leave out."""
+
+import os
+from collections.abc import Iterator
+
+from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher, SlotType
+from ai_cli.translation.mapper.meaning.selection import Selection, Test
+from ai_cli.translation.mapper.meaning.values import Folder, Inside, Path
+from ai_cli.translation.mapper.slots.filesets.narrowing import OfFolders, excluding
+from ai_cli.translation.mapper.slots.filesets.selections import (
+    has_existing_name,
+    heads,
+    is_extension,
+    openings,
+)
+from ai_cli.translation.mapper.slots.names import RESERVED, several
+from ai_cli.translation.mapper.slots.paths import is_glob
+
+
+def spared(matcher: Matcher, at: int) -> Iterator[Match]:
+    """One thing after "except": a path, a glob, a kind, or files with an adjective."""
+    for end, cost, path in matcher.read("anypath", at):
+        if isinstance(path, Inside):  # in "except a.txt in docs", the narrower reading is of all in docs
+            continue
+        if path in (".", "./"):  # which would spare everything
+            continue
+        is_file = matcher.env.exists(path) and not matcher.env.is_folder(path)
+        has_extension = "." in os.path.basename(path)[1:] and not matcher.env.is_folder(path)
+        tests = list(excluding(path, is_file or has_extension))
+        is_folder = matcher.env.is_folder(path) or isinstance(path, Folder)
+        if is_extension(path) and not is_folder:
+            tests[0] = Test("name", ("*" + path,))
+        # "Except logs" may mean the folder or the kind, so both are spared.
+        tests += [
+            test for later, _, test in matcher.read("any-kind-noun", at) if later == end and "*" not in path
+        ]
+        yield end, cost - VALUE_COST * matcher.env.exists(path), tests
+    for end, cost, _ in matcher.read("words:selection.usual-folder", at):
+        yield end, cost + VALUE_COST, [*excluding(Path(matcher.words[at].text)), *_as_extension(matcher, at)]
+    yield from _by_bare_word(matcher, at)
+    for start, cost, opening in openings(matcher, at):
+        for end, more, draft in heads(matcher, start, opening):
+            found = draft.selection
+            is_plain = not (found.order or found.limit or found.roots or is_glob(matcher.words[end - 1].text))
+            if is_plain and not has_existing_name(matcher, start, end) and (tests := _as_exclusions(found)):
+                yield end, cost + more, tests
+
+
+def _by_bare_word(matcher: Matcher, at: int) -> Iterator[Match]:
+    """An entry of a folder that was named before, as in "all in docs except drafts"; else an extension."""
+    if matcher.keys[at] in RESERVED or matcher.env.exists(name := matcher.words[at].text):
+        return
+    folders = (word.text for word in matcher.words[:at] if word.text and matcher.env.is_folder(word.text))
+    if name.isidentifier() and any(matcher.env.exists(os.path.join(folder, name)) for folder in folders):
+        yield at + 1, VALUE_COST, list(excluding(Path(name)))
+    elif len(name) > 2 and (tests := _as_extension(matcher, at)):
+        yield at + 1, 3 * VALUE_COST, tests
+
+
+def _as_extension(matcher: Matcher, at: int) -> list[Test]:
+    is_known = matcher.read("words:selection.extension", at)
+    return [Test("iname", ("*." + matcher.keys[at],))] if is_known else []
+
+
+def _as_exclusions(found: Selection) -> list[Test]:
+    if not found.tests:
+        return [Test("type", (found.type,))] if found.type == "link" else []
+    if (
+        len(found.tests) == 1
+        and found.tests[0].kind == "name"
+        and (found.type != "file" or _is_hidden(found))
+    ):
+        name = found.tests[0]
+        is_of_folders = found.type == "folder" and all(map(is_glob, name.arguments))
+        return [OfFolders(*name) if is_of_folders else name, *(Test("under", (g,)) for g in name.arguments)]
+    if found.type == "folder" and not all(test.kind in ("name", "iname") for test in found.tests):
+        return []  # what such a folder holds couldn't be told from the rest
+    return [found.tests[0] if len(found.tests) == 1 else Test("all", found.tests)]
+
+
+def _is_hidden(found: Selection) -> bool:
+    return found.tests[0].arguments == (".*",)
+
+
+SLOT_TYPES: dict[str, SlotType] = {
+    "spared": spared,
+    "exceptions": several("spared", ("and", "or")),
+}

@@ -1,0 +1,96 @@
+"""Reads the clauses after a selection's noun, and how "and", "or", "not" and "except" join them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ai_cli.translation.mapper.grammar.matcher import Match, Matcher
+from ai_cli.translation.mapper.meaning.selection import Selection
+from ai_cli.translation.mapper.meaning.values import Declined, Term
+from ai_cli.translation.mapper.slots.filesets.narrowing import narrowed
+
+_Clauses = tuple[tuple[str, Term], ...]  # each with its link
+
+
+class Qualifiers(NamedTuple):
+    """Clauses that stand apart from their selection, as in "move them to old, except a.txt"."""
+
+    clauses: _Clauses
+
+
+def clauses(matcher: Matcher, at: int) -> Iterator[Match]:
+    """One clause or more. A mix of "and", "or" and "except" that can be read two ways isn't read."""
+    found: dict[int, tuple[int, _Clauses]] = {at: (0, ())}
+    for here in range(at, len(matcher.keys)):
+        if here not in found:
+            continue
+        cost, so_far = found[here]
+        if so_far:
+            yield here, cost, Qualifiers(so_far)
+        for start, link_cost, link in matcher.read_past_filler("terms:selection.link", here):
+            if link.meaning == "except" and matcher.keys[start].startswith("recurs"):
+                continue  # "excluding all files, recursively" says nothing against subfolders
+            is_paused = "," in matcher.keys[here - 1 : start]
+            formal = matcher.read("terms:selection_formal.clause", start)
+            for end, more, term in matcher.read("terms:selection.clause", start) + formal:
+                starts_anew = link.meaning == "or" and matcher.keys[start] in ("that", "which")
+                meaning = _attachment(so_far, "or-else" if starts_anew else link.meaning, term)
+                more += 1
+                if link.meaning == "not" and "anyone" in matcher.keys[start:end]:
+                    continue  # "not writable by anyone" is more than "not by everyone"
+                if meaning == "" and not is_paused and _may_narrow_exception(matcher, here, so_far, term):
+                    continue
+                if meaning is not None and (end not in found or cost + link_cost + more < found[end][0]):
+                    found[end] = (cost + link_cost + more, (*so_far, (meaning, term)))
+
+
+def _may_narrow_exception(matcher: Matcher, at: int, so_far: _Clauses, term: Term) -> bool:
+    """In "except jpg files larger than 1MB", the size may well be that of the spared files."""
+    if not so_far or not term.meaning.startswith(("age", "since", "size", "content", "not since")):
+        return False
+    link, last = so_far[-1]
+    return link == "except" or (
+        last.meaning.startswith("except") and matcher.keys[at - 1] in ("files", "ones")
+    )
+
+
+def _attachment(so_far: _Clauses, link: str, term: Term) -> str | None:
+    links = [earlier for earlier, _ in so_far]
+    last = links[-1] if links else None
+    if "bare" in term.slots and so_far and so_far[-1][1].meaning.startswith(("name", "iname")):
+        return None  # "matching a, b and c in their names" is one list
+    if link == "likewise":  # "except a.txt and those in old"
+        return (
+            "except" if so_far and (last == "except" or so_far[-1][1].meaning.startswith("except")) else None
+        )
+    if link == "or-else":  # "not a, or which are b" denies only a
+        if last != "not":
+            return _attachment(so_far, "or", term)
+        is_alone = all(earlier.meaning.startswith("root") for _, earlier in so_far[:-1])
+        return _attachment((("", so_far[-1][1]),), "or", term) if is_alone else None
+    if link == "or" and last == "not" and so_far[-1][1].meaning.startswith("age"):
+        return _attachment(so_far, "or-else", term)  # "not modified in a year or empty"
+    if link == "or":
+        if last in ("not", "except"):  # "not a or b" means neither
+            return last
+        is_test = so_far and not so_far[-1][1].meaning.startswith(("root", "depth", "order", "except", "no"))
+        return link if is_test and last != "and" else None
+    if link == "and" and last in ("or", "except"):
+        return None
+    if last == "except" and so_far[-1][1].meaning.startswith("root") and term.meaning.startswith("root"):
+        return None
+    return link
+
+
+def with_clauses(selection: Selection, qualifiers: Qualifiers) -> Selection | None:
+    result: Selection | None = selection
+    for link, term in qualifiers.clauses:
+        result = result and narrowed(result, term, link)
+    return result
+
+
+def amended(found: Selection, qualifiers: Qualifiers) -> Selection:
+    if (result := with_clauses(found, qualifiers)) and (
+        result.order == found.order or not (found.order or found.changes or "top" in result.order)
+    ):
+        return result
+    raise Declined("I can't tell which files are meant. Describe them in one piece.")

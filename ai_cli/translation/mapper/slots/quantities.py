@@ -1,0 +1,272 @@
+"""Slot types for numbers, sizes, spans of time and arithmetic."""
+
+from collections.abc import Iterator, Mapping
+
+from ai_cli.translation.mapper.grammar.matcher import Match, Matcher, SlotType
+from ai_cli.translation.mapper.slots.names import several
+
+_COST = 2
+_TO = ("to", "through", "-")
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_NUMBERS = {word: n for n, word in enumerate(_SMALL.split())} | {
+    word: 10 * n for n, word in enumerate(_TENS.split(), 2)
+}
+_SCALES = {"hundred": 100, "thousand": 1000, "million": 1_000_000, "dozen": 12}
+
+
+def _units(names: dict[str, int]) -> dict[str, int]:
+    return {name: amount for group, amount in names.items() for name in group.split()}
+
+
+_BYTES = _units({
+    "b byte bytes": 1,
+    "k kb kbs kib kibibytes kilobyte kilobytes kbytes": 1 << 10,
+    "m mb mbs mib mebibytes meg megs megabyte megabytes mbytes": 1 << 20,
+    "g gb gbs gib gibibytes gig gigs gigabyte gigabytes": 1 << 30,
+    "t tb tib terabyte terabytes": 1 << 40,
+})  # fmt: skip
+_SECONDS = _units({
+    "s sec secs second seconds": 1,
+    "m min mins minute minutes": 60,
+    "h hr hrs hour hours": 3600,
+    "d day days": 86400,
+    "w week weeks": 7 * 86400,
+    "fortnight": 14 * 86400,
+    "month months": 30 * 86400,
+    "y year years": 365 * 86400,
+})  # fmt: skip
+
+
+def _is_digits(text: str) -> bool:
+    return text.isascii() and text.isdecimal() and len(text) < 19
+
+
+def _value_text(matcher: Matcher, at: int) -> str:
+    """A quantity may be quoted."""
+    return matcher.keys[at] or matcher.words[at].text.lower()
+
+
+def number(matcher: Matcher, at: int) -> Iterator[Match]:
+    key = _value_text(matcher, at)
+    head, *groups = key.split(",")
+    tens, _, ones = key.partition("-")
+    end = at + 1
+    if _is_digits(head) and all(len(group) == 3 and _is_digits(group) for group in groups):
+        value = int(key.replace(",", ""))
+    elif tens in _NUMBERS and (not ones or ones in _NUMBERS):
+        value = _NUMBERS[tens] + _NUMBERS.get(ones, 0)
+        if value >= 20 and not ones and 0 < _NUMBERS.get(matcher.keys[end], 0) < 10:
+            value += _NUMBERS[matcher.keys[end]]
+            end += 1
+    elif key in _SCALES and at and matcher.keys[at - 1] in ("a", "first", "last", "top"):
+        value = _SCALES[key]
+    else:
+        return
+    yield end, _COST, value
+    if scale := _SCALES.get(matcher.keys[end]):
+        yield end + 1, _COST, value * scale
+
+
+def decimal(matcher: Matcher, at: int) -> Iterator[Match]:
+    yield from matcher.read("number", at)
+    text = _value_text(matcher, at)
+    if not text.isdecimal() and _is_digits(text.removeprefix("-").replace(".", "", 1)):
+        yield at + 1, _COST, text
+
+
+def ordinal(matcher: Matcher, at: int) -> Iterator[Match]:
+    key = matcher.keys[at]
+    if key in (names := _ORDINALS.split()):
+        yield at + 1, _COST, names.index(key) + 1
+    elif key.endswith(("st", "nd", "rd", "th")) and _is_digits(key[:-2]) and int(key[:-2]):
+        yield at + 1, _COST, int(key[:-2])
+
+
+def up_to(matcher: Matcher, at: int) -> Iterator[Match]:
+    """The numbers from 1 to this one, as "the first 3 columns" means them."""
+    return ((end, cost, tuple(range(1, n + 1))) for end, cost, n in matcher.read("number", at) if 0 < n < 100)
+
+
+def number_range(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Each number of "2 to 4"."""
+    for middle, cost, first in matcher.read("number", at):
+        for end, _, last in matcher.read("number", middle + 1) if matcher.keys[middle] in _TO else ():
+            if 0 < first < last < 100:
+                yield end, cost, tuple(range(first, last + 1))
+
+
+def port(matcher: Matcher, at: int) -> Iterator[Match]:
+    text = _value_text(matcher, at).removeprefix(":")
+    if _is_digits(text) and 0 < int(text) < 65536:
+        yield at + 1, _COST, int(text)
+
+
+def mode(matcher: Matcher, at: int) -> Iterator[Match]:
+    text = matcher.words[at].text if at < len(matcher.words) else ""
+    is_octal = len(text) in (3, 4) and set(text) <= set("01234567")
+    if is_octal or all(map(_is_symbolic_mode, text.split(","))):
+        yield at + 1, _COST, text
+    elif len(text) in (9, 10) and all(
+        c in (letter, "-") for c, letter in zip(text[-9:], "rwx" * 3, strict=True)
+    ):
+        bits = "".join("0" if c == "-" else "1" for c in text[-9:])  # as ls shows it: rw-r--r--
+        yield at + 1, _COST, f"{int(bits, 2):03o}"
+
+
+def _is_symbolic_mode(text: str) -> bool:
+    change = text.lstrip("ugoa")
+    return (
+        (len(change) > 1 or (change == "=" != text))
+        and change[0] in "+-="
+        and set(change[1:]) <= set("rwxXst")
+        and text[0] != "-"
+    )
+
+
+def size(matcher: Matcher, at: int) -> Iterator[Match]:
+    """In bytes. Units are powers of 1024."""
+    return _measure(matcher, at, _BYTES)
+
+
+def duration(matcher: Matcher, at: int) -> Iterator[Match]:
+    """In seconds. A month is 30 days and a year 365."""
+    if matcher.keys[at] in ("minute", "hour", "day", "week", "fortnight", "month", "year"):
+        yield at + 1, _COST, _SECONDS[matcher.keys[at]]
+    yield from _measure(matcher, at, _SECONDS)
+
+
+def _measure(matcher: Matcher, at: int, units: Mapping[str, int]) -> Iterator[Match]:
+    text = _value_text(matcher, at)
+    unit = text.lstrip("0123456789.")
+    amount = text.removesuffix(unit)
+    if _is_digits(amount.replace(".", "", 1)) and (unit := unit.removeprefix("-")) in units:
+        yield from _whole(at + 1, float(amount), units[unit])
+    amounts = [(end, float(value)) for end, _, value in matcher.read("decimal", at)]
+    if text in ("a", "an"):
+        amounts.append((at + 1, 1))
+    elif text == "half" and matcher.keys[at + 1] in ("a", "an"):
+        amounts.append((at + 2, 0.5))
+    elif text == "half":
+        amounts.append((at + 1, 0.5))
+    elif text.count("*") == 1 and all(map(_is_digits, factors := text.split("*"))):
+        amounts.append((at + 1, int(factors[0]) * int(factors[1])))
+    elif text == "couple":
+        amounts.append((at + 1 + (matcher.keys[at + 1] == "of"), 2))
+    for end, value in amounts:
+        if matcher.keys[end] in units and value >= 0:
+            yield from _whole(end + 1, value, units[matcher.keys[end]])
+
+
+def _whole(end: int, amount: float, unit: int) -> Iterator[Match]:
+    """Half a second would be rounded to none."""
+    if unit > 1 or amount == int(amount):
+        yield end, _COST, round(amount * unit)
+
+
+def size_range(matcher: Matcher, at: int) -> Iterator[Match]:
+    return _range(matcher, at, _BYTES)
+
+
+def duration_range(matcher: Matcher, at: int) -> Iterator[Match]:
+    return _range(matcher, at, _SECONDS)
+
+
+def _range(matcher: Matcher, at: int, units: Mapping[str, int]) -> Iterator[Match]:
+    """The lower and the higher of two amounts. In "1 and 5 MB", the one unit is that of both."""
+    low, dash, high = matcher.keys[at].partition("-")
+    if dash and _is_digits(low) and _is_digits(high) and (each := units.get(matcher.keys[at + 1])):
+        yield at + 2, 2 * _COST, tuple(sorted((int(low) * each, int(high) * each)))
+    firsts = [(end, value, True) for end, _, value in _measure(matcher, at, units)]
+    firsts += [(end, float(value), False) for end, _, value in matcher.read("decimal", at)]
+    for middle, first, has_unit in firsts:
+        is_bounded = matcher.keys[middle : middle + 3] == ["but", "less", "than"]
+        if is_bounded or matcher.keys[middle] in ("and", "to", "-"):
+            for end, cost, second in _measure(matcher, middle + (3 if is_bounded else 1), units):
+                unit = 1 if has_unit else units[_value_text(matcher, end - 1).lstrip("0123456789.-")]
+                if has_unit or first * unit < 100 * second:  # "500 and 1GB" leaves out another unit
+                    yield end, 2 * cost, tuple(sorted((round(first * unit), second)))
+
+
+_OPERATORS = {
+    **dict(zip(("plus", "minus", "times", "x", "\u00d7", "mod", "modulo"), "+-***%%", strict=True)),
+    "multiplied by": "*",
+    "divided by": "/",
+    "\u00f7": "/",
+    "**": "^",
+    "to the power of": "^",
+}
+
+
+def expression(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Arithmetic with at least one operator, as awk and bc read it. Brackets are kept."""
+    text, end = "", at
+    while end < len(matcher.words):
+        spelled = [" ".join(matcher.keys[end : end + count]) for count in (4, 2, 1)]
+        operator = next((words for words in spelled if words in _OPERATORS), "")
+        piece = _OPERATORS.get(operator) or str(_NUMBERS.get(matcher.keys[end], matcher.words[end].text))
+        if set(piece) - set("0123456789.+-*/%^() "):
+            return
+        text, end = f"{text} {piece.replace('**', '^')}".lstrip(), end + (len(operator.split()) or 1)
+        if _is_arithmetic(text):
+            yield end, _COST, text
+
+
+def outgrows_floats(text: str) -> bool:
+    """Whether arithmetic on whole numbers may pass 15 digits on its way. It is never worked out in full."""
+    if not set(text) <= set("0123456789+-*%^() "):
+        return False
+    import ast
+    import math
+
+    def digits(node: ast.expr) -> float:
+        if isinstance(node, ast.Constant) and isinstance(node.value, int):
+            return math.log10(node.value or 1)
+        if not isinstance(node, ast.BinOp):
+            return max(
+                map(digits, (n for n in ast.iter_child_nodes(node) if isinstance(n, ast.expr))), default=0
+            )
+        left, right = digits(node.left), digits(node.right)
+        if isinstance(node.op, ast.Pow):
+            return left * 10 ** min(right, 9) * (not isinstance(node.right, ast.UnaryOp))
+        return left + right if isinstance(node.op, ast.Mult) else max(left, right)
+
+    return digits(ast.parse(text.replace("^", "**"), mode="eval").body) >= 15
+
+
+def _is_arithmetic(text: str) -> bool:
+    if not any(operator in text[1:] for operator in "+-*/%^"):
+        return False
+    import ast
+
+    try:
+        tree = ast.parse(text, mode="eval").body
+    except (SyntaxError, RecursionError, MemoryError):
+        return False
+    is_date = " " not in text and any(text.count(mark) == 2 for mark in "-/")
+    has_others = any(
+        isinstance(node, (ast.Call, ast.Tuple, ast.FloorDiv, ast.Pow)) for node in ast.walk(tree)
+    )
+    return isinstance(tree, ast.BinOp) and not (is_date or has_others or "..." in text)
+
+
+SLOT_TYPES: dict[str, SlotType] = {
+    "number": number,
+    "numbers": several("number"),
+    "decimal": decimal,
+    "ordinal": ordinal,
+    "first-columns": up_to,
+    "number-range": number_range,
+    "port": port,
+    "mode": mode,
+    "size": size,
+    "duration": duration,
+    "expression": expression,
+    "size-range": size_range,
+    "duration-range": duration_range,
+    "ordinals": several("ordinal"),
+}

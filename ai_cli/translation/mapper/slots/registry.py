@@ -1,0 +1,32 @@
+"""The slot types that templates can name."""
+
+from ai_cli.translation.mapper.grammar.matcher import SlotType
+from ai_cli.translation.mapper.slots import (
+    dates,
+    earlier_paths,
+    names,
+    new_paths,
+    outputs,
+    path_slots,
+    paths,
+    quantities,
+    spans,
+    tables,
+)
+from ai_cli.translation.mapper.slots.filesets import exclusions, kinds, selections
+
+SLOT_TYPES: dict[str, SlotType] = {
+    **dates.SLOT_TYPES,
+    **earlier_paths.SLOT_TYPES,
+    **exclusions.SLOT_TYPES,
+    **kinds.SLOT_TYPES,
+    **names.SLOT_TYPES,
+    **new_paths.SLOT_TYPES,
+    **outputs.SLOT_TYPES,
+    **path_slots.SLOT_TYPES,
+    **paths.SLOT_TYPES,
+    **quantities.SLOT_TYPES,
+    **selections.SLOT_TYPES,
+    **spans.SLOT_TYPES,
+    **tables.SLOT_TYPES,
+}

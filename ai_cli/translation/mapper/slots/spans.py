@@ -1,0 +1,117 @@
+"""Slot types for rephrasings. Each gives a run of the request's words, just as they were typed."""
+
+from collections.abc import Iterator
+
+from ai_cli.translation.mapper.grammar.matcher import FILLER, Match, Matcher, SlotType
+from ai_cli.translation.mapper.slots.names import RESERVED
+
+_SET_NOUNS = ("files", "folders", "directories", "dirs", "symlinks", "links")
+
+
+def _as_typed(matcher: Matcher, at: int, end: int) -> str:
+    """An article loses the capital that it had at the start, which further on would make it a name."""
+    text = matcher.typed(at, end)
+    return text[0].lower() + text[1:] if at == 0 and matcher.keys[0] in FILLER else text
+
+
+def _joins_values(matcher: Matcher, at: int) -> bool:
+    kinds = ("number", "ordinal", "heading", "size")
+    return matcher.keys[at] == "and" and any(matcher.read_past_filler(kind, at + 1) for kind in kinds)
+
+
+def _run(matcher: Matcher, at: int, stops: tuple[str, ...]) -> Iterator[Match]:
+    if matcher.keys[at] != ",":
+        for end in range(at + 1, len(matcher.words) + 1):
+            if matcher.keys[end - 1] in stops and not _joins_values(matcher, end - 1):
+                return
+            if matcher.keys[end - 1] != ",":
+                yield end, 0, _as_typed(matcher, at, end)
+
+
+def _fewest(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Of two ways to divide a sentence, the one wins that gives this slot fewer words."""
+    return ((end, 2 * (end - at), text) for end, _, text in _run(matcher, at, (",", "then")))
+
+
+def _asking(matcher: Matcher, at: int) -> Iterator[Match]:
+    """The start of a request that changes nothing."""
+    if matcher.read("words:words.report", at):
+        yield from matcher.read("part", at)
+
+
+def _modifier(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Words that say the same on either side of a path: they name no other, and no destination."""
+    for end, cost, text in matcher.read("clause", at):
+        if {"to", "into", "as", "it"}.isdisjoint(matcher.keys[at:end]) and not matcher.read("path", end - 1):
+            yield end, cost, text
+
+
+def _placeable(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A clause that a place can follow. After "move a.txt to old", it would be taken for that of old."""
+    for end, cost, text in matcher.read("clause", at):
+        keys = matcher.keys[at:end]
+        has_destination = "to" in keys or "into" in keys
+        if not (has_destination and any(matcher.read("terms:wording.carry", n) for n in range(at, end))):
+            yield end, cost, text
+
+
+def _bare_verb(matcher: Matcher, at: int) -> Iterator[Match]:
+    """With no article before it, which would make it a noun; nor "empty", which may describe one."""
+    key = matcher.keys[at]
+    if (
+        key in matcher.library.keywords("words:wording.verb")
+        and key != "empty"
+        and matcher.keys[at - 1] not in FILLER
+    ):
+        yield at + 1, 0, key
+
+
+def _bare_set(matcher: Matcher, at: int) -> Iterator[Match]:
+    """As "all .pyc files". A place, a condition or an exception might hold for a second set too."""
+    for end, _, files in matcher.read_past_filler("selection", at):
+        is_bare = (RESERVED - FILLER - {"all", "every"}).isdisjoint(matcher.keys[at:end])
+        if (
+            is_bare
+            and matcher.keys[end - 1] in _SET_NOUNS
+            and files.tests
+            and not (files.exclusions or files.order)
+        ):
+            yield end, 0, _as_typed(matcher, at, end)
+
+
+def _typed(kind: str) -> SlotType:
+    def read(matcher: Matcher, at: int) -> Iterator[Match]:
+        for end, _, _ in matcher.read_past_filler(kind, at) if matcher.keys[at] != "," else ():
+            if end > at:
+                yield end, 0, _as_typed(matcher, at, end)
+
+    return read
+
+
+SLOT_TYPES: dict[str, SlotType] = {
+    "words": lambda matcher, at: _run(matcher, at, ()),
+    "clause": lambda matcher, at: _run(matcher, at, ("and", "then")),
+    "part": lambda matcher, at: _run(matcher, at, ("and", "then", ",", "it", "them", "its", "their", "does")),
+    "fewest": _fewest,
+    "asking": _asking,
+    "modifier": _modifier,
+    "more-to-do": lambda matcher, at: _run(matcher, at, ()) if matcher.keys[at] == "and" else (),
+    "placeable": _placeable,
+    "bare-verb": _bare_verb,
+    "bare-set": _bare_set,
+    "typed-paths": _typed("paths"),
+    "typed-folder": _typed("folder"),
+    "typed-existing": _typed("existing-folder"),
+    "typed-mode": _typed("mode"),
+    "typed-new": _typed("newfile"),
+    "typed-selection": _typed("selection"),
+    "typed-question": _typed("words:wording.question"),
+    "typed-verb": _typed("words:wording.verb"),
+    "typed-manner": _typed("words:wording.manner"),
+    "typed-column": _typed("words:wording.column"),
+    "typed-subject": _typed("subject"),
+    "typed-stage": _typed("words:wording.reading-verb"),
+    "typed-edit": _typed("words:wording.text-edit"),
+    "typed-text": lambda matcher, at: (*_typed("file")(matcher, at), *_typed("prose")(matcher, at)),
+    "typed-fact": _typed("words:wording.fact"),
+}

@@ -1,0 +1,262 @@
+"""What a named file's own text tells: a table's separator and headings, and the keys of a settings file."""
+
+from collections.abc import Iterator
+
+from ai_cli.translation.intent.words import split
+from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher, SlotType
+from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.slots.names import several
+
+_SEPARATORS = {"csv": ",", "tsv": "\t", "/etc/passwd": ":", "/etc/group": ":"}
+_TABLES = (".csv", ".tsv")
+_COST = -2  # a word that heads a column is more likely that column than a keyword
+_NESTED_COST = VALUE_COST - 3  # less than the same word as a key that the top level lacks
+_START = 1 << 14  # characters
+SETTINGS = (".json", ".yaml", ".yml", ".ini", ".cfg", ".conf", "config", ".env", ".properties", ".toml")
+_NO_VALUE = ("empty", "blank", "missing", "unset")
+_QUALITIES = frozenset((
+    "null", "none", "even", "odd", "positive", "negative", "zero", "nonzero", "non-zero", "highest", "lowest",
+    "largest", "smallest", "duplicate", "duplicated", "repeated", "unique", "numeric", "number", "present",
+    "set", "filled", "valid", "invalid", "today", "yesterday", "non-empty",
+    "more", "less", "higher", "lower", "above", "below",
+))  # fmt: skip
+
+
+def separator_of(path: str, env: Environment) -> str | None:
+    separator = _SEPARATORS.get(path.lower().rpartition(".")[2])
+    if separator == ",":
+        first = env.text_of(path, _START).partition("\n")[0]
+        return ";" if ";" in first and "," not in first else ","
+    return separator
+
+
+def _rows(path: str, env: Environment) -> list[list[str]]:
+    separator = separator_of(path, env)
+    lines = env.text_of(path, _START).splitlines()[:2] if separator else []
+    return [[cell.strip().strip('"').lower() for cell in line.split(separator)] for line in lines]
+
+
+def has_header(path: str, env: Environment) -> bool:
+    """Taken to be so where the second row has a number and the first has none."""
+    numbers = [
+        any(cell.lstrip("-").replace(".", "", 1).isdecimal() for cell in row) for row in _rows(path, env)
+    ]
+    return numbers == [False, True]
+
+
+def has_quoted_separator(path: str, env: Environment) -> bool:
+    """cut and awk would split such a cell in two."""
+    separator = separator_of(path, env)
+    return separator in (",", ";") and any(
+        separator in cell for cell in env.text_of(path, _START).split('"')[1::2]
+    )
+
+
+def cells_of(path: str, column: int, env: Environment) -> list[str]:
+    """The filled ones, below the first row, which may be a header."""
+    separator = separator_of(path, env)
+    rows = (line.split(separator) for line in env.text_of(path).splitlines()[1:])
+    return [row[column - 1] for row in rows if 0 < column <= len(row) and row[column - 1]]
+
+
+def are_numbers(words: list[str]) -> bool:
+    return bool(words) and all(word.lstrip("+-").replace(".", "", 1).isdecimal() for word in words)
+
+
+def table(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A file with a header. It goes before the same file as plain text."""
+    for end, cost, path in matcher.read("file", at):
+        if has_header(path, matcher.env):
+            yield end, cost - 1, path
+
+
+def cell(matcher: Matcher, at: int) -> Iterator[Match]:
+    """What a column is compared with. A bare word that no cell holds may describe a value instead."""
+    for end, cost, value in matcher.read("text", at):
+        key = matcher.keys[at]
+        paths = [word.text for word in matcher.words if word.text.lower().endswith(_TABLES)]
+        text = "\n".join(matcher.env.text_of(path) for path in paths) if key else ""
+        cells = text.replace("\t", "\n").replace(",", "\n").replace(";", "\n").splitlines()
+        # All rows differ from a value that none has.
+        is_doubtful = matcher.keys[at - 1] in ("not", "equal", "!=") or matcher.library.is_plain_keyword(key)
+        if not key or value in cells:
+            yield end, cost, value
+        elif key in _NO_VALUE:
+            yield end, cost, ""
+        elif key not in _QUALITIES and not (text and is_doubtful):
+            yield end, cost, value
+
+
+def one_of_column(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A column by its heading in the singular, as in "the most common city"."""
+    if not matcher.keys[at].endswith("s") and matcher.keys[at + 1 : at + 2] in (["in"], ["of"], ["from"]):
+        yield from ((end, cost - 1, column) for end, cost, column in matcher.read("named-column", at))
+
+
+class Heading(int):
+    """The number of a column that was called by its name."""
+
+
+def heading(matcher: Matcher, at: int) -> Iterator[Match]:
+    if at < len(matcher.words) and (headings := matcher.read("headings", 0)):
+        word = matcher.words[at].text.lower()
+        for name in (word, word.removesuffix("s"), word.removesuffix("ies") + "y"):
+            if headings[0][2].count(name) == 1:
+                yield at + 1, _COST, Heading(headings[0][2].index(name) + 1)
+                return
+
+
+def restated(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A column that is given twice over, as in "the amount column (the 4th)". The two must agree."""
+    for middle, cost, first in matcher.read("words:text.one-column", at):
+        for end, more, second in matcher.read_past_filler("words:text.column-again", middle):
+            if end > middle and dict(first)["column"] == (column := dict(second)["column"]):
+                yield end, cost + more, Heading(column)
+
+
+def item(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A line that goes by the name of its file, as "each fruit" does in fruits.txt."""
+    key = matcher.keys[at]
+    if key.isalpha() and not matcher.library.is_plain_keyword(key):
+        stems = [word.text.lower().rpartition("/")[2].rpartition(".")[0] for word in matcher.words]
+        if key in stems or key + "s" in stems:
+            yield at + 1, 1, key
+
+
+def headings(matcher: Matcher, at: int) -> Iterator[Match]:
+    """The first row of the one table that the request names and that exists. It takes no word."""
+    if not any(ending in matcher.request.lower() for ending in _TABLES):
+        return
+    named = {word.text for word in split(matcher.request) if word.text.lower().endswith(_TABLES)}
+    tables = [rows for path in named if (rows := _rows(path, matcher.env))]
+    if len(tables) == 1:
+        yield at, 0, tables[0][0]
+
+
+def has_word(text: str, word: str) -> bool:
+    return word in "".join(each if each.isalnum() or each in "_-" else " " for each in text).split()
+
+
+def is_list(text: str) -> bool:
+    """With one word on each line."""
+    return bool(text) and all(len(line.split()) == 1 for line in text.splitlines())
+
+
+def _values_of(key: str, text: str) -> list[str]:
+    lines = (line.strip() for line in text.splitlines())
+    rests = (line.removeprefix(key).lstrip() for line in lines if line.startswith(key))
+    return [rest[1:].strip() for rest in rests if rest.startswith((":", "="))]
+
+
+def sets_once(text: str, key: str) -> bool:
+    """To a bare value, so that no quote, comment or nested block is lost with the old one."""
+    values = _values_of(key, text)
+    return len(values) == 1 and bool(values[0]) and set(values[0]).isdisjoint("#\"'[{|>")
+
+
+def is_key(word: str, path: str, env: Environment) -> bool:
+    """A name that the file gives a value to, or that heads one of its columns."""
+    word, text = word.lower(), env.text_of(path).lower()
+    lines = (line.strip().removeprefix("export ") for line in text.splitlines())
+    rests = [line.removeprefix(word) for line in lines if line.startswith(word)]
+    marks = (":", " ", "\t") if path.lower().endswith(SETTINGS) else ()
+    is_assigned = any(rest.lstrip(" <>~").startswith("=") or rest.startswith(marks) for rest in rests)
+    return is_assigned or f'"{word}":' in text or (has_header(path, env) and word in _rows(path, env)[0])
+
+
+def setting(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A key that a settings file of the request sets: "change port to 80" is no change of the word."""
+    files = [
+        path
+        for here in range(len(matcher.words))
+        for _, _, path in matcher.read("types:text_shapes.settings-file", here)
+    ]
+    for end, _, key in matcher.read("name", at):
+        if matcher.keys[at] and any(_values_of(key, matcher.env.text_of(path)) for path in files):
+            yield end, 0, key
+
+
+def _paths_of(key: str, value: object) -> list[str]:
+    """Each place of a key below nested objects, as jq writes it."""
+    if not isinstance(value, dict):
+        return []
+    if key in value:
+        return [key]
+    inner = ((name, item) for name, item in value.items() if name.isascii() and name.isidentifier())
+    return [f"{name}.{path}" for name, item in inner for path in _paths_of(key, item)]
+
+
+def json_key(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A key that the JSON file of the request has: "version"; "owner's team" or "team" for `owner.team`."""
+    files = {word.text for word in matcher.words if word.text.lower().endswith(".json")}
+    if len(files) != 1 or at == len(matcher.words):
+        return
+    import json
+
+    first = matcher.words[at].text
+    try:
+        value = json.loads(matcher.env.text_of(files.pop()))
+        places = _paths_of(first, value) if first.isascii() and first.isidentifier() else []
+    except (ValueError, RecursionError):
+        return
+    if len(places) == 1 and places != [first]:
+        yield at + 1, _NESTED_COST, places[0]
+    keys = []
+    for end, word in enumerate(matcher.words[at:], at + 1):
+        for key in word.text.removesuffix("'s").removeprefix(".").split("."):
+            if not (isinstance(value, dict) and key in value and key.isascii() and key.isidentifier()):
+                return
+            value = value[key]
+            keys.append(key)
+        if not word.text.endswith("'s"):
+            yield end, 2 * VALUE_COST, ".".join(keys)
+
+
+def json_item(matcher: Matcher, at: int) -> Iterator[Match]:
+    """One item of a top-level array, as a "tag" is of `tags`. Its value is the array's key."""
+    files = {word.text for word in matcher.words if word.text.lower().endswith(".json")}
+    if len(files) != 1 or not (matcher.keys[at].isascii() and matcher.keys[at].isalpha()):
+        return
+    import json
+
+    try:
+        value = json.loads(matcher.env.text_of(files.pop()))
+    except (ValueError, RecursionError):
+        return
+    if isinstance(value, dict) and isinstance(value.get(key := matcher.keys[at] + "s"), list):
+        yield at + 1, VALUE_COST, key
+
+
+def json_value(matcher: Matcher, at: int) -> Iterator[Match]:
+    """An array, an object or a negative number, as JSON writes it."""
+    if at < len(matcher.words) and (text := matcher.words[at].text).startswith(("[", "{", "-")):
+        import json
+
+        try:
+            json.loads(text)
+        except (ValueError, RecursionError):
+            return
+        if text[0] != "-" or matcher.keys[at]:
+            yield at + 1, 1, text
+
+
+def json_string(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Not an array that lacks its quotes, such as [a,b]."""
+    return (match for match in matcher.read("text", at) if not matcher.keys[at].startswith(("[", "{")))
+
+
+SLOT_TYPES: dict[str, SlotType] = {
+    "heading": heading,
+    "restated-column": restated,
+    "item": item,
+    "setting": setting,
+    "json-key": json_key,
+    "json-item": json_item,
+    "json-value": json_value,
+    "json-string": json_string,
+    "table": table,
+    "cell": cell,
+    "one-of-column": one_of_column,
+    "headings": headings,
+    "column-names": several("heading"),
+}

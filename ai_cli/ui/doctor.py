@@ -1,0 +1,153 @@
+"""What works on this machine, found by trying it, and how to get what doesn't."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from importlib.util import find_spec
+from typing import Literal, NamedTuple
+
+from ai_cli.config import BACKENDS
+from ai_cli.core.errors import AiCliError
+from ai_cli.core.records import Backend
+from ai_cli.core.wording import counted, size_text
+from ai_cli.pipeline.session import Session
+from ai_cli.providers import Connection
+from ai_cli.run.executor import Launch
+
+_SECONDS = 5
+_SET_UP = {
+    "gemini": "set GEMINI_API_KEY, or use /auth at the prompt",
+    "ollama": "install Ollama, and set OLLAMA_MODEL to a model that it has",
+    "openai": "set OPENAI_API_KEY, or OPENAI_BASE_URL for a server of your own",
+}
+
+
+class Finding(NamedTuple):
+    part: str
+    state: Literal["ok", "absent", "broken"]
+    detail: str
+    remedy: str = ""
+
+
+def findings(session: Session) -> Iterator[Finding]:
+    """Those that fork come before any that may start a thread."""
+    yield _shell(session)
+    yield _backups(session)
+    yield _watching(session)
+    yield _sandbox(session)
+    yield _confinement()
+    yield from (_back_end(name, session) for name in BACKENDS)
+    yield _spacy()
+
+
+def _shell(session: Session) -> Finding:
+    shell = session.place.shell
+    if path := shutil.which(shell):
+        return Finding("shell", "ok", f"commands are written for {shell}, and run by {path}")
+    return Finding(
+        "shell", "broken", f"{shell} is not on the PATH", "install it, or choose another with --shell"
+    )
+
+
+def _backups(session: Session) -> Finding:
+    store = session.store
+    if obstacle := store.obstacle():
+        return Finding("backups", "broken", obstacle, "set AI_CLI_HOME to a folder that you can write in")
+    held = f"holding {size_text(store.size())} of at most {size_text(store.quota)}"
+    return Finding("backups", "ok", f"in {store.folder}, {held}")
+
+
+def _watching(session: Session) -> Finding:
+    lesser = "only the changes that can be foreseen are saved"
+    if absent := _absence(session, "undo", "watching a run", "AI_CLI_WATCH", lesser):
+        return absent
+    from ai_cli.run.linux.watcher import can_watch
+
+    if not can_watch():
+        remedy = "allow ptrace and seccomp (kernel.yama.ptrace_scope below 2), and leave any debugger"
+        return Finding("undo", "broken", f"this system doesn't allow watching a run, so {lesser}", remedy)
+    return Finding("undo", "ok", "runs are watched, so any program's changes to files are saved")
+
+
+def _sandbox(session: Session) -> Finding:
+    lesser = "previews are predicted, not rehearsed"
+    if absent := _absence(session, "sandbox", "the sandbox", "AI_CLI_REHEARSE", lesser):
+        return absent
+    from ai_cli.run.linux.rehearsal import SandboxError, rehearse
+
+    with tempfile.TemporaryDirectory() as scratch:
+        place = session.place._replace(cwd=os.path.realpath(scratch), shell="bash")
+        try:
+            changes = rehearse(Launch(": > probe", place), [place.cwd], _SECONDS).changes
+            fault = "" if changes and not os.listdir(scratch) else "a trial went wrong"
+        except (SandboxError, AiCliError) as error:
+            fault = str(error)
+    if fault:
+        remedy = "allow unprivileged user namespaces and overlay mounts, which take Linux 5.12 or later"
+        return Finding("sandbox", "broken", f"it did not start ({fault}), so {lesser}", remedy)
+    return Finding("sandbox", "ok", "previews are rehearsed on an overlay, with no network")
+
+
+def _absence(session: Session, part: str, means: str, switch: str, lesser: str) -> Finding | None:
+    """For a part that only Linux has, and that a setting turns off. `lesser` is what is left without it."""
+    if sys.platform != "linux":
+        return Finding(part, "absent", lesser, f"{means} needs Linux; WSL 2 or a virtual machine will do")
+    if not session.settings[switch]:
+        return Finding(part, "absent", f"{means} is turned off, so {lesser}", f"set {switch}=on")
+    return None
+
+
+def _confinement() -> Finding:
+    from ai_cli.run.bounds import has_sandbox
+
+    if has_sandbox():
+        return Finding("agent", "ok", "its commands are confined to the workspace")
+    detail = "its commands can't be confined, so it asks about each one above low"
+    return Finding("agent", "absent", detail, "use Linux, with unprivileged user namespaces and Landlock")
+
+
+def _back_end(name: str, session: Session) -> Finding:
+    settings = session.settings
+    backend = settings.backend_named(name)
+    if backend not in (*settings.set_up, settings.backend):
+        return Finding(name, "absent", "not set up", _SET_UP[name])
+    if settings.mode != "llm":
+        return Finding(name, "absent", "set up, but not tried in fallback mode", "use --mode llm")
+    try:
+        with Connection(backend._replace(timeout=_SECONDS)) as server:
+            return _served(backend, server.models(), backend == settings.backend)
+    except AiCliError as error:
+        cause, _, remedy = str(error).removeprefix(f"{name}: ").rpartition("; ")
+        return Finding(name, "broken", cause or remedy, remedy if cause else _SET_UP[name])
+
+
+def _served(backend: Backend, models: list[str], is_first: bool) -> Finding:
+    name, wanted = backend.name, backend.model
+    has_it = wanted in {*models, *(model.removesuffix(":latest") for model in models)}
+    if not models or (wanted and not has_it):
+        pull = f"run `ollama pull {wanted}`, or " if name == "ollama" and wanted else ""
+        detail = f"it answers, but doesn't list {wanted or 'any model'}"
+        return Finding(name, "broken", detail, f"{pull}choose one with /model {name} at the prompt")
+    detail = f"it answers, and has {wanted or counted(len(models), 'model')}"
+    return Finding(name, "ok", detail + ("; it is asked first" if is_first else ""))
+
+
+def _spacy() -> Finding:
+    lesser = "offline, a roundabout request gets no second reading"
+    download = f"`{sys.executable} -m spacy download en_core_web_sm`"
+    if not find_spec("spacy"):
+        remedy = f"install ai-cli with its extra `nlp`, then run {download}"
+        return Finding("spaCy", "absent", f"not installed; {lesser}", remedy)
+    if not find_spec("en_core_web_sm"):
+        return Finding("spaCy", "absent", f"its English model is missing; {lesser}", f"run {download}")
+    from ai_cli.translation.mapper.parse import second_reading
+
+    try:
+        second_reading.warm()
+    except Exception as error:  # a model made for another version can raise anything
+        return Finding(
+            "spaCy", "broken", f"its model doesn't load: {error}".split("\n")[0], f"run {download}"
+        )
+    return Finding("spaCy", "ok", "en_core_web_sm gives a declined request a second reading")
