@@ -66,8 +66,10 @@ def _checked(
     doubts.check(clauses, keys, library)
     if len(clauses) > 1:
         from ai_cli.translation.mapper.parse import sequences
+        from ai_cli.translation.mapper.resolve import states
 
         sequences.check(clauses, keys)
+        states.check(clauses)
     proposal = _with_kept_variables(_propose(clauses, list(parse.notes)), words, env)
     patterns = [stage.pattern.id for clause in clauses for stage in stages_of(clause.reading)]
     check_sequence(patterns)

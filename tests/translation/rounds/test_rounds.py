@@ -1,56 +1,48 @@
-"""Rounds of model-written requests keep the answers that were judged right.
+"""Rounds of model-written requests keep their right answers, by outcome where these can be run.
 
-After a change that alters one, judge and store it with `benchmarks/rounds.py`.
+An answer that can only be read is judged and stored with `benchmarks/rounds.py`.
 """
 
-import json
-import os
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from outcomes import ROUNDS, STORED_DAY, environment, judge, make_project, tasks_of
 
-from ai_cli.core.records import Place
 from ai_cli.translation.mapper import loading
-from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.translator import answer
-
-HERE = Path(__file__).parent
 
 
 @pytest.fixture(scope="module")
-def env(tmp_path_factory):
-    scratch = tmp_path_factory.mktemp("rounds")
-    project = scratch / "project"
-    project.mkdir()
-    env = {"PATH": os.environ["PATH"], "HOME": str(scratch)}
-    subprocess.run(["bash", HERE / "project.sh"], cwd=project, env=env, check=True)
-    place = Place(str(project), {"HOME": str(scratch / "home")})
-    programs = (HERE / "programs.txt").read_text().split()
-    return Environment(place, "gnu", is_root=False, programs=programs, today="2026-01-15")
+def project(tmp_path_factory):
+    return make_project(tmp_path_factory.mktemp("rounds"))
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in HERE.glob("*.jsonl")))
-def test_each_request_keeps_its_accepted_answer(name, env, monkeypatch):
+@pytest.fixture
+def command_for(project, monkeypatch):
     monkeypatch.setitem(sys.modules, "en_core_web_sm", None)
-    tasks = [json.loads(line) for line in (HERE / name).read_text().splitlines()]
-    answers = {task["request"]: answer(task["request"], loading.load(), env)[0] for task in tasks}
-    commands = {request: getattr(result, "command", None) for request, result in answers.items()}
-    assert commands == {task["request"]: task["accepted"] for task in tasks}
+    env = environment(project, STORED_DAY)
+    return lambda request: getattr(answer(request, loading.load(), env)[0], "command", None)
 
 
-def test_no_added_word_is_dropped(env, monkeypatch):
-    monkeypatch.setitem(sys.modules, "en_core_web_sm", None)
-    tasks = [
-        json.loads(line) for path in sorted(HERE.glob("r*.jsonl")) for line in path.read_text().splitlines()
-    ]
+@pytest.mark.parametrize("name", sorted(path.name for path in ROUNDS.glob("*.jsonl")))
+def test_right_answers_stay_right_and_no_wrong_one_is_added(name, project, command_for):
+    failures = []
+    for task in tasks_of(ROUNDS / name):
+        command = command_for(task["request"])
+        verdict, difference = judge(task, command, project)
+        is_open = task["reference"] and "accepted" not in task and verdict in ("declined", "to read")
+        if verdict != "right" and not is_open:
+            failures.append(f"{task['request']}: {verdict} {command} {difference}")
+    assert failures == []
+
+
+def test_no_added_word_is_dropped(command_for):
+    tasks = [task for path in sorted(ROUNDS.glob("r*.jsonl")) for task in tasks_of(path)]
     dropped = []
     for number, task in enumerate(tasks[::3]):
         words = task["request"].split()
-        added = ("zorbly", "not", "except")[number % 3]
-        words.insert(number % (len(words) + 1), added)
-        command = getattr(answer(" ".join(words), loading.load(), env)[0], "command", None)
-        if command and command == task["accepted"]:
+        words.insert(number % (len(words) + 1), ("zorbly", "not", "except")[number % 3])
+        command = command_for(" ".join(words))
+        if command and command == command_for(task["request"]):
             dropped.append(" ".join(words))
     assert dropped == []
