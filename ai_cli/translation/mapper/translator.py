@@ -32,7 +32,7 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
         found = readings.read(request, words, library, env._replace(forks=forks))
         if found.parses:
             proposal, patterns = _checked(found.parses[0], words, library, env)
-            for question, count in list(forks.met.items()):
+            for question, (count, code) in list(forks.met.items()):
                 options = {proposal.command: proposal}
                 for number in range(1, count):
                     other = readings.read(
@@ -42,7 +42,7 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
                         each = _checked(parse, words, library, env)[0]
                         options.setdefault(each.command, each)
                 if len(options) > 1:
-                    return NoAnswer(question, code="ambiguous", options=tuple(options.values())), []
+                    return NoAnswer(question, code=code, options=tuple(options.values())), []
             return proposal, patterns
     except Declined as declined:
         return NoAnswer(str(declined), _suggestions(words, library), code=declined.code), []

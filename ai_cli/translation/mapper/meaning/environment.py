@@ -21,7 +21,7 @@ class Forks:
 
     def __init__(self, taken: Mapping[str, int] | None = None) -> None:
         self.taken = taken or {}
-        self.met: dict[str, int] = {}  # with the number of options
+        self.met: dict[str, tuple[int, str]] = {}  # the number of options, and the question's code
 
 
 class Environment(NamedTuple):
@@ -39,11 +39,11 @@ class Environment(NamedTuple):
         dialect = _dialect(place, "find")
         return cls(place, dialect, is_root=hasattr(os, "geteuid") and os.geteuid() == 0)
 
-    def either(self, question: str, *options: _Option) -> _Option:
+    def either(self, question: str, *options: _Option, code: str = "ambiguous") -> _Option:
         """One of several meanings. The request is read with each, and the user is asked if they differ."""
         if self.forks is None:
             return options[0]
-        self.forks.met[question] = len(options)
+        self.forks.met[question] = (len(options), code)
         return options[self.forks.taken.get(question, 0)]
 
     def dialect_for(self, command: str) -> str:
@@ -67,8 +67,18 @@ class Environment(NamedTuple):
         full = self.absolute(path)
         return os.path.isdir(full) or full + "/" in self.made
 
+    def is_file(self, path: str) -> bool:
+        return os.path.isfile(self.absolute(path))
+
+    def is_link(self, path: str) -> bool:
+        return os.path.islink(self.absolute(path))
+
+    def names_in(self, folder: str) -> list[str]:
+        _, folders, files = next(os.walk(self.absolute(folder)), ("", [], []))
+        return folders + files
+
     def has_subfolders(self, path: str) -> bool:
-        return bool(next(os.walk(self.absolute(path)), ("", (), ()))[1])
+        return any(self.is_folder(f"{path}/{name}") for name in self.names_in(path))
 
     def text_of(self, path: str, limit: int = _PROJECT_FILE_LIMIT) -> str:
         """The start of a project file, or nothing."""
