@@ -94,7 +94,9 @@ def _serve(
 
 
 def _start_session(arguments: Namespace, console: Console, hook: "Hook | None") -> Session:
-    place = _here()._replace(shell=arguments.shell or (hook.dialect if hook else users_shell(os.environ)))
+    place = _here()._replace(
+        shell=arguments.shell or (hook.dialect.shell if hook else users_shell(os.environ))
+    )
     may_ask = not (arguments.dry_run or arguments.print or arguments.yes or (hook and hook.line))
     settings = config.load(
         place, lambda names: may_use_dotenv(console, place.cwd, names, may_ask), console.notice

@@ -7,6 +7,7 @@ import shlex
 from ai_cli.core.errors import AiCliError
 from ai_cli.core.records import Coverage, Place, Proposal, Risk, Verdict
 from ai_cli.core.wording import is_within
+from ai_cli.shell.dialects import dialect_of
 from ai_cli.translation.mapper import loading, translate
 
 _QUOTES = "\"'`\u201c\u2018\u00ab"
@@ -15,11 +16,12 @@ _EXPANDS = "*?[$`~<"  # or, for the last, may feed a script to a program
 
 def critical_warning(proposal: Proposal, request: str, place: Place) -> str:
     """Empty unless the gate rates the command critical, or can't be asked."""
-    if place.shell != "pwsh" and stays_in_own_folder(proposal, request, place):
+    is_posix = dialect_of(place.shell).family == "posix"
+    if is_posix and stays_in_own_folder(proposal, request, place):
         return ""
     verdict = None
     try:
-        verdict = _verdict_in_bash(request, place) if place.shell == "pwsh" and proposal.category else None
+        verdict = _verdict_in_bash(request, place) if not is_posix and proposal.category else None
         if not verdict or verdict.risk is Risk.HIGH:
             verdict = _judge(proposal.command, place)
     except AiCliError as error:

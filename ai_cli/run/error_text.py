@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 
 from ai_cli.core.records import Call, Effects
 from ai_cli.run.executor import Launch
+from ai_cli.shell.dialects import dialect_of
 
 _PLAIN = """: [ awk base64 basename bunzip2 bzip2 cat cc cd chgrp chmod chown clang cmp comm cp curl cut
     date df diff dirname du echo exit export false file find g++ gcc grep gunzip gzip head id install jq
@@ -60,7 +61,7 @@ def _ends(effects: Effects, launch: Launch) -> tuple[int, int] | None:
             # In one file, the two streams must stay in their order.
             return None if os.path.sameopenfile(2, launch.streams.stdout) else os.pipe()
         is_plain = effects.calls and all(map(_leaves_the_keyboard_alone, effects.calls))
-        if is_plain and not effects.unknown_programs and launch.place.shell != "pwsh":
+        if is_plain and not effects.unknown_programs and dialect_of(launch.place.shell).allows_stderr_relay:
             from ai_cli.run.posix.relay import terminal_like
 
             return terminal_like(2)

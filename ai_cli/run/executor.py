@@ -3,14 +3,14 @@
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from ai_cli.core.portable import with_slashes
 from ai_cli.core.records import Place
 from ai_cli.run.report import Streams
-from ai_cli.shell import dialects
+from ai_cli.shell.dialects import dialect_of
 
 if TYPE_CHECKING:
     from ai_cli.run.bounds import Bounds
@@ -33,7 +33,10 @@ class Launch(NamedTuple):
     bounds: "Bounds | None" = None  # for a command that gets no terminal
 
     def argv(self) -> list[str]:
-        return dialects.argv(self.command, self.place, self.report_to)
+        return dialect_of(self.place.shell).argv(self.command, self.place.env, self.report_to)
+
+    def environment(self) -> Mapping[str, str]:
+        return dialect_of(self.place.shell).environment(self.place.env)
 
 
 def run_plainly(launch: Launch) -> int:
@@ -45,7 +48,7 @@ def run_plainly(launch: Launch) -> int:
         finished = subprocess.run(
             launch.argv(),
             cwd=launch.place.cwd,
-            env=dialects.environment(launch.place),
+            env=launch.environment(),
             stdin=launch.streams.stdin,
             stdout=launch.streams.stdout,
             close_fds=False,
@@ -62,7 +65,7 @@ def become(launch: Launch, argv: list[str]) -> NoReturn:
     os.dup2(launch.streams.stdin, 0)
     os.dup2(launch.streams.stdout, 1)
     os.chdir(launch.place.cwd)
-    os.execve(argv[0], argv, dialects.environment(launch.place))
+    os.execve(argv[0], argv, launch.environment())
 
 
 KILLED = 128 + 9  # as a shell reports SIGKILL

@@ -10,6 +10,7 @@ from ai_cli.config import BACKENDS
 from ai_cli.core.errors import UsageError
 from ai_cli.core.records import Place
 from ai_cli.core.version import VERSION
+from ai_cli.shell.dialects import DIALECTS
 from ai_cli.shell.quoting import quote
 from ai_cli.translation import intent
 
@@ -249,7 +250,7 @@ def parser() -> _Parser:
     add("--max-steps", metavar="N", type=_steps, help="agent: stop after N replies (default: 50)")
     add("--record", metavar="FILE", help="agent: keep the model's turns in a new file")
     add("--replay", metavar="FILE", help="agent: take the model's turns from a recording")
-    add("--shell", choices=("bash", "zsh", "pwsh"), help="the dialect (default: your shell, or else bash)")
+    add("--shell", choices=tuple(DIALECTS), help="the dialect (default: your shell, or else bash)")
     switch("--history", "show the history")
     switch("--clear-history", "forget the history")
     add("--import-history", metavar="FILE", help="take in ai-cli-llm's ai_cli_history.txt")

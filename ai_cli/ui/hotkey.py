@@ -57,7 +57,7 @@ def answer_hotkey(console: Console, session: Session, hook: Hook) -> int:
 
 
 def _for_command_line(command: str, hook: Hook, place: Place) -> str:
-    if hook.shell == "pwsh":
+    if hook.dialect.family == "powershell":
         from ai_cli.shell.hooks import powershell
 
         return powershell.for_command_line(command, hook.state)

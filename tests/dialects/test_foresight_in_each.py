@@ -9,7 +9,7 @@ from scratch import changed_files, picture, shell
 from ai_cli.core.wording import is_within
 from ai_cli.run.preview import predict
 from ai_cli.safety.effects import analyse
-from ai_cli.shell import dialects
+from ai_cli.shell.dialects import ZSH
 
 SET_UP = """
 mkdir -p src/pkg docs logs/old empty
@@ -202,7 +202,7 @@ def uncovered(*arguments):
 
 def run_in_zsh(jobs):
     for folder, command in jobs:
-        argv = dialects.argv(command, place_in(folder, "zsh"))
+        argv = ZSH.argv(command, place_in(folder, "zsh").env)
         subprocess.run(argv, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, check=False)
 
 

@@ -11,7 +11,7 @@ from ai_cli.core.catalog import read_toml
 from ai_cli.core.records import Proposal
 from ai_cli.run.preview import predict
 from ai_cli.safety.effects import analyse
-from ai_cli.shell import dialects
+from ai_cli.shell.dialects import dialect_of
 from ai_cli.translation.mapper import translate
 
 KINDS = {
@@ -47,7 +47,7 @@ def files_of(folder):
 
 def run_one_by_one(jobs, dialect):
     for folder, command in jobs:
-        argv = dialects.argv(command, place_in(folder, dialect))
+        argv = dialect_of(dialect).argv(command, place_in(folder, dialect).env)
         yield subprocess.run(
             argv, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True
         ).stdout

@@ -10,13 +10,15 @@ import zlib
 from collections.abc import Iterable, MutableMapping, Sequence
 from typing import Literal, NamedTuple
 
-from ai_cli.core.records import Place, Shell
+from ai_cli.core.records import Place
+from ai_cli.shell.dialects import BASH, POWERSHELL, ZSH, Dialect
 from ai_cli.shell.hooks.shell_state import ShellState
 from ai_cli.shell.hooks.typed import Typed, typed_lines
 
 SUFFIXES = {"bash": "bash", "zsh": "zsh", "fish": "fish", "pwsh": "ps1"}
 PROTOCOL = "1"
-_DIALECTS: dict[str, Shell] = {"bash": "bash", "zsh": "zsh", "fish": "bash", "pwsh": "pwsh"}
+# What ai-cli writes and runs for each shell that has a hook.
+HOOK_DIALECTS = {"bash": BASH, "zsh": ZSH, "fish": BASH, "pwsh": POWERSHELL}
 _SHELLS_OWN = {"PWD", "OLDPWD", "SHLVL", "_"}
 
 
@@ -63,8 +65,8 @@ class Hook(NamedTuple):
         return None
 
     @property
-    def dialect(self) -> Shell:
-        return _DIALECTS[self.shell]
+    def dialect(self) -> Dialect:
+        return HOOK_DIALECTS[self.shell]
 
     def as_typed(self, command: str) -> str:
         """What to type in this shell to the same effect."""
@@ -111,6 +113,6 @@ def script(shell: str, words: Sequence[Word]) -> tuple[str, str]:
     """Also gives its stamp, which changes when the script does."""
     table = "\n".join(" ".join(word).rstrip() for word in words)
     with open(os.path.join(os.path.dirname(__file__), f"ai-cli.{SUFFIXES[shell]}"), encoding="ascii") as file:
-        text = file.read().replace("@WORDS@", table.replace("'", "''" if shell == "pwsh" else "'\\''"))
+        text = file.read().replace("@WORDS@", table.replace("'", HOOK_DIALECTS[shell].escaped_single_quote))
     stamp = f"{zlib.crc32(text.encode()):08x}"
     return text.replace("@HOOK@", f"{PROTOCOL} {shell} {stamp}"), stamp

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
 
-from ai_cli.shell.hooks import fish
+from ai_cli.shell.hooks import HOOK_DIALECTS, fish
 from ai_cli.shell.hooks.shell_state import ShellState
 from ai_cli.shell.tokens import Token, tokens
 
@@ -38,6 +38,7 @@ _USUALLY_ON = {
     "bash": "braceexpand globasciiranges",
     "zsh": "bareglobqual caseglob casematch clobber exec glob multios nomatch unset",
 }
+_COMMAND_FLAGS = {"bash": "-c", "zsh": "-fc"}
 _NEVER_KEPT = r"!(?![\s=]|$)|^\s*\^|<<|[?*+@]\(|(?<!\S)~[^/\s]|\$(?:[^\w{(']|[\d_]\b|\{[^A-Za-z])"
 _QUOTED = r"""(?s)\\.|'[^']*'|"(?:\\.|[^"\\])*\""""
 _RUNS_ITS_WORDS = "- coproc eval exec function nocorrect noglob repeat trap"
@@ -158,7 +159,7 @@ class _Line:
         )
         if self._state:
             return not self._state.global_aliases.isdisjoint(words)
-        return self._shell == "zsh" and any(
+        return HOOK_DIALECTS[self._shell].has_global_aliases and any(
             word.isupper() or word.startswith("...") for word in words if token.kind != "flag"
         )
 
@@ -181,11 +182,12 @@ class _Line:
         quoted = fish.quoted(self._text) if self._shell == "fish" else _quoted(self._text)
         if any(token.text in _CHANGES_THE_SHELL.split() for token in self._programs[-1:]):
             return f"ai --command -- {quoted}"  # which keeps a last `cd` or `export`
-        program = "zsh" if self._shell == "zsh" else "bash"
+        dialect = HOOK_DIALECTS[self._shell]
+        program = dialect.shell
         has_exported_function = any(
             name.startswith("BASH_FUNC_") and name[10:-2] in self._text for name in self._env
         )
-        flags = "-fc" if program == "zsh" else "-pc" if has_exported_function else "-c"
+        flags = "-pc" if has_exported_function and dialect.imports_functions else _COMMAND_FLAGS[program]
         guard = "\\command " if self._shell != "fish" else "command "
         return f"{guard if self._state and self._is_defined(program) else ''}{program} {flags} {quoted}"
 

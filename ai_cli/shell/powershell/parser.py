@@ -13,7 +13,7 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from ai_cli.core.errors import AiCliError, LimitError
-from ai_cli.shell import dialects
+from ai_cli.shell.dialects import POWERSHELL
 from ai_cli.shell.powershell import starting
 from ai_cli.shell.syntax import ParseError
 
@@ -142,7 +142,7 @@ def _reader() -> subprocess.Popen[bytes]:
     with open(os.path.join(folder, "reader.ps1"), encoding="utf-8") as file:
         script = file.read()  # as text, since Windows' execution policy may forbid script files
     process = subprocess.Popen(
-        [dialects.program("pwsh"), *starting.OPTIONS, "-NonInteractive", "-Command", script],
+        [POWERSHELL.program(), *starting.OPTIONS, "-NonInteractive", "-Command", script],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,

@@ -13,8 +13,7 @@ from ai_cli.core.records import Place
 from ai_cli.safety.effects.arguments import Arguments
 from ai_cli.safety.effects.descriptions import describe
 from ai_cli.safety.effects.values import UNKNOWN
-from ai_cli.shell.powershell import quoting as powershell_quoting
-from ai_cli.shell.quoting import quote_path
+from ai_cli.shell.dialects import Dialect, dialect_of
 from ai_cli.shell.tokens import Token, tokens
 from ai_cli.storage.failures import Failure
 
@@ -110,10 +109,11 @@ class Case:
     def has_program(self, name: str) -> bool:
         if name in SHELLS_OWN.split() or shutil.which(name, path=self.place.env.get("PATH")):
             return True
-        return self.place.shell == "pwsh" and _is_powershells_own(name)
+        return self.dialect.has_cmdlets and _is_powershells_own(name)
 
-    def quoted(self, path: str) -> str:
-        return powershell_quoting.quote_path(path) if self.place.shell == "pwsh" else quote_path(path)
+    @property
+    def dialect(self) -> Dialect:
+        return dialect_of(self.place.shell)
 
     def path(self, value: str) -> str:
         if value == "~" or value.startswith("~/"):

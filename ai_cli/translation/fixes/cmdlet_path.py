@@ -30,7 +30,7 @@ def respell(case: Case) -> Fix | None:
     typed = _plain(call.path)
     if os.path.lexists(case.path(typed)) or not (meant := meant_path(typed, case)):
         return None
-    command = _replacing(case, call.path, case.quoted(meant))
+    command = _replacing(case, call.path, case.dialect.quote_path(meant))
     return Fix(command, f"there is no {typed}, but there is {meant}")
 
 
@@ -50,7 +50,7 @@ def recurse(case: Case) -> Fix | None:
 
 def _first_cmdlet(case: Case) -> _Cmdlet | None:
     """Only the first, since a later one may find the folder or the files changed."""
-    if case.place.shell != "pwsh":
+    if not case.dialect.has_cmdlets:
         return None
     from ai_cli.safety.effects.powershell.binding import bind
     from ai_cli.safety.effects.powershell.descriptions import describe

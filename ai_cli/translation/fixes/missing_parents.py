@@ -18,10 +18,11 @@ def fix(case: Case) -> Fix | None:
             if call.program == "mkdir":
                 return Fix(case.inserting(call.name.end, " -p"), f"there is no {folder}; -p makes it too")
             if meant := _mistyped(folder, case):
-                path = case.quoted(os.path.join(meant, os.path.basename(typed)))
+                path = case.dialect.quote_path(os.path.join(meant, os.path.basename(typed)))
                 return Fix(case.replacing(word, path), f"there is no {folder}, but there is {meant}")
             return Fix(
-                case.preceding(call, f"mkdir -p {case.quoted(folder)}"), f"there is no folder {folder}"
+                case.preceding(call, f"mkdir -p {case.dialect.quote_path(folder)}"),
+                f"there is no folder {folder}",
             )
     return None
 

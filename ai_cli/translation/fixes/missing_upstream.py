@@ -27,5 +27,7 @@ def _fix(case: Case, call: Call, action: str) -> Fix | None:
     if not (remote := "origin" if "origin" in remotes else only(remotes)):
         return None
     flag = "" if call.has("-u", "--set-upstream") else " --set-upstream"
-    command = case.inserting(call.words[-1].end, f"{flag} {case.quoted(remote)} {case.quoted(branch)}")
+    command = case.inserting(
+        call.words[-1].end, f"{flag} {case.dialect.quote_path(remote)} {case.dialect.quote_path(branch)}"
+    )
     return Fix(command, f"{branch} has no upstream branch to {action} {'to' if action == 'push' else 'from'}")

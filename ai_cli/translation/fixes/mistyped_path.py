@@ -24,7 +24,8 @@ def fix(case: Case) -> Fix | None:
                 and (meant := meant_path(typed, case))
             ):
                 return Fix(
-                    case.replacing(word, case.quoted(meant)), f"there is no {typed}, but there is {meant}"
+                    case.replacing(word, case.dialect.quote_path(meant)),
+                    f"there is no {typed}, but there is {meant}",
                 )
     return None
 

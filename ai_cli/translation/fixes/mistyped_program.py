@@ -20,7 +20,8 @@ def fix(case: Case) -> Fix | None:
         is_real = describe(typed) or missing_program.installation(typed, case)
         if not is_real and (meant := _meant(call, case) or _meant_cmdlet(typed, case)):
             return Fix(
-                case.replacing(call.name, case.quoted(meant)), f"there is no {typed}, but there is {meant}"
+                case.replacing(call.name, case.dialect.quote_path(meant)),
+                f"there is no {typed}, but there is {meant}",
             )
     return None
 
@@ -35,7 +36,7 @@ def _meant(call: Call, case: Case) -> str | None:
 
 
 def _meant_cmdlet(typed: str, case: Case) -> str | None:
-    if case.place.shell != "pwsh":
+    if not case.dialect.has_cmdlets:
         return None
     from ai_cli.safety.effects.powershell.descriptions import cmdlet_names
     from ai_cli.shell.powershell.parser import command

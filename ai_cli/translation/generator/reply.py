@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ai_cli.core.records import Risk, Shell
 from ai_cli.providers import Reply
-from ai_cli.shell.dialects import NAMES
+from ai_cli.shell.dialects import dialect_of
 
 PROSE = "was prose, not one command"
 _LONGEST_REPLY = 32_000  # characters, after the thinking
@@ -24,7 +24,6 @@ _THINKING_STARTS = re.compile(rf"^[ \t]*<{_THINKING_TAG}", re.MULTILINE)
 _THINKING_ENDS = re.compile(rf"""</{_THINKING_TAG}(?!['"/|])""")  # not one that a command searches for
 _FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})[ \t]*([\w+-]*)[ \t]*$", re.MULTILINE)
 _ANY_LANGUAGE = {"", "shell", "console", "terminal", "text", "plaintext", "json"}
-_POSIX, _POWERSHELL = {"bash", "sh", "zsh"}, {"powershell", "pwsh", "ps", "ps1"}
 _LIST_ITEM = re.compile(r"^\s*\d+[.)]\s", re.MULTILINE)
 _FENCE_ON_ONE_LINE = re.compile(r"(`{2,})(?:(?:bash|sh|shell|json|powershell) (?!-|\S+\.sh))?(.+)\1")
 # Backticks within must open a substitution, or this is two spans with prose between them.
@@ -109,8 +108,9 @@ def _unwrapped(text: str, shell: Shell) -> str:
     )
     if (len(fences) > 2 and not is_nested) or _LIST_ITEM.search(before):
         raise UnusableError(PROSE)
-    if opening[2].lower() not in _ANY_LANGUAGE | (_POWERSHELL if shell == "pwsh" else _POSIX):
-        raise UnusableError(f"was {opening[2]}, not {NAMES[shell]}")
+    dialect = dialect_of(shell)
+    if opening[2].lower() not in _ANY_LANGUAGE | dialect.fence_languages:
+        raise UnusableError(f"was {opening[2]}, not {dialect.name}")
     return textwrap.dedent(text[opening.end() : closing.start()]).strip()
 
 
