@@ -5,6 +5,9 @@ from typing import Any, NamedTuple
 from ai_cli.core.wording import size_text
 from ai_cli.translation.mapper.meaning.values import Path
 
+# What a command template can ask of a selection, as in `{files|whole}`.
+VIEWS = ("gathered", "whole", "below", "regular", "unlinked", "inside-first")
+
 
 class Test(NamedTuple):
     """One condition on a file.

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from ai_cli.shell.literals import quote_glob
 from ai_cli.shell.quoting import quote, quote_path
 from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.selection import VIEWS
 from ai_cli.translation.mapper.meaning.values import Declined, Glob, Path, ShellText, Slots, Term
 from ai_cli.translation.mapper.render import filters
-from ai_cli.translation.mapper.render.fileset_rules import VIEWS
 
 
 class CommandError(ValueError):

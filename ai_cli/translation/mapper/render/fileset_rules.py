@@ -4,20 +4,23 @@ import os
 
 from ai_cli.core.wording import is_within
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.selection import Selection, Test, reads_content
+from ai_cli.translation.mapper.meaning.patterns import Pattern
+from ai_cli.translation.mapper.meaning.selection import VIEWS, Selection, Test, reads_content
 from ai_cli.translation.mapper.meaning.values import Declined, NewPath, Path, Reading, Slots
+from ai_cli.translation.mapper.render import ways
 from ai_cli.translation.mapper.slots.filesets.qualifiers import Qualifiers, amended
 
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".xls", ".xlsx", ".ppt", ".pptx", ".odt", ".ods", ".epub")
-_COPY_TEXT = (
-    "sets.contents",
-    "sets.for-each",
-    "sets.search",
-    "sets.head",
-    "sets.checksums",
-    "sets.named-contents",
-    "searching.",
-)
+
+
+def final_selection(reading: Reading, env: Environment) -> Selection | None:
+    """The files that a clause's command takes: after stray clauses, views and implied exclusions."""
+    slots = settled(reading.slots, env)
+    for name, value in slots.items():
+        if isinstance(value, Selection):
+            template = ways.template_of(ways.choose(reading.pattern, slots, env, is_piped=False), env)
+            return outside_git(viewed(template, name, value, env)[1])
+    return None
 
 
 def settled(slots: Slots, env: Environment) -> Slots:
@@ -60,9 +63,14 @@ def _not_reading(output: NewPath, stage: Reading, env: Environment) -> Reading:
     for name, value in slots.items():
         if isinstance(value, Reading):
             slots[name] = _not_reading(output, value, env)
-        elif isinstance(value, Selection) and stage.pattern.id.startswith(_COPY_TEXT):
+        elif isinstance(value, Selection) and _opens_files(stage.pattern):
             slots[name] = _away_from(output, value, env)
     return Reading(stage.pattern, slots)
+
+
+def _opens_files(pattern: Pattern) -> bool:
+    templates = (template for way in pattern.ways for template in way.commands.values())
+    return any("|regular} -exec" in template or "-exec {" in template for template in templates)
 
 
 def with_stray_clauses(selection: Selection, slots: Slots) -> Selection:
@@ -171,20 +179,12 @@ def _unlinked(selection: Selection, _: Environment) -> Selection:
     return selection._replace(exclusions=selection.exclusions + links)
 
 
-# What a command template asks for with `{files|whole}` and the like.
-VIEWS = {
-    "gathered": _gathered,
-    "whole": _as_wholes,
-    "below": _below_root,
-    "regular": _regular,
-    "unlinked": _unlinked,
-    "inside-first": _inside_first,
-}
+_NARROWERS = (_gathered, _as_wholes, _below_root, _regular, _unlinked, _inside_first)
 
 
 def viewed(template: str, slot: str, selection: Selection, env: Environment) -> tuple[str, Selection]:
     """The template without its views, and the selection as they narrow it."""
-    for view, narrow in VIEWS.items():
+    for view, narrow in zip(VIEWS, _NARROWERS, strict=True):
         if (hole := f"{{{slot}|{view}}}") in template:
             template, selection = template.replace(hole, f"{{{slot}}}"), narrow(selection, env)
     return template, selection
