@@ -7,13 +7,9 @@ from ai_cli.translation.intent.words import Word
 from ai_cli.translation.mapper.grammar.library import Form, Library
 from ai_cli.translation.mapper.grammar.matcher import Earlier, Matcher
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.plan import Clause
+from ai_cli.translation.mapper.meaning.plan import Clause, Parse
 from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.meaning.values import (
-    Declined,
-    Reading,
-    Slots,
-)
+from ai_cli.translation.mapper.meaning.values import Declined, Reading, Slots
 from ai_cli.translation.mapper.parse import stages
 from ai_cli.translation.mapper.resolve import referents, scope
 from ai_cli.translation.mapper.slots import sources
@@ -28,8 +24,10 @@ class Question(Declined):
     """The words fit, but a value is missing."""
 
 
-class _Parse(NamedTuple):
-    following: int  # where the next clause starts
+class _Candidate(NamedTuple):
+    """One way to read the next clause."""
+
+    following: int  # where the clause after it starts
     cost: int
     form: Form
     slots: Slots
@@ -51,10 +49,10 @@ class ClauseReader:
         self._tries = 0
         self._furthest = 0
 
-    def read(self, as_one: bool = False) -> list[Clause] | None:
-        """None unless every word has been accounted for, and with `as_one` by a single pattern."""
+    def parses(self, as_one: bool = False) -> Iterator[Parse]:
+        """The readings that account for every word, longest clauses first. With `as_one`, in one clause."""
         self._tries = _MOST_CLAUSES_TRIED - 1 if as_one else 0
-        return self._read(0, [], self.opening.env, Earlier())
+        return self._from(0, Parse([]), self.opening.env, Earlier())
 
     @property
     def stop(self) -> int:
@@ -69,75 +67,74 @@ class ClauseReader:
             others = stand_ins.of(words, self._library, env)
         return Matcher(self.request, words, self._library, SLOT_TYPES, env, earlier, others)
 
+    def _from(self, at: int, done: Parse, env: Environment, earlier: Earlier) -> Iterator[Parse]:
+        """The ways to finish `done` with the words from `at` on."""
+        self._tries += 1
+        if self._tries > _MOST_CLAUSES_TRIED:
+            return
+        matcher = self._matcher(at, env, earlier) if at else self.opening
+        candidates = [*_candidates(matcher, may_lack_verb=not done.clauses or earlier.output is not None)]
+        self._furthest = max(self._furthest, at + matcher.furthest)
+        for candidate in _cheapest(candidates):
+            is_last = candidate.following == len(matcher.words)
+            if candidate.form.kind == "ask":
+                if is_last:
+                    raise Question(candidate.form.owner)
+            elif clauses := self._joined(done.clauses, candidate, matcher, at):
+                parse = Parse(clauses, done.cost + candidate.cost)
+                yield from [parse] if is_last else self._after(parse, candidate, matcher, at)
+
+    def _joined(self, done: list[Clause], candidate: _Candidate, matcher: Matcher, at: int) -> list[Clause]:
+        """The clauses with this one added, or none if it can't follow them."""
+        earlier = matcher.earlier
+        reading = scope.placed(Reading(self._library.pattern(candidate.form.owner), candidate.slots))
+        if sources.reads_several(reading, earlier.output):
+            reading = sources.spread(reading, self._library.pattern(sources.EACH_FILE), earlier.output)
+        kept = done[:-1] if done and scope.absorbs(reading, done[-1].reading) else done
+        if done and not candidate.has_verb:
+            # In "count the lines in a and the words in b", the verb is for both.
+            if kept is done and (done[-1].reading.pattern.summarises or self._is_afterthought(at)):
+                return []
+            # In "list the PDFs and those over 1MB", the last words add files, and don't narrow the first.
+            if (kept is done or reading.pattern.finds) and isinstance(earlier.referent, Selection):
+                return []
+        if scope.starts_afresh(reading, earlier) or scope.strays(reading, done):
+            return []
+        if stages.edits_a_part(reading, earlier):
+            return []
+        reading = stages.as_meant(stages.below_removed_header(reading, kept), matcher, candidate.following)
+        return [*kept, Clause(reading, matcher.env)]
+
     def _is_afterthought(self, at: int) -> bool:
         """In "the history as a graph, all branches", the last words qualify the first."""
         pause = self._words[at - 1]
         return pause.text == "(" or (pause.key == "," and all(word.key != "and" for word in self._words[at:]))
 
-    def _reading_of(self, parse: _Parse, earlier: Earlier) -> Reading:
-        reading = scope.placed(Reading(self._library.pattern(parse.form.owner), parse.slots))
-        if not sources.reads_several(reading, earlier.output):
-            return reading
-        return sources.spread(reading, self._library.pattern(sources.EACH_FILE), earlier.output)
-
-    def _read_after_edit(
-        self, at: int, done: list[Clause], env: Environment, earlier: Earlier
-    ) -> list[Clause] | None:
-        """In "remove line 2 of a.txt, just show it", the last words take back the edit."""
-        if any(word.key in ("just", "only") for word in self._words[at - 1 : at + 1]):
-            return None
-        return self._read(at, done, env, earlier._replace(output=None))
-
-    def _read(self, at: int, done: list[Clause], env: Environment, earlier: Earlier) -> list[Clause] | None:
-        if at == len(self._words):
-            return done
-        self._tries += 1
-        if self._tries > _MOST_CLAUSES_TRIED:
-            return None
-        matcher = self._matcher(at, env, earlier) if at else self.opening
-        best: dict[int, _Parse] = {}
-        for parse in _parses(matcher, may_lack_verb=not done or earlier.output is not None):
-            if parse.following not in best or parse.cost < best[parse.following].cost:
-                best[parse.following] = parse
-        self._furthest = max(self._furthest, at + matcher.furthest)
-        for following in sorted(best, reverse=True):
-            parse = best[following]
-            if parse.form.kind == "ask":
-                if at + following == len(self._words):
-                    raise Question(parse.form.owner)
-                continue
-            reading = self._reading_of(parse, earlier)
-            kept = done[:-1] if done and scope.absorbs(reading, done[-1].reading) else done
-            is_bare = done and kept is done and not parse.has_verb
-            # In "count the lines in a and the words in b", the verb is for both.
-            is_afterthought = is_bare and (
-                done[-1].reading.pattern.id == "text.count" or self._is_afterthought(at)
-            )
-            # In "list the PDFs and those over 1MB", the last words add files, and don't narrow the first.
-            is_more = kept is done or reading.pattern.finds
-            is_same_set = not parse.has_verb and is_more and isinstance(earlier.referent, Selection)
-            is_misread = scope.starts_afresh(reading, earlier) or stages.edits_a_part(reading, earlier)
-            if is_afterthought or is_same_set or is_misread or scope.strays(reading, done):
-                continue
-            reading = stages.as_meant(stages.below_removed_header(reading, kept), matcher, following)
-            clauses = [*kept, Clause(reading, env)]
-            left, after = referents.left_by(reading, earlier, env)
-            left = left._replace(
-                output=reading if stages.shows(matcher, parse.form, parse.start, reading) else None
-            )
-            whole = self._read(at + following, clauses, after, left)
-            if (
-                left.output
-                and referents.edits(reading)
-                and not (whole and stages.is_saved(whole[len(kept)].reading))
-            ):
-                whole = self._read_after_edit(at + following, clauses, after, left)
-            if whole:
-                return whole
-        return None
+    def _after(self, done: Parse, candidate: _Candidate, matcher: Matcher, at: int) -> Iterator[Parse]:
+        """The ways to go on after a clause that started at `at`, with what it leaves for "it"."""
+        reading, at = done.clauses[-1].reading, at + candidate.following
+        left, env = referents.left_by(reading, matcher.earlier, matcher.env)
+        is_shown = stages.shows(matcher, candidate.form, candidate.start, reading)
+        rest = self._from(at, done, env, left._replace(output=reading if is_shown else None))
+        if not (is_shown and referents.edits(reading)):
+            yield from rest
+        elif (whole := next(rest, None)) and stages.is_saved(whole.clauses[len(done.clauses) - 1].reading):
+            yield whole
+        # In "remove line 2 of a.txt, just show it", the last words take back the edit.
+        elif all(word.key not in ("just", "only") for word in self._words[at - 1 : at + 1]):
+            yield from self._from(at, done, env, left._replace(output=None))
 
 
-def _parses(matcher: Matcher, may_lack_verb: bool) -> Iterator[_Parse]:
+def _cheapest(candidates: list[_Candidate]) -> list[_Candidate]:
+    """One for each place at which the clause can end, the furthest first."""
+    best: dict[int, _Candidate] = {}
+    for candidate in candidates:
+        if candidate.following not in best or candidate.cost < best[candidate.following].cost:
+            best[candidate.following] = candidate
+    return [best[following] for following in sorted(best, reverse=True)]
+
+
+def _candidates(matcher: Matcher, may_lack_verb: bool) -> Iterator[_Candidate]:
     starts = {0: 0} | {end: cost + 1 for end, cost, _ in matcher.read("words:words.opening", 0)}
     for start, opening_cost in starts.items():
         found = [
@@ -152,7 +149,7 @@ def _parses(matcher: Matcher, may_lack_verb: bool) -> Iterator[_Parse]:
             cost += opening_cost + verb_cost + _ASK_COST * (form.kind == "ask")
             has_verb = form.kind != "noun" or at > start
             for following, closing_cost in _boundaries(matcher, end):
-                yield _Parse(following, cost + closing_cost, form, slots, start, has_verb)
+                yield _Candidate(following, cost + closing_cost, form, slots, start, has_verb)
 
 
 def _beginnings(matcher: Matcher, start: int, may_lack_verb: bool) -> Iterator[tuple[list[Form], int, int]]:

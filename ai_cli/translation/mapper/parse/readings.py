@@ -121,8 +121,8 @@ class Search:
         for text in rewording.reorderings(reader.opening):
             other = self._reader(text)
             with suppress(Question):
-                if clauses := other.read(as_one=True):
-                    return clauses
+                for parse in other.parses(as_one=True):
+                    return parse.clauses
         return None
 
     def _with_program(self, reader: ClauseReader) -> list[Clause] | None:
@@ -149,7 +149,7 @@ class Search:
 
     def _clauses(self, reader: ClauseReader, is_original: bool = False) -> list[Clause] | None:
         try:
-            return reader.read()
+            return next((parse.clauses for parse in reader.parses()), None)
         except Question as question:
             self.question = self.question or str(question)
             return None
