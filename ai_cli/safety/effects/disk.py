@@ -33,6 +33,7 @@ class Disk:
         self.changes: dict[str, Entry | None] = {}
         self.log: list[str] = []
         self.doubtful: set[str] = set()  # changed by a step that may not happen
+        self.doubted: set[int] = set()  # the positions of such steps in the log
         self.misled = False  # something was concluded from a doubtful path
         self.modes_changed = False  # throughout some tree
         self._below: dict[str, set[str]] = {}  # for each folder, its children that lead to changes
@@ -41,6 +42,17 @@ class Disk:
     @property
     def exhausted(self) -> bool:
         return self.allowance < 0
+
+    def fork(self, limit: int) -> "Disk":
+        """A copy to make further changes on, with a new allowance and no doubts."""
+        disk = Disk(limit, self.blind)
+        disk.changes, disk.modes_changed, disk._real = dict(self.changes), self.modes_changed, self._real
+        disk._below = {folder: set(paths) for folder, paths in self._below.items()}
+        return disk
+
+    def trust(self) -> None:
+        """Takes every change so far to have happened."""
+        self.doubtful, self.misled = set(), False
 
     @contextmanager
     def glancing(self, limit: int) -> Iterator[None]:
@@ -185,6 +197,7 @@ class Disk:
 
     def doubt_since(self, mark: int) -> None:
         self.doubtful.update(self.log[mark:])
+        self.doubted.update(range(mark, len(self.log)))
 
     def _bring(self, source: str, path: str, entry: Entry) -> None:
         inside = [(old, self.changes[old]) for old in self._changes_below(source)]

@@ -86,7 +86,11 @@ class Interpreter:
                 f"the command has more than {2 * MAX_STEPS:,} steps to judge; put it in a script"
             )
         run: Callable[[Interpreter, Node, Scope], Ends] = _RUNNERS[type(node)]
-        return run(self, node, scope)
+        journal = self.ledger.journal
+        outer = journal.enter(node)
+        ends = run(self, node, scope)
+        journal.site = outer
+        return ends
 
     def run_in(self, node: Node, scopes: list[Scope], certain: bool = True) -> Ends:
         ends = []

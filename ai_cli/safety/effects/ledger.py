@@ -7,8 +7,9 @@ from typing import Any
 
 from ai_cli.core.portable import is_absolute
 from ai_cli.core.records import Act, Call, Concern, Effects, Risk, Step, Target
-from ai_cli.core.wording import relative
+from ai_cli.core.wording import is_within, relative
 from ai_cli.safety.effects.disk import Disk, parent_of
+from ai_cli.safety.effects.journal import Event, Journal, Kind, Source
 from ai_cli.safety.effects.losses import losses
 from ai_cli.safety.effects.scope import Scope
 from ai_cli.safety.effects.secret_files import is_public_pem, without_secrets
@@ -30,8 +31,9 @@ class Account:
 
 
 class Ledger:
-    def __init__(self, disk: Disk, cwd: str) -> None:
+    def __init__(self, disk: Disk, cwd: str, journal: Journal | None = None) -> None:
         self.disk = disk
+        self.journal = journal or Journal()
         self.cwd = cwd
         self.targets: list[Target] = []
         self.steps: list[Step] = []
@@ -78,8 +80,11 @@ class Ledger:
             self.account.notes += 1
             self.concerns.append(Concern(risk, shown(reason), unknown_code))
 
-    def cannot_foresee(self, why: str) -> None:
+    def cannot_foresee(self, why: str, is_followed: bool = False) -> None:
+        """With `is_followed`, the simulated disk still shows what is expected to happen."""
         self.account.notes += 1
+        if not is_followed:
+            self.journal.note("unknown")
         self.unforeseen.append(shown(why))
 
     def unknown_code(self, subject: str, reason: str) -> None:
@@ -142,10 +147,29 @@ class Ledger:
             self.concern(Risk.HIGH, "deletes whatever matches" if self.selecting else reason)
         else:
             self.concern(Risk.MEDIUM, reason)
+        if act is Act.DELETE:
+            self.note_source(word, scope, deletes=True)
         folder, slash, _ = known_start(word).rpartition("/")
         if slash and (place := self.path(folder + slash, scope)):
             self._note_sweep(place, act, tree)
             self.reaches.append(Target(place, act))
+
+    def note_source(self, word: str, scope: Scope, is_set: bool = False, deletes: bool = False) -> None:
+        """Notes where files are taken from. With `is_set`, the word is a folder that is taken in part."""
+        if not self.journal.is_on:
+            return
+        if not is_known(word) or (self.selecting and not is_set):
+            word, is_set = "".join(known_start(word.rstrip("/")).rpartition("/")[:2]) or ".", True
+        path = self.path(word, scope, follow=is_set) or self.cwd
+        self.journal.sources[Source(self.journal.site, path, is_set, deletes)] = None
+
+    def note_use(self, kind: Kind, word: str, scope: Scope) -> None:
+        if self.journal.is_on and scope.live and (path := self.path(word, scope)):
+            self.journal.note(kind, path, self.path(word, scope, follow=False) or path)
+
+    def note_skip(self, source: str, path: str, scope: Scope, certain: bool = True) -> None:
+        if scope.live:
+            self.journal.note("skip", source, path, certain)
 
     def read(self, word: str, scope: Scope, is_shown: bool = True) -> None:
         """A secret file is noted only if its content may be shown."""
@@ -154,6 +178,7 @@ class Ledger:
         names = dict.fromkeys([shown(whole), path or shown(whole)])
         if path:
             self._reads.append(path)
+            self.note_use("read", word, scope)
         if path and path.endswith(".pem") and is_public_pem(self.content(path, _MAX_PEM) or ""):
             is_shown = False
         self.account.reads += names if is_shown else without_secrets(names)
@@ -250,7 +275,9 @@ class Ledger:
         if entry.kind == "other":
             self.beyond("a write to a device or a pipe")
         elif path in self.linked or (entry.origin == path and _link_count(path) > 1):
-            self.cannot_foresee(f"{relative(path, self.cwd)} has other hard links, which change with it")
+            self.cannot_foresee(
+                f"{relative(path, self.cwd)} has other hard links, which change with it", True
+            )
 
     def change(
         self, step: Step, scope: Scope, happens: bool | None = True, replaces: bool = False, link: str = ""
@@ -266,17 +293,26 @@ class Ledger:
             allowed = self._allows(path, act, exists=old is not None)
             happens = happens if allowed else allowed
         if self.disk.misled:
-            self.cannot_foresee("a step depends on another that may not happen")
+            self.cannot_foresee("a step depends on another that may not happen", is_followed=True)
         if happens is not False and replaces and old and old.kind == "file" and old.origin:
             self.overwritten.append(path)
             if old.origin != path and self.disk.peek(old.origin) is None:
                 self.displaced.append((old.origin, path))
+        if self.journal.is_on and scope.live:
+            self._record(step, happens, replaces, link)
         if happens is not False and scope.live:
             self.steps.append(step)
             self.disk.apply(step, link)
             if happens is None:
                 self.disk.doubtful.add(path)
         return happens
+
+    def _record(self, step: Step, happens: bool | None, replaces: bool, link: str) -> None:
+        path = step.target.path
+        kind: Kind = "fail" if happens is False else "change"
+        sweep = min((each for each in self.sweeps if is_within(path, each)), default="")
+        event = Event(kind, path, self.journal.site, "", step, link, replaces, self.selecting, sweep)
+        self.journal.events.append(event._replace(certain=happens is not None, position=len(self.disk.log)))
 
     def _note_selected(self, path: str, act: Act, tree: bool) -> None:
         entry = self.disk.peek(path)
@@ -315,7 +351,7 @@ class Ledger:
 
     def _tentative(self) -> tuple[list[Any], ...]:
         losses = self.overwritten, self.shredded, self.emptied, self.displaced, self.blind_moves
-        return self.targets, *losses, self.unforeseen, self.concerns, self.calls
+        return self.targets, *losses, self.unforeseen, self.concerns, self.calls, self.journal.events
 
     def effects(self) -> Effects:
         if self.vague and not self.targets and not self.unforeseen:

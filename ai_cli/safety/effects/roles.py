@@ -211,6 +211,7 @@ def _sql(call: "Invocation", words: list[str]) -> None:
 
 _ROLES: dict[str, Callable[["Invocation", list[str]], object]] = {
     "read": _read,
+    "path": lambda call, words: call.ledger.note_use("mention", words[0], call.scope),
     "into": _into,
     "purge": _purge,
     "send": _send,

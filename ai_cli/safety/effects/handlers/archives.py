@@ -50,7 +50,8 @@ def tar(call: Invocation) -> None:
         members = _members(call, archive, _tar_members) if plain else None
         if members is not None:
             members = [m._replace(name="/".join(_names(m.name)[int(strip) :])) for m in members]
-        _extract(call, members, folder, certain=not call.operands and not arguments.has("--exclude", "-k"))
+        certain = not call.operands and not arguments.has("--exclude")
+        _extract(call, archive, members, folder, certain, replaces=not arguments.has("-k"))
 
 
 def _note_printed(
@@ -78,6 +79,10 @@ def _pack(call: Invocation, archive: str) -> None:
             read_secrets(call, word, lambda name, _: not any(fnmatchcase(name, each) for each in excluded))
         if call.arguments.has("--remove-files"):
             roles.apply(call, "purge", [word])
+    if call.ledger.journal.is_on:
+        from ai_cli.safety.effects.handlers.transfers import follow_tar
+
+        follow_tar(call, archive)
 
 
 def _exists(call: Invocation, word: str) -> bool:
@@ -106,9 +111,9 @@ def unzip(call: Invocation) -> None:
     folder = arguments.value("-d") or "."
     if folder != ".":
         make_folders(call, folder)
-    _extract(
-        call, members, folder, len(call.operands) == 1 and not arguments.has("-x", "-f"), arguments.has("-o")
-    )
+    certain = len(call.operands) == 1 and not arguments.has("-x", "-f")
+    call.ledger.note_use("read", archive, call.scope)
+    _extract(call, archive, members, folder, certain, replaces=arguments.has("-o"))
 
 
 def zip_files(call: Invocation) -> None:
@@ -122,6 +127,10 @@ def zip_files(call: Invocation) -> None:
         roles.apply(call, "purge" if call.arguments.has("-m") else "read", [word])
         if archive in _STANDARD_OUTPUT and call.arguments.has("-r"):
             read_secrets(call, word)
+    if call.ledger.journal.is_on:
+        from ai_cli.safety.effects.handlers.transfers import follow_zip
+
+        follow_zip(call, archive, words)
 
 
 def _members(call: Invocation, word: str, read: Callable[[str], list[Member] | None]) -> list[Member] | None:
@@ -174,7 +183,7 @@ def _zip_members(path: str) -> list[Member] | None:
 
 
 def _extract(
-    call: Invocation, members: list[Member] | None, folder: str, certain: bool, replaces: bool = True
+    call: Invocation, archive: str, members: list[Member] | None, folder: str, certain: bool, replaces: bool
 ) -> None:
     if members is None or call.ledger.path(folder, call.scope) is None:
         roles.apply(call, "into", [folder])
@@ -190,11 +199,11 @@ def _extract(
             if (parent := os.path.dirname(word)) not in made:
                 made.add(parent)
                 make_folders(call, parent)
-            _place(call, member, word, replaces)
+            _place(call, archive, member, word, replaces)
     call.succeeds = None
 
 
-def _place(call: Invocation, member: Member, word: str, replaces: bool) -> None:
+def _place(call: Invocation, archive: str, member: Member, word: str, replaces: bool) -> None:
     path = call.ledger.path(word, call.scope, follow=member.is_folder and call.program == "unzip") or "/"
     there = call.disk.kind(path)
     if member.is_folder and there == "folder":
@@ -203,6 +212,9 @@ def _place(call: Invocation, member: Member, word: str, replaces: bool) -> None:
     if member.is_folder and there:
         call.ledger.change(Step(Target(path, Act.DELETE)), call.scope)
     act = Act.CREATE if member.is_folder else Act.WRITE
-    happens = True if replaces or there is None else False if call.arguments.has("-n") else None
+    happens = True if replaces or there is None else False if call.arguments.has("-n", "-k") else None
+    if not happens and not member.is_folder:
+        source = join(call.ledger.path(archive, call.scope) or archive, "/".join(_names(member.name)))
+        call.ledger.note_skip(source, path, call.scope, certain=happens is False)
     step = Step(Target(path, act), member.is_folder, member.size)
     call.ledger.change(step, call.scope, happens, replaces=True, link=member.link)

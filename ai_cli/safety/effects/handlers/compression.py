@@ -62,7 +62,12 @@ def _replace(call: Invocation, word: str, result: str | None, keeps: bool, possi
     happens: bool | None = possible and (kind == "file" or (kind == "link" and (forced or None)))
     if path:
         if call.disk.entry(path) and not forced:
-            happens = happens and None  # it asks, or with no terminal refuses
+            if happens is not False:
+                ledger.note_skip(source, path, call.scope)
+            # It asks, or with no terminal refuses.
+            happens = False if ledger.journal.is_on else happens and None
         happens = ledger.change(Step(Target(path, Act.WRITE)), call.scope, happens, replaces=forced)
+        if happens is not False and call.scope.live:
+            ledger.journal.note("pack", ledger.path(word, call.scope) or source, path)
     if not keeps and kind != "folder":
         ledger.change(Step(Target(source, Act.MOVE)), call.scope, happens)

@@ -1,15 +1,18 @@
 """cp, mv and ln, whose destination depends on what is already there."""
 
 import os
+import re
 from collections.abc import Iterator
+from math import inf
 
 from ai_cli.core.records import Act, Risk, Step, Target
 from ai_cli.core.wording import is_within
-from ai_cli.safety.effects.disk import join, parent_of
+from ai_cli.safety.effects.disk import Disk, Entry, join, parent_of
 from ai_cli.safety.effects.handlers.files import make_folders
 from ai_cli.safety.effects.invocation import Invocation
-from ai_cli.safety.effects.values import SPLIT
+from ai_cli.safety.effects.values import SPLIT, is_known
 
+_BACKUP_METHODS = ("numbered", "t", "existing", "nil", "simple", "never")
 _NAMERS = {"mktemp", "uuidgen", "expr"}  # each call gives another name
 
 
@@ -98,7 +101,8 @@ def mv(call: Invocation) -> None:
         if path:
             there = disk.kind(path)
             fits = there is None or (there == "folder") == (kind == "folder")
-            fits = fits and not (there == "folder" and disk.names(path)) and not is_within(path, source)
+            fits = (fits and not (there == "folder" and disk.names(path))) or _backs_up(call)
+            fits = fits and not is_within(path, source)
             fits = fits and (kind == "folder" or not (destination.endswith("/") or word.endswith("/")))
             moves = _arrive(call, source, path, kind is not None and fits and not word.endswith("/."))
         step = Step(Target(source, Act.MOVE, kind in ("folder", None) and _may_be_folder(word, kind)))
@@ -110,7 +114,7 @@ def mv(call: Invocation) -> None:
 def _note_blind_move(call: Invocation, source: str | None, destination: str, path: str | None) -> None:
     """Unknown names that are written alike may well be the same, unless a counter has moved on between."""
     ledger, arguments = call.ledger, call.arguments
-    if arguments.last_of("-n", "-i", "-f") in ("-n", "-i") or arguments.has("-b", "--backup"):
+    if arguments.last_of("-n", "-i", "-f") in ("-n", "-i") or _backs_up(call):
         return
     if destination.endswith("/") or destination.removesuffix(SPLIT) in ledger.unknown_folders:
         return
@@ -154,6 +158,8 @@ def pairs(call: Invocation, enters_links: bool = True) -> Iterator[tuple[str, st
     call.succeeds = True
     arguments, sources = call.arguments, list(call.operands)
     folder = arguments.value("-t")
+    for word in sources if folder is not None else sources[:-1] or sources:
+        call.ledger.note_source(word, call.scope)
     if folder is None:
         if len(sources) < 2 and not any(SPLIT in word for word in sources):
             call.ledger.vague += 1
@@ -183,17 +189,65 @@ def _arrive(call: Invocation, source: str, path: str, possible: bool) -> bool | 
     choice = (
         arguments.last_of("-n", "-i", "-f") if call.program.endswith("mv") else arguments.last_of("-n", "-i")
     )
+    keeps = choice == "-n" or "--update=none" in arguments.words
     if possible and disk.entry(path):
-        happens = (
-            False if choice == "-n" else None if choice == "-i" or arguments.has("-u", "--update") else True
-        )
+        happens = False if keeps else None if choice == "-i" or arguments.has("-u") else True
+    if source != path and disk.peek(path) and disk.peek(source):
+        if keeps or (arguments.has("-u") and is_up_to_date(disk, source, path)):
+            call.ledger.note_skip(source, path, call.scope)
+            happens = False if call.ledger.journal.is_on else happens
+        elif choice == "-i":
+            call.ledger.note_skip(source, path, call.scope, certain=False)
+        elif arguments.has("-u") and call.ledger.journal.is_on:
+            happens = possible
+        if happens is not False and _backs_up(call):
+            _back_up(call, path, happens)
     is_folder = disk.kind(source) == "folder"
     if not possible and disk.kind(path) == "folder":
         return False
     if happens and disk.kind(parent_of(path)) != "folder":
         happens = None if call.ledger.elevated else False
     step = Step(Target(path, Act.WRITE, is_folder, source), is_folder)
-    return call.ledger.change(step, call.scope, happens, replaces=not arguments.has("-b", "--backup"))
+    return call.ledger.change(step, call.scope, happens, replaces=True)
+
+
+def is_up_to_date(disk: Disk, source: str, path: str) -> bool:
+    """Whether the file at `path` is no older than `source`. One that the command has written is new."""
+
+    def modified(entry: Entry | None) -> float:
+        try:
+            return os.lstat(entry.origin).st_mtime if entry and entry.origin and not entry.changed else inf
+        except OSError:
+            return inf
+
+    return modified(disk.peek(path)) >= modified(disk.peek(source))
+
+
+def _backup_method(call: Invocation) -> str:
+    if not call.arguments.has("-b", "--backup", "-S"):
+        return "none"
+    return call.arguments.value("--backup") or call.scope.text("VERSION_CONTROL") or "existing"
+
+
+def _backs_up(call: Invocation) -> bool:
+    return _backup_method(call) not in ("none", "off")
+
+
+def _back_up(call: Invocation, path: str, happens: bool | None) -> None:
+    """Renames what is at `path`, as `--backup` does."""
+    method, (folder, name) = _backup_method(call), os.path.split(path)
+    suffix = call.arguments.value("-S") or call.scope.text("SIMPLE_BACKUP_SUFFIX") or "~"
+    if method not in _BACKUP_METHODS or not is_known(suffix) or "/" in suffix:
+        call.ledger.cannot_foresee(f"the names of {call.name}'s backups are known only when it runs")
+        return
+    endings = (each[len(name) :] for each in call.disk.names(folder) if each.startswith(name))
+    numbers = [int(found[1]) for each in endings if (found := re.fullmatch(r"\.~([1-9][0-9]*)~", each))]
+    if method in ("numbered", "t") or (numbers and method in ("existing", "nil")):
+        suffix = f".~{max(numbers, default=0) + 1}~"
+    is_folder = call.disk.kind(path) == "folder"
+    backup = Step(Target(path + suffix, Act.WRITE, is_folder, path), is_folder)
+    call.ledger.change(backup, call.scope, happens, replaces=True)
+    call.ledger.change(Step(Target(path, Act.MOVE, is_folder)), call.scope, happens)
 
 
 def _arrive_unknown(call: Invocation, path: str) -> None:

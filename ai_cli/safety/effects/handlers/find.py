@@ -39,6 +39,8 @@ def find(call: Invocation) -> None:
     for term in search.terms:
         if term.name in _WRITES and term.words:
             roles.apply(call, "write", [term.words[0]])
+    for start in search.starts:
+        call.ledger.note_use("mention", start, call.scope)
     hits = cache(lambda: _Walk(call, search).hits())
     source = Stream(call.marks, samples=tuple(_samples(search)), sweeps=tuple(_sweeps(call, search)))
     actions = [term for term in search.terms if term.name in (*EXECS, "-delete")]

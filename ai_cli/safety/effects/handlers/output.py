@@ -51,6 +51,8 @@ def printf(call: Invocation) -> None:
 def ls(call: Invocation) -> None:
     """A plain listing's names are told, but not their order, which depends on the locale."""
     call.marks += LOCAL_DATA
+    for word in call.operands:
+        call.ledger.note_use("mention", word, call.scope)
     plain = all(flag.written in _ONLY_NAMES for flag in call.arguments.flags)
     names = _listed(call) if plain and call.shell.capturing and not call.disk.blind else None
     if names is not None and not call.disk.exhausted:

@@ -16,6 +16,11 @@ _MAX_COMPARED = 2**16  # bytes; larger files differ if their sizes or times do
 
 
 def rsync(call: Invocation) -> None:
+    if call.ledger.journal.is_on:
+        from ai_cli.safety.effects.handlers.transfers import follow_rsync
+
+        if follow_rsync(call):
+            return
     call.apply_operands()
     *sources, destination = call.operands or [""]
     folder = call.ledger.path(destination, call.scope)

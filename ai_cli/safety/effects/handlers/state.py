@@ -26,6 +26,7 @@ def cd(call: Invocation) -> None:
 
 def _enter(call: Invocation, word: str) -> Ends:
     scope, disk = call.scope, call.disk
+    call.ledger.note_use("mention", word, scope)
     searched = not word.startswith("/") and word.split("/")[0] not in (".", "..")
     bases = [base for base in scope.text("CDPATH").split(":") if base and searched]
     for base in [*bases, "."]:
