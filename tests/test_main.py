@@ -15,7 +15,7 @@ import ai_cli
 
 KEYS = {
     *("request", "command", "source", "category", "explanation", "risk", "reasons", "undo"),
-    *("preview", "changes", "suggestions", "exit_code", "error"),
+    *("preview", "changes", "suggestions", "candidates", "exit_code", "error"),
 }
 
 

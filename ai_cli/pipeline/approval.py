@@ -98,6 +98,8 @@ class Approval:
                 self._front.show_in_full(self.preview(assessment))
             elif isinstance(changed := _changed(assessment.proposal, answer, proposer), NoAnswer):
                 self._front.notice(changed.reason)
+                if changed.options:
+                    self._front.show_options(changed.options)
             else:
                 return answer.choice, self.assess(changed)
 

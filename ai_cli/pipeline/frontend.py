@@ -50,6 +50,7 @@ class Outcome(NamedTuple):
     unjudged: Proposal | None = None
     error: str | None = None
     suggestions: tuple[str, ...] = ()
+    options: tuple[Proposal, ...] = ()  # the commands to choose from, where `error` is a question
     words: str = ""  # a model's answer to a question
     changes: tuple[Change, ...] = ()  # made by a built-in
     details: tuple[tuple[str, object], ...] = ()  # what a built-in lists, as further JSON keys
@@ -76,6 +77,8 @@ class FrontEnd(Observer, Protocol):
     def begin_step(self, name: str) -> None: ...
 
     def show_command(self, command: str) -> None: ...
+
+    def show_options(self, options: Sequence[Proposal]) -> None: ...
 
     def approve(self, assessment: Assessment, needs_full_yes: bool, offers: Sequence[Choice]) -> Answer: ...
 

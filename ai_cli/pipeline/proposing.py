@@ -121,7 +121,7 @@ class Proposer:
     def _moved_on(self, thread: Thread, request: str, answer: Proposal | NoAnswer) -> Proposal | NoAnswer:
         self._said = ""
         if isinstance(answer, NoAnswer):
-            return NoAnswer(answer.words or answer.reason)
+            return answer._replace(reason=answer.words or answer.reason, words="")
         if len(self._thread) < len(thread):  # unless a model's question has taken it further
             self._thread, self._request = thread, request
         return answer
@@ -131,21 +131,23 @@ class Proposer:
         return offline if isinstance(offline, Proposal) else self._or_a_model(offline, thread, words)
 
     def _amended_offline(self, requests: list[str], words: str, last: Exchange) -> Proposal | NoAnswer:
-        """Only where the words, read again, give the command that is to be amended."""
+        """Translates the thread's requests and `words` as one request.
+
+        It does so only if the requests, read again, still give the last command, or still get a question.
+        """
         refusal = NoAnswer(f'Offline, "{words}" can\'t be added to "{requests[0]}". Say the whole request.')
-        if last.source != "pattern":
+        if last.command and last.source != "pattern":
             return refusal
         request, answer = requests[0], self._translate(requests[0])
         for amendment in (*requests[1:], words):
             readings = ((text, self._translate(text)) for text in merged(request, amendment))
-            # Read as a further step, an amendment would leave the first step as wide as it was.
-            fitting = (pair for pair in readings if isinstance(pair[1], Proposal) and not pair[1].steps)
             before = answer
-            request, answer = next(fitting, ("", refusal))
+            request, answer = next((pair for pair in readings if _is_amended(pair[1])), ("", refusal))
             if answer is refusal:
                 return refusal
-        is_faithful = isinstance(before, Proposal) and before.command == last.command
-        return answer if is_faithful else refusal
+        if isinstance(before, Proposal):
+            return answer if before.command == last.command else refusal
+        return answer if before.code and not last.command else refusal
 
     def _alternative(self, thread: Thread) -> Proposal | NoAnswer:
         if not any(each.command for each in thread):
@@ -155,7 +157,8 @@ class Proposer:
         return self._consult(self._question_for_another(thread))
 
     def _or_a_model(self, offline: NoAnswer, thread: Thread, request: str) -> Proposal | NoAnswer:
-        if self._session.settings.mode != "llm":
+        # A code marks a hazard or an ambiguity, which a model could only guess at.
+        if offline.code or self._session.settings.mode != "llm":
             return offline
         self._front.trace(f"no offline answer: {offline.reason}")
         question = self._question(thread, request)._replace(piped=self._front.piped_input())
@@ -197,3 +200,13 @@ class Proposer:
     @cached_property
     def _earlier(self) -> Thread:
         return self._session.context.recent(self._folder, self._front.notice)
+
+
+def _is_amended(answer: Proposal | NoAnswer) -> bool:
+    """Whether the mapper read a merged request as one step, or has a question about it.
+
+    Read as a further step, an amendment would leave the first step as wide as it was.
+    """
+    if isinstance(answer, Proposal):
+        return not answer.steps
+    return bool(answer.code) and not any(option.steps for option in answer.options)

@@ -43,7 +43,11 @@ class Pipeline:
             if isinstance(answer, NoAnswer):
                 status = 0 if answer.words and self._session.options.goal != "print" else NO_COMMAND
                 outcome = outcome._replace(
-                    status=status, error=answer.reason, suggestions=answer.suggestions, words=answer.words
+                    status=status,
+                    error=answer.reason,
+                    suggestions=() if answer.options else answer.suggestions,
+                    options=answer.options,
+                    words=answer.words,
                 )
             elif self._session.options.is_bare and answer.source == "pattern":
                 outcome = outcome._replace(unjudged=self._with_critical_warning(answer, intent.text))

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 PIPED_LIMIT = 64 << 10
 _PIPE_PATIENCE_SECONDS = 2  # an inherited pipe may stay open and silent for ever
+_HOW_TO_CHOOSE = "Reword the request, or run one with `ai-cli --command` (at the prompt, with `!` before it)."
 _LABELS: dict[Choice | Recovery, str] = {
     Choice.STEP: "[s]tep through",
     Choice.SKIP: "[s]kip",
@@ -96,6 +97,9 @@ class Front:
     def show_command(self, command: str) -> None:
         self._console.err.command(command)
 
+    def show_options(self, options: Sequence[Proposal]) -> None:
+        rendering.show_options(self._console.err, options)
+
     def approve(self, assessment: Assessment, needs_full_yes: bool, offers: Sequence[Choice]) -> Answer:
         if needs_full_yes:
             approving, question = {"yes"}, "Type yes in full, or [n]o"
@@ -127,10 +131,7 @@ class Front:
             (console.err if outcome.status else console.out).lines(outcome.words)
         if outcome.error:
             console.notice(outcome.error)
-        if outcome.suggestions:
-            console.err.line("Offline, these are understood:")
-            for suggestion in outcome.suggestions:
-                console.err.line("  ", Span(suggestion, "cyan"))
+        self._show_alternatives(outcome)
         if console.as_json:
             from ai_cli.ui.json_output import as_json
 
@@ -146,6 +147,16 @@ class Front:
             self._print(assessment.proposal)
             if assessment.verdict.risk >= Risk.HIGH:
                 console.notice(f"risk: {assessment.verdict.risk} - {'; '.join(assessment.verdict.reasons)}")
+
+    def _show_alternatives(self, outcome: Outcome) -> None:
+        console = self._console
+        if outcome.options:
+            self.show_options(outcome.options)
+            console.err.line(Span(_HOW_TO_CHOOSE, "dim"))
+        if outcome.suggestions:
+            console.err.line("Offline, these are understood:")
+            for suggestion in outcome.suggestions:
+                console.err.line("  ", Span(suggestion, "cyan"))
 
     def _print(self, proposal: Proposal) -> None:
         self._console.data.verbatim(proposal.command)

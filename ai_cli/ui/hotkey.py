@@ -74,7 +74,7 @@ def _show(console: Console, assessment: Assessment, cwd: str, line: str) -> None
     screen, proposal, verdict = console.err, assessment.proposal, assessment.verdict
     if not line:
         screen.command(proposal.command)
-    rendering.show_account(screen, proposal)
+    rendering.show_description(screen, proposal)
     rendering.show_risk(screen, verdict)
     if not line or verdict.risk is Risk.LOW:
         return

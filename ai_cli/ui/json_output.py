@@ -1,15 +1,16 @@
 """The object that `--json` prints for each request. Its keys are a contract: add, never change."""
 
 import json
-from typing import Any
 
 from ai_cli.core.wording import relative
 from ai_cli.pipeline.frontend import Outcome
 
+MAX_CANDIDATES = 3
+
 
 def as_json(outcome: Outcome, cwd: str) -> str:
     changes = next((found.changes for found in (outcome.report, outcome.preview) if found), ())
-    fields: dict[str, Any] = {
+    fields: dict[str, object] = {
         "request": outcome.request,
         "command": None,
         "source": None,
@@ -27,6 +28,10 @@ def as_json(outcome: Outcome, cwd: str) -> str:
             for change in outcome.changes or changes
         ],
         "suggestions": outcome.suggestions,
+        "candidates": [
+            {"command": option.command, "explanation": option.explanation, "missing": [], "unread": []}
+            for option in outcome.options[:MAX_CANDIDATES]
+        ],
         "exit_code": outcome.report.status if outcome.report else None,
         "error": outcome.error,
     }

@@ -26,21 +26,28 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 def show_assessment(screen: Screen, assessment: Assessment) -> None:
     proposal = assessment.proposal
     screen.command(proposal.command)
-    show_account(screen, proposal)
+    show_description(screen, proposal)
     for number, (step, verdict) in enumerate(zip(proposal.steps, assessment.steps, strict=False), 1):
         risk = Span(f"{verdict.risk!s:8}", _RISK_STYLES[verdict.risk])
         screen.line(f"  {number}. ", risk, " ", Span(step, "bold"))
     show_judgement(screen, assessment)
 
 
-def show_account(screen: Screen, proposal: Proposal) -> None:
+def show_options(screen: Screen, options: Sequence[Proposal]) -> None:
+    for number, option in enumerate(options, 1):
+        screen.line(f"  {number}. ", Span(option.command, "cyan"))
+        show_description(screen, option, indent="     ")
+
+
+def show_description(screen: Screen, proposal: Proposal, indent: str = "  ") -> None:
+    """Shows a proposal's explanation, warnings and failed checks."""
     if proposal.explanation:
         origin = "" if proposal.source == "pattern" else f" ({proposal.source})"
-        screen.line("  ", Span(proposal.explanation + origin, "dim"))
+        screen.line(indent, Span(proposal.explanation + origin, "dim"))
     for warning in proposal.warnings:
-        screen.line("  ", Span("note:", "yellow"), f" {warning}")
+        screen.line(indent, Span("note:", "yellow"), f" {warning}")
     for failure in proposal.failed_checks:
-        screen.line("  ", Span("failed check:", "red"), f" {failure}")
+        screen.line(indent, Span("failed check:", "red"), f" {failure}")
 
 
 def show_risk(screen: Screen, verdict: Verdict) -> None:
