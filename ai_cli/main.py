@@ -107,9 +107,9 @@ def _start_session(arguments: Namespace, console: Console, hook: "Hook | None") 
         settings.set("AI_CLI_BACKEND", arguments.backend, "--backend")
     if arguments.model:
         settings.set_model(arguments.model, "--model")
-    console.set_colour(not settings["NO_COLOR"])
-    console.set_theme(settings["AI_CLI_THEME"])
-    console.logs = settings["DEBUG"]
+    console.set_colour(not settings.no_colour)
+    console.set_theme(settings.theme)
+    console.logs = settings.debug
     options = Options(
         goal="print" if arguments.print else "dry-run" if arguments.dry_run else "run",
         is_bare=arguments.print and not arguments.json,

@@ -24,12 +24,8 @@ def test_the_environment_beats_dotenv_which_beats_the_config_file():
     write_config('\ufeffversion = 1\r\nhistory_size = 1\r\nOLLAMA_MODEL = "file"\r\nAI_CLI_WATCH = false\r\n')
     Path(".env").write_text("HISTORY_SIZE=2\nOLLAMA_MODEL=dotenv\n")
     settings, _ = load(HISTORY_SIZE="3")
-    assert [settings[name] for name in ("HISTORY_SIZE", "OLLAMA_MODEL", "AI_CLI_WATCH")] == [
-        3,
-        "dotenv",
-        False,
-    ]
-    assert load(trusted=False)[0]["OLLAMA_MODEL"] == "file"
+    assert (settings.history_size, settings.ollama_model, settings.watch) == (3, "dotenv", False)
+    assert load(trusted=False)[0].ollama_model == "file"
 
 
 def test_flags_beat_the_environment():
@@ -52,7 +48,7 @@ def test_flags_beat_the_environment():
 def test_a_dotenv_as_people_save_it(content):
     Path(".env").write_bytes(content)
     settings, warnings = load()
-    assert (settings["SAFETY_LEVEL"], settings["DEBUG"], warnings) == ("high", False, [])
+    assert (settings.safety_level, settings.debug, warnings) == ("high", False, [])
 
 
 @pytest.mark.parametrize(
@@ -62,7 +58,7 @@ def test_a_dotenv_as_people_save_it(content):
 def test_a_dotenv_that_cannot_be_read_is_named(content, cause):
     Path(".env").write_bytes(content)
     settings, (warning,) = load()
-    assert (settings["SAFETY_LEVEL"], cause in warning) == ("medium", True)
+    assert (settings.safety_level, cause in warning) == ("medium", True)
 
 
 def test_a_folder_named_dotenv_is_no_error():
@@ -115,7 +111,7 @@ def test_a_fault_in_the_config_file_is_named(text, cause):
     ("text", "size"), [("5GB", 5 << 30), ("1.5 m", 3 << 19), ("2GiB", 2 << 30), ("10", 10)]
 )
 def test_sizes(text, size):
-    assert load(AI_CLI_BACKUP_QUOTA=text)[0]["AI_CLI_BACKUP_QUOTA"] == size
+    assert load(AI_CLI_BACKUP_QUOTA=text)[0].backup_quota == size
 
 
 def test_the_mode_follows_the_back_ends():

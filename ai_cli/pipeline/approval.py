@@ -51,7 +51,7 @@ class Approval:
         return (Choice.STEP, *offers) if assessment.steps else offers
 
     def preview(self, assessment: Assessment, seconds: float = REHEARSAL_SECONDS) -> Preview:
-        if assessment.is_refused or not self._session.settings["AI_CLI_REHEARSE"]:
+        if assessment.is_refused or not self._session.settings.rehearse:
             return assessment.predicted
         with self._front.working("Rehearsing"):
             found = preview(assessment.proposal.command, assessment.effects, self._session.place, seconds)

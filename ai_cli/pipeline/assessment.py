@@ -58,14 +58,14 @@ def weigh(proposal: Proposal, effects: Effects, session: Session, may_watch: boo
     if _is_critical_tree(effects, place):
         undo = UndoPlan(Method.NOTHING, Coverage.NONE, Coverage.NONE)
     else:
-        undo = plan_undo(effects, place, store, may_watch and settings["AI_CLI_WATCH"])
+        undo = plan_undo(effects, place, store, may_watch and settings.watch)
     verdict = classify(effects, undo.files, place)
     if undo.leaves_unsaved and session.options.undo and verdict.risk < Risk.HIGH:
         verdict = verdict._replace(risk=Risk.HIGH, reasons=(_UNSAVED, *verdict.reasons))
     if proposal.least_risk > verdict.risk:
         risk = Risk(proposal.least_risk)
         verdict = Verdict(risk, (f"{proposal.source} rates it {risk}", *verdict.reasons))
-    ruling = decide(effects, verdict, load_policy(), settings["AI_CLI_STRICT"])
+    ruling = decide(effects, verdict, load_policy(), settings.strict)
     if masked := mask_in(proposal.command):
         ruling = Ruling("deny", f"{masked} stands for a secret that was not kept; type the secret there")
     steps = tuple(_step_verdicts(proposal.steps, undo.files, place)) if _is_plan(proposal) else ()
@@ -107,10 +107,10 @@ def is_approved_already(assessment: Assessment, session: Session) -> bool:
         return assessment.ruling.action == "allow"
     risk, limit = assessment.verdict.risk, session.options.approves
     return (limit is not None and risk <= limit) or (
-        risk is Risk.LOW and session.settings["SAFETY_LEVEL"] == "low"
+        risk is Risk.LOW and session.settings.safety_level == "low"
     )
 
 
 def needs_full_yes(assessment: Assessment, session: Session) -> bool:
     is_grave = assessment.verdict.risk >= Risk.HIGH or assessment.undo.coverage is not Coverage.FULL
-    return is_grave and bool(session.settings["SAFETY_LEVEL"] == "high")
+    return is_grave and session.settings.safety_level == "high"

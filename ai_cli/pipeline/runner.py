@@ -156,7 +156,7 @@ class Pipeline:
         command, source = outcome.assessment.proposal[:2] if outcome.assessment else ("", "")
         status = outcome.report.status if outcome.report else None
         try:
-            history = History(self._session.settings["HISTORY_SIZE"], self._front.notice)
+            history = History(self._session.settings.history_size, self._front.notice)
             item = Item(time.time(), self._session.place.cwd, line, command, source, status)
             history.add(item, keys=self._session.secrets)
         except AiCliError as error:

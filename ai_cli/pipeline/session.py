@@ -52,7 +52,7 @@ class Session:
         self.settings = settings
         self.place = place
         self.options = options
-        self.keeps_records = options.goal == "run" and settings["HISTORY_SIZE"] > 0
+        self.keeps_records = options.goal == "run" and settings.history_size > 0
         self.context = Context(self.id, lasts=self.keeps_records)
         self.talks_to_agent = False  # a line in English is a task
         self.ran: list[tuple[str, int]] = []  # each command with its status
@@ -110,4 +110,4 @@ class Session:
         from ai_cli.undo.store import Store
 
         settings = self.settings
-        return Store(locations.backup_dir(), settings["AI_CLI_BACKUP_QUOTA"], settings["AI_CLI_BACKUP_DAYS"])
+        return Store(locations.backup_dir(), settings.backup_quota, settings.backup_days)

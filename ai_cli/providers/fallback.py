@@ -13,10 +13,10 @@ def chain(settings: Settings) -> list[Backend]:
     """
     if (first := settings.backend) is None:
         return []
-    if (named := settings["AI_CLI_FALLBACK"]) is not None:
+    if (named := settings.fallbacks) is not None:
         return [first, *(settings.backend_named(name) for name in named if name != first.name)]
     backends = [first]
-    for other in settings.set_up:
+    for other in settings.configured_backends:
         is_own = _is_surely_own(other) and other.name not in settings.in_keyring
         may_leave = all(map(_is_surely_hosted, backends))
         if other.name != first.name and (is_own or may_leave):

@@ -34,7 +34,7 @@ class Call(NamedTuple):
 
     @property
     def history(self) -> History:
-        return History(self.session.settings["HISTORY_SIZE"], self.console.notice)
+        return History(self.session.settings.history_size, self.console.notice)
 
 
 Handler = Callable[[Call], Outcome | None]
@@ -153,7 +153,7 @@ def _strict(call: Call) -> None:
         raise UsageError("usage: /strict on|off")
     if call.text:
         call.session.settings.set("AI_CLI_STRICT", call.text, THIS_SESSION)
-    is_on = call.session.settings["AI_CLI_STRICT"]
+    is_on = call.session.settings.strict
     call.console.out.line("strict: " + ("on (only described or allowed programs run)" if is_on else "off"))
 
 
@@ -163,9 +163,9 @@ def _theme(call: Call) -> None:
         raise UsageError(f"usage: /theme {'|'.join(THEMES)}")
     if call.text:
         settings.set("AI_CLI_THEME", call.text, THIS_SESSION)
-        console.set_theme(settings["AI_CLI_THEME"])
-    remark = "; NO_COLOR is set, so it is not shown" if settings["NO_COLOR"] else ""
-    console.out.line(f"theme: {settings['AI_CLI_THEME']}{remark}")
+        console.set_theme(settings.theme)
+    remark = "; NO_COLOR is set, so it is not shown" if settings.no_colour else ""
+    console.out.line(f"theme: {settings.theme}{remark}")
     if call.text:
         console.out.line(Span(f"To keep it, set AI_CLI_THEME in {config_path()}", "dim"))
 

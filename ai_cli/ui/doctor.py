@@ -61,7 +61,7 @@ def _backups(session: Session) -> Finding:
 
 def _watching(session: Session) -> Finding:
     lesser = "only the changes that can be foreseen are saved"
-    if absent := _absence(session, "undo", "watching a run", "AI_CLI_WATCH", lesser):
+    if absent := _absence(session.settings.watch, "undo", "watching a run", "AI_CLI_WATCH", lesser):
         return absent
     from ai_cli.run.linux.watcher import can_watch
 
@@ -73,7 +73,7 @@ def _watching(session: Session) -> Finding:
 
 def _sandbox(session: Session) -> Finding:
     lesser = "previews are predicted, not rehearsed"
-    if absent := _absence(session, "sandbox", "the sandbox", "AI_CLI_REHEARSE", lesser):
+    if absent := _absence(session.settings.rehearse, "sandbox", "the sandbox", "AI_CLI_REHEARSE", lesser):
         return absent
     from ai_cli.run.linux.rehearsal import SandboxError, rehearse
 
@@ -90,11 +90,11 @@ def _sandbox(session: Session) -> Finding:
     return Finding("sandbox", "ok", "previews are rehearsed on an overlay, with no network")
 
 
-def _absence(session: Session, part: str, means: str, switch: str, lesser: str) -> Finding | None:
+def _absence(is_on: bool, part: str, means: str, switch: str, lesser: str) -> Finding | None:
     """For a part that only Linux has, and that a setting turns off. `lesser` is what is left without it."""
     if sys.platform != "linux":
         return Finding(part, "absent", lesser, f"{means} needs Linux; WSL 2 or a virtual machine will do")
-    if not session.settings[switch]:
+    if not is_on:
         return Finding(part, "absent", f"{means} is turned off, so {lesser}", f"set {switch}=on")
     return None
 
@@ -111,7 +111,7 @@ def _confinement() -> Finding:
 def _back_end(name: str, session: Session) -> Finding:
     settings = session.settings
     backend = settings.backend_named(name)
-    if backend not in (*settings.set_up, settings.backend):
+    if backend not in (*settings.configured_backends, settings.backend):
         return Finding(name, "absent", "not set up", _SET_UP[name])
     if settings.mode != "llm":
         return Finding(name, "absent", "set up, but not tried in fallback mode", "use --mode llm")

@@ -78,7 +78,7 @@ class Front:
         return offer_to_pull(self._console, backend, model)
 
     def may_exceed_quota(self) -> bool:
-        quota = size_text(self._session.settings["AI_CLI_BACKUP_QUOTA"])
+        quota = size_text(self._session.settings.backup_quota)
         return self.confirm(
             f"Saving this needs more than the backup quota of {quota}. Go over it? If not, this change fails."
         )

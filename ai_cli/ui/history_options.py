@@ -10,7 +10,7 @@ from ai_cli.ui.console import Console
 def change_history(console: Console, session: Session, clear: bool, source: str | None) -> int:
     if session.options.goal != "run":
         raise UsageError(f"--{session.options.goal} changes nothing, so it can't go with that option")
-    history = History(session.settings["HISTORY_SIZE"], console.notice)
+    history = History(session.settings.history_size, console.notice)
     if clear:
         history.clear()
         session.context.clear(None, console.notice)

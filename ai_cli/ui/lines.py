@@ -53,7 +53,7 @@ class Lines:
         if self._console.logs:
             self._console.secrets = [*secrets_in(request), *self._session.settings.keys]
         try:
-            expire(locations.backup_dir(), self._session.settings["AI_CLI_BACKUP_DAYS"])
+            expire(locations.backup_dir(), self._session.settings.backup_days)
             outcome = handle()
         except AiCliError as error:
             outcome = Outcome(request, error.status, error=str(error))

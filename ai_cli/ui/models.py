@@ -140,7 +140,7 @@ def _forget_key(call: "Call", name: str) -> None:
 
 
 def show_usage(call: "Call") -> Outcome:
-    prices, screen = call.session.settings["AI_CLI_PRICES"] or {}, call.console.out
+    prices, screen = call.session.settings.prices or {}, call.console.out
     periods = {
         "session": call.session.usage.this_session,
         "lately": call.session.usage.lately(call.console.notice),

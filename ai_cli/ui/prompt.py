@@ -142,7 +142,7 @@ def _prompt_for(session: Session, screen: Screen, columns: int) -> ANSI:
 
 def _earlier_lines(console: Console, session: Session) -> list[str]:
     try:
-        return [item.line for item in History(session.settings["HISTORY_SIZE"], console.notice).items()]
+        return [item.line for item in History(session.settings.history_size, console.notice).items()]
     except AiCliError as error:
         console.notice(str(error))
         return []

@@ -32,7 +32,7 @@ def sample(home):
 
 def test_settings(place):
     settings = config.load(place, pytest.fail, pytest.fail)
-    assert (settings["SAFETY_LEVEL"], settings["HISTORY_SIZE"]) == ("high", 50)
+    assert (settings.safety_level, settings.history_size) == ("high", 50)
     assert (trust.decision(PROJECT), keys.kept()) == (True, {"gemini"})
     assert load_policy() == Policy(("make test",), ("kubectl",), ("git push --force",))
 
