@@ -3,10 +3,11 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any, get_args
+from types import UnionType
+from typing import Literal, NamedTuple, TypedDict, cast, get_args, get_origin, is_typeddict
 
 from ai_cli.core.catalog import Documents
 from ai_cli.core.errors import UsageError
@@ -16,76 +17,104 @@ from ai_cli.translation.mapper.compiling.indexing import Indexer, alternatives
 from ai_cli.translation.mapper.compiling.templates import Parser, TemplateError, choice, phrases_of, walk
 from ai_cli.translation.mapper.grammar.library import FORMAT, MEANING
 from ai_cli.translation.mapper.grammar.nodes import CLASS, CONSTANT, SLOT, Template
-from ai_cli.translation.mapper.meaning.patterns import Action
+from ai_cli.translation.mapper.meaning.patterns import FILES_CHANGED, Action, Does, Pattern, Way
 from ai_cli.translation.mapper.meaning.traits import ROLES, TRAITS
 from ai_cli.translation.mapper.render import commands
 from ai_cli.translation.mapper.render.ways import STATES
 from ai_cli.translation.mapper.search.neighbours import index_of
 from ai_cli.translation.mapper.slots.registry import SLOT_TYPES
 
-Table = dict[str, Any]
-
 _FEW = 40
 _SHARED = "words"
 _DIALECTS = ("posix", "gnu", "bsd", "pwsh", "exact")
-_TEXTS = (str, list)
-_FILE_KEYS = {
-    **dict.fromkeys(("words", "terms", "types", "synonyms", "stand-ins", "rephrasings"), dict),
-    "format": int,
-    "category": str,
-    "scope": str,
-    "priority": int,
-    "pattern": list,
-}
-_WAY_KEYS = {
-    **dict.fromkeys((*_DIALECTS, "explain", "warn", "gives"), str),
-    **dict.fromkeys(("needs", "has", "when"), _TEXTS),
-    "contains": dict,
-    "examples": dict,
-    "given": (list, dict),
-}
-_PATTERN_KEYS = {
-    **_WAY_KEYS,
-    **dict.fromkeys(("id", "category", "otherwise", "it", "enters", "makes", "inside", "beside"), str),
-    **dict.fromkeys(("say", "noun", "declines"), _TEXTS),
-    **dict.fromkeys(("traits", "sets", "clears"), _TEXTS),
-    "role": str,
-    "does": dict,
-    "not_after": dict,
-    "priority": int,
-    "way": list,
-    "asks": dict,
-    "defaults": dict,
-    "lines": bool,
-    "finds": bool,
-    "describes": bool,
-    "comes_last": bool,
-    "summarises": bool,
-    "names": bool,
-    "pools": bool,
-    "counts": bool,
-}
-_KEPT_AS_WRITTEN = (
-    "category", "otherwise", "it", "enters", "makes", "inside", "beside", "lines", "finds", "summarises",
-    "comes_last", "describes", "names", "pools", "counts",
-)  # fmt: skip
+
+# The format of a pattern file. `_check` holds each file to these types.
+_Texts = str | list[str]
+_DoesTable = TypedDict("_DoesTable", {"action": Action, "from": _Texts, "into": str, "to": str}, total=False)
 
 
-def compile_documents(documents: Documents) -> Table:
-    compiler = _Compiler({_scope(path, document): document for path, document in documents.items()})
-    # Of two equally good readings the earlier wins, so the order mustn't depend on where a file lies.
-    for path in sorted(documents, key=lambda path: (_is_shipped(path), _scope(path, documents[path]) + ".")):
-        compiler.add(path, documents[path])
-    return compiler.finish()
+class _WayTable(TypedDict, total=False):
+    posix: str
+    gnu: str
+    bsd: str
+    pwsh: str
+    exact: str
+    explain: str
+    warn: str
+    gives: str
+    needs: _Texts
+    has: _Texts
+    when: _Texts
+    contains: dict[str, str]
+    examples: dict[str, str]
+    given: list[str] | dict[str, str]
 
 
-def _is_shipped(path: str) -> bool:
-    return path.startswith(os.path.join(FOLDER, "requests", ""))
+class _PatternTable(_WayTable, total=False):
+    """It may also have each key that has a default in `Pattern`, and that is kept as it is written."""
+
+    id: str
+    say: _Texts
+    noun: _Texts
+    asks: dict[str, str]
+    declines: _Texts
+    defaults: dict[str, str]
+    way: list[_WayTable]
+    priority: int
+    role: str
+    traits: _Texts
+    does: _DoesTable
+    sets: _Texts
+    clears: _Texts
+    not_after: dict[str, str]
 
 
-def _scope(path: str, document: Table) -> str:
+_AS_WRITTEN = {key: Pattern.__annotations__[key] for key in Pattern._field_defaults} | {"category": Category}
+_Rewordings = TypedDict("_Rewordings", {"stand-ins": dict[str, str]}, total=False)
+
+
+class _Document(_Rewordings, total=False):
+    format: int
+    category: Category
+    scope: str
+    priority: int
+    words: dict[str, _Texts]
+    terms: dict[str, dict[str, str]]
+    types: dict[str, str]
+    synonyms: dict[str, str]
+    rephrasings: dict[str, str]
+    pattern: list[object]  # each is checked by itself, so that a fault is reported with its id
+
+
+class _File(NamedTuple):
+    path: str
+    scope: str
+    is_shipped: bool
+    document: _Document
+    names: dict[tuple[str, str], str]  # the full name of what it defines, by section and short name
+
+
+def compile_documents(documents: Documents) -> Mapping[str, object]:
+    files = [_read(path, document) for path, document in documents.items()]
+    return _Compiler(sorted(files, key=lambda file: (file.is_shipped, file.scope + ".", file.path))).entries()
+
+
+def _read(path: str, table: Mapping[str, object]) -> _File:
+    with _blaming(path):
+        if table.get("format") != FORMAT:
+            raise TemplateError(f"this version of ai-cli reads files that start with format = {FORMAT}")
+        _check(table, _Document, "the file")
+    document = cast(_Document, table)
+    is_shipped = path.startswith(os.path.join(FOLDER, "requests", ""))
     stem = os.path.basename(path).removesuffix(".toml")
-    return document.get("scope", stem) if _is_shipped(path) else f"user/{stem}"
+    scope = document.get("scope", stem) if is_shipped else f"user/{stem}"
+    names = {}
+    for section in ("words", "terms", "types"):
+        for name in cast(Mapping[str, object], document.get(section, {})):
+            home, _, short = name.rpartition(".") if is_shipped else ("", "", name)
+            names[section, name] = f"{section}:{home or scope}.{short}"
+            names.setdefault((section, short), names[section, name])
+    return _File(path, scope, is_shipped, document, names)
 
 
 @contextmanager
@@ -96,27 +125,28 @@ def _blaming(where: str) -> Iterator[None]:
         raise UsageError(f"{where}: {error}") from None
 
 
-def _check_keys(table: object, allowed: Table) -> None:
-    if not isinstance(table, dict):
-        raise TemplateError("a table was expected")
-    for key, value in table.items():
-        if key not in allowed:
-            raise TemplateError(f"unknown key {key}")
-        if not isinstance(value, allowed[key]):
-            raise TemplateError(f"{key} has the wrong type")
+def _check(value: object, kind: object, key: str) -> None:
+    """Raises `TemplateError` unless the value of this key is of that type."""
+    options = get_args(kind) if isinstance(kind, UnionType) else (kind,)
+    kind = next((each for each in options if get_origin(each) is type(value)), options[0])
+    if get_origin(kind) is Literal:
+        if value not in get_args(kind):
+            raise TemplateError(f"{key} should be one of {', '.join(get_args(kind))}")
+    elif not isinstance(value, dict if is_typeddict(kind) else get_origin(kind) or cast(type, kind)):
+        raise TemplateError(f"{key} has the wrong type")
+    elif is_typeddict(kind) and isinstance(value, dict):
+        types = kind.__annotations__ | (_AS_WRITTEN if kind is _PatternTable else {})
+        for name, inner in value.items():
+            if name not in types:
+                raise TemplateError(f"unknown key {name}")
+            _check(inner, types[name], name)
+    elif get_args(kind) and isinstance(value, (list, dict)):
+        for inner in value.values() if isinstance(value, dict) else value:
+            _check(inner, get_args(kind)[-1], key)
 
 
-def _texts(value: object) -> list[str]:
-    texts: list[Any] = value if isinstance(value, list) else [value]
-    if not all(isinstance(text, str) for text in texts):
-        raise TemplateError(f"{value!r} should be text or a list of texts")
-    return texts
-
-
-def _text_table(table: object) -> dict[str, str]:
-    if not isinstance(table, dict) or not all(isinstance(value, str) for value in table.values()):
-        raise TemplateError(f"{table!r} should be a table of texts")
-    return table
+def _texts(value: _Texts) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else tuple(value)
 
 
 def _keywords_of(text: str) -> list[str]:
@@ -126,211 +156,205 @@ def _keywords_of(text: str) -> list[str]:
     return keywords
 
 
-def _does(table: Table, slots: set[str]) -> tuple[str, tuple[str, ...], str, str]:
-    _check_keys(table, {"action": str, "from": _TEXTS, "into": str, "to": str})
-    if table.get("action") not in get_args(Action):
-        raise TemplateError(f"the action should be one of {', '.join(get_args(Action))}")
-    sources, into, to = tuple(_texts(table.get("from", []))), table.get("into", ""), table.get("to", "")
-    if unknown := {*sources, into, to} - {"", *slots}:
+def _does(pattern: _PatternTable, slots: set[str]) -> Does:
+    if (table := pattern.get("does")) is None:
+        return Does("opaque")
+    if "action" not in table:
+        raise TemplateError("does needs an action")
+    does = Does(table["action"], _texts(table.get("from", [])), table.get("into", ""), table.get("to", ""))
+    if unknown := {*does.sources, does.into, does.to} - {"", *slots}:
         raise TemplateError(f"does names {unknown.pop()}, which is no slot")
-    return table["action"], sources, into, to
+    return does
 
 
-def _traits(written: object) -> frozenset[str]:
-    traits = frozenset(_texts(written))
-    if unknown := traits.difference(TRAITS):
-        raise TemplateError(f"unknown trait {min(unknown)}")
-    return traits
+def _way(way: _WayTable, pattern: _PatternTable, slots: set[str]) -> Way:
+    written = {key: str(command) for key, command in way.items() if key in _DIALECTS}
+    if not written:
+        raise TemplateError(f"it has no command: give one of {', '.join(_DIALECTS)}")
+    for dialect, command in written.items():
+        if dialect not in ("pwsh", "exact"):
+            commands.check(command, slots)
+    for condition in _texts(way.get("when", [])):
+        if not re.fullmatch(
+            rf"(no )?\w+|\w+ ends .+|\w+ (sets|endswith|exceeds) \w+|\w+ is ({'|'.join(STATES)})", condition
+        ):
+            raise TemplateError(f'unknown condition "{condition}"')
+    for expression in way.get("contains", {}).values():
+        re.compile(expression)
+    given = way.get("given", pattern.get("given", []))
+    return Way(
+        commands=written,
+        needs=_texts(way.get("needs", [])),
+        has=_texts(way.get("has", [])),
+        when=_texts(way.get("when", [])),
+        contains=way.get("contains", {}),
+        explain=way.get("explain", pattern.get("explain", "")),
+        warn=way.get("warn", pattern.get("warn", "")),
+        gives=way.get("gives", pattern.get("gives", "")),
+        examples=way.get("examples", {}),
+        given=given if isinstance(given, dict) else dict.fromkeys(given, ""),
+    )
+
+
+def _ways(pattern: _PatternTable, slots: set[str]) -> tuple[Way, ...]:
+    ways = [*pattern.get("way", ())]
+    if not (ways or "otherwise" in pattern) or any(dialect in pattern for dialect in _DIALECTS):
+        ways.append(pattern)
+    elif "examples" in pattern:
+        raise TemplateError("examples belong to the way that gives their command")
+    return tuple(_way(way, pattern, slots) for way in ways)
 
 
 class _Compiler:
-    def __init__(self, documents: Documents) -> None:
-        self._documents = documents
-        self._entries: Table = {"roles": {}}
-        self._priorities: dict[str, tuple[bool, int]] = {}  # by a form's owner; the lowest wins a tie
-        self._forms: list[tuple[str, str, Template]] = []
-        self._origins: dict[str, str] = {}
-        self._keywords: Counter[str] = Counter()
-        self._types: dict[str, re.Pattern[str]] = {}
+    def __init__(self, files: list[_File]) -> None:
+        self._files = files
+        self._origins: dict[str, str] = {}  # the path of each class, table of terms and type
         self._rules: dict[str, Template] = {}
+        self._types: dict[str, re.Pattern[str]] = {}
         self._phrases: dict[str, list[tuple[tuple[str, ...], list[str]]]] = {}
+        self._forms: list[tuple[str, str, Template]] = []  # of two equally good readings the earlier wins
+        self._patterns: dict[str, Pattern] = {}
+        self._roles: dict[str, str] = {}
+        self._keywords: Counter[str] = Counter()
 
-    def add(self, path: str, document: Table) -> None:
-        scope = _scope(path, document)
-        parser = Parser(lambda name: self._find_class(scope, name), lambda name: self._find_type(scope, name))
-        with _blaming(path):
-            if document.get("format") != FORMAT:
-                raise TemplateError(f"this version of ai-cli reads files that start with format = {FORMAT}")
-            _check_keys(document, _FILE_KEYS)
-            self._add_rules(path, document, parser)
-            self._add_rewordings(path, document, parser)
-        inherited = {"category": document.get("category"), "priority": document.get("priority", 0)}
-        for number, pattern in enumerate(document.get("pattern", ()), 1):
-            name = pattern.get("id", number) if isinstance(pattern, dict) else number
-            with _blaming(f"{path}: pattern {name}"):
-                _check_keys(pattern, _PATTERN_KEYS)
-                self._add_pattern(path, inherited | pattern, parser)
-
-    def finish(self) -> Table:
-        self._forms.sort(key=lambda form: self._priorities[form[0]])
-        self._entries.update(Indexer(self._rules, self._origins).entries(self._forms))
+    def entries(self) -> dict[str, object]:
+        for file in self._files:
+            for name in file.names.values():
+                if self._origins.setdefault(name, file.path) != file.path:
+                    raise UsageError(f"{file.path}: {self._origins[name]} defines {name} too")
+        for file in sorted(self._files, key=lambda f: (f.is_shipped, -f.document.get("priority", 0))):
+            with _blaming(file.path):
+                self._add_rules(file)
+                self._add_rewordings(file)
+        for file, pattern in self._ranked_patterns():
+            with _blaming(f"{file.path}: pattern {pattern['id']}"):
+                self._add_pattern(file, pattern)
+        self._check_states()
+        entries: dict[str, object] = dict(Indexer(self._rules, self._origins).entries(self._forms))
         # Compiling an expression costs more than a whole match, so each comes with the keywords that fit.
-        keywords = [key.removeprefix("keyword:") for key in self._entries if key.startswith("keyword:")]
+        keywords = [key.removeprefix("keyword:") for key in entries if key.startswith("keyword:")]
         plain = [form for key in keywords if key.isalpha() for form in (key, key.title())]
         for name, expression in self._types.items():
             fitting = list(islice(filter(expression.fullmatch, plain), _FEW + 1))
-            self._entries[name] = (expression.pattern, frozenset(fitting) if len(fitting) <= _FEW else None)
-        patterns = [entry for key, entry in self._entries.items() if key.startswith("pattern:")]
+            entries[name] = (expression.pattern, frozenset(fitting) if len(fitting) <= _FEW else None)
         for name, phrases in self._phrases.items():
-            self._entries[name] = sorted(phrases, key=lambda pair: -len(pair[0]))
-        self._entries["asides"] = [name for name in self._rules if re.fullmatch(r"terms:.*\.aside", name)]
-        self._entries["vocabulary"] = dict(self._keywords)
-        self._entries["listings"] = frozenset(pattern["id"] for pattern in patterns if pattern.get("lines"))
-        self._entries["examples"] = [
-            (request, pattern["id"], not (way["has"] or way["contains"] or way["given"]))
-            for pattern in patterns for way in pattern["ways"] for request in way["examples"]
+            entries[name] = sorted(phrases, key=lambda pair: -len(pair[0]))
+        for name, each in self._patterns.items():
+            plain_data = {"ways": [way._asdict() for way in each.ways], "does": tuple(each.does)}
+            entries[f"pattern:{name}"] = each._asdict() | plain_data
+        examples = [
+            (request, name, not (way.has or way.contains or way.given))
+            for name, each in self._patterns.items() for way in each.ways for request in way.examples
         ]  # fmt: skip
-        self._entries["examples by word"] = index_of(request for request, *_ in self._entries["examples"])
-        return self._entries
+        return entries | {
+            "roles": self._roles,
+            "asides": [name for name in self._rules if re.fullmatch(r"terms:.*\.aside", name)],
+            "vocabulary": dict(self._keywords),
+            "listings": frozenset(name for name, each in self._patterns.items() if each.lines),
+            "examples": examples,
+            "examples by word": index_of(request for request, *_ in examples),
+        }
 
-    def _find(self, scope: str, name: str, *sections: str) -> str | None:
-        home, dot, short = name.rpartition(".")
-        for owner in (home,) if dot else (scope, _SHARED):
-            for section in sections:
-                table = self._documents.get(owner, {}).get(section)
-                if isinstance(table, dict) and short in table:
-                    return f"{section}:{owner}.{short}"
-        return None
+    def _ranked_patterns(self) -> list[tuple[_File, _PatternTable]]:
+        """The user's first, then by priority. Then the user's go as written, and shipped ones by id."""
+        ranked = []
+        for file in self._files:
+            for number, table in enumerate(file.document.get("pattern", ()), 1):
+                name = table.get("id", number) if isinstance(table, dict) else number
+                pattern = cast(_PatternTable, table)
+                with _blaming(f"{file.path}: pattern {name}"):
+                    _check(table, _PatternTable, "it")
+                    if "id" not in pattern or not (pattern.get("say") or pattern.get("noun")):
+                        raise TemplateError("it needs an id, and say or noun")
+                priority = pattern.get("priority", file.document.get("priority", 0))
+                ranked.append(((file.is_shipped, -priority, name if file.is_shipped else ""), file, pattern))
+        return [(file, pattern) for _, file, pattern in sorted(ranked, key=lambda each: each[0])]
 
-    def _find_class(self, scope: str, name: str) -> str:
-        if found := self._find(scope, name, "words"):
-            return found
-        raise TemplateError(f"unknown word class <{name}>")
+    def _find(self, file: _File, name: str, *sections: str) -> str | None:
+        """A short name is looked for in the file, then in its scope, then among the shared words."""
+        names = [file.names.get((section, name), "") for section in sections]
+        prefixes = ("",) if "." in name else (f"{file.scope}.", f"{_SHARED}.")
+        names += [f"{section}:{prefix}{name}" for prefix in prefixes for section in sections]
+        return next(filter(self._origins.__contains__, names), None)
 
-    def _find_type(self, scope: str, name: str) -> str:
-        if found := self._find(scope, name, "terms", "types") or (name if name in SLOT_TYPES else None):
-            return found
-        raise TemplateError(f"unknown slot type {name}")
+    def _parse(self, file: _File, text: str) -> Template:
+        def find_class(name: str) -> str:
+            if found := self._find(file, name, "words"):
+                return found
+            raise TemplateError(f"unknown word class <{name}>")
 
-    def _parse(self, parser: Parser, text: str) -> Template:
-        template = parser.parse(text)
+        def find_type(name: str) -> str:
+            if (found := self._find(file, name, "terms", "types")) or name in SLOT_TYPES:
+                return found or name
+            raise TemplateError(f"unknown slot type {name}")
+
+        template = Parser(find_class, find_type).parse(text)
         self._keywords.update(node for node in walk(template) if isinstance(node, str))
         return template
 
-    def _add_rules(self, path: str, document: Table, parser: Parser) -> None:
-        scope = _scope(path, document)
-        rules = {}
-        for name, texts in document.get("words", {}).items():
-            rules[f"words:{scope}.{name}"] = self._parse(parser, "|".join(f"({t})" for t in _texts(texts)))
-        for name, table in document.get("terms", {}).items():
-            branches = [
-                (*self._parse(parser, text), (CONSTANT, MEANING, meaning))
-                for text, meaning in _text_table(table).items()
-            ]
-            rules[f"terms:{scope}.{name}"] = (choice(tuple(branches)),)
-        for name, expression in _text_table(document.get("types", {})).items():
-            self._types[f"types:{scope}.{name}"] = re.compile(expression)
-        self._rules.update(rules)
-        self._origins.update(dict.fromkeys(rules, path))
+    def _add_rules(self, file: _File) -> None:
+        for name, texts in file.document.get("words", {}).items():
+            self._rules[file.names["words", name]] = self._parse(file, f"({')|('.join(_texts(texts))})")
+        for name, table in file.document.get("terms", {}).items():
+            branches = ((*self._parse(file, text), (CONSTANT, MEANING, table[text])) for text in table)
+            self._rules[file.names["terms", name]] = (choice(tuple(branches)),)
+        for name, expression in file.document.get("types", {}).items():
+            self._types[file.names["types", name]] = re.compile(expression)
 
-    def _add_rewordings(self, path: str, document: Table, parser: Parser) -> None:
-        for table in ("synonyms", "stand-ins"):
-            for text, meaning in _text_table(document.get(table, {})).items():
+    def _add_rewordings(self, file: _File) -> None:
+        synonyms, stand_ins = file.document.get("synonyms", {}), file.document.get("stand-ins", {})
+        for table, meanings in (("synonyms", synonyms), ("stand-ins", stand_ins)):
+            for text, meaning in meanings.items():
                 words = meaning.split() if table == "synonyms" else _keywords_of(meaning)
-                for phrase in filter(None, phrases_of(self._parse(parser, text))):
+                for phrase in filter(None, phrases_of(self._parse(file, text))):
                     self._phrases.setdefault(f"{table}:{phrase[0]}", []).append((phrase, words))
-        for text, sentence in _text_table(document.get("rephrasings", {})).items():
-            template = self._parse(parser, text)
+        for text, sentence in file.document.get("rephrasings", {}).items():
+            template = self._parse(file, text)
             slots = {node[1] for node in walk(template) if node[0] in (SLOT, CONSTANT)}
             if slots != commands.slot_names(sentence):
                 raise TemplateError(f'"{sentence}" must have just the slots of "{text}", or words are lost')
-            self._priorities[sentence] = (_is_shipped(path), -document.get("priority", 0))
             self._forms += [(sentence, "rephrasing", side) for side in alternatives(template)]
 
-    def _add_pattern(self, path: str, pattern: Table, parser: Parser) -> None:
-        if "id" not in pattern or not (pattern.get("say") or pattern.get("noun")):
-            raise TemplateError("it needs an id, and say or noun")
-        name = pattern["id"] if _is_shipped(path) else f"user/{pattern['id']}"
-        if f"pattern:{name}" in self._entries:
+    def _add_pattern(self, file: _File, table: _PatternTable) -> None:
+        name = table["id"] if file.is_shipped else f"user/{table['id']}"
+        if name in self._patterns:
             raise TemplateError("another pattern has this id")
-        if pattern["category"] not in (None, *get_args(Category)):
-            raise TemplateError(f"category should be one of {', '.join(get_args(Category))}")
-        forms = [
-            (name, kind, self._parse(parser, text))
-            for kind in ("say", "noun")
-            for text in _texts(pattern.get(kind, []))
-        ]
-        defaults = _text_table(pattern.get("defaults", {}))
-        slots = {*defaults, *(slot for _, _, form in forms for slot in self._slot_names(form, ()))}
-        for text, question in _text_table(pattern.get("asks", {})).items():
-            forms.append((question, "ask", self._parse(parser, text)))
+        wordings = {"say": _texts(table.get("say", [])), "noun": _texts(table.get("noun", []))}
+        forms = [(name, kind, self._parse(file, text)) for kind in wordings for text in wordings[kind]]
+        slots = {*table.get("defaults", {}), *(slot for *_, form in forms for slot in self._slots(form, ()))}
+        forms += [(ask, "ask", self._parse(file, text)) for text, ask in table.get("asks", {}).items()]
         self._forms += [(owner, kind, side) for owner, kind, form in forms for side in alternatives(form)]
-        self._priorities |= {owner: (_is_shipped(path), -pattern["priority"]) for owner, _, _ in forms}
-        self._add_role(name, pattern.get("role"))
-        if (pattern.get("inside") or pattern.get("beside")) and pattern.get("it") not in slots:
-            raise TemplateError("with inside or beside, it must name the slot of the new path")
-        ways = [*pattern.get("way", ())]
-        for way in ways:
-            _check_keys(way, _WAY_KEYS)
-        if not (ways or "otherwise" in pattern) or any(dialect in pattern for dialect in _DIALECTS):
-            ways.append(pattern)
-        elif "examples" in pattern:
-            raise TemplateError("examples belong to the way that gives their command")
-        self._entries[f"pattern:{name}"] = {
-            **{key: pattern[key] for key in _KEPT_AS_WRITTEN if key in pattern},
-            **{key: tuple(_texts(pattern.get(key, []))) for key in ("declines", "sets", "clears")},
-            "does": _does(pattern.get("does", {"action": "opaque"}), slots),
-            "traits": _traits(pattern.get("traits", [])),
-            "not_after": _text_table(pattern.get("not_after", {})),
-            "id": name,
-            "file": path,
-            "slots": tuple(sorted(slots)),
-            "defaults": defaults,
-            "ways": [self._way(way, pattern, slots) for way in ways],
-        }
-
-    def _add_role(self, name: str, role: str | None) -> None:
-        if role and (role not in ROLES or self._entries["roles"].setdefault(role, name) != name):
+        if (role := table.get("role")) and (role not in ROLES or self._roles.setdefault(role, name) != name):
             raise TemplateError(f"the role {role} is unknown, or another pattern has it")
+        pattern = self._patterns[name] = Pattern(
+            id=name,
+            file=file.path,
+            slots=tuple(sorted(slots)),
+            defaults=table.get("defaults", {}),
+            declines=_texts(table.get("declines", [])),
+            ways=_ways(table, slots),
+            does=_does(table, slots),
+            traits=frozenset(_texts(table.get("traits", []))),
+            sets=_texts(table.get("sets", [])),
+            clears=_texts(table.get("clears", [])),
+            not_after=table.get("not_after", {}),
+            category=file.document.get("category"),
+        )._replace(**{key: value for key, value in table.items() if key in _AS_WRITTEN})  # type: ignore[arg-type]
+        if unknown := pattern.traits.difference(TRAITS):
+            raise TemplateError(f"unknown trait {min(unknown)}")
+        if (pattern.inside or pattern.beside) and pattern.it not in slots:
+            raise TemplateError("with inside or beside, it must name the slot of the new path")
 
-    def _way(self, way: Table, pattern: Table, slots: set[str]) -> Table:
-        written = {dialect: way[dialect] for dialect in _DIALECTS if dialect in way}
-        if not written:
-            raise TemplateError(f"it has no command: give one of {', '.join(_DIALECTS)}")
-        for dialect, command in written.items():
-            if dialect not in ("pwsh", "exact"):
-                commands.check(command, slots)
-        for condition in _texts(way.get("when", [])):
-            if not re.fullmatch(
-                rf"(no )?\w+|\w+ ends .+|\w+ (sets|endswith|exceeds) \w+|\w+ is ({'|'.join(STATES)})",
-                condition,
-            ):
-                raise TemplateError(f'unknown condition "{condition}"')
-        contains = _text_table(way.get("contains", {}))
-        for expression in contains.values():
-            re.compile(expression)
-        given = way.get("given", pattern.get("given", []))
-        return {
-            **{key: tuple(_texts(way.get(key, []))) for key in ("needs", "has", "when")},
-            **{key: way.get(key, pattern.get(key, "")) for key in ("explain", "warn", "gives")},
-            "commands": written,
-            "contains": contains,
-            "examples": _text_table(way.get("examples", {})),
-            "given": _text_table(given) if isinstance(given, dict) else dict.fromkeys(_texts(given), ""),
-        }
+    def _check_states(self) -> None:
+        known = {FILES_CHANGED}.union(*(pattern.sets for pattern in self._patterns.values()))
+        for pattern in self._patterns.values():
+            if unknown := {*pattern.not_after, *pattern.clears} - known:
+                name = pattern.id.removeprefix("user/")
+                raise UsageError(f"{pattern.file}: pattern {name}: no pattern sets the state {min(unknown)}")
 
-    def _slot_names(self, template: Template, inside: tuple[str, ...]) -> Iterator[str]:
+    def _slots(self, template: Template, inside: tuple[str, ...]) -> Iterator[str]:
         for node in walk(template):
             if node[0] in (SLOT, CONSTANT):
                 yield node[1]
             elif node[0] == CLASS and node[1] not in inside:
-                yield from self._class_slots(node[1], inside)
-
-    def _class_slots(self, rule: str, inside: tuple[str, ...]) -> Iterator[str]:
-        """Read from the class's text, since its file may not have been compiled yet."""
-        scope, _, name = rule.removeprefix("words:").rpartition(".")
-        text = " ".join(_texts(self._documents[scope]["words"][name]))
-        yield from re.findall(r"\{(\w+)[:=]", text)
-        for inner in re.findall(r"<([\w.-]+)>", text):
-            if (found := self._find(scope, inner, "words")) and found not in (rule, *inside):
-                yield from self._class_slots(found, (rule, *inside))
+                yield from self._slots(self._rules[node[1]], (*inside, node[1]))

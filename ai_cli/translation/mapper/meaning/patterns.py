@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from ai_cli.core.records import Category
 
 Action = Literal["copy", "move", "delete", "create", "edit", "write", "archive", "extract", "query", "opaque"]
+FILES_CHANGED = "files-changed"  # the state that every step which changes files sets
 
 
 class Does(NamedTuple):

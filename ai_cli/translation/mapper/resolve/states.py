@@ -1,9 +1,8 @@
 """State other than files, such as the current branch: patterns declare what they set and can't follow."""
 
+from ai_cli.translation.mapper.meaning.patterns import FILES_CHANGED
 from ai_cli.translation.mapper.meaning.plan import Clause
 from ai_cli.translation.mapper.meaning.values import Declined
-
-FILES_CHANGED = "files-changed"  # set by every step that changes files
 
 
 def check(clauses: list[Clause]) -> None:

@@ -60,6 +60,7 @@ def _listed(matcher: Matcher, at: int) -> Iterator[Match]:
     """Output that is fit to be read line by line."""
     yield from (match for match in _earlier_output(matcher, at) if match[2].pattern.lines)
     yield from _named_output(matcher, at, matcher.listings)
+    matcher.assume("name-list", at, None)  # a listing that starts with one found none, as this wasn't done
 
 
 def _text_output(matcher: Matcher, at: int) -> Iterator[Match]:
