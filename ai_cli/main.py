@@ -15,10 +15,10 @@ from ai_cli.core.records import Place, Risk
 from ai_cli.pipeline.session import AgentOptions, Options, Session
 from ai_cli.shell.dialects import users_shell
 from ai_cli.ui import arguments as command_line
-from ai_cli.ui.asking import terminal_asker
 from ai_cli.ui.console import Console
-from ai_cli.ui.lines import Lines
-from ai_cli.ui.trusting import may_use_dotenv, set_trust
+from ai_cli.ui.dispatcher import Dispatcher
+from ai_cli.ui.folder_trust import may_use_dotenv, set_trust
+from ai_cli.ui.terminal_input import terminal_asker
 
 if TYPE_CHECKING:
     from ai_cli.shell.hooks import Hook
@@ -38,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         console.notice(str(error))
         return error.status
     except BrokenPipeError:
-        console.tell_of_closed_pipe()
+        console.report_closed_pipe()
         return CLOSED_PIPE
     except OSError as error:
         with suppress(OSError):
@@ -83,11 +83,11 @@ def _serve(
 
         return run_prompt(console, session, with_agent=True)
     if subcommand or arguments.history:
-        return Lines(console, session).take_builtin(*subcommand or ("history", ""))
+        return Dispatcher(console, session).handle_builtin(*subcommand or ("history", ""))
     if arguments.words:
-        return Lines(console, session).take(_line(arguments))
+        return Dispatcher(console, session).handle(_line(arguments))
     if arguments.batch or not sys.stdin.isatty():
-        return Lines(console, session, owns_input=True).take_batch()
+        return Dispatcher(console, session, owns_input=True).handle_batch()
     from ai_cli.ui.prompt import run_prompt
 
     return run_prompt(console, session)

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from ai_cli.core.records import Place
 from ai_cli.storage.failures import Failure
-from ai_cli.translation.fixes import mend
+from ai_cli.translation.fixes import repair
 
 
 def fixed(command, status=None, error_text="", shell="bash"):
-    proposal = mend(Failure(command, status, error_text), Place.here()._replace(shell=shell))
+    proposal = repair(Failure(command, status, error_text), Place.here()._replace(shell=shell))
     return proposal and proposal.command
 
 

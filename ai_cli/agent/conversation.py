@@ -6,7 +6,7 @@ Shortening asks no model: it costs nothing, can't invent, and leaves a recording
 import json
 from collections.abc import Sequence
 
-from ai_cli.agent import texts
+from ai_cli.agent import prompt_data
 from ai_cli.agent.secrets import masked_fields
 from ai_cli.agent.sessions import Transcript
 from ai_cli.core.errors import LimitError
@@ -77,7 +77,7 @@ class Conversation:
         return True
 
 
-def in_brief(call: ToolCall) -> str:
+def one_line(call: ToolCall) -> str:
     """On one line."""
     fields = {name: value for name, value in call.fields.items() if name not in ("content", "old", "new")}
     values = masked_fields(fields, ()).values()  # first, since a secret that is cut short is not recognised
@@ -85,13 +85,13 @@ def in_brief(call: ToolCall) -> str:
 
 
 def _is_request(turn: Turn) -> bool:
-    prompts = texts.prompts()
+    prompts = prompt_data.prompts()
     ours = prompts["compacted"], prompts["cut_off"], prompts["empty"]
     return turn.role == "user" and not turn.text.startswith(ours)
 
 
 def _digest(turns: Sequence[Turn], room: int) -> str:
-    heading: str = texts.prompts()["compacted"]
+    heading: str = prompt_data.prompts()["compacted"]
     lines: list[str] = []
     calls: dict[str, ToolCall] = {}
     for turn in turns:
@@ -118,7 +118,7 @@ def _outcome(call: ToolCall, result: Turn) -> str:
     """None of the output is quoted, since here it would stand among the user's own words."""
     if call.name == "update_tasks" and not result.failed:
         return _TASK_LIST + _line(json.dumps(call.fields.get("tasks")), 800)
-    return f"{in_brief(call)}: {'failed' if result.failed else 'done'}" + (
+    return f"{one_line(call)}: {'failed' if result.failed else 'done'}" + (
         f" (output {result.output})" if result.output else ""
     )
 

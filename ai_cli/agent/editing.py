@@ -6,7 +6,7 @@ import os
 import re
 
 from ai_cli.agent.decoding import UNREADABLE, decoded, encoding_of, has_unknown_encoding
-from ai_cli.agent.reading import FILE_LIMIT, bytes_of
+from ai_cli.agent.read_tools import FILE_LIMIT, bytes_of
 from ai_cli.agent.secrets import Secrets
 from ai_cli.agent.workspace import ToolError
 from ai_cli.core.wording import size_text

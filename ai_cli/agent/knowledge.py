@@ -4,9 +4,9 @@ import os
 import re
 from contextlib import suppress
 
-from ai_cli.agent import reading, texts
+from ai_cli.agent import prompt_data, read_tools
 from ai_cli.agent.decoding import is_utf8
-from ai_cli.agent.workspace import Site, ToolError
+from ai_cli.agent.workspace import TaskWorkspace, ToolError
 from ai_cli.config import trust
 from ai_cli.core import locations
 from ai_cli.core.wording import is_within
@@ -35,7 +35,7 @@ class Knowledge:
     def make_project(self) -> list[str]:
         """Returns the files that were missing."""
         made = []
-        for name, text in texts.prompts()["project"].items():
+        for name, text in prompt_data.prompts()["project"].items():
             path = os.path.join(self.project, name)
             os.makedirs(os.path.dirname(path), exist_ok=True)
             with suppress(FileExistsError), open(path, "x", encoding="utf-8") as file:
@@ -43,9 +43,9 @@ class Knowledge:
                 made.append(path)
         return made
 
-    def system_prompt(self, site: Site, room: int) -> str:
+    def system_prompt(self, site: TaskWorkspace, room: int) -> str:
         """No part takes more than `room` characters."""
-        prompts = texts.prompts()
+        prompts = prompt_data.prompts()
         identities = [self._text(os.path.join(folder, "identity.md")) for folder in self.folders]
         network = prompts["with_network" if site.fence.has_network else "without_network"]
         sections = {
@@ -73,7 +73,7 @@ class Knowledge:
         path = os.path.realpath(os.path.join(self.folders[-1], "memory.md"))
         if not self._may_read(os.path.join(self.folders[-1], "memory.md")):
             raise ToolError("the memory file is a link that leads out of the workspace")
-        if not is_utf8(data := reading.bytes_of(path) if os.path.exists(path) else b""):
+        if not is_utf8(data := read_tools.bytes_of(path) if os.path.exists(path) else b""):
             raise ToolError(f"not written: {path} is not UTF-8 text, so rewriting it would lose bytes")
         kept = data.decode("utf-8-sig").splitlines()
         new, old = (f"- {' '.join(text.split()).removeprefix('- ')}" for text in (fact, replaces))
@@ -84,7 +84,7 @@ class Knowledge:
 
     def _notes(self) -> dict[str, str]:
         """By name. A project's note takes the place of the user's, and the user's of a built-in one."""
-        folders = [os.path.join(folder, "notes") for folder in (texts.FOLDER, *self.folders)]
+        folders = [os.path.join(folder, "notes") for folder in (prompt_data.FOLDER, *self.folders)]
         return {
             name.removesuffix(".md"): os.path.join(folder, name)
             for folder in folders
@@ -98,7 +98,7 @@ class Knowledge:
     def _text(self, path: str) -> str:
         with suppress(OSError, ToolError):
             if self._may_read(path):
-                return re.sub(r"(?s)<!--.*?-->", "", reading.text_of(os.path.realpath(path))).strip()
+                return re.sub(r"(?s)<!--.*?-->", "", read_tools.text_of(os.path.realpath(path))).strip()
         return ""
 
     def _may_read(self, path: str) -> bool:
@@ -107,10 +107,10 @@ class Knowledge:
         return not is_projects or is_within(os.path.realpath(path), self._root)
 
 
-def _sketch(site: Site, room: int) -> str:
+def _sketch(site: TaskWorkspace, room: int) -> str:
     writable = [f"Also writable: {folder}" for folder in site.fence.folders[1:]]
     folder = grounding.folder(site.place, room // 2)
-    return "\n".join([grounding.machine(), folder, *writable, *reading.git_changes(site, 8)]).strip()
+    return "\n".join([grounding.machine(), folder, *writable, *read_tools.git_changes(site, 8)]).strip()
 
 
 def _within(text: str, room: int) -> str:

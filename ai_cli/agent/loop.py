@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ai_cli.agent import texts
+from ai_cli.agent import prompt_data
 from ai_cli.agent.conversation import CHARACTERS_A_TOKEN, Conversation
-from ai_cli.agent.front import AgentFront
+from ai_cli.agent.frontend import AgentFrontEnd
 from ai_cli.agent.models import Model
 from ai_cli.agent.settings import AgentSettings
 from ai_cli.core.errors import AiCliError
 from ai_cli.core.wording import counted
-from ai_cli.providers.turns import ChatPrompt, Spoken, Tool, ToolCall, Turn
+from ai_cli.providers.turns import ChatPrompt, ChatReply, Tool, ToolCall, Turn
 
 
 class StoppedError(AiCliError):
@@ -32,7 +32,7 @@ class Role(NamedTuple):
 class Budget:
     """One task's steps and time, which its helpers draw on too."""
 
-    def __init__(self, settings: AgentSettings, front: AgentFront) -> None:
+    def __init__(self, settings: AgentSettings, front: AgentFrontEnd) -> None:
         self.settings = settings
         self.steps = 0
         self._front = front
@@ -54,10 +54,10 @@ class Budget:
 
 class Loop(NamedTuple):
     model: Model
-    front: AgentFront
+    front: AgentFrontEnd
     budget: Budget
     tally: Counter[str]
-    on_reply: Callable[[Spoken], None]
+    on_reply: Callable[[ChatReply], None]
 
     def run(self, role: Role, conversation: Conversation, make_call: Callable[[ToolCall], Turn]) -> str:
         """Returns the model's last words. However it ends, the conversation can go on afterwards."""
@@ -67,7 +67,7 @@ class Loop(NamedTuple):
                 turn, cut_off, _ = self._ask(role, conversation)
                 if cut_off or not (turn.calls or turn.text.strip()):
                     # A call that was cut off may hold half a file, so it is dropped with its turn.
-                    conversation.add(Turn("user", texts.prompts()["cut_off" if cut_off else "empty"]))
+                    conversation.add(Turn("user", prompt_data.prompts()["cut_off" if cut_off else "empty"]))
                     self.front.notice(f"the model's reply was {'cut off' if cut_off else 'empty'}")
                     failures = self._count(failures, failed=True)
                     continue
@@ -93,19 +93,19 @@ class Loop(NamedTuple):
         fixed = len(role.system) + len(repr(role.tools)) + sum(len(turn.text) for turn in role.example)
         return self.model.room - fixed // (CHARACTERS_A_TOKEN + 1)
 
-    def _ask(self, role: Role, conversation: Conversation) -> Spoken:
+    def _ask(self, role: Role, conversation: Conversation) -> ChatReply:
         self.budget.take_step()
         if conversation.fit(self.room_for(role)):
             self.tally["compactions"] += 1
             self.front.trace("the conversation was shortened to fit the model's window")
         prompt = ChatPrompt(role.system, [*role.example, *conversation.turns], role.tools)
-        with self.front.listening(self.model.name, shows_words=not role.helper) as hear:
-            spoken = self.model.talk(prompt, hear, self.budget.seconds_left())
-        if not spoken:
+        with self.front.showing_reply(self.model.name, shows_words=not role.helper) as on_text:
+            chat_reply = self.model.stream_reply(prompt, on_text, self.budget.seconds_left())
+        if not chat_reply:
             raise self.budget.out_of_time()
         self.tally["steps"] += 1
-        self.on_reply(spoken)
-        return spoken
+        self.on_reply(chat_reply)
+        return chat_reply
 
     def _count(self, failures: int, failed: bool) -> int:
         """Returns the failures in a row."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from ai_cli.core.errors import NoCommandError, UsageError, describe
-from ai_cli.providers.turns import Attachment, ChatPrompt, Hear, Spoken, ToolCall, Turn
+from ai_cli.providers.turns import Attachment, ChatPrompt, ChatReply, OnText, ToolCall, Turn
 from ai_cli.safety.masking import mask_known
 
 FORMAT = 1
@@ -23,9 +23,9 @@ class Model(Protocol):
     def room(self) -> int:
         """The tokens that it may be sent."""
 
-    def takes(self, attachment: Attachment) -> bool: ...
+    def accepts(self, attachment: Attachment) -> bool: ...
 
-    def talk(self, prompt: ChatPrompt, hear: Hear, seconds: float) -> Spoken | None: ...
+    def stream_reply(self, prompt: ChatPrompt, on_text: OnText, seconds: float) -> ChatReply | None: ...
 
 
 class Recording:
@@ -42,10 +42,10 @@ class Recording:
             self._append("x", {"format": FORMAT, "task": task})
             self._has_begun = True
 
-    def add(self, spoken: Spoken, secrets: Sequence[str]) -> None:
+    def add(self, chat_reply: ChatReply, secrets: Sequence[str]) -> None:
         """Only known secrets are masked: a password that the model made up must be there to be replayed."""
-        calls = [{"name": call.name, "arguments": call.arguments} for call in spoken.turn.calls]
-        fields = {"text": spoken.turn.text, "calls": calls, "cut_off": spoken.cut_off}
+        calls = [{"name": call.name, "arguments": call.arguments} for call in chat_reply.turn.calls]
+        fields = {"text": chat_reply.turn.text, "calls": calls, "cut_off": chat_reply.cut_off}
         self._append("a", {name: _masked(value, secrets) for name, value in fields.items() if value})
 
     def _append(self, mode: str, fields: dict[str, Any]) -> None:
@@ -69,21 +69,21 @@ class Replay:
                     f"{path} has format {header['format']!r}, and this ai-cli reads format {FORMAT}"
                 )
             self.task = str(header.get("task", ""))
-            self._turns = iter([_spoken(fields) for fields in turns])
+            self._turns = iter([_chat_reply(fields) for fields in turns])
         except OSError as error:
             raise UsageError(describe(error)) from error
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise UsageError(f"{path} is not a recording; `ai-cli agent --record FILE` makes one") from None
 
-    def takes(self, attachment: Attachment) -> bool:
+    def accepts(self, attachment: Attachment) -> bool:
         return True
 
-    def talk(self, prompt: ChatPrompt, hear: Hear, seconds: float) -> Spoken:
-        if not (spoken := next(self._turns, None)):
+    def stream_reply(self, prompt: ChatPrompt, on_text: OnText, seconds: float) -> ChatReply:
+        if not (chat_reply := next(self._turns, None)):
             raise NoCommandError("the recording ends before the task does")
-        if spoken.turn.text:
-            hear(spoken.turn.text)
-        return spoken
+        if chat_reply.turn.text:
+            on_text(chat_reply.turn.text)
+        return chat_reply
 
 
 def _masked(value: Any, secrets: Sequence[str]) -> Any:
@@ -94,8 +94,10 @@ def _masked(value: Any, secrets: Sequence[str]) -> Any:
     return mask_known(value, secrets) if isinstance(value, str) else value
 
 
-def _spoken(fields: dict[str, Any]) -> Spoken:
+def _chat_reply(fields: dict[str, Any]) -> ChatReply:
     calls = (
         ToolCall.of(None, str(call["name"]), call.get("arguments", {})) for call in fields.get("calls", ())
     )
-    return Spoken(Turn("assistant", str(fields.get("text", "")), tuple(calls)), bool(fields.get("cut_off")))
+    return ChatReply(
+        Turn("assistant", str(fields.get("text", "")), tuple(calls)), bool(fields.get("cut_off"))
+    )

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ai_cli.agent.secret_files import SecretFiles, is_dotenv, keeps_secrets
-from ai_cli.agent.workspace import Site
+from ai_cli.agent.workspace import TaskWorkspace
 from ai_cli.safety.masking import is_everyday, mask, mask_file, mask_known, secrets_in, secrets_in_file
 
 _BARE_SECRET = r"(?![/~]|\w+://)(?=.*[\d+/!@#$%^&*]|.{20})[^\s=]{8,}=*"  # all that its file holds
@@ -35,12 +35,12 @@ class Secrets:
             if not is_everyday(secret):
                 self.known += dict.fromkeys(_spellings(secret))
 
-    def learn_from_environment(self, site: Site) -> None:
+    def learn_from_environment(self, site: TaskWorkspace) -> None:
         """The variables that commands get have no secret's name, but some have a secret's look."""
         lines = (f"{name}={value}" for name, value in site.place.env.items() if "/" not in value)
         self.learn(_in_variables("\n".join(lines), site))
 
-    def refresh(self, site: Site, named: Iterable[str] = ()) -> None:
+    def refresh(self, site: TaskWorkspace, named: Iterable[str] = ()) -> None:
         """Learns what the workspace's secret files hold now. `named` are files that a command has read."""
         found = self._files.below(site.folders, site.hides)
         for path, text in self._files.changed([*site.settings_files, *filter(keeps_secrets, named), *found]):
@@ -88,7 +88,7 @@ def _masked_field(name: str, fields: dict[str, Any], known: Sequence[str]) -> An
     return masked_fields(value, known, str(fields.get("path", "")))
 
 
-def _in_variables(text: str, site: Site) -> list[str]:
+def _in_variables(text: str, site: TaskWorkspace) -> list[str]:
     """Among variables a value counts by its look too, unless it is a name in the paths that are in use."""
     paths = " ".join([site.root, *(site.place.env.get(name, "") for name in ("HOME", "PATH"))])
     names = set(re.split(r"[/: ]", paths))

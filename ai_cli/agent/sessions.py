@@ -29,7 +29,7 @@ class Listed(NamedTuple):
     title: str
 
 
-class Sight(NamedTuple):
+class SeenLines(NamedTuple):
     """Lines of a file that a call has shown the model, or that the model has written."""
 
     path: str
@@ -115,19 +115,19 @@ class Transcript:
         with open(self._path(f"outputs/{number}"), encoding="utf-8", errors="replace", newline="\n") as file:
             return file.readline().rstrip("\n"), file.read()
 
-    def keep_sight(self, output: int, sight: Sight) -> None:
+    def save_seen_lines(self, output: int, sight: SeenLines) -> None:
         self.sights.setdefault(output, []).append(sight)
         with open(self._path(_SIGHTS), "a", encoding="utf-8") as file:
             file.write(json.dumps({"output": output, **sight._asdict()}) + "\n")
 
-    def _read_sights(self) -> dict[int, list[Sight]]:
+    def _read_sights(self) -> dict[int, list[SeenLines]]:
         """One that is missing or damaged only makes the model read the file again."""
-        sights: dict[int, list[Sight]] = {}
+        sights: dict[int, list[SeenLines]] = {}
         with suppress(OSError), open(self._path(_SIGHTS), "rb") as file:
             for line in file:
                 with suppress(ValueError, TypeError, KeyError, AttributeError):
                     fields = json.loads(line)
-                    sights.setdefault(fields.pop("output"), []).append(Sight(**fields))
+                    sights.setdefault(fields.pop("output"), []).append(SeenLines(**fields))
         return sights
 
     def _append(self, fields: dict[str, Any]) -> None:

@@ -8,43 +8,43 @@ from collections import Counter
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
-from ai_cli.agent import attachments, settings, texts
+from ai_cli.agent import attachments, prompt_data, settings
 from ai_cli.agent.conversation import CHARACTERS_A_TOKEN, Conversation
-from ai_cli.agent.front import AgentFront
+from ai_cli.agent.frontend import AgentFrontEnd
 from ai_cli.agent.knowledge import Knowledge
 from ai_cli.agent.loop import Budget, Loop, Role
 from ai_cli.agent.models import Model, Recording, Replay
 from ai_cli.agent.secrets import Secrets
 from ai_cli.agent.sessions import Transcript
 from ai_cli.agent.tools import Toolbox
-from ai_cli.agent.workspace import Site, Workspace
+from ai_cli.agent.workspace import TaskWorkspace, Workspace
 from ai_cli.core.errors import FAILED, INTERRUPTED, AiCliError, NoCommandError, UsageError, describe
 from ai_cli.core.records import Backend, Change
-from ai_cli.pipeline.actions import Taken
-from ai_cli.pipeline.consulting import NO_BACKEND
+from ai_cli.pipeline.actions import ActionResult
+from ai_cli.pipeline.model_query import NO_BACKEND
 from ai_cli.pipeline.runner import Pipeline
 from ai_cli.pipeline.session import Session
 from ai_cli.providers.chat import Chat
-from ai_cli.providers.turns import Attachment, Spoken, ToolCall, Turn
+from ai_cli.providers.turns import Attachment, ChatReply, ToolCall, Turn
 from ai_cli.safety.masking import mask, secrets_in
 
 _ROOM_BEFORE_A_TASK = 8000  # tokens
 
 
-class Ending(NamedTuple):
+class TaskResult(NamedTuple):
     source: str
     status: int
     error: str | None
     answer: str
     steps: int
     changes: tuple[Change, ...]
-    taken: list[Taken]
+    taken: list[ActionResult]
 
 
 class Agent:
     """One workspace, and one conversation at a time."""
 
-    def __init__(self, session: Session, front: AgentFront, workspace: Workspace) -> None:
+    def __init__(self, session: Session, front: AgentFrontEnd, workspace: Workspace) -> None:
         self.workspace = workspace
         self.knowledge = Knowledge(workspace.root)
         self.settings = settings.AgentSettings()
@@ -75,7 +75,9 @@ class Agent:
             )
         return chosen.backend
 
-    def take(self, task: str, is_auto: bool, replay: Replay | None, recording: Recording | None) -> Ending:
+    def run_task(
+        self, task: str, is_auto: bool, replay: Replay | None, recording: Recording | None
+    ) -> TaskResult:
         started = time.monotonic()
         with (
             self._model(replay) as model,
@@ -91,10 +93,12 @@ class Agent:
             if recording:
                 recording.begin(masked_task)
 
-            def on_reply(spoken: Spoken) -> None:
-                self.tally.update({"tokens in": spoken.tokens.prompt, "tokens out": spoken.tokens.reply})
+            def on_reply(chat_reply: ChatReply) -> None:
+                self.tally.update(
+                    {"tokens in": chat_reply.tokens.prompt, "tokens out": chat_reply.tokens.reply}
+                )
                 if recording:
-                    recording.add(spoken, self._secrets.known)
+                    recording.add(chat_reply, self._secrets.known)
 
             loop = Loop(model, self._front, Budget(self.settings, self._front), self.tally, on_reply)
             try:
@@ -117,7 +121,7 @@ class Agent:
         self.transcript, self.conversation = None, Conversation()
         self.tally.clear()
 
-    def _pursue(self, task: str, request: Turn, site: Site, loop: Loop, is_auto: bool) -> Ending:
+    def _pursue(self, task: str, request: Turn, site: TaskWorkspace, loop: Loop, is_auto: bool) -> TaskResult:
         if not self.transcript:
             self.transcript = Transcript.begin(
                 site.root, task, self._session.keeps_records, self._secrets.known
@@ -144,9 +148,9 @@ class Agent:
             status, error = FAILED, describe(fault)
         finally:
             changes = actions.close()
-        return Ending(loop.model.name, status, error, answer, loop.budget.steps, changes, actions.taken)
+        return TaskResult(loop.model.name, status, error, answer, loop.budget.steps, changes, actions.taken)
 
-    def _tell_of_hidden_repository(self, site: Site) -> None:
+    def _tell_of_hidden_repository(self, site: TaskWorkspace) -> None:
         fence = site.fence
         is_hidden = fence.has_sandbox and fence.repository and fence.is_private(fence.repository)
         if is_hidden and not self._has_told_of_repository:
@@ -156,19 +160,19 @@ class Agent:
             )
             self._has_told_of_repository = True
 
-    def _session_at(self, site: Site, is_auto: bool) -> Session:
+    def _session_at(self, site: TaskWorkspace, is_auto: bool) -> Session:
         """The user's own session keeps its folder and its variables."""
         session, options = copy.copy(self._session), self._session.options
         session.place = site.place
         session.options = options._replace(approves=options.agent.max_risk if is_auto else None)
         return session
 
-    def _role(self, site: Site, toolbox: Toolbox, model: Model) -> Role:
+    def _role(self, site: TaskWorkspace, toolbox: Toolbox, model: Model) -> Role:
         system = toolbox.safe(self.knowledge.system_prompt(site, toolbox.room // 2))
-        role = Role(system, list(texts.declared_tools().values()), self.settings.max_steps)
+        role = Role(system, list(prompt_data.declared_tools().values()), self.settings.max_steps)
         if model.name != "ollama":
             return role
-        words, call = texts.prompts()["example"], ToolCall("example", "list_directory", {"path": "."})
+        words, call = prompt_data.prompts()["example"], ToolCall("example", "list_directory", {"path": "."})
         example = (
             Turn("user", words["ask"]),
             Turn("assistant", "", (call,)),
@@ -189,7 +193,7 @@ class Agent:
             if len(piped) > room:
                 self._front.notice("the middle of the piped input is left out, to fit the model's window")
                 piped = f"{piped[: room // 2]}\n[cut short]\n{piped[-room // 2 :]}"
-            text += f"\n\n{texts.prompts()['piped']}\n{piped}"
+            text += f"\n\n{prompt_data.prompts()['piped']}\n{piped}"
         return Turn("user", text.encode(errors="replace").decode(), (), files)
 
     def _model(self, replay: Replay | None) -> AbstractContextManager[Model]:
@@ -199,6 +203,6 @@ class Agent:
 
 
 def _check_taken(file: Attachment, model: Model) -> None:
-    if not model.takes(file):
+    if not model.accepts(file):
         who = f"{model.name}'s {model.model}" if model.model else model.name
         raise UsageError(f"nothing was sent: {who} doesn't take {file.name} ({file.media_type}); gemini does")

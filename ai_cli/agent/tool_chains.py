@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from ai_cli.agent import texts
+from ai_cli.agent import prompt_data
 from ai_cli.core.catalog import read_toml
 from ai_cli.core.wording import is_within
 from ai_cli.undo.state import names_in
@@ -184,4 +184,4 @@ def _is_program(path: str) -> bool:
 
 @cache
 def _table() -> dict[str, Any]:
-    return read_toml(os.path.join(texts.FOLDER, "tool_chains.toml"))
+    return read_toml(os.path.join(prompt_data.FOLDER, "tool_chains.toml"))

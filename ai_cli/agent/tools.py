@@ -9,19 +9,19 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from ai_cli.agent import editing, overwriting, reading, texts
-from ai_cli.agent.conversation import CHARACTERS_A_TOKEN, Conversation, in_brief
+from ai_cli.agent import editing, overwrites, prompt_data, read_tools
+from ai_cli.agent.conversation import CHARACTERS_A_TOKEN, Conversation, one_line
 from ai_cli.agent.knowledge import Knowledge
 from ai_cli.agent.loop import Loop, Role, StoppedError
+from ai_cli.agent.read_tracking import ReadTracker
 from ai_cli.agent.secrets import Secrets, masked_fields
-from ai_cli.agent.seen import Seen
 from ai_cli.agent.sessions import Transcript
 from ai_cli.agent.tool_chains import VENVS
-from ai_cli.agent.workspace import Site, ToolError
+from ai_cli.agent.workspace import TaskWorkspace, ToolError
 from ai_cli.core.errors import AiCliError, DeclinedError, NoCommandError, describe
 from ai_cli.core.records import Effects
 from ai_cli.core.wording import is_within, some_of
-from ai_cli.pipeline.actions import Actions, Taken, paths_named
+from ai_cli.pipeline.actions import ActionResult, Actions, paths_named
 from ai_cli.providers.turns import Tool, ToolCall, Turn
 from ai_cli.run.fence import HOW_TO_TRUST
 from ai_cli.run.hard_links import HardLinks
@@ -41,11 +41,11 @@ _ENDING_THE_TASK = (DeclinedError, StoppedError, NoCommandError, BrokenPipeError
 
 
 class Toolbox:
-    """Each declared tool is the method of its name, or a function of `reading`."""
+    """Each declared tool is the method of its name, or a function of `read_tools`."""
 
     def __init__(
         self,
-        site: Site,
+        site: TaskWorkspace,
         actions: Actions,
         knowledge: Knowledge,
         loop: Loop,
@@ -59,12 +59,12 @@ class Toolbox:
         self._loop = loop
         self._transcript = transcript
         self._secrets = secrets
-        self._seen = Seen(conversation, transcript, secrets)
+        self._seen = ReadTracker(conversation, transcript, secrets)
         self._maybe_quoted: list[str] = []  # files that the result of the call in hand may hold whole
         self.room = min(_LONGEST_RESULT, loop.model.room * CHARACTERS_A_TOKEN // 5)  # for one result
-        self.list_directory = partial(reading.list_directory, site)
-        self.search_files = partial(reading.search_files, site, secrets)
-        self.repository_map = partial(reading.repository_map, site)
+        self.list_directory = partial(read_tools.list_directory, site)
+        self.search_files = partial(read_tools.search_files, site, secrets)
+        self.repository_map = partial(read_tools.repository_map, site)
         self.read_note = knowledge.read_note
 
     def work(self, role: Role, conversation: Conversation) -> str:
@@ -77,8 +77,8 @@ class Toolbox:
 
     def read_file(self, path: str, start_line: int = 1, end_line: int | None = None) -> str:
         real = self._site.resolve(path)
-        data, text = reading.read(real)
-        shown = reading.excerpt(
+        data, text = read_tools.read(real)
+        shown = read_tools.excerpt(
             text, self.room - 200, start_line, end_line, partial(self._secrets.mask_part, real)
         )
         self._seen.note_read(real, data, shown.whole_lines)
@@ -103,7 +103,7 @@ class Toolbox:
             raise ToolError("that is not a command")
         effects = analyse(command, self._site.place)
         self._check_overwrites(effects)
-        outputs = {path: _changed_at(path) for path in overwriting.own_outputs(effects, self._site.root)}
+        outputs = {path: _changed_at(path) for path in overwrites.own_outputs(effects, self._site.root)}
 
         def on_start() -> None:
             self._check_overwrites(effects)  # the user may have edited a file while the question stood
@@ -147,7 +147,7 @@ class Toolbox:
 
     def read_output(self, number: int, start_line: int = 1) -> str:
         text = self._transcript.output(number)[1]
-        if (shown := reading.excerpt(text, self.room - 200, start_line).text) == text.removesuffix("\n"):
+        if (shown := read_tools.excerpt(text, self.room - 200, start_line).text) == text.removesuffix("\n"):
             self._seen.note_read_again(number)
         return shown
 
@@ -182,7 +182,7 @@ class Toolbox:
             text = describe(error).replace(self._site.root + os.sep, "")
         text = f"Error: {text}" if failed and not text.endswith("]") else text
         text = self.safe(text, is_masked=call.name in _MASKING_BY_FILE)
-        brief = in_brief(call._replace(arguments=masked_fields(call.fields, self._secrets.known)))
+        brief = one_line(call._replace(arguments=masked_fields(call.fields, self._secrets.known)))
         number = self._transcript.keep_output(self.safe(brief, is_masked=True), text)
         if len(text) > self.room:
             head, tail = text[: self.room // 3], text[-self.room // 2 :]
@@ -194,19 +194,19 @@ class Toolbox:
             with suppress(OSError, ToolError):
                 path = self._maybe_quoted.pop()
                 if os.path.getsize(path) <= _LARGEST_QUOTED:
-                    self._seen.note_if_quoted(path, reading.read(path)[0], text)
+                    self._seen.note_if_quoted(path, read_tools.read(path)[0], text)
         self._seen.end_call(number)
         return Turn("tool", text, (call._replace(arguments={}),), failed=failed, output=number)
 
     def _check_overwrites(self, effects: Effects) -> None:
         """A redirect or a copy is held to the rule of `write_file`."""
-        for path in overwriting.replaced_texts(effects, self._site.root):
+        for path in overwrites.replaced_texts(effects, self._site.root):
             if not self._site.holds(path) or self._is_temporary(path):
                 continue
-            if os.path.getsize(path) > reading.FILE_LIMIT:
+            if os.path.getsize(path) > read_tools.FILE_LIMIT:
                 objection: str | None = "the file is too large to read; write to another name"
             else:
-                data = reading.bytes_of(path)
+                data = read_tools.bytes_of(path)
                 objection = None if self._seen.is_own_output(path, data) else self._seen.objection(path, data)
             if objection:
                 raise ToolError(f"not run, as it would replace {self._site.name(path)}: {objection}")
@@ -216,9 +216,9 @@ class Toolbox:
         for path in filter(self._site.holds, outputs):
             with suppress(OSError, ToolError):
                 if _changed_at(path) != outputs[path]:
-                    self._seen.note_output(path, reading.bytes_of(path), command)
+                    self._seen.note_output(path, read_tools.bytes_of(path), command)
 
-    def _look_at_files_read(self, taken: Taken) -> None:
+    def _look_at_files_read(self, taken: ActionResult) -> None:
         """Output may hold a file's password without the name or the format that tells it for one."""
         reads = [os.path.realpath(path) for call in taken.assessment.effects.calls for path in call.reads]
         self._secrets.refresh(self._site, reads)
@@ -226,9 +226,9 @@ class Toolbox:
         for path in self._maybe_quoted:
             with suppress(OSError, ToolError):
                 if os.path.getsize(path) <= _LARGEST_QUOTED:
-                    self._secrets.learn(secrets_in_file(reading.text_of(path), path))
+                    self._secrets.learn(secrets_in_file(read_tools.text_of(path), path))
 
-    def _obstacles(self, taken: Taken) -> Iterator[str]:
+    def _obstacles(self, taken: ActionResult) -> Iterator[str]:
         """What the sandbox kept from a command, which its own errors don't explain."""
         if guards := [*map(self._site.name, taken.captured.guards_met)]:
             yield f"[it may not change {some_of(guards)} unless the user approves]"
@@ -237,7 +237,7 @@ class Toolbox:
         if self._met_hidden_home(taken):
             yield f"[the home folder outside the workspace is hidden; {HOW_TO_TRUST}]"
 
-    def _met_hidden_home(self, taken: Taken) -> bool:
+    def _met_hidden_home(self, taken: ActionResult) -> bool:
         """Whether the command names a hidden path, or fails over one. It only seems to be missing."""
         fence, has_failed = self._site.fence, taken.report and taken.report.status
         paths = paths_named(taken.assessment, self._site.place)
@@ -285,15 +285,15 @@ class Toolbox:
         status, findings = site.probe(f"{quote(ruff)} check {options} {quote_path(name)}")
         return f"\nruff finds:\n{findings.rstrip()}" if status == 1 else ""
 
-    def _not_taken(self, taken: Taken) -> str:
+    def _not_taken(self, taken: ActionResult) -> str:
         if taken.foreseen is None:
             raise ToolError(taken.objection)
         return f"{taken.objection}. Go on as if it had worked; files will read as before."
 
     def _delegate(self, name: str, request: str) -> str:
-        helper = texts.prompts()["helpers"][name]
+        helper = prompt_data.prompts()["helpers"][name]
         role = Role(
-            helper["system"], [texts.declared_tools()[t] for t in helper["tools"]], HELPER_STEPS, name
+            helper["system"], [prompt_data.declared_tools()[t] for t in helper["tools"]], HELPER_STEPS, name
         )
         try:
             return self.work(role, Conversation(turns=[Turn("user", request)]))

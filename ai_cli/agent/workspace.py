@@ -71,7 +71,7 @@ class Workspace:
         self.trusted.remove(folder)
         return folder
 
-    def open_for_task(self, temporary: str, user: Place) -> "Site":
+    def open_for_task(self, temporary: str, user: Place) -> "TaskWorkspace":
         """`user` is the session's place as it is now, with what it has exported since."""
         self._user = user
         folders = (self.root, *self.trusted)
@@ -80,7 +80,7 @@ class Workspace:
         fence = Fence(folders, temporary, tuple(sorted(set(hidden))), (), (), self.has_network, has_sandbox())
         env = _without_secrets(self._user.env) | _UNATTENDED
         env |= {"PWD": self.root, "TMPDIR": temporary, "XDG_CACHE_HOME": os.path.join(temporary, "cache")}
-        return Site(self._user._replace(cwd=self.root, env=env, shell="bash"), fence, self._homes())
+        return TaskWorkspace(self._user._replace(cwd=self.root, env=env, shell="bash"), fence, self._homes())
 
     def _checked(self, path: str) -> str:
         folder = self._real(path)
@@ -117,7 +117,7 @@ class Workspace:
         return [os.path.realpath(path) for path in (*paths, *_KEYS_OF_THE_SYSTEM) if os.path.isabs(path)]
 
 
-class Site:
+class TaskWorkspace:
     """The workspace during one task."""
 
     def __init__(self, place: Place, fence: Fence, homes: Sequence[str]) -> None:

@@ -15,7 +15,7 @@ from ai_cli.core.wording import is_within, relative, some_of
 from ai_cli.pipeline.approval import Approval
 from ai_cli.pipeline.assessment import Assessment
 from ai_cli.pipeline.frontend import Choice, FrontEnd
-from ai_cli.pipeline.proposing import Proposer
+from ai_cli.pipeline.proposer import Proposer
 from ai_cli.pipeline.session import Session
 from ai_cli.run.bounds import Bounds, Captured
 from ai_cli.run.executor import Launch
@@ -42,7 +42,7 @@ _GIT_BEYOND_INDEX = {"--no-index", "--untracked", "--contents"}
 MaskPart = Callable[[str, int, int], str]  # takes a text, and the start and end of the part
 
 
-class Taken(NamedTuple):
+class ActionResult(NamedTuple):
     """An action's fate. Without a `report` it was not carried out, and `objection` says why."""
 
     assessment: Assessment
@@ -56,13 +56,13 @@ class Actions:
     """`source` proposes them, and `session.place` is where they happen."""
 
     def __init__(self, session: Session, front: FrontEnd, label: Label, source: str) -> None:
-        self.taken: list[Taken] = []  # less their output and their effects, which can be large
+        self.taken: list[ActionResult] = []  # less their output and their effects, which can be large
         self._session = session
         self._front = front
         self._source = source
         self._series = Series(session.store, label, session.secrets)
 
-    def run(self, command: str, fence: Fence, seconds: float, on_start: Callable[[], None]) -> Taken:
+    def run(self, command: str, fence: Fence, seconds: float, on_start: Callable[[], None]) -> ActionResult:
         """`on_start` is called once it is approved, which may be long after it was proposed."""
         gate = _CommandGate(self._session, self._front, fence)
         taken = self._run(gate, Proposal(command, self._source), seconds, on_start)
@@ -75,7 +75,7 @@ class Actions:
             taken = again
         return taken
 
-    def write(self, write: Write, fence: Fence, mask: MaskPart) -> Taken:
+    def write(self, write: Write, fence: Fence, mask: MaskPart) -> ActionResult:
         """`mask` hides the secrets in a part of the file's present text, for the diff."""
         cwd = self._session.place.cwd
         proposal = Proposal(f"{write.tool} {relative(write.path, cwd)}", self._source)
@@ -93,7 +93,7 @@ class Actions:
 
     def _run(
         self, gate: "_CommandGate", proposal: Proposal, seconds: float, on_start: Callable[[], None]
-    ) -> Taken:
+    ) -> ActionResult:
         taken = self._settle(gate, proposal)
         if taken.objection:
             return self._noted(taken)
@@ -108,28 +108,32 @@ class Actions:
             captured = bounds.collect()
         return self._noted(taken._replace(report=report, captured=captured))
 
-    def _settle(self, gate: "_Gate", proposal: Proposal) -> Taken:
+    def _settle(self, gate: "_Gate", proposal: Proposal) -> ActionResult:
         assessment, options = gate.assess(proposal), self._session.options
         if options.goal != "run":
-            preview = gate.glance(assessment)
+            preview = gate.quick_preview(assessment)
             self._front.show(assessment, preview)
             if assessment.is_refused:
-                return Taken(assessment, objection=f"refused: {assessment.ruling.reason}")
-            return Taken(assessment, objection="not carried out: this is a dry run", foreseen=preview.changes)
-        decision = gate.seek(assessment, None)
+                return ActionResult(assessment, objection=f"refused: {assessment.ruling.reason}")
+            return ActionResult(
+                assessment, objection="not carried out: this is a dry run", foreseen=preview.changes
+            )
+        decision = gate.obtain(assessment, None)
         if decision.choice is Choice.RUN:
-            return Taken(decision.assessment)
-        taken = Taken(decision.assessment, objection=decision.objection or "the user skipped this step")
+            return ActionResult(decision.assessment)
+        taken = ActionResult(
+            decision.assessment, objection=decision.objection or "the user skipped this step"
+        )
         has_other_ways = options.approves is not None and not self._front.can_ask
         if decision.choice is Choice.SKIP or decision.assessment.is_refused or has_other_ways:
             return taken
         self._noted(taken)
         raise DeclinedError("you declined a step" if self._front.can_ask else decision.objection)
 
-    def _noted(self, taken: Taken) -> Taken:
+    def _noted(self, taken: ActionResult) -> ActionResult:
         brief = taken.assessment._replace(effects=Effects())
         report = taken.report and taken.report._replace(changes=())
-        self.taken.append(Taken(brief, report, taken.objection, foreseen=taken.foreseen))
+        self.taken.append(ActionResult(brief, report, taken.objection, foreseen=taken.foreseen))
         return taken
 
 
@@ -141,8 +145,8 @@ class _Gate(Approval):
         self.fence = fence
         self.wanted: tuple[str, ...] = ()  # guards that an earlier run met
 
-    def glance(self, assessment: Assessment) -> Preview:
-        return self.foresee(assessment)
+    def quick_preview(self, assessment: Assessment) -> Preview:
+        return self.predicted_preview(assessment)
 
     def guards(self, effects: Effects) -> tuple[str, ...]:
         found = [*self.wanted]
@@ -227,7 +231,7 @@ class _WriteGate(_Gate):
     def effects_of(self, proposal: Proposal) -> Effects:
         return self._write.effects(relative(self._write.path, self._session.place.cwd))
 
-    def foresee(self, assessment: Assessment) -> Preview:
+    def predicted_preview(self, assessment: Assessment) -> Preview:
         changes = predict(assessment.effects).changes
         return Preview(
             "predicted", tuple(c._replace(diff=self._diff, size=len(self._write.after)) for c in changes)

@@ -3,16 +3,16 @@
 from typing import NamedTuple
 
 from ai_cli.core.records import Effects, NoAnswer, Proposal, Risk
-from ai_cli.pipeline.assessment import Assessment, is_approved_already, needs_full_yes, weigh
+from ai_cli.pipeline.assessment import Assessment, assess_effects, is_approved_already, needs_full_yes
 from ai_cli.pipeline.frontend import Answer, Choice, FrontEnd
-from ai_cli.pipeline.proposing import Proposer
+from ai_cli.pipeline.proposer import Proposer
 from ai_cli.pipeline.session import Session
 from ai_cli.run.preview import Preview, preview
 from ai_cli.run.protection import Method
 from ai_cli.run.report import bytes_lost
 from ai_cli.safety.effects import analyse
 
-GLANCE_SECONDS = 2  # for the rehearsal that nobody asked for
+QUICK_PREVIEW_SECONDS = 2  # for the rehearsal that nobody asked for
 REHEARSAL_SECONDS = 30
 
 
@@ -28,7 +28,7 @@ class Approval:
         self._front = front
 
     def assess(self, proposal: Proposal, may_watch: bool = True) -> Assessment:
-        assessment = weigh(proposal, self.effects_of(proposal), self._session, may_watch)
+        assessment = assess_effects(proposal, self.effects_of(proposal), self._session, may_watch)
         method = assessment.undo.method.name.lower()
         self._front.trace(f"source: {proposal.source}; risk: {assessment.verdict.risk}; saving: {method}")
         return assessment
@@ -36,13 +36,13 @@ class Approval:
     def effects_of(self, proposal: Proposal) -> Effects:
         return analyse(proposal.command, self._session.place)
 
-    def foresee(self, assessment: Assessment) -> Preview:
+    def predicted_preview(self, assessment: Assessment) -> Preview:
         """What is shown where nobody is asked."""
         return assessment.predicted
 
-    def glance(self, assessment: Assessment) -> Preview:
+    def quick_preview(self, assessment: Assessment) -> Preview:
         """What is shown with the question."""
-        return self.preview(assessment, GLANCE_SECONDS)
+        return self.preview(assessment, QUICK_PREVIEW_SECONDS)
 
     def offers(self, assessment: Assessment, proposer: Proposer | None) -> tuple[Choice, ...]:
         if not proposer:
@@ -60,12 +60,12 @@ class Approval:
             passes_quota=assessment.undo.method is Method.WATCH and lost > assessment.undo.room
         )
 
-    def seek(self, assessment: Assessment, proposer: Proposer | None) -> Decision:
+    def obtain(self, assessment: Assessment, proposer: Proposer | None) -> Decision:
         """Without a `proposer` it is one step of several, which may be skipped but not asked for anew."""
         is_approved = is_approved_already(assessment, self._session)
         if not (assessment.is_refused or is_approved) and self._front.can_ask:
             return self.ask(assessment, proposer)
-        self._front.show(assessment, self.foresee(assessment))
+        self._front.show(assessment, self.predicted_preview(assessment))
         if is_approved and not assessment.is_refused:
             return Decision(assessment, Choice.RUN)
         return Decision(assessment, Choice.DECLINE, _objection(assessment))
@@ -73,8 +73,8 @@ class Approval:
     def ask(self, assessment: Assessment, proposer: Proposer | None) -> Decision:
         """Here the user is deciding, so whatever they arrive at is put to them again."""
         while not assessment.is_refused:
-            self._front.show(assessment, self.glance(assessment))
-            choice, successor = self._deliberate(assessment, proposer)
+            self._front.show(assessment, self.quick_preview(assessment))
+            choice, successor = self._ask_until_decided(assessment, proposer)
             if choice in (Choice.DECLINE, Choice.SKIP, Choice.STEP):
                 return Decision(assessment, choice, "not run" if choice is Choice.DECLINE else "")
             if choice is Choice.RUN:
@@ -85,7 +85,9 @@ class Approval:
         self._front.show(assessment, None)
         return Decision(assessment, Choice.DECLINE, _objection(assessment))
 
-    def _deliberate(self, assessment: Assessment, proposer: Proposer | None) -> tuple[Choice, Assessment]:
+    def _ask_until_decided(
+        self, assessment: Assessment, proposer: Proposer | None
+    ) -> tuple[Choice, Assessment]:
         """Asks until the user approves (the same proposal, judged afresh), changes it or declines."""
         offers = self.offers(assessment, proposer)
         while True:

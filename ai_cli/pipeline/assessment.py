@@ -49,10 +49,12 @@ class Assessment(NamedTuple):
 
 
 def assess(proposal: Proposal, session: Session) -> Assessment:
-    return weigh(proposal, analyse(proposal.command, session.place), session)
+    return assess_effects(proposal, analyse(proposal.command, session.place), session)
 
 
-def weigh(proposal: Proposal, effects: Effects, session: Session, may_watch: bool = True) -> Assessment:
+def assess_effects(
+    proposal: Proposal, effects: Effects, session: Session, may_watch: bool = True
+) -> Assessment:
     settings, place = session.settings, session.place
     store = session.store if session.options.undo and effects.changes_files else None
     if _is_critical_tree(effects, place):

@@ -7,7 +7,7 @@ from ai_cli.core.records import NoAnswer, Proposal
 from ai_cli.pipeline.approval import Approval, Decision
 from ai_cli.pipeline.assessment import Assessment
 from ai_cli.pipeline.frontend import Choice, FrontEnd, Outcome, Recovery
-from ai_cli.pipeline.proposing import Proposer
+from ai_cli.pipeline.proposer import Proposer
 from ai_cli.pipeline.session import Session
 from ai_cli.run.report import Report
 from ai_cli.undo.transaction import Series
@@ -64,7 +64,7 @@ class Plan:
                 or self._hits_unshown(step, whole)
             ):
                 self._front.notice("this step now goes further than was shown")
-                decision = self._approval.seek(step, None)
+                decision = self._approval.obtain(step, None)
             else:
                 self._front.show_command(command)
                 decision = Decision(step, Choice.RUN)

@@ -13,7 +13,7 @@ from ai_cli.core.errors import DECLINED, NO_COMMAND, AiCliError
 from ai_cli.core.records import Intent, NoAnswer, Proposal
 from ai_cli.core.wording import some_of
 from ai_cli.pipeline.frontend import Choice, FrontEnd, Outcome
-from ai_cli.pipeline.proposing import Proposer
+from ai_cli.pipeline.proposer import Proposer
 from ai_cli.pipeline.session import Session
 
 # The later stages are imported when they are reached, since `--print` ends before them.
@@ -39,7 +39,7 @@ class Pipeline:
         outcome = Outcome(intent.text, category=intent.category)
         proposer = Proposer(intent, self._session, self._front)
         try:
-            answer = proposer.mended(failure) if failure else proposer.first()
+            answer = proposer.fixed(failure) if failure else proposer.first()
             if isinstance(answer, NoAnswer):
                 status = 0 if answer.words and self._session.options.goal != "print" else NO_COMMAND
                 outcome = outcome._replace(
@@ -53,7 +53,7 @@ class Pipeline:
                 outcome = outcome._replace(unjudged=self._with_critical_warning(answer, intent.text))
             else:
                 outcome = outcome._replace(assessment=self._approval.assess(answer))
-                outcome = self._pursue(outcome, proposer)
+                outcome = self._carry_out(outcome, proposer)
         except AiCliError as error:
             outcome = outcome._replace(status=error.status, error=str(error))
         self._record(intent, outcome)
@@ -85,7 +85,7 @@ class Pipeline:
             return proposal._replace(warnings=(*proposal.warnings, warning))
         return proposal
 
-    def _pursue(self, outcome: Outcome, proposer: Proposer) -> Outcome:
+    def _carry_out(self, outcome: Outcome, proposer: Proposer) -> Outcome:
         assert outcome.assessment
         goal = self._session.options.goal
         if goal == "print":
@@ -104,7 +104,7 @@ class Pipeline:
 
         assert outcome.assessment
         session = self._session
-        assessment, choice, objection = self._approval.seek(outcome.assessment, proposer)
+        assessment, choice, objection = self._approval.obtain(outcome.assessment, proposer)
         outcome = outcome._replace(assessment=assessment)
         if choice is Choice.DECLINE:
             return outcome._replace(status=DECLINED, error=objection)
@@ -120,9 +120,9 @@ class Pipeline:
         return plan.carry_out(outcome, step_by_step=choice is Choice.STEP)
 
     def _run(self, assessment: Assessment, transaction: Transaction, carries_over: bool) -> Report:
-        from ai_cli.run.error_text import overhearing
         from ai_cli.run.executor import CarryOver, Launch
         from ai_cli.run.protection import run_protected
+        from ai_cli.run.stderr_capture import capture_stderr
 
         session, command = self._session, assessment.proposal.command
         carry_over = CarryOver() if carries_over else None
@@ -130,9 +130,9 @@ class Pipeline:
             command, session.place, self._front.streams(), carry_over.channel if carry_over else None
         )
         try:
-            with overhearing(assessment.effects, launch) as heard:
+            with capture_stderr(assessment.effects, launch) as stderr:
                 report = run_protected(launch, assessment.effects, assessment.undo, transaction, self._front)
-            session.note_run(command, report.status, heard.text)
+            session.note_run(command, report.status, stderr.text)
             return report
         finally:
             if carry_over:

@@ -7,14 +7,14 @@ import re
 from collections.abc import Sequence
 
 from ai_cli.core.records import Backend
-from ai_cli.providers import faults
+from ai_cli.providers import sdk_errors
 from ai_cli.providers.connection import Connection
 from ai_cli.providers.servers import room_of
-from ai_cli.providers.turns import REPLY_SHARE, Attachment, ChatPrompt, Hear, Spoken, Tool, ToolCall
+from ai_cli.providers.turns import REPLY_SHARE, Attachment, ChatPrompt, ChatReply, OnText, Tool, ToolCall
 
 OLLAMA_WINDOW = 8192  # tokens; its default would be half taken by the tools and the reply
 _HOSTED_ROOM = 100_000
-_OLLAMA_PATIENCE = 5  # times the time limit, since it is silent until a tool call is whole
+_OLLAMA_TIMEOUT_FACTOR = 5  # times the time limit, since it is silent until a tool call is whole
 _WRITTEN_CALL = r"(?s)\s*(?:<tool_call>|```(?:json)?)?\s*([\[{].*[\]}])\s*(?:</tool_call>|```)?\s*"
 
 
@@ -23,7 +23,7 @@ class Chat(Connection):
 
     def __init__(self, backend: Backend) -> None:
         if backend.name == "ollama":
-            patience = backend.timeout * _OLLAMA_PATIENCE
+            patience = backend.timeout * _OLLAMA_TIMEOUT_FACTOR
             backend = backend._replace(window=backend.window or OLLAMA_WINDOW, timeout=patience)
         super().__init__(backend)
         self._wire = importlib.import_module(f"{__package__}.{backend.name}_chat")
@@ -34,47 +34,51 @@ class Chat(Connection):
             return window - window // REPLY_SHARE
         return room_of(self._backend) or _HOSTED_ROOM
 
-    def takes(self, attachment: Attachment) -> bool:
-        return bool(self._run(self._wire.takes(self._provider, attachment), self._backend.timeout))
+    def accepts(self, attachment: Attachment) -> bool:
+        return bool(self._run(self._wire.accepts(self._provider, attachment), self._backend.timeout))
 
-    def talk(self, prompt: ChatPrompt, hear: Hear, seconds: float) -> Spoken | None:
+    def stream_reply(self, prompt: ChatPrompt, on_text: OnText, seconds: float) -> ChatReply | None:
         """`None` where the reply was not whole within `seconds`."""
-        spoken = self._run(self._talk_within(prompt, hear, seconds), None)
-        if not spoken:
+        chat_reply = self._run(self._stream_within(prompt, on_text, seconds), None)
+        if not chat_reply:
             return None
         self.replies += 1
-        self.spent = self.spent.plus(spoken.tokens)
-        if not spoken.turn.calls and not spoken.turn.steps:
-            written = _written_calls(spoken.turn.text, prompt.tools)
-            return spoken._replace(turn=spoken.turn._replace(text="", calls=written)) if written else spoken
-        return spoken
+        self.spent = self.spent.plus(chat_reply.tokens)
+        if not chat_reply.turn.calls and not chat_reply.turn.steps:
+            written = _written_calls(chat_reply.turn.text, prompt.tools)
+            return (
+                chat_reply._replace(turn=chat_reply.turn._replace(text="", calls=written))
+                if written
+                else chat_reply
+            )
+        return chat_reply
 
-    async def _talk_within(self, prompt: ChatPrompt, hear: Hear, seconds: float) -> Spoken | None:
+    async def _stream_within(self, prompt: ChatPrompt, on_text: OnText, seconds: float) -> ChatReply | None:
         try:
             async with asyncio.timeout(seconds) as limit:
                 try:
-                    return await self._talk(prompt, hear)
+                    return await self._stream_reply(prompt, on_text)
                 except Exception as error:
-                    if (pause := faults.short_pause(error)) is None:
+                    if (pause := sdk_errors.short_pause(error)) is None:
                         raise
                 await asyncio.sleep(pause)
-                return await self._talk(prompt, hear)
+                return await self._stream_reply(prompt, on_text)
         except TimeoutError:
             if limit.expired():
                 return None
             raise
 
-    async def _talk(self, prompt: ChatPrompt, hear: Hear) -> Spoken:
+    async def _stream_reply(self, prompt: ChatPrompt, on_text: OnText) -> ChatReply:
         async with asyncio.timeout(self._backend.timeout) as silence:
 
-            def heard(text: str) -> None:
+            def on_chunk(text: str) -> None:
                 if not silence.expired():
                     silence.reschedule(asyncio.get_running_loop().time() + self._backend.timeout)
                 if text:
-                    hear(text)
+                    on_text(text)
 
-            spoken: Spoken = await self._wire.talk(self._provider, prompt, heard)
-            return spoken
+            chat_reply: ChatReply = await self._wire.stream_reply(self._provider, prompt, on_chunk)
+            return chat_reply
 
 
 def _written_calls(text: str, tools: Sequence[Tool]) -> tuple[ToolCall, ...]:

@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 
 from ai_cli.config import keys
 from ai_cli.core.records import Backend
-from ai_cli.providers import faults
+from ai_cli.providers import sdk_errors
 from ai_cli.providers.protocol import ModelHost, Progress, Prompt, Provider, ProviderError, Reply, Tokens
 from ai_cli.providers.servers import room_of
 
@@ -78,13 +78,13 @@ class Connection:
             raise
         except Exception as error:  # The SDKs share no base class, and raise anything at a strange reply.
             # No chain, because the SDK's message may hold the key.
-            raise faults.explain(error, self._backend, self._provider) from None
+            raise sdk_errors.explain(error, self._backend, self._provider) from None
 
     async def _complete(self, prompt: Prompt) -> Reply:
         try:
             return await self._provider.complete(prompt)
         except Exception as error:
-            pause = faults.short_pause(error)
+            pause = sdk_errors.short_pause(error)
             if pause is None or pause >= self._time_left():
                 raise
         await asyncio.sleep(pause)
@@ -123,6 +123,6 @@ def _load(backend: Backend) -> Provider:
     except ProviderError:
         raise
     except Exception as error:
-        cause = f"its SDK did not start ({faults.quoted(str(error), backend.key)})"
+        cause = f"its SDK did not start ({sdk_errors.quoted(str(error), backend.key)})"
         raise ProviderError(name, cause, "check the proxy variables and the installation") from None
     return provider

@@ -8,8 +8,8 @@ from google import genai
 from google.genai import types
 
 from ai_cli.core.records import Backend
-from ai_cli.providers.faults import quoted
 from ai_cli.providers.protocol import Message, Prompt, ProviderError, Remedies, Reply, Tokens
+from ai_cli.providers.sdk_errors import quoted
 from ai_cli.providers.servers import checked_url, only_embeds, transport_options, variables
 
 DEFAULT_MODEL = "gemini-4-hydrogen"

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from ai_cli.providers.gemini import Gemini, tokens_of
-from ai_cli.providers.turns import Attachment, ChatPrompt, Hear, Spoken, ToolCall, Turn
+from ai_cli.providers.turns import Attachment, ChatPrompt, ChatReply, OnText, ToolCall, Turn
 
 Step = dict[str, Any]
 
@@ -12,7 +12,7 @@ _WHOLE = ("completed", "requires_action")
 
 
 class _RefusalError(Exception):
-    """The SDK uses up a streamed response's body, so this puts it back where `faults` reads it."""
+    """The SDK uses up a streamed response's body, so this puts it back where `sdk_errors` reads it."""
 
     def __init__(self, refusal: Any) -> None:
         self.response = SimpleNamespace(
@@ -20,11 +20,11 @@ class _RefusalError(Exception):
         )
 
 
-async def takes(provider: Gemini, attachment: Attachment) -> bool:
+async def accepts(provider: Gemini, attachment: Attachment) -> bool:
     return True
 
 
-async def talk(provider: Gemini, prompt: ChatPrompt, hear: Hear) -> Spoken:
+async def stream_reply(provider: Gemini, prompt: ChatPrompt, on_text: OnText) -> ChatReply:
     events = await _open_stream(provider, prompt)
     steps: dict[int, Step] = {}
     status, usage, said = None, None, ""
@@ -32,9 +32,9 @@ async def talk(provider: Gemini, prompt: ChatPrompt, hear: Hear) -> Spoken:
         async for event in events:
             if event.event_type == "step.start":
                 steps[event.index] = _plain(event.step)
-                hear(_text_of(steps[event.index]))
+                on_text(_text_of(steps[event.index]))
             elif event.event_type == "step.delta":
-                hear(_extend(steps.setdefault(event.index, {"type": "model_output"}), _plain(event.delta)))
+                on_text(_extend(steps.setdefault(event.index, {"type": "model_output"}), _plain(event.delta)))
             elif event.event_type == "interaction.completed":
                 status, usage = event.interaction.status, event.interaction.usage
             elif event.event_type == "error":
@@ -44,7 +44,7 @@ async def talk(provider: Gemini, prompt: ChatPrompt, hear: Hear) -> Spoken:
     if not status and not steps:
         raise ValueError("not an interaction")
     own = [step for step in steps.values() if step["type"] not in ("user_input", "function_result")]
-    return Spoken(_turn(own), status not in _WHOLE, tokens_of(usage))
+    return ChatReply(_turn(own), status not in _WHOLE, tokens_of(usage))
 
 
 async def _open_stream(provider: Gemini, prompt: ChatPrompt) -> Any:

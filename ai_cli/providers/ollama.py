@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from ai_cli.core.records import Backend
-from ai_cli.providers.faults import quoted
 from ai_cli.providers.protocol import (
     MissingModelError,
     Progress,
@@ -14,6 +13,7 @@ from ai_cli.providers.protocol import (
     Reply,
     Tokens,
 )
+from ai_cli.providers.sdk_errors import quoted
 from ai_cli.providers.servers import (
     LOCAL_REPLY,
     LOCAL_WINDOW,

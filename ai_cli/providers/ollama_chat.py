@@ -8,10 +8,10 @@ from typing import Any
 
 from ai_cli.providers.ollama import RECOMMENDED_MODEL, Ollama, is_cut_off, tokens_of
 from ai_cli.providers.protocol import ProviderError
-from ai_cli.providers.turns import REPLY_SHARE, Attachment, ChatPrompt, Hear, Spoken, ToolCall, Turn
+from ai_cli.providers.turns import REPLY_SHARE, Attachment, ChatPrompt, ChatReply, OnText, ToolCall, Turn
 
 
-async def takes(provider: Ollama, attachment: Attachment) -> bool:
+async def accepts(provider: Ollama, attachment: Attachment) -> bool:
     """A model that can't see is sent the words alone, with no complaint, so this asks first."""
     import ollama
 
@@ -27,14 +27,14 @@ async def takes(provider: Ollama, attachment: Attachment) -> bool:
     return abilities is None or "vision" in abilities
 
 
-async def talk(provider: Ollama, prompt: ChatPrompt, hear: Hear) -> Spoken:
+async def stream_reply(provider: Ollama, prompt: ChatPrompt, on_text: OnText) -> ChatReply:
     import ollama
 
     pieces, calls, last = [], [], None
     try:
         async for last in _parts(provider, prompt):
             pieces.append(last.message.content or "")
-            hear(pieces[-1])
+            on_text(pieces[-1])
             for call in last.message.tool_calls or ():
                 calls.append(ToolCall.of(None, call.function.name, dict(call.function.arguments)))
     except ollama.ResponseError as error:
@@ -44,7 +44,7 @@ async def talk(provider: Ollama, prompt: ChatPrompt, hear: Hear) -> Spoken:
         raise ProviderError("ollama", f"{provider.model} can't call tools", remedy) from None
     if last is None:
         raise ValueError("not a reply")
-    return Spoken(Turn("assistant", "".join(pieces), tuple(calls)), is_cut_off(last), tokens_of(last))
+    return ChatReply(Turn("assistant", "".join(pieces), tuple(calls)), is_cut_off(last), tokens_of(last))
 
 
 async def _parts(provider: Ollama, prompt: ChatPrompt) -> AsyncIterator[Any]:

@@ -60,13 +60,15 @@ class OpenAI:
     async def complete(self, prompt: Prompt) -> Reply:
         model = await self.chosen_model()
         turns: list[Any] = [{"role": message.role, "content": message.text} for message in prompt.messages]
-        wishes = {name: wish for name, wish in self._wishes(prompt).items() if name not in self.refused}
+        optional = {
+            name: wish for name, wish in self._optional_parameters(prompt).items() if name not in self.refused
+        }
         try:
             completion = await self.client.chat.completions.create(
-                model=model, messages=[{"role": "system", "content": prompt.system}, *turns], **wishes
+                model=model, messages=[{"role": "system", "content": prompt.system}, *turns], **optional
             )
         except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-            refused = {name for name in wishes if name in str(error).replace("schema", "response_format")}
+            refused = {name for name in optional if name in str(error).replace("schema", "response_format")}
             if not refused:
                 raise
             self.refused |= refused
@@ -77,15 +79,15 @@ class OpenAI:
             return Reply(choice.message.content or "", cut_off, tokens=tokens)
         return await self.complete(prompt)
 
-    def _wishes(self, prompt: Prompt) -> dict[str, Any]:
+    def _optional_parameters(self, prompt: Prompt) -> dict[str, Any]:
         """What a server may refuse, and is then asked without. A small local model rambles unless held."""
-        wishes: dict[str, Any] = (
+        optional: dict[str, Any] = (
             {"temperature": 0, "max_tokens": _LOCAL_LIMIT} if is_loopback(self.url) else {}
         )
         if prompt.schema:
             schema = {"name": "reply", "strict": True, "schema": _all_required(prompt.schema)}
-            wishes["response_format"] = {"type": "json_schema", "json_schema": schema}
-        return wishes
+            optional["response_format"] = {"type": "json_schema", "json_schema": schema}
+        return optional
 
     async def models(self) -> list[str]:
         listed = (await self.client.models.list()).data or []

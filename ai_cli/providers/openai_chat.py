@@ -7,30 +7,30 @@ import openai
 
 from ai_cli.providers.openai import CUT_OFF, OpenAI
 from ai_cli.providers.protocol import Tokens
-from ai_cli.providers.turns import Attachment, ChatPrompt, Hear, Spoken, ToolCall, Turn
+from ai_cli.providers.turns import Attachment, ChatPrompt, ChatReply, OnText, ToolCall, Turn
 
 _IMAGES = ("image/png", "image/jpeg", "image/webp", "image/gif")
 _AUDIO_FORMATS = {"audio/wav": "wav", "audio/mpeg": "mp3"}
 
 
-async def takes(provider: OpenAI, attachment: Attachment) -> bool:
+async def accepts(provider: OpenAI, attachment: Attachment) -> bool:
     return attachment.media_type in (*_IMAGES, *_AUDIO_FORMATS)
 
 
-async def talk(provider: OpenAI, prompt: ChatPrompt, hear: Hear) -> Spoken:
+async def stream_reply(provider: OpenAI, prompt: ChatPrompt, on_text: OnText) -> ChatReply:
     pieces, ending, tokens = [], None, Tokens()
     calls: list[dict[str, Any]] = []
     async with await _open_stream(provider, prompt) as chunks:
         is_labelled_a_stream = "event-stream" in chunks.response.headers.get("content-type", "")
         if not is_labelled_a_stream and (body := await chunks.response.aread()).lstrip().startswith(b"{"):
-            return _whole(json.loads(body), hear)
+            return _whole(json.loads(body), on_text)
         async for chunk in chunks:
             if chunk.usage:
                 tokens = Tokens(chunk.usage.prompt_tokens or 0, chunk.usage.completion_tokens or 0)
             for choice in (chunk.choices or ())[:1]:
                 ending = choice.finish_reason or ending
                 pieces.append(choice.delta.content or "")
-                hear(pieces[-1])
+                on_text(pieces[-1])
                 for part in choice.delta.tool_calls or ():
                     _extend(calls, part)
     if not pieces:
@@ -38,21 +38,21 @@ async def talk(provider: OpenAI, prompt: ChatPrompt, hear: Hear) -> Spoken:
     made = tuple(ToolCall.of(call["id"], call["name"], call["arguments"]) for call in calls)
     # Some servers give no reason for ending. A stream that breaks off raises, or leaves half a call.
     has_half_a_call = not ending and any(isinstance(call.arguments, str) for call in made)
-    return Spoken(Turn("assistant", "".join(pieces), made), ending in CUT_OFF or has_half_a_call, tokens)
+    return ChatReply(Turn("assistant", "".join(pieces), made), ending in CUT_OFF or has_half_a_call, tokens)
 
 
-def _whole(completion: dict[str, Any], hear: Hear) -> Spoken:
+def _whole(completion: dict[str, Any], on_text: OnText) -> ChatReply:
     """From a server that ignores `stream`."""
     if not completion.get("choices"):
         raise ValueError("not a reply")
     choice, usage = completion["choices"][0], completion.get("usage") or {}
-    hear(text := choice["message"].get("content") or "")
+    on_text(text := choice["message"].get("content") or "")
     calls = tuple(
         ToolCall.of(call.get("id"), call["function"].get("name"), call["function"].get("arguments") or {})
         for call in choice["message"].get("tool_calls") or ()
     )
     tokens = Tokens(usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0)
-    return Spoken(Turn("assistant", text, calls), choice.get("finish_reason") in CUT_OFF, tokens)
+    return ChatReply(Turn("assistant", text, calls), choice.get("finish_reason") in CUT_OFF, tokens)
 
 
 async def _open_stream(provider: OpenAI, prompt: ChatPrompt) -> Any:

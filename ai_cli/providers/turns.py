@@ -9,7 +9,7 @@ from ai_cli.providers.protocol import Tokens
 
 REPLY_SHARE = 4  # a quarter of Ollama's window is for the reply, which may hold a file
 
-Hear = Callable[[str], None]  # is given each piece of a reply's text, and "" for any other sign of life
+OnText = Callable[[str], None]  # is given each piece of a reply's text, and "" for any other sign of life
 
 
 class Tool(NamedTuple):
@@ -69,7 +69,7 @@ class ChatPrompt(NamedTuple):
     tools: Sequence[Tool]
 
 
-class Spoken(NamedTuple):
+class ChatReply(NamedTuple):
     turn: Turn
     cut_off: bool = False
     tokens: Tokens = Tokens()

@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ai_cli.core.errors import AiCliError
-from ai_cli.run.executor import Launch, become, leaving_interrupts_to_the_command, shell_status
+from ai_cli.run.executor import Launch, exec_command, leaving_interrupts_to_the_command, shell_status
 from ai_cli.run.fence import Fence
 
 if TYPE_CHECKING:
@@ -55,11 +55,11 @@ class Bounds:
             if sys.platform == "linux" and self._fence.has_sandbox:
                 from ai_cli.run.linux.confinement import run_guarded
 
-                return run_guarded(self.enter, lambda: become(launch, argv), self.guard(None))
+                return run_guarded(self.enter, lambda: exec_command(launch, argv), self.guard(None))
             if not (child := os.fork()):
                 try:
                     self.enter()
-                    become(launch, argv)
+                    exec_command(launch, argv)
                 finally:
                     os._exit(_NOT_STARTED)
             return shell_status(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))

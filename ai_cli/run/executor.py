@@ -57,7 +57,7 @@ def run_plainly(launch: Launch) -> int:
     return shell_status(finished.returncode)
 
 
-def become(launch: Launch, argv: list[str]) -> NoReturn:
+def exec_command(launch: Launch, argv: list[str]) -> NoReturn:
     """Replaces a forked process with the command."""
     if sys.platform != "win32":
         for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):

@@ -18,10 +18,10 @@ from ai_cli.run.report import Observer, Report, Shredded, is_watched
 from ai_cli.undo.backups import OTHER_DISK_FROM, Backups
 from ai_cli.undo.databases import is_database
 from ai_cli.undo.entry import Entry
-from ai_cli.undo.foreseen import Snapshot
 from ai_cli.undo.quota import Quota
 from ai_cli.undo.recorder import Recorder
 from ai_cli.undo.sealing import seal
+from ai_cli.undo.snapshot import Snapshot
 from ai_cli.undo.state import WHOLE_DIGEST_LIMIT, FileState, file_sizes, observe
 from ai_cli.undo.store import Store
 from ai_cli.undo.transaction import Transaction

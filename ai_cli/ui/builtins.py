@@ -82,9 +82,9 @@ def _leave(call: Call) -> None:
 
 
 def _undo(call: Call, is_redo: bool = False) -> Outcome:
-    from ai_cli.ui.undoing import Undoing
+    from ai_cli.ui.undo_command import UndoCommand
 
-    return Undoing(call.console, call.session, call.words, is_redo).act()
+    return UndoCommand(call.console, call.session, call.words, is_redo).act()
 
 
 def _history(call: Call) -> Outcome:
@@ -104,17 +104,17 @@ def _history(call: Call) -> Outcome:
 def _mode(call: Call) -> None:
     settings = call.session.settings
     if call.text.lower() in ("manual", "auto"):
-        _later(_AGENT, "mode")(call)
+        _lazy(_AGENT, "mode")(call)
         return
     if call.text.lower() not in ("", "llm", "fallback"):
         raise UsageError("usage: /mode llm|fallback|manual|auto")
     if call.text:
         settings.set("AI_CLI_MODE", call.text, THIS_SESSION)
     if call.text.lower() == "llm" and not settings.backend:
-        _later(_MODELS, "offer_auth")(call)
+        _lazy(_MODELS, "offer_auth")(call)
     call.console.out.line(f"mode: {describe_mode(call.session)}")
     if call.session.talks_to_agent and not call.text:
-        _later(_AGENT, "mode")(call)
+        _lazy(_AGENT, "mode")(call)
 
 
 def describe_mode(session: Session) -> str:
@@ -126,7 +126,7 @@ def describe_mode(session: Session) -> str:
     return f"llm (offline patterns, then {backend.name}{f' with {backend.model}' if backend.model else ''})"
 
 
-def _later(module: str, name: str) -> Handler:
+def _lazy(module: str, name: str) -> Handler:
     """Imported when it is called, so that `undo` pays for neither the providers nor the agent."""
 
     def run(call: Call) -> Outcome | None:
@@ -171,20 +171,20 @@ def _theme(call: Call) -> None:
 
 
 def _fix(call: Call) -> Outcome:
-    from ai_cli.ui.fixing import fix
+    from ai_cli.ui.fix_command import fix
 
     return fix(call.console, call.session, call.text, call.owns_input)
 
 
 def _doctor(call: Call) -> Outcome:
-    from ai_cli.ui.checkup import show_checkup
+    from ai_cli.ui.doctor_report import show_doctor_report
 
-    return show_checkup(call.console, call.session)
+    return show_doctor_report(call.console, call.session)
 
 
 def _explain(call: Call) -> Outcome:
     from ai_cli.safety.effects.explain import explain as parts_of
-    from ai_cli.ui.explaining import explain
+    from ai_cli.ui.explain_command import explain
 
     if not call.text:
         raise UsageError("usage: explain 'COMMAND'")
@@ -247,13 +247,13 @@ BUILTINS = {
         "Patterns and then a model, or patterns only; manual|auto for the agent",
         ("llm", "fallback", "manual", "auto"),
     ),
-    "model": Builtin(_later(_MODELS, "model"), "[BACKEND] [NAME]", "Lists models, or switches", BACKENDS),
+    "model": Builtin(_lazy(_MODELS, "model"), "[BACKEND] [NAME]", "Lists models, or switches", BACKENDS),
     "auth": Builtin(
-        _later(_MODELS, "auth"), "[BACKEND]", "Keeps a key in the keyring", ("gemini", "openai", "forget")
+        _lazy(_MODELS, "auth"), "[BACKEND]", "Keeps a key in the keyring", ("gemini", "openai", "forget")
     ),
-    "usage": Builtin(_later(_MODELS, "show_usage"), "", "The tokens used, and their cost"),
-    "context": Builtin(_later(_MODELS, "show_context"), "[REQUEST]", "Shows what a model would be sent"),
-    "clear": Builtin(_later(_MODELS, "clear"), "[all]", "Forgets this folder's context", ("all",)),
+    "usage": Builtin(_lazy(_MODELS, "show_usage"), "", "The tokens used, and their cost"),
+    "context": Builtin(_lazy(_MODELS, "show_context"), "[REQUEST]", "Shows what a model would be sent"),
+    "clear": Builtin(_lazy(_MODELS, "clear"), "[all]", "Forgets this folder's context", ("all",)),
     "strict": Builtin(_strict, "on|off", "Runs only programs that are described or allowed", ("on", "off")),
     "theme": Builtin(_theme, "dark|light|plain", "The colours", tuple(THEMES)),
     "doctor": Builtin(_doctor, "", "What works here, and how to get the rest"),
@@ -261,23 +261,23 @@ BUILTINS = {
     "save": Builtin(_save, "PHRASE", "Makes a phrase mean the last command that ran"),
     "patterns": Builtin(_patterns, "check", "Checks your own patterns", ("check", "save")),
     "agent": Builtin(
-        _later(_AGENT, "agent"), "[TASK|off]", "Gives the agent a task, or every line from now on"
+        _lazy(_AGENT, "agent"), "[TASK|off]", "Gives the agent a task, or every line from now on"
     ),
-    "trust": Builtin(_later(_AGENT, "trust"), "[PATH]", "Lets the agent read and write in another folder"),
-    "untrust": Builtin(_later(_AGENT, "untrust"), "PATH", "Stops that"),
+    "trust": Builtin(_lazy(_AGENT, "trust"), "[PATH]", "Lets the agent read and write in another folder"),
+    "untrust": Builtin(_lazy(_AGENT, "untrust"), "PATH", "Stops that"),
     "network": Builtin(
-        _later(_AGENT, "network"), "on|off", "The network for the agent's commands", ("on", "off")
+        _lazy(_AGENT, "network"), "on|off", "The network for the agent's commands", ("on", "off")
     ),
     "sessions": Builtin(
-        _later(_AGENT, "list_sessions"), "[delete N]", "The agent's conversations", ("delete",)
+        _lazy(_AGENT, "list_sessions"), "[delete N]", "The agent's conversations", ("delete",)
     ),
-    "load": Builtin(_later(_AGENT, "load"), "[N]", "Goes on with one of them"),
-    "reset": Builtin(_later(_AGENT, "reset"), "", "Begins a new one"),
-    "compact": Builtin(_later(_AGENT, "compact"), "", "Shortens this one"),
-    "stats": Builtin(_later(_AGENT, "stats"), "", "Its steps, calls and tokens"),
-    "artifacts": Builtin(_later(_AGENT, "artifacts"), "[N]", "Its tools' full outputs"),
+    "load": Builtin(_lazy(_AGENT, "load"), "[N]", "Goes on with one of them"),
+    "reset": Builtin(_lazy(_AGENT, "reset"), "", "Begins a new one"),
+    "compact": Builtin(_lazy(_AGENT, "compact"), "", "Shortens this one"),
+    "stats": Builtin(_lazy(_AGENT, "stats"), "", "Its steps, calls and tokens"),
+    "artifacts": Builtin(_lazy(_AGENT, "artifacts"), "[N]", "Its tools' full outputs"),
     "init": Builtin(
-        _later(_AGENT, "init"), "", "Makes .ai-cli, for this project's settings, memory and notes"
+        _lazy(_AGENT, "init"), "", "Makes .ai-cli, for this project's settings, memory and notes"
     ),
     "help": Builtin(_help, "", "This list"),
     "exit": Builtin(_leave, "", "Leaves"),

@@ -8,8 +8,8 @@ from contextlib import AbstractContextManager, suppress
 from ai_cli.core import locations
 from ai_cli.core.errors import describe
 from ai_cli.safety.masking import mask
-from ai_cli.ui.asking import Asker
 from ai_cli.ui.screen import Screen, Span, visible
+from ai_cli.ui.terminal_input import Asker
 
 
 class Console:
@@ -51,7 +51,7 @@ class Console:
     def confirm(self, question: str) -> bool:
         return (self.ask(f"{question} [y/N] ") or "").lower() in ("y", "yes")
 
-    def tell_of_closed_pipe(self) -> None:
+    def report_closed_pipe(self) -> None:
         null = os.open(os.devnull, os.O_WRONLY)
         os.dup2(null, 1)  # or Python complains as it flushes at exit
         with suppress(BrokenPipeError):

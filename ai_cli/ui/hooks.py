@@ -50,7 +50,7 @@ def serve_hook(console: Console, session: Session, serve: Callable[[], int]) -> 
     finally:
         _hand_back(hook, session, start)
     if status and session.failure and console.err.is_live:
-        from ai_cli.ui.fixing import offer_fix
+        from ai_cli.ui.fix_command import offer_fix
 
         offer_fix(console, session, "ai fix")
     return status

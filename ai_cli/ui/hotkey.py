@@ -12,23 +12,23 @@ from ai_cli.safety.effects.descriptions import describe
 from ai_cli.shell.hooks import Hook, Record
 from ai_cli.translation import intent as intents
 from ai_cli.ui import rendering
-from ai_cli.ui.asking import drop_pending_input
 from ai_cli.ui.console import Console
-from ai_cli.ui.front import Front
+from ai_cli.ui.frontend import TerminalFrontEnd
 from ai_cli.ui.screen import Span
+from ai_cli.ui.terminal_input import drop_pending_input
 
 
 def answer_hotkey(console: Console, session: Session, hook: Hook) -> int:
     """The user's own shell will run the command, so it is judged as one that has no undo."""
     console.asker = None
     session.options = session.options._replace(goal="print", is_bare=False, undo=False)
-    front = Front(console, session, owns_input=True)
+    front = TerminalFrontEnd(console, session, owns_input=True)
     intent = intents.parse(hook.line or "")
     if intent.kind == "builtin" and intent.text in ("undo", "redo"):
         hook.answer([Record("line", "", " ".join(("ai", intent.text, *intent.arguments)))])
         return 0
     if intent.kind == "empty":
-        from ai_cli.ui.fixing import fix
+        from ai_cli.ui.fix_command import fix
 
         outcome = fix(console, session, "")
     else:

@@ -9,12 +9,12 @@ from ai_cli.core.errors import AiCliError, UsageError
 from ai_cli.core.records import Backend, Intent
 from ai_cli.core.wording import counted
 from ai_cli.pipeline.frontend import Outcome
-from ai_cli.pipeline.proposing import Proposer
+from ai_cli.pipeline.proposer import Proposer
 from ai_cli.providers import Connection, chain, room_of
 from ai_cli.storage import usage
 from ai_cli.translation.generator import prompt, with_examples
-from ai_cli.ui.front import Front
-from ai_cli.ui.pulling import offer_to_pull
+from ai_cli.ui.frontend import TerminalFrontEnd
+from ai_cli.ui.model_download import offer_to_pull
 from ai_cli.ui.screen import Screen, Span
 
 if TYPE_CHECKING:
@@ -174,7 +174,7 @@ def _cost(spent: usage.Spent, price: tuple[float, float] | None) -> float | None
 def show_context(call: "Call") -> Outcome:
     """Built by the code that builds the real prompt. Nothing is sent."""
     session, screen = call.session, call.console.out
-    front = Front(call.console, session, owns_input=True)
+    front = TerminalFrontEnd(call.console, session, owns_input=True)
     question = Proposer(Intent("request", call.text or "(your next request)"), session, front).question()
     if call.text:
         question = with_examples(question, session.place)

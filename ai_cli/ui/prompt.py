@@ -19,17 +19,17 @@ from ai_cli.core.errors import AiCliError
 from ai_cli.core.version import VERSION
 from ai_cli.pipeline.session import Session
 from ai_cli.storage.history import History
-from ai_cli.ui.asking import read_reply
 from ai_cli.ui.builtins import describe_mode
 from ai_cli.ui.completion import LineCompleter
 from ai_cli.ui.console import Console
-from ai_cli.ui.fixing import offer_fix
+from ai_cli.ui.dispatcher import Dispatcher
+from ai_cli.ui.fix_command import offer_fix
 from ai_cli.ui.highlighting import highlighted
-from ai_cli.ui.lines import Lines
+from ai_cli.ui.preloading import Preloader
 from ai_cli.ui.screen import Screen, Span, visible
+from ai_cli.ui.terminal_input import read_reply
 from ai_cli.ui.themes import painted
 from ai_cli.ui.toolbar import Toolbar, fitted
-from ai_cli.ui.warming import Warmer
 
 # How long a busy thread may keep a key waiting, each time it needs the interpreter. Python's is 5 ms.
 _SWITCH_SECONDS = 0.0005
@@ -61,21 +61,21 @@ def run_prompt(console: Console, session: Session, with_agent: bool = False) -> 
         "" if session.talks_to_agent else typed.text
     )
     console.asker = _PromptAsker(PromptSession(output=reader.output, input=reader.input), screen)
-    lines = Lines(console, session)
+    lines = Dispatcher(console, session)
     if not with_agent:
         _greet(console, session)
-    elif status := lines.take_builtin("agent", ""):
+    elif status := lines.handle_builtin("agent", ""):
         return status
-    warmer = Warmer(session)
+    preloader = Preloader(session)
     while not lines.has_left:
-        warmer.keep_up()
+        preloader.preload()
         reader.color_depth = ColorDepth.MONOCHROME if screen.theme == "plain" else None
         try:
             line = reader.prompt(lambda: _prompt_for(session, screen, reader.output.get_size().columns))
             toolbar.stop()
             runs = len(session.ran)
             with mapper_turn:
-                lines.take(line)
+                lines.handle(line)
                 if len(session.ran) > runs:
                     offer_fix(console, session, "fix")
         except KeyboardInterrupt:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from threading import Event
 
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
-_PATIENCE_SECONDS = 0.4
+_SPINNER_DELAY_SECONDS = 0.4
 
 
 class Span(NamedTuple):
@@ -90,7 +90,7 @@ class Screen:
             spinner.join()
 
     def _spin(self, what: str, done: "Event") -> None:
-        if done.wait(_PATIENCE_SECONDS):
+        if done.wait(_SPINNER_DELAY_SECONDS):
             return
         from rich.console import Console
         from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn

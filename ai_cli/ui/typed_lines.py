@@ -14,7 +14,7 @@ from ai_cli.safety.masking import mask
 from ai_cli.shell.hooks import Hook
 from ai_cli.shell.hooks.typed import Typed
 from ai_cli.undo.entry import Entry
-from ai_cli.undo.foreseen import walk
+from ai_cli.undo.snapshot import walk
 from ai_cli.undo.state import observe
 from ai_cli.undo.unsaved import Unsaved, note_unsaved
 

@@ -111,8 +111,8 @@ class Inspection:
                 if not node.found or node in rewind.moved or not same(node.before, node.now):
                     yield Conflict(node.site, _REASONS[mark])
             elif self._changed_since(node) and (node in rewind.moved or not same(node.before, node.now)):
-                made_anew = node.site in self._contents.left and not self._contents.left[node.site]
-                reason = "made anew" if made_anew else "changed" if node.found else "deleted"
+                is_recreated = node.site in self._contents.left and not self._contents.left[node.site]
+                reason = "made anew" if is_recreated else "changed" if node.found else "deleted"
                 yield Conflict(node.site, f"{reason} since")
         for node in rewind.strays:
             if node.found and (self._authorship or not self._is_trusted(node)):

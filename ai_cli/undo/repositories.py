@@ -4,8 +4,8 @@ import os
 from functools import cache
 
 from ai_cli.undo.comparison import folders_above
-from ai_cli.undo.foreseen import walk
 from ai_cli.undo.journal import Op, Record
+from ai_cli.undo.snapshot import walk
 
 _POINTERS = ("HEAD", "packed-refs", "refs", "logs", "worktrees")
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from ai_cli import config
 from ai_cli.core.records import Place, Risk
 from ai_cli.pipeline.session import AgentOptions, Options, Session
-from ai_cli.ui.agent.desk import desk_of
+from ai_cli.ui.agent.controller import controller_of
 from ai_cli.ui.console import Console
-from ai_cli.ui.lines import Lines
+from ai_cli.ui.dispatcher import Dispatcher
 
 PYTHON = shlex.quote(sys.executable)
 CALCULATOR = "def add(a, b):\n    return a - b\n\n\ndef double(a):\n    return add(a, a)\n"
@@ -82,17 +82,17 @@ class Sitting:
         options = Options(goal, approves=approves, undo=undo, lasting=True, agent=agent)
         self.session = Session(config.load(place, lambda _: False, print), place, options)
         self.console = Console(self.user)
-        self.lines = Lines(self.console, self.session, owns_input=True)
+        self.lines = Dispatcher(self.console, self.session, owns_input=True)
         self.status = None
 
     def enter(self, *lines):
         for line in lines:
-            self.status = self.lines.take(line)
+            self.status = self.lines.handle(line)
         return self
 
     @property
     def agent(self):
-        return desk_of(self.console, self.session, True).agent
+        return controller_of(self.console, self.session, True).agent
 
     @property
     def results(self):

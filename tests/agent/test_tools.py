@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scratch import picture, shell
 
-from ai_cli.agent import editing, reading
+from ai_cli.agent import editing, read_tools
 from ai_cli.agent.workspace import ToolError
 from ai_cli.safety.masking import mask_file
 
@@ -53,7 +53,7 @@ def test_a_search_passes_over_links_binaries_and_keys(work, home):
 
 
 def test_a_search_that_would_never_end_is_stopped(work, monkeypatch):
-    monkeypatch.setattr(reading, "_SEARCH_SECONDS", 0.1)
+    monkeypatch.setattr(read_tools, "_SEARCH_SECONDS", 0.1)
     (work / "a").write_text("a" * 60 + "b")
     assert "was stopped" in result_of(call("search_files", pattern="(a+)+$")).text
 

@@ -93,13 +93,13 @@ def test_an_edit_goes_through_and_its_tokens_are_counted(serving, work, name):
 
 @every_back_end
 def test_words_are_heard_before_the_reply_has_ended(name):
-    heard, waits = threading.Event(), []
+    on_chunk, waits = threading.Event(), []
     with ToolServer("first...LAST") as server, Chat(server.backend(name)) as chat:
-        server.before_piece = lambda piece: "LAST" in piece and waits.append(heard.wait(5))
-        spoken = chat.talk(
-            ChatPrompt("", [Turn("user", "hi")], [Tool("t", "", {})]), lambda _: heard.set(), 20
+        server.before_piece = lambda piece: "LAST" in piece and waits.append(on_chunk.wait(5))
+        chat_reply = chat.stream_reply(
+            ChatPrompt("", [Turn("user", "hi")], [Tool("t", "", {})]), lambda _: on_chunk.set(), 20
         )
-    assert (waits, spoken.turn.text) == ([True], "first...LAST")
+    assert (waits, chat_reply.turn.text) == ([True], "first...LAST")
 
 
 @every_back_end
@@ -273,7 +273,9 @@ def test_what_the_model_knows_at_the_start(serving, work, home):
 
 def spoken_by(name, *script):
     with ToolServer(*script) as server, Chat(server.backend(name)) as chat:
-        return chat.talk(ChatPrompt("", [Turn("user", "hi")], [Tool("t", "", {})]), lambda _: None, 20)
+        return chat.stream_reply(
+            ChatPrompt("", [Turn("user", "hi")], [Tool("t", "", {})]), lambda _: None, 20
+        )
 
 
 @pytest.mark.parametrize("indent", [None, 2])
@@ -297,4 +299,4 @@ def test_a_stream_with_no_finish_reason_is_whole_unless_its_call_is_not(label, a
 
 def test_a_server_that_cannot_show_a_models_abilities_is_sent_the_image():
     with ModelServer() as server, Chat(server.backend("ollama")) as chat:
-        assert chat.takes(Attachment("a.png", "image/png", ""))
+        assert chat.accepts(Attachment("a.png", "image/png", ""))

@@ -11,7 +11,7 @@ from ai_cli.core.records import NoAnswer, Place, Proposal
 from ai_cli.pipeline.session import Options, Session
 from ai_cli.translation import mapper
 from ai_cli.ui.console import Console
-from ai_cli.ui.lines import Lines
+from ai_cli.ui.dispatcher import Dispatcher
 
 QUESTION = NoAnswer(
     "Minutes or months?",
@@ -44,17 +44,17 @@ def answers(monkeypatch):
     return answers
 
 
-def take(*lines, replies=None, settings=(), as_json=False, **options):
+def handle(*lines, replies=None, settings=(), as_json=False, **options):
     place = Place(os.getcwd(), {**os.environ, "AI_CLI_REHEARSE": "off", **dict(settings)})
     console = Console(replies)
     console.as_json = as_json
-    taker = Lines(console, Session(from_environment(place), place, Options(**options)), owns_input=True)
-    return [taker.take(line) for line in lines][-1]
+    taker = Dispatcher(console, Session(from_environment(place), place, Options(**options)), owns_input=True)
+    return [taker.handle(line) for line in lines][-1]
 
 
 @pytest.mark.parametrize("options", [{}, {"goal": "dry-run"}, {"goal": "print", "is_bare": True}])
 def test_the_options_replace_the_suggestions_on_stderr(answers, capsys, options):
-    assert take("list files older than 6m", **options) == 125
+    assert handle("list files older than 6m", **options) == 125
     out, err = capsys.readouterr()
     assert (out, err[: len(SHOWN)]) == ("", SHOWN)
     (hint,) = err[len(SHOWN) :].splitlines()
@@ -63,7 +63,7 @@ def test_the_options_replace_the_suggestions_on_stderr(answers, capsys, options)
 
 def test_json_has_up_to_three_candidates(answers, capsys):
     answers["list files"] = QUESTION._replace(options=QUESTION.options * 2)
-    assert take("list files", as_json=True, goal="print") == 125
+    assert handle("list files", as_json=True, goal="print") == 125
     found = json.loads(capsys.readouterr().out)
     assert (found["command"], found["error"], len(found["candidates"])) == (None, QUESTION.reason, 3)
     first = {"command": "echo minutes", "explanation": "By minutes.", "missing": [], "unread": []}
@@ -82,8 +82,8 @@ def test_json_has_up_to_three_candidates(answers, capsys):
 )
 def test_a_question_goes_to_the_user_and_never_to_a_model(answers, capsys, lines, replies, with_model):
     with ModelServer() as server:
-        take(*lines[:-1] or [""], replies=Replies())
+        handle(*lines[:-1] or [""], replies=Replies())
         capsys.readouterr()
-        take(lines[-1], replies=Replies(replies), settings=server.settings("ollama") if with_model else ())
+        handle(lines[-1], replies=Replies(replies), settings=server.settings("ollama") if with_model else ())
         assert not server.requests
     assert SHOWN in capsys.readouterr().err

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from ai_cli.run.linux.calls import ANY_SIZE, FAR
-from ai_cli.run.linux.closes import Closes
+from ai_cli.run.linux.close_events import CloseEvents
 from ai_cli.run.linux.open_files import OpenFiles
 from ai_cli.run.linux.tracee import Tracee
 from ai_cli.undo.authorship import Authorship, Claim
@@ -16,7 +16,7 @@ from ai_cli.undo.state import HIDDEN, FileState, Inode, is_folder, observe, stat
 class Attribution:
     """Each `before_…` says whether the call's end must be seen at once. `after` must follow."""
 
-    def __init__(self, authorship: Authorship, closes: Closes, inherited: set[Inode]) -> None:
+    def __init__(self, authorship: Authorship, closes: CloseEvents, inherited: set[Inode]) -> None:
         self.authorship = authorship
         self.open_files = OpenFiles(authorship, closes)
         self.is_opening = False

@@ -7,7 +7,7 @@ known, so a close beyond their number is someone else's, and so is a writer that
 import os
 from contextlib import suppress
 
-from ai_cli.run.linux.closes import NO_WATCH, OVERFLOW, Closes
+from ai_cli.run.linux.close_events import NO_WATCH, OVERFLOW, CloseEvents
 from ai_cli.undo.authorship import Authorship, Claim
 from ai_cli.undo.leases import is_lease_refused
 from ai_cli.undo.state import FileState, Inode, state_of
@@ -43,7 +43,7 @@ class OpenFile:
 
 
 class OpenFiles:
-    def __init__(self, authorship: Authorship, closes: Closes) -> None:
+    def __init__(self, authorship: Authorship, closes: CloseEvents) -> None:
         self._authorship = authorship
         self._closes = closes
         self._files: dict[Inode, OpenFile] = {}

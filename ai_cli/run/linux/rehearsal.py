@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ai_cli.core.records import Change
 from ai_cli.core.wording import is_within, size_text
-from ai_cli.run.executor import Launch, become, shell_status
+from ai_cli.run.executor import Launch, exec_command, shell_status
 from ai_cli.run.linux import kernel, sandbox
 from ai_cli.run.linux.calls import OPENS, READERS, RULES, WRITING, Do, Request
 from ai_cli.run.linux.seccomp import TRACE, Rule, When, native
@@ -112,7 +112,7 @@ def _supervise(stage: _Stage) -> tuple[object, ...]:
             os.dup2(replacement, descriptor)
         sandbox.seal_with_limits(witness.roots, _RULES)
         os.closerange(3, os.sysconf("SC_OPEN_MAX"))
-        become(stage.launch._replace(streams=Streams()), stage.argv)
+        exec_command(stage.launch._replace(streams=Streams()), stage.argv)
 
     def time_up(*_: object) -> None:
         witness.doubt(f"it was stopped after {stage.seconds:g} s")

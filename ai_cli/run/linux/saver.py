@@ -11,8 +11,8 @@ from ai_cli.core.errors import NO_SPACE, describe
 from ai_cli.core.wording import is_within
 from ai_cli.run.linux import injection
 from ai_cli.run.linux.attribution import Attribution
+from ai_cli.run.linux.background_jobs import BackgroundJobs
 from ai_cli.run.linux.calls import FAR, READERS, WRITING, Do, Request
-from ai_cli.run.linux.survivors import Survivors
 from ai_cli.run.linux.tracee import OpaqueError, Tracee, Where
 from ai_cli.run.linux.tracer import GO, GO_ALONE, GO_AND_TELL, STOP_AT_WRITES
 from ai_cli.run.report import Shredded, is_watched
@@ -28,7 +28,7 @@ _IN_PLACE = (Do.WRITE, Do.WRITE_UNSEEN, Do.MAP_TO_READ, Do.REMAP, Do.HAND_OVER)
 
 class Saver:
     def __init__(
-        self, recorder: Recorder, entry_folder: str, attribution: Attribution, survivors: Survivors
+        self, recorder: Recorder, entry_folder: str, attribution: Attribution, survivors: BackgroundJobs
     ) -> None:
         self.refused: list[str] = []
         self.setuid_programs: set[str] = set()

@@ -15,8 +15,8 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from ai_cli.run.linux import kernel, seccomp
+from ai_cli.run.linux.cpu_pinning import CpuPinning
 from ai_cli.run.linux.injection import Injection
-from ai_cli.run.linux.shared_core import SharedCore
 from ai_cli.run.linux.tracee import Tracee
 
 GO = 0  # the call goes ahead, and nothing waits for it
@@ -63,7 +63,7 @@ class Tracer:
         listener: Listener,
         child_main: Callable[[], object],
         needs_results: bool = True,
-        core: SharedCore | None = None,
+        core: CpuPinning | None = None,
         write_rules: Sequence[seccomp.Rule] = (),
     ) -> None:
         self._write_rules = write_rules

@@ -11,14 +11,14 @@ from contextlib import suppress
 from functools import cache
 
 from ai_cli.core.records import Change
-from ai_cli.run.executor import KILLED, Launch, become, leaving_interrupts_to_the_command, shell_status
+from ai_cli.run.executor import KILLED, Launch, exec_command, leaving_interrupts_to_the_command, shell_status
 from ai_cli.run.linux import kernel, seccomp
 from ai_cli.run.linux.attribution import Attribution
+from ai_cli.run.linux.background_jobs import BackgroundJobs
 from ai_cli.run.linux.calls import PAIR_RULE, READERS, RULES, WRITE_RULES
-from ai_cli.run.linux.closes import Closes
+from ai_cli.run.linux.close_events import CloseEvents
+from ai_cli.run.linux.cpu_pinning import CORE_RULES, CpuPinning
 from ai_cli.run.linux.saver import Saver
-from ai_cli.run.linux.shared_core import CORE_RULES, SharedCore
-from ai_cli.run.linux.survivors import Survivors
 from ai_cli.run.linux.tracee import Tracee
 from ai_cli.run.linux.tracer import GO, GO_ALONE, Tracer
 from ai_cli.run.posix.helper import Channel, Helper
@@ -41,7 +41,7 @@ _DYING_SECONDS = 5  # all that a bounded command started has been killed by then
 
 def run_watched(launch: Launch, entry: Entry, store: Store, free: int, observer: Observer) -> Report:
     """`free` is the bytes that the quota still allows."""
-    argv, closes = launch.argv(), Closes()
+    argv, closes = launch.argv(), CloseEvents()
     with leaving_interrupts_to_the_command():
         watcher = Helper(lambda channel: _Watcher(channel, entry, store, free, closes).watch(launch, argv))
         entry.unlock()
@@ -67,7 +67,7 @@ def can_watch() -> bool:
         helper.close()
 
 
-def _attend(channel: Channel, observer: Observer, closes: Closes) -> Report:
+def _attend(channel: Channel, observer: Observer, closes: CloseEvents) -> Report:
     status = KILLED
     while message := channel.receive():
         kind, *values = message
@@ -90,7 +90,7 @@ def _attend(channel: Channel, observer: Observer, closes: Closes) -> Report:
     return Report(status, fault="the watcher was killed, and the command with it")
 
 
-def _take_over(entry: Entry, closes: Closes) -> None:
+def _take_over(entry: Entry, closes: CloseEvents) -> None:
     """Files that were open are taken for the command's up to `last_alive`, so others' writes are sought."""
     with suppress(OSError):
         time.sleep(max(0, entry.last_alive - time.time_ns()) / 1e9 + _STRAGGLERS_SECONDS)
@@ -100,7 +100,7 @@ def _take_over(entry: Entry, closes: Closes) -> None:
 class _Watcher:
     """Lives in the detached process."""
 
-    def __init__(self, channel: Channel, entry: Entry, store: Store, free: int, closes: Closes) -> None:
+    def __init__(self, channel: Channel, entry: Entry, store: Store, free: int, closes: CloseEvents) -> None:
         self._channel = channel
         self._entry = entry
         self._store = store
@@ -110,9 +110,9 @@ class _Watcher:
         self._recorder = Recorder(entry, Backups(entry, self._quota))
         self._authorship = Authorship.logged_in(entry.folder)
         self._attribution = Attribution(self._authorship, closes, _inherited_for_writing())
-        self._survivors = Survivors()
+        self._survivors = BackgroundJobs()
         self._saver = Saver(self._recorder, entry.whole.folder, self._attribution, self._survivors)
-        self._core = SharedCore()
+        self._core = CpuPinning()
 
     def watch(self, launch: Launch, argv: list[str]) -> None:
         bounds, entry = launch.bounds, self._entry
@@ -121,7 +121,7 @@ class _Watcher:
             if bounds:
                 bounds.enter()
             seccomp.install([*RULES, *CORE_RULES, PAIR_RULE], foreign=seccomp.TRACE)
-            become(launch, argv)
+            exec_command(launch, argv)
 
         # Under Yama only an ancestor may read a process, so orphans must come to us.
         kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)

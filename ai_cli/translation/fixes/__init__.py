@@ -26,12 +26,12 @@ from ai_cli.translation.fixes import (
     mistyped_program,
     mistyped_subcommand,
 )
-from ai_cli.translation.fixes.case import NOT_FOUND, Case, Fix
+from ai_cli.translation.fixes.failed_command import NOT_FOUND, FailedCommand, Fix
 
 _LONGEST = 4000
 _ENGLISH = "a all an any every my our that the these this those"
 
-Rule = Callable[[Case], Fix | None]
+Rule = Callable[[FailedCommand], Fix | None]
 
 # These change a word, and the line is then looked at again.
 _RESPELLINGS: tuple[Rule, ...] = (
@@ -56,16 +56,16 @@ _ADDITIONS: tuple[Rule, ...] = (
 _MOST_RESPELLINGS = 3
 
 
-def mend(failure: Failure, place: Place) -> Proposal | None:
+def repair(failure: Failure, place: Place) -> Proposal | None:
     if len(failure.command) > _LONGEST or "<<" in failure.command or "\0" in failure.command:
         return None
-    case = original = Case(failure, place)
+    case = original = FailedCommand(failure, place)
     reasons: list[str] = []
     while len(reasons) < _MOST_RESPELLINGS and (fix := _first(_RESPELLINGS, case)):
         reasons.append(fix.reason)
         has_not_run = case.status == NOT_FOUND and len(case.calls) == 1
         failure = Failure(fix.command) if has_not_run else failure._replace(command=fix.command)
-        case = Case(failure, place)
+        case = FailedCommand(failure, place)
     if fix := _first(_ADDITIONS, case):
         reasons.append(fix.reason)
     if not reasons:
@@ -76,10 +76,12 @@ def mend(failure: Failure, place: Place) -> Proposal | None:
     return Proposal(command, "pattern", explanation="; ".join(reasons), warnings=warnings)
 
 
-def why_none(failure: Failure, place: Place) -> str:
+def why_no_fix(failure: Failure, place: Place) -> str:
     if failure.status == 0:
         return "that command ended well, and no slip is to be seen in it; to repair another, name it"
-    advice = missing_program.advice(Case(failure._replace(command=failure.command[:_LONGEST]), place))
+    advice = missing_program.advice(
+        FailedCommand(failure._replace(command=failure.command[:_LONGEST]), place)
+    )
     return advice or "no offline fix fits this command; another repair needs a model"
 
 
@@ -88,16 +90,16 @@ def looks_like_a_command(text: str, place: Place) -> bool:
     first, *rest = text.lower().split() or ["the"]
     if first in _ENGLISH.split():
         return False
-    case = Case(Failure(text[:_LONGEST]), place)
-    return bool(rest or not any(case.unfound()) or describe(first) or mend(Failure(text), place))
+    case = FailedCommand(Failure(text[:_LONGEST]), place)
+    return bool(rest or not any(case.unfound()) or describe(first) or repair(Failure(text), place))
 
 
-def _first(rules: tuple[Rule, ...], case: Case) -> Fix | None:
+def _first(rules: tuple[Rule, ...], case: FailedCommand) -> Fix | None:
     return next((fix for rule in rules if (fix := rule(case)) and not _retargets(case, fix)), None)
 
 
-def _retargets(case: Case, fix: Fix) -> bool:
+def _retargets(case: FailedCommand, fix: Fix) -> bool:
     """With the same arguments, a respelt program, subcommand or flag has the target that was meant."""
-    if Case(Failure(fix.command), case.place).arguments <= case.words:
+    if FailedCommand(Failure(fix.command), case.place).arguments <= case.words:
         return False
     return stray_loss(case.command, fix.command, case.place) is not None

@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING, NamedTuple
 
 from ai_cli.shell.syntax import ParseError
-from ai_cli.translation.fixes.case import Case, Fix
+from ai_cli.translation.fixes.failed_command import FailedCommand, Fix
 from ai_cli.translation.fixes.mistyped_path import meant_path
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ class _Cmdlet(NamedTuple):
     path: "Node"
 
 
-def respell(case: Case) -> Fix | None:
+def respell(case: FailedCommand) -> Fix | None:
     call = _first_cmdlet(case)
     if not call:
         return None
@@ -34,7 +34,7 @@ def respell(case: Case) -> Fix | None:
     return Fix(command, f"there is no {typed}, but there is {meant}")
 
 
-def recurse(case: Case) -> Fix | None:
+def recurse(case: FailedCommand) -> Fix | None:
     call = _first_cmdlet(case)
     if not call or call.name not in ("Copy-Item", "Remove-Item") or "Recurse" in call.given:
         return None
@@ -48,7 +48,7 @@ def recurse(case: Case) -> Fix | None:
     return Fix(command, f"{call.path.text} is a folder, which needs -Recurse")
 
 
-def _first_cmdlet(case: Case) -> _Cmdlet | None:
+def _first_cmdlet(case: FailedCommand) -> _Cmdlet | None:
     """Only the first, since a later one may find the folder or the files changed."""
     if not case.dialect.has_cmdlets:
         return None
@@ -77,6 +77,6 @@ def _plain(node: "Node | None") -> str:
     return text.replace("\\", "/") if set(text).isdisjoint("*?[") else ""
 
 
-def _replacing(case: Case, node: "Node", text: str) -> str:
+def _replacing(case: FailedCommand, node: "Node", text: str) -> str:
     before = node.source(0, node.start)
     return before + text + case.command[len(before + node.text) :]

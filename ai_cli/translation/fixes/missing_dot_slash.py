@@ -2,10 +2,10 @@
 
 import os
 
-from ai_cli.translation.fixes.case import Case, Fix
+from ai_cli.translation.fixes.failed_command import FailedCommand, Fix
 
 
-def fix(case: Case) -> Fix | None:
+def fix(case: FailedCommand) -> Fix | None:
     for call in case.unfound():
         path = case.path(call.program)
         is_script = os.path.isfile(path) and (os.access(path, os.X_OK) or path.endswith(".sh"))

@@ -2,10 +2,10 @@
 
 import os
 
-from ai_cli.translation.fixes.case import Case, Fix
+from ai_cli.translation.fixes.failed_command import FailedCommand, Fix
 
 
-def fix(case: Case) -> Fix | None:
+def fix(case: FailedCommand) -> Fix | None:
     for call in case.calls_here:
         path = case.path_of(call.name)
         if path and "/" in call.program and os.path.isfile(path) and not os.stat(path).st_mode & 0o111:

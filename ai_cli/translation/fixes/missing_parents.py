@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator
 
 from ai_cli.shell.tokens import Token
-from ai_cli.translation.fixes.case import Call, Case, Fix, value_of
-from ai_cli.translation.fixes.slips import nearest, only
+from ai_cli.translation.fixes.failed_command import Call, FailedCommand, Fix, value_of
+from ai_cli.translation.fixes.typos import nearest, only
 
 
-def fix(case: Case) -> Fix | None:
+def fix(case: FailedCommand) -> Fix | None:
     for call in case.calls_here:
         for word in _new_paths(call):
             typed = value_of(word).rstrip("/") if call.program == "mkdir" else value_of(word)
@@ -36,7 +36,7 @@ def _new_paths(call: Call) -> Iterator[Token]:
     yield from (target for operator, target in pairs if operator.text.endswith(">"))
 
 
-def _mistyped(folder: str, case: Case) -> str | None:
+def _mistyped(folder: str, case: FailedCommand) -> str | None:
     parent, name = os.path.split(folder)
     if not (os.path.isdir(case.path(parent)) and os.access(case.path(parent), os.R_OK)):
         return None

@@ -2,13 +2,13 @@
 
 import os
 
-from ai_cli.translation.fixes.case import Case, Fix
+from ai_cli.translation.fixes.failed_command import FailedCommand, Fix
 
 # Each with the flags under which it takes a folder already.
 _PROGRAMS = {"cp": "-r -R -a", "rm": "-r -R -d", "grep": "-r -R -d", "scp": "-r"}
 
 
-def fix(case: Case) -> Fix | None:
+def fix(case: FailedCommand) -> Fix | None:
     for call in case.calls_here:
         if call.program not in _PROGRAMS or call.has(*_PROGRAMS[call.program].split()):
             continue

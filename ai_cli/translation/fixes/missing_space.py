@@ -3,10 +3,10 @@
 import re
 
 from ai_cli.safety.effects.descriptions import describe
-from ai_cli.translation.fixes.case import Case, Fix
+from ai_cli.translation.fixes.failed_command import FailedCommand, Fix
 
 
-def fix(case: Case) -> Fix | None:
+def fix(case: FailedCommand) -> Fix | None:
     for call in case.unfound():
         typed = call.name.text
         for at in range(2, len(typed)) if not describe(typed) else ():

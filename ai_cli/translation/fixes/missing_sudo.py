@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from ai_cli.core.portable import user_id
-from ai_cli.translation.fixes.case import SHELLS_OWN, Call, Case, Fix
+from ai_cli.translation.fixes.failed_command import SHELLS_OWN, Call, FailedCommand, Fix
 
 _PACKAGE_CHANGES = (
     "install reinstall remove purge autoremove update upgrade full-upgrade dist-upgrade add del"
@@ -24,7 +24,7 @@ _REFUSAL = (
 )
 
 
-def fix(case: Case) -> Fix | None:
+def fix(case: FailedCommand) -> Fix | None:
     if (
         user_id() == 0
         or not case.has_program("sudo")
@@ -40,7 +40,7 @@ def fix(case: Case) -> Fix | None:
     return None
 
 
-def _reasons(call: Call, case: Case) -> Iterator[str]:
+def _reasons(call: Call, case: FailedCommand) -> Iterator[str]:
     action = next(iter(call.arguments.named()), "") if call.arguments else ""
     if call.program in _ALWAYS_NEEDS_ROOT.split():
         yield f"{call.program} needs an administrator"
@@ -56,7 +56,7 @@ def _reasons(call: Call, case: Case) -> Iterator[str]:
         yield "it was refused for want of permission"
 
 
-def _through_tee(call: Call, case: Case) -> Fix | None:
+def _through_tee(call: Call, case: FailedCommand) -> Fix | None:
     """The user's own shell opens a redirect's file, so `sudo` in front would not help."""
     if len(call.redirects) != 2 or call.redirects[0].text not in (">", ">>"):
         return None

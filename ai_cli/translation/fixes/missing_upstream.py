@@ -1,13 +1,13 @@
 """`git push` or `git pull` on a branch that follows none."""
 
 from ai_cli.shell import git
-from ai_cli.translation.fixes.case import Call, Case, Fix
-from ai_cli.translation.fixes.slips import only
+from ai_cli.translation.fixes.failed_command import Call, FailedCommand, Fix
+from ai_cli.translation.fixes.typos import only
 
 _OTHER_AIMS = ("-C", "--git-dir", "--all", "--tags", "--mirror", "--delete")
 
 
-def fix(case: Case) -> Fix | None:
+def fix(case: FailedCommand) -> Fix | None:
     for call in case.calls_here:
         named = call.arguments.named() if call.program == "git" and call.arguments else []
         if (
@@ -19,7 +19,7 @@ def fix(case: Case) -> Fix | None:
     return None
 
 
-def _fix(case: Case, call: Call, action: str) -> Fix | None:
+def _fix(case: FailedCommand, call: Call, action: str) -> Fix | None:
     branch = only(git.lines(case.place, "symbolic-ref", "--quiet", "--short", "HEAD"))
     if not branch or git.lines(case.place, "config", f"branch.{branch}.merge"):
         return None

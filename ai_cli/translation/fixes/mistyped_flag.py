@@ -1,11 +1,11 @@
 """`--amned` for `--amend`, and `-amend` too."""
 
 from ai_cli.safety.effects.descriptions import describe
-from ai_cli.translation.fixes.case import Case, Fix
-from ai_cli.translation.fixes.slips import DROPPED, nearest, only, slip
+from ai_cli.translation.fixes.failed_command import FailedCommand, Fix
+from ai_cli.translation.fixes.typos import DROPPED, nearest, only, typo_kind
 
 
-def fix(case: Case) -> Fix | None:
+def fix(case: FailedCommand) -> Fix | None:
     for call in case.calls:
         if not (call.arguments and (program := describe(call.program))):
             continue
@@ -19,5 +19,5 @@ def fix(case: Case) -> Fix | None:
     return None
 
 
-def _is_sure(typed: str, meant: str, case: Case) -> bool:
-    return (slip(typed, meant) or 0) <= DROPPED or typed.lstrip("-") in case.error_text
+def _is_sure(typed: str, meant: str, case: FailedCommand) -> bool:
+    return (typo_kind(typed, meant) or 0) <= DROPPED or typed.lstrip("-") in case.error_text

@@ -6,13 +6,13 @@ from contextlib import suppress
 
 from ai_cli.shell.quoting import as_relative
 from ai_cli.shell.tokens import Token, tokens
-from ai_cli.translation.fixes.case import Call, Case, Fix, value_of
-from ai_cli.translation.fixes.slips import nearest, only
+from ai_cli.translation.fixes.failed_command import Call, FailedCommand, Fix, value_of
+from ai_cli.translation.fixes.typos import nearest, only
 
 _MUST_EXIST = ("path", "read", "edit", "attributes", "script", "chdir", "send", "pathspec")
 
 
-def fix(case: Case) -> Fix | None:
+def fix(case: FailedCommand) -> Fix | None:
     for call in case.calls_here:
         for word in _needed_paths(call, case):
             path, typed = case.path_of(word), value_of(word)
@@ -30,7 +30,7 @@ def fix(case: Case) -> Fix | None:
     return None
 
 
-def _needed_paths(call: Call, case: Case) -> Iterator[Token]:
+def _needed_paths(call: Call, case: FailedCommand) -> Iterator[Token]:
     if "/" in call.program:
         yield call.name
     pairs = zip(call.redirects, call.redirects[1:], strict=False)
@@ -38,7 +38,7 @@ def _needed_paths(call: Call, case: Case) -> Iterator[Token]:
     yield from call.operands(*_MUST_EXIST) if call.program != "touch" else ()
 
 
-def meant_path(typed: str, case: Case) -> str | None:
+def meant_path(typed: str, case: FailedCommand) -> str | None:
     parts = typed.split("/")
     for at, part in enumerate(parts):
         folder = case.path("/".join([*parts[:at], ""]))

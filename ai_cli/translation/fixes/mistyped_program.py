@@ -6,13 +6,13 @@ from contextlib import suppress
 
 from ai_cli.safety.effects.descriptions import describe
 from ai_cli.translation.fixes import missing_program
-from ai_cli.translation.fixes.case import SHELLS_OWN, Call, Case, Fix, value_of
-from ai_cli.translation.fixes.slips import nearest, only
+from ai_cli.translation.fixes.failed_command import SHELLS_OWN, Call, FailedCommand, Fix, value_of
+from ai_cli.translation.fixes.typos import nearest, only
 
 _OTHER_NAMES = {"python": "python3", "pip": "pip3", "fd": "fdfind", "bat": "batcat", "node": "nodejs"}
 
 
-def fix(case: Case) -> Fix | None:
+def fix(case: FailedCommand) -> Fix | None:
     for call in case.unfound():
         typed = call.program
         if typed in _OTHER_NAMES and case.has_program(other := _OTHER_NAMES[typed]):
@@ -26,7 +26,7 @@ def fix(case: Case) -> Fix | None:
     return None
 
 
-def _meant(call: Call, case: Case) -> str | None:
+def _meant(call: Call, case: FailedCommand) -> str | None:
     """Of several, the one that has the subcommand, or else the one that is well known."""
     names = [name for name in nearest(call.program, set(_programs(case))) if case.has_program(name)]
     known = {name: description for name in names if (description := describe(name))}
@@ -35,7 +35,7 @@ def _meant(call: Call, case: Case) -> str | None:
     return only(fitting) or only(list(known)) or only(names)
 
 
-def _meant_cmdlet(typed: str, case: Case) -> str | None:
+def _meant_cmdlet(typed: str, case: FailedCommand) -> str | None:
     if not case.dialect.has_cmdlets:
         return None
     from ai_cli.safety.effects.powershell.descriptions import cmdlet_names
@@ -45,7 +45,7 @@ def _meant_cmdlet(typed: str, case: Case) -> str | None:
     return command(name).name if name and case.has_program(name) else None
 
 
-def _programs(case: Case) -> Iterator[str]:
+def _programs(case: FailedCommand) -> Iterator[str]:
     yield from filter(describe, SHELLS_OWN.split())
     for folder in os.get_exec_path(dict(case.place.env)):
         with suppress(OSError):

@@ -3,11 +3,11 @@
 from ai_cli.safety.effects.descriptions import Spec, describe
 from ai_cli.shell import git
 from ai_cli.shell.tokens import Token
-from ai_cli.translation.fixes.case import Call, Case, Fix, value_of
-from ai_cli.translation.fixes.slips import nearest, only
+from ai_cli.translation.fixes.failed_command import Call, FailedCommand, Fix, value_of
+from ai_cli.translation.fixes.typos import nearest, only
 
 
-def fix(case: Case) -> Fix | None:
+def fix(case: FailedCommand) -> Fix | None:
     for call in case.calls:
         if not (stray := _first_stray_word(call)):
             continue

@@ -9,7 +9,7 @@ from ai_cli.core.errors import AiCliError, UsageError
 from ai_cli.core.wording import counted, relative
 from ai_cli.pipeline.frontend import Outcome
 from ai_cli.run.bounds import has_sandbox
-from ai_cli.ui.agent.desk import Desk, desk_of
+from ai_cli.ui.agent.controller import AgentController, controller_of
 from ai_cli.ui.screen import Span
 
 if TYPE_CHECKING:
@@ -19,27 +19,27 @@ _LISTED_OUTPUTS = 30
 
 
 def agent(call: "Call") -> Outcome | None:
-    desk, session = _desk(call), call.session
-    has_more_lines = session.options.lasting and not (session.options.hook and desk.replay)
+    controller, session = _desk(call), call.session
+    has_more_lines = session.options.lasting and not (session.options.hook and controller.replay)
     if has_more_lines and call.text.lower() == "off":
         session.talks_to_agent = False
         call.console.err.line("Lines are requests for one command again.")
     elif has_more_lines and not call.text:
-        if not desk.replay:
-            desk.agent.check_model()
-        _greet(call, desk)
+        if not controller.replay:
+            controller.agent.check_model()
+        _greet(call, controller)
         session.talks_to_agent = True
-    elif task := call.text or (desk.replay and desk.replay.task):
-        return desk.take(task)
+    elif task := call.text or (controller.replay and controller.replay.task):
+        return controller.run_task(task)
     else:
         raise UsageError("usage: ai-cli agent 'TASK'")
     return None
 
 
 def mode(call: "Call") -> None:
-    desk = _desk(call)
-    desk.chosen_mode = call.text.lower() or desk.chosen_mode
-    call.console.out.line(f"agent: {desk.describe_mode()}")
+    controller = _desk(call)
+    controller.chosen_mode = call.text.lower() or controller.chosen_mode
+    call.console.out.line(f"agent: {controller.describe_mode()}")
 
 
 def trust(call: "Call") -> None:
@@ -158,7 +158,7 @@ def init(call: "Call") -> None:
         call.console.err.line(Span("created", "green"), f" {relative(path, call.session.place.cwd)}")
     if not made:
         call.console.err.line(f"{agent.knowledge.project} has all its files.")
-    _desk(call).settle_trust(agent.workspace.root, asks_again=True)
+    _desk(call).ask_about_trust(agent.workspace.root, asks_again=True)
     agent.read_settings()
 
 
@@ -172,9 +172,9 @@ def _delete_session(call: "Call", session: sessions.Listed) -> None:
     call.console.err.line("Deleted ", Span(session.title, "bold"))
 
 
-def _greet(call: "Call", desk: Desk) -> None:
-    screen, workspace = call.console.err, desk.agent.workspace
-    screen.line(f"The agent works in {workspace.root}, in mode {desk.describe_mode()}.")
+def _greet(call: "Call", controller: AgentController) -> None:
+    screen, workspace = call.console.err, controller.agent.workspace
+    screen.line(f"The agent works in {workspace.root}, in mode {controller.describe_mode()}.")
     screen.line(
         Span("Each line is a task; `undo` takes back the last. `/agent off` leaves the agent.", "dim")
     )
@@ -186,8 +186,8 @@ def _path(call: "Call") -> str:
     return text[1:-1] if len(text) > 2 and text[0] == text[-1] and text[0] in "'\"" else text
 
 
-def _desk(call: "Call") -> Desk:
-    return desk_of(call.console, call.session, call.owns_input)
+def _desk(call: "Call") -> AgentController:
+    return controller_of(call.console, call.session, call.owns_input)
 
 
 def _agent(call: "Call") -> Agent:

@@ -5,7 +5,7 @@ from fixing import fixed, install_only
 
 from ai_cli.core.records import Place
 from ai_cli.storage.failures import Failure
-from ai_cli.translation.fixes import why_none
+from ai_cli.translation.fixes import why_no_fix
 
 
 @pytest.fixture(autouse=True)
@@ -20,4 +20,4 @@ def test_it_is_installed_before_its_pipeline():
 
 def test_an_unknown_name_is_never_installed():
     assert fixed("frobnicate", 127) is None
-    assert "apt search frobnicate" in why_none(Failure("frobnicate", 127), Place.here())
+    assert "apt search frobnicate" in why_no_fix(Failure("frobnicate", 127), Place.here())

@@ -7,28 +7,28 @@ from collections.abc import Sequence
 from functools import cache
 
 from ai_cli.agent.models import Recording, Replay
-from ai_cli.agent.tasks import Agent, Ending
+from ai_cli.agent.tasks import Agent, TaskResult
 from ai_cli.agent.workspace import Workspace
 from ai_cli.config import trust
 from ai_cli.core.errors import UsageError
 from ai_cli.core.records import Change, Coverage
 from ai_cli.core.wording import counted, is_within, relative
-from ai_cli.pipeline.actions import Taken
+from ai_cli.pipeline.actions import ActionResult
 from ai_cli.pipeline.frontend import Outcome
 from ai_cli.pipeline.session import Session
 from ai_cli.run.bounds import has_sandbox
 from ai_cli.run.fence import PROJECT_FOLDER
 from ai_cli.ui import rendering
-from ai_cli.ui.agent.front import TaskFront
+from ai_cli.ui.agent.frontend import TaskFrontEnd
 from ai_cli.ui.console import Console
+from ai_cli.ui.folder_trust import ask_for_trust
 from ai_cli.ui.screen import Screen, Span
-from ai_cli.ui.trusting import ask_for_trust
 
 _CHANGED_ROWS = 30
 _TOOLS_FOLDER = r"(.*?/)??(\.git|\.?venv|node_modules|\.\w+_cache|__pycache__)/"
 
 
-class Desk:
+class AgentController:
     def __init__(self, console: Console, session: Session, owns_input: bool) -> None:
         flags = session.options.agent
         self.chosen_mode = "auto" if session.options.approves is not None else ""
@@ -37,7 +37,7 @@ class Desk:
         self._fixed_root = flags.workspace and Workspace(flags.workspace, session.place).root
         self._console = console
         self._session = session
-        self._front = TaskFront(console, session, owns_input)
+        self._front = TaskFrontEnd(console, session, owns_input)
         self._agent: Agent | None = None
         self._has_told_of_sandbox = False
 
@@ -53,7 +53,7 @@ class Desk:
             if self._agent:
                 self._agent.reset()
                 self._console.notice(f"the agent begins anew, in {root}")
-            self.settle_trust(root)
+            self.ask_about_trust(root)
             self._front.root = root
             self._agent = Agent(self._session, self._front, workspace)
         return self._agent
@@ -67,7 +67,7 @@ class Desk:
             return f"auto (goes on unasked up to {self._session.options.agent.max_risk} risk)"
         return "manual (asks before each change and command)"
 
-    def take(self, task: str) -> Outcome:
+    def run_task(self, task: str) -> Outcome:
         if self._session.options.goal == "print":
             raise UsageError("a task has no one command to print; --dry-run shows its steps")
         agent = self.agent
@@ -79,10 +79,10 @@ class Desk:
                 " each one above low risk is asked about"
             )
         self._has_told_of_sandbox = True
-        ending = agent.take(task, self.mode == "auto", self.replay, self._recording)
+        ending = agent.run_task(task, self.mode == "auto", self.replay, self._recording)
         return self._conclude(ending, agent)
 
-    def settle_trust(self, root: str, asks_again: bool = False) -> None:
+    def ask_about_trust(self, root: str, asks_again: bool = False) -> None:
         if not os.path.isdir(os.path.join(root, PROJECT_FOLDER)):
             return
         if (trusted := trust.decision(root)) or (trusted is False and not asks_again):
@@ -91,9 +91,9 @@ class Desk:
         question = f"Trust this folder? Then the agent's settings in {PROJECT_FOLDER} count{also}."
         ask_for_trust(self._console, root, question, PROJECT_FOLDER, self._session.options.may_ask)
 
-    def _conclude(self, ending: Ending, agent: Agent) -> Outcome:
+    def _conclude(self, ending: TaskResult, agent: Agent) -> Outcome:
         done = [taken for taken in ending.taken if taken.report]
-        limits = [limit for taken in done for limit in _beyond_undo(taken)]
+        limits = [limit for taken in done for limit in _undo_limits(taken)]
         limits = list(dict.fromkeys(limits))
         self._show_ending(ending, limits, agent.workspace.root)
         judged = [taken.assessment for taken in ending.taken if taken.report or taken.foreseen is not None]
@@ -112,7 +112,7 @@ class Desk:
         changes = ending.changes or tuple(foreseen.values())
         return Outcome("", ending.status, error=ending.error, changes=changes, details=tuple(details.items()))
 
-    def _show_ending(self, ending: Ending, limits: list[str], root: str) -> None:
+    def _show_ending(self, ending: TaskResult, limits: list[str], root: str) -> None:
         screen, steps = self._console.err, counted(ending.steps, "step")
         if ending.changes:
             whole = "what it could save" if limits else "the whole task"
@@ -130,8 +130,8 @@ class Desk:
 
 
 @cache
-def desk_of(console: Console, session: Session, owns_input: bool) -> Desk:
-    return Desk(console, session, owns_input)
+def controller_of(console: Console, session: Session, owns_input: bool) -> AgentController:
+    return AgentController(console, session, owns_input)
 
 
 def _show_changes(screen: Screen, changes: Sequence[Change], root: str) -> None:
@@ -147,7 +147,7 @@ def _show_changes(screen: Screen, changes: Sequence[Change], root: str) -> None:
         screen.line("    ", Span(f"and in {counted(len(by_folder) - _CHANGED_ROWS, 'more folder')}", "dim"))
 
 
-def _beyond_undo(taken: Taken) -> tuple[str, ...]:
+def _undo_limits(taken: ActionResult) -> tuple[str, ...]:
     undo = taken.assessment.undo
     return (
         *(() if undo.coverage is Coverage.FULL else undo.limits),
@@ -155,7 +155,7 @@ def _beyond_undo(taken: Taken) -> tuple[str, ...]:
     )
 
 
-def _as_fields(taken: Taken) -> dict[str, object]:
+def _as_fields(taken: ActionResult) -> dict[str, object]:
     return {
         "command": taken.assessment.proposal.command,
         "risk": str(taken.assessment.verdict.risk),

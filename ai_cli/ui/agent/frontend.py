@@ -5,18 +5,18 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
-from ai_cli.agent.conversation import in_brief
+from ai_cli.agent.conversation import one_line
 from ai_cli.core.wording import counted
 from ai_cli.pipeline.assessment import Assessment
 from ai_cli.pipeline.frontend import Answer, Choice
 from ai_cli.pipeline.session import Session
-from ai_cli.providers.turns import Hear, ToolCall, Turn
+from ai_cli.providers.turns import OnText, ToolCall, Turn
 from ai_cli.run.preview import Preview
 from ai_cli.run.report import Report
 from ai_cli.ui import rendering
-from ai_cli.ui.agent.speech import listening
+from ai_cli.ui.agent.streaming import showing_reply
 from ai_cli.ui.console import Console
-from ai_cli.ui.front import Front
+from ai_cli.ui.frontend import TerminalFrontEnd
 from ai_cli.ui.screen import Span
 
 _WRITING = ("write_file", "edit_file", "remember")
@@ -25,7 +25,7 @@ _LAST_LINES = 10  # of a command's output
 _UNASKED_DIFF_LINES = 40
 
 
-class TaskFront(Front):
+class TaskFrontEnd(TerminalFrontEnd):
     def __init__(self, console: Console, session: Session, owns_input: bool) -> None:
         super().__init__(console, session, owns_input)
         self.root = session.place.cwd  # the workspace, to which paths are shown relative
@@ -34,22 +34,22 @@ class TaskFront(Front):
         self._is_call_shown = True
         self._unshown_diff: list[str] = []
 
-    def listening(self, who: str, shows_words: bool) -> AbstractContextManager[Hear]:
-        return listening(self._console, who, shows_words)
+    def showing_reply(self, who: str, shows_words: bool) -> AbstractContextManager[OnText]:
+        return showing_reply(self._console, who, shows_words)
 
     def show_call(self, call: ToolCall, helper: str) -> None:
         """A change is shown by the pipeline, with its risk."""
         self._call, self._is_call_shown = call, call.name not in (*_WRITING, *_RUNNING)
         self.trace(f"call: {call.name} {json.dumps(call.arguments, ensure_ascii=False)}")
         if self._is_call_shown:
-            words = call.name if call.name == "update_tasks" else in_brief(call)
+            words = call.name if call.name == "update_tasks" else one_line(call)
             self._console.err.line(Span(f"{helper}: {words}" if helper else words, "dim"))
 
     def show_result(self, result: Turn) -> None:
         screen = self._console.err
         lines = result.text.expandtabs(4).splitlines()
         if not self._is_call_shown:
-            screen.line(Span(in_brief(self._call), "dim"))
+            screen.line(Span(one_line(self._call), "dim"))
         if rest := len(self._unshown_diff):
             screen.line("    ", Span(f"and {counted(rest, 'more line')}; `undo diff` shows them", "dim"))
             self._unshown_diff = []
@@ -60,7 +60,7 @@ class TaskFront(Front):
             screen.line("  ", Span(line, "yellow" if is_fault else "dim"))
 
     def show_report(self, report: Report) -> None:
-        self._tell_of_run(report._replace(changes=()))
+        self._report_run(report._replace(changes=()))
 
     def show(self, assessment: Assessment, preview: Preview | None) -> None:
         is_dry = self._session.options.goal != "run"

@@ -8,12 +8,12 @@ from ai_cli.core.records import Backend
 from ai_cli.pipeline.session import Session
 
 
-class Warmer:
+class Preloader:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._warmed: Backend | None = None
 
-    def keep_up(self) -> None:
+    def preload(self) -> None:
         """Once for each choice of model."""
         settings = self._session.settings
         if settings.mode == "llm" and settings.backend not in (None, self._warmed):

@@ -66,7 +66,7 @@ class Call:
         return bool(self.arguments and self.arguments.has(*flags))
 
 
-class Case:
+class FailedCommand:
     def __init__(self, failure: Failure, place: Place) -> None:
         self.command, self.status, self.error_text = failure[:3]
         self.place = place

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 CASE, SWAP, DOUBLED, DROPPED, ADDED, WRONG = range(6)  # the likelier kinds first
 
 
-def slip(typed: str, meant: str) -> int | None:
+def typo_kind(typed: str, meant: str) -> int | None:
     """The one slip that turns `meant` into `typed`. Another digit is no slip: it names another thing."""
     if typed == meant or abs(len(typed) - len(meant)) > 1:
         return None
@@ -28,7 +28,7 @@ def nearest(typed: str, names: Iterable[str]) -> list[str]:
     """Those that the likeliest kind of slip reaches. Nearly any short word is one letter from another."""
     length = len(typed.rpartition(".")[0] or typed)
     loosest = DOUBLED if length < 3 else ADDED if length == 3 else WRONG
-    kinds = {name: kind for name in names if (kind := slip(typed, name)) is not None and kind <= loosest}
+    kinds = {name: kind for name in names if (kind := typo_kind(typed, name)) is not None and kind <= loosest}
     return sorted(name for name, kind in kinds.items() if kind == min(kinds.values()))
 
 

@@ -4,18 +4,18 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from ai_cli.providers.turns import Hear
+from ai_cli.providers.turns import OnText
 from ai_cli.ui.console import Console
 from ai_cli.ui.screen import Screen, visible
 
 
 @contextmanager
-def listening(console: Console, who: str, shows_words: bool) -> Iterator[Hear]:
+def showing_reply(console: Console, who: str, shows_words: bool) -> Iterator[OnText]:
     with ExitStack() as waiting, ExitStack() as speaking:
         waiting.enter_context(console.working(f"Asking {who}"))
-        show: Hear | None = None
+        show: OnText | None = None
 
-        def hear(text: str) -> None:
+        def on_text(text: str) -> None:
             nonlocal show
             if shows_words and not show and text.strip():
                 waiting.close()
@@ -25,11 +25,11 @@ def listening(console: Console, who: str, shows_words: bool) -> Iterator[Hear]:
             if show:
                 show(text)
 
-        yield hear
+        yield on_text
 
 
 @contextmanager
-def _as_lines(screen: Screen) -> Iterator[Hear]:
+def _as_lines(screen: Screen) -> Iterator[OnText]:
     unfinished = ""
 
     def show(text: str) -> None:
@@ -46,7 +46,7 @@ def _as_lines(screen: Screen) -> Iterator[Hear]:
 
 
 @contextmanager
-def _as_markdown(console: Console) -> Iterator[Hear]:
+def _as_markdown(console: Console) -> Iterator[OnText]:
     """A finished block is printed for good, so only the last one is ever drawn again."""
     from markdown_it import MarkdownIt
     from rich.console import Console as RichConsole

@@ -13,7 +13,7 @@ from ai_cli.ui.screen import Span
 _STYLES = {"ok": "green", "absent": "yellow", "broken": "red"}
 
 
-def show_checkup(console: Console, session: Session) -> Outcome:
+def show_doctor_report(console: Console, session: Session) -> Outcome:
     with console.working("Checking"):
         findings = [*doctor.findings(session), *_hook(session)]
     for part, state, detail, remedy in findings:

@@ -11,24 +11,24 @@ from itertools import groupby, takewhile
 from ai_cli.agent.conversation import Conversation
 from ai_cli.agent.decoding import decoded, is_utf8, lines_of
 from ai_cli.agent.secrets import Secrets
-from ai_cli.agent.sessions import Sight, Transcript
+from ai_cli.agent.sessions import SeenLines, Transcript
 from ai_cli.core.wording import some_of
 from ai_cli.pipeline.actions import common_ends
 from ai_cli.run.writing import Write
 from ai_cli.safety.effects.secret_files import is_secret
 
 
-class Seen:
+class ReadTracker:
     """Lines are counted from 0."""
 
     def __init__(self, conversation: Conversation, transcript: Transcript, secrets: Secrets) -> None:
         self._conversation = conversation
         self._transcript = transcript
         self._secrets = secrets
-        self._noted: list[Sight] = []  # by the call in hand
+        self._noted: list[SeenLines] = []  # by the call in hand
 
     def note_read(self, path: str, data: bytes, lines: Iterable[int]) -> None:
-        self._noted.append(Sight(path, _version(data), _spans(lines)))
+        self._noted.append(SeenLines(path, _version(data), _spans(lines)))
 
     def note_if_quoted(self, path: str, data: bytes, result: str) -> None:
         """For a result that may hold the whole file, as that of `cat` does."""
@@ -41,14 +41,14 @@ class Seen:
         self._noted += [sight for sight in sights if not sight.is_own]
 
     def note_write(self, path: str, data: bytes) -> None:
-        self._noted.append(Sight(path, _version(data), ((0, len(lines_of(decoded(data)))),), is_own=True))
+        self._noted.append(SeenLines(path, _version(data), ((0, len(lines_of(decoded(data)))),), is_own=True))
 
     def note_output(self, path: str, data: bytes, command: str) -> None:
         """For a file that a command has filled. Its text is seen only if the command spells it out."""
         if len(data) <= len(command) and all(line.strip() in command for line in lines_of(decoded(data))):
             self.note_write(path, data)
         else:
-            self._noted.append(Sight(path, _version(data), (), is_own=True, is_output=True))
+            self._noted.append(SeenLines(path, _version(data), (), is_own=True, is_output=True))
 
     def is_own_output(self, path: str, data: bytes) -> bool:
         return any(sight.is_output and sight.version == _version(data) for sight in self._sights(path))
@@ -64,7 +64,7 @@ class Seen:
         if all(n in seen or before[n].strip() in old for n in replaced):
             lines.update(range(head, len(after) - tail))
         since = min((sight.since for sight in sights), default=0)
-        self._noted.append(Sight(write.path, _version(write.after), _spans(lines), True, since))
+        self._noted.append(SeenLines(write.path, _version(write.after), _spans(lines), True, since))
 
     def begin_call(self) -> None:
         self._noted = []
@@ -72,7 +72,7 @@ class Seen:
     def end_call(self, output: int) -> None:
         for sight in self._noted:
             since = sight.since if sight.is_own and sight.since else output
-            self._transcript.keep_sight(output, sight._replace(since=since))
+            self._transcript.save_seen_lines(output, sight._replace(since=since))
         self._noted = []
 
     def objection(self, path: str, data: bytes) -> str | None:
@@ -107,12 +107,12 @@ class Seen:
         pairs = enumerate(zip(text.split("\n"), masked.split("\n"), strict=False))
         return [n for n, (line, shown) in pairs if line != shown and line.strip() not in own]
 
-    def _sights(self, path: str) -> list[Sight]:
+    def _sights(self, path: str) -> list[SeenLines]:
         """Those of the version that the model saw last."""
         sights = [sight for sight in self._present() if sight.path == path]
         return list(takewhile(lambda sight: sight.version == sights[-1].version, reversed(sights)))
 
-    def _present(self) -> list[Sight]:
+    def _present(self) -> list[SeenLines]:
         """Those that the model has been sent, and still has in its conversation."""
         turns = self._conversation.turns
         present = {turn.output for turn in turns}
@@ -130,7 +130,7 @@ def _version(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
-def _lines(sights: Iterable[Sight]) -> set[int]:
+def _lines(sights: Iterable[SeenLines]) -> set[int]:
     return {n for sight in sights for start, stop in sight.spans for n in range(start, stop)}
 
 

@@ -17,16 +17,16 @@ from ai_cli.pipeline.frontend import Answer, Choice, Outcome, Recovery
 from ai_cli.pipeline.session import Session
 from ai_cli.run.report import Report, Streams, bytes_lost
 from ai_cli.ui import rendering
-from ai_cli.ui.asking import KEYS
 from ai_cli.ui.console import Console
 from ai_cli.ui.screen import Span
+from ai_cli.ui.terminal_input import KEYS
 
 if TYPE_CHECKING:
     from ai_cli.pipeline.assessment import Assessment
     from ai_cli.run.preview import Preview
 
 PIPED_LIMIT = 64 << 10
-_PIPE_PATIENCE_SECONDS = 2  # an inherited pipe may stay open and silent for ever
+_PIPE_TIMEOUT_SECONDS = 2  # an inherited pipe may stay open and silent for ever
 _HOW_TO_CHOOSE = "Reword the request, or run one with `ai-cli --command` (at the prompt, with `!` before it)."
 _LABELS: dict[Choice | Recovery, str] = {
     Choice.STEP: "[s]tep through",
@@ -45,7 +45,7 @@ _LABELS: dict[Choice | Recovery, str] = {
 Offer = TypeVar("Offer", Choice, Recovery)
 
 
-class Front:
+class TerminalFrontEnd:
     """With `owns_input`, standard input holds our own lines, so neither a model nor a command gets it."""
 
     approval_question = "Run it?"
@@ -73,7 +73,7 @@ class Front:
         return self._piped
 
     def offer_to_pull(self, backend: Backend, model: str) -> bool:
-        from ai_cli.ui.pulling import offer_to_pull
+        from ai_cli.ui.model_download import offer_to_pull
 
         return offer_to_pull(self._console, backend, model)
 
@@ -126,7 +126,7 @@ class Front:
         """`cwd` is where the line began."""
         console, assessment = self._console, outcome.assessment
         if outcome.report:
-            self._tell_of_run(outcome.report)
+            self._report_run(outcome.report)
         if outcome.words:
             (console.err if outcome.status else console.out).lines(outcome.words)
         if outcome.error:
@@ -172,13 +172,13 @@ class Front:
             words = self._console.ask("What should change? ")
             return Answer(Choice.REVISE, words) if words else None
         if choice is Choice.EXPLAIN:
-            from ai_cli.ui.explaining import explain
+            from ai_cli.ui.explain_command import explain
 
             explain(assessment, self._session, self._console, self._console.err)
             return None
         return Answer(choice)
 
-    def _tell_of_run(self, report: Report) -> None:
+    def _report_run(self, report: Report) -> None:
         notice = self._console.notice
         if report.fault:
             notice(f"{report.fault}; what it changed until then can be undone")
@@ -224,7 +224,7 @@ class Front:
 
 def _input_comes() -> bool:
     """Windows can wait so only on a socket, so there the pipe is read to its end."""
-    return IS_WINDOWS or bool(select.select([0], [], [], _PIPE_PATIENCE_SECONDS)[0])
+    return IS_WINDOWS or bool(select.select([0], [], [], _PIPE_TIMEOUT_SECONDS)[0])
 
 
 def _listed(offers: Sequence[Offer]) -> str:

@@ -18,7 +18,7 @@ _CALLS_IN_A_ROW = 8
 CORE_RULES = [Rule(_SET_CORES, TRACE), Rule(_GET_CORES, TRACE)]
 
 
-class SharedCore:
+class CpuPinning:
     """For a command under `CORE_RULES`. Call `part` now and then, since its calls may have come to an end."""
 
     def __init__(self) -> None:

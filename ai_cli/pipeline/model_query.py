@@ -12,7 +12,7 @@ from ai_cli.translation.generator import Draft, Generated, Question, Said, gener
 NO_BACKEND = "no model is set up (use /auth, or set GEMINI_API_KEY, OLLAMA_MODEL or OPENAI_API_KEY)"
 
 
-class Consultation:
+class ModelQuery:
     def __init__(self, session: Session, front: FrontEnd) -> None:
         self.said = ""  # a reply in words, as the context keeps it
         self.clarified: Question | None = None  # with the model's question and the user's answer
@@ -21,7 +21,7 @@ class Consultation:
         self._backends = chain(session.settings)
         self._may_ask = front.can_ask and session.options.may_ask
 
-    def hold(self, question: Question) -> Proposal | NoAnswer:
+    def ask(self, question: Question) -> Proposal | NoAnswer:
         if not self._backends:
             return NoAnswer(NO_BACKEND)
         answer = self._first_answer(with_examples(question, self._session.place))

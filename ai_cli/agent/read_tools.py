@@ -15,7 +15,7 @@ from typing import NamedTuple
 from ai_cli.agent.decoding import decoded, lines_of
 from ai_cli.agent.secret_files import TOOLS_FOLDERS
 from ai_cli.agent.secrets import Secrets
-from ai_cli.agent.workspace import Site, ToolError
+from ai_cli.agent.workspace import TaskWorkspace, ToolError
 from ai_cli.core.wording import counted, size_text
 from ai_cli.pipeline.actions import MaskPart
 from ai_cli.safety.effects.secret_files import is_secret
@@ -36,7 +36,7 @@ class Excerpt(NamedTuple):
     whole_lines: range  # counted from 0
 
 
-def list_directory(site: Site, path: str = ".", depth: int = 1) -> str:
+def list_directory(site: TaskWorkspace, path: str = ".", depth: int = 1) -> str:
     folder = site.resolve(path or ".")
     os.scandir(folder).close()  # for the error that a walk passes over
     rows = [_row(entry, folder) for entry in islice(_walk(site, folder, max(depth, 1)), _MOST_ENTRIES + 1)]
@@ -68,7 +68,9 @@ def excerpt(
     return Excerpt(shown, range(first - 1, first - 1 + len(ends)))
 
 
-def search_files(site: Site, secrets: Secrets, pattern: str, path: str = ".", glob: str = "*") -> str:
+def search_files(
+    site: TaskWorkspace, secrets: Secrets, pattern: str, path: str = ".", glob: str = "*"
+) -> str:
     try:
         wanted = re.compile(pattern)
     except (re.error, OverflowError, RecursionError):
@@ -87,7 +89,7 @@ def search_files(site: Site, secrets: Secrets, pattern: str, path: str = ".", gl
     return "\n".join(matches) or "Nothing matches."
 
 
-def repository_map(site: Site, path: str = ".") -> str:
+def repository_map(site: TaskWorkspace, path: str = ".") -> str:
     top = site.resolve(path or ".")
     listed = site.git("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", top)
     if listed is None:
@@ -105,7 +107,7 @@ def repository_map(site: Site, path: str = ".") -> str:
     return "\n".join(rows) or "There are no files."
 
 
-def git_changes(site: Site, most: int) -> list[str]:
+def git_changes(site: TaskWorkspace, most: int) -> list[str]:
     if not (status := site.git("status", "--short", "--branch", "--ignore-submodules=all", "--", ".")):
         return []
     branch, *changes = status.splitlines()
@@ -136,7 +138,9 @@ def bytes_of(path: str) -> bytes:
         return file.read()
 
 
-def _matches(site: Site, secrets: Secrets, top: str, wanted: re.Pattern[str], glob: str) -> Iterator[str]:
+def _matches(
+    site: TaskWorkspace, secrets: Secrets, top: str, wanted: re.Pattern[str], glob: str
+) -> Iterator[str]:
     for path in _files(site, top) if os.path.isdir(top) else [top]:
         name = site.name(path)
         if fnmatch.fnmatch(name, glob) or fnmatch.fnmatch(os.path.basename(name), glob.removeprefix("**/")):
@@ -160,11 +164,11 @@ def _offset(lines: list[str], index: int) -> int:
     return sum(map(len, lines[:index])) + index
 
 
-def _files(site: Site, top: str) -> Iterator[str]:
+def _files(site: TaskWorkspace, top: str) -> Iterator[str]:
     return (entry.path for entry in _walk(site, top, 50) if entry.is_file(follow_symlinks=False))
 
 
-def _walk(site: Site, folder: str, depth: int) -> Iterator[os.DirEntry[str]]:
+def _walk(site: TaskWorkspace, folder: str, depth: int) -> Iterator[os.DirEntry[str]]:
     """No symlink is followed."""
     entries = []
     with suppress(OSError), os.scandir(folder) as found:

@@ -17,7 +17,7 @@ _DETACHED = 0  # stands for all the processes that have left the command's sessi
 _IN_A_TERMINAL = -1  # stands for those in a detached terminal, such as tmux's
 
 
-class Survivors:
+class BackgroundJobs:
     """Make it while the watcher is still in the command's session, and has its descriptors."""
 
     def __init__(self) -> None:
@@ -55,9 +55,7 @@ class Survivors:
     def others_work(self, alive: Iterable[int]) -> list[str]:
         """The paths that a session or a server has changed since this was last asked."""
         if self._ended and not self.is_serving:
-            self.is_serving = time.monotonic() - self._ended > JOB_SECONDS or any(
-                map(self._takes_orders, alive)
-            )
+            self.is_serving = time.monotonic() - self._ended > JOB_SECONDS or any(map(self._is_server, alive))
         served = self._changed_by.pop(_DETACHED, []) if self.is_serving else []
         return served + self._changed_by.pop(_IN_A_TERMINAL, [])
 
@@ -76,7 +74,7 @@ class Survivors:
             return bool(is_orphan) and not set(_TERMINALS).isdisjoint(_descriptors_of(holder).values())
         return False
 
-    def _takes_orders(self, pid: int) -> bool:
+    def _is_server(self, pid: int) -> bool:
         """It has a session of its own, a socket, a terminal for others, a watch on files, or a FIFO."""
         if self._other_session(pid) and Tracee(pid).program != "git":  # which detaches for its own upkeep
             return True

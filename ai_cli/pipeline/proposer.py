@@ -67,7 +67,7 @@ class Proposer:
         thread = self._with(current)
         return self._moved_on(thread, ANOTHER, self._alternative(thread))
 
-    def mended(self, failure: "Failure") -> Proposal | NoAnswer:
+    def fixed(self, failure: "Failure") -> Proposal | NoAnswer:
         self._intent, self._request = Intent("shell", failure.command), f"!{failure.command}"
         return self.repaired(Proposal(failure.command, "literal"), failure.status, failure.error_text)
 
@@ -77,17 +77,17 @@ class Proposer:
         from ai_cli.translation import fixes
 
         failure, place = Failure(failed.command, status, error_text), self._session.place
-        if offline := fixes.mend(failure, place):
+        if offline := fixes.repair(failure, place):
             return offline
         if self._session.settings.mode != "llm" or status == 0:
-            return NoAnswer(fixes.why_none(failure, place))
+            return NoAnswer(fixes.why_no_fix(failure, place))
         root = (*self._thread, Exchange(self._request))[0].request
         purpose = "run this" if self._intent.kind == "shell" else f"as part of: {root}"
         thread = (Exchange(purpose, failed.command, failed.source, status=status),)
         question = self._question(thread, _REPAIR)._replace(
             piped=error_text, rejected=(failed.command,), failed=failed.command
         )
-        return self._consult(question)
+        return self._ask_model(question)
 
     def remember(self, proposal: Proposal | None, status: int | None) -> None:
         """Adds the line to its folder's context. A follow-up that came to nothing leaves that as it was."""
@@ -154,7 +154,7 @@ class Proposer:
             return NoAnswer("there is no earlier command in this folder to find another for")
         if self._session.settings.mode != "llm":
             return NoAnswer("offline there is only this command; another needs a model")
-        return self._consult(self._question_for_another(thread))
+        return self._ask_model(self._question_for_another(thread))
 
     def _or_a_model(self, offline: NoAnswer, thread: Thread, request: str) -> Proposal | NoAnswer:
         # A code marks a hazard or an ambiguity, which a model could only guess at.
@@ -162,19 +162,19 @@ class Proposer:
             return offline
         self._front.trace(f"no offline answer: {offline.reason}")
         question = self._question(thread, request)._replace(piped=self._front.piped_input())
-        answer = self._consult(question)
+        answer = self._ask_model(question)
         if isinstance(answer, Proposal) or self._said:
             return answer
         return NoAnswer(f"{answer.reason}\noffline: {offline.reason}", offline.suggestions)
 
-    def _consult(self, question: "Question") -> Proposal | NoAnswer:
-        from ai_cli.pipeline.consulting import Consultation
+    def _ask_model(self, question: "Question") -> Proposal | NoAnswer:
+        from ai_cli.pipeline.model_query import ModelQuery
 
-        consultation = Consultation(self._session, self._front)
-        answer = consultation.hold(question)
-        self._said = consultation.said
-        if consultation.clarified and not question.rejected:
-            self._thread, self._request = consultation.clarified.thread, consultation.clarified.request
+        query = ModelQuery(self._session, self._front)
+        answer = query.ask(question)
+        self._said = query.said
+        if query.clarified and not question.rejected:
+            self._thread, self._request = query.clarified.thread, query.clarified.request
         if isinstance(answer, Proposal):
             return answer._replace(category=answer.category or self._intent.category)
         return answer

@@ -17,7 +17,7 @@ _EVENT = struct.Struct("iI4xI")  # the watch, the mask, and the length of the na
 _BUFFER = 1 << 16
 
 
-class Closes:
+class CloseEvents:
     """Made before the watcher is forked, so that ai-cli can read what a killed watcher has left."""
 
     def __init__(self) -> None:

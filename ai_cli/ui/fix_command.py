@@ -13,7 +13,7 @@ from ai_cli.storage import failures
 from ai_cli.storage.failures import Failure
 from ai_cli.ui.arguments import as_subcommand
 from ai_cli.ui.console import Console
-from ai_cli.ui.front import Front
+from ai_cli.ui.frontend import TerminalFrontEnd
 from ai_cli.ui.screen import Span
 
 _BY_A_SIGNAL = range(129, 160)
@@ -38,20 +38,20 @@ def fix(console: Console, session: Session, command: str, owns_input: bool = Fal
     if not command:
         ending = f" (status {failure.status})" if failure.status is not None else ""
         console.err.line(Span(f"Fixing: {failure.command}{ending}", "dim"))
-    pipeline = Pipeline(session, Front(console, session, owns_input))
+    pipeline = Pipeline(session, TerminalFrontEnd(console, session, owns_input))
     return pipeline.handle(Intent("request", f"/fix {failure.command}"), failure)
 
 
 def offer_fix(console: Console, session: Session, how: str) -> None:
     """Asks nothing, since many a status is no fault: grep's for "no match", diff's for "they differ"."""
-    from ai_cli.translation.fixes import mend
+    from ai_cli.translation.fixes import repair
 
     failure = session.failure
     if not failure or failure.status in _BY_A_SIGNAL:
         return
     ended = Span(f"It ended with status {failure.status}. ", "dim")
-    if mended := mend(failure, session.place):
-        console.err.line(ended, Span(f"`{how}` offers: ", "dim"), Span(mended.command, "cyan"))
+    if fixed := repair(failure, session.place):
+        console.err.line(ended, Span(f"`{how}` offers: ", "dim"), Span(fixed.command, "cyan"))
     elif session.settings.mode == "llm" and (backend := session.settings.backend):
         sent = ", and sends it the error text" if failure.error_text else ""
         console.err.line(ended, Span(f"`{how}` asks {backend.name} for a repair{sent}.", "dim"))

@@ -24,7 +24,7 @@ _CONFLICTS_SHOWN = 50
 _CONFLICT_FLAGS = {"--skip": OnConflict.SKIP, "--force": OnConflict.FORCE}
 
 
-class Undoing:
+class UndoCommand:
     def __init__(self, console: Console, session: Session, arguments: Sequence[str], is_redo: bool) -> None:
         words = [argument.lower() for argument in arguments]
         flags = {_CONFLICT_FLAGS[word] for word in words if word in _CONFLICT_FLAGS}

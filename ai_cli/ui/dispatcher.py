@@ -12,36 +12,36 @@ from ai_cli.pipeline.session import Session
 from ai_cli.safety.masking import secrets_in
 from ai_cli.translation import intent as intents
 from ai_cli.ui.console import Console
-from ai_cli.ui.front import Front
+from ai_cli.ui.frontend import TerminalFrontEnd
 from ai_cli.undo.expiry import expire
 
 BATCH_LINE_LIMIT = 1 << 20
 
 
-class Lines:
+class Dispatcher:
     def __init__(self, console: Console, session: Session, owns_input: bool = False) -> None:
         self.has_left = False
         self._console = console
         self._session = session
         self._owns_input = owns_input
-        self._front = Front(console, session, owns_input)
+        self._front = TerminalFrontEnd(console, session, owns_input)
         self._pipeline = Pipeline(session, self._front)
 
-    def take(self, line: str) -> int:
+    def handle(self, line: str) -> int:
         """Returns the line's status."""
         if not line.strip():
             return 0
         return self._conclude(line.strip(), lambda: self._dispatch(line.strip()))
 
-    def take_builtin(self, name: str, text: str) -> int:
+    def handle_builtin(self, name: str, text: str) -> int:
         return self._conclude(f"{name} {text}".strip(), lambda: self._run_builtin(name, text))
 
-    def take_batch(self) -> int:
+    def handle_batch(self) -> int:
         """Under `--print`, "no command" is an answer like any other."""
         first_failure = 0
         for line in _input_lines():
             status = (
-                self.take(line) if len(line) <= BATCH_LINE_LIMIT else self._conclude(line[:80], _too_long)
+                self.handle(line) if len(line) <= BATCH_LINE_LIMIT else self._conclude(line[:80], _too_long)
             )
             first_failure = first_failure or status
             if self.has_left or status == INTERRUPTED:
@@ -73,7 +73,7 @@ class Lines:
         if intent.kind == "request" and line.lower() == "doctor":
             return self._run_builtin("doctor", "")
         if intent.kind == "request" and line.lower().split()[0] == "fix":
-            from ai_cli.ui.fixing import as_fix
+            from ai_cli.ui.fix_command import as_fix
 
             if (command := as_fix(line)) is not None:
                 return self._run_builtin("fix", command)

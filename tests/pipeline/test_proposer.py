@@ -11,7 +11,7 @@ from ai_cli.config import from_environment
 from ai_cli.core.records import Place, Proposal, Risk
 from ai_cli.pipeline.follow_ups import Relation, relation
 from ai_cli.pipeline.frontend import Answer, Choice
-from ai_cli.pipeline.proposing import Proposer
+from ai_cli.pipeline.proposer import Proposer
 from ai_cli.pipeline.runner import Pipeline
 from ai_cli.pipeline.session import Options, Session
 from ai_cli.providers import chain

@@ -4,14 +4,14 @@ from hypothesis import strategies as st
 
 from ai_cli.core.records import Place
 from ai_cli.storage.failures import Failure
-from ai_cli.translation.fixes import mend
+from ai_cli.translation.fixes import repair
 
 PIECES = "gti git cat rm mkdir sudo cd push ntoes.txt a/b ./x --amned -r"
 PIECES += " ' \" \\ $( ) ` | && ; > < # ~ * = é \udcff"
 
 
 def test_a_fix_says_why_and_that_the_whole_line_runs_again():
-    proposal = mend(Failure("echo a >> log; gti status", 127), Place.here())
+    proposal = repair(Failure("echo a >> log; gti status", 127), Place.here())
     assert proposal.explanation == "there is no gti, but there is git"
     assert "whole line runs again" in proposal.warnings[0]
 

@@ -4,16 +4,16 @@ from contextlib import AbstractContextManager
 from typing import Protocol
 
 from ai_cli.pipeline.frontend import FrontEnd
-from ai_cli.providers.turns import Hear, ToolCall, Turn
+from ai_cli.providers.turns import OnText, ToolCall, Turn
 from ai_cli.run.report import Report
 
 
-class AgentFront(FrontEnd, Protocol):
+class AgentFrontEnd(FrontEnd, Protocol):
     @property
     def seconds_asking(self) -> float:
         """The user's own time, which no limit counts."""
 
-    def listening(self, who: str, shows_words: bool) -> AbstractContextManager[Hear]:
+    def showing_reply(self, who: str, shows_words: bool) -> AbstractContextManager[OnText]:
         """Surrounds one reply."""
 
     def show_call(self, call: ToolCall, helper: str) -> None: ...

@@ -22,16 +22,16 @@ _PLAIN_GIT = "add checkout clone fetch init mv push restore rm switch"
 _CONTROLS = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b]*(?:\a|\x1b\\)|[\x00-\x08\x0b\x0c\x0e-\x1f]"
 
 
-class Heard:
+class CapturedStderr:
     text = ""  # once the command has ended
 
 
 @contextmanager
-def overhearing(effects: Effects, launch: Launch) -> Iterator[Heard]:
+def capture_stderr(effects: Effects, launch: Launch) -> Iterator[CapturedStderr]:
     """Points this process's standard error at a relay, which whatever is started meanwhile inherits."""
-    heard = Heard()
+    captured = CapturedStderr()
     if not (ends := _ends(effects, launch)):
-        yield heard
+        yield captured
         return
     from ai_cli.run.posix.helper import Helper
     from ai_cli.run.posix.relay import relay
@@ -43,14 +43,14 @@ def overhearing(effects: Effects, launch: Launch) -> Iterator[Heard]:
     for descriptor in (source, sink, answering):
         os.close(descriptor)
     try:
-        yield heard
+        yield captured
     finally:
         os.dup2(original, 2)
         os.write(asking, b"?")
         for descriptor in (original, asked, asking):
             os.close(descriptor)
         with open(answered, "rb") as answer:
-            heard.text = _as_read(answer.read())
+            captured.text = _as_read(answer.read())
 
 
 def _ends(effects: Effects, launch: Launch) -> tuple[int, int] | None:
