@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
     @property
     def is_complete(self) -> bool:
         """False if unknown code, an undecided test or the walk limit may hide changes or skips."""
-        return all(each.certain and each.kind != "unknown" for each in self.events)
+        return all(each.certain and each.kind not in ("unknown", "limit") for each in self.events)
 
 
 class Simulation(NamedTuple):
@@ -75,11 +75,18 @@ class Simulation(NamedTuple):
         ledger = Ledger(self.disk.fork(walk_limit), self.place.cwd, journal)
         scope = self.scope
         try:
-            scope = _run(command, ledger, scope)
+            if self.place.shell == "pwsh":
+                from ai_cli.safety.effects.powershell import run
+
+                scope = run(command, ledger, self.place._replace(cwd=scope.cwd))
+            else:
+                scope = _run(command, ledger, scope)
         except (LimitError, RecursionError):
             ledger.cannot_foresee("the command is too long to follow")
         if ledger.disk.exhausted:
-            journal.note("unknown")
+            journal.events += [
+                Event("limit", "", site + 1) for site in range(self.last_site, journal.last_site)
+            ]
         doubted = ledger.disk.doubted
         events = tuple(
             each._replace(certain=False) if each.kind == "change" and each.position in doubted else each
@@ -90,7 +97,7 @@ class Simulation(NamedTuple):
 
 
 def simulate(commands: Sequence[str], place: Place, walk_limit: int = WALK_LIMIT) -> Simulation:
-    """Follows bash commands in order, as if they were joined by `&&` and each succeeded."""
+    """Follows commands in order, as if they were joined by `&&` and each succeeded."""
     simulation = Simulation(place, Disk(walk_limit), Scope(place.cwd, place.env))
     for command in commands:
         simulation = simulation.then(command, walk_limit)

@@ -22,6 +22,7 @@ class Entry(NamedTuple):
     link: str = ""
     changed: bool = False
     size: int = 0  # where there is no origin
+    is_fresh: bool = False  # its modification time is now
 
 
 class Disk:
@@ -69,19 +70,20 @@ class Disk:
         return self.peek(path)
 
     def is_doubtful(self, path: str) -> bool:
-        return not self.doubtful.isdisjoint(_lineage(path))
+        return not self.doubtful.isdisjoint(lineage(path))
 
     def peek(self, path: str) -> Entry | None:
         """As `entry`, for when nothing hangs on the answer."""
         if self.changes:
-            for ancestor in _lineage(path):
+            for ancestor in lineage(path):
                 if ancestor in self.changes:
                     entry = self.changes[ancestor]
                     if ancestor == path or entry is None:
                         return entry
                     if entry.kind != "folder" or entry.origin is None:
                         return None
-                    return self.real(join(entry.origin, path[len(ancestor) :].lstrip("/")))
+                    inner = self.real(join(entry.origin, path[len(ancestor) :].lstrip("/")))
+                    return inner._replace(is_fresh=True) if inner and entry.is_fresh else inner
         return self.real(path)
 
     def kind(self, path: str) -> Kind | None:
@@ -139,6 +141,9 @@ class Disk:
         if entry is None or entry.kind != "folder":
             return []
         names = self._real_names(entry.origin) if entry.origin else []
+        if self.exhausted:  # the way to each change stays open
+            leading = (os.path.basename(path) for path in self._below.get(folder, ()) if self.peek(path))
+            names = list(dict.fromkeys([*names, *sorted(leading)]))
         changed = [path for path in self._below.get(folder, ()) if path in self.changes]
         if not changed:
             return names
@@ -181,19 +186,20 @@ class Disk:
         old = self.peek(path)
         if act in (Act.DELETE, Act.MOVE):
             self._clear(path)
-            self._put(path, None)
+            self.put(path, None)
         elif source is not None and (brought := self.peek(source)):
             self._bring(source, path, brought)
         elif link:
-            self._put(path, Entry("link", link=link, changed=True))
+            self.put(path, Entry("link", link=link, changed=True))
         elif old is None:
-            self._put(path, Entry("folder" if step.is_folder else "file", changed=True, size=step.size))
+            kind: Kind = "folder" if step.is_folder else "file"
+            self.put(path, Entry(kind, changed=True, size=step.size, is_fresh=not step.size))
         elif act is Act.CREATE:
-            self._put(path, old)
+            self.put(path, old)
         elif act is Act.WRITE and old.kind == "link":
-            self._put(path, Entry("file", changed=True))
+            self.put(path, Entry("file", changed=True))
         else:
-            self._put(path, old._replace(changed=True))
+            self.put(path, old._replace(changed=True, is_fresh=old.is_fresh or act is not Act.ATTRIBUTES))
 
     def doubt_since(self, mark: int) -> None:
         self.doubtful.update(self.log[mark:])
@@ -203,9 +209,9 @@ class Disk:
         inside = [(old, self.changes[old]) for old in self._changes_below(source)]
         self.allowance -= len(inside)
         self._clear(path)
-        self._put(path, entry)
+        self.put(path, entry)
         for old, change in inside if not self.exhausted else ():
-            self._put(path + old[len(source) :], change)
+            self.put(path + old[len(source) :], change)
             self.misled = self.misled or old in self.doubtful
 
     def _changes_below(self, folder: str) -> list[str]:
@@ -214,11 +220,15 @@ class Disk:
             found += self._below.get(path, ())
         return [path for path in found if path in self.changes]
 
+    def changed_within(self, path: str) -> list[str]:
+        """The path itself, and the changed paths below it."""
+        return [path, *self._changes_below(path)]
+
     def _clear(self, folder: str) -> None:
         for path in self._changes_below(folder):
             del self.changes[path]
 
-    def _put(self, path: str, entry: Entry | None) -> None:
+    def put(self, path: str, entry: Entry | None) -> None:
         self.changes[path] = entry
         self.doubtful.discard(path)
         self.log.append(path)
@@ -245,7 +255,8 @@ def parent_of(path: str) -> str:
     return path.rpartition("/")[0] or "/"
 
 
-def _lineage(path: str) -> Iterator[str]:
+def lineage(path: str) -> Iterator[str]:
+    """The path and each folder above it, but for the root."""
     while path:
         yield path
         path = path.rpartition("/")[0]

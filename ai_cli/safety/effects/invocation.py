@@ -114,6 +114,8 @@ def _look_into_unknown_code(
 ) -> None:
     from ai_cli.safety.effects import unseen
 
+    for word in words:
+        shell.ledger.note_use("read", word, scope, if_there=True)
     if call:
         unseen.note_call(call)
     else:

@@ -11,6 +11,8 @@ Kind = Literal[
     "mention",  # the path is listed, entered or measured
     "skip",  # `path` is not brought to `other`, which is there already
     "pack",  # `path` is put into `other`: an archive, or "" for another machine or a pipe
+    "unpack",  # the files that this site writes come from an archive
+    "limit",  # the walk limit was reached
     "unknown",  # something may happen that can't be followed
 ]
 
@@ -23,6 +25,7 @@ class Event(NamedTuple):
     step: Step | None = None
     link: str = ""  # what a new symlink says
     replaces: bool = False  # the old content goes, unlike in an edit
+    empties: bool = False
     selected: bool = False  # the path comes from a pattern or a search
     sweep: str = ""  # the folder of which that takes everything
     certain: bool = True
@@ -61,6 +64,10 @@ class Journal:
         while start and self.events[start - 1].site == self.site:
             start -= 1
         self.events[start:] = [each for each in self.events[start:] if each.kind != "unknown"]
+
+    def note_source(self, path: str, is_set: bool, deletes: bool = False) -> None:
+        if self.is_on:
+            self.sources[Source(self.site, path, is_set, deletes)] = None
 
     def note(self, kind: Kind, path: str = "", other: str = "", certain: bool = True) -> None:
         if self.is_on:

@@ -9,7 +9,7 @@ from ai_cli.core.portable import is_absolute
 from ai_cli.core.records import Act, Call, Concern, Effects, Risk, Step, Target
 from ai_cli.core.wording import is_within, relative
 from ai_cli.safety.effects.disk import Disk, parent_of
-from ai_cli.safety.effects.journal import Event, Journal, Kind, Source
+from ai_cli.safety.effects.journal import Event, Journal, Kind
 from ai_cli.safety.effects.losses import losses
 from ai_cli.safety.effects.scope import Scope
 from ai_cli.safety.effects.secret_files import is_public_pem, without_secrets
@@ -160,12 +160,12 @@ class Ledger:
             return
         if not is_known(word) or (self.selecting and not is_set):
             word, is_set = "".join(known_start(word.rstrip("/")).rpartition("/")[:2]) or ".", True
-        path = self.path(word, scope, follow=is_set) or self.cwd
-        self.journal.sources[Source(self.journal.site, path, is_set, deletes)] = None
+        self.journal.note_source(self.path(word, scope, follow=is_set) or self.cwd, is_set, deletes)
 
-    def note_use(self, kind: Kind, word: str, scope: Scope) -> None:
-        if self.journal.is_on and scope.live and (path := self.path(word, scope)):
-            self.journal.note(kind, path, self.path(word, scope, follow=False) or path)
+    def note_use(self, kind: Kind, word: str, scope: Scope, if_there: bool = False) -> None:
+        path = self.path(word, scope) if self.journal.is_on and scope.live else None
+        if path and (not if_there or self.disk.peek(path)):
+            self.journal.note(kind, path)
 
     def note_skip(self, source: str, path: str, scope: Scope, certain: bool = True) -> None:
         if scope.live:
@@ -311,11 +311,14 @@ class Ledger:
         path = step.target.path
         kind: Kind = "fail" if happens is False else "change"
         sweep = min((each for each in self.sweeps if is_within(path, each)), default="")
-        event = Event(kind, path, self.journal.site, "", step, link, replaces, self.selecting, sweep)
+        empties = self.emptied[-1:] == [path]
+        event = Event(kind, path, self.journal.site, "", step, link, replaces, empties, self.selecting, sweep)
         self.journal.events.append(event._replace(certain=happens is not None, position=len(self.disk.log)))
 
     def _note_selected(self, path: str, act: Act, tree: bool) -> None:
         entry = self.disk.peek(path)
+        if act is Act.DELETE:
+            self.journal.note_source(parent_of(path), is_set=True, deletes=True)
         if act is Act.DELETE and not (entry and entry.kind == "folder" and not tree):
             self.concern(Risk.HIGH, "deletes whatever matches")
         self._note_sweep(parent_of(path), act, tree)

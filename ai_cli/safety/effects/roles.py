@@ -72,6 +72,11 @@ def _read(call: "Invocation", words: list[str]) -> None:
         call.marks += LOCAL_DATA
 
 
+def _mention(call: "Invocation", words: list[str]) -> None:
+    """A subcommand such as `git add` may well be given a path that is gone."""
+    call.ledger.note_use("mention", words[0], call.scope, if_there=bool(call.arguments.subcommands))
+
+
 def _into(call: "Invocation", words: list[str], act: Act = Act.WRITE) -> None:
     if words[0] in ("-", "/dev/null"):
         return
@@ -211,7 +216,7 @@ def _sql(call: "Invocation", words: list[str]) -> None:
 
 _ROLES: dict[str, Callable[["Invocation", list[str]], object]] = {
     "read": _read,
-    "path": lambda call, words: call.ledger.note_use("mention", words[0], call.scope),
+    "path": _mention,
     "into": _into,
     "purge": _purge,
     "send": _send,

@@ -193,6 +193,7 @@ def _extract(
     if call.disk.kind(call.ledger.path(folder, call.scope) or "/") != "folder":
         call.scope = call.scope.dead()  # it stops when it can't go there
     made: set[str] = set()
+    call.ledger.journal.note("unpack")
     with call.shell.perhaps(not certain):
         for member in (member for member in members if _names(member.name)):
             word = join(folder, "/".join(_names(member.name)))

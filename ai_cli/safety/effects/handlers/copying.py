@@ -208,7 +208,11 @@ def _arrive(call: Invocation, source: str, path: str, possible: bool) -> bool | 
     if happens and disk.kind(parent_of(path)) != "folder":
         happens = None if call.ledger.elevated else False
     step = Step(Target(path, Act.WRITE, is_folder, source), is_folder)
-    return call.ledger.change(step, call.scope, happens, replaces=True)
+    happens = call.ledger.change(step, call.scope, happens, replaces=True)
+    keeps_times = call.program.endswith("mv") or arguments.has("-p", "-a", "--preserve", "-l")
+    if happens is not False and call.scope.live and not keeps_times and (entry := disk.peek(path)):
+        disk.changes[path] = entry._replace(is_fresh=True)
+    return happens
 
 
 def is_up_to_date(disk: Disk, source: str, path: str) -> bool:
@@ -216,7 +220,7 @@ def is_up_to_date(disk: Disk, source: str, path: str) -> bool:
 
     def modified(entry: Entry | None) -> float:
         try:
-            return os.lstat(entry.origin).st_mtime if entry and entry.origin and not entry.changed else inf
+            return os.lstat(entry.origin).st_mtime if entry and entry.origin and not entry.is_fresh else inf
         except OSError:
             return inf
 

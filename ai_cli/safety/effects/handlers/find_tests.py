@@ -53,7 +53,26 @@ def compile_test(call: Invocation, search: Search, term: Term) -> Test:
         return lambda found: found.entry.kind == "link" and _dangles(call, found.path)
     if name in _ACCESS:
         return lambda found: os.access(origin, _ACCESS[name]) if (origin := _untouched(call, found)) else None
-    return _by_status(call, _status_test(call, search, term))
+    if name == "-samefile":
+        return _same_file(call, word)
+    return _by_status(call, _status_test(call, search, term), name)
+
+
+def _same_file(call: Invocation, word: str) -> Test:
+    path = call.ledger.path(word, call.scope, follow=False)
+    other = call.disk.entry(path) if path else None
+
+    def same_file(found: Found) -> bool | None:
+        if other is None or found.path == path or "folder" in (other.kind, found.entry.kind):
+            return found.path == path if other else None
+        if other.origin != path or found.entry.origin != found.path:
+            return None if found.path in call.ledger.linked or found.entry.origin == path else False
+        try:
+            return os.path.samestat(os.lstat(found.path), os.lstat(path or ""))
+        except OSError:
+            return None
+
+    return same_file
 
 
 def _dangles(call: Invocation, path: str) -> bool:
@@ -70,14 +89,29 @@ def _untouched(call: Invocation, found: Found) -> str | None:
     return found.path if same and not call.disk.modes_changed else None
 
 
-def _by_status(call: Invocation, test: _StatusTest | None) -> Test:
+def _by_status(call: Invocation, test: _StatusTest | None, name: str) -> Test:
     def by_status(found: Found) -> bool | None:
         try:
-            return test(os.lstat(found.path)) if test and _untouched(call, found) else None
+            if test and _untouched(call, found):
+                return test(os.lstat(found.path))
+            status = _expected_status(found.entry, name) if call.ledger.journal.is_on else None
+            return test(status) if test and status else None
         except OSError:
             return None
 
     return by_status
+
+
+def _expected_status(entry: Entry, test: str) -> os.stat_result | None:
+    """That of a file which an earlier step has copied, moved or written, as far as this test looks at it."""
+    is_about_time = test in ("-mtime", "-mmin", "-newer", "-newermt")
+    if is_about_time and entry.is_fresh:
+        now = time.time()
+        return os.stat_result((0,) * 10, {"st_mtime": now, "st_mtime_ns": int(now * 10**9)})
+    is_as_before = (
+        entry.kind == "file" and not entry.changed and (is_about_time or test in ("-size", "-empty"))
+    )
+    return os.lstat(entry.origin) if is_as_before and entry.origin else None
 
 
 def _status_test(call: Invocation, search: Search, term: Term) -> _StatusTest | None:

@@ -7,6 +7,7 @@ from ai_cli.core.records import Effects, Place
 from ai_cli.safety.effects.disk import Disk
 from ai_cli.safety.effects.ledger import Ledger
 from ai_cli.safety.effects.powershell.interpreter import Interpreter
+from ai_cli.safety.effects.scope import Scope
 from ai_cli.shell.syntax import too_deep
 
 _GLANCE = 2000  # folder entries
@@ -27,6 +28,13 @@ def follow(command: str, place: Place, walk_limit: int) -> Effects:
     there = _follow(command, place._replace(env={**_USUAL_ON_WINDOWS, **place.env}), walk_limit, True)
     reaches = (target for target in there.reaches if drive_of(target.path))
     return effects._replace(reaches=(*effects.reaches, *reaches))
+
+
+def run(command: str, ledger: Ledger, place: Place) -> Scope:
+    """Follows a command on the ledger's disk, and gives the state that it ends in."""
+    shell = Interpreter(ledger, place, IS_WINDOWS)
+    shell.run_text(command)
+    return shell.scope._replace(live=True)
 
 
 def _follow(command: str, place: Place, walk_limit: int, on_windows: bool) -> Effects:

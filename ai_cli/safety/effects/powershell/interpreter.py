@@ -183,6 +183,7 @@ class Interpreter:
     def _pipeline(self, node: Node) -> Output:
         output: Output | None = None
         outer, self.walked, first = self.walked, [], len(self.ledger.steps)
+        site = self.ledger.journal.enter(node)
         with self.ledger.selection(False), self.branch(None if node["Background"] else True):
             streamed: list[str] = []  # an expression, as in `(Get-Content a)`, is read to its end first
             for stage in node["PipelineElements"]:
@@ -193,7 +194,7 @@ class Interpreter:
                     self.ledger.note_emptied_inputs(truncated, streamed)
             selected = self.ledger.selecting
         self._note_feedback(first)
-        self.walked = outer
+        self.walked, self.ledger.journal.site = outer, site
         self.ledger.selecting |= selected and any(
             isinstance(bare(each), Item) for each in output or [Item("")]
         )
@@ -251,6 +252,8 @@ class Interpreter:
         (wanted, link), before = links[0], self.succeeded
         end = next((index for index, (other, _) in enumerate(links) if other != wanted), len(links))
         taken = None if before is None else before == wanted
+        if taken is None and wanted and self.ledger.journal.is_on:  # a simulation expects success
+            taken = True
         with self.nested(), self.branch(taken):
             output = self.run(link) + self._links(links[1:end])
         self.succeeded = self.succeeded if taken else before

@@ -163,6 +163,7 @@ def copy(call: Cmdlet) -> list[Value]:
 
     def act(source: str, piped: Value) -> None:
         call.paths.read(source)
+        _note_source(call, source, is_set=call.paths.is_folder(source) and not call.has("Recurse"))
         named = _destination(call, source, piped)
         path = call.paths.locate(named, Act.WRITE)
         arrivals.append(call.paths.full(text_of(call.given.get("Destination"))) if path else "")
@@ -182,6 +183,13 @@ def copy(call: Cmdlet) -> list[Value]:
     if "Container" in call.given or (call.has("Recurse") and call.given.keys() & set(FILTERS)):
         call.ledger.cannot_foresee("Copy-Item picks files inside the folders in ways that aren't followed")
     return _each_source(call, act)
+
+
+def _note_source(call: Cmdlet, path: str, is_set: bool = False) -> None:
+    if call.paths.is_here(path):
+        call.ledger.note_source(path, call.shell.scope, is_set)
+    for folder in call.shell.walked:
+        call.ledger.note_source(folder, call.shell.scope, is_set=True)
 
 
 def _copy(call: Cmdlet, source: str, path: str) -> None:
@@ -231,6 +239,7 @@ def rename(call: Cmdlet) -> list[Value]:
 
 def _move(call: Cmdlet, named: str, destination: str, replaces: bool) -> None:
     disk = call.ledger.disk
+    _note_source(call, named)
     source = call.paths.locate(named, Act.MOVE, tree=True)
     path = call.paths.locate(destination, Act.WRITE)
     if replaces and source and path is None and disk.kind(source) == "file":
@@ -245,6 +254,8 @@ def _move(call: Cmdlet, named: str, destination: str, replaces: bool) -> None:
     if path:
         there = disk.kind(path)
         moves = kind is not None and not is_within(path, source) and (there is None or replaces)
+        if kind and there and not replaces and source != path:
+            call.ledger.note_skip(source, path, call.shell.scope)
         if moves and there == "folder":  # -Force removes the folder that is in the way, or fails
             moves = _change(call, Target(path, Act.DELETE, True), None) and None
         if moves is not False and call.paths.is_hidden(source) and not call.has("Force"):

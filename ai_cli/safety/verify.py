@@ -1,0 +1,82 @@
+"""Finds steps that are each right, and together would lose files or miss their aim.
+
+It goes by the simulated effects of each call, so neither a command's source nor its wording matters.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from ai_cli.core.records import Act, Place
+from ai_cli.core.wording import is_within, relative, some_of
+from ai_cli.safety.effects.disk import Disk, lineage
+from ai_cli.safety.hazard_rules import Finding, Review
+from ai_cli.safety.simulation import Outcome, simulate
+
+WALK_LIMIT = 50_000  # folder entries looked at for one step
+_MESSAGES = {
+    "skipped-then-lost": "{0} would be skipped, as {1} is there already, and then be lost. "
+    "Use another name or folder.",
+    "skipped-then-used": "{1} is there already and would be kept, so a later step would get it and not {0}. "
+    "Use another name or folder.",
+    "left-behind": "{0} would be deleted too, without being copied, moved or packed first. "
+    'Take "everything in {1}", or name what is to be deleted.',
+    "result-deleted": "That would delete {0}, which an earlier step just put there. "
+    "Name what is to be deleted.",
+    "result-overwritten": "That would overwrite {0}, which an earlier step just wrote. Use another name, or "
+    "append to it.",
+    "link-only": "{0} is only a link to {1}, which a later step removes. Name {1} in its place.",
+    "used-after-removal": "An earlier step deletes {0}, so a later one can't use it. Change their order.",
+    "used-after-move": "An earlier step moves {0} to {1}, so a later one can't use it. Give its new path.",
+    "unverified": "It can't be checked beforehand that the deletion in {0} spares what isn't saved. "
+    "Ask for the steps one at a time.",
+    "outside-named": "That would also change {0}, which the request doesn't name.",
+    "only-shows": "That would change {0}, though the request only asks to see something.",
+}
+
+
+class Step(NamedTuple):
+    command: str
+    named: tuple[str, ...] | None = None  # absolute files and folders; if given, it may change only these
+    only_shows: bool = False
+
+
+class Hazard(NamedTuple):
+    code: str
+    message: str
+    paths: tuple[str, ...]  # absolute; those that the message names first
+
+
+def hazards(steps: Sequence[Step], place: Place) -> list[Hazard]:
+    """What would go wrong if the steps ran in order: one hazard of each kind, the gravest first."""
+    outcomes = simulate([step.command for step in steps], place, WALK_LIMIT).outcomes
+    found: dict[str, list[Finding]] = defaultdict(list)
+    for finding in (*Review(outcomes, WALK_LIMIT).findings(), *_out_of_bounds(steps, outcomes)):
+        found[finding.code].append(finding)
+
+    def names(paths: Iterable[str]) -> str:
+        return some_of([relative(path, place.cwd) for path in dict.fromkeys(paths)])
+
+    result = []
+    for code in filter(found.__contains__, _MESSAGES):
+        _, paths, others = zip(*sorted(found[code]), strict=True)
+        message = _MESSAGES[code].format(names(paths), names(filter(None, others)) if any(others) else "")
+        result.append(Hazard(code, message, tuple(dict.fromkeys(paths))))
+    return result
+
+
+def _out_of_bounds(steps: Sequence[Step], outcomes: Sequence[Outcome]) -> Iterator[Finding]:
+    disk = Disk()
+    for step, outcome in zip(steps, outcomes, strict=True):
+        if step.only_shows:
+            yield from (Finding("only-shows", target.path) for target in outcome.effects.targets)
+        named = {disk.resolve(path, follow) for path in step.named or () for follow in (True, False)}
+        for change in outcome.effects.steps or ():
+            path, act, _, source = change.target
+            is_parent = act is Act.CREATE and any(is_within(each, path) for each in named)
+            is_backup = source in named and path.startswith(f"{source}") and path.endswith("~")
+            if step.named is not None and named.isdisjoint(lineage(path)) and not (is_parent or is_backup):
+                yield Finding("outside-named", path)
+        for event in outcome.events:
+            if event.kind == "change" and event.step:
+                disk.apply(event.step, event.link)
