@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ai_cli.core.records import Place, Proposal
-from ai_cli.translation.intent.words import split
+from ai_cli.translation.intent.words import Word, split
 from ai_cli.translation.mapper import loading
 from ai_cli.translation.mapper.grammar.library import Form, Library
 from ai_cli.translation.mapper.grammar.matcher import Earlier, Match, Matcher, States
-from ai_cli.translation.mapper.grammar.nodes import CHOICE, SLOT, Template
+from ai_cli.translation.mapper.grammar.nodes import CHOICE, SLOT, Indexed, IndexedNode
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import Declined
-from ai_cli.translation.mapper.parse.readings import Search
+from ai_cli.translation.mapper.parse.readings import is_readable
 from ai_cli.translation.mapper.slots.registry import SLOT_TYPES
 from ai_cli.translation.mapper.translator import MAX_WORDS, answer
 
@@ -29,7 +29,7 @@ def expected(typed: str, place: Place) -> Expected:
     words, loaded = split(typed), loading.load()
     if not 0 < len(words) <= MAX_WORDS:
         return Expected({}, {})
-    listener = _Listener(typed, words, loaded, SLOT_TYPES, Environment.of(place), Earlier())
+    listener = _Listener(typed, words, loaded, Environment.of(place))
     for form in _forms(loaded):
         if form.kind in ("say", "noun"):
             listener.follow(form)
@@ -38,12 +38,11 @@ def expected(typed: str, place: Place) -> Expected:
 
 def so_far(typed: str, place: Place) -> Proposal | None:
     """Most half lines have no answer, and for those it spends nothing on spaCy, reasons or suggestions."""
-    words = split(typed)
-    with suppress(Declined):
-        if 0 < len(words) <= MAX_WORDS and Search(loading.load(), Environment.of(place)).read(typed, words):
-            found = answer(typed, loading.load(), Environment.of(place))[0]
-            return found if isinstance(found, Proposal) else None
-    return None
+    library, env = loading.load(), Environment.of(place)
+    if not (0 < len(split(typed)) <= MAX_WORDS and is_readable(typed, library, env)):
+        return None
+    found = answer(typed, library, env)[0]
+    return found if isinstance(found, Proposal) else None
 
 
 def _forms(loaded: Library) -> Iterator[Form]:
@@ -56,8 +55,8 @@ def _forms(loaded: Library) -> Iterator[Form]:
 class _Listener(Matcher):
     """Notes each node that a template reaches just as the words run out."""
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __init__(self, typed: str, words: list[Word], library: Library, env: Environment) -> None:
+        super().__init__(typed, words, library, SLOT_TYPES, env, Earlier())
         self.found = Expected({}, {})
         self._end = len(self.words)
         self._lacks = [lambda _: False] * len(self.keys)  # any word may be still to come
@@ -74,7 +73,7 @@ class _Listener(Matcher):
         self._is_ahead = was_ahead
         return found
 
-    def _run(self, template: Template, states: States) -> States:
+    def _run(self, template: Indexed, states: States) -> States:
         for node in template:
             if self._end in states:
                 self._note(node)
@@ -82,7 +81,7 @@ class _Listener(Matcher):
                 break
         return states
 
-    def _note(self, node: Any) -> None:
+    def _note(self, node: IndexedNode) -> None:
         """A value counts where the typed words have called for it, not where a phrase may begin with one."""
         kinds, keywords = self.found
         if isinstance(node, str) or node[0] == CHOICE:

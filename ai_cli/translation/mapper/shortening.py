@@ -8,8 +8,7 @@ from ai_cli.core.records import Proposal
 from ai_cli.translation.intent.words import Word, split
 from ai_cli.translation.mapper.grammar.library import Library
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.values import Declined
-from ai_cli.translation.mapper.parse.readings import Search
+from ai_cli.translation.mapper.parse.readings import is_readable
 from ai_cli.translation.mapper.translator import MAX_WORDS, answer
 
 _MOST_TRIED = 60
@@ -34,7 +33,7 @@ def shorten(request: str, library: Library, env: Environment) -> Shortened | Non
     for first, last in _runs(words)[:_MOST_TRIED] if len(words) <= MAX_WORDS else ():
         start, end = words[first].start, words[last].end
         rest = f"{request[:start].rstrip()} {request[end:].lstrip()}".strip(" ,.")
-        if _is_read(rest, library, env) and isinstance(found := answer(rest, library, env)[0], Proposal):
+        if is_readable(rest, library, env) and isinstance(found := answer(rest, library, env)[0], Proposal):
             return Shortened(rest, request[start:end].strip(" ,."), found)
     return None
 
@@ -50,11 +49,3 @@ def _runs(words: list[Word]) -> list[tuple[int, int]]:
     runs = [(first, after - 1) for first, after in combinations([*starts, len(words)], 2)]
     fitting = (run for run in runs if run[1] - run[0] < longest)
     return sorted(fitting, key=lambda run: (run[1] - run[0], -run[0]))
-
-
-def _is_read(request: str, library: Library, env: Environment) -> bool:
-    """Quicker than an answer, which looks for reasons and second readings."""
-    try:
-        return bool(Search(library, env).read(request, split(request)))
-    except Declined:
-        return False

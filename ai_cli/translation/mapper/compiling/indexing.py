@@ -2,17 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 from ai_cli.core.errors import UsageError
-from ai_cli.translation.mapper.compiling.templates import branches_of, choice
+from ai_cli.translation.mapper.compiling.templates import choice
 from ai_cli.translation.mapper.grammar.nodes import (
     ANY_ORDER,
     CHOICE,
     CLASS,
     CONSTANT,
     SLOT,
-    Branch,
+    Branches,
+    Indexed,
+    IndexedNode,
     Node,
     Template,
     Words,
@@ -24,13 +25,22 @@ _EMPTY = " "  # among first words: it could match no word at all
 
 
 def _rule_of(node: Node) -> str | None:
-    return node[-1] if node[0] == CLASS or (node[0] == SLOT and node[2].startswith("terms:")) else None
+    if isinstance(node, str):
+        return None
+    if node[0] == SLOT:
+        return node[2] if node[2].startswith("terms:") else None
+    return node[1] if node[0] == CLASS else None
+
+
+def _branches(template: Template) -> tuple[Template, ...]:
+    """Those of a template that is one choice; else none."""
+    node = template[0] if len(template) == 1 else ""
+    return node[1] if not isinstance(node, str) and node[0] == CHOICE else ()
 
 
 def alternatives(template: Template) -> list[Template]:
     """The sides of a template's outermost `|`, each of which has rarer words than the whole."""
-    is_choice = len(template) == 1 and template[0][0] == CHOICE
-    return [side for branch in template[0][2] for side in alternatives(branch)] if is_choice else [template]
+    return [side for branch in _branches(template) for side in alternatives(branch)] or [template]
 
 
 class Indexer:
@@ -42,7 +52,7 @@ class Indexer:
         self._needs_of_rule: dict[str, list[frozenset[str]]] = {}
         self._firsts_of_rule: dict[str, dict[str, None]] = {}
 
-    def entries(self, forms: list[tuple[str, str, Template]]) -> Iterator[tuple[str, Any]]:
+    def entries(self, forms: list[tuple[str, str, Template]]) -> Iterator[tuple[str, object]]:
         """A keyword's entry lists the groups that it is in, and the forms whose rarest group that is."""
         for name, rule in self._rules.items():
             self._rule_needs(name, ())
@@ -50,7 +60,9 @@ class Indexer:
         needs = [self._form_needs(template) for _, _, template in forms]
         uses = Counter(keyword for groups in needs for group in groups for keyword in group)
         numbers = {group: n for n, group in enumerate(dict.fromkeys(g for groups in needs for g in groups))}
-        keywords: dict[str, tuple[list[int], list[Any]]] = {key: ([], []) for key in (*uses, "")}
+        keywords: dict[str, tuple[list[int], list[tuple[int, tuple[int, ...]]]]] = {
+            key: ([], []) for key in (*uses, "")
+        }
         for group, number in numbers.items():
             for keyword in group:
                 keywords[keyword][0].append(number)
@@ -66,9 +78,9 @@ class Indexer:
                 keywords[keyword][1].append((number, needed))
         yield from ((f"keyword:{keyword}", entry) for keyword, entry in keywords.items())
 
-    def _parts(self, name: str, rule: Template) -> Iterator[tuple[str, Template]]:
+    def _parts(self, name: str, rule: Template) -> Iterator[tuple[str, Indexed]]:
         """Each branch of a long table is an entry of its own, so that only those in use are unpacked."""
-        if name.startswith("terms:") and len(branches := branches_of(rule[0])) > _LONG_TABLE:
+        if name.startswith("terms:") and len(branches := _branches(rule)) > _LONG_TABLE:
             parts = {f"words:{name} {number}": branch for number, branch in enumerate(branches)}
             self._needs_of_rule |= {part: self._needs(branch, ()) for part, branch in parts.items()}
             self._firsts_of_rule |= {part: self._firsts(branch) for part, branch in parts.items()}
@@ -90,7 +102,7 @@ class Indexer:
             elif node[0] == ANY_ORDER:
                 groups += [group for part in node[1] for group in self._needs(part, inside)]
             elif node[0] == CHOICE:
-                each = [self._needs(branch, inside) for branch in branches_of(node)]
+                each = [self._needs(branch, inside) for branch in node[1]]
                 if all(each):
                     groups.append(frozenset().union(*(min(branch, key=_commonness) for branch in each)))
             elif rule := _rule_of(node):
@@ -118,37 +130,39 @@ class Indexer:
     def _node_firsts(self, node: Node) -> dict[str, None]:
         if isinstance(node, str):
             return {node: None}
-        if node[0] in (CHOICE, ANY_ORDER):
-            return {word: None for branch in branches_of(node) for word in self._firsts(branch)}
+        if node[0] == CHOICE or node[0] == ANY_ORDER:
+            return {word: None for branch in node[1] for word in self._firsts(branch)}
         if rule := _rule_of(node):
             if rule not in self._firsts_of_rule:
                 self._firsts_of_rule[rule] = self._firsts(self._rules[rule])
             return self._firsts_of_rule[rule]
         return {_EMPTY if node[0] == CONSTANT else _OPEN: None}
 
-    def _filed(self, template: Template) -> Template:
+    def _filed(self, template: Template) -> Indexed:
         """With the branches of each choice filed by their first words."""
         return tuple(map(self._filed_node, template))
 
-    def _filed_node(self, node: Node) -> Node:
+    def _filed_node(self, node: Node) -> IndexedNode:
+        if isinstance(node, str):
+            return node
         if node[0] == ANY_ORDER:
             return (ANY_ORDER, tuple(map(self._filed, node[1])))
         if node[0] != CHOICE:
             return node
-        by_keyword: dict[str, tuple[Branch, ...]] = {}
+        by_keyword: dict[str, Branches] = {}
         others = []
-        shared: dict[tuple[int, ...], tuple[Branch, ...]] = {}  # so that the cache holds each list once
-        for branch in filter(None, branches_of(node)):
+        shared: dict[tuple[int, ...], Branches] = {}  # so that the cache holds each list once
+        for branch in filter(None, node[1]):
             firsts = self._firsts(branch)
-            is_keyword = len(branch) == 1 and isinstance(branch[0], str)
-            filed = (self._rarest_need(branch, firsts), branch[0] if is_keyword else self._filed(branch))
+            lone = branch[0] if len(branch) == 1 and isinstance(branch[0], str) else None
+            filed = (self._rarest_need(branch, firsts), lone or self._filed(branch))
             if _OPEN in firsts or _EMPTY in firsts:
                 others.append(filed)
                 continue
             for keyword in firsts:
                 branches = (*by_keyword.get(keyword, ()), filed)
                 by_keyword[keyword] = shared.setdefault(tuple(map(id, branches)), branches)
-        return (CHOICE, by_keyword, tuple(others), () in branches_of(node))
+        return (CHOICE, by_keyword, tuple(others), () in node[1])
 
     def _rarest_need(self, branch: Template, firsts: dict[str, None]) -> Words:
         """Other than its first word, by which it is filed anyway."""

@@ -7,7 +7,18 @@ import re
 from collections.abc import Callable, Iterator
 
 from ai_cli.translation.intent.words import keys_of
-from ai_cli.translation.mapper.grammar.nodes import ANY_ORDER, CHOICE, CLASS, CONSTANT, SLOT, Node, Template
+from ai_cli.translation.mapper.grammar.nodes import (
+    ANY_ORDER,
+    CHOICE,
+    CLASS,
+    CONSTANT,
+    SLOT,
+    Class,
+    Constant,
+    Node,
+    Slot,
+    Template,
+)
 
 _TOKEN = re.compile(r"\{[^{}]*\}|<[\w.-]+>|[][()|;]|[^][\s()|;{}<>]+|\S")
 _CLOSER = {"(": ")", "[": "]"}
@@ -66,31 +77,28 @@ class Parser:
 
 
 def choice(branches: tuple[Template, ...]) -> Node:
-    """The indexer files the branches by their first words, once all classes are known."""
-    return (CHOICE, {}, branches)
+    return (CHOICE, branches)
 
 
-def branches_of(node: Node) -> tuple[Template, ...]:
-    branches: tuple[Template, ...] = node[-1]
-    return branches
-
-
-def walk(template: Template) -> Iterator[Node]:
+def walk(template: Template) -> "Iterator[str | Class | Slot | Constant]":
     """Every keyword, class, slot and constant."""
     for node in template:
-        if node[0] in (CHOICE, ANY_ORDER):
-            for branch in branches_of(node):
-                yield from walk(branch)
-        else:
+        if isinstance(node, str) or node[0] == CLASS or node[0] == SLOT or node[0] == CONSTANT:
             yield node
+        else:
+            for branch in node[1]:
+                yield from walk(branch)
 
 
 def phrases_of(template: Template) -> list[tuple[str, ...]]:
     """All that a template of plain words matches."""
     phrases: list[tuple[str, ...]] = [()]
     for node in template:
-        if not isinstance(node, str) and node[0] != CHOICE:
+        if isinstance(node, str):
+            ends: list[tuple[str, ...]] = [(node,)]
+        elif node[0] == CHOICE:
+            ends = [phrase for branch in node[1] for phrase in phrases_of(branch)]
+        else:
             raise TemplateError("a synonym is plain words and choices")
-        ends = [(node,)] if isinstance(node, str) else [p for b in branches_of(node) for p in phrases_of(b)]
         phrases = [phrase + end for phrase in phrases for end in ends]
     return phrases

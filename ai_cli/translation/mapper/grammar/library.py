@@ -1,23 +1,26 @@
 """The compiled patterns, shipped and the user's own, each unpacked when it is first needed."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ai_cli.core import catalog
-from ai_cli.translation.mapper.grammar.nodes import Template, Words
+from ai_cli.translation.mapper.grammar.nodes import CHOICE, Indexed, Words
 from ai_cli.translation.mapper.meaning.patterns import Does, Pattern, Way
 
 FORMAT = 1
 MEANING = "="  # the slot in which a term's template leaves what it means
 
 
+FormKind: TypeAlias = Literal["say", "noun", "ask", "rephrasing", "refusal"]
+
+
 class Form(NamedTuple):
-    """One wording. `owner` is its pattern's id, the question to ask, or the sentence to read instead."""
+    """One wording. `owner` is its pattern's id, its question, the sentence to read instead, or a code."""
 
     owner: str
-    kind: str  # say, noun, ask or rephrasing
-    template: Template
+    kind: FormKind
+    template: Indexed
     firsts: Words
     needed: Words  # somewhere from its start on
 
@@ -26,13 +29,23 @@ class Library(dict[str, Any]):
     def __init__(self, entries: catalog.Catalog) -> None:
         super().__init__()
         self._entries = entries
-        self.form = cache(lambda number: Form(*entries[f"form:{number}"]))
+        self.form: Callable[[int], Form] = cache(lambda number: Form(*entries[f"form:{number}"]))
         self.pattern = cache(self._unpack)
         self._keyword = cache(lambda key: entries.get(f"keyword:{key}"))
 
     def __missing__(self, key: str) -> Any:
         entry = self[key] = self._entries[key]
         return entry
+
+    def rule(self, name: str) -> Indexed:
+        """A word class, or a table of terms."""
+        template: Indexed = self[name]
+        return template
+
+    def regex(self, name: str) -> tuple[str, frozenset[str] | None]:
+        """The expression of a type, and the keywords that fit it if they are few."""
+        expression, keywords = self[name]
+        return expression, keywords
 
     def _unpack(self, name: str) -> Pattern:
         entry = self._entries[f"pattern:{name}"]
@@ -44,8 +57,8 @@ class Library(dict[str, Any]):
 
     def keywords(self, word_class: str) -> Container[str]:
         """The words of a class that is a plain list of them."""
-        by_keyword: dict[str, Any] = self[word_class][0][1]
-        return by_keyword
+        node = self.rule(word_class)[0]
+        return node[1] if not isinstance(node, str) and node[0] == CHOICE else ()
 
     def is_plain_keyword(self, text: str) -> bool:
         """Letters only, and no capital but the first."""

@@ -7,31 +7,30 @@ A form or a branch isn't tried if a keyword that it needs is not among the words
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ai_cli.shell.quoting import looks_remote
 from ai_cli.translation.intent.words import Word
 from ai_cli.translation.mapper.grammar.library import MEANING, Form, Library
-from ai_cli.translation.mapper.grammar.nodes import ANY_ORDER, CHOICE, CLASS, SLOT, Branch, Template
+from ai_cli.translation.mapper.grammar.nodes import ANY_ORDER, CHOICE, CLASS, SLOT, Branches, Indexed
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import Reading, Slots, Term
 
 FILLER = frozenset(("the", "a", "an", "my", "our", "please", ","))
 FILLER_COST = 1
 VALUE_COST = 10
-_STAND_IN_COST = 2
-_LEFT_OUT_COST = 13  # for each word, and more than free text pays, so that this keeps all its words
 
-Bound = tuple[tuple[str, Any], ...]
-States = dict[int, tuple[int, Bound]]  # by the next word's position: the cost so far and the slots filled
-Match = tuple[int, int, Any]  # the position after it, its cost and its value
-StandIns = dict[str, int]  # where a run ends that can be read as this keyword, or with "" be left out
+Bound = tuple[tuple[str, object], ...]  # the slots filled
+State = tuple[int, Bound]  # with the cost so far
+States = dict[int, State]  # by the next word's position
+Match = tuple[int, int, Any]  # the position after it, its cost and its value, whose type is the slot's
+SideEdges = dict[str, tuple[int, int]]  # by keyword, or "" for none: the end and cost of a run read as that
 SlotType = Callable[["Matcher", int], Iterable[Match]]
 
 _NO_MATCH: list[Match] = []  # most readings find none, and a list for each would keep the collector busy
-_NO_STAND_INS: StandIns = {}
+_NO_EDGES: SideEdges = {}
 
 
 class Earlier(NamedTuple):
@@ -53,7 +52,7 @@ class Matcher:
         types: Mapping[str, SlotType],
         env: Environment,
         earlier: Earlier,
-        stand_ins: list[StandIns] | None = None,
+        edges: list[SideEdges] | None = None,
     ) -> None:
         self.request = request
         self.words = words
@@ -61,16 +60,17 @@ class Matcher:
         self.library = library
         self.env = env
         self.earlier = earlier
-        self._stand_ins = stand_ins or [_NO_STAND_INS] * len(self.keys)
+        self._edges = edges or [_NO_EDGES] * len(self.keys)
         # For each word: tells whether none of some keywords is still to come.
         self._lacks: list[Callable[[Iterable[str]], bool]] = []
         to_come = frozenset[str]()
-        for key, others in zip(reversed(self.keys), reversed(self._stand_ins), strict=True):
+        for key, others in zip(reversed(self.keys), reversed(self._edges), strict=True):
             to_come = to_come.union((key,), others)
             self._lacks.insert(0, to_come.isdisjoint)
         forms = library.candidates(to_come)
-        self.forms: list[Form] = [form for form in forms if form.kind != "rephrasing"]
-        self.rephrasings: list[Form] = [form for form in forms if form.kind == "rephrasing"]
+        self.forms = [form for form in forms if form.kind in ("say", "noun", "ask")]
+        self.rephrasings = [form for form in forms if form.kind == "rephrasing"]
+        self.refusals = [form for form in forms if form.kind == "refusal"]
         self.nouns = [form for form in forms if form.kind == "noun"]
         self.listings = [form for form in self.nouns if form.owner in library["listings"]]
         self.furthest = 0  # no template got past this word
@@ -84,7 +84,7 @@ class Matcher:
         if at not in self._starts:
             start: States = {}
             self._reach(start, at, 0, ())
-            self._starts[at] = (start, {key for n in start for key in (self.keys[n], *self._stand_ins[n])})
+            self._starts[at] = (start, {key for n in start for key in (self.keys[n], *self._edges[n])})
         start, firsts = self._starts[at]
         cannot_start, lacks = firsts.isdisjoint, self._lacks[at]
         return [
@@ -93,6 +93,25 @@ class Matcher:
             if not ((form.firsts and cannot_start(form.firsts)) or (form.needed and lacks(form.needed)))
             for end, (cost, bound) in self._run(form.template, start).items()
         ]
+
+    def other_divisions(self, form: Form, at: int, slots: Slots) -> Iterator[tuple[Form, int, int, Slots]]:
+        """Matches a form again with each of these values ruled out in turn, so that the next best shows."""
+        memo = self._memo
+        for value in slots.values():
+            if isinstance(value, Term):
+                continue
+            self._memo = defaultdict(dict)
+            for start, kinds in memo.items():
+                self._memo[start] = {
+                    kind: found and [match for match in found if match[2] is not value]
+                    for kind, found in kinds.items()
+                    if not (found and kind.startswith("words:"))  # a class may hold the value
+                }
+            try:
+                matches = self.match([form], at)
+            finally:
+                self._memo = memo
+            yield from matches
 
     def read(self, kind: str, at: int) -> list[Match]:
         """The ways in which a slot type, a word class or a table of terms can start at this word."""
@@ -103,8 +122,8 @@ class Matcher:
         if kind in self._types:
             found = [*self._types[kind](self, at)] or _NO_MATCH
         elif (section := kind[:5]) == "types":
-            found = self._read_by_regex(at, *self.library[kind])
-        elif states := self._run(self.library[kind], {at: (0, ())}):
+            found = self._read_by_regex(at, *self.library.regex(kind))
+        elif states := self._run(self.library.rule(kind), {at: (0, ())}):
             found = [
                 (end, cost, _term(dict(bound)) if section == "terms" else bound)
                 for end, (cost, bound) in states.items()
@@ -168,38 +187,39 @@ class Matcher:
                 return [(end, cost - 2, text)]
         return _NO_MATCH
 
-    def _run(self, template: Template, states: States) -> States:  # noqa: C901 - a call for each node is slow
-        keys, stand_ins = self.keys, self._stand_ins
+    def _run(self, template: Indexed, states: States) -> States:  # noqa: C901 - a call for each node is slow
+        keys, edges = self.keys, self._edges
         for node in template:
             after: States = {}
-            if node.__class__ is str:
+            if isinstance(node, str):
                 for at in states:
                     if keys[at] == node:
                         self._reach(after, at + 1, *states[at])
-                    if node in stand_ins[at]:
-                        self._reach(after, stand_ins[at][node], states[at][0] + _STAND_IN_COST, states[at][1])
-            elif (kind := node[0]) == CHOICE:
+                    if node in edges[at]:
+                        end, more = edges[at][node]
+                        self._reach(after, end, states[at][0] + more, states[at][1])
+            elif node[0] == CHOICE:
                 _, by_keyword, others, is_optional = node
                 for at in states:
                     if keys[at] in by_keyword:
                         self._try(by_keyword[keys[at]], at, {at: states[at]}, after)
-                    if stand_ins[at]:
-                        self._try_stand_ins(by_keyword, at, states[at], after)
+                    if edges[at]:
+                        self._try_edges(by_keyword, at, states[at], after)
                 if others:
                     self._try(others, min(states), states, after)
                 if is_optional:
                     if not after:
                         continue
                     _merge(after, states)
-            elif kind == CLASS:
+            elif node[0] == CLASS:
                 for at, (cost, bound) in states.items():
                     for end, more, inner in self.read(node[1], at):
                         _keep(after, end, cost + more, bound + inner)
-            elif kind == SLOT:
+            elif node[0] == SLOT:
                 for at, (cost, bound) in states.items():
                     for end, more, value in self.read(node[2], at):
                         self._reach(after, end, cost + more, (*bound, (node[1], value)))
-            elif kind == ANY_ORDER:
+            elif node[0] == ANY_ORDER:
                 self._in_any_order(node[1], states, after)
             else:
                 for at, (cost, bound) in states.items():
@@ -209,27 +229,25 @@ class Matcher:
             states = after
         return states
 
-    def _try(self, branches: tuple[Branch, ...], at: int, states: States, after: States) -> None:
+    def _try(self, branches: Branches, at: int, states: States, after: States) -> None:
         lacks = self._lacks[at]
         for needed, branch in branches:
-            if branch.__class__ is str:
+            if isinstance(branch, str):
                 self._reach(after, at + 1, *states[at])
             elif not (needed and lacks(needed)) and (reached := self._run(branch, states)):
                 _merge(after, reached)
 
-    def _try_stand_ins(
-        self, by_keyword: dict[str, tuple[Branch, ...]], at: int, state: Any, after: States
-    ) -> None:
-        tried = {id(branch) for branch in by_keyword.get(self.keys[at], ()) if branch[1].__class__ is not str}
-        for keyword, end in self._stand_ins[at].items():
+    def _try_edges(self, by_keyword: dict[str, Branches], at: int, state: State, after: States) -> None:
+        tried = set(map(id, by_keyword.get(self.keys[at], ())))
+        for keyword, (end, cost) in self._edges[at].items():
             for branch in by_keyword.get(keyword, ()):
-                if branch[1].__class__ is str:
-                    self._reach(after, end, state[0] + _STAND_IN_COST, state[1])
+                if isinstance(branch[1], str):
+                    self._reach(after, end, state[0] + cost, state[1])
                 elif id(branch) not in tried:
                     tried.add(id(branch))
                     self._try((branch,), at, {at: state}, after)
 
-    def _in_any_order(self, parts: tuple[Template, ...], states: States, after: States) -> None:
+    def _in_any_order(self, parts: tuple[Indexed, ...], states: States, after: States) -> None:
         if all(self._run(part, states) is states for part in parts):  # each is optional, and none is here
             after.update(states)
             return
@@ -251,9 +269,9 @@ class Matcher:
             _keep(states, at, cost, bound)
         if at > self.furthest:
             self.furthest = at
-        if "" in self._stand_ins[at]:
-            end = self._stand_ins[at][""]
-            self._reach(states, end, cost + _LEFT_OUT_COST * (end - at), bound)
+        if "" in self._edges[at]:
+            end, more = self._edges[at][""]
+            self._reach(states, end, cost + more, bound)
 
 
 def _fits_by_ending(expression: str, path: str) -> bool:

@@ -1,37 +1,8 @@
-"""Mends typos in keywords. Only a word's key changes, so a name always stays as typed."""
+"""Finds the keyword that a typo was meant to be."""
 
-from collections.abc import Iterator, Mapping
-
-from ai_cli.translation.intent.words import Word
-from ai_cli.translation.mapper.meaning.environment import Environment
+from collections.abc import Mapping
 
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
-_MOST_TYPOS = 2
-
-
-def without_typos(
-    words: list[Word], vocabulary: Mapping[str, int], env: Environment
-) -> Iterator[tuple[list[Word], list[str]]]:
-    """Each suspect mended alone, since the others may be names; then two together."""
-    mends = {}
-    for at, word in enumerate(words):
-        is_suspect = (
-            (2 if at == 0 else 3) < len(word.key) < 20
-            and _is_wordlike(word.key)
-            and word.key not in vocabulary
-        )
-        if is_suspect and not env.exists(word.text) and (keyword := keyword_meant(word.key, vocabulary)):
-            mends[at] = keyword
-    if len(mends) > _MOST_TYPOS + 1:
-        return
-    for chosen in [*([at] for at in mends), *([a, b] for a in mends for b in mends if a < b)]:
-        mended = [word._replace(key=mends[at]) if at in chosen else word for at, word in enumerate(words)]
-        yield mended, [f'read "{words[at].text}" as "{mends[at]}"' for at in chosen]
-
-
-def _is_wordlike(key: str) -> bool:
-    """Also a pair such as "files/directories"."""
-    return all(part.isalpha() for part in key.replace("-", "/").split("/"))
 
 
 def keyword_meant(typo: str, vocabulary: Mapping[str, int]) -> str | None:

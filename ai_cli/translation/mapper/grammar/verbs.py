@@ -29,9 +29,9 @@ def is_third_person(key: str, library: Library) -> bool:
     return key.endswith("s") and _stem(key, library.keywords(_VERBS)) != key
 
 
-def with_plain_verbs(words: list[Word], library: Library) -> list[Word]:
+def plain_verbs(words: list[Word], library: Library) -> Iterator[tuple[int, str]]:
+    """The place and plain form of each word that stands where a verb would, and ends in -s or -ing."""
     plurals = library.keywords("words:wording.plural")
-    plain = list(words)
     for at, word in enumerate(words):
         is_verb = (
             (words[at - 1].key in _BEFORE_VERB or (at == 1 and words[0].key.endswith("ly")))
@@ -42,8 +42,7 @@ def with_plain_verbs(words: list[Word], library: Library) -> list[Word]:
         if is_verb and not includes and word.key.endswith(("s", "ing")):
             # Further on, "and links" and ", ignoring" are more often not what is to be done.
             known = library["vocabulary"] if at == 0 else library.keywords(_VERBS)
-            plain[at] = word._replace(key=_stem(word.key, known))
-    return plain
+            yield at, _stem(word.key, known)
 
 
 def plain_verb(key: str, library: Library) -> str:

@@ -1,6 +1,6 @@
 """Asides that ask for what a command may do anyway. Each holds only if the command shows it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 
 from ai_cli.translation.mapper.grammar.matcher import FILLER, Matcher
@@ -45,7 +45,7 @@ def _asides(matcher: Matcher) -> Iterator[_Aside]:
         at = end + is_bracketed
 
 
-def hold(claims: list[str], command: str) -> bool:
+def hold(claims: Iterable[str], command: str) -> bool:
     """Quoted text is the user's, and shows nothing. A format for stat or find is the pattern's."""
     import re
 

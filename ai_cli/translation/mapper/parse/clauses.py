@@ -36,7 +36,7 @@ class _Candidate(NamedTuple):
 
 
 class ClauseReader:
-    """One that `is_loose` also reads the words' stand-ins."""
+    """One that `is_loose` also takes the side edges of the word lattice."""
 
     def __init__(
         self, request: str, words: list[Word], library: Library, env: Environment, is_loose: bool = False
@@ -60,12 +60,12 @@ class ClauseReader:
         return self._words[self._furthest].start if self._furthest < len(self._words) else len(self.request)
 
     def _matcher(self, at: int, env: Environment, earlier: Earlier) -> Matcher:
-        words, others = self._words[at:], None
+        words, edges = self._words[at:], None
         if self._is_loose:
-            from ai_cli.translation.mapper.parse import stand_ins
+            from ai_cli.translation.mapper.grammar.lattice import side_edges
 
-            others = stand_ins.of(words, self._library, env)
-        return Matcher(self.request, words, self._library, SLOT_TYPES, env, earlier, others)
+            edges = side_edges(words, self._library, env)
+        return Matcher(self.request, words, self._library, SLOT_TYPES, env, earlier, edges)
 
     def _from(self, at: int, done: Parse, env: Environment, earlier: Earlier) -> Iterator[Parse]:
         """The ways to finish `done` with the words from `at` on."""

@@ -1,0 +1,176 @@
+"""The steps by which the search gets from a sentence that has no reading to others.
+
+A step takes another path through the word lattice, or rewrites the sentence. A rewrite moves runs of
+words about, and keeps all of them but those that the command must then account for.
+"""
+
+from collections.abc import Callable, Iterator
+from heapq import heappop, heappush
+from itertools import count, islice, pairwise, permutations
+from typing import NamedTuple
+
+from ai_cli.translation.intent.words import split
+from ai_cli.translation.mapper.grammar.lattice import Choices
+from ai_cli.translation.mapper.grammar.matcher import Matcher
+from ai_cli.translation.mapper.meaning.plan import Parse
+from ai_cli.translation.mapper.parse import asides, voice
+from ai_cli.translation.mapper.render import commands
+from ai_cli.translation.mapper.render.steps import programs_of, render
+
+
+class Sentence(NamedTuple):
+    """A node of the search."""
+
+    text: str
+    cost: int = 0
+    steps: tuple[int, ...] = ()  # those that led here, by their place in `_STEPS`
+    notes: tuple[str, ...] = ()  # for the user
+    switched: frozenset[str] = frozenset()  # the edges at which it leaves the lattice's cheapest path
+    is_rewritten: bool = False
+    is_one_clause: bool = False
+    program: str = ""  # that the command must run
+    claims: tuple[str, ...] = ()  # of asides, which the command must meet
+
+    def rewritten(self, text: str) -> "Sentence":
+        return self._replace(text=text, is_rewritten=True)
+
+    def accepts(self, parse: Parse) -> bool:
+        """Whether the commands account for the words that were taken out."""
+        written = (render(*clause).command for clause in parse.clauses)
+        if self.claims:
+            if len(parse.clauses) > 1 or not asides.hold(self.claims, command := next(written)):
+                return False
+            return not self.program or self.program in programs_of(command)
+        return not self.program or any(self.program in programs_of(command) for command in written)
+
+
+class Step(NamedTuple):
+    cost: int
+    most: int  # times in a row
+    sentences: Callable[[Sentence, Matcher, Choices], Iterator[Sentence]]
+
+
+def _second_readings(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:
+    from ai_cli.translation.mapper.parse import second_reading
+
+    for text in second_reading.sentences(sentence.text, split(sentence.text)):
+        yield sentence._replace(text=text, notes=(*sentence.notes, f'read as "{text}"'))
+
+
+def _switching(sentence: Sentence, edges: Choices) -> Iterator[Sentence]:
+    for name, edge in sorted(edges.items(), key=lambda choice: abs(choice[1].cost)):
+        yield sentence._replace(
+            cost=sentence.cost + abs(edge.cost),
+            switched=sentence.switched | {name},
+            notes=(*sentence.notes, edge.note) if edge.note else sentence.notes,
+        )
+
+
+def _unlikely_edges(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:
+    """Such as a typo corrected. One at a time, since the other unknown words may be names."""
+    return _switching(sentence, {name: edge for name, edge in edges.items() if edge.cost >= 0})
+
+
+def _typed_words(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:
+    """One synonym may be needed, and another be wrong here."""
+    return _switching(sentence, {name: edge for name, edge in edges.items() if edge.cost < 0})
+
+
+def _orders(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:
+    if text := voice.as_orders(matcher):
+        yield sentence.rewritten(text)
+
+
+def _openings(matcher: Matcher) -> list[int]:
+    """Where the request may start after words such as "how do I", the furthest first."""
+    return sorted({0, *(end for end, _, _ in matcher.read("words:words.opening", 0))}, reverse=True)
+
+
+def _without_program(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:
+    """Takes out "use sed to" or "with sed"."""
+    size = len(matcher.words)
+    for at in reversed(_openings(matcher)):
+        for end, _, slots in matcher.read("words:wording.program-first", at):
+            if end < size and matcher.keys[end] != ",":
+                yield sentence.rewritten(matcher.typed(end, size))._replace(program=dict(slots)["program"])
+    for at in range(max(size - 4, 1), size):
+        for end, _, slots in matcher.read("words:wording.program-last", at):
+            if end == size:
+                yield sentence.rewritten(matcher.typed(0, at))._replace(program=dict(slots)["program"])
+
+
+def _without_asides(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:
+    for claims, text in asides.without_asides(matcher):
+        yield sentence.rewritten(text)._replace(claims=tuple(claims))
+
+
+def _rephrasings(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:
+    starts = _openings(matcher) if matcher.rephrasings else []
+    for form in matcher.rephrasings:
+        # "How do I" and "can you" are left out, unless the rephrasing has a use for them.
+        matches = (match for at in starts for match in matcher.match([form], at))
+        slots = next((slots for _, end, _, slots in matches if end == len(matcher.words)), None)
+        if slots is not None:
+            unfilled = dict.fromkeys(commands.slot_names(form.owner))
+            yield sentence.rewritten(commands.describe(form.owner, unfilled | slots, matcher.env).strip())
+
+
+def _reorderings(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:
+    """Moves the parts between commas. Only within one clause: two run in the order that they are given."""
+    pauses = [-1, *(at for at, key in enumerate(matcher.keys) if key == ","), len(matcher.words)]
+    parts = [matcher.typed(a + 1, b) for a, b in pairwise(pauses) if b > a + 1]
+    if len(parts) in (2, 3) and "then" not in matcher.keys:
+        for order in islice(permutations(parts), 1, None):
+            yield sentence.rewritten(", ".join(order))._replace(is_one_clause=True)
+
+
+# A step follows only those above it, so that no sentence is reached in several ways.
+_STEPS = (
+    Step(300, 1, _second_readings),
+    Step(0, 2, _unlikely_edges),
+    Step(6, 1, _orders),
+    Step(35, 1, _without_program),
+    Step(36, 1, _without_asides),
+    Step(10, 3, _rephrasings),
+    Step(37, 1, _reorderings),
+    Step(0, 1, _typed_words),
+)
+
+
+class Frontier:
+    """The sentences still to be tried. A step is worked out only when nothing cheaper is left."""
+
+    def __init__(self, start: Sentence) -> None:
+        self.may_use_spacy = True
+        self._order = count()  # of equally cheap ones, the first found comes first
+        self._heap: list[tuple[int, int, Sentence | None, Iterator[Sentence]]] = []
+        self._push(next(self._order), iter([start]))
+
+    def expand(self, sentence: Sentence, matcher: Matcher, edges: Choices) -> None:
+        for number in range(max(sentence.steps, default=0), len(_STEPS)):
+            if sentence.steps.count(number) < (step := _STEPS[number]).most:
+                start = sentence._replace(cost=sentence.cost + step.cost, steps=(*sentence.steps, number))
+                heappush(
+                    self._heap, (start.cost, next(self._order), None, self._take(step, start, matcher, edges))
+                )
+
+    def sentences(self, budget: int) -> Iterator[Sentence]:
+        """The cheapest first, including those that `expand` adds meanwhile."""
+        seen: set[Sentence] = set()
+        while self._heap and len(seen) < budget:
+            _, order, sentence, rest = heappop(self._heap)
+            if (
+                sentence
+                and (key := sentence._replace(cost=0, steps=(), notes=(), is_rewritten=False)) not in seen
+            ):
+                seen.add(key)
+                yield sentence
+            self._push(order, rest)
+
+    def _take(self, step: Step, start: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:
+        if self.may_use_spacy or step.sentences is not _second_readings:
+            yield from step.sentences(start, matcher, edges)
+
+    def _push(self, order: int, sentences: Iterator[Sentence]) -> None:
+        if sentence := next(sentences, None):
+            heappush(self._heap, (sentence.cost, order, sentence, sentences))
