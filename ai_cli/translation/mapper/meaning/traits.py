@@ -1,7 +1,35 @@
 """What a pattern can declare about itself, so that no code needs to know it by its id."""
 
 # `traits = […]`: what is true of the pattern's output or of its wording.
-TRAITS: tuple[str, ...] = ()
+TRAITS: tuple[str, ...] = (
+    "counts-repeats",  # it reports on the lines that occur several times
+    "cuts-columns",  # it prints the columns of the slot `column`
+    "distinct",  # no line of its output occurs twice
+    "drops-header",  # it leaves out a table's header
+    "echoes",  # it prints text that the request gave
+    "excerpt",  # it prints only some lines or columns of its input
+    "groups",  # it prints a figure of `column` for each `group`, sorted by `order`
+    "head-or-tail",  # it prints the lines at one `end` of its input
+    "keeps-header",  # a table's header stays its first line
+    "lists-files",  # each line of its output names a file
+    "picks-lines",  # each line of its output is a line of its input
+    "reads-text",  # it reads the content of its selection's files
+    "removes",  # it takes something out of a text
+    "reshapes",  # its output is a new version of its input, and can take that file's place
+    "sorts",  # its output is sorted
+)
 
 # `role = "…"`: the one shipped pattern that the mapper uses where a request implies a step.
-ROLES: tuple[str, ...] = ()
+ROLES: tuple[str, ...] = (
+    "cat",  # prints the named files
+    "cat-set",  # prints the files of a selection
+    "command-output",  # runs a quoted command
+    "echo",  # prints a quoted text
+    "for-each",  # runs stages once for each file of a selection
+    "gzip-text",  # prints what a .gz file holds
+    "pdf-text",  # prints the text of a PDF
+    "save",  # writes output to a file
+    "show-output",  # prints a result in place of editing the file
+    "skip-header",  # prints a table's data rows
+    "sort",  # sorts lines
+)

@@ -39,6 +39,14 @@ class WholeWord(str):
     """Text that is not meant where it is part of a longer word."""
 
 
+class Described(str):
+    """A word after "a" or "my", which may describe a text and not be it: "a timestamp"."""
+
+
+class BareText(str):
+    """Text with no quotes and no word such as "string" before it, so it may be the name of a setting."""
+
+
 class Term(NamedTuple):
     """What a pattern file says that some words mean, and the slots that those words filled."""
 
@@ -62,6 +70,12 @@ class PerFile(NamedTuple):
 def listed(value: Any) -> tuple[Any, ...]:
     """A slot's values, whether it holds one or several."""
     return value if type(value) is tuple else (value,)
+
+
+def all_slots(slots: Slots) -> Slots:
+    """The slots, together with those that their terms filled."""
+    inner = (all_slots(value.slots) for value in slots.values() if isinstance(value, Term))
+    return {name: value for each in (*inner, slots) for name, value in each.items() if value is not None}
 
 
 def paths_in(slots: Slots) -> list[Path]:

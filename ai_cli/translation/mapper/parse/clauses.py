@@ -89,7 +89,7 @@ class ClauseReader:
         earlier = matcher.earlier
         reading = scope.placed(Reading(self._library.pattern(candidate.form.owner), candidate.slots))
         if sources.reads_several(reading, earlier.output):
-            reading = sources.spread(reading, self._library.pattern(sources.EACH_FILE), earlier.output)
+            reading = sources.spread(reading, self._library.role("for-each"), earlier.output)
         kept = done[:-1] if done and scope.absorbs(reading, done[-1].reading) else done
         if done and not candidate.has_verb:
             # In "count the lines in a and the words in b", the verb is for both.
@@ -102,7 +102,7 @@ class ClauseReader:
             return []
         if stages.edits_a_part(reading, earlier):
             return []
-        reading = stages.as_meant(stages.below_removed_header(reading, kept), matcher, candidate.following)
+        reading = stages.as_meant(reading, kept, matcher)
         return [*kept, Clause(reading, matcher.env)]
 
     def _is_afterthought(self, at: int) -> bool:

@@ -37,10 +37,6 @@ def check(clauses: list[Clause], keys: list[str], library: Library) -> None:
             _check_link(reading, env)
         elif name == "permissions.set" and not reading.slots.get("deep"):
             _check_plural(reading, keys, env)
-        elif name.startswith(("editing.", "parts.", "sets.merge")):
-            from ai_cli.translation.mapper.parse import text_doubts
-
-            text_doubts.check(reading, keys, env)
         if name.startswith(_REMOVE_OR_REPLACE):
             _check_afterthought(keys)
 

@@ -71,6 +71,7 @@ FILTERS: dict[str, Callable[[Any], Any]] = {
     "dashed": lambda path: _renamed(path, lambda name: name.replace(" ", "-")),
     "lowered": lambda path: _renamed(path, str.lower),
     "above": lambda path: Path(os.path.normpath(os.path.join(path, "..", ".."))),
+    "full": str,  # for a place where the shell expands no `~`
     "base": _base,
     "parent": lambda path: Path(os.path.dirname(path.rstrip("/")) or "."),
     "bare": lambda path: (Glob if isinstance(path, Glob) else Path)(path.rstrip("/") or "/"),
@@ -110,11 +111,19 @@ FILTERS: dict[str, Callable[[Any], Any]] = {
 FRESH_SUFFIXES = {"backup": ".bak", "draft": ".tmp", "zip": ".zip", "tar": ".tar", "tarball": ".tar.gz"}
 
 
+def bounded(word: str, regex: str, start: str, end: str) -> str:
+    """The regex of a whole word. An end such as that of "C++" has no word boundary."""
+    return start * word[:1].replace("_", "a").isalnum() + regex + end * word[-1:].replace("_", "a").isalnum()
+
+
 def apply(name: str, value: Any, env: Environment) -> Any:
     if name in FRESH_SUFFIXES:
         return _unused(value, FRESH_SUFFIXES[name], env)
-    if name == "sed" and isinstance(value, WholeWord):
-        return f"[[:<:]]{value}[[:>:]]" if env.dialect_for("sed") == "bsd" else rf"\<{value}\>"
+    if name in ("sed", "regex", "eregex") and isinstance(value, WholeWord):
+        is_bsd = env.dialect_for("sed" if name == "sed" else "grep") == "bsd"
+        return bounded(value, FILTERS[name](value), *(("[[:<:]]", "[[:>:]]") if is_bsd else (r"\<", r"\>")))
+    if name == "full":
+        return env.absolute(value) if value.startswith(("~", " ")) else value
     if type(value) is tuple and name not in ("commas", "fields"):
         return tuple(map(FILTERS[name], value))
     return FILTERS[name](value)

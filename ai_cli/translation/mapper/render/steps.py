@@ -11,11 +11,14 @@ from ai_cli.translation.mapper.meaning.values import (
     Declined,
     Glob,
     NewPath,
+    Path,
     PerFile,
     Reading,
     ShellText,
     Slots,
     Term,
+    WholeWord,
+    all_slots,
     paths_in,
     sources_of,
 )
@@ -27,7 +30,7 @@ from ai_cli.translation.mapper.render.fileset_rules import (
     settled,
     viewed,
 )
-from ai_cli.translation.mapper.slots.sources import selections_in
+from ai_cli.translation.mapper.slots.sources import name_globs, selections_in
 from ai_cli.translation.mapper.slots.tables import has_quoted_separator, separator_of
 
 _ONE_FILE = '"$1"'
@@ -39,8 +42,12 @@ class Step(NamedTuple):
     warnings: tuple[str, ...]
 
 
-def slots_of(reading: Reading, env: Environment) -> Slots:
+def slots_of(reading: Reading, env: Environment, is_piped: bool) -> Slots:
     """With None for each that the request left empty, and that has no default."""
+    if reading.pattern.does.action in ("edit", "write") or "kept" in reading.slots:
+        from ai_cli.translation.mapper.render import writes
+
+        reading = writes.settled(reading, env, is_piped)
     defaults = {name: _default(text) for name, text in reading.pattern.defaults.items()}
     slots: Slots = dict.fromkeys(reading.pattern.slots) | defaults | reading.slots
     return settled(_with_separator(slots, env), env)
@@ -48,14 +55,17 @@ def slots_of(reading: Reading, env: Environment) -> Slots:
 
 def render(reading: Reading, env: Environment, is_piped: bool = False) -> Step:
     pattern = reading.pattern
-    slots = slots_of(reading, env)
+    slots = slots_of(reading, env, is_piped)
     way = ways.choose(pattern, slots, env, is_piped)
     template = ways.template_of(way, env)
     if "exact" in way.commands:
         return Step(template, way.explain, ())
     if env.is_root:
         template = _without_sudo(template)
-    template, explain = _with_free_names(template, way.explain, slots, env)
+    template, explain = _with_free_names(_with_whole_words(template, slots), way.explain, slots, env)
+    if keeps_only(reading) and not is_piped:
+        template += " > {in|draft} && cat {in|draft} > {in} && rm {in|draft}"
+        explain = f"Rewrites {{in}} to hold only this: {explain[:1].lower()}{explain[1:]}"
     warnings = [f"{program} is not installed" for program in way.needs if not env.has_program(program)]
     made = pattern.makes if "mkdir" in template else None
     warnings += _path_warnings({name: value for name, value in slots.items() if name != made}, env)
@@ -88,6 +98,21 @@ def render(reading: Reading, env: Environment, is_piped: bool = False) -> Step:
     return Step(_piped(feed, commands.fill(template, for_shell, env)), explanation, tuple(warnings))
 
 
+def keeps_only(reading: Reading) -> bool:
+    """ "Keep only the last 3 lines of a.txt" changes the file, unless the result goes on to another stage."""
+    return "kept" in reading.slots and isinstance(reading.slots.get("in"), Path)
+
+
+def _with_whole_words(template: str, slots: Slots) -> str:
+    """Gives `-w` to each `grep -F` that seeks a whole word. The filters do the same for a regex."""
+    calls = template.split(" | ")
+    for at, call in enumerate(calls):
+        used = {name: slots.get(name) for name in commands.slot_names(call)}
+        if not used.get("word") and any(isinstance(text, WholeWord) for text in all_slots(used).values()):
+            calls[at] = call.replace("F -- ", "wF -- ").replace("F -e ", "wF -e ")
+    return " | ".join(calls)
+
+
 def _piped(feed: str, command: str) -> str:
     is_sorted = feed.endswith(("| sort | ", "| sort -u | "))
     return feed.removesuffix(" | ") if is_sorted and command == "sort" else feed + command
@@ -95,7 +120,7 @@ def _piped(feed: str, command: str) -> str:
 
 def _for_one_file(stages: Reading, env: Environment) -> tuple[ShellText, str]:
     """A command that takes the file as its last argument, and what it does."""
-    slots_of(stages, env)  # declines what doesn't suit these files
+    slots_of(stages, env, is_piped=True)  # declines what doesn't suit these files
     command, explanation, _ = render(_reading_one(stages), env, is_piped=True)
     explanation = explanation[:1].lower() + explanation[1:].replace(_ONE_FILE, "it")
     if not stages.pattern.lines or stages.pattern.summarises:
@@ -151,11 +176,11 @@ def _with_action(template: str, name: str, selection: Selection, env: Environmen
 def _with_separator(slots: Slots, env: Environment) -> Slots:
     """A table's name tells what parts its columns."""
     source = slots.get("in")
-    if "column" in slots and isinstance(source, Reading) and source.pattern.id == "text.column":
+    if "column" in slots and isinstance(source, Reading) and "cuts-columns" in source.pattern.traits:
         raise Declined("That is a column of a column. Name one, by its number or by its heading.")
     if "in" in slots and slots.get("separator", "") is None:
         if isinstance(source, Reading) and any(map(_are_tables, selections_in(source))):
-            raise Declined('What parts the columns of those files? Add, for one, "separated by commas".')
+            raise Declined('Which column separator do those files use? Add, say, "separated by commas".')
         for path in paths_in(slots) + sources_of(slots):
             if separator := separator_of(path, env):
                 if has_quoted_separator(path, env):
@@ -167,8 +192,7 @@ def _with_separator(slots: Slots, env: Environment) -> Slots:
 
 
 def _are_tables(selection: Selection) -> bool:
-    globs = (glob for test in selection.tests if test.kind in ("name", "iname") for glob in test.arguments)
-    return any(glob.lower().endswith(("csv", "tsv")) for glob in globs)
+    return any(glob.lower().endswith(("csv", "tsv")) for glob in name_globs(selection))
 
 
 def then(first: str, second: str) -> str:

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Callable
-from typing import Any
 
+from ai_cli.shell.dialects import dialect_of
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Pattern, Way
 from ai_cli.translation.mapper.meaning.selection import Selection
@@ -18,31 +18,11 @@ from ai_cli.translation.mapper.meaning.values import (
     listed,
 )
 from ai_cli.translation.mapper.render import commands
+from ai_cli.translation.mapper.slots import tables
 from ai_cli.translation.mapper.slots.quantities import outgrows_floats
-from ai_cli.translation.mapper.slots.tables import (
-    Heading,
-    are_numbers,
-    cells_of,
-    has_header,
-    has_word,
-    is_list,
-    sets_once,
-)
 
 EDITED = "is edited"
-_BELOW_HEADER = (
-    "text.skip",
-    "tables.data-rows",
-    "tables.rows",
-    "tables.sum-by",
-    "tables.count-by",
-    "shaping.rows-either",
-)
-_PICK_LINES = (
-    "text.unique", "text.without-duplicates", "text.duplicates", "text.ends", "text.range", "text.skip",
-    "text.filter", "text.non-blank", "text.reverse", "editing.dedupe", "tables.rows", "tables.numbers",
-    "tables.data-rows", "shapes.singles",
-)  # fmt: skip
+_SAMPLE = 4096  # characters
 _STRUCTURED = (
     ".mp4", ".mkv", ".mov", ".avi", ".webm", ".mp3", ".wav", ".flac", ".m4a", ".pdf", ".png", ".jpg", ".jpeg",
     ".gif", ".webp", ".zip", ".7z", ".docx", ".xlsx", ".pptx",
@@ -50,17 +30,17 @@ _STRUCTURED = (
 
 
 def template_of(way: Way, env: Environment) -> str:
-    """For bash and zsh."""
+    """The way's command for bash and zsh."""
     written = way.commands
     names = (env.dialect_for(written.get("gnu") or written.get("bsd", "")), "posix", "exact")
     # A way that is for PowerShell alone is still rendered here, for its explanation and its warnings.
-    nothing = ":" if env.place.shell == "pwsh" and "pwsh" in written else ""
+    nothing = ":" if dialect_of(env.place.shell).own_pattern_form in written else ""
     return next((written[name] for name in names if name in written), nothing)
 
 
 def with_own_form(pattern: Pattern, slots: Slots, env: Environment, is_piped: bool, form: str) -> Way | None:
     """The first way that has this form, among those that are for the same case as the first that fits."""
-    fitting: list[Way] = [way for way in pattern.ways if _fits(way, slots, env, is_piped)]
+    fitting = [way for way in pattern.ways if _fits(way, slots, env, is_piped)]
     alike = (way for way in fitting if _case(way) == _case(fitting[0]))
     return next((way for way in alike if form in way.commands), None)
 
@@ -70,27 +50,36 @@ def _case(way: Way) -> tuple[object, ...]:
 
 
 def choose(pattern: Pattern, slots: Slots, env: Environment, is_piped: bool) -> Way:
-    """The first that fits and whose programs are installed; else the first that fits."""
-    fitting: list[Way] = [way for way in pattern.ways if _fits(way, slots, env, is_piped)]
+    """The first way that fits and whose programs are installed; else the first that fits."""
+    fitting = [way for way in pattern.ways if _fits(way, slots, env, is_piped)]
     if not fitting:
         reason = pattern.otherwise or "Nothing in this folder tells me which command does that."
-        raise Declined(commands.describe(reason, slots, env))
+        raise Declined(commands.describe(reason, slots, env), "no-way")
     written = [way for way in fitting if template_of(way, env)]
     if not written or (fitting[0].when and fitting[0].when != written[0].when):
-        setting = "in PowerShell" if env.place.shell == "pwsh" else f"with {env.dialect.upper()} tools"
-        raise Declined(f"I have no offline command for that {setting}.")
+        shell = dialect_of(env.place.shell)
+        setting = f"with {env.dialect.upper()} tools" if shell.uses_unix_tools else f"in {shell.name}"
+        raise Declined(f"I have no offline command for that {setting}.", "no-form")
     return next((way for way in written if all(map(env.has_program, way.needs))), written[0])
+
+
+def is_condition(text: str) -> bool:
+    """Whether a way's `when` can hold this text."""
+    match [word for word in text.split() if word != "not"]:
+        case [slot] | ["no", slot] | [slot, "ends", _, *_]:
+            return slot.isidentifier()
+        case [_, "is", state]:
+            return state in _STATES
+        case [_, relation, _]:
+            return relation in _RELATIONS
+    return False
 
 
 def _fits(way: Way, slots: Slots, env: Environment, is_piped: bool) -> bool:
     if way.has and not any(map(env.exists, way.has)):
         return False
-    for condition in way.when:
-        if condition == "piped":
-            if not is_piped:
-                return False
-        elif (is_piped and condition.endswith(EDITED)) or not _holds(condition, slots, env):
-            return False
+    if not all(_holds(condition, slots, env, is_piped) for condition in way.when):
+        return False
     if not way.contains:
         return True
     import re
@@ -98,147 +87,141 @@ def _fits(way: Way, slots: Slots, env: Environment, is_piped: bool) -> bool:
     return all(re.search(text, env.text_of(file), re.MULTILINE) for file, text in way.contains.items())
 
 
-def _is_filled(path: str, env: Environment) -> bool:
-    full = env.absolute(path)
-    return os.path.isfile(full) and os.path.getsize(full) > 0
-
-
-def _is_numeric(source: Any, env: Environment) -> bool:
-    """Of a file, or of the output of a stage."""
-    if not isinstance(source, Reading):
-        return isinstance(source, str) and are_numbers(env.text_of(source, 4096).split()[:-1])
-    name, inner, column = source.pattern.id, source.slots.get("in"), source.slots.get("column")
-    if name == "text.column":
-        while isinstance(inner, Reading) and inner.pattern.id.startswith(_PICK_LINES):
-            inner = inner.slots.get("in")
-        first, *others = listed(column)
-        is_one = isinstance(first, int) and not others and "separator" not in source.slots
-        return is_one and isinstance(inner, Path) and are_numbers(cells_of(inner, first, env))
-    return bool(source.pattern.counts) or (name.startswith(_PICK_LINES) and _is_numeric(inner, env))
-
-
-# Each holds of a slot if it holds of one of its values.
-_STATES: dict[str, Callable[[Any, Environment], bool]] = {
-    "folder": lambda path, env: isinstance(path, Folder) or path.endswith("/") or env.is_folder(path),
-    "filled": _is_filled,
-    "numeric": _is_numeric,
-    "array": lambda path, env: not env.text_of(path, 4096).lstrip().startswith("{"),
-    "list": lambda path, env: is_list(env.text_of(path, 4096)),
-    "unknown": lambda path, env: not (env.exists(path) or os.path.splitext(path)[1]),
-    "literal": lambda path, _: path.isprintable() and not path.startswith(("~", " ")),
-    "vast": lambda text, _: outgrows_floats(text),
-    "here": lambda path, _: path == ".",
-    "relative": lambda path, _: not path.startswith(("/", "~")),
-    "elsewhere": lambda path, _: "/" in path.removeprefix("./"),
-}
-STATES = (
-    *_STATES, "missing", "several", "single", "link", "named", "edited", "read", "empty", "table", "folders",
-    "regular", "unordered", "apart", "plain", "sorted", "text", "headless", "one", "holding", "listing",
-    "singular", "other", "celled", "unwritten",
-)  # fmt: skip
-
-
-def _holds(condition: str, slots: Slots, env: Environment) -> bool:
-    name, *words = condition.split()
+def _holds(condition: str, slots: Slots, env: Environment, is_piped: bool) -> bool:
+    name, *words = (word for word in condition.split() if word != "not")
     if name == "no" and words:
         return slots.get(words[0]) is None
-    if (value := slots.get(name)) is None:
-        return False
     if not words:
-        return True
-    if words[0] == "endswith":
-        return bool(os.path.splitext(value)[1] == "." + slots[words[1]])
-    if words[0] == "exceeds":
-        other = slots.get(words[1])
-        return other is not None and float(commands.as_text(value, env)) > float(commands.as_text(other, env))
-    if words[0] == "sets":
-        return sets_once(env.text_of(value), slots[words[1]])
-    if words[-1] in ("table", "headless"):
-        return _is_table(value, slots, env) if words[-1] == "table" else _is_headless(value, env)
-    if isinstance(value, Reading) and words[-1] == "numeric":
-        return _is_numeric(value, env)
-    if isinstance(value, Selection):
-        return _holds_of_selection(words, value)
-    texts = [item if isinstance(item, Path) else commands.as_text(item, env) for item in listed(value)]
-    if words[0] == "ends":
-        return all(text.lower().endswith(tuple(words[1:])) for text in texts)
-    if words[-1] in _STATES:
-        texts = [] if isinstance(value, Reading) else texts
-        return any(_STATES[words[-1]](text, env) for text in texts)
-    is_several = len(texts) > 1 or "*" in texts[0]
-    states: dict[str, Callable[[], bool]] = {
-        "missing": lambda: not any(map(env.exists, texts)),
-        "unordered": lambda: texts != sorted(texts, key=lambda text: text.zfill(9)),
-        "plain": lambda: not any(text.lower().endswith(_STRUCTURED) for text in texts),
-        "holding": lambda: has_word(env.text_of(value), slots["text"]),
-        "listing": lambda: bool(slots["text"]) and slots["text"] in env.text_of(value).split("\n"),
-        "singular": lambda: not texts[0].endswith("s"),
-        "one": lambda: texts == ["1"],
-        "several": lambda: is_several,
-        "single": lambda: not is_several,
-        "link": lambda: all(os.path.islink(env.absolute(text)) for text in texts),
-        "named": lambda: not any(isinstance(item, Implied) for item in listed(value)),
-        "apart": lambda: _is_apart(name, slots, env),
-        "sorted": lambda: isinstance(value, Reading) and "sort" in value.pattern.id,
-        "text": lambda: isinstance(value, Reading) and value.pattern.id == "editing.echo",
-        "edited": lambda: isinstance(value, Path),
-        "read": lambda: _is_read(texts[0], slots, env),
-        "other": lambda: not _is_read(texts[0], slots, env),
-        "unwritten": lambda: texts[0] not in slots["new"],
-        "celled": lambda: slots["old"] in cells_of(value, slots["column"], env),
-    }
-    return states.get(words[-1], bool)()
+        return is_piped if name == "piped" else slots.get(name) is not None
+    if slots.get(name) is None:
+        return False
+    slot = _Slot(name, slots, env, is_piped)
+    if words[0] == "is":
+        holds = _STATES[words[1]](slot)
+    elif words[0] == "ends":
+        holds = _ends(slot, tuple(words[1:]))
+    elif (other := words[1] if words[1].isdecimal() else slots.get(words[1])) is None:
+        return False
+    else:
+        holds = _RELATIONS[words[0]](slot, commands.as_text(other, env))
+    return bool(holds) != (" not " in condition)
 
 
-def _is_table(value: Any, slots: Slots, env: Environment) -> bool:
-    is_named = any(isinstance(item, Heading) for other in slots.values() for item in listed(other))
-    return isinstance(value, Path) and "headless" not in slots and (is_named or has_header(value, env))
+class _Slot:
+    """A filled slot, as the conditions see it."""
+
+    def __init__(self, name: str, slots: Slots, env: Environment, is_piped: bool) -> None:
+        self.name, self.slots, self.env, self.is_piped = name, slots, env, is_piped
+        self.value: object = slots[name]
+        self.files = self.value if isinstance(self.value, Selection) else None
+        self.traits = self.value.pattern.traits if isinstance(self.value, Reading) else frozenset[str]()
+        items = () if isinstance(self.value, Reading | Selection) else listed(self.value)
+        self.texts: list[str] = [it if isinstance(it, Path) else commands.as_text(it, env) for it in items]
+        self.text = self.texts[0] if self.texts else ""
+        self.is_several = len(self.texts) > 1 or "*" in self.text
 
 
-def _is_headless(stage: Any, env: Environment, is_summarised: bool = False) -> bool:
-    """The output of stages of which one has left out the header of a table."""
+def _ends(slot: _Slot, endings: tuple[str, ...]) -> bool:
+    if slot.files:
+        names = [test.arguments for test in slot.files.tests if test.kind in ("name", "iname")]
+        return any(all(glob.endswith(endings) for glob in globs) for globs in names)
+    return bool(slot.texts) and all(text.lower().endswith(endings) for text in slot.texts)
+
+
+def _is_folder(slot: _Slot) -> bool:
+    if slot.files:
+        return slot.files.type in ("", "folder")
+    return any(
+        isinstance(path, Folder) or path[-1:] == "/" or slot.env.is_folder(path) for path in slot.texts
+    )
+
+
+def _is_numeric(source: object, env: Environment) -> bool:
+    """Whether a file, or the output of a stage, is a list of numbers."""
+    if not isinstance(source, Reading):
+        return isinstance(source, str) and tables.are_numbers(env.text_of(source, _SAMPLE).split()[:-1])
+    traits, inner = source.pattern.traits, source.slots.get("in")
+    if "cuts-columns" in traits:
+        while isinstance(inner, Reading) and "picks-lines" in inner.pattern.traits:
+            inner = inner.slots.get("in")
+        first, *others = listed(source.slots.get("column"))
+        is_one = isinstance(first, int) and not others and "separator" not in source.slots
+        return is_one and isinstance(inner, Path) and tables.are_numbers(tables.cells_of(inner, first, env))
+    return source.pattern.counts or ("picks-lines" in traits and _is_numeric(inner, env))
+
+
+def _is_table(value: object, slots: Slots, env: Environment) -> bool:
+    is_named = any(isinstance(item, tables.Heading) for other in slots.values() for item in listed(other))
+    return isinstance(value, Path) and "headless" not in slots and (is_named or tables.has_header(value, env))
+
+
+def _is_headless(stage: object, env: Environment, is_summarised: bool = False) -> bool:
+    """Whether one of these stages has left out the header of a table."""
     if not isinstance(stage, Reading):
         return False
-    name, source = stage.pattern.id, stage.slots.get("in")
-    drops_header = name in _BELOW_HEADER or (name == "text.column" and is_summarised)
+    traits, source = stage.pattern.traits, stage.slots.get("in")
+    drops_header = "drops-header" in traits or ("cuts-columns" in traits and is_summarised)
     if drops_header and _is_table(source, stage.slots, env):
         return True
     return _is_headless(source, env, stage.pattern.summarises)
 
 
-def _is_apart(name: str, slots: Slots, env: Environment) -> bool:
-    """No other path of the request ends in this one's last part."""
-    texts = {key: value.rstrip("/") for key, value in slots.items() if isinstance(value, str)}
-    own = os.path.basename(env.absolute(texts.pop(name)))
-    return all(os.path.basename(text.rpartition(":")[2]) != own for text in texts.values())
+def _is_apart(slot: _Slot) -> bool:
+    """Whether no other path of the request ends in this one's last part."""
+    texts = (
+        text.rstrip("/") for key, text in slot.slots.items() if isinstance(text, str) and key != slot.name
+    )
+    own = os.path.basename(slot.env.absolute(slot.text))
+    return all(os.path.basename(text.rpartition(":")[2]) != own for text in texts)
 
 
-def _is_read(path: str, slots: Slots, env: Environment) -> bool:
-    """By a stage, or as one of `from`."""
-    sources = [item for item in listed(slots.get("from")) if isinstance(item, str)]
-    return _real(path, env) in [_real(each, env) for each in sources + _read_by_stages(slots)]
+def _is_read(slot: _Slot) -> bool:
+    """Whether a stage reads this file, or it is one of `from`. A file such as a.json may be no `Path`."""
+    sources = [item for item in listed(slot.slots.get("from")) if isinstance(item, str)]
+    for name, value in (pair for stage in earlier_stages(slot.slots) for pair in stage.items()):
+        sources += [it for it in listed(value) if isinstance(it, str if name in ("file", "db") else Path)]
+    own, *others = (os.path.realpath(slot.env.absolute(path)) for path in (slot.text, *sources))
+    return own in others
 
 
-def _read_by_stages(slots: Slots) -> list[str]:
-    """Also a file that is known only by its ending, such as a.json, which is no `Path`."""
-    named = (pair for stage in earlier_stages(slots) for pair in stage.items())
-    return [item for name, value in named for item in listed(value) if _is_file(name, item)]
-
-
-def _is_file(slot: str, value: Any) -> bool:
-    return isinstance(value, Path) or (isinstance(value, str) and slot in ("file", "db"))
-
-
-def _real(path: str, env: Environment) -> str:
-    return os.path.realpath(env.absolute(path))
-
-
-def _holds_of_selection(words: list[str], selection: Selection) -> bool:
-    if words[0] == "ends":
-        names = [test.arguments for test in selection.tests if test.kind in ("name", "iname")]
-        return any(all(glob.endswith(tuple(words[1:])) for glob in globs) for globs in names)
-    if words[-1] == "empty":
-        return ("is", ("empty",)) in selection.tests
-    if words[-1] in ("folders", "regular"):
-        return selection.type == ("folder" if words[-1] == "folders" else "file")
-    return words[-1] == "folder" and selection.type in ("", "folder")
+# `SLOT is STATE`
+_STATES: dict[str, Callable[[_Slot], object]] = {
+    "apart": _is_apart,
+    "array": lambda s: not s.env.text_of(s.text, _SAMPLE).lstrip().startswith("{"),
+    "edited": lambda s: isinstance(s.value, Path) and not s.is_piped,
+    "elsewhere": lambda s: any("/" in path.removeprefix("./") for path in s.texts),
+    "empty": lambda s: s.files and ("is", ("empty",)) in s.files.tests,
+    "filled": lambda s: any(s.env.text_of(path, 1) for path in s.texts),
+    "folder": _is_folder,
+    "folders": lambda s: s.files and s.files.type == "folder",
+    "headless": lambda s: _is_headless(s.value, s.env),
+    "here": lambda s: "." in s.texts,
+    "link": lambda s: s.texts and all(map(s.env.is_link, s.texts)),
+    "list": lambda s: tables.is_list(s.env.text_of(s.text, _SAMPLE)),
+    "missing": lambda s: not (s.files or any(map(s.env.exists, s.texts))),
+    "named": lambda s: not any(isinstance(path, Implied) for path in s.texts),
+    "numeric": lambda s: any(_is_numeric(item, s.env) for item in listed(s.value)),
+    "plain": lambda s: not any(path.lower().endswith(_STRUCTURED) for path in s.texts),
+    "read": _is_read,
+    "regular": lambda s: s.files and s.files.type == "file",
+    "relative": lambda s: any(not path.startswith(("/", "~")) for path in s.texts),
+    "script": lambda s: s.env.text_of(s.text, 2) == "#!" and not str(s.slots.get("text")).startswith("#!"),
+    "several": lambda s: s.is_several,
+    "single": lambda s: not s.is_several,
+    "sorted": lambda s: "sorts" in s.traits,
+    "table": lambda s: _is_table(s.value, s.slots, s.env),
+    "text": lambda s: "echoes" in s.traits,
+    "unknown": lambda s: any(not (s.env.exists(path) or os.path.splitext(path)[1]) for path in s.texts),
+    "unordered": lambda s: s.texts != sorted(s.texts, key=lambda text: text.zfill(9)),
+    "vast": lambda s: any(map(outgrows_floats, s.texts)),
+}
+# `SLOT RELATION OTHER`, where the other is a slot or a number
+_RELATIONS: dict[str, Callable[[_Slot, str], object]] = {
+    "contains": lambda s, other: other in s.text,
+    "endswith": lambda s, other: os.path.splitext(s.text)[1] == "." + other,
+    "exceeds": lambda s, other: float(s.text) > float(other),
+    "has-cell": lambda s, other: other in tables.cells_of(s.text, s.slots["column"], s.env),
+    "lists": lambda s, other: other and other in s.env.text_of(s.text).splitlines(),
+    "mentions": lambda s, other: tables.has_word(s.env.text_of(s.text), other),
+    "sets": lambda s, other: tables.sets_once(s.env.text_of(s.text), other),
+}

@@ -5,7 +5,7 @@ from typing import Any
 
 from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
 from ai_cli.translation.mapper.grammar.verbs import is_third_person
-from ai_cli.translation.mapper.meaning.values import WholeWord
+from ai_cli.translation.mapper.meaning.values import Described, WholeWord
 
 PRONOUNS = frozenset(("it", "them", "those", "these", "that", "this", "there"))
 # Words that shape a sentence. Taking one for a name would lose what it says.
@@ -95,7 +95,16 @@ def text(matcher: Matcher, at: int) -> Iterator[Match]:
     if (key not in RESERVED or is_mentioned) and not (key and (is_unsaid or matcher.is_clipped(at))):
         value = matcher.words[at].text
         may_be_file = "." in value[1:-1] and not is_mentioned
-        yield at + 1, VALUE_COST + (2 + 8 * may_be_file if key else -4), value
+        yield at + 1, VALUE_COST + (2 + 8 * may_be_file if key else -4), _typed_text(matcher, at)
+
+
+def _typed_text(matcher: Matcher, at: int) -> str:
+    """ "The word host" is not in "localhost", nor "the number 2" in 12."""
+    value, before = matcher.words[at].text, matcher.keys[at - 1]
+    if before in ("word", "words") or (before == "number" and value.isdecimal()):
+        return WholeWord(value)
+    is_described = before in ("a", "an", "my", "our") and len(value) > 1 and matcher.keys[at].isalpha()
+    return Described(value) if is_described else value
 
 
 def _is_class(matcher: Matcher, at: int) -> bool:

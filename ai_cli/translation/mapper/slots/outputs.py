@@ -4,13 +4,10 @@ from collections.abc import Iterator
 
 from ai_cli.translation.mapper.grammar.library import Form
 from ai_cli.translation.mapper.grammar.matcher import Match, Matcher, SlotType
-from ai_cli.translation.mapper.meaning.values import Reading
-from ai_cli.translation.mapper.slots import (
-    sources,
-)
+from ai_cli.translation.mapper.meaning.values import Path, Reading, all_slots
+from ai_cli.translation.mapper.slots import sources
 
 _ARCHIVES = (".zip", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
-_KEEP_HEADER = ("text.show", "archives.list")
 
 
 def _output(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -44,13 +41,28 @@ def _earlier_output(matcher: Matcher, at: int) -> Iterator[Match]:
                 continue  # those of the files, and not of their list
             if "sorted" in matcher.keys[at:end] and not _is_sorted(earlier):
                 if is_list:
-                    yield end, cost, Reading(matcher.library.pattern("text.sort"), {"in": earlier})
+                    yield end, cost, Reading(matcher.library.role("sort"), {"in": earlier})
             elif not (is_list and matcher.keys[end - 1] in ("count", "total")):
                 yield end, cost, earlier
 
 
+def _unclear_output(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A pronoun that fits two texts: the removed lines and the rest, or the last output and the one before."""
+    if not (earlier := matcher.earlier.output):
+        return
+    is_plural = matcher.keys[at] in ("them", "those", "these")
+    is_added = matcher.keys[at - 1 : at + 1] in (["put", "it"], ["append", "it"], ["add", "it"])
+    is_removal = "removes" in earlier.pattern.traits and isinstance(earlier.slots.get("in"), Path)
+    is_one_line = "as_lines" in (said := all_slots(earlier.slots)) and "count" not in said
+    for end, cost, _ in matcher.read("earlier-output", at):
+        if (is_removal and end > at and (is_plural or (is_added and is_one_line))) or (
+            "follows_output" in earlier.slots and (is_plural or matcher.keys[at] in ("to", "in", "into"))
+        ):
+            yield end, cost - 1, earlier
+
+
 def _is_sorted(stage: Reading) -> bool:
-    if "sort" in stage.pattern.id or stage.pattern.summarises:
+    if "sorts" in stage.pattern.traits or stage.pattern.summarises:
         return True
     values = stage.slots.values()
     return any(_is_sorted(v) if isinstance(v, Reading) else bool(getattr(v, "order", "")) for v in values)
@@ -111,9 +123,9 @@ def _input(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def _headed(matcher: Matcher, at: int) -> Iterator[Match]:
     """Input that still has its header, which a sorted or filtered stage may not."""
-    for match in matcher.read("input", at):
-        if not isinstance(match[2], Reading) or match[2].pattern.id in _KEEP_HEADER:
-            yield match
+    for end, cost, value in matcher.read("input", at):
+        if not isinstance(value, Reading) or value.pattern in map(matcher.library.role, ("cat", "gzip-text")):
+            yield end, cost, value
 
 
 def _as_text(matcher: Matcher, matches: list[Match]) -> Iterator[Match]:
@@ -122,9 +134,9 @@ def _as_text(matcher: Matcher, matches: list[Match]) -> Iterator[Match]:
         if isinstance(value, str) and value.endswith(_ARCHIVES):
             continue
         if isinstance(value, str) and value.endswith(".gz"):
-            value = Reading(matcher.library.pattern("archives.list"), {"archive": value})
+            value = Reading(matcher.library.role("gzip-text"), {"archive": value, "decodes": value})
         elif isinstance(value, str) and value.lower().endswith(".pdf"):
-            value = Reading(matcher.library.pattern("pdf.text"), {"file": value})
+            value = Reading(matcher.library.role("pdf-text"), {"file": value, "decodes": value})
         yield end, cost, value
 
 
@@ -144,6 +156,7 @@ def _plain_bytes(matcher: Matcher, at: int) -> Iterator[Match]:
 SLOT_TYPES: dict[str, SlotType] = {
     "extreme-file": _extreme_file,
     "earlier-output": _earlier_output,
+    "unclear-output": _unclear_output,
     "named-column": _named_column,
     "name-list": _name_list,
     "file-list": _file_list,

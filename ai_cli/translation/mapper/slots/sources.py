@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher
 from ai_cli.translation.mapper.meaning.patterns import Pattern
 from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.meaning.values import Declined, PerFile, Reading, Slots
+from ai_cli.translation.mapper.meaning.values import Declined, PerFile, Reading, ShellText, Slots
 from ai_cli.translation.mapper.slots.paths import looks_like_path
 
-EACH_FILE = "sets.for-each"
-_CONTENTS = "sets.contents"
 _SOURCE_COST = VALUE_COST  # a pattern that is made for a set of files goes first
 _BEFORE_WORD = ("the", "this", "that", "containing", "contain", "contains", "with", "for", "of")
+_OF_OUTPUT = ("errors", "warnings", "lines", "line", "output")
 _NAMES = ("names", "filenames", "paths", "list", "ones", "duplicates", "entries", "items", "values")
 
 
@@ -23,11 +22,15 @@ def is_called_output(matcher: Matcher, at: int, end: int) -> bool:
 
 def text_or_file(matcher: Matcher, at: int) -> Iterator[Match]:
     """Quoted text that names no file is the input itself, unless the request speaks of a file's parts."""
-    if _follows_unsaid_word(matcher, at) or _is_command(matcher, at):
+    if _follows_unsaid_word(matcher, at):
+        return
+    if _is_command(matcher, at):
+        command = ShellText(matcher.words[at].text)
+        yield at + 1, 0, Reading(matcher.library.role("command-output"), {"plain": command})
         return
     is_text = _is_plain_text(matcher, at)
     for end, cost, text in matcher.read("quoted" if is_text else "prose", at):
-        echo = Reading(matcher.library.pattern("editing.echo"), {"text": text})
+        echo = Reading(matcher.library.role("echo"), {"text": text})
         yield end, 2 * VALUE_COST if is_text else cost, echo
     for end, cost, path in () if is_text else matcher.read("file", at):
         # After a stage, "it" is that stage's output and no longer the file.
@@ -45,9 +48,9 @@ def _is_command(matcher: Matcher, at: int) -> bool:
     """In 'the first line of "ls -l"', it is the output that is meant."""
     program, _, rest = matcher.words[at].text.partition(" ") if matcher.read("quoted", at) else ("", "", "")
     has_flag = rest[:1] == "-" and rest[1:2] != " "
-    has_output = matcher.keys[max(at - 2, 0) : at] in (["errors", "of"], ["warnings", "of"])
-    is_run = has_flag or (has_output and program.isalpha()) or (program == "seq" and rest[:1].isdecimal())
-    return program.islower() and is_run
+    has_output = matcher.keys[at - 1] in ("of", "from") and matcher.keys[at - 2] in _OF_OUTPUT
+    is_run = has_flag or (has_output and "." not in rest) or (program == "seq" and rest[:1].isdecimal())
+    return bool(rest) and program.islower() and is_run and matcher.env.has_program(program)
 
 
 def _is_plain_text(matcher: Matcher, at: int) -> bool:
@@ -79,12 +82,12 @@ def several_files(matcher: Matcher, at: int) -> Iterator[Match]:
         if files.type == "file" and not _names_one(matcher, at, end):
             is_apart = "each" in matcher.keys[at:end]
             slots = {"files": files, "apart": is_apart}
-            yield end, cost + _SOURCE_COST, Reading(matcher.library.pattern(_CONTENTS), slots)
+            yield end, cost + _SOURCE_COST, Reading(matcher.library.role("cat-set"), slots)
     for end, cost, paths in matcher.read("files", at + (matcher.keys[at] == "files")):
         if len(paths) > 1:
             slots = {"file": paths, "apart": False}
             end += matcher.keys[end] in ("combined", "together")
-            yield end, cost + _SOURCE_COST, Reading(matcher.library.pattern("text.show"), slots)
+            yield end, cost + _SOURCE_COST, Reading(matcher.library.role("cat"), slots)
 
 
 def _names_one(matcher: Matcher, at: int, end: int) -> bool:
@@ -100,6 +103,10 @@ def selections_in(reading: Reading, earlier: Reading | None = None) -> Iterator[
             yield from selections_in(value, earlier)
 
 
+def name_globs(files: Selection) -> list[str]:
+    return [glob for test in files.tests if test.kind in ("name", "iname") for glob in test.arguments]
+
+
 def reads_several(reading: Reading, earlier: Reading | None) -> bool:
     stages = (
         value for value in reading.slots.values() if isinstance(value, Reading) and value is not earlier
@@ -112,7 +119,7 @@ def is_unfit(pattern: Pattern, slots: Slots) -> bool:
     source = slots.get("in")
     if not (isinstance(source, Reading) and "apart" in source.slots):
         return False
-    return pattern.id.startswith(("editing.", "parts.")) or not (pattern.pools or "files" in source.slots)
+    return pattern.does.action == "edit" or not (pattern.pools or "files" in source.slots)
 
 
 def spread(reading: Reading, each_file: Pattern, earlier: Reading | None) -> Reading:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ai_cli.translation.intent.words import split
 from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher, SlotType
 from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.values import BareText
 from ai_cli.translation.mapper.slots.names import several
 
 _SEPARATORS = {"csv": ",", "tsv": "\t", "/etc/passwd": ":", "/etc/group": ":"}
@@ -12,7 +13,7 @@ _TABLES = (".csv", ".tsv")
 _COST = -2  # a word that heads a column is more likely that column than a keyword
 _NESTED_COST = VALUE_COST - 3  # less than the same word as a key that the top level lacks
 _START = 1 << 14  # characters
-SETTINGS = (".json", ".yaml", ".yml", ".ini", ".cfg", ".conf", "config", ".env", ".properties", ".toml")
+_SETTINGS = (".json", ".yaml", ".yml", ".ini", ".cfg", ".conf", "config", ".env", ".properties", ".toml")
 _NO_VALUE = ("empty", "blank", "missing", "unset")
 _QUALITIES = frozenset((
     "null", "none", "even", "odd", "positive", "negative", "zero", "nonzero", "non-zero", "highest", "lowest",
@@ -154,12 +155,20 @@ def sets_once(text: str, key: str) -> bool:
     return len(values) == 1 and bool(values[0]) and set(values[0]).isdisjoint("#\"'[{|>")
 
 
-def is_key(word: str, path: str, env: Environment) -> bool:
-    """A name that the file gives a value to, or that heads one of its columns."""
+def _is_value(text: str) -> bool:
+    return text[:1].isdecimal() or text.lower() in ("true", "false", "yes", "no", "on", "off")
+
+
+def is_key(word: str, value: str, path: str, env: Environment) -> bool:
+    """Whether "change WORD to VALUE" speaks of a setting or a column of the file, and not of that text."""
     word, text = word.lower(), env.text_of(path).lower()
+    is_set_to = any(line.split()[1:][-1:] == [word] for line in text.splitlines())
+    may_be_unset = path.lower().endswith(_SETTINGS) or (text and word not in text)
+    if may_be_unset and _is_value(value) and not (_is_value(word) or is_set_to):
+        return True
     lines = (line.strip().removeprefix("export ") for line in text.splitlines())
     rests = [line.removeprefix(word) for line in lines if line.startswith(word)]
-    marks = (":", " ", "\t") if path.lower().endswith(SETTINGS) else ()
+    marks = (":", " ", "\t") if path.lower().endswith(_SETTINGS) else ()
     is_assigned = any(rest.lstrip(" <>~").startswith("=") or rest.startswith(marks) for rest in rests)
     return is_assigned or f'"{word}":' in text or (has_header(path, env) and word in _rows(path, env)[0])
 
@@ -174,6 +183,10 @@ def setting(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, _, key in matcher.read("name", at):
         if matcher.keys[at] and any(_values_of(key, matcher.env.text_of(path)) for path in files):
             yield end, 0, key
+
+
+def bare_text(matcher: Matcher, at: int) -> Iterator[Match]:
+    return ((end, cost, BareText(text)) for end, cost, text in matcher.read("text", at) if matcher.keys[at])
 
 
 def _paths_of(key: str, value: object) -> list[str]:
@@ -250,6 +263,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "restated-column": restated,
     "item": item,
     "setting": setting,
+    "bare-text": bare_text,
     "json-key": json_key,
     "json-item": json_item,
     "json-value": json_value,

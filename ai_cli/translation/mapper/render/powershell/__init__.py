@@ -39,7 +39,7 @@ def as_link(command: str) -> str:
 
 
 def _command(reading: Reading, env: Environment, is_piped: bool) -> str:
-    slots = steps.slots_of(reading, env)
+    slots = steps.slots_of(reading, env, is_piped)
     way = ways.with_own_form(reading.pattern, slots, env, is_piped, "pwsh")
     if way is None or (re.search(_ONLY_ON_WINDOWS, way.commands["pwsh"]) and not IS_WINDOWS):
         return native.call(steps.render(reading, env, is_piped).command)
@@ -50,6 +50,8 @@ def _command(reading: Reading, env: Environment, is_piped: bool) -> str:
     for name in commands.slot_names(ways.template_of(way, env)) - filling.slot_names(template):
         if reading.slots.get(name) is not None:
             raise Declined(filling.NO_FORM)
+    if steps.keeps_only(reading) and not is_piped:
+        template = f"Set-Content {{in|rewritten}} -Value @({template})"
     filled: Slots = dict(slots)
     for name, value in slots.items():
         if isinstance(value, Selection):

@@ -53,6 +53,9 @@ def fill(template: str, slots: Slots, env: Environment) -> str:
             return string(re.sub(_HOLE, as_text, piece[0][1:-1]))
         return ", ".join(map(_quoted, listed(_value(piece, slots, env)))) if piece[1] in slots else piece[0]
 
+    if any(isinstance(slots.get(name), WholeWord) for name in re.findall(r"\.Replace\(\{(\w+)", template)):
+        raise Declined("I have no offline command to replace a whole word in PowerShell.", "no-form")
+    template = _with_whole_words(template, slots)
     return re.sub(f"{_HOLE}|'[^']*'", as_code, re.sub(_OPTIONAL, if_filled, template))
 
 
@@ -153,10 +156,26 @@ def _ascii(text: Any, _: Environment) -> str:
 
 def _literal(value: Any, _: Environment) -> ShellText:
     """For an expression, in which nothing may stand bare."""
-    if isinstance(value, (Glob, WholeWord)):
+    if isinstance(value, Glob):
         raise Declined(NO_FORM)
     is_home = isinstance(value, Path) and value.partition("/")[0] == "~"
     return ShellText(quote_path(value) if is_home else string(str(value)))
+
+
+def _regex(text: str, _: Environment) -> str:
+    regex = regex_literal(str(text))
+    return filters.bounded(text, regex, r"\b", r"\b") if isinstance(text, WholeWord) else regex
+
+
+def _with_whole_words(template: str, slots: Slots) -> str:
+    """Turns a literal search into a regex, where its text is a whole word."""
+    if not any(isinstance(value, WholeWord) for value in slots.values()):
+        return template
+    return re.sub(
+        r"-SimpleMatch (-NotMatch )?-Pattern (\{\w+\|text\}(, )?)+",
+        lambda found: re.sub(r"\{(\w+)\|text\}", r"'{\1|regex}'", found[0].removeprefix("-SimpleMatch ")),
+        template,
+    )
 
 
 def _indexes(numbers: Any, _: Environment) -> ShellText:
@@ -179,7 +198,7 @@ _FILTERS: dict[str, Callable[[Any, Environment], Any]] = {
     "ascii": _ascii,
     "index": _indexes,
     "span": lambda span, _: ShellText("..".join(str(max(int(end) - 1, 0)) for end in span.split("-"))),
-    "regex": lambda text, _: regex_literal(str(text)),
+    "regex": _regex,
     "wildcard": lambda text, _: wildcard_literal(str(text)),
 }
 
