@@ -59,7 +59,6 @@ DECLINED = [
     "find files named old, excluding folders named old and files named old",
     "find the .c files except those in /no/such/place",
     "find the files newer than 'May 1 10:30:00'",
-    'show the first line of "ls -l"',
     "search the .py files for a function",
     "change the owner and group of a.txt to the current user",
     r'show the lines of a.txt matching "cat\|dog"',

@@ -17,10 +17,10 @@ from ai_cli.translation.mapper.compiling.indexing import Indexer, alternatives
 from ai_cli.translation.mapper.compiling.templates import Parser, TemplateError, choice, phrases_of, walk
 from ai_cli.translation.mapper.grammar.library import FORMAT, MEANING
 from ai_cli.translation.mapper.grammar.nodes import CLASS, CONSTANT, SLOT, Template
-from ai_cli.translation.mapper.meaning.patterns import FILES_CHANGED, Action, Does, Pattern, Way
+from ai_cli.translation.mapper.meaning.patterns import EDITED, FILES_CHANGED, Action, Does, Pattern, Way
 from ai_cli.translation.mapper.meaning.traits import ROLES, TRAITS
 from ai_cli.translation.mapper.render import commands
-from ai_cli.translation.mapper.render.ways import STATES
+from ai_cli.translation.mapper.render.ways import is_condition
 from ai_cli.translation.mapper.search.neighbours import index_of
 from ai_cli.translation.mapper.slots.registry import SLOT_TYPES
 
@@ -175,9 +175,7 @@ def _way(way: _WayTable, pattern: _PatternTable, slots: set[str]) -> Way:
         if dialect not in ("pwsh", "exact"):
             commands.check(command, slots)
     for condition in _texts(way.get("when", [])):
-        if not re.fullmatch(
-            rf"(no )?\w+|\w+ ends .+|\w+ (sets|endswith|exceeds) \w+|\w+ is ({'|'.join(STATES)})", condition
-        ):
+        if not is_condition(condition):
             raise TemplateError(f'unknown condition "{condition}"')
     for expression in way.get("contains", {}).values():
         re.compile(expression)
@@ -346,9 +344,13 @@ class _Compiler:
             raise TemplateError("with inside or beside, it must name the slot of the new path")
 
     def _check_states(self) -> None:
-        known = {FILES_CHANGED}.union(*(pattern.sets for pattern in self._patterns.values()))
+        declared = (state for pattern in self._patterns.values() for state in pattern.sets)
+        known = {FILES_CHANGED, EDITED, *(state.partition(" ")[0] for state in declared)}
         for pattern in self._patterns.values():
-            if unknown := {*pattern.not_after, *pattern.clears} - known:
+            if (
+                unknown := {state.partition(" ")[0] for state in (*pattern.not_after, *pattern.clears)}
+                - known
+            ):
                 name = pattern.id.removeprefix("user/")
                 raise UsageError(f"{pattern.file}: pattern {name}: no pattern sets the state {min(unknown)}")
 

@@ -7,6 +7,7 @@ from ai_cli.core.records import Category
 
 Action = Literal["copy", "move", "delete", "create", "edit", "write", "archive", "extract", "query", "opaque"]
 FILES_CHANGED = "files-changed"  # the state that every step which changes files sets
+EDITED = "edited"  # the state that an edit sets for its file
 
 
 class Does(NamedTuple):

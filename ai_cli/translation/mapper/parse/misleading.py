@@ -19,17 +19,6 @@ _UNNAMED = ("given", "specific", "specified", "particular", "certain")
 _CORRECTIONS = ("actually", "sorry", "oops", "um", "hmm", "well")
 _PIPING = ("pipe", "pipes", "send", "sends", "feed", "feeds")
 _SCRIPTS = (".sh", ".py", ".pl", ".rb")
-_COUNT_REPEATS = ("text.tally", "text.duplicates", "counting.rarest")
-_DROP_REPEATS = (
-    "text.unique",
-    "text.duplicates",
-    "text.without-duplicates",
-    "sets.extensions",
-    "sets.unique-names",
-    "sets.owners",
-    "reports.folders-of",
-)
-_EDITS = ("editing.replace", "editing.remove", "editing.lines", "parts.")
 _INSTALLS = ("python.requirements", "python.install", "python.install-version", "python.editable")
 
 
@@ -55,14 +44,6 @@ def check_sequence(patterns: list[str]) -> None:
     for first, second in pairwise(patterns):
         if first == "python.venv" and second in _INSTALLS:
             raise Declined("That would install outside the new environment. Activate it first.")
-        if first.startswith(_EDITS) and second == "pdf.text":
-            raise Declined("I can't edit a PDF's text.")
-        if first == "text.unique" and second == "sets.checksums":
-            raise Declined("Each of those lines has its file's name, so no two are alike.")
-        if first == "sets.sizes" and second == "reports.ordered":
-            raise Declined('Sort them by what? Say, for one, "with their sizes, largest first".')
-        if first in _COUNT_REPEATS and second in _DROP_REPEATS:
-            raise Declined("That list has each thing once, so there are no repeats to count.")
 
 
 def _asks_for_meaning(keys: list[str], last: str, env: Environment) -> bool:

@@ -7,10 +7,9 @@ from ai_cli.core.wording import is_within
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.plan import Clause
 from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.meaning.values import Declined, Path, Reading, listed, paths_in
+from ai_cli.translation.mapper.meaning.values import Declined, Path, Reading, paths_in
 from ai_cli.translation.mapper.parse.doubts import AS, INTO, new_name_in, sources_in
 from ai_cli.translation.mapper.render.fileset_rules import may_match, with_stray_clauses
-from ai_cli.translation.mapper.resolve import referents
 from ai_cli.translation.mapper.slots.paths import FOLDER_NOUNS, looks_like_path
 
 _CONTENTS = ("files.copy-contents", "files.move-contents", "files.copy-except")
@@ -18,7 +17,6 @@ _WRITES = ("editing.save", "editing.append", "editing.merge", "sets.merge", "set
 _DESTROYS = ("files.delete", "files.empty-folder", "editing.empty", "sets.delete", "sets.truncate")
 _MAKE_NO_FILE = ("files.enter", "files.make-folder")
 _OF_FILES = ("files", "text")
-_SHOWING = ("show", "print", "display", "list", "get")
 _ALONE = "Ask for that step by itself."
 
 
@@ -69,18 +67,8 @@ def _check_git(first: Reading, second: Reading, keys: list[str]) -> None:
 
 
 def _check_text(first: Reading, second: Reading, keys: list[str]) -> None:
-    is_same_file = referents.edits(first) and first.slots.get("in") == second.slots.get("in")
-    script = getattr(second.slots.get("script"), "slots", {})
-    is_numbered = any(isinstance(number, int) for value in script.values() for number in listed(value))
-    if is_same_file and _id(first) == "editing.remove" and is_numbered:
-        raise Declined(f"The first step changes the lines' numbers. {_ALONE}")
-    if is_same_file and _id(second) == "text.sort" and "place" not in keys and set(_SHOWING).isdisjoint(keys):
-        raise Declined('Sort the file, or only show it sorted? Say "in place", or "show".')
-    if _id(second).startswith(_WRITES) and "out" in second.slots:
-        if _id(first) == _id(second) == "editing.save" and first.slots["to"] == second.slots["to"]:
-            raise Declined('The second step would overwrite the first. Say "append".')
-        if keys[0] in _SHOWING and not paths_in(first.slots) and "it" not in keys:
-            raise Declined('Both, or only the last? Save one, and "append" the other.')
+    if _id(first) == _id(second) == "editing.save" and first.slots["to"] == second.slots["to"]:
+        raise Declined('The second step would overwrite the first. Say "append".')
 
 
 def _doomed(reading: Reading, env: Environment) -> list[str]:

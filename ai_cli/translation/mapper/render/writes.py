@@ -58,8 +58,10 @@ def settled(reading: Reading, env: Environment, is_piped: bool) -> Reading:
 def _check_stage(reading: Reading, source: Reading, is_piped: bool) -> None:
     if not is_piped and (file := source.slots.get("decodes")):
         raise Declined(f'{file} is not plain text. To get a changed copy, add "and save it to".', "binary")
-    if "of_things" in reading.slots and source.pattern.category == "files":
-        raise Declined('From the list, or from the disk? For the list, say "remove".', "list-or-disk")
+    if "of_things" in all_slots(reading.slots) and source.pattern.category == "files":
+        raise Declined(
+            'From the list, or from the disk? For the list, say "remove the lines".', "list-or-disk"
+        )
 
 
 def _check_replaced(said: Slots, file: Path, env: Environment) -> None:

@@ -1,16 +1,36 @@
-"""State other than files, such as the current branch: patterns declare what they set and can't follow."""
+"""State other than which files exist, such as the current branch or a file's line numbers.
 
-from ai_cli.translation.mapper.meaning.patterns import FILES_CHANGED
+Patterns declare what they set and can't follow, each as `STATE [of SLOT] [if SLOT…]`. With `of`, the state
+belongs to that slot's file. With `if`, the declaration counts only where one of those slots is filled.
+"""
+
+import os
+
+from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.patterns import EDITED, FILES_CHANGED
 from ai_cli.translation.mapper.meaning.plan import Clause
-from ai_cli.translation.mapper.meaning.values import Declined
+from ai_cli.translation.mapper.meaning.values import Declined, Path, Slots, all_slots, listed
 
 
 def check(clauses: list[Clause]) -> None:
-    """A state holds until a step clears it, whatever steps come between."""
-    states: set[str] = set()
-    for (pattern, _), _ in clauses:
-        for state in states.intersection(pattern.not_after):
-            raise Declined(pattern.not_after[state], state)
-        states = states.difference(pattern.clears).union(pattern.sets)
+    """Declines a step that can't follow a state. A state holds until a step clears it."""
+    held: set[tuple[str, str]] = set()
+    for (pattern, slots), env in clauses:
+        for declared, question in pattern.not_after.items():
+            for state, _ in held & _states(declared, slots, env):
+                raise Declined(question, state)
+        edited = [f"{EDITED} of {slot}" for slot in pattern.does.sources if pattern.does.action == "edit"]
+        held = held.difference(*(_states(declared, slots, env) for declared in pattern.clears))
+        held = held.union(*(_states(declared, slots, env) for declared in (*pattern.sets, *edited)))
         if pattern.does.action not in ("query", "opaque"):
-            states.add(FILES_CHANGED)
+            held.add((FILES_CHANGED, ""))
+
+
+def _states(declared: str, slots: Slots, env: Environment) -> set[tuple[str, str]]:
+    """Each state that a declaration stands for in this step, with the real path of its file, if any."""
+    declared, _, needed = declared.partition(" if ")
+    state, _, slot = declared.partition(" of ")
+    if needed and all_slots(slots).keys().isdisjoint(needed.split()):
+        return set()
+    files = (path for path in listed(slots.get(slot)) if isinstance(path, Path))
+    return {(state, os.path.realpath(env.absolute(path))) for path in files} if slot else {(state, "")}

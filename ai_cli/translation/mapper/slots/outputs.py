@@ -47,7 +47,7 @@ def _earlier_output(matcher: Matcher, at: int) -> Iterator[Match]:
 
 
 def _unclear_output(matcher: Matcher, at: int) -> Iterator[Match]:
-    """A pronoun that fits two texts: the removed lines and the rest, or the last output and the one before."""
+    """A pronoun that fits two texts: the removed lines and the rest, or the last two outputs."""
     if not (earlier := matcher.earlier.output):
         return
     is_plural = matcher.keys[at] in ("them", "those", "these")

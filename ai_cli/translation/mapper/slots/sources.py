@@ -10,7 +10,6 @@ from ai_cli.translation.mapper.slots.paths import looks_like_path
 
 _SOURCE_COST = VALUE_COST  # a pattern that is made for a set of files goes first
 _BEFORE_WORD = ("the", "this", "that", "containing", "contain", "contains", "with", "for", "of")
-_OF_OUTPUT = ("errors", "warnings", "lines", "line", "output")
 _NAMES = ("names", "filenames", "paths", "list", "ones", "duplicates", "entries", "items", "values")
 
 
@@ -25,8 +24,9 @@ def text_or_file(matcher: Matcher, at: int) -> Iterator[Match]:
     if _follows_unsaid_word(matcher, at):
         return
     if _is_command(matcher, at):
-        command = ShellText(matcher.words[at].text)
-        yield at + 1, 0, Reading(matcher.library.role("command-output"), {"plain": command})
+        if _asks_for_output(matcher, at):
+            command = ShellText(matcher.words[at].text)
+            yield at + 1, 0, Reading(matcher.library.role("command-output"), {"plain": command})
         return
     is_text = _is_plain_text(matcher, at)
     for end, cost, text in matcher.read("quoted" if is_text else "prose", at):
@@ -45,12 +45,20 @@ def _follows_unsaid_word(matcher: Matcher, at: int) -> bool:
 
 
 def _is_command(matcher: Matcher, at: int) -> bool:
-    """In 'the first line of "ls -l"', it is the output that is meant."""
+    """Whether quoted text reads as a command, and so is neither a file's name nor a text."""
     program, _, rest = matcher.words[at].text.partition(" ") if matcher.read("quoted", at) else ("", "", "")
     has_flag = rest[:1] == "-" and rest[1:2] != " "
-    has_output = matcher.keys[at - 1] in ("of", "from") and matcher.keys[at - 2] in _OF_OUTPUT
-    is_run = has_flag or (has_output and "." not in rest) or (program == "seq" and rest[:1].isdecimal())
-    return bool(rest) and program.islower() and is_run and matcher.env.has_program(program)
+    has_errors = matcher.keys[max(at - 2, 0) : at] in (["errors", "of"], ["warnings", "of"])
+    is_run = has_flag or (has_errors and program.isalpha()) or (program == "seq" and rest[:1].isdecimal())
+    may_run = rest and "." not in rest and _asks_for_output(matcher, at)
+    return program.islower() and (is_run or (bool(may_run) and matcher.env.has_program(program)))
+
+
+def _asks_for_output(matcher: Matcher, at: int) -> bool:
+    """As in 'the first line of "ls -l"'."""
+    return (
+        at > 1 and matcher.keys[at - 2] in ("line", "lines") and matcher.keys[at - 1] in ("of", "in", "from")
+    )
 
 
 def _is_plain_text(matcher: Matcher, at: int) -> bool:
