@@ -30,6 +30,7 @@ def check(template: str, slots: Collection[str]) -> None:
             if unknown := set(piece.filters) - {
                 *filters.FILTERS,
                 *filters.FRESH_SUFFIXES,
+                *filters.CLASH_FLAGS,
                 *VIEWS,
                 "extension",
             }:

@@ -64,8 +64,30 @@ def _unused(path: str, suffix: str, env: Environment) -> Path:
     return Path(candidate)
 
 
+# For each value of the slot `clash`: the flag of cp, mv and ln, and what it does.
+_ON_CLASH = {
+    "skip": ("-n", "overwriting nothing"),
+    "replace": ("-f", "replacing what is there"),
+    "keep": ("--backup=numbered", "keeping what is in the way as NAME.~1~"),
+    "ask": ("-i", "asking before it replaces a file"),
+    "folders": ("", "each under its own path"),
+}
+
+
+def _clash_flag(form: str, choice: str, env: Environment) -> ShellText:
+    """`flag` stands alone, `bundled` follows other letters, and `onto` never goes into a folder."""
+    flag, is_long = _ON_CLASH.get(choice, ("", ""))[0], choice == "keep"
+    if not flag or (is_long and env.dialect == "bsd"):
+        raise Declined("I have no offline command for that with these tools.")
+    if form == "bundled":
+        return ShellText(f" {flag}" if is_long else flag[1:])
+    return ShellText(flag + (" -T" if is_long else "T") * (form == "onto" and env.dialect == "gnu"))
+
+
+CLASH_FLAGS = ("flag", "bundled", "onto")
 FILTERS: dict[str, Callable[[Any], Any]] = {
     "stem": _stem,
+    "outcome": lambda choice: _ON_CLASH.get(choice, _ON_CLASH["skip"])[1],
     "root": lambda path: Path(os.path.splitext(path)[0]),
     "underscored": lambda path: _renamed(path, lambda name: name.replace(" ", "_")),
     "dashed": lambda path: _renamed(path, lambda name: name.replace(" ", "-")),
@@ -119,6 +141,8 @@ def bounded(word: str, regex: str, start: str, end: str) -> str:
 def apply(name: str, value: Any, env: Environment) -> Any:
     if name in FRESH_SUFFIXES:
         return _unused(value, FRESH_SUFFIXES[name], env)
+    if name in CLASH_FLAGS:
+        return _clash_flag(name, value, env)
     if name in ("sed", "regex", "eregex") and isinstance(value, WholeWord):
         is_bsd = env.dialect_for("sed" if name == "sed" else "grep") == "bsd"
         return bounded(value, FILTERS[name](value), *(("[[:<:]]", "[[:>:]]") if is_bsd else (r"\<", r"\>")))

@@ -1,0 +1,262 @@
+"""Finds the files that a no-clobber command would leave out, and settles what is to become of them.
+
+A pattern takes part through its slot `clash`; `docs/patterns.md` lists the values.
+"""
+
+import os
+from typing import TYPE_CHECKING
+
+from ai_cli.core.wording import is_within, relative
+from ai_cli.shell.dialects import dialect_of
+from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.patterns import Pattern
+from ai_cli.translation.mapper.meaning.plan import Clause
+from ai_cli.translation.mapper.meaning.values import Declined, Glob, NewPath, Path, Reading, Term, listed
+from ai_cli.translation.mapper.render import steps
+
+if TYPE_CHECKING:
+    from ai_cli.safety.simulation import Simulation
+
+Pair = tuple[str, str]  # a source and its destination, as absolute paths
+
+_NO_CLOBBER = {"cp": "n", "mv": "n", "unzip": "n", "tar": "k"}
+_NO_CLOBBER_LONG = ("--no-clobber", "--ignore-existing", "--skip-old-files", "--update=none")
+_CHOICES = {"folders": "keeping their folders", "keep": "keeping both", "replace": "overwriting"}
+_CHOICES["skip"] = "skipping those that exist"
+_MOST_COMPARED = 64 << 20  # bytes; beyond that, files are equal only if their sizes and times are
+_MOST_NAMED = 3
+
+
+def settle(clause: Clause) -> Clause:
+    """The clause to use, so that no file is skipped silently. Asks where the request doesn't say how."""
+    reading, env = clause
+    if not ("clash" in reading.pattern.slots or _has_no_clobber_flag(reading.pattern)):
+        return clause
+    said = reading.slots["clash"].meaning if reading.slots.get("clash") else ""
+    is_backup = bool(reading.slots.get("backup")) and not said
+    if _is_taken_by_folder(clause):
+        if is_backup:
+            return _to_free_name(clause)
+        name = reading.slots[reading.pattern.does.to]
+        raise Declined(f'{name} is there already, as a folder. Give another name, or say "into".', "clash")
+    plain = _with(clause, "skip")
+    if _is_plainly_free(clause) or not (simulation := _simulate(plain)):
+        return _as_said(plain, said, is_needed=False)
+    clashes, is_known = _differing(simulation), simulation.last.is_complete
+    if is_backup:
+        return _as_backup(plain, clashes, simulation) if clashes or not is_known else plain
+    if clashes and said != "skip":
+        return _chosen(plain, clashes, simulation, said)
+    if not (is_known or said):
+        return next((_with(plain, choice) for choice in ("keep", "ask") if _has_form(plain, choice)), plain)
+    return _relinked(plain, simulation) or _as_said(plain, said, is_needed=not is_known)
+
+
+def _as_said(plain: Clause, said: str, is_needed: bool) -> Clause:
+    if said not in ("", "skip") and _has_form(plain, said):
+        return _with(plain, said)
+    if said not in ("", "skip") and is_needed:
+        raise Declined(f'I have no offline command for "{_CHOICES[said]}" here. Leave that out.', "clash")
+    return plain
+
+
+def _has_no_clobber_flag(pattern: Pattern) -> bool:
+    for template in (text for way in pattern.ways for text in way.commands.values()):
+        letter = ""
+        for word in template.replace("'", " ").split():
+            if word in _NO_CLOBBER_LONG or (letter and word[0] == "-" != word[1:2] and letter in word):
+                return True
+            letter = _NO_CLOBBER.get(word, letter if word[0] == "-" else "")
+    return False
+
+
+def _with(clause: Clause, choice: str) -> Clause:
+    """Skipping is what a pattern does by default, so that choice leaves the slot empty."""
+    slots = {name: value for name, value in clause.reading.slots.items() if name != "clash"}
+    if choice != "skip":
+        slots["clash"] = Term(choice, {})
+    return clause._replace(reading=Reading(clause.reading.pattern, slots))
+
+
+def _named_sources(reading: Reading) -> list[Path]:
+    """None if they are a set or a glob."""
+    values = [value for slot in reading.pattern.does.sources for value in listed(reading.slots.get(slot))]
+    return values if all(isinstance(path, Path) and not isinstance(path, Glob) for path in values) else []
+
+
+def _is_taken_by_folder(clause: Clause) -> bool:
+    """cp and BSD's mv would put the source inside that folder, under its old name."""
+    reading, env = clause
+    does, sources = reading.pattern.does, _named_sources(reading)
+    to = reading.slots.get(does.to)
+    if does.action not in ("copy", "move") or not (sources and isinstance(to, Path) and env.is_folder(to)):
+        return False
+    return env.absolute(to).lower() != env.absolute(sources[0]).lower()
+
+
+def _is_plainly_free(clause: Clause) -> bool:
+    """A look at named files, which saves loading the simulation."""
+    reading, env = clause
+    does, sources = reading.pattern.does, _named_sources(reading)
+    if does.action not in ("copy", "move") or not sources or any(map(env.is_link, sources)):
+        return False
+    if isinstance(to := reading.slots.get(does.to), Path):
+        return not env.exists(to)
+    # Without `gives`, it may be a folder's contents that go there.
+    if does.into not in reading.slots or not all(way.gives for way in reading.pattern.ways):
+        return False
+    into = reading.slots[does.into]
+    folder = into.meaning if isinstance(into, Term) else into
+    targets = {os.path.join(folder, os.path.basename(env.absolute(path))) for path in sources}
+    return len(targets) == len(sources) and not any(map(env.exists, targets))
+
+
+def _simulate(clause: Clause) -> "Simulation | None":
+    """Follows the GNU form, whose files are those of every other form."""
+    from ai_cli.safety.simulation import simulate
+
+    env = clause.env._replace(place=clause.env.place._replace(shell="bash"), dialect="gnu")
+    try:
+        return simulate([steps.render(clause.reading, env).command], env.place)
+    except Declined:
+        return None
+
+
+def _command(clause: Clause) -> str:
+    """As it would be proposed; empty if these tools have no form for it."""
+    try:
+        if dialect_of(clause.env.place.shell).family == "powershell":
+            from ai_cli.translation.mapper.render import powershell
+
+            return powershell.render(*clause).command
+        return steps.render(*clause).command
+    except Declined:
+        return ""
+
+
+def _has_form(plain: Clause, choice: str) -> bool:
+    """A pattern offers a choice through a way that names it, or through a filter that knows it."""
+    return _command(_with(plain, choice)) not in ("", _command(plain))
+
+
+def _arrivals(simulation: "Simulation") -> list[Pair]:
+    targets = (event.step.target for event in simulation.last.events if event.kind == "change" and event.step)
+    return [(target.source, target.path) for target in targets if target.source]
+
+
+def _differing(simulation: "Simulation") -> list[Pair]:
+    """What is skipped, but for copies whose content is at the destination already."""
+    import filecmp
+
+    if "mv" in simulation.last.effects.programs:
+        return [pair for pair in simulation.last.skipped if not _is_respelt(*pair)]
+    allowance, pairs = _MOST_COMPARED, []
+    for pair in simulation.last.skipped:
+        one, other = map(simulation.disk.peek, pair)
+        is_equal = bool(one and other and one.link and one.link == other.link)
+        if one and other and one.origin and other.origin and not (one.changed or other.changed or is_equal):
+            try:
+                first, second = os.stat(one.origin), os.stat(other.origin)
+                allowance -= first.st_size * (first.st_size == second.st_size)
+                is_alike = allowance >= 0 or first.st_mtime == second.st_mtime
+                is_equal = is_alike and filecmp.cmp(one.origin, other.origin, shallow=allowance < 0)
+            except OSError:
+                pass  # what can't be read may differ
+        if not is_equal:
+            pairs.append(pair)
+    return pairs
+
+
+def _is_respelt(source: str, path: str) -> bool:
+    """Where letter case doesn't count, a file's new spelling seems to be taken."""
+    folder, name = os.path.split(path)
+    return source.lower() == path.lower() and os.path.lexists(path) and name not in os.listdir(folder)
+
+
+def _rivals(clashes: list[Pair], simulation: "Simulation") -> tuple[str, str, str] | None:
+    """Two sources that would get one name, and that name."""
+    first: dict[str, str] = {}
+    for source, path in _arrivals(simulation) + clashes:
+        if first.setdefault(path, source) != source:
+            return first[path], source, path
+    return None
+
+
+def _keeps_folders(plain: Clause) -> bool:
+    """Whether the sources' own folders keep them apart, and inside the destination."""
+    into = plain.reading.slots.get(plain.reading.pattern.does.into)
+    simulation = _simulate(_with(plain, "folders")) if _has_form(plain, "folders") else None
+    if not (simulation and isinstance(into, Path)) or _differing(simulation):
+        return False
+    folder = simulation.disk.resolve(plain.env.absolute(into))
+    return all(is_within(path, folder) for _, path in _arrivals(simulation))
+
+
+def _as_backup(plain: Clause, clashes: list[Pair], simulation: "Simulation") -> Clause:
+    has_rivals = _rivals(clashes, simulation)
+    if has_rivals and _keeps_folders(plain):
+        return _with(plain, "folders")
+    if _has_form(plain, "keep"):
+        return _with(plain, "keep")
+    return _with(_to_free_name(plain), "folders") if has_rivals else _to_free_name(plain)
+
+
+def _to_free_name(clause: Clause) -> Clause:
+    """Numbers the backup's name, or puts it in a numbered folder inside the one that was given."""
+    (pattern, slots), number = clause.reading, 2
+    slot = pattern.does.to or pattern.does.into
+    if not isinstance(slots.get(slot), Path):
+        raise Declined("An earlier backup is in the way. Name a new folder for this one.", "clash")
+    start = slots[slot].rstrip("/") + ("." if pattern.does.to else "/")
+    while clause.env.exists(f"{start}{number}"):
+        number += 1
+    free = (NewPath if pattern.does.to else Path)(f"{start}{number}")
+    return clause._replace(reading=Reading(pattern, slots | {slot: free}))
+
+
+def _chosen(plain: Clause, clashes: list[Pair], simulation: "Simulation", said: str) -> Clause:
+    env, rivals = plain.env, _rivals(clashes, simulation)
+    sources = {source for source, _ in _arrivals(simulation) + clashes}
+    if chain := next((pair for pair in clashes if pair[1] in sources), None):
+        source, path = (_shown(each, env) for each in chain)
+        problem = f"{source} would take the place of {path}, which is one of those files too."
+        raise Declined(f'{problem} Do {path} first, or add "{_CHOICES["skip"]}".', "clash")
+    if said == "keep" or (said and not rivals):  # "overwriting" doesn't ask to lose one of the sources
+        return _as_said(plain, said, is_needed=True)
+    kinds = {simulation.disk.kind(path) for pair in clashes for path in pair}
+    choices = ["folders"] if rivals and _keeps_folders(plain) else []
+    choices += ["keep"] if rivals or "folder" in kinds else ["keep", "replace"]
+    choices = [choice for choice in choices if _has_form(plain, choice)] + ["skip"]
+    if rivals:
+        problem = "{} and {} would both become {}.".format(*(_shown(path, env) for path in rivals))
+    else:
+        names = [_shown(path, env) for _, path in clashes]
+        more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+        problem = f"{', '.join(names[:_MOST_NAMED])}{more} {'are' if names[1:] else 'is'} there already."
+    if len(choices) == 1:
+        way_out = f', or add "{_CHOICES["skip"]}"' * ("clash" in plain.reading.pattern.slots)
+        raise Declined(f"{problem} Rename or move one of them first{way_out}.", "clash")
+    *others, last = (f'"{_CHOICES[choice]}"' for choice in choices)
+    question = f"{problem} What should happen? Add {', '.join(others)} or {last}."
+    return _with(plain, env.either(question, *choices, code="clash"))
+
+
+def _relinked(plain: Clause, simulation: "Simulation") -> Clause | None:
+    """A relative symlink leads elsewhere once it is in another folder, so it is recreated there."""
+    disk, env, arrivals = simulation.disk, plain.env, _arrivals(simulation)
+    links = [(source, path) for source, path in arrivals if disk.kind(path) == "link"]
+    for source, path in links:
+        target, now = os.path.realpath(source), disk.peek(disk.resolve(path))
+        if os.path.exists(source) and not (now and now.origin == target):
+            if os.path.dirname(source) == os.path.dirname(path):
+                continue
+            if len(links) == len(arrivals) and not simulation.last.skipped and _has_form(plain, "relink"):
+                return _with(plain, "relink")
+            link, target = _shown(source, env), _shown(target, env)
+            problem = f"The link {link} would no longer lead to {target}."
+            raise Declined(f"{problem} Leave it out, and create a new link to {target} there.", "broken-link")
+    return None
+
+
+def _shown(path: str, env: Environment) -> str:
+    return relative(path, os.path.realpath(env.place.cwd))
