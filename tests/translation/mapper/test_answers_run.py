@@ -182,9 +182,8 @@ def test_prints_this_and_changes_nothing(words, expected, work):
     "words", ["copy notes.txt to names.txt", "rename notes.txt to names.txt", "move notes.txt to names.txt"]
 )
 def test_nothing_is_overwritten(words, work, place):
-    proposal = translate(words, place)
-    subprocess.run(["bash", "-c", proposal.command], capture_output=True)
-    assert proposal.warnings == ("names.txt already exists",)
+    assert translate(words, place).code == "clash"
+    subprocess.run(["bash", "-c", translate(f"{words} without overwriting", place).command], check=False)
     assert changes(work) == {}
 
 
