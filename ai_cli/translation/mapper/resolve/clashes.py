@@ -29,7 +29,7 @@ _MOST_NAMED = 3
 
 def settle(clause: Clause) -> Clause:
     """The clause to use, so that no file is skipped silently. Asks where the request doesn't say how."""
-    reading, env = clause
+    reading = clause.reading
     if not ("clash" in reading.pattern.slots or _has_no_clobber_flag(reading.pattern)):
         return clause
     said = reading.slots["clash"].meaning if reading.slots.get("clash") else ""
