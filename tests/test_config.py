@@ -71,7 +71,7 @@ def test_a_dotenv_counts_only_once_trusted_and_never_reaches_a_command(work):
     echo = ("--command", 'echo "$DB$SAFETY_LEVEL$AI_CLI_HOME"')
     del os.environ["AI_CLI_HOME"]
     untrusted = cli(*echo)
-    assert (untrusted.returncode, untrusted.stderr.count("passed over .env")) == (126, 1)
+    assert (untrusted.returncode, untrusted.stderr.count("ignored .env")) == (126, 1)
     cli("trust")
     assert cli(*echo).stdout == "\n"
     assert Path("moved/history.db").exists()

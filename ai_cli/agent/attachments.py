@@ -21,7 +21,7 @@ _TYPES = {
 
 
 def named_in(task: str, cwd: str) -> tuple[Attachment, ...]:
-    """Any other `@word` stays a word; the model can read a text file for itself."""
+    """Loads the media files named as `@file`. Any other `@word` stays text."""
     names = (
         double or single or bare.rstrip(".,;:!?)") for double, single, bare in re.findall(_MENTION, task)
     )

@@ -20,7 +20,7 @@ _TASK_LIST = "Task list: "
 
 
 class Conversation:
-    """Without a `transcript` it is a helper's, and is not kept."""
+    """The turns so far. A helper's has no `transcript`, and is not saved."""
 
     def __init__(self, transcript: Transcript | None = None, turns: Sequence[Turn] = ()) -> None:
         self.turns = list(turns)
@@ -34,7 +34,7 @@ class Conversation:
             self._transcript.add(turn)
 
     def answer_open_calls(self, why: str) -> None:
-        """No back end takes a call without its result."""
+        """Gives each unanswered tool call the result `why`, since back ends reject a call without one."""
         answered = 0
         while answered < len(self.turns) and self.turns[-1 - answered].role == "tool":
             answered += 1
@@ -42,7 +42,7 @@ class Conversation:
             self.add(Turn("tool", why, (call._replace(arguments={}),), failed=True))
 
     def fit(self, room: int) -> bool:
-        """Whether it had to be shortened for `room` tokens."""
+        """Shortens the conversation to `room` tokens if needed, and returns whether it did."""
         if self.tokens <= room * _NEARLY_FULL and len(self.turns) <= MOST_TURNS:
             return False
         shortened = self.compact(room)
@@ -51,7 +51,7 @@ class Conversation:
         return shortened
 
     def compact(self, room: int, keeps_little: bool = False) -> bool:
-        """Older turns give way to a line each. The latest request stays, and a call keeps its result."""
+        """Summarises older turns in a line each. The latest request stays, and a call keeps its result."""
         turns, kept = self.turns, len(self.turns)
         budget, starts = (
             0 if keeps_little else room // 3,
@@ -78,7 +78,7 @@ class Conversation:
 
 
 def one_line(call: ToolCall) -> str:
-    """On one line."""
+    """Describes a tool call in one line, with secrets masked."""
     fields = {name: value for name, value in call.fields.items() if name not in ("content", "old", "new")}
     values = masked_fields(fields, ()).values()  # first, since a secret that is cut short is not recognised
     return _line(" ".join([call.name, *(v if isinstance(v, str) else json.dumps(v) for v in values)]), 120)

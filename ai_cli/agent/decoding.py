@@ -7,12 +7,12 @@ _WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 
 
 def encoding_of(data: bytes) -> str:
-    """By its byte-order mark. Nothing is guessed: a file without one is taken for UTF-8."""
+    """The encoding that the byte-order mark names, or UTF-8 without one."""
     return next((name for name in _WIDE if data.startswith("\ufeff".encode(name))), "utf-8")
 
 
 def decoded(data: bytes) -> str:
-    """With no byte-order mark, and with plain line ends."""
+    """The text, with no byte-order mark and with LF line ends."""
     return data.decode(encoding_of(data), "replace").removeprefix("\ufeff").replace("\r\n", "\n")
 
 
@@ -25,7 +25,7 @@ def is_utf8(data: bytes) -> bool:
 
 
 def has_unknown_encoding(data: bytes) -> bool:
-    """Latin-1 and the like, as against UTF-8 with a stray byte."""
+    """Whether the data looks like Latin-1 or similar, rather than UTF-8 with a stray byte."""
     if encoding_of(data) != "utf-8" or data.startswith(codecs.BOM_UTF8):
         return False
     readable = data.decode(errors="ignore")

@@ -19,7 +19,7 @@ _HINTED = 200_000  # characters in which a near match is looked for
 
 
 def whole(tool: str, path: str, content: str) -> Write:
-    """A file that is replaced keeps its byte-order mark and its kind of line end."""
+    """Plans writing a whole file. An existing one keeps its byte-order mark and its line endings."""
     before = _writable(path) if os.path.lexists(path) else None
     after = _checked(content, like=(before or b"").decode(errors="replace")).encode()
     if before and before.startswith(codecs.BOM_UTF8):
@@ -28,7 +28,7 @@ def whole(tool: str, path: str, content: str) -> Write:
 
 
 def edited(path: str, old: str, new: str, secrets: Secrets | None = None) -> Write:
-    """Every byte outside the match stays, also one that is no character in the file's encoding."""
+    """Plans replacing `old` with `new`. Every byte outside the match is kept, even an undecodable one."""
     before = _writable(path)
     if not old:
         raise ToolError("`old` is empty; to write a whole file, use write_file")
@@ -43,7 +43,9 @@ def edited(path: str, old: str, new: str, secrets: Secrets | None = None) -> Wri
     rest = found.start() + (2 if found[0].startswith("\r\n") else 1)
     if other := wanted.search(text, rest):
         first, second = (text.count("\n", 0, each.start()) + 1 for each in (found, other))
-        raise ToolError(f"`old` stands more than once (lines {first} and {second}); give more around it")
+        raise ToolError(
+            f"`old` appears more than once (lines {first} and {second}); include more of the text around it"
+        )
     its_lines = text[found.start() : text.find("\n", found.end()) + 1]
     replacement = _checked(new, like=its_lines or text)
     if not new.isascii() and has_unknown_encoding(before):

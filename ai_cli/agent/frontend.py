@@ -1,4 +1,4 @@
-"""What the agent needs of whoever shows and asks, beyond what the pipeline does."""
+"""What the agent needs from a user interface, in addition to what the pipeline needs."""
 
 from contextlib import AbstractContextManager
 from typing import Protocol
@@ -11,14 +11,14 @@ from ai_cli.run.report import Report
 class AgentFrontEnd(FrontEnd, Protocol):
     @property
     def seconds_asking(self) -> float:
-        """The user's own time, which no limit counts."""
+        """The time spent waiting for the user, which doesn't count towards any limit."""
 
     def showing_reply(self, who: str, shows_words: bool) -> AbstractContextManager[OnText]:
-        """Surrounds one reply."""
+        """Shows one reply while it streams in."""
 
     def show_call(self, call: ToolCall, helper: str) -> None: ...
 
     def show_result(self, result: Turn) -> None: ...
 
     def show_report(self, report: Report) -> None:
-        """Of anything in a run that limits its undo."""
+        """Shows anything in a run's report that limits undo."""

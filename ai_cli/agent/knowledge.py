@@ -1,4 +1,4 @@
-"""What the model is told besides the task: who it is, the project, its memory, and which notes there are."""
+"""Builds the agent's system prompt from its identity, the project, its memory and its notes."""
 
 import os
 import re
@@ -28,12 +28,12 @@ class Knowledge:
 
     @property
     def folders(self) -> list[str]:
-        """The user's, then the project's where it counts."""
+        """The folders of settings, memory and notes: the user's, then the project's if it is trusted."""
         own = os.path.join(locations.config_dir(), "agent")
         return [own, self.project] if self.has_project and trust.decision(self._root) else [own]
 
     def make_project(self) -> list[str]:
-        """Returns the files that were missing."""
+        """Creates the project's `.ai-cli` files, and returns those that were missing."""
         made = []
         for name, text in prompt_data.prompts()["project"].items():
             path = os.path.join(self.project, name)
@@ -44,7 +44,7 @@ class Knowledge:
         return made
 
     def system_prompt(self, site: TaskWorkspace, room: int) -> str:
-        """No part takes more than `room` characters."""
+        """Builds the system prompt. No part takes more than `room` characters."""
         prompts = prompt_data.prompts()
         identities = [self._text(os.path.join(folder, "identity.md")) for folder in self.folders]
         network = prompts["with_network" if site.fence.has_network else "without_network"]
@@ -69,7 +69,7 @@ class Knowledge:
         return self._text(path) or "The note is empty."
 
     def memory_with(self, fact: str, replaces: str) -> tuple[str, str]:
-        """The file that keeps facts here, and its new text."""
+        """The memory file's path, and its text with `fact` added."""
         path = os.path.realpath(os.path.join(self.folders[-1], "memory.md"))
         if not self._may_read(os.path.join(self.folders[-1], "memory.md")):
             raise ToolError("the memory file is a link that leads out of the workspace")

@@ -30,7 +30,7 @@ class Role(NamedTuple):
 
 
 class Budget:
-    """One task's steps and time, which its helpers draw on too."""
+    """One task's limits on steps and time, shared with its helpers."""
 
     def __init__(self, settings: AgentSettings, front: AgentFrontEnd) -> None:
         self.settings = settings

@@ -1,4 +1,4 @@
-"""Who speaks for the model: a back end, or a recording of one."""
+"""The model behind the agent: a live back end, or a recording of one."""
 
 import json
 import os
@@ -21,7 +21,7 @@ class Model(Protocol):
 
     @property
     def room(self) -> int:
-        """The tokens that it may be sent."""
+        """The most tokens that a prompt may have."""
 
     def accepts(self, attachment: Attachment) -> bool: ...
 
@@ -43,18 +43,21 @@ class Recording:
             self._has_begun = True
 
     def add(self, chat_reply: ChatReply, secrets: Sequence[str]) -> None:
-        """Only known secrets are masked: a password that the model made up must be there to be replayed."""
+        """Records a reply.
+
+        Only known secrets are masked: a password that the model made up must be there to be replayed.
+        """
         calls = [{"name": call.name, "arguments": call.arguments} for call in chat_reply.turn.calls]
         fields = {"text": chat_reply.turn.text, "calls": calls, "cut_off": chat_reply.cut_off}
         self._append("a", {name: _masked(value, secrets) for name, value in fields.items() if value})
 
-    def _append(self, mode: str, fields: dict[str, Any]) -> None:
+    def _append(self, mode: str, fields: dict[str, object]) -> None:
         with open(self._path, mode, encoding="utf-8") as file:
             file.write(json.dumps(fields) + "\n")
 
 
 class Replay:
-    """Gives a recording's turns in order, whatever it is sent. Its calls take the gate like any model's."""
+    """Plays back a recording's turns in order. Its calls are assessed and approved like any model's."""
 
     name = "replay"
     model = None
@@ -86,7 +89,7 @@ class Replay:
         return chat_reply
 
 
-def _masked(value: Any, secrets: Sequence[str]) -> Any:
+def _masked(value: object, secrets: Sequence[str]) -> object:
     if isinstance(value, dict):
         return {name: _masked(each, secrets) for name, each in value.items()}
     if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""Tells which files a command would replace as `write_file` does, and which it fills with its own output."""
+"""Finds the files that a command would overwrite, and those that it fills with its own output."""
 
 import filecmp
 import os

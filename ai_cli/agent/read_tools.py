@@ -1,4 +1,4 @@
-"""The tools that only look: list, read, search and the map of the repository."""
+"""The read-only tools: list, read, search and the map of the repository."""
 
 import fnmatch
 import os
@@ -48,7 +48,7 @@ def list_directory(site: TaskWorkspace, path: str = ".", depth: int = 1) -> str:
 def excerpt(
     text: str, room: int, start_line: int = 1, end_line: int | None = None, mask: MaskPart | None = None
 ) -> Excerpt:
-    """Whole lines that fit in `room` characters, with a last line that says so unless they are all."""
+    """The whole lines that fit in `room` characters, with a closing note if some are left out."""
     lines = lines_of(text)
     first, last = max(start_line, 1), min(end_line or len(lines), len(lines))
     if first > last:

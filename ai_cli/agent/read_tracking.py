@@ -19,7 +19,7 @@ from ai_cli.safety.effects.secret_files import is_secret
 
 
 class ReadTracker:
-    """Lines are counted from 0."""
+    """The lines that the model has seen in each file, counted from 0."""
 
     def __init__(self, conversation: Conversation, transcript: Transcript, secrets: Secrets) -> None:
         self._conversation = conversation
@@ -31,7 +31,7 @@ class ReadTracker:
         self._noted.append(SeenLines(path, _version(data), _spans(lines)))
 
     def note_if_quoted(self, path: str, data: bytes, result: str) -> None:
-        """For a result that may hold the whole file, as that of `cat` does."""
+        """Marks the file as read if `result` holds all of it, as the output of `cat` does."""
         text = decoded(data).rstrip("\n")
         if f"\n{text}\n" in "\n" + result.replace("\r\n", "\n").replace("\ufeff", "") + "\n":
             self.note_read(path, data, range(len(lines_of(text))))
@@ -44,7 +44,7 @@ class ReadTracker:
         self._noted.append(SeenLines(path, _version(data), ((0, len(lines_of(decoded(data)))),), is_own=True))
 
     def note_output(self, path: str, data: bytes, command: str) -> None:
-        """For a file that a command has filled. Its text is seen only if the command spells it out."""
+        """Records a file that a command wrote. It counts as seen only if the command spells out its text."""
         if len(data) <= len(command) and all(line.strip() in command for line in lines_of(decoded(data))):
             self.note_write(path, data)
         else:
@@ -54,7 +54,7 @@ class ReadTracker:
         return any(sight.is_output and sight.version == _version(data) for sight in self._sights(path))
 
     def note_edit(self, write: Write, old: str) -> None:
-        """Lines that it had seen stay seen, wherever the edit has moved them."""
+        """Records an edit. Lines that the model had seen stay seen, wherever they have moved."""
         before, after = (lines_of(decoded(data or b"")) for data in (write.before, write.after))
         sights = [s for s in self._sights(write.path) if s.version == _version(write.before or b"")]
         seen = _lines(sights)

@@ -42,7 +42,10 @@ class SecretFiles:
         self._stamps: dict[str, _Stamp] = {}
 
     def below(self, folders: Iterable[str], is_hidden: Callable[[str], bool]) -> Iterator[str]:
-        """Costs one `stat` for a folder that has not changed."""
+        """Yields the files below `folders` that may hold secrets.
+
+        Costs one `stat` for a folder that has not changed.
+        """
         pending = deque(folders)
         for _ in range(_MOST_FOLDERS):
             if not pending:
@@ -75,7 +78,7 @@ def is_dotenv(path: str) -> bool:
 
 
 def keeps_secrets(path: str) -> bool:
-    """More files than those that may not be read, since nothing is lost by looking into one."""
+    """Whether to scan the file for secrets. This covers more files than those the model may not read."""
     tail = "/".join(path.split("/")[-2:])
     if is_secret(path) or is_dotenv(tail):
         return True

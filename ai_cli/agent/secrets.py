@@ -22,7 +22,7 @@ _SURROUNDINGS = 32_000  # characters, which is twice the longest key or block th
 
 
 class Secrets:
-    """None is forgotten: a password that was taken out of `.env` is still in logs and in git."""
+    """The known secrets. None is dropped: a password removed from `.env` is still in logs and in git."""
 
     def __init__(self) -> None:
         self.known: list[str] = []  # only ever added to, so it can be shared
@@ -36,7 +36,7 @@ class Secrets:
                 self.known += dict.fromkeys(_spellings(secret))
 
     def learn_from_environment(self, site: TaskWorkspace) -> None:
-        """The variables that commands get have no secret's name, but some have a secret's look."""
+        """Learns secrets from variables whose value looks like one, although their name doesn't."""
         lines = (f"{name}={value}" for name, value in site.place.env.items() if "/" not in value)
         self.learn(_in_variables("\n".join(lines), site))
 

@@ -56,7 +56,7 @@ class Transcript:
 
     @classmethod
     def begin(cls, workspace: str, title: str, lasts: bool, secrets: Sequence[str] = ()) -> "Transcript":
-        """Unless it `lasts`, it is gone when the program ends."""
+        """Starts a transcript. Unless it `lasts`, it is deleted when the program ends."""
         if lasts:
             for old in listed()[KEPT - 1 :]:
                 with suppress(AiCliError):
@@ -82,7 +82,7 @@ class Transcript:
         self._append({"compacted": [_as_fields(turn, self._secrets) for turn in turns]})
 
     def read(self) -> list[Turn]:
-        """A last line that a kill cut short is dropped."""
+        """Reads the turns. A last line that was cut short by a kill is dropped."""
         turns: list[Turn] = []
         self._file.seek(0)
         whole = len(self._file.readline())
@@ -109,7 +109,7 @@ class Transcript:
         return self.outputs
 
     def output(self, number: int) -> tuple[str, str]:
-        """The call, and all that it gave."""
+        """A saved tool call and its full output."""
         if not 0 < number <= self.outputs:
             raise UsageError(f"there is no output {number}; this session has {self.outputs}")
         with open(self._path(f"outputs/{number}"), encoding="utf-8", errors="replace", newline="\n") as file:
@@ -130,7 +130,7 @@ class Transcript:
                     sights.setdefault(fields.pop("output"), []).append(SeenLines(**fields))
         return sights
 
-    def _append(self, fields: dict[str, Any]) -> None:
+    def _append(self, fields: dict[str, object]) -> None:
         self._file.write(json.dumps(fields).encode() + b"\n")
         self._file.flush()
 
@@ -139,12 +139,12 @@ class Transcript:
 
 
 def listed() -> list[Listed]:
-    """The latest first. One that is damaged or from a newer ai-cli is passed over."""
+    """The saved sessions, latest first, without those that are damaged or from a newer ai-cli."""
     return sorted(_headers(), key=lambda session: -session.time)
 
 
 def find(name: str) -> Listed:
-    """By its number in the list, or by its id."""
+    """Finds a session by its number in the list, or by its id."""
     sessions = listed()
     for number, session in enumerate(sessions, 1):
         if name in (str(number), session.id):
@@ -181,7 +181,7 @@ def _store() -> str:
     return os.path.join(locations.data_dir(), "sessions")
 
 
-def _as_fields(turn: Turn, secrets: Sequence[str]) -> dict[str, Any]:
+def _as_fields(turn: Turn, secrets: Sequence[str]) -> dict[str, object]:
     """A tool's result comes masked. What the model wrote is masked only here: it had to run as it was."""
     fields = turn._asdict() | {
         "text": turn.text if turn.role == "tool" else masked_fields(turn.text, secrets),

@@ -22,7 +22,7 @@ class AgentSettings(NamedTuple):
 
 
 def load(folders: Sequence[str]) -> AgentSettings:
-    """Later folders win."""
+    """Reads `settings.toml` in each folder. Later folders override earlier ones."""
     settings = AgentSettings()
     for path in (os.path.join(folder, "settings.toml") for folder in folders):
         if os.path.isfile(path):

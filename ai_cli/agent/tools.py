@@ -1,4 +1,4 @@
-"""Makes the model's calls. A bad one is an error for the model to read."""
+"""Runs the model's tool calls. A bad call gives an error message for the model to read."""
 
 import os
 import re
@@ -7,7 +7,6 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 from ai_cli.agent import editing, overwrites, prompt_data, read_tools
 from ai_cli.agent.conversation import CHARACTERS_A_TOKEN, Conversation, one_line
@@ -71,7 +70,7 @@ class Toolbox:
         return self._loop.run(role, conversation, partial(self._make, role.tools))
 
     def safe(self, text: str, is_masked: bool = False) -> str:
-        """With no secret, and with no byte of a name that JSON can't carry."""
+        """Masks secrets, and replaces bytes that JSON can't carry."""
         masked = self._secrets.mask_known(text) if is_masked else self._secrets.mask_output(text)
         return masked.encode(errors="replace").decode()
 
@@ -311,7 +310,7 @@ def _declared(name: str, tools: Sequence[Tool]) -> Tool:
     return tool
 
 
-def _checked(call: ToolCall, tool: Tool) -> dict[str, Any]:
+def _checked(call: ToolCall, tool: Tool) -> dict[str, object]:
     if isinstance(call.arguments, str):
         raise ToolError("the arguments are not a JSON object")
     fields, given = tool.parameters["properties"], {k: v for k, v in call.arguments.items() if v is not None}
@@ -323,7 +322,7 @@ def _checked(call: ToolCall, tool: Tool) -> dict[str, Any]:
     return {name: _as_type(name, value, fields[name]["type"]) for name, value in given.items()}
 
 
-def _as_type(name: str, value: Any, kind: str) -> Any:
+def _as_type(name: str, value: Any, kind: str) -> object:
     """Models write 3 as "3" or 3.0, and a list of words as one string."""
     try:
         if kind == "integer" and not isinstance(value, bool) and float(value).is_integer():

@@ -1,4 +1,4 @@
-"""The folders that a task may touch, and what is kept from it."""
+"""The folders that a task may change, and the paths that are hidden from it."""
 
 import os
 import re
@@ -50,7 +50,7 @@ _PROBE_SECONDS = 10
 
 
 class ToolError(AiCliError):
-    """For the model to read."""
+    """A tool call failed. The message is sent to the model."""
 
 
 class Workspace:
@@ -72,7 +72,7 @@ class Workspace:
         return folder
 
     def open_for_task(self, temporary: str, user: Place) -> "TaskWorkspace":
-        """`user` is the session's place as it is now, with what it has exported since."""
+        """Prepares the workspace for one task. `user` is the session's current folder and variables."""
         self._user = user
         folders = (self.root, *self.trusted)
         hidden = [path for key in self._keys() for path in _around(key, (*folders, temporary))]
@@ -145,7 +145,7 @@ class TaskWorkspace:
 
     @property
     def fence(self) -> Fence:
-        """Worked out afresh, since an approved step may have added a hook."""
+        """The access limits, recomputed each time, since an approved step may have added a hook."""
         paths = [*self._obeyed_by_git, *_dotenvs(self._fence.folders)]
         for folder in self._fence.folders:
             paths += [os.path.join(folder, name) for name in (PROJECT_FOLDER, ".git/hooks", ".git/config")]
@@ -163,7 +163,7 @@ class TaskWorkspace:
         return self._fence._replace(guarded=tuple(outermost))
 
     def resolve(self, path: str) -> str:
-        """The real path, if the file tools may have it."""
+        """The real path. Raises `ToolError` if the file tools may not use it."""
         if "\0" in path or not path:
             raise ToolError("that is not a path")
         spelt = re.sub(r"^\$\{?TMPDIR\b\}?", lambda _: self._fence.temporary, os.path.expanduser(path))
@@ -184,7 +184,10 @@ class TaskWorkspace:
         return relative(path, self.root)
 
     def git(self, *words: str) -> str | None:
-        """`None` outside a repository. It sees the whole of one whose top folder is above the workspace."""
+        """Runs a git query, on the whole repository even if it starts above the workspace.
+
+        `None` outside one.
+        """
         return self._git(words, self._fence.with_repository()) if self._fence.repository else None
 
     def programs_path(self) -> list[str]:

@@ -1,6 +1,6 @@
 """The small files of the config folder. Each states its version, and one of another is never guessed at."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from ai_cli.core import locations
@@ -18,7 +18,9 @@ def read_table(path: str, version: int) -> dict[str, Any]:
     return table
 
 
-def read_state(path: str, version: int, content_of: Callable[[Any], Content], remedy: str) -> Content | None:
+def read_state(
+    path: str, version: int, content_of: Callable[[dict[str, Any]], Content], remedy: str
+) -> Content | None:
     """A JSON file that `write_state` has made, or `None` where there is none."""
     try:
         with open(path, "rb") as file:
@@ -34,7 +36,7 @@ def read_state(path: str, version: int, content_of: Callable[[Any], Content], re
     raise AiCliError(f"{path} is damaged or from a newer ai-cli; {remedy}")
 
 
-def write_state(path: str, version: int, fields: dict[str, Any], what: str) -> None:
+def write_state(path: str, version: int, fields: Mapping[str, object], what: str) -> None:
     import json
 
     try:

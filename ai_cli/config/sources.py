@@ -18,7 +18,10 @@ Source = dict[str, Value]
 
 
 def load(place: Place, may_use: Callable[[list[str]], bool], warn: Callable[[str], None]) -> Settings:
-    """`may_use` is given the names that `./.env` would set, and says whether its folder is trusted."""
+    """Reads the settings from all sources.
+
+    `may_use` is given the names that `./.env` would set, and says whether its folder is trusted.
+    """
     environment = _ours(place.env, "the environment")
     dotenv = _read_dotenv(os.path.join(place.cwd, ".env"), warn)
     dotenv = {name: value for name, value in dotenv.items() if name not in environment}
@@ -69,10 +72,10 @@ def _read_dotenv(path: str, warn: Callable[[str], None]) -> Source:
         with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
             text = file.read(_DOTENV_LIMIT + 1)
     except OSError as error:
-        warn(f"passed over {describe(error)}")
+        warn(f"ignored {describe(error)}")
         return {}
     if "\0" in text or len(text) > _DOTENV_LIMIT:
-        warn(f"passed over {path}: " + ("it is not UTF-8 text" if "\0" in text else "it is larger than 1 MB"))
+        warn(f"ignored {path}: " + ("it is not UTF-8 text" if "\0" in text else "it is larger than 1 MB"))
         return {}
     if not any(name in text for name in SETTINGS):  # spares the import
         return {}
@@ -82,6 +85,6 @@ def _read_dotenv(path: str, warn: Callable[[str], None]) -> Source:
     bindings = list(parse_stream(io.StringIO(text)))
     for broken in (binding.original for binding in bindings if binding.error):
         if name := next((name for name in SETTINGS if name in broken.string), None):
-            warn(f"passed over {name} in {path}: write it as {name}=value, and close its quotes")
+            warn(f"ignored {name} in {path}: write it as {name}=value, and close its quotes")
     pairs = [(binding.key, binding.value) for binding in bindings if binding.key]
     return _ours(resolve_variables(pairs, override=False), path)

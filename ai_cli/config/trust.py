@@ -1,4 +1,4 @@
-"""The folders whose `.env` and `.ai-cli` count."""
+"""The trusted folders, whose `.env` and `.ai-cli` are used."""
 
 import os
 from typing import Any
@@ -10,7 +10,7 @@ FORMAT = 1
 
 
 def decision(folder: str) -> bool | None:
-    """`None` where the user has not been asked yet."""
+    """Whether the folder is trusted, or `None` if the user has not been asked yet."""
     return _read().get(os.path.realpath(folder))
 
 

@@ -20,6 +20,7 @@ from ai_cli.patterns import FOLDER
 
 Documents = dict[str, dict[str, Any]]  # by file path
 Compiler = Callable[[Documents], Mapping[str, Any]]
+_Stamp = tuple[str, int, int]  # a file's path, mtime and size
 
 _BUCKETS = 2048
 _LENGTH_BYTES = 4
@@ -55,7 +56,7 @@ class Catalog(Mapping[str, Any]):
         return self._unpacked[number]
 
 
-def _pack(stamp: Any, entries: Mapping[str, Any]) -> bytes:
+def _pack(stamp: list[_Stamp], entries: Mapping[str, Any]) -> bytes:
     """The stamp and a table of where each part ends; the buckets; and last the keys in their order."""
     buckets: list[dict[str, bytes]] = [{} for _ in range(_BUCKETS)]
     for key, entry in entries.items():
@@ -105,7 +106,7 @@ def read_toml(path: str) -> dict[str, Any]:
         raise UsageError(f"{path} is not valid TOML: {error}") from error
 
 
-def _stamps(folder: str, suffix: str, is_deep: bool = False) -> list[tuple[str, int, int]]:
+def _stamps(folder: str, suffix: str, is_deep: bool = False) -> list[_Stamp]:
     try:
         with os.scandir(folder) as entries:
             found = [entry for entry in entries if not entry.name.startswith((".", "__pycache__"))]

@@ -1,4 +1,4 @@
-"""Faults that a user can act on. Each is shown as one line, never as a traceback."""
+"""Errors that a user can act on. Each is shown as one line, never as a traceback."""
 
 import errno
 from collections.abc import Iterator

@@ -27,7 +27,7 @@ def make_private(folder: str) -> str:
 
 
 def write_atomically(path: str, data: bytes) -> None:
-    """A reader, or a kill halfway, meets the old content or the new one."""
+    """Replaces a file so that a reader, or a kill halfway, finds either the old content or the new."""
     make_private(os.path.dirname(path))
     draft = f"{path}.{os.getpid()}.tmp"
     try:

@@ -1,4 +1,4 @@
-"""What Windows lacks or spells otherwise. Elsewhere each of these is the plain call."""
+"""Operations that differ on Windows. On other systems each is the plain call."""
 
 import errno
 import os
@@ -9,7 +9,7 @@ _LOCKED_BYTE = 1 << 30  # Windows keeps readers from a locked byte, so it lies p
 
 
 def with_slashes(path: str) -> str:
-    """Paths are held with forward slashes, which Windows takes too: `C:/Users/me`."""
+    """The path with forward slashes, which Windows accepts too: `C:/Users/me`."""
     return path.replace(os.sep, "/")
 
 
@@ -24,7 +24,7 @@ def is_absolute(path: str) -> bool:
 
 
 def true_case(path: str) -> str:
-    """Windows has many spellings of one path: any letter case, `PROGRA~1`, a last dot or space."""
+    """The path as Windows stores it, given any spelling: other letter case, `PROGRA~1`, a last dot."""
     if not IS_WINDOWS or not drive_of(path) or "\0" in path:
         return path
     folder, _, name = path.rpartition("/")
@@ -37,7 +37,7 @@ def true_case(path: str) -> str:
 
 
 def lock(descriptor: int, wait: bool = False) -> None:
-    """Holds until the file is closed. Unless it is to `wait`, raises `BlockingIOError` if another has it."""
+    """Locks a file until it is closed. Unless it is to `wait`, raises `BlockingIOError` if it is locked."""
     if sys.platform != "win32":
         import fcntl
 

@@ -8,7 +8,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def size_text(size: float) -> str:
-    """Units are powers of 1024, as in `du -h`."""
+    """Formats a size in bytes. Units are powers of 1024, as in `du -h`."""
     for unit in ("B", "KB", "MB", "GB"):
         if size < 1024:
             return f"{size:.0f} B" if unit == "B" else f"{size:.1f} {unit}"

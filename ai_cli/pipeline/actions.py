@@ -1,4 +1,4 @@
-"""The pipeline's road for a task: commands and file writes, inside a fence and in one undo entry."""
+"""Runs an agent task's commands and file writes through the pipeline, confined and as one undo entry."""
 
 import codecs
 import difflib
@@ -43,7 +43,7 @@ MaskPart = Callable[[str, int, int], str]  # takes a text, and the start and end
 
 
 class ActionResult(NamedTuple):
-    """An action's fate. Without a `report` it was not carried out, and `objection` says why."""
+    """The result of one action. Without a `report` it was not carried out, and `objection` says why."""
 
     assessment: Assessment
     report: Report | None = None
@@ -53,7 +53,7 @@ class ActionResult(NamedTuple):
 
 
 class Actions:
-    """`source` proposes them, and `session.place` is where they happen."""
+    """One task's actions. `source` names who proposes them; they happen in `session.place`."""
 
     def __init__(self, session: Session, front: FrontEnd, label: Label, source: str) -> None:
         self.taken: list[ActionResult] = []  # less their output and their effects, which can be large
@@ -63,7 +63,7 @@ class Actions:
         self._series = Series(session.store, label, session.secrets)
 
     def run(self, command: str, fence: Fence, seconds: float, on_start: Callable[[], None]) -> ActionResult:
-        """`on_start` is called once it is approved, which may be long after it was proposed."""
+        """Gets approval for a command and runs it. `on_start` is called just after the approval."""
         gate = _CommandGate(self._session, self._front, fence)
         taken = self._run(gate, Proposal(command, self._source), seconds, on_start)
         while (met := taken.captured.guards_met) and self._front.can_ask and not taken.captured.ended_by:
@@ -76,7 +76,10 @@ class Actions:
         return taken
 
     def write(self, write: Write, fence: Fence, mask: MaskPart) -> ActionResult:
-        """`mask` hides the secrets in a part of the file's present text, for the diff."""
+        """Gets approval for a file write and makes it.
+
+        `mask` hides the secrets in a part of the file's present text, for the diff.
+        """
         cwd = self._session.place.cwd
         proposal = Proposal(f"{write.tool} {relative(write.path, cwd)}", self._source)
         taken = self._settle(_WriteGate(self._session, self._front, fence, write, mask), proposal)
@@ -88,7 +91,7 @@ class Actions:
         return self._noted(taken)
 
     def close(self) -> tuple[Change, ...]:
-        """Returns what the actions changed, all told."""
+        """Ends the task's undo entry, and returns the net changes."""
         return self._series.close()
 
     def _run(
@@ -214,7 +217,7 @@ class _CommandGate(_Gate):
             or assessment.effects.elevated
             or any("…" in path for path in reads)
         ):
-            yield "no sandbox holds it"
+            yield "it runs without a sandbox"
 
 
 class _WriteGate(_Gate):
@@ -297,7 +300,7 @@ def _diff_rows(old: list[str], new: list[str]) -> list[str]:
 
 
 def common_ends(old: list[str], new: list[str]) -> tuple[int, int]:
-    """How many lines two texts begin with in common, and how many more they end with."""
+    """The numbers of lines that two texts share at their start and, of the rest, at their end."""
     head = _common_start(old, new)
     return head, _common_start(old[head:][::-1], new[head:][::-1])
 

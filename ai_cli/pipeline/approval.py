@@ -1,4 +1,4 @@
-"""Settles whether a command runs: by the policy and the flags, or else by asking."""
+"""Decides whether a command runs: by the policy and the flags, or else by asking the user."""
 
 from typing import NamedTuple
 
@@ -37,11 +37,11 @@ class Approval:
         return analyse(proposal.command, self._session.place)
 
     def predicted_preview(self, assessment: Assessment) -> Preview:
-        """What is shown where nobody is asked."""
+        """The preview that is shown when no approval is asked for."""
         return assessment.predicted
 
     def quick_preview(self, assessment: Assessment) -> Preview:
-        """What is shown with the question."""
+        """The preview that is shown with the approval question, under a short time limit."""
         return self.preview(assessment, QUICK_PREVIEW_SECONDS)
 
     def offers(self, assessment: Assessment, proposer: Proposer | None) -> tuple[Choice, ...]:
@@ -61,7 +61,10 @@ class Approval:
         )
 
     def obtain(self, assessment: Assessment, proposer: Proposer | None) -> Decision:
-        """Without a `proposer` it is one step of several, which may be skipped but not asked for anew."""
+        """Decides, asking if needed.
+
+        Without a `proposer` it is a plan's step: it can be skipped, not revised.
+        """
         is_approved = is_approved_already(assessment, self._session)
         if not (assessment.is_refused or is_approved) and self._front.can_ask:
             return self.ask(assessment, proposer)
@@ -71,7 +74,7 @@ class Approval:
         return Decision(assessment, Choice.DECLINE, _objection(assessment))
 
     def ask(self, assessment: Assessment, proposer: Proposer | None) -> Decision:
-        """Here the user is deciding, so whatever they arrive at is put to them again."""
+        """Asks the user. A command that they edit or revise is shown and asked about again."""
         while not assessment.is_refused:
             self._front.show(assessment, self.quick_preview(assessment))
             choice, successor = self._ask_until_decided(assessment, proposer)

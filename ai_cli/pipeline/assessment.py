@@ -102,7 +102,7 @@ def _without(later: tuple[Any, ...] | None, earlier: tuple[Any, ...] | None) -> 
 
 
 def is_approved_already(assessment: Assessment, session: Session) -> bool:
-    """By the user's policy, by `--yes` or by `SAFETY_LEVEL`."""
+    """Whether the policy, `--yes` or `SAFETY_LEVEL` approves it without a question."""
     if assessment.proposal.failed_checks:
         return False
     if assessment.ruling.action != "default":

@@ -32,7 +32,7 @@ _VERBS = """add archive change check compress copy count create delete display d
 
 
 def relation(line: str, before: str = "") -> Relation:
-    """`before` is the request that it may continue."""
+    """How `line` relates to `before`, the request that it may continue."""
     words = line.lower().replace(",", " ").rstrip(".!? ").split()
     if not words:
         return Relation.NONE
@@ -48,7 +48,7 @@ def relation(line: str, before: str = "") -> Relation:
 
 
 def merged(request: str, amendment: str) -> Iterator[str]:
-    """Ways to say both as one request. The mapper takes one only if it can account for each word."""
+    """Yields ways to word both as one request. The mapper takes one only if it can account for each word."""
     request = request.rstrip(". ")
     amendment = " ".join(_without_repeated_verb(amendment.rstrip(". ").split(" "), request))
     narrowing = re.fullmatch(r"(?i)(?:but )?(?:only|just) (?:(those|the ones|ones) |the )?(.+)", amendment)

@@ -1,4 +1,4 @@
-"""What the pipeline needs of whoever shows and asks, and what it hands back."""
+"""The interface between the pipeline and a user interface, and the outcome of a line."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class Choice(Enum):
 
 
 class Recovery(Enum):
-    """From a plan's failed step."""
+    """What to do after a plan's step has failed."""
 
     STOP = auto()
     REPAIR = auto()
@@ -63,12 +63,12 @@ class FrontEnd(Observer, Protocol):
     def streams(self) -> Streams: ...
 
     def piped_input(self) -> str:
-        """Read only when a model is asked."""
+        """The text piped to ai-cli. It is read only when a model is asked."""
 
     def notice(self, text: str) -> None: ...
 
     def trace(self, text: str) -> None:
-        """For `--verbose` and the debug log."""
+        """Logs a detail, for `--verbose` and the debug log."""
 
     def show(self, assessment: Assessment, preview: Preview | None) -> None: ...
 

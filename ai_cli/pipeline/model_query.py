@@ -1,4 +1,4 @@
-"""Puts a question to each back end in turn, and to the user what the model needs of them."""
+"""Asks each configured back end until one answers, and relays the model's questions to the user."""
 
 from ai_cli.core.errors import AiCliError
 from ai_cli.core.records import Backend, NoAnswer, Proposal

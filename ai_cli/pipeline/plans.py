@@ -1,4 +1,4 @@
-"""Carries out an approved plan: each step judged again when its turn comes, and all in one undo entry."""
+"""Runs an approved plan as one undo entry. Each step is assessed again just before it runs."""
 
 from collections.abc import Callable
 
@@ -14,7 +14,7 @@ from ai_cli.undo.transaction import Series
 
 
 class Plan:
-    """`run` is the pipeline's, and takes an approved step."""
+    """One run of a plan. `run` is the pipeline's function that runs an approved step."""
 
     def __init__(
         self,
@@ -63,7 +63,7 @@ class Plan:
                 or step.goes_further_than(whole._replace(verdict=shown))
                 or self._hits_unshown(step, whole)
             ):
-                self._front.notice("this step now goes further than was shown")
+                self._front.notice("this step would now do more than was shown")
                 decision = self._approval.obtain(step, None)
             else:
                 self._front.show_command(command)

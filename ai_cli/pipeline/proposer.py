@@ -20,7 +20,7 @@ Thread = tuple[Exchange, ...]
 
 
 class Proposer:
-    """For one line, through its revisions."""
+    """Proposes commands for one input line, including its revisions and repairs."""
 
     def __init__(self, intent: Intent, session: Session, front: FrontEnd) -> None:
         self._intent = intent
@@ -72,7 +72,10 @@ class Proposer:
         return self.repaired(Proposal(failure.command, "literal"), failure.status, failure.error_text)
 
     def repaired(self, failed: Proposal, status: int | None, error_text: str = "") -> Proposal | NoAnswer:
-        """`error_text` goes to the model as data, so pass it only where the user has asked for a repair."""
+        """Proposes a fix for a failed command.
+
+        `error_text` goes to the model as data, so pass it only where the user has asked for a repair.
+        """
         from ai_cli.storage.failures import Failure
         from ai_cli.translation import fixes
 
@@ -90,7 +93,7 @@ class Proposer:
         return self._ask_model(question)
 
     def remember(self, proposal: Proposal | None, status: int | None) -> None:
-        """Adds the line to its folder's context. A follow-up that came to nothing leaves that as it was."""
+        """Adds the line to its folder's context, unless it is a follow-up that got no answer."""
         command, source = proposal[:2] if proposal else ("", "")
         if command or self._said or not self._thread:
             last = Exchange(self._request, command, source, self._said, status, follows=bool(self._thread))
@@ -98,7 +101,7 @@ class Proposer:
             self._session.context.add(self._folder, exchanges, self._session.secrets, self._front.notice)
 
     def question(self) -> "Question":
-        """What a model would be asked of this line."""
+        """The question that a model would be asked for this line."""
         thread, how = self._continued(self._request)
         self._inherited = len(thread)
         if how is Relation.ANOTHER and thread:

@@ -1,4 +1,4 @@
-"""The one road from a line to a run. Nothing else starts a user's command.
+"""The pipeline from an input line to a run. Nothing else starts a user's command.
 
 line → proposal → effects → undo plan → verdict → approval → run under the journal → history
 """
@@ -64,7 +64,7 @@ class Pipeline:
         return outcome
 
     def begin_task(self, task: str, source: str, cwd: str) -> Actions:
-        """Its actions take this same road, and are one entry of the history and of undo, listed at `cwd`."""
+        """Starts an agent task. Its actions share one history entry and one undo entry, listed at `cwd`."""
         from ai_cli.pipeline.actions import Actions
         from ai_cli.undo.entry import Label
 

@@ -1,4 +1,4 @@
-"""What lasts from one line to the next."""
+"""The state that is kept between lines: settings, options, folder and context."""
 
 import os
 import time
@@ -29,7 +29,7 @@ class AgentOptions(NamedTuple):
 
 
 class Options(NamedTuple):
-    """What the command line asks of every line."""
+    """The command-line options, which apply to every line."""
 
     goal: Literal["run", "dry-run", "print"] = "run"
     is_bare: bool = False  # only the command is printed, so a pattern's answer needs no verdict
@@ -42,7 +42,7 @@ class Options(NamedTuple):
 
     @property
     def may_ask(self) -> bool:
-        """`--print`, `--dry-run` and `--yes` each promise that no question comes."""
+        """Whether questions are allowed. `--print`, `--dry-run` and `--yes` each rule them out."""
         return self.goal == "run" and self.approves is None
 
 
@@ -77,7 +77,7 @@ class Session:
 
     @property
     def secrets(self) -> tuple[str, ...]:
-        """Those that nothing in a line need mark as such: our keys, secret variables, typed ones."""
+        """Values to mask wherever they appear: our API keys, secret variables, and secrets typed earlier."""
         return (*self.settings.keys, *secrets_of(self.place.env), *self.context.secrets)
 
     @cached_property
@@ -87,7 +87,7 @@ class Session:
         return Usage(lasts=self.keeps_records)
 
     def metered(self, backend: Backend, warn: Callable[[str], None], trace: Callable[[str], None]) -> Backend:
-        """Whatever is asked of it counts in `/usage`."""
+        """The back end, with a meter that counts its tokens for `/usage`."""
 
         def meter(model: str, replies: int, tokens: tuple[int, int]) -> None:
             self.usage.add(model, replies, tokens, warn)
@@ -96,7 +96,7 @@ class Session:
         return backend._replace(meter=meter)
 
     def leave_vanished_folder(self) -> bool:
-        """A command or an undo may have removed the working folder."""
+        """Moves up to an existing folder if the working one was removed. Returns whether it did."""
         cwd = self.place.cwd
         if os.path.isdir(cwd):
             return False

@@ -19,7 +19,7 @@ _WRITTEN_CALL = r"(?s)\s*(?:<tool_call>|```(?:json)?)?\s*([\[{].*[\]}])\s*(?:</t
 
 
 class Chat(Connection):
-    """Here `backend.timeout` is the longest silence, since a reply that keeps coming may take long."""
+    """A connection that streams. `backend.timeout` limits each silence, not the whole reply."""
 
     def __init__(self, backend: Backend) -> None:
         if backend.name == "ollama":
@@ -38,7 +38,7 @@ class Chat(Connection):
         return bool(self._run(self._wire.accepts(self._provider, attachment), self._backend.timeout))
 
     def stream_reply(self, prompt: ChatPrompt, on_text: OnText, seconds: float) -> ChatReply | None:
-        """`None` where the reply was not whole within `seconds`."""
+        """Streams one reply to `on_text`. Returns `None` if it was not complete within `seconds`."""
         chat_reply = self._run(self._stream_within(prompt, on_text, seconds), None)
         if not chat_reply:
             return None

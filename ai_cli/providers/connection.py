@@ -5,7 +5,7 @@ import importlib
 import time
 from collections.abc import Coroutine
 from contextlib import suppress
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 from ai_cli.config import keys
 from ai_cli.core.records import Backend
@@ -48,11 +48,14 @@ class Connection:
 
     @property
     def model(self) -> str | None:
-        """`None` until one has been chosen from the server's."""
+        """The model's name, or `None` until one has been chosen from the server's list."""
         return self._provider.model
 
     def ask(self, prompt: Prompt) -> Reply:
-        """Like all below, raises `ProviderError`, or `KeyboardInterrupt` on Ctrl-C."""
+        """Sends a prompt.
+
+        Like the methods below, raises `ProviderError`, or `KeyboardInterrupt` on Ctrl-C.
+        """
         reply = self._run(self._complete(prompt), self._time_left())
         self.replies += 1
         self.spent = self.spent.plus(reply.tokens)
@@ -66,11 +69,11 @@ class Connection:
         self._run(self._provider.load(), None)
 
     def pull(self, model: str, progress: Progress) -> None:
-        """It may take hours, so it has no time limit."""
+        """Downloads a model. That may take hours, so it has no time limit."""
         assert isinstance(self._provider, ModelHost)
         self._run(self._provider.pull(model, progress), None)
 
-    def _run(self, work: Coroutine[Any, Any, Result], seconds: float | None) -> Result:
+    def _run(self, work: Coroutine[object, object, Result], seconds: float | None) -> Result:
         try:
             # An SDK's own limit is for each read, so a server that trickles would never reach it.
             return self._runner.run(asyncio.wait_for(work, seconds))
@@ -95,7 +98,7 @@ class Connection:
 
 
 def warm(backend: Backend) -> None:
-    """Imports the SDK. Only Ollama is spoken to, no model is asked anything, and the keyring stays shut."""
+    """Imports the SDK ahead of use. It contacts only Ollama, sends no prompt and doesn't open the keyring."""
     if backend.name == "ollama":
         with suppress(ProviderError), Connection(backend) as model:  # the first request will tell of it
             model.load()
@@ -109,7 +112,7 @@ def _checked_key(backend: Backend) -> str | None:
     if not backend.key and keys.is_for_another_server(key, backend.url):
         return None
     if not (key.isascii() and key.isprintable()):
-        raise ProviderError(backend.name, "the key holds a character that no key has", "paste it again")
+        raise ProviderError(backend.name, "the key has an invalid character", "paste it again")
     return key or None
 
 

@@ -6,7 +6,7 @@ from ai_cli.providers.servers import is_cloud_model, is_loopback
 
 
 def chain(settings: Settings) -> list[Backend]:
-    """The chosen one, then those of `AI_CLI_FALLBACK`.
+    """The back ends to try: the chosen one, then those of `AI_CLI_FALLBACK`.
 
     Without that setting the others that are set up follow, but once a model may be the user's own, the
     question goes on only to one that surely is.

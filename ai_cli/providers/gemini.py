@@ -86,7 +86,7 @@ def tokens_of(usage: Any) -> Tokens:
     return Tokens(usage.total_input_tokens or 0, written)
 
 
-def _steps(message: Message) -> tuple[Any, ...]:
+def _steps(message: Message) -> tuple[object, ...]:
     """A turn of the model's goes back as it came, since its thoughts are signed."""
     kind = "user_input" if message.role == "user" else "model_output"
     return message.steps or ({"type": kind, "content": [{"type": "text", "text": message.text}]},)

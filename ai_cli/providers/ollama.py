@@ -1,7 +1,7 @@
 """Ollama, through its own client."""
 
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ai_cli.core.records import Backend
 from ai_cli.providers.protocol import (
@@ -25,6 +25,10 @@ from ai_cli.providers.servers import (
     transport_options,
     variables,
 )
+
+if TYPE_CHECKING:
+    from httpx import Request
+    from ollama import ChatResponse
 
 RECOMMENDED_MODEL = "qwen2.5-coder:3b"
 # By default a token is made less likely by having appeared, and a command must repeat the request's names.
@@ -69,7 +73,7 @@ class Ollama:
             await self.client.generate(model, options=self.options)  # with no prompt, it only loads
 
     async def models(self) -> list[str]:
-        """The newest first."""
+        """The installed chat models, newest first."""
         return _chat_models(await self._tags())
 
     async def pull(self, model: str, progress: Progress) -> None:
@@ -112,7 +116,7 @@ class Ollama:
         """The server's list as it came, since the SDK's own drops `remote_host`."""
         return (await self.client._request_raw("GET", "/api/tags")).json()  # type: ignore[no-untyped-call]
 
-    def _sign(self, request: Any) -> Any:
+    def _sign(self, request: "Request") -> "Request":
         """Only the back end's key is sent, where the SDK would take one from the environment."""
         request.headers.pop("authorization", None)
         if self.key:
@@ -130,11 +134,11 @@ def _chat_models(tags: Any) -> list[str]:
     ]
 
 
-def is_cut_off(response: Any) -> bool:
+def is_cut_off(response: "ChatResponse") -> bool:
     return response.done is False or response.done_reason == "length"
 
 
-def tokens_of(response: Any) -> Tokens:
+def tokens_of(response: "ChatResponse") -> Tokens:
     return Tokens(response.prompt_eval_count or 0, response.eval_count or 0)
 
 

@@ -4,15 +4,18 @@ import base64
 import json
 from collections.abc import AsyncIterator
 from http import HTTPStatus
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ai_cli.providers.ollama import RECOMMENDED_MODEL, Ollama, is_cut_off, tokens_of
 from ai_cli.providers.protocol import ProviderError
 from ai_cli.providers.turns import REPLY_SHARE, Attachment, ChatPrompt, ChatReply, OnText, ToolCall, Turn
 
+if TYPE_CHECKING:
+    from ollama import ChatResponse
+
 
 async def accepts(provider: Ollama, attachment: Attachment) -> bool:
-    """A model that can't see is sent the words alone, with no complaint, so this asks first."""
+    """Whether the model can read the attachment. Ollama would silently drop one that it can't."""
     import ollama
 
     if attachment.media_type not in ("image/png", "image/jpeg", "image/webp"):
@@ -47,7 +50,7 @@ async def stream_reply(provider: Ollama, prompt: ChatPrompt, on_text: OnText) ->
     return ChatReply(Turn("assistant", "".join(pieces), tuple(calls)), is_cut_off(last), tokens_of(last))
 
 
-async def _parts(provider: Ollama, prompt: ChatPrompt) -> AsyncIterator[Any]:
+async def _parts(provider: Ollama, prompt: ChatPrompt) -> AsyncIterator["ChatResponse"]:
     """One body on one line reads as a stream. A server that indents it is asked for no stream."""
     request: dict[str, Any] = {
         "model": await provider.chosen_model(),
@@ -68,7 +71,7 @@ async def _parts(provider: Ollama, prompt: ChatPrompt) -> AsyncIterator[Any]:
         yield await provider.client.chat(**request)
 
 
-def _message(turn: Turn) -> dict[str, Any]:
+def _message(turn: Turn) -> dict[str, object]:
     if turn.role == "tool":
         return {"role": "tool", "content": turn.text, "tool_name": turn.calls[0].name}
     return {

@@ -112,7 +112,7 @@ class OpenAI:
         tags = await self._ollamas_tags() if listed else None
         return next((name for name in listed if not is_cloud_model(name, tags)), DEFAULT_MODEL)
 
-    async def _ollamas_tags(self) -> Any:
+    async def _ollamas_tags(self) -> object:
         """Where the server is Ollama, only its own list says which models run elsewhere."""
         try:
             return await self.client.get(

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 import openai
+from openai.types.chat.chat_completion_chunk import ChoiceDeltaToolCall
 
 from ai_cli.providers.openai import CUT_OFF, OpenAI
 from ai_cli.providers.protocol import Tokens
@@ -73,7 +74,7 @@ async def _open_stream(provider: OpenAI, prompt: ChatPrompt) -> Any:
     return await provider.client.chat.completions.create(**request)
 
 
-def _extend(calls: list[dict[str, Any]], part: Any) -> None:
+def _extend(calls: list[dict[str, Any]], part: ChoiceDeltaToolCall) -> None:
     """Some servers number no call, or all alike, so a new id begins a new call."""
     fitting = [call for call in calls if call["index"] == part.index and part.id in (None, "", call["id"])]
     if not fitting:
@@ -84,10 +85,10 @@ def _extend(calls: list[dict[str, Any]], part: Any) -> None:
         call["arguments"] += part.function.arguments or ""
 
 
-def _message(turn: Turn) -> dict[str, Any]:
+def _message(turn: Turn) -> dict[str, object]:
     if turn.role == "tool":
         return {"role": "tool", "tool_call_id": turn.calls[0].id, "content": turn.text}
-    message: dict[str, Any] = {"role": turn.role, "content": turn.text}
+    message: dict[str, object] = {"role": turn.role, "content": turn.text}
     if turn.attachments:
         message["content"] = [{"type": "text", "text": turn.text}, *map(_media, turn.attachments)]
     if turn.calls:
@@ -98,7 +99,7 @@ def _message(turn: Turn) -> dict[str, Any]:
     return message
 
 
-def _media(file: Attachment) -> dict[str, Any]:
+def _media(file: Attachment) -> dict[str, object]:
     if file.kind == "image":
         return {"type": "image_url", "image_url": {"url": f"data:{file.media_type};base64,{file.data}"}}
     return {

@@ -1,4 +1,4 @@
-"""What is asked of a back end, and what comes back."""
+"""The interface of a back end, and its prompts, replies and errors."""
 
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
@@ -26,7 +26,7 @@ class MissingModelError(ProviderError):
 class Message(NamedTuple):
     role: Literal["user", "assistant"]
     text: str
-    steps: tuple[Any, ...] = ()  # from a `Reply`
+    steps: tuple[object, ...] = ()  # from a `Reply`
 
 
 class Prompt(NamedTuple):
@@ -48,7 +48,7 @@ class Tokens(NamedTuple):
 class Reply(NamedTuple):
     text: str
     cut_off: bool = False
-    steps: tuple[Any, ...] = ()  # the turn in the back end's own form, where it wants that sent back
+    steps: tuple[object, ...] = ()  # the turn in the back end's own form, where it wants that sent back
     tokens: Tokens = Tokens()
 
 
@@ -75,7 +75,7 @@ class Provider(Protocol):
     async def complete(self, prompt: Prompt) -> Reply: ...
 
     async def models(self) -> list[str]:
-        """Those that can chat."""
+        """The names of the server's chat models."""
 
     async def close(self) -> None: ...
 

@@ -1,4 +1,4 @@
-"""Reads an SDK's exception.
+"""Turns an SDK's exception into a `ProviderError` with a cause and a remedy.
 
 Each SDK has classes of its own, and those of Gemini's interactions are private. All are raised
 over an HTTP response or a transport error, though, so this reads the chain of causes.
@@ -6,8 +6,8 @@ over an HTTP response or a transport error, though, so this reads the chain of c
 
 import json
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Protocol
 
 from ai_cli.core.records import Backend
 from ai_cli.providers.protocol import MissingModelError, ModelHost, Provider, ProviderError
@@ -23,6 +23,14 @@ _RETIRED = re.compile(
 )
 _PAUSE = re.compile(r'(?:"retryDelay":\s*"|(?:retry|try again) in )(\d+(?:\.\d+)?) ?(ms|s)', re.IGNORECASE)
 _CREDENTIALS_IN_URL = re.compile(r"(?<=://)[^/\s]*@")
+
+
+class _Response(Protocol):
+    """What the HTTP responses of all three SDKs have in common."""
+
+    status_code: int
+    text: str
+    headers: Mapping[str, str]
 
 
 def explain(error: Exception, backend: Backend, provider: Provider) -> ProviderError:
@@ -56,19 +64,19 @@ def short_pause(error: Exception) -> float | None:
 
 
 def quoted(text: str, key: str | None) -> str:
-    """Someone else's words, fit for one line of ours."""
+    """A server's message as one short printable line, with credentials removed."""
     text = _CREDENTIALS_IN_URL.sub("", text.replace(key, "[key]") if key else text)
     line = "".join(filter(str.isprintable, " ".join(text.split())))
     return line if len(line) <= _LONGEST_QUOTE else line[:_LONGEST_QUOTE] + "…"
 
 
-def _lacks_model(response: Any) -> bool:
+def _lacks_model(response: _Response) -> bool:
     if response.status_code == 400:
         return _RETIRED.search(response.text) is not None
     return response.status_code in (404, 410) and "model" in response.text.lower()
 
 
-def _explain_refusal(response: Any, backend: Backend, provider: Provider) -> tuple[str, str]:
+def _explain_refusal(response: _Response, backend: Backend, provider: Provider) -> tuple[str, str]:
     status, remedies = response.status_code, provider.remedies
     if status == 401 or _BAD_KEY.search(response.text):
         return "the key was refused" if backend.key else "the server wants a key", remedies.key
@@ -101,7 +109,7 @@ def _message(body: str) -> str:
     return str(found)
 
 
-def _pause(response: Any) -> float | None:
+def _pause(response: _Response) -> float | None:
     if (header := response.headers.get("retry-after", "")).replace(".", "", 1).isdecimal():
         return float(header)
     if hint := _PAUSE.search(response.text):
@@ -109,7 +117,7 @@ def _pause(response: Any) -> float | None:
     return None
 
 
-def _refusal(error: Exception) -> Any:
+def _refusal(error: Exception) -> _Response | None:
     """The response with an error status behind `error`, from httpx or httpx2, or None."""
     responses = (getattr(cause, "response", None) for cause in _causes(error))
     return next((found for found in responses if getattr(found, "status_code", 0) >= 400), None)

@@ -89,7 +89,7 @@ def only_embeds(model: str) -> bool:
     return any(mark in model.lower() for mark in ("embed", "bert", "minilm", "bge-"))
 
 
-def is_cloud_model(model: str, tags: Any = None) -> bool:
+def is_cloud_model(model: str, tags: object = None) -> bool:
     """Whether Ollama passes it on to another host. `tags` is its reply to /api/tags, where that is at hand.
 
     A model that is made from a cloud model, or is a copy of one, can have any name.

@@ -1,4 +1,4 @@
-"""A conversation in which the model may call tools, in a form that no back end owns."""
+"""Provider-neutral records of a conversation with tool calls."""
 
 import json
 import os
@@ -37,7 +37,7 @@ class ToolCall(NamedTuple):
 
     @property
     def fields(self) -> dict[str, Any]:
-        """What goes back to a server, which would refuse the whole conversation for broken arguments."""
+        """The arguments to send back: empty if they were malformed, which a server would reject."""
         return self.arguments if isinstance(self.arguments, dict) else {}
 
 

@@ -1,4 +1,4 @@
-"""Runs a command that nobody attends: no input, no terminal, a time limit, and bounded output."""
+"""Runs an unattended command: no input, no terminal, a time limit, and bounded output."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def has_sandbox() -> bool:
 
 
 class Bounds:
-    """For one run. Unless it `may_write`, a sandbox leaves it only the temporary folder."""
+    """The limits of one run. Unless it `may_write`, a sandbox lets it write only the temporary folder."""
 
     def __init__(self, fence: Fence, seconds: float, may_write: bool = True) -> None:
         self._fence = fence if may_write else fence.read_only()
@@ -47,7 +47,7 @@ class Bounds:
             os.lockf(self._notes, os.F_LOCK, 0)
 
     def run(self, launch: Launch) -> int:
-        """With no journal."""
+        """Runs the command within the limits, without the undo journal."""
         if sys.platform == "win32":
             raise AiCliError("the agent can't run commands on Windows; it can in WSL")
         argv = launch.argv()
@@ -82,7 +82,7 @@ class Bounds:
         return Guard(self._fence, saver, partial(supervisor.note, self._notes))
 
     def collect(self) -> Captured:
-        """Once, when the run is over."""
+        """Reads the captured output. Call it once, after the run."""
         output, notes = _drain(self._output), os.fsdecode(_drain(self._notes)).split("\0")
         guards = tuple(dict.fromkeys(note for note in notes if os.path.isabs(note)))
         links = tuple(

@@ -77,7 +77,7 @@ def shell_status(returncode: int) -> int:
 
 @contextmanager
 def leaving_interrupts_to_the_command() -> Iterator[None]:
-    """A handler, unlike SIG_IGN, does not pass on to the command."""
+    """Ignores Ctrl-C here, by a handler, since the command would inherit SIG_IGN."""
     earlier = {number: signal.signal(number, lambda *_: None) for number in _INTERRUPTS}
     try:
         yield

@@ -34,7 +34,7 @@ def _reaches_kernel_folder(effects: Effects, place: Place) -> bool:
 
 
 def preview(command: str, effects: Effects, place: Place, seconds: float) -> Preview:
-    """The caller must not ask this of a critical command."""
+    """Rehearses or predicts the command's changes. Never call it for a critical command."""
     if sys.platform != "linux" or not effects.changes_files or effects.elevated or effects.beyond_files:
         return predict(effects)
     if _reaches_kernel_folder(effects, place):

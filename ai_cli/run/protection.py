@@ -1,4 +1,4 @@
-"""Chooses how a command's changes will be saved, says what that covers, and runs it so."""
+"""Chooses how a command's changes are saved for undo, reports the coverage, and runs the command."""
 
 import os
 import shutil
@@ -49,7 +49,7 @@ class UndoPlan(NamedTuple):
 
 
 def plan_undo(effects: Effects, place: Place, store: Store | None, may_watch: bool = True) -> UndoPlan:
-    """`store` is `None` where the user has turned undo off. Nothing is written."""
+    """Chooses how to save the changes, and writes nothing. `store` is `None` if undo is turned off."""
     if not effects.changes_files:
         coverage = Coverage.NONE if effects.beyond_files else Coverage.FULL
         return UndoPlan(Method.NOTHING, Coverage.FULL, coverage, effects.beyond_files)
@@ -80,7 +80,7 @@ def _plan_saving(effects: Effects, place: Place, store: Store | None, may_watch:
         if not (oldest := store.oldest_holding(needed - free)):
             quota = f"the backup quota of {size_text(store.quota)} can hold"
             return _without_undo(effects, f"{size_text(needed)} is more than {quota}")
-        notes = (f"the backups of the oldest {counted(len(oldest), 'change')} go, to make room",)
+        notes = (f"the backups of the oldest {counted(len(oldest), 'change')} will be deleted, to make room",)
 
     gaps: tuple[str, ...] = (
         _snapshot_gaps(saved, snapshot, unwatchable, place) if snapshot and unwatchable else ()
@@ -100,7 +100,7 @@ def _plan_saving(effects: Effects, place: Place, store: Store | None, may_watch:
 def run_protected(
     launch: Launch, effects: Effects, plan: UndoPlan, transaction: Transaction, observer: Observer
 ) -> Report:
-    """A command that we kept from making a change never ends with status 0."""
+    """Runs the command as `plan` says. If one of its changes was blocked, the status is never 0."""
     command, cwd = launch.command, launch.place.cwd
     is_unsaved = plan.method is Method.NOTHING and bool(effects.unforeseen or predict(effects, 1000).changes)
     paths = [target.path for target in effects.targets]

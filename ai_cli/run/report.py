@@ -1,4 +1,4 @@
-"""What passes between a run and its caller, while it goes and when it is over."""
+"""The records that a run and its caller exchange: streams, progress callbacks and the final report."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager

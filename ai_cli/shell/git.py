@@ -1,4 +1,4 @@
-"""Asks git so that it takes no lock, fetches nothing and runs no monitor of the repository's."""
+"""Runs git queries that take no lock, fetch nothing and start no file system monitor."""
 
 import os
 import subprocess
@@ -11,7 +11,10 @@ _SETTINGS = ("-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
 
 
 def answer(folder: str, env: Mapping[str, str], *words: str, seconds: float = _SECONDS) -> str | None:
-    """`None` where it fails. A `git` that lies in `folder` is the project's, and is passed over."""
+    """Git's output, or `None` on failure.
+
+    A `git` program inside `folder` is the project's, and is not used.
+    """
     searched = [p for p in os.get_exec_path(env) if os.path.isabs(p) and not p.startswith(folder + "/")]
     env = {**env, "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "PATH": os.pathsep.join(searched)}
     command = ["git", *_SETTINGS, *words]
@@ -25,5 +28,5 @@ def answer(folder: str, env: Mapping[str, str], *words: str, seconds: float = _S
 
 
 def lines(place: Place, *words: str) -> list[str]:
-    """Empty where it fails."""
+    """The lines of git's output; none on failure."""
     return (answer(place.cwd, place.env, *words) or "").splitlines()

@@ -8,7 +8,7 @@ def glob_literal(text: str) -> str:
 
 
 def regex_literal(text: str) -> str:
-    """For a basic regular expression, as grep and sed read by default."""
+    """Escapes text for a basic regular expression, as grep and sed read by default."""
     return _escaped(text, "\\.*[^$")
 
 
@@ -17,7 +17,7 @@ def extended_regex_literal(text: str) -> str:
 
 
 def sed_pattern(text: str) -> str:
-    """For the place between sed's first two slashes."""
+    """Escapes text for the place between sed's first two slashes."""
     return _escaped(text, "\\.*[^$/").replace("\n", "\\n")
 
 
@@ -26,7 +26,7 @@ def sed_replacement(text: str) -> str:
 
 
 def string_literal(text: str) -> str:
-    """For the inside of a double-quoted string of awk, jq or JSON."""
+    """Escapes text for the inside of a double-quoted string of awk, jq or JSON."""
     return _escaped(text, '\\"').replace("\n", "\\n").replace("\t", "\\t")
 
 

@@ -59,7 +59,7 @@ class Outline:
             raise ParseError("it is incomplete, or a keyword or an operator is out of place")
         tree = self._block(root.children)
         if self._contents or self._redirects:
-            raise ParseError("a part of it has no clear place")
+            raise ParseError("part of it can't be parsed")
         return tree
 
     def _command(self, start: int) -> Simple:

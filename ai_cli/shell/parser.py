@@ -213,7 +213,7 @@ class _Scanner(WordReader):
     def _simple_words(self) -> list[Word]:
         command = self._simple([])
         if command.redirects:
-            raise ParseError("a redirect stands in a loop's list")
+            raise ParseError("a loop's word list contains a redirect")
         return command.words
 
     def _case_header(self, outline: Outline) -> None:

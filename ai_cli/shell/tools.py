@@ -1,4 +1,4 @@
-"""Whose sed, find or stat is on the PATH. That has nothing to do with the shell, and may differ for each."""
+"""Detects whether the sed, find or stat on the PATH is GNU's or BSD's. Each may differ."""
 
 import os
 import sys

@@ -223,7 +223,7 @@ class WordReader(ABC):
 
 
 def unescape(text: str) -> str:
-    """Backslash escapes as `$'…'` and printf read them."""
+    """Expands backslash escapes as `$'…'` and printf do."""
     return os.fsdecode(os.fsencode(re.sub(_ESCAPE, _escaped, text, flags=re.DOTALL)))
 
 

@@ -1,1 +1,1 @@
-"""What lasts from session to session. Secrets are masked before they are stored."""
+"""Data that is kept between sessions. Secrets are masked before they are stored."""

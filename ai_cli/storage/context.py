@@ -58,7 +58,7 @@ def last_thread(exchanges: Sequence[Exchange]) -> tuple[Exchange, ...]:
 
 
 class Context:
-    """A session's own exchanges stay in memory as they were typed. On disk their secrets are masked."""
+    """Recent exchanges: this session's in memory as typed, and all on disk with secrets masked."""
 
     def __init__(self, session: str, lasts: bool) -> None:
         """Unless it `lasts`, the file is only read."""
@@ -73,7 +73,10 @@ class Context:
         self.secrets.update(secret for secret in secrets if not is_everyday(secret))
 
     def recent(self, folder: str, warn: Warn) -> tuple[Exchange, ...]:
-        """Oldest first. This session's come last, so that a follow-up never amends another terminal's."""
+        """A folder's exchanges, oldest first.
+
+        This session's come last, so a follow-up amends one of its own.
+        """
         rows = []
         try:
             if self._cleared.isdisjoint((None, folder)):
@@ -83,7 +86,7 @@ class Context:
         return (*(Exchange(*row) for row in rows), *self._own.get(folder, ()))[-KEPT:]
 
     def add(self, folder: str, exchanges: Sequence[Exchange], keys: Sequence[str], warn: Warn) -> None:
-        """`keys` are secrets that may not look like any."""
+        """Stores exchanges. `keys` are further secrets to mask, which may not look like any."""
         exchanges = [_bounded(exchange)._replace(time=time.time()) for exchange in exchanges]
         self._own[folder] = [*self._own.get(folder, ()), *exchanges][-KEPT:]
         if not self._lasts:
@@ -105,7 +108,7 @@ class Context:
             self._give_up(error, warn)
 
     def clear(self, folder: str | None, warn: Warn, on_disk: bool = True) -> None:
-        """Forgets one folder's, or all."""
+        """Forgets one folder's context, or every folder's."""
         self._cleared.add(folder)
         self._own = {name: own for name, own in self._own.items() if folder not in (None, name)}
         if on_disk:

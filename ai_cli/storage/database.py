@@ -28,7 +28,7 @@ class Database:
         self._warn = warn
 
     def query(self, statement: str, *values: object) -> list[Any]:
-        """Makes no file where there is none."""
+        """Runs a statement and returns its rows. It doesn't create a missing database."""
         if not os.path.exists(self.path):
             return []
         return self.transact(lambda database: database.execute(statement, values).fetchall())
@@ -51,7 +51,7 @@ class Database:
             os.rename(self.path, aside)
         except OSError as error:
             raise AiCliError(f"{damaged} is damaged, and can't be set aside: {describe(error)}") from error
-        self._warn(f"{damaged} was damaged, so a new one is begun; the old file is now {aside}")
+        self._warn(f"{damaged} was damaged, so a new one was started; the old file is now {aside}")
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:

@@ -19,7 +19,7 @@ class Failure(NamedTuple):
 
 
 def keep(failure: Failure, secrets: Sequence[str]) -> None:
-    """A run is not spoilt by a full disk here: `fix` then only knows less."""
+    """Stores the failure with secrets masked. A write error is ignored: `fix` then only knows less."""
     import json
 
     known = [*secrets, *secrets_in(failure.command)]
@@ -33,7 +33,7 @@ def keep(failure: Failure, secrets: Sequence[str]) -> None:
 
 
 def kept(folder: str) -> Failure | None:
-    """Never another project's."""
+    """The stored failure, if it belongs to this folder."""
     import json
 
     with suppress(OSError, ValueError), open(_path(), "rb") as file:

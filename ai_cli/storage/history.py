@@ -36,7 +36,7 @@ class History:
         self.path = self._database.path
 
     def add(self, *items: Item, keys: Sequence[str] = ()) -> None:
-        """`keys` are secrets that may not look like any."""
+        """Stores items. `keys` are further secrets to mask, which may not look like any."""
         items = tuple(_masked(item, keys) for item in items)
 
         def insert(database: sqlite3.Connection) -> None:
@@ -48,7 +48,7 @@ class History:
             self._database.transact(insert)
 
     def items(self) -> list[Item]:
-        """Oldest first."""
+        """All items, oldest first."""
         query = f"SELECT {', '.join(Item._fields)} FROM history ORDER BY time, id"
         return [Item(*row) for row in self._database.query(query)]
 

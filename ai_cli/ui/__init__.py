@@ -1,1 +1,1 @@
-"""All that prints or asks."""
+"""The terminal interface: everything that prints or asks."""

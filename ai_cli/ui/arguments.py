@@ -1,4 +1,4 @@
-"""The command line: its options, and what its words mean."""
+"""Parses the command line into options, a subcommand or a request."""
 
 import argparse
 import os
@@ -29,7 +29,7 @@ Turns plain English into a shell command, says what it will do, runs it on appro
   ai-cli trust | untrust          let this folder's .env and .ai-cli count, or stop that
   ai-cli patterns check           check your own patterns; also patterns save PHRASE"""
 _AGENTS_OWN = ("--workspace", "--network", "--max-steps", "--record", "--replay")
-_EPILOG = "Statuses: the command's own; 2 usage, 125 no command could be had, 126 declined or refused."
+_EPILOG = "Statuses: the command's own; 2 usage, 125 no command found, 126 declined or refused."
 
 
 class _Parser(argparse.ArgumentParser):
@@ -39,7 +39,10 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
-    """Options stand before or after a request's words, and anywhere in a subcommand. `--` ends them."""
+    """Parses `argv`.
+
+    Options stand before or after a request's words, and anywhere in a subcommand. `--` ends them.
+    """
     reader = parser()
     arguments = _split(
         argv, {flag: each.nargs != 0 for each in reader._actions for flag in each.option_strings}
@@ -145,7 +148,7 @@ def _check(arguments: argparse.Namespace) -> None:
 
 
 def as_line(words: Sequence[str], is_shell_text: bool) -> str:
-    """The user's shell has taken off their quotes, so a word that needed them gets them back."""
+    """Joins arguments into one line, restoring the quotes that the user's shell removed."""
     if len(words) == 1:
         return words[0]
     if is_shell_text:
@@ -154,7 +157,7 @@ def as_line(words: Sequence[str], is_shell_text: bool) -> str:
 
 
 def as_subcommand(words: Sequence[str]) -> tuple[str, str] | None:
-    """Its name and the rest, where the rest fits it. `undo` and its like are the intent parser's."""
+    """The subcommand's name and argument, or `None`. The intent parser handles `undo` and `redo`."""
     match [word.lower() for word in words[:2]]:
         case ["trust" | "untrust" as name]:
             return name, ""
@@ -176,7 +179,7 @@ def as_subcommand(words: Sequence[str]) -> tuple[str, str] | None:
 
 
 def as_task(arguments: argparse.Namespace) -> tuple[str, str] | None:
-    """As `as_subcommand`, for `agent`. One of the agent's own options settles any doubt."""
+    """As `as_subcommand`, for `agent`. With one of the agent's options, the words are always a task."""
     first, *rest = arguments.words or [""]
     flag = next((flag for flag in _AGENTS_OWN if getattr(arguments, flag[2:].replace("-", "_"))), None)
     if first.lower() == "agent" and not arguments.command:
@@ -190,7 +193,7 @@ def as_task(arguments: argparse.Namespace) -> tuple[str, str] | None:
 
 
 def opens_agent(arguments: argparse.Namespace) -> bool:
-    """`ai-cli agent` alone is the prompt, with each line a task."""
+    """Whether this is a bare `ai-cli agent`, which opens the prompt with each line a task."""
     is_alone = [word.lower() for word in arguments.words] == ["agent"]
     return is_alone and not (arguments.replay or arguments.command) and sys.stdin.isatty()
 
@@ -237,12 +240,12 @@ def parser() -> _Parser:
     add("--model", metavar="NAME", help="which of its models")
     switch("--dry-run", "show the command, its risk and its files; change nothing")
     switch("--print", "print only the command; run nothing")
-    switch("--json", "print one object a request")
-    switch("--batch", "take a request a line from standard input")
+    switch("--json", "print one JSON object per request")
+    switch("--batch", "read one request per line from standard input")
     switch("--command", "the input is shell text, not English")
     switch("--yes", "approve without asking, up to --max-risk")
     add("--max-risk", choices=("low", "medium", "high"), default="medium", help="for --yes (default: medium)")
-    switch("--no-undo", "neither watch nor save")
+    switch("--no-undo", "run without saving files for undo")
     switch("--skip", "undo: leave files that have changed since")
     switch("--force", "undo: replace files that have changed since, keeping a copy")
     add("--workspace", metavar="DIR", help="agent: the folder to work in (default: this one)")
@@ -250,7 +253,7 @@ def parser() -> _Parser:
     add("--max-steps", metavar="N", type=_steps, help="agent: stop after N replies (default: 50)")
     add("--record", metavar="FILE", help="agent: keep the model's turns in a new file")
     add("--replay", metavar="FILE", help="agent: take the model's turns from a recording")
-    add("--shell", choices=tuple(DIALECTS), help="the dialect (default: your shell, or else bash)")
+    add("--shell", choices=tuple(DIALECTS), help="the shell to use (default: yours, or else bash)")
     switch("--history", "show the history")
     switch("--clear-history", "forget the history")
     add("--import-history", metavar="FILE", help="take in ai-cli-llm's ai_cli_history.txt")

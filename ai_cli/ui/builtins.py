@@ -48,7 +48,7 @@ class Builtin(NamedTuple):
 
 
 class Leave(Exception):  # noqa: N818 (it is no error)
-    """The user ends the session."""
+    """Raised when the user ends the session."""
 
 
 def run(name: str, call: Call) -> Outcome:
@@ -201,7 +201,7 @@ def _save(call: Call) -> None:
     from ai_cli.translation.mapper import user_patterns
 
     if not call.text:
-        raise UsageError("say under which phrase to save the last command")
+        raise UsageError("give a phrase to save the last command under")
     accepted = [item.command for item in call.history.items() if item.status is not None]
     if not accepted:
         raise AiCliError("no command has been run yet, so there is none to save")
@@ -227,7 +227,7 @@ def _patterns(call: Call) -> None:
         call.console.out.line(problem)
     if problems:
         raise AiCliError(f"your patterns have {counted(len(problems), 'problem')}")
-    call.console.out.line("Your patterns are in order.")
+    call.console.out.line("Your patterns have no errors.")
 
 
 BUILTINS = {

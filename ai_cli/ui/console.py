@@ -13,7 +13,7 @@ from ai_cli.ui.terminal_input import Asker
 
 
 class Console:
-    """What was asked for goes to `out`; all else that ai-cli says goes to `err`."""
+    """Writes results to `out`, and all other messages to `err`."""
 
     def __init__(self, asker: Asker | None) -> None:
         self.asker = asker

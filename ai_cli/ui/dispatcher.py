@@ -1,4 +1,4 @@
-"""Takes lines one by one, wherever they come from: a built-in to its handler, all else to the pipeline."""
+"""Sends each input line to a built-in's handler or to the pipeline."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -28,7 +28,7 @@ class Dispatcher:
         self._pipeline = Pipeline(session, self._front)
 
     def handle(self, line: str) -> int:
-        """Returns the line's status."""
+        """Handles one line and returns its exit status."""
         if not line.strip():
             return 0
         return self._conclude(line.strip(), lambda: self._dispatch(line.strip()))
@@ -37,7 +37,7 @@ class Dispatcher:
         return self._conclude(f"{name} {text}".strip(), lambda: self._run_builtin(name, text))
 
     def handle_batch(self) -> int:
-        """Under `--print`, "no command" is an answer like any other."""
+        """Handles each line of stdin. Returns the first failing status, or 0 under `--print`."""
         first_failure = 0
         for line in _input_lines():
             status = (

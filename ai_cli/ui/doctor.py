@@ -1,4 +1,4 @@
-"""What works on this machine, found by trying it, and how to get what doesn't."""
+"""The checks of `ai-cli doctor`: tries each feature, and says how to enable those that don't work."""
 
 import os
 import shutil
@@ -32,7 +32,7 @@ class Finding(NamedTuple):
 
 
 def findings(session: Session) -> Iterator[Finding]:
-    """Those that fork come before any that may start a thread."""
+    """Runs the checks. Those that fork come before any that may start a thread."""
     yield _shell(session)
     yield _backups(session)
     yield _watching(session)
@@ -135,7 +135,7 @@ def _served(backend: Backend, models: list[str], is_first: bool) -> Finding:
 
 
 def _spacy() -> Finding:
-    lesser = "offline, a roundabout request gets no second reading"
+    lesser = "offline, indirectly worded requests are not reparsed"
     download = f"`{sys.executable} -m spacy download en_core_web_sm`"
     if not find_spec("spacy"):
         remedy = f"install ai-cli with its extra `nlp`, then run {download}"
@@ -150,4 +150,4 @@ def _spacy() -> Finding:
         return Finding(
             "spaCy", "broken", f"its model doesn't load: {error}".split("\n")[0], f"run {download}"
         )
-    return Finding("spaCy", "ok", "en_core_web_sm gives a declined request a second reading")
+    return Finding("spaCy", "ok", "en_core_web_sm reparses requests that the patterns decline")

@@ -32,6 +32,6 @@ def _hook(session: Session) -> Iterator[Finding]:
     elif hook.stamp != current_script(hook.shell)[1]:
         saving = how_to_install(hook.shell).partition(" && ")[0].partition("; ")[0]
         remedy = f"run `{saving}`, and open a new terminal"
-        yield Finding("hook", "broken", f"{hook.shell} has loaded another version's", remedy)
+        yield Finding("hook", "broken", f"{hook.shell} has loaded the hook of another ai-cli version", remedy)
     else:
         yield Finding("hook", "ok", f"loaded in {hook.shell}: Ctrl-G, Alt-G, `ai` and `ai fix`")

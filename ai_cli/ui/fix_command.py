@@ -1,4 +1,4 @@
-"""`fix`: which failure is meant, and the offer that follows one."""
+"""The `fix` built-in, and the hint that is shown after a command fails."""
 
 import shlex
 from contextlib import suppress
@@ -20,7 +20,7 @@ _BY_A_SIGNAL = range(129, 160)
 
 
 def as_fix(line: str) -> str | None:
-    """The command to repair, if the line reads as it would after `ai-cli`: `fix`, or `fix 'gti status'`."""
+    """The command in `fix 'gti status'`, "" for a bare `fix`, or `None` for any other line."""
     with suppress(ValueError):
         match as_subcommand(shlex.split(line)):
             case "fix", command:
@@ -43,7 +43,7 @@ def fix(console: Console, session: Session, command: str, owns_input: bool = Fal
 
 
 def offer_fix(console: Console, session: Session, how: str) -> None:
-    """Asks nothing, since many a status is no fault: grep's for "no match", diff's for "they differ"."""
+    """Prints a hint about `fix`. It asks nothing, since a non-zero status is often normal (grep, diff)."""
     from ai_cli.translation.fixes import repair
 
     failure = session.failure

@@ -1,4 +1,4 @@
-"""Asks whether a folder's `.env` and `.ai-cli` may count."""
+"""Asks whether to trust a folder, that is, whether to use its `.env` and `.ai-cli`."""
 
 from ai_cli.config import trust
 from ai_cli.ui.console import Console
@@ -13,14 +13,14 @@ def may_use_dotenv(console: Console, folder: str, names: list[str], may_ask: boo
 
 
 def ask_for_trust(console: Console, folder: str, question: str, at_stake: str, may_ask: bool) -> bool:
-    """An answer is kept. With none, one line says what was passed over."""
+    """Asks, and stores the answer. Without an answer, says what was ignored."""
     if may_ask and (reply := console.ask(f"{question} [y/N] ")) is not None:
         trust.decide(folder, trusted := reply.lower() in ("y", "yes"))
         return trusted
-    console.notice(f"passed over {at_stake}, since this folder is not trusted; `ai-cli trust` lets it count")
+    console.notice(f"ignored {at_stake}, since this folder is not trusted; `ai-cli trust` allows it")
     return False
 
 
 def set_trust(console: Console, folder: str, trusted: bool) -> None:
     trust.decide(folder, trusted)
-    console.err.line(f"The .env and .ai-cli of {folder} {'now count' if trusted else 'do not count'}.")
+    console.err.line(f"The .env and .ai-cli of {folder} {'are now used' if trusted else 'are ignored'}.")

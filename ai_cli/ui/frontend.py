@@ -1,4 +1,4 @@
-"""The pipeline's front end: shows a proposal, asks about it, and tells how it went."""
+"""The pipeline's terminal front end: shows a proposal, asks for approval, and reports the result."""
 
 from __future__ import annotations
 
@@ -123,7 +123,7 @@ class TerminalFrontEnd:
         return Recovery.STOP
 
     def conclude(self, outcome: Outcome, cwd: str) -> None:
-        """`cwd` is where the line began."""
+        """Prints a line's outcome. Paths are shown relative to `cwd`, the folder in which the line began."""
         console, assessment = self._console, outcome.assessment
         if outcome.report:
             self._report_run(outcome.report)
@@ -187,9 +187,7 @@ class TerminalFrontEnd:
         if report.refused:
             notice("AI_CLI_BACKUP_QUOTA sets the room for backups, and --no-undo runs without saving")
         if report.entries_dropped:
-            notice(
-                f"the backups of the oldest {counted(report.entries_dropped, 'change')} went, to make room"
-            )
+            notice(f"deleted the oldest {counted(report.entries_dropped, 'change')} from undo, to make room")
         if contested := [relative(path, self._session.place.cwd) for path in report.contested]:
             notice(f"another program changed {some_of(contested)} meanwhile, so `undo` will ask about that")
         for gap in report.gaps:

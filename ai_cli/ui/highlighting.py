@@ -1,4 +1,4 @@
-"""The style of each piece of a command."""
+"""Syntax highlighting for commands."""
 
 from collections.abc import Iterator
 

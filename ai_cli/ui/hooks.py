@@ -1,4 +1,4 @@
-"""`ai-cli init`, and what goes back to the shell whose hook has called."""
+"""`ai-cli init`, and the reply to a shell hook that has called ai-cli."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -25,15 +25,15 @@ def current_script(shell: str) -> tuple[str, str]:
 
 
 def how_to_install(shell: str) -> str:
-    """As the script's own heading says."""
+    """The command that installs the hook, taken from the script's header."""
     return current_script(shell)[0].split("\n")[1].lstrip("# ")
 
 
 def serve_hook(console: Console, session: Session, serve: Callable[[], int]) -> int:
-    """`serve` does what the arguments ask."""
+    """Calls `serve`, which does what the arguments ask, and then replies to the hook."""
     hook, start = session.options.hook, session.place
     if not hook:
-        console.notice("this shell's hook is another version's; save it anew with `ai-cli init`")
+        console.notice("this shell's hook is from another version; reinstall it with `ai-cli init`")
         return serve()
     if hook.typed and session.store.oldest_time() is not None:
         from ai_cli.ui.typed_lines import note_typed_lines

@@ -19,7 +19,7 @@ from ai_cli.ui.terminal_input import drop_pending_input
 
 
 def answer_hotkey(console: Console, session: Session, hook: Hook) -> int:
-    """The user's own shell will run the command, so it is judged as one that has no undo."""
+    """Translates the shell's line. It is assessed without undo, since the user's shell will run it."""
     console.asker = None
     session.options = session.options._replace(goal="print", is_bare=False, undo=False)
     front = TerminalFrontEnd(console, session, owns_input=True)
@@ -52,7 +52,9 @@ def answer_hotkey(console: Console, session: Session, hook: Hook) -> int:
         return DECLINED
     hook.answer([Record("line", "", line)])
     if not hook.state and line != command:
-        console.notice("this shell's hook is old, so the line guards against any alias; see `ai-cli doctor`")
+        console.notice(
+            "this shell's hook is old, so the command is wrapped to bypass any aliases; see `ai-cli doctor`"
+        )
     return 0
 
 

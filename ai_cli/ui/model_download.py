@@ -1,4 +1,4 @@
-"""Offers to fetch a model that Ollama lacks, and shows how far that has come."""
+"""Offers to download a model that Ollama lacks, and shows the progress."""
 
 import sys
 

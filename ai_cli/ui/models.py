@@ -113,7 +113,7 @@ def _keep_key(call: "Call", name: str) -> None:
     except (EOFError, KeyboardInterrupt):
         key = ""
     if not (key.isascii() and key.isprintable()) or " " in key:
-        raise UsageError("that holds a character that no key has; nothing was kept")
+        raise UsageError("that has a character that is not valid in a key; nothing was saved")
     if not key:
         raise AiCliError("no key was given")
     rival = settings.values.get(variable)
@@ -122,7 +122,7 @@ def _keep_key(call: "Call", name: str) -> None:
     try:
         keys.keep(name, key)
     except AiCliError as error:
-        raise AiCliError(f"{error}. The key holds for this session only") from None
+        raise AiCliError(f"{error}. The key is used for this session only") from None
     console.err.line(f"The key is in the system's keyring; `/auth {name} forget` removes it.")
     if rival and rival.origin != THIS_SESSION:
         console.notice(f"in later sessions, {variable} from {rival.origin} comes first")
@@ -172,7 +172,7 @@ def _cost(spent: usage.Spent, price: tuple[float, float] | None) -> float | None
 
 
 def show_context(call: "Call") -> Outcome:
-    """Built by the code that builds the real prompt. Nothing is sent."""
+    """Shows the prompt that a model would get, without sending it."""
     session, screen = call.session, call.console.out
     front = TerminalFrontEnd(call.console, session, owns_input=True)
     question = Proposer(Intent("request", call.text or "(your next request)"), session, front).question()

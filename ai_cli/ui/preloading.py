@@ -14,7 +14,7 @@ class Preloader:
         self._warmed: Backend | None = None
 
     def preload(self) -> None:
-        """Once for each choice of model."""
+        """Starts loading in the background, once for each choice of model."""
         settings = self._session.settings
         if settings.mode == "llm" and settings.backend not in (None, self._warmed):
             self._warmed = settings.backend

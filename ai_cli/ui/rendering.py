@@ -1,4 +1,4 @@
-"""How a proposal, its files and its explanation look."""
+"""Prints a proposal, its risk, its changes to files and its explanation."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ def show_judgement(screen: Screen, assessment: Assessment) -> None:
 
 
 def show_preview(screen: Screen, preview: Preview, cwd: str, in_full: bool) -> None:
-    """In full there is always a list, and it has the diffs."""
+    """Lists the changes. With `in_full`, adds the diffs and prints the heading even for an empty list."""
     if not (in_full or preview.changes or preview.kind == "rehearsed"):
         return
     found = tally(preview.changes) or ("none known" if preview.doubts else "none")
@@ -76,7 +76,7 @@ def show_preview(screen: Screen, preview: Preview, cwd: str, in_full: bool) -> N
         screen.line("    ", Span(f"there may be more: {doubt}", "yellow"))
     if preview.passes_quota:
         warning = (
-            "saving these would pass the backup quota, so it will ask midway; AI_CLI_BACKUP_QUOTA sets that"
+            "saving these would exceed the backup quota, so it will ask midway; AI_CLI_BACKUP_QUOTA sets that"
         )
         screen.line("    ", Span(warning, "yellow"))
     if preview.status and not preview.doubts:
@@ -98,7 +98,7 @@ def show_changes(screen: Screen, changes: Sequence[Change], cwd: str, rows: int,
 
 
 def tally(changes: Sequence[Change]) -> str:
-    """Such as "3 deleted (1.2 MB), 1 created"."""
+    """Summarises changes, as in "3 deleted (1.2 MB), 1 created"."""
     sizes: Counter[str] = Counter()
     for change in changes:
         sizes[change.kind] += change.size

@@ -1,4 +1,4 @@
-"""Writes text so that what is shown is what is there."""
+"""Writes styled text to a stream, with control characters escaped."""
 
 import os
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ def _visible(character: str) -> str:
 
 
 class Screen:
-    """Never wraps or frames a line, so that a command can be copied."""
+    """An output stream. It never wraps or frames a line, so that a command can be copied."""
 
     def __init__(self, stream: TextIO, colour: bool = True) -> None:
         self._stream = stream
@@ -65,7 +65,7 @@ class Screen:
             self.line(*map(Span._make, pieces))
 
     def verbatim(self, text: str) -> None:
-        """For a program to read: the exact bytes, unless a terminal would act on them."""
+        """Writes the exact bytes for a program to read. On a terminal, control characters are escaped."""
         if self._stream.isatty():
             self.lines(text)
         else:
@@ -74,7 +74,7 @@ class Screen:
 
     @contextmanager
     def working(self, what: str) -> Iterator[None]:
-        """A spinner, once the wait has become noticeable."""
+        """Shows a spinner if the block takes long enough to notice."""
         if not self.is_live:
             yield
             return

@@ -1,4 +1,4 @@
-"""Values to offer for each kind that the grammar can ask for. The machine's own are looked up at Tab."""
+"""Completion values for each slot type. Those that depend on the machine are looked up on Tab."""
 
 import subprocess
 import sys
@@ -16,7 +16,7 @@ Values = Callable[[Place], Iterable[str]]
 
 
 def values_for(kinds: Iterable[str], before: list[str], place: Place) -> Iterator[tuple[str, str]]:
-    """Each with what it is. `before` holds the last words, which say more than a kind such as `name` does."""
+    """Yields values with their descriptions. `before` holds the preceding words, which narrow the kind."""
     for kind in kinds:
         if kind == "name" and before[-2:] in (["owned", "by"], ["belonging", "to"]):
             kind = "users.login"

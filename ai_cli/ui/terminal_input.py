@@ -1,4 +1,4 @@
-"""Questions are asked on the terminal, never read from a pipe, and answered only by keys that follow them."""
+"""Reads answers from the terminal, never from a pipe. Keys typed before a question are discarded."""
 
 import os
 import sys
@@ -19,7 +19,7 @@ _LONGEST_PASTE_SECONDS = 10
 
 class Asker(Protocol):
     def ask(self, question: str) -> str | None:
-        """`None` after Ctrl-C or at the end of input."""
+        """Returns the answer, or `None` after Ctrl-C or at the end of input."""
 
     def edit(self, label: str, text: str) -> str | None: ...
 

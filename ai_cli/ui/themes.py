@@ -1,4 +1,4 @@
-"""The colours of each theme, by the names that spans use. No meaning rests on a colour alone."""
+"""Maps style names to each theme's colours. Nothing is conveyed by colour alone."""
 
 # Select Graphic Rendition codes. `dark` keeps to the terminal's own palette; in many of those, yellow and
 # cyan can't be read on white.

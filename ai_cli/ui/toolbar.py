@@ -39,7 +39,7 @@ class Toolbar:
         self._has_changed.set()
 
     def stop(self) -> None:
-        """Until the next line, whose folder may be another."""
+        """Forgets the current line and its translation, since the next line may be in another folder."""
         self._line, self._answered = "", ("", "")
 
     def text(self, columns: int) -> ANSI:
@@ -79,7 +79,7 @@ class Toolbar:
 
 
 def fitted(pieces: list[tuple[str, str]], columns: int) -> list[tuple[str, str]]:
-    """What is cut off ends in dots, so that half a command is never taken for all of it."""
+    """Cuts the text to `columns`, ending in dots so that part of a command isn't taken for all of it."""
     if sum(get_cwidth(text) for text, _ in pieces) <= columns:
         return pieces
     kept, room = [], columns - len(_CUT)

@@ -1,4 +1,4 @@
-"""Notes the lines that the user's own shell ran and that changed files, so that undo doesn't pass them."""
+"""Records file-changing commands that the user's own shell ran, so that `undo` doesn't skip them."""
 
 import os
 import shutil

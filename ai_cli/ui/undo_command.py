@@ -1,4 +1,4 @@
-"""`undo` and `redo`, as the user meets them."""
+"""The `undo` and `redo` built-ins."""
 
 import os
 import time
@@ -43,7 +43,7 @@ class UndoCommand:
 
     def act(self) -> Outcome:
         for folder in self._store.unreadable():
-            self._console.notice(f"{folder} is damaged or from a newer ai-cli, and is passed over")
+            self._console.notice(f"{folder} is damaged or from a newer ai-cli, and is ignored")
         match self._words:
             case []:
                 return self._take_back(self._latest() if self._is_redo else [self._choose()])

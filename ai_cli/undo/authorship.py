@@ -21,7 +21,7 @@ LOG = "claims"
 
 
 class Claim(NamedTuple):
-    """`None` fits anything: the command may be changing it."""
+    """The state in which the command left a file. `None` matches anything: it may still be changing."""
 
     size: int | None = None
     mtime: int | None = None
@@ -66,7 +66,7 @@ class Authorship:
 
     @classmethod
     def read(cls, folders: Iterable[str]) -> "Authorship | None":
-        """From the logs of runs that were cut off. `None` if one of them has no log."""
+        """Rebuilds it from the logs of runs that were cut off. Returns `None` if one of them has no log."""
         authorship = cls()
         authorship._was_cut_off = True
         for folder in folders:
@@ -106,13 +106,13 @@ class Authorship:
             self._write("claim", *inode, *claim)
 
     def claim_open(self, inode: Inode, watch: int, closes_to_come: int) -> None:
-        """The command has the file open, and may write it unseen."""
+        """Claims a file that the command has open, and may write unseen."""
         if self._claims.get(inode) != _LOST:
             self._claims[inode] = Claim()
             self._write("open", *inode, watch, closes_to_come)
 
     def lose(self, inode: Inode, path: str) -> None:
-        """Another program has written the file too."""
+        """Gives up the claim on a file that another program has written too."""
         self.claim(inode, _LOST)
         self.dispute(path)
 
@@ -127,7 +127,10 @@ class Authorship:
         self._names[path] = not is_folder(state)
 
     def destroying(self, path: str, state: FileState) -> None:
-        """If it holds another program's bytes, whatever the command has written since may hold them."""
+        """Notes that the command is about to destroy a file.
+
+        If it holds another program's bytes, whatever the command has written since may hold them.
+        """
         is_theirs = self._claims.get(state.inode) == _LOST and len(files_with(path)) == 1
         if is_theirs and (self._destroyed is None or state.mtime < self._destroyed):
             self._destroyed = state.mtime
@@ -138,12 +141,12 @@ class Authorship:
         self.drop_claim(state)
 
     def drop_claim(self, state: FileState) -> None:
-        """Of a file that has lost a name. If that was its last, its number may go to anyone's new file."""
+        """Drops the claim on a file that has lost its last name, since its inode may be reused."""
         if state.links == 1 and self._claims.pop(state.inode, None) is not None:
             self._write("gone", *state.inode)
 
     def moved(self, moves: dict[str, str], is_of_folders: bool) -> None:
-        """`moves` has each source's destination: one, or the two of an exchange."""
+        """Records renames. `moves` maps each source to its destination; an exchange has two."""
         self._names |= dict.fromkeys(moves, False) | dict.fromkeys(moves.values(), not is_of_folders)
         if is_of_folders:
             self._moved_folders.update(moves, moves.values())

@@ -34,7 +34,7 @@ class Backups:
         self._count = 0
 
     def link(self, path: str, state: FileState) -> str | None:
-        """Only a file that nothing else can write is safe to keep by a link."""
+        """Backs a file up by a hard link, if nothing else can write it. Returns the backup, or `None`."""
         if state.links != 1 or has_writer(path, state) is not False:
             return None
         folder = "files" if state.device == self._device else self._folder_on_disk_of(path, state)
@@ -147,7 +147,7 @@ class Backups:
 
 
 def copy_rest(source: BinaryIO, copy: BinaryIO) -> None:
-    """Long runs of zeros become holes, so that a sparse file stays one."""
+    """Copies the rest of `source`. Long runs of zeros become holes, so that a sparse file stays sparse."""
     while chunk := source.read(_CHUNK):
         if chunk == _HOLE:
             copy.truncate(copy.seek(_CHUNK, os.SEEK_CUR))

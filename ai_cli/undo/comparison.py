@@ -30,7 +30,7 @@ class Version(NamedTuple):
         return cls(state, (Piece(path, state.size),) if state and state.is_file else ())
 
     def chunks(self) -> Iterator[bytes]:
-        """All of one length but the last, however the pieces are cut."""
+        """Yields the content in chunks of equal length, but for the last."""
         chunk = bytearray()
         for path, length, start in self.pieces:
             with open(path, "rb") as file:
@@ -66,7 +66,7 @@ def same_xattrs(state: FileState | None, path: str) -> bool:
 
 
 def list_changes(pairs: Iterable[tuple[str, Version, Version]], diffs: bool = False) -> tuple[Change, ...]:
-    """`pairs` holds each path with its version before and after."""
+    """Lists what differs. `pairs` holds each path with its version before and after."""
     files: list[Change] = []
     folders: list[Change] = []
     for path, before, after in pairs:

@@ -1,4 +1,4 @@
-"""Checks everything before an undo touches anything."""
+"""Finds an undo's conflicts before it changes anything."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -51,7 +51,10 @@ class Conflict(NamedTuple):
 
 
 class Inspection:
-    """`trusted_until` is the end of a run or an undo that left no account of how it left the files."""
+    """Compares an entry's journal with the files as they are now.
+
+    `trusted_until` is the end of a run or an undo that left no account of how it left the files.
+    """
 
     def __init__(
         self, entry: Entry, contents: Contents, trusted_until: int, repositories: Repositories
@@ -76,7 +79,7 @@ class Inspection:
         )
 
     def creations_around_others_files(self) -> set[int]:
-        """A folder that the command made stays, if the command deleted someone else's file from it."""
+        """Steps to skip: making a folder from which the command deleted another's file."""
         deleted = [node.site for node in self.rewind.strays if not node.found and node in self.rewind.touched]
         folders = folders_above(deleted)
         steps = self._contents.steps if folders else {}
@@ -85,7 +88,7 @@ class Inspection:
         }
 
     def stale_folder_times(self) -> set[int]:
-        """A folder in which someone has worked since keeps its time."""
+        """Steps to skip: resetting the time of a folder that someone has worked in since."""
         return {
             index
             for index, record in self._contents.steps.items()
@@ -112,7 +115,7 @@ class Inspection:
                     yield Conflict(node.site, _REASONS[mark])
             elif self._changed_since(node) and (node in rewind.moved or not same(node.before, node.now)):
                 is_recreated = node.site in self._contents.left and not self._contents.left[node.site]
-                reason = "made anew" if is_recreated else "changed" if node.found else "deleted"
+                reason = "recreated" if is_recreated else "changed" if node.found else "deleted"
                 yield Conflict(node.site, f"{reason} since")
         for node in rewind.strays:
             if node.found and (self._authorship or not self._is_trusted(node)):
@@ -132,7 +135,7 @@ class Inspection:
                 if left and found and _is_on_another_disk(found, left):
                     yield Conflict(node.site, "is on another disk now; was one unmounted?")
             elif is_git_index(node.site) and self._repositories.has_moved_on(os.path.dirname(node.site)):
-                yield Conflict(node.site, "the repository has moved on since")
+                yield Conflict(node.site, "the repository has changed since")
 
     def _in_use(self) -> Iterator[Conflict]:
         """What another program is writing would be lost, or spoilt by the bytes that come back."""

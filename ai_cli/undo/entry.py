@@ -86,7 +86,7 @@ class Entry:
         return part
 
     def parts(self) -> list["Entry"]:
-        """Oldest first."""
+        """The entries of a plan's or a task's steps, oldest first."""
         folders = (self.path_of(f"{_PARTS}/{name}") for name in sorted(names_in(self.path_of(_PARTS))))
         return [
             Entry(folder, self.label._replace(size=None, renames=()))
@@ -100,7 +100,7 @@ class Entry:
 
     @property
     def last_written(self) -> int:
-        """In nanoseconds, by the clock that stamps files."""
+        """When its journals were last written, in nanoseconds, by the clock that stamps files."""
         return max(os.stat(entry._journal).st_mtime_ns for entry in (self, *self.parts()))
 
     @property
@@ -146,7 +146,10 @@ class Entry:
         write_atomically(os.path.join(self.folder, "entry.json"), text.encode())
 
     def lock(self) -> None:
-        """A forked watcher shares the lock, so it lasts as long as the command's last process."""
+        """Locks the entry, or raises `BusyError`.
+
+        A forked watcher holds the lock until the command has ended.
+        """
         descriptor = os.open(self._journal, os.O_RDWR | BINARY)
         try:
             lock(descriptor)

@@ -8,7 +8,7 @@ _DAY = 24 * 60 * 60
 
 
 def expire(folder: str, keep_days: int) -> None:
-    """Going by the names alone also sweeps away what a kill left half made or half deleted."""
+    """Deletes expired entries. Going by names alone also removes those that a kill left incomplete."""
     try:
         names = sorted(name for name in os.listdir(folder) if name[:20].isdigit())
     except OSError:

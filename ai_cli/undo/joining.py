@@ -25,7 +25,7 @@ class Contents(NamedTuple):
 
 
 def join(parts: dict[str, Contents]) -> Contents:
-    """`parts` has each one's folder, relative to the whole's, oldest first."""
+    """Merges the steps' journals. `parts` maps each one's relative folder to its contents, oldest first."""
     steps: dict[int, Record] = {}
     left, length = _Left(), 0
     for folder, part in parts.items():

@@ -10,7 +10,7 @@ from ai_cli.undo.state import FileState, open_quietly
 
 
 def has_writer(path: str, state: FileState) -> bool | None:
-    """`None` where that can't be told."""
+    """Whether any program has the file open for writing, or `None` if that can't be told."""
     try:
         descriptor = open_quietly(path, state)
     except OSError:

@@ -68,7 +68,7 @@ class Patch:
 
 
 def extents_of(path: str) -> Iterator[Extent]:
-    """A last extent that was cut short never counted, since the write was still waiting for it."""
+    """Yields a patch's extents. A last one that was cut short is ignored, as its write never happened."""
     with open(path, "rb") as backup:
         position, size = _HEADER.size, os.fstat(backup.fileno()).st_size
         while position <= size:

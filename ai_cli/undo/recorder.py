@@ -59,7 +59,7 @@ class Recorder:
             self.save_name(path, state, by_link=True)
 
     def before_write(self, path: str, kept: int = 0) -> None:
-        """The first `kept` bytes will stay as they are."""
+        """Saves a file before it is written. Its first `kept` bytes will stay as they are."""
         state = read_state(path)
         if not state or not state.is_file or self.is_new(path, state):
             return
@@ -73,7 +73,7 @@ class Recorder:
         self._save_inode(Record(Op.CONTENT, path, state, backup, kept), state.inode, kept)
 
     def before_patch(self, path: str, start: int, end: int, in_case: bool = False) -> None:
-        """Only the bytes from `start` to `end` will change. It is committed at once.
+        """Saves the bytes from `start` to `end` before they are written, and commits at once.
 
         What is saved only `in_case` takes no entry's place, since `trim_patch` may drop it all again.
         """
@@ -98,7 +98,7 @@ class Recorder:
         return any(record.path == path and record.backup for record in self.journal.steps.values())
 
     def give_up(self, path: str, state: FileState) -> None:
-        """From here on, nothing of this file is kept."""
+        """Stops saving this file."""
         folder, name = _split(path)
         self.save_folder_time(folder)
         self.commit()
@@ -140,7 +140,7 @@ class Recorder:
             )
 
     def before_reaching_deleted(self, inode: Inode) -> None:
-        """A deleted file is about to be changed through a descriptor that is still open."""
+        """Copies a deleted file's backup before the file is changed through an open descriptor."""
         if backup := self._linked.get(inode):
             self._backups.detach(backup)
             del self._linked[inode]
@@ -250,7 +250,10 @@ class Recorder:
         self.journal.append(*records)
 
     def is_new(self, path: str, state: FileState) -> bool:
-        """A hard link can bring an old file to a settled name."""
+        """Whether the file needs no saving.
+
+        A hard link can bring an old file to a new name, and that does.
+        """
         return (not state.is_shared or state.inode in self._given_up) and self._is_settled(path)
 
     def _is_settled(self, path: str) -> bool:
@@ -263,7 +266,7 @@ class Recorder:
 
 
 class NoRecorder:
-    """For an undo that has no room to keep what it replaces."""
+    """A recorder that saves nothing, for an undo that has no room to keep what it replaces."""
 
     def _skip(self, *_: object) -> None:
         pass

@@ -15,7 +15,7 @@ _GET_GENERATION = 0x80087601  # FS_IOC_GETVERSION
 
 
 def identity_of(folder: str) -> tuple[int, ...]:
-    """What stays through a rename. An inode's number alone doesn't do, since new folders get old numbers."""
+    """Values that identify a folder across renames. The inode alone won't do, since inodes are reused."""
     try:
         found = os.stat(folder)
     except OSError:
@@ -56,7 +56,7 @@ def find_renamed(folder: str, identity: tuple[int, ...], cwd: str) -> tuple[str,
 
 
 def find_renamed_below(missing: Iterable[str], left: States) -> list[tuple[str, str]]:
-    """For other folders of a journal. One is known beside its old place by its number and its time."""
+    """Finds other renamed folders of a journal, beside their old place, by inode and time."""
     renames = {}
     for folder in missing:
         gone, old = _topmost_missing(folder), left.get(folder)

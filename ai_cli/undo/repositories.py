@@ -18,7 +18,7 @@ class Repositories:
         self._is_newer = cache(self._look)
 
     def objects_to_keep(self, steps: dict[int, Record]) -> list[int]:
-        """Later commits or the index may need the objects that the command made. Spare ones do no harm."""
+        """The steps that made git objects. They stay, since later commits or the index may need them."""
         made = {record.path for record in steps.values() if record.op is Op.NAME and not record.state}
         return [
             index
@@ -39,7 +39,7 @@ class Repositories:
 
 
 def with_its_repository(path: str) -> str:
-    """A repository is restored whole, or left whole."""
+    """The `.git` or bare repository that holds `path`, or else `path`. Undo treats one as a whole."""
     above, git, _ = path.partition("/.git/")
     bare = (folder for folder in folders_above([path]) if _is_repository(folder))
     return above + git.rstrip("/") if git else min(bare, default=path)

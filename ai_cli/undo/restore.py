@@ -66,7 +66,7 @@ class ConflictError(AiCliError):
 
 
 def changes_of(entry: Entry, diffs: bool = False) -> tuple[Change, ...]:
-    """From before the entry's command to now."""
+    """The changes from before the entry's command to now."""
     return list_changes(Rewind(entry, entry.read().steps).pairs(), diffs)
 
 
@@ -77,7 +77,7 @@ def restore(
     on_conflict: OnConflict = OnConflict.STOP,
     may_drop_redo: Callable[[list[Conflict]], bool] = lambda _: False,
 ) -> Restored:
-    """What is skipped, or not reached after a fault, stays in the entry for another try.
+    """Undoes an entry. What is skipped, or not reached after an error, stays in it for another try.
 
     `may_drop_redo` is asked where the disk can't hold what the undo replaces, with the forced conflicts.
     """
@@ -248,7 +248,9 @@ def _check(entry: Entry, on_conflict: OnConflict) -> _Course:
     conflicts, left_alone = _sorted_out(inspection.conflicts(), contents, entry.label.cwd)
     if conflicts and on_conflict is OnConflict.STOP:
         raise ConflictError(conflicts)
-    not_restored += (f"{path} stays as a tool has left it since" for path in left_alone[:_MOST_NAMED])
+    not_restored += (
+        f"{path} was not restored, since a tool has changed it" for path in left_alone[:_MOST_NAMED]
+    )
     skipped = [c for c in conflicts if on_conflict is OnConflict.SKIP or not c.forceable]
     replaced = [c for c in conflicts if on_conflict is OnConflict.FORCE and c.forceable]
     units = (with_its_repository(path) for conflict in skipped for path in files_with(conflict.path))

@@ -1,4 +1,4 @@
-"""Closes an entry once its command is over: drops what came to nothing, and notes how files were left."""
+"""Closes an entry after its command: drops steps that changed nothing, and records the files' final state."""
 
 import os
 import zlib
@@ -96,7 +96,7 @@ def _size_kept(entry: Entry, record: Record) -> int:
 
 
 def fingerprint(path: str, state: FileState, whole: bool) -> int:
-    """What tells whether someone has changed a file's content since."""
+    """A checksum that shows later whether the file's content has changed."""
     if not state.is_file:
         return NO_DIGEST
     return _staged_digest(path) if is_git_index(path) else digest_at(path, state.size, whole)

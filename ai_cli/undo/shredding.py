@@ -16,7 +16,7 @@ _CHUNK = 1 << 20
 
 
 def forget_files(store: Store, files: Collection[tuple[str, Inode, int]]) -> None:
-    """Each is a path, an inode and an mtime. All that was at or below the path goes, under any name."""
+    """Destroys all backups of these files, under any name. Each is a path, an inode and an mtime."""
     if not files or store.oldest_time() is None:
         return
     names, signs = {file[0] for file in files}, {file[1:] for file in files}

@@ -187,7 +187,7 @@ def digest_of(descriptor: int, length: int) -> int:
 
 
 def digest_at(path: str, length: int, whole: bool = False) -> int:
-    """With `whole`, it covers every byte however many, and has `WHOLE` set."""
+    """A file's checksum. With `whole`, it covers every byte however many, and has `WHOLE` set."""
     try:
         descriptor = os.open(path, os.O_RDONLY | ONLY_A_FILE)
     except OSError:
@@ -214,7 +214,7 @@ def read_xattrs(path: str) -> Xattrs:
 
 
 def apply_attributes(path: str, wanted: FileState) -> None:
-    """Owner, extended attributes, mode and mtime, as far as this user may set them."""
+    """Sets the owner, extended attributes, mode and mtime, as far as this user may."""
     found = os.lstat(path)
     if sys.platform == "win32":
         if not stat.S_ISLNK(found.st_mode):

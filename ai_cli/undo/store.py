@@ -18,7 +18,7 @@ class Store:
         self.keep_days = keep_days
 
     def entries(self) -> list[Entry]:
-        """Newest first."""
+        """All entries, newest first."""
         return [entry for name in self._names() if (entry := self.find(name))]
 
     def unreadable(self) -> list[str]:
@@ -72,7 +72,7 @@ class Store:
 
     @contextmanager
     def one_restorer(self) -> Iterator[None]:
-        """Two entries may share files, so a second terminal's undo waits for the first."""
+        """Holds the lock that lets only one undo run at a time, since two entries may share files."""
         # The folder itself can be locked on a full disk too, but not on Windows.
         path, flags = (f"{self.folder}/restore.lock", os.O_CREAT) if IS_WINDOWS else (self.folder, 0)
         descriptor = os.open(path, os.O_RDONLY | flags)

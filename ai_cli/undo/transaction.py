@@ -15,7 +15,7 @@ _ROOM_TO_BEGIN = 64 << 10
 
 
 class Transaction:
-    """Of one command. Nothing is written until it is about to change files."""
+    """The undo entry of one command. Nothing is written until it is about to change files."""
 
     def __init__(self, store: Store, label: Label, secrets: Iterable[str] = ()) -> None:
         self.store = store
@@ -27,7 +27,7 @@ class Transaction:
         return self._begin_entry(self._label_of(command, cwd, beyond))
 
     def end(self, entry: Entry | None, beyond: tuple[str, ...]) -> None:
-        """`entry` is `None` for a command that saved nothing."""
+        """Unlocks the entry, which is `None` for a command that saved nothing."""
         if entry:
             entry.unlock()
 
@@ -57,7 +57,7 @@ class Transaction:
 
 
 class Series(Transaction):
-    """Each step has an entry of its own, as a part of the whole, so a step costs the same however late."""
+    """The undo entry of several steps. Each has its own part, so a late step costs no more than the first."""
 
     def __init__(self, store: Store, label: Label, secrets: Iterable[str] = ()) -> None:
         super().__init__(store, label, secrets)
@@ -83,7 +83,7 @@ class Series(Transaction):
         return bool(self.whole) or super().note_unsaved(command, cwd, paths)
 
     def close(self) -> tuple[Change, ...]:
-        """Returns what the steps changed, all told."""
+        """Ends the series, and returns the net changes."""
         from ai_cli.undo.restore import changes_of
 
         if not self.whole:

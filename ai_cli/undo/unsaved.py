@@ -1,4 +1,4 @@
-"""Remembers the latest command of each folder that changed files unsaved, so that undo doesn't pass it."""
+"""Records each folder's latest command that changed files unsaved, so that `undo` doesn't skip it."""
 
 import json
 import os
@@ -48,7 +48,7 @@ def note_unsaved(store: Store, unsaved: Unsaved, paths: Iterable[str] = ()) -> b
 
 
 def latest_unsaved(store: Store, cwd: str, session: str) -> Unsaved | None:
-    """Of this session, or of this folder and those below it."""
+    """The latest unsaved command of this session, or of this folder and those below it."""
     notes = _notes(store).values()
     return max((note for note in notes if note.session == session or is_within(note.cwd, cwd)), default=None)
 

@@ -151,7 +151,7 @@ def test_an_untrusted_projects_settings_do_not_count(work, capsys):
     (work / ".ai-cli/settings.toml").write_bytes(b'\xef\xbb\xbfmode = "auto"\r\n')
     set_settings('mode = "manual"')
     assert task(run("touch a"), approves=None).status == 126
-    assert "passed over .ai-cli" in capsys.readouterr().err
+    assert "ignored .ai-cli" in capsys.readouterr().err
     cli("trust")
     assert task(run("touch a"), approves=None).status == 0
 

@@ -284,7 +284,7 @@ def test_a_repository_can_be_made_with_approval(work):
 def test_without_a_sandbox_it_says_so_and_asks_above_low(work, capsys):
     turns = run("ls"), call("write_file", path="a", content=""), run("touch b")
     assert [result.failed for result in task(*turns).results] == [False, False, True]
-    assert "no sandbox holds it" in result_of(run("sudo ls")).text
+    assert "it runs without a sandbox" in result_of(run("sudo ls")).text
     assert "there is no sandbox" in capsys.readouterr().err
     assert len(task(*turns, replies=["y"]).user.questions) == 1
     assert (work / "b").exists()

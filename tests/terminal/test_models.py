@@ -112,7 +112,7 @@ def test_without_a_keyring_the_key_holds_for_the_session(keyring, home):
         env = {"PYTHON_KEYRING_BACKEND": f"keyring.backends.{keyring}.Keyring", "AI_CLI_MODE": "fallback"}
         with Terminal(env=env | {"GOOGLE_GEMINI_BASE_URL": server.url}) as terminal:
             terminal.expect(PROMPT).enter("/auth gemini", then="Paste the key")
-            terminal.enter(KEY, then="set GEMINI_API_KEY instead. The key holds for this session only")
+            terminal.enter(KEY, then="set GEMINI_API_KEY instead. The key is used for this session only")
             terminal.expect(PROMPT).enter("/config", then="GEMINI_API_KEY = (set)")
     assert not (home / "ai-cli/keys.json").exists()
 

@@ -98,6 +98,8 @@ def test_a_model_repairs_a_failed_step():
 def test_a_step_that_has_grown_is_asked_about_again():
     Path("Makefile").write_text("all:\n\ttouch logs/made.log\n")
     with Terminal("build the project and then delete all .log files") as terminal:
-        terminal.expect("Run it?").enter("y", then="goes further").expect("logs/made.log").expect("Run it?")
+        terminal.expect("Run it?").enter("y", then="do more than was shown").expect("logs/made.log").expect(
+            "Run it?"
+        )
         assert terminal.enter("n").status() == 126
     assert len(os.listdir("logs")) == 3

@@ -119,7 +119,7 @@ def test_settings_at_the_prompt(prompt):
 def test_a_conflict_offers_skip_and_force(prompt):
     run(prompt, "!rm a.txt b.txt")
     shell("echo mine > b.txt")
-    prompt.enter("undo 1", then="b.txt: made anew since").expect("[s]kip").enter("s", then="Undid part of")
+    prompt.enter("undo 1", then="b.txt: recreated since").expect("[s]kip").enter("s", then="Undid part of")
     assert (Path("a.txt").exists(), Path("b.txt").read_text()) == (True, "mine\n")
 
 

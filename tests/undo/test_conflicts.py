@@ -29,14 +29,14 @@ CASES = [
     ("echo x > a.txt", "cp -p a.txt t; echo y > a.txt; touch -r t a.txt; rm t", {"a.txt": "changed since"}),
     ("echo x > a.txt", "rm a.txt", {"a.txt": "deleted since"}),
     ("echo x > new", "chmod 600 new", {"new": "changed since"}),
-    ("rm a.txt b.txt notes.txt", "echo mine > b.txt", {"b.txt": "made anew since"}),
+    ("rm a.txt b.txt notes.txt", "echo mine > b.txt", {"b.txt": "recreated since"}),
     ("mkdir out", "echo mine > out/mine", {"out/mine": "added since"}),
     ("cp -r src out", "mkdir out/pkg/sub; echo mine > out/pkg/sub/f", {"out/pkg/sub": "added since"}),
-    ("mv a.txt z.txt", "echo mine > a.txt", {"a.txt": "made anew since"}),
+    ("mv a.txt z.txt", "echo mine > a.txt", {"a.txt": "recreated since"}),
     ("mv a.txt z.txt", "echo mine >> z.txt", {"z.txt": "changed since"}),
     ("rm docs/d.md", "rm -r docs", {"docs": "is gone"}),
     ("rm docs/d.md", "mv docs manual; ln -s src docs", {"docs": "is not a folder any more"}),
-    ("rm -r docs", "echo mine > docs", {"docs": "made anew since"}),
+    ("rm -r docs", "echo mine > docs", {"docs": "recreated since"}),
 ]
 
 
@@ -72,7 +72,7 @@ def test_what_was_skipped_can_be_restored_later(journalled, work):
         "mine",
         "note",
     ]
-    assert conflicts_of(journalled, work) == {"b.txt": "made anew since"}
+    assert conflicts_of(journalled, work) == {"b.txt": "recreated since"}
     os.rename("b.txt", "../aside")
     journalled.undo()
     assert picture(work, folder_times=False) == before

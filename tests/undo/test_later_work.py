@@ -186,7 +186,7 @@ def test_a_sparse_file_stays_sparse(journalled):
 
 def test_a_rehearsal_that_would_pass_the_quota_says_so(journalled):
     shown = cli("--dry-run", "--command", "echo nib.gib | rev | xargs rm", env={"AI_CLI_BACKUP_QUOTA": "1MB"})
-    assert "would pass the backup quota" in shown.stdout
+    assert "would exceed the backup quota" in shown.stdout
 
 
 def test_a_rehearsal_that_fails_is_not_called_complete():

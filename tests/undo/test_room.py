@@ -21,7 +21,9 @@ def test_the_oldest_entries_make_room(watch):
     journalled, d = Journalled(watch, quota=1 << 20), Path("d").read_bytes()
     for name in "abc":
         journalled.run(f"rm {name}")
-    assert journalled.plan("rm d").notes == ("the backups of the oldest 1 change go, to make room",)
+    assert journalled.plan("rm d").notes == (
+        "the backups of the oldest 1 change will be deleted, to make room",
+    )
     assert journalled.run("rm d").entries_dropped == 1
     assert commands(journalled) == ["rm d", "rm c", "rm b"]
     journalled.undo()

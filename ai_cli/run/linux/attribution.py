@@ -1,4 +1,4 @@
-"""Keeps the claims on files up to date around each call that the command makes."""
+"""Updates `Authorship` before and after each system call that the command makes."""
 
 import os
 from collections.abc import Callable
@@ -25,7 +25,10 @@ class Attribution:
         self._on_failure: Callable[[], object] | None = None
 
     def before_open(self, tracee: Tracee, path: str, source: str, flags: int, is_exact: bool) -> bool:
-        """`source` opens the file, if there is one. With `is_exact`, each write to it will be stopped."""
+        """Notes an open.
+
+        `source` opens the file, if there is one. With `is_exact`, each write to it will be stopped.
+        """
         state, file = observe(path) if source else None, None
         if state and flags & os.O_TRUNC:
             self.authorship.check(path, state)
@@ -50,7 +53,7 @@ class Attribution:
         return self.before_create(path)
 
     def before_reopen(self, inode: Inode, flags: int) -> bool:
-        """Of a deleted file, by way of /proc. Its closes are still being counted."""
+        """Notes that a deleted file is reopened through /proc. Its closes are still being counted."""
         if not (flags & os.O_ACCMODE and (file := self.open_files.get(inode))):
             return False
         self.open_files.count_open(file)
@@ -105,7 +108,7 @@ class Attribution:
         return True
 
     def before_resize(self, path: str, end: int) -> bool:
-        """The call leaves the file's size between what it is and `end`, unless that is `ANY_SIZE`."""
+        """Notes a call that leaves the size between what it is and `end`, unless that is `ANY_SIZE`."""
         state = self.adopt(path)
         if not state or not state.is_file or self._is_written_unseen(state.inode):
             return False

@@ -1,4 +1,4 @@
-"""Tells a plain background job from a session or a server, whose work is somebody else's."""
+"""Tells a command's background jobs from servers and detached sessions, whose changes are not its own."""
 
 import os
 import stat
@@ -18,7 +18,7 @@ _IN_A_TERMINAL = -1  # stands for those in a detached terminal, such as tmux's
 
 
 class BackgroundJobs:
-    """Make it while the watcher is still in the command's session, and has its descriptors."""
+    """Processes that outlive the command. Create it while the watcher is in the command's session."""
 
     def __init__(self) -> None:
         self.is_serving = False
@@ -37,13 +37,13 @@ class BackgroundJobs:
         )
 
     def note_pair(self, tracee: Tracee, address: int) -> None:
-        """Event loops and pipes to children are made of these, and nobody outside can reach them."""
+        """Marks a socket pair as harmless: nothing outside can reach it, so it is no sign of a server."""
         with suppress(OSError, OpaqueError):
             descriptors = struct.unpack("ii", tracee.read(address, 8))
             self._harmless.update(os.readlink(tracee.link_of(descriptor)) for descriptor in descriptors)
 
     def command_ended(self, alive: set[int], creators: Mapping[int, int]) -> None:
-        """What a survivor's threads and children have changed so far is its work too."""
+        """Notes the command's end. Changes by the threads and children of a live job count as that job's."""
         self._ended = time.monotonic()
         for pid in [pid for pid in self._changed_by if pid > 0]:
             paths, line = self._changed_by.pop(pid), {pid}

@@ -1,4 +1,4 @@
-"""Hears from inotify each time that a file which was open for writing is closed, by any program."""
+"""Uses inotify to learn when any program closes a file that was open for writing."""
 
 import mmap
 import os
@@ -26,7 +26,7 @@ class CloseEvents:
         self._filled = 0
 
     def watch(self, path: str, is_folder: bool = False) -> int:
-        """`NO_WATCH` where the system has none to spare."""
+        """Adds an inotify watch. Returns `NO_WATCH` if the system has none to spare."""
         events = _CLOSE_WRITE if is_folder else _CLOSE_WRITE | _OPEN
         watch: int = kernel.libc.inotify_add_watch(self.descriptor, os.fsencode(path), events)
         return watch
@@ -50,7 +50,10 @@ class CloseEvents:
         self._filled = 0
 
     def left_over(self) -> Counter[int]:
-        """A file that has been freed counts one close more, since its number may be anyone's by now."""
+        """Counts unread closes by watch.
+
+        A freed file counts one more, since its inode may have been reused.
+        """
         events = _CLOSE_WRITE | _WATCH_ENDED
         return Counter([*self._parse(_BUFFER, events), *self.read(events)])
 

@@ -1,4 +1,4 @@
-"""Holds a command inside a fence, on the real files.
+"""Confines a command to a fence, on the real files.
 
 The kernel does the holding: every mount is read-only but the fence's folders, which stops chmod and
 utime as well as writes. A mount can't cover a path that doesn't exist yet, so `Guard` also reads each
@@ -43,7 +43,7 @@ test $$ = 2
 
 @cache
 def can_confine() -> bool:
-    """The self-test: a real command must write inside, and fail at all the rest."""
+    """Tests confinement: a real command must be able to write inside, and fail at all the rest."""
     if not can_watch():
         return False
     with tempfile.TemporaryDirectory(prefix="ai-cli-") as made:
@@ -92,7 +92,7 @@ def confine(fence: Fence) -> None:
 
 
 def run_guarded(enter: Callable[[], object], start: Callable[[], object], guard: Listener) -> int:
-    """For a run that has no journal, and so no watcher to consult the guard."""
+    """Runs a command under the guard alone, for a run that has no journal and so no watcher."""
 
     def child_main() -> None:
         enter()

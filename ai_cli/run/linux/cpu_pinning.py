@@ -1,4 +1,4 @@
-"""Keeps the tracer and a process that it stops again and again on one core.
+"""Pins the tracer and a process that it stops often to the same CPU core.
 
 The two only ever take turns, and waking another core for each turn can take longer than all their work.
 The command must not find out, or `make -j$(nproc)` would run one job: a process gets all its cores back
@@ -44,7 +44,7 @@ class CpuPinning:
         self._calls = 0
 
     def before_start(self, pid: int) -> None:
-        """Of a new process, thread or program, which may have inherited the one core."""
+        """Gives all cores back to a new process, thread or program, which may have inherited just one."""
         if self._has_shared and not self._command_chooses:
             _confine(self._all_cores, pid)
 

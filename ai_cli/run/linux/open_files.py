@@ -52,7 +52,7 @@ class OpenFiles:
         self._folder_watches: set[int] = set()
 
     def follow(self, source: str, path: str, is_open_already: bool = False) -> OpenFile | None:
-        """`source` opens the file at `path`. `None` for one that can't be read, and so can't be followed."""
+        """Starts following the file at `path`, which `source` opens. Returns `None` if it can't be read."""
         try:
             descriptor = os.open(source, os.O_RDONLY | os.O_NONBLOCK)
         except OSError:
@@ -104,18 +104,18 @@ class OpenFiles:
         self._closes.done()
 
     def drop_idle_watches(self) -> None:
-        """The user's other programs draw on the same few thousand."""
+        """Removes unused inotify watches, since the user's other programs share the same limit."""
         in_use = {watch for file in self._files.values() for watch in file.folder_watches}
         for watch in self._folder_watches - in_use:
             self._closes.unwatch(watch)
         self._folder_watches &= in_use
 
     def paths(self) -> list[str]:
-        """Of those that the command may still be writing unseen."""
+        """The paths of the files that the command may still be writing unseen."""
         return [file.path() for file in self._files.values() if not file.is_exact]
 
     def end(self) -> None:
-        """None of the command's processes is left, so whatever still holds a file is another program."""
+        """Releases all files once the command has ended. Whatever still holds one is another program."""
         self.look()
         for file in list(self._files.values()):
             file.had_company |= bool(is_lease_refused(file.descriptor))

@@ -165,7 +165,7 @@ class _Witness:
             elif number in READERS and (request := READERS[number](tracee, arguments)):
                 return self._admit(tracee, request)
         except OpaqueError:
-            self.doubt(f"{tracee.program} hides its memory, so it was not let at any file")
+            self.doubt(f"{tracee.program} hides its memory, so it was denied all file access")
             return errno.EACCES
         except OSError as error:
             return error.errno or errno.EIO

@@ -66,7 +66,7 @@ def enter_namespaces(keeps_network: bool = False) -> None:
 
 
 def map_ids(pid: int) -> None:
-    """Called from outside. Root keeps every owner as it is; anyone else can map only themselves."""
+    """Maps user and group ids, from outside. Root keeps every owner; anyone else can map only themselves."""
     maps = {"setgroups": "deny"} if os.geteuid() else {}
     for name, own in (("uid_map", os.geteuid()), ("gid_map", os.getegid())):
         with open(f"/proc/self/{name}") as file:
@@ -101,7 +101,10 @@ def overlay_roots(folders: Iterable[str]) -> list[str]:
 
 
 def build_mounts(roots: Sequence[str], owners: Sequence[os.stat_result | None], size: int) -> list[Overlay]:
-    """`owners` has each root's status from outside, or `None` where it is someone else's."""
+    """Mounts a rehearsal's overlays.
+
+    `owners` has each root's status from outside, or `None` where it is someone else's.
+    """
     _mount("none", "/", None, _MS_REC | _MS_PRIVATE)
     _close_all_mounts()
     lowers = [_hold(root) for root in roots]
@@ -138,9 +141,10 @@ def build_fenced_mounts(
     homes: Sequence[str],
     readable: Iterable[str],
 ) -> None:
-    """Only `writable` can be changed. What is `pinned` can't be renamed, and what is `hidden` looks empty.
+    """Mounts the agent's view of the system.
 
-    Of `homes`, only what is `writable` or `readable` is there at all.
+    Only `writable` can be changed. What is `pinned` can't be renamed, and what is `hidden` looks empty. Of
+    `homes`, only what is `writable` or `readable` is there at all.
     """
     _mount("none", "/", None, _MS_REC | _MS_PRIVATE)
     clones = {
@@ -176,7 +180,7 @@ def own_status(root: str) -> os.stat_result | None:
 
 
 def seal_with_limits(writable: Iterable[str], rules: Iterable[Rule]) -> None:
-    """For a command that nobody has approved yet."""
+    """As `seal`, with resource limits, for a command that nobody has approved yet."""
     for limit, value in _LIMITS.items():
         hard = resource.getrlimit(limit)[1]
         resource.setrlimit(limit, (value if hard < 0 else min(value, hard),) * 2)

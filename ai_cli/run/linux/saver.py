@@ -90,11 +90,11 @@ class Saver:
                 self.note_gap_later(f"{name} ran on Windows, where its changes can't be seen")
 
     def note_gap_later(self, what: str) -> None:
-        """A call may be half recorded now."""
+        """Queues a gap in the journal for `finish` to record, since a call may be half recorded now."""
         self._late_gaps[what] = None
 
     def finish(self) -> None:
-        """Once the last process has ended."""
+        """Completes the journal once the last process has ended."""
         for gap in self._late_gaps:
             self._let_escape(gap)
         for path in self._saved_in_case:

@@ -46,7 +46,10 @@ def native(numbers: Numbers) -> int | None:
 
 
 def compiled(rules: Iterable[Rule], foreign: int) -> list[bytes]:
-    """The first rule that fits decides. `foreign` is the action for another architecture's calls."""
+    """Compiles the rules to a BPF program.
+
+    The first rule that fits decides. `foreign` is the action for another architecture's calls.
+    """
     program = [
         _instruction(_LOAD, _ARCHITECTURE_AT),
         _instruction(_IF_EQUAL, ARCHITECTURE, 1, 0),

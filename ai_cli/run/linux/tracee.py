@@ -96,7 +96,7 @@ class Tracee:
         return self.resolve(folder, path, follow) if path else self.descriptor(folder)
 
     def resolve(self, folder: int, path: str, follow: bool) -> Where:
-        """As the kernel will resolve it for this process, whose /proc/self is not ours."""
+        """Resolves a path as the kernel will for this process, whose /proc/self is not ours."""
         here = "" if path[0] == "/" else _read_proc_link(self.link_of(folder)).rstrip("/")
         if not follow and "/" not in path and path[0] != "." and here != "/proc":  # as a tree is walked
             return Where(f"{here}/{path}")

@@ -43,7 +43,7 @@ _ptrace = kernel.libc.ptrace
 
 class Listener(Protocol):
     def before_call(self, tracee: Tracee, number: int | None, arguments: tuple[int, ...]) -> int:
-        """`number` is `None` for a call of another architecture."""
+        """Decides what happens to a stopped call. `number` is `None` for another architecture's."""
 
     def after_call(self, error: int | None) -> None:
         """After `GO_ALONE`: 0, an errno, or `None` where the call is over but its result was not seen."""

@@ -40,7 +40,7 @@ _DYING_SECONDS = 5  # all that a bounded command started has been killed by then
 
 
 def run_watched(launch: Launch, entry: Entry, store: Store, free: int, observer: Observer) -> Report:
-    """`free` is the bytes that the quota still allows."""
+    """Runs the command under the watcher. `free` is the bytes that the quota still allows."""
     argv, closes = launch.argv(), CloseEvents()
     with leaving_interrupts_to_the_command():
         watcher = Helper(lambda channel: _Watcher(channel, entry, store, free, closes).watch(launch, argv))
@@ -57,7 +57,7 @@ def run_watched(launch: Launch, entry: Entry, store: Store, free: int, observer:
 
 @cache
 def can_watch() -> bool:
-    """The self-test: a call must be seen with its path, be refused, and have its outcome seen."""
+    """Tests watching: a call must be seen with its path, be refused, and have its outcome seen."""
     if not seccomp.IS_SUPPORTED:
         return False
     helper = Helper(_test_self)

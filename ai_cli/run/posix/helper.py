@@ -63,7 +63,7 @@ class Helper:
         helpers_end.close()
 
     def close(self) -> None:
-        """The helper may live on. It is reaped when a later one starts."""
+        """Closes the channel. The helper may live on, and is reaped when a later one starts."""
         self.channel.close()
         _detached.append(self.pid)
 

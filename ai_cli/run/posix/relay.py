@@ -43,7 +43,10 @@ class _Extract:
         self._is_cut = False
 
     def pass_on(self, source: int) -> bool:
-        """False at the end, which a pseudo-terminal gives as an error."""
+        """Copies one chunk to stderr.
+
+        Returns False at the end, which a pseudo-terminal reports as an error.
+        """
         try:
             data = rest = os.read(source, _CHUNK)
             while rest:
@@ -58,7 +61,7 @@ class _Extract:
         return bool(data)
 
     def whole(self) -> bytes:
-        """Cut at line ends, since half of a secret would not be known for one."""
+        """The start and end that were kept, cut at line ends, since half a secret would escape masking."""
         if not self._is_cut:
             return self._head + self._tail
         return self._head.rpartition(b"\n")[0] + b"\n[...]\n" + self._tail.partition(b"\n")[2]

@@ -1,4 +1,4 @@
-"""Stands between a command and whoever forked it.
+"""A process that supervises a command: it enforces the time limit and collects the output.
 
 It alone holds the clock and reads the output, so both work the same whether the command is watched,
 confined, both or neither.
@@ -39,7 +39,7 @@ def fork_supervised(seconds: float, kept: int, notes: int) -> None:
 
 
 def keep_only_output() -> None:
-    """The last thing before the command starts: it gets no input, and no descriptor of ours."""
+    """Gives the command no input and closes our descriptors. Call it just before the command starts."""
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.closerange(3, os.sysconf("SC_OPEN_MAX"))
 

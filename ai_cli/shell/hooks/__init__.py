@@ -29,7 +29,7 @@ class Record(NamedTuple):
 
 
 class Word(NamedTuple):
-    """To complete. `after` is the word before it, or `-` for a flag, or `^` for a first word."""
+    """A completion. `after` is the word before it, or `-` for a flag, or `^` for a first word."""
 
     after: str
     text: str
@@ -49,7 +49,7 @@ class Hook(NamedTuple):
 
     @classmethod
     def take_from(cls, environment: MutableMapping[str, str]) -> "Hook | None":
-        """Removes the variables, so that no command inherits them."""
+        """Reads the hook's variables and removes them, so that no command inherits them."""
         names = ("", "_LAST", "_STATUS", "_LINE", "_FILE")
         about, last, status, line, file = (environment.pop(f"AI_CLI_HOOK{name}", "") for name in names)
         match about.split():
@@ -77,7 +77,7 @@ class Hook(NamedTuple):
         return as_fish(command)
 
     def answer(self, records: Iterable[Record]) -> None:
-        """The hook has made the file. If a command has since removed it, nobody will read it."""
+        """Writes the reply to the hook's file, unless a command has removed that file."""
         if _is_plain_file(self.answer_to):
             with open(self.answer_to, "ab") as file:
                 file.writelines(os.fsencode(field) + b"\0" for record in records for field in record)
@@ -110,7 +110,7 @@ def carried(before: Place, after: Place) -> list[Record]:
 
 
 def script(shell: str, words: Sequence[Word]) -> tuple[str, str]:
-    """Also gives its stamp, which changes when the script does."""
+    """The hook's script, and a stamp that changes when the script does."""
     table = "\n".join(" ".join(word).rstrip() for word in words)
     with open(os.path.join(os.path.dirname(__file__), f"ai-cli.{SUFFIXES[shell]}"), encoding="ascii") as file:
         text = file.read().replace("@WORDS@", table.replace("'", HOOK_DIALECTS[shell].escaped_single_quote))

@@ -57,7 +57,10 @@ def for_command_line(
     env: Mapping[str, str],
     is_known: Callable[[str], bool],
 ) -> str:
-    """With no `state`, any option and alias may be set. `is_known` tells the programs that really exist."""
+    """The text to put on the command line.
+
+    With no `state`, any option and alias may be set. `is_known` tells the programs that really exist.
+    """
     line = _Line(_without_comments(command), shell, state, env, is_known)
     return line.with_programs_unhidden() if line.is_read_alike() else line.for_a_fresh_shell()
 

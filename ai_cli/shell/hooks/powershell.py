@@ -12,7 +12,7 @@ _CHANGES_THE_SHELL = ("set-location", "push-location", "pop-location")
 
 
 def for_command_line(command: str, state: ShellState | None) -> str:
-    """With no `state`, any alias and function may be defined."""
+    """The text to put on the command line. With no `state`, any alias and function may be defined."""
     try:
         nodes = list(parser.parse(command).walk())
     except ParseError:

@@ -14,7 +14,7 @@ class ShellState(NamedTuple):
 
     @classmethod
     def of(cls, report: Report) -> "ShellState | None":
-        """`None` from a hook that reports none."""
+        """Reads a hook's report. Returns `None` if it reports no state."""
         if "option" not in report:
             return None
         return cls(

@@ -18,5 +18,5 @@ def is_same_on_windows(program: str) -> bool:
 
 
 def is_unix_tool(program: str) -> bool:
-    """One for which PowerShell has no cmdlet."""
+    """Whether it is a Unix program for which PowerShell has no cmdlet."""
     return program in _ON_UNIX.split()

@@ -38,14 +38,14 @@ class Node:
         return self.source(self.start, self.end)
 
     def source(self, start: int, end: int) -> str:
-        """Offsets count units of UTF-16."""
+        """The text between two offsets, which count UTF-16 units."""
         return self._whole[2 * start : 2 * end].decode("utf-16-le", "surrogatepass")
 
     def __getitem__(self, name: str) -> Any:
         return self.properties.get(name)
 
     def children(self) -> Iterator["Node"]:
-        """In the order written."""
+        """The child nodes, in the order written."""
         parts = (
             each
             for value in self.properties.values()

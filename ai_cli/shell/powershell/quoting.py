@@ -39,7 +39,7 @@ def quote_for_program(word: str) -> str:
 
 
 def wildcard_literal(text: str) -> str:
-    """For `-like` and `-Path`."""
+    """Escapes wildcards, for `-like` and `-Path`."""
     return re.sub(r"[`*?\[\]]", r"`\g<0>", text)
 
 

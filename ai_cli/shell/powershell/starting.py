@@ -34,7 +34,7 @@ _REPORT = (
 
 
 def arguments(command: str, env: Mapping[str, str], report_to: int | str | None) -> list[str]:
-    """The command travels as a string, so no text in it can reach into what surrounds it."""
+    """The arguments for pwsh. The command is passed as a string literal, so it can't affect the wrapper."""
     # The programs that it starts see the user's own values.
     restored = "".join(f"$env:{name} = {string(env[name]) if name in env else '$null'}; " for name in QUIET)
     script = _RUN.replace("COMMAND", string(command + _KEEP_STATUS))

@@ -1,4 +1,4 @@
-"""Offline repairs of a failed command. Each rule is a module, named for the fault that it mends.
+"""Offline repairs of a failed command. Each rule is a module, named for the mistake that it fixes.
 
 A rule looks at the command, its status, its error text where there is one, and the files as they are now.
 It runs nothing of the user's, and gives no fix where it would have to choose between two.
@@ -78,7 +78,7 @@ def repair(failure: Failure, place: Place) -> Proposal | None:
 
 def why_no_fix(failure: Failure, place: Place) -> str:
     if failure.status == 0:
-        return "that command ended well, and no slip is to be seen in it; to repair another, name it"
+        return "that command succeeded, and has no typo; to repair another, name it"
     advice = missing_program.advice(
         FailedCommand(failure._replace(command=failure.command[:_LONGEST]), place)
     )

@@ -32,7 +32,7 @@ class Fix(NamedTuple):
 
 
 def value_of(token: Token) -> str:
-    """`UNKNOWN` for a word that the shell would expand, but for a leading `~/`."""
+    """The word without its quotes, or `UNKNOWN` if the shell would expand more in it than a leading `~/`."""
     if not re.search(r"[$`*?\[{]", re.sub(r"^[^\"]*?'[^']*'|\\.", _unquoted_part, token.text)):
         with suppress(ValueError):
             (value,) = shlex.split(token.text)
@@ -58,7 +58,7 @@ class Call:
         return Arguments(description, [value_of(word) for word in self.words]) if description else None
 
     def operands(self, *roles: str) -> list[Token]:
-        """With no roles, all."""
+        """The operands that have one of these roles, or all if none is given."""
         found = self.arguments.operands if self.arguments else []
         return [self.words[each.position] for each in found if not roles or each.spec["role"] in roles]
 
@@ -77,7 +77,7 @@ class FailedCommand:
 
     @cached_property
     def calls_here(self) -> list[Call]:
-        """Up to the first that changes the folder or the PATH, since what follows looks elsewhere."""
+        """The calls up to the first that changes the folder or the PATH."""
         moves = (at for at, call in enumerate(self.calls, 1) if call.program in _MOVES_ON)
         return self.calls[: next(moves, len(self.calls))]
 
@@ -97,7 +97,10 @@ class FailedCommand:
         return {token.text for token in pieces if token not in commands}
 
     def unfound(self) -> Iterator[Call]:
-        """A lone command with another status was found, as an alias or a function of the user's shell."""
+        """Yields the calls whose program was not found.
+
+        A lone command with another status was found, as an alias or a function of the user's shell.
+        """
         if self.status not in (None, NOT_FOUND) and len(self.calls) == 1:
             return
         is_elsewhere = any(call.program in ("source", ".", "export") for call in self.calls)

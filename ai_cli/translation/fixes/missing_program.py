@@ -19,7 +19,7 @@ def installation(program: str, case: FailedCommand) -> str | None:
 
 
 def advice(case: FailedCommand) -> str | None:
-    """For a program whose package is not known."""
+    """Says how to install a missing program whose package is not known."""
     from ai_cli.translation.generator.programs import how_to_install
 
     names = (call.program for call in case.unfound())

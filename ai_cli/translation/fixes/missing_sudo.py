@@ -53,7 +53,7 @@ def _reasons(call: Call, case: FailedCommand) -> Iterator[str]:
         if (path := case.path_of(word)) and _is_locked(path, by_its_folder=word in call.operands("delete")):
             yield f"you may not change {word.text}"
     if len(case.calls) == 1 and re.search(_REFUSAL, case.error_text):
-        yield "it was refused for want of permission"
+        yield "permission was denied"
 
 
 def _through_tee(call: Call, case: FailedCommand) -> Fix | None:

@@ -1,4 +1,4 @@
-"""Which name a slip of the fingers was aimed at."""
+"""Finds the name that a mistyped word was meant to be."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,7 @@ CASE, SWAP, DOUBLED, DROPPED, ADDED, WRONG = range(6)  # the likelier kinds firs
 
 
 def typo_kind(typed: str, meant: str) -> int | None:
-    """The one slip that turns `meant` into `typed`. Another digit is no slip: it names another thing."""
+    """The kind of single typo that turns `meant` into `typed`, or `None`. A different digit is no typo."""
     if typed == meant or abs(len(typed) - len(meant)) > 1:
         return None
     if typed.lower() == meant.lower():
@@ -25,7 +25,7 @@ def typo_kind(typed: str, meant: str) -> int | None:
 
 
 def nearest(typed: str, names: Iterable[str]) -> list[str]:
-    """Those that the likeliest kind of slip reaches. Nearly any short word is one letter from another."""
+    """The names that the likeliest kind of typo explains. Short words allow fewer kinds."""
     length = len(typed.rpartition(".")[0] or typed)
     loosest = DOUBLED if length < 3 else ADDED if length == 3 else WRONG
     kinds = {name: kind for name in names if (kind := typo_kind(typed, name)) is not None and kind <= loosest}

@@ -1,1 +1,1 @@
-"""The agent as the user meets it."""
+"""The agent's terminal interface."""

@@ -62,8 +62,8 @@ def network(call: "Call") -> None:
         raise UsageError("usage: /network on|off")
     if call.text:
         workspace.has_network = call.text.lower() == "on"
-    unheld = "" if has_sandbox() else ", but there is no sandbox here to hold that"
-    call.console.out.line(f"the agent's network: {'on' if workspace.has_network else f'off{unheld}'}")
+    caveat = "" if has_sandbox() else ", but there is no sandbox here to enforce that"
+    call.console.out.line(f"the agent's network: {'on' if workspace.has_network else f'off{caveat}'}")
 
 
 def list_sessions(call: "Call") -> Outcome:

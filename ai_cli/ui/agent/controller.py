@@ -1,4 +1,4 @@
-"""The agent of one ai-cli session: gives it tasks, and tells how each ended."""
+"""Owns a session's agent: starts its tasks and reports their results."""
 
 import os
 import re
@@ -43,7 +43,7 @@ class AgentController:
 
     @property
     def agent(self) -> Agent:
-        """A `cd` out of its workspace begins anew there."""
+        """The current agent. A `cd` out of its workspace starts a new one there."""
         self._session.leave_vanished_folder()
         root = self._fixed_root or os.path.realpath(self._session.place.cwd)
         if self._agent and self._agent.conversation.turns and is_within(root, self._agent.workspace.root):
@@ -52,7 +52,7 @@ class AgentController:
             workspace = Workspace(root, self._session.place)
             if self._agent:
                 self._agent.reset()
-                self._console.notice(f"the agent begins anew, in {root}")
+                self._console.notice(f"the agent starts a new conversation, in {root}")
             self.ask_about_trust(root)
             self._front.root = root
             self._agent = Agent(self._session, self._front, workspace)
@@ -64,19 +64,21 @@ class AgentController:
 
     def describe_mode(self) -> str:
         if self.mode == "auto":
-            return f"auto (goes on unasked up to {self._session.options.agent.max_risk} risk)"
+            return f"auto (runs without asking up to {self._session.options.agent.max_risk} risk)"
         return "manual (asks before each change and command)"
 
     def run_task(self, task: str) -> Outcome:
         if self._session.options.goal == "print":
-            raise UsageError("a task has no one command to print; --dry-run shows its steps")
+            raise UsageError(
+                "a task is not a single command, so it can't be printed; --dry-run shows its steps"
+            )
         agent = self.agent
         if not self.replay:
             agent.check_model()
         if not self._has_told_of_sandbox and not has_sandbox():
             self._console.notice(
                 "there is no sandbox here, so a command can read your keys and reach the network;"
-                " each one above low risk is asked about"
+                " you will be asked about each one above low risk"
             )
         self._has_told_of_sandbox = True
         ending = agent.run_task(task, self.mode == "auto", self.replay, self._recording)
@@ -87,8 +89,8 @@ class AgentController:
             return
         if (trusted := trust.decision(root)) or (trusted is False and not asks_again):
             return
-        also = ", and so does its .env" if os.path.isfile(os.path.join(root, ".env")) else ""
-        question = f"Trust this folder? Then the agent's settings in {PROJECT_FOLDER} count{also}."
+        also = ", and so will its .env" if os.path.isfile(os.path.join(root, ".env")) else ""
+        question = f"Trust this folder? The agent's settings in {PROJECT_FOLDER} will be used{also}."
         ask_for_trust(self._console, root, question, PROJECT_FOLDER, self._session.options.may_ask)
 
     def _conclude(self, ending: TaskResult, agent: Agent) -> Outcome:

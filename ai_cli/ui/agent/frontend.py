@@ -38,7 +38,7 @@ class TaskFrontEnd(TerminalFrontEnd):
         return showing_reply(self._console, who, shows_words)
 
     def show_call(self, call: ToolCall, helper: str) -> None:
-        """A change is shown by the pipeline, with its risk."""
+        """Shows a tool call, unless it makes a change: the pipeline shows those, with their risk."""
         self._call, self._is_call_shown = call, call.name not in (*_WRITING, *_RUNNING)
         self.trace(f"call: {call.name} {json.dumps(call.arguments, ensure_ascii=False)}")
         if self._is_call_shown:
@@ -82,7 +82,7 @@ class TaskFrontEnd(TerminalFrontEnd):
         rendering.show_preview(self._console.err, preview, self.root, in_full=True)
 
     def approve(self, assessment: Assessment, needs_full_yes: bool, offers: Sequence[Choice]) -> Answer:
-        """Nobody is asked to approve a part of a diff."""
+        """Shows the rest of the diff, if it was cut short, and then asks for approval."""
         self.approval_question = "Write it?" if self._call.name in _WRITING else "Run it?"
         rest, self._unshown_diff = self._unshown_diff, []
         for line in rest:

@@ -1,4 +1,4 @@
-"""Shows a model's reply as it comes: as Markdown on a terminal, and else as it was written."""
+"""Shows a model's reply as it streams in: as Markdown on a terminal, otherwise as plain text."""
 
 import sys
 from collections.abc import Iterator
