@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from ai_cli.agent import editing, overwrites, prompt_data, read_tools
 from ai_cli.agent.conversation import CHARACTERS_A_TOKEN, Conversation, one_line

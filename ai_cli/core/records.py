@@ -1,6 +1,7 @@
 """The frozen records that cross packages.
 
 They are named tuples because importing `dataclasses` would cost a one-shot call a tenth of its time.
+No field's whole annotation is quoted, since `NamedTuple` would start Python's compiler to check it.
 Paths are `str` with `surrogateescape`, so a name keeps its bytes.
 """
 
@@ -104,10 +105,20 @@ class Step(NamedTuple):
     size: int = 0
 
 
+class Risk(IntEnum):
+    LOW = 0
+    MEDIUM = 1
+    HIGH = 2
+    CRITICAL = 3
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
 class Concern(NamedTuple):
     """A reason for a level that doesn't come from the paths. Unknown code is high without full undo."""
 
-    risk: "Risk"
+    risk: Risk
     reason: str
     unknown_code: bool = False
 
@@ -137,7 +148,7 @@ class Effects(NamedTuple):
     overwritten: tuple[str, ...] = ()  # files whose content is replaced, not edited
     concerns: tuple[Concern, ...] = ()
     calls: tuple[Call, ...] = ()
-    elsewhere: "tuple[Effects, ...]" = ()  # what runs on another machine or in a container
+    elsewhere: tuple["Effects", ...] = ()  # what runs on another machine or in a container
     # The targets that are meant to be unrecoverable. One with `Act.ATTRIBUTES` is a folder below which
     # files that can't be listed are.
     shredded: tuple[Target, ...] = ()
@@ -155,24 +166,6 @@ class Coverage(StrEnum):
     NONE = "none"
 
 
-class Risk(IntEnum):
-    LOW = 0
-    MEDIUM = 1
-    HIGH = 2
-    CRITICAL = 3
-
-    def __str__(self) -> str:
-        return self.name.lower()
-
-
-class Verdict(NamedTuple):
-    """A command's risk, and the reasons for it, gravest first."""
-
-    risk: Risk
-    reasons: tuple[str, ...] = ()
-    impact: "tuple[Change, ...] | None" = None  # the files that it hits, where all were counted
-
-
 class Change(NamedTuple):
     """One file that is, or would be, changed. A folder is listed only when nothing in it is."""
 
@@ -181,3 +174,11 @@ class Change(NamedTuple):
     size: int = 0
     is_folder: bool = False
     diff: str = ""
+
+
+class Verdict(NamedTuple):
+    """A command's risk, and the reasons for it, gravest first."""
+
+    risk: Risk
+    reasons: tuple[str, ...] = ()
+    impact: tuple[Change, ...] | None = None  # the files that it hits, where all were counted

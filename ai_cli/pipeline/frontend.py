@@ -1,7 +1,5 @@
 """The interface between the pipeline and a user interface, and the outcome of a line."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple, Protocol
@@ -12,6 +10,8 @@ from ai_cli.run.report import Observer, Report, Streams
 if TYPE_CHECKING:
     from ai_cli.pipeline.assessment import Assessment
     from ai_cli.run.preview import Preview
+else:  # slow to import, and `Outcome` would compile their names if they were quoted
+    Assessment = Preview = object
 
 
 class Choice(Enum):

@@ -98,7 +98,8 @@ class Proposer:
         if command or self._said or not self._thread:
             last = Exchange(self._request, command, source, self._said, status, follows=bool(self._thread))
             exchanges = (*self._thread[self._inherited :], last)
-            self._session.context.add(self._folder, exchanges, self._session.secrets, self._front.notice)
+            secrets = self._session.secrets if self._session.keeps_records else ()
+            self._session.context.add(self._folder, exchanges, secrets, self._front.notice)
 
     def question(self) -> "Question":
         """The question that a model would be asked for this line."""

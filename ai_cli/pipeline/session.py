@@ -37,7 +37,6 @@ class Options(NamedTuple):
     approves: Risk | None = None  # up to this, nothing is asked
     undo: bool = True
     lasting: bool = False  # more lines may follow, so `cd` and `export` are carried over
-    hook: "Hook | None" = None  # where a shell's hook has called
     agent: AgentOptions = AgentOptions()
 
     @property
@@ -47,11 +46,14 @@ class Options(NamedTuple):
 
 
 class Session:
-    def __init__(self, settings: Settings, place: Place, options: Options) -> None:
+    def __init__(
+        self, settings: Settings, place: Place, options: Options, hook: "Hook | None" = None
+    ) -> None:
         self.id = f"{time.time_ns():x}-{os.getpid()}"
         self.settings = settings
         self.place = place
         self.options = options
+        self.hook = hook  # if a shell's hook has called ai-cli
         self.keeps_records = options.goal == "run" and settings.history_size > 0
         self.context = Context(self.id, lasts=self.keeps_records)
         self.talks_to_agent = False  # a line in English is a task

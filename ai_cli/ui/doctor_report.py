@@ -24,7 +24,7 @@ def show_doctor_report(console: Console, session: Session) -> Outcome:
 
 
 def _hook(session: Session) -> Iterator[Finding]:
-    hook, place = session.options.hook, session.place
+    hook, place = session.hook, session.place
     if not hook:
         shell = "fish" if place.env.get("SHELL", "").endswith("fish") else place.shell
         remedy = f"run `{how_to_install(shell)}`, and open a new terminal"

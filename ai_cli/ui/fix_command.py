@@ -32,7 +32,7 @@ def fix(console: Console, session: Session, command: str, owns_input: bool = Fal
     session.leave_vanished_folder()
     last = _last(session)
     if not (command or last):
-        hint = "" if session.options.hook else "; with the hook (`ai-cli init`), fix knows your shell's too"
+        hint = "" if session.hook else "; with the hook (`ai-cli init`), fix knows your shell's too"
         raise NoCommandError(f"no failed command is known here; name one, as in fix 'gti status'{hint}")
     failure = last if last and command in ("", last.command) else Failure(command)
     if not command:
@@ -61,7 +61,7 @@ def _last(session: Session) -> Failure | None:
     """This session's, or else the calling shell's, or else the last that ai-cli ran in this folder."""
     if session.ran:
         return session.failure
-    hook, kept = session.options.hook, failures.kept(session.place.cwd)
+    hook, kept = session.hook, failures.kept(session.place.cwd)
     if not (hook and hook.last_command.strip()):
         return kept
     last = Failure(hook.last_command.strip(), hook.last_status)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import select
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -222,6 +221,8 @@ class TerminalFrontEnd:
 
 def _input_comes() -> bool:
     """Windows can wait so only on a socket, so there the pipe is read to its end."""
+    import select
+
     return IS_WINDOWS or bool(select.select([0], [], [], _PIPE_TIMEOUT_SECONDS)[0])
 
 

@@ -31,7 +31,7 @@ def how_to_install(shell: str) -> str:
 
 def serve_hook(console: Console, session: Session, serve: Callable[[], int]) -> int:
     """Calls `serve`, which does what the arguments ask, and then replies to the hook."""
-    hook, start = session.options.hook, session.place
+    hook, start = session.hook, session.place
     if not hook:
         console.notice("this shell's hook is from another version; reinstall it with `ai-cli init`")
         return serve()

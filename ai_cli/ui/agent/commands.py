@@ -20,7 +20,7 @@ _LISTED_OUTPUTS = 30
 
 def agent(call: "Call") -> Outcome | None:
     controller, session = _desk(call), call.session
-    has_more_lines = session.options.lasting and not (session.options.hook and controller.replay)
+    has_more_lines = session.options.lasting and not (session.hook and controller.replay)
     if has_more_lines and call.text.lower() == "off":
         session.talks_to_agent = False
         call.console.err.line("Lines are requests for one command again.")
