@@ -220,7 +220,7 @@ def test_several_words_make_one_folder(work):
         ("delete all folders except docs/guide.md", "spared"),
         ("delete folders older than 7 days", "all that they hold"),
         ("remove everything", "Which ones?"),
-        ("delete all files that are not in /some/dir", "what to spare"),
+        ("delete all files that are not in /some/dir", "to spare"),
         ("find the logs in sub and delete the files older than 7 days", ""),
         ("delete all files and folders older than 7 days", "not to folders"),
         ("delete bob's files", ""),

@@ -36,7 +36,6 @@ QUESTIONS = {
     "rename a.txt to .md": "the whole name",
     "move a.txt into notes.zip": "in that archive",
     "copy a.txt to example.com": "a server",
-    "make the scripts executable": "The folder, or its files",
     "create a symlink to guide.md in docs": "What should the link be called",
     "archive everything in docs": "What should the archive be called",
     "move the contents of tmp to docs/old and delete tmp": "docs/old/plan.md is there already",
@@ -54,18 +53,12 @@ QUESTIONS = {
     "remove duplicates from a.txt and sort it": "only show it sorted",
     "list the files in out and remove the empty ones": "or from the disk",
     "comment out line 1 of docs/guide.md": "starts no comment",
-    "delete all log files, in /tmp as well": "in one piece",
     "commit with message tidy and delete a.txt": "Where does the message end",
     'delete a.txt and commit with message "tidy"': "isn't staged",
     "create a branch named dev and push it to origin": "the branch that you are on now",
     "drop stash 0 and drop stash 1": "the stashes' numbers",
     "rename a.txt to csv": "the whole name",
     "rename a.txt to the current date": "write out the date",
-    "delete the log files from last year": "The calendar year",
-    "delete the files older than 6m": "minutes or in months",
-    "delete the log files in the root folder": "or of the machine",
-    "delete everything in the temp folder": "./tmp or /tmp",
-    "delete all files in out except the .jpg files": "é.JPG is no *.jpg file",
     "delete all files in out except cafe.md": "there is café.md",
 }
 UNCLEAR = [
@@ -123,9 +116,7 @@ COMMANDS = {
     "delete all folders in docs except old": (
         "find docs -mindepth 1 -maxdepth 1 -type d ! -name old ! -name .git -exec rm -r -- {} +"
     ),
-    "chmod 600 everything in out": (
-        "find out -mindepth 1 ! -type l ! -name .git ! -path '*/.git/*' -exec chmod 600 {} +"
-    ),
+    "chmod 600 everything in out": ("find out -type f ! -name .git ! -path '*/.git/*' -exec chmod 600 {} +"),
 }
 
 

@@ -155,7 +155,6 @@ def test_gets_this_command(words, command):
         ("tell me what a shell is", "what a word means"),
         ("delete notes.txt, sorry, t.csv", "correct itself"),
         ("delete notes.txt, actually t.csv", "correct itself"),
-        ("delete all txt files except Notes.txt", "there is notes.txt"),
         ("delete all markdown files except gide.md", "there is guide.md"),
         ("delete notes.txt and t.csv in docs", ""),
         ("in logs, copy a.log to archive", ""),

@@ -1,12 +1,17 @@
 """A set of files, as a request describes it. Each dialect renders it in its own way."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
 
 from ai_cli.core.wording import size_text
 from ai_cli.translation.mapper.meaning.values import Path
 
 # What a command template can ask of a selection, as in `{files|whole}`.
 VIEWS = ("gathered", "whole", "below", "regular", "unlinked", "inside-first")
+
+Order = Literal["", "largest", "smallest", "newest", "oldest", "last-read", "first-read", "name"]
+FileType = Literal["", "file", "folder", "link", "socket", "pipe", "block-device", "character-device"]
+NOT_LETTER = "[![:alpha:]]"  # what stands beside a whole word in a name
 
 
 class Test(NamedTuple):
@@ -17,45 +22,77 @@ class Test(NamedTuple):
     | name, iname, path | globs, one of which must match |
     | printed, ipath | a glob for the path as find prints it; the same in any letter case |
     | name-regex, path-regex; iname-regex, ipath-regex | an extended regular expression that is found in it |
-    | size | an operator, and bytes |
-    | age | a time stamp, an operator, and seconds |
+    | size | an operator; `amount` is in bytes |
+    | age | a time stamp and an operator; `amount` is in seconds |
     | since | a time stamp, and a moment: a date or `today` or `yesterday`, with a time of day |
     | newer, same | another file |
     | owner, group, mode, target, inode, links | a value |
     | content, word, regex; icontent, iword, iregex | text that the file holds; the same in any letter case |
     | type | file, folder, link, socket, pipe, block-device or character-device |
-    | is | empty, executable, readable, writable, broken, mine, ownerless, groupless or text |
+    | is | empty, executable, readable, writable, broken, mine, ownerless, groupless or binary |
     | holds | the name of an entry of the folder |
     | at | a path |
     | within | a folder's path |
     | under | a folder's name, as a glob |
-    | not, any, all | tests |
+    | not, any, all | none; they join `parts` |
 
-    A time stamp is `modified`, `accessed` or `changed`.
+    A time stamp is `modified`, `accessed`, `changed` or `created`.
     """
 
     kind: str
-    arguments: tuple[Any, ...]
+    arguments: tuple[str, ...] = ()
+    parts: tuple["Test", ...] = ()
+    amount: int = 0
+
+    @property
+    def globs(self) -> tuple[str, ...]:
+        """Those for a name, if it is a test of the name."""
+        return self.arguments if self.kind in ("name", "iname") else ()
+
+
+EMPTY = Test("is", ("empty",))
+BINARY = Test("is", ("binary",))
+HIDDEN = Test("name", (".*",))
+
+
+def negated(test: Test) -> Test:
+    return test.parts[0] if test.kind == "not" else Test("not", parts=(test,))
+
+
+def all_of(tests: Iterable[Test]) -> Test:
+    parts = tuple(tests)
+    return parts[0] if len(parts) == 1 else Test("all", parts=parts)
+
+
+def any_of(tests: Iterable[Test]) -> Test:
+    parts = tuple(tests)
+    if len({test.kind for test in parts}) == 1 and parts[0].kind in ("name", "iname", "path"):
+        return Test(parts[0].kind, tuple(glob for test in parts for glob in test.arguments))
+    return parts[0] if len(parts) == 1 else Test("any", parts=parts)
+
+
+def leaves(tests: Iterable[Test]) -> Iterator[Test]:
+    """The single conditions, without what joins or negates them."""
+    for test in tests:
+        yield from leaves(test.parts) if test.parts else (test,)
 
 
 def reads_content(test: Test) -> bool:
-    if test.kind in ("not", "any", "all"):
-        return any(map(reads_content, test.arguments))
-    return test.kind in ("content", "icontent", "word", "iword", "regex", "iregex") or test == (
-        "is",
-        ("text",),
-    )
+    searches = ("content", "word", "regex")
+    return any(leaf.kind.removeprefix("i") in searches or leaf == BINARY for leaf in leaves((test,)))
 
 
 class Selection(NamedTuple):
     roots: tuple[Path, ...] = ()  # none: the working folder
-    type: str = ""  # none: of any type
+    type: FileType = ""  # none: of any type
     tests: tuple[Test, ...] = ()
     exclusions: tuple[Test, ...] = ()
+    included: tuple[Path, ...] = ()  # named after "including"; each must lie where the search goes
     destination: tuple[Test, ...] = ()  # where the command puts its result, which it must not take again
     min_depth: int = 0
     max_depth: int | None = None
-    order: str = ""  # largest, smallest, newest, oldest, last-read, first-read or name
+    order: Order = ""
+    is_top: bool = False  # the order was said as "the largest", which also limits their number
     limit: int | None = None
     skip: int = 0  # "all but the 3 newest"
     both: bool = False  # files and folders were both asked for
@@ -70,6 +107,11 @@ class Selection(NamedTuple):
     without_sizes: bool = False  # ranked by size, and only the names are asked for
     inside_first: bool = False  # what a folder holds comes before the folder
     inherited: bool = False  # "them"
+    with_hidden: bool = False  # hidden files were asked for too
+    skips_git: bool = False  # there may be a repository among them
+    skips_binary: bool = False  # the command's own grep is to pass over binary files
+    other_tests: tuple[Test, ...] = ()  # in place of `tests`, if a condition is only for the last kind named
+    doubt: str = ""  # the question to ask before these are changed
     notes: tuple[str, ...] = ()
 
     def __str__(self) -> str:
@@ -92,8 +134,8 @@ class Selection(NamedTuple):
 
 def spares_everything(found: Selection) -> bool:
     asked = [Test("type", (found.type,)), *(Test("within", (root.rstrip("/"),)) for root in found.roots)]
-    asked += [part for test in found.tests for part in (test.arguments if test.kind == "all" else (test,))]
-    return any(test in found.exclusions or Test("not", (test,)) in asked for test in asked)
+    asked += [part for test in found.tests for part in (test.parts if test.kind == "all" else (test,))]
+    return any(test in found.exclusions or negated(test) in asked for test in asked)
 
 
 _SIZES = {">": "larger than", "<": "smaller than", ">=": "at least", "<=": "at most", "=": "exactly"}
@@ -102,27 +144,29 @@ _LEADS = {
     "name": "named", "iname": "named", "path": "at", "at": "at", "within": "in", "under": "in",
     "newer": "newer than", "target": "links to", "owner": "owned by", "group": "of the group",
     "mode": "of mode", "content": "found to contain", "icontent": "found to contain",
-    "word": "found to contain", "iword": "found to contain", "regex": "found to match",
+    "regex": "found to match", "iregex": "found to match",
     "inode": "of inode", "links": "with a link count of", "same": "the same file as",
     "type": "of type", "is": "", "ipath": "at", "printed": "at", "holds": "holding",
-    "iregex": "found to match",
     "name-regex": "named like", "iname-regex": "named like", "path-regex": "at", "ipath-regex": "at",
 }  # fmt: skip
 
 
 def _describe(test: Test) -> str:
-    match test:
-        case ("not", (inner,)):
-            return "not " + _describe(inner)
-        case ("any" | "all", tests):
-            return (" or " if test.kind == "any" else " and ").join(map(_describe, tests))
-        case ("size", (operator, size)):
-            return f"{_SIZES[operator]} {size_text(size).replace('.0 ', ' ')}"
-        case ("age", (stamp, operator, seconds)):
-            return f"last {stamp} {_AGES[operator]} {_span(seconds)} ago"
-        case ("since", (stamp, moment)):
+    match test.kind, test.arguments:
+        case "not", _:
+            return "not " + _describe(test.parts[0])
+        case "any" | "all", _:
+            return (" or " if test.kind == "any" else " and ").join(map(_describe, test.parts))
+        case "size", (operator,):
+            return f"{_SIZES[operator]} {size_text(test.amount).replace('.0 ', ' ')}"
+        case "age", (stamp, operator):
+            return f"{'last ' * (stamp != 'created')}{stamp} {_AGES[operator]} {_span(test.amount)} ago"
+        case "since", (stamp, moment):
             return f"{stamp} since {moment}"
-    return f"{_LEADS[test.kind]} {' or '.join(map(str, test.arguments))}".lstrip()
+    if any(NOT_LETTER in glob for glob in test.globs):
+        return "named with the word " + " or ".join(glob for glob in test.globs if NOT_LETTER not in glob)
+    lead = "found to contain the word" if test.kind.endswith("word") else _LEADS[test.kind]
+    return f"{lead} {' or '.join(test.arguments)}".lstrip()
 
 
 def _span(seconds: int) -> str:

@@ -19,6 +19,10 @@ class Implied(Path):
     """A folder that is meant without being named, such as "this folder"."""
 
 
+class Either(Implied):
+    """A folder of the machine, in words that fit one of the project too: "the temp folder"."""
+
+
 class Folder(Path):
     """A path that the request calls a folder, whether or not there is one."""
 

@@ -168,11 +168,18 @@ def _is_unfit(matcher: Matcher, form: Form, slots: Slots) -> bool:
     return sources.is_unfit(matcher.library.pattern(form.owner), slots)
 
 
+def _adds_place(keys: list[str]) -> bool:
+    """In "delete the branch x, on origin too", the last word is no mere closing."""
+    return "," in keys and keys[len(keys) - keys[::-1].index(",") :][:1] in (["in"], ["on"], ["from"])
+
+
 def _boundaries(matcher: Matcher, at: int) -> Iterator[tuple[int, int]]:
     """Where the next clause would start, if this one can end here."""
     if at and matcher.keys[at - 1] in ("the", "a", "an", "my", "our") and at < len(matcher.words):
         return
     for end, cost, _ in [(at, 0, None), *matcher.read("words:words.closing", at)]:
+        if end > at and matcher.keys[end - 1] in ("too", "well") and _adds_place(matcher.keys[:at]):
+            continue
         if end == len(matcher.words):
             yield end, cost
         for following, more, _ in matcher.read("words:words.joiner", end):

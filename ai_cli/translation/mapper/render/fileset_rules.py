@@ -1,21 +1,43 @@
 """Makes a selection safe for its action, in the light of the rest of the request."""
 
 import os
+from itertools import pairwise
 
 from ai_cli.core.wording import is_within
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Pattern
-from ai_cli.translation.mapper.meaning.selection import VIEWS, Selection, Test, reads_content
-from ai_cli.translation.mapper.meaning.values import Declined, NewPath, Path, Reading, Slots
-from ai_cli.translation.mapper.render import ways
+from ai_cli.translation.mapper.meaning.selection import (
+    BINARY,
+    EMPTY,
+    HIDDEN,
+    VIEWS,
+    Selection,
+    Test,
+    all_of,
+    any_of,
+    leaves,
+    negated,
+    reads_content,
+)
+from ai_cli.translation.mapper.meaning.values import Declined, Either, NewPath, Path, Reading, Slots, Term
+from ai_cli.translation.mapper.render import commands, ways
 from ai_cli.translation.mapper.slots.filesets.qualifiers import Qualifiers, amended
+from ai_cli.translation.mapper.slots.filesets.survey import fits, is_system_folder, survey
+from ai_cli.translation.mapper.slots.quantities import locks_folders
 
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".xls", ".xlsx", ".ppt", ".pptx", ".odt", ".ods", ".epub")
+_BINARIES = (
+    *_DOCUMENTS, ".jpg", ".jpeg", ".png", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".ico", ".mp3",
+    ".wav", ".flac", ".ogg", ".m4a", ".mp4", ".mkv", ".avi", ".mov", ".webm", ".zip", ".tar", ".gz", ".tgz",
+    ".bz2", ".xz", ".7z", ".rar",
+)  # fmt: skip
+_TEXT_TOOLS = ("grep", "sed", "cat", "awk", "head", "tail", "wc", "{end}", "{stage}")
+_MOST_OPENED = 300
 
 
 def final_selection(reading: Reading, env: Environment) -> Selection | None:
     """The files that a clause's command takes: after stray clauses, views and implied exclusions."""
-    slots = settled(reading.slots, env)
+    slots = settled(reading.pattern, reading.slots, env)
     for name, value in slots.items():
         if isinstance(value, Selection):
             template = ways.template_of(ways.choose(reading.pattern, slots, env, is_piped=False), env)
@@ -23,38 +45,183 @@ def final_selection(reading: Reading, env: Environment) -> Selection | None:
     return None
 
 
-def settled(slots: Slots, env: Environment) -> Slots:
-    """Joins stray clauses to their selection, and keeps it out of the command's own destination."""
+def settled(pattern: Pattern, slots: Slots, env: Environment) -> Slots:
+    """Completes a command's selection by the rest of its clause and by the files at hand."""
+    if pattern.does.action not in ("query", "opaque"):
+        slots = {
+            name: _meant(value, env) if isinstance(value, Path) else value for name, value in slots.items()
+        }
     if isinstance(slots.get("out"), Reading) and isinstance(slots.get("to"), Path):
         return slots | {"out": _not_reading(NewPath(slots["to"]), slots["out"], env)}
     name = next((name for name, value in slots.items() if isinstance(value, Selection)), None)
     if name is None:
         return slots
     selection: Selection = slots[name]
-    if selection.follows and selection.changes:
-        raise Declined("That would change files wherever the links lead. Name those folders.")
+    if selection.other_tests and pattern.does.action == "delete":
+        question = "Is that condition for all those kinds of file, or only for the last?"
+        selection = selection._replace(tests=env.either(question, selection.tests, selection.other_tests))
     selection = with_stray_clauses(selection, slots)._replace(without_sizes=bool(slots.get("only_names")))
-    if selection.changes and selection.skip and not (selection.tests or selection.deep):
+    if selection.changes:
+        selection = selection._replace(roots=tuple(_meant(root, env) for root in selection.roots))
+    _check_possible(selection, env)
+    if _has_exceptions(selection, env):
+        from ai_cli.translation.mapper.render import spared_files
+
+        selection = spared_files.generous(selection, env)
+    if selection.changes:
+        selection = _to_change(selection, slots, env)
+    elif not (pattern.finds and selection.max_depth == 1) and _may_hold_repository(selection, env):
+        selection = selection._replace(skips_git=True)
+    return slots | {name: _only_text(selection, pattern, slots, env)}
+
+
+def _meant(path: Path, env: Environment) -> Path:
+    if not (isinstance(path, Either) and env.is_folder(own := "." + path.rstrip("/"))):
+        return path
+    question = f"Is that {own} or {path}?" if own != "." else "The root of this project, or of the machine?"
+    return env.either(question, Path(path), Path(own.removeprefix("./")))
+
+
+def _check_possible(selection: Selection, env: Environment) -> None:
+    if selection.changes and selection.doubt:
+        raise Declined(selection.doubt, "kind-or-verb")
+    if selection.changes and selection.follows:
+        raise Declined(
+            "That would change files wherever the links lead. Name those folders.", "follows-links"
+        )
+    roots = [env.absolute(root) for root in selection.roots or (".",)]
+    for path in selection.included:
+        full = env.absolute(path if env.exists(path) else os.path.join(roots[0], path))
+        depths = [full[len(root) :].count("/") for root in roots if is_within(full, root)]
+        if not (env.exists(full) and depths) or min(depths) > (selection.max_depth or min(depths)):
+            raise Declined(
+                f"I see no {path} among those files. Name it in a request of its own.", "not-among"
+            )
+    conditions = leaves(selection.tests + selection.exclusions)
+    for test in conditions:
+        if (
+            test.kind == "newer"
+            and test.arguments[0].replace("/", "").isdecimal()
+            and not env.exists(test.arguments[0])
+        ):
+            raise Declined(f"{test.arguments[0]} is no date that I know. Write one as 2024-03-01.", "no-date")
+        if (
+            test.kind in ("age", "since")
+            and test.arguments[0] == "created"
+            and _lacks_birth_times(roots, env)
+        ):
+            raise Declined(
+                'This file system doesn\'t record when files were created. Say "modified".', "no-birth-time"
+            )
+
+
+def _lacks_birth_times(roots: list[str], env: Environment) -> bool:
+    folders = list(filter(os.path.exists, roots))
+    if not folders or hasattr(os.stat(folders[0]), "st_birthtime") or env.place.shell == "pwsh":
+        return False
+    import subprocess
+
+    try:
+        times = subprocess.run(
+            ["stat", "-c", "%W", *folders], capture_output=True, text=True, check=False
+        ).stdout
+    except OSError:
+        return True
+    return not all(time.isdecimal() and int(time) for time in times.split() or [""])
+
+
+def _has_exceptions(selection: Selection, env: Environment) -> bool:
+    """If nothing is changed, only a bare word that names nothing here needs a look: it may be a stem."""
+    if selection.changes:
+        return bool(selection.exclusions) or any(test.parts for test in selection.tests)
+    names = (name for test in selection.exclusions for name in test.globs)
+    return any(name.replace("-", "_").isidentifier() and not env.exists(name) for name in names)
+
+
+def _may_hold_repository(selection: Selection, env: Environment) -> bool:
+    roots = selection.roots or (".",)
+    if any(env.exists(f"{root}/.git") for root in roots):
+        return True
+    if selection.max_depth == 1 or any(test.globs and _rules_out_git(test) for test in selection.tests):
+        return False
+    own = [root for root in roots if not is_system_folder(root, env)]
+    entries, is_whole = survey(own, env, selection.max_depth) if own else ([], True)
+    return not is_whole or any(entry.name == ".git" for entry in entries)
+
+
+def _only_text(selection: Selection, pattern: Pattern, slots: Slots, env: Environment) -> Selection:
+    """Keeps text tools, and tests of content, away from the binary files of a set."""
+    template = ways.template_of(pattern.ways[-1], env) if pattern.ways else ""
+    is_opened = _reads_text(template) and str(getattr(slots.get("unit"), "meaning", "")) != "-c"
+    is_opened &= not isinstance(slots.get("stage"), Term)
+    tests = (*selection.tests, *map(negated, selection.exclusions))
+    searches = [test for test in tests if reads_content(test) and test != negated(BINARY)]
+    if not (is_opened or searches):
+        return selection
+    kinds = [test.globs for test in selection.tests if test.globs and _rules_out_git(test)]
+    binary_kinds = [[glob.lower().endswith(_BINARIES) for glob in globs] for globs in kinds]
+    is_for_lack = any(test.kind == "not" for test in searches)
+    if any(map(all, binary_kinds)) or (kinds and not is_for_lack and not any(map(any, binary_kinds))):
+        return selection  # the request named the kind itself
+    endings, has_others = _binaries_among(selection, env)
+    guards = [negated(Test("iname", endings))] if endings else []
+    skips_itself = "-exec grep -" in template and not any(flag in template for flag in (" -L", " -Hc"))
+    if has_others and (searches or not skips_itself):
+        guards.append(negated(BINARY))
+
+    def guarded(test: Test) -> Test:
+        return all_of((*guards, test)) if reads_content(test) else test
+
+    if not is_opened and all(test.kind == "any" for test in searches):  # "empty or containing x"
+        tests = tuple(any_of(map(guarded, t.parts)) if t in searches else t for t in selection.tests)
+        return selection._replace(tests=tests)
+    return selection._replace(tests=(*guards, *selection.tests), skips_binary=has_others and skips_itself)
+
+
+def _reads_text(template: str) -> bool:
+    return any(
+        word in _TEXT_TOOLS for before, word in pairwise(template.split()) if before in ("-exec", "-0r", "-0")
+    )
+
+
+def _binaries_among(selection: Selection, env: Environment) -> tuple[tuple[str, ...], bool]:
+    """The binary kinds that are there, as globs, and whether there may be binary files besides."""
+    if any(is_system_folder(root, env) for root in selection.roots):
+        return (), True
+    entries, is_whole = survey(selection.roots, env, selection.max_depth)
+    paths = [e.path for e in entries if e.is_file(follow_symlinks=False) and may_match(e.name, selection)]
+    others = [path for path in paths if not path.lower().endswith(_BINARIES)]
+    endings = {"*" + os.path.splitext(path)[1].lower() for path in paths if path.lower().endswith(_BINARIES)}
+    if not is_whole or env.is_changed or len(others) > _MOST_OPENED:
+        return tuple(sorted(endings | {"*.pdf"})), True  # grep takes some PDFs for text
+    return tuple(sorted(endings)), any("\0" in env.text_of(path, 8192) for path in others)
+
+
+def _to_change(selection: Selection, slots: Slots, env: Environment) -> Selection:
+    if selection.skip and not (selection.tests or selection.deep):
         # "All files in logs but the 5 newest" doesn't rank those of its subfolders unasked.
         selection = selection._replace(max_depth=selection.max_depth or selection.min_depth or 1)
-    if selection.changes and selection.exclusions:
-        from ai_cli.translation.mapper.render import near_misses
-
-        near_misses.check(selection, env)
+    if not selection.type and slots.get("mode") and locks_folders(commands.as_text(slots["mode"], env)):
+        if selection.both:
+            raise Declined(
+                'That mode would lock the folders. Say "all files", or "all folders".', "locks-folders"
+            )
+        note = "the folders keep their mode, since this one would lock them"
+        selection = selection._replace(type="file", notes=(*selection.notes, note))
     is_for_entry = any(slots.get(slot) for slot in ("mode", "user", "group")) and (
         selection.both
         or (all(test.kind in ("owner", "group") for test in selection.tests) and bool(selection.tests))
     )
-    if not (selection.type or is_for_entry) and selection.changes and _has_conditions(selection, env):
+    if not (selection.type or is_for_entry) and _has_conditions(selection, env):
         if "to" in slots and not selection.tests and any(map(env.has_subfolders, selection.roots or ".")):
             raise Declined('I can spare those only among files, and not inside subfolders. Say "the files".')
         selection = _regular(selection, env)  # a folder's age or name says nothing of what it holds
-    if selection.changes and not (selection.type or selection.both or selection.deep) and slots.get("mode"):
+    if not (selection.type or selection.both or selection.deep) and slots.get("mode"):
         selection = _below_root(selection, env)  # "everything in docs" is not docs
     for slot, value in slots.items():
-        if isinstance(value, Path) and selection.changes and slot != "from":
+        if isinstance(value, Path) and slot != "from":
             selection = _away_from(value, selection, env)
-    return slots | {name: selection}
+    return selection
 
 
 def _not_reading(output: NewPath, stage: Reading, env: Environment) -> Reading:
@@ -103,7 +270,10 @@ def _spares_only_top_level(selection: Selection, env: Environment) -> bool:
             return env.exists(name) and os.path.dirname(env.absolute(name)) in folders
         return kind in ("name", "under") and all(env.exists(f"{root}/{name}") for root in roots)
 
-    return all(is_at_top(test.kind, name) for test in selection.exclusions for name in test.arguments)
+    return all(
+        test.arguments and all(is_at_top(test.kind, name) for name in test.arguments)
+        for test in selection.exclusions
+    )
 
 
 def _away_from(path: Path, selection: Selection, env: Environment) -> Selection:
@@ -121,11 +291,7 @@ def _away_from(path: Path, selection: Selection, env: Environment) -> Selection:
 
 
 def may_match(path: str, selection: Selection) -> bool:
-    from fnmatch import fnmatch
-
-    name = path.rpartition("/")[2].lower()
-    named = [test for test in selection.tests if test.kind in ("name", "iname")]
-    return all(any(fnmatch(name, glob.lower()) for glob in test.arguments) for test in named)
+    return all(fits(path.rpartition("/")[2], test.globs) for test in selection.tests if test.globs)
 
 
 def _as_wholes(selection: Selection, env: Environment) -> Selection:
@@ -192,12 +358,11 @@ def viewed(template: str, slot: str, selection: Selection, env: Environment) -> 
 
 def check_plain_text(selection: Selection, template: str) -> None:
     """grep finds no words in a PDF, and cat makes no document of two."""
-    reads = any(map(reads_content, selection.tests)) or {"grep", "cat", "sed"} & set(template.split())
-    names = (test.arguments for test in selection.tests if test.kind in ("name", "iname"))
-    if reads and any(
-        "*.zip" in globs or all(g.lower().endswith(_DOCUMENTS) for g in globs) for globs in names
-    ):
-        raise Declined("Those files aren't plain text. Name one, or convert them first.")
+    is_searched = any(map(reads_content, selection.tests + selection.exclusions))
+    endings = _BINARIES if is_searched else (*_DOCUMENTS, ".zip") if _reads_text(template) else ()
+    kinds = ([glob.lower().endswith(endings) for glob in test.globs] for test in selection.tests)
+    if any(2 * sum(are_binary) > len(are_binary) for are_binary in kinds):
+        raise Declined("Those files aren't plain text. Name one, or convert them first.", "not-text")
 
 
 def extension_of(selection: Selection) -> str:
@@ -213,18 +378,18 @@ def extension_of(selection: Selection) -> str:
 
 def _rules_out_git(test: Test) -> bool:
     if test.kind not in ("name", "iname"):
-        return test.kind == "size" or test == ("is", ("empty",))
+        return test.kind == "size" or test == EMPTY
     return all(glob[-1] not in "*?]" and not ".git".endswith(glob.lstrip("*")) for glob in test.arguments)
 
 
 def outside_git(selection: Selection) -> Selection:
     """Adds the exclusions that the request didn't have to spell out."""
     added = [test for test in selection.destination if test.kind == "at" or selection.max_depth != 1]
-    is_asked_for = any(".git" in root.split("/") for root in selection.roots) or any(
-        test.kind == "name" and ".git" in test.arguments for test in selection.tests
-    )
-    if selection.changes and not is_asked_for:
-        if not any(map(_rules_out_git, selection.tests)):
+    texts = (*selection.roots, *(text for test in selection.tests for text in test.arguments))
+    is_asked_for = any(".git" in text.split("/") for text in texts)
+    if (selection.changes or selection.skips_git) and not is_asked_for:
+        may_show = selection.type == "file" or selection.with_hidden or HIDDEN in selection.tests
+        if not any(map(_rules_out_git, selection.tests)) and (selection.changes or not may_show):
             added.append(Test("name", (".git",)))
         if selection.max_depth != 1:
             added.append(Test("under", (".git",)))

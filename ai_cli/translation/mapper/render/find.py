@@ -7,7 +7,14 @@ from ai_cli.core.wording import is_within
 from ai_cli.shell.literals import glob_literal, quote_glob
 from ai_cli.shell.quoting import quote, quote_path
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.selection import Selection, Test, reads_content
+from ai_cli.translation.mapper.meaning.selection import (
+    HIDDEN,
+    Selection,
+    Test,
+    leaves,
+    negated,
+    reads_content,
+)
 from ai_cli.translation.mapper.meaning.values import Declined, Glob, Path
 
 _DAY = 86400
@@ -20,7 +27,7 @@ _TYPES = {
     "block-device": "b",
     "character-device": "c",
 }
-_STAMPS = {"modified": "m", "accessed": "a", "changed": "c"}
+_STAMPS = {"modified": "m", "accessed": "a", "changed": "c", "created": "B"}
 _FLAGS = {
     "name": "-name",
     "iname": "-iname",
@@ -45,7 +52,7 @@ _STATES = {
     "ownerless": "-nouser",
     "groupless": "-nogroup",
     "mine": '-user "$(id -un)"',
-    "text": "-exec grep -Iq . {} \\;",
+    "binary": "! \\( -empty -o -exec grep -Iq '' {} \\; \\)",
 }
 _GNU_STATES = {
     "executable": "-executable",
@@ -72,6 +79,8 @@ _BSD_FIELDS = {"%s": "%z", "%T@": "%m", "%A@": "%a"}
 
 def with_action(template: str, slot: str, selection: Selection, env: Environment) -> str:
     """Patterns write an action as find takes it. An order needs a pipeline, so the action moves to xargs."""
+    if selection.skips_binary and " -exec grep -I" not in template:
+        template = template.replace(" -exec grep -", " -exec grep -I -", 1).replace("-I -H", "-IH")
     before, hole, action = template.partition(f"{{{slot}}}")
     if not hole:
         return template
@@ -86,9 +95,13 @@ def with_action(template: str, slot: str, selection: Selection, env: Environment
         return before + hole + _listed(selection, env)
     if selection.order == "name" or env.dialect != "gnu":
         raise Declined("I can list files in that order, but not act on them in it.")
+    return _ranked(before + hole, action, selection, env)
+
+
+def _ranked(search: str, action: str, selection: Selection, env: Environment) -> str:
     field, direction = _ORDERS[selection.order]
     head = _cut_off(selection, "-zn")
-    ranked = f"{before}{hole} -printf '{field}\\t%p\\0' | sort -z {direction}{head} | cut -zf2-"
+    ranked = f"{search} -printf '{field}\\t%p\\0' | sort -z {direction}{head} | cut -zf2-"
     if action.startswith(" -print0"):
         return ranked + action.removeprefix(" -print0")
     if action.count(" -exec ") > 1:
@@ -98,7 +111,7 @@ def with_action(template: str, slot: str, selection: Selection, env: Environment
         if action.startswith(" -exec ") and ending in action:
             return f"{ranked} | xargs {flags}{action.removeprefix(' -exec').replace(ending, '', 1)}"
     if action.startswith((" |", " >")):
-        return before + hole + _listed(selection, env) + action
+        return search + _listed(selection, env) + action
     raise Declined("I can list files in that order, but not do that with them.")
 
 
@@ -140,7 +153,8 @@ def command(selection: Selection, env: Environment) -> str:
         *_quoted_roots(selection, roots),
         *["-xdev"] * selection.stays,
     ]
-    if regexes := list(_regexes(selection.tests + selection.exclusions)):
+    conditions = list(leaves(selection.tests + selection.exclusions))
+    if regexes := [test.arguments[0] for test in conditions if test.kind.endswith("-regex")]:
         from ai_cli.translation.mapper.render.name_regexes import is_whole
 
         if selection.changes and not all(map(is_whole, regexes)):
@@ -152,7 +166,7 @@ def command(selection: Selection, env: Environment) -> str:
         )
     takes_root = selection.type in ("", "folder") and (selection.whole_folders or selection.max_depth == 1)
     takes_root |= not selection.type and bool(selection.order)
-    takes_root |= selection.type in ("", "folder") and Test("name", (".*",)) in selection.tests
+    takes_root |= selection.type in ("", "folder") and HIDDEN in selection.tests
     if selection.with_root and (takes_root or selection.min_depth):
         raise Declined("Name that folder in a request of its own.")
     if min_depth := max(selection.min_depth, int(takes_root)):
@@ -161,13 +175,13 @@ def command(selection: Selection, env: Environment) -> str:
     if selection.max_depth is not None:
         words += ["-maxdepth", str(selection.max_depth)]
     tests = [Test("type", (selection.type,))] if selection.type else []
-    if any(test == ("is", ("broken",)) for test in selection.tests):
+    if Test("is", ("broken",)) in selection.tests:
         tests = [Test("type", ("link",))]
     for test in selection.exclusions:
         is_outside = test.kind in ("at", "path") and not writer.test(test)
         if is_outside and (selection.changes or not env.exists(test.arguments[0])):
             raise Declined(f"{test.arguments[0]} isn't among those files, so I can't tell what to spare.")
-    tests += [*selection.tests, *(Test("not", (test,)) for test in dict.fromkeys(selection.exclusions))]
+    tests += [*selection.tests, *map(negated, dict.fromkeys(selection.exclusions))]
     # Reading a file's content is the dearest test, so it comes last.
     words += [text for test in sorted(tests, key=reads_content) if (text := writer.test(test))]
     if selection.whole_folders and selection.type in ("", "folder") and selection.max_depth != 1:
@@ -181,14 +195,6 @@ def _quoted_roots(selection: Selection, roots: list[str]) -> list[str]:
     if selection.changes or any(test.kind in ("at", "within", "path") for test in selection.exclusions):
         raise Declined("Name the folders for that, without a wildcard.")
     return [quote_glob(root) for root in roots]
-
-
-def _regexes(tests: Iterable[Test]) -> Iterable[str]:
-    for test in tests:
-        if test.kind in ("not", "any", "all"):
-            yield from _regexes(test.arguments)
-        elif test.kind.endswith("-regex"):
-            yield test.arguments[0]
 
 
 def _root(root: str, env: Environment) -> str:
@@ -211,16 +217,19 @@ class _Writer:
 
     def test(self, test: Test) -> str:
         """Empty for a path that lies outside the search."""
-        kind, arguments = test
+        kind, arguments = test.kind, test.arguments
+        subject = test.parts[0] if kind == "not" else test
+        if subject.kind in ("age", "since") and subject.arguments[0] == "created" and self._is_gnu:
+            return _born(subject, is_negated=kind == "not")
         if kind == "not":
-            inner = self.test(arguments[0])
+            inner = self.test(subject)
             return inner and (inner[2:] if inner.startswith("! ") else "! " + inner)
-        if kind in ("any", "all"):
-            return _grouped(map(self.test, arguments), " -o " if kind == "any" else " ")
+        if test.parts:
+            return _grouped(map(self.test, test.parts), " -o " if kind == "any" else " ")
         if kind == "printed" and not any(self._may_start(arguments[0], root) for root in self._roots):
             raise Declined(f"No path in {' or '.join(self._roots)} is written like {arguments[0]}.")
         if kind in _FLAGS:
-            return _grouped((f"{_FLAGS[kind]} {quote(str(value))}" for value in arguments), " -o ")
+            return _grouped((f"{_FLAGS[kind]} {quote(value)}" for value in arguments), " -o ")
         if kind in ("at", "within", "path", "under"):
             globs = (glob for value in arguments for glob in self._path_globs(kind, value))
             return _grouped((f"-path {quote(glob)}" for glob in globs), " -o ")
@@ -247,9 +256,9 @@ class _Writer:
             case "since":
                 return f"-newer{_STAMPS[value]}t {quote(test.arguments[1])}"
             case "size":
-                return _size(*test.arguments)
+                return _size(value, test.amount)
             case "age":
-                return self._age(*test.arguments)
+                return self._age(value, test.arguments[1], test.amount)
         return f"-exec grep {_GREP_FLAGS[test.kind]} -- {quote(value)} {{}} \\;"
 
     def _age(self, stamp: str, operator: str, seconds: int) -> str:
@@ -298,6 +307,18 @@ class _Writer:
     def _prefix(self, root: str) -> str:
         printed = self._env.place.env.get("HOME", "~") + root[1:] if root.partition("/")[0] == "~" else root
         return glob_literal(printed.removesuffix("/")) + "/"
+
+
+def _born(test: Test, is_negated: bool) -> str:
+    """GNU find can seldom test the birth time, but stat prints it: 0 if it is unknown, which never fits."""
+    side = test.arguments[1] if test.kind == "age" else "<"
+    if side == "=":
+        raise Declined('Say "more than" or "less than" that long ago.', "exact-age")
+    days, rest = divmod(test.amount, _DAY)
+    ago = f"{test.amount} seconds ago" if rest else f"{days} days ago"
+    moment = quote(ago if test.kind == "age" else test.arguments[1])
+    check = '[ "$t" -gt 0 ] && [ "$t" -lt "$2" ]' if (side == ">") != is_negated else '[ "$t" -ge "$2" ]'
+    return f"""-exec sh -c 't=$(stat -c %W "$1"); {check}' _ {{}} "$(date -d {moment} +%s)" \\;"""
 
 
 def _size(operator: str, size: int) -> str:

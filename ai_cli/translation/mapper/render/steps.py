@@ -50,7 +50,7 @@ def slots_of(reading: Reading, env: Environment, is_piped: bool) -> Slots:
         reading = writes.settled(reading, env, is_piped)
     defaults = {name: _default(text) for name, text in reading.pattern.defaults.items()}
     slots: Slots = dict.fromkeys(reading.pattern.slots) | defaults | reading.slots
-    return settled(_with_separator(slots, env), env)
+    return settled(reading.pattern, _with_separator(slots, env), env)
 
 
 def render(reading: Reading, env: Environment, is_piped: bool = False) -> Step:

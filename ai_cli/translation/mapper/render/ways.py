@@ -6,7 +6,7 @@ from collections.abc import Callable
 from ai_cli.shell.dialects import dialect_of
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Pattern, Way
-from ai_cli.translation.mapper.meaning.selection import Selection
+from ai_cli.translation.mapper.meaning.selection import EMPTY, Selection
 from ai_cli.translation.mapper.meaning.values import (
     Declined,
     Folder,
@@ -19,7 +19,7 @@ from ai_cli.translation.mapper.meaning.values import (
 )
 from ai_cli.translation.mapper.render import commands
 from ai_cli.translation.mapper.slots import tables
-from ai_cli.translation.mapper.slots.quantities import outgrows_floats
+from ai_cli.translation.mapper.slots.quantities import locks_folders, outgrows_floats
 
 EDITED = "is edited"
 _SAMPLE = 4096  # characters
@@ -190,7 +190,7 @@ _STATES: dict[str, Callable[[_Slot], object]] = {
     "array": lambda s: not s.env.text_of(s.text, _SAMPLE).lstrip().startswith("{"),
     "edited": lambda s: isinstance(s.value, Path) and not s.is_piped,
     "elsewhere": lambda s: any("/" in path.removeprefix("./") for path in s.texts),
-    "empty": lambda s: s.files and ("is", ("empty",)) in s.files.tests,
+    "empty": lambda s: s.files and EMPTY in s.files.tests,
     "filled": lambda s: any(s.env.text_of(path, 1) for path in s.texts),
     "folder": _is_folder,
     "folders": lambda s: s.files and s.files.type == "folder",
@@ -213,6 +213,7 @@ _STATES: dict[str, Callable[[_Slot], object]] = {
     "text": lambda s: "echoes" in s.traits,
     "unknown": lambda s: any(not (s.env.exists(path) or os.path.splitext(path)[1]) for path in s.texts),
     "unordered": lambda s: s.texts != sorted(s.texts, key=lambda text: text.zfill(9)),
+    "locking": lambda s: any(map(locks_folders, s.texts)),
     "vast": lambda s: any(map(outgrows_floats, s.texts)),
 }
 # `SLOT RELATION OTHER`, where the other is a slot or a number

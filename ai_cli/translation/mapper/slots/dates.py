@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ai_cli.translation.mapper.grammar.matcher import Match, Matcher, SlotType
+from ai_cli.translation.mapper.slots.quantities import Months, duration, duration_range
 
 if TYPE_CHECKING:
     import datetime
@@ -19,11 +20,19 @@ def _is_year(key: str) -> bool:
 
 
 def date(matcher: Matcher, at: int) -> Iterator[Match]:
-    """As YYYY-MM-DD. With slashes and the year last it has two readings, so it has none."""
+    """As YYYY-MM-DD. With the year last, as in 01/02/2026, the day or the month may come first."""
     text = matcher.keys[at] or matcher.words[at].text
     if len(text) == 10 and text[4] == text[7] and text[4] in "-/" and text[:4].isdecimal():
         yield from _real_date(at + 1, text.replace("/", "-"))
         return
+    parts = text.replace("-", "/").replace(".", "/").split("/")
+    if len(parts) == 3 and all(map(str.isdecimal, parts)) and not matcher.env.exists(text):
+        one, other, year = parts
+        year = "20" + year if len(year) == 2 and "." not in text else year
+        orders = dict.fromkeys(f"{year}-{a:0>2}-{b:0>2}" for a, b in ((one, other), (other, one)))
+        days = [day for written in orders if _is_year(year) for day in _real_date(at + 1, written)]
+        if days:
+            yield matcher.env.either(f"In {text}, is the month or the day first?", *days)
     rest = [(n, key) for n, key in enumerate(matcher.keys[at : at + 5], at) if key not in (",", "of")][:3]
     if len(rest) == 3 and rest[0][0] == at and _is_year(year := rest[2][1]):
         for month, day in ((rest[0][1], rest[1][1]), (rest[1][1], rest[0][1])):
@@ -91,6 +100,48 @@ def period(matcher: Matcher, at: int) -> Iterator[Match]:
         year = (f"{today.year}-01-01", f"{today.year + 1}-01-01")
         spans = {"week": _days(today, today.weekday(), 7), "month": _month(today.year, today.month)}
         yield at + 2, _COST, spans.get(following, year)
+    elif _is_last_period(matcher, at):
+        today = _today(matcher)
+        ended = {
+            "week": _days(today, today.weekday() + 7, 7),
+            "month": _month(today.year - (today.month == 1), (today.month - 2) % 12 + 1),
+            "year": (f"{today.year - 1}-01-01", f"{today.year}-01-01"),
+        }[following]
+        ago = 7 if following == "week" else _days_back(today, 1 if following == "month" else 12)
+        question = f"The calendar {following}, or the {ago} days up to now?"
+        yield at + 2, _COST, matcher.env.either(question, ended, _days(today, ago, ago + 1))
+
+
+def _is_last_period(matcher: Matcher, at: int) -> bool:
+    """True of "from last year" and "the previous year", but "in the last year" runs up to now."""
+    before, key, unit = [" ", *matcher.keys, ""][at : at + 3]
+    is_rolling = before in ("the", "in", "within", "over", "for")
+    return unit in ("week", "month", "year") and (key == "previous" or (key == "last" and not is_rolling))
+
+
+def age(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A file's age in seconds, with months and years as long as the calendar has them."""
+    if not (at and _is_last_period(matcher, at - 1)):
+        for end, cost, seconds in duration(matcher, at, is_age=True):
+            yield end, cost, _by_calendar(matcher, seconds)
+
+
+def age_range(matcher: Matcher, at: int) -> Iterator[Match]:
+    for end, cost, bounds in duration_range(matcher, at):
+        yield end, cost, tuple(_by_calendar(matcher, seconds) for seconds in bounds)
+
+
+def _by_calendar(matcher: Matcher, seconds: int) -> int:
+    if isinstance(seconds, Months) and seconds.number < 12_000:
+        return 86400 * _days_back(_today(matcher), seconds.number)
+    return seconds
+
+
+def _days_back(today: "datetime.date", months: int) -> int:
+    """To the same day of an earlier month, or to its last: a month before March 31 is in February."""
+    year, month = divmod(today.year * 12 + today.month - 1 - months, 12)
+    first, following = (today.fromisoformat(day).toordinal() for day in _month(year, month + 1))
+    return today.toordinal() - min(first + today.day, following) + 1
 
 
 def _today(matcher: Matcher) -> "datetime.date":
@@ -113,4 +164,6 @@ SLOT_TYPES: dict[str, SlotType] = {
     "past-date": past_date,
     "time": time,
     "period": period,
+    "age": age,
+    "age-range": age_range,
 }

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ai_cli.shell.quoting import looks_remote
 from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
-from ai_cli.translation.mapper.meaning.values import Folder, Glob, Implied, Inside, Path
+from ai_cli.translation.mapper.meaning.values import Either, Folder, Glob, Implied, Inside, Path
 from ai_cli.translation.mapper.slots.names import RESERVED, is_variable, several
 
 FOLDER_NOUNS = frozenset(("folder", "directory", "dir", "subfolder", "subdirectory"))
@@ -247,7 +247,7 @@ def folder(matcher: Matcher, at: int) -> Iterator[Match]:
     """Also a bare word, "the docs folder", "here" and "my home directory"."""
     for end, cost, term in matcher.read("terms:words.place", at):
         if not any(matcher.env.is_folder(word.text) for word in matcher.words[at:end]):  # such as ./temp
-            yield end, cost, Implied(term.meaning)
+            yield end, cost, (Either if "or_own" in term.slots else Implied)(term.meaning)
     start = at
     if matcher.keys[at] in FOLDER_NOUNS:
         start += 1 + (matcher.keys[at + 1] in ("named", "called"))
@@ -387,7 +387,9 @@ def glob(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def single_path(matcher: Matcher, at: int) -> Iterator[Match]:
     return (
-        match for match in matcher.read("anypath", at) if type(match[2]) in (Path, Folder, Implied, Inside)
+        match
+        for match in matcher.read("anypath", at)
+        if type(match[2]) in (Path, Folder, Implied, Either, Inside)
     )
 
 

@@ -37,9 +37,15 @@ _SECONDS = _units({
     "d day days": 86400,
     "w week weeks": 7 * 86400,
     "fortnight": 14 * 86400,
-    "month months": 30 * 86400,
-    "y year years": 365 * 86400,
+    "mo mos month months": 30 * 86400,
+    "y yr yrs year years": 365 * 86400,
 })  # fmt: skip
+
+
+class Months(int):
+    """The seconds of whole months or years, which a file's age counts by the calendar."""
+
+    number: int
 
 
 def _is_digits(text: str) -> bool:
@@ -128,16 +134,48 @@ def _is_symbolic_mode(text: str) -> bool:
     )
 
 
+def locks_folders(mode: str) -> bool:
+    """Whether the mode leaves a folder's owner without the right to enter it."""
+    if mode.isdecimal():
+        return int(mode[-3]) % 2 == 0
+    changes = [(part.lstrip("ugoa"), part[0] not in "go" or "u" in part) for part in mode.split(",")]
+    has_right = True
+    for change in (change for change, is_for_owner in changes if is_for_owner):
+        if "x" in change.lower() or change[0] == "=":
+            has_right = change[0] != "-" and "x" in change.lower()
+    return not has_right
+
+
 def size(matcher: Matcher, at: int) -> Iterator[Match]:
     """In bytes. Units are powers of 1024."""
     return _measure(matcher, at, _BYTES)
 
 
-def duration(matcher: Matcher, at: int) -> Iterator[Match]:
-    """In seconds. A month is 30 days and a year 365."""
+def duration(matcher: Matcher, at: int, is_age: bool = False) -> Iterator[Match]:
+    """In seconds. A month is 30 days and a year 365. As an age, "6m" may be minutes or months."""
     if matcher.keys[at] in ("minute", "hour", "day", "week", "fortnight", "month", "year"):
-        yield at + 1, _COST, _SECONDS[matcher.keys[at]]
-    yield from _measure(matcher, at, _SECONDS)
+        yield at + 1, _COST, _amount(1, _SECONDS[matcher.keys[at]])
+    is_age |= matcher.keys[max(at - 2, 0) : at] in (["older", "than"], ["newer", "than"])
+    for end, cost, seconds in _measure(matcher, at, _SECONDS):
+        if _unit_of(matcher, end) == "m" and (is_age or matcher.keys[end] in ("ago", "old")):
+            months = _amount(seconds / 60, _SECONDS["month"])
+            seconds = matcher.env.either(
+                f"Is {matcher.typed(at, end)} in minutes or in months?", seconds, months
+            )
+        yield end, cost, seconds
+
+
+def _unit_of(matcher: Matcher, end: int) -> str:
+    return _value_text(matcher, end - 1).lstrip("0123456789.-")
+
+
+def _amount(count: float, unit: int) -> int:
+    months = count * {_SECONDS["month"]: 1, _SECONDS["year"]: 12}.get(unit, 0)
+    if not months or months % 1:
+        return round(count * unit)
+    seconds = Months(round(count * unit))
+    seconds.number = int(months)
+    return seconds
 
 
 def _measure(matcher: Matcher, at: int, units: Mapping[str, int]) -> Iterator[Match]:
@@ -165,7 +203,7 @@ def _measure(matcher: Matcher, at: int, units: Mapping[str, int]) -> Iterator[Ma
 def _whole(end: int, amount: float, unit: int) -> Iterator[Match]:
     """Half a second would be rounded to none."""
     if unit > 1 or amount == int(amount):
-        yield end, _COST, round(amount * unit)
+        yield end, _COST, _amount(amount, unit)
 
 
 def size_range(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -180,16 +218,16 @@ def _range(matcher: Matcher, at: int, units: Mapping[str, int]) -> Iterator[Matc
     """The lower and the higher of two amounts. In "1 and 5 MB", the one unit is that of both."""
     low, dash, high = matcher.keys[at].partition("-")
     if dash and _is_digits(low) and _is_digits(high) and (each := units.get(matcher.keys[at + 1])):
-        yield at + 2, 2 * _COST, tuple(sorted((int(low) * each, int(high) * each)))
+        yield at + 2, 2 * _COST, tuple(sorted((_amount(int(low), each), _amount(int(high), each))))
     firsts = [(end, value, True) for end, _, value in _measure(matcher, at, units)]
     firsts += [(end, float(value), False) for end, _, value in matcher.read("decimal", at)]
     for middle, first, has_unit in firsts:
         is_bounded = matcher.keys[middle : middle + 3] == ["but", "less", "than"]
         if is_bounded or matcher.keys[middle] in ("and", "to", "-"):
             for end, cost, second in _measure(matcher, middle + (3 if is_bounded else 1), units):
-                unit = 1 if has_unit else units[_value_text(matcher, end - 1).lstrip("0123456789.-")]
-                if has_unit or first * unit < 100 * second:  # "500 and 1GB" leaves out another unit
-                    yield end, 2 * cost, tuple(sorted((round(first * unit), second)))
+                least = first if has_unit else _amount(first, units[_unit_of(matcher, end)])
+                if has_unit or least < 100 * second:  # "500 and 1GB" leaves out another unit
+                    yield end, 2 * cost, tuple(sorted((least, second)))
 
 
 _OPERATORS = {
@@ -267,6 +305,5 @@ SLOT_TYPES: dict[str, SlotType] = {
     "duration": duration,
     "expression": expression,
     "size-range": size_range,
-    "duration-range": duration_range,
     "ordinals": several("ordinal"),
 }

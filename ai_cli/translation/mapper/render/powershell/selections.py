@@ -8,13 +8,15 @@ from ai_cli.core.portable import IS_WINDOWS
 from ai_cli.core.wording import is_within
 from ai_cli.shell.powershell.quoting import quote_path, regex_literal, string, wildcard_literal
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.selection import Selection, Test, reads_content
+from ai_cli.translation.mapper.meaning.selection import NOT_LETTER, Selection, Test, negated, reads_content
 from ai_cli.translation.mapper.meaning.values import Declined, Glob
 from ai_cli.translation.mapper.render.powershell.native import NO_FORM
 
 _CASE = "" if IS_WINDOWS else "c"  # names differ by their letter case, except there
 _OPERATORS = {">": "-gt", "<": "-lt", ">=": "-ge", "<=": "-le", "=": "-eq"}
 _STAMPS = {"modified": "LastWriteTime", "accessed": "LastAccessTime"}
+if IS_WINDOWS:  # elsewhere .NET may give the last change in its place
+    _STAMPS["created"] = "CreationTime"
 _UNITS = (("Days", 86400), ("Hours", 3600), ("Minutes", 60), ("Seconds", 1))
 _ORDERS = {
     "largest": "Length -Descending",
@@ -87,6 +89,12 @@ def _as_wildcard(glob: str) -> str:
     return re.sub(r"(?s)\\(.)|`", lambda found: wildcard_literal(found[1] or found[0]), glob)
 
 
+def _named(glob: str, case: str) -> str:
+    if NOT_LETTER in glob:  # the rest of such a pattern is letters and stars
+        return f"$_.Name -{case}match " + string(f"^{glob}$".replace(NOT_LETTER, r"\P{L}").replace("*", ".*"))
+    return f"$_.Name -{case}like {string(_as_wildcard(glob))}"
+
+
 class _Writer:
     def __init__(self, roots: list[str], env: Environment) -> None:
         self._env = env
@@ -96,9 +104,9 @@ class _Writer:
         for test in selection.exclusions:
             if selection.changes and test.kind in ("at", "path") and not self._test(test):
                 raise Declined(f"{test.arguments[0]} isn't among those files, so I can't tell what to spare.")
-        tests = [*selection.tests, *(Test("not", (test,)) for test in dict.fromkeys(selection.exclusions))]
+        tests = [*selection.tests, *map(negated, dict.fromkeys(selection.exclusions))]
         if selection.whole_folders and selection.type in ("", "folder") and selection.max_depth != 1:
-            tests += [Test("not", (Test(self._inside(test), test.arguments),)) for test in selection.tests]
+            tests += [negated(Test(self._inside(test), test.arguments)) for test in selection.tests]
         conditions = [self._test(test) for test in tests if not reads_content(test)]
         if selection.min_depth > 1:
             conditions.append(self._deeper_than(selection.min_depth - 1))
@@ -121,16 +129,13 @@ class _Writer:
 
     def _test(self, test: Test) -> str:
         """Empty for a path that lies outside the search."""
-        kind, arguments = test
+        kind, arguments = test.kind, test.arguments
         if kind == "not":
-            return _negated(self._test(arguments[0]))
+            return _negated(self._test(test.parts[0]))
         if kind in ("any", "all"):
-            return _grouped(map(self._test, arguments), " -or " if kind == "any" else " -and ")
+            return _grouped(map(self._test, test.parts), " -or " if kind == "any" else " -and ")
         if kind in ("name", "iname"):
-            operator = f"-{_CASE if kind == 'name' else ''}like"
-            return _grouped(
-                (f"$_.Name {operator} {string(_as_wildcard(glob))}" for glob in arguments), " -or "
-            )
+            return _grouped((_named(glob, _CASE if kind == "name" else "") for glob in arguments), " -or ")
         if kind in ("under", "iunder"):
             return _grouped(
                 (self._under(glob, _CASE if kind == "under" else "") for glob in arguments), " -or "
@@ -165,7 +170,7 @@ class _Writer:
                 yield f"$_.FullName -{_CASE}like {string(pattern.replace('/', os.sep))}"
 
     def _attribute(self, test: Test) -> str:
-        match test:
+        match test.kind, test.arguments:
             case ("type", ("link",)):
                 return "$_.LinkTarget"
             case ("type", ("file" | "folder" as kind,)):
@@ -173,17 +178,20 @@ class _Writer:
             case ("is", ("empty",)):
                 is_bare = "-not (Get-ChildItem -LiteralPath $_.FullName -Force)"
                 return f"$(if ($_.PSIsContainer) {{ {is_bare} }} else {{ $_.Length -eq 0 }})"
-            case ("size", (operator, size)):
-                return f"$_.Length {_OPERATORS[operator]} {_size(size)}"
-            case ("age", ("modified" | "accessed" as stamp, ">" | "<" as operator, seconds)):
+            case ("is", ("binary",)):
+                return r"(Select-String -LiteralPath $_.FullName -Pattern '\x00' -Quiet)"
+            case ("size", (operator,)):
+                return f"$_.Length {_OPERATORS[operator]} {_size(test.amount)}"
+            case ("age", (stamp, ">" | "<" as operator)) if stamp in _STAMPS:
+                seconds = test.amount
                 unit, count = next((unit, seconds // span) for unit, span in _UNITS if not seconds % span)
                 side = "-lt" if operator == ">" else "-gt"
                 return f"$_.{_STAMPS[stamp]} {side} (Get-Date).Add{unit}(-{count})"
-            case ("since", ("modified" | "accessed" as stamp, moment)):
+            case ("since", (stamp, moment)) if stamp in _STAMPS:
                 return f"$_.{_STAMPS[stamp]} -gt {_moment(moment)}"
             case ("newer", (path,)):
                 return f"$_.LastWriteTime -gt (Get-Item -LiteralPath {quote_path(path)} -Force).LastWriteTime"
-            case ("owner" | "group" as kind, (name,)) if not IS_WINDOWS and not str(name).isdecimal():
+            case ("owner" | "group" as kind, (name,)) if not IS_WINDOWS and not name.isdecimal():
                 return f"$_.{'User' if kind == 'owner' else 'Group'} -ceq {string(name)}"
             case (kind, (text,)) if kind in _SEARCHES:
                 pattern = string(rf"(?<!\w){regex_literal(text)}(?!\w)" if "word" in kind else text)

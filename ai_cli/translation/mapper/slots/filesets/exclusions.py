@@ -1,10 +1,10 @@
-"""Reads what a selection is to leave out."""
+"""Reads what a selection is to leave out, or to take in besides."""
 
 import os
 from collections.abc import Iterator
 
 from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher, SlotType
-from ai_cli.translation.mapper.meaning.selection import Selection, Test
+from ai_cli.translation.mapper.meaning.selection import HIDDEN, Selection, Test, all_of
 from ai_cli.translation.mapper.meaning.values import Folder, Inside, Path
 from ai_cli.translation.mapper.slots.filesets.narrowing import OfFolders, excluding
 from ai_cli.translation.mapper.slots.filesets.selections import (
@@ -13,6 +13,7 @@ from ai_cli.translation.mapper.slots.filesets.selections import (
     is_extension,
     openings,
 )
+from ai_cli.translation.mapper.slots.filesets.survey import survey
 from ai_cli.translation.mapper.slots.names import RESERVED, several
 from ai_cli.translation.mapper.slots.paths import is_glob
 
@@ -24,6 +25,8 @@ def spared(matcher: Matcher, at: int) -> Iterator[Match]:
             continue
         if path in (".", "./"):  # which would spare everything
             continue
+        if any(_is_stem(word.text, os.path.basename(path)) for word in matcher.words[at:end][:1]):
+            continue  # "the README" is that of the folder that is searched, which needn't be this one
         is_file = matcher.env.exists(path) and not matcher.env.is_folder(path)
         has_extension = "." in os.path.basename(path)[1:] and not matcher.env.is_folder(path)
         tests = list(excluding(path, is_file or has_extension))
@@ -38,21 +41,51 @@ def spared(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, _ in matcher.read("words:selection.usual-folder", at):
         yield end, cost + VALUE_COST, [*excluding(Path(matcher.words[at].text)), *_as_extension(matcher, at)]
     yield from _by_bare_word(matcher, at)
+    for end, cost, found in _described(matcher, at):
+        if tests := _as_exclusions(found):
+            yield end, cost, tests
+
+
+def included(matcher: Matcher, at: int) -> Iterator[Match]:
+    """One thing after "including": a file, a glob or a kind."""
+    for end, cost, path in matcher.read("file", at):
+        if not (isinstance(path, Inside) and matcher.env.exists(os.path.basename(path))):
+            is_kind = is_extension(path) and not matcher.env.exists(path)
+            yield end, cost, Test("name", ("*" + path,)) if is_kind else Test("at", (path,))
+    for end, cost, glob in matcher.read("glob", at):
+        if "/" not in glob:
+            yield end, cost, Test("name", (glob,))
+    for end, cost, found in _described(matcher, at):
+        if found.type == "file" and len(found.tests) == 1 and found.tests != (HIDDEN,):
+            yield end, cost, found.tests[0]
+
+
+def _described(matcher: Matcher, at: int) -> Iterator[tuple[int, int, Selection]]:
     for start, cost, opening in openings(matcher, at):
         for end, more, draft in heads(matcher, start, opening):
             found = draft.selection
             is_plain = not (found.order or found.limit or found.roots or is_glob(matcher.words[end - 1].text))
-            if is_plain and not has_existing_name(matcher, start, end) and (tests := _as_exclusions(found)):
-                yield end, cost + more, tests
+            if is_plain and not has_existing_name(matcher, start, end):
+                yield end, cost + more, found
+
+
+def _is_stem(word: str, name: str) -> bool:
+    return name != word and name.lower().partition(".")[0] == word.lower()
 
 
 def _by_bare_word(matcher: Matcher, at: int) -> Iterator[Match]:
-    """An entry of a folder that was named before, as in "all in docs except drafts"; else an extension."""
+    """An entry of the folder that is searched, with any extension or none; else an extension."""
     if matcher.keys[at] in RESERVED or matcher.env.exists(name := matcher.words[at].text):
         return
-    folders = (word.text for word in matcher.words[:at] if word.text and matcher.env.is_folder(word.text))
-    if name.isidentifier() and any(matcher.env.exists(os.path.join(folder, name)) for folder in folders):
-        yield at + 1, VALUE_COST, list(excluding(Path(name)))
+    folders = [word.text for word in matcher.words if word.text and matcher.env.is_folder(word.text)]
+    is_word = name.replace("-", "_").isidentifier()
+    entries = survey([*folders, "."], matcher.env).entries if is_word else ()
+    if any(entry.name == name or _is_stem(name, entry.name) for entry in entries):
+        kinds = [test for end, _, test in matcher.read("any-kind-noun", at) if end == at + 1]
+        tests = [*excluding(Path(name)), *kinds, *_as_extension(matcher, at)]
+        yield at + 1, VALUE_COST, tests
+        if matcher.keys[at + 1] == "file":
+            yield at + 2, VALUE_COST, tests
     elif len(name) > 2 and (tests := _as_extension(matcher, at)):
         yield at + 1, 3 * VALUE_COST, tests
 
@@ -68,21 +101,19 @@ def _as_exclusions(found: Selection) -> list[Test]:
     if (
         len(found.tests) == 1
         and found.tests[0].kind == "name"
-        and (found.type != "file" or _is_hidden(found))
+        and (found.type != "file" or found.tests == (HIDDEN,))
     ):
         name = found.tests[0]
         is_of_folders = found.type == "folder" and all(map(is_glob, name.arguments))
         return [OfFolders(*name) if is_of_folders else name, *(Test("under", (g,)) for g in name.arguments)]
-    if found.type == "folder" and not all(test.kind in ("name", "iname") for test in found.tests):
+    if found.type == "folder" and not all(test.globs for test in found.tests):
         return []  # what such a folder holds couldn't be told from the rest
-    return [found.tests[0] if len(found.tests) == 1 else Test("all", found.tests)]
-
-
-def _is_hidden(found: Selection) -> bool:
-    return found.tests[0].arguments == (".*",)
+    return [all_of(found.tests)]
 
 
 SLOT_TYPES: dict[str, SlotType] = {
     "spared": spared,
+    "included": included,
+    "inclusions": several("included"),
     "exceptions": several("spared", ("and", "or")),
 }

@@ -1,18 +1,23 @@
 """Slot types that take only some selections, or that read one where no noun stands for it."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 
+from ai_cli.shell.literals import glob_literal
 from ai_cli.translation.mapper.grammar.matcher import Match, Matcher, SlotType
-from ai_cli.translation.mapper.meaning.selection import Selection, Test, reads_content
+from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.selection import EMPTY, FileType, Selection, Test, reads_content
 from ai_cli.translation.mapper.meaning.values import Path
 from ai_cli.translation.mapper.slots.filesets.narrowing import test_of
 from ai_cli.translation.mapper.slots.filesets.qualifiers import Qualifiers, with_clauses
+from ai_cli.translation.mapper.slots.filesets.survey import survey
 from ai_cli.translation.mapper.slots.names import several
 from ai_cli.translation.mapper.slots.paths import FOLDER_NOUNS
 from ai_cli.translation.mapper.slots.sources import selections_in
 
 _COST = 3
 _WISHES_FOR_ONE = [[verb, article] for verb in ("need", "want", "like") for article in ("a", "an")]
+_SCRIPTS = (".sh", ".bash", ".zsh", ".py", ".pl", ".rb")
 _LITTER = (
     ".tmp", ".temp", ".bak", "~", ".orig", ".rej", ".swp", ".swo", ".log", ".pyc", ".pyo", ".o", ".class",
     "cache", "__pycache__", "node_modules", ".ds_store", "thumbs.db",
@@ -60,50 +65,58 @@ def folder_files(matcher: Matcher, at: int) -> Iterator[Match]:
                 cost + _COST,
                 Selection((Path(folder),), "file", exclusions=(Test("under", (".git",)),)),
             )
+    for end, cost, folder in matcher.read("likely-folder", at) if "recursively" in matcher.keys else ():
+        yield end, cost + _COST, Selection((Path(folder),), "file")
 
 
-def likely_folder_files(matcher: Matcher, at: int) -> Iterator[Match]:
-    """After "recursively", a path that doesn't exist is a folder too."""
-    if "recursively" in matcher.keys:
-        for end, cost, folder in matcher.read("likely-folder", at):
-            yield end, cost + _COST, Selection((Path(folder),), "file")
+def folder_or_files(matcher: Matcher, at: int) -> Iterator[Match]:
+    """In "make the docs read-only", the name of a folder may stand for its files."""
+    for end, cost, folder in matcher.read("existing-folder", at):
+        is_plural = end == at + 1 and folder.endswith("s") and matcher.keys[at - 1] == "the"
+        if is_plural and matcher.env.either("The folder, or its files?", False, True):
+            yield end, cost - 1, Selection((Path(folder),), "file", changes=True)
 
 
-def folder_targets(matcher: Matcher, at: int) -> Iterator[Match]:
-    return (
-        (end, cost, found._replace(changes=True)) for end, cost, found in matcher.read("folder-files", at)
-    )
+def scripts(matcher: Matcher, at: int) -> Iterator[Match]:
+    """The scripts of a folder, which is what "make scripts executable" is about."""
+    for end, cost, folder in matcher.read("existing-folder", at):
+        files = [entry for entry in survey((folder,), matcher.env).entries if entry.is_file()]
+        names = sorted(entry.name for entry in files if _is_script(entry.path, matcher.env))
+        if names and os.access(matcher.env.absolute(folder), os.X_OK):
+            endings = (os.path.splitext(name)[1] for name in names)
+            globs = (
+                f"*{e}" if e in _SCRIPTS else glob_literal(name)
+                for e, name in zip(endings, names, strict=True)
+            )
+            named = () if len(names) == len(files) else (Test("name", tuple(dict.fromkeys(globs))),)
+            yield end, cost - 2, Selection((Path(folder),), "file", named, changes=True)
 
 
-def plain_targets(matcher: Matcher, at: int) -> Iterator[Match]:
-    """Files only, and so no folder."""
-    return (match for match in matcher.read("targets", at) if match[2].type == "file")
+def _is_script(path: str, env: Environment) -> bool:
+    return path.endswith(_SCRIPTS) or env.text_of(path, 2) == "#!"
 
 
-def empty_targets(matcher: Matcher, at: int) -> Iterator[Match]:
-    return (match for match in matcher.read("targets", at) if ("is", ("empty",)) in match[2].tests)
+def _only(kind: str, holds: Callable[[Selection], object]) -> SlotType:
+    return lambda matcher, at: (match for match in matcher.read(kind, at) if holds(match[2]))
 
 
-def unprefixed_targets(matcher: Matcher, at: int) -> Iterator[Match]:
-    """For files that start with one text, "to start with" another is to replace it."""
-    for end, cost, found in matcher.read("targets", at):
-        globs = (glob for test in found.tests if test.kind in ("name", "iname") for glob in test.arguments)
-        if all(glob.startswith("*") for glob in globs):
-            yield end, cost, found
+def _to_change(kind: str) -> SlotType:
+    def read(matcher: Matcher, at: int) -> Iterator[Match]:
+        for end, cost, found in matcher.read(kind, at):
+            if not found.is_vague:
+                yield end, cost, found._replace(changes=True)
+
+    return read
+
+
+def _globs(found: Selection) -> list[str]:
+    return [glob for test in found.tests for glob in test.globs]
 
 
 def folder_set(matcher: Matcher, at: int) -> Iterator[Match]:
     """Folders that are each meant, as "every" or "each" tells."""
     if matcher.keys[at] in ("each", "every", "all"):
         yield from (match for match in matcher.read("targets", at) if match[2].type == "folder")
-
-
-def named_targets(matcher: Matcher, at: int) -> Iterator[Match]:
-    """All of one name, so that no folder holds two of them."""
-    for end, cost, found in matcher.read("targets", at):
-        names = [glob for test in found.tests if test.kind == "name" for glob in test.arguments]
-        if len(names) == 1 and set(names[0]).isdisjoint("*?["):
-            yield end, cost, found
 
 
 def command(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -114,18 +127,12 @@ def command(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, text.strip()
 
 
-def litter(matcher: Matcher, at: int) -> Iterator[Match]:
+def _is_litter(test: Test) -> bool:
     """Files that programs leave behind, and empty or broken ones."""
-    return (match for match in matcher.read("targets", at) if _is_litter(match[2].tests))
-
-
-def _is_litter(tests: tuple[Test, ...]) -> bool:
-    return any(
-        (kind in ("name", "iname") and all(name.lower().endswith(_LITTER) for name in arguments))
-        or (kind == "is" and arguments[0] in ("empty", "broken"))
-        or (kind == "any" and all(_is_litter((test,)) for test in arguments))
-        for kind, arguments in tests
-    )
+    if test.kind == "any":
+        return all(map(_is_litter, test.parts))
+    is_named = test.globs and all(glob.lower().endswith(_LITTER) for glob in test.globs)
+    return bool(is_named) or test in (EMPTY, Test("is", ("broken",)))
 
 
 def exclusions(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -188,22 +195,6 @@ def ordered(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, found._replace(order=found.order or "name")
 
 
-def unordered_found(matcher: Matcher, at: int) -> Iterator[Match]:
-    return (match for match in matcher.read("selection", at) if match[2].inherited and not match[2].order)
-
-
-def found_targets(matcher: Matcher, at: int) -> Iterator[Match]:
-    for end, cost, found in matcher.read("found", at):
-        if not found.is_vague:
-            yield end, cost, found._replace(changes=True)
-
-
-def their_targets(matcher: Matcher, at: int) -> Iterator[Match]:
-    for end, cost, found in matcher.read("their", at):
-        if not found.is_vague:
-            yield end, cost, found._replace(changes=True)
-
-
 def named_file(matcher: Matcher, at: int) -> Iterator[Match]:
     """A file that is looked for by its name: "find config.yaml in /etc"."""
     at += matcher.keys[at : at + 2] == ["regular", "file"]
@@ -215,7 +206,7 @@ def named_file(matcher: Matcher, at: int) -> Iterator[Match]:
             not in ("name", "names", "size", "sizes", "type", "types", "count", "owner")
             and (start > at or "." in name or name.istitle())
         ):
-            type = "" if start == at else "file" if matcher.keys[at] == "file" else "folder"
+            type: FileType = "" if start == at else "file" if matcher.keys[at] == "file" else "folder"
             found = Selection(type=type, tests=(Test("name", (name,)),))
             yield end, cost + 2 * _COST, found
             for later, more, qualifiers in matcher.read("qualifiers", end):
@@ -232,9 +223,10 @@ def any_files(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost + _COST, found
 
 
-def changed_files(matcher: Matcher, at: int) -> Iterator[Match]:
-    """As in "what was modified today"."""
-    if matcher.read("terms:selection.stamp", at) or matcher.keys[at] in ("did", "have", "has", "is", "was"):
+def described_files(matcher: Matcher, at: int) -> Iterator[Match]:
+    """As in "what was modified today" and "what in src is newer than a.txt"."""
+    starts = ("did", "have", "has", "is", "was", "in", "under", "inside", "here")
+    if matcher.keys[at] in starts or matcher.read("terms:selection.stamp", at):
         yield from (match for match in matcher.read("any-files", at) if match[2].tests)
 
 
@@ -245,16 +237,6 @@ def code(matcher: Matcher, at: int) -> Iterator[Match]:
         start += matcher.keys[start] == "are"
         for later, more, found in matcher.read("any-files", start):
             yield later, cost + more, found._replace(tests=(test_of(term), *found.tests))
-
-
-def placed_files(matcher: Matcher, at: int) -> Iterator[Match]:
-    """As in "what in src is newer than a.txt"."""
-    if matcher.keys[at] in ("in", "under", "inside", "here"):
-        yield from (match for match in matcher.read("any-files", at) if match[2].tests)
-
-
-def any_targets(matcher: Matcher, at: int) -> Iterator[Match]:
-    return ((end, cost, found._replace(changes=True)) for end, cost, found in matcher.read("any-files", at))
 
 
 def fields(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -278,30 +260,31 @@ SLOT_TYPES: dict[str, SlotType] = {
     "together": together,
     "plainly-listed": plainly_listed,
     "folder-files": folder_files,
-    "likely-folder-files": likely_folder_files,
-    "folder-targets": folder_targets,
-    "plain-targets": plain_targets,
-    "empty-targets": empty_targets,
-    "unprefixed-targets": unprefixed_targets,
+    "folder-or-files": folder_or_files,
+    "scripts": scripts,
+    "folder-targets": _to_change("folder-files"),
+    "plain-targets": _only("targets", lambda found: found.type == "file"),
+    "unprefixed-targets": _only("targets", lambda found: all(glob[0] == "*" for glob in _globs(found))),
     "folder-set": folder_set,
-    "named-targets": named_targets,
+    "named-targets": _only(
+        "targets", lambda found: [set(g).isdisjoint("*?[") for g in _globs(found)] == [True]
+    ),
     "command": command,
-    "litter": litter,
+    "litter": _only("targets", lambda found: any(map(_is_litter, found.tests))),
     "exclusions": exclusions,
     "bracketed": bracketed,
     "their": their,
-    "found-targets": found_targets,
+    "found-targets": _to_change("found"),
     "ordered": ordered,
-    "ordered-by-name": unordered_found,
+    "ordered-by-name": _only("selection", lambda found: found.inherited and not found.order),
     "found": found_files,
     "same-folder": same_folder,
     "found-to-read": found_to_read,
-    "their-targets": their_targets,
+    "their-targets": _to_change("their"),
     "any-files": any_files,
-    "changed-files": changed_files,
+    "described-files": described_files,
     "code": code,
-    "placed-files": placed_files,
-    "any-targets": any_targets,
+    "any-targets": _to_change("any-files"),
     "several-files": several_files,
     "one-of": one_of,
     "one-file-or-folder": one_file_or_folder,

@@ -10,15 +10,25 @@ from itertools import product
 from typing import Any
 
 from ai_cli.shell.literals import glob_literal
-from ai_cli.translation.mapper.meaning.selection import Selection, Test
-from ai_cli.translation.mapper.meaning.values import Glob, Path, Slots, Term
+from ai_cli.translation.mapper.meaning.selection import (
+    HIDDEN,
+    NOT_LETTER,
+    Selection,
+    Test,
+    all_of,
+    any_of,
+    leaves,
+    negated,
+)
+from ai_cli.translation.mapper.meaning.values import Either, Glob, Path, Slots, Term
 
 _NAME_TESTS = ("name", "iname", "path")
 _LONGEST_NAME = 255
 _CASED = ("name", "path", "content", "word", "regex", "name-regex", "path-regex")
+_ADDITIONS = ("also", "also-in", "hidden")
 _SETTINGS = frozenset((
     "root", "depth", "below", "order", "limit", "skip", "nocase", "except", "only", "has", "follows", "stays",
-    "nothing", "inside",
+    "nothing", "inside", *_ADDITIONS,
 ))  # fmt: skip
 
 
@@ -43,7 +53,7 @@ def narrowed(selection: Selection, term: Term, link: str = "") -> Selection | No
         if instructions[-1][0] == "root":  # "changed in logs today"
             placed = _with_roots(selection, _values("{roots}", term.slots)) if link in ("", "and") else None
             return placed and narrowed(placed, term._replace(meaning=term.meaning.rpartition(" & ")[0]), link)
-        return _with_test(selection, test_of(term), link, _is_birth(term))
+        return _with_test(selection, test_of(term), link)
     if "beneath" in term.slots and selection.type != "file":
         selection = selection._replace(min_depth=max(selection.min_depth, 1))
     if "deep" in term.slots or ["depth"] in instructions:
@@ -53,21 +63,12 @@ def narrowed(selection: Selection, term: Term, link: str = "") -> Selection | No
     result: Selection | None = selection if link in ("", "and") else None
     for name, *words in instructions:
         values = [value for word in words for value in _values(word, term.slots)]
-        result = result and _with_setting(result, name, values)
+        result = result and (_widened if name in _ADDITIONS else _with_setting)(result, name, values)
     return result
 
 
 def test_of(term: Term) -> Test:
-    tests = [_test(text.split(), term.slots) for text in term.meaning.split(" & ")]
-    return tests[0] if len(tests) == 1 else Test("all", tuple(tests))
-
-
-def any_of(tests: list[Test]) -> Test:
-    if len(tests) == 1:
-        return tests[0]
-    if len({test.kind for test in tests}) == 1 and tests[0].kind in _NAME_TESTS:
-        return Test(tests[0].kind, tuple(glob for test in tests for glob in test.arguments))
-    return Test("any", tuple(tests))
+    return all_of(_test(text.split(), term.slots) for text in term.meaning.split(" & "))
 
 
 def excluding(path: Path, is_file: bool = False) -> Iterator[Test]:
@@ -84,35 +85,31 @@ def excluding(path: Path, is_file: bool = False) -> Iterator[Test]:
             yield Test("under", (glob,))
 
 
-def _is_birth(term: Term) -> bool:
-    return any(isinstance(value, Term) and value.meaning == "created" for value in term.slots.values())
-
-
 def _test(words: list[str], slots: Slots) -> Test:
     kind, *rest = words
     if kind == "like":  # a kind that was read as a test already
         test: Test = slots[rest[0][1:-1]]
         return test
     if kind == "not":
-        return Test("not", (_test(rest, slots),))
+        return negated(_test(rest, slots))
     if kind == "name-length":
         return _of_length(rest[0], _values(rest[1], slots)[0])
     if kind in _NAME_TESTS:
         return Test(kind, tuple(glob for word in rest for glob in _globs(word, slots)))
+    if kind == "content" and "whole" in slots:
+        kind = "word"
     rows = product(*(_values(word, slots) for word in rest))
     if kind == "since":
-        return any_of([Test(kind, (_stamp(row[0]), " ".join(row[1:]))) for row in rows])
-    return any_of([Test(kind, (_stamp(row[0]), *row[1:]) if kind == "age" else row) for row in rows])
+        return any_of(Test(kind, (stamp, " ".join(moment))) for stamp, *moment in rows)
+    if kind in ("size", "age"):
+        return any_of(Test(kind, row[:-1], amount=row[-1]) for row in rows)
+    return any_of(Test(kind, tuple(map(str, row))) for row in rows)
 
 
 def _of_length(operator: str, length: int) -> Test:
     marks = "?" * min(length, _LONGEST_NAME + 1)
     test = Test("name", ({"=": marks, ">": marks + "?*", "<": marks + "*"}[operator],))
-    return Test("not", (test,)) if operator == "<" else test
-
-
-def _stamp(name: str) -> str:
-    return "modified" if name == "created" else name
+    return negated(test) if operator == "<" else test
 
 
 def _values(word: str, slots: Slots) -> list[Any]:
@@ -138,26 +135,26 @@ def _globs(word: str, slots: Slots) -> Iterator[str]:
         return
     name, _, after = rest.partition("}")
     for value in _values(f"{{{name}}}", slots):
+        if "whole" in slots and value.isalpha() and "*" in (before, after):
+            starts = ("", "*" + NOT_LETTER) if before == "*" else (before,)
+            ends = ("", NOT_LETTER + "*") if after == "*" else (after,)
+            yield from (start + value + end for start, end in product(starts, ends))
+            continue
         is_pattern = "*" in value or not (before or after)
         yield (before + (value if is_pattern else glob_literal(value)) + after).replace("**", "*")
 
 
-def _with_test(selection: Selection, test: Test, link: str, is_birth: bool) -> Selection | None:
-    if test.kind in ("name", "iname") and any(map(_is_no_name, test.arguments)):
+def _with_test(selection: Selection, test: Test, link: str) -> Selection | None:
+    if any(map(_is_no_name, test.globs)):
         return None
     if link in ("", "and") and (merged := _with_special_bit(selection.tests, test)):
         return selection._replace(tests=merged)
-    if is_birth:
-        note = "not every file system records when a file was created, so this goes by its last change"
-        selection = selection._replace(notes=(*selection.notes, note))
     if link == "except":
         return selection._replace(exclusions=(*selection.exclusions, test))
     if link == "or":
         *others, last = selection.tests
         return selection._replace(tests=(*others, any_of([last, test])))
-    if link == "not":
-        test = test.arguments[0] if test.kind == "not" else Test("not", (test,))
-    return selection._replace(tests=(*selection.tests, test))
+    return selection._replace(tests=(*selection.tests, negated(test) if link == "not" else test))
 
 
 def _is_no_name(glob: str) -> bool:
@@ -170,7 +167,7 @@ def _with_special_bit(tests: tuple[Test, ...], test: Test) -> tuple[Test, ...] |
     modes = [other for other in (*tests, test) if other.kind == "mode"]
     if len(modes) != 2 or test.kind != "mode":
         return None
-    bit, rest = sorted(str(mode.arguments[0]) for mode in modes)
+    bit, rest = sorted(mode.arguments[0] for mode in modes)
     if bit not in ("-1000", "-2000", "-4000") or not (rest.isdecimal() and int(rest) < 1000):
         return None
     return tuple(Test("mode", (bit[1] + rest[-3:],)) if other in modes else other for other in tests)
@@ -184,8 +181,8 @@ def _with_setting(selection: Selection, name: str, values: list[Any]) -> Selecti
             return selection._replace(max_depth=int(values[0]) if values else None, is_glob=False)
         case "below":
             return selection._replace(min_depth=int(values[0]))
-        case "order" if selection.order in ("", values[0]) or selection.order == f"top-{values[0]}":
-            return selection._replace(order=selection.order or values[0])
+        case "order" if selection.order in ("", order := values[0].removeprefix("top-")):
+            return selection._replace(order=order, is_top=selection.is_top or order != values[0])
         case "limit" | "skip" if values[0] and not (selection.limit or selection.skip):
             return selection._replace(**{name: values[0]})
         case "nocase" if (tests := tuple(map(in_any_case, selection.tests))) != selection.tests or any(
@@ -210,6 +207,41 @@ def _with_setting(selection: Selection, name: str, values: list[Any]) -> Selecti
     return None
 
 
+def _widened(selection: Selection, name: str, values: list[Any]) -> Selection | None:
+    if name == "also":
+        takes_files = selection.type in ("", "file") and not selection.order
+        return _including(selection, list(_flattened(values))) if takes_files else None
+    if name == "hidden":
+        spared = tuple(test for test in selection.exclusions if test != HIDDEN)
+        return selection._replace(exclusions=spared, with_hidden=True)
+    roots = (*(selection.roots or (Path("."),)), *map(Path, values))
+    outer = tuple(dict.fromkeys(a for a in roots if not any(a != b and _lies_in(a, b) for b in roots)))
+    is_inner = len(outer) < len(roots)
+    return (
+        selection._replace(roots=outer, deep=True, max_depth=None)
+        if is_inner
+        else selection._replace(roots=outer)
+    )
+
+
+def _including(selection: Selection, added: list[Test]) -> Selection:
+    """A kind is one more beside those that were named. A file is taken whatever the conditions."""
+    tests = list(selection.tests)
+    for test in added:
+        kinds = [at for at, other in enumerate(tests) if all(leaf.globs for leaf in leaves((other,)))]
+        if test.kind == "at" and tests:
+            tests = [any_of((all_of(tests), test))]
+        elif test.globs and kinds:
+            tests[kinds[0]] = any_of((tests[kinds[0]], test))
+    named = tuple(Path(test.arguments[0]) for test in added if test.kind == "at")
+    return selection._replace(tests=tuple(tests), included=selection.included + named)
+
+
+def _lies_in(path: str, folder: str) -> bool:
+    path, folder = os.path.normpath(path), os.path.normpath(folder)
+    return not path.startswith(("/", "~", "..")) if folder == "." else path.startswith(folder + "/")
+
+
 def _flattened(values: list[Any]) -> Iterator[Test]:
     for value in values:
         yield from [value] if isinstance(value, Test) else value
@@ -218,7 +250,9 @@ def _flattened(values: list[Any]) -> Iterator[Test]:
 def _with_roots(selection: Selection, roots: list[Path]) -> Selection | None:
     if not selection.roots:
         return selection._replace(
-            roots=tuple(root if isinstance(root, Glob) else Path(root) for root in dict.fromkeys(roots))
+            roots=tuple(
+                root if isinstance(root, (Glob, Either)) else Path(root) for root in dict.fromkeys(roots)
+            )
         )
     if roots == ["."] and not os.path.isabs(selection.roots[0]):  # "in docs in this project"
         return selection
@@ -226,6 +260,6 @@ def _with_roots(selection: Selection, roots: list[Path]) -> Selection | None:
 
 
 def in_any_case(test: Test) -> Test:
-    if test.kind in ("not", "any", "all"):
-        return Test(test.kind, tuple(map(in_any_case, test.arguments)))
+    if test.parts:
+        return test._replace(parts=tuple(map(in_any_case, test.parts)))
     return Test("i" + test.kind, test.arguments) if test.kind in _CASED else test

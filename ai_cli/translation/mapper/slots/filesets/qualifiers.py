@@ -35,6 +35,8 @@ def clauses(matcher: Matcher, at: int) -> Iterator[Match]:
                 starts_anew = link.meaning == "or" and matcher.keys[start] in ("that", "which")
                 meaning = _attachment(so_far, "or-else" if starts_anew else link.meaning, term)
                 more += 1
+                if link.meaning not in ("", "and") and term.meaning.startswith("also"):
+                    continue
                 if link.meaning == "not" and "anyone" in matcher.keys[start:end]:
                     continue  # "not writable by anyone" is more than "not by everyone"
                 if meaning == "" and not is_paused and _may_narrow_exception(matcher, here, so_far, term):
@@ -90,7 +92,7 @@ def with_clauses(selection: Selection, qualifiers: Qualifiers) -> Selection | No
 
 def amended(found: Selection, qualifiers: Qualifiers) -> Selection:
     if (result := with_clauses(found, qualifiers)) and (
-        result.order == found.order or not (found.order or found.changes or "top" in result.order)
+        result.order == found.order or not (found.order or found.changes or result.is_top)
     ):
         return result
     raise Declined("I can't tell which files are meant. Describe them in one piece.")

@@ -5,20 +5,30 @@ The wording is data, in `patterns/requests/selection*.toml`. This file holds onl
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from ai_cli.translation.intent.words import split
-from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher, SlotType
-from ai_cli.translation.mapper.meaning.selection import Selection, Test, reads_content, spares_everything
+from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
+from ai_cli.translation.mapper.meaning.selection import (
+    HIDDEN,
+    FileType,
+    Selection,
+    Test,
+    all_of,
+    any_of,
+    leaves,
+    reads_content,
+    spares_everything,
+)
 from ai_cli.translation.mapper.meaning.values import Path
 from ai_cli.translation.mapper.slots.filesets.narrowing import (
-    any_of,
     excluding,
     in_any_case,
     narrowed,
     test_of,
 )
 from ai_cli.translation.mapper.slots.filesets.qualifiers import clauses, with_clauses
+from ai_cli.translation.mapper.slots.filesets.survey import fits
 from ai_cli.translation.mapper.slots.names import RESERVED, several
 from ai_cli.translation.mapper.slots.paths import FOLDER_NOUNS, is_glob
 
@@ -42,6 +52,8 @@ class _Draft(NamedTuple):
     selection: Selection
     says_all: bool = False
     singular: bool = False
+    kinds: tuple[Test, ...] = ()  # each with a noun of its own, as in "tmp files and log files"
+    verb: str = ""  # one of those kinds that may as well start a second order
 
 
 def _terms(matcher: Matcher, table: str, at: int) -> list[Match]:
@@ -55,7 +67,8 @@ def _words(matcher: Matcher, name: str, at: int) -> list[Match]:
 def kind(matcher: Matcher, at: int) -> Iterator[Match]:
     """What stands before "files": an extension, a glob, a word such as "python", or a name."""
     for end, cost, term in matcher.read("terms:selection_kinds.kind", at):
-        if matcher.keys[end] not in _FOLDERS:  # "the archive folder" is one of that name
+        # "The archive folder" is one of that name, and "archive the files" is an order.
+        if matcher.keys[end] not in _FOLDERS and matcher.keys[end - 1] not in FILLER:
             yield end, cost, test_of(term)
     key = matcher.keys[at]
     if not key and matcher.keys[at + 1] in ("file", "files", "images") and _is_known_extension(matcher, at):
@@ -170,8 +183,8 @@ def _kinds(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def heads(matcher: Matcher, at: int, draft: _Draft) -> Iterator[tuple[int, int, _Draft]]:
     def having(type: str, tests: tuple[Test, ...], singular: bool = False) -> _Draft:
-        named = (any_of(list(tests)),) if tests else ()
-        selection = draft.selection._replace(type=type, tests=named + draft.selection.tests)
+        named = (any_of(tests),) if tests else ()
+        selection = draft.selection._replace(type=cast(FileType, type), tests=named + draft.selection.tests)
         return _Draft(selection, draft.says_all, singular)
 
     for start, cost, tests in [(at, 0, ()), *_kinds(matcher, at)]:
@@ -190,7 +203,9 @@ def heads(matcher: Matcher, at: int, draft: _Draft) -> Iterator[tuple[int, int, 
             yield end, cost + more + VALUE_COST * is_one_file, named._replace(selection=marked)
     for end, cost, tests in matcher.read("kind-nouns", at):
         if not (is_glob(matcher.words[end - 1].text) and not draft.says_all):
-            yield end, cost, having("file", tests)
+            seconds = (n + 1 for n in range(at, end) if matcher.keys[n] in ("and", ","))
+            verb = next((matcher.keys[n] for n in seconds if _words(matcher, "kind-or-verb", n)), "")
+            yield end, cost, having("file", tests)._replace(kinds=tests, verb=verb)
     for end, cost, globs in matcher.read("globs", at):
         folders = {os.path.dirname(glob) for glob in globs}
         if len(folders) == 1 and not is_glob(folder := folders.pop()):
@@ -198,7 +213,7 @@ def heads(matcher: Matcher, at: int, draft: _Draft) -> Iterator[tuple[int, int, 
             found = having("file", (Test("name", names),))
             selection = found.selection._replace(roots=(Path(folder),) if folder else ())
             if folder or not draft.says_all:  # as in the shell, a bare glob stays in its folder
-                hidden = (Test("name", (".*",)),) if {"*", "*.*"} & set(names) else ()
+                hidden = (HIDDEN,) if {"*", "*.*"} & set(names) else ()
                 selection = selection._replace(max_depth=1, exclusions=hidden, is_glob=not folder)
             yield end + (matcher.keys[end] == "files" and bool(folder)), cost, _Draft(selection, True)
 
@@ -235,12 +250,27 @@ def drafts(matcher: Matcher, at: int) -> Iterator[Match]:
             for later, more, qualifiers in matcher.read("qualifiers", end):
                 selection = with_clauses(draft.selection, qualifiers)
                 if selection and (is_kind or _is_narrower(selection, draft.selection)):
-                    yield later, cost + more, draft._replace(selection=selection)
+                    yield later, cost + more, draft._replace(selection=_with_doubts(selection, draft))
+
+
+def _with_doubts(found: Selection, draft: _Draft) -> Selection:
+    """What follows two kinds may be said of the last alone, or that kind may be a verb."""
+    if draft.verb:
+        return found._replace(
+            doubt=f'Is "{draft.verb}" a kind of file, or a second order? For the kind, say '
+            f'"and the {draft.verb} files"; for an order, make it a request of its own.'
+        )
+    before = draft.selection.tests
+    conditions = found.tests[len(before) :]
+    if len(draft.kinds) < 2 or not conditions or found.tests[: len(before)] != before:
+        return found
+    apart = any_of((any_of(draft.kinds[:-1]), all_of((draft.kinds[-1], *conditions))))
+    return found._replace(other_tests=(apart, *before[1:]))
 
 
 def _is_narrower(found: Selection, plain: Selection) -> bool:
     """An exception or an order could as well be said of a folder's contents."""
-    return found._replace(exclusions=(), order=plain.order) != plain
+    return found._replace(exclusions=(), order=plain.order, is_top=plain.is_top) != plain
 
 
 def has_existing_name(matcher: Matcher, start: int, end: int) -> bool:
@@ -252,7 +282,8 @@ def has_existing_name(matcher: Matcher, start: int, end: int) -> bool:
 def selection(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, draft in matcher.read("draft", at):
         found: Selection = draft.selection
-        if found.type == "folder" and (found.order.endswith(("largest", "smallest")) or _has_size(found)):
+        kinds = {test.kind for test in leaves(found.tests + found.exclusions)}
+        if found.type == "folder" and (found.order in ("largest", "smallest") or "size" in kinds):
             continue  # a folder's own size says nothing of what it holds
         if found.type in ("folder", "link") and any(map(reads_content, found.tests + found.exclusions)):
             continue
@@ -260,24 +291,22 @@ def selection(matcher: Matcher, at: int) -> Iterator[Match]:
             continue
         if found.type == "folder" and matcher.keys[end - 1] == "files" and _denies_a_name(found):
             continue  # "folders without .py files" is about what they hold
-        if found.type != "folder" and any(map(_looks_inside, found.tests + found.exclusions)):
+        if found.type != "folder" and "holds" in kinds:
             continue
-        if found.order.startswith("top-"):
+        if found.is_top:
             limit = None if found.skip else found.limit or (1 if draft.singular else _SHOWN_BY_DEFAULT)
-            found = found._replace(order=found.order.removeprefix("top-"), limit=limit)
+            found = found._replace(is_top=False, limit=limit)
         if not (found.limit and not found.order) and not _is_one_unnamed(draft):
             yield end, cost, found._replace(is_vague=found.is_vague or not _is_definite(draft))
 
 
 def _has_two_names(found: Selection) -> bool:
     """No file is a `*.pyc` and named `__pycache__`, so those words speak of two sets."""
-    named = [test.arguments for test in found.tests if test.kind in ("name", "iname")]
+    named = [test.globs for test in found.tests if test.globs]
     if len(named) < 2:
         return False
-    from fnmatch import fnmatchcase
-
     exact = [names[0].lower() for names in named if len(names) == 1 and set(names[0]).isdisjoint("*?[")]
-    return any(not any(fnmatchcase(name, g.lower()) for g in globs) for name in exact for globs in named)
+    return any(not fits(name, globs) for name in exact for globs in named)
 
 
 def _denies_a_name(found: Selection) -> bool:
@@ -286,18 +315,6 @@ def _denies_a_name(found: Selection) -> bool:
 
 def _is_one_unnamed(draft: _Draft) -> bool:
     return draft.singular and not (draft.says_all or draft.selection.order or draft.selection.tests)
-
-
-def _looks_inside(test: Test) -> bool:
-    return (
-        any(map(_looks_inside, test.arguments))
-        if test.kind in ("not", "any", "all")
-        else test.kind == "holds"
-    )
-
-
-def _has_size(found: Selection) -> bool:
-    return any(test.kind == "size" for test in found.tests)
 
 
 def targets(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -311,7 +328,7 @@ def targets(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def _is_definite(draft: _Draft) -> bool:
     found = draft.selection
-    if found.order.startswith("top-"):
+    if found.is_top:
         return bool(found.limit or found.skip) or draft.singular
     is_by_inode = any(test.kind == "inode" for test in found.tests)
     return (

@@ -1,0 +1,227 @@
+"""Sets of files on real trees: what is spared, what is a word, ages, .git, binary files and modes."""
+
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+
+from ai_cli.core.records import NoAnswer, Place
+from ai_cli.translation.mapper import loading
+from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.translator import answer
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="runs GNU commands")
+
+
+@pytest.fixture
+def tree(work, monkeypatch):
+    """Makes files, each named alone or as `name=content`."""
+    monkeypatch.setitem(sys.modules, "en_core_web_sm", None)
+
+    def make(names):
+        for entry in names.split():
+            name, _, content = entry.partition("=")
+            (work / name).parent.mkdir(parents=True, exist_ok=True)
+            (work / name).write_text(content.replace("+", " "))
+        return work
+
+    return make
+
+
+def read(request, today=""):
+    return answer(request, loading.load(), Environment(Place.here(), "gnu", False, today=today))[0]
+
+
+def run(request):
+    done = subprocess.run(["bash", "-c", read(request).command], capture_output=True, text=True, check=True)
+    return done.stdout
+
+
+def files_in(folder):
+    return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("request_", "kept", "gone"),
+    [
+        ("delete all files in o except the README", "README.md o/README.txt", "o/x"),
+        ("delete all files in o except the jpgs and the README file", "README.md o/readme o/a.jpg", "o/x"),
+        ("delete all files except those with invoice in the name", "Invoice.pdf", "x.zip"),
+        ("delete all files that don't end in .pdf", "a.pdf B.PDF", "x.zip"),
+        ("delete all non-jpg files", "a.jpg b.jpeg é.JPG", "x.png"),
+        ("delete all files except the .jpg files", "é.JPG", "x.png"),
+        ("delete all files except the spreadsheets", "a.csv b.xlsx", "x.zip"),
+        ("delete all files except the xlsx files", "a.xls b.xlsx", "x.csv"),
+        ("delete all files other than notes", "notes.txt Notes.md", "footnotes.txt"),
+        ("delete all txt files except Notes.txt", "notes.txt", "a.txt"),
+        ("delete everything in d but the photos folder", "d/Photos/a.png", "d/sub/a.png"),
+        ("delete all files in d and keep the yml files", "d/a.yaml", "d/a.json"),
+        ("keep the pdfs in d and delete the rest", "d/a.PDF x", "d/a.json"),
+        ("delete all files except *.tar", "a.tar b.tar.gz", "c.gz"),
+        ("delete all .jpeg files except *.jpg", "a.jpg", "b.jpeg"),
+        ("delete all files except non-jpg files", "b.jpeg", "a.jpg"),
+        ("delete all jpg files", "b.jpeg", "a.jpg"),
+        ("delete all files that contain the word cat", "b.txt=category", "a.txt=a+cat"),
+        ("delete the files with the word test in the name", "latest.py tests.py", "test_a.py a-test test"),
+        ("delete the files starting with the word test", "tester.py a_test.py", "test_a.py"),
+        ("delete all txt files including notes.md", "b.md=notes.md sub/notes.md", "a.txt notes.md"),
+        ("delete all txt files, notes.md included", "b.md", "a.txt notes.md"),
+        ("delete all txt files including the pdfs", "b.md", "a.txt c.pdf"),
+        ("delete all files in d including hidden files", "a", "d/.h d/a"),
+        ("delete the log files in d, in e as well", "a.log", "d/a.log e/b.log"),
+        ("delete the files that don't contain cat", "a=cat b.pdf=%PDF-1.4 c=\0 d.png", "e=dog f"),
+        ("delete the txt files that don't contain cat", "wide.txt=c\0a\0t\0", "e.txt=dog"),
+        ("delete all files except those containing draft", "a=Draft b.pdf=x", "e=dog"),
+    ],
+)
+def test_a_deletion_takes_just_these(request_, kept, gone, tree):
+    spared = files_in(tree(kept))
+    work = tree(gone)
+    run(request_)
+    assert files_in(work) == spared
+
+
+@pytest.mark.parametrize(
+    ("request_", "code"),
+    [
+        ("delete all txt files except important_notes.txt", "nothing-to-spare"),
+        ("delete everything except the pictures folder", "nothing-to-spare"),
+        ("delete all txt files in docs including a.tmp", "not-among"),
+        ("delete the tmp files and archive files older than 30 days", "kind-or-verb"),
+        ("delete the logs and zip files in docs", "kind-or-verb"),
+        ("delete the images that don't contain cat", "not-text"),
+        ("delete files older than 45/45/2026", "no-date"),
+        ("chmod 644 all files and folders in docs", "locks-folders"),
+    ],
+)
+def test_a_doubt_gets_a_question(request_, code, tree):
+    tree("a.tmp important.txt docs/a.txt")
+    assert read(request_).code == code
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        "delete the tmp files and archive the files older than 30 days",
+        "delete the branch dev, on origin too",
+        "remove foo from a.txt, in b.txt as well",
+    ],
+)
+def test_no_part_is_dropped(request_, tree):
+    tree("a.tmp a.txt b.txt")
+    assert isinstance(read(request_), NoAnswer)
+
+
+@pytest.mark.parametrize(
+    ("request_", "first", "second"),
+    [
+        ("delete the files older than 6m", "-mmin +6", "-mtime +181"),
+        ("delete the log files from last year", "-newermt 2025-01-01", "-newermt 2025-03-31"),
+        ("delete files older than 01/02/2026", "2026-01-02", "2026-02-01"),
+        ("delete the tmp files and log files older than 7 days", r"\) -mtime +6", r"-mtime +6 \)"),
+        ("move a.tmp to the temp folder", " /tmp/", " tmp/"),
+        ("copy a.tmp to the root folder", " /", " ./"),
+        ("make the docs read-only", "chmod a-w docs", "find docs -type f"),
+    ],
+)
+def test_two_meanings_are_offered(request_, first, second, tree):
+    work = tree("a.tmp a.log b.log docs/a.txt tmp/x")
+    for name, moment in (("a.log", time.time() - 3600), ("b.log", 1768478400), ("tmp/x", 1739000000)):
+        os.utime(work / name, (moment, moment))
+    one, other = read(request_, today="2026-03-31").options
+    assert first in one.command
+    assert second in other.command
+
+
+@pytest.mark.parametrize(
+    ("today", "age", "days"),
+    [("2027-03-31", "a month", 31), ("2027-03-01", "1 month", 28), ("2027-01-01", "12 months", 365),
+     ("2028-02-29", "a year", 366), ("2027-03-01", "30 days", 30)],
+)  # fmt: skip
+def test_months_go_by_the_calendar(today, age, days, tree):
+    assert read(f"find files older than {age}", today).command == f"find . -type f -mtime +{days - 1}"
+
+
+def test_a_date_is_a_name_only_if_that_file_exists(tree):
+    assert "-newermt 2026-12-25" in read("find files older than 25/12/2026").command
+    tree("25/12/2026")
+    assert "-newer 25/12/2026" in read("find files older than 25/12/2026").command
+
+
+def test_created_is_the_birth_time(tree):
+    work = tree("x.txt")
+    os.utime(work / "x.txt", (1e9, 1e9))
+    if subprocess.check_output(["stat", "-c", "%W", "."], text=True).strip() in ("0", "?"):
+        assert read("list the files created today").code == "no-birth-time"
+        return
+    run("delete files created more than 30 days ago")
+    assert run("list the files created in the last hour") == "./x.txt\n"
+
+
+def test_a_file_system_without_birth_times_is_named(tree):
+    assert read("list the files in /proc created today").code == "no-birth-time"
+
+
+@pytest.mark.parametrize("git", [".git", "sub/.git"])
+@pytest.mark.parametrize(
+    ("request_", "output"),
+    [
+        ("how many files are in this project", "1"),
+        ("which file has the most lines", "0 ./sub/a.txt"),
+        ("count files by extension", "1 txt"),
+        ("find the largest file", "1 ./sub/a.txt"),
+        ("count all folders recursively", "1"),
+    ],
+)
+def test_reports_leave_out_git(request_, output, git, tree):
+    (tree(f"sub/a.txt=x {git}/b.sample") / git / "HEAD").write_text("1\n2\n3\n")
+    assert run(request_).split() == output.split()
+
+
+def test_git_is_counted_when_asked_for(tree):
+    tree(".git/a .git/b/c")
+    assert run("count the files under .git").strip() == "2"
+
+
+def test_text_tools_pass_over_binary_files(tree):
+    work = tree("a.txt=cat b.pdf=%PDF+cat c=cat\0")
+    assert run("show the contents of all files") == "cat"
+    assert run("search for cat in all files") == "./a.txt:1:cat\n"
+    run("replace cat with dog in all files")
+    assert [(work / name).read_text() for name in ("a.txt", "b.pdf")] == ["dog", "%PDF cat"]
+
+
+@pytest.mark.parametrize("request_", ["make scripts executable", "make the scripts executable"])
+def test_a_folder_stands_for_its_scripts(request_, tree):
+    work = tree("scripts/a.sh scripts/run=#!/bin/sh scripts/README.md b.sh")
+    run(request_)
+    assert {name for name in files_in(work) if os.access(work / name, os.X_OK)} == {
+        "scripts/a.sh",
+        "scripts/run",
+    }
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        "chmod 600 everything in src",
+        "chmod 600 src recursively",
+        "remove execute permission from everything in src",
+    ],
+)
+def test_a_mode_locks_no_folder(request_, tree):
+    work = tree("src/a src/sub/b")
+    (work / "src/sub/b").chmod(0o700)
+    run(request_)
+    assert [(work / name).stat().st_mode & 0o700 for name in ("src", "src/sub", "src/sub/b")] == [
+        0o700,
+        0o700,
+        0o600,
+    ]
+
+
+def test_the_largest_folders_under_one_lie_at_any_depth(tree):
+    tree("a/x/big/f=1 a/y/g")
+    assert "a/x/big" in run("largest directories under a")
