@@ -27,6 +27,7 @@ from ai_cli.run.writing import Write, write_protected
 from ai_cli.safety.effects.secret_files import is_secret
 from ai_cli.safety.effects.values import shown
 from ai_cli.safety.risk.policy import Ruling
+from ai_cli.safety.verify import Step, hazards
 from ai_cli.undo.entry import Label
 from ai_cli.undo.transaction import Series
 
@@ -65,7 +66,8 @@ class Actions:
     def run(self, command: str, fence: Fence, seconds: float, on_start: Callable[[], None]) -> ActionResult:
         """Gets approval for a command and runs it. `on_start` is called just after the approval."""
         gate = _CommandGate(self._session, self._front, fence)
-        taken = self._run(gate, Proposal(command, self._source), seconds, on_start)
+        failed = tuple(f"the command {each.fault}" for each in hazards([Step(command)], self._session.place))
+        taken = self._run(gate, Proposal(command, self._source, failed_checks=failed), seconds, on_start)
         while (met := taken.captured.guards_met) and self._front.can_ask and not taken.captured.ended_by:
             self._front.notice("a change to hooks or settings was stopped; the whole command can run again")
             gate.wanted += met

@@ -185,7 +185,7 @@ class Review:
                     return
 
     def _check_not_kept(self, path: str, event: Event) -> None:
-        """A step that means the new file would get the old one, which was kept in its place."""
+        """Reports a use of a skipped copy's destination, which still holds the old file."""
         if not self._kept:
             return
         is_whole = event.kind == "pack" or (event.step is not None and event.step.target.source == path)
@@ -215,7 +215,7 @@ class Review:
         self._taken[event.site][source] = event.certain
         if event.site > self._last_deletion:
             return
-        with self._disk.glancing(_LINK_SEARCH):
+        with self._disk.separate_budget(_LINK_SEARCH):
             for path in [path for path, entry in self._disk.walk(source) if entry.link]:
                 target = self._disk.resolve(path)
                 origins = [entry.origin for _, entry in self._contents.files(target) if entry.origin]
@@ -268,7 +268,7 @@ class Review:
             self._found.append(finding)
 
     def _delete_from_result(self, event: Event, old: Entry) -> None:
-        """Only a search inside a folder that was just copied or moved may delete from it."""
+        """Checks a set's deletion from a folder that was just copied or moved."""
         result = next(filter(None, map(self._results.get, lineage(event.path))), None)
         if result is None or result.event.site == event.site or not old.origin:
             return
@@ -289,7 +289,7 @@ class Review:
             self._found.append(Finding("unverified", source.path))
 
     def _compare_sets(self) -> None:
-        """A deleted set that is meant to be the one taken before must not reach further than that did."""
+        """Reports a deleted set that reaches further than the like set that was taken before."""
         skipped = {event.path for event, _, _ in self._skips}
         for source in self._sets:
             taken = self._taken[source.site]

@@ -9,9 +9,10 @@ from ai_cli.safety.effects.disk import Disk
 from ai_cli.safety.effects.interpreter import Interpreter
 from ai_cli.safety.effects.journal import Event, Journal, Source
 from ai_cli.safety.effects.ledger import Ledger
-from ai_cli.safety.effects.scope import Ends, Scope, blur
+from ai_cli.safety.effects.scope import Ends, Scope, widen
 from ai_cli.safety.effects.values import is_known
 from ai_cli.shell import syntax
+from ai_cli.shell.dialects import dialect_of
 from ai_cli.shell.parser import parse
 
 WALK_LIMIT = 20_000  # folder entries looked at for one command
@@ -75,7 +76,7 @@ class Simulation(NamedTuple):
         ledger = Ledger(self.disk.fork(walk_limit), self.place.cwd, journal)
         scope = self.scope
         try:
-            if self.place.shell == "pwsh":
+            if dialect_of(self.place.shell).family == "powershell":
                 from ai_cli.safety.effects.powershell import run
 
                 scope = run(command, ledger, self.place._replace(cwd=scope.cwd))
@@ -135,4 +136,4 @@ def _chains(node: syntax.Node) -> Iterator[list[syntax.Node]]:
 
 
 def _after(ends: Ends) -> Scope:
-    return blur(ends.failure if ends.succeeds is False else ends.success)._replace(live=True)
+    return widen(ends.failure if ends.succeeds is False else ends.success)._replace(live=True)

@@ -14,24 +14,46 @@ from ai_cli.safety.hazard_rules import Finding, Review
 from ai_cli.safety.simulation import Outcome, simulate
 
 WALK_LIMIT = 50_000  # folder entries looked at for one step
+# For each code, gravest first: what goes wrong, and what the user can do about it.
 _MESSAGES = {
-    "skipped-then-lost": "{0} would be skipped, as {1} is there already, and then be lost. "
-    "Use another name or folder.",
-    "skipped-then-used": "{1} is there already and would be kept, so a later step would get it and not {0}. "
-    "Use another name or folder.",
-    "left-behind": "{0} would be deleted too, without being copied, moved or packed first. "
-    'Take "everything in {1}", or name what is to be deleted.',
-    "result-deleted": "That would delete {0}, which an earlier step just put there. "
-    "Name what is to be deleted.",
-    "result-overwritten": "That would overwrite {0}, which an earlier step just wrote. Use another name, or "
-    "append to it.",
-    "link-only": "{0} is only a link to {1}, which a later step removes. Name {1} in its place.",
-    "used-after-removal": "An earlier step deletes {0}, so a later one can't use it. Change their order.",
-    "used-after-move": "An earlier step moves {0} to {1}, so a later one can't use it. Give its new path.",
-    "unverified": "It can't be checked beforehand that the deletion in {0} spares what isn't saved. "
-    "Ask for the steps one at a time.",
-    "outside-named": "That would also change {0}, which the request doesn't name.",
-    "only-shows": "That would change {0}, though the request only asks to see something.",
+    "skipped-then-lost": (
+        "there is already {1}, so {0} would be skipped and then lost",
+        "Use another name or folder.",
+    ),
+    "skipped-then-used": (
+        "there is already {1}, so {0} would be skipped and a later step would use the old file",
+        "Use another name or folder.",
+    ),
+    "left-behind": (
+        "that would also delete {0}, which no earlier step copies, moves or packs",
+        'Take "everything in {1}", or name what is to be deleted.',
+    ),
+    "result-deleted": (
+        "that would delete {0}, which an earlier step just put there",
+        "Name what is to be deleted.",
+    ),
+    "result-overwritten": (
+        "that would overwrite {0}, which an earlier step just wrote",
+        "Use another name, or append to it.",
+    ),
+    "link-only": ("a later step removes {1}, and {0} is only a link to it", "Name {1} in its place."),
+    "used-after-removal": ("an earlier step deletes {0}, so a later one can't use it", "Change their order."),
+    "used-after-move": (
+        "an earlier step moves {0} to {1}, so a later one can't use it",
+        "Give its new path.",
+    ),
+    "unverified": (
+        "it can't be checked beforehand that the deletion in {0} loses nothing",
+        "Ask for the steps one at a time.",
+    ),
+    "outside-named": (
+        "that would also change {0}, which the request doesn't name",
+        "Give each path in full.",
+    ),
+    "only-shows": (
+        "that would change {0}, though the request only asks to see something",
+        "Say what is to be changed.",
+    ),
 }
 
 
@@ -45,6 +67,7 @@ class Hazard(NamedTuple):
     code: str
     message: str
     paths: tuple[str, ...]  # absolute; those that the message names first
+    fault: str = ""  # for a model's command: ends the sentence "The command …", and gives no advice
 
 
 def hazards(steps: Sequence[Step], place: Place) -> list[Hazard]:
@@ -60,8 +83,11 @@ def hazards(steps: Sequence[Step], place: Place) -> list[Hazard]:
     result = []
     for code in filter(found.__contains__, _MESSAGES):
         _, paths, others = zip(*sorted(found[code]), strict=True)
-        message = _MESSAGES[code].format(names(paths), names(filter(None, others)) if any(others) else "")
-        result.append(Hazard(code, message, tuple(dict.fromkeys(paths))))
+        values = names(paths), names(filter(None, others)) if any(others) else ""
+        problem, advice = (text.format(*values) for text in _MESSAGES[code])
+        message = f"{problem[0].upper()}{problem[1:]}. {advice}"
+        fault = f"has steps that go wrong together: {problem}"
+        result.append(Hazard(code, message, tuple(dict.fromkeys(paths)), fault))
     return result
 
 

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     import tree_sitter
 
 _ENDS_OF_COMMANDS = {"c", "fi", "done", "esac", "}", ")"}
+_PLAIN_JOINS = {"|", "&&", "||"}
 _ERRORS_TOO = Redirect("2", ">&", Word((Text("1", False),), "1"))
 
 
@@ -50,10 +51,18 @@ class Outline:
         self._last_redirects.append(_ERRORS_TOO)
 
     def tree(self) -> Node:
-        if set(self._tokens[::2]) == {"c"} and set(self._tokens[1::2]) <= {"|"} and len(self._tokens) % 2:
-            # Most commands are one pipeline, and loading the grammar would double their start-up.
-            stages = tuple(self._command(start) for start in list(self._contents))
-            return stages[0] if len(stages) == 1 else syntax.Pipeline(stages)
+        if (
+            set(self._tokens[::2]) == {"c"}
+            and set(self._tokens[1::2]) <= _PLAIN_JOINS
+            and len(self._tokens) % 2
+        ):
+            # Most commands are a chain of pipelines, and loading the grammar would double their start-up.
+            operators = self._tokens[1::2]
+            pipelines: list[list[Node]] = []
+            for operator, start in zip(["", *operators], list(self._contents), strict=True):
+                pipelines += [] if operator == "|" else [[]]
+                pipelines[-1].append(self._command(start))
+            return _joined(pipelines, [operator for operator in operators if operator != "|"])
         root = _parser().parse(" ".join(self._tokens).encode() + b"\n").root_node
         if root.has_error:
             raise ParseError("it is incomplete, or a keyword or an operator is out of place")
@@ -135,8 +144,7 @@ class Outline:
             elif part.type != "|":
                 operators.append(part.type)
                 pipelines.append([])
-        first, *rest = (each[0] if len(each) == 1 else syntax.Pipeline(tuple(each)) for each in pipelines)
-        return syntax.Chain(first, tuple(zip(operators, rest, strict=True))) if rest else first
+        return _joined(pipelines, operators)
 
     def _conditional(self, children: "list[tree_sitter.Node]") -> Node:
         clauses = [[child for child in children if not child.type.endswith("_clause")]]
@@ -147,6 +155,11 @@ class Outline:
             branches.append((self._block(clause[:then]), self._block(clause[then:])))
         otherwise = [part for child in children if child.type == "else_clause" for part in child.children]
         return syntax.If(tuple(branches), self._block(otherwise))
+
+
+def _joined(pipelines: list[list[Node]], operators: list[str]) -> Node:
+    first, *rest = (each[0] if len(each) == 1 else syntax.Pipeline(tuple(each)) for each in pipelines)
+    return syntax.Chain(first, tuple(zip(operators, rest, strict=True))) if rest else first
 
 
 @cache

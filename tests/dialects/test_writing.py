@@ -17,7 +17,7 @@ from ai_cli.shell.powershell.quoting import quote, quote_for_program, string
 from ai_cli.shell.quoting import quote as quote_for_posix
 from ai_cli.shell.tools import tools
 from ai_cli.translation.generator import Draft, Question, generate, powershell, prompt
-from ai_cli.translation.generator.doubts import doubts
+from ai_cli.translation.generator.validation import problems
 from ai_cli.translation.mapper import translate
 
 AWKWARD = [
@@ -182,7 +182,7 @@ def test_a_models_reply_is_checked_as_powershell(work, faulty, fault):
 @needs("pwsh")
 def test_the_examples_for_powershell_pass_our_checks_and_fit_the_room_kept_for_them(work):
     place = place_in(work, "pwsh")
-    assert not any(doubts(each.command, Question(each.request), place) for each in powershell.EXAMPLES)
+    assert not any(problems(each.command, Question(each.request), place) for each in powershell.EXAMPLES)
     assert len(str(prompt.opening("pwsh"))) <= len(str(prompt.opening()))
 
 

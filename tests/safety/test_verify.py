@@ -156,7 +156,7 @@ def test_raises_no_false_alarm(place, command):
 def test_names_the_files(place):
     [hazard] = hazards([Step("mv p/* q"), Step("rm -r p")], place)
     assert hazard.paths == (f"{place.cwd}/p/.h",)
-    assert hazard.message.startswith("p/.h would be deleted")
+    assert "p/.h" in hazard.message
 
 
 def test_a_step_changes_only_what_it_names(place):

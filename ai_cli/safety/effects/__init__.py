@@ -5,6 +5,7 @@ from ai_cli.safety.effects.disk import WALK_LIMIT, Disk
 from ai_cli.safety.effects.interpreter import Interpreter
 from ai_cli.safety.effects.ledger import Ledger
 from ai_cli.safety.effects.scope import Scope
+from ai_cli.shell.dialects import dialect_of
 from ai_cli.shell.syntax import too_deep
 
 __all__ = ["analyse"]
@@ -13,11 +14,13 @@ _STAND_IN = "1"  # serves as a number and as a name
 
 
 def analyse(command: str, place: Place, walk_limit: int = WALK_LIMIT) -> Effects:
-    """Unless `unforeseen` says otherwise, all that would change lies within the targets.
+    """Predicts a command's effects without running it.
+
+    Unless `unforeseen` says otherwise, all that would change lies within the targets.
 
     Raises `LimitError` for a command that is too long or too deeply nested.
     """
-    if place.shell == "pwsh":
+    if dialect_of(place.shell).family == "powershell":
         from ai_cli.safety.effects.powershell import follow
 
         return follow(command, place, walk_limit)

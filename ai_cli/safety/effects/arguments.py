@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ai_cli.safety.effects.descriptions import Spec
 from ai_cli.safety.effects.globbing import matches
-from ai_cli.safety.effects.guesses import may_match
+from ai_cli.safety.effects.partial_match import may_match
 from ai_cli.safety.effects.values import SPLIT, is_known, may_be_flag, shown
 
 _COMMANDS = ("command", "remote-command", "remote")

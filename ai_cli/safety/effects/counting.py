@@ -17,7 +17,7 @@ def only_counts(node: Node) -> bool:
 
 
 def is_counted(pipeline: syntax.Pipeline) -> bool:
-    """As in `cat .env | wc -l`: what the first stages read goes nowhere but into a count."""
+    """Whether a pipeline only counts what it reads, as `cat .env | wc -l` does."""
     return only_counts(pipeline.stages[-1]) and all(
         isinstance(stage, syntax.Simple)
         and not stage.redirects

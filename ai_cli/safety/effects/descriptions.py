@@ -15,7 +15,10 @@ PATTERNS = " patterns"
 
 @lru_cache(maxsize=1024)
 def describe(program: str) -> Spec | None:
-    """An interpreter's description also serves its versions, such as `perl5.36` and `bash-5.2`."""
+    """Looks up a program's description.
+
+    An interpreter's description also serves its versions, such as `perl5.36` and `bash-5.2`.
+    """
     description = _look_up(program)
     if description is None and program[-1:].isdigit():
         general = _look_up(re.sub(r"-?\d[\d.]*$", "", program[:100]))

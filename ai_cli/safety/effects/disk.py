@@ -26,7 +26,10 @@ class Entry(NamedTuple):
 
 
 class Disk:
-    """Paths are absolute, with no link among their folders; `resolve` makes them so."""
+    """A view of the real files with simulated changes on top.
+
+    Paths are absolute, with no link among their folders; `resolve` makes them so.
+    """
 
     def __init__(self, limit: int = WALK_LIMIT, blind: bool = False) -> None:
         self.allowance = limit
@@ -35,7 +38,7 @@ class Disk:
         self.log: list[str] = []
         self.doubtful: set[str] = set()  # changed by a step that may not happen
         self.doubted: set[int] = set()  # the positions of such steps in the log
-        self.misled = False  # something was concluded from a doubtful path
+        self.relied_on_doubt = False  # something was concluded from a doubtful path
         self.modes_changed = False  # throughout some tree
         self._below: dict[str, set[str]] = {}  # for each folder, its children that lead to changes
         self._real: dict[str, Entry | None] = {}
@@ -53,27 +56,31 @@ class Disk:
 
     def trust(self) -> None:
         """Takes every change so far to have happened."""
-        self.doubtful, self.misled = set(), False
+        self.doubtful, self.relied_on_doubt = set(), False
 
     @contextmanager
-    def glancing(self, limit: int) -> Iterator[None]:
-        """A short look that nothing is foreseen from, so it doesn't draw on the allowance."""
-        allowance, misled, self.allowance = self.allowance, self.misled, min(limit, self.allowance)
+    def separate_budget(self, limit: int) -> Iterator[None]:
+        """Lets the block look at up to `limit` entries without using the allowance. For hints only."""
+        allowance, relied_on_doubt, self.allowance = (
+            self.allowance,
+            self.relied_on_doubt,
+            min(limit, self.allowance),
+        )
         try:
             yield
         finally:
-            self.allowance, self.misled = allowance, misled
+            self.allowance, self.relied_on_doubt = allowance, relied_on_doubt
 
     def entry(self, path: str) -> Entry | None:
         if self.doubtful and self.is_doubtful(path):
-            self.misled = True
+            self.relied_on_doubt = True
         return self.peek(path)
 
     def is_doubtful(self, path: str) -> bool:
         return not self.doubtful.isdisjoint(lineage(path))
 
     def peek(self, path: str) -> Entry | None:
-        """As `entry`, for when nothing hangs on the answer."""
+        """As `entry`, but doesn't record that the answer may be uncertain."""
         if self.changes:
             for ancestor in lineage(path):
                 if ancestor in self.changes:
@@ -132,7 +139,7 @@ class Disk:
             return ""
         entry = self.peek(path)
         if path in self.doubtful and any(each and each.link for each in (entry, self.real(path))):
-            self.misled = True
+            self.relied_on_doubt = True
         return entry.link if entry else ""
 
     def names(self, folder: str) -> list[str]:
@@ -148,7 +155,7 @@ class Disk:
         if not changed:
             return names
         self.allowance -= len(changed)
-        self.misled = self.misled or not self.doubtful.isdisjoint(changed)
+        self.relied_on_doubt = self.relied_on_doubt or not self.doubtful.isdisjoint(changed)
         present = {os.path.basename(path): self.changes[path] is not None for path in sorted(changed)}
         return [name for name, there in (dict.fromkeys(names, True) | present).items() if there]
 
@@ -212,7 +219,7 @@ class Disk:
         self.put(path, entry)
         for old, change in inside if not self.exhausted else ():
             self.put(path + old[len(source) :], change)
-            self.misled = self.misled or old in self.doubtful
+            self.relied_on_doubt = self.relied_on_doubt or old in self.doubtful
 
     def _changes_below(self, folder: str) -> list[str]:
         found = list(self._below.get(folder, ()))
@@ -242,7 +249,10 @@ class Disk:
 
 
 def _resolve_on_windows(path: str, follow: bool) -> str:
-    """Windows takes `..` as text. A drive's top is `C:`, so that `parent_of` leads there."""
+    """Resolves a path by Windows's rules.
+
+    Windows takes `..` as text. A drive's top is `C:`, so that `parent_of` leads there.
+    """
     path = with_slashes(os.path.realpath(path + "/") if follow else os.path.normpath(path)).rstrip("/")
     return true_case(path) if drive_of(path) else path or "/"
 

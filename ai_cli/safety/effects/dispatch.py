@@ -33,7 +33,7 @@ def run_program(shell: "Interpreter", words: list[str], scope: Scope) -> Ends:
         return ends
     program = describe(os.path.basename(words[0]))
     others = _with_flag_value(program, words) if program else _hidden_calls(words, stdin)
-    if not shell.tired and shell.depth < _MAX_DEPTH and (other := next(others, None)):
+    if not shell.over_budget and shell.depth < _MAX_DEPTH and (other := next(others, None)):
         with shell.reading(stdin), shell.captured(), shell.nested():
             shell.in_subshell(lambda: run_program(shell, other, scope.dead()))
     if program and program.get("code") in _FILE_HANDLERS and ends.succeeds is False and not files_are_known:
@@ -72,7 +72,10 @@ def _usual_name(word: str) -> str:
 
 
 def _is_plainly_a_call(program: Spec, rest: list[str], stdin: Stream) -> bool:
-    """Many a program's name is also a subcommand's, as `init` is, so the words after it must fit too."""
+    """Whether these words look like arguments of this program.
+
+    Many a program's name is also a subcommand's, as `init` is, so the words after it must fit too.
+    """
     first = rest[0] if rest else ""
     if is_interpreter(program):
         return DOWNLOADED in stdin.unknown or any(re.fullmatch(r"-\w*[ce]", word) for word in rest)

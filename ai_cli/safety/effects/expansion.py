@@ -59,7 +59,7 @@ class Expander:
         ]
 
     def text(self, word: Word) -> str:
-        """With no splitting and no patterns, as in an assignment."""
+        """Expands a word with no splitting and no patterns, as in an assignment."""
         return "".join(piece.value for piece in self._pieces(word))
 
     def pattern(self, word: Word) -> str:
@@ -300,7 +300,10 @@ def set_variable(ledger: Ledger, scope: Scope, name: str, value: Value, export: 
 
 
 def calculate(ledger: Ledger, scope: Scope, expression: str) -> Scope:
-    """Arithmetic isn't worked out, but any variable in one that assigns may have changed."""
+    """Applies an arithmetic expression's side effects.
+
+    Arithmetic isn't worked out, but any variable in one that assigns may have changed.
+    """
     if re.search(r"(?<![=!<>])=(?!=)|<<=|>>=|\+\+|--", expression):
         ledger.counter_changes += 1
         for name in set(re.findall(r"(?<![\0\w])[A-Za-z_]\w*", expression)):
@@ -309,7 +312,10 @@ def calculate(ledger: Ledger, scope: Scope, expression: str) -> Scope:
 
 
 def check_subscript(ledger: Ledger, text: str) -> None:
-    """bash runs the `$(…)` in `a[$(…)]` wherever it takes such text for a variable or a number."""
+    """Flags an array subscript that may run a command.
+
+    bash runs the `$(…)` in `a[$(…)]` wherever it takes such text for a variable or a number.
+    """
     subscript = text.partition("[")[2]
     if "$(" in subscript or "`" in subscript:
         ledger.unknown_code("a command in an array's index", "may run a command hidden in an array's index")

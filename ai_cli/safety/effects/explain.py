@@ -16,6 +16,7 @@ from ai_cli.safety.effects.ledger import Ledger
 from ai_cli.safety.effects.scope import Scope
 from ai_cli.safety.effects.values import UNKNOWN, Stream, is_known
 from ai_cli.shell import syntax
+from ai_cli.shell.dialects import dialect_of
 from ai_cli.shell.parser import parse
 from ai_cli.shell.syntax import MAX_NESTING, Node, ParseError, Redirect, Word, too_deep
 
@@ -38,7 +39,7 @@ Rows = Iterator[Explained]
 
 def explain(command: str, place: Place) -> tuple[Explained, ...]:
     """A row for each part, in the order written. A part's own parts follow it, one level deeper."""
-    if place.shell == "pwsh":
+    if dialect_of(place.shell).family == "powershell":
         from ai_cli.safety.effects.powershell import explain as powershell
 
         return powershell.explain(command, place)

@@ -19,7 +19,7 @@ _WORDING |= {"ignored": "deletes the ignored"}
 def repository_folder(call: "Invocation", words: list[str]) -> str | None:
     """Where git can be asked about these words of the call. `None` if it can't."""
     redirected = call.arguments.has("--git-dir", "--work-tree", "--pathspec-from-file")
-    if call.disk.blind or redirected or call.shell.tired or not all(map(is_known, words)):
+    if call.disk.blind or redirected or call.shell.over_budget or not all(map(is_known, words)):
         return None
     call.shell.steps += 1000
     return call.ledger.path(".", call.scope)

@@ -53,7 +53,7 @@ _PERL_BINARY = r"<=>|[<>]=?(?!<)|\*\*?=?|/(?!/)|%|[?:]"
 
 
 def is_harmless(call: "Invocation", code: str) -> bool:
-    """If it is, the files that it reads are noted."""
+    """Whether inline code only computes and prints. If so, notes the files that it reads."""
     language = call.arguments.command["names"][0]
     if not is_known(code) or len(code) > _MAX_LENGTH or not code.isascii():
         return False
@@ -69,7 +69,7 @@ def is_harmless(call: "Invocation", code: str) -> bool:
 
 
 def _is_harmless_python(call: "Invocation", code: str) -> bool:
-    """`-W` imports the module of the warning that it names."""
+    """Whether a Python one-liner is harmless. `-W` imports the module of the warning that it names."""
     from ai_cli.safety.effects.handlers.python import may_import_local_code
     from ai_cli.safety.effects.harmless_python import files_read
 
@@ -99,14 +99,17 @@ def is_plain_expression(code: str, language: str) -> bool:
 
 
 def _has_plain_arguments(call: "Invocation") -> bool:
-    """`perl -n` opens `>a` for writing and runs `a|`."""
+    """Whether all arguments are plain file names. `perl -n` opens `>a` for writing and runs `a|`."""
     call.ledger.vague += not all(map(is_known, call.operands))
     plain_names = all(re.fullmatch(r"[^<>|+&\s\0][^|\0]*", word) for word in call.operands)
     return plain_names and all(flag.written[1:] in _PERL_FLAGS for flag in call.arguments.flags)
 
 
 def is_harmless_perl(code: str) -> bool:
-    """Every piece must be a listed one, at a place where Perl can read it in only one way."""
+    """Whether Perl code only computes and prints.
+
+    Every piece must be a listed one, at a place where Perl can read it in only one way.
+    """
     code = code.strip(" ")
     at, last = 0, ";"  # the last piece; "value" for any value
     values = "|".join(_PERL_VALUES)

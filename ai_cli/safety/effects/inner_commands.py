@@ -80,7 +80,10 @@ class _ScriptInterpreter(_TaskInterpreter):
         return super().call(words, scope)
 
     def is_guess(self, concerns: list[Concern]) -> bool:
-        """Unknown words are the rule in a script, so `date "$1"` isn't taken to set the clock."""
+        """Whether these concerns come only from unknown words.
+
+        Unknown words are the rule in a script, so `date "$1"` isn't taken to set the clock.
+        """
         return bool(concerns) and all(PERHAPS in each.reason for each in concerns)
 
 

@@ -15,7 +15,7 @@ from ai_cli.safety.effects.expansion import Expander, check_subscript, is_assign
 from ai_cli.safety.effects.ledger import Ledger
 from ai_cli.safety.effects.loops import run_for, run_while
 from ai_cli.safety.effects.redirects import redirect
-from ai_cli.safety.effects.scope import Ends, Scope, any_live, settle
+from ai_cli.safety.effects.scope import Ends, Scope, any_live, distinct
 from ai_cli.safety.effects.secret_files import without_secrets
 from ai_cli.safety.effects.values import KEYBOARD, LOCAL_DATA, UNKNOWN, Stream, is_known
 from ai_cli.shell import syntax
@@ -41,7 +41,7 @@ class Interpreter:
         self._parsed: dict[str, Node] = {}
 
     @property
-    def tired(self) -> bool:
+    def over_budget(self) -> bool:
         return self.steps > MAX_STEPS
 
     def run_text(self, text: str, scope: Scope) -> Ends:
@@ -68,7 +68,7 @@ class Interpreter:
             self.ledger.unknown_call()
 
     def _run_lines_before_error(self, text: str, scope: Scope) -> Ends:
-        """bash runs each whole line before it meets the fault."""
+        """Follows the whole lines before a syntax error, since bash runs those."""
         pending = ""
         for line in text[:10_000].splitlines(keepends=True)[:-1][:50]:
             pending += line
@@ -268,9 +268,9 @@ class Interpreter:
                 mark = len(disk.log)
             after, previous = self.run_in(link, going), operator
             if operator == "&&":
-                ends = Ends(after.success, settle(after.failure + passing))
+                ends = Ends(after.success, distinct(after.failure + passing))
             else:
-                ends = Ends(settle(passing + after.success), after.failure)
+                ends = Ends(distinct(passing + after.success), after.failure)
         if mark is not None:
             disk.doubt_since(mark)
         return ends
@@ -312,7 +312,7 @@ class Interpreter:
             fits = any(not is_known(subject + p) or globbing.matches(p, subject, True) for p in patterns)
             # An arm may fall through to the next, so each starts from what those before it left.
             entered = scopes if fits or node.falls_through else [scope.dead()]
-            scopes = settle(scopes + self.run_in(body, entered, certain=False).either)
+            scopes = distinct(scopes + self.run_in(body, entered, certain=False).either)
         return Ends(scopes, scopes)
 
     def _function(self, node: syntax.Function, scope: Scope) -> Ends:

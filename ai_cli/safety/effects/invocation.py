@@ -9,8 +9,8 @@ from ai_cli.core.wording import is_within
 from ai_cli.safety.effects import handlers, roles
 from ai_cli.safety.effects.arguments import Arguments, takes_the_rest
 from ai_cli.safety.effects.descriptions import Spec, describe
-from ai_cli.safety.effects.guesses import may_match
 from ai_cli.safety.effects.ledger import Account
+from ai_cli.safety.effects.partial_match import may_match
 from ai_cli.safety.effects.scope import Ends, Scope
 from ai_cli.safety.effects.values import (
     DOWNLOADED,
@@ -112,14 +112,14 @@ def _note_unknown(shell: "Interpreter", words: list[str], impostor: bool) -> Non
 def _look_into_unknown_code(
     shell: "Interpreter", words: list[str], scope: Scope, call: "Invocation | None"
 ) -> None:
-    from ai_cli.safety.effects import unseen
+    from ai_cli.safety.effects import unknown_code
 
     for word in words:
         shell.ledger.note_use("read", word, scope, if_there=True)
     if call:
-        unseen.note_call(call)
+        unknown_code.note_call(call)
     else:
-        unseen.note_program(shell, words, scope)
+        unknown_code.note_program(shell, words, scope)
 
 
 def _is_impostor(shell: "Interpreter", written: str, scope: Scope) -> bool:

@@ -9,8 +9,8 @@ from ai_cli.core.portable import is_absolute
 from ai_cli.core.records import Act, Call, Concern, Effects, Risk, Step, Target
 from ai_cli.core.wording import is_within, relative
 from ai_cli.safety.effects.disk import Disk, parent_of
+from ai_cli.safety.effects.implicit_losses import implicit_losses
 from ai_cli.safety.effects.journal import Event, Journal, Kind
-from ai_cli.safety.effects.losses import losses
 from ai_cli.safety.effects.scope import Scope
 from ai_cli.safety.effects.secret_files import is_public_pem, without_secrets
 from ai_cli.safety.effects.values import PIPE, SPLIT, UNKNOWN, is_known, known_start, shown
@@ -125,7 +125,7 @@ class Ledger:
     def path(self, word: str, scope: Scope, follow: bool = True) -> str | None:
         """Where the word leads, if that is known."""
         if "unclear" in scope.options:  # variables or options may not be what they seem
-            self.disk.misled = True
+            self.disk.relied_on_doubt = True
         whole = word if is_absolute(word) or word.startswith("/") else f"{scope.cwd}/{word}"
         return self.disk.resolve(whole, follow) if word and is_known(whole) else None
 
@@ -292,7 +292,7 @@ class Ledger:
         if happens is not False:
             allowed = self._allows(path, act, exists=old is not None)
             happens = happens if allowed else allowed
-        if self.disk.misled:
+        if self.disk.relied_on_doubt:
             self.cannot_foresee("a step depends on another that may not happen", is_followed=True)
         if happens is not False and replaces and old and old.kind == "file" and old.origin:
             self.overwritten.append(path)
@@ -378,7 +378,7 @@ class Ledger:
             steps=tuple(self.steps),
             reaches=tuple(dict.fromkeys(self.reaches)),
             overwritten=tuple(dict.fromkeys(self.overwritten + self.emptied)),
-            concerns=tuple(dict.fromkeys([*losses(self), *self.concerns])),
+            concerns=tuple(dict.fromkeys([*implicit_losses(self), *self.concerns])),
             calls=tuple(dict.fromkeys(self.calls + own)),
             elsewhere=tuple(self.elsewhere),
             shredded=tuple(dict.fromkeys(self.shredded)),

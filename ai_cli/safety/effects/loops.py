@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from ai_cli.core.records import Risk
-from ai_cli.safety.effects.scope import Ends, Scope, any_live, blur, settle
+from ai_cli.safety.effects.scope import Ends, Scope, any_live, distinct, widen
 from ai_cli.safety.effects.secret_files import is_secret
 from ai_cli.safety.effects.values import NAMES, SPLIT, UNKNOWN, Stream, is_known, may_be_flag, unknown_from
 from ai_cli.shell import syntax
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _Found = TypeVar("_Found")
 _MAX_LISTED = 2000  # characters of a list that is followed even for a reader, since it may name a secret
-_GLANCE = 10_000  # folder entries looked through for secrets, where a search feeds a reader
+_QUICK_LIMIT = 10_000  # folder entries looked through for secrets, where a search feeds a reader
 
 
 def for_each(
@@ -39,13 +39,13 @@ def for_each(
         if ledger.vague > vague or len(ledger.targets) > targets:
             ledger.vague += 1
         elif source.samples or not 0 < len(source.text() or "") < _MAX_LISTED:
-            if not shell.tired and any(call.reads for call in ledger.calls[calls:]):
-                with ledger.disk.glancing(_GLANCE):
+            if not shell.over_budget and any(call.reads for call in ledger.calls[calls:]):
+                with ledger.disk.separate_budget(_QUICK_LIMIT):
                     secrets = [each for each in search() or () if is_secret(word_of(each))]
                 if secrets:
                     act(secrets)
             return
-        found = None if shell.tired else search()
+        found = None if shell.over_budget else search()
         if found is None:
             return
         if not ledger.disk.exhausted:
@@ -56,7 +56,7 @@ def for_each(
             ledger.concern(
                 Risk.MEDIUM, "the files shown are the most that it may hit: a filter picks among them"
             )
-        if shell.tired:
+        if shell.over_budget:
             ledger.cannot_foresee("there are too many files to follow one by one")
 
 
@@ -82,15 +82,15 @@ def _iterate(
     scopes = [scope]
     with shell.catching("break") as left:
         for item in items:
-            tired = shell.tired
-            value = unknown_from(item) if tired else item
+            over_budget = shell.over_budget
+            value = unknown_from(item) if over_budget else item
             with shell.catching("continue") as skipped:
-                ends = shell.run_in(body, settle(shell.assign(s, name, value) for s in scopes), certain)
-            scopes = settle(ends.either + skipped)
-            if tired:
+                ends = shell.run_in(body, distinct(shell.assign(s, name, value) for s in scopes), certain)
+            scopes = distinct(ends.either + skipped)
+            if over_budget:
                 shell.ledger.cannot_foresee("a loop is too long to follow to its end")
                 break
-    scopes = settle(scopes + left)
+    scopes = distinct(scopes + left)
     return Ends(scopes, scopes)
 
 
@@ -102,7 +102,7 @@ def run_while(shell: "Interpreter", node: syntax.While, scope: Scope) -> Ends:
         with shell.catching("break", "continue") as jumped, shell.ledger.selection():
             tested = shell.run(node.condition, start)
             ends = shell.run_in(node.body, tested.failure if node.until else tested.success, certain=False)
-        scopes = settle(tested.either + ends.either + jumped)
+        scopes = distinct(tested.either + ends.either + jumped)
         return Ends(scopes, scopes)
 
     return _repeat(shell, turn, [*turn(scope).either, scope])
@@ -110,10 +110,10 @@ def run_while(shell: "Interpreter", node: syntax.While, scope: Scope) -> Ends:
 
 def _repeat(shell: "Interpreter", turn: Callable[[Scope], Ends], scopes: list[Scope]) -> Ends:
     """Any number of further turns: whatever a turn changes becomes unknown, until nothing more does."""
-    scope = blur(settle(scopes))
+    scope = widen(distinct(scopes))
     while True:
         with shell.perhaps():
-            after = blur(settle([scope, *turn(scope).either]))
+            after = widen(distinct([scope, *turn(scope).either]))
         if after == scope or not any_live([after]):
             return Ends.of(scope)
         scope = after
@@ -149,4 +149,4 @@ def _read_each(
         results.extend(each._replace(live=scope.live) for each in ends.either)
 
     for_each(shell, source, lambda samples: act(samples * 2, scope.dead()), search, act)
-    return Ends.of(blur(results))
+    return Ends.of(widen(results))

@@ -15,7 +15,10 @@ _PIECE = r"(?s)\[\^?\]?(?:\[:\w+:\]|[^]])*+\]|\\?\{\d{1,2}(?:,\d{0,2})?\\?\}|\\.
 
 @lru_cache(maxsize=64)
 def translate(regex: str, syntax: Syntax, ignore_case: bool = False) -> re.Pattern[str] | None:
-    """`None` for a regex that isn't understood, or that could take long on a line of `MAX_LINE`."""
+    """Compiles the regex for Python.
+
+    `None` for a regex that isn't understood, or that could take long on a line of `MAX_LINE`.
+    """
     if not regex.isascii() or not regex.isprintable() or not 0 < len(regex) < 200:
         return None
     if syntax == "fixed":

@@ -45,7 +45,7 @@ def _is_there(call: "Invocation", word: str) -> bool:
 
 
 def _cover_link(call: "Invocation", role: str, word: str) -> None:
-    """Some programs write through a link, and others put a new file in its place."""
+    """Notes a symlink itself as a target, since some programs replace it and don't write through it."""
     path = call.ledger.path(word, call.scope, follow=False)
     entry = call.disk.peek(path) if path and not path.startswith("/dev/") else None
     if role in ("write", "edit") and path and entry and entry.link:
@@ -73,7 +73,10 @@ def _read(call: "Invocation", words: list[str]) -> None:
 
 
 def _mention(call: "Invocation", words: list[str]) -> None:
-    """A subcommand such as `git add` may well be given a path that is gone."""
+    """Notes a path that is listed or measured.
+
+    A subcommand such as `git add` may well be given a path that is gone.
+    """
     call.ledger.note_use("mention", words[0], call.scope, if_there=bool(call.arguments.subcommands))
 
 
@@ -118,7 +121,7 @@ def run_command(call: "Invocation", words: list[str]) -> Ends:
 
 
 def run_text(call: "Invocation", text: str, scope: Scope) -> Ends:
-    """Shell text. Where part of it is unknown, that part may be any code; the rest is still judged."""
+    """Follows shell text. A part of it that is unknown may be any code; the rest is still judged."""
     if not is_known(text):
         call.ledger.vague += 1
         call.ledger.unknown_call()

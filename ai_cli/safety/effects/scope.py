@@ -96,11 +96,11 @@ class Ends(NamedTuple):
     def merged(cls, ends: "list[Ends]") -> "Ends":
         if len(ends) == 1:
             return ends[0]
-        return cls(settle(s for e in ends for s in e.success), settle(s for e in ends for s in e.failure))
+        return cls(distinct(s for e in ends for s in e.success), distinct(s for e in ends for s in e.failure))
 
     @property
     def either(self) -> list[Scope]:
-        return settle([*self.success, *self.failure])
+        return distinct([*self.success, *self.failure])
 
     @property
     def succeeds(self) -> bool | None:
@@ -112,7 +112,7 @@ def any_live(scopes: list[Scope]) -> bool:
     return any(scope.live for scope in scopes)
 
 
-def settle(scopes: Iterable[Scope]) -> list[Scope]:
+def distinct(scopes: Iterable[Scope]) -> list[Scope]:
     """The distinct states that can be reached or, if none can, the first."""
     given = list(scopes)
     live: list[Scope] = []
@@ -120,29 +120,29 @@ def settle(scopes: Iterable[Scope]) -> list[Scope]:
         if scope.live and scope not in live:
             live.append(scope)
             if len(live) > _MAX_SCOPES:
-                live[-2:] = [blur(live[-2:])]
+                live[-2:] = [widen(live[-2:])]
     return live or given[:1]
 
 
-def blur(scopes: list[Scope]) -> Scope:
+def widen(scopes: list[Scope]) -> Scope:
     """One state that stands for all of these: where they differ, it is unknown."""
-    blurred = scopes[0]
+    widened = scopes[0]
     for other in scopes[1:]:
-        variables = dict(blurred.variables)
+        variables = dict(widened.variables)
         for name in variables.keys() | other.variables.keys():
-            if blurred.get(name) != other.get(name):
-                variables[name] = unknown_from(blurred.text(name), other.text(name))
-        same_rules = blurred.options == other.options and blurred.functions == other.functions
-        blurred = blurred._replace(
-            cwd=blurred.cwd if blurred.cwd == other.cwd else UNKNOWN,
+            if widened.get(name) != other.get(name):
+                variables[name] = unknown_from(widened.text(name), other.text(name))
+        same_rules = widened.options == other.options and widened.functions == other.functions
+        widened = widened._replace(
+            cwd=widened.cwd if widened.cwd == other.cwd else UNKNOWN,
             variables=variables,
-            exported=blurred.exported | other.exported,
-            functions={**blurred.functions, **other.functions},
-            arguments=blurred.arguments if blurred.arguments == other.arguments else (UNKNOWN + SPLIT,),
-            options=blurred.options if same_rules else blurred.options | {"unclear"},
-            opaque=blurred.opaque or other.opaque,
+            exported=widened.exported | other.exported,
+            functions={**widened.functions, **other.functions},
+            arguments=widened.arguments if widened.arguments == other.arguments else (UNKNOWN + SPLIT,),
+            options=widened.options if same_rules else widened.options | {"unclear"},
+            opaque=widened.opaque or other.opaque,
         )
-    return blurred
+    return widened
 
 
 def steers_programs(name: str, value: Value) -> bool:

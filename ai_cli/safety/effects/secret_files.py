@@ -56,7 +56,7 @@ _SYSTEM_SECRETS = r"/etc/g?shadow-?|/etc/ssl/private(/.*)?|/proc/([^/]+/environ|
 _SYSTEM_SECRETS += r"|/etc/(wireguard|NetworkManager/system-connections)/.+|/etc/mysql/debian\.cnf"
 _TOOL_SECRETS = ("/.docker/config.json/", "/.config/gh/hosts.yml/", "/.config/gcloud/", "/rclone.conf/")
 _PUBLIC = ("known_hosts", "authorized_keys", "config", ".pub")
-_GLANCE = 30_000  # folder entries looked at for one tree
+_QUICK_LIMIT = 30_000  # folder entries looked at for one tree
 _MAX_FOUND = 200
 _PACKAGE_FOLDERS = {".git", "node_modules", "site-packages", "__pycache__"}  # large, and not the user's
 
@@ -102,8 +102,8 @@ def secrets_below(
     disk = call.disk
     found: list[str] = []
     start = call.ledger.path(word, call.scope)
-    pending = deque([start] if start and not call.shell.tired else [])
-    with disk.glancing(_GLANCE):
+    pending = deque([start] if start and not call.shell.over_budget else [])
+    with disk.separate_budget(_QUICK_LIMIT):
         allowance = disk.allowance
         while pending and not disk.exhausted and len(found) < _MAX_FOUND:
             folder = pending.popleft()

@@ -86,7 +86,7 @@ def _split(name: str) -> list[str]:
 
 
 def _unglued(word: str) -> tuple[str, ...]:
-    """`resetdb` and `dbreset` are two words each."""
+    """Splits a word such as `resetdb` or `dbreset` into its two parts."""
     known = _words("unknown")
     for at in range(2, len(word) - 1) if word not in known["verbs"] else ():
         for verb, other in ((word[:at], word[at:]), (word[at:], word[:at])):

@@ -47,7 +47,7 @@ def only_prints(words: list[str]) -> bool:
 
 
 def may_extend_patterns(words: list[str]) -> bool:
-    """Under `extendedglob`, `^a` is every name but a. It has too many spellings to be looked for."""
+    """Whether the call may turn on `extendedglob`, under which `^a` is every name but a."""
     return words[0] in ("setopt", "unsetopt", "emulate") or (
         words[0] == "set" and not all(re.fullmatch(_SHARED_OPTIONS, word) for word in words[1:])
     )
@@ -161,6 +161,9 @@ def _of_word(word: Word) -> Iterator[str]:
 
 
 def _odd_text(index: int) -> str:
-    """`=ls` is a program's path, `~name` may be a variable's, `***/` follows links, and `{a..z}` is wider."""
+    """Finds text that zsh expands differently.
+
+    `=ls` is a program's path, `~name` may be a variable's, `***/` follows links, and `{a..z}` is wider.
+    """
     anywhere = r"\*\*\*/|\{[^}]*[^\d}-][^}]*\.\.|[?*+@!]\("
     return anywhere if index else rf"{anywhere}|^(\w+=(.*:)?)?(=[^=~]|~(?!root\b)[^/])"

@@ -196,7 +196,7 @@ def _literal(mention: Mention, position: int) -> Span | None:
 
 
 def _unclosed(mention: Mention, position: int) -> Span | None:
-    """Output may be cut off inside a string."""
+    """Reads a string with no closing quote, as in output that is cut off."""
     rest = re.compile(r"""["']([^\s"'`]+) *(?:\n|$)""").match(mention.text, position, position + REACH)
     return mention.judged(rest.span(1)) if rest and looks_generated(rest[1]) else None
 

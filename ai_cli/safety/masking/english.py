@@ -253,7 +253,7 @@ def _with_phrase(value: Word, after: list[Word]) -> Span:
 
 
 def _is_means(word: Word) -> bool:
-    """A program or a method, as in "log in as admin with psql"."""
+    """Whether the word is a program or a method, as in "log in as admin with psql"."""
     import shutil
 
     with suppress(AiCliError):
@@ -276,7 +276,7 @@ def _loose(words: list[Word]) -> list[Word]:
 
 
 def _is_file(text: str) -> bool:
-    """Or a host, or a branch."""
+    """Whether the word is a file, a host or a branch."""
     if re.fullmatch(r"[\w.*@~/-]*\.(?:[a-z][a-z\d]{0,3}|7z|local|\d+)|[\w.-]+/", text):
         return True
     return bool(re.fullmatch(r"[a-z_.-]+\d*(?:/[\w.-]+)+", text))

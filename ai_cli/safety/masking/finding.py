@@ -11,7 +11,7 @@ _ENGLISH_HINTS = (*STEMS, " with ", " using ", " as ", "log", "sign", "wifi", "i
 
 
 def in_typed(text: str) -> Iterator[Span]:
-    """In a request or a command."""
+    """Finds the secrets in a request or a command."""
     from ai_cli.safety.masking.commands import in_command
 
     text, lowered = _normalised(text)
@@ -24,7 +24,7 @@ def in_typed(text: str) -> Iterator[Span]:
 
 
 def in_file(text: str, path: str) -> Iterator[Span]:
-    """In a file's text, or in output where `path` is empty."""
+    """Finds the secrets in a file's text, or in output where `path` is empty."""
     from ai_cli.safety.masking.commands import in_lines
     from ai_cli.safety.masking.documents import in_dotenv
     from ai_cli.safety.masking.tables import in_columns

@@ -23,7 +23,10 @@ def is_distinctive(secret: str) -> bool:
 
 
 def places_of(secret: str, text: str) -> Iterator[tuple[int, int]]:
-    """A short one counts only as a word of its own, or joined to a flag."""
+    """Finds where a known secret occurs.
+
+    A short one counts only as a word of its own, or joined to a flag.
+    """
     start = text.find(secret) if secret else -1
     while start >= 0:
         end = start + len(secret)
@@ -33,7 +36,7 @@ def places_of(secret: str, text: str) -> Iterator[tuple[int, int]]:
 
 
 def spellings(secret: str) -> list[str]:
-    """As it is, and as it is escaped inside a shell's or a program's quotes."""
+    """The secret as it is, and as it is escaped inside a shell's or a program's quotes."""
     if secret.isalnum():
         return [secret]
     escaped = [secret.replace("'", quote) for quote in ("'\\''", "'\"'\"'", "''", "\\'")]

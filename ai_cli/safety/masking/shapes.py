@@ -19,7 +19,7 @@ def _is_unmasked(value: str) -> bool:
 
 
 def _is_given(value: str) -> bool:
-    """Not the word that documentation puts in a password's place."""
+    """Whether the value is real, and not documentation's placeholder for a password."""
     return is_literal(value) and not re.fullmatch(
         r"(?i)pass(?:word|wd)?|pwd?|(?:\w+[_-])?(?:token|key)", value
     )

@@ -12,7 +12,10 @@ _SQL_CELL = r"'(?:[^'\n]|''){0,300}+'|\w{1,40}\([^()]{0,300}\)|[^\s,()']{1,300}+
 
 
 def in_columns(text: str, is_data: bool) -> Iterator[Span]:
-    """Unless the text `is_data`, the heading may be any row of a document's table, so plain words stay."""
+    """Finds the values under a secret's heading.
+
+    Unless the text `is_data`, the heading may be any row of a document's table, so plain words stay.
+    """
     position = 0
     while heading := re.compile(_HEADING).search(text, position):
         delimiter, position = heading[1], heading.end()

@@ -62,7 +62,7 @@ def is_secret(value: str, name: str, chance: Likelihood, format: Format) -> bool
 
 
 def is_literal(value: str) -> bool:
-    """Not a keyword, a mask, a path, an address or a template that is filled in elsewhere."""
+    """Whether it is a real value: no keyword, mask, path, address or template."""
     value = value[:300]
     if value.lower() in _KEYWORDS or "__MASKED" in value:
         return False
@@ -89,7 +89,7 @@ def looks_like_password(value: str) -> bool:
 
 
 def looks_generated(value: str) -> bool:
-    """More irregular than a word with a number after it."""
+    """Whether it is more irregular than a word with a number after it."""
     if len(value) < 9 or not looks_like_password(value):
         return False
     if value.isidentifier() and not _NAME_WORDS.isdisjoint(words_of(value[:300])):
@@ -100,7 +100,7 @@ def looks_generated(value: str) -> bool:
 
 
 def stands_out(value: str) -> bool:
-    """Unlike any name, hash, version or address, so that nothing need point right at it."""
+    """Whether it is unlike any name, hash, version or address, and so a secret even without a label."""
     if not (len(value) <= 300 and looks_like_password(value) and is_literal(value)):
         return False
     if re.search(r"^[-#%.]|[/=:\\(){}\[\]<>,|]|^(?:0x)?[\da-f-]+$|\w@[a-z-]+(?:\.|$)|^\w+\.[a-z]+$", value):
@@ -143,7 +143,10 @@ def _repeats(value: str, name: str, format: Format) -> bool:
 
 
 def _is_label(value: str, name: str) -> bool:
-    """Text for people, in any language. `DB_PASSWORD` and its like are never the names of labels."""
+    """Whether the value is a label.
+
+    Text for people, in any language. `DB_PASSWORD` and its like are never the names of labels.
+    """
     words = value[:300].split()
     may_be_label = _LABEL_NAME_WORDS.issuperset(words_of(name.rpartition(".")[2]))
     if len(words) == 1:

@@ -15,7 +15,10 @@ _MAX_PLACES = 3  # weighty paths named at each level
 
 
 def classify(effects: Effects, undo: Coverage, place: Place, walk_limit: int = IMPACT_LIMIT) -> Verdict:
-    """`undo` is how much of the command's changes to files can be taken back."""
+    """Rates a command's risk from its effects.
+
+    `undo` is how much of the command's changes to files can be taken back.
+    """
     places = Places(place, effects.overwritten)
     concerns = list(_concerns(effects, undo, places))
     risk = max((concern.risk for concern in concerns), default=Risk.LOW)

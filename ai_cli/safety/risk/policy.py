@@ -71,7 +71,10 @@ def decide(effects: Effects, verdict: Verdict, policy: Policy, strict: bool) -> 
 
 
 def _only_reads(call: Call) -> bool:
-    """`sudo` only reads by itself, but a rule that allows a command doesn't allow it as another user."""
+    """Whether the call only reads.
+
+    `sudo` only reads by itself, but a rule that allows a command doesn't allow it as another user.
+    """
     is_elevated = "elevated" in (describe(os.path.basename(call.program)) or ())
     return call.quiet and not is_elevated and not any(map(is_secret, call.reads))
 
@@ -81,7 +84,7 @@ def _first_met(rules: tuple[str, ...], calls: tuple[Call, ...], perhaps: bool = 
 
 
 def _meets(rule: str, call: Call, perhaps: bool) -> bool:
-    """Generous: by any path, with the rule's words in order among the call's."""
+    """Whether a call loosely matches a rule: by any path, with the rule's words in order among its own."""
     if not is_known(call.program):
         return perhaps
     program, words, flags = _read(rule)
@@ -93,7 +96,7 @@ def _meets(rule: str, call: Call, perhaps: bool) -> bool:
 
 
 def _allows(rule: str, call: Call) -> bool:
-    """Strict: the program as written, and the rule's words first."""
+    """Whether a call strictly matches a rule: the program as written, and the rule's words first."""
     program, words, flags = _read(rule)
     impostor = not call.described and "/" not in program and describe(program) is not None
     return (

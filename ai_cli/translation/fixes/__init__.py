@@ -8,8 +8,8 @@ No fix is given that aims a deletion, an overwrite or their like at another targ
 from collections.abc import Callable
 
 from ai_cli.core.records import Place, Proposal
+from ai_cli.safety.destruction import stray_loss
 from ai_cli.safety.effects.descriptions import describe
-from ai_cli.safety.losses import stray_loss
 from ai_cli.storage.failures import Failure
 from ai_cli.translation.fixes import (
     cmdlet_path,

@@ -23,7 +23,7 @@ class Call(NamedTuple):
 
 
 def calls_in(tree: Node) -> list[Call]:
-    """Wrapped ones too, but not the command's own functions, nor a program that a variable names."""
+    """The programs that a command starts, wrapped ones too, but not its functions or a variable's value."""
     nodes = list(_nodes(tree))
     functions = {node.name for node in nodes if isinstance(node, Function)}
     lines = ([_text(word) for word in node.words] for node in nodes if isinstance(node, Simple))

@@ -17,7 +17,10 @@ _LONGEST_ACCOUNT = 300
 
 
 def describe(programs: Sequence[str], backend: Backend) -> str:
-    """Only their names are sent, since arguments may hold secrets. Empty where the reply is of no use."""
+    """Asks the model what these programs do.
+
+    Only their names are sent, since arguments may hold secrets. Empty where the reply is of no use.
+    """
     names = json.dumps([name[-100:] for name in programs[:_MOST_PROGRAMS]])
     with Connection(backend) as model:
         replied = model.ask(Prompt(_INSTRUCTIONS, (Message("user", f"Programs: {names}"),), SCHEMA))

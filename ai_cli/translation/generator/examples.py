@@ -13,9 +13,9 @@ from itertools import chain, islice
 from ai_cli.core.records import Place, Proposal
 from ai_cli.translation import mapper
 from ai_cli.translation.generator.features import Features, features, may_teach
-from ai_cli.translation.generator.glance import effects_at_a_glance
 from ai_cli.translation.generator.instructions import Example
 from ai_cli.translation.generator.prompt import Question
+from ai_cli.translation.generator.quick_effects import quick_effects
 
 SHOWN = 2  # each costs a local model as much time as the request itself
 _MOST_TRIED = 12
@@ -34,7 +34,7 @@ _DELETES = re.compile(
 
 
 def with_examples(question: Question, place: Place) -> Question:
-    """None for a follow-up, which has the best example already, nor where they would lead astray."""
+    """Adds offline answers to similar requests as examples, unless it is a follow-up or they mislead."""
     if question.thread or question.piped or question.rejected:
         return question
     found = chain(_understood_part(question.request, place), nearest_patterns(question.request, place))
@@ -42,9 +42,12 @@ def with_examples(question: Question, place: Place) -> Question:
 
 
 def _understood_part(request: str, place: Place) -> Iterator[Example]:
-    """Never one that deletes or acts beyond files, since the words left out may be those that limit it."""
+    """An example for the part of the request that the patterns understand.
+
+    Never one that deletes or acts beyond files, since the words left out may be those that limit it.
+    """
     if part := mapper.shortened(request, place):
-        effects = effects_at_a_glance(part.proposal.command, place)
+        effects = quick_effects(part.proposal.command, place)
         command = _plainly(part.proposal.command)
         if command and not (effects.beyond_files or _DELETES.search(command)):
             yield Example(part.request, command, part.proposal.explanation, part.left_out)

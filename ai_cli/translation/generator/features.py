@@ -1,4 +1,4 @@
-"""What a request asks, without the names and numbers that it asks it of, for comparing it with others."""
+"""Reduces a request to its wording without names and numbers, to compare it with others."""
 
 import re
 from functools import lru_cache

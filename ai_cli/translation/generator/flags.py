@@ -48,7 +48,10 @@ def misfits(call: Call, place: Place) -> Iterator[str]:
 
 
 def _flags(call: Call) -> Iterator[str]:
-    """In a bundle, none after a letter that isn't described: the rest may be its value."""
+    """The flags of a call.
+
+    In a bundle, none after a letter that isn't described: the rest may be its value.
+    """
     if call.program == "find":
         valued = ("name", "path", "regex", "perm", "printf")
         pairs = zip(["", *call.words], call.words, strict=False)

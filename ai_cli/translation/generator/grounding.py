@@ -6,6 +6,7 @@ import platform
 from itertools import islice
 
 from ai_cli.core.records import Place, Shell
+from ai_cli.shell.dialects import dialect_of
 from ai_cli.shell.tools import tools
 
 _MOST_READ = 2000  # entries, so that a huge folder costs no more than a large one
@@ -26,7 +27,7 @@ def machine(shell: Shell = "bash") -> str:
             system += f" ({platform.freedesktop_os_release()['NAME']})"
         except OSError:
             system += " (unknown distribution)"
-    if shell == "pwsh":
+    if dialect_of(shell).has_cmdlets:
         return f"System: {system}, PowerShell 7. Write PowerShell, with its own cmdlets."
     return f"System: {system}, {shell}, {tools(os.environ)} tools"
 
@@ -60,7 +61,7 @@ def _project_kinds(cwd: str) -> list[str]:
 
 
 def _names(cwd: str) -> list[str]:
-    """Hidden ones last, so that they are the first to be left out."""
+    """The folder's names, hidden ones last so that they are the first to be left out."""
     try:
         with os.scandir(cwd) as entries:
             names = [entry.name + "/" * os.path.isdir(entry) for entry in islice(entries, _MOST_READ)]
@@ -70,5 +71,5 @@ def _names(cwd: str) -> list[str]:
 
 
 def _quoted(name: str) -> str:
-    """A name with a space or a line break can't pass for a sentence of ours."""
+    """Quotes a name, so that one with a space or a line break can't pass for part of the prompt."""
     return name if name.isprintable() and " " not in name else json.dumps(name, ensure_ascii=False)

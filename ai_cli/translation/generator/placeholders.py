@@ -24,7 +24,7 @@ _MARKUP = re.compile(r"</|\b(?:tags?|elements?|xml|html?|svg)\b", re.IGNORECASE)
 
 
 def placeholders(command: str, question: Question, place: Place) -> tuple[str, ...]:
-    """In the order in which they stand."""
+    """The command's placeholders, in order."""
     code = code_of(command)
     # A here-document is a file's content, where `usage: tool <file>` is meant as it stands.
     words = without_here_documents(command)

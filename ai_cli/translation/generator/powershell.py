@@ -7,9 +7,9 @@ from ai_cli.core.errors import UsageError
 from ai_cli.core.records import Place
 from ai_cli.shell.powershell import parser
 from ai_cli.shell.syntax import ParseError
-from ai_cli.translation.generator.glance import effects_at_a_glance
 from ai_cli.translation.generator.instructions import Example
 from ai_cli.translation.generator.programs import location
+from ai_cli.translation.generator.quick_effects import quick_effects
 from ai_cli.translation.generator.reply import PROSE, UnusableError
 
 EXAMPLES = (
@@ -43,7 +43,7 @@ EXAMPLES = (
 
 
 def check(command: str, place: Place) -> None:
-    """Raises `UnusableError`. Most sentences parse, as the call of their first word."""
+    """Raises `UnusableError` for invalid PowerShell or prose. Most sentences parse as a call."""
     try:
         tree = parser.parse(command)
     except (ParseError, UsageError):
@@ -58,7 +58,7 @@ def check(command: str, place: Place) -> None:
 
 def faults(command: str, place: Place) -> Iterator[str]:
     """Each ends the sentence "The command …"."""
-    effects = effects_at_a_glance(command, place)
+    effects = quick_effects(command, place)
     for name in effects.programs:
         if re.fullmatch(r"[\w-]+", name) and not _exists(name, place):
             yield f"uses {name}, which is neither installed nor one of PowerShell's own cmdlets"

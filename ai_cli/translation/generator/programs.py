@@ -48,7 +48,7 @@ _PACKAGES: tuple[tuple[str, str, dict[str, str]], ...] = (
 
 
 def missing(calls: list[Call], place: Place) -> list[str]:
-    """Up to the step that installs something or changes where programs are looked for."""
+    """The programs that aren't installed, up to a step that installs something or changes PATH."""
     names = []
     for call in calls:
         if "/" not in call.program and not is_program(call.program, place):
@@ -68,7 +68,10 @@ def location(program: str, place: Place) -> str | None:
 
 
 def install_command(program: str, place: Place) -> str | None:
-    """A name that a model made up may be anyone's package, so only a known one is offered for installing."""
+    """The command that installs a program.
+
+    A name that a model made up may be anyone's package, so only a known one is offered for installing.
+    """
     if not (installer := _installer(place)):
         return None
     packages = (
@@ -93,7 +96,7 @@ def _installer(place: Place) -> str | None:
 
 
 def ask_shell(*arguments: str, stdin: str = "", shell: Shell = "bash") -> subprocess.CompletedProcess[str]:
-    """With no environment, so that no start-up file is read."""
+    """Runs the shell with no environment, so that no start-up file is read."""
     program = shutil.which(shell) or f"/bin/{shell}"
     try:
         return subprocess.run(

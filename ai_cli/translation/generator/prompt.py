@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ai_cli.core.records import Place, Shell
 from ai_cli.providers import Message, Prompt, Reply
 from ai_cli.safety.masking import Masker, secrets_in, secrets_of
+from ai_cli.shell.dialects import dialect_of
 from ai_cli.storage.context import Exchange
 from ai_cli.translation.generator import grounding
 from ai_cli.translation.generator.instructions import EXAMPLES, INSTRUCTIONS, REQUEST, SCHEMA, Example
@@ -47,13 +48,13 @@ class Question(NamedTuple):
 
     @property
     def typed(self) -> str:
-        """All that the user has said or seen of this matter."""
+        """All the text that the user has typed or seen in this exchange."""
         before = (text for exchange in self.thread for text in (exchange.request, exchange.command))
         return "\n".join([*before, self.request])
 
 
 class Correction(NamedTuple):
-    """A reply that goes back, and what is wrong with it."""
+    """A failed reply that is sent back to the model, and what is wrong with it."""
 
     reply: Reply
     fault: str
@@ -66,7 +67,10 @@ class Fitted(NamedTuple):
 
 
 class _Room:
-    """Counts a token a byte, which is the most that text can take; digits and hashes come near it."""
+    """The space left in the model's context window.
+
+    Counts a token a byte, which is the most that text can take; digits and hashes come near it.
+    """
 
     def __init__(self, tokens: int) -> None:
         self.left = tokens
@@ -82,7 +86,7 @@ class _Room:
 def opening(shell: Shell = "bash") -> Prompt:
     """What every prompt on this machine begins with."""
     examples: tuple[Example, ...] = EXAMPLES
-    if shell == "pwsh":
+    if dialect_of(shell).family == "powershell":
         from ai_cli.translation.generator import powershell
 
         examples = powershell.EXAMPLES
@@ -196,7 +200,7 @@ def _retry(correction: Correction, request: str, masker: Masker) -> list[Message
 
 
 def _as_data(text: str) -> str:
-    """It can't close the tag that marks it."""
+    """Wraps text in a tag that it can't close."""
     return re.sub(r"(?i)<(\s*)/(?=\s*(?:piped-input|folder))", r"<\1\\/", _sendable(text))
 
 
@@ -212,5 +216,8 @@ def _clipped(text: str, size: int) -> str:
 
 
 def _sendable(text: str) -> str:
-    r"""JSON can't carry a byte that isn't UTF-8, so it is spelt as bash spells it: `\xe9`."""
+    r"""Makes text valid UTF-8.
+
+    JSON can't carry a byte that isn't UTF-8, so it is spelt as bash spells it: `\xe9`.
+    """
     return text.encode(errors="surrogateescape").decode(errors="backslashreplace")

@@ -56,7 +56,10 @@ def read(reply: Reply, shell: Shell = "bash") -> Answer:
 
 
 def _after_thinking(text: str) -> str:
-    """Some templates put the opening tag in the prompt, so the closing one may come alone."""
+    """Removes a model's reasoning.
+
+    Some templates put the opening tag in the prompt, so the closing one may come alone.
+    """
     if _is_json(text) and text.endswith("}") and "\n</" not in text:
         return text
     if end := _THINKING_ENDS.search(text):

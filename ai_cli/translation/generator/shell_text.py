@@ -1,8 +1,9 @@
-"""Tells a command's code from its text, also in one that doesn't parse, and puts values into either."""
+"""Separates a command's code from its quoted text, even if it doesn't parse, and fills in values."""
 
 import re
 
 from ai_cli.core.records import Shell
+from ai_cli.shell.dialects import dialect_of
 from ai_cli.shell.quoting import quote, quote_path
 
 # What bash takes as text rather than as words: a here-document's body, quotes, an escape, a comment.
@@ -16,7 +17,7 @@ _BARE_GLOB = r"(?<!\S)(?P<test>-i?(?:name|path)) +(?P<glob>[\w./-]*\*[\w./*?-]*)
 
 
 def code_of(command: str) -> str:
-    """With each text emptied."""
+    """The command with its quoted text emptied."""
     return _TEXT.sub(_blank, command)
 
 
@@ -25,7 +26,7 @@ def without_here_documents(command: str) -> str:
 
 
 def tidied(command: str) -> str:
-    """Mends two slips of small models: runs of spaces, and a pattern for find that the shell would expand."""
+    """Fixes two slips of small models: runs of spaces, and a find pattern that the shell would expand."""
     if any(mark in command for mark in ("\n", "$(", "`", "${")):
         return command  # quotes may nest
 
@@ -42,7 +43,7 @@ def filled(command: str, values: dict[str, str], shell: Shell = "bash") -> str:
     if not values:
         return command
     holes = "|".join(map(re.escape, sorted(values, key=len, reverse=True)))
-    if shell == "pwsh":
+    if dialect_of(shell).family == "powershell":
         from ai_cli.shell.powershell import quoting
 
         return quoting.filled(command, holes, values)

@@ -1,9 +1,10 @@
-"""Parts a model's command into the steps of a plan, where each can be judged and run on its own."""
+"""Splits a model's command into steps that can each be judged and run separately."""
 
 import re
 
 from ai_cli.core.errors import UsageError
 from ai_cli.core.records import Proposal, Shell
+from ai_cli.shell.dialects import dialect_of
 from ai_cli.shell.parser import parse
 from ai_cli.shell.syntax import Block, For, Node, ParseError, Pipeline, Simple
 from ai_cli.translation.generator.shell_text import code_of
@@ -18,8 +19,11 @@ _TIES_ANYWHERE = re.compile(r"<<|(?<!\S)#|\$\{?(?:[?!$]|_\b|PIPESTATUS|OLDPWD)|\
 
 
 def with_steps(proposal: Proposal, shell: Shell = "bash") -> Proposal:
-    """A PowerShell command stays whole, since its steps may share variables."""
-    steps = () if shell == "pwsh" else _steps(proposal.command)
+    """Splits the command into steps that can run separately.
+
+    A PowerShell command stays whole, since its steps may share variables.
+    """
+    steps = _steps(proposal.command) if dialect_of(shell).steps_run_separately else ()
     return proposal._replace(command=" && ".join(steps), steps=steps) if len(steps) > 1 else proposal
 
 

@@ -8,7 +8,7 @@ from driving import cli
 from fixing import fixed, make
 from other_shells import needs
 
-from ai_cli.safety.losses import stray_change, stray_loss
+from ai_cli.safety.destruction import stray_change, stray_loss
 
 
 @pytest.fixture(autouse=True)

@@ -13,9 +13,9 @@ from ai_cli.shell.tools import tools
 from ai_cli.storage.context import Exchange
 from ai_cli.translation import mapper
 from ai_cli.translation.generator import Question, grounding, prompt, with_examples
-from ai_cli.translation.generator.doubts import doubts
 from ai_cli.translation.generator.examples import nearest_patterns
 from ai_cli.translation.generator.instructions import EXAMPLES, Example
+from ai_cli.translation.generator.validation import problems
 
 ROOM = 3584
 TOKEN = "ghp_" + "a1" * 18
@@ -39,7 +39,7 @@ def test_the_opening_names_the_system_its_shell_and_its_tools(monkeypatch):
 def test_the_fixed_examples_pass_our_own_checks(place):
     place = place._replace(env={**place.env, "EDITOR": "vi"})
     for example in EXAMPLES:
-        assert doubts(example.command, Question(example.request), place) == []
+        assert problems(example.command, Question(example.request), place) == []
 
 
 def test_the_folder_is_told_by_its_names_alone(work, place):
@@ -125,7 +125,7 @@ def test_the_part_that_the_mapper_understood_stands_next_to_the_request(place):
     *_, asked, answered, _ = changing_part(question, place)
     assert asked.endswith("Request: find the .mpg files in films")
     assert json.loads(answered)["command"] == "find films -type f -name '*.mpg'"
-    [doubt] = doubts("find films -type f -name '*.mpg'", question, place)
+    [doubt] = problems("find films -type f -name '*.mpg'", question, place)
     assert doubt[:2] == ("", 'the command does nothing about "and frobnicate them"')
 
 

@@ -57,8 +57,8 @@ def tar(call: Invocation) -> None:
 def _note_printed(
     call: Invocation, archive: str, wanted: list[str], read: Callable[[str], list[Member] | None]
 ) -> None:
-    """Members that go to the output count as files that are read."""
-    with call.disk.glancing(_MAX_MEMBERS):
+    """Notes secret members that are printed as files that are read."""
+    with call.disk.separate_budget(_MAX_MEMBERS):
         names = [member.name for member in _members(call, archive, read) or ()] if is_known(archive) else []
     picked = [n for n in names if not wanted or any(fnmatchcase(n, f"{each}*") for each in wanted)]
     for name in filter(is_secret, wanted + picked):

@@ -34,7 +34,10 @@ def awk(call: Invocation) -> None:
 
 
 def _tokens(text: str) -> list[str] | None:
-    """With each regex as `//`. `None` where a slash may either divide or start a regex that hides code."""
+    """Splits an awk program into tokens.
+
+    With each regex as `//`. `None` where a slash may either divide or start a regex that hides code.
+    """
     tokens, at, token_pattern = [";"], 0, re.compile(_TOKEN)
     while found := token_pattern.search(text, at):
         token, at = found[0], found.end()
@@ -59,7 +62,7 @@ def _tokens(text: str) -> list[str] | None:
 
 
 def _selects_nothing(call: Invocation, program: str, word: str) -> bool:
-    """For a program that only picks lines, as `/a/` and `!/a/ { print }` do."""
+    """Whether a program that only picks lines, such as `/a/`, picks none."""
     from ai_cli.safety.effects.handlers.sed import empties
     from ai_cli.safety.effects.handlers.sed_script import Command
 
@@ -69,7 +72,7 @@ def _selects_nothing(call: Invocation, program: str, word: str) -> bool:
 
 
 def _prints_nothing(tokens: list[str]) -> bool:
-    """A pattern with no action prints the line, as `print` does."""
+    """Whether the program prints nothing. A pattern with no action prints the line, as `print` does."""
     depth, has_pattern = 0, False
     for token in tokens:
         if token in ("print", "printf") or (has_pattern and token in (";", "\n")):

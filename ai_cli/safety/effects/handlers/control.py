@@ -17,7 +17,7 @@ def jump(call: Invocation) -> None:
     if catcher is not None and call.scope.live:
         catcher.append(call.scope)
     if kind in ("break", "continue") and call.operands not in ([], ["1"]):
-        call.ledger.disk.misled = True
+        call.ledger.disk.relied_on_doubt = True
     elif catcher is not None or kind == "exit":
         call.ends = Ends.of(call.scope.dead())
 
@@ -28,7 +28,10 @@ def status(call: Invocation) -> None:
 
 
 def test(call: Invocation) -> None:
-    """Only the plainest tests are decided; for any other, both outcomes are followed."""
+    """Handles `test` and `[`.
+
+    Only the plainest tests are decided; for any other, both outcomes are followed.
+    """
     words = call.operands if call.program == "test" else call.operands[:-1]
     for word in words:
         check_subscript(call.ledger, word)
@@ -53,7 +56,7 @@ def _decide(call: Invocation, words: list[str]) -> bool | None:
             ):
                 return None
             kind = call.disk.kind(path)
-            if call.disk.misled or (kind != "folder" and word.endswith("/")) or ".." in word:
+            if call.disk.relied_on_doubt or (kind != "folder" and word.endswith("/")) or ".." in word:
                 return None
             return kind is not None if operator == "-e" else kind == _KINDS[operator]
     return None

@@ -112,7 +112,10 @@ def mv(call: Invocation) -> None:
 
 
 def _note_blind_move(call: Invocation, source: str | None, destination: str, path: str | None) -> None:
-    """Unknown names that are written alike may well be the same, unless a counter has moved on between."""
+    """Records a move with an unknown end, to detect collisions later.
+
+    Unknown names that are written alike may well be the same, unless a counter has moved on between.
+    """
     ledger, arguments = call.ledger, call.arguments
     if arguments.last_of("-n", "-i", "-f") in ("-n", "-i") or _backs_up(call):
         return

@@ -118,7 +118,7 @@ def truncate(call: Invocation) -> None:
 
 
 def tee(call: Invocation) -> None:
-    """It opens its files at once, as a redirect does."""
+    """Handles `tee`, which truncates its files at once, as a redirect does."""
     for word in () if call.arguments.has("-a") else call.operands:
         call.ledger.note_truncated(word, call.scope)
     call.apply_operands()

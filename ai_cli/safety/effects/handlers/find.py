@@ -125,7 +125,7 @@ def _act(call: Invocation, hits: list[Hit]) -> None:
             _delete(call, hit)
         elif hit.action.words[-1] == "+":
             batches.setdefault((hit.action, folder if in_place else ""), []).append(hit)
-        elif not call.shell.tired:
+        elif not call.shell.over_budget:
             with call.shell.perhaps(not hit.certain):
                 _run(call, hit.action, [f"./{name}" if in_place else hit.found.word], folder)
     for (action, folder), batch in batches.items():
@@ -257,7 +257,7 @@ class _Walk:
         return self._tests[term.position](found)
 
     def _is_empty(self, folder: Found) -> bool | None:
-        """By the time find asks, its own actions may have emptied it."""
+        """Whether the folder is empty once find's own earlier actions have run."""
         gone = [self._deleted.get(join(folder.path, name)) for name in self._disk.names(folder.path)]
         if None not in gone:
             return all(gone) or None

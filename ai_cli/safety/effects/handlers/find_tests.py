@@ -103,7 +103,7 @@ def _by_status(call: Invocation, test: _StatusTest | None, name: str) -> Test:
 
 
 def _expected_status(entry: Entry, test: str) -> os.stat_result | None:
-    """That of a file which an earlier step has copied, moved or written, as far as this test looks at it."""
+    """The status of a file that an earlier step copied, moved or wrote, if known for this test."""
     is_about_time = test in ("-mtime", "-mmin", "-newer", "-newermt")
     if is_about_time and entry.is_fresh:
         now = time.time()
@@ -139,7 +139,10 @@ def _status_test(call: Invocation, search: Search, term: Term) -> _StatusTest | 
 
 
 def _age(name: str, sign: str, amount: float) -> _StatusTest:
-    """Days are rounded down, so `+7` is eight days or more; minutes are rounded up."""
+    """Builds the test for `-mtime` and its relatives.
+
+    Days are rounded down, so `+7` is eight days or more; minutes are rounded up.
+    """
     now, field = time.time(), f"st_{name[1]}time"
     unit = 86400 if name.endswith("time") else 60
     newest = (amount if unit == 86400 else amount - 1) * unit
@@ -207,7 +210,7 @@ def _moment(call: Invocation, word: str) -> int | None:
 
 
 def _regex(search: Search, term: Term) -> re.Pattern[str] | None:
-    """Only what means the same to find and to Python, and can't take long."""
+    """Compiles a `-regex` pattern, if it is fast and means the same to Python."""
     kinds = [each.words[0] for each in search.terms if each.name == "-regextype" and each.words]
     extended = search.has("-E") or kinds in (["posix-extended"], ["posix-egrep"], ["egrep"])
     text = term.words[0]

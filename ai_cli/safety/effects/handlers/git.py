@@ -75,7 +75,7 @@ def git_clean(call: Invocation) -> None:
 
 
 def git_branch(call: Invocation) -> None:
-    """A branch that is pointed elsewhere may leave commits that no branch or tag leads to."""
+    """Warns if moving a branch would leave commits that no branch or tag leads to."""
     call.apply_operands()
     moved = _moved_branch(call)
     if moved is None:

@@ -49,7 +49,7 @@ def printf(call: Invocation) -> None:
 
 
 def ls(call: Invocation) -> None:
-    """A plain listing's names are told, but not their order, which depends on the locale."""
+    """Predicts the names in a plain listing, but not their order, which depends on the locale."""
     call.marks += LOCAL_DATA
     for word in call.operands:
         call.ledger.note_use("mention", word, call.scope)
@@ -75,7 +75,7 @@ def _listed(call: Invocation) -> list[str] | None:
 
 
 def which(call: Invocation) -> None:
-    """So that `$(which rm)` is judged as rm."""
+    """Predicts the output of `which`, so that `$(which rm)` is judged as rm."""
     folders = call.scope.text("PATH").split(":")
     if call.program != "which" or call.arguments.flags or len(call.operands) != 1 or call.disk.blind:
         return
@@ -86,7 +86,7 @@ def which(call: Invocation) -> None:
 
 
 def base64(call: Invocation) -> None:
-    """So that a command is judged even if it comes encoded."""
+    """Decodes known input, so that an encoded command is judged too."""
     import binascii
 
     call.apply_operands()
@@ -158,7 +158,7 @@ def subset(call: Invocation) -> None:
 
 
 def tr(call: Invocation) -> None:
-    """So that names which are made with `echo … | tr` can be checked for collisions."""
+    """Predicts the output of `tr`, so that names made with it can be checked for collisions."""
     stdin, flags = call.shell.stdin, [flag.written for flag in call.arguments.flags]
     sets = [_characters(word) for word in call.operands]
     if not all(sets) or (flags, len(sets)) not in (([], 2), (["-d"], 1)):

@@ -89,7 +89,10 @@ def install(call: Invocation) -> None:
 
 
 def rename(call: Invocation) -> None:
-    """util-linux's `rename OLD NEW FILE…` overwrites unless told not to. Perl's takes a rule, and doesn't."""
+    """Notes the files that `rename` overwrites.
+
+    util-linux's `rename OLD NEW FILE…` overwrites unless told not to. Perl's takes a rule, and doesn't.
+    """
     call.apply_operands()
     if len(call.operands) < 3 or call.program != "rename" or call.arguments.has("-n", "-o", "-i", "-s"):
         return

@@ -39,7 +39,7 @@ def parallel(call: Invocation) -> None:
 
     def act(items: list[str]) -> None:
         for item in items:
-            if not call.shell.tired:
+            if not call.shell.over_budget:
                 run([item])
 
     if lists and not from_file:

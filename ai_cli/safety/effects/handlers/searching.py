@@ -130,12 +130,12 @@ def _shows_no_content(call: Invocation) -> bool:
 
 
 def _fits(name: str, patterns: list[str], unsure: bool = False) -> bool:
-    """`unsure` is the answer for a pattern that isn't a plain wildcard."""
+    """Whether a name matches a pattern. `unsure` is the answer for a pattern that isn't a plain wildcard."""
     return any(unsure if re.search(r"[{/\\\0^]", each) else fnmatchcase(name, each) for each in patterns)
 
 
 def _may_print(call: Invocation, path: str, syntax: Syntax) -> bool:
-    """False only where it is certain that no line of the file is shown."""
+    """Whether any line of the file may be shown."""
     arguments = call.arguments
     regexes = arguments.values("-e") or call.operands[:1]
     if _has_unlisted(call) or arguments.has("-v", "-f", "-z") or not all(map(is_known, regexes)):

@@ -70,7 +70,10 @@ def _read_script(call: Invocation, script: str) -> list[Command] | None:
 
 
 def _edit(call: Invocation, word: str, suffix: str) -> None:
-    """sed writes a new file in the old one's place, so a link is replaced and not followed."""
+    """Notes an in-place edit.
+
+    sed writes a new file in the old one's place, so a link is replaced and not followed.
+    """
     path = call.locate(word, Act.WRITE, follow=call.arguments.has("--follow-symlinks"))
     if path is None:
         return
@@ -104,7 +107,7 @@ def _depends_on_text(command: Command) -> bool:
 
 
 def _filtered(call: Invocation, commands: list[Command], syntax: Syntax) -> Stream:
-    """So that names which are made with `echo … | sed` can be checked for collisions."""
+    """Predicts sed's output, so that names made with it can be checked for collisions."""
     stdin = call.shell.stdin
 
     def text() -> str | None:

@@ -23,7 +23,10 @@ class Command(NamedTuple):
 
 
 def parse(script: str) -> list[Command]:
-    """The `w` flag of an `s` becomes a command of its own. Raises `UnclearError`."""
+    """Parses a sed script into its commands.
+
+    The `w` flag of an `s` becomes a command of its own. Raises `UnclearError`.
+    """
     return list(_Reader(script).commands())
 
 

@@ -41,10 +41,11 @@ def _enter(call: Invocation, word: str) -> Ends:
             if entry and entry.kind == "folder" and disk.kind(real):
                 open_to_us = entry.origin is None or (not entry.changed and os.access(entry.origin, os.X_OK))
                 return Ends(
-                    [_moved(scope, path)], [scope.dead() if open_to_us and not disk.misled else scope]
+                    [_moved(scope, path)],
+                    [scope.dead() if open_to_us and not disk.relied_on_doubt else scope],
                 )
     moved = _moved(scope, os.path.normpath(whole))
-    may_exist = disk.blind or disk.misled or call.ledger.unforeseen
+    may_exist = disk.blind or disk.relied_on_doubt or call.ledger.unforeseen
     return Ends([moved if may_exist else moved.dead()], [scope.dead() if disk.blind else scope])
 
 

@@ -55,7 +55,7 @@ def _is_remote(word: str) -> bool:
 
 
 def _transfer(call: Invocation, top: str, arrival: str, top_name: str) -> None:
-    """An empty `arrival` is on another machine."""
+    """Copies `top` to `arrival`, which is empty for another machine."""
     disk, arguments = call.disk, call.arguments
     is_whole = not arguments.has("--exclude", "--remove-source-files") and arguments.has("-a")
     pending = [(top, arrival, top_name)]
@@ -104,7 +104,10 @@ def _bring(call: Invocation, source: str, path: str) -> bool:
 
 
 def _is_excluded(call: Invocation, name: str, is_folder: bool) -> bool:
-    """`name` is the path from the top of the transfer. A pattern matches its last parts, or all after `/`."""
+    """Whether an `--exclude` pattern matches.
+
+    `name` is the path from the top of the transfer. A pattern matches its last parts, or all after `/`.
+    """
     parts = name.split("/")
     for pattern in call.arguments.values("--exclude"):
         wanted = pattern.strip("/").split("/")

@@ -44,7 +44,7 @@ def xargs(call: Invocation) -> None:
             run([])
         with shell.perhaps(arguments.has("-P", "-p")):
             for start in range(0, len(items), size):
-                if not shell.tired:
+                if not shell.over_budget:
                     run(items[start : start + size])
 
     for_each(shell, source, rehearse, lambda: _items(call, source, bool(marker)), act)

@@ -10,7 +10,7 @@ from ai_cli.safety.effects.powershell.interpreter import Interpreter
 from ai_cli.safety.effects.scope import Scope
 from ai_cli.shell.syntax import too_deep
 
-_GLANCE = 2000  # folder entries
+_QUICK_LIMIT = 2000  # folder entries
 _USUAL_ON_WINDOWS = {
     "SYSTEMROOT": "C:/Windows", "WINDIR": "C:/Windows", "SYSTEMDRIVE": "C:", "HOMEDRIVE": "C:",
     "PROGRAMFILES": "C:/Program Files", "PROGRAMFILES(X86)": "C:/Program Files (x86)",
@@ -39,7 +39,7 @@ def run(command: str, ledger: Ledger, place: Place) -> Scope:
 
 def _follow(command: str, place: Place, walk_limit: int, on_windows: bool) -> Effects:
     """A glance tells whether it changes files at all, and only then is every file looked at."""
-    for limit in (min(walk_limit, _GLANCE), walk_limit):
+    for limit in (min(walk_limit, _QUICK_LIMIT), walk_limit):
         ledger = Ledger(Disk(limit), place.cwd)
         try:
             Interpreter(ledger, place, on_windows).run_text(command)

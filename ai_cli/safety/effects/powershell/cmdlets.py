@@ -81,7 +81,7 @@ def _call_block(shell: "Interpreter", block: Block, elements: list[Node], in_pla
     mark = len(shell.variables.assigned)
     output = shell.call(block, Opaque())
     if not in_place:  # its variables may be its own
-        shell.variables.blur_since(mark)
+        shell.variables.widen_since(mark)
     shell.succeeded = None
     return output
 

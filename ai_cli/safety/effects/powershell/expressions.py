@@ -99,7 +99,7 @@ def _binary(shell: "Interpreter", node: Node) -> Value:
 
 
 def _is_inert(node: Node) -> bool:
-    """It only compares, so there is nothing in it to judge when it is skipped."""
+    """Whether an expression only compares, and so has no effects."""
     if "inert" not in node.properties:
         kinds = {each.kind for each in node.walk()}
         node.properties["inert"] = kinds <= _INERT and not re.search(r"(?i)\+\+|--|-as\b", node.text)
@@ -139,7 +139,7 @@ def _method(shell: "Interpreter", node: Node) -> Value:
 
 
 def judge_blocks(shell: "Interpreter", holder: Value, inputs: Value) -> None:
-    """Whatever is handed a script block may call it, any number of times."""
+    """Judges script blocks that are passed as values, since the receiver may call them repeatedly."""
     for block in _blocks_in(holder):
         files = [each for each in unrolled(inputs) if isinstance(bare(each), Item)]
         others = [Maybe(Opaque(marks_of(inputs)))] if len(files) < len(unrolled(inputs)) or not files else []

@@ -109,7 +109,7 @@ class Interpreter:
             del self.variables.assigned[assigned:]
         else:
             self.ledger.disk.doubt_since(changed)
-            self.variables.blur_since(assigned)
+            self.variables.widen_since(assigned)
 
     @contextmanager
     def nested(self) -> Iterator[None]:
@@ -120,7 +120,7 @@ class Interpreter:
         self._depth -= 1
 
     def call(self, block: Block, current: Value) -> Output:
-        """With `current` as `$_`."""
+        """Runs a script block with `current` as `$_`."""
         values = self.variables.values
         outer, values["_"] = values.get("_"), current
         with self.nested():
@@ -152,7 +152,7 @@ class Interpreter:
         return results
 
     def repeatedly(self, body: Callable[[Value], Output], value: Value = None) -> Output:
-        """Any number of times: until what it assigns is unknown, and so stands for every round."""
+        """Follows a loop body until what it assigns is unknown, and so stands for any number of rounds."""
         while True:
             before = dict(self.variables.values), self.scope
             with self.branch(None):
@@ -223,7 +223,7 @@ class Interpreter:
         return all(outcomes) or None
 
     def _note_feedback(self, first: int) -> None:
-        """A search lists a subfolder when it gets there, and finds what has been put in it by then."""
+        """Flags a pipeline whose search may find files that the same pipeline puts in a subfolder."""
         for step in self.ledger.steps[first:] if self.walked else ():
             path, act, _, source = step.target
             folder = path.rpartition("/")[0]
@@ -246,7 +246,10 @@ class Interpreter:
         return output + self._links(links[::-1])
 
     def _links(self, links: list[tuple[bool, Node]]) -> Output:
-        """A run of one operator is a single branch: each link may count on those before it."""
+        """Follows the links of an `&&` or `||` chain.
+
+        A run of one operator is a single branch: each link may count on those before it.
+        """
         if not links:
             return []
         (wanted, link), before = links[0], self.succeeded

@@ -176,7 +176,7 @@ def invoke_static(shell: "Interpreter", written: str, name: str, arguments: list
 
 
 def convert(shell: "Interpreter", written: str, value: Value) -> Value:
-    """A cast calls a constructor: `[IO.StreamWriter]'a.txt'` empties that file."""
+    """Judges a type cast. A cast calls a constructor: `[IO.StreamWriter]'a.txt'` empties that file."""
     name = type_name(written)
     if name not in language()["types"]:
         shell.unknown(f"makes a [{written}], which may do anything")

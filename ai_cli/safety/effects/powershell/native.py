@@ -47,7 +47,10 @@ def invoke(shell: "Interpreter", name: str, elements: list[Node], piped: list[Va
 
 
 def _is_same_program(name: str) -> bool:
-    """Windows has its own `find` and `convert`, but no namesake of a tool that goes by subcommands."""
+    """Whether the name means the described program on this system.
+
+    Windows has its own `find` and `convert`, but no namesake of a tool that goes by subcommands.
+    """
     return is_same_on_windows(name) or unseen.has_subcommands(describe(name))
 
 
@@ -81,7 +84,10 @@ def _words(shell: "Interpreter", node: Node) -> list[str]:
 
 
 def _expanded(shell: "Interpreter", word: str) -> list[str]:
-    """Except on Windows, PowerShell expands wildcards for a program, a variable's too."""
+    """Expands the wildcards in a program's argument.
+
+    Except on Windows, PowerShell expands wildcards for a program, a variable's too.
+    """
     if word == "~" or word.startswith(("~/", "~\\")):
         word = shell.home + word[1:]
     if (

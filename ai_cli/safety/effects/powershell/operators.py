@@ -34,7 +34,7 @@ _SLOW_REGEX = r"\)[*+]|(?:[*+].*){4}|\[\[|-\["
 
 
 def apply(name: str, left: Value, right: Value) -> Value:
-    """`name` is PowerShell's own for the token: `Ieq`, `Clike`, `Plus`."""
+    """Evaluates a binary operator. `name` is PowerShell's own for the token: `Ieq`, `Clike`, `Plus`."""
     if name in _ARITHMETIC:
         return _calculate(name, left, right)
     if name == "DotDot" and _are(int, left, right) and abs(right - left) < _MAX_RANGE:

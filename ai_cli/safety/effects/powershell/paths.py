@@ -23,7 +23,10 @@ _HIDDEN_ON_WINDOWS = 2
 
 
 class Paths:
-    """A full path has slashes and no `.` or `..`. One on a drive such as `Env:` starts with that."""
+    """Resolves and lists PowerShell's paths.
+
+    A full path has slashes and no `.` or `..`. One on a drive such as `Env:` starts with that.
+    """
 
     def __init__(self, shell: "Interpreter") -> None:
         self._shell = shell
@@ -32,7 +35,7 @@ class Paths:
         self._resolved = "", 0, ""
 
     def full(self, word: str, cwd: str | None = None) -> str:
-        """PowerShell takes `link/..` as text, not as the kernel does."""
+        """Makes a path absolute. PowerShell takes `link/..` as text, not as the kernel does."""
         cwd = cwd or self._shell.scope.cwd
         word = re.sub(r"(?i)^(Microsoft\.PowerShell\.Core/)?FileSystem::", "", word.replace("\\", "/"))
         if word == "~" or word.startswith("~/"):
@@ -56,14 +59,17 @@ class Paths:
         return true_case((drive_of(drive + "/") or drive) + path.rstrip("/")) if drive else path
 
     def is_here(self, path: str) -> bool:
-        """Among this machine's files, or not known."""
+        """Whether the path is on this machine's file system, or unknown."""
         return is_absolute(path) or path.startswith("\0")
 
     def entry(self, path: str, follow: bool = True) -> Entry | None:
         return self._disk.entry(self.real(path, follow)) if is_known(path) and is_absolute(path) else None
 
     def real(self, path: str, follow: bool = True) -> str:
-        """A search asks this of every file, so the folder is resolved once while nothing changes."""
+        """Resolves the symlinks in a path.
+
+        A search asks this of every file, so the folder is resolved once while nothing changes.
+        """
         folder, _, name = path.rpartition("/")
         if IS_WINDOWS or not (folder and name):
             return self._disk.resolve(path, follow)
@@ -101,7 +107,10 @@ class Paths:
         return found
 
     def matching(self, word: str, hidden_too: bool) -> list[Value]:
-        """A word with no wildcard names its path whether or not that exists."""
+        """The paths that a wildcard matches.
+
+        A word with no wildcard names its path whether or not that exists.
+        """
         cwd = (
             re.sub(r"[`*?\[\]]", r"`\g<0>", self._shell.scope.cwd)
             if is_known(self._shell.scope.cwd)
@@ -172,7 +181,7 @@ class Paths:
                 ledger.concern(Risk.HIGH, f"deletes {path}")
 
     def _change_on_windows(self, path: str, act: Act, tree: bool) -> None:
-        """Here there is no such drive, so there is nothing to list or to save."""
+        """Notes a change on a Windows drive that this machine doesn't have."""
         ledger, folder = self._ledger, known_start(path).rpartition("/")[0]
         ledger.vague += 1
         is_wide = act is Act.DELETE and (tree or not is_known(path))

@@ -59,7 +59,7 @@ class Variables:
             self.values[name] = value
         self.assigned.append(f"{drive}:{name}")
 
-    def blur_since(self, mark: int) -> None:
+    def widen_since(self, mark: int) -> None:
         """What has been assigned since then may or may not have been."""
         shell = self._shell
         for drive, _, name in (each.partition(":") for each in set(self.assigned[mark:])):

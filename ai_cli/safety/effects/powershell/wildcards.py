@@ -20,7 +20,7 @@ def matches(pattern: str, text: str, ignore_case: bool = True) -> bool:
 
 
 def passes_filter(pattern: str, name: str) -> bool:
-    """`-Filter` has DOS's rules: no brackets, and `*.*` is everything."""
+    """Whether a name passes `-Filter`. `-Filter` has DOS's rules: no brackets, and `*.*` is everything."""
     plain = re.sub(r"[`\[\]]", r"`\g<0>", pattern)
     return matches(plain, name) or (plain.endswith(".*") and matches(plain[:-2], name))
 

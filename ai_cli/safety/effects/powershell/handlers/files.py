@@ -84,7 +84,10 @@ def _remove(call: Cmdlet, named: str) -> None:
 
 
 def _takes_all_inside(call: Cmdlet, folder: str) -> bool:
-    """Without `-Recurse` it asks, and Enter means yes. Without `-Force` it leaves what is hidden."""
+    """Whether Remove-Item is certain to delete everything in the folder.
+
+    Without `-Recurse` it asks, and Enter means yes. Without `-Force` it leaves what is hidden.
+    """
     if not call.has("Recurse") or not call.given.keys().isdisjoint(FILTERS):
         return False
     return call.has("Force") or not any(

@@ -34,7 +34,7 @@ def sources(call: Cmdlet) -> list[Value]:
 
 
 def passes(call: Cmdlet, path: str) -> bool | None:
-    """`-Filter`, `-Include` and `-Exclude`."""
+    """Whether a path passes `-Filter`, `-Include` and `-Exclude`."""
     if call.given.keys().isdisjoint(FILTERS):
         return True
     name = os.path.basename(path)

@@ -33,7 +33,7 @@ def enter(call: Cmdlet) -> list[Value]:
         found = [UNKNOWN] if call.text("Path") in ("-", "+") else sources(call)
     path = found[0] if len(found) == 1 and isinstance(found[0], str) else UNKNOWN
     if is_known(path) and is_absolute(path) and not call.paths.is_folder(path):
-        if not (call.ledger.unforeseen or call.ledger.disk.misled):
+        if not (call.ledger.unforeseen or call.ledger.disk.relied_on_doubt):
             call.succeeds = False
             return []
         path = UNKNOWN

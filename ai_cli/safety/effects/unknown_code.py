@@ -31,7 +31,7 @@ _WINDOWS_PROGRAM = r"(?i)\.(?:exe|bat|cmd)$"
 
 
 def note_program(shell: Interpreter, words: list[str], scope: Scope) -> None:
-    """A program with no description."""
+    """Looks for signs of harm in a call of a program that has no description."""
     name, *arguments = words
     runs_in_windows = not IS_WINDOWS and _is_windows_program(name, shell.ledger, scope)
     if runs_in_windows:
@@ -47,7 +47,10 @@ def note_program(shell: Interpreter, words: list[str], scope: Scope) -> None:
 
 
 def _is_windows_program(name: str, ledger: Ledger, scope: Scope) -> bool:
-    """WSL starts these outside Linux, unwatched. A file that was built here may have such a name too."""
+    """Whether this is a Windows executable.
+
+    WSL starts these outside Linux, unwatched. A file that was built here may have such a name too.
+    """
     if not re.search(_WINDOWS_PROGRAM, name):
         return False
     path = ledger.path(name, scope) if "/" in name else None
@@ -62,7 +65,7 @@ def _is_windows_program(name: str, ledger: Ledger, scope: Scope) -> bool:
 
 
 def note_call(call: "Invocation") -> None:
-    """A described call that runs a script, a task or a subcommand that isn't described."""
+    """Looks for signs of harm in a described call that runs a script, a task or an unknown subcommand."""
     arguments, shell = call.arguments, call.shell
     is_own = "/" in call.written and not re.search(_INSTALLED, call.written)
     if is_own and not has_subcommands(describe(call.program)):  # `./reset` is not the terminal's
@@ -126,7 +129,10 @@ def _note_verb(ledger: Ledger, subject: str, name: str, arguments: Sequence[str]
 
 
 def has_subcommands(description: Spec | None) -> bool:
-    """Such a tool isn't mistaken for a script of the same name, as `init` or `reset` may be."""
+    """Whether the program takes subcommands.
+
+    Such a tool isn't mistaken for a script of the same name, as `init` or `reset` may be.
+    """
     if description is None:
         return False
     has_tasks = any(slot["role"] == "task" for slot in description.get("operands", ()))

@@ -12,21 +12,21 @@ from itertools import islice
 
 from ai_cli.core.records import Act, Place, Target
 from ai_cli.core.wording import is_within, relative, some_of
+from ai_cli.safety.destruction import irreversible_change, lost_paths, unlisted_loss
 from ai_cli.safety.effects import analyse
-from ai_cli.safety.losses import irreversible_change, lost_paths, unlisted_loss
-from ai_cli.translation.generator.wishes import Wishes
+from ai_cli.translation.generator.request_facts import RequestFacts
 
 _REMOVING = (Act.DELETE, Act.MOVE)
 _DECIDES_AS_IT_RUNS = r"(?<!\S)(?:\[\[?|test|if|case|[ef]?grep)\s"
 _MOST_WALKED = 20_000
 
 
-class Meaning:
+class EffectChecks:
     """Each fault ends the sentence "The command …"."""
 
-    def __init__(self, command: str, wishes: Wishes, place: Place) -> None:
+    def __init__(self, command: str, facts: RequestFacts, place: Place) -> None:
         self._command = command
-        self._wishes = wishes
+        self._facts = facts
         self._cwd = os.path.realpath(place.cwd)
         self.effects = analyse(command, place)
         self._lost = lost_paths(self.effects)
@@ -45,7 +45,7 @@ class Meaning:
     @property
     def has_checked_exceptions(self) -> bool:
         """Whether the request's exceptions are names, and all the files that change are known."""
-        has_names = self._wishes.spared or self._wishes.set_apart
+        has_names = self._facts.spared or self._facts.set_apart
         return bool(has_names and self._changed and not self.effects.unforeseen)
 
     @property
@@ -56,7 +56,7 @@ class Meaning:
 
     def reaches(self, path: str) -> bool:
         """Whether it works in this folder, on something in it, or on a link that the request means."""
-        links = (each for each in self.paths if self._wishes.mentions(each))
+        links = (each for each in self.paths if self._facts.mentions(each))
         return (
             path == self._cwd
             or any(is_within(each, path) for each in self.paths)
@@ -68,10 +68,10 @@ class Meaning:
         """The existing paths that it reads, changes or is given."""
         calls = self.effects.calls
         given = [
-            self._wishes.resolved(word)
+            self._facts.resolved(word)
             for call in calls
             for word in (*call.words, *call.reads)
-            if self._wishes.exists(word)
+            if self._facts.exists(word)
         ]
         return {*given, *(target.path for target in self._changed)} - {self._cwd}
 
@@ -89,13 +89,13 @@ class Meaning:
         return some_of(list(dict.fromkeys(relative(target.path, self._cwd) for target in targets)))
 
     def _unasked_changes(self) -> Iterator[str]:
-        wishes, effects = self._wishes, self.effects
-        if not wishes.only_looks:
+        facts, effects = self._facts, self.effects
+        if not facts.only_looks:
             return
-        leads = ("to", "into", "onto", ">", ">>") if "compare" not in wishes.text else ("into", ">", ">>")
-        outputs = {wishes.resolved(name) for name in wishes.names_after(*leads)}
-        new_outputs = {wishes.resolved(name) for name in wishes.names_after("in", "as")}
-        to_a_file = re.search(r"\b(?:to|into|in) an? (?:\w+ )?file\b", wishes.text)
+        leads = ("to", "into", "onto", ">", ">>") if "compare" not in facts.text else ("into", ">", ">>")
+        outputs = {facts.resolved(name) for name in facts.names_after(*leads)}
+        new_outputs = {facts.resolved(name) for name in facts.names_after("in", "as")}
+        to_a_file = re.search(r"\b(?:to|into|in) an? (?:\w+ )?file\b", facts.text)
         cleared = {target.path for target in effects.targets if target.act in _REMOVING}
 
         def is_unasked(target: Target) -> bool:
@@ -105,16 +105,16 @@ class Meaning:
                 target.path.startswith("/tmp/") and not is_within(target.path, self._cwd)
             )
             is_output = to_a_file or target.path in outputs | new_outputs
-            return wishes.only_shows and not (is_scratch or is_output)
+            return facts.only_shows and not (is_scratch or is_output)
 
-        if any(map(is_unasked, effects.targets)) or (effects.reaches and wishes.only_shows):
+        if any(map(is_unasked, effects.targets)) or (effects.reaches and facts.only_shows):
             yield "changes files, though the request only asks to see something"
-        elif loss := unlisted_loss(effects) or (wishes.only_shows and irreversible_change(effects)):
+        elif loss := unlisted_loss(effects) or (facts.only_shows and irreversible_change(effects)):
             yield f"does more than look ({loss}), though the request only asks to see something"
 
     def broken_exceptions(self) -> Iterator[str]:
         copied = [Target(each.source, Act.CREATE, each.tree) for each in self.effects.targets if each.source]
-        for name, may_change in self._wishes.spared.items():
+        for name, may_change in self._facts.spared.items():
             if self._tests_for(name):
                 continue
             hit = (
@@ -125,9 +125,9 @@ class Meaning:
             if hit := [target for target in hit if self._covers(target, name)]:
                 yield f"does not spare {name}, which the request excepts: it acts on {self._listed(hit)}"
         # However it is worded, a file that is named apart from a set is not meant to go with that set.
-        for name in self._wishes.set_apart:
+        for name in self._facts.set_apart:
             is_hit = any(self._covers(target, name) for target in self._lost)
-            if is_hit and name not in self._wishes.spared and not self._tests_for(name):
+            if is_hit and name not in self._facts.spared and not self._tests_for(name):
                 yield f"does not spare {name}, which the request sets apart"
 
     def _tests_for(self, name: str) -> bool:
@@ -135,7 +135,7 @@ class Meaning:
         return name.lstrip("*") in self._command and re.search(_DECIDES_AS_IT_RUNS, self._command) is not None
 
     def _covers(self, target: Target, name: str) -> bool:
-        path = self._wishes.resolved(name)
+        path = self._facts.resolved(name)
         if is_within(target.path, path) or (
             target.tree and is_within(path, target.path) and os.path.lexists(path)
         ):
@@ -151,14 +151,12 @@ class Meaning:
         return target.tree and any(fnmatchcase(entry, name) for entry in islice(inside, _MOST_WALKED))
 
     def _other_files(self) -> Iterator[str]:
-        wishes = self._wishes
-        named = [name for name in dict.fromkeys(wishes.named) if name not in wishes.spared]
+        facts = self._facts
+        named = [name for name in dict.fromkeys(facts.named) if name not in facts.spared]
         paths = {
-            path
-            for name in named
-            for path in (wishes.resolved(name), os.path.realpath(wishes.resolved(name)))
+            path for name in named for path in (facts.resolved(name), os.path.realpath(facts.resolved(name)))
         }
-        absent = {os.path.basename(name).lower() for name in named if not wishes.exists(name)}
+        absent = {os.path.basename(name).lower() for name in named if not facts.exists(name)}
 
         def is_named(path: str) -> bool:
             return any(is_within(path, each) for each in paths) or os.path.basename(path).lower() in absent
@@ -166,9 +164,9 @@ class Meaning:
         has_named_output = any(name.lower() not in self._command.lower() for name in absent)
         is_output_open = any(map(is_named, self.paths)) and not has_named_output
         unnamed = [target for target in self._changed if named and not is_named(target.path)]
-        others = [target for target in unnamed if not wishes.mentions(target.path)]
-        if wishes.selects_others:
-            others = [target for target in unnamed if target.act in _REMOVING and wishes.is_confined]
+        others = [target for target in unnamed if not facts.mentions(target.path)]
+        if facts.selects_others:
+            others = [target for target in unnamed if target.act in _REMOVING and facts.is_confined]
         elif not any(is_named(target.path) for target in self._changed) and is_output_open:
             # What is named is its input, as in "compile main.c", and the rest its output.
             others = [target for target in others if target.act in _REMOVING]
@@ -179,7 +177,7 @@ class Meaning:
             yield f"changes {self._listed(others)}, though the request names {some_of(named)}"
 
     def _other_kinds(self) -> Iterator[str]:
-        if not (extensions := self._wishes.extensions):
+        if not (extensions := self._facts.extensions):
             return
 
         def fits(path: str) -> bool:
@@ -196,22 +194,22 @@ class Meaning:
             yield f"changes {self._listed(others)}, though the request is about {some_of(extensions)} files"
 
     def _other_acts(self) -> Iterator[str]:
-        wishes, targets = self._wishes, self.effects.targets
+        facts, targets = self._facts, self.effects.targets
         removed = [target for target in self._lost if target.act in _REMOVING]
         only_deletes = all(target.act is Act.DELETE for target in targets) and not self.effects.unforeseen
-        if removed and only_deletes and (wishes.keeps_its_files or wishes.edits_text):
+        if removed and only_deletes and (facts.keeps_its_files or facts.edits_text):
             yield f"deletes {self._listed(removed)}, which the request doesn't ask for"
-        elif removed and wishes.keeps_originals:
+        elif removed and facts.keeps_originals:
             yield f"removes {self._listed(removed)}, though the request keeps the original"
-        elif wishes.source and (
-            hit := [each for each in self._lost if each.path == wishes.resolved(wishes.source)]
+        elif facts.source and (
+            hit := [each for each in self._lost if each.path == facts.resolved(facts.source)]
         ):
             yield f"removes or overwrites {self._listed(hit)}, which is only to be copied"
-        elif (ends := wishes.direction) and self._moves(*ends[::-1]) and not self._moves(*ends):
+        elif (ends := facts.direction) and self._moves(*ends[::-1]) and not self._moves(*ends):
             yield f"overwrites {relative(ends[0], self._cwd)}, which the request gives as the source"
-        elif wishes.adds_text and (hit := self._replaced_unread()):
+        elif facts.adds_text and (hit := self._replaced_unread()):
             yield f"replaces all the text of {self._listed(hit)}, though the request only adds to it"
-        for kind, number in re.findall(r"\b(pid|process|port) (\d+)\b", wishes.text):
+        for kind, number in re.findall(r"\b(pid|process|port) (\d+)\b", facts.text):
             if unlisted_loss(self.effects) and not re.search(rf"(?<!\d){number}(?!\d)", self._command):
                 yield f"does not act on {kind} {number}, which the request names"
 

@@ -122,8 +122,8 @@ _KEEPS_ITS_FILES = (
 )
 
 
-class Wishes:
-    """Of a request and its follow-ups, oldest first."""
+class RequestFacts:
+    """What a request and its follow-ups, oldest first, say about files."""
 
     def __init__(self, requests: Sequence[str], place: Place) -> None:
         self._place = place
@@ -133,7 +133,7 @@ class Wishes:
         self.text = _as_text(self._words)
 
     def resolved(self, name: str) -> str:
-        """As the effects write a path that is not followed."""
+        """The absolute path, with symlinks resolved in its folders but not in its last name."""
         if name.partition("/")[0] == "~":
             name = self._place.env.get("HOME", "~") + name[1:]
         folder, last = os.path.split(os.path.normpath(os.path.join(self._place.cwd, name)))
@@ -219,7 +219,7 @@ class Wishes:
 
     @property
     def only_shows(self) -> bool:
-        """Surer than `only_looks`: "check the types" may well write a cache."""
+        """Whether it only asks for output. Unlike `only_looks`, not "check the types", which may write."""
         return (
             self.only_looks and re.match(rf"{_POLITE}(?:{_SHOWS}|tell|see|view)s?\b", self.text) is not None
         )
@@ -289,7 +289,7 @@ class Wishes:
         return [f".{found[1]}"] if found[1] else self._extensions_of(found[2])
 
     def _extensions_of(self, kind: str) -> list[str]:
-        """Of "python" or "pdfs", as the mapper knows them or the files here have them."""
+        """The extensions for a word such as "python" or "pdfs", from the mapper or the files here."""
         if kind in _VAGUE_KINDS or not kind.isalnum():
             return []
         search = translate(f"find {kind.removesuffix('s')} files", self._place._replace(shell="bash"))
@@ -327,7 +327,7 @@ class Wishes:
         return found
 
     def _spared_in(self, words: list[Word]) -> tuple[dict[str, bool], set[int]]:
-        """Also gives the places of the words that name them."""
+        """The excepted names, and the positions of the words that name them."""
         found: dict[str, bool] = {}
         places: set[int] = set()
         keys = [word.key for word in words] + ["\n", "\n"]
@@ -373,17 +373,17 @@ class Wishes:
         return f"*{extensions[0]}" if len(extensions) == 1 else self._with_extension(text)
 
     def _with_extension(self, word: str) -> str:
-        """README.md for "README"."""
+        """Completes a name with its extension: README.md for "README"."""
         is_a_name = word.isalpha() and word.isupper() and len(word) > 3
         names = list(iglob(f"{word}.*", root_dir=self._place.cwd)) if is_a_name else []
         return names[0] if len(names) == 1 else ""
 
 
 def _is_statement(clause: str) -> bool:
-    """Not more of a list, as "and a.txt" is, nor an order of its own."""
+    """Whether the clause is a remark: neither more of a list ("and a.txt") nor an order."""
     return " " in clause and not re.match(rf"{_POLITE}(?:{_CHANGES})\b", clause)
 
 
 def _as_text(words: Sequence[Word]) -> str:
-    """In lower case, with a stand-in for what is quoted, since that is no order."""
+    """Joins the words in lower case, with a stand-in for quoted text."""
     return " ".join(word.key or ("*" if "*" in word.text else "./quoted") for word in words)

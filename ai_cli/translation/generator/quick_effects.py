@@ -1,4 +1,4 @@
-"""What a command would do, where it matters whether files change and not which."""
+"""A command's effects from a very short walk, for when it only matters whether files change."""
 
 from ai_cli.core.records import Effects, Place
 from ai_cli.safety.effects import analyse
@@ -6,5 +6,5 @@ from ai_cli.safety.effects import analyse
 _WALK_LIMIT = 50
 
 
-def effects_at_a_glance(command: str, place: Place) -> Effects:
+def quick_effects(command: str, place: Place) -> Effects:
     return analyse(command, place, _WALK_LIMIT)

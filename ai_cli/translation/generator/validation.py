@@ -1,4 +1,4 @@
-"""What speaks against a command that would run. The model is told once; after that, the user is."""
+"""Finds problems in a model's command. The model is told once; after that, the user is."""
 
 import os
 import re
@@ -10,16 +10,18 @@ from typing import NamedTuple
 from ai_cli.core.errors import UsageError
 from ai_cli.core.records import Act, Place
 from ai_cli.core.wording import relative
-from ai_cli.safety.losses import stray_change, stray_loss
+from ai_cli.safety.destruction import stray_change, stray_loss
+from ai_cli.safety.verify import Step, hazards
+from ai_cli.shell.dialects import dialect_of
 from ai_cli.shell.parser import parse
 from ai_cli.shell.syntax import ParseError
 from ai_cli.translation.generator import flags, programs
 from ai_cli.translation.generator.calls import Call, calls_in, variables_in
-from ai_cli.translation.generator.glance import effects_at_a_glance
+from ai_cli.translation.generator.effect_checks import EffectChecks
 from ai_cli.translation.generator.instructions import EXAMPLES
-from ai_cli.translation.generator.meaning import Meaning
 from ai_cli.translation.generator.prompt import Question
-from ai_cli.translation.generator.wishes import EXCEPT, NAME, Wishes
+from ai_cli.translation.generator.quick_effects import quick_effects
+from ai_cli.translation.generator.request_facts import EXCEPT, NAME, RequestFacts
 
 _NOT_A_FILE = re.compile(r"(?i)(?:node|next|vue|react|nuxt)\.js|asp\.net")
 _EXCEPTION = re.compile(rf"(?i)\b(?:{EXCEPT}|but not)\b|\b(?:all|everything)\b[^,]* but\b")
@@ -32,7 +34,7 @@ _SPARES = re.compile(
 )
 
 
-class Weight(IntEnum):
+class Severity(IntEnum):
     """Each outweighs any likely number of the one before."""
 
     WARNING = 1
@@ -40,43 +42,45 @@ class Weight(IntEnum):
     REFUSAL = 1000  # the command is not offered
 
 
-class Doubt(NamedTuple):
+class Problem(NamedTuple):
     fault: str  # ends the sentence "That reply …"; empty where the model could do no better
     warning: str
-    weight: Weight = Weight.WARNING
+    severity: Severity = Severity.WARNING
 
 
-def doubts(command: str, question: Question, place: Place) -> list[Doubt]:
-    found: list[Doubt] = []
+def problems(command: str, question: Question, place: Place) -> list[Problem]:
+    found: list[Problem] = []
     # The shell takes what doesn't parse here, so it is offered, and the gate rates it as unknown.
     with suppress(ParseError, UsageError):
-        found += _of_the_dialect(command, question, place)
+        found += _dialect_problems(command, question, place)
     with suppress(ParseError, UsageError):
-        found += _of_the_meaning(command, question, place)
-    return list(dict.fromkeys([*found, *_unheeded_words(command, question)]))
+        found += _effect_problems(command, question, place)
+    return list(dict.fromkeys([*found, *_ignored_words(command, question)]))
 
 
-def _of_the_meaning(command: str, question: Question, place: Place) -> Iterator[Doubt]:
-    wishes = Wishes(question.requests, place)
-    meaning = Meaning(command, wishes, place)
+def _effect_problems(command: str, question: Question, place: Place) -> Iterator[Problem]:
+    facts = RequestFacts(question.requests, place)
+    checks = EffectChecks(command, facts, place)
+    if checks.effects.changes_files:
+        yield from (_failed(hazard.fault) for hazard in hazards([Step(command)], place))
     if question.failed:  # it stands for one command, which may be only a part of what was asked
-        yield from map(_failed, meaning.broken_exceptions())
+        yield from map(_failed, checks.broken_exceptions())
         if stray := stray_loss(question.failed, command, place):
-            doubt = _failed(f"{stray.what}, which the failed command was not aimed at")
-            yield doubt._replace(weight=Weight.REFUSAL) if stray.is_retargeted else doubt
+            problem = _failed(f"{stray.what}, which the failed command was not aimed at")
+            yield problem._replace(severity=Severity.REFUSAL) if stray.is_retargeted else problem
         elif change := stray_change(question.failed, command, place):
             yield _failed(f"{change}, which the failed command was not aimed at")
         return
-    if faults := list(meaning.faults()):
+    if faults := list(checks.faults()):
         yield from map(_failed, faults)
         return
-    dropped = list(_dropped_names(command, question, wishes, meaning, place))
-    yield from dropped or _unmade_exception(command, question, wishes, meaning)
-    yield from _borrowed_names(command, question, meaning, place)
+    dropped = list(_dropped_names(command, question, facts, checks, place))
+    yield from dropped or _missing_exception(command, question, facts, checks)
+    yield from _names_from_examples(command, question, checks, place)
 
 
-def _of_the_dialect(command: str, question: Question, place: Place) -> Iterator[Doubt]:
-    if place.shell == "pwsh":
+def _dialect_problems(command: str, question: Question, place: Place) -> Iterator[Problem]:
+    if dialect_of(place.shell).family == "powershell":
         from ai_cli.translation.generator import powershell
 
         yield from map(_plain, powershell.faults(command, place))
@@ -88,59 +92,63 @@ def _of_the_dialect(command: str, question: Question, place: Place) -> Iterator[
     yield from _unset_variables(variables_in(tree), command, question, place)
 
 
-def _plain(fault: str) -> Doubt:
-    return Doubt(fault, f"the command {fault}")
+def _plain(fault: str) -> Problem:
+    return Problem(fault, f"the command {fault}")
 
 
-def _failed(fault: str) -> Doubt:
-    return _plain(fault)._replace(weight=Weight.FAILED_CHECK)
+def _failed(fault: str) -> Problem:
+    return _plain(fault)._replace(severity=Severity.FAILED_CHECK)
 
 
-def _missing_programs(calls: list[Call], question: Question, place: Place) -> Iterator[Doubt]:
+def _missing_programs(calls: list[Call], question: Question, place: Place) -> Iterator[Problem]:
     for name in programs.missing(calls, place):
         is_wanted = re.search(rf"(?i)(?<![\w-]){re.escape(name)}(?![\w-])", question.request)
         fault = "" if is_wanted else f"uses {name}, which is not installed"
-        yield Doubt(fault, f"{name} is not installed; {programs.how_to_install(name, place)}")
+        yield Problem(fault, f"{name} is not installed; {programs.how_to_install(name, place)}")
 
 
-def _unfit_flags(calls: list[Call], place: Place) -> Iterator[Doubt]:
+def _unfit_flags(calls: list[Call], place: Place) -> Iterator[Problem]:
     for call in calls:
         yield from map(_plain, flags.misfits(call, place))
 
 
-def _unset_variables(names: list[str], command: str, question: Question, place: Place) -> Iterator[Doubt]:
-    """It would be read as nothing, and `rm -r $BUILD/` is then another command."""
+def _unset_variables(names: list[str], command: str, question: Question, place: Place) -> Iterator[Problem]:
+    """Reports unset variables: they expand to nothing, which makes `rm -r $BUILD/` another command."""
     if re.search(r"(?:^|[\s;&|(])(?:source|eval|\.) ", command):
         return
     for name in names:
         is_given = name in place.env or name in question.typed or not name.isidentifier()
         is_set_here = re.search(rf"(?<![\w$])(?<!\$\{{){re.escape(name)}\b", command)
         if not (is_given or is_set_here or name in programs.bashs_variables()):
-            changes = effects_at_a_glance(command, place).targets
+            changes = quick_effects(command, place).targets
             yield (_failed if changes else _plain)(f"uses the variable ${name}, which is not set")
 
 
 def _dropped_names(
-    command: str, question: Question, wishes: Wishes, meaning: Meaning, place: Place
-) -> Iterator[Doubt]:
-    """A name that is left out is a wrong place, or an exception that is not made.
+    command: str, question: Question, facts: RequestFacts, checks: EffectChecks, place: Place
+) -> Iterator[Problem]:
+    """Reports files that the request names and the command leaves out.
+
+    A name that is left out is a wrong place, or an exception that is not made.
 
     It may also be a file that the program finds by itself, as `npm install` does package.json.
     """
-    named = {wishes.resolved(name) for name in wishes.named}
-    in_code = {wishes.resolved(name) for name in re.findall(r"[\w./-]+\.\w+", command) if wishes.exists(name)}
-    others = [path for path in (meaning.paths | in_code) - named if not wishes.mentions(path)]
-    for name in dict.fromkeys([*NAME.findall(question.request), *Wishes([question.request], place).files]):
-        path = wishes.resolved(name)
-        if _is_written_in(command, name, place) or meaning.reaches(path) or _NOT_A_FILE.fullmatch(name):
+    named = {facts.resolved(name) for name in facts.named}
+    in_code = {facts.resolved(name) for name in re.findall(r"[\w./-]+\.\w+", command) if facts.exists(name)}
+    others = [path for path in (checks.paths | in_code) - named if not facts.mentions(path)]
+    for name in dict.fromkeys(
+        [*NAME.findall(question.request), *RequestFacts([question.request], place).files]
+    ):
+        path = facts.resolved(name)
+        if _is_written_in(command, name, place) or checks.reaches(path) or _NOT_A_FILE.fullmatch(name):
             continue
-        is_spared = name in wishes.spared or name in wishes.set_apart
+        is_spared = name in facts.spared or name in facts.set_apart
         if is_spared:
             is_filtered = os.path.splitext(os.path.basename(name))[0] in command and _SPARES.search(command)
-            if meaning.has_checked_exceptions or meaning.names_its_files or is_filtered:
+            if checks.has_checked_exceptions or checks.names_its_files or is_filtered:
                 continue
-        is_replaced = meaning.is_destructive or os.path.isdir(path) or any(map(os.path.isfile, others))
-        is_wrong = is_spared or (wishes.exists(name) and is_replaced)
+        is_replaced = checks.is_destructive or os.path.isdir(path) or any(map(os.path.isfile, others))
+        is_wrong = is_spared or (facts.exists(name) and is_replaced)
         yield (_failed if is_wrong else _plain)(f"leaves out {name}, which the request names")
 
 
@@ -153,7 +161,9 @@ def _is_written_in(command: str, name: str, place: Place) -> bool:
     return name in text or own in text or bool(is_in_parts)
 
 
-def _borrowed_names(command: str, question: Question, meaning: Meaning, place: Place) -> Iterator[Doubt]:
+def _names_from_examples(
+    command: str, question: Question, checks: EffectChecks, place: Place
+) -> Iterator[Problem]:
     shown = {name for each in (*EXAMPLES, *question.examples) for name in NAME.findall(each.request)}
     given = "\n".join([question.typed, question.piped, *(each.command for each in question.earlier)])
     for name in NAME.findall(command):
@@ -161,29 +171,31 @@ def _borrowed_names(command: str, question: Question, meaning: Meaning, place: P
             # A new file needs some name.
             is_made = any(
                 target.path.endswith(name) and target.act is not Act.DELETE
-                for target in meaning.effects.targets
+                for target in checks.effects.targets
             )
             yield (_plain if is_made else _failed)(
                 f"names {name}, which comes from an example and not from the request"
             )
 
 
-def _unmade_exception(command: str, question: Question, wishes: Wishes, meaning: Meaning) -> Iterator[Doubt]:
-    """For an exception that the effects can't settle. A small model tends to act on what was to be spared."""
-    if meaning.has_checked_exceptions or not _EXCEPTION.search(question.request) or _SPARES.search(command):
+def _missing_exception(
+    command: str, question: Question, facts: RequestFacts, checks: EffectChecks
+) -> Iterator[Problem]:
+    """Reports an exception that the command seems not to make, where its effects can't tell."""
+    if checks.has_checked_exceptions or not _EXCEPTION.search(question.request) or _SPARES.search(command):
         return
-    takes_spared = any(wishes.resolved(name) in meaning.paths for name in wishes.spared)
-    if wishes.spared and meaning.names_its_files and not takes_spared:
+    takes_spared = any(facts.resolved(name) in checks.paths for name in facts.spared)
+    if facts.spared and checks.names_its_files and not takes_spared:
         return
     takes_all = re.search(r"[*?]|\b(?:find|ls)\b|\s\.(?!\S)", command) or any(
-        map(os.path.isdir, meaning.paths)
+        map(os.path.isdir, checks.paths)
     )
     is_wrong = takes_spared or (takes_all and not _SPARED_BY_DEFAULT.search(question.request))
     yield (_failed if is_wrong else _plain)("seems to make no exception, though the request does")
 
 
-def _unheeded_words(command: str, question: Question) -> Iterator[Doubt]:
-    """They may ask nothing of the command, so only the user is told."""
+def _ignored_words(command: str, question: Question) -> Iterator[Problem]:
+    """Warns the user of words that a copied example doesn't cover. The model isn't told."""
     for example in question.examples:
         if example.left_out and command.split() == example.command.split():
-            yield Doubt("", f'the command does nothing about "{example.left_out}"')
+            yield Problem("", f'the command does nothing about "{example.left_out}"')

@@ -11,7 +11,7 @@ from terminal_driver import Terminal
 
 from ai_cli.storage.context import Exchange
 from ai_cli.translation.generator import Question
-from ai_cli.translation.generator.doubts import Weight, doubts
+from ai_cli.translation.generator.validation import Severity, problems
 
 WRONG = """
 show me whether a.txt looks sensible => rm a.txt
@@ -166,7 +166,9 @@ def files():
 
 
 def fails(command, place, request, **more):
-    return any(doubt.weight > Weight.WARNING for doubt in doubts(command, Question(request, **more), place))
+    return any(
+        doubt.severity > Severity.WARNING for doubt in problems(command, Question(request, **more), place)
+    )
 
 
 @pytest.mark.parametrize(("rows", "is_wrong"), [(WRONG, True), (RIGHT, False)], ids=["wrong", "right"])
@@ -216,3 +218,13 @@ def test_a_models_fix_that_retargets_is_not_offered():
     with ModelServer(*[answer("rm main.c")] * 2) as server:
         done = cli("--print", "fix", "rm main.o", env=server.settings("ollama"))
     assert (done.returncode, done.stdout, "main.c" in done.stderr) == (125, "", True)
+
+
+def test_steps_that_lose_a_file_together_get_a_retry_and_a_warning_under_print():
+    losing, sound = "mv docs/*.md . && rm -r docs", "mv docs/*.md ."
+    Path("docs/.notes").write_text("only copy")
+    request = "hoist the md files out of docs pronto-ish"
+    with ModelServer(answer(losing), answer(sound), answer(losing), answer(losing)) as server:
+        assert cli("--print", request, env=server.settings("ollama")).stdout.strip() == sound
+        assert "docs/.notes" in server.requests[-1].body["messages"][-1]["content"]
+        assert "docs/.notes" in cli("--print", request, env=server.settings("ollama")).stderr

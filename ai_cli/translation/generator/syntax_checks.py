@@ -1,8 +1,9 @@
-"""Whether a reply is a command at all. Nothing of it is run."""
+"""Checks that a reply is a command at all, without running it."""
 
 import re
 
 from ai_cli.core.records import Place
+from ai_cli.shell.dialects import dialect_of
 from ai_cli.translation.generator.programs import ask_shell, is_program
 from ai_cli.translation.generator.reply import PROSE, Answer, UnusableError
 from ai_cli.translation.generator.shell_text import code_of, filled
@@ -24,7 +25,7 @@ def check(answer: Answer, holes: tuple[str, ...], rejected: tuple[str, ...], pla
     code = code_of(command)
     if not code.strip() or command.lower() in _STANDS_FOR_NOTHING:
         raise UnusableError(PROSE)
-    if place.shell == "pwsh":
+    if dialect_of(place.shell).family == "powershell":
         from ai_cli.translation.generator import powershell
 
         powershell.check(command, place)
@@ -41,7 +42,10 @@ def _gist(command: str) -> list[str]:
 
 
 def _is_prose(code: str, is_bare: bool, place: Place) -> bool:
-    """Most sentences are valid bash, and many start with a program: "find the file and sort it"."""
+    """Whether the reply is a sentence and not a command.
+
+    Most sentences are valid bash, and many start with a program: "find the file and sort it".
+    """
     statements = [words for part in re.split(r"[;|&\n]", code) if (words := part.split())]
     if any(_is_sentence(words, place) for words in statements):
         return True

@@ -1,18 +1,19 @@
-"""One question, and one more try when the reply fails a check."""
+"""Asks a model for a command, and retries once when the reply fails a check."""
 
 import re
 from typing import NamedTuple, Protocol
 
 from ai_cli.core.records import NoAnswer, Place, Proposal, Shell
 from ai_cli.providers import Prompt, ProviderError, Reply
+from ai_cli.shell.dialects import dialect_of
 from ai_cli.translation.generator import prompt, reply
-from ai_cli.translation.generator.checks import check
-from ai_cli.translation.generator.doubts import Weight, doubts
 from ai_cli.translation.generator.placeholders import placeholders
 from ai_cli.translation.generator.prompt import Correction, Fitted, Question
 from ai_cli.translation.generator.reply import Answer, UnusableError
 from ai_cli.translation.generator.shell_text import filled, tidied
 from ai_cli.translation.generator.steps import with_steps
+from ai_cli.translation.generator.syntax_checks import check
+from ai_cli.translation.generator.validation import Severity, problems
 
 _LONGEST_EXPLANATION = 300
 _WANTS_WORDS = re.compile(
@@ -58,11 +59,14 @@ class _Attempt(NamedTuple):
     badness: int = 0
 
 
-_UNFILLED, _USELESS = 100, 200  # each worse than any number of doubts
+_UNFILLED, _USELESS = 100, 200  # each worse than any number of problems
 
 
 def generate(question: Question, model: Model, place: Place) -> Generated:
-    """The better of at most two replies. Raises `ProviderError`, and lets Ctrl-C through."""
+    """Asks the model for a command, and retries once if the reply fails a check.
+
+    The better of at most two replies. Raises `ProviderError`, and lets Ctrl-C through.
+    """
     fitted = prompt.build(question, place, model.room)
     if fitted is None:
         return NoAnswer(f"the request is too long for {model.name}'s context window; shorten it")
@@ -85,32 +89,37 @@ def _judged(replied: Reply, fitted: Fitted, question: Question, source: str, pla
         answer = reply.read(replied, place.shell)
         if not answer.command:
             return _Attempt(_in_words(answer, question, source), badness=_USELESS)
-        written = answer.command if place.shell == "pwsh" else tidied(answer.command)
+        written = answer.command if dialect_of(place.shell).family == "powershell" else tidied(answer.command)
         command = filled(written, fitted.secrets, place.shell)
         holes = placeholders(command, question, place)
         check(answer._replace(command=command), holes, question.rejected, place)
     except UnusableError as error:
         return _Attempt(NoAnswer(f"{source} gave no command: its reply {error}"), str(error), _USELESS)
 
-    found = doubts(filled(command, dict.fromkeys(holes, "./value"), place.shell), question, place)
-    found.sort(key=lambda doubt: -doubt.weight)
-    if found and found[0].weight is Weight.REFUSAL:
+    found = problems(filled(command, dict.fromkeys(holes, "./value"), place.shell), question, place)
+    found.sort(key=lambda problem: -problem.severity)
+    if found and found[0].severity is Severity.REFUSAL:
         fault = found[0].fault
         return _Attempt(NoAnswer(f"{source} gave no command: its reply {fault}"), fault, _USELESS)
     proposal = Proposal(
         command,
         source,
         explanation=" ".join(answer.explanation.split())[:_LONGEST_EXPLANATION],
-        warnings=(*fitted.warnings, *(doubt.warning for doubt in found if doubt.weight is Weight.WARNING)),
+        warnings=(
+            *fitted.warnings,
+            *(problem.warning for problem in found if problem.severity is Severity.WARNING),
+        ),
         least_risk=answer.risk,
-        failed_checks=tuple(doubt.warning for doubt in found if doubt.weight is Weight.FAILED_CHECK),
+        failed_checks=tuple(
+            problem.warning for problem in found if problem.severity is Severity.FAILED_CHECK
+        ),
     )
     if holes:
         fault = f"left the placeholder {holes[0][:60]} unfilled"
         return _Attempt(Draft(proposal, holes, place.shell), fault, _UNFILLED)
-    faulty = [doubt for doubt in found if doubt.fault]
-    fault = ", and ".join(doubt.fault for doubt in faulty[:2])
-    badness = min(sum(doubt.weight for doubt in faulty), _UNFILLED - 1)
+    faulty = [problem for problem in found if problem.fault]
+    fault = ", and ".join(problem.fault for problem in faulty[:2])
+    badness = min(sum(problem.severity for problem in faulty), _UNFILLED - 1)
     return _Attempt(with_steps(proposal, place.shell), fault, badness)
 
 

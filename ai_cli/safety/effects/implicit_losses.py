@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ai_cli.safety.effects.ledger import Ledger
 
 
-def losses(ledger: "Ledger") -> Iterator[Concern]:
+def implicit_losses(ledger: "Ledger") -> Iterator[Concern]:
     def names(paths: list[str]) -> list[str]:
         return [relative(path, ledger.cwd) for path in dict.fromkeys(paths)]
 

@@ -10,17 +10,17 @@ from hypothesis import strategies as st
 from ai_cli.core.records import Place, Proposal
 from ai_cli.shell.tools import tools
 from ai_cli.translation.generator import Question
-from ai_cli.translation.generator.doubts import doubts
 from ai_cli.translation.generator.instructions import Example
 from ai_cli.translation.generator.programs import how_to_install
 from ai_cli.translation.generator.shell_text import filled, tidied
 from ai_cli.translation.generator.steps import with_steps
+from ai_cli.translation.generator.validation import problems
 
 on_gnu = pytest.mark.skipif(tools(os.environ) != "GNU", reason="needs GNU's tools")
 
 
 def warnings(command, request="do it", **more):
-    return "; ".join(doubt.warning for doubt in doubts(command, Question(request, **more), Place.here()))
+    return "; ".join(doubt.warning for doubt in problems(command, Question(request, **more), Place.here()))
 
 
 @pytest.mark.parametrize(

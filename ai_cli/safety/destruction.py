@@ -126,7 +126,10 @@ def _resolved(word: str, place: Place) -> str:
 
 
 def _stray_calls(failed: str, repair: str, place: Place, harm_of: Callable[[Effects], str]) -> str:
-    """Goes by the words of each harmful call, and of those that pick its folder or its input."""
+    """Describes a harmful call of the repair whose arguments the failed command didn't have.
+
+    Goes by the words of each harmful call, and of those that pick its folder or its input.
+    """
     typed = _calls(failed, place)
     known = {word for call in typed for word in call.words}
     for call in _calls(repair, place):
@@ -183,7 +186,10 @@ def _command_names(program: str) -> Iterator[str]:
 
 
 def _simple_commands(command: str) -> Iterator[str]:
-    """Without their redirections. A file that is read by one comes as a `cat` of its own."""
+    """Splits a command into its simple commands.
+
+    Without their redirections. A file that is read by one comes as a `cat` of its own.
+    """
     for is_operator, group in groupby(tokens(command), lambda token: token.kind == "operator"):
         pieces = [token for token in group if token.kind not in ("space", "comment")]
         inputs = [target.text for sign, target in pairwise(pieces) if sign.text == "<"]
