@@ -49,8 +49,9 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
         return NoAnswer(str(declined), _suggestions(words, library), code=declined.code), []
     from ai_cli.translation.mapper.search import reasons
 
-    reason = found.question or reasons.reason(request, words, found.stop, library, env)
-    return NoAnswer(reason, _suggestions(words, library)), []
+    why = reasons.reason(request, words, found.stop, library, env)
+    code = "missing-value" if found.question else why.code
+    return NoAnswer(found.question or str(why), _suggestions(words, library), code=code), []
 
 
 def _suggestions(words: list[Word], library: Library) -> tuple[str, ...]:

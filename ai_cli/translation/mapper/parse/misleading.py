@@ -15,7 +15,6 @@ _NO_TOPIC = _NO_TERM | {
     "date", "time", "today", "tomorrow", "yesterday", "weekday", "hostname", "uptime", "username", "pi",
 }  # fmt: skip
 _OF_STATES = ("ed", "ing", "able")
-_UNNAMED = ("given", "specific", "specified", "particular", "certain")
 _CORRECTIONS = ("actually", "sorry", "oops", "um", "hmm", "well")
 _PIPING = ("pipe", "pipes", "send", "sends", "feed", "feeds")
 _SCRIPTS = (".sh", ".py", ".pl", ".rb")
@@ -26,8 +25,6 @@ def objection(words: list[Word], env: Environment) -> str | None:
     keys = [word.key for word in words]
     if _asks_for_meaning(keys, words[-1].text, env):
         return "That asks what a word means, which no command tells."
-    if any(key == "a" and following in _UNNAMED for key, following in pairwise(keys)):
-        return "Which one? Name it."
     if _corrects_itself(keys):
         return "That seems to correct itself. Say only what should be done."
     if any(_has_stray_quote(word, env) for word in words):

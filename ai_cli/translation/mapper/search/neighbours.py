@@ -6,25 +6,25 @@ from ai_cli.translation.intent.words import Word, split
 from ai_cli.translation.mapper.grammar.library import Library
 from ai_cli.translation.mapper.slots.names import RESERVED
 
-Index = dict[str, list[int]]  # by a telling word: the examples that have it
+Index = dict[str, list[int]]  # by content word: the examples that have it
 
 
-def _telling(words: list[Word]) -> set[str]:
+def _content_words(words: list[Word]) -> set[str]:
     return {word.key.removesuffix("s") for word in words if word.key.isalnum() and word.key not in RESERVED}
 
 
 def index_of(requests: Iterable[str]) -> Index:
     index: Index = {}
     for number, request in enumerate(requests):
-        for key in _telling(split(request)):
+        for key in _content_words(split(request)):
             index.setdefault(key, []).append(number)
     return index
 
 
 def nearest(words: list[Word], library: Library) -> Iterator[tuple[str, bool]]:
-    """One example of each pattern, and whether it is answered in any folder. A rare word counts for more."""
+    """One example of each pattern, nearest first, and whether it works anywhere. Rare words weigh more."""
     scores: dict[int, float] = {}
-    for key in sorted(_telling(words)):
+    for key in sorted(_content_words(words)):
         numbers = library["examples by word"].get(key, ())
         for number in numbers:
             scores[number] = scores.get(number, 0) - len(numbers) ** -0.5

@@ -2,80 +2,110 @@
 
 from ai_cli.translation.intent.words import Word
 from ai_cli.translation.mapper.grammar.library import Library
+from ai_cli.translation.mapper.grammar.matcher import Earlier, Matcher
 from ai_cli.translation.mapper.grammar.verbs import is_third_person
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.slots.names import PRONOUNS, RESERVED, is_variable
+from ai_cli.translation.mapper.meaning.values import Declined
+from ai_cli.translation.mapper.slots.names import (
+    PRONOUNS,
+    RESERVED,
+    describes,
+    is_among,
+    is_indefinite,
+    is_variable,
+)
 from ai_cli.translation.mapper.slots.paths import looks_like_path
 
-_BEFORE_TEXT = (
-    "containing",
-    "contain",
-    "contains",
-    "for",
-    "replace",
-    "with",
-    "text",
-    "append",
-    "write",
-    "saying",
-)
 
-
-def reason(request: str, words: list[Word], place: int, library: Library, env: Environment) -> str:
-    """`place` is how far into the request any template got."""
-    keys = [word.key for word in words]
-    if keys[0] == "never" or keys[:2] == ["do", "not"]:
-        return "That says what not to do. Say only what should be done."
-    vocabulary, vague = library["vocabulary"], library.keywords("words:asking.vague")
-    unknown = [
-        at
-        for at, word in enumerate(words)
-        if word.key.isalpha()
-        and (word.key not in vocabulary or word.key in vague)
-        and word.key not in PRONOUNS
-        and not is_third_person(word.key, library)
-        if not env.exists(word.text)
-    ]
+def reason(request: str, words: list[Word], place: int, library: Library, env: Environment) -> Declined:
+    """`place` is the offset in the request that no template got past."""
+    matcher = Matcher(request, words, library, {}, env, Earlier())
+    if matcher.keys[0] == "never" or matcher.keys[:2] == ["do", "not"]:
+        return Declined("That says what not to do. Say only what should be done.", "negation")
     furthest = sum(word.start < place for word in words)
     stop = min(furthest, len(words) - 1)
-    if question := _unset_variable(words, env) or _run_on(request, words, stop, library, env):
-        return question
-    if keys[stop] in ("it", "them", "those", "these"):
-        return f'What does "{words[stop].text}" refer to? Name it.'
-    if keys[stop] not in RESERVED and (later := [words[at].text for at in unknown if at >= stop - 1]):
-        return "I didn't understand " + ", ".join(f'"{text}"' for text in dict.fromkeys(later)) + "."
-    if furthest < len(words):
-        return f'I didn\'t understand "{request[words[stop].start : words[-1].end]}".'
-    if keys[-1] in RESERVED or len(words) == 1:
-        return f'Something is missing after "{words[-1].text}". What should follow?'
-    return f'I didn\'t understand "{words[-1].text}" there, or something is missing after it.'
+    if matcher.keys[stop] in ("it", "them", "those", "these"):
+        return Declined(f'What does "{words[stop].text}" refer to? Name it.', "referent")
+    return (
+        _unset_variable(words, env)
+        or _missing_name(matcher, stop)
+        or _missing_quotes(matcher, stop)
+        or Declined(_not_understood(matcher, furthest), "not-understood")
+    )
 
 
-def _unset_variable(words: list[Word], env: Environment) -> str | None:
-    names = (word.text.partition("/")[0] for word in words)
-    unset = (name for name in names if is_variable(name) and not env.place.env.get(name[1:].strip("{}")))
-    return next((f"{name} is not set here." for name in unset), None)
-
-
-def _run_on(request: str, words: list[Word], stop: int, library: Library, env: Environment) -> str | None:
-    """A question, where words with nothing between them may have been meant as one text or one name."""
-    verbs = library.keywords("words:wording.verb")
-
-    def is_loose(at: int) -> bool:
-        key = words[at].key if 0 < at < len(words) else ""
-        return bool(key) and key not in RESERVED and key not in _BEFORE_TEXT
-
-    first = last = stop if is_loose(stop) else stop - 1
-    while is_loose(first - 1):
-        first -= 1
-    while is_loose(last + 1) and not looks_like_path(words[last].text):
-        last += 1
-    if first >= last or not is_loose(first):
-        return None
-    text = request[words[first].start : words[last].end]
-    before = words[first - 1].key
-    if before in verbs and looks_like_path(words[last].text) and not env.exists(text):
-        return f'There is no "{text}" here. Which file is meant? Put quotes round a name of several words.'
-    if before in _BEFORE_TEXT and (before not in ("for", "with") or words[0].key in ("search", "replace")):
-        return f'Is "{text}" one text? If so, put quotes round it.'
+def _unset_variable(words: list[Word], env: Environment) -> Declined | None:
+    for name in (word.text.partition("/")[0] for word in words):
+        if is_variable(name) and not env.place.env.get(name[1:].strip("{}")):
+            return Declined(f"The variable {name} is not set.", "unset-variable")
     return None
+
+
+def _missing_name(matcher: Matcher, stop: int) -> Declined | None:
+    """Asks for the name of a thing that is only described, near where the reading stopped."""
+    keys, library = matcher.keys, matcher.library
+    reach = 3 if keys[stop] in library["vocabulary"] else 2
+    for noun in range(max(stop - 1, 1), min(stop + reach, len(matcher.words))) if stop else ():
+        is_format = "." in keys[noun] and describes(matcher, noun)
+        is_last = keys[noun + 1] in RESERVED and keys[noun + 1] not in ("named", "called")
+        is_thing = is_among(library, keys[noun], "thing", "things")
+        is_thing |= is_among(library, keys[noun - 1], "adjective") and is_indefinite(matcher, noun)
+        if not (is_last and (is_format or is_thing)):
+            continue
+        what = "file" if is_format else keys[noun]
+        if is_format or describes(matcher, noun - 1):
+            word = matcher.words[noun if is_format else noun - 1].text
+            message = (
+                f'Which {what}? "{word}" only describes it. Name it, with quotes if "{word}" is its name.'
+            )
+            return Declined(message, "name-needed")
+        if is_indefinite(matcher, noun) or is_indefinite(matcher, noun - 1):
+            return Declined(f"Which {what}? Give its name.", "name-needed")
+    return None
+
+
+def _missing_quotes(matcher: Matcher, stop: int) -> Declined | None:
+    """Asks about adjacent words that may have been meant as one text or one name."""
+    keys, library = matcher.keys, matcher.library
+
+    def is_unexplained(at: int) -> bool:
+        return at > 0 and keys[at] not in {*RESERVED, ""} and not is_among(library, keys[at], "before-text")
+
+    first = last = stop if is_unexplained(stop) else stop - 1
+    if not is_unexplained(first):
+        return None
+    while is_unexplained(first - 1):
+        first -= 1
+    while is_unexplained(last + 1) and not looks_like_path(keys[last]):
+        last += 1
+    if first == last:
+        return None
+    text, before = matcher.typed(first, last + 1), keys[first - 1]
+    is_object = before in library.keywords("words:wording.verb")
+    if is_object and looks_like_path(keys[last]) and not matcher.env.exists(text):
+        message = f'There is no "{text}" here. Which file is meant? Put a name of several words in quotes.'
+        return Declined(message, "quotes-needed")
+    is_searched = before in ("for", "with") and keys[0] in ("search", "replace")
+    if is_searched or is_among(library, before, "before-text"):
+        return Declined(f'Is "{text}" one text? If so, put it in quotes.', "quotes-needed")
+    return None
+
+
+def _not_understood(matcher: Matcher, furthest: int) -> str:
+    """Names the unknown words from the stop on, or else all the words that are left."""
+    words, library = matcher.words, matcher.library
+    stop = min(furthest, len(words) - 1)
+    unknown = [
+        f'"{word.text}"'
+        for word in words[max(stop - 1, 0) :]
+        if word.key.isalpha()
+        and (word.key not in library["vocabulary"] or word.key in library.keywords("words:asking.vague"))
+        and not (word.key in PRONOUNS or is_third_person(word.key, library) or matcher.env.exists(word.text))
+    ]
+    if unknown and matcher.keys[stop] not in RESERVED:
+        return f"I didn't understand {', '.join(dict.fromkeys(unknown))}."
+    if furthest < len(words):
+        return f'I didn\'t understand "{matcher.typed(stop, len(words))}".'
+    if words[-1].key in RESERVED or len(words) == 1:
+        return f'Something is missing after "{words[-1].text}". What should follow?'
+    return f'The request seems unfinished, or I didn\'t understand "{words[-1].text}" at its end.'

@@ -1,11 +1,12 @@
-"""Slot types for names and free text, and the words that are never taken for either."""
+"""Slot types for names and free text, and how either is told from the words that describe one."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
 
+from ai_cli.translation.mapper.grammar.library import Library
 from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
 from ai_cli.translation.mapper.grammar.verbs import is_third_person
-from ai_cli.translation.mapper.meaning.values import Described, WholeWord
+from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.values import Described, Path, WholeWord
 
 PRONOUNS = frozenset(("it", "them", "those", "these", "that", "this", "there"))
 # Words that shape a sentence. Taking one for a name would lose what it says.
@@ -18,88 +19,118 @@ _STRUCTURE = """
     again now too recursively
 """
 RESERVED = FILLER | PRONOUNS | frozenset(_STRUCTURE.split()) | {"\n"}
-_KINDS_OF_CHARACTER = frozenset((
-    "newlines", "newline", "spaces", "tabs", "commas", "whitespace", "digits", "blanks", "quotes",
-    "semicolons", "colons", "underscores", "dashes", "hyphens", "slashes", "dots", "vowels", "punctuation",
-    "nothing", "uppercase", "lowercase", "whitespaces",
-))  # fmt: skip
-# After "a" or "an", these describe a character and aren't the text itself.
-_CHARACTER_NAMES = frozenset((
-    "vowel", "consonant", "letter", "digit", "number", "character", "symbol", "capital", "space", "tab",
-    "dot", "period", "comma", "colon", "semicolon", "dash", "hyphen", "underscore", "slash", "backslash",
-    "hash", "tilde", "asterisk", "star", "quote", "bracket", "parenthesis", "pipe", "dollar", "plus",
-))  # fmt: skip
-# In the plural, or after "a" or "every", these stand for any text of their kind.
-_CLASSES = frozenset((
-    "number", "integer", "letter", "email", "url", "ip", "date", "timestamp", "bracket", "brace",
-    "parenthesis", "parenthese", "paren", "symbol", "backslashe", "apostrophe", "emoji",
-))  # fmt: skip
-_KINDS_OF_TEXT = (
-    "word",
-    "string",
-    "pattern",
-    "text",
-    "file",
-    "function",
-    "keyword",
-    "phrase",
-    "term",
-    "shebang",
-)
-_THINGS = ("URL", "URI", "CPU", "GPU", "PID", "PPID", "UID", "GID", "UUID", "MAC", "TTY", "NIC")
-_DETERMINERS = ("the", "a", "an", "my", "that", "this", "all", "any")
 _ENDS_PHRASE = frozenset(("and", "then", "but", "or", "except", "unless", "if", "without", "please", ",", ""))
+_INDEFINITE = ("a", "an")
+
+
+def is_among(library: Library, key: str, *classes: str) -> bool:
+    """Whether the word is in one of these lists of `names.toml`."""
+    return any(key in library.keywords(f"words:names.{name}") for name in classes)
+
+
+def is_extension(library: Library, key: str) -> bool:
+    return key in library.keywords("words:selection.extension")
+
+
+def describes(matcher: Matcher, at: int) -> bool:
+    """Whether the word says what kind of thing is meant, and so is not its name.
+
+    So does a format ("tar.gz file"), an adjective before a noun ("nested folders"), and a noun after "a".
+    """
+    key, library = matcher.keys[at], matcher.library
+    before, after = matcher.keys[at - 1], matcher.keys[min(at + 1, len(matcher.words))]
+    if not key or key in RESERVED or before in ("named", "called"):
+        return False
+    if "." in key:
+        return _is_format(matcher, at) and not matcher.env.exists(matcher.words[at].text)
+    is_capitalised = matcher.words[at].text != key and not matcher.request.isupper()
+    if is_capitalised or not key.replace("-", "").isalpha():
+        return False
+    is_vague = key in library.keywords("words:asking.vague")
+    if is_vague and before in (*FILLER - {",", "please"}, "that", "this", "all", "any"):
+        return True
+    if not is_among(library, after, "thing", "things"):
+        return (after in RESERVED or is_among(library, key, "adjective")) and is_indefinite(matcher, at)
+    if is_vague or is_among(library, key, "adjective") or key.startswith("non-"):
+        return not (before in ("and", ",") or matcher.env.exists(key))
+    if not (_is_quality(library, key) or (is_extension(library, key) and after.startswith("file"))):
+        return False
+    is_general = is_indefinite(matcher, at) or (
+        is_among(library, after, "things") and before not in ("and", ",")
+    )
+    return (is_general or (at == 1 and key.endswith("ed"))) and not matcher.env.exists(key)
+
+
+def is_indefinite(matcher: Matcher, at: int) -> bool:
+    """Whether "a" or "an" stands before the word, with only adjectives between."""
+    library, at = matcher.library, at - 1
+    while at > 0 and (
+        is_among(library, matcher.keys[at], "adjective") or _is_quality(library, matcher.keys[at])
+    ):
+        at -= 1
+    return matcher.keys[at] in _INDEFINITE and not matcher.env.exists(matcher.words[at].text)
+
+
+def is_participle(library: Library, key: str) -> bool:
+    """Many names end in "ing", so only the verbs of the templates count."""
+    is_past = key.endswith("ed") and not key.endswith("eed") and len(key) > 4
+    is_present = key.endswith("ing") and library.is_plain_keyword(key)
+    return (is_past or is_present) and not is_among(library, key, "usual")
+
+
+def _is_quality(library: Library, key: str) -> bool:
+    return is_among(library, key, "quality") or is_participle(library, key)
+
+
+def _is_format(matcher: Matcher, at: int) -> bool:
+    """As `tar.gz` and `.zip` are. `.env` is a usual name too."""
+    first, *endings = matcher.keys[at].removeprefix(".tar").removeprefix("tar").split(".")
+    is_packed = matcher.keys[at].lstrip(".").startswith("tar.")
+    is_alone = matcher.keys[at - 1] in _INDEFINITE and matcher.keys[at + 1] in RESERVED
+    is_said = is_packed or is_alone or matcher.keys[at + 1] in ("file", "archive")
+    is_ending = not first and endings != ["env"] and all(is_extension(matcher.library, e) for e in endings)
+    return is_said and is_ending
+
+
+def narrowed(kind: str, fits: Callable[[Environment, Path], bool]) -> SlotType:
+    """The values of another type that pass a test."""
+    return lambda matcher, at: (match for match in matcher.read(kind, at) if fits(matcher.env, match[2]))
 
 
 def word(matcher: Matcher, at: int) -> Iterator[Match]:
-    """Never with a leading dash, which a program would read as a flag, nor as in "the wrong container"."""
-    is_described = at > 0 and matcher.keys[at - 1] in _DETERMINERS
-    if is_described and matcher.keys[at] in matcher.library.keywords("words:asking.vague"):
+    """One word that is a name. Never with a leading dash, which a program would read as a flag."""
+    if matcher.keys[at] in RESERVED or (at == 0 and is_third_person(matcher.keys[0], matcher.library)):
         return
-    if at == 0 and is_third_person(matcher.keys[0], matcher.library):
-        return
-    if matcher.keys[at] not in RESERVED and (text := matcher.words[at].text) and text[0] != "-":
+    is_format = is_extension(matcher.library, matcher.keys[at])  # a value in "turn it into a png"
+    if (text := matcher.words[at].text) and text[0] != "-" and (is_format or not describes(matcher, at)):
         yield at + 1, VALUE_COST, text
 
 
-def name(matcher: Matcher, at: int) -> Iterator[Match]:
-    for end, cost, text in matcher.read("word", at):
-        if (text[0].isalnum() or text[0] in "_@") and all(c.isalnum() or c in "_-.@:+/=" for c in text):
-            yield end, cost, text
+def _is_identifier(_: Environment, text: str) -> bool:
+    return (text[0].isalnum() or text[0] in "_@") and all(c.isalnum() or c in "_-.@:+/=" for c in text)
 
 
 def text(matcher: Matcher, at: int) -> Iterator[Match]:
-    key = matcher.keys[at]
-    is_mentioned = at and matcher.keys[at - 1] in ("word", "string", "letter") and key not in (",", "\n")
-    is_mentioned = is_mentioned and not (key in RESERVED and matcher.keys[at - 2] in ("a", "any"))
-    # "Search for a word" doesn't say which.
-    is_unsaid = (
-        at > 0 and matcher.keys[at - 1] in ("a", "an") and (key in _KINDS_OF_TEXT or key in _CHARACTER_NAMES)
-    )
-    is_thing = matcher.keys[at - 1] in ("the", "its") and matcher.library.is_plain_keyword(key)
-    is_unsaid |= at > 0 and is_thing and matcher.words[at].text.islower()  # "without the header"
-    is_unsaid |= key in _KINDS_OF_CHARACTER and not is_mentioned
-    is_unsaid |= _is_class(matcher, at) and not is_mentioned
-    is_unsaid |= at == 0 and key in matcher.library.keywords("words:wording.verb")
-    is_unsaid |= key not in ("", "\n") and " " in matcher.words[at].text  # several words, read as a synonym
-    is_unsaid |= key in ("patterns", "strings", "files/directories", "files/folders") and not is_mentioned
-    is_unsaid |= key in ("file", "files") and matcher.keys[at - 1] == "text"
-    is_unsaid |= key in ("output", "result") and matcher.keys[at - 1] == "append"
-    is_unsaid |= (
-        matcher.keys[max(at - 3, 0) : at] == ["find", "all", "the"] and matcher.words[at].text.islower()
-    )
-    if matcher.keys[at - 1] == "including" and key == "" and matcher.words[at].text in (".", ".."):
-        return  # the folder itself
-    if matcher.keys[max(at - 2, 0) : at + 1] == ["files", "matching", ""] and "/*" in matcher.words[at].text:
-        return  # their path, and not their text
-    if (key not in RESERVED or is_mentioned) and not (key and (is_unsaid or matcher.is_clipped(at))):
-        value = matcher.words[at].text
+    key, before = matcher.keys[at], matcher.keys[at - 1]
+    if key in (",", "\n"):
+        return
+    value = matcher.words[at].text
+    if not key:
+        is_folder = before == "including" and value in (".", "..")
+        is_path = matcher.keys[max(at - 2, 0) : at] == ["files", "matching"] and "/*" in value
+        if not (is_folder or is_path):
+            yield at + 1, VALUE_COST - 4, _typed_text(matcher, at)
+        return
+    is_mentioned = before in ("word", "string", "letter")
+    is_mentioned &= not (key in RESERVED and matcher.keys[at - 2] in ("a", "any"))
+    is_synonym = " " in value  # several words, read as one
+    if not (is_synonym or matcher.is_clipped(at)) and (is_mentioned or not _describes_text(matcher, at)):
         may_be_file = "." in value[1:-1] and not is_mentioned
-        yield at + 1, VALUE_COST + (2 + 8 * may_be_file if key else -4), _typed_text(matcher, at)
+        yield at + 1, VALUE_COST + 2 + 8 * may_be_file, _typed_text(matcher, at)
 
 
 def _typed_text(matcher: Matcher, at: int) -> str:
-    """ "The word host" is not in "localhost", nor "the number 2" in 12."""
+    """The text, typed by the word before it: "the word host" is not in "localhost", nor "number 2" in 12."""
     value, before = matcher.words[at].text, matcher.keys[at - 1]
     if before in ("word", "words") or (before == "number" and value.isdecimal()):
         return WholeWord(value)
@@ -107,11 +138,23 @@ def _typed_text(matcher: Matcher, at: int) -> str:
     return Described(value) if is_described else value
 
 
-def _is_class(matcher: Matcher, at: int) -> bool:
-    key, before = matcher.keys[at], matcher.keys[at - 1]
-    if key in _CLASSES:
-        return before in ("a", "an", "every", "each", "any")
-    return key.removesuffix("s") in _CLASSES and before not in ("text", "named", "called")
+def _describes_text(matcher: Matcher, at: int) -> bool:
+    """Whether the word stands for a kind of text, as in "a vowel", "emails" and "without the header"."""
+    key, before, library = matcher.keys[at], matcher.keys[at - 1], matcher.library
+    is_definite = before in ("the", "its") and matcher.words[at].text.islower()
+    return (
+        key in RESERVED
+        or is_among(library, key, "characters")
+        or (before in _INDEFINITE and is_among(library, key, "character", "adjective"))
+        or (before in (*_INDEFINITE, "every", "each", "any") and is_among(library, key, "class"))
+        or (before not in ("text", "named", "called") and is_among(library, key, "classes"))
+        or (
+            is_definite
+            and (library.is_plain_keyword(key) or matcher.keys[at - 3 : at - 1] == ["find", "all"])
+        )
+        or (at == 0 and key in library.keywords("words:wording.verb"))
+        or f"{before} {key}" in ("text file", "text files", "append output", "append result")
+    )
 
 
 def quoted(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -122,17 +165,10 @@ def quoted(matcher: Matcher, at: int) -> Iterator[Match]:
         yield at + 1, VALUE_COST + 8 * ("." in text.rstrip(".") or "/" in text), text
 
 
-def no_glob(matcher: Matcher, at: int) -> Iterator[Match]:
+def _is_no_glob(_: Environment, text: str) -> bool:
     """With a wildcard and nothing that only a regular expression has, text may be meant for files' names."""
-    for end, cost, value in matcher.read("text", at):
-        if set(value).isdisjoint("*?") or (
-            value[0] != "*" and (".*" in value or set(value) & set("\\^$+|("))
-        ):
-            yield end, cost, value
-
-
-def name_part(matcher: Matcher, at: int) -> Iterator[Match]:
-    return (match for match in matcher.read("text", at) if match[2] and set(match[2]).isdisjoint("/*?{}"))
+    is_regex = ".*" in text or not set(text).isdisjoint("\\^$+|(")
+    return set(text).isdisjoint("*?") or (is_regex and text[0] != "*")
 
 
 def loose_text(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -159,7 +195,9 @@ def marker(matcher: Matcher, at: int) -> Iterator[Match]:
 def markers(matcher: Matcher, at: int) -> Iterator[Match]:
     """A plural of capitals or digits, as in "the TODOs" and "the 404s". Its value is the singular."""
     if matcher.keys[at].endswith("s") and len(one := matcher.words[at].text[:-1].removesuffix("'")) > 2:
-        is_kind = one.lower() in matcher.library.keywords("words:selection.extension") or one in _THINGS
+        is_kind = is_extension(matcher.library, one.lower()) or is_among(
+            matcher.library, one.lower(), "acronym"
+        )
         if matcher.words[at].text[-1] == "s" and (one.isupper() or one.isdecimal()) and not is_kind:
             yield at + 1, VALUE_COST, one
 
@@ -229,13 +267,14 @@ def dollar_variable(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def extension(matcher: Matcher, at: int) -> Iterator[Match]:
     """`.txt`, `*.txt` or `txt`, without the dot."""
-    for end, cost, value in matcher.read("word", at):
+    if matcher.keys[at] not in RESERVED:
+        value = matcher.words[at].text
         bare = value.removeprefix("*").removeprefix(".")
-        is_known = bare.lower() in matcher.library.keywords("words:selection.extension")
+        is_known = is_extension(matcher.library, bare.lower())
         if bare == value and len(bare) > 4 and not is_known and matcher.library.is_plain_keyword(bare):
-            continue  # "an uppercase extension"
+            return  # "an uppercase extension"
         if bare.replace(".", "").isalnum() and ("." not in bare or bare != value):
-            yield end, cost, bare
+            yield at + 1, VALUE_COST, bare
 
 
 def dot_extension(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -244,7 +283,7 @@ def dot_extension(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def known_extension(matcher: Matcher, at: int) -> Iterator[Match]:
     """With its dot, or a usual one without."""
-    is_usual = matcher.keys[at] in matcher.library.keywords("words:selection.extension")
+    is_usual = is_extension(matcher.library, matcher.keys[at])
     yield from matcher.read("extension" if is_usual else "dot-extension", at)
 
 
@@ -261,7 +300,7 @@ def several(kind: str, joiners: tuple[str, ...] = ("and",)) -> SlotType:
     def read(matcher: Matcher, at: int) -> Iterator[Match]:
         if not (firsts := matcher.read(kind, at)):
             return
-        lists: dict[int, tuple[int, tuple[Any, ...]]] = {
+        lists: dict[int, tuple[int, tuple[object, ...]]] = {
             end: (cost, (value,)) for end, cost, value in reversed(firsts)
         }
         for end in range(at + 1, len(matcher.keys)):
@@ -276,14 +315,14 @@ def several(kind: str, joiners: tuple[str, ...] = ("and",)) -> SlotType:
             following = end + (matcher.keys[end] == ",")
             following += matcher.keys[following] in joiners
             for later, more, value in matcher.read_past_filler(kind, following):
-                if following > end or _stand_apart(values[-1], value):
+                if following > end or stand_apart(values[-1], value):
                     lists.setdefault(later, (cost + more, (*values, value)))
 
     return read
 
 
-def _stand_apart(*values: object) -> bool:
-    """Only a space is between them, so each must be a whole value by its own looks."""
+def stand_apart(*values: object) -> bool:
+    """Whether values with only a space between them are a list: each is a number, or has an extension."""
     return all(isinstance(value, int) or (isinstance(value, str) and "." in value[1:]) for value in values)
 
 
@@ -292,7 +331,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "dot-extension": dot_extension,
     "extensions": several("extension", ("and", "or")),
     "word": word,
-    "name": name,
+    "name": narrowed("word", _is_identifier),
     "names": several("name"),
     "text": text,
     "texts": alternatives,
@@ -306,8 +345,8 @@ SLOT_TYPES: dict[str, SlotType] = {
     "marker": marker,
     "quoted-variable": quoted_variable,
     "markers": markers,
-    "no-glob": no_glob,
-    "name-part": name_part,
+    "no-glob": narrowed("text", _is_no_glob),
+    "name-part": narrowed("text", lambda _, text: bool(text) and set(text).isdisjoint("/*?{}")),
     "loose-text": loose_text,
     "prose": prose,
     "mark": mark,

@@ -2,33 +2,32 @@
 
 import os
 from collections.abc import Iterator
+from itertools import pairwise, product
 
 from ai_cli.shell.quoting import looks_remote
 from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher, SlotType
 from ai_cli.translation.mapper.meaning.values import NewPath
-from ai_cli.translation.mapper.slots.names import several
+from ai_cli.translation.mapper.slots.names import describes, is_among, is_indefinite, several
 from ai_cli.translation.mapper.slots.paths import (
     LONGEST_NAME,
     MISSING_COST,
     NOT_NAMES,
-    NOT_PLACES,
-    has_choices,
+    has_braces,
     is_glob,
     is_introduced,
     looks_like_path,
     written,
 )
 
-_KINDS_OF_LINK = ("hard", "relative", "absolute", "broken", "dangling", "desktop")
+_MOST_NEW_PATHS = 200
 
 
 def new_path(matcher: Matcher, at: int) -> Iterator[Match]:
-    """One word, or quoted."""
+    """A path to make: one word, or quoted."""
     text = written(matcher, at)
     if text and matcher.keys[at] not in NOT_NAMES and not (matcher.keys[at] and is_glob(text)):
         is_plain = matcher.keys[at] and not looks_like_path(text)
-        may_say_how = matcher.keys[at] in NOT_PLACES.split() or matcher.keys[at].endswith("ly")
-        may_say_how |= matcher.keys[at] in _KINDS_OF_LINK and any("link" in key for key in matcher.keys)
+        may_say_how = is_among(matcher.library, matcher.keys[at], "manner") or matcher.keys[at].endswith("ly")
         if not (is_plain and may_say_how and not is_introduced(matcher, at)):
             yield at + 1, VALUE_COST + MISSING_COST + 1, NewPath(f"./{text}" if looks_remote(text) else text)
 
@@ -39,16 +38,18 @@ def new_file(matcher: Matcher, at: int) -> Iterator[Match]:
         is_file = "." in os.path.basename(value).rstrip(".") or "file" in matcher.keys[max(at - 2, 0) : at]
         is_file |= os.path.basename(os.path.dirname(value)) in ("bin", "sbin") and not value.endswith("/")
         old = matcher.words[at - 2].text if at > 2 else ""  # as in "copy Makefile to Makefile2"
-        is_file |= value.startswith(old) and os.path.isfile(matcher.env.absolute(old)) and value[-1] != "/"
+        is_file |= value.startswith(old) and matcher.env.is_file(old) and value[-1] != "/"
         if (is_file or matcher.env.exists(value)) and not matcher.env.is_folder(value):
             yield end, cost - 2, value
 
 
 def new_name(matcher: Matcher, at: int) -> Iterator[Match]:
     """As `new_path`, or several unquoted words, as in `create folder Tax Returns 2024`."""
-    if at and matcher.keys[at - 1] in ("my", "our"):
+    if matcher.keys[at - 1] in ("my", "our"):
         return
     yield from matcher.read("newpath", at)
+    if is_indefinite(matcher, at) or describes(matcher, at):
+        return
     for end in range(at + 1, min(at + LONGEST_NAME, len(matcher.words)) + 1):
         key = matcher.keys[end - 1]
         is_possessive = key in ("my", "our") and end == at + 1
@@ -56,7 +57,7 @@ def new_name(matcher: Matcher, at: int) -> Iterator[Match]:
             (key in NOT_NAMES and not is_possessive)
             or not key
             or is_glob(key)
-            or has_choices(key)
+            or has_braces(key)
             or matcher.is_clipped(end - 1)
         ):
             return
@@ -66,10 +67,81 @@ def new_name(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, 2 * VALUE_COST * (end - at), NewPath(matcher.typed(at, end))
 
 
+def saved_file(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A new file, also with no extension if it plainly is a name: `SHA256SUMS`, `file_list`."""
+    yield from matcher.read("newfile", at)
+    for end, cost, value in matcher.read("newpath", at):
+        is_name = not matcher.keys[at] or "/" in value or "_" in value or (value.isupper() and len(value) > 4)
+        if is_name and not (value.endswith("/") or matcher.env.is_folder(value)):
+            yield end, cost, value
+
+
+def counted(noun: str) -> SlotType:
+    """As in "three folders named a, b and c", where the number must be that of the names."""
+
+    def read(matcher: Matcher, at: int) -> Iterator[Match]:
+        for middle, _, count in matcher.read("number", at):
+            for start, cost, _ in matcher.read(f"words:files.{noun}", middle):
+                lists = matcher.read_past_filler("newpaths", start) + matcher.read("numbered", start)
+                yield from ((end, cost + more, names) for end, more, names in lists if len(names) == count)
+
+    return read
+
+
+def braced(matcher: Matcher, at: int) -> Iterator[Match]:
+    """The new paths that an unquoted `src/{a,b}` or `day{1..3}` stands for."""
+    if has_braces(key := matcher.keys[at]) and not is_glob(key) and "$" not in key:
+        from ai_cli.safety.effects.globbing import expand_braces
+
+        words: list[list[str]] = expand_braces(list(matcher.words[at].text)) or []
+        if 1 < len(words) <= _MOST_NEW_PATHS and all(words):
+            yield at + 1, VALUE_COST, tuple(NewPath("".join(word)) for word in words)
+
+
+def numbered(matcher: Matcher, at: int) -> Iterator[Match]:
+    """The new paths of "day1.txt to day7.txt", whose names differ only in one number."""
+    if matcher.keys[at] != "\n" and matcher.keys[at + 1] in ("to", "through"):
+        for (_, _, first), (end, cost, last) in product(*(matcher.read("newpath", n) for n in (at, at + 2))):
+            if names := _from_to(first, last):
+                yield end, cost, names
+
+
+def _from_to(first: str, last: str) -> tuple[NewPath, ...]:
+    import re
+
+    pair = re.fullmatch(r"(.*?)(?<!\d)(\d{1,9})(\D*)\n\1(\d{1,9})\3", f"{first}\n{last}", re.ASCII)
+    if not pair or not 0 < int(pair[4]) - int(pair[2]) < _MOST_NEW_PATHS:
+        return ()
+    numbers = range(int(pair[2]), int(pair[4]) + 1)
+    return tuple(NewPath(f"{pair[1]}{number:0{len(pair[2])}}{pair[3]}") for number in numbers)
+
+
+def nested(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Folders that each lie in the one before, as in "the intermediate directories a and b"."""
+    for end, cost, names in matcher.read("newpaths", at):
+        if not any("/" in name for name in names[1:]):
+            yield end, cost, os.path.join(*names)
+
+
+def nested_folder(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A new path that the words after it show to be a folder's: "create src/api and put a.py in it"."""
+    for end, cost, value in matcher.read("newpath", at):
+        is_filled = any(pair in (("in", "it"), ("into", "it")) for pair in pairwise(matcher.keys[end:]))
+        if value.endswith("/") or (is_filled and "/" in value and "." not in os.path.basename(value)):
+            yield end, cost, value
+
+
 SLOT_TYPES: dict[str, SlotType] = {
     "newpath": new_path,
     "newpaths": several("newpath"),
     "newname": new_name,
     "newfile": new_file,
     "newfiles": several("newfile"),
+    "saved-file": saved_file,
+    "counted-folders": counted("new-folders"),
+    "counted-files": counted("new-files"),
+    "braced": braced,
+    "numbered": numbered,
+    "nested": nested,
+    "nested-folder": nested_folder,
 }

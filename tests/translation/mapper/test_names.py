@@ -1,0 +1,113 @@
+"""Model-written requests in which a word may be a name, a description, or a folder to look in."""
+
+import subprocess
+
+import pytest
+
+from ai_cli.core.records import NoAnswer, Place
+from ai_cli.translation.mapper import translate
+
+FILES = {
+    "src/api/util.py", "src/api/Makefile", "src/web/util.py", "src/web/Makefile", "src/web/app.js",
+    "trip/a.jpg", "trip/n.txt", "trip/build/x", "party/a.jpg", "party/b.jpg", "party/n.txt", "party/build/x",
+    "fair/a.jpg", "misc/z.txt", "top.txt", "n.txt",
+}  # fmt: skip
+
+
+@pytest.fixture
+def tree(tmp_path):
+    for name in FILES:
+        (path := tmp_path / "tree" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(name)
+    return tmp_path / "tree"
+
+
+def ask(request, tree):
+    return translate(request, Place(str(tree), {"HOME": str(tree.parent), "PATH": "/usr/bin:/bin"}))
+
+
+def removed_by(command, tree):
+    subprocess.run(["bash", "-c", command], cwd=tree, capture_output=True)
+    return {name for name in FILES if not (tree / name).exists()}
+
+
+@pytest.mark.parametrize(
+    ("wording", "removed"),
+    [
+        ("delete util.py in src/api and src/web", "src/api/util.py src/web/util.py"),
+        ("remove Makefile within src/api and web", "src/api/Makefile src/web/Makefile"),
+        ("delete a.jpg from trip and party", "trip/a.jpg party/a.jpg"),
+        ("erase a.jpg from trip, fair, and party", "trip/a.jpg fair/a.jpg party/a.jpg"),
+        ("delete a.jpg from the trip and party folders", "trip/a.jpg party/a.jpg"),
+        ("in trip and party, delete a.jpg", "trip/a.jpg party/a.jpg"),
+        ("delete a.jpg from both trip and misc", "trip/a.jpg"),
+        ("delete a.jpg from trip and from misc", "trip/a.jpg"),
+        ("delete a.jpg from misc or trip", "trip/a.jpg"),
+        ("delete a.jpg and b.jpg in trip and party", "trip/a.jpg party/a.jpg party/b.jpg"),
+        ("delete b.jpg and *.txt from trip and party", "trip/n.txt party/n.txt party/b.jpg"),
+        ("delete the build folder in trip and party", "trip/build/x party/build/x"),
+        ("delete all files in build in trip and party", "trip/build/x party/build/x"),
+        ("delete a.jpg from trip and b.jpg from party", "trip/a.jpg party/b.jpg"),
+        ("delete top.txt and a.jpg from trip and fair", "top.txt trip/a.jpg fair/a.jpg"),
+        ("delete a.jpg from trip and top.txt", "trip/a.jpg top.txt"),
+        ("gzip n.txt in trip and party", "trip/n.txt party/n.txt"),
+    ],
+)
+def test_a_second_folder_is_a_place_to_look_in(wording, removed, tree):
+    assert removed_by(ask(wording, tree).command, tree) == set(removed.split())
+
+
+@pytest.mark.parametrize(
+    ("wording", "code", "options"),
+    [
+        ("delete a.jpg from trip and misc", "place-or-target", 2),
+        ("move a.jpg from trip and the misc folder to src", "place-or-target", 2),
+        ("delete a.jpg from trip or party", "which-folder", 3),
+        ("delete n.txt and a.jpg from trip", "which-folder", 2),
+    ],
+)
+def test_what_the_files_leave_open_is_asked(wording, code, options, tree):
+    result = ask(wording, tree)
+    assert (result.code, len(result.options)) == (code, options)
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "create specific directories",
+        "create nested folders",
+        "make a shared folder",
+        "create two folders",
+        "create an empty csv file",
+        "decompress tar.gz file",
+        "unzip .zip file",
+        "extract a .tar.gz",
+        "delete a .txt file",
+        "remove a non-empty directory",
+        "rename a certain file",
+        "rename top.txt to a new name",
+        "change the password of a key",
+        "create a feature branch",
+        "kill zombie process",
+    ],
+)
+def test_a_description_is_not_a_name(wording, tree):
+    result = ask(wording, tree)
+    assert isinstance(result, NoAnswer)
+    assert result.code in ("name-needed", "missing-value")
+
+
+@pytest.mark.parametrize(
+    ("wording", "command"),
+    [
+        ("create a folder named specific", "mkdir -p specific"),
+        ('create a "shared" folder', "mkdir -p shared"),
+        ("create a marketing folder", "mkdir -p marketing"),
+        ("create raw and processed folders", "mkdir -p raw processed"),
+        ("delete the hidden folder", "rm -r hidden"),
+        ("make a temporary directory", "mktemp -d"),
+    ],
+)
+def test_a_name_may_look_like_a_description(wording, command, tree):
+    (tree / "hidden").mkdir()
+    assert ask(wording, tree).command == command
