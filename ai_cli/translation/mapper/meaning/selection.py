@@ -87,7 +87,7 @@ class Selection(NamedTuple):
     type: FileType = ""  # none: of any type
     tests: tuple[Test, ...] = ()
     exclusions: tuple[Test, ...] = ()
-    included: tuple[Path, ...] = ()  # named after "including"; each must lie where the search goes
+    included: tuple[Path, ...] = ()  # the files and folders that are named after "including"
     destination: tuple[Test, ...] = ()  # where the command puts its result, which it must not take again
     min_depth: int = 0
     max_depth: int | None = None

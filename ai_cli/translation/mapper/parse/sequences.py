@@ -9,7 +9,8 @@ from ai_cli.translation.mapper.meaning.plan import Clause
 from ai_cli.translation.mapper.meaning.selection import Selection
 from ai_cli.translation.mapper.meaning.values import Declined, Path, Reading, paths_in
 from ai_cli.translation.mapper.parse.doubts import AS, INTO, new_name_in, sources_in
-from ai_cli.translation.mapper.render.fileset_rules import may_match, with_stray_clauses
+from ai_cli.translation.mapper.render.fileset_rules import with_stray_clauses
+from ai_cli.translation.mapper.slots.filesets.survey import may_match
 from ai_cli.translation.mapper.slots.paths import FOLDER_NOUNS, looks_like_path
 
 _CONTENTS = ("files.copy-contents", "files.move-contents", "files.copy-except")

@@ -1,38 +1,24 @@
 """Makes a selection safe for its action, in the light of the rest of the request."""
 
 import os
-from itertools import pairwise
 
 from ai_cli.core.wording import is_within
+from ai_cli.shell.dialects import dialect_of
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Pattern
 from ai_cli.translation.mapper.meaning.selection import (
-    BINARY,
     EMPTY,
     HIDDEN,
     VIEWS,
     Selection,
     Test,
-    all_of,
-    any_of,
     leaves,
-    negated,
-    reads_content,
 )
-from ai_cli.translation.mapper.meaning.values import Declined, Either, NewPath, Path, Reading, Slots, Term
-from ai_cli.translation.mapper.render import commands, ways
+from ai_cli.translation.mapper.meaning.values import Declined, Either, NewPath, Path, Reading, Slots
+from ai_cli.translation.mapper.render import binary_files, commands, ways
 from ai_cli.translation.mapper.slots.filesets.qualifiers import Qualifiers, amended
-from ai_cli.translation.mapper.slots.filesets.survey import fits, is_system_folder, survey
+from ai_cli.translation.mapper.slots.filesets.survey import is_system_folder, may_match, survey
 from ai_cli.translation.mapper.slots.quantities import locks_folders
-
-_DOCUMENTS = (".pdf", ".doc", ".docx", ".xls", ".xlsx", ".ppt", ".pptx", ".odt", ".ods", ".epub")
-_BINARIES = (
-    *_DOCUMENTS, ".jpg", ".jpeg", ".png", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".ico", ".mp3",
-    ".wav", ".flac", ".ogg", ".m4a", ".mp4", ".mkv", ".avi", ".mov", ".webm", ".zip", ".tar", ".gz", ".tgz",
-    ".bz2", ".xz", ".7z", ".rar",
-)  # fmt: skip
-_TEXT_TOOLS = ("grep", "sed", "cat", "awk", "head", "tail", "wc", "{end}", "{stage}")
-_MOST_OPENED = 300
 
 
 def final_selection(reading: Reading, env: Environment) -> Selection | None:
@@ -63,6 +49,8 @@ def settled(pattern: Pattern, slots: Slots, env: Environment) -> Slots:
     selection = with_stray_clauses(selection, slots)._replace(without_sizes=bool(slots.get("only_names")))
     if selection.changes:
         selection = selection._replace(roots=tuple(_meant(root, env) for root in selection.roots))
+    for path in selection.included:
+        selection = _reaching(path, selection, env)
     _check_possible(selection, env)
     if _has_exceptions(selection, env):
         from ai_cli.translation.mapper.render import spared_files
@@ -72,7 +60,7 @@ def settled(pattern: Pattern, slots: Slots, env: Environment) -> Slots:
         selection = _to_change(selection, slots, env)
     elif not (pattern.finds and selection.max_depth == 1) and _may_hold_repository(selection, env):
         selection = selection._replace(skips_git=True)
-    return slots | {name: _only_text(selection, pattern, slots, env)}
+    return slots | {name: binary_files.left_out(selection, pattern, slots, env)}
 
 
 def _meant(path: Path, env: Environment) -> Path:
@@ -80,6 +68,22 @@ def _meant(path: Path, env: Environment) -> Path:
         return path
     question = f"Is that {own} or {path}?" if own != "." else "The root of this project, or of the machine?"
     return env.either(question, Path(path), Path(own.removeprefix("./")))
+
+
+def _reaching(path: Path, selection: Selection, env: Environment) -> Selection:
+    """The search goes into a folder that is included. An included file must lie where it goes."""
+    roots = selection.roots or (Path("."),)
+    path = path if env.exists(path) else Path(os.path.join(roots[0], path))
+    full, limit = env.absolute(path), selection.max_depth
+    depths = [full[len(root) :].count("/") for root in map(env.absolute, roots) if is_within(full, root)]
+    if env.is_folder(path) and depths and limit is None:
+        return selection._replace(deep=True)
+    if env.is_folder(path):
+        apart = (root for root in roots if limit or not is_within(env.absolute(root), full))
+        return selection._replace(roots=(*apart, path))
+    if not (env.exists(path) and depths) or (limit and min(depths) > limit):
+        raise Declined(f"I see no {path} among those files. Name it in a request of its own.", "not-among")
+    return selection
 
 
 def _check_possible(selection: Selection, env: Environment) -> None:
@@ -90,15 +94,7 @@ def _check_possible(selection: Selection, env: Environment) -> None:
             "That would change files wherever the links lead. Name those folders.", "follows-links"
         )
     roots = [env.absolute(root) for root in selection.roots or (".",)]
-    for path in selection.included:
-        full = env.absolute(path if env.exists(path) else os.path.join(roots[0], path))
-        depths = [full[len(root) :].count("/") for root in roots if is_within(full, root)]
-        if not (env.exists(full) and depths) or min(depths) > (selection.max_depth or min(depths)):
-            raise Declined(
-                f"I see no {path} among those files. Name it in a request of its own.", "not-among"
-            )
-    conditions = leaves(selection.tests + selection.exclusions)
-    for test in conditions:
+    for test in leaves(selection.tests + selection.exclusions):
         if (
             test.kind == "newer"
             and test.arguments[0].replace("/", "").isdecimal()
@@ -117,7 +113,11 @@ def _check_possible(selection: Selection, env: Environment) -> None:
 
 def _lacks_birth_times(roots: list[str], env: Environment) -> bool:
     folders = list(filter(os.path.exists, roots))
-    if not folders or hasattr(os.stat(folders[0]), "st_birthtime") or env.place.shell == "pwsh":
+    if (
+        not folders
+        or hasattr(os.stat(folders[0]), "st_birthtime")
+        or not dialect_of(env.place.shell).uses_unix_tools
+    ):
         return False
     import subprocess
 
@@ -147,54 +147,6 @@ def _may_hold_repository(selection: Selection, env: Environment) -> bool:
     own = [root for root in roots if not is_system_folder(root, env)]
     entries, is_whole = survey(own, env, selection.max_depth) if own else ([], True)
     return not is_whole or any(entry.name == ".git" for entry in entries)
-
-
-def _only_text(selection: Selection, pattern: Pattern, slots: Slots, env: Environment) -> Selection:
-    """Keeps text tools, and tests of content, away from the binary files of a set."""
-    template = ways.template_of(pattern.ways[-1], env) if pattern.ways else ""
-    is_opened = _reads_text(template) and str(getattr(slots.get("unit"), "meaning", "")) != "-c"
-    is_opened &= not isinstance(slots.get("stage"), Term)
-    tests = (*selection.tests, *map(negated, selection.exclusions))
-    searches = [test for test in tests if reads_content(test) and test != negated(BINARY)]
-    if not (is_opened or searches):
-        return selection
-    kinds = [test.globs for test in selection.tests if test.globs and _rules_out_git(test)]
-    binary_kinds = [[glob.lower().endswith(_BINARIES) for glob in globs] for globs in kinds]
-    is_for_lack = any(test.kind == "not" for test in searches)
-    if any(map(all, binary_kinds)) or (kinds and not is_for_lack and not any(map(any, binary_kinds))):
-        return selection  # the request named the kind itself
-    endings, has_others = _binaries_among(selection, env)
-    guards = [negated(Test("iname", endings))] if endings else []
-    skips_itself = "-exec grep -" in template and not any(flag in template for flag in (" -L", " -Hc"))
-    if has_others and (searches or not skips_itself):
-        guards.append(negated(BINARY))
-
-    def guarded(test: Test) -> Test:
-        return all_of((*guards, test)) if reads_content(test) else test
-
-    if not is_opened and all(test.kind == "any" for test in searches):  # "empty or containing x"
-        tests = tuple(any_of(map(guarded, t.parts)) if t in searches else t for t in selection.tests)
-        return selection._replace(tests=tests)
-    return selection._replace(tests=(*guards, *selection.tests), skips_binary=has_others and skips_itself)
-
-
-def _reads_text(template: str) -> bool:
-    return any(
-        word in _TEXT_TOOLS for before, word in pairwise(template.split()) if before in ("-exec", "-0r", "-0")
-    )
-
-
-def _binaries_among(selection: Selection, env: Environment) -> tuple[tuple[str, ...], bool]:
-    """The binary kinds that are there, as globs, and whether there may be binary files besides."""
-    if any(is_system_folder(root, env) for root in selection.roots):
-        return (), True
-    entries, is_whole = survey(selection.roots, env, selection.max_depth)
-    paths = [e.path for e in entries if e.is_file(follow_symlinks=False) and may_match(e.name, selection)]
-    others = [path for path in paths if not path.lower().endswith(_BINARIES)]
-    endings = {"*" + os.path.splitext(path)[1].lower() for path in paths if path.lower().endswith(_BINARIES)}
-    if not is_whole or env.is_changed or len(others) > _MOST_OPENED:
-        return tuple(sorted(endings | {"*.pdf"})), True  # grep takes some PDFs for text
-    return tuple(sorted(endings)), any("\0" in env.text_of(path, 8192) for path in others)
 
 
 def _to_change(selection: Selection, slots: Slots, env: Environment) -> Selection:
@@ -230,14 +182,9 @@ def _not_reading(output: NewPath, stage: Reading, env: Environment) -> Reading:
     for name, value in slots.items():
         if isinstance(value, Reading):
             slots[name] = _not_reading(output, value, env)
-        elif isinstance(value, Selection) and _opens_files(stage.pattern):
+        elif isinstance(value, Selection) and "reads-text" in stage.pattern.traits:
             slots[name] = _away_from(output, value, env)
     return Reading(stage.pattern, slots)
-
-
-def _opens_files(pattern: Pattern) -> bool:
-    templates = (template for way in pattern.ways for template in way.commands.values())
-    return any("|regular} -exec" in template or "-exec {" in template for template in templates)
 
 
 def with_stray_clauses(selection: Selection, slots: Slots) -> Selection:
@@ -288,10 +235,6 @@ def _away_from(path: Path, selection: Selection, env: Environment) -> Selection:
     if is_folder and selection.max_depth != 1:
         tests.append(Test("within", (str(path),)))
     return selection._replace(destination=tuple(tests))
-
-
-def may_match(path: str, selection: Selection) -> bool:
-    return all(fits(path.rpartition("/")[2], test.globs) for test in selection.tests if test.globs)
 
 
 def _as_wholes(selection: Selection, env: Environment) -> Selection:
@@ -354,15 +297,6 @@ def viewed(template: str, slot: str, selection: Selection, env: Environment) -> 
         if (hole := f"{{{slot}|{view}}}") in template:
             template, selection = template.replace(hole, f"{{{slot}}}"), narrow(selection, env)
     return template, selection
-
-
-def check_plain_text(selection: Selection, template: str) -> None:
-    """grep finds no words in a PDF, and cat makes no document of two."""
-    is_searched = any(map(reads_content, selection.tests + selection.exclusions))
-    endings = _BINARIES if is_searched else (*_DOCUMENTS, ".zip") if _reads_text(template) else ()
-    kinds = ([glob.lower().endswith(endings) for glob in test.globs] for test in selection.tests)
-    if any(2 * sum(are_binary) > len(are_binary) for are_binary in kinds):
-        raise Declined("Those files aren't plain text. Name one, or convert them first.", "not-text")
 
 
 def extension_of(selection: Selection) -> str:

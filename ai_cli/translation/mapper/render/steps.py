@@ -23,8 +23,8 @@ from ai_cli.translation.mapper.meaning.values import (
     sources_of,
 )
 from ai_cli.translation.mapper.render import commands, find, ways
+from ai_cli.translation.mapper.render.binary_files import check_plain_text
 from ai_cli.translation.mapper.render.fileset_rules import (
-    check_plain_text,
     extension_of,
     outside_git,
     settled,

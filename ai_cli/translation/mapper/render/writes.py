@@ -17,7 +17,7 @@ from ai_cli.translation.mapper.meaning.values import (
     stages_of,
 )
 from ai_cli.translation.mapper.render.commands import as_text
-from ai_cli.translation.mapper.render.fileset_rules import may_match
+from ai_cli.translation.mapper.slots.filesets.survey import may_match
 from ai_cli.translation.mapper.slots.sources import name_globs, selections_in
 from ai_cli.translation.mapper.slots.tables import has_header, is_key
 

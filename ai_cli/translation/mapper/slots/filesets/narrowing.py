@@ -20,7 +20,7 @@ from ai_cli.translation.mapper.meaning.selection import (
     leaves,
     negated,
 )
-from ai_cli.translation.mapper.meaning.values import Either, Glob, Path, Slots, Term
+from ai_cli.translation.mapper.meaning.values import Either, Glob, Path, Slots, Term, WholeWord
 
 _NAME_TESTS = ("name", "iname", "path")
 _LONGEST_NAME = 255
@@ -88,15 +88,15 @@ def excluding(path: Path, is_file: bool = False) -> Iterator[Test]:
 def _test(words: list[str], slots: Slots) -> Test:
     kind, *rest = words
     if kind == "like":  # a kind that was read as a test already
-        test: Test = slots[rest[0][1:-1]]
-        return test
+        kinds = slots[rest[0][1:-1]]
+        return kinds if isinstance(kinds, Test) else any_of(kinds)
     if kind == "not":
         return negated(_test(rest, slots))
     if kind == "name-length":
         return _of_length(rest[0], _values(rest[1], slots)[0])
     if kind in _NAME_TESTS:
         return Test(kind, tuple(glob for word in rest for glob in _globs(word, slots)))
-    if kind == "content" and "whole" in slots:
+    if kind == "content" and any(isinstance(text, WholeWord) for text in _values(rest[0], slots)):
         kind = "word"
     rows = product(*(_values(word, slots) for word in rest))
     if kind == "since":
@@ -134,8 +134,9 @@ def _globs(word: str, slots: Slots) -> Iterator[str]:
         yield word
         return
     name, _, after = rest.partition("}")
-    for value in _values(f"{{{name}}}", slots):
-        if "whole" in slots and value.isalpha() and "*" in (before, after):
+    values = _values(f"{{{name}}}", slots)
+    for value in values:
+        if isinstance(values[0], WholeWord) and value.isalpha() and "*" in (before, after):
             starts = ("", "*" + NOT_LETTER) if before == "*" else (before,)
             ends = ("", NOT_LETTER + "*") if after == "*" else (after,)
             yield from (start + value + end for start, end in product(starts, ends))
@@ -214,14 +215,7 @@ def _widened(selection: Selection, name: str, values: list[Any]) -> Selection | 
     if name == "hidden":
         spared = tuple(test for test in selection.exclusions if test != HIDDEN)
         return selection._replace(exclusions=spared, with_hidden=True)
-    roots = (*(selection.roots or (Path("."),)), *map(Path, values))
-    outer = tuple(dict.fromkeys(a for a in roots if not any(a != b and _lies_in(a, b) for b in roots)))
-    is_inner = len(outer) < len(roots)
-    return (
-        selection._replace(roots=outer, deep=True, max_depth=None)
-        if is_inner
-        else selection._replace(roots=outer)
-    )
+    return selection._replace(included=(*selection.included, *map(Path, values)))
 
 
 def _including(selection: Selection, added: list[Test]) -> Selection:
@@ -235,11 +229,6 @@ def _including(selection: Selection, added: list[Test]) -> Selection:
             tests[kinds[0]] = any_of((tests[kinds[0]], test))
     named = tuple(Path(test.arguments[0]) for test in added if test.kind == "at")
     return selection._replace(tests=tuple(tests), included=selection.included + named)
-
-
-def _lies_in(path: str, folder: str) -> bool:
-    path, folder = os.path.normpath(path), os.path.normpath(folder)
-    return not path.startswith(("/", "~", "..")) if folder == "." else path.startswith(folder + "/")
 
 
 def _flattened(values: list[Any]) -> Iterator[Test]:

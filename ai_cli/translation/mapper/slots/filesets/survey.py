@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ai_cli.core.wording import is_within
 from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.selection import Selection
 
 
 class Survey(NamedTuple):
@@ -44,3 +45,8 @@ def fits(name: str, globs: Iterable[str], any_case: bool = True) -> bool:
         if fnmatchcase(fold(name), first + "".join(f"[{part[:1]}]{part[1:]}" for part in escaped)):
             return True
     return False
+
+
+def may_match(path: str, selection: Selection) -> bool:
+    """Whether the path's name allows it to be one of the set."""
+    return all(fits(path.rpartition("/")[2], test.globs) for test in selection.tests if test.globs)
