@@ -12,7 +12,7 @@ from ai_cli.translation.mapper.meaning.values import Declined, Reading, stages_o
 from ai_cli.translation.mapper.parse import doubts, readings
 from ai_cli.translation.mapper.parse.misleading import check_sequence, objection
 from ai_cli.translation.mapper.render.steps import Step, render, then, unquoted
-from ai_cli.translation.mapper.resolve import clashes
+from ai_cli.translation.mapper.resolve import clashes, destinations
 
 MAX_WORDS = 80
 _SUGGESTIONS = 3
@@ -65,7 +65,8 @@ def _checked(
     parse: Parse, words: list[Word], library: Library, env: Environment
 ) -> tuple[Proposal, list[str]]:
     clauses, keys = parse.clauses, [word.key for word in words]
-    doubts.check(clauses, keys, library)
+    doubts.check(clauses, keys)
+    clauses = list(map(destinations.resolve, clauses))
     clauses = [clause if clause.env.is_changed else clashes.settle(clause) for clause in clauses]
     if len(clauses) > 1:
         from ai_cli.translation.mapper.parse import sequences

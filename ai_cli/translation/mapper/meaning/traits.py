@@ -2,6 +2,7 @@
 
 # `traits = […]`: what is true of the pattern's output or of its wording.
 TRAITS: tuple[str, ...] = (
+    "contents",  # it takes what the folder in `does.from` holds, and not the folder itself
     "counts-repeats",  # it reports on the lines that occur several times
     "cuts-columns",  # it prints the columns of the slot `column`
     "distinct",  # no line of its output occurs twice

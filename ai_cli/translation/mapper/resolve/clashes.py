@@ -102,7 +102,7 @@ def _is_plainly_free(clause: Clause) -> bool:
         return False
     if isinstance(to := reading.slots.get(does.to), Path):
         return not env.exists(to)
-    # Without `gives`, it may be a folder's contents that go there.
+    # Only `gives` tells that each source arrives there under its own name.
     if does.into not in reading.slots or not all(way.gives for way in reading.pattern.ways):
         return False
     into = reading.slots[does.into]

@@ -131,7 +131,37 @@ def nested_folder(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, value
 
 
+def name_or_extension(matcher: Matcher, at: int) -> Iterator[Match]:
+    """The extension in "rename a.txt to csv", which could also be the whole name."""
+    for end, _, ending in matcher.read("extension", at):
+        word, old = matcher.words[at].text, _file_before(matcher, at)
+        is_usual = matcher.keys[at].removeprefix(".") in matcher.library.keywords("words:selection.extension")
+        is_open = is_usual and word != ".env" and os.path.splitext(old)[1] not in ("", word)
+        question = f'Is {word} the extension, or the whole name? Say "the extension", or put it in quotes.'
+        if is_open and not matcher.env.is_folder(word) and matcher.env.either(question, True, False):
+            yield end, 0, ending
+
+
+def name_or_folder(matcher: Matcher, at: int) -> Iterator[Match]:
+    """The new name in "move run.sh to run" or "to README", which could also be a new folder's."""
+    for end, cost, path in matcher.read("newpath", at):
+        stem = os.path.splitext(os.path.basename(old := _file_before(matcher, at)))[0]
+        is_open = matcher.env.is_file(old) and (os.path.basename(path) == stem or path.isupper())
+        question = f'Is {path} a new name or a folder? Say "as {path}", or write {path}/.'
+        is_open = is_open and not (matcher.env.exists(path) or path.endswith("/"))
+        if is_open and matcher.env.either(question, True, False):
+            yield end, cost - 2, path
+
+
+def _file_before(matcher: Matcher, at: int) -> str:
+    """The file that is named just before the preposition, or nothing."""
+    files = (match for start in range(at - 1) for match in matcher.read("file", start))
+    return next((path for end, _, path in files if end == at - 1), "")
+
+
 SLOT_TYPES: dict[str, SlotType] = {
+    "name-or-extension": name_or_extension,
+    "name-or-folder": name_or_folder,
     "newpath": new_path,
     "newpaths": several("newpath"),
     "newname": new_name,

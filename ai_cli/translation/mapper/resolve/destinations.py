@@ -1,0 +1,74 @@
+"""Reads the destination of a copy or a move in the light of its sources."""
+
+import os
+
+from ai_cli.core.wording import is_within
+from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.patterns import Pattern
+from ai_cli.translation.mapper.meaning.plan import Clause
+from ai_cli.translation.mapper.meaning.selection import Selection
+from ai_cli.translation.mapper.meaning.values import Declined, Implied, Path, Reading, Term, listed
+from ai_cli.translation.mapper.render.fileset_rules import with_stray_clauses
+
+_ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".7z")
+_DOMAINS = (".com", ".org", ".net", ".io", ".dev")
+
+
+def resolve(clause: Clause) -> Clause:
+    """The clause with the folder that is meant. Asks where there are two, or where none can work."""
+    (pattern, slots), env, does = clause.reading, clause.env, clause.reading.pattern.does
+    if does.action not in ("copy", "move"):
+        return clause
+    values = [value for slot in does.sources for value in listed(slots.get(slot))]
+    sources = [value for value in values if isinstance(value, Path)]
+    if sources and isinstance(name := slots.get(does.to), Path) and not pattern.beside:
+        _check_new_name(sources[0], name, env)
+    to = slots.get(does.into or does.to)
+    if does.into and isinstance(to, Path):
+        sets = [with_stray_clauses(value, slots) for value in values if isinstance(value, Selection)]
+        homes = [os.path.dirname(path.rstrip("/")) for path in sources]
+        homes += [root for files in sets for root in files.roots]
+        if homes := [home for home in homes if home not in ("", ".")]:
+            to = _folder_meant(to, homes, bool(slots.get("new")), env)
+            clause = Clause(Reading(pattern, slots | {does.into: to}), env)
+    if to and (sources := list(filter(env.exists, sources))):
+        _check_apart(sources, to.meaning if isinstance(to, Term) else to, pattern, env)
+    return clause
+
+
+def _folder_meant(to: Path, homes: list[str], is_new: bool, env: Environment) -> Path:
+    """A folder can be named from here, or from where the sources are."""
+    if isinstance(to, Implied) and to == "..":
+        parent = Path(os.path.normpath(os.path.join(homes[0], "..")))
+        return env.either(f"The parent of {homes[0]}, or that of this folder?", parent, to)
+    if not (is_new or "/" in to or env.exists(to)):
+        for inner in filter(env.is_folder, (os.path.join(home, to) for home in homes)):
+            question = f'There is no {to} here, but there is {inner}. Name that, or say "a new folder".'
+            return env.either(question, Path(inner), to)
+    return to
+
+
+def _check_apart(sources: list[Path], to: str, pattern: Pattern, env: Environment) -> None:
+    """Nothing can go into itself, or to where it is."""
+    there, is_contents = os.path.realpath(env.absolute(to)), "contents" in pattern.traits
+    is_entry = pattern.does.into and not is_contents
+    now = (os.path.dirname(path) if is_entry else path for path in map(env.absolute, sources))
+    if all(os.path.realpath(path) == there for path in now):
+        raise Declined(f"That is where {sources[0]} is now. Name another folder or a new name.", "no-change")
+    for source in filter(env.is_folder, sources):
+        real = os.path.realpath(env.absolute(source))
+        # What a folder holds can move into one of its own subfolders, which then stays.
+        stays = is_contents and pattern.does.action == "move" and os.path.dirname(there) == real
+        if is_within(there, real) and not stays:
+            raise Declined(f"{source} can't go into itself. Name a place outside it.", "into-itself")
+
+
+def _check_new_name(source: Path, path: Path, env: Environment) -> None:
+    old, new = (os.path.basename(each.rstrip("/")) for each in (source, path))
+    stem, ending = old.partition(".")[0], os.path.splitext(old)[1]
+    is_packed = any(archive in old for archive in _ARCHIVES)
+    if stem and new.endswith(_ARCHIVES) and not is_packed and (ending or env.is_folder(source)):
+        raise Declined(f'To put {old} in that archive, say "add" or "pack".', "destination")
+    if new == path and new.endswith(_DOMAINS) and not (new.startswith(stem) or new.endswith(ending or "/")):
+        question = f'Is {new} a server? Say "upload {old} to {new}"; for a new name, write ./{new}.'
+        raise Declined(question, "destination")
