@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ai_cli.shell import literals
-from ai_cli.shell.quoting import as_relative, quote
+from ai_cli.shell.quoting import as_relative, quote, quote_path
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import Declined, Glob, Path, ShellText, WholeWord, listed
 
@@ -93,10 +93,12 @@ FILTERS: dict[str, Callable[[Any], Any]] = {
     "dashed": lambda path: _renamed(path, lambda name: name.replace(" ", "-")),
     "lowered": lambda path: _renamed(path, str.lower),
     "above": lambda path: Path(os.path.normpath(os.path.join(path, "..", ".."))),
+    "itself": str,  # `apply` has these three, which need the environment
+    "make-parent": str,
     "full": str,  # for a place where the shell expands no `~`
     "base": _base,
     "parent": lambda path: Path(os.path.dirname(path.rstrip("/")) or "."),
-    "bare": lambda path: (Glob if isinstance(path, Glob) else Path)(path.rstrip("/") or "/"),
+    "bare": lambda path: path if isinstance(path, Glob) else Path(path.rstrip("/") or "/"),
     "slash": lambda path: Path(path.rstrip("/") + "/"),
     "ending": lambda program: {"gzip": "gz", "bzip2": "bz2"}.get(program, program),
     "lower": str.lower,
@@ -146,6 +148,11 @@ def apply(name: str, value: Any, env: Environment) -> Any:
     if name in ("sed", "regex", "eregex") and isinstance(value, WholeWord):
         is_bsd = env.dialect_for("sed" if name == "sed" else "grep") == "bsd"
         return bounded(value, FILTERS[name](value), *(("[[:<:]]", "[[:>:]]") if is_bsd else (r"\<", r"\>")))
+    if name == "itself":  # after a slash, rm and mv would go through a link
+        return tuple(Path(path.rstrip("/")) if env.is_link(path) else path for path in listed(value))
+    if name == "make-parent":
+        parent = FILTERS["parent"](value)
+        return ShellText("" if env.exists(parent) else f"mkdir -p {quote_path(parent)} && ")
     if name == "full":
         return env.absolute(value) if value.startswith(("~", " ")) else value
     if type(value) is tuple and name not in ("commas", "fields"):

@@ -131,6 +131,8 @@ def _ends(slot: _Slot, endings: tuple[str, ...]) -> bool:
 def _is_folder(slot: _Slot) -> bool:
     if slot.files:
         return slot.files.type in ("", "folder")
+    if any(path.endswith("/*") and slot.env.has_subfolders(path[:-1]) for path in slot.texts):
+        return True
     return any(
         isinstance(path, Folder) or path[-1:] == "/" or slot.env.is_folder(path) for path in slot.texts
     )

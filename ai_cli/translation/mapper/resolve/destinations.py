@@ -60,7 +60,8 @@ def _check_apart(sources: list[Path], to: str, pattern: Pattern, env: Environmen
         # What a folder holds can move into one of its own subfolders, which then stays.
         stays = is_contents and pattern.does.action == "move" and os.path.dirname(there) == real
         if is_within(there, real) and not stays:
-            raise Declined(f"{source} can't go into itself. Name a place outside it.", "into-itself")
+            name = "This folder" if source == "." else source
+            raise Declined(f"{name} can't go into itself. Name a place outside it.", "into-itself")
 
 
 def _check_new_name(source: Path, path: Path, env: Environment) -> None:

@@ -137,7 +137,7 @@ def name_or_extension(matcher: Matcher, at: int) -> Iterator[Match]:
         word, old = matcher.words[at].text, _file_before(matcher, at)
         is_usual = matcher.keys[at].removeprefix(".") in matcher.library.keywords("words:selection.extension")
         is_open = is_usual and word != ".env" and os.path.splitext(old)[1] not in ("", word)
-        question = f'Is {word} the extension, or the whole name? Say "the extension", or put it in quotes.'
+        question = f"Is {word} the extension, or the whole name? Write the whole name, in quotes."
         if is_open and not matcher.env.is_folder(word) and matcher.env.either(question, True, False):
             yield end, 0, ending
 
