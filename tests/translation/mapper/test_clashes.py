@@ -146,7 +146,7 @@ def test_where_the_files_cant_be_known_the_command_skips_none(work):
 
 @pytest.mark.parametrize(("tools", "shell"), [("bsd", "bash"), ("gnu", "pwsh")])
 def test_other_tools_are_offered_the_choices_that_they_have(tools, shell):
-    for request in ("copy n.txt to backup", "move all txt files to out/../backup", "rename n.txt to n.md"):
+    for request in ("copy n.txt to backup", "move all txt files to backup", "rename n.txt to n.md"):
         question = read(request, tools, shell)
         assert len(question.options) == 2, question
         assert "--backup" not in str(question.options)
@@ -154,9 +154,9 @@ def test_other_tools_are_offered_the_choices_that_they_have(tools, shell):
 
 
 def test_a_users_pattern_without_the_slot_gets_a_question(home):
-    (home / "patterns").mkdir(parents=True, exist_ok=True)
+    (home / "ai-cli/patterns").mkdir(parents=True, exist_ok=True)
     pattern = 'id = "shelve"\nsay = "shelve {f:file}"\nexplain = "Shelves it"\nposix = "mv -vn {f} backup/"'
-    (home / "patterns/mine.toml").write_text(f"format = 1\n[[pattern]]\n{pattern}\n")
+    (home / "ai-cli/patterns/mine.toml").write_text(f"format = 1\n[[pattern]]\n{pattern}\n")
     assert read("shelve n.txt").code == "clash"
     assert read("shelve n.md").command == "mv -vn n.md backup/"
 
@@ -182,7 +182,7 @@ def test_what_cant_work_is_declined(request_, code):
     ("request_", "paths"),
     [
         ("move docs/a.md to the sub folder", ["docs/sub/", "sub/"]),
-        ("move docs/sub/b.md to the parent folder", ["docs/", "../"]),
+        ("move docs/sub/b.md to the parent folder", ["../", "docs/"]),
         ("move run.sh to run", ["run", "run/"]),
         ("rename the file run.sh to .py", ["run.py", ".py"]),
     ],

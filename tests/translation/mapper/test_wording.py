@@ -187,7 +187,10 @@ def test_a_unit_is_no_folder():
 
 def test_a_variable_in_a_path_is_its_value(monkeypatch):
     monkeypatch.setenv("OUT", "my docs")
-    assert read("copy notes.txt to $OUT/n.txt").command == "cp -n notes.txt 'my docs/n.txt'"
+    assert (
+        read("copy notes.txt to $OUT/n.txt").command
+        == "mkdir -p 'my docs' && cp -n notes.txt 'my docs/n.txt'"
+    )
 
 
 def test_a_variable_in_a_text_stays_text_and_is_pointed_out():

@@ -40,7 +40,7 @@ def _folder_meant(to: Path, homes: list[str], is_new: bool, env: Environment) ->
     """A folder can be named from here, or from where the sources are."""
     if isinstance(to, Implied) and to == "..":
         parent = Path(os.path.normpath(os.path.join(homes[0], "..")))
-        return env.either(f"The parent of {homes[0]}, or that of this folder?", parent, to)
+        return env.either(f"The parent of this folder, or that of {homes[0]}?", to, parent)
     if not (is_new or "/" in to or env.exists(to)):
         for inner in filter(env.is_folder, (os.path.join(home, to) for home in homes)):
             question = f'There is no {to} here, but there is {inner}. Name that, or say "a new folder".'
