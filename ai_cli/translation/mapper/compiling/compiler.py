@@ -156,6 +156,10 @@ def _keywords_of(text: str) -> list[str]:
     return keywords
 
 
+def _rank(file: _File, pattern: _PatternTable) -> tuple[bool, int]:
+    return file.is_shipped, -pattern.get("priority", file.document.get("priority", 0))
+
+
 def _does(pattern: _PatternTable, slots: set[str]) -> Does:
     if (table := pattern.get("does")) is None:
         return Does("opaque")
@@ -264,8 +268,7 @@ class _Compiler:
                     _check(table, _PatternTable, "it")
                     if "id" not in pattern or not (pattern.get("say") or pattern.get("noun")):
                         raise TemplateError("it needs an id, and say or noun")
-                priority = pattern.get("priority", file.document.get("priority", 0))
-                ranked.append(((file.is_shipped, -priority, name if file.is_shipped else ""), file, pattern))
+                ranked.append(((_rank(file, pattern), name if file.is_shipped else ""), file, pattern))
         return [(file, pattern) for _, file, pattern in sorted(ranked, key=lambda each: each[0])]
 
     def _find(self, file: _File, name: str, *sections: str) -> str | None:
@@ -326,6 +329,7 @@ class _Compiler:
             raise TemplateError(f"the role {role} is unknown, or another pattern has it")
         pattern = self._patterns[name] = Pattern(
             id=name,
+            rank=_rank(file, table),
             file=file.path,
             slots=tuple(sorted(slots)),
             defaults=table.get("defaults", {}),

@@ -26,6 +26,7 @@ Bound = tuple[tuple[str, object], ...]  # the slots filled
 State = tuple[int, Bound]  # with the cost so far
 States = dict[int, State]  # by the next word's position
 Match = tuple[int, int, Any]  # the position after it, its cost and its value, whose type is the slot's
+FormMatch = tuple[Form, int, int, Slots]  # with its end and its cost
 SideEdges = dict[str, tuple[int, int]]  # by keyword, or "" for none: the end and cost of a run read as that
 SlotType = Callable[["Matcher", int], Iterable[Match]]
 
@@ -79,8 +80,8 @@ class Matcher:
         self._starts: dict[int, tuple[States, set[str]]] = {}  # with the words that a form may start at
         self._is_filler = [*map(self._may_pass_over, words), False]
 
-    def match(self, forms: list[Form], at: int) -> list[tuple[Form, int, int, Slots]]:
-        """Each way in which one of these forms can start at this word: its end, its cost and its slots."""
+    def match(self, forms: list[Form], at: int) -> list[FormMatch]:
+        """Each way in which one of these forms can start at this word."""
         if at not in self._starts:
             start: States = {}
             self._reach(start, at, 0, ())
@@ -94,7 +95,7 @@ class Matcher:
             for end, (cost, bound) in self._run(form.template, start).items()
         ]
 
-    def other_divisions(self, form: Form, at: int, slots: Slots) -> Iterator[tuple[Form, int, int, Slots]]:
+    def other_divisions(self, form: Form, at: int, slots: Slots) -> Iterator[FormMatch]:
         """Matches a form again with each of these values ruled out in turn, so that the next best shows."""
         memo = self._memo
         for value in slots.values():

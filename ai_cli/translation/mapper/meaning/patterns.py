@@ -37,6 +37,7 @@ class Way(NamedTuple):
 class Pattern(NamedTuple):
     id: str
     file: str
+    rank: tuple[bool, int]  # the lowest wins a tie: the user's first, then by priority
     slots: tuple[str, ...]
     defaults: Mapping[str, str]
     declines: tuple[str, ...]

@@ -1,6 +1,7 @@
 """Reads a request as one clause, or as several joined by "and" and "then"."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from ai_cli.translation.intent.words import Word
@@ -15,6 +16,7 @@ from ai_cli.translation.mapper.resolve import referents, scope
 from ai_cli.translation.mapper.slots import sources
 from ai_cli.translation.mapper.slots.registry import SLOT_TYPES
 
+MARGIN = 5  # of cost, within which a parse is a runner-up
 _MOST_CLAUSES_TRIED = 24
 _PICK_COST = 3
 _ASK_COST = 3  # an answer beats a question, unless it takes another word for a name
@@ -33,6 +35,7 @@ class _Candidate(NamedTuple):
     slots: Slots
     start: int  # after any politeness
     has_verb: bool
+    match: tuple[int, int, int]  # the start, end and cost of the form alone
 
 
 class ClauseReader:
@@ -48,11 +51,18 @@ class ClauseReader:
         self.opening = self._matcher(0, env, Earlier())  # of the first clause
         self._tries = 0
         self._furthest = 0
+        self._limit: int | None = None  # of cost, once there is a parse
 
     def parses(self, as_one: bool = False) -> Iterator[Parse]:
-        """The readings that account for every word, longest clauses first. With `as_one`, in one clause."""
+        """The readings that account for every word; with `as_one`, in a single clause.
+
+        The first has the longest clauses, each read in its cheapest way. The rest cost little more, or less.
+        """
         self._tries = _MOST_CLAUSES_TRIED - 1 if as_one else 0
-        return self._from(0, Parse([]), self.opening.env, Earlier())
+        for parse in self._from(0, Parse([]), self.opening.env, Earlier()):
+            if self._limit is None:
+                self._limit = parse.cost + MARGIN
+            yield parse
 
     @property
     def stop(self) -> int:
@@ -75,14 +85,32 @@ class ClauseReader:
         matcher = self._matcher(at, env, earlier) if at else self.opening
         candidates = [*_candidates(matcher, may_lack_verb=not done.clauses or earlier.output is not None)]
         self._furthest = max(self._furthest, at + matcher.furthest)
-        for candidate in _cheapest(candidates):
+        cheapest = _cheapest(candidates)
+        for candidate in chain(cheapest, self._rivals(matcher, candidates, cheapest, done.cost)):
+            cost = done.cost + candidate.cost
+            if self._limit is not None and cost > self._limit:
+                continue
             is_last = candidate.following == len(matcher.words)
             if candidate.form.kind == "ask":
-                if is_last:
+                if is_last and self._limit is None:
                     raise Question(candidate.form.owner)
             elif clauses := self._joined(done.clauses, candidate, matcher, at):
-                parse = Parse(clauses, done.cost + candidate.cost)
+                parse = Parse(clauses, cost)
                 yield from [parse] if is_last else self._after(parse, candidate, matcher, at)
+
+    def _rivals(
+        self, matcher: Matcher, candidates: list[_Candidate], cheapest: list[_Candidate], spent: int
+    ) -> Iterator[_Candidate]:
+        """Once there is a parse: the other forms that fit, and other ways to divide the words among slots."""
+        if self._limit is None:
+            return
+        yield from (each for each in candidates if not any(each is best for best in cheapest))
+        for best in cheapest:
+            if spent + best.cost <= self._limit:
+                at, end, cost = best.match
+                for _, other_end, other_cost, slots in matcher.other_divisions(best.form, at, best.slots):
+                    if other_end == end:
+                        yield best._replace(cost=best.cost - cost + other_cost, slots=slots)
 
     def _joined(self, done: list[Clause], candidate: _Candidate, matcher: Matcher, at: int) -> list[Clause]:
         """The clauses with this one added, or none if it can't follow them."""
@@ -146,10 +174,11 @@ def _candidates(matcher: Matcher, may_lack_verb: bool) -> Iterator[_Candidate]:
         for (form, end, cost, slots), at, verb_cost in found:
             if end == at or ("in" in slots and form.kind != "ask" and _is_unfit(matcher, form, slots)):
                 continue
+            match = (at, end, cost)
             cost += opening_cost + verb_cost + _ASK_COST * (form.kind == "ask")
             has_verb = form.kind != "noun" or at > start
             for following, closing_cost in _boundaries(matcher, end):
-                yield _Candidate(following, cost + closing_cost, form, slots, start, has_verb)
+                yield _Candidate(following, cost + closing_cost, form, slots, start, has_verb, match)
 
 
 def _beginnings(matcher: Matcher, start: int, may_lack_verb: bool) -> Iterator[tuple[list[Form], int, int]]:

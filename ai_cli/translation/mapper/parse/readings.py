@@ -1,21 +1,24 @@
 """Finds the best parses of a request: as typed, or else by a best-first search of its other readings."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from ai_cli.translation.intent.words import Word, split
 from ai_cli.translation.mapper.grammar.library import Library
 from ai_cli.translation.mapper.grammar.verbs import with_plain_first_verb
 from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.patterns import Pattern
 from ai_cli.translation.mapper.meaning.plan import Parse
-from ai_cli.translation.mapper.meaning.values import Declined
-from ai_cli.translation.mapper.parse.clauses import ClauseReader, Question
+from ai_cli.translation.mapper.meaning.values import Declined, stages_of
+from ai_cli.translation.mapper.parse.clauses import MARGIN, ClauseReader, Question
 from ai_cli.translation.mapper.render.steps import render
 
 if TYPE_CHECKING:
     from ai_cli.translation.mapper.parse.rewrites import Sentence
 
 _BUDGET = 48  # sentences
+_MOST_PARSES = 5
 
 
 class Readings(NamedTuple):
@@ -44,13 +47,22 @@ class _Search:
         self._library = library
         self._env = env
         self._may_use_spacy = may_use_spacy
+        self._limit: int | None = None  # of a sentence's cost, once one has a parse
         self.stop = 0
         self.question: str | None = None
 
     def best(self, request: str, words: list[Word]) -> list[Parse]:
-        for parse in self.parses(request, words):
-            return [parse]
-        return []
+        """The best parse and, if it changes files, the distinct ones that come close to it."""
+        parses = self.parses(request, words)
+        if not (best := next(parses, None)):
+            return []
+        found = [best]
+        if any(pattern.does.action not in ("query", "opaque") for pattern in _patterns(best)):
+            with suppress(Declined):  # a doubt about another reading is none about this one
+                for parse in parses:
+                    if _is_runner_up(parse, best) and not any(_is_same(parse, each) for each in found):
+                        found.append(parse)
+        return [best, *sorted(found[1:], key=lambda parse: parse.cost)][:_MOST_PARSES]
 
     def parses(self, request: str, words: list[Word]) -> Iterator[Parse]:
         """The best first. A request that has a parse as typed is read in no other way."""
@@ -65,6 +77,8 @@ class _Search:
             for parse in self._read(reader, not sentence.steps, sentence.is_one_clause):
                 if not sentence.accepts(parse):
                     break
+                if self._limit is None:
+                    self._limit = sentence.cost + MARGIN
                 yield Parse(parse.clauses, sentence.cost + parse.cost, sentence.notes)
 
     def _read(self, reader: ClauseReader, is_original: bool, as_one: bool = False) -> Iterator[Parse]:
@@ -84,6 +98,8 @@ class _Search:
         library, env = self._library, self._env
         frontier, seen = rewrites.Frontier(rewrites.Sentence(request)), [typed]
         for sentence in frontier.sentences(_BUDGET):
+            if self._limit is not None and sentence.cost > self._limit:
+                return
             words = split(sentence.text) if sentence.text != request else typed
             (*literal, usual), edges = lattice.build(words, library, env, sentence.switched)
             for path in () if sentence.is_rewritten else literal:
@@ -95,6 +111,21 @@ class _Search:
             yield sentence, reader
             frontier.expand(sentence, reader.opening, edges)
             frontier.may_use_spacy = self._may_use_spacy and not self.question
+
+
+def _patterns(parse: Parse) -> list[Pattern]:
+    return [stage.pattern for clause in parse.clauses for stage in stages_of(clause.reading)]
+
+
+def _is_same(one: Parse, other: Parse) -> bool:
+    return [clause.reading for clause in one.clauses] == [clause.reading for clause in other.clauses]
+
+
+def _is_runner_up(parse: Parse, best: Parse) -> bool:
+    """Not if it has lost to a user's pattern, or to a higher priority: that is a decision."""
+    own, won = ({pattern.id: pattern.rank for pattern in _patterns(each)} for each in (parse, best))
+    is_outranked = any(won[a] < own[b] for a in won.keys() - own for b in own.keys() - won)
+    return parse.cost <= best.cost + MARGIN and not is_outranked
 
 
 def _restated(
