@@ -115,7 +115,7 @@ def _digest(turns: Sequence[Turn], room: int) -> str:
 
 
 def _outcome(call: ToolCall, result: Turn) -> str:
-    """None of the output is quoted, since here it would stand among the user's own words."""
+    """Says how a call went. Its output is not quoted, since the summary is sent as the user's words."""
     if call.name == "update_tasks" and not result.failed:
         return _TASK_LIST + _line(json.dumps(call.fields.get("tasks")), 800)
     return f"{one_line(call)}: {'failed' if result.failed else 'done'}" + (

@@ -102,7 +102,10 @@ class Knowledge:
         return ""
 
     def _may_read(self, path: str) -> bool:
-        """A cloned project's link must not bring in a file from elsewhere."""
+        """Whether the file may be read.
+
+        A link in a cloned project must not bring in a file from elsewhere.
+        """
         is_projects = is_within(path, self.project) or os.path.dirname(path) == self._root
         return not is_projects or is_within(os.path.realpath(path), self._root)
 

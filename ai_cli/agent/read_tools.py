@@ -193,7 +193,7 @@ class _TimeUpError(Exception):
 
 @contextmanager
 def _time_limit(seconds: float) -> Iterator[None]:
-    """A signal is the one thing that stops a regular expression."""
+    """Limits the block's time by a signal, the only thing that stops a regular expression."""
 
     def ring(*_: object) -> None:
         raise _TimeUpError

@@ -37,8 +37,8 @@ class ReadTracker:
             self.note_read(path, data, range(len(lines_of(text))))
 
     def note_read_again(self, output: int) -> None:
-        sights = self._transcript.sights.get(output, ())
-        self._noted += [sight for sight in sights if not sight.is_own]
+        seen_lines = self._transcript.seen_lines.get(output, ())
+        self._noted += [shown for shown in seen_lines if not shown.is_own]
 
     def note_write(self, path: str, data: bytes) -> None:
         self._noted.append(SeenLines(path, _version(data), ((0, len(lines_of(decoded(data)))),), is_own=True))
@@ -51,28 +51,28 @@ class ReadTracker:
             self._noted.append(SeenLines(path, _version(data), (), is_own=True, is_output=True))
 
     def is_own_output(self, path: str, data: bytes) -> bool:
-        return any(sight.is_output and sight.version == _version(data) for sight in self._sights(path))
+        return any(shown.is_output and shown.version == _version(data) for shown in self._seen_in(path))
 
     def note_edit(self, write: Write, old: str) -> None:
         """Records an edit. Lines that the model had seen stay seen, wherever they have moved."""
         before, after = (lines_of(decoded(data or b"")) for data in (write.before, write.after))
-        sights = [s for s in self._sights(write.path) if s.version == _version(write.before or b"")]
-        seen = _lines(sights)
+        seen_lines = [s for s in self._seen_in(write.path) if s.version == _version(write.before or b"")]
+        seen = _lines(seen_lines)
         head, tail = common_ends(before, after)
         replaced, shift = range(head, len(before) - tail), len(after) - len(before)
         lines = {n if n < head else n + shift for n in seen if n not in replaced}
         if all(n in seen or before[n].strip() in old for n in replaced):
             lines.update(range(head, len(after) - tail))
-        since = min((sight.since for sight in sights), default=0)
+        since = min((shown.since for shown in seen_lines), default=0)
         self._noted.append(SeenLines(write.path, _version(write.after), _spans(lines), True, since))
 
     def begin_call(self) -> None:
         self._noted = []
 
     def end_call(self, output: int) -> None:
-        for sight in self._noted:
-            since = sight.since if sight.is_own and sight.since else output
-            self._transcript.save_seen_lines(output, sight._replace(since=since))
+        for shown in self._noted:
+            since = shown.since if shown.is_own and shown.since else output
+            self._transcript.save_seen_lines(output, shown._replace(since=since))
         self._noted = []
 
     def objection(self, path: str, data: bytes) -> str | None:
@@ -80,9 +80,9 @@ class ReadTracker:
         text, version = decoded(data), _version(data)
         lines = lines_of(text)
         # A file that was moved or copied has been seen under its earlier name.
-        sights = self._sights(path) or [each for each in self._present() if each.version == version]
-        is_current = bool(sights) and sights[-1].version == version
-        seen = _lines(sights) if is_current else set()
+        seen_lines = self._seen_in(path) or [each for each in self._present() if each.version == version]
+        is_current = bool(seen_lines) and seen_lines[-1].version == version
+        seen = _lines(seen_lines) if is_current else set()
         unseen = [n for n, line in enumerate(lines) if n not in seen and line.strip()]
         if not is_utf8(data):
             return "the file is not UTF-8 text, so rewriting it would lose bytes; change it with edit_file"
@@ -94,12 +94,12 @@ class ReadTracker:
             return f"a secret in {_named(masked)} {advice}" if masked else None
         if seen:
             return f"you haven't seen {_named(unseen)} of the file; read the rest first, or use edit_file"
-        if sights and not is_current:
+        if seen_lines and not is_current:
             return "the file has changed since you saw it; read it again first, or use edit_file"
         return "the file exists, and its text is not in this conversation; read it first, or use edit_file"
 
     def _masked_lines(self, path: str, text: str) -> list[int]:
-        """Those that the model has not written itself."""
+        """The lines that are masked for the model, except those that it wrote itself."""
         if (masked := self._secrets.mask_part(path, text, 0, len(text))) == text:
             return []
         calls = (call for turn in self._conversation.turns for call in turn.calls)
@@ -107,22 +107,22 @@ class ReadTracker:
         pairs = enumerate(zip(text.split("\n"), masked.split("\n"), strict=False))
         return [n for n, (line, shown) in pairs if line != shown and line.strip() not in own]
 
-    def _sights(self, path: str) -> list[SeenLines]:
-        """Those of the version that the model saw last."""
-        sights = [sight for sight in self._present() if sight.path == path]
-        return list(takewhile(lambda sight: sight.version == sights[-1].version, reversed(sights)))
+    def _seen_in(self, path: str) -> list[SeenLines]:
+        """The records of what the model saw of the file's last seen version."""
+        seen_lines = [shown for shown in self._present() if shown.path == path]
+        return list(takewhile(lambda shown: shown.version == seen_lines[-1].version, reversed(seen_lines)))
 
     def _present(self) -> list[SeenLines]:
-        """Those that the model has been sent, and still has in its conversation."""
+        """The records of what the model was sent and still has in its conversation."""
         turns = self._conversation.turns
         present = {turn.output for turn in turns}
         # The calls of one reply are all written before the model gets the result of any.
         unsent = {turn.output for turn in takewhile(lambda turn: turn.role == "tool", reversed(turns))}
         return [
-            sight
+            shown
             for turn in turns
-            for sight in self._transcript.sights.get(turn.output, ())
-            if sight.since in present and (sight.is_own or turn.output not in unsent)
+            for shown in self._transcript.seen_lines.get(turn.output, ())
+            if shown.since in present and (shown.is_own or turn.output not in unsent)
         ]
 
 
@@ -130,8 +130,8 @@ def _version(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
-def _lines(sights: Iterable[SeenLines]) -> set[int]:
-    return {n for sight in sights for start, stop in sight.spans for n in range(start, stop)}
+def _lines(seen_lines: Iterable[SeenLines]) -> set[int]:
+    return {n for shown in seen_lines for start, stop in shown.spans for n in range(start, stop)}
 
 
 def _spans(lines: Iterable[int]) -> tuple[tuple[int, int], ...]:

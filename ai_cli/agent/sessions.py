@@ -52,7 +52,7 @@ class Transcript:
         self.outputs = max(
             (int(name) for name in names_in(self._path("outputs")) if name.isdecimal()), default=0
         )
-        self.sights = self._read_sights()  # by the number of the call's output
+        self.seen_lines = self._read_seen_lines()  # by the number of the call's output
 
     @classmethod
     def begin(cls, workspace: str, title: str, lasts: bool, secrets: Sequence[str] = ()) -> "Transcript":
@@ -115,20 +115,20 @@ class Transcript:
         with open(self._path(f"outputs/{number}"), encoding="utf-8", errors="replace", newline="\n") as file:
             return file.readline().rstrip("\n"), file.read()
 
-    def save_seen_lines(self, output: int, sight: SeenLines) -> None:
-        self.sights.setdefault(output, []).append(sight)
+    def save_seen_lines(self, output: int, shown: SeenLines) -> None:
+        self.seen_lines.setdefault(output, []).append(shown)
         with open(self._path(_SIGHTS), "a", encoding="utf-8") as file:
-            file.write(json.dumps({"output": output, **sight._asdict()}) + "\n")
+            file.write(json.dumps({"output": output, **shown._asdict()}) + "\n")
 
-    def _read_sights(self) -> dict[int, list[SeenLines]]:
+    def _read_seen_lines(self) -> dict[int, list[SeenLines]]:
         """One that is missing or damaged only makes the model read the file again."""
-        sights: dict[int, list[SeenLines]] = {}
+        seen_lines: dict[int, list[SeenLines]] = {}
         with suppress(OSError), open(self._path(_SIGHTS), "rb") as file:
             for line in file:
                 with suppress(ValueError, TypeError, KeyError, AttributeError):
                     fields = json.loads(line)
-                    sights.setdefault(fields.pop("output"), []).append(SeenLines(**fields))
-        return sights
+                    seen_lines.setdefault(fields.pop("output"), []).append(SeenLines(**fields))
+        return seen_lines
 
     def _append(self, fields: dict[str, object]) -> None:
         self._file.write(json.dumps(fields).encode() + b"\n")

@@ -199,7 +199,7 @@ class Toolbox:
         return Turn("tool", text, (call._replace(arguments={}),), failed=failed, output=number)
 
     def _check_overwrites(self, effects: Effects) -> None:
-        """A redirect or a copy is held to the rule of `write_file`."""
+        """Applies the rule of `write_file` to files that a redirect or a copy would replace."""
         for path in overwrites.replaced_texts(effects, self._site.root):
             if not self._site.holds(path) or self._is_temporary(path):
                 continue
@@ -219,7 +219,7 @@ class Toolbox:
                     self._seen.note_output(path, read_tools.bytes_of(path), command)
 
     def _look_at_files_read(self, taken: ActionResult) -> None:
-        """Output may hold a file's password without the name or the format that tells it for one."""
+        """Learns the secrets in files that a command read, since its output may show them unlabelled."""
         reads = [os.path.realpath(path) for call in taken.assessment.effects.calls for path in call.reads]
         self._secrets.refresh(self._site, reads)
         self._maybe_quoted = list(filter(self._site.holds, dict.fromkeys(reads)))[:_MOST_QUOTED]
@@ -247,7 +247,7 @@ class Toolbox:
         return fence.has_sandbox and any(map(fence.is_private, paths))
 
     def _is_temporary(self, path: str) -> bool:
-        """Such a file is not the user's, and goes with the task."""
+        """Whether the file is in the task's temporary folder, which is deleted with the task."""
         return is_within(path, self._site.fence.temporary)
 
     def _write(self, write: Write, on_written: Callable[[], None] = lambda: None) -> str:
@@ -324,7 +324,10 @@ def _checked(call: ToolCall, tool: Tool) -> dict[str, object]:
 
 
 def _as_type(name: str, value: Any, kind: str) -> object:
-    """Models write 3 as "3" or 3.0, and a list of words as one string."""
+    """Converts an argument to its declared type.
+
+    Models write 3 as "3" or 3.0, and a list of words as one string.
+    """
     try:
         if kind == "integer" and not isinstance(value, bool) and float(value).is_integer():
             return int(float(value))

@@ -96,7 +96,7 @@ class Workspace:
         return os.path.realpath(os.path.join(self._user.cwd, os.path.expanduser(path)))
 
     def _homes(self) -> list[str]:
-        """ssh goes by the account's home, whatever HOME says."""
+        """The home folders. ssh goes by the account's home, whatever HOME says."""
         homes = [self._user.env.get("HOME", "")]
         if sys.platform != "win32":
             import pwd

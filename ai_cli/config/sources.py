@@ -65,7 +65,7 @@ def _read_config(path: str) -> Source:
 
 
 def _read_dotenv(path: str, warn: Callable[[str], None]) -> Source:
-    """It may be another program's, so nothing in it is an error."""
+    """Reads our settings from a `.env`. It may be another program's, so nothing in it is an error."""
     if not os.path.isfile(path):
         return {}
     try:

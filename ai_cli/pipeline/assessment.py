@@ -76,13 +76,13 @@ def assess_effects(
 
 
 def _is_critical_tree(effects: Effects, place: Place) -> bool:
-    """It will be refused, so there is no call to weigh all that lies in it against the quota."""
+    """Whether a tree that it changes makes it critical, so that sizing the backup is needless."""
     trees = tuple(target for target in effects.targets if target.tree)
     return bool(trees) and classify(Effects(trees), Coverage.NONE, place, walk_limit=0).risk is Risk.CRITICAL
 
 
 def _is_plan(proposal: Proposal) -> bool:
-    """Only the folder and exports pass from step to step, so steps that share more run as one command."""
+    """Whether the steps can run separately. Only the folder and exports pass from one to the next."""
     return len(proposal.steps) > 1 and not any(re.search(_SHELL_STATE, step) for step in proposal.steps[:-1])
 
 

@@ -37,7 +37,7 @@ class ModelQuery:
         return self._filled(answer) if isinstance(answer, Draft) else answer
 
     def _first_answer(self, question: Question) -> Generated:
-        """Only a fault passes the question on. The back end that answers is left first."""
+        """Asks the back ends in order, moving on only after an error. One that fails is not asked again."""
         while True:
             try:
                 return self._answer_of(self._backends[0], question)

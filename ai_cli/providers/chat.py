@@ -82,7 +82,7 @@ class Chat(Connection):
 
 
 def _written_calls(text: str, tools: Sequence[Tool]) -> tuple[ToolCall, ...]:
-    """Small models often write a call as their whole reply, where the server doesn't recognise it."""
+    """Parses tool calls that a small model wrote as its reply's text, which the server didn't recognise."""
     names = [tool.name for tool in tools]
     try:
         found = json.loads(whole[1]) if (whole := re.fullmatch(_WRITTEN_CALL, text)) else []

@@ -29,7 +29,7 @@ def _is_surely_hosted(backend: Backend) -> bool:
 
 
 def _is_surely_own(backend: Backend) -> bool:
-    """A server on this machine that takes a key may be a gateway to a hosted model."""
+    """Whether the model surely runs locally. A local server with a key may be a gateway."""
     if _is_surely_hosted(backend) or backend.key or is_cloud_model(backend.model or ""):
         return False
     return is_loopback(backend.url or "")

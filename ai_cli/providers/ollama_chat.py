@@ -51,7 +51,7 @@ async def stream_reply(provider: Ollama, prompt: ChatPrompt, on_text: OnText) ->
 
 
 async def _parts(provider: Ollama, prompt: ChatPrompt) -> AsyncIterator["ChatResponse"]:
-    """One body on one line reads as a stream. A server that indents it is asked for no stream."""
+    """Yields the reply's parts. If the server indents its JSON, it is asked again without streaming."""
     request: dict[str, Any] = {
         "model": await provider.chosen_model(),
         "messages": [{"role": "system", "content": prompt.system}, *map(_message, prompt.turns)],

@@ -80,7 +80,7 @@ class OpenAI:
         return await self.complete(prompt)
 
     def _optional_parameters(self, prompt: Prompt) -> dict[str, Any]:
-        """What a server may refuse, and is then asked without. A small local model rambles unless held."""
+        """Parameters that are dropped if the server rejects them. A local model's reply is capped."""
         optional: dict[str, Any] = (
             {"temperature": 0, "max_tokens": _LOCAL_LIMIT} if is_loopback(self.url) else {}
         )

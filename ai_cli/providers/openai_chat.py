@@ -43,7 +43,7 @@ async def stream_reply(provider: OpenAI, prompt: ChatPrompt, on_text: OnText) ->
 
 
 def _whole(completion: dict[str, Any], on_text: OnText) -> ChatReply:
-    """From a server that ignores `stream`."""
+    """Reads the complete reply of a server that ignores `stream`."""
     if not completion.get("choices"):
         raise ValueError("not a reply")
     choice, usage = completion["choices"][0], completion.get("usage") or {}
@@ -75,7 +75,7 @@ async def _open_stream(provider: OpenAI, prompt: ChatPrompt) -> Any:
 
 
 def _extend(calls: list[dict[str, Any]], part: ChoiceDeltaToolCall) -> None:
-    """Some servers number no call, or all alike, so a new id begins a new call."""
+    """Adds a delta to the calls. A new id begins a new call, since some servers number none, or all alike."""
     fitting = [call for call in calls if call["index"] == part.index and part.id in (None, "", call["id"])]
     if not fitting:
         calls.append({"index": part.index, "id": part.id, "name": "", "arguments": ""})

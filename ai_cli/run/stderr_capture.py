@@ -76,7 +76,7 @@ def _leaves_the_keyboard_alone(call: Call) -> bool:
 
 
 def _as_read(data: bytes) -> str:
-    """Without colours, and of a line that was redrawn only its last state."""
+    """The text without colours, and with only the last state of each line that was redrawn."""
     if not data:
         return ""
     lines = re.sub(_CONTROLS, "", data.decode(errors="replace")).split("\n")

@@ -48,11 +48,11 @@ def _maker(program: str, search_path: str) -> Tools:
         return "BusyBox"
     if path.startswith(_SYSTEM_FOLDERS) and not os.path.exists("/etc/chimera-release"):
         return _SYSTEMS_OWN  # which spares the usual call a process; Chimera is the Linux with BSD's tools
-    return _as_it_answers(path)
+    return _from_version_flag(path)
 
 
-def _as_it_answers(path: str) -> Tools:
-    """BSD's tools don't know `--version`."""
+def _from_version_flag(path: str) -> Tools:
+    """Identifies a tool by running it with `--version`, which BSD's tools don't know."""
     import subprocess
 
     with suppress(OSError, subprocess.TimeoutExpired):

@@ -117,7 +117,7 @@ def _names_a_task(words: Sequence[str]) -> bool:
 
 
 def _ends_in_a_command(words: Sequence[str]) -> bool:
-    """As "what is ls", "what is git log" and "explain rm x" do. Flags after them are that program's."""
+    """Whether the words end in a command, as "what is git log" does. Later flags are that program's."""
     from ai_cli.safety.effects.descriptions import describe
 
     if len(words) < 2 or not words[-1]:
@@ -129,7 +129,7 @@ def _ends_in_a_command(words: Sequence[str]) -> bool:
 
 
 def _is_mistyped(flag: str) -> bool:
-    """Taking `--dryrun` for a word could run what the user meant only to see."""
+    """Whether it looks like a typo of `--dry-run` or `--print`, which must never be read as a word."""
     from difflib import get_close_matches
 
     name = flag.strip("-")

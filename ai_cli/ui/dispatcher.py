@@ -87,7 +87,7 @@ class Dispatcher:
         return self._run_builtin(intent.text, "".join(rest) if intent.arguments else "")
 
     def _read_as_shell_text(self, line: str) -> Intent:
-        """A session of shell text still needs its way back, and its way out."""
+        """Reads a line under `--command`. In a session, built-ins such as `undo` and `exit` still work."""
         options = self._session.options
         if options.lasting and options.goal == "run" and len(line) <= intents.MAX_REQUEST_LENGTH:
             intent = intents.parse(line)
@@ -107,7 +107,7 @@ class Dispatcher:
 
 
 def _input_lines() -> Iterator[str]:
-    """A line past the limit is yielded in part, and the rest of it is dropped."""
+    """Yields the lines of stdin. One past the limit is cut off."""
     with open(0, encoding="utf-8-sig", errors="surrogateescape", closefd=False) as file:
         while line := file.readline(BATCH_LINE_LIMIT + 1):
             if line.startswith(("\udcff\udcfe", "\udcfe\udcff")):

@@ -60,20 +60,22 @@ def _backups(session: Session) -> Finding:
 
 
 def _watching(session: Session) -> Finding:
-    lesser = "only the changes that can be foreseen are saved"
-    if absent := _absence(session.settings.watch, "undo", "watching a run", "AI_CLI_WATCH", lesser):
+    without_it = "only the changes that can be foreseen are saved"
+    if absent := _unavailable(session.settings.watch, "undo", "watching a run", "AI_CLI_WATCH", without_it):
         return absent
     from ai_cli.run.linux.watcher import can_watch
 
     if not can_watch():
         remedy = "allow ptrace and seccomp (kernel.yama.ptrace_scope below 2), and leave any debugger"
-        return Finding("undo", "broken", f"this system doesn't allow watching a run, so {lesser}", remedy)
+        return Finding("undo", "broken", f"this system doesn't allow watching a run, so {without_it}", remedy)
     return Finding("undo", "ok", "runs are watched, so any program's changes to files are saved")
 
 
 def _sandbox(session: Session) -> Finding:
-    lesser = "previews are predicted, not rehearsed"
-    if absent := _absence(session.settings.rehearse, "sandbox", "the sandbox", "AI_CLI_REHEARSE", lesser):
+    without_it = "previews are predicted, not rehearsed"
+    if absent := _unavailable(
+        session.settings.rehearse, "sandbox", "the sandbox", "AI_CLI_REHEARSE", without_it
+    ):
         return absent
     from ai_cli.run.linux.rehearsal import SandboxError, rehearse
 
@@ -86,16 +88,16 @@ def _sandbox(session: Session) -> Finding:
             fault = str(error)
     if fault:
         remedy = "allow unprivileged user namespaces and overlay mounts, which take Linux 5.12 or later"
-        return Finding("sandbox", "broken", f"it did not start ({fault}), so {lesser}", remedy)
+        return Finding("sandbox", "broken", f"it did not start ({fault}), so {without_it}", remedy)
     return Finding("sandbox", "ok", "previews are rehearsed on an overlay, with no network")
 
 
-def _absence(is_on: bool, part: str, means: str, switch: str, lesser: str) -> Finding | None:
-    """For a part that only Linux has, and that a setting turns off. `lesser` is what is left without it."""
+def _unavailable(is_on: bool, part: str, means: str, switch: str, without_it: str) -> Finding | None:
+    """The finding for a Linux-only part that is missing or turned off; `None` if it should work."""
     if sys.platform != "linux":
-        return Finding(part, "absent", lesser, f"{means} needs Linux; WSL 2 or a virtual machine will do")
+        return Finding(part, "absent", without_it, f"{means} needs Linux; WSL 2 or a virtual machine will do")
     if not is_on:
-        return Finding(part, "absent", f"{means} is turned off, so {lesser}", f"set {switch}=on")
+        return Finding(part, "absent", f"{means} is turned off, so {without_it}", f"set {switch}=on")
     return None
 
 
@@ -135,13 +137,13 @@ def _served(backend: Backend, models: list[str], is_first: bool) -> Finding:
 
 
 def _spacy() -> Finding:
-    lesser = "offline, indirectly worded requests are not reparsed"
+    without_it = "offline, indirectly worded requests are not reparsed"
     download = f"`{sys.executable} -m spacy download en_core_web_sm`"
     if not find_spec("spacy"):
         remedy = f"install ai-cli with its extra `nlp`, then run {download}"
-        return Finding("spaCy", "absent", f"not installed; {lesser}", remedy)
+        return Finding("spaCy", "absent", f"not installed; {without_it}", remedy)
     if not find_spec("en_core_web_sm"):
-        return Finding("spaCy", "absent", f"its English model is missing; {lesser}", f"run {download}")
+        return Finding("spaCy", "absent", f"its English model is missing; {without_it}", f"run {download}")
     from ai_cli.translation.mapper.parse import second_reading
 
     try:

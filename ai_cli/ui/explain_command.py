@@ -11,14 +11,16 @@ from ai_cli.ui.screen import Screen, Span
 
 def explain(assessment: Assessment, session: Session, console: Console, screen: Screen) -> None:
     rendering.show_explanation(screen, assessment.proposal.command, session.place)
-    _add_a_models_account(assessment, session, console, screen)
+    _show_model_explanation(assessment, session, console, screen)
     screen.line()
     rendering.show_preview(screen, assessment.predicted, session.place.cwd, in_full=False)
     rendering.show_judgement(screen, assessment)
 
 
-def _add_a_models_account(assessment: Assessment, session: Session, console: Console, screen: Screen) -> None:
-    """It is labelled as the model's, and has no bearing on the risk."""
+def _show_model_explanation(
+    assessment: Assessment, session: Session, console: Console, screen: Screen
+) -> None:
+    """Shows a model's explanation, labelled as such. It has no bearing on the risk."""
     unknown, backend = assessment.effects.unknown_programs, session.settings.backend
     if not unknown or not backend or session.settings.mode != "llm":
         return

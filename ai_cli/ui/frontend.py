@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 PIPED_LIMIT = 64 << 10
 _PIPE_TIMEOUT_SECONDS = 2  # an inherited pipe may stay open and silent for ever
-_HOW_TO_CHOOSE = "Reword the request, or run one with `ai-cli --command` (at the prompt, with `!` before it)."
+_HOW_TO_CHOOSE = "Reword the request, or run one with `ai-cli --command '...'` (at the prompt: `!...`)."
 _LABELS: dict[Choice | Recovery, str] = {
     Choice.STEP: "[s]tep through",
     Choice.SKIP: "[s]kip",
@@ -210,7 +210,7 @@ class TerminalFrontEnd:
         if self._owns_input or sys.stdin.isatty():
             return ""
         data = b""
-        while len(data) < PIPED_LIMIT and _input_comes():
+        while len(data) < PIPED_LIMIT and _has_input():
             if not (chunk := os.read(0, PIPED_LIMIT - len(data))):
                 break
             data += chunk
@@ -219,8 +219,8 @@ class TerminalFrontEnd:
         return data.decode(errors="replace")
 
 
-def _input_comes() -> bool:
-    """Windows can wait so only on a socket, so there the pipe is read to its end."""
+def _has_input() -> bool:
+    """Whether piped input arrives in time. Windows can't wait on a pipe, so there it is read to its end."""
     import select
 
     return IS_WINDOWS or bool(select.select([0], [], [], _PIPE_TIMEOUT_SECONDS)[0])
@@ -231,7 +231,7 @@ def _listed(offers: Sequence[Offer]) -> str:
 
 
 def _picked(reply: str, offers: Sequence[Offer]) -> Offer | None:
-    """By its letter, its first word or its whole label."""
+    """The offer that the reply names, by its letter, its first word or its whole label."""
     for offer in offers:
         label = _LABELS[offer].lower()
         plain = label.replace("[", "").replace("]", "")

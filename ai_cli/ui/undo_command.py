@@ -67,7 +67,7 @@ class UndoCommand:
         raise UsageError(f"usage: {USAGE}")
 
     def _latest(self, count: int = 1) -> list[Entry]:
-        """Of this session or this folder, never another project's."""
+        """The latest entries of this session or this folder, never another project's."""
         session = self._session
         own = [e for e in self._entries if session.id == e.label.session or session.place.cwd == e.label.cwd]
         if not own:
@@ -82,7 +82,7 @@ class UndoCommand:
         return own[:count]
 
     def _next_in_turn(self, count: int = 1) -> list[Entry]:
-        """As `_latest`, unless that would pass over a later command that wasn't saved."""
+        """As `_latest`, unless that would skip a later command that wasn't saved."""
         entries = self._latest(count)
         if unsaved := self._unsaved_after(entries[-1]):
             passed = next(entry for entry in entries if entry.created < unsaved.time)

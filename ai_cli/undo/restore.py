@@ -94,7 +94,7 @@ def restore(
 
 
 def _lock_patiently(entry: Entry) -> None:
-    """A helper process of a command that has just ended may take a moment to follow it."""
+    """Locks the entry, retrying briefly while a finished command's helper process exits."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while entry.is_running and time.monotonic() < deadline:
         time.sleep(0.02)

@@ -83,7 +83,7 @@ class Store:
             os.close(descriptor)
 
     def _nearest_folder(self) -> str:
-        """The backup directory is made only when it is needed."""
+        """The backup directory or, until that is made, the nearest folder above it."""
         nearest = self.folder
         while not os.path.exists(nearest):
             nearest = os.path.dirname(nearest)

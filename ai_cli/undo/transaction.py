@@ -52,7 +52,7 @@ class Transaction:
         return self._label._replace(command=self._masked(command), cwd=cwd, beyond=beyond)
 
     def _masked(self, text: str) -> str:
-        """A label is history. The backups themselves are never masked."""
+        """Masks secrets in a label, as in the history. The backups themselves are never masked."""
         return mask(text, self._secrets)
 
 

@@ -60,7 +60,7 @@ class BackgroundJobs:
         return served + self._changed_by.pop(_IN_A_TERMINAL, [])
 
     def _other_session(self, pid: int) -> int:
-        """0 for the command's own."""
+        """The process's session id, or 0 if that is the command's own."""
         try:
             return 0 if (session := os.getsid(pid)) == self._session else session
         except OSError:
@@ -75,7 +75,7 @@ class BackgroundJobs:
         return False
 
     def _is_server(self, pid: int) -> bool:
-        """It has a session of its own, a socket, a terminal for others, a watch on files, or a FIFO."""
+        """Whether it has its own session, a socket, a terminal for others, a watch on files, or a FIFO."""
         if self._other_session(pid) and Tracee(pid).program != "git":  # which detaches for its own upkeep
             return True
         with suppress(OSError):

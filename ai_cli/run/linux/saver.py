@@ -255,7 +255,7 @@ class Saver:
         return False
 
     def _give_up(self, tracee: Tracee, path: str, state: FileState) -> None:
-        """A copy would defeat the shredding."""
+        """Stops saving a file that is being shredded, since a copy would defeat that."""
         is_temporary = self._recorder.is_new(path, state) and not self._recorder.has_backup_of(path)
         if tracee.program in _SHREDDERS and not is_temporary:
             self.shredded.setdefault(path, Shredded(path, state.inode, state.mtime))

@@ -202,7 +202,7 @@ class _Watcher:
 
 
 def _plain(report: Report) -> tuple[object, ...]:
-    """A channel carries no named tuples."""
+    """The report as plain tuples, since a channel can't carry named ones."""
     fields = report._asdict()
     return tuple(
         (fields | {name: tuple(map(tuple, fields[name])) for name in ("changes", "shredded")}).values()

@@ -66,7 +66,10 @@ def for_command_line(
 
 
 def _without_comments(command: str) -> str:
-    """An interactive zsh has none. In a here-document `#` is text, and after `(` it may be zsh's."""
+    """Removes comments.
+
+    An interactive zsh has none. In a here-document `#` is text, and after `(` it may be zsh's.
+    """
     pieces = list(tokens(command))
     comments = [token.start for token in pieces if token.kind == "comment"]
     if "<<" in command or any(command[at - 1] not in " \t\n;" for at in comments if at):

@@ -99,7 +99,7 @@ def _first(rules: tuple[Rule, ...], case: FailedCommand) -> Fix | None:
 
 
 def _retargets(case: FailedCommand, fix: Fix) -> bool:
-    """With the same arguments, a respelt program, subcommand or flag has the target that was meant."""
+    """Whether the fix would destroy something other than the target that was meant."""
     if FailedCommand(Failure(fix.command), case.place).arguments <= case.words:
         return False
     return stray_loss(case.command, fix.command, case.place) is not None
