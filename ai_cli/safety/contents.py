@@ -18,6 +18,7 @@ class Contents:
         self._archives: dict[
             str, str
         ] = {}  # for each member, its archive's origin, or "" if it was sent away
+        self._members: dict[str, list[str]] = defaultdict(list)
         self._holders: dict[str, list[str]] | None = None
 
     @property
@@ -38,6 +39,7 @@ class Contents:
         member, entry = f"{_PACKED}/{len(self._archives)}", self.disk.peek(archive) if archive else None
         self._holders = None
         self._archives[member] = entry.origin or "" if entry else ""
+        self._members[self._archives[member]].append(member)
         self.disk.apply(Step(Target(member, Act.WRITE, source=path)))
 
     def files(self, path: str) -> Iterator[tuple[str, Entry]]:
@@ -46,7 +48,7 @@ class Contents:
 
     def originals_in(self, origin: str) -> list[str]:
         """The user's own files and folders that this content stands for: itself, or what was packed in it."""
-        members = (member for member, archive in self._archives.items() if archive == origin)
+        members = self._members.get(origin, ())
         packed = (self.disk.peek(each) for member in members for each in self.disk.changed_within(member))
         inner = [entry.origin for entry in packed if entry and entry.origin and entry.origin != origin]
         return [each for each in [origin, *inner] if not each.startswith("\0")]

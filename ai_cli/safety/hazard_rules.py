@@ -56,7 +56,9 @@ class Review:
         self._results: dict[str, _Result] = {}
         self._thinned: list[tuple[int, str]] = []  # a set's copies that another set deletes, by site
         self._scratch: set[str] = set()  # folders that a step has made
-        self._uses: dict[str, list[tuple[int, Event]]] = defaultdict(list)  # of a path or what is in it
+        # For each path, the last use of it or of what is in it: by site, kind, and whether of all of it.
+        self._uses: dict[str, dict[tuple[int, str, bool], int]] = defaultdict(dict)
+        self._skipped: set[str] = set()
         self._gone: dict[str, tuple[Event, str]] = {}  # and where to
         self._arrivals: dict[str, str] = {}  # by source
         self._skips: list[tuple[Event, Entry, Entry | None]] = []
@@ -136,6 +138,9 @@ class Review:
             and not (brought and brought.origin == old.origin)
         ):
             self._overwrite(self._results.pop(path), event)
+        backup = self._results.get(self._arrivals.get(path, ""))
+        if backup and backup.event.site == event.site:  # as `sed -i.bak` leaves; it may be deleted by name
+            self._results[backup.event.path] = backup._replace(event=backup.event._replace(selected=True))
         if source:
             self._take(source, path, event)
             self._arrivals[source] = path
@@ -159,19 +164,17 @@ class Review:
         if event.kind != "mention":
             self._check_not_kept(path, event)
         for each in lineage(path):
-            self._uses[each].append((self._time, event._replace(path=path)))
+            self._uses[each][event.site, event.kind, each == path] = self._time
 
     def _is_used(self, result: _Result, by: Event, counts_unknown: bool = True) -> bool:
         """Whether a step between the two has looked at the result, or at the scratch folder that holds it."""
         if counts_unknown and self._unknown_at > result.time:
             return True
         for path in lineage(result.event.path):
-            for time, use in reversed(self._uses.get(path, ())):
-                if time < result.time:
-                    break
-                is_near = path == result.event.path or path in self._scratch
-                is_other = use.site != result.event.site and (use.site != by.site or use.kind == "read")
-                if is_other and (is_near or (use.path == path and use.kind != "mention")):
+            is_near = path == result.event.path or path in self._scratch
+            for (site, kind, is_whole), time in self._uses.get(path, {}).items():
+                is_other = site != result.event.site and (site != by.site or kind == "read")
+                if time > result.time and is_other and (is_near or (is_whole and kind != "mention")):
                     return True
         return False
 
@@ -189,6 +192,7 @@ class Review:
         if not self._kept:
             return
         is_whole = event.kind == "pack" or (event.step is not None and event.step.target.source == path)
+        is_whole = is_whole and self._disk.kind(path) == "folder"
         inside = [each for each in self._kept if is_within(each, path)] if is_whole else []
         for each in (*lineage(path), *inside):
             if (skip := self._kept.get(each)) and skip.site != event.site:
@@ -204,6 +208,7 @@ class Review:
             return
         self._taken[event.site][event.path] = True
         for path, entry in self._contents.files(event.path):
+            self._skipped.add(path)
             other = event.other + path[len(event.path) :]
             self._skips.append((event._replace(path=path, other=other), entry, self._disk.peek(other)))
         if not self._contents.are_alike(source, self._disk.peek(event.other)):
@@ -224,7 +229,7 @@ class Review:
 
     def _overwrite(self, result: _Result, event: Event) -> None:
         finding = Finding("result-overwritten", event.path)
-        if result.event.site == event.site and not result.is_copy:
+        if (result.event.site == event.site and not result.is_copy) or _may_be_alternatives(result, event):
             return
         if not self._is_used(result, event, counts_unknown=result.is_copy):
             self._found.append(finding)
@@ -256,7 +261,8 @@ class Review:
         finding, originals = Finding("result-deleted", path), self._contents.originals_in(result.origin)
         is_one_of_many = result.event.selected or result.event.site in self._unpacking
         if path == event.path and not event.selected:
-            self._found += [] if is_used or is_one_of_many else [finding]
+            is_meant = is_used or is_one_of_many or _may_be_alternatives(result, event)
+            self._found += [] if is_meant else [finding]
         elif is_used and not self._scratch.isdisjoint(lineage(path)):
             self._suspects.append(_Suspect(finding, originals))
         elif is_used:
@@ -281,16 +287,14 @@ class Review:
 
     def _leave_behind(self, path: str, source: Source) -> None:
         """What is at `path` is deleted after a set was taken from the folder around it."""
-        skipped = {event.path for event, _, _ in self._skips} if path and self._skips else ()
         for each, entry in self._contents.files(path) if path else ():
-            if entry.origin and not entry.origin.startswith("\0") and each not in skipped:
+            if entry.origin and not entry.origin.startswith("\0") and each not in self._skipped:
                 self._suspects.append(_Suspect(Finding("left-behind", each, source.path), [entry.origin]))
         if self._disk.exhausted:
             self._found.append(Finding("unverified", source.path))
 
     def _compare_sets(self) -> None:
         """Reports a deleted set that reaches further than the like set that was taken before."""
-        skipped = {event.path for event, _, _ in self._skips}
         for source in self._sets:
             taken = self._taken[source.site]
             folders, kinds = set(map(parent_of, taken)), {_extension(path) for path in taken}
@@ -302,7 +306,7 @@ class Review:
                     is_unseen = parent_of(path) not in folders or os.path.basename(path).startswith(".")
                     if taken.get(path) is False and event.certain:
                         self._found.append(Finding("unverified", source.path))
-                    elif old.kind == "link" or path in skipped:
+                    elif old.kind == "link" or path in self._skipped:
                         continue
                     elif old.origin and (is_same_set or (is_unseen and _extension(path) in kinds)):
                         finding = Finding("left-behind", path, source.path)
@@ -339,6 +343,11 @@ class Review:
 
 def _act(event: Event) -> Act | None:
     return event.step.target.act if event.kind == "change" and event.step else None
+
+
+def _may_be_alternatives(result: _Result, event: Event) -> bool:
+    """Whether the two may lie in different branches of an `if`."""
+    return not (result.event.certain or event.certain)
 
 
 def _overlap(one: str, other: str) -> bool:

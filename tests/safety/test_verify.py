@@ -25,6 +25,7 @@ HAZARDS = {
         "find twins -name '*.jpg' -exec cp -n {} out \\; -delete",
         'for f in *.txt; do cp -n "$f" out/ && rm "$f"; done',
         "rsync -a --ignore-existing p/ out/ && rm -r p",
+        "{ test -e b.txt || mv -n a.txt b.txt; } && rm a.txt",
         "tar -xkf t.tar && rm t.tar",
     ],
     "skipped-then-used": [
@@ -40,6 +41,7 @@ HAZARDS = {
         "cp p/*.jpg out && find p -name '*.jpg' -delete",
         "mv p/*.jpg out && find p -name '*.jpg' -delete",
         "mv p/*.jpg out && rm -r p/*",
+        "mv p/*.jpg out && find p -mindepth 1 -maxdepth 1 ! -name .git -exec rm -r {} +",
         "find p -name '*.jpg' -print0 | tar -cf j.tar --null -T - && rm -r p",
         "tar -cf j.tar --exclude=s p && rm -r p",
         "zip -r j.zip p -x '*.txt' '*.jpg' && rm -r p",
@@ -51,6 +53,7 @@ HAZARDS = {
         "tar -czf p/all.tgz p && rm -r p",
         "cp -p p/a.txt p/a.bak && rm -r p",
         "mv b.txt p/s/ && ls p/s && cat p/s/b.txt && find p -name '*.txt' -delete",
+        "cp a.txt q/a.$(date +%Y%m%d-%H%M%S).bak && rm -r q",
         "cat a.txt >> b.txt && rm b.txt",
         "cp *.txt q && find . -name '*.txt' -delete",
         "cp q/*.jpg out && rm out/*.jpg",
@@ -85,6 +88,11 @@ HAZARDS = {
     ],
 }
 HARMLESS = [
+    "tar -czf p-$(date +%F).tgz p && rm -r p",
+    'w=$(mktemp -d) && cp -R q "$w" && tar -cf q.tar "$w" && rm -r "$w"',
+    "sed -i.bak s/a/b/ a.txt && rm a.txt.bak",
+    "date > x.deb && dpkg -i x.deb && rm x.deb",
+    "if grep -q a a.txt; then echo y > r; else echo n > r; fi",
     "cp -n a.txt same.txt && rm a.txt",
     "cp -n a.txt b.txt && cp a.txt c.txt && rm a.txt",
     "cp --backup=numbered a.txt out && rm a.txt",

@@ -194,6 +194,10 @@ class Invocation:
         else:
             self.apply_operands()
             self._cover_silence([spec for spec, _ in specs])
+        if self.ledger.journal.is_on and self.program in ("date", "mktemp"):
+            from ai_cli.safety.effects.handlers import generated_names
+
+            getattr(generated_names, self.program)(self)
         self._sharpen_reasons(first)
         if self.output or not self.wrapped:
             self.shell.output.append(self.output or Stream(self._output_marks()))

@@ -46,6 +46,7 @@ class Journal:
         self.is_on = is_on
         self.events: list[Event] = []
         self.sources: dict[Source, None] = {}
+        self.tested: set[str] = set()  # paths whose existence the command asks about
         self.site = self.last_site = first_site
         self._sites: dict[int, int] = {}
 

@@ -168,7 +168,8 @@ class Ledger:
             self.journal.note(kind, path)
 
     def note_skip(self, source: str, path: str, scope: Scope, certain: bool = True) -> None:
-        if scope.live:
+        """Notes a file that is left out, also by the test in `test -e b || mv -n a b`."""
+        if scope.live or path in self.journal.tested:
             self.journal.note("skip", source, path, certain)
 
     def read(self, word: str, scope: Scope, is_shown: bool = True) -> None:

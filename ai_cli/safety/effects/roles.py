@@ -219,6 +219,7 @@ def _sql(call: "Invocation", words: list[str]) -> None:
 
 _ROLES: dict[str, Callable[["Invocation", list[str]], object]] = {
     "read": _read,
+    "": lambda call, words: call.ledger.note_use("mention", words[0], call.scope, if_there=True),
     "path": _mention,
     "into": _into,
     "purge": _purge,

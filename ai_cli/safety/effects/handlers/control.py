@@ -56,6 +56,7 @@ def _decide(call: Invocation, words: list[str]) -> bool | None:
             ):
                 return None
             kind = call.disk.kind(path)
+            call.ledger.journal.tested.add(path)
             if call.disk.relied_on_doubt or (kind != "folder" and word.endswith("/")) or ".." in word:
                 return None
             return kind is not None if operator == "-e" else kind == _KINDS[operator]

@@ -18,6 +18,7 @@ _GRACE = 200_000  # work on entries that were listed before the allowance ran ou
 _PRINTS = {"-print": "\n", "-print0": "\0"}
 _WRITES = ("-fprint", "-fprint0", "-fprintf", "-fls")
 _ACTIONS = (*EXECS, *_PRINTS, *_WRITES, "-delete", "-printf", "-ls")
+_REPOSITORY = ((".git",), ("*/.git/*",))
 _SETTINGS = (
     "-maxdepth", "-mindepth", "-depth", "-xdev", "-mount", "-noleaf", "-regextype", "-daystart", "-true",
     "-warn", "-nowarn", "-follow", "-ignore_readdir_race", "-quit",
@@ -86,7 +87,11 @@ def _samples(search: Search) -> Iterator[str]:
 
 def _sweeps(call: Invocation, search: Search) -> Iterator[tuple[str, bool]]:
     """The folders from which it takes everything, or every file."""
-    for term in search.terms:
+    terms = list(search.terms)
+    for at in range(len(terms) - 1, 0, -1) if call.ledger.journal.is_on else ():
+        if search.terms[at - 1].name == "!" and search.terms[at].words in _REPOSITORY:
+            del terms[at - 1 : at + 1]  # to a simulation, all but the repository is still everything
+    for term in terms:
         broad = term.name in (*_SETTINGS, "(", ")", "-a", "-print", "-print0") or term[:2] in (
             ("-type", ("f",)),
             ("-type", ("d",)),
