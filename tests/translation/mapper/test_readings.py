@@ -28,8 +28,8 @@ def result(request):
     return answer(request, loading.load(), env())[0]
 
 
-def parses(request, library=None):
-    found = readings.read(request, split(request), library or loading.load(), env()).parses
+def parses(request, library):
+    found = readings.read(request, split(request), library, env()).parses
     return [[clause.reading for clause in parse.clauses] for parse in found]
 
 
@@ -65,7 +65,7 @@ def test_a_tie_that_a_priority_or_the_user_wins_has_no_runner_up(own):
 
 
 def test_one_set_or_two_steps_are_both_kept():
-    found = parses("delete tmp files and backup files older than 3 days")
+    found = parses("delete tmp files and backup files older than 3 days", loading.load())
     assert [[step.pattern.does.action for step in parse] for parse in found] == [
         ["delete"],
         ["delete", "copy"],
