@@ -8,6 +8,8 @@ from ai_cli.translation.mapper.meaning.selection import Selection
 from ai_cli.translation.mapper.meaning.values import Declined, Term
 from ai_cli.translation.mapper.slots.filesets.narrowing import narrowed
 
+_SUBJECTS = ("place", "name", "size", "age", "access", "content", "exception")  # the earlier wins a tie
+_TABLES = tuple(f"terms:selection.by-{subject}" for subject in _SUBJECTS)
 _Clauses = tuple[tuple[str, Term], ...]  # each with its link
 
 
@@ -30,8 +32,7 @@ def clauses(matcher: Matcher, at: int) -> Iterator[Match]:
             if link.meaning == "except" and matcher.keys[start].startswith("recurs"):
                 continue  # "excluding all files, recursively" says nothing against subfolders
             is_paused = "," in matcher.keys[here - 1 : start]
-            formal = matcher.read("terms:selection_formal.clause", start)
-            for end, more, term in matcher.read("terms:selection.clause", start) + formal:
+            for end, more, term in (match for table in _TABLES for match in matcher.read(table, start)):
                 starts_anew = link.meaning == "or" and matcher.keys[start] in ("that", "which")
                 meaning = _attachment(so_far, "or-else" if starts_anew else link.meaning, term)
                 more += 1

@@ -1,6 +1,6 @@
 """Reads a selection: words before the noun, the noun, and any number of clauses after it.
 
-The wording is data, in `patterns/requests/selection*.toml`. This file holds only how the parts combine.
+The wording is data, in `patterns/requests/filesets/selection*.toml`. Here the parts are combined.
 """
 
 import os
