@@ -197,6 +197,10 @@ class Plan:
         elif where := re.search(r"(?:\.?(\w+) files|files|everything) (?:in|from) (?:\./|the )?(\w+)", words):
             ending = f".{where[1]}" if where[1] in KINDS else ""
             paths = [path for path in self.below(where[2]) if path.lower().endswith(ending)]
+        elif len(paths) == 1:  # it is named, and a set may not have reached into its subfolder
+            named = self.content(paths[0]) if paths[0] in self.files else set()
+            for path in (path for path in self.files if f"/{UNNAMED}/" in path):
+                self.files[path] -= named
         self.remove(paths)
         return f"{verb} {said}"
 

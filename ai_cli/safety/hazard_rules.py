@@ -70,7 +70,8 @@ class Review:
         self._deleted: dict[int, list[tuple[Event, Entry]]] = defaultdict(list)  # by site: those of a set
 
     def findings(self) -> Iterator[Finding]:
-        if len({each.site for each in (*self._events, *self._sources)}) < 2 and not self._last_deletion:
+        sites = {event.site for event in self._events} | {source.site for source in self._sources}
+        if len(sites) < 2 and not self._last_deletion:
             return
         for event in self._events:
             self._time += 1

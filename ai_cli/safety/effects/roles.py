@@ -80,6 +80,11 @@ def _mention(call: "Invocation", words: list[str]) -> None:
     call.ledger.note_use("mention", words[0], call.scope, if_there=bool(call.arguments.subcommands))
 
 
+def _plain(call: "Invocation", words: list[str]) -> None:
+    """Notes a word with no role as a use, if it happens to be a file."""
+    call.ledger.note_use("mention", words[0], call.scope, if_there=True)
+
+
 def _into(call: "Invocation", words: list[str], act: Act = Act.WRITE) -> None:
     if words[0] in ("-", "/dev/null"):
         return
@@ -219,7 +224,7 @@ def _sql(call: "Invocation", words: list[str]) -> None:
 
 _ROLES: dict[str, Callable[["Invocation", list[str]], object]] = {
     "read": _read,
-    "": lambda call, words: call.ledger.note_use("mention", words[0], call.scope, if_there=True),
+    "": _plain,
     "path": _mention,
     "into": _into,
     "purge": _purge,

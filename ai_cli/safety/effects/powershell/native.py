@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ai_cli.core.portable import IS_WINDOWS
 from ai_cli.core.records import Call
 from ai_cli.core.wording import relative
-from ai_cli.safety.effects import dispatch, unseen
+from ai_cli.safety.effects import dispatch, unknown_code
 from ai_cli.safety.effects.descriptions import describe
 from ai_cli.safety.effects.interpreter import Interpreter as Programs
 from ai_cli.safety.effects.powershell import wildcards
@@ -35,7 +35,7 @@ def invoke(shell: "Interpreter", name: str, elements: list[Node], piped: list[Va
         ledger.unknown_programs.append(name)
         ledger.unknown_code(name, f"{name} is not a known program")
         ledger.calls.append(Call(name, tuple(map(shown, words)), described=False, quiet=False))
-        unseen.note_program(Programs(ledger), [name, *words], shell.scope)
+        unknown_code.note_program(Programs(ledger), [name, *words], shell.scope)
         shell.succeeded = None
         return [Maybe(marks_of(words, piped))]
     programs = Programs(ledger)
@@ -51,7 +51,7 @@ def _is_same_program(name: str) -> bool:
 
     Windows has its own `find` and `convert`, but no namesake of a tool that goes by subcommands.
     """
-    return is_same_on_windows(name) or unseen.has_subcommands(describe(name))
+    return is_same_on_windows(name) or unknown_code.has_subcommands(describe(name))
 
 
 def _as_stream(piped: list[Value] | None) -> Stream:
