@@ -1,21 +1,31 @@
-"""From a request to a proposal, or to the reason why there is none."""
+"""From a request to a proposal, to a question with its options, or to the reason why there is neither."""
 
+from collections.abc import Iterator, Mapping
 from itertools import islice
+from typing import NamedTuple
 
 from ai_cli.core.records import NoAnswer, Proposal
 from ai_cli.translation.intent import check_length
 from ai_cli.translation.intent.words import Word, split
 from ai_cli.translation.mapper.grammar.library import Library
 from ai_cli.translation.mapper.meaning.environment import Environment, Forks
-from ai_cli.translation.mapper.meaning.plan import Clause, Parse
-from ai_cli.translation.mapper.meaning.values import Declined, Reading, stages_of
-from ai_cli.translation.mapper.parse import doubts, readings
+from ai_cli.translation.mapper.meaning.plan import Parse
+from ai_cli.translation.mapper.meaning.values import Declined, stages_of
+from ai_cli.translation.mapper.parse import doubts, readings, sequences
 from ai_cli.translation.mapper.parse.misleading import check_sequence, objection
-from ai_cli.translation.mapper.render.steps import Step, render, then, unquoted
-from ai_cli.translation.mapper.resolve import clashes, destinations
+from ai_cli.translation.mapper.resolve.proposal import propose
 
 MAX_WORDS = 80
 _SUGGESTIONS = 3
+_MOST_FORKS = 4
+
+
+class _Outcome(NamedTuple):
+    """What comes of a request with one meaning for each of its ambiguous values."""
+
+    result: Proposal | NoAnswer
+    parses: list[Parse]  # none if the words can't be read
+    forks: Forks
 
 
 def answer(request: str, library: Library, env: Environment) -> tuple[Proposal | NoAnswer, list[str]]:
@@ -28,102 +38,99 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
         return NoAnswer(f"Offline mode reads requests of up to {MAX_WORDS} words."), []
     if reason := objection(words, env):
         return NoAnswer(reason), []
-    forks = Forks()
-    try:
-        found = readings.read(request, words, library, env._replace(forks=forks))
-        if found.parses:
-            proposal, patterns = _checked(found.parses[0], words, library, env)
-            for question, (count, code) in list(forks.met.items()):
-                options = {proposal.command: proposal}
-                for number in range(1, count):
-                    other = readings.read(
-                        request, words, library, env._replace(forks=Forks({question: number}))
-                    )
-                    for parse in other.parses[:1]:
-                        each = _checked(parse, words, library, env)[0]
-                        options.setdefault(each.command, each)
-                if len(options) > 1:
-                    return NoAnswer(question, code=code, options=tuple(options.values())), []
-            return proposal, patterns
-    except Declined as declined:
-        return NoAnswer(str(declined), _suggestions(words, library), code=declined.code), []
-    from ai_cli.translation.mapper.search import reasons
-
-    why = reasons.reason(request, words, found.stop, library, env)
-    code = "missing-value" if found.question else why.code
-    return NoAnswer(found.question or str(why), _suggestions(words, library), code=code), []
-
-
-def _suggestions(words: list[Word], library: Library) -> tuple[str, ...]:
+    result, parses, _ = _Translation(request, words, library, env).decide({})
+    if isinstance(result, Proposal):
+        return result, [
+            stage.pattern.id for clause in parses[0].clauses for stage in stages_of(clause.reading)
+        ]
+    if result.code:
+        return result, []
     from ai_cli.translation.mapper.search import neighbours
 
     near = (request for request, holds_anywhere in neighbours.nearest(words, library) if holds_anywhere)
-    return tuple(islice(near, _SUGGESTIONS))
+    return result._replace(suggestions=tuple(islice(near, _SUGGESTIONS))), []
 
 
-def _checked(
-    parse: Parse, words: list[Word], library: Library, env: Environment
-) -> tuple[Proposal, list[str]]:
-    clauses, keys = parse.clauses, [word.key for word in words]
-    doubts.check(clauses, keys)
-    clauses = list(map(destinations.resolve, clauses))
-    clauses = [clause if clause.env.is_changed else clashes.settle(clause) for clause in clauses]
-    if len(clauses) > 1:
-        from ai_cli.translation.mapper.parse import sequences
-        from ai_cli.translation.mapper.resolve import states
+class _Translation:
+    def __init__(self, request: str, words: list[Word], library: Library, env: Environment) -> None:
+        self._request = request
+        self._words = words
+        self._library = library
+        self._env = env
 
-        sequences.check(clauses, keys)
-        states.check(clauses)
-    proposal = _with_kept_variables(_propose(clauses, list(parse.notes)), words, env)
-    patterns = [stage.pattern.id for clause in clauses for stage in stages_of(clause.reading)]
-    check_sequence(patterns)
-    return proposal, patterns
+    def decide(self, taken: Mapping[str, int]) -> _Outcome:
+        """Reads the request with each meaning of each ambiguous value, and asks where those differ."""
+        first = self._read(taken)
+        open_forks = [
+            (question, *fork) for question, fork in first.forks.met.items() if question not in taken
+        ]
+        for question, count, code in open_forks if len(taken) < _MOST_FORKS else ():
+            others = [self._read({**taken, question: side}) for side in range(1, count)]
+            readable = [outcome for outcome in (first, *others) if outcome.parses]
+            if asked := _question(question, code, readable):
+                return first._replace(result=asked)
+            if readable and not first.parses:
+                return self.decide(readable[0].forks.taken)
+        if isinstance(first.result, Proposal) and first.parses[1:]:
+            rivals = [first, *self._runners_up(first)]
+            return first._replace(result=_question("Which do you mean?", "ambiguous", rivals) or first.result)
+        return first
+
+    def _read(self, taken: Mapping[str, int]) -> _Outcome:
+        forks = Forks(taken)
+        try:
+            found = readings.read(self._request, self._words, self._library, self._env._replace(forks=forks))
+        except Declined as declined:
+            return _Outcome(NoAnswer(str(declined), code=declined.code), [], forks)
+        if found.parses:
+            return _Outcome(self._proposal(found.parses[0]), found.parses, forks)
+        from ai_cli.translation.mapper.search import reasons
+
+        reason = found.question or reasons.reason(
+            self._request, self._words, found.stop, self._library, self._env
+        )
+        return _Outcome(NoAnswer(reason), [], forks)
+
+    def _runners_up(self, best: _Outcome) -> Iterator[_Outcome]:
+        """The close parses that would change other files."""
+        from ai_cli.translation.mapper.resolve.comparison import change_same_files
+
+        for parse in best.parses[1:]:
+            result = self._proposal(parse)
+            if isinstance(result, Proposal) and not change_same_files(best.parses[0], parse):
+                yield _Outcome(result, [parse], best.forks)
+
+    def _proposal(self, parse: Parse) -> Proposal | NoAnswer:
+        try:
+            doubts.check(parse.clauses, [word.key for word in self._words], self._library)
+            if len(parse.clauses) > 1:
+                sequences.check(parse.clauses, [word.key for word in self._words])
+            check_sequence(
+                [stage.pattern.id for clause in parse.clauses for stage in stages_of(clause.reading)]
+            )
+            return self._with_kept_variables(propose(parse))
+        except Declined as declined:
+            return NoAnswer(str(declined), code=declined.code)
+
+    def _with_kept_variables(self, proposal: Proposal) -> Proposal:
+        if "$" not in self._request:
+            return proposal
+        from ai_cli.translation.mapper.parse import notation
+
+        kept = notation.kept_variables(self._words, proposal.command, self._env)
+        notes = (f"{name} stays text, and is not replaced by its value" for name in kept)
+        return proposal._replace(warnings=(*proposal.warnings, *notes))
 
 
-def _with_kept_variables(proposal: Proposal, words: list[Word], env: Environment) -> Proposal:
-    if all("$" not in word.text for word in words):
-        return proposal
-    from ai_cli.translation.mapper.parse import notation
+def _question(text: str, code: str, outcomes: list[_Outcome]) -> NoAnswer | None:
+    """None if the outcomes come to the same, or none of them has a command."""
+    distinct = list({outcome.result[0]: outcome for outcome in reversed(outcomes)}.values())
+    distinct.sort(key=outcomes.index)
+    options = tuple(outcome.result for outcome in distinct if isinstance(outcome.result, Proposal))
+    if len(distinct) < 2 or not options:
+        return None
+    from ai_cli.translation.mapper.resolve.comparison import end_alike
 
-    kept = notation.kept_variables(words, proposal.command, env)
-    notes = (f"{name} stays text, and is not replaced by its value" for name in kept)
-    return proposal._replace(warnings=(*proposal.warnings, *notes))
-
-
-def _as_link(command: str) -> str:
-    would_escape_chain = any(operator in unquoted(command) for operator in (" || ", "; "))
-    return f"{{ {command}; }}" if would_escape_chain else command
-
-
-def _render_for_these_tools(reading: Reading, env: Environment) -> Step:
-    step = render(reading, env)
-    if env.place.shell == "zsh" or env.dialect == "bsd":
-        from ai_cli.translation.mapper.render.portability import check
-
-        check(step.command, env)
-    return step
-
-
-def _propose(clauses: list[Clause], notes: list[str]) -> Proposal:
-    if clauses[0].env.place.shell == "pwsh":
-        from ai_cli.translation.mapper.render import powershell
-
-        write, as_link = powershell.render, powershell.as_link
-    else:
-        write, as_link = _render_for_these_tools, _as_link
-    steps = [write(clause.reading, clause.env) for clause in clauses]
-    commands = [as_link(step.command) if len(steps) > 1 else step.command for step in steps]
-    for at in range(len(commands) - 1, 0, -1):
-        if commands[at - 1].startswith("mkdir -p "):  # the next clause needn't make that folder again
-            commands[at] = commands[at].removeprefix(f"{commands[at - 1]} && ")
-    explanation = ""
-    for step in steps:
-        explanation = then(explanation, step.explanation)
-    return Proposal(
-        command=" && ".join(commands),
-        source="pattern",
-        category=clauses[-1].reading.pattern.category,
-        explanation=explanation,
-        steps=tuple(commands) if len(commands) > 1 else (),
-        warnings=tuple(dict.fromkeys([*notes, *(warning for step in steps for warning in step.warnings)])),
-    )
+    if len(options) == len(distinct) and end_alike([outcome.parses[0] for outcome in distinct]):
+        return None
+    return NoAnswer(text, code=code, options=options)

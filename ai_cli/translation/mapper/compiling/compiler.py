@@ -22,7 +22,7 @@ from ai_cli.translation.mapper.meaning.traits import ROLES, TRAITS
 from ai_cli.translation.mapper.render import commands
 from ai_cli.translation.mapper.render.ways import is_condition
 from ai_cli.translation.mapper.search.neighbours import index_of
-from ai_cli.translation.mapper.slots.registry import SLOT_TYPES
+from ai_cli.translation.mapper.slot_types import SLOT_TYPES
 
 _FEW = 40
 _SHARED = "words"

@@ -9,14 +9,15 @@ A form or a branch isn't tried if a keyword that it needs is not among the words
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 from ai_cli.shell.quoting import looks_remote
 from ai_cli.translation.intent.words import Word
 from ai_cli.translation.mapper.grammar.library import MEANING, Form, Library
 from ai_cli.translation.mapper.grammar.nodes import ANY_ORDER, CHOICE, CLASS, SLOT, Branches, Indexed
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.values import Reading, Slots, Term
+from ai_cli.translation.mapper.meaning.plan import Earlier
+from ai_cli.translation.mapper.meaning.values import Slots, Term
 
 FILLER = frozenset(("the", "a", "an", "my", "our", "please", ","))
 FILLER_COST = 1
@@ -32,16 +33,6 @@ SlotType = Callable[["Matcher", int], Iterable[Match]]
 
 _NO_MATCH: list[Match] = []  # most readings find none, and a list for each would keep the collector busy
 _NO_EDGES: SideEdges = {}
-
-
-class Earlier(NamedTuple):
-    """What the clause before this one leaves for "it" and "them"."""
-
-    referent: Any = None  # a path, several, or a selection
-    output: Reading | None = None
-    original: Any = None  # the one path that it made something new of
-    result: Any = None  # what it made of that, or of a path that is now gone
-    named: tuple[Any, ...] = ()  # its paths that are still there
 
 
 class Matcher:

@@ -1,13 +1,19 @@
 """What the mapper may look at: the folder, the installed programs, and who the user is."""
 
 import os
+import stat
 from collections.abc import Collection, Mapping
-from typing import NamedTuple, TypeVar
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ai_cli.core.portable import IS_WINDOWS, with_slashes
 from ai_cli.core.records import Place
 from ai_cli.shell.tools import tools
 
+if TYPE_CHECKING:
+    from ai_cli.safety.simulation import Simulation
+
+_KINDS = {stat.S_IFDIR: "folder", stat.S_IFREG: "file", stat.S_IFLNK: "link"}
 _PROJECT_FILE_LIMIT = 1 << 20
 # Each may come in GNU's make on a system of BSD's, or the other way round, apart from the rest.
 _SEPARATE_TOOLS = ("sed", "stat", "date", "du", "tar", "grep")
@@ -29,10 +35,11 @@ class Environment(NamedTuple):
     dialect: str  # gnu or bsd: whose find is on the PATH
     is_root: bool
     programs: Collection[str] | None = None  # None: those on the PATH
-    made: tuple[str, ...] = ()  # by earlier clauses; a folder's path ends in a slash
+    made: tuple[str, ...] = ()  # what earlier steps say that they make; a folder's path ends in a slash
     is_changed: bool = False  # an earlier clause may have changed files
     today: str = ""  # as YYYY-MM-DD; none: by the clock
     forks: Forks | None = None
+    simulation: "Simulation | None" = None  # of the earlier steps that change files
 
     @classmethod
     def of(cls, place: Place) -> "Environment":
@@ -59,21 +66,39 @@ class Environment(NamedTuple):
             path = self.place.env.get("USERPROFILE" if IS_WINDOWS else "HOME", "~") + path[1:]
         return with_slashes(os.path.normpath(os.path.join(self.place.cwd, path)))
 
+    def simulate(self, command: str) -> "Simulation":
+        """The disk as it would be after the earlier steps and this bash command."""
+        from ai_cli.safety.simulation import simulate
+
+        return (self.simulation or simulate([], self.place._replace(shell="bash"))).then(command)
+
     def exists(self, path: str) -> bool:
-        full = self.absolute(path)
-        return os.path.lexists(full) or full in self.made or full + "/" in self.made
+        return self._kind(path, follow=False) is not None
 
     def is_folder(self, path: str) -> bool:
-        full = self.absolute(path)
-        return os.path.isdir(full) or full + "/" in self.made
+        return self._kind(path) == "folder"
 
     def is_file(self, path: str) -> bool:
-        return os.path.isfile(self.absolute(path))
+        return self._kind(path) == "file"
 
     def is_link(self, path: str) -> bool:
-        return os.path.islink(self.absolute(path))
+        return self._kind(path, follow=False) == "link"
+
+    def _kind(self, path: str, follow: bool = True) -> str | None:
+        full = self.absolute(path)
+        if self.simulation:
+            disk = self.simulation.disk
+            entry = disk.peek(full := disk.resolve(full, follow))
+            if entry or full in disk.changes:
+                return entry.kind if entry else None
+        else:
+            with suppress(OSError, ValueError):
+                return _KINDS.get(stat.S_IFMT(os.stat(full, follow_symlinks=follow).st_mode), "other")
+        return "folder" if full + "/" in self.made else "file" if full in self.made else None
 
     def names_in(self, folder: str) -> list[str]:
+        if self.simulation:
+            return self.simulation.disk.names(self.simulation.disk.resolve(self.absolute(folder)))
         _, folders, files = next(os.walk(self.absolute(folder)), ("", [], []))
         return folders + files
 
@@ -81,8 +106,11 @@ class Environment(NamedTuple):
         return any(self.is_folder(f"{path}/{name}") for name in self.names_in(path))
 
     def text_of(self, path: str, limit: int = _PROJECT_FILE_LIMIT) -> str:
-        """The start of a project file, or nothing."""
+        """The start of a file, or nothing. After an earlier step's edit, it is the text before that."""
         full = self.absolute(path)
+        if self.simulation:
+            entry = self.simulation.disk.peek(self.simulation.disk.resolve(full))
+            full = (entry and entry.origin) or ""
         if not (os.path.isfile(full) and os.access(full, os.R_OK)):
             return ""
         with open(full, encoding="utf-8-sig", errors="replace") as file:

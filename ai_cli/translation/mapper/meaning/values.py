@@ -86,6 +86,11 @@ def paths_in(slots: Slots) -> list[Path]:
     return [item for value in slots.values() for item in listed(value) if isinstance(item, Path)]
 
 
+def edits_its_file(stage: Reading) -> bool:
+    """Such a stage changes its file, unless its result goes on to be shown, or saved in another."""
+    return stage.pattern.does.action == "edit" and isinstance(stage.slots.get("in"), Path)
+
+
 def stages_of(reading: Reading) -> list[Reading]:
     """Itself, and then the stages that feed it."""
     inner = (value for value in reading.slots.values() if isinstance(value, Reading))

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from ai_cli.translation.intent.words import Word
 from ai_cli.translation.mapper.grammar.library import Form, Library
-from ai_cli.translation.mapper.grammar.matcher import Earlier, Matcher
+from ai_cli.translation.mapper.grammar.matcher import Matcher
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.plan import Clause, Parse
+from ai_cli.translation.mapper.meaning.plan import Clause, Earlier, Parse
 from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.meaning.values import Declined, Reading, Slots
+from ai_cli.translation.mapper.meaning.values import Declined, Reading, Slots, edits_its_file
 from ai_cli.translation.mapper.parse import stages
-from ai_cli.translation.mapper.resolve import referents, scope
+from ai_cli.translation.mapper.resolve import references, scope
+from ai_cli.translation.mapper.slot_types import SLOT_TYPES
 from ai_cli.translation.mapper.slots import sources
-from ai_cli.translation.mapper.slots.registry import SLOT_TYPES
 
 MARGIN = 5  # of cost, within which a parse is a runner-up
 _MOST_CLAUSES_TRIED = 24
@@ -126,7 +126,9 @@ class ClauseReader:
             # In "list the PDFs and those over 1MB", the last words add files, and don't narrow the first.
             if (kept is done or reading.pattern.finds) and isinstance(earlier.referent, Selection):
                 return []
-        if scope.starts_afresh(reading, earlier) or scope.strays(reading, done):
+        if scope.is_unclear(reading, done, earlier) or not references.fits(
+            Clause(reading, matcher.env), earlier
+        ):
             return []
         if stages.edits_a_part(reading, earlier):
             return []
@@ -141,10 +143,10 @@ class ClauseReader:
     def _after(self, done: Parse, candidate: _Candidate, matcher: Matcher, at: int) -> Iterator[Parse]:
         """The ways to go on after a clause that started at `at`, with what it leaves for "it"."""
         reading, at = done.clauses[-1].reading, at + candidate.following
-        left, env = referents.left_by(reading, matcher.earlier, matcher.env)
+        left, env = references.left_by(done.clauses[-1], matcher.earlier)
         is_shown = stages.shows(matcher, candidate.form, candidate.start, reading)
         rest = self._from(at, done, env, left._replace(output=reading if is_shown else None))
-        if not (is_shown and referents.edits(reading)):
+        if not (is_shown and edits_its_file(reading)):
             yield from rest
         elif (whole := next(rest, None)) and stages.is_saved(whole.clauses[len(done.clauses) - 1].reading):
             yield whole

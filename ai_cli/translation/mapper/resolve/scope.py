@@ -1,47 +1,14 @@
-"""Whether a clause speaks of the files of the clause before it."""
+"""Which files a clause speaks of, given the clauses before it."""
 
 import os
+from contextlib import suppress
 
-from ai_cli.translation.mapper.grammar.matcher import Earlier
-from ai_cli.translation.mapper.meaning.plan import Clause
+from ai_cli.translation.mapper.meaning.plan import Clause, Earlier
 from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.meaning.values import (
-    NewPath,
-    Reading,
-    listed,
-)
+from ai_cli.translation.mapper.meaning.values import Declined, NewPath, Path, Reading, listed
+from ai_cli.translation.mapper.render.fileset_rules import final_selection
 from ai_cli.translation.mapper.slots import sources
 from ai_cli.translation.mapper.slots.filesets.qualifiers import Qualifiers
-
-_OF_THIS_FOLDER = ("files.list", "files.count", "files.make-file")  # unless they name another
-
-
-def starts_afresh(reading: Reading, earlier: Earlier) -> bool:
-    """After "find the PDFs", the words "and print the filenames" don't mean all files."""
-    sets = list(sources.selections_in(reading, earlier.output))
-    is_bare = any(not (s.inherited or s.tests or s.roots or s.order) and s.type == "file" for s in sets)
-    is_bare |= any(s.order and not s.inherited for s in sets)  # "and delete the oldest file"
-    is_listing = reading.pattern.id.startswith(_OF_THIS_FOLDER) and "folder" not in reading.slots
-    if not earlier.output:
-        return False
-    before = (earlier.referent, *earlier.output.slots.values())
-    is_of_files = earlier.output.pattern.id.startswith(("archives.list", "text.search-"))
-    return (is_of_files or any(isinstance(value, Selection) for value in before)) and (is_bare or is_listing)
-
-
-def strays(reading: Reading, done: list[Clause]) -> bool:
-    """After "chmod the folders in site", the words "all files" may well mean those in site too."""
-    own = list(sources.selections_in(reading, done[-1].reading if done else None))
-    is_unplaced = any(not (files.roots or files.inherited) for files in own)
-    is_unplaced &= not any(isinstance(value, Qualifiers) for value in reading.slots.values())
-    earlier = [files for clause in done for files in sources.selections_in(clause.reading)]
-    # After "search the .c files for x", the words "and show the filenames" don't mean all files.
-    is_bare = any(not (files.roots or files.inherited or files.tests or files.order) for files in own)
-    if is_bare and any(files.tests and not files.changes for files in earlier):
-        return True
-    if reading.pattern.id == "text.search-folder" and "folder" not in reading.slots and done:
-        return not done[-1].reading.pattern.enters  # "and grep for x" is about what went before
-    return is_unplaced and any(files.roots not in ((), (".",)) for files in earlier)
 
 
 def placed(reading: Reading) -> Reading:
@@ -67,4 +34,63 @@ def absorbs(reading: Reading, previous: Reading) -> bool:
         or (isinstance(value, Selection) and value.inherited and previous.pattern.finds)
         or (isinstance(value, Reading) and absorbs(value, previous))
         for value in reading.slots.values()
+    )
+
+
+def is_unclear(reading: Reading, done: list[Clause], earlier: Earlier) -> bool:
+    """Whether a clause that names no place, and so would take this whole folder, may mean earlier files."""
+    if not done:
+        return False
+    own = [files for files in sources.selections_in(reading, done[-1].reading) if not files.inherited]
+    before = [files for clause in done for files in sources.selections_in(clause.reading)]
+    unplaced = [files for files in own if not files.roots]
+    is_bare = any(not (files.tests or files.order) for files in unplaced)
+    is_of_here = "folder" in reading.pattern.slots and not any(
+        isinstance(listed(value)[0], (Path, Selection, Reading)) for value in reading.slots.values()
+    )
+    if is_of_here and reading.pattern.category == "text":  # "… and grep for x"
+        return not done[-1].reading.pattern.enters
+    is_after_list = earlier.output and (done[-1].files or "lists-files" in earlier.output.pattern.traits)
+    is_of_here &= reading.pattern.category == "files"
+    if is_after_list and (is_bare or is_of_here or any(files.order for files in own)):
+        return True  # "find the PDFs and print the filenames", "… and delete the oldest file"
+    if is_bare and any(files.tests and not files.changes for files in before):
+        return True
+    # After "chmod the folders in site", the words "all files" may mean those in site too.
+    has_place = any(isinstance(value, Qualifiers) for value in reading.slots.values())
+    return bool(unplaced) and not has_place and any(files.roots not in ((), (".",)) for files in before)
+
+
+def with_one_meaning(clauses: list[Clause]) -> list[Clause]:
+    """The same words are the same files in each step: as deep as the narrowest, and none of the results."""
+    finals: list[Selection | None] = [None] * len(clauses)
+    for at, clause in enumerate(clauses):
+        with suppress(Declined):
+            finals[at] = final_selection(*clause)
+    descriptions = [
+        files and _description(files, clause) for files, clause in zip(finals, clauses, strict=True)
+    ]
+    agreed = []
+    for at, (clause, own) in enumerate(zip(clauses, finals, strict=True)):
+        alike = [
+            (n, files) for n, files in enumerate(finals) if files and descriptions[n] == descriptions[at]
+        ]
+        if own and (written := clause.files) and len(alike) > 1:
+            files = written._replace(destination=tuple(t for n, f in alike if n < at for t in f.destination))
+            if not (own.deep or own.max_depth) and any(f.max_depth == 1 and not f.is_glob for _, f in alike):
+                files = files._replace(max_depth=1)
+            slots = {
+                name: files if value is written else value for name, value in clause.reading.slots.items()
+            }
+            clause = clause._replace(reading=clause.reading._replace(slots=slots))
+        agreed.append(clause)
+    return agreed
+
+
+def _description(files: Selection, clause: Clause) -> object:
+    return (
+        {clause.env.absolute(root) for root in files.roots or (".",)},
+        files.type,
+        files.tests,
+        files.min_depth,
     )

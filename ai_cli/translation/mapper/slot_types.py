@@ -1,9 +1,9 @@
 """The slot types that templates can name."""
 
 from ai_cli.translation.mapper.grammar.matcher import SlotType
+from ai_cli.translation.mapper.resolve import references
 from ai_cli.translation.mapper.slots import (
     dates,
-    earlier_paths,
     names,
     new_paths,
     outputs,
@@ -17,7 +17,7 @@ from ai_cli.translation.mapper.slots.filesets import exclusions, kinds, selectio
 
 SLOT_TYPES: dict[str, SlotType] = {
     **dates.SLOT_TYPES,
-    **earlier_paths.SLOT_TYPES,
+    **references.SLOT_TYPES,
     **exclusions.SLOT_TYPES,
     **kinds.SLOT_TYPES,
     **names.SLOT_TYPES,

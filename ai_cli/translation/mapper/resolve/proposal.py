@@ -1,0 +1,57 @@
+"""Turns a plan into its command, step by step on the simulated disk, and verifies that by its effects."""
+
+from ai_cli.core.records import Proposal
+from ai_cli.shell.dialects import dialect_of
+from ai_cli.translation.mapper.meaning.plan import Clause, Parse
+from ai_cli.translation.mapper.render.steps import Step, render, then, unquoted
+
+
+def propose(parse: Parse) -> Proposal:
+    """Raises `Declined` where a step has no command, or the steps would go wrong together."""
+    clauses = resolved(parse.clauses)
+    steps = [_written(clause, is_link=len(clauses) > 1) for clause in clauses]
+    commands = [step.command for step in steps]
+    for at in range(len(commands) - 1, 0, -1):
+        if commands[at - 1].startswith("mkdir -p "):  # the next clause needn't make that folder again
+            commands[at] = commands[at].removeprefix(f"{commands[at - 1]} && ")
+    explanation = ""
+    for step in steps:
+        explanation = then(explanation, step.explanation)
+    return Proposal(
+        command=dialect_of(clauses[0].env.place.shell).join(commands),
+        source="pattern",
+        category=clauses[-1].reading.pattern.category,
+        explanation=explanation,
+        steps=tuple(commands) if len(commands) > 1 else (),
+        warnings=tuple(dict.fromkeys([*parse.notes, *(text for step in steps for text in step.warnings)])),
+    )
+
+
+def resolved(clauses: list[Clause]) -> list[Clause]:
+    """Each clause as it is to run, in the environment that those before it leave."""
+    if len(clauses) == 1:
+        return clauses
+    from ai_cli.translation.mapper.resolve import disk, scope, states
+
+    states.check(clauses)
+    done: list[Clause] = []
+    for clause in scope.with_one_meaning(clauses):
+        done.append(clause._replace(env=disk.after(done[-1]) if done else clause.env))
+    return done
+
+
+def _written(clause: Clause, is_link: bool) -> Step:
+    """The step in the user's shell. As a link, it is grouped so that `&&` holds for all of it."""
+    dialect = dialect_of(clause.env.place.shell)
+    if dialect.family == "powershell":
+        from ai_cli.translation.mapper.render import powershell
+
+        step = powershell.render(*clause)
+        return step._replace(command=powershell.as_link(step.command)) if is_link else step
+    step = render(*clause)
+    if not dialect.has_bash_builtins or clause.env.dialect == "bsd":
+        from ai_cli.translation.mapper.render import portability
+
+        portability.check(step.command, clause.env)
+    is_list = any(operator in unquoted(step.command) for operator in (" || ", "; "))
+    return step._replace(command=f"{{ {step.command}; }}") if is_link and is_list else step

@@ -1,0 +1,180 @@
+"""Resolves "it", "them" and "the copy", against the disk as the earlier steps leave it."""
+
+from collections.abc import Iterator
+from typing import get_args
+from ai_cli.translation.mapper.meaning.patterns import Action
+
+from ai_cli.translation.mapper.grammar.matcher import Match, Matcher, SlotType
+from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.plan import Clause, Earlier, Meaning
+from ai_cli.translation.mapper.meaning.selection import Selection
+from ai_cli.translation.mapper.meaning.values import (
+    Declined,
+    Glob,
+    Implied,
+    Path,
+    edits_its_file,
+    listed,
+    paths_in,
+)
+from ai_cli.translation.mapper.render.fileset_rules import with_stray_clauses
+from ai_cli.translation.mapper.slots.names import RESERVED
+from ai_cli.translation.mapper.slots.paths import FOLDER_NOUNS, looks_like_path
+
+_ARCHIVES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz")
+_ARCHIVE_NOUNS = ("archive", "zip", "tarball", "tar")
+_FILE_NOUNS = ("file", "script")
+_PLACING = ("to", "into", "in", "inside", "under", "from")
+_RENAME = "rename"  # a move within its folder
+_ANY = frozenset((*get_args(Action), _RENAME))
+
+
+def left_by(clause: Clause, earlier: Earlier) -> tuple[Earlier, Environment]:
+    """What the next clause can refer to, and its environment."""
+    from ai_cli.translation.mapper.resolve import disk
+
+    env, result = disk.after(clause), disk.result_of(clause)
+    if clause.reading.pattern.enters:
+        return Earlier(Implied("."), it=(Meaning(Implied("."), _ANY),)), env
+    paths = [path for path in paths_in(clause.reading.slots) if not isinstance(path, Glob)]
+    gone = [path for path in paths if clause.env.exists(path) and not env.exists(path)]
+    gone += clause.sources if result and clause.action == "move" and not env.exists(clause.sources[0]) else []
+    source = clause.sources[0] if result else None
+    original = None if source in gone or "spared" in clause.reading.slots else source
+    referent = _referent(clause, earlier)
+    if referent in gone and (result or clause.action != "delete"):
+        referent = result
+    it = _meanings(clause, referent, original, result)
+    referent = None if len(it) > 1 and referent == source else referent
+    return Earlier(referent, None, original, result, tuple(p for p in paths if p not in gone), it), env
+
+
+def _referent(clause: Clause, earlier: Earlier) -> Path | tuple[Path, ...] | Selection | None:
+    """The one thing that the clause is about, if there is just one."""
+    pattern, slots = clause.reading
+    if pattern.lines and "in" in slots and not edits_its_file(clause.reading):
+        return None  # after a stage, "it" is that stage's output
+    values = [slots.get(pattern.it)] if pattern.it else slots.values()
+    things = [value for value in values if isinstance(listed(value)[0], (Path, Selection))]
+    if len(things) != 1:
+        return earlier.referent if isinstance(earlier.referent, Path) and earlier.referent in things else None
+    if isinstance(things[0], Selection):
+        return _files_left(things[0], clause)
+    paths: tuple[Path, ...] = listed(things[0])
+    return paths if len(paths) > 1 else paths[0]
+
+
+def _files_left(files: Selection, clause: Clause) -> Selection | None:
+    """The set, if the same words still describe it: after "compress the logs", no `*.log` is left."""
+    pattern, slots = clause.reading
+    try:
+        files = with_stray_clauses(files, slots)
+    except Declined:
+        return None
+    if not files.changes:  # after "search the PDFs for x", "them" is only some of the PDFs
+        return files if pattern.finds or pattern.describes else None
+    is_by_name = not files.order and all(test.kind in ("name", "iname") for test in files.tests)
+    is_kept = clause.action in ("copy", "archive", "write") or (is_by_name and clause.action == "edit")
+    return files if is_kept else None
+
+
+
+
+
+
+def _meanings(clause: Clause, referent: object, source: Path | None, made: Path | None) -> tuple[Meaning, ...]:
+    """Where a step leaves two paths, what is then done with "it" may rule out one."""
+    meanings: dict[Path, frozenset[str]]
+    about = referent if isinstance(referent, Path) else None
+    if about and (not made or clause.action == "extract"):
+        meanings = {about: _ANY}
+    elif not made:
+        meanings = {}
+    elif about and about.rstrip("/") not in (source and source.rstrip("/"), made.rstrip("/")):
+        meanings = {about: _ANY - {"edit"}, made: frozenset({"edit", _RENAME})}  # "…, copy a.sh into it and"
+    elif not source:
+        meanings = {made: _ANY}
+    elif clause.action == "archive":
+        meanings = {made: _ANY, source: frozenset({"delete"})}
+    elif clause.destination or "copied" in clause.reading.slots:
+        meanings = {made: _ANY, source: frozenset({"delete", "move", "copy"})}
+    else:  # a backup is made to be left alone
+        meanings = {source: _ANY, made: frozenset({"move", "copy", _RENAME})}
+    # Each is a new object, by which `fits` tells the pronoun from a name.
+    return tuple(Meaning(type(path)(path), actions) for path, actions in meanings.items())
+
+
+def fits(clause: Clause, earlier: Earlier) -> bool:
+    """Whether the clause does with "it" something that this meaning of the word allows."""
+    is_rename = clause.action == "move" and (clause.reading.pattern.beside or not clause.destination)
+    used = paths_in(clause.reading.slots)
+    return all(
+        (_RENAME if is_rename else clause.action) in actions
+        for path, actions in earlier.it
+        if any(each is path for each in used)
+    )
+
+
+def _earlier_path(matcher: Matcher, at: int) -> Iterator[Match]:
+    earlier, key = matcher.earlier, matcher.keys[at]
+    if not (earlier.named or earlier.result or earlier.referent):
+        return
+    if key == "it" and earlier.it:
+        paths = [meaning.path for meaning in earlier.it]
+        question = f'Does "it" mean {" or ".join(paths)}?'
+        yield at + 1, 0, matcher.env.either(question, *paths, code="reference") if paths[1:] else paths[0]
+    elif key == "there" and isinstance(earlier.referent, Path):
+        yield at + 1, 0, earlier.referent
+    elif key in ("original", "source") and earlier.original:
+        nouns = FOLDER_NOUNS if matcher.env.is_folder(earlier.original) else _FILE_NOUNS
+        yield at + 1 + (matcher.keys[at + 1] in nouns), 0, Path(earlier.original)
+    elif key in ("that", "new", "resulting") and matcher.keys[at - 1] != "a":
+        yield from _by_noun(matcher, at + 1, is_new=key != "that")
+    elif at and matcher.keys[at - 1] == "the":
+        yield from _by_noun(matcher, at, is_new=False)
+
+
+def _earlier_archive(matcher: Matcher, at: int) -> Iterator[Match]:
+    """It costs less than any file does, since the contents of an archive are not its bytes."""
+    return ((end, cost - 2, p) for end, cost, p in matcher.read("earlier-path", at) if p.endswith(_ARCHIVES))
+
+
+def _by_noun(matcher: Matcher, at: int, is_new: bool) -> Iterator[Match]:
+    """Reads "the folder" or "the copy", if just one path is such a thing and no name follows the noun."""
+    earlier, noun = matcher.earlier, matcher.keys[at]
+    end = at + 1 + (noun in _ARCHIVE_NOUNS and matcher.keys[at + 1] in ("file", "archive"))
+    if noun == "\n" or _is_name(matcher, end):
+        return
+    if noun in ("result", "output", "copy", "backup"):
+        is_place = noun == "backup" and (
+            matcher.keys[at - 2] in _PLACING or matcher.keys[end] in FOLDER_NOUNS
+        )
+        is_made = earlier.original if noun in ("copy", "backup") else not earlier.output
+        if earlier.result and is_made and not is_place and matcher.keys[end] != "of":
+            yield end, 0, earlier.result
+        return
+    groups: list[list[object]] = [[earlier.referent], [earlier.result], [] if is_new else [*earlier.named]]
+    if not is_new and not isinstance(earlier.referent, Path):
+        groups = [[*earlier.named, earlier.result]]
+    for paths in groups:
+        such = (path for path in paths if isinstance(path, Path) and _is_such(matcher.env, path, noun))
+        if len(fitting := {matcher.env.absolute(path): path for path in such}) == 1:
+            yield end, 1, Path(fitting.popitem()[1])
+            return
+
+
+def _is_name(matcher: Matcher, at: int) -> bool:
+    key = matcher.keys[at]
+    if key in RESERVED or key in FOLDER_NOUNS:
+        return key in ("named", "called")
+    is_keyword = key in matcher.library["vocabulary"] and not looks_like_path(key)
+    return not is_keyword or matcher.env.exists(matcher.words[at].text)
+
+
+def _is_such(env: Environment, path: Path, noun: str) -> bool:
+    if env.is_folder(path):
+        return noun in FOLDER_NOUNS
+    return noun in _FILE_NOUNS or (noun in _ARCHIVE_NOUNS and path.endswith(_ARCHIVES))
+
+
+SLOT_TYPES: dict[str, SlotType] = {"earlier-path": _earlier_path, "earlier-archive": _earlier_archive}
