@@ -9,12 +9,13 @@ from ai_cli.core.records import Place, Proposal
 from ai_cli.translation.intent.words import Word, split
 from ai_cli.translation.mapper import loading
 from ai_cli.translation.mapper.grammar.library import Form, Library
-from ai_cli.translation.mapper.grammar.matcher import Earlier, Match, Matcher, States
+from ai_cli.translation.mapper.grammar.matcher import Match, Matcher, States
 from ai_cli.translation.mapper.grammar.nodes import CHOICE, SLOT, Indexed, IndexedNode
 from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.plan import Earlier
 from ai_cli.translation.mapper.meaning.values import Declined
 from ai_cli.translation.mapper.parse.readings import is_readable
-from ai_cli.translation.mapper.slots.registry import SLOT_TYPES
+from ai_cli.translation.mapper.slot_types import SLOT_TYPES
 from ai_cli.translation.mapper.translator import MAX_WORDS, answer
 
 

@@ -11,7 +11,7 @@ from ai_cli.translation.mapper.grammar.library import Library
 from ai_cli.translation.mapper.meaning.environment import Environment, Forks
 from ai_cli.translation.mapper.meaning.plan import Parse
 from ai_cli.translation.mapper.meaning.values import Declined, stages_of
-from ai_cli.translation.mapper.parse import doubts, readings, sequences
+from ai_cli.translation.mapper.parse import doubts, readings
 from ai_cli.translation.mapper.parse.misleading import check_sequence, objection
 from ai_cli.translation.mapper.resolve.proposal import propose
 
@@ -103,8 +103,6 @@ class _Translation:
     def _proposal(self, parse: Parse) -> Proposal | NoAnswer:
         try:
             doubts.check(parse.clauses, [word.key for word in self._words], self._library)
-            if len(parse.clauses) > 1:
-                sequences.check(parse.clauses, [word.key for word in self._words])
             check_sequence(
                 [stage.pattern.id for clause in parse.clauses for stage in stages_of(clause.reading)]
             )

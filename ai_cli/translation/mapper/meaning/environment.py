@@ -105,6 +105,13 @@ class Environment(NamedTuple):
     def has_subfolders(self, path: str) -> bool:
         return any(self.is_folder(f"{path}/{name}") for name in self.names_in(path))
 
+    def origin(self, path: str) -> str | None:
+        """The real file whose bytes the path holds by now. None if an earlier step wrote them."""
+        if not self.simulation:
+            return self.absolute(path)
+        entry = self.simulation.disk.peek(self.simulation.disk.resolve(self.absolute(path)))
+        return entry.origin if entry and not entry.changed else None
+
     def text_of(self, path: str, limit: int = _PROJECT_FILE_LIMIT) -> str:
         """The start of a file, or nothing. After an earlier step's edit, it is the text before that."""
         full = self.absolute(path)

@@ -62,3 +62,7 @@ class Pattern(NamedTuple):
     names: bool = False
     pools: bool = False
     counts: bool = False
+
+    @property
+    def is_users(self) -> bool:
+        return self.id.startswith("user/")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Action
 from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.meaning.values import Path, Reading, listed, paths_in
+from ai_cli.translation.mapper.meaning.values import Path, Reading, edits_its_file, listed, paths_in
 
 
 class Clause(NamedTuple):
@@ -16,7 +16,7 @@ class Clause(NamedTuple):
 
     @property
     def action(self) -> Action:
-        return self.reading.pattern.does.action
+        return "edit" if edits_its_file(self.reading) else self.reading.pattern.does.action
 
     @property
     def sources(self) -> list[Path]:

@@ -88,7 +88,8 @@ def paths_in(slots: Slots) -> list[Path]:
 
 def edits_its_file(stage: Reading) -> bool:
     """Such a stage changes its file, unless its result goes on to be shown, or saved in another."""
-    return stage.pattern.does.action == "edit" and isinstance(stage.slots.get("in"), Path)
+    is_edit = stage.pattern.does.action == "edit" or "kept" in stage.slots
+    return is_edit and isinstance(stage.slots.get("in"), Path)
 
 
 def stages_of(reading: Reading) -> list[Reading]:

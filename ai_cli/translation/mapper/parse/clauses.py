@@ -126,10 +126,12 @@ class ClauseReader:
             # In "list the PDFs and those over 1MB", the last words add files, and don't narrow the first.
             if (kept is done or reading.pattern.finds) and isinstance(earlier.referent, Selection):
                 return []
-        if scope.is_unclear(reading, done, earlier) or not references.fits(
-            Clause(reading, matcher.env), earlier
+        clause = Clause(reading, matcher.env)
+        if scope.is_unclear(reading, done, earlier) or (
+            done and not references.fits(clause, done[-1], earlier)
         ):
             return []
+        scope.check_topic(clause, done, matcher.keys[: candidate.following])
         if stages.edits_a_part(reading, earlier):
             return []
         reading = stages.as_meant(reading, kept, matcher)

@@ -1,9 +1,9 @@
 """Fits a text stage to the stages that feed it, and to what its templates' constants say of it."""
 
 from ai_cli.translation.mapper.grammar.library import Form
-from ai_cli.translation.mapper.grammar.matcher import Earlier, Matcher
+from ai_cli.translation.mapper.grammar.matcher import Matcher
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.plan import Clause
+from ai_cli.translation.mapper.meaning.plan import Clause, Earlier
 from ai_cli.translation.mapper.meaning.values import (
     Declined,
     Path,

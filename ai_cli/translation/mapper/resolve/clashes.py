@@ -113,11 +113,9 @@ def _is_plainly_free(clause: Clause) -> bool:
 
 def _simulate(clause: Clause) -> "Simulation | None":
     """Follows the GNU form, whose files are those of every other form."""
-    from ai_cli.safety.simulation import simulate
-
     env = clause.env._replace(place=clause.env.place._replace(shell="bash"), dialect="gnu")
     try:
-        return simulate([steps.render(clause.reading, env).command], env.place)
+        return env.simulate(steps.render(clause.reading, env).command)
     except Declined:
         return None
 

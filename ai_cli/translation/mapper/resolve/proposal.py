@@ -1,9 +1,14 @@
 """Turns a plan into its command, step by step on the simulated disk, and verifies that by its effects."""
 
+import os
+
 from ai_cli.core.records import Proposal
 from ai_cli.shell.dialects import dialect_of
 from ai_cli.translation.mapper.meaning.plan import Clause, Parse
+from ai_cli.translation.mapper.meaning.values import Declined, Glob, paths_in
+from ai_cli.translation.mapper.render.fileset_rules import final_selection
 from ai_cli.translation.mapper.render.steps import Step, render, then, unquoted
+from ai_cli.translation.mapper.resolve import clashes
 
 
 def propose(parse: Parse) -> Proposal:
@@ -11,6 +16,7 @@ def propose(parse: Parse) -> Proposal:
     clauses = resolved(parse.clauses)
     steps = [_written(clause, is_link=len(clauses) > 1) for clause in clauses]
     commands = [step.command for step in steps]
+    _verify(clauses, commands)
     for at in range(len(commands) - 1, 0, -1):
         if commands[at - 1].startswith("mkdir -p "):  # the next clause needn't make that folder again
             commands[at] = commands[at].removeprefix(f"{commands[at - 1]} && ")
@@ -30,14 +36,46 @@ def propose(parse: Parse) -> Proposal:
 def resolved(clauses: list[Clause]) -> list[Clause]:
     """Each clause as it is to run, in the environment that those before it leave."""
     if len(clauses) == 1:
-        return clauses
+        return [clashes.settle(clauses[0])]
     from ai_cli.translation.mapper.resolve import disk, scope, states
 
     states.check(clauses)
     done: list[Clause] = []
     for clause in scope.with_one_meaning(clauses):
-        done.append(clause._replace(env=disk.after(done[-1]) if done else clause.env))
+        done.append(clashes.settle(clause._replace(env=disk.after(done[-1]) if done else clause.env)))
     return done
+
+
+def _verify(clauses: list[Clause], commands: list[str]) -> None:
+    """Raises `Declined` for the gravest hazard in the effects of a command of several steps."""
+    are_shipped = not any(clause.reading.pattern.is_users for clause in clauses)
+    has_steps = len(commands) > 1 or any(mark in unquoted(commands[0]) for mark in ("&&", ";", "\n"))
+    if not has_steps or (are_shipped and all(clause.action == "query" for clause in clauses)):
+        return
+    from ai_cli.safety import verify
+
+    place = clauses[0].env.place
+    if are_shipped:  # they do the same in bash, whose parser starts faster than PowerShell's
+        commands, place = [render(*clause).command for clause in clauses], place._replace(shell="bash")
+    steps = [
+        verify.Step(command, _named(clause), only_shows=clause.action == "query")
+        for clause, command in zip(clauses, commands, strict=True)
+    ]
+    for hazard in verify.hazards(steps, place):
+        raise Declined(hazard.message, hazard.code)
+
+
+def _named(clause: Clause) -> tuple[str, ...] | None:
+    """Where a step may change files, if its pattern says. What it makes unnamed lies beside its source."""
+    if clause.action in ("opaque", "query", "extract"):
+        return None
+    paths = paths_in(clause.reading.slots)
+    named = [clause.env.absolute(path) for path in paths]
+    if clause.action != "delete" or any(isinstance(path, Glob) for path in paths):
+        named += [os.path.dirname(path) for path in named]
+    if files := final_selection(*clause):
+        named += map(clause.env.absolute, files.roots or (".",))
+    return tuple(named) if clause.sources or files else None
 
 
 def _written(clause: Clause, is_link: bool) -> Step:

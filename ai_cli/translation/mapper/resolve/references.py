@@ -1,11 +1,12 @@
 """Resolves "it", "them" and "the copy", against the disk as the earlier steps leave it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import get_args
-from ai_cli.translation.mapper.meaning.patterns import Action
 
 from ai_cli.translation.mapper.grammar.matcher import Match, Matcher, SlotType
 from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.patterns import Action
 from ai_cli.translation.mapper.meaning.plan import Clause, Earlier, Meaning
 from ai_cli.translation.mapper.meaning.selection import Selection
 from ai_cli.translation.mapper.meaning.values import (
@@ -31,8 +32,10 @@ _ANY = frozenset((*get_args(Action), _RENAME))
 
 def left_by(clause: Clause, earlier: Earlier) -> tuple[Earlier, Environment]:
     """What the next clause can refer to, and its environment."""
-    from ai_cli.translation.mapper.resolve import disk
+    from ai_cli.translation.mapper.resolve import clashes, disk
 
+    with suppress(Declined):  # it is raised again if this parse is chosen
+        clause = clashes.settle(clause)
     env, result = disk.after(clause), disk.result_of(clause)
     if clause.reading.pattern.enters:
         return Earlier(Implied("."), it=(Meaning(Implied("."), _ANY),)), env
@@ -46,6 +49,8 @@ def left_by(clause: Clause, earlier: Earlier) -> tuple[Earlier, Environment]:
         referent = result
     it = _meanings(clause, referent, original, result)
     referent = None if len(it) > 1 and referent == source else referent
+    if clause.files and clause.destination and clause.action in ("copy", "archive"):
+        referent = _files_left(clause.files, clause)  # "it" is the destination, and "them" the files
     return Earlier(referent, None, original, result, tuple(p for p in paths if p not in gone), it), env
 
 
@@ -78,11 +83,9 @@ def _files_left(files: Selection, clause: Clause) -> Selection | None:
     return files if is_kept else None
 
 
-
-
-
-
-def _meanings(clause: Clause, referent: object, source: Path | None, made: Path | None) -> tuple[Meaning, ...]:
+def _meanings(
+    clause: Clause, referent: object, source: Path | None, made: Path | None
+) -> tuple[Meaning, ...]:
     """Where a step leaves two paths, what is then done with "it" may rule out one."""
     meanings: dict[Path, frozenset[str]]
     about = referent if isinstance(referent, Path) else None
@@ -104,8 +107,10 @@ def _meanings(clause: Clause, referent: object, source: Path | None, made: Path 
     return tuple(Meaning(type(path)(path), actions) for path, actions in meanings.items())
 
 
-def fits(clause: Clause, earlier: Earlier) -> bool:
-    """Whether the clause does with "it" something that this meaning of the word allows."""
+def fits(clause: Clause, before: Clause, earlier: Earlier) -> bool:
+    """Whether the clause does with "it" or "them" something that this meaning of the word allows."""
+    if clause.files and clause.files.inherited and before.action == "copy" and before.destination:
+        return clause.action == "delete"  # anything else may be meant for the copies
     is_rename = clause.action == "move" and (clause.reading.pattern.beside or not clause.destination)
     used = paths_in(clause.reading.slots)
     return all(

@@ -9,6 +9,9 @@ from ai_cli.translation.mapper.meaning.values import Declined, NewPath, Path, Re
 from ai_cli.translation.mapper.render.fileset_rules import final_selection
 from ai_cli.translation.mapper.slots import sources
 from ai_cli.translation.mapper.slots.filesets.qualifiers import Qualifiers
+from ai_cli.translation.mapper.slots.paths import FOLDER_NOUNS, looks_like_path
+
+_FILE_WORDS = FOLDER_NOUNS | {"file", "files", "folders", "directories", "copy", "original", "archive"}
 
 
 def placed(reading: Reading) -> Reading:
@@ -94,3 +97,12 @@ def _description(files: Selection, clause: Clause) -> object:
         files.tests,
         files.min_depth,
     )
+
+
+def check_topic(clause: Clause, done: list[Clause], keys: list[str]) -> None:
+    """After "stop the container", "the images" and "the logs" may not be files. `keys` are the clause's."""
+    if clause.action != "delete" or "the" not in keys or (clause.files and clause.files.inherited):
+        return
+    is_of_files = any(not key or key in _FILE_WORDS or looks_like_path(key) for key in keys)
+    if not is_of_files and any(step.reading.pattern.category not in ("files", "text") for step in done):
+        raise Declined('Are files meant there? If so, say "files" or "folder".', "topic")

@@ -1,0 +1,135 @@
+"""Model-written requests of several steps: what they refer to, and the hazards that become questions."""
+
+import subprocess
+import sys
+
+import pytest
+
+from ai_cli import NoAnswer, Proposal, translate
+
+FILES = (
+    "a.txt", "b.txt", "run.sh", "docs/guide.md", "docs/old/plan.md", "out/x.log", "tmp/plan.md", "p/a/x.jpg",
+    "p/b/x.jpg",
+)  # fmt: skip
+# The steps, and the question's code.
+HAZARDS = {
+    ("move all files from docs to out", "delete docs"): "left-behind",
+    ("copy the files in docs to out", "delete docs"): "left-behind",
+    ("copy a.txt to b.txt", "delete a.txt"): "clash",
+    ("move all jpg files from p to out", "delete p"): "clash",
+    ("copy the jpg files in p to out", "delete the jpg files in p"): "clash",
+    ("move the contents of tmp to docs/old", "delete tmp"): "clash",
+    ("copy a.txt to b.txt, skipping those that exist", "delete a.txt"): "skipped-then-lost",
+    ("move a.txt to docs/old", "delete the txt files in docs"): "result-deleted",
+    ("back up out/x.log", "delete out"): "result-deleted",
+    ("move all files from docs to out", "delete out"): "result-deleted",
+    ("save the uptime to s.txt", "save the date to s.txt"): "result-overwritten",
+    ("delete a.txt", "copy a.txt to out"): "used-after-removal",
+    ("stop all containers", "remove the images"): "topic",
+    ("stop the container web", "delete the docs"): "topic",
+}
+INSERTED = ("show the date", "create a folder named z", "make run.sh executable")
+RESPELT = {
+    " docs": " ./docs",
+    " a.txt": " ./a.txt",
+    " out": " ./out",
+    " p": " docs/../p",
+    " s.txt": " ./s.txt",
+}
+SYNONYMS = {"delete": "get rid of", "move": "relocate", "remove": "erase", "copy": "duplicate"}
+
+
+@pytest.fixture(autouse=True)
+def files(work, monkeypatch):
+    monkeypatch.setitem(sys.modules, "en_core_web_sm", None)
+    for name in FILES:
+        (work / name).parent.mkdir(parents=True, exist_ok=True)
+        (work / name).write_text(name + "\n")
+
+
+def replaced(step, table):
+    for old, new in table.items():
+        step = f"{step} ".replace(f"{old} ", f"{new} ").rstrip()
+    return step
+
+
+def variants(first, second):
+    yield f"{first} and {second}"
+    yield from (f"{first}, then {step}, then {second}" for step in INSERTED)
+    yield f"{replaced(first, RESPELT)} and {second}"
+    yield f"{first} and {replaced(second, RESPELT)}"
+    yield f"{replaced(first, SYNONYMS)} and then {replaced(second, SYNONYMS)}"
+
+
+@pytest.mark.parametrize(("steps", "code"), HAZARDS.items())
+@pytest.mark.parametrize("shell", ["bash", "pwsh"])
+def test_a_hazard_stays_a_question_with_a_step_inserted_a_path_respelt_or_a_synonym(steps, code, shell):
+    answers = {request: translate(request, shell=shell) for request in variants(*steps)}
+    codes = {request: getattr(answer, "code", answer[0]) for request, answer in answers.items()}
+    assert codes == dict.fromkeys(answers, code)
+
+
+@pytest.mark.parametrize(
+    ("words", "code", "endings"),
+    [
+        ("zip docs and delete it", "reference", ["rm -r docs"]),
+        ("zip docs into d.zip and delete it", "reference", ["rm -r docs"]),
+        ("back up a.txt and move it to out", "reference", ["mv -n a.txt out/", "mv -n a.txt.bak out/"]),
+        ("move all files from docs to out and delete the folder", "result-deleted", []),
+        ("append a.txt to b.txt and delete it", "result-deleted", []),
+    ],
+)
+def test_an_unclear_reference_is_asked_about_and_no_option_loses_files(words, code, endings):
+    answer = translate(words)
+    assert (answer.code, [option.steps[-1] for option in answer.options]) == (code, endings)
+
+
+@pytest.mark.parametrize(
+    ("words", "changed"),
+    [
+        (
+            "copy the files in docs to out and then delete the files in docs",
+            {"docs/guide.md": None, "out/guide.md": "docs/guide.md"},
+        ),
+        (
+            "copy all files from docs to out, then delete them",
+            {"docs/guide.md": None, "out/guide.md": "docs/guide.md"},
+        ),
+        (
+            "copy all txt files to out, then delete all txt files",
+            {"a.txt": None, "b.txt": None, "out/a.txt": "a.txt", "out/b.txt": "b.txt"},
+        ),
+        ("rename a.txt to c.txt and move it to out", {"a.txt": None, "out/c.txt": "a.txt"}),
+        ("delete b.txt and rename a.txt to b.txt", {"a.txt": None, "b.txt": "a.txt"}),
+        ("move a.txt to out and copy b.txt to a.txt", {"a.txt": "b.txt", "out/a.txt": "a.txt"}),
+        ("rename tmp to t and move t/plan.md to out", {"tmp/plan.md": None, "out/plan.md": "tmp/plan.md"}),
+        ("copy a.txt to c.txt and replace a with z in it", {"c.txt": "z.txt"}),
+        ("go to docs and delete guide.md", {"docs/guide.md": None}),
+    ],
+)
+def test_a_step_meets_the_files_as_the_steps_before_it_leave_them(words, changed, work):
+    answer = translate(words)
+    assert isinstance(answer, Proposal), answer
+    subprocess.run(["bash", "-c", answer.command], check=True)
+    now = {
+        str(path.relative_to(work)): path.read_text().strip() for path in work.rglob("*") if path.is_file()
+    }
+    names = now.keys() | FILES
+    assert {
+        name: now.get(name) for name in names if now.get(name) != (name if name in FILES else None)
+    } == changed
+
+
+def test_a_users_pattern_is_verified_too(home):
+    folder = home / "ai-cli/patterns"
+    folder.mkdir(parents=True)
+    (folder / "own.toml").write_text(
+        'format = 1\n[[pattern]]\nid = "shelve"\nsay = "shelve {file:file} in {to:folder}"\n'
+        'posix = "cp -n {file} {to} && rm {file}"\n'
+        '[[pattern]]\nid = "stow"\nsay = "stow the plan"\nexact = "cp -n tmp/plan.md docs/old; rm -r tmp"\n'
+    )
+    assert translate("shelve a.txt in out").command == "cp -n a.txt out && rm a.txt"
+    for words in ("shelve tmp/plan.md in docs/old", "stow the plan"):
+        answer = translate(words)
+        assert isinstance(answer, NoAnswer)
+        assert answer.code in ("clash", "skipped-then-lost")
