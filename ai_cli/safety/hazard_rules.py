@@ -232,7 +232,13 @@ class Review:
         finding = Finding("result-overwritten", event.path)
         if (result.event.site == event.site and not result.is_copy) or _may_be_alternatives(result, event):
             return
-        if not self._is_used(result, event, counts_unknown=result.is_copy):
+        if any(
+            each[:2] == event._replace(kind="read")[:2] and each.site == event.site for each in self._events
+        ):
+            return  # as `sort -o a.txt a.txt` reads what it replaces
+        if event.empties and result.is_copy and not event.selected:
+            self._suspects.append(_Suspect(finding, self._contents.originals_in(result.origin)))
+        elif not self._is_used(result, event, counts_unknown=result.is_copy):
             self._found.append(finding)
         elif event.selected and result.is_copy:
             self._suspects.append(_Suspect(finding, self._contents.originals_in(result.origin)))

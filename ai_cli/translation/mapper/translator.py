@@ -43,7 +43,7 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
         return result, [
             stage.pattern.id for clause in parses[0].clauses for stage in stages_of(clause.reading)
         ]
-    if result.code:
+    if result.options:
         return result, []
     from ai_cli.translation.mapper.search import neighbours
 
@@ -86,10 +86,10 @@ class _Translation:
             return _Outcome(self._proposal(found.parses[0]), found.parses, forks)
         from ai_cli.translation.mapper.search import reasons
 
-        reason = found.question or reasons.reason(
-            self._request, self._words, found.stop, self._library, self._env
-        )
-        return _Outcome(NoAnswer(reason), [], forks)
+        if found.question:
+            return _Outcome(NoAnswer(found.question, code="missing-value"), [], forks)
+        why = reasons.reason(self._request, self._words, found.stop, self._library, self._env)
+        return _Outcome(NoAnswer(str(why), code=why.code), [], forks)
 
     def _runners_up(self, best: _Outcome) -> Iterator[_Outcome]:
         """The close parses that would change other files."""
@@ -102,7 +102,7 @@ class _Translation:
 
     def _proposal(self, parse: Parse) -> Proposal | NoAnswer:
         try:
-            doubts.check(parse.clauses, [word.key for word in self._words], self._library)
+            doubts.check(parse.clauses, [word.key for word in self._words])
             check_sequence(
                 [stage.pattern.id for clause in parse.clauses for stage in stages_of(clause.reading)]
             )

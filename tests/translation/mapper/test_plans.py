@@ -57,7 +57,8 @@ def variants(first, second):
     yield f"{first} and {second}"
     yield from (f"{first}, then {step}, then {second}" for step in INSERTED)
     yield f"{replaced(first, RESPELT)} and {second}"
-    yield f"{first} and {replaced(second, RESPELT)}"
+    if "the docs" not in second:  # as a path, that is plain
+        yield f"{first} and {replaced(second, RESPELT)}"
     yield f"{replaced(first, SYNONYMS)} and then {replaced(second, SYNONYMS)}"
 
 

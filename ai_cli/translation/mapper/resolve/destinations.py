@@ -9,12 +9,18 @@ from ai_cli.translation.mapper.meaning.plan import Clause
 from ai_cli.translation.mapper.meaning.selection import Selection
 from ai_cli.translation.mapper.meaning.values import Declined, Implied, Path, Reading, Term, listed
 from ai_cli.translation.mapper.render.fileset_rules import with_stray_clauses
+from ai_cli.translation.mapper.resolve import clashes
 
 _ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".7z")
 _DOMAINS = (".com", ".org", ".net", ".io", ".dev")
 
 
-def resolve(clause: Clause) -> Clause:
+def settle(clause: Clause) -> Clause:
+    """The clause with the destination that is meant, and with no file skipped silently."""
+    return clashes.settle(_with_folder_meant(clause))
+
+
+def _with_folder_meant(clause: Clause) -> Clause:
     """The clause with the folder that is meant. Asks where there are two, or where none can work."""
     (pattern, slots), env, does = clause.reading, clause.env, clause.reading.pattern.does
     if does.action not in ("copy", "move"):

@@ -8,7 +8,7 @@ from ai_cli.translation.mapper.meaning.plan import Clause, Parse
 from ai_cli.translation.mapper.meaning.values import Declined, Glob, paths_in
 from ai_cli.translation.mapper.render.fileset_rules import final_selection
 from ai_cli.translation.mapper.render.steps import Step, render, then, unquoted
-from ai_cli.translation.mapper.resolve import clashes
+from ai_cli.translation.mapper.resolve import destinations
 
 
 def propose(parse: Parse) -> Proposal:
@@ -36,13 +36,13 @@ def propose(parse: Parse) -> Proposal:
 def resolved(clauses: list[Clause]) -> list[Clause]:
     """Each clause as it is to run, in the environment that those before it leave."""
     if len(clauses) == 1:
-        return [clashes.settle(clauses[0])]
+        return [destinations.settle(clauses[0])]
     from ai_cli.translation.mapper.resolve import disk, scope, states
 
     states.check(clauses)
     done: list[Clause] = []
     for clause in scope.with_one_meaning(clauses):
-        done.append(clashes.settle(clause._replace(env=disk.after(done[-1]) if done else clause.env)))
+        done.append(destinations.settle(clause._replace(env=disk.after(done[-1]) if done else clause.env)))
     return done
 
 
@@ -62,7 +62,9 @@ def _verify(clauses: list[Clause], commands: list[str]) -> None:
         for clause, command in zip(clauses, commands, strict=True)
     ]
     for hazard in verify.hazards(steps, place):
-        raise Declined(hazard.message, hazard.code)
+        # A shipped pattern may overwrite a draft of its own.
+        if not (are_shipped and len(steps) == 1 and hazard.code == "result-overwritten"):
+            raise Declined(hazard.message, hazard.code)
 
 
 def _named(clause: Clause) -> tuple[str, ...] | None:

@@ -32,10 +32,10 @@ _ANY = frozenset((*get_args(Action), _RENAME))
 
 def left_by(clause: Clause, earlier: Earlier) -> tuple[Earlier, Environment]:
     """What the next clause can refer to, and its environment."""
-    from ai_cli.translation.mapper.resolve import clashes, disk
+    from ai_cli.translation.mapper.resolve import destinations, disk
 
     with suppress(Declined):  # it is raised again if this parse is chosen
-        clause = clashes.settle(clause)
+        clause = destinations.settle(clause)
     env, result = disk.after(clause), disk.result_of(clause)
     if clause.reading.pattern.enters:
         return Earlier(Implied("."), it=(Meaning(Implied("."), _ANY),)), env
@@ -95,16 +95,20 @@ def _meanings(
         meanings = {}
     elif about and about.rstrip("/") not in (source and source.rstrip("/"), made.rstrip("/")):
         meanings = {about: _ANY - {"edit"}, made: frozenset({"edit", _RENAME})}  # "…, copy a.sh into it and"
-    elif not source:
+    elif not source or "copied" in clause.reading.slots:
         meanings = {made: _ANY}
     elif clause.action == "archive":
         meanings = {made: _ANY, source: frozenset({"delete"})}
-    elif clause.destination or "copied" in clause.reading.slots:
+    elif clause.destination:
         meanings = {made: _ANY, source: frozenset({"delete", "move", "copy"})}
     else:  # a backup is made to be left alone
         meanings = {source: _ANY, made: frozenset({"move", "copy", _RENAME})}
-    # Each is a new object, by which `fits` tells the pronoun from a name.
-    return tuple(Meaning(type(path)(path), actions) for path, actions in meanings.items())
+    return tuple(Meaning(_anew(path), actions) for path, actions in meanings.items())
+
+
+def _anew(path: Path) -> Path:
+    """A new object, by which `fits` tells the pronoun from a name. What was new exists by now."""
+    return Implied(path) if isinstance(path, Implied) else Path(path)
 
 
 def fits(clause: Clause, before: Clause, earlier: Earlier) -> bool:
@@ -129,7 +133,7 @@ def _earlier_path(matcher: Matcher, at: int) -> Iterator[Match]:
         question = f'Does "it" mean {" or ".join(paths)}?'
         yield at + 1, 0, matcher.env.either(question, *paths, code="reference") if paths[1:] else paths[0]
     elif key == "there" and isinstance(earlier.referent, Path):
-        yield at + 1, 0, earlier.referent
+        yield at + 1, 0, _anew(earlier.referent)
     elif key in ("original", "source") and earlier.original:
         nouns = FOLDER_NOUNS if matcher.env.is_folder(earlier.original) else _FILE_NOUNS
         yield at + 1 + (matcher.keys[at + 1] in nouns), 0, Path(earlier.original)
