@@ -233,7 +233,8 @@ class Review:
         if (result.event.site == event.site and not result.is_copy) or _may_be_alternatives(result, event):
             return
         if any(
-            each[:2] == event._replace(kind="read")[:2] and each.site == event.site for each in self._events
+            each.kind == "read" and (each.path, each.site) == (event.path, event.site)
+            for each in self._events
         ):
             return  # as `sort -o a.txt a.txt` reads what it replaces
         if event.empties and result.is_copy and not event.selected:

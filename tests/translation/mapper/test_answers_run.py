@@ -112,7 +112,6 @@ def moved(**targets):
         ("keep only the 1 newest files in logs", gone("logs/seven.log")),
         ("in docs, rename guide.md to intro.md", moved(**{"docs/intro.md": "docs/guide.md"})),
         ("make a copy of names.txt and empty it", {"names.txt.bak": ""}),
-        ("rename docs to old and empty it", gone("docs/guide.md")),
         ("copy docs into a new folder called old", copied(**{"old/docs/guide.md": "docs/guide.md"})),
         ("move a.tmp to the __pycache__ folder in sub", moved(**{"sub/__pycache__/a.tmp": "a.tmp"})),
         (

@@ -77,6 +77,7 @@ def test_a_hazard_stays_a_question_with_a_step_inserted_a_path_respelt_or_a_syno
         ("zip docs into d.zip and delete it", "reference", ["rm -r docs"]),
         ("back up a.txt and move it to out", "reference", ["mv -n a.txt out/", "mv -n a.txt.bak out/"]),
         ("move all files from docs to out and delete the folder", "result-deleted", []),
+        ("rename docs to old and empty it", "result-deleted", []),
         ("append a.txt to b.txt and delete it", "result-deleted", []),
     ],
 )

@@ -85,6 +85,8 @@ class Environment(NamedTuple):
         return self._kind(path, follow=False) == "link"
 
     def _kind(self, path: str, follow: bool = True) -> str | None:
+        if (left := path.rpartition("/..")[0]) and "/../" in path + "/" and not self.is_folder(left):
+            return None  # `absolute` takes `..` as text
         full = self.absolute(path)
         if self.simulation:
             disk = self.simulation.disk
