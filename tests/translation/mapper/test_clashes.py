@@ -117,6 +117,10 @@ def test_a_copy_of_what_is_there_asks_nothing():
         ("back up docs as out", ["docs/a.md", "docs/sub/b.md"]),
         ("back up all jpg files to backup", ["p/a/x.jpg", "p/b/x.jpg"]),
         ("back up all .conf files", ["a.conf"]),
+        ("back up n*.txt to backup", ["n.txt"]),
+        ("back up all .txt files starting with n to backup", ["n.txt"]),
+        ("create a backup of docs in out", ["docs/a.md", "docs/sub/b.md"]),
+        ("back up the contents of docs to out/docs", ["docs/a.md", "docs/sub/b.md"]),
         ("back up a.conf", ["a.conf"]),
         ("back up manual", ["docs/a.md", "docs/sub/b.md"]),
     ],
@@ -146,11 +150,11 @@ def test_where_the_files_cant_be_known_the_command_skips_none(work):
 
 @pytest.mark.parametrize(("tools", "shell"), [("bsd", "bash"), ("gnu", "pwsh")])
 def test_other_tools_are_offered_the_choices_that_they_have(tools, shell):
-    for request in ("copy n.txt to backup", "move all txt files to backup", "rename n.txt to n.md"):
+    for request in ("copy n.txt to n.md", "rename n.txt to n.md"):
         question = read(request, tools, shell)
         assert len(question.options) == 2, question
         assert "--backup" not in str(question.options)
-    assert read("copy n.txt to backup, keeping both", tools, shell).code == "clash"
+    assert read("copy n.txt to n.md, keeping both", tools, shell).code == "clash"
 
 
 def test_a_users_pattern_without_the_slot_gets_a_question(home):

@@ -43,6 +43,8 @@ def settle(clause: Clause) -> Clause:
     if _is_plainly_free(clause) or not (simulation := _simulate(plain)):
         return _as_said(plain, said, is_needed=False)
     clashes, is_known = _differing(simulation), simulation.last.is_complete
+    if is_known and not clashes and _merges_in_powershell(plain, simulation):
+        return _with(plain, "replace")  # nothing differs
     if is_backup:
         return _as_backup(plain, clashes, simulation) if clashes or not is_known else plain
     if clashes and said != "skip":
@@ -171,6 +173,18 @@ def _is_respelt(source: str, path: str) -> bool:
     return source.lower() == path.lower() and os.path.lexists(path) and name not in os.listdir(folder)
 
 
+def _merges_in_powershell(clause: Clause, simulation: "Simulation") -> bool:
+    """cp adds to a folder that is there, while PowerShell's form for skipping leaves out all of it."""
+    reading, env = clause
+    into = reading.slots.get(reading.pattern.does.into)
+    if dialect_of(env.place.shell).family != "powershell" or not (
+        isinstance(into, Path) and env.is_folder(into)
+    ):
+        return False
+    folder = simulation.disk.resolve(env.absolute(into))
+    return any(os.path.dirname(path) != folder for _, path in _arrivals(simulation))
+
+
 def _rivals(clashes: list[Pair], simulation: "Simulation") -> tuple[str, str, str] | None:
     """Two sources that would get one name, and that name."""
     first: dict[str, str] = {}
@@ -191,12 +205,9 @@ def _keeps_folders(plain: Clause) -> bool:
 
 
 def _as_backup(plain: Clause, clashes: list[Pair], simulation: "Simulation") -> Clause:
-    has_rivals = _rivals(clashes, simulation)
-    if has_rivals and _keeps_folders(plain):
+    if _rivals(clashes, simulation) and _keeps_folders(plain):
         return _with(plain, "folders")
-    if _has_form(plain, "keep"):
-        return _with(plain, "keep")
-    return _with(_to_free_name(plain), "folders") if has_rivals else _to_free_name(plain)
+    return _with(plain, "keep") if _has_form(plain, "keep") else settle(_to_free_name(plain))
 
 
 def _to_free_name(clause: Clause) -> Clause:
@@ -209,7 +220,7 @@ def _to_free_name(clause: Clause) -> Clause:
     while clause.env.exists(f"{start}{number}"):
         number += 1
     free = (NewPath if pattern.does.to else Path)(f"{start}{number}")
-    return clause._replace(reading=Reading(pattern, slots | {slot: free}))
+    return clause._replace(reading=Reading(pattern, slots | {slot: free, "backup": None}))
 
 
 def _chosen(plain: Clause, clashes: list[Pair], simulation: "Simulation", said: str) -> Clause:
@@ -219,11 +230,14 @@ def _chosen(plain: Clause, clashes: list[Pair], simulation: "Simulation", said: 
         source, path = (_shown(each, env) for each in chain)
         problem = f"{source} would take the place of {path}, which is one of those files too."
         raise Declined(f'{problem} Do {path} first, or add "{_CHOICES["skip"]}".', "clash")
-    if said == "keep" or (said and not rivals):  # "overwriting" doesn't ask to lose one of the sources
+    # Replacing would lose one of two sources, and mv and cp don't replace a folder.
+    can_replace = not rivals and all(
+        simulation.disk.kind(path) != "folder" for pair in clashes for path in pair
+    )
+    if said == "keep" or (said and can_replace):
         return _as_said(plain, said, is_needed=True)
-    kinds = {simulation.disk.kind(path) for pair in clashes for path in pair}
     choices = ["folders"] if rivals and _keeps_folders(plain) else []
-    choices += ["keep"] if rivals or "folder" in kinds else ["keep", "replace"]
+    choices += ["keep", "replace"] if can_replace else ["keep"]
     choices = [choice for choice in choices if _has_form(plain, choice)] + ["skip"]
     if rivals:
         problem = "{} and {} would both become {}.".format(*(_shown(path, env) for path in rivals))
