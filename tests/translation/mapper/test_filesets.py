@@ -74,6 +74,7 @@ def files_in(folder):
         ("delete *.txt including those in old", "new/a.txt", "a.txt old/b.txt"),
         ("delete all files that are not images or videos", "a.CR2 b.MOV c.png", "d.tmp"),
         ("delete all files in d but don't delete the jpgs", "d/a.jpeg", "d/b.tmp"),
+        ("delete everything in d except keep.txt", "d/keep.txt d/x/keep.txt", "d/a d/x/b"),
         ("delete the log files in d, in e as well", "a.log", "d/a.log e/b.log"),
         ("delete the files that don't contain cat", "a=cat b.pdf=%PDF-1.4 c=\0 d.png", "e=dog f"),
         ("delete the txt files that don't contain cat", "wide.txt=c\0a\0t\0", "e.txt=dog"),

@@ -17,7 +17,7 @@ from ai_cli.translation.mapper.meaning.selection import (
 from ai_cli.translation.mapper.meaning.values import Declined, Either, NewPath, Path, Reading, Slots
 from ai_cli.translation.mapper.render import binary_files, commands, ways
 from ai_cli.translation.mapper.slots.filesets.qualifiers import Qualifiers, amended
-from ai_cli.translation.mapper.slots.filesets.survey import is_system_folder, may_match, survey
+from ai_cli.translation.mapper.slots.filesets.survey import fits, is_system_folder, may_match, survey
 from ai_cli.translation.mapper.slots.quantities import locks_folders
 
 
@@ -164,7 +164,9 @@ def _to_change(selection: Selection, slots: Slots, env: Environment) -> Selectio
         selection.both
         or (all(test.kind in ("owner", "group") for test in selection.tests) and bool(selection.tests))
     )
-    if not (selection.type or is_for_entry) and _has_conditions(selection, env):
+    if not (selection.type or is_for_entry) and (
+        _has_conditions(selection, env) or ("to" not in slots and _spares_deeper_file(selection, env))
+    ):
         if "to" in slots and not selection.tests and any(map(env.has_subfolders, selection.roots or ".")):
             raise Declined('I can spare those only among files, and not inside subfolders. Say "the files".')
         selection = _regular(selection, env)  # a folder's age or name says nothing of what it holds
@@ -206,6 +208,16 @@ def _names_whole(test: Test) -> bool:
 def _has_conditions(selection: Selection, env: Environment) -> bool:
     by_name = all(_names_whole(test) or test.kind == "is" for test in selection.tests)
     return bool(selection.order) or not (by_name and _spares_only_top_level(selection, env))
+
+
+def _spares_deeper_file(selection: Selection, env: Environment) -> bool:
+    """Whether a subfolder holds another file of a spared name, which would go with that folder."""
+    names = [glob for test in selection.exclusions for glob in test.globs]
+    if not names or selection.tests or selection.max_depth == 1:
+        return False
+    tops = [env.absolute(root) for root in selection.roots or (".",)]
+    spared = [e for e in survey(selection.roots, env).entries if fits(e.name, names, any_case=False)]
+    return any(entry.is_file() and os.path.dirname(entry.path) not in tops for entry in spared)
 
 
 def _spares_only_top_level(selection: Selection, env: Environment) -> bool:
