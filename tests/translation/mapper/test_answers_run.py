@@ -209,7 +209,7 @@ def test_several_words_make_one_folder(work):
         ("don't delete notes.txt, just show it", "what not to do"),
         ("delete new notes.txt", 'no "new notes.txt" here. Which file'),
         ("delete the files I don't need", "need"),
-        ("delete all .tmp files unless they matter", "unless"),
+        ("delete all .tmp files unless they matter", "matter"),
         ("delete all .tmp files except the important ones", "important"),
         ("delete it", '"it"'),
         ("copy notes.txt to b.txt and delete it", '"it"'),
