@@ -79,7 +79,7 @@ def folder_or_files(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def scripts(matcher: Matcher, at: int) -> Iterator[Match]:
     """The scripts of a folder, which is what "make scripts executable" is about."""
-    for end, cost, folder in matcher.read("existing-folder", at):
+    for end, _, folder in matcher.read("existing-folder", at):
         files = [entry for entry in survey((folder,), matcher.env).entries if entry.is_file()]
         names = sorted(entry.name for entry in files if _is_script(entry.path, matcher.env))
         if names and os.access(matcher.env.absolute(folder), os.X_OK):
@@ -89,7 +89,8 @@ def scripts(matcher: Matcher, at: int) -> Iterator[Match]:
                 for e, name in zip(endings, names, strict=True)
             )
             named = () if len(names) == len(files) else (Test("name", tuple(dict.fromkeys(globs))),)
-            yield end, cost - 2, Selection((Path(folder),), "file", named, changes=True)
+            # At no cost, so that the folder itself, which is executable already, is no close rival.
+            yield end, 0, Selection((Path(folder),), "file", named, changes=True)
 
 
 def _is_script(path: str, env: Environment) -> bool:
