@@ -136,7 +136,7 @@ def _restated(
         return []
     from ai_cli.translation.mapper.parse import notation
 
-    command = " && ".join(render(*clause).command for clause in best.clauses)
+    command = " && ".join(render(*clause).plain for clause in best.clauses)
     if not (texts := notation.restatements(request, words, command)):
         return []
     for text in texts:

@@ -36,7 +36,7 @@ class Sentence(NamedTuple):
 
     def accepts(self, parse: Parse) -> bool:
         """Whether the commands account for the words that were taken out."""
-        written = (render(*clause).command for clause in parse.clauses)
+        written = (render(*clause).plain for clause in parse.clauses)
         if self.claims:
             if len(parse.clauses) > 1 or not asides.hold(self.claims, command := next(written)):
                 return False

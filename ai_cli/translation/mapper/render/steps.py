@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ai_cli.shell.quoting import quote
 from ai_cli.translation.mapper.meaning.environment import Environment
@@ -21,6 +21,7 @@ from ai_cli.translation.mapper.meaning.values import (
     all_slots,
     paths_in,
     sources_of,
+    stages_of,
 )
 from ai_cli.translation.mapper.render import commands, find, ways
 from ai_cli.translation.mapper.render.binary_files import check_plain_text
@@ -33,6 +34,9 @@ from ai_cli.translation.mapper.render.fileset_rules import (
 from ai_cli.translation.mapper.slots.sources import name_globs, selections_in
 from ai_cli.translation.mapper.slots.tables import has_quoted_separator, separator_of
 
+if TYPE_CHECKING:
+    from ai_cli.translation.mapper.render.text_files import TextFile
+
 _ONE_FILE = '"$1"'
 
 
@@ -40,6 +44,7 @@ class Step(NamedTuple):
     command: str
     explanation: str
     warnings: tuple[str, ...]
+    plain: str = ""  # the command as it would be for plain text files
 
 
 def slots_of(reading: Reading, env: Environment, is_piped: bool) -> Slots:
@@ -53,7 +58,30 @@ def slots_of(reading: Reading, env: Environment, is_piped: bool) -> Slots:
     return settled(reading.pattern, _with_separator(slots, env), env)
 
 
-def render(reading: Reading, env: Environment, is_piped: bool = False) -> Step:
+def render(reading: Reading, env: Environment) -> Step:
+    """A clause's command, made right for the way in which its files were saved."""
+    step, stages = render_plainly(reading, env, is_piped=False), stages_of(reading)
+    is_of_text = any(stage.pattern.category == "text" for stage in stages)
+    if not (is_of_text or " >> " in step.command or " -exec " in step.command):
+        return step._replace(plain=step.command)
+    from ai_cli.translation.mapper.render import text_files
+
+    files = text_files.of_command(step.command, stages, env)
+    keeps_endings = all("reshapes" in stage.pattern.traits for stage in stages if "out" not in stage.slots)
+    skipped = (file.path for word, file in files.items() if word == "{}" and file.form == "UTF-16")
+    warnings = (*step.warnings, *(f"{path} is UTF-16, and is left out" for path in skipped))
+    return Step(_careful(step.command, files, keeps_endings, env), step.explanation, warnings, step.command)
+
+
+def _careful(command: str, files: "dict[str, TextFile]", keeps_endings: bool, env: Environment) -> str:
+    if all(file.is_plain for file in files.values()):
+        return command
+    from ai_cli.translation.mapper.render import careful
+
+    return careful.rewritten(command, files, keeps_endings, env)
+
+
+def render_plainly(reading: Reading, env: Environment, is_piped: bool) -> Step:
     pattern = reading.pattern
     slots = slots_of(reading, env, is_piped)
     way = ways.choose(pattern, slots, env, is_piped)
@@ -82,7 +110,7 @@ def render(reading: Reading, env: Environment, is_piped: bool = False) -> Step:
         elif isinstance(value, Reading):
             if pattern.summarises:
                 value = value._replace(slots=value.slots | {"summarised": True})
-            source = render(value, env, is_piped=True)
+            source = render_plainly(value, env, is_piped=True)
             warnings += source.warnings
             before, for_people[name] = source.explanation, "that"
             command = f"{{ {source.command}; }}" if _is_list(source.command) else source.command
@@ -121,7 +149,11 @@ def _piped(feed: str, command: str) -> str:
 def _for_one_file(stages: Reading, env: Environment) -> tuple[ShellText, str]:
     """A command that takes the file as its last argument, and what it does."""
     slots_of(stages, env, is_piped=True)  # declines what doesn't suit these files
-    command, explanation, _ = render(_reading_one(stages), env, is_piped=True)
+    from ai_cli.translation.mapper.render import text_files
+
+    command, explanation, *_ = render_plainly(_reading_one(stages), env, is_piped=True)
+    files = text_files.facts_of_set(next(selections_in(stages)), env)._replace(form="")
+    command = _careful(command, {_ONE_FILE: files}, False, env)
     explanation = explanation[:1].lower() + explanation[1:].replace(_ONE_FILE, "it")
     if not stages.pattern.lines or stages.pattern.summarises:
         after_name = "\\n" if stages.pattern.lines else " "

@@ -23,7 +23,7 @@ from ai_cli.translation.mapper.slots.quantities import locks_folders, outgrows_f
 
 EDITED = "is edited"
 _SAMPLE = 4096  # characters
-_STRUCTURED = (
+NOT_TEXT = (
     ".mp4", ".mkv", ".mov", ".avi", ".webm", ".mp3", ".wav", ".flac", ".m4a", ".pdf", ".png", ".jpg", ".jpeg",
     ".gif", ".webp", ".zip", ".7z", ".docx", ".xlsx", ".pptx",
 )  # fmt: skip
@@ -203,7 +203,7 @@ _STATES: dict[str, Callable[[_Slot], object]] = {
     "missing": lambda s: not (s.files or any(map(s.env.exists, s.texts))),
     "named": lambda s: not any(isinstance(path, Implied) for path in s.texts),
     "numeric": lambda s: any(_is_numeric(item, s.env) for item in listed(s.value)),
-    "plain": lambda s: not any(path.lower().endswith(_STRUCTURED) for path in s.texts),
+    "plain": lambda s: not any(path.lower().endswith(NOT_TEXT) for path in s.texts),
     "read": _is_read,
     "regular": lambda s: s.files and s.files.type == "file",
     "relative": lambda s: any(not path.startswith(("/", "~")) for path in s.texts),

@@ -6,11 +6,12 @@ from ai_cli.core.portable import IS_WINDOWS
 from ai_cli.shell.powershell.quoting import regex_literal
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.meaning.values import Declined, Reading, ShellText, Slots
+from ai_cli.translation.mapper.meaning.values import Declined, Reading, ShellText, Slots, listed
 from ai_cli.translation.mapper.render import commands, steps, ways
 from ai_cli.translation.mapper.render.fileset_rules import extension_of, outside_git, viewed
 from ai_cli.translation.mapper.render.powershell import filling, native, selections
 from ai_cli.translation.mapper.render.steps import Step
+from ai_cli.translation.mapper.render.text_files import facts_of
 
 _ONLY_ON_WINDOWS = r"\bGet-(Net|Cim)"
 _CAVEATS = {"Compress-Archive": "Compress-Archive leaves hidden files out"}
@@ -42,7 +43,7 @@ def _command(reading: Reading, env: Environment, is_piped: bool) -> str:
     slots = steps.slots_of(reading, env, is_piped)
     way = ways.with_own_form(reading.pattern, slots, env, is_piped, "pwsh")
     if way is None or (re.search(_ONLY_ON_WINDOWS, way.commands["pwsh"]) and not IS_WINDOWS):
-        return native.call(steps.render(reading, env, is_piped).command)
+        return native.call(steps.render_plainly(reading, env, is_piped).command)
     template: str = way.commands["pwsh"]
     if not slots:
         return template
@@ -52,6 +53,7 @@ def _command(reading: Reading, env: Environment, is_piped: bool) -> str:
             raise Declined(filling.NO_FORM)
     if steps.keeps_only(reading) and not is_piped:
         template = f"Set-Content {{in|rewritten}} -Value @({template})"
+    template = _appending(template, slots, env)
     filled: Slots = dict(slots)
     for name, value in slots.items():
         if isinstance(value, Selection):
@@ -62,6 +64,32 @@ def _command(reading: Reading, env: Environment, is_piped: bool) -> str:
             source = as_link(_command(value, env, is_piped=True))
             filled[name] = ShellText(f"$({source})" if " && " in source else source)
     return filling.fill(template, filled, env)
+
+
+def _appending(template: str, slots: Slots, env: Environment) -> str:
+    """Has added lines start on a line of their own, and end as the file's do."""
+    for name in re.findall(r"\{(\w+)\|lines\} -AsByteStream", template):
+        for path in listed(slots[name])[:-1]:
+            if facts_of(path, env).unended:
+                raise Declined(
+                    f"{path} lacks its last newline, so PowerShell would join two lines.", "no-form"
+                )
+    if not (found := re.search(r"Add-Content \{(\w+)\|path\}|Out-File \{(\w+)\|path\} -Append", template)):
+        return template
+    file = facts_of(slots[slot := found[1] or found[2]], env)
+    if not (file.has_text or file.unsure):
+        return template
+    newline = '"`r`n"' if file.crlf else '"`n"' if file.has_text else "([Environment]::NewLine)"
+    if file.has_text and file.crlf != IS_WINDOWS and "-AsByteStream" not in template:
+        if "-Value {text|text}" not in template:
+            raise Declined(
+                f"{file.path} has another system's line endings, and PowerShell would mix them.", "no-form"
+            )
+        template = template.replace("-Value {text|text}", f"-NoNewline -Value ({{text|text}} + {newline})")
+    ending = f"Add-Content {{{slot}|path}} -NoNewline -Value {newline}"
+    if file.unsure:
+        return f"if (({{{slot}|lines}} -Raw) -match '[^\\n]\\z') {{ {ending} }}; {template}"
+    return f"{ending} && {template}" if file.unended else template
 
 
 def _with_selection(

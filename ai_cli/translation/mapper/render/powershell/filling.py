@@ -22,6 +22,7 @@ from ai_cli.translation.mapper.meaning.values import (
 )
 from ai_cli.translation.mapper.render import commands, filters
 from ai_cli.translation.mapper.render.powershell.native import NO_FORM, word_of
+from ai_cli.translation.mapper.render.text_files import facts_of
 
 __all__ = ["NO_FORM", "fill", "slot_names"]
 
@@ -128,7 +129,11 @@ def _file_name(url: Any, _: Environment) -> Path:
 
 
 def _lines(value: Any, env: Environment) -> ShellText:
-    return value if isinstance(value, ShellText) else ShellText(f"Get-Content {_path(value, env)}")
+    if isinstance(value, ShellText):
+        return value
+    if (file := facts_of(listed(value)[0], env)).form in ("a PDF", "compressed"):
+        raise Declined(f"{file.path} is {file.form}, and I can't read its text in PowerShell.", "binary")
+    return ShellText(f"Get-Content {_path(value, env)}")
 
 
 def _reencoded(path: Any, env: Environment, by_lines: bool = False) -> ShellText:

@@ -1,0 +1,131 @@
+"""How a file was saved: its encoding, line endings and links, as far as they matter to a text tool."""
+
+import os
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from ai_cli.shell.literals import quote_glob
+from ai_cli.shell.quoting import quote_path
+from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.selection import Selection, Test
+from ai_cli.translation.mapper.meaning.values import Glob, Path, Reading, listed
+from ai_cli.translation.mapper.render.fileset_rules import may_match, with_stray_clauses
+from ai_cli.translation.mapper.render.ways import NOT_TEXT
+
+_SAMPLE = 1 << 16  # bytes
+_MOST_FILES = 300  # of a set, that are opened
+_MOST_ENTRIES = 5000
+_CALLS_ON_SETS = (" -exec sed ", " -exec cat ", " -exec wc -l ", "$' {} ", " cat >")
+_SIGNATURES = {
+    b"%PDF-": "a PDF", b"\x1f\x8b": "compressed", b"\xff\xfe": "UTF-16", b"\xfe\xff": "UTF-16",
+    b"PK\3\4": "binary", b"\x89PNG": "binary", b"\xff\xd8\xff": "binary", b"GIF8": "binary",
+    b"\xd0\xcf\x11\xe0": "binary",
+}  # fmt: skip
+
+
+class TextFile(NamedTuple):
+    """The facts of one file, or those that hold for any file of a set. All are false for a plain file."""
+
+    path: str = ""  # of a set: its first file that is not plain text
+    form: str = ""  # a value of `_SIGNATURES`; none: plain text
+    crlf: bool = False  # its first line ends so
+    mixed: bool = False  # some lines may end in CRLF and some not
+    unended: bool = False  # its last line may lack a newline
+    unsure: bool = False  # an earlier step writes it, so its end can't be seen now
+    bom: bool = False
+    shebang: bool = False
+    link: bool = False
+    hard_linked: bool = False
+    has_text: bool = False
+
+    @property
+    def is_plain(self) -> bool:
+        return not any(self[1:-1])
+
+    @property
+    def has_cr(self) -> bool:
+        return self.crlf or self.mixed
+
+
+_ANY = TextFile(mixed=True, unended=True, bom=True, shebang=True, has_text=True)
+
+
+def of_command(command: str, stages: list[Reading], env: Environment) -> dict[str, TextFile]:
+    """The files of these stages, each by the word that stands for it in their command. A set is `{}`."""
+    appended = (part.partition(" ")[0] for part in command.split(" >> ")[1:])
+    files = {word: facts_of(word, env) for word in appended if quote_path(word) == word}
+    for name, value in (pair for stage in stages for pair in stage.slots.items()):
+        if isinstance(value, Selection) and any(call in command for call in _CALLS_ON_SETS):
+            files["{}"] = facts_of_set(with_stray_clauses(value, stages[0].slots), env)
+        for path in listed(value):
+            if isinstance(path, Path) or (name == "file" and isinstance(path, str)):
+                files[(quote_glob if isinstance(path, Glob) else quote_path)(path)] = facts_of(path, env)
+    return files
+
+
+def facts_of(path: str, env: Environment) -> TextFile:
+    if isinstance(path, Glob):
+        folder, name = os.path.split(path)
+        files = Selection((Path(folder or "."),), tests=(Test("name", (name,)),), max_depth=1)
+        return facts_of_set(files, env, with_links=True)
+    origin, is_changed = env.origin_of(path)
+    facts = _read(origin, path)._replace(link=env.is_link(path))
+    return facts._replace(unended=True, unsure=True) if is_changed else facts
+
+
+def facts_of_set(files: Selection, env: Environment, with_links: bool = False) -> TextFile:
+    """Goes by the files' names and places. A set that is too large to look through may hold anything."""
+    paths = list(islice(_entries(files, env), _MOST_ENTRIES))
+    named = [path for path in paths if may_match(path, files) and (with_links or not env.is_link(path))]
+    each = [facts_of(path, env) for path in named[:_MOST_FILES]]
+    each += [_ANY] * (len(paths) == _MOST_ENTRIES or len(named) > _MOST_FILES)
+    other = next(
+        (file for file in sorted(each, key=lambda file: file.form != "a PDF") if file.form), TextFile()
+    )
+    texts = [file for file in each if file.has_text and not file.form] or [TextFile()]
+    joined = TextFile(other.path, other.form, *map(any, zip(*(file[2:] for file in texts), strict=True)))
+    is_crlf = all(file.crlf for file in texts)
+    return joined._replace(crlf=is_crlf, mixed=joined.mixed or joined.crlf != is_crlf, hard_linked=False)
+
+
+def _entries(files: Selection, env: Environment) -> Iterator[str]:
+    folders = [(str(root), 1) for root in files.roots or (".",)]
+    for folder, depth in folders:
+        for name in env.names_in(folder):
+            yield (path := os.path.normpath(f"{folder}/{name}"))
+            is_entered = name != ".git" and depth < (files.max_depth or depth + 1)
+            if is_entered and env.is_folder(path) and not env.is_link(path):
+                folders.append((path, depth + 1))
+
+
+def _read(origin: str, name: str) -> TextFile:
+    form = "binary" * name.lower().endswith(NOT_TEXT)
+    if not (os.path.isfile(origin) and os.access(origin, os.R_OK) and (status := os.stat(origin)).st_size):
+        return TextFile(name, form * os.path.isfile(origin))
+    try:
+        with open(origin, "rb") as file:
+            start = file.read(_SAMPLE)
+            file.seek(max(status.st_size - 2, 0))
+            end = file.read(2)
+    except OSError:  # as some files of /proc and /sys give
+        return TextFile(name)
+    if b"\0" in start and not name.endswith((".log", ".out")):  # a log that was cut or crashed has some
+        form = "binary"
+    form = next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), form)
+    if form == "UTF-16":
+        start, end = start.replace(b"\0", b""), end.replace(b"\0", b"")
+    elif form:
+        return TextFile(name, form, has_text=True)
+    returns = start.count(b"\r\n")
+    return TextFile(
+        name,
+        form,
+        crlf=bool(returns) and start.partition(b"\n")[0].endswith(b"\r"),
+        mixed=bool(returns) and (returns != start.count(b"\n") or status.st_size > _SAMPLE),
+        unended=not end.endswith(b"\n"),
+        bom=start.startswith(b"\xef\xbb\xbf"),
+        shebang=start.startswith(b"#!"),
+        hard_linked=status.st_nlink > 1,
+        has_text=True,
+    )
