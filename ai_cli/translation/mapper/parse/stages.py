@@ -22,6 +22,8 @@ from ai_cli.translation.mapper.slots.tables import has_header
 
 def as_meant(reading: Reading, done: list[Clause], matcher: Matcher) -> Reading:
     """The reading that the clause stands for, after the clauses that are `done`."""
+    if isinstance(stage := reading.slots.get("kept"), Reading):  # "keep only" before any stage's noun
+        reading = _with(stage, {"kept": True})
     earlier, source = matcher.earlier.output, reading.slots.get("in")
     if done and done[-1].reading is earlier and not (paths_in(earlier.slots) or paths_in(reading.slots)):
         reading = _with(reading, {"follows_output": True})

@@ -212,15 +212,11 @@ class _Rewriter:
         before, call, after = _own_call(whole)
         words = self._operands(call)
         is_one = len(words) == 1 and not set(words[0]) & set("*?{")
-        if not is_one and (other := next((self._files[w] for w in words if self._files[w].form), None)):
-            if before[:1] == ["find"] and not self._target:
-                before = (
-                    [*before[:-1], "-exec", "grep", "-Iq", ".", "{}", r"\;", "-exec"]
-                    if call[0] in ("cat", "wc")
-                    else before
-                )
-            else:
-                raise _refusal(other, "read it together with other files")
+        other = next((self._files[word] for word in words if self._files[word].form), None)
+        if other and not is_one and "-Iq" not in before and before[:1] == ["find"]:
+            before = [*before, "grep", "-Iq", ".", "{}", r"\;", "-exec"] if call[0] != "grep" else before
+        elif other and not is_one and words != ["{}"]:
+            raise _refusal(other, "read it together with other files")
         is_cat = call[0] == "cat" and not any(re.match(r"-\w", word) for word in call)
         if not is_one and (is_cat or call[0] in ("wc", "head", "tail") or before):
             cleaner = self._cleaner(call, words, appends)
@@ -275,7 +271,7 @@ class _Rewriter:
         file, is_bsd = self._files[words[0]], self._env.dialect_for("sed") == "bsd"
         if file.form and not before:
             raise _refusal(file, "edit it")
-        if file.form == "a PDF":  # grep -I leaves out the other kinds
+        if file.form == "a PDF" and "'*.pdf'" not in before:  # grep -I leaves out the other kinds
             at = before.index("-exec")
             before = [*before[:at], "!", "-exec", "grep", "-q", "'^%PDF-'", "{}", r"\;", *before[at:]]
         inserted = next(

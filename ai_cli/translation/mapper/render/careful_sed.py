@@ -26,15 +26,19 @@ def sparing_shebang(script: str) -> str:
 def scripts(script: str, file: TextFile, is_bsd: bool) -> list[str]:
     """The words to give sed in place of this quoted script."""
     script = re.sub(r"^(\d*)G$", r"'\1s/$/\\n/'", script) if file.has_cr else script
+    if file.unended and not (file.unsure or file.mixed) and re.fullmatch(r"'s/[^/]*\$/\\r/'", script):
+        script = "'$!" + script[1:]  # a carriage return belongs before a newline
     needs = depends_on(re.sub(r"(?<=[\d/$!])r .*", "", script))
-    before, after = [], []
+    before: list[str] = []
+    after: list[str] = []
     script = sparing_shebang(script) if file.shebang else script
     if file.shebang and (top := re.fullmatch(r"'1s/\^/(?!#!)(.*)\\n/'", script)):
         script = rf"'1{{/^#!/!s/^/{top[1]}\n/; /^#!/s/$/\n{top[1]}/;}}'"
     cr, bom = file.has_cr and "cr" in needs, file.bom and "bom" in needs
     inner = r"s/\n/\r&/g; " * (r"\n" in script)
-    if bom or (cr and file.mixed):
+    if bom or (cr and (file.mixed or file.unsure)):
         # The hold space keeps the line as it was, to tell what it should get back.
+        after, inner = ([inner.rstrip("; ")], "") if cr and inner and file.crlf else ([], inner)
         before += ["h", *[r"s/\r$//"] * cr, *[f"1s/^{_BOM}//"] * bom]
         after += [
             "x",

@@ -32,7 +32,7 @@ from ai_cli.translation.mapper.render.fileset_rules import (
     viewed,
 )
 from ai_cli.translation.mapper.slots.sources import name_globs, selections_in
-from ai_cli.translation.mapper.slots.tables import has_quoted_separator, separator_of
+from ai_cli.translation.mapper.slots.tables import has_header, has_quoted_separator, separator_of
 
 if TYPE_CHECKING:
     from ai_cli.translation.mapper.render.text_files import TextFile
@@ -92,6 +92,8 @@ def render_plainly(reading: Reading, env: Environment, is_piped: bool) -> Step:
         template = _without_sudo(template)
     template, explain = _with_free_names(_with_whole_words(template, slots), way.explain, slots, env)
     if keeps_only(reading) and not is_piped:
+        if "drops-header" in pattern.traits and "column" in slots and has_header(slots["in"], env):
+            template = f"{{ head -n 1 {{in}} && {template}; }}"
         template += " > {in|draft} && cat {in|draft} > {in} && rm {in|draft}"
         explain = f"Rewrites {{in}} to hold only this: {explain[:1].lower()}{explain[1:]}"
     warnings = [f"{program} is not installed" for program in way.needs if not env.has_program(program)]
@@ -128,7 +130,8 @@ def render_plainly(reading: Reading, env: Environment, is_piped: bool) -> Step:
 
 def keeps_only(reading: Reading) -> bool:
     """ "Keep only the last 3 lines of a.txt" changes the file, unless the result goes on to another stage."""
-    return "kept" in reading.slots and isinstance(reading.slots.get("in"), Path)
+    is_of_text = not reading.pattern.traits.isdisjoint(("excerpt", "picks-lines", "reshapes"))
+    return "kept" in reading.slots and is_of_text and isinstance(reading.slots.get("in"), Path)
 
 
 def _with_whole_words(template: str, slots: Slots) -> str:
@@ -137,7 +140,7 @@ def _with_whole_words(template: str, slots: Slots) -> str:
     for at, call in enumerate(calls):
         used = {name: slots.get(name) for name in commands.slot_names(call)}
         if not used.get("word") and any(isinstance(text, WholeWord) for text in all_slots(used).values()):
-            calls[at] = call.replace("F -- ", "wF -- ").replace("F -e ", "wF -e ")
+            calls[at] = call.replace("F -", "wF -", "grep " in call)
     return " | ".join(calls)
 
 

@@ -1,8 +1,6 @@
 """How a file was saved: its encoding, line endings and links, as far as they matter to a text tool."""
 
 import os
-from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
 from ai_cli.shell.literals import quote_glob
@@ -12,10 +10,10 @@ from ai_cli.translation.mapper.meaning.selection import Selection, Test
 from ai_cli.translation.mapper.meaning.values import Glob, Path, Reading, listed
 from ai_cli.translation.mapper.render.fileset_rules import may_match, with_stray_clauses
 from ai_cli.translation.mapper.render.ways import NOT_TEXT
+from ai_cli.translation.mapper.slots.filesets.survey import survey
 
 _SAMPLE = 1 << 16  # bytes
 _MOST_FILES = 300  # of a set, that are opened
-_MOST_ENTRIES = 5000
 _CALLS_ON_SETS = (" -exec sed ", " -exec cat ", " -exec wc -l ", "$' {} ", " cat >")
 _SIGNATURES = {
     b"%PDF-": "a PDF", b"\x1f\x8b": "compressed", b"\xff\xfe": "UTF-16", b"\xfe\xff": "UTF-16",
@@ -75,28 +73,18 @@ def facts_of(path: str, env: Environment) -> TextFile:
 
 
 def facts_of_set(files: Selection, env: Environment, with_links: bool = False) -> TextFile:
-    """Goes by the files' names and places. A set that is too large to look through may hold anything."""
-    paths = list(islice(_entries(files, env), _MOST_ENTRIES))
-    named = [path for path in paths if may_match(path, files) and (with_links or not env.is_link(path))]
-    each = [facts_of(path, env) for path in named[:_MOST_FILES]]
-    each += [_ANY] * (len(paths) == _MOST_ENTRIES or len(named) > _MOST_FILES)
-    other = next(
-        (file for file in sorted(each, key=lambda file: file.form != "a PDF") if file.form), TextFile()
-    )
+    """Goes by the files' names and places. A set that can't be looked through may hold anything."""
+    entries, is_whole = survey(files.roots, env, files.max_depth)
+    named = [e.path for e in entries if e.is_file(follow_symlinks=with_links) and may_match(e.name, files)]
+    each = [facts_of(os.path.relpath(path, env.place.cwd), env) for path in named[:_MOST_FILES]]
+    each += [_ANY] * (env.is_changed or not is_whole or len(named) > _MOST_FILES)
+    others = sorted((file for file in each if file.form), key=lambda file: file.form != "a PDF")
     texts = [file for file in each if file.has_text and not file.form] or [TextFile()]
-    joined = TextFile(other.path, other.form, *map(any, zip(*(file[2:] for file in texts), strict=True)))
+    held = map(any, zip(*(file[2:] for file in texts), strict=True))
+    joined = TextFile(*(*others, TextFile())[0][:2], *held)
+    is_uneven = joined.has_cr and len({(file.crlf, file.mixed, file.unended) for file in texts}) > 1
     is_crlf = all(file.crlf for file in texts)
-    return joined._replace(crlf=is_crlf, mixed=joined.mixed or joined.crlf != is_crlf, hard_linked=False)
-
-
-def _entries(files: Selection, env: Environment) -> Iterator[str]:
-    folders = [(str(root), 1) for root in files.roots or (".",)]
-    for folder, depth in folders:
-        for name in env.names_in(folder):
-            yield (path := os.path.normpath(f"{folder}/{name}"))
-            is_entered = name != ".git" and depth < (files.max_depth or depth + 1)
-            if is_entered and env.is_folder(path) and not env.is_link(path):
-                folders.append((path, depth + 1))
+    return joined._replace(crlf=is_crlf, mixed=joined.mixed or is_uneven, hard_linked=False)
 
 
 def _read(origin: str, name: str) -> TextFile:

@@ -21,6 +21,7 @@ from ai_cli.translation.mapper.slots.filesets.survey import may_match
 from ai_cli.translation.mapper.slots.sources import name_globs, selections_in
 from ai_cli.translation.mapper.slots.tables import has_header, is_key
 
+_SMALL = 1 << 19  # characters; `text_of` gives all of such a file
 _OTHER_COMMENTS = (
     ".js", ".jsx", ".ts", ".tsx", ".c", ".h", ".cc", ".cpp", ".cs", ".java", ".go", ".rs", ".kt", ".swift",
     ".html", ".xml", ".md", ".css", ".json", ".sql", ".lua", ".tex",
@@ -76,11 +77,16 @@ def _check_edited(reading: Reading, said: Slots, target: Path | Selection, env: 
     if "hash" in said and (name := next((name for name in names if name.endswith(_OTHER_COMMENTS)), None)):
         kind = os.path.splitext(name)[1]
         raise Declined(
-            f'A # starts no comment in a {kind} file. Name the mark, as in "with //".', "comment-mark"
+            f'A # starts no comment in a {kind} file. Say "with //", or "lines starting with //".',
+            "comment-mark",
         )
     if "spaces" in said and "inside" not in said and (isinstance(target, Selection) or " " in target):
         raise Declined('From names or contents? Say "from the names of" or "from inside".', "name-or-text")
-    is_by_rows = "as_rows" in said or "drops-header" in reading.pattern.traits
+    if "kept" in said and "invert" not in said and isinstance(target, Path) and not env.is_changed:
+        text, sought = env.text_of(target).lower(), said.get("text", said.get("start", ""))
+        if 0 < len(text) < _SMALL and sought.lower() not in text:
+            raise Declined(f"No line of {target} has {sought}, so nothing would be left of it.", "emptied")
+    is_by_rows = "as_rows" in said and reading.pattern.traits.isdisjoint(("drops-header", "keeps-header"))
     if is_by_rows and isinstance(target, Path) and has_header(target, env):
         script, end = (as_text(said.get(name, ""), env) for name in ("script", "end"))
         if (
