@@ -13,6 +13,7 @@ from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import Declined
 from ai_cli.translation.mapper.render import careful_sed, filters
 from ai_cli.translation.mapper.render.text_files import TextFile
+from ai_cli.translation.mapper.render.ways import NOT_TEXT
 
 Call = list[str]  # its words, as they are written
 
@@ -125,6 +126,7 @@ class _Rewriter:
         self._needs = set[str]().union(*(_trips_over(call) for call in calls if call[0] in _LINE_TOOLS))
         self._sources: list[TextFile] = []  # of the pipeline at hand
         self._target: TextFile | None = None  # the text that it adds to or rewrites
+        self._words: Call = []
         self._is_cleaned = False
 
     def drafted(self, command: str, word: str) -> str:
@@ -136,7 +138,7 @@ class _Rewriter:
         if found := next((call for call in _calls(text) if _is_in_place(call)), None):
             before, _, after = _own_call(_words(text))
             return self._in_place(before, found, after) if found == _own_call(_words(text))[1] else text
-        words = _words(text)
+        self._words = words = _words(text)
         size = 4 if words[-4:-1] == ["|", "tee", "-a"] else 2 * (words[-2:-1] in ([">"], [">>"]))
         body, tail = " ".join(words[: len(words) - size]), words[len(words) - size :]
         sign, word = (destination or tail or ["", ""])[-2:]
@@ -213,9 +215,10 @@ class _Rewriter:
         words = self._operands(call)
         is_one = len(words) == 1 and not set(words[0]) & set("*?{")
         other = next((self._files[word] for word in words if self._files[word].form), None)
-        if other and not is_one and "-Iq" not in before and before[:1] == ["find"]:
+        other = None if is_one or (other and before and self._is_guarded(other)) else other
+        if other and before[:1] == ["find"]:
             before = [*before, "grep", "-Iq", ".", "{}", r"\;", "-exec"] if call[0] != "grep" else before
-        elif other and not is_one and words != ["{}"]:
+        elif other:
             raise _refusal(other, "read it together with other files")
         is_cat = call[0] == "cat" and not any(re.match(r"-\w", word) for word in call)
         if not is_one and (is_cat or call[0] in ("wc", "head", "tail") or before):
@@ -233,6 +236,10 @@ class _Rewriter:
             ]
         rest = call[: -2 if call[-2] == "<" else -1]
         return [feeds[words[0]], *(["|", *rest] if rest != ["cat"] else [])]
+
+    def _is_guarded(self, file: TextFile) -> bool:
+        """Whether the command's find already leaves this file out."""
+        return "-Iq" in self._words or file.path.lower().endswith((*NOT_TEXT, ".gz"))
 
     def _feed(self, call: Call, word: str, appends: bool) -> str:
         """A command that prints the file as plain text, if the call can't read it as it is."""

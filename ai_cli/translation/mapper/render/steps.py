@@ -61,7 +61,7 @@ def slots_of(reading: Reading, env: Environment, is_piped: bool) -> Slots:
 def render(reading: Reading, env: Environment) -> Step:
     """A clause's command, made right for the way in which its files were saved."""
     step, stages = render_plainly(reading, env, is_piped=False), stages_of(reading)
-    is_of_text = any(stage.pattern.category == "text" for stage in stages)
+    is_of_text = any(pattern.category == "text" or "reads-text" in pattern.traits for pattern, _ in stages)
     if not (is_of_text or " >> " in step.command or " -exec " in step.command):
         return step._replace(plain=step.command)
     from ai_cli.translation.mapper.render import text_files
@@ -95,7 +95,7 @@ def render_plainly(reading: Reading, env: Environment, is_piped: bool) -> Step:
         if "drops-header" in pattern.traits and "column" in slots and has_header(slots["in"], env):
             template = f"{{ head -n 1 {{in}} && {template}; }}"
         template += " > {in|draft} && cat {in|draft} > {in} && rm {in|draft}"
-        explain = f"Rewrites {{in}} to hold only this: {explain[:1].lower()}{explain[1:]}"
+        explain = then(explain.replace("Shows", "Takes", 1), "Replaces the text of {in} with that")
     warnings = [f"{program} is not installed" for program in way.needs if not env.has_program(program)]
     made = pattern.makes if "mkdir" in template else None
     warnings += _path_warnings({name: value for name, value in slots.items() if name != made}, env)
@@ -139,8 +139,12 @@ def _with_whole_words(template: str, slots: Slots) -> str:
     calls = template.split(" | ")
     for at, call in enumerate(calls):
         used = {name: slots.get(name) for name in commands.slot_names(call)}
-        if not used.get("word") and any(isinstance(text, WholeWord) for text in all_slots(used).values()):
-            calls[at] = call.replace("F -", "wF -", "grep " in call)
+        if (
+            "grep -" in call
+            and not used.get("word")
+            and any(isinstance(text, WholeWord) for text in all_slots(used).values())
+        ):
+            calls[at] = call.replace(*(("F -", "wF -") if "F -" in call else ("grep -", "grep -w")), 1)
     return " | ".join(calls)
 
 

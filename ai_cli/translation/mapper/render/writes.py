@@ -59,6 +59,8 @@ def settled(reading: Reading, env: Environment, is_piped: bool) -> Reading:
 def _check_stage(reading: Reading, source: Reading, is_piped: bool) -> None:
     if not is_piped and (file := source.slots.get("decodes")):
         raise Declined(f'{file} is not plain text. To get a changed copy, add "and save it to".', "binary")
+    if "kept" in reading.slots and "apart" in source.slots:
+        raise Declined('I can cut one file at a time. Name one, or say "show".', "one-file")
     if "of_things" in all_slots(reading.slots) and source.pattern.category == "files":
         raise Declined(
             'From the list, or from the disk? For the list, say "remove the lines".', "list-or-disk"
