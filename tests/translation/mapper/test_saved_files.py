@@ -188,7 +188,7 @@ def test_powershell_appends_on_a_line_of_its_own(work):
         ("delete line 1 of f.txt, show s.csv, and delete line 2 of ./f.txt", "renumbered"),
         ('add "x" at the top of f.txt and replace line 2 with "y" in f.txt', "renumbered"),
         ("remove duplicates from f.txt and sort it", "edited"),
-        ("append a timestamp to f.txt", "described-text"),
+        ("replace apple with my IP in f.txt", "described-text"),
     ],
 )
 def test_gets_a_question(words, code, work):

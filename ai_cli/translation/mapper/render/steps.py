@@ -135,17 +135,14 @@ def keeps_only(reading: Reading) -> bool:
 
 
 def _with_whole_words(template: str, slots: Slots) -> str:
-    """Gives `-w` to each `grep -F` that seeks a whole word. The filters do the same for a regex."""
-    calls = template.split(" | ")
+    """Gives `-w` to each grep that seeks a whole word. The filters do the same for a regex of sed's."""
+    first, *calls = template.split("grep -")
     for at, call in enumerate(calls):
-        used = {name: slots.get(name) for name in commands.slot_names(call)}
-        if (
-            "grep -" in call
-            and not used.get("word")
-            and any(isinstance(text, WholeWord) for text in all_slots(used).values())
-        ):
-            calls[at] = call.replace(*(("F -", "wF -") if "F -" in call else ("grep -", "grep -w")), 1)
-    return " | ".join(calls)
+        own = call.partition(" | ")[0].partition(" -exec ")[0]
+        used = {name: slots.get(name) for name in commands.slot_names(own)}
+        if not used.get("word") and any(isinstance(text, WholeWord) for text in all_slots(used).values()):
+            calls[at] = call.replace("F -", "wF -", 1) if "F -" in own else "w" + call
+    return "grep -".join([first, *calls])
 
 
 def _piped(feed: str, command: str) -> str:
