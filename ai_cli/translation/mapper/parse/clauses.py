@@ -135,7 +135,7 @@ class ClauseReader:
         if stages.edits_a_part(reading, earlier):
             return []
         reading = stages.as_meant(reading, kept, matcher)
-        return [*kept, Clause(reading, matcher.env)]
+        return [*kept, Clause(reading, matcher.env if kept is done else done[-1].env)]
 
     def _is_afterthought(self, at: int) -> bool:
         """In "the history as a graph, all branches", the last words qualify the first."""
