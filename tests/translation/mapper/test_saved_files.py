@@ -107,6 +107,7 @@ def test_a_saved_file_gives_what_a_plain_one_gives_and_keeps_its_form(words, tmp
     [
         ('add ";" to the end of each line in f.txt', b"a\r\nb\nc\r\n", b"a;\r\nb;\nc;\r\n"),
         ("convert f.txt to dos line endings", b"a\nb", b"a\r\nb"),
+        ('convert f.txt to unix line endings and append "b" to f.txt', b"a\r\n", b"a\nb\n"),
         ("remove extra spaces from f.txt", b"if a:\n    return  2\n", b"if a:\n    return 2\n"),
         ('add "# Mine" at the top of f.txt', SCRIPT, b"#!/bin/sh\n# Mine\n# note\necho a\n"),
         ('add "# Mine" to the top of all .txt files', SCRIPT, b"#!/bin/sh\n# Mine\n# note\necho a\n"),

@@ -107,19 +107,17 @@ class Environment(NamedTuple):
     def has_subfolders(self, path: str) -> bool:
         return any(self.is_folder(f"{path}/{name}") for name in self.names_in(path))
 
-    def origin(self, path: str) -> str | None:
-        """The real file whose bytes the path holds by now. None if an earlier step wrote them."""
-        if not self.simulation:
-            return self.absolute(path)
-        entry = self.simulation.disk.peek(self.simulation.disk.resolve(self.absolute(path)))
-        return entry.origin if entry and not entry.changed else None
+    def origin(self, path: str) -> tuple[str, bool]:
+        """The real file that the path's content comes from, and whether an earlier step changed it."""
+        full = self.absolute(path)
+        entry = self.simulation.disk.peek(self.simulation.disk.resolve(full)) if self.simulation else None
+        if entry:
+            return entry.origin or "", entry.changed or not entry.origin
+        return "" if self.simulation else full, full in self.made
 
     def text_of(self, path: str, limit: int = _PROJECT_FILE_LIMIT) -> str:
         """The start of a file, or nothing. After an earlier step's edit, it is the text before that."""
-        full = self.absolute(path)
-        if self.simulation:
-            entry = self.simulation.disk.peek(self.simulation.disk.resolve(full))
-            full = (entry and entry.origin) or ""
+        full = self.origin(path)[0]
         if not (os.path.isfile(full) and os.access(full, os.R_OK)):
             return ""
         with open(full, encoding="utf-8-sig", errors="replace") as file:

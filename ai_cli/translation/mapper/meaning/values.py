@@ -86,10 +86,16 @@ def paths_in(slots: Slots) -> list[Path]:
     return [item for value in slots.values() for item in listed(value) if isinstance(item, Path)]
 
 
+def keeps_only(stage: Reading) -> bool:
+    """As in "keep only the last 3 lines of a.txt", whose output takes the file's place."""
+    is_of_text = not stage.pattern.traits.isdisjoint(("excerpt", "picks-lines", "reshapes"))
+    return "kept" in stage.slots and is_of_text and isinstance(stage.slots.get("in"), Path)
+
+
 def edits_its_file(stage: Reading) -> bool:
     """Such a stage changes its file, unless its result goes on to be shown, or saved in another."""
-    is_edit = stage.pattern.does.action == "edit" or "kept" in stage.slots
-    return is_edit and isinstance(stage.slots.get("in"), Path)
+    is_edit = stage.pattern.does.action == "edit" and isinstance(stage.slots.get("in"), Path)
+    return is_edit or keeps_only(stage)
 
 
 def stages_of(reading: Reading) -> list[Reading]:

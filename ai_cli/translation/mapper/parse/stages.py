@@ -11,6 +11,7 @@ from ai_cli.translation.mapper.meaning.values import (
     Slots,
     Term,
     all_slots,
+    keeps_only,
     paths_in,
     sources_of,
     stages_of,
@@ -29,6 +30,8 @@ def as_meant(reading: Reading, done: list[Clause], matcher: Matcher) -> Reading:
         reading = _with(reading, {"follows_output": True})
     if done and _has_lost_header(reading, done, matcher.env):
         reading = _with(reading, {"headless": True})
+    if converted := _converted(done):
+        reading = _with(reading, {"converted": converted})
     if isinstance(source, Reading):
         _check_repeats(reading, source)
         reading = _ordered(
@@ -54,6 +57,8 @@ def edits_a_part(reading: Reading, earlier: Earlier) -> bool:
 
 def is_saved(reading: Reading) -> bool:
     """Whether the clause writes an earlier stage's output to a file, or only shows it."""
+    if reading.pattern.does.action != "edit" and any(map(keeps_only, stages_of(reading)[1:])):
+        return True  # "keep only the ERROR lines of a.log and count them"
     return bool(sources_of(reading.slots) and (paths_in(reading.slots) or reading.slots.keys() == {"out"}))
 
 
@@ -74,6 +79,16 @@ def _has_lost_header(reading: Reading, done: list[Clause], env: Environment) -> 
     return isinstance(file, Path) and any(
         isinstance(path, Path) and then.absolute(path) == env.absolute(file) for path, then in steps
     )
+
+
+def _converted(done: list[Clause]) -> dict[str, bool]:
+    """For each file whose line endings an earlier step converts: whether they will be CRLF."""
+    converted: dict[str, bool] = {}
+    for clause in done:
+        (pattern, slots), env = clause
+        if endings := all_slots(slots).get("endings", pattern.defaults.get("endings")):
+            converted |= dict.fromkeys(map(env.absolute, clause.sources), as_text(endings, env) == "crlf")
+    return converted
 
 
 def _is_of_part(reading: Reading, earlier: Reading | None) -> bool:

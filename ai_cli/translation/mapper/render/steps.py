@@ -11,7 +11,6 @@ from ai_cli.translation.mapper.meaning.values import (
     Declined,
     Glob,
     NewPath,
-    Path,
     PerFile,
     Reading,
     ShellText,
@@ -19,6 +18,7 @@ from ai_cli.translation.mapper.meaning.values import (
     Term,
     WholeWord,
     all_slots,
+    keeps_only,
     paths_in,
     sources_of,
     stages_of,
@@ -126,12 +126,6 @@ def render_plainly(reading: Reading, env: Environment, is_piped: bool) -> Step:
     if way.warn:
         warnings.append(commands.describe(way.warn, for_people, env))
     return Step(_piped(feed, commands.fill(template, for_shell, env)), explanation, tuple(warnings))
-
-
-def keeps_only(reading: Reading) -> bool:
-    """ "Keep only the last 3 lines of a.txt" changes the file, unless the result goes on to another stage."""
-    is_of_text = not reading.pattern.traits.isdisjoint(("excerpt", "picks-lines", "reshapes"))
-    return "kept" in reading.slots and is_of_text and isinstance(reading.slots.get("in"), Path)
 
 
 def _with_whole_words(template: str, slots: Slots) -> str:

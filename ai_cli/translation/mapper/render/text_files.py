@@ -59,6 +59,10 @@ def of_command(command: str, stages: list[Reading], env: Environment) -> dict[st
         for path in listed(value):
             if isinstance(path, Path) or (name == "file" and isinstance(path, str)):
                 files[(quote_glob if isinstance(path, Glob) else quote_path)(path)] = facts_of(path, env)
+    converted = {path: crlf for stage in stages for path, crlf in stage.slots.get("converted", {}).items()}
+    for word, file in files.items():
+        if (crlf := converted.get(env.absolute(file.path))) is not None:
+            files[word] = file._replace(crlf=crlf, mixed=False)
     return files
 
 
@@ -67,7 +71,7 @@ def facts_of(path: str, env: Environment) -> TextFile:
         folder, name = os.path.split(path)
         files = Selection((Path(folder or "."),), tests=(Test("name", (name,)),), max_depth=1)
         return facts_of_set(files, env, with_links=True)
-    origin, is_changed = env.origin_of(path)
+    origin, is_changed = env.origin(path)
     facts = _read(origin, path)._replace(link=env.is_link(path))
     return facts._replace(unended=True, unsure=True) if is_changed else facts
 

@@ -15,14 +15,17 @@ from ai_cli.translation.mapper.meaning.values import Declined, Path, Slots, all_
 def check(clauses: list[Clause]) -> None:
     """Declines a step that can't follow a state. A state holds until a step clears it."""
     held: set[tuple[str, str]] = set()
-    for (pattern, slots), env in clauses:
+    for clause in clauses:
+        (pattern, slots), env = clause
         for declared, question in pattern.not_after.items():
             for state, _ in held & _states(declared, slots, env):
                 raise Declined(question, state)
-        edited = [f"{EDITED} of {slot}" for slot in pattern.does.sources if pattern.does.action == "edit"]
+        edited = [
+            f"{EDITED} of {slot}" for slot in pattern.does.sources or ("in",) if clause.action == "edit"
+        ]
         held = held.difference(*(_states(declared, slots, env) for declared in pattern.clears))
         held = held.union(*(_states(declared, slots, env) for declared in (*pattern.sets, *edited)))
-        if pattern.does.action not in ("query", "opaque"):
+        if clause.action not in ("query", "opaque"):
             held.add((FILES_CHANGED, ""))
 
 

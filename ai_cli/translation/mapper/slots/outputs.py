@@ -80,10 +80,6 @@ def _text_output(matcher: Matcher, at: int) -> Iterator[Match]:
     return (match for match in matcher.read("listed", at) if match[2].pattern.category == "text")
 
 
-def _earlier_input(matcher: Matcher, at: int) -> Iterator[Match]:
-    return (match for match in matcher.read("input", at) if match[2] is matcher.earlier.output)
-
-
 def _stage_input(matcher: Matcher, at: int) -> Iterator[Match]:
     """Not a file, which the words could as well ask to edit."""
     return (match for match in matcher.read("input", at) if isinstance(match[2], Reading))
@@ -162,7 +158,6 @@ SLOT_TYPES: dict[str, SlotType] = {
     "file-list": _file_list,
     "subject": _subject,
     "stage-input": _stage_input,
-    "earlier-input": _earlier_input,
     "text-output": _text_output,
     "listed": _listed,
     "input": _input,

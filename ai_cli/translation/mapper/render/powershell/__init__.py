@@ -6,7 +6,7 @@ from ai_cli.core.portable import IS_WINDOWS
 from ai_cli.shell.powershell.quoting import regex_literal
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.meaning.values import Declined, Reading, ShellText, Slots, listed
+from ai_cli.translation.mapper.meaning.values import Declined, Reading, ShellText, Slots, keeps_only, listed
 from ai_cli.translation.mapper.render import commands, steps, ways
 from ai_cli.translation.mapper.render.fileset_rules import extension_of, outside_git, viewed
 from ai_cli.translation.mapper.render.powershell import filling, native, selections
@@ -51,7 +51,7 @@ def _command(reading: Reading, env: Environment, is_piped: bool) -> str:
     for name in commands.slot_names(ways.template_of(way, env)) - filling.slot_names(template):
         if reading.slots.get(name) is not None:
             raise Declined(filling.NO_FORM)
-    if steps.keeps_only(reading) and not is_piped:
+    if keeps_only(reading) and not is_piped:
         template = f"Set-Content {{in|rewritten}} -Value @({template})"
     template = _appending(template, slots, env)
     filled: Slots = dict(slots)
