@@ -36,6 +36,14 @@ class Word(NamedTuple):
     def quoted(self) -> bool:
         return not self.key
 
+    @property
+    def has_stray_quote(self) -> bool:
+        """Not the apostrophe of "the users' files", nor a mark that is spoken of alone."""
+        text = self.text
+        if not self.key or len(text) <= 2:
+            return False
+        return text[0] in "'\"" or text[-1] == '"' or (text[-1] == "'" and text[-2] != "s")
+
 
 def split(request: str) -> list[Word]:
     words: list[Word] = []

@@ -12,7 +12,7 @@ from ai_cli.translation.mapper.meaning.environment import Environment, Forks
 from ai_cli.translation.mapper.meaning.plan import Parse
 from ai_cli.translation.mapper.meaning.values import Declined, stages_of
 from ai_cli.translation.mapper.parse import doubts, readings
-from ai_cli.translation.mapper.parse.misleading import check_sequence, objection
+from ai_cli.translation.mapper.parse.misleading import check_sequence
 from ai_cli.translation.mapper.resolve.proposal import propose
 
 MAX_WORDS = 80
@@ -36,8 +36,6 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
         return NoAnswer("There is no request to read."), []
     if len(words) > MAX_WORDS:
         return NoAnswer(f"Offline mode reads requests of up to {MAX_WORDS} words."), []
-    if reason := objection(words, env):
-        return NoAnswer(reason), []
     result, parses, _ = _Translation(request, words, library, env).decide({})
     if isinstance(result, Proposal):
         return result, [

@@ -84,6 +84,30 @@ def test_a_typo_is_told_whatever_steps_follow_it(words, note):
     assert (result(words).command, result(words).warnings) == ("rm a.txt", (note,))
 
 
+@pytest.mark.parametrize(
+    ("words", "code"),
+    [
+        ("so what exactly is a load average?", "definition"),
+        ("can you tell me what swap is", "definition"),
+        ("delete a.txt, oops, b.txt", "self-correction"),
+        ("create the folders d1, d2 ... d9", "ellipsis"),
+        ("sort a.txt and send it to report.py", "pipe-to-program"),
+        ("sort a.txt and pipe the result into 'uniq -c'", "pipe-to-program"),
+        ('delete "a.txt b.txt', "stray-quote"),
+    ],
+)
+def test_a_refusal_has_its_code(words, code):
+    assert result(words).code == code
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["what is the kernel", "what is PATH", "sorry, delete a.txt", "sort a.txt and send it to out.txt"],
+)
+def test_a_request_that_only_resembles_a_refusal_is_answered(words):
+    assert result(words).command
+
+
 def test_no_edge_changes_a_name():
     assert result("craete a folder named delte").command.endswith(" delte")
     assert result("whip up a folder named nuke").command.endswith(" nuke")

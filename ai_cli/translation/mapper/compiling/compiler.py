@@ -73,6 +73,11 @@ _AS_WRITTEN = {key: Pattern.__annotations__[key] for key in Pattern._field_defau
 _Rewordings = TypedDict("_Rewordings", {"stand-ins": dict[str, str]}, total=False)
 
 
+class _RefusalTable(TypedDict):
+    say: str
+    reason: str
+
+
 class _Document(_Rewordings, total=False):
     format: int
     category: Category
@@ -83,6 +88,7 @@ class _Document(_Rewordings, total=False):
     types: dict[str, str]
     synonyms: dict[str, str]
     rephrasings: dict[str, str]
+    refusals: dict[str, _RefusalTable]
     pattern: list[object]  # each is checked by itself, so that a fault is reported with its id
 
 
@@ -216,6 +222,7 @@ class _Compiler:
         self._phrases: dict[str, list[tuple[tuple[str, ...], list[str]]]] = {}
         self._forms: list[tuple[str, str, Template]] = []  # of two equally good readings the earlier wins
         self._patterns: dict[str, Pattern] = {}
+        self._refusals: dict[str, str] = {}  # the reason, by its code
         self._roles: dict[str, str] = {}
         self._keywords: Counter[str] = Counter()
 
@@ -250,6 +257,7 @@ class _Compiler:
         ]  # fmt: skip
         return entries | {
             "roles": self._roles,
+            "refusals": self._refusals,
             "asides": [name for name in self._rules if re.fullmatch(r"terms:.*\.aside", name)],
             "vocabulary": dict(self._keywords),
             "listings": frozenset(name for name, each in self._patterns.items() if each.lines),
@@ -315,6 +323,11 @@ class _Compiler:
             if slots != commands.slot_names(sentence):
                 raise TemplateError(f'"{sentence}" must have just the slots of "{text}", or words are lost')
             self._forms += [(sentence, "rephrasing", side) for side in alternatives(template)]
+        for code, refusal in file.document.get("refusals", {}).items():
+            if not (refusal.get("say") and refusal.get("reason")):
+                raise TemplateError(f"the refusal {code} needs say and reason")
+            self._refusals.setdefault(code, refusal["reason"])
+            self._forms.append((code, "refusal", self._parse(file, refusal["say"])))
 
     def _add_pattern(self, file: _File, table: _PatternTable) -> None:
         name = table["id"] if file.is_shipped else f"user/{table['id']}"

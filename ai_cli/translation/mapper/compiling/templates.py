@@ -5,6 +5,7 @@ A template is a tuple of nodes. A node is a keyword, or a tuple that starts with
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from ai_cli.translation.intent.words import keys_of
 from ai_cli.translation.mapper.grammar.nodes import (
@@ -73,7 +74,17 @@ class Parser:
         if not (slot := re.fullmatch(r"\{(\w+)([:=])(.*)\}", token)):
             raise TemplateError(f"{token} should be {{name:type}} or {{name=text}}")
         name, sign, rest = slot.groups()
-        return ((SLOT, name, self._find_type(rest)) if sign == ":" else (CONSTANT, name, rest),)
+        return ((SLOT, name, self._slot_type(rest)) if sign == ":" else (CONSTANT, name, rest),)
+
+    def _slot_type(self, name: str) -> str:
+        """`typed-NAME` gives the words that a type or a word class takes, as they were typed."""
+        with suppress(TemplateError):
+            return self._find_type(name)
+        if name.startswith("typed-"):
+            for find in (self._find_type, self._find_class):
+                with suppress(TemplateError):
+                    return f"typed:{find(name.removeprefix('typed-'))}"
+        raise TemplateError(f"unknown slot type {name}")
 
 
 def choice(branches: tuple[Template, ...]) -> Node:

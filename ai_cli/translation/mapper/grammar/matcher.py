@@ -62,7 +62,7 @@ class Matcher:
         forms = library.candidates(to_come)
         self.forms = [form for form in forms if form.kind in ("say", "noun", "ask")]
         self.rephrasings = [form for form in forms if form.kind == "rephrasing"]
-        self.refusals = [form for form in forms if form.kind == "refusal"]
+        self._refusals = [form for form in forms if form.kind == "refusal"]
         self.nouns = [form for form in forms if form.kind == "noun"]
         self.listings = [form for form in self.nouns if form.owner in library["listings"]]
         self.furthest = 0  # no template got past this word
@@ -85,6 +85,12 @@ class Matcher:
             if not ((form.firsts and cannot_start(form.firsts)) or (form.needed and lacks(form.needed)))
             for end, (cost, bound) in self._run(form.template, start).items()
         ]
+
+    def refusal(self) -> Form | None:
+        """The first refusal that fits all the words."""
+        furthest, matches = self.furthest, self.match(self._refusals, 0)
+        self.furthest = furthest
+        return next((form for form, end, _, _ in matches if end == len(self.words)), None)
 
     def other_divisions(self, form: Form, at: int, slots: Slots) -> Iterator[FormMatch]:
         """Matches a form again with each of these values ruled out in turn, so that the next best shows."""
@@ -115,6 +121,9 @@ class Matcher:
             found = [*self._types[kind](self, at)] or _NO_MATCH
         elif (section := kind[:5]) == "types":
             found = self._read_by_regex(at, *self.library.regex(kind))
+        elif section == "typed":
+            matches = self.read_past_filler(kind[6:], at) if self.keys[at] != "," else []
+            found = [(end, 0, self.movable(at, end)) for end, _, _ in matches if end > at]
         elif states := self._run(self.library.rule(kind), {at: (0, ())}):
             found = [
                 (end, cost, _term(dict(bound)) if section == "terms" else bound)
@@ -149,6 +158,11 @@ class Matcher:
     def typed(self, start: int, end: int) -> str:
         """These words as they stand in the request."""
         return self.request[self.words[start].start : self.words[end - 1].end]
+
+    def movable(self, start: int, end: int) -> str:
+        """As typed, but a first article loses its capital, which further on would make it a name."""
+        text = self.typed(start, end) if start < end else ""
+        return text[:1].lower() + text[1:] if start == 0 and self.keys[0] in FILLER else text
 
     def is_clipped(self, at: int) -> bool:
         """Whether a word beside this one was set aside as filler, and so could be part of a text."""

@@ -68,6 +68,10 @@ class _Search:
         """The best first. A request that has a parse as typed is read in no other way."""
         words = with_plain_first_verb(words, self._library)
         reader = ClauseReader(request, words, self._library, self._env)
+        if refusal := reader.opening.refusal():
+            raise Declined(self._library["refusals"][refusal.owner], refusal.owner)
+        if any(word.has_stray_quote and not self._env.exists(word.text) for word in words):
+            raise Declined("A quotation mark there has no partner.", "stray-quote")
         parses = self._read(reader, is_original=True)
         if first := next(parses, None):
             yield first

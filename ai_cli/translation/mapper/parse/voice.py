@@ -1,7 +1,7 @@
 """Puts a request in the passive as an order: "a.txt is to be sorted" is "sort a.txt".
 
 Only the words that say that something is to be done are left out. A statement, such as "a.txt is
-deleted", is no order, unless its verb only shows something. The words are in `wording_voice.toml`.
+deleted", is no order, unless its verb only shows something. The words are in `passives.toml`.
 """
 
 from collections.abc import Iterator
@@ -39,7 +39,7 @@ def as_orders(matcher: Matcher) -> str | None:
     has_prefix = _ends(matcher, "no-subject", at)
     subjects = [_last_boundary(matcher, at, passives[0].start, _AFTER_PREFIX) if has_prefix else at]
     subjects += [_last_boundary(matcher, a.end, b.start, _BETWEEN_SENTENCES) for a, b in pairwise(passives)]
-    parts = [_typed(matcher, at, subjects[0])]
+    parts = [matcher.movable(at, subjects[0])]
     for passive, subject, end in zip(passives, subjects, [*subjects[1:], len(matcher.words)], strict=True):
         if subject == passive.start or _ends(matcher, "no-subject", subject):
             return None
@@ -99,17 +99,11 @@ def _order(matcher: Matcher, subject: int, passive: _Passive, end: int) -> Itera
     yield passive.verb
     # In "it must be determined how…", the pronoun stands for what follows.
     if keys[subject : passive.start] != ["it"] or keys[passive.end] not in _QUESTIONS:
-        yield _typed(matcher, subject, passive.start)
+        yield matcher.movable(subject, passive.start)
     pronoun = "it" if _PLURAL.isdisjoint(keys[subject : passive.start + 1]) else "them"
     done = passive.end
     for at in range(passive.end + 1, end):
         if keys[at - 1] in ("and", "then") and (verb := verb_of_participle(keys[at], matcher.library)):
-            yield from (_typed(matcher, done, at), verb, pronoun)
+            yield from (matcher.movable(done, at), verb, pronoun)
             done = at + 1
-    yield _typed(matcher, done, end)
-
-
-def _typed(matcher: Matcher, start: int, end: int) -> str:
-    """An article loses the capital that it had at the start, which further on would make it a name."""
-    text = matcher.typed(start, end) if start < end else ""
-    return text[0].lower() + text[1:] if text and matcher.keys[start] in FILLER else text
+    yield matcher.movable(done, end)

@@ -1,17 +1,13 @@
-"""Slot types for rephrasings. Each gives a run of the request's words, just as they were typed."""
+"""Slot types for rephrasings and refusals. Each gives a run of the request's words, as typed."""
 
 from collections.abc import Iterator
 
 from ai_cli.translation.mapper.grammar.matcher import FILLER, Match, Matcher, SlotType
 from ai_cli.translation.mapper.slots.names import RESERVED
 
+_QUALITIES, _STATES = "words:refusals.quality", "words:refusals.state"
+_DEFINITE = ("the", "my", "our")
 _SET_NOUNS = ("files", "folders", "directories", "dirs", "symlinks", "links")
-
-
-def _as_typed(matcher: Matcher, at: int, end: int) -> str:
-    """An article loses the capital that it had at the start, which further on would make it a name."""
-    text = matcher.typed(at, end)
-    return text[0].lower() + text[1:] if at == 0 and matcher.keys[0] in FILLER else text
 
 
 def _joins_values(matcher: Matcher, at: int) -> bool:
@@ -25,7 +21,7 @@ def _run(matcher: Matcher, at: int, stops: tuple[str, ...]) -> Iterator[Match]:
             if matcher.keys[end - 1] in stops and not _joins_values(matcher, end - 1):
                 return
             if matcher.keys[end - 1] != ",":
-                yield end, 0, _as_typed(matcher, at, end)
+                yield end, 0, matcher.movable(at, end)
 
 
 def _fewest(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -76,16 +72,26 @@ def _bare_set(matcher: Matcher, at: int) -> Iterator[Match]:
             and files.tests
             and not (files.exclusions or files.order)
         ):
-            yield end, 0, _as_typed(matcher, at, end)
+            yield end, 0, matcher.movable(at, end)
 
 
-def _typed(kind: str) -> SlotType:
-    def read(matcher: Matcher, at: int) -> Iterator[Match]:
-        for end, _, _ in matcher.read_past_filler(kind, at) if matcher.keys[at] != "," else ():
-            if end > at:
-                yield end, 0, _as_typed(matcher, at, end)
-
-    return read
+def _topic(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A term that may be asked about: "a kernel" or "swap", but not "the kernel", a state or a file."""
+    keys, library = matcher.keys, matcher.library
+    for end in range(at + 1, len(keys)):
+        key, text = keys[end - 1], matcher.words[end - 1].text
+        if not key.replace("-", "").isalpha() or key in RESERVED or key in library.keywords(_QUALITIES):
+            return
+        if keys[at - 1] not in ("a", "an"):
+            is_own = (
+                keys[at - 1] in _DEFINITE
+                or matcher.env.exists(text)
+                or text in (*matcher.env.place.env, "PATH")
+            )
+            is_state = key in library.keywords(_STATES) or key.endswith(("ed", "ing", "able"))
+            if end > at + 1 or is_own or is_state or "-" in key:
+                return
+        yield end, 0, key
 
 
 SLOT_TYPES: dict[str, SlotType] = {
@@ -95,23 +101,9 @@ SLOT_TYPES: dict[str, SlotType] = {
     "fewest": _fewest,
     "asking": _asking,
     "modifier": _modifier,
-    "more-to-do": lambda matcher, at: _run(matcher, at, ()) if matcher.keys[at] == "and" else (),
     "placeable": _placeable,
     "bare-verb": _bare_verb,
     "bare-set": _bare_set,
-    "typed-paths": _typed("paths"),
-    "typed-folder": _typed("folder"),
-    "typed-existing": _typed("existing-folder"),
-    "typed-mode": _typed("mode"),
-    "typed-new": _typed("newfile"),
-    "typed-selection": _typed("selection"),
-    "typed-question": _typed("words:wording.question"),
-    "typed-verb": _typed("words:wording.verb"),
-    "typed-manner": _typed("words:wording.manner"),
-    "typed-column": _typed("words:wording.column"),
-    "typed-subject": _typed("subject"),
-    "typed-stage": _typed("words:wording.reading-verb"),
-    "typed-edit": _typed("words:wording.text-edit"),
-    "typed-text": lambda matcher, at: (*_typed("file")(matcher, at), *_typed("prose")(matcher, at)),
-    "typed-fact": _typed("words:wording.fact"),
+    "topic": _topic,
+    "typed-new": lambda matcher, at: matcher.read("typed:newfile", at),
 }
