@@ -13,6 +13,7 @@ TRAITS: tuple[str, ...] = (
     "head-or-tail",  # it prints the lines at one `end` of its input
     "keeps-header",  # a table's header stays its first line
     "lists-files",  # each line of its output names a file
+    "new-file",  # the file that it writes, `does.to` or else `gives`, is meant to be a new one
     "picks-lines",  # each line of its output is a line of its input
     "reads-text",  # it reads the content of its selection's files
     "removes",  # it takes something out of a text

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+from ai_cli.core.wording import relative
 from ai_cli.shell import literals
 from ai_cli.shell.quoting import as_relative, quote, quote_path
 from ai_cli.translation.mapper.meaning.environment import Environment
@@ -72,19 +73,28 @@ _ON_CLASH = {
     "ask": ("-i", "asking before it replaces a file"),
     "folders": ("", "each under its own path"),
 }
+# The same for the programs that unpack or compress. Each is a filter.
+_ARCHIVE_FLAGS = {
+    "unzip": {"skip": " -n", "replace": " -o", "ask": ""},
+    "7z": {"skip": "-aos", "replace": "-aoa", "keep": "-aot"},
+    "untar": {"skip": "k", "replace": ""},
+    "gzip": {"skip": "", "replace": " -f"},
+}
 
 
 def _clash_flag(form: str, choice: str, env: Environment) -> ShellText:
     """`flag` stands alone, `bundled` follows other letters, and `onto` never goes into a folder."""
+    if choice in _ARCHIVE_FLAGS.get(form, ()):
+        return ShellText(_ARCHIVE_FLAGS[form][choice])
     flag, is_long = _ON_CLASH.get(choice, ("", ""))[0], choice == "keep"
-    if not flag or (is_long and env.dialect == "bsd"):
+    if not flag or form in _ARCHIVE_FLAGS or (is_long and env.dialect == "bsd"):
         raise Declined("I have no offline command for that with these tools.")
     if form == "bundled":
         return ShellText(f" {flag}" if is_long else flag[1:])
     return ShellText(flag + (" -T" if is_long else "T") * (form == "onto" and env.dialect == "gnu"))
 
 
-CLASH_FLAGS = ("flag", "bundled", "onto")
+CLASH_FLAGS = ("flag", "bundled", "onto", *_ARCHIVE_FLAGS)
 FILTERS: dict[str, Callable[[Any], Any]] = {
     "stem": _stem,
     "outcome": lambda choice: _ON_CLASH.get(choice, _ON_CLASH["skip"])[1],
@@ -93,8 +103,9 @@ FILTERS: dict[str, Callable[[Any], Any]] = {
     "dashed": lambda path: _renamed(path, lambda name: name.replace(" ", "-")),
     "lowered": lambda path: _renamed(path, str.lower),
     "above": lambda path: Path(os.path.normpath(os.path.join(path, "..", ".."))),
-    "itself": str,  # `apply` has these three, which need the environment
+    "itself": str,  # `apply` has these four, which need the environment
     "make-parent": str,
+    "followed": str,
     "full": str,  # for a place where the shell expands no `~`
     "base": _base,
     "parent": lambda path: Path(os.path.dirname(path.rstrip("/")) or "."),
@@ -140,6 +151,15 @@ def bounded(word: str, regex: str, start: str, end: str) -> str:
     return start * word[:1].replace("_", "a").isalnum() + regex + end * word[-1:].replace("_", "a").isalnum()
 
 
+def _followed(path: str, env: Environment) -> str:
+    """What a link leads to, for the programs that would report on the link itself."""
+    if not env.is_link(path):
+        return path
+    if env.is_folder(path):
+        return Path(path.rstrip("/") + "/")
+    return Path(relative(os.path.realpath(env.absolute(path)), os.path.realpath(env.place.cwd)))
+
+
 def apply(name: str, value: Any, env: Environment) -> Any:
     if name in FRESH_SUFFIXES:
         return _unused(value, FRESH_SUFFIXES[name], env)
@@ -153,6 +173,8 @@ def apply(name: str, value: Any, env: Environment) -> Any:
     if name == "make-parent":
         parent = FILTERS["parent"](value)
         return ShellText("" if env.exists(parent) else f"mkdir -p {quote_path(parent)} && ")
+    if name == "followed":
+        return tuple(_followed(path, env) for path in listed(value))
     if name == "full":
         return env.absolute(value) if value.startswith(("~", " ")) else value
     if type(value) is tuple and name not in ("commas", "fields"):

@@ -1,5 +1,6 @@
 """Turns a reading into a command for this machine: picks the pattern's way, and fills it in."""
 
+import os
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -170,15 +171,26 @@ def _reading_one(stage: Reading) -> Reading:
 
 
 def _with_free_names(template: str, explain: str, slots: Slots, env: Environment) -> tuple[str, str]:
-    """An output that is named after its input, as in `{file|stem}.png`, is numbered if that is taken."""
+    """Numbers an output that is named after its input and is taken: `{file|stem}.png`, `half-{file|base}`."""
     for word in dict.fromkeys(template.split()):
-        stem, hole, ending = word.partition("|stem}")
+        start, hole, end = word.partition("|stem}")
+        if not (hole and end):
+            start, hole, end = word.partition("-{file|base}")
+            hole, end = "", hole + end
         number, name = 1, word
-        while hole and ending and env.exists(commands.describe(name, slots, env)):
+        while start and end and _is_taken(commands.describe(name, slots, env), env):
             number += 1
-            name = f"{stem}{hole}-{number}{ending}"
+            name = f"{start}{hole}-{number}{end}"
         template, explain = template.replace(word, name), explain.replace(word, name)
     return template, explain
+
+
+def _is_taken(path: str, env: Environment) -> bool:
+    """A name with `%d`, or with no extension, is the start of the names of a series."""
+    folder, name = os.path.split(path)
+    if "%d" not in name and "." in name:
+        return env.exists(path)
+    return any(other.startswith(name.partition("%d")[0]) for other in env.names_in(folder or "."))
 
 
 def _with_selection(

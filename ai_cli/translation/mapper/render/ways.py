@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 
+from ai_cli.core.wording import is_within
 from ai_cli.shell.dialects import dialect_of
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Pattern, Way
@@ -22,6 +23,7 @@ from ai_cli.translation.mapper.slots import tables
 from ai_cli.translation.mapper.slots.quantities import locks_folders, outgrows_floats
 
 EDITED = "is edited"
+_MOST_WALKED = 200
 _SAMPLE = 4096  # characters
 NOT_TEXT = (
     ".mp4", ".mkv", ".mov", ".avi", ".webm", ".mp3", ".wav", ".flac", ".m4a", ".pdf", ".png", ".jpg", ".jpeg",
@@ -60,6 +62,10 @@ def choose(pattern: Pattern, slots: Slots, env: Environment, is_piped: bool) -> 
         shell = dialect_of(env.place.shell)
         setting = f"with {env.dialect.upper()} tools" if shell.uses_unix_tools else f"in {shell.name}"
         raise Declined(f"I have no offline command for that {setting}.", "no-form")
+    if "either" in written[0].when:  # each explanation is another meaning of the request
+        meanings = dict.fromkeys(way.explain for way in written if "either" in way.when)
+        meant = env.either(commands.describe(pattern.otherwise, slots, env), *meanings)
+        written = [way for way in written if way.explain == meant]
     return next((way for way in written if all(map(env.has_program, way.needs))), written[0])
 
 
@@ -92,7 +98,7 @@ def _holds(condition: str, slots: Slots, env: Environment, is_piped: bool) -> bo
     if name == "no" and words:
         return slots.get(words[0]) is None
     if not words:
-        return is_piped if name == "piped" else slots.get(name) is not None
+        return is_piped if name == "piped" else name == "either" or slots.get(name) is not None
     if slots.get(name) is None:
         return False
     slot = _Slot(name, slots, env, is_piped)
@@ -186,6 +192,17 @@ def _is_read(slot: _Slot) -> bool:
     return own in others
 
 
+def _is_irregular(slot: _Slot) -> bool:
+    """Whether a link or a hidden file is in these folders. A large tree is taken to have one."""
+    env = slot.env
+    paths = [f"{path}/{name}" for path in slot.texts if not env.is_link(path) for name in env.names_in(path)]
+    for path in paths:
+        if len(paths) > _MOST_WALKED or env.is_link(path) or os.path.basename(path).startswith("."):
+            return True
+        paths += (f"{path}/{name}" for name in env.names_in(path))
+    return False
+
+
 # `SLOT is STATE`
 _STATES: dict[str, Callable[[_Slot], object]] = {
     "apart": _is_apart,
@@ -198,6 +215,7 @@ _STATES: dict[str, Callable[[_Slot], object]] = {
     "folders": lambda s: s.files and s.files.type == "folder",
     "headless": lambda s: _is_headless(s.value, s.env),
     "here": lambda s: "." in s.texts,
+    "irregular": _is_irregular,
     "link": lambda s: s.texts and all(map(s.env.is_link, s.texts)),
     "list": lambda s: tables.is_list(s.env.text_of(s.text, _SAMPLE)),
     "missing": lambda s: not (s.files or any(map(s.env.exists, s.texts))),
@@ -224,6 +242,7 @@ _RELATIONS: dict[str, Callable[[_Slot, str], object]] = {
     "endswith": lambda s, other: os.path.splitext(s.text)[1] == "." + other,
     "exceeds": lambda s, other: float(s.text) > float(other),
     "has-cell": lambda s, other: other in tables.cells_of(s.text, s.slots["column"], s.env),
+    "holds": lambda s, other: any(is_within(s.env.absolute(other), s.env.absolute(it)) for it in s.texts),
     "lists": lambda s, other: other and other in s.env.text_of(s.text).splitlines(),
     "mentions": lambda s, other: tables.has_word(s.env.text_of(s.text), other),
     "sets": lambda s, other: tables.sets_once(s.env.text_of(s.text), other),

@@ -4,6 +4,7 @@ A pattern takes part through its slot `clash`; `docs/patterns.md` lists the valu
 """
 
 import os
+from itertools import count
 from typing import TYPE_CHECKING
 
 from ai_cli.core.wording import is_within, relative
@@ -12,7 +13,8 @@ from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Pattern
 from ai_cli.translation.mapper.meaning.plan import Clause
 from ai_cli.translation.mapper.meaning.values import Declined, Glob, NewPath, Path, Reading, Term, listed
-from ai_cli.translation.mapper.render import steps
+from ai_cli.translation.mapper.render import steps, ways
+from ai_cli.translation.mapper.render.commands import describe
 
 if TYPE_CHECKING:
     from ai_cli.safety.simulation import Simulation
@@ -30,6 +32,8 @@ _MOST_NAMED = 3
 def settle(clause: Clause) -> Clause:
     """The clause to use, so that no file is skipped silently. Asks where the request doesn't say how."""
     reading = clause.reading
+    if "new-file" in reading.pattern.traits:
+        return _to_new_file(clause)
     if not ("clash" in reading.pattern.slots or _has_no_clobber_flag(reading.pattern)):
         return clause
     said = reading.slots["clash"].meaning if reading.slots.get("clash") else ""
@@ -52,6 +56,40 @@ def settle(clause: Clause) -> Clause:
     if not (is_known or said):
         return next((_with(plain, choice) for choice in ("keep", "ask") if _has_form(plain, choice)), plain)
     return _relinked(plain, simulation) or _as_said(plain, said, is_needed=not is_known)
+
+
+def _to_new_file(clause: Clause) -> Clause:
+    """Where the file to create has content already, asks whether to number the new one or replace that."""
+    (pattern, slots), env = clause.reading, clause.env
+    if not (outputs := listed(slots.get(pattern.does.to, ()))):
+        filled = steps.slots_of(clause.reading, env, is_piped=False)
+        path = describe(ways.choose(pattern, filled, env, is_piped=False).gives, filled, env)
+        if taken := _in_the_way(path, env):
+            raise Declined(f"{taken} is there already. Rename or move it first.", "clash")
+        return clause
+    filled_paths = (it for it in outputs if env.is_link(it) or env.is_folder(it) or env.text_of(it, 1))
+    if not (taken := next(filled_paths, "")):
+        return clause
+    sources = (path for slot in pattern.does.sources for path in listed(slots.get(slot)))
+    inputs = [os.path.realpath(env.absolute(path)) for path in sources if isinstance(path, str)]
+    is_folder = env.is_folder(taken) and not env.is_link(taken)
+    if outputs[1:] or is_folder or os.path.realpath(env.absolute(taken)) in inputs:
+        raise Declined(f"{taken} is there already. Give the new file another name.", "clash")
+    folder, name = os.path.split(taken)
+    stem, dot, ending = name[1:].partition(".")
+    numbered = (os.path.join(folder, f"{name[0]}{stem}-{number}{dot}{ending}") for number in count(2))
+    free = NewPath(next(path for path in numbered if not env.exists(path)))
+    renamed = clause._replace(reading=Reading(pattern, slots | {pattern.does.to: free}))
+    question = f"{taken} is there already. Use another name, such as {free}, or replace it?"
+    return clause if "over" in slots else env.either(question, renamed, clause, code="clash")
+
+
+def _in_the_way(path: str, env: Environment) -> str:
+    """The path, if it exists. `*.jpg` stands for the names of the files beside it, with that extension."""
+    folder, star, ending = path.partition("*")
+    others = (name for name in env.names_in(folder or ".") if not name.endswith(ending)) if star else ()
+    paths = [folder + os.path.splitext(name)[0] + ending for name in others] if star else [path]
+    return next((each for each in paths if each and env.exists(each)), "")
 
 
 def _as_said(plain: Clause, said: str, is_needed: bool) -> Clause:

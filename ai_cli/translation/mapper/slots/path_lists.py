@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ai_cli.translation.mapper.grammar.matcher import Match, Matcher, SlotType
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import Folder, Glob, Implied, Inside, Path, listed
-from ai_cli.translation.mapper.slots.names import stand_apart
+from ai_cli.translation.mapper.slots.names import is_among, stand_apart
 from ai_cli.translation.mapper.slots.paths import (
     FOLDER_NOUNS,
     PLURAL_FOLDER_NOUNS,
@@ -185,11 +185,32 @@ def existing_paths(matcher: Matcher, at: int) -> Iterator[Match]:
     return (match for match in matcher.read("paths", at) if all(map(matcher.env.exists, match[2])))
 
 
+def media_set(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A set of pictures, videos, sound or PDFs."""
+    for end, cost, files in matcher.read("targets", at):
+        names = (test.arguments for test in files.tests if test.kind in ("name", "iname"))
+        if any(_are_media(matcher, globs) for globs in names):
+            yield end, cost, files
+
+
+def media_files(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Named files of those kinds. They cost less than any file, and more than a type for one ending."""
+    return (
+        (end, cost - 1, paths) for end, cost, paths in matcher.read("files", at) if _are_media(matcher, paths)
+    )
+
+
+def _are_media(matcher: Matcher, names: tuple[str, ...]) -> bool:
+    return all(is_among(matcher.library, name.lower().rpartition(".")[2], "media") for name in names)
+
+
 SLOT_TYPES: dict[str, SlotType] = {
     "files": list_of("file"),
     "folders": list_of("folder"),
     "paths": list_of("anypath"),
     "places": places,
+    "media-set": media_set,
+    "media-files": media_files,
     "files-or-globs": files_or_globs,
     "existing-paths": existing_paths,
 }
