@@ -90,12 +90,13 @@ class _Translation:
         return _Outcome(NoAnswer(str(why), code=why.code), [], forks)
 
     def _runners_up(self, best: _Outcome) -> Iterator[_Outcome]:
-        """The close parses that would change other files."""
+        """The close parses that would change other files, and that need no more files that are missing."""
         from ai_cli.translation.mapper.resolve.comparison import change_same_files
 
         for parse in best.parses[1:]:
             result = self._proposal(parse)
-            if isinstance(result, Proposal) and not change_same_files(best.parses[0], parse):
+            is_rival = isinstance(result, Proposal) and _missing(result) <= _missing(best.result)
+            if is_rival and not change_same_files(best.parses[0], parse):
                 yield _Outcome(result, [parse], best.forks)
 
     def _proposal(self, parse: Parse) -> Proposal | NoAnswer:
@@ -116,6 +117,14 @@ class _Translation:
         kept = notation.kept_variables(self._words, proposal.command, self._env)
         notes = (f"{name} stays text, and is not replaced by its value" for name in kept)
         return proposal._replace(warnings=(*proposal.warnings, *notes))
+
+
+def _missing(result: Proposal | NoAnswer) -> int:
+    return (
+        sum(text.endswith(" does not exist") for text in result.warnings)
+        if isinstance(result, Proposal)
+        else 0
+    )
 
 
 def _question(text: str, code: str, outcomes: list[_Outcome]) -> NoAnswer | None:

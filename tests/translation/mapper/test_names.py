@@ -10,7 +10,7 @@ from ai_cli.translation.mapper import translate
 FILES = {
     "src/api/util.py", "src/api/Makefile", "src/web/util.py", "src/web/Makefile", "src/web/app.js",
     "trip/a.jpg", "trip/n.txt", "trip/build/x", "party/a.jpg", "party/b.jpg", "party/n.txt", "party/build/x",
-    "fair/a.jpg", "misc/z.txt", "top.txt", "n.txt",
+    "trip/my notes.txt", "party/my notes.txt", "trip/notes.txt", "fair/a.jpg", "misc/z.txt", "top.txt", "n.txt",
 }  # fmt: skip
 
 
@@ -44,17 +44,20 @@ def removed_by(command, tree):
         ("delete a.jpg from trip and from misc", "trip/a.jpg"),
         ("delete a.jpg from misc or trip", "trip/a.jpg"),
         ("delete a.jpg and b.jpg in trip and party", "trip/a.jpg party/a.jpg party/b.jpg"),
-        ("delete b.jpg and *.txt from trip and party", "trip/n.txt party/n.txt party/b.jpg"),
+        ("delete build and *.jpg from party and fair", "party/build/x party/a.jpg party/b.jpg fair/a.jpg"),
         ("delete the build folder in trip and party", "trip/build/x party/build/x"),
         ("delete all files in build in trip and party", "trip/build/x party/build/x"),
         ("delete a.jpg from trip and b.jpg from party", "trip/a.jpg party/b.jpg"),
         ("delete top.txt and a.jpg from trip and fair", "top.txt trip/a.jpg fair/a.jpg"),
         ("delete a.jpg from trip and top.txt", "trip/a.jpg top.txt"),
+        ("remove my notes.txt from trip and party", "trip/my_notes.txt party/my_notes.txt"),
         ("gzip n.txt in trip and party", "trip/n.txt party/n.txt"),
     ],
 )
 def test_a_second_folder_is_a_place_to_look_in(wording, removed, tree):
-    assert removed_by(ask(wording, tree).command, tree) == set(removed.split())
+    assert removed_by(ask(wording, tree).command, tree) == {
+        name.replace("_", " ") for name in removed.split()
+    }
 
 
 @pytest.mark.parametrize(
@@ -78,6 +81,7 @@ def test_what_the_files_leave_open_is_asked(wording, code, options, tree):
         "create nested folders",
         "make a shared folder",
         "create two folders",
+        "create project folders",
         "create an empty csv file",
         "decompress tar.gz file",
         "unzip .zip file",
@@ -105,6 +109,7 @@ def test_a_description_is_not_a_name(wording, tree):
         ("create a marketing folder", "mkdir -p marketing"),
         ("create raw and processed folders", "mkdir -p raw processed"),
         ("delete the hidden folder", "rm -r hidden"),
+        ("create x.txt in trip and party", "touch trip/x.txt party/x.txt"),
         ("make a temporary directory", "mktemp -d"),
     ],
 )

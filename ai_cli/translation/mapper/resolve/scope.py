@@ -18,13 +18,14 @@ def placed(reading: Reading) -> Reading:
     """Puts a new name inside the folder that was given for it, or beside the file that it renames."""
     slots, pattern = dict(reading.slots), reading.pattern
     if pattern.inside and pattern.inside in slots:
-        folder = slots.pop(pattern.inside)
+        folders = listed(slots.pop(pattern.inside))
     elif pattern.beside and "/" not in slots[pattern.it].rstrip("/"):
-        folder = os.path.dirname(slots[pattern.beside].rstrip("/"))
+        folders = (os.path.dirname(slots[pattern.beside].rstrip("/")),)
     else:
         return reading
-    if folder not in ("", "."):
-        paths = tuple(NewPath(os.path.join(folder, name)) for name in listed(slots[pattern.it]))
+    if folders not in (("",), (".",)):
+        names = listed(slots[pattern.it])
+        paths = tuple(NewPath(os.path.join(folder, name)) for folder in folders for name in names)
         slots[pattern.it] = paths if len(paths) > 1 else paths[0]
     return Reading(pattern, slots)
 

@@ -11,6 +11,7 @@ from ai_cli.translation.mapper.slots.names import (
     RESERVED,
     describes,
     is_among,
+    is_extension,
     is_indefinite,
     is_variable,
 )
@@ -59,8 +60,10 @@ def _missing_name(matcher: Matcher, stop: int) -> Declined | None:
                 f'Which {what}? "{word}" only describes it. Name it, with quotes if "{word}" is its name.'
             )
             return Declined(message, "name-needed")
-        if is_indefinite(matcher, noun) or is_indefinite(matcher, noun - 1):
-            return Declined(f"Which {what}? Give its name.", "name-needed")
+        is_of_kind = is_extension(library, keys[noun - 1]) or (noun == 2 and keys[1] not in RESERVED)
+        is_unnamed = keys[noun - 1] in ("another", "some") or (noun <= stop and is_of_kind)
+        if is_unnamed or is_indefinite(matcher, noun) or is_indefinite(matcher, noun - 1):
+            return Declined(f"Which {what}? Give the name.", "name-needed")
     return None
 
 

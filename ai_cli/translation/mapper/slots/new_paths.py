@@ -27,8 +27,12 @@ def new_path(matcher: Matcher, at: int) -> Iterator[Match]:
     text = written(matcher, at)
     if text and matcher.keys[at] not in NOT_NAMES and not (matcher.keys[at] and is_glob(text)):
         is_plain = matcher.keys[at] and not looks_like_path(text)
-        may_say_how = is_among(matcher.library, matcher.keys[at], "manner") or matcher.keys[at].endswith("ly")
-        if not (is_plain and may_say_how and not is_introduced(matcher, at)):
+        may_describe = is_among(matcher.library, matcher.keys[at], "manner") or matcher.keys[at].endswith(
+            "ly"
+        )
+        is_alone = matcher.keys[at - 1] not in ("and", ",")  # one name can't be that of "project folders"
+        may_describe |= is_alone and is_among(matcher.library, matcher.keys[at + 1], "things")
+        if not (is_plain and may_describe and not is_introduced(matcher, at)):
             yield at + 1, VALUE_COST + MISSING_COST + 1, NewPath(f"./{text}" if looks_remote(text) else text)
 
 

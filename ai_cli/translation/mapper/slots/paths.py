@@ -11,6 +11,7 @@ from ai_cli.translation.mapper.slots.names import (
     describes,
     is_among,
     is_extension,
+    is_indefinite,
     is_participle,
     is_variable,
     narrowed,
@@ -120,6 +121,8 @@ def one_path(matcher: Matcher, at: int) -> Iterator[Match]:
     for end in range(at + 2, min(at + LONGEST_NAME, len(matcher.words)) + 1) if key else ():
         if env.exists(joined := matcher.typed(at, end)):
             yield end, VALUE_COST - 1, Path(joined)
+        elif matcher.keys[end] in WITHIN and _is_in_named_folder(matcher, end - 1, joined):
+            yield end, 3 * VALUE_COST, Path(joined)
     if key in NOT_NAMES:
         return
     if env.exists(text):
@@ -162,6 +165,7 @@ def _is_in_named_folder(matcher: Matcher, at: int, name: str) -> bool:
 
 def folders_after(matcher: Matcher, at: int) -> list[Match]:
     """The folder after "in", also as the first of "both a and b" or "the folders a and b"."""
+    at += matcher.keys[at - 1 : at + 1] in (["inside", "of"], ["from", "inside"])
     if {"and", "or"}.isdisjoint(matcher.keys[at:]):
         return matcher.read_past_filler("folder", at)
     at += 2 if matcher.keys[at : at + 2] == ["each", "of"] else matcher.keys[at] in ("both", "either")
@@ -174,6 +178,8 @@ def path(matcher: Matcher, at: int) -> Iterator[Match]:
     yield from (meant := matcher.read("earlier-path", at))
     if meant and matcher.keys[at] == "backup":
         return  # "the backup" that was just made, and not a folder of that name
+    if _has_another_name(matcher, at):
+        return
     for end, cost, name in matcher.read("one-path", at):
         yield end, cost, name
         end += 2 * (matcher.keys[end : end + 2] in (["that", "is"], ["which", "is"]))
@@ -182,6 +188,11 @@ def path(matcher: Matcher, at: int) -> Iterator[Match]:
             continue  # in "move a.txt to old from docs", it is a.txt that is in docs
         if matcher.keys[end] in WITHIN and not (name.startswith(("/", "~")) or is_glob(name)):
             yield from _in_folder(matcher, at, end, name)
+
+
+def _has_another_name(matcher: Matcher, at: int) -> bool:
+    """Whether the word only describes what is then named, as in "a docs folder called manual"."""
+    return matcher.keys[at + 2 : at + 3] in (["named"], ["called"]) and is_indefinite(matcher, at)
 
 
 def _in_folder(matcher: Matcher, at: int, preposition: int, name: Path) -> Iterator[Match]:
@@ -243,7 +254,7 @@ def folder(matcher: Matcher, at: int) -> Iterator[Match]:
 def _bare_folder(matcher: Matcher, at: int) -> list[Match]:
     """A word that names nothing here, as a usual folder of the home or as a missing one."""
     key, text = matcher.keys[at], written(matcher, at)
-    if not text or is_glob(text) or key in NOT_NAMES:
+    if not text or is_glob(text) or key in NOT_NAMES or _has_another_name(matcher, at):
         return []
     if is_among(matcher.library, key, "home-folder"):
         usual = f"~/{text.title()}"
