@@ -194,10 +194,11 @@ def media_set(matcher: Matcher, at: int) -> Iterator[Match]:
 
 
 def media_files(matcher: Matcher, at: int) -> Iterator[Match]:
-    """Named files of those kinds. They cost less than any file, and more than a type for one ending."""
-    return (
-        (end, cost - 1, paths) for end, cost, paths in matcher.read("files", at) if _are_media(matcher, paths)
-    )
+    """Named files of those kinds, but not one JPEG, video or PDF, which has a pattern of its own."""
+    for end, cost, paths in matcher.read("files", at):
+        kinds = () if paths[1:] else ("images.jpeg", "media.video", "pdf.pdf")
+        if _are_media(matcher, paths) and not any(matcher.read(f"types:{kind}", end - 1) for kind in kinds):
+            yield end, cost, paths
 
 
 def _are_media(matcher: Matcher, names: tuple[str, ...]) -> bool:
