@@ -10,7 +10,8 @@ from ai_cli.translation.mapper import translate
 FILES = {
     "src/api/util.py", "src/api/Makefile", "src/web/util.py", "src/web/Makefile", "src/web/app.js",
     "trip/a.jpg", "trip/n.txt", "trip/build/x", "party/a.jpg", "party/b.jpg", "party/n.txt", "party/build/x",
-    "trip/my notes.txt", "party/my notes.txt", "trip/notes.txt", "fair/a.jpg", "misc/z.txt", "top.txt", "n.txt",
+    "trip/my notes.txt", "party/my notes.txt", "trip/notes.txt",
+    "fair/a.jpg", "misc/z.txt", "top.txt", "n.txt",
 }  # fmt: skip
 
 

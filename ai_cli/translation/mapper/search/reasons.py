@@ -2,9 +2,10 @@
 
 from ai_cli.translation.intent.words import Word
 from ai_cli.translation.mapper.grammar.library import Library
-from ai_cli.translation.mapper.grammar.matcher import Earlier, Matcher
+from ai_cli.translation.mapper.grammar.matcher import Matcher
 from ai_cli.translation.mapper.grammar.verbs import is_third_person
 from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.plan import Earlier
 from ai_cli.translation.mapper.meaning.values import Declined
 from ai_cli.translation.mapper.slots.names import (
     PRONOUNS,
