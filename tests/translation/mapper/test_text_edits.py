@@ -106,6 +106,12 @@ def test_a_json_array_stays_an_array(work):
     assert run("set tags to [] in i.json", work)[1]["i.json"].split() == ["{", '"tags":', "[]", "}"]
 
 
+@pytest.mark.parametrize("verb", ["set", "change"])
+def test_a_key_of_a_json_file_gets_a_value_and_is_not_replaced(verb, work):
+    (work / "i.json").write_text('{"name": "a"}')
+    assert translate(f"{verb} name to bob in i.json", Place.here()).command.startswith("jq --arg value bob ")
+
+
 @pytest.mark.parametrize(
     "words",
     [

@@ -192,8 +192,9 @@ class _Rewriter:
         files, needs = [self._files[word] for word in words], set(self._needs)
         if len({file.crlf for file in (*self._sources, self._target) if file and file.has_text}) > 1:
             needs.add("cr")
-        ends_lines = self._target and call[0] in _END_LINES  # with LF, whatever the others end in
-        if ("uneven cr" in needs or ends_lines) and any(file.mixed or file.unended for file in files):
+        # A program that ends the last line does so with LF, whatever the others end in.
+        may_mix = self._target and (appends or call[0] in _END_LINES)
+        if ("uneven cr" in needs or may_mix) and any(file.mixed or file.unended for file in files):
             needs.add("cr")
         is_joined = call[0] == "cat" and (len(call) > 2 or set(call[1]) & set("*?{"))
         is_first = [word == call[1] and not (appends or set(word) & set("*?{")) for word in words]

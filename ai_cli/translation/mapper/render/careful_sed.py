@@ -6,7 +6,7 @@ from ai_cli.shell.quoting import quote
 from ai_cli.translation.mapper.render.text_files import TextFile
 
 _BOM = r"\xEF\xBB\xBF"
-_BLANKS_AT_EDGE = r"\[\[:space:\]\]\*\$|(?<=\^)\[\[:space:\]\]\*"  # these take in a carriage return
+_BLANKS_AT_EDGE = r"\[\[:space:\]\]\*\$|(?<=\^)\[\[:space:\]\]\*\$?"  # these take in a carriage return
 
 
 def depends_on(script: str) -> set[str]:

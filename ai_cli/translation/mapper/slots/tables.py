@@ -214,6 +214,7 @@ def json_key(matcher: Matcher, at: int) -> Iterator[Match]:
         return
     if len(places) == 1 and places != [first]:
         yield at + 1, _NESTED_COST, places[0]
+    is_set = not {"set", "change", "update"}.isdisjoint(matcher.keys[max(at - 2, 0) : at])  # and so no text
     keys = []
     for end, word in enumerate(matcher.words[at:], at + 1):
         for key in word.text.removesuffix("'s").removeprefix(".").split("."):
@@ -222,7 +223,7 @@ def json_key(matcher: Matcher, at: int) -> Iterator[Match]:
             value = value[key]
             keys.append(key)
         if not word.text.endswith("'s"):
-            yield end, 2 * VALUE_COST, ".".join(keys)
+            yield end, 0 if is_set else 2 * VALUE_COST, ".".join(keys)
 
 
 def json_item(matcher: Matcher, at: int) -> Iterator[Match]:
