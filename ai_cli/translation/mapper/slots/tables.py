@@ -223,7 +223,7 @@ def json_key(matcher: Matcher, at: int) -> Iterator[Match]:
             value = value[key]
             keys.append(key)
         if not word.text.endswith("'s"):
-            yield end, 0 if is_set else 2 * VALUE_COST, ".".join(keys)
+            yield end, 0 if is_set and not word.quoted else 2 * VALUE_COST, ".".join(keys)
 
 
 def json_item(matcher: Matcher, at: int) -> Iterator[Match]:
