@@ -12,7 +12,6 @@ from ai_cli.translation.mapper.meaning.environment import Environment, Forks
 from ai_cli.translation.mapper.meaning.plan import Parse
 from ai_cli.translation.mapper.meaning.values import Declined, stages_of
 from ai_cli.translation.mapper.parse import doubts, readings
-from ai_cli.translation.mapper.parse.misleading import check_sequence
 from ai_cli.translation.mapper.resolve.proposal import propose
 
 MAX_WORDS = 80
@@ -102,9 +101,6 @@ class _Translation:
     def _proposal(self, parse: Parse) -> Proposal | NoAnswer:
         try:
             doubts.check(parse.clauses, [word.key for word in self._words])
-            check_sequence(
-                [stage.pattern.id for clause in parse.clauses for stage in stages_of(clause.reading)]
-            )
             return self._with_kept_variables(propose(parse))
         except Declined as declined:
             return NoAnswer(str(declined), code=declined.code)

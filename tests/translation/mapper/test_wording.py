@@ -163,7 +163,6 @@ def test_gets_this_command(words, command):
         ("what groups a given user has", "Which user"),
         ("search for line 1 in notes.txt with 2 lines of context", ""),
         ("find the swap files (files ending with ~) and delete them", ""),
-        ("create a venv and install the requirements", "outside the new environment"),
         ("the png files should be cleaned up", ""),
         ("delete the empty folder", ""),
         ("notes.txt will be deleted", ""),

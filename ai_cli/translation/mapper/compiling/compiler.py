@@ -166,9 +166,11 @@ def _rank(file: _File, pattern: _PatternTable) -> tuple[bool, int]:
     return file.is_shipped, -pattern.get("priority", file.document.get("priority", 0))
 
 
-def _does(pattern: _PatternTable, slots: set[str]) -> Does:
+def _does(pattern: _PatternTable, slots: set[str], is_shipped: bool) -> Does:
     if (table := pattern.get("does")) is None:
-        return Does("opaque")
+        # Only shipped patterns are tested against their effects, so a user's is not taken on trust.
+        only_shows = is_shipped and any(pattern.get(key) for key in ("noun", "lines", "finds"))
+        return Does("query" if only_shows else "opaque")
     if "action" not in table:
         raise TemplateError("does needs an action")
     does = Does(table["action"], _texts(table.get("from", [])), table.get("into", ""), table.get("to", ""))
@@ -348,7 +350,7 @@ class _Compiler:
             defaults=table.get("defaults", {}),
             declines=_texts(table.get("declines", [])),
             ways=_ways(table, slots),
-            does=_does(table, slots),
+            does=_does(table, slots, file.is_shipped),
             traits=frozenset(_texts(table.get("traits", []))),
             sets=_texts(table.get("sets", [])),
             clears=_texts(table.get("clears", [])),

@@ -70,6 +70,9 @@ class Matcher:
         self._memo: dict[int, dict[str, list[Match]]] = defaultdict(dict)
         self._starts: dict[int, tuple[States, set[str]]] = {}  # with the words that a form may start at
         self._is_filler = [*map(self._may_pass_over, words), False]
+        for at in reversed(range(len(words))):
+            if types and self.keys[at] == "my" and self.read("words:process.owned", at + 1):
+                self._is_filler[at] = False  # it leaves out other people's, so a template must take it
 
     def match(self, forms: list[Form], at: int) -> list[FormMatch]:
         """Each way in which one of these forms can start at this word."""

@@ -65,7 +65,8 @@ def is_saved(reading: Reading) -> bool:
 def shows(matcher: Matcher, form: Form, start: int, reading: Reading) -> bool:
     is_stage = any(isinstance(value, Reading) for value in reading.slots.values())
     is_list = reading.pattern.finds or reading.pattern.lines
-    return form.kind == "noun" or is_list or is_stage or bool(matcher.read("words:words.report", start))
+    is_asked_for = reading.pattern.does.action != "write" and matcher.read("words:words.report", start)
+    return form.kind == "noun" or is_list or is_stage or bool(is_asked_for)
 
 
 def _with(reading: Reading, slots: Slots) -> Reading:

@@ -112,6 +112,7 @@ FILTERS: dict[str, Callable[[Any], Any]] = {
     "bare": lambda path: path if isinstance(path, Glob) else Path(path.rstrip("/") or "/"),
     "slash": lambda path: Path(path.rstrip("/") + "/"),
     "ending": lambda program: {"gzip": "gz", "bzip2": "bz2"}.get(program, program),
+    "unsaid": lambda _: "",  # for words of an explanation that depend on a flag
     "lower": str.lower,
     "upper": str.upper,
     "any-case": lambda name: ShellText(" -i" * (name != name.lower())),

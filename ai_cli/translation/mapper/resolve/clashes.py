@@ -14,7 +14,7 @@ from ai_cli.translation.mapper.meaning.patterns import Pattern
 from ai_cli.translation.mapper.meaning.plan import Clause
 from ai_cli.translation.mapper.meaning.values import Declined, Glob, NewPath, Path, Reading, Term, listed
 from ai_cli.translation.mapper.render import steps, ways
-from ai_cli.translation.mapper.render.commands import describe
+from ai_cli.translation.mapper.render.commands import as_text, describe
 
 if TYPE_CHECKING:
     from ai_cli.safety.simulation import Simulation
@@ -34,6 +34,8 @@ def settle(clause: Clause) -> Clause:
     reading = clause.reading
     if "new-file" in reading.pattern.traits:
         return _to_new_file(clause)
+    if reading.pattern.does.action == "write" and reading.pattern.does.into:
+        _check_fetched_names(clause)
     if not ("clash" in reading.pattern.slots or _has_no_clobber_flag(reading.pattern)):
         return clause
     said = reading.slots["clash"].meaning if reading.slots.get("clash") else ""
@@ -90,6 +92,20 @@ def _in_the_way(path: str, env: Environment) -> str:
     others = (name for name in env.names_in(folder or ".") if not name.endswith(ending)) if star else ()
     paths = [folder + os.path.splitext(name)[0] + ending for name in others] if star else [path]
     return next((each for each in paths if each and env.exists(each)), "")
+
+
+def _check_fetched_names(clause: Clause) -> None:
+    """What is fetched from elsewhere keeps its name, and curl, scp and docker cp overwrite without asking."""
+    (pattern, slots), env = clause
+    if steps.render(*clause).command.startswith("wget"):  # it numbers the new file
+        return
+    into = as_text(slots.get(pattern.does.into, "."), env)
+    for source in filter(None, map(slots.get, pattern.does.sources)):
+        name = os.path.basename(as_text(source, env).partition("?")[0].rpartition(":")[2].rstrip("/"))
+        if name.strip(".") and env.exists(path := os.path.normpath(os.path.join(into, name))):
+            raise Declined(
+                f'{path} is there already. Add "to" and the name that the file is to get.', "clash"
+            )
 
 
 def _as_said(plain: Clause, said: str, is_needed: bool) -> Clause:

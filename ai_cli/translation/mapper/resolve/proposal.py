@@ -39,7 +39,7 @@ def resolved(clauses: list[Clause]) -> list[Clause]:
         return [destinations.settle(clauses[0])]
     from ai_cli.translation.mapper.resolve import disk, scope, states
 
-    states.check(clauses)
+    clauses = list(states.with_states(clauses))
     done: list[Clause] = []
     for clause in scope.with_one_meaning(clauses):
         done.append(destinations.settle(clause._replace(env=disk.after(done[-1]) if done else clause.env)))

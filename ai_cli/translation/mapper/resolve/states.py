@@ -5,21 +5,27 @@ belongs to that slot's file. With `if`, the declaration counts only where one of
 """
 
 import os
+from collections.abc import Iterator
 
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import EDITED, FILES_CHANGED
 from ai_cli.translation.mapper.meaning.plan import Clause
-from ai_cli.translation.mapper.meaning.values import Declined, Path, Slots, all_slots, listed
+from ai_cli.translation.mapper.meaning.values import Declined, Path, Reading, Slots, all_slots, listed
 
 
-def check(clauses: list[Clause]) -> None:
-    """Declines a step that can't follow a state. A state holds until a step clears it."""
+def with_states(clauses: list[Clause]) -> Iterator[Clause]:
+    """Each step, with a slot for each state that holds and that a way of it has in `when`.
+
+    Declines a step that can't follow a state. A state holds until a step clears it.
+    """
     held: set[tuple[str, str]] = set()
     for clause in clauses:
         (pattern, slots), env = clause
         for declared, question in pattern.not_after.items():
             for state, _ in held & _states(declared, slots, env):
                 raise Declined(question, state)
+        wanted = {state: state for state, _ in held if any(state in way.when for way in pattern.ways)}
+        yield Clause(Reading(pattern, slots | wanted), env)
         edited = [
             f"{EDITED} of {slot}" for slot in pattern.does.sources or ("in",) if clause.action == "edit"
         ]

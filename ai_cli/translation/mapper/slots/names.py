@@ -233,6 +233,18 @@ def phrase(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, (VALUE_COST + 2) * (end - at), matcher.typed(at, end)
 
 
+def message(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A `phrase`. Without quotes, what reads as a next step may as well be more of the message."""
+    last = len(matcher.words)
+    for end, cost, text in matcher.read("phrase", at):
+        joiners = matcher.read("words:words.joiner", end) if matcher.keys[at] else ()
+        if any(matcher.read("words:git.message-verb", start) for start, _, _ in joiners):
+            ends = (end, cost, text), (last, cost, matcher.typed(at, last))
+            yield matcher.env.either("Where does the message end?", *ends, code="message-end")
+        else:
+            yield end, cost, text
+
+
 def url(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, value in matcher.read("word", at):
         scheme, separator, rest = value.partition("://")
@@ -336,6 +348,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "text": text,
     "texts": alternatives,
     "phrase": phrase,
+    "message": message,
     "url": url,
     "host": host,
     "variable": variable,
