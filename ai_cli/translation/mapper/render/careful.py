@@ -92,6 +92,11 @@ def _own_call(call: Call) -> tuple[Call, Call, Call]:
     return call[:start], call[start:end] or call, call[end:] if end else []
 
 
+def _is_many(word: str) -> bool:
+    """Whether the word is a glob, or find's `{}`."""
+    return word == "{}" or bool(re.search(r"[*?]", re.sub(_QUOTED, "", word)))
+
+
 def _is_in_place(call: Call) -> bool:
     return call[0] == "sed" and any(word.startswith("-i") for word in call[1:3])
 
@@ -188,7 +193,7 @@ class _Rewriter:
         return " | ".join(" ".join(call) for call in calls)
 
     def _cleaner(self, call: Call, words: list[str], appends: bool) -> Call:
-        """The awk that gives this call those files' lines as plain ones. None if it needn't have that."""
+        """The awk that gives this call those files' lines as plain ones. Empty if it needs none."""
         files, needs = [self._files[word] for word in words], set(self._needs)
         if len({file.crlf for file in (*self._sources, self._target) if file and file.has_text}) > 1:
             needs.add("cr")
@@ -196,13 +201,13 @@ class _Rewriter:
         may_mix = self._target and (appends or call[0] in _END_LINES)
         if ("uneven cr" in needs or may_mix) and any(file.mixed or file.unended for file in files):
             needs.add("cr")
-        is_joined = call[0] == "cat" and (len(call) > 2 or set(call[1]) & set("*?{"))
-        is_first = [word == call[1] and not (appends or set(word) & set("*?{")) for word in words]
+        is_joined = call[0] == "cat" and (len(call) > 2 or _is_many(call[1]))
+        is_first = [word == call[1] and not (appends or _is_many(word)) for word in words]
         if appends or (
             is_joined and any(file.bom and not first for file, first in zip(files, is_first, strict=True))
         ):
             needs.add("bom")
-        if is_joined and any(self._files[w].unended for w in words if w != call[-1] or set(w) & set("*?{")):
+        if is_joined and any(self._files[w].unended for w in words if w != call[-1] or _is_many(w)):
             needs.add("end")
         bom = "bom" in needs and any(file.bom for file in files)
         cr = "cr" in needs and any(file.has_cr for file in files)
@@ -214,7 +219,7 @@ class _Rewriter:
     def _reading(self, whole: Call, appends: bool) -> Call:
         before, call, after = _own_call(whole)
         words = self._operands(call)
-        is_one = len(words) == 1 and not set(words[0]) & set("*?{")
+        is_one = len(words) == 1 and not _is_many(words[0])
         other = next((self._files[word] for word in words if self._files[word].form), None)
         other = None if is_one or (other and before and self._is_guarded(other)) else other
         if other and before[:1] == ["find"]:
@@ -294,9 +299,11 @@ class _Rewriter:
             )
             return f"{copy} > {quote_path(draft)} && {edit} && rm {quote_path(draft)}"
         scripts = careful_sed.scripts(script, file, is_bsd)
+        scripts = scripts[options[-1] == scripts[0] == "-e" :]
         if file.hard_linked or (file.link and is_bsd and "*" not in words[0]):  # sed -i would make a new file
-            suffix = options[2].strip("'") if is_bsd else options[1][2:]
-            plain = " ".join(["sed", *options[2 + is_bsd :], *scripts])
+            at = next(at for at, option in enumerate(options) if option.startswith("-i"))
+            suffix = options[at + 1].strip("'") if is_bsd else options[at][2:]
+            plain = " ".join([*options[:at], *options[at + 1 + is_bsd :], *scripts])
             backups = [f"cp -p {word} {word}{suffix}" for word in words if suffix]
             return " && ".join([*backups, *(self.drafted(f"{plain} {word}", word) for word in words)])
         follow = ["--follow-symlinks"] * (file.link and not is_bsd)

@@ -63,7 +63,8 @@ def render(reading: Reading, env: Environment) -> Step:
     """A clause's command, made right for the way in which its files were saved."""
     step, stages = render_plainly(reading, env, is_piped=False), stages_of(reading)
     is_of_text = any(pattern.category == "text" or "reads-text" in pattern.traits for pattern, _ in stages)
-    if not (is_of_text or " >> " in step.command or " -exec " in step.command):
+    is_exact = bool(step.plain)
+    if is_exact or not (is_of_text or " >> " in step.command or " -exec " in step.command):
         return step._replace(plain=step.command)
     from ai_cli.translation.mapper.render import text_files
 
@@ -88,7 +89,7 @@ def render_plainly(reading: Reading, env: Environment, is_piped: bool) -> Step:
     way = ways.choose(pattern, slots, env, is_piped)
     template = ways.template_of(way, env)
     if "exact" in way.commands:
-        return Step(template, way.explain, ())
+        return Step(template, way.explain, (), plain=template)
     if env.is_root:
         template = _without_sudo(template)
     template, explain = _with_free_names(_with_whole_words(template, slots), way.explain, slots, env)

@@ -8,9 +8,9 @@ from ai_cli.shell.quoting import quote_path
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.selection import Selection, Test
 from ai_cli.translation.mapper.meaning.values import Glob, Path, Reading, listed
-from ai_cli.translation.mapper.render.fileset_rules import may_match, with_stray_clauses
+from ai_cli.translation.mapper.render.fileset_rules import with_stray_clauses
 from ai_cli.translation.mapper.render.ways import NOT_TEXT
-from ai_cli.translation.mapper.slots.filesets.survey import survey
+from ai_cli.translation.mapper.slots.filesets.survey import may_match, survey
 
 _SAMPLE = 1 << 16  # bytes
 _MOST_FILES = 300  # of a set, that are opened

@@ -85,7 +85,7 @@ def _check_edited(reading: Reading, said: Slots, target: Path | Selection, env: 
     if "spaces" in said and "inside" not in said and (isinstance(target, Selection) or " " in target):
         raise Declined('From names or contents? Say "from the names of" or "from inside".', "name-or-text")
     if "kept" in said and "invert" not in said and isinstance(target, Path) and not env.is_changed:
-        text, sought = env.text_of(target).lower(), said.get("text", said.get("start", ""))
+        text, sought = env.text_of(target).lower(), str(said.get("text", said.get("start", "")))
         if 0 < len(text) < _SMALL and sought.lower() not in text:
             raise Declined(f"No line of {target} has {sought}, so nothing would be left of it.", "emptied")
     is_by_rows = "as_rows" in said and reading.pattern.traits.isdisjoint(("drops-header", "keeps-header"))
