@@ -108,6 +108,24 @@ def test_a_request_that_only_resembles_a_refusal_is_answered(words):
     assert result(words).command
 
 
+@pytest.mark.parametrize(
+    ("words", "command"),
+    [
+        ("copy Makefile to Makefile2", "cp -n Makefile Makefile2"),
+        ("copy docs into a new folder old", "mkdir -p old && cp -Rn docs old/"),
+    ],
+)
+def test_an_unlikely_reading_is_no_reason_to_ask(work, words, command):
+    (work / "docs").mkdir()
+    (work / "Makefile").touch()
+    assert result(words).command == command
+
+
+def test_a_semicolon_before_a_verb_ends_a_clause():
+    assert result("copy the .txt files into old; create a folder called new").steps[1:] == ("mkdir -p new",)
+    assert result("delete a.txt; b.txt").command == "rm a.txt b.txt"
+
+
 def test_no_edge_changes_a_name():
     assert result("craete a folder named delte").command.endswith(" delte")
     assert result("whip up a folder named nuke").command.endswith(" nuke")

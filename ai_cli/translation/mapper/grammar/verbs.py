@@ -1,6 +1,7 @@
 """The forms of a verb: "counts", "zipping" and "written" are read as the ones that the patterns have."""
 
 from collections.abc import Container, Iterator
+from itertools import pairwise
 
 from ai_cli.translation.intent.words import Word
 from ai_cli.translation.mapper.grammar.library import Library
@@ -23,6 +24,16 @@ def with_plain_first_verb(words: list[Word], library: Library) -> list[Word]:
     if len(words) > 2 and words[1].key in _STARTS_AN_OBJECT and is_third_person(words[0].key, library):
         return [words[0]._replace(key=_stem(words[0].key, library.keywords(_VERBS))), *words[1:]]
     return words
+
+
+def with_semicolons_as_then(words: list[Word], library: Library) -> list[Word]:
+    """Before a verb, a semicolon ends a clause. Elsewhere it is a pause like any other."""
+    return [
+        word._replace(key="then")
+        if word[:2] == (";", ",") and after.key in library.keywords(_VERBS)
+        else word
+        for word, after in pairwise(words + words[-1:])
+    ]
 
 
 def is_third_person(key: str, library: Library) -> bool:

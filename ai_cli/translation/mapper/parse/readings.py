@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ai_cli.translation.intent.words import Word, split
 from ai_cli.translation.mapper.grammar.library import Library
-from ai_cli.translation.mapper.grammar.verbs import with_plain_first_verb
+from ai_cli.translation.mapper.grammar.verbs import with_plain_first_verb, with_semicolons_as_then
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Pattern
 from ai_cli.translation.mapper.meaning.plan import Parse
-from ai_cli.translation.mapper.meaning.values import Declined, stages_of
+from ai_cli.translation.mapper.meaning.values import Declined, Slots, Term, stages_of
 from ai_cli.translation.mapper.parse.clauses import MARGIN, ClauseReader, Question
 from ai_cli.translation.mapper.render.steps import render
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _BUDGET = 48  # sentences
 _MOST_PARSES = 5
+_SAME_STEPS_MARGIN = 3  # beyond it, a slot type has judged a value unlikely, such as a folder that is missing
 
 
 class Readings(NamedTuple):
@@ -60,14 +61,15 @@ class _Search:
         if any(pattern.does.action not in ("query", "opaque") for pattern in _patterns(best)):
             with suppress(Declined):  # a doubt about another reading is none about this one
                 for parse in parses:
-                    if _is_runner_up(parse, best) and not any(_is_same(parse, each) for each in found):
+                    if _is_runner_up(parse, best) and _outline(parse) not in map(_outline, found):
                         found.append(parse)
         return [best, *sorted(found[1:], key=lambda parse: parse.cost)][:_MOST_PARSES]
 
     def parses(self, request: str, words: list[Word]) -> Iterator[Parse]:
         """The best first. A request that has a parse as typed is read in no other way."""
         words = with_plain_first_verb(words, self._library)
-        reader = ClauseReader(request, words, self._library, self._env)
+        typed = with_semicolons_as_then(words, self._library) if ";" in request else words
+        reader = ClauseReader(request, typed, self._library, self._env)
         if refusal := reader.opening.refusal():
             raise Declined(self._library["refusals"][refusal.owner], refusal.owner)
         if any(word.has_stray_quote and not self._env.exists(word.text) for word in words):
@@ -77,7 +79,7 @@ class _Search:
             yield first
             yield from parses
             return
-        for sentence, reader in self._cheapest_first(request, words):
+        for sentence, reader in self._cheapest_first(request, typed):
             for parse in self._read(reader, not sentence.steps, sentence.is_one_clause):
                 if not sentence.accepts(parse):
                     break
@@ -104,7 +106,7 @@ class _Search:
         for sentence in frontier.sentences(_BUDGET):
             if self._limit is not None and sentence.cost > self._limit:
                 return
-            words = split(sentence.text) if sentence.text != request else typed
+            words = with_semicolons_as_then(split(sentence.text), library) if sentence.steps else typed
             (*literal, usual), edges = lattice.build(words, library, env, sentence.switched)
             for path in () if sentence.is_rewritten else literal:
                 if path and path not in seen:
@@ -121,15 +123,20 @@ def _patterns(parse: Parse) -> list[Pattern]:
     return [stage.pattern for clause in parse.clauses for stage in stages_of(clause.reading)]
 
 
-def _is_same(one: Parse, other: Parse) -> bool:
-    return [clause.reading for clause in one.clauses] == [clause.reading for clause in other.clauses]
+def _outline(parse: Parse) -> list[tuple[str, Slots]]:
+    """Its patterns and values, less constants: of one pattern's templates, the earlier has decided those."""
+    return [
+        (pattern.id, {name: value for name, value in slots.items() if not isinstance(value, Term)})
+        for (pattern, slots), _ in parse.clauses
+    ]
 
 
 def _is_runner_up(parse: Parse, best: Parse) -> bool:
     """Not if it has lost to a user's pattern, or to a higher priority: that is a decision."""
     own, won = ({pattern.id: pattern.rank for pattern in _patterns(each)} for each in (parse, best))
     is_outranked = any(won[a] < own[b] for a in won.keys() - own for b in own.keys() - won)
-    return parse.cost <= best.cost + MARGIN and not is_outranked
+    margin = MARGIN if len(parse.clauses) != len(best.clauses) else _SAME_STEPS_MARGIN
+    return parse.cost <= best.cost + margin and not is_outranked
 
 
 def _restated(
