@@ -103,6 +103,17 @@ def test_the_request_can_settle_a_clash(words, expected, work):
     assert texts(work / "backup") == expected
 
 
+def test_a_link_whose_name_is_taken_is_a_question(work):
+    run(read("symlink all md files in docs into out/docs").options[0])
+    assert (work / "out/docs/a.md").read_text() == "docs/a.md"
+    assert "out/docs/a.md" in texts(work / "out")
+
+
+def test_a_clash_is_judged_after_the_earlier_steps():
+    assert read("delete n.md and rename n.txt to n.md").command == "rm n.md && mv -nT n.txt n.md"
+    assert read("move p/a/x.jpg to out, then move p/b/x.jpg to out").code == "clash"
+
+
 def test_a_copy_of_what_is_there_asks_nothing():
     assert read("copy same.txt to backup").command == "cp -n same.txt backup/"
 

@@ -147,6 +147,8 @@ def ln(call: Invocation) -> None:
         if source is None:
             call.ledger.vague += 1
             happens = happens and None
+        elif there and not replaces:
+            call.ledger.note_skip(source, path, call.scope)
         if arguments.has("-s"):
             link = (source if arguments.has("-r") else word) if source else "?"
             call.note(call.ledger.change(Step(Target(path, act)), call.scope, happens, True, link or "?"))

@@ -23,8 +23,12 @@ Pair = tuple[str, str]  # a source and its destination, as absolute paths
 
 _NO_CLOBBER = {"cp": "n", "mv": "n", "unzip": "n", "tar": "k"}
 _NO_CLOBBER_LONG = ("--no-clobber", "--ignore-existing", "--skip-old-files", "--update=none")
-_CHOICES = {"folders": "keeping their folders", "keep": "keeping both", "replace": "overwriting"}
-_CHOICES["skip"] = "skipping those that exist"
+_CHOICES = {  # with the words that ask for each
+    "folders": "keeping their folders",
+    "keep": "keeping both",
+    "replace": "overwriting",
+    "skip": "skipping those that exist",
+}
 _MOST_COMPARED = 64 << 20  # bytes; beyond that, files are equal only if their sizes and times are
 _MOST_NAMED = 3
 
@@ -44,7 +48,7 @@ def settle(clause: Clause) -> Clause:
         if is_backup:
             return _to_free_name(clause)
         name = reading.slots[reading.pattern.does.to]
-        raise Declined(f'{name} is there already, as a folder. Give another name, or say "into".', "clash")
+        raise Declined(f'The folder {name} is there already. Give another name, or say "into".', "clash")
     plain = _with(clause, "skip")
     if _is_plainly_free(clause) or not (simulation := _simulate(plain)):
         return _as_said(plain, said, is_needed=False)
@@ -135,7 +139,7 @@ def _with(clause: Clause, choice: str) -> Clause:
 
 
 def _named_sources(reading: Reading) -> list[Path]:
-    """None if they are a set or a glob."""
+    """Empty if they are a set or a glob."""
     values = [value for slot in reading.pattern.does.sources for value in listed(reading.slots.get(slot))]
     return values if all(isinstance(path, Path) and not isinstance(path, Glob) for path in values) else []
 
@@ -202,7 +206,7 @@ def _differing(simulation: "Simulation") -> list[Pair]:
     """What is skipped, but for copies whose content is at the destination already."""
     import filecmp
 
-    if "mv" in simulation.last.effects.programs:
+    if not {"mv", "ln"}.isdisjoint(simulation.last.effects.programs):
         return [pair for pair in simulation.last.skipped if not _is_respelt(*pair)]
     allowance, pairs = _MOST_COMPARED, []
     for pair in simulation.last.skipped:
@@ -311,11 +315,11 @@ def _relinked(plain: Clause, simulation: "Simulation") -> Clause | None:
     """A relative symlink leads elsewhere once it is in another folder, so it is recreated there."""
     disk, env, arrivals = simulation.disk, plain.env, _arrivals(simulation)
     links = [(source, path) for source, path in arrivals if disk.kind(path) == "link"]
+    before = env.simulate(":").disk
     for source, path in links:
-        target, now = os.path.realpath(source), disk.peek(disk.resolve(path))
-        if os.path.exists(source) and not (now and now.origin == target):
-            if os.path.dirname(source) == os.path.dirname(path):
-                continue
+        target = before.resolve(source)
+        is_broken = before.peek(target) not in (None, disk.peek(disk.resolve(path)))
+        if is_broken and os.path.dirname(source) != os.path.dirname(path):
             if len(links) == len(arrivals) and not simulation.last.skipped and _has_form(plain, "relink"):
                 return _with(plain, "relink")
             link, target = _shown(source, env), _shown(target, env)
