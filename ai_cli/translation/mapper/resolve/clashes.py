@@ -263,9 +263,12 @@ def _keeps_folders(plain: Clause) -> bool:
 
 
 def _as_backup(plain: Clause, clashes: list[Pair], simulation: "Simulation") -> Clause:
-    if _rivals(clashes, simulation) and _keeps_folders(plain):
+    rivals = _rivals(clashes, simulation)
+    if rivals and _keeps_folders(plain):
         return _with(plain, "folders")
-    return _with(plain, "keep") if _has_form(plain, "keep") else settle(_to_free_name(plain))
+    if _has_form(plain, "keep"):
+        return _with(plain, "keep")
+    return _with(_to_free_name(plain), "folders" if rivals else "skip")
 
 
 def _to_free_name(clause: Clause) -> Clause:
@@ -278,7 +281,7 @@ def _to_free_name(clause: Clause) -> Clause:
     while clause.env.exists(f"{start}{number}"):
         number += 1
     free = (NewPath if pattern.does.to else Path)(f"{start}{number}")
-    return clause._replace(reading=Reading(pattern, slots | {slot: free, "backup": None}))
+    return clause._replace(reading=Reading(pattern, slots | {slot: free}))
 
 
 def _chosen(plain: Clause, clashes: list[Pair], simulation: "Simulation", said: str) -> Clause:
