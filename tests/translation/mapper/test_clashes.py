@@ -114,6 +114,11 @@ def test_a_clash_is_judged_after_the_earlier_steps():
     assert read("move p/a/x.jpg to out, then move p/b/x.jpg to out").code == "clash"
 
 
+def test_the_copy_is_the_new_file_once_a_clash_is_settled():
+    question = read("copy n.txt to backup and make the copy executable")
+    assert [option.steps[-1] for option in question.options] == ["chmod +x backup/n.txt"] * 2
+
+
 def test_a_copy_of_what_is_there_asks_nothing():
     assert read("copy same.txt to backup").command == "cp -n same.txt backup/"
 

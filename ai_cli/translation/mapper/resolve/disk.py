@@ -35,7 +35,8 @@ def result_of(clause: Clause) -> Path | None:
     except Declined:
         return None
     is_folder = path.endswith("/") or _takes_folder(clause)
-    return Path(path.rstrip("/") + "/" * is_folder) if path and not env.exists(path) else None
+    arrives = "clash" in clause.reading.slots or not env.exists(path)  # the slot is empty for skipping
+    return Path(path.rstrip("/") + "/" * is_folder) if path and arrives else None
 
 
 def _takes_folder(clause: Clause) -> bool:
