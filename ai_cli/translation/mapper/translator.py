@@ -11,7 +11,7 @@ from ai_cli.translation.mapper.grammar.library import Library
 from ai_cli.translation.mapper.meaning.environment import Environment, Forks
 from ai_cli.translation.mapper.meaning.plan import Parse
 from ai_cli.translation.mapper.meaning.values import Declined, stages_of
-from ai_cli.translation.mapper.parse import doubts, readings
+from ai_cli.translation.mapper.parse import readings
 from ai_cli.translation.mapper.resolve.proposal import propose
 
 MAX_WORDS = 80
@@ -100,7 +100,6 @@ class _Translation:
 
     def _proposal(self, parse: Parse) -> Proposal | NoAnswer:
         try:
-            doubts.check(parse.clauses, [word.key for word in self._words])
             return self._with_kept_variables(propose(parse))
         except Declined as declined:
             return NoAnswer(str(declined), code=declined.code)
