@@ -2,7 +2,7 @@
 
     python benchmarks/plans.py [--count 5000] [--first 0] [--questions]
 
-Each request has its own scratch tree, with clashing names, hidden files and links. See tests/plans.py.
+Each request has a scratch tree with clashing names, hidden files and links. See tests/random_plans.py.
 """
 
 import argparse
@@ -13,7 +13,7 @@ from collections import Counter
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from plans import attempt
+from random_plans import attempt
 
 
 def main():

@@ -44,6 +44,7 @@ class Review:
         self._events = [event for outcome in outcomes for event in outcome.events]
         self._sources = _outermost([source for outcome in outcomes for source in outcome.sources])
         self._unfollowed = {event.site for event in self._events if event.kind in ("unknown", "limit")}
+        self._reads = {(event.site, event.path) for event in self._events if event.kind == "read"}
         self._unpacking = {event.site for event in self._events if event.kind == "unpack"}
         self._last_deletion = max((e.site for e in self._events if _act(e) is Act.DELETE), default=0)
         self._sets = [source for source in self._sources if source.is_set and not source.deletes]
@@ -232,10 +233,7 @@ class Review:
         finding = Finding("result-overwritten", event.path)
         if (result.event.site == event.site and not result.is_copy) or _may_be_alternatives(result, event):
             return
-        if any(
-            each.kind == "read" and (each.path, each.site) == (event.path, event.site)
-            for each in self._events
-        ):
+        if (event.site, event.path) in self._reads:
             return  # as `sort -o a.txt a.txt` reads what it replaces
         if event.empties and result.is_copy and not event.selected:
             self._suspects.append(_Suspect(finding, self._contents.originals_in(result.origin)))

@@ -26,7 +26,7 @@ _MESSAGES = {
     ),
     "left-behind": (
         "that would also delete {0}, which no earlier step copies, moves or packs",
-        'Take "everything in {1}", or name what is to be deleted.',
+        'Say "everything in {1}" in the earlier step, or name what is to be deleted.',
     ),
     "result-deleted": (
         "that would delete {0}, which an earlier step just put there",

@@ -1,0 +1,21 @@
+"""No content vanishes in a request of several steps, unless a step names it."""
+
+import sys
+
+from random_plans import attempt
+
+from ai_cli.core.records import Proposal
+
+COUNT = 150
+
+
+def test_no_content_vanishes_unnamed(monkeypatch):
+    monkeypatch.setitem(sys.modules, "en_core_web_sm", None)
+    results = [attempt(seed) for seed in range(COUNT)]
+    assert [result for result in results if result.lost] == []
+    assert sum(result.command is not None for result in results) > COUNT * 0.6
+
+
+def test_the_oracle_notices_a_loss():
+    assert attempt(0, lambda request, top: Proposal("find . -type f -delete", "literal")).lost
+    assert not attempt(0, lambda request, top: Proposal("true", "literal")).lost
