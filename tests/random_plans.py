@@ -43,7 +43,7 @@ class Plan:
         self.folders = pick.sample(FOLDERS, 4)
         self.files, self.links = {}, {}
         for folder in ["", *self.folders]:
-            places = [folder] + [f"{folder}/sub"] * (bool(folder) and pick.random() < 0.4)
+            places = [folder] + [f"{folder}/sub"] * (bool(folder) and pick.random() < 0.8)
             for place in places:
                 for name in pick.sample(NAMES, pick.choice([0, 1, 2, 3]) if folder else 3):
                     self.files[os.path.join(place, name)] = {f"<content {len(self.files)}>"}
@@ -94,7 +94,7 @@ class Plan:
 
     def things(self, folder, preposition="in"):
         """Words for some files, their paths, and the folder from which their new paths count."""
-        form = self.random.choice(["file", "file", "kind", "kind", "files", "everything", "folder"])
+        form = self.random.choice(["file", "file", "kind", "kind", "files", "files", "everything", "folder"])
         if form == "file":
             path = self.a_file()
             return self.spelt(path), [path], os.path.dirname(path)
@@ -117,6 +117,12 @@ class Plan:
         for path in paths:
             self.files.pop(path, None)
             self.links.pop(path, None)
+
+    def give_up(self, path):
+        """A step names this file to replace or delete it. A set may not have copied it from its subfolder."""
+        named = set(self.files.get(path, ()))
+        for other in (other for other in self.files if f"/{UNNAMED}/" in other):
+            self.files[other] -= named
 
     def transfer(self, verbs, moves):
         self.focus = source = self.a_folder()
@@ -172,6 +178,7 @@ class Plan:
 
     def save(self):
         path = self.random.choice([self.new_name(".txt"), self.a_file(links=False)])
+        self.give_up(path)
         self.files[path], self.taken = set(), None
         return f"save the date to {self.spelt(path)}"
 
@@ -186,6 +193,9 @@ class Plan:
             is_set = " in " in words or " from " in words
             pronouns = ["them", "the originals"] if is_set else ["it", "the original"]
             said = self.random.choice([words, words, *pronouns])
+        elif self.focus in self.folders and self.random.random() < 0.4:
+            said = words = self.random.choice([f"everything in {self.focus}", self.spelt(self.focus)])
+            paths = []
         else:
             folder = self.focus if self.focus in self.folders and self.random.random() < 0.6 else None
             words, paths, _ = self.things(folder or self.a_folder())
@@ -197,10 +207,8 @@ class Plan:
         elif where := re.search(r"(?:\.?(\w+) files|files|everything) (?:in|from) (?:\./|the )?(\w+)", words):
             ending = f".{where[1]}" if where[1] in KINDS else ""
             paths = [path for path in self.below(where[2]) if path.lower().endswith(ending)]
-        elif len(paths) == 1:  # it is named, and a set may not have reached into its subfolder
-            named = self.content(paths[0]) if paths[0] in self.files else set()
-            for path in (path for path in self.files if f"/{UNNAMED}/" in path):
-                self.files[path] -= named
+        elif len(paths) == 1:
+            self.give_up(paths[0])
         self.remove(paths)
         return f"{verb} {said}"
 

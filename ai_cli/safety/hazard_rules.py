@@ -304,9 +304,13 @@ class Review:
         for source in self._sets:
             taken = self._taken[source.site]
             folders, kinds = set(map(parent_of, taken)), {_extension(path) for path in taken}
-            for deleted in (deleted for site, deleted in self._deleted.items() if site >= source.site):
+            wider = {
+                each.site for each in self._sources if each.deletes and is_within(source.path, each.path)
+            }
+            for site, deleted in (item for item in self._deleted.items() if item[0] >= source.site):
                 inside = [(event, old) for event, old in deleted if is_within(event.path, source.path)]
                 is_same_set = any(event.path in taken for event, _ in inside)
+                is_same_set = is_same_set or (source.takes_all and site in wider)
                 for event, old in inside:
                     path = event.path
                     is_unseen = parent_of(path) not in folders or os.path.basename(path).startswith(".")
@@ -366,9 +370,9 @@ def _extension(path: str) -> str:
 
 def _outermost(sources: list[Source]) -> list[Source]:
     """Leaves out the subfolders that a search has met below its starting point."""
-    known = set(sources)
+    sets = {(source.site, source.deletes, source.path) for source in sources if source.is_set}
     return [
         source
         for source in sources
-        if not any(source._replace(path=above, is_set=True) in known for above in [*lineage(source.path)][1:])
+        if all((source.site, source.deletes, above) not in sets for above in [*lineage(source.path)][1:])
     ]

@@ -41,6 +41,7 @@ HAZARDS = {
         "cp p/*.jpg out && find p -name '*.jpg' -delete",
         "mv p/*.jpg out && find p -name '*.jpg' -delete",
         "mv p/*.jpg out && rm -r p/*",
+        "find twins -maxdepth 1 -type f -exec mv -t q {} + && find twins -name '*.jpg' -delete",
         "mv p/*.jpg out && find p -mindepth 1 -maxdepth 1 ! -name .git -exec rm -r {} +",
         "find p -name '*.jpg' -print0 | tar -cf j.tar --null -T - && rm -r p",
         "tar -cf j.tar --exclude=s p && rm -r p",

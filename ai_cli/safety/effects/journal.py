@@ -39,6 +39,7 @@ class Source(NamedTuple):
     path: str
     is_set: bool  # only some of what is in the folder `path`
     deletes: bool = False
+    takes_all: bool = False  # the set is meant to be all files of the folder
 
 
 class Journal:
@@ -66,9 +67,9 @@ class Journal:
             start -= 1
         self.events[start:] = [each for each in self.events[start:] if each.kind != "unknown"]
 
-    def note_source(self, path: str, is_set: bool, deletes: bool = False) -> None:
+    def note_source(self, path: str, is_set: bool, deletes: bool = False, takes_all: bool = False) -> None:
         if self.is_on:
-            self.sources[Source(self.site, path, is_set, deletes)] = None
+            self.sources[Source(self.site, path, is_set, deletes, takes_all)] = None
 
     def note(self, kind: Kind, path: str = "", other: str = "", certain: bool = True) -> None:
         if self.is_on:

@@ -160,7 +160,8 @@ class Ledger:
             return
         if not is_known(word) or (self.selecting and not is_set):
             word, is_set = "".join(known_start(word.rstrip("/")).rpartition("/")[:2]) or ".", True
-        self.journal.note_source(self.path(word, scope, follow=is_set) or self.cwd, is_set, deletes)
+        path = self.path(word, scope, follow=is_set) or self.cwd
+        self.journal.note_source(path, is_set, deletes, takes_all=is_set and path in self.sweeps)
 
     def note_use(self, kind: Kind, word: str, scope: Scope, if_there: bool = False) -> None:
         path = self.path(word, scope) if self.journal.is_on and scope.live else None

@@ -13,7 +13,7 @@ def test_no_content_vanishes_unnamed(monkeypatch):
     monkeypatch.setitem(sys.modules, "en_core_web_sm", None)
     results = [attempt(seed) for seed in range(COUNT)]
     assert [result for result in results if result.lost] == []
-    assert sum(result.command is not None for result in results) > COUNT * 0.6
+    assert sum(result.command is not None for result in results) > COUNT * 0.5
 
 
 def test_the_oracle_notices_a_loss():

@@ -160,8 +160,10 @@ def follow_zip(call: Invocation, archive: str, words: list[str]) -> None:
 def _listed(call: Invocation, end: str) -> list[str] | None:
     """The names on its input, if they are known."""
     stdin = call.shell.stdin
-    for sample in stdin.samples or [UNKNOWN]:
-        call.ledger.note_source(sample, call.scope)
+    with call.ledger.selection():
+        call.ledger.sweeps |= stdin.sweeps
+        for sample in stdin.samples or [UNKNOWN]:
+            call.ledger.note_source(sample, call.scope)
     text = stdin.text() if stdin.exact else None
     return None if text is None else list(filter(None, text.split(end)))
 
