@@ -77,6 +77,8 @@ def test_a_rebase_is_explained_by_the_branch_that_moves():
         ("delete the old-ui branch", "push", "deleted-here"),
         ("drop stash 0", "drop stash 1", "stashes-renumbered"),
         ("add dist to .gitignore", 'commit with message "x"', "files-changed"),
+        ("tag this commit as v2.0", "push my commits", "tagged"),
+        ("clone https://example.com/a.git", "switch to main", "not-entered"),
         ("create a venv", "install the requirements", "venv-inactive"),
     ],
 )

@@ -19,12 +19,12 @@ _STARTS_A_CALL = r"\|\|?|&&|;|\$\(|[<{]?\( *|\{ | -exec(?:dir)? |\bsudo |\bxargs
 def check(command: str, env: Environment) -> None:
     code = unquoted(command)
     if env.place.shell == "zsh" and re.search(_ONLY_BASH, code):
-        raise Declined("That is a matter of bash's, and I have no offline command for it in zsh.")
+        raise Declined("That works only in bash, and I have no offline command for it in zsh.", "shell")
     if env.dialect != "bsd":
         return
     if sys.platform != "linux" and re.search(_ONLY_LINUX, code):
-        raise Declined("My offline command for that works only on Linux.")
+        raise Declined("My offline command for that works only on Linux.", "platform")
     for program, *words in filter(None, map(str.split, re.split(_STARTS_A_CALL, code))):
         flags = words[: words.index("--")] if "--" in words else words
         if any(bsd_lacks(program, flag) for flag in flags) and env.dialect_for(program) == "bsd":
-            raise Declined(f"I have no offline command for that with BSD's {program}.")
+            raise Declined(f"I have no offline command for that with BSD's {program}.", "platform")
