@@ -43,8 +43,8 @@ def template_of(way: Way, env: Environment) -> str:
 def with_own_form(pattern: Pattern, slots: Slots, env: Environment, is_piped: bool, form: str) -> Way | None:
     """The first way that has this form, among those that are for the same case as the first that fits."""
     fitting = [way for way in pattern.ways if _fits(way, slots, env, is_piped)]
-    alike = (way for way in fitting if _case(way) == _case(fitting[0]))
-    return next((way for way in alike if form in way.commands), None)
+    alike = [way for way in fitting if _case(way) == _case(fitting[0]) and form in way.commands]
+    return next((way for way in alike if all(map(env.has_program, way.needs))), alike[0] if alike else None)
 
 
 def _case(way: Way) -> tuple[object, ...]:
