@@ -26,4 +26,4 @@ def shortened(request: str, place: Place) -> "Shortened | None":
 
 def phrasings() -> Sequence[str]:
     """Example requests, the user's own first."""
-    return list(dict.fromkeys(request for request, *_ in loading.load()["examples"]))
+    return list(dict.fromkeys(request for request, *_ in loading.load().examples))

@@ -264,7 +264,7 @@ class _Compiler:
             "vocabulary": dict(self._keywords),
             "listings": frozenset(name for name, each in self._patterns.items() if each.lines),
             "examples": examples,
-            "examples by word": index_of(request for request, *_ in examples),
+            "examples_by_word": index_of(request for request, *_ in examples),
         }
 
     def _ranked_patterns(self) -> list[tuple[_File, _PatternTable]]:

@@ -101,7 +101,7 @@ def _punctuation(words: list[Word], library: Library, env: Environment) -> Itera
     for at, (text, key, start, end) in enumerate(words):
         if key in ("", ","):
             continue
-        if text.endswith(_POSSESSIVES) and key not in library["vocabulary"] and len(keys_of(text)) == 1:
+        if text.endswith(_POSSESSIVES) and key not in library.vocabulary and len(keys_of(text)) == 1:
             bare, mark = text[:-2], "'s"
         elif text.endswith("`") and text[:-1].isalpha():
             bare, mark = text[:-1], ""
@@ -117,7 +117,7 @@ def _punctuation(words: list[Word], library: Library, env: Environment) -> Itera
 
 
 def _typos(words: list[Word], library: Library, env: Environment) -> Iterator[Edge]:
-    vocabulary, edges = library["vocabulary"], []
+    vocabulary, edges = library.vocabulary, []
     for at, (text, key, _, _) in enumerate(words):
         is_unknown = (2 if at == 0 else 3) < len(key) < 20 and key not in vocabulary
         is_suspect = is_unknown and all(part.isalpha() for part in key.replace("-", "/").split("/"))

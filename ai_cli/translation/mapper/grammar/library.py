@@ -1,8 +1,8 @@
 """The compiled patterns, shipped and the user's own, each unpacked when it is first needed."""
 
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from functools import cache
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from ai_cli.core import catalog
 from ai_cli.translation.mapper.grammar.nodes import CHOICE, Indexed, Words
@@ -26,6 +26,16 @@ class Form(NamedTuple):
 
 
 class Library(dict[str, Any]):
+    """Each of the entries below is unpacked when it is first read."""
+
+    vocabulary: Mapping[str, int]  # each keyword, with how often the templates use it
+    asides: list[str]  # the names of the tables
+    listings: frozenset[str]  # the ids of the patterns with `lines`
+    refusals: Mapping[str, str]  # the reason, by its code
+    roles: Mapping[str, str]  # the pattern's id, by its role
+    examples: list[tuple[str, str, bool]]  # a request, its pattern's id, and whether it holds in any folder
+    examples_by_word: Mapping[str, list[int]]
+
     def __init__(self, entries: catalog.Catalog) -> None:
         super().__init__()
         self._entries = entries
@@ -36,6 +46,14 @@ class Library(dict[str, Any]):
     def __missing__(self, key: str) -> Any:
         entry = self[key] = self._entries[key]
         return entry
+
+    if not TYPE_CHECKING:  # so that mypy still reports a misspelt entry
+
+        def __getattr__(self, name: str) -> object:
+            if name not in self._entries:
+                raise AttributeError(name)
+            setattr(self, name, self[name])
+            return self[name]
 
     def rule(self, name: str) -> Indexed:
         """A word class, or a table of terms."""
@@ -53,7 +71,7 @@ class Library(dict[str, Any]):
         return Pattern(**entry | {"ways": ways, "does": Does(*entry["does"])})
 
     def role(self, name: str) -> Pattern:
-        return self.pattern(self["roles"][name])
+        return self.pattern(self.roles[name])
 
     def keywords(self, word_class: str) -> Container[str]:
         """The words of a class that is a plain list of them."""

@@ -9,7 +9,7 @@ A form or a branch isn't tried if a keyword that it needs is not among the words
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ai_cli.shell.quoting import looks_remote
 from ai_cli.translation.intent.words import Word
@@ -19,6 +19,13 @@ from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.plan import Earlier
 from ai_cli.translation.mapper.meaning.values import Slots, Term
 
+if TYPE_CHECKING:
+    import typing_extensions
+
+    _Value = typing_extensions.TypeVar("_Value", default=Any)  # a type that is read by name has no known one
+else:
+    _Value = TypeVar("_Value")
+
 FILLER = frozenset(("the", "a", "an", "my", "our", "please", ","))
 FILLER_COST = 1
 VALUE_COST = 10
@@ -26,7 +33,7 @@ VALUE_COST = 10
 Bound = tuple[tuple[str, object], ...]  # the slots filled
 State = tuple[int, Bound]  # with the cost so far
 States = dict[int, State]  # by the next word's position
-Match = tuple[int, int, Any]  # the position after it, its cost and its value, whose type is the slot's
+Match = tuple[int, int, _Value]  # the position after it, its cost and its value
 FormMatch = tuple[Form, int, int, Slots]  # with its end and its cost
 SideEdges = dict[str, tuple[int, int]]  # by keyword, or "" for none: the end and cost of a run read as that
 SlotType = Callable[["Matcher", int], Iterable[Match]]
@@ -64,7 +71,7 @@ class Matcher:
         self.rephrasings = [form for form in forms if form.kind == "rephrasing"]
         self._refusals = [form for form in forms if form.kind == "refusal"]
         self.nouns = [form for form in forms if form.kind == "noun"]
-        self.listings = [form for form in self.nouns if form.owner in library["listings"]]
+        self.listings = [form for form in self.nouns if form.owner in library.listings]
         self.furthest = 0  # no template got past this word
         self._types = types
         self._memo: dict[int, dict[str, list[Match]]] = defaultdict(dict)

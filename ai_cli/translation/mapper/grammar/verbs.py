@@ -52,12 +52,12 @@ def plain_verbs(words: list[Word], library: Library) -> Iterator[tuple[int, str]
         includes = word.key == "counting" and at and words[at - 1].key == ","  # ", counting subfolders"
         if is_verb and not includes and word.key.endswith(("s", "ing")):
             # Further on, "and links" and ", ignoring" are more often not what is to be done.
-            known = library["vocabulary"] if at == 0 else library.keywords(_VERBS)
+            known = library.vocabulary if at == 0 else library.keywords(_VERBS)
             yield at, _stem(word.key, known)
 
 
 def plain_verb(key: str, library: Library) -> str:
-    return _stem(key, library["vocabulary"])
+    return _stem(key, library.vocabulary)
 
 
 def verb_of_participle(key: str, library: Library) -> str | None:
@@ -66,13 +66,13 @@ def verb_of_participle(key: str, library: Library) -> str | None:
     stems = (key[:-1], key[:-2], key[:-3] + "y" * key.endswith("ied"))
     is_regular = (True, True, key.endswith("ied") or key[-3:-2] == key[-4:-3])
     known = (stem for stem, fits in zip(stems, is_regular, strict=True) if fits and len(stem) > 2)
-    return next((stem for stem in known if stem in library["vocabulary"]), None)
+    return next((stem for stem in known if stem in library.vocabulary), None)
 
 
 def gerund_of(key: str, library: Library) -> str | None:
     stem = "have" if key == "has" else plain_verb(key, library)
     forms = (stem + "ing", stem.removesuffix("e") + "ing", stem + stem[-1:] + "ing")
-    return next((form for form in forms if len(stem) > 2 and form in library["vocabulary"]), None)
+    return next((form for form in forms if len(stem) > 2 and form in library.vocabulary), None)
 
 
 def _stem(key: str, known: Container[str]) -> str:

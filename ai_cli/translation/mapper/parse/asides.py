@@ -26,7 +26,7 @@ def without_asides(matcher: Matcher) -> Iterator[tuple[list[str], str]]:
 
 
 def _asides(matcher: Matcher) -> Iterator[_Aside]:
-    at, tables = 0, matcher.library["asides"]
+    at, tables = 0, matcher.library.asides
     while at < len(matcher.words):
         before = [key for key in matcher.keys[:at] if key not in FILLER]
         is_turned = before[-1:] and before[-1] in _TURNS_ROUND

@@ -71,7 +71,7 @@ class _Search:
         typed = with_semicolons_as_then(words, self._library) if ";" in request else words
         reader = ClauseReader(request, typed, self._library, self._env)
         if refusal := reader.opening.refusal():
-            raise Declined(self._library["refusals"][refusal.owner], refusal.owner)
+            raise Declined(self._library.refusals[refusal.owner], refusal.owner)
         if any(word.has_stray_quote and not self._env.exists(word.text) for word in words):
             raise Declined("A quotation mark there has no partner.", "stray-quote")
         parses = self._read(reader, is_original=True)

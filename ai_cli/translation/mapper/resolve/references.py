@@ -176,7 +176,7 @@ def _is_name(matcher: Matcher, at: int) -> bool:
     key = matcher.keys[at]
     if key in RESERVED or key in FOLDER_NOUNS:
         return key in ("named", "called")
-    is_keyword = key in matcher.library["vocabulary"] and not looks_like_path(key)
+    is_keyword = key in matcher.library.vocabulary and not looks_like_path(key)
     return not is_keyword or matcher.env.exists(matcher.words[at].text)
 
 

@@ -25,10 +25,10 @@ def nearest(words: list[Word], library: Library) -> Iterator[tuple[str, bool]]:
     """One example of each pattern, nearest first, and whether it works anywhere. Rare words weigh more."""
     scores: dict[int, float] = {}
     for key in sorted(_content_words(words)):
-        numbers = library["examples by word"].get(key, ())
+        numbers = library.examples_by_word.get(key, ())
         for number in numbers:
             scores[number] = scores.get(number, 0) - len(numbers) ** -0.5
-    examples, seen = library["examples"], set()
+    examples, seen = library.examples, set()
     for number in sorted(scores, key=lambda number: (scores[number], len(examples[number][0]))):
         request, pattern, holds_anywhere = examples[number]
         if pattern not in seen:

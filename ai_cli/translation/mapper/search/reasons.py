@@ -46,7 +46,7 @@ def _unset_variable(words: list[Word], env: Environment) -> Declined | None:
 def _missing_name(matcher: Matcher, stop: int) -> Declined | None:
     """Asks for the name of a thing that is only described, near where the reading stopped."""
     keys, library = matcher.keys, matcher.library
-    reach = 3 if keys[stop] in library["vocabulary"] else 2
+    reach = 3 if keys[stop] in library.vocabulary else 2
     for noun in range(max(stop - 1, 1), min(stop + reach, len(matcher.words))) if stop else ():
         is_format = "." in keys[noun] and describes(matcher, noun)
         is_last = keys[noun + 1] in RESERVED and keys[noun + 1] not in ("named", "called")
@@ -103,7 +103,7 @@ def _not_understood(matcher: Matcher, furthest: int) -> str:
         f'"{word.text}"'
         for word in words[max(stop - 1, 0) :]
         if word.key.isalpha()
-        and (word.key not in library["vocabulary"] or word.key in library.keywords("words:asking.vague"))
+        and (word.key not in library.vocabulary or word.key in library.keywords("words:asking.vague"))
         and not (word.key in PRONOUNS or is_third_person(word.key, library) or matcher.env.exists(word.text))
     ]
     if unknown and matcher.keys[stop] not in RESERVED:

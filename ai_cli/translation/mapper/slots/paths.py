@@ -93,9 +93,9 @@ def is_introduced(matcher: Matcher, at: int) -> bool:
     if before in FOLDER_NOUNS and is_among(matcher.library, key, "view"):
         return False
     if before == "file" or (before in FOLDER_NOUNS and key.endswith("ly")):
-        return key not in matcher.library["vocabulary"]
+        return key not in matcher.library.vocabulary
     if before in ("tree", "trees", "folders", "directories"):
-        return key not in matcher.library["vocabulary"] and not key.endswith(("ly", "ing", "ed", "wise"))
+        return key not in matcher.library.vocabulary and not key.endswith(("ly", "ing", "ed", "wise"))
     return before in _INTRODUCERS or _is_in_list_of_files(matcher, at)
 
 
@@ -266,7 +266,7 @@ def _bare_folder(matcher: Matcher, at: int) -> list[Match]:
 def _may_be_folder(matcher: Matcher, at: int) -> bool:
     key, before, library = matcher.keys[at], matcher.keys[at - 1], matcher.library
     is_called_folder = matcher.keys[at + 1] in FOLDER_NOUNS
-    if is_called_folder and key not in library["vocabulary"]:
+    if is_called_folder and key not in library.vocabulary:
         from ai_cli.translation.mapper.grammar.spelling import keyword_meant
 
         if keyword_meant(key, {"current": 0, "working": 0}):

@@ -15,7 +15,7 @@ def _joins_values(matcher: Matcher, at: int) -> bool:
     return matcher.keys[at] == "and" and any(matcher.read_past_filler(kind, at + 1) for kind in kinds)
 
 
-def _run(matcher: Matcher, at: int, stops: tuple[str, ...]) -> Iterator[Match]:
+def _run(matcher: Matcher, at: int, stops: tuple[str, ...]) -> Iterator[Match[str]]:
     if matcher.keys[at] != ",":
         for end in range(at + 1, len(matcher.words) + 1):
             if matcher.keys[end - 1] in stops and not _joins_values(matcher, end - 1):
@@ -24,25 +24,25 @@ def _run(matcher: Matcher, at: int, stops: tuple[str, ...]) -> Iterator[Match]:
                 yield end, 0, matcher.movable(at, end)
 
 
-def _fewest(matcher: Matcher, at: int) -> Iterator[Match]:
+def _fewest(matcher: Matcher, at: int) -> Iterator[Match[str]]:
     """Of two ways to divide a sentence, the one wins that gives this slot fewer words."""
     return ((end, 2 * (end - at), text) for end, _, text in _run(matcher, at, (",", "then")))
 
 
-def _asking(matcher: Matcher, at: int) -> Iterator[Match]:
+def _asking(matcher: Matcher, at: int) -> Iterator[Match[str]]:
     """The start of a request that changes nothing."""
     if matcher.read("words:words.report", at):
         yield from matcher.read("part", at)
 
 
-def _modifier(matcher: Matcher, at: int) -> Iterator[Match]:
+def _modifier(matcher: Matcher, at: int) -> Iterator[Match[str]]:
     """Words that say the same on either side of a path: they name no other, and no destination."""
     for end, cost, text in matcher.read("clause", at):
         if {"to", "into", "as", "it"}.isdisjoint(matcher.keys[at:end]) and not matcher.read("path", end - 1):
             yield end, cost, text
 
 
-def _placeable(matcher: Matcher, at: int) -> Iterator[Match]:
+def _placeable(matcher: Matcher, at: int) -> Iterator[Match[str]]:
     """A clause that a place can follow. After "move a.txt to old", it would be taken for that of old."""
     for end, cost, text in matcher.read("clause", at):
         keys = matcher.keys[at:end]
@@ -51,7 +51,7 @@ def _placeable(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, text
 
 
-def _bare_verb(matcher: Matcher, at: int) -> Iterator[Match]:
+def _bare_verb(matcher: Matcher, at: int) -> Iterator[Match[str]]:
     """With no article before it, which would make it a noun; nor "empty", which may describe one."""
     key = matcher.keys[at]
     if (
@@ -62,7 +62,7 @@ def _bare_verb(matcher: Matcher, at: int) -> Iterator[Match]:
         yield at + 1, 0, key
 
 
-def _bare_set(matcher: Matcher, at: int) -> Iterator[Match]:
+def _bare_set(matcher: Matcher, at: int) -> Iterator[Match[str]]:
     """As "all .pyc files". A place, a condition or an exception might hold for a second set too."""
     for end, _, files in matcher.read_past_filler("selection", at):
         is_bare = (RESERVED - FILLER - {"all", "every"}).isdisjoint(matcher.keys[at:end])
@@ -75,7 +75,7 @@ def _bare_set(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, 0, matcher.movable(at, end)
 
 
-def _topic(matcher: Matcher, at: int) -> Iterator[Match]:
+def _topic(matcher: Matcher, at: int) -> Iterator[Match[str]]:
     """A term that may be asked about: "a kernel" or "swap", but not "the kernel", a state or a file."""
     keys, library = matcher.keys, matcher.library
     for end in range(at + 1, len(keys)):
