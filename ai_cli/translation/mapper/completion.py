@@ -90,4 +90,5 @@ class _Listener(Matcher):
                 keywords[keyword] = keywords.get(keyword, 0) + 1
         elif node[0] == SLOT and not self._is_ahead:
             kind = node[2].rpartition(":")[2]
+            kind = "duration" if kind == "age" else kind  # typed in the same words
             kinds[kind] = kinds.get(kind, 0) + 1
