@@ -12,6 +12,7 @@ from ai_cli.safety.effects import analyse
 from ai_cli.safety.masking import mask_in
 from ai_cli.safety.risk import classify
 from ai_cli.safety.risk.policy import Ruling, decide, load_policy
+from ai_cli.shell.dialects import dialect_of
 
 _SHELL_STATE = (
     r"(^|[;&|({\n])\s*(\w+\+?=|\w+\s*\(\)|(alias|declare|function|pushd|read|set|shopt|source|umask|\.) )"
@@ -90,7 +91,7 @@ def _step_verdicts(steps: tuple[str, ...], undo: Coverage, place: Place) -> Iter
     """A step's files are those that it adds to the steps before it, which may have moved or made some."""
     before = Effects()
     for count, step in enumerate(steps, 1):
-        own, so_far = analyse(step, place), analyse(" && ".join(steps[:count]), place)
+        own, so_far = analyse(step, place), analyse(dialect_of(place.shell).join(steps[:count]), place)
         added = {name: _without(getattr(so_far, name), getattr(before, name)) for name in _PATH_FIELDS}
         yield classify(own._replace(**added) if added["targets"] else own, undo, place)
         before = so_far

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ai_cli.core.portable import IS_WINDOWS, with_slashes
 from ai_cli.core.records import Place
+from ai_cli.shell.dialects import dialect_of
 from ai_cli.shell.tools import tools
 
 if TYPE_CHECKING:
@@ -60,8 +61,7 @@ class Environment(NamedTuple):
         return _dialect(self.place, program) if program else self.dialect
 
     def absolute(self, path: str) -> str:
-        if self.place.shell == "pwsh":
-            path = path.replace("\\", "/")
+        path = dialect_of(self.place.shell).with_slashes(path)
         if path == "~" or path.startswith("~/"):
             path = self.place.env.get("USERPROFILE" if IS_WINDOWS else "HOME", "~") + path[1:]
         return with_slashes(os.path.normpath(os.path.join(self.place.cwd, path)))
@@ -133,4 +133,5 @@ class Environment(NamedTuple):
 
 def _dialect(place: Place, program: str) -> str:
     """A PowerShell form is written from the reading that GNU's tools would get."""
-    return "bsd" if place.shell != "pwsh" and tools(place.env, program) == "BSD" else "gnu"
+    is_bsd = dialect_of(place.shell).uses_unix_tools and tools(place.env, program) == "BSD"
+    return "bsd" if is_bsd else "gnu"

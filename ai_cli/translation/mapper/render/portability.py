@@ -3,6 +3,7 @@
 import re
 import sys
 
+from ai_cli.shell.dialects import dialect_of
 from ai_cli.shell.tools import bsd_lacks
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import Declined
@@ -18,8 +19,11 @@ _STARTS_A_CALL = r"\|\|?|&&|;|\$\(|[<{]?\( *|\{ | -exec(?:dir)? |\bsudo |\bxargs
 
 def check(command: str, env: Environment) -> None:
     code = unquoted(command)
-    if env.place.shell == "zsh" and re.search(_ONLY_BASH, code):
-        raise Declined("That works only in bash, and I have no offline command for it in zsh.", "shell")
+    shell = dialect_of(env.place.shell)
+    if not shell.has_bash_builtins and re.search(_ONLY_BASH, code):
+        raise Declined(
+            f"That works only in bash, and I have no offline command for it in {shell.name}.", "shell"
+        )
     if env.dialect != "bsd":
         return
     if sys.platform != "linux" and re.search(_ONLY_LINUX, code):
