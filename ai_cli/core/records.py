@@ -50,6 +50,15 @@ class Proposal(NamedTuple):
     failed_checks: tuple[str, ...] = ()  # of a model's command; only a person can approve it then
 
 
+# The codes of a `NoAnswer` that only say that the patterns can't read or can't do the request.
+_OFFLINE_LIMITS = frozenset((
+    "not-understood", "missing-value", "name-needed", "quotes-needed", "referent", "negation", "topic",
+    "unset-variable", "stray-quote", "notation", "self-correction", "ellipsis", "definition", "no-date",
+    "described-text", "no-form", "no-way", "no-column", "one-file", "setting", "pipe-to-program",
+    "platform", "shell",
+))  # fmt: skip
+
+
 class NoAnswer(NamedTuple):
     """Why there is no command, and requests near this one that would get one."""
 
@@ -58,6 +67,11 @@ class NoAnswer(NamedTuple):
     words: str = ""  # a model's answer to a question
     code: str = ""  # the kind of question that `reason` asks
     options: tuple[Proposal, ...] = ()  # what the request may mean, the likeliest first
+
+    @property
+    def needs_user(self) -> bool:
+        """Whether it asks about a hazard or an ambiguity, at which a model could only guess."""
+        return bool(self.options or (self.code and self.code not in _OFFLINE_LIMITS))
 
 
 class Backend(NamedTuple):

@@ -151,7 +151,7 @@ class Proposer:
                 return refusal
         if isinstance(before, Proposal):
             return answer if before.command == last.command else refusal
-        return answer if before.code and not last.command else refusal
+        return answer if before.needs_user and not last.command else refusal
 
     def _alternative(self, thread: Thread) -> Proposal | NoAnswer:
         if not any(each.command for each in thread):
@@ -161,8 +161,7 @@ class Proposer:
         return self._ask_model(self._question_for_another(thread))
 
     def _or_a_model(self, offline: NoAnswer, thread: Thread, request: str) -> Proposal | NoAnswer:
-        # A code marks a hazard or an ambiguity, which a model could only guess at.
-        if offline.code or self._session.settings.mode != "llm":
+        if offline.needs_user or self._session.settings.mode != "llm":
             return offline
         self._front.trace(f"no offline answer: {offline.reason}")
         question = self._question(thread, request)._replace(piped=self._front.piped_input())
@@ -213,4 +212,4 @@ def _is_amended(answer: Proposal | NoAnswer) -> bool:
     """
     if isinstance(answer, Proposal):
         return not answer.steps
-    return bool(answer.code) and not any(option.steps for option in answer.options)
+    return answer.needs_user and not any(option.steps for option in answer.options)

@@ -335,3 +335,22 @@ def test_a_stopped_local_server_ends_in_offline_suggestions_and_not_at_a_hosted_
     assert (outcome.status, hosted.connections) == (125, 0)
     assert "`ollama serve`" in outcome.error
     assert outcome.suggestions
+
+
+@pytest.mark.parametrize(
+    ("request_", "is_asked"),
+    [
+        (FOR_A_MODEL, True),
+        ("now sort them", True),
+        ("create a python script", True),
+        ("move p into p", False),
+        ("move all jpg files from p to out", False),
+    ],
+)
+def test_a_model_gets_what_the_patterns_cannot_read_but_no_hazard(request_, is_asked):
+    for folder in ("p", "out"):
+        Path(folder).mkdir()
+        Path(folder, "a.jpg").write_text(folder)
+    with ModelServer(*[answer("ls")] * 3) as server:
+        Call(server.settings("ollama"), goal="print").line(request_)
+        assert bool(server.requests) is is_asked
