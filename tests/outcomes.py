@@ -38,6 +38,11 @@ def fingerprint(path):
         lister = ["unzip", "-Z1"] if path.suffix == ".zip" else ["tar", "-tf"]
         names = subprocess.run([*lister, path], capture_output=True, text=True).stdout.splitlines()
         return sorted(name.removeprefix("./") for name in names if not name.endswith("/"))
+    if path.suffix == ".gz":  # its header has a time
+        return (
+            "gzip of "
+            + hashlib.sha256(subprocess.run(["zcat", path], capture_output=True).stdout).hexdigest()
+        )
     size = path.stat().st_size
     content = hashlib.sha256(path.read_bytes()).hexdigest() if size < LARGEST_HASHED else size
     return f"{path.stat().st_mode:o} {content}"

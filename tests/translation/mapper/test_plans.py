@@ -29,13 +29,7 @@ HAZARDS = {
     ("stop the container web", "delete the docs"): "topic",
 }
 INSERTED = ("show the date", "create a folder named z", "make run.sh executable")
-RESPELT = {
-    " docs": " ./docs",
-    " a.txt": " ./a.txt",
-    " out": " ./out",
-    " p": " docs/../p",
-    " s.txt": " ./s.txt",
-}
+RESPELT = {"docs": "./docs", "a.txt": "./a.txt", "out": "./out", "p": "docs/../p", "s.txt": "./s.txt"}
 SYNONYMS = {"delete": "get rid of", "move": "relocate", "remove": "erase", "copy": "duplicate"}
 
 
@@ -48,9 +42,7 @@ def files(work, monkeypatch):
 
 
 def replaced(step, table):
-    for old, new in table.items():
-        step = f"{step} ".replace(f"{old} ", f"{new} ").rstrip()
-    return step
+    return " ".join(table.get(word, word) for word in step.split())
 
 
 def variants(first, second):
