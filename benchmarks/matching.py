@@ -26,7 +26,7 @@ COLD_REQUESTS = 25
 # The command line has imported these before it comes to the mapper.
 COLD = """
 import sys, time
-import ai_cli.core.catalog, ai_cli.translation.intent, ai_cli.shell.quoting, ai_cli.core.wording
+import ai_cli.core.catalog, ai_cli.translation.intent, ai_cli.shell.quoting, ai_cli.core.formatting
 from ai_cli.core.records import Place
 sys.modules["en_core_web_sm"] = None
 start = time.process_time()

@@ -9,7 +9,7 @@ from ai_cli.agent.decoding import UNREADABLE, decoded, encoding_of, has_unknown_
 from ai_cli.agent.read_tools import FILE_LIMIT, bytes_of
 from ai_cli.agent.secrets import Secrets
 from ai_cli.agent.workspace import ToolError
-from ai_cli.core.wording import size_text
+from ai_cli.core.formatting import size_text
 from ai_cli.run.writing import Write
 from ai_cli.safety.effects.secret_files import is_secret
 from ai_cli.safety.masking import MASK, mask_in

@@ -9,7 +9,7 @@ from ai_cli.agent.decoding import is_utf8
 from ai_cli.agent.workspace import TaskWorkspace, ToolError
 from ai_cli.config import trust
 from ai_cli.core import locations
-from ai_cli.core.wording import is_within
+from ai_cli.core.paths import is_within
 from ai_cli.run.fence import PROJECT_FOLDER
 from ai_cli.translation.generator import grounding
 from ai_cli.undo.state import names_in

@@ -11,7 +11,7 @@ from ai_cli.agent.frontend import AgentFrontEnd
 from ai_cli.agent.models import Model
 from ai_cli.agent.settings import AgentSettings
 from ai_cli.core.errors import AiCliError
-from ai_cli.core.wording import counted
+from ai_cli.core.formatting import counted
 from ai_cli.providers.turns import ChatPrompt, ChatReply, Tool, ToolCall, Turn
 
 

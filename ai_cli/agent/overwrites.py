@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ai_cli.agent.decoding import decoded
+from ai_cli.core.paths import relative
 from ai_cli.core.records import Act, Effects
-from ai_cli.core.wording import relative
 
 # These put anything in any file, as does the shell, whose name is empty. Others write what they make.
 _PLAIN_WRITERS = ("", "tee", "dd", "truncate", "ln", "curl", "wget")

@@ -16,7 +16,7 @@ from ai_cli.agent.decoding import decoded, lines_of
 from ai_cli.agent.secret_files import TOOLS_FOLDERS
 from ai_cli.agent.secrets import Secrets
 from ai_cli.agent.workspace import TaskWorkspace, ToolError
-from ai_cli.core.wording import counted, size_text
+from ai_cli.core.formatting import counted, size_text
 from ai_cli.pipeline.actions import MaskPart
 from ai_cli.safety.effects.secret_files import is_secret
 from ai_cli.safety.masking import MASK

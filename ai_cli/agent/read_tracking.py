@@ -12,7 +12,7 @@ from ai_cli.agent.conversation import Conversation
 from ai_cli.agent.decoding import decoded, is_utf8, lines_of
 from ai_cli.agent.secrets import Secrets
 from ai_cli.agent.sessions import SeenLines, Transcript
-from ai_cli.core.wording import some_of
+from ai_cli.core.formatting import some_of
 from ai_cli.pipeline.actions import common_ends
 from ai_cli.run.writing import Write
 from ai_cli.safety.effects.secret_files import is_secret

@@ -11,7 +11,7 @@ from typing import Any
 
 from ai_cli.agent import prompt_data
 from ai_cli.core.catalog import read_toml
-from ai_cli.core.wording import is_within
+from ai_cli.core.paths import is_within
 from ai_cli.undo.state import names_in
 
 VENVS = (".venv", "venv")

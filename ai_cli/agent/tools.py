@@ -19,8 +19,9 @@ from ai_cli.agent.sessions import Transcript
 from ai_cli.agent.tool_chains import VENVS
 from ai_cli.agent.workspace import TaskWorkspace, ToolError
 from ai_cli.core.errors import AiCliError, DeclinedError, NoCommandError, describe
+from ai_cli.core.formatting import some_of
+from ai_cli.core.paths import is_within
 from ai_cli.core.records import Effects
-from ai_cli.core.wording import is_within, some_of
 from ai_cli.pipeline.actions import ActionResult, Actions, paths_named
 from ai_cli.providers.turns import Tool, ToolCall, Turn
 from ai_cli.run.fence import HOW_TO_TRUST

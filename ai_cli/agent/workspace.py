@@ -9,8 +9,8 @@ from contextlib import suppress
 from ai_cli.agent.tool_chains import ToolChains, upwards
 from ai_cli.core import locations
 from ai_cli.core.errors import AiCliError, UsageError
+from ai_cli.core.paths import is_within, relative
 from ai_cli.core.records import Place
-from ai_cli.core.wording import is_within, relative
 from ai_cli.run.bounds import Bounds, has_sandbox
 from ai_cli.run.executor import Launch
 from ai_cli.run.fence import HOW_TO_TRUST, PROJECT_FOLDER, Fence

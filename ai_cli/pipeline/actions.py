@@ -10,8 +10,9 @@ from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
 from ai_cli.core.errors import DeclinedError
+from ai_cli.core.formatting import some_of
+from ai_cli.core.paths import is_within, relative
 from ai_cli.core.records import Act, Change, Effects, Place, Proposal, Risk
-from ai_cli.core.wording import is_within, relative, some_of
 from ai_cli.pipeline.approval import Approval
 from ai_cli.pipeline.assessment import Assessment
 from ai_cli.pipeline.frontend import Choice, FrontEnd

@@ -5,8 +5,8 @@ import re
 import shlex
 
 from ai_cli.core.errors import AiCliError
+from ai_cli.core.paths import is_within
 from ai_cli.core.records import Coverage, Place, Proposal, Risk, Verdict
-from ai_cli.core.wording import is_within
 from ai_cli.shell.dialects import dialect_of
 from ai_cli.translation.mapper import loading, translate
 

@@ -10,8 +10,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ai_cli.core.errors import DECLINED, NO_COMMAND, AiCliError
+from ai_cli.core.formatting import some_of
 from ai_cli.core.records import Intent, NoAnswer, Proposal
-from ai_cli.core.wording import some_of
 from ai_cli.pipeline.frontend import Choice, FrontEnd, Outcome
 from ai_cli.pipeline.proposer import Proposer
 from ai_cli.pipeline.session import Session

@@ -4,7 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
-from ai_cli.core.wording import is_within
+from ai_cli.core.paths import is_within
 
 PROJECT_FOLDER = ".ai-cli"
 HOW_TO_TRUST = "the user can open a folder with `/trust PATH` or the agent's `writable` setting"

@@ -9,9 +9,10 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ai_cli.core.errors import FAILED, AiCliError, describe
+from ai_cli.core.formatting import counted, size_text, some_of
+from ai_cli.core.paths import is_within, relative
 from ai_cli.core.portable import IS_WINDOWS, user_id, with_slashes
 from ai_cli.core.records import Act, Coverage, Effects, Place, Target
-from ai_cli.core.wording import counted, is_within, relative, size_text, some_of
 from ai_cli.run.executor import Launch, run_plainly
 from ai_cli.run.preview import predict
 from ai_cli.run.report import Observer, Report, Shredded, is_watched

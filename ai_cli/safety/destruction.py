@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from ai_cli.core.formatting import some_of
+from ai_cli.core.paths import relative
 from ai_cli.core.records import Act, Call, Effects, Place, Risk, Target
-from ai_cli.core.wording import relative, some_of
 from ai_cli.safety.effects import analyse
 from ai_cli.safety.effects.arguments import Arguments
 from ai_cli.safety.effects.descriptions import describe

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ai_cli.core.paths import is_within
 from ai_cli.core.records import Act
-from ai_cli.core.wording import is_within
 from ai_cli.safety.contents import Contents
 from ai_cli.safety.effects.disk import Entry, lineage, parent_of
 from ai_cli.safety.effects.journal import Event, Source

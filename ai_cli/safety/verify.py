@@ -7,8 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from ai_cli.core.formatting import some_of
+from ai_cli.core.paths import is_within, relative
 from ai_cli.core.records import Act, Place
-from ai_cli.core.wording import is_within, relative, some_of
 from ai_cli.safety.effects.disk import Disk, lineage
 from ai_cli.safety.hazard_rules import Finding, Review
 from ai_cli.safety.simulation import Outcome, simulate

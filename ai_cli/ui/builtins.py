@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from ai_cli.config import BACKENDS, THIS_SESSION, config_path
 from ai_cli.core.errors import AiCliError, UsageError
+from ai_cli.core.formatting import counted
 from ai_cli.core.portable import IS_WINDOWS
 from ai_cli.core.records import Proposal
-from ai_cli.core.wording import counted
 from ai_cli.pipeline.assessment import assess
 from ai_cli.pipeline.frontend import Outcome
 from ai_cli.pipeline.session import Session

@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 
 from ai_cli.config import BACKENDS
 from ai_cli.core.errors import AiCliError
+from ai_cli.core.formatting import counted, size_text
 from ai_cli.core.records import Backend
-from ai_cli.core.wording import counted, size_text
 from ai_cli.pipeline.session import Session
 from ai_cli.providers import Connection
 from ai_cli.run.executor import Launch

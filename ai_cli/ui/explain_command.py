@@ -1,7 +1,7 @@
 """A command in plain words: each part, then its effects, risk and undo."""
 
 from ai_cli.core.errors import AiCliError
-from ai_cli.core.wording import some_of
+from ai_cli.core.formatting import some_of
 from ai_cli.pipeline.assessment import Assessment
 from ai_cli.pipeline.session import Session
 from ai_cli.ui import rendering

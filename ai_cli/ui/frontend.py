@@ -9,9 +9,10 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
+from ai_cli.core.formatting import counted, size_text, some_of
+from ai_cli.core.paths import relative
 from ai_cli.core.portable import IS_WINDOWS
 from ai_cli.core.records import Backend, Proposal, Risk
-from ai_cli.core.wording import counted, relative, size_text, some_of
 from ai_cli.pipeline.frontend import Answer, Choice, Outcome, Recovery
 from ai_cli.pipeline.session import Session
 from ai_cli.run.report import Report, Streams, bytes_lost

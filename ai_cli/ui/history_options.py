@@ -1,7 +1,7 @@
 """`--clear-history` and `--import-history`."""
 
 from ai_cli.core.errors import UsageError
-from ai_cli.core.wording import counted
+from ai_cli.core.formatting import counted
 from ai_cli.pipeline.session import Session
 from ai_cli.storage.history import History
 from ai_cli.ui.console import Console

@@ -2,7 +2,7 @@
 
 import json
 
-from ai_cli.core.wording import relative
+from ai_cli.core.paths import relative
 from ai_cli.pipeline.frontend import Outcome
 
 MAX_CANDIDATES = 3

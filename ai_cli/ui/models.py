@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from ai_cli.config import BACKENDS, THIS_SESSION, keys
 from ai_cli.core.errors import AiCliError, UsageError
+from ai_cli.core.formatting import counted
 from ai_cli.core.records import Backend, Intent
-from ai_cli.core.wording import counted
 from ai_cli.pipeline.frontend import Outcome
 from ai_cli.pipeline.proposer import Proposer
 from ai_cli.providers import Connection, chain, room_of

@@ -7,8 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from ai_cli.core.formatting import counted, size_text
+from ai_cli.core.paths import relative
 from ai_cli.core.records import Change, Coverage, Place, Proposal, Risk, Verdict
-from ai_cli.core.wording import counted, relative, size_text
 from ai_cli.ui.screen import Screen, Span, visible
 
 if TYPE_CHECKING:

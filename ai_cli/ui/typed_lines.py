@@ -6,8 +6,8 @@ import time
 from itertools import islice
 
 from ai_cli.core.errors import AiCliError
+from ai_cli.core.paths import is_within
 from ai_cli.core.records import Effects, Place
-from ai_cli.core.wording import is_within
 from ai_cli.pipeline.session import Session
 from ai_cli.safety.effects import analyse
 from ai_cli.safety.masking import mask

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from ai_cli.core.errors import FAILED, AiCliError, DeclinedError, UsageError
+from ai_cli.core.formatting import counted, size_text
+from ai_cli.core.paths import relative
 from ai_cli.core.records import Change
-from ai_cli.core.wording import counted, relative, size_text
 from ai_cli.pipeline.frontend import Outcome
 from ai_cli.pipeline.session import Session
 from ai_cli.ui import rendering

@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import BinaryIO, TypeVar
 
 from ai_cli.core.errors import NO_SPACE
+from ai_cli.core.paths import is_within
 from ai_cli.core.portable import user_id
-from ai_cli.core.wording import is_within
 from ai_cli.undo.entry import OTHER_DISK, Entry
 from ai_cli.undo.journal import TWIN
 from ai_cli.undo.leases import has_writer

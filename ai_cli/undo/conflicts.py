@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ai_cli.core.wording import is_within
+from ai_cli.core.paths import is_within
 from ai_cli.undo.authorship import Authorship
 from ai_cli.undo.comparison import folders_above, same
 from ai_cli.undo.databases import is_database, is_index, logs_of

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from ai_cli.core.errors import NO_SPACE, AiCliError, despite_full_disk
 from ai_cli.core.locations import make_private, write_atomically
+from ai_cli.core.paths import is_within
 from ai_cli.core.portable import BINARY, IS_WINDOWS, lock, pwrite
-from ai_cli.core.wording import is_within
 from ai_cli.undo.joining import Contents, join
 from ai_cli.undo.journal import TWIN, JournalWriter, Op, Record, read_journal, steps_among
 from ai_cli.undo.relocation import find_renamed, renamed, with_renamed

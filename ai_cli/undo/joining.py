@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from ai_cli.core.wording import is_within
+from ai_cli.core.paths import is_within
 from ai_cli.undo.comparison import folders_above
 from ai_cli.undo.journal import Op, Record
 from ai_cli.undo.state import DISTURBED, FileState, Inode, alike, is_disputed

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 
-from ai_cli.core.wording import is_within
+from ai_cli.core.paths import is_within
 from ai_cli.undo.joining import Contents, States
 from ai_cli.undo.journal import Op
 from ai_cli.undo.state import names_in, observe

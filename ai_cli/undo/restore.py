@@ -11,9 +11,9 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ai_cli.core.errors import NO_SPACE, AiCliError, describe, despite_full_disk
+from ai_cli.core.formatting import some_of
 from ai_cli.core.portable import user_id
 from ai_cli.core.records import Change
-from ai_cli.core.wording import some_of
 from ai_cli.undo.backups import OTHER_DISK_FROM, Backups
 from ai_cli.undo.comparison import list_changes
 from ai_cli.undo.conflicts import Conflict, Inspection, held_steps, is_a_tools_own

@@ -5,7 +5,8 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from ai_cli.core.errors import AiCliError
-from ai_cli.core.wording import is_within, some_of
+from ai_cli.core.formatting import some_of
+from ai_cli.core.paths import is_within
 from ai_cli.undo.comparison import folders_above
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.journal import Op, Record

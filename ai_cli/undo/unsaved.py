@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ai_cli.core.locations import write_atomically
-from ai_cli.core.wording import is_within
+from ai_cli.core.paths import is_within
 from ai_cli.undo.state import names_in
 from ai_cli.undo.store import Store
 

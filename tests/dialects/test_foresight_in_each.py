@@ -6,7 +6,7 @@ import subprocess
 from other_shells import needs, place_in, run_in_powershell
 from scratch import changed_files, picture, shell
 
-from ai_cli.core.wording import is_within
+from ai_cli.core.paths import is_within
 from ai_cli.run.preview import predict
 from ai_cli.safety.effects import analyse
 from ai_cli.shell.dialects import ZSH

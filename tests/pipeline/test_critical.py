@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from driving import cli
 
+from ai_cli.core.paths import is_within
 from ai_cli.core.records import Coverage, Proposal, Risk
-from ai_cli.core.wording import is_within
 from ai_cli.pipeline.critical import critical_warning, stays_in_own_folder
 from ai_cli.safety.effects import analyse
 from ai_cli.safety.risk import classify

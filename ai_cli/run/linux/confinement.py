@@ -15,8 +15,8 @@ import tempfile
 from collections.abc import Callable
 from functools import cache
 
+from ai_cli.core.paths import is_within
 from ai_cli.core.records import Place
-from ai_cli.core.wording import is_within
 from ai_cli.run.bounds import LINK_MET, Bounds
 from ai_cli.run.executor import KILLED, Launch, shell_status
 from ai_cli.run.fence import Fence

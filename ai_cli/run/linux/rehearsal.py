@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from ai_cli.core.formatting import size_text
+from ai_cli.core.paths import is_within
 from ai_cli.core.records import Change
-from ai_cli.core.wording import is_within, size_text
 from ai_cli.run.executor import Launch, exec_command, shell_status
 from ai_cli.run.linux import kernel, sandbox
 from ai_cli.run.linux.calls import OPENS, READERS, RULES, WRITING, Do, Request

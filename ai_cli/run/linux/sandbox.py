@@ -14,7 +14,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ai_cli.core.wording import is_within
+from ai_cli.core.paths import is_within
 from ai_cli.run.linux import kernel, seccomp
 from ai_cli.run.linux.kernel import AT_FDCWD
 from ai_cli.run.linux.seccomp import ALLOW, Rule, When, fail_with

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from ai_cli.core.errors import NO_SPACE, describe
-from ai_cli.core.wording import is_within
+from ai_cli.core.paths import is_within
 from ai_cli.run.linux import injection
 from ai_cli.run.linux.attribution import Attribution
 from ai_cli.run.linux.background_jobs import BackgroundJobs

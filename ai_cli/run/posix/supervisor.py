@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from ai_cli.core.errors import INTERRUPTED
-from ai_cli.core.wording import size_text
+from ai_cli.core.formatting import size_text
 from ai_cli.run.executor import shell_status
 
 TIMED_OUT = 124

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ai_cli.core.formatting import some_of
 from ai_cli.core.records import Place
-from ai_cli.core.wording import some_of
 from ai_cli.safety.effects.arguments import Arguments, Flag, takes_the_rest
 from ai_cli.safety.effects.descriptions import Spec, describe
 from ai_cli.safety.effects.disk import Disk

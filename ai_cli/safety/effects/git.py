@@ -3,8 +3,9 @@
 import os
 from typing import TYPE_CHECKING
 
+from ai_cli.core.formatting import some_of
+from ai_cli.core.paths import relative
 from ai_cli.core.records import Risk
-from ai_cli.core.wording import relative, some_of
 from ai_cli.safety.effects.values import is_known
 from ai_cli.shell import git
 

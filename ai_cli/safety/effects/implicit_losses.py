@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from ai_cli.core.formatting import counted, some_of
+from ai_cli.core.paths import relative
 from ai_cli.core.records import Concern, Risk
-from ai_cli.core.wording import counted, relative, some_of
 from ai_cli.safety.effects.values import shown
 
 if TYPE_CHECKING:

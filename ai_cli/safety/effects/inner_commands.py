@@ -6,8 +6,8 @@ from contextlib import suppress
 from weakref import WeakKeyDictionary
 
 from ai_cli.core.errors import LimitError
+from ai_cli.core.paths import is_within, relative
 from ai_cli.core.records import Concern, Effects, Risk
-from ai_cli.core.wording import is_within, relative
 from ai_cli.safety.effects.disk import Disk
 from ai_cli.safety.effects.interpreter import MAX_STEPS, Interpreter
 from ai_cli.safety.effects.invocation import PERHAPS

@@ -4,8 +4,8 @@ import os
 import re
 from typing import TYPE_CHECKING
 
+from ai_cli.core.paths import is_within
 from ai_cli.core.records import Act, Call, Risk
-from ai_cli.core.wording import is_within
 from ai_cli.safety.effects import handlers, roles
 from ai_cli.safety.effects.arguments import Arguments, takes_the_rest
 from ai_cli.safety.effects.descriptions import Spec, describe

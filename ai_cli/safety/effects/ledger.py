@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from ai_cli.core.paths import is_within, relative
 from ai_cli.core.portable import is_absolute
 from ai_cli.core.records import Act, Call, Concern, Effects, Risk, Step, Target
-from ai_cli.core.wording import is_within, relative
 from ai_cli.safety.effects.disk import Disk, parent_of
 from ai_cli.safety.effects.implicit_losses import implicit_losses
 from ai_cli.safety.effects.journal import Event, Journal, Kind

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 
+from ai_cli.core.formatting import counted, size_text, some_of
 from ai_cli.core.records import Act, Change, Concern, Coverage, Effects, Place, Risk, Verdict
-from ai_cli.core.wording import counted, size_text, some_of
 from ai_cli.safety.effects.changes import survey
 from ai_cli.safety.effects.roles import ELSEWHERE
 from ai_cli.safety.effects.secret_files import is_secret

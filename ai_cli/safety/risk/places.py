@@ -6,9 +6,9 @@ import stat
 from functools import cached_property
 
 from ai_cli.core import locations
+from ai_cli.core.paths import is_within, relative
 from ai_cli.core.portable import IS_WINDOWS, drive_of, with_slashes
 from ai_cli.core.records import Act, Concern, Place, Risk, Target
-from ai_cli.core.wording import is_within, relative
 from ai_cli.safety.effects.secret_files import DISK, KEY_FOLDERS, is_secret
 from ai_cli.safety.risk import windows
 

@@ -10,8 +10,9 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import islice
 
+from ai_cli.core.formatting import some_of
+from ai_cli.core.paths import is_within, relative
 from ai_cli.core.records import Act, Place, Target
-from ai_cli.core.wording import is_within, relative, some_of
 from ai_cli.safety.destruction import irreversible_change, lost_paths, unlisted_loss
 from ai_cli.safety.effects import analyse
 from ai_cli.translation.generator.request_facts import RequestFacts

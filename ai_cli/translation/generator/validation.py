@@ -8,8 +8,8 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from ai_cli.core.errors import UsageError
+from ai_cli.core.paths import relative
 from ai_cli.core.records import Act, Place
-from ai_cli.core.wording import relative
 from ai_cli.safety.destruction import stray_change, stray_loss
 from ai_cli.safety.verify import Step, hazards
 from ai_cli.shell.dialects import dialect_of

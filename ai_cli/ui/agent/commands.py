@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from ai_cli.agent import sessions
 from ai_cli.agent.tasks import Agent
 from ai_cli.core.errors import AiCliError, UsageError
-from ai_cli.core.wording import counted, relative
+from ai_cli.core.formatting import counted
+from ai_cli.core.paths import relative
 from ai_cli.pipeline.frontend import Outcome
 from ai_cli.run.bounds import has_sandbox
 from ai_cli.ui.agent.controller import AgentController, controller_of

@@ -11,8 +11,9 @@ from ai_cli.agent.tasks import Agent, TaskResult
 from ai_cli.agent.workspace import Workspace
 from ai_cli.config import trust
 from ai_cli.core.errors import UsageError
+from ai_cli.core.formatting import counted
+from ai_cli.core.paths import is_within, relative
 from ai_cli.core.records import Change, Coverage
-from ai_cli.core.wording import counted, is_within, relative
 from ai_cli.pipeline.actions import ActionResult
 from ai_cli.pipeline.frontend import Outcome
 from ai_cli.pipeline.session import Session

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
 from ai_cli.agent.conversation import one_line
-from ai_cli.core.wording import counted
+from ai_cli.core.formatting import counted
 from ai_cli.pipeline.assessment import Assessment
 from ai_cli.pipeline.frontend import Answer, Choice
 from ai_cli.pipeline.session import Session

@@ -12,8 +12,8 @@ import zipfile
 
 import pytest
 
+from ai_cli.core.paths import is_within
 from ai_cli.core.records import Act, Place
-from ai_cli.core.wording import is_within
 from ai_cli.run.preview import predict
 from ai_cli.safety.effects import analyse
 

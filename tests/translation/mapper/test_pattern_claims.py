@@ -5,8 +5,8 @@ import re
 
 import pytest
 
+from ai_cli.core.paths import is_within
 from ai_cli.core.records import Act
-from ai_cli.core.wording import is_within
 from ai_cli.safety.effects import analyse
 from ai_cli.translation.intent.words import split
 from ai_cli.translation.mapper import examples, loading

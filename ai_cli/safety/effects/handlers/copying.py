@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from math import inf
 
+from ai_cli.core.paths import is_within
 from ai_cli.core.records import Act, Risk, Step, Target
-from ai_cli.core.wording import is_within
 from ai_cli.safety.effects.disk import Disk, Entry, join, parent_of
 from ai_cli.safety.effects.handlers.files import make_folders
 from ai_cli.safety.effects.invocation import Invocation

@@ -2,8 +2,9 @@
 
 import os
 
+from ai_cli.core.formatting import counted, some_of
+from ai_cli.core.paths import relative
 from ai_cli.core.records import Risk
-from ai_cli.core.wording import counted, relative, some_of
 from ai_cli.safety.effects import roles
 from ai_cli.safety.effects.git import listing, repository_folder
 from ai_cli.safety.effects.invocation import Invocation

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from fnmatch import fnmatchcase
 from math import inf
 
+from ai_cli.core.paths import is_within
 from ai_cli.core.records import Act, Step, Target
-from ai_cli.core.wording import is_within
 from ai_cli.safety.effects.disk import join, parent_of
 from ai_cli.safety.effects.handlers.copying import is_up_to_date
 from ai_cli.safety.effects.handlers.files import make_folders

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from itertools import chain
 
 from ai_cli.core.errors import LimitError
+from ai_cli.core.paths import is_within
 from ai_cli.core.portable import with_slashes
 from ai_cli.core.records import Act, Place
-from ai_cli.core.wording import is_within
 from ai_cli.safety.effects.ledger import Ledger
 from ai_cli.safety.effects.powershell import cmdlets, expressions
 from ai_cli.safety.effects.powershell.paths import Paths

@@ -4,9 +4,9 @@ import os
 import re
 from typing import TYPE_CHECKING
 
+from ai_cli.core.paths import relative
 from ai_cli.core.portable import IS_WINDOWS
 from ai_cli.core.records import Call
-from ai_cli.core.wording import relative
 from ai_cli.safety.effects import dispatch, unknown_code
 from ai_cli.safety.effects.descriptions import describe
 from ai_cli.safety.effects.interpreter import Interpreter as Programs

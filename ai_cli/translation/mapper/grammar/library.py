@@ -5,7 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from ai_cli.core import catalog
-from ai_cli.translation.mapper.grammar.nodes import CHOICE, Indexed, Words
+from ai_cli.translation.mapper.grammar.nodes import CHOICE, Indexed, IndexedNode, Words
 from ai_cli.translation.mapper.meaning.patterns import Does, Pattern, Way
 
 FORMAT = 1
@@ -20,7 +20,7 @@ class Form(NamedTuple):
 
     owner: str
     kind: FormKind
-    template: Indexed
+    template: tuple[IndexedNode, ...]
     firsts: Words
     needed: Words  # somewhere from its start on
 

@@ -13,6 +13,8 @@ from ai_cli.shell.tools import tools
 
 if TYPE_CHECKING:
     from ai_cli.safety.simulation import Simulation
+else:  # slow to import, and `Environment` would compile its name if that were quoted
+    Simulation = object
 
 _KINDS = {stat.S_IFDIR: "folder", stat.S_IFREG: "file", stat.S_IFLNK: "link"}
 _PROJECT_FILE_LIMIT = 1 << 20
@@ -40,7 +42,7 @@ class Environment(NamedTuple):
     is_changed: bool = False  # an earlier clause may have changed files
     today: str = ""  # as YYYY-MM-DD; none: by the clock
     forks: Forks | None = None
-    simulation: "Simulation | None" = None  # of the earlier steps that change files
+    simulation: Simulation | None = None  # of the earlier steps that change files
 
     @classmethod
     def of(cls, place: Place) -> "Environment":

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from ai_cli.core.wording import size_text
+from ai_cli.core.formatting import size_text
 from ai_cli.translation.mapper.meaning.values import Path
 
 # What a command template can ask of a selection, as in `{files|whole}`.

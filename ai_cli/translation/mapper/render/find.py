@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from ai_cli.core.wording import is_within
+from ai_cli.core.paths import is_within
 from ai_cli.shell.literals import glob_literal, quote_glob
 from ai_cli.shell.quoting import quote, quote_path
 from ai_cli.translation.mapper.meaning.environment import Environment

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 
-from ai_cli.core.wording import is_within
+from ai_cli.core.paths import is_within
 from ai_cli.shell.dialects import dialect_of
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Pattern, Way

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Callable
 
+from ai_cli.core.paths import is_within
 from ai_cli.core.records import Act, Risk, Step, Target
-from ai_cli.core.wording import is_within
 from ai_cli.safety.effects.disk import join, parent_of
 from ai_cli.safety.effects.powershell import wildcards
 from ai_cli.safety.effects.powershell.cmdlets import PATH_PARAMETERS, Cmdlet

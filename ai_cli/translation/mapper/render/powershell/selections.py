@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Iterable
 
+from ai_cli.core.paths import is_within
 from ai_cli.core.portable import IS_WINDOWS
-from ai_cli.core.wording import is_within
 from ai_cli.shell.powershell.quoting import quote_path, regex_literal, string, wildcard_literal
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.selection import NOT_LETTER, Selection, Test, negated, reads_content

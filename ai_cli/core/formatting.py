@@ -1,4 +1,4 @@
-"""Counts, sizes and paths as people read them."""
+"""Formats counts, sizes and lists of names for messages."""
 
 from collections.abc import Sequence
 
@@ -19,12 +19,3 @@ def size_text(size: float) -> str:
 def some_of(names: Sequence[str], shown: int = 3) -> str:
     rest = len(names) - shown
     return ", ".join(names[:shown]) + (f" and {rest:,} more" if rest > 0 else "")
-
-
-def is_within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip("/") + "/")
-
-
-def relative(path: str, cwd: str) -> str:
-    """Relative where `path` lies under `cwd`, and else as it is."""
-    return (path[len(cwd) :].lstrip("/") or ".") if is_within(path, cwd) else path
