@@ -13,7 +13,8 @@ main(["--print", "delete a.txt"])
 """
 
 
-def test_no_record_has_a_quoted_annotation_which_would_start_the_compiler():
+def test_no_record_has_a_quoted_annotation_which_would_start_the_compiler(work):
+    (work / "a.txt").touch()
     cli("--print", "delete a.txt")  # compiles the patterns
     done = subprocess.run(
         [sys.executable, "-c", _REPORTING_QUOTED_ANNOTATIONS], capture_output=True, text=True
