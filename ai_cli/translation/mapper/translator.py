@@ -53,7 +53,7 @@ class _Translation:
         self._request = request
         self._words = words
         self._library = library
-        self._env = env
+        self._env = env._replace(simulated={})
 
     def decide(self, taken: Mapping[str, int]) -> _Outcome:
         """Reads the request with each meaning of each ambiguous value, and asks where those differ."""
@@ -90,11 +90,11 @@ class _Translation:
 
     def _runners_up(self, best: _Outcome) -> Iterator[_Outcome]:
         """The close parses that would change other files, and that need no more files that are missing."""
-        from ai_cli.translation.mapper.resolve.comparison import change_same_files
+        from ai_cli.translation.mapper.resolve.comparison import change_same_files, missing_paths
 
         for parse in best.parses[1:]:
             result = self._proposal(parse)
-            is_rival = isinstance(result, Proposal) and _missing(result) <= _missing(best.result)
+            is_rival = isinstance(result, Proposal) and missing_paths(parse) <= missing_paths(best.parses[0])
             if is_rival and not change_same_files(best.parses[0], parse):
                 yield _Outcome(result, [parse], best.forks)
 
@@ -112,14 +112,6 @@ class _Translation:
         kept = notation.kept_variables(self._words, proposal.command, self._env)
         notes = (f"{name} stays text, and is not replaced by its value" for name in kept)
         return proposal._replace(warnings=(*proposal.warnings, *notes))
-
-
-def _missing(result: Proposal | NoAnswer) -> int:
-    return (
-        sum(text.endswith(" does not exist") for text in result.warnings)
-        if isinstance(result, Proposal)
-        else 0
-    )
 
 
 def _question(text: str, code: str, outcomes: list[_Outcome]) -> NoAnswer | None:

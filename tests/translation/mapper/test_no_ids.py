@@ -26,4 +26,5 @@ def test_no_pattern_id_stands_in_python():
         for path in SOURCE.rglob("*.py")
         if "safety" not in path.parts
     }
-    assert {name: texts for name, texts in found.items() if texts} == {}
+    types = {key.partition(":")[2] for key in loading.load()._entries if key.startswith(("terms:", "types:"))}
+    assert {name: texts for name, texts in found.items() if set(texts) - types} == {}

@@ -93,6 +93,14 @@ def test_an_unclear_reference_is_asked_about_and_no_option_loses_files(words, co
             "copy all txt files to out, then delete all txt files",
             {"a.txt": None, "b.txt": None, "out/a.txt": "a.txt", "out/b.txt": "b.txt"},
         ),
+        (
+            "copy a.txt and b.txt to out, then delete the originals",
+            {"a.txt": None, "b.txt": None, "out/a.txt": "a.txt", "out/b.txt": "b.txt"},
+        ),
+        (
+            "rename the .txt files to .rst and then move them to out",
+            {"a.txt": None, "b.txt": None, "out/a.rst": "a.txt", "out/b.rst": "b.txt"},
+        ),
         ("rename a.txt to c.txt and move it to out", {"a.txt": None, "out/c.txt": "a.txt"}),
         ("delete b.txt and rename a.txt to b.txt", {"a.txt": None, "b.txt": "a.txt"}),
         ("move a.txt to out and copy b.txt to a.txt", {"a.txt": "b.txt", "out/a.txt": "a.txt"}),

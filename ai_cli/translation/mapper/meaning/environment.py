@@ -43,6 +43,7 @@ class Environment(NamedTuple):
     today: str = ""  # as YYYY-MM-DD; none: by the clock
     forks: Forks | None = None
     simulation: Simulation | None = None  # of the earlier steps that change files
+    simulated: dict[object, Simulation] | None = None  # kept for one request, which is read several times
 
     @classmethod
     def of(cls, place: Place) -> "Environment":
@@ -72,7 +73,13 @@ class Environment(NamedTuple):
         """The disk as it would be after the earlier steps and this bash command."""
         from ai_cli.safety.simulation import simulate
 
-        return (self.simulation or simulate([], self.place._replace(shell="bash"))).then(command)
+        known, key = (
+            {} if self.simulated is None else self.simulated,
+            (self.place.cwd, id(self.simulation), command),
+        )
+        if key not in known:
+            known[key] = (self.simulation or simulate([], self.place._replace(shell="bash"))).then(command)
+        return known[key]
 
     def exists(self, path: str) -> bool:
         return self._kind(path, follow=False) is not None

@@ -128,7 +128,7 @@ class ClauseReader:
                 return []
         clause = Clause(reading, matcher.env)
         if scope.is_unclear(reading, done, earlier) or (
-            done and not references.fits(clause, done[-1], earlier)
+            done and not references.fits(clause, done[-1], earlier, matcher.keys[: candidate.following])
         ):
             return []
         scope.check_topic(clause, done, matcher.keys[: candidate.following])

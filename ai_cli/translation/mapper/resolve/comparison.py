@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from ai_cli.translation.mapper.meaning.plan import Parse
+from ai_cli.translation.mapper.meaning.values import Glob, NewPath, paths_in
 from ai_cli.translation.mapper.resolve import disk
 from ai_cli.translation.mapper.resolve.proposal import resolved
 
@@ -11,6 +12,15 @@ _WHOLE_FILES = ("copy", "move", "delete", "query")  # the simulation tells all t
 
 def change_same_files(one: Parse, other: Parse) -> bool:
     return _changes(one)[0] == _changes(other)[0]
+
+
+def missing_paths(parse: Parse) -> int:
+    """How many of the paths that it takes to exist don't."""
+    return sum(
+        not (isinstance(path, (NewPath, Glob)) or env.exists(path))
+        for reading, env in parse.clauses
+        for path in paths_in(reading.slots)
+    )
 
 
 def end_alike(parses: list[Parse]) -> bool:

@@ -2,12 +2,15 @@
 
 from contextlib import suppress
 
+from ai_cli.core.wording import relative
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.plan import Clause
 from ai_cli.translation.mapper.meaning.values import Declined, Glob, NewPath, Path, listed
 from ai_cli.translation.mapper.render import ways
 from ai_cli.translation.mapper.render.commands import as_text, describe
 from ai_cli.translation.mapper.render.steps import render
+
+_MOST_NAMED = 200
 
 
 def after(clause: Clause) -> Environment:
@@ -21,6 +24,16 @@ def after(clause: Clause) -> Environment:
     if folder := reading.slots.get(reading.pattern.enters):
         return env._replace(place=env.place._replace(cwd=env.absolute(as_text(folder, env))))
     return env
+
+
+def arrivals(env: Environment) -> tuple[Path, ...]:
+    """Where the last step has put the files that it moved. None if they are many, or not all known."""
+    if not (env.simulation and env.simulation.last.is_complete) or env.simulation.last.skipped:
+        return ()
+    moved = [target.path for target in env.simulation.effects.targets if target.source]
+    cwd = env.simulation.disk.resolve(env.place.cwd)
+    paths = tuple(Path(relative(path, cwd)) for path in dict.fromkeys(moved) if env.exists(path))
+    return paths if len(paths) <= _MOST_NAMED else ()
 
 
 def result_of(clause: Clause) -> Path | None:

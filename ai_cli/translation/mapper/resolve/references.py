@@ -49,8 +49,11 @@ def left_by(clause: Clause, earlier: Earlier) -> tuple[Earlier, Environment]:
         referent = result
     it = _meanings(clause, referent, original, result)
     referent = None if len(it) > 1 and referent == source else referent
-    if clause.files and clause.destination and clause.action in ("copy", "archive"):
-        referent = _files_left(clause.files, clause)  # "it" is the destination, and "them" the files
+    if clause.files or clause.sources[1:]:  # "it" may be the destination, and "them" the files
+        if clause.action == "move":
+            referent = disk.arrivals(env) or None
+        elif clause.action in ("copy", "archive"):
+            referent = _files_left(clause.files, clause) if clause.files else tuple(clause.sources)
     return Earlier(referent, None, original, result, tuple(p for p in paths if p not in gone), it), env
 
 
@@ -111,9 +114,10 @@ def _anew(path: Path) -> Path:
     return Implied(path) if isinstance(path, Implied) else Path(path)
 
 
-def fits(clause: Clause, before: Clause, earlier: Earlier) -> bool:
+def fits(clause: Clause, before: Clause, earlier: Earlier, keys: list[str]) -> bool:
     """Whether the clause does with "it" or "them" something that this meaning of the word allows."""
-    if clause.files and clause.files.inherited and before.action == "copy" and before.destination:
+    is_plural = "them" in keys or (clause.files and clause.files.inherited)
+    if is_plural and before.action == "copy" and before.destination:
         return clause.action == "delete"  # anything else may be meant for the copies
     is_rename = clause.action == "move" and (clause.reading.pattern.beside or not clause.destination)
     used = paths_in(clause.reading.slots)
@@ -132,8 +136,8 @@ def _earlier_path(matcher: Matcher, at: int) -> Iterator[Match]:
         paths = [meaning.path for meaning in earlier.it]
         question = f'Does "it" mean {" or ".join(paths)}?'
         yield at + 1, 0, matcher.env.either(question, *paths, code="reference") if paths[1:] else paths[0]
-    elif key == "there" and isinstance(earlier.referent, Path):
-        yield at + 1, 0, _anew(earlier.referent)
+    elif key == "there" and (folders := [path for path, _ in earlier.it if matcher.env.is_folder(path)]):
+        yield at + 1, 0, _anew(folders[0])
     elif key in ("original", "source") and earlier.original:
         nouns = FOLDER_NOUNS if matcher.env.is_folder(earlier.original) else _FILE_NOUNS
         yield at + 1 + (matcher.keys[at + 1] in nouns), 0, Path(earlier.original)
@@ -154,11 +158,11 @@ def _by_noun(matcher: Matcher, at: int, is_new: bool) -> Iterator[Match]:
     end = at + 1 + (noun in _ARCHIVE_NOUNS and matcher.keys[at + 1] in ("file", "archive"))
     if noun == "\n" or _is_name(matcher, end):
         return
-    if noun in ("result", "output", "copy", "backup"):
+    if noun in ("result", "output", "copy", "duplicate", "backup"):
         is_place = noun == "backup" and (
             matcher.keys[at - 2] in _PLACING or matcher.keys[end] in FOLDER_NOUNS
         )
-        is_made = earlier.original if noun in ("copy", "backup") else not earlier.output
+        is_made = earlier.original if noun in ("copy", "duplicate", "backup") else not earlier.output
         if earlier.result and is_made and not is_place and matcher.keys[end] != "of":
             yield end, 0, earlier.result
         return
