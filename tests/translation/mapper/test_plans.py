@@ -70,6 +70,7 @@ def test_a_hazard_stays_a_question_with_a_step_inserted_a_path_respelt_or_a_syno
         ("back up a.txt and move it to out", "reference", ["mv -n a.txt out/", "mv -n a.txt.bak out/"]),
         ("move all files from docs to out and delete the folder", "result-deleted", []),
         ("rename docs to old and empty it", "result-deleted", []),
+        ("move the txt files to out and delete them", "referent", []),
         ("append a.txt to b.txt and delete it", "result-deleted", []),
     ],
 )
@@ -101,6 +102,8 @@ def test_an_unclear_reference_is_asked_about_and_no_option_loses_files(words, co
             "rename the .txt files to .rst and then move them to out",
             {"a.txt": None, "b.txt": None, "out/a.rst": "a.txt", "out/b.rst": "b.txt"},
         ),
+        ("copy *.sh to out and delete them", {"run.sh": None, "out/run.sh": "run.sh"}),
+        ("copy the sh files into out, create a folder called new1", {"out/run.sh": "run.sh"}),
         ("rename a.txt to c.txt and move it to out", {"a.txt": None, "out/c.txt": "a.txt"}),
         ("delete b.txt and rename a.txt to b.txt", {"a.txt": None, "b.txt": "a.txt"}),
         ("move a.txt to out and copy b.txt to a.txt", {"a.txt": "b.txt", "out/a.txt": "a.txt"}),
@@ -135,3 +138,9 @@ def test_a_users_pattern_is_verified_too(home):
         answer = translate(words)
         assert isinstance(answer, NoAnswer)
         assert answer.code in ("clash", "skipped-then-lost")
+
+
+def test_keeping_the_folders_of_a_path_above_does_not_leave_the_destination(work):
+    assert (
+        translate("copy ../a.txt to old keeping the folder structure", work / "docs").code == "outside-named"
+    )

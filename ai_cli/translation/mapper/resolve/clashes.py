@@ -53,6 +53,12 @@ def settle(clause: Clause) -> Clause:
     if _is_plainly_free(clause) or not (simulation := _simulate(plain)):
         return _as_said(plain, said, is_needed=False)
     clashes, is_known = _differing(simulation), simulation.last.is_complete
+    if isinstance(into := reading.slots.get(reading.pattern.does.into), Path) and not _stays_in(
+        into, plain, simulation
+    ):
+        raise Declined(
+            f"That would put files outside {into}. Go to the folder that holds them first.", "outside-named"
+        )
     if is_known and not clashes and _merges_in_powershell(plain, simulation):
         return _with(plain, "replace")  # nothing differs
     if is_backup:
@@ -258,7 +264,12 @@ def _keeps_folders(plain: Clause) -> bool:
     simulation = _simulate(_with(plain, "folders")) if _has_form(plain, "folders") else None
     if not (simulation and isinstance(into, Path)) or _differing(simulation):
         return False
-    folder = simulation.disk.resolve(plain.env.absolute(into))
+    return _stays_in(into, plain, simulation)
+
+
+def _stays_in(into: Path, clause: Clause, simulation: "Simulation") -> bool:
+    """`cp --parents ../a` leaves its destination."""
+    folder = simulation.disk.resolve(clause.env.absolute(into))
     return all(is_within(path, folder) for _, path in _arrivals(simulation))
 
 

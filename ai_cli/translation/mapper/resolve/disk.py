@@ -32,7 +32,7 @@ def arrivals(env: Environment) -> tuple[Path, ...]:
         return ()
     moved = [target.path for target in env.simulation.effects.targets if target.source]
     cwd = env.simulation.disk.resolve(env.place.cwd)
-    paths = tuple(Path(relative(path, cwd)) for path in dict.fromkeys(moved) if env.exists(path))
+    paths = tuple(Path(relative(path, cwd)) for path in sorted({*moved}) if env.exists(path))
     return paths if len(paths) <= _MOST_NAMED else ()
 
 

@@ -49,7 +49,9 @@ def left_by(clause: Clause, earlier: Earlier) -> tuple[Earlier, Environment]:
         referent = result
     it = _meanings(clause, referent, original, result)
     referent = None if len(it) > 1 and referent == source else referent
-    if clause.files or clause.sources[1:]:  # "it" may be the destination, and "them" the files
+    if (
+        clause.files or clause.sources[1:] or any(isinstance(path, Glob) for path in clause.sources)
+    ):  # "it" may be the destination, and "them" the files
         if clause.action == "move":
             referent = disk.arrivals(env) or None
         elif clause.action in ("copy", "archive"):
@@ -117,8 +119,9 @@ def _anew(path: Path) -> Path:
 def fits(clause: Clause, before: Clause, earlier: Earlier, keys: list[str]) -> bool:
     """Whether the clause does with "it" or "them" something that this meaning of the word allows."""
     is_plural = "them" in keys or (clause.files and clause.files.inherited)
-    if is_plural and before.action == "copy" and before.destination:
-        return clause.action == "delete"  # anything else may be meant for the copies
+    if is_plural and before.action in ("copy", "move") and before.destination:
+        # After a copy it is the originals that are deleted, and anything else may be meant for the copies.
+        return (clause.action == "delete") == (before.action == "copy")
     is_rename = clause.action == "move" and (clause.reading.pattern.beside or not clause.destination)
     used = paths_in(clause.reading.slots)
     return all(

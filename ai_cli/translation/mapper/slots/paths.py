@@ -330,7 +330,7 @@ def any_path(matcher: Matcher, at: int) -> Iterator[Match]:
     """A file, a folder that isn't merely a bare word, a glob, or "them"."""
     referent = matcher.earlier.referent
     if matcher.keys[at] == "them" and type(referent) is tuple:
-        yield at + 1, 0, tuple(map(Path, referent))
+        yield at + 1, 0, tuple(path if isinstance(path, Glob) else Path(path) for path in referent)
     yield from matcher.read("file", at)
     for end, cost, value in matcher.read("folder", at):
         is_called_folder = not FOLDER_NOUNS.isdisjoint(matcher.keys[at:end])
