@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from ai_cli.core.wording import relative
+from ai_cli.core.paths import relative
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.plan import Clause
 from ai_cli.translation.mapper.meaning.values import Declined, Glob, NewPath, Path, listed
