@@ -27,7 +27,7 @@ _READS_BYTES = r"(wc|head|tail)( -\S+)* -[cmf]\b|cat -\w*v"
 _DECODERS = {"a PDF": "pdftotext {} -", "compressed": "gzip -dc {}", "UTF-16": "iconv -f UTF-16 -t UTF-8 {}"}
 _PIECE = r"((^|/)x|part[._-]?|[_-])a[a-z]$|\.0\d\d$|\.part\d+$"  # as split names them
 _BOM = r"\357\273\277"
-_COUNT_LINES = """'{n[FILENAME]++} END {for (i = 1; i < ARGC; i++) print n[ARGV[i]] + 0, ARGV[i]; if (i > 2) print NR, "total"}'"""
+_COUNT_LINES = """'{n[FILENAME]++} END {for (i = 1; i < ARGC; i++) print n[ARGV[i]] + 0, ARGV[i]; if (i > 2) print NR, "total"}'"""  # noqa: E501
 
 
 def rewritten(command: str, files: Mapping[str, TextFile], keeps_endings: bool, env: Environment) -> str:
