@@ -55,7 +55,7 @@ _OFFLINE_LIMITS = frozenset((
     "not-understood", "missing-value", "name-needed", "quotes-needed", "referent", "negation", "topic",
     "unset-variable", "stray-quote", "notation", "self-correction", "ellipsis", "definition", "no-date",
     "described-text", "no-form", "no-way", "no-column", "one-file", "setting", "pipe-to-program",
-    "platform", "shell",
+    "platform", "shell", "binary", "not-text", "exact-age", "no-repeats",
 ))  # fmt: skip
 
 

@@ -104,6 +104,7 @@ def test_an_unclear_reference_is_asked_about_and_no_option_loses_files(words, co
         ),
         ("copy *.sh to out and delete them", {"run.sh": None, "out/run.sh": "run.sh"}),
         ("copy the sh files into out, create a folder called new1", {"out/run.sh": "run.sh"}),
+        ("list the files in docs, then delete the files in docs", {"docs/guide.md": None}),
         ("rename a.txt to c.txt and move it to out", {"a.txt": None, "out/c.txt": "a.txt"}),
         ("delete b.txt and rename a.txt to b.txt", {"a.txt": None, "b.txt": "a.txt"}),
         ("move a.txt to out and copy b.txt to a.txt", {"a.txt": "b.txt", "out/a.txt": "a.txt"}),

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from ai_cli.translation.mapper.meaning.plan import Clause, Earlier
 from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.meaning.values import Declined, NewPath, Path, Reading, listed
+from ai_cli.translation.mapper.meaning.values import Declined, NewPath, Path, Reading, listed, paths_in
 from ai_cli.translation.mapper.render.fileset_rules import final_selection
 from ai_cli.translation.mapper.slots import sources
 from ai_cli.translation.mapper.slots.filesets.qualifiers import Qualifiers
@@ -67,37 +67,35 @@ def is_unclear(reading: Reading, done: list[Clause], earlier: Earlier) -> bool:
 
 def with_one_meaning(clauses: list[Clause]) -> list[Clause]:
     """The same words are the same files in each step: as deep as the narrowest, and none of the results."""
-    finals: list[Selection | None] = [None] * len(clauses)
-    for at, clause in enumerate(clauses):
-        with suppress(Declined):
-            finals[at] = final_selection(*clause)
-    descriptions = [
-        files and _description(files, clause) for files, clause in zip(finals, clauses, strict=True)
-    ]
-    agreed = []
-    for at, (clause, own) in enumerate(zip(clauses, finals, strict=True)):
-        alike = [
-            (n, files) for n, files in enumerate(finals) if files and descriptions[n] == descriptions[at]
-        ]
-        if own and (written := clause.files) and len(alike) > 1:
+    sets = [(at, files) for at, clause in enumerate(clauses) if (files := _files_of(clause))]
+    agreed = list(clauses)
+    for at, own in sets:
+        (pattern, slots), written = clauses[at].reading, clauses[at].files
+        alike = [(n, files) for n, files in sets if _description(files) == _description(own)]
+        if written and len(alike) > 1:
             files = written._replace(destination=tuple(t for n, f in alike if n < at for t in f.destination))
             if not (own.deep or own.max_depth) and any(f.max_depth == 1 and not f.is_glob for _, f in alike):
                 files = files._replace(max_depth=1)
-            slots = {
-                name: files if value is written else value for name, value in clause.reading.slots.items()
-            }
-            clause = clause._replace(reading=clause.reading._replace(slots=slots))
-        agreed.append(clause)
+            slots = {name: files if value is written else value for name, value in slots.items()}
+            agreed[at] = clauses[at]._replace(reading=Reading(pattern, slots))
     return agreed
 
 
-def _description(files: Selection, clause: Clause) -> object:
-    return (
-        {clause.env.absolute(root) for root in files.roots or (".",)},
-        files.type,
-        files.tests,
-        files.min_depth,
+def _files_of(clause: Clause) -> Selection | None:
+    """With absolute roots. A listing of a folder stands for the files directly in it."""
+    pattern, slots = clause.reading
+    files = None
+    with suppress(Declined):
+        files = final_selection(*clause)
+    if not files and pattern.lines and pattern.category == "files" and "folder" in pattern.slots:
+        files = Selection(tuple(paths_in(slots)), "file", max_depth=1)
+    return files and files._replace(
+        roots=tuple(Path(clause.env.absolute(root)) for root in files.roots or ".")
     )
+
+
+def _description(files: Selection) -> object:
+    return set(files.roots), files.type, files.tests, files.min_depth
 
 
 def check_topic(clause: Clause, done: list[Clause], keys: list[str]) -> None:
