@@ -82,6 +82,15 @@ def lines(content):
         "remove trailing spaces from all .md files",
         'append line "end" to all .md files',
         "remove apple from b.txt",
+        "delete the first line of a.txt",
+        "delete lines starting with two from d/*.md",
+        "keep only the last 2 lines of a.txt",
+        "keep only the rows where status is done in s.csv",
+        "keep only the lines longer than 6 characters in a.txt",
+        "insert b.txt after the last line of a.txt",
+        "reverse the order of the lines in a.txt in place",
+        "convert the text in b.txt to uppercase in place",
+        'merge a.txt and b.txt into c.txt and add ";" to the end of each line in c.txt',
         "show lines starting with pear in a.txt",
         "show lines ending with apple in a.txt",
         "lines of b.txt that are exactly kiwi",
@@ -106,6 +115,12 @@ def test_a_saved_file_gives_what_a_plain_one_gives_and_keeps_its_form(words, tmp
     ("words", "before", "after"),
     [
         ('add ";" to the end of each line in f.txt', b"a\r\nb\nc\r\n", b"a;\r\nb;\nc;\r\n"),
+        ("sort f.txt in place", b"c\r\na\nb\r\n", b"a\nb\r\nc\r\n"),
+        ("remove duplicate lines from f.txt", b"b\r\na\nb\n", b"b\r\na\n"),
+        ("delete the first 2 lines of f.txt", BOM + b"a\nb\nc\nd\n", BOM + b"c\nd\n"),
+        ("make sure f.txt ends with a newline", b"a\r\nb", b"a\r\nb\r\n"),
+        ("add the line END to the bottom of every .txt file", b"", b"END\n"),
+        ('keep only the lines matching "^a" in f.txt', WORDS, b"apple\nan apple\n"),
         ("convert f.txt to dos line endings", b"a\nb", b"a\r\nb"),
         ('convert f.txt to unix line endings and append "b" to f.txt', b"a\r\n", b"a\nb\n"),
         ("remove extra spaces from f.txt", b"if a:\n    return  2\n", b"if a:\n    return 2\n"),
@@ -151,6 +166,32 @@ def test_an_edit_goes_through_a_link(link, work):
     assert run("replace a with b in now.yml", work, {})[1] == {"real.yml": b"b\n", "now.yml": b"b\n"}
     assert (work / "now.yml").samefile(work / "real.yml")
     assert (work / "real.yml").stat().st_mode & 0o777 == 0o640
+
+
+def test_an_edit_of_a_set_keeps_hard_links_and_changes_each_file_once(work):
+    write(work, {"a.txt": b"a\n"})
+    for name in ("b.txt", "c.md"):
+        os.link(work / "a.txt", work / name)
+    changed = run("replace a with aa in all .txt files", work, {})[1]
+    assert changed == dict.fromkeys(("a.txt", "b.txt", "c.md"), b"aa\n")
+    assert (work / "a.txt").stat().st_nlink == 3
+
+
+@pytest.mark.parametrize("content", [WORDS, BOM + WORDS])
+@pytest.mark.parametrize(
+    "words", ['keep only the lines matching "^z" in f.txt', "keep only the first 2 lines of missing.txt"]
+)
+def test_a_failed_edit_fails_and_leaves_no_draft(words, content, work):
+    write(work, {"f.txt": content})
+    command = translate(words, Place.here()).command
+    assert subprocess.run(["bash", "-c", command], capture_output=True).returncode
+    assert {path.name: path.read_bytes() for path in work.iterdir()} == {"f.txt": content}
+
+
+@pytest.mark.parametrize("words", ["reverse the order of the lines in f.txt", "convert f.txt to uppercase"])
+def test_a_stage_that_sounds_like_an_edit_says_that_it_prints(words, work):
+    assert run(words, work, {"f.txt": WORDS})[1] == {}
+    assert "only prints" in translate(words, Place.here()).explanation
 
 
 def test_the_pieces_of_a_split_file_are_joined_byte_for_byte(work):

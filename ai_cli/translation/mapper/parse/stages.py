@@ -1,5 +1,7 @@
 """Fits a text stage to the stages that feed it, and to what its templates' constants say of it."""
 
+from typing import TYPE_CHECKING
+
 from ai_cli.translation.mapper.grammar.library import Form
 from ai_cli.translation.mapper.grammar.matcher import Matcher
 from ai_cli.translation.mapper.meaning.environment import Environment
@@ -17,8 +19,12 @@ from ai_cli.translation.mapper.meaning.values import (
     stages_of,
 )
 from ai_cli.translation.mapper.render.commands import as_text
+from ai_cli.translation.mapper.render.steps import keeps_endings
 from ai_cli.translation.mapper.slots.sources import selections_in
 from ai_cli.translation.mapper.slots.tables import has_header
+
+if TYPE_CHECKING:
+    from ai_cli.translation.mapper.render.text_files import TextFile
 
 
 def as_meant(reading: Reading, done: list[Clause], matcher: Matcher) -> Reading:
@@ -30,18 +36,18 @@ def as_meant(reading: Reading, done: list[Clause], matcher: Matcher) -> Reading:
         reading = _with(reading, {"follows_output": True})
     if done and _has_lost_header(reading, done, matcher.env):
         reading = _with(reading, {"headless": True})
-    if converted := _converted(done):
-        reading = _with(reading, {"converted": converted})
+    if forms := _forms_written(done):
+        reading = _with(reading, {"forms": forms})
     if isinstance(source, Reading):
         _check_repeats(reading, source)
         reading = _ordered(
             _with(reading, {"of_part": True}) if _is_of_part(reading, earlier) else reading, matcher
         )
-    if reading.pattern.does.action not in ("edit", "write"):
-        return reading
-    if "in_place" in reading.slots and isinstance(source, Reading):
+    is_edit = reading.pattern.does.action in ("edit", "write")
+    is_printed = isinstance(source, Reading) if is_edit else bool(source) and not keeps_only(reading)
+    if "in_place" in reading.slots and is_printed:
         return _saved_in_place(reading, matcher)
-    if "shown" in reading.slots and "in_place" not in reading.slots:
+    if is_edit and "shown" in reading.slots and "in_place" not in reading.slots:
         if isinstance(source, Path):
             return Reading(matcher.library.role("show-output"), {"out": reading})
         if not source:
@@ -82,14 +88,26 @@ def _has_lost_header(reading: Reading, done: list[Clause], env: Environment) -> 
     )
 
 
-def _converted(done: list[Clause]) -> dict[str, bool]:
-    """For each file whose line endings an earlier step converts: whether they will be CRLF."""
-    converted: dict[str, bool] = {}
-    for clause in done:
+def _forms_written(done: list[Clause]) -> "dict[str, TextFile]":
+    """The form that each file will have, which an earlier step converts, or fills with the text of others."""
+    forms: dict[str, TextFile] = {}
+    for clause in (clause for clause in done if clause.action in ("edit", "write")):
+        from ai_cli.translation.mapper.render import text_files
+
         (pattern, slots), env = clause
+        paths = clause.sources + sources_of(slots)
+        files = [forms.get(env.absolute(path)) or text_files.of_path(path, env) for path in paths]
         if endings := all_slots(slots).get("endings", pattern.defaults.get("endings")):
-            converted |= dict.fromkeys(map(env.absolute, clause.sources), as_text(endings, env) == "crlf")
-    return converted
+            for path, file in zip(paths, files, strict=True):
+                forms[env.absolute(path)] = file._replace(crlf=as_text(endings, env) == "crlf", mixed=False)
+        elif clause.destination and not env.text_of(clause.destination, 1):
+            sets = (text_files.of_set(each, env) for each in selections_in(clause.reading))
+            file = text_files.joined([*files, *sets])
+            is_kept = "out" not in slots or keeps_endings(clause.reading)
+            forms[env.absolute(clause.destination)] = (
+                file if is_kept else file._replace(crlf=False, mixed=file.has_cr)
+            )
+    return forms
 
 
 def _is_of_part(reading: Reading, earlier: Reading | None) -> bool:
@@ -101,7 +119,7 @@ def _is_of_part(reading: Reading, earlier: Reading | None) -> bool:
 
 
 def _saved_in_place(reading: Reading, matcher: Matcher) -> Reading:
-    files = sources_of(reading.slots)
+    files = paths_in(reading.slots) + sources_of(reading.slots)
     if len(files) != 1 or not all("reshapes" in stage.pattern.traits for stage in stages_of(reading)):
         raise Declined('Which file should hold just that? Say "and save it to", with its name.', "which-file")
     return Reading(matcher.library.role("save"), {"out": reading, "to": files[0]})

@@ -1,10 +1,9 @@
-"""Keeps text tools, and tests of content, away from the PDFs and other binary files of a set."""
+"""Tells binary files from text, and keeps text tools and tests of content away from those of a set."""
 
 import os
 from itertools import pairwise
 
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.patterns import Pattern
 from ai_cli.translation.mapper.meaning.selection import (
     BINARY,
     Selection,
@@ -15,63 +14,50 @@ from ai_cli.translation.mapper.meaning.selection import (
     reads_content,
 )
 from ai_cli.translation.mapper.meaning.values import Declined, Slots, Term
-from ai_cli.translation.mapper.render import ways
 from ai_cli.translation.mapper.slots.filesets.survey import is_system_folder, may_match, survey
 
-_DOCUMENTS = (".pdf", ".doc", ".docx", ".xls", ".xlsx", ".ppt", ".pptx", ".odt", ".ods", ".epub")
-_BINARIES = (
+_DOCUMENTS = (".pdf", ".doc", ".docx", ".xls", ".xlsx", ".ppt", ".pptx", ".odt", ".ods", ".epub", ".zip")
+NOT_TEXT = (
     *_DOCUMENTS, ".jpg", ".jpeg", ".png", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".ico", ".mp3",
-    ".wav", ".flac", ".ogg", ".m4a", ".mp4", ".mkv", ".avi", ".mov", ".webm", ".zip", ".tar", ".gz", ".tgz",
-    ".bz2", ".xz", ".7z", ".rar",
+    ".wav", ".flac", ".ogg", ".m4a", ".mp4", ".mkv", ".avi", ".mov", ".webm", ".7z", ".rar",
 )  # fmt: skip
+BINARIES = (*NOT_TEXT, ".tar", ".gz", ".tgz", ".bz2", ".xz")  # these others may hold text
+MOST_OPENED = 300  # files of a set
 _TEXT_TOOLS = ("grep", "sed", "cat", "awk", "head", "tail", "wc", "{end}", "{stage}")
-_MOST_OPENED = 300
 
 
-def check_plain_text(selection: Selection, template: str) -> None:
-    """grep finds no words in a PDF, and cat makes no document of two."""
-    is_searched = any(map(reads_content, selection.tests + selection.exclusions))
-    endings = _BINARIES if is_searched else (*_DOCUMENTS, ".zip") if _reads_text(template) else ()
-    kinds = ([glob.lower().endswith(endings) for glob in test.globs] for test in selection.tests)
-    if any(2 * sum(are_binary) > len(are_binary) for are_binary in kinds):
-        raise Declined("Those files aren't plain text. Name one, or convert them first.", "not-text")
-
-
-def left_out(selection: Selection, pattern: Pattern, slots: Slots, env: Environment) -> Selection:
-    """The selection without its binary files, if its text is read and it may have some."""
-    template = ways.template_of(pattern.ways[-1], env) if pattern.ways else ""
-    is_opened = _reads_text(template) and str(getattr(slots.get("unit"), "meaning", "")) != "-c"
-    is_opened &= not isinstance(slots.get("stage"), Term)
+def left_out(selection: Selection, template: str, slots: Slots, env: Environment) -> Selection:
+    """The selection without its binary files, if this command or a test reads their text."""
+    calls = (word for before, word in pairwise(template.split()) if before in ("-exec", "-0r", "-0"))
+    is_opened = any(word in _TEXT_TOOLS for word in calls)
+    is_opened &= getattr(slots.get("unit"), "meaning", "") != "-c" and not isinstance(
+        slots.get("stage"), Term
+    )
     tests = (*selection.tests, *map(negated, selection.exclusions))
     searches = [test for test in tests if reads_content(test) and test != negated(BINARY)]
     if not (is_opened or searches):
         return selection
-    kinds = [test.globs for test in selection.tests if test.globs and "*" not in {g[-1] for g in test.globs}]
-    binary_kinds = [[glob.lower().endswith(_BINARIES) for glob in globs] for globs in kinds]
+    kinds = [[glob.lower() for glob in test.globs] for test in selection.tests if test.globs]
+    useless = BINARIES if searches else _DOCUMENTS  # grep finds no words in a PDF, and cat can't join two
+    if any(2 * sum(glob.endswith(useless) for glob in globs) > len(globs) for globs in kinds):
+        raise Declined("Those files aren't plain text. Name one, or convert them first.", "not-text")
+    named = [[g.endswith(BINARIES) for g in globs] for globs in kinds if "*" not in {g[-1] for g in globs}]
     is_for_lack = any(test.kind == "not" for test in searches)
-    if any(map(all, binary_kinds)) or (kinds and not is_for_lack and not any(map(any, binary_kinds))):
+    if any(map(all, named)) or (named and not is_for_lack and not any(map(any, named))):
         return selection  # the request named the kind itself
     endings, has_others = _binaries_among(selection, env)
     guards = [negated(Test("iname", endings))] if endings else []
     skips_itself = "-exec grep -" in template and not any(flag in template for flag in (" -L", " -Hc"))
     if has_others and (searches or not skips_itself):
         guards.append(negated(BINARY))
+    if is_opened or any(all(map(reads_content, test.parts)) for test in searches):
+        return selection._replace(tests=(*guards, *selection.tests), skips_binary=has_others and skips_itself)
 
     def guarded(test: Test) -> Test:
-        return all_of((*guards, test)) if reads_content(test) else test
+        """In "empty or containing x", only the second part is about text."""
+        return any_of(all_of((*guards, part)) if reads_content(part) else part for part in test.parts)
 
-    if not is_opened and all(
-        not all(map(reads_content, t.parts)) for t in searches
-    ):  # "empty or containing x"
-        tests = tuple(any_of(map(guarded, t.parts)) if t in searches else t for t in selection.tests)
-        return selection._replace(tests=tests)
-    return selection._replace(tests=(*guards, *selection.tests), skips_binary=has_others and skips_itself)
-
-
-def _reads_text(template: str) -> bool:
-    return any(
-        word in _TEXT_TOOLS for before, word in pairwise(template.split()) if before in ("-exec", "-0r", "-0")
-    )
+    return selection._replace(tests=tuple(guarded(t) if t in searches else t for t in selection.tests))
 
 
 def _binaries_among(selection: Selection, env: Environment) -> tuple[tuple[str, ...], bool]:
@@ -80,8 +66,8 @@ def _binaries_among(selection: Selection, env: Environment) -> tuple[tuple[str, 
         return (), True
     entries, is_whole = survey(selection.roots, env, selection.max_depth)
     paths = [e.path for e in entries if e.is_file(follow_symlinks=False) and may_match(e.name, selection)]
-    others = [path for path in paths if not path.lower().endswith(_BINARIES)]
-    endings = {"*" + os.path.splitext(path)[1].lower() for path in paths if path.lower().endswith(_BINARIES)}
-    if not is_whole or env.is_changed or len(others) > _MOST_OPENED:
+    others = [path for path in paths if not path.lower().endswith(BINARIES)]
+    endings = {"*" + os.path.splitext(path)[1].lower() for path in paths if path.lower().endswith(BINARIES)}
+    if not is_whole or env.is_changed or len(others) > MOST_OPENED:
         return tuple(sorted(endings | {"*.pdf"})), True  # grep takes some PDFs for text
     return tuple(sorted(endings)), any("\0" in env.text_of(path, 8192) for path in others)

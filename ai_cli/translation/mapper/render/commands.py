@@ -1,7 +1,7 @@
 """Fills a command template. A value is quoted here, together with the word that it stands in."""
 
-from collections.abc import Collection, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple
 
 from ai_cli.shell.literals import quote_glob
 from ai_cli.shell.quoting import quote, quote_path
@@ -15,7 +15,7 @@ class CommandError(ValueError):
     """A fault in a command template."""
 
 
-class _Hole(NamedTuple):
+class Hole(NamedTuple):
     slot: str
     filters: list[str]
 
@@ -24,19 +24,13 @@ def check(template: str, slots: Collection[str]) -> None:
     if template.count("{[") > template.count("]}"):
         raise CommandError("a closing ]} is missing")
     for state, piece in _pieces(template, slots):
-        if isinstance(piece, _Hole):
+        if isinstance(piece, Hole):
             if state == '"':
                 raise CommandError(f"{{{piece.slot}}} stands in double quotes; use single quotes or none")
-            if unknown := set(piece.filters) - {
-                *filters.FILTERS,
-                *filters.FRESH_SUFFIXES,
-                *filters.CLASH_FLAGS,
-                *VIEWS,
-                "extension",
-            }:
+            if unknown := set(piece.filters) - {*filters.NAMES, *VIEWS, "extension"}:
                 raise CommandError(f"unknown filter {unknown.pop()}")
     for state, piece in _pieces(template, None):
-        if slots and isinstance(piece, _Hole) and not state and piece.slot not in slots:
+        if slots and isinstance(piece, Hole) and not state and piece.slot not in slots:
             raise CommandError(f"no wording fills {{{piece.slot}}}")
 
 
@@ -44,15 +38,16 @@ def fill(template: str, slots: Slots, env: Environment) -> str:
     """`slots` holds None for each slot that the request left empty."""
     command = ""
     quoted: str | None = None  # the text so far of the single-quoted string that is open
-    for state, piece in _pieces(_without_unfilled(template, slots), slots):
-        if isinstance(piece, _Hole):
+    for state, piece in _pieces(without_unfilled(template, slots), slots):
+        if isinstance(piece, Hole):
             value = _value(piece, slots, env)
             if quoted is None:
                 command += _as_words(value, env)
             else:
                 quoted += as_text(value, env)
         elif piece == "'" and state == "'":
-            command += "'" + quoted + "'" if _needs_no_escape(quoted := quoted or "") else quote(quoted)
+            text = quoted or ""
+            command += f"'{text}'" if "'" not in text and text.isprintable() else quote(text)
             quoted = None
         elif piece == "'" and not state:
             quoted = ""
@@ -65,22 +60,31 @@ def fill(template: str, slots: Slots, env: Environment) -> str:
 
 def describe(template: str, slots: Slots, env: Environment) -> str:
     """Fills a sentence, in which nothing is quoted."""
-    text, at, sentence = _without_unfilled(template, slots), 0, ""
+
+    def as_words(hole: Hole) -> str:
+        return "" if slots[hole.slot] is None else as_text(_value(hole, slots, env), env, ", ")
+
+    return substituted(without_unfilled(template, slots), slots, as_words)
+
+
+def substituted(text: str, slots: Collection[str] | None, write: Callable[[Hole], str]) -> str:
+    """The text with each hole of these slots written out, whatever quotes it stands in."""
+    at, result = 0, ""
     while at < len(text):
         hole, end = _hole_at(text, at, slots)
-        if hole and slots[hole.slot] is not None:
-            sentence += as_text(_value(hole, slots, env), env, ", ")
-        elif not hole:
-            sentence += text[at]
-        at = end
-    return sentence
+        result, at = result + (write(hole) if hole else text[at]), end
+    return result
+
+
+def holes(template: str) -> list[Hole]:
+    return [hole for at in range(len(template)) if (hole := _hole_at(template, at, None)[0])]
 
 
 def slot_names(template: str) -> set[str]:
-    return {hole.slot for at in range(len(template)) if (hole := _hole_at(template, at, None)[0])}
+    return {hole.slot for hole in holes(template)}
 
 
-def as_text(value: Any, env: Environment, separator: str = " ") -> str:
+def as_text(value: object, env: Environment, separator: str = " ") -> str:
     if isinstance(value, Term):
         return describe(value.meaning, value.slots, env)
     if type(value) is tuple:
@@ -88,11 +92,7 @@ def as_text(value: Any, env: Environment, separator: str = " ") -> str:
     return str(value)
 
 
-def _needs_no_escape(text: str) -> bool:
-    return "'" not in text and text.isprintable()
-
-
-def _as_words(value: Any, env: Environment) -> str:
+def _as_words(value: object, env: Environment) -> str:
     if isinstance(value, ShellText):
         return value
     if isinstance(value, Term):
@@ -104,38 +104,42 @@ def _as_words(value: Any, env: Environment) -> str:
     return quote_path(value) if isinstance(value, Path) else quote(str(value))
 
 
-def _value(hole: _Hole, slots: Slots, env: Environment) -> Any:
-    value = slots[hole.slot]
-    if value is None:
-        raise Declined(f"Which {hole.slot.replace('_', ' ')}? Say it in the request.")
+def required(slot: str, slots: Slots) -> object:
+    if slots[slot] is None:
+        raise Declined(f"Which {slot.replace('_', ' ')}? Say it in the request.")
+    return slots[slot]
+
+
+def _value(hole: Hole, slots: Slots, env: Environment) -> object:
+    value = required(hole.slot, slots)
     for name in hole.filters:
         value = filters.apply(name, as_text(value, env) if isinstance(value, Term) else value, env)
     return value
 
 
-def _without_unfilled(template: str, slots: Slots) -> str:
+def without_unfilled(template: str, slots: Slots, slots_in: Callable[[str], set[str]] = slot_names) -> str:
     """Keeps each `{[ … ]}` only if all its slots are filled."""
     kept, *parts = template.split("{[")
     for part in parts:
         optional, closer, rest = part.partition("]}")
-        if not closer or not (names := slot_names(optional)):
+        if not closer or not (names := slots_in(optional)):
             kept += "{[" + part
         else:
             kept += (optional if all(slots.get(name) is not None for name in names) else "") + rest
     return kept
 
 
-def _hole_at(text: str, at: int, slots: Collection[str] | None) -> tuple[_Hole | None, int]:
+def _hole_at(text: str, at: int, slots: Collection[str] | None) -> tuple[Hole | None, int]:
     """Other braces, as in `${x}`, `{}` and `{print}`, are the command's own."""
     if text[at] == "{" and (close := text.find("}", at)) > 0:
         name, *chain = text[at + 1 : close].split("|")
         is_slot = name.isidentifier() and text[at - 1 : at] != "$" if slots is None else name in slots
         if is_slot:
-            return _Hole(name, chain), close + 1
+            return Hole(name, chain), close + 1
     return None, at + 1
 
 
-def _pieces(template: str, slots: Collection[str] | None) -> Iterator[tuple[str, str | _Hole]]:
+def _pieces(template: str, slots: Collection[str] | None) -> Iterator[tuple[str, str | Hole]]:
     """Each character or hole, with the quote that is open before it."""
     states = [""]  # `$(` starts afresh, even inside double quotes
     at = 0

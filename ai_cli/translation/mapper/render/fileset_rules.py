@@ -60,7 +60,8 @@ def settled(pattern: Pattern, slots: Slots, env: Environment) -> Slots:
         selection = _to_change(selection, slots, env)
     elif not (pattern.finds and selection.max_depth == 1) and _may_hold_repository(selection, env):
         selection = selection._replace(skips_git=True)
-    return slots | {name: binary_files.left_out(selection, pattern, slots, env)}
+    template = ways.template_of(pattern.ways[-1], env) if pattern.ways else ""
+    return slots | {name: binary_files.left_out(selection, template, slots, env)}
 
 
 def _meant(path: Path, env: Environment) -> Path:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from ai_cli.core.paths import relative
@@ -54,7 +55,7 @@ def _short_size(size: int) -> str:
     return str(size)
 
 
-def _unused(path: str, suffix: str, env: Environment) -> Path:
+def _unused(suffix: str, path: str, env: Environment) -> Path:
     stem = path.rstrip("/")
     if os.path.basename(stem) in ("", ".", "..") or stem == "~":
         raise Declined("What should the copy be called, and where should it go? Name the folder itself.")
@@ -94,8 +95,8 @@ def _clash_flag(form: str, choice: str, env: Environment) -> ShellText:
     return ShellText(flag + (" -T" if is_long else "T") * (form == "onto" and env.dialect == "gnu"))
 
 
-CLASH_FLAGS = ("flag", "bundled", "onto", *_ARCHIVE_FLAGS)
-FILTERS: dict[str, Callable[[Any], Any]] = {
+# A slot holds a text, a number or a tuple, and a template chooses the filter for it.
+_FILTERS: dict[str, Callable[[Any], Any]] = {
     "stem": _stem,
     "outcome": lambda choice: _ON_CLASH.get(choice, _ON_CLASH["skip"])[1],
     "root": lambda path: Path(os.path.splitext(path)[0]),
@@ -103,10 +104,6 @@ FILTERS: dict[str, Callable[[Any], Any]] = {
     "dashed": lambda path: _renamed(path, lambda name: name.replace(" ", "-")),
     "lowered": lambda path: _renamed(path, str.lower),
     "above": lambda path: Path(os.path.normpath(os.path.join(path, "..", ".."))),
-    "itself": str,  # `apply` has these four, which need the environment
-    "make-parent": str,
-    "followed": str,
-    "full": str,  # for a place where the shell expands no `~`
     "base": _base,
     "parent": lambda path: Path(os.path.dirname(path.rstrip("/")) or "."),
     "bare": lambda path: path if isinstance(path, Glob) else Path(path.rstrip("/") or "/"),
@@ -143,8 +140,6 @@ FILTERS: dict[str, Callable[[Any], Any]] = {
     "string": literals.string_literal,
     "shell": lambda value: quote(str(value)),
 }
-# These look at the folder, and give a name that nothing has yet.
-FRESH_SUFFIXES = {"backup": ".bak", "draft": ".tmp", "zip": ".zip", "tar": ".tar", "tarball": ".tar.gz"}
 
 
 def bounded(word: str, regex: str, start: str, end: str) -> str:
@@ -161,23 +156,36 @@ def _followed(path: str, env: Environment) -> str:
     return Path(relative(os.path.realpath(env.absolute(path)), os.path.realpath(env.place.cwd)))
 
 
+def _parent_made(path: str, env: Environment) -> ShellText:
+    parent = _FILTERS["parent"](path)
+    return ShellText("" if env.exists(parent) else f"mkdir -p {quote_path(parent)} && ")
+
+
+_SUFFIXES = {"backup": ".bak", "draft": ".tmp", "zip": ".zip", "tar": ".tar", "tarball": ".tar.gz"}
+# These look at the files, or at the tools.
+_LOCAL_FILTERS: dict[str, Callable[[str, Environment], str]] = {
+    **{name: partial(_unused, suffix) for name, suffix in _SUFFIXES.items()},
+    **{form: partial(_clash_flag, form) for form in ("flag", "bundled", "onto", *_ARCHIVE_FLAGS)},
+    # After a slash, rm and mv would go through a link.
+    "itself": lambda path, env: Path(path.rstrip("/")) if env.is_link(path) else path,
+    "make-parent": _parent_made,
+    "followed": _followed,
+    # For a place where the shell expands no `~`.
+    "full": lambda path, env: env.absolute(path) if path.startswith(("~", " ")) else path,
+}
+NAMES = {*_FILTERS, *_LOCAL_FILTERS}
+
+
 def apply(name: str, value: Any, env: Environment) -> Any:
-    if name in FRESH_SUFFIXES:
-        return _unused(value, FRESH_SUFFIXES[name], env)
-    if name in CLASH_FLAGS:
-        return _clash_flag(name, value, env)
+    if type(value) is tuple and name not in ("commas", "fields"):
+        return tuple(apply(name, item, env) for item in value)
     if name in ("sed", "regex", "eregex") and isinstance(value, WholeWord):
         is_bsd = env.dialect_for("sed" if name == "sed" else "grep") == "bsd"
-        return bounded(value, FILTERS[name](value), *(("[[:<:]]", "[[:>:]]") if is_bsd else (r"\<", r"\>")))
-    if name == "itself":  # after a slash, rm and mv would go through a link
-        return tuple(Path(path.rstrip("/")) if env.is_link(path) else path for path in listed(value))
-    if name == "make-parent":
-        parent = FILTERS["parent"](value)
-        return ShellText("" if env.exists(parent) else f"mkdir -p {quote_path(parent)} && ")
-    if name == "followed":
-        return tuple(_followed(path, env) for path in listed(value))
-    if name == "full":
-        return env.absolute(value) if value.startswith(("~", " ")) else value
-    if type(value) is tuple and name not in ("commas", "fields"):
-        return tuple(map(FILTERS[name], value))
-    return FILTERS[name](value)
+        return bounded(value, _FILTERS[name](value), *(("[[:<:]]", "[[:>:]]") if is_bsd else (r"\<", r"\>")))
+    return _LOCAL_FILTERS[name](value, env) if name in _LOCAL_FILTERS else _FILTERS[name](value)
+
+
+def by_draft(command: str, path: str, env: Environment) -> str:
+    """Has the command's output replace the file's text, which keeps the file's links, owner and mode."""
+    draft = quote_path(apply("draft", path, env))
+    return f"{command} > {draft} && cat {draft} > {quote_path(path)} && rm {draft}"

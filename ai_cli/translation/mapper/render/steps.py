@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ai_cli.shell.quoting import quote
 from ai_cli.translation.mapper.meaning.environment import Environment
@@ -12,6 +12,7 @@ from ai_cli.translation.mapper.meaning.values import (
     Declined,
     Glob,
     NewPath,
+    Path,
     PerFile,
     Reading,
     ShellText,
@@ -25,13 +26,7 @@ from ai_cli.translation.mapper.meaning.values import (
     stages_of,
 )
 from ai_cli.translation.mapper.render import commands, find, ways
-from ai_cli.translation.mapper.render.binary_files import check_plain_text
-from ai_cli.translation.mapper.render.fileset_rules import (
-    extension_of,
-    outside_git,
-    settled,
-    viewed,
-)
+from ai_cli.translation.mapper.render.fileset_rules import extension_of, outside_git, settled, viewed
 from ai_cli.translation.mapper.slots.sources import name_globs, selections_in
 from ai_cli.translation.mapper.slots.tables import has_header, has_quoted_separator, separator_of
 
@@ -39,6 +34,23 @@ if TYPE_CHECKING:
     from ai_cli.translation.mapper.render.text_files import TextFile
 
 _ONE_FILE = '"$1"'
+# These fail on no text, only on a file that they can't open.
+_UNFAILING = {
+    "awk",
+    "cat",
+    "cut",
+    "head",
+    "tail",
+    "sort",
+    "shuf",
+    "tac",
+    "tr",
+    "paste",
+    "printf",
+    "sed",
+    "rm",
+    "{",
+}
 
 
 class Step(NamedTuple):
@@ -56,31 +68,54 @@ def slots_of(reading: Reading, env: Environment, is_piped: bool) -> Slots:
         reading = writes.settled(reading, env, is_piped)
     defaults = {name: _default(text) for name, text in reading.pattern.defaults.items()}
     slots: Slots = dict.fromkeys(reading.pattern.slots) | defaults | reading.slots
+    for name, value in slots.items():
+        if reading.pattern.summarises and isinstance(value, Reading):
+            slots[name] = value._replace(slots=value.slots | {"summarised": True})
     return settled(reading.pattern, _with_separator(slots, env), env)
 
 
 def render(reading: Reading, env: Environment) -> Step:
     """A clause's command, made right for the way in which its files were saved."""
     step, stages = render_plainly(reading, env, is_piped=False), stages_of(reading)
+    is_exact, step = bool(step.plain), step._replace(plain=step.command)
     is_of_text = any(pattern.category == "text" or "reads-text" in pattern.traits for pattern, _ in stages)
-    is_exact = bool(step.plain)
-    if is_exact or not (is_of_text or " >> " in step.command or " -exec " in step.command):
-        return step._replace(plain=step.command)
+    has_files = any(paths_in(slots) or "file" in slots for _, slots in stages) or any(selections_in(reading))
+    is_edit = reading.pattern.does.action == "edit" and " sed " in step.command
+    is_piped = any(call in step.command for call in (" >> ", " -exec cat ", " -exec wc ", " -exec grep "))
+    if is_exact or not ((is_of_text and has_files) or is_edit or is_piped):
+        return step
     from ai_cli.translation.mapper.render import text_files
 
     files = text_files.of_command(step.command, stages, env)
-    keeps_endings = all("reshapes" in stage.pattern.traits for stage in stages if "out" not in stage.slots)
+    command = _adapted(step.command, files, keeps_endings(reading), env)
     skipped = (file.path for word, file in files.items() if word == "{}" and file.form == "UTF-16")
     warnings = (*step.warnings, *(f"{path} is UTF-16, and is left out" for path in skipped))
-    return Step(_careful(step.command, files, keeps_endings, env), step.explanation, warnings, step.command)
+    return step._replace(command=_leaving_no_draft(command, reading, env), warnings=warnings)
 
 
-def _careful(command: str, files: "dict[str, TextFile]", keeps_endings: bool, env: Environment) -> str:
+def keeps_endings(reading: Reading) -> bool:
+    """Whether the output is a version of the input, and so should have its line endings."""
+    return all("reshapes" in pattern.traits for pattern, slots in stages_of(reading) if "out" not in slots)
+
+
+def _adapted(command: str, files: "dict[str, TextFile]", keeps_endings: bool, env: Environment) -> str:
     if all(file.is_plain for file in files.values()):
         return command
-    from ai_cli.translation.mapper.render import careful
+    from ai_cli.translation.mapper.render import text_commands
 
-    return careful.rewritten(command, files, keeps_endings, env)
+    return text_commands.adapted(command, files, keeps_endings, env)
+
+
+def _leaving_no_draft(command: str, reading: Reading, env: Environment) -> str:
+    """Has an edit that can fail remove its draft even then."""
+    edit, _, draft = command.rpartition(" && rm ")
+    if not draft.rstrip("'").endswith(".tmp") or f" > {draft} && " not in edit:
+        return command
+    origins = [env.origin(path) for path in paths_in(reading.slots) + sources_of(reading.slots)]
+    are_open = all(os.access(path, os.R_OK | os.W_OK) if path else is_new for path, is_new in origins)
+    if are_open and programs_of(command) <= _UNFAILING:
+        return command
+    return f"{edit}; ok=$?; rm -f {draft}; (exit $ok)"
 
 
 def render_plainly(reading: Reading, env: Environment, is_piped: bool) -> Step:
@@ -93,11 +128,8 @@ def render_plainly(reading: Reading, env: Environment, is_piped: bool) -> Step:
     if env.is_root:
         template = _without_sudo(template)
     template, explain = _with_free_names(_with_whole_words(template, slots), way.explain, slots, env)
-    if keeps_only(reading) and not is_piped:
-        if "drops-header" in pattern.traits and "column" in slots and has_header(slots["in"], env):
-            template = f"{{ head -n 1 {{in}} && {template}; }}"
-        template += " > {in|draft} && cat {in|draft} > {in} && rm {in|draft}"
-        explain = then(explain.replace("Shows", "Takes", 1), "Replaces the text of {in} with that")
+    if not is_piped:
+        template, explain = _as_last_stage(reading, template, explain, slots, env)
     warnings = [f"{program} is not installed" for program in way.needs if not env.has_program(program)]
     made = pattern.makes if "mkdir" in template else None
     warnings += _path_warnings({name: value for name, value in slots.items() if name != made}, env)
@@ -105,15 +137,15 @@ def render_plainly(reading: Reading, env: Environment, is_piped: bool) -> Step:
     feed = before = ""
     for name, value in slots.items():
         if isinstance(value, Selection):
-            template, selection = _with_selection(template, name, value, env)
+            template, selection = viewed(template, name, value, env)
+            if (hole := f"{{{name}|extension}}") in template:
+                template = template.replace(hole, extension_of(selection))
             template, for_shell[name] = _with_action(template, name, selection, env)
             for_people[name] = str(selection)
             warnings += [*selection.notes, *_path_warnings({name: selection.roots}, env)]
         elif isinstance(value, PerFile):
             for_shell[name], for_people[name] = _for_one_file(value.reading, env)
         elif isinstance(value, Reading):
-            if pattern.summarises:
-                value = value._replace(slots=value.slots | {"summarised": True})
             source = render_plainly(value, env, is_piped=True)
             warnings += source.warnings
             before, for_people[name] = source.explanation, "that"
@@ -128,6 +160,23 @@ def render_plainly(reading: Reading, env: Environment, is_piped: bool) -> Step:
     if way.warn:
         warnings.append(commands.describe(way.warn, for_people, env))
     return Step(_piped(feed, commands.fill(template, for_shell, env)), explanation, tuple(warnings))
+
+
+def _as_last_stage(
+    reading: Reading, template: str, explain: str, slots: Slots, env: Environment
+) -> tuple[str, str]:
+    """After "keep only", its output replaces the file. Otherwise it says so, if it sounds like an edit."""
+    traits = reading.pattern.traits
+    if keeps_only(reading):
+        if "drops-header" in traits and "column" in slots and has_header(slots["in"], env):
+            template = f"{{ head -n 1 {{in}} && {template}; }}"
+        template += " > {in|draft} && cat {in|draft} > {in} && rm {in|draft}"
+        explain = then(explain.replace("Shows", "Takes", 1), "Replaces the text of {in} with that")
+    elif (
+        reading.pattern.does.action == "query" and "reshapes" in traits and isinstance(slots.get("in"), Path)
+    ):
+        explain += " (it only prints the result, and {in} stays as it is)"
+    return template, explain
 
 
 def _with_whole_words(template: str, slots: Slots) -> str:
@@ -152,8 +201,8 @@ def _for_one_file(stages: Reading, env: Environment) -> tuple[ShellText, str]:
     from ai_cli.translation.mapper.render import text_files
 
     command, explanation, *_ = render_plainly(_reading_one(stages), env, is_piped=True)
-    files = text_files.facts_of_set(next(selections_in(stages)), env)._replace(form="")
-    command = _careful(command, {_ONE_FILE: files}, False, env)
+    files = text_files.of_set(next(selections_in(stages)), env)._replace(form="")
+    command = _adapted(command, {_ONE_FILE: files}, False, env)
     explanation = explanation[:1].lower() + explanation[1:].replace(_ONE_FILE, "it")
     if not stages.pattern.lines or stages.pattern.summarises:
         after_name = "\\n" if stages.pattern.lines else " "
@@ -194,18 +243,8 @@ def _is_taken(path: str, env: Environment) -> bool:
     return any(other.startswith(name.partition("%d")[0]) for other in env.names_in(folder or "."))
 
 
-def _with_selection(
-    template: str, name: str, selection: Selection, env: Environment
-) -> tuple[str, Selection]:
-    template, selection = viewed(template, name, selection, env)
-    if (hole := f"{{{name}|extension}}") in template:
-        template = template.replace(hole, extension_of(selection))
-    return template, selection
-
-
 def _with_action(template: str, name: str, selection: Selection, env: Environment) -> tuple[str, ShellText]:
     """The template, and the shell text for its selection."""
-    check_plain_text(selection, template)
     selection = outside_git(selection)
     if selection.changes and selection.order:
         from ai_cli.translation.mapper.render import ranking
@@ -217,7 +256,7 @@ def _with_action(template: str, name: str, selection: Selection, env: Environmen
 
 
 def _with_separator(slots: Slots, env: Environment) -> Slots:
-    """A table's name tells what parts its columns."""
+    """Fills in a table's column separator, from its name or its text."""
     source = slots.get("in")
     if "column" in slots and isinstance(source, Reading) and "cuts-columns" in source.pattern.traits:
         raise Declined("That is a column of a column. Name one, by its number or by its heading.")
@@ -242,7 +281,7 @@ def then(first: str, second: str) -> str:
     return f"{first}, then {second[:1].lower()}{second[1:]}" if first and second else first or second
 
 
-def _default(text: str) -> Any:
+def _default(text: str) -> int | Term:
     return int(text) if text.isdecimal() and str(int(text)) == text else Term(text, {})
 
 

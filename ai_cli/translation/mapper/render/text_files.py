@@ -7,14 +7,13 @@ from ai_cli.shell.literals import quote_glob
 from ai_cli.shell.quoting import quote_path
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.selection import Selection, Test
-from ai_cli.translation.mapper.meaning.values import Glob, Path, Reading, listed
+from ai_cli.translation.mapper.meaning.values import Declined, Glob, Path, Reading, listed
+from ai_cli.translation.mapper.render.binary_files import MOST_OPENED, NOT_TEXT
 from ai_cli.translation.mapper.render.fileset_rules import with_stray_clauses
-from ai_cli.translation.mapper.render.ways import NOT_TEXT
 from ai_cli.translation.mapper.slots.filesets.survey import may_match, survey
 
 _SAMPLE = 1 << 16  # bytes
-_MOST_FILES = 300  # of a set, that are opened
-_CALLS_ON_SETS = (" -exec sed ", " -exec cat ", " -exec wc -l ", "$' {} ", " cat >")
+_LARGEST_SCANNED = 1 << 24  # a larger file with CRLF is taken to have LF too
 _SIGNATURES = {
     b"%PDF-": "a PDF", b"\x1f\x8b": "compressed", b"\xff\xfe": "UTF-16", b"\xfe\xff": "UTF-16",
     b"PK\3\4": "binary", b"\x89PNG": "binary", b"\xff\xd8\xff": "binary", b"GIF8": "binary",
@@ -45,6 +44,10 @@ class TextFile(NamedTuple):
     def has_cr(self) -> bool:
         return self.crlf or self.mixed
 
+    def refusal(self, act: str) -> Declined:
+        advice = " Convert it to UTF-8 first." * (self.form == "UTF-16")
+        return Declined(f"{self.path} is {self.form} and not plain text, so I can't {act}.{advice}", "binary")
+
 
 _ANY = TextFile(mixed=True, unended=True, bom=True, shebang=True, has_text=True)
 
@@ -52,69 +55,72 @@ _ANY = TextFile(mixed=True, unended=True, bom=True, shebang=True, has_text=True)
 def of_command(command: str, stages: list[Reading], env: Environment) -> dict[str, TextFile]:
     """The files of these stages, each by the word that stands for it in their command. A set is `{}`."""
     appended = (part.partition(" ")[0] for part in command.split(" >> ")[1:])
-    files = {word: facts_of(word, env) for word in appended if quote_path(word) == word}
+    files = {word: of_path(word, env) for word in appended if quote_path(word) == word}
+    calls_on_sets = (" -exec sed ", " -exec cat ", " -exec wc -l ", "$' {} ", " cat >")
     for name, value in (pair for stage in stages for pair in stage.slots.items()):
-        if isinstance(value, Selection) and any(call in command for call in _CALLS_ON_SETS):
-            files["{}"] = facts_of_set(with_stray_clauses(value, stages[0].slots), env)
+        if isinstance(value, Selection) and any(call in command for call in calls_on_sets):
+            files["{}"] = of_set(with_stray_clauses(value, stages[0].slots), env)
         for path in listed(value):
             if isinstance(path, Path) or (name == "file" and isinstance(path, str)):
-                files[(quote_glob if isinstance(path, Glob) else quote_path)(path)] = facts_of(path, env)
-    converted = {path: crlf for stage in stages for path, crlf in stage.slots.get("converted", {}).items()}
+                files[(quote_glob if isinstance(path, Glob) else quote_path)(path)] = of_path(path, env)
+    written = {path: file for stage in stages for path, file in stage.slots.get("forms", {}).items()}
     for word, file in files.items():
-        if (crlf := converted.get(env.absolute(file.path))) is not None:
-            files[word] = file._replace(crlf=crlf, mixed=False)
+        if new := written.get(env.absolute(file.path)):
+            files[word] = file._replace(crlf=new.crlf, mixed=new.mixed, bom=new.bom, has_text=new.has_text)
     return files
 
 
-def facts_of(path: str, env: Environment) -> TextFile:
+def of_path(path: str, env: Environment) -> TextFile:
     if isinstance(path, Glob):
         folder, name = os.path.split(path)
         files = Selection((Path(folder or "."),), tests=(Test("name", (name,)),), max_depth=1)
-        return facts_of_set(files, env, with_links=True)
+        return of_set(files, env, with_links=True)
     origin, is_changed = env.origin(path)
     facts = _read(origin, path)._replace(link=env.is_link(path))
     return facts._replace(unended=True, unsure=True) if is_changed else facts
 
 
-def facts_of_set(files: Selection, env: Environment, with_links: bool = False) -> TextFile:
+def of_set(files: Selection, env: Environment, with_links: bool = False) -> TextFile:
     """Goes by the files' names and places. A set that can't be looked through may hold anything."""
     entries, is_whole = survey(files.roots, env, files.max_depth)
     named = [e.path for e in entries if e.is_file(follow_symlinks=with_links) and may_match(e.name, files)]
-    each = [facts_of(os.path.relpath(path, env.place.cwd), env) for path in named[:_MOST_FILES]]
-    each += [_ANY] * (env.is_changed or not is_whole or len(named) > _MOST_FILES)
-    others = sorted((file for file in each if file.form), key=lambda file: file.form != "a PDF")
-    texts = [file for file in each if file.has_text and not file.form] or [TextFile()]
-    held = map(any, zip(*(file[2:] for file in texts), strict=True))
-    joined = TextFile(*(*others, TextFile())[0][:2], *held)
-    is_uneven = joined.has_cr and len({(file.crlf, file.mixed, file.unended) for file in texts}) > 1
-    is_crlf = all(file.crlf for file in texts)
-    return joined._replace(crlf=is_crlf, mixed=joined.mixed or is_uneven, hard_linked=False)
+    each = [of_path(os.path.relpath(path, env.place.cwd), env) for path in named[:MOST_OPENED]]
+    return joined(each + [_ANY] * (env.is_changed or not is_whole or len(named) > MOST_OPENED))
+
+
+def joined(files: list[TextFile]) -> TextFile:
+    other = min((file for file in files if file.form), key=lambda it: it.form != "a PDF", default=TextFile())
+    texts = [file for file in files if file.has_text and not file.form] or [TextFile()]
+    facts = TextFile._make([*other[:2], *map(any, zip(*(file[2:] for file in texts), strict=True))])
+    is_uneven = facts.has_cr and len({(file.crlf, file.mixed, file.unended) for file in texts}) > 1
+    return facts._replace(crlf=all(file.crlf for file in texts), mixed=facts.mixed or is_uneven)
 
 
 def _read(origin: str, name: str) -> TextFile:
+    if not os.path.isfile(origin):
+        return TextFile(name)
     form = "binary" * name.lower().endswith(NOT_TEXT)
-    if not (os.path.isfile(origin) and os.access(origin, os.R_OK) and (status := os.stat(origin)).st_size):
-        return TextFile(name, form * os.path.isfile(origin))
     try:
         with open(origin, "rb") as file:
-            start = file.read(_SAMPLE)
+            status, start = os.stat(origin), file.read(_SAMPLE)
+            if b"\0" in start and not name.endswith((".log", ".out")):  # a log that was cut off has some
+                form = "binary"
+            form = next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), form)
+            if not status.st_size or form not in ("", "UTF-16"):
+                return TextFile(name, form, has_text=bool(status.st_size))
+            start += file.read(_LARGEST_SCANNED) if b"\r" in start else b""
             file.seek(max(status.st_size - 2, 0))
             end = file.read(2)
-    except OSError:  # as some files of /proc and /sys give
-        return TextFile(name)
-    if b"\0" in start and not name.endswith((".log", ".out")):  # a log that was cut or crashed has some
-        form = "binary"
-    form = next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), form)
-    if form == "UTF-16":
+    except OSError:  # also from some files of /proc and /sys
+        return TextFile(name, form)
+    if form:
         start, end = start.replace(b"\0", b""), end.replace(b"\0", b"")
-    elif form:
-        return TextFile(name, form, has_text=True)
     returns = start.count(b"\r\n")
     return TextFile(
         name,
         form,
         crlf=bool(returns) and start.partition(b"\n")[0].endswith(b"\r"),
-        mixed=bool(returns) and (returns != start.count(b"\n") or status.st_size > _SAMPLE),
+        mixed=bool(returns) and (returns != start.count(b"\n") or status.st_size > _LARGEST_SCANNED),
         unended=not end.endswith(b"\n"),
         bom=start.startswith(b"\xef\xbb\xbf"),
         shebang=start.startswith(b"#!"),

@@ -19,16 +19,12 @@ from ai_cli.translation.mapper.meaning.values import (
     listed,
 )
 from ai_cli.translation.mapper.render import commands
+from ai_cli.translation.mapper.render.binary_files import NOT_TEXT
 from ai_cli.translation.mapper.slots import tables
 from ai_cli.translation.mapper.slots.quantities import locks_folders, outgrows_floats
 
-EDITED = "is edited"
 _MOST_WALKED = 200
 _SAMPLE = 4096  # characters
-NOT_TEXT = (
-    ".mp4", ".mkv", ".mov", ".avi", ".webm", ".mp3", ".wav", ".flac", ".m4a", ".pdf", ".png", ".jpg", ".jpeg",
-    ".gif", ".webp", ".zip", ".7z", ".docx", ".xlsx", ".pptx",
-)  # fmt: skip
 
 
 def template_of(way: Way, env: Environment) -> str:
@@ -43,12 +39,11 @@ def template_of(way: Way, env: Environment) -> str:
 def with_own_form(pattern: Pattern, slots: Slots, env: Environment, is_piped: bool, form: str) -> Way | None:
     """The first way that has this form, among those that are for the same case as the first that fits."""
     fitting = [way for way in pattern.ways if _fits(way, slots, env, is_piped)]
-    alike = [way for way in fitting if _case(way) == _case(fitting[0]) and form in way.commands]
+    cases = [(way.when, way.has, way.contains) for way in fitting]
+    alike = [
+        way for way, case in zip(fitting, cases, strict=True) if case == cases[0] and form in way.commands
+    ]
     return next((way for way in alike if all(map(env.has_program, way.needs))), alike[0] if alike else None)
-
-
-def _case(way: Way) -> tuple[object, ...]:
-    return way.when, way.has, way.contains
 
 
 def choose(pattern: Pattern, slots: Slots, env: Environment, is_piped: bool) -> Way:

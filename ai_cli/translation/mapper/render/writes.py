@@ -86,7 +86,8 @@ def _check_edited(reading: Reading, said: Slots, target: Path | Selection, env: 
         raise Declined('From names or contents? Say "from the names of" or "from inside".', "name-or-text")
     if "kept" in said and "invert" not in said and isinstance(target, Path) and not env.is_changed:
         text, sought = env.text_of(target).lower(), str(said.get("text", said.get("start", "")))
-        if 0 < len(text) < _SMALL and sought.lower() not in text:
+        may_be_regex = not set(sought).isdisjoint("^$*[\\|") and reading.pattern.does.action == "query"
+        if 0 < len(text) < _SMALL and sought.lower() not in text and not may_be_regex:
             raise Declined(f"No line of {target} has {sought}, so nothing would be left of it.", "emptied")
     is_by_rows = "as_rows" in said and reading.pattern.traits.isdisjoint(("drops-header", "keeps-header"))
     if is_by_rows and isinstance(target, Path) and has_header(target, env):

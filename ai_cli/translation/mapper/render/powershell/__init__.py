@@ -11,7 +11,6 @@ from ai_cli.translation.mapper.render import commands, steps, ways
 from ai_cli.translation.mapper.render.fileset_rules import extension_of, outside_git, viewed
 from ai_cli.translation.mapper.render.powershell import filling, native, selections
 from ai_cli.translation.mapper.render.steps import Step
-from ai_cli.translation.mapper.render.text_files import facts_of
 
 _ONLY_ON_WINDOWS = r"\bGet-(Net|Cim)"
 _CAVEATS = {"Compress-Archive": "Compress-Archive leaves hidden files out"}
@@ -50,7 +49,7 @@ def _command(reading: Reading, env: Environment, is_piped: bool) -> str:
     # The form may be older than a wording, and must not drop what that adds.
     for name in commands.slot_names(ways.template_of(way, env)) - filling.slot_names(template):
         if reading.slots.get(name) is not None:
-            raise Declined(filling.NO_FORM)
+            raise Declined(native.NO_FORM)
     if keeps_only(reading) and not is_piped:
         template = f"Set-Content {{in|rewritten}} -Value @({template})"
     template = _appending(template, slots, env)
@@ -59,8 +58,6 @@ def _command(reading: Reading, env: Environment, is_piped: bool) -> str:
         if isinstance(value, Selection):
             template, filled[name] = _with_selection(template, name, value, env)
         elif isinstance(value, Reading):
-            if reading.pattern.summarises:
-                value = value._replace(slots=value.slots | {"summarised": True})
             source = as_link(_command(value, env, is_piped=True))
             filled[name] = ShellText(f"$({source})" if " && " in source else source)
     return filling.fill(template, filled, env)
@@ -70,13 +67,13 @@ def _appending(template: str, slots: Slots, env: Environment) -> str:
     """Has added lines start on a line of their own, and end as the file's do."""
     for name in re.findall(r"\{(\w+)\|lines\} -AsByteStream", template):
         for path in listed(slots[name])[:-1]:
-            if facts_of(path, env).unended:
+            if filling.facts_of(path, env).unended:
                 raise Declined(
                     f"{path} lacks its last newline, so PowerShell would join two lines.", "no-form"
                 )
     if not (found := re.search(r"Add-Content \{(\w+)\|path\}|Out-File \{(\w+)\|path\} -Append", template)):
         return template
-    file = facts_of(slots[slot := found[1] or found[2]], env)
+    file = filling.facts_of(slots[slot := found[1] or found[2]], env)
     if not (file.has_text or file.unsure):
         return template
     newline = '"`r`n"' if file.crlf else '"`n"' if file.has_text else "([Environment]::NewLine)"

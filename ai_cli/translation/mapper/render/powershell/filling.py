@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ai_cli.core import catalog
 from ai_cli.shell.powershell.quoting import quote, quote_path, regex_literal, string, wildcard_literal
@@ -21,46 +21,43 @@ from ai_cli.translation.mapper.meaning.values import (
     listed,
 )
 from ai_cli.translation.mapper.render import commands, filters
+from ai_cli.translation.mapper.render.commands import Hole
 from ai_cli.translation.mapper.render.powershell.native import NO_FORM, word_of
-from ai_cli.translation.mapper.render.text_files import facts_of
 
-__all__ = ["NO_FORM", "fill", "slot_names"]
+if TYPE_CHECKING:
+    from ai_cli.translation.mapper.render.text_files import TextFile
 
-_HOLE = r"(?<![$\\])\{(\w+)((?:\|[\w-]+)*)\}"
-_OPTIONAL = r"\{\[(.*?)\]\}"
 _LARGEST_REWRITTEN = 64 << 20
 
 
 def slot_names(template: str) -> set[str]:
     """Those of its tables too."""
-    holes = re.findall(_HOLE, template)
-    tables = (_tables()[name[1:]] for _, name in holes if name[1:] in _tables())
-    return {name for name, _ in holes} | {
-        name for table in tables for name, _ in re.findall(_HOLE, table.get("", ""))
-    }
+    tables = (_tables().get(name, {}) for hole in commands.holes(template) for name in hole.filters)
+    return commands.slot_names(template + "".join(table.get("", "") for table in tables))
 
 
 def fill(template: str, slots: Slots, env: Environment) -> str:
     """`slots` holds None for each slot that the request left empty."""
 
-    def if_filled(optional: re.Match[str]) -> str:
-        return optional[1] if all(slots.get(name) is not None for name in slot_names(optional[1])) else ""
-
-    def as_text(hole: re.Match[str]) -> str:
-        return " ".join(map(str, listed(_value(hole, slots, env)))) if hole[1] in slots else hole[0]
-
-    def as_code(piece: re.Match[str]) -> str:
-        if piece[0].startswith("'"):
-            return string(re.sub(_HOLE, as_text, piece[0][1:-1]))
-        return ", ".join(map(_quoted, listed(_value(piece, slots, env)))) if piece[1] in slots else piece[0]
+    def written(part: str, quoted: Callable[[object], str], joint: str) -> str:
+        return commands.substituted(part, slots, lambda it: joint.join(map(quoted, _values(it, slots, env))))
 
     if any(isinstance(slots.get(name), WholeWord) for name in re.findall(r"\.Replace\(\{(\w+)", template)):
         raise Declined("I have no offline command to replace a whole word in PowerShell.", "no-form")
-    template = _with_whole_words(template, slots)
-    return re.sub(f"{_HOLE}|'[^']*'", as_code, re.sub(_OPTIONAL, if_filled, template))
+    template = commands.without_unfilled(_with_whole_words(template, slots), slots, slot_names)
+    parts = enumerate(re.split("'([^']*)'", template))  # every second part stands in quotes
+    return "".join(
+        string(written(it, str, " ")) if at % 2 else written(it, _quoted, ", ") for at, it in parts
+    )
 
 
-def _quoted(value: Any) -> str:
+def facts_of(path: str, env: Environment) -> "TextFile":
+    from ai_cli.translation.mapper.render import text_files
+
+    return text_files.of_path(path, env)
+
+
+def _quoted(value: object) -> str:
     if isinstance(value, Glob):
         raise Declined(NO_FORM)  # only `path` and `items` can say that it is one
     if isinstance(value, ShellText | int):
@@ -68,32 +65,30 @@ def _quoted(value: Any) -> str:
     return quote_path(value) if isinstance(value, Path) else quote(str(value))
 
 
-def _value(hole: re.Match[str], slots: Slots, env: Environment) -> Any:
-    value, names = slots[hole[1]], hole[2].split("|")[1:]
-    if names and names[0] in _tables():
-        return _looked_up(_tables()[names[0]], value, slots, env)
-    if names == ["or-here"]:
-        return Path(".") if value is None else value
-    if value is None:
-        raise Declined(f"Which {hole[1].replace('_', ' ')}? Say it in the request.")
+def _values(hole: Hole, slots: Slots, env: Environment) -> tuple[object, ...]:
+    if hole.filters and hole.filters[0] in _tables():
+        return (_looked_up(_tables()[hole.filters[0]], slots[hole.slot], slots, env),)
+    if hole.filters == ["or-here"]:
+        return listed(slots[hole.slot] or Path("."))
+    value = commands.required(hole.slot, slots)
     if isinstance(value, Term):
         value = word_of(commands.fill(value.meaning, value.slots, env))
-    for name in names:
+    for name in hole.filters:
         value = _FILTERS[name](value, env) if name in _FILTERS else filters.apply(name, value, env)
-    return value
+    return listed(value)
 
 
-def _looked_up(table: Mapping[str, str], value: Any, outer: Slots, env: Environment) -> ShellText:
+def _looked_up(table: Mapping[str, str], value: object, outer: Slots, env: Environment) -> ShellText:
     """A term stands for text of bash's. The table says the same in PowerShell; its key "" is for no term."""
     key, slots = value if isinstance(value, Term) else ("" if value is None else str(value), {})
-    if key not in table and (inner := re.fullmatch(_HOLE, key)) and inner[1] in slots:
+    if key not in table and (inner := re.fullmatch(r"\{(\w+)(\|[\w-]+)*\}", key)) and inner[1] in slots:
         return _looked_up(table, slots[inner[1]], outer, env)
     if key not in table and key:
         raise Declined(NO_FORM)
     return ShellText(fill(table.get(key, ""), outer | slots, env))
 
 
-def _path(value: Any, _: Environment) -> ShellText:
+def _path(value: object, _: Environment) -> ShellText:
     """`-Path` reads brackets as wildcards, so a plain name goes to `-LiteralPath`."""
     paths = listed(value)
     if any(isinstance(path, ShellText) for path in paths):
@@ -106,37 +101,33 @@ def _path(value: Any, _: Environment) -> ShellText:
     return ShellText("-Path " + ", ".join(map(quote_path, patterns)))
 
 
-def _items(value: Any, env: Environment) -> ShellText:
-    return ShellText(f"Get-Item {_path(value, env)}{_force(value)}")
-
-
-def _force(paths: Any) -> str:
+def _force(paths: object) -> str:
     """A hidden file is taken by its name but, as in bash, not by a pattern."""
     return "" if any(isinstance(path, Glob) for path in listed(paths)) else " -Force"
 
 
-def _variable_name(name: Any, _: Environment) -> ShellText:
+def _variable_name(name: object, _: Environment) -> ShellText:
     if not (str(name).isidentifier() and str(name).isascii()):
         raise Declined(NO_FORM)
     return ShellText(name)
 
 
-def _file_name(url: Any, _: Environment) -> Path:
+def _file_name(url: object, _: Environment) -> Path:
     name = re.sub(r"^(\w+://)?[^/]*|[?#].*", "", str(url)).rpartition("/")[2]
     if name in ("", ".", ".."):
         raise Declined("What should the downloaded file be called?")
     return Path(name)
 
 
-def _lines(value: Any, env: Environment) -> ShellText:
+def _lines(value: object, env: Environment) -> ShellText:
     if isinstance(value, ShellText):
         return value
     if (file := facts_of(listed(value)[0], env)).form in ("a PDF", "compressed"):
-        raise Declined(f"{file.path} is {file.form}, and I can't read its text in PowerShell.", "binary")
+        raise file.refusal("read it in PowerShell")
     return ShellText(f"Get-Content {_path(value, env)}")
 
 
-def _reencoded(path: Any, env: Environment, by_lines: bool = False) -> ShellText:
+def _reencoded(path: object, env: Environment, by_lines: bool = False) -> ShellText:
     """PowerShell decodes a file and encodes it anew, which must change nothing else in it."""
     if isinstance(path, Glob) or not isinstance(path, Path):
         raise Declined(NO_FORM)
@@ -153,13 +144,13 @@ def _reencoded(path: Any, env: Environment, by_lines: bool = False) -> ShellText
     return ShellText(_path(path, env) + " -Encoding utf8BOM" * content.startswith(codecs.BOM_UTF8))
 
 
-def _ascii(text: Any, _: Environment) -> str:
+def _ascii(text: object, _: Environment) -> str:
     if not str(text).isascii():
         raise Declined("In PowerShell I can replace such letters in one file at a time. Name the file.")
     return str(text)
 
 
-def _literal(value: Any, _: Environment) -> ShellText:
+def _literal(value: object, _: Environment) -> ShellText:
     """For an expression, in which nothing may stand bare."""
     if isinstance(value, Glob):
         raise Declined(NO_FORM)
@@ -183,7 +174,7 @@ def _with_whole_words(template: str, slots: Slots) -> str:
     )
 
 
-def _indexes(numbers: Any, _: Environment) -> ShellText:
+def _indexes(numbers: object, _: Environment) -> ShellText:
     if not all(isinstance(number, int) and number > 0 for number in listed(numbers)):
         raise Declined(NO_FORM)
     return ShellText(", ".join(str(number - 1) for number in listed(numbers)))
@@ -191,7 +182,7 @@ def _indexes(numbers: Any, _: Environment) -> ShellText:
 
 _FILTERS: dict[str, Callable[[Any, Environment], Any]] = {
     "path": _path,
-    "items": _items,
+    "items": lambda paths, env: ShellText(f"Get-Item {_path(paths, env)}{_force(paths)}"),
     "removed": lambda paths, env: ShellText(_path(paths, env) + _force(paths)),
     "location": lambda path, env: ShellText("-" if path == "-" else _path(path, env)),
     "variable-name": _variable_name,
@@ -213,7 +204,7 @@ def _tables() -> catalog.Catalog:
     return catalog.load("powershell", _compile)
 
 
-def _compile(documents: catalog.Documents) -> Mapping[str, Any]:
+def _compile(documents: catalog.Documents) -> Mapping[str, Mapping[str, str]]:
     return {
         name: table for document in documents.values() for name, table in document.items() if name != "format"
     }
