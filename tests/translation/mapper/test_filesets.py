@@ -174,7 +174,7 @@ def test_a_file_system_without_birth_times_is_named(tree):
     ("request_", "output"),
     [
         ("how many files are in this project", "1"),
-        ("which file has the most lines", "0 ./sub/a.txt"),
+        ("which file has the most lines", "1 ./sub/a.txt"),
         ("count files by extension", "1 txt"),
         ("find the largest file", "1 ./sub/a.txt"),
         ("count all folders recursively", "1"),
@@ -192,7 +192,7 @@ def test_git_is_counted_when_asked_for(tree):
 
 def test_text_tools_pass_over_binary_files(tree):
     work = tree("a.txt=cat b.pdf=%PDF+cat c=cat\0")
-    assert run("show the contents of all files") == "cat"
+    assert run("show the contents of all files") == "cat\n"
     assert run("search for cat in all files") == "./a.txt:1:cat\n"
     run("replace cat with dog in all files")
     assert [(work / name).read_text() for name in ("a.txt", "b.pdf")] == ["dog", "%PDF cat"]

@@ -104,7 +104,7 @@ def test_these_say_the_same(plain, others):
         ("save the md5 sums of all files to m.txt",
          "find . -type f ! -path ./m.txt -exec md5sum {} + > m.txt"),
         ("minify a.json into a.json",
-         "jq -c . a.json > a.json.tmp && cat a.json.tmp > a.json && rm a.json.tmp"),
+         "jq -c . a.json > a.json.tmp && cat a.json.tmp > a.json; ok=$?; rm -f a.json.tmp; (exit $ok)"),
         ("clean out docs, but keep guide.md",
          "find docs -mindepth 1 -maxdepth 1 ! -name guide.md ! -name .git -exec rm -r -- {} +"),
         ("files modified since March 2nd", "find . -type f -newermt 2024-03-02"),

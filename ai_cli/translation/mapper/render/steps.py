@@ -109,7 +109,7 @@ def _adapted(command: str, files: "dict[str, TextFile]", keeps_endings: bool, en
 def _leaving_no_draft(command: str, reading: Reading, env: Environment) -> str:
     """Has an edit that can fail remove its draft even then."""
     edit, _, draft = command.rpartition(" && rm ")
-    if not draft.rstrip("'").endswith(".tmp") or f" > {draft} && " not in edit:
+    if reading.pattern.is_users or not draft.rstrip("'").endswith(".tmp") or f" > {draft} && " not in edit:
         return command
     origins = [env.origin(path) for path in paths_in(reading.slots) + sources_of(reading.slots)]
     are_open = all(os.access(path, os.R_OK | os.W_OK) if path else is_new for path, is_new in origins)
