@@ -185,7 +185,7 @@ class _Pipeline:
         self._target = file if (self._appends or then) and (file.has_text or file.form) else None
         self._rewritten = file if self._target and not self._appends else TextFile()
         self._needs: set[str] = set()
-        self._cleaned: set[str] = set()
+        self._took_bom = self._took_cr = False
 
     def adapted(self, calls: list[Call], keeps_endings: bool) -> str:
         """`calls` are those of the whole command."""
@@ -246,13 +246,10 @@ class _Pipeline:
         may_mix = "uneven cr" in needs or (self._target and (self._appends or bom or call[0] in _END_LINES))
         cr = "cr" in needs or differ or (may_mix and any(file.mixed or file.unended for file in files))
         cr = (cr or (self._target and call[0] == "awk")) and not self._rewritten.mixed
-        rules = {
-            "bom": bom and f'FNR == 1 {{sub(/^{_BOM}/, "")}} ',
-            "cr": cr and any(file.has_cr for file in files) and r'{sub(/\r$/, "")} ',
-        }
-        self._cleaned.update(filter(rules.get, rules))
-        if script := "".join(filter(None, rules.values())):
-            return ["awk", f"'{script}1'"]
+        cr = cr and any(file.has_cr for file in files)
+        self._took_bom, self._took_cr = self._took_bom or bool(bom), self._took_cr or bool(cr)
+        if rules := f'FNR == 1 {{sub(/^{_BOM}/, "")}} ' * bool(bom) + r'{sub(/\r$/, "")} ' * bool(cr):
+            return ["awk", f"'{rules}1'"]
         return ["awk", "1"] if end and any(file.unended for file in files) else []
 
     def _reading(self, whole: Call) -> Call:
@@ -294,13 +291,13 @@ class _Pipeline:
 
     def _encoded(self, body: str, keeps_endings: bool) -> str:
         """Gives the output the form of the file that it goes into, or that it is a version of."""
-        is_crlf, is_cleaned = all(file.crlf for file in self._sources), "cr" in self._cleaned
+        is_crlf = all(file.crlf for file in self._sources)
         if self._target:
-            is_kept = is_crlf and not is_cleaned and (self._sources or body.startswith("printf "))
+            is_kept = is_crlf and not self._took_cr and (self._sources or body.startswith("printf "))
             cr = self._target.crlf and not (is_kept or self._rewritten.mixed)
         else:
-            cr = keeps_endings and is_cleaned and is_crlf
-        bom = self._rewritten.bom and "bom" in self._cleaned
+            cr = keeps_endings and self._took_cr and is_crlf
+        bom = self._rewritten.bom and self._took_bom
         rules = f'NR == 1 {{printf "{_BOM}"}} ' * bom + r'{sub(/\r?$/, "\r")} ' * cr
         status = "; END {exit !NR}" * ("grep" in self._body)  # grep fails where it finds nothing
         return f"{body} | awk '{rules}1{status}'" if rules else body

@@ -155,7 +155,7 @@ def _literal(value: object, _: Environment) -> ShellText:
     if isinstance(value, Glob):
         raise Declined(NO_FORM)
     is_home = isinstance(value, Path) and value.partition("/")[0] == "~"
-    return ShellText(quote_path(value) if is_home else string(str(value)))
+    return ShellText(quote_path(str(value)) if is_home else string(str(value)))
 
 
 def _regex(text: str, _: Environment) -> str:
