@@ -1,6 +1,6 @@
 """A set of files, as a request describes it. Each dialect renders it in its own way."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from ai_cli.core.formatting import size_text
@@ -11,6 +11,13 @@ VIEWS = ("gathered", "whole", "below", "regular", "unlinked", "inside-first")
 
 Order = Literal["", "largest", "smallest", "newest", "oldest", "last-read", "first-read", "name"]
 FileType = Literal["", "file", "folder", "link", "socket", "pipe", "block-device", "character-device"]
+# What each order goes by, a size or a time stamp, and whether the highest comes first.
+RANKINGS = {
+    "largest": ("size", True), "smallest": ("size", False),
+    "newest": ("modified", True), "oldest": ("modified", False),
+    "last-read": ("accessed", True), "first-read": ("accessed", False),
+}  # fmt: skip
+TIME_UNITS = {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
 NOT_LETTER = "[![:alpha:]]"  # what stands beside a whole word in a name
 
 
@@ -111,14 +118,27 @@ class Selection(NamedTuple):
     skips_git: bool = False  # there may be a repository among them
     skips_binary: bool = False  # the command's own grep is to pass over binary files
     other_tests: tuple[Test, ...] = ()  # in place of `tests`, if a condition is only for the last kind named
-    doubt: str = ""  # the question to ask before these are changed
+    kind_or_verb: str = ""  # a kind that may as well start a second order, as "archive" may
     notes: tuple[str, ...] = ()
+
+    @property
+    def folders(self) -> tuple[Path, ...]:
+        """Where the search starts."""
+        return self.roots or (Path("."),)
+
+    @property
+    def globs(self) -> list[str]:
+        return [glob for test in self.tests for glob in test.globs]
+
+    @property
+    def may_take_folders(self) -> bool:
+        return self.type in ("", "folder")
 
     def __str__(self) -> str:
         things = {"": "files and folders", "link": "symbolic links"}.get(self.type, self.type + "s")
         if self.limit:
             things = f"{self.limit} {self.order} {things}" if self.limit > 1 else f"{self.order} {self.type}"
-        place = " and ".join("this folder" if root == "." else root for root in self.roots or (".",))
+        place = " and ".join("this folder" if root == "." else root for root in self.folders)
         depth = {None: " and below", 1: " itself"}.get(self.max_depth, f", {self.max_depth} levels deep")
         if self.min_depth > 1:
             place, depth = f"the subfolders of {place}", ""
@@ -132,22 +152,14 @@ class Selection(NamedTuple):
         return text + (f", by {self.order}" if self.order == "name" else "")
 
 
-def spares_everything(found: Selection) -> bool:
-    asked = [Test("type", (found.type,)), *(Test("within", (root.rstrip("/"),)) for root in found.roots)]
-    asked += [part for test in found.tests for part in (test.parts if test.kind == "all" else (test,))]
-    return any(test in found.exclusions or negated(test) in asked for test in asked)
-
-
 _SIZES = {">": "larger than", "<": "smaller than", ">=": "at least", "<=": "at most", "=": "exactly"}
 _AGES = {">": "more than", "<": "less than", "=": "just"}
 _LEADS = {
-    "name": "named", "iname": "named", "path": "at", "at": "at", "within": "in", "under": "in",
+    "name": "named", "name-regex": "named like", "within": "in", "under": "in", "holds": "holding",
+    "path": "at", "path-regex": "at", "printed": "at", "at": "at", "type": "of type", "is": "",
     "newer": "newer than", "target": "links to", "owner": "owned by", "group": "of the group",
-    "mode": "of mode", "content": "found to contain", "icontent": "found to contain",
-    "regex": "found to match", "iregex": "found to match",
-    "inode": "of inode", "links": "with a link count of", "same": "the same file as",
-    "type": "of type", "is": "", "ipath": "at", "printed": "at", "holds": "holding",
-    "name-regex": "named like", "iname-regex": "named like", "path-regex": "at", "ipath-regex": "at",
+    "content": "found to contain", "word": "found to contain the word", "regex": "found to match",
+    "mode": "of mode", "inode": "of inode", "links": "with a link count of", "same": "the same file as",
 }  # fmt: skip
 
 
@@ -160,16 +172,17 @@ def _describe(test: Test) -> str:
         case "size", (operator,):
             return f"{_SIZES[operator]} {size_text(test.amount).replace('.0 ', ' ')}"
         case "age", (stamp, operator):
-            return f"{'last ' * (stamp != 'created')}{stamp} {_AGES[operator]} {_span(test.amount)} ago"
+            count, unit = in_units(test.amount, TIME_UNITS)
+            span = f"{count} {unit}{'s' * (count != 1)}"
+            return f"{'last ' * (stamp != 'created')}{stamp} {_AGES[operator]} {span} ago"
         case "since", (stamp, moment):
             return f"{stamp} since {moment}"
     if any(NOT_LETTER in glob for glob in test.globs):
         return "named with the word " + " or ".join(glob for glob in test.globs if NOT_LETTER not in glob)
-    lead = "found to contain the word" if test.kind.endswith("word") else _LEADS[test.kind]
+    lead = _LEADS.get(test.kind) or _LEADS.get(test.kind.removeprefix("i"), "")
     return f"{lead} {' or '.join(test.arguments)}".lstrip()
 
 
-def _span(seconds: int) -> str:
-    units = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
-    name, count = next((name, seconds // size) for name, size in units if not seconds % size)
-    return f"{count} {name}{'' if count == 1 else 's'}"
+def in_units(amount: int, units: Mapping[str, int]) -> tuple[int, str]:
+    """The amount in the first of the units that divides it."""
+    return next((amount // size, name) for name, size in units.items() if amount % size == 0)

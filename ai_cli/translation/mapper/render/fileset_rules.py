@@ -6,17 +6,10 @@ from ai_cli.core.paths import is_within
 from ai_cli.shell.dialects import dialect_of
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Pattern
-from ai_cli.translation.mapper.meaning.selection import (
-    EMPTY,
-    HIDDEN,
-    VIEWS,
-    Selection,
-    Test,
-    leaves,
-)
+from ai_cli.translation.mapper.meaning.selection import EMPTY, HIDDEN, VIEWS, Selection, Test, leaves
 from ai_cli.translation.mapper.meaning.values import Declined, Either, NewPath, Path, Reading, Slots
 from ai_cli.translation.mapper.render import binary_files, commands, ways
-from ai_cli.translation.mapper.slots.filesets.qualifiers import Qualifiers, amended
+from ai_cli.translation.mapper.slots.filesets.qualifiers import Qualifiers, with_clauses
 from ai_cli.translation.mapper.slots.filesets.survey import fits, is_system_folder, may_match, survey
 from ai_cli.translation.mapper.slots.quantities import locks_folders
 
@@ -73,7 +66,7 @@ def _meant(path: Path, env: Environment) -> Path:
 
 def _reaching(path: Path, selection: Selection, env: Environment) -> Selection:
     """The search goes into a folder that is included. An included file must lie where it goes."""
-    roots = selection.roots or (Path("."),)
+    roots = selection.folders
     path = path if env.exists(path) else Path(os.path.join(roots[0], path))
     full, limit = env.absolute(path), selection.max_depth
     depths = [full[len(root) :].count("/") for root in map(env.absolute, roots) if is_within(full, root)]
@@ -88,47 +81,40 @@ def _reaching(path: Path, selection: Selection, env: Environment) -> Selection:
 
 
 def _check_possible(selection: Selection, env: Environment) -> None:
-    if selection.changes and selection.doubt:
-        raise Declined(selection.doubt, "kind-or-verb")
+    if selection.changes and (word := selection.kind_or_verb):
+        raise Declined(
+            f'Is "{word}" a kind of file, or a second order? For the kind, say "and the {word} files"; '
+            "for an order, make it a request of its own.",
+            "kind-or-verb",
+        )
     if selection.changes and selection.follows:
         raise Declined(
             "That would change files wherever the links lead. Name those folders.", "follows-links"
         )
-    roots = [env.absolute(root) for root in selection.roots or (".",)]
-    for test in leaves(selection.tests + selection.exclusions):
-        if (
-            test.kind == "newer"
-            and test.arguments[0].replace("/", "").isdecimal()
-            and not env.exists(test.arguments[0])
-        ):
-            raise Declined(f"{test.arguments[0]} is no date that I know. Write one as 2024-03-01.", "no-date")
-        if (
-            test.kind in ("age", "since")
-            and test.arguments[0] == "created"
-            and _lacks_birth_times(roots, env)
-        ):
+    for kind, (value, *_), *_ in leaves(selection.tests + selection.exclusions):
+        if kind == "newer" and value.replace("/", "").isdecimal() and not env.exists(value):
+            raise Declined(f"{value} is no date that I know. Write one as 2024-03-01.", "no-date")
+        if kind in ("age", "since") and value == "created" and _lacks_birth_times(selection, env):
             raise Declined(
                 'This file system doesn\'t record when files were created. Say "modified".', "no-birth-time"
             )
 
 
-def _lacks_birth_times(roots: list[str], env: Environment) -> bool:
-    folders = list(filter(os.path.exists, roots))
+def _lacks_birth_times(selection: Selection, env: Environment) -> bool:
+    folders = list(filter(os.path.exists, map(env.absolute, selection.folders)))
     if (
         not folders
-        or hasattr(os.stat(folders[0]), "st_birthtime")
+        or hasattr(os.stat_result, "st_birthtime")
         or not dialect_of(env.place.shell).uses_unix_tools
     ):
         return False
     import subprocess
 
     try:
-        times = subprocess.run(
-            ["stat", "-c", "%W", *folders], capture_output=True, text=True, check=False
-        ).stdout
+        times = subprocess.run(["stat", "-c", "%W", *folders], capture_output=True, check=False).stdout
     except OSError:
         return True
-    return not all(time.isdecimal() and int(time) for time in times.split() or [""])
+    return not all(time.isdigit() and int(time) for time in times.split() or [b""])
 
 
 def _has_exceptions(selection: Selection, env: Environment) -> bool:
@@ -140,12 +126,11 @@ def _has_exceptions(selection: Selection, env: Environment) -> bool:
 
 
 def _may_hold_repository(selection: Selection, env: Environment) -> bool:
-    roots = selection.roots or (".",)
-    if any(env.exists(f"{root}/.git") for root in roots):
+    if any(env.exists(f"{root}/.git") for root in selection.folders):
         return True
     if selection.max_depth == 1 or any(test.globs and _rules_out_git(test) for test in selection.tests):
         return False
-    own = [root for root in roots if not is_system_folder(root, env)]
+    own = [root for root in selection.folders if not is_system_folder(root, env)]
     entries, is_whole = survey(own, env, selection.max_depth) if own else ([], True)
     return not is_whole or any(entry.name == ".git" for entry in entries)
 
@@ -161,14 +146,12 @@ def _to_change(selection: Selection, slots: Slots, env: Environment) -> Selectio
             )
         note = "the folders keep their mode, since this one would lock them"
         selection = selection._replace(type="file", notes=(*selection.notes, note))
-    is_for_entry = any(slots.get(slot) for slot in ("mode", "user", "group")) and (
-        selection.both
-        or (all(test.kind in ("owner", "group") for test in selection.tests) and bool(selection.tests))
-    )
+    is_by_owner = selection.tests and all(test.kind in ("owner", "group") for test in selection.tests)
+    is_for_entry = any(map(slots.get, ("mode", "user", "group"))) and (selection.both or is_by_owner)
     if not (selection.type or is_for_entry) and (
         _has_conditions(selection, env) or ("to" not in slots and _spares_deeper_file(selection, env))
     ):
-        if "to" in slots and not selection.tests and any(map(env.has_subfolders, selection.roots or ".")):
+        if "to" in slots and not selection.tests and any(map(env.has_subfolders, selection.folders)):
             raise Declined('I can spare those only among files, and not inside subfolders. Say "the files".')
         selection = _regular(selection, env)  # a folder's age or name says nothing of what it holds
     if not (selection.type or selection.both or selection.deep) and slots.get("mode"):
@@ -196,7 +179,11 @@ def with_stray_clauses(selection: Selection, slots: Slots) -> Selection:
         selection = selection._replace(deep=True, max_depth=None)
     for value in slots.values():
         if isinstance(value, Qualifiers):
-            selection = amended(selection, value)
+            result = with_clauses(selection, value)
+            may_reorder = not (selection.order or selection.changes or (result and result.is_top))
+            if not (result and (may_reorder or result.order == selection.order)):
+                raise Declined("I can't tell which files are meant. Describe them in one piece.")
+            selection = result
     return selection
 
 
@@ -216,13 +203,13 @@ def _spares_deeper_file(selection: Selection, env: Environment) -> bool:
     names = [glob for test in selection.exclusions for glob in test.globs]
     if not names or selection.tests or selection.max_depth == 1:
         return False
-    tops = [env.absolute(root) for root in selection.roots or (".",)]
+    tops = [env.absolute(root) for root in selection.folders]
     spared = [e for e in survey(selection.roots, env).entries if fits(e.name, names, any_case=False)]
     return any(entry.is_file() and os.path.dirname(entry.path) not in tops for entry in spared)
 
 
 def _spares_only_top_level(selection: Selection, env: Environment) -> bool:
-    roots = selection.roots or (".",)
+    roots = selection.folders
     folders = [env.absolute(root) for root in roots]
 
     def is_at_top(kind: str, name: str) -> bool:
@@ -238,8 +225,7 @@ def _spares_only_top_level(selection: Selection, env: Environment) -> bool:
 
 def _away_from(path: Path, selection: Selection, env: Environment) -> Selection:
     full = env.absolute(path)
-    roots = [env.absolute(root) for root in selection.roots or (".",)]
-    if not any(is_within(full, root) and full != root for root in roots):
+    if not any(is_within(full, root) and full != root for root in map(env.absolute, selection.folders)):
         return selection
     is_folder = env.is_folder(path) or not isinstance(path, NewPath)
     tests = []
@@ -252,20 +238,18 @@ def _away_from(path: Path, selection: Selection, env: Environment) -> Selection:
 
 def _as_wholes(selection: Selection, env: Environment) -> Selection:
     """For an action that takes a folder with its contents, and so would take what is spared inside it."""
-    if selection.type not in ("", "folder"):
+    if not selection.may_take_folders:
         return selection
     if not all(map(_names_whole, selection.tests)) and selection.max_depth != 1:
         raise Declined("Folders go with all that they hold. Name them, or speak of the files inside.")
-    spares_files = {t.arguments for t in selection.exclusions if t.kind == "name"} - {
-        t.arguments for t in selection.exclusions if t.kind == "under"
-    }
+    names = (test for test in selection.exclusions if test.kind == "name")
+    spares_files = any(Test("under", test.arguments) not in selection.exclusions for test in names)
     if not _spares_only_top_level(selection, env) or (selection.tests and spares_files):
         raise Declined("What is to be spared could lie inside those folders. Name it as it stands here.")
     if not selection.tests:
         spared = tuple(test for test in selection.exclusions if test.kind != "under")
-        selection = selection._replace(
-            max_depth=selection.max_depth or selection.min_depth or 1, exclusions=spared
-        )
+        depth = selection.max_depth or selection.min_depth or 1
+        selection = selection._replace(max_depth=depth, exclusions=spared)
     return selection._replace(whole_folders=True)
 
 
@@ -278,8 +262,7 @@ def _gathered(selection: Selection, env: Environment) -> Selection:
 
 
 def _below_root(selection: Selection, _: Environment) -> Selection:
-    may_take_root = selection.type in ("", "folder")
-    return selection._replace(min_depth=max(selection.min_depth, 1)) if may_take_root else selection
+    return selection._replace(min_depth=max(selection.min_depth, int(selection.may_take_folders)))
 
 
 def _inside_first(selection: Selection, env: Environment) -> Selection:
@@ -315,7 +298,7 @@ def viewed(template: str, slot: str, selection: Selection, env: Environment) -> 
 def extension_of(selection: Selection) -> str:
     """The extension that all these files have, as a shell pattern for what follows the dot."""
     for test in selection.tests:
-        if test.kind in ("name", "iname") and all("." in glob[1:] for glob in test.arguments):
+        if test.globs and all("." in glob[1:] for glob in test.arguments):
             only = test.arguments[0].partition("*.")[2]
             is_exact = test.kind == "name" and len(test.arguments) == 1 and only.replace(".", "").isalnum()
             if is_exact or all(glob.rpartition(".")[2].isalnum() for glob in test.arguments):
@@ -324,7 +307,7 @@ def extension_of(selection: Selection) -> str:
 
 
 def _rules_out_git(test: Test) -> bool:
-    if test.kind not in ("name", "iname"):
+    if not test.globs:
         return test.kind == "size" or test == EMPTY
     return all(glob[-1] not in "*?]" and not ".git".endswith(glob.lstrip("*")) for glob in test.arguments)
 

@@ -1,52 +1,24 @@
 """Renders a selection as a `find` command, for GNU or BSD tools."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ai_cli.core.paths import is_within
 from ai_cli.shell.literals import glob_literal, quote_glob
 from ai_cli.shell.quoting import quote, quote_path
+from ai_cli.translation.mapper.meaning import selection as sets
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.selection import (
-    HIDDEN,
-    Selection,
-    Test,
-    leaves,
-    negated,
-    reads_content,
-)
-from ai_cli.translation.mapper.meaning.values import Declined, Glob, Path
+from ai_cli.translation.mapper.meaning.selection import HIDDEN, Selection, Test, negated
+from ai_cli.translation.mapper.meaning.values import Declined, Glob
 
+PLACES = ("at", "within", "path")
 _DAY = 86400
-_TYPES = {
-    "file": "f",
-    "folder": "d",
-    "link": "l",
-    "socket": "s",
-    "pipe": "p",
-    "block-device": "b",
-    "character-device": "c",
-}
 _STAMPS = {"modified": "m", "accessed": "a", "changed": "c", "created": "B"}
 _FLAGS = {
-    "name": "-name",
-    "iname": "-iname",
-    "ipath": "-ipath",
-    "printed": "-path",
-    "owner": "-user",
-    "group": "-group",
-    "target": "-lname",
-    "inode": "-inum",
-    "links": "-links",
-}
-_GREP_FLAGS = {
-    "content": "-qF",
-    "icontent": "-qiF",
-    "word": "-qwF",
-    "iword": "-qiwF",
-    "regex": "-qE",
-    "iregex": "-qiE",
-}
+    "name": "-name", "iname": "-iname", "ipath": "-ipath", "printed": "-path", "target": "-lname",
+    "owner": "-user", "group": "-group", "inode": "-inum", "links": "-links",
+}  # fmt: skip
+_GREP_FLAGS = {"content": "F", "word": "wF", "regex": "E"}
 _STATES = {
     "empty": "-empty",
     "ownerless": "-nouser",
@@ -54,147 +26,63 @@ _STATES = {
     "mine": '-user "$(id -un)"',
     "binary": "! \\( -empty -o -exec grep -Iq '' {} \\; \\)",
 }
-_GNU_STATES = {
-    "executable": "-executable",
-    "readable": "-readable",
-    "writable": "-writable",
-    "broken": "-xtype l",
-}
-_BSD_STATES = {
-    "executable": "-exec test -x {} \\;",
-    "readable": "-exec test -r {} \\;",
-    "writable": "-exec test -w {} \\;",
-    "broken": "! -exec test -e {} \\;",
-}
-_ORDERS = {
-    "largest": ("%s", "-rn"),
-    "smallest": ("%s", "-n"),
-    "newest": ("%T@", "-rn"),
-    "oldest": ("%T@", "-n"),
-    "last-read": ("%A@", "-rn"),
-    "first-read": ("%A@", "-n"),
-}
-_BSD_FIELDS = {"%s": "%z", "%T@": "%m", "%A@": "%a"}
+_RIGHTS = {"executable": "x", "readable": "r", "writable": "w"}
+_EXACT_AGE = 'Say "more than" or "less than" that long ago.'
 
 
-def with_action(template: str, slot: str, selection: Selection, env: Environment) -> str:
-    """Patterns write an action as find takes it. An order needs a pipeline, so the action moves to xargs."""
-    if selection.skips_binary and " -exec grep -I" not in template:
-        template = template.replace(" -exec grep -", " -exec grep -I -", 1).replace("-I -H", "-IH")
-    before, hole, action = template.partition(f"{{{slot}}}")
-    if not hole:
-        return template
-    if selection.order in ("", "name") and "-exec " in command(selection, env):
-        # A test that runs a program switches off find's own printing.
-        own, pipe, rest = action.partition(" |")
-        if not any(word in own for word in (" -exec", " -delete", " -print")):
-            hole, action = f"{hole}{own} -print", pipe + rest
-    if not selection.order:
-        return before + hole + action
-    if not action:
-        return before + hole + _listed(selection, env)
-    if selection.order == "name" or env.dialect != "gnu":
-        raise Declined("I can list files in that order, but not act on them in it.")
-    return _ranked(before + hole, action, selection, env)
+def conditions(selection: Selection, env: Environment) -> list[Test]:
+    """What a file must meet, in any dialect. Reading its content is the dearest test, so that comes last."""
+    for test in selection.exclusions:
+        is_outside = test.kind in ("at", "path") and not any(places(test, selection, env))
+        if is_outside and (selection.changes or not env.exists(test.arguments[0])):
+            raise Declined(f"{test.arguments[0]} isn't among those files, so I can't tell what to spare.")
+    tests = (*selection.tests, *map(negated, dict.fromkeys(selection.exclusions)))
+    return sorted(tests, key=sets.reads_content)
 
 
-def _ranked(search: str, action: str, selection: Selection, env: Environment) -> str:
-    field, direction = _ORDERS[selection.order]
-    head = _cut_off(selection, "-zn")
-    ranked = f"{search} -printf '{field}\\t%p\\0' | sort -z {direction}{head} | cut -zf2-"
-    if action.startswith(" -print0"):
-        return ranked + action.removeprefix(" -print0")
-    if action.count(" -exec ") > 1:
-        raise Declined("I can list files in that order, but not do that with them.")
-    action = action.replace(" -delete", " -exec rm -- {} +", 1)
-    for ending, flags in ((" {} +", "-0r"), (" {} \\;", "-0rn1")):
-        if action.startswith(" -exec ") and ending in action:
-            return f"{ranked} | xargs {flags}{action.removeprefix(' -exec').replace(ending, '', 1)}"
-    if action.startswith((" |", " >")):
-        return search + _listed(selection, env) + action
-    raise Declined("I can list files in that order, but not do that with them.")
-
-
-def with_names(template: str, slot: str, names: list[Path], env: Environment) -> tuple[str, str]:
-    """For files that are known by name: the template, and the shell text for its slot."""
-    hole = f"{{{slot}}}"
-    before, _, action = template.replace(f"{hole} -delete", f"{hole} -exec rm {{}} +").partition(hole)
-    if action.startswith(" -exec ") and action.endswith(" {} +") and action.count(" -exec ") == 1:
-        return before + action.removeprefix(" -exec ").replace("{} +", hole), " ".join(map(quote_path, names))
-    roots = (Path(name if "/" in name else f"./{name}") for name in names)
-    return template, command(Selection(tuple(roots), type="file", max_depth=0), env)
-
-
-def _cut_off(selection: Selection, flag: str) -> str:
-    if selection.skip:
-        return f" | tail {flag} +{selection.skip + 1}"
-    return f" | head {flag} {selection.limit}" if selection.limit else ""
-
-
-def _listed(selection: Selection, env: Environment) -> str:
-    if selection.order == "name":
-        return " | sort"
-    field, direction = _ORDERS[selection.order]
-    keyed = f" -printf '{field}\\t%p\\n'"
-    if env.dialect != "gnu":
-        keyed = f" -exec stat -f '{_BSD_FIELDS[field]}%t%N' {{}} +"
-    head = _cut_off(selection, "-n")
-    return f"{keyed} | sort {direction}{head}" + (
-        "" if field == "%s" and not selection.without_sizes else " | cut -f2-"
-    )
+def places(test: Test, selection: Selection, env: Environment) -> Iterator[tuple[str, str]]:
+    """For a test of the path: each starting folder that it lies in, or none for any, and a glob below it."""
+    for value in test.arguments:
+        if test.kind == "path" and value.startswith("*"):
+            yield "", value
+            continue
+        for root in selection.folders:
+            base, full = env.absolute(root), env.absolute(value)
+            if not (is_within(full, base) or value.startswith(("/", "~", "..")) or env.exists(value)):
+                full = f"{base}/{value}".rstrip("/")
+            if is_within(full, base):
+                below = full[len(base) :].lstrip("/")
+                glob = below if test.kind == "path" else glob_literal(below)
+                yield root, f"{glob}/*".lstrip("/") if test.kind == "within" else glob
 
 
 def command(selection: Selection, env: Environment) -> str:
-    roots = [_root(root, env) for root in selection.roots or (".",)]
-    writer = _Writer(roots, env)
-    words = [
-        "find",
-        *["-L"] * selection.follows,
-        *_quoted_roots(selection, roots),
-        *["-xdev"] * selection.stays,
-    ]
-    conditions = list(leaves(selection.tests + selection.exclusions))
-    if regexes := [test.arguments[0] for test in conditions if test.kind.endswith("-regex")]:
-        from ai_cli.translation.mapper.render.name_regexes import is_whole
-
-        if selection.changes and not all(map(is_whole, regexes)):
-            raise Declined(
-                "Must that expression fit the whole name? Start it with ^ or .*, and end it with $ or .*"
-            )
-        words = (
-            [*words, "-regextype", "posix-extended"] if env.dialect == "gnu" else ["find", "-E", *words[1:]]
-        )
-    takes_root = selection.type in ("", "folder") and (selection.whole_folders or selection.max_depth == 1)
-    takes_root |= not selection.type and bool(selection.order)
-    takes_root |= selection.type in ("", "folder") and HIDDEN in selection.tests
-    if selection.with_root and (takes_root or selection.min_depth):
-        raise Declined("Name that folder in a request of its own.")
-    if min_depth := max(selection.min_depth, int(takes_root)):
-        words += ["-mindepth", str(min_depth)]
+    words = ["find", *["-L"] * selection.follows, *_roots(selection, env), *["-xdev"] * selection.stays]
+    if any(test.kind.endswith("-regex") for test in sets.leaves(selection.tests + selection.exclusions)):
+        is_gnu = env.dialect == "gnu"
+        words = [*words, "-regextype posix-extended"] if is_gnu else ["find -E", *words[1:]]
+    may_be_root = selection.whole_folders or selection.max_depth == 1 or HIDDEN in selection.tests
+    skips_root = (selection.may_take_folders and may_be_root) or (selection.order and not selection.type)
+    if min_depth := max(selection.min_depth, int(bool(skips_root))):
+        if selection.with_root:
+            raise Declined("Name that folder in a request of its own.")
+        words.append(f"-mindepth {min_depth}")
     words += ["-depth"] * selection.inside_first
     if selection.max_depth is not None:
-        words += ["-maxdepth", str(selection.max_depth)]
-    tests = [Test("type", (selection.type,))] if selection.type else []
-    if Test("is", ("broken",)) in selection.tests:
-        tests = [Test("type", ("link",))]
-    for test in selection.exclusions:
-        is_outside = test.kind in ("at", "path") and not writer.test(test)
-        if is_outside and (selection.changes or not env.exists(test.arguments[0])):
-            raise Declined(f"{test.arguments[0]} isn't among those files, so I can't tell what to spare.")
-    tests += [*selection.tests, *map(negated, dict.fromkeys(selection.exclusions))]
-    # Reading a file's content is the dearest test, so it comes last.
-    words += [text for test in sorted(tests, key=reads_content) if (text := writer.test(test))]
-    if selection.whole_folders and selection.type in ("", "folder") and selection.max_depth != 1:
+        words.append(f"-maxdepth {selection.max_depth}")
+    type = "link" if Test("is", ("broken",)) in selection.tests else selection.type
+    tests = [Test("type", (type,))] * bool(type) + conditions(selection, env)
+    words += filter(None, map(_Writer(selection, env).test, tests))
+    if selection.whole_folders and selection.may_take_folders and selection.max_depth != 1:
         words.append("-prune")
     return " ".join(words)
 
 
-def _quoted_roots(selection: Selection, roots: list[str]) -> list[str]:
-    if not any(isinstance(root, Glob) for root in selection.roots):
-        return [quote_path(root) for root in roots]
-    if selection.changes or any(test.kind in ("at", "within", "path") for test in selection.exclusions):
+def _roots(selection: Selection, env: Environment) -> Iterator[str]:
+    has_glob = any(isinstance(root, Glob) for root in selection.roots)
+    if has_glob and (selection.changes or any(test.kind in PLACES for test in selection.exclusions)):
         raise Declined("Name the folders for that, without a wildcard.")
-    return [quote_glob(root) for root in roots]
+    return ((quote_glob if has_glob else quote_path)(_root(root, env)) for root in selection.folders)
 
 
 def _root(root: str, env: Environment) -> str:
@@ -204,15 +92,14 @@ def _root(root: str, env: Environment) -> str:
     return "./" + root if root[0] in "-(!" else root
 
 
-def _grouped(parts: Iterable[str], joiner: str) -> str:
+def _grouped(parts: Iterable[str], joiner: str = " -o ") -> str:
     kept = list(filter(None, parts))
     return f"\\( {joiner.join(kept)} \\)" if len(kept) > 1 else "".join(kept)
 
 
 class _Writer:
-    def __init__(self, roots: list[str], env: Environment) -> None:
-        self._roots = roots
-        self._env = env
+    def __init__(self, selection: Selection, env: Environment) -> None:
+        self._selection, self._env = selection, env
         self._is_gnu = env.dialect == "gnu"
 
     def test(self, test: Test) -> str:
@@ -226,17 +113,20 @@ class _Writer:
             return inner and (inner[2:] if inner.startswith("! ") else "! " + inner)
         if test.parts:
             return _grouped(map(self.test, test.parts), " -o " if kind == "any" else " ")
-        if kind == "printed" and not any(self._may_start(arguments[0], root) for root in self._roots):
-            raise Declined(f"No path in {' or '.join(self._roots)} is written like {arguments[0]}.")
+        if kind == "printed":
+            fixed, roots = arguments[0].partition("*")[0], self._selection.folders
+            if not any(
+                fixed.startswith(start) or start.startswith(fixed) for start in map(self._start, roots)
+            ):
+                raise Declined(f"No path in {' or '.join(roots)} is written like {arguments[0]}.")
         if kind in _FLAGS:
-            return _grouped((f"{_FLAGS[kind]} {quote(value)}" for value in arguments), " -o ")
-        if kind in ("at", "within", "path", "under"):
-            globs = (glob for value in arguments for glob in self._path_globs(kind, value))
-            return _grouped((f"-path {quote(glob)}" for glob in globs), " -o ")
+            return _grouped(f"{_FLAGS[kind]} {quote(value)}" for value in arguments)
+        if kind in (*PLACES, "under"):
+            return _grouped(f"-path {quote(glob)}" for glob in self._path_globs(test))
         if kind.endswith("-regex"):
-            from ai_cli.translation.mapper.render import name_regexes
+            from ai_cli.translation.mapper.render.name_regexes import for_whole_path
 
-            whole = (name_regexes.for_name if "name" in kind else name_regexes.for_path)(arguments[0])
+            whole = for_whole_path(arguments[0], "name" in kind, self._selection.changes)
             return f"-{'i' * kind.startswith('i')}regex {quote(whole)}"
         return self._attribute(test)
 
@@ -244,9 +134,11 @@ class _Writer:
         value = test.arguments[0]
         match test.kind:
             case "type":
-                return f"-type {_TYPES[value]}"
+                return f"-type {'d' if value == 'folder' else value[0]}"
+            case "is" if value in _RIGHTS:
+                return f"-{value}" if self._is_gnu else f"-exec test -{_RIGHTS[value]} {{}} \\;"
             case "is":
-                return (_STATES | (_GNU_STATES if self._is_gnu else _BSD_STATES))[value]
+                return _STATES.get(value) or ("-xtype l" if self._is_gnu else "! -exec test -e {} \\;")
             case "holds":
                 return f"-exec sh -c 'test -e \"$1/$2\"' _ {{}} {quote(value)} \\;"
             case "mode":
@@ -258,53 +150,40 @@ class _Writer:
             case "size":
                 return _size(value, test.amount)
             case "age":
-                return self._age(value, test.arguments[1], test.amount)
-        return f"-exec grep {_GREP_FLAGS[test.kind]} -- {quote(value)} {{}} \\;"
+                return self._age(_STAMPS[value], test.arguments[1], test.amount)
+        flags = "i" * test.kind.startswith("i") + _GREP_FLAGS[test.kind.removeprefix("i")]
+        return f"-exec grep -q{flags} -- {quote(value)} {{}} \\;"
 
-    def _age(self, stamp: str, operator: str, seconds: int) -> str:
+    def _age(self, letter: str, operator: str, seconds: int) -> str:
         """`-mtime` drops the fraction of a day, so "more than 7 days" is `+6`."""
-        letter = _STAMPS[stamp]
         days, rest = divmod(seconds, _DAY)
-        if operator == "=" and not rest:
-            return f"-{letter}time {days}"
         sign = {">": "+", "<": "-", "=": ""}[operator]
-        if days and not rest and self._is_gnu:
+        if not rest and (not sign or (days and self._is_gnu)):
             return f"-{letter}time {sign}{days - (operator == '>')}"
         if not seconds % 60 and (sign or seconds < 3600):
             return f"-{letter}min {sign}{seconds // 60}"
         if not sign:
-            raise Declined('Say "more than" or "less than" that long ago.')
+            raise Declined(_EXACT_AGE, "exact-age")
         return f"{'! ' * (operator == '>')}-newer{letter}t '{seconds} seconds ago'"
 
-    def _path_globs(self, kind: str, value: str) -> Iterable[str]:
-        """find compares `-path` with the path as it prints it, which starts with the root as written."""
-        if kind == "under":
-            from fnmatch import fnmatchcase
+    def _path_globs(self, test: Test) -> Iterator[str]:
+        if test.kind != "under":
+            for root, glob in places(test, self._selection, self._env):
+                yield (self._start(root) if root else "") + glob
+            return
+        from fnmatch import fnmatchcase
 
+        starts = list(map(self._start, self._selection.folders))
+        for name in test.arguments:
             # In ~/.config, everything lies under a hidden folder; only those below the start are meant.
-            prefixes = [self._prefix(root) for root in self._roots]
-            if any(fnmatchcase(prefix, f"*/{value}/*") for prefix in prefixes):
-                yield from (f"{prefix}{between}{value}/*" for prefix in prefixes for between in ("", "*/"))
+            if any(fnmatchcase(start, f"*/{name}/*") for start in starts):
+                yield from (f"{start}{between}{name}/*" for start in starts for between in ("", "*/"))
             else:
-                yield f"*/{value}/*"
-            return
-        if kind == "path" and value.startswith("*"):
-            yield value
-            return
-        for root in self._roots:
-            base, full = self._env.absolute(root), self._env.absolute(value)
-            if not is_within(full, base) and not value.startswith(("/", "~", "..")):
-                full = os.path.join(base, value) if not self._env.exists(value) else full
-            if is_within(full, base):
-                below = full[len(base) :].lstrip("/")
-                path = self._prefix(root) + (below if kind == "path" else glob_literal(below))
-                yield path.rstrip("/") + "/*" if kind == "within" else path
+                yield f"*/{name}/*"
 
-    def _may_start(self, glob: str, root: str) -> bool:
-        fixed, prefix = glob.partition("*")[0], self._prefix(root)
-        return fixed.startswith(prefix) or prefix.startswith(fixed)
-
-    def _prefix(self, root: str) -> str:
+    def _start(self, root: str) -> str:
+        """find compares `-path` with the path as it prints it, which starts with the root as written."""
+        root = _root(root, self._env)
         printed = self._env.place.env.get("HOME", "~") + root[1:] if root.partition("/")[0] == "~" else root
         return glob_literal(printed.removesuffix("/")) + "/"
 
@@ -313,7 +192,7 @@ def _born(test: Test, is_negated: bool) -> str:
     """GNU find can seldom test the birth time, but stat prints it: 0 if it is unknown, which never fits."""
     side = test.arguments[1] if test.kind == "age" else "<"
     if side == "=":
-        raise Declined('Say "more than" or "less than" that long ago.', "exact-age")
+        raise Declined(_EXACT_AGE, "exact-age")
     days, rest = divmod(test.amount, _DAY)
     ago = f"{test.amount} seconds ago" if rest else f"{days} days ago"
     moment = quote(ago if test.kind == "age" else test.arguments[1])
@@ -323,10 +202,7 @@ def _born(test: Test, is_negated: bool) -> str:
 
 def _size(operator: str, size: int) -> str:
     """find rounds sizes up to the unit: `+1M` is exact, but `-1M` matches only empty files."""
-    if operator == ">":
-        for suffix, shift in (("G", 30), ("M", 20), ("k", 10)):
-            if size and not size % (1 << shift):
-                return f"-size +{size >> shift}{suffix}"
-    if operator == ">=":
-        return f"! -size -{size}c"
-    return {">": "-size +", "<=": "! -size +", "<": "-size -", "=": "-size "}[operator] + f"{size}c"
+    if operator == ">" and size:
+        return "-size +{}{}".format(*sets.in_units(size, {"G": 1 << 30, "M": 1 << 20, "k": 1 << 10, "c": 1}))
+    flag = {">": "-size +", ">=": "! -size -", "<=": "! -size +", "<": "-size -", "=": "-size "}[operator]
+    return f"{flag}{size}c"

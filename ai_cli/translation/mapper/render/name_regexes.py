@@ -1,29 +1,24 @@
-"""find's `-regex` must fit a whole path. These make one of an expression that is sought as grep would."""
+"""find's `-regex` must fit a whole path. This makes one of an expression that is sought as grep would."""
+
+import re
 
 from ai_cli.translation.mapper.meaning.values import Declined
 
 _PIECE = r"(?s)\\.|\[\^?\]?(?:\[:\w+:\]|[^\]])*\]|."
 
 
-def is_whole(regex: str) -> bool:
-    """It means the same whether it is sought in a name or must fit all of it."""
-    return regex.startswith(("^", ".*", ".+")) and regex.endswith(("$", ".*", ".+"))
-
-
-def for_name(regex: str) -> str:
+def for_whole_path(regex: str, is_for_name: bool, changes: bool) -> str:
+    if changes and not (regex.startswith(("^", ".*", ".+")) and regex.endswith(("$", ".*", ".+"))):
+        raise Declined(
+            "Must that expression fit the whole name? Start it with ^ or .*, and end it with $ or .*"
+        )
     pieces = _pieces(regex)
-    if "/" in pieces:
+    if is_for_name and "/" in pieces:
         raise Declined('A name has no slash. Say "whose path matches".')
-    return ".*/" + _padded([_within_name(piece) for piece in pieces], "[^/]")
-
-
-def for_path(regex: str) -> str:
-    return _padded(_pieces(regex), ".")
+    return ".*/" + _padded(list(map(_within_name, pieces)), "[^/]") if is_for_name else _padded(pieces, ".")
 
 
 def _pieces(regex: str) -> list[str]:
-    import re
-
     pieces: list[str] = re.findall(_PIECE, regex)
     has_other_dialect = any(
         piece[0] == "\\" and (piece[1:].isalnum() or piece[1:] in "(){}|+") for piece in pieces

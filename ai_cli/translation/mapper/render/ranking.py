@@ -1,50 +1,107 @@
-"""Names the files of "the 3 oldest", so that a command that changes them says which they are.
-
-Behind `sort | head | xargs`, they would be known only once it ran.
-"""
+"""Joins a selection to its action. Files in an order need a pipeline, or are named one by one."""
 
 import os
 
-from ai_cli.safety.effects import analyse
+from ai_cli.shell.quoting import quote_path
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.selection import Selection
+from ai_cli.translation.mapper.meaning.selection import RANKINGS, Selection
 from ai_cli.translation.mapper.meaning.values import Declined, Path
 from ai_cli.translation.mapper.render import find
 
 _MOST_NAMED = 200
-_KEYS = {
-    "largest": ("st_size", -1),
-    "smallest": ("st_size", 1),
-    "newest": ("st_mtime_ns", -1),
-    "oldest": ("st_mtime_ns", 1),
-}
+_GNU_FIELDS = {"size": "%s", "modified": "%T@", "accessed": "%A@"}
+_BSD_FIELDS = {"size": "%z", "modified": "%m", "accessed": "%a"}
+_STAT_FIELDS = {"size": "st_size", "modified": "st_mtime_ns"}
 
 
-def names_of(selection: Selection, env: Environment) -> list[Path] | None:
-    """None where they are too many, or can't be known before the command runs."""
-    is_ranked = selection.order in _KEYS and (selection.limit or selection.skip)
-    if env.is_changed or selection.type != "file" or selection.follows or not is_ranked:
-        return None
-    search = find.command(selection, env)
-    if " -exec " in search:
-        return None
+def with_action(template: str, slot: str, selection: Selection, env: Environment) -> tuple[str, str]:
+    """The template, whose action is written as find takes it, and the shell text for its slot."""
+    hole, search = f"{{{slot}}}", find.command(selection, env)
+    if selection.changes and (names := _names(search, selection, env)):
+        return _with_names(template, hole, names, env)
+    if selection.skips_binary and " -exec grep -I" not in template:
+        template = template.replace(" -exec grep -", " -exec grep -I -", 1).replace("-I -H", "-IH")
+    before, hole, action = template.partition(hole)
+    own, pipe, rest = action.partition(" |")
+    # A test that runs a program switches off find's own printing.
+    is_silent = "-exec " in search and not any(word in own for word in (" -exec", " -delete", " -print"))
+    if hole and is_silent and selection.order not in RANKINGS:
+        hole, action = f"{hole}{own} -print", pipe + rest
+    return before + hole + (_in_order(action, selection, env) if hole and selection.order else action), search
+
+
+def _in_order(action: str, selection: Selection, env: Environment) -> str:
+    if not action:
+        return _listed(selection, env)
+    if selection.order == "name" or env.dialect != "gnu":
+        raise Declined("I can list files in that order, but not act on them in it.")
+    field = _GNU_FIELDS[RANKINGS[selection.order][0]]
+    ranked = f" -printf '{field}\\t%p\\0' | sort -z {_sorted_and_cut(selection, '-zn')} | cut -zf2-"
+    if action.startswith(" -print0"):
+        return ranked + action.removeprefix(" -print0")
+    if action.count(" -exec ") < 2:
+        action = action.replace(" -delete", " -exec rm -- {} +", 1)
+        for ending, flags in ((" {} +", "-0r"), (" {} \\;", "-0rn1")):
+            if action.startswith(" -exec ") and ending in action:
+                return f"{ranked} | xargs {flags}{action.removeprefix(' -exec').replace(ending, '', 1)}"
+        if action.startswith((" |", " >")):
+            return _listed(selection, env) + action
+    raise Declined("I can list files in that order, but not do that with them.")
+
+
+def _listed(selection: Selection, env: Environment) -> str:
+    if selection.order == "name":
+        return " | sort"
+    key = RANKINGS[selection.order][0]
+    keyed = f" -printf '{_GNU_FIELDS[key]}\\t%p\\n'"
+    if env.dialect != "gnu":
+        keyed = f" -exec stat -f '{_BSD_FIELDS[key]}%t%N' {{}} +"
+    cut = "" if key == "size" and not selection.without_sizes else " | cut -f2-"
+    return f"{keyed} | sort {_sorted_and_cut(selection, '-n')}{cut}"
+
+
+def _sorted_and_cut(selection: Selection, flag: str) -> str:
+    """The options of sort, and the stage that keeps those that were asked for."""
+    options = "-rn" if RANKINGS[selection.order][1] else "-n"
+    if selection.skip:
+        return f"{options} | tail {flag} +{selection.skip + 1}"
+    return f"{options} | head {flag} {selection.limit}" if selection.limit else options
+
+
+def _names(search: str, selection: Selection, env: Environment) -> list[Path]:
+    """The files of "the 3 oldest", so that the command says which it changes. None if they can't be known."""
+    key, is_descending = RANKINGS.get(selection.order, ("", False))
+    is_ranked = key in _STAT_FIELDS and (selection.limit or selection.skip)
+    if not is_ranked or env.is_changed or selection.type != "file" or " -exec " in search:
+        return []
+    from ai_cli.safety.effects import analyse
+
     effects = analyse(f"{search} -delete", env.place._replace(shell="bash"))
     if effects.unforeseen:
-        return None
-    field, sign = _KEYS[selection.order]
+        return []
+    field, sign = _STAT_FIELDS[key], -1 if is_descending else 1
     try:
         ranked = sorted((sign * getattr(os.lstat(file.path), field), file.path) for file in effects.targets)
     except OSError:
-        return None
+        return []
     names = [_as_written(path, selection, env) for _, path in ranked[selection.skip :][: selection.limit]]
     if not names:
-        raise Declined(f"There is nothing to do: I found none of {selection}.", "no-files")
-    return names if len(names) <= _MOST_NAMED else None
+        found = f"only {len(ranked)}" if ranked else "none"
+        raise Declined(f"There is nothing to do: I found {found} of those files.", "no-files")
+    return names if len(names) <= _MOST_NAMED else []
 
 
 def _as_written(path: str, selection: Selection, env: Environment) -> Path:
-    for root in selection.roots or (".",):
+    for root in selection.folders:
         below = os.path.relpath(os.path.realpath(path), os.path.realpath(env.absolute(root)))
         if not below.startswith("../"):
             return Path(below if root == "." and below[0] != "~" else os.path.join(root, below))
     return Path(path)
+
+
+def _with_names(template: str, hole: str, names: list[Path], env: Environment) -> tuple[str, str]:
+    before, _, action = template.replace(f"{hole} -delete", f"{hole} -exec rm {{}} +").partition(hole)
+    if action.startswith(" -exec ") and action.endswith(" {} +") and action.count(" -exec ") == 1:
+        return before + action.removeprefix(" -exec ").replace("{} +", hole), " ".join(map(quote_path, names))
+    roots = (Path(name if "/" in name else f"./{name}") for name in names)
+    return template, find.command(Selection(tuple(roots), type="file", max_depth=0), env)

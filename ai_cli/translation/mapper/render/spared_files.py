@@ -26,20 +26,7 @@ _FAMILIES = """
     | py js jsx ts tsx c h cc cpp hpp java go rs rb php cs swift kt sh pl lua scala vue sql html css
 """
 # These are spared out of habit, whether or not there is one.
-_USUAL = (
-    "node_modules",
-    "__pycache__",
-    "vendor",
-    "venv",
-    ".venv",
-    ".git",
-    ".svn",
-    "build",
-    "dist",
-    "target",
-    "tmp",
-    "cache",
-)
+_USUAL = "node_modules __pycache__ vendor venv .venv .git .svn build dist target tmp cache"
 
 
 def generous(selection: Selection, env: Environment) -> Selection:
@@ -118,8 +105,7 @@ class _Sparer:
         wanted, selection = test.arguments, self._selection
         kin = [] if test.kind == "under" else _kin(wanted)
         found = [name for name in self._names if fits(name, (*wanted, *kin))]
-        roots = selection.roots or (".",)
-        is_there = found or any(self._env.exists(f"{root}/{wanted[0]}") for root in roots)
+        is_there = found or any(self._env.exists(f"{root}/{wanted[0]}") for root in selection.folders)
         if not is_there and test.kind != "under":
             self._ask(wanted[0].replace("\\", ""), self._names)
         if test.kind == "under" and test in selection.exclusions and self._is_known and not is_there:
@@ -143,6 +129,6 @@ class _Sparer:
 
         near = [other for other in others if other.endswith("/" + name)]
         near = near or get_close_matches(name, others, 1, _LIKENESS)
-        if near or not (self._env.is_changed or name in _USUAL):
+        if near or not (self._env.is_changed or name in _USUAL.split()):
             hint = f", but there is {near[0]}. Is that the one?" if near else ". Give its name or its path."
             raise Declined(f"I see no {name} to spare{hint}", "nothing-to-spare")

@@ -25,7 +25,7 @@ from ai_cli.translation.mapper.meaning.values import (
     sources_of,
     stages_of,
 )
-from ai_cli.translation.mapper.render import commands, find, ways
+from ai_cli.translation.mapper.render import commands, ranking, ways
 from ai_cli.translation.mapper.render.fileset_rules import extension_of, outside_git, settled, viewed
 from ai_cli.translation.mapper.slots.sources import name_globs, selections_in
 from ai_cli.translation.mapper.slots.tables import has_header, has_quoted_separator, separator_of
@@ -245,14 +245,8 @@ def _is_taken(path: str, env: Environment) -> bool:
 
 def _with_action(template: str, name: str, selection: Selection, env: Environment) -> tuple[str, ShellText]:
     """The template, and the shell text for its selection."""
-    selection = outside_git(selection)
-    if selection.changes and selection.order:
-        from ai_cli.translation.mapper.render import ranking
-
-        if names := ranking.names_of(selection, env):
-            template, text = find.with_names(template, name, names, env)
-            return template, ShellText(text)
-    return find.with_action(template, name, selection, env), ShellText(find.command(selection, env))
+    template, search = ranking.with_action(template, name, outside_git(selection), env)
+    return template, ShellText(search)
 
 
 def _with_separator(slots: Slots, env: Environment) -> Slots:

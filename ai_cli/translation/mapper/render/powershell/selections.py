@@ -3,13 +3,15 @@
 import os
 import re
 from collections.abc import Iterable
+from fnmatch import fnmatch
 
-from ai_cli.core.paths import is_within
 from ai_cli.core.portable import IS_WINDOWS
 from ai_cli.shell.powershell.quoting import quote_path, regex_literal, string, wildcard_literal
+from ai_cli.translation.mapper.meaning import selection as sets
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.selection import NOT_LETTER, Selection, Test, negated, reads_content
+from ai_cli.translation.mapper.meaning.selection import NOT_LETTER, Selection, Test, negated
 from ai_cli.translation.mapper.meaning.values import Declined, Glob
+from ai_cli.translation.mapper.render import find
 from ai_cli.translation.mapper.render.powershell.native import NO_FORM
 
 _CASE = "" if IS_WINDOWS else "c"  # names differ by their letter case, except there
@@ -17,49 +19,39 @@ _OPERATORS = {">": "-gt", "<": "-lt", ">=": "-ge", "<=": "-le", "=": "-eq"}
 _STAMPS = {"modified": "LastWriteTime", "accessed": "LastAccessTime"}
 if IS_WINDOWS:  # elsewhere .NET may give the last change in its place
     _STAMPS["created"] = "CreationTime"
-_UNITS = (("Days", 86400), ("Hours", 3600), ("Minutes", 60), ("Seconds", 1))
-_ORDERS = {
-    "largest": "Length -Descending",
-    "smallest": "Length",
-    "newest": "LastWriteTime -Descending",
-    "oldest": "LastWriteTime",
-    "last-read": "LastAccessTime -Descending",
-    "first-read": "LastAccessTime",
-    "name": "FullName",
-}
 _SEARCHES = {
     "content": " -SimpleMatch -CaseSensitive",
     "icontent": " -SimpleMatch",
     "word": " -CaseSensitive",
     "iword": "",
 }
-_TYPES = ("", "file", "folder", "link")
+_BYTES = {"GB": 1 << 30, "MB": 1 << 20, "KB": 1 << 10, "": 1}
 _SLASH = r"[\\/]" if IS_WINDOWS else "/"
 
 
 def command(selection: Selection, env: Environment) -> str:
-    if selection.follows or selection.stays or selection.with_root or selection.type not in _TYPES:
+    if (
+        selection.follows or selection.stays or selection.with_root or selection.max_depth == 0
+        or selection.type not in ("", "file", "folder", "link")
+        or any(isinstance(root, Glob) for root in selection.roots)
+        or (selection.type != "file" and selection.order in ("largest", "smallest"))
+    ):  # fmt: skip
         raise Declined(NO_FORM)
-    if any(isinstance(root, Glob) for root in selection.roots):
-        raise Declined(NO_FORM)
-    roots = [str(root) for root in selection.roots or (".",)]
-    if selection.max_depth == 0 or (selection.type != "file" and selection.order in ("largest", "smallest")):
-        raise Declined(NO_FORM)
-    words = ["Get-ChildItem"] + (
-        [] if roots == ["."] else ["-LiteralPath", ", ".join(map(quote_path, roots))]
-    )
+    words = ["Get-ChildItem"]
+    if selection.folders != (".",):
+        words += ["-LiteralPath", ", ".join(map(quote_path, selection.roots))]
     if selection.max_depth != 1:
         words.append("-Recurse" if selection.max_depth is None else f"-Depth {selection.max_depth - 1}")
     words += ["-Force", *{"file": ["-File"], "folder": ["-Directory"]}.get(selection.type, [])]
     stages = [" ".join(words)]
-    if conditions := _Writer(roots, env).conditions(selection):
+    if conditions := _Writer(selection, env).conditions():
         stages.append(f"Where-Object {{ {' -and '.join(conditions)} }}")
     if selection.order:
-        stages.append(f"Sort-Object {_ORDERS[selection.order]}")
-    if selection.skip or selection.limit:
-        stages.append(
-            f"Select-Object {f'-Skip {selection.skip}' if selection.skip else f'-First {selection.limit}'}"
-        )
+        key, is_descending = sets.RANKINGS.get(selection.order, ("name", False))
+        field = {"size": "Length", "name": "FullName", **_STAMPS}[key]
+        stages.append(f"Sort-Object {field}{' -Descending' * is_descending}")
+    if count := selection.skip or selection.limit:
+        stages.append(f"Select-Object {'-Skip' if selection.skip else '-First'} {count}")
     # In brackets the search is over before the first change, and so can't meet its own results.
     return f"({' | '.join(stages)})" if selection.changes else " | ".join(stages)
 
@@ -70,7 +62,7 @@ def listing(selection: Selection) -> str:
     return 'ForEach-Object { "$($_.Length)`t$_" }' if by_size else "ForEach-Object FullName"
 
 
-def _grouped(parts: Iterable[str], joiner: str) -> str:
+def _grouped(parts: Iterable[str], joiner: str = " -or ") -> str:
     kept = list(dict.fromkeys(filter(None, parts)))
     return f"({joiner.join(kept)})" if len(kept) > 1 else "".join(kept)
 
@@ -96,36 +88,31 @@ def _named(glob: str, case: str) -> str:
 
 
 class _Writer:
-    def __init__(self, roots: list[str], env: Environment) -> None:
-        self._env = env
-        self._roots = [env.absolute(root) for root in roots]
+    def __init__(self, selection: Selection, env: Environment) -> None:
+        self._selection, self._env = selection, env
+        self._roots = list(map(env.absolute, selection.folders))
 
-    def conditions(self, selection: Selection) -> list[str]:
-        for test in selection.exclusions:
-            if selection.changes and test.kind in ("at", "path") and not self._test(test):
-                raise Declined(f"{test.arguments[0]} isn't among those files, so I can't tell what to spare.")
-        tests = [*selection.tests, *map(negated, dict.fromkeys(selection.exclusions))]
-        if selection.whole_folders and selection.type in ("", "folder") and selection.max_depth != 1:
-            tests += [negated(Test(self._inside(test), test.arguments)) for test in selection.tests]
-        conditions = [self._test(test) for test in tests if not reads_content(test)]
+    def conditions(self) -> list[str]:
+        selection = self._selection
+        tests = find.conditions(selection, self._env)
+        texts = [self._test(test) for test in tests if not sets.reads_content(test)]
+        if selection.whole_folders and selection.may_take_folders and selection.max_depth != 1:
+            if not all(test.globs for test in selection.tests):
+                raise Declined(NO_FORM)
+            # A folder that is taken whole has its inner matches in it.
+            inner = (test._replace(kind=test.kind.replace("name", "under")) for test in selection.tests)
+            texts += map(self._test, map(negated, inner))
         if selection.min_depth > 1:
-            conditions.append(self._deeper_than(selection.min_depth - 1))
+            slashes = ".*".join([_SLASH] * (selection.min_depth - 1))
+            texts.append(f"{self._below_start(1)} -match '{slashes}'")
         if selection.type:  # to PowerShell, a link is a file or a folder
-            conditions.append("$_.LinkTarget" if selection.type == "link" else "-not $_.LinkTarget")
-        # Reading a file's content is the dearest test, so it comes last.
-        return list(filter(None, [*conditions, *(self._test(test) for test in tests if reads_content(test))]))
+            texts.append("$_.LinkTarget" if selection.type == "link" else "-not $_.LinkTarget")
+        return list(filter(None, [*texts, *map(self._test, filter(sets.reads_content, tests))]))
 
-    def _inside(self, test: Test) -> str:
-        """A folder that is taken whole has its inner matches in it."""
-        if test.kind not in ("name", "iname"):
-            raise Declined(NO_FORM)
-        return "under" if test.kind == "name" else "iunder"
-
-    def _deeper_than(self, levels: int) -> str:
+    def _below_start(self, skipped: int) -> str:
         if len(self._roots) > 1:
             raise Declined(NO_FORM)
-        start, slashes = len(self._roots[0].rstrip("/")) + 1, ".*".join([_SLASH] * levels)
-        return f"$_.FullName.Substring({start}) -match '{slashes}'"
+        return f"$_.FullName.Substring({len(self._roots[0].rstrip('/')) + skipped})"
 
     def _test(self, test: Test) -> str:
         """Empty for a path that lies outside the search."""
@@ -134,40 +121,22 @@ class _Writer:
             return _negated(self._test(test.parts[0]))
         if kind in ("any", "all"):
             return _grouped(map(self._test, test.parts), " -or " if kind == "any" else " -and ")
-        if kind in ("name", "iname"):
-            return _grouped((_named(glob, _CASE if kind == "name" else "") for glob in arguments), " -or ")
-        if kind in ("under", "iunder"):
-            return _grouped(
-                (self._under(glob, _CASE if kind == "under" else "") for glob in arguments), " -or "
-            )
-        if kind in ("at", "within", "path"):
-            return _grouped((each for value in arguments for each in self._at(kind, value)), " -or ")
+        case = "" if kind.startswith("i") else _CASE
+        if kind in ("name", "iname", "under", "iunder"):
+            return _grouped((self._under if "under" in kind else _named)(glob, case) for glob in arguments)
+        if kind in find.PLACES:
+            return _grouped(self._at(*place) for place in find.places(test, self._selection, self._env))
         return self._attribute(test)
 
     def _under(self, glob: str, case: str) -> str:
         """Only the folders below the start count, so those above it are cut off if one of them matches."""
-        from fnmatch import fnmatch
-
         above = any(fnmatch(name.lower(), glob.lower()) for root in self._roots for name in root.split("/"))
-        if above and len(self._roots) > 1:
-            raise Declined(NO_FORM)
-        path = f"$_.FullName.Substring({len(self._roots[0].rstrip('/'))})" if above else "$_.FullName"
+        path = self._below_start(0) if above else "$_.FullName"
         return f"{path} -{case}like {string(f'*{os.sep}{_as_wildcard(glob)}{os.sep}*')}"
 
-    def _at(self, kind: str, value: str) -> Iterable[str]:
-        if kind == "path" and value.startswith("*"):
-            yield f"$_.FullName -{_CASE}like {string(_as_wildcard(value).replace('/', os.sep))}"
-            return
-        for root in self._roots:
-            full = self._env.absolute(value)
-            if not (is_within(full, root) or value.startswith(("/", "~", "..")) or self._env.exists(value)):
-                full = f"{root}/{value}".rstrip("/")
-            if is_within(full, root):
-                below = (
-                    _as_wildcard(full[len(root) :]) if kind == "path" else wildcard_literal(full[len(root) :])
-                )
-                pattern = wildcard_literal(root) + below + "/*" * (kind == "within")
-                yield f"$_.FullName -{_CASE}like {string(pattern.replace('/', os.sep))}"
+    def _at(self, root: str, glob: str) -> str:
+        start = root and wildcard_literal(self._env.absolute(root).rstrip("/")) + "/" * bool(glob)
+        return f"$_.FullName -{_CASE}like {string((start + _as_wildcard(glob)).replace('/', os.sep))}"
 
     def _attribute(self, test: Test) -> str:
         match test.kind, test.arguments:
@@ -181,12 +150,12 @@ class _Writer:
             case ("is", ("binary",)):
                 return r"(Select-String -LiteralPath $_.FullName -Pattern '\x00' -Quiet)"
             case ("size", (operator,)):
-                return f"$_.Length {_OPERATORS[operator]} {_size(test.amount)}"
+                count, unit = sets.in_units(test.amount, _BYTES) if test.amount else (0, "")
+                return f"$_.Length {_OPERATORS[operator]} {count}{unit}"
             case ("age", (stamp, ">" | "<" as operator)) if stamp in _STAMPS:
-                seconds = test.amount
-                unit, count = next((unit, seconds // span) for unit, span in _UNITS if not seconds % span)
+                count, unit = sets.in_units(test.amount, sets.TIME_UNITS)
                 side = "-lt" if operator == ">" else "-gt"
-                return f"$_.{_STAMPS[stamp]} {side} (Get-Date).Add{unit}(-{count})"
+                return f"$_.{_STAMPS[stamp]} {side} (Get-Date).Add{unit.title()}s(-{count})"
             case ("since", (stamp, moment)) if stamp in _STAMPS:
                 return f"$_.{_STAMPS[stamp]} -gt {_moment(moment)}"
             case ("newer", (path,)):
@@ -197,13 +166,6 @@ class _Writer:
                 pattern = string(rf"(?<!\w){regex_literal(text)}(?!\w)" if "word" in kind else text)
                 return f"(Select-String -LiteralPath $_.FullName -Pattern {pattern}{_SEARCHES[kind]} -Quiet)"
         raise Declined(NO_FORM)
-
-
-def _size(size: int) -> str:
-    units = (("GB", 30), ("MB", 20), ("KB", 10))
-    return next(
-        (f"{size >> shift}{unit}" for unit, shift in units if size and not size % (1 << shift)), str(size)
-    )
 
 
 def _moment(moment: str) -> str:

@@ -21,22 +21,17 @@ from ai_cli.translation.mapper.slots.paths import is_glob
 def spared(matcher: Matcher, at: int) -> Iterator[Match]:
     """One thing after "except": a path, a glob, a kind, or files with an adjective."""
     for end, cost, path in matcher.read("anypath", at):
-        if isinstance(path, Inside):  # in "except a.txt in docs", the narrower reading is of all in docs
-            continue
-        if path in (".", "./"):  # which would spare everything
+        # In "except a.txt in docs", the narrower reading is of all in docs. "." would spare everything.
+        if isinstance(path, Inside) or path in (".", "./"):
             continue
         if any(_is_stem(word.text, os.path.basename(path)) for word in matcher.words[at:end][:1]):
             continue  # "the README" is that of the folder that is searched, which needn't be this one
-        is_file = matcher.env.exists(path) and not matcher.env.is_folder(path)
-        has_extension = "." in os.path.basename(path)[1:] and not matcher.env.is_folder(path)
-        tests = list(excluding(path, is_file or has_extension))
-        is_folder = matcher.env.is_folder(path) or isinstance(path, Folder)
-        if is_extension(path) and not is_folder:
+        is_folder = matcher.env.is_folder(path)
+        is_file = not is_folder and (matcher.env.exists(path) or "." in os.path.basename(path)[1:])
+        tests = list(excluding(path, is_file))
+        if is_extension(matcher, path) and not (is_folder or isinstance(path, Folder)):
             tests[0] = Test("name", ("*" + path,))
-        # "Except logs" may mean the folder or the kind, so both are spared.
-        tests += [
-            test for later, _, test in matcher.read("any-kind-noun", at) if later == end and "*" not in path
-        ]
+        tests += [] if "*" in path else _as_kinds(matcher, at, end)
         yield end, cost - VALUE_COST * matcher.env.exists(path), tests
     for end, cost, _ in matcher.read("words:selection.usual-folder", at):
         yield end, cost + VALUE_COST, [*excluding(Path(matcher.words[at].text)), *_as_extension(matcher, at)]
@@ -50,7 +45,7 @@ def included(matcher: Matcher, at: int) -> Iterator[Match]:
     """One thing after "including": a file, a glob or a kind."""
     for end, cost, path in matcher.read("file", at):
         if not (isinstance(path, Inside) and matcher.env.exists(os.path.basename(path))):
-            is_kind = is_extension(path) and not matcher.env.exists(path)
+            is_kind = is_extension(matcher, path) and not matcher.env.exists(path)
             yield end, cost, Test("name", ("*" + path,)) if is_kind else Test("at", (path,))
     for end, cost, glob in matcher.read("glob", at):
         if "/" not in glob:
@@ -81,13 +76,17 @@ def _by_bare_word(matcher: Matcher, at: int) -> Iterator[Match]:
     is_word = name.replace("-", "_").isidentifier()
     entries = survey([*folders, "."], matcher.env).entries if is_word else ()
     if any(entry.name == name or _is_stem(name, entry.name) for entry in entries):
-        kinds = [test for end, _, test in matcher.read("any-kind-noun", at) if end == at + 1]
-        tests = [*excluding(Path(name)), *kinds, *_as_extension(matcher, at)]
+        tests = [*excluding(Path(name)), *_as_kinds(matcher, at, at + 1), *_as_extension(matcher, at)]
         yield at + 1, VALUE_COST, tests
         if matcher.keys[at + 1] == "file":
             yield at + 2, VALUE_COST, tests
     elif len(name) > 2 and (tests := _as_extension(matcher, at)):
         yield at + 1, 3 * VALUE_COST, tests
+
+
+def _as_kinds(matcher: Matcher, at: int, end: int) -> list[Test]:
+    """ "Except logs" may mean the folder or the kind, so both are spared."""
+    return [test for later, _, test in matcher.read("any-kind-noun", at) if later == end]
 
 
 def _as_extension(matcher: Matcher, at: int) -> list[Test]:
@@ -98,12 +97,8 @@ def _as_extension(matcher: Matcher, at: int) -> list[Test]:
 def _as_exclusions(found: Selection) -> list[Test]:
     if not found.tests:
         return [Test("type", (found.type,))] if found.type == "link" else []
-    if (
-        len(found.tests) == 1
-        and found.tests[0].kind == "name"
-        and (found.type != "file" or found.tests == (HIDDEN,))
-    ):
-        name = found.tests[0]
+    name, *others = found.tests
+    if name.kind == "name" and not others and (found.type != "file" or name == HIDDEN):
         is_of_folders = found.type == "folder" and all(map(is_glob, name.arguments))
         return [OfFolders(*name) if is_of_folders else name, *(Test("under", (g,)) for g in name.arguments)]
     if found.type == "folder" and not all(test.globs for test in found.tests):

@@ -22,7 +22,6 @@ from ai_cli.translation.mapper.meaning.selection import (
 )
 from ai_cli.translation.mapper.meaning.values import Either, Glob, Path, Slots, Term, WholeWord
 
-_NAME_TESTS = ("name", "iname", "path")
 _LONGEST_NAME = 255
 _CASED = ("name", "path", "content", "word", "regex", "name-regex", "path-regex")
 _ADDITIONS = ("also", "also-in", "hidden")
@@ -39,32 +38,34 @@ class OfFolders(Test):
 def narrowed(selection: Selection, term: Term, link: str = "") -> Selection | None:
     """`link` is how the words attach: plainly, or by `and`, `or`, `not` or `except`."""
     instructions = [text.split() for text in term.meaning.split(" & ")]
-    if instructions[0][0] == "root" and link in ("not", "except"):
-        if len(instructions) > 1 and ["depth"] not in instructions:  # "not directly in docs"
-            return None
-        roots = _values(instructions[0][1], term.slots)
-        places = tuple(
-            test for path in roots for test in excluding(path if isinstance(path, Glob) else Path(path))
-        )
-        return selection._replace(exclusions=selection.exclusions + places)
-    if instructions in ([["below", "2"]], [["depth"]]) and link in ("not", "except"):  # "not in subfolders"
-        return _with_setting(selection, "depth", [1])
-    if instructions[0][0] not in _SETTINGS:
-        if instructions[-1][0] == "root":  # "changed in logs today"
-            placed = _with_roots(selection, _values("{roots}", term.slots)) if link in ("", "and") else None
-            return placed and narrowed(placed, term._replace(meaning=term.meaning.rpartition(" & ")[0]), link)
-        return _with_test(selection, test_of(term), link)
+    tests = [_test(words, term.slots) for words in instructions if words[0] not in _SETTINGS]
+    settings = [words for words in instructions if words[0] in _SETTINGS]
+    if settings and link not in ("", "and"):
+        return None if tests or link == "or" else _denied(selection, settings, term.slots)
     if "beneath" in term.slots and selection.type != "file":
         selection = selection._replace(min_depth=max(selection.min_depth, 1))
-    if "deep" in term.slots or ["depth"] in instructions:
+    if "deep" in term.slots or ["depth"] in settings:
         selection = selection._replace(
             deep=True, max_depth=None if selection.is_glob else selection.max_depth
         )
-    result: Selection | None = selection if link in ("", "and") else None
-    for name, *words in instructions:
+    result = _with_test(selection, all_of(tests), link) if tests else selection
+    for name, *words in settings:
         values = [value for word in words for value in _values(word, term.slots)]
-        result = result and (_widened if name in _ADDITIONS else _with_setting)(result, name, values)
+        if result and name == "root":
+            result = _with_roots(result, values)
+        elif result:
+            result = (_widened if name in _ADDITIONS else _with_setting)(result, name, values)
     return result
+
+
+def _denied(selection: Selection, settings: list[list[str]], slots: Slots) -> Selection | None:
+    """As in "not in subfolders" and "not in docs". "Not directly in docs" isn't read."""
+    if settings in ([["below", "2"]], [["depth"]]):
+        return _with_setting(selection, "depth", [1])
+    if settings[0][0] != "root" or settings[1:] not in ([], [["depth"]]):
+        return None
+    paths = (path if isinstance(path, Glob) else Path(path) for path in _values(settings[0][1], slots))
+    return _with_setting(selection, "except", [list(excluding(path)) for path in paths])
 
 
 def test_of(term: Term) -> Test:
@@ -93,8 +94,9 @@ def _test(words: list[str], slots: Slots) -> Test:
     if kind == "not":
         return negated(_test(rest, slots))
     if kind == "name-length":
-        return _of_length(rest[0], _values(rest[1], slots)[0])
-    if kind in _NAME_TESTS:
+        marks = "?" * min(_values(rest[1], slots)[0], _LONGEST_NAME + 1)
+        return Test("name", (marks + {"=": "", ">": "?*", ">=": "*"}[rest[0]],))
+    if kind in ("name", "iname", "path"):
         return Test(kind, tuple(glob for word in rest for glob in _globs(word, slots)))
     if kind == "content" and any(isinstance(text, WholeWord) for text in _values(rest[0], slots)):
         kind = "word"
@@ -104,12 +106,6 @@ def _test(words: list[str], slots: Slots) -> Test:
     if kind in ("size", "age"):
         return any_of(Test(kind, row[:-1], amount=row[-1]) for row in rows)
     return any_of(Test(kind, tuple(map(str, row))) for row in rows)
-
-
-def _of_length(operator: str, length: int) -> Test:
-    marks = "?" * min(length, _LONGEST_NAME + 1)
-    test = Test("name", ({"=": marks, ">": marks + "?*", "<": marks + "*"}[operator],))
-    return negated(test) if operator == "<" else test
 
 
 def _values(word: str, slots: Slots) -> list[Any]:
@@ -146,10 +142,14 @@ def _globs(word: str, slots: Slots) -> Iterator[str]:
 
 
 def _with_test(selection: Selection, test: Test, link: str) -> Selection | None:
-    if any(map(_is_no_name, test.globs)):
-        return None
-    if link in ("", "and") and (merged := _with_special_bit(selection.tests, test)):
-        return selection._replace(tests=merged)
+    if any("/" in glob or "]+" in glob or ("(" in glob and "|" in glob) for glob in test.globs):
+        return None  # a path or a regular expression, and no name
+    modes = sorted(other.arguments[0] for other in (*selection.tests, test) if other.kind == "mode")
+    if link in ("", "and") and test.kind == "mode" and len(modes) == 2:
+        bit, rest = modes  # "setgid files of mode 644" are of mode 2644
+        if bit in ("-1000", "-2000", "-4000") and rest.isdecimal() and int(rest) < 1000:
+            selection = selection._replace(tests=tuple(t for t in selection.tests if t.kind != "mode"))
+            test = Test("mode", (bit[1] + rest[-3:],))
     if link == "except":
         return selection._replace(exclusions=(*selection.exclusions, test))
     if link == "or":
@@ -158,26 +158,8 @@ def _with_test(selection: Selection, test: Test, link: str) -> Selection | None:
     return selection._replace(tests=(*selection.tests, negated(test) if link == "not" else test))
 
 
-def _is_no_name(glob: str) -> bool:
-    """A path, or a regular expression."""
-    return "/" in glob or "]+" in glob or ("(" in glob and "|" in glob)
-
-
-def _with_special_bit(tests: tuple[Test, ...], test: Test) -> tuple[Test, ...] | None:
-    """ "Setgid files of mode 644" are of mode 2644, and none is of mode 644 exactly."""
-    modes = [other for other in (*tests, test) if other.kind == "mode"]
-    if len(modes) != 2 or test.kind != "mode":
-        return None
-    bit, rest = sorted(mode.arguments[0] for mode in modes)
-    if bit not in ("-1000", "-2000", "-4000") or not (rest.isdecimal() and int(rest) < 1000):
-        return None
-    return tuple(Test("mode", (bit[1] + rest[-3:],)) if other in modes else other for other in tests)
-
-
 def _with_setting(selection: Selection, name: str, values: list[Any]) -> Selection | None:
     match name:
-        case "root":
-            return _with_roots(selection, values)
         case "depth" if values or selection.max_depth is None or not selection.inherited:
             return selection._replace(max_depth=int(values[0]) if values else None, is_glob=False)
         case "below":
@@ -192,7 +174,7 @@ def _with_setting(selection: Selection, name: str, values: list[Any]) -> Selecti
             return selection._replace(tests=tests)
         case "except":
             tests = tuple(
-                t for t in _flattened(values) if selection.type != "file" or type(t) is not OfFolders
+                t for v in values for t in v if selection.type != "file" or type(t) is not OfFolders
             )
             return selection._replace(exclusions=selection.exclusions + tests)
         case "only" if selection.type in ("", values[0]) and not selection.both:
@@ -202,50 +184,34 @@ def _with_setting(selection: Selection, name: str, values: list[Any]) -> Selecti
         case "has" if selection.roots == (values[0],) and selection.type == "folder":
             return selection._replace(with_root=True)
         case "nothing" | "follows" | "stays":
-            return selection._replace(
-                follows=selection.follows or name == "follows", stays=selection.stays or name == "stays"
-            )
+            follows, stays = selection.follows or name == "follows", selection.stays or name == "stays"
+            return selection._replace(follows=follows, stays=stays)
     return None
 
 
 def _widened(selection: Selection, name: str, values: list[Any]) -> Selection | None:
-    if name == "also":
-        takes_files = selection.type in ("", "file") and not selection.order
-        return _including(selection, list(_flattened(values))) if takes_files else None
     if name == "hidden":
         spared = tuple(test for test in selection.exclusions if test != HIDDEN)
         return selection._replace(exclusions=spared, with_hidden=True)
-    return selection._replace(included=(*selection.included, *map(Path, values)))
-
-
-def _including(selection: Selection, added: list[Test]) -> Selection:
-    """A kind is one more beside those that were named. A file is taken whatever the conditions."""
-    tests = list(selection.tests)
-    for test in added:
+    if name == "also-in":
+        return selection._replace(included=(*selection.included, *map(Path, values)))
+    tests, included = list(selection.tests), list(selection.included)
+    for test in values:
         kinds = [at for at, other in enumerate(tests) if all(leaf.globs for leaf in leaves((other,)))]
-        if test.kind == "at" and tests:
-            tests = [any_of((all_of(tests), test))]
-        elif test.globs and kinds:
+        if test.kind == "at":  # a file is taken whatever the conditions
+            tests = tests and [any_of((all_of(tests), test))]
+            included.append(Path(test.arguments[0]))
+        elif test.globs and kinds:  # a kind is one more beside those that were named
             tests[kinds[0]] = any_of((tests[kinds[0]], test))
-    named = tuple(Path(test.arguments[0]) for test in added if test.kind == "at")
-    return selection._replace(tests=tuple(tests), included=selection.included + named)
+    takes_files = selection.type in ("", "file") and not selection.order
+    return selection._replace(tests=tuple(tests), included=tuple(included)) if takes_files else None
 
 
-def _flattened(values: list[Any]) -> Iterator[Test]:
-    for value in values:
-        yield from [value] if isinstance(value, Test) else value
-
-
-def _with_roots(selection: Selection, roots: list[Path]) -> Selection | None:
-    if not selection.roots:
-        return selection._replace(
-            roots=tuple(
-                root if isinstance(root, (Glob, Either)) else Path(root) for root in dict.fromkeys(roots)
-            )
-        )
-    if roots == ["."] and not os.path.isabs(selection.roots[0]):  # "in docs in this project"
-        return selection
-    return None
+def _with_roots(selection: Selection, roots: list[str]) -> Selection | None:
+    if selection.roots:  # "in docs in this project"
+        return selection if roots == ["."] and not os.path.isabs(selection.roots[0]) else None
+    paths = (root if isinstance(root, (Glob, Either)) else Path(root) for root in dict.fromkeys(roots))
+    return selection._replace(roots=tuple(paths))
 
 
 def in_any_case(test: Test) -> Test:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ai_cli.translation.mapper.grammar.matcher import Match, Matcher
 from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.meaning.values import Declined, Term
+from ai_cli.translation.mapper.meaning.values import Term
 from ai_cli.translation.mapper.slots.filesets.narrowing import narrowed
 
 _SUBJECTS = ("place", "name", "size", "age", "access", "content", "exception")  # the earlier wins a tie
@@ -57,31 +57,23 @@ def _may_narrow_exception(matcher: Matcher, at: int, so_far: _Clauses, term: Ter
 
 
 def _attachment(so_far: _Clauses, link: str, term: Term) -> str | None:
-    links = [earlier for earlier, _ in so_far]
-    last = links[-1] if links else None
-    if "bare" in term.slots and so_far and so_far[-1][1].meaning.startswith(("name", "iname")):
+    """How a clause attaches to those before it, if in only one way."""
+    if not so_far:
+        return None if link in ("likewise", "or", "or-else") else link
+    last, meaning = so_far[-1][0], so_far[-1][1].meaning
+    is_test = not meaning.startswith(("root", "depth", "order", "except", "no"))
+    if "bare" in term.slots and meaning.startswith(("name", "iname")):
         return None  # "matching a, b and c in their names" is one list
     if link == "likewise":  # "except a.txt and those in old"
-        return (
-            "except" if so_far and (last == "except" or so_far[-1][1].meaning.startswith("except")) else None
-        )
-    if link == "or-else":  # "not a, or which are b" denies only a
-        if last != "not":
-            return _attachment(so_far, "or", term)
+        return "except" if last == "except" or meaning.startswith("except") else None
+    # "Not a, or which are b" and "not modified in a year or empty" deny only the first.
+    if last == "not" and (link == "or-else" or (link == "or" and meaning.startswith("age"))):
         is_alone = all(earlier.meaning.startswith("root") for _, earlier in so_far[:-1])
-        return _attachment((("", so_far[-1][1]),), "or", term) if is_alone else None
-    if link == "or" and last == "not" and so_far[-1][1].meaning.startswith("age"):
-        return _attachment(so_far, "or-else", term)  # "not modified in a year or empty"
-    if link == "or":
-        if last in ("not", "except"):  # "not a or b" means neither
-            return last
-        is_test = so_far and not so_far[-1][1].meaning.startswith(("root", "depth", "order", "except", "no"))
-        return link if is_test and last != "and" else None
-    if link == "and" and last in ("or", "except"):
-        return None
-    if last == "except" and so_far[-1][1].meaning.startswith("root") and term.meaning.startswith("root"):
-        return None
-    return link
+        return "or" if is_alone and is_test else None
+    if link in ("or", "or-else"):  # "not a or b" means neither
+        return last if last in ("not", "except") else "or" if is_test and last != "and" else None
+    is_second_place = last == "except" and meaning.startswith("root") and term.meaning.startswith("root")
+    return None if is_second_place or (link == "and" and last in ("or", "except")) else link
 
 
 def with_clauses(selection: Selection, qualifiers: Qualifiers) -> Selection | None:
@@ -91,9 +83,9 @@ def with_clauses(selection: Selection, qualifiers: Qualifiers) -> Selection | No
     return result
 
 
-def amended(found: Selection, qualifiers: Qualifiers) -> Selection:
-    if (result := with_clauses(found, qualifiers)) and (
-        result.order == found.order or not (found.order or found.changes or result.is_top)
-    ):
-        return result
-    raise Declined("I can't tell which files are meant. Describe them in one piece.")
+def qualified(matcher: Matcher, at: int, selection: Selection) -> Iterator[Match[Selection]]:
+    """The selection as it is, and as the clauses at this word narrow it."""
+    yield at, 0, selection
+    for end, cost, qualifiers in matcher.read("qualifiers", at):
+        if narrower := with_clauses(selection, qualifiers):
+            yield end, cost, narrower

@@ -9,51 +9,33 @@ from typing import NamedTuple, cast
 
 from ai_cli.translation.intent.words import split
 from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
-from ai_cli.translation.mapper.meaning.selection import (
-    HIDDEN,
-    FileType,
-    Selection,
-    Test,
-    all_of,
-    any_of,
-    leaves,
-    reads_content,
-    spares_everything,
-)
+from ai_cli.translation.mapper.meaning import selection as sets
+from ai_cli.translation.mapper.meaning.selection import HIDDEN, FileType, Selection, Test, all_of, any_of
 from ai_cli.translation.mapper.meaning.values import Path
-from ai_cli.translation.mapper.slots.filesets.narrowing import (
-    excluding,
-    in_any_case,
-    narrowed,
-    test_of,
-)
-from ai_cli.translation.mapper.slots.filesets.qualifiers import clauses, with_clauses
+from ai_cli.translation.mapper.slots.filesets.narrowing import excluding, in_any_case, narrowed, test_of
+from ai_cli.translation.mapper.slots.filesets.qualifiers import clauses, qualified
 from ai_cli.translation.mapper.slots.filesets.survey import fits
 from ai_cli.translation.mapper.slots.names import RESERVED, several
 from ai_cli.translation.mapper.slots.paths import FOLDER_NOUNS, is_glob
 
 _COST = 3
 _EXTENSIONS = "words:selection.extension"
-_NO_EXTENSIONS = (
-    ".git",
-    ".svn",
-    ".hg",
-    ".venv",
-    ".ds_store",
-    ".htaccess",
-    ".gitignore",
-    ".gitkeep",
-    ".bashrc",
-)
+_FOLDERS = FOLDER_NOUNS | {"folders", "directories", "dirs", "subfolders", "subdirectories"}
 _SHOWN_BY_DEFAULT = 10
 
 
-class _Draft(NamedTuple):
+class Draft(NamedTuple):
+    """A selection, with what its wording tells of how many files are meant."""
+
     selection: Selection
     says_all: bool = False
     singular: bool = False
     kinds: tuple[Test, ...] = ()  # each with a noun of its own, as in "tmp files and log files"
-    verb: str = ""  # one of those kinds that may as well start a second order
+
+    @property
+    def is_one(self) -> bool:
+        """As in "the text file", but not "every file" or "the largest file"."""
+        return self.singular and not (self.says_all or self.selection.order)
 
 
 def _terms(matcher: Matcher, table: str, at: int) -> list[Match]:
@@ -70,28 +52,37 @@ def kind(matcher: Matcher, at: int) -> Iterator[Match]:
         # "The archive folder" is one of that name, and "archive the files" is an order.
         if matcher.keys[end] not in _FOLDERS and matcher.keys[end - 1] not in FILLER:
             yield end, cost, test_of(term)
-    key = matcher.keys[at]
-    if not key and matcher.keys[at + 1] in ("file", "files", "images") and _is_known_extension(matcher, at):
-        text = matcher.words[at].text
+    if at == len(matcher.words):
+        return
+    key, text, noun = matcher.keys[at], matcher.words[at].text, matcher.keys[at + 1]
+    is_quoted_extension = not key and text.lower() in matcher.library.keywords(_EXTENSIONS)
+    if is_quoted_extension and noun in ("file", "files", "images") and not matcher.env.exists(text):
         yield at + 1, _COST, Test("name" if text.islower() else "iname", ("*." + text,))
         return
-    if key in RESERVED or not (text := matcher.words[at].text) or "/" in text or (key and text[0] == "$"):
+    if (
+        key in RESERVED
+        or not text
+        or "/" in text
+        or (key and text[0] == "$")
+        or _is_file_beside_set(matcher, at)
+    ):
         return
-    if _is_file_beside_set(matcher, at):
-        return
-    if is_glob(text) or key in _NO_EXTENSIONS:
+    # As `tmp` is in "the tmp and build folders".
+    is_of_folders = not _FOLDERS.isdisjoint(matcher.keys[at + (3 if noun in ("and", "or") else 1) :][:1])
+    if is_glob(text) or _words(matcher, "dotfile", at):
         yield at + 1, _COST, Test("name", (text,))
-    elif is_extension(text) and not matcher.env.is_folder(text) and matcher.keys[at + 1] not in _FOLDERS:
+    elif is_extension(matcher, text) and not matcher.env.is_folder(text) and noun not in _FOLDERS:
         yield at + 1, _COST, Test("name", ("*" + text,))
-    elif _words(matcher, "extension", at) and not _is_among_folders(matcher, at):
+    elif _words(matcher, "extension", at) and not is_of_folders:
         yield at + 1, _COST, Test("iname", ("*." + key,))
     elif key.startswith("tar."):
         yield at + 1, _COST, Test("name", ("*." + text,))
-    elif not key or (("." in key or "_" in key) and not key[0].isdecimal()) or _names_folders(matcher, at):
+    elif (
+        not key
+        or (("." in key or "_" in key) and not key[0].isdecimal())
+        or (is_of_folders and _names_folder(matcher, at))
+    ):
         yield at + 1, VALUE_COST + _COST, next(excluding(Path(text)))
-
-
-_FOLDERS = FOLDER_NOUNS | {"folders", "directories", "dirs", "subfolders", "subdirectories"}
 
 
 def _is_file_beside_set(matcher: Matcher, at: int) -> bool:
@@ -99,23 +90,18 @@ def _is_file_beside_set(matcher: Matcher, at: int) -> bool:
     joiner = at + 1 + (matcher.keys[at + 1] == ",")
     if matcher.keys[joiner] != "and" or not os.path.isfile(matcher.env.absolute(matcher.words[at].text)):
         return False
-    return not matcher.read("one-path", joiner + 1) or is_extension(matcher.words[joiner + 1].text)
+    return not matcher.read("one-path", joiner + 1) or is_extension(matcher, matcher.words[joiner + 1].text)
 
 
-def _is_among_folders(matcher: Matcher, at: int) -> bool:
-    """As `tmp` is in "the tmp and build folders"."""
-    noun = at + (3 if matcher.keys[at + 1] in ("and", "or") else 1)
-    return not _FOLDERS.isdisjoint(matcher.keys[noun : noun + 1])
+def _names_folder(matcher: Matcher, at: int) -> bool:
+    """True of "build folders", but not of "useless folders"."""
+    is_known = _words(matcher, "usual-folder", at) or matcher.env.is_folder(matcher.words[at].text)
+    return bool(is_known) and not _terms(matcher, "adjective", at)
 
 
-def _is_known_extension(matcher: Matcher, at: int) -> bool:
-    text = matcher.words[at].text
-    return text.lower() in matcher.library.keywords(_EXTENSIONS) and not matcher.env.exists(text)
-
-
-def is_extension(text: str) -> bool:
-    is_wordlike = text.replace(".", "").replace("_", "").isalnum()
-    return text[0] == "." and is_wordlike and text.lower() not in _NO_EXTENSIONS
+def is_extension(matcher: Matcher, text: str) -> bool:
+    is_dotted = text[0] == "." and text.replace(".", "").replace("_", "").isalnum()
+    return is_dotted and text.lower() not in matcher.library.keywords("words:selection.dotfile")
 
 
 def unlike(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -126,12 +112,6 @@ def unlike(matcher: Matcher, at: int) -> Iterator[Match]:
         is_known = alone.read("terms:selection_kinds.kind", 0) or _words(alone, "extension", 0)
         for _, cost, test in alone.read("any-kind", 0)[:1] if is_known else ():
             yield at + 1, cost, test
-
-
-def _names_folders(matcher: Matcher, at: int) -> bool:
-    """True of "build folders", but not of "useless folders"."""
-    is_known = _words(matcher, "usual-folder", at) or matcher.env.is_folder(matcher.words[at].text)
-    return _is_among_folders(matcher, at) and bool(is_known) and not _terms(matcher, "adjective", at)
 
 
 def kind_noun(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -153,11 +133,11 @@ def kind_noun(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost + VALUE_COST, test
 
 
-def openings(matcher: Matcher, at: int) -> Iterator[tuple[int, int, _Draft]]:
+def openings(matcher: Matcher, at: int) -> Iterator[tuple[int, int, Draft]]:
     """Up to the noun: "all the", "the 5 largest", "empty hidden"."""
-    drafts = {at: (_COST, _Draft(Selection(), says_all=matcher.keys[at - 1] in ("each", "every")))}
+    drafts = {at: (_COST, Draft(Selection(), says_all=matcher.keys[at - 1] in ("each", "every")))}
     for end, cost, _ in _words(matcher, "quantifier", at):
-        drafts[end] = (_COST + cost + 1, _Draft(Selection(), says_all=True))
+        drafts[end] = (_COST + cost + 1, Draft(Selection(), says_all=True))
     for here in range(at, len(matcher.words)):
         if here in drafts:
             cost, draft = drafts[here]
@@ -181,11 +161,11 @@ def _kinds(matcher: Matcher, at: int) -> Iterator[Match]:
                     yield later + 1, cost + more, tuple(map(in_any_case, tests))
 
 
-def heads(matcher: Matcher, at: int, draft: _Draft) -> Iterator[tuple[int, int, _Draft]]:
-    def having(type: str, tests: tuple[Test, ...], singular: bool = False) -> _Draft:
+def heads(matcher: Matcher, at: int, draft: Draft) -> Iterator[tuple[int, int, Draft]]:
+    def having(type: str, tests: tuple[Test, ...], singular: bool = False) -> Draft:
         named = (any_of(tests),) if tests else ()
         selection = draft.selection._replace(type=cast(FileType, type), tests=named + draft.selection.tests)
-        return _Draft(selection, draft.says_all, singular)
+        return Draft(selection, draft.says_all, singular)
 
     for start, cost, tests in [(at, 0, ()), *_kinds(matcher, at)]:
         for end, more, noun in _terms(matcher, "noun", start):
@@ -199,13 +179,11 @@ def heads(matcher: Matcher, at: int, draft: _Draft) -> Iterator[tuple[int, int, 
             marked = named.selection._replace(both=type == "both", is_vague=number == "names")
             if type == "folder" and matcher.keys[end - 1].startswith("sub"):  # no folder is its own subfolder
                 marked = marked._replace(min_depth=1)
-            is_one_file = named.singular and not (named.says_all or marked.order)  # better read as a path
-            yield end, cost + more + VALUE_COST * is_one_file, named._replace(selection=marked)
+            # One file is better read as a path.
+            yield end, cost + more + VALUE_COST * named.is_one, named._replace(selection=marked)
     for end, cost, tests in matcher.read("kind-nouns", at):
         if not (is_glob(matcher.words[end - 1].text) and not draft.says_all):
-            seconds = (n + 1 for n in range(at, end) if matcher.keys[n] in ("and", ","))
-            verb = next((matcher.keys[n] for n in seconds if _words(matcher, "kind-or-verb", n)), "")
-            yield end, cost, having("file", tests)._replace(kinds=tests, verb=verb)
+            yield end, cost, having("file", tests)._replace(kinds=tests)
     for end, cost, globs in matcher.read("globs", at):
         folders = {os.path.dirname(glob) for glob in globs}
         if len(folders) == 1 and not is_glob(folder := folders.pop()):
@@ -215,62 +193,57 @@ def heads(matcher: Matcher, at: int, draft: _Draft) -> Iterator[tuple[int, int, 
             if folder or not draft.says_all:  # as in the shell, a bare glob stays in its folder
                 hidden = (HIDDEN,) if {"*", "*.*"} & set(names) else ()
                 selection = selection._replace(max_depth=1, exclusions=hidden, is_glob=not folder)
-            yield end + (matcher.keys[end] == "files" and bool(folder)), cost, _Draft(selection, True)
+            yield end + (matcher.keys[end] == "files" and bool(folder)), cost, Draft(selection, True)
 
 
-def _inherited(matcher: Matcher, at: int) -> Iterator[Match]:
-    """The files of the clause before: "them", "those in docs", or no word at all after "find…"."""
+def just_found(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
+    """The files of the clause before, where no word stands for them: "find the PDFs and delete"."""
     earlier, output = matcher.earlier.referent, matcher.earlier.output
-    if not isinstance(earlier, Selection):
-        return
-    earlier = earlier._replace(inherited=True)
-    if output and output.pattern.finds and at:
-        yield at, 2 * _COST, _Draft(earlier, says_all=True)
-    for end, _, _ in _words(matcher, "them", at) + _words(matcher, "it", at) * _is_one(earlier):
+    if isinstance(earlier, Selection) and output and output.pattern.finds:
+        yield at, _COST, earlier._replace(inherited=True)
+
+
+def _inherited(matcher: Matcher, at: int, earlier: Selection) -> Iterator[Match[Selection]]:
+    """The files of the clause before: "them", "those in docs", or no word at all after "find…"."""
+    yield from ((at, 2 * _COST, earlier) for _ in just_found(matcher, at) if at)
+    is_one = earlier.limit == 1 or any(
+        t.kind == "name" and "*" not in "".join(t.globs) for t in earlier.tests
+    )
+    for end, _, _ in _words(matcher, "them", at) + _words(matcher, "it", at) * is_one:
         if matcher.keys[end - 1] == "output" and "lines" in matcher.keys[:at]:
             continue  # "the last 5 lines of the output" aren't those of each file
-        yield end, 2 * (matcher.keys[at] == "each"), _Draft(earlier, says_all=True)
-        for later, cost, qualifiers in () if earlier.order else matcher.read("qualifiers", end):
-            if narrower := with_clauses(earlier, qualifiers):
-                yield later, cost + _COST, _Draft(narrower, says_all=True)
+        for later, cost, found in qualified(matcher, end, earlier):
+            if later == end or not earlier.order:
+                yield later, cost + _COST if later > end else 2 * (matcher.keys[at] == "each"), found
 
 
-def _is_one(found: Selection) -> bool:
-    return found.limit == 1 or any(t.kind == "name" and "*" not in "".join(t.arguments) for t in found.tests)
-
-
-def drafts(matcher: Matcher, at: int) -> Iterator[Match]:
-    yield from _inherited(matcher, at)
+def drafts(matcher: Matcher, at: int) -> Iterator[Match[Draft]]:
+    if isinstance(earlier := matcher.earlier.referent, Selection):
+        for end, cost, found in _inherited(matcher, at, earlier._replace(inherited=True)):
+            yield end, cost, Draft(found, says_all=True)
     for start, opening_cost, opening in openings(matcher, at):
         for end, head_cost, draft in heads(matcher, start, opening):
-            cost = opening_cost + head_cost
             is_kind = draft.says_all or not has_existing_name(matcher, start, end)  # "logs" may be the folder
-            if is_kind:
-                yield end, cost, draft
-            for later, more, qualifiers in matcher.read("qualifiers", end):
-                selection = with_clauses(draft.selection, qualifiers)
-                if selection and (is_kind or _is_narrower(selection, draft.selection)):
-                    yield later, cost + more, draft._replace(selection=_with_doubts(selection, draft))
+            plain = draft.selection
+            for later, more, found in qualified(matcher, end, plain):
+                # An exception or an order could as well be said of that folder's contents.
+                if is_kind or found._replace(exclusions=(), order=plain.order, is_top=plain.is_top) != plain:
+                    found = _with_doubts(found, draft, matcher, start, end) if later > end else found
+                    yield later, opening_cost + head_cost + more, draft._replace(selection=found)
 
 
-def _with_doubts(found: Selection, draft: _Draft) -> Selection:
+def _with_doubts(found: Selection, draft: Draft, matcher: Matcher, start: int, end: int) -> Selection:
     """What follows two kinds may be said of the last alone, or that kind may be a verb."""
-    if draft.verb:
-        return found._replace(
-            doubt=f'Is "{draft.verb}" a kind of file, or a second order? For the kind, say '
-            f'"and the {draft.verb} files"; for an order, make it a request of its own.'
-        )
-    before = draft.selection.tests
-    conditions = found.tests[len(before) :]
-    if len(draft.kinds) < 2 or not conditions or found.tests[: len(before)] != before:
+    if len(draft.kinds) < 2:
         return found
-    apart = any_of((any_of(draft.kinds[:-1]), all_of((draft.kinds[-1], *conditions))))
-    return found._replace(other_tests=(apart, *before[1:]))
-
-
-def _is_narrower(found: Selection, plain: Selection) -> bool:
-    """An exception or an order could as well be said of a folder's contents."""
-    return found._replace(exclusions=(), order=plain.order, is_top=plain.is_top) != plain
+    seconds = (n + 1 for n in range(start, end) if matcher.keys[n] in ("and", ","))
+    if verb := next((matcher.keys[n] for n in seconds if _words(matcher, "kind-or-verb", n)), ""):
+        return found._replace(kind_or_verb=verb)
+    before = draft.selection.tests
+    if len(found.tests) == len(before) or found.tests[: len(before)] != before:
+        return found
+    last = all_of((draft.kinds[-1], *found.tests[len(before) :]))
+    return found._replace(other_tests=(any_of((any_of(draft.kinds[:-1]), last)), *before[1:]))
 
 
 def has_existing_name(matcher: Matcher, start: int, end: int) -> bool:
@@ -279,63 +252,54 @@ def has_existing_name(matcher: Matcher, start: int, end: int) -> bool:
     return is_bare and any(matcher.env.exists(word.text) for word in words)
 
 
-def selection(matcher: Matcher, at: int) -> Iterator[Match]:
+def selection(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
     for end, cost, draft in matcher.read("draft", at):
         found: Selection = draft.selection
-        kinds = {test.kind for test in leaves(found.tests + found.exclusions)}
-        if found.type == "folder" and (found.order in ("largest", "smallest") or "size" in kinds):
-            continue  # a folder's own size says nothing of what it holds
-        if found.type in ("folder", "link") and any(map(reads_content, found.tests + found.exclusions)):
-            continue
-        if spares_everything(found) or _has_two_names(found):
-            continue
-        if found.type == "folder" and matcher.keys[end - 1] == "files" and _denies_a_name(found):
+        is_denial = found.exclusions or any(test.kind == "not" for test in found.tests)
+        if found.type == "folder" and matcher.keys[end - 1] == "files" and is_denial:
             continue  # "folders without .py files" is about what they hold
-        if found.type != "folder" and "holds" in kinds:
+        if _is_impossible(found) or (draft.is_one and not found.tests) or (found.limit and not found.order):
             continue
+        found = found._replace(is_vague=found.is_vague or not _is_definite(draft))
         if found.is_top:
             limit = None if found.skip else found.limit or (1 if draft.singular else _SHOWN_BY_DEFAULT)
             found = found._replace(is_top=False, limit=limit)
-        if not (found.limit and not found.order) and not _is_one_unnamed(draft):
-            yield end, cost, found._replace(is_vague=found.is_vague or not _is_definite(draft))
+        yield end, cost, found
 
 
-def _has_two_names(found: Selection) -> bool:
-    """No file is a `*.pyc` and named `__pycache__`, so those words speak of two sets."""
+def _is_impossible(found: Selection) -> bool:
+    conditions = found.tests + found.exclusions
+    kinds = {test.kind for test in sets.leaves(conditions)}
+    asked = [Test("type", (found.type,)), *(Test("within", (root.rstrip("/"),)) for root in found.roots)]
+    asked += [part for test in found.tests for part in (test.parts if test.kind == "all" else (test,))]
     named = [test.globs for test in found.tests if test.globs]
-    if len(named) < 2:
-        return False
-    exact = [names[0].lower() for names in named if len(names) == 1 and set(names[0]).isdisjoint("*?[")]
-    return any(not fits(name, globs) for name in exact for globs in named)
+    exact = [names[0] for names in named if len(names) == 1 and set(names[0]).isdisjoint("*?[")]
+    return (
+        # A folder's own size says nothing of what it holds.
+        (found.type == "folder" and (found.order in ("largest", "smallest") or "size" in kinds))
+        or (found.type != "folder" and "holds" in kinds)
+        or (found.type in ("folder", "link") and any(map(sets.reads_content, conditions)))
+        or any(test in found.exclusions or sets.negated(test) in asked for test in asked)
+        # No file is a `*.pyc` and named `__pycache__`, so those words speak of two sets.
+        or (len(named) > 1 and any(not fits(name, globs) for name in exact for globs in named))
+    )
 
 
-def _denies_a_name(found: Selection) -> bool:
-    return bool(found.exclusions) or any(test.kind == "not" for test in found.tests)
+def _is_definite(draft: Draft) -> bool:
+    found = draft.selection
+    if found.is_top:
+        return bool(found.limit or found.skip) or draft.singular
+    is_described = not draft.singular and bool(found.tests or found.roots or found.exclusions)
+    return draft.says_all or is_described or any(test.kind == "inode" for test in found.tests)
 
 
-def _is_one_unnamed(draft: _Draft) -> bool:
-    return draft.singular and not (draft.says_all or draft.selection.order or draft.selection.tests)
-
-
-def targets(matcher: Matcher, at: int) -> Iterator[Match]:
+def targets(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
     """A selection to be changed must leave no doubt about how many files are meant."""
     for end, cost, found in matcher.read("selection", at):
         # In "list the files in logs and delete the old ones", the second set may lie within the first.
         may_be_part = matcher.earlier.output and not (found.inherited or found.roots)
         if not (found.is_vague or may_be_part):
             yield end, cost, found._replace(changes=True)
-
-
-def _is_definite(draft: _Draft) -> bool:
-    found = draft.selection
-    if found.is_top:
-        return bool(found.limit or found.skip) or draft.singular
-    is_by_inode = any(test.kind == "inode" for test in found.tests)
-    return (
-        draft.says_all
-        or is_by_inode
-        or (not draft.singular and bool(found.tests or found.roots or found.exclusions))
-    )
 
 
 SLOT_TYPES: dict[str, SlotType] = {
@@ -346,6 +310,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "globs": several("glob", ("and", "or")),
     "unlike": unlike,
     "qualifiers": clauses,
+    "found": just_found,
     "draft": drafts,
     "selection": selection,
     "targets": targets,
