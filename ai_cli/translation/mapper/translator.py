@@ -1,6 +1,7 @@
 """From a request to a proposal, to a question with its options, or to the reason why there is neither."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -85,7 +86,8 @@ class _Translation:
 
         if found.question:
             return _Outcome(NoAnswer(found.question, code="missing-value"), [], forks)
-        why = reasons.reason(self._request, self._words, found.stop, self._library, self._env)
+        is_readable = partial(readings.is_readable, library=self._library, env=self._env, may_lack_value=True)
+        why = reasons.reason(self._request, self._words, found.stop, self._library, self._env, is_readable)
         return _Outcome(NoAnswer(str(why), code=why.code), [], forks)
 
     def _runners_up(self, best: _Outcome) -> Iterator[_Outcome]:

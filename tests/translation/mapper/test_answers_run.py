@@ -194,7 +194,7 @@ def test_files_and_folders_means_both(work):
 
 
 def test_a_folder_that_is_only_implied_is_never_emptied(place):
-    assert "/tmp" not in translate("clear the temp directory", place).command
+    assert isinstance(translate("clear the temp directory", place), NoAnswer)
 
 
 def test_several_words_make_one_folder(work):

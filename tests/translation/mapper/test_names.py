@@ -117,3 +117,66 @@ def test_a_description_is_not_a_name(wording, tree):
 def test_a_name_may_look_like_a_description(wording, command, tree):
     (tree / "hidden").mkdir()
     assert ask(wording, tree).command == command
+
+
+@pytest.mark.parametrize(
+    ("wording", "command"),
+    [
+        ("make a temporary folder called scratch", "mkdir -p scratch"),
+        ("create a project directory named shop", "mkdir -p shop"),
+        ("move top.txt to a temp folder called hold", "mkdir -p hold && mv -n top.txt hold/"),
+        (
+            "create docs/api/index.md, including the parent folders",
+            "mkdir -p docs/api && touch docs/api/index.md",
+        ),
+        ("create x/a.txt and y/b.txt", "mkdir -p x y && touch x/a.txt y/b.txt"),
+        ("create top.txt and m.txt if they don't exist yet", "touch top.txt m.txt"),
+        (
+            "back up n.txt in trip and party",
+            "cp -p trip/n.txt trip/n.txt.bak && cp -p party/n.txt party/n.txt.bak",
+        ),
+    ],
+)
+def test_what_is_to_be_made_is_made(wording, command, tree):
+    assert ask(wording, tree).command == command
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "make a home folder called bob",
+        "make trip folder called manual",
+        "rename the temp folder to scratch",
+        "move my home directory to trip",
+        "move this folder up one level",
+        "remove the home directory if it is empty",
+        "delete everything in a temporary folder",
+        "empty my home folder",
+        "make the root folder read-only",
+    ],
+)
+def test_a_place_that_is_only_described_is_not_acted_on(wording, tree):
+    assert isinstance(ask(wording, tree), NoAnswer)
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "hang a symbolic link on top.txt",
+        "get n.txt from the dev branch without switching branches",
+        "sprinkle a .gitkeep in every empty directory under trip",
+        "make certain top.txt rhymes with a newline",
+    ],
+)
+def test_a_name_or_quotes_are_asked_for_only_if_they_would_help(wording, tree):
+    assert ask(wording, tree).code == "not-understood"
+
+
+def test_a_range_of_names_takes_those_that_exist(tree):
+    for number in (1, 2, 4, 5, 10):
+        (tree / f"pg{number}.txt").touch()
+    assert ask("delete pg1.txt through pg4.txt", tree).command == "rm pg1.txt pg2.txt pg4.txt"
+
+
+def test_creating_a_file_with_text_asks_if_the_name_is_taken(tree):
+    assert ask("create top.txt containing hello", tree).code == "clash"

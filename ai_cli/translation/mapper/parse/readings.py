@@ -35,10 +35,11 @@ def read(request: str, words: list[Word], library: Library, env: Environment) ->
     return Readings(_restated(request, words, parses[0], library, env) or parses, search.stop, None)
 
 
-def is_readable(request: str, library: Library, env: Environment) -> bool:
+def is_readable(request: str, library: Library, env: Environment, may_lack_value: bool = False) -> bool:
     """Quicker than `read`, since it asks nothing of spaCy and looks for no runners-up."""
     try:
-        return any(_Search(library, env, may_use_spacy=False).parses(request, split(request)))
+        search = _Search(library, env, may_use_spacy=False)
+        return any(search.parses(request, split(request))) or bool(may_lack_value and search.question)
     except Declined:
         return False
 

@@ -156,9 +156,10 @@ def _followed(path: str, env: Environment) -> str:
     return Path(relative(os.path.realpath(env.absolute(path)), os.path.realpath(env.place.cwd)))
 
 
-def _parent_made(path: str, env: Environment) -> ShellText:
-    parent = _FILTERS["parent"](path)
-    return ShellText("" if env.exists(parent) else f"mkdir -p {quote_path(parent)} && ")
+def _parent_made(paths: str | tuple[str, ...], env: Environment) -> ShellText:
+    parents = dict.fromkeys(map(_FILTERS["parent"], listed(paths)))
+    missing = " ".join(quote_path(parent) for parent in parents if not env.exists(parent))
+    return ShellText(missing and f"mkdir -p {missing} && ")
 
 
 _SUFFIXES = {"backup": ".bak", "draft": ".tmp", "zip": ".zip", "tar": ".tar", "tarball": ".tar.gz"}
@@ -177,7 +178,7 @@ NAMES = {*_FILTERS, *_LOCAL_FILTERS}
 
 
 def apply(name: str, value: Any, env: Environment) -> Any:
-    if type(value) is tuple and name not in ("commas", "fields"):
+    if type(value) is tuple and name not in ("commas", "fields", "make-parent"):
         return tuple(apply(name, item, env) for item in value)
     if name in ("sed", "regex", "eregex") and isinstance(value, WholeWord):
         is_bsd = env.dialect_for("sed" if name == "sed" else "grep") == "bsd"

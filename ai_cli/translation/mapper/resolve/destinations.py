@@ -7,7 +7,7 @@ from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Pattern
 from ai_cli.translation.mapper.meaning.plan import Clause
 from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.meaning.values import Declined, Implied, Path, Reading, Term, listed
+from ai_cli.translation.mapper.meaning.values import Declined, Either, Implied, Path, Reading, Term, listed
 from ai_cli.translation.mapper.render.fileset_rules import with_stray_clauses
 from ai_cli.translation.mapper.resolve import clashes
 
@@ -17,7 +17,17 @@ _DOMAINS = (".com", ".org", ".net", ".io", ".dev")
 
 def settle(clause: Clause) -> Clause:
     """The clause with the destination that is meant, and with no file skipped silently."""
+    _check_named(clause)
     return clashes.settle(_with_folder_meant(clause))
+
+
+def _check_named(clause: Clause) -> None:
+    """A folder that is only described isn't moved or deleted, nor changed if it could be the project's."""
+    pattern, slots = clause.reading
+    unfit = {"move": Implied, "delete": Implied, "edit": Either, "archive": Either}.get(clause.action)
+    for path in (value for slot in pattern.does.sources for value in listed(slots.get(slot))):
+        if unfit and isinstance(path, unfit):
+            raise Declined("Name the folder itself, or give its path.", "name-needed")
 
 
 def _with_folder_meant(clause: Clause) -> Clause:

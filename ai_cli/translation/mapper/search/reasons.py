@@ -1,5 +1,7 @@
 """Says why a request got no command."""
 
+from collections.abc import Callable
+
 from ai_cli.translation.intent.words import Word
 from ai_cli.translation.mapper.grammar.library import Library
 from ai_cli.translation.mapper.grammar.matcher import Matcher
@@ -7,68 +9,70 @@ from ai_cli.translation.mapper.grammar.verbs import is_third_person
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.plan import Earlier
 from ai_cli.translation.mapper.meaning.values import Declined
-from ai_cli.translation.mapper.slots.names import (
-    PRONOUNS,
-    RESERVED,
-    describes,
-    is_among,
-    is_extension,
-    is_indefinite,
-    is_variable,
-)
+from ai_cli.translation.mapper.slots.names import PRONOUNS, RESERVED, describes, is_among, is_variable
 from ai_cli.translation.mapper.slots.paths import looks_like_path
 
+_ARTICLES = ("a", "an", "the", "my", "another", "some")
+_SEARCHES = ("search", "replace")
+IsReadable = Callable[[str], bool]
 
-def reason(request: str, words: list[Word], place: int, library: Library, env: Environment) -> Declined:
-    """`place` is the offset in the request that no template got past."""
+
+def reason(
+    request: str, words: list[Word], place: int, library: Library, env: Environment, is_readable: IsReadable
+) -> Declined:
+    """`place` is the offset in the request that no template got past.
+
+    A missing name or missing quotes are blamed only if the request can be read once they are supplied.
+    """
     matcher = Matcher(request, words, library, {}, env, Earlier())
-    if matcher.keys[0] == "never" or matcher.keys[:2] == ["do", "not"]:
+    keys = matcher.keys
+    if keys[0] == "never" or keys[:2] == ["do", "not"]:
         return Declined("That says what not to do. Say only what should be done.", "negation")
     furthest = sum(word.start < place for word in words)
     stop = min(furthest, len(words) - 1)
-    if matcher.keys[stop] in ("it", "them", "those", "these"):
+    if keys[stop] in ("it", "them", "those", "these"):
         return Declined(f'What does "{words[stop].text}" refer to? Name it.', "referent")
+    for name in (word.text.partition("/")[0] for word in words):
+        if is_variable(name) and not matcher.env.place.env.get(name[1:].strip("{}")):
+            return Declined(f"The variable {name} is not set.", "unset-variable")
     return (
-        _unset_variable(words, env)
-        or _missing_name(matcher, stop)
-        or _missing_quotes(matcher, stop)
+        _missing_name(matcher, stop, is_readable)
+        or _missing_quotes(matcher, stop, is_readable)
         or Declined(_not_understood(matcher, furthest), "not-understood")
     )
 
 
-def _unset_variable(words: list[Word], env: Environment) -> Declined | None:
-    for name in (word.text.partition("/")[0] for word in words):
-        if is_variable(name) and not env.place.env.get(name[1:].strip("{}")):
-            return Declined(f"The variable {name} is not set.", "unset-variable")
-    return None
+def _replaced(matcher: Matcher, first: int, last: int, text: str) -> str:
+    return matcher.request[: matcher.words[first].start] + text + matcher.request[matcher.words[last].end :]
 
 
-def _missing_name(matcher: Matcher, stop: int) -> Declined | None:
+def _missing_name(matcher: Matcher, stop: int, is_readable: IsReadable) -> Declined | None:
     """Asks for the name of a thing that is only described, near where the reading stopped."""
     keys, library = matcher.keys, matcher.library
-    reach = 3 if keys[stop] in library.vocabulary else 2
-    for noun in range(max(stop - 1, 1), min(stop + reach, len(matcher.words))) if stop else ():
+    for noun in range(max(stop - 1, 1), min(stop + 3, len(matcher.words))):
         is_format = "." in keys[noun] and describes(matcher, noun)
-        is_last = keys[noun + 1] in RESERVED and keys[noun + 1] not in ("named", "called")
-        is_thing = is_among(library, keys[noun], "thing", "things")
-        is_thing |= is_among(library, keys[noun - 1], "adjective") and is_indefinite(matcher, noun)
-        if not (is_last and (is_format or is_thing)):
+        is_thing = is_format or is_among(library, keys[noun], "thing", "things")
+        if not is_thing or keys[noun + 1] not in RESERVED - {"named", "called"}:
             continue
-        what = "file" if is_format else keys[noun]
-        if is_format or describes(matcher, noun - 1):
-            word = matcher.words[noun if is_format else noun - 1].text
-            message = (
-                f'Which {what}? "{word}" only describes it. Name it, with quotes if "{word}" is its name.'
-            )
-            return Declined(message, "name-needed")
-        is_of_kind = is_extension(library, keys[noun - 1]) or (noun == 2 and keys[1] not in RESERVED)
-        is_unnamed = keys[noun - 1] in ("another", "some") or (noun <= stop and is_of_kind)
-        if is_unnamed or is_indefinite(matcher, noun) or is_indefinite(matcher, noun - 1):
-            return Declined(f"Which {what}? Give the name.", "name-needed")
+        first = noun
+        while first > 1 and (keys[first - 1] not in RESERVED or keys[first - 1] in _ARTICLES):
+            first -= 1
+        described = [at for at in range(first, noun + 1) if describes(matcher, at)]
+        if keys[first - 1] in ("all", "every", "each") or (keys[first] == "the" and not described):
+            continue  # a set, or something that was mentioned before
+        if any(key not in library.vocabulary for key in keys[first : noun - 1]):
+            continue  # the unknown word is the cause
+        ending = next((keys[at].lstrip(".") for at in described if "." in keys[at]), "txt")
+        names = [f"x1.{ending}", *(() if is_format else ("x1", f"{keys[noun]} x1", f"{keys[noun]} x1, x2"))]
+        is_all_read = stop == noun == first + 1 == len(matcher.words) - 1 and keys[first] in ("a", "an")
+        if is_all_read or any(is_readable(_replaced(matcher, first, noun, name)) for name in names):
+            question = f"Which {'file' if is_format else keys[noun]}? Give the name"
+            hint = "".join(f', in quotes if it is "{matcher.words[at].text}"' for at in described[:1])
+            return Declined(f"{question}{hint}.", "name-needed")
     return None
 
 
-def _missing_quotes(matcher: Matcher, stop: int) -> Declined | None:
+def _missing_quotes(matcher: Matcher, stop: int, is_readable: IsReadable) -> Declined | None:
     """Asks about adjacent words that may have been meant as one text or one name."""
     keys, library = matcher.keys, matcher.library
 
@@ -76,23 +80,22 @@ def _missing_quotes(matcher: Matcher, stop: int) -> Declined | None:
         return at > 0 and keys[at] not in {*RESERVED, ""} and not is_among(library, keys[at], "before-text")
 
     first = last = stop if is_unexplained(stop) else stop - 1
-    if not is_unexplained(first):
-        return None
-    while is_unexplained(first - 1):
+    while is_unexplained(first) and is_unexplained(first - 1):
         first -= 1
-    while is_unexplained(last + 1) and not looks_like_path(keys[last]):
+    while is_unexplained(last) and is_unexplained(last + 1) and not looks_like_path(keys[last]):
         last += 1
     if first == last:
         return None
     text, before = matcher.typed(first, last + 1), keys[first - 1]
-    is_object = before in library.keywords("words:wording.verb")
-    if is_object and looks_like_path(keys[last]) and not matcher.env.exists(text):
+    is_name = looks_like_path(keys[last]) and not any(map(looks_like_path, keys[first:last]))
+    if is_name and before in library.keywords("words:wording.verb") and not matcher.env.exists(text):
         message = f'There is no "{text}" here. Which file is meant? Put a name of several words in quotes.'
-        return Declined(message, "quotes-needed")
-    is_searched = before in ("for", "with") and keys[0] in ("search", "replace")
-    if is_searched or is_among(library, before, "before-text"):
-        return Declined(f'Is "{text}" one text? If so, put it in quotes.', "quotes-needed")
-    return None
+    elif is_among(library, before, "before-text") or (before in ("for", "with") and keys[0] in _SEARCHES):
+        message = f'Is "{text}" one text? If so, put it in quotes.'
+    else:
+        return None
+    is_cause = is_readable(_replaced(matcher, first, last, f'"{text}"'))
+    return Declined(message, "quotes-needed") if is_cause else None
 
 
 def _not_understood(matcher: Matcher, furthest: int) -> str:

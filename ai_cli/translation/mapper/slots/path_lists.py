@@ -65,7 +65,7 @@ def list_of(kind: str, joiners: tuple[str, ...] = ("and",)) -> SlotType:
         keys, env = matcher.keys, matcher.env
         start = at + (keys[at] in PLURAL_FOLDER_NOUNS and kind == "anypath")
         lists: dict[int, _List] = {}  # by the word after each
-        for match in matcher.read(kind, start):
+        for match in matcher.read(kind, start) + _series(matcher, start, kind):
             lists.setdefault(match[0], _with_path(matcher, _List(), start, match))
         for end in range(start + 1, len(keys)) if lists else ():
             if (so_far := lists.get(end)) is None:
@@ -82,6 +82,17 @@ def list_of(kind: str, joiners: tuple[str, ...] = ("and",)) -> SlotType:
     return read
 
 
+def _series(matcher: Matcher, at: int, kind: str) -> list[Match]:
+    """Those that exist of "pg1.txt through pg3.txt" or `pg{1..3}.txt`. After "to", the second is a place."""
+    is_range = matcher.keys[at + 1 : at + 2] == ["through"]
+    fits = {"file": matcher.env.is_file, "folder": matcher.env.is_folder}.get(kind, matcher.env.exists)
+    return [
+        (end, cost, tuple(map(Path, filter(fits, names))))
+        for end, cost, names in matcher.read("numbered" if is_range else "braced", at)
+        if fits(names[0]) and fits(names[-1]) and matcher.keys[end] not in WITHIN
+    ]
+
+
 def _continuations(
     matcher: Matcher, so_far: _List, end: int, kind: str, joiners: tuple[str, ...]
 ) -> Iterator[tuple[int, _List]]:
@@ -95,7 +106,7 @@ def _continuations(
             if matcher.env.is_folder(folder):
                 yield later, _placed(matcher.env, so_far._replace(cost=so_far.cost + cost), folder)
     at += keys[at] in joiners
-    for match in matcher.read_past_filler(kind, at):
+    for match in matcher.read_past_filler(kind, at) + _series(matcher, at, kind):
         if at > end or stand_apart(so_far.names[-1], match[2]):
             yield match[0], _with_path(matcher, so_far, at, match)
 

@@ -228,9 +228,11 @@ def file(matcher: Matcher, at: int) -> Iterator[Match]:
 def folder(matcher: Matcher, at: int) -> Iterator[Match]:
     """A path that is no file; also a bare word, "the docs folder", "here" and "my home directory"."""
     env, keys = matcher.env, matcher.keys
-    for end, cost, term in matcher.read("terms:words.place", at):
-        if not any(env.is_folder(word.text) for word in matcher.words[at:end]):  # such as ./temp
-            yield end, cost, (Either if "or_own" in term.slots else Implied)(term.meaning)
+    yield from (places := list(_described_place(matcher, at)))
+    if places and keys[at + 1] in FOLDER_NOUNS and not env.exists(matcher.words[at].text):
+        return  # "my home folder" is not ./home
+    if _has_another_name(matcher, at) and is_among(matcher.library, keys[at], "purpose"):
+        yield from matcher.read("folder", at + 1)
     start = at + 1 + (keys[at + 1] in ("named", "called")) if keys[at] in FOLDER_NOUNS else at
     if start > at and is_among(matcher.library, keys[start], "view") and not env.is_folder(keys[start]):
         return
@@ -249,6 +251,19 @@ def folder(matcher: Matcher, at: int) -> Iterator[Match]:
             for later, more, parent in folders_after(matcher, end + 2) if keys[end + 1] in WITHIN else ():
                 if not isinstance(parent, Implied) and env.is_folder(inside := os.path.join(parent, value)):
                     yield later, VALUE_COST + more, Inside(inside)
+
+
+def _described_place(matcher: Matcher, at: int) -> Iterator[Match]:
+    """As "my home directory". "A temporary folder" is not the machine's, nor is one that is given a name."""
+    env = matcher.env
+    for end, cost, term in matcher.read("terms:words.place", at):
+        is_another = is_indefinite(matcher, at) or matcher.keys[end] in ("named", "called")
+        if is_another or any(env.is_folder(word.text) for word in matcher.words[at:end]):  # such as ./temp
+            continue
+        place: Path = (Either if "or_own" in term.slots else Implied)(term.meaning)
+        for own in filter(env.is_folder, ("tmp", "temp")) if type(place) is Either and place != "/" else ():
+            place = env.either(f"Is that {own} or {place}?", Implied(place), Path(own))
+        yield end, cost, place
 
 
 def _bare_folder(matcher: Matcher, at: int) -> list[Match]:
