@@ -23,6 +23,8 @@ NOT_TEXT = (
 )  # fmt: skip
 BINARIES = (*NOT_TEXT, ".tar", ".gz", ".tgz", ".bz2", ".xz")  # these others may hold text
 MOST_OPENED = 300  # files of a set
+# The calls on a set's files whose result depends on how those were saved.
+CALLS_ON_SETS = (" -exec sed ", " -exec cat ", " -exec wc -l ", "$' {} ", " cat >")
 _TEXT_TOOLS = ("grep", "sed", "cat", "awk", "head", "tail", "wc", "{end}", "{stage}")
 
 

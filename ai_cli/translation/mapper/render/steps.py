@@ -26,6 +26,7 @@ from ai_cli.translation.mapper.meaning.values import (
     stages_of,
 )
 from ai_cli.translation.mapper.render import commands, ranking, ways
+from ai_cli.translation.mapper.render.binary_files import CALLS_ON_SETS
 from ai_cli.translation.mapper.render.fileset_rules import extension_of, outside_git, settled, viewed
 from ai_cli.translation.mapper.slots.sources import name_globs, selections_in
 from ai_cli.translation.mapper.slots.tables import has_header, has_quoted_separator, separator_of
@@ -62,7 +63,8 @@ class Step(NamedTuple):
 
 def slots_of(reading: Reading, env: Environment, is_piped: bool) -> Slots:
     """With None for each that the request left empty, and that has no default."""
-    if reading.pattern.does.action in ("edit", "write") or "kept" in reading.slots:
+    action, is_of_text = reading.pattern.does.action, reading.pattern.category == "text"
+    if action == "write" or (action == "edit" and is_of_text) or reading.slots.keys() & {"kept", "script"}:
         from ai_cli.translation.mapper.render import writes
 
         reading = writes.settled(reading, env, is_piped)
@@ -78,11 +80,7 @@ def render(reading: Reading, env: Environment) -> Step:
     """A clause's command, made right for the way in which its files were saved."""
     step, stages = render_plainly(reading, env, is_piped=False), stages_of(reading)
     is_exact, step = bool(step.plain), step._replace(plain=step.command)
-    is_of_text = any(pattern.category == "text" or "reads-text" in pattern.traits for pattern, _ in stages)
-    has_files = any(paths_in(slots) or "file" in slots for _, slots in stages) or any(selections_in(reading))
-    is_edit = reading.pattern.does.action == "edit" and " sed " in step.command
-    is_piped = any(call in step.command for call in (" >> ", " -exec cat ", " -exec wc ", " -exec grep "))
-    if is_exact or not ((is_of_text and has_files) or is_edit or is_piped):
+    if is_exact or not _opens_text(step.command, stages):
         return step
     from ai_cli.translation.mapper.render import text_files
 
@@ -91,6 +89,13 @@ def render(reading: Reading, env: Environment) -> Step:
     skipped = (file.path for word, file in files.items() if word == "{}" and file.form == "UTF-16")
     warnings = (*step.warnings, *(f"{path} is UTF-16, and is left out" for path in skipped))
     return step._replace(command=_leaving_no_draft(command, reading, env), warnings=warnings)
+
+
+def _opens_text(command: str, stages: list[Reading]) -> bool:
+    """Whether the command may read or add to a text file, so that it matters how that was saved."""
+    slots = [slots for pattern, slots in stages if pattern.category == "text" and "out" not in slots]
+    is_named = any(paths_in(each) or "file" in each for each in slots)
+    return is_named or any(call in command for call in (" >> ", ".tmp", *CALLS_ON_SETS))
 
 
 def keeps_endings(reading: Reading) -> bool:
@@ -175,7 +180,8 @@ def _as_last_stage(
     elif (
         reading.pattern.does.action == "query" and "reshapes" in traits and isinstance(slots.get("in"), Path)
     ):
-        explain += " (it only prints the result, and {in} stays as it is)"
+        caveat = " (it only prints the result, and {in} stays as it is)"
+        explain += "" if explain.startswith(("Shows", "Prints")) else caveat
     return template, explain
 
 

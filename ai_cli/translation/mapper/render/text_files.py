@@ -8,7 +8,7 @@ from ai_cli.shell.quoting import quote_path
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.selection import Selection, Test
 from ai_cli.translation.mapper.meaning.values import Declined, Glob, Path, Reading, listed
-from ai_cli.translation.mapper.render.binary_files import MOST_OPENED, NOT_TEXT
+from ai_cli.translation.mapper.render.binary_files import CALLS_ON_SETS, MOST_OPENED, NOT_TEXT
 from ai_cli.translation.mapper.render.fileset_rules import with_stray_clauses
 from ai_cli.translation.mapper.slots.filesets.survey import may_match, survey
 
@@ -56,9 +56,8 @@ def of_command(command: str, stages: list[Reading], env: Environment) -> dict[st
     """The files of these stages, each by the word that stands for it in their command. A set is `{}`."""
     appended = (part.partition(" ")[0] for part in command.split(" >> ")[1:])
     files = {word: of_path(word, env) for word in appended if quote_path(word) == word}
-    calls_on_sets = (" -exec sed ", " -exec cat ", " -exec wc -l ", "$' {} ", " cat >")
     for name, value in (pair for stage in stages for pair in stage.slots.items()):
-        if isinstance(value, Selection) and any(call in command for call in calls_on_sets):
+        if isinstance(value, Selection) and any(call in command for call in CALLS_ON_SETS):
             files["{}"] = of_set(with_stray_clauses(value, stages[0].slots), env)
         for path in listed(value):
             if isinstance(path, Path) or (name == "file" and isinstance(path, str)):

@@ -1,6 +1,7 @@
 """Writes a reading for PowerShell: by its pattern's `pwsh` form, or as the plain call of a native program."""
 
 import re
+from itertools import pairwise
 
 from ai_cli.core.portable import IS_WINDOWS
 from ai_cli.shell.powershell.quoting import regex_literal
@@ -65,16 +66,16 @@ def _command(reading: Reading, env: Environment, is_piped: bool) -> str:
 
 def _appending(template: str, slots: Slots, env: Environment) -> str:
     """Has added lines start on a line of their own, and end as the file's do."""
+    found = re.search(r"Add-Content \{(\w+)\|path\}|Out-File \{(\w+)\|path\} -Append", template)
+    file = filling.facts_of(slots[slot := found[1] or found[2]], env) if found else None
     for name in re.findall(r"\{(\w+)\|lines\} -AsByteStream", template):
-        for path in listed(slots[name])[:-1]:
-            if filling.facts_of(path, env).unended:
-                raise Declined(
-                    f"{path} lacks its last newline, so PowerShell would join two lines.", "no-form"
-                )
-    if not (found := re.search(r"Add-Content \{(\w+)\|path\}|Out-File \{(\w+)\|path\} -Append", template)):
-        return template
-    file = filling.facts_of(slots[slot := found[1] or found[2]], env)
-    if not (file.has_text or file.unsure):
+        parts = [filling.facts_of(path, env) for path in listed(slots[name])]
+        start = [file._replace(unended=False)] if file and file.has_text else []
+        for first, second in pairwise([*start, *parts]):
+            if first.unended or second.bom or (second.has_text and first.crlf != second.crlf):
+                cause = "a missing last newline, a byte-order mark or other line endings"
+                raise Declined(f"PowerShell can't join {first.path} and {second.path}: {cause}.", "no-form")
+    if not (file and (file.has_text or file.unsure)):
         return template
     newline = '"`r`n"' if file.crlf else '"`n"' if file.has_text else "([Environment]::NewLine)"
     if file.has_text and file.crlf != IS_WINDOWS and "-AsByteStream" not in template:
