@@ -78,7 +78,20 @@ def files_in(folder):
         ("delete the log files in d, in e as well", "a.log", "d/a.log e/b.log"),
         ("delete the files that don't contain cat", "a=cat b.pdf=%PDF-1.4 c=\0 d.png", "e=dog f"),
         ("delete the txt files that don't contain cat", "wide.txt=c\0a\0t\0", "e.txt=dog"),
-        ("delete all files except those containing draft", "a=Draft b.pdf=x", "e=dog"),
+        ("delete all files except those containing draft", "a=Draft b.pdf=x draft.txt", "e=dog"),
+        ("delete everything in d but not the subfolders", "d/sub/b", "d/a"),
+        ("delete everything in d, not in subfolders", "d/sub/b", "d/a"),
+        ("delete everything in d without touching subdirectories", "d/sub/b", "d/a"),
+        ("delete everything in d except the subfolders", "d/sub/b", "d/a"),
+        ("delete everything in d non-recursively", "d/sub/b", "d/a"),
+        ("delete the files that contain the word cat but not dog", "a=cat+Dog b=category", "c=cat"),
+        ("wipe dl except for makefile", "dl/Makefile x", "dl/a dl/sub/b"),
+        ("empty the d folder, including hidden files", "x", "d/.h d/sub/b"),
+        ("delete the contents of d except a.txt", "d/a.txt x", "d/b.txt"),
+        ("delete the pdfs in d and the txt files in e", "d/a.txt e/b.pdf c.txt", "d/a.pdf e/b.txt"),
+        ("delete the .js files but leave the .min.js ones", "a.min.js", "a.js"),
+        ("in d, keep the jpgs and pngs and throw away everything else", "d/a.jpg d/b.PNG c", "d/c.txt"),
+        ("delete the largest pdf in d", "d/a.pdf=1 d/c.txt=123", "d/b.pdf=12"),
     ],
 )
 def test_a_deletion_takes_just_these(request_, kept, gone, tree):
@@ -110,6 +123,7 @@ def test_a_doubt_gets_a_question(request_, code, tree):
     "request_",
     [
         "delete the tmp files and archive the files older than 30 days",
+        "delete the files larger than 1MB except pdfs older than a week",
         "delete the branch dev, on origin too",
         "remove foo from a.txt, in b.txt as well",
     ],
@@ -128,6 +142,7 @@ def test_no_part_is_dropped(request_, tree):
         ("delete the tmp files and log files older than 7 days", r"\) -mtime +6", r"-mtime +6 \)"),
         ("move a.tmp to the temp folder", " /tmp/", " tmp/"),
         ("copy a.tmp to the root folder", " /", " ./"),
+        ("delete everything except folders", "-maxdepth 1 -type f", "find . -type f"),
         ("make the docs read-only", "chmod a-w docs", "find docs -type f"),
     ],
 )
@@ -212,6 +227,7 @@ def test_a_folder_stands_for_its_scripts(request_, tree):
     "request_",
     [
         "chmod 600 everything in src",
+        "chmod 600 the contents of src",
         "chmod 600 src recursively",
         "remove execute permission from everything in src",
     ],
@@ -230,3 +246,22 @@ def test_a_mode_locks_no_folder(request_, tree):
 def test_the_largest_folders_under_one_lie_at_any_depth(tree):
     tree("a/x/big/f=1 a/y/g")
     assert "a/x/big" in run("largest directories under a")
+
+
+@pytest.mark.parametrize(
+    ("request_", "before", "after"),
+    [
+        ("strip the IMG_ prefix from the file names", "IMG_1.png a_IMG_2", "1.png a_IMG_2"),
+        ("add _small before the extension on each png", "a.png b.txt", "a_small.png b.txt"),
+        ("take the .bak off the end of the filenames", "a.txt.bak b.bak.txt", "a.txt b.bak.txt"),
+        ("remove _final from all the file names", "d_final/a_final.txt _final", "d_final/a.txt _final"),
+        ("change all .txt extensions to .md except for b.txt", "a.txt b.txt", "a.md b.txt"),
+        ("move everything in d except img to e", "d/img/a d/sub/b e/c", "d/img/a e/sub/b e/c"),
+        ("move everything in d to e, skipping subfolders", "d/a d/sub/b e/c", "e/a d/sub/b e/c"),
+        ("add an empty __init__.py to each subdirectory of m", "m/a/x", "m/a/x m/a/__init__.py"),
+    ],
+)
+def test_the_files_end_up_so(request_, before, after, tree):
+    work = tree(before)
+    run(request_)
+    assert files_in(work) == set(after.split())

@@ -103,6 +103,7 @@ class Selection(NamedTuple):
     limit: int | None = None
     skip: int = 0  # "all but the 3 newest"
     both: bool = False  # files and folders were both asked for
+    spares_folders: bool = False  # "everything but the subfolders"
     deep: bool = False  # subfolders were asked for
     is_glob: bool = False  # its depth is 1 only because it was written as a shell glob
     with_root: bool = False  # the starting folder was asked for too

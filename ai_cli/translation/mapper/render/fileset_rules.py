@@ -40,6 +40,8 @@ def settled(pattern: Pattern, slots: Slots, env: Environment) -> Slots:
         question = "Is that condition for all those kinds of file, or only for the last?"
         selection = selection._replace(tests=env.either(question, selection.tests, selection.other_tests))
     selection = with_stray_clauses(selection, slots)._replace(without_sizes=bool(slots.get("only_names")))
+    if selection.spares_folders and pattern.does.action in ("delete", "move", "copy", "archive"):
+        selection = _without_folders(selection, env)
     if selection.changes:
         selection = selection._replace(roots=tuple(_meant(root, env) for root in selection.roots))
     for path in selection.included:
@@ -62,6 +64,17 @@ def _meant(path: Path, env: Environment) -> Path:
         return path
     question = f"Is that {own} or {path}?" if own != "." else "The root of this project, or of the machine?"
     return env.either(question, Path(path), Path(own.removeprefix("./")))
+
+
+def _without_folders(selection: Selection, env: Environment) -> Selection:
+    """Such an action would take a folder with all that it holds."""
+    if selection.both:
+        return selection
+    if not (selection.max_depth or selection.deep or selection.tests) and any(
+        map(env.has_subfolders, selection.folders)
+    ):
+        selection = selection._replace(max_depth=env.either("The files inside those folders too?", 1, None))
+    return selection._replace(type="file")
 
 
 def _reaching(path: Path, selection: Selection, env: Environment) -> Selection:

@@ -33,6 +33,9 @@ def generous(selection: Selection, env: Environment) -> Selection:
     """Widens its exceptions, and asks about one that names a file and matches none."""
     sparer = _Sparer(selection, env)
     exclusions = [sparer.widened(test, spares=True) for test in selection.exclusions]
+    if selection.changes:  # "except those containing final" may be said of their names
+        names = (f"*{glob_literal(t.arguments[0])}*" for t in selection.exclusions if t.kind == "content")
+        exclusions += [Test("iname", (glob,)) for glob in names if sparer.may_take(glob)]
     return selection._replace(
         tests=tuple(sparer.widened(test, spares=False) for test in selection.tests),
         exclusions=tuple(test for test in exclusions if test.arguments or test.parts),
@@ -64,6 +67,9 @@ class _Sparer:
         self._names = sorted({entry.name for entry in self._entries})
         self._at_risk = [name for name in self._names if all(fits(name, t.globs) for t in self._asked)]
         self.added: list[str] = []
+
+    def may_take(self, glob: str) -> bool:
+        return not self._is_known or any(fits(name, (glob,)) for name in self._at_risk)
 
     def widened(self, test: Test, spares: bool) -> Test:
         """`spares` tells whether a file that meets the test is spared, or taken."""

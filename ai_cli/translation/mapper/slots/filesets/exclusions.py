@@ -13,7 +13,7 @@ from ai_cli.translation.mapper.slots.filesets.selections import (
     is_extension,
     openings,
 )
-from ai_cli.translation.mapper.slots.filesets.survey import survey
+from ai_cli.translation.mapper.slots.filesets.survey import fits, survey
 from ai_cli.translation.mapper.slots.names import RESERVED, several
 from ai_cli.translation.mapper.slots.paths import is_glob
 
@@ -74,9 +74,14 @@ def _by_bare_word(matcher: Matcher, at: int) -> Iterator[Match]:
         return
     folders = [word.text for word in matcher.words if word.text and matcher.env.is_folder(word.text)]
     is_word = name.replace("-", "_").isidentifier()
-    entries = survey([*folders, "."], matcher.env).entries if is_word else ()
+    entries, is_whole = survey([*folders, "."], matcher.env) if is_word else ([], True)
     if any(entry.name == name or _is_stem(name, entry.name) for entry in entries):
-        tests = [*excluding(Path(name)), *_as_kinds(matcher, at, at + 1), *_as_extension(matcher, at)]
+        kinds = [*_as_kinds(matcher, at, at + 1), *_as_extension(matcher, at)]
+        if is_whole and not matcher.env.is_changed:  # so that a folder named img can be spared whole
+            kinds = [
+                test for test in kinds if not test.globs or any(fits(e.name, test.globs) for e in entries)
+            ]
+        tests = [*excluding(Path(name)), *kinds]
         yield at + 1, VALUE_COST, tests
         if matcher.keys[at + 1] == "file":
             yield at + 2, VALUE_COST, tests

@@ -27,7 +27,7 @@ _CASED = ("name", "path", "content", "word", "regex", "name-regex", "path-regex"
 _ADDITIONS = ("also", "also-in", "hidden")
 _SETTINGS = frozenset((
     "root", "depth", "below", "order", "limit", "skip", "nocase", "except", "only", "has", "follows", "stays",
-    "nothing", "inside", *_ADDITIONS,
+    "nothing", "inside", "no-folders", *_ADDITIONS,
 ))  # fmt: skip
 
 
@@ -44,6 +44,8 @@ def narrowed(selection: Selection, term: Term, link: str = "") -> Selection | No
         return None if tests or link == "or" else _denied(selection, settings, term.slots)
     if "beneath" in term.slots and selection.type != "file":
         selection = selection._replace(min_depth=max(selection.min_depth, 1))
+    if ["no-folders"] in settings and not selection.type:
+        selection = selection._replace(spares_folders=True)
     if "deep" in term.slots or ["depth"] in settings:
         selection = selection._replace(
             deep=True, max_depth=None if selection.is_glob else selection.max_depth
@@ -61,7 +63,7 @@ def narrowed(selection: Selection, term: Term, link: str = "") -> Selection | No
 def _denied(selection: Selection, settings: list[list[str]], slots: Slots) -> Selection | None:
     """As in "not in subfolders" and "not in docs". "Not directly in docs" isn't read."""
     if settings in ([["below", "2"]], [["depth"]]):
-        return _with_setting(selection, "depth", [1])
+        return selection._replace(max_depth=1, is_glob=False, spares_folders=not selection.type)
     if settings[0][0] != "root" or settings[1:] not in ([], [["depth"]]):
         return None
     paths = (path if isinstance(path, Glob) else Path(path) for path in _values(settings[0][1], slots))
@@ -183,7 +185,7 @@ def _with_setting(selection: Selection, name: str, values: list[Any]) -> Selecti
             return selection._replace(min_depth=max(selection.min_depth, 1))
         case "has" if selection.roots == (values[0],) and selection.type == "folder":
             return selection._replace(with_root=True)
-        case "nothing" | "follows" | "stays":
+        case "nothing" | "no-folders" | "follows" | "stays":
             follows, stays = selection.follows or name == "follows", selection.stays or name == "stays"
             return selection._replace(follows=follows, stays=stays)
     return None

@@ -51,9 +51,8 @@ def _may_narrow_exception(matcher: Matcher, at: int, so_far: _Clauses, term: Ter
     if not so_far or not term.meaning.startswith(("age", "since", "size", "content", "not since")):
         return False
     link, last = so_far[-1]
-    return link == "except" or (
-        last.meaning.startswith("except") and matcher.keys[at - 1] in ("files", "ones")
-    )
+    is_plural = matcher.keys[at - 1].isalpha() and matcher.keys[at - 1].endswith("s")
+    return link == "except" or (last.meaning.startswith("except") and is_plural)
 
 
 def _attachment(so_far: _Clauses, link: str, term: Term) -> str | None:

@@ -168,6 +168,9 @@ def heads(matcher: Matcher, at: int, draft: Draft) -> Iterator[tuple[int, int, D
         return Draft(selection, draft.says_all, singular)
 
     for start, cost, tests in [(at, 0, ()), *_kinds(matcher, at)]:
+        is_ranked = draft.selection.is_top and matcher.keys[start] in ("in", "from", "under")
+        if is_ranked and start == at + 1 and _words(matcher, "extension", at):  # "the newest PDF in docs"
+            yield start, cost, having("file", tests, singular=True)
         for end, more, noun in _terms(matcher, "noun", start):
             type, _, number = noun.meaning.partition(" ")
             if number == "kinded" and not tests:  # "C sources", but "scripts" alone may be anything
