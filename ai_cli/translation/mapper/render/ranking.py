@@ -2,6 +2,7 @@
 
 import os
 
+from ai_cli.core.records import Act
 from ai_cli.shell.quoting import quote_path
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.selection import RANKINGS, Selection
@@ -80,8 +81,9 @@ def _names(search: str, selection: Selection, env: Environment) -> list[Path]:
     if effects.unforeseen:
         return []
     field, sign = _STAT_FIELDS[key], -1 if is_descending else 1
+    paths = [target.path for target in effects.targets if target.act == Act.DELETE]
     try:
-        ranked = sorted((sign * getattr(os.lstat(file.path), field), file.path) for file in effects.targets)
+        ranked = sorted((sign * getattr(os.lstat(path), field), path) for path in paths)
     except OSError:
         return []
     names = [_as_written(path, selection, env) for _, path in ranked[selection.skip :][: selection.limit]]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ai_cli.translation.mapper.grammar.matcher import Match, Matcher, SlotType
-from ai_cli.translation.mapper.slots.quantities import Months, duration, duration_range
+from ai_cli.translation.mapper.slots.quantities import Months, duration, measure_range
 
 if TYPE_CHECKING:
     import datetime
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 _COST = 2
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {key: n for n, name in enumerate(_MONTH_NAMES.split(), 1) for key in (name, name[:3])}
+_UNITS = ("week", "month", "year")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
@@ -37,9 +38,8 @@ def date(matcher: Matcher, at: int) -> Iterator[Match]:
     if len(rest) == 3 and rest[0][0] == at and _is_year(year := rest[2][1]):
         for month, day in ((rest[0][1], rest[1][1]), (rest[1][1], rest[0][1])):
             if month in _MONTHS:
-                yield from _real_date(
-                    rest[2][0] + 1, f"{year}-{_MONTHS[month]:02}-{day.rstrip('stndrh'):0>2}"
-                )
+                written = f"{year}-{_MONTHS[month]:02}-{day.rstrip('stndrh'):0>2}"
+                yield from _real_date(rest[2][0] + 1, written)
 
 
 def past_date(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -73,11 +73,10 @@ def time(matcher: Matcher, at: int) -> Iterator[Match]:
         text, end = text + matcher.keys[end], end + 1
     half = text[-2:] if text.endswith(("am", "pm")) else ""
     hour, colon, minute = text.removesuffix(half).partition(":")
-    if not (
+    is_clock = (
         hour.isdecimal() and len(hour) < 3 and (len(minute) == 2 and minute.isdecimal() if colon else half)
-    ):
-        return
-    if int(minute or 0) < 60 and (1 <= int(hour) <= 12 if half else int(hour) < 24):
+    )
+    if is_clock and int(minute or 0) < 60 and (1 <= int(hour) <= 12 if half else int(hour) < 24):
         hours = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
         yield end, _COST, f"{hours:02}:{minute or '00'}"
 
@@ -85,38 +84,43 @@ def time(matcher: Matcher, at: int) -> Iterator[Match]:
 def period(matcher: Matcher, at: int) -> Iterator[Match]:
     """Its first day and the day after its last: `2023`, `March 2024`, `this week`, `Monday`."""
     key, following = [*matcher.keys[at : at + 2], ""][:2]
+    is_last = _is_last_period(matcher, at)
+    if not (
+        is_last
+        or _is_year(key)
+        or key in _MONTHS
+        or key in _WEEKDAYS
+        or (key == "this" and following in _UNITS)
+    ):
+        return
+    today = _today(matcher)
     if _is_year(key):
-        yield at + 1, _COST, (f"{key}-01-01", f"{int(key) + 1}-01-01")
-    elif key in _MONTHS and _is_year(following):
-        yield at + 2, _COST, _month(int(following), _MONTHS[key])
+        yield at + 1, _COST, _months(int(key), 1, 12)
     elif key in _MONTHS:
-        today = _today(matcher)
-        yield at + 1, _COST, _month(today.year - (_MONTHS[key] > today.month), _MONTHS[key])
+        year = int(following) if _is_year(following) else today.year - (_MONTHS[key] > today.month)
+        yield at + 1 + _is_year(following), _COST, _months(year, _MONTHS[key])
     elif key in _WEEKDAYS:
-        today = _today(matcher)
         yield at + 1, _COST, _days(today, (today.weekday() - _WEEKDAYS.index(key)) % 7, 1)
-    elif key == "this" and following in ("week", "month", "year"):
-        today = _today(matcher)
-        year = (f"{today.year}-01-01", f"{today.year + 1}-01-01")
-        spans = {"week": _days(today, today.weekday(), 7), "month": _month(today.year, today.month)}
-        yield at + 2, _COST, spans.get(following, year)
-    elif _is_last_period(matcher, at):
-        today = _today(matcher)
-        ended = {
-            "week": _days(today, today.weekday() + 7, 7),
-            "month": _month(today.year - (today.month == 1), (today.month - 2) % 12 + 1),
-            "year": (f"{today.year - 1}-01-01", f"{today.year}-01-01"),
+    else:
+        days = {
+            "week": _days(today, today.weekday() + 7 * is_last, 7),
+            "month": _months(today.year, today.month - is_last),
+            "year": _months(today.year - is_last, 1, 12),
         }[following]
         ago = 7 if following == "week" else _days_back(today, 1 if following == "month" else 12)
         question = f"The calendar {following}, or the {ago} days up to now?"
-        yield at + 2, _COST, matcher.env.either(question, ended, _days(today, ago, ago + 1))
+        yield (
+            at + 2,
+            _COST,
+            matcher.env.either(question, days, _days(today, ago, ago + 1)) if is_last else days,
+        )
 
 
 def _is_last_period(matcher: Matcher, at: int) -> bool:
     """True of "from last year" and "the previous year", but "in the last year" runs up to now."""
     before, key, unit = [" ", *matcher.keys, ""][at : at + 3]
     is_rolling = before in ("the", "in", "within", "over", "for")
-    return unit in ("week", "month", "year") and (key == "previous" or (key == "last" and not is_rolling))
+    return unit in _UNITS and (key == "previous" or (key == "last" and not is_rolling))
 
 
 def age(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -127,7 +131,7 @@ def age(matcher: Matcher, at: int) -> Iterator[Match]:
 
 
 def age_range(matcher: Matcher, at: int) -> Iterator[Match]:
-    for end, cost, bounds in duration_range(matcher, at):
+    for end, cost, bounds in measure_range(matcher, at):
         yield end, cost, tuple(_by_calendar(matcher, seconds) for seconds in bounds)
 
 
@@ -139,8 +143,8 @@ def _by_calendar(matcher: Matcher, seconds: int) -> int:
 
 def _days_back(today: "datetime.date", months: int) -> int:
     """To the same day of an earlier month, or to its last: a month before March 31 is in February."""
-    year, month = divmod(today.year * 12 + today.month - 1 - months, 12)
-    first, following = (today.fromisoformat(day).toordinal() for day in _month(year, month + 1))
+    days = _months(today.year, today.month - months)
+    first, following = (today.fromisoformat(day).toordinal() for day in days)
     return today.toordinal() - min(first + today.day, following) + 1
 
 
@@ -150,11 +154,13 @@ def _today(matcher: Matcher) -> "datetime.date":
     return datetime.date.fromisoformat(matcher.env.today) if matcher.env.today else datetime.date.today()
 
 
-def _month(year: int, month: int) -> tuple[str, str]:
-    return f"{year}-{month:02}-01", f"{year + month // 12}-{month % 12 + 1:02}-01"
+def _months(year: int, month: int, count: int = 1) -> tuple[str, ...]:
+    """`month` may run over into other years."""
+    starts = (divmod(year * 12 + month - 1 + later, 12) for later in (0, count))
+    return tuple(f"{year:04}-{month + 1:02}-01" for year, month in starts)
 
 
-def _days(today: "datetime.date", ago: int, count: int) -> tuple[str, str]:
+def _days(today: "datetime.date", ago: int, count: int) -> tuple[str, ...]:
     first = today.toordinal() - ago
     return today.fromordinal(first).isoformat(), today.fromordinal(first + count).isoformat()
 

@@ -117,21 +117,15 @@ def mode(matcher: Matcher, at: int) -> Iterator[Match]:
     is_octal = len(text) in (3, 4) and set(text) <= set("01234567")
     if is_octal or all(map(_is_symbolic_mode, text.split(","))):
         yield at + 1, _COST, text
-    elif len(text) in (9, 10) and all(
-        c in (letter, "-") for c, letter in zip(text[-9:], "rwx" * 3, strict=True)
-    ):
+    elif len(text) in (9, 10) and all(c in ("rwx"[n % 3], "-") for n, c in enumerate(text[-9:])):
         bits = "".join("0" if c == "-" else "1" for c in text[-9:])  # as ls shows it: rw-r--r--
         yield at + 1, _COST, f"{int(bits, 2):03o}"
 
 
 def _is_symbolic_mode(text: str) -> bool:
     change = text.lstrip("ugoa")
-    return (
-        (len(change) > 1 or (change == "=" != text))
-        and change[0] in "+-="
-        and set(change[1:]) <= set("rwxXst")
-        and text[0] != "-"
-    )
+    is_change = (len(change) > 1 or change == "=" != text) and change[0] in "+-="
+    return is_change and set(change[1:]) <= set("rwxXst") and text[0] != "-"
 
 
 def locks_folders(mode: str) -> bool:
@@ -146,11 +140,6 @@ def locks_folders(mode: str) -> bool:
     return not has_right
 
 
-def size(matcher: Matcher, at: int) -> Iterator[Match]:
-    """In bytes. Units are powers of 1024."""
-    return _measure(matcher, at, _BYTES)
-
-
 def duration(matcher: Matcher, at: int, is_age: bool = False) -> Iterator[Match]:
     """In seconds. A month is 30 days and a year 365. As an age, "6m" may be minutes or months."""
     if matcher.keys[at] in ("minute", "hour", "day", "week", "fortnight", "month", "year"):
@@ -159,9 +148,8 @@ def duration(matcher: Matcher, at: int, is_age: bool = False) -> Iterator[Match]
     for end, cost, seconds in _measure(matcher, at, _SECONDS):
         if _unit_of(matcher, end) == "m" and (is_age or matcher.keys[end] in ("ago", "old")):
             months = _amount(seconds / 60, _SECONDS["month"])
-            seconds = matcher.env.either(
-                f"Is {matcher.typed(at, end)} in minutes or in months?", seconds, months
-            )
+            question = f"Is {matcher.typed(at, end)} in minutes or in months?"
+            seconds = matcher.env.either(question, seconds, months)
         yield end, cost, seconds
 
 
@@ -181,40 +169,24 @@ def _amount(count: float, unit: int) -> int:
 def _measure(matcher: Matcher, at: int, units: Mapping[str, int]) -> Iterator[Match]:
     text = _value_text(matcher, at)
     unit = text.lstrip("0123456789.")
-    amount = text.removesuffix(unit)
-    if _is_digits(amount.replace(".", "", 1)) and (unit := unit.removeprefix("-")) in units:
-        yield from _whole(at + 1, float(amount), units[unit])
     amounts = [(end, float(value)) for end, _, value in matcher.read("decimal", at)]
     if text in ("a", "an"):
-        amounts.append((at + 1, 1))
-    elif text == "half" and matcher.keys[at + 1] in ("a", "an"):
-        amounts.append((at + 2, 0.5))
+        amounts.append((at + 1, 1.0))
     elif text == "half":
-        amounts.append((at + 1, 0.5))
+        amounts.append((at + 1 + (matcher.keys[at + 1] in ("a", "an")), 0.5))
     elif text.count("*") == 1 and all(map(_is_digits, factors := text.split("*"))):
-        amounts.append((at + 1, int(factors[0]) * int(factors[1])))
+        amounts.append((at + 1, float(factors[0]) * int(factors[1])))
     elif text == "couple":
-        amounts.append((at + 1 + (matcher.keys[at + 1] == "of"), 2))
-    for end, value in amounts:
-        if matcher.keys[end] in units and value >= 0:
-            yield from _whole(end + 1, value, units[matcher.keys[end]])
+        amounts.append((at + 1 + (matcher.keys[at + 1] == "of"), 2.0))
+    found = [(end + 1, value, matcher.keys[end]) for end, value in amounts]
+    if _is_digits((amount := text.removesuffix(unit)).replace(".", "", 1)):
+        found.insert(0, (at + 1, float(amount), unit.removeprefix("-")))
+    for end, value, unit in found:
+        if unit in units and value >= 0 and (units[unit] > 1 or value.is_integer()):  # no half a second
+            yield end, _COST, _amount(value, units[unit])
 
 
-def _whole(end: int, amount: float, unit: int) -> Iterator[Match]:
-    """Half a second would be rounded to none."""
-    if unit > 1 or amount == int(amount):
-        yield end, _COST, _amount(amount, unit)
-
-
-def size_range(matcher: Matcher, at: int) -> Iterator[Match]:
-    return _range(matcher, at, _BYTES)
-
-
-def duration_range(matcher: Matcher, at: int) -> Iterator[Match]:
-    return _range(matcher, at, _SECONDS)
-
-
-def _range(matcher: Matcher, at: int, units: Mapping[str, int]) -> Iterator[Match]:
+def measure_range(matcher: Matcher, at: int, units: Mapping[str, int] = _SECONDS) -> Iterator[Match]:
     """The lower and the higher of two amounts. In "1 and 5 MB", the one unit is that of both."""
     low, dash, high = matcher.keys[at].partition("-")
     if dash and _is_digits(low) and _is_digits(high) and (each := units.get(matcher.keys[at + 1])):
@@ -262,12 +234,10 @@ def outgrows_floats(text: str) -> bool:
     import math
 
     def digits(node: ast.expr) -> float:
-        if isinstance(node, ast.Constant) and isinstance(node.value, int):
-            return math.log10(node.value or 1)
+        if isinstance(node, ast.UnaryOp):
+            return digits(node.operand)
         if not isinstance(node, ast.BinOp):
-            return max(
-                map(digits, (n for n in ast.iter_child_nodes(node) if isinstance(n, ast.expr))), default=0
-            )
+            return math.log10(ast.literal_eval(node) or 1)
         left, right = digits(node.left), digits(node.right)
         if isinstance(node.op, ast.Pow):
             return left * 10 ** min(right, 9) * (not isinstance(node.right, ast.UnaryOp))
@@ -286,9 +256,7 @@ def _is_arithmetic(text: str) -> bool:
     except (SyntaxError, RecursionError, MemoryError):
         return False
     is_date = " " not in text and any(text.count(mark) == 2 for mark in "-/")
-    has_others = any(
-        isinstance(node, (ast.Call, ast.Tuple, ast.FloorDiv, ast.Pow)) for node in ast.walk(tree)
-    )
+    has_others = any(type(node) in (ast.Call, ast.Tuple, ast.FloorDiv, ast.Pow) for node in ast.walk(tree))
     return isinstance(tree, ast.BinOp) and not (is_date or has_others or "..." in text)
 
 
@@ -301,9 +269,9 @@ SLOT_TYPES: dict[str, SlotType] = {
     "number-range": number_range,
     "port": port,
     "mode": mode,
-    "size": size,
+    "size": lambda matcher, at: _measure(matcher, at, _BYTES),
     "duration": duration,
     "expression": expression,
-    "size-range": size_range,
+    "size-range": lambda matcher, at: measure_range(matcher, at, _BYTES),
     "ordinals": several("ordinal"),
 }

@@ -152,6 +152,8 @@ def _with_test(selection: Selection, test: Test, link: str) -> Selection | None:
         if bit in ("-1000", "-2000", "-4000") and rest.isdecimal() and int(rest) < 1000:
             selection = selection._replace(tests=tuple(t for t in selection.tests if t.kind != "mode"))
             test = Test("mode", (bit[1] + rest[-3:],))
+    if test == HIDDEN and link in ("not", "except"):  # and so is all in a hidden folder
+        test = any_of((HIDDEN, Test("under", HIDDEN.arguments)))
     if link == "except":
         return selection._replace(exclusions=(*selection.exclusions, test))
     if link == "or":

@@ -173,9 +173,8 @@ def heads(matcher: Matcher, at: int, draft: Draft) -> Iterator[tuple[int, int, D
             yield start, cost, having("file", tests, singular=True)
         for end, more, noun in _terms(matcher, "noun", start):
             type, _, number = noun.meaning.partition(" ")
-            if number == "kinded" and not tests:  # "C sources", but "scripts" alone may be anything
-                continue
-            if draft.selection.type and type != draft.selection.type:  # "regular" is said only of files
+            # "C sources", but "scripts" alone may be anything; and "regular" is said only of files.
+            if (number == "kinded" and not tests) or draft.selection.type not in ("", type):
                 continue
             named = having("" if type in ("any", "both") else type, tests, singular=number == "one")
             # What is done to "file names" must not be done to the files.
@@ -188,15 +187,16 @@ def heads(matcher: Matcher, at: int, draft: Draft) -> Iterator[tuple[int, int, D
         if not (is_glob(matcher.words[end - 1].text) and not draft.says_all):
             yield end, cost, having("file", tests)._replace(kinds=tests)
     for end, cost, globs in matcher.read("globs", at):
-        folders = {os.path.dirname(glob) for glob in globs}
-        if len(folders) == 1 and not is_glob(folder := folders.pop()):
+        folder, *others = {os.path.dirname(glob) for glob in globs}
+        if not (others or is_glob(folder)):
             names = tuple(map(os.path.basename, globs))
-            found = having("file", (Test("name", names),))
-            selection = found.selection._replace(roots=(Path(folder),) if folder else ())
+            found = having("file", (Test("name", names),)).selection._replace(
+                roots=(Path(folder),) * bool(folder)
+            )
             if folder or not draft.says_all:  # as in the shell, a bare glob stays in its folder
                 hidden = (HIDDEN,) if {"*", "*.*"} & set(names) else ()
-                selection = selection._replace(max_depth=1, exclusions=hidden, is_glob=not folder)
-            yield end + (matcher.keys[end] == "files" and bool(folder)), cost, Draft(selection, True)
+                found = found._replace(max_depth=1, exclusions=hidden, is_glob=not folder)
+            yield end + (matcher.keys[end] == "files" and bool(folder)), cost, Draft(found, True)
 
 
 def just_found(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
