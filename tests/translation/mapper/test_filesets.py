@@ -87,6 +87,7 @@ def files_in(folder):
         ("delete the files that contain the word cat but not dog", "a=cat+Dog b=category", "c=cat"),
         ("delete everything in d that isn't hidden", "d/.a d/.cache/b", "d/c"),
         ("delete the txt files in d, not those in d/sub", "d/sub/a.txt", "d/b.txt"),
+        ("delete all .log in d", "a.log d/log", "d/b.log"),
         ("wipe dl except for makefile", "dl/Makefile x", "dl/a dl/sub/b"),
         ("empty the d folder, including hidden files", "x", "d/.h d/sub/b"),
         ("delete the contents of d except a.txt", "d/a.txt x", "d/b.txt"),
@@ -127,6 +128,8 @@ def test_a_doubt_gets_a_question(request_, code, tree):
     [
         "delete the tmp files and archive the files older than 30 days",
         "delete the files larger than 1MB except pdfs older than a week",
+        "delete all files excluding subfolders starting with a",
+        "delete all files but not in subfolders starting with a",
         "delete the branch dev, on origin too",
         "remove foo from a.txt, in b.txt as well",
     ],
@@ -261,6 +264,7 @@ def test_the_largest_folders_under_one_lie_at_any_depth(tree):
         ("change all .txt extensions to .md except for b.txt", "a.txt b.txt", "a.md b.txt"),
         ("move everything in d except img to e", "d/img/a d/sub/b e/c", "d/img/a e/sub/b e/c"),
         ("move everything in d to e, skipping subfolders", "d/a d/sub/b e/c", "e/a d/sub/b e/c"),
+        ("gzip all logs in d but the largest", "d/a.log=1 d/b.log=12", "d/a.log.gz d/b.log"),
         ("add an empty __init__.py to each subdirectory of m", "m/a/x", "m/a/x m/a/__init__.py"),
     ],
 )
@@ -268,3 +272,8 @@ def test_the_files_end_up_so(request_, before, after, tree):
     work = tree(before)
     run(request_)
     assert files_in(work) == set(after.split())
+
+
+@pytest.mark.parametrize("table", ["selection.clause", "selection_formal.clause"])
+def test_a_released_table_of_clauses_can_still_be_named(table):
+    assert loading.load().rule(f"terms:{table}")

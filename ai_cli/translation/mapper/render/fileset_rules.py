@@ -193,10 +193,12 @@ def with_stray_clauses(selection: Selection, slots: Slots) -> Selection:
     for value in slots.values():
         if isinstance(value, Qualifiers):
             result = with_clauses(selection, value)
-            may_reorder = not (selection.order or selection.changes or (result and result.is_top))
-            if not (result and (may_reorder or result.order == selection.order)):
+            may_order = (
+                result and not selection.order and (result.skip or not (result.changes or result.is_top))
+            )
+            if not (result and (may_order or result.order == selection.order)):
                 raise Declined("I can't tell which files are meant. Describe them in one piece.")
-            selection = result
+            selection = result._replace(is_top=False)
     return selection
 
 
@@ -223,17 +225,14 @@ def _spares_deeper_file(selection: Selection, env: Environment) -> bool:
 
 def _spares_only_top_level(selection: Selection, env: Environment) -> bool:
     roots = selection.folders
-    folders = [env.absolute(root) for root in roots]
+    folders = list(map(env.absolute, roots))
 
     def is_at_top(kind: str, name: str) -> bool:
         if kind in ("at", "within"):
             return env.exists(name) and os.path.dirname(env.absolute(name)) in folders
         return kind in ("name", "under") and all(env.exists(f"{root}/{name}") for root in roots)
 
-    return all(
-        test.arguments and all(is_at_top(test.kind, name) for name in test.arguments)
-        for test in selection.exclusions
-    )
+    return all(t.arguments and all(is_at_top(t.kind, n) for n in t.arguments) for t in selection.exclusions)
 
 
 def _away_from(path: Path, selection: Selection, env: Environment) -> Selection:

@@ -131,6 +131,11 @@ class _Sparer:
     def _ask(self, name: str, others: list[str]) -> None:
         if not (self._selection.changes and self._at_risk):
             return
+        if self._env.is_folder(name) and name not in _USUAL.split():
+            inside = " or ".join(self._selection.folders)
+            raise Declined(
+                f"{name} isn't inside {inside}, so I can't tell what to spare.", "nothing-to-spare"
+            )
         from difflib import get_close_matches
 
         near = [other for other in others if other.endswith("/" + name)]

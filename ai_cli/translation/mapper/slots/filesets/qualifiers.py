@@ -48,11 +48,17 @@ def clauses(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def _may_narrow_exception(matcher: Matcher, at: int, so_far: _Clauses, term: Term) -> bool:
     """In "except jpg files larger than 1MB", the size may well be that of the spared files."""
-    if not so_far or not term.meaning.startswith(("age", "since", "size", "content", "not since")):
+    if not so_far:
         return False
-    link, last = so_far[-1]
-    is_plural = matcher.keys[at - 1].isalpha() and matcher.keys[at - 1].endswith("s")
-    return link == "except" or (last.meaning.startswith("except") and is_plural)
+    (link, last), noun = so_far[-1], matcher.keys[at - 1]
+    if term.meaning.startswith(("name", "iname")):  # "excluding subfolders starting with c"
+        return noun.endswith(("folders", "directories", "dirs")) and (
+            link == "not" or "no-folders" in last.meaning
+        )
+    is_open = link == "except" or (
+        last.meaning.startswith("except") and noun.isalpha() and noun.endswith("s")
+    )
+    return is_open and term.meaning.startswith(("age", "since", "size", "content", "not since"))
 
 
 def _attachment(so_far: _Clauses, link: str, term: Term) -> str | None:

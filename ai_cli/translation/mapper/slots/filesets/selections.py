@@ -119,7 +119,9 @@ def kind_noun(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, term in matcher.read("terms:selection_kinds.kind-noun", at):
         yield end, cost, test_of(term)
     key = matcher.keys[at]
-    extension = key if at and matcher.keys[at - 1] in ("every", "each") else key[:-1] * key.endswith("s")
+    before = matcher.keys[at - 1]
+    is_singular = before in ("every", "each") or (before == "all" and key.startswith("."))
+    extension = key if is_singular else key[:-1] * key.endswith("s")
     extension = extension.removeprefix(".").removesuffix("'")
     if len(extension) > 2 and key != "docs" and extension in matcher.library.keywords(_EXTENSIONS):
         yield at + 1, _COST, Test("iname", ("*." + extension,))
