@@ -145,3 +145,8 @@ def test_keeping_the_folders_of_a_path_above_does_not_leave_the_destination(work
     assert (
         translate("copy ../a.txt to old keeping the folder structure", work / "docs").code == "outside-named"
     )
+
+
+def test_a_folder_named_a_is_a_name_only_where_it_is_no_article(work):
+    (work / "a").mkdir()
+    assert translate("create a folder named z and move a into it").command == "mkdir -p z && mv -n a z/"

@@ -76,7 +76,7 @@ class Matcher:
         self._types = types
         self._memo: dict[int, dict[str, list[Match]]] = defaultdict(dict)
         self._starts: dict[int, tuple[States, set[str]]] = {}  # with the words that a form may start at
-        self._is_filler = [*map(self._may_pass_over, words), False]
+        self._is_filler = [*map(self._may_pass_over, words, self.keys[1:]), False]
         for at in reversed(range(len(words))):
             if types and self.keys[at] == "my" and self.read("words:process.owned", at + 1):
                 self._is_filler[at] = False  # it leaves out other people's, so a template must take it
@@ -179,11 +179,14 @@ class Matcher:
         near = self.words[max(at - 1, 0) : at + 2]
         return any(self.request[a.end : b.start].strip() for a, b in pairwise(near))
 
-    def _may_pass_over(self, word: Word) -> bool:
+    def _may_pass_over(self, word: Word, following: str) -> bool:
         if word.key not in FILLER:
             return False
         is_name = word.text.istitle() and word is not self.words[0]
-        return word.key == "," or not (is_name or self.env.exists(word.text))
+        is_article = following in self.library.keywords(
+            "words:words.after-article"
+        )  # even beside a folder `a`
+        return word.key == "," or not (is_name or (not is_article and self.env.exists(word.text)))
 
     def _read_by_regex(self, at: int, expression: str, keywords: Container[str] | None) -> list[Match]:
         """`keywords` are those that fit the expression, if they are few."""
