@@ -160,7 +160,7 @@ def test_gets_this_command(words, command):
         ("in logs, copy a.log to archive", ""),
         ("copy all folders recursively from logs to docs excluding all files", ""),
         ("tidy up the pictures", ""),
-        ("what groups a given user has", "given user"),
+        ("what groups a given user has", "Which user"),
         ("search for line 1 in notes.txt with 2 lines of context", ""),
         ("find the swap files (files ending with ~) and delete them", ""),
         ("the png files should be cleaned up", ""),

@@ -55,8 +55,9 @@ def _missing_name(matcher: Matcher, stop: int, is_readable: IsReadable) -> Decli
         if not is_thing or keys[noun + 1] not in RESERVED - {"named", "called"}:
             continue
         first = noun
-        while first > 1 and (keys[first - 1] not in RESERVED or keys[first - 1] in _ARTICLES):
+        while first > 1 and keys[first - 1] not in RESERVED:
             first -= 1
+        first -= keys[first - 1] in _ARTICLES
         described = [at for at in range(first, noun + 1) if describes(matcher, at)]
         if keys[first - 1] in ("all", "every", "each") or (keys[first] == "the" and not described):
             continue  # a set, or something that was mentioned before

@@ -1,12 +1,13 @@
 """Slot types for names and free text, and how either is told from the words that describe one."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from ai_cli.translation.mapper.grammar.library import Library
 from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
 from ai_cli.translation.mapper.grammar.verbs import is_third_person
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.values import Described, Path, WholeWord
+from ai_cli.translation.mapper.meaning.values import Described, WholeWord, listed
 
 PRONOUNS = frozenset(("it", "them", "those", "these", "that", "this", "there"))
 # Words that shape a sentence. Taking one for a name would lose what it says.
@@ -63,12 +64,10 @@ def describes(matcher: Matcher, at: int) -> bool:
 
 def is_indefinite(matcher: Matcher, at: int) -> bool:
     """Whether "a" or "an" stands before the word, with only adjectives between."""
-    library, at = matcher.library, at - 1
-    while at > 0 and (
-        is_among(library, matcher.keys[at], "adjective") or _is_quality(library, matcher.keys[at])
-    ):
+    library, keys, at = matcher.library, matcher.keys, at - 1
+    while at > 0 and (is_among(library, keys[at], "adjective") or _is_quality(library, keys[at])):
         at -= 1
-    return matcher.keys[at] in _INDEFINITE and not matcher.env.exists(matcher.words[at].text)
+    return keys[at] in _INDEFINITE and not matcher.env.exists(matcher.words[at].text)
 
 
 def is_participle(library: Library, key: str) -> bool:
@@ -92,9 +91,18 @@ def _is_format(matcher: Matcher, at: int) -> bool:
     return is_said and is_ending
 
 
-def narrowed(kind: str, fits: Callable[[Environment, Path], bool]) -> SlotType:
-    """The values of another type that pass a test."""
-    return lambda matcher, at: (match for match in matcher.read(kind, at) if fits(matcher.env, match[2]))
+def narrowed(kind: str, fits: Callable[[Environment, Any], object], cost: int = 0) -> SlotType:
+    """The values of another type that pass a test. With a negative `cost`, they go before that type's."""
+    return lambda matcher, at: (
+        (end, own + cost, value) for end, own, value in matcher.read(kind, at) if fits(matcher.env, value)
+    )
+
+
+def where(kind: str, fits: Callable[[Matcher, int], object], cost: int = 0) -> SlotType:
+    """Another type, but only at the words that pass a test."""
+    return lambda matcher, at: (
+        (end, own + cost, value) for end, own, value in matcher.read(kind, at) if fits(matcher, at)
+    )
 
 
 def word(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -161,7 +169,7 @@ def quoted(matcher: Matcher, at: int) -> Iterator[Match]:
     """Quoted text that isn't the name of a file, nor a variable in double quotes."""
     if matcher.keys[at] or ((text := matcher.words[at].text) and matcher.env.exists(text)):
         return
-    if not is_variable(text) or matcher.request[matcher.words[at].start] == "'":
+    if not _is_expanded(matcher, at):
         yield at + 1, VALUE_COST + 8 * ("." in text.rstrip(".") or "/" in text), text
 
 
@@ -171,12 +179,10 @@ def _is_no_glob(_: Environment, text: str) -> bool:
     return set(text).isdisjoint("*?") or (is_regex and text[0] != "*")
 
 
-def loose_text(matcher: Matcher, at: int) -> Iterator[Match]:
+def _is_no_file(matcher: Matcher, at: int) -> bool:
     """Not the bare name of a file, whose content may be meant."""
-    for end, cost, value in matcher.read("text", at):
-        is_bare = matcher.keys[at] and matcher.keys[at - 1] not in ("line", "text", "string", "entry")
-        if not (is_bare and "." in value and matcher.env.exists(value)):
-            yield end, cost, value
+    is_bare = matcher.keys[at] and matcher.keys[at - 1] not in ("line", "text", "string", "entry")
+    return not (is_bare and "." in matcher.keys[at] and matcher.env.exists(matcher.words[at].text))
 
 
 def whole_word(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -185,33 +191,24 @@ def whole_word(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost - 1, WholeWord(value)
 
 
-def marker(matcher: Matcher, at: int) -> Iterator[Match]:
+def _is_marker(matcher: Matcher, at: int) -> bool:
     """Text that may stand before "lines", as in "the ERROR lines": in capitals, or quoted."""
-    for end, cost, value in matcher.read("text", at):
-        if not matcher.keys[at] or (value.isupper() and len(value) > 2 and not matcher.request.isupper()):
-            yield end, cost, value
+    text = matcher.words[at].text
+    return not matcher.keys[at] or (text.isupper() and len(text) > 2 and not matcher.request.isupper())
 
 
 def markers(matcher: Matcher, at: int) -> Iterator[Match]:
     """A plural of capitals or digits, as in "the TODOs" and "the 404s". Its value is the singular."""
-    if matcher.keys[at].endswith("s") and len(one := matcher.words[at].text[:-1].removesuffix("'")) > 2:
-        is_kind = is_extension(matcher.library, one.lower()) or is_among(
-            matcher.library, one.lower(), "acronym"
-        )
-        if matcher.words[at].text[-1] == "s" and (one.isupper() or one.isdecimal()) and not is_kind:
+    if matcher.keys[at].endswith("s") and (text := matcher.words[at].text).endswith("s"):
+        one, library = text[:-1].removesuffix("'"), matcher.library
+        is_kind = is_extension(library, one.lower()) or is_among(library, one.lower(), "acronym")
+        if len(one) > 2 and (one.isupper() or one.isdecimal()) and not is_kind:
             yield at + 1, VALUE_COST, one
 
 
-def prose(matcher: Matcher, at: int) -> Iterator[Match]:
-    """Quoted text of several words that couldn't be a missing file's name."""
-    for end, cost, text in matcher.read("quoted", at):
-        if " " in text.strip() and "." not in text.rstrip(".")[-6:] and not text.startswith(("/", "~", ".")):
-            yield end, cost + VALUE_COST, text
-
-
-def quoted_variable(matcher: Matcher, at: int) -> Iterator[Match]:
-    if not matcher.keys[at] and is_variable(matcher.words[at].text) and not matcher.read("quoted", at):
-        yield from matcher.read("variable", at)
+def _is_prose(_: Environment, text: str) -> bool:
+    """Several words that couldn't be a missing file's name."""
+    return " " in text.strip() and "." not in text.rstrip(".")[-6:] and not text.startswith(("/", "~", "."))
 
 
 def is_variable(text: str) -> bool:
@@ -245,24 +242,15 @@ def message(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, text
 
 
-def url(matcher: Matcher, at: int) -> Iterator[Match]:
-    for end, cost, value in matcher.read("word", at):
-        scheme, separator, rest = value.partition("://")
-        server = value.partition("/")[0]
-        if (separator and scheme.isalpha() and rest) or _is_host(server.partition(":")[0], dotted=True):
-            yield end, cost - 3, value
+def _is_url(_: Environment, text: str) -> bool:
+    scheme, separator, rest = text.partition("://")
+    server = text.partition("/")[0].partition(":")[0]
+    is_server = _is_host(server) and ("." in server or server == "localhost")
+    return is_server or bool(separator and scheme.isalpha() and rest)
 
 
-def host(matcher: Matcher, at: int) -> Iterator[Match]:
-    for end, cost, value in matcher.read("word", at):
-        if _is_host(value.rpartition("@")[2], dotted=False):
-            yield end, cost - 1, value
-
-
-def _is_host(value: str, dotted: bool) -> bool:
-    labels = value.split(".")
-    is_valid = all(label.replace("-", "").replace("_", "").isalnum() for label in labels)
-    return is_valid and (not dotted or len(labels) > 1 or value == "localhost")
+def _is_host(text: str) -> bool:
+    return all(label.replace("-", "").replace("_", "").isalnum() for label in text.split("."))
 
 
 def variable(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -271,10 +259,9 @@ def variable(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, bare
 
 
-def dollar_variable(matcher: Matcher, at: int) -> Iterator[Match]:
-    for end, cost, bare in matcher.read("variable", at):
-        if is_variable(matcher.words[at].text) and matcher.request[matcher.words[at].start] != "'":
-            yield end, cost, bare
+def _is_expanded(matcher: Matcher, at: int) -> bool:
+    """Whether the word is a variable that is not in single quotes."""
+    return is_variable(matcher.words[at].text) and matcher.request[matcher.words[at].start] != "'"
 
 
 def extension(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -289,14 +276,8 @@ def extension(matcher: Matcher, at: int) -> Iterator[Match]:
             yield at + 1, VALUE_COST, bare
 
 
-def dot_extension(matcher: Matcher, at: int) -> Iterator[Match]:
-    return (match for match in matcher.read("extension", at) if match[2] != matcher.words[at].text)
-
-
-def known_extension(matcher: Matcher, at: int) -> Iterator[Match]:
-    """With its dot, or a usual one without."""
-    is_usual = is_extension(matcher.library, matcher.keys[at])
-    yield from matcher.read("extension" if is_usual else "dot-extension", at)
+def _is_dotted(matcher: Matcher, at: int) -> bool:
+    return matcher.words[at].text.startswith(("*", "."))
 
 
 def alternatives(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -310,25 +291,15 @@ def several(kind: str, joiners: tuple[str, ...] = ("and",)) -> SlotType:
     """One value or more, with commas or a joining word between them."""
 
     def read(matcher: Matcher, at: int) -> Iterator[Match]:
-        if not (firsts := matcher.read(kind, at)):
-            return
-        lists: dict[int, tuple[int, tuple[object, ...]]] = {
-            end: (cost, (value,)) for end, cost, value in reversed(firsts)
-        }
-        for end in range(at + 1, len(matcher.keys)):
-            if end not in lists:
-                continue
+        lists = {end: (cost, listed(value)) for end, cost, value in reversed(matcher.read(kind, at))}
+        for end in filter(lists.__contains__, range(at + 1, len(matcher.keys))) if lists else ():
             cost, values = lists[end]
-            yield (
-                end,
-                cost,
-                tuple(v for value in values for v in (value if type(value) is tuple else [value])),
-            )
+            yield end, cost, values
             following = end + (matcher.keys[end] == ",")
             following += matcher.keys[following] in joiners
             for later, more, value in matcher.read_past_filler(kind, following):
                 if following > end or stand_apart(values[-1], value):
-                    lists.setdefault(later, (cost + more, (*values, value)))
+                    lists.setdefault(later, (cost + more, values + listed(value)))
 
     return read
 
@@ -339,29 +310,31 @@ def stand_apart(*values: object) -> bool:
 
 
 SLOT_TYPES: dict[str, SlotType] = {
-    "known-extension": known_extension,
-    "dot-extension": dot_extension,
-    "extensions": several("extension", ("and", "or")),
     "word": word,
     "name": narrowed("word", _is_identifier),
     "names": several("name"),
+    "url": narrowed("word", _is_url, -3),
+    "host": narrowed("word", lambda _, text: _is_host(text.rpartition("@")[2]), -1),
+    "variable": variable,
+    "dollar-variable": where("variable", _is_expanded),
+    "quoted-variable": where("dollar-variable", lambda matcher, at: not matcher.keys[at]),
+    "extension": extension,
+    "extensions": several("extension", ("and", "or")),
+    "dot-extension": where("extension", _is_dotted),
+    "known-extension": where(
+        "extension", lambda m, at: _is_dotted(m, at) or is_extension(m.library, m.keys[at])
+    ),
     "text": text,
     "texts": alternatives,
+    "no-glob": narrowed("text", _is_no_glob),
+    "name-part": narrowed("text", lambda _, text: text and set(text).isdisjoint("/*?{}")),
+    "loose-text": where("text", _is_no_file),
+    "whole-word": whole_word,
+    "marker": where("text", _is_marker),
+    "markers": markers,
+    "mark": mark,
+    "quoted": quoted,
+    "prose": narrowed("quoted", _is_prose, VALUE_COST),
     "phrase": phrase,
     "message": message,
-    "url": url,
-    "host": host,
-    "variable": variable,
-    "extension": extension,
-    "quoted": quoted,
-    "whole-word": whole_word,
-    "marker": marker,
-    "quoted-variable": quoted_variable,
-    "markers": markers,
-    "no-glob": narrowed("text", _is_no_glob),
-    "name-part": narrowed("text", lambda _, text: bool(text) and set(text).isdisjoint("/*?{}")),
-    "loose-text": loose_text,
-    "prose": prose,
-    "mark": mark,
-    "dollar-variable": dollar_variable,
 }

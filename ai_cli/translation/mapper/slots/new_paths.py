@@ -7,7 +7,7 @@ from itertools import pairwise, product
 from ai_cli.shell.quoting import looks_remote
 from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher, SlotType
 from ai_cli.translation.mapper.meaning.values import NewPath
-from ai_cli.translation.mapper.slots.names import describes, is_among, is_indefinite, several
+from ai_cli.translation.mapper.slots.names import describes, is_among, is_extension, is_indefinite, several
 from ai_cli.translation.mapper.slots.paths import (
     LONGEST_NAME,
     MISSING_COST,
@@ -24,16 +24,14 @@ _MOST_NEW_PATHS = 200
 
 def new_path(matcher: Matcher, at: int) -> Iterator[Match]:
     """A path to make: one word, or quoted."""
-    text = written(matcher, at)
-    if text and matcher.keys[at] not in NOT_NAMES and not (matcher.keys[at] and is_glob(text)):
-        is_plain = matcher.keys[at] and not looks_like_path(text)
-        may_describe = is_among(matcher.library, matcher.keys[at], "manner") or matcher.keys[at].endswith(
-            "ly"
-        )
-        is_alone = matcher.keys[at - 1] not in ("and", ",")  # one name can't be that of "project folders"
-        may_describe |= is_alone and is_among(matcher.library, matcher.keys[at + 1], "things")
-        if not (is_plain and may_describe and not is_introduced(matcher, at)):
-            yield at + 1, VALUE_COST + MISSING_COST + 1, NewPath(f"./{text}" if looks_remote(text) else text)
+    keys, key, text = matcher.keys, matcher.keys[at], written(matcher, at)
+    if not text or key in NOT_NAMES or is_glob(key):
+        return
+    is_manner = is_among(matcher.library, key, "manner") or key.endswith("ly")
+    # One name can't be that of "project folders".
+    is_kind = keys[at - 1] not in ("and", ",") and is_among(matcher.library, keys[at + 1], "things")
+    if not (key and (is_manner or is_kind)) or looks_like_path(text) or is_introduced(matcher, at):
+        yield at + 1, VALUE_COST + MISSING_COST + 1, NewPath(f"./{text}" if looks_remote(text) else text)
 
 
 def new_file(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -56,14 +54,8 @@ def new_name(matcher: Matcher, at: int) -> Iterator[Match]:
         return
     for end in range(at + 1, min(at + LONGEST_NAME, len(matcher.words)) + 1):
         key = matcher.keys[end - 1]
-        is_possessive = key in ("my", "our") and end == at + 1
-        if (
-            (key in NOT_NAMES and not is_possessive)
-            or not key
-            or is_glob(key)
-            or has_braces(key)
-            or matcher.is_clipped(end - 1)
-        ):
+        is_part = key and (key not in NOT_NAMES or (key in ("my", "our") and end == at + 1))
+        if not is_part or is_glob(key) or has_braces(key) or matcher.is_clipped(end - 1):
             return
         if end > at + 1:
             if matcher.keys[at][0] == "-" or looks_like_path(matcher.keys[end - 2]) or key.endswith("ly"):
@@ -120,13 +112,6 @@ def _from_to(first: str, last: str) -> tuple[NewPath, ...]:
     return tuple(NewPath(f"{pair[1]}{number:0{len(pair[2])}}{pair[3]}") for number in numbers)
 
 
-def nested(matcher: Matcher, at: int) -> Iterator[Match]:
-    """Folders that each lie in the one before, as in "the intermediate directories a and b"."""
-    for end, cost, names in matcher.read("newpaths", at):
-        if not any("/" in name for name in names[1:]):
-            yield end, cost, os.path.join(*names)
-
-
 def nested_folder(matcher: Matcher, at: int) -> Iterator[Match]:
     """A new path that the words after it show to be a folder's: "create src/api and put a.py in it"."""
     for end, cost, value in matcher.read("newpath", at):
@@ -139,7 +124,7 @@ def name_or_extension(matcher: Matcher, at: int) -> Iterator[Match]:
     """The extension in "rename a.txt to csv", which could also be the whole name."""
     for end, _, ending in matcher.read("extension", at):
         word, old = matcher.words[at].text, _file_before(matcher, at)
-        is_usual = matcher.keys[at].removeprefix(".") in matcher.library.keywords("words:selection.extension")
+        is_usual = is_extension(matcher.library, matcher.keys[at].removeprefix("."))
         is_open = is_usual and word != ".env" and os.path.splitext(old)[1] not in ("", word)
         question = f"Is {word} the extension, or the whole name? Write the whole name, in quotes."
         if is_open and not matcher.env.is_folder(word) and matcher.env.either(question, True, False):
@@ -176,6 +161,5 @@ SLOT_TYPES: dict[str, SlotType] = {
     "counted-files": counted("new-files"),
     "braced": braced,
     "numbered": numbered,
-    "nested": nested,
     "nested-folder": nested_folder,
 }

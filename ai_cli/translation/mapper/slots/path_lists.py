@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ai_cli.translation.mapper.grammar.matcher import Match, Matcher, SlotType
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import Folder, Glob, Implied, Inside, Path, listed
-from ai_cli.translation.mapper.slots.names import is_among, stand_apart
+from ai_cli.translation.mapper.slots.names import is_among, narrowed, stand_apart
 from ai_cli.translation.mapper.slots.paths import (
     FOLDER_NOUNS,
     PLURAL_FOLDER_NOUNS,
@@ -186,14 +186,8 @@ def places(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, folders
 
 
-def files_or_globs(matcher: Matcher, at: int) -> Iterator[Match]:
-    for end, cost, paths in matcher.read("paths", at):
-        if not any(isinstance(path, (Folder, Implied)) or matcher.env.is_folder(path) for path in paths):
-            yield end, cost, paths
-
-
-def existing_paths(matcher: Matcher, at: int) -> Iterator[Match]:
-    return (match for match in matcher.read("paths", at) if all(map(matcher.env.exists, match[2])))
+def _are_files(env: Environment, paths: tuple[Path, ...]) -> bool:
+    return not any(isinstance(path, (Folder, Implied)) or env.is_folder(path) for path in paths)
 
 
 def media_set(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -223,6 +217,6 @@ SLOT_TYPES: dict[str, SlotType] = {
     "places": places,
     "media-set": media_set,
     "media-files": media_files,
-    "files-or-globs": files_or_globs,
-    "existing-paths": existing_paths,
+    "files-or-globs": narrowed("paths", _are_files),
+    "existing-paths": narrowed("paths", lambda env, paths: all(map(env.exists, paths))),
 }

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ai_cli.shell.quoting import looks_remote
 from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
+from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import Either, Folder, Glob, Implied, Inside, Path
 from ai_cli.translation.mapper.slots.names import (
     RESERVED,
@@ -16,6 +17,7 @@ from ai_cli.translation.mapper.slots.names import (
     is_variable,
     narrowed,
     several,
+    where,
 )
 
 FOLDER_NOUNS = frozenset(("folder", "directory", "dir", "subfolder", "subdirectory"))
@@ -321,11 +323,6 @@ def likely_folder(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost + 1, value
 
 
-def there(matcher: Matcher, at: int) -> Iterator[Match]:
-    if matcher.keys[at] == "there":
-        yield from (match for match in matcher.read("folder", at) if matcher.env.is_folder(match[2]))
-
-
 def folder_name(matcher: Matcher, at: int) -> Iterator[Match]:
     """The name of a folder here, or of one that many projects have. It stands for any folder of that name."""
     for end, cost, value in matcher.read("existing-folder", at):
@@ -361,11 +358,6 @@ def any_path(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, value
 
 
-def unsure(matcher: Matcher, at: int) -> Iterator[Match]:
-    """A path at no cost, for a question that must be asked even though an answer fits too."""
-    return ((end, cost - VALUE_COST, value) for end, cost, value in matcher.read("path", at))
-
-
 SLOT_TYPES: dict[str, SlotType] = {
     "one-path": one_path,
     "path": path,
@@ -376,17 +368,19 @@ SLOT_TYPES: dict[str, SlotType] = {
     "known-folder": known_folder,
     "one-folder": one_folder,
     "likely-folder": likely_folder,
-    "there": there,
+    "there": where("real-folder", lambda matcher, at: matcher.keys[at] == "there"),
+    "real-folder": narrowed("folder", Environment.is_folder),
     "folder-name": folder_name,
     "folder-names": several("folder-name", ("and", "or")),
-    "unsure": unsure,
+    # At no cost, for a question that must be asked even though an answer fits too.
+    "unsure": narrowed("path", lambda _, path: path, -VALUE_COST),
     "single-path": narrowed("anypath", lambda _, path: type(path) in (Path, Folder, Implied, Either, Inside)),
     "existing-folder": narrowed(
         "single-path",
         lambda env, path: isinstance(path, Folder) or (env.is_folder(path) and not isinstance(path, Implied)),
     ),
-    "existing-file": narrowed("file", lambda env, path: env.exists(path)),
-    "symlink": narrowed("path", lambda env, path: env.is_link(path)),
+    "existing-file": narrowed("file", Environment.exists),
+    "symlink": narrowed("path", Environment.is_link),
     "spaced-path": narrowed("unsure", lambda _, path: " " in os.path.basename(path)),
     "text-file": narrowed("file", lambda _, path: path.endswith(_TEXT_ENDINGS)),
 }

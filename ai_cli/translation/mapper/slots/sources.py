@@ -1,25 +1,140 @@
-"""What a stage reads, besides another stage: quoted text, a file, or the text of several files."""
+"""Slot types for what a stage reads: another stage's output, quoted text, a file, or several files."""
 
 from collections.abc import Iterator
 
-from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher
+from ai_cli.translation.mapper.grammar.library import Form
+from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
 from ai_cli.translation.mapper.meaning.patterns import Pattern
 from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.meaning.values import Declined, PerFile, Reading, ShellText, Slots
+from ai_cli.translation.mapper.meaning.values import (
+    Declined,
+    Path,
+    PerFile,
+    Reading,
+    ShellText,
+    Slots,
+    all_slots,
+)
+from ai_cli.translation.mapper.slots.names import narrowed, where
 from ai_cli.translation.mapper.slots.paths import looks_like_path
 
+_ARCHIVES = (".zip", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _SOURCE_COST = VALUE_COST  # a pattern that is made for a set of files goes first
 _BEFORE_WORD = ("the", "this", "that", "containing", "contain", "contains", "with", "for", "of")
 _NAMES = ("names", "filenames", "paths", "list", "ones", "duplicates", "entries", "items", "values")
 
 
-def is_called_output(matcher: Matcher, at: int, end: int) -> bool:
+def _output(matcher: Matcher, at: int) -> Iterator[Match]:
+    """What another command prints: named by its noun, or left by the clause before."""
+    yield from _earlier_output(matcher, at)
+    yield from _named_output(matcher, at, matcher.nouns)
+
+
+def _named_output(matcher: Matcher, at: int, nouns: list[Form]) -> Iterator[Match]:
+    # A noun may start with its own input, as in "a.txt without its header". That is then a plain one.
+    plain = list(_plain_bytes(matcher, at))
+    inputs = {"bytes": plain, "input": list(_as_text(matcher, plain))}
+    before = {kind: matcher.assume(kind, at, matches) for kind, matches in inputs.items()}
+    found = [
+        (end, cost + 1, Reading(matcher.library.pattern(form.owner), slots))
+        for form, end, cost, slots in matcher.match(nouns, at)
+    ]
+    for kind, matches in before.items():
+        matcher.assume(kind, at, matches)
+    # In "the first lines of a.txt in reverse", what is reversed is those lines, not the file.
+    yield from ((end, cost + 2 * bool(value.pattern.comes_last), value) for end, cost, value in found)
+
+
+def _earlier_output(matcher: Matcher, at: int) -> Iterator[Match]:
+    if earlier := matcher.earlier.output:
+        yield at, 1, earlier
+        # After a list, "the count" is yet to be worked out.
+        is_list = (earlier.pattern.finds or earlier.pattern.lines) and not earlier.pattern.summarises
+        for end, cost, _ in matcher.read("words:words.result", at):
+            if earlier.pattern.finds and matcher.keys[end - 1] == "lines":
+                continue  # those of the files, and not of their list
+            if "sorted" in matcher.keys[at:end] and not _is_sorted(earlier):
+                if is_list:
+                    yield end, cost, Reading(matcher.library.role("sort"), {"in": earlier})
+            elif not (is_list and matcher.keys[end - 1] in ("count", "total")):
+                yield end, cost, earlier
+
+
+def _unclear_output(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A pronoun that fits two texts: the removed lines and the rest, or the last two outputs."""
+    if not (earlier := matcher.earlier.output):
+        return
+    is_plural = matcher.keys[at] in ("them", "those", "these")
+    is_added = matcher.keys[at - 1 : at + 1] in (["put", "it"], ["append", "it"], ["add", "it"])
+    is_removal = "removes" in earlier.pattern.traits and isinstance(earlier.slots.get("in"), Path)
+    is_one_line = "as_lines" in (said := all_slots(earlier.slots)) and "count" not in said
+    for end, cost, _ in matcher.read("earlier-output", at):
+        if (is_removal and end > at and (is_plural or (is_added and is_one_line))) or (
+            "follows_output" in earlier.slots and (is_plural or matcher.keys[at] in ("to", "in", "into"))
+        ):
+            yield end, cost - 1, earlier
+
+
+def _is_sorted(stage: Reading) -> bool:
+    if "sorts" in stage.pattern.traits or stage.pattern.summarises:
+        return True
+    values = stage.slots.values()
+    return any(_is_sorted(v) if isinstance(v, Reading) else bool(getattr(v, "order", "")) for v in values)
+
+
+def _listed(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Output that is fit to be read line by line."""
+    yield from (match for match in _earlier_output(matcher, at) if match[2].pattern.lines)
+    yield from _named_output(matcher, at, matcher.listings)
+    matcher.assume("name-list", at, None)  # a listing that starts with one found none, as this wasn't done
+
+
+def _subject(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Output that is about something other than files and their text."""
+    for end, cost, reading in matcher.read("output", at):
+        if reading.pattern.category not in ("files", "text") and reading is not matcher.earlier.output:
+            yield end, cost, reading
+
+
+def _headed(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Input that still has its header, which a sorted or filtered stage may not."""
+    for end, cost, value in matcher.read("input", at):
+        if not isinstance(value, Reading) or value.pattern in map(matcher.library.role, ("cat", "gzip-text")):
+            yield end, cost, value
+
+
+def _as_text(matcher: Matcher, matches: list[Match]) -> Iterator[Match]:
+    """The text of a .gz file or a PDF is what it holds. An archive of several files has none."""
+    for end, cost, value in matches:
+        if isinstance(value, str) and value.endswith(_ARCHIVES):
+            continue
+        if isinstance(value, str) and value.endswith(".gz"):
+            value = Reading(matcher.library.role("gzip-text"), {"archive": value, "decodes": value})
+        elif isinstance(value, str) and value.lower().endswith(".pdf"):
+            value = Reading(matcher.library.role("pdf-text"), {"file": value, "decodes": value})
+        yield end, cost, value
+
+
+def _bytes(matcher: Matcher, at: int) -> Iterator[Match]:
+    yield from (match for match in matcher.read("listed", at) if match[2] is not matcher.earlier.output)
+    yield from _plain_bytes(matcher, at)
+
+
+def _plain_bytes(matcher: Matcher, at: int) -> Iterator[Match]:
+    for end, cost, earlier in _earlier_output(matcher, at):
+        if earlier.pattern.lines or _is_called_output(matcher, at, end):
+            yield end, cost, earlier
+    yield from _text_or_file(matcher, at)
+    yield from _several_files(matcher, at)
+
+
+def _is_called_output(matcher: Matcher, at: int, end: int) -> bool:
     """After "find the logs", "the output" is their names, where "them" or no word could be their text."""
     is_found = matcher.earlier.output and isinstance(matcher.earlier.referent, Selection)
     return bool(is_found) and end > at and matcher.keys[end - 1] in ("output", "list", "result", "results")
 
 
-def text_or_file(matcher: Matcher, at: int) -> Iterator[Match]:
+def _text_or_file(matcher: Matcher, at: int) -> Iterator[Match]:
     """Quoted text that names no file is the input itself, unless the request speaks of a file's parts."""
     if _follows_unsaid_word(matcher, at):
         return
@@ -56,13 +171,12 @@ def _is_command(matcher: Matcher, at: int) -> bool:
 
 def _asks_for_output(matcher: Matcher, at: int) -> bool:
     """As in 'the first line of "ls -l"'."""
-    return (
-        at > 1 and matcher.keys[at - 2] in ("line", "lines") and matcher.keys[at - 1] in ("of", "in", "from")
-    )
+    keys = matcher.keys
+    return at > 1 and keys[at - 2] in ("line", "lines") and keys[at - 1] in ("of", "in", "from")
 
 
 def _is_plain_text(matcher: Matcher, at: int) -> bool:
-    if not matcher.read("quoted", at) or any(map(matcher.env.exists, _paths(matcher, at))):
+    if not matcher.read("quoted", at) or matcher.read("existing-file", at):
         return False
     text = matcher.words[at].text
     if not set(text).isdisjoint("\\;:,=|<>!"):
@@ -74,11 +188,7 @@ def _is_plain_text(matcher: Matcher, at: int) -> bool:
     return " " in text.strip() or any(key in of_texts for key in matcher.keys)
 
 
-def _paths(matcher: Matcher, at: int) -> Iterator[str]:
-    return (path for _, _, path in matcher.read("file", at))
-
-
-def several_files(matcher: Matcher, at: int) -> Iterator[Match]:
+def _several_files(matcher: Matcher, at: int) -> Iterator[Match]:
     """Only where it is their text that is meant: "the words in all .md files", but not "their names"."""
     before = [key for key in matcher.keys[:at] if key not in FILLER]
     parts = matcher.library.keywords("words:text.part")
@@ -87,7 +197,7 @@ def several_files(matcher: Matcher, at: int) -> Iterator[Match]:
     if not any(key in parts for key in before):
         return
     for end, cost, files in matcher.read("several-files", at):
-        if files.type == "file" and not _names_one(matcher, at, end):
+        if files.type == "file" and all(later != end for later, _, _ in matcher.read("file", at)):
             is_apart = "each" in matcher.keys[at:end]
             slots = {"files": files, "apart": is_apart}
             yield end, cost + _SOURCE_COST, Reading(matcher.library.role("cat-set"), slots)
@@ -96,10 +206,6 @@ def several_files(matcher: Matcher, at: int) -> Iterator[Match]:
             slots = {"file": paths, "apart": False}
             end += matcher.keys[end] in ("combined", "together")
             yield end, cost + _SOURCE_COST, Reading(matcher.library.role("cat"), slots)
-
-
-def _names_one(matcher: Matcher, at: int, end: int) -> bool:
-    return any(later == end for later, _, _ in matcher.read("file", at))
 
 
 def selections_in(reading: Reading, earlier: Reading | None = None) -> Iterator[Selection]:
@@ -149,3 +255,28 @@ def spread(reading: Reading, each_file: Pattern, earlier: Reading | None) -> Rea
             return Reading(each_file, value.slots | {"stage": PerFile(reading)})
     is_same = all(slots[name] is value for name, value in reading.slots.items())
     return reading if is_same else Reading(reading.pattern, slots)
+
+
+SLOT_TYPES: dict[str, SlotType] = {
+    "output": _output,
+    "earlier-output": _earlier_output,
+    "unclear-output": _unclear_output,
+    "subject": _subject,
+    "listed": _listed,
+    "name-list": narrowed("listed", lambda _, stage: stage.pattern.names),
+    "named-column": where("listed", lambda matcher, at: matcher.read("heading", at)),
+    # Not a list of files, of which "copy" would mean the files themselves.
+    "text-output": narrowed("listed", lambda _, stage: stage.pattern.category == "text"),
+    # The names of some files, where the files themselves can't be meant.
+    "file-list": where(
+        "found-files", lambda matcher, at: matcher.keys[at] in ("names", "paths", "filenames")
+    ),
+    "found-files": narrowed("output", lambda _, stage: stage.pattern.finds),
+    "bytes": _bytes,
+    "input": lambda matcher, at: _as_text(matcher, matcher.read("bytes", at)),
+    "headed": _headed,
+    # Not a file, which the words could as well ask to edit.
+    "stage-input": narrowed("input", lambda _, value: isinstance(value, Reading)),
+    # "The largest file" goes before the same words as a set to be added up.
+    "extreme-file": narrowed("selection", lambda _, it: it.type == "file" and it.order and it.limit == 1, -1),
+}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ai_cli.translation.mapper.grammar.matcher import FILLER, Match, Matcher, SlotType
-from ai_cli.translation.mapper.slots.names import RESERVED
+from ai_cli.translation.mapper.slots.names import RESERVED, where
 
 _QUALITIES, _STATES = "words:refusals.quality", "words:refusals.state"
 _DEFINITE = ("the", "my", "our")
@@ -29,12 +29,6 @@ def _fewest(matcher: Matcher, at: int) -> Iterator[Match[str]]:
     return ((end, 2 * (end - at), text) for end, _, text in _run(matcher, at, (",", "then")))
 
 
-def _asking(matcher: Matcher, at: int) -> Iterator[Match[str]]:
-    """The start of a request that changes nothing."""
-    if matcher.read("words:words.report", at):
-        yield from matcher.read("part", at)
-
-
 def _modifier(matcher: Matcher, at: int) -> Iterator[Match[str]]:
     """Words that say the same on either side of a path: they name no other, and no destination."""
     for end, cost, text in matcher.read("clause", at):
@@ -53,12 +47,8 @@ def _placeable(matcher: Matcher, at: int) -> Iterator[Match[str]]:
 
 def _bare_verb(matcher: Matcher, at: int) -> Iterator[Match[str]]:
     """With no article before it, which would make it a noun; nor "empty", which may describe one."""
-    key = matcher.keys[at]
-    if (
-        key in matcher.library.keywords("words:wording.verb")
-        and key != "empty"
-        and matcher.keys[at - 1] not in FILLER
-    ):
+    key, verbs = matcher.keys[at], matcher.library.keywords("words:wording.verb")
+    if key in verbs and key != "empty" and matcher.keys[at - 1] not in FILLER:
         yield at + 1, 0, key
 
 
@@ -66,12 +56,8 @@ def _bare_set(matcher: Matcher, at: int) -> Iterator[Match[str]]:
     """As "all .pyc files". A place, a condition or an exception might hold for a second set too."""
     for end, _, files in matcher.read_past_filler("selection", at):
         is_bare = (RESERVED - FILLER - {"all", "every"}).isdisjoint(matcher.keys[at:end])
-        if (
-            is_bare
-            and matcher.keys[end - 1] in _SET_NOUNS
-            and files.tests
-            and not (files.exclusions or files.order)
-        ):
+        is_plain = files.tests and not (files.exclusions or files.order)
+        if is_bare and is_plain and matcher.keys[end - 1] in _SET_NOUNS:
             yield end, 0, matcher.movable(at, end)
 
 
@@ -83,11 +69,8 @@ def _topic(matcher: Matcher, at: int) -> Iterator[Match[str]]:
         if not key.replace("-", "").isalpha() or key in RESERVED or key in library.keywords(_QUALITIES):
             return
         if keys[at - 1] not in ("a", "an"):
-            is_own = (
-                keys[at - 1] in _DEFINITE
-                or matcher.env.exists(text)
-                or text in (*matcher.env.place.env, "PATH")
-            )
+            is_variable = text in (*matcher.env.place.env, "PATH")
+            is_own = is_variable or keys[at - 1] in _DEFINITE or matcher.env.exists(text)
             is_state = key in library.keywords(_STATES) or key.endswith(("ed", "ing", "able"))
             if end > at + 1 or is_own or is_state or "-" in key:
                 return
@@ -99,7 +82,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "clause": lambda matcher, at: _run(matcher, at, ("and", "then")),
     "part": lambda matcher, at: _run(matcher, at, ("and", "then", ",", "it", "them", "its", "their", "does")),
     "fewest": _fewest,
-    "asking": _asking,
+    "asking": where("part", lambda matcher, at: matcher.read("words:words.report", at)),  # changes nothing
     "modifier": _modifier,
     "placeable": _placeable,
     "bare-verb": _bare_verb,

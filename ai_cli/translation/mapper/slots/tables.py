@@ -6,21 +6,16 @@ from ai_cli.translation.intent.words import split
 from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher, SlotType
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import BareText
-from ai_cli.translation.mapper.slots.names import several
+from ai_cli.translation.mapper.slots.names import is_among, narrowed, several, where
 
 _SEPARATORS = {"csv": ",", "tsv": "\t", "/etc/passwd": ":", "/etc/group": ":"}
 _TABLES = (".csv", ".tsv")
 _COST = -2  # a word that heads a column is more likely that column than a keyword
 _NESTED_COST = VALUE_COST - 3  # less than the same word as a key that the top level lacks
 _START = 1 << 14  # characters
+_DEEPEST = 50  # levels of JSON
 _SETTINGS = (".json", ".yaml", ".yml", ".ini", ".cfg", ".conf", "config", ".env", ".properties", ".toml")
 _NO_VALUE = ("empty", "blank", "missing", "unset")
-_QUALITIES = frozenset((
-    "null", "none", "even", "odd", "positive", "negative", "zero", "nonzero", "non-zero", "highest", "lowest",
-    "largest", "smallest", "duplicate", "duplicated", "repeated", "unique", "numeric", "number", "present",
-    "set", "filled", "valid", "invalid", "today", "yesterday", "non-empty",
-    "more", "less", "higher", "lower", "above", "below",
-))  # fmt: skip
 
 
 def separator_of(path: str, env: Environment) -> str | None:
@@ -39,18 +34,13 @@ def _rows(path: str, env: Environment) -> list[list[str]]:
 
 def has_header(path: str, env: Environment) -> bool:
     """Taken to be so where the second row has a number and the first has none."""
-    numbers = [
-        any(cell.lstrip("-").replace(".", "", 1).isdecimal() for cell in row) for row in _rows(path, env)
-    ]
-    return numbers == [False, True]
+    return [any(are_numbers([cell]) for cell in row) for row in _rows(path, env)] == [False, True]
 
 
 def has_quoted_separator(path: str, env: Environment) -> bool:
     """cut and awk would split such a cell in two."""
-    separator = separator_of(path, env)
-    return separator in (",", ";") and any(
-        separator in cell for cell in env.text_of(path, _START).split('"')[1::2]
-    )
+    separator, quoted = separator_of(path, env), env.text_of(path, _START).split('"')[1::2]
+    return separator in (",", ";") and any(separator in cell for cell in quoted)
 
 
 def cells_of(path: str, column: int, env: Environment) -> list[str]:
@@ -62,13 +52,6 @@ def cells_of(path: str, column: int, env: Environment) -> list[str]:
 
 def are_numbers(words: list[str]) -> bool:
     return bool(words) and all(word.lstrip("+-").replace(".", "", 1).isdecimal() for word in words)
-
-
-def table(matcher: Matcher, at: int) -> Iterator[Match]:
-    """A file with a header. It goes before the same file as plain text."""
-    for end, cost, path in matcher.read("file", at):
-        if has_header(path, matcher.env):
-            yield end, cost - 1, path
 
 
 def cell(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -84,14 +67,13 @@ def cell(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, value
         elif key in _NO_VALUE:
             yield end, cost, ""
-        elif key not in _QUALITIES and not (text and is_doubtful):
+        elif not (is_among(matcher.library, key, "cell-quality") or (text and is_doubtful)):
             yield end, cost, value
 
 
-def one_of_column(matcher: Matcher, at: int) -> Iterator[Match]:
-    """A column by its heading in the singular, as in "the most common city"."""
-    if not matcher.keys[at].endswith("s") and matcher.keys[at + 1 : at + 2] in (["in"], ["of"], ["from"]):
-        yield from ((end, cost - 1, column) for end, cost, column in matcher.read("named-column", at))
+def _is_singular(matcher: Matcher, at: int) -> bool:
+    """As a column's heading is in "the most common city in a.csv"."""
+    return not matcher.keys[at].endswith("s") and matcher.keys[at + 1 : at + 2] in (["in"], ["of"], ["from"])
 
 
 class Heading(int):
@@ -175,11 +157,8 @@ def is_key(word: str, value: str, path: str, env: Environment) -> bool:
 
 def setting(matcher: Matcher, at: int) -> Iterator[Match]:
     """A key that a settings file of the request sets: "change port to 80" is no change of the word."""
-    files = [
-        path
-        for here in range(len(matcher.words))
-        for _, _, path in matcher.read("types:text_shapes.settings-file", here)
-    ]
+    kind = "types:text_shapes.settings-file"
+    files = [path for here in range(len(matcher.words)) for _, _, path in matcher.read(kind, here)]
     for end, _, key in matcher.read("name", at):
         if matcher.keys[at] and any(_values_of(key, matcher.env.text_of(path)) for path in files):
             yield end, 0, key
@@ -189,36 +168,49 @@ def bare_text(matcher: Matcher, at: int) -> Iterator[Match]:
     return ((end, cost, BareText(text)) for end, cost, text in matcher.read("text", at) if matcher.keys[at])
 
 
-def _paths_of(key: str, value: object) -> list[str]:
+def _parsed(text: str) -> object:
+    """None if the text is not JSON."""
+    import json
+
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _json_object(matcher: Matcher) -> object:
+    """The content of the one JSON file that the request names."""
+    files = {word.text for word in matcher.words if word.text.lower().endswith(".json")}
+    return _parsed(matcher.env.text_of(files.pop())) if len(files) == 1 else None
+
+
+def _is_plain_key(key: str) -> bool:
+    return key.isascii() and key.isidentifier()
+
+
+def _paths_of(key: str, value: object, depth: int = _DEEPEST) -> list[str]:
     """Each place of a key below nested objects, as jq writes it."""
-    if not isinstance(value, dict):
+    if not (isinstance(value, dict) and depth):
         return []
     if key in value:
         return [key]
-    inner = ((name, item) for name, item in value.items() if name.isascii() and name.isidentifier())
-    return [f"{name}.{path}" for name, item in inner for path in _paths_of(key, item)]
+    inner = ((name, item) for name, item in value.items() if _is_plain_key(name))
+    return [f"{name}.{path}" for name, item in inner for path in _paths_of(key, item, depth - 1)]
 
 
 def json_key(matcher: Matcher, at: int) -> Iterator[Match]:
     """A key that the JSON file of the request has: "version"; "owner's team" or "team" for `owner.team`."""
-    files = {word.text for word in matcher.words if word.text.lower().endswith(".json")}
-    if len(files) != 1 or at == len(matcher.words):
+    if at == len(matcher.words) or not (value := _json_object(matcher)):
         return
-    import json
-
     first = matcher.words[at].text
-    try:
-        value = json.loads(matcher.env.text_of(files.pop()))
-        places = _paths_of(first, value) if first.isascii() and first.isidentifier() else []
-    except (ValueError, RecursionError):
-        return
+    places = _paths_of(first, value) if _is_plain_key(first) else []
     if len(places) == 1 and places != [first]:
         yield at + 1, _NESTED_COST, places[0]
     is_set = not {"set", "change", "update"}.isdisjoint(matcher.keys[max(at - 2, 0) : at])  # and so no text
     keys = []
     for end, word in enumerate(matcher.words[at:], at + 1):
         for key in word.text.removesuffix("'s").removeprefix(".").split("."):
-            if not (isinstance(value, dict) and key in value and key.isascii() and key.isidentifier()):
+            if not (isinstance(value, dict) and key in value and _is_plain_key(key)):
                 return
             value = value[key]
             keys.append(key)
@@ -228,35 +220,17 @@ def json_key(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def json_item(matcher: Matcher, at: int) -> Iterator[Match]:
     """One item of a top-level array, as a "tag" is of `tags`. Its value is the array's key."""
-    files = {word.text for word in matcher.words if word.text.lower().endswith(".json")}
-    if len(files) != 1 or not (matcher.keys[at].isascii() and matcher.keys[at].isalpha()):
-        return
-    import json
-
-    try:
-        value = json.loads(matcher.env.text_of(files.pop()))
-    except (ValueError, RecursionError):
-        return
-    if isinstance(value, dict) and isinstance(value.get(key := matcher.keys[at] + "s"), list):
+    key = matcher.keys[at] + "s"
+    value = _json_object(matcher) if _is_plain_key(key) and key != "s" else None
+    if isinstance(value, dict) and isinstance(value.get(key), list):
         yield at + 1, VALUE_COST, key
 
 
 def json_value(matcher: Matcher, at: int) -> Iterator[Match]:
     """An array, an object or a negative number, as JSON writes it."""
-    if at < len(matcher.words) and (text := matcher.words[at].text).startswith(("[", "{", "-")):
-        import json
-
-        try:
-            json.loads(text)
-        except (ValueError, RecursionError):
-            return
-        if text[0] != "-" or matcher.keys[at]:
-            yield at + 1, 1, text
-
-
-def json_string(matcher: Matcher, at: int) -> Iterator[Match]:
-    """Not an array that lacks its quotes, such as [a,b]."""
-    return (match for match in matcher.read("text", at) if not matcher.keys[at].startswith(("[", "{")))
+    text = matcher.words[at].text if at < len(matcher.words) else ""
+    if (text.startswith(("[", "{")) or matcher.keys[at].startswith("-")) and _parsed(text) is not None:
+        yield at + 1, 1, text
 
 
 SLOT_TYPES: dict[str, SlotType] = {
@@ -268,10 +242,10 @@ SLOT_TYPES: dict[str, SlotType] = {
     "json-key": json_key,
     "json-item": json_item,
     "json-value": json_value,
-    "json-string": json_string,
-    "table": table,
+    "json-string": where("text", lambda matcher, at: not matcher.keys[at].startswith(("[", "{"))),  # as [a,b]
+    "table": narrowed("file", lambda env, path: has_header(path, env), -1),
     "cell": cell,
-    "one-of-column": one_of_column,
+    "one-of-column": where("named-column", _is_singular, -1),
     "headings": headings,
     "column-names": several("heading"),
 }
