@@ -180,3 +180,16 @@ def test_a_range_of_names_takes_those_that_exist(tree):
 
 def test_creating_a_file_with_text_asks_if_the_name_is_taken(tree):
     assert ask("create top.txt containing hello", tree).code == "clash"
+
+
+@pytest.mark.parametrize(
+    ("wording", "command"),
+    [
+        ("make a directory called out and a file called log.txt", "mkdir -p out && touch log.txt"),
+        ("create a markdown file called faq.md inside trip", "touch trip/faq.md"),
+        ("create day1.txt through day3.txt", "touch day1.txt day2.txt day3.txt"),
+        ("make a private folder called keys", "mkdir -p -m 700 keys"),
+    ],
+)
+def test_other_ways_to_ask_for_new_files(wording, command, tree):
+    assert ask(wording, tree).command == command

@@ -7,7 +7,14 @@ from itertools import pairwise, product
 from ai_cli.shell.quoting import looks_remote
 from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher, SlotType
 from ai_cli.translation.mapper.meaning.values import NewPath
-from ai_cli.translation.mapper.slots.names import describes, is_among, is_extension, is_indefinite, several
+from ai_cli.translation.mapper.slots.names import (
+    describes,
+    is_among,
+    is_extension,
+    is_indefinite,
+    several,
+    where,
+)
 from ai_cli.translation.mapper.slots.paths import (
     LONGEST_NAME,
     MISSING_COST,
@@ -161,5 +168,6 @@ SLOT_TYPES: dict[str, SlotType] = {
     "counted-files": counted("new-files"),
     "braced": braced,
     "numbered": numbered,
+    "numbered-files": where("numbered", lambda matcher, at: matcher.read("newfile", at)),
     "nested-folder": nested_folder,
 }

@@ -98,21 +98,7 @@ def is_introduced(matcher: Matcher, at: int) -> bool:
         return key not in matcher.library.vocabulary
     if before in ("tree", "trees", "folders", "directories"):
         return key not in matcher.library.vocabulary and not key.endswith(("ly", "ing", "ed", "wise"))
-    return before in _INTRODUCERS or _is_in_list_of_files(matcher, at)
-
-
-def _is_in_list_of_files(matcher: Matcher, at: int) -> bool:
-    """As `two` is in "the files one, two and three". A list has at least two names."""
-
-    def is_name(here: int) -> bool:
-        key = matcher.keys[here] if here < len(matcher.words) else ","
-        return key not in NOT_NAMES and not matcher.library.is_plain_keyword(key)
-
-    first = at
-    while first > 1 and matcher.keys[first - 1] in (",", "and") and is_name(first - 2):
-        first -= 2
-    has_more = first < at or (matcher.keys[at + 1] in (",", "and") and is_name(at + 2))
-    return matcher.keys[first - 1] == "files" and is_name(at) and has_more
+    return before in _INTRODUCERS
 
 
 def one_path(matcher: Matcher, at: int) -> Iterator[Match]:
