@@ -316,8 +316,8 @@ class Review:
                     is_unseen = parent_of(path) not in folders or os.path.basename(path).startswith(".")
                     if taken.get(path) is False and event.certain:
                         self._found.append(Finding("unverified", source.path))
-                    elif old.kind == "link" or path in self._skipped:
-                        continue
+                    elif old.kind == "link" or path in self._skipped or path == source.path:
+                        continue  # what the folder itself still holds is for `_leave_behind`
                     elif old.origin and (is_same_set or (is_unseen and _extension(path) in kinds)):
                         finding = Finding("left-behind", path, source.path)
                         self._suspects.append(_Suspect(finding, [old.origin]))

@@ -197,6 +197,7 @@ def test_the_walk_limit_is_a_hazard_only_for_a_copied_set(place, monkeypatch):
         ("Move-Item b.txt q && Remove-Item q -Recurse", ["result-deleted"]),
         ("Copy-Item p n -Recurse && Remove-Item p -Recurse -Force", []),
         ("Move-Item q/* out; Remove-Item q -Recurse", []),
+        ("Move-Item p/*.jpg out; Remove-Item p -Recurse", ["left-behind"]),
     ],
 )
 def test_powershell(place, command, expected):

@@ -218,6 +218,7 @@ def _ways(pattern: _PatternTable, slots: set[str]) -> tuple[Way, ...]:
 class _Compiler:
     def __init__(self, files: list[_File]) -> None:
         self._files = files
+        self._slots_of_class: dict[str, set[str]] = {}
         self._origins: dict[str, str] = {}  # the path of each class, table of terms and type
         self._rules: dict[str, Template] = {}
         self._types: dict[str, re.Pattern[str]] = {}
@@ -378,4 +379,6 @@ class _Compiler:
             if node[0] in (SLOT, CONSTANT):
                 yield node[1]
             elif node[0] == CLASS and node[1] not in inside:
-                yield from self._slots(self._rules[node[1]], (*inside, node[1]))
+                if node[1] not in self._slots_of_class:
+                    self._slots_of_class[node[1]] = {*self._slots(self._rules[node[1]], (*inside, node[1]))}
+                yield from self._slots_of_class[node[1]]
