@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from functools import cache
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from ai_cli.core import catalog
 from ai_cli.translation.mapper.grammar.nodes import CHOICE, Indexed, IndexedNode, Words
@@ -11,7 +11,7 @@ from ai_cli.translation.mapper.meaning.patterns import Does, Pattern, Way
 FORMAT = 1
 MEANING = "="  # the slot in which a term's template leaves what it means
 
-
+_Phrases = list[tuple[tuple[str, ...], list[str]]]
 FormKind: TypeAlias = Literal["say", "noun", "ask", "rephrasing", "refusal"]
 
 
@@ -25,7 +25,7 @@ class Form(NamedTuple):
     needed: Words  # somewhere from its start on
 
 
-class Library(dict[str, Any]):
+class Library:
     """Each of the entries below is unpacked when it is first read."""
 
     vocabulary: Mapping[str, int]  # each keyword, with how often the templates use it
@@ -37,33 +37,22 @@ class Library(dict[str, Any]):
     examples_by_word: Mapping[str, list[int]]
 
     def __init__(self, entries: catalog.Catalog) -> None:
-        super().__init__()
         self._entries = entries
         self.form: Callable[[int], Form] = cache(lambda number: Form(*entries[f"form:{number}"]))
         self.pattern = cache(self._unpack)
+        # A word class or a table of terms; and a type's expression, with the keywords that fit it if few.
+        self.rule: Callable[[str], Indexed] = cache(entries.__getitem__)
+        self.regex: Callable[[str], tuple[str, frozenset[str] | None]] = cache(entries.__getitem__)
+        self._phrases: Callable[[str], _Phrases] = cache(lambda key: entries.get(key, []))
         self._keyword = cache(lambda key: entries.get(f"keyword:{key}"))
-
-    def __missing__(self, key: str) -> Any:
-        entry = self[key] = self._entries[key]
-        return entry
 
     if not TYPE_CHECKING:  # so that mypy still reports a misspelt entry
 
         def __getattr__(self, name: str) -> object:
             if name not in self._entries:
                 raise AttributeError(name)
-            setattr(self, name, self[name])
-            return self[name]
-
-    def rule(self, name: str) -> Indexed:
-        """A word class, or a table of terms."""
-        template: Indexed = self[name]
-        return template
-
-    def regex(self, name: str) -> tuple[str, frozenset[str] | None]:
-        """The expression of a type, and the keywords that fit it if they are few."""
-        expression, keywords = self[name]
-        return expression, keywords
+            setattr(self, name, self._entries[name])
+            return getattr(self, name)
 
     def _unpack(self, name: str) -> Pattern:
         entry = self._entries[f"pattern:{name}"]
@@ -83,10 +72,9 @@ class Library(dict[str, Any]):
         key = text.lower()
         return key.isalpha() and text in (key, key.title()) and self._keyword(key) is not None
 
-    def phrases(self, table: str, first: str) -> list[tuple[tuple[str, ...], list[str]]]:
+    def phrases(self, table: str, first: str) -> _Phrases:
         """The synonyms or stand-ins that start with this word, longest first, each with its meaning."""
-        key = f"{table}:{first}"
-        return self[key] if key in self or key in self._entries else []
+        return self._phrases(f"{table}:{first}")
 
     def patterns(self) -> Iterator[Pattern]:
         return (self.pattern(key.partition(":")[2]) for key in self._entries if key.startswith("pattern:"))

@@ -17,12 +17,12 @@ from ai_cli.translation.mapper.grammar.library import MEANING, Form, Library
 from ai_cli.translation.mapper.grammar.nodes import ANY_ORDER, CHOICE, CLASS, SLOT, Branches, Indexed
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.plan import Earlier
-from ai_cli.translation.mapper.meaning.values import Slots, Term
+from ai_cli.translation.mapper.meaning.values import Path, Slots, Term, Value, as_a
 
 if TYPE_CHECKING:
     import typing_extensions
 
-    _Value = typing_extensions.TypeVar("_Value", default=Any)  # a type that is read by name has no known one
+    _Value = typing_extensions.TypeVar("_Value", default=Any)
 else:
     _Value = TypeVar("_Value")
 
@@ -30,7 +30,7 @@ FILLER = frozenset(("the", "a", "an", "my", "our", "please", ","))
 FILLER_COST = 1
 VALUE_COST = 10
 
-Bound = tuple[tuple[str, object], ...]  # the slots filled
+Bound = tuple[tuple[str, Value], ...]  # the slots filled
 State = tuple[int, Bound]  # with the cost so far
 States = dict[int, State]  # by the next word's position
 Match = tuple[int, int, _Value]  # the position after it, its cost and its value
@@ -135,12 +135,16 @@ class Matcher:
             matches = self.read_past_filler(kind[6:], at) if self.keys[at] != "," else []
             found = [(end, 0, self.movable(at, end)) for end, _, _ in matches if end > at]
         elif states := self._run(self.library.rule(kind), {at: (0, ())}):
-            found = [
-                (end, cost, _term(dict(bound)) if section == "terms" else bound)
-                for end, (cost, bound) in states.items()
-            ]
+            value = _term if section == "terms" else _filled
+            found = [(end, cost, value(bound)) for end, (cost, bound) in states.items()]
         memo[kind] = found
         return found
+
+    def read_as(self, cls: type[_Value], kind: str, at: int) -> list[Match[_Value]]:
+        """As `read`, for the values of one class."""
+        for _, _, v in self.read(kind, at):
+            as_a(cls, v)  # TEMP
+        return [(end, cost, value) for end, cost, value in self.read(kind, at) if isinstance(value, cls)]
 
     def ends(self, word_class: str, at: int) -> dict[int, int]:
         """Where a word class can end, and at what cost. Not past filler, which a form passes over itself."""
@@ -191,9 +195,9 @@ class Matcher:
     def _read_by_regex(self, at: int, expression: str, keywords: Container[str] | None) -> list[Match]:
         """`keywords` are those that fit the expression, if they are few."""
         if self.keys[at] == "it":
-            meant = self.read("earlier-path", at)
+            meant = self.read_as(Path, "earlier-path", at)
             return [(end, cost, str(path)) for end, cost, path in meant if _fits_by_ending(expression, path)]
-        for end, cost, text in self.read("word", at):
+        for end, cost, text in self.read_as(str, "word", at):
             if looks_remote(text) and self.env.exists(text.partition("/")[0]):
                 text = f"./{text}"
             if keywords is not None and self.library.is_plain_keyword(text):
@@ -233,7 +237,12 @@ class Matcher:
             elif node[0] == CLASS:
                 for at, (cost, bound) in states.items():
                     for end, more, inner in self.read(node[1], at):
-                        _keep(after, end, cost + more, bound + inner)
+                        _keep(
+                            after,
+                            end,
+                            cost + more,
+                            (*bound, *inner.items()) if isinstance(inner, dict) else bound,
+                        )
             elif node[0] == SLOT:
                 for at, (cost, bound) in states.items():
                     for end, more, value in self.read(node[2], at):
@@ -313,5 +322,11 @@ def _merge(states: States, more: States) -> None:
             states[at] = state
 
 
-def _term(slots: Slots) -> Term:
-    return Term(slots.pop(MEANING).meaning, slots)
+def _filled(bound: Bound) -> Value:
+    """A word class's value is the slots that it filled, if any."""
+    return dict(bound) if bound else ()
+
+
+def _term(bound: Bound) -> Value:
+    slots = dict(bound)
+    return Term(as_a(Term, slots.pop(MEANING)).meaning, slots)

@@ -1,7 +1,7 @@
 """A set of files, as a request describes it. Each dialect renders it in its own way."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from ai_cli.core.formatting import size_text
 from ai_cli.translation.mapper.meaning.values import Path
@@ -11,6 +11,8 @@ VIEWS = ("gathered", "whole", "below", "regular", "unlinked", "inside-first")
 
 Order = Literal["", "largest", "smallest", "newest", "oldest", "last-read", "first-read", "name"]
 FileType = Literal["", "file", "folder", "link", "socket", "pipe", "block-device", "character-device"]
+ORDERS: dict[str, Order] = {name: name for name in get_args(Order)}
+FILE_TYPES: dict[str, FileType] = {name: name for name in get_args(FileType)}
 # What each order goes by, a size or a time stamp, and whether the highest comes first.
 RANKINGS = {
     "largest": ("size", True), "smallest": ("size", False),

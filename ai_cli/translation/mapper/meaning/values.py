@@ -1,10 +1,18 @@
 """What reading a request yields. Nothing here knows how a command is written."""
 
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
 from ai_cli.translation.mapper.meaning.patterns import Pattern
 
-Slots = dict[str, Any]
+if TYPE_CHECKING:
+    from ai_cli.translation.mapper.meaning.selection import Selection, Test
+
+# What a slot can hold: None if the request left it empty, and a plain tuple for several values.
+_Files: TypeAlias = "Selection | Qualifiers | Test | list[Test] | Mapping[str, Value]"
+Value: TypeAlias = "str | int | Term | Reading | PerFile | _Files | tuple[Value, ...] | None"
+Slots = dict[str, "Value"]
+_Kind = TypeVar("_Kind")
 
 
 class Path(str):
@@ -71,9 +79,27 @@ class PerFile(NamedTuple):
     reading: Reading
 
 
-def listed(value: Any) -> tuple[Any, ...]:
+class Qualifiers(NamedTuple):
+    """Conditions that stand apart from their selection, as in "move them to old, except a.txt"."""
+
+    clauses: tuple[tuple[str, Term], ...]  # each with its link
+
+
+def listed(value: Value) -> tuple[Value, ...]:
     """A slot's values, whether it holds one or several."""
-    return value if type(value) is tuple else (value,)
+    return tuple(value) if type(value) is tuple else (value,)
+
+
+def only(kind: type[_Kind], *values: Value) -> list[_Kind]:
+    """Those of these slots' values that are of one class."""
+    return [item for value in values for item in listed(value) if isinstance(item, kind)]
+
+
+def as_a(kind: type[_Kind], value: Value) -> _Kind:
+    """A value whose class follows from its slot's type."""
+    if not isinstance(value, kind):
+        raise TypeError(f"a slot holds {value!r} in place of a {kind.__name__}")
+    return value
 
 
 def all_slots(slots: Slots) -> Slots:
@@ -83,7 +109,7 @@ def all_slots(slots: Slots) -> Slots:
 
 
 def paths_in(slots: Slots) -> list[Path]:
-    return [item for value in slots.values() for item in listed(value) if isinstance(item, Path)]
+    return only(Path, *slots.values())
 
 
 def keeps_only(stage: Reading) -> bool:

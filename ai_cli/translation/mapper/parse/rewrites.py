@@ -91,12 +91,12 @@ def _without_program(sentence: Sentence, matcher: Matcher, edges: Choices) -> It
     size = len(matcher.words)
     for at in reversed(_openings(matcher)):
         for end, _, slots in matcher.read("words:wording.program-first", at):
-            if end < size and matcher.keys[end] != ",":
-                yield sentence.rewritten(matcher.typed(end, size))._replace(program=dict(slots)["program"])
+            if end < size and matcher.keys[end] != "," and isinstance(slots, dict):
+                yield sentence.rewritten(matcher.typed(end, size))._replace(program=str(slots["program"]))
     for at in range(max(size - 4, 1), size):
         for end, _, slots in matcher.read("words:wording.program-last", at):
-            if end == size:
-                yield sentence.rewritten(matcher.typed(0, at))._replace(program=dict(slots)["program"])
+            if end == size and isinstance(slots, dict):
+                yield sentence.rewritten(matcher.typed(0, at))._replace(program=str(slots["program"]))
 
 
 def _without_asides(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:

@@ -13,6 +13,7 @@ from ai_cli.translation.mapper.meaning.values import (
     Slots,
     Term,
     all_slots,
+    as_a,
     keeps_only,
     paths_in,
     sources_of,
@@ -133,7 +134,7 @@ def _check_repeats(reading: Reading, source: Reading) -> None:
 
 def _ordered(reading: Reading, matcher: Matcher) -> Reading:
     """Has "sorted" and "the top 3" go by the figures of a report, and leave out a table's header."""
-    source: Reading = reading.slots["in"]
+    source = as_a(Reading, reading.slots["in"])
     own, other = reading.pattern.traits, source.pattern.traits
     if "groups" in own and "sorts" in other and source is not matcher.earlier.output:
         # In "the total per city in a.csv, sorted", it is the totals that are sorted.

@@ -7,7 +7,7 @@ from ai_cli.shell.literals import quote_glob
 from ai_cli.shell.quoting import quote, quote_path
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.selection import VIEWS
-from ai_cli.translation.mapper.meaning.values import Declined, Glob, Path, ShellText, Slots, Term
+from ai_cli.translation.mapper.meaning.values import Declined, Glob, Path, ShellText, Slots, Term, Value
 from ai_cli.translation.mapper.render import filters
 
 
@@ -84,7 +84,7 @@ def slot_names(template: str) -> set[str]:
     return {hole.slot for hole in holes(template)}
 
 
-def as_text(value: object, env: Environment, separator: str = " ") -> str:
+def as_text(value: Value, env: Environment, separator: str = " ") -> str:
     if isinstance(value, Term):
         return describe(value.meaning, value.slots, env)
     if type(value) is tuple:
@@ -92,7 +92,7 @@ def as_text(value: object, env: Environment, separator: str = " ") -> str:
     return str(value)
 
 
-def _as_words(value: object, env: Environment) -> str:
+def _as_words(value: Value, env: Environment) -> str:
     if isinstance(value, ShellText):
         return value
     if isinstance(value, Term):
@@ -104,13 +104,13 @@ def _as_words(value: object, env: Environment) -> str:
     return quote_path(value) if isinstance(value, Path) else quote(str(value))
 
 
-def required(slot: str, slots: Slots) -> object:
+def required(slot: str, slots: Slots) -> Value:
     if slots[slot] is None:
         raise Declined(f"Which {slot.replace('_', ' ')}? Say it in the request.")
     return slots[slot]
 
 
-def _value(hole: Hole, slots: Slots, env: Environment) -> object:
+def _value(hole: Hole, slots: Slots, env: Environment) -> Value:
     value = required(hole.slot, slots)
     for name in hole.filters:
         value = filters.apply(name, as_text(value, env) if isinstance(value, Term) else value, env)

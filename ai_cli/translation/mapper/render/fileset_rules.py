@@ -7,9 +7,18 @@ from ai_cli.shell.dialects import dialect_of
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Pattern
 from ai_cli.translation.mapper.meaning.selection import EMPTY, HIDDEN, VIEWS, Selection, Test, leaves
-from ai_cli.translation.mapper.meaning.values import Declined, Either, NewPath, Path, Reading, Slots
+from ai_cli.translation.mapper.meaning.values import (
+    Declined,
+    Either,
+    NewPath,
+    Path,
+    Qualifiers,
+    Reading,
+    Slots,
+    as_a,
+)
 from ai_cli.translation.mapper.render import binary_files, commands, ways
-from ai_cli.translation.mapper.slots.filesets.qualifiers import Qualifiers, with_clauses
+from ai_cli.translation.mapper.slots.filesets.qualifiers import with_clauses
 from ai_cli.translation.mapper.slots.filesets.survey import fits, is_system_folder, may_match, survey
 from ai_cli.translation.mapper.slots.quantities import locks_folders
 
@@ -30,12 +39,12 @@ def settled(pattern: Pattern, slots: Slots, env: Environment) -> Slots:
         slots = {
             name: _meant(value, env) if isinstance(value, Path) else value for name, value in slots.items()
         }
-    if isinstance(slots.get("out"), Reading) and isinstance(slots.get("to"), Path):
-        return slots | {"out": _not_reading(NewPath(slots["to"]), slots["out"], env)}
+    if isinstance(out := slots.get("out"), Reading) and isinstance(to := slots.get("to"), Path):
+        return slots | {"out": _not_reading(NewPath(to), out, env)}
     name = next((name for name, value in slots.items() if isinstance(value, Selection)), None)
     if name is None:
         return slots
-    selection: Selection = slots[name]
+    selection = as_a(Selection, slots[name])
     if selection.other_tests and pattern.does.action == "delete":
         question = "Is that condition for all those kinds of file, or only for the last?"
         selection = selection._replace(tests=env.either(question, selection.tests, selection.other_tests))

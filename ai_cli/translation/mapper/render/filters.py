@@ -3,13 +3,12 @@
 import os
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from ai_cli.core.paths import relative
 from ai_cli.shell import literals
 from ai_cli.shell.quoting import as_relative, quote, quote_path
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.values import Declined, Glob, Path, ShellText, WholeWord, listed
+from ai_cli.translation.mapper.meaning.values import Declined, Glob, Path, ShellText, Value, WholeWord, listed
 
 _BSD_FIELDS = {
     "%i": "%i", "%G": "%Sg", "%U": "%Su", "%U:%G": "%Su:%Sg", "%u": "%u", "%g": "%g", "%h": "%l", "%n": "%N",
@@ -32,6 +31,10 @@ def _stem(path: str) -> Path:
 def _base(path: str) -> Path:
     folder, name = os.path.split(path.rstrip("/"))
     return Path(as_relative(name) if folder else name)
+
+
+def _parent(path: str) -> Path:
+    return Path(os.path.dirname(path.rstrip("/")) or ".")
 
 
 def _renamed(path: str, change: Callable[[str], str]) -> Path:
@@ -95,8 +98,15 @@ def _clash_flag(form: str, choice: str, env: Environment) -> ShellText:
     return ShellText(flag + (" -T" if is_long else "T") * (form == "onto" and env.dialect == "gnu"))
 
 
-# A slot holds a text, a number or a tuple, and a template chooses the filter for it.
-_FILTERS: dict[str, Callable[[Any], Any]] = {
+_NUMBER_FILTERS: dict[str, Callable[[int], int | str]] = {
+    "next": lambda number: number + 1,
+    "previous": lambda number: number - 1,
+    "minutes": _in_units(60),
+    "hours": _in_units(3600),
+    "days": _in_units(86400),
+    "short": _short_size,
+}
+_TEXT_FILTERS: dict[str, Callable[[str], int | str]] = {
     "stem": _stem,
     "outcome": lambda choice: _ON_CLASH.get(choice, _ON_CLASH["skip"])[1],
     "root": lambda path: Path(os.path.splitext(path)[0]),
@@ -105,7 +115,7 @@ _FILTERS: dict[str, Callable[[Any], Any]] = {
     "lowered": lambda path: _renamed(path, str.lower),
     "above": lambda path: Path(os.path.normpath(os.path.join(path, "..", ".."))),
     "base": _base,
-    "parent": lambda path: Path(os.path.dirname(path.rstrip("/")) or "."),
+    "parent": _parent,
     "bare": lambda path: path if isinstance(path, Glob) else Path(path.rstrip("/") or "/"),
     "slash": lambda path: Path(path.rstrip("/") + "/"),
     "ending": lambda program: {"gzip": "gz", "bzip2": "bz2"}.get(program, program),
@@ -114,15 +124,7 @@ _FILTERS: dict[str, Callable[[Any], Any]] = {
     "upper": str.upper,
     "any-case": lambda name: ShellText(" -i" * (name != name.lower())),
     "or-lower": lambda name: ",".join(dict.fromkeys((name, name.lower()))),
-    "percent": lambda share: str(share).removesuffix("%"),
-    "next": lambda number: number + 1,
-    "previous": lambda number: number - 1,
-    "minutes": _in_units(60),
-    "hours": _in_units(3600),
-    "days": _in_units(86400),
-    "short": _short_size,
-    "commas": lambda values: ",".join(map(str, listed(values))),
-    "fields": lambda numbers: ", ".join(f"${number}" for number in listed(numbers)),
+    "percent": lambda share: share.removesuffix("%"),
     "range": lambda span: span.replace("-", ","),
     "hour": lambda time: int(time[:2]),
     "minute": lambda time: int(time[3:]),
@@ -138,7 +140,7 @@ _FILTERS: dict[str, Callable[[Any], Any]] = {
     "sed": literals.sed_pattern,
     "replacement": literals.sed_replacement,
     "string": literals.string_literal,
-    "shell": lambda value: quote(str(value)),
+    "shell": quote,
 }
 
 
@@ -156,8 +158,8 @@ def _followed(path: str, env: Environment) -> str:
     return Path(relative(os.path.realpath(env.absolute(path)), os.path.realpath(env.place.cwd)))
 
 
-def _parent_made(paths: str | tuple[str, ...], env: Environment) -> ShellText:
-    parents = dict.fromkeys(map(_FILTERS["parent"], listed(paths)))
+def _parent_made(paths: list[str], env: Environment) -> ShellText:
+    parents = dict.fromkeys(map(_parent, paths))
     missing = " ".join(quote_path(parent) for parent in parents if not env.exists(parent))
     return ShellText(missing and f"mkdir -p {missing} && ")
 
@@ -169,24 +171,39 @@ _LOCAL_FILTERS: dict[str, Callable[[str, Environment], str]] = {
     **{form: partial(_clash_flag, form) for form in ("flag", "bundled", "onto", *_ARCHIVE_FLAGS)},
     # After a slash, rm and mv would go through a link.
     "itself": lambda path, env: Path(path.rstrip("/")) if env.is_link(path) else path,
-    "make-parent": _parent_made,
     "followed": _followed,
     # For a place where the shell expands no `~`.
     "full": lambda path, env: env.absolute(path) if path.startswith(("~", " ")) else path,
 }
-NAMES = {*_FILTERS, *_LOCAL_FILTERS}
+# These take all of a slot's values at once.
+_LIST_FILTERS: dict[str, Callable[[list[str], Environment], str]] = {
+    "commas": lambda values, _: ",".join(values),
+    "fields": lambda numbers, _: ", ".join(f"${number}" for number in numbers),
+    "make-parent": _parent_made,
+}
+NAMES = {*_NUMBER_FILTERS, *_TEXT_FILTERS, *_LOCAL_FILTERS, *_LIST_FILTERS}
 
 
-def apply(name: str, value: Any, env: Environment) -> Any:
-    if type(value) is tuple and name not in ("commas", "fields", "make-parent"):
+def apply(name: str, value: Value, env: Environment) -> Value:
+    if name in _LIST_FILTERS:
+        return _LIST_FILTERS[name](list(map(str, listed(value))), env)
+    if type(value) is tuple:
         return tuple(apply(name, item, env) for item in value)
-    if name in ("sed", "regex", "eregex") and isinstance(value, WholeWord):
+    text = value if isinstance(value, str) else str(value)
+    if name in _NUMBER_FILTERS:
+        return _NUMBER_FILTERS[name](int(text))
+    result = _LOCAL_FILTERS[name](text, env) if name in _LOCAL_FILTERS else _TEXT_FILTERS[name](text)
+    if name in ("sed", "regex", "eregex") and isinstance(text, WholeWord):
         is_bsd = env.dialect_for("sed" if name == "sed" else "grep") == "bsd"
-        return bounded(value, _FILTERS[name](value), *(("[[:<:]]", "[[:>:]]") if is_bsd else (r"\<", r"\>")))
-    return _LOCAL_FILTERS[name](value, env) if name in _LOCAL_FILTERS else _FILTERS[name](value)
+        return bounded(text, str(result), *(("[[:<:]]", "[[:>:]]") if is_bsd else (r"\<", r"\>")))
+    return result
+
+
+def draft_of(path: str, env: Environment) -> Path:
+    return _unused(_SUFFIXES["draft"], path, env)
 
 
 def by_draft(command: str, path: str, env: Environment) -> str:
     """Has the command's output replace the file's text, which keeps the file's links, owner and mode."""
-    draft = quote_path(apply("draft", path, env))
+    draft = quote_path(draft_of(path, env))
     return f"{command} > {draft} && cat {draft} > {quote_path(path)} && rm {draft}"

@@ -20,6 +20,7 @@ from ai_cli.translation.mapper.meaning.values import (
     Term,
     WholeWord,
     all_slots,
+    as_a,
     keeps_only,
     paths_in,
     sources_of,
@@ -173,7 +174,7 @@ def _as_last_stage(
     """After "keep only", its output replaces the file. Otherwise it says so, if it sounds like an edit."""
     traits = reading.pattern.traits
     if keeps_only(reading):
-        if "drops-header" in traits and "column" in slots and has_header(slots["in"], env):
+        if "drops-header" in traits and "column" in slots and has_header(str(slots["in"]), env):
             template = f"{{ head -n 1 {{in}} && {template}; }}"
         template += " > {in|draft} && cat {in|draft} > {in} && rm {in|draft}"
         explain = then(explain.replace("Shows", "Takes", 1), "Replaces the text of {in} with that")
@@ -221,7 +222,7 @@ def _for_one_file(stages: Reading, env: Environment) -> tuple[ShellText, str]:
 
 
 def _reading_one(stage: Reading) -> Reading:
-    source: Reading = stage.slots["in"]
+    source = as_a(Reading, stage.slots["in"])
     one = ShellText(_ONE_FILE) if "apart" in source.slots else _reading_one(source)
     return Reading(stage.pattern, stage.slots | {"in": one})
 

@@ -115,7 +115,7 @@ def _edited_in_place(
             before = [*before[:-1], "!", "-exec", "grep", "-q", "'^%PDF-'", "{}", r"\;", "-exec"]
         added = next((each for each, it in files.items() if sed[-1].endswith(f"r {it.path}'")), None)
         if added and " awk " in " " + (copy := _as_appended(added, word, files, env)):
-            draft = filters.apply("draft", files[added].path, env)
+            draft = filters.draft_of(files[added].path, env)
             script = sed[-1].removesuffix(f"{files[added].path}'") + f"{draft}'"
             edit = sed_edits.adapted([*sed[:-1], script], word, file, False, env)
             edit = f"{copy} > {quote_path(draft)} && {edit} && rm {quote_path(draft)}"

@@ -7,7 +7,7 @@ from ai_cli.shell.literals import quote_glob
 from ai_cli.shell.quoting import quote_path
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.selection import Selection, Test
-from ai_cli.translation.mapper.meaning.values import Declined, Glob, Path, Reading, listed
+from ai_cli.translation.mapper.meaning.values import Declined, Glob, Path, Reading, as_a, listed
 from ai_cli.translation.mapper.render.binary_files import CALLS_ON_SETS, MOST_OPENED, NOT_TEXT
 from ai_cli.translation.mapper.render.fileset_rules import with_stray_clauses
 from ai_cli.translation.mapper.slots.filesets.survey import may_match, survey
@@ -62,7 +62,8 @@ def of_command(command: str, stages: list[Reading], env: Environment) -> dict[st
         for path in listed(value):
             if isinstance(path, Path) or (name == "file" and isinstance(path, str)):
                 files[(quote_glob if isinstance(path, Glob) else quote_path)(path)] = of_path(path, env)
-    written = {path: file for stage in stages for path, file in stage.slots.get("forms", {}).items()}
+    forms = (each for stage in stages if isinstance(each := stage.slots.get("forms"), dict))
+    written = {path: as_a(TextFile, file) for each in forms for path, file in each.items()}
     for word, file in files.items():
         if new := written.get(env.absolute(file.path)):
             files[word] = file._replace(crlf=new.crlf, mixed=new.mixed, bom=new.bom, has_text=new.has_text)

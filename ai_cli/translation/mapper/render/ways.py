@@ -15,8 +15,11 @@ from ai_cli.translation.mapper.meaning.values import (
     Path,
     Reading,
     Slots,
+    Value,
+    as_a,
     earlier_stages,
     listed,
+    only,
 )
 from ai_cli.translation.mapper.render import commands
 from ai_cli.translation.mapper.render.binary_files import NOT_TEXT
@@ -113,7 +116,7 @@ class _Slot:
 
     def __init__(self, name: str, slots: Slots, env: Environment, is_piped: bool) -> None:
         self.name, self.slots, self.env, self.is_piped = name, slots, env, is_piped
-        self.value: object = slots[name]
+        self.value = slots[name]
         self.files = self.value if isinstance(self.value, Selection) else None
         self.traits = self.value.pattern.traits if isinstance(self.value, Reading) else frozenset[str]()
         items = () if isinstance(self.value, Reading | Selection) else listed(self.value)
@@ -124,14 +127,13 @@ class _Slot:
 
 def _ends(slot: _Slot, endings: tuple[str, ...]) -> bool:
     if slot.files:
-        names = [test.arguments for test in slot.files.tests if test.kind in ("name", "iname")]
-        return any(all(glob.endswith(endings) for glob in globs) for globs in names)
+        return any(t.globs and all(glob.endswith(endings) for glob in t.globs) for t in slot.files.tests)
     return bool(slot.texts) and all(text.lower().endswith(endings) for text in slot.texts)
 
 
 def _is_folder(slot: _Slot) -> bool:
     if slot.files:
-        return slot.files.type in ("", "folder")
+        return slot.files.may_take_folders
     if any(path.endswith("/*") and slot.env.has_subfolders(path[:-1]) for path in slot.texts):
         return True
     return any(
@@ -139,7 +141,7 @@ def _is_folder(slot: _Slot) -> bool:
     )
 
 
-def _is_numeric(source: object, env: Environment) -> bool:
+def _is_numeric(source: Value, env: Environment) -> bool:
     """Whether a file, or the output of a stage, is a list of numbers."""
     if not isinstance(source, Reading):
         return isinstance(source, str) and tables.are_numbers(env.text_of(source, _SAMPLE).split()[:-1])
@@ -148,17 +150,18 @@ def _is_numeric(source: object, env: Environment) -> bool:
         while isinstance(inner, Reading) and "picks-lines" in inner.pattern.traits:
             inner = inner.slots.get("in")
         first, *others = listed(source.slots.get("column"))
-        is_one = isinstance(first, int) and not others and "separator" not in source.slots
-        return is_one and isinstance(inner, Path) and tables.are_numbers(tables.cells_of(inner, first, env))
+        if not isinstance(first, int) or others or "separator" in source.slots:
+            return False
+        return isinstance(inner, Path) and tables.are_numbers(tables.cells_of(inner, first, env))
     return source.pattern.counts or ("picks-lines" in traits and _is_numeric(inner, env))
 
 
-def _is_table(value: object, slots: Slots, env: Environment) -> bool:
-    is_named = any(isinstance(item, tables.Heading) for other in slots.values() for item in listed(other))
+def _is_table(value: Value, slots: Slots, env: Environment) -> bool:
+    is_named = bool(only(tables.Heading, *slots.values()))
     return isinstance(value, Path) and "headless" not in slots and (is_named or tables.has_header(value, env))
 
 
-def _is_headless(stage: object, env: Environment, is_summarised: bool = False) -> bool:
+def _is_headless(stage: Value, env: Environment, is_summarised: bool = False) -> bool:
     """Whether one of these stages has left out the header of a table."""
     if not isinstance(stage, Reading):
         return False
@@ -180,9 +183,9 @@ def _is_apart(slot: _Slot) -> bool:
 
 def _is_read(slot: _Slot) -> bool:
     """Whether a stage reads this file, or it is one of `from`. A file such as a.json may be no `Path`."""
-    sources = [item for item in listed(slot.slots.get("from")) if isinstance(item, str)]
+    sources = only(str, slot.slots.get("from"))
     for name, value in (pair for stage in earlier_stages(slot.slots) for pair in stage.items()):
-        sources += [it for it in listed(value) if isinstance(it, str if name in ("file", "db") else Path)]
+        sources += only(str if name in ("file", "db") else Path, value)
     own, *others = (os.path.realpath(slot.env.absolute(path)) for path in (slot.text, *sources))
     return own in others
 
@@ -236,7 +239,7 @@ _RELATIONS: dict[str, Callable[[_Slot, str], object]] = {
     "contains": lambda s, other: other in s.text,
     "endswith": lambda s, other: os.path.splitext(s.text)[1] == "." + other,
     "exceeds": lambda s, other: float(s.text) > float(other),
-    "has-cell": lambda s, other: other in tables.cells_of(s.text, s.slots["column"], s.env),
+    "has-cell": lambda s, other: other in tables.cells_of(s.text, as_a(int, s.slots["column"]), s.env),
     "holds": lambda s, other: any(is_within(s.env.absolute(other), s.env.absolute(it)) for it in s.texts),
     "lists": lambda s, other: other and other in s.env.text_of(s.text).splitlines(),
     "mentions": lambda s, other: tables.has_word(s.env.text_of(s.text), other),

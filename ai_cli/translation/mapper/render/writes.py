@@ -68,7 +68,7 @@ def _check_stage(reading: Reading, source: Reading, is_piped: bool) -> None:
 
 
 def _check_replaced(said: Slots, file: Path, env: Environment) -> None:
-    if isinstance(old := said.get("old"), BareText) and is_key(old, said["new"], file, env):
+    if isinstance(old := said.get("old"), BareText) and is_key(old, str(said["new"]), file, env):
         raise Declined(f'I can\'t give {old} a value in {file}. To change a text, say "replace".', "setting")
     if "swapped" in said and said["new"] in env.text_of(file).split():
         raise Declined('Swap them both ways, or one way? For one way, say "replace".', "swap")

@@ -12,7 +12,16 @@ from ai_cli.shell.dialects import dialect_of
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Pattern
 from ai_cli.translation.mapper.meaning.plan import Clause
-from ai_cli.translation.mapper.meaning.values import Declined, Glob, NewPath, Path, Reading, Term, listed
+from ai_cli.translation.mapper.meaning.values import (
+    Declined,
+    Glob,
+    NewPath,
+    Path,
+    Reading,
+    Term,
+    listed,
+    only,
+)
 from ai_cli.translation.mapper.render import steps, ways
 from ai_cli.translation.mapper.render.commands import as_text, describe
 
@@ -42,7 +51,7 @@ def settle(clause: Clause) -> Clause:
         _check_fetched_names(clause)
     if not ("clash" in reading.pattern.slots or _has_no_clobber_flag(reading.pattern)):
         return clause
-    said = reading.slots["clash"].meaning if reading.slots.get("clash") else ""
+    said = term.meaning if isinstance(term := reading.slots.get("clash"), Term) else ""
     is_backup = bool(reading.slots.get("backup")) and not said
     if _is_taken_by_folder(clause):
         if is_backup:
@@ -73,7 +82,7 @@ def settle(clause: Clause) -> Clause:
 def _to_new_file(clause: Clause) -> Clause:
     """Where the file to create has content already, asks whether to number the new one or replace that."""
     (pattern, slots), env = clause.reading, clause.env
-    if not (outputs := listed(slots.get(pattern.does.to, ()))):
+    if not (outputs := only(str, slots.get(pattern.does.to))):
         filled = steps.slots_of(clause.reading, env, is_piped=False)
         path = describe(ways.choose(pattern, filled, env, is_piped=False).gives, filled, env)
         if taken := _in_the_way(path, env):
@@ -147,7 +156,9 @@ def _with(clause: Clause, choice: str) -> Clause:
 def _named_sources(reading: Reading) -> list[Path]:
     """Empty if they are a set or a glob."""
     values = [value for slot in reading.pattern.does.sources for value in listed(reading.slots.get(slot))]
-    return values if all(isinstance(path, Path) and not isinstance(path, Glob) for path in values) else []
+    return (
+        only(Path, *values) if all(isinstance(it, Path) and not isinstance(it, Glob) for it in values) else []
+    )
 
 
 def _is_taken_by_folder(clause: Clause) -> bool:
@@ -172,7 +183,7 @@ def _is_plainly_free(clause: Clause) -> bool:
     if does.into not in reading.slots or not all(way.gives for way in reading.pattern.ways):
         return False
     into = reading.slots[does.into]
-    folder = into.meaning if isinstance(into, Term) else into
+    folder = into.meaning if isinstance(into, Term) else str(into)
     targets = {os.path.join(folder, os.path.basename(env.absolute(path))) for path in sources}
     return len(targets) == len(sources) and not any(map(env.exists, targets))
 
@@ -288,7 +299,7 @@ def _to_free_name(clause: Clause) -> Clause:
     slot = pattern.does.to or pattern.does.into
     if not isinstance(slots.get(slot), Path):
         raise Declined("An earlier backup is in the way. Name a new folder for this one.", "clash")
-    start = slots[slot].rstrip("/") + ("." if pattern.does.to else "/")
+    start = str(slots[slot]).rstrip("/") + ("." if pattern.does.to else "/")
     while clause.env.exists(f"{start}{number}"):
         number += 1
     free = (NewPath if pattern.does.to else Path)(f"{start}{number}")

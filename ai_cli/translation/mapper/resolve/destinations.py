@@ -48,7 +48,7 @@ def _with_folder_meant(clause: Clause) -> Clause:
             to = _folder_meant(to, homes, bool(slots.get("new")), env)
             clause = Clause(Reading(pattern, slots | {does.into: to}), env)
     if to and (sources := list(filter(env.exists, sources))):
-        _check_apart(sources, to.meaning if isinstance(to, Term) else to, pattern, env)
+        _check_apart(sources, to.meaning if isinstance(to, Term) else str(to), pattern, env)
     return clause
 
 

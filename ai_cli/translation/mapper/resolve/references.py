@@ -14,8 +14,10 @@ from ai_cli.translation.mapper.meaning.values import (
     Glob,
     Implied,
     Path,
+    Value,
     edits_its_file,
     listed,
+    only,
     paths_in,
 )
 from ai_cli.translation.mapper.render.fileset_rules import with_stray_clauses
@@ -70,7 +72,7 @@ def _referent(clause: Clause, earlier: Earlier) -> Path | tuple[Path, ...] | Sel
         return earlier.referent if isinstance(earlier.referent, Path) and earlier.referent in things else None
     if isinstance(things[0], Selection):
         return _files_left(things[0], clause)
-    paths: tuple[Path, ...] = listed(things[0])
+    paths = tuple(only(Path, things[0]))
     return paths if len(paths) > 1 else paths[0]
 
 
@@ -88,9 +90,7 @@ def _files_left(files: Selection, clause: Clause) -> Selection | None:
     return files if is_kept else None
 
 
-def _meanings(
-    clause: Clause, referent: object, source: Path | None, made: Path | None
-) -> tuple[Meaning, ...]:
+def _meanings(clause: Clause, referent: Value, source: Path | None, made: Path | None) -> tuple[Meaning, ...]:
     """Where a step leaves two paths, what is then done with "it" may rule out one."""
     meanings: dict[Path, frozenset[str]]
     about = referent if isinstance(referent, Path) else None
@@ -152,7 +152,11 @@ def _earlier_path(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def _earlier_archive(matcher: Matcher, at: int) -> Iterator[Match]:
     """It costs less than any file does, since the contents of an archive are not its bytes."""
-    return ((end, cost - 2, p) for end, cost, p in matcher.read("earlier-path", at) if p.endswith(_ARCHIVES))
+    return (
+        (end, cost - 2, p)
+        for end, cost, p in matcher.read_as(Path, "earlier-path", at)
+        if p.endswith(_ARCHIVES)
+    )
 
 
 def _by_noun(matcher: Matcher, at: int, is_new: bool) -> Iterator[Match]:
@@ -169,7 +173,7 @@ def _by_noun(matcher: Matcher, at: int, is_new: bool) -> Iterator[Match]:
         if earlier.result and is_made and not is_place and matcher.keys[end] != "of":
             yield end, 0, earlier.result
         return
-    groups: list[list[object]] = [[earlier.referent], [earlier.result], [] if is_new else [*earlier.named]]
+    groups: list[list[Value]] = [[earlier.referent], [earlier.result], [] if is_new else [*earlier.named]]
     if not is_new and not isinstance(earlier.referent, Path):
         groups = [[*earlier.named, earlier.result]]
     for paths in groups:

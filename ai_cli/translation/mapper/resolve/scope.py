@@ -5,10 +5,18 @@ from contextlib import suppress
 
 from ai_cli.translation.mapper.meaning.plan import Clause, Earlier
 from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.meaning.values import Declined, NewPath, Path, Reading, listed, paths_in
+from ai_cli.translation.mapper.meaning.values import (
+    Declined,
+    NewPath,
+    Path,
+    Qualifiers,
+    Reading,
+    listed,
+    only,
+    paths_in,
+)
 from ai_cli.translation.mapper.render.fileset_rules import final_selection
 from ai_cli.translation.mapper.slots import sources
-from ai_cli.translation.mapper.slots.filesets.qualifiers import Qualifiers
 from ai_cli.translation.mapper.slots.paths import FOLDER_NOUNS, looks_like_path
 
 _FILE_WORDS = FOLDER_NOUNS | {"file", "files", "folders", "directories", "copy", "original", "archive"}
@@ -18,13 +26,13 @@ def placed(reading: Reading) -> Reading:
     """Puts a new name inside the folder that was given for it, or beside the file that it renames."""
     slots, pattern = dict(reading.slots), reading.pattern
     if pattern.inside and pattern.inside in slots:
-        folders = listed(slots.pop(pattern.inside))
-    elif pattern.beside and "/" not in slots[pattern.it].rstrip("/"):
-        folders = (os.path.dirname(slots[pattern.beside].rstrip("/")),)
+        folders = only(str, slots.pop(pattern.inside))
+    elif pattern.beside and "/" not in str(slots[pattern.it]).rstrip("/"):
+        folders = [os.path.dirname(str(slots[pattern.beside]).rstrip("/"))]
     else:
         return reading
-    if folders not in (("",), (".",)):
-        names = listed(slots[pattern.it])
+    if folders not in ([""], ["."]):
+        names = only(str, slots[pattern.it])
         paths = tuple(NewPath(os.path.join(folder, name)) for folder in folders for name in names)
         slots[pattern.it] = paths if len(paths) > 1 else paths[0]
     return Reading(pattern, slots)

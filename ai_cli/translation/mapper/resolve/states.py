@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import EDITED, FILES_CHANGED
 from ai_cli.translation.mapper.meaning.plan import Clause
-from ai_cli.translation.mapper.meaning.values import Declined, Path, Reading, Slots, all_slots, listed
+from ai_cli.translation.mapper.meaning.values import Declined, Path, Reading, Slots, all_slots, only
 
 
 def with_states(clauses: list[Clause]) -> Iterator[Clause]:
@@ -24,7 +24,7 @@ def with_states(clauses: list[Clause]) -> Iterator[Clause]:
         for declared, question in pattern.not_after.items():
             for state, _ in held & _states(declared, slots, env):
                 raise Declined(question, state)
-        wanted = {state: state for state, _ in held if any(state in way.when for way in pattern.ways)}
+        wanted: Slots = {state: state for state, _ in held if any(state in way.when for way in pattern.ways)}
         yield Clause(Reading(pattern, slots | wanted), env)
         edited = [
             f"{EDITED} of {slot}" for slot in pattern.does.sources or ("in",) if clause.action == "edit"
@@ -41,5 +41,5 @@ def _states(declared: str, slots: Slots, env: Environment) -> set[tuple[str, str
     state, _, slot = declared.partition(" of ")
     if needed and all_slots(slots).keys().isdisjoint(needed.split()):
         return set()
-    files = (path for path in listed(slots.get(slot)) if isinstance(path, Path))
+    files = only(Path, slots.get(slot))
     return {(state, os.path.realpath(env.absolute(path))) for path in files} if slot else {(state, "")}

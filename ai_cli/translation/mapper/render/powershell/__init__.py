@@ -7,7 +7,7 @@ from ai_cli.core.portable import IS_WINDOWS
 from ai_cli.shell.powershell.quoting import regex_literal
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.meaning.values import Declined, Reading, ShellText, Slots, keeps_only, listed
+from ai_cli.translation.mapper.meaning.values import Declined, Reading, ShellText, Slots, keeps_only, only
 from ai_cli.translation.mapper.render import commands, steps, ways
 from ai_cli.translation.mapper.render.fileset_rules import extension_of, outside_git, viewed
 from ai_cli.translation.mapper.render.powershell import filling, native, selections
@@ -67,9 +67,9 @@ def _command(reading: Reading, env: Environment, is_piped: bool) -> str:
 def _appending(template: str, slots: Slots, env: Environment) -> str:
     """Has added lines start on a line of their own, and end as the file's do."""
     found = re.search(r"Add-Content \{(\w+)\|path\}|Out-File \{(\w+)\|path\} -Append", template)
-    file = filling.facts_of(slots[slot := found[1] or found[2]], env) if found else None
+    file = filling.facts_of(str(slots[slot := found[1] or found[2]]), env) if found else None
     for name in re.findall(r"\{(\w+)\|lines\} -AsByteStream", template):
-        parts = [filling.facts_of(path, env) for path in listed(slots[name])]
+        parts = [filling.facts_of(path, env) for path in only(str, slots[name])]
         start = [file._replace(unended=False)] if file and file.has_text else []
         for first, second in pairwise([*start, *parts]):
             if first.unended or second.bom or (second.has_text and first.crlf != second.crlf):

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ai_cli.core import catalog
 from ai_cli.shell.powershell.quoting import quote, quote_path, regex_literal, string, wildcard_literal
@@ -17,8 +17,10 @@ from ai_cli.translation.mapper.meaning.values import (
     ShellText,
     Slots,
     Term,
+    Value,
     WholeWord,
     listed,
+    only,
 )
 from ai_cli.translation.mapper.render import commands, filters
 from ai_cli.translation.mapper.render.commands import Hole
@@ -39,7 +41,7 @@ def slot_names(template: str) -> set[str]:
 def fill(template: str, slots: Slots, env: Environment) -> str:
     """`slots` holds None for each slot that the request left empty."""
 
-    def written(part: str, quoted: Callable[[object], str], joint: str) -> str:
+    def written(part: str, quoted: Callable[[Value], str], joint: str) -> str:
         return commands.substituted(part, slots, lambda it: joint.join(map(quoted, _values(it, slots, env))))
 
     if any(isinstance(slots.get(name), WholeWord) for name in re.findall(r"\.Replace\(\{(\w+)", template)):
@@ -57,7 +59,7 @@ def facts_of(path: str, env: Environment) -> "TextFile":
     return text_files.of_path(path, env)
 
 
-def _quoted(value: object) -> str:
+def _quoted(value: Value) -> str:
     if isinstance(value, Glob):
         raise Declined(NO_FORM)  # only `path` and `items` can say that it is one
     if isinstance(value, ShellText | int):
@@ -65,7 +67,7 @@ def _quoted(value: object) -> str:
     return quote_path(value) if isinstance(value, Path) else quote(str(value))
 
 
-def _values(hole: Hole, slots: Slots, env: Environment) -> tuple[object, ...]:
+def _values(hole: Hole, slots: Slots, env: Environment) -> tuple[Value, ...]:
     if hole.filters and hole.filters[0] in _tables():
         return (_looked_up(_tables()[hole.filters[0]], slots[hole.slot], slots, env),)
     if hole.filters == ["or-here"]:
@@ -78,7 +80,7 @@ def _values(hole: Hole, slots: Slots, env: Environment) -> tuple[object, ...]:
     return listed(value)
 
 
-def _looked_up(table: Mapping[str, str], value: object, outer: Slots, env: Environment) -> ShellText:
+def _looked_up(table: Mapping[str, str], value: Value, outer: Slots, env: Environment) -> ShellText:
     """A term stands for text of bash's. The table says the same in PowerShell; its key "" is for no term."""
     key, slots = value if isinstance(value, Term) else ("" if value is None else str(value), {})
     if key not in table and (inner := re.fullmatch(r"\{(\w+)(\|[\w-]+)*\}", key)) and inner[1] in slots:
@@ -88,9 +90,9 @@ def _looked_up(table: Mapping[str, str], value: object, outer: Slots, env: Envir
     return ShellText(fill(table.get(key, ""), outer | slots, env))
 
 
-def _path(value: object, _: Environment) -> ShellText:
+def _path(value: Value, _: Environment) -> ShellText:
     """`-Path` reads brackets as wildcards, so a plain name goes to `-LiteralPath`."""
-    paths = listed(value)
+    paths = [path if isinstance(path, str) else str(path) for path in listed(value)]
     if any(isinstance(path, ShellText) for path in paths):
         raise Declined(NO_FORM)
     if not any(isinstance(path, Glob) for path in paths):
@@ -101,33 +103,33 @@ def _path(value: object, _: Environment) -> ShellText:
     return ShellText("-Path " + ", ".join(map(quote_path, patterns)))
 
 
-def _force(paths: object) -> str:
+def _force(paths: Value) -> str:
     """A hidden file is taken by its name but, as in bash, not by a pattern."""
     return "" if any(isinstance(path, Glob) for path in listed(paths)) else " -Force"
 
 
-def _variable_name(name: object, _: Environment) -> ShellText:
+def _variable_name(name: Value, _: Environment) -> ShellText:
     if not (str(name).isidentifier() and str(name).isascii()):
         raise Declined(NO_FORM)
     return ShellText(name)
 
 
-def _file_name(url: object, _: Environment) -> Path:
+def _file_name(url: Value, _: Environment) -> Path:
     name = re.sub(r"^(\w+://)?[^/]*|[?#].*", "", str(url)).rpartition("/")[2]
     if name in ("", ".", ".."):
         raise Declined("What should the downloaded file be called?")
     return Path(name)
 
 
-def _lines(value: object, env: Environment) -> ShellText:
+def _lines(value: Value, env: Environment) -> ShellText:
     if isinstance(value, ShellText):
         return value
-    if (file := facts_of(listed(value)[0], env)).form in ("a PDF", "compressed"):
+    if (file := facts_of(str(listed(value)[0]), env)).form in ("a PDF", "compressed"):
         raise file.refusal("read it in PowerShell")
     return ShellText(f"Get-Content {_path(value, env)}")
 
 
-def _reencoded(path: object, env: Environment, by_lines: bool = False) -> ShellText:
+def _reencoded(path: Value, env: Environment, by_lines: bool = False) -> ShellText:
     """PowerShell decodes a file and encodes it anew, which must change nothing else in it."""
     if isinstance(path, Glob) or not isinstance(path, Path):
         raise Declined(NO_FORM)
@@ -144,13 +146,13 @@ def _reencoded(path: object, env: Environment, by_lines: bool = False) -> ShellT
     return ShellText(_path(path, env) + " -Encoding utf8BOM" * content.startswith(codecs.BOM_UTF8))
 
 
-def _ascii(text: object, _: Environment) -> str:
+def _ascii(text: Value, _: Environment) -> str:
     if not str(text).isascii():
         raise Declined("In PowerShell I can replace such letters in one file at a time. Name the file.")
     return str(text)
 
 
-def _literal(value: object, _: Environment) -> ShellText:
+def _literal(value: Value, _: Environment) -> ShellText:
     """For an expression, in which nothing may stand bare."""
     if isinstance(value, Glob):
         raise Declined(NO_FORM)
@@ -158,7 +160,7 @@ def _literal(value: object, _: Environment) -> ShellText:
     return ShellText(quote_path(str(value)) if is_home else string(str(value)))
 
 
-def _regex(text: str, _: Environment) -> str:
+def _regex(text: Value, _: Environment) -> str:
     regex = regex_literal(str(text))
     return filters.bounded(text, regex, r"\b", r"\b") if isinstance(text, WholeWord) else regex
 
@@ -174,13 +176,13 @@ def _with_whole_words(template: str, slots: Slots) -> str:
     )
 
 
-def _indexes(numbers: object, _: Environment) -> ShellText:
+def _indexes(numbers: Value, _: Environment) -> ShellText:
     if not all(isinstance(number, int) and number > 0 for number in listed(numbers)):
         raise Declined(NO_FORM)
-    return ShellText(", ".join(str(number - 1) for number in listed(numbers)))
+    return ShellText(", ".join(str(number - 1) for number in only(int, numbers)))
 
 
-_FILTERS: dict[str, Callable[[Any, Environment], Any]] = {
+_FILTERS: dict[str, Callable[[Value, Environment], Value]] = {
     "path": _path,
     "items": lambda paths, env: ShellText(f"Get-Item {_path(paths, env)}{_force(paths)}"),
     "removed": lambda paths, env: ShellText(_path(paths, env) + _force(paths)),
@@ -193,7 +195,7 @@ _FILTERS: dict[str, Callable[[Any, Environment], Any]] = {
     "text": _literal,
     "ascii": _ascii,
     "index": _indexes,
-    "span": lambda span, _: ShellText("..".join(str(max(int(end) - 1, 0)) for end in span.split("-"))),
+    "span": lambda span, _: ShellText("..".join(str(max(int(end) - 1, 0)) for end in str(span).split("-"))),
     "regex": _regex,
     "wildcard": lambda text, _: wildcard_literal(str(text)),
 }

@@ -20,7 +20,7 @@ from ai_cli.translation.mapper.slots.paths import is_glob
 
 def spared(matcher: Matcher, at: int) -> Iterator[Match]:
     """One thing after "except": a path, a glob, a kind, or files with an adjective."""
-    for end, cost, path in matcher.read("anypath", at):
+    for end, cost, path in matcher.read_as(Path, "anypath", at):
         # In "except a.txt in docs", the narrower reading is of all in docs. "." would spare everything.
         if isinstance(path, Inside) or path in (".", "./"):
             continue
@@ -43,11 +43,11 @@ def spared(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def included(matcher: Matcher, at: int) -> Iterator[Match]:
     """One thing after "including": a file, a glob or a kind."""
-    for end, cost, path in matcher.read("file", at):
+    for end, cost, path in matcher.read_as(Path, "file", at):
         if not (isinstance(path, Inside) and matcher.env.exists(os.path.basename(path))):
             is_kind = is_extension(matcher, path) and not matcher.env.exists(path)
             yield end, cost, Test("name", ("*" + path,)) if is_kind else Test("at", (path,))
-    for end, cost, glob in matcher.read("glob", at):
+    for end, cost, glob in matcher.read_as(Path, "glob", at):
         if "/" not in glob:
             yield end, cost, Test("name", (glob,))
     for end, cost, found in _described(matcher, at):
@@ -91,7 +91,7 @@ def _by_bare_word(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def _as_kinds(matcher: Matcher, at: int, end: int) -> list[Test]:
     """ "Except logs" may mean the folder or the kind, so both are spared."""
-    return [test for later, _, test in matcher.read("any-kind-noun", at) if later == end]
+    return [test for later, _, test in matcher.read_as(Test, "any-kind-noun", at) if later == end]
 
 
 def _as_extension(matcher: Matcher, at: int) -> list[Test]:

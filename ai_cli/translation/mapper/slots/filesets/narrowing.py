@@ -7,12 +7,13 @@ with `{slot}` for what the words gave. Where two terms contradict each other, th
 import os
 from collections.abc import Iterator
 from itertools import product
-from typing import Any
 
 from ai_cli.shell.literals import glob_literal
 from ai_cli.translation.mapper.meaning.selection import (
+    FILE_TYPES,
     HIDDEN,
     NOT_LETTER,
+    ORDERS,
     Selection,
     Test,
     all_of,
@@ -20,7 +21,18 @@ from ai_cli.translation.mapper.meaning.selection import (
     leaves,
     negated,
 )
-from ai_cli.translation.mapper.meaning.values import Either, Glob, Path, Slots, Term, WholeWord
+from ai_cli.translation.mapper.meaning.values import (
+    Either,
+    Glob,
+    Path,
+    Slots,
+    Term,
+    Value,
+    WholeWord,
+    as_a,
+    listed,
+    only,
+)
 
 _LONGEST_NAME = 255
 _CASED = ("name", "path", "content", "word", "regex", "name-regex", "path-regex")
@@ -54,7 +66,7 @@ def narrowed(selection: Selection, term: Term, link: str = "") -> Selection | No
     for name, *words in settings:
         values = [value for word in words for value in _values(word, term.slots)]
         if result and name == "root":
-            result = _with_roots(result, values)
+            result = _with_roots(result, [text for word in words for text in _texts(word, term.slots)])
         elif result:
             result = (_widened if name in _ADDITIONS else _with_setting)(result, name, values)
     return result
@@ -66,7 +78,7 @@ def _denied(selection: Selection, settings: list[list[str]], slots: Slots) -> Se
         return selection._replace(max_depth=1, is_glob=False, spares_folders=not selection.type)
     if settings[0][0] != "root" or settings[1:] not in ([], [["depth"]]):
         return None
-    paths = (path if isinstance(path, Glob) else Path(path) for path in _values(settings[0][1], slots))
+    paths = (path if isinstance(path, Glob) else Path(path) for path in _texts(settings[0][1], slots))
     return _with_setting(selection, "except", [list(excluding(path)) for path in paths])
 
 
@@ -91,12 +103,11 @@ def excluding(path: Path, is_file: bool = False) -> Iterator[Test]:
 def _test(words: list[str], slots: Slots) -> Test:
     kind, *rest = words
     if kind == "like":  # a kind that was read as a test already
-        kinds = slots[rest[0][1:-1]]
-        return kinds if isinstance(kinds, Test) else any_of(kinds)
+        return any_of(only(Test, slots[rest[0][1:-1]]))
     if kind == "not":
         return negated(_test(rest, slots))
     if kind == "name-length":
-        marks = "?" * min(_values(rest[1], slots)[0], _LONGEST_NAME + 1)
+        marks = "?" * min(as_a(int, _values(rest[1], slots)[0]), _LONGEST_NAME + 1)
         return Test("name", (marks + {"=": "", ">": "?*", ">=": "*"}[rest[0]],))
     if kind in ("name", "iname", "path"):
         return Test(kind, tuple(glob for word in rest for glob in _globs(word, slots)))
@@ -104,21 +115,24 @@ def _test(words: list[str], slots: Slots) -> Test:
         kind = "word"
     rows = product(*(_values(word, slots) for word in rest))
     if kind == "since":
-        return any_of(Test(kind, (stamp, " ".join(moment))) for stamp, *moment in rows)
+        return any_of(Test(kind, (str(stamp), " ".join(map(str, moment)))) for stamp, *moment in rows)
     if kind in ("size", "age"):
-        return any_of(Test(kind, row[:-1], amount=row[-1]) for row in rows)
+        return any_of(Test(kind, tuple(map(str, row)), amount=as_a(int, amount)) for *row, amount in rows)
     return any_of(Test(kind, tuple(map(str, row))) for row in rows)
 
 
-def _values(word: str, slots: Slots) -> list[Any]:
+def _values(word: str, slots: Slots) -> list[Value]:
     if "{" in word[1:]:  # text around its slots, as in `-{who}={right}`
         return [_meaning(Term(word, slots))]
     if not word.startswith("{"):
         return [int(word) if word.isdecimal() and word[0] != "0" else word]
     name, _, part = word[1:-1].partition(".")  # a range has the parts `from` and `to`
-    value = slots[name][part == "to"] if part else slots[name]
-    values = list(value) if type(value) is tuple else [value]
+    values = listed(listed(slots[name])[part == "to"] if part else slots[name])
     return [_meaning(item) if isinstance(item, Term) else item for item in values]
+
+
+def _texts(word: str, slots: Slots) -> list[str]:
+    return [value if isinstance(value, str) else str(value) for value in _values(word, slots)]
 
 
 def _meaning(term: Term) -> str:
@@ -132,7 +146,7 @@ def _globs(word: str, slots: Slots) -> Iterator[str]:
         yield word
         return
     name, _, after = rest.partition("}")
-    values = _values(f"{{{name}}}", slots)
+    values = _texts(f"{{{name}}}", slots)
     for value in values:
         if isinstance(values[0], WholeWord) and value.isalpha() and "*" in (before, after):
             starts = ("", "*" + NOT_LETTER) if before == "*" else (before,)
@@ -162,30 +176,34 @@ def _with_test(selection: Selection, test: Test, link: str) -> Selection | None:
     return selection._replace(tests=(*selection.tests, negated(test) if link == "not" else test))
 
 
-def _with_setting(selection: Selection, name: str, values: list[Any]) -> Selection | None:
+def _with_setting(selection: Selection, name: str, values: list[Value]) -> Selection | None:
+    first = str(values[0]) if values else ""
     match name:
         case "depth" if values or selection.max_depth is None or not selection.inherited:
-            return selection._replace(max_depth=int(values[0]) if values else None, is_glob=False)
+            return selection._replace(max_depth=int(first) if values else None, is_glob=False)
         case "below":
-            return selection._replace(min_depth=int(values[0]))
-        case "order" if selection.order in ("", order := values[0].removeprefix("top-")):
-            return selection._replace(order=order, is_top=selection.is_top or order != values[0])
+            return selection._replace(min_depth=int(first))
+        case "order" if selection.order in ("", order := ORDERS[first.removeprefix("top-")]):
+            return selection._replace(order=order, is_top=selection.is_top or order != first)
         case "limit" | "skip" if values[0] and not (selection.limit or selection.skip):
-            return selection._replace(**{name: values[0]})
+            return (
+                selection._replace(limit=int(first))
+                if name == "limit"
+                else selection._replace(skip=int(first))
+            )
         case "nocase" if (tests := tuple(map(in_any_case, selection.tests))) != selection.tests or any(
             test.kind == "iname" for test in tests
         ):
             return selection._replace(tests=tests)
         case "except":
-            tests = tuple(
-                t for v in values for t in v if selection.type != "file" or type(t) is not OfFolders
-            )
+            spared = (test for value in values if isinstance(value, list) for test in value)
+            tests = tuple(test for test in spared if selection.type != "file" or type(test) is not OfFolders)
             return selection._replace(exclusions=selection.exclusions + tests)
-        case "only" if selection.type in ("", values[0]) and not selection.both:
-            return selection._replace(type=values[0])
-        case "inside" if selection.roots == (values[0],):
+        case "only" if selection.type in ("", first) and not selection.both:
+            return selection._replace(type=FILE_TYPES[first])
+        case "inside" if selection.roots == (first,):
             return selection._replace(min_depth=max(selection.min_depth, 1))
-        case "has" if selection.roots == (values[0],) and selection.type == "folder":
+        case "has" if selection.roots == (first,) and selection.type == "folder":
             return selection._replace(with_root=True)
         case "nothing" | "no-folders" | "follows" | "stays":
             follows, stays = selection.follows or name == "follows", selection.stays or name == "stays"
@@ -193,14 +211,14 @@ def _with_setting(selection: Selection, name: str, values: list[Any]) -> Selecti
     return None
 
 
-def _widened(selection: Selection, name: str, values: list[Any]) -> Selection | None:
+def _widened(selection: Selection, name: str, values: list[Value]) -> Selection | None:
     if name == "hidden":
         spared = tuple(test for test in selection.exclusions if test != HIDDEN)
         return selection._replace(exclusions=spared, with_hidden=True)
     if name == "also-in":
         return selection._replace(included=(*selection.included, *map(Path, values)))
     tests, included = list(selection.tests), list(selection.included)
-    for test in values:
+    for test in only(Test, *values):
         kinds = [at for at, other in enumerate(tests) if all(leaf.globs for leaf in leaves((other,)))]
         if test.kind == "at":  # a file is taken whatever the conditions
             tests = tests and [any_of((all_of(tests), test))]

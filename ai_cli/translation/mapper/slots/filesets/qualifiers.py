@@ -1,22 +1,15 @@
 """Reads the clauses after a selection's noun, and how "and", "or", "not" and "except" join them."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from ai_cli.translation.mapper.grammar.matcher import Match, Matcher
 from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.meaning.values import Term
+from ai_cli.translation.mapper.meaning.values import Qualifiers, Term, as_a
 from ai_cli.translation.mapper.slots.filesets.narrowing import narrowed
 
 _SUBJECTS = ("place", "name", "size", "age", "access", "content", "exception")  # the earlier wins a tie
 _TABLES = tuple(f"terms:selection.by-{subject}" for subject in _SUBJECTS)
 _Clauses = tuple[tuple[str, Term], ...]  # each with its link
-
-
-class Qualifiers(NamedTuple):
-    """Clauses that stand apart from their selection, as in "move them to old, except a.txt"."""
-
-    clauses: _Clauses
 
 
 def clauses(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -28,17 +21,20 @@ def clauses(matcher: Matcher, at: int) -> Iterator[Match]:
         cost, so_far = found[here]
         if so_far:
             yield here, cost, Qualifiers(so_far)
-        for start, link_cost, link in matcher.read_past_filler("terms:selection.link", here):
-            if link.meaning == "except" and matcher.keys[start].startswith("recurs"):
+        for start, link_cost, value in matcher.read_past_filler("terms:selection.link", here):
+            link = as_a(Term, value).meaning
+            if link == "except" and matcher.keys[start].startswith("recurs"):
                 continue  # "excluding all files, recursively" says nothing against subfolders
             is_paused = "," in matcher.keys[here - 1 : start]
-            for end, more, term in (match for table in _TABLES for match in matcher.read(table, start)):
-                starts_anew = link.meaning == "or" and matcher.keys[start] in ("that", "which")
-                meaning = _attachment(so_far, "or-else" if starts_anew else link.meaning, term)
+            for end, more, term in (
+                match for table in _TABLES for match in matcher.read_as(Term, table, start)
+            ):
+                starts_anew = link == "or" and matcher.keys[start] in ("that", "which")
+                meaning = _attachment(so_far, "or-else" if starts_anew else link, term)
                 more += 1
-                if link.meaning not in ("", "and") and term.meaning.startswith("also"):
+                if link not in ("", "and") and term.meaning.startswith("also"):
                     continue
-                if link.meaning == "not" and "anyone" in matcher.keys[start:end]:
+                if link == "not" and "anyone" in matcher.keys[start:end]:
                     continue  # "not writable by anyone" is more than "not by everyone"
                 if meaning == "" and not is_paused and _may_narrow_exception(matcher, here, so_far, term):
                     continue
@@ -91,6 +87,6 @@ def with_clauses(selection: Selection, qualifiers: Qualifiers) -> Selection | No
 def qualified(matcher: Matcher, at: int, selection: Selection) -> Iterator[Match[Selection]]:
     """The selection as it is, and as the clauses at this word narrow it."""
     yield at, 0, selection
-    for end, cost, qualifiers in matcher.read("qualifiers", at):
+    for end, cost, qualifiers in matcher.read_as(Qualifiers, "qualifiers", at):
         if narrower := with_clauses(selection, qualifiers):
             yield end, cost, narrower

@@ -5,13 +5,13 @@ The wording is data, in `patterns/requests/filesets/selection*.toml`. Here the p
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from ai_cli.translation.intent.words import split
 from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
 from ai_cli.translation.mapper.meaning import selection as sets
-from ai_cli.translation.mapper.meaning.selection import HIDDEN, FileType, Selection, Test, all_of, any_of
-from ai_cli.translation.mapper.meaning.values import Path
+from ai_cli.translation.mapper.meaning.selection import FILE_TYPES, HIDDEN, Selection, Test, all_of, any_of
+from ai_cli.translation.mapper.meaning.values import Path, Term, only
 from ai_cli.translation.mapper.slots.filesets.narrowing import excluding, in_any_case, narrowed, test_of
 from ai_cli.translation.mapper.slots.filesets.qualifiers import clauses, qualified
 from ai_cli.translation.mapper.slots.filesets.survey import fits
@@ -38,8 +38,8 @@ class Draft(NamedTuple):
         return self.singular and not (self.says_all or self.selection.order)
 
 
-def _terms(matcher: Matcher, table: str, at: int) -> list[Match]:
-    return matcher.read(f"terms:selection.{table}", at)
+def _terms(matcher: Matcher, table: str, at: int) -> list[Match[Term]]:
+    return matcher.read_as(Term, f"terms:selection.{table}", at)
 
 
 def _words(matcher: Matcher, name: str, at: int) -> list[Match]:
@@ -48,7 +48,7 @@ def _words(matcher: Matcher, name: str, at: int) -> list[Match]:
 
 def kind(matcher: Matcher, at: int) -> Iterator[Match]:
     """What stands before "files": an extension, a glob, a word such as "python", or a name."""
-    for end, cost, term in matcher.read("terms:selection_kinds.kind", at):
+    for end, cost, term in matcher.read_as(Term, "terms:selection_kinds.kind", at):
         # "The archive folder" is one of that name, and "archive the files" is an order.
         if matcher.keys[end] not in _FOLDERS and matcher.keys[end - 1] not in FILLER:
             yield end, cost, test_of(term)
@@ -110,13 +110,13 @@ def unlike(matcher: Matcher, at: int) -> Iterator[Match]:
     if word != matcher.keys[at]:
         alone = Matcher(word, split(word), matcher.library, SLOT_TYPES, matcher.env, matcher.earlier)
         is_known = alone.read("terms:selection_kinds.kind", 0) or _words(alone, "extension", 0)
-        for _, cost, test in alone.read("any-kind", 0)[:1] if is_known else ():
+        for _, cost, test in alone.read_as(Test, "any-kind", 0)[:1] if is_known else ():
             yield at + 1, cost, test
 
 
 def kind_noun(matcher: Matcher, at: int) -> Iterator[Match]:
     """A kind that needs no "files" after it, such as "pictures" and "PDFs"; or one that has it."""
-    for end, cost, term in matcher.read("terms:selection_kinds.kind-noun", at):
+    for end, cost, term in matcher.read_as(Term, "terms:selection_kinds.kind-noun", at):
         yield end, cost, test_of(term)
     key = matcher.keys[at]
     before = matcher.keys[at - 1]
@@ -125,7 +125,7 @@ def kind_noun(matcher: Matcher, at: int) -> Iterator[Match]:
     extension = extension.removeprefix(".").removesuffix("'")
     if len(extension) > 2 and key != "docs" and extension in matcher.library.keywords(_EXTENSIONS):
         yield at + 1, _COST, Test("iname", ("*." + extension,))
-    for end, cost, test in matcher.read("any-kind", at):
+    for end, cost, test in matcher.read_as(Test, "any-kind", at):
         if matcher.keys[end] == "files" or (
             matcher.keys[end] in ("archives", "scripts", "images", "documents")
             and ("." in matcher.words[at].text or not matcher.keys[at])
@@ -151,9 +151,10 @@ def openings(matcher: Matcher, at: int) -> Iterator[tuple[int, int, Draft]]:
                     drafts.setdefault(end, (cost + more, draft._replace(selection=selection)))
 
 
-def _kinds(matcher: Matcher, at: int) -> Iterator[Match]:
+def _kinds(matcher: Matcher, at: int) -> Iterator[Match[tuple[Test, ...]]]:
     """Also with an aside before the noun, as in "*.jpg (any case) files"."""
-    for end, cost, tests in matcher.read("kinds", at):
+    for end, cost, value in matcher.read("kinds", at):
+        tests = tuple(only(Test, value))
         if matcher.keys[end] in ("everything", "anything"):
             continue  # "archive everything" is an order
         yield end, cost, tests
@@ -166,7 +167,7 @@ def _kinds(matcher: Matcher, at: int) -> Iterator[Match]:
 def heads(matcher: Matcher, at: int, draft: Draft) -> Iterator[tuple[int, int, Draft]]:
     def having(type: str, tests: tuple[Test, ...], singular: bool = False) -> Draft:
         named = (any_of(tests),) if tests else ()
-        selection = draft.selection._replace(type=cast(FileType, type), tests=named + draft.selection.tests)
+        selection = draft.selection._replace(type=FILE_TYPES[type], tests=named + draft.selection.tests)
         return Draft(selection, draft.says_all, singular)
 
     for start, cost, tests in [(at, 0, ()), *_kinds(matcher, at)]:
@@ -185,13 +186,15 @@ def heads(matcher: Matcher, at: int, draft: Draft) -> Iterator[tuple[int, int, D
                 marked = marked._replace(min_depth=1)
             # One file is better read as a path.
             yield end, cost + more + VALUE_COST * named.is_one, named._replace(selection=marked)
-    for end, cost, tests in matcher.read("kind-nouns", at):
+    for end, cost, value in matcher.read("kind-nouns", at):
+        tests = tuple(only(Test, value))
         if not (is_glob(matcher.words[end - 1].text) and not draft.says_all):
             yield end, cost, having("file", tests)._replace(kinds=tests)
-    for end, cost, globs in matcher.read("globs", at):
+    for end, cost, value in matcher.read("globs", at):
+        globs = only(str, value)
         folder, *others = {os.path.dirname(glob) for glob in globs}
         if not (others or is_glob(folder)):
-            names = tuple(map(os.path.basename, globs))
+            names = tuple(os.path.basename(glob) for glob in globs)
             found = having("file", (Test("name", names),)).selection._replace(
                 roots=(Path(folder),) * bool(folder)
             )
@@ -258,8 +261,8 @@ def has_existing_name(matcher: Matcher, start: int, end: int) -> bool:
 
 
 def selection(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
-    for end, cost, draft in matcher.read("draft", at):
-        found: Selection = draft.selection
+    for end, cost, draft in matcher.read_as(Draft, "draft", at):
+        found = draft.selection
         is_denial = found.exclusions or any(test.kind == "not" for test in found.tests)
         if found.type == "folder" and matcher.keys[end - 1] == "files" and is_denial:
             continue  # "folders without .py files" is about what they hold
@@ -300,7 +303,7 @@ def _is_definite(draft: Draft) -> bool:
 
 def targets(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
     """A selection to be changed must leave no doubt about how many files are meant."""
-    for end, cost, found in matcher.read("selection", at):
+    for end, cost, found in matcher.read_as(Selection, "selection", at):
         # In "list the files in logs and delete the old ones", the second set may lie within the first.
         may_be_part = matcher.earlier.output and not (found.inherited or found.roots)
         if not (found.is_vague or may_be_part):
