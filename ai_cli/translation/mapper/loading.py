@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from ai_cli.core import catalog, locations
 from ai_cli.translation.mapper.grammar.library import Library
 
-_loaded: dict[object, Library] = {}
+_loaded: dict[tuple[tuple[str, int, int], ...], Library] = {}
 
 
 def user_folder() -> str:

@@ -32,7 +32,7 @@ def test_each_released_class_term_and_type_still_resolves():
         section, scope, *names = line.split()
         for name in names:
             try:
-                library[f"{section}:{scope}.{name}"]
+                (library.regex if section == "types" else library.rule)(f"{section}:{scope}.{name}")
             except KeyError:
                 missing.append(f"{section}:{scope}.{name}")
     assert missing == []

@@ -142,8 +142,6 @@ class Matcher:
 
     def read_as(self, cls: type[_Value], kind: str, at: int) -> list[Match[_Value]]:
         """As `read`, for the values of one class."""
-        for _, _, v in self.read(kind, at):
-            as_a(cls, v)  # TEMP
         return [(end, cost, value) for end, cost, value in self.read(kind, at) if isinstance(value, cls)]
 
     def ends(self, word_class: str, at: int) -> dict[int, int]:
@@ -187,9 +185,8 @@ class Matcher:
         if word.key not in FILLER:
             return False
         is_name = word.text.istitle() and word is not self.words[0]
-        is_article = following in self.library.keywords(
-            "words:words.after-article"
-        )  # even beside a folder `a`
+        # It is one even beside a folder named a.
+        is_article = following in self.library.keywords("words:words.after-article")
         return word.key == "," or not (is_name or (not is_article and self.env.exists(word.text)))
 
     def _read_by_regex(self, at: int, expression: str, keywords: Container[str] | None) -> list[Match]:

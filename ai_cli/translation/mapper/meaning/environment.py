@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from itertools import count
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ai_cli.core.portable import IS_WINDOWS, with_slashes
@@ -43,7 +44,7 @@ class Environment(NamedTuple):
     today: str = ""  # as YYYY-MM-DD; none: by the clock
     forks: Forks | None = None
     simulation: Simulation | None = None  # of the earlier steps that change files
-    simulated: dict[object, Simulation] | None = None  # kept for one request, which is read several times
+    simulated: dict[tuple[str, int, str], Simulation] | None = None  # a request is read several times
 
     @classmethod
     def of(cls, place: Place) -> "Environment":
@@ -69,14 +70,20 @@ class Environment(NamedTuple):
             path = self.place.env.get("USERPROFILE" if IS_WINDOWS else "HOME", "~") + path[1:]
         return with_slashes(os.path.normpath(os.path.join(self.place.cwd, path)))
 
+    def real(self, path: str) -> str:
+        """The absolute path, with its links followed."""
+        return os.path.realpath(self.absolute(path))
+
+    def numbered(self, start: str, end: str = "") -> str:
+        """The first free path that has a number from 2 up between these."""
+        return next(path for number in count(2) if not self.exists(path := f"{start}{number}{end}"))
+
     def simulate(self, command: str) -> "Simulation":
         """The disk as it would be after the earlier steps and this bash command."""
         from ai_cli.safety.simulation import simulate
 
-        known, key = (
-            {} if self.simulated is None else self.simulated,
-            (self.place.cwd, id(self.simulation), command),
-        )
+        known = {} if self.simulated is None else self.simulated
+        key = (self.place.cwd, id(self.simulation), command)
         if key not in known:
             known[key] = (self.simulation or simulate([], self.place._replace(shell="bash"))).then(command)
         return known[key]

@@ -27,7 +27,7 @@ class Clause(NamedTuple):
         return paths_in({name: slots[name] for name in does.sources if name in slots})
 
     @property
-    def files(self) -> Selection | None:
+    def selection(self) -> Selection | None:
         """The set of files that it takes."""
         return next((value for value in self.reading.slots.values() if isinstance(value, Selection)), None)
 
@@ -47,7 +47,7 @@ class Parse(NamedTuple):
     notes: tuple[str, ...] = ()  # what the user should be told of the reading
 
 
-class Meaning(NamedTuple):
+class Antecedent(NamedTuple):
     """A path that "it" may stand for, and the actions for which it can."""
 
     path: Path
@@ -55,11 +55,11 @@ class Meaning(NamedTuple):
 
 
 class Earlier(NamedTuple):
-    """What a clause leaves for the next to refer to."""
+    """What "it", "them", "the copy" or "the output" can refer to, after the clauses so far."""
 
     referent: Path | tuple[Path, ...] | Selection | None = None  # what it was about
     output: Reading | None = None
     original: Path | None = None  # the one path that it made something new of, and left in place
     result: Path | None = None  # the one path that it made
     named: tuple[Path, ...] = ()  # its paths that are still there
-    it: tuple[Meaning, ...] = ()  # the likeliest first
+    it: tuple[Antecedent, ...] = ()  # the likeliest first

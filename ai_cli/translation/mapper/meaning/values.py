@@ -1,7 +1,7 @@
 """What reading a request yields. Nothing here knows how a command is written."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeGuard, TypeVar
 
 from ai_cli.translation.mapper.meaning.patterns import Pattern
 
@@ -85,9 +85,13 @@ class Qualifiers(NamedTuple):
     clauses: tuple[tuple[str, Term], ...]  # each with its link
 
 
+def _is_several(value: Value) -> TypeGuard[tuple[Value, ...]]:
+    return type(value) is tuple  # a named tuple is one value
+
+
 def listed(value: Value) -> tuple[Value, ...]:
     """A slot's values, whether it holds one or several."""
-    return tuple(value) if type(value) is tuple else (value,)
+    return value if _is_several(value) else (value,)
 
 
 def only(kind: type[_Kind], *values: Value) -> list[_Kind]:

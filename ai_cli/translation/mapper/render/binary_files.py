@@ -32,9 +32,8 @@ def left_out(selection: Selection, template: str, slots: Slots, env: Environment
     """The selection without its binary files, if this command or a test reads their text."""
     calls = (word for before, word in pairwise(template.split()) if before in ("-exec", "-0r", "-0"))
     is_opened = any(word in _TEXT_TOOLS for word in calls)
-    is_opened &= getattr(slots.get("unit"), "meaning", "") != "-c" and not isinstance(
-        slots.get("stage"), Term
-    )
+    counts_bytes = isinstance(unit := slots.get("unit"), Term) and unit.meaning == "-c"
+    is_opened &= not (counts_bytes or isinstance(slots.get("stage"), Term))
     tests = (*selection.tests, *map(negated, selection.exclusions))
     searches = [test for test in tests if reads_content(test) and test != negated(BINARY)]
     if not (is_opened or searches):

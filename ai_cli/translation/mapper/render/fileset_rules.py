@@ -25,7 +25,7 @@ from ai_cli.translation.mapper.slots.quantities import locks_folders
 
 def final_selection(reading: Reading, env: Environment) -> Selection | None:
     """The files that a clause's command takes: after stray clauses, views and implied exclusions."""
-    slots = settled(reading.pattern, reading.slots, env)
+    slots = with_full_selection(reading.pattern, reading.slots, env)
     for name, value in slots.items():
         if isinstance(value, Selection):
             template = ways.template_of(ways.choose(reading.pattern, slots, env, is_piped=False), env)
@@ -33,7 +33,7 @@ def final_selection(reading: Reading, env: Environment) -> Selection | None:
     return None
 
 
-def settled(pattern: Pattern, slots: Slots, env: Environment) -> Slots:
+def with_full_selection(pattern: Pattern, slots: Slots, env: Environment) -> Slots:
     """Completes a command's selection by the rest of its clause and by the files at hand."""
     if pattern.does.action not in ("query", "opaque"):
         slots = {
@@ -59,7 +59,7 @@ def settled(pattern: Pattern, slots: Slots, env: Environment) -> Slots:
     if _has_exceptions(selection, env):
         from ai_cli.translation.mapper.render import spared_files
 
-        selection = spared_files.generous(selection, env)
+        selection = spared_files.with_wider_exceptions(selection, env)
     if selection.changes:
         selection = _to_change(selection, slots, env)
     elif not (pattern.finds and selection.max_depth == 1) and _may_hold_repository(selection, env):

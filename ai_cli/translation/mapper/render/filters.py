@@ -62,11 +62,7 @@ def _unused(suffix: str, path: str, env: Environment) -> Path:
     stem = path.rstrip("/")
     if os.path.basename(stem) in ("", ".", "..") or stem == "~":
         raise Declined("What should the copy be called, and where should it go? Name the folder itself.")
-    candidate, number = stem + suffix, 1
-    while env.exists(candidate):
-        number += 1
-        candidate = f"{stem}.{number}{suffix}"
-    return Path(candidate)
+    return Path(env.numbered(stem + ".", suffix) if env.exists(stem + suffix) else stem + suffix)
 
 
 # For each value of the slot `clash`: the flag of cp, mv and ln, and what it does.
@@ -155,7 +151,7 @@ def _followed(path: str, env: Environment) -> str:
         return path
     if env.is_folder(path):
         return Path(path.rstrip("/") + "/")
-    return Path(relative(os.path.realpath(env.absolute(path)), os.path.realpath(env.place.cwd)))
+    return Path(relative(env.real(path), os.path.realpath(env.place.cwd)))
 
 
 def _parent_made(paths: list[str], env: Environment) -> ShellText:

@@ -95,7 +95,7 @@ def _names(search: str, selection: Selection, env: Environment) -> list[Path]:
 
 def _as_written(path: str, selection: Selection, env: Environment) -> Path:
     for root in selection.folders:
-        below = os.path.relpath(os.path.realpath(path), os.path.realpath(env.absolute(root)))
+        below = os.path.relpath(os.path.realpath(path), env.real(root))
         if not below.startswith("../"):
             return Path(below if root == "." and below[0] != "~" else os.path.join(root, below))
     return Path(path)

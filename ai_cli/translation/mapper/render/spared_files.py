@@ -29,7 +29,7 @@ _FAMILIES = """
 _USUAL = "node_modules __pycache__ vendor venv .venv .git .svn build dist target tmp cache"
 
 
-def generous(selection: Selection, env: Environment) -> Selection:
+def with_wider_exceptions(selection: Selection, env: Environment) -> Selection:
     """Widens its exceptions, and asks about one that names a file and matches none."""
     sparer = _Sparer(selection, env)
     exclusions = [sparer.widened(test, spares=True) for test in selection.exclusions]

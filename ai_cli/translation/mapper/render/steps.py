@@ -28,8 +28,13 @@ from ai_cli.translation.mapper.meaning.values import (
 )
 from ai_cli.translation.mapper.render import commands, ranking, ways
 from ai_cli.translation.mapper.render.binary_files import CALLS_ON_SETS
-from ai_cli.translation.mapper.render.fileset_rules import extension_of, outside_git, settled, viewed
-from ai_cli.translation.mapper.slots.sources import name_globs, selections_in
+from ai_cli.translation.mapper.render.fileset_rules import (
+    extension_of,
+    outside_git,
+    viewed,
+    with_full_selection,
+)
+from ai_cli.translation.mapper.slots.sources import selections_in
 from ai_cli.translation.mapper.slots.tables import has_header, has_quoted_separator, separator_of
 
 if TYPE_CHECKING:
@@ -38,21 +43,8 @@ if TYPE_CHECKING:
 _ONE_FILE = '"$1"'
 # These fail on no text, only on a file that they can't open.
 _UNFAILING = {
-    "awk",
-    "cat",
-    "cut",
-    "head",
-    "tail",
-    "sort",
-    "shuf",
-    "tac",
-    "tr",
-    "paste",
-    "printf",
-    "sed",
-    "rm",
-    "{",
-}
+    "awk", "cat", "cut", "head", "tail", "sort", "shuf", "tac", "tr", "paste", "printf", "sed", "rm", "{",
+}  # fmt: skip
 
 
 class Step(NamedTuple):
@@ -68,13 +60,13 @@ def slots_of(reading: Reading, env: Environment, is_piped: bool) -> Slots:
     if action == "write" or (action == "edit" and is_of_text) or reading.slots.keys() & {"kept", "script"}:
         from ai_cli.translation.mapper.render import writes
 
-        reading = writes.settled(reading, env, is_piped)
+        reading = writes.checked(reading, env, is_piped)
     defaults = {name: _default(text) for name, text in reading.pattern.defaults.items()}
     slots: Slots = dict.fromkeys(reading.pattern.slots) | defaults | reading.slots
     for name, value in slots.items():
         if reading.pattern.summarises and isinstance(value, Reading):
             slots[name] = value._replace(slots=value.slots | {"summarised": True})
-    return settled(reading.pattern, _with_separator(slots, env), env)
+    return with_full_selection(reading.pattern, _with_separator(slots, env), env)
 
 
 def render(reading: Reading, env: Environment) -> Step:
@@ -146,8 +138,8 @@ def render_plainly(reading: Reading, env: Environment, is_piped: bool) -> Step:
             template, selection = viewed(template, name, value, env)
             if (hole := f"{{{name}|extension}}") in template:
                 template = template.replace(hole, extension_of(selection))
-            template, for_shell[name] = _with_action(template, name, selection, env)
-            for_people[name] = str(selection)
+            template, search = ranking.with_action(template, name, outside_git(selection), env)
+            for_shell[name], for_people[name] = ShellText(search), str(selection)
             warnings += [*selection.notes, *_path_warnings({name: selection.roots}, env)]
         elif isinstance(value, PerFile):
             for_shell[name], for_people[name] = _for_one_file(value.reading, env)
@@ -161,8 +153,7 @@ def render_plainly(reading: Reading, env: Environment, is_piped: bool) -> Step:
             else:
                 feed = command + " | "
                 template = template.replace(f" < {{{name}}}", "").replace(f" {{{name}}}", "")
-    explanation = commands.describe(explain, for_people, env)
-    explanation = then(before, explanation)
+    explanation = then(before, commands.describe(explain, for_people, env))
     if way.warn:
         warnings.append(commands.describe(way.warn, for_people, env))
     return Step(_piped(feed, commands.fill(template, for_shell, env)), explanation, tuple(warnings))
@@ -250,12 +241,6 @@ def _is_taken(path: str, env: Environment) -> bool:
     return any(other.startswith(name.partition("%d")[0]) for other in env.names_in(folder or "."))
 
 
-def _with_action(template: str, name: str, selection: Selection, env: Environment) -> tuple[str, ShellText]:
-    """The template, and the shell text for its selection."""
-    template, search = ranking.with_action(template, name, outside_git(selection), env)
-    return template, ShellText(search)
-
-
 def _with_separator(slots: Slots, env: Environment) -> Slots:
     """Fills in a table's column separator, from its name or its text."""
     source = slots.get("in")
@@ -275,7 +260,7 @@ def _with_separator(slots: Slots, env: Environment) -> Slots:
 
 
 def _are_tables(selection: Selection) -> bool:
-    return any(glob.lower().endswith(("csv", "tsv")) for glob in name_globs(selection))
+    return any(glob.lower().endswith(("csv", "tsv")) for glob in selection.globs)
 
 
 def then(first: str, second: str) -> str:

@@ -186,7 +186,7 @@ def _is_read(slot: _Slot) -> bool:
     sources = only(str, slot.slots.get("from"))
     for name, value in (pair for stage in earlier_stages(slot.slots) for pair in stage.items()):
         sources += only(str if name in ("file", "db") else Path, value)
-    own, *others = (os.path.realpath(slot.env.absolute(path)) for path in (slot.text, *sources))
+    own, *others = (slot.env.real(path) for path in (slot.text, *sources))
     return own in others
 
 

@@ -18,7 +18,7 @@ from ai_cli.translation.mapper.meaning.values import (
 )
 from ai_cli.translation.mapper.render.commands import as_text
 from ai_cli.translation.mapper.slots.filesets.survey import may_match
-from ai_cli.translation.mapper.slots.sources import name_globs, selections_in
+from ai_cli.translation.mapper.slots.sources import selections_in
 from ai_cli.translation.mapper.slots.tables import has_header, is_key
 
 _SMALL = 1 << 19  # characters; `text_of` gives all of such a file
@@ -28,7 +28,7 @@ _OTHER_COMMENTS = (
 )  # fmt: skip
 
 
-def settled(reading: Reading, env: Environment, is_piped: bool) -> Reading:
+def checked(reading: Reading, env: Environment, is_piped: bool) -> Reading:
     """The reading, with a save turned into an append if the user chooses that. Raises `Declined`."""
     said, source, to = all_slots(reading.slots), reading.slots.get("in"), reading.slots.get("to")
     for text in (said.get("new"), said.get("text")):
@@ -75,7 +75,7 @@ def _check_replaced(said: Slots, file: Path, env: Environment) -> None:
 
 
 def _check_edited(reading: Reading, said: Slots, target: Path | Selection, env: Environment) -> None:
-    names = [target] if isinstance(target, Path) else name_globs(target)
+    names = [target] if isinstance(target, Path) else target.globs
     if "hash" in said and (name := next((name for name in names if name.endswith(_OTHER_COMMENTS)), None)):
         kind = os.path.splitext(name)[1]
         raise Declined(
@@ -102,15 +102,15 @@ def _check_edited(reading: Reading, said: Slots, target: Path | Selection, env: 
 
 def _is_source(reading: Reading, to: Path, env: Environment) -> bool:
     """Whether the command reads the file that it writes. Declines where that file's text would be lost."""
-    full = os.path.realpath(env.absolute(to))
+    full = env.real(to)
     readers = (stage for stage in stages_of(reading) if "reads-text" in stage.pattern.traits)
     for files in (files for stage in readers for files in selections_in(stage)):
-        roots = (os.path.realpath(env.absolute(root)) for root in files.roots or (".",))
+        roots = (env.real(root) for root in files.folders)
         if may_match(full, files) and any(is_within(full, root) for root in roots):
             raise Declined(
                 f"{to} is one of those files, and its text would be lost. Name a new file.", "own-input"
             )
-    is_source = any(os.path.realpath(env.absolute(path)) == full for path in sources_of(reading.slots))
+    is_source = any(env.real(path) == full for path in sources_of(reading.slots))
     is_part = any("of_part" in stage.slots for stage in stages_of(reading))
     if is_source and is_part:
         raise Declined(f"That would leave only that part in {to}. Save it to another file.", "own-input")

@@ -7,27 +7,31 @@ from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Pattern
 from ai_cli.translation.mapper.meaning.plan import Clause
 from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.meaning.values import Declined, Either, Implied, Path, Reading, Term, listed
+from ai_cli.translation.mapper.meaning.values import Declined, Either, Implied, Path, Reading, Term, only
 from ai_cli.translation.mapper.render.fileset_rules import with_stray_clauses
-from ai_cli.translation.mapper.resolve import clashes
+from ai_cli.translation.mapper.resolve import clashes, taken_names
 
 _ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".7z")
 _DOMAINS = (".com", ".org", ".net", ".io", ".dev")
 
 
-def settle(clause: Clause) -> Clause:
+def with_destination(clause: Clause) -> Clause:
     """The clause with the destination that is meant, and with no file skipped silently."""
     _check_named(clause)
-    return clashes.settle(_with_folder_meant(clause))
+    clause, pattern = _with_folder_meant(clause), clause.reading.pattern
+    if "new-file" in pattern.traits:
+        return taken_names.with_free_name(clause)
+    if pattern.does.action == "write" and pattern.does.into:
+        taken_names.check_fetched(clause)
+    return clashes.without_silent_skips(clause)
 
 
 def _check_named(clause: Clause) -> None:
     """A folder that is only described isn't moved or deleted, nor changed if it could be the project's."""
     pattern, slots = clause.reading
     unfit = {"move": Implied, "delete": Implied, "edit": Either, "archive": Either}.get(clause.action)
-    for path in (value for slot in pattern.does.sources for value in listed(slots.get(slot))):
-        if unfit and isinstance(path, unfit):
-            raise Declined("Name the folder itself, or give its path.", "name-needed")
+    if unfit and only(unfit, *map(slots.get, pattern.does.sources)):
+        raise Declined("Name the folder itself, or give its path.", "name-needed")
 
 
 def _with_folder_meant(clause: Clause) -> Clause:
@@ -35,13 +39,13 @@ def _with_folder_meant(clause: Clause) -> Clause:
     (pattern, slots), env, does = clause.reading, clause.env, clause.reading.pattern.does
     if does.action not in ("copy", "move"):
         return clause
-    values = [value for slot in does.sources for value in listed(slots.get(slot))]
-    sources = [value for value in values if isinstance(value, Path)]
+    values = list(map(slots.get, does.sources))
+    sources = only(Path, *values)
     if sources and isinstance(name := slots.get(does.to), Path) and not pattern.beside:
         _check_new_name(sources[0], name, env)
     to = slots.get(does.into or does.to)
     if does.into and isinstance(to, Path):
-        sets = [with_stray_clauses(value, slots) for value in values if isinstance(value, Selection)]
+        sets = [with_stray_clauses(value, slots) for value in only(Selection, *values)]
         homes = [os.path.dirname(path.rstrip("/")) for path in sources]
         homes += [root for files in sets for root in files.roots]
         if homes := [home for home in homes if home not in ("", ".")]:
@@ -66,13 +70,13 @@ def _folder_meant(to: Path, homes: list[str], is_new: bool, env: Environment) ->
 
 def _check_apart(sources: list[Path], to: str, pattern: Pattern, env: Environment) -> None:
     """Nothing can go into itself, or to where it is."""
-    there, is_contents = os.path.realpath(env.absolute(to)), "contents" in pattern.traits
+    there, is_contents = env.real(to), "contents" in pattern.traits
     is_entry = pattern.does.into and not is_contents
     now = (os.path.dirname(path) if is_entry else path for path in map(env.absolute, sources))
     if all(os.path.realpath(path) == there for path in now):
         raise Declined(f"That is where {sources[0]} is now. Name another folder or a new name.", "no-change")
     for source in filter(env.is_folder, sources):
-        real = os.path.realpath(env.absolute(source))
+        real = env.real(source)
         # What a folder holds can move into one of its own subfolders, which then stays.
         stays = is_contents and pattern.does.action == "move" and os.path.dirname(there) == real
         if is_within(there, real) and not stays:

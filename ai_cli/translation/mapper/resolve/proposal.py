@@ -36,13 +36,15 @@ def propose(parse: Parse) -> Proposal:
 def resolved(clauses: list[Clause]) -> list[Clause]:
     """Each clause as it is to run, in the environment that those before it leave."""
     if len(clauses) == 1:
-        return [destinations.settle(clauses[0])]
+        return [destinations.with_destination(clauses[0])]
     from ai_cli.translation.mapper.resolve import disk, scope, states
 
     clauses = list(states.with_states(clauses))
     done: list[Clause] = []
     for clause in scope.with_one_meaning(clauses):
-        done.append(destinations.settle(clause._replace(env=disk.after(done[-1]) if done else clause.env)))
+        done.append(
+            destinations.with_destination(clause._replace(env=disk.after(done[-1]) if done else clause.env))
+        )
     return done
 
 
@@ -76,7 +78,7 @@ def _named(clause: Clause) -> tuple[str, ...] | None:
     if clause.action != "delete" or any(isinstance(path, Glob) for path in paths):
         named += [os.path.dirname(path) for path in named]
     if files := final_selection(*clause):
-        named += map(clause.env.absolute, files.roots or (".",))
+        named += map(clause.env.absolute, files.folders)
     return tuple(named) if clause.sources or files else None
 
 

@@ -7,7 +7,7 @@ from typing import get_args
 from ai_cli.translation.mapper.grammar.matcher import Match, Matcher, SlotType
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Action
-from ai_cli.translation.mapper.meaning.plan import Clause, Earlier, Meaning
+from ai_cli.translation.mapper.meaning.plan import Antecedent, Clause, Earlier
 from ai_cli.translation.mapper.meaning.selection import Selection
 from ai_cli.translation.mapper.meaning.values import (
     Declined,
@@ -37,10 +37,10 @@ def left_by(clause: Clause, earlier: Earlier) -> tuple[Earlier, Environment]:
     from ai_cli.translation.mapper.resolve import destinations, disk
 
     with suppress(Declined):  # it is raised again if this parse is chosen
-        clause = destinations.settle(clause)
+        clause = destinations.with_destination(clause)
     env, result = disk.after(clause), disk.result_of(clause)
     if clause.reading.pattern.enters:
-        return Earlier(Implied("."), it=(Meaning(Implied("."), _ANY),)), env
+        return Earlier(Implied("."), it=(Antecedent(Implied("."), _ANY),)), env
     paths = [path for path in paths_in(clause.reading.slots) if not isinstance(path, Glob)]
     gone = [path for path in paths if clause.env.exists(path) and not env.exists(path)]
     gone += clause.sources if result and clause.action == "move" and not env.exists(clause.sources[0]) else []
@@ -49,15 +49,14 @@ def left_by(clause: Clause, earlier: Earlier) -> tuple[Earlier, Environment]:
     referent = _referent(clause, earlier)
     if referent in gone and (result or clause.action != "delete"):
         referent = result
-    it = _meanings(clause, referent, original, result)
+    it = _antecedents(clause, referent, original, result)
     referent = None if len(it) > 1 and referent == source else referent
-    if (
-        clause.files or clause.sources[1:] or any(isinstance(path, Glob) for path in clause.sources)
-    ):  # "it" may be the destination, and "them" the files
+    # With several sources, "it" may be the destination, and "them" the files.
+    if clause.selection or clause.sources[1:] or only(Glob, *clause.sources):
         if clause.action == "move":
             referent = disk.arrivals(env) or None
         elif clause.action in ("copy", "archive"):
-            referent = _files_left(clause.files, clause) if clause.files else tuple(clause.sources)
+            referent = _files_left(clause.selection, clause) if clause.selection else tuple(clause.sources)
     return Earlier(referent, None, original, result, tuple(p for p in paths if p not in gone), it), env
 
 
@@ -85,12 +84,14 @@ def _files_left(files: Selection, clause: Clause) -> Selection | None:
         return None
     if not files.changes:  # after "search the PDFs for x", "them" is only some of the PDFs
         return files if pattern.finds or pattern.describes else None
-    is_by_name = not files.order and all(test.kind in ("name", "iname") for test in files.tests)
+    is_by_name = not files.order and all(test.globs for test in files.tests)
     is_kept = clause.action in ("copy", "archive", "write") or (is_by_name and clause.action == "edit")
     return files if is_kept else None
 
 
-def _meanings(clause: Clause, referent: Value, source: Path | None, made: Path | None) -> tuple[Meaning, ...]:
+def _antecedents(
+    clause: Clause, referent: Value, source: Path | None, made: Path | None
+) -> tuple[Antecedent, ...]:
     """Where a step leaves two paths, what is then done with "it" may rule out one."""
     meanings: dict[Path, frozenset[str]]
     about = referent if isinstance(referent, Path) else None
@@ -108,17 +109,17 @@ def _meanings(clause: Clause, referent: Value, source: Path | None, made: Path |
         meanings = {made: _ANY, source: frozenset({"delete", "move", "copy"})}
     else:  # a backup is made to be left alone
         meanings = {source: _ANY, made: frozenset({"move", "copy", _RENAME})}
-    return tuple(Meaning(_anew(path), actions) for path, actions in meanings.items())
+    return tuple(Antecedent(_anew(path), actions) for path, actions in meanings.items())
 
 
 def _anew(path: Path) -> Path:
-    """A new object, by which `fits` tells the pronoun from a name. What was new exists by now."""
+    """A copy of the path, so that `fits` can tell "it" from a typed name. It is no longer a `NewPath`."""
     return Implied(path) if isinstance(path, Implied) else Path(path)
 
 
 def fits(clause: Clause, before: Clause, earlier: Earlier, keys: list[str]) -> bool:
     """Whether the clause does with "it" or "them" something that this meaning of the word allows."""
-    is_plural = "them" in keys or (clause.files and clause.files.inherited)
+    is_plural = "them" in keys or (clause.selection and clause.selection.inherited)
     if is_plural and before.action in ("copy", "move") and before.destination:
         # After a copy it is the originals that are deleted, and anything else may be meant for the copies.
         return (clause.action == "delete") == (before.action == "copy")
@@ -136,7 +137,7 @@ def _earlier_path(matcher: Matcher, at: int) -> Iterator[Match]:
     if not (earlier.named or earlier.result or earlier.referent):
         return
     if key == "it" and earlier.it:
-        paths = [meaning.path for meaning in earlier.it]
+        paths = [path for path, _ in earlier.it]
         question = f'Does "it" mean {" or ".join(paths)}?'
         yield at + 1, 0, matcher.env.either(question, *paths, code="reference") if paths[1:] else paths[0]
     elif key == "there" and (folders := [path for path, _ in earlier.it if matcher.env.is_folder(path)]):

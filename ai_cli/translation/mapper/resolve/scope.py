@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 
 from ai_cli.translation.mapper.meaning.plan import Clause, Earlier
-from ai_cli.translation.mapper.meaning.selection import Selection
+from ai_cli.translation.mapper.meaning.selection import Selection, Test
 from ai_cli.translation.mapper.meaning.values import (
     Declined,
     NewPath,
@@ -62,7 +62,7 @@ def is_unclear(reading: Reading, done: list[Clause], earlier: Earlier) -> bool:
     )
     if is_of_here and reading.pattern.category == "text":  # "… and grep for x"
         return not done[-1].reading.pattern.enters
-    is_after_list = earlier.output and (done[-1].files or "lists-files" in earlier.output.pattern.traits)
+    is_after_list = earlier.output and (done[-1].selection or "lists-files" in earlier.output.pattern.traits)
     is_of_here &= reading.pattern.category == "files"
     if is_after_list and (is_bare or is_of_here or any(files.order for files in own)):
         return True  # "find the PDFs and print the filenames", "… and delete the oldest file"
@@ -78,7 +78,7 @@ def with_one_meaning(clauses: list[Clause]) -> list[Clause]:
     sets = [(at, files) for at, clause in enumerate(clauses) if (files := _files_of(clause))]
     agreed = list(clauses)
     for at, own in sets:
-        (pattern, slots), written = clauses[at].reading, clauses[at].files
+        (pattern, slots), written = clauses[at].reading, clauses[at].selection
         alike = [(n, files) for n, files in sets if _description(files) == _description(own)]
         if written and len(alike) > 1:
             files = written._replace(destination=tuple(t for n, f in alike if n < at for t in f.destination))
@@ -97,18 +97,16 @@ def _files_of(clause: Clause) -> Selection | None:
         files = final_selection(*clause)
     if not files and pattern.lines and pattern.category == "files" and "folder" in pattern.slots:
         files = Selection(tuple(paths_in(slots)), "file", max_depth=1)
-    return files and files._replace(
-        roots=tuple(Path(clause.env.absolute(root)) for root in files.roots or ".")
-    )
+    return files and files._replace(roots=tuple(Path(clause.env.absolute(root)) for root in files.folders))
 
 
-def _description(files: Selection) -> object:
+def _description(files: Selection) -> tuple[set[Path], str, tuple[Test, ...], int]:
     return set(files.roots), files.type, files.tests, files.min_depth
 
 
 def check_topic(clause: Clause, done: list[Clause], keys: list[str]) -> None:
     """After "stop the container", "the images" and "the logs" may not be files. `keys` are the clause's."""
-    if clause.action != "delete" or "the" not in keys or (clause.files and clause.files.inherited):
+    if clause.action != "delete" or "the" not in keys or (clause.selection and clause.selection.inherited):
         return
     is_of_files = any(not key or key in _FILE_WORDS or looks_like_path(key) for key in keys)
     if not is_of_files and any(step.reading.pattern.category not in ("files", "text") for step in done):

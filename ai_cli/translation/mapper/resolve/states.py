@@ -4,7 +4,6 @@ Patterns declare what they set and can't follow, each as `STATE [of SLOT] [if SL
 belongs to that slot's file. With `if`, the declaration counts only where one of those slots is filled.
 """
 
-import os
 from collections.abc import Iterator
 
 from ai_cli.translation.mapper.meaning.environment import Environment
@@ -42,4 +41,4 @@ def _states(declared: str, slots: Slots, env: Environment) -> set[tuple[str, str
     if needed and all_slots(slots).keys().isdisjoint(needed.split()):
         return set()
     files = only(Path, slots.get(slot))
-    return {(state, os.path.realpath(env.absolute(path))) for path in files} if slot else {(state, "")}
+    return {(state, env.real(path)) for path in files} if slot else {(state, "")}

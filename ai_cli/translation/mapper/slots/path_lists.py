@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ai_cli.translation.mapper.grammar.matcher import Match, Matcher, SlotType
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.values import Folder, Glob, Implied, Inside, Path, listed
+from ai_cli.translation.mapper.meaning.values import Folder, Glob, Implied, Inside, Path, only
 from ai_cli.translation.mapper.slots.names import is_among, narrowed, stand_apart
 from ai_cli.translation.mapper.slots.paths import (
     FOLDER_NOUNS,
@@ -117,7 +117,7 @@ def _with_path(matcher: Matcher, so_far: _List, at: int, match: Match) -> _List:
         so_far = _List(so_far.cost, so_far.paths(matcher.env))
     so_far = so_far._replace(cost=so_far.cost + cost)
     if not isinstance(path, Inside):
-        return so_far._replace(names=(*so_far.names, *listed(path)))
+        return so_far._replace(names=(*so_far.names, *only(Path, path)))
     typed = (word.text for word in matcher.words[at:end] if f"/{path}".endswith(f"/{word.text}"))
     name = next(typed, os.path.basename(path.rstrip("/")))
     folder = os.path.dirname(path[: path.rindex(name)]) or "."

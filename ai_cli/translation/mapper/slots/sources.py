@@ -245,7 +245,12 @@ def spread(reading: Reading, each_file: Pattern, earlier: Reading | None) -> Rea
         if "apart" not in value.slots:
             slots[name] = inner = spread(value, each_file, earlier)
             stage = inner.slots.get("stage") if inner.pattern is each_file else None
-            if stage and inner.slots["apart"] and stage.reading.pattern.pools and name == "in":
+            if (
+                isinstance(stage, PerFile)
+                and inner.slots["apart"]
+                and name == "in"
+                and stage.reading.pattern.pools
+            ):
                 # In "count the distinct words in each file", the counting is for each too.
                 outer = PerFile(Reading(reading.pattern, slots | {name: stage.reading}))
                 return Reading(each_file, inner.slots | {"stage": outer})
