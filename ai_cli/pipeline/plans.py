@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from ai_cli.core.errors import DECLINED, INTERRUPTED, AiCliError
+from ai_cli.core.paths import is_within
 from ai_cli.core.records import NoAnswer, Proposal
 from ai_cli.pipeline.approval import Approval, Decision
 from ai_cli.pipeline.assessment import Assessment
@@ -81,7 +82,9 @@ class Plan:
         """The plan's list leaves out what comes after a step that is bound to fail."""
         known = {change.path for change in whole.verdict.impact or ()}
         known |= {change.path for report in self._reports for change in report.changes}
-        return any(c.kind != "created" and c.path not in known for c in step.verdict.impact or ())
+        hit = (c for c in step.verdict.impact or () if c.kind != "created" and c.path not in known)
+        # A folder that earlier steps have emptied was shown by its files.
+        return any(not (c.is_folder and any(is_within(path, c.path) for path in known)) for c in hit)
 
     def _attempt(self, decision: Decision, is_last: bool) -> tuple[int, Recovery]:
         """Runs a step, and its repairs."""

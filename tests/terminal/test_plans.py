@@ -103,3 +103,11 @@ def test_a_step_that_has_grown_is_asked_about_again():
         )
         assert terminal.enter("n").status() == 126
     assert len(os.listdir("logs")) == 3
+
+
+def test_deleting_a_folder_that_earlier_steps_emptied_is_not_asked_about_again():
+    Path("cam/a").mkdir(parents=True)
+    Path("cam/a/x.jpg").write_text("x")
+    with Terminal("move the jpg files from cam to album and then delete cam") as terminal:
+        assert terminal.expect("Run it?").enter("y").status() == 0
+    assert (Path("album/x.jpg").read_text(), Path("cam").exists()) == ("x", False)
