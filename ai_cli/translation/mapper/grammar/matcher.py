@@ -9,7 +9,7 @@ A form or a branch isn't tried if a keyword that it needs is not among the words
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from ai_cli.shell.quoting import looks_remote
 from ai_cli.translation.intent.words import Word
@@ -22,7 +22,7 @@ from ai_cli.translation.mapper.meaning.values import Path, Slots, Term, Value, a
 if TYPE_CHECKING:
     import typing_extensions
 
-    _Value = typing_extensions.TypeVar("_Value", default=Any)
+    _Value = typing_extensions.TypeVar("_Value", default=Value)
 else:
     _Value = TypeVar("_Value")
 
@@ -142,7 +142,7 @@ class Matcher:
 
     def read_as(self, cls: type[_Value], kind: str, at: int) -> list[Match[_Value]]:
         """As `read`, for the values of one class."""
-        return [(end, cost, value) for end, cost, value in self.read(kind, at) if isinstance(value, cls)]
+        return of_class(cls, self.read(kind, at))
 
     def ends(self, word_class: str, at: int) -> dict[int, int]:
         """Where a word class can end, and at what cost. Not past filler, which a form passes over itself."""
@@ -297,6 +297,10 @@ class Matcher:
         if "" in self._edges[at]:
             end, more = self._edges[at][""]
             self._reach(states, end, cost + more, bound)
+
+
+def of_class(cls: type[_Value], matches: list[Match]) -> list[Match[_Value]]:
+    return [(end, cost, value) for end, cost, value in matches if isinstance(value, cls)]
 
 
 def _fits_by_ending(expression: str, path: str) -> bool:

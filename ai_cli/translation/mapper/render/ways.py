@@ -16,7 +16,6 @@ from ai_cli.translation.mapper.meaning.values import (
     Reading,
     Slots,
     Value,
-    as_a,
     earlier_stages,
     listed,
     only,
@@ -239,7 +238,9 @@ _RELATIONS: dict[str, Callable[[_Slot, str], object]] = {
     "contains": lambda s, other: other in s.text,
     "endswith": lambda s, other: os.path.splitext(s.text)[1] == "." + other,
     "exceeds": lambda s, other: float(s.text) > float(other),
-    "has-cell": lambda s, other: other in tables.cells_of(s.text, as_a(int, s.slots["column"]), s.env),
+    "has-cell": lambda s, other: any(
+        other in tables.cells_of(s.text, n, s.env) for n in only(int, s.slots["column"])
+    ),
     "holds": lambda s, other: any(is_within(s.env.absolute(other), s.env.absolute(it)) for it in s.texts),
     "lists": lambda s, other: other and other in s.env.text_of(s.text).splitlines(),
     "mentions": lambda s, other: tables.has_word(s.env.text_of(s.text), other),

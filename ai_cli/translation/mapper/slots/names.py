@@ -1,13 +1,18 @@
 """Slot types for names and free text, and how either is told from the words that describe one."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TypeVar
 
 from ai_cli.translation.mapper.grammar.library import Library
 from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
 from ai_cli.translation.mapper.grammar.verbs import is_third_person
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.values import Described, WholeWord, listed
+from ai_cli.translation.mapper.meaning.values import (
+    Described,
+    Value,
+    WholeWord,
+    listed,
+)
 
 PRONOUNS = frozenset(("it", "them", "those", "these", "that", "this", "there"))
 # Words that shape a sentence. Taking one for a name would lose what it says.
@@ -22,6 +27,7 @@ _STRUCTURE = """
 RESERVED = FILLER | PRONOUNS | frozenset(_STRUCTURE.split()) | {"\n"}
 _ENDS_PHRASE = frozenset(("and", "then", "but", "or", "except", "unless", "if", "without", "please", ",", ""))
 _INDEFINITE = ("a", "an")
+_Kind = TypeVar("_Kind", bound=Value)
 
 
 def is_among(library: Library, key: str, *classes: str) -> bool:
@@ -91,10 +97,12 @@ def _is_format(matcher: Matcher, at: int) -> bool:
     return is_said and is_ending
 
 
-def narrowed(kind: str, fits: Callable[[Environment, Any], object], cost: int = 0) -> SlotType:
+def narrowed(
+    cls: type[_Kind], kind: str, fits: Callable[[Environment, _Kind], object], cost: int = 0
+) -> SlotType:
     """The values of another type that pass a test. With a negative `cost`, they go before that type's."""
     return lambda matcher, at: (
-        (end, own + cost, value) for end, own, value in matcher.read(kind, at) if fits(matcher.env, value)
+        (end, own + cost, it) for end, own, it in matcher.read_as(cls, kind, at) if fits(matcher.env, it)
     )
 
 
@@ -186,7 +194,7 @@ def _is_no_file(matcher: Matcher, at: int) -> bool:
 
 
 def whole_word(matcher: Matcher, at: int) -> Iterator[Match]:
-    for end, cost, value in matcher.read("text", at):
+    for end, cost, value in matcher.read_as(str, "text", at):
         if value.replace("_", "").isalnum():
             yield end, cost - 1, WholeWord(value)
 
@@ -233,7 +241,7 @@ def phrase(matcher: Matcher, at: int) -> Iterator[Match]:
 def message(matcher: Matcher, at: int) -> Iterator[Match]:
     """A `phrase`. Without quotes, what reads as a next step may as well be more of the message."""
     last = len(matcher.words)
-    for end, cost, text in matcher.read("phrase", at):
+    for end, cost, text in matcher.read_as(str, "phrase", at):
         joiners = matcher.read("words:words.joiner", end) if matcher.keys[at] else ()
         if any(matcher.read("words:git.message-verb", start) for start, _, _ in joiners):
             ends = (end, cost, text), (last, cost, matcher.typed(at, last))
@@ -254,7 +262,7 @@ def _is_host(text: str) -> bool:
 
 
 def variable(matcher: Matcher, at: int) -> Iterator[Match]:
-    for end, cost, value in matcher.read("word", at):
+    for end, cost, value in matcher.read_as(str, "word", at):
         if (bare := value.removeprefix("$").strip("{}")).isidentifier() and bare.isascii():
             yield end, cost, bare
 
@@ -283,7 +291,7 @@ def _is_dotted(matcher: Matcher, at: int) -> bool:
 def alternatives(matcher: Matcher, at: int) -> Iterator[Match]:
     """Texts joined by "or". After a mere comma, a bare word may start the next clause."""
     for end, cost, values in several("text", ("or",))(matcher, at):
-        if len(values) == 1 or matcher.keys[end - 2] == "or" or not matcher.keys[end - 1].isalpha():
+        if len(listed(values)) == 1 or matcher.keys[end - 2] == "or" or not matcher.keys[end - 1].isalpha():
             yield end, cost, values
 
 
@@ -304,17 +312,17 @@ def several(kind: str, joiners: tuple[str, ...] = ("and",)) -> SlotType:
     return read
 
 
-def stand_apart(*values: object) -> bool:
+def stand_apart(*values: Value) -> bool:
     """Whether values with only a space between them are a list: each is a number, or has an extension."""
     return all(isinstance(value, int) or (isinstance(value, str) and "." in value[1:]) for value in values)
 
 
 SLOT_TYPES: dict[str, SlotType] = {
     "word": word,
-    "name": narrowed("word", _is_identifier),
+    "name": narrowed(str, "word", _is_identifier),
     "names": several("name"),
-    "url": narrowed("word", _is_url, -3),
-    "host": narrowed("word", lambda _, text: _is_host(text.rpartition("@")[2]), -1),
+    "url": narrowed(str, "word", _is_url, -3),
+    "host": narrowed(str, "word", lambda _, text: _is_host(text.rpartition("@")[2]), -1),
     "variable": variable,
     "dollar-variable": where("variable", _is_expanded),
     "quoted-variable": where("dollar-variable", lambda matcher, at: not matcher.keys[at]),
@@ -326,15 +334,15 @@ SLOT_TYPES: dict[str, SlotType] = {
     ),
     "text": text,
     "texts": alternatives,
-    "no-glob": narrowed("text", _is_no_glob),
-    "name-part": narrowed("text", lambda _, text: text and set(text).isdisjoint("/*?{}")),
+    "no-glob": narrowed(str, "text", _is_no_glob),
+    "name-part": narrowed(str, "text", lambda _, text: text and set(text).isdisjoint("/*?{}")),
     "loose-text": where("text", _is_no_file),
     "whole-word": whole_word,
     "marker": where("text", _is_marker),
     "markers": markers,
     "mark": mark,
     "quoted": quoted,
-    "prose": narrowed("quoted", _is_prose, VALUE_COST),
+    "prose": narrowed(str, "quoted", _is_prose, VALUE_COST),
     "phrase": phrase,
     "message": message,
 }

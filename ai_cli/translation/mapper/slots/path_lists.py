@@ -4,9 +4,19 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ai_cli.translation.mapper.grammar.matcher import Match, Matcher, SlotType
+from ai_cli.translation.mapper.grammar.matcher import Match, Matcher, SlotType, of_class
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.values import Folder, Glob, Implied, Inside, Path, only
+from ai_cli.translation.mapper.meaning.selection import Selection
+from ai_cli.translation.mapper.meaning.values import (
+    Folder,
+    Glob,
+    Implied,
+    Inside,
+    Path,
+    Value,
+    listed,
+    only,
+)
 from ai_cli.translation.mapper.slots.names import is_among, narrowed, stand_apart
 from ai_cli.translation.mapper.slots.paths import (
     FOLDER_NOUNS,
@@ -88,8 +98,8 @@ def _series(matcher: Matcher, at: int, kind: str) -> list[Match]:
     fits = {"file": matcher.env.is_file, "folder": matcher.env.is_folder}.get(kind, matcher.env.exists)
     return [
         (end, cost, tuple(map(Path, filter(fits, names))))
-        for end, cost, names in matcher.read("numbered" if is_range else "braced", at)
-        if fits(names[0]) and fits(names[-1]) and matcher.keys[end] not in WITHIN
+        for end, cost, value in matcher.read("numbered" if is_range else "braced", at)
+        if fits((names := only(str, value))[0]) and fits(names[-1]) and matcher.keys[end] not in WITHIN
     ]
 
 
@@ -148,7 +158,8 @@ def _with_folder(matcher: Matcher, so_far: _List, end: int, kind: str) -> Iterat
     at += keys[at] == "also"
     has_preposition = keys[at] in WITHIN
     is_said = has_preposition or joiner == "or" or "both" in keys[max(end - 4, 0) : end]
-    for later, cost, folder in matcher.read_past_filler("folder", at + has_preposition) if at > end else ():
+    folders = matcher.read_past_filler("folder", at + has_preposition) if at > end else []
+    for later, cost, folder in of_class(str, folders):
         beside = os.path.join(os.path.dirname(so_far.folders[-1].rstrip("/")), folder)
         if not env.exists(folder) and so_far.is_held_by(env, beside):
             folder = beside  # "in src/api and web"
@@ -179,35 +190,36 @@ def _one_of(env: Environment, so_far: _List) -> _List:
 def places(matcher: Matcher, at: int) -> Iterator[Match]:
     """Folders to look in. In "docs and replace", a bare word after a real folder is no other one."""
     for end, cost, folders in list_of("folder", ("and", "or"))(matcher, at):
-        if any(word.text == "(" for word in matcher.words[at:end]) and len(folders) > 1:
+        if any(word.text == "(" for word in matcher.words[at:end]) and len(listed(folders)) > 1:
             continue  # in "my home folder (/home/kim)", both are one
-        known = [matcher.env.exists(path) or looks_like_path(path) for path in folders]
+        known = [matcher.env.exists(path) or looks_like_path(path) for path in only(str, folders)]
         if all(known) or not known[0] or not matcher.keys[end - 1] or matcher.keys[end - 1] in FOLDER_NOUNS:
             yield end, cost, folders
 
 
-def _are_files(env: Environment, paths: tuple[Path, ...]) -> bool:
-    return not any(isinstance(path, (Folder, Implied)) or env.is_folder(path) for path in paths)
+def _are_files(env: Environment, paths: tuple[Value, ...]) -> bool:
+    return not any(isinstance(path, (Folder, Implied)) or env.is_folder(path) for path in only(str, paths))
 
 
 def media_set(matcher: Matcher, at: int) -> Iterator[Match]:
     """A set of pictures, videos, sound or PDFs."""
-    for end, cost, files in matcher.read("targets", at):
-        names = (test.arguments for test in files.tests if test.kind in ("name", "iname"))
-        if any(_are_media(matcher, globs) for globs in names):
+    for end, cost, files in matcher.read_as(Selection, "targets", at):
+        if any(test.globs and _are_media(matcher, test.globs) for test in files.tests):
             yield end, cost, files
 
 
 def media_files(matcher: Matcher, at: int) -> Iterator[Match]:
     """Named files of those kinds, but not one JPEG, video or PDF, which has a pattern of its own."""
     for end, cost, paths in matcher.read("files", at):
-        kinds = () if paths[1:] else ("images.jpeg", "media.video", "pdf.pdf")
+        kinds = () if listed(paths)[1:] else ("images.jpeg", "media.video", "pdf.pdf")
         if _are_media(matcher, paths) and not any(matcher.read(f"types:{kind}", end - 1) for kind in kinds):
             yield end, cost, paths
 
 
-def _are_media(matcher: Matcher, names: tuple[str, ...]) -> bool:
-    return all(is_among(matcher.library, name.lower().rpartition(".")[2], "media") for name in names)
+def _are_media(matcher: Matcher, names: Value) -> bool:
+    return all(
+        is_among(matcher.library, name.lower().rpartition(".")[2], "media") for name in only(str, names)
+    )
 
 
 SLOT_TYPES: dict[str, SlotType] = {
@@ -217,6 +229,6 @@ SLOT_TYPES: dict[str, SlotType] = {
     "places": places,
     "media-set": media_set,
     "media-files": media_files,
-    "files-or-globs": narrowed("paths", _are_files),
-    "existing-paths": narrowed("paths", lambda env, paths: all(map(env.exists, paths))),
+    "files-or-globs": narrowed(tuple, "paths", _are_files),
+    "existing-paths": narrowed(tuple, "paths", lambda env, paths: all(map(env.exists, only(str, paths)))),
 }

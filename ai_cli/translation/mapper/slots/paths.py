@@ -4,9 +4,17 @@ import os
 from collections.abc import Iterator
 
 from ai_cli.shell.quoting import looks_remote
-from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
+from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType, of_class
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.values import Either, Folder, Glob, Implied, Inside, Path
+from ai_cli.translation.mapper.meaning.values import (
+    Either,
+    Folder,
+    Glob,
+    Implied,
+    Inside,
+    Path,
+    Term,
+)
 from ai_cli.translation.mapper.slots.names import (
     RESERVED,
     describes,
@@ -101,7 +109,7 @@ def is_introduced(matcher: Matcher, at: int) -> bool:
     return before in _INTRODUCERS
 
 
-def one_path(matcher: Matcher, at: int) -> Iterator[Match]:
+def one_path(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
     """Something that exists, or is plainly written as a path."""
     if (text := written(matcher, at)) is None:
         return
@@ -123,7 +131,7 @@ def one_path(matcher: Matcher, at: int) -> Iterator[Match]:
             yield at + 1, 3 * VALUE_COST, Path(text)
 
 
-def _by_short_name(matcher: Matcher, at: int) -> Iterator[Match]:
+def _by_short_name(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
     """Reads "the README" and "the access log", if just one file here fits."""
     key, exists = matcher.keys[at], matcher.env.exists
     if key in ("readme", "changelog", "license") and matcher.keys[at - 1] != "a":
@@ -151,24 +159,25 @@ def _is_in_named_folder(matcher: Matcher, at: int, name: str) -> bool:
     return any(matcher.env.exists(os.path.join(parent, name)) for _, _, parent in parents)
 
 
-def folders_after(matcher: Matcher, at: int) -> list[Match]:
+def folders_after(matcher: Matcher, at: int) -> list[Match[Path]]:
     """The folder after "in", also as the first of "both a and b" or "the folders a and b"."""
     at += matcher.keys[at - 1 : at + 1] in (["inside", "of"], ["from", "inside"])
     if {"and", "or"}.isdisjoint(matcher.keys[at:]):
-        return matcher.read_past_filler("folder", at)
+        return of_class(Path, matcher.read_past_filler("folder", at))
     at += 2 if matcher.keys[at : at + 2] == ["each", "of"] else matcher.keys[at] in ("both", "either")
     noun = at + (matcher.keys[at] == "the")
-    return matcher.read_past_filler("folder", noun + 1 if matcher.keys[noun] in PLURAL_FOLDER_NOUNS else at)
+    start = noun + 1 if matcher.keys[noun] in PLURAL_FOLDER_NOUNS else at
+    return of_class(Path, matcher.read_past_filler("folder", start))
 
 
-def path(matcher: Matcher, at: int) -> Iterator[Match]:
+def path(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
     """A `one-path`, also in a folder that is named after it, or a path of an earlier clause."""
-    yield from (meant := matcher.read("earlier-path", at))
+    yield from (meant := matcher.read_as(Path, "earlier-path", at))
     if meant and matcher.keys[at] == "backup":
         return  # "the backup" that was just made, and not a folder of that name
     if _has_another_name(matcher, at):
         return
-    for end, cost, name in matcher.read("one-path", at):
+    for end, cost, name in matcher.read_as(Path, "one-path", at):
         yield end, cost, name
         end += 2 * (matcher.keys[end : end + 2] in (["that", "is"], ["which", "is"]))
         end += matcher.keys[end] in ("located", "residing") and matcher.keys[end + 1] != "from"
@@ -183,7 +192,7 @@ def _has_another_name(matcher: Matcher, at: int) -> bool:
     return matcher.keys[at + 2 : at + 3] in (["named"], ["called"]) and is_indefinite(matcher, at)
 
 
-def _in_folder(matcher: Matcher, at: int, preposition: int, name: Path) -> Iterator[Match]:
+def _in_folder(matcher: Matcher, at: int, preposition: int, name: Path) -> Iterator[Match[Path]]:
     env = matcher.env
     for end, cost, parent in folders_after(matcher, preposition + 1):
         inside = name if parent == "." else os.path.join(parent, name)
@@ -198,12 +207,12 @@ def _in_folder(matcher: Matcher, at: int, preposition: int, name: Path) -> Itera
             yield end, cost + (VALUE_COST if env.exists(inside) else _BARE_COST), Inside(inside)
 
 
-def file(matcher: Matcher, at: int) -> Iterator[Match]:
+def file(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
     """A path that is not a folder, with or without the word "file"."""
-    found = list(matcher.read("path", at))
+    found = list(matcher.read_as(Path, "path", at))
     for start, cost, _ in matcher.read("words:words.a-file", at):
         endings = [_ENDINGS.get(key.partition("-")[0], "") for key in matcher.keys[at:start]]
-        for end, more, value in matcher.read("path", start):
+        for end, more, value in matcher.read_as(Path, "path", start):
             if all(map(value.lower().endswith, endings)):
                 found.append((end, cost + more, value))
     for end, cost, value in found:
@@ -213,18 +222,18 @@ def file(matcher: Matcher, at: int) -> Iterator[Match]:
                 yield end + 1, cost, value
 
 
-def folder(matcher: Matcher, at: int) -> Iterator[Match]:
+def folder(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
     """A path that is no file; also a bare word, "the docs folder", "here" and "my home directory"."""
     env, keys = matcher.env, matcher.keys
     yield from (places := list(_described_place(matcher, at)))
     if places and keys[at + 1] in FOLDER_NOUNS and not env.exists(matcher.words[at].text):
         return  # "my home folder" is not ./home
     if _has_another_name(matcher, at) and is_among(matcher.library, keys[at], "purpose"):
-        yield from matcher.read("folder", at + 1)
+        yield from matcher.read_as(Path, "folder", at + 1)
     start = at + 1 + (keys[at + 1] in ("named", "called")) if keys[at] in FOLDER_NOUNS else at
     if start > at and is_among(matcher.library, keys[start], "view") and not env.is_folder(keys[start]):
         return
-    found = matcher.read("path", start) + matcher.read("earlier-path", at) * (start > at)
+    found = matcher.read_as(Path, "path", start) + matcher.read_as(Path, "earlier-path", at) * (start > at)
     for end, cost, value in found or _bare_folder(matcher, start):
         is_called_folder = start > at or keys[end] in FOLDER_NOUNS
         is_file_name = "." in os.path.basename(value)[1:]
@@ -241,10 +250,10 @@ def folder(matcher: Matcher, at: int) -> Iterator[Match]:
                     yield later, VALUE_COST + more, Inside(inside)
 
 
-def _described_place(matcher: Matcher, at: int) -> Iterator[Match]:
+def _described_place(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
     """As "my home directory". "A temporary folder" is not the machine's, nor is one that is given a name."""
     env = matcher.env
-    for end, cost, term in matcher.read("terms:words.place", at):
+    for end, cost, term in matcher.read_as(Term, "terms:words.place", at):
         is_another = is_indefinite(matcher, at) or matcher.keys[end] in ("named", "called")
         if is_another or any(env.is_folder(word.text) for word in matcher.words[at:end]):  # such as ./temp
             continue
@@ -254,7 +263,7 @@ def _described_place(matcher: Matcher, at: int) -> Iterator[Match]:
         yield end, cost, place
 
 
-def _bare_folder(matcher: Matcher, at: int) -> list[Match]:
+def _bare_folder(matcher: Matcher, at: int) -> list[Match[Path]]:
     """A word that names nothing here, as a usual folder of the home or as a missing one."""
     key, text = matcher.keys[at], written(matcher, at)
     if not text or is_glob(text) or key in NOT_NAMES or _has_another_name(matcher, at):
@@ -288,37 +297,37 @@ def _is_known(matcher: Matcher, at: int, end: int, cost: int) -> bool:
     return cost < _BARE_COST or not FOLDER_NOUNS.isdisjoint(matcher.keys[at:end])
 
 
-def known_folder(matcher: Matcher, at: int) -> Iterator[Match]:
+def known_folder(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
     """A folder, but not a bare word that names nothing here, as in "what is in my crontab"."""
-    return (match for match in matcher.read("folder", at) if _is_known(matcher, at, *match[:2]))
+    return (match for match in matcher.read_as(Path, "folder", at) if _is_known(matcher, at, *match[:2]))
 
 
-def one_folder(matcher: Matcher, at: int) -> Iterator[Match]:
+def one_folder(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
     """A folder, but not "the project" or "the whole system", which take in all that lies below."""
-    for end, cost, value in matcher.read("folder", at):
+    for end, cost, value in matcher.read_as(Path, "folder", at):
         is_whole = any(is_among(matcher.library, key, "whole") for key in matcher.keys[at:end])
         if not (isinstance(value, Implied) and is_whole) or matcher.keys[end - 1] in (*FOLDER_NOUNS, "root"):
             yield end, cost, value
 
 
-def likely_folder(matcher: Matcher, at: int) -> Iterator[Match]:
+def likely_folder(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
     """An existing folder, or a missing path with a slash and no extension."""
-    yield from matcher.read("existing-folder", at)
-    for end, cost, value in matcher.read("known-folder", at):
+    yield from matcher.read_as(Path, "existing-folder", at)
+    for end, cost, value in matcher.read_as(Path, "known-folder", at):
         if "/" in value and not matcher.env.exists(value):
             yield end, cost + 1, value
 
 
-def folder_name(matcher: Matcher, at: int) -> Iterator[Match]:
+def folder_name(matcher: Matcher, at: int) -> Iterator[Match[str]]:
     """The name of a folder here, or of one that many projects have. It stands for any folder of that name."""
-    for end, cost, value in matcher.read("existing-folder", at):
+    for end, cost, value in matcher.read_as(Path, "existing-folder", at):
         if not isinstance(value, Implied) and "/" not in value.rstrip("/"):
             yield end, cost, value.rstrip("/")
     for end, cost, _ in matcher.read("words:selection.usual-folder", at):
         yield end, cost + VALUE_COST, matcher.words[at].text
 
 
-def glob(matcher: Matcher, at: int) -> Iterator[Match]:
+def glob(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
     text = written(matcher, at)
     if text and is_glob(text) and not {"[", "{"} & set(text) and not matcher.env.exists(text):
         yield at + 1, VALUE_COST + 1, Glob(text)
@@ -330,7 +339,7 @@ def any_path(matcher: Matcher, at: int) -> Iterator[Match]:
     if matcher.keys[at] == "them" and type(referent) is tuple:
         yield at + 1, 0, tuple(path if isinstance(path, Glob) else Path(path) for path in referent)
     yield from matcher.read("file", at)
-    for end, cost, value in matcher.read("folder", at):
+    for end, cost, value in matcher.read_as(Path, "folder", at):
         is_called_folder = not FOLDER_NOUNS.isdisjoint(matcher.keys[at:end])
         if isinstance(value, Implied):
             if is_called_folder:  # "the project" and "the system" are places to look in, not things to act on
@@ -339,7 +348,7 @@ def any_path(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, Folder(value)
         elif "/" in value or matcher.env.exists(value):
             yield end, cost, value
-    for end, cost, value in matcher.read("glob", at):
+    for end, cost, value in matcher.read_as(Path, "glob", at):
         if not os.path.basename(value).startswith((".*", ".?")):  # which would take .git
             yield end, cost, value
 
@@ -355,18 +364,21 @@ SLOT_TYPES: dict[str, SlotType] = {
     "one-folder": one_folder,
     "likely-folder": likely_folder,
     "there": where("real-folder", lambda matcher, at: matcher.keys[at] == "there"),
-    "real-folder": narrowed("folder", Environment.is_folder),
+    "real-folder": narrowed(Path, "folder", Environment.is_folder),
     "folder-name": folder_name,
     "folder-names": several("folder-name", ("and", "or")),
     # At no cost, for a question that must be asked even though an answer fits too.
-    "unsure": narrowed("path", lambda _, path: path, -VALUE_COST),
-    "single-path": narrowed("anypath", lambda _, path: type(path) in (Path, Folder, Implied, Either, Inside)),
+    "unsure": narrowed(Path, "path", lambda _, path: path, -VALUE_COST),
+    "single-path": narrowed(
+        Path, "anypath", lambda _, path: type(path) in (Path, Folder, Implied, Either, Inside)
+    ),
     "existing-folder": narrowed(
+        Path,
         "single-path",
         lambda env, path: isinstance(path, Folder) or (env.is_folder(path) and not isinstance(path, Implied)),
     ),
-    "existing-file": narrowed("file", Environment.exists),
-    "symlink": narrowed("path", Environment.is_link),
-    "spaced-path": narrowed("unsure", lambda _, path: " " in os.path.basename(path)),
-    "text-file": narrowed("file", lambda _, path: path.endswith(_TEXT_ENDINGS)),
+    "existing-file": narrowed(Path, "file", Environment.exists),
+    "symlink": narrowed(Path, "path", Environment.is_link),
+    "spaced-path": narrowed(Path, "unsure", lambda _, path: " " in os.path.basename(path)),
+    "text-file": narrowed(Path, "file", lambda _, path: path.endswith(_TEXT_ENDINGS)),
 }

@@ -57,7 +57,7 @@ def _value_text(matcher: Matcher, at: int) -> str:
     return matcher.keys[at] or matcher.words[at].text.lower()
 
 
-def number(matcher: Matcher, at: int) -> Iterator[Match]:
+def number(matcher: Matcher, at: int) -> Iterator[Match[int]]:
     key = _value_text(matcher, at)
     head, *groups = key.split(",")
     tens, _, ones = key.partition("-")
@@ -85,7 +85,7 @@ def decimal(matcher: Matcher, at: int) -> Iterator[Match]:
         yield at + 1, _COST, text
 
 
-def ordinal(matcher: Matcher, at: int) -> Iterator[Match]:
+def ordinal(matcher: Matcher, at: int) -> Iterator[Match[int]]:
     key = matcher.keys[at]
     if key in (names := _ORDINALS.split()):
         yield at + 1, _COST, names.index(key) + 1
@@ -93,20 +93,24 @@ def ordinal(matcher: Matcher, at: int) -> Iterator[Match]:
         yield at + 1, _COST, int(key[:-2])
 
 
-def up_to(matcher: Matcher, at: int) -> Iterator[Match]:
+def up_to(matcher: Matcher, at: int) -> Iterator[Match[tuple[int, ...]]]:
     """The numbers from 1 to this one, as "the first 3 columns" means them."""
-    return ((end, cost, tuple(range(1, n + 1))) for end, cost, n in matcher.read("number", at) if 0 < n < 100)
+    return (
+        (end, cost, tuple(range(1, n + 1)))
+        for end, cost, n in matcher.read_as(int, "number", at)
+        if 0 < n < 100
+    )
 
 
-def number_range(matcher: Matcher, at: int) -> Iterator[Match]:
+def number_range(matcher: Matcher, at: int) -> Iterator[Match[tuple[int, ...]]]:
     """Each number of "2 to 4"."""
-    for middle, cost, first in matcher.read("number", at):
-        for end, _, last in matcher.read("number", middle + 1) if matcher.keys[middle] in _TO else ():
+    for middle, cost, first in matcher.read_as(int, "number", at):
+        for end, _, last in matcher.read_as(int, "number", middle + 1) if matcher.keys[middle] in _TO else ():
             if 0 < first < last < 100:
                 yield end, cost, tuple(range(first, last + 1))
 
 
-def port(matcher: Matcher, at: int) -> Iterator[Match]:
+def port(matcher: Matcher, at: int) -> Iterator[Match[int]]:
     text = _value_text(matcher, at).removeprefix(":")
     if _is_digits(text) and 0 < int(text) < 65536:
         yield at + 1, _COST, int(text)
@@ -140,7 +144,7 @@ def locks_folders(mode: str) -> bool:
     return not has_right
 
 
-def duration(matcher: Matcher, at: int, is_age: bool = False) -> Iterator[Match]:
+def duration(matcher: Matcher, at: int, is_age: bool = False) -> Iterator[Match[int]]:
     """In seconds. A month is 30 days and a year 365. As an age, "6m" may be minutes or months."""
     if matcher.keys[at] in ("minute", "hour", "day", "week", "fortnight", "month", "year"):
         yield at + 1, _COST, _amount(1, _SECONDS[matcher.keys[at]])
@@ -166,10 +170,10 @@ def _amount(count: float, unit: int) -> int:
     return seconds
 
 
-def _measure(matcher: Matcher, at: int, units: Mapping[str, int]) -> Iterator[Match]:
+def _measure(matcher: Matcher, at: int, units: Mapping[str, int]) -> Iterator[Match[int]]:
     text = _value_text(matcher, at)
     unit = text.lstrip("0123456789.")
-    amounts = [(end, float(value)) for end, _, value in matcher.read("decimal", at)]
+    amounts = [(end, float(str(value))) for end, _, value in matcher.read("decimal", at)]
     if text in ("a", "an"):
         amounts.append((at + 1, 1.0))
     elif text == "half":
@@ -186,19 +190,21 @@ def _measure(matcher: Matcher, at: int, units: Mapping[str, int]) -> Iterator[Ma
             yield end, _COST, _amount(value, units[unit])
 
 
-def measure_range(matcher: Matcher, at: int, units: Mapping[str, int] = _SECONDS) -> Iterator[Match]:
+def measure_range(
+    matcher: Matcher, at: int, units: Mapping[str, int] = _SECONDS
+) -> Iterator[Match[tuple[int, ...]]]:
     """The lower and the higher of two amounts. In "1 and 5 MB", the one unit is that of both."""
     low, dash, high = matcher.keys[at].partition("-")
     if dash and _is_digits(low) and _is_digits(high) and (each := units.get(matcher.keys[at + 1])):
         yield at + 2, 2 * _COST, tuple(sorted((_amount(int(low), each), _amount(int(high), each))))
-    firsts = [(end, value, True) for end, _, value in _measure(matcher, at, units)]
-    firsts += [(end, float(value), False) for end, _, value in matcher.read("decimal", at)]
-    for middle, first, has_unit in firsts:
+    firsts: list[tuple[int, float]] = [(end, value) for end, _, value in _measure(matcher, at, units)]
+    firsts += [(end, float(str(value))) for end, _, value in matcher.read("decimal", at)]
+    for middle, first in firsts:
         is_bounded = matcher.keys[middle : middle + 3] == ["but", "less", "than"]
         if is_bounded or matcher.keys[middle] in ("and", "to", "-"):
             for end, cost, second in _measure(matcher, middle + (3 if is_bounded else 1), units):
-                least = first if has_unit else _amount(first, units[_unit_of(matcher, end)])
-                if has_unit or least < 100 * second:  # "500 and 1GB" leaves out another unit
+                least = first if isinstance(first, int) else _amount(first, units[_unit_of(matcher, end)])
+                if isinstance(first, int) or least < 100 * second:  # "500 and 1GB" leaves out another unit
                     yield end, 2 * cost, tuple(sorted((least, second)))
 
 

@@ -14,6 +14,7 @@ from ai_cli.translation.mapper.meaning.values import (
     ShellText,
     Slots,
     all_slots,
+    listed,
 )
 from ai_cli.translation.mapper.slots.names import narrowed, where
 from ai_cli.translation.mapper.slots.paths import looks_like_path
@@ -24,13 +25,13 @@ _BEFORE_WORD = ("the", "this", "that", "containing", "contain", "contains", "wit
 _NAMES = ("names", "filenames", "paths", "list", "ones", "duplicates", "entries", "items", "values")
 
 
-def _output(matcher: Matcher, at: int) -> Iterator[Match]:
+def _output(matcher: Matcher, at: int) -> Iterator[Match[Reading]]:
     """What another command prints: named by its noun, or left by the clause before."""
     yield from _earlier_output(matcher, at)
     yield from _named_output(matcher, at, matcher.nouns)
 
 
-def _named_output(matcher: Matcher, at: int, nouns: list[Form]) -> Iterator[Match]:
+def _named_output(matcher: Matcher, at: int, nouns: list[Form]) -> Iterator[Match[Reading]]:
     # A noun may start with its own input, as in "a.txt without its header". That is then a plain one.
     plain = list(_plain_bytes(matcher, at))
     inputs = {"bytes": plain, "input": list(_as_text(matcher, plain))}
@@ -45,7 +46,7 @@ def _named_output(matcher: Matcher, at: int, nouns: list[Form]) -> Iterator[Matc
     yield from ((end, cost + 2 * bool(value.pattern.comes_last), value) for end, cost, value in found)
 
 
-def _earlier_output(matcher: Matcher, at: int) -> Iterator[Match]:
+def _earlier_output(matcher: Matcher, at: int) -> Iterator[Match[Reading]]:
     if earlier := matcher.earlier.output:
         yield at, 1, earlier
         # After a list, "the count" is yet to be worked out.
@@ -91,7 +92,7 @@ def _listed(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def _subject(matcher: Matcher, at: int) -> Iterator[Match]:
     """Output that is about something other than files and their text."""
-    for end, cost, reading in matcher.read("output", at):
+    for end, cost, reading in matcher.read_as(Reading, "output", at):
         if reading.pattern.category not in ("files", "text") and reading is not matcher.earlier.output:
             yield end, cost, reading
 
@@ -144,7 +145,7 @@ def _text_or_file(matcher: Matcher, at: int) -> Iterator[Match]:
             yield at + 1, 0, Reading(matcher.library.role("command-output"), {"plain": command})
         return
     is_text = _is_plain_text(matcher, at)
-    for end, cost, text in matcher.read("quoted" if is_text else "prose", at):
+    for end, cost, text in matcher.read_as(str, "quoted" if is_text else "prose", at):
         echo = Reading(matcher.library.role("echo"), {"text": text})
         yield end, 2 * VALUE_COST if is_text else cost, echo
     for end, cost, path in () if is_text else matcher.read("file", at):
@@ -196,13 +197,13 @@ def _several_files(matcher: Matcher, at: int) -> Iterator[Match]:
         return
     if not any(key in parts for key in before):
         return
-    for end, cost, files in matcher.read("several-files", at):
+    for end, cost, files in matcher.read_as(Selection, "several-files", at):
         if files.type == "file" and all(later != end for later, _, _ in matcher.read("file", at)):
             is_apart = "each" in matcher.keys[at:end]
-            slots = {"files": files, "apart": is_apart}
+            slots: Slots = {"files": files, "apart": is_apart}
             yield end, cost + _SOURCE_COST, Reading(matcher.library.role("cat-set"), slots)
     for end, cost, paths in matcher.read("files", at + (matcher.keys[at] == "files")):
-        if len(paths) > 1:
+        if len(listed(paths)) > 1:
             slots = {"file": paths, "apart": False}
             end += matcher.keys[end] in ("combined", "together")
             yield end, cost + _SOURCE_COST, Reading(matcher.library.role("cat"), slots)
@@ -215,10 +216,6 @@ def selections_in(reading: Reading, earlier: Reading | None = None) -> Iterator[
             yield value
         elif isinstance(value, Reading) and value is not earlier:
             yield from selections_in(value, earlier)
-
-
-def name_globs(files: Selection) -> list[str]:
-    return [glob for test in files.tests if test.kind in ("name", "iname") for glob in test.arguments]
 
 
 def reads_several(reading: Reading, earlier: Reading | None) -> bool:
@@ -268,20 +265,22 @@ SLOT_TYPES: dict[str, SlotType] = {
     "unclear-output": _unclear_output,
     "subject": _subject,
     "listed": _listed,
-    "name-list": narrowed("listed", lambda _, stage: stage.pattern.names),
+    "name-list": narrowed(Reading, "listed", lambda _, stage: stage.pattern.names),
     "named-column": where("listed", lambda matcher, at: matcher.read("heading", at)),
     # Not a list of files, of which "copy" would mean the files themselves.
-    "text-output": narrowed("listed", lambda _, stage: stage.pattern.category == "text"),
+    "text-output": narrowed(Reading, "listed", lambda _, stage: stage.pattern.category == "text"),
     # The names of some files, where the files themselves can't be meant.
     "file-list": where(
         "found-files", lambda matcher, at: matcher.keys[at] in ("names", "paths", "filenames")
     ),
-    "found-files": narrowed("output", lambda _, stage: stage.pattern.finds),
+    "found-files": narrowed(Reading, "output", lambda _, stage: stage.pattern.finds),
     "bytes": _bytes,
     "input": lambda matcher, at: _as_text(matcher, matcher.read("bytes", at)),
     "headed": _headed,
     # Not a file, which the words could as well ask to edit.
-    "stage-input": narrowed("input", lambda _, value: isinstance(value, Reading)),
+    "stage-input": lambda matcher, at: matcher.read_as(Reading, "input", at),
     # "The largest file" goes before the same words as a set to be added up.
-    "extreme-file": narrowed("selection", lambda _, it: it.type == "file" and it.order and it.limit == 1, -1),
+    "extreme-file": narrowed(
+        Selection, "selection", lambda _, it: it.type == "file" and it.order and it.limit == 1, -1
+    ),
 }

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from ai_cli.translation.mapper.grammar.matcher import FILLER, Match, Matcher, SlotType
+from ai_cli.translation.mapper.grammar.matcher import FILLER, Match, Matcher, SlotType, of_class
+from ai_cli.translation.mapper.meaning.selection import Selection
 from ai_cli.translation.mapper.slots.names import RESERVED, where
 
 _QUALITIES, _STATES = "words:refusals.quality", "words:refusals.state"
@@ -31,14 +32,14 @@ def _fewest(matcher: Matcher, at: int) -> Iterator[Match[str]]:
 
 def _modifier(matcher: Matcher, at: int) -> Iterator[Match[str]]:
     """Words that say the same on either side of a path: they name no other, and no destination."""
-    for end, cost, text in matcher.read("clause", at):
+    for end, cost, text in matcher.read_as(str, "clause", at):
         if {"to", "into", "as", "it"}.isdisjoint(matcher.keys[at:end]) and not matcher.read("path", end - 1):
             yield end, cost, text
 
 
 def _placeable(matcher: Matcher, at: int) -> Iterator[Match[str]]:
     """A clause that a place can follow. After "move a.txt to old", it would be taken for that of old."""
-    for end, cost, text in matcher.read("clause", at):
+    for end, cost, text in matcher.read_as(str, "clause", at):
         keys = matcher.keys[at:end]
         has_destination = "to" in keys or "into" in keys
         if not (has_destination and any(matcher.read("terms:wording.carry", n) for n in range(at, end))):
@@ -54,7 +55,7 @@ def _bare_verb(matcher: Matcher, at: int) -> Iterator[Match[str]]:
 
 def _bare_set(matcher: Matcher, at: int) -> Iterator[Match[str]]:
     """As "all .pyc files". A place, a condition or an exception might hold for a second set too."""
-    for end, _, files in matcher.read_past_filler("selection", at):
+    for end, _, files in of_class(Selection, matcher.read_past_filler("selection", at)):
         is_bare = (RESERVED - FILLER - {"all", "every"}).isdisjoint(matcher.keys[at:end])
         is_plain = files.tests and not (files.exclusions or files.order)
         if is_bare and is_plain and matcher.keys[end - 1] in _SET_NOUNS:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ai_cli.translation.intent.words import split
 from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher, SlotType
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.values import BareText
+from ai_cli.translation.mapper.meaning.values import BareText, Path, Value, listed
 from ai_cli.translation.mapper.slots.names import is_among, narrowed, several, where
 
 _SEPARATORS = {"csv": ",", "tsv": "\t", "/etc/passwd": ":", "/etc/group": ":"}
@@ -56,7 +56,7 @@ def are_numbers(words: list[str]) -> bool:
 
 def cell(matcher: Matcher, at: int) -> Iterator[Match]:
     """What a column is compared with. A bare word that no cell holds may describe a value instead."""
-    for end, cost, value in matcher.read("text", at):
+    for end, cost, value in matcher.read_as(str, "text", at):
         key = matcher.keys[at]
         paths = [word.text for word in matcher.words if word.text.lower().endswith(_TABLES)]
         text = "\n".join(matcher.env.text_of(path) for path in paths) if key else ""
@@ -84,8 +84,8 @@ def heading(matcher: Matcher, at: int) -> Iterator[Match]:
     if at < len(matcher.words) and (headings := matcher.read("headings", 0)):
         word = matcher.words[at].text.lower()
         for name in (word, word.removesuffix("s"), word.removesuffix("ies") + "y"):
-            if headings[0][2].count(name) == 1:
-                yield at + 1, _COST, Heading(headings[0][2].index(name) + 1)
+            if listed(headings[0][2]).count(name) == 1:
+                yield at + 1, _COST, Heading(listed(headings[0][2]).index(name) + 1)
                 return
 
 
@@ -93,8 +93,12 @@ def restated(matcher: Matcher, at: int) -> Iterator[Match]:
     """A column that is given twice over, as in "the amount column (the 4th)". The two must agree."""
     for middle, cost, first in matcher.read("words:text.one-column", at):
         for end, more, second in matcher.read_past_filler("words:text.column-again", middle):
-            if end > middle and dict(first)["column"] == (column := dict(second)["column"]):
+            if end > middle and isinstance(column := _column_in(second), int) and column == _column_in(first):
                 yield end, cost + more, Heading(column)
+
+
+def _column_in(filled: Value) -> Value:
+    return filled["column"] if isinstance(filled, dict) else None
 
 
 def item(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -113,7 +117,7 @@ def headings(matcher: Matcher, at: int) -> Iterator[Match]:
     named = {word.text for word in split(matcher.request) if word.text.lower().endswith(_TABLES)}
     tables = [rows for path in named if (rows := _rows(path, matcher.env))]
     if len(tables) == 1:
-        yield at, 0, tables[0][0]
+        yield at, 0, tuple(tables[0][0])
 
 
 def has_word(text: str, word: str) -> bool:
@@ -158,14 +162,18 @@ def is_key(word: str, value: str, path: str, env: Environment) -> bool:
 def setting(matcher: Matcher, at: int) -> Iterator[Match]:
     """A key that a settings file of the request sets: "change port to 80" is no change of the word."""
     kind = "types:text_shapes.settings-file"
-    files = [path for here in range(len(matcher.words)) for _, _, path in matcher.read(kind, here)]
-    for end, _, key in matcher.read("name", at):
+    files = [path for here in range(len(matcher.words)) for _, _, path in matcher.read_as(str, kind, here)]
+    for end, _, key in matcher.read_as(str, "name", at):
         if matcher.keys[at] and any(_values_of(key, matcher.env.text_of(path)) for path in files):
             yield end, 0, key
 
 
 def bare_text(matcher: Matcher, at: int) -> Iterator[Match]:
-    return ((end, cost, BareText(text)) for end, cost, text in matcher.read("text", at) if matcher.keys[at])
+    return (
+        (end, cost, BareText(text))
+        for end, cost, text in matcher.read_as(str, "text", at)
+        if matcher.keys[at]
+    )
 
 
 def _parsed(text: str) -> object:
@@ -243,7 +251,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "json-item": json_item,
     "json-value": json_value,
     "json-string": where("text", lambda matcher, at: not matcher.keys[at].startswith(("[", "{"))),  # as [a,b]
-    "table": narrowed("file", lambda env, path: has_header(path, env), -1),
+    "table": narrowed(Path, "file", lambda env, path: has_header(path, env), -1),
     "cell": cell,
     "one-of-column": where("named-column", _is_singular, -1),
     "headings": headings,
