@@ -23,7 +23,7 @@ def check() -> list[str]:
     return [
         f"{pattern.file}: pattern {pattern.id.removeprefix('user/')}: {problem}"
         for pattern in loaded.patterns()
-        if pattern.id.startswith("user/")
+        if pattern.is_users
         for problem in examples.problems(pattern, loaded)
     ]
 

@@ -17,6 +17,7 @@ from ai_cli.translation.mapper.grammar.library import MEANING, Form, Library
 from ai_cli.translation.mapper.grammar.nodes import ANY_ORDER, CHOICE, CLASS, SLOT, Branches, Indexed
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.plan import Earlier
+from ai_cli.translation.mapper.meaning.selection import Selection
 from ai_cli.translation.mapper.meaning.values import Path, Slots, Term, Value, as_a
 
 if TYPE_CHECKING:
@@ -141,8 +142,20 @@ class Matcher:
         return found
 
     def read_as(self, cls: type[_Value], kind: str, at: int) -> list[Match[_Value]]:
-        """As `read`, for the values of one class."""
+        """As `read`, for the values of one class. The next four do that for the usual classes."""
         return of_class(cls, self.read(kind, at))
+
+    def paths(self, kind: str, at: int) -> list[Match[Path]]:
+        return of_class(Path, self.read(kind, at))
+
+    def texts(self, kind: str, at: int) -> list[Match[str]]:
+        return of_class(str, self.read(kind, at))
+
+    def sets(self, kind: str, at: int) -> list[Match[Selection]]:
+        return of_class(Selection, self.read(kind, at))
+
+    def terms(self, kind: str, at: int) -> list[Match[Term]]:
+        return of_class(Term, self.read(kind, at))
 
     def ends(self, word_class: str, at: int) -> dict[int, int]:
         """Where a word class can end, and at what cost. Not past filler, which a form passes over itself."""
@@ -192,9 +205,9 @@ class Matcher:
     def _read_by_regex(self, at: int, expression: str, keywords: Container[str] | None) -> list[Match]:
         """`keywords` are those that fit the expression, if they are few."""
         if self.keys[at] == "it":
-            meant = self.read_as(Path, "earlier-path", at)
+            meant = self.paths("earlier-path", at)
             return [(end, cost, str(path)) for end, cost, path in meant if _fits_by_ending(expression, path)]
-        for end, cost, text in self.read_as(str, "word", at):
+        for end, cost, text in self.texts("word", at):
             if looks_remote(text) and self.env.exists(text.partition("/")[0]):
                 text = f"./{text}"
             if keywords is not None and self.library.is_plain_keyword(text):
@@ -234,12 +247,8 @@ class Matcher:
             elif node[0] == CLASS:
                 for at, (cost, bound) in states.items():
                     for end, more, inner in self.read(node[1], at):
-                        _keep(
-                            after,
-                            end,
-                            cost + more,
-                            (*bound, *inner.items()) if isinstance(inner, dict) else bound,
-                        )
+                        filled = (*bound, *inner.items()) if isinstance(inner, dict) else bound
+                        _keep(after, end, cost + more, filled)
             elif node[0] == SLOT:
                 for at, (cost, bound) in states.items():
                     for end, more, value in self.read(node[2], at):

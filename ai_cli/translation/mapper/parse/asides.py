@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from itertools import combinations
 
 from ai_cli.translation.mapper.grammar.matcher import FILLER, Matcher
-from ai_cli.translation.mapper.meaning.values import Term
 
 _MOST_ASIDES = 3
 _TURNS_ROUND = ("not", "no", "non", "never", "without", "except", "but", "or", "only", "nor", "unless", "if")
@@ -31,7 +30,7 @@ def _asides(matcher: Matcher) -> Iterator[_Aside]:
     while at < len(matcher.words):
         before = [key for key in matcher.keys[:at] if key not in FILLER]
         is_turned = before[-1:] and before[-1] in _TURNS_ROUND
-        found = [] if is_turned else [match for table in tables for match in matcher.read_as(Term, table, at)]
+        found = [] if is_turned else [match for table in tables for match in matcher.terms(table, at)]
         if not found:
             at += 1
             continue

@@ -120,6 +120,7 @@ class _Slot:
         self.traits = self.value.pattern.traits if isinstance(self.value, Reading) else frozenset[str]()
         items = () if isinstance(self.value, Reading | Selection) else listed(self.value)
         self.texts: list[str] = [it if isinstance(it, Path) else commands.as_text(it, env) for it in items]
+        self.columns = only(int, slots.get("column"))
         self.text = self.texts[0] if self.texts else ""
         self.is_several = len(self.texts) > 1 or "*" in self.text
 
@@ -238,9 +239,7 @@ _RELATIONS: dict[str, Callable[[_Slot, str], object]] = {
     "contains": lambda s, other: other in s.text,
     "endswith": lambda s, other: os.path.splitext(s.text)[1] == "." + other,
     "exceeds": lambda s, other: float(s.text) > float(other),
-    "has-cell": lambda s, other: any(
-        other in tables.cells_of(s.text, n, s.env) for n in only(int, s.slots["column"])
-    ),
+    "has-cell": lambda s, other: any(other in tables.cells_of(s.text, n, s.env) for n in s.columns),
     "holds": lambda s, other: any(is_within(s.env.absolute(other), s.env.absolute(it)) for it in s.texts),
     "lists": lambda s, other: other and other in s.env.text_of(s.text).splitlines(),
     "mentions": lambda s, other: tables.has_word(s.env.text_of(s.text), other),

@@ -100,9 +100,8 @@ def _with(clause: Clause, choice: str) -> Clause:
 def _named_sources(reading: Reading) -> list[Path]:
     """Empty if they are a set or a glob."""
     values = [value for slot in reading.pattern.does.sources for value in listed(reading.slots.get(slot))]
-    return (
-        only(Path, *values) if all(isinstance(it, Path) and not isinstance(it, Glob) for it in values) else []
-    )
+    paths = [path for path in only(Path, *values) if not isinstance(path, Glob)]
+    return paths if len(paths) == len(values) else []
 
 
 def _is_taken_by_folder(clause: Clause) -> bool:

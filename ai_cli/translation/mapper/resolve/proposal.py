@@ -42,9 +42,8 @@ def resolved(clauses: list[Clause]) -> list[Clause]:
     clauses = list(states.with_states(clauses))
     done: list[Clause] = []
     for clause in scope.with_one_meaning(clauses):
-        done.append(
-            destinations.with_destination(clause._replace(env=disk.after(done[-1]) if done else clause.env))
-        )
+        env = disk.after(done[-1]) if done else clause.env
+        done.append(destinations.with_destination(clause._replace(env=env)))
     return done
 
 

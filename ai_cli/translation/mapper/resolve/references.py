@@ -89,12 +89,10 @@ def _files_left(files: Selection, clause: Clause) -> Selection | None:
     return files if is_kept else None
 
 
-def _antecedents(
-    clause: Clause, referent: Value, source: Path | None, made: Path | None
-) -> tuple[Antecedent, ...]:
+def _antecedents(clause: Clause, it: Value, source: Path | None, made: Path | None) -> tuple[Antecedent, ...]:
     """Where a step leaves two paths, what is then done with "it" may rule out one."""
     meanings: dict[Path, frozenset[str]]
-    about = referent if isinstance(referent, Path) else None
+    about = it if isinstance(it, Path) else None
     if about and (not made or clause.action == "extract"):
         meanings = {about: _ANY}
     elif not made:
@@ -153,11 +151,7 @@ def _earlier_path(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def _earlier_archive(matcher: Matcher, at: int) -> Iterator[Match]:
     """It costs less than any file does, since the contents of an archive are not its bytes."""
-    return (
-        (end, cost - 2, p)
-        for end, cost, p in matcher.read_as(Path, "earlier-path", at)
-        if p.endswith(_ARCHIVES)
-    )
+    return ((end, cost - 2, p) for end, cost, p in matcher.paths("earlier-path", at) if p.endswith(_ARCHIVES))
 
 
 def _by_noun(matcher: Matcher, at: int, is_new: bool) -> Iterator[Match]:

@@ -4,12 +4,7 @@ import os
 
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.plan import Clause
-from ai_cli.translation.mapper.meaning.values import (
-    Declined,
-    NewPath,
-    Reading,
-    only,
-)
+from ai_cli.translation.mapper.meaning.values import Declined, NewPath, Reading, only
 from ai_cli.translation.mapper.render import steps, ways
 from ai_cli.translation.mapper.render.commands import as_text, describe
 

@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING
 from ai_cli.core.paths import is_within
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.plan import Clause
-from ai_cli.translation.mapper.meaning.values import (
-    Path,
-)
+from ai_cli.translation.mapper.meaning.values import Path
 
 if TYPE_CHECKING:
     from ai_cli.safety.simulation import Simulation

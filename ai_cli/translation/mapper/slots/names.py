@@ -7,12 +7,7 @@ from ai_cli.translation.mapper.grammar.library import Library
 from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
 from ai_cli.translation.mapper.grammar.verbs import is_third_person
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.values import (
-    Described,
-    Value,
-    WholeWord,
-    listed,
-)
+from ai_cli.translation.mapper.meaning.values import Described, Value, WholeWord, listed
 
 PRONOUNS = frozenset(("it", "them", "those", "these", "that", "this", "there"))
 # Words that shape a sentence. Taking one for a name would lose what it says.
@@ -194,7 +189,7 @@ def _is_no_file(matcher: Matcher, at: int) -> bool:
 
 
 def whole_word(matcher: Matcher, at: int) -> Iterator[Match]:
-    for end, cost, value in matcher.read_as(str, "text", at):
+    for end, cost, value in matcher.texts("text", at):
         if value.replace("_", "").isalnum():
             yield end, cost - 1, WholeWord(value)
 
@@ -241,7 +236,7 @@ def phrase(matcher: Matcher, at: int) -> Iterator[Match]:
 def message(matcher: Matcher, at: int) -> Iterator[Match]:
     """A `phrase`. Without quotes, what reads as a next step may as well be more of the message."""
     last = len(matcher.words)
-    for end, cost, text in matcher.read_as(str, "phrase", at):
+    for end, cost, text in matcher.texts("phrase", at):
         joiners = matcher.read("words:words.joiner", end) if matcher.keys[at] else ()
         if any(matcher.read("words:git.message-verb", start) for start, _, _ in joiners):
             ends = (end, cost, text), (last, cost, matcher.typed(at, last))
@@ -262,7 +257,7 @@ def _is_host(text: str) -> bool:
 
 
 def variable(matcher: Matcher, at: int) -> Iterator[Match]:
-    for end, cost, value in matcher.read_as(str, "word", at):
+    for end, cost, value in matcher.texts("word", at):
         if (bare := value.removeprefix("$").strip("{}")).isidentifier() and bare.isascii():
             yield end, cost, bare
 

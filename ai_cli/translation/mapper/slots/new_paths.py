@@ -6,7 +6,7 @@ from itertools import pairwise, product
 
 from ai_cli.shell.quoting import looks_remote
 from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher, SlotType
-from ai_cli.translation.mapper.meaning.values import NewPath, Path, listed
+from ai_cli.translation.mapper.meaning.values import NewPath, listed
 from ai_cli.translation.mapper.slots.names import (
     describes,
     is_among,
@@ -43,7 +43,7 @@ def new_path(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def new_file(matcher: Matcher, at: int) -> Iterator[Match]:
     """A new path that is plainly a file's: it has an extension, or is called a file."""
-    for end, cost, value in matcher.read_as(Path, "newpath", at):
+    for end, cost, value in matcher.paths("newpath", at):
         is_file = "." in os.path.basename(value).rstrip(".") or "file" in matcher.keys[max(at - 2, 0) : at]
         is_file |= os.path.basename(os.path.dirname(value)) in ("bin", "sbin") and not value.endswith("/")
         old = matcher.words[at - 2].text if at > 2 else ""  # as in "copy Makefile to Makefile2"
@@ -73,7 +73,7 @@ def new_name(matcher: Matcher, at: int) -> Iterator[Match]:
 def saved_file(matcher: Matcher, at: int) -> Iterator[Match]:
     """A new file, also with no extension if it plainly is a name: `SHA256SUMS`, `file_list`."""
     yield from matcher.read("newfile", at)
-    for end, cost, value in matcher.read_as(Path, "newpath", at):
+    for end, cost, value in matcher.paths("newpath", at):
         is_name = not matcher.keys[at] or "/" in value or "_" in value or (value.isupper() and len(value) > 4)
         if is_name and not (value.endswith("/") or matcher.env.is_folder(value)):
             yield end, cost, value
@@ -106,9 +106,7 @@ def braced(matcher: Matcher, at: int) -> Iterator[Match]:
 def numbered(matcher: Matcher, at: int) -> Iterator[Match]:
     """The new paths of "day1.txt to day7.txt", whose names differ only in one number."""
     if matcher.keys[at] != "\n" and matcher.keys[at + 1] in ("to", "through"):
-        for (_, _, first), (end, cost, last) in product(
-            *(matcher.read_as(Path, "newpath", n) for n in (at, at + 2))
-        ):
+        for (_, _, first), (end, cost, last) in product(*(matcher.paths("newpath", n) for n in (at, at + 2))):
             if names := _from_to(first, last):
                 yield end, cost, names
 
@@ -125,7 +123,7 @@ def _from_to(first: str, last: str) -> tuple[NewPath, ...]:
 
 def nested_folder(matcher: Matcher, at: int) -> Iterator[Match]:
     """A new path that the words after it show to be a folder's: "create src/api and put a.py in it"."""
-    for end, cost, value in matcher.read_as(Path, "newpath", at):
+    for end, cost, value in matcher.paths("newpath", at):
         is_filled = any(pair in (("in", "it"), ("into", "it")) for pair in pairwise(matcher.keys[end:]))
         if value.endswith("/") or (is_filled and "/" in value and "." not in os.path.basename(value)):
             yield end, cost, value
@@ -133,7 +131,7 @@ def nested_folder(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def name_or_extension(matcher: Matcher, at: int) -> Iterator[Match]:
     """The extension in "rename a.txt to csv", which could also be the whole name."""
-    for end, _, ending in matcher.read_as(str, "extension", at):
+    for end, _, ending in matcher.texts("extension", at):
         word, old = matcher.words[at].text, _file_before(matcher, at)
         is_usual = is_extension(matcher.library, matcher.keys[at].removeprefix("."))
         is_open = is_usual and word != ".env" and os.path.splitext(old)[1] not in ("", word)
@@ -144,7 +142,7 @@ def name_or_extension(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def name_or_folder(matcher: Matcher, at: int) -> Iterator[Match]:
     """The new name in "move run.sh to run" or "to README", which could also be a new folder's."""
-    for end, cost, path in matcher.read_as(Path, "newpath", at):
+    for end, cost, path in matcher.paths("newpath", at):
         stem = os.path.splitext(os.path.basename(old := _file_before(matcher, at)))[0]
         is_open = matcher.env.is_file(old) and (os.path.basename(path) == stem or path.isupper())
         question = f'Is {path} a new name or a folder? Say "as {path}", or write {path}/.'
@@ -155,7 +153,7 @@ def name_or_folder(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def _file_before(matcher: Matcher, at: int) -> str:
     """The file that is named just before the preposition, or nothing."""
-    files = (match for start in range(at - 1) for match in matcher.read_as(Path, "file", start))
+    files = (match for start in range(at - 1) for match in matcher.paths("file", start))
     return next((path for end, _, path in files if end == at - 1), "")
 
 

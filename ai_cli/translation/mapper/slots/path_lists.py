@@ -6,17 +6,7 @@ from typing import NamedTuple
 
 from ai_cli.translation.mapper.grammar.matcher import Match, Matcher, SlotType, of_class
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.meaning.values import (
-    Folder,
-    Glob,
-    Implied,
-    Inside,
-    Path,
-    Value,
-    listed,
-    only,
-)
+from ai_cli.translation.mapper.meaning.values import Folder, Glob, Implied, Inside, Path, Value, listed, only
 from ai_cli.translation.mapper.slots.names import is_among, narrowed, stand_apart
 from ai_cli.translation.mapper.slots.paths import (
     FOLDER_NOUNS,
@@ -203,7 +193,7 @@ def _are_files(env: Environment, paths: tuple[Value, ...]) -> bool:
 
 def media_set(matcher: Matcher, at: int) -> Iterator[Match]:
     """A set of pictures, videos, sound or PDFs."""
-    for end, cost, files in matcher.read_as(Selection, "targets", at):
+    for end, cost, files in matcher.sets("targets", at):
         if any(test.globs and _are_media(matcher, test.globs) for test in files.tests):
             yield end, cost, files
 

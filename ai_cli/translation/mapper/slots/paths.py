@@ -6,15 +6,7 @@ from collections.abc import Iterator
 from ai_cli.shell.quoting import looks_remote
 from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType, of_class
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.values import (
-    Either,
-    Folder,
-    Glob,
-    Implied,
-    Inside,
-    Path,
-    Term,
-)
+from ai_cli.translation.mapper.meaning.values import Either, Folder, Glob, Implied, Inside, Path
 from ai_cli.translation.mapper.slots.names import (
     RESERVED,
     describes,
@@ -172,12 +164,12 @@ def folders_after(matcher: Matcher, at: int) -> list[Match[Path]]:
 
 def path(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
     """A `one-path`, also in a folder that is named after it, or a path of an earlier clause."""
-    yield from (meant := matcher.read_as(Path, "earlier-path", at))
+    yield from (meant := matcher.paths("earlier-path", at))
     if meant and matcher.keys[at] == "backup":
         return  # "the backup" that was just made, and not a folder of that name
     if _has_another_name(matcher, at):
         return
-    for end, cost, name in matcher.read_as(Path, "one-path", at):
+    for end, cost, name in matcher.paths("one-path", at):
         yield end, cost, name
         end += 2 * (matcher.keys[end : end + 2] in (["that", "is"], ["which", "is"]))
         end += matcher.keys[end] in ("located", "residing") and matcher.keys[end + 1] != "from"
@@ -209,10 +201,10 @@ def _in_folder(matcher: Matcher, at: int, preposition: int, name: Path) -> Itera
 
 def file(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
     """A path that is not a folder, with or without the word "file"."""
-    found = list(matcher.read_as(Path, "path", at))
+    found = list(matcher.paths("path", at))
     for start, cost, _ in matcher.read("words:words.a-file", at):
         endings = [_ENDINGS.get(key.partition("-")[0], "") for key in matcher.keys[at:start]]
-        for end, more, value in matcher.read_as(Path, "path", start):
+        for end, more, value in matcher.paths("path", start):
             if all(map(value.lower().endswith, endings)):
                 found.append((end, cost + more, value))
     for end, cost, value in found:
@@ -229,11 +221,11 @@ def folder(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
     if places and keys[at + 1] in FOLDER_NOUNS and not env.exists(matcher.words[at].text):
         return  # "my home folder" is not ./home
     if _has_another_name(matcher, at) and is_among(matcher.library, keys[at], "purpose"):
-        yield from matcher.read_as(Path, "folder", at + 1)
+        yield from matcher.paths("folder", at + 1)
     start = at + 1 + (keys[at + 1] in ("named", "called")) if keys[at] in FOLDER_NOUNS else at
     if start > at and is_among(matcher.library, keys[start], "view") and not env.is_folder(keys[start]):
         return
-    found = matcher.read_as(Path, "path", start) + matcher.read_as(Path, "earlier-path", at) * (start > at)
+    found = matcher.paths("path", start) + matcher.paths("earlier-path", at) * (start > at)
     for end, cost, value in found or _bare_folder(matcher, start):
         is_called_folder = start > at or keys[end] in FOLDER_NOUNS
         is_file_name = "." in os.path.basename(value)[1:]
@@ -253,7 +245,7 @@ def folder(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
 def _described_place(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
     """As "my home directory". "A temporary folder" is not the machine's, nor is one that is given a name."""
     env = matcher.env
-    for end, cost, term in matcher.read_as(Term, "terms:words.place", at):
+    for end, cost, term in matcher.terms("terms:words.place", at):
         is_another = is_indefinite(matcher, at) or matcher.keys[end] in ("named", "called")
         if is_another or any(env.is_folder(word.text) for word in matcher.words[at:end]):  # such as ./temp
             continue
@@ -299,12 +291,12 @@ def _is_known(matcher: Matcher, at: int, end: int, cost: int) -> bool:
 
 def known_folder(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
     """A folder, but not a bare word that names nothing here, as in "what is in my crontab"."""
-    return (match for match in matcher.read_as(Path, "folder", at) if _is_known(matcher, at, *match[:2]))
+    return (match for match in matcher.paths("folder", at) if _is_known(matcher, at, *match[:2]))
 
 
 def one_folder(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
     """A folder, but not "the project" or "the whole system", which take in all that lies below."""
-    for end, cost, value in matcher.read_as(Path, "folder", at):
+    for end, cost, value in matcher.paths("folder", at):
         is_whole = any(is_among(matcher.library, key, "whole") for key in matcher.keys[at:end])
         if not (isinstance(value, Implied) and is_whole) or matcher.keys[end - 1] in (*FOLDER_NOUNS, "root"):
             yield end, cost, value
@@ -312,15 +304,15 @@ def one_folder(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
 
 def likely_folder(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
     """An existing folder, or a missing path with a slash and no extension."""
-    yield from matcher.read_as(Path, "existing-folder", at)
-    for end, cost, value in matcher.read_as(Path, "known-folder", at):
+    yield from matcher.paths("existing-folder", at)
+    for end, cost, value in matcher.paths("known-folder", at):
         if "/" in value and not matcher.env.exists(value):
             yield end, cost + 1, value
 
 
 def folder_name(matcher: Matcher, at: int) -> Iterator[Match[str]]:
     """The name of a folder here, or of one that many projects have. It stands for any folder of that name."""
-    for end, cost, value in matcher.read_as(Path, "existing-folder", at):
+    for end, cost, value in matcher.paths("existing-folder", at):
         if not isinstance(value, Implied) and "/" not in value.rstrip("/"):
             yield end, cost, value.rstrip("/")
     for end, cost, _ in matcher.read("words:selection.usual-folder", at):
@@ -339,7 +331,7 @@ def any_path(matcher: Matcher, at: int) -> Iterator[Match]:
     if matcher.keys[at] == "them" and type(referent) is tuple:
         yield at + 1, 0, tuple(path if isinstance(path, Glob) else Path(path) for path in referent)
     yield from matcher.read("file", at)
-    for end, cost, value in matcher.read_as(Path, "folder", at):
+    for end, cost, value in matcher.paths("folder", at):
         is_called_folder = not FOLDER_NOUNS.isdisjoint(matcher.keys[at:end])
         if isinstance(value, Implied):
             if is_called_folder:  # "the project" and "the system" are places to look in, not things to act on
@@ -348,7 +340,7 @@ def any_path(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, Folder(value)
         elif "/" in value or matcher.env.exists(value):
             yield end, cost, value
-    for end, cost, value in matcher.read_as(Path, "glob", at):
+    for end, cost, value in matcher.paths("glob", at):
         if not os.path.basename(value).startswith((".*", ".?")):  # which would take .git
             yield end, cost, value
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from ai_cli.translation.mapper.grammar.matcher import Match, Matcher, SlotType
 from ai_cli.translation.mapper.slots.names import several
 
+_Numbers = tuple[int, ...]
 _COST = 2
 _TO = ("to", "through", "-")
 _SMALL = (
@@ -93,16 +94,13 @@ def ordinal(matcher: Matcher, at: int) -> Iterator[Match[int]]:
         yield at + 1, _COST, int(key[:-2])
 
 
-def up_to(matcher: Matcher, at: int) -> Iterator[Match[tuple[int, ...]]]:
+def up_to(matcher: Matcher, at: int) -> Iterator[Match[_Numbers]]:
     """The numbers from 1 to this one, as "the first 3 columns" means them."""
-    return (
-        (end, cost, tuple(range(1, n + 1)))
-        for end, cost, n in matcher.read_as(int, "number", at)
-        if 0 < n < 100
-    )
+    counts = matcher.read_as(int, "number", at)
+    return ((end, cost, tuple(range(1, n + 1))) for end, cost, n in counts if 0 < n < 100)
 
 
-def number_range(matcher: Matcher, at: int) -> Iterator[Match[tuple[int, ...]]]:
+def number_range(matcher: Matcher, at: int) -> Iterator[Match[_Numbers]]:
     """Each number of "2 to 4"."""
     for middle, cost, first in matcher.read_as(int, "number", at):
         for end, _, last in matcher.read_as(int, "number", middle + 1) if matcher.keys[middle] in _TO else ():
@@ -192,7 +190,7 @@ def _measure(matcher: Matcher, at: int, units: Mapping[str, int]) -> Iterator[Ma
 
 def measure_range(
     matcher: Matcher, at: int, units: Mapping[str, int] = _SECONDS
-) -> Iterator[Match[tuple[int, ...]]]:
+) -> Iterator[Match[_Numbers]]:
     """The lower and the higher of two amounts. In "1 and 5 MB", the one unit is that of both."""
     low, dash, high = matcher.keys[at].partition("-")
     if dash and _is_digits(low) and _is_digits(high) and (each := units.get(matcher.keys[at + 1])):

@@ -145,7 +145,7 @@ def _text_or_file(matcher: Matcher, at: int) -> Iterator[Match]:
             yield at + 1, 0, Reading(matcher.library.role("command-output"), {"plain": command})
         return
     is_text = _is_plain_text(matcher, at)
-    for end, cost, text in matcher.read_as(str, "quoted" if is_text else "prose", at):
+    for end, cost, text in matcher.texts("quoted" if is_text else "prose", at):
         echo = Reading(matcher.library.role("echo"), {"text": text})
         yield end, 2 * VALUE_COST if is_text else cost, echo
     for end, cost, path in () if is_text else matcher.read("file", at):
@@ -197,7 +197,7 @@ def _several_files(matcher: Matcher, at: int) -> Iterator[Match]:
         return
     if not any(key in parts for key in before):
         return
-    for end, cost, files in matcher.read_as(Selection, "several-files", at):
+    for end, cost, files in matcher.sets("several-files", at):
         if files.type == "file" and all(later != end for later, _, _ in matcher.read("file", at)):
             is_apart = "each" in matcher.keys[at:end]
             slots: Slots = {"files": files, "apart": is_apart}
@@ -241,13 +241,8 @@ def spread(reading: Reading, each_file: Pattern, earlier: Reading | None) -> Rea
             continue
         if "apart" not in value.slots:
             slots[name] = inner = spread(value, each_file, earlier)
-            stage = inner.slots.get("stage") if inner.pattern is each_file else None
-            if (
-                isinstance(stage, PerFile)
-                and inner.slots["apart"]
-                and name == "in"
-                and stage.reading.pattern.pools
-            ):
+            stage = inner.slots.get("stage") if inner.pattern is each_file and name == "in" else None
+            if isinstance(stage, PerFile) and inner.slots["apart"] and stage.reading.pattern.pools:
                 # In "count the distinct words in each file", the counting is for each too.
                 outer = PerFile(Reading(reading.pattern, slots | {name: stage.reading}))
                 return Reading(each_file, inner.slots | {"stage": outer})

@@ -32,14 +32,14 @@ def _fewest(matcher: Matcher, at: int) -> Iterator[Match[str]]:
 
 def _modifier(matcher: Matcher, at: int) -> Iterator[Match[str]]:
     """Words that say the same on either side of a path: they name no other, and no destination."""
-    for end, cost, text in matcher.read_as(str, "clause", at):
+    for end, cost, text in matcher.texts("clause", at):
         if {"to", "into", "as", "it"}.isdisjoint(matcher.keys[at:end]) and not matcher.read("path", end - 1):
             yield end, cost, text
 
 
 def _placeable(matcher: Matcher, at: int) -> Iterator[Match[str]]:
     """A clause that a place can follow. After "move a.txt to old", it would be taken for that of old."""
-    for end, cost, text in matcher.read_as(str, "clause", at):
+    for end, cost, text in matcher.texts("clause", at):
         keys = matcher.keys[at:end]
         has_destination = "to" in keys or "into" in keys
         if not (has_destination and any(matcher.read("terms:wording.carry", n) for n in range(at, end))):

@@ -56,7 +56,7 @@ def are_numbers(words: list[str]) -> bool:
 
 def cell(matcher: Matcher, at: int) -> Iterator[Match]:
     """What a column is compared with. A bare word that no cell holds may describe a value instead."""
-    for end, cost, value in matcher.read_as(str, "text", at):
+    for end, cost, value in matcher.texts("text", at):
         key = matcher.keys[at]
         paths = [word.text for word in matcher.words if word.text.lower().endswith(_TABLES)]
         text = "\n".join(matcher.env.text_of(path) for path in paths) if key else ""
@@ -162,18 +162,14 @@ def is_key(word: str, value: str, path: str, env: Environment) -> bool:
 def setting(matcher: Matcher, at: int) -> Iterator[Match]:
     """A key that a settings file of the request sets: "change port to 80" is no change of the word."""
     kind = "types:text_shapes.settings-file"
-    files = [path for here in range(len(matcher.words)) for _, _, path in matcher.read_as(str, kind, here)]
-    for end, _, key in matcher.read_as(str, "name", at):
+    files = [path for here in range(len(matcher.words)) for _, _, path in matcher.texts(kind, here)]
+    for end, _, key in matcher.texts("name", at):
         if matcher.keys[at] and any(_values_of(key, matcher.env.text_of(path)) for path in files):
             yield end, 0, key
 
 
 def bare_text(matcher: Matcher, at: int) -> Iterator[Match]:
-    return (
-        (end, cost, BareText(text))
-        for end, cost, text in matcher.read_as(str, "text", at)
-        if matcher.keys[at]
-    )
+    return ((end, cost, BareText(text)) for end, cost, text in matcher.texts("text", at) if matcher.keys[at])
 
 
 def _parsed(text: str) -> object:

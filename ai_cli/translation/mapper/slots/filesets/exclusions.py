@@ -20,7 +20,7 @@ from ai_cli.translation.mapper.slots.paths import is_glob
 
 def spared(matcher: Matcher, at: int) -> Iterator[Match]:
     """One thing after "except": a path, a glob, a kind, or files with an adjective."""
-    for end, cost, path in matcher.read_as(Path, "anypath", at):
+    for end, cost, path in matcher.paths("anypath", at):
         # In "except a.txt in docs", the narrower reading is of all in docs. "." would spare everything.
         if isinstance(path, Inside) or path in (".", "./"):
             continue
@@ -43,11 +43,11 @@ def spared(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def included(matcher: Matcher, at: int) -> Iterator[Match]:
     """One thing after "including": a file, a glob or a kind."""
-    for end, cost, path in matcher.read_as(Path, "file", at):
+    for end, cost, path in matcher.paths("file", at):
         if not (isinstance(path, Inside) and matcher.env.exists(os.path.basename(path))):
             is_kind = is_extension(matcher, path) and not matcher.env.exists(path)
             yield end, cost, Test("name", ("*" + path,)) if is_kind else Test("at", (path,))
-    for end, cost, glob in matcher.read_as(Path, "glob", at):
+    for end, cost, glob in matcher.paths("glob", at):
         if "/" not in glob:
             yield end, cost, Test("name", (glob,))
     for end, cost, found in _described(matcher, at):

@@ -25,22 +25,16 @@ _LITTER = (
 
 
 def _only(kind: str, holds: Callable[[Selection], object], cost: int = 0) -> SlotType:
-    return lambda matcher, at: (
-        (end, n + cost, s) for end, n, s in matcher.read_as(Selection, kind, at) if holds(s)
-    )
+    return lambda matcher, at: ((end, n + cost, s) for end, n, s in matcher.sets(kind, at) if holds(s))
 
 
 def _altered(kind: str, alter: Callable[[Selection], Selection]) -> SlotType:
-    return lambda matcher, at: (
-        (end, cost, alter(found)) for end, cost, found in matcher.read_as(Selection, kind, at)
-    )
+    return lambda matcher, at: ((end, cost, alter(found)) for end, cost, found in matcher.sets(kind, at))
 
 
 def _to_change(kind: str) -> SlotType:
     return lambda matcher, at: (
-        (end, cost, s._replace(changes=True))
-        for end, cost, s in matcher.read_as(Selection, kind, at)
-        if not s.is_vague
+        (end, cost, s._replace(changes=True)) for end, cost, s in matcher.sets(kind, at) if not s.is_vague
     )
 
 
@@ -66,36 +60,30 @@ def several_files(matcher: Matcher, at: int) -> Iterator[Match]:
     if at > 1 and matcher.keys[at - 2] in ("need", "want", "like") and matcher.keys[at - 1] in ("a", "an"):
         return
     ones = {end for end, _, draft in matcher.read_as(Draft, "draft", at) if draft.is_one}
-    for end, cost, found in matcher.read_as(Selection, "selection", at):
+    for end, cost, found in matcher.sets("selection", at):
         if end not in ones or (at and matcher.keys[end - 1] != "file"):
             yield end, cost, found
 
 
 def folder_set(matcher: Matcher, at: int) -> list[Match]:
     """Folders that are each meant, as "every" or "each" tells."""
-    is_each = matcher.keys[at] in ("each", "every", "all")
-    return (
-        [match for match in matcher.read_as(Selection, "targets", at) if match[2].type == "folder"]
-        if is_each
-        else []
-    )
+    found = matcher.sets("targets", at) if matcher.keys[at] in ("each", "every", "all") else []
+    return [match for match in found if match[2].type == "folder"]
 
 
 def folder_files(matcher: Matcher, at: int) -> Iterator[Match]:
     """A folder that stands for all the files in it, as in "count the lines in src"."""
-    for end, cost, folder in matcher.read_as(Path, "known-folder", at):
+    for end, cost, folder in matcher.paths("known-folder", at):
         if matcher.env.is_folder(folder) or not FOLDER_NOUNS.isdisjoint(matcher.keys[at:end]):
             git = Test("under", (".git",))
             yield end, cost + _COST, Selection((Path(folder),), "file", exclusions=(git,))
-    for end, cost, folder in (
-        matcher.read_as(Path, "likely-folder", at) if "recursively" in matcher.keys else ()
-    ):
+    for end, cost, folder in matcher.paths("likely-folder", at) if "recursively" in matcher.keys else ():
         yield end, cost + _COST, Selection((Path(folder),), "file")
 
 
 def folder_or_files(matcher: Matcher, at: int) -> Iterator[Match]:
     """In "make the docs read-only", the name of a folder may stand for its files."""
-    for end, cost, folder in matcher.read_as(Path, "existing-folder", at):
+    for end, cost, folder in matcher.paths("existing-folder", at):
         is_plural = end == at + 1 and folder.endswith("s") and matcher.keys[at - 1] == "the"
         if is_plural and matcher.env.either("The folder, or its files?", False, True):
             yield end, cost - 1, Selection((Path(folder),), "file", changes=True)
@@ -103,7 +91,7 @@ def folder_or_files(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def scripts(matcher: Matcher, at: int) -> Iterator[Match]:
     """The scripts of a folder, which is what "make scripts executable" is about."""
-    for end, _, folder in matcher.read_as(Path, "existing-folder", at):
+    for end, _, folder in matcher.paths("existing-folder", at):
         files = [entry for entry in survey((folder,), matcher.env).entries if entry.is_file()]
         globs = [
             "*" + os.path.splitext(file.name)[1] if file.name.endswith(_SCRIPTS) else glob_literal(file.name)
@@ -121,9 +109,7 @@ def named_file(matcher: Matcher, at: int) -> Iterator[Match]:
     at += matcher.keys[at : at + 2] == ["regular", "file"]
     types: dict[str, FileType] = {"file": "file", "folder": "folder", "directory": "folder"}
     type = types.get(matcher.keys[at], "")
-    for end, cost, name in matcher.read_as(
-        str, "word", at + 1 + (matcher.keys[at + 1] == ",") if type else at
-    ):
+    for end, cost, name in matcher.texts("word", at + 1 + (matcher.keys[at + 1] == ",") if type else at):
         if (
             "/" not in name
             and matcher.keys[end - 1] not in _FACTS
@@ -142,9 +128,9 @@ def any_files(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def code(matcher: Matcher, at: int) -> Iterator[Match]:
     """A language that stands for its files, as in "lines of python in src"."""
-    for end, cost, term in matcher.read_as(Term, "terms:selection_kinds.kind", at):
+    for end, cost, term in matcher.terms("terms:selection_kinds.kind", at):
         start = end + (matcher.keys[end] == "are") + (matcher.keys[end : end + 2] == ["are", "there"])
-        for later, more, found in matcher.read_as(Selection, "any-files", start):
+        for later, more, found in matcher.sets("any-files", start):
             yield later, cost + more, found._replace(tests=(test_of(term), *found.tests))
 
 
@@ -163,7 +149,7 @@ def same_folder(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def place(matcher: Matcher, at: int) -> Iterator[Match]:
     """Folders that are named before their selection, as in "search docs for PDFs"."""
-    for end, cost, term in matcher.read_as(Term, "terms:selection.place", at):
+    for end, cost, term in matcher.terms("terms:selection.place", at):
         yield end, cost, Qualifiers((("", term),))
 
 
@@ -183,7 +169,7 @@ def bracketed(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def command(matcher: Matcher, at: int) -> Iterator[Match]:
     """A quoted command that a path can follow. One word is taken only if it is an installed program."""
-    for end, cost, text in matcher.read_as(str, "quoted", at):
+    for end, cost, text in matcher.texts("quoted", at):
         is_plain = text.strip() and set(text).isdisjoint(";&|<>#{}`\\\n")
         if is_plain and (" " in text.strip() or matcher.env.has_program(text)):
             yield end, cost, text.strip()

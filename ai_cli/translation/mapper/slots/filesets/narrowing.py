@@ -185,12 +185,10 @@ def _with_setting(selection: Selection, name: str, values: list[Value]) -> Selec
             return selection._replace(min_depth=int(first))
         case "order" if selection.order in ("", order := ORDERS[first.removeprefix("top-")]):
             return selection._replace(order=order, is_top=selection.is_top or order != first)
-        case "limit" | "skip" if values[0] and not (selection.limit or selection.skip):
-            return (
-                selection._replace(limit=int(first))
-                if name == "limit"
-                else selection._replace(skip=int(first))
-            )
+        case "limit" if values[0] and not (selection.limit or selection.skip):
+            return selection._replace(limit=int(first))
+        case "skip" if values[0] and not (selection.limit or selection.skip):
+            return selection._replace(skip=int(first))
         case "nocase" if (tests := tuple(map(in_any_case, selection.tests))) != selection.tests or any(
             test.kind == "iname" for test in tests
         ):

@@ -26,9 +26,7 @@ def clauses(matcher: Matcher, at: int) -> Iterator[Match]:
             if link == "except" and matcher.keys[start].startswith("recurs"):
                 continue  # "excluding all files, recursively" says nothing against subfolders
             is_paused = "," in matcher.keys[here - 1 : start]
-            for end, more, term in (
-                match for table in _TABLES for match in matcher.read_as(Term, table, start)
-            ):
+            for end, more, term in (match for table in _TABLES for match in matcher.terms(table, start)):
                 starts_anew = link == "or" and matcher.keys[start] in ("that", "which")
                 meaning = _attachment(so_far, "or-else" if starts_anew else link, term)
                 more += 1

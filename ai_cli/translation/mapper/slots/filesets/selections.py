@@ -39,7 +39,7 @@ class Draft(NamedTuple):
 
 
 def _terms(matcher: Matcher, table: str, at: int) -> list[Match[Term]]:
-    return matcher.read_as(Term, f"terms:selection.{table}", at)
+    return matcher.terms(f"terms:selection.{table}", at)
 
 
 def _words(matcher: Matcher, name: str, at: int) -> list[Match]:
@@ -48,7 +48,7 @@ def _words(matcher: Matcher, name: str, at: int) -> list[Match]:
 
 def kind(matcher: Matcher, at: int) -> Iterator[Match]:
     """What stands before "files": an extension, a glob, a word such as "python", or a name."""
-    for end, cost, term in matcher.read_as(Term, "terms:selection_kinds.kind", at):
+    for end, cost, term in matcher.terms("terms:selection_kinds.kind", at):
         # "The archive folder" is one of that name, and "archive the files" is an order.
         if matcher.keys[end] not in _FOLDERS and matcher.keys[end - 1] not in FILLER:
             yield end, cost, test_of(term)
@@ -116,7 +116,7 @@ def unlike(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def kind_noun(matcher: Matcher, at: int) -> Iterator[Match]:
     """A kind that needs no "files" after it, such as "pictures" and "PDFs"; or one that has it."""
-    for end, cost, term in matcher.read_as(Term, "terms:selection_kinds.kind-noun", at):
+    for end, cost, term in matcher.terms("terms:selection_kinds.kind-noun", at):
         yield end, cost, test_of(term)
     key = matcher.keys[at]
     before = matcher.keys[at - 1]
@@ -303,7 +303,7 @@ def _is_definite(draft: Draft) -> bool:
 
 def targets(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
     """A selection to be changed must leave no doubt about how many files are meant."""
-    for end, cost, found in matcher.read_as(Selection, "selection", at):
+    for end, cost, found in matcher.sets("selection", at):
         # In "list the files in logs and delete the old ones", the second set may lie within the first.
         may_be_part = matcher.earlier.output and not (found.inherited or found.roots)
         if not (found.is_vague or may_be_part):
