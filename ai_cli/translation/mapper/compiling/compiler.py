@@ -367,10 +367,8 @@ class _Compiler:
         declared = (state for pattern in self._patterns.values() for state in pattern.sets)
         known = {FILES_CHANGED, EDITED, *(state.partition(" ")[0] for state in declared)}
         for pattern in self._patterns.values():
-            if (
-                unknown := {state.partition(" ")[0] for state in (*pattern.not_after, *pattern.clears)}
-                - known
-            ):
+            used = {state.partition(" ")[0] for state in (*pattern.not_after, *pattern.clears)}
+            if unknown := used - known:
                 name = pattern.id.removeprefix("user/")
                 raise UsageError(f"{pattern.file}: pattern {name}: no pattern sets the state {min(unknown)}")
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Action
 from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.meaning.values import Path, Reading, edits_its_file, listed, paths_in
+from ai_cli.translation.mapper.meaning.values import Path, Reading, edits_its_file, listed, only, paths_in
 
 
 class Clause(NamedTuple):
@@ -24,7 +24,7 @@ class Clause(NamedTuple):
         does, slots = self.reading.pattern.does, self.reading.slots
         if not does.sources:
             return [path for path in paths_in(slots) if path != self.destination]
-        return paths_in({name: slots[name] for name in does.sources if name in slots})
+        return only(Path, *map(slots.get, does.sources))
 
     @property
     def selection(self) -> Selection | None:

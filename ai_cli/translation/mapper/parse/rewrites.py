@@ -156,13 +156,11 @@ class Frontier:
 
     def sentences(self, budget: int) -> Iterator[Sentence]:
         """The cheapest first, including those that `expand` adds meanwhile."""
-        seen: set[Sentence] = set()
+        seen: set[Sentence | None] = set()
         while self._heap and len(seen) < budget:
             _, order, sentence, rest = heappop(self._heap)
-            if (
-                sentence
-                and (key := sentence._replace(cost=0, steps=(), notes=(), is_rewritten=False)) not in seen
-            ):
+            key = sentence and sentence._replace(cost=0, steps=(), notes=(), is_rewritten=False)
+            if sentence and key not in seen:
                 seen.add(key)
                 yield sentence
             self._push(order, rest)

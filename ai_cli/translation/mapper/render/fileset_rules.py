@@ -34,7 +34,7 @@ def final_selection(reading: Reading, env: Environment) -> Selection | None:
 
 
 def with_full_selection(pattern: Pattern, slots: Slots, env: Environment) -> Slots:
-    """Completes a command's selection by the rest of its clause and by the files at hand."""
+    """The slots, with their selection completed by the rest of the clause and by the files at hand."""
     if pattern.does.action not in ("query", "opaque"):
         slots = {
             name: _meant(value, env) if isinstance(value, Path) else value for name, value in slots.items()
@@ -124,11 +124,8 @@ def _check_possible(selection: Selection, env: Environment) -> None:
 
 def _lacks_birth_times(selection: Selection, env: Environment) -> bool:
     folders = list(filter(os.path.exists, map(env.absolute, selection.folders)))
-    if (
-        not folders
-        or hasattr(os.stat_result, "st_birthtime")
-        or not dialect_of(env.place.shell).uses_unix_tools
-    ):
+    has_unix_tools = dialect_of(env.place.shell).uses_unix_tools
+    if not (folders and has_unix_tools) or hasattr(os.stat_result, "st_birthtime"):
         return False
     import subprocess
 

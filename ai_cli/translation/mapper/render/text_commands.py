@@ -19,6 +19,7 @@ Call = list[str]  # its words, as they are written
 
 _JOINTS = r" && | \|\| |; "
 _QUOTED = r"""\$'(\\.|[^'\\])*'|'[^']*'|"(\\.|[^"\\])*"|\\.|\{\}"""
+_GROUP = r"\([^()]*\)|\{ [^{}]*; \}"  # with no other inside it
 _KEEP_LINES = {"cat", "head", "tail", "wc", "expand", "printf", "find", "xargs", "tee"}
 _MOVE_LINES = {"sort", "uniq", "tac", "shuf"}
 _END_LINES = {"grep", "awk", "sort", "uniq", "shuf", "cut", "paste", "comm", "join", "column"}
@@ -56,9 +57,7 @@ def adapted(command: str, files: Mapping[str, TextFile], keeps_endings: bool, en
 def _split(text: str, joint: str) -> list[str]:
     """The parts between the joints that are outside quotes and brackets, with each joint between them."""
     outline = re.sub(_QUOTED, lambda found: "_" * len(found[0]), text)
-    while (
-        flatter := re.sub(r"\([^()]*\)|\{ [^{}]*; \}", lambda found: "_" * len(found[0]), outline)
-    ) != outline:
+    while (flatter := re.sub(_GROUP, lambda found: "_" * len(found[0]), outline)) != outline:
         outline = flatter
     cuts = [0, *(at for found in re.finditer(joint, outline) for at in found.span()), len(text)]
     return [text[start:end] for start, end in pairwise(cuts)]
@@ -85,12 +84,10 @@ def _own_call(call: Call) -> tuple[Call, Call, Call]:
     """The call that gets the files of find or xargs, with the words before and after it. Else the whole."""
     if call[0] == "xargs" and "cat" in call:
         return call[: call.index("cat")], ["cat", "{}"], call[call.index("cat") + 1 :]
-    if call[0] != "find" or "{}" not in call:
+    if call[0] != "find" or "{}" not in call or "-exec" not in call:
         return [], call, []
-    start, end = (
-        (len(call) - call[::-1].index(word) for word in ("-exec", "{}")) if "-exec" in call else (0, 0)
-    )
-    return call[:start], call[start:end] or call, call[end:] if end else []
+    start, end = (len(call) - call[::-1].index(word) for word in ("-exec", "{}"))
+    return call[:start], call[start:end] or call, call[end:]
 
 
 def _is_many(word: str) -> bool:
@@ -309,8 +306,5 @@ def _ended(command: str, word: str, file: TextFile) -> str:
     if not file.unsure and command.startswith("printf '%s") and "|" not in _words(command):
         return command.replace("'", "'" + newline, 1)
     ending = f"printf '{newline}' >> {word}" if file.crlf else f"echo >> {word}"
-    return (
-        f'{{ [ -z "$(tail -c 1 {word})" ] || {ending}; }} && {command}'
-        if file.unsure
-        else f"{ending} && {command}"
-    )
+    ending = f'{{ [ -z "$(tail -c 1 {word})" ] || {ending}; }}' if file.unsure else ending
+    return f"{ending} && {command}"

@@ -40,11 +40,8 @@ def checked(reading: Reading, env: Environment, is_piped: bool) -> Reading:
         _check_replaced(said, source, env)
     if not is_piped and isinstance(target := said.get("in", said.get("files")), Path | Selection):
         _check_edited(reading, said, target, env)
-    if (
-        reading.pattern.does.action != "write"
-        or "copied" in said
-        or not (isinstance(to, Path) and env.text_of(to, 1))
-    ):
+    is_save = reading.pattern.does.action == "write" and "copied" not in said
+    if not (is_save and isinstance(to, Path) and env.text_of(to, 1)):
         return reading
     is_source = _is_source(reading, to, env)
     may_add = "may_add" in said or ("written" in said and to.endswith(".log"))
@@ -92,11 +89,8 @@ def _check_edited(reading: Reading, said: Slots, target: Path | Selection, env: 
     is_by_rows = "as_rows" in said and reading.pattern.traits.isdisjoint(("drops-header", "keeps-header"))
     if is_by_rows and isinstance(target, Path) and has_header(target, env):
         script, end = (as_text(said.get(name, ""), env) for name in ("script", "end"))
-        if (
-            script.lstrip("'").startswith(("1d", "1,"))
-            or "!d" in script
-            or ("kept" in said and end != "head")
-        ):
+        cuts_first = script.lstrip("'").startswith(("1d", "1,")) or "!d" in script
+        if cuts_first or ("kept" in said and end != "head"):
             raise Declined('That would take the header too. Say "lines", or "delete rows where".', "header")
 
 

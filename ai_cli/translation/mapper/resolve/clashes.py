@@ -161,9 +161,8 @@ def _merges_in_powershell(clause: Clause, simulation: "Simulation") -> bool:
     """cp adds to a folder that is there, while PowerShell's form for skipping leaves out all of it."""
     reading, env = clause
     into = reading.slots.get(reading.pattern.does.into)
-    if dialect_of(env.place.shell).family != "powershell" or not (
-        isinstance(into, Path) and env.is_folder(into)
-    ):
+    is_powershell = dialect_of(env.place.shell).family == "powershell"
+    if not (is_powershell and isinstance(into, Path) and env.is_folder(into)):
         return False
     folder = simulation.disk.resolve(env.absolute(into))
     return any(os.path.dirname(path) != folder for _, path in transfers.arrivals(simulation))

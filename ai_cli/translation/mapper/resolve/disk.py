@@ -5,7 +5,7 @@ from contextlib import suppress
 from ai_cli.core.paths import relative
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.plan import Clause
-from ai_cli.translation.mapper.meaning.values import Declined, Glob, NewPath, Path, listed
+from ai_cli.translation.mapper.meaning.values import Declined, Glob, NewPath, Path, only
 from ai_cli.translation.mapper.render import ways
 from ai_cli.translation.mapper.render.commands import as_text, describe
 from ai_cli.translation.mapper.render.steps import render
@@ -61,7 +61,6 @@ def _declared(clause: Clause) -> list[str]:
     (pattern, slots), env = clause
     made = [env.absolute(result) + "/" * result.endswith("/")] if (result := result_of(clause)) else []
     for name, value in slots.items():
-        for path in listed(value):
-            if isinstance(path, Path if name == pattern.makes else NewPath):
-                made.append(env.absolute(path) + "/" * (name == pattern.makes or _takes_folder(clause)))
+        for path in only(Path if name == pattern.makes else NewPath, value):
+            made.append(env.absolute(path) + "/" * (name == pattern.makes or _takes_folder(clause)))
     return made

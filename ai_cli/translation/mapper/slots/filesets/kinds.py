@@ -11,7 +11,7 @@ from ai_cli.translation.mapper.slots.filesets.narrowing import test_of
 from ai_cli.translation.mapper.slots.filesets.qualifiers import qualified
 from ai_cli.translation.mapper.slots.filesets.selections import Draft
 from ai_cli.translation.mapper.slots.filesets.survey import survey
-from ai_cli.translation.mapper.slots.names import several
+from ai_cli.translation.mapper.slots.names import narrowed, several
 from ai_cli.translation.mapper.slots.paths import FOLDER_NOUNS
 from ai_cli.translation.mapper.slots.sources import selections_in
 
@@ -25,7 +25,7 @@ _LITTER = (
 
 
 def _only(kind: str, holds: Callable[[Selection], object], cost: int = 0) -> SlotType:
-    return lambda matcher, at: ((end, n + cost, s) for end, n, s in matcher.sets(kind, at) if holds(s))
+    return narrowed(Selection, kind, lambda _, files: holds(files), cost)
 
 
 def _altered(kind: str, alter: Callable[[Selection], Selection]) -> SlotType:

@@ -47,7 +47,7 @@ class OfFolders(Test):
     """Spares folders by their name, and so no file of such a name."""
 
 
-def narrowed(selection: Selection, term: Term, link: str = "") -> Selection | None:
+def with_term(selection: Selection, term: Term, link: str = "") -> Selection | None:
     """`link` is how the words attach: plainly, or by `and`, `or`, `not` or `except`."""
     instructions = [text.split() for text in term.meaning.split(" & ")]
     tests = [_test(words, term.slots) for words in instructions if words[0] not in _SETTINGS]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ai_cli.translation.mapper.grammar.matcher import Match, Matcher
 from ai_cli.translation.mapper.meaning.selection import Selection
 from ai_cli.translation.mapper.meaning.values import Qualifiers, Term, as_a
-from ai_cli.translation.mapper.slots.filesets.narrowing import narrowed
+from ai_cli.translation.mapper.slots.filesets.narrowing import with_term
 
 _SUBJECTS = ("place", "name", "size", "age", "access", "content", "exception")  # the earlier wins a tie
 _TABLES = tuple(f"terms:selection.by-{subject}" for subject in _SUBJECTS)
@@ -78,7 +78,7 @@ def _attachment(so_far: _Clauses, link: str, term: Term) -> str | None:
 def with_clauses(selection: Selection, qualifiers: Qualifiers) -> Selection | None:
     result: Selection | None = selection
     for link, term in qualifiers.clauses:
-        result = result and narrowed(result, term, link)
+        result = result and with_term(result, term, link)
     return result
 
 

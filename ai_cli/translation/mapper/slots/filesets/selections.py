@@ -12,7 +12,7 @@ from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match,
 from ai_cli.translation.mapper.meaning import selection as sets
 from ai_cli.translation.mapper.meaning.selection import FILE_TYPES, HIDDEN, Selection, Test, all_of, any_of
 from ai_cli.translation.mapper.meaning.values import Path, Term, only
-from ai_cli.translation.mapper.slots.filesets.narrowing import excluding, in_any_case, narrowed, test_of
+from ai_cli.translation.mapper.slots.filesets.narrowing import excluding, in_any_case, test_of, with_term
 from ai_cli.translation.mapper.slots.filesets.qualifiers import clauses, qualified
 from ai_cli.translation.mapper.slots.filesets.survey import fits
 from ai_cli.translation.mapper.slots.names import RESERVED, several
@@ -147,7 +147,7 @@ def openings(matcher: Matcher, at: int) -> Iterator[tuple[int, int, Draft]]:
             if matcher.keys[here : here + 2] == ["empty", "the"]:
                 continue  # that is the verb
             for end, more, term in _terms(matcher, "adjective", here):
-                if selection := narrowed(draft.selection, term):
+                if selection := with_term(draft.selection, term):
                     drafts.setdefault(end, (cost + more, draft._replace(selection=selection)))
 
 
