@@ -1,16 +1,14 @@
 """What reading a request yields. Nothing here knows how a command is written."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeGuard, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeAlias, TypeGuard, TypeVar
 
 from ai_cli.translation.mapper.meaning.patterns import Pattern
 
-if TYPE_CHECKING:
-    from ai_cli.translation.mapper.meaning.selection import Selection, Test
-
 # What a slot can hold: None if the request left it empty, and a plain tuple for several values.
-_Files: TypeAlias = "Selection | Qualifiers | Test | list[Test] | Mapping[str, Value]"
-Value: TypeAlias = "str | int | Term | Reading | PerFile | _Files | tuple[Value, ...] | None"
+# A `Selection` and a `Test` are named tuples of such values, and so count as sequences.
+_Several: TypeAlias = "Sequence[Value] | Mapping[str, Value]"
+Value: TypeAlias = "str | int | Term | Reading | PerFile | Qualifiers | _Several | None"
 Slots = dict[str, "Value"]
 _Kind = TypeVar("_Kind")
 
