@@ -22,7 +22,7 @@ _STRUCTURE = """
 RESERVED = FILLER | PRONOUNS | frozenset(_STRUCTURE.split()) | {"\n"}
 _ENDS_PHRASE = frozenset(("and", "then", "but", "or", "except", "unless", "if", "without", "please", ",", ""))
 _INDEFINITE = ("a", "an")
-_Kind = TypeVar("_Kind", bound=Value)
+_Kind = TypeVar("_Kind")
 
 
 def is_among(library: Library, key: str, *classes: str) -> bool:
@@ -96,8 +96,12 @@ def narrowed(
     cls: type[_Kind], kind: str, fits: Callable[[Environment, _Kind], object], cost: int = 0
 ) -> SlotType:
     """The values of another type that pass a test. With a negative `cost`, they go before that type's."""
+
+    def passes(env: Environment, value: Value) -> object:
+        return isinstance(value, cls) and fits(env, value)
+
     return lambda matcher, at: (
-        (end, own + cost, it) for end, own, it in matcher.read_as(cls, kind, at) if fits(matcher.env, it)
+        (end, own + cost, it) for end, own, it in matcher.read(kind, at) if passes(matcher.env, it)
     )
 
 
