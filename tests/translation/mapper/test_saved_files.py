@@ -193,7 +193,7 @@ def test_a_failed_edit_fails_and_leaves_no_draft(words, content, work):
     assert {path.name: path.read_bytes() for path in work.iterdir()} == {"f.txt": content}
 
 
-@pytest.mark.parametrize("words", ["reverse the order of the lines in f.txt", "convert f.txt to uppercase"])
+@pytest.mark.parametrize("words", ["reverse the order of the lines in f.txt", "uppercase f.txt"])
 def test_a_stage_that_sounds_like_an_edit_says_that_it_prints(words, work):
     assert run(words, work, {"f.txt": WORDS})[1] == {}
     assert "only prints" in translate(words, Place.here()).explanation

@@ -81,6 +81,9 @@ def render(reading: Reading, env: Environment) -> Step:
     command = _adapted(step.command, files, keeps_endings(reading), env)
     skipped = (file.path for word, file in files.items() if word == "{}" and file.form == "UTF-16")
     warnings = (*step.warnings, *(f"{path} is UTF-16, and is left out" for path in skipped))
+    edited = selections_in(reading) if reading.pattern.does.action == "edit" and "{}" in files else ()
+    if links := [link for each in edited for link in text_files.links_left_out(each, env)]:
+        warnings += (f"links are left out, such as {links[0]}; name one to edit through it",)
     return step._replace(command=_leaving_no_draft(command, reading, env), warnings=warnings)
 
 

@@ -4,6 +4,7 @@ Patterns needn't know of CRLF, a missing last newline or a byte-order mark. Wher
 would trip over them, its input is cleaned on the way in, and what it writes gets the file's own form back.
 """
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
@@ -104,7 +105,8 @@ def _edited_in_place(
 ) -> str:
     count = next(at for at, word in enumerate(reversed(call)) if word not in files)
     sed, edits = call[: len(call) - count], []
-    for word in call[len(sed) :]:
+    # A file that is named twice, as through a link, is edited once.
+    for word in {_identity(files[it].path, env) or it: it for it in call[len(sed) :]}.values():
         file = files[word]
         if file.form and not before:
             raise file.refusal("edit it")
@@ -121,6 +123,12 @@ def _edited_in_place(
             edits.append(sed_edits.adapted(sed, word, file, _is_many(word), env))
     is_same = edits == [" ".join([*sed, word]) for word in call[len(sed) :]]
     return " ".join([*before, *(call if is_same else [" && ".join(edits)]), *after])
+
+
+def _identity(path: str, env: Environment) -> tuple[int, int] | None:
+    origin = env.origin(path)[0]
+    status = os.stat(origin) if os.path.isfile(origin) and origin == env.absolute(path) else None
+    return (status.st_dev, status.st_ino) if status else None
 
 
 def _as_appended(word: str, target: str, files: Mapping[str, TextFile], env: Environment) -> str:

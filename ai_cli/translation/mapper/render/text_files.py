@@ -88,6 +88,14 @@ def of_set(files: Selection, env: Environment, with_links: bool = False) -> Text
     return joined(each + [_ANY] * (env.is_changed or not is_whole or len(named) > MOST_OPENED))
 
 
+def links_left_out(files: Selection, env: Environment) -> list[str]:
+    """The links with a name of the set that lead to a file outside it, which an edit doesn't reach."""
+    named = [e for e in survey(files.roots, env, files.max_depth)[0] if may_match(e.name, files)]
+    reached = {os.path.realpath(e.path) for e in named if not e.is_symlink()}
+    links = (e.path for e in named if os.path.isfile(e.path) and os.path.realpath(e.path) not in reached)
+    return sorted(os.path.relpath(path, env.place.cwd) for path in links)
+
+
 def joined(files: list[TextFile]) -> TextFile:
     other = min((file for file in files if file.form), key=lambda it: it.form != "a PDF", default=TextFile())
     texts = [file for file in files if file.has_text and not file.form] or [TextFile()]

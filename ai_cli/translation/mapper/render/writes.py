@@ -57,7 +57,7 @@ def _check_stage(reading: Reading, source: Reading, is_piped: bool) -> None:
     if not is_piped and (file := source.slots.get("decodes")):
         raise Declined(f'{file} is not plain text. To get a changed copy, add "and save it to".', "binary")
     if "kept" in reading.slots and "apart" in source.slots:
-        raise Declined('I can cut one file at a time. Name one, or say "show".', "one-file")
+        raise Declined('I can change one file at a time. Name one, or say "show".', "one-file")
     if "of_things" in all_slots(reading.slots) and source.pattern.category == "files":
         raise Declined(
             'From the list, or from the disk? For the list, say "remove the lines".', "list-or-disk"
@@ -81,11 +81,19 @@ def _check_edited(reading: Reading, said: Slots, target: Path | Selection, env: 
         )
     if "spaces" in said and "inside" not in said and (isinstance(target, Selection) or " " in target):
         raise Declined('From names or contents? Say "from the names of" or "from inside".', "name-or-text")
+    if "may_be_name" in said and "kept" in said and "in_place" not in said and isinstance(target, Path):
+        name = os.path.basename(target)
+        if name != name.lower() and as_text(said["case"], env).endswith("lower:]'"):
+            raise Declined(f'Its name or its text? Say "rename", or "the text in {target}".', "name-or-text")
     if "kept" in said and "invert" not in said and isinstance(target, Path) and not env.is_changed:
         text, sought = env.text_of(target).lower(), str(said.get("text", said.get("start", "")))
         may_be_regex = not set(sought).isdisjoint("^$*[\\|") and reading.pattern.does.action == "query"
         if 0 < len(text) < _SMALL and sought.lower() not in text and not may_be_regex:
             raise Declined(f"No line of {target} has {sought}, so nothing would be left of it.", "emptied")
+        if 0 < len(text) < _SMALL and isinstance(length := said.get("length"), int) and "operator" in said:
+            signs = {"=><"[(len(line) > length) - (len(line) < length)] for line in text.splitlines()}
+            if signs.isdisjoint(as_text(said["operator"], env)):
+                raise Declined(f"No line of {target} has such a length, so none would be left.", "emptied")
     is_by_rows = "as_rows" in said and reading.pattern.traits.isdisjoint(("drops-header", "keeps-header"))
     if is_by_rows and isinstance(target, Path) and has_header(target, env):
         script, end = (as_text(said.get(name, ""), env) for name in ("script", "end"))

@@ -112,6 +112,8 @@ def _not_understood(matcher: Matcher, furthest: int) -> str:
     ]
     if unknown and matcher.keys[stop] not in RESERVED:
         return f"I didn't understand {', '.join(dict.fromkeys(unknown))}."
+    if 0 < furthest < len(words) and looks_like_path(file := words[stop].text) and matcher.env.exists(file):
+        return f'I didn\'t understand what to do with {file} in "{matcher.typed(0, len(words))}".'
     if furthest < len(words):
         return f'I didn\'t understand "{matcher.typed(stop, len(words))}".'
     if words[-1].key in RESERVED or len(words) == 1:

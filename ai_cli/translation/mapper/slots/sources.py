@@ -171,9 +171,10 @@ def _is_command(matcher: Matcher, at: int) -> bool:
 
 
 def _asks_for_output(matcher: Matcher, at: int) -> bool:
-    """As in 'the first line of "ls -l"'."""
-    keys = matcher.keys
-    return at > 1 and keys[at - 2] in ("line", "lines") and keys[at - 1] in ("of", "in", "from")
+    """As in 'the first line of "ls -l"' and 'grep root in "ps aux"'."""
+    if at < 2 or matcher.keys[at - 1] not in ("of", "in", "from"):
+        return False
+    return matcher.keys[at - 2] in ("line", "lines") or bool(matcher.read("types:text.report", at))
 
 
 def _is_plain_text(matcher: Matcher, at: int) -> bool:

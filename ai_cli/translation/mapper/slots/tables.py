@@ -163,9 +163,11 @@ def setting(matcher: Matcher, at: int) -> Iterator[Match]:
     """A key that a settings file of the request sets: "change port to 80" is no change of the word."""
     kind = "types:text_shapes.settings-file"
     files = [path for here in range(len(matcher.words)) for _, _, path in matcher.texts(kind, here)]
-    for end, _, key in matcher.texts("name", at):
-        if matcher.keys[at] and any(_values_of(key, matcher.env.text_of(path)) for path in files):
-            yield end, 0, key
+    for word in matcher.words[at : at + 1]:
+        # After "change", quotes make it a text.
+        may_be_key = matcher.request[word.start : word.end] == word.text or matcher.keys[at - 1] == "set"
+        if may_be_key and any(_values_of(word.text, matcher.env.text_of(path)) for path in files):
+            yield at + 1, 0, word.text
 
 
 def bare_text(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -208,8 +210,8 @@ def json_key(matcher: Matcher, at: int) -> Iterator[Match]:
         return
     first = matcher.words[at].text
     places = _paths_of(first, value) if _is_plain_key(first) else []
-    if len(places) == 1 and places != [first]:
-        yield at + 1, _NESTED_COST, places[0]
+    if places and places != [first]:
+        yield at + 1, _NESTED_COST, matcher.env.either(f"Which {first}?", *places[:4])
     is_set = not {"set", "change", "update"}.isdisjoint(matcher.keys[max(at - 2, 0) : at])  # and so no text
     keys = []
     for end, word in enumerate(matcher.words[at:], at + 1):
