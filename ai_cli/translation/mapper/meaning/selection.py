@@ -9,7 +9,18 @@ from ai_cli.translation.mapper.meaning.values import Path
 # What a command template can ask of a selection, as in `{files|whole}`.
 VIEWS = ("gathered", "whole", "below", "regular", "unlinked", "inside-first")
 
-Order = Literal["", "largest", "smallest", "newest", "oldest", "last-read", "first-read", "name"]
+Order = Literal[
+    "",
+    "largest",
+    "smallest",
+    "newest",
+    "oldest",
+    "last-read",
+    "first-read",
+    "last-created",
+    "first-created",
+    "name",
+]
 FileType = Literal["", "file", "folder", "link", "socket", "pipe", "block-device", "character-device"]
 ORDERS: dict[str, Order] = {name: name for name in get_args(Order)}
 FILE_TYPES: dict[str, FileType] = {name: name for name in get_args(FileType)}
@@ -18,6 +29,7 @@ RANKINGS = {
     "largest": ("size", True), "smallest": ("size", False),
     "newest": ("modified", True), "oldest": ("modified", False),
     "last-read": ("accessed", True), "first-read": ("accessed", False),
+    "last-created": ("created", True), "first-created": ("created", False),
 }  # fmt: skip
 TIME_UNITS = {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
 NOT_LETTER = "[![:alpha:]]"  # what stands beside a whole word in a name

@@ -51,7 +51,9 @@ def kept_variables(words: list[Word], command: str, env: Environment) -> list[st
         for name in () if env.exists(word.text) else re.findall(_VARIABLE, word.text):
             if name in command and name not in unquoted(command):
                 if not word.quoted and (name == "$$" or name in word.text.split("/")):
-                    raise Declined(f"Write out the value of {name}, or put it in quotes to mean that text.")
+                    raise Declined(
+                        f"Write out the value of {name}, or put it in quotes to mean that text.", "ambiguous"
+                    )
                 kept[name] = None
     return list(kept)
 

@@ -6,7 +6,15 @@ from ai_cli.core.paths import is_within
 from ai_cli.shell.dialects import dialect_of
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Pattern
-from ai_cli.translation.mapper.meaning.selection import EMPTY, HIDDEN, VIEWS, Selection, Test, leaves
+from ai_cli.translation.mapper.meaning.selection import (
+    EMPTY,
+    HIDDEN,
+    RANKINGS,
+    VIEWS,
+    Selection,
+    Test,
+    leaves,
+)
 from ai_cli.translation.mapper.meaning.values import (
     Declined,
     Either,
@@ -37,7 +45,8 @@ def with_full_selection(pattern: Pattern, slots: Slots, env: Environment) -> Slo
     """The slots, with their selection completed by the rest of the clause and by the files at hand."""
     if pattern.does.action not in ("query", "opaque"):
         slots = {
-            name: _meant(value, env) if isinstance(value, Path) else value for name, value in slots.items()
+            name: _meant(value, pattern, env) if isinstance(value, Path) else value
+            for name, value in slots.items()
         }
     if isinstance(out := slots.get("out"), Reading) and isinstance(to := slots.get("to"), Path):
         return slots | {"out": _not_reading(NewPath(to), out, env)}
@@ -52,7 +61,7 @@ def with_full_selection(pattern: Pattern, slots: Slots, env: Environment) -> Slo
     if selection.spares_folders and pattern.does.action in ("delete", "move", "copy", "archive"):
         selection = _without_folders(selection, env)
     if selection.changes:
-        selection = selection._replace(roots=tuple(_meant(root, env) for root in selection.roots))
+        selection = selection._replace(roots=tuple(_meant(root, pattern, env) for root in selection.roots))
     for path in selection.included:
         selection = _reaching(path, selection, env)
     _check_possible(selection, env)
@@ -68,8 +77,12 @@ def with_full_selection(pattern: Pattern, slots: Slots, env: Environment) -> Slo
     return slots | {name: binary_files.left_out(selection, template, slots, env)}
 
 
-def _meant(path: Path, env: Environment) -> Path:
-    if not (isinstance(path, Either) and env.is_folder(own := "." + path.rstrip("/"))):
+def _meant(path: Path, pattern: Pattern, env: Environment) -> Path:
+    if not isinstance(path, Either):
+        return path
+    if not env.is_folder(own := "." + path.rstrip("/")):
+        if pattern.does.action == "delete":
+            raise Declined(f"There is no such folder here. For the machine's, write {path}.", "which-folder")
         return path
     question = f"Is that {own} or {path}?" if own != "." else "The root of this project, or of the machine?"
     return env.either(question, Path(path), Path(own.removeprefix("./")))
@@ -116,10 +129,13 @@ def _check_possible(selection: Selection, env: Environment) -> None:
     for kind, (value, *_), *_ in leaves(selection.tests + selection.exclusions):
         if kind == "newer" and value.replace("/", "").isdecimal() and not env.exists(value):
             raise Declined(f"{value} is no date that I know. Write one as 2024-03-01.", "no-date")
-        if kind in ("age", "since") and value == "created" and _lacks_birth_times(selection, env):
-            raise Declined(
-                'This file system doesn\'t record when files were created. Say "modified".', "no-birth-time"
-            )
+    stamps = [
+        t.arguments[0] for t in leaves(selection.tests + selection.exclusions) if t.kind in ("age", "since")
+    ]
+    if "created" in (*stamps, *RANKINGS.get(selection.order, ())) and _lacks_birth_times(selection, env):
+        raise Declined(
+            'This file system doesn\'t record when files were created. Say "modified".', "no-birth-time"
+        )
 
 
 def _lacks_birth_times(selection: Selection, env: Environment) -> bool:
@@ -259,7 +275,9 @@ def _as_wholes(selection: Selection, env: Environment) -> Selection:
     if not selection.may_take_folders:
         return selection
     if not all(map(_names_whole, selection.tests)) and selection.max_depth != 1:
-        raise Declined("Folders go with all that they hold. Name them, or speak of the files inside.")
+        raise Declined(
+            'Folders go with all that they hold. Name them, or say "top-level folders" or "files".'
+        )
     names = (test for test in selection.exclusions if test.kind == "name")
     spares_files = any(Test("under", test.arguments) not in selection.exclusions for test in names)
     if not _spares_only_top_level(selection, env) or (selection.tests and spares_files):
@@ -335,7 +353,7 @@ def outside_git(selection: Selection) -> Selection:
     added = [test for test in selection.destination if test.kind == "at" or selection.max_depth != 1]
     texts = (*selection.roots, *(text for test in selection.tests for text in test.arguments))
     is_asked_for = any(".git" in text.split("/") for text in texts)
-    if (selection.changes or selection.skips_git) and not is_asked_for:
+    if (selection.changes or selection.skips_git) and not is_asked_for and selection.max_depth != 0:
         may_show = selection.type == "file" or selection.with_hidden or HIDDEN in selection.tests
         if not any(map(_rules_out_git, selection.tests)) and (selection.changes or not may_show):
             added.append(Test("name", (".git",)))

@@ -10,7 +10,8 @@ _PIECE = r"(?s)\\.|\[\^?\]?(?:\[:\w+:\]|[^\]])*\]|."
 def for_whole_path(regex: str, is_for_name: bool, changes: bool) -> str:
     if changes and not (regex.startswith(("^", ".*", ".+")) and regex.endswith(("$", ".*", ".+"))):
         raise Declined(
-            "Must that expression fit the whole name? Start it with ^ or .*, and end it with $ or .*"
+            "Must that expression fit the whole name? Start it with ^ or .*, and end it with $ or .*",
+            "ambiguous",
         )
     pieces = _pieces(regex)
     if is_for_name and "/" in pieces:

@@ -11,7 +11,7 @@ from ai_cli.translation.mapper.render import find
 
 _MOST_NAMED = 200
 _GNU_FIELDS = {"size": "%s", "modified": "%T@", "accessed": "%A@"}
-_BSD_FIELDS = {"size": "%z", "modified": "%m", "accessed": "%a"}
+_BSD_FIELDS = {"size": "%z", "modified": "%m", "accessed": "%a", "created": "%B"}
 _STAT_FIELDS = {"size": "st_size", "modified": "st_mtime_ns"}
 
 
@@ -34,7 +34,7 @@ def with_action(template: str, slot: str, selection: Selection, env: Environment
 def _in_order(action: str, selection: Selection, env: Environment) -> str:
     if not action:
         return _listed(selection, env)
-    if selection.order == "name" or env.dialect != "gnu":
+    if selection.order == "name" or RANKINGS[selection.order][0] not in _GNU_FIELDS or env.dialect != "gnu":
         raise Declined("I can list files in that order, but not act on them in it.")
     field = _GNU_FIELDS[RANKINGS[selection.order][0]]
     ranked = f" -printf '{field}\\t%p\\0' | sort -z {_sorted_and_cut(selection, '-zn')} | cut -zf2-"
@@ -54,9 +54,12 @@ def _listed(selection: Selection, env: Environment) -> str:
     if selection.order == "name":
         return " | sort"
     key = RANKINGS[selection.order][0]
-    keyed = f" -printf '{_GNU_FIELDS[key]}\\t%p\\n'"
     if env.dialect != "gnu":
         keyed = f" -exec stat -f '{_BSD_FIELDS[key]}%t%N' {{}} +"
+    elif key == "created":  # many builds of find can't print it
+        keyed = " -exec stat --printf '%.9W\\t%n\\n' {} +"
+    else:
+        keyed = f" -printf '{_GNU_FIELDS[key]}\\t%p\\n'"
     cut = "" if key == "size" and not selection.without_sizes else " | cut -f2-"
     return f"{keyed} | sort {_sorted_and_cut(selection, '-n')}{cut}"
 

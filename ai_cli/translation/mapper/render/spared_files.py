@@ -6,6 +6,7 @@ from ai_cli.shell.literals import glob_literal
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.selection import Selection, Test
 from ai_cli.translation.mapper.meaning.values import Declined
+from ai_cli.translation.mapper.slots.filesets.narrowing import OfFolders
 from ai_cli.translation.mapper.slots.filesets.survey import fits, survey
 
 _MOST_SEEN = 20_000
@@ -109,7 +110,7 @@ class _Sparer:
     def _by_name(self, test: Test) -> Test:
         """Names each file that the name may mean."""
         wanted, selection = test.arguments, self._selection
-        kin = [] if test.kind == "under" else _kin(wanted)
+        kin = [] if test.kind == "under" or isinstance(test, OfFolders) else _kin(wanted)
         found = [name for name in self._names if fits(name, (*wanted, *kin))]
         is_there = found or any(self._env.exists(f"{root}/{wanted[0]}") for root in selection.folders)
         if not is_there and test.kind != "under":

@@ -22,7 +22,7 @@ from ai_cli.translation.mapper.meaning.values import (
 )
 from ai_cli.translation.mapper.render import commands
 from ai_cli.translation.mapper.render.binary_files import NOT_TEXT
-from ai_cli.translation.mapper.slots import tables
+from ai_cli.translation.mapper.slots import repositories, tables
 from ai_cli.translation.mapper.slots.quantities import locks_folders, outgrows_floats
 
 _MOST_WALKED = 200
@@ -205,6 +205,7 @@ def _is_irregular(slot: _Slot) -> bool:
 _STATES: dict[str, Callable[[_Slot], object]] = {
     "apart": _is_apart,
     "array": lambda s: not s.env.text_of(s.text, _SAMPLE).lstrip().startswith("{"),
+    "dirty": lambda s: repositories.has_uncommitted_work(s.env),
     "edited": lambda s: isinstance(s.value, Path) and not s.is_piped,
     "elsewhere": lambda s: any("/" in path.removeprefix("./") for path in s.texts),
     "empty": lambda s: s.files and EMPTY in s.files.tests,

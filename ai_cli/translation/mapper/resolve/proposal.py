@@ -5,7 +5,7 @@ import os
 from ai_cli.core.records import Proposal
 from ai_cli.shell.dialects import dialect_of
 from ai_cli.translation.mapper.meaning.plan import Clause, Parse
-from ai_cli.translation.mapper.meaning.values import Declined, Glob, paths_in
+from ai_cli.translation.mapper.meaning.values import Declined, Glob, Path, paths_in
 from ai_cli.translation.mapper.render.fileset_rules import final_selection
 from ai_cli.translation.mapper.render.steps import Step, render, then, unquoted
 from ai_cli.translation.mapper.resolve import destinations
@@ -42,9 +42,22 @@ def resolved(clauses: list[Clause]) -> list[Clause]:
     clauses = list(states.with_states(clauses))
     done: list[Clause] = []
     for clause in scope.with_one_meaning(clauses):
+        if done:
+            _check_entered(done)
         env = disk.after(done[-1]) if done else clause.env
         done.append(destinations.with_destination(clause._replace(env=env)))
     return done
+
+
+def _check_entered(done: list[Clause]) -> None:
+    """No step follows one that enters a missing folder, unless a program such as git may have made that."""
+    (pattern, slots), env = done[-1]
+    folder = slots.get(pattern.enters)
+    is_known = not any(clause.action in ("opaque", "extract") for clause in done[:-1])
+    if is_known and isinstance(folder, Path) and not env.is_folder(folder):
+        raise Declined(
+            f"There is no folder {folder} to go to. Give its path, or create it first.", "no-folder"
+        )
 
 
 def _verify(clauses: list[Clause], commands: list[str]) -> None:

@@ -8,6 +8,7 @@ from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match,
 from ai_cli.translation.mapper.grammar.verbs import is_third_person
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import Described, Value, WholeWord, listed
+from ai_cli.translation.mapper.slots.repositories import is_branch
 
 PRONOUNS = frozenset(("it", "them", "those", "these", "that", "this", "there"))
 # Words that shape a sentence. Taking one for a name would lose what it says.
@@ -319,6 +320,7 @@ def stand_apart(*values: Value) -> bool:
 SLOT_TYPES: dict[str, SlotType] = {
     "word": word,
     "name": narrowed(str, "word", _is_identifier),
+    "existing-branch": narrowed(str, "name", is_branch, -3),
     "names": several("name"),
     "url": narrowed(str, "word", _is_url, -3),
     "host": narrowed(str, "word", lambda _, text: _is_host(text.rpartition("@")[2]), -1),

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ai_cli.translation.mapper.grammar.matcher import Match, Matcher, SlotType, of_class
+from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher, SlotType, of_class
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import Folder, Glob, Implied, Inside, Path, Value, listed, only
 from ai_cli.translation.mapper.slots.names import is_among, narrowed, stand_apart
@@ -165,7 +165,8 @@ def _with_folder(matcher: Matcher, so_far: _List, end: int, kind: str) -> Iterat
         else:
             question = f"{folder} has no {' or '.join(so_far.names)}. Is {folder} itself meant?"
             if env.either(question, True, False, code="place-or-target"):
-                yield later, longer
+                # It costs as a missing file does, so that a reading which finds them all has no rival in it.
+                yield later, so_far._replace(cost=longer.cost + VALUE_COST)
 
 
 def _one_of(env: Environment, so_far: _List) -> _List:

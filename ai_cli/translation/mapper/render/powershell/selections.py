@@ -48,7 +48,8 @@ def command(selection: Selection, env: Environment) -> str:
         stages.append(f"Where-Object {{ {' -and '.join(conditions)} }}")
     if selection.order:
         key, is_descending = sets.RANKINGS.get(selection.order, ("name", False))
-        field = {"size": "Length", "name": "FullName", **_STAMPS}[key]
+        if not (field := {"size": "Length", "name": "FullName", **_STAMPS}.get(key)):
+            raise Declined(NO_FORM)
         stages.append(f"Sort-Object {field}{' -Descending' * is_descending}")
     if count := selection.skip or selection.limit:
         stages.append(f"Select-Object {'-Skip' if selection.skip else '-First'} {count}")

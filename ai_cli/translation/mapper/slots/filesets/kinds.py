@@ -104,6 +104,14 @@ def scripts(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, 0, Selection((Path(folder),), "file", named, changes=True)
 
 
+def listed_files(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Files that are named one by one, for an action that is written for a set."""
+    for end, cost, paths in matcher.read_as(tuple, "files", at):
+        if all(map(matcher.env.is_file, paths)):
+            roots = tuple(Path(path if "/" in path else f"./{path}") for path in paths)
+            yield end, cost, Selection(roots, "file", max_depth=0, changes=True)
+
+
 def named_file(matcher: Matcher, at: int) -> Iterator[Match]:
     """A file that is looked for by its name: "find config.yaml in /etc"."""
     at += matcher.keys[at : at + 2] == ["regular", "file"]
@@ -211,6 +219,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "folder-files": folder_files,
     "folder-or-files": folder_or_files,
     "scripts": scripts,
+    "listed-files": listed_files,
     "named-file": named_file,
     "any-files": any_files,
     "code": code,

@@ -49,6 +49,8 @@ class OfFolders(Test):
 
 def with_term(selection: Selection, term: Term, link: str = "") -> Selection | None:
     """`link` is how the words attach: plainly, or by `and`, `or`, `not` or `except`."""
+    if "lacking" in term.slots and selection.type == "folder":
+        return None  # "folders without x" is about what they hold, and spares no name
     instructions = [text.split() for text in term.meaning.split(" & ")]
     tests = [_test(words, term.slots) for words in instructions if words[0] not in _SETTINGS]
     settings = [words for words in instructions if words[0] in _SETTINGS]
@@ -79,7 +81,8 @@ def _denied(selection: Selection, settings: list[list[str]], slots: Slots) -> Se
     if settings[0][0] != "root" or settings[1:] not in ([], [["depth"]]):
         return None
     paths = (path if isinstance(path, Glob) else Path(path) for path in _texts(settings[0][1], slots))
-    return _with_setting(selection, "except", [list(excluding(path)) for path in paths])
+    tests = (OfFolders(*test) for path in paths for test in excluding(path))
+    return selection._replace(exclusions=(*selection.exclusions, *tests))
 
 
 def test_of(term: Term) -> Test:
@@ -168,12 +171,12 @@ def _with_test(selection: Selection, test: Test, link: str) -> Selection | None:
             test = Test("mode", (bit[1] + rest[-3:],))
     if test == HIDDEN and link in ("not", "except"):  # and so is all in a hidden folder
         test = any_of((HIDDEN, Test("under", HIDDEN.arguments)))
-    if link == "except":
+    if link == "except" and test.kind != "holds":
         return selection._replace(exclusions=(*selection.exclusions, test))
     if link == "or":
         *others, last = selection.tests
         return selection._replace(tests=(*others, any_of([last, test])))
-    return selection._replace(tests=(*selection.tests, negated(test) if link == "not" else test))
+    return selection._replace(tests=(*selection.tests, test if link in ("", "and") else negated(test)))
 
 
 def _with_setting(selection: Selection, name: str, values: list[Value]) -> Selection | None:

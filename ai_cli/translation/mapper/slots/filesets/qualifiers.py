@@ -12,8 +12,9 @@ _TABLES = tuple(f"terms:selection.by-{subject}" for subject in _SUBJECTS)
 _Clauses = tuple[tuple[str, Term], ...]  # each with its link
 
 
-def clauses(matcher: Matcher, at: int) -> Iterator[Match]:
+def clauses(matcher: Matcher, at: int, of_folders: bool = False) -> Iterator[Match]:
     """One clause or more. A mix of "and", "or" and "except" that can be read two ways isn't read."""
+    tables = (*_TABLES, "terms:selection.by-entry") if of_folders else _TABLES
     found: dict[int, tuple[int, _Clauses]] = {at: (0, ())}
     for here in range(at, len(matcher.keys)):
         if here not in found:
@@ -26,10 +27,12 @@ def clauses(matcher: Matcher, at: int) -> Iterator[Match]:
             if link == "except" and matcher.keys[start].startswith("recurs"):
                 continue  # "excluding all files, recursively" says nothing against subfolders
             is_paused = "," in matcher.keys[here - 1 : start]
-            for end, more, term in (match for table in _TABLES for match in matcher.terms(table, start)):
+            for end, more, term in (match for table in tables for match in matcher.terms(table, start)):
                 starts_anew = link == "or" and matcher.keys[start] in ("that", "which")
                 meaning = _attachment(so_far, "or-else" if starts_anew else link, term)
-                more += 1
+                term, more = _with_lacking(matcher, start, as_a(Term, value), term), more + 1
+                if of_folders and "lacking" in term.slots:
+                    continue  # "without a.txt" spares a file, but says what a folder holds
                 if link not in ("", "and") and term.meaning.startswith("also"):
                     continue
                 if link == "not" and "anyone" in matcher.keys[start:end]:
@@ -38,6 +41,14 @@ def clauses(matcher: Matcher, at: int) -> Iterator[Match]:
                     continue
                 if meaning is not None and (end not in found or cost + link_cost + more < found[end][0]):
                     found[end] = (cost + link_cost + more, (*so_far, (meaning, term)))
+
+
+def _with_lacking(matcher: Matcher, at: int, link: Term, term: Term) -> Term:
+    """Marks a clause that its link opens with "without". ", without node_modules" is a plain exception."""
+    slots = link.slots | term.slots
+    if matcher.keys[at - 1] == "," and matcher.read("words:selection.usual-folder", at + 1):
+        slots.pop("lacking", None)
+    return term._replace(slots=slots)
 
 
 def _may_narrow_exception(matcher: Matcher, at: int, so_far: _Clauses, term: Term) -> bool:
@@ -85,6 +96,7 @@ def with_clauses(selection: Selection, qualifiers: Qualifiers) -> Selection | No
 def qualified(matcher: Matcher, at: int, selection: Selection) -> Iterator[Match[Selection]]:
     """The selection as it is, and as the clauses at this word narrow it."""
     yield at, 0, selection
-    for end, cost, qualifiers in matcher.read_as(Qualifiers, "qualifiers", at):
+    kind = "folder-qualifiers" if selection.type == "folder" else "qualifiers"
+    for end, cost, qualifiers in matcher.read_as(Qualifiers, kind, at):
         if narrower := with_clauses(selection, qualifiers):
             yield end, cost, narrower

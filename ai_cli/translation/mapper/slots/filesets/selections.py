@@ -264,7 +264,7 @@ def selection(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
     for end, cost, draft in matcher.read_as(Draft, "draft", at):
         found = draft.selection
         is_denial = found.exclusions or any(test.kind == "not" for test in found.tests)
-        if found.type == "folder" and matcher.keys[end - 1] == "files" and is_denial:
+        if found.type == "folder" and "files" in matcher.keys[at:end] and is_denial:
             continue  # "folders without .py files" is about what they hold
         if _is_impossible(found) or (draft.is_one and not found.tests) or (found.limit and not found.order):
             continue
@@ -285,7 +285,6 @@ def _is_impossible(found: Selection) -> bool:
     return (
         # A folder's own size says nothing of what it holds.
         (found.type == "folder" and (found.order in ("largest", "smallest") or "size" in kinds))
-        or (found.type != "folder" and "holds" in kinds)
         or (found.type in ("folder", "link") and any(map(sets.reads_content, conditions)))
         or any(test in found.exclusions or sets.negated(test) in asked for test in asked)
         # No file is a `*.pyc` and named `__pycache__`, so those words speak of two sets.
@@ -318,6 +317,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "globs": several("glob", ("and", "or")),
     "unlike": unlike,
     "qualifiers": clauses,
+    "folder-qualifiers": lambda matcher, at: clauses(matcher, at, of_folders=True),
     "found": just_found,
     "draft": drafts,
     "selection": selection,
