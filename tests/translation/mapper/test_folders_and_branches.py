@@ -82,6 +82,8 @@ def test_uncommitted_work_makes_the_changes_ambiguous(shell):
             "delete the log files in d except those in the keep folder",
             "d/keep/a.log",
         ),
+        ("a~ s/b~ s/c", "remove files ending in ~ here and in all subdirectories", "s/c"),
+        ("m/a/1.jpg", "copy all jpgs under m into g, flat, no subfolders", "g/1.jpg m/a/1.jpg"),
         ("r/sub/a r/b", "delete the folders named sub", "r/b"),
         ("d/a.zip d/b.txt", "delete all files in d except archives", "d/a.zip"),
         ("d/music/a d/b", "delete everything in d except music", "d/music/a"),

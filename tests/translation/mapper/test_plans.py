@@ -71,6 +71,8 @@ def test_a_hazard_stays_a_question_with_a_step_inserted_a_path_respelt_or_a_syno
         ("move all files from docs to out and delete the folder", "result-deleted", []),
         ("rename docs to old and empty it", "result-deleted", []),
         ("move the txt files to out and delete them", "referent", []),
+        ("combine a.txt and b.txt into z.txt, sort it, and delete a.txt", "edited", []),
+        ("move a.txt and out/x.log to out", "no-change", []),
         ("append a.txt to b.txt and delete it", "result-deleted", []),
     ],
 )
@@ -105,6 +107,8 @@ def test_an_unclear_reference_is_asked_about_and_no_option_loses_files(words, co
         ("copy *.sh to out and delete them", {"run.sh": None, "out/run.sh": "run.sh"}),
         ("copy the sh files into out, create a folder called new1", {"out/run.sh": "run.sh"}),
         ("list the files in docs, then delete the files in docs", {"docs/guide.md": None}),
+        ("transfer all files in out to tmp, then delete out", {"out/x.log": None, "tmp/x.log": "out/x.log"}),
+        ("transfer a.txt over to out", {"a.txt": None, "out/a.txt": "a.txt"}),
         ("rename a.txt to c.txt and move it to out", {"a.txt": None, "out/c.txt": "a.txt"}),
         ("delete b.txt and rename a.txt to b.txt", {"a.txt": None, "b.txt": "a.txt"}),
         ("move a.txt to out and copy b.txt to a.txt", {"a.txt": "b.txt", "out/a.txt": "a.txt"}),

@@ -38,6 +38,7 @@ def changes(words, work):
 @pytest.mark.parametrize(
     ("words", "changed"),
     [
+        ("uppercase the contents of a.txt", {"a.txt": "PEAR\nFIG\n"}),
         ("convert the text in a.txt to uppercase", {"a.txt": "PEAR\nFIG\n"}),
         ("make a.txt lowercase", {"a.txt": "pear\nfig\n"}),
         ("turn a.txt upside down", {"a.txt": "fig\nPear\n"}),

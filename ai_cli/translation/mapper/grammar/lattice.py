@@ -26,6 +26,7 @@ _MOST_TYPOS = 3  # more unknown words than this are names
 
 _DASHES = ("-", "--", "\u2013", "\u2014")
 _POSSESSIVES = ("'s", "\u2019s")
+_BEFORE_PATH = ("in", "from", "of", "under", "inside", "into", "to")
 _AFTER_LAST_ALL = (",", "and", "then", "to", "into", "in", "under", "from", "are", "is", "do", "does")
 _BEFORE_NAME = ("named", "called", "word", "string", "containing")
 _RELATIVES = ("that", "which", "who")
@@ -137,13 +138,21 @@ def _synonyms(words: list[Word], library: Library, env: Environment) -> Iterator
     for at, key in enumerate(keys):
         phrases = library.phrases("synonyms", key) if at >= end else []
         phrase, meaning = next(((p, m) for p, m in phrases if keys[at : at + len(p)] == p), ((), []))
-        if not phrase or _is_introduced(words, at) or (len(phrase) == 1 and env.exists(words[at].text)):
+        if not phrase or _is_introduced(words, at) or _names_a_path(words, at, len(phrase), env):
             continue
+        if at and keys[at - 1] in _BEFORE_PATH and meaning[:1] == ["to"]:
+            continue  # a name must stand between the two, whether or not it exists
         # "In all" means "in total", but not in "in all .py files".
         following = keys[at + len(phrase) :]
         if not (phrase[-1] == "all" and following and following[0] not in _AFTER_LAST_ALL):
             end = at + len(phrase)
             yield _edge(words, at, end, meaning, _SYNONYM_COST)
+
+
+def _names_a_path(words: list[Word], at: int, length: int, env: Environment) -> bool:
+    """Whether the phrase would swallow a name, as "out to" would in "the files in out to old"."""
+    may_be_name = length == 1 or (at > 0 and words[at - 1].key in _BEFORE_PATH)
+    return may_be_name and env.exists(words[at].text)
 
 
 def _stand_ins(words: list[Word], library: Library, env: Environment) -> Iterator[Edge]:
@@ -152,7 +161,10 @@ def _stand_ins(words: list[Word], library: Library, env: Environment) -> Iterato
         for phrase, meanings in reversed(library.phrases("stand-ins", key)):
             end = at + len(phrase)
             # "A, that is, b" is not "a, b".
-            if keys[at:end] == phrase and not (phrase[-1] == "is" and keys[end : end + 1] in ((",",), ())):
+            is_here = keys[at:end] == phrase and not (
+                phrase[1:] and _names_a_path(words, at, len(phrase), env)
+            )
+            if is_here and not (phrase[-1] == "is" and keys[end : end + 1] in ((",",), ())):
                 for meaning in meanings:
                     cost = _STAND_IN_COST if meaning else _LEFT_OUT_COST * len(phrase)
                     yield _edge(words, at, end, meaning.split(), cost)

@@ -30,7 +30,10 @@ _DECODERS = {"a PDF": "pdftotext {} -", "compressed": "gzip -dc {}", "UTF-16": "
 _PIECE = r"((^|/)x|part[._-]?|[_-])a[a-z]$|\.0\d\d$|\.part\d+$"  # as split names them
 _OWN_ENDING = r"""{ORS = sub(/\r$/, "") ? "\r\n" : "\n"} """  # awk prints each line as it came
 _BOM = r"\357\273\277"
-_COUNT_LINES = """'{n[FILENAME]++} END {for (i = 1; i < ARGC; i++) print n[ARGV[i]] + 0, ARGV[i]; if (i > 2) print NR, "total"}'"""  # noqa: E501
+_COUNT_LINES = (
+    "'{n[FILENAME]++} END {for (i = 1; i < ARGC; i++) print n[ARGV[i]] + 0, ARGV[i]; "
+    """if (i > 2) print NR, "total"}'"""
+)
 
 
 def adapted(command: str, files: Mapping[str, TextFile], keeps_endings: bool, env: Environment) -> str:

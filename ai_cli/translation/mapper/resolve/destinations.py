@@ -73,8 +73,10 @@ def _check_apart(sources: list[Path], to: str, pattern: Pattern, env: Environmen
     there, is_contents = env.real(to), "contents" in pattern.traits
     is_entry = pattern.does.into and not is_contents
     now = (os.path.dirname(path) if is_entry else path for path in map(env.absolute, sources))
-    if all(os.path.realpath(path) == there for path in now):
-        raise Declined(f"That is where {sources[0]} is now. Name another folder or a new name.", "no-change")
+    for source in (
+        source for source, path in zip(sources, now, strict=True) if os.path.realpath(path) == there
+    ):
+        raise Declined(f"That is where {source} is now. Name another folder or a new name.", "no-change")
     for source in filter(env.is_folder, sources):
         real = env.real(source)
         # What a folder holds can move into one of its own subfolders, which then stays.

@@ -28,6 +28,7 @@ def with_states(clauses: list[Clause]) -> Iterator[Clause]:
         edited = [
             f"{EDITED} of {slot}" for slot in pattern.does.sources or ("in",) if clause.action == "edit"
         ]
+        edited += [f"{EDITED} of {pattern.does.to}"] * (clause.action == "write" and bool(pattern.does.to))
         held = held.difference(*(_states(declared, slots, env) for declared in pattern.clears))
         held = held.union(*(_states(declared, slots, env) for declared in (*pattern.sets, *edited)))
         if clause.action not in ("query", "opaque"):

@@ -56,6 +56,8 @@ def with_term(selection: Selection, term: Term, link: str = "") -> Selection | N
     settings = [words for words in instructions if words[0] in _SETTINGS]
     if settings and link not in ("", "and"):
         return None if tests or link == "or" else _denied(selection, settings, term.slots)
+    if settings == [["below", "2"]] and link == "and" and selection.roots:
+        settings = [["depth"]]  # "here and in the subfolders" adds them
     if "beneath" in term.slots and selection.type != "file":
         selection = selection._replace(min_depth=max(selection.min_depth, 1))
     if ["no-folders"] in settings and not selection.type:

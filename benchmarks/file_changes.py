@@ -1,6 +1,6 @@
 """Scores the offline translator on model-written requests that change files, by running its answers.
 
-    python benchmarks/searches.py benchmarks/searches/*.jsonl [--show wrong lost asked]
+    python benchmarks/file_changes.py benchmarks/requests/*.jsonl [--show wrong lost asked]
 
 A line is {"setup", "request", "right"}: a script that builds a tree, and the commands whose outcomes
 are acceptable, if any is. An answer is `lost` if some content is gone that each of those keeps.
