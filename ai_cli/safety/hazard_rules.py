@@ -261,6 +261,14 @@ class Review:
             reach = event.sweep or path
             if source.site <= event.site and is_within(source.path, reach):
                 self._leave_behind(max(path, source.path) if _overlap(path, source.path) else "", source)
+            elif source.site < event.site and not event.selected and self._differs_in_case(path, source):
+                self._leave_behind(path, source)
+
+    def _differs_in_case(self, path: str, source: Source) -> bool:
+        """Whether a set left the file out only for its extension's case, as `*.txt` does `B.TXT`."""
+        taken = {os.path.splitext(each)[1] for each in self._taken[source.site]}
+        is_alike = _extension(path) in map(str.lower, taken) and os.path.splitext(path)[1] not in taken
+        return is_alike and is_within(path, source.path)
 
     def _delete_result(self, result: _Result, event: Event) -> None:
         path, is_used = result.event.path, self._is_used(result, event)

@@ -11,7 +11,7 @@ from ai_cli.safety import verify
 from ai_cli.safety.verify import Step, hazards
 
 FILES = ["a.txt", "b.txt", "p/a.txt", "p/x.jpg", "p/.h", "p/s/y.jpg", "q/1.jpg", "q/2.jpg", "out/a.txt"]
-FILES += ["logs/old.log", "logs/new.log", "twins/a/x.jpg", "twins/b/x.jpg", "real/r.txt"]
+FILES += ["logs/old.log", "logs/new.log", "twins/a/x.jpg", "twins/b/x.jpg", "real/r.txt", "p/Z.JPG"]
 HAZARDS = {
     "skipped-then-lost": [
         "cp -n a.txt b.txt && rm a.txt",
@@ -34,6 +34,7 @@ HAZARDS = {
         "cp -n a.txt out/ && zip -r o.zip out",
     ],
     "left-behind": [
+        "cp p/*.jpg out/ && rm p/Z.JPG",
         "mkdir n && mv p/* n/ && rm -r p",
         "find p -maxdepth 1 -type f -exec cp -t q {} + && find p -type f -delete",
         "find p -name '*.jpg' -exec mv -t out {} + && ls && rm -r ./p/",
