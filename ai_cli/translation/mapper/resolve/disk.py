@@ -9,6 +9,7 @@ from ai_cli.translation.mapper.meaning.values import Declined, Glob, NewPath, Pa
 from ai_cli.translation.mapper.render import ways
 from ai_cli.translation.mapper.render.commands import as_text, describe
 from ai_cli.translation.mapper.render.steps import render
+from ai_cli.translation.mapper.resolve import transfers
 
 _MOST_NAMED = 200
 
@@ -26,13 +27,13 @@ def after(clause: Clause) -> Environment:
     return env
 
 
-def arrivals(env: Environment) -> tuple[Path, ...]:
+def moved_files(env: Environment) -> tuple[Path, ...]:
     """Where the last step has put the files that it moved. None if they are many, or not all known."""
     if not (env.simulation and env.simulation.last.is_complete) or env.simulation.last.skipped:
         return ()
-    moved = [target.path for target in env.simulation.effects.targets if target.source]
+    moved = {path for _, path in transfers.arrivals(env.simulation)}
     cwd = env.simulation.disk.resolve(env.place.cwd)
-    paths = tuple(Path(relative(path, cwd)) for path in sorted({*moved}) if env.exists(path))
+    paths = tuple(Path(relative(path, cwd)) for path in sorted(moved) if env.exists(path))
     return paths if len(paths) <= _MOST_NAMED else ()
 
 

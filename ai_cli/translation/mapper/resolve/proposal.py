@@ -3,7 +3,7 @@
 import os
 
 from ai_cli.core.records import Proposal
-from ai_cli.shell.dialects import dialect_of
+from ai_cli.shell.dialects import Dialect, dialect_of
 from ai_cli.translation.mapper.meaning.plan import Clause, Parse
 from ai_cli.translation.mapper.meaning.values import Declined, Glob, Path, paths_in
 from ai_cli.translation.mapper.render.fileset_rules import final_selection
@@ -14,9 +14,12 @@ from ai_cli.translation.mapper.resolve import destinations
 def propose(parse: Parse) -> Proposal:
     """Raises `Declined` where a step has no command, or the steps would go wrong together."""
     clauses = resolved(parse.clauses)
-    steps = [_written(clause, is_link=len(clauses) > 1) for clause in clauses]
+    steps = [_written(clause) for clause in clauses]
     commands = [step.command for step in steps]
-    _verify(clauses, commands)
+    dialect = dialect_of(clauses[0].env.place.shell)
+    _verify(clauses, commands, dialect)
+    if len(commands) > 1:
+        commands = [_grouped(command, dialect) for command in commands]
     for at in range(len(commands) - 1, 0, -1):
         if commands[at - 1].startswith("mkdir -p "):  # the next clause needn't make that folder again
             commands[at] = commands[at].removeprefix(f"{commands[at - 1]} && ")
@@ -24,7 +27,7 @@ def propose(parse: Parse) -> Proposal:
     for step in steps:
         explanation = then(explanation, step.explanation)
     return Proposal(
-        command=dialect_of(clauses[0].env.place.shell).join(commands),
+        command=dialect.join(commands),
         source="pattern",
         category=clauses[-1].reading.pattern.category,
         explanation=explanation,
@@ -60,7 +63,7 @@ def _check_entered(done: list[Clause]) -> None:
         )
 
 
-def _verify(clauses: list[Clause], commands: list[str]) -> None:
+def _verify(clauses: list[Clause], commands: list[str], dialect: Dialect) -> None:
     """Raises `Declined` for the gravest hazard in the effects of a command of several steps."""
     are_shipped = not any(clause.reading.pattern.is_users for clause in clauses)
     has_steps = len(commands) > 1 or any(mark in unquoted(commands[0]) for mark in ("&&", ";", "\n"))
@@ -70,7 +73,9 @@ def _verify(clauses: list[Clause], commands: list[str]) -> None:
 
     place = clauses[0].env.place
     if are_shipped:  # they do the same in bash, whose parser starts faster than PowerShell's
-        commands, place = [render(*clause).command for clause in clauses], place._replace(shell="bash")
+        place = place._replace(shell="bash")
+        if dialect.family == "powershell":
+            commands = [render(*clause).command for clause in clauses]
     steps = [
         verify.Step(command, _named(clause), only_shows=clause.action == "query")
         for clause, command in zip(clauses, commands, strict=True)
@@ -94,18 +99,26 @@ def _named(clause: Clause) -> tuple[str, ...] | None:
     return tuple(named) if clause.sources or files else None
 
 
-def _written(clause: Clause, is_link: bool) -> Step:
-    """The step in the user's shell. As a link, it is grouped so that `&&` holds for all of it."""
+def _written(clause: Clause) -> Step:
+    """The step in the user's shell."""
     dialect = dialect_of(clause.env.place.shell)
     if dialect.family == "powershell":
         from ai_cli.translation.mapper.render import powershell
 
-        step = powershell.render(*clause)
-        return step._replace(command=powershell.as_link(step.command)) if is_link else step
+        return powershell.render(*clause)
     step = render(*clause)
     if not dialect.has_bash_builtins or clause.env.dialect == "bsd":
         from ai_cli.translation.mapper.render import portability
 
         portability.check(step.command, clause.env)
-    is_list = any(operator in unquoted(step.command) for operator in (" || ", "; "))
-    return step._replace(command=f"{{ {step.command}; }}") if is_link and is_list else step
+    return step
+
+
+def _grouped(command: str, dialect: Dialect) -> str:
+    """The step written so that an `&&` beside it holds for all of it."""
+    if dialect.family == "powershell":
+        from ai_cli.translation.mapper.render import powershell
+
+        return powershell.as_link(command)
+    is_list = any(operator in unquoted(command) for operator in (" || ", "; "))
+    return f"{{ {command}; }}" if is_list else command

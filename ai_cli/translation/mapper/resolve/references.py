@@ -54,7 +54,7 @@ def left_by(clause: Clause, earlier: Earlier) -> tuple[Earlier, Environment]:
     # With several sources, "it" may be the destination, and "them" the files.
     if clause.selection or clause.sources[1:] or only(Glob, *clause.sources):
         if clause.action == "move":
-            referent = disk.arrivals(env) or None
+            referent = disk.moved_files(env) or None
         elif clause.action in ("copy", "archive"):
             referent = _files_left(clause.selection, clause) if clause.selection else tuple(clause.sources)
     return Earlier(referent, None, original, result, tuple(p for p in paths if p not in gone), it), env
