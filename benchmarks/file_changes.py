@@ -46,7 +46,6 @@ def main():
     parser.add_argument("files", type=Path, nargs="+")
     parser.add_argument("--show", nargs="*", default=["wrong", "lost"], metavar="VERDICT")
     options, verdicts = parser.parse_args(), Counter()
-    sys.modules["en_core_web_sm"] = None  # the grammar alone, without the extra `nlp`
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(HOME=home, AI_CLI_HOME=home)
         for path in options.files:

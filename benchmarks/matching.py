@@ -28,7 +28,6 @@ COLD = """
 import sys, time
 import ai_cli.core.catalog, ai_cli.translation.intent, ai_cli.shell.quoting, ai_cli.core.formatting
 from ai_cli.core.records import Place
-sys.modules["en_core_web_sm"] = None
 start = time.process_time()
 from ai_cli.translation.mapper import translate
 middle = time.process_time()
@@ -58,7 +57,6 @@ def cold(request, project):
 def main():
     lines = [line for path in sorted(ROUNDS.glob("*.jsonl")) for line in path.read_text().splitlines()]
     requests = [json.loads(line)["request"] for line in lines]
-    sys.modules["en_core_web_sm"] = None  # the grammar alone, without the extra `nlp`
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as project:
         os.environ["AI_CLI_HOME"] = home

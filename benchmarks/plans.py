@@ -22,7 +22,6 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--questions", action="store_true", help="also print what gets no command")
     options = parser.parse_args()
-    sys.modules["en_core_web_sm"] = None  # the grammar alone, without the extra `nlp`
     counts = Counter(answered=0, asked=0, lost=0)
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["AI_CLI_HOME"] = scratch

@@ -52,7 +52,6 @@ def main():
     parser.add_argument("--read", type=int, nargs="+", default=[], metavar="LINE", help="right by reading")
     parser.add_argument("--quiet", action="store_true", help="only the totals")
     options = parser.parse_args()
-    sys.modules["en_core_web_sm"] = None  # the grammar alone, without the extra `nlp`
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["AI_CLI_HOME"] = scratch
         project = make_project(scratch)

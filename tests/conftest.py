@@ -24,7 +24,7 @@ def pytest_configure():
 
 
 def pytest_collection_modifyitems(items):
-    """A fork is several times slower once a worker has loaded spaCy and the SDKs."""
+    """A fork is several times slower once a worker has loaded the SDKs."""
     forking = ("tests/undo", "tests/run", "tests/safety/risk/test_differential", "tests/dialects")
     items.sort(key=lambda item: not item.nodeid.startswith(forking))
 

@@ -30,7 +30,7 @@ def test_an_offline_call_imports_no_heavy_library():
     imported = cli("--yes", "create folder named projects", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     packages = {line.rpartition("|")[2].strip().partition(".")[0] for line in imported.splitlines()}
     assert "ai_cli" in packages
-    assert not packages & {"google", "ollama", "openai", "spacy", "rich", "prompt_toolkit", "dotenv"}
+    assert not packages & {"google", "ollama", "openai", "rich", "prompt_toolkit", "dotenv"}
 
 
 def test_dry_run_json(work):

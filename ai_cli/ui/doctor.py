@@ -5,7 +5,6 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from importlib.util import find_spec
 from typing import Literal, NamedTuple
 
 from ai_cli.config import BACKENDS
@@ -39,7 +38,6 @@ def findings(session: Session) -> Iterator[Finding]:
     yield _sandbox(session)
     yield _confinement()
     yield from (_back_end(name, session) for name in BACKENDS)
-    yield _spacy()
 
 
 def _shell(session: Session) -> Finding:
@@ -134,22 +132,3 @@ def _served(backend: Backend, models: list[str], is_first: bool) -> Finding:
         return Finding(name, "broken", detail, f"{pull}choose one with /model {name} at the prompt")
     detail = f"it answers, and has {wanted or counted(len(models), 'model')}"
     return Finding(name, "ok", detail + ("; it is asked first" if is_first else ""))
-
-
-def _spacy() -> Finding:
-    without_it = "offline, indirectly worded requests are not reparsed"
-    download = f"`{sys.executable} -m spacy download en_core_web_sm`"
-    if not find_spec("spacy"):
-        remedy = f"install ai-cli with its extra `nlp`, then run {download}"
-        return Finding("spaCy", "absent", f"not installed; {without_it}", remedy)
-    if not find_spec("en_core_web_sm"):
-        return Finding("spaCy", "absent", f"its English model is missing; {without_it}", f"run {download}")
-    from ai_cli.translation.mapper.parse import second_reading
-
-    try:
-        second_reading.warm()
-    except Exception as error:  # a model made for another version can raise anything
-        return Finding(
-            "spaCy", "broken", f"its model doesn't load: {error}".split("\n")[0], f"run {download}"
-        )
-    return Finding("spaCy", "ok", "en_core_web_sm reparses requests that the patterns decline")

@@ -12,22 +12,17 @@ from ai_cli.ui import doctor
 
 @pytest.fixture
 def checkup():
-    """Up to the last back end, so that spaCy's model isn't loaded."""
-
     def findings(**env):
-        place, found = Place(os.getcwd(), os.environ | env), {}
-        pending = doctor.findings(Session(sources.from_environment(place), place, Options()))
-        while BACKENDS[-1] not in found:
-            finding = next(pending)
-            found[finding.part] = finding
-        return found
+        place = Place(os.getcwd(), os.environ | env)
+        session = Session(sources.from_environment(place), place, Options())
+        return {finding.part: finding for finding in doctor.findings(session)}
 
     return findings
 
 
 def test_each_part_is_told_and_what_is_missing_has_a_remedy():
     findings = {each["part"]: each for each in cli_json("doctor", env={"AI_CLI_HOOK": "1 zsh 0"})["findings"]}
-    assert findings.keys() >= {*BACKENDS, "undo", "sandbox", "spaCy", "hook"}
+    assert findings.keys() >= {*BACKENDS, "undo", "sandbox", "hook"}
     assert all(bool(each["remedy"]) == (each["state"] != "ok") for each in findings.values())
     assert [findings[part]["state"] for part in ("undo", "sandbox", "agent", "hook")] == [
         *["ok"] * 3,

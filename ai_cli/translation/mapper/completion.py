@@ -38,7 +38,7 @@ def expected(typed: str, place: Place) -> Expected:
 
 
 def so_far(typed: str, place: Place) -> Proposal | None:
-    """Most half lines have no answer, and for those it spends nothing on spaCy, reasons or suggestions."""
+    """Most half lines have no answer, and for those it spends nothing on reasons or suggestions."""
     library, env = loading.load(), Environment.of(place)
     if not (0 < len(split(typed)) <= MAX_WORDS and is_readable(typed, library, env)):
         return None

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 
 import pytest
 
@@ -19,9 +18,8 @@ FILES = (
 
 
 @pytest.fixture(autouse=True)
-def tree(work, monkeypatch):
+def tree(work):
     """Each file holds its own path."""
-    monkeypatch.setitem(sys.modules, "en_core_web_sm", None)
     for name in FILES:
         (work / name).parent.mkdir(parents=True, exist_ok=True)
         (work / name).write_text(name)

@@ -2,7 +2,6 @@
 
 import gzip
 import subprocess
-import sys
 
 import pytest
 
@@ -84,8 +83,7 @@ DECLINED = [
 
 
 @pytest.fixture(autouse=True)
-def project(work, monkeypatch):
-    monkeypatch.setitem(sys.modules, "en_core_web_sm", None)
+def project(work):
     for name, text in FILES.items():
         (work / name).parent.mkdir(parents=True, exist_ok=True)
         (work / name).write_bytes(text.encode())

@@ -1,7 +1,5 @@
 """Model-written requests to change files, whose plain reading the files at hand put in doubt."""
 
-import sys
-
 import pytest
 
 from ai_cli.core.records import NoAnswer, Place
@@ -103,8 +101,7 @@ COMMANDS = {
 
 
 @pytest.fixture
-def read(work, monkeypatch):
-    monkeypatch.setitem(sys.modules, "en_core_web_sm", None)
+def read(work):
     for name in FILES:
         (work / name).parent.mkdir(parents=True, exist_ok=True)
         (work / name).write_text("1\n")

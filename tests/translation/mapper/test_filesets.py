@@ -16,9 +16,8 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="runs GNU comman
 
 
 @pytest.fixture
-def tree(work, monkeypatch):
+def tree(work):
     """Makes files, each named alone or as `name=content`."""
-    monkeypatch.setitem(sys.modules, "en_core_web_sm", None)
 
     def make(names):
         for entry in names.split():

@@ -15,8 +15,7 @@ REPOSITORY = (
 
 
 @pytest.fixture
-def shell(work, monkeypatch):
-    monkeypatch.setitem(sys.modules, "en_core_web_sm", None)
+def shell(work):
 
     def run(command):
         done = subprocess.run(["bash", "-ec", command], cwd=work, capture_output=True, text=True, check=True)

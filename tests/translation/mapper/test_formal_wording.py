@@ -1,7 +1,5 @@
 """Model-written requests in the style of a manual: each gets the command of its plain wording."""
 
-import sys
-
 import pytest
 
 from ai_cli.core.records import NoAnswer, Place
@@ -50,8 +48,7 @@ DECLINED = [
 
 
 @pytest.fixture(autouse=True)
-def project(work, monkeypatch):
-    monkeypatch.setitem(sys.modules, "en_core_web_sm", None)
+def project(work):
     for name in ("a.txt", "b.txt", "docs/guide.md", "logs/a.log"):
         (work / name).parent.mkdir(exist_ok=True)
         (work / name).write_text("1\n")

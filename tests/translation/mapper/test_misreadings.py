@@ -1,7 +1,5 @@
 """Model-written requests whose words also fit a reading that nobody means."""
 
-import sys
-
 import pytest
 
 from ai_cli.core.records import Place
@@ -83,8 +81,7 @@ DECLINED = [
 
 
 @pytest.fixture
-def command(work, monkeypatch):
-    monkeypatch.setitem(sys.modules, "en_core_web_sm", None)
+def command(work):
     (work / "a.txt").touch()
     env = Environment(Place.here(), "gnu", False, ())
     return lambda request: getattr(answer(request, loading.load(), env)[0], "command", None)

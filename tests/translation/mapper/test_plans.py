@@ -1,7 +1,6 @@
 """Model-written requests of several steps: what they refer to, and the hazards that become questions."""
 
 import subprocess
-import sys
 
 import pytest
 
@@ -34,8 +33,7 @@ SYNONYMS = {"delete": "get rid of", "move": "relocate", "remove": "erase", "copy
 
 
 @pytest.fixture(autouse=True)
-def files(work, monkeypatch):
-    monkeypatch.setitem(sys.modules, "en_core_web_sm", None)
+def files(work):
     for name in FILES:
         (work / name).parent.mkdir(parents=True, exist_ok=True)
         (work / name).write_text(name + "\n")

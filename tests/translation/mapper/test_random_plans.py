@@ -1,7 +1,5 @@
 """No content vanishes in a request of several steps, unless a step names it."""
 
-import sys
-
 from random_plans import attempt
 
 from ai_cli.core.records import Proposal
@@ -9,8 +7,7 @@ from ai_cli.core.records import Proposal
 COUNT = 150
 
 
-def test_no_content_vanishes_unnamed(monkeypatch):
-    monkeypatch.setitem(sys.modules, "en_core_web_sm", None)
+def test_no_content_vanishes_unnamed():
     results = [attempt(seed) for seed in range(COUNT)]
     assert [result for result in results if result.lost] == []
     assert sum(result.command is not None for result in results) > COUNT * 0.5

@@ -14,8 +14,7 @@ from ai_cli.translation.mapper.translator import answer
 
 
 @pytest.fixture(autouse=True)
-def project(work, monkeypatch):
-    monkeypatch.setitem(sys.modules, "en_core_web_sm", None)
+def project(work):
     for name in ("a.txt", "b.txt", "x.tmp", "keep.zip"):
         (work / name).write_text("text\n")
 

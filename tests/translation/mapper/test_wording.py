@@ -1,7 +1,6 @@
 """Model-written requests: other ways to say one thing get its command, and near misses get none."""
 
 import os
-import sys
 
 import pytest
 
@@ -18,8 +17,7 @@ FILES = {
 
 
 @pytest.fixture(autouse=True)
-def project(work, monkeypatch):
-    monkeypatch.setitem(sys.modules, "en_core_web_sm", None)
+def project(work):
     for name, text in FILES.items():
         (work / name).parent.mkdir(parents=True, exist_ok=True)
         (work / name).write_text(text)

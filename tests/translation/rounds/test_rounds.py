@@ -3,8 +3,6 @@
 An answer that can only be read is judged and stored with `benchmarks/rounds.py`.
 """
 
-import sys
-
 import pytest
 from outcomes import ROUNDS, STORED_DAY, environment, judge, make_project, tasks_of
 
@@ -18,8 +16,7 @@ def project(tmp_path_factory):
 
 
 @pytest.fixture
-def command_for(project, monkeypatch):
-    monkeypatch.setitem(sys.modules, "en_core_web_sm", None)
+def command_for(project):
     env = environment(project, STORED_DAY)
     return lambda request: getattr(answer(request, loading.load(), env)[0], "command", None)
 

@@ -1,7 +1,7 @@
 """Reads a request as one clause, or as several joined by "and" and "then"."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from ai_cli.translation.intent.words import Word
@@ -10,7 +10,7 @@ from ai_cli.translation.mapper.grammar.matcher import Matcher
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.plan import Clause, Earlier, Parse
 from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.meaning.values import Declined, Reading, Slots, edits_its_file
+from ai_cli.translation.mapper.meaning.values import Declined, Reading, Slots, Term, edits_its_file
 from ai_cli.translation.mapper.parse import stages
 from ai_cli.translation.mapper.resolve import references, scope
 from ai_cli.translation.mapper.slot_types import SLOT_TYPES
@@ -19,6 +19,8 @@ from ai_cli.translation.mapper.slots import sources
 MARGIN = 5  # of cost, within which a parse is a runner-up
 _MOST_CLAUSES_TRIED = 24
 _PICK_COST = 3
+_CLOSING_COST = 1  # a template that has the words wins
+_PLACES = ("in", "under", "from", "on", "the", "my")
 _ASK_COST = 3  # an answer beats a question, unless it takes another word for a name
 
 
@@ -206,13 +208,24 @@ def _adds_place(keys: list[str]) -> bool:
     return "," in keys and keys[len(keys) - keys[::-1].index(",") :][:1] in (["in"], ["on"], ["from"])
 
 
+def closings(matcher: Matcher, at: int) -> Iterator[tuple[int, int]]:
+    """The end and cost of words such as "in Linux", unless they name a folder here or another system."""
+    for end, cost, slots in matcher.read("words:words.closing", at):
+        needs = slots.get("needs") if isinstance(slots, dict) else None
+        if isinstance(needs, Term) and not matcher.env.has_program(needs.meaning):
+            continue
+        if matcher.keys[end - 1] in ("too", "well") and _adds_place(matcher.keys[:at]):
+            continue
+        pairs = pairwise(matcher.words[at:end])
+        if not any(before.key in _PLACES and matcher.env.exists(word.text) for before, word in pairs):
+            yield end, cost + _CLOSING_COST
+
+
 def _boundaries(matcher: Matcher, at: int) -> Iterator[tuple[int, int]]:
     """Where the next clause would start, if this one can end here."""
     if at and matcher.keys[at - 1] in ("the", "a", "an", "my", "our") and at < len(matcher.words):
         return
-    for end, cost, _ in [(at, 0, None), *matcher.read("words:words.closing", at)]:
-        if end > at and matcher.keys[end - 1] in ("too", "well") and _adds_place(matcher.keys[:at]):
-            continue
+    for end, cost in [(at, 0), *closings(matcher, at)]:
         if end == len(matcher.words):
             yield end, cost
         for following, more, _ in matcher.read("words:words.joiner", end):

@@ -36,19 +36,18 @@ def read(request: str, words: list[Word], library: Library, env: Environment) ->
 
 
 def is_readable(request: str, library: Library, env: Environment, may_lack_value: bool = False) -> bool:
-    """Quicker than `read`, since it asks nothing of spaCy and looks for no runners-up."""
+    """Quicker than `read`, since it looks for no runners-up."""
     try:
-        search = _Search(library, env, may_use_spacy=False)
+        search = _Search(library, env)
         return any(search.parses(request, split(request))) or bool(may_lack_value and search.question)
     except Declined:
         return False
 
 
 class _Search:
-    def __init__(self, library: Library, env: Environment, may_use_spacy: bool = True) -> None:
+    def __init__(self, library: Library, env: Environment) -> None:
         self._library = library
         self._env = env
-        self._may_use_spacy = may_use_spacy
         self._limit: int | None = None  # of a sentence's cost, once one has a parse
         self.stop = 0
         self.question: str | None = None
@@ -117,7 +116,6 @@ class _Search:
             reader = ClauseReader(sentence.text, usual, library, env, is_loose=not self.question)
             yield sentence, reader
             frontier.expand(sentence, reader.opening, edges)
-            frontier.may_use_spacy = self._may_use_spacy and not self.question
 
 
 def _patterns(parse: Parse) -> list[Pattern]:
@@ -152,6 +150,6 @@ def _restated(
     if not (texts := notation.restatements(request, words, command)):
         return []
     for text in texts:
-        if text != request and (parses := _Search(library, env, may_use_spacy=False).best(text, split(text))):
+        if text != request and (parses := _Search(library, env).best(text, split(text))):
             return [parse._replace(notes=(f'read as "{text}"', *parse.notes)) for parse in parses]
     raise Declined(notation.DOUBT, "notation")

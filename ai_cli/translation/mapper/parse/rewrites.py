@@ -9,11 +9,11 @@ from heapq import heappop, heappush
 from itertools import count, islice, pairwise, permutations
 from typing import NamedTuple
 
-from ai_cli.translation.intent.words import split
 from ai_cli.translation.mapper.grammar.lattice import Choices
 from ai_cli.translation.mapper.grammar.matcher import Matcher
 from ai_cli.translation.mapper.meaning.plan import Parse
 from ai_cli.translation.mapper.parse import asides, voice
+from ai_cli.translation.mapper.parse.clauses import closings
 from ai_cli.translation.mapper.render import commands
 from ai_cli.translation.mapper.render.steps import programs_of, render
 
@@ -50,13 +50,6 @@ class Step(NamedTuple):
     sentences: Callable[[Sentence, Matcher, Choices], Iterator[Sentence]]
 
 
-def _second_readings(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:
-    from ai_cli.translation.mapper.parse import second_reading
-
-    for text in second_reading.sentences(sentence.text, split(sentence.text)):
-        yield sentence._replace(text=text, notes=(*sentence.notes, f'read as "{text}"'))
-
-
 def _switching(sentence: Sentence, edges: Choices) -> Iterator[Sentence]:
     for name, edge in sorted(edges.items(), key=lambda choice: abs(choice[1].cost)):
         yield sentence._replace(
@@ -86,17 +79,28 @@ def _openings(matcher: Matcher) -> list[int]:
     return sorted({0, *(end for end, _, _ in matcher.read("words:words.opening", 0))}, reverse=True)
 
 
+def _without_frame(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:
+    """The other steps then see the bare request, and "a command for listing" starts with its verb."""
+    size, start = len(matcher.words), _openings(matcher)[0]
+    ends = (at for at in range(start + 1, size) if any(end == size for end, _ in closings(matcher, at)))
+    end = next(ends, size)
+    if start < end and (end < size or matcher.keys[start].endswith(("ing", "s"))) and end - start < size:
+        yield sentence._replace(text=matcher.typed(start, end))
+
+
 def _without_program(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:
     """Takes out "use sed to" or "with sed"."""
     size = len(matcher.words)
     for at in reversed(_openings(matcher)):
         for end, _, slots in matcher.read("words:wording.program-first", at):
             if end < size and matcher.keys[end] != "," and isinstance(slots, dict):
-                yield sentence.rewritten(matcher.typed(end, size))._replace(program=str(slots["program"]))
+                yield sentence.rewritten(matcher.typed(end, size))._replace(
+                    program=str(slots["program"]).lower()
+                )
     for at in range(max(size - 4, 1), size):
         for end, _, slots in matcher.read("words:wording.program-last", at):
             if end == size and isinstance(slots, dict):
-                yield sentence.rewritten(matcher.typed(0, at))._replace(program=str(slots["program"]))
+                yield sentence.rewritten(matcher.typed(0, at))._replace(program=str(slots["program"]).lower())
 
 
 def _without_asides(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:
@@ -126,8 +130,8 @@ def _reorderings(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterat
 
 # A step follows only those above it, so that no sentence is reached in several ways.
 _STEPS = (
-    Step(300, 1, _second_readings),
     Step(0, 2, _unlikely_edges),
+    Step(1, 1, _without_frame),
     Step(6, 1, _orders),
     Step(35, 1, _without_program),
     Step(36, 1, _without_asides),
@@ -141,7 +145,6 @@ class Frontier:
     """The sentences still to be tried. A step is worked out only when nothing cheaper is left."""
 
     def __init__(self, start: Sentence) -> None:
-        self.may_use_spacy = True
         self._order = count()  # of equally cheap ones, the first found comes first
         self._heap: list[tuple[int, int, Sentence | None, Iterator[Sentence]]] = []
         self._push(next(self._order), iter([start]))
@@ -151,7 +154,7 @@ class Frontier:
             if sentence.steps.count(number) < (step := _STEPS[number]).most:
                 start = sentence._replace(cost=sentence.cost + step.cost, steps=(*sentence.steps, number))
                 heappush(
-                    self._heap, (start.cost, next(self._order), None, self._take(step, start, matcher, edges))
+                    self._heap, (start.cost, next(self._order), None, step.sentences(start, matcher, edges))
                 )
 
     def sentences(self, budget: int) -> Iterator[Sentence]:
@@ -164,10 +167,6 @@ class Frontier:
                 seen.add(key)
                 yield sentence
             self._push(order, rest)
-
-    def _take(self, step: Step, start: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:
-        if self.may_use_spacy or step.sentences is not _second_readings:
-            yield from step.sentences(start, matcher, edges)
 
     def _push(self, order: int, sentences: Iterator[Sentence]) -> None:
         if sentence := next(sentences, None):
