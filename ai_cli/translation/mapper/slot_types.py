@@ -4,6 +4,7 @@ from ai_cli.translation.mapper.grammar.matcher import SlotType
 from ai_cli.translation.mapper.resolve import references
 from ai_cli.translation.mapper.slots import (
     dates,
+    loose_names,
     names,
     new_paths,
     path_lists,
@@ -20,6 +21,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     **references.SLOT_TYPES,
     **exclusions.SLOT_TYPES,
     **kinds.SLOT_TYPES,
+    **loose_names.SLOT_TYPES,
     **names.SLOT_TYPES,
     **new_paths.SLOT_TYPES,
     **sources.SLOT_TYPES,

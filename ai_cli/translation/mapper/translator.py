@@ -54,7 +54,7 @@ class _Translation:
         self._request = request
         self._words = words
         self._library = library
-        self._env = env._replace(simulated={})
+        self._env = env._replace(simulated={}, listed={})
 
     def decide(self, taken: Mapping[str, int]) -> _Outcome:
         """Reads the request with each meaning of each ambiguous value, and asks where those differ."""

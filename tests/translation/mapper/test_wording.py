@@ -125,7 +125,7 @@ def test_gets_this_command(words, command):
 @pytest.mark.parametrize(
     ("words", "reason"),
     [
-        ("print the text file", ""),
+        ("print the file", ""),
         ("notes.txt should not be deleted", ""),
         ("I don't want notes.txt deleted", ""),
         ("use rm to move notes.txt to docs", ""),

@@ -207,6 +207,8 @@ class Matcher:
         if self.keys[at] == "it":
             meant = self.paths("earlier-path", at)
             return [(end, cost, str(path)) for end, cost, path in meant if _fits_by_ending(expression, path)]
+        if settled := [it for it in self.paths("settled-path", at) if _fits_by_ending(expression, it[2])]:
+            return [(end, cost - 2, path) for end, cost, path in settled]
         for end, cost, text in self.texts("word", at):
             if looks_remote(text) and self.env.exists(text.partition("/")[0]):
                 text = f"./{text}"
@@ -317,7 +319,7 @@ def _fits_by_ending(expression: str, path: str) -> bool:
     import re
 
     return bool(re.fullmatch(expression, path)) and not re.fullmatch(
-        expression, path.rpartition(".")[0] or path
+        expression, path.rpartition(".")[0].removesuffix(".tar") or path
     )
 
 

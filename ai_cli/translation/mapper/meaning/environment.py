@@ -45,6 +45,7 @@ class Environment(NamedTuple):
     forks: Forks | None = None
     simulation: Simulation | None = None  # of the earlier steps that change files
     simulated: dict[tuple[str, int, str], Simulation] | None = None  # a request is read several times
+    listed: dict[str, list[str]] | None = None  # and so each folder's names are kept
 
     @classmethod
     def of(cls, place: Place) -> "Environment":
@@ -117,8 +118,11 @@ class Environment(NamedTuple):
     def names_in(self, folder: str) -> list[str]:
         if self.simulation:
             return self.simulation.disk.names(self.simulation.disk.resolve(self.absolute(folder)))
-        _, folders, files = next(os.walk(self.absolute(folder)), ("", [], []))
-        return folders + files
+        known, full = {} if self.listed is None else self.listed, self.absolute(folder)
+        if full not in known:
+            _, folders, files = next(os.walk(full), ("", [], []))
+            known[full] = folders + files
+        return known[full]
 
     def has_subfolders(self, path: str) -> bool:
         return any(self.is_folder(f"{path}/{name}") for name in self.names_in(path))

@@ -114,6 +114,7 @@ class Selection(NamedTuple):
     max_depth: int | None = None
     order: Order = ""
     is_top: bool = False  # the order was said as "the largest", which also limits their number
+    rough_order: Order = ""  # that of a word such as "large", which sets no bound
     limit: int | None = None
     skip: int = 0  # "all but the 3 newest"
     both: bool = False  # files and folders were both asked for
@@ -132,6 +133,7 @@ class Selection(NamedTuple):
     with_hidden: bool = False  # hidden files were asked for too
     skips_git: bool = False  # there may be a repository among them
     skips_binary: bool = False  # the command's own grep is to pass over binary files
+    unpacks: bool = False  # the command's own grep is to read gzipped files too
     other_tests: tuple[Test, ...] = ()  # in place of `tests`, if a condition is only for the last kind named
     kind_or_verb: str = ""  # a kind that may as well start a second order, as "archive" may
     notes: tuple[str, ...] = ()

@@ -37,6 +37,12 @@ class Inside(Path):
     """A path that was given in two parts, as in "guide.md from docs"."""
 
 
+class Settled(Path):
+    """A path that the request only describes, and that the folder settles: "the iso"."""
+
+    said = ""
+
+
 class Glob(Path):
     """A path with wildcards."""
 

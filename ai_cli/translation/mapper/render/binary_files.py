@@ -42,6 +42,10 @@ def left_out(selection: Selection, template: str, slots: Slots, env: Environment
     useless = BINARIES if searches else _DOCUMENTS  # grep finds no words in a PDF, and cat can't join two
     if any(2 * sum(glob.endswith(useless) for glob in globs) > len(globs) for globs in kinds):
         raise Declined("Those files aren't plain text. Name one, or convert them first.", "not-text")
+    if any(_mixes_packed(globs) for globs in kinds):
+        if searches or "-exec grep -" not in template:
+            raise Declined("I can search plain and compressed files together, but no more.", "not-text")
+        return selection._replace(unpacks=True)
     named = [[g.endswith(BINARIES) for g in globs] for globs in kinds if "*" not in {g[-1] for g in globs}]
     is_for_lack = any(test.kind == "not" for test in searches)
     if any(map(all, named)) or (named and not is_for_lack and not any(map(any, named))):
@@ -59,6 +63,11 @@ def left_out(selection: Selection, template: str, slots: Slots, env: Environment
         return any_of(all_of((*guards, part)) if reads_content(part) else part for part in test.parts)
 
     return selection._replace(tests=tuple(guarded(t) if t in searches else t for t in selection.tests))
+
+
+def _mixes_packed(globs: list[str]) -> bool:
+    """As in "the logs, including gz"."""
+    return any(glob + ".gz" in globs for glob in globs)
 
 
 def _binaries_among(selection: Selection, env: Environment) -> tuple[tuple[str, ...], bool]:

@@ -122,6 +122,8 @@ def _check_possible(selection: Selection, env: Environment) -> None:
             "for an order, make it a request of its own.",
             "kind-or-verb",
         )
+    if selection.rough_order and (selection.changes or not selection.order):
+        raise Declined('Which files? Give a size or an age, as in "older than 30 days".', "missing-value")
     if selection.changes and selection.follows:
         raise Declined(
             "That would change files wherever the links lead. Name those folders.", "follows-links"

@@ -60,6 +60,8 @@ def _short_size(size: int) -> str:
 
 def _unused(suffix: str, path: str, env: Environment) -> Path:
     stem = path.rstrip("/")
+    if stem == "." and (name := os.path.basename(env.place.cwd)):  # a copy can't lie inside it
+        stem = "../" + name if suffix == ".bak" else as_relative(name)
     if os.path.basename(stem) in ("", ".", "..") or stem == "~":
         raise Declined("What should the copy be called, and where should it go? Name the folder itself.")
     return Path(env.numbered(stem + ".", suffix) if env.exists(stem + suffix) else stem + suffix)

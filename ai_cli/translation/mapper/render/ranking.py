@@ -22,6 +22,8 @@ def with_action(template: str, slot: str, selection: Selection, env: Environment
         return _with_names(template, hole, names, env)
     if selection.skips_binary and " -exec grep -I" not in template:
         template = template.replace(" -exec grep -", " -exec grep -I -", 1).replace("-I -H", "-IH")
+    if selection.unpacks:
+        template = template.replace(" -exec grep -", " -exec zgrep -", 1)
     before, hole, action = template.partition(hole)
     own, pipe, rest = action.partition(" |")
     # A test that runs a program switches off find's own printing.

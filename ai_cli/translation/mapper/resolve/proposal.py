@@ -5,7 +5,7 @@ import os
 from ai_cli.core.records import Proposal
 from ai_cli.shell.dialects import Dialect, dialect_of
 from ai_cli.translation.mapper.meaning.plan import Clause, Parse
-from ai_cli.translation.mapper.meaning.values import Declined, Glob, Path, paths_in
+from ai_cli.translation.mapper.meaning.values import Declined, Glob, Path, Settled, only, paths_in, stages_of
 from ai_cli.translation.mapper.render.fileset_rules import final_selection
 from ai_cli.translation.mapper.render.steps import Step, render, then, unquoted
 from ai_cli.translation.mapper.resolve import destinations
@@ -26,14 +26,20 @@ def propose(parse: Parse) -> Proposal:
     explanation = ""
     for step in steps:
         explanation = then(explanation, step.explanation)
+    notes = [*parse.notes, *(f'read "{path.said}" as {path}' for path in _settled(parse.clauses))]
     return Proposal(
         command=dialect.join(commands),
         source="pattern",
         category=clauses[-1].reading.pattern.category,
         explanation=explanation,
         steps=tuple(commands) if len(commands) > 1 else (),
-        warnings=tuple(dict.fromkeys([*parse.notes, *(text for step in steps for text in step.warnings)])),
+        warnings=tuple(dict.fromkeys([*notes, *(text for step in steps for text in step.warnings)])),
     )
+
+
+def _settled(clauses: list[Clause]) -> list[Settled]:
+    stages = (stage for clause in clauses for stage in stages_of(clause.reading))
+    return [path for stage in stages for path in only(Settled, *stage.slots.values())]
 
 
 def resolved(clauses: list[Clause]) -> list[Clause]:

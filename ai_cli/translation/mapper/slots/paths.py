@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from ai_cli.shell.quoting import looks_remote
 from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType, of_class
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.values import Either, Folder, Glob, Implied, Inside, Path
+from ai_cli.translation.mapper.meaning.values import Either, Folder, Glob, Implied, Inside, Path, Settled
+from ai_cli.translation.mapper.slots.loose_names import in_other_case
 from ai_cli.translation.mapper.slots.names import (
     RESERVED,
     describes,
@@ -116,24 +117,11 @@ def one_path(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
     if env.exists(text):
         yield at + 1, VALUE_COST, Path(text)
     elif not (is_glob(text) or key.endswith("'s")):
-        yield from _by_short_name(matcher, at)
+        yield from in_other_case(matcher, at)
         if not key or _is_labelled(key) or looks_like_path(key) or is_introduced(matcher, at):
             yield at + 1, VALUE_COST + MISSING_COST, Path(text)
         elif _is_in_named_folder(matcher, at, text):
             yield at + 1, 3 * VALUE_COST, Path(text)
-
-
-def _by_short_name(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
-    """Reads "the README" and "the access log", if just one file here fits."""
-    key, exists = matcher.keys[at], matcher.env.exists
-    if key in ("readme", "changelog", "license") and matcher.keys[at - 1] != "a":
-        names = [name for ending in ("", ".md", ".rst", ".txt") if exists(name := key.upper() + ending)]
-        if len(names) == 1:
-            yield at + 1, VALUE_COST + MISSING_COST, Path(names[0])
-    elif key and matcher.keys[at + 1] == "log" and matcher.keys[at - 1] == "the":
-        name = matcher.words[at].text + ".log"
-        if exists(name) or _is_in_named_folder(matcher, at + 1, name):
-            yield at + 2, (1 if exists(name) else 3) * VALUE_COST + MISSING_COST, Path(name)
 
 
 def _is_labelled(name: str) -> bool:
@@ -169,13 +157,15 @@ def path(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
         return  # "the backup" that was just made, and not a folder of that name
     if _has_another_name(matcher, at):
         return
+    yield from () if meant else matcher.paths("settled-path", at)
     for end, cost, name in matcher.paths("one-path", at):
         yield end, cost, name
         end += 2 * (matcher.keys[end : end + 2] in (["that", "is"], ["which", "is"]))
         end += matcher.keys[end] in ("located", "residing") and matcher.keys[end + 1] != "from"
         if matcher.keys[end] == "from" and {"to", "into"} & set(matcher.keys[max(at - 2, 0) : at]):
             continue  # in "move a.txt to old from docs", it is a.txt that is in docs
-        if matcher.keys[end] in WITHIN and not (name.startswith(("/", "~")) or is_glob(name)):
+        is_placed = name.startswith(("/", "~")) or is_glob(name) or isinstance(name, Settled)
+        if matcher.keys[end] in WITHIN and not is_placed:
             yield from _in_folder(matcher, at, end, name)
 
 
@@ -226,6 +216,7 @@ def folder(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
     if start > at and is_among(matcher.library, keys[start], "view") and not env.is_folder(keys[start]):
         return
     found = matcher.paths("path", start) + matcher.paths("earlier-path", at) * (start > at)
+    found = [match for match in found if not isinstance(match[2], Settled) or env.is_folder(match[2])]
     for end, cost, value in found or _bare_folder(matcher, start):
         is_called_folder = start > at or keys[end] in FOLDER_NOUNS
         is_file_name = "." in os.path.basename(value)[1:]
@@ -261,6 +252,8 @@ def _bare_folder(matcher: Matcher, at: int) -> list[Match[Path]]:
     if not text or is_glob(text) or key in NOT_NAMES or _has_another_name(matcher, at):
         return []
     if is_among(matcher.library, key, "home-folder"):
+        if os.path.basename(matcher.env.place.cwd).lower() == key:
+            return [(at + 1, VALUE_COST, Implied("."))]
         usual = f"~/{text.title()}"
         if matcher.keys[at - 1] == "my" or matcher.env.is_folder(usual):
             return [(at + 1, VALUE_COST, Path(usual))]
@@ -362,13 +355,14 @@ SLOT_TYPES: dict[str, SlotType] = {
     # At no cost, for a question that must be asked even though an answer fits too.
     "unsure": narrowed(Path, "path", lambda _, path: path, -VALUE_COST),
     "single-path": narrowed(
-        Path, "anypath", lambda _, path: type(path) in (Path, Folder, Implied, Either, Inside)
+        Path, "anypath", lambda _, path: type(path) in (Path, Folder, Implied, Either, Inside, Settled)
     ),
     "existing-folder": narrowed(
         Path,
         "single-path",
         lambda env, path: isinstance(path, Folder) or (env.is_folder(path) and not isinstance(path, Implied)),
     ),
+    "this-folder": narrowed(Path, "single-path", lambda _, path: type(path) is Implied and path == "."),
     "existing-file": narrowed(Path, "file", Environment.exists),
     "symlink": narrowed(Path, "path", Environment.is_link),
     "spaced-path": narrowed(Path, "unsure", lambda _, path: " " in os.path.basename(path)),

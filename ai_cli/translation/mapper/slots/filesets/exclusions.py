@@ -53,13 +53,21 @@ def included(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, found in _described(matcher, at):
         if found.type == "file" and len(found.tests) == 1 and found.tests != (HIDDEN,):
             yield end, cost, found.tests[0]
+    for end, cost, test in matcher.read_as(Test, "any-kind", at):
+        if matcher.keys[at] in ("compressed", "gzipped"):
+            test = Test("name", ("*.gz",))
+        if matcher.keys[end] == "ones":
+            yield end + 1, cost, test
+        elif matcher.keys[at].isalnum() and not matcher.env.exists(matcher.words[at].text):
+            yield end, cost + VALUE_COST, test
 
 
 def _described(matcher: Matcher, at: int) -> Iterator[tuple[int, int, Selection]]:
     for start, cost, opening in openings(matcher, at):
         for end, more, draft in heads(matcher, start, opening):
             found = draft.selection
-            is_plain = not (found.order or found.limit or found.roots or is_glob(matcher.words[end - 1].text))
+            is_ranked = found.order or found.limit or found.rough_order
+            is_plain = not (is_ranked or found.roots or is_glob(matcher.words[end - 1].text))
             if is_plain and not has_existing_name(matcher, start, end):
                 yield end, cost + more, found
 

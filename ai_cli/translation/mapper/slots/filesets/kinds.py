@@ -11,7 +11,7 @@ from ai_cli.translation.mapper.slots.filesets.narrowing import test_of
 from ai_cli.translation.mapper.slots.filesets.qualifiers import qualified
 from ai_cli.translation.mapper.slots.filesets.selections import Draft
 from ai_cli.translation.mapper.slots.filesets.survey import survey
-from ai_cli.translation.mapper.slots.names import narrowed, several
+from ai_cli.translation.mapper.slots.names import is_among, narrowed, several
 from ai_cli.translation.mapper.slots.paths import FOLDER_NOUNS
 from ai_cli.translation.mapper.slots.sources import selections_in
 
@@ -60,7 +60,7 @@ def several_files(matcher: Matcher, at: int) -> Iterator[Match]:
     if at > 1 and matcher.keys[at - 2] in ("need", "want", "like") and matcher.keys[at - 1] in ("a", "an"):
         return
     ones = {end for end, _, draft in matcher.read_as(Draft, "draft", at) if draft.is_one}
-    for end, cost, found in matcher.sets("selection", at):
+    for end, cost, found in matcher.sets("listable", at):
         if end not in ones or (at and matcher.keys[end - 1] != "file"):
             yield end, cost, found
 
@@ -118,12 +118,11 @@ def named_file(matcher: Matcher, at: int) -> Iterator[Match]:
     types: dict[str, FileType] = {"file": "file", "folder": "folder", "directory": "folder"}
     type = types.get(matcher.keys[at], "")
     for end, cost, name in matcher.texts("word", at + 1 + (matcher.keys[at + 1] == ",") if type else at):
-        if (
-            "/" not in name
-            and matcher.keys[end - 1] not in _FACTS
-            and (type or "." in name or name.istitle())
-        ):
-            for later, more, found in qualified(matcher, end, Selection((), type, (Test("name", (name,)),))):
+        is_whole = type or "." in name or name.istitle()
+        is_stem = matcher.keys[at - 1] in ("the", "my") and is_among(matcher.library, name, "document")
+        if "/" not in name and matcher.keys[end - 1] not in _FACTS and (is_whole or is_stem):
+            test = Test("name", (name,)) if is_whole else Test("iname", (name + "*",))
+            for later, more, found in qualified(matcher, end, Selection((), type, (test,))):
                 if not found.order:
                     yield later, cost + more + 2 * _COST, found
 
@@ -193,7 +192,7 @@ def fields(matcher: Matcher, at: int) -> Iterator[Match]:
 
 SLOT_TYPES: dict[str, SlotType] = {
     # To "find *.log" is to look in the subfolders too, which the shell's `*.log` doesn't.
-    "sought": _altered("selection", lambda s: s._replace(max_depth=None, is_glob=False) if s.is_glob else s),
+    "sought": _altered("listable", lambda s: s._replace(max_depth=None, is_glob=False) if s.is_glob else s),
     # A total isn't what "each file" asks for.
     "together": lambda matcher, at: () if matcher.keys[at] == "each" else matcher.read("selection", at),
     # Their list has nothing but paths, so "only the file names" asks for less than those.

@@ -36,10 +36,11 @@ from ai_cli.translation.mapper.meaning.values import (
 
 _LONGEST_NAME = 255
 _CASED = ("name", "path", "content", "word", "regex", "name-regex", "path-regex")
+_COMPRESSED = ("*.gz", "*.bz2", "*.xz", "*.zst")
 _ADDITIONS = ("also", "also-in", "hidden")
 _SETTINGS = frozenset((
     "root", "depth", "below", "order", "limit", "skip", "nocase", "except", "only", "has", "follows", "stays",
-    "nothing", "inside", "no-folders", *_ADDITIONS,
+    "nothing", "inside", "no-folders", "roughly", *_ADDITIONS,
 ))  # fmt: skip
 
 
@@ -62,6 +63,8 @@ def with_term(selection: Selection, term: Term, link: str = "") -> Selection | N
         selection = selection._replace(min_depth=max(selection.min_depth, 1))
     if ["no-folders"] in settings and not selection.type:
         selection = selection._replace(spares_folders=True)
+    if settings and settings[0][0] == "roughly":
+        return None if selection.rough_order else selection._replace(rough_order=ORDERS[settings[0][1]])
     if "deep" in term.slots or ["depth"] in settings:
         selection = selection._replace(
             deep=True, max_depth=None if selection.is_glob else selection.max_depth
@@ -226,10 +229,20 @@ def _widened(selection: Selection, name: str, values: list[Value]) -> Selection 
         if test.kind == "at":  # a file is taken whatever the conditions
             tests = tests and [any_of((all_of(tests), test))]
             included.append(Path(test.arguments[0]))
-        elif test.globs and kinds:  # a kind is one more beside those that were named
-            tests[kinds[0]] = any_of((tests[kinds[0]], test))
+        elif test.globs and kinds:
+            tests[kinds[0]] = _with_kind(tests[kinds[0]], test)
     takes_files = selection.type in ("", "file") and not selection.order
     return selection._replace(tests=tuple(tests), included=tuple(included)) if takes_files else None
+
+
+def _with_kind(named: Test, added: Test) -> Test:
+    """One more kind. But "logs including gz" adds the compressed logs, and not every `.gz` file."""
+    globs = [glob for test in leaves((named,)) for glob in test.globs]
+    if set(added.globs) <= set(_COMPRESSED) and all(glob.startswith("*.") for glob in globs):
+        packed = (glob + middle + end[1:] for glob in globs for middle in ("", ".*") for end in added.globs)
+        added = Test("name", (*packed, *["*.log.[0-9]*"] * ("*.log" in globs)))
+    is_among_them = named.kind == added.kind and set(added.globs) <= set(globs)
+    return named if is_among_them else any_of((named, added))
 
 
 def _with_roots(selection: Selection, roots: list[str]) -> Selection | None:

@@ -15,13 +15,15 @@ from ai_cli.translation.mapper.meaning.values import Path, Term, only
 from ai_cli.translation.mapper.slots.filesets.narrowing import excluding, in_any_case, test_of, with_term
 from ai_cli.translation.mapper.slots.filesets.qualifiers import clauses, qualified
 from ai_cli.translation.mapper.slots.filesets.survey import fits
-from ai_cli.translation.mapper.slots.names import RESERVED, several
+from ai_cli.translation.mapper.slots.loose_names import is_sought
+from ai_cli.translation.mapper.slots.names import RESERVED, is_among, several
 from ai_cli.translation.mapper.slots.paths import FOLDER_NOUNS, is_glob
 
 _COST = 3
 _EXTENSIONS = "words:selection.extension"
 _FOLDERS = FOLDER_NOUNS | {"folders", "directories", "dirs", "subfolders", "subdirectories"}
 _SHOWN_BY_DEFAULT = 10
+_ROUGH_COUNT = 20
 
 
 class Draft(NamedTuple):
@@ -171,8 +173,7 @@ def heads(matcher: Matcher, at: int, draft: Draft) -> Iterator[tuple[int, int, D
         return Draft(selection, draft.says_all, singular)
 
     for start, cost, tests in [(at, 0, ()), *_kinds(matcher, at)]:
-        is_ranked = draft.selection.is_top and matcher.keys[start] in ("in", "from", "under")
-        if is_ranked and start == at + 1 and _words(matcher, "extension", at):  # "the newest PDF in docs"
+        if start == at + 1 and _is_singular_kind(matcher, at, draft.selection.is_top):
             yield start, cost, having("file", tests, singular=True)
         for end, more, noun in _terms(matcher, "noun", start):
             type, _, number = noun.meaning.partition(" ")
@@ -202,6 +203,14 @@ def heads(matcher: Matcher, at: int, draft: Draft) -> Iterator[tuple[int, int, D
                 hidden = (HIDDEN,) if {"*", "*.*"} & set(names) else ()
                 found = found._replace(max_depth=1, exclusions=hidden, is_glob=not folder)
             yield end + (matcher.keys[end] == "files" and bool(folder)), cost, Draft(found, True)
+
+
+def _is_singular_kind(matcher: Matcher, at: int, is_ranked: bool) -> bool:
+    """As in "the newest PDF in docs" and "find the iso"."""
+    is_kind = is_among(matcher.library, matcher.keys[at], "file-kind", "media")
+    if is_ranked and matcher.keys[at + 1] in ("in", "from", "under"):
+        return is_kind or bool(_words(matcher, "extension", at))
+    return is_kind and matcher.keys[at + 1] in RESERVED and is_sought(matcher, at - is_ranked)
 
 
 def just_found(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
@@ -257,12 +266,20 @@ def _with_doubts(found: Selection, draft: Draft, matcher: Matcher, start: int, e
 def has_existing_name(matcher: Matcher, start: int, end: int) -> bool:
     words = matcher.words[start:end]
     is_bare = words[-1].key not in ("files", "file", *_FOLDERS)
-    return is_bare and any(matcher.env.exists(word.text) for word in words)
+    is_own = matcher.keys[start - 1] == "my" and bool(matcher.read("real-folder", end - 1))  # "my documents"
+    return is_bare and (is_own or any(matcher.env.exists(word.text) for word in words))
 
 
 def selection(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
+    return (match for match in matcher.sets("listable", at) if not match[2].rough_order)
+
+
+def listable(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
+    """Also "large files" and the like, which are enough to list by, but not to count or to change."""
     for end, cost, draft in matcher.read_as(Draft, "draft", at):
-        found = draft.selection
+        found = _with_default(draft.selection)
+        if found.rough_order and (draft.singular or draft.selection.order):
+            continue  # "a large file" is one that the request fails to name
         is_denial = found.exclusions or any(test.kind == "not" for test in found.tests)
         if found.type == "folder" and "files" in matcher.keys[at:end] and is_denial:
             continue  # "folders without .py files" is about what they hold
@@ -273,6 +290,16 @@ def selection(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
             limit = None if found.skip else found.limit or (1 if draft.singular else _SHOWN_BY_DEFAULT)
             found = found._replace(is_top=False, limit=limit)
         yield end, cost, found
+
+
+def _with_default(found: Selection) -> Selection:
+    """ "Large files" are the 20 largest, unless the request goes on to say how large."""
+    if not (order := found.rough_order):
+        return found
+    measures = ("size",) if sets.RANKINGS[order][0] == "size" else ("age", "since", "newer")
+    if found.order == order or any(test.kind in measures for test in sets.leaves(found.tests)):
+        return found._replace(rough_order="")
+    return found._replace(order=order, limit=found.limit or _ROUGH_COUNT, is_vague=True)
 
 
 def _is_impossible(found: Selection) -> bool:
@@ -321,5 +348,6 @@ SLOT_TYPES: dict[str, SlotType] = {
     "found": just_found,
     "draft": drafts,
     "selection": selection,
+    "listable": listable,
     "targets": targets,
 }
