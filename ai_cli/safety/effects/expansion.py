@@ -177,8 +177,13 @@ class Expander:
             check_subscript(self.ledger, expression)
             self.scope = calculate(self.ledger, self.scope, expression)
             self.ledger.counter_changes += 1
-            return NUMBER
+            return self._next_count(expression) or NUMBER
         return unknown_from(*self.words(part.items)) if isinstance(part, Array) else part.value
+
+    def _next_count(self, expression: str) -> str:
+        found = self.ledger.knows_order and re.fullmatch(r"(?a)([A-Za-z_]\w*) ?\+ ?1", expression)
+        count = self.scope.text(found[1]) if found else ""
+        return str(int(count) + 1) if re.fullmatch("-1|0|[1-9][0-9]{0,14}", count) else ""
 
     def _parameter(self, part: Parameter) -> Value:
         name, bracket, which = part.name.partition("[")

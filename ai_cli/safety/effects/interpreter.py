@@ -307,8 +307,13 @@ class Interpreter:
         expander = self.expander(scope)
         subject = expander.text(node.subject)
         scopes = [expander.scope]
-        for words, body in node.arms:
-            patterns = [expander.pattern(word) for word in words]
+        arms = [([expander.pattern(word) for word in words], body) for words, body in node.arms]
+        if not node.falls_through and _is_decided(subject, [p for ps, _ in arms for p in ps], scope):
+            taken = next((body for ps, body in arms if any(globbing.matches(p, subject) for p in ps)), None)
+            ends = [self.run(body, scopes[0] if body is taken else scope.dead()) for _, body in arms]
+            scopes = distinct(Ends.merged([*ends, *map(Ends.of, scopes * (taken is None))]).either)
+            return Ends(scopes, scopes)
+        for patterns, body in arms:
             fits = any(not is_known(subject + p) or globbing.matches(p, subject, True) for p in patterns)
             # An arm may fall through to the next, so each starts from what those before it left.
             entered = scopes if fits or node.falls_through else [scope.dead()]
@@ -329,6 +334,13 @@ class Interpreter:
     def assign(self, scope: Scope, name: str, value: str) -> Scope:
         check_subscript(self.ledger, name)
         return set_variable(self.ledger, scope, name.partition("[")[0], value)
+
+
+def _is_decided(subject: str, patterns: list[str], scope: Scope) -> bool:
+    """Whether the arm that a `case` takes depends on no option and no locale."""
+    text = "".join(patterns)
+    is_plain = is_known(subject + text) and set(text).isdisjoint("[(")
+    return is_plain and scope.options.isdisjoint(("nocasematch", "unclear", "extendedglob"))
 
 
 def _differs(name: str, after: Expander, before: Expander) -> bool:

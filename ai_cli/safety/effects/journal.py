@@ -7,6 +7,7 @@ from ai_cli.core.records import Step
 Kind = Literal[
     "change",  # `step` is applied
     "fail",  # `step` can't be applied
+    "blocked",  # a folder is to be made where the file `path` is
     "read",
     "mention",  # the path is listed, entered or measured
     "skip",  # `path` is not brought to `other`, which is there already

@@ -60,6 +60,7 @@ class Ledger:
         self.unset: set[str] = set()  # variables that are used, but have no value
         self.linked: set[str] = set()  # hard links that the command makes
         self.counter_changes = 0  # how often a counter may have moved on, making an unknown name a new one
+        self.knows_order = False  # of the loop at hand, so that its counter can be followed
         self.unknown_folders: set[str] = set()  # words for folders that it makes
         self.guessed = False  # some word was worked out by imitating a filter
         self._reads: list[str] = []

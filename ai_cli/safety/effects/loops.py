@@ -144,8 +144,10 @@ def _read_each(
         return items if plain else None
 
     def act(items: list[str], start: Scope = scope) -> None:
+        outer, shell.ledger.knows_order = shell.ledger.knows_order, source.ordered
         with shell.reading(Stream(source.unknown)):
             ends = _iterate(shell, name, items, node.body, start)
+        shell.ledger.knows_order = outer
         results.extend(each._replace(live=scope.live) for each in ends.either)
 
     for_each(shell, source, lambda samples: act(samples * 2, scope.dead()), search, act)

@@ -51,6 +51,7 @@ class Stream(NamedTuple):
     samples: tuple[str, ...] = ()  # what the paths in it look like, without the walk
     sweeps: tuple[tuple[str, bool], ...] = ()  # folders of which it lists everything, and if to any depth
     filtered: bool = False  # a stage such as `head` passes on only some of the text's items
+    ordered: bool = False  # its items are sorted in a way that is followed
 
     @classmethod
     def of(cls, text: str) -> "Stream":

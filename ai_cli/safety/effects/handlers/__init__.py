@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 _HANDLERS = {
     "state": "cd pushd declare unset read options shopt shift let alias",
     "control": "jump status test evaluate source trap same_shell",
-    "output": "echo printf ls which base64 pwd basename dirname seq subset tr env printenv",
+    "output": "echo printf ls which base64 pwd basename dirname seq subset tr date env printenv",
+    "ordering": "sort cut",
     "files": "rm shred rmdir mkdir touch truncate tee chmod chown",
     "copying": "cp mv ln",
     "compression": "compress",

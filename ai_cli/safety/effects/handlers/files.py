@@ -88,6 +88,7 @@ def make_folders(call: Invocation, word: str) -> None:
         if entry is None or (entry.kind == "folder" and path in call.disk.doubtful):
             call.note(_make_folder(call, path, True))
         elif entry.kind != "folder":
+            call.ledger.journal.note("blocked", path)
             call.note(False)
             return
         elif count == len(names):

@@ -16,6 +16,7 @@ from ai_cli.safety.effects.values import UNKNOWN, Stream
 
 _GRACE = 200_000  # work on entries that were listed before the allowance ran out
 _PRINTS = {"-print": "\n", "-print0": "\0"}
+_DATED = (r"%T@\t%p\0",)  # the one format that is followed
 _WRITES = ("-fprint", "-fprint0", "-fprintf", "-fls")
 _ACTIONS = (*EXECS, *_PRINTS, *_WRITES, "-delete", "-printf", "-ls")
 _REPOSITORY = ((".git",), ("*/.git/*",))
@@ -58,18 +59,30 @@ def find(call: Invocation) -> None:
             lambda h: _act(call, h),
             lambda hit: hit.found.path,
         )
-    elif not search.has("-printf", "-ls"):
+    elif not search.has("-ls") and all(t.words == _DATED for t in search.terms if t.name == "-printf"):
 
         def text() -> str | None:
             found = hits()
             if found is None or not all(hit.certain for hit in found) or call.disk.exhausted:
                 return None
-            return "".join(
-                hit.found.word + _PRINTS[hit.action.name] for hit in found if hit.action.name in _PRINTS
-            )
+            items = [_printed(hit) for hit in found if hit.action.name in (*_PRINTS, "-printf")]
+            return "".join(items) if all(items) else None
 
         call.output = source._replace(text=text)
     call.wrapped, call.succeeds = False, None
+
+
+def _printed(hit: Hit) -> str:
+    """Empty if it can't be told."""
+    word, path, entry, _ = hit.found
+    if hit.action.name in _PRINTS:
+        return word + _PRINTS[hit.action.name]
+    try:
+        seconds, nanoseconds = divmod(os.lstat(path).st_mtime_ns, 10**9)
+    except OSError:
+        return ""
+    is_as_now = entry.origin == path and not entry.changed and seconds >= 0
+    return f"{seconds}.{nanoseconds:09}0\t{word}\0" * is_as_now
 
 
 def _samples(search: Search) -> Iterator[str]:

@@ -2,6 +2,8 @@
 
 import os
 import re
+import time
+from contextlib import suppress
 
 from ai_cli.core.records import Risk
 from ai_cli.safety.effects import roles
@@ -41,11 +43,39 @@ def printf(call: Invocation) -> None:
         call.unclear("sets a variable by its format")
     if (name := call.arguments.value("-v")) is not None:
         call.ends = Ends.of(call.shell.assign(call.scope, name, unknown_from(*call.operands)))
-    elif all(map(is_known, call.operands)) and not re.search(r"%(?!s)|\\[c\"'?]", form):
-        pieces = [unescape(piece) for piece in form.split("%s")]
-        if len(pieces) == 1 or (len(pieces) == 2 and len(form) < 100):
-            text = "".join(value.join(pieces) for value in (values if len(pieces) == 2 else []) or [""])
-            call.output = Stream(text=lambda: text)
+    elif all(map(is_known, call.operands)) and (text := _formatted(form, values)) is not None:
+        call.output = Stream(text=lambda: text)
+
+
+def _formatted(form: str, values: list[str]) -> str | None:
+    """For a format of `%s` and `%03d`, which is used again until the values are used up."""
+    start, *rest = re.split(r"(%s|%(?:0[1-9])?d)", form)
+    fields = list(zip(rest[::2], rest[1::2], strict=True))
+    if re.search(r"%|\\[c\"'?]", " ".join([start, *rest[1::2]])) or (fields and len(form) >= 100):
+        return None
+    text = ""
+    for first in range(0, len(values) or 1, len(fields)) if fields else (0,):
+        text += unescape(start)
+        given = values[first : first + len(fields)] + [""] * len(fields)
+        for (field, after), value in zip(fields, given, strict=False):
+            if field != "%s" and not re.fullmatch("0|[1-9][0-9]{0,14}", value):
+                return None
+            text += field % (value if field == "%s" else int(value)) + unescape(after)
+    return text
+
+
+def date(call: Invocation) -> None:
+    """Predicts `date -r FILE +FORMAT`, so that names made of a file's date are known."""
+    call.apply_operands()
+    match call.arguments.words:
+        case ["-r", word, form] if re.fullmatch(r"(?a)\+(?:%[YymdHMSF]|[\w ./-])+", form):
+            path = call.ledger.path(word, call.scope)
+            entry = call.disk.entry(path) if path and not word.isdecimal() else None  # seconds, to BSD
+            is_as_now = entry and entry.origin == path and entry.kind == "file" and not entry.changed
+            if path and is_as_now and call.scope.get("TZ") == os.environ.get("TZ"):
+                with suppress(OSError, OverflowError, ValueError):
+                    moment = time.localtime(os.stat(path).st_mtime_ns // 10**9)
+                    call.output = Stream.of(time.strftime(form[1:], moment) + "\n")
 
 
 def ls(call: Invocation) -> None:

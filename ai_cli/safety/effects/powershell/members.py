@@ -1,6 +1,7 @@
 """Properties and methods. A method that isn't listed as harmless may do anything."""
 
 import os
+import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
 _TIMES = {"lastwritetime": "st_mtime", "lastaccesstime": "st_atime"}
 _SETTABLE = {*_TIMES, "creationtime", "attributes", "isreadonly", "unixfilemode"}
 _SPANS = {"adddays": 86400, "addhours": 3600, "addminutes": 60, "addseconds": 1}
+_DATE_PART = r"yyyy|MM|dd|\\/"
+_DATE_PARTS = {"yyyy": "%Y", "MM": "%m", "dd": "%d", "\\/": "/"}
 _TEXT_METHODS: dict[tuple[str, int], Callable[..., Value]] = {
     ("tolower", 0): str.lower,
     ("toupper", 0): str.upper,
@@ -119,11 +122,19 @@ def invoke(shell: "Interpreter", value: Value, written: str, arguments: list[Val
         shell.unknown(f"calls the method {written}, which may do anything")
     elif isinstance(value, datetime) and name in _SPANS and [type(each) for each in arguments] == [int]:
         return _shifted(value, _SPANS[name] * arguments[0])
+    elif isinstance(value, datetime) and name == "tostring" and _is_date_format(arguments):
+        return value.strftime(re.sub(_DATE_PART, lambda part: _DATE_PARTS[part[0]], str(arguments[0])))
     elif isinstance(value, str) and all(map(is_settled, (value, *arguments))):
         return _of_text(value, name, arguments)
     elif isinstance(value, str) and name != "split":
         return marks
     return marks if name in ("tostring", "getstring") and not isinstance(value, list) else Opaque(marks)
+
+
+def _is_date_format(arguments: list[Value]) -> bool:
+    """One of digits alone, which no culture writes otherwise."""
+    form = arguments[0] if len(arguments) == 1 else None
+    return isinstance(form, str) and bool(re.fullmatch(r"yyyy((-|_|\\/)?MM((-|_|\\/)?dd)?)?", form))
 
 
 def _note_plain_harm(shell: "Interpreter", value: Value, name: str, has_arguments: bool) -> None:
