@@ -224,7 +224,6 @@ def test_several_words_make_one_folder(work):
         ("delete all files and folders older than 7 days", "not to folders"),
         ("delete bob's files", ""),
         ("delete all 100MB+ files", ""),
-        ("remove spaces from all file names", ""),
         ("create a folder quickly", ""),
         ("delete this folder", "Name the folder"),
         ("remove draft from notes.txt", ""),

@@ -139,7 +139,6 @@ def test_gets_this_command(words, command):
         ("delete all .log files, following symlinks", "wherever the links lead"),
         ("delete all .log files except the 5 newest", "nothing to do"),
         ("search for a word in all files", ""),
-        ("find duplicate png files and delete them", '"them"'),
         ("search the .log files for x and delete them", ""),
         ("find the .log files and delete the oldest file in docs", ""),
         ("column 2 of the comma separated file notes.txt", ""),

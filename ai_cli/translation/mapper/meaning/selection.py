@@ -7,7 +7,7 @@ from ai_cli.core.formatting import size_text
 from ai_cli.translation.mapper.meaning.values import Path
 
 # What a command template can ask of a selection, as in `{files|whole}`.
-VIEWS = ("gathered", "whole", "below", "regular", "unlinked", "inside-first")
+VIEWS = ("gathered", "whole", "below", "regular", "unlinked", "inside-first", "visible", "loose", "nested")
 
 Order = Literal[
     "",
@@ -110,6 +110,7 @@ class Selection(NamedTuple):
     exclusions: tuple[Test, ...] = ()
     included: tuple[Path, ...] = ()  # the files and folders that are named after "including"
     destination: tuple[Test, ...] = ()  # where the command puts its result, which it must not take again
+    projects: tuple[Test, ...] = ()  # those below its folders, out of which nothing is moved
     min_depth: int = 0
     max_depth: int | None = None
     order: Order = ""
@@ -146,6 +147,10 @@ class Selection(NamedTuple):
     @property
     def globs(self) -> list[str]:
         return [glob for test in self.tests for glob in test.globs]
+
+    @property
+    def is_aged(self) -> bool:
+        return any(test.kind in ("age", "since") for test in leaves(self.tests))
 
     @property
     def may_take_folders(self) -> bool:

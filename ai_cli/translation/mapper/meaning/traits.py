@@ -6,11 +6,13 @@ TRAITS: tuple[str, ...] = (
     "counts-repeats",  # it reports on the lines that occur several times
     "cuts-columns",  # it prints the columns of the slot `column`
     "distinct",  # no line of its output occurs twice
+    "drops-copies",  # it deletes the duplicates among its files, which fill its slot `removals`
     "drops-header",  # it leaves out a table's header
     "echoes",  # it prints text that the request gave
     "excerpt",  # it prints only some lines or columns of its input
     "groups",  # it prints a figure of `column` for each `group`, sorted by `order`
     "head-or-tail",  # it prints the lines at one `end` of its input
+    "in-own-folder",  # if `does.into` is left out, it is the folder of its files
     "keeps-header",  # a table's header stays its first line
     "lists-files",  # each line of its output names a file
     "new-file",  # the file that it writes, `does.to` or else `gives`, is meant to be a new one

@@ -30,10 +30,12 @@ from ai_cli.translation.mapper.slots.filesets.qualifiers import with_clauses
 from ai_cli.translation.mapper.slots.filesets.survey import fits, is_system_folder, may_match, survey
 from ai_cli.translation.mapper.slots.quantities import locks_folders
 
+_IN_GIT, _IN_HIDDEN = Test("under", (".git",)), Test("under", HIDDEN.arguments)
+
 
 def final_selection(reading: Reading, env: Environment) -> Selection | None:
     """The files that a clause's command takes: after stray clauses, views and implied exclusions."""
-    slots = with_full_selection(reading.pattern, reading.slots, env)
+    slots = with_full_selection(reading.pattern, {**reading.pattern.defaults, **reading.slots}, env)
     for name, value in slots.items():
         if isinstance(value, Selection):
             template = ways.template_of(ways.choose(reading.pattern, slots, env, is_piped=False), env)
@@ -74,7 +76,32 @@ def with_full_selection(pattern: Pattern, slots: Slots, env: Environment) -> Slo
     elif not (pattern.finds and selection.max_depth == 1) and _may_hold_repository(selection, env):
         selection = selection._replace(skips_git=True)
     template = ways.template_of(pattern.ways[-1], env) if pattern.ways else ""
+    if "drops-copies" in pattern.traits or (pattern.does.action == "move" and "mv" in template):  # not gzip
+        selection = _outside_projects(selection, viewed(template, name, selection, env)[1].max_depth, env)
+    slots = slots | _implied_slots(pattern, selection, slots, env)
     return slots | {name: binary_files.left_out(selection, template, slots, env)}
+
+
+def _outside_projects(selection: Selection, depth: int | None, env: Environment) -> Selection:
+    if depth in (0, 1):
+        return selection
+    from ai_cli.translation.mapper.render import nested_projects
+
+    return nested_projects.spared(selection, depth, env)
+
+
+def _implied_slots(pattern: Pattern, selection: Selection, slots: Slots, env: Environment) -> Slots:
+    """Those that the files fill, by the pattern's traits."""
+    if "drops-copies" in pattern.traits:
+        from ai_cli.translation.mapper.render import duplicates
+
+        preference = commands.as_text(slots.get("preference"), env)
+        return duplicates.removals(outside_git(_visible(selection, env)), preference, env)
+    if "in-own-folder" not in pattern.traits or slots.get(pattern.does.into):
+        return {}
+    if selection.roots[1:]:
+        raise Declined("Do that for one folder at a time.")
+    return {pattern.does.into: selection.folders[0], "deep": selection.deep or None}
 
 
 def _meant(path: Path, pattern: Pattern, env: Environment) -> Path:
@@ -322,7 +349,38 @@ def _unlinked(selection: Selection, _: Environment) -> Selection:
     return selection._replace(exclusions=selection.exclusions + links)
 
 
-_NARROWERS = (_gathered, _as_wholes, _below_root, _regular, _unlinked, _inside_first)
+def _visible(selection: Selection, env: Environment) -> Selection:
+    """Tidying leaves hidden files, and all that hidden folders hold, unless they were asked for."""
+    if selection.with_hidden or selection.max_depth == 0 or any(it.startswith(".") for it in selection.globs):
+        return _regular(selection, env)
+    hidden = (HIDDEN,) if selection.max_depth == 1 else (HIDDEN, _IN_HIDDEN)
+    exclusions = (test for test in selection.exclusions if test != _IN_GIT)
+    return _regular(selection, env)._replace(exclusions=tuple(dict.fromkeys((*exclusions, *hidden))))
+
+
+def _loose(selection: Selection, env: Environment) -> Selection:
+    """The files that lie in a folder itself. Those in its subfolders have been put away already."""
+    if selection.max_depth is None and not (selection.deep or selection.min_depth > 1):
+        selection = selection._replace(max_depth=1)
+    return _visible(selection, env)
+
+
+def _nested(selection: Selection, env: Environment) -> Selection:
+    depth = None if selection.is_glob else selection.max_depth
+    return _visible(selection._replace(min_depth=max(selection.min_depth, 2), max_depth=depth), env)
+
+
+_NARROWERS = (
+    _gathered,
+    _as_wholes,
+    _below_root,
+    _regular,
+    _unlinked,
+    _inside_first,
+    _visible,
+    _loose,
+    _nested,
+)
 
 
 def viewed(template: str, slot: str, selection: Selection, env: Environment) -> tuple[str, Selection]:
@@ -357,8 +415,9 @@ def outside_git(selection: Selection) -> Selection:
     is_asked_for = any(".git" in text.split("/") for text in texts)
     if (selection.changes or selection.skips_git) and not is_asked_for and selection.max_depth != 0:
         may_show = selection.type == "file" or selection.with_hidden or HIDDEN in selection.tests
-        if not any(map(_rules_out_git, selection.tests)) and (selection.changes or not may_show):
+        is_ruled_out = HIDDEN in selection.exclusions or any(map(_rules_out_git, selection.tests))
+        if not is_ruled_out and (selection.changes or not may_show):
             added.append(Test("name", (".git",)))
-        if selection.max_depth != 1:
-            added.append(Test("under", (".git",)))
-    return selection._replace(exclusions=selection.exclusions + tuple(added))
+        if selection.max_depth != 1 and _IN_HIDDEN not in selection.exclusions:
+            added.append(_IN_GIT)
+    return selection._replace(exclusions=(*selection.exclusions, *added, *selection.projects))

@@ -42,6 +42,18 @@ def _renamed(path: str, change: Callable[[str], str]) -> Path:
     return Path(os.path.join(folder, change(name)))
 
 
+def _numbered(name: str) -> tuple[str, str, str]:
+    """A name such as `trip_001.mp4` or `trip_###`, split at its last number."""
+    end = max(name.partition(".")[0].rfind(mark) for mark in "#0123456789") + 1
+    start = len(name[:end].rstrip("#0123456789"))
+    return name[:start], name[start:end], name[end:]
+
+
+def _counter_format(name: str) -> str:
+    start, number, end = _numbered(name)
+    return f"{start}%{f'0{len(number)}' * (number[0] in '0#' and len(number) > 1)}d{end}"
+
+
 def _in_units(amount: int) -> Callable[[int], int]:
     def convert(value: int) -> int:
         if value % amount:
@@ -103,6 +115,7 @@ _NUMBER_FILTERS: dict[str, Callable[[int], int | str]] = {
     "hours": _in_units(3600),
     "days": _in_units(86400),
     "short": _short_size,
+    "any-characters": lambda count: "?" * min(count, 255),
 }
 _TEXT_FILTERS: dict[str, Callable[[str], int | str]] = {
     "stem": _stem,
@@ -122,6 +135,8 @@ _TEXT_FILTERS: dict[str, Callable[[str], int | str]] = {
     "upper": str.upper,
     "any-case": lambda name: ShellText(" -i" * (name != name.lower())),
     "or-lower": lambda name: ",".join(dict.fromkeys((name, name.lower()))),
+    "counter-format": _counter_format,
+    "counter": lambda name: int(number) if (number := _numbered(name)[1]).isdecimal() else 1,
     "percent": lambda share: share.removesuffix("%"),
     "range": lambda span: span.replace("-", ","),
     "hour": lambda time: int(time[:2]),

@@ -18,7 +18,7 @@ _STAT_FIELDS = {"size": "st_size", "modified": "st_mtime_ns"}
 def with_action(template: str, slot: str, selection: Selection, env: Environment) -> tuple[str, str]:
     """The template, whose action is written as find takes it, and the shell text for its slot."""
     hole, search = f"{{{slot}}}", find.command(selection, env)
-    if selection.changes and (names := _names(search, selection, env)):
+    if selection.changes and (names := _names(selection, env)):
         return _with_names(template, hole, names, env)
     if selection.skips_binary and " -exec grep -I" not in template:
         template = template.replace(" -exec grep -", " -exec grep -I -", 1).replace("-I -H", "-IH")
@@ -74,31 +74,36 @@ def _sorted_and_cut(selection: Selection, flag: str) -> str:
     return f"{options} | head {flag} {selection.limit}" if selection.limit else options
 
 
-def _names(search: str, selection: Selection, env: Environment) -> list[Path]:
+def _names(selection: Selection, env: Environment) -> list[Path]:
     """The files of "the 3 oldest", so that the command says which it changes. None if they can't be known."""
     key, is_descending = RANKINGS.get(selection.order, ("", False))
     is_ranked = key in _STAT_FIELDS and (selection.limit or selection.skip)
-    if not is_ranked or env.is_changed or selection.type != "file" or " -exec " in search:
-        return []
-    from ai_cli.safety.effects import analyse
-
-    effects = analyse(f"{search} -delete", env.place._replace(shell="bash"))
-    if effects.unforeseen:
+    if not is_ranked or selection.type != "file" or (paths := matches(selection, env)) is None:
         return []
     field, sign = _STAT_FIELDS[key], -1 if is_descending else 1
-    paths = [target.path for target in effects.targets if target.act == Act.DELETE]
     try:
         ranked = sorted((sign * getattr(os.lstat(path), field), path) for path in paths)
     except OSError:
         return []
-    names = [_as_written(path, selection, env) for _, path in ranked[selection.skip :][: selection.limit]]
+    names = [as_written(path, selection, env) for _, path in ranked[selection.skip :][: selection.limit]]
     if not names:
         found = f"only {len(ranked)}" if ranked else "none"
         raise Declined(f"There is nothing to do: I found {found} of those files.", "no-files")
     return names if len(names) <= _MOST_NAMED else []
 
 
-def _as_written(path: str, selection: Selection, env: Environment) -> Path:
+def matches(selection: Selection, env: Environment) -> list[str] | None:
+    """The absolute paths of its files, or None if they can't be known."""
+    search = find.command(selection, env)
+    if env.is_changed or " -exec " in search:
+        return None
+    from ai_cli.safety.effects import analyse
+
+    effects = analyse(f"{search} -delete", env.place._replace(shell="bash"))
+    return None if effects.unforeseen else [it.path for it in effects.targets if it.act == Act.DELETE]
+
+
+def as_written(path: str, selection: Selection, env: Environment) -> Path:
     for root in selection.folders:
         below = os.path.relpath(os.path.realpath(path), env.real(root))
         if not below.startswith("../"):

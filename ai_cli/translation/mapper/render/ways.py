@@ -16,11 +16,12 @@ from ai_cli.translation.mapper.meaning.values import (
     Reading,
     Slots,
     Value,
+    as_a,
     earlier_stages,
     listed,
     only,
 )
-from ai_cli.translation.mapper.render import commands
+from ai_cli.translation.mapper.render import commands, filters
 from ai_cli.translation.mapper.render.binary_files import NOT_TEXT
 from ai_cli.translation.mapper.slots import repositories, tables
 from ai_cli.translation.mapper.slots.quantities import locks_folders, outgrows_floats
@@ -201,10 +202,20 @@ def _is_irregular(slot: _Slot) -> bool:
     return False
 
 
+def _starts_count(slot: _Slot) -> bool:
+    """Whether `second` and `third` count on from this name, as `a_02.jpg` does from `a_01.jpg`."""
+    form, first = (filters.apply(name, slot.text, slot.env) for name in ("counter-format", "counter"))
+    later = enumerate(map(slot.slots.get, ("second", "third")), as_a(int, first) + 1)
+    return all(name in (None, str(form) % number) for number, name in later)
+
+
 # `SLOT is STATE`
 _STATES: dict[str, Callable[[_Slot], object]] = {
+    "aged": lambda s: s.files and s.files.is_aged,
+    "alike": lambda s: s.files and len(s.files.globs) == 1 and s.files.globs[0].rpartition(".")[2].isalnum(),
     "apart": _is_apart,
     "array": lambda s: not s.env.text_of(s.text, _SAMPLE).lstrip().startswith("{"),
+    "counting": _starts_count,
     "dirty": lambda s: repositories.has_uncommitted_work(s.env),
     "edited": lambda s: isinstance(s.value, Path) and not s.is_piped,
     "elsewhere": lambda s: any("/" in path.removeprefix("./") for path in s.texts),

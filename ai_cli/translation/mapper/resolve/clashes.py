@@ -54,6 +54,9 @@ def without_silent_skips(clause: Clause) -> Clause:
     plain = _with(clause, "skip")
     if _is_plainly_free(clause) or not (simulation := _simulate(plain)):
         return _as_said(plain, said, is_needed=False)
+    for event in (event for event in simulation.last.events if event.kind == "blocked"):
+        name = _shown(event.path, clause.env)
+        raise Declined(f"{name} is a file, so no folder can have that name. Rename it first.", "clash")
     clashes, is_known = transfers.differing(simulation), simulation.last.is_complete
     into = reading.slots.get(reading.pattern.does.into)
     if isinstance(into, Path) and not transfers.stays_in(into, plain, simulation):

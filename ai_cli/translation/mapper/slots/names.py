@@ -337,6 +337,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "texts": alternatives,
     "no-glob": narrowed(str, "text", _is_no_glob),
     "name-part": narrowed(str, "text", lambda _, text: text and set(text).isdisjoint("/*?{}")),
+    "quoted-part": narrowed(str, "quoted", lambda _, text: text and "/" not in text),
     "loose-text": where("text", _is_no_file),
     "whole-word": whole_word,
     "marker": where("text", _is_marker),

@@ -141,6 +141,14 @@ def code(matcher: Matcher, at: int) -> Iterator[Match]:
             yield later, cost + more, found._replace(tests=(test_of(term), *found.tests))
 
 
+def of_extension(matcher: Matcher, at: int) -> Iterator[Match]:
+    """The files of "the png names" and "rename .jpeg to .jpg"."""
+    for end, cost, test in matcher.read_as(Test, "any-kind", at):
+        word = matcher.words[at].text
+        if test.globs and test.globs[0].startswith("*.") and not ("*" in word or matcher.env.exists(word)):
+            yield end, cost, Selection((), "file", (test,), changes=True)
+
+
 def their(matcher: Matcher, at: int) -> Iterator[Match]:
     if matcher.keys[at] in ("their", "its") and isinstance(earlier := matcher.earlier.referent, Selection):
         yield at + 1, 0, earlier._replace(inherited=True)
@@ -213,6 +221,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "found-targets": _to_change("found"),
     "their-targets": _to_change("their"),
     "any-targets": _to_change("any-files"),
+    "aged-targets": _only("any-targets", lambda s: s.is_aged),
     "several-files": several_files,
     "folder-set": folder_set,
     "folder-files": folder_files,
@@ -222,6 +231,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "named-file": named_file,
     "any-files": any_files,
     "code": code,
+    "of-extension": of_extension,
     "their": their,
     "same-folder": same_folder,
     "searched": place,

@@ -265,6 +265,9 @@ def _with_doubts(found: Selection, draft: Draft, matcher: Matcher, start: int, e
 
 def has_existing_name(matcher: Matcher, start: int, end: int) -> bool:
     words = matcher.words[start:end]
+    after = [key for key in matcher.keys[end:] if key not in FILLER][:2]
+    if after in ([to, words[-1].key] for to in ("to", "in", "into")):
+        return False  # "photos to the photos folder": that is where they go
     is_bare = words[-1].key not in ("files", "file", *_FOLDERS)
     is_own = matcher.keys[start - 1] == "my" and bool(matcher.read("real-folder", end - 1))  # "my documents"
     return is_bare and (is_own or any(matcher.env.exists(word.text) for word in words))

@@ -1,0 +1,99 @@
+"""Finds the files of a set that are copies of another, so that a command can name those it deletes."""
+
+import hashlib
+import os
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from ai_cli.core.formatting import counted, some_of
+from ai_cli.shell import quoting
+from ai_cli.shell.powershell import quoting as powershell
+from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.selection import Selection
+from ai_cli.translation.mapper.meaning.values import Declined, Path, ShellText, Slots
+from ai_cli.translation.mapper.render import ranking
+
+_SAMPLE = 1 << 16  # bytes
+_LONGEST_COMMAND = 60_000  # characters; Linux takes no argument of 128 KB
+
+
+class _File(NamedTuple):
+    path: Path
+    real: str
+    inode: tuple[int, int]
+    size: int
+    modified: int
+
+
+_PREFERENCES: dict[str, Callable[[_File], int]] = {
+    "oldest": lambda file: file.modified,
+    "newest": lambda file: -file.modified,
+}
+
+
+def removals(selection: Selection, preference: str, env: Environment) -> Slots:
+    """Each copy is compared again just before it goes, so that a command run later never takes the last."""
+    pairs, steps, length = _pairs(selection, preference, env), [], 0
+    for kept, copy in pairs:
+        steps.append("cmp {0} {1} && rm {1}".format(*map(quoting.quote_path, (kept, copy))))
+        if (length := length + len(steps[-1].encode(errors="replace"))) > _LONGEST_COMMAND:
+            break
+    pairs, left = pairs[: len(steps)], len(pairs) - len(steps)
+    form = (
+        "if ((Get-FileHash -LiteralPath {0}).Hash -eq (Get-FileHash -LiteralPath {1}).Hash) "
+        "{{ Remove-Item -LiteralPath {1} -Force }}"
+    )
+    return {
+        "removals": ShellText(" && ".join(steps)),
+        "pwsh_removals": ShellText("; ".join(form.format(*map(powershell.quote_path, it)) for it in pairs)),
+        "copies": counted(len(pairs), "duplicate"),
+        "originals": some_of(list(dict.fromkeys(kept for kept, _ in pairs))),
+        "left": left or None,
+    }
+
+
+def _pairs(selection: Selection, preference: str, env: Environment) -> list[tuple[Path, Path]]:
+    """The file that stays, and a copy of it. Empty files, hard links and the targets of links all stay."""
+    paths = None if selection.order else ranking.matches(selection, env)
+    links = ranking.matches(Selection(selection.roots, "link"), env)
+    if paths is None or links is None:
+        raise Declined("I can't list those files beforehand. Name one folder, in a request of its own.")
+    linked = set(map(os.path.realpath, links))
+    files = [
+        _File(
+            ranking.as_written(path, selection, env), path, (it.st_dev, it.st_ino), it.st_size, it.st_mtime_ns
+        )
+        for path in dict.fromkeys(paths)
+        if os.access(path, os.R_OK) and (it := os.lstat(path)).st_size
+    ]
+    groups = _alike([files], lambda file: file.size)
+    groups = _alike(_alike(groups, lambda file: _digest(file, _SAMPLE)), lambda file: _digest(file, None))
+    prefer = _PREFERENCES.get(preference, lambda file: file.real not in linked)
+    pairs = []
+    for group in groups:
+        kept = min(group, key=lambda it: (prefer(it), it.path.count("/"), len(it.path), it.modified, it.path))
+        pairs += [(kept.path, it.path) for it in group if it.inode != kept.inode and it.real not in linked]
+    if not pairs:
+        raise Declined(f"There is nothing to do: I found no duplicates among {selection}.", "no-files")
+    return sorted(pairs)
+
+
+def _alike(groups: Iterable[list[_File]], key: Callable[[_File], Hashable]) -> list[list[_File]]:
+    parts = defaultdict(list)
+    for number, group in enumerate(groups):
+        for file in group:
+            parts[number, key(file)].append(file)
+    return [part for part in parts.values() if part[1:]]
+
+
+@lru_cache(maxsize=100_000)  # a command is written several times
+def _digest(file: _File, limit: int | None) -> bytes:
+    try:
+        with open(file.real, "rb") as opened:
+            return (
+                hashlib.sha256(opened.read(limit)) if limit else hashlib.file_digest(opened, "sha256")
+            ).digest()
+    except OSError:
+        return os.fsencode(file.real)
