@@ -31,6 +31,8 @@ _AFTER_LAST_ALL = (",", "and", "then", "to", "into", "in", "under", "from", "are
 _BEFORE_NAME = ("named", "called", "word", "string", "containing")
 _RELATIVES = ("that", "which", "who")
 _PARTITIVES = ("of", "in", "from")
+_BEFORE_PLURAL = ("all", "many", "list", "count")
+_ENDS_NOUN = (*_BEFORE_PATH, "on", "for", "by", "with", "and", "this", "that", "a", "an", "current", "last")
 _BEFORE_VERB = ("and", "then", "also", "that", "which")
 
 
@@ -183,6 +185,18 @@ def _inflections(words: list[Word], library: Library, env: Environment) -> Itera
             yield _edge(words, at, at + 2, [gerund], _STAND_IN_COST)  # "that contains" is "containing"
 
 
+def _plurals(words: list[Word], library: Library, env: Environment) -> Iterator[Edge]:
+    """A singular where only several can be meant: "all docker image", "how many file"."""
+    for at, (_, key, _, _) in enumerate(words):
+        before = [word.key for word in words[max(at - 3, 0) : at]]
+        while before and before[-1] not in _BEFORE_PLURAL and before[-1] not in _ENDS_NOUN:
+            before.pop()
+        if before and before[-1] in _BEFORE_PLURAL:
+            forms = (key + "s", key + "es", key[:-1] + "ies")
+            plurals = (form for form in forms if form in library.keywords("words:wording.plural-noun"))
+            yield from (_edge(words, at, at + 1, [plural], _STAND_IN_COST) for plural in plurals)
+
+
 # Each kind reads the path that those before it leave. Its edges come in order, and don't overlap.
 _PATH_EDGES: tuple[EdgeKind, ...] = (_punctuation, _typos, _verb_forms, _synonyms)
-_SIDE_EDGES: tuple[EdgeKind, ...] = (_stand_ins, _inflections)
+_SIDE_EDGES: tuple[EdgeKind, ...] = (_stand_ins, _inflections, _plurals)

@@ -1,6 +1,6 @@
 """The compiled patterns, shipped and the user's own, each unpacked when it is first needed."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
@@ -62,7 +62,7 @@ class Library:
     def role(self, name: str) -> Pattern:
         return self.pattern(self.roles[name])
 
-    def keywords(self, word_class: str) -> Container[str]:
+    def keywords(self, word_class: str) -> Collection[str]:
         """The words of a class that is a plain list of them."""
         node = self.rule(word_class)[0]
         return node[1] if not isinstance(node, str) and node[0] == CHOICE else ()

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from ai_cli.translation.intent.words import Word
 from ai_cli.translation.mapper.grammar.library import Library
+from ai_cli.translation.mapper.grammar.spelling import keyword_meant
 
 _VERBS = "words:wording.verb"
 _BEFORE_VERB = ("and", "then", ",", "recursively", "verbosely", "also", "mind", "about", "please", "try")
@@ -38,6 +39,15 @@ def with_semicolons_as_then(words: list[Word], library: Library) -> list[Word]:
 
 def is_third_person(key: str, library: Library) -> bool:
     return key.endswith("s") and _stem(key, library.keywords(_VERBS)) != key
+
+
+def looks_like_verb(key: str, library: Library) -> bool:
+    """In the third person or mistyped, so that "chekc memory usage" is not about a program "chekc"."""
+    if is_third_person(key, library):
+        return True
+    if len(key) < 4 or not key.isalpha() or library.is_plain_keyword(key):
+        return False
+    return bool(keyword_meant(key, dict.fromkeys(library.keywords(_VERBS), 0)))
 
 
 def plain_verbs(words: list[Word], library: Library) -> Iterator[tuple[int, str]]:

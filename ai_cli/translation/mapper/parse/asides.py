@@ -1,9 +1,10 @@
-"""Asides that ask for what a command may do anyway. Each holds only if the command shows it."""
+"""Words that can be taken out: those that ask nothing, and asides that the command meets anyway."""
 
 from collections.abc import Iterable, Iterator
 from itertools import combinations
 
 from ai_cli.translation.mapper.grammar.matcher import FILLER, Matcher
+from ai_cli.translation.mapper.slots.names import RESERVED
 
 _MOST_ASIDES = 3
 _TURNS_ROUND = ("not", "no", "non", "never", "without", "except", "but", "or", "only", "nor", "unless", "if")
@@ -11,6 +12,7 @@ _DESCRIBES = (
     "named", "called", "ending", "starting", "beginning", "matching", "containing", "having", "with", "whose",
     "that", "which", "like",
 )  # fmt: skip
+_BEFORE_VALUE = (*_DESCRIBES, "for", "word", "text", "string", "not", "non")
 _Aside = tuple[int, int, str]  # its first word, the word after its last, and what the command must match
 
 
@@ -19,10 +21,33 @@ def without_asides(matcher: Matcher) -> Iterator[tuple[list[str], str]]:
     asides = list(_asides(matcher))
     for count in range(1, len(asides) + 1) if len(asides) <= _MOST_ASIDES else ():
         for chosen in combinations(asides, count):
-            edges = [0, *(edge for start, end, _ in chosen for edge in (start, end)), len(matcher.words)]
-            kept = (matcher.typed(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b)
-            if text := " ".join(kept).strip(" ,"):
+            if text := _without(matcher, ((start, end) for start, end, _ in chosen)):
                 yield [claim for _, _, claim in chosen], text
+
+
+def without_harmless(matcher: Matcher) -> Iterator[tuple[str, bool]]:
+    """The request without the words of `harmless.toml`, and whether its command may then only show."""
+    done: list[tuple[int, int]] = []
+    for classes in (("adverb", "adjective"), ("adverb", "adjective", "in-query")):
+        runs = [run for at in range(len(matcher.words)) for run in _harmless(matcher, at, classes)]
+        if runs != done and (text := _without(matcher, done := runs)):
+            yield text, "in-query" in classes
+
+
+def _harmless(matcher: Matcher, at: int, classes: tuple[str, ...]) -> list[tuple[int, int]]:
+    keys, library = matcher.keys, matcher.library
+    for name in (name for name in classes if keys[at] in library.keywords(f"words:harmless.{name}")):
+        is_value = keys[at - 1] in _BEFORE_VALUE or matcher.env.exists(matcher.words[at].text)
+        lacks_noun = name != "adverb" and keys[at + 1] in RESERVED
+        if not (is_value or lacks_noun or matcher.read("words:harmless.meant", at)):
+            return [(at, at + 1)]
+    return []
+
+
+def _without(matcher: Matcher, runs: Iterable[tuple[int, int]]) -> str:
+    edges = [0, *(edge for run in runs for edge in run), len(matcher.words)]
+    kept = (matcher.typed(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b)
+    return " ".join(kept).strip(" ,")
 
 
 def _asides(matcher: Matcher) -> Iterator[_Aside]:

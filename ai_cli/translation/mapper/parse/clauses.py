@@ -129,6 +129,8 @@ class ClauseReader:
             if (kept is done or reading.pattern.finds) and isinstance(earlier.referent, Selection):
                 return []
         clause = Clause(reading, matcher.env)
+        if done and clause.action == "query" and reading == done[-1].reading:
+            return done  # one report answers both
         if scope.is_unclear(reading, done, earlier) or (
             done and not references.fits(clause, done[-1], earlier, matcher.keys[: candidate.following])
         ):

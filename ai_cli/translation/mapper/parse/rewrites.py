@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ai_cli.translation.mapper.grammar.lattice import Choices
 from ai_cli.translation.mapper.grammar.matcher import Matcher
 from ai_cli.translation.mapper.meaning.plan import Parse
-from ai_cli.translation.mapper.parse import asides, voice
+from ai_cli.translation.mapper.parse import asides, programs, voice
 from ai_cli.translation.mapper.parse.clauses import closings
 from ai_cli.translation.mapper.render import commands
 from ai_cli.translation.mapper.render.steps import programs_of, render
@@ -28,6 +28,7 @@ class Sentence(NamedTuple):
     switched: frozenset[str] = frozenset()  # the edges at which it leaves the lattice's cheapest path
     is_rewritten: bool = False
     is_one_clause: bool = False
+    only_shows: bool = False
     program: str = ""  # that the command must run
     claims: tuple[str, ...] = ()  # of asides, which the command must meet
 
@@ -36,6 +37,8 @@ class Sentence(NamedTuple):
 
     def accepts(self, parse: Parse) -> bool:
         """Whether the commands account for the words that were taken out."""
+        if self.only_shows and any(clause.action != "query" for clause in parse.clauses):
+            return False
         written = (render(*clause).plain for clause in parse.clauses)
         if self.claims:
             if len(parse.clauses) > 1 or not asides.hold(self.claims, command := next(written)):
@@ -89,18 +92,13 @@ def _without_frame(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iter
 
 
 def _without_program(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:
-    """Takes out "use sed to" or "with sed"."""
-    size = len(matcher.words)
-    for at in reversed(_openings(matcher)):
-        for end, _, slots in matcher.read("words:wording.program-first", at):
-            if end < size and matcher.keys[end] != "," and isinstance(slots, dict):
-                yield sentence.rewritten(matcher.typed(end, size))._replace(
-                    program=str(slots["program"]).lower()
-                )
-    for at in range(max(size - 4, 1), size):
-        for end, _, slots in matcher.read("words:wording.program-last", at):
-            if end == size and isinstance(slots, dict):
-                yield sentence.rewritten(matcher.typed(0, at))._replace(program=str(slots["program"]).lower())
+    for program, text in programs.without_program(matcher, _openings(matcher)):
+        yield sentence.rewritten(text)._replace(program=program)
+
+
+def _without_harmless(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:
+    for text, only_shows in asides.without_harmless(matcher):
+        yield sentence.rewritten(text)._replace(only_shows=only_shows)
 
 
 def _without_asides(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:
@@ -130,10 +128,11 @@ def _reorderings(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterat
 
 # A step follows only those above it, so that no sentence is reached in several ways.
 _STEPS = (
-    Step(0, 2, _unlikely_edges),
+    Step(0, 3, _unlikely_edges),
     Step(1, 1, _without_frame),
     Step(6, 1, _orders),
-    Step(35, 1, _without_program),
+    Step(30, 1, _without_harmless),
+    Step(9, 1, _without_program),
     Step(36, 1, _without_asides),
     Step(10, 3, _rephrasings),
     Step(37, 1, _reorderings),

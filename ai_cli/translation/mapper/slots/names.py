@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from ai_cli.translation.mapper.grammar.library import Library
 from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
-from ai_cli.translation.mapper.grammar.verbs import is_third_person
+from ai_cli.translation.mapper.grammar.verbs import looks_like_verb
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import Described, Value, WholeWord, listed
 from ai_cli.translation.mapper.slots.repositories import is_branch
@@ -115,7 +115,7 @@ def where(kind: str, fits: Callable[[Matcher, int], object], cost: int = 0) -> S
 
 def word(matcher: Matcher, at: int) -> Iterator[Match]:
     """One word that is a name. Never with a leading dash, which a program would read as a flag."""
-    if matcher.keys[at] in RESERVED or (at == 0 and is_third_person(matcher.keys[0], matcher.library)):
+    if matcher.keys[at] in RESERVED or (at == 0 and looks_like_verb(matcher.keys[0], matcher.library)):
         return
     is_format = is_extension(matcher.library, matcher.keys[at])  # a value in "turn it into a png"
     if (text := matcher.words[at].text) and text[0] != "-" and (is_format or not describes(matcher, at)):
@@ -239,11 +239,12 @@ def phrase(matcher: Matcher, at: int) -> Iterator[Match]:
 
 
 def message(matcher: Matcher, at: int) -> Iterator[Match]:
-    """A `phrase`. Without quotes, what reads as a next step may as well be more of the message."""
+    """A `phrase`. Without quotes, what reads as a next step or a tail may as well be more of the message."""
     last = len(matcher.words)
     for end, cost, text in matcher.texts("phrase", at):
         joiners = matcher.read("words:words.joiner", end) if matcher.keys[at] else ()
-        if any(matcher.read("words:git.message-verb", start) for start, _, _ in joiners):
+        is_cut = matcher.keys[at] and any(matcher.read(f"words:frames.{t}", end) for t in ("setting", "here"))
+        if is_cut or any(matcher.read("words:git.message-verb", start) for start, _, _ in joiners):
             ends = (end, cost, text), (last, cost, matcher.typed(at, last))
             yield matcher.env.either("Where does the message end?", *ends, code="message-end")
         else:

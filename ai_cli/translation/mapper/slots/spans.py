@@ -1,12 +1,14 @@
 """Slot types for rephrasings and refusals. Each gives a run of the request's words, as typed."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from ai_cli.translation.mapper.grammar.matcher import FILLER, Match, Matcher, SlotType, of_class
 from ai_cli.translation.mapper.meaning.selection import Selection
 from ai_cli.translation.mapper.slots.names import RESERVED, where
 
 _QUALITIES, _STATES = "words:refusals.quality", "words:refusals.state"
+_FEW = 4  # words
 _DEFINITE = ("the", "my", "our")
 _SET_NOUNS = ("files", "folders", "directories", "dirs", "symlinks", "links")
 
@@ -82,6 +84,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "words": lambda matcher, at: _run(matcher, at, ()),
     "clause": lambda matcher, at: _run(matcher, at, ("and", "then")),
     "part": lambda matcher, at: _run(matcher, at, ("and", "then", ",", "it", "them", "its", "their", "does")),
+    "few": lambda matcher, at: islice(matcher.texts("part", at), _FEW),
     "fewest": _fewest,
     "asking": where("part", lambda matcher, at: matcher.read("words:words.report", at)),  # changes nothing
     "modifier": _modifier,
