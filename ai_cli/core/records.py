@@ -50,6 +50,40 @@ class Proposal(NamedTuple):
     failed_checks: tuple[str, ...] = ()  # of a model's command; only a person can approve it then
 
 
+class Blank(NamedTuple):
+    """A value that is still needed. It stands in the command as `<name>`."""
+
+    name: str
+    kind: str  # such as file, folder, path, new file, new path, name, text, number, port, size or date
+    ending: str = ""  # that a file is expected to have
+
+
+class Origin(NamedTuple):
+    """The request, in the patterns' own words, that an option stands for."""
+
+    request: tuple[str | Blank, ...]
+    pattern: str  # the id of the one that must read it; none if any may
+    template: str  # the same with slots for its values, and below the user's words without theirs
+    phrase: str
+
+
+class Option(NamedTuple):
+    """A command that a request may mean. It can't be run while values are missing."""
+
+    proposal: Proposal
+    missing: tuple[Blank, ...] = ()
+    unread: tuple[str, ...] = ()  # the request's words that it doesn't account for
+    origin: Origin | None = None  # none for one meaning of a request that was read
+
+    @property
+    def command(self) -> str:
+        return self.proposal.command
+
+    @property
+    def explanation(self) -> str:
+        return self.proposal.explanation
+
+
 # The codes of a `NoAnswer` that only say that the patterns can't read or can't do the request.
 _OFFLINE_LIMITS = frozenset((
     "not-understood", "missing-value", "name-needed", "quotes-needed", "referent", "negation", "topic",
@@ -66,12 +100,12 @@ class NoAnswer(NamedTuple):
     suggestions: tuple[str, ...] = ()
     words: str = ""  # a model's answer to a question
     code: str = ""  # the kind of question that `reason` asks
-    options: tuple[Proposal, ...] = ()  # what the request may mean, the likeliest first
+    options: tuple[Option, ...] = ()  # what the request may mean, the likeliest first
 
     @property
     def needs_user(self) -> bool:
         """Whether it asks about a hazard or an ambiguity, at which a model could only guess."""
-        return bool(self.options or (self.code and self.code not in _OFFLINE_LIMITS))
+        return bool(self.code and self.code not in _OFFLINE_LIMITS)
 
 
 class Backend(NamedTuple):

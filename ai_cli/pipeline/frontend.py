@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from ai_cli.core.records import Backend, Category, Change, Proposal
+from ai_cli.core.records import Backend, Category, Change, Option, Proposal
 from ai_cli.run.report import Observer, Report, Streams
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class Outcome(NamedTuple):
     unjudged: Proposal | None = None
     error: str | None = None
     suggestions: tuple[str, ...] = ()
-    options: tuple[Proposal, ...] = ()  # the commands to choose from, where `error` is a question
+    options: tuple[Option, ...] = ()  # the commands to choose from, where `error` is a question
     words: str = ""  # a model's answer to a question
     changes: tuple[Change, ...] = ()  # made by a built-in
     details: tuple[tuple[str, object], ...] = ()  # what a built-in lists, as further JSON keys
@@ -78,7 +78,7 @@ class FrontEnd(Observer, Protocol):
 
     def show_command(self, command: str) -> None: ...
 
-    def show_options(self, options: Sequence[Proposal]) -> None: ...
+    def show_options(self, options: Sequence[Option]) -> None: ...
 
     def approve(self, assessment: Assessment, needs_full_yes: bool, offers: Sequence[Choice]) -> Answer: ...
 

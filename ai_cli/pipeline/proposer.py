@@ -212,4 +212,4 @@ def _is_amended(answer: Proposal | NoAnswer) -> bool:
     """
     if isinstance(answer, Proposal):
         return not answer.steps
-    return answer.needs_user and not any(option.steps for option in answer.options)
+    return answer.needs_user and not any(option.proposal.steps for option in answer.options)

@@ -45,7 +45,7 @@ class Pipeline:
                 outcome = outcome._replace(
                     status=status,
                     error=answer.reason,
-                    suggestions=() if answer.options else answer.suggestions,
+                    suggestions=answer.suggestions,
                     options=answer.options,
                     words=answer.words,
                 )

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 from ai_cli.core.formatting import counted, size_text, some_of
 from ai_cli.core.paths import relative
 from ai_cli.core.portable import IS_WINDOWS
-from ai_cli.core.records import Backend, Proposal, Risk
+from ai_cli.core.records import Backend, Option, Proposal, Risk
 from ai_cli.pipeline.frontend import Answer, Choice, Outcome, Recovery
 from ai_cli.pipeline.session import Session
 from ai_cli.run.report import Report, Streams, bytes_lost
@@ -97,7 +97,7 @@ class TerminalFrontEnd:
     def show_command(self, command: str) -> None:
         self._console.err.command(command)
 
-    def show_options(self, options: Sequence[Proposal]) -> None:
+    def show_options(self, options: Sequence[Option]) -> None:
         rendering.show_options(self._console.err, options)
 
     def approve(self, assessment: Assessment, needs_full_yes: bool, offers: Sequence[Choice]) -> Answer:

@@ -29,7 +29,12 @@ def as_json(outcome: Outcome, cwd: str) -> str:
         ],
         "suggestions": outcome.suggestions,
         "candidates": [
-            {"command": option.command, "explanation": option.explanation, "missing": [], "unread": []}
+            {
+                "command": option.command,
+                "explanation": option.explanation,
+                "missing": [blank.name for blank in option.missing],
+                "unread": option.unread,
+            }
             for option in outcome.options[:MAX_CANDIDATES]
         ],
         "exit_code": outcome.report.status if outcome.report else None,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ai_cli.core.formatting import counted, size_text
 from ai_cli.core.paths import relative
-from ai_cli.core.records import Change, Coverage, Place, Proposal, Risk, Verdict
+from ai_cli.core.records import Change, Coverage, Option, Place, Proposal, Risk, Verdict
 from ai_cli.ui.screen import Screen, Span, visible
 
 if TYPE_CHECKING:
@@ -34,10 +34,10 @@ def show_assessment(screen: Screen, assessment: Assessment) -> None:
     show_judgement(screen, assessment)
 
 
-def show_options(screen: Screen, options: Sequence[Proposal]) -> None:
+def show_options(screen: Screen, options: Sequence[Option]) -> None:
     for number, option in enumerate(options, 1):
         screen.line(f"  {number}. ", Span(option.command, "cyan"))
-        show_description(screen, option, indent="     ")
+        show_description(screen, option.proposal, indent="     ")
 
 
 def show_description(screen: Screen, proposal: Proposal, indent: str = "  ") -> None:

@@ -1,21 +1,25 @@
 """The command mapper: offline translation that accounts for every word, or gives no answer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from ai_cli.core.records import NoAnswer, Place, Proposal
-from ai_cli.translation.mapper import loading
+from ai_cli.core.records import NoAnswer, Origin, Place, Proposal
+from ai_cli.translation.mapper import loading, translator
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.translator import answer
 
 if TYPE_CHECKING:
     from ai_cli.translation.mapper.shortening import Shortened
 
-__all__ = ["phrasings", "shortened", "translate"]
+__all__ = ["completed", "phrasings", "shortened", "translate"]
 
 
 def translate(request: str, place: Place) -> Proposal | NoAnswer:
-    return answer(request, loading.load(), Environment.of(place))[0]
+    return translator.answer(request, loading.load(), Environment.of(place))[0]
+
+
+def completed(origin: Origin, values: Mapping[str, str], place: Place) -> Proposal | NoAnswer:
+    """The command of a picked option, with a value for each of its blanks, by name."""
+    return translator.completed(origin, values, loading.load(), Environment.of(place))
 
 
 def shortened(request: str, place: Place) -> "Shortened | None":

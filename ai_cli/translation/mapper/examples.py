@@ -4,12 +4,16 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
-from ai_cli.core.records import NoAnswer, Place
+from ai_cli.core.records import NoAnswer, Option, Place
+from ai_cli.translation.intent.words import split
 from ai_cli.translation.mapper.grammar.library import Library
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Pattern, Way
-from ai_cli.translation.mapper.translator import answer
+from ai_cli.translation.mapper.search.choices import for_operation
+from ai_cli.translation.mapper.search.query import Query
+from ai_cli.translation.mapper.translator import answer, written
 
 
 def problems(pattern: Pattern, library: Library) -> Iterator[str]:
@@ -30,6 +34,19 @@ def problems(pattern: Pattern, library: Library) -> Iterator[str]:
             result, used = answer(request, library, env)
             if pattern.id in used and not isinstance(result, NoAnswer):
                 yield f'"{request}" should be declined, but gives: {result.command}'
+
+
+def offer(operation: int, request: str, library: Library, env: Environment) -> Option | None:
+    """What one operation offers for a request, however the search would rank it."""
+    return for_operation(operation, Query(request, split(request), library, env), partial(written, library))
+
+
+def task_problems(library: Library, of_user: bool) -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        env = Environment(Place(folder, {"HOME": os.path.join(folder, ".home")}), "gnu", is_root=False)
+        for number, about, is_users in library.tasks:
+            if is_users == of_user and not offer(number, about, library, env):
+                yield f'the task "{about}": no pattern reads its request'
 
 
 @contextmanager

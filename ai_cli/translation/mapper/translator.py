@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
-from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ai_cli.core.records import NoAnswer, Proposal
+from ai_cli.core.records import NoAnswer, Option, Origin, Proposal
 from ai_cli.translation.intent import check_length
 from ai_cli.translation.intent.words import Word, split
 from ai_cli.translation.mapper.grammar.library import Library
@@ -15,8 +14,12 @@ from ai_cli.translation.mapper.meaning.values import Declined, stages_of
 from ai_cli.translation.mapper.parse import readings
 from ai_cli.translation.mapper.resolve.proposal import propose
 
+if TYPE_CHECKING:
+    from ai_cli.translation.mapper.search.choices import Choice, Written
+
 MAX_WORDS = 80
-_SUGGESTIONS = 3
+# The codes for which operations are searched. The rest are questions, or say what no wording would change.
+_UNREAD = ("not-understood", "missing-value", "name-needed", "quotes-needed", "referent", "no-way", "")
 _MOST_FORKS = 4
 
 
@@ -41,12 +44,46 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
         return result, [
             stage.pattern.id for clause in parses[0].clauses for stage in stages_of(clause.reading)
         ]
-    if result.options:
+    if result.code not in _UNREAD:
         return result, []
-    from ai_cli.translation.mapper.search import neighbours
+    found = choices(request, library, env)
+    meant = [choice.option.proposal for choice in found if choice.is_meant]
+    if len(meant) == 1 and found[0].is_meant and result.code in ("not-understood", "name-needed"):
+        return meant[0], []
+    suggestions = tuple(dict.fromkeys(choice.example for choice in found if choice.example))
+    return result._replace(options=tuple(choice.option for choice in found), suggestions=suggestions), []
 
-    near = (request for request, holds_anywhere in neighbours.nearest(words, library) if holds_anywhere)
-    return result._replace(suggestions=tuple(islice(near, _SUGGESTIONS))), []
+
+def choices(request: str, library: Library, env: Environment) -> "list[Choice]":
+    from ai_cli.translation.mapper.search.choices import find
+    from ai_cli.translation.mapper.search.query import Query
+
+    return find(Query(request, split(request), library, env), partial(written, library))
+
+
+def written(library: Library, sentence: str, pattern: str, env: Environment) -> "Written":
+    from ai_cli.translation.mapper.search.choices import Written
+
+    result, parses, _ = _read_exactly(sentence, pattern, library, env)
+    if isinstance(result, NoAnswer):
+        return Written(tuple(option.proposal for option in result.options), False, False)
+    return Written((result,), True, all(clause.action == "query" for clause in parses[0].clauses))
+
+
+def completed(
+    origin: Origin, values: Mapping[str, str], library: Library, env: Environment
+) -> Proposal | NoAnswer:
+    """An option's command once its blanks have these values, or the question that they raise."""
+    from ai_cli.translation.mapper.search.blanks import sentence
+
+    check_length(request := sentence(origin, values))
+    return _read_exactly(request, origin.pattern, library, env).result
+
+
+def _read_exactly(sentence: str, pattern: str, library: Library, env: Environment) -> _Outcome:
+    return _Translation(sentence, split(sentence), library.only(pattern) if pattern else library, env).decide(
+        {}
+    )
 
 
 class _Translation:
@@ -120,7 +157,7 @@ def _question(text: str, code: str, outcomes: list[_Outcome]) -> NoAnswer | None
     """None if the outcomes come to the same, or none of them has a command."""
     distinct = list({outcome.result[0]: outcome for outcome in reversed(outcomes)}.values())
     distinct.sort(key=outcomes.index)
-    options = tuple(outcome.result for outcome in distinct if isinstance(outcome.result, Proposal))
+    options = tuple(Option(outcome.result) for outcome in distinct if isinstance(outcome.result, Proposal))
     if len(distinct) < 2 or not options:
         return None
     from ai_cli.translation.mapper.resolve.comparison import end_alike

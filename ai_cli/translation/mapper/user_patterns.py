@@ -5,7 +5,7 @@ import os
 
 from ai_cli.core import catalog, locations
 from ai_cli.core.errors import AiCliError, UsageError, describe
-from ai_cli.core.records import Shell
+from ai_cli.core.records import Origin, Shell
 from ai_cli.translation.intent import parse
 from ai_cli.translation.intent.words import split
 from ai_cli.translation.mapper import examples, loading
@@ -25,27 +25,43 @@ def check() -> list[str]:
         for pattern in loaded.patterns()
         if pattern.is_users
         for problem in examples.problems(pattern, loaded)
-    ]
+    ] + list(examples.task_problems(loaded, of_user=True))
 
 
 def save(phrase: str, command: str, shell: Shell = "bash") -> str:
-    """Appends to the file, so that what the user has written there stays as it is."""
+    """Saves a command as it is. Gives the file's path."""
     wording = _wording(phrase)
     if not command.strip() or not (command + phrase).replace("\n", "").replace("\t", "").isprintable():
         raise UsageError("a saved command must be printable text")
+    entry = {
+        "id": _toml("saved." + wording.replace(" ", "-")),
+        "say": _toml(wording),
+        "pwsh" if shell == "pwsh" else "exact": _toml(command),
+        "explain": _toml("Runs your saved command"),
+        "examples": f"{{ {_toml(phrase.strip())} = {_toml(command)} }}",
+    }
+    return _append("pattern", entry, phrase)
+
+
+def keep(origin: Origin) -> str:
+    """Saves the user's words as a description of the option that they picked. Gives the file's path."""
+    if not (origin.phrase.isprintable() and any(map(str.isalpha, origin.phrase))):
+        raise UsageError("that request has no words to keep, apart from its values")
+    return _append("task", {"about": _toml(origin.phrase), "request": _toml(origin.template)}, origin.phrase)
+
+
+def _append(table: str, entry: dict[str, str], phrase: str) -> str:
+    """What the user has written in the file stays as it is. The entry's first key must have a new value."""
     path = os.path.join(loading.user_folder(), _SAVED)
-    name = "saved." + wording.replace(" ", "-")
+    key, value = next(iter(entry.items()))
     try:
         text = f"format = {library.FORMAT}\n"
         if os.path.exists(path):
-            if any(pattern.get("id") == name for pattern in catalog.read_toml(path).get("pattern", ())):
+            if any(each.get(key) == json.loads(value) for each in catalog.read_toml(path).get(table, ())):
                 raise UsageError(f'"{phrase}" is already saved; change or remove it in {path}')
             with open(path, encoding="utf-8-sig") as file:
                 text = file.read()
-        text += f"\n[[pattern]]\nid = {_toml(name)}\nsay = {_toml(wording)}\n"
-        text += f"{'pwsh' if shell == 'pwsh' else 'exact'} = {_toml(command)}\n"
-        text += f"explain = {_toml('Runs your saved command')}\n"
-        text += f"examples = {{ {_toml(phrase.strip())} = {_toml(command)} }}\n"
+        text += f"\n[[{table}]]\n" + "".join(f"{key} = {value}\n" for key, value in entry.items())
         locations.write_atomically(os.path.realpath(path), text.encode())
     except OSError as error:
         raise AiCliError(f"can't save the pattern: {describe(error)}") from error

@@ -66,7 +66,7 @@ def test_a_clash_is_a_question_whose_first_option_loses_and_skips_nothing(reques
     question, before = read(request_), texts(work)
     assert question.code == "clash"
     assert named in question.reason
-    run(question.options[0])
+    run(question.options[0].proposal)
     after = texts(work)
     if request_.startswith("copy"):
         assert len(after) > len(before)
@@ -102,7 +102,7 @@ def test_the_request_can_settle_a_clash(words, expected, work):
 
 
 def test_a_link_whose_name_is_taken_is_a_question(work):
-    run(read("symlink all md files in docs into out/docs").options[0])
+    run(read("symlink all md files in docs into out/docs").options[0].proposal)
     assert (work / "out/docs/a.md").read_text() == "docs/a.md"
     assert "out/docs/a.md" in texts(work / "out")
 
@@ -114,7 +114,7 @@ def test_a_clash_is_judged_after_the_earlier_steps():
 
 def test_the_copy_is_the_new_file_once_a_clash_is_settled():
     question = read("copy n.txt to backup and make the copy executable")
-    assert [option.steps[-1] for option in question.options] == ["chmod +x backup/n.txt"] * 2
+    assert [option.proposal.steps[-1] for option in question.options] == ["chmod +x backup/n.txt"] * 2
 
 
 def test_a_copy_of_what_is_there_asks_nothing():

@@ -13,6 +13,7 @@ from ai_cli.core.catalog import Documents
 from ai_cli.core.errors import UsageError
 from ai_cli.core.records import Category
 from ai_cli.patterns import FOLDER
+from ai_cli.translation.mapper.compiling import search_index
 from ai_cli.translation.mapper.compiling.indexing import Indexer, alternatives
 from ai_cli.translation.mapper.compiling.templates import Parser, TemplateError, choice, phrases_of, walk
 from ai_cli.translation.mapper.grammar.library import FORMAT, MEANING
@@ -21,7 +22,6 @@ from ai_cli.translation.mapper.meaning.patterns import EDITED, FILES_CHANGED, Ac
 from ai_cli.translation.mapper.meaning.traits import ROLES, TRAITS
 from ai_cli.translation.mapper.render import commands
 from ai_cli.translation.mapper.render.ways import is_condition
-from ai_cli.translation.mapper.search.neighbours import index_of
 from ai_cli.translation.mapper.slot_types import SLOT_TYPES
 
 _FEW = 40
@@ -56,6 +56,8 @@ class _PatternTable(_WayTable, total=False):
     id: str
     say: _Texts
     noun: _Texts
+    about: _Texts
+    tags: str
     asks: dict[str, str]
     declines: _Texts
     defaults: dict[str, str]
@@ -78,6 +80,12 @@ class _RefusalTable(TypedDict):
     reason: str
 
 
+class _TaskTable(TypedDict, total=False):
+    request: str
+    about: _Texts
+    tags: str
+
+
 class _Document(_Rewordings, total=False):
     format: int
     category: Category
@@ -89,6 +97,8 @@ class _Document(_Rewordings, total=False):
     synonyms: dict[str, str]
     rephrasings: dict[str, str]
     refusals: dict[str, _RefusalTable]
+    same: dict[str, str]
+    task: list[_TaskTable]
     pattern: list[object]  # each is checked by itself, so that a fault is reported with its id
 
 
@@ -228,6 +238,8 @@ class _Compiler:
         self._refusals: dict[str, str] = {}  # the reason, by its code
         self._roles: dict[str, str] = {}
         self._keywords: Counter[str] = Counter()
+        self._operations: list[search_index.Described] = []
+        self._same: list[tuple[str, list[tuple[str, ...]]]] = []
 
     def entries(self) -> dict[str, object]:
         for file in self._files:
@@ -241,6 +253,9 @@ class _Compiler:
         for file, pattern in self._ranked_patterns():
             with _blaming(f"{file.path}: pattern {pattern['id']}"):
                 self._add_pattern(file, pattern)
+        for file in self._files:
+            with _blaming(file.path):
+                self._add_search_tables(file)
         self._check_states()
         entries: dict[str, object] = dict(Indexer(self._rules, self._origins).entries(self._forms))
         # Compiling an expression costs more than a whole match, so each comes with the keywords that fit.
@@ -254,6 +269,8 @@ class _Compiler:
         for name, each in self._patterns.items():
             plain_data = {"ways": [way._asdict() for way in each.ways], "does": tuple(each.does)}
             entries[f"pattern:{name}"] = each._asdict() | plain_data
+        same = search_index.sameness(self._same)
+        entries.update(search_index.entries(self._operations, same, self._keywords, self._types))
         examples = [
             (request, name, not (way.has or way.contains or way.given))
             for name, each in self._patterns.items() for way in each.ways for request in way.examples
@@ -265,7 +282,6 @@ class _Compiler:
             "vocabulary": dict(self._keywords),
             "listings": frozenset(name for name, each in self._patterns.items() if each.lines),
             "examples": examples,
-            "examples_by_word": index_of(request for request, *_ in examples),
         }
 
     def _ranked_patterns(self) -> list[tuple[_File, _PatternTable]]:
@@ -290,6 +306,11 @@ class _Compiler:
         return next(filter(self._origins.__contains__, names), None)
 
     def _parse(self, file: _File, text: str) -> Template:
+        template = self._parser(file).parse(text)
+        self._keywords.update(node for node in walk(template) if isinstance(node, str))
+        return template
+
+    def _parser(self, file: _File) -> Parser:
         def find_class(name: str) -> str:
             if found := self._find(file, name, "words"):
                 return found
@@ -300,9 +321,7 @@ class _Compiler:
                 return found or name
             raise TemplateError(f"unknown slot type {name}")
 
-        template = Parser(find_class, find_type).parse(text)
-        self._keywords.update(node for node in walk(template) if isinstance(node, str))
-        return template
+        return Parser(find_class, find_type)
 
     def _add_rules(self, file: _File) -> None:
         for name, texts in file.document.get("words", {}).items():
@@ -332,15 +351,38 @@ class _Compiler:
             self._refusals.setdefault(code, refusal["reason"])
             self._forms.append((code, "refusal", self._parse(file, refusal["say"])))
 
+    def _add_search_tables(self, file: _File) -> None:
+        parse = self._parser(file).parse
+        self._same += [
+            (word, phrases_of(parse(text))) for word, text in file.document.get("same", {}).items()
+        ]
+        for task in file.document.get("task", ()):
+            if not (task.get("request") and task.get("about")):
+                raise TemplateError("a task needs request and about")
+            self._add_operation(file, task, "", [("task", parse(task["request"]))])
+
+    def _add_operation(
+        self, file: _File, table: _PatternTable | _TaskTable, name: str, forms: list[tuple[str, Template]]
+    ) -> None:
+        first = len(self._forms)
+        self._forms += [(name, kind, side) for kind, form in forms for side in alternatives(form)]
+        keywords = tuple(node for _, form in forms for node in walk(form) if isinstance(node, str))
+        ways = self._patterns[name].ways if name else ()
+        if ways or not name:
+            numbers, about = tuple(range(first, len(self._forms))), _texts(table.get("about", []))
+            self._operations.append(
+                search_index.Described(
+                    name, numbers, keywords, about, table.get("tags", ""), ways, not file.is_shipped
+                )
+            )
+
     def _add_pattern(self, file: _File, table: _PatternTable) -> None:
         name = table["id"] if file.is_shipped else f"user/{table['id']}"
         if name in self._patterns:
             raise TemplateError("another pattern has this id")
         wordings = {"say": _texts(table.get("say", [])), "noun": _texts(table.get("noun", []))}
-        forms = [(name, kind, self._parse(file, text)) for kind in wordings for text in wordings[kind]]
+        forms = [(kind, self._parse(file, text)) for kind in wordings for text in wordings[kind]]
         slots = {*table.get("defaults", {}), *(slot for *_, form in forms for slot in self._slots(form, ()))}
-        forms += [(ask, "ask", self._parse(file, text)) for text, ask in table.get("asks", {}).items()]
-        self._forms += [(owner, kind, side) for owner, kind, form in forms for side in alternatives(form)]
         if (role := table.get("role")) and (role not in ROLES or self._roles.setdefault(role, name) != name):
             raise TemplateError(f"the role {role} is unknown, or another pattern has it")
         pattern = self._patterns[name] = Pattern(
@@ -358,6 +400,9 @@ class _Compiler:
             not_after=table.get("not_after", {}),
             category=file.document.get("category"),
         )._replace(**{key: value for key, value in table.items() if key in _AS_WRITTEN})  # type: ignore[arg-type]
+        self._add_operation(file, table, name, forms)
+        for text, ask in table.get("asks", {}).items():
+            self._forms += [(ask, "ask", side) for side in alternatives(self._parse(file, text))]
         if unknown := pattern.traits.difference(TRAITS):
             raise TemplateError(f"unknown trait {min(unknown)}")
         if (pattern.inside or pattern.beside) and pattern.it not in slots:

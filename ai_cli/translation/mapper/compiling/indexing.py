@@ -57,7 +57,7 @@ class Indexer:
         for name, rule in self._rules.items():
             self._rule_needs(name, ())
             yield from self._parts(name, rule)
-        needs = [self._form_needs(template) for _, _, template in forms]
+        needs = [[] if kind == "task" else self._form_needs(template) for _, kind, template in forms]
         uses = Counter(keyword for groups in needs for group in groups for keyword in group)
         numbers = {group: n for n, group in enumerate(dict.fromkeys(g for groups in needs for g in groups))}
         keywords: dict[str, tuple[list[int], list[tuple[int, tuple[int, ...]]]]] = {
@@ -73,6 +73,8 @@ class Indexer:
                 f"form:{number}",
                 (owner, kind, self._filed(template), closed, self._rarest_need(template, firsts)),
             )
+            if kind == "task":  # only the search reads it
+                continue
             needed = tuple(numbers[group] for group in groups)
             for keyword in min(groups, key=lambda group: sum(map(uses.__getitem__, group)), default=[""]):
                 keywords[keyword][1].append((number, needed))

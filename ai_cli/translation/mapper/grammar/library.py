@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from ai_cli.core import catalog
 from ai_cli.translation.mapper.grammar.nodes import CHOICE, Indexed, IndexedNode, Words
@@ -12,7 +12,7 @@ FORMAT = 1
 MEANING = "="  # the slot in which a term's template leaves what it means
 
 _Phrases = list[tuple[tuple[str, ...], list[str]]]
-FormKind: TypeAlias = Literal["say", "noun", "ask", "rephrasing", "refusal"]
+FormKind: TypeAlias = Literal["say", "noun", "ask", "rephrasing", "refusal", "task"]
 
 
 class Form(NamedTuple):
@@ -25,6 +25,14 @@ class Form(NamedTuple):
     needed: Words  # somewhere from its start on
 
 
+class Indexing(NamedTuple):
+    """What the search knows of a term."""
+
+    weight: float  # higher for a rarer one; 0 if no operation has it
+    operations: Mapping[int, int]  # by their numbers: how much it says of each, in percent
+    keywords: tuple[str, ...]  # that reduce to it
+
+
 class Library:
     """Each of the entries below is unpacked when it is first read."""
 
@@ -34,7 +42,9 @@ class Library:
     refusals: Mapping[str, str]  # the reason, by its code
     roles: Mapping[str, str]  # the pattern's id, by its role
     examples: list[tuple[str, str, bool]]  # a request, its pattern's id, and whether it holds in any folder
-    examples_by_word: Mapping[str, list[int]]
+    same: Mapping[str, list[tuple[tuple[str, ...], str]]]  # the phrases that the search takes as one term
+    tasks: list[tuple[int, str, bool]]  # its number, its first description, and whether it is the user's
+    usual_names: frozenset[str]  # the values of the examples
 
     def __init__(self, entries: catalog.Catalog) -> None:
         self._entries = entries
@@ -44,6 +54,7 @@ class Library:
         self.rule: Callable[[str], Indexed] = cache(entries.__getitem__)
         self.regex: Callable[[str], tuple[str, frozenset[str] | None]] = cache(entries.__getitem__)
         self._phrases: Callable[[str], _Phrases] = cache(lambda key: entries.get(key, []))
+        self._term = cache(lambda term: entries.get(f"term:{term}", (0, {}, ())))
         self._keyword = cache(lambda key: entries.get(f"keyword:{key}"))
 
     if not TYPE_CHECKING:  # so that mypy still reports a misspelt entry
@@ -75,6 +86,24 @@ class Library:
     def phrases(self, table: str, first: str) -> _Phrases:
         """The synonyms or stand-ins that start with this word, longest first, each with its meaning."""
         return self._phrases(f"{table}:{first}")
+
+    def operation(self, number: int) -> Any:
+        return self._entries[f"operation:{number}"]
+
+    def term(self, term: str) -> Indexing:
+        return Indexing(*self._term(term))
+
+    def samples(self, slot_type: str) -> list[str]:
+        """What can stand for a value of a pattern file's type."""
+        shapes: list[str] = self._entries.get(f"samples:{slot_type}", [])
+        return shapes
+
+    def only(self, pattern: str) -> "Library":
+        """The same, but a request is read by this pattern alone."""
+        forms = list(map(self.form, self._entries.get(f"forms:{pattern}", ())))
+        narrowed = object.__new__(Library)
+        vars(narrowed).update(vars(self), candidates=lambda _: forms)
+        return narrowed
 
     def patterns(self) -> Iterator[Pattern]:
         return (self.pattern(key.partition(":")[2]) for key in self._entries if key.startswith("pattern:"))

@@ -1,1 +1,1 @@
-"""What to say when a request has no reading."""
+"""For a request with no reading: the reason, and the operations that it may mean."""

@@ -1,0 +1,236 @@
+"""Words an operation as nearly like the request as its templates allow, with the request's values in it.
+
+Unlike the matcher, it takes the request's words in any order, and lets keywords and values be absent. Each
+node of a template gives its few best wordings, and these are joined from the bottom up.
+"""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+from ai_cli.translation.mapper.grammar.library import Form
+from ai_cli.translation.mapper.grammar.matcher import FILLER
+from ai_cli.translation.mapper.grammar.nodes import (
+    ANY_ORDER,
+    CHOICE,
+    CLASS,
+    SLOT,
+    Choice,
+    Indexed,
+    IndexedNode,
+)
+from ai_cli.translation.mapper.meaning.selection import Selection
+from ai_cli.translation.mapper.meaning.values import Implied, Path, Value, listed
+from ai_cli.translation.mapper.search.blanks import can_be_blank
+from ai_cli.translation.mapper.search.query import Query
+from ai_cli.translation.mapper.search.terms import terms_of
+from ai_cli.translation.mapper.slots.names import is_indefinite
+
+_KEPT = 3  # wordings of each node
+# Costs, in the units of a word's weight.
+_ABSENT_SMALL_WORD, _ABSENT_WORD, _ABSENT_NEGATION = 0.25, 1.2, 4.0
+_BLANK, _CONSTANT, _GUESS, _USUAL_NAME, _OPTION = 1.0, 0.1, 2.5, 1.5, 0.35
+_ADJACENT, _BACKWARDS = -0.3, 0.3
+_SETS = (
+    "selection",
+    "targets",
+    "together",
+    "several-files",
+    "plain-targets",
+    "sought",
+    "any-files",
+    "any-targets",
+)
+
+
+class Given(NamedTuple):
+    """A slot, and the words that fill it: none for a blank."""
+
+    slot: str
+    type: str
+    start: int = 0
+    end: int = 0
+    is_set: bool = False
+
+
+class Wording(NamedTuple):
+    parts: tuple[str | Given, ...] = ()
+    cost: float = 0
+    read: int = 0  # the request's words that it has
+    taken: int = 0  # those that are values
+    start: int = -1  # of the words that its first and its last part stand for
+    end: int = -1
+    absent: int = 0  # how many words of substance the request lacks
+    is_guess: bool = False  # one of those decides what the command does
+
+
+_NOTHING = Wording()
+
+
+class Binder:
+    """`barred` words are not used."""
+
+    def __init__(self, query: Query, barred: int = 0) -> None:
+        self._query = query
+        self._library = query.library
+        self._barred = barred
+        self._negations = query.library.keywords("words:search.negation")
+        self._weight = cache(query.weight)
+        self._keyword = cache(self._word)
+        self._rule = cache(lambda name: self._sequence(self._library.rule(name)))
+        self._readings = cache(self._read)
+        self._known: dict[int, list[Wording]] = {}  # by a node's id
+        spellings = (key for term in query.places for key in self._library.term(term).keywords)
+        self._keys = frozenset((*spellings, *query.keys))
+
+    def gain(self, wording: Wording) -> float:
+        return self._weight(wording.read) - wording.cost
+
+    def wordings(self, forms: Iterable[Form]) -> list[Wording]:
+        """The best first."""
+        found = []
+        for form in forms:
+            verb = [self._keyword("show")] if form.kind == "noun" else []
+            found += self._joined([*verb, *map(self._node, form.template)])
+        return self._best(found)
+
+    def _best(self, wordings: list[Wording]) -> list[Wording]:
+        """With one that takes no value, since a later slot may need them all."""
+        if len(wordings) < 2:
+            return wordings
+        wordings.sort(key=self.gain, reverse=True)
+        distinct = {(each.read, each.taken, each.end): each for each in reversed(wordings)}
+        best = sorted(distinct.values(), key=self.gain, reverse=True)
+        kept = best[:_KEPT]
+        if all(each.taken for each in kept):
+            kept += [each for each in best if not each.taken][:1]
+        return kept
+
+    def _sequence(self, template: Indexed) -> list[Wording]:
+        if (key := id(template)) not in self._known:
+            found = self._joined(map(self._node, template))
+            if any(not isinstance(node, str) and node[0] > SLOT for node in template):
+                found = [
+                    each._replace(cost=each.cost + _GUESS, is_guess=True) if each.absent else each
+                    for each in found
+                ]
+            self._known[key] = found
+        return self._known[key]
+
+    def _joined(self, nodes: Iterable[list[Wording]]) -> list[Wording]:
+        found = [_NOTHING]
+        for wordings in nodes:
+            if len(wordings) != 1 or wordings[0] is not _NOTHING:
+                found = self._best(
+                    [self._join(a, b) for a in found for b in wordings if not a.taken & b.taken]
+                )
+            if not found:
+                break
+        return found
+
+    def _join(self, a: Wording, b: Wording) -> Wording:
+        if a is _NOTHING or b is _NOTHING:
+            return b if a is _NOTHING else a
+        cost = a.cost + b.cost
+        if a.read and b.read:
+            following = a.end + (self._query.keys[a.end] in FILLER)
+            cost += _ADJACENT if b.start in (a.end, following) else _BACKWARDS * (b.start < a.end)
+            cost += _ABSENT_WORD * bool(a.read & b.read)
+        return Wording(
+            a.parts + b.parts, cost, a.read | b.read, a.taken | b.taken, a.start if a.read else b.start,
+            b.end if b.read else a.end, a.absent + b.absent, a.is_guess or b.is_guess,
+        )  # fmt: skip
+
+    def _node(self, node: IndexedNode) -> list[Wording]:
+        if isinstance(node, str):
+            return self._keyword(node)
+        if node[0] == CHOICE:
+            return self._choice(node)
+        if node[0] == CLASS:
+            return self._rule(node[1])
+        if node[0] == SLOT:
+            return self._rule(node[2]) if node[2].startswith("terms:") else self._slot(node[1], node[2])
+        if node[0] == ANY_ORDER:
+            return self._joined(map(self._sequence, node[1]))
+        return [Wording(cost=_CONSTANT)]
+
+    def _word(self, keyword: str) -> list[Wording]:
+        places = self._query.places
+        term = next((term for _, _, term in terms_of([keyword], self._library.same)), "")
+        same = places.get(f"={keyword}", [])
+        found = [
+            Wording((keyword,), 0.05 * ((start, end) not in same), read, 0, start, end)
+            for start, end in {*same, *places.get(term, ())}
+            if not (read := (1 << end) - (1 << start)) & self._barred
+        ]
+        cost = (
+            _ABSENT_NEGATION if keyword in self._negations else _ABSENT_WORD if term else _ABSENT_SMALL_WORD
+        )
+        return found or [Wording((keyword,), cost, absent=int(cost > _ABSENT_SMALL_WORD))]
+
+    def _choice(self, node: Choice) -> list[Wording]:
+        """Tries the branches that start with a word of the request or need one, and else the first."""
+        _, by_keyword, others, is_optional = node
+        keys = self._keys
+        branches = [branch for key in keys.intersection(by_keyword) for branch in by_keyword[key]]
+        branches = [pair for pair in (*branches, *others) if not pair[0] or not keys.isdisjoint(pair[0])]
+        if not is_optional:
+            branches += [*next(iter(by_keyword.values()), ())[:1], *others[:1]]
+        elif self._query.values:
+            branches += next(iter(by_keyword.values()), ())[:1]
+        distinct = {id(branch): branch for _, branch in branches}.values()
+        found = [
+            wording
+            for branch in sorted(distinct, key=len)
+            for wording in (self._keyword(branch) if isinstance(branch, str) else self._sequence(branch))
+        ]
+        if is_optional:
+            found = [
+                each._replace(cost=each.cost + _OPTION + 2 * _ABSENT_WORD * each.absent)
+                for each in found
+                if not each.is_guess and self.gain(each) > _OPTION
+            ]
+            found.append(_NOTHING)
+        return self._best(found)
+
+    def _slot(self, slot: str, slot_type: str) -> list[Wording]:
+        found = [
+            Wording((Given(slot, slot_type, start, end, is_set),), cost, read, read, start, end)
+            for start, end, cost, is_set in self._readings(slot_type)
+            if not (read := (1 << end) - (1 << start)) & self._barred
+        ]
+        if slot_type in _SETS:
+            found.append(Wording(("files", "named", Given("pattern", "text")), 2 * _BLANK))
+        elif can_be_blank(slot_type, self._library):
+            found.append(Wording((Given(slot, slot_type),), _BLANK))
+        return self._best(found)
+
+    def _read(self, slot_type: str) -> list[tuple[int, int, float, bool]]:
+        query = self._query
+        return [
+            (at, end, doubt + max(cost - 10 * (end - at), -3) / 20, isinstance(value, Selection))
+            for at in range(query.start, query.end)
+            if query.keys[at] not in FILLER
+            for end, cost, value in query.matcher.read(slot_type, at)
+            if end > at and (doubt := self._doubt(at, end, value)) is not None
+        ]
+
+    def _doubt(self, at: int, end: int, value: Value) -> float | None:
+        """The cost of taking these words for a value; None if they are plainly words of the sentence."""
+        query = self._query
+        marked = query.values >> at & (1 << end - at) - 1
+        if isinstance(value, Selection):
+            if any(root.isalpha() and not query.matcher.env.exists(root) for root in value.folders):
+                return None
+            return 0 if marked or value.tests or value.order else _BLANK
+        items = listed(value)
+        if all(isinstance(it, Implied) or not isinstance(it, str) for it in items):
+            return None if query.keys[at] == "one" else 0
+        if len(items) > 1:
+            return 0 if marked.bit_count() >= len(items) else None
+        if " " in str(items[0]) and query.keys[at] and not query.matcher.env.exists(str(items[0])):
+            return 0 if marked.bit_count() == end - at else None
+        if marked or (isinstance(items[0], Path) and query.matcher.env.exists(items[0])):
+            return 0
+        is_name = end == at + 1 and query.keys[at] in self._library.usual_names
+        return _USUAL_NAME if is_name and not is_indefinite(query.matcher, at) else None

@@ -1,0 +1,167 @@
+"""Values that a request doesn't give. A sample stands in for each while its command is written."""
+
+import os
+from collections.abc import Container, Mapping, Sequence
+from typing import NamedTuple
+
+from ai_cli.core.records import Blank, Origin, Proposal
+from ai_cli.translation.intent.words import split
+from ai_cli.translation.mapper.grammar.library import Library
+from ai_cli.translation.mapper.search.terms import ending_of
+
+_NAME = "zq{}x"  # with the blank's number, it is part of no command or word
+_ENDINGS = """.txt .zip .tar.gz .tar .tgz .tar.bz2 .tar.xz .gz .bz2 .xz .zst .7z .rar .jpg .png .gif .svg
+    .heic .webp .mp4 .mov .mkv .avi .webm .mp3 .wav .flac .pdf .json .csv .yaml .yml .xml .md .html .docx
+    .sh .py .js .c .cpp .go .rs .java .jar .sql .db .deb .rpm .iso .img .pem .crt .key .pub
+    .gpg .enc .patch .log"""
+_OTHER_SHAPES = (
+    "4{}37", "ZQ{}X", "ZQ_{}X", "zq{}x.org", "https://zq{}x.org", "https://zq{}x.org/zq.txt", "zq{}x@zq.org",
+    "/zq{}x", "zq{}x:/zq", "zq{}x:zq", "zq{}x/zq", "ZQ{}X=zq", "10.9.8.{}7", "v9.8.{}7", "9.8.{}7",
+    "ab{}37cd", "/dev/sdz{}", "zq{}x zq",
+)  # fmt: skip
+# What the types of pattern files are tried with.
+SAMPLE_SHAPES = (_NAME, *(_NAME + ending for ending in _ENDINGS.split()), *_OTHER_SHAPES)
+
+
+class _Kind(NamedTuple):
+    types: str
+    shape: str = _NAME
+    other: str = ""  # a second sample, for a value that a command may hold in another form
+
+
+_KINDS = {
+    "file": _Kind("file files input bytes headed table text-file existing-file named-file media-files"),
+    "folder": _Kind(
+        "folder folders known-folder existing-folder likely-folder one-folder searched places name-or-folder"
+    ),
+    "path": _Kind("path paths anypath single-path existing-paths files-or-globs"),
+    "new file": _Kind("newfile newfiles saved-file"),
+    "new path": _Kind("newpath newpaths newname"),
+    "name": _Kind("word name names json-key folder-names existing-branch name-or-extension"),
+    "text": _Kind(
+        "text texts loose-text no-glob name-part marker whole-word phrase message quoted command cell"
+    ),
+    "host": _Kind("host"),
+    "url": _Kind("url", "https://zq{}x.org"),
+    "variable": _Kind("variable", "ZQ{}X"),
+    "extension": _Kind("extension extensions dot-extension known-extension", ".zq{}x"),
+    "number": _Kind("number numbers decimal", "{}3", "{}6"),
+    "ordinal": _Kind("ordinal ordinals", "{}4th", "{}6th"),
+    "port": _Kind("port", "8{}37", "9{}48"),
+    "mode": _Kind("mode", "751", "740"),
+    "size": _Kind("size", "{}3MB", "{}6MB"),
+    "duration": _Kind("duration", "{}0 minutes", "{}2 minutes"),
+    "age": _Kind("age", "{}3 days", "{}6 days"),
+    "date": _Kind("date past-date", "201{}-03-17", "202{}-04-18"),
+    "time": _Kind("time", "1{}:37", "0{}:48"),
+    "expression": _Kind("expression", "37*4{}", "58*6{}"),
+}  # fmt: skip
+KIND_OF_TYPE = {name: kind for kind, entry in _KINDS.items() for name in entry.types.split()}
+_BY_ROLE = {"from": "source", "to": "destination", "into": "destination", "paths": "path", "files": "file"}
+_SAY_NOTHING = ("a", "b", "c", "n", "t", "in", "out", "one", "other", "first", "second", "what")
+
+
+class Sample(NamedTuple):
+    blank: Blank
+    text: str
+    other: str  # as in `_Kind`
+
+
+def can_be_blank(slot_type: str, library: Library) -> bool:
+    return slot_type in KIND_OF_TYPE or bool(library.samples(slot_type))
+
+
+def samples(
+    slots: Sequence[tuple[str, str]], said: Sequence[str], usual: str, folders: int, library: Library
+) -> list[Sample]:
+    """For each slot's name and type. `folders` of the paths are folders.
+
+    A file gets an ending that the request has `said`, or else the operation's `usual` one.
+    """
+    endings = [*said, usual or ".txt"]
+    found: list[Sample] = []
+    folders -= sum(KIND_OF_TYPE.get(slot_type) == "folder" for _, slot_type in slots)
+    for number, (slot, slot_type) in enumerate(slots, 1):
+        kind = KIND_OF_TYPE.get(slot_type, "name")
+        if kind == "path" and folders > 0:
+            kind, folders = "folder", folders - 1
+        shape, other = _KINDS[kind][1:]
+        if shapes := library.samples(slot_type):
+            shape = next((_NAME + end for end in endings if _NAME + end in shapes), shapes[0])
+            if _NAME in shapes:
+                shape = _NAME
+            kind = "file" if ending_of(shape) in _ENDINGS.split() and "://" not in shape else kind
+        elif kind in ("file", "path", "new file"):
+            shape += endings[0]
+        ending = ending_of(shape) if kind == "file" and (shapes or said) else ""
+        name = _name(slot, kind, [each.blank.name for each in found])
+        found.append(Sample(Blank(name, kind, ending), shape.format(number), other.format(number)))
+    return found
+
+
+def _name(slot: str, kind: str, taken: Container[str]) -> str:
+    name = kind.replace(" ", "-") if slot in _SAY_NOTHING else _BY_ROLE.get(slot, slot).replace("_", "-")
+    name = "folder" if (name, kind) == ("path", "folder") else name
+    return next(each for each in (name, *(f"{name}{n}" for n in range(2, 20))) if each not in taken)
+
+
+def sentence(origin: Origin, values: Mapping[str, str]) -> str:
+    """The request that an option stands for, with these values for its blanks."""
+    return " ".join(p if isinstance(p, str) else _as_words(p, values[p.name]) for p in origin.request)
+
+
+def _as_words(blank: Blank, value: str) -> str:
+    """In quotes, unless it is a quantity or plainly one value. Nothing, if no quotes can hold it."""
+    is_plain = [word.text for word in split(value) if word.key] == [value] and not value.isalpha()
+    if _KINDS[blank.kind].other or (is_plain and blank.kind != "text"):
+        return value
+    quoted = (f"{start}{value}{end}" for start, end in ("''", '""', "\u00ab\u00bb"))
+    return next((text for text in quoted if [word.text for word in split(text)] == [value]), "")
+
+
+def with_names(
+    proposal: Proposal, found: Sequence[Sample], others: Mapping[str, Sequence[Proposal]]
+) -> Proposal | None:
+    """With `<name>` in place of each sample. None if one doesn't show in the command.
+
+    `others` has, by a quantity's name, the proposal for its second sample.
+    """
+
+    def named(text: str, variants: Mapping[str, str]) -> str:
+        text = _with_differences(text, variants)
+        for sample in (each for each in found if not each.other):
+            stem = sample.text.removesuffix(ending_of(sample.text)) or sample.text[1:]
+            for form in (f"'{sample.text}'", sample.text, stem, stem.upper()):
+                text = text.replace(form, f"<{sample.blank.name}>")
+        return text
+
+    if not found:
+        return proposal
+    command = named(proposal.command, {name: it.command for name in others for it in others[name][:1]})
+    texts = {name: it.explanation for name in others for it in others[name][:1]}
+    if "zq" in command.lower() or not all(f"<{each.blank.name}>" in command for each in found):
+        return None
+    warnings = tuple(text for text in proposal.warnings if named(text, {}) == text)
+    return proposal._replace(
+        command=command, explanation=named(proposal.explanation, texts), steps=(), warnings=warnings
+    )
+
+
+def _with_differences(text: str, variants: Mapping[str, str]) -> str:
+    """Puts each name at the number in which its variant differs from the text."""
+    words = text.split(" ")
+    named = list(words)
+    for name, variant in variants.items():
+        others = variant.split(" ")
+        for at, (word, other) in enumerate(
+            zip(words, others, strict=True) if len(others) == len(words) else ()
+        ):
+            if word != other:
+                start, end = _shared_start(word, other), _shared_start(word[::-1], other[::-1])
+                named[at] = named[at].replace(word[start : len(word) - end], f"<{name}>", 1)
+    return " ".join(named)
+
+
+def _shared_start(a: str, b: str) -> int:
+    """Its length, short of a number that goes on differently."""
+    return len(os.path.commonprefix((a, b)).rstrip("0123456789"))  # noqa: RUF071 - these are no paths

@@ -1,0 +1,64 @@
+"""What the search knows of each operation, and how it ranks them for a request."""
+
+from collections.abc import Mapping
+from heapq import nlargest
+from typing import NamedTuple
+
+from ai_cli.translation.mapper.grammar.library import Library
+
+_SHORTLIST = 40
+_OTHER_ORDER = 0.92  # of a phrase's likeness, if its terms come in another order
+W = {"recall": 0.5, "prior": 0.04, "user": 0.2}
+
+
+class Phrase(NamedTuple):
+    terms: tuple[str, ...]
+    weight: float
+    is_exact: bool  # one of `about`, and not an example or an explanation
+
+
+class Operation(NamedTuple):
+    """A pattern, or a task: a request with slots, which any patterns may read."""
+
+    pattern: str  # its id; none for a task
+    forms: tuple[int, ...]
+    phrases: tuple[Phrase, ...]
+    ending: str  # of a file in its examples
+    example: str  # one that holds in any folder
+    prior: float  # how common the need is, from 0 to 1
+    is_users: bool
+
+
+class Hit(NamedTuple):
+    score: float
+    operation: Operation
+    phrase: Phrase  # the nearest to the request
+
+
+def nearest(wanted: Mapping[str, float], library: Library) -> list[Hit]:
+    """For these terms and their weights, the best first: a shortlist by BM25, ranked by its phrases."""
+    scores: dict[int, float] = {}
+    for term, weight in wanted.items():
+        for number, share in library.term(term).operations.items():
+            scores[number] = scores.get(number, 0) + weight * share
+    best = nlargest(_SHORTLIST, scores, key=scores.__getitem__)
+    return sorted((hit_of(n, wanted, library, scores[n] / 100) for n in best), key=lambda hit: -hit.score)
+
+
+def hit_of(number: int, wanted: Mapping[str, float], library: Library, bm25: float = 0) -> Hit:
+    operation, whole = Operation(*library.operation(number)), sum(wanted.values())
+    operation = operation._replace(phrases=tuple(map(Phrase._make, operation.phrases)))
+    likeness, phrase = max((_likeness(each, wanted, whole), each) for each in operation.phrases)
+    score = likeness + W["recall"] * bm25 / (whole or 1) + W["prior"] * operation.prior
+    return Hit(score + W["user"] * operation.is_users, operation, phrase)
+
+
+def _likeness(phrase: Phrase, wanted: Mapping[str, float], whole: float) -> float:
+    if not (shared := [term for term in phrase.terms if term in wanted]):
+        return 0
+    cosine: float = sum(map(wanted.__getitem__, shared)) / (phrase.weight * whole) ** 0.5
+    return cosine if is_in_order(phrase, wanted) else cosine * _OTHER_ORDER
+
+
+def is_in_order(phrase: Phrase, wanted: Mapping[str, float]) -> bool:
+    return [term for term in phrase.terms if term in wanted] == [t for t in wanted if t in phrase.terms]

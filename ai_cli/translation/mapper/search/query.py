@@ -1,0 +1,119 @@
+"""A request as the search sees it: its terms, its values, and how much each word weighs."""
+
+from ai_cli.translation.intent.words import Word
+from ai_cli.translation.mapper.grammar import lattice
+from ai_cli.translation.mapper.grammar.library import Library
+from ai_cli.translation.mapper.grammar.matcher import FILLER, Matcher
+from ai_cli.translation.mapper.grammar.spelling import keyword_meant
+from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.plan import Earlier
+from ai_cli.translation.mapper.search.terms import ending_of, parts_of, terms_of
+from ai_cli.translation.mapper.slot_types import SLOT_TYPES
+from ai_cli.translation.mapper.slots.names import RESERVED, is_extension, is_indefinite
+
+_VALUE_WEIGHT = 4.0
+_SMALL_WEIGHT = 0.2  # of a word such as "to", which only tells which slot a value is for
+_HINT_SHARE = 0.6  # of a term's weight, where only a value's look suggests it
+_NO_NAME_ENDINGS = ("ly", "ing", "ed", "tion", "tions", "able", "ive", "ous", "ful", "ness", "ment")
+
+
+class Query:
+    """Sets of words are bit masks."""
+
+    def __init__(self, request: str, words: list[Word], library: Library, env: Environment) -> None:
+        self.library = library
+        self.words = words = lattice.build(words, library, env).paths[0] or words
+        self.matcher = Matcher(request, words, library.only(""), SLOT_TYPES, env, Earlier())
+        self.keys = self.matcher.keys
+        self.start = max((end for end, _, _ in self.matcher.read("words:words.opening", 0)), default=0)
+        self.end = next(filter(self._is_closing, range(self.start + 1, len(words))), len(words))
+        self.terms: list[list[str]] = [[] for _ in words]
+        self.weights = [0.0] * len(words)
+        self.wanted: dict[str, float] = {}  # each term's weight, in the order of the words
+        self.places: dict[str, list[tuple[int, int]]] = {}  # the runs of words that have a term, or a key
+        self.values = 0  # the words that look like values
+        self.unknown = 0  # the words that no operation has
+        self.endings: list[str] = []
+        self.corrected: dict[int, str] = {}
+        self._read_terms()
+        for at in range(self.start, self.end):
+            self._weigh(at)
+
+    def _is_closing(self, at: int) -> bool:
+        return any(end == len(self.words) for end, _, _ in self.matcher.read("words:words.closing", at))
+
+    def _read_terms(self) -> None:
+        keys = [self._meant(at) if self.start <= at < self.end else "" for at in range(len(self.words))]
+        for start, end, term in terms_of(keys, self.library.same):
+            if weight := self.library.term(term).weight:
+                self.wanted[term] = weight
+                self.places.setdefault(term, []).append((start, end))
+                for at in range(start, end):
+                    self.terms[at].append(term)
+                    self.weights[at] = max(self.weights[at], weight / (end - start))
+            else:
+                self.unknown |= 1 << start
+
+    def _meant(self, at: int) -> str:
+        """A program in backticks counts as a word. One that no operation has may be slang or a typo."""
+        text, key, start, _ = self.words[at]
+        if not key:
+            return text if self.matcher.request[start] == "`" else ""
+        is_known = all(self.library.term(term).weight for _, _, term in terms_of([key], self.library.same))
+        if is_known or self.keys[at - 1] in ("named", "called") or self.matcher.env.exists(text):
+            return key
+        for phrase, meaning in self.library.phrases("synonyms", key):
+            if phrase == (key,):
+                return "-".join(meaning)
+        may_be_typo = len(key) > 3 and text.isalpha() and key not in self.library.usual_names
+        if may_be_typo and (meant := keyword_meant(key, self.library.vocabulary)):
+            self.corrected[at] = meant
+        return self.corrected.get(at, key)
+
+    def _weigh(self, at: int) -> None:
+        text, key = self.words[at][:2]
+        if key in FILLER:
+            return
+        self.places.setdefault(f"={key}", []).append((at, at + 1))
+        is_unknown = self.unknown >> at & 1
+        is_odd = not parts_of(key) and any(character.isalnum() or character in "*~." for character in text)
+        is_file = key not in RESERVED and key != "/" and self.matcher.env.exists(text)
+        is_word = key.isalpha() and (key.endswith(_NO_NAME_ENDINGS) or is_indefinite(self.matcher, at))
+        if is_odd or is_file or self.keys[at - 1] in ("named", "called") or (is_unknown and not is_word):
+            self.values |= 1 << at
+        if is_unknown or self.values >> at & 1:
+            self.weights[at] = max(self.weights[at], _VALUE_WEIGHT)
+        self.weights[at] = self.weights[at] or _SMALL_WEIGHT
+        ending = ending_of(text.lower()) if "://" not in text else ""
+        if ending or (key and is_extension(self.library, key) and key not in ("txt", "log", "c")):
+            self.endings.append(ending or f".{key}")
+        for _, _, term in terms_of(self._hints(at, ending), self.library.same):
+            if weight := self.library.term(term).weight:
+                self.wanted.setdefault(term, weight * _HINT_SHARE)
+
+    def _hints(self, at: int, ending: str) -> list[str]:
+        """What a value says of the operation."""
+        text = self.words[at].text
+        if "://" in text:
+            return ["url"]
+        if ending and is_extension(self.library, ending.rpartition(".")[2]):
+            return ["file"] if ending == ".txt" else ["file", *ending[1:].split(".")]
+        if self.values >> at & 1 and self.matcher.env.is_folder(text):
+            return ["folder"]
+        return ["remote"] if "@" in text else []
+
+    def weight(self, words: int) -> float:
+        return sum(weight for at, weight in enumerate(self.weights) if words >> at & 1)
+
+    def is_bare(self, at: int) -> bool:
+        """Whether only its place in a sentence could make the word a value."""
+        is_marked = self.keys[at - 1] in ("named", "called") or not self.words[at].text.isalpha()
+        return self.keys[at].isalpha() and not (is_marked or self.matcher.env.exists(self.words[at].text))
+
+    def content(self) -> list[int]:
+        """The words that a choice must account for, or list as unread."""
+        return [
+            at
+            for at, weight in enumerate(self.weights)
+            if weight > _SMALL_WEIGHT and self.keys[at] not in FILLER
+        ]
