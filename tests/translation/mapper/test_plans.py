@@ -76,7 +76,8 @@ def test_a_hazard_stays_a_question_with_a_step_inserted_a_path_respelt_or_a_syno
 )
 def test_an_unclear_reference_is_asked_about_and_no_option_loses_files(words, code, endings):
     answer = translate(words)
-    assert (answer.code, [option.proposal.steps[-1] for option in answer.options]) == (code, endings)
+    meanings = [option.proposal for option in answer.options if not option.origin]
+    assert (answer.code, [each.steps[-1] for each in meanings]) == (code, endings)
 
 
 @pytest.mark.parametrize(

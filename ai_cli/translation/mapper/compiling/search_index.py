@@ -16,6 +16,7 @@ from ai_cli.translation.mapper.search.terms import Sameness, ending_of, parts_of
 # How much a term counts, by where it stands. Then BM25's constants.
 _IN_PHRASE, _IN_TAGS, _IN_TEMPLATE = 1.0, 1.5, 0.4
 _SATURATION, _BY_LENGTH = 0.8, 0.4
+_MOST_USES_OF_A_NAME = 40  # operations
 _MANY_PHRASES = 12  # an operation that is described this often is taken to be a common one
 _Terms = Callable[[str], tuple[str, ...]]
 _SLOT = re.compile(r"\{[^{}]*\}|[][{}]")
@@ -84,7 +85,7 @@ def entries(
         [(n, each.about[0], each.is_users) for n, each in enumerate(operations) if not each.pattern],
     )
     values = list(dict.fromkeys(chain.from_iterable(map(_values, operations))))
-    yield "usual_names", frozenset(value.lower() for value in values if value.isalpha())
+    yield "usual_names", frozenset(it.lower() for it in values if it.isalpha() and _is_rare(terms(it), uses))
     values.sort(key=len, reverse=True)
     yield from ((f"samples:{name}", _samples(expression, values)) for name, expression in types.items())
 
@@ -124,7 +125,15 @@ def _values(operation: Described) -> Iterator[str]:
     for way in operation.ways:
         fixed = " ".join((*way.commands.values(), *operation.keywords))
         for request, command in way.examples.items():
-            yield from (w.text for w in split(request) if w.text in command and w.text.lower() not in fixed)
+            yield from (
+                w.text
+                for w in split(request)
+                if w.text in command.replace("/", " ").split() and w.text.lower() not in fixed
+            )
+
+
+def _is_rare(row: tuple[str, ...], uses: Counter[str]) -> bool:
+    return bool(row) and uses[row[0]] <= _MOST_USES_OF_A_NAME
 
 
 def _samples(expression: re.Pattern[str], values: list[str]) -> list[str]:
