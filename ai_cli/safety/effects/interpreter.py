@@ -15,7 +15,7 @@ from ai_cli.safety.effects.expansion import Expander, check_subscript, is_assign
 from ai_cli.safety.effects.ledger import Ledger
 from ai_cli.safety.effects.loops import run_for, run_while
 from ai_cli.safety.effects.redirects import redirect
-from ai_cli.safety.effects.scope import Ends, Scope, any_live, distinct
+from ai_cli.safety.effects.scope import Ends, Scope, any_live, distinct, widen
 from ai_cli.safety.effects.secret_files import without_secrets
 from ai_cli.safety.effects.values import KEYBOARD, LOCAL_DATA, UNKNOWN, Stream, is_known
 from ai_cli.shell import syntax
@@ -313,6 +313,9 @@ class Interpreter:
             ends = [self.run(body, scopes[0] if body is taken else scope.dead()) for _, body in arms]
             scopes = distinct(Ends.merged([*ends, *map(Ends.of, scopes * (taken is None))]).either)
             return Ends(scopes, scopes)
+        if not node.falls_through and any("*" in patterns for patterns, _ in arms):  # one of them is taken
+            ends = [self.run_in(body, scopes, certain=False) for _, body in arms]
+            return Ends.of(widen(Ends.merged(ends).either))
         for patterns, body in arms:
             fits = any(not is_known(subject + p) or globbing.matches(p, subject, True) for p in patterns)
             # An arm may fall through to the next, so each starts from what those before it left.

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from other_shells import needs
 
+from ai_cli import assess
 from ai_cli.core.records import Place, Proposal
 from ai_cli.safety.simulation import simulate
 from ai_cli.translation.mapper import loading
@@ -190,6 +191,19 @@ def test_each_archive_gets_a_folder_and_a_second_run_is_a_question():
     request = "extract all archives into their own folders"
     assert run(read(request)) == {"-a b/in.txt": "zipped", "v1.2/in.txt": ".env"}
     assert read(request).code == "clash"
+
+
+def test_only_the_members_that_were_asked_for_come_out():
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        archive.writestr("d/a.pdf", "pdf")
+        archive.writestr("b.txt", "text")
+    assert run(read("extract only the pdfs from a.zip")) == {"d/a.pdf": "pdf"}
+
+
+def test_sorting_by_kind_gives_the_gate_no_doubt():
+    make("a.pdf")
+    judged = assess(read("sort the files into folders by kind").command)
+    assert judged.reasons == ("moves 1 file: a.pdf",)
 
 
 def test_emptying_the_trash_deletes_only_what_it_holds(monkeypatch, work):

@@ -106,6 +106,9 @@ def unzip(call: Invocation) -> None:
     call.ledger.concern(Risk.MEDIUM, "")
     plain = not call.scope.get("UNZIP") and not call.scope.get("UNZIPOPT") and not set("*?[") & set(archive)
     members = _members(call, archive, _zip_members) if plain else None
+    wanted = call.operands[1:]
+    if members and wanted and not arguments.has("-x") and not re.search(r"[\0\[\\]", "".join(wanted)):
+        members = [m for m in members if any(fnmatchcase(m.name, each) for each in wanted)]
     if members is not None and arguments.has("-j"):
         members = [m._replace(name=os.path.basename(m.name)) for m in members if not m.is_folder]
     folder = arguments.value("-d") or "."

@@ -65,9 +65,12 @@ def _formatted(form: str, values: list[str]) -> str | None:
 
 
 def date(call: Invocation) -> None:
-    """Predicts `date -r FILE +FORMAT`, so that names made of a file's date are known."""
+    """Predicts today's date and that of a file, so that names made of them are known."""
     call.apply_operands()
     match call.arguments.words:
+        case ["+%F"] if call.scope.get("TZ") == os.environ.get("TZ") and not call.disk.blind:
+            call.ledger.guessed = True  # midnight may come first
+            call.output = Stream.of(time.strftime("%Y-%m-%d\n"))
         case ["-r", word, form] if re.fullmatch(r"(?a)\+(?:%[YymdHMSF]|[\w ./-])+", form):
             path = call.ledger.path(word, call.scope)
             entry = call.disk.entry(path) if path and not word.isdecimal() else None  # seconds, to BSD
@@ -200,7 +203,7 @@ def tr(call: Invocation) -> None:
         given = stdin.value()
         if not is_known(given) or not given.isascii():
             return None
-        call.ledger.guessed = True
+        call.ledger.guessed |= call.operands != ["A-Z", "a-z"]  # which is the same everywhere
         return given.translate(table)
 
     call.output = Stream(call.marks, text)
