@@ -109,6 +109,8 @@ def test_a_taken_name_is_a_question_whose_first_option_loses_nothing(request_):
         ("prefix every pdf with its modification date", {f"2021-05-15_{ODD}": ODD}),
         ('strip "IMG_" from the JPG names', {"9.JPG": "IMG_9.JPG", "10.JPG": "IMG_10.JPG"}),
         ("make all file extensions lowercase", {"IMG_9.jpg": "IMG_9.JPG", "IMG_10.jpg": "IMG_10.JPG"}),
+        ("rename IMG_* to a_*", {"a_9.JPG": "IMG_9.JPG", "a_10.JPG": "IMG_10.JPG"}),
+        ("add leading zeros to the file names", {"IMG_009.JPG": "IMG_9.JPG", "IMG_010.JPG": "IMG_10.JPG"}),
         ("rename .png to .gif", {"z.gif": "z.png"}),
     ],
 )
@@ -177,9 +179,10 @@ def test_a_command_that_is_run_later_never_takes_the_last_copy():
     assert os.path.exists("a (1).pdf")
 
 
-def test_duplicates_after_another_step_are_no_files():
+def test_duplicates_that_may_be_lines_are_not_taken_for_files():
     make("a.txt", "b.txt", text="same")
     assert read("sort a.txt and remove duplicates").command == "sort -u a.txt"
+    assert not isinstance(read("dedupe all txt files"), Proposal)
     assert not isinstance(read("list the docker images and delete dupes, keep one"), Proposal)
 
 

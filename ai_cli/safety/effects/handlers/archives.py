@@ -123,7 +123,8 @@ def zip_files(call: Invocation) -> None:
     archive, *words = call.operands or ["-"]
     if archive != "-" and is_known(archive) and "." not in os.path.basename(archive):
         archive += ".zip"
-    roles.apply(call, "edit" if _exists(call, archive) else "write", [archive])
+    role = "read" if call.arguments.has("--out") else "edit" if _exists(call, archive) else "write"
+    roles.apply(call, role, [archive])
     if call.scope.get("ZIPOPT") or call.scope.get("ZIP"):
         call.unclear("takes more options from a variable")
     for word in words:
