@@ -182,6 +182,7 @@ def test_a_command_that_is_run_later_never_takes_the_last_copy():
 def test_duplicates_that_may_be_lines_are_not_taken_for_files():
     make("a.txt", "b.txt", text="same")
     assert read("sort a.txt and remove duplicates").command == "sort -u a.txt"
+    assert "rm b.txt" not in read("remove duplicates from all txt files")[0]
     assert not isinstance(read("dedupe all txt files"), Proposal)
     assert not isinstance(read("list the docker images and delete dupes, keep one"), Proposal)
 
