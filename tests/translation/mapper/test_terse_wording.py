@@ -25,6 +25,7 @@ def read(request):
     [
         ("show the size of docs", "size docs"),
         ("show the current branch", "branch current"),
+        ("list ssh keys", "list keys for ssh"),
         ("restart nginx", "nginx restart"),
         ("convert report.pdf to text", "report.pdf to text"),
         ("move a.txt to docs", "move a.txt docs"),
@@ -41,6 +42,13 @@ def read(request):
         ("diff a.txt b.txt", "diff b/w a.txt & b.txt"),
         ("check memory usage", "chekc memory usage"),
         ("delete empty folders", "delte emtpy flders"),
+        ("show the file system types", "show file ssytem tpyes"),
+        ("create folder reprots", "craete folder reprots"),
+        ("kill port 3000", "kill :3000"),
+        ("ping example.org", "ping the website example.org"),
+        ("kill chrome", "kill the chrome browser"),
+        ('create c.txt containing "good day"', "create c.txt with the text good day"),
+        ("search for foo in a.txt", "do a search for foo in a.txt"),
         ("zip the docs folder", "zip the entire docs folder"),
         ("list the network interfaces", "list the various network interfaces"),
         ("abort the merge", "I ran into a merge conflict. How can I abort the merge?"),
@@ -58,6 +66,9 @@ def test_these_say_the_same(plain, terse):
         "delete the various files in docs",
         "delete logs last week",
         "pip install",
+        "backup of docs",  # not the file backup/docs
+        "check and delete a.txt",
+        "delete the website example.org",
         "awk list the containers",  # the command doesn't run it
         "I want to keep docs. How do I delete all folders?",
         "commit with message fix the build on ubuntu",  # the tail may be part of the message
@@ -65,6 +76,10 @@ def test_these_say_the_same(plain, terse):
 )
 def test_a_word_that_may_matter_is_not_passed_over(request_):
     assert isinstance(read(request_), NoAnswer)
+
+
+def test_only_the_words_that_were_read_as_keywords_are_said_to_be_corrected():
+    assert read("craete folder fiels").warnings == ('read "craete" as "create"',)
 
 
 @pytest.mark.parametrize("name", ["actual", "cfg", "local"])

@@ -119,6 +119,14 @@ def _punctuation(words: list[Word], library: Library, env: Environment) -> Itera
             yield Edge(at, at + 1, parts + [Word(mark, mark, start + len(bare), end)] * bool(mark), _CERTAIN)
 
 
+def _ports(words: list[Word], library: Library, env: Environment) -> Iterator[Edge]:
+    """Reads ":3000" as "port 3000"."""
+    for at, (text, key, start, end) in enumerate(words):
+        if key[:1] == ":" and key[1:].isdecimal() and not env.exists(text):
+            parts = [Word(":", "port", start, start + 1), Word(text[1:], key[1:], start + 1, end)]
+            yield Edge(at, at + 1, parts, _SYNONYM_COST)
+
+
 def _typos(words: list[Word], library: Library, env: Environment) -> Iterator[Edge]:
     vocabulary, edges = library.vocabulary, []
     for at, (text, key, _, _) in enumerate(words):
@@ -198,5 +206,5 @@ def _plurals(words: list[Word], library: Library, env: Environment) -> Iterator[
 
 
 # Each kind reads the path that those before it leave. Its edges come in order, and don't overlap.
-_PATH_EDGES: tuple[EdgeKind, ...] = (_punctuation, _typos, _verb_forms, _synonyms)
+_PATH_EDGES: tuple[EdgeKind, ...] = (_punctuation, _ports, _typos, _verb_forms, _synonyms)
 _SIDE_EDGES: tuple[EdgeKind, ...] = (_stand_ins, _inflections, _plurals)

@@ -17,7 +17,7 @@ from ai_cli.translation.mapper.render.steps import render
 if TYPE_CHECKING:
     from ai_cli.translation.mapper.parse.rewrites import Sentence
 
-_BUDGET = 48  # sentences
+_BUDGET = 18  # sentences; hardly any reading is found later
 _MOST_PARSES = 5
 _SAME_STEPS_MARGIN = 3  # beyond it, a slot type has judged a value unlikely, such as a folder that is missing
 

@@ -6,7 +6,7 @@ words about, and keeps all of them but those that the command must then account 
 
 from collections.abc import Callable, Iterator
 from heapq import heappop, heappush
-from itertools import count, islice, pairwise, permutations
+from itertools import combinations, count, islice, pairwise, permutations
 from typing import NamedTuple
 
 from ai_cli.translation.mapper.grammar.lattice import Choices
@@ -16,6 +16,8 @@ from ai_cli.translation.mapper.parse import asides, programs, voice
 from ai_cli.translation.mapper.parse.clauses import closings
 from ai_cli.translation.mapper.render import commands
 from ai_cli.translation.mapper.render.steps import programs_of, render
+
+_UNCORRECTED_COST = 10
 
 
 class Sentence(NamedTuple):
@@ -28,6 +30,7 @@ class Sentence(NamedTuple):
     switched: frozenset[str] = frozenset()  # the edges at which it leaves the lattice's cheapest path
     is_rewritten: bool = False
     is_one_clause: bool = False
+    typos: frozenset[str] = frozenset()  # read as keywords, so the command has none of them
     only_shows: bool = False
     program: str = ""  # that the command must run
     claims: tuple[str, ...] = ()  # of asides, which the command must meet
@@ -39,12 +42,15 @@ class Sentence(NamedTuple):
         """Whether the commands account for the words that were taken out."""
         if self.only_shows and any(clause.action != "query" for clause in parse.clauses):
             return False
-        written = (render(*clause).plain for clause in parse.clauses)
-        if self.claims:
-            if len(parse.clauses) > 1 or not asides.hold(self.claims, command := next(written)):
-                return False
-            return not self.program or self.program in programs_of(command)
-        return not self.program or any(self.program in programs_of(command) for command in written)
+        if not (self.claims or self.program or self.typos):
+            return True
+        written = [render(*clause).plain for clause in parse.clauses]
+        words = "".join(c if c.isalnum() else " " for c in " ".join(written)).split()
+        return (
+            self.typos.isdisjoint(words)
+            and (not self.claims or (len(written) == 1 and asides.hold(self.claims, written[0])))
+            and (not self.program or any(self.program in programs_of(command) for command in written))
+        )
 
 
 class Step(NamedTuple):
@@ -53,23 +59,24 @@ class Step(NamedTuple):
     sentences: Callable[[Sentence, Matcher, Choices], Iterator[Sentence]]
 
 
-def _switching(sentence: Sentence, edges: Choices) -> Iterator[Sentence]:
-    for name, edge in sorted(edges.items(), key=lambda choice: abs(choice[1].cost)):
-        yield sentence._replace(
-            cost=sentence.cost + abs(edge.cost),
-            switched=sentence.switched | {name},
-            notes=(*sentence.notes, edge.note) if edge.note else sentence.notes,
-        )
-
-
-def _unlikely_edges(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:
-    """Such as a typo corrected. One at a time, since the other unknown words may be names."""
-    return _switching(sentence, {name: edge for name, edge in edges.items() if edge.cost >= 0})
+def _corrections(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:
+    """All the typos first, since one that is left would be taken for a name. But some may be names."""
+    typos = {name: edge for name, edge in edges.items() if edge.cost >= 0}
+    for left, size in enumerate(range(len(typos), 0, -1)):
+        for names in combinations(typos, size):
+            yield sentence._replace(
+                cost=sentence.cost + typos[names[0]].cost + left * _UNCORRECTED_COST,
+                switched=frozenset(names),
+                notes=tuple(typos[name].note for name in names),
+                typos=frozenset(typos[name].words[0].text for name in names),
+            )
 
 
 def _typed_words(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:
     """One synonym may be needed, and another be wrong here."""
-    return _switching(sentence, {name: edge for name, edge in edges.items() if edge.cost < 0})
+    for name, edge in edges.items():
+        if edge.cost < 0:
+            yield sentence._replace(cost=sentence.cost - edge.cost, switched=sentence.switched | {name})
 
 
 def _orders(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:
@@ -121,14 +128,14 @@ def _reorderings(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterat
     """Moves the parts between commas. Only within one clause: two run in the order that they are given."""
     pauses = [-1, *(at for at, key in enumerate(matcher.keys) if key == ","), len(matcher.words)]
     parts = [matcher.typed(a + 1, b) for a, b in pairwise(pauses) if b > a + 1]
-    if len(parts) in (2, 3) and "then" not in matcher.keys:
+    if len(parts) in (2, 3) and "then" not in matcher.keys and not sentence.is_rewritten:
         for order in islice(permutations(parts), 1, None):
             yield sentence.rewritten(", ".join(order))._replace(is_one_clause=True)
 
 
 # A step follows only those above it, so that no sentence is reached in several ways.
 _STEPS = (
-    Step(0, 3, _unlikely_edges),
+    Step(0, 1, _corrections),
     Step(1, 1, _without_frame),
     Step(6, 1, _orders),
     Step(30, 1, _without_harmless),
