@@ -39,6 +39,8 @@ def _harmless(matcher: Matcher, at: int, classes: tuple[str, ...]) -> list[tuple
     for name in (name for name in classes if keys[at] in library.keywords(f"words:harmless.{name}")):
         is_value = keys[at - 1] in _BEFORE_VALUE or matcher.env.exists(matcher.words[at].text)
         lacks_noun = name != "adverb" and keys[at + 1] in RESERVED
+        # The word after it may be the typo of one that it does narrow: "the current directoryt".
+        lacks_noun |= name == "in-query" and keys[at + 1] not in library.vocabulary
         if not (is_value or lacks_noun or matcher.read("words:harmless.meant", at)):
             return [(at, at + 1)]
     return []
