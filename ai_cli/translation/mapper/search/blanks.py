@@ -17,7 +17,7 @@ _ENDINGS = """.txt .zip .tar.gz .tar .tgz .tar.bz2 .tar.xz .gz .bz2 .xz .zst .7z
 _OTHER_SHAPES = (
     "4{}37", "ZQ{}X", "ZQ_{}X", "zq{}x.org", "https://zq{}x.org", "https://zq{}x.org/zq.txt", "zq{}x@zq.org",
     "/zq{}x", "zq{}x:/zq", "zq{}x:zq", "zq{}x/zq", "ZQ{}X=zq", "10.9.8.{}7", "v9.8.{}7", "9.8.{}7",
-    "ab{}37cd", "/dev/sdz{}", "zq{}x zq",
+    "ab{}37cd", "/dev/sdz{}", "zq{}x zq", "i-zq{}x", "zq-zq{}x-1",
 )  # fmt: skip
 # What the types of pattern files are tried with.
 SAMPLE_SHAPES = (_NAME, *(_NAME + ending for ending in _ENDINGS.split()), *_OTHER_SHAPES)
