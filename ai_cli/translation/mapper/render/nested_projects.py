@@ -8,7 +8,7 @@ from ai_cli.core.paths import is_within
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.selection import Selection, Test
 from ai_cli.translation.mapper.meaning.values import Declined
-from ai_cli.translation.mapper.slots.filesets.survey import fits, may_match
+from ai_cli.translation.mapper.slots.filesets.survey import fits, is_system_folder, may_match
 
 if TYPE_CHECKING:
     from ai_cli.safety.effects.disk import Disk
@@ -19,12 +19,14 @@ _MARKERS = frozenset((
     "pubspec.yaml", "pyvenv.cfg",
 ))  # fmt: skip
 _MOST_WALKED = 100_000
+_MOST_OF_SYSTEM = 5000  # no walk of / or /usr would end in time
 _MOST_SAMPLED = 500  # entries of a project; a larger one is taken to hold some of the files
 
 
 def spared(selection: Selection, depth: int | None, env: Environment) -> Selection:
     """The selection without the files of those projects, unless the request names them."""
-    disk = env.simulate(":").disk.fork(_MOST_WALKED)
+    is_system = all(is_system_folder(root, env) for root in selection.folders)
+    disk = env.simulate(":").disk.fork(_MOST_OF_SYSTEM if is_system else _MOST_WALKED)
     named = list(map(env.absolute, (*selection.roots, *selection.included)))
     projects = [
         path
@@ -33,7 +35,10 @@ def spared(selection: Selection, depth: int | None, env: Environment) -> Selecti
         )
         if not any(is_within(own, env.absolute(path)) for own in named)
     ]
-    if disk.exhausted:
+    if disk.exhausted and is_system:
+        note = "projects were looked for only near the top of so large a folder"
+        selection = selection._replace(notes=(*selection.notes, note))
+    elif disk.exhausted:
         raise Declined("There are too many files here to look for projects among them. Name a subfolder.")
     if not projects:
         return selection
@@ -54,11 +59,14 @@ def _projects(
     paths_out = [env.absolute(test.arguments[0]) for test in left_out if test.kind == "within"]
     pending = [(root.rstrip("/"), disk.resolve(env.absolute(root)), 0)]
     for written, real, level in pending:
+        if disk.exhausted:
+            return
         names = disk.names(real)
         if level and not _MARKERS.isdisjoint(names):
             with disk.separate_budget(_MOST_SAMPLED):
                 inside = (path for path, _ in disk.walk(real) if path != real)
                 is_hit = any(may_match(path, selection) for path in inside) or disk.exhausted
+            disk.allowance -= _MOST_SAMPLED // 10
             yield from [written] * is_hit
             continue
         for name in sorted(names) if level + 1 != depth else ():
