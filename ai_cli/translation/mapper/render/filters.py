@@ -137,6 +137,7 @@ _TEXT_FILTERS: dict[str, Callable[[str], int | str]] = {
     "or-lower": lambda name: ",".join(dict.fromkeys((name, name.lower()))),
     "counter-format": _counter_format,
     "counter": lambda name: int(number) if (number := _numbered(name)[1]).isdecimal() else 1,
+    "as-extension": lambda extension: f"*.{extension}",
     "percent": lambda share: share.removesuffix("%"),
     "range": lambda span: span.replace("-", ","),
     "hour": lambda time: int(time[:2]),
