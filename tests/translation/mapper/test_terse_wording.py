@@ -26,6 +26,7 @@ def read(request):
         ("show the size of docs", "size docs"),
         ("show the current branch", "branch current"),
         ("list ssh keys", "list keys for ssh"),
+        ("stop the web container", "web container stop"),
         ("restart nginx", "nginx restart"),
         ("convert report.pdf to text", "report.pdf to text"),
         ("move a.txt to docs", "move a.txt docs"),

@@ -39,7 +39,8 @@ def _rest(matcher: Matcher, at: int, starts: list[int]) -> Iterator[str]:
         for end, _, job in matcher.terms("terms:named_programs.job", at):
             if end == size:
                 yield commands.describe(job.meaning, job.slots, matcher.env)
-    elif not matcher.env.exists(matcher.words[at].text):
+    # "Print the chmod commands that…" asks for a dry run.
+    elif not (matcher.keys[at + 1] == "commands" or matcher.env.exists(matcher.words[at].text)):
         has_preposition = matcher.keys[at - 1] in ("in", "with", "using", "via")
         is_last = matcher.keys[at + 1] in (",", "\n")
         if not is_last or has_preposition:
