@@ -29,7 +29,7 @@ from ai_cli.core.records import Backend, Place, Proposal
 from ai_cli.providers import Connection, Message, Prompt, Reply, Tokens
 from ai_cli.translation import mapper
 from ai_cli.translation.generator import Question, generate, prompt, reply, with_examples
-from ai_cli.translation.generator.examples import SHOWN, nearest_patterns
+from ai_cli.translation.generator.examples import SHOWN, nearest_examples
 from ai_cli.translation.generator.instructions import Example
 
 STAGES = ("plain", "grounded", "examples", "checks", "mapper")
@@ -59,11 +59,11 @@ class CachedModel:
         self.spent = self.spent.plus(Tokens(*entry["tokens"]))
         return Reply(entry["text"], entry["cut_off"])
 
-    def with_nearest_patterns(self, question, place):
+    def with_nearest_examples(self, question, place):
         """Those that it first had, so that a change to the patterns doesn't void the replies."""
         key = hashlib.sha256(question.request.encode()).hexdigest()
         if key not in self._known:
-            nearest = islice(nearest_patterns(question.request, place), SHOWN)
+            nearest = islice(nearest_examples(question.request, place), SHOWN)
             self._keep({"key": key, "examples": list(nearest)})
         return question._replace(examples=tuple(Example(*each) for each in self._known[key]["examples"]))
 
@@ -88,7 +88,7 @@ def command_for(request, stage, model, place):
     if stage == "mapper":
         question = with_examples(question, place)
     elif stage in ("examples", "checks"):
-        question = model.with_nearest_patterns(question, place)
+        question = model.with_nearest_examples(question, place)
     if stage in ("checks", "mapper"):
         return getattr(generate(question, model, place), "command", None)
     plain = Prompt(PLAIN, (Message("user", request),))

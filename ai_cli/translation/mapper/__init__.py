@@ -1,16 +1,12 @@
 """The command mapper: offline translation that accounts for every word, or gives no answer."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping, Sequence
 
 from ai_cli.core.records import NoAnswer, Origin, Place, Proposal
 from ai_cli.translation.mapper import loading, translator
 from ai_cli.translation.mapper.meaning.environment import Environment
 
-if TYPE_CHECKING:
-    from ai_cli.translation.mapper.shortening import Shortened
-
-__all__ = ["completed", "phrasings", "shortened", "translate"]
+__all__ = ["completed", "phrasings", "similar", "translate"]
 
 
 def translate(request: str, place: Place) -> Proposal | NoAnswer:
@@ -22,10 +18,9 @@ def completed(origin: Origin, values: Mapping[str, str], place: Place) -> Propos
     return translator.completed(origin, values, loading.load(), Environment.of(place))
 
 
-def shortened(request: str, place: Place) -> "Shortened | None":
-    from ai_cli.translation.mapper.shortening import shorten
-
-    return shorten(request, loading.load(), Environment.of(place))
+def similar(request: str, place: Place) -> Iterator[tuple[str, Proposal, str]]:
+    """Requests near this one, each with its answer and the words of this one that it leaves out."""
+    return translator.similar(request, loading.load(), Environment.of(place))
 
 
 def phrasings() -> Sequence[str]:

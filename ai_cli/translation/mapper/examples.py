@@ -7,11 +7,13 @@ from contextlib import contextmanager
 from functools import partial
 
 from ai_cli.core.records import NoAnswer, Option, Place
-from ai_cli.translation.intent.words import split
 from ai_cli.translation.mapper.grammar.library import Library
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Pattern, Way
-from ai_cli.translation.mapper.search.choices import for_operation
+from ai_cli.translation.mapper.search.binding import Binder
+from ai_cli.translation.mapper.search.choices import choices_of
+from ai_cli.translation.mapper.search.matches import matches
+from ai_cli.translation.mapper.search.operations import hit_of
 from ai_cli.translation.mapper.search.query import Query
 from ai_cli.translation.mapper.translator import answer, written
 
@@ -38,7 +40,9 @@ def problems(pattern: Pattern, library: Library) -> Iterator[str]:
 
 def offer(operation: int, request: str, library: Library, env: Environment) -> Option | None:
     """What one operation offers for a request, however the search would rank it."""
-    return for_operation(operation, Query(request, split(request), library, env), partial(written, library))
+    query, write = Query(request, library, env), partial(written, library)
+    found = matches(hit_of(operation, query.wanted, library), query, Binder(query))
+    return next((choice.option for match in found for choice in choices_of(match, write)), None)
 
 
 def task_problems(library: Library, of_user: bool) -> Iterator[str]:

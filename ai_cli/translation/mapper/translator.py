@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ai_cli.core.records import NoAnswer, Option, Origin, Proposal
 from ai_cli.translation.intent import check_length
-from ai_cli.translation.intent.words import Word, split
+from ai_cli.translation.intent.words import split
 from ai_cli.translation.mapper.grammar.library import Library
 from ai_cli.translation.mapper.meaning.environment import Environment, Forks
 from ai_cli.translation.mapper.meaning.plan import Parse
@@ -29,6 +29,7 @@ class _Outcome(NamedTuple):
     result: Proposal | NoAnswer
     parses: list[Parse]  # none if the words can't be read
     forks: Forks
+    stop: int = 0  # the offset in the request that no template got past
 
 
 def answer(request: str, library: Library, env: Environment) -> tuple[Proposal | NoAnswer, list[str]]:
@@ -39,34 +40,54 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
         return NoAnswer("There is no request to read."), []
     if len(words) > MAX_WORDS:
         return NoAnswer(f"Offline mode reads requests of up to {MAX_WORDS} words."), []
-    result, parses, _ = _Translation(request, words, library, env).decide({})
+    result, parses, _, stop = _Translation(request, library, env).decide({})
     if isinstance(result, Proposal):
         return result, [
             stage.pattern.id for clause in parses[0].clauses for stage in stages_of(clause.reading)
         ]
     if result.code not in _UNREAD:
         return result, []
-    found = choices(request, library, env)
+    found = _choices(request, stop, library, env)
     meant = [choice.option.proposal for choice in found if choice.is_meant]
     if len(meant) == 1 and found[0].is_meant and result.code in ("not-understood", "name-needed"):
         return meant[0], []
-    suggestions = tuple(dict.fromkeys(choice.example for choice in found if choice.example))
-    return result._replace(options=tuple(choice.option for choice in found), suggestions=suggestions), []
+    examples = dict.fromkeys(filter(None, (choice.match.hit.operation.example for choice in found)))
+    return result._replace(options=tuple(choice.option for choice in found), suggestions=tuple(examples)), []
 
 
-def choices(request: str, library: Library, env: Environment) -> "list[Choice]":
+def similar(request: str, library: Library, env: Environment) -> Iterator[tuple[str, Proposal, str]]:
+    """For each choice: a request that gets it, its answer, and the words of this request that it leaves out.
+
+    For one with missing values, that is an example of its pattern.
+    """
+    from ai_cli.translation.mapper.search.blanks import sentence
+
+    is_readable = 0 < len(split(request)) <= MAX_WORDS
+    stop = _Translation(request, library, env).decide({}).stop if is_readable else 0
+    for option, match, _ in _choices(request, stop, library, env) if is_readable else ():
+        if option.origin and not option.missing:
+            yield sentence(option.origin, {}), option.proposal, " ".join(option.unread)
+        elif example := match.hit.operation.example:
+            yield from ((example, it, "") for it in written(library, example, "", env, True).proposals[:1])
+
+
+def _choices(request: str, stop: int, library: Library, env: Environment) -> "list[Choice]":
     from ai_cli.translation.mapper.search.choices import find
     from ai_cli.translation.mapper.search.query import Query
 
-    return find(Query(request, split(request), library, env), partial(written, library))
+    return find(Query(request, library, env), stop, partial(written, library))
 
 
-def written(library: Library, sentence: str, pattern: str, env: Environment) -> "Written":
+def written(library: Library, sentence: str, pattern: str, env: Environment, is_quick: bool) -> "Written":
+    """What the search needs to know of a sentence."""
     from ai_cli.translation.mapper.search.choices import Written
 
-    result, parses, _ = _read_exactly(sentence, pattern, library, env)
+    reader = _Translation(
+        sentence, library.only(pattern) if pattern else library, env, is_quick, explains=False
+    )
+    result, parses, *_ = reader.decide({})
     if isinstance(result, NoAnswer):
-        return Written(tuple(option.proposal for option in result.options), False, False)
+        return Written(tuple(option.proposal for option in result.options))
     return Written((result,), True, all(clause.action == "query" for clause in parses[0].clauses))
 
 
@@ -77,19 +98,21 @@ def completed(
     from ai_cli.translation.mapper.search.blanks import sentence
 
     check_length(request := sentence(origin, values))
-    return _read_exactly(request, origin.pattern, library, env).result
-
-
-def _read_exactly(sentence: str, pattern: str, library: Library, env: Environment) -> _Outcome:
-    return _Translation(sentence, split(sentence), library.only(pattern) if pattern else library, env).decide(
-        {}
+    return (
+        _Translation(request, library.only(origin.pattern) if origin.pattern else library, env)
+        .decide({})
+        .result
     )
 
 
 class _Translation:
-    def __init__(self, request: str, words: list[Word], library: Library, env: Environment) -> None:
+    def __init__(
+        self, request: str, library: Library, env: Environment, is_quick: bool = False, explains: bool = True
+    ) -> None:
         self._request = request
-        self._words = words
+        self._words = split(request)
+        self._is_quick = is_quick
+        self._explains = explains  # why it has no reading, which takes further readings
         self._library = library
         self._env = env._replace(simulated={}, listed={})
 
@@ -114,18 +137,20 @@ class _Translation:
     def _read(self, taken: Mapping[str, int]) -> _Outcome:
         forks = Forks(taken)
         try:
-            found = readings.read(self._request, self._words, self._library, self._env._replace(forks=forks))
+            found = readings.read(
+                self._request, self._words, self._library, self._env._replace(forks=forks), self._is_quick
+            )
         except Declined as declined:
             return _Outcome(NoAnswer(str(declined), code=declined.code), [], forks)
         if found.parses:
             return _Outcome(self._proposal(found.parses[0]), found.parses, forks)
+        if found.question or not self._explains:
+            return _Outcome(NoAnswer(found.question or "", code="missing-value"), [], forks, found.stop)
         from ai_cli.translation.mapper.search import reasons
 
-        if found.question:
-            return _Outcome(NoAnswer(found.question, code="missing-value"), [], forks)
         is_readable = partial(readings.is_readable, library=self._library, env=self._env, may_lack_value=True)
         why = reasons.reason(self._request, self._words, found.stop, self._library, self._env, is_readable)
-        return _Outcome(NoAnswer(str(why), code=why.code), [], forks)
+        return _Outcome(NoAnswer(str(why), code=why.code), [], forks, found.stop)
 
     def _runners_up(self, best: _Outcome) -> Iterator[_Outcome]:
         """The close parses that would change other files, and that need no more files that are missing."""

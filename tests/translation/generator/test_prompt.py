@@ -13,7 +13,7 @@ from ai_cli.shell.tools import tools
 from ai_cli.storage.context import Exchange
 from ai_cli.translation import mapper
 from ai_cli.translation.generator import Question, grounding, prompt, with_examples
-from ai_cli.translation.generator.examples import nearest_patterns
+from ai_cli.translation.generator.examples import nearest_examples
 from ai_cli.translation.generator.instructions import EXAMPLES, Example
 from ai_cli.translation.generator.validation import problems
 
@@ -115,7 +115,7 @@ def test_no_example_is_far_off_or_deletes_unasked(words, place):
     ],
 )
 def test_an_example_is_about_one_file_or_many_as_the_request_is(words, shown, hidden, place):
-    commands = [example.command for example in nearest_patterns(words, place)]
+    commands = [example.command for example in nearest_examples(words, place)]
     assert shown in commands[0]
     assert not any(hidden in command for command in commands)
 

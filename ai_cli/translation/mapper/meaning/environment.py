@@ -42,6 +42,7 @@ class Environment(NamedTuple):
     made: tuple[str, ...] = ()  # what earlier steps say that they make; a folder's path ends in a slash
     is_changed: bool = False  # an earlier clause may have changed files
     today: str = ""  # as YYYY-MM-DD; none: by the clock
+    has_samples: bool = False  # they stand in for missing values, so what would happen to files can't be told
     forks: Forks | None = None
     simulation: Simulation | None = None  # of the earlier steps that change files
     simulated: dict[tuple[str, int, str], Simulation] | None = None  # a request is read several times

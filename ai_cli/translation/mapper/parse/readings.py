@@ -28,8 +28,11 @@ class Readings(NamedTuple):
     question: str | None  # for a missing value, if no reading supplies it
 
 
-def read(request: str, words: list[Word], library: Library, env: Environment) -> Readings:
-    search = _Search(library, env)
+def read(
+    request: str, words: list[Word], library: Library, env: Environment, is_quick: bool = False
+) -> Readings:
+    """A quick reading takes other paths through the lattice, but rewrites nothing."""
+    search = _Search(library, env, 1 if is_quick else _BUDGET)
     if not (parses := search.best(request, words)):
         return Readings([], search.stop, search.question)
     return Readings(_restated(request, words, parses[0], library, env) or parses, search.stop, None)
@@ -45,7 +48,8 @@ def is_readable(request: str, library: Library, env: Environment, may_lack_value
 
 
 class _Search:
-    def __init__(self, library: Library, env: Environment) -> None:
+    def __init__(self, library: Library, env: Environment, budget: int = _BUDGET) -> None:
+        self._budget = budget
         self._library = library
         self._env = env
         self._limit: int | None = None  # of a sentence's cost, once one has a parse
@@ -103,7 +107,7 @@ class _Search:
 
         library, env = self._library, self._env
         frontier, seen = rewrites.Frontier(rewrites.Sentence(request)), [typed]
-        for sentence in frontier.sentences(_BUDGET):
+        for sentence in frontier.sentences(self._budget):
             if self._limit is not None and sentence.cost > self._limit:
                 return
             words = with_semicolons_as_then(split(sentence.text), library) if sentence.steps else typed

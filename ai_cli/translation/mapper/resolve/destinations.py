@@ -18,6 +18,8 @@ _DOMAINS = (".com", ".org", ".net", ".io", ".dev")
 def with_destination(clause: Clause) -> Clause:
     """The clause with the destination that is meant, and with no file skipped silently."""
     _check_named(clause)
+    if clause.env.has_samples:
+        return clause
     clause, pattern = _with_folder_meant(clause), clause.reading.pattern
     if "new-file" in pattern.traits:
         return taken_names.with_free_name(clause)

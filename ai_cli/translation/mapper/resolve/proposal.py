@@ -17,7 +17,8 @@ def propose(parse: Parse) -> Proposal:
     steps = [_written(clause) for clause in clauses]
     commands = [step.command for step in steps]
     dialect = dialect_of(clauses[0].env.place.shell)
-    _verify(clauses, commands, dialect)
+    if not clauses[0].env.has_samples:
+        _verify(clauses, commands, dialect)
     if len(commands) > 1:
         commands = [_grouped(command, dialect) for command in commands]
     for at in range(len(commands) - 1, 0, -1):

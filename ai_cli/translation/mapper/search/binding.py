@@ -9,7 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ai_cli.translation.mapper.grammar.library import Form
-from ai_cli.translation.mapper.grammar.matcher import FILLER
+from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST
 from ai_cli.translation.mapper.grammar.nodes import (
     ANY_ORDER,
     CHOICE,
@@ -19,17 +19,14 @@ from ai_cli.translation.mapper.grammar.nodes import (
     Indexed,
     IndexedNode,
 )
-from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.meaning.values import Implied, Path, Value, listed
-from ai_cli.translation.mapper.search.blanks import can_be_blank
+from ai_cli.translation.mapper.search.blanks import can_be_blank, takes_any_name
 from ai_cli.translation.mapper.search.query import Query
 from ai_cli.translation.mapper.search.terms import terms_of
-from ai_cli.translation.mapper.slots.names import is_indefinite
 
 _KEPT = 3  # wordings of each node
 # Costs, in the units of a word's weight.
 _ABSENT_SMALL_WORD, _ABSENT_WORD, _ABSENT_NEGATION = 0.25, 1.2, 4.0
-_BLANK, _CONSTANT, _GUESS, _USUAL_NAME, _OPTION = 1.0, 0.1, 2.5, 1.5, 0.35
+_BLANK, _CONSTANT, _GUESS, _OPTION = 1.0, 0.1, 2.5, 0.35
 _ADJACENT, _BACKWARDS = -0.3, 0.3
 _SETS = (
     "selection",
@@ -50,7 +47,6 @@ class Given(NamedTuple):
     type: str
     start: int = 0
     end: int = 0
-    is_set: bool = False
 
 
 class Wording(NamedTuple):
@@ -62,6 +58,7 @@ class Wording(NamedTuple):
     end: int = -1
     absent: int = 0  # how many words of substance the request lacks
     is_guess: bool = False  # one of those decides what the command does
+    doubt: float = 0  # the part of its cost that is for unlikely values
 
 
 _NOTHING = Wording()
@@ -138,7 +135,7 @@ class Binder:
             cost += _ABSENT_WORD * bool(a.read & b.read)
         return Wording(
             a.parts + b.parts, cost, a.read | b.read, a.taken | b.taken, a.start if a.read else b.start,
-            b.end if b.read else a.end, a.absent + b.absent, a.is_guess or b.is_guess,
+            b.end if b.read else a.end, a.absent + b.absent, a.is_guess or b.is_guess, a.doubt + b.doubt,
         )  # fmt: skip
 
     def _node(self, node: IndexedNode) -> list[Wording]:
@@ -195,8 +192,8 @@ class Binder:
 
     def _slot(self, slot: str, slot_type: str) -> list[Wording]:
         found = [
-            Wording((Given(slot, slot_type, start, end, is_set),), cost, read, read, start, end)
-            for start, end, cost, is_set in self._readings(slot_type)
+            Wording((Given(slot, slot_type, start, end),), cost + doubt, read, read, start, end, doubt=doubt)
+            for start, end, cost, doubt in self._readings(slot_type)
             if not (read := (1 << end) - (1 << start)) & self._barred
         ]
         if slot_type in _SETS:
@@ -205,32 +202,13 @@ class Binder:
             found.append(Wording((Given(slot, slot_type),), _BLANK))
         return self._best(found)
 
-    def _read(self, slot_type: str) -> list[tuple[int, int, float, bool]]:
-        query = self._query
+    def _read(self, slot_type: str) -> list[tuple[int, int, float, float]]:
+        """Each run of words that the type takes, with its cost and the doubt about it."""
+        query, is_open = self._query, takes_any_name(slot_type, self._library)
         return [
-            (at, end, doubt + max(cost - 10 * (end - at), -3) / 20, isinstance(value, Selection))
+            (at, end, max(cost - VALUE_COST * (end - at), -3) / 20, doubt)
             for at in range(query.start, query.end)
             if query.keys[at] not in FILLER
             for end, cost, value in query.matcher.read(slot_type, at)
-            if end > at and (doubt := self._doubt(at, end, value)) is not None
+            if end > at and (doubt := query.doubt(at, end, value, is_open)) is not None
         ]
-
-    def _doubt(self, at: int, end: int, value: Value) -> float | None:
-        """The cost of taking these words for a value; None if they are plainly words of the sentence."""
-        query = self._query
-        marked = query.values >> at & (1 << end - at) - 1
-        if isinstance(value, Selection):
-            if any(root.isalpha() and not query.matcher.env.exists(root) for root in value.folders):
-                return None
-            return 0 if marked or value.tests or value.order else _BLANK
-        items = listed(value)
-        if all(isinstance(it, Implied) or not isinstance(it, str) for it in items):
-            return None if query.keys[at] == "one" else 0
-        if len(items) > 1:
-            return 0 if marked.bit_count() >= len(items) else None
-        if " " in str(items[0]) and query.keys[at] and not query.matcher.env.exists(str(items[0])):
-            return 0 if marked.bit_count() == end - at else None
-        if marked or (isinstance(items[0], Path) and query.matcher.env.exists(items[0])):
-            return 0
-        is_name = end == at + 1 and query.keys[at] in self._library.usual_names
-        return _USUAL_NAME if is_name and not is_indefinite(query.matcher, at) else None

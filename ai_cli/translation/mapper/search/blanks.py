@@ -71,6 +71,10 @@ def can_be_blank(slot_type: str, library: Library) -> bool:
     return slot_type in KIND_OF_TYPE or bool(library.samples(slot_type))
 
 
+def takes_any_name(slot_type: str, library: Library) -> bool:
+    return KIND_OF_TYPE.get(slot_type) in ("name", "text") or _NAME in library.samples(slot_type)
+
+
 def samples(
     slots: Sequence[tuple[str, str]], said: Sequence[str], usual: str, folders: int, library: Library
 ) -> list[Sample]:

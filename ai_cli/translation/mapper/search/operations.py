@@ -8,7 +8,6 @@ from ai_cli.translation.mapper.grammar.library import Library
 
 _SHORTLIST = 40
 _OTHER_ORDER = 0.92  # of a phrase's likeness, if its terms come in another order
-W = {"recall": 0.5, "prior": 0.04, "user": 0.2}
 
 
 class Phrase(NamedTuple):
@@ -30,27 +29,28 @@ class Operation(NamedTuple):
 
 
 class Hit(NamedTuple):
-    score: float
+    likeness: float  # of the request and the phrase, from 0 to 1
+    recall: float  # BM25, as a share of the request's weight
     operation: Operation
     phrase: Phrase  # the nearest to the request
 
 
 def nearest(wanted: Mapping[str, float], library: Library) -> list[Hit]:
-    """For these terms and their weights, the best first: a shortlist by BM25, ranked by its phrases."""
+    """For these terms and their weights, the best first: a shortlist by BM25, ranked with its phrases."""
     scores: dict[int, float] = {}
     for term, weight in wanted.items():
         for number, share in library.term(term).operations.items():
             scores[number] = scores.get(number, 0) + weight * share
     best = nlargest(_SHORTLIST, scores, key=scores.__getitem__)
-    return sorted((hit_of(n, wanted, library, scores[n] / 100) for n in best), key=lambda hit: -hit.score)
+    hits = (hit_of(number, wanted, library, scores[number] / 100) for number in best)
+    return sorted(hits, key=lambda hit: -hit.likeness - hit.recall - hit.operation.is_users)
 
 
 def hit_of(number: int, wanted: Mapping[str, float], library: Library, bm25: float = 0) -> Hit:
-    operation, whole = Operation(*library.operation(number)), sum(wanted.values())
+    operation, whole = Operation(*library.operation(number)), sum(wanted.values()) or 1
     operation = operation._replace(phrases=tuple(map(Phrase._make, operation.phrases)))
     likeness, phrase = max((_likeness(each, wanted, whole), each) for each in operation.phrases)
-    score = likeness + W["recall"] * bm25 / (whole or 1) + W["prior"] * operation.prior
-    return Hit(score + W["user"] * operation.is_users, operation, phrase)
+    return Hit(likeness, bm25 / whole, operation, phrase)
 
 
 def _likeness(phrase: Phrase, wanted: Mapping[str, float], whole: float) -> float:

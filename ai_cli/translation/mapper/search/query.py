@@ -1,28 +1,36 @@
 """A request as the search sees it: its terms, its values, and how much each word weighs."""
 
-from ai_cli.translation.intent.words import Word
+from ai_cli.translation.intent.words import split
 from ai_cli.translation.mapper.grammar import lattice
 from ai_cli.translation.mapper.grammar.library import Library
 from ai_cli.translation.mapper.grammar.matcher import FILLER, Matcher
 from ai_cli.translation.mapper.grammar.spelling import keyword_meant
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.plan import Earlier
+from ai_cli.translation.mapper.meaning.selection import Selection
+from ai_cli.translation.mapper.meaning.values import Implied, Path, Value, listed
 from ai_cli.translation.mapper.search.terms import ending_of, parts_of, terms_of
 from ai_cli.translation.mapper.slot_types import SLOT_TYPES
-from ai_cli.translation.mapper.slots.names import RESERVED, is_extension, is_indefinite
+from ai_cli.translation.mapper.slots.names import RESERVED, is_among, is_extension, is_indefinite
 
 _VALUE_WEIGHT = 4.0
+_UNKNOWN_WEIGHT = 2.0  # of a word that may be a name
 _SMALL_WEIGHT = 0.2  # of a word such as "to", which only tells which slot a value is for
+_SOME_DOUBT, _MUCH_DOUBT = 1.2, 3.0
 _HINT_SHARE = 0.6  # of a term's weight, where only a value's look suggests it
 _NO_NAME_ENDINGS = ("ly", "ing", "ed", "tion", "tions", "able", "ive", "ous", "ful", "ness", "ment")
+
+
+def positions(words: int) -> list[int]:
+    return [at for at in range(words.bit_length()) if words >> at & 1]
 
 
 class Query:
     """Sets of words are bit masks."""
 
-    def __init__(self, request: str, words: list[Word], library: Library, env: Environment) -> None:
+    def __init__(self, request: str, library: Library, env: Environment) -> None:
         self.library = library
-        self.words = words = lattice.build(words, library, env).paths[0] or words
+        self.words = words = lattice.build(split(request), library, env).paths[0] or split(request)
         self.matcher = Matcher(request, words, library.only(""), SLOT_TYPES, env, Earlier())
         self.keys = self.matcher.keys
         self.start = max((end for end, _, _ in self.matcher.read("words:words.opening", 0)), default=0)
@@ -83,6 +91,8 @@ class Query:
             self.values |= 1 << at
         if is_unknown or self.values >> at & 1:
             self.weights[at] = max(self.weights[at], _VALUE_WEIGHT)
+        if is_unknown:  # it matches nothing, and makes the request less like anything
+            self.wanted[f"?{key}"] = _UNKNOWN_WEIGHT if self.values >> at & 1 else _VALUE_WEIGHT
         self.weights[at] = self.weights[at] or _SMALL_WEIGHT
         ending = ending_of(text.lower()) if "://" not in text else ""
         if ending or (key and is_extension(self.library, key) and key not in ("txt", "log", "c")):
@@ -109,6 +119,40 @@ class Query:
         """Whether only its place in a sentence could make the word a value."""
         is_marked = self.keys[at - 1] in ("named", "called") or not self.words[at].text.isalpha()
         return self.keys[at].isalpha() and not (is_marked or self.matcher.env.exists(self.words[at].text))
+
+    def doubt(self, at: int, end: int, value: Value, is_open: bool) -> float | None:
+        """About taking these words for this value; None if they are plainly words of the sentence.
+
+        A slot that `is_open` takes any name, so it says nothing that it takes this one.
+        """
+        marked, exists = (self.values >> at & (1 << end - at) - 1).bit_count(), self.matcher.env.exists
+        if isinstance(value, Selection):
+            if any(root.isalpha() and not exists(root) for root in value.folders):
+                return None
+            return 0 if marked or value.tests or value.order else _SOME_DOUBT
+        items = listed(value)
+        if all(isinstance(it, Implied) or not isinstance(it, str) for it in items):
+            return None if self.keys[at] == "one" else 0
+        if not self.keys[at] or all(isinstance(it, Path) and exists(it) for it in items):
+            return 0
+        if marked < (end - at if " " in str(items[0]) else len(items)):
+            is_name = end == at + 1 and self.keys[at] in self.library.usual_names
+            return _SOME_DOUBT if is_name and not is_indefinite(self.matcher, at) else None
+        return sum(self._doubt_of_word(n, items[0], is_open) for n in range(at, end) if self.values >> n & 1)
+
+    def _doubt_of_word(self, at: int, value: Value, is_open: bool) -> float:
+        key, ending = self.keys[at], ending_of(self.keys[at]).rpartition(".")[2]
+        if self.is_bare(at):  # "the kitchen" is no name, though "the kitchen folder" has one
+            is_noun = self.keys[at - 1] in FILLER and not is_among(self.library, self.keys[at + 1], "thing")
+            return _MUCH_DOUBT if is_noun else _SOME_DOUBT * is_open
+        if is_open:
+            is_other = (
+                key.isdecimal() or "://" in key or key[:1] in "/~" or is_extension(self.library, ending)
+            )
+            return _MUCH_DOUBT * bool(key and is_other)
+        return _SOME_DOUBT * bool(
+            isinstance(value, Path) and ending and not is_extension(self.library, ending)
+        )
 
     def content(self) -> list[int]:
         """The words that a choice must account for, or list as unread."""

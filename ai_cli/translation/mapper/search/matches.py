@@ -1,0 +1,140 @@
+"""How well an operation's wording fits a request: what it leaves unread, and whether it is what was meant."""
+
+from collections.abc import Iterator
+from itertools import count
+from typing import NamedTuple
+
+from ai_cli.translation.mapper.search.binding import Binder, Given, Wording
+from ai_cli.translation.mapper.search.blanks import KIND_OF_TYPE
+from ai_cli.translation.mapper.search.operations import Hit, Operation, Phrase, is_in_order
+from ai_cli.translation.mapper.search.query import Query, positions
+from ai_cli.translation.mapper.search.terms import terms_of
+
+_DIRECTIONS = ("to", "into", "onto", "from", "with", "as")  # they tell two values apart
+_NO_HIT = Hit(0, 0, Operation("", (), (), "", "", 0, False), Phrase((), 1, False))
+
+
+class Signs(NamedTuple):
+    """What speaks for or against a match. Most are shares, from 0 to 1."""
+
+    likeness: float  # of the request and the nearest phrase
+    recall: float  # of the request's terms, in all that is said of the operation
+    described: float  # of a phrase, in the request and its values
+    cover: float  # of the request, read
+    lost_values: float
+    doubt: float  # about its values
+    blanks: float
+    guess: float
+    behind: float  # the operation's best wording
+    prior: float
+    is_shortened: float
+    bias: float = 1
+
+
+# Fitted by `benchmarks/reach.py --fit`.
+WEIGHTS = Signs(1.5, 2.2, 0.7, 6.0, -1.9, -7.0, -0.2, -1.0, -2.0, 0.7, 3.5, -6.7)
+_USERS_BONUS = 3  # for likeness to a description of their own
+
+
+class Match:
+    def __init__(self, query: Query, wording: Wording, hit: Hit = _NO_HIT, behind: float = 0) -> None:
+        self.query, self.wording, self.hit = query, wording, hit
+        self._given = [part for part in wording.parts if isinstance(part, Given)]
+        self.blanks = [each for each in self._given if not each.end]
+        self._exact = [phrase for phrase in hit.operation.phrases if phrase.is_exact]
+        self.is_shortened = hit is _NO_HIT
+        self.unread = self._unread()
+        self.signs = self._signs(behind)
+        self.score = sum(sign * weight for sign, weight in zip(self.signs, WEIGHTS, strict=True))
+        self.score += _USERS_BONUS * hit.likeness * hit.operation.is_users
+
+    def _slot_terms(self, slots: list[Given]) -> set[str]:
+        """What these slots are called, as "port" is for 8080."""
+        kinds = (KIND_OF_TYPE.get(each.type, "").replace("path", "path file folder") for each in slots)
+        names = " ".join((*kinds, *(each.slot.replace("_", " ") for each in slots)))
+        return {term for _, _, term in terms_of(names.split(), self.query.library.same)}
+
+    def _unread(self) -> list[int]:
+        """The words that are neither in the wording nor in a description of the operation."""
+        query, phrase = self.query, self.hit.phrase
+        described = self._slot_terms(self._given).union(*(each.terms for each in self._exact))
+        exceptions = query.library.keywords("words:search.exception")
+
+        def is_described(at: int) -> bool:
+            terms = query.terms[at]
+            if query.keys[at] in exceptions:  # a description can't say what becomes of a value after it
+                return phrase.is_exact and {*terms} <= {*phrase.terms} and not self.wording.taken >> at
+            return not (described.isdisjoint(terms) or query.unknown >> at & 1)
+
+        return [at for at in query.content() if not (self.wording.read >> at & 1 or is_described(at))]
+
+    def _signs(self, behind: float) -> Signs:
+        query, wording, hit = self.query, self.wording, self.hit
+        whole, term = query.weight(-1) or 1, query.library.term
+        present = self._slot_terms([each for each in self._given if each.end]).union(query.wanted)
+        shares = (
+            sum(term(it).weight for it in each.terms if it in present) / each.weight
+            for each in hit.operation.phrases
+        )
+        return Signs(
+            likeness=hit.likeness,
+            recall=hit.recall,
+            described=max(shares, default=0),
+            cover=1 - sum(query.weights[at] for at in self.unread) / whole,
+            lost_values=sum(query.values >> at & 1 and not query.is_bare(at) for at in self.unread),
+            doubt=wording.doubt / whole,
+            blanks=len(self.blanks),
+            guess=wording.is_guess,
+            behind=behind / whole,
+            prior=hit.operation.prior,
+            is_shortened=self.is_shortened,
+        )
+
+    def leaves_a_limit(self, unread: list[int]) -> bool:
+        """Whether one of these words may spare something, or narrow the files that the command names."""
+        names = ("exception", "condition") if self.wording.taken and not self.blanks else ("exception",)
+        limits = [self.query.library.keywords(f"words:search.{name}") for name in names]
+        first = next((at for at, key in enumerate(self.query.keys) if any(key in it for it in limits)), None)
+        return first is not None and any(at >= first for at in unread)
+
+    def is_meant(self, only_shows: bool) -> bool:
+        """Whether the request has the terms of an exact description, and no others but its values.
+
+        Only for a command that shows something may they come in another order, or a typo be corrected.
+        """
+        query, wording = self.query, self.wording
+        taken = positions(wording.taken)
+        if wording.is_guess or any(
+            query.keys[at - 1] in _DIRECTIONS and not wording.read >> at - 1 & 1 for at in taken[1:]
+        ):
+            return False
+        named = self._slot_terms(self._given) | ({"show"} if only_shows else set())
+        own = {term for at in query.content() if at not in taken for term in query.terms[at] or [""]}
+        present = {term for at, terms in enumerate(query.terms) if at not in taken for term in terms}
+        present |= {"show"} & named if wording.doubt else named
+        return any(
+            own <= named.union(phrase.terms)
+            and present.issuperset(phrase.terms)
+            and (only_shows or (is_in_order(phrase, query.wanted) and not query.corrected))
+            for phrase in self._exact
+        )
+
+
+def matches(hit: Hit, query: Query, binder: Binder) -> Iterator[Match]:
+    """An operation's two best wordings, since the grammar may not read the first."""
+    forms = list(map(query.library.form, hit.operation.forms))
+    wordings = binder.wordings(forms)
+    if wordings and (denied := _denied(query, wordings[0])):
+        wordings = Binder(query, denied).wordings(forms)
+    for wording in wordings[:2]:
+        yield Match(query, wording, hit, binder.gain(wordings[0]) - binder.gain(wording))
+
+
+def _denied(query: Query, wording: Wording) -> int:
+    """The words after a negation that it passes over, if it uses any: "hidden" in "not hidden"."""
+    negations, denied = query.library.keywords("words:search.negation"), 0
+    for at, key in enumerate(query.keys):
+        if key in negations and not wording.read >> at & 1:
+            end = next(n for n in count(at + 1) if query.keys[n] in (",", "\n", "and", "then"))
+            denied |= (1 << end) - (1 << at)
+    return denied if denied & wording.read else 0

@@ -1,0 +1,48 @@
+"""The request itself, less the words at which the grammar stopped."""
+
+from collections.abc import Iterator
+
+from ai_cli.translation.mapper.search.binding import Given, Wording
+from ai_cli.translation.mapper.search.query import Query
+
+_MOST_TRIED = 3
+_LEAST_KEPT = 0.5  # of the request's weight
+_PHRASE_ENDINGS = ("ing", "ed", "ly")
+
+
+def shortened(query: Query, stop: int) -> list[Wording]:
+    """Those that leave out least come first. `stop` is an offset in the request."""
+    every = (1 << query.end) - (1 << query.start)
+    kept = {every & ~cut for cut in _cuts(query, sum(word.start < stop for word in query.words))} - {every}
+    enough = (each for each in kept if query.weight(each) >= _LEAST_KEPT * query.weight(every) > 0)
+    best = sorted(enough, key=lambda each: (-query.weight(each), each))[:_MOST_TRIED]
+    return [_wording(query, each) for each in best]
+
+
+def _cuts(query: Query, stop: int) -> Iterator[int]:
+    """Only whole phrases and unknown words: what remains of a broken phrase would mean something else."""
+    keys, library = query.keys, query.library
+    openers, leaning = (
+        library.keywords(f"words:search.{name}") for name in ("opens-phrase", "leans-forward")
+    )
+    starts = [
+        at
+        for at in range(query.start + 1, query.end)
+        if (keys[at] in openers or (len(keys[at]) > 4 and keys[at].endswith(_PHRASE_ENDINGS)))
+        and keys[at - 1] not in (*leaning, *openers)
+    ]
+    stop = min(stop, query.end - 1)
+    if first := max((at for at in starts if at <= stop), default=0):
+        yield (1 << query.end) - (1 << first)
+        yield (1 << min((at for at in starts if at > stop), default=query.end)) - (1 << first)
+    for at in (stop - 1, stop):
+        if at > query.start and query.is_bare(at) and keys[at] not in library.vocabulary:
+            yield 1 << at
+
+
+def _wording(query: Query, kept: int) -> Wording:
+    parts: list[str | Given] = []
+    for at in (at for at in range(query.end) if kept >> at & 1):
+        is_value = query.values >> at & 1
+        parts.append(Given(f"value{at}", "word", at, at + 1) if is_value else query.keys[at])
+    return Wording(tuple(parts), read=kept, taken=kept & query.values)
