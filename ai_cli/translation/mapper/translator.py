@@ -56,15 +56,16 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
 
 
 def similar(request: str, library: Library, env: Environment) -> Iterator[tuple[str, Proposal, str]]:
-    """For each choice: a request that gets it, its answer, and the words of this request that it leaves out.
+    """For each close choice: a request that gets it, its answer, and the words of this request that it leaves out.
 
     For one with missing values, that is an example of its pattern.
     """
     from ai_cli.translation.mapper.search.blanks import sentence
 
-    is_readable = 0 < len(split(request)) <= MAX_WORDS
-    stop = _Translation(request, library, env).decide({}).stop if is_readable else 0
-    for option, match, _ in _choices(request, stop, library, env) if is_readable else ():
+    if not 0 < len(split(request)) <= MAX_WORDS:
+        return
+    found = _choices(request, _Translation(request, library, env).decide({}).stop, library, env)
+    for option, match, _ in (each for each in found if each.is_close_to(found[0])):
         if option.origin and not option.missing:
             yield sentence(option.origin, {}), option.proposal, " ".join(option.unread)
         elif example := match.hit.operation.example:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ai_cli.core.records import Place
+from ai_cli.core.records import Place, Proposal
 from ai_cli.providers import Reply
 from ai_cli.shell.tools import tools
 from ai_cli.storage.context import Exchange
@@ -126,13 +126,13 @@ def test_the_part_that_the_mapper_understood_stands_next_to_the_request(place):
     assert asked.endswith("Request: find the .mpg files in films")
     assert json.loads(answered)["command"] == "find films -type f -name '*.mpg'"
     [doubt] = problems("find films -type f -name '*.mpg'", question, place)
-    assert doubt[:2] == ("", 'the command does nothing about "and frobnicate them"')
+    assert doubt[:2] == ("", 'the command does nothing about "frobnicate"')
 
 
 @pytest.mark.parametrize("deed", ["delete all files in docs", "restart the nginx service"])
 def test_no_part_is_shown_that_would_do_harm_without_the_rest(deed, place):
     words = f"{deed} if frobnication allows"
-    assert mapper.shortened(words, place).request == deed
+    assert isinstance(mapper.translate(deed, place), Proposal)
     assert not any(example.left_out for example in with_examples(Question(words), place).examples)
 
 

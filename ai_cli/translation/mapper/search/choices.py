@@ -17,6 +17,7 @@ _MOST_BOUND = 8  # operations
 _MOST_WRITTEN = 10  # wordings
 _LEAST_SCORE = -2.2
 _MARGIN = 4  # a choice that is further behind the best only distracts
+_CLOSE_MARGIN = 1
 _WALK_LIMIT = 50
 
 
@@ -37,6 +38,9 @@ class Choice(NamedTuple):
     option: Option
     match: Match
     is_meant: bool  # the request says just what the operation is described as
+
+    def is_close_to(self, best: "Choice") -> bool:
+        return self.match.score >= max(best.match.score - _CLOSE_MARGIN, _LEAST_SCORE + _CLOSE_MARGIN)
 
 
 def ranked(query: Query, stop: int) -> list[Match]:
