@@ -56,7 +56,7 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
 
 
 def similar(request: str, library: Library, env: Environment) -> Iterator[tuple[str, Proposal, str]]:
-    """For each close choice: a request that gets it, its answer, and the words of this request that it leaves out.
+    """For each close choice: a request that gets it, its answer, and the words that it leaves unread.
 
     For one with missing values, that is an example of its pattern.
     """

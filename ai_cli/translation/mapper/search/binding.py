@@ -65,9 +65,10 @@ _NOTHING = Wording()
 
 
 class Binder:
-    """`barred` words are not used."""
+    """`barred` words are not used, and `no_values` only as keywords."""
 
-    def __init__(self, query: Query, barred: int = 0) -> None:
+    def __init__(self, query: Query, barred: int = 0, no_values: int = 0) -> None:
+        self._no_values = barred | no_values
         self._query = query
         self._library = query.library
         self._barred = barred
@@ -149,7 +150,8 @@ class Binder:
             return self._rule(node[2]) if node[2].startswith("terms:") else self._slot(node[1], node[2])
         if node[0] == ANY_ORDER:
             return self._joined(map(self._sequence, node[1]))
-        return [Wording(cost=_CONSTANT)]
+        # What becomes of a file that is in the way is asked once a choice is picked, and never guessed.
+        return [] if node[1] == "clash" and node[2] != "skip" else [Wording(cost=_CONSTANT)]
 
     def _word(self, keyword: str) -> list[Wording]:
         places = self._query.places
@@ -194,7 +196,7 @@ class Binder:
         found = [
             Wording((Given(slot, slot_type, start, end),), cost + doubt, read, read, start, end, doubt=doubt)
             for start, end, cost, doubt in self._readings(slot_type)
-            if not (read := (1 << end) - (1 << start)) & self._barred
+            if not (read := (1 << end) - (1 << start)) & self._no_values
         ]
         if slot_type in _SETS:
             found.append(Wording(("files", "named", Given("pattern", "text")), 2 * _BLANK))

@@ -96,7 +96,7 @@ def samples(
                 shape = _NAME
             kind = "file" if ending_of(shape) in _ENDINGS.split() and "://" not in shape else kind
         elif kind in ("file", "path", "new file"):
-            shape += endings[0]
+            shape += ".txt" if kind == "path" else endings[0]
         ending = ending_of(shape) if kind == "file" and (shapes or said) else ""
         name = _name(slot, kind, [each.blank.name for each in found])
         found.append(Sample(Blank(name, kind, ending), shape.format(number), other.format(number)))

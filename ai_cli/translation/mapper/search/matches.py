@@ -124,10 +124,32 @@ def matches(hit: Hit, query: Query, binder: Binder) -> Iterator[Match]:
     """An operation's two best wordings, since the grammar may not read the first."""
     forms = list(map(query.library.form, hit.operation.forms))
     wordings = binder.wordings(forms)
-    if wordings and (denied := _denied(query, wordings[0])):
-        wordings = Binder(query, denied).wordings(forms)
+    if wordings and any(misused := (_denied(query, wordings[0]), _describing(query, wordings[0], hit))):
+        wordings = Binder(query, *misused).wordings(forms)
+    wordings = [wording for wording in wordings if not _invents_an_exception(query, wording)]
     for wording in wordings[:2]:
         yield Match(query, wording, hit, binder.gain(wordings[0]) - binder.gain(wording))
+
+
+def _describing(query: Query, wording: Wording, hit: Hit) -> int:
+    """The lone words that it takes for values, though they describe the operation: "text" in "strip text"."""
+    lone = (part.start for part in wording.parts if isinstance(part, Given) and part.end == part.start + 1)
+    described = (
+        at for at in lone if query.is_bare(at) and not {*query.terms[at]}.isdisjoint(hit.phrase.terms)
+    )
+    return sum(1 << at for at in described) if hit.phrase.is_exact else 0
+
+
+def _invents_an_exception(query: Query, wording: Wording) -> bool:
+    """Whether it puts a value after "except" or "not", where the request has no such word before it."""
+    negations, exceptions = (query.library.keywords(f"words:search.{it}") for it in ("negation", "exception"))
+    return any(
+        not any(key in exceptions for key in query.keys[: part.start])
+        for at, part in enumerate(wording.parts)
+        if isinstance(part, Given)
+        and part.end
+        and any(it in negations for it in wording.parts[max(at - 2, 0) : at])
+    )
 
 
 def _denied(query: Query, wording: Wording) -> int:
