@@ -89,7 +89,7 @@ def written(library: Library, sentence: str, pattern: str, env: Environment, is_
     result, parses, *_ = reader.decide({})
     if isinstance(result, NoAnswer):
         return Written(tuple(option.proposal for option in result.options))
-    return Written((result,), True, all(clause.action == "query" for clause in parses[0].clauses))
+    return Written((result,), frozenset(clause.action for clause in parses[0].clauses))
 
 
 def completed(

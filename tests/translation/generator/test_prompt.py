@@ -111,7 +111,7 @@ def test_no_example_is_far_off_or_deletes_unasked(words, place):
     ("words", "shown", "hidden"),
     [
         ("count the lines of all *.gz files after unzipping", "find ", "notes.txt"),
-        ("display the first 5 lines of the setup.sh file", "head ", "find "),
+        ("display the first 5 lines of the wobbly setup.sh file", "head ", "find "),
     ],
 )
 def test_an_example_is_about_one_file_or_many_as_the_request_is(words, shown, hidden, place):

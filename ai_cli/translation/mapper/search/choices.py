@@ -25,8 +25,7 @@ class Written(NamedTuple):
     """What the grammar makes of a sentence."""
 
     proposals: tuple[Proposal, ...]  # several, if it has a question; none if it can't read it
-    is_sure: bool = False
-    only_shows: bool = False
+    actions: frozenset[str] = frozenset()  # of its clauses; none unless it has an answer
 
 
 class Writer(Protocol):
@@ -88,12 +87,12 @@ def choices_of(match: Match, write: Writer) -> Iterator[Choice]:
     result = written({})
     for proposal in result.proposals[: 1 if samples else None]:
         unread = [at for at in match.unread if query.keys[at] not in proposal.command.split()]
-        if match.leaves_a_limit(unread) and not (result.only_shows or _only_reads(proposal, env)):
+        if match.leaves_a_limit(unread) and not (result.actions == {"query"} or _only_reads(proposal, env)):
             continue
         others = {it.blank.name: written({it.blank.name: it.other}).proposals for it in samples if it.other}
         if shown := blanks.with_names(proposal, samples, others):
             words = tuple(dict.fromkeys(query.words[at].text for at in unread))
-            is_meant = result.is_sure and not (unread or samples) and match.is_meant(result.only_shows)
+            is_meant = not (unread or samples) and match.is_meant(result.actions)
             yield Choice(Option(shown, missing, words, origin), match, is_meant)
 
 

@@ -11,6 +11,7 @@ from ai_cli.translation.mapper.search.query import Query, positions
 from ai_cli.translation.mapper.search.terms import terms_of
 
 _DIRECTIONS = ("to", "into", "onto", "from", "with", "as")  # they tell two values apart
+_LOSSY = frozenset(("delete", "edit", "move", "write"))
 _NO_HIT = Hit(0, 0, Operation("", (), (), "", "", 0, False), Phrase((), 1, False))
 
 
@@ -97,16 +98,18 @@ class Match:
         first = next((at for at, key in enumerate(self.query.keys) if any(key in it for it in limits)), None)
         return first is not None and any(at >= first for at in unread)
 
-    def is_meant(self, only_shows: bool) -> bool:
+    def is_meant(self, actions: frozenset[str]) -> bool:
         """Whether the request has the terms of an exact description, and no others but its values.
 
         Only for a command that shows something may they come in another order, or a typo be corrected.
+        Terms can't tell "duplicates in files" from "duplicate files", so they never settle a loss of content.
         """
-        query, wording = self.query, self.wording
+        query, wording, only_shows = self.query, self.wording, actions == {"query"}
+        if not actions or wording.is_guess or (actions & _LOSSY and not self.hit.operation.is_users):
+            return False
         taken = positions(wording.taken)
-        if wording.is_guess or any(
-            query.keys[at - 1] in _DIRECTIONS and not wording.read >> at - 1 & 1 for at in taken[1:]
-        ):
+        links = [at - 1 for at in taken[1 if only_shows else 0 :] if at and query.keys[at - 1] in _DIRECTIONS]
+        if not all(wording.read >> at & 1 for at in links) and not self.hit.operation.is_users:
             return False
         named = self._slot_terms(self._given) | ({"show"} if only_shows else set())
         own = {term for at in query.content() if at not in taken for term in query.terms[at] or [""]}

@@ -129,6 +129,8 @@ class Query:
         if isinstance(value, Selection):
             if any(root.isalpha() and not exists(root) for root in value.folders):
                 return None
+            if any(self.matcher.env.is_file(self.words[n].text) for n in range(at, end)):
+                return _SOME_DOUBT  # that file is likelier than all of its name
             return 0 if marked or value.tests or value.order else _SOME_DOUBT
         items = listed(value)
         if all(isinstance(it, Implied) or not isinstance(it, str) for it in items):
