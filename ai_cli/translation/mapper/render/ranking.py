@@ -97,6 +97,8 @@ def matches(selection: Selection, env: Environment) -> list[str] | None:
     search = find.command(selection, env)
     if env.is_changed or " -exec " in search:
         return None
+    if not all(map(env.exists, selection.folders)):
+        return []
     from ai_cli.safety.effects import analyse
 
     effects = analyse(f"{search} -delete", env.place._replace(shell="bash"))

@@ -68,9 +68,16 @@ def is_unclear(reading: Reading, done: list[Clause], earlier: Earlier) -> bool:
         return True  # "find the PDFs and print the filenames", "… and delete the oldest file"
     if is_bare and any(files.tests and not files.changes for files in before):
         return True
+    if any(files.roots for files in own) and any(_is_bare_count(clause) for clause in done):
+        return True  # in "count the files and count the folders in docs", the place may be for both
     # After "chmod the folders in site", the words "all files" may mean those in site too.
     has_place = any(isinstance(value, Qualifiers) for value in reading.slots.values())
     return bool(unplaced) and not has_place and any(files.roots not in ((), (".",)) for files in before)
+
+
+def _is_bare_count(clause: Clause) -> bool:
+    files = clause.selection
+    return bool(files and clause.reading.pattern.describes and not (files.roots or files.tests))
 
 
 def with_one_meaning(clauses: list[Clause]) -> list[Clause]:

@@ -16,17 +16,20 @@ from ai_cli.translation.mapper.slots.names import (
     where,
 )
 from ai_cli.translation.mapper.slots.paths import (
+    FOLDER_NOUNS,
     LONGEST_NAME,
     MISSING_COST,
     NOT_NAMES,
     has_braces,
     is_glob,
     is_introduced,
+    is_labelled,
     looks_like_path,
     written,
 )
 
 _MOST_NEW_PATHS = 200
+_NAMING = ("file", "named", "called")
 
 
 def new_path(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -43,13 +46,27 @@ def new_path(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def new_file(matcher: Matcher, at: int) -> Iterator[Match]:
     """A new path that is plainly a file's: it has an extension, or is called a file."""
+    env = matcher.env
     for end, cost, value in matcher.paths("newpath", at):
         is_file = "." in os.path.basename(value).rstrip(".") or "file" in matcher.keys[max(at - 2, 0) : at]
         is_file |= os.path.basename(os.path.dirname(value)) in ("bin", "sbin") and not value.endswith("/")
         old = matcher.words[at - 2].text if at > 2 else ""  # as in "copy Makefile to Makefile2"
-        is_file |= value.startswith(old) and matcher.env.is_file(old) and value[-1] != "/"
-        if (is_file or matcher.env.exists(value)) and not matcher.env.is_folder(value):
+        is_file |= value.startswith(old) and env.is_file(old) and value[-1] != "/"
+        if (is_file or is_labelled(value, ("file",)) or env.exists(value)) and not env.is_folder(value):
             yield end, cost - 2, value
+            yield from _in_folder(matcher, end, cost, value)
+
+
+def _in_folder(matcher: Matcher, at: int, cost: int, name: str) -> Iterator[Match]:
+    """As in "to b.txt in the folder old". A pattern that has its own place for the folder goes first."""
+    if matcher.keys[at] in ("in", "inside", "under") and "/" not in name:
+        for end, more, folder in matcher.read_past_filler("known-folder", at + 1):
+            if not FOLDER_NOUNS.isdisjoint(matcher.keys[at:end]) and matcher.keys[at - 2] in _NAMING:
+                yield (
+                    end,
+                    cost + more + VALUE_COST,
+                    NewPath(os.path.join(str(folder), name).removeprefix("./")),
+                )
 
 
 def new_name(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -73,8 +90,12 @@ def new_name(matcher: Matcher, at: int) -> Iterator[Match]:
 def saved_file(matcher: Matcher, at: int) -> Iterator[Match]:
     """A new file, also with no extension if it plainly is a name: `SHA256SUMS`, `file_list`."""
     yield from matcher.read("newfile", at)
+    for end, cost, path in matcher.paths("earlier-path", at):
+        if matcher.env.is_file(path) and not matcher.earlier.output:
+            yield end, cost, path
     for end, cost, value in matcher.paths("newpath", at):
         is_name = not matcher.keys[at] or "/" in value or "_" in value or (value.isupper() and len(value) > 4)
+        is_name |= "file" in value.lower() and matcher.keys[at] not in matcher.library.vocabulary
         if is_name and not (value.endswith("/") or matcher.env.is_folder(value)):
             yield end, cost, value
 

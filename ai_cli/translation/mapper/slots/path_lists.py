@@ -11,10 +11,15 @@ from ai_cli.translation.mapper.slots.names import is_among, narrowed, stand_apar
 from ai_cli.translation.mapper.slots.paths import (
     FOLDER_NOUNS,
     PLURAL_FOLDER_NOUNS,
+    PLURAL_NOUNS,
     WITHIN,
     folders_after,
+    is_labelled,
     looks_like_path,
 )
+
+# What may stand before a list of each type.
+_NOUNS = {"file": {"files"}, "folder": PLURAL_FOLDER_NOUNS, "anypath": PLURAL_NOUNS}
 
 
 class _List(NamedTuple):
@@ -63,7 +68,8 @@ def list_of(kind: str, joiners: tuple[str, ...] = ("and",)) -> SlotType:
 
     def read(matcher: Matcher, at: int) -> Iterator[Match]:
         keys, env = matcher.keys, matcher.env
-        start = at + (keys[at] in PLURAL_FOLDER_NOUNS and kind == "anypath")
+        noun = keys[at] if keys[at] in _NOUNS[kind] else ""
+        start = at + bool(noun) + (bool(noun) and keys[at + 1] in ("named", "called") and noun != "files")
         lists: dict[int, _List] = {}  # by the word after each
         for match in matcher.read(kind, start) + _series(matcher, start, kind):
             lists.setdefault(match[0], _with_path(matcher, _List(), start, match))
@@ -71,15 +77,27 @@ def list_of(kind: str, joiners: tuple[str, ...] = ("and",)) -> SlotType:
             if (so_far := lists.get(end)) is None:
                 continue
             paths = so_far.paths(env)
-            are_folders = len(paths) > 1 and all(map(env.is_folder, paths))
-            if (start == at or are_folders) and not so_far.is_misplaced(env):
-                yield end, so_far.cost, paths
-                if keys[end] in PLURAL_FOLDER_NOUNS and (len(so_far.folders) > 1 or are_folders):
+            if not so_far.is_misplaced(env):
+                if named := _as_called(env, paths, noun) if noun else paths:
+                    yield end, so_far.cost - bool(noun and only(Folder, named)), named
+                if keys[end] in PLURAL_FOLDER_NOUNS and len(so_far.folders) > 1:
                     yield end + 1, so_far.cost, paths
-            for later, longer in _continuations(matcher, so_far, end, kind, joiners):
+                elif keys[end] in PLURAL_FOLDER_NOUNS and (named := _as_called(env, paths, keys[end])):
+                    yield end + 1, so_far.cost, named
+            for later, longer in _continuations(matcher, so_far, end, kind, joiners, start):
                 lists.setdefault(later, longer)
 
     return read
+
+
+def _as_called(env: Environment, paths: tuple[Path, ...], noun: str) -> tuple[Path, ...]:
+    """The paths, if "files" or "folders" can be said of them."""
+    if len(paths) < 2 or any(isinstance(path, Glob) for path in paths):
+        return ()
+    if noun == "files":
+        return () if any(map(env.is_folder, paths)) else paths
+    are_missing = not any(env.exists(path) or "." in os.path.basename(path) for path in paths)
+    return paths if all(map(env.is_folder, paths)) else tuple(map(Folder, paths)) * are_missing
 
 
 def _series(matcher: Matcher, at: int, kind: str) -> list[Match]:
@@ -94,7 +112,7 @@ def _series(matcher: Matcher, at: int, kind: str) -> list[Match]:
 
 
 def _continuations(
-    matcher: Matcher, so_far: _List, end: int, kind: str, joiners: tuple[str, ...]
+    matcher: Matcher, so_far: _List, end: int, kind: str, joiners: tuple[str, ...], start: int
 ) -> Iterator[tuple[int, _List]]:
     """The lists with one more item. Of two that end at the same word, the first is taken."""
     keys = matcher.keys
@@ -107,8 +125,14 @@ def _continuations(
                 yield later, _placed(matcher.env, so_far._replace(cost=so_far.cost + cost), folder)
     at += keys[at] in joiners
     for match in matcher.read_past_filler(kind, at) + _series(matcher, at, kind):
-        if at > end or stand_apart(so_far.names[-1], match[2]):
+        # Only after a plural noun: "delete /tmp/my docs/old" may be one path.
+        is_next = keys[start - 1] in PLURAL_NOUNS and all(map(_is_plain_path, (keys[at - 1], keys[at])))
+        if at > end or is_next or stand_apart(so_far.names[-1], match[2]):
             yield match[0], _with_path(matcher, so_far, at, match)
+
+
+def _is_plain_path(key: str) -> bool:
+    return key.startswith(("/", "~/", "./")) or is_labelled(key)
 
 
 def _with_path(matcher: Matcher, so_far: _List, at: int, match: Match) -> _List:
@@ -217,6 +241,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "files": list_of("file"),
     "folders": list_of("folder"),
     "paths": list_of("anypath"),
+    "either-file": list_of("file", ("and", "or")),
     "places": places,
     "media-set": media_set,
     "media-files": media_files,

@@ -23,6 +23,7 @@ from ai_cli.translation.mapper.slots.names import (
 
 FOLDER_NOUNS = frozenset(("folder", "directory", "dir", "subfolder", "subdirectory"))
 PLURAL_FOLDER_NOUNS = frozenset(("folders", "directories", "dirs", "subfolders", "subdirectories"))
+PLURAL_NOUNS = PLURAL_FOLDER_NOUNS | {"files"}
 _FILE_NOUNS = {"file", "files", "files/directories", "files/folders", "file/directory"}
 NOT_NAMES = RESERVED | FOLDER_NOUNS | PLURAL_FOLDER_NOUNS | _FILE_NOUNS
 WITHIN = ("in", "from", "inside", "under", "within")
@@ -95,11 +96,30 @@ def is_introduced(matcher: Matcher, at: int) -> bool:
     before, key = matcher.keys[at - 1], matcher.keys[at]
     if before in FOLDER_NOUNS and is_among(matcher.library, key, "view"):
         return False
-    if before == "file" or (before in FOLDER_NOUNS and key.endswith("ly")):
+    if before == "file" or _follows_link_noun(matcher, at) or (before in FOLDER_NOUNS and key.endswith("ly")):
         return key not in matcher.library.vocabulary
-    if before in ("tree", "trees", "folders", "directories"):
-        return key not in matcher.library.vocabulary and not key.endswith(("ly", "ing", "ed", "wise"))
-    return before in _INTRODUCERS
+    if before in ("tree", "trees", "folders", "directories") and key not in matcher.library.vocabulary:
+        return not key.endswith(("ly", "ing", "ed", "wise"))
+    return before in _INTRODUCERS or _is_listed_name(matcher, at)
+
+
+def _follows_link_noun(matcher: Matcher, at: int) -> bool:
+    """As in "the symlink current". A "link" alone may be a web page's, or the verb."""
+    return at > 1 and (matcher.keys[at - 1] == "symlink" or matcher.keys[at - 2 : at] == ["symbolic", "link"])
+
+
+def _is_listed_name(matcher: Matcher, at: int) -> bool:
+    """As each name is in "the files foo, bar and baz" and "the folders src and bin"."""
+    keys, library, first = matcher.keys, matcher.library, at
+    while first > 2 and keys[first - 1] in (",", "and"):
+        first -= 2 + (keys[first - 2] == ",")
+    noun = first - 1 - (keys[first - 1] in ("named", "called"))
+    if not (keys[noun] in PLURAL_NOUNS and keys[first + 1] in (",", "and")):
+        return False
+    return all(
+        key not in library.vocabulary or len(key) == 1 or key in library.keywords("words:names.usual-name")
+        for key in (keys[first], keys[at])
+    ) and not keys[first].endswith(("ly", "ing", "ed"))
 
 
 def one_path(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
@@ -118,16 +138,16 @@ def one_path(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
         yield at + 1, VALUE_COST, Path(text)
     elif not (is_glob(text) or key.endswith("'s")):
         yield from in_other_case(matcher, at)
-        if not key or _is_labelled(key) or looks_like_path(key) or is_introduced(matcher, at):
+        if not key or is_labelled(key) or looks_like_path(key) or is_introduced(matcher, at):
             yield at + 1, VALUE_COST + MISSING_COST, Path(text)
         elif _is_in_named_folder(matcher, at, text):
             yield at + 1, 3 * VALUE_COST, Path(text)
 
 
-def _is_labelled(name: str) -> bool:
+def is_labelled(name: str, labels: tuple[str, ...] = ("file", "dir", "folder", "subdir")) -> bool:
     """Whether the name says that it is a path, as `file2` and `src_dir` do."""
     parts = name.rstrip("0123456789").split("_")
-    return parts != [name] and not {"file", "dir", "folder", "subdir"}.isdisjoint(parts)
+    return parts != [name] and not set(labels).isdisjoint(parts)
 
 
 def _is_in_named_folder(matcher: Matcher, at: int, name: str) -> bool:
@@ -218,7 +238,7 @@ def folder(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
     found = matcher.paths("path", start) + matcher.paths("earlier-path", at) * (start > at)
     found = [match for match in found if not isinstance(match[2], Settled) or env.is_folder(match[2])]
     for end, cost, value in found or _bare_folder(matcher, start):
-        is_called_folder = start > at or keys[end] in FOLDER_NOUNS
+        is_called_folder = start > at or keys[end] in FOLDER_NOUNS or keys[at - 1] == "tree"
         is_file_name = "." in os.path.basename(value)[1:]
         is_file_name |= value[0] == "." and is_extension(matcher.library, value[1:].lower())
         if not (env.is_folder(value) or (not env.exists(value) and (is_called_folder or not is_file_name))):
@@ -363,6 +383,7 @@ SLOT_TYPES: dict[str, SlotType] = {
         lambda env, path: isinstance(path, Folder) or (env.is_folder(path) and not isinstance(path, Implied)),
     ),
     "this-folder": narrowed(Path, "single-path", lambda _, path: type(path) is Implied and path == "."),
+    "placed-glob": narrowed(Path, "glob", lambda _, path: "/" in path and "." not in os.path.basename(path)),
     "existing-file": narrowed(Path, "file", Environment.exists),
     "symlink": narrowed(Path, "path", Environment.is_link),
     "spaced-path": narrowed(Path, "unsure", lambda _, path: " " in os.path.basename(path)),

@@ -26,6 +26,7 @@ def _units(names: dict[str, int]) -> dict[str, int]:
 
 _BYTES = _units({
     "b byte bytes": 1,
+    "block blocks": 512,
     "k kb kbs kib kibibytes kilobyte kilobytes kbytes": 1 << 10,
     "m mb mbs mib mebibytes meg megs megabyte megabytes mbytes": 1 << 20,
     "g gb gbs gib gibibytes gig gigs gigabyte gigabytes": 1 << 30,
@@ -274,6 +275,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "port": port,
     "mode": mode,
     "size": lambda matcher, at: _measure(matcher, at, _BYTES),
+    "joined-size": lambda matcher, at: (it for it in matcher.read("size", at) if it[0] == at + 1),
     "duration": duration,
     "expression": expression,
     "size-range": lambda matcher, at: measure_range(matcher, at, _BYTES),

@@ -203,7 +203,7 @@ def _several_files(matcher: Matcher, at: int) -> Iterator[Match]:
             is_apart = "each" in matcher.keys[at:end]
             slots: Slots = {"files": files, "apart": is_apart}
             yield end, cost + _SOURCE_COST, Reading(matcher.library.role("cat-set"), slots)
-    for end, cost, paths in matcher.read("files", at + (matcher.keys[at] == "files")):
+    for end, cost, paths in matcher.read("files", at):
         if len(listed(paths)) > 1:
             slots = {"file": paths, "apart": False}
             end += matcher.keys[end] in ("combined", "together")

@@ -127,6 +127,23 @@ def named_file(matcher: Matcher, at: int) -> Iterator[Match]:
                     yield later, cost + more + 2 * _COST, found
 
 
+def named_files(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Several that are looked for by name: "find the files a.txt and b.txt in /etc"."""
+    for end, cost, names in matcher.read("file-names", at + (matcher.keys[at] == "files")):
+        if len(globs := tuple(only(str, names))) > 1:
+            for later, more, found in qualified(matcher, end, Selection((), "", (Test("name", globs),))):
+                yield later, cost + more, found
+
+
+def tested(matcher: Matcher, at: int) -> Iterator[Match]:
+    """One path, and the conditions that it is to meet: "a.txt older than a week"."""
+    for end, cost, path in matcher.paths("single-path", at):
+        start = end + 2 * (matcher.keys[end : end + 2] == ["if", "it"])
+        for later, more, found in qualified(matcher, start, one := Selection((path,), max_depth=0)):
+            if found.tests and found._replace(tests=()) == one:
+                yield later, cost + more + _COST, found
+
+
 def any_files(matcher: Matcher, at: int) -> Iterator[Match]:
     """A selection with no noun of its own, as in "list the file extensions in src"."""
     matches = qualified(matcher, at, Selection(type="file"))
@@ -228,7 +245,12 @@ SLOT_TYPES: dict[str, SlotType] = {
     "folder-or-files": folder_or_files,
     "scripts": scripts,
     "listed-files": listed_files,
-    "named-file": named_file,
+    "named-file": lambda matcher, at: (*named_file(matcher, at), *named_files(matcher, at)),
+    "file-names": several("types:selection.file-name", ("and", "or")),
+    "owners": several("name", ("or",)),
+    "plain-files": _only("several-files", lambda s: not s.order),
+    "tested": tested,
+    "unordered": _only("selection", lambda s: s.order in ("", "name")),
     "any-files": any_files,
     "code": code,
     "of-extension": of_extension,
