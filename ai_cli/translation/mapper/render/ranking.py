@@ -95,10 +95,8 @@ def _names(selection: Selection, env: Environment) -> list[Path]:
 def matches(selection: Selection, env: Environment) -> list[str] | None:
     """The absolute paths of its files, or None if they can't be known."""
     search = find.command(selection, env)
-    if env.is_changed or " -exec " in search:
+    if env.is_changed or " -exec " in search or not all(map(env.exists, selection.folders)):
         return None
-    if not all(map(env.exists, selection.folders)):
-        return []
     from ai_cli.safety.effects import analyse
 
     effects = analyse(f"{search} -delete", env.place._replace(shell="bash"))

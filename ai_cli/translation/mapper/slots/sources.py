@@ -15,6 +15,7 @@ from ai_cli.translation.mapper.meaning.values import (
     Slots,
     all_slots,
     listed,
+    only,
 )
 from ai_cli.translation.mapper.slots.names import narrowed, where
 from ai_cli.translation.mapper.slots.paths import looks_like_path
@@ -203,8 +204,12 @@ def _several_files(matcher: Matcher, at: int) -> Iterator[Match]:
             is_apart = "each" in matcher.keys[at:end]
             slots: Slots = {"files": files, "apart": is_apart}
             yield end, cost + _SOURCE_COST, Reading(matcher.library.role("cat-set"), slots)
-    for end, cost, paths in matcher.read("files", at):
-        if len(listed(paths)) > 1:
+    is_apart = matcher.keys[at : at + 2] == ["each", "of"]
+    for end, cost, paths in matcher.read_past_filler("files", at + 2 * is_apart):
+        if len(listed(paths)) > 1 and is_apart:
+            slots = {"files": Selection(tuple(only(Path, paths)), "file", max_depth=0), "apart": True}
+            yield end, cost + _SOURCE_COST, Reading(matcher.library.role("cat-set"), slots)
+        elif len(listed(paths)) > 1:
             slots = {"file": paths, "apart": False}
             end += matcher.keys[end] in ("combined", "together")
             yield end, cost + _SOURCE_COST, Reading(matcher.library.role("cat"), slots)
