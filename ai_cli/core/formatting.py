@@ -19,3 +19,7 @@ def size_text(size: float) -> str:
 def some_of(names: Sequence[str], shown: int = 3) -> str:
     rest = len(names) - shown
     return ", ".join(names[:shown]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def quoted_words(words: Sequence[str]) -> str:
+    return ", ".join(f'"{word}"' for word in words)

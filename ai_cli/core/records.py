@@ -56,6 +56,8 @@ class Blank(NamedTuple):
     name: str
     kind: str  # such as file, folder, path, new file, new path, name, text, number, port, size or date
     ending: str = ""  # that a file is expected to have
+    slot_type: str = ""
+    sample: str = ""  # a value that fits
 
 
 class Origin(NamedTuple):

@@ -45,6 +45,7 @@ def stays_in_own_folder(proposal: Proposal, request: str, place: Place) -> bool:
     """Whether it only handles files below a working folder of the user's own, so the gate needn't be loaded.
 
     A shipped pattern about files or text goes further only through its values: a path, or a quoted command.
+    So `request` must hold them all, which that of a picked option doesn't.
     """
     if proposal.category not in ("files", "text") or proposal.steps or os.path.isdir(loading.user_folder()):
         return False

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from ai_cli.core.records import Backend, Category, Change, Option, Proposal
+from ai_cli.core.records import Backend, Category, Change, NoAnswer, Option, Proposal
 from ai_cli.run.report import Observer, Report, Streams
 
 if TYPE_CHECKING:
@@ -40,6 +40,14 @@ class Answer(NamedTuple):
     text: str = ""
 
 
+class Pick(NamedTuple):
+    """The option that the user chose, with its values filled in."""
+
+    proposal: Proposal
+    request: str = ""  # in the patterns' words; none for one meaning of the request as it was typed
+    unread: tuple[str, ...] = ()
+
+
 class Outcome(NamedTuple):
     request: str
     status: int = 0
@@ -50,7 +58,7 @@ class Outcome(NamedTuple):
     unjudged: Proposal | None = None
     error: str | None = None
     suggestions: tuple[str, ...] = ()
-    options: tuple[Option, ...] = ()  # the commands to choose from, where `error` is a question
+    options: tuple[Option, ...] = ()  # what the request may mean, where the user wasn't asked
     words: str = ""  # a model's answer to a question
     changes: tuple[Change, ...] = ()  # made by a built-in
     details: tuple[tuple[str, object], ...] = ()  # what a built-in lists, as further JSON keys
@@ -59,6 +67,9 @@ class Outcome(NamedTuple):
 class FrontEnd(Observer, Protocol):
     @property
     def can_ask(self) -> bool: ...
+
+    @property
+    def can_pick(self) -> bool: ...
 
     def streams(self) -> Streams: ...
 
@@ -79,6 +90,9 @@ class FrontEnd(Observer, Protocol):
     def show_command(self, command: str) -> None: ...
 
     def show_options(self, options: Sequence[Option]) -> None: ...
+
+    def pick(self, question: NoAnswer) -> Pick | None:
+        """Shows the options, and asks for one and for its missing values."""
 
     def approve(self, assessment: Assessment, needs_full_yes: bool, offers: Sequence[Choice]) -> Answer: ...
 

@@ -3,9 +3,10 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ai_cli.core.formatting import quoted_words
 from ai_cli.core.records import Intent, NoAnswer, Proposal
 from ai_cli.pipeline.follow_ups import Relation, merged, relation
-from ai_cli.pipeline.frontend import FrontEnd
+from ai_cli.pipeline.frontend import FrontEnd, Pick
 from ai_cli.pipeline.session import Session
 from ai_cli.storage.context import Exchange, last_thread
 
@@ -23,6 +24,7 @@ class Proposer:
     """Proposes commands for one input line, including its revisions and repairs."""
 
     def __init__(self, intent: Intent, session: Session, front: FrontEnd) -> None:
+        self.pick: Pick | None = None  # the latest
         self._intent = intent
         self._session = session
         self._front = front
@@ -31,6 +33,7 @@ class Proposer:
         self._thread: Thread = ()  # what the request continues
         self._inherited = 0  # how much of that came from earlier lines
         self._said = ""
+        self._cautions: tuple[str, ...] = ()  # about a pick; they hold for its revisions too
         session.note_typed(self._request)
 
     def first(self) -> Proposal | NoAnswer:
@@ -43,9 +46,7 @@ class Proposer:
         if how in (Relation.NONE, Relation.REFERS):
             offline = offline or self._translate(line)
             if isinstance(offline, Proposal):
-                # After "list big files", "only delete the pdfs" may mean the big ones.
-                alone = (f'read on its own, not as following "{thread[0].request}"',) if thread else ()
-                return offline._replace(warnings=(*alone, *offline.warnings))
+                return _on_its_own(offline, thread)
         self._thread, self._inherited = thread, len(thread)
         if how is Relation.ANOTHER:
             answer = self._alternative(thread)
@@ -54,14 +55,19 @@ class Proposer:
         else:
             assert isinstance(offline, NoAnswer)
             answer = self._or_a_model(offline, thread, line)
-        if thread and isinstance(answer, Proposal):
-            return answer._replace(warnings=(f'follows "{thread[0].request}"', *answer.warnings))
-        return answer
+        answer = self._or_a_pick(answer)
+        if isinstance(answer, NoAnswer):
+            return answer
+        if self.pick and how is not Relation.AMENDS:
+            # A follow-up is added to the request, so that must be one that the patterns read.
+            self._thread, self._inherited, self._request = (), 0, self.pick.request or line
+            return _on_its_own(answer, thread)
+        return _warned(answer, f'follows "{thread[0].request}"') if thread else answer
 
     def revised(self, current: Proposal, words: str) -> Proposal | NoAnswer:
         self._session.note_typed(words)
         thread = self._with(current)
-        return self._moved_on(thread, words, self._amended(thread, words))
+        return self._moved_on(thread, words, self._or_a_pick(self._amended(thread, words)))
 
     def another(self, current: Proposal) -> Proposal | NoAnswer:
         thread = self._with(current)
@@ -151,7 +157,8 @@ class Proposer:
                 return refusal
         if isinstance(before, Proposal):
             return answer if before.command == last.command else refusal
-        return answer if before.needs_user and not last.command else refusal
+        offered = ("", *(option.command for option in before.options))
+        return answer if before.needs_user and last.command in offered else refusal
 
     def _alternative(self, thread: Thread) -> Proposal | NoAnswer:
         if not any(each.command for each in thread):
@@ -168,7 +175,17 @@ class Proposer:
         answer = self._ask_model(question)
         if isinstance(answer, Proposal) or self._said:
             return answer
-        return NoAnswer(f"{answer.reason}\noffline: {offline.reason}", offline.suggestions)
+        return offline._replace(reason=f"{answer.reason}\noffline: {offline.reason}")
+
+    def _or_a_pick(self, answer: Proposal | NoAnswer) -> Proposal | NoAnswer:
+        if isinstance(answer, NoAnswer) and answer.options and self._front.can_pick:
+            if not (pick := self._front.pick(answer)):
+                return NoAnswer("nothing was picked")
+            self.pick, answer = pick, pick.proposal
+            self._session.note_typed(pick.request)
+            if pick.unread:
+                self._cautions = (f"it leaves words of your request unread: {quoted_words(pick.unread)}",)
+        return _warned(answer, *self._cautions) if isinstance(answer, Proposal) else answer
 
     def _ask_model(self, question: "Question") -> Proposal | NoAnswer:
         from ai_cli.pipeline.model_query import ModelQuery
@@ -203,6 +220,17 @@ class Proposer:
     @cached_property
     def _earlier(self) -> Thread:
         return self._session.context.recent(self._folder, self._front.notice)
+
+
+def _warned(proposal: Proposal, *warnings: str) -> Proposal:
+    return proposal._replace(warnings=(*warnings, *proposal.warnings))
+
+
+def _on_its_own(proposal: Proposal, thread: Thread) -> Proposal:
+    """After "list big files", "only delete the pdfs" may mean the big ones."""
+    if not thread:
+        return proposal
+    return _warned(proposal, f'read on its own, not as following "{thread[0].request}"')
 
 
 def _is_amended(answer: Proposal | NoAnswer) -> bool:

@@ -49,7 +49,7 @@ class Pipeline:
                     options=answer.options,
                     words=answer.words,
                 )
-            elif self._session.options.is_bare and answer.source == "pattern":
+            elif self._session.options.is_bare and answer.source == "pattern" and not proposer.pick:
                 outcome = outcome._replace(unjudged=self._with_critical_warning(answer, intent.text))
             else:
                 outcome = outcome._replace(assessment=self._approval.assess(answer))

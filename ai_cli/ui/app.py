@@ -110,6 +110,7 @@ def _start_session(arguments: Namespace, console: Console, hook: "Hook | None") 
         literal=arguments.command,
         approves=Risk[arguments.max_risk.upper()] if arguments.yes else None,
         undo=not arguments.no_undo,
+        picks=not (arguments.yes or arguments.batch or arguments.json) and os.isatty(0) and os.isatty(2),
         lasting=not arguments.words or hook is not None or command_line.opens_agent(arguments),
         agent=AgentOptions(
             Risk[arguments.max_risk.upper()], *(getattr(arguments, name) for name in AgentOptions._fields[1:])

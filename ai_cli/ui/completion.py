@@ -1,4 +1,4 @@
-"""Completes slash commands, what the grammar expects next, names in the folder, and earlier lines.
+"""Completes slash commands, what the grammar expects next, names in the folder, earlier lines and values.
 
 It runs in a thread of its own, so a large folder or a slow look-up never holds up a key.
 """
@@ -16,14 +16,15 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
 from ai_cli.core.errors import AiCliError
+from ai_cli.core.records import Blank, Place
 from ai_cli.pipeline.session import Session
 from ai_cli.shell.quoting import as_relative, quote_path
 from ai_cli.translation.intent import MAX_REQUEST_LENGTH
 from ai_cli.translation.mapper import phrasings
 from ai_cli.translation.mapper.completion import Expected, expected
 from ai_cli.ui.builtins import BUILTINS
-from ai_cli.ui.screen import visible
-from ai_cli.ui.slot_values import values_for
+from ai_cli.ui.screen import from_visible, visible
+from ai_cli.ui.slot_values import values_for, values_of
 
 _MOST = 100
 _FEW_KINDS = 6  # with more, nearly anything could follow, and sizes or ports would be noise
@@ -113,20 +114,51 @@ class LineCompleter(Completer):
 
     def _paths(self, word: str, quoted: Callable[[str], str], only_folders: bool = False) -> list[Completion]:
         folder, start = os.path.split(word.lstrip("\"'"))
-        names: list[str] = []
-        with suppress(OSError, ValueError):
-            path = os.path.join(self._session.place.cwd, os.path.expanduser(folder))
-            listing = _listing(path, os.stat(path).st_mtime_ns)
-            fitting = (name for name in listing if name.startswith(start) and (start or name[0] != "."))
-            names = heapq.nsmallest(_MOST, (name for name in fitting if name[-1] == "/" or not only_folders))
+        names = _names(self._session.place, folder, start, "/" if only_folders else "")
         texts = (
             (quoted(os.path.join(folder, name) if folder else as_relative(name)), name)
             for name in names[: _MOST - 1]
         )
         found = [Completion(text, -len(word), visible(name)) for text, name in texts if text.isprintable()]
-        # Or Tab would fill in what only the first hundred have in common.
-        more = [Completion(word, -len(word), "...", "type more")] if len(names) >= _MOST else []
-        return found + more
+        return found + _more(word, names)
+
+
+class ValueCompleter(Completer):
+    """For a line that holds one value, so nothing is quoted. Odd characters of a name are escaped."""
+
+    def __init__(self, blank: Blank, ending: str, place: Place) -> None:
+        self._blank = blank
+        self._ending = ending  # files that have it are offered, if there are any
+        self._place = place
+
+    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
+        typed, blank = document.text_before_cursor, self._blank
+        if (values := values_of(blank)) or not re.search("file|folder|path", blank.kind):
+            yield from _starting_with(typed, values(self._place) if values else ())
+            return
+        folder, start = os.path.split(from_visible(typed))
+        is_folder = blank.kind == "folder" or blank.kind.startswith("new")
+        names = _names(self._place, folder, start, "/" if is_folder else self._ending)
+        if not (is_folder or blank.ending) and all(name.endswith("/") for name in names):
+            names = _names(self._place, folder, start, "")
+        for name in names[: _MOST - 1]:
+            yield Completion(visible(os.path.join(folder, name)), -len(typed), visible(name))
+        yield from _more(typed, names)
+
+
+def _names(place: Place, folder: str, start: str, ending: str) -> list[str]:
+    """The first names in a folder that start so: its folders, and its files with this ending."""
+    with suppress(OSError, ValueError):
+        path = os.path.join(place.cwd, os.path.expanduser(folder))
+        listing = _listing(path, os.stat(path).st_mtime_ns)
+        fitting = (name for name in listing if name.startswith(start) and (start or name[0] != "."))
+        return heapq.nsmallest(_MOST, (name for name in fitting if name.lower().endswith(("/", ending))))
+    return []
+
+
+def _more(typed: str, names: list[str]) -> list[Completion]:
+    """Or Tab would fill in what only the first hundred have in common."""
+    return [Completion(typed, -len(typed), "...", "type more")] if len(names) >= _MOST else []
 
 
 @lru_cache(maxsize=4)

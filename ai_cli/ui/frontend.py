@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, TypeVar
 from ai_cli.core.formatting import counted, size_text, some_of
 from ai_cli.core.paths import relative
 from ai_cli.core.portable import IS_WINDOWS
-from ai_cli.core.records import Backend, Option, Proposal, Risk
-from ai_cli.pipeline.frontend import Answer, Choice, Outcome, Recovery
+from ai_cli.core.records import Backend, NoAnswer, Option, Proposal, Risk
+from ai_cli.pipeline.frontend import Answer, Choice, Outcome, Pick, Recovery
 from ai_cli.pipeline.session import Session
 from ai_cli.run.report import Report, Streams, bytes_lost
 from ai_cli.ui import rendering
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 PIPED_LIMIT = 64 << 10
 _PIPE_TIMEOUT_SECONDS = 2  # an inherited pipe may stay open and silent for ever
-_HOW_TO_CHOOSE = "Reword the request, or run one with `ai-cli --command '...'` (at the prompt: `!...`)."
+_HOW_TO_CHOOSE = "Pick one by asking on a terminal without --yes, or run one with `ai-cli --command '...'`."
 _LABELS: dict[Choice | Recovery, str] = {
     Choice.STEP: "[s]tep through",
     Choice.SKIP: "[s]kip",
@@ -62,6 +62,10 @@ class TerminalFrontEnd:
     @property
     def can_ask(self) -> bool:
         return self._console.asker is not None
+
+    @property
+    def can_pick(self) -> bool:
+        return self.can_ask and self._session.options.picks
 
     def working(self, what: str) -> AbstractContextManager[object]:
         return self._console.working(what)
@@ -99,6 +103,11 @@ class TerminalFrontEnd:
 
     def show_options(self, options: Sequence[Option]) -> None:
         rendering.show_options(self._console.err, options)
+
+    def pick(self, question: NoAnswer) -> Pick | None:
+        from ai_cli.ui.choices.picking import pick
+
+        return pick(question, self._console, self._session)
 
     def approve(self, assessment: Assessment, needs_full_yes: bool, offers: Sequence[Choice]) -> Answer:
         if needs_full_yes:
@@ -153,7 +162,7 @@ class TerminalFrontEnd:
         if outcome.options:
             self.show_options(outcome.options)
             console.err.line(Span(_HOW_TO_CHOOSE, "dim"))
-        if outcome.suggestions:
+        elif outcome.suggestions:
             console.err.line("Offline, these are understood:")
             for suggestion in outcome.suggestions:
                 console.err.line("  ", Span(suggestion, "cyan"))

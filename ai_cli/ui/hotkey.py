@@ -1,5 +1,6 @@
 """Ctrl-G in the user's shell: the line's English becomes a command, with its risk shown. Nothing is run."""
 
+import os
 import shutil
 
 from ai_cli.core.errors import DECLINED, NO_COMMAND
@@ -20,8 +21,7 @@ from ai_cli.ui.terminal_input import drop_pending_input
 
 def answer_hotkey(console: Console, session: Session, hook: Hook) -> int:
     """Translates the shell's line. It is assessed without undo, since the user's shell will run it."""
-    console.asker = None
-    session.options = session.options._replace(goal="print", is_bare=False, undo=False)
+    session.options = session.options._replace(goal="print", is_bare=False, undo=False, picks=os.isatty(2))
     front = TerminalFrontEnd(console, session, owns_input=True)
     intent = intents.parse(hook.line or "")
     if intent.kind == "builtin" and intent.text in ("undo", "redo"):

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from threading import Lock
 
@@ -27,7 +27,7 @@ from ai_cli.ui.fix_command import offer_fix
 from ai_cli.ui.highlighting import highlighted
 from ai_cli.ui.preloading import Preloader
 from ai_cli.ui.screen import Screen, Span, visible
-from ai_cli.ui.terminal_input import read_reply
+from ai_cli.ui.terminal_input import LineAsker, drop_read_ahead, read_reply
 from ai_cli.ui.themes import painted
 from ai_cli.ui.toolbar import Toolbar, fitted
 
@@ -103,7 +103,7 @@ class _CommandLexer(Lexer):
         return to_formatted_text(ANSI(painted(" ", name, self._screen.theme)))[0][0]
 
 
-class _PromptAsker:
+class _PromptAsker(LineAsker):
     """Asks with the prompt's own line editor."""
 
     def __init__(self, reader: PromptSession[str], screen: Screen) -> None:
@@ -111,13 +111,17 @@ class _PromptAsker:
         self._lexer = _CommandLexer(screen, "")
 
     def ask(self, question: str) -> str | None:
-        reply = self._read(question, "", None)
+        reply = self._prompt(question, "", None)
         return reply and reply.strip()
 
-    def edit(self, label: str, text: str) -> str | None:
-        return self._read(label, text, self._lexer)
+    def ask_key(self, question: str, keys: Container[str]) -> str | None:
+        drop_read_ahead(self._reader)
+        return super().ask_key(question, keys)
 
-    def _read(self, label: str, text: str, lexer: Lexer | None) -> str | None:
+    def edit(self, label: str, text: str) -> str | None:
+        return self._prompt(label, text, self._lexer)
+
+    def _prompt(self, label: str, text: str, lexer: Lexer | None) -> str | None:
         self._reader.lexer = lexer
         with suppress(KeyboardInterrupt, EOFError):
             return read_reply(self._reader, visible(label), text)

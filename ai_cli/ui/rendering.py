@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ai_cli.core.formatting import counted, size_text
+from ai_cli.core.formatting import counted, quoted_words, size_text
 from ai_cli.core.paths import relative
 from ai_cli.core.records import Change, Coverage, Option, Place, Proposal, Risk, Verdict
 from ai_cli.ui.screen import Screen, Span, visible
@@ -35,9 +35,18 @@ def show_assessment(screen: Screen, assessment: Assessment) -> None:
 
 
 def show_options(screen: Screen, options: Sequence[Option]) -> None:
+    if any(option.origin for option in options):  # or else they answer the question above them
+        screen.line("The nearest command is:" if len(options) == 1 else "The nearest commands are:")
     for number, option in enumerate(options, 1):
         screen.line(f"  {number}. ", Span(option.command, "cyan"))
         show_description(screen, option.proposal, indent="     ")
+        gaps: list[str | Span] = []
+        if option.missing:
+            gaps += "   ", Span("missing:", "yellow"), " " + ", ".join(blank.name for blank in option.missing)
+        if option.unread:
+            gaps += "   ", Span("unread:", "yellow"), " " + quoted_words(option.unread)
+        if gaps:
+            screen.line("  ", *gaps)
 
 
 def show_description(screen: Screen, proposal: Proposal, indent: str = "  ") -> None:

@@ -24,6 +24,19 @@ def visible(text: str) -> str:
     return text if text.isprintable() else "".join(map(_visible, text))
 
 
+def from_visible(text: str) -> str:
+    """The name that is shown as this text."""
+    import re
+
+    def character(escape: re.Match[str]) -> str:
+        if not escape[1]:
+            return next(plain for plain, escaped in _ESCAPES.items() if escaped == escape[0])
+        code = int(escape[1][1:], 16)
+        return chr(code + 0xDC00 if escape[1][0] == "x" and code >= 0x80 else code)
+
+    return re.sub(r"\\(?:[nrt]|(x[0-9a-f]{2}|u[0-9a-f]{4}|U00(?:0[0-9a-f]|10)[0-9a-f]{4}))", character, text)
+
+
 def _visible(character: str) -> str:
     code = ord(character)
     if character.isprintable():

@@ -1,11 +1,13 @@
 """Completion values for each slot type. Those that depend on the machine are looked up on Tab."""
 
+import os
+import re
 import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from ai_cli.core.records import Place
+from ai_cli.core.records import Blank, Place
 from ai_cli.shell import git
 
 _SECONDS = 2
@@ -26,6 +28,14 @@ def values_for(kinds: Iterable[str], before: list[str], place: Place) -> Iterato
         yield from ((value, meaning) for value in (values(place) if values else ()))
 
 
+def values_of(blank: Blank) -> Values | None:
+    """By its name, else by its slot's type, else by its kind."""
+    slot_type = blank.slot_type.rpartition(":")[2]
+    names = (blank.name.rstrip("0123456789"), slot_type, slot_type.rpartition(".")[2], blank.kind)
+    known = (_VALUES.get(_SAME.get(name, name), ("", None))[1] for name in names)
+    return next(filter(None, known), None)
+
+
 def _these(*values: str) -> Values:
     return lambda place: values
 
@@ -36,15 +46,13 @@ def _listening_ports(place: Place) -> list[str]:
         with suppress(OSError), open(table) as rows:
             ports.update(int(row[1][-4:], 16) for row in map(str.split, rows) if row[3] == _LISTENING)
     if not ports:
-        names = (
-            line for line in _lines("lsof", "-nP", "-iTCP", "-sTCP:LISTEN", "-Fn") if line.startswith("n")
-        )
+        names = (line for line in _lines(place, "lsof -nP -iTCP -sTCP:LISTEN -Fn") if line.startswith("n"))
         ports.update(int(port) for name in names if (port := name.rpartition(":")[2]).isdecimal())
     return [str(port) for port in sorted(ports)]
 
 
 def _running_programs(place: Place) -> list[str]:
-    return sorted({line.strip().rpartition("/")[2] for line in _lines("ps", "-x", "-o", "comm=")} - {"ps"})
+    return sorted({line.strip().rpartition("/")[2] for line in _lines(place, "ps -x -o comm=")} - {"ps"})
 
 
 def _users(place: Place) -> list[str]:
@@ -55,15 +63,47 @@ def _users(place: Place) -> list[str]:
     return sorted(user.pw_name for user in pwd.getpwall())
 
 
-def _branches(place: Place) -> list[str]:
-    return git.lines(
-        place, "for-each-ref", "--sort=-committerdate", "--format=%(refname:short)", "refs/heads"
-    )
+def _groups(place: Place) -> list[str]:
+    if sys.platform == "win32":
+        return []
+    import grp
+
+    return sorted(group.gr_name for group in grp.getgrall())
 
 
-def _lines(*command: str) -> list[str]:
+def _hosts(place: Place) -> list[str]:
+    """Those that ssh is set up for or has met, and the machine's own list."""
+    ssh = os.path.join(place.env.get("HOME", ""), ".ssh")
+    names: list[str] = []
+    for path, listed in (
+        (f"{ssh}/config", r"(?im)^\s*Host[ \t=]+([^#\n]+)"),
+        (f"{ssh}/known_hosts", r"(?m)^(\w\S*)"),
+        ("/etc/hosts", r"(?m)^[\d.]+[ \t]+([^#\n]+)"),
+    ):
+        with suppress(OSError), open(path, errors="replace") as file:
+            names += " ".join(re.findall(listed, file.read())).replace(",", " ").split()
+    return [name for name in dict.fromkeys(names) if re.fullmatch(r"[\w.-]+", name)]
+
+
+def _services(place: Place) -> list[str]:
+    rows = _lines(place, "systemctl list-unit-files --type=service --no-legend --no-pager")
+    return [row.split()[0].removesuffix(".service") for row in rows if row.strip() and "@." not in row]
+
+
+def _refs(*folders: str) -> Values:
+    words = "for-each-ref", "--sort=-creatordate", "--format=%(refname:short)"
+    return lambda place: git.lines(place, *words, *(f"refs/{folder}" for folder in folders))
+
+
+def _output(command: str) -> Values:
+    return lambda place: [line for line in _lines(place, command) if "<none>" not in line]
+
+
+def _lines(place: Place, command: str) -> list[str]:
     with suppress(OSError, subprocess.TimeoutExpired):
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS)
+        done = subprocess.run(
+            command.split(), env=place.env, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS
+        )
         return done.stdout.decode(errors="replace").splitlines()
     return []
 
@@ -78,5 +118,22 @@ _VALUES: dict[str, tuple[str, Values | None]] = {
     "process.program": ("running", _running_programs),
     "users.login": ("a user", _users),
     "variable": ("a variable", lambda place: sorted(place.env)),
-    "branch": ("a branch", _branches),
+    "group": ("a group", _groups),
+    "host": ("a host", _hosts),
+    "service": ("a service", _services),
+    "container": ("a container", _output("docker ps -a --format {{.Names}}")),
+    "network": ("a network", _output("docker network ls --format {{.Name}}")),
+    "volume": ("a volume", _output("docker volume ls --quiet")),
+    "docker.reference": ("an image", _output("docker images --format {{.Repository}}:{{.Tag}}")),
+    "branch": ("a branch", _refs("heads")),
+    "tag": ("a tag", _refs("tags")),
+    "ref": ("a branch or a tag", _refs("heads", "tags", "remotes")),
+    "remote": ("a remote", lambda place: git.lines(place, "remote")),
 }
+# Other names of blanks and of their types.
+_SAME = {
+    "age": "duration", "extension": "extensions", "user": "users.login", "owner": "users.login",
+    "hostname": "host", "services.unit": "service", "process.own-name": "process.program",
+    "docker.label": "container", "docker.tagged": "docker.reference", "existing-branch": "branch",
+    "usual-branch": "branch", "git.version": "tag", "revision": "ref",
+}  # fmt: skip

@@ -25,7 +25,7 @@ FOR_A_MODEL = "frobnicate the wibbles"
 class Call(Bystander):
     """Answers each question with the next of `replies`, and declines to run."""
 
-    can_ask = True
+    can_ask, can_pick = True, False
     streams = Streams
 
     def __init__(self, settings=None, *replies, goal="run", piped=""):

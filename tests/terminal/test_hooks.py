@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from driving import cli
-from hooked_shell import ALT_G, CTRL_G, SHELLS, HookedShell
+from hooked_shell import ALT_G, CTRL_C, CTRL_G, SHELLS, HookedShell
 from terminal_driver import TAB, UP
 
 HOSTILE = 'it\'s "$(touch pwned)" `touch pwned` (touch pwned) \\n\n*;é\n'
@@ -36,6 +36,15 @@ def test_ctrl_g_runs_nothing_and_alt_g_can_be_undone(shell):
     shell.type(ALT_G, then="Run it?").run("y")
     assert not Path("it's mine.txt").exists()
     shell.run("ai undo --yes")
+    assert Path("it's mine.txt").read_text() == "kept"
+
+    Path("b.txt").write_text("other")
+    clash = 'copy b.txt to "it\'s mine.txt"'
+    shell.type(clash + CTRL_G, then="Pick 1-").type(CTRL_C, then="nothing was picked").shows_line(clash)
+    shell.type(CTRL_G, then="Pick 1-").enter("1", then="risk:")
+    shell.shows_line(
+        offline_command(shell, f"{clash}, {'overwriting' if shell.shell == 'pwsh' else 'keeping both'}")
+    )
     assert Path("it's mine.txt").read_text() == "kept"
 
 

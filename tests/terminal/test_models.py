@@ -56,7 +56,9 @@ def test_offline_nothing_is_warmed_or_listed():
 
 def test_a_recommended_model_is_pulled_on_a_yes_and_then_asked():
     with ModelServer("ls -a", models=()) as server, Terminal(env={"OLLAMA_HOST": server.url}) as terminal:
-        terminal.expect(PROMPT).enter(FOR_A_MODEL, then="Download it?").enter("n", then="`ollama pull")
+        terminal.expect(PROMPT).enter("frobnicate wibbles", then="Download it?").enter(
+            "n", then="`ollama pull"
+        )
         assert server.pulled == []
         terminal.expect(PROMPT).enter(FOR_A_MODEL, then="Download it?").enter("y", then="2.0/2.0 kB")
         terminal.expect("ls -a")

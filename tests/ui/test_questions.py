@@ -7,7 +7,7 @@ import pytest
 from model_server import ModelServer
 
 from ai_cli.config import from_environment
-from ai_cli.core.records import NoAnswer, Place, Proposal
+from ai_cli.core.records import NoAnswer, Option, Place, Proposal
 from ai_cli.pipeline.session import Options, Session
 from ai_cli.translation import mapper
 from ai_cli.ui.console import Console
@@ -18,8 +18,8 @@ QUESTION = NoAnswer(
     suggestions=("list files",),
     code="ambiguous",
     options=(
-        Proposal("echo minutes", "pattern", explanation="By minutes."),
-        Proposal("echo months", "pattern", explanation="In a\x1b[2J\nb.", warnings=("beware",)),
+        Option(Proposal("echo minutes", "pattern", explanation="By minutes.")),
+        Option(Proposal("echo months", "pattern", explanation="In a\x1b[2J\nb.", warnings=("beware",))),
     ),
 )
 SHOWN = (

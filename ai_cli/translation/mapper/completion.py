@@ -16,7 +16,7 @@ from ai_cli.translation.mapper.meaning.plan import Earlier
 from ai_cli.translation.mapper.meaning.values import Declined
 from ai_cli.translation.mapper.parse.readings import is_readable
 from ai_cli.translation.mapper.slot_types import SLOT_TYPES
-from ai_cli.translation.mapper.translator import MAX_WORDS, answer
+from ai_cli.translation.mapper.translator import MAX_WORDS, by_grammar
 
 
 class Expected(NamedTuple):
@@ -42,7 +42,7 @@ def so_far(typed: str, place: Place) -> Proposal | None:
     library, env = loading.load(), Environment.of(place)
     if not (0 < len(split(typed)) <= MAX_WORDS and is_readable(typed, library, env)):
         return None
-    found = answer(typed, library, env)[0]
+    found = by_grammar(typed, library, env)
     return found if isinstance(found, Proposal) else None
 
 

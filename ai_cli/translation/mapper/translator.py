@@ -55,6 +55,11 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
     return result._replace(options=tuple(choice.option for choice in found), suggestions=tuple(examples)), []
 
 
+def by_grammar(request: str, library: Library, env: Environment) -> Proposal | NoAnswer:
+    """Without reasons or the search for choices, which are too slow to run on each key."""
+    return _Translation(request, library, env, explains=False).decide({}).result
+
+
 def similar(request: str, library: Library, env: Environment) -> Iterator[tuple[str, Proposal, str]]:
     """For each close choice: a request that gets it, its answer, and the words that it leaves unread.
 

@@ -47,7 +47,20 @@ def keep(origin: Origin) -> str:
     """Saves the user's words as a description of the option that they picked. Gives the file's path."""
     if not (origin.phrase.isprintable() and any(map(str.isalpha, origin.phrase))):
         raise UsageError("that request has no words to keep, apart from its values")
-    return _append("task", {"about": _toml(origin.phrase), "request": _toml(origin.template)}, origin.phrase)
+    entry = {"about": _toml(origin.phrase), "request": _toml(origin.template)}
+    path = _append("task", entry, origin.phrase)
+    if not _is_usable(origin.phrase):
+        with open(path, "rb+") as file:
+            file.truncate(file.read().rindex(b"\n[[task]]\n"))
+        raise UsageError("these words wouldn't lead to that command; use /save PHRASE once it has run")
+    return path
+
+
+def _is_usable(phrase: str) -> bool:
+    try:
+        return not any(f'"{phrase}"' in each for each in examples.task_problems(loading.load(), of_user=True))
+    except UsageError:
+        return False
 
 
 def _append(table: str, entry: dict[str, str], phrase: str) -> str:

@@ -99,7 +99,8 @@ def samples(
             shape += ".txt" if kind == "path" else endings[0]
         ending = ending_of(shape) if kind == "file" and (shapes or said) else ""
         name = _name(slot, kind, [each.blank.name for each in found])
-        found.append(Sample(Blank(name, kind, ending), shape.format(number), other.format(number)))
+        text = shape.format(number)
+        found.append(Sample(Blank(name, kind, ending, slot_type, text), text, other.format(number)))
     return found
 
 

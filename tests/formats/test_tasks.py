@@ -1,0 +1,29 @@
+"""Picks that were kept as phrases. One test has it all, since a user's patterns take seconds to compile."""
+
+import shutil
+from pathlib import Path
+
+from driving import cli
+
+from ai_cli.config import from_environment
+from ai_cli.core.records import NoAnswer, Option, Origin, Proposal
+from ai_cli.pipeline.session import Options, Session
+from ai_cli.ui.choices.picking import pick
+from ai_cli.ui.console import Console
+
+
+class Keys(list):
+    def ask_key(self, question, keys):
+        assert self[0] in keys
+        return self.pop(0)
+
+
+def test_a_released_task_keeps_working_beside_one_that_is_kept_now(home, place):
+    shutil.copytree(Path(__file__).with_name("tasks-1"), home / "ai-cli/patterns")
+    origin = Origin(("count words of a.txt",), "", "count words of {in:input}", "weigh up")
+    question = NoAnswer("Unknown.", options=(Option(Proposal("wc -w < a.txt", "pattern"), origin=origin),))
+    assert pick(question, Console(Keys("k1")), Session(from_environment(place), place, Options()))
+    assert cli("patterns", "check").returncode == 0
+    Path("b.txt").write_text("b\n")
+    lines = cli("--batch", "--print", stdin="size up b.txt\nweigh up b.txt\n").stdout
+    assert lines == "wc -l < b.txt\nwc -w < b.txt\n"
