@@ -18,6 +18,7 @@ _OTHER_SHAPES = (
     "4{}37", "ZQ{}X", "ZQ_{}X", "zq{}x.org", "https://zq{}x.org", "https://zq{}x.org/zq.txt", "zq{}x@zq.org",
     "/zq{}x", "zq{}x:/zq", "zq{}x:zq", "zq{}x/zq", "ZQ{}X=zq", "10.9.8.{}7", "v9.8.{}7", "9.8.{}7",
     "ab{}37cd", "/dev/sdz{}", "zq{}x zq", "i-zq{}x", "zq-zq{}x-1",
+    "Zq/Zq{}x", "//zq{}x/zq", "%zq{}x", "zq_ZQ", "pts/4{}37", "17000000004{}7",
 )  # fmt: skip
 # What the types of pattern files are tried with.
 SAMPLE_SHAPES = (_NAME, *(_NAME + ending for ending in _ENDINGS.split()), *_OTHER_SHAPES)
