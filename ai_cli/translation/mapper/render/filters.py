@@ -108,6 +108,12 @@ def _clash_flag(form: str, choice: str, env: Environment) -> ShellText:
     return ShellText(flag + (" -T" if is_long else "T") * (form == "onto" and env.dialect == "gnu"))
 
 
+def _as_one_command(text: str) -> ShellText:
+    """The user's command, so that a redirection or a pipe after it applies to all of it."""
+    is_simple = set(text).isdisjoint(";&|<>#()`\\\n\"'")
+    return ShellText(text if is_simple else f"bash -c {quote(text)}")
+
+
 _NUMBER_FILTERS: dict[str, Callable[[int], int | str]] = {
     "next": lambda number: number + 1,
     "previous": lambda number: number - 1,
@@ -155,6 +161,7 @@ _TEXT_FILTERS: dict[str, Callable[[str], int | str]] = {
     "replacement": literals.sed_replacement,
     "string": literals.string_literal,
     "shell": quote,
+    "command": _as_one_command,
 }
 
 
