@@ -40,6 +40,7 @@ def read(request):
         ("fetch all branches", "How to fetch all Git branches"),
         ("show the kernel version", "fetch the kernel version"),
         ("show the last commit message", "last commit msg"),
+        ("delete all img files", "nuke all img files"),
         ("diff a.txt b.txt", "diff b/w a.txt & b.txt"),
         ("check memory usage", "chekc memory usage"),
         ("delete empty folders", "delte emtpy flders"),

@@ -152,6 +152,14 @@ def _synonyms(words: list[Word], library: Library, env: Environment) -> Iterator
             continue
         if at and keys[at - 1] in _BEFORE_PATH and meaning[:1] == ["to"]:
             continue  # a name must stand between the two, whether or not it exists
+        if (
+            at
+            and len(phrase) == 1
+            and len(key) <= 3
+            and key.isalpha()
+            and keys[at + 1 : at + 2] == ("files",)
+        ):
+            continue  # "img files" end in .img
         # "In all" means "in total", but not in "in all .py files".
         following = keys[at + len(phrase) :]
         if not (phrase[-1] == "all" and following and following[0] not in _AFTER_LAST_ALL):
