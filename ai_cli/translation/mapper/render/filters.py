@@ -9,6 +9,7 @@ from ai_cli.shell import literals
 from ai_cli.shell.quoting import as_relative, quote, quote_path
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import Declined, Glob, Path, ShellText, Value, WholeWord, listed
+from ai_cli.translation.mapper.slots import repositories
 
 _BSD_FIELDS = {
     "%i": "%i", "%G": "%Sg", "%U": "%Su", "%U:%G": "%Su:%Sg", "%u": "%u", "%g": "%g", "%h": "%l", "%n": "%N",
@@ -193,6 +194,7 @@ _LOCAL_FILTERS: dict[str, Callable[[str, Environment], str]] = {
     # After a slash, rm and mv would go through a link.
     "itself": lambda path, env: Path(path.rstrip("/")) if env.is_link(path) else path,
     "followed": _followed,
+    "last-holder": lambda path, env: repositories.last_holder(env, path),
     # For a place where the shell expands no `~`.
     "full": lambda path, env: env.absolute(path) if path.startswith(("~", " ")) else path,
 }

@@ -80,7 +80,7 @@ def is_condition(text: str) -> bool:
 
 
 def _fits(way: Way, slots: Slots, env: Environment, is_piped: bool) -> bool:
-    if way.has and not any(map(env.exists, way.has)):
+    if way.has and not any(env.exists(repositories.located(env, path)) for path in way.has):
         return False
     if not all(_holds(condition, slots, env, is_piped) for condition in way.when):
         return False
@@ -88,7 +88,8 @@ def _fits(way: Way, slots: Slots, env: Environment, is_piped: bool) -> bool:
         return True
     import re
 
-    return all(re.search(text, env.text_of(file), re.MULTILINE) for file, text in way.contains.items())
+    texts = ((regex, env.text_of(repositories.located(env, file))) for file, regex in way.contains.items())
+    return all(re.search(regex, text, re.MULTILINE) for regex, text in texts)
 
 
 def _holds(condition: str, slots: Slots, env: Environment, is_piped: bool) -> bool:
@@ -216,7 +217,6 @@ _STATES: dict[str, Callable[[_Slot], object]] = {
     "apart": _is_apart,
     "array": lambda s: not s.env.text_of(s.text, _SAMPLE).lstrip().startswith("{"),
     "counting": _starts_count,
-    "dirty": lambda s: repositories.has_uncommitted_work(s.env),
     "edited": lambda s: isinstance(s.value, Path) and not s.is_piped,
     "elsewhere": lambda s: any("/" in path.removeprefix("./") for path in s.texts),
     "empty": lambda s: s.files and EMPTY in s.files.tests,
@@ -245,6 +245,14 @@ _STATES: dict[str, Callable[[_Slot], object]] = {
     "unordered": lambda s: s.texts != sorted(s.texts, key=lambda text: text.zfill(9)),
     "locking": lambda s: any(map(locks_folders, s.texts)),
     "vast": lambda s: any(map(outgrows_floats, s.texts)),
+    # As git sees it.
+    "conflicted": lambda s: repositories.are_conflicted(s.env, s.texts),
+    "current": lambda s: repositories.is_current(s.env, s.text),
+    "dirty": lambda s: repositories.has_uncommitted_work(s.env),
+    "just-pushed": lambda s: repositories.is_just_pushed(s.env),
+    "last-move": lambda s: s.text in repositories.last_move(s.env),
+    "published-merge": lambda s: repositories.is_published_merge(s.env),
+    "tracked": lambda s: repositories.is_tracked(s.env, *s.texts),
 }
 # `SLOT RELATION OTHER`, where the other is a slot or a number
 _RELATIONS: dict[str, Callable[[_Slot, str], object]] = {
