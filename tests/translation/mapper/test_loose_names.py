@@ -42,6 +42,7 @@ def run(request, folder):
     [
         ("sha256 of the iso", "sha256sum ubuntu-24.04.iso"),
         ("delete this pdf", "rm report.pdf"),
+        ("delete this pdf other.pdf", "rm other.pdf"),
         ("delete the report", "rm report.pdf"),
         ("delete Report.PDF", "rm report.pdf"),
         ("delete the ubuntu iso", "rm ubuntu-24.04.iso"),

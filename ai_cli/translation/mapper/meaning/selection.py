@@ -103,6 +103,18 @@ def reads_content(test: Test) -> bool:
     return any(leaf.kind.removeprefix("i") in searches or leaf == BINARY for leaf in leaves((test,)))
 
 
+def fits(name: str, globs: Iterable[str], any_case: bool = True) -> bool:
+    """Whether one of find's patterns matches the name."""
+    from fnmatch import fnmatchcase
+
+    fold = str.lower if any_case else str
+    for glob in globs:
+        first, *escaped = fold(glob).replace("[:alpha:]", "a-zA-Z").split("\\")
+        if fnmatchcase(fold(name), first + "".join(f"[{part[:1]}]{part[1:]}" for part in escaped)):
+            return True
+    return False
+
+
 class Selection(NamedTuple):
     roots: tuple[Path, ...] = ()  # none: the working folder
     type: FileType = ""  # none: of any type
@@ -170,7 +182,7 @@ class Selection(NamedTuple):
         if self.exclusions:
             text += ", except those " + " or ".join(map(_describe, self.exclusions))
         if self.skip:
-            text += f", all but the {self.skip} {self.order}"
+            text += f", {'after' if self.limit else 'all but'} the {self.skip} {self.order}"
         return text + (f", by {self.order}" if self.order == "name" else "")
 
 

@@ -13,6 +13,7 @@ from ai_cli.translation.mapper.meaning.selection import (
     VIEWS,
     Selection,
     Test,
+    fits,
     leaves,
 )
 from ai_cli.translation.mapper.meaning.values import (
@@ -27,7 +28,7 @@ from ai_cli.translation.mapper.meaning.values import (
 )
 from ai_cli.translation.mapper.render import binary_files, commands, ways
 from ai_cli.translation.mapper.slots.filesets.qualifiers import with_clauses
-from ai_cli.translation.mapper.slots.filesets.survey import fits, is_system_folder, may_match, survey
+from ai_cli.translation.mapper.slots.filesets.survey import is_system_folder, may_match, survey
 from ai_cli.translation.mapper.slots.quantities import locks_folders
 
 _IN_GIT, _IN_HIDDEN = Test("under", (".git",)), Test("under", HIDDEN.arguments)
@@ -200,7 +201,7 @@ def _may_hold_repository(selection: Selection, env: Environment) -> bool:
 
 
 def _to_change(selection: Selection, slots: Slots, env: Environment) -> Selection:
-    if selection.skip and not (selection.tests or selection.deep):
+    if selection.skip and not (selection.limit or selection.tests or selection.deep):
         # "All files in logs but the 5 newest" doesn't rank those of its subfolders unasked.
         selection = selection._replace(max_depth=selection.max_depth or selection.min_depth or 1)
     if not selection.type and slots.get("mode") and locks_folders(commands.as_text(slots["mode"], env)):

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from ai_cli.core.formatting import some_of
 from ai_cli.core.paths import is_within
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.selection import Selection, Test
+from ai_cli.translation.mapper.meaning.selection import Selection, Test, fits
 from ai_cli.translation.mapper.meaning.values import Declined
-from ai_cli.translation.mapper.slots.filesets.survey import fits, is_system_folder, may_match
+from ai_cli.translation.mapper.slots.filesets.survey import is_system_folder, may_match
 
 if TYPE_CHECKING:
     from ai_cli.safety.effects.disk import Disk

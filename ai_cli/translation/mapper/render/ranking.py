@@ -70,7 +70,7 @@ def _sorted_and_cut(selection: Selection, flag: str) -> str:
     """The options of sort, and the stage that keeps those that were asked for."""
     options = "-rn" if RANKINGS[selection.order][1] else "-n"
     if selection.skip:
-        return f"{options} | tail {flag} +{selection.skip + 1}"
+        options += f" | tail {flag} +{selection.skip + 1}"
     return f"{options} | head {flag} {selection.limit}" if selection.limit else options
 
 

@@ -4,10 +4,10 @@ import os
 
 from ai_cli.shell.literals import glob_literal
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.selection import Selection, Test
+from ai_cli.translation.mapper.meaning.selection import Selection, Test, fits
 from ai_cli.translation.mapper.meaning.values import Declined
 from ai_cli.translation.mapper.slots.filesets.narrowing import OfFolders
-from ai_cli.translation.mapper.slots.filesets.survey import fits, survey
+from ai_cli.translation.mapper.slots.filesets.survey import survey
 
 _MOST_SEEN = 20_000
 _LIKENESS = 0.8

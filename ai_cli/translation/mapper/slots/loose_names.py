@@ -4,9 +4,8 @@ import os
 from collections.abc import Iterator
 
 from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
-from ai_cli.translation.mapper.meaning.selection import RANKINGS, Test
+from ai_cli.translation.mapper.meaning.selection import RANKINGS, Test, fits
 from ai_cli.translation.mapper.meaning.values import Implied, Path, Settled
-from ai_cli.translation.mapper.slots.filesets.survey import fits
 from ai_cli.translation.mapper.slots.names import RESERVED, is_among
 
 _COST = VALUE_COST + 2  # more than a path that exists, and less than one that is missing
@@ -25,7 +24,7 @@ def settled(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
     furthest, descriptions = matcher.furthest, [*_descriptions(matcher, start)]
     matcher.furthest = furthest  # looking ahead is no sign that the words were understood
     for end, order, stem, globs in descriptions:
-        if is_among(matcher.library, keys[end], "things"):
+        if is_among(matcher.library, keys[end], "things") or _is_name(matcher, end):
             continue
         places = matcher.read_past_filler("real-folder", end + 1) if keys[end] in ("in", "from") else ()
         for later, cost, folder in [(end, 0, "."), *places]:
@@ -46,6 +45,12 @@ def in_other_case(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
         folder, name = os.path.split(matcher.words[at].text.rstrip("/"))
         paths = [os.path.join(folder, it) for it in env.names_in(folder or ".") if it.lower() == name.lower()]
     yield from _one_of(matcher, at, at + 1, _COST, paths)
+
+
+def _is_name(matcher: Matcher, at: int) -> bool:
+    """Before a name, a description is only its label: "this pdf a.pdf"."""
+    key = matcher.keys[at]
+    return key in ("", "named", "called") or "." in key or "/" in key
 
 
 def is_sought(matcher: Matcher, at: int) -> bool:

@@ -7,7 +7,7 @@ from ai_cli.translation.mapper.grammar.library import Library
 from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
 from ai_cli.translation.mapper.grammar.verbs import looks_like_verb
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.values import Described, Value, WholeWord, listed
+from ai_cli.translation.mapper.meaning.values import Described, Settled, Value, WholeWord, listed, only
 from ai_cli.translation.mapper.slots.repositories import is_branch, is_deleted
 
 PRONOUNS = frozenset(("it", "them", "those", "these", "that", "this", "there"))
@@ -315,7 +315,8 @@ def several(kind: str, joiners: tuple[str, ...] = ("and",)) -> SlotType:
 
 def stand_apart(*values: Value) -> bool:
     """Whether values with only a space between them are a list: each is a number, or has an extension."""
-    return all(isinstance(value, int) or (isinstance(value, str) and "." in value[1:]) for value in values)
+    are_plain = (isinstance(value, int) or (isinstance(value, str) and "." in value[1:]) for value in values)
+    return all(are_plain) and not only(Settled, *values)
 
 
 SLOT_TYPES: dict[str, SlotType] = {
@@ -346,6 +347,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "markers": markers,
     "mark": mark,
     "quoted": quoted,
+    "quoted-texts": several("quoted"),
     "prose": narrowed(str, "quoted", _is_prose, VALUE_COST),
     "phrase": phrase,
     "message": message,

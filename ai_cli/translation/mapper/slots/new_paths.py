@@ -60,6 +60,9 @@ def new_file(matcher: Matcher, at: int) -> Iterator[Match]:
 def _in_folder(matcher: Matcher, at: int, cost: int, name: str) -> Iterator[Match]:
     """As in "to b.txt in the folder old". A pattern that has its own place for the folder goes first."""
     if matcher.keys[at] in ("in", "inside", "under") and "/" not in name:
+        for end, more, _ in matcher.read_past_filler("words:files.same-folder", at):
+            if source := _source(matcher, at):
+                yield end, cost + more + VALUE_COST, NewPath(os.path.join(os.path.dirname(source), name))
         for end, more, folder in matcher.read_past_filler("known-folder", at + 1):
             if not FOLDER_NOUNS.isdisjoint(matcher.keys[at:end]) and matcher.keys[at - 2] in _NAMING:
                 yield (
@@ -67,6 +70,12 @@ def _in_folder(matcher: Matcher, at: int, cost: int, name: str) -> Iterator[Matc
                     cost + more + VALUE_COST,
                     NewPath(os.path.join(str(folder), name).removeprefix("./")),
                 )
+
+
+def _source(matcher: Matcher, before: int) -> str:
+    """The file that is named before the last "to", in its longest reading."""
+    ends = [at for at in range(before) if matcher.keys[at] == "to"][-1:]
+    return next((_file_before(matcher, end + 1) for end in ends), "")
 
 
 def new_name(matcher: Matcher, at: int) -> Iterator[Match]:

@@ -68,6 +68,9 @@ def list_of(kind: str, joiners: tuple[str, ...] = ("and",)) -> SlotType:
 
     def read(matcher: Matcher, at: int) -> Iterator[Match]:
         keys, env = matcher.keys, matcher.env
+        for after, _, count in matcher.read_as(int, "number", at):
+            if keys[after] in _NOUNS[kind]:  # "the three files a, b and c"
+                yield from (match for match in read(matcher, after) if len(listed(match[2])) == count)
         noun = keys[at] if keys[at] in _NOUNS[kind] else ""
         start = at + bool(noun) + (bool(noun) and keys[at + 1] in ("named", "called") and noun != "files")
         lists: dict[int, _List] = {}  # by the word after each
@@ -242,6 +245,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "folders": list_of("folder"),
     "paths": list_of("anypath"),
     "either-file": list_of("file", ("and", "or")),
+    "named-files": narrowed(tuple, "files", lambda _, paths: paths[1:]),
     "places": places,
     "media-set": media_set,
     "media-files": media_files,

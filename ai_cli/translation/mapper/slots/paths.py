@@ -185,7 +185,8 @@ def path(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
         if matcher.keys[end] == "from" and {"to", "into"} & set(matcher.keys[max(at - 2, 0) : at]):
             continue  # in "move a.txt to old from docs", it is a.txt that is in docs
         is_placed = name.startswith(("/", "~")) or is_glob(name) or isinstance(name, Settled)
-        if matcher.keys[end] in WITHIN and not is_placed:
+        is_part = matcher.keys[end] == "of" and matcher.keys[at - 1] in ("subfolder", "subdirectory")
+        if (is_part or matcher.keys[end] in WITHIN) and not is_placed:
             yield from _in_folder(matcher, at, end, name)
 
 

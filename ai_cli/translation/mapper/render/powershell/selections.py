@@ -51,8 +51,8 @@ def command(selection: Selection, env: Environment) -> str:
         if not (field := {"size": "Length", "name": "FullName", **_STAMPS}.get(key)):
             raise Declined(NO_FORM)
         stages.append(f"Sort-Object {field}{' -Descending' * is_descending}")
-    if count := selection.skip or selection.limit:
-        stages.append(f"Select-Object {'-Skip' if selection.skip else '-First'} {count}")
+    counts = {"-Skip": selection.skip, "-First": selection.limit}
+    stages += [f"Select-Object {option} {count}" for option, count in counts.items() if count]
     # In brackets the search is over before the first change, and so can't meet its own results.
     return f"({' | '.join(stages)})" if selection.changes else " | ".join(stages)
 

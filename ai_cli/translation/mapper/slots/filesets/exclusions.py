@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher, SlotType
-from ai_cli.translation.mapper.meaning.selection import HIDDEN, Selection, Test, all_of
+from ai_cli.translation.mapper.meaning.selection import HIDDEN, Selection, Test, all_of, fits
 from ai_cli.translation.mapper.meaning.values import Folder, Inside, Path
 from ai_cli.translation.mapper.slots.filesets.narrowing import OfFolders, excluding
 from ai_cli.translation.mapper.slots.filesets.selections import (
@@ -13,7 +13,7 @@ from ai_cli.translation.mapper.slots.filesets.selections import (
     is_extension,
     openings,
 )
-from ai_cli.translation.mapper.slots.filesets.survey import fits, survey
+from ai_cli.translation.mapper.slots.filesets.survey import survey
 from ai_cli.translation.mapper.slots.names import RESERVED, several
 from ai_cli.translation.mapper.slots.paths import is_glob
 

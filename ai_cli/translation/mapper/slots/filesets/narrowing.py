@@ -40,7 +40,7 @@ _COMPRESSED = ("*.gz", "*.bz2", "*.xz", "*.zst")
 _ADDITIONS = ("also", "also-in", "hidden")
 _SETTINGS = frozenset((
     "root", "depth", "below", "order", "limit", "skip", "nocase", "except", "only", "has", "follows", "stays",
-    "nothing", "inside", "no-folders", "roughly", *_ADDITIONS,
+    "nothing", "inside", "no-folders", "roughly", "place", *_ADDITIONS,
 ))  # fmt: skip
 
 
@@ -193,10 +193,10 @@ def _with_setting(selection: Selection, name: str, values: list[Value]) -> Selec
             return selection._replace(min_depth=int(first))
         case "order" if selection.order in ("", order := ORDERS[first.removeprefix("top-")]):
             return selection._replace(order=order, is_top=selection.is_top or order != first)
-        case "limit" if values[0] and not (selection.limit or selection.skip):
-            return selection._replace(limit=int(first))
-        case "skip" if values[0] and not (selection.limit or selection.skip):
-            return selection._replace(skip=int(first))
+        case "limit" | "skip" | "place" if values[0] and not (selection.limit or selection.skip):
+            count = int(first)
+            skip, limit = {"limit": (0, count), "skip": (count, None), "place": (count - 1, 1)}[name]
+            return selection._replace(skip=skip, limit=limit)
         case "nocase" if (tests := tuple(map(in_any_case, selection.tests))) != selection.tests or any(
             test.kind == "iname" for test in tests
         ):

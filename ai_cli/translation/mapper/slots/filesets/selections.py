@@ -10,11 +10,18 @@ from typing import NamedTuple
 from ai_cli.translation.intent.words import split
 from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
 from ai_cli.translation.mapper.meaning import selection as sets
-from ai_cli.translation.mapper.meaning.selection import FILE_TYPES, HIDDEN, Selection, Test, all_of, any_of
+from ai_cli.translation.mapper.meaning.selection import (
+    FILE_TYPES,
+    HIDDEN,
+    Selection,
+    Test,
+    all_of,
+    any_of,
+    fits,
+)
 from ai_cli.translation.mapper.meaning.values import Path, Term, only
 from ai_cli.translation.mapper.slots.filesets.narrowing import excluding, in_any_case, test_of, with_term
 from ai_cli.translation.mapper.slots.filesets.qualifiers import clauses, qualified
-from ai_cli.translation.mapper.slots.filesets.survey import fits
 from ai_cli.translation.mapper.slots.loose_names import is_sought
 from ai_cli.translation.mapper.slots.names import RESERVED, is_among, several
 from ai_cli.translation.mapper.slots.paths import FOLDER_NOUNS, is_glob
@@ -290,7 +297,7 @@ def listable(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
             continue
         found = found._replace(is_vague=found.is_vague or not _is_definite(draft))
         if found.is_top:
-            limit = None if found.skip else found.limit or (1 if draft.singular else _SHOWN_BY_DEFAULT)
+            limit = found.limit or (None if found.skip else 1 if draft.singular else _SHOWN_BY_DEFAULT)
             found = found._replace(is_top=False, limit=limit)
         yield end, cost, found
 

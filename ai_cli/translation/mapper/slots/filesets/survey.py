@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ai_cli.core.paths import is_within
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.selection import Selection
+from ai_cli.translation.mapper.meaning.selection import Selection, fits
 
 
 class Survey(NamedTuple):
@@ -33,18 +33,6 @@ def is_system_folder(root: str, env: Environment) -> bool:
     """Such as /etc or /var/log: too large to look through, and no place for projects."""
     full = env.absolute(root)
     return full.count("/") < 3 and not any(is_within(full, env.absolute(own)) for own in (".", "~"))
-
-
-def fits(name: str, globs: Iterable[str], any_case: bool = True) -> bool:
-    """Whether one of find's patterns matches the name."""
-    from fnmatch import fnmatchcase
-
-    fold = str.lower if any_case else str
-    for glob in globs:
-        first, *escaped = fold(glob).replace("[:alpha:]", "a-zA-Z").split("\\")
-        if fnmatchcase(fold(name), first + "".join(f"[{part[:1]}]{part[1:]}" for part in escaped)):
-            return True
-    return False
 
 
 def may_match(path: str, selection: Selection) -> bool:
