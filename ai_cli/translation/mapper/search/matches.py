@@ -107,6 +107,8 @@ class Match:
         query, wording, only_shows = self.query, self.wording, actions == {"query"}
         if not actions or wording.is_guess or (actions & _LOSSY and not self.hit.operation.is_users):
             return False
+        if only_shows and query.keys[query.start] in query.library.keywords("words:search.order"):
+            return False
         taken = positions(wording.taken)
         links = [at - 1 for at in taken[1 if only_shows else 0 :] if at and query.keys[at - 1] in _DIRECTIONS]
         if not all(wording.read >> at & 1 for at in links) and not self.hit.operation.is_users:
