@@ -77,7 +77,7 @@ def _sorted_and_cut(selection: Selection, flag: str) -> str:
 def _names(selection: Selection, env: Environment) -> list[Path]:
     """The files of "the 3 oldest", so that the command says which it changes. None if they can't be known."""
     key, is_descending = RANKINGS.get(selection.order, ("", False))
-    is_ranked = key in _STAT_FIELDS and (selection.limit or selection.skip)
+    is_ranked = key in _STAT_FIELDS and (selection.limit or selection.skip) and not env.has_samples
     if not is_ranked or selection.type != "file" or (paths := matches(selection, env)) is None:
         return []
     field, sign = _STAT_FIELDS[key], -1 if is_descending else 1

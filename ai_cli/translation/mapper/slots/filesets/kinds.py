@@ -203,7 +203,7 @@ def command(matcher: Matcher, at: int) -> Iterator[Match]:
     """A quoted command that a path can follow. One word is taken only if it is an installed program."""
     for end, cost, text in matcher.texts("quoted", at):
         is_plain = text.strip() and set(text).isdisjoint(";&|<>#{}`\\\n")
-        if is_plain and (" " in text.strip() or matcher.env.has_program(text)):
+        if is_plain and (" " in text.strip() or matcher.env.has_samples or matcher.env.has_program(text)):
             yield end, cost, text.strip()
 
 
