@@ -141,7 +141,7 @@ class ValueCompleter(Completer):
         names = _names(self._place, folder, start, "/" if is_folder else self._ending)
         if not (is_folder or blank.ending) and all(name.endswith("/") for name in names):
             names = _names(self._place, folder, start, "")
-        for name in names[: _MOST - 1]:
+        for name in sorted(names[: _MOST - 1], key=lambda name: name.endswith("/")):
             yield Completion(visible(os.path.join(folder, name)), -len(typed), visible(name))
         yield from _more(typed, names)
 

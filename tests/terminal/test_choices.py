@@ -22,6 +22,21 @@ def test_at_the_prompt_only_a_key_that_follows_the_question_picks():
     assert Path("b.txt").read_text() == "a.txt"
 
 
+def test_yes_json_batch_and_piped_input_never_ask_although_there_is_a_terminal():
+    for name in ("a.txt", "b.txt"):
+        Path(name).write_text(name)
+    line = "copy a.txt to b.txt"
+    calls = (
+        f'"$@" --yes {line}',
+        f'"$@" --json {line}',
+        f'echo 2 | "$@" {line}',
+        f'echo {line} | "$@" --batch',
+    )
+    script = "".join(f"{call}; echo status $?\n" for call in calls)
+    with Terminal(program=["sh", "-c", script, "sh", *PROGRAM]) as terminal:
+        assert (terminal.status(), terminal.text.count("status 125")) == (0, len(calls))
+
+
 def test_a_missing_file_is_completed_and_only_its_command_is_printed():
     for name in ("other.zip", os.fsdecode(b"-caf\xe9 $(touch x).zip")):
         ZipFile(name, "w").close()

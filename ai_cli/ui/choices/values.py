@@ -1,5 +1,6 @@
 """Asks for an option's missing values, one by one. What is typed is a value, never shell text."""
 
+import re
 import shlex
 from contextlib import suppress
 
@@ -66,14 +67,15 @@ def _meant(blank: Blank, typed: str, place: Place) -> list[str]:
     text = typed.strip()
     if blank.kind in _PATHS and (name := next(filter(exists, (typed, text, from_visible(text))), "")):
         return [name]
-    if blank.kind in (*_PATHS, "name"):
+    if blank.kind in (*_PATHS, "name") and " " not in blank.sample:
         with suppress(ValueError):
             items = shlex.split(text)
             if all(item and (blank.kind == "name" or exists(item) or "*" in item) for item in items):
                 return items
     if len(words := split(text)) == 1 and words[0].quoted and words[0].end == len(text):
         return [words[0].text]
-    return [f"{text} {blank.name}" if text.isdecimal() and blank.name in _UNITS else text]
+    lacks_unit = text.isdecimal() and blank.kind != "number" and blank.name in _UNITS
+    return [f"{text} {blank.name}" if lacks_unit else text]
 
 
 def _objection(answer: Proposal | NoAnswer, blank: Blank, is_last: bool) -> str:
@@ -86,6 +88,8 @@ def _objection(answer: Proposal | NoAnswer, blank: Blank, is_last: bool) -> str:
 def _misfit(blank: Blank) -> str:
     if example := _EXAMPLES.get(blank.kind):
         return f"That is not {_NOUNS.get(blank.kind, f'a {blank.kind}')}. Try {example}."
+    refusal = f"That can't be the {blank.name.replace('-', ' ')} here."
     if blank.kind in _PATHS:
-        return f"That is not a {f'{blank.ending} ' if blank.ending else ''}{blank.kind}. Tab lists them."
-    return f"That can't be the {blank.name.replace('-', ' ')} here."
+        return f"{refusal} Tab lists the {f'{blank.ending} {blank.kind}'.strip()}s."
+    shape = re.sub(r"(?i)zq(\d+x)?", "x", blank.sample)
+    return f"{refusal} It should look like {shape}." if blank.kind == "name" and shape != "x" else refusal

@@ -95,7 +95,8 @@ def samples(
             shape = next((_NAME + end for end in endings if _NAME + end in shapes), shapes[0])
             if _NAME in shapes:
                 shape = _NAME
-            kind = "file" if ending_of(shape) in _ENDINGS.split() and "://" not in shape else kind
+            is_address = "://" in shape or "zq{}x.org" in shapes  # a host's name has a dot too
+            kind = "file" if ending_of(shape) in _ENDINGS.split() and not is_address else kind
         elif kind in ("file", "path", "new file"):
             shape += ".txt" if kind == "path" else endings[0]
         ending = ending_of(shape) if kind == "file" and (shapes or said) else ""
