@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from zipfile import ZipFile
 
 from driving import cli
 
@@ -20,10 +21,11 @@ class Keys(list):
 
 def test_a_released_task_keeps_working_beside_one_that_is_kept_now(home, place):
     shutil.copytree(Path(__file__).with_name("tasks-1"), home / "ai-cli/patterns")
-    origin = Origin(("count words of a.txt",), "", "count words of {in:input}", "weigh up")
-    question = NoAnswer("Unknown.", options=(Option(Proposal("wc -w < a.txt", "pattern"), origin=origin),))
+    origin = Origin(("unzip a.zip",), "", "unzip {archive:file}", "crack")
+    question = NoAnswer("Unknown.", options=(Option(Proposal("unzip -n a.zip", "pattern"), origin=origin),))
     assert pick(question, Console(Keys("k1")), Session(from_environment(place), place, Options()))
     assert cli("patterns", "check").returncode == 0
     Path("b.txt").write_text("b\n")
-    lines = cli("--batch", "--print", stdin="size up b.txt\nweigh up b.txt\n").stdout
-    assert lines == "wc -l < b.txt\nwc -w < b.txt\n"
+    ZipFile("b.zip", "w").close()
+    lines = cli("--batch", "--print", stdin="size up b.txt\ncrack b.zip\n").stdout
+    assert lines == "wc -l < b.txt\nunzip -n b.zip\n"

@@ -107,7 +107,7 @@ def test_a_value_that_does_not_fit_is_asked_again_before_the_next(offer, capsys)
     assert {"+5M", "'$(id)'"} <= set(out.split())
 
 
-@pytest.mark.parametrize(("typed", "command"), [("5", "sleep 5"), ("9s", "sleep 9")])
+@pytest.mark.parametrize(("typed", "command"), [("5", "sleep 5"), ("9 seconds", "sleep 9")])
 def test_a_bare_number_has_the_unit_that_was_asked_for(offer, capsys, typed, command):
     offer("sleep for", Blank("seconds", "duration", "", "duration", "10 minutes"))
     assert printed(capsys, typed).out == f"{command}\n"

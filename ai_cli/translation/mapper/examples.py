@@ -11,6 +11,7 @@ from ai_cli.translation.mapper.grammar.library import Library
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Pattern, Way
 from ai_cli.translation.mapper.search.binding import Binder
+from ai_cli.translation.mapper.search.blanks import SAMPLE_SHAPES
 from ai_cli.translation.mapper.search.choices import choices_of
 from ai_cli.translation.mapper.search.matches import matches
 from ai_cli.translation.mapper.search.operations import hit_of
@@ -49,7 +50,9 @@ def task_problems(library: Library, of_user: bool) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
         env = Environment(Place(folder, {"HOME": os.path.join(folder, ".home")}), "gnu", is_root=False)
         for number, about, is_users in library.tasks:
-            if is_users == of_user and not offer(number, about, library, env):
+            # A kept pick may be read only with a file of some kind, which its slot's type doesn't say.
+            requests = (about, *(f"{about} {shape.format(1)}" for shape in SAMPLE_SHAPES if is_users))
+            if is_users == of_user and not any(offer(number, each, library, env) for each in requests):
                 yield f'the task "{about}": no pattern reads its request'
 
 
