@@ -115,6 +115,21 @@ def test_a_reset_to_the_remote_asks_about_uncommitted_work(work):
     assert len(ask("reset to the remote", work).options) == 2
 
 
+@pytest.mark.parametrize(
+    ("mishap", "request_"),
+    [
+        ("git commit -q --amend -m oops", "undo the amend"),
+        ("git reset -q --hard HEAD~1", "undo the git reset"),
+    ],
+)
+def test_a_step_is_undone_only_if_it_was_the_last(work, mishap, request_):
+    shell(START, work)
+    assert isinstance(ask(request_, work), NoAnswer)
+    shell(mishap, work)
+    run(request_, work)
+    assert history(work) == ["MAX_SIZE", "base"]
+
+
 def test_an_ignored_file_is_no_longer_tracked_and_stays(work):
     shell(START, work)
     run("ignore a.txt", work)
