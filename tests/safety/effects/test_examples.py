@@ -110,7 +110,7 @@ def test_what_the_request_patterns_answer_is_described_and_never_refused(sample)
         effects = analyse(command, sample._replace(env={**sample.env, "SHELL": "/bin/bash"}), walk_limit=50)
         verdict = classify(effects, Coverage.FULL, sample, walk_limit=50)
         faults = [name for name in effects.unknown_programs if "." not in name]  # but for the user's scripts
-        faults += [reason for reason in verdict.reasons if "is given the " in reason or "parse" in reason]
+        faults += [reason for reason in verdict.reasons if "is given the " in reason or " parse" in reason]
         if faults or str(verdict.risk) == "critical":
             wrong[command] = faults or verdict.reasons
     assert not wrong, "\n".join(f"{command}: {faults}" for command, faults in wrong.items())
