@@ -76,3 +76,10 @@ def test_a_sqlite_backup_has_the_rows_and_spares_an_older_one(work):
 def test_one_unnamed_thing_is_not_all_of_them(work, words):
     result = ai_cli.translate(words, work)
     assert isinstance(result, NoAnswer) or result.command == "crontab -e"
+
+
+@pytest.mark.parametrize(
+    "words", ["how to clear the logs of a docker container", "how do I keep a docker container running"]
+)
+def test_the_verb_after_a_lead_in_is_no_name(work, words):
+    assert isinstance(ai_cli.translate(words, work), NoAnswer)

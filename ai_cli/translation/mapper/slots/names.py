@@ -113,9 +113,18 @@ def where(kind: str, fits: Callable[[Matcher, int], object], cost: int = 0) -> S
     )
 
 
+def _is_the_verb(matcher: Matcher, at: int) -> bool:
+    """It may come first, or between a lead-in and an article, as in "how to get a container"."""
+    keys, library = matcher.keys, matcher.library
+    if at == 0:
+        return looks_like_verb(keys[0], library)
+    has_article = keys[at + 1] in (*_INDEFINITE, "the", "my")
+    return has_article and keys[at - 1] in ("to", "i") and library.is_plain_keyword(keys[at])
+
+
 def word(matcher: Matcher, at: int) -> Iterator[Match]:
     """One word that is a name. Never with a leading dash, which a program would read as a flag."""
-    if matcher.keys[at] in RESERVED or (at == 0 and looks_like_verb(matcher.keys[0], matcher.library)):
+    if matcher.keys[at] in RESERVED or _is_the_verb(matcher, at):
         return
     is_format = is_extension(matcher.library, matcher.keys[at])  # a value in "turn it into a png"
     if (text := matcher.words[at].text) and text[0] != "-" and (is_format or not describes(matcher, at)):
