@@ -114,12 +114,12 @@ def where(kind: str, fits: Callable[[Matcher, int], object], cost: int = 0) -> S
 
 
 def _is_the_verb(matcher: Matcher, at: int) -> bool:
-    """It may come first, or between a lead-in and an article, as in "how to get a container"."""
+    """It comes first or after a lead-in. Before an article any keyword is one: "how to get a container"."""
     keys, library = matcher.keys, matcher.library
-    if at == 0:
-        return looks_like_verb(keys[0], library)
+    if at == 0 and looks_like_verb(keys[0], library):
+        return True
     has_article = keys[at + 1] in (*_INDEFINITE, "the", "my")
-    return has_article and keys[at - 1] in ("to", "i") and library.is_plain_keyword(keys[at])
+    return has_article and (at == 0 or keys[at - 1] in ("to", "i")) and library.is_plain_keyword(keys[at])
 
 
 def word(matcher: Matcher, at: int) -> Iterator[Match]:
