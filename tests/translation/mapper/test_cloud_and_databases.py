@@ -1,4 +1,4 @@
-"""Requests about clouds, containers and database servers. Their answers are judged, and only SQLite's is run."""
+"""Requests about clouds, containers and databases. Only the answer for SQLite is run."""
 
 import shutil
 import sqlite3
