@@ -145,6 +145,7 @@ _TEXT_FILTERS: dict[str, Callable[[str], int | str]] = {
     "counter-format": _counter_format,
     "counter": lambda name: int(number) if (number := _numbered(name)[1]).isdecimal() else 1,
     "as-extension": lambda extension: f"*.{extension}",
+    "pixels": lambda length: length.removesuffix("px"),
     "percent": lambda share: share.removesuffix("%"),
     "range": lambda span: span.replace("-", ","),
     "hour": lambda time: int(time[:2]),
