@@ -209,8 +209,10 @@ class _Pipeline:
         return _ended(text, self._destination, file) if self._appends and file.unended else text
 
     def _is_of_bytes(self) -> bool:
-        """Whether it only copies a file, or joins the pieces of one."""
+        """Whether it only copies a file, changes its encoding, or joins the pieces of one."""
         program, *words = self._body
+        if program == "iconv":
+            return True
         if program != "cat" or not self._sign or "|" in words or not self._sources:
             return False
         is_copy = self._sign == ">" and len(words) == 1 and "*" not in words[0]

@@ -13,7 +13,7 @@ _NAME = "zq{}x"  # with the blank's number, it is part of no command or word
 _ENDINGS = """.txt .zip .tar.gz .tar .tgz .tar.bz2 .tar.xz .gz .bz2 .xz .zst .7z .rar .jpg .png .gif .svg
     .heic .webp .mp4 .mov .mkv .avi .webm .mp3 .wav .flac .pdf .json .csv .yaml .yml .xml .md .html .docx
     .sh .py .js .c .cpp .go .rs .java .jar .sql .db .deb .rpm .iso .img .pem .crt .key .pub
-    .gpg .enc .patch .log"""
+    .gpg .enc .patch .log .srt"""
 _OTHER_SHAPES = (
     "4{}37", "ZQ{}X", "ZQ_{}X", "zq{}x.org", "https://zq{}x.org", "https://zq{}x.org/zq.txt", "zq{}x@zq.org",
     "/zq{}x", "zq{}x:/zq", "zq{}x:zq", "zq{}x/zq", "ZQ{}X=zq", "10.9.8.{}7", "v9.8.{}7", "9.8.{}7",
