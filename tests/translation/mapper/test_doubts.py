@@ -53,7 +53,6 @@ UNCLEAR = [
     "delete the largest folder",
     "remove a.txt from the index",
     "move a.txt, and the .md files in docs, to out",
-    'save the errors of "make test" to e.txt',
     "create a relative symlink to a.txt",
     "create a zip of docs in out",
     "delete the files between 500 and 1GB",

@@ -50,6 +50,8 @@ def project(work):
         ("show the text after the string id= in a.txt", b"1 a\n2 b\n", {}),
         ("search a.txt for BEGIN followed by END across lines", b"BEGIN\nid=2 b\nEND\n", {}),
         ("highlight BEGIN in a.txt", TEXT, {}),
+        ("backup of out", b"", {"out.bak/a.txt": b"kept\n"}),
+        ("save the errors of 'echo a; echo b >&2' to e.txt", b"a\n", {"e.txt": b"b\n"}),
         ("uniq a.txt", TEXT, {}),
     ],
 )

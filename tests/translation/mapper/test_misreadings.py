@@ -62,7 +62,6 @@ DECLINED = [
     r'show the lines of a.txt matching "cat\|dog"',
     r'replace x with "\r\n" in a.txt',
     "search all pdf files for total",
-    "join all pdf files into one.pdf",
     "replace x with y in a.pdf",
     "replace x with y in column 2 of a.txt",
     'sort a.txt and pipe it to "uniq -c"',

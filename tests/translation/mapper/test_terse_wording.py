@@ -69,7 +69,6 @@ def test_these_say_the_same(plain, terse):
         "delete logs last week",
         "pip install",
         "print chmod commands that change the permissions of a.txt to 644",
-        "backup of docs",  # not the file backup/docs
         "check and delete a.txt",
         "delete the website example.org",
         "awk list the containers",  # the command doesn't run it
