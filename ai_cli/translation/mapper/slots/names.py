@@ -287,9 +287,11 @@ def extension(matcher: Matcher, at: int) -> Iterator[Match]:
     if matcher.keys[at] not in RESERVED:
         value = matcher.words[at].text
         bare = value.removeprefix("*").removeprefix(".")
-        is_known = is_extension(matcher.library, bare.lower())
-        if bare == value and len(bare) > 4 and not is_known and matcher.library.is_plain_keyword(bare):
-            return  # "an uppercase extension"
+        library = matcher.library
+        is_word = len(bare) > 4 and library.is_plain_keyword(bare)
+        is_word = is_word or is_among(library, bare, "adjective", "manner") or is_participle(library, bare)
+        if bare == value and is_word and not is_extension(library, bare.lower()):
+            return  # "an uppercase extension", "a certain extension"
         if bare.replace(".", "").isalnum() and ("." not in bare or bare != value):
             yield at + 1, VALUE_COST, bare
 
