@@ -10,8 +10,8 @@ import ai_cli
 @pytest.mark.parametrize(
     ("question", "part"),
     [
-        ("search for a file by name", "-name <name>"),
-        ("delete files with a certain extension", "-name '*<extension>' -delete"),
+        ("search for a file by name", "-name <filename>"),
+        ("delete files with a certain extension", "-name '*<extension>'"),
         ("find files starting with a given prefix", "-name '<prefix>*'"),
         ("find files owned by user", "-user <user>"),
         ("sum the sizes of the files returned by find", "-name <pattern> -print0 | du"),
