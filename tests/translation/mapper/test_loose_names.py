@@ -74,6 +74,8 @@ def test_a_few_that_fit_are_offered(folder):
         "delete the song",
         "delete the video",
         "remove the header",
+        "remove deploy",
+        "delete report and everything in it",
         "delete the debian iso",
         "delete old files",
         "move large files to Docs",

@@ -11,6 +11,9 @@ from ai_cli.translation.mapper.slots.names import RESERVED, is_among
 _COST = VALUE_COST + 2  # more than a path that exists, and less than one that is missing
 _MOST_OPTIONS = 3
 _DEFINITE = ("the", "this", "that", "my", "our")
+# After these, a bare word may be a new name, a folder or a package.
+_NOT_BEFORE_STEM = ("a", "an", "to", "into", "as", "folder", "directory", "install", "remove", "purge")
+_OF_FOLDERS = frozenset(("recursively", "everything", "contents"))
 _SEEKING = ("find", "locate", "for", "where")
 _STAT_FIELDS = {"size": "st_size", "modified": "st_mtime_ns"}
 
@@ -39,7 +42,7 @@ def in_other_case(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
     key, env = matcher.keys[at], matcher.env
     if not key or env.is_changed:
         return
-    if key in matcher.library.vocabulary:  # too many requests have one to list the folder for it
+    if "." not in key and "/" not in key:  # too many requests have such a word to list the folder for it
         paths = list(filter(env.exists, {key, key.title(), key.upper()}))
     else:
         folder, name = os.path.split(matcher.words[at].text.rstrip("/"))
@@ -67,13 +70,20 @@ def _descriptions(matcher: Matcher, at: int) -> Iterator[tuple[int, str, str, tu
         yield from ((end, order, "", globs) for end, globs in _kinds(matcher, start))
     if keys[at - 1] in _DEFINITE:
         yield from ((end, "", "", globs) for end, globs in _kinds(matcher, at) if globs)
-    if matcher.env.exists(matcher.words[at].text) or "." in keys[at] or "/" in keys[at]:
+    if (
+        matcher.env.exists(matcher.words[at].text)
+        or "." in keys[at]
+        or "/" in keys[at]
+        or keys[at].isdecimal()
+    ):
         return
     if keys[at - 1] in _DEFINITE and not matcher.read("terms:selection.adjective", at):
         yield from ((end, "", keys[at], globs) for end, globs in _kinds(matcher, at + 1))
     is_name = keys[at] not in library.vocabulary or is_among(library, keys[at], "document")
-    is_new = keys[at - 1] in ("a", "an", "to", "into", "as", "folder", "directory")
-    if is_name and not (is_new or is_among(library, keys[at + 1], "thing")):
+    is_folder = not _OF_FOLDERS.isdisjoint(keys[at:])
+    if is_name and not (
+        is_folder or keys[at - 1] in _NOT_BEFORE_STEM or is_among(library, keys[at + 1], "thing")
+    ):
         yield at + 1, "", keys[at], ()
 
 

@@ -32,6 +32,7 @@ _INTRODUCERS = FOLDER_NOUNS | {"file", "named", "called"}
 _ENDINGS = {"tab": ".tsv", "tsv": ".tsv", "comma": ".csv", "csv": ".csv", "colon": "/passwd", "gzipped": "gz"}
 _TEXT_ENDINGS = (".txt", ".md", ".log", ".csv", ".tsv", ".py", ".js", ".c", ".sh", ".yaml", ".json", ".html")
 _ABBREVIATIONS = ("i.e", "e.g", "ie", "eg", "etc", "viz", "vs", "a.k.a", "incl", "excl", "approx")
+_LABEL_STARTS = ("my", "your", "in", "out", "input", "output", "some", "test", "dummy")
 LONGEST_NAME = 8  # words
 MISSING_COST = 3
 _BARE_COST = VALUE_COST + 2 * MISSING_COST  # of a word that names nothing, taken for a folder
@@ -145,7 +146,9 @@ def one_path(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
 
 
 def is_labelled(name: str, labels: tuple[str, ...] = ("file", "dir", "folder", "subdir")) -> bool:
-    """Whether the name says that it is a path, as `file2` and `src_dir` do."""
+    """Whether the name says that it is a path, as `file2`, `src_dir` and `myfile` do."""
+    if any(name == start + label for start in _LABEL_STARTS for label in labels):
+        return True
     parts = name.rstrip("0123456789").split("_")
     return parts != [name] and not set(labels).isdisjoint(parts)
 
@@ -258,7 +261,8 @@ def _described_place(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
     """As "my home directory". "A temporary folder" is not the machine's, nor is one that is given a name."""
     env = matcher.env
     for end, cost, term in matcher.terms("terms:words.place", at):
-        is_another = is_indefinite(matcher, at) or matcher.keys[end] in ("named", "called")
+        is_named = matcher.keys[end] in ("named", "called") and matcher.keys[at] not in ("current", "this")
+        is_another = is_named or is_indefinite(matcher, at)
         if is_another or any(env.is_folder(word.text) for word in matcher.words[at:end]):  # such as ./temp
             continue
         place: Path = (Either if "or_own" in term.slots else Implied)(term.meaning)

@@ -1,7 +1,7 @@
 """Slot types that take only some selections, or that read one where no noun stands for it."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from ai_cli.shell.literals import glob_literal
 from ai_cli.translation.mapper.grammar.matcher import Match, Matcher, SlotType
@@ -129,16 +129,19 @@ def named_file(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def named_files(matcher: Matcher, at: int) -> Iterator[Match]:
     """Several that are looked for by name: "find the files a.txt and b.txt in /etc"."""
-    for end, cost, names in matcher.read("file-names", at + (matcher.keys[at] == "files")):
-        if len(globs := tuple(only(str, names))) > 1:
+    start = at + (matcher.keys[at : at + 2] == ["all", "files"])
+    start += matcher.keys[start] == "files"
+    for end, cost, names in matcher.read("file-names", start):
+        if len(globs := tuple(only(str, names))) > 1 or start > at:
             for later, more, found in qualified(matcher, end, Selection((), "", (Test("name", globs),))):
                 yield later, cost + more, found
 
 
-def tested(matcher: Matcher, at: int) -> Iterator[Match]:
+def path_with_conditions(matcher: Matcher, at: int, link: Sequence[str] = ()) -> Iterator[Match]:
     """One path, and the conditions that it is to meet: "a.txt older than a week"."""
     for end, cost, path in matcher.paths("single-path", at):
-        start = end + 2 * (matcher.keys[end : end + 2] == ["if", "it"])
+        if matcher.keys[end : (start := end + len(link))] != [*link]:
+            continue
         for later, more, found in qualified(matcher, start, one := Selection((path,), max_depth=0)):
             if found.tests and found._replace(tests=()) == one:
                 yield later, cost + more + _COST, found
@@ -246,10 +249,15 @@ SLOT_TYPES: dict[str, SlotType] = {
     "scripts": scripts,
     "listed-files": listed_files,
     "named-file": lambda matcher, at: (*named_file(matcher, at), *named_files(matcher, at)),
-    "file-names": several("types:selection.file-name", ("and", "or")),
+    "file-name": lambda matcher, at: (
+        *matcher.read("types:selection.file-name", at),
+        *(matcher.read("types:selection_formal.entry-name", at) if not matcher.keys[at] else ()),
+    ),
+    "file-names": several("file-name", ("and", "or")),
     "owners": several("name", ("or",)),
     "plain-files": _only("several-files", lambda s: not s.order),
-    "tested": tested,
+    "tested": path_with_conditions,
+    "tested-if": lambda matcher, at: path_with_conditions(matcher, at, ("if", "it")),
     "unordered": _only("selection", lambda s: s.order in ("", "name")),
     "any-files": any_files,
     "code": code,
