@@ -25,7 +25,7 @@ def check(template: str, slots: Collection[str]) -> None:
         raise CommandError("a closing ]} is missing")
     for state, piece in _pieces(template, slots):
         if isinstance(piece, Hole):
-            if state == '"':
+            if state == '"' and piece.filters[-1:] != ["identifier"]:
                 raise CommandError(f"{{{piece.slot}}} stands in double quotes; use single quotes or none")
             if unknown := set(piece.filters) - {*filters.NAMES, *VIEWS, "extension"}:
                 raise CommandError(f"unknown filter {unknown.pop()}")

@@ -112,7 +112,15 @@ def _clash_flag(form: str, choice: str, env: Environment) -> ShellText:
 def _as_one_command(text: str) -> ShellText:
     """The user's command, so that a redirection or a pipe after it applies to all of it."""
     is_simple = set(text).isdisjoint(";&|<>#()`\\\n\"'")
-    return ShellText(text if is_simple else f"bash -c {quote(text)}")
+    sets_a_variable = "=" in text.lstrip().partition(" ")[0]  # timeout and nice would look for such a program
+    return ShellText(text if is_simple and not sets_a_variable else f"bash -c {quote(text)}")
+
+
+def _identifier(text: str) -> ShellText:
+    """A variable's name or a number. It needs no quoting, so it may stand in double quotes."""
+    if not (text.isascii() and f"_{text}".isidentifier()):
+        raise Declined(f'"{text}" may have only letters, digits and underscores here.')
+    return ShellText(text)
 
 
 _NUMBER_FILTERS: dict[str, Callable[[int], int | str]] = {
@@ -164,6 +172,7 @@ _TEXT_FILTERS: dict[str, Callable[[str], int | str]] = {
     "string": literals.string_literal,
     "shell": quote,
     "command": _as_one_command,
+    "identifier": _identifier,
 }
 
 

@@ -18,7 +18,8 @@ _OTHER_SHAPES = (
     "4{}37", "ZQ{}X", "ZQ_{}X", "zq{}x.org", "https://zq{}x.org", "https://zq{}x.org/zq.txt", "zq{}x@zq.org",
     "/zq{}x", "zq{}x:/zq", "zq{}x:zq", "zq{}x/zq", "ZQ{}X=zq", "10.9.8.{}7", "v9.8.{}7", "9.8.{}7",
     "ab{}37cd", "/dev/sdz{}", "zq{}x zq", "i-zq{}x", "zq-zq{}x-1",
-    "Zq/Zq{}x", "//zq{}x/zq", "%zq{}x", "zq_ZQ", "pts/4{}37", "17000000004{}7",
+    "Zq/Zq{}x", "//zq{}x/zq", "%zq{}x", "zq_ZQ", "pts/4{}37", "17000000004{}7", "10.9.{}7.0/24",
+    "02:00:00:00:0{}:37",
 )  # fmt: skip
 # What the types of pattern files are tried with.
 SAMPLE_SHAPES = (_NAME, *(_NAME + ending for ending in _ENDINGS.split()), *_OTHER_SHAPES)
@@ -58,7 +59,10 @@ _KINDS = {
     "expression": _Kind("expression", "37*4{}", "58*6{}"),
 }  # fmt: skip
 KIND_OF_TYPE = {name: kind for kind, entry in _KINDS.items() for name in entry.types.split()}
-_BY_ROLE = {"from": "source", "to": "destination", "into": "destination", "paths": "path", "files": "file"}
+_BY_ROLE = {
+    "from": "source", "to": "destination", "into": "destination", "paths": "path", "files": "file",
+    "host_path": "host:path",
+}  # fmt: skip
 _SAY_NOTHING = ("a", "b", "c", "n", "t", "in", "out", "one", "other", "first", "second", "what")
 
 
