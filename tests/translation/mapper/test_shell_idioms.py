@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from ai_cli import translate
 from ai_cli.core.records import Place
+from ai_cli.translation.mapper import translate
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import Declined
 from ai_cli.translation.mapper.render import commands
