@@ -19,9 +19,10 @@ Values = Mapping[str, Sequence[str]]  # by a blank's name; several for a list
 def so_far(origin: Origin, values: Values, place: Place) -> Proposal | NoAnswer:
     """A sample stands in for each value that is still to come."""
     env = Environment.of(place)
-    rest = (part for part in origin.request if isinstance(part, Blank) and part.name not in values)
-    folders = tuple(env.absolute(blank.sample) + "/" for blank in rest if blank.kind == "folder")
-    return translator.completed(*_one_value_each(origin, values), loading.load(), env._replace(made=folders))
+    rest = [part for part in origin.request if isinstance(part, Blank) and part.name not in values]
+    return translator.completed(
+        *_one_value_each(origin, values), loading.load(), blanks.with_samples(env, rest)
+    )
 
 
 def request_of(origin: Origin, values: Values) -> str:

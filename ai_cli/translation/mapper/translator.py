@@ -48,6 +48,8 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
     if result.code not in _UNREAD:
         return result, []
     found = _choices(request, stop, library, env)
+    if result.code == "no-way":  # its words were read, so only another way to do all that they say will do
+        found = [choice for choice in found if not choice.option.unread]
     meant = [choice.option.proposal for choice in found if choice.is_meant]
     if len(meant) == 1 and found[0].is_meant and result.code in ("not-understood", "name-needed"):
         return meant[0], []

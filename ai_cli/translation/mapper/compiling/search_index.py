@@ -50,11 +50,10 @@ def entries(
 ) -> Iterator[tuple[str, object]]:
     @cache
     def terms(text: str) -> tuple[str, ...]:
-        keys = [key for word in _SLOT.sub(" ", text).split() for key in keys_of(word.strip(",.:;?()"))]
-        return tuple(dict.fromkeys(term for _, _, term in terms_of(keys, same)))
+        return tuple(dict.fromkeys(term for _, _, term in terms_of(_keys(text), same)))
 
     phrases = [_phrases(each, terms) for each in operations]
-    counts = [_counts(each, own, terms) for each, own in zip(operations, phrases, strict=True)]
+    counts = [_counts(each, dict(own), terms) for each, own in zip(operations, phrases, strict=True)]
     uses = Counter(chain.from_iterable(counts))
     weights = {term: round(math.log(1 + len(operations) / (n + 2)), 2) for term, n in uses.items()}
     usual_length = sum(map(len, counts)) / max(len(counts), 1)
@@ -63,14 +62,14 @@ def entries(
         half = _SATURATION * (1 - _BY_LENGTH + _BY_LENGTH * len(counted) / usual_length)
         for term, count in counted.items():
             postings[term][number] = round(100 * count / (count + half))
-        weighed = tuple((row, sum(weights[term] for term in row), exact) for row, exact in own.items())
+        weighed = tuple((row, sum(weights[term] for term in row), text) for row, text in own)
         endings = (ending_of(word) for way in each.ways for text in way.examples for word in text.split())
         plain_ways = (way for way in each.ways if not (way.has or way.contains or way.given))
         anywhere = (text for way in plain_ways for text in way.examples)
         prior = min(len(each.about) / _MANY_PHRASES, 1)
         yield (
             f"operation:{number}",
-            (each.pattern, each.forms, weighed or (((), 1, False),), next(filter(None, endings), ""),
+            (each.pattern, each.forms, weighed or (((), 1, ""),), next(filter(None, endings), ""),
              next(anywhere, ""), prior, each.is_users),
         )  # fmt: skip
     spellings: dict[str, tuple[str, ...]] = dict.fromkeys(uses, ())
@@ -90,16 +89,18 @@ def entries(
     yield from ((f"samples:{name}", _samples(expression, values)) for name, expression in types.items())
 
 
-def _phrases(operation: Described, terms: _Terms) -> dict[tuple[str, ...], bool]:
-    """The terms of each text that says what it does, and whether that text is exact."""
+def _keys(text: str) -> list[str]:
+    return [key for word in _SLOT.sub(" ", text).split() for key in keys_of(word.strip(",.:;?()"))]
+
+
+def _phrases(operation: Described, terms: _Terms) -> list[tuple[tuple[str, ...], str]]:
+    """The terms of each text that says what it does, and the text if it is exact."""
+    exact = [(terms(text), " ".join(_keys(text))) for text in operation.about]
     explanations = [terms(way.explain) for way in operation.ways]
     known = {*chain(*explanations, *map(terms, (*operation.about, *operation.keywords)))}
     examples = (_known(terms(text), known) for way in operation.ways for text in way.examples)
-    own = [] if operation.pattern else [terms(" ".join(operation.keywords))]
-    found = dict.fromkeys((*explanations, *examples, *own), False) | dict.fromkeys(
-        map(terms, operation.about), True
-    )
-    return {row: is_exact for row, is_exact in found.items() if row}
+    others = dict.fromkeys((*explanations, *examples)).keys() - dict(exact)
+    return [(row, text) for row, text in (*exact, *((row, "") for row in sorted(others))) if row]
 
 
 def _known(row: tuple[str, ...], known: Container[str]) -> tuple[str, ...]:

@@ -19,14 +19,14 @@ from ai_cli.translation.mapper.grammar.nodes import (
     Indexed,
     IndexedNode,
 )
-from ai_cli.translation.mapper.search.blanks import can_be_blank, takes_any_name
+from ai_cli.translation.mapper.search.blanks import SAY_NOTHING, can_be_blank, takes_any_name
 from ai_cli.translation.mapper.search.query import Query
 from ai_cli.translation.mapper.search.terms import terms_of
 
 _KEPT = 3  # wordings of each node
 # Costs, in the units of a word's weight.
 _ABSENT_SMALL_WORD, _ABSENT_WORD, _ABSENT_NEGATION = 0.25, 1.2, 4.0
-_BLANK, _CONSTANT, _GUESS, _OPTION = 1.0, 0.1, 2.5, 0.35
+_BLANK, _CONSTANT, _GUESS, _OPTION = 1.0, 0.1, 5.0, 0.35
 _ADJACENT, _BACKWARDS = -0.3, 0.3
 _SETS = (
     "selection",
@@ -147,7 +147,7 @@ class Binder:
         if node[0] == CLASS:
             return self._rule(node[1])
         if node[0] == SLOT:
-            return self._rule(node[2]) if node[2].startswith("terms:") else self._slot(node[1], node[2])
+            return self._term(*node[1:]) if node[2].startswith("terms:") else self._slot(*node[1:])
         if node[0] == ANY_ORDER:
             return self._joined(map(self._sequence, node[1]))
         # What becomes of a file that is in the way is asked once a choice is picked, and never guessed.
@@ -183,14 +183,24 @@ class Binder:
             for branch in sorted(distinct, key=len)
             for wording in (self._keyword(branch) if isinstance(branch, str) else self._sequence(branch))
         ]
-        if is_optional:
-            found = [
-                each._replace(cost=each.cost + _OPTION + 2 * _ABSENT_WORD * each.absent)
-                for each in found
-                if not each.is_guess and self.gain(each) > _OPTION
-            ]
-            found.append(_NOTHING)
-        return self._best(found)
+        if not is_optional:
+            return self._best(found)
+        # An unlikely value needs the words that introduce it.
+        sure = (
+            it for it in found if not (it.is_guess or (it.doubt and it.cost - it.doubt >= _ABSENT_SMALL_WORD))
+        )
+        found = [each._replace(cost=each.cost + _OPTION + 2 * _ABSENT_WORD * each.absent) for each in sure]
+        return [*self._best([each for each in found if self.gain(each) > 0]), _NOTHING]
+
+    def _term(self, slot: str, table: str) -> list[Wording]:
+        """A term's one value goes by the slot's name, which says what it is for."""
+        found = []
+        for wording in self._rule(table):
+            if sum(isinstance(it, Given) for it in wording.parts) == 1 and slot not in SAY_NOTHING:
+                parts = (it._replace(slot=slot) if isinstance(it, Given) else it for it in wording.parts)
+                wording = wording._replace(parts=tuple(parts))
+            found.append(wording)
+        return found
 
     def _slot(self, slot: str, slot_type: str) -> list[Wording]:
         found = [

@@ -7,15 +7,17 @@ from typing import NamedTuple
 from ai_cli.core.records import Blank, Origin, Proposal
 from ai_cli.translation.intent.words import split
 from ai_cli.translation.mapper.grammar.library import Library
+from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.search.terms import ending_of
 
 _NAME = "zq{}x"  # with the blank's number, it is part of no command or word
+_ADDRESS, _URL = "zq{}x.org", "https://zq{}x.org/zq.txt"
 _ENDINGS = """.txt .zip .tar.gz .tar .tgz .tar.bz2 .tar.xz .gz .bz2 .xz .zst .7z .rar .jpg .png .gif .svg
     .heic .webp .mp4 .mov .mkv .avi .webm .mp3 .wav .flac .pdf .json .csv .yaml .yml .xml .md .html .docx
     .sh .py .js .c .cpp .go .rs .java .jar .sql .db .deb .rpm .iso .img .pem .crt .key .pub
     .gpg .enc .patch .log .srt"""
 _OTHER_SHAPES = (
-    "4{}37", "ZQ{}X", "ZQ_{}X", "zq{}x.org", "https://zq{}x.org", "https://zq{}x.org/zq.txt", "zq{}x@zq.org",
+    "4{}37", "ZQ{}X", "ZQ_{}X", _ADDRESS, "https://zq{}x.org", _URL, "zq{}x@zq.org",
     "/zq{}x", "zq{}x:/zq", "zq{}x:zq", "zq{}x/zq", "ZQ{}X=zq", "10.9.8.{}7", "v9.8.{}7", "9.8.{}7",
     "ab{}37cd", "/dev/sdz{}", "zq{}x zq", "i-zq{}x", "zq-zq{}x-1",
     "Zq/Zq{}x", "//zq{}x/zq", "%zq{}x", "zq_ZQ", "pts/4{}37", "17000000004{}7", "10.9.{}7.0/24",
@@ -63,13 +65,21 @@ _BY_ROLE = {
     "from": "source", "to": "destination", "into": "destination", "paths": "path", "files": "file",
     "host_path": "host:path",
 }  # fmt: skip
-_SAY_NOTHING = ("a", "b", "c", "n", "t", "in", "out", "one", "other", "first", "second", "what")
+SAY_NOTHING = ("a", "b", "c", "n", "t", "in", "out", "one", "other", "first", "second", "what")
 
 
 class Sample(NamedTuple):
     blank: Blank
-    text: str
     other: str  # as in `_Kind`
+
+
+class Hints(NamedTuple):
+    """What is known of the missing files."""
+
+    endings: Sequence[str]  # that the request gives to those that exist
+    new_endings: Sequence[str]
+    usual_ending: str  # in the operation's examples
+    folders: int  # how many of the paths are folders
 
 
 def can_be_blank(slot_type: str, library: Library) -> bool:
@@ -80,40 +90,43 @@ def takes_any_name(slot_type: str, library: Library) -> bool:
     return KIND_OF_TYPE.get(slot_type) in ("name", "text") or _NAME in library.samples(slot_type)
 
 
-def samples(
-    slots: Sequence[tuple[str, str]], said: Sequence[str], usual: str, folders: int, library: Library
-) -> list[Sample]:
-    """For each slot's name and type. `folders` of the paths are folders.
-
-    A file gets an ending that the request has `said`, or else the operation's `usual` one.
-    """
-    endings = [*said, usual or ".txt"]
+def samples(slots: Sequence[tuple[str, str]], hints: Hints, library: Library) -> list[Sample]:
+    """For each slot's name and type."""
     found: list[Sample] = []
-    folders -= sum(KIND_OF_TYPE.get(slot_type) == "folder" for _, slot_type in slots)
+    folders = hints.folders - sum(KIND_OF_TYPE.get(slot_type) == "folder" for _, slot_type in slots)
     for number, (slot, slot_type) in enumerate(slots, 1):
-        kind = KIND_OF_TYPE.get(slot_type, "name")
+        kind, shapes = KIND_OF_TYPE.get(slot_type, "name"), library.samples(slot_type)
         if kind == "path" and folders > 0:
             kind, folders = "folder", folders - 1
-        shape, other = _KINDS[kind][1:]
-        if shapes := library.samples(slot_type):
-            shape = next((_NAME + end for end in endings if _NAME + end in shapes), shapes[0])
-            if _NAME in shapes:
-                shape = _NAME
-            is_address = "://" in shape or "zq{}x.org" in shapes  # a host's name has a dot too
-            kind = "file" if ending_of(shape) in _ENDINGS.split() and not is_address else kind
-        elif kind in ("file", "path", "new file"):
-            shape += ".txt" if kind == "path" else endings[0]
-        ending = ending_of(shape) if kind == "file" and (shapes or said) else ""
-        name = _name(slot, kind, [each.blank.name for each in found])
-        text = shape.format(number)
-        found.append(Sample(Blank(name, kind, ending, slot_type, text), text, other.format(number)))
+        elif shapes and ending_of(shapes[0]) in _ENDINGS.split() and not {_ADDRESS, _URL} & {*shapes}:
+            kind = "file"
+        shape, other, ending = *_KINDS[kind][1:], ""
+        if kind in ("file", "new file"):
+            is_made = kind == "new file" or (number > 1 and number == len(slots))
+            said = [*hints.new_endings, *hints.endings] if is_made else hints.endings
+            own = [ending_of(each) for each in shapes] or [hints.usual_ending or ".txt"]
+            unsaid = sorted(own, key=lambda each: (each in hints.new_endings, each != hints.usual_ending))
+            ending = next(each for each in (*said, *unsaid) if not shapes or each in own)
+            kind = "new file" if is_made and ending in hints.new_endings else kind
+            shape = shapes[own.index(ending)] if shapes else shape + ending
+            ending *= bool(shapes or said)
+        elif shapes or kind == "path":
+            shape = shapes[0] if shapes else shape + ".txt"
+        name, text = _name(slot, kind, [each.blank.name for each in found]), shape.format(number)
+        found.append(Sample(Blank(name, kind, ending, slot_type, text), other.format(number)))
     return found
 
 
 def _name(slot: str, kind: str, taken: Container[str]) -> str:
-    name = kind.replace(" ", "-") if slot in _SAY_NOTHING else _BY_ROLE.get(slot, slot).replace("_", "-")
+    name = kind.replace(" ", "-") if slot in SAY_NOTHING else _BY_ROLE.get(slot, slot).replace("_", "-")
     name = "folder" if (name, kind) == ("path", "folder") else name
     return next(each for each in (name, *(f"{name}{n}" for n in range(2, 20))) if each not in taken)
+
+
+def with_samples(env: Environment, missing: Sequence[Blank]) -> Environment:
+    """As if the folders among them were there."""
+    folders = tuple(env.absolute(blank.sample) + "/" for blank in missing if blank.kind == "folder")
+    return env._replace(made=folders, has_samples=bool(missing))
 
 
 def sentence(origin: Origin, values: Mapping[str, str]) -> str:
@@ -121,8 +134,15 @@ def sentence(origin: Origin, values: Mapping[str, str]) -> str:
     return " ".join(p if isinstance(p, str) else _as_words(p, values[p.name]) for p in origin.request)
 
 
+def _gets_ending(blank: Blank) -> bool:
+    """As `<name>.mp4` does, for a file that the request wants in that format."""
+    return blank.kind == "new file" and bool(blank.ending)
+
+
 def _as_words(blank: Blank, value: str) -> str:
     """In quotes, unless it is a quantity or plainly one value. Nothing, if no quotes can hold it."""
+    if _gets_ending(blank) and not ending_of(value):
+        value += blank.ending
     is_plain = [word.text for word in split(value) if word.key] == [value] and not value.isalpha()
     if _KINDS[blank.kind].other or (is_plain and blank.kind != "text"):
         return value
@@ -141,8 +161,13 @@ def with_names(
     def named(text: str, variants: Mapping[str, str]) -> str:
         text = _with_differences(text, variants)
         for sample in (each for each in found if not each.other):
-            stem = sample.text.removesuffix(ending_of(sample.text)) or sample.text[1:]
-            for form in (f"'{sample.text}'", sample.text, stem, stem.upper()):
+            stem = sample.blank.sample.removesuffix(ending_of(sample.blank.sample)) or sample.blank.sample[1:]
+            keeps_ending = sample.blank.kind == "extension" or _gets_ending(sample.blank)
+            for form in (
+                *(() if keeps_ending else (f"'{sample.blank.sample}'", sample.blank.sample)),
+                stem,
+                stem.upper(),
+            ):
                 text = text.replace(form, f"<{sample.blank.name}>")
         return text
 

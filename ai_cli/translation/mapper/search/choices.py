@@ -9,6 +9,7 @@ from ai_cli.translation.mapper.search import blanks
 from ai_cli.translation.mapper.search.binding import Binder
 from ai_cli.translation.mapper.search.matches import Match, matches
 from ai_cli.translation.mapper.search.operations import nearest
+from ai_cli.translation.mapper.search.paraphrase import is_meant
 from ai_cli.translation.mapper.search.query import Query, positions
 from ai_cli.translation.mapper.search.shortening import shortened
 
@@ -75,11 +76,9 @@ def _shape(option: Option) -> str:
 def choices_of(match: Match, write: Writer) -> Iterator[Choice]:
     """Several if its wording raises a question, and none if the grammar has no command for it."""
     query, samples = match.query, _samples(match)
-    folders = (each.text for each in samples if each.blank.kind == "folder")
-    env = query.matcher.env
-    env = env._replace(made=tuple(env.absolute(each) + "/" for each in folders), has_samples=bool(samples))
     missing = tuple(each.blank for each in samples)
-    origin, values = _origin(match, missing), {each.blank.name: each.text for each in samples}
+    env = blanks.with_samples(query.matcher.env, missing)
+    origin, values = _origin(match, missing), {each.name: each.sample for each in missing}
 
     def written(changed: dict[str, str]) -> Written:
         return write(blanks.sentence(origin, values | changed), origin.pattern, env, match.is_shortened)
@@ -92,16 +91,16 @@ def choices_of(match: Match, write: Writer) -> Iterator[Choice]:
         others = {it.blank.name: written({it.blank.name: it.other}).proposals for it in samples if it.other}
         if shown := blanks.with_names(proposal, samples, others):
             words = tuple(dict.fromkeys(query.words[at].text for at in unread))
-            is_meant = not (unread or samples) and match.is_meant(result.actions)
-            yield Choice(Option(shown, missing, words, origin), match, is_meant)
+            is_whole = not (unread or samples) and is_meant(match, result.actions, shown.command)
+            yield Choice(Option(shown, missing, words, origin), match, is_whole)
 
 
 def _samples(match: Match) -> list[blanks.Sample]:
     query, slots = match.query, [(each.slot, each.type) for each in match.blanks]
     values = " ".join(query.words[at].text for at in positions(match.wording.taken))
-    said = [ending for ending in query.endings if ending not in values]
-    folders = len(query.places.get("folder", ()))
-    return blanks.samples(slots, said, match.hit.operation.ending, folders, query.library)
+    old, new = ([it for it in each if it not in values] for each in (query.endings, query.new_endings))
+    hints = blanks.Hints(old, new, match.hit.operation.ending, len(query.places.get("folder", ())))
+    return blanks.samples(slots, hints, query.library)
 
 
 def _origin(match: Match, missing: tuple[Blank, ...]) -> Origin:

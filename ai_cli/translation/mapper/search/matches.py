@@ -1,4 +1,4 @@
-"""How well an operation's wording fits a request: what it leaves unread, and whether it is what was meant."""
+"""How well an operation's wording fits a request, and which words it leaves unread."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 from ai_cli.translation.mapper.search.binding import Binder, Given, Wording
 from ai_cli.translation.mapper.search.blanks import KIND_OF_TYPE
-from ai_cli.translation.mapper.search.operations import Hit, Operation, Phrase, is_in_order
-from ai_cli.translation.mapper.search.query import Query, positions
+from ai_cli.translation.mapper.search.operations import Hit, Operation, Phrase
+from ai_cli.translation.mapper.search.query import Query
 from ai_cli.translation.mapper.search.terms import terms_of
+from ai_cli.translation.mapper.slots.names import is_among
 
-_DIRECTIONS = ("to", "into", "onto", "from", "with", "as")  # they tell two values apart
-_LOSSY = frozenset(("delete", "edit", "move", "write"))
-_NO_HIT = Hit(0, 0, Operation("", (), (), "", "", 0, False), Phrase((), 1, False))
+_NO_HIT = Hit(0, 0, Operation("", (), (), "", "", 0, False), Phrase((), 1, ""))
 
 
 class Signs(NamedTuple):
@@ -22,6 +21,8 @@ class Signs(NamedTuple):
     recall: float  # of the request's terms, in all that is said of the operation
     described: float  # of a phrase, in the request and its values
     cover: float  # of the request, read
+    verbatim: float  # of a description's words, small ones too, in the request as they are
+    lost_verb: float  # its first word is unread
     lost_values: float
     doubt: float  # about its values
     blanks: float
@@ -33,7 +34,7 @@ class Signs(NamedTuple):
 
 
 # Fitted by `benchmarks/reach.py --fit`.
-WEIGHTS = Signs(1.5, 2.2, 0.7, 6.0, -1.9, -7.0, -0.2, -1.0, -2.0, 0.7, 3.5, -6.7)
+WEIGHTS = Signs(1.5, 2.2, 0.7, 6.0, 1, -0.5, -1.9, -7.0, -0.2, -1.0, -2.0, 0.7, 3.5, -6.7)
 _USERS_BONUS = 3  # for likeness to a description of their own
 
 
@@ -42,29 +43,32 @@ class Match:
         self.query, self.wording, self.hit = query, wording, hit
         self._given = [part for part in wording.parts if isinstance(part, Given)]
         self.blanks = [each for each in self._given if not each.end]
-        self._exact = [phrase for phrase in hit.operation.phrases if phrase.is_exact]
+        self._exact = [phrase for phrase in hit.operation.phrases if phrase.text]
         self.is_shortened = hit is _NO_HIT
         self.unread = self._unread()
         self.signs = self._signs(behind)
         self.score = sum(sign * weight for sign, weight in zip(self.signs, WEIGHTS, strict=True))
         self.score += _USERS_BONUS * hit.likeness * hit.operation.is_users
 
-    def _slot_terms(self, slots: list[Given]) -> set[str]:
-        """What these slots are called, as "port" is for 8080."""
-        kinds = (KIND_OF_TYPE.get(each.type, "").replace("path", "path file folder") for each in slots)
-        names = " ".join((*kinds, *(each.slot.replace("_", " ") for each in slots)))
-        return {term for _, _, term in terms_of(names.split(), self.query.library.same)}
+    def slot_terms(self, filled_only: bool = False) -> set[str]:
+        """What its values are called, as "port" is for 8080."""
+        slots, library = [it for it in self._given if it.end or not filled_only], self.query.library
+        kinds = " ".join(
+            KIND_OF_TYPE.get(each.type, "").replace("path", "path file folder") for each in slots
+        )
+        names = (name for each in slots for name in each.slot.split("_") if is_among(library, name, "thing"))
+        return {term for _, _, term in terms_of([*kinds.replace("new", "").split(), *names], library.same)}
 
     def _unread(self) -> list[int]:
         """The words that are neither in the wording nor in a description of the operation."""
         query, phrase = self.query, self.hit.phrase
-        described = self._slot_terms(self._given).union(*(each.terms for each in self._exact))
+        described = self.slot_terms().union(*(each.terms for each in self._exact))
         exceptions = query.library.keywords("words:search.exception")
 
         def is_described(at: int) -> bool:
             terms = query.terms[at]
             if query.keys[at] in exceptions:  # a description can't say what becomes of a value after it
-                return phrase.is_exact and {*terms} <= {*phrase.terms} and not self.wording.taken >> at
+                return phrase.text and {*terms} <= {*phrase.terms} and not self.wording.taken >> at
             return not (described.isdisjoint(terms) or query.unknown >> at & 1)
 
         return [at for at in query.content() if not (self.wording.read >> at & 1 or is_described(at))]
@@ -72,16 +76,19 @@ class Match:
     def _signs(self, behind: float) -> Signs:
         query, wording, hit = self.query, self.wording, self.hit
         whole, term = query.weight(-1) or 1, query.library.term
-        present = self._slot_terms([each for each in self._given if each.end]).union(query.wanted)
+        present = self.slot_terms(filled_only=True).union(query.wanted)
         shares = (
             sum(term(it).weight for it in each.terms if it in present) / each.weight
             for each in hit.operation.phrases
         )
+        keys, texts = {*query.keys, "the"}, (each.text.split() for each in self._exact)
         return Signs(
             likeness=hit.likeness,
             recall=hit.recall,
             described=max(shares, default=0),
             cover=1 - sum(query.weights[at] for at in self.unread) / whole,
+            verbatim=max((sum(map(keys.__contains__, it)) / len(it) for it in texts), default=0),
+            lost_verb=any(at in self.unread and query.is_bare(at) for at in query.content()[:1]),
             lost_values=sum(query.values >> at & 1 and not query.is_bare(at) for at in self.unread),
             doubt=wording.doubt / whole,
             blanks=len(self.blanks),
@@ -97,32 +104,6 @@ class Match:
         limits = [self.query.library.keywords(f"words:search.{name}") for name in names]
         first = next((at for at, key in enumerate(self.query.keys) if any(key in it for it in limits)), None)
         return first is not None and any(at >= first for at in unread)
-
-    def is_meant(self, actions: frozenset[str]) -> bool:
-        """Whether the request has the terms of an exact description, and no others but its values.
-
-        Only for a command that shows something may they come in another order, or a typo be corrected.
-        Terms can't tell "duplicates in files" from "duplicate files", so they never settle a loss of content.
-        """
-        query, wording, only_shows = self.query, self.wording, actions == {"query"}
-        if not actions or wording.is_guess or (actions & _LOSSY and not self.hit.operation.is_users):
-            return False
-        if only_shows and query.keys[query.start] in query.library.keywords("words:search.order"):
-            return False
-        taken = positions(wording.taken)
-        links = [at - 1 for at in taken[1 if only_shows else 0 :] if at and query.keys[at - 1] in _DIRECTIONS]
-        if not all(wording.read >> at & 1 for at in links) and not self.hit.operation.is_users:
-            return False
-        named = self._slot_terms(self._given) | ({"show"} if only_shows else set())
-        own = {term for at in query.content() if at not in taken for term in query.terms[at] or [""]}
-        present = {term for at, terms in enumerate(query.terms) if at not in taken for term in terms}
-        present |= {"show"} & named if wording.doubt else named
-        return any(
-            own <= named.union(phrase.terms)
-            and present.issuperset(phrase.terms)
-            and (only_shows or (is_in_order(phrase, query.wanted) and not query.corrected))
-            for phrase in self._exact
-        )
 
 
 def matches(hit: Hit, query: Query, binder: Binder) -> Iterator[Match]:
@@ -142,7 +123,7 @@ def _describing(query: Query, wording: Wording, hit: Hit) -> int:
     described = (
         at for at in lone if query.is_bare(at) and not {*query.terms[at]}.isdisjoint(hit.phrase.terms)
     )
-    return sum(1 << at for at in described) if hit.phrase.is_exact else 0
+    return sum(1 << at for at in described) if hit.phrase.text else 0
 
 
 def _invents_an_exception(query: Query, wording: Wording) -> bool:

@@ -13,7 +13,7 @@ _OTHER_ORDER = 0.92  # of a phrase's likeness, if its terms come in another orde
 class Phrase(NamedTuple):
     terms: tuple[str, ...]
     weight: float
-    is_exact: bool  # one of `about`, and not an example or an explanation
+    text: str  # the keys of one of `about`; none for an example or an explanation, which is not exact
 
 
 class Operation(NamedTuple):

@@ -41,8 +41,10 @@ class Query:
         self.places: dict[str, list[tuple[int, int]]] = {}  # the runs of words that have a term, or a key
         self.values = 0  # the words that look like values
         self.unknown = 0  # the words that no operation has
-        self.endings: list[str] = []
+        self.endings: list[str] = []  # of the files that it speaks of
+        self.new_endings: list[str] = []  # of those that are to be made
         self.corrected: dict[int, str] = {}
+        self.meant = [self._meant(at) if self.start <= at < self.end else "" for at in range(len(words))]
         self._read_terms()
         for at in range(self.start, self.end):
             self._weigh(at)
@@ -51,8 +53,7 @@ class Query:
         return any(end == len(self.words) for end, _, _ in self.matcher.read("words:words.closing", at))
 
     def _read_terms(self) -> None:
-        keys = [self._meant(at) if self.start <= at < self.end else "" for at in range(len(self.words))]
-        for start, end, term in terms_of(keys, self.library.same):
+        for start, end, term in terms_of(self.meant, self.library.same):
             if weight := self.library.term(term).weight:
                 self.wanted[term] = weight
                 self.places.setdefault(term, []).append((start, end))
@@ -80,7 +81,7 @@ class Query:
 
     def _weigh(self, at: int) -> None:
         text, key = self.words[at][:2]
-        if key in FILLER:
+        if key in FILLER or key == "'s":
             return
         self.places.setdefault(f"={key}", []).append((at, at + 1))
         is_unknown = self.unknown >> at & 1
@@ -96,7 +97,8 @@ class Query:
         self.weights[at] = self.weights[at] or _SMALL_WEIGHT
         ending = ending_of(text.lower()) if "://" not in text else ""
         if ending or (key and is_extension(self.library, key) and key not in ("txt", "log", "c")):
-            self.endings.append(ending or f".{key}")
+            before = self.keys[at - 1 - (self.keys[at - 1] in FILLER)]
+            (self.new_endings if before in ("to", "into", "as") else self.endings).append(ending or f".{key}")
         for _, _, term in terms_of(self._hints(at, ending), self.library.same):
             if weight := self.library.term(term).weight:
                 self.wanted.setdefault(term, weight * _HINT_SHARE)
@@ -139,7 +141,10 @@ class Query:
             return 0
         if marked < (end - at if " " in str(items[0]) else len(items)):
             is_name = end == at + 1 and self.keys[at] in self.library.usual_names
-            return _SOME_DOUBT if is_name and not is_indefinite(self.matcher, at) else None
+            if is_name and not is_indefinite(self.matcher, at):
+                return _SOME_DOUBT
+            is_labelled = is_among(self.library, self.keys[at - 1], "thing") and self.keys[end] == "\n"
+            return _MUCH_DOUBT if is_labelled and end == at + 1 and "a" not in self.keys else None
         return sum(self._doubt_of_word(n, items[0], is_open) for n in range(at, end) if self.values >> n & 1)
 
     def _doubt_of_word(self, at: int, value: Value, is_open: bool) -> float:
