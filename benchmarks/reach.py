@@ -84,18 +84,19 @@ def contests(paths):
         except Declined:
             continue
         write = partial(translator.written, library)
-        yield [
+        found = [
             (match.signs, is_right(row, choice.option.command))
             for match in choices.ranked(Query(request, library, env), stop)
             for choice in list(choices.choices_of(match, write))[:1]
         ]
+        if found and (not row.get("accept") or any(right for _, right in found)):
+            yield [*found, ((0,) * len(matches.WEIGHTS), not row.get("accept"))]
 
 
 def fit(paths):
-    """Softmax regression, in which offering nothing scores 0 and is right if no match is."""
-    nothing = (0,) * len(matches.WEIGHTS)
-    rows = [[*each, (nothing, not any(right for _, right in each))] for each in contests(paths) if each]
-    weights, squares = [0.0] * len(nothing), [1e-9] * len(nothing)
+    """Softmax regression, in which offering nothing scores 0, and is right for nonsense."""
+    rows = list(contests(paths))
+    weights, squares = [0.0] * len(matches.WEIGHTS), [1e-9] * len(matches.WEIGHTS)
     for _ in range(400):
         slopes = [-0.05 * weight for weight in weights]
         for row in rows:

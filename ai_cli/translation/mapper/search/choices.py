@@ -16,7 +16,7 @@ from ai_cli.translation.mapper.search.shortening import shortened
 MOST_CHOICES = 3
 _MOST_BOUND = 8  # operations
 _MOST_WRITTEN = 10  # wordings
-_LEAST_SCORE = -2.2
+_LEAST_SCORE = -2.8
 _MARGIN = 4  # a choice that is further behind the best only distracts
 _CLOSE_MARGIN = 1
 _WALK_LIMIT = 50

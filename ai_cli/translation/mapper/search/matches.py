@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
 
+from ai_cli.translation.mapper.grammar.matcher import FILLER
 from ai_cli.translation.mapper.search.binding import Binder, Given, Wording
 from ai_cli.translation.mapper.search.blanks import KIND_OF_TYPE
 from ai_cli.translation.mapper.search.operations import Hit, Operation, Phrase
@@ -25,16 +26,19 @@ class Signs(NamedTuple):
     lost_verb: float  # its first word is unread
     lost_values: float
     doubt: float  # about its values
+    stray_names: float  # bare words taken as names, though nothing that it reads leads up to them
     blanks: float
     guess: float
     behind: float  # the operation's best wording
     prior: float
     is_shortened: float
+    evidence: float  # how much it reads, whatever the length of the request
+    unknown: float  # of the request, in words that no operation has
     bias: float = 1
 
 
 # Fitted by `benchmarks/reach.py --fit`.
-WEIGHTS = Signs(1.5, 2.2, 0.7, 6.0, 1, -0.5, -1.9, -7.0, -0.2, -1.0, -2.0, 0.7, 3.5, -6.7)
+WEIGHTS = Signs(0.5, 2.7, 1.5, 5.0, 1.4, -0.8, -1.6, -6.5, -1, -0.3, -0.8, -3.5, 0.3, 3.5, 0, 0, -6.8)
 _USERS_BONUS = 3  # for likeness to a description of their own
 
 
@@ -91,12 +95,20 @@ class Match:
             lost_verb=any(at in self.unread and query.is_bare(at) for at in query.content()[:1]),
             lost_values=sum(query.values >> at & 1 and not query.is_bare(at) for at in self.unread),
             doubt=wording.doubt / whole,
+            stray_names=sum(map(self._is_stray, positions(wording.taken & query.unknown))),
             blanks=len(self.blanks),
             guess=wording.is_guess,
             behind=behind / whole,
             prior=hit.operation.prior,
             is_shortened=self.is_shortened,
+            evidence=(hit.recall * sum(query.wanted.values())) ** 0.5,
+            unknown=sum(query.weights[at] for at in positions(query.unknown) if query.is_bare(at)) / whole,
         )
+
+    def _is_stray(self, at: int) -> bool:
+        before = at - 1 - (self.query.keys[at - 1] in FILLER)
+        is_led = before < self.query.start or self.wording.read >> before & 1 or self.query.terms[before]
+        return self.query.is_bare(at) and (before in self.unread or not is_led)
 
     def leaves_a_limit(self, unread: list[int]) -> bool:
         """Whether one of these words may spare something, or narrow the files that the command names."""
