@@ -89,12 +89,12 @@ def contests(paths):
             for match in choices.ranked(Query(request, library, env), stop)
             for choice in list(choices.choices_of(match, write))[:1]
         ]
-        if found and (not row.get("accept") or any(right for _, right in found)):
-            yield [*found, ((0,) * len(matches.WEIGHTS), not row.get("accept"))]
+        if any(right for _, right in found):
+            yield found
 
 
 def fit(paths):
-    """Softmax regression, in which offering nothing scores 0, and is right for nonsense."""
+    """By softmax regression."""
     rows = list(contests(paths))
     weights, squares = [0.0] * len(matches.WEIGHTS), [1e-9] * len(matches.WEIGHTS)
     for _ in range(400):

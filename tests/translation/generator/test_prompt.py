@@ -110,7 +110,7 @@ def test_no_example_is_far_off_or_deletes_unasked(words, place):
 @pytest.mark.parametrize(
     ("words", "shown", "hidden"),
     [
-        ("count the lines of all *.gz files after unzipping", "find ", "notes.txt"),
+        ("count the lines of all wobbly .py files", "find ", "notes.txt"),
         ("display the first 5 lines of the wobbly setup.sh file", "head ", "find "),
     ],
 )

@@ -28,7 +28,7 @@ _KEPT = 3  # wordings of each node
 _ABSENT_SMALL_WORD, _ABSENT_WORD, _ABSENT_NEGATION = 0.25, 1.2, 4.0
 _BLANK, _CONSTANT, _GUESS, _OPTION = 1.0, 0.1, 5.0, 0.35
 _ADJACENT, _BACKWARDS = -0.3, 0.3
-_SETS = (
+SETS = (
     "selection",
     "targets",
     "together",
@@ -208,7 +208,7 @@ class Binder:
             for start, end, cost, doubt in self._readings(slot_type)
             if not (read := (1 << end) - (1 << start)) & self._no_values
         ]
-        if slot_type in _SETS:
+        if slot_type in SETS:
             found.append(Wording(("files", "named", Given("pattern", "text")), 2 * _BLANK))
         elif can_be_blank(slot_type, self._library):
             found.append(Wording((Given(slot, slot_type),), _BLANK))

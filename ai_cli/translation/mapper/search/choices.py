@@ -1,6 +1,7 @@
 """Turns the operations that are nearest to a request into real commands to choose from."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple, Protocol
 
 from ai_cli.core.records import Blank, Option, Origin, Proposal
@@ -16,9 +17,8 @@ from ai_cli.translation.mapper.search.shortening import shortened
 MOST_CHOICES = 3
 _MOST_BOUND = 8  # operations
 _MOST_WRITTEN = 10  # wordings
-_LEAST_SCORE = -2.8
 _MARGIN = 4  # a choice that is further behind the best only distracts
-_CLOSE_MARGIN = 1
+_CLOSE_MARGIN, _CLOSE_COVER = 0.5, 0.6  # for a model's examples
 _WALK_LIMIT = 50
 
 
@@ -40,7 +40,7 @@ class Choice(NamedTuple):
     is_meant: bool  # the request says just what the operation is described as
 
     def is_close_to(self, best: "Choice") -> bool:
-        return self.match.score >= max(best.match.score - _CLOSE_MARGIN, _LEAST_SCORE + _CLOSE_MARGIN)
+        return self.match.score >= best.match.score - _CLOSE_MARGIN and self.match.signs.cover >= _CLOSE_COVER
 
 
 def ranked(query: Query, stop: int) -> list[Match]:
@@ -54,8 +54,8 @@ def ranked(query: Query, stop: int) -> list[Match]:
 def find(query: Query, stop: int, write: Writer) -> list[Choice]:
     """The best first. None for a request that is like no operation."""
     found: dict[str, Choice] = {}
-    least = _LEAST_SCORE
-    for match in ranked(query, stop)[:_MOST_WRITTEN]:
+    least = -float("inf")
+    for match in islice(filter(Match.is_plausible, ranked(query, stop)), _MOST_WRITTEN):
         if match.score < least or len(found) >= MOST_CHOICES:
             break
         if all(choice.match.hit is not match.hit for choice in found.values()):

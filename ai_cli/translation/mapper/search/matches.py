@@ -5,10 +5,10 @@ from itertools import count
 from typing import NamedTuple
 
 from ai_cli.translation.mapper.grammar.matcher import FILLER
-from ai_cli.translation.mapper.search.binding import Binder, Given, Wording
+from ai_cli.translation.mapper.search.binding import SETS, Binder, Given, Wording
 from ai_cli.translation.mapper.search.blanks import KIND_OF_TYPE
 from ai_cli.translation.mapper.search.operations import Hit, Operation, Phrase
-from ai_cli.translation.mapper.search.query import Query
+from ai_cli.translation.mapper.search.query import EVERY, Query, positions
 from ai_cli.translation.mapper.search.terms import terms_of
 from ai_cli.translation.mapper.slots.names import is_among
 
@@ -32,13 +32,29 @@ class Signs(NamedTuple):
     behind: float  # the operation's best wording
     prior: float
     is_shortened: float
-    evidence: float  # how much it reads, whatever the length of the request
-    unknown: float  # of the request, in words that no operation has
-    bias: float = 1
+    widens: float  # it takes a set of files, and the request has no plural
 
 
 # Fitted by `benchmarks/reach.py --fit`.
-WEIGHTS = Signs(0.5, 2.7, 1.5, 5.0, 1.4, -0.8, -1.6, -6.5, -1, -0.3, -0.8, -3.5, 0.3, 3.5, 0, 0, -6.8)
+WEIGHTS = Signs(
+    likeness=-1.1,
+    recall=-3.7,
+    described=2.7,
+    cover=5.2,
+    verbatim=1.3,
+    lost_verb=-0.8,
+    lost_values=-0.9,
+    doubt=-3.6,
+    stray_names=-2.9,
+    blanks=-0.4,
+    guess=-1.0,
+    behind=-4.7,
+    prior=-0.8,
+    is_shortened=1.7,
+    widens=-1,
+)
+G = [6, 0.6, 2]
+_VALUE_EVIDENCE = 2
 _USERS_BONUS = 3  # for likeness to a description of their own
 
 
@@ -86,11 +102,13 @@ class Match:
             for each in hit.operation.phrases
         )
         keys, texts = {*query.keys, "the"}, (each.text.split() for each in self._exact)
+        cover = 1 - sum(query.weights[at] for at in self.unread) / whole
+        recall = cover / 2 if self.is_shortened else hit.recall
         return Signs(
             likeness=hit.likeness,
-            recall=hit.recall,
+            recall=recall,
             described=max(shares, default=0),
-            cover=1 - sum(query.weights[at] for at in self.unread) / whole,
+            cover=cover,
             verbatim=max((sum(map(keys.__contains__, it)) / len(it) for it in texts), default=0),
             lost_verb=any(at in self.unread and query.is_bare(at) for at in query.content()[:1]),
             lost_values=sum(query.values >> at & 1 and not query.is_bare(at) for at in self.unread),
@@ -101,9 +119,20 @@ class Match:
             behind=behind / whole,
             prior=hit.operation.prior,
             is_shortened=self.is_shortened,
-            evidence=(hit.recall * sum(query.wanted.values())) ** 0.5,
-            unknown=sum(query.weights[at] for at in positions(query.unknown) if query.is_bare(at)) / whole,
+            widens=self._takes_several() and not query.has_plural(),
         )
+
+    def _takes_several(self) -> bool:
+        return any(it.type in SETS for it in self._given) or not {*self.wording.parts}.isdisjoint(("files", *EVERY))
+
+    def is_plausible(self) -> bool:
+        """Whether enough of the request points to it, as a share or outright. Any word could be a name."""
+        query = self.query
+        values = sum(not query.is_bare(at) for at in positions(self.wording.taken & query.values))
+        evidence = self.signs.recall * sum(query.wanted.values()) + values * _VALUE_EVIDENCE
+        names = sum(query.weights[at] for at in positions(self.wording.taken) if query.is_bare(at))
+        share = self.signs.cover - names / (query.weight(-1) or 1) / 2
+        return evidence >= G[0] or (share >= G[1] and evidence >= G[2])
 
     def _is_stray(self, at: int) -> bool:
         before = at - 1 - (self.query.keys[at - 1] in FILLER)

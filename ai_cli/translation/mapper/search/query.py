@@ -13,6 +13,7 @@ from ai_cli.translation.mapper.search.terms import ending_of, parts_of, terms_of
 from ai_cli.translation.mapper.slot_types import SLOT_TYPES
 from ai_cli.translation.mapper.slots.names import RESERVED, is_among, is_extension, is_indefinite
 
+EVERY = frozenset(("all", "every", "each"))
 _VALUE_WEIGHT = 4.0
 _UNKNOWN_WEIGHT = 2.0  # of a word that may be a name
 _SMALL_WEIGHT = 0.2  # of a word such as "to", which only tells which slot a value is for
@@ -139,6 +140,8 @@ class Query:
             return None if self.keys[at] == "one" else 0
         if not self.keys[at] or all(isinstance(it, Path) and exists(it) for it in items):
             return 0
+        if isinstance(items[0], Path) and is_extension(self.library, self.keys[at].removeprefix(".")):
+            return None
         if marked < (end - at if " " in str(items[0]) else len(items)):
             is_name = end == at + 1 and self.keys[at] in self.library.usual_names
             if is_name and not is_indefinite(self.matcher, at):
@@ -160,6 +163,10 @@ class Query:
         return _SOME_DOUBT * bool(
             isinstance(value, Path) and ending and not is_extension(self.library, ending)
         )
+
+    def has_plural(self) -> bool:
+        words = (key for key in self.keys if key not in RESERVED or key in EVERY)
+        return any(key in EVERY or key.endswith("s") or "*" in key or key.startswith(".") for key in words)
 
     def content(self) -> list[int]:
         """The words that a choice must account for, or list as unread."""
