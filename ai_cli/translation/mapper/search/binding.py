@@ -58,6 +58,7 @@ class Wording(NamedTuple):
     end: int = -1
     absent: int = 0  # how many words of substance the request lacks
     is_guess: bool = False  # one of those decides what the command does
+    has_typed_words: bool = False  # some of its words are the request's, and of no template
     doubt: float = 0  # the part of its cost that is for unlikely values
 
 
@@ -136,7 +137,7 @@ class Binder:
             cost += _ABSENT_WORD * bool(a.read & b.read)
         return Wording(
             a.parts + b.parts, cost, a.read | b.read, a.taken | b.taken, a.start if a.read else b.start,
-            b.end if b.read else a.end, a.absent + b.absent, a.is_guess or b.is_guess, a.doubt + b.doubt,
+            b.end if b.read else a.end, a.absent + b.absent, a.is_guess or b.is_guess, doubt=a.doubt + b.doubt,
         )  # fmt: skip
 
     def _node(self, node: IndexedNode) -> list[Wording]:

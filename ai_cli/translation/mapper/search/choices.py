@@ -10,9 +10,9 @@ from ai_cli.translation.mapper.search import blanks
 from ai_cli.translation.mapper.search.binding import Binder
 from ai_cli.translation.mapper.search.matches import Match, matches
 from ai_cli.translation.mapper.search.operations import nearest
+from ai_cli.translation.mapper.search.own_words import continued, shortened
 from ai_cli.translation.mapper.search.paraphrase import is_meant
 from ai_cli.translation.mapper.search.query import Query, positions
-from ai_cli.translation.mapper.search.shortening import shortened
 
 MOST_CHOICES = 3
 _MOST_BOUND = 8  # operations
@@ -47,6 +47,8 @@ def ranked(query: Query, stop: int) -> list[Match]:
     """The best first. `stop` is the offset in the request that the grammar didn't get past."""
     binder, hits = Binder(query), nearest(query.wanted, query.library)[:_MOST_BOUND]
     found = [match for hit in hits for match in matches(hit, query, binder)]
+    for best in sorted(found, key=lambda match: -match.score)[:1]:
+        found += [Match(query, each, best.hit) for each in continued(query, best.wording) if best.unread]
     found += [Match(query, wording) for wording in shortened(query, stop)]
     return sorted(found, key=lambda match: -match.score)
 
@@ -81,10 +83,14 @@ def choices_of(match: Match, write: Writer) -> Iterator[Choice]:
     origin, values = _origin(match, missing), {each.name: each.sample for each in missing}
 
     def written(changed: dict[str, str]) -> Written:
-        return write(blanks.sentence(origin, values | changed), origin.pattern, env, match.is_shortened)
+        return write(
+            blanks.sentence(origin, values | changed), origin.pattern, env, match.wording.has_typed_words
+        )
 
     result = written({})
-    for proposal in result.proposals[: 1 if samples else None]:
+    for proposal in (
+        () if match.deletes_unasked(result.actions) else result.proposals[: 1 if samples else None]
+    ):
         unread = [at for at in match.unread if query.keys[at] not in proposal.command.split()]
         if match.leaves_a_limit(unread) and not (result.actions == {"query"} or _only_reads(proposal, env)):
             continue
@@ -115,9 +121,7 @@ def _origin(match: Match, missing: tuple[Blank, ...]) -> Origin:
             request.append(query.matcher.movable(part.start, part.end) if part.end else next(open_blanks))
             template.append(f"{{{part.slot}:{part.type.removeprefix('types:')}}}")
     own = (query.keys[at] for at in range(query.start, query.end) if not match.wording.taken >> at & 1)
-    return Origin(
-        tuple(request), match.hit.operation.pattern, " ".join(template), " ".join(filter(None, own))
-    )
+    return Origin(tuple(request), match.pattern, " ".join(template), " ".join(filter(None, own)))
 
 
 def _only_reads(proposal: Proposal, env: Environment) -> bool:

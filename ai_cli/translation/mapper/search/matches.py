@@ -37,23 +37,23 @@ class Signs(NamedTuple):
 
 # Fitted by `benchmarks/reach.py --fit`.
 WEIGHTS = Signs(
-    likeness=-1.1,
-    recall=-3.7,
-    described=2.7,
-    cover=5.2,
-    verbatim=1.3,
-    lost_verb=-0.8,
-    lost_values=-0.9,
-    doubt=-3.6,
-    stray_names=-2.9,
-    blanks=-0.4,
-    guess=-1.0,
-    behind=-4.7,
-    prior=-0.8,
-    is_shortened=1.7,
-    widens=-1,
+    likeness=3.5,
+    recall=7.4,
+    described=0.4,
+    cover=6.7,
+    verbatim=1.5,
+    lost_verb=-1.0,
+    lost_values=-1.0,
+    doubt=-2.8,
+    stray_names=-2.3,
+    blanks=-0.5,
+    guess=-0.5,
+    behind=-4.1,
+    prior=0.1,
+    is_shortened=0.1,
+    widens=-0.9,
 )
-G = [6, 0.6, 2]
+G = [5, 0.6, 2, 1, 0.5, 0.5]
 _VALUE_EVIDENCE = 2
 _USERS_BONUS = 3  # for likeness to a description of their own
 
@@ -65,6 +65,7 @@ class Match:
         self.blanks = [each for each in self._given if not each.end]
         self._exact = [phrase for phrase in hit.operation.phrases if phrase.text]
         self.is_shortened = hit is _NO_HIT
+        self.pattern = "" if wording.has_typed_words else hit.operation.pattern  # that must read it
         self.unread = self._unread()
         self.signs = self._signs(behind)
         self.score = sum(sign * weight for sign, weight in zip(self.signs, WEIGHTS, strict=True))
@@ -123,7 +124,9 @@ class Match:
         )
 
     def _takes_several(self) -> bool:
-        return any(it.type in SETS for it in self._given) or not {*self.wording.parts}.isdisjoint(("files", *EVERY))
+        return any(it.type in SETS for it in self._given) or not {*self.wording.parts}.isdisjoint(
+            ("files", *EVERY)
+        )
 
     def is_plausible(self) -> bool:
         """Whether enough of the request points to it, as a share or outright. Any word could be a name."""
@@ -132,12 +135,20 @@ class Match:
         evidence = self.signs.recall * sum(query.wanted.values()) + values * _VALUE_EVIDENCE
         names = sum(query.weights[at] for at in positions(self.wording.taken) if query.is_bare(at))
         share = self.signs.cover - names / (query.weight(-1) or 1) / 2
-        return evidence >= G[0] or (share >= G[1] and evidence >= G[2])
+        strange = sum(map(query.is_bare, positions(query.unknown)))
+        return evidence - G[3] * strange - G[4] * self.wording.doubt >= G[0] or (
+            share >= G[1] and evidence >= G[2] and self.signs.likeness >= G[5]
+        )
 
     def _is_stray(self, at: int) -> bool:
         before = at - 1 - (self.query.keys[at - 1] in FILLER)
         is_led = before < self.query.start or self.wording.read >> before & 1 or self.query.terms[before]
         return self.query.is_bare(at) and (before in self.unread or not is_led)
+
+    def deletes_unasked(self, actions: frozenset[str]) -> bool:
+        verbs = self.query.library.keywords("words:search.deletion")
+        is_asked = "delete" in self.query.wanted or any(key in verbs for key in self.query.meant)
+        return "delete" in actions and not (is_asked or self.is_shortened or self.hit.operation.is_users)
 
     def leaves_a_limit(self, unread: list[int]) -> bool:
         """Whether one of these words may spare something, or narrow the files that the command names."""

@@ -154,7 +154,7 @@ class Query:
         key, ending = self.keys[at], ending_of(self.keys[at]).rpartition(".")[2]
         if self.is_bare(at):  # "the kitchen" is no name, though "the kitchen folder" has one
             is_noun = self.keys[at - 1] in FILLER and not is_among(self.library, self.keys[at + 1], "thing")
-            return _MUCH_DOUBT if is_noun else _SOME_DOUBT * is_open
+            return _MUCH_DOUBT if is_noun else _SOME_DOUBT * (is_open or isinstance(value, Path))
         if is_open:
             is_other = (
                 key.isdecimal() or "://" in key or key[:1] in "/~" or is_extension(self.library, ending)

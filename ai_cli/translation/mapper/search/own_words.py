@@ -1,4 +1,4 @@
-"""The request itself, less the words at which the grammar stopped."""
+"""Wordings in the request's own words: all but those at which the grammar stopped, or its later clauses."""
 
 from collections.abc import Iterator
 
@@ -17,6 +17,19 @@ def shortened(query: Query, stop: int) -> list[Wording]:
     enough = (each for each in kept if query.weight(each) >= _LEAST_KEPT * query.weight(every) > 0)
     best = sorted(enough, key=lambda each: (-query.weight(each), each))[:_MOST_TRIED]
     return [_wording(query, each) for each in best]
+
+
+def continued(query: Query, wording: Wording) -> Iterator[Wording]:
+    """The wording with the clauses that follow its words, such as "and save it to a.txt"."""
+    last = (wording.taken or wording.read).bit_length()
+    for at in [at for at in range(max(last, 1), query.end - 1) if query.keys[at] in ("and", "then")][:1]:
+        rest = _wording(query, (1 << query.end) - (1 << at))
+        yield wording._replace(
+            parts=wording.parts + rest.parts,
+            read=wording.read | rest.read,
+            taken=wording.taken | rest.taken,
+            has_typed_words=True,
+        )
 
 
 def _cuts(query: Query, stop: int) -> Iterator[int]:
@@ -45,4 +58,4 @@ def _wording(query: Query, kept: int) -> Wording:
     for at in (at for at in range(query.end) if kept >> at & 1):
         is_value = query.values >> at & 1
         parts.append(Given(f"value{at}", "word", at, at + 1) if is_value else query.keys[at])
-    return Wording(tuple(parts), read=kept, taken=kept & query.values)
+    return Wording(tuple(parts), read=kept, taken=kept & query.values, has_typed_words=True)
