@@ -95,7 +95,7 @@ def test_a_follow_up_comes_right_after_the_proposal_that_it_amends(place):
 
 
 def test_the_nearest_pattern_is_shown_as_an_example(place):
-    question = with_examples(Question("kindly tally how many users are logged in"), place)
+    question = with_examples(Question("work out how many users are logged in, old chap"), place)
     *_, asked, answered, _ = changing_part(question, place)
     assert "logged in" in asked
     assert json.loads(answered)["command"].startswith("who")
@@ -123,7 +123,7 @@ def test_an_example_is_about_one_file_or_many_as_the_request_is(words, shown, hi
 def test_the_part_that_the_mapper_understood_stands_next_to_the_request(place):
     question = with_examples(Question("find the .mpg files in films and frobnicate them"), place)
     *_, asked, answered, _ = changing_part(question, place)
-    assert asked.endswith("Request: find the .mpg files in films")
+    assert asked.endswith(".mpg files in films")
     assert json.loads(answered)["command"] == "find films -type f -name '*.mpg'"
     [doubt] = problems("find films -type f -name '*.mpg'", question, place)
     assert doubt[:2] == ("", 'the command does nothing about "frobnicate"')

@@ -37,24 +37,25 @@ class Signs(NamedTuple):
 
 # Fitted by `benchmarks/reach.py --fit`.
 WEIGHTS = Signs(
-    likeness=3.5,
-    recall=7.4,
-    described=0.4,
-    cover=6.7,
+    likeness=3.2,
+    recall=6.2,
+    described=0.6,
+    cover=6.6,
     verbatim=1.5,
     lost_verb=-1.0,
-    lost_values=-1.0,
+    lost_values=-0.9,
     doubt=-2.8,
-    stray_names=-2.3,
-    blanks=-0.5,
-    guess=-0.5,
-    behind=-4.1,
-    prior=0.1,
-    is_shortened=0.1,
-    widens=-0.9,
+    stray_names=-1.7,
+    blanks=-0.4,
+    guess=-0.4,
+    behind=-5.9,
+    prior=-0.1,
+    is_shortened=4.1,
+    widens=-0.8,
 )
-G = [5, 0.6, 2, 1, 0.5, 0.5]
-_VALUE_EVIDENCE = 2
+# What tells a request from nonsense: evidence, in the units of a word's weight, and shares of the request.
+_VALUE_EVIDENCE, _UNKNOWN_EVIDENCE, _LITTLE, _MUCH = 2, 1.2, 2, 4.5
+_MOST, _ALIKE = 0.7, 0.6
 _USERS_BONUS = 3  # for likeness to a description of their own
 
 
@@ -135,10 +136,8 @@ class Match:
         evidence = self.signs.recall * sum(query.wanted.values()) + values * _VALUE_EVIDENCE
         names = sum(query.weights[at] for at in positions(self.wording.taken) if query.is_bare(at))
         share = self.signs.cover - names / (query.weight(-1) or 1) / 2
-        strange = sum(map(query.is_bare, positions(query.unknown)))
-        return evidence - G[3] * strange - G[4] * self.wording.doubt >= G[0] or (
-            share >= G[1] and evidence >= G[2] and self.signs.likeness >= G[5]
-        )
+        is_evident = evidence - _UNKNOWN_EVIDENCE * sum(map(query.is_bare, positions(query.unknown))) >= _MUCH
+        return is_evident or (evidence >= _LITTLE and share >= _MOST and self.signs.likeness >= _ALIKE)
 
     def _is_stray(self, at: int) -> bool:
         before = at - 1 - (self.query.keys[at - 1] in FILLER)

@@ -132,8 +132,8 @@ class Query:
         if isinstance(value, Selection):
             if any(root.isalpha() and not exists(root) for root in value.folders):
                 return None
-            if any(self.matcher.env.is_file(self.words[n].text) for n in range(at, end)):
-                return _SOME_DOUBT  # that file is likelier than all of its name
+            if any(map(self._names_one_file, range(at, end))):
+                return _MUCH_DOUBT  # that file is likelier than all of its name
             return 0 if marked or value.tests or value.order else _SOME_DOUBT
         items = listed(value)
         if all(isinstance(it, Implied) or not isinstance(it, str) for it in items):
@@ -149,6 +149,15 @@ class Query:
             is_labelled = is_among(self.library, self.keys[at - 1], "thing") and self.keys[end] == "\n"
             return _MUCH_DOUBT if is_labelled and end == at + 1 and "a" not in self.keys else None
         return sum(self._doubt_of_word(n, items[0], is_open) for n in range(at, end) if self.values >> n & 1)
+
+    def _names_one_file(self, at: int) -> bool:
+        key = self.keys[at]
+        return (
+            bool(ending_of(key))
+            and key[0].isalnum()
+            and "*" not in key
+            and self.keys[at - 1] not in RESERVED - {"of", "the"}
+        )
 
     def _doubt_of_word(self, at: int, value: Value, is_open: bool) -> float:
         key, ending = self.keys[at], ending_of(self.keys[at]).rpartition(".")[2]
