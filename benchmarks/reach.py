@@ -21,7 +21,7 @@ from ai_cli.translation.mapper import loading, translator
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import Declined
 from ai_cli.translation.mapper.parse import readings
-from ai_cli.translation.mapper.search import choices, matches
+from ai_cli.translation.mapper.search import choices, scoring
 from ai_cli.translation.mapper.search.query import Query
 
 VERDICTS = ("right", "wrong", "first choice", "later choice", "wrong choices", "nothing")
@@ -85,9 +85,9 @@ def contests(paths):
             continue
         write = partial(translator.written, library)
         found = [
-            (match.signs, is_right(row, choice.option.command))
-            for match in choices.ranked(Query(request, library, env), stop)
-            for choice in list(choices.choices_of(match, write))[:1]
+            (each.signs, is_right(row, choice.option.command))
+            for each in choices.ranked(Query(request, library, env), stop)
+            for choice in list(choices.choices_of(each, write))[:1]
         ]
         if any(right for _, right in found):
             yield found
@@ -96,7 +96,7 @@ def contests(paths):
 def fit(paths):
     """By softmax regression."""
     rows = list(contests(paths))
-    weights, squares = [0.0] * len(matches.WEIGHTS), [1e-9] * len(matches.WEIGHTS)
+    weights, squares = [0.0] * len(scoring.WEIGHTS), [1e-9] * len(scoring.WEIGHTS)
     for _ in range(400):
         slopes = [-0.05 * weight for weight in weights]
         for row in rows:
@@ -111,7 +111,7 @@ def fit(paths):
         weights = [
             w + 2 * slope / square**0.5 for w, slope, square in zip(weights, slopes, squares, strict=True)
         ]
-    print(matches.Signs(*(round(weight, 1) for weight in weights)))
+    print(scoring.Signs(*(round(weight, 1) for weight in weights)))
 
 
 def main():

@@ -20,4 +20,4 @@ def similar(request: str, place: Place) -> Iterator[tuple[str, Proposal, str]]:
 
 def phrasings() -> Sequence[str]:
     """Example requests, the user's own first."""
-    return list(dict.fromkeys(request for request, *_ in loading.load().examples))
+    return list(dict.fromkeys(loading.load().examples))

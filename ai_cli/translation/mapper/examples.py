@@ -16,6 +16,7 @@ from ai_cli.translation.mapper.search.choices import choices_of
 from ai_cli.translation.mapper.search.matches import matches
 from ai_cli.translation.mapper.search.operations import hit_of
 from ai_cli.translation.mapper.search.query import Query
+from ai_cli.translation.mapper.search.scoring import scored
 from ai_cli.translation.mapper.translator import answer, written
 
 
@@ -43,7 +44,7 @@ def offer(operation: int, request: str, library: Library, env: Environment) -> O
     """What one operation offers for a request, however the search would rank it."""
     query, write = Query(request, library, env), partial(written, library)
     found = matches(hit_of(operation, query.wanted, library), query, Binder(query))
-    return next((choice.option for match in found for choice in choices_of(match, write)), None)
+    return next((choice.option for match in found for choice in choices_of(scored(match), write)), None)
 
 
 def task_problems(library: Library, of_user: bool) -> Iterator[str]:

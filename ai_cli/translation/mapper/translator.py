@@ -19,7 +19,16 @@ if TYPE_CHECKING:
 
 MAX_WORDS = 80
 # The codes for which operations are searched. The rest are questions, or say what no wording would change.
-_UNREAD = ("not-understood", "missing-value", "name-needed", "quotes-needed", "referent", "no-way", "")
+_UNREAD = (
+    "not-understood",
+    "missing-value",
+    "name-needed",
+    "quotes-needed",
+    "referent",
+    "no-way",
+    "not-text",
+    "",
+)
 _MOST_FORKS = 4
 
 
@@ -53,7 +62,7 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
     meant = [choice.option.proposal for choice in found if choice.is_meant]
     if len(meant) == 1 and found[0].is_meant and result.code in ("not-understood", "name-needed"):
         return meant[0], []
-    examples = dict.fromkeys(filter(None, (choice.match.hit.operation.example for choice in found)))
+    examples = dict.fromkeys(filter(None, (choice.request for choice in found)))
     return result._replace(options=tuple(choice.option for choice in found), suggestions=tuple(examples)), []
 
 
@@ -67,16 +76,14 @@ def similar(request: str, library: Library, env: Environment) -> Iterator[tuple[
 
     For one with missing values, that is an example of its pattern.
     """
-    from ai_cli.translation.mapper.search.blanks import sentence
-
     if not 0 < len(split(request)) <= MAX_WORDS:
         return
     found = _choices(request, _Translation(request, library, env).decide({}).stop, library, env)
-    for option, match, _ in (each for each in found if each.is_close_to(found[0])):
-        if option.origin and not option.missing:
-            yield sentence(option.origin, {}), option.proposal, " ".join(option.unread)
-        elif example := match.hit.operation.example:
-            yield from ((example, it, "") for it in written(library, example, "", env, True).proposals[:1])
+    for option, _, text, _ in (each for each in found if each.request and each.is_close_to(found[0])):
+        if not option.missing:
+            yield text, option.proposal, " ".join(option.unread)
+        elif option.origin and option.origin.pattern:  # a task is too unlike its pattern's example
+            yield from ((text, it, "") for it in written(library, text, "", env, True).proposals[:1])
 
 
 def _choices(request: str, stop: int, library: Library, env: Environment) -> "list[Choice]":
@@ -96,7 +103,7 @@ def written(library: Library, sentence: str, pattern: str, env: Environment, is_
     result, parses, *_ = reader.decide({})
     if isinstance(result, NoAnswer):
         return Written(tuple(option.proposal for option in result.options))
-    return Written((result,), frozenset(clause.action for clause in parses[0].clauses))
+    return Written((result,), parses[0].clauses)
 
 
 def completed(

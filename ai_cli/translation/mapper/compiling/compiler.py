@@ -271,17 +271,15 @@ class _Compiler:
             entries[f"pattern:{name}"] = each._asdict() | plain_data
         same = search_index.sameness(self._same)
         entries.update(search_index.entries(self._operations, same, self._keywords, self._types))
-        examples = [
-            (request, name, not (way.has or way.contains or way.given))
-            for name, each in self._patterns.items() for way in each.ways for request in way.examples
-        ]  # fmt: skip
         return entries | {
             "roles": self._roles,
             "refusals": self._refusals,
             "asides": [name for name in self._rules if re.fullmatch(r"terms:.*\.aside", name)],
             "vocabulary": dict(self._keywords),
             "listings": frozenset(name for name, each in self._patterns.items() if each.lines),
-            "examples": examples,
+            "examples": [
+                text for each in self._patterns.values() for way in each.ways for text in way.examples
+            ],
         }
 
     def _ranked_patterns(self) -> list[tuple[_File, _PatternTable]]:

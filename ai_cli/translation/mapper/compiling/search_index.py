@@ -17,7 +17,6 @@ from ai_cli.translation.mapper.search.terms import Sameness, ending_of, parts_of
 _IN_PHRASE, _IN_TAGS, _IN_TEMPLATE = 1.0, 1.5, 0.4
 _SATURATION, _BY_LENGTH = 0.8, 0.4
 _MOST_USES_OF_A_NAME = 40  # operations
-_MANY_PHRASES = 12  # an operation that is described this often is taken to be a common one
 _Terms = Callable[[str], tuple[str, ...]]
 _SLOT = re.compile(r"\{[^{}]*\}|[][{}]")
 _PROGRAM = re.compile(r"(?:^|[|;&(] ?|sudo |-exec |xargs (?:-\w+ )*)([a-z][\w.-]*(?: [a-z][a-z-]+\b)?)")
@@ -64,14 +63,11 @@ def entries(
             postings[term][number] = round(100 * count / (count + half))
         weighed = tuple((row, sum(weights[term] for term in row), text) for row, text in own)
         endings = (ending_of(word) for way in each.ways for text in way.examples for word in text.split())
-        plain_ways = (way for way in each.ways if not (way.has or way.contains or way.given))
-        anywhere = (text for way in plain_ways for text in way.examples)
-        prior = min(len(each.about) / _MANY_PHRASES, 1)
+        ending, tags = next(filter(None, endings), ""), frozenset(terms(each.tags))
         yield (
             f"operation:{number}",
-            (each.pattern, each.forms, weighed or (((), 1, ""),), next(filter(None, endings), ""),
-             next(anywhere, ""), prior, each.is_users),
-        )  # fmt: skip
+            (each.pattern, each.forms, weighed or (((), 1, ""),), tags, ending, each.is_users),
+        )
     spellings: dict[str, tuple[str, ...]] = dict.fromkeys(uses, ())
     for keyword in keywords:
         for term in _known(terms(keyword)[:1], uses):

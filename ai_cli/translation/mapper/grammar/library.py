@@ -41,7 +41,7 @@ class Library:
     listings: frozenset[str]  # the ids of the patterns with `lines`
     refusals: Mapping[str, str]  # the reason, by its code
     roles: Mapping[str, str]  # the pattern's id, by its role
-    examples: list[tuple[str, str, bool]]  # a request, its pattern's id, and whether it holds in any folder
+    examples: list[str]
     same: Mapping[str, list[tuple[tuple[str, ...], str]]]  # the phrases that the search takes as one term
     tasks: list[tuple[int, str, bool]]  # its number, its first description, and whether it is the user's
     usual_names: frozenset[str]  # the values of the examples

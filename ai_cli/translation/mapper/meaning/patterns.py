@@ -64,5 +64,18 @@ class Pattern(NamedTuple):
     counts: bool = False
 
     @property
+    def example(self) -> str:
+        """A request that it answers in any folder, if it has one."""
+        return next(
+            (
+                text
+                for way in self.ways
+                if not (way.has or way.contains or way.given)
+                for text in way.examples
+            ),
+            "",
+        )
+
+    @property
     def is_users(self) -> bool:
         return self.id.startswith("user/")

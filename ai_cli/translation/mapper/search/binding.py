@@ -28,6 +28,7 @@ _KEPT = 3  # wordings of each node
 _ABSENT_SMALL_WORD, _ABSENT_WORD, _ABSENT_NEGATION = 0.25, 1.2, 4.0
 _BLANK, _CONSTANT, _GUESS, _OPTION = 1.0, 0.1, 5.0, 0.35
 _ADJACENT, _BACKWARDS = -0.3, 0.3
+_NARROWING = ("my", "mine", "i")
 SETS = (
     "selection",
     "targets",
@@ -164,7 +165,11 @@ class Binder:
             if not (read := (1 << end) - (1 << start)) & self._barred
         ]
         cost = (
-            _ABSENT_NEGATION if keyword in self._negations else _ABSENT_WORD if term else _ABSENT_SMALL_WORD
+            _ABSENT_NEGATION
+            if keyword in self._negations
+            else _ABSENT_WORD
+            if term or keyword in _NARROWING
+            else _ABSENT_SMALL_WORD
         )
         return found or [Wording((keyword,), cost, absent=int(cost > _ABSENT_SMALL_WORD))]
 

@@ -1,11 +1,11 @@
 """Turns the operations that are nearest to a request into real commands to choose from."""
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from ai_cli.core.records import Blank, Option, Origin, Proposal
 from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.plan import Clause
 from ai_cli.translation.mapper.search import blanks
 from ai_cli.translation.mapper.search.binding import Binder
 from ai_cli.translation.mapper.search.matches import Match, matches
@@ -13,11 +13,12 @@ from ai_cli.translation.mapper.search.operations import nearest
 from ai_cli.translation.mapper.search.own_words import continued, shortened
 from ai_cli.translation.mapper.search.paraphrase import is_meant
 from ai_cli.translation.mapper.search.query import Query, positions
+from ai_cli.translation.mapper.search.scoring import Scored, scored
 
 MOST_CHOICES = 3
 _MOST_BOUND = 8  # operations
 _MOST_WRITTEN = 10  # wordings
-_MARGIN = 4  # a choice that is further behind the best only distracts
+_MARGIN = 6  # a choice that is further behind the best only distracts
 _CLOSE_MARGIN, _CLOSE_COVER = 0.5, 0.6  # for a model's examples
 _WALK_LIMIT = 50
 
@@ -26,7 +27,7 @@ class Written(NamedTuple):
     """What the grammar makes of a sentence."""
 
     proposals: tuple[Proposal, ...]  # several, if it has a question; none if it can't read it
-    actions: frozenset[str] = frozenset()  # of its clauses; none unless it has an answer
+    clauses: Sequence[Clause] = ()  # none unless it has an answer
 
 
 class Writer(Protocol):
@@ -36,35 +37,40 @@ class Writer(Protocol):
 
 class Choice(NamedTuple):
     option: Option
-    match: Match
-    is_meant: bool  # the request says just what the operation is described as
+    scored: Scored
+    request: str  # one that gets an answer: its own, or if that lacks values an example of its pattern
+    is_meant: bool  # the user's request says just what the operation is described as
 
     def is_close_to(self, best: "Choice") -> bool:
-        return self.match.score >= best.match.score - _CLOSE_MARGIN and self.match.signs.cover >= _CLOSE_COVER
+        return (
+            self.scored.score >= best.scored.score - _CLOSE_MARGIN and self.scored.signs.cover >= _CLOSE_COVER
+        )
 
 
-def ranked(query: Query, stop: int) -> list[Match]:
+def ranked(query: Query, stop: int) -> list[Scored]:
     """The best first. `stop` is the offset in the request that the grammar didn't get past."""
     binder, hits = Binder(query), nearest(query.wanted, query.library)[:_MOST_BOUND]
-    found = [match for hit in hits for match in matches(hit, query, binder)]
-    for best in sorted(found, key=lambda match: -match.score)[:1]:
-        found += [Match(query, each, best.hit) for each in continued(query, best.wording) if best.unread]
-    found += [Match(query, wording) for wording in shortened(query, stop)]
-    return sorted(found, key=lambda match: -match.score)
+    found = [scored(match) for hit in hits for match in matches(hit, query, binder)]
+    if found and (best := max(found, key=_score).match).unread:
+        found += [scored(Match(query, each, best.hit)) for each in continued(query, best.wording)]
+    found += [scored(Match(query, wording)) for wording in shortened(query, stop)]
+    return sorted(found, key=_score, reverse=True)
+
+
+def _score(each: Scored) -> float:
+    return each.score
 
 
 def find(query: Query, stop: int, write: Writer) -> list[Choice]:
-    """The best first. None for a request that is like no operation."""
-    found: dict[str, Choice] = {}
-    least = -float("inf")
-    for match in islice(filter(Match.is_plausible, ranked(query, stop)), _MOST_WRITTEN):
-        if match.score < least or len(found) >= MOST_CHOICES:
+    """The best first, and one for each operation. None for a request that is like no operation."""
+    found: list[Choice] = []
+    for each in [each for each in ranked(query, stop) if each.is_plausible][:_MOST_WRITTEN]:
+        if len(found) >= MOST_CHOICES or (found and each.score < found[0].scored.score - _MARGIN):
             break
-        if all(choice.match.hit is not match.hit for choice in found.values()):
-            for choice in choices_of(match, write):
-                found.setdefault(_shape(choice.option), choice)
-                least = max(least, match.score - _MARGIN)
-    return list(found.values())[:MOST_CHOICES]
+        if all(choice.scored.match.hit is not each.match.hit for choice in found):
+            shapes = [_shape(choice.option) for choice in found]
+            found += [choice for choice in choices_of(each, write) if _shape(choice.option) not in shapes]
+    return found[:MOST_CHOICES]
 
 
 def _shape(option: Option) -> str:
@@ -75,8 +81,9 @@ def _shape(option: Option) -> str:
     return command
 
 
-def choices_of(match: Match, write: Writer) -> Iterator[Choice]:
+def choices_of(found: Scored, write: Writer) -> Iterator[Choice]:
     """Several if its wording raises a question, and none if the grammar has no command for it."""
+    match = found.match
     query, samples = match.query, _samples(match)
     missing = tuple(each.blank for each in samples)
     env = blanks.with_samples(query.matcher.env, missing)
@@ -88,17 +95,18 @@ def choices_of(match: Match, write: Writer) -> Iterator[Choice]:
         )
 
     result = written({})
-    for proposal in (
-        () if match.deletes_unasked(result.actions) else result.proposals[: 1 if samples else None]
-    ):
+    actions = frozenset(clause.action for clause in result.clauses)
+    examples = (clause.reading.pattern.example for clause in result.clauses)
+    request = next(examples, "") if samples else blanks.sentence(origin, {}) * bool(actions)
+    for proposal in () if match.deletes_unasked(actions) else result.proposals[: 1 if samples else None]:
         unread = [at for at in match.unread if query.keys[at] not in proposal.command.split()]
-        if match.leaves_a_limit(unread) and not (result.actions == {"query"} or _only_reads(proposal, env)):
+        if match.leaves_a_limit(unread) and not (actions == {"query"} or _only_reads(proposal, env)):
             continue
         others = {it.blank.name: written({it.blank.name: it.other}).proposals for it in samples if it.other}
         if shown := blanks.with_names(proposal, samples, others):
             words = tuple(dict.fromkeys(query.words[at].text for at in unread))
-            is_whole = not (unread or samples) and is_meant(match, result.actions, shown.command)
-            yield Choice(Option(shown, missing, words, origin), match, is_whole)
+            is_whole = not (unread or samples) and is_meant(match, actions, shown.command)
+            yield Choice(Option(shown, missing, words, origin), found, request, is_whole)
 
 
 def _samples(match: Match) -> list[blanks.Sample]:

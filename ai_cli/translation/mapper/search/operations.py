@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ai_cli.translation.mapper.grammar.library import Library
 
 _SHORTLIST = 40
+_OF_TAGS = 0.75  # of the likeness that a phrase made of them would have
 _OTHER_ORDER = 0.92  # of a phrase's likeness, if its terms come in another order
 
 
@@ -22,9 +23,8 @@ class Operation(NamedTuple):
     pattern: str  # its id; none for a task
     forms: tuple[int, ...]
     phrases: tuple[Phrase, ...]
+    tags: frozenset[str]
     ending: str  # of a file in its examples
-    example: str  # one that holds in any folder
-    prior: float  # how common the need is, from 0 to 1
     is_users: bool
 
 
@@ -50,6 +50,8 @@ def hit_of(number: int, wanted: Mapping[str, float], library: Library, bm25: flo
     operation, whole = Operation(*library.operation(number)), sum(wanted.values()) or 1
     operation = operation._replace(phrases=tuple(map(Phrase._make, operation.phrases)))
     likeness, phrase = max((_likeness(each, wanted, whole), each) for each in operation.phrases)
+    tagged = [wanted[term] for term in operation.tags if term in wanted]
+    likeness = max(likeness, _OF_TAGS * (sum(tagged) / whole) ** 0.5 if len(tagged) > 1 else 0)
     return Hit(likeness, bm25 / whole, operation, phrase)
 
 
@@ -57,8 +59,8 @@ def _likeness(phrase: Phrase, wanted: Mapping[str, float], whole: float) -> floa
     if not (shared := [term for term in phrase.terms if term in wanted]):
         return 0
     cosine: float = sum(map(wanted.__getitem__, shared)) / (phrase.weight * whole) ** 0.5
-    return cosine if is_in_order(phrase, wanted) else cosine * _OTHER_ORDER
+    return cosine if _is_in_order(phrase, wanted) else cosine * _OTHER_ORDER
 
 
-def is_in_order(phrase: Phrase, wanted: Mapping[str, float]) -> bool:
+def _is_in_order(phrase: Phrase, wanted: Mapping[str, float]) -> bool:
     return [term for term in phrase.terms if term in wanted] == [t for t in wanted if t in phrase.terms]

@@ -1,5 +1,7 @@
 """A request as the search sees it: its terms, its values, and how much each word weighs."""
 
+from collections.abc import Iterable
+
 from ai_cli.translation.intent.words import split
 from ai_cli.translation.mapper.grammar import lattice
 from ai_cli.translation.mapper.grammar.library import Library
@@ -69,6 +71,8 @@ class Query:
         text, key, start, _ = self.words[at]
         if not key:
             return text if self.matcher.request[start] == "`" else ""
+        if key[:1] == "-" and key.lstrip("-")[2:].isalpha():  # "-mtime" says what "mtime" does
+            return key.lstrip("-")
         is_known = all(self.library.term(term).weight for _, _, term in terms_of([key], self.library.same))
         if is_known or self.keys[at - 1] in ("named", "called") or self.matcher.env.exists(text):
             return key
@@ -86,7 +90,9 @@ class Query:
             return
         self.places.setdefault(f"={key}", []).append((at, at + 1))
         is_unknown = self.unknown >> at & 1
-        is_odd = not parts_of(key) and any(character.isalnum() or character in "*~." for character in text)
+        is_odd = not parts_of(key and self.meant[at]) and any(
+            character.isalnum() or character in "*~." for character in text
+        )
         is_file = key not in RESERVED and key != "/" and self.matcher.env.exists(text)
         is_word = key.isalpha() and (key.endswith(_NO_NAME_ENDINGS) or is_indefinite(self.matcher, at))
         if is_odd or is_file or self.keys[at - 1] in ("named", "called") or (is_unknown and not is_word):
@@ -117,6 +123,10 @@ class Query:
 
     def weight(self, words: int) -> float:
         return sum(weight for at, weight in enumerate(self.weights) if words >> at & 1)
+
+    def share(self, words: Iterable[int]) -> float:
+        """Of the whole request's weight."""
+        return sum(self.weights[at] for at in words) / (sum(self.weights) or 1)
 
     def is_bare(self, at: int) -> bool:
         """Whether only its place in a sentence could make the word a value."""
@@ -163,7 +173,8 @@ class Query:
         key, ending = self.keys[at], ending_of(self.keys[at]).rpartition(".")[2]
         if self.is_bare(at):  # "the kitchen" is no name, though "the kitchen folder" has one
             is_noun = self.keys[at - 1] in FILLER and not is_among(self.library, self.keys[at + 1], "thing")
-            return _MUCH_DOUBT if is_noun else _SOME_DOUBT * (is_open or isinstance(value, Path))
+            is_format = is_open and is_extension(self.library, key)
+            return _MUCH_DOUBT if is_noun or is_format else _SOME_DOUBT * (is_open or isinstance(value, Path))
         if is_open:
             is_other = (
                 key.isdecimal() or "://" in key or key[:1] in "/~" or is_extension(self.library, ending)

@@ -1,0 +1,109 @@
+"""Scores a match by a weighted sum of signs, and tells a request from nonsense."""
+
+from typing import NamedTuple
+
+from ai_cli.translation.mapper.grammar.matcher import FILLER
+from ai_cli.translation.mapper.search.binding import SETS
+from ai_cli.translation.mapper.search.matches import Match
+from ai_cli.translation.mapper.search.query import EVERY, positions
+
+
+class Signs(NamedTuple):
+    """What speaks for or against a match. Most are shares, from 0 to 1."""
+
+    likeness: float  # of the request and the nearest phrase
+    recall: float  # of the request's terms, in all that is said of the operation
+    described: float  # of a phrase, in the request and its values
+    cover: float  # of the request, read
+    tagged: float  # of the request, unread but among the tags
+    verbatim: float  # of a description's words, small ones too, in the request as they are
+    lost_verb: float  # the request's first word is unread
+    added_verb: float  # the request has the first word of no description
+    lost_values: float
+    doubt: float  # about its values
+    stray_names: float  # bare words taken as names, though nothing that it reads leads up to them
+    blanks: float
+    guess: float
+    behind: float  # the operation's best wording
+    is_shortened: float
+    widens: float  # it takes a set of things, and the request has no plural
+    negates: float  # it says "not", and the request doesn't
+    reverses: float  # a noun has "from" in the request and "to" in the phrase, or the other way round
+
+
+# Fitted by `benchmarks/reach.py --fit`.
+WEIGHTS = Signs(3, 6, 0.6, 6, 2, 1.5, -1, -1, -1, -3, -2, -0.4, -0.4, -5, 4, -0.8, -1, -1)
+_USERS_BONUS = 3  # for likeness to a description of their own
+# Evidence is in the units of a word's weight.
+_VALUE_EVIDENCE, _UNKNOWN_EVIDENCE, _LITTLE, _MUCH = 2, -1.2, 2, 4.5
+_MOST, _ALIKE = 0.7, 0.6
+
+
+class Scored(NamedTuple):
+    score: float
+    signs: Signs
+    match: Match
+
+    @property
+    def is_plausible(self) -> bool:
+        """Whether enough of the request points to it, outright or as a share. Any word could be a name."""
+        query, taken = self.match.query, positions(self.match.wording.taken)
+        values = sum(query.values >> at & 1 and not query.is_bare(at) for at in taken)
+        evidence = self.signs.recall * sum(query.wanted.values()) + values * _VALUE_EVIDENCE
+        if evidence + _UNKNOWN_EVIDENCE * sum(map(query.is_bare, positions(query.unknown))) >= _MUCH:
+            return True
+        share = self.signs.cover - query.share(filter(query.is_bare, taken)) / 2
+        return evidence >= _LITTLE and share >= _MOST and self.signs.likeness >= _ALIKE
+
+
+def scored(match: Match) -> Scored:
+    signs, hit = _signs(match), match.hit
+    score = sum(sign * weight for sign, weight in zip(signs, WEIGHTS, strict=True))
+    return Scored(score + _USERS_BONUS * hit.likeness * hit.operation.is_users, signs, match)
+
+
+def _signs(match: Match) -> Signs:
+    query, wording, hit, unread = match.query, match.wording, match.hit, match.unread
+    library, keys, phrase = query.library, {*query.keys, "the"}, hit.phrase.text.split()
+    present = match.slot_terms(filled_only=True).union(query.wanted)
+    phrases = hit.operation.phrases
+    shares = (
+        sum(library.term(it).weight for it in present.intersection(p.terms)) / p.weight for p in phrases
+    )
+    texts = (each.text.split() for each in phrases if each.text)
+    negations, exceptions = (library.keywords(f"words:search.{it}") for it in ("negation", "exception"))
+    is_several = any(it.type in SETS for it in match.given) or not EVERY.isdisjoint((*wording.parts, *phrase))
+    cover, whole = 1 - query.share(unread), query.weight(-1) or 1
+    return Signs(
+        likeness=hit.likeness,
+        recall=cover / 2 if match.is_shortened else hit.recall,
+        described=max(shares, default=0),
+        cover=cover,
+        tagged=query.share(at for at in unread if not hit.operation.tags.isdisjoint(query.terms[at])),
+        verbatim=max((sum(map(keys.__contains__, text)) / len(text) for text in texts), default=0),
+        lost_verb=any(at in unread and query.is_bare(at) for at in query.content()[:1]),
+        added_verb=bool(phrases) and not any({*each.terms[:1]} <= {*present, "show"} for each in phrases),
+        lost_values=sum(query.values >> at & 1 and not query.is_bare(at) for at in unread),
+        doubt=wording.doubt / whole,
+        stray_names=sum(_is_stray(match, at) for at in positions(wording.taken & query.unknown)),
+        blanks=len(match.blanks),
+        guess=wording.is_guess,
+        behind=match.behind / whole,
+        is_shortened=match.is_shortened,
+        widens=(is_several or "files" in wording.parts) and not query.has_plural(),
+        negates=any(it in negations for it in (*phrase, *wording.parts))
+        and not any(it in exceptions for it in keys),
+        reverses=any(_after(query.keys, a) & _after(phrase, b) for a, b in (("from", "to"), ("to", "from"))),
+    )
+
+
+def _is_stray(match: Match, at: int) -> bool:
+    query = match.query
+    before = at - 1 - (query.keys[at - 1] in FILLER)
+    is_led = before < query.start or match.wording.read >> before & 1 or query.terms[before]
+    return query.is_bare(at) and (before in match.unread or not is_led)
+
+
+def _after(keys: list[str], preposition: str) -> set[str]:
+    words = [key for key in keys if key not in FILLER]
+    return {following for key, following in zip(words, words[1:], strict=False) if key == preposition}
