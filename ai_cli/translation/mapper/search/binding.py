@@ -164,13 +164,8 @@ class Binder:
             for start, end in {*same, *places.get(term, ())}
             if not (read := (1 << end) - (1 << start)) & self._barred
         ]
-        cost = (
-            _ABSENT_NEGATION
-            if keyword in self._negations
-            else _ABSENT_WORD
-            if term or keyword in _NARROWING
-            else _ABSENT_SMALL_WORD
-        )
+        cost = _ABSENT_WORD if term or keyword in _NARROWING else _ABSENT_SMALL_WORD
+        cost = _ABSENT_NEGATION if keyword in self._negations else cost
         return found or [Wording((keyword,), cost, absent=int(cost > _ABSENT_SMALL_WORD))]
 
     def _choice(self, node: Choice) -> list[Wording]:

@@ -24,9 +24,9 @@ class Match:
         self.pattern = "" if wording.has_typed_words else hit.operation.pattern  # that must read it
         self.unread = self._unread()
 
-    def slot_terms(self, filled_only: bool = False) -> set[str]:
+    def slot_terms(self) -> set[str]:
         """What its values are called, as "port" is for 8080."""
-        slots, library = [it for it in self.given if it.end or not filled_only], self.query.library
+        slots, library = self.given, self.query.library
         kinds = " ".join(
             KIND_OF_TYPE.get(each.type, "").replace("path", "path file folder") for each in slots
         )

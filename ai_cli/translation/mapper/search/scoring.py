@@ -1,5 +1,6 @@
 """Scores a match by a weighted sum of signs, and tells a request from nonsense."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 from ai_cli.translation.mapper.grammar.matcher import FILLER
@@ -13,12 +14,10 @@ class Signs(NamedTuple):
 
     likeness: float  # of the request and the nearest phrase
     recall: float  # of the request's terms, in all that is said of the operation
-    described: float  # of a phrase, in the request and its values
     cover: float  # of the request, read
     tagged: float  # of the request, unread but among the tags
     verbatim: float  # of a description's words, small ones too, in the request as they are
     lost_verb: float  # the request's first word is unread
-    added_verb: float  # the request has the first word of no description
     lost_values: float
     doubt: float  # about its values
     stray_names: float  # bare words taken as names, though nothing that it reads leads up to them
@@ -31,8 +30,25 @@ class Signs(NamedTuple):
     reverses: float  # a noun has "from" in the request and "to" in the phrase, or the other way round
 
 
-# Fitted by `benchmarks/reach.py --fit`.
-WEIGHTS = Signs(3, 6, 0.6, 6, 2, 1.5, -1, -1, -1, -3, -2, -0.4, -0.4, -5, 4, -0.8, -1, -1)
+# From `benchmarks/reach.py --fit`. The signs that are too rare to fit, such as `negates`, are set by hand.
+WEIGHTS = Signs(
+    likeness=4.3,
+    recall=4.2,
+    cover=7.4,
+    tagged=8.3,
+    verbatim=3.9,
+    lost_verb=-0.8,
+    lost_values=-1.3,
+    doubt=-5.6,
+    stray_names=-1.5,
+    blanks=-0.2,
+    guess=-0.6,
+    behind=-5.9,
+    is_shortened=3.2,
+    widens=-0.8,
+    negates=-1.5,
+    reverses=-2.6,
+)
 _USERS_BONUS = 3  # for likeness to a description of their own
 # Evidence is in the units of a word's weight.
 _VALUE_EVIDENCE, _UNKNOWN_EVIDENCE, _LITTLE, _MUCH = 2, -1.2, 2, 4.5
@@ -65,11 +81,7 @@ def scored(match: Match) -> Scored:
 def _signs(match: Match) -> Signs:
     query, wording, hit, unread = match.query, match.wording, match.hit, match.unread
     library, keys, phrase = query.library, {*query.keys, "the"}, hit.phrase.text.split()
-    present = match.slot_terms(filled_only=True).union(query.wanted)
     phrases = hit.operation.phrases
-    shares = (
-        sum(library.term(it).weight for it in present.intersection(p.terms)) / p.weight for p in phrases
-    )
     texts = (each.text.split() for each in phrases if each.text)
     negations, exceptions = (library.keywords(f"words:search.{it}") for it in ("negation", "exception"))
     is_several = any(it.type in SETS for it in match.given) or not EVERY.isdisjoint((*wording.parts, *phrase))
@@ -77,12 +89,10 @@ def _signs(match: Match) -> Signs:
     return Signs(
         likeness=hit.likeness,
         recall=cover / 2 if match.is_shortened else hit.recall,
-        described=max(shares, default=0),
         cover=cover,
         tagged=query.share(at for at in unread if not hit.operation.tags.isdisjoint(query.terms[at])),
         verbatim=max((sum(map(keys.__contains__, text)) / len(text) for text in texts), default=0),
         lost_verb=any(at in unread and query.is_bare(at) for at in query.content()[:1]),
-        added_verb=bool(phrases) and not any({*each.terms[:1]} <= {*present, "show"} for each in phrases),
         lost_values=sum(query.values >> at & 1 and not query.is_bare(at) for at in unread),
         doubt=wording.doubt / whole,
         stray_names=sum(_is_stray(match, at) for at in positions(wording.taken & query.unknown)),
@@ -106,4 +116,4 @@ def _is_stray(match: Match, at: int) -> bool:
 
 def _after(keys: list[str], preposition: str) -> set[str]:
     words = [key for key in keys if key not in FILLER]
-    return {following for key, following in zip(words, words[1:], strict=False) if key == preposition}
+    return {following for key, following in pairwise(words) if key == preposition}
