@@ -69,7 +69,8 @@ def _answers_in(file: Path) -> dict[int, str | None]:
 
 def _answers_of(program: list[str], tasks: list[Task]) -> dict[int, str | None]:
     requests = "".join(f"{task.request}\n" for task in tasks)
-    pairs = _parse(subprocess.check_output(program, input=requests, text=True))
+    # The program's messages quote the requests, and a test set must stay unread.
+    pairs = _parse(subprocess.check_output(program, input=requests, text=True, stderr=subprocess.DEVNULL))
     if len(pairs) != len(tasks):
         raise ValueError(f"{len(tasks)} requests got {len(pairs)} answers")
     return {task.id: command for task, (_, command) in zip(tasks, pairs, strict=True)}

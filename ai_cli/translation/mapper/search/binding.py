@@ -138,7 +138,8 @@ class Binder:
             cost += _ABSENT_WORD * bool(a.read & b.read)
         return Wording(
             a.parts + b.parts, cost, a.read | b.read, a.taken | b.taken, a.start if a.read else b.start,
-            b.end if b.read else a.end, a.absent + b.absent, a.is_guess or b.is_guess, doubt=a.doubt + b.doubt,
+            b.end if b.read else a.end, a.absent + b.absent, a.is_guess or b.is_guess,
+            doubt=a.doubt + b.doubt,
         )  # fmt: skip
 
     def _node(self, node: IndexedNode) -> list[Wording]:
