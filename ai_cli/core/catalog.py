@@ -4,8 +4,9 @@ The result is cached like Python's bytecode: beside the shipped patterns or, whe
 written, in the user's cache folder. It is rebuilt when a source or the compiling package changes.
 """
 
+import _thread
+import io
 import marshal
-import mmap
 import os
 import sys
 import zlib
@@ -22,20 +23,30 @@ Documents = dict[str, dict[str, Any]]  # by file path
 Compiler = Callable[[Documents], Mapping[str, Any]]
 _Stamp = tuple[str, int, int]  # a file's path, mtime and size
 
-_BUCKETS = 2048
+_BUCKETS = 4096
 _LENGTH_BYTES = 4
 
 
 class Catalog(Mapping[str, Any]):
     """Entries of plain data (what `marshal` takes), spread over buckets that are read when asked for."""
 
-    def __init__(self, data: bytes | mmap.mmap) -> None:
-        self._data = data
-        self._start = _LENGTH_BYTES + int.from_bytes(data[:_LENGTH_BYTES])
-        self.stamp, self._ends = marshal.loads(data[_LENGTH_BYTES : self._start])
-        if self._start + self._ends[-1] != len(data):
+    def __init__(self, file: io.RawIOBase | io.BytesIO) -> None:
+        """It is read and not mapped, since the kernel would map megabytes around each bucket."""
+        self._file = file
+        self._lock = _thread.allocate_lock()  # importing `threading` would cost a millisecond
+        self._start = _LENGTH_BYTES + int.from_bytes(self._read(0, _LENGTH_BYTES))
+        self.stamp, self._ends = marshal.loads(self._read(_LENGTH_BYTES, self._start))
+        if self._start + self._ends[-1] != file.seek(0, os.SEEK_END):
             raise ValueError("cut short")
         self._unpacked: dict[int, Any] = {}
+
+    def __del__(self) -> None:
+        self._file.close()
+
+    def _read(self, start: int, end: int) -> bytes:
+        with self._lock:
+            self._file.seek(start)
+            return self._file.read(end - start) or b""
 
     def __getitem__(self, key: str) -> Any:
         return marshal.loads(self._part(_bucket_of(key))[key])
@@ -52,7 +63,7 @@ class Catalog(Mapping[str, Any]):
     def _part(self, number: int) -> Any:
         if number not in self._unpacked:
             start, end = self._start + self._ends[number], self._start + self._ends[number + 1]
-            self._unpacked[number] = marshal.loads(self._data[start:end])
+            self._unpacked[number] = marshal.loads(self._read(start, end))
         return self._unpacked[number]
 
 
@@ -78,8 +89,8 @@ def load(topic: str, compile_documents: Compiler, user_folder: str | None = None
     stamp = sources + _stamps(os.path.dirname(compiler_file), ".py", is_deep=True)
 
     for path in _cache_paths(topic, shared=not own):
-        with suppress(OSError, EOFError, ValueError, TypeError), open(path, "rb") as file:
-            cached = Catalog(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        with suppress(OSError, EOFError, ValueError, TypeError):
+            cached = Catalog(io.FileIO(path))
             if cached.stamp == stamp:
                 return cached
 
@@ -89,7 +100,7 @@ def load(topic: str, compile_documents: Compiler, user_folder: str | None = None
         with suppress(OSError):
             locations.write_atomically(path, packed)
             break
-    return Catalog(packed)
+    return Catalog(io.BytesIO(packed))
 
 
 def read_toml(path: str) -> dict[str, Any]:
