@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -35,19 +35,22 @@ def scratch() -> Iterator[Path]:
         os.chdir("/")
 
 
-def cost(argv: Sequence[str]) -> Cost:
+def cost(argv: Sequence[str], statuses: Container[int] = (0,)) -> Cost:
     start = time.perf_counter()
     quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     process = subprocess.Popen(argv, start_new_session=True, **quiet)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
+    if process.returncode not in statuses:
         raise SystemExit(f"status {process.returncode} from {argv}")
     return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
 
 
 def medians(
-    rivals: Sequence[Sequence[str]], rounds: int, prepare: Callable[[], object] = lambda: None
+    rivals: Sequence[Sequence[str]],
+    rounds: int,
+    prepare: Callable[[], object] = lambda: None,
+    statuses: Container[int] = (0,),
 ) -> list[Cost]:
     """The first round only warms the caches."""
     table = []
@@ -55,7 +58,7 @@ def medians(
         row = []
         for argv in rivals:
             prepare()
-            row.append(cost(argv))
+            row.append(cost(argv, statuses))
         table.append(row)
     return [
         Cost(statistics.median(c.seconds for c in column), max(c.megabytes for c in column))

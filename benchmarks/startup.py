@@ -1,7 +1,14 @@
-"""A whole offline `--print` call, in multiples of `python -c pass`, and its peak memory."""
+"""A whole offline `--print` call, in multiples of `python -c pass`, and its peak memory.
 
+With a file of `reach.py`, it times every eighth request, and groups them by how they end.
+"""
+
+import json
 import statistics
 import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
 
 from measuring import AI_CLI, PYTHON_PASS, medians, scratch, shell
 
@@ -27,17 +34,30 @@ def peak_megabytes(argv: list[str]) -> float:
     return int(subprocess.check_output(["bash", "-c", script, report, *argv])) / 1024
 
 
+def ending(request: str) -> str:
+    reply = json.loads(subprocess.run([AI_CLI, "--print", "--json", request], capture_output=True).stdout)
+    return "an answer" if reply["command"] else "choices" if reply["candidates"] else "nothing"
+
+
 def main() -> None:
+    lines = [line for path in sys.argv[1:] for line in Path(path).read_text().splitlines()]
+    requests = [json.loads(line)["request"] for line in lines[::8]] or REQUESTS
     with scratch():
         shell("touch test.txt config.yaml a.pyc app.log; printf 'all:\\ntest:\\n' > Makefile")
-        calls = [[AI_CLI, "--print", request] for request in REQUESTS]
-        bare, *costs = medians([PYTHON_PASS, *calls], rounds=21)
-        ratios = [each.seconds / bare.seconds for each in costs]
-        for call, ratio in zip(calls, ratios, strict=True):
-            print(f"{ratio:4.1f}x  {peak_megabytes(call):3.0f} MB  {call[-1]}")
-    print(
-        f"median {statistics.median(ratios):.1f}x, worst {max(ratios):.1f}x of {bare.seconds * 1000:.0f} ms"
-    )
+        calls = [[AI_CLI, "--print", request] for request in requests]
+        bare, *costs = medians([PYTHON_PASS, *calls], rounds=7 if lines else 21, statuses=(0, 125))
+        groups = defaultdict(list)
+        for call, each in zip(calls, costs, strict=True):
+            ratio, megabytes = each.seconds / bare.seconds, peak_megabytes(call)
+            groups[ending(call[-1])].append((ratio, megabytes))
+            print(f"{ratio:4.1f}x  {megabytes:3.0f} MB  {call[-1]}")
+    for name, rows in groups.items():
+        ratios = sorted(ratio for ratio, _ in rows)
+        print(
+            f"{len(rows)} end in {name}: median {statistics.median(ratios):.1f}x,"
+            f" 90th percentile {ratios[len(rows) * 9 // 10]:.1f}x, worst {ratios[-1]:.1f}x"
+            f" of {bare.seconds * 1000:.0f} ms; at most {max(size for _, size in rows):.0f} MB"
+        )
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ Documents = dict[str, dict[str, Any]]  # by file path
 Compiler = Callable[[Documents], Mapping[str, Any]]
 _Stamp = tuple[str, int, int]  # a file's path, mtime and size
 
-_BUCKETS = 4096
+_BUCKETS = 2048
 _LENGTH_BYTES = 4
 
 

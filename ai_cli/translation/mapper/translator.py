@@ -163,7 +163,7 @@ class _Translation:
             return _Outcome(NoAnswer(found.question or "", code="missing-value"), [], forks, found.stop)
         from ai_cli.translation.mapper.search import reasons
 
-        is_readable = partial(readings.is_readable, library=self._library, env=self._env, may_lack_value=True)
+        is_readable = partial(readings.is_readable, library=self._library, env=self._env, is_quick=True)
         why = reasons.reason(self._request, self._words, found.stop, self._library, self._env, is_readable)
         return _Outcome(NoAnswer(str(why), code=why.code), [], forks, found.stop)
 

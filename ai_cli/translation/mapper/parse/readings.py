@@ -38,11 +38,11 @@ def read(
     return Readings(_restated(request, words, parses[0], library, env) or parses, search.stop, None)
 
 
-def is_readable(request: str, library: Library, env: Environment, may_lack_value: bool = False) -> bool:
-    """Quicker than `read`, since it looks for no runners-up."""
+def is_readable(request: str, library: Library, env: Environment, is_quick: bool = False) -> bool:
+    """It looks for no runners-up. A quick reading is enough, too, if it only lacks a value."""
     try:
-        search = _Search(library, env)
-        return any(search.parses(request, split(request))) or bool(may_lack_value and search.question)
+        search = _Search(library, env, 1 if is_quick else _BUDGET)
+        return any(search.parses(request, split(request))) or bool(is_quick and search.question)
     except Declined:
         return False
 
