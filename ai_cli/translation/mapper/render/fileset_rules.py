@@ -406,7 +406,7 @@ def extension_of(selection: Selection) -> str:
 def _rules_out_git(test: Test) -> bool:
     if not test.globs:
         return test.kind == "size" or test == EMPTY
-    return all(glob[-1] not in "*?]" and not ".git".endswith(glob.lstrip("*")) for glob in test.arguments)
+    return all(glob[-1:] not in "*?]" and not ".git".endswith(glob.lstrip("*")) for glob in test.arguments)
 
 
 def outside_git(selection: Selection) -> Selection:
