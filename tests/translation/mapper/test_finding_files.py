@@ -11,7 +11,7 @@ import ai_cli
     ("question", "part"),
     [
         ("search for a file by name", "-name <filename>"),
-        ("delete files with a certain extension", "-name '*<extension>'"),
+        ("delete files with a certain extension", "-name '*.<extension>'"),
         ("find files starting with a given prefix", "-name '<prefix>*'"),
         ("find files owned by user", "-user <user>"),
         ("sum the sizes of the files returned by find", "-name <pattern> -print0 | du"),

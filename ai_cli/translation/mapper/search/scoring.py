@@ -64,6 +64,8 @@ class Scored(NamedTuple):
     def is_plausible(self) -> bool:
         """Whether enough of the request points to it, outright or as a share. Any word could be a name."""
         query, taken = self.match.query, positions(self.match.wording.taken)
+        if self.match.is_shortened:  # the grammar must read all the words that are kept
+            return query.weight(self.match.wording.read & ~query.unknown) >= _MUCH
         values = sum(query.values >> at & 1 and not query.is_bare(at) for at in taken)
         evidence = self.signs.recall * sum(query.wanted.values()) + values * _VALUE_EVIDENCE
         if evidence + _UNKNOWN_EVIDENCE * sum(map(query.is_bare, positions(query.unknown))) >= _MUCH:
