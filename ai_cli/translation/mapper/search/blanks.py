@@ -41,7 +41,7 @@ _KINDS = {
     "path": _Kind("path paths anypath single-path existing-paths files-or-globs"),
     "new file": _Kind("newfile newfiles saved-file"),
     "new path": _Kind("newpath newpaths newname"),
-    "name": _Kind("word name names json-key folder-names existing-branch name-or-extension"),
+    "name": _Kind("word name names json-key folder-names existing-branch existing-remote name-or-extension"),
     "text": _Kind(
         "text texts loose-text no-glob name-part marker whole-word phrase message quoted command cell"
     ),

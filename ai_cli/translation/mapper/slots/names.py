@@ -8,7 +8,7 @@ from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match,
 from ai_cli.translation.mapper.grammar.verbs import looks_like_verb
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import Described, Settled, Value, WholeWord, listed, only
-from ai_cli.translation.mapper.slots.repositories import is_branch, is_deleted
+from ai_cli.translation.mapper.slots.repositories import is_branch, is_deleted, is_remote
 
 PRONOUNS = frozenset(("it", "them", "those", "these", "that", "this", "there"))
 # Words that shape a sentence. Taking one for a name would lose what it says.
@@ -334,6 +334,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "word": word,
     "name": narrowed(str, "word", _is_identifier),
     "existing-branch": narrowed(str, "name", is_branch, -3),
+    "existing-remote": narrowed(str, "name", is_remote, -3),
     "deleted-path": narrowed(str, "word", is_deleted, -3),
     "names": several("name"),
     "url": narrowed(str, "word", _is_url, -3),

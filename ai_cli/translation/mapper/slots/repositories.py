@@ -27,6 +27,10 @@ def is_branch(env: Environment, name: str) -> bool:
     )
 
 
+def is_remote(env: Environment, name: str) -> bool:
+    return f'[remote "{name}"]' in env.text_of(located(env, ".git/config"))
+
+
 def is_current(env: Environment, branch: str) -> bool:
     return not env.is_changed and env.text_of(located(env, ".git/HEAD")) == f"ref: refs/heads/{branch}\n"
 
