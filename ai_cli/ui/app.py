@@ -104,13 +104,16 @@ def _start_session(arguments: Namespace, console: Console, hook: "Hook | None") 
     console.set_colour(not settings.no_colour)
     console.set_theme(settings.theme)
     console.logs = settings.debug
+    streams = (
+        (0, 1, 2) if arguments.print else (0, 2)
+    )  # a script that captures the command isn't kept waiting
     options = Options(
         goal="print" if arguments.print else "dry-run" if arguments.dry_run else "run",
         is_bare=arguments.print and not arguments.json,
         literal=arguments.command,
         approves=Risk[arguments.max_risk.upper()] if arguments.yes else None,
         undo=not arguments.no_undo,
-        picks=not (arguments.yes or arguments.batch or arguments.json) and os.isatty(0) and os.isatty(2),
+        picks=not (arguments.yes or arguments.batch or arguments.json) and all(map(os.isatty, streams)),
         lasting=not arguments.words or hook is not None or command_line.opens_agent(arguments),
         agent=AgentOptions(
             Risk[arguments.max_risk.upper()], *(getattr(arguments, name) for name in AgentOptions._fields[1:])

@@ -22,13 +22,14 @@ def test_at_the_prompt_only_a_key_that_follows_the_question_picks():
     assert Path("b.txt").read_text() == "a.txt"
 
 
-def test_yes_json_batch_and_piped_input_never_ask_although_there_is_a_terminal():
+def test_scripts_are_never_asked_although_there_is_a_terminal():
     for name in ("a.txt", "b.txt"):
         Path(name).write_text(name)
     line = "copy a.txt to b.txt"
     calls = (
         f'"$@" --yes {line}',
         f'"$@" --json {line}',
+        f'"$@" --print {line} > /dev/null',
         f'echo 2 | "$@" {line}',
         f'echo {line} | "$@" --batch',
     )
@@ -37,14 +38,12 @@ def test_yes_json_batch_and_piped_input_never_ask_although_there_is_a_terminal()
         assert (terminal.status(), terminal.text.count("status 125")) == (0, len(calls))
 
 
-def test_a_missing_file_is_completed_and_only_its_command_is_printed():
+def test_a_missing_file_is_completed_and_its_command_is_printed():
     for name in ("other.zip", os.fsdecode(b"-caf\xe9 $(touch x).zip")):
         ZipFile(name, "w").close()
     Path("-cafe.txt").touch()
-    printing = ["sh", "-c", '"$@" > out', "sh", *PROGRAM]
-    with Terminal("--print", "unzip a file", program=printing) as terminal:
+    with Terminal("--print", "unzip a file") as terminal:
         terminal.type("1\r", then="Pick 1").enter("1", then="\narchive")
         terminal.type("-c" + TAB, then=r"-caf\xe9 $(touch x).zip")
         assert terminal.enter().status() == 0
-    (command,) = Path("out").read_text().splitlines()
-    assert r"$'./-caf\xe9 $(touch x).zip'" in command
+    assert terminal.text.rstrip().endswith(r"$'./-caf\xe9 $(touch x).zip'")
