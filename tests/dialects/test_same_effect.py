@@ -63,7 +63,9 @@ def staged(top, dialect):
         translate(request, place_in(folder, dialect)) for request, folder in zip(KINDS, folders, strict=True)
     ]
     # Where a name is taken, the last option is to skip that file.
-    answers = [each.options[-1] if getattr(each, "code", "") == "clash" else each for each in answers]
+    answers = [
+        each.options[-1].proposal if getattr(each, "code", "") == "clash" else each for each in answers
+    ]
     assert {r: a.reason for r, a in zip(KINDS, answers, strict=True) if not isinstance(a, Proposal)} == {}
     return [(folder, answer.command) for folder, answer in zip(folders, answers, strict=True)]
 
