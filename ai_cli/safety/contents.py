@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ai_cli.core.files import are_equal
 from ai_cli.core.records import Act, Step, Target
 from ai_cli.safety.effects.disk import Disk, Entry, lineage
 from ai_cli.safety.effects.journal import Event
@@ -73,9 +74,7 @@ class Contents:
             return one == other
         if one.origin == other.origin or not (one.origin and other.origin):
             return one.origin == other.origin
-        import filecmp
-
         try:
-            return filecmp.cmp(one.origin, other.origin, shallow=False)
+            return are_equal(one.origin, other.origin)
         except OSError:
             return False

@@ -23,6 +23,7 @@ from ai_cli.shell.parser import parse
 from ai_cli.shell.syntax import MAX_NESTING, Node, ParseError, too_deep
 
 MAX_STEPS = 30_000  # commands followed one by one; loops are summed up beyond it
+_MAX_STEPS_IN_VAIN = 2000  # of a simulation that has met too many files, and so can't be complete
 _DECLARERS = ("export", "local", "declare", "typeset", "readonly")
 
 
@@ -42,7 +43,8 @@ class Interpreter:
 
     @property
     def over_budget(self) -> bool:
-        return self.steps > MAX_STEPS
+        is_in_vain = self.ledger.journal.is_on and self.ledger.disk.exhausted
+        return self.steps > (_MAX_STEPS_IN_VAIN if is_in_vain else MAX_STEPS)
 
     def run_text(self, text: str, scope: Scope) -> Ends:
         try:

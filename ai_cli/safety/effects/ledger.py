@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from ai_cli.core.files import KERNEL_FOLDERS, start_of
 from ai_cli.core.paths import is_within, relative
 from ai_cli.core.portable import is_absolute
 from ai_cli.core.records import Act, Call, Concern, Effects, Risk, Step, Target
@@ -59,6 +60,7 @@ class Ledger:
         self.unordered: set[str] = set()  # matches of patterns whose order depends on the locale
         self.unset: set[str] = set()  # variables that are used, but have no value
         self.linked: set[str] = set()  # hard links that the command makes
+        self.backup_numbers: dict[str, dict[str, int]] = {}  # by folder and name
         self.counter_changes = 0  # how often a counter may have moved on, making an unknown name a new one
         self.knows_order = False  # of the loop at hand, so that its counter can be followed
         self.unknown_folders: set[str] = set()  # words for folders that it makes
@@ -191,12 +193,11 @@ class Ledger:
         entry = self.disk.peek(path)
         if not entry or entry.kind != "file" or entry.changed or not entry.origin or self.disk.exhausted:
             return None
-        if entry.origin.startswith(("/proc/", "/sys/")):  # reading some of these waits, or acts
+        if entry.origin.startswith(KERNEL_FOLDERS):
             return None
         self.disk.allowance -= 5
         try:
-            with open(entry.origin, "rb") as file:
-                data = file.read(limit + 1)
+            data = start_of(entry.origin, limit + 1)
         except OSError:
             return None
         return os.fsdecode(data) if len(data) <= limit else None

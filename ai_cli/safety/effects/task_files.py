@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from ai_cli.core.files import text_of
 from ai_cli.safety.effects.disk import Disk, join, parent_of
 
 _MAX_BYTES = 200_000
@@ -66,8 +67,7 @@ def _read(disk: Disk, path: str) -> str | None:
     if entry is None or entry.kind != "file" or entry.origin is None:
         return None
     try:
-        with open(entry.origin, encoding="utf-8-sig", errors="replace") as file:
-            text = file.read(_MAX_BYTES)
+        text = text_of(entry.origin, _MAX_BYTES)
     except OSError:
         return None
     return None if "\0" in text else text

@@ -10,6 +10,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from ai_cli.core.files import start_of
 from ai_cli.core.portable import IS_WINDOWS
 from ai_cli.core.records import Risk
 from ai_cli.safety.effects.descriptions import Spec, describe
@@ -59,8 +60,8 @@ def _is_windows_program(name: str, ledger: Ledger, scope: Scope) -> bool:
         return True
     if entry.origin is None:
         return False
-    with suppress(OSError), open(entry.origin, "rb") as file:
-        return not file.read(4).startswith((b"\x7fELF", b"#!"))
+    with suppress(OSError):
+        return not start_of(entry.origin, 4).startswith((b"\x7fELF", b"#!"))
     return True
 
 

@@ -49,6 +49,7 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
         return NoAnswer("There is no request to read."), []
     if len(words) > MAX_WORDS:
         return NoAnswer(f"Offline mode reads requests of up to {MAX_WORDS} words."), []
+    env = env.for_request()
     result, parses, _, stop = _Translation(request, library, env).decide({})
     if isinstance(result, Proposal):
         return result, [
@@ -78,6 +79,7 @@ def similar(request: str, library: Library, env: Environment) -> Iterator[tuple[
     """
     if not 0 < len(split(request)) <= MAX_WORDS:
         return
+    env = env.for_request()
     found = _choices(request, _Translation(request, library, env).decide({}).stop, library, env)
     for option, _, text, _ in (each for each in found if each.request and each.is_close_to(found[0])):
         if not option.missing:
@@ -129,7 +131,7 @@ class _Translation:
         self._is_quick = is_quick
         self._explains = explains  # why it has no reading, which takes further readings
         self._library = library
-        self._env = env._replace(simulated={}, listed={})
+        self._env = env.for_request()
 
     def decide(self, taken: Mapping[str, int]) -> _Outcome:
         """Reads the request with each meaning of each ambiguous value, and asks where those differ."""
@@ -178,6 +180,8 @@ class _Translation:
                 yield _Outcome(result, [parse], best.forks)
 
     def _proposal(self, parse: Parse) -> Proposal | NoAnswer:
+        if parse.clauses[1:] and self._env.is_late and not self._explains:  # only an answer is worth the wait
+            return NoAnswer("There are too many files here to check those steps.", code="unverified")
         try:
             return self._with_kept_variables(propose(parse))
         except Declined as declined:

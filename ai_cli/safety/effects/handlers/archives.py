@@ -6,6 +6,7 @@ from collections.abc import Callable
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from ai_cli.core.files import has_content
 from ai_cli.core.records import Act, Risk, Step, Target
 from ai_cli.safety.effects import roles
 from ai_cli.safety.effects.disk import join
@@ -144,7 +145,7 @@ def _members(call: Invocation, word: str, read: Callable[[str], list[Member] | N
     if not entry or entry.kind != "file" or entry.changed or not entry.origin or call.disk.exhausted:
         return None
     try:
-        members = read(entry.origin)
+        members = read(entry.origin) if has_content(entry.origin) else None
     except Exception:  # each unpacker has faults of its own, and any of them means the same here
         members = None
     call.disk.allowance -= 1000 + (len(members) if members is not None else _MAX_MEMBERS)

@@ -13,6 +13,7 @@ from ai_cli.safety.effects.invocation import Invocation
 from ai_cli.safety.effects.values import SPLIT, is_known
 
 _BACKUP_METHODS = ("numbered", "t", "existing", "nil", "simple", "never")
+_NUMBERED = re.compile(r"(.*)\.~([1-9][0-9]*)~", re.DOTALL)
 _NAMERS = {"mktemp", "uuidgen", "expr"}  # each call gives another name
 
 
@@ -249,14 +250,23 @@ def _back_up(call: Invocation, path: str, happens: bool | None) -> None:
     if method not in _BACKUP_METHODS or not is_known(suffix) or "/" in suffix:
         call.ledger.cannot_foresee(f"the names of {call.name}'s backups are known only when it runs")
         return
-    endings = (each[len(name) :] for each in call.disk.names(folder) if each.startswith(name))
-    numbers = [int(found[1]) for each in endings if (found := re.fullmatch(r"\.~([1-9][0-9]*)~", each))]
-    if method in ("numbered", "t") or (numbers and method in ("existing", "nil")):
-        suffix = f".~{max(numbers, default=0) + 1}~"
+    numbers = _backup_numbers(call, folder)
+    if method in ("numbered", "t") or (name in numbers and method in ("existing", "nil")):
+        numbers[name] = numbers.get(name, 0) + 1
+        suffix = f".~{numbers[name]}~"
     is_folder = call.disk.kind(path) == "folder"
     backup = Step(Target(path + suffix, Act.WRITE, is_folder, path), is_folder)
     call.ledger.change(backup, call.scope, happens, replaces=True)
     call.ledger.change(Step(Target(path, Act.MOVE, is_folder)), call.scope, happens)
+
+
+def _backup_numbers(call: Invocation, folder: str) -> dict[str, int]:
+    """The highest for each name. Among too many files, the folder isn't listed again for each."""
+    known = call.ledger.backup_numbers
+    if not (call.disk.exhausted and folder in known):
+        found = filter(None, map(_NUMBERED.fullmatch, call.disk.names(folder)))
+        known[folder] = dict(sorted((each[1], int(each[2])) for each in found))
+    return known[folder]
 
 
 def _arrive_unknown(call: Invocation, path: str) -> None:

@@ -1,11 +1,11 @@
 """rsync, install and rename: not all that they change is foreseen, but the files that they overwrite are."""
 
-import filecmp
 import os
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from ai_cli.core.files import are_equal
 from ai_cli.core.records import Act, Risk, Step, Target
 from ai_cli.safety.effects.disk import join
 from ai_cli.safety.effects.handlers.copying import pairs
@@ -69,7 +69,7 @@ def _rsync_replaces(call: Invocation, old: str, new: str) -> bool:
         if call.arguments.has("-u") and first.st_mtime > second.st_mtime:
             return False
         if first.st_size == second.st_size <= _MAX_COMPARED:
-            return not filecmp.cmp(real[0], real[1], shallow=False)
+            return not are_equal(real[0], real[1])
     except (OSError, ValueError):
         return True
     return (first.st_size, int(first.st_mtime)) != (second.st_size, int(second.st_mtime))

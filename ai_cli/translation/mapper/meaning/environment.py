@@ -2,10 +2,11 @@
 
 import os
 import stat
-from collections.abc import Collection, Mapping
+import time
+from collections.abc import Callable, Collection, Hashable, Mapping
 from contextlib import suppress
 from itertools import count
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from ai_cli.core.portable import IS_WINDOWS, with_slashes
 from ai_cli.core.records import Place
@@ -19,11 +20,14 @@ else:  # slow to import, and `Environment` would compile its name if that were q
 
 _KINDS = {stat.S_IFDIR: "folder", stat.S_IFREG: "file", stat.S_IFLNK: "link"}
 _PROJECT_FILE_LIMIT = 1 << 20
+_SECONDS_FOR_WALKS = 5
+_LATE_WALK_LIMIT = 300
 # Each may come in GNU's make on a system of BSD's, or the other way round, apart from the rest.
 _SEPARATE_TOOLS = ("sed", "stat", "date", "du", "tar", "grep")
 
 
 _Option = TypeVar("_Option")
+_Seen = TypeVar("_Seen")
 
 
 class Forks:
@@ -45,13 +49,35 @@ class Environment(NamedTuple):
     has_samples: bool = False  # they stand in for missing values, so what would happen to files can't be told
     forks: Forks | None = None
     simulation: Simulation | None = None  # of the earlier steps that change files
-    simulated: dict[tuple[str, int, str], Simulation] | None = None  # a request is read several times
-    listed: dict[str, list[str]] | None = None  # and so each folder's names are kept
+    seen: dict[Hashable, Any] | None = None  # a request is read many times, and the disk is looked at once
+    deadline: float = float("inf")  # in the thread's processor time
 
     @classmethod
     def of(cls, place: Place) -> "Environment":
         dialect = _dialect(place, "find")
         return cls(place, dialect, is_root=hasattr(os, "geteuid") and os.geteuid() == 0)
+
+    def for_request(self) -> "Environment":
+        """Starts the memory and the time of one request, unless this is part of one."""
+        if self.seen is not None:
+            return self
+        return self._replace(seen={}, deadline=time.thread_time() + _SECONDS_FOR_WALKS)
+
+    @property
+    def is_late(self) -> bool:
+        return time.thread_time() > self.deadline
+
+    def walk_limit(self, usual: int) -> int:
+        """How many entries a walk may see. Once time is up, a large tree counts as too large."""
+        return min(usual, _LATE_WALK_LIMIT) if self.is_late else usual
+
+    def once(self, key: Hashable, look: Callable[[], _Seen]) -> _Seen:
+        """What `look` finds on the disk as the earlier steps leave it."""
+        seen, key = {} if self.seen is None else self.seen, (self.place.cwd, id(self.simulation), key)
+        if key not in seen:
+            seen[key] = look()
+        found: _Seen = seen[key]
+        return found
 
     def either(self, question: str, *options: _Option, code: str = "ambiguous") -> _Option:
         """One of several meanings. The request is read with each, and the user is asked if they differ."""
@@ -82,13 +108,10 @@ class Environment(NamedTuple):
 
     def simulate(self, command: str) -> "Simulation":
         """The disk as it would be after the earlier steps and this bash command."""
-        from ai_cli.safety.simulation import simulate
+        from ai_cli.safety.simulation import WALK_LIMIT, simulate
 
-        known = {} if self.simulated is None else self.simulated
-        key = (self.place.cwd, id(self.simulation), command)
-        if key not in known:
-            known[key] = (self.simulation or simulate([], self.place._replace(shell="bash"))).then(command)
-        return known[key]
+        before = self.simulation or simulate([], self.place._replace(shell="bash"))
+        return self.once(("after", command), lambda: before.then(command, self.walk_limit(WALK_LIMIT)))
 
     def exists(self, path: str) -> bool:
         return self._kind(path, follow=False) is not None
@@ -119,11 +142,9 @@ class Environment(NamedTuple):
     def names_in(self, folder: str) -> list[str]:
         if self.simulation:
             return self.simulation.disk.names(self.simulation.disk.resolve(self.absolute(folder)))
-        known, full = {} if self.listed is None else self.listed, self.absolute(folder)
-        if full not in known:
-            _, folders, files = next(os.walk(full), ("", [], []))
-            known[full] = folders + files
-        return known[full]
+        full = self.absolute(folder)
+        _, folders, files = self.once(("names", full), lambda: next(os.walk(full), ("", [], [])))
+        return folders + files
 
     def has_subfolders(self, path: str) -> bool:
         return any(self.is_folder(f"{path}/{name}") for name in self.names_in(path))
@@ -138,11 +159,12 @@ class Environment(NamedTuple):
 
     def text_of(self, path: str, limit: int = _PROJECT_FILE_LIMIT) -> str:
         """The start of a file, or nothing. After an earlier step's edit, it is the text before that."""
-        full = self.origin(path)[0]
-        if not (os.path.isfile(full) and os.access(full, os.R_OK)):
+        from ai_cli.core.files import text_of
+
+        try:
+            return text_of(self.origin(path)[0], limit)
+        except OSError:
             return ""
-        with open(full, encoding="utf-8-sig", errors="replace") as file:
-            return file.read(limit)
 
     def has_program(self, name: str) -> bool:
         if self.programs is not None:

@@ -7,15 +7,17 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from ai_cli.core.files import has_content
 from ai_cli.core.formatting import counted, some_of
 from ai_cli.shell import quoting
 from ai_cli.shell.powershell import quoting as powershell
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.selection import Selection
 from ai_cli.translation.mapper.meaning.values import Declined, Path, ShellText, Slots
-from ai_cli.translation.mapper.render import ranking
+from ai_cli.translation.mapper.render import find, ranking
 
 _SAMPLE = 1 << 16  # bytes
+_MOST_READ = 8 << 30
 _LONGEST_COMMAND = 60_000  # characters; Linux takes no argument of 128 KB
 
 
@@ -35,7 +37,9 @@ _PREFERENCES: dict[str, Callable[[_File], int]] = {
 
 def removals(selection: Selection, preference: str, env: Environment) -> Slots:
     """Each copy is compared again just before it goes, so that a command run later never takes the last."""
-    pairs, steps, length = _pairs(selection, preference, env), [], 0
+    key = ("duplicates", find.command(selection, env), selection.order, preference)
+    pairs = env.once(key, lambda: _pairs(selection, preference, env))
+    steps, length = [], 0
     for kept, copy in pairs:
         steps.append("cmp {0} {1} && rm {1}".format(*map(quoting.quote_path, (kept, copy))))
         if (length := length + len(steps[-1].encode(errors="replace"))) > _LONGEST_COMMAND:
@@ -66,10 +70,10 @@ def _pairs(selection: Selection, preference: str, env: Environment) -> list[tupl
             ranking.as_written(path, selection, env), path, (it.st_dev, it.st_ino), it.st_size, it.st_mtime_ns
         )
         for path in dict.fromkeys(paths)
-        if os.access(path, os.R_OK) and (it := os.lstat(path)).st_size
+        if os.access(path, os.R_OK) and has_content(path) and (it := os.lstat(path))
     ]
     groups = _alike([files], lambda file: file.size)
-    groups = _alike(_alike(groups, lambda file: _digest(file, _SAMPLE)), lambda file: _digest(file, None))
+    groups = _by_content(_by_content(groups, _SAMPLE), None)
     prefer = _PREFERENCES.get(preference, lambda file: file.real not in linked)
     pairs = []
     for group in groups:
@@ -78,6 +82,12 @@ def _pairs(selection: Selection, preference: str, env: Environment) -> list[tupl
     if not pairs:
         raise Declined(f"There is nothing to do: I found no duplicates among {selection}.", "no-files")
     return sorted(pairs)
+
+
+def _by_content(groups: list[list[_File]], limit: int | None) -> list[list[_File]]:
+    if sum(min(file.size, limit or file.size) for group in groups for file in group) > _MOST_READ:
+        raise Declined("There is too much here to compare. Name a subfolder, or a kind of file.")
+    return _alike(groups, lambda file: _digest(file, limit))
 
 
 def _alike(groups: Iterable[list[_File]], key: Callable[[_File], Hashable]) -> list[list[_File]]:

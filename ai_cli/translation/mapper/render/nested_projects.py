@@ -26,19 +26,19 @@ _MOST_SAMPLED = 500  # entries of a project; a larger one is taken to hold some 
 def spared(selection: Selection, depth: int | None, env: Environment) -> Selection:
     """The selection without the files of those projects, unless the request names them."""
     is_system = all(is_system_folder(root, env) for root in selection.folders)
-    disk = env.simulate(":").disk.fork(_MOST_OF_SYSTEM if is_system else _MOST_WALKED)
+
+    def look() -> tuple[list[str], bool]:
+        disk = env.simulate(":").disk.fork(env.walk_limit(_MOST_OF_SYSTEM if is_system else _MOST_WALKED))
+        paths = [path for root in selection.folders for path in _projects(root, selection, depth, disk, env)]
+        return paths, disk.exhausted
+
+    found, is_cut_short = env.once(("projects", selection, depth), look)
     named = list(map(env.absolute, (*selection.roots, *selection.included)))
-    projects = [
-        path
-        for path in (
-            path for root in selection.folders for path in _projects(root, selection, depth, disk, env)
-        )
-        if not any(is_within(own, env.absolute(path)) for own in named)
-    ]
-    if disk.exhausted and is_system:
+    projects = [path for path in found if not any(is_within(own, env.absolute(path)) for own in named)]
+    if is_cut_short and is_system:
         note = "projects were looked for only near the top of so large a folder"
         selection = selection._replace(notes=(*selection.notes, note))
-    elif disk.exhausted:
+    elif is_cut_short:
         raise Declined("There are too many files here to look for projects among them. Name a subfolder.")
     if not projects:
         return selection

@@ -98,8 +98,10 @@ def matches(selection: Selection, env: Environment) -> list[str] | None:
     if env.is_changed or " -exec " in search or not all(map(env.exists, selection.folders)):
         return None
     from ai_cli.safety.effects import analyse
+    from ai_cli.safety.effects.disk import WALK_LIMIT
 
-    effects = analyse(f"{search} -delete", env.place._replace(shell="bash"))
+    command, place = f"{search} -delete", env.place._replace(shell="bash")
+    effects = env.once(("effects", command), lambda: analyse(command, place, env.walk_limit(WALK_LIMIT)))
     return None if effects.unforeseen else [it.path for it in effects.targets if it.act == Act.DELETE]
 
 

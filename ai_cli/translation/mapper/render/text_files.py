@@ -3,6 +3,7 @@
 import os
 from typing import NamedTuple
 
+from ai_cli.core.files import has_content
 from ai_cli.shell.literals import quote_glob
 from ai_cli.shell.quoting import quote_path
 from ai_cli.translation.mapper.meaning.environment import Environment
@@ -108,18 +109,20 @@ def _read(origin: str, name: str) -> TextFile:
     if not os.path.isfile(origin):
         return TextFile(name)
     form = "binary" * name.lower().endswith(NOT_TEXT)
+    if not has_content(origin):
+        return TextFile(name, form)
     try:
         with open(origin, "rb") as file:
             status, start = os.stat(origin), file.read(_SAMPLE)
             if b"\0" in start and not name.endswith((".log", ".out")):  # a log that was cut off has some
                 form = "binary"
             form = next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), form)
-            if not status.st_size or form not in ("", "UTF-16"):
-                return TextFile(name, form, has_text=bool(status.st_size))
+            if form not in ("", "UTF-16"):
+                return TextFile(name, form, has_text=True)
             start += file.read(_LARGEST_SCANNED) if b"\r" in start else b""
             file.seek(max(status.st_size - 2, 0))
             end = file.read(2)
-    except OSError:  # also from some files of /proc and /sys
+    except OSError:
         return TextFile(name, form)
     if form:
         start, end = start.replace(b"\0", b""), end.replace(b"\0", b"")

@@ -3,6 +3,7 @@
 import os
 from typing import TYPE_CHECKING
 
+from ai_cli.core.files import are_equal
 from ai_cli.core.paths import is_within
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.plan import Clause
@@ -22,8 +23,6 @@ def arrivals(simulation: "Simulation") -> list[Pair]:
 
 def differing(simulation: "Simulation") -> list[Pair]:
     """What is skipped, but for copies whose content is at the destination already."""
-    import filecmp
-
     if not {"mv", "ln"}.isdisjoint(simulation.last.effects.programs):
         return [pair for pair in simulation.last.skipped if not _is_respelt(*pair)]
     allowance, pairs = _MOST_COMPARED, []
@@ -35,7 +34,7 @@ def differing(simulation: "Simulation") -> list[Pair]:
                 first, second = os.stat(one.origin), os.stat(other.origin)
                 allowance -= first.st_size * (first.st_size == second.st_size)
                 is_alike = allowance >= 0 or first.st_mtime == second.st_mtime
-                is_equal = is_alike and filecmp.cmp(one.origin, other.origin, shallow=allowance < 0)
+                is_equal = is_alike and are_equal(one.origin, other.origin, shallow=allowance < 0)
             except OSError:
                 pass  # what can't be read may differ
         if not is_equal:

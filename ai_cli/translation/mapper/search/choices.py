@@ -67,6 +67,8 @@ def find(query: Query, stop: int, write: Writer) -> list[Choice]:
     for each in [each for each in ranked(query, stop) if each.is_plausible][:_MOST_WRITTEN]:
         if len(found) >= MOST_CHOICES or (found and each.score < found[0].scored.score - _MARGIN):
             break
+        if found and query.matcher.env.is_late:
+            break
         if all(choice.scored.match.hit is not each.match.hit for choice in found):
             shapes = [_shape(choice.option) for choice in found]
             found += [choice for choice in choices_of(each, write) if _shape(choice.option) not in shapes]

@@ -8,6 +8,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from ai_cli.core import catalog
+from ai_cli.core.files import start_of
 from ai_cli.shell.powershell.quoting import quote, quote_path, regex_literal, string, wildcard_literal
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import (
@@ -133,10 +134,8 @@ def _reencoded(path: Value, env: Environment, by_lines: bool = False) -> ShellTe
     """PowerShell decodes a file and encodes it anew, which must change nothing else in it."""
     if isinstance(path, Glob) or not isinstance(path, Path):
         raise Declined(NO_FORM)
-    full, content = env.absolute(path), b""
-    if os.path.isfile(full) and os.access(full, os.R_OK):
-        with open(full, "rb") as file:
-            content = file.read(_LARGEST_REWRITTEN + 1)
+    full = env.absolute(path)
+    content = start_of(full, _LARGEST_REWRITTEN + 1) if os.access(full, os.R_OK) else b""
     if len(content) > _LARGEST_REWRITTEN:
         raise Declined(f"{path} is too large for PowerShell to rewrite.")
     if content.decode(errors="ignore").encode() != content or b"\0" in content:
