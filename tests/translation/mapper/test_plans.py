@@ -25,6 +25,7 @@ HAZARDS = {
     ("save the uptime to s.txt", "save the date to s.txt"): "result-overwritten",
     ("delete a.txt", "copy a.txt to out"): "used-after-removal",
     ("stop all containers", "remove the images"): "topic",
+    ("stop all containers", "remove all images"): "topic",
     ("stop the container web", "delete the docs"): "topic",
 }
 INSERTED = ("show the date", "create a folder named z", "make run.sh executable")

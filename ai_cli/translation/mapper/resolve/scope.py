@@ -113,7 +113,8 @@ def _description(files: Selection) -> tuple[set[Path], str, tuple[Test, ...], in
 
 def check_topic(clause: Clause, done: list[Clause], keys: list[str]) -> None:
     """After "stop the container", "the images" and "the logs" may not be files. `keys` are the clause's."""
-    if clause.action != "delete" or "the" not in keys or (clause.selection and clause.selection.inherited):
+    may_refer_back = "the" in keys or "images" in keys
+    if clause.action != "delete" or not may_refer_back or (clause.selection and clause.selection.inherited):
         return
     is_of_files = any(not key or key in _FILE_WORDS or looks_like_path(key) for key in keys)
     if not is_of_files and any(step.reading.pattern.category not in ("files", "text") for step in done):
