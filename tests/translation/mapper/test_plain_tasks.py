@@ -1,68 +1,80 @@
-"""Model-written tasks of one plain sentence, judged by what their commands print and leave."""
+"""Model-written tasks in full sentences: what their commands print and change, and the near misses."""
 
-import os
 import subprocess
 
 import pytest
 
-from ai_cli.core.records import Place
-from ai_cli.translation.mapper import translate
+import ai_cli
 
-FILES = {"d/a.txt": "one two\n", "d/b.txt": "x\n", "d/c.txt": "three four five\nsix\n", "n.txt": "one\n"}
-
-
-@pytest.fixture
-def folder(tmp_path):
-    (tmp_path / "d/sub").mkdir(parents=True)
-    for age, (name, text) in enumerate(FILES.items()):
-        (tmp_path / name).write_text(text)
-        os.utime(tmp_path / name, (1e9 + age, 1e9 + age))
-    return tmp_path
+FILES = {
+    "lab/b.txt": "import os\nimport re\n", "lab/a.txt": "import os\n", "lab/one/c.txt": "x\n\n\n\ny\n",
+    "lab/one/deep/d.md": "d\n", "lab/two/e.md": "e\n",
+}  # fmt: skip
 
 
-def run(request, folder):
-    command = translate(request, Place(str(folder), {"HOME": str(folder), "PATH": "/usr/bin:/bin"})).command
-    return subprocess.run(["bash", "-c", command], cwd=folder, capture_output=True, text=True).stdout
+@pytest.fixture(autouse=True)
+def lab(work):
+    for name, text in FILES.items():
+        (work / name).parent.mkdir(parents=True, exist_ok=True)
+        (work / name).write_text(text)
 
 
-@pytest.mark.parametrize(
-    ("wording", "printed"),
-    [
-        ("list the second largest file in d", "8 d/a.txt"),
-        ("list the .txt files in d sorted by size in reverse order", "2 d/b.txt 8 d/a.txt 20 d/c.txt"),
-        ("count the files and the number of folders in d", "3 1"),
-        ("is n.txt newer than d/a.txt", "yes"),
-        ("check if n.txt is larger than 1KB", "no"),
-        ("which of d/a.txt and d/c.txt is smaller", "d/a.txt"),
-        ("print 1 if gone.txt exists and 0 otherwise", "0"),
-        ("print the last word of d/c.txt", "six"),
-        ("search for one in the files n.txt and d/b.txt", "n.txt:1:one"),
-        ("list the directory names in d", "d/sub"),
-    ],
-)
-def test_prints(folder, wording, printed):
-    assert run(wording, folder).split() == printed.split()
+def run(request, work):
+    command = ai_cli.translate(request, work).command
+    return subprocess.check_output(["bash", "-c", command], cwd=work, text=True).splitlines()
 
 
 @pytest.mark.parametrize(
-    ("wording", "made", "gone"),
+    ("request_", "lines"),
     [
-        ("create a folder p with the subfolders src, bin and doc", "p p/src p/bin p/doc", ""),
-        ("create a folder p containing a file named README", "p p/README", ""),
-        ("write 'hi' to the file h.txt in the folder d", "d/h.txt", ""),
-        ("copy n.txt to file2", "file2", ""),
-        ("remove the two files a.txt and b.txt in d", "", "d/a.txt d/b.txt"),
-        ("delete the subfolder sub of d", "", "d/sub"),
-        ("delete the second newest file in d", "", "d/b.txt"),
-        ("if n.txt exists, delete it", "", "n.txt"),
-        ("if gone.txt exists, delete n.txt", "", ""),
-        ("delete n.txt if it is executable", "", ""),
+        ("output the contents of all .md files under lab in alphabetical order of file name", ["d", "e"]),
+        ("find the .md files in lab/two and display the contents", ["e"]),
+        ("list all .md files under under lab/two", ["lab/two/e.md"]),
+        ("list the level 2 subdirectories of lab", ["lab/one/deep"]),
+        ("find the directories in lab/one that have no subdirectories", ["lab/one/deep"]),
+        ("print the number of characters in the longest line of lab/a.txt", ["9"]),
+        ("print the contents of lab/one/c.txt squeezing repeated blank lines", ["x", "", "y"]),
+        (
+            'search all .txt files in lab for "import" and remove duplicates',
+            ["import os", "import re"],
+        ),
+        (
+            'count the lines containing "import" in each .txt file in lab, sorted descending',
+            ["lab/b.txt:2", "lab/a.txt:1", "lab/one/c.txt:0"],
+        ),
     ],
 )
-def test_changes(folder, wording, made, gone):
-    def paths():
-        return {str(path.relative_to(folder)) for path in folder.rglob("*")}
+def test_it_prints_this_and_changes_nothing(work, request_, lines):
+    assert run(request_, work) == lines
+    assert {name: (work / name).read_text() for name in FILES} == FILES
 
-    before = paths()
-    run(wording, folder)
-    assert (paths() - before, before - paths()) == ({*made.split()}, {*gone.split()})
+
+def test_a_copy_with_subfolders_keeps_them(work):
+    run("copy all files from lab to spare including subdirectories", work)
+    assert (work / "spare/one/deep/d.md").read_text() == "d\n"
+
+
+def test_a_move_into_the_folder_itself_takes_the_files_below(work):
+    run("move all files from the subdirectories of lab into lab itself", work)
+    assert (work / "lab/d.md").exists()
+
+
+def test_a_new_file_can_hold_a_report(work):
+    run("create a file named n.log containing the number of .md files under lab", work)
+    assert (work / "n.log").read_text().strip() == "2"
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        "count the words in a text file",
+        "find text within all files",
+        "print a text message",
+        'ssh complains that the key is "too open"',
+        "ping hangs",
+        "show the owner and group of lab and everything in it",
+        "merge the sorted files in lab into all.txt",
+    ],
+)
+def test_a_description_is_taken_for_no_value(work, request_):
+    assert isinstance(ai_cli.translate(request_, work), ai_cli.NoAnswer)

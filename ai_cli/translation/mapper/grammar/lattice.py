@@ -8,6 +8,7 @@ To add a kind of edge, write a function that yields them and list it at the end 
 """
 
 from collections.abc import Callable, Container, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from ai_cli.translation.intent.words import Word, keys_of, split
@@ -33,6 +34,7 @@ _RELATIVES = ("that", "which", "who")
 _PARTITIVES = ("of", "in", "from")
 _BEFORE_PLURAL = ("all", "many", "list", "count")
 _ENDS_NOUN = (*_BEFORE_PATH, "on", "for", "by", "with", "and", "this", "that", "a", "an", "current", "last")
+_OFTEN_DOUBLED = (*_BEFORE_PATH, *_RELATIVES, "and", "with", "for", "all", "been", "after", "than")
 _BEFORE_VERB = ("and", "then", "also", "that", "which")
 
 
@@ -127,6 +129,13 @@ def _ports(words: list[Word], library: Library, env: Environment) -> Iterator[Ed
             yield Edge(at, at + 1, parts, _SYNONYM_COST)
 
 
+def _doubled(words: list[Word], library: Library, env: Environment) -> Iterator[Edge]:
+    """Reads a small word that was typed twice only once."""
+    for at, (word, following) in enumerate(pairwise(words)):
+        if word.key == following.key and word.key in _OFTEN_DOUBLED and not env.exists(word.text):
+            yield Edge(at, at + 1, [], _SYNONYM_COST)
+
+
 def _typos(words: list[Word], library: Library, env: Environment) -> Iterator[Edge]:
     vocabulary, edges = library.vocabulary, []
     for at, (text, key, _, _) in enumerate(words):
@@ -214,5 +223,5 @@ def _plurals(words: list[Word], library: Library, env: Environment) -> Iterator[
 
 
 # Each kind reads the path that those before it leave. Its edges come in order, and don't overlap.
-_PATH_EDGES: tuple[EdgeKind, ...] = (_punctuation, _ports, _typos, _verb_forms, _synonyms)
+_PATH_EDGES: tuple[EdgeKind, ...] = (_punctuation, _ports, _doubled, _typos, _verb_forms, _synonyms)
 _SIDE_EDGES: tuple[EdgeKind, ...] = (_stand_ins, _inflections, _plurals)

@@ -87,7 +87,7 @@ class ClauseReader:
         matcher = self._matcher(at, env, earlier) if at else self.opening
         candidates = [*_candidates(matcher, may_lack_verb=not done.clauses or earlier.output is not None)]
         self._furthest = max(self._furthest, at + matcher.furthest)
-        cheapest = _cheapest(candidates)
+        cheapest = _cheapest(_going_on(candidates, done.clauses, matcher))
         for candidate in chain(cheapest, self._rivals(matcher, candidates, cheapest, done.cost)):
             cost = done.cost + candidate.cost
             if self._limit is not None and cost > self._limit:
@@ -128,6 +128,9 @@ class ClauseReader:
             # In "list the PDFs and those over 1MB", the last words add files, and don't narrow the first.
             if (kept is done or reading.pattern.finds) and isinstance(earlier.referent, Selection):
                 return []
+            # In "the owner of docs and everything in it", the last words ask for no list.
+            if kept is done and reading.pattern.finds and not done[-1].reading.pattern.lines:
+                return []
         clause = Clause(reading, matcher.env)
         if done and clause.action == "query" and reading == done[-1].reading:
             return done  # one report answers both
@@ -159,6 +162,25 @@ class ClauseReader:
         # In "remove line 2 of a.txt, just show it", the last words take back the edit.
         elif all(word.key not in ("just", "only") for word in self._words[at - 1 : at + 1]):
             yield from self._from(at, done, env, left._replace(output=None))
+
+
+def _going_on(candidates: list[_Candidate], done: list[Clause], matcher: Matcher) -> list[_Candidate]:
+    """In "find the logs and show the contents", those of the logs go before those of this folder."""
+    if not (done and done[-1].reading.pattern.finds):
+        return candidates
+    readings = [
+        (it, Reading(matcher.library.pattern(it.form.owner), it.slots))
+        for it in candidates
+        if it.form.kind != "ask"
+    ]
+    shown = [(it, reading) for it, reading in readings if reading.pattern.does.action == "query"]
+    ends = {it.following for it, reading in shown if scope.absorbs(reading, done[-1].reading)}
+    unclear = [
+        it
+        for it, reading in shown
+        if it.following in ends and scope.is_unclear(reading, done, matcher.earlier)
+    ]
+    return [it for it in candidates if not any(it is other for other in unclear)]
 
 
 def _cheapest(candidates: list[_Candidate]) -> list[_Candidate]:

@@ -18,6 +18,7 @@ from ai_cli.translation.mapper.render import commands
 from ai_cli.translation.mapper.render.steps import programs_of, render
 
 _UNCORRECTED_COST = 10
+_ONLY_SHOWN = " and then print the result"  # a rephrasing that ends so must change no file
 
 
 class Sentence(NamedTuple):
@@ -121,7 +122,9 @@ def _rephrasings(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterat
         slots = next((slots for _, end, _, slots in matches if end == len(matcher.words)), None)
         if slots is not None:
             unfilled = dict.fromkeys(commands.slot_names(form.owner))
-            yield sentence.rewritten(commands.describe(form.owner, unfilled | slots, matcher.env).strip())
+            text = commands.describe(form.owner, unfilled | slots, matcher.env).strip()
+            only_shows = sentence.only_shows or form.owner.endswith(_ONLY_SHOWN)
+            yield sentence.rewritten(text)._replace(only_shows=only_shows)
 
 
 def _reorderings(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:

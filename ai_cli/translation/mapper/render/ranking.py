@@ -36,10 +36,7 @@ def with_action(template: str, slot: str, selection: Selection, env: Environment
 def _in_order(action: str, selection: Selection, env: Environment) -> str:
     if not action:
         return _listed(selection, env)
-    if selection.order == "name" or RANKINGS[selection.order][0] not in _GNU_FIELDS or env.dialect != "gnu":
-        raise Declined("I can list files in that order, but not act on them in it.")
-    field = _GNU_FIELDS[RANKINGS[selection.order][0]]
-    ranked = f" -printf '{field}\\t%p\\0' | sort -z {_sorted_and_cut(selection, '-zn')} | cut -zf2-"
+    ranked = _null_separated(selection, env)
     if action.startswith(" -print0"):
         return ranked + action.removeprefix(" -print0")
     if action.count(" -exec ") < 2:
@@ -50,6 +47,15 @@ def _in_order(action: str, selection: Selection, env: Environment) -> str:
         if action.startswith((" |", " >")):
             return _listed(selection, env) + action
     raise Declined("I can list files in that order, but not do that with them.")
+
+
+def _null_separated(selection: Selection, env: Environment) -> str:
+    if selection.order == "name" and not (selection.limit or selection.skip or selection.changes):
+        return " -print0 | sort -z"
+    key, _ = RANKINGS.get(selection.order, ("", False))
+    if key not in _GNU_FIELDS or env.dialect != "gnu":
+        raise Declined("I can list files in that order, but not act on them in it.")
+    return f" -printf '{_GNU_FIELDS[key]}\\t%p\\0' | sort -z {_sorted_and_cut(selection, '-zn')} | cut -zf2-"
 
 
 def _listed(selection: Selection, env: Environment) -> str:

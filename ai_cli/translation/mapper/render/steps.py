@@ -65,7 +65,9 @@ def slots_of(reading: Reading, env: Environment, is_piped: bool) -> Slots:
     slots: Slots = dict.fromkeys(reading.pattern.slots) | defaults | reading.slots
     for name, value in slots.items():
         if reading.pattern.summarises and isinstance(value, Reading):
-            slots[name] = value._replace(slots=value.slots | {"summarised": True})
+            slots[name] = value = value._replace(slots=value.slots | {"summarised": True})
+        if isinstance(value, Reading) and {"distinct", "counts-repeats"} & {*reading.pattern.traits}:
+            slots[name] = value._replace(slots=value.slots | {"compared": True})
     return with_full_selection(reading.pattern, _with_separator(slots, env), env)
 
 

@@ -49,6 +49,8 @@ def describes(matcher: Matcher, at: int) -> bool:
     is_capitalised = matcher.words[at].text != key and not matcher.request.isupper()
     if is_capitalised or not key.replace("-", "").isalpha():
         return False
+    if at == 1 and is_among(library, key, "symptom"):
+        return not matcher.env.exists(key)
     is_vague = key in library.keywords("words:asking.vague")
     if is_vague and before in (*FILLER - {",", "please"}, "that", "this", "all", "any"):
         return True
@@ -178,6 +180,7 @@ def _describes_text(matcher: Matcher, at: int) -> bool:
             and (library.is_plain_keyword(key) or matcher.keys[at - 3 : at - 1] == ["find", "all"])
         )
         or (at == 0 and key in library.keywords("words:wording.verb"))
+        or (before == "text" and matcher.keys[at - 2] in _INDEFINITE and library.is_plain_keyword(key))
         or f"{before} {key}" in ("text file", "text files", "append output", "append result")
     )
 

@@ -76,7 +76,7 @@ def with_term(selection: Selection, term: Term, link: str = "") -> Selection | N
             result = _with_roots(result, [text for word in words for text in _texts(word, term.slots)])
         elif result:
             result = (_widened if name in _ADDITIONS else _with_setting)(result, name, values)
-    return result
+    return None if result and result.max_depth and result.min_depth > result.max_depth else result
 
 
 def _denied(selection: Selection, settings: list[list[str]], slots: Slots) -> Selection | None:

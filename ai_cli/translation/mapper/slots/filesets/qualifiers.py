@@ -33,14 +33,23 @@ def clauses(matcher: Matcher, at: int, of_folders: bool = False) -> Iterator[Mat
                 term, more = _with_lacking(matcher, start, as_a(Term, value), term), more + 1
                 if of_folders and "lacking" in term.slots:
                     continue  # "without a.txt" spares a file, but says what a folder holds
-                if link not in ("", "and") and term.meaning.startswith("also"):
+                if _misfits(link, term, matcher.keys[start - 1], matcher.keys[start:end]):
                     continue
-                if link == "not" and "anyone" in matcher.keys[start:end]:
-                    continue  # "not writable by anyone" is more than "not by everyone"
                 if meaning == "" and not is_paused and _may_narrow_exception(matcher, here, so_far, term):
                     continue
                 if meaning is not None and (end not in found or cost + link_cost + more < found[end][0]):
                     found[end] = (cost + link_cost + more, (*so_far, (meaning, term)))
+
+
+def _misfits(link: str, term: Term, before: str, keys: list[str]) -> bool:
+    """Whether the words mean something else after this link."""
+    return (
+        (link not in ("", "and") and term.meaning.startswith("also"))
+        # Folders "that have no subfolders" lie at any depth.
+        or ("no-folders" in term.meaning and before in ("have", "has"))
+        # "Not writable by anyone" is more than "not by everyone".
+        or (link == "not" and "anyone" in keys)
+    )
 
 
 def _with_lacking(matcher: Matcher, at: int, link: Term, term: Term) -> Term:

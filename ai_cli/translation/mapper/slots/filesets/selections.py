@@ -23,7 +23,7 @@ from ai_cli.translation.mapper.meaning.values import Path, Term, only
 from ai_cli.translation.mapper.slots.filesets.narrowing import excluding, in_any_case, test_of, with_term
 from ai_cli.translation.mapper.slots.filesets.qualifiers import clauses, qualified
 from ai_cli.translation.mapper.slots.loose_names import is_sought
-from ai_cli.translation.mapper.slots.names import RESERVED, is_among, several
+from ai_cli.translation.mapper.slots.names import RESERVED, is_among, is_indefinite, several
 from ai_cli.translation.mapper.slots.paths import FOLDER_NOUNS, is_glob
 
 _COST = 3
@@ -191,7 +191,7 @@ def heads(matcher: Matcher, at: int, draft: Draft) -> Iterator[tuple[int, int, D
             # What is done to "file names" must not be done to the files.
             marked = named.selection._replace(both=type == "both", is_vague=number == "names")
             if type == "folder" and matcher.keys[end - 1].startswith("sub"):  # no folder is its own subfolder
-                marked = marked._replace(min_depth=1)
+                marked = marked._replace(min_depth=marked.min_depth or 1)
             # One file is better read as a path.
             yield end, cost + more + VALUE_COST * named.is_one, named._replace(selection=marked)
     for end, cost, value in matcher.read("kind-nouns", at):
@@ -281,7 +281,12 @@ def has_existing_name(matcher: Matcher, start: int, end: int) -> bool:
 
 
 def selection(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
-    return (match for match in matcher.sets("listable", at) if not match[2].rough_order)
+    """Not "a text file", which is one that the request fails to name."""
+    ones = {end for end, _, draft in matcher.read_as(Draft, "draft", at) if draft.is_one}
+    for end, cost, found in matcher.sets("listable", at):
+        is_unnamed = end in ones and matcher.keys[end - 1] == "file" and is_indefinite(matcher, at)
+        if not (found.rough_order or (is_unnamed and is_glob("".join(found.globs)))):
+            yield end, cost, found
 
 
 def listable(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
