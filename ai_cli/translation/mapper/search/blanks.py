@@ -63,9 +63,10 @@ _KINDS = {
 KIND_OF_TYPE = {name: kind for kind, entry in _KINDS.items() for name in entry.types.split()}
 _BY_ROLE = {
     "from": "source", "to": "destination", "into": "destination", "paths": "path", "files": "file",
-    "host_path": "host:path",
+    "host_path": "host:path", "last": "end", "plain": "command", "sought": "text", "literal": "value",
+    "form": "format", "sum": "expression", "where": "lines",
 }  # fmt: skip
-SAY_NOTHING = ("a", "b", "c", "n", "t", "in", "out", "one", "other", "first", "second", "what")
+SAY_NOTHING = ("a", "b", "c", "m", "n", "t", "in", "out", "one", "other", "first", "second", "what")
 
 
 class Sample(NamedTuple):
@@ -112,6 +113,7 @@ def samples(slots: Sequence[tuple[str, str]], hints: Hints, library: Library) ->
             ending *= bool(shapes or said)
         elif shapes or kind == "path":
             shape = shapes[0] if shapes else shape + ".txt"
+        slot = "start" if slot == "first" and "last" in dict(slots) else slot
         name, text = _name(slot, kind, [each.blank.name for each in found]), shape.format(number)
         found.append(Sample(Blank(name, kind, ending, slot_type, text), other.format(number)))
     return found
@@ -120,7 +122,9 @@ def samples(slots: Sequence[tuple[str, str]], hints: Hints, library: Library) ->
 def _name(slot: str, kind: str, taken: Container[str]) -> str:
     name = kind.replace(" ", "-") if slot in SAY_NOTHING else _BY_ROLE.get(slot, slot).replace("_", "-")
     name = "folder" if (name, kind) == ("path", "folder") else name
-    return next(each for each in (name, *(f"{name}{n}" for n in range(2, 20))) if each not in taken)
+    return next(
+        each for each in (name, f"other-{name}", *(f"{name}{n}" for n in range(3, 20))) if each not in taken
+    )
 
 
 def with_samples(env: Environment, missing: Sequence[Blank]) -> Environment:

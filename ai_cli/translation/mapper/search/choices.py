@@ -8,6 +8,7 @@ from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.plan import Clause
 from ai_cli.translation.mapper.search import blanks
 from ai_cli.translation.mapper.search.binding import Binder
+from ai_cli.translation.mapper.search.harm import is_harmful
 from ai_cli.translation.mapper.search.matches import Match, matches
 from ai_cli.translation.mapper.search.operations import nearest
 from ai_cli.translation.mapper.search.own_words import continued, shortened
@@ -20,7 +21,6 @@ _MOST_BOUND = 8  # operations
 _MOST_WRITTEN = 10  # wordings
 _MARGIN = 6  # a choice that is further behind the best only distracts
 _CLOSE_MARGIN, _CLOSE_COVER = 0.5, 0.6  # for a model's examples
-_WALK_LIMIT = 50
 
 
 class Written(NamedTuple):
@@ -100,9 +100,9 @@ def choices_of(found: Scored, write: Writer) -> Iterator[Choice]:
     actions = frozenset(clause.action for clause in result.clauses)
     examples = (clause.reading.pattern.example for clause in result.clauses)
     request = next(examples, "") if samples else blanks.sentence(origin, {}) * bool(actions)
-    for proposal in () if match.deletes_unasked(actions) else result.proposals[: 1 if samples else None]:
-        unread = [at for at in match.unread if query.keys[at] not in proposal.command.split()]
-        if match.leaves_a_limit(unread) and not (actions == {"query"} or _only_reads(proposal, env)):
+    for proposal in result.proposals[: 1 if samples else None]:
+        unread = match.unread_by(proposal.command)
+        if is_harmful(match, unread, actions, proposal.explanation):
             continue
         others = {it.blank.name: written({it.blank.name: it.other}).proposals for it in samples if it.other}
         if shown := blanks.with_names(proposal, samples, others):
@@ -132,10 +132,3 @@ def _origin(match: Match, missing: tuple[Blank, ...]) -> Origin:
             template.append(f"{{{part.slot}:{part.type.removeprefix('types:')}}}")
     own = (query.keys[at] for at in range(query.start, query.end) if not match.wording.taken >> at & 1)
     return Origin(tuple(request), match.pattern, " ".join(template), " ".join(filter(None, own)))
-
-
-def _only_reads(proposal: Proposal, env: Environment) -> bool:
-    from ai_cli.safety.effects import analyse
-
-    effects = analyse(proposal.command, env.place, _WALK_LIMIT)
-    return not (effects.changes_files or effects.beyond_files or effects.unknown_programs)

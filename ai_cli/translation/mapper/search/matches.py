@@ -1,15 +1,16 @@
-"""An operation's wording for a request, the words that it leaves unread, and what rules it out."""
+"""An operation's wordings for a request, and the words that each leaves unread."""
 
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, pairwise
 
-from ai_cli.translation.mapper.search.binding import Binder, Given, Wording
+from ai_cli.translation.mapper.search.binding import SETS, Binder, Given, Wording
 from ai_cli.translation.mapper.search.blanks import KIND_OF_TYPE
 from ai_cli.translation.mapper.search.operations import Hit, Operation, Phrase
-from ai_cli.translation.mapper.search.query import Query
-from ai_cli.translation.mapper.search.terms import stem, terms_of
+from ai_cli.translation.mapper.search.query import EVERY, Query
+from ai_cli.translation.mapper.search.terms import terms_of
 from ai_cli.translation.mapper.slots.names import is_among
 
+_EXCEPT = ("apart from", "aside from", "other than", "save for")
 _NO_HIT = Hit(0, 0, Operation("", (), (), frozenset(), "", False), Phrase((), 1, ""))
 
 
@@ -23,6 +24,12 @@ class Match:
         self.is_shortened = hit is _NO_HIT
         self.pattern = "" if wording.has_typed_words else hit.operation.pattern  # that must read it
         self.unread = self._unread()
+        keywords = [part for part in wording.parts if isinstance(part, str)]
+        self.is_several = (
+            any(each.type in SETS for each in self.given)
+            or any(is_among(query.library, key, "things") for key in keywords)
+            or not EVERY.isdisjoint((*keywords, *hit.phrase.text.split()))
+        )
 
     def slot_terms(self) -> set[str]:
         """What its values are called, as "port" is for 8080."""
@@ -32,6 +39,16 @@ class Match:
         )
         names = (name for each in slots for name in each.slot.split("_") if is_among(library, name, "thing"))
         return {term for _, _, term in terms_of([*kinds.replace("new", "").split(), *names], library.same)}
+
+    def unread_by(self, command: str) -> list[int]:
+        """No description can stand for a format that the command doesn't make."""
+        query = self.query
+        lacked = {each[1:] for each in query.new_endings if each[1:] not in command.lower()}
+        described = (
+            at for at in query.content() if query.keys[at] in lacked and not self.wording.read >> at & 1
+        )
+        written = {word.strip(".'").lower() for word in command.split()} - {""}
+        return sorted({at for at in (*self.unread, *described) if query.keys[at].strip(".") not in written})
 
     def _unread(self) -> list[int]:
         """The words that are neither in the wording nor in a description of the operation."""
@@ -47,18 +64,6 @@ class Match:
 
         return [at for at in query.content() if not (self.wording.read >> at & 1 or is_described(at))]
 
-    def deletes_unasked(self, actions: frozenset[str]) -> bool:
-        verbs = self.query.library.keywords("words:search.deletion")
-        is_asked = stem("delete") in self.query.wanted or any(key in verbs for key in self.query.meant)
-        return "delete" in actions and not (is_asked or self.is_shortened or self.hit.operation.is_users)
-
-    def leaves_a_limit(self, unread: list[int]) -> bool:
-        """Whether one of these words may spare something, or narrow the files that the command names."""
-        names = ("exception", "condition") if self.wording.taken and not self.blanks else ("exception",)
-        limits = [self.query.library.keywords(f"words:search.{name}") for name in names]
-        first = next((at for at, key in enumerate(self.query.keys) if any(key in it for it in limits)), None)
-        return first is not None and any(at >= first for at in unread)
-
 
 def matches(hit: Hit, query: Query, binder: Binder) -> Iterator[Match]:
     """An operation's two best wordings, since the grammar may not read the first."""
@@ -66,7 +71,7 @@ def matches(hit: Hit, query: Query, binder: Binder) -> Iterator[Match]:
     wordings = binder.wordings(forms)
     if wordings and any(misused := (_denied(query, wordings[0]), _describing(query, wordings[0], hit))):
         wordings = Binder(query, *misused).wordings(forms)
-    wordings = [wording for wording in wordings if not _invents_an_exception(query, wording)]
+    wordings = [wording for wording in wordings if not _turns_an_exception(query, wording)]
     for wording in wordings[:2]:
         yield Match(query, wording, hit, binder.gain(wordings[0]) - binder.gain(wording))
 
@@ -80,15 +85,30 @@ def _describing(query: Query, wording: Wording, hit: Hit) -> int:
     return sum(1 << at for at in described) if hit.phrase.text else 0
 
 
-def _invents_an_exception(query: Query, wording: Wording) -> bool:
-    """Whether it puts a value after "except" or "not", where the request has no such word before it."""
-    negations, exceptions = (query.library.keywords(f"words:search.{it}") for it in ("negation", "exception"))
+def leads(query: Query, wording: Wording) -> Iterator[tuple[int, str, str]]:
+    """Where each value starts, and the word that leads up to it in the request and in the wording."""
+    library, passed = query.library, query.library.keywords("words:search.between")
+
+    def lead(keys: list[str]) -> str:
+        for before, key in reversed([*pairwise(["", *keys])]):
+            if f"{before} {key}" in _EXCEPT:
+                return "except"
+            if key not in passed and not is_among(library, key, "thing", "things"):
+                return key
+        return ""
+
+    for at, part in enumerate(wording.parts):
+        if isinstance(part, Given) and part.end:
+            said = [key for n, key in enumerate(query.keys[: part.start]) if not wording.taken >> n & 1]
+            yield part.start, lead(said), lead([it for it in wording.parts[:at] if isinstance(it, str)])
+
+
+def _turns_an_exception(query: Query, wording: Wording) -> bool:
+    """Whether it takes a name that the request spares for a target, or spares one that the request doesn't."""
+    spares, exceptions = (query.library.keywords(f"words:search.{it}") for it in ("spares", "exception"))
     return any(
-        not any(key in exceptions for key in query.keys[: part.start])
-        for at, part in enumerate(wording.parts)
-        if isinstance(part, Given)
-        and part.end
-        and any(it in negations for it in wording.parts[max(at - 2, 0) : at])
+        (said in spares and worded not in exceptions) or (worded in spares and said not in exceptions)
+        for _, said, worded in leads(query, wording)
     )
 
 

@@ -3,13 +3,16 @@
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
+from ai_cli.translation.mapper.search.harm import LOSSY
 from ai_cli.translation.mapper.search.matches import Match
 from ai_cli.translation.mapper.search.query import EVERY, positions
 from ai_cli.translation.mapper.search.terms import Sameness, terms_of
 
-# Terms can't tell "duplicates in files" from "duplicate files", so they never settle a loss of content.
-_LOSSY = frozenset(("delete", "edit", "move", "write"))
 _DIRECTIONS = frozenset(("to", "into", "onto", "from", "with", "as", "than"))
+_ORDERED = _DIRECTIONS | {"without", "not", "no"}
+_PLACES = frozenset(("in", "on", "at", "under", "for", "by"))
+_LINKS = ("of", "in", "without")
+_INDEFINITE = frozenset(("a", "an"))
 _INFLECTIONS = ("ed", "able", "ing", "s")
 
 
@@ -17,6 +20,8 @@ class _Word(NamedTuple):
     term: str
     inflection: str
     is_indefinite: bool
+    is_one: bool  # as in "this bucket"
+    follows_a_link: bool  # it stands after "of", "in" or "without"
 
 
 def is_meant(match: Match, actions: frozenset[str], command: str) -> bool:
@@ -26,7 +31,8 @@ def is_meant(match: Match, actions: frozenset[str], command: str) -> bool:
     texts = [each.text.split() for each in match.hit.operation.phrases if each.text]
     if match.hit.operation.is_users and [*filter(None, keys)] in texts:
         return bool(actions)
-    if not actions or actions & _LOSSY or _is_unsure(match, only_shows):
+    # Terms can't tell "duplicates in files" from "duplicate files", so they never settle a loss of content.
+    if not actions or actions & LOSSY or _is_unsure(match, only_shows):
         return False
     same, nouns = query.library.same, match.slot_terms()
     program = {term for _, _, term in terms_of(command.split()[:1], same)}
@@ -42,9 +48,7 @@ def is_meant(match: Match, actions: frozenset[str], command: str) -> bool:
     for text in filter(small.issubset, texts) if said else ():
         described = _outline(text, same, free | (nouns - {word.term for word in said}))
         if only_shows:
-            if _shows_the_same(
-                said, described, "show" in query.wanted, not _DIRECTIONS.isdisjoint(keys + text)
-            ):
+            if _shows_the_same(said, described, "show" in query.wanted, not _ORDERED.isdisjoint(keys + text)):
                 return True
         elif [it[:2] for it in said] == [it[:2] for it in described] and EVERY.isdisjoint(
             keys
@@ -56,16 +60,24 @@ def is_meant(match: Match, actions: frozenset[str], command: str) -> bool:
 def _is_unsure(match: Match, only_shows: bool) -> bool:
     """About an option, a value, which slot a value is for, or a typo in an order."""
     query, wording = match.query, match.wording
-    links = (
-        at - 1 for at in positions(wording.taken)[only_shows:] if at and query.keys[at - 1] in _DIRECTIONS
-    )
+    taken = [at for at in positions(wording.taken) if at]
+    links = [at - 1 for at in taken[only_shows:] if query.keys[at - 1] in _DIRECTIONS]
+    if not _INDEFINITE.isdisjoint(query.keys):  # in "install a program in docs", docs is no program
+        links += [at - 1 for at in taken if query.keys[at - 1] in _DIRECTIONS | _PLACES]
     is_loose = not all(wording.read >> at & 1 for at in links) or (query.corrected and not only_shows)
     return bool(wording.is_guess or wording.doubt or is_loose)
 
 
 def _outline(keys: Sequence[str], same: Sameness, left_out: Container[str]) -> list[_Word]:
+    link = next((at for at, key in enumerate(keys) if key in _LINKS), len(keys))
     return [
-        _Word(term, next(filter(keys[end - 1].endswith, _INFLECTIONS), ""), keys[start - 1] in ("a", "an"))
+        _Word(
+            term,
+            next(filter(keys[end - 1].endswith, _INFLECTIONS), ""),
+            keys[start - 1] in _INDEFINITE,
+            keys[start - 1] in ("this", "that", "one", "single"),
+            start > link,
+        )
         for start, end, term in terms_of(keys, same)
         if term not in left_out
     ]
@@ -73,7 +85,12 @@ def _outline(keys: Sequence[str], same: Sameness, left_out: Container[str]) -> l
 
 def _shows_the_same(said: list[_Word], described: list[_Word], asks_to_see: bool, is_ordered: bool) -> bool:
     """ "A file" is no "files". Unless it asks to see, "mount" is an order, and no "mounted"."""
-    if any(word.is_indefinite and word not in described for word in said):
+    if any(word.is_indefinite and word[:3] not in (it[:3] for it in described) for word in said):
+        return False
+    if any(word.is_one and word[:2] not in (it[:2] for it in described) for word in said):
+        return False
+    linked = [{word.term for word in each if word.follows_a_link} for each in (said, described)]
+    if all(linked) and linked[0].isdisjoint(linked[1]):  # "files in folders" are no "folders of files"
         return False
     if not asks_to_see and said[0][:2] not in (word[:2] for word in described):
         return False

@@ -81,7 +81,7 @@ class Query:
                 return "-".join(meaning)
         may_be_typo = len(key) > 3 and text.isalpha() and key not in self.library.usual_names
         if may_be_typo and (meant := keyword_meant(key, self.library.vocabulary)):
-            self.corrected[at] = meant
+            self.corrected |= {at: meant for _ in terms_of([meant], self.library.same)}  # no "was" for "wash"
         return self.corrected.get(at, key)
 
     def _weigh(self, at: int) -> None:
@@ -109,6 +109,7 @@ class Query:
         for _, _, term in terms_of(self._hints(at, ending), self.library.same):
             if weight := self.library.term(term).weight:
                 self.wanted.setdefault(term, weight * _HINT_SHARE)
+                self.terms[at] += [term] * (key == ending == f".{term}")  # ".sh" says what "sh" does
 
     def _hints(self, at: int, ending: str) -> list[str]:
         """What a value says of the operation."""
@@ -150,7 +151,8 @@ class Query:
             return None if self.keys[at] == "one" else 0
         if not self.keys[at] or all(isinstance(it, Path) and exists(it) for it in items):
             return 0
-        if isinstance(items[0], Path) and is_extension(self.library, self.keys[at].removeprefix(".")):
+        is_kind = isinstance(items[0], Path) or (is_open and self.keys[end] in ("file", "files"))
+        if is_kind and is_extension(self.library, self.keys[at].removeprefix(".")):
             return None
         if marked < (end - at if " " in str(items[0]) else len(items)):
             is_name = end == at + 1 and self.keys[at] in self.library.usual_names

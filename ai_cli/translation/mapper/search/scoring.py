@@ -4,9 +4,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ai_cli.translation.mapper.grammar.matcher import FILLER
-from ai_cli.translation.mapper.search.binding import SETS
 from ai_cli.translation.mapper.search.matches import Match
-from ai_cli.translation.mapper.search.query import EVERY, positions
+from ai_cli.translation.mapper.search.query import positions
 
 
 class Signs(NamedTuple):
@@ -68,7 +67,8 @@ class Scored(NamedTuple):
             return query.weight(self.match.wording.read & ~query.unknown) >= _MUCH
         values = sum(query.values >> at & 1 and not query.is_bare(at) for at in taken)
         evidence = self.signs.recall * sum(query.wanted.values()) + values * _VALUE_EVIDENCE
-        if evidence + _UNKNOWN_EVIDENCE * sum(map(query.is_bare, positions(query.unknown))) >= _MUCH:
+        unknown = sum(map(query.is_bare, positions(query.unknown))) + len(query.corrected)
+        if evidence + _UNKNOWN_EVIDENCE * unknown >= _MUCH:
             return True
         share = self.signs.cover - query.share(filter(query.is_bare, taken)) / 2
         return evidence >= _LITTLE and share >= _MOST and self.signs.likeness >= _ALIKE
@@ -86,7 +86,6 @@ def _signs(match: Match) -> Signs:
     phrases = hit.operation.phrases
     texts = (each.text.split() for each in phrases if each.text)
     negations, exceptions = (library.keywords(f"words:search.{it}") for it in ("negation", "exception"))
-    is_several = any(it.type in SETS for it in match.given) or not EVERY.isdisjoint((*wording.parts, *phrase))
     cover, whole = 1 - query.share(unread), query.weight(-1) or 1
     return Signs(
         likeness=hit.likeness,
@@ -102,7 +101,7 @@ def _signs(match: Match) -> Signs:
         guess=wording.is_guess,
         behind=match.behind / whole,
         is_shortened=match.is_shortened,
-        widens=(is_several or "files" in wording.parts) and not query.has_plural(),
+        widens=match.is_several and not query.has_plural(),
         negates=any(it in negations for it in (*phrase, *wording.parts))
         and not any(it in exceptions for it in keys),
         reverses=any(_after(query.keys, a) & _after(phrase, b) for a, b in (("from", "to"), ("to", "from"))),

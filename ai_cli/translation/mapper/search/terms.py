@@ -7,7 +7,13 @@ from Stemmer import Stemmer
 # By its first stem: the stems of a phrase and its term, longest first. A phrase with no term is left out.
 Sameness = Mapping[str, Sequence[tuple[tuple[str, ...], str]]]
 
-stem: Callable[[str], str] = Stemmer("english").stemWord
+_stem: Callable[[str], str] = Stemmer("english").stemWord
+# These would share a stem with "terminate", "execute" and "contain".
+_NOUNS = {noun + s: noun for noun in ("terminal", "executable", "container") for s in ("", "s")}
+
+
+def stem(key: str) -> str:
+    return _NOUNS.get(key) or _stem(key)
 
 
 def parts_of(key: str) -> list[str]:

@@ -1,0 +1,113 @@
+"""Keeps back a choice that would change what the request doesn't ask to have changed."""
+
+from collections.abc import Collection, Sequence
+from itertools import count, pairwise
+
+from ai_cli.translation.mapper.grammar.library import Library
+from ai_cli.translation.mapper.grammar.matcher import FILLER
+from ai_cli.translation.mapper.grammar.verbs import plain_verb
+from ai_cli.translation.mapper.search.matches import Match, leads
+from ai_cli.translation.mapper.search.query import EVERY
+from ai_cli.translation.mapper.search.terms import stem
+from ai_cli.translation.mapper.slots.names import RESERVED, is_among
+
+LOSSY = frozenset(("delete", "edit", "move", "write"))
+_TOWARDS = ("to", "into", "onto", "as", "over")
+
+
+def is_harmful(match: Match, unread: list[int], actions: frozenset[str], explanation: str) -> bool:
+    """`actions` are those of its clauses. Where they don't say what it does, its explanation's verb does."""
+    query, verb = match.query, explanation.partition(" ")[0].lower()
+    if actions == {"query"} or (actions <= {"query", "opaque"} and verb in _words(query.library, "shows")):
+        return False
+    is_opaque = "opaque" in actions or not actions
+    deletes = "delete" in actions or (is_opaque and verb in _words(query.library, "deletes"))
+    destroys = bool(actions & LOSSY) or (is_opaque and verb not in _words(query.library, "adds"))
+    if _swaps_values(match) or _is_unasked(match, unread, deletes) or _takes_from_a_remark(match):
+        return True
+    if destroys and (_misses_a_limit(match, unread) or _widens(match)):
+        return True
+    # "Keep" and "only" have other uses, which matter less while the user is still to name all that it takes.
+    is_open = match.blanks and not (destroys or match.is_several or match.wording.taken)
+    exceptions = _words(query.library, "spares" if is_open else "exception")
+    first = next((at for at, key in enumerate(query.keys) if key in exceptions), query.end)
+    return any(at >= first for at in unread)
+
+
+def _words(library: Library, name: str) -> Collection[str]:
+    return library.keywords(f"words:search.{name}")
+
+
+def _is_unasked(match: Match, unread: list[int], deletes: bool) -> bool:
+    query, library = match.query, match.query.library
+    if match.is_shortened or match.hit.operation.is_users:
+        return False
+    if _asks_to_see(query.meant[query.start : query.end], library):
+        return deletes or not _asks_to_see(match.hit.phrase.text.split(), library)
+    deletions = [
+        at
+        for at, key in enumerate(query.meant)
+        if key in _words(library, "deletion")
+        or (stem("delete") in query.terms[at] and not key.endswith("ed"))
+    ]
+    if deletes:
+        phrase = match.hit.phrase
+        return not (deletions or (phrase.text and query.wanted.keys() >= {*phrase.terms}))
+    if query.start in deletions and query.start in unread and len(unread) > 1:
+        return True
+    # Nouns alone lead from "errors per day in app.log" to saving errors in app.log.
+    verbs = {term for phrase in match.hit.operation.phrases for term in phrase.terms[:1]}
+    return bool(unread and match.wording.taken and verbs and verbs.isdisjoint(query.wanted))
+
+
+def _asks_to_see(keys: Sequence[str], library: Library) -> bool:
+    """Whether it opens as a question does, and no order follows."""
+    keys, verbs = [key for key in keys if key not in FILLER - {","}], library.keywords("words:wording.verb")
+    orders = (plain_verb(key, library) for link, key in pairwise(keys) if link in ("and", "then", ",", "to"))
+    is_question = bool(keys) and keys[0] in _words(library, "question") and keys[1:2] != ["out"]
+    return is_question and not any(key in verbs for key in orders)
+
+
+def _takes_from_a_remark(match: Match) -> bool:
+    """Whether it reads only a value after the last pause, which may well be spared: "…; I need a.txt"."""
+    query, wording = match.query, match.wording
+    pause = max((at for at in range(query.start + 1, query.end) if query.keys[at] == ","), default=0)
+    if not (pause and wording.taken >> pause + 1) or query.words[pause].text == ":":
+        return False
+    is_list = query.words[pause].text == "," and wording.taken >> pause - 1 & 1
+    return not (is_list or (wording.read & ~wording.taken) >> pause + 1)
+
+
+def _misses_a_limit(match: Match, unread: list[int]) -> bool:
+    """There are too many ways to narrow an order to list them, so this goes by where a word stands."""
+    query = match.query
+    if match.blanks and not match.is_several:  # the user is still to name what it acts on
+        return False
+    limits = {",", *_words(query.library, "condition"), *(() if match.blanks else EVERY)}
+    start = next((at for at in query.content() if at not in unread), query.start)
+    first = next((at for at in range(start, query.end) if query.keys[at] in limits), query.end)
+    untagged = (at for at in unread if match.hit.operation.tags.isdisjoint(query.terms[at]))
+    return any(at >= first or (query.values >> at & 1 and not query.is_bare(at)) for at in untagged)
+
+
+def _widens(match: Match) -> bool:
+    """Whether the request speaks of one such thing, and the operation only of several."""
+    query = match.query
+    said = {key for phrase in match.hit.operation.phrases for key in phrase.text.split()}
+    for at in (at for at in range(query.start, query.end) if query.keys[at] in ("a", "an", "one")):
+        noun = query.keys[next(n for n in count(at) if query.keys[n + 1] in RESERVED)]
+        if is_among(query.library, noun, "thing") and noun not in said and said & {noun + "s", noun + "es"}:
+            return not query.has_plural()
+    return False
+
+
+def _swaps_values(match: Match) -> bool:
+    """Whether it sends something to a value that the request takes from, or names first with no "to"."""
+    latest = 0
+    for start, said, worded in leads(match.query, match.wording):
+        if worded in _TOWARDS and (said == "from" or (start < latest and said not in RESERVED)):
+            return True
+        if worded == "from" and said in _TOWARDS:
+            return True
+        latest = max(latest, start)
+    return False
