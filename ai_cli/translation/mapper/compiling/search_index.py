@@ -95,7 +95,9 @@ def _phrases(operation: Described, terms: _Terms) -> list[tuple[tuple[str, ...],
     explanations = [terms(way.explain) for way in operation.ways]
     known = {*chain(*explanations, *map(terms, (*operation.about, *operation.keywords)))}
     examples = (_known(terms(text), known) for way in operation.ways for text in way.examples)
-    others = dict.fromkeys((*explanations, *examples)).keys() - dict(exact)
+    # A user's pattern may have nothing else that says what it is for.
+    templates = [terms(" ".join(operation.keywords))] if operation.is_users and not operation.about else []
+    others = dict.fromkeys((*explanations, *examples, *templates)).keys() - dict(exact)
     return [(row, text) for row, text in (*exact, *((row, "") for row in sorted(others))) if row]
 
 

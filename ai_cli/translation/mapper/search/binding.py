@@ -91,7 +91,7 @@ class Binder:
         found = []
         for form in forms:
             verb = [self._keyword("show")] if form.kind == "noun" else []
-            found += self._joined([*verb, *map(self._node, form.template)])
+            found += self._joined([*verb, self._sequence(form.template)])
         return self._best(found)
 
     def _best(self, wordings: list[Wording]) -> list[Wording]:

@@ -12,7 +12,7 @@ from ai_cli.translation.mapper.search.harm import is_harmful
 from ai_cli.translation.mapper.search.matches import Match, matches
 from ai_cli.translation.mapper.search.operations import nearest
 from ai_cli.translation.mapper.search.own_words import continued, shortened
-from ai_cli.translation.mapper.search.paraphrase import is_meant
+from ai_cli.translation.mapper.search.paraphrase import is_kept, is_meant
 from ai_cli.translation.mapper.search.query import Query, positions
 from ai_cli.translation.mapper.search.scoring import Scored, scored
 
@@ -107,7 +107,8 @@ def choices_of(found: Scored, write: Writer) -> Iterator[Choice]:
         others = {it.blank.name: written({it.blank.name: it.other}).proposals for it in samples if it.other}
         if shown := blanks.with_names(proposal, samples, others):
             words = tuple(dict.fromkeys(query.words[at].text for at in unread))
-            is_whole = not (unread or samples) and is_meant(match, actions, shown.command)
+            is_said = is_kept(match) or (not unread and is_meant(match, actions, shown.command))
+            is_whole = is_said and bool(actions) and not samples
             yield Choice(Option(shown, missing, words, origin), found, request, is_whole)
 
 

@@ -7,11 +7,12 @@ from ai_cli.translation.mapper.grammar.library import Library
 from ai_cli.translation.mapper.grammar.matcher import FILLER
 from ai_cli.translation.mapper.grammar.verbs import plain_verb
 from ai_cli.translation.mapper.search.matches import Match, leads
-from ai_cli.translation.mapper.search.query import EVERY
+from ai_cli.translation.mapper.search.query import EVERY, positions
 from ai_cli.translation.mapper.search.terms import stem
 from ai_cli.translation.mapper.slots.names import RESERVED, is_among
 
 LOSSY = frozenset(("delete", "edit", "move", "write"))
+_PLACES = frozenset(("in", "inside", "within", "on", "from", "of", "between", "under"))
 _TOWARDS = ("to", "into", "onto", "as", "over")
 
 
@@ -23,7 +24,9 @@ def is_harmful(match: Match, unread: list[int], actions: frozenset[str], explana
     is_opaque = "opaque" in actions or not actions
     deletes = "delete" in actions or (is_opaque and verb in _words(query.library, "deletes"))
     destroys = bool(actions & LOSSY) or (is_opaque and verb not in _words(query.library, "adds"))
-    if _swaps_values(match) or _is_unasked(match, unread, deletes) or _takes_from_a_remark(match):
+    if _swaps_values(match) or _is_unasked(match, unread, deletes, destroys):
+        return True
+    if (destroys or not match.blanks) and _takes_from_a_remark(match):
         return True
     if destroys and (_misses_a_limit(match, unread) or _widens(match)):
         return True
@@ -38,7 +41,7 @@ def _words(library: Library, name: str) -> Collection[str]:
     return library.keywords(f"words:search.{name}")
 
 
-def _is_unasked(match: Match, unread: list[int], deletes: bool) -> bool:
+def _is_unasked(match: Match, unread: list[int], deletes: bool, destroys: bool) -> bool:
     query, library = match.query, match.query.library
     if match.is_shortened or match.hit.operation.is_users:
         return False
@@ -50,14 +53,15 @@ def _is_unasked(match: Match, unread: list[int], deletes: bool) -> bool:
         if key in _words(library, "deletion")
         or (stem("delete") in query.terms[at] and not key.endswith("ed"))
     ]
+    verbs = {term for phrase in match.hit.operation.phrases for term in phrase.terms[:1]}
+    if deletions and (deletes or stem("delete") in verbs):
+        return False
     if deletes:
-        phrase = match.hit.phrase
-        return not (deletions or (phrase.text and query.wanted.keys() >= {*phrase.terms}))
+        return verbs.isdisjoint(list(query.wanted)[:1])
     if query.start in deletions and query.start in unread and len(unread) > 1:
         return True
     # Nouns alone lead from "errors per day in app.log" to saving errors in app.log.
-    verbs = {term for phrase in match.hit.operation.phrases for term in phrase.terms[:1]}
-    return bool(unread and match.wording.taken and verbs and verbs.isdisjoint(query.wanted))
+    return bool(destroys and unread and match.wording.taken and verbs.isdisjoint(query.wanted))
 
 
 def _asks_to_see(keys: Sequence[str], library: Library) -> bool:
@@ -85,18 +89,27 @@ def _misses_a_limit(match: Match, unread: list[int]) -> bool:
         return False
     limits = {",", *_words(query.library, "condition"), *(() if match.blanks else EVERY)}
     start = next((at for at in query.content() if at not in unread), query.start)
+    if (taken := match.wording.taken) and not match.blanks:
+        # What describes its targets or says where: "the ugly .txt files", "on odd lines".
+        before = (query.keys[at - 1 - (query.keys[at - 1] in FILLER)] for at in unread)
+        if any(start < at < taken.bit_length() for at in unread) or not _PLACES.isdisjoint(before):
+            return True
     first = next((at for at in range(start, query.end) if query.keys[at] in limits), query.end)
     untagged = (at for at in unread if match.hit.operation.tags.isdisjoint(query.terms[at]))
-    return any(at >= first or (query.values >> at & 1 and not query.is_bare(at)) for at in untagged)
+    names = [
+        at for at in positions(query.values) if not query.is_bare(at) or (at > start and not match.given)
+    ]
+    return any(at >= first or at in names for at in untagged)
 
 
 def _widens(match: Match) -> bool:
     """Whether the request speaks of one such thing, and the operation only of several."""
     query = match.query
-    said = {key for phrase in match.hit.operation.phrases for key in phrase.text.split()}
+    described = (key for phrase in match.hit.operation.phrases for key in phrase.text.split())
+    said = set(described if match.given else match.wording.parts)
     for at in (at for at in range(query.start, query.end) if query.keys[at] in ("a", "an", "one")):
         noun = query.keys[next(n for n in count(at) if query.keys[n + 1] in RESERVED)]
-        if is_among(query.library, noun, "thing") and noun not in said and said & {noun + "s", noun + "es"}:
+        if noun not in said and said & {noun + "s", noun + "es"}:
             return not query.has_plural()
     return False
 

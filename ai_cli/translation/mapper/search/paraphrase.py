@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from ai_cli.translation.mapper.search.harm import LOSSY
-from ai_cli.translation.mapper.search.matches import Match
+from ai_cli.translation.mapper.search.matches import Match, leads
 from ai_cli.translation.mapper.search.query import EVERY, positions
 from ai_cli.translation.mapper.search.terms import Sameness, terms_of
 
@@ -24,15 +24,25 @@ class _Word(NamedTuple):
     follows_a_link: bool  # it stands after "of", "in" or "without"
 
 
+def is_kept(match: Match) -> bool:
+    """Whether, apart from its values, the request is a description of the user's own, word for word."""
+    query, operation = match.query, match.hit.operation
+    keys = (query.keys[at] for at in range(query.start, query.end) if not match.wording.taken >> at & 1)
+    said = " ".join(key for key in keys if key not in ("", ","))
+    if not (operation.is_users and any(said == each.text for each in operation.phrases if each.text)):
+        return False
+    # A description has no slots, so the values' order or the words before them must say which is which.
+    values = list(leads(query, match.wording))
+    return values == sorted(values) or sum(typed != worded for _, typed, worded in values) < 2
+
+
 def is_meant(match: Match, actions: frozenset[str], command: str) -> bool:
     """`actions` are those of the command's clauses."""
     query, only_shows, taken = match.query, actions == {"query"}, positions(match.wording.taken)
     keys = ["" if at in taken else key for at, key in enumerate(query.meant)]
     texts = [each.text.split() for each in match.hit.operation.phrases if each.text]
-    if match.hit.operation.is_users and [*filter(None, keys)] in texts:
-        return bool(actions)
     # Terms can't tell "duplicates in files" from "duplicate files", so they never settle a loss of content.
-    if not actions or actions & LOSSY or _is_unsure(match, only_shows):
+    if actions & LOSSY or _is_unsure(match, only_shows):
         return False
     same, nouns = query.library.same, match.slot_terms()
     program = {term for _, _, term in terms_of(command.split()[:1], same)}

@@ -51,6 +51,8 @@ WEIGHTS = Signs(
 _USERS_BONUS = 3  # for likeness to a description of their own
 # Evidence is in the units of a word's weight.
 _VALUE_EVIDENCE, _UNKNOWN_EVIDENCE, _LITTLE, _MUCH = 2, -1.2, 2, 4.5
+_UNKNOWN_THING_EVIDENCE = -2  # "the bathroom" is no name, but a thing that no operation deals with
+_BEFORE_NOUN = ("a", "an", "the", "my", "your")
 _MOST, _ALIKE = 0.7, 0.6
 
 
@@ -67,10 +69,12 @@ class Scored(NamedTuple):
             return query.weight(self.match.wording.read & ~query.unknown) >= _MUCH
         values = sum(query.values >> at & 1 and not query.is_bare(at) for at in taken)
         evidence = self.signs.recall * sum(query.wanted.values()) + values * _VALUE_EVIDENCE
-        unknown = sum(map(query.is_bare, positions(query.unknown))) + len(query.corrected)
-        if evidence + _UNKNOWN_EVIDENCE * unknown >= _MUCH:
+        unknown = [at for at in (*positions(query.unknown), *query.corrected) if query.is_bare(at)]
+        things = sum(query.keys[at - 1] in _BEFORE_NOUN for at in unknown)
+        evidence += _UNKNOWN_THING_EVIDENCE * things
+        if evidence + _UNKNOWN_EVIDENCE * len(unknown) >= _MUCH:
             return True
-        share = self.signs.cover - query.share(filter(query.is_bare, taken)) / 2
+        share = self.signs.cover - query.share({*filter(query.is_bare, taken), *query.corrected}) / 2
         return evidence >= _LITTLE and share >= _MOST and self.signs.likeness >= _ALIKE
 
 
