@@ -9,6 +9,7 @@ from driving import cli
 from ai_cli.config import from_environment
 from ai_cli.core.records import NoAnswer, Option, Origin, Proposal
 from ai_cli.pipeline.session import Options, Session
+from ai_cli.translation.mapper import translate
 from ai_cli.ui.choices.picking import pick
 from ai_cli.ui.console import Console
 
@@ -21,6 +22,11 @@ class Keys(list):
 
 def test_a_released_task_keeps_working_beside_one_that_is_kept_now(home, place):
     shutil.copytree(Path(__file__).with_name("tasks-1"), home / "ai-cli/patterns")
+    (home / "ai-cli/patterns/own.toml").write_text(
+        'format = 1\n[[pattern]]\nid = "own"\nsay = "frobnicate widget {name:name}"\n'
+        'explain = "Runs the tool"\nposix = "frob {name}"\n'
+        '[[task]]\nabout = "peep at , my.cnf style"\nrequest = "count the lines of {file:file}"\n'
+    )
     origin = Origin(("unzip a.zip",), "", "unzip {archive:file}", "crack")
     question = NoAnswer("Unknown.", options=(Option(Proposal("unzip -n a.zip", "pattern"), origin=origin),))
     assert pick(question, Console(Keys("k1")), Session(from_environment(place), place, Options()))
@@ -29,3 +35,5 @@ def test_a_released_task_keeps_working_beside_one_that_is_kept_now(home, place):
     ZipFile("b.zip", "w").close()
     lines = cli("--batch", "--print", stdin="size up b.txt\ncrack b.zip\n").stdout
     assert lines == "wc -l < b.txt\nunzip -n b.zip\n"
+    assert translate("peep at b.txt, my.cnf style", place).command == "wc -l < b.txt"
+    assert translate("widget foo frobnicate", place).options[0].command == "frob foo"

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from ai_cli.core.records import Proposal
-from ai_cli.translation.mapper import loading, translate
+from ai_cli.translation.mapper import translate
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def test_nothing_is_destroyed_that_the_request_spares(order, name, harmful, exce
         ("protect a.txt from deletion", "rm "),
         # A limit
         ("delete the ugly txt files", "-delete"),
-        ("move half of the txt files to docs", "find "),
+        ("move half of the txt files to docs", "*.txt"),
         ("replace x with y in a.txt within comments", "s/x/y/g"),
         ("empty redis key foo", "FLUSHALL"),
         # Only to see
@@ -116,15 +116,3 @@ def test_a_format_that_the_command_does_not_make_is_unread(place):
 @pytest.mark.parametrize("words", ["who is the president", "are you a robot", "wash the dishes"])
 def test_a_thing_that_no_operation_knows_is_no_name(words, commands):
     assert commands(words) == []
-
-
-def test_a_users_pattern_is_found_by_its_templates_and_a_kept_phrase_is_answered(commands, place):
-    os.makedirs(loading.user_folder())
-    with open(os.path.join(loading.user_folder(), "own.toml"), "w") as file:
-        file.write(
-            'format = 1\n[[pattern]]\nid = "own"\nsay = "frobnicate widget {name:name}"\n'
-            'explain = "Runs the tool"\nposix = "frob {name}"\n'
-            '[[task]]\nabout = "peep at , my.cnf style"\nrequest = "count the lines of {file:file}"\n'
-        )
-    assert commands("widget foo frobnicate")[0] == "frob foo"
-    assert translate("peep at notes.md, my.cnf style", place).command == "wc -l < notes.md"

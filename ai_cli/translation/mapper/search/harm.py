@@ -9,7 +9,7 @@ from ai_cli.translation.mapper.grammar.verbs import plain_verb
 from ai_cli.translation.mapper.search.matches import Match, leads
 from ai_cli.translation.mapper.search.query import EVERY, positions
 from ai_cli.translation.mapper.search.terms import stem
-from ai_cli.translation.mapper.slots.names import RESERVED, is_among
+from ai_cli.translation.mapper.slots.names import RESERVED
 
 LOSSY = frozenset(("delete", "edit", "move", "write"))
 _PLACES = frozenset(("in", "inside", "within", "on", "from", "of", "between", "under"))
@@ -89,10 +89,11 @@ def _misses_a_limit(match: Match, unread: list[int]) -> bool:
         return False
     limits = {",", *_words(query.library, "condition"), *(() if match.blanks else EVERY)}
     start = next((at for at in query.content() if at not in unread), query.start)
-    if (taken := match.wording.taken) and not match.blanks:
+    targets = match.wording.read if match.is_shortened else match.wording.taken
+    if targets and not match.blanks:
         # What describes its targets or says where: "the ugly .txt files", "on odd lines".
         before = (query.keys[at - 1 - (query.keys[at - 1] in FILLER)] for at in unread)
-        if any(start < at < taken.bit_length() for at in unread) or not _PLACES.isdisjoint(before):
+        if any(start < at < targets.bit_length() for at in unread) or not _PLACES.isdisjoint(before):
             return True
     first = next((at for at in range(start, query.end) if query.keys[at] in limits), query.end)
     untagged = (at for at in unread if match.hit.operation.tags.isdisjoint(query.terms[at]))

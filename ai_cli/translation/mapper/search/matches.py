@@ -104,7 +104,7 @@ def leads(query: Query, wording: Wording) -> Iterator[tuple[int, str, str]]:
 
 
 def _turns_an_exception(query: Query, wording: Wording) -> bool:
-    """Whether it takes a name that the request spares for a target, or spares one that the request doesn't."""
+    """Whether it has a spared name as its target, or spares one that the request doesn't."""
     spares, exceptions = (query.library.keywords(f"words:search.{it}") for it in ("spares", "exception"))
     return any(
         (said in spares and worded not in exceptions) or (worded in spares and said not in exceptions)
