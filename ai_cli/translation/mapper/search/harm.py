@@ -24,7 +24,7 @@ def is_harmful(match: Match, unread: list[int], actions: frozenset[str], explana
     is_opaque = "opaque" in actions or not actions
     deletes = "delete" in actions or (is_opaque and verb in _words(query.library, "deletes"))
     destroys = bool(actions & LOSSY) or (is_opaque and verb not in _words(query.library, "adds"))
-    if _swaps_values(match) or _is_unasked(match, unread, deletes, destroys):
+    if _swaps_values(match) or _is_unasked(match, unread, deletes, bool(actions & LOSSY)):
         return True
     if (destroys or not match.blanks) and _takes_from_a_remark(match):
         return True
@@ -41,7 +41,7 @@ def _words(library: Library, name: str) -> Collection[str]:
     return library.keywords(f"words:search.{name}")
 
 
-def _is_unasked(match: Match, unread: list[int], deletes: bool, destroys: bool) -> bool:
+def _is_unasked(match: Match, unread: list[int], deletes: bool, is_lossy: bool) -> bool:
     query, library = match.query, match.query.library
     if match.is_shortened or match.hit.operation.is_users:
         return False
@@ -61,7 +61,7 @@ def _is_unasked(match: Match, unread: list[int], deletes: bool, destroys: bool) 
     if query.start in deletions and query.start in unread and len(unread) > 1:
         return True
     # Nouns alone lead from "errors per day in app.log" to saving errors in app.log.
-    return bool(destroys and unread and match.wording.taken and verbs.isdisjoint(query.wanted))
+    return bool(is_lossy and unread and match.wording.taken and verbs.isdisjoint(query.wanted))
 
 
 def _asks_to_see(keys: Sequence[str], library: Library) -> bool:

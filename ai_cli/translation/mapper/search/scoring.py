@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ai_cli.translation.mapper.grammar.matcher import FILLER
 from ai_cli.translation.mapper.search.matches import Match
 from ai_cli.translation.mapper.search.query import positions
+from ai_cli.translation.mapper.slots.names import RESERVED
 
 
 class Signs(NamedTuple):
@@ -70,7 +71,7 @@ class Scored(NamedTuple):
         values = sum(query.values >> at & 1 and not query.is_bare(at) for at in taken)
         evidence = self.signs.recall * sum(query.wanted.values()) + values * _VALUE_EVIDENCE
         unknown = [at for at in (*positions(query.unknown), *query.corrected) if query.is_bare(at)]
-        things = sum(query.keys[at - 1] in _BEFORE_NOUN for at in unknown)
+        things = sum(query.keys[at - 1] in _BEFORE_NOUN and query.keys[at + 1] in RESERVED for at in unknown)
         evidence += _UNKNOWN_THING_EVIDENCE * things
         if evidence + _UNKNOWN_EVIDENCE * len(unknown) >= _MUCH:
             return True
