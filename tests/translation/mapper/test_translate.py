@@ -49,7 +49,7 @@ def test_the_installed_program_is_preferred(place):
 def test_no_answer_names_the_words_and_suggests_requests_that_work(place):
     result = translate("delete the frobnicated log files", place)
     assert '"frobnicated"' in result.reason
-    assert any("delete" in text for text in result.suggestions)
+    assert any(text.startswith(("delete", "remove")) for text in result.suggestions)
     assert all(isinstance(translate(text, place), Proposal) for text in result.suggestions)
 
 
