@@ -89,6 +89,8 @@ def _misses_a_limit(match: Match, unread: list[int]) -> bool:
         return False
     limits = {",", *_words(query.library, "condition"), *(() if match.blanks else EVERY)}
     start = next((at for at in query.content() if at not in unread), query.start)
+    if any(at > start and query.keys[at + 1] == "files" for at in unread):  # "the python files"
+        return True
     targets = match.wording.read if match.is_shortened else match.wording.taken
     if targets and not match.blanks:
         # What describes its targets or says where: "the ugly .txt files", "on odd lines".

@@ -59,7 +59,9 @@ class Match:
         def is_described(at: int) -> bool:
             terms = query.terms[at]
             if query.keys[at] in exceptions:  # a description can't say what becomes of a value after it
-                return bool(phrase.text) and {*terms} <= {*phrase.terms} and not self.wording.taken >> at
+                denied = [after for term, after in pairwise(phrase.terms) if term in terms]
+                is_same = {*terms} <= {*phrase.terms} and query.wanted.keys() >= {*denied}
+                return bool(phrase.text) and is_same and not self.wording.taken >> at
             return not (described.isdisjoint(terms) or query.unknown >> at & 1)
 
         return [at for at in query.content() if not (self.wording.read >> at & 1 or is_described(at))]
