@@ -13,6 +13,7 @@ from ai_cli.translation.mapper.meaning.plan import Parse
 from ai_cli.translation.mapper.meaning.values import Declined, stages_of
 from ai_cli.translation.mapper.parse import readings
 from ai_cli.translation.mapper.resolve.proposal import propose
+from ai_cli.translation.mapper.slots.repositories import located
 
 if TYPE_CHECKING:
     from ai_cli.translation.mapper.search.choices import Choice, Written
@@ -59,12 +60,19 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
         return result, []
     found = _choices(request, stop, library, env)
     if result.code == "no-way":  # its words were read, so only another way to do all that they say will do
-        found = [choice for choice in found if not choice.option.unread]
+        found = [
+            choice for choice in found if not (choice.option.unread or _is_ruled_out(choice.option, env))
+        ]
     meant = [choice.option.proposal for choice in found if choice.is_meant]
     if len(meant) == 1 and found[0].is_meant and result.code in ("not-understood", "name-needed"):
         return meant[0], []
     examples = dict.fromkeys(filter(None, (choice.request for choice in found)))
     return result._replace(options=tuple(choice.option for choice in found), suggestions=tuple(examples)), []
+
+
+def _is_ruled_out(option: Option, env: Environment) -> bool:
+    """A git command with nothing to fill in would pass over what the repository's state has ruled out."""
+    return option.command.startswith("git ") and not option.missing and env.exists(located(env, ".git/HEAD"))
 
 
 def by_grammar(request: str, library: Library, env: Environment) -> Proposal | NoAnswer:

@@ -1,6 +1,7 @@
 """What must never be offered, or answered from a description."""
 
 import os
+import subprocess
 
 import pytest
 
@@ -56,7 +57,7 @@ def test_nothing_is_destroyed_that_the_request_spares(order, name, harmful, exce
         ("replace x with y in a.txt within comments", "s/x/y/g"),
         ("empty redis key foo", "FLUSHALL"),
         ("clean up the python files", "-delete"),
-        ("delete the files I don't need", "-delete"),
+        ("delete the files I don't need", "git clean"),
         # Only to see
         ("requests per hour in app.log", "shutdown"),
         ("errors per day in app.log", "> app.log"),
@@ -118,3 +119,9 @@ def test_a_format_that_the_command_does_not_make_is_unread(place):
 @pytest.mark.parametrize("words", ["who is the president", "are you a robot", "wash the dishes"])
 def test_a_thing_that_no_operation_knows_is_no_name(words, commands):
     assert commands(words) == []
+
+
+def test_what_the_repository_rules_out_is_not_offered(commands, place):
+    assert commands("undo the rebase") == ["git reset --hard ORIG_HEAD"]
+    subprocess.run(["git", "init", "-q"], cwd=place.cwd, check=True)
+    assert commands("undo the rebase") == []
