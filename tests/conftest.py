@@ -1,7 +1,9 @@
+import gc
 import os
 import signal
 
 import pytest
+from few_patterns import compiling_few
 from hypothesis import settings
 
 from ai_cli.core.records import Place
@@ -27,6 +29,12 @@ def pytest_collection_modifyitems(items):
     """A fork is several times slower once a worker has loaded the SDKs."""
     forking = ("tests/undo", "tests/run", "tests/safety/risk/test_differential", "tests/dialects")
     items.sort(key=lambda item: not item.nodeid.startswith(forking))
+
+
+def pytest_collection_finish():
+    """The collector would go through all that is loaded, again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -57,6 +65,12 @@ def work(tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.chdir(folder)
     return folder
+
+
+@pytest.fixture
+def few_patterns(tmp_path):
+    with compiling_few(tmp_path):
+        yield
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ from ai_cli.safety.risk.policy import Policy, load_policy
 from ai_cli.storage.context import Context
 from ai_cli.storage.history import History
 from ai_cli.storage.usage import Usage
+from ai_cli.translation.mapper import loading
 from ai_cli.undo.authorship import Authorship
 from ai_cli.undo.journal import JournalWriter, read_journal
 from ai_cli.undo.state import DISTURBED
@@ -37,7 +38,9 @@ def test_settings(place):
     assert load_policy() == Policy(("make test",), ("kubectl",), ("git push --force",))
 
 
+@pytest.mark.usefixtures("few_patterns")
 def test_saved_patterns():
+    loading.load()  # compiles them for the call
     assert cli("--mode", "fallback", "--print", "file the notes").stdout == f"{PLAN}\n"
 
 

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 from zipfile import ZipFile
 
+import pytest
 from driving import cli
 
 from ai_cli.config import from_environment
@@ -20,6 +21,7 @@ class Keys(list):
         return self.pop(0)
 
 
+@pytest.mark.usefixtures("few_patterns")
 def test_a_released_task_keeps_working_beside_one_that_is_kept_now(home, place):
     shutil.copytree(Path(__file__).with_name("tasks-1"), home / "ai-cli/patterns")
     (home / "ai-cli/patterns/own.toml").write_text(

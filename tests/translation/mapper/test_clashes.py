@@ -171,6 +171,7 @@ def test_other_tools_are_offered_the_choices_that_they_have(tools, shell):
     assert read("copy n.txt to n.md, keeping both", tools, shell).code == "clash"
 
 
+@pytest.mark.usefixtures("few_patterns")
 def test_a_users_pattern_without_the_slot_gets_a_question(home):
     (home / "ai-cli/patterns").mkdir(parents=True, exist_ok=True)
     pattern = 'id = "shelve"\nsay = "shelve {f:file}"\nexplain = "Shelves it"\nposix = "mv -vn {f} backup/"'

@@ -33,16 +33,17 @@ def test_each_example_gets_its_command_from_its_own_pattern(patterns):
         pytest.fail("\n".join(problems), pytrace=False)
 
 
-def test_each_pattern_has_an_example_a_category_and_an_explanation(patterns):
+def test_each_pattern_has_an_example_a_category_and_an_explanation():
     incomplete = [
         p.id
-        for p in patterns
+        for p in loading.load().patterns()
         if p.ways and not (p.category and any(w.examples for w in p.ways) and all(w.explain for w in p.ways))
     ]
     assert incomplete == []
 
 
-def test_each_example_command_is_valid_bash(patterns):
-    script = "\n".join(command for p in patterns for way in p.ways for command in way.examples.values())
+def test_each_example_command_is_valid_bash():
+    ways = (way for pattern in loading.load().patterns() for way in pattern.ways)
+    script = "\n".join(command for way in ways for command in way.examples.values())
     syntax_check = subprocess.run(["bash", "-n"], input=script, text=True, capture_output=True)
     assert syntax_check.stderr == ""

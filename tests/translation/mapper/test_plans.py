@@ -130,6 +130,7 @@ def test_a_step_meets_the_files_as_the_steps_before_it_leave_them(words, changed
     } == changed
 
 
+@pytest.mark.usefixtures("few_patterns")
 def test_a_users_pattern_is_verified_too(home):
     folder = home / "ai-cli/patterns"
     folder.mkdir(parents=True)

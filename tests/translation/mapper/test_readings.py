@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from few_patterns import compiling_few
 
 from ai_cli.core.records import Place
 from ai_cli.translation.intent.words import split
@@ -46,7 +47,7 @@ def own(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
     (home / "patterns").mkdir()
     (home / "patterns/own.toml").write_text(text + "priority = 1\n")
-    with pytest.MonkeyPatch.context() as patch:
+    with compiling_few(home), pytest.MonkeyPatch.context() as patch:
         patch.setenv("AI_CLI_HOME", str(home))
         return loading.load()
 

@@ -5,6 +5,8 @@ import pytest
 from ai_cli.core.errors import UsageError
 from ai_cli.translation.mapper import loading, phrasings, translate, user_patterns
 
+pytestmark = pytest.mark.usefixtures("few_patterns")
+
 GREET = """format = 1
 [[pattern]]
 id = "greet"
