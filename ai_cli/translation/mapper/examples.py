@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from ai_cli.core.records import NoAnswer, Option, Place
+from ai_cli.translation.intent.words import split
 from ai_cli.translation.mapper.grammar.library import Library
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Pattern, Way
@@ -17,7 +18,7 @@ from ai_cli.translation.mapper.search.matches import matches
 from ai_cli.translation.mapper.search.operations import hit_of
 from ai_cli.translation.mapper.search.query import Query
 from ai_cli.translation.mapper.search.scoring import scored
-from ai_cli.translation.mapper.translator import answer, written
+from ai_cli.translation.mapper.translator import answer, taken_by, written
 
 
 def problems(pattern: Pattern, library: Library) -> Iterator[str]:
@@ -35,9 +36,8 @@ def problems(pattern: Pattern, library: Library) -> Iterator[str]:
         return
     with staged(pattern.ways[-1]) as env:
         for request in pattern.declines:
-            result, used = answer(request, library, env)
-            if pattern.id in used and not isinstance(result, NoAnswer):
-                yield f'"{request}" should be declined, but gives: {result.command}'
+            if split(request) and pattern.id in taken_by(request, library, env):
+                yield f'"{request}" should be declined, but gives: {answer(request, library, env)[0][0]}'
 
 
 def offer(operation: int, request: str, library: Library, env: Environment) -> Option | None:

@@ -53,9 +53,7 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
     env = env.for_request()
     result, parses, _, stop = _Translation(request, library, env).decide({})
     if isinstance(result, Proposal):
-        return result, [
-            stage.pattern.id for clause in parses[0].clauses for stage in stages_of(clause.reading)
-        ]
+        return result, _ids(parses[0])
     if result.code not in _UNREAD:
         return result, []
     found = _choices(request, stop, library, env)
@@ -73,6 +71,16 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
 def _is_ruled_out(option: Option, env: Environment) -> bool:
     """A git command with nothing to fill in would pass over what the repository's state has ruled out."""
     return option.command.startswith("git ") and not option.missing and env.exists(located(env, ".git/HEAD"))
+
+
+def taken_by(request: str, library: Library, env: Environment) -> list[str]:
+    """The ids that `answer` would give, without its search for a reason and for choices."""
+    result, parses, *_ = _Translation(request, library, env, explains=False).decide({})
+    return _ids(parses[0]) if isinstance(result, Proposal) else []
+
+
+def _ids(parse: Parse) -> list[str]:
+    return [stage.pattern.id for clause in parse.clauses for stage in stages_of(clause.reading)]
 
 
 def by_grammar(request: str, library: Library, env: Environment) -> Proposal | NoAnswer:
