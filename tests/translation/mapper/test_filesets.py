@@ -276,3 +276,9 @@ def test_the_files_end_up_so(request_, before, after, tree):
 @pytest.mark.parametrize("table", ["selection.clause", "selection_formal.clause"])
 def test_a_released_table_of_clauses_can_still_be_named(table):
     assert loading.load().rule(f"terms:{table}")
+
+
+@pytest.mark.parametrize("request_", ["delete files containing ''", 'delete files named ""'])
+def test_an_empty_text_chooses_no_files_to_change(request_, tree):
+    tree("a.txt=x")
+    assert read(request_).code == "empty-text"

@@ -157,6 +157,8 @@ def _check_possible(selection: Selection, env: Environment) -> None:
             "That would change files wherever the links lead. Name those folders.", "follows-links"
         )
     for kind, (value, *_), *_ in leaves(selection.tests + selection.exclusions):
+        if not value and selection.changes:  # as from a script's unset variable; every file has that text
+            raise Declined("The text in those quotes is empty. Give the name or the text.", "empty-text")
         if kind == "newer" and value.replace("/", "").isdecimal() and not env.exists(value):
             raise Declined(f"{value} is no date that I know. Write one as 2024-03-01.", "no-date")
     stamps = [

@@ -107,6 +107,9 @@ class Query:
         if ending or (key and is_extension(self.library, key) and key not in ("txt", "log", "c")):
             before = self.keys[at - 1 - (self.keys[at - 1] in FILLER)]
             (self.new_endings if before in ("to", "into", "as") else self.endings).append(ending or f".{key}")
+            if not ending and self.keys[at - 1] in ("a", "an") and self.keys[at + 1] in RESERVED:
+                self.terms[at].append("file")  # "a pdf" is a file
+                self.wanted.setdefault("file", self.library.term("file").weight)
         for _, _, term in terms_of(self._hints(at, ending), self.library.same):
             if weight := self.library.term(term).weight:
                 self.wanted.setdefault(term, weight * _HINT_SHARE)
