@@ -30,6 +30,12 @@ def run(request, work):
         ("output the contents of all .md files under lab in alphabetical order of file name", ["d", "e"]),
         ("find the .md files in lab/two and display the contents", ["e"]),
         ("list all .md files under under lab/two", ["lab/two/e.md"]),
+        ("list all .md files in the lab/two directory .", ["lab/two/e.md"]),
+        ("list the .txt files in lab/one and count the entries", ["1"]),
+        (
+            "print a sorted list of the unique file extensions in lab with their counts",
+            ["      3 txt", "      2 md"],
+        ),
         ("list the level 2 subdirectories of lab", ["lab/one/deep"]),
         ("find the directories in lab/one that have no subdirectories", ["lab/one/deep"]),
         ("print the number of characters in the longest line of lab/a.txt", ["9"]),
@@ -57,6 +63,17 @@ def test_a_copy_with_subfolders_keeps_them(work):
 def test_a_move_into_the_folder_itself_takes_the_files_below(work):
     run("move all files from the subdirectories of lab into lab itself", work)
     assert (work / "lab/d.md").exists()
+
+
+def test_spaces_go_from_the_names_of_folders_too(work):
+    (work / "lab/a b").mkdir()
+    (work / "lab/a b/c d").touch()
+    run("replace spaces with underscores in the names of all files and directories under lab", work)
+    assert (work / "lab/a_b/c_d").exists()
+
+
+def test_an_option_is_explained(work):
+    assert ai_cli.translate("list files in a single column", work).explanation.endswith("one a line")
 
 
 def test_a_new_file_can_hold_a_report(work):

@@ -136,6 +136,16 @@ def _doubled(words: list[Word], library: Library, env: Environment) -> Iterator[
             yield Edge(at, at + 1, [], _SYNONYM_COST)
 
 
+def _last_stop(words: list[Word], library: Library, env: Environment) -> Iterator[Edge]:
+    """A full stop after a space ends the sentence, where no folder could stand."""
+    if (
+        len(words) > 3
+        and words[-1].text == "."
+        and words[-2].key not in (*_ENDS_NOUN, "", ",", "or", "except")
+    ):
+        yield Edge(len(words) - 1, len(words), [], _SYNONYM_COST)
+
+
 def _typos(words: list[Word], library: Library, env: Environment) -> Iterator[Edge]:
     vocabulary, edges = library.vocabulary, []
     for at, (text, key, _, _) in enumerate(words):
@@ -223,5 +233,13 @@ def _plurals(words: list[Word], library: Library, env: Environment) -> Iterator[
 
 
 # Each kind reads the path that those before it leave. Its edges come in order, and don't overlap.
-_PATH_EDGES: tuple[EdgeKind, ...] = (_punctuation, _ports, _doubled, _typos, _verb_forms, _synonyms)
+_PATH_EDGES: tuple[EdgeKind, ...] = (
+    _punctuation,
+    _ports,
+    _doubled,
+    _last_stop,
+    _typos,
+    _verb_forms,
+    _synonyms,
+)
 _SIDE_EDGES: tuple[EdgeKind, ...] = (_stand_ins, _inflections, _plurals)

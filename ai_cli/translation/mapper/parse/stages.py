@@ -127,6 +127,8 @@ def _saved_in_place(reading: Reading, matcher: Matcher) -> Reading:
 
 
 def _check_repeats(reading: Reading, source: Reading) -> None:
+    while "sorts" in source.pattern.traits and isinstance(inner := source.slots.get("in"), Reading):
+        source = inner
     own, other = reading.pattern.traits, source.pattern.traits
     if "distinct" in other and ("counts-repeats" in own or ("distinct" in own and "reads-text" in other)):
         raise Declined("No two lines of that list are alike, so it has no repeats.", "no-repeats")

@@ -62,7 +62,10 @@ def slots_of(reading: Reading, env: Environment, is_piped: bool) -> Slots:
 
         reading = writes.checked(reading, env, is_piped)
     defaults = {name: _default(text) for name, text in reading.pattern.defaults.items()}
-    slots: Slots = dict.fromkeys(reading.pattern.slots) | defaults | reading.slots
+    # A term may set words for the explanation, as in `verbosely {how=…}`.
+    terms = (term for term in reading.slots.values() if isinstance(term, Term))
+    said = {name: words for term in terms for name, words in term.slots.items() if name == "how"}
+    slots: Slots = dict.fromkeys(reading.pattern.slots) | defaults | said | reading.slots
     for name, value in slots.items():
         if reading.pattern.summarises and isinstance(value, Reading):
             slots[name] = value = value._replace(slots=value.slots | {"summarised": True})
