@@ -8,6 +8,7 @@ from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.translator import answer
 
 ANSWERED = {
+    "list the contents of a.tar.gz and count the entries": "tar -tf a.tar.gz | wc -l",
     'show the lines of a.txt matching "^id"': "grep -E -- '^id' a.txt",
     'grep "cat|dog" in a.txt': "grep -E -- 'cat|dog' a.txt",
     'remove lines matching "^//" from a.txt': r"sed -i -E '/^\/\//d' a.txt",
@@ -46,7 +47,6 @@ DECLINED = [
     "remove all files except the ones listed in MANIFEST",
     "go into docs/ and delete it",
     "create the file x.txt and stop it",
-    "list the contents of a.tar.gz and count the entries",
     "send the contents of a.txt to ./report.py",
     "create the folders d1, d2, ..., d9",
     "find files named $wanted",

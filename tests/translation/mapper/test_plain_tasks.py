@@ -86,6 +86,7 @@ def test_a_new_file_can_hold_a_report(work):
     [
         "count the words in a text file",
         "find text within all files",
+        "find text in the whole directory tree",
         "print a text message",
         'ssh complains that the key is "too open"',
         "ping hangs",
