@@ -179,7 +179,6 @@ def _describes_text(matcher: Matcher, at: int) -> bool:
             is_definite
             and (library.is_plain_keyword(key) or matcher.keys[at - 3 : at - 1] == ["find", "all"])
         )
-        or (before in ("directory", "folder") and is_among(library, key, "view"))
         or (at == 0 and key in library.keywords("words:wording.verb"))
         or (before == "text" and matcher.keys[at - 2] in _INDEFINITE and library.is_plain_keyword(key))
         or f"{before} {key}" in ("text file", "text files", "append output", "append result")

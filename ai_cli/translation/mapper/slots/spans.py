@@ -5,7 +5,7 @@ from itertools import islice
 
 from ai_cli.translation.mapper.grammar.matcher import FILLER, Match, Matcher, SlotType, of_class
 from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.slots.names import RESERVED, where
+from ai_cli.translation.mapper.slots.names import RESERVED, is_among, where
 
 _QUALITIES, _STATES = "words:refusals.quality", "words:refusals.state"
 _FEW = 4  # words
@@ -34,6 +34,10 @@ def _fewest(matcher: Matcher, at: int) -> Iterator[Match[str]]:
 
 def _modifier(matcher: Matcher, at: int) -> Iterator[Match[str]]:
     """Words that say the same on either side of a path: they name no other, and no destination."""
+    if matcher.keys[at - 1] in ("directory", "folder") and is_among(
+        matcher.library, matcher.keys[at], "view"
+    ):
+        return  # "directory tree" is one noun
     for end, cost, text in matcher.texts("clause", at):
         if {"to", "into", "as", "it"}.isdisjoint(matcher.keys[at:end]) and not matcher.read("path", end - 1):
             yield end, cost, text
