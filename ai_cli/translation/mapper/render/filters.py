@@ -135,6 +135,7 @@ _NUMBER_FILTERS: dict[str, Callable[[int], int | str]] = {
 _TEXT_FILTERS: dict[str, Callable[[str], int | str]] = {
     "stem": _stem,
     "outcome": lambda choice: _ON_CLASH.get(choice, _ON_CLASH["skip"])[1],
+    "units": lambda flag: {"-w": "words", "-m": "characters", "-c": "bytes"}.get(flag, "lines"),  # of wc
     "root": lambda path: Path(os.path.splitext(path)[0]),
     "underscored": lambda path: _renamed(path, lambda name: name.replace(" ", "_")),
     "dashed": lambda path: _renamed(path, lambda name: name.replace(" ", "-")),
