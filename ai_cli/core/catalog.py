@@ -4,8 +4,6 @@ The result is cached like Python's bytecode: beside the shipped patterns or, whe
 written, in the user's cache folder. It is rebuilt when a source or the compiling package changes.
 """
 
-import _thread
-import io
 import marshal
 import os
 import sys
@@ -17,6 +15,7 @@ from typing import Any
 
 from ai_cli.core import locations
 from ai_cli.core.errors import UsageError, describe
+from ai_cli.core.portable import IS_WINDOWS
 from ai_cli.patterns import FOLDER
 
 Documents = dict[str, dict[str, Any]]  # by file path
@@ -27,26 +26,33 @@ _BUCKETS = 2048
 _LENGTH_BYTES = 4
 
 
+class _FileBytes:
+    """Slices of a file. A map would bring in megabytes around each, and forks would share a seek."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = os.dup(descriptor)
+
+    def __del__(self, close: Callable[[int], None] = os.close) -> None:
+        close(self._descriptor)
+
+    def __len__(self) -> int:
+        return os.fstat(self._descriptor).st_size
+
+    def __getitem__(self, part: slice) -> bytes:
+        assert sys.platform != "win32"  # which has no pread
+        return os.pread(self._descriptor, part.stop - (part.start or 0), part.start or 0)
+
+
 class Catalog(Mapping[str, Any]):
     """Entries of plain data (what `marshal` takes), spread over buckets that are read when asked for."""
 
-    def __init__(self, file: io.RawIOBase | io.BytesIO) -> None:
-        """It is read and not mapped, since the kernel would map megabytes around each bucket."""
-        self._file = file
-        self._lock = _thread.allocate_lock()  # importing `threading` would cost a millisecond
-        self._start = _LENGTH_BYTES + int.from_bytes(self._read(0, _LENGTH_BYTES))
-        self.stamp, self._ends = marshal.loads(self._read(_LENGTH_BYTES, self._start))
-        if self._start + self._ends[-1] != file.seek(0, os.SEEK_END):
+    def __init__(self, data: bytes | _FileBytes) -> None:
+        self._data = data
+        self._start = _LENGTH_BYTES + int.from_bytes(data[:_LENGTH_BYTES])
+        self.stamp, self._ends = marshal.loads(data[_LENGTH_BYTES : self._start])
+        if self._start + self._ends[-1] != len(data):
             raise ValueError("cut short")
         self._unpacked: dict[int, Any] = {}
-
-    def __del__(self) -> None:
-        self._file.close()
-
-    def _read(self, start: int, end: int) -> bytes:
-        with self._lock:
-            self._file.seek(start)
-            return self._file.read(end - start) or b""
 
     def __getitem__(self, key: str) -> Any:
         return marshal.loads(self._part(_bucket_of(key))[key])
@@ -63,7 +69,7 @@ class Catalog(Mapping[str, Any]):
     def _part(self, number: int) -> Any:
         if number not in self._unpacked:
             start, end = self._start + self._ends[number], self._start + self._ends[number + 1]
-            self._unpacked[number] = marshal.loads(self._read(start, end))
+            self._unpacked[number] = marshal.loads(self._data[start:end])
         return self._unpacked[number]
 
 
@@ -89,8 +95,8 @@ def load(topic: str, compile_documents: Compiler, user_folder: str | None = None
     stamp = sources + _stamps(os.path.dirname(compiler_file), ".py", is_deep=True)
 
     for path in _cache_paths(topic, shared=not own):
-        with suppress(OSError, EOFError, ValueError, TypeError):
-            cached = Catalog(io.FileIO(path))
+        with suppress(OSError, EOFError, ValueError, TypeError), open(path, "rb") as file:
+            cached = Catalog(file.read() if IS_WINDOWS else _FileBytes(file.fileno()))
             if cached.stamp == stamp:
                 return cached
 
@@ -100,7 +106,7 @@ def load(topic: str, compile_documents: Compiler, user_folder: str | None = None
         with suppress(OSError):
             locations.write_atomically(path, packed)
             break
-    return Catalog(io.BytesIO(packed))
+    return Catalog(packed)
 
 
 def read_toml(path: str) -> dict[str, Any]:

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -68,3 +72,16 @@ def test_shuffled_words_never_raise(data):
     request = " ".join([*first[:cut], odd, *second[data.draw(st.integers(0, len(second))) :]])
     result = translate(request, Place.here())
     assert result.reason if isinstance(result, NoAnswer) else result.command
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_forked_processes_read_the_patterns_at_the_same_time(place):
+    script = """if True:
+        import ai_cli, multiprocessing
+        ai_cli.translate("list files")
+        with multiprocessing.get_context("fork").Pool(4) as pool:
+            answers = pool.map(ai_cli.translate, ["delete log files older than 7 days"] * 4)
+        print(*{answer.command for answer in answers})
+    """
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed.strip() == translate("delete log files older than 7 days", place).command
