@@ -125,3 +125,10 @@ def test_what_the_repository_rules_out_is_not_offered(commands, place):
     assert commands("undo the rebase") == ["git reset --hard ORIG_HEAD"]
     subprocess.run(["git", "init", "-q"], cwd=place.cwd, check=True)
     assert commands("undo the rebase") == []
+
+
+def test_a_vague_verb_with_values_is_no_answer(place):
+    for name in "ab":
+        open(os.path.join(place.cwd, name), "w").close()
+    answer = translate("make a 600 and b 755", place)
+    assert not isinstance(answer, Proposal) or answer.command.startswith("chmod")

@@ -282,3 +282,10 @@ def test_a_released_table_of_clauses_can_still_be_named(table):
 def test_an_empty_text_chooses_no_files_to_change(request_, tree):
     tree("a.txt=x")
     assert read(request_).code == "empty-text"
+
+
+def test_anyone_can_write_to_a_file_that_others_can(tree):
+    folder = tree("open shut")
+    (folder / "open").chmod(0o606)
+    (folder / "shut").chmod(0o664)
+    assert run("find files that anyone can write to") == "./open\n"

@@ -13,6 +13,7 @@ _ORDERED = _DIRECTIONS | {"without", "not", "no"}
 _PLACES = frozenset(("in", "on", "at", "under", "for", "by"))
 _LINKS = ("of", "in", "without")
 _INDEFINITE = frozenset(("a", "an"))
+_LEAST_SAID = 4  # the weight of an order's words, less its values: "make" alone says too little
 _INFLECTIONS = ("ed", "able", "ing", "s")
 
 
@@ -68,14 +69,15 @@ def is_meant(match: Match, actions: frozenset[str], command: str) -> bool:
 
 
 def _is_unsure(match: Match, only_shows: bool) -> bool:
-    """About an option, a value, which slot a value is for, or a typo in an order."""
+    """About an option, a value, which slot a value is for, or an order's typo or vague verb."""
     query, wording = match.query, match.wording
     taken = [at for at in positions(wording.taken) if at]
     links = [at - 1 for at in taken[only_shows:] if query.keys[at - 1] in _DIRECTIONS]
     if not _INDEFINITE.isdisjoint(query.keys):  # in "install a program in docs", docs is no program
         links += [at - 1 for at in taken if query.keys[at - 1] in _DIRECTIONS | _PLACES]
     is_loose = not all(wording.read >> at & 1 for at in links) or (query.corrected and not only_shows)
-    return bool(wording.is_guess or wording.doubt or is_loose)
+    is_thin = not only_shows and query.weight(~wording.taken) < _LEAST_SAID
+    return bool(wording.is_guess or wording.doubt or is_loose or is_thin)
 
 
 def _outline(keys: Sequence[str], same: Sameness, left_out: Container[str]) -> list[_Word]:

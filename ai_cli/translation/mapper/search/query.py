@@ -186,9 +186,8 @@ class Query:
                 key.isdecimal() or "://" in key or key[:1] in "/~" or is_extension(self.library, ending)
             )
             return _MUCH_DOUBT * bool(key and is_other)
-        return _SOME_DOUBT * bool(
-            isinstance(value, Path) and ending and not is_extension(self.library, ending)
-        )
+        is_odd = key.isdecimal() or (ending and not is_extension(self.library, ending))
+        return _SOME_DOUBT * bool(isinstance(value, Path) and is_odd)
 
     def has_plural(self) -> bool:
         words = (key for key in self.keys if key not in RESERVED or key in EVERY)
