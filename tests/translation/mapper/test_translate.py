@@ -85,3 +85,7 @@ def test_forked_processes_read_the_patterns_at_the_same_time(place):
     """
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert printed.strip() == translate("delete log files older than 7 days", place).command
+
+
+def test_a_program_whose_name_starts_with_a_digit_is_called_in_powershell(place):
+    assert translate("list the contents of a.7z", place._replace(shell="pwsh")).command.startswith("7z l")

@@ -11,7 +11,7 @@ from ai_cli.translation.mapper.render.steps import unquoted
 
 _ONLY_BASH = (
     r"(^|[|&;(] *)(bind|caller|compgen|complete|declare|enable|help|history|mapfile|shopt|type -[tP]"
-    r"|set [-+]o \w|set [-+][fBH]|read( -\w+)* -\w*[np])\b|\$\{?(BASH|HOSTNAME|PIPESTATUS|!)|\$\(jobs -p\)"
+    r"|set [-+]o \w|set [-+][fBH]|read( -\w+)* -\w*[anp])\b|\$\{?(BASH|HOSTNAME|PIPESTATUS|!)|\$\(jobs -p\)"
 )
 _ONLY_LINUX = r"(?<![\w.])/(proc|sys)/|/etc/os-release"
 _STARTS_A_CALL = r"\|\|?|&&|;|\$\(|[<{]?\( *|\{ | -exec(?:dir)? |\bsudo |\bxargs(?: -\S+)* "

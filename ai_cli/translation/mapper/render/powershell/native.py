@@ -47,10 +47,11 @@ def _call(node: syntax.Node) -> str:
     # would read their arguments again.
     if "--%" in values or (IS_WINDOWS and program != "git" and re.search(r'["%&<>^|]', "".join(values))):
         raise Declined(NO_FORM)
-    return " ".join(
+    arguments = (
         quote_path(value) if word.source.startswith("~") else quote_for_program(value)
-        for word, value in zip(node.words, values, strict=True)
+        for word, value in zip(node.words[1:], values[1:], strict=True)
     )
+    return " ".join((values[0], *arguments))  # a quoted `7z` would be a string, and no call
 
 
 def _value(word: syntax.Word) -> str:
