@@ -39,7 +39,8 @@ class _FileBytes:
         return os.fstat(self._descriptor).st_size
 
     def __getitem__(self, part: slice) -> bytes:
-        assert sys.platform != "win32"  # which has no pread
+        if sys.platform == "win32":
+            raise OSError("Windows has no pread")
         return os.pread(self._descriptor, part.stop - (part.start or 0), part.start or 0)
 
 
