@@ -90,7 +90,7 @@ def test_a_folder_without_an_overlay_is_read_only(work, monkeypatch):
     (work.parent / "outside").write_text("real")
     monkeypatch.setattr(sandbox, "overlay_roots", lambda folders: [str(work)])
     before = picture(work.parent)
-    remounting = "mount -o remount,rw /; unshare -Urm sh -c 'mount -o remount,bind,rw /; touch ../nested'"
+    remounting = "mount -no remount,rw /; unshare -Urm sh -c 'mount -no remount,bind,rw /; touch ../nested'"
     found = rehearsed(f"{remounting}; echo x > ../outside; chmod 0 ../outside; echo x > /proc/1/cwd/../new")
     assert (found.changes, found.read_only) == ((), (str(work.parent),))
     assert picture(work.parent) == before
