@@ -78,6 +78,10 @@ class Library:
         node = self.rule(word_class)[0]
         return node[1] if not isinstance(node, str) and node[0] == CHOICE else ()
 
+    def search_words(self, name: str) -> Collection[str]:
+        """One of the lists in `search/search.toml`."""
+        return self.keywords(f"words:search.{name}")
+
     def is_plain_keyword(self, text: str) -> bool:
         """Letters only, and no capital but the first."""
         key = text.lower()

@@ -31,6 +31,7 @@ RANKINGS = {
     "last-read": ("accessed", True), "first-read": ("accessed", False),
     "last-created": ("created", True), "first-created": ("created", False),
 }  # fmt: skip
+STAT_FIELDS = {"size": "st_size", "modified": "st_mtime_ns"}  # for the keys of rankings that `stat` has
 TIME_UNITS = {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
 NOT_LETTER = "[![:alpha:]]"  # what stands beside a whole word in a name
 

@@ -5,14 +5,13 @@ import os
 from ai_cli.core.records import Act
 from ai_cli.shell.quoting import quote_path
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.selection import RANKINGS, Selection
+from ai_cli.translation.mapper.meaning.selection import RANKINGS, STAT_FIELDS, Selection
 from ai_cli.translation.mapper.meaning.values import Declined, Path
 from ai_cli.translation.mapper.render import find
 
 _MOST_NAMED = 200
 _GNU_FIELDS = {"size": "%s", "modified": "%T@", "accessed": "%A@"}
 _BSD_FIELDS = {"size": "%z", "modified": "%m", "accessed": "%a", "created": "%B"}
-_STAT_FIELDS = {"size": "st_size", "modified": "st_mtime_ns"}
 
 
 def with_action(template: str, slot: str, selection: Selection, env: Environment) -> tuple[str, str]:
@@ -83,10 +82,10 @@ def _sorted_and_cut(selection: Selection, flag: str) -> str:
 def _names(selection: Selection, env: Environment) -> list[Path]:
     """The files of "the 3 oldest", so that the command says which it changes. None if they can't be known."""
     key, is_descending = RANKINGS.get(selection.order, ("", False))
-    is_ranked = key in _STAT_FIELDS and (selection.limit or selection.skip) and not env.has_samples
+    is_ranked = key in STAT_FIELDS and (selection.limit or selection.skip) and not env.has_samples
     if not is_ranked or selection.type != "file" or (paths := matches(selection, env)) is None:
         return []
-    field, sign = _STAT_FIELDS[key], -1 if is_descending else 1
+    field, sign = STAT_FIELDS[key], -1 if is_descending else 1
     try:
         ranked = sorted((sign * getattr(os.lstat(path), field), path) for path in paths)
     except OSError:

@@ -14,6 +14,7 @@ from ai_cli.translation.mapper.grammar.nodes import (
     ANY_ORDER,
     CHOICE,
     CLASS,
+    CONSTANT,
     SLOT,
     Choice,
     Indexed,
@@ -74,7 +75,7 @@ class Binder:
         self._query = query
         self._library = query.library
         self._barred = barred
-        self._negations = query.library.keywords("words:search.negation")
+        self._negations = query.library.search_words("negation")
         self._weight = cache(query.weight)
         self._keyword = cache(self._word)
         self._rule = cache(lambda name: self._sequence(self._library.rule(name)))
@@ -109,7 +110,7 @@ class Binder:
     def _sequence(self, template: Indexed) -> list[Wording]:
         if (key := id(template)) not in self._known:
             found = self._joined(map(self._node, template))
-            if any(not isinstance(node, str) and node[0] > SLOT for node in template):
+            if any(not isinstance(node, str) and node[0] == CONSTANT for node in template):
                 found = [
                     each._replace(cost=each.cost + _GUESS, is_guess=True) if each.absent else each
                     for each in found
@@ -173,7 +174,7 @@ class Binder:
         """Tries the branches that start with a word of the request or need one, and else the first."""
         _, by_keyword, others, is_optional = node
         keys = self._keys
-        branches = [branch for key in keys.intersection(by_keyword) for branch in by_keyword[key]]
+        branches = [branch for key in sorted(keys.intersection(by_keyword)) for branch in by_keyword[key]]
         branches = [pair for pair in (*branches, *others) if not pair[0] or not keys.isdisjoint(pair[0])]
         if not is_optional:
             branches += [*next(iter(by_keyword.values()), ())[:1], *others[:1]]

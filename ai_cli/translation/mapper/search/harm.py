@@ -1,6 +1,6 @@
 """Keeps back a choice that would change what the request doesn't ask to have changed."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import count, pairwise
 
 from ai_cli.translation.mapper.grammar.library import Library
@@ -19,11 +19,13 @@ _TOWARDS = ("to", "into", "onto", "as", "over")
 def is_harmful(match: Match, unread: list[int], actions: frozenset[str], explanation: str) -> bool:
     """`actions` are those of its clauses. Where they don't say what it does, its explanation's verb does."""
     query, verb = match.query, explanation.partition(" ")[0].lower()
-    if actions == {"query"} or (actions <= {"query", "opaque"} and verb in _words(query.library, "shows")):
+    if actions == {"query"} or (
+        actions <= {"query", "opaque"} and verb in query.library.search_words("shows")
+    ):
         return False
     is_opaque = "opaque" in actions or not actions
-    deletes = "delete" in actions or (is_opaque and verb in _words(query.library, "deletes"))
-    destroys = bool(actions & LOSSY) or (is_opaque and verb not in _words(query.library, "adds"))
+    deletes = "delete" in actions or (is_opaque and verb in query.library.search_words("deletes"))
+    destroys = bool(actions & LOSSY) or (is_opaque and verb not in query.library.search_words("adds"))
     if _swaps_values(match) or _is_unasked(match, unread, deletes, bool(actions & LOSSY)):
         return True
     if (destroys or not match.blanks) and _takes_from_a_remark(match):
@@ -32,13 +34,9 @@ def is_harmful(match: Match, unread: list[int], actions: frozenset[str], explana
         return True
     # "Keep" and "only" have other uses, which matter less while the user is still to name all that it takes.
     is_open = match.blanks and not (destroys or match.is_several or match.wording.taken)
-    exceptions = _words(query.library, "spares" if is_open else "exception")
+    exceptions = query.library.search_words("spares" if is_open else "exception")
     first = next((at for at, key in enumerate(query.keys) if key in exceptions), query.end)
     return any(at >= first for at in unread)
-
-
-def _words(library: Library, name: str) -> Collection[str]:
-    return library.keywords(f"words:search.{name}")
 
 
 def _is_unasked(match: Match, unread: list[int], deletes: bool, is_lossy: bool) -> bool:
@@ -50,7 +48,7 @@ def _is_unasked(match: Match, unread: list[int], deletes: bool, is_lossy: bool) 
     deletions = [
         at
         for at, key in enumerate(query.meant)
-        if key in _words(library, "deletion")
+        if key in library.search_words("deletion")
         or (stem("delete") in query.terms[at] and not key.endswith("ed"))
     ]
     verbs = {term for phrase in match.hit.operation.phrases for term in phrase.terms[:1]}
@@ -68,7 +66,7 @@ def _asks_to_see(keys: Sequence[str], library: Library) -> bool:
     """Whether it opens as a question does, and no order follows."""
     keys, verbs = [key for key in keys if key not in FILLER - {","}], library.keywords("words:wording.verb")
     orders = (plain_verb(key, library) for link, key in pairwise(keys) if link in ("and", "then", ",", "to"))
-    is_question = bool(keys) and keys[0] in _words(library, "question") and keys[1:2] != ["out"]
+    is_question = bool(keys) and keys[0] in library.search_words("question") and keys[1:2] != ["out"]
     return is_question and not any(key in verbs for key in orders)
 
 
@@ -87,7 +85,7 @@ def _misses_a_limit(match: Match, unread: list[int]) -> bool:
     query = match.query
     if match.blanks and not match.is_several:  # the user is still to name what it acts on
         return False
-    limits = {",", *_words(query.library, "condition"), *(() if match.blanks else EVERY)}
+    limits = {",", *query.library.search_words("condition"), *(() if match.blanks else EVERY)}
     start = next((at for at in query.content() if at not in unread), query.start)
     if any(at > start and query.keys[at + 1] == "files" for at in unread):  # "the python files"
         return True

@@ -54,7 +54,7 @@ class Match:
         """The words that are neither in the wording nor in a description of the operation."""
         query, phrase = self.query, self.hit.phrase
         described = self.slot_terms().union(*(each.terms for each in self._exact))
-        exceptions = query.library.keywords("words:search.exception")
+        exceptions = query.library.search_words("exception")
 
         def is_described(at: int) -> bool:
             terms = query.terms[at]
@@ -89,7 +89,7 @@ def _describing(query: Query, wording: Wording, hit: Hit) -> int:
 
 def leads(query: Query, wording: Wording) -> Iterator[tuple[int, str, str]]:
     """Where each value starts, and the word that leads up to it in the request and in the wording."""
-    library, passed = query.library, query.library.keywords("words:search.between")
+    library, passed = query.library, query.library.search_words("between")
 
     def lead(keys: list[str]) -> str:
         for before, key in reversed([*pairwise(["", *keys])]):
@@ -107,7 +107,7 @@ def leads(query: Query, wording: Wording) -> Iterator[tuple[int, str, str]]:
 
 def _turns_an_exception(query: Query, wording: Wording) -> bool:
     """Whether it has a spared name as its target, or spares one that the request doesn't."""
-    spares, exceptions = (query.library.keywords(f"words:search.{it}") for it in ("spares", "exception"))
+    spares, exceptions = (query.library.search_words(it) for it in ("spares", "exception"))
     return any(
         (said in spares and worded not in exceptions) or (worded in spares and said not in exceptions)
         for _, said, worded in leads(query, wording)
@@ -116,7 +116,7 @@ def _turns_an_exception(query: Query, wording: Wording) -> bool:
 
 def _denied(query: Query, wording: Wording) -> int:
     """The words after a negation that it passes over, if it uses any: "hidden" in "not hidden"."""
-    negations, denied = query.library.keywords("words:search.negation"), 0
+    negations, denied = query.library.search_words("negation"), 0
     for at, key in enumerate(query.keys):
         if key in negations and not wording.read >> at & 1:
             end = next(n for n in count(at + 1) if query.keys[n] in (",", "\n", "and", "then"))

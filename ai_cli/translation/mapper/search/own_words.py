@@ -35,9 +35,7 @@ def continued(query: Query, wording: Wording) -> Iterator[Wording]:
 def _cuts(query: Query, stop: int) -> Iterator[int]:
     """Only whole phrases and unknown words: what remains of a broken phrase would mean something else."""
     keys, library = query.keys, query.library
-    openers, leaning = (
-        library.keywords(f"words:search.{name}") for name in ("opens-phrase", "leans-forward")
-    )
+    openers, leaning = (library.search_words(name) for name in ("opens-phrase", "leans-forward"))
     starts = [
         at
         for at in range(query.start + 1, query.end)

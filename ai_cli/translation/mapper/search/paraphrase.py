@@ -53,7 +53,7 @@ def is_meant(match: Match, actions: frozenset[str], command: str) -> bool:
     small = {
         key for at, key in enumerate(keys) if key and not (query.terms[at] or match.wording.read >> at & 1)
     }
-    small = {key for key in small if key not in query.library.keywords("words:search.idle")}
+    small = {key for key in small if key not in query.library.search_words("idle")}
     free = (program & {*query.wanted}) | ({"show"} if only_shows else set())
     said = _outline(keys, same, free)
     for text in filter(small.issubset, texts) if said else ():

@@ -90,7 +90,7 @@ def _signs(match: Match) -> Signs:
     library, keys, phrase = query.library, {*query.keys, "the"}, hit.phrase.text.split()
     phrases = hit.operation.phrases
     texts = (each.text.split() for each in phrases if each.text)
-    negations, exceptions = (library.keywords(f"words:search.{it}") for it in ("negation", "exception"))
+    negations, exceptions = (library.search_words(it) for it in ("negation", "exception"))
     cover, whole = 1 - query.share(unread), query.weight(-1) or 1
     return Signs(
         likeness=hit.likeness,

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
-from ai_cli.translation.mapper.meaning.selection import RANKINGS, Test, fits
+from ai_cli.translation.mapper.meaning.selection import RANKINGS, STAT_FIELDS, Test, fits
 from ai_cli.translation.mapper.meaning.values import Implied, Path, Settled
 from ai_cli.translation.mapper.slots.names import RESERVED, is_among
 
@@ -15,7 +15,6 @@ _DEFINITE = ("the", "this", "that", "my", "our")
 _NOT_BEFORE_STEM = ("a", "an", "to", "into", "as", "folder", "directory", "install", "remove", "purge")
 _OF_FOLDERS = frozenset(("recursively", "everything", "contents"))
 _SEEKING = ("find", "locate", "for", "where")
-_STAT_FIELDS = {"size": "st_size", "modified": "st_mtime_ns"}
 
 
 def settled(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
@@ -118,9 +117,9 @@ def _first(matcher: Matcher, paths: list[str], order: str) -> list[str]:
     if not (order and paths):
         return paths
     key, is_descending = RANKINGS[order]
-    if key not in _STAT_FIELDS:
+    if key not in STAT_FIELDS:
         return []
-    values = [getattr(os.stat(matcher.env.absolute(path)), _STAT_FIELDS[key]) for path in paths]
+    values = [getattr(os.stat(matcher.env.absolute(path)), STAT_FIELDS[key]) for path in paths]
     best = max(values) if is_descending else min(values)
     return [path for path, value in zip(paths, values, strict=True) if value == best]
 
