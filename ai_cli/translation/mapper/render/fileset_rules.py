@@ -7,10 +7,7 @@ from ai_cli.shell.dialects import dialect_of
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Pattern
 from ai_cli.translation.mapper.meaning.selection import (
-    EMPTY,
-    HIDDEN,
     RANKINGS,
-    VIEWS,
     Selection,
     Test,
     fits,
@@ -26,12 +23,10 @@ from ai_cli.translation.mapper.meaning.values import (
     Slots,
     as_a,
 )
-from ai_cli.translation.mapper.render import binary_files, commands, ways
+from ai_cli.translation.mapper.render import binary_files, commands, views, ways
 from ai_cli.translation.mapper.slots.filesets.qualifiers import with_clauses
 from ai_cli.translation.mapper.slots.filesets.survey import is_system_folder, may_match, survey
 from ai_cli.translation.mapper.slots.quantities import locks_folders
-
-_IN_GIT, _IN_HIDDEN = Test("under", (".git",)), Test("under", HIDDEN.arguments)
 
 
 def final_selection(reading: Reading, env: Environment) -> Selection | None:
@@ -40,7 +35,7 @@ def final_selection(reading: Reading, env: Environment) -> Selection | None:
     for name, value in slots.items():
         if isinstance(value, Selection):
             template = ways.template_of(ways.choose(reading.pattern, slots, env, is_piped=False), env)
-            return outside_git(viewed(template, name, value, env)[1])
+            return views.outside_git(views.viewed(template, name, value, env)[1])
     return None
 
 
@@ -78,7 +73,9 @@ def with_full_selection(pattern: Pattern, slots: Slots, env: Environment) -> Slo
         selection = selection._replace(skips_git=True)
     template = ways.template_of(pattern.ways[-1], env) if pattern.ways else ""
     if "drops-copies" in pattern.traits or (pattern.does.action == "move" and "mv" in template):  # not gzip
-        selection = _outside_projects(selection, viewed(template, name, selection, env)[1].max_depth, env)
+        selection = _outside_projects(
+            selection, views.viewed(template, name, selection, env)[1].max_depth, env
+        )
     slots = slots | _implied_slots(pattern, selection, slots, env)
     return slots | {name: binary_files.left_out(selection, template, slots, env)}
 
@@ -97,7 +94,7 @@ def _implied_slots(pattern: Pattern, selection: Selection, slots: Slots, env: En
         from ai_cli.translation.mapper.render import duplicates
 
         preference = commands.as_text(slots.get("preference"), env)
-        return duplicates.removals(outside_git(_visible(selection, env)), preference, env)
+        return duplicates.removals(views.outside_git(views.visible(selection, env)), preference, env)
     if "in-own-folder" not in pattern.traits or slots.get(pattern.does.into):
         return {}
     if selection.roots[1:]:
@@ -195,7 +192,7 @@ def _has_exceptions(selection: Selection, env: Environment) -> bool:
 def _may_hold_repository(selection: Selection, env: Environment) -> bool:
     if any(env.exists(f"{root}/.git") for root in selection.folders):
         return True
-    if selection.max_depth == 1 or any(test.globs and _rules_out_git(test) for test in selection.tests):
+    if selection.max_depth == 1 or any(test.globs and views.rules_out_git(test) for test in selection.tests):
         return False
     own = [root for root in selection.folders if not is_system_folder(root, env)]
     entries, is_whole = survey(own, env, selection.max_depth) if own else ([], True)
@@ -220,9 +217,9 @@ def _to_change(selection: Selection, slots: Slots, env: Environment) -> Selectio
     ):
         if "to" in slots and not selection.tests and any(map(env.has_subfolders, selection.folders)):
             raise Declined('I can spare those only among files, and not inside subfolders. Say "the files".')
-        selection = _regular(selection, env)  # a folder's age or name says nothing of what it holds
+        selection = views.regular(selection, env)  # a folder's age or name says nothing of what it holds
     if not (selection.type or selection.both or selection.deep) and slots.get("mode"):
-        selection = _below_root(selection, env)  # "everything in docs" is not docs
+        selection = views.below_root(selection, env)  # "everything in docs" is not docs
     for slot, value in slots.items():
         if isinstance(value, Path) and slot != "from":
             selection = _away_from(value, selection, env)
@@ -256,15 +253,9 @@ def with_stray_clauses(selection: Selection, slots: Slots) -> Selection:
     return selection
 
 
-def _names_whole(test: Test) -> bool:
-    """If a folder's path holds a text, so do the paths of all that is in it."""
-    is_open_path = test.kind in ("path", "ipath") and all(glob.endswith("*") for glob in test.arguments)
-    return test.kind in ("name", "iname") or is_open_path
-
-
 def _has_conditions(selection: Selection, env: Environment) -> bool:
-    by_name = all(_names_whole(test) or test.kind == "is" for test in selection.tests)
-    return bool(selection.order) or not (by_name and _spares_only_top_level(selection, env))
+    by_name = all(views.names_whole(test) or test.kind == "is" for test in selection.tests)
+    return bool(selection.order) or not (by_name and views.spares_only_top_level(selection, env))
 
 
 def _spares_deeper_file(selection: Selection, env: Environment) -> bool:
@@ -275,18 +266,6 @@ def _spares_deeper_file(selection: Selection, env: Environment) -> bool:
     tops = [env.absolute(root) for root in selection.folders]
     spared = [e for e in survey(selection.roots, env).entries if fits(e.name, names, any_case=False)]
     return any(entry.is_file() and os.path.dirname(entry.path) not in tops for entry in spared)
-
-
-def _spares_only_top_level(selection: Selection, env: Environment) -> bool:
-    roots = selection.folders
-    folders = list(map(env.absolute, roots))
-
-    def is_at_top(kind: str, name: str) -> bool:
-        if kind in ("at", "within"):
-            return env.exists(name) and os.path.dirname(env.absolute(name)) in folders
-        return kind in ("name", "under") and all(env.exists(f"{root}/{name}") for root in roots)
-
-    return all(t.arguments and all(is_at_top(t.kind, n) for n in t.arguments) for t in selection.exclusions)
 
 
 def _away_from(path: Path, selection: Selection, env: Environment) -> Selection:
@@ -300,127 +279,3 @@ def _away_from(path: Path, selection: Selection, env: Environment) -> Selection:
     if is_folder and selection.max_depth != 1:
         tests.append(Test("within", (str(path),)))
     return selection._replace(destination=tuple(tests))
-
-
-def _as_wholes(selection: Selection, env: Environment) -> Selection:
-    """For an action that takes a folder with its contents, and so would take what is spared inside it."""
-    if not selection.may_take_folders:
-        return selection
-    if not all(map(_names_whole, selection.tests)) and selection.max_depth != 1:
-        raise Declined(
-            'Folders go with all that they hold. Name them, or say "top-level folders" or "files".'
-        )
-    names = (test for test in selection.exclusions if test.kind == "name")
-    spares_files = any(Test("under", test.arguments) not in selection.exclusions for test in names)
-    if not _spares_only_top_level(selection, env) or (selection.tests and spares_files):
-        raise Declined("What is to be spared could lie inside those folders. Name it as it stands here.")
-    if not selection.tests:
-        spared = tuple(test for test in selection.exclusions if test.kind != "under")
-        depth = selection.max_depth or selection.min_depth or 1
-        selection = selection._replace(max_depth=depth, exclusions=spared)
-    return selection._replace(whole_folders=True)
-
-
-def _gathered(selection: Selection, env: Environment) -> Selection:
-    """Gathering all the files of a folder in another doesn't flatten its subfolders unasked."""
-    is_plain = not (selection.tests or selection.order or selection.deep or selection.min_depth)
-    if selection.type == "file" and is_plain and selection.max_depth is None:
-        return selection._replace(max_depth=1)
-    return _as_wholes(selection, env)
-
-
-def _below_root(selection: Selection, _: Environment) -> Selection:
-    return selection._replace(min_depth=max(selection.min_depth, int(selection.may_take_folders)))
-
-
-def _inside_first(selection: Selection, env: Environment) -> Selection:
-    """For an action that renames, after which a folder couldn't be entered."""
-    return _below_root(selection, env)._replace(inside_first=True)
-
-
-def _regular(selection: Selection, _: Environment) -> Selection:
-    if selection.both or selection.type not in ("", "file"):
-        raise Declined(f"I can do that to such files, but not to {selection.type or 'folder'}s.")
-    return selection._replace(type="file")
-
-
-def _unlinked(selection: Selection, _: Environment) -> Selection:
-    """For a program that would follow a link out of the selection."""
-    if selection.type == "link":
-        raise Declined("That would change what the links point to. Name those files.")
-    links = () if selection.type else (Test("type", ("link",)),)
-    return selection._replace(exclusions=selection.exclusions + links)
-
-
-def _visible(selection: Selection, env: Environment) -> Selection:
-    """Tidying leaves hidden files, and all that hidden folders hold, unless they were asked for."""
-    if selection.with_hidden or selection.max_depth == 0 or any(it.startswith(".") for it in selection.globs):
-        return _regular(selection, env)
-    hidden = (HIDDEN,) if selection.max_depth == 1 else (HIDDEN, _IN_HIDDEN)
-    exclusions = (test for test in selection.exclusions if test != _IN_GIT)
-    return _regular(selection, env)._replace(exclusions=tuple(dict.fromkeys((*exclusions, *hidden))))
-
-
-def _loose(selection: Selection, env: Environment) -> Selection:
-    """The files that lie in a folder itself. Those in its subfolders have been put away already."""
-    if selection.max_depth is None and not (selection.deep or selection.min_depth > 1):
-        selection = selection._replace(max_depth=1)
-    return _visible(selection, env)
-
-
-def _nested(selection: Selection, env: Environment) -> Selection:
-    depth = None if selection.is_glob else selection.max_depth
-    return _visible(selection._replace(min_depth=max(selection.min_depth, 2), max_depth=depth), env)
-
-
-_NARROWERS = (
-    _gathered,
-    _as_wholes,
-    _below_root,
-    _regular,
-    _unlinked,
-    _inside_first,
-    _visible,
-    _loose,
-    _nested,
-)
-
-
-def viewed(template: str, slot: str, selection: Selection, env: Environment) -> tuple[str, Selection]:
-    """The template without its views, and the selection as they narrow it."""
-    for view, narrow in zip(VIEWS, _NARROWERS, strict=True):
-        if (hole := f"{{{slot}|{view}}}") in template:
-            template, selection = template.replace(hole, f"{{{slot}}}"), narrow(selection, env)
-    return template, selection
-
-
-def extension_of(selection: Selection) -> str:
-    """The extension that all these files have, as a shell pattern for what follows the dot."""
-    for test in selection.tests:
-        if test.globs and all("." in glob[1:] for glob in test.arguments):
-            only = test.arguments[0].partition("*.")[2]
-            is_exact = test.kind == "name" and len(test.arguments) == 1 and only.replace(".", "").isalnum()
-            if is_exact or all(glob.rpartition(".")[2].isalnum() for glob in test.arguments):
-                return only if is_exact else "*"
-    raise Declined('Which extension do they have now? Say it as in "rename all .txt files to .md".')
-
-
-def _rules_out_git(test: Test) -> bool:
-    if not test.globs:
-        return test.kind == "size" or test == EMPTY
-    return all(glob[-1:] not in "*?]" and not ".git".endswith(glob.lstrip("*")) for glob in test.arguments)
-
-
-def outside_git(selection: Selection) -> Selection:
-    """Adds the exclusions that the request didn't have to spell out."""
-    added = [test for test in selection.destination if test.kind == "at" or selection.max_depth != 1]
-    texts = (*selection.roots, *(text for test in selection.tests for text in test.arguments))
-    is_asked_for = any(".git" in text.split("/") for text in texts)
-    if (selection.changes or selection.skips_git) and not is_asked_for and selection.max_depth != 0:
-        may_show = selection.type == "file" or selection.with_hidden or HIDDEN in selection.tests
-        is_ruled_out = HIDDEN in selection.exclusions or any(map(_rules_out_git, selection.tests))
-        if not is_ruled_out and (selection.changes or not may_show):
-            added.append(Test("name", (".git",)))
-        if selection.max_depth != 1 and _IN_HIDDEN not in selection.exclusions:
-            added.append(_IN_GIT)
-    return selection._replace(exclusions=(*selection.exclusions, *added, *selection.projects))

@@ -28,12 +28,8 @@ from ai_cli.translation.mapper.meaning.values import (
 )
 from ai_cli.translation.mapper.render import commands, ranking, ways
 from ai_cli.translation.mapper.render.binary_files import CALLS_ON_SETS
-from ai_cli.translation.mapper.render.fileset_rules import (
-    extension_of,
-    outside_git,
-    viewed,
-    with_full_selection,
-)
+from ai_cli.translation.mapper.render.fileset_rules import with_full_selection
+from ai_cli.translation.mapper.render.views import extension_of, outside_git, viewed
 from ai_cli.translation.mapper.slots.sources import selections_in
 from ai_cli.translation.mapper.slots.tables import has_header, has_quoted_separator, separator_of
 

@@ -9,9 +9,9 @@ from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.selection import Selection
 from ai_cli.translation.mapper.meaning.values import Declined, Reading, ShellText, Slots, keeps_only, only
 from ai_cli.translation.mapper.render import commands, steps, ways
-from ai_cli.translation.mapper.render.fileset_rules import extension_of, outside_git, viewed
 from ai_cli.translation.mapper.render.powershell import filling, native, selections
 from ai_cli.translation.mapper.render.steps import Step
+from ai_cli.translation.mapper.render.views import extension_of, outside_git, viewed
 
 _ONLY_ON_WINDOWS = r"\bGet-(Net|Cim)"
 _CAVEATS = {"Compress-Archive": "Compress-Archive leaves hidden files out"}
