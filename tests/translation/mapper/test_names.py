@@ -172,6 +172,17 @@ def test_a_name_or_quotes_are_asked_for_only_if_they_would_help(wording, tree):
     assert ask(wording, tree).code == "not-understood"
 
 
+@pytest.mark.parametrize(("slip", "meant"), [("trahs", "trash"), ("the dekstop", "~/Desktop")])
+def test_a_misspelt_place_is_not_made_unasked(slip, meant, tree):
+    (tree.parent / "Desktop").mkdir()
+    commands = [option.command for option in ask(f"move top.txt to {slip}", tree).options]
+    assert sorted((meant in each, each.startswith("mkdir")) for each in commands) == [
+        (False, True),
+        (True, False),
+    ]
+    assert ask(f'move top.txt to "{slip}"', tree).command.startswith("mkdir")
+
+
 def test_a_range_of_names_takes_those_that_exist(tree):
     for number in (1, 2, 4, 5, 10):
         (tree / f"pg{number}.txt").touch()

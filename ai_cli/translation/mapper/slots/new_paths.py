@@ -24,6 +24,7 @@ from ai_cli.translation.mapper.slots.paths import (
     is_glob,
     is_introduced,
     is_labelled,
+    is_misspelt_place,
     looks_like_path,
     written,
 )
@@ -37,7 +38,9 @@ def new_path(matcher: Matcher, at: int) -> Iterator[Match]:
     keys, key, text = matcher.keys, matcher.keys[at], written(matcher, at)
     if not text or key in NOT_NAMES or is_glob(key):
         return
-    is_manner = is_among(matcher.library, key, "manner") or key.endswith("ly")
+    is_manner = (
+        is_among(matcher.library, key, "manner") or key.endswith("ly") or is_misspelt_place(matcher, at)
+    )
     # One name can't be that of "project folders".
     is_kind = keys[at - 1] not in ("and", ",") and is_among(matcher.library, keys[at + 1], "things")
     if not (key and (is_manner or is_kind)) or looks_like_path(text) or is_introduced(matcher, at):

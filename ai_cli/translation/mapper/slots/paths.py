@@ -279,7 +279,7 @@ def _bare_folder(matcher: Matcher, at: int) -> list[Match[Path]]:
     if is_among(matcher.library, key, "home-folder"):
         if os.path.basename(matcher.env.place.cwd).lower() == key:
             return [(at + 1, VALUE_COST, Implied("."))]
-        usual = f"~/{text.title()}"
+        usual = f"~/{key.title()}"
         if matcher.keys[at - 1] == "my" or matcher.env.is_folder(usual):
             return [(at + 1, VALUE_COST, Path(usual))]
     return [(at + 1, _BARE_COST, Path(text))] if _may_be_folder(matcher, at) else []
@@ -295,12 +295,30 @@ def _may_be_folder(matcher: Matcher, at: int) -> bool:
             return False
     if before in FOLDER_NOUNS or is_introduced(matcher, at):
         return True
+    if is_misspelt_place(matcher, at):
+        return False
     is_verb = key.endswith("ing") and is_participle(library, key)
     if is_verb or key.replace("-", "").isdecimal() or is_among(library, key, "manner", "adjective"):
         return False
     is_common_noun = before in ("a", "an") or (before == "of" and library.is_plain_keyword(key))
     is_after_preposition = any(k in RESERVED and k not in FILLER for k in matcher.keys[max(at - 2, 0) : at])
     return is_called_folder or (is_after_preposition and not is_common_noun)
+
+
+def is_misspelt_place(matcher: Matcher, at: int) -> bool:
+    """As "trahs" is in "move a.txt to trahs", unless the user does want a folder of that name."""
+    key, library = matcher.keys[at], matcher.library
+    before = matcher.keys[at - 1 - (matcher.keys[at - 1] in FILLER)]
+    if before not in (*WITHIN, "to", "into", "on", "onto") or key in library.vocabulary:
+        return False
+    places = ("trash", "clipboard", *library.keywords("words:names.home-folder"))
+    if not (near := {place: 0 for place in places if place[0] == key[:1] and abs(len(place) - len(key)) < 2}):
+        return False
+    from ai_cli.translation.mapper.grammar.spelling import keyword_meant
+
+    if not (place := keyword_meant(key, near)) or matcher.env.exists(matcher.words[at].text):
+        return False
+    return matcher.env.either(f'Is "{key}" a name, or a slip for "{place}"?', True, False)
 
 
 def _is_known(matcher: Matcher, at: int, end: int, cost: int) -> bool:
