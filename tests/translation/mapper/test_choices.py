@@ -40,6 +40,21 @@ def test_a_missing_value_stands_in_the_command_by_name(words, command, missing, 
     assert f"<{missing[0]}>" in option.explanation
 
 
+@pytest.mark.parametrize(
+    ("words", "command"),
+    [
+        ("delete a pdf", "rm <file>"),
+        ("how do I remove a video", "rm <file>"),
+        ("rename a photo", "mv -nT <file> "),
+        ("compress a pdf", "gs "),
+        ("skip some lines of a file", "tail -n +<count>+1 <file>"),
+    ],
+)
+def test_the_first_choice_is_the_plain_one(words, command, place):
+    first = options(words, place)[0]
+    assert first.command.startswith(command) and not first.unread
+
+
 def test_the_values_of_the_request_are_bound_and_other_words_are_listed(place):
     option = offered("wibble, first 7 lines of notes.txt", "head", place)
     assert (option.command, option.missing, option.unread) == ("head -n 7 notes.txt", (), ("wibble",))

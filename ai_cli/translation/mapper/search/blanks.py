@@ -162,8 +162,10 @@ def with_names(
     `others` has, by a quantity's name, the proposal for its second sample.
     """
 
+    counts = {it.blank.name: (it.blank.sample, it.other) for it in found if it.blank.kind == "number"}
+
     def named(text: str, variants: Mapping[str, str]) -> str:
-        text = _with_differences(text, variants)
+        text = _with_differences(text, variants, counts)
         for sample in (each for each in found if not each.other):
             stem = sample.blank.sample.removesuffix(ending_of(sample.blank.sample)) or sample.blank.sample[1:]
             keeps_ending = sample.blank.kind == "extension" or _gets_ending(sample.blank)
@@ -187,8 +189,8 @@ def with_names(
     )
 
 
-def _with_differences(text: str, variants: Mapping[str, str]) -> str:
-    """Puts each name at the number in which its variant differs from the text."""
+def _with_differences(text: str, variants: Mapping[str, str], counts: Mapping[str, tuple[str, str]]) -> str:
+    """Puts each name at the number in which its variant differs. `counts` has the samples of numbers."""
     words = text.split(" ")
     named = list(words)
     for name, variant in variants.items():
@@ -198,8 +200,15 @@ def _with_differences(text: str, variants: Mapping[str, str]) -> str:
         ):
             if word != other:
                 start, end = _shared_start(word, other), _shared_start(word[::-1], other[::-1])
-                named[at] = named[at].replace(word[start : len(word) - end], f"<{name}>", 1)
+                shown = [each[start : len(each) - end] for each in (word, other)]
+                named[at] = named[at].replace(shown[0], f"<{name}>{_offset(shown, counts.get(name, ()))}", 1)
     return " ".join(named)
+
+
+def _offset(shown: Sequence[str], given: Sequence[str]) -> str:
+    """The "+1" of `tail -n +<count>+1`, where the command doesn't hold the number that is asked for."""
+    offsets = {int(a) - int(b) for a, b in zip(shown, given, strict=False) if a.isdecimal()}
+    return f"{offsets.pop():+}" if len(offsets) == 1 and 0 not in offsets else ""
 
 
 def _shared_start(a: str, b: str) -> int:

@@ -9,9 +9,9 @@ from ai_cli.translation.mapper.meaning.plan import Clause
 from ai_cli.translation.mapper.search import blanks
 from ai_cli.translation.mapper.search.binding import Binder
 from ai_cli.translation.mapper.search.harm import is_harmful
-from ai_cli.translation.mapper.search.matches import Match, matches
+from ai_cli.translation.mapper.search.matches import Match, matches, own_hit
 from ai_cli.translation.mapper.search.operations import nearest
-from ai_cli.translation.mapper.search.own_words import continued, shortened
+from ai_cli.translation.mapper.search.own_words import continued, shortened, with_blank
 from ai_cli.translation.mapper.search.paraphrase import is_kept, is_meant
 from ai_cli.translation.mapper.search.query import Query, positions
 from ai_cli.translation.mapper.search.scoring import Scored, scored
@@ -54,6 +54,8 @@ def ranked(query: Query, stop: int) -> list[Scored]:
     if found and (best := max(found, key=_score).match).unread:
         found += [scored(Match(query, each, best.hit)) for each in continued(query, best.wording)]
     found += [scored(Match(query, wording)) for wording in shortened(query, stop)]
+    if file := query.unnamed:
+        found.append(scored(Match(query, with_blank(query, file), own_hit(1, file.ending))))
     return sorted(found, key=_score, reverse=True)
 
 

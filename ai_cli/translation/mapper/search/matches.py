@@ -11,7 +11,14 @@ from ai_cli.translation.mapper.search.terms import terms_of
 from ai_cli.translation.mapper.slots.names import is_among
 
 _EXCEPT = ("apart from", "aside from", "other than", "save for")
-_NO_HIT = Hit(0, 0, Operation("", (), (), frozenset(), "", False), Phrase((), 1, ""))
+
+
+def own_hit(likeness: float = 0, ending: str = "") -> Hit:
+    """For a wording in the request's own words, which is of no operation."""
+    return Hit(likeness, 0, Operation("", (), (), frozenset(), ending, False), Phrase((), 1, ""))
+
+
+_NO_HIT = own_hit()
 
 
 class Match:
@@ -21,7 +28,7 @@ class Match:
         self.given = [part for part in wording.parts if isinstance(part, Given)]
         self.blanks = [each for each in self.given if not each.end]
         self._exact = [phrase for phrase in hit.operation.phrases if phrase.text]
-        self.is_shortened = hit is _NO_HIT
+        self.is_shortened = not hit.operation.forms
         self.pattern = "" if wording.has_typed_words else hit.operation.pattern  # that must read it
         self.unread = self._unread()
         keywords = [part for part in wording.parts if isinstance(part, str)]
@@ -55,9 +62,12 @@ class Match:
         query, phrase = self.query, self.hit.phrase
         described = self.slot_terms().union(*(each.terms for each in self._exact))
         exceptions = query.library.search_words("exception")
+        asks_for_file = any(KIND_OF_TYPE.get(each.type) in ("file", "path") for each in self.blanks)
 
         def is_described(at: int) -> bool:
             terms = query.terms[at]
+            if asks_for_file and query.unnamed and query.unnamed.start < at < query.unnamed.end:
+                return True
             if query.keys[at] in exceptions:  # a description can't say what becomes of a value after it
                 denied = [after for term, after in pairwise(phrase.terms) if term in terms]
                 is_same = {*terms} <= {*phrase.terms} and query.wanted.keys() >= {*denied}

@@ -1,9 +1,9 @@
-"""Wordings in the request's own words: all but those at which the grammar stopped, or its later clauses."""
+"""Wordings in the request's own words: less a phrase, with a blank for "a pdf", or its later clauses."""
 
 from collections.abc import Iterator
 
 from ai_cli.translation.mapper.search.binding import Given, Wording
-from ai_cli.translation.mapper.search.query import Query
+from ai_cli.translation.mapper.search.query import Query, Unnamed
 
 _MOST_TRIED = 3
 _LEAST_KEPT = 0.5  # of the request's weight
@@ -17,6 +17,13 @@ def shortened(query: Query, stop: int) -> list[Wording]:
     enough = (each for each in kept if query.weight(each) >= _LEAST_KEPT * query.weight(every) > 0)
     best = sorted(enough, key=lambda each: (-query.weight(each), each))[:_MOST_TRIED]
     return [_wording(query, each) for each in best]
+
+
+def with_blank(query: Query, file: Unnamed) -> Wording:
+    """For "delete a pdf": no description has that kind of file, though the grammar reads it with a name."""
+    every, noun = (1 << query.end) - (1 << query.start), (1 << file.end) - (1 << file.start)
+    others, at = _wording(query, every & ~noun), file.start - query.start
+    return others._replace(parts=(*others.parts[:at], Given("file", "file"), *others.parts[at:]), read=every)
 
 
 def continued(query: Query, wording: Wording) -> Iterator[Wording]:

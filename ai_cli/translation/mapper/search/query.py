@@ -1,6 +1,7 @@
 """A request as the search sees it: its terms, its values, and how much each word weighs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from ai_cli.translation.intent.words import split
 from ai_cli.translation.mapper.grammar import lattice
@@ -13,6 +14,7 @@ from ai_cli.translation.mapper.meaning.selection import Selection
 from ai_cli.translation.mapper.meaning.values import Implied, Path, Value, listed
 from ai_cli.translation.mapper.search.terms import ending_of, parts_of, terms_of
 from ai_cli.translation.mapper.slot_types import SLOT_TYPES
+from ai_cli.translation.mapper.slots.loose_names import file_kinds
 from ai_cli.translation.mapper.slots.names import RESERVED, is_among, is_extension, is_indefinite
 
 EVERY = frozenset(("all", "every", "each"))
@@ -26,6 +28,14 @@ _NO_NAME_ENDINGS = ("ly", "ing", "ed", "tion", "tions", "able", "ive", "ous", "f
 
 def positions(words: int) -> list[int]:
     return [at for at in range(words.bit_length()) if words >> at & 1]
+
+
+class Unnamed(NamedTuple):
+    """The words for a file of some kind, such as "a pdf" or "a video"."""
+
+    start: int
+    end: int
+    ending: str
 
 
 class Query:
@@ -51,6 +61,17 @@ class Query:
         self._read_terms()
         for at in range(self.start, self.end):
             self._weigh(at)
+        self.unnamed = next(self._unnamed_files(), None)
+        if self.unnamed:
+            self.wanted.setdefault("file", library.term("file").weight)
+
+    def _unnamed_files(self) -> Iterator[Unnamed]:
+        for at in range(self.start + 1, self.end):
+            is_made = self.keys[at - 1] in ("to", "into", "as", *self.library.keywords("words:words.create"))
+            is_given = self.keys[at] in ("a", "an") and not is_made
+            for end, globs in file_kinds(self.matcher, at + 1) if is_given else ():
+                if globs and globs[0].startswith("*.") and self.keys[end] in RESERVED - {"named", "called"}:
+                    yield Unnamed(at, end, globs[0][1:])
 
     def _is_closing(self, at: int) -> bool:
         return any(end == len(self.words) for end, _, _ in self.matcher.read("words:words.closing", at))
@@ -107,9 +128,6 @@ class Query:
         if ending or (key and is_extension(self.library, key) and key not in ("txt", "log", "c")):
             before = self.keys[at - 1 - (self.keys[at - 1] in FILLER)]
             (self.new_endings if before in ("to", "into", "as") else self.endings).append(ending or f".{key}")
-            if not ending and self.keys[at - 1] in ("a", "an") and self.keys[at + 1] in RESERVED:
-                self.terms[at].append("file")  # "a pdf" is a file
-                self.wanted.setdefault("file", self.library.term("file").weight)
         for _, _, term in terms_of(self._hints(at, ending), self.library.same):
             if weight := self.library.term(term).weight:
                 self.wanted.setdefault(term, weight * _HINT_SHARE)

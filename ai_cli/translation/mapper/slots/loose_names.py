@@ -66,9 +66,9 @@ def _descriptions(matcher: Matcher, at: int) -> Iterator[tuple[int, str, str, tu
     keys, library = matcher.keys, matcher.library
     for start, _, rank in matcher.terms("terms:selection.rank", at):
         order = rank.meaning.removeprefix("top-")
-        yield from ((end, order, "", globs) for end, globs in _kinds(matcher, start))
+        yield from ((end, order, "", globs) for end, globs in file_kinds(matcher, start))
     if keys[at - 1] in _DEFINITE:
-        yield from ((end, "", "", globs) for end, globs in _kinds(matcher, at) if globs)
+        yield from ((end, "", "", globs) for end, globs in file_kinds(matcher, at) if globs)
     if (
         matcher.env.exists(matcher.words[at].text)
         or "." in keys[at]
@@ -77,7 +77,7 @@ def _descriptions(matcher: Matcher, at: int) -> Iterator[tuple[int, str, str, tu
     ):
         return
     if keys[at - 1] in _DEFINITE and not matcher.read("terms:selection.adjective", at):
-        yield from ((end, "", keys[at], globs) for end, globs in _kinds(matcher, at + 1))
+        yield from ((end, "", keys[at], globs) for end, globs in file_kinds(matcher, at + 1))
     is_name = keys[at] not in library.vocabulary or is_among(library, keys[at], "document")
     is_folder = not _OF_FOLDERS.isdisjoint(keys[at:])
     if is_name and not (
@@ -86,7 +86,7 @@ def _descriptions(matcher: Matcher, at: int) -> Iterator[tuple[int, str, str, tu
         yield at + 1, "", keys[at], ()
 
 
-def _kinds(matcher: Matcher, at: int) -> Iterator[tuple[int, tuple[str, ...]]]:
+def file_kinds(matcher: Matcher, at: int) -> Iterator[tuple[int, tuple[str, ...]]]:
     """As "pdf", "python script" and "log file". "The header" and "the text" need "file" after them."""
     keys = matcher.keys
     if keys[at] == "file":
