@@ -52,7 +52,7 @@ def test_a_missing_value_stands_in_the_command_by_name(words, command, missing, 
 )
 def test_the_first_choice_is_the_plain_one(words, command, place):
     first = options(words, place)[0]
-    assert first.command.startswith(command) and not first.unread
+    assert (first.command[: len(command)], first.unread) == (command, ())
 
 
 def test_the_values_of_the_request_are_bound_and_other_words_are_listed(place):

@@ -70,8 +70,9 @@ class Query:
             is_made = self.keys[at - 1] in ("to", "into", "as", *self.library.keywords("words:words.create"))
             is_given = self.keys[at] in ("a", "an") and not is_made
             for end, globs in file_kinds(self.matcher, at + 1) if is_given else ():
-                if globs and globs[0].startswith("*.") and self.keys[end] in RESERVED - {"named", "called"}:
-                    yield Unnamed(at, end, globs[0][1:])
+                if self.keys[end] in RESERVED - {"named", "called"}:
+                    endings = (glob[1:] for glob in globs if glob.startswith("*."))
+                    yield from (Unnamed(at, end, it) for it in endings if it not in self.new_endings)
 
     def _is_closing(self, at: int) -> bool:
         return any(end == len(self.words) for end, _, _ in self.matcher.read("words:words.closing", at))
