@@ -93,6 +93,12 @@ def files_in(folder):
         ("delete the pdfs in d and the txt files in e", "d/a.txt e/b.pdf c.txt", "d/a.pdf e/b.txt"),
         ("delete the .js files but leave the .min.js ones", "a.min.js", "a.js"),
         ("in d, keep the jpgs and pngs and throw away everything else", "d/a.jpg d/b.PNG c", "d/c.txt"),
+        ("delete all files except folders starting with keep", "keep1/a sub/keeper/b", "keep.txt sub/c"),
+        ("delete the files whose name contains 'tmp' but not 'old'", "old.tmp a", "b.tmp"),
+        ("delete the files whose names contain tmp and do not contain 'old'", "old.tmp", "b.tmp=old"),
+        ("delete the files in this folder that are in d", "a", "d/b"),
+        ("delete the files named shot followed by two digits", "shot1 shot123 shotab", "shot12"),
+        ("delete the txt files in folders ending with _old", "a_old.txt new/a.txt", "d/x_old/b.txt"),
         ("delete the largest pdf in d", "d/a.pdf=1 d/c.txt=123", "d/b.pdf=12"),
     ],
 )
@@ -129,6 +135,12 @@ def test_a_doubt_gets_a_question(request_, code, tree):
         "delete the files larger than 1MB except pdfs older than a week",
         "delete all files excluding subfolders starting with a",
         "delete all files but not in subfolders starting with a",
+        "delete all files except directories older than a week",
+        "delete all files except folders starting with 'a' and ending with 'b'",
+        "find the hidden files and txt files and delete them",
+        "list the .md files in the home directory of user kim",
+        "list the .md files in this folder except those in the subfolders of the test folder",
+        "list all v[0-9]+ files",
         "delete the branch dev, on origin too",
         "remove foo from a.txt, in b.txt as well",
     ],
@@ -289,3 +301,58 @@ def test_anyone_can_write_to_a_file_that_others_can(tree):
     (folder / "open").chmod(0o606)
     (folder / "shut").chmod(0o664)
     assert run("find files that anyone can write to") == "./open\n"
+
+
+@pytest.mark.parametrize(
+    ("request_", "found", "others"),
+    [
+        ("find the hidden files and txt files in d", "d/.a d/b.txt", "d/c .e f.txt"),
+        ("find the txt files or files larger than 2 bytes", "a.txt b=123", "c=1"),
+        ("find files whose name starts with 'a' and contains 'z'", "az1", "a=z z"),
+        ("find files whose names end in .c and contain main", "a.c=main", "main.c"),
+        ("find files whose names don't contain digits", "a", "b1"),
+        ("find files with more than one dot in their name", "a.b.c", "a.b"),
+        ("find files whose path contains 'src' but not 'test'", "src/a", "src/test/b c"),
+        ("find files whose names are all lowercase", "ab.c", "Ab 12"),
+        ("find the img[0-9].png files", "img1.png", "imgx.png"),
+        (r"find files matching the regex '.*/\(a\|b\)[0-9]\{2\}'", "a12 d/b34", "a123 c12"),
+        ("find files with any extension except txt", "a.md", "b.txt c"),
+    ],
+)
+def test_a_search_finds_just_these(request_, found, others, tree):
+    tree(f"{others} {found}")
+    listed = {line.removeprefix("./") for line in run(request_).splitlines()}
+    assert listed == {entry.partition("=")[0] for entry in found.split()}
+
+
+@pytest.mark.parametrize(
+    ("clause", "tests"),
+    [
+        ("writable by 'group' or 'other'", "-perm /go=w"),
+        ("with read and write access for the owner and the group", "-perm -ug=rw"),
+        ("with only read permission for others", r"\( -perm -o=r ! -perm /o=wx \)"),
+        ("with mode 600 or 640", r"\( -perm 600 -o -perm 640 \)"),
+        ("without the sticky bit", "! -perm -1000"),
+        ("with no owner or group", r"\( -nouser -o -nogroup \)"),
+        ("with a uid above 999", "-uid +999"),
+        ("with gid=50", "-group 50"),
+        ("accessed after a.txt was modified", "-anewer a.txt"),
+        ("newer than the file foo", "-newer foo"),
+        ("whose ctime is less than 3 days", "-ctime -3"),
+        ("modified less than 3 days ago from today", "-mtime -3"),
+        ("newer than 2024-03-01 by modification time", "-newermt '2024-03-01 23:59:59'"),
+        ("over 1 MB (1024 KB)", "-size +1M"),
+        ("with a size of 1k-2k", r"\( ! -size -1024c ! -size +2048c \)"),
+        ("on xfs file systems", "-fstype xfs"),
+    ],
+)
+def test_a_clause_gives_these_tests(clause, tests, tree):
+    assert read(f"find the files in /srv {clause}").command == f"find /srv -type f {tests}"
+
+
+def test_links_are_found_by_where_they_lead(tree):
+    work = tree("d/a.txt b.txt")
+    for name, target in (("d/near", "a.txt"), ("far", "d"), ("other", "b.txt")):
+        (work / name).symlink_to(target)
+    assert run("find the symlinks to d/a.txt") == "./d/near\n"
+    assert run("find the symlinks that point to folders") == "./far\n"

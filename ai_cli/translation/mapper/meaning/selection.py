@@ -47,11 +47,13 @@ class Test(NamedTuple):
     | size | an operator; `amount` is in bytes |
     | age | a time stamp and an operator; `amount` is in seconds |
     | since | a time stamp, and a moment: a date or `today` or `yesterday`, with a time of day |
-    | newer, same | another file |
-    | owner, group, mode, target, inode, links | a value |
+    | newer | another file, and the time stamp to compare with its change, if not `modified` |
+    | same | another file |
+    | owner, group, uid, gid, mode, target, inode, links, fstype | a value |
     | content, word, regex; icontent, iword, iregex | text that the file holds; the same in any letter case |
     | type | file, folder, link, socket, pipe, block-device or character-device |
     | is | empty, executable, readable, writable, broken, mine, ownerless, groupless or binary |
+    | is, for a link | to-folder or to-file |
     | holds | the name of an entry of the folder |
     | at | a path |
     | within | a folder's path |
@@ -195,6 +197,7 @@ _LEADS = {
     "newer": "newer than", "target": "links to", "owner": "owned by", "group": "of the group",
     "content": "found to contain", "word": "found to contain the word", "regex": "found to match",
     "mode": "of mode", "inode": "of inode", "links": "with a link count of", "same": "the same file as",
+    "fstype": "on a file system of type",
 }  # fmt: skip
 
 
@@ -210,6 +213,12 @@ def _describe(test: Test) -> str:
             count, unit = in_units(test.amount, TIME_UNITS)
             span = f"{count} {unit}{'s' * (count != 1)}"
             return f"{'last ' * (stamp != 'created')}{stamp} {_AGES[operator]} {span} ago"
+        case "is", ("to-folder" | "to-file" as state,):
+            return f"links to a {state[3:]}"
+        case "uid" | "gid", (bound,):
+            return f"of a {test.kind} {'above' if bound[0] == '+' else 'below'} {bound[1:]}"
+        case "newer", (path, stamp):
+            return f"{stamp} after {path} was modified"
         case "since", (stamp, moment):
             return f"{stamp} since {moment}"
     if any(NOT_LETTER in glob for glob in test.globs):

@@ -16,7 +16,8 @@ _DAY = 86400
 _STAMPS = {"modified": "m", "accessed": "a", "changed": "c", "created": "B"}
 _FLAGS = {
     "name": "-name", "iname": "-iname", "ipath": "-ipath", "printed": "-path", "target": "-lname",
-    "owner": "-user", "group": "-group", "inode": "-inum", "links": "-links",
+    "owner": "-user", "group": "-group", "inode": "-inum", "links": "-links", "fstype": "-fstype",
+    "uid": "-uid", "gid": "-gid",
 }  # fmt: skip
 _GREP_FLAGS = {"content": "F", "word": "wF", "regex": "E"}
 _STATES = {
@@ -26,6 +27,8 @@ _STATES = {
     "mine": '-user "$(id -un)"',
     "binary": "! \\( -empty -o -exec grep -Iq '' {} \\; \\)",
 }
+_UNOWNED = sets.any_of(Test("is", (state,)) for state in ("ownerless", "groupless"))
+_TARGETS = {"to-folder": "d", "to-file": "f"}
 _RIGHTS = {"executable": "x", "readable": "r", "writable": "w"}
 _EXACT_AGE = 'Say "more than" or "less than" that long ago.'
 
@@ -37,6 +40,10 @@ def conditions(selection: Selection, env: Environment) -> list[Test]:
         if is_outside and (selection.changes or not env.exists(test.arguments[0])):
             raise Declined(f"{test.arguments[0]} isn't among those files, so I can't tell what to spare.")
     tests = (*selection.tests, *map(negated, dict.fromkeys(selection.exclusions)))
+    if selection.changes and _UNOWNED in tests:
+        question = "Those that lack either an owner or a group, or only those that lack both?"
+        meant = env.either(question, _UNOWNED, _UNOWNED._replace(kind="all"))
+        tests = tuple(meant if test == _UNOWNED else test for test in tests)
     return sorted(tests, key=sets.reads_content)
 
 
@@ -57,6 +64,8 @@ def places(test: Test, selection: Selection, env: Environment) -> Iterator[tuple
 
 
 def command(selection: Selection, env: Environment) -> str:
+    if not selection.roots and any(test.kind == "fstype" for test in sets.leaves(selection.tests)):
+        raise Declined('Where are those file systems? Add a folder, as in "under /".', "missing-value")
     words = ["find", *["-L"] * selection.follows, *_roots(selection, env), *["-xdev"] * selection.stays]
     if any(test.kind.endswith("-regex") for test in sets.leaves(selection.tests + selection.exclusions)):
         is_gnu = env.dialect == "gnu"
@@ -137,12 +146,16 @@ class _Writer:
                 return f"-type {'d' if value == 'folder' else value[0]}"
             case "is" if value in _RIGHTS:
                 return f"-{value}" if self._is_gnu else f"-exec test -{_RIGHTS[value]} {{}} \\;"
+            case "is" if value in _TARGETS:
+                return f"-exec test -{_TARGETS[value]} {{}} \\;"
             case "is":
                 return _STATES.get(value) or ("-xtype l" if self._is_gnu else "! -exec test -e {} \\;")
             case "holds":
                 return f"-exec sh -c 'test -e \"$1/$2\"' _ {{}} {quote(value)} \\;"
             case "mode":
                 return f"-perm {quote(value if self._is_gnu else value.replace('/', '+'))}"
+            case "newer" if test.arguments[1:]:
+                return f"-{_STAMPS[test.arguments[1]]}newer {quote_path(value)}"
             case "newer" | "same":
                 return f"{'-newer' if test.kind == 'newer' else '-samefile'} {quote_path(value)}"
             case "since":

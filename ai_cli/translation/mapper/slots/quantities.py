@@ -186,7 +186,15 @@ def _measure(matcher: Matcher, at: int, units: Mapping[str, int]) -> Iterator[Ma
         found.insert(0, (at + 1, float(amount), unit.removeprefix("-")))
     for end, value, unit in found:
         if unit in units and value >= 0 and (units[unit] > 1 or value.is_integer()):  # no half a second
-            yield end, _COST, _amount(value, units[unit])
+            yield end, _COST, (whole := _amount(value, units[unit]))
+            if end < len(matcher.words) and matcher.words[end].text == "(":  # "1 MB (1024 KB)"
+                yield from (it for it in _measure(matcher, end + 1, units) if it[2] == whole)
+
+
+def _joined_amounts(text: str, units: Mapping[str, int]) -> Iterator[int]:
+    unit = text.lstrip("0123456789")
+    if unit in units and _is_digits(count := text.removesuffix(unit)) and units[unit] != _SECONDS["m"]:
+        yield _amount(int(count), units[unit])
 
 
 def measure_range(
@@ -196,6 +204,8 @@ def measure_range(
     low, dash, high = matcher.keys[at].partition("-")
     if dash and _is_digits(low) and _is_digits(high) and (each := units.get(matcher.keys[at + 1])):
         yield at + 2, 2 * _COST, tuple(sorted((_amount(int(low), each), _amount(int(high), each))))
+    elif len(bounds := [it for text in (low, high) for it in _joined_amounts(text, units)]) == 2:  # 1k-5k
+        yield at + 1, 2 * _COST, tuple(sorted(bounds))
     firsts: list[tuple[int, float]] = [(end, value) for end, _, value in _measure(matcher, at, units)]
     firsts += [(end, float(str(value))) for end, _, value in matcher.read("decimal", at)]
     for middle, first in firsts:

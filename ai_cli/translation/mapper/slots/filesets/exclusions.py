@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher, SlotType
 from ai_cli.translation.mapper.meaning.selection import HIDDEN, Selection, Test, all_of, fits
-from ai_cli.translation.mapper.meaning.values import Folder, Inside, Path
-from ai_cli.translation.mapper.slots.filesets.narrowing import OfFolders, excluding
+from ai_cli.translation.mapper.meaning.values import Folder, Inside, Path, only
+from ai_cli.translation.mapper.slots.filesets.narrowing import OfFolders, excluding, test_of
 from ai_cli.translation.mapper.slots.filesets.selections import (
     has_existing_name,
     heads,
@@ -14,8 +14,10 @@ from ai_cli.translation.mapper.slots.filesets.selections import (
     openings,
 )
 from ai_cli.translation.mapper.slots.filesets.survey import survey
-from ai_cli.translation.mapper.slots.names import RESERVED, several
+from ai_cli.translation.mapper.slots.names import RESERVED, several, where
 from ai_cli.translation.mapper.slots.paths import is_glob
+
+_PLURALS = ("folders", "directories", "dirs", "any")
 
 
 def spared(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -36,9 +38,25 @@ def spared(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, _ in matcher.read("words:selection.usual-folder", at):
         yield end, cost + VALUE_COST, [*excluding(Path(matcher.words[at].text)), *_as_extension(matcher, at)]
     yield from _by_bare_word(matcher, at)
+    for end, cost, value in matcher.read("named-folders", at):
+        globs = tuple(only(str, value))
+        yield end, cost + 2, [OfFolders("name", globs), *(Test("under", (glob,)) for glob in globs)]
     for end, cost, found in _described(matcher, at):
         if tests := _as_exclusions(found):
             yield end, cost, tests
+
+
+def named_folders(matcher: Matcher, at: int) -> Iterator[Match]:
+    """The globs of "folders whose names start with tmp" and "a folder having old in its name"."""
+    for middle, cost, _ in matcher.read("words:selection_formal.some-folders", at):
+        for end, more, term in matcher.terms("terms:selection.by-name", middle):
+            if term.meaning.startswith("name ") and "&" not in term.meaning and "bare" not in term.slots:
+                globs = test_of(term).globs
+                goes_on = matcher.keys[end] in ("and", "or") and matcher.read(
+                    "terms:selection.by-name", end + 1
+                )
+                if not (goes_on or any("/" in glob or "," in glob for glob in globs)):
+                    yield end, cost + more, globs
 
 
 def included(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -121,6 +139,8 @@ def _as_exclusions(found: Selection) -> list[Test]:
 
 SLOT_TYPES: dict[str, SlotType] = {
     "spared": spared,
+    "named-folders": named_folders,
+    "any-named-folders": where("named-folders", lambda matcher, at: matcher.keys[at] in _PLURALS),
     "included": included,
     "inclusions": several("included"),
     "exceptions": several("spared", ("and", "or")),

@@ -4,9 +4,18 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 
 from ai_cli.shell.literals import glob_literal
-from ai_cli.translation.mapper.grammar.matcher import Match, Matcher, SlotType
-from ai_cli.translation.mapper.meaning.selection import EMPTY, FileType, Selection, Test, reads_content
+from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher, SlotType
+from ai_cli.translation.mapper.meaning.selection import (
+    EMPTY,
+    FileType,
+    Selection,
+    Test,
+    all_of,
+    any_of,
+    reads_content,
+)
 from ai_cli.translation.mapper.meaning.values import Path, Qualifiers, Term, only
+from ai_cli.translation.mapper.slots.filesets import conditions
 from ai_cli.translation.mapper.slots.filesets.narrowing import test_of
 from ai_cli.translation.mapper.slots.filesets.qualifiers import qualified
 from ai_cli.translation.mapper.slots.filesets.selections import Draft
@@ -63,6 +72,47 @@ def several_files(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, found in matcher.sets("listable", at):
         if end not in ones or (at and matcher.keys[end - 1] != "file"):
             yield end, cost, found
+
+
+def united(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Two sets, as in "hidden files and empty folders in src". Enough to list by, but not to change by."""
+    for middle, cost, first in matcher.read_as(Draft, "draft", at):
+        for start, _, _ in matcher.read_past_filler("words:selection_formal.also", middle):
+            seconds = matcher.read_as(Draft, "draft", start)
+            heads = [(end, draft.selection) for end, _, draft in seconds if not draft.is_qualified]
+            for end, more, second in seconds:
+                head = max((it for it in heads if it[0] <= end), key=lambda it: it[0], default=None)
+                if head and (found := _union(first, head[1], second.selection)):
+                    yield end, cost + more + 3 * VALUE_COST, found
+
+
+def _union(draft: Draft, head: Selection, second: Selection) -> Selection | None:
+    """`head` is the second set up to its noun. If the first ends at its own, the rest is said of both."""
+    first = draft.selection
+    is_alike = first.type == second.type
+    own = second.tests if draft.is_qualified or (is_alike and not head.tests) else head.tests
+    if (
+        first != Selection(first.roots, first.type, first.tests, deep=first.deep)
+        or head != Selection((), head.type, head.tests)
+        or not (first.type and second.type)
+        or second.order
+        or (first.roots and (second.roots or not own))
+        # The second set may be one more exception.
+        or any(test.kind == "not" for test in first.tests)
+        # In "txt files and folders named b", the name may be that of the folders alone.
+        or (first.tests and second.tests and not own)
+        or (is_alike and not (first.tests and own))
+    ):
+        return None
+    one, other = ([] if is_alike else [Test("type", (it.type,))] for it in (first, second))
+    either = any_of((all_of((*one, *first.tests)), all_of((*other, *own))))
+    return second._replace(
+        roots=first.roots or second.roots,
+        type=first.type if is_alike else "",
+        tests=(either, *second.tests[len(own) :]),
+        both=not is_alike,
+        is_vague=True,
+    )
 
 
 def folder_set(matcher: Matcher, at: int) -> list[Match]:
@@ -127,6 +177,16 @@ def named_file(matcher: Matcher, at: int) -> Iterator[Match]:
                     yield later, cost + more + 2 * _COST, found
 
 
+def usual_file(matcher: Matcher, at: int) -> Iterator[Match]:
+    """One whose name has no extension, but is well known: "find the passwd file in /etc"."""
+    at += matcher.keys[at] == "all"
+    if matcher.read("words:selection.usual-file", at) and matcher.keys[at + 1] in ("file", "files"):
+        named = Selection((), "file", (Test("name", (matcher.keys[at],)),))
+        for end, cost, found in qualified(matcher, at + 2, named):
+            if end > at + 2 and not found.order:  # with no place, the system's own is meant
+                yield end, cost + VALUE_COST, found
+
+
 def named_files(matcher: Matcher, at: int) -> Iterator[Match]:
     """Several that are looked for by name: "find the files a.txt and b.txt in /etc"."""
     start = at + (matcher.keys[at : at + 2] == ["all", "files"])
@@ -137,9 +197,11 @@ def named_files(matcher: Matcher, at: int) -> Iterator[Match]:
                 yield later, cost + more, found
 
 
-def path_with_conditions(matcher: Matcher, at: int, link: Sequence[str] = ()) -> Iterator[Match]:
+def path_with_conditions(
+    matcher: Matcher, at: int, link: Sequence[str] = (), kind: str = "single-path"
+) -> Iterator[Match]:
     """One path, and the conditions that it is to meet: "a.txt older than a week"."""
-    for end, cost, path in matcher.paths("single-path", at):
+    for end, cost, path in matcher.paths(kind, at):
         if matcher.keys[end : (start := end + len(link))] != [*link]:
             continue
         for later, more, found in qualified(matcher, start, one := Selection((path,), max_depth=0)):
@@ -198,7 +260,7 @@ def bracketed(matcher: Matcher, at: int) -> Iterator[Match]:
     """A glob or an extension in brackets, as in "object files (*.o)"."""
     if 0 < at < len(matcher.words) and matcher.words[at - 1].text == "(":
         text, rest = matcher.words[at].text, matcher.request[matcher.words[at].end :]
-        if text.startswith(("*.", ".")) and rest.startswith(")"):
+        if text.startswith(("*.", ".")) and text.strip("./") and rest.startswith(")"):
             yield at + 1, _COST, "*" + text.removeprefix("*")
 
 
@@ -213,12 +275,13 @@ def command(matcher: Matcher, at: int) -> Iterator[Match]:
 def fields(matcher: Matcher, at: int) -> Iterator[Match]:
     """Facts to print, as stat's directives. The path comes last, unless it was given a place."""
     for end, cost, terms in matcher.read("bare-fields", at):
-        directives = tuple(dict.fromkeys(term.meaning for term in only(Term, terms)))
+        directives = tuple(dict.fromkeys(part for term in only(Term, terms) for part in term.meaning.split()))
         if directives != ("%n",):  # and a pattern that is made for one fact goes first
             yield end, cost + 2, directives if "%n" in directives else (*directives, "%n")
 
 
 SLOT_TYPES: dict[str, SlotType] = {
+    **conditions.SLOT_TYPES,
     # To "find *.log" is to look in the subfolders too, which the shell's `*.log` doesn't.
     "sought": _altered("listable", lambda s: s._replace(max_depth=None, is_glob=False) if s.is_glob else s),
     # A total isn't what "each file" asks for.
@@ -243,12 +306,17 @@ SLOT_TYPES: dict[str, SlotType] = {
     "any-targets": _to_change("any-files"),
     "aged-targets": _only("any-targets", lambda s: s.is_aged),
     "several-files": several_files,
+    "united": united,
     "folder-set": folder_set,
     "folder-files": folder_files,
     "folder-or-files": folder_or_files,
     "scripts": scripts,
     "listed-files": listed_files,
-    "named-file": lambda matcher, at: (*named_file(matcher, at), *named_files(matcher, at)),
+    "named-file": lambda matcher, at: (
+        *named_file(matcher, at),
+        *named_files(matcher, at),
+        *usual_file(matcher, at),
+    ),
     "file-name": lambda matcher, at: (
         *matcher.read("types:selection.file-name", at),
         *(matcher.read("types:selection_formal.entry-name", at) if not matcher.keys[at] else ()),
@@ -258,6 +326,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "plain-files": _only("several-files", lambda s: not s.order),
     "tested": path_with_conditions,
     "tested-if": lambda matcher, at: path_with_conditions(matcher, at, ("if", "it")),
+    "folder-if": lambda matcher, at: path_with_conditions(matcher, at, ("if", "it"), "likely-folder"),
     "unordered": _only("selection", lambda s: s.order in ("", "name")),
     "any-files": any_files,
     "code": code,

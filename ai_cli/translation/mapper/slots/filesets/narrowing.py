@@ -1,7 +1,8 @@
 """Applies what a term of `selection.toml` means to a selection.
 
 A meaning is one or more instructions joined by `&`. An instruction is a test (see `Test`) or a setting,
-with `{slot}` for what the words gave. Where two terms contradict each other, there is no selection.
+with `{slot}` for what the words gave; `or` joins tests. Where two terms contradict each other, there is no
+selection.
 """
 
 import os
@@ -69,6 +70,8 @@ def with_term(selection: Selection, term: Term, link: str = "") -> Selection | N
         selection = selection._replace(
             deep=True, max_depth=None if selection.is_glob else selection.max_depth
         )
+    if "narrows" in term.slots and selection.roots == (".",) and selection.max_depth is None:
+        selection = selection._replace(roots=())
     result = _with_test(selection, all_of(tests), link) if tests else selection
     for name, *words in settings:
         values = [value for word in words for value in _values(word, term.slots)]
@@ -83,6 +86,10 @@ def _denied(selection: Selection, settings: list[list[str]], slots: Slots) -> Se
     """As in "not in subfolders" and "not in docs". "Not directly in docs" isn't read."""
     if settings in ([["below", "2"]], [["depth"]]):
         return selection._replace(max_depth=1, is_glob=False, spares_folders=not selection.type)
+    if settings == [["follows"]]:
+        return selection
+    if settings == [["only", "file"]] and not selection.type:
+        return selection._replace(exclusions=(*selection.exclusions, Test("type", ("file",))))
     if settings[0][0] != "root" or settings[1:] not in ([], [["depth"]]):
         return None
     paths = (path if isinstance(path, Glob) else Path(path) for path in _texts(settings[0][1], slots))
@@ -109,6 +116,8 @@ def excluding(path: Path, is_file: bool = False) -> Iterator[Test]:
 
 
 def _test(words: list[str], slots: Slots) -> Test:
+    if "or" in words:
+        return any_of(_test(text.split(), slots) for text in " ".join(words).split(" or "))
     kind, *rest = words
     if kind == "like":  # a kind that was read as a test already
         return any_of(only(Test, slots[rest[0][1:-1]]))
@@ -130,20 +139,20 @@ def _test(words: list[str], slots: Slots) -> Test:
 
 
 def _values(word: str, slots: Slots) -> list[Value]:
-    if "{" in word[1:]:  # text around its slots, as in `-{who}={right}`
-        return [_meaning(Term(word, slots))]
+    if "{" in word[1:] or "}" in word[:-1]:  # text around its slots, as in `-{who}={right}`
+        return [text_of(Term(word, slots))]
     if not word.startswith("{"):
         return [int(word) if word.isdecimal() and word[0] != "0" else word]
     name, _, part = word[1:-1].partition(".")  # a range has the parts `from` and `to`
     values = listed(listed(slots[name])[part == "to"] if part else slots[name])
-    return [_meaning(item) if isinstance(item, Term) else item for item in values]
+    return [text_of(item) if isinstance(item, Term) else item for item in values]
 
 
 def _texts(word: str, slots: Slots) -> list[str]:
     return [value if isinstance(value, str) else str(value) for value in _values(word, slots)]
 
 
-def _meaning(term: Term) -> str:
+def text_of(term: Term) -> str:
     return term.meaning.format_map({name: _values(f"{{{name}}}", term.slots)[0] for name in term.slots})
 
 
@@ -154,6 +163,9 @@ def _globs(word: str, slots: Slots) -> Iterator[str]:
         yield word
         return
     name, _, after = rest.partition("}")
+    if "{" in after:
+        yield from map("".join, product(_globs(f"{before}{{{name}}}", slots), _globs(after, slots)))
+        return
     values = _texts(f"{{{name}}}", slots)
     for value in values:
         if isinstance(values[0], WholeWord) and value.isalpha() and "*" in (before, after):
@@ -161,7 +173,7 @@ def _globs(word: str, slots: Slots) -> Iterator[str]:
             ends = ("", NOT_LETTER + "*") if after == "*" else (after,)
             yield from (start + value + end for start, end in product(starts, ends))
             continue
-        is_pattern = "*" in value or not (before or after)
+        is_pattern = "*" in value or isinstance(value, Glob) or not (before or after)
         yield (before + (value if is_pattern else glob_literal(value)) + after).replace("**", "*")
 
 
@@ -207,7 +219,7 @@ def _with_setting(selection: Selection, name: str, values: list[Value]) -> Selec
             return selection._replace(exclusions=selection.exclusions + tests)
         case "only" if selection.type in ("", first) and not selection.both:
             return selection._replace(type=FILE_TYPES[first])
-        case "inside" if selection.roots == (first,):
+        case "inside" if selection.folders == (first,):
             return selection._replace(min_depth=max(selection.min_depth, 1))
         case "has" if selection.roots == (first,) and selection.type == "folder":
             return selection._replace(with_root=True)
@@ -246,6 +258,8 @@ def _with_kind(named: Test, added: Test) -> Test:
 
 
 def _with_roots(selection: Selection, roots: list[str]) -> Selection | None:
+    if selection.roots == tuple(roots):
+        return selection
     if selection.roots:  # "in docs in this project"
         return selection if roots == ["."] and not os.path.isabs(selection.roots[0]) else None
     paths = (root if isinstance(root, (Glob, Either)) else Path(root) for root in dict.fromkeys(roots))

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ai_cli.translation.mapper.grammar.matcher import Match, Matcher
+from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher
 from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.meaning.values import Qualifiers, Term, as_a
+from ai_cli.translation.mapper.meaning.values import Qualifiers, Term, as_a, only
 from ai_cli.translation.mapper.slots.filesets.narrowing import with_term
 
 _SUBJECTS = ("place", "name", "size", "age", "access", "content", "exception")  # the earlier wins a tie
@@ -27,29 +27,60 @@ def clauses(matcher: Matcher, at: int, of_folders: bool = False) -> Iterator[Mat
             if link == "except" and matcher.keys[start].startswith("recurs"):
                 continue  # "excluding all files, recursively" says nothing against subfolders
             is_paused = "," in matcher.keys[here - 1 : start]
-            for end, more, term in (match for table in tables for match in matcher.terms(table, start)):
+            others = (match for table in tables for match in matcher.terms(table, start))
+            for end, more, term in (*_of_same_subject(matcher, start, so_far, link), *others):
                 starts_anew = link == "or" and matcher.keys[start] in ("that", "which")
                 meaning = _attachment(so_far, "or-else" if starts_anew else link, term)
                 term, more = _with_lacking(matcher, start, as_a(Term, value), term), more + 1
                 if of_folders and "lacking" in term.slots:
                     continue  # "without a.txt" spares a file, but says what a folder holds
-                if _misfits(link, term, matcher.keys[start - 1], matcher.keys[start:end]):
+                if _misfits(link, term, matcher.keys[:start], matcher.keys[start:end]):
                     continue
                 if meaning == "" and not is_paused and _may_narrow_exception(matcher, here, so_far, term):
                     continue
+                if meaning == "" and _is_inner_place(matcher, here, start, term):
+                    term = term._replace(slots=term.slots | {"narrows": "yes"})
                 if meaning is not None and (end not in found or cost + link_cost + more < found[end][0]):
                     found[end] = (cost + link_cost + more, (*so_far, (meaning, term)))
 
 
-def _misfits(link: str, term: Term, before: str, keys: list[str]) -> bool:
+def _of_same_subject(matcher: Matcher, at: int, so_far: _Clauses, link: str) -> Iterator[Match[Term]]:
+    """After "whose name contains a", both "and contains b" and "but not b" are said of the name too."""
+    last = so_far[-1][1] if so_far and link in ("and", "or", "not") else Term("", {})
+    if {"that", "which"}.intersection(matcher.keys[max(at - 3, 0) : at]):
+        return  # those words go back to the files
+    for subject in (subject for subject in ("name", "path") if f"of_{subject}" in last.slots):
+        # But in "whose names end in .c and contain main", it is the files that contain it.
+        is_alike = last.meaning.endswith("*{names}*")
+        is_singular = matcher.keys[at].endswith("s") and last.meaning.endswith("*")
+        for end, cost, term in matcher.terms(f"terms:selection.of-{subject}", at):
+            if "names" not in term.slots or is_alike or is_singular:
+                yield end, cost - 1, term
+        is_terse = matcher.keys[at - 2 : at] in (["but", "not"], ["and", "not"])
+        if is_terse and last.meaning == f"{subject} *{{names}}*":
+            for end, cost, names in matcher.read("texts", at):
+                if not any(map(matcher.env.exists, only(str, names))):
+                    yield end, cost - VALUE_COST, last._replace(slots=last.slots | {"names": names})
+
+
+def _misfits(link: str, term: Term, before: list[str], keys: list[str]) -> bool:
     """Whether the words mean something else after this link."""
     return (
         (link not in ("", "and") and term.meaning.startswith("also"))
         # Folders "that have no subfolders" lie at any depth.
-        or ("no-folders" in term.meaning and before in ("have", "has"))
+        or ("no-folders" in term.meaning and before[-1:] in (["have"], ["has"]))
         # "Not writable by anyone" is more than "not by everyone".
         or (link == "not" and "anyone" in keys)
+        # "The home folder of user kim" is another home, and says nothing of who owns the files.
+        or (term.meaning.startswith("owner") and keys[0] in ("of", "for") and "home" in before[-3:])
     )
+
+
+def _is_inner_place(matcher: Matcher, at: int, start: int, term: Term) -> bool:
+    """As the second is in "the files in this folder that are in ./src"."""
+    roots = only(str, term.slots.get("roots", ()))
+    is_relative = roots and not any(root.startswith(("/", "~", "..")) for root in roots)
+    return bool(is_relative) and not {"that", "which"}.isdisjoint(matcher.keys[at:start])
 
 
 def _with_lacking(matcher: Matcher, at: int, link: Term, term: Term) -> Term:
@@ -65,10 +96,15 @@ def _may_narrow_exception(matcher: Matcher, at: int, so_far: _Clauses, term: Ter
     if not so_far:
         return False
     (link, last), noun = so_far[-1], matcher.keys[at - 1]
+    if "closed" in last.slots:  # what follows "except folders" may describe those
+        return not term.meaning.startswith("root")
+    is_of_folders = noun.endswith(("folders", "directories", "dirs"))
+    is_denied = link in ("not", "except") or "no-folders" in last.meaning
     if term.meaning.startswith(("name", "iname")):  # "excluding subfolders starting with c"
-        return noun.endswith(("folders", "directories", "dirs")) and (
-            link == "not" or "no-folders" in last.meaning
-        )
+        return is_of_folders and (is_denied or last.meaning.startswith("except"))
+    if matcher.keys[at] == "of" and is_of_folders and is_denied:  # "except in the subfolders of test"
+        has_root = any(earlier.meaning.startswith("root") for _, earlier in so_far)
+        return has_root or link != ""
     is_open = link == "except" or (
         last.meaning.startswith("except") and noun.isalpha() and noun.endswith("s")
     )

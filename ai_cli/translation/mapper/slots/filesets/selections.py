@@ -24,13 +24,14 @@ from ai_cli.translation.mapper.slots.filesets.narrowing import excluding, in_any
 from ai_cli.translation.mapper.slots.filesets.qualifiers import clauses, qualified
 from ai_cli.translation.mapper.slots.loose_names import is_sought
 from ai_cli.translation.mapper.slots.names import RESERVED, is_among, is_indefinite, several
-from ai_cli.translation.mapper.slots.paths import FOLDER_NOUNS, is_glob
+from ai_cli.translation.mapper.slots.paths import FOLDER_NOUNS, is_glob, is_labelled
 
 _COST = 3
 _EXTENSIONS = "words:selection.extension"
 _FOLDERS = FOLDER_NOUNS | {"folders", "directories", "dirs", "subfolders", "subdirectories"}
 _SHOWN_BY_DEFAULT = 10
 _ROUGH_COUNT = 20
+_FILE_OR_LINK = any_of(Test("type", (type,)) for type in ("file", "link"))
 
 
 class Draft(NamedTuple):
@@ -40,6 +41,7 @@ class Draft(NamedTuple):
     says_all: bool = False
     singular: bool = False
     kinds: tuple[Test, ...] = ()  # each with a noun of its own, as in "tmp files and log files"
+    is_qualified: bool = False  # clauses follow its noun
 
     @property
     def is_one(self) -> bool:
@@ -78,7 +80,7 @@ def kind(matcher: Matcher, at: int) -> Iterator[Match]:
         return
     # As `tmp` is in "the tmp and build folders".
     is_of_folders = not _FOLDERS.isdisjoint(matcher.keys[at + (3 if noun in ("and", "or") else 1) :][:1])
-    if is_glob(text) or _words(matcher, "dotfile", at):
+    if is_glob(text) or _has_range(matcher, at) or _words(matcher, "dotfile", at):
         yield at + 1, _COST, Test("name", (text,))
     elif is_extension(matcher, text) and not matcher.env.is_folder(text) and noun not in _FOLDERS:
         yield at + 1, _COST, Test("name", ("*" + text,))
@@ -89,9 +91,17 @@ def kind(matcher: Matcher, at: int) -> Iterator[Match]:
     elif (
         not key
         or (("." in key or "_" in key) and not key[0].isdecimal())
+        or is_labelled(key)
         or (is_of_folders and _names_folder(matcher, at))
     ):
         yield at + 1, VALUE_COST + _COST, next(excluding(Path(text)))
+
+
+def _has_range(matcher: Matcher, at: int) -> bool:
+    """As `img[0-9].png` has. `photo[1].jpg` is a usual name."""
+    text = matcher.words[at].text
+    has_range = any(part[1:2] + part[3:4] == "-]" for part in text.split("[")[1:])
+    return has_range and "]+" not in text and not matcher.env.exists(text)
 
 
 def _is_file_beside_set(matcher: Matcher, at: int) -> bool:
@@ -190,6 +200,7 @@ def heads(matcher: Matcher, at: int, draft: Draft) -> Iterator[tuple[int, int, D
             named = having("" if type in ("any", "both") else type, tests, singular=number == "one")
             # What is done to "file names" must not be done to the files.
             marked = named.selection._replace(both=type == "both", is_vague=number == "names")
+            marked = marked._replace(tests=marked.tests + (_FILE_OR_LINK,) * (number == "linked"))
             if type == "folder" and matcher.keys[end - 1].startswith("sub"):  # no folder is its own subfolder
                 marked = marked._replace(min_depth=marked.min_depth or 1)
             # One file is better read as a path.
@@ -253,7 +264,8 @@ def drafts(matcher: Matcher, at: int) -> Iterator[Match[Draft]]:
                 # An exception or an order could as well be said of that folder's contents.
                 if is_kind or found._replace(exclusions=(), order=plain.order, is_top=plain.is_top) != plain:
                     found = _with_doubts(found, draft, matcher, start, end) if later > end else found
-                    yield later, opening_cost + head_cost + more, draft._replace(selection=found)
+                    whole = draft._replace(selection=found, is_qualified=later > end)
+                    yield later, opening_cost + head_cost + more, whole
 
 
 def _with_doubts(found: Selection, draft: Draft, matcher: Matcher, start: int, end: int) -> Selection:
