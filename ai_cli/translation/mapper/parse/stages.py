@@ -143,6 +143,8 @@ def _ordered(reading: Reading, matcher: Matcher) -> Reading:
         return _groups_sorted(_with(reading, {"in": source.slots["in"]}), source, matcher)
     if "groups" in other and "sorts" in own:
         return _groups_sorted(source, reading, matcher)
+    if "sorts" in own and "sorts" in other and _only_gives_direction(reading, source):
+        return _with(source, {"numeric": reading.slots["numeric"]})
     if "head-or-tail" not in own:
         return reading
     if "ranked" in all_slots(reading.slots):
@@ -151,6 +153,12 @@ def _ordered(reading: Reading, matcher: Matcher) -> Reading:
     if is_of_rows and _starts_with_header(source, matcher.env):
         source = Reading(matcher.library.role("skip-header"), {"in": source})
     return _with(reading, {"in": source})
+
+
+def _only_gives_direction(reading: Reading, sort: Reading) -> bool:
+    """In "sort it by column 2 and print it from highest to lowest", the column still counts."""
+    is_plain = reading.slots.keys() == {"in", "numeric"}
+    return is_plain and "column" in sort.slots and sort.slots.keys().isdisjoint(("reverse", "group"))
 
 
 def _groups_sorted(groups: Reading, sort: Reading, matcher: Matcher) -> Reading:
