@@ -68,6 +68,8 @@ def run(request, work):
         ("remove the first line of t.csv and sort it in place",
          {"t.csv": "1,Lima,0\n2,Lima,145\n3,Oslo,30\n4,,8\n"}),
         ("delete the last column of t.csv", {"t.csv": "id,city\n3,Oslo\n1,Lima\n2,Lima\n4,\n"}),
+        ("delete every second line of n.txt", {"n.txt": "12\n150\n"}),
+        ("replace the last occurrence of p with b on each line of b.txt", {"b.txt": "bear\napble\nbear\n"}),
         ("replace Lima with Rome in the city column of t.csv",
          {"t.csv": FILES["t.csv"].replace("Lima", "Rome")}),
     ],
@@ -81,6 +83,12 @@ def test_changes_just_this(words, changed, work):
     [
         ("filter out the TODO lines from a.txt", "milk one milk 12"),
         ("filter out duplicates in b.txt", "pear apple"),
+        ("sort a.txt by column 2 and print it from the highest to the lowest", "milk 12 milk one TODO milk"),
+        ("show the lines after the last match of TODO in a.txt", "milk 12"),
+        ('print the contents of b.txt with "s" appended to each line', "pears apples pears"),
+        ("number the lines of b.txt, counting from 9", "9 pear 10 apple 11 pear"),
+        ("print all but the first word of each line of a.txt", "one milk 12"),
+        ('convert "a b" to a hex string', "612062"),
         ("show rows where city is empty in t.csv", "4,,8"),
         ("total amount per city in t.csv, highest first", "145 Lima 30 Oslo 8"),
         ("total amount per city in t.csv sorted by amount", "8 30 Oslo 145 Lima"),
@@ -134,6 +142,7 @@ def test_a_key_of_a_json_file_gets_a_value_and_is_not_replaced(verb, work):
         "add numbers to the start of each line of b.txt",
         "replace brackets with parentheses in a.txt",
         "insert b.txt before line 2 of a.txt",
+        "print 3 columns of a.txt",
     ],
 )
 def test_gets_no_command(words):
