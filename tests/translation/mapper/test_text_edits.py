@@ -84,6 +84,7 @@ def test_changes_just_this(words, changed, work):
         ("filter out the TODO lines from a.txt", "milk one milk 12"),
         ("filter out duplicates in b.txt", "pear apple"),
         ("sort a.txt by column 2 and print it from the highest to the lowest", "milk 12 milk one TODO milk"),
+        ("print a.txt, keeping only the first column", "milk TODO milk"),
         ("show the lines after the last match of TODO in a.txt", "milk 12"),
         ('print the contents of b.txt with "s" appended to each line', "pears apples pears"),
         ("number the lines of b.txt, counting from 9", "9 pear 10 apple 11 pear"),

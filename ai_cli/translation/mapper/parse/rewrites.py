@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ai_cli.translation.mapper.grammar.lattice import Choices
 from ai_cli.translation.mapper.grammar.matcher import Matcher
 from ai_cli.translation.mapper.meaning.plan import Parse
+from ai_cli.translation.mapper.meaning.values import edits_its_file
 from ai_cli.translation.mapper.parse import asides, programs, voice
 from ai_cli.translation.mapper.parse.clauses import closings
 from ai_cli.translation.mapper.render import commands
@@ -19,6 +20,7 @@ from ai_cli.translation.mapper.render.steps import programs_of, render
 
 _UNCORRECTED_COST = 10
 _ONLY_SHOWN = " and then print the result"  # a rephrasing that ends so must change no file
+_SHOWS = ("show", "print", "display", "view", "list", "output")
 
 
 class Sentence(NamedTuple):
@@ -33,6 +35,7 @@ class Sentence(NamedTuple):
     is_one_clause: bool = False
     typos: frozenset[str] = frozenset()  # read as keywords, so the command has none of them
     only_shows: bool = False
+    lacks_its_verb: bool = False  # a rephrasing has left out "show", which no edit does
     program: str = ""  # that the command must run
     claims: tuple[str, ...] = ()  # of asides, which the command must meet
 
@@ -42,6 +45,8 @@ class Sentence(NamedTuple):
     def accepts(self, parse: Parse) -> bool:
         """Whether the commands account for the words that were taken out."""
         if self.only_shows and any(clause.action != "query" for clause in parse.clauses):
+            return False
+        if self.lacks_its_verb and edits_its_file(parse.clauses[0].reading):
             return False
         if not (self.claims or self.program or self.typos):
             return True
@@ -124,7 +129,10 @@ def _rephrasings(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterat
             unfilled = dict.fromkeys(commands.slot_names(form.owner))
             text = commands.describe(form.owner, unfilled | slots, matcher.env).strip()
             only_shows = sentence.only_shows or form.owner.endswith(_ONLY_SHOWN)
-            yield sentence.rewritten(text)._replace(only_shows=only_shows)
+            lacks_verb = matcher.keys[starts[0]] in _SHOWS and set(text.lower().split()).isdisjoint(_SHOWS)
+            yield sentence.rewritten(text)._replace(
+                only_shows=only_shows, lacks_its_verb=sentence.lacks_its_verb or lacks_verb
+            )
 
 
 def _reorderings(sentence: Sentence, matcher: Matcher, edges: Choices) -> Iterator[Sentence]:
