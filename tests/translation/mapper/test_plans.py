@@ -115,6 +115,13 @@ def test_an_unclear_reference_is_asked_about_and_no_option_loses_files(words, co
         ("rename tmp to t and move t/plan.md to out", {"tmp/plan.md": None, "out/plan.md": "tmp/plan.md"}),
         ("copy a.txt to c.txt and replace a with z in it", {"c.txt": "z.txt"}),
         ("go to docs and delete guide.md", {"docs/guide.md": None}),
+        ("find the log files and delete the files", {"out/x.log": None}),
+        ("find the log files and empty them", {"out/x.log": ""}),
+        ("find the log files, then back them up", {"out/x.log.bak": "out/x.log"}),
+        ("find the md files and remove the largest one", {"docs/old/plan.md": None}),
+        ("find the sh files and add .off to their names", {"run.sh": None, "run.sh.off": "run.sh"}),
+        ("find the sh files containing run and replace it with go", {"run.sh": "go.sh"}),
+        ("copy a.txt to b.txt, backing up the destination", {"b.txt": "a.txt", "b.txt.~1~": "b.txt"}),
     ],
 )
 def test_a_step_meets_the_files_as_the_steps_before_it_leave_them(words, changed, work):
@@ -128,6 +135,34 @@ def test_a_step_meets_the_files_as_the_steps_before_it_leave_them(words, changed
     assert {
         name: now.get(name) for name in names if now.get(name) != (name if name in FILES else None)
     } == changed
+
+
+@pytest.mark.parametrize(
+    ("step", "ending"),
+    [
+        ("print the sha256 of each of those files", "-exec sha256sum {} +"),
+        ("show the folders they are stored in", "| sed 's|/[^/]*$||' | sort -u"),
+        ("show their sizes and the total", "| du -ch --files0-from=-"),
+        ("list the distinct lines", "-exec cat {} + | sort -u"),
+        ("revoke execute permission", "-exec chmod a-x {} +"),
+        ("prompt me before removing them", "-exec rm -i -- {} +"),
+    ],
+)
+def test_a_step_works_on_the_files_just_found(step, ending):
+    command = translate(f"find the .md files in docs and {step}").command
+    assert command.startswith("find docs -type f -name '*.md' ")
+    assert command.endswith(ending)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        'find the files that contain "_" and add .old to their names',
+        "find the group-writable files and revoke write permission",
+    ],
+)
+def test_a_step_that_may_echo_how_its_files_were_found_gets_no_answer(words):
+    assert isinstance(translate(words), NoAnswer)
 
 
 @pytest.mark.usefixtures("few_patterns")

@@ -8,12 +8,13 @@ from ai_cli.translation.mapper.grammar.matcher import Match, Matcher, SlotType
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Action
 from ai_cli.translation.mapper.meaning.plan import Antecedent, Clause, Earlier
-from ai_cli.translation.mapper.meaning.selection import Selection
+from ai_cli.translation.mapper.meaning.selection import Selection, leaves, reads_content
 from ai_cli.translation.mapper.meaning.values import (
     Declined,
     Glob,
     Implied,
     Path,
+    Term,
     Value,
     edits_its_file,
     listed,
@@ -28,6 +29,7 @@ _ARCHIVES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz")
 _ARCHIVE_NOUNS = ("archive", "zip", "tarball", "tar")
 _FILE_NOUNS = ("file", "script")
 _PLACING = ("to", "into", "in", "inside", "under", "from")
+_EVERYONE = frozenset(("all", "everyone", "everybody", "anyone", "them"))
 _RENAME = "rename"  # a move within its folder
 _ANY = frozenset((*get_args(Action), _RENAME))
 
@@ -117,6 +119,8 @@ def _anew(path: Path) -> Path:
 
 def fits(clause: Clause, before: Clause, earlier: Earlier, keys: list[str]) -> bool:
     """Whether the clause does with "it" or "them" something that this meaning of the word allows."""
+    if clause.selection and clause.selection.inherited and _may_echo_test(clause, clause.selection, keys):
+        return False
     is_plural = "them" in keys or (clause.selection and clause.selection.inherited)
     if is_plural and before.action in ("copy", "move") and before.destination:
         # After a copy it is the originals that are deleted, and anything else may be meant for the copies.
@@ -128,6 +132,18 @@ def fits(clause: Clause, before: Clause, earlier: Earlier, keys: list[str]) -> b
         for path, actions in earlier.it
         if any(each is path for each in used)
     )
+
+
+def _may_echo_test(clause: Clause, files: Selection, keys: list[str]) -> bool:
+    """Whether the step and the words that found its files may each change what the other means."""
+    tests = list(leaves(files.tests + files.exclusions))
+    if clause.action == "move" and "their" in keys:
+        # Files "that contain a dot", and whose names are then changed, may have it in those names.
+        return any(reads_content(test) and not any(map(str.isalnum, test.arguments[0])) for test in tests)
+    # After "the files that the group can write", "the write permission" is the group's alone.
+    mode = clause.reading.slots.get("mode")
+    is_implied = isinstance(mode, Term) and mode.meaning.startswith("a-") and _EVERYONE.isdisjoint(keys)
+    return is_implied and any(test.kind == "perm" for test in tests)
 
 
 def _earlier_path(matcher: Matcher, at: int) -> Iterator[Match]:
