@@ -145,6 +145,8 @@ def test_a_step_meets_the_files_as_the_steps_before_it_leave_them(words, changed
         ("show their sizes and the total", "| du -ch --files0-from=-"),
         ("list the distinct lines", "-exec cat {} + | sort -u"),
         ("revoke execute permission", "-exec chmod a-x {} +"),
+        ("count the occurrences of todo", "-exec grep -ohF -- todo {} + | wc -l"),
+        ("print all but the first 2", "| tail -n +3"),
         ("prompt me before removing them", "-exec rm -i -- {} +"),
     ],
 )
@@ -159,9 +161,11 @@ def test_a_step_works_on_the_files_just_found(step, ending):
     [
         'find the files that contain "_" and add .old to their names',
         "find the group-writable files and revoke write permission",
+        "find the folders in docs and delete the files",
+        "find the folders in docs and delete each file",
     ],
 )
-def test_a_step_that_may_echo_how_its_files_were_found_gets_no_answer(words):
+def test_a_step_that_may_not_mean_just_what_was_found_gets_no_answer(words):
     assert isinstance(translate(words), NoAnswer)
 
 

@@ -139,11 +139,11 @@ def _may_echo_test(clause: Clause, files: Selection, keys: list[str]) -> bool:
     tests = list(leaves(files.tests + files.exclusions))
     if clause.action == "move" and "their" in keys:
         # Files "that contain a dot", and whose names are then changed, may have it in those names.
-        return any(reads_content(test) and not any(map(str.isalnum, test.arguments[0])) for test in tests)
+        return any(reads_content(test) and not any(map(str.isalnum, "".join(test.arguments))) for test in tests)
     # After "the files that the group can write", "the write permission" is the group's alone.
     mode = clause.reading.slots.get("mode")
     is_implied = isinstance(mode, Term) and mode.meaning.startswith("a-") and _EVERYONE.isdisjoint(keys)
-    return is_implied and any(test.kind == "perm" for test in tests)
+    return is_implied and any(test.kind == "mode" for test in tests)
 
 
 def _earlier_path(matcher: Matcher, at: int) -> Iterator[Match]:
