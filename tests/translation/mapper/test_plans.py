@@ -163,6 +163,7 @@ def test_a_step_works_on_the_files_just_found(step, ending):
         "find the group-writable files and revoke write permission",
         "find the folders in docs and delete the files",
         "find the folders in docs and delete each file",
+        "find the folders in docs and delete those files",
     ],
 )
 def test_a_step_that_may_not_mean_just_what_was_found_gets_no_answer(words):

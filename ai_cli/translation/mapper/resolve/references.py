@@ -119,7 +119,7 @@ def _anew(path: Path) -> Path:
 
 def fits(clause: Clause, before: Clause, earlier: Earlier, keys: list[str]) -> bool:
     """Whether the clause does with "it" or "them" something that this meaning of the word allows."""
-    if clause.selection and clause.selection.inherited and _may_echo_test(clause, clause.selection, keys):
+    if clause.selection and clause.selection.inherited and _may_mean_others(clause, clause.selection, keys):
         return False
     is_plural = "them" in keys or (clause.selection and clause.selection.inherited)
     if is_plural and before.action in ("copy", "move") and before.destination:
@@ -134,12 +134,16 @@ def fits(clause: Clause, before: Clause, earlier: Earlier, keys: list[str]) -> b
     )
 
 
-def _may_echo_test(clause: Clause, files: Selection, keys: list[str]) -> bool:
-    """Whether the step and the words that found its files may each change what the other means."""
+def _may_mean_others(clause: Clause, files: Selection, keys: list[str]) -> bool:
+    """Whether a step on the files just found may be meant for other files, or in another way."""
+    if files.type == "folder" and clause.action in ("delete", "move") and "files" in keys:
+        return True  # "those files" may be what the folders hold
     tests = list(leaves(files.tests + files.exclusions))
     if clause.action == "move" and "their" in keys:
         # Files "that contain a dot", and whose names are then changed, may have it in those names.
-        return any(reads_content(test) and not any(map(str.isalnum, "".join(test.arguments))) for test in tests)
+        return any(
+            reads_content(test) and not any(map(str.isalnum, "".join(test.arguments))) for test in tests
+        )
     # After "the files that the group can write", "the write permission" is the group's alone.
     mode = clause.reading.slots.get("mode")
     is_implied = isinstance(mode, Term) and mode.meaning.startswith("a-") and _EVERYONE.isdisjoint(keys)
