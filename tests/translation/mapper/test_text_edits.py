@@ -83,10 +83,13 @@ def test_changes_just_this(words, changed, work):
     [
         ("filter out the TODO lines from a.txt", "milk one milk 12"),
         ("filter out duplicates in b.txt", "pear apple"),
-        ("sort a.txt by column 2 and print it from the highest to the lowest", "milk 12 milk one TODO milk"),
+        (
+            "sort t.csv by column 3 and print it from the highest to the lowest",
+            HEADER + "2,Lima,145 3,Oslo,30 4,,8 1,Lima,0",
+        ),
         ("print a.txt, keeping only the first column", "milk TODO milk"),
         ("list the numbers from 1 to 3, 2 on each line", "1 2 3"),
-        ("sort a.txt by column 1 without duplicates", "TODO milk milk 12 milk one"),
+        ("sort t.csv by city without duplicates", HEADER + "4,,8 1,Lima,0 2,Lima,145 3,Oslo,30"),
         ("show the lines after the last match of TODO in a.txt", "milk 12"),
         ('print the contents of b.txt with "s" appended to each line', "pears apples pears"),
         ("number the lines of b.txt, counting from 9", "9 pear 10 apple 11 pear"),
