@@ -99,6 +99,7 @@ def files_in(folder):
         ("delete the files in this folder that are in d", "a", "d/b"),
         ("delete the files named shot followed by two digits", "shot1 shot123 shotab", "shot12"),
         ("delete the txt files in folders ending with _old", "a_old.txt new/a.txt", "d/x_old/b.txt"),
+        ("delete the files matching the regex '.*tmp.*'", "tmp/a", "b.tmp"),
         ("delete the largest pdf in d", "d/a.pdf=1 d/c.txt=123", "d/b.pdf=12"),
     ],
 )
@@ -141,6 +142,8 @@ def test_a_doubt_gets_a_question(request_, code, tree):
         "list the .md files in the home directory of user kim",
         "list the .md files in this folder except those in the subfolders of the test folder",
         "list all v[0-9]+ files",
+        "delete everything that is not a regular file",
+        "delete the txt files in /srv/a /srv/b",
         "delete the branch dev, on origin too",
         "remove foo from a.txt, in b.txt as well",
     ],
@@ -316,6 +319,9 @@ def test_anyone_can_write_to_a_file_that_others_can(tree):
         ("find files whose names are all lowercase", "ab.c", "Ab 12"),
         ("find the img[0-9].png files", "img1.png", "imgx.png"),
         (r"find files matching the regex '.*/\(a\|b\)[0-9]\{2\}'", "a12 d/b34", "a123 c12"),
+        ("find the .mov video files", "a.mov", "b.mp4"),
+        ("find the files ending in 'gz', 'xz' and 'zst'", "a.gz b.xz c.zst", "d.tar"),
+        ("find the txt files (those ending in .txt)", "a.txt", "b.md"),
         ("find files with any extension except txt", "a.md", "b.txt c"),
     ],
 )
@@ -343,11 +349,20 @@ def test_a_search_finds_just_these(request_, found, others, tree):
         ("newer than 2024-03-01 by modification time", "-newermt '2024-03-01 23:59:59'"),
         ("over 1 MB (1024 KB)", "-size +1M"),
         ("with a size of 1k-2k", r"\( ! -size -1024c ! -size +2048c \)"),
+        ("owned by someone else", '! -user "$(id -un)"'),
+        ("with write permission for group staff", r"\( -perm -g=w -group staff \)"),
+        ("that are 3k", "-size 3072c"),
         ("on xfs file systems", "-fstype xfs"),
     ],
 )
 def test_a_clause_gives_these_tests(clause, tests, tree):
     assert read(f"find the files in /srv {clause}").command == f"find /srv -type f {tests}"
+
+
+def test_an_age_is_no_size(tree):
+    tree("old/a.txt")
+    found = read("delete the files that are 3m old")
+    assert isinstance(found, NoAnswer) or "-size" not in found.command
 
 
 def test_links_are_found_by_where_they_lead(tree):

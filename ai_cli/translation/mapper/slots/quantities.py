@@ -197,6 +197,12 @@ def _joined_amounts(text: str, units: Mapping[str, int]) -> Iterator[int]:
         yield _amount(int(count), units[unit])
 
 
+def least_size(matcher: Matcher, at: int) -> Iterator[Match[int]]:
+    """As in "100MB+ files"."""
+    if matcher.keys[at].endswith("+"):
+        yield from ((at + 1, _COST, size) for size in _joined_amounts(matcher.keys[at][:-1], _BYTES))
+
+
 def measure_range(
     matcher: Matcher, at: int, units: Mapping[str, int] = _SECONDS
 ) -> Iterator[Match[_Numbers]]:
@@ -286,6 +292,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "mode": mode,
     "size": lambda matcher, at: _measure(matcher, at, _BYTES),
     "joined-size": lambda matcher, at: (it for it in matcher.read("size", at) if it[0] == at + 1),
+    "least-size": least_size,
     "duration": duration,
     "expression": expression,
     "size-range": lambda matcher, at: measure_range(matcher, at, _BYTES),

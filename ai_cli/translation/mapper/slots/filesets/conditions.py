@@ -93,8 +93,8 @@ def extended_regex(matcher: Matcher, at: int) -> Iterator[Match[str]]:
         yield end, cost, text
 
 
-def path_regex(matcher: Matcher, at: int) -> Iterator[Match[str]]:
-    """One that starts with `.*` is written for a whole path: in a search of text, that start is idle."""
+def whole_regex(matcher: Matcher, at: int) -> Iterator[Match[str]]:
+    """One that starts with `.*` is written for a whole name or path: in a search of text, that is idle."""
     for end, cost, text in matcher.texts("extended-regex", at):
         if text.startswith(".*"):
             yield end, cost, text if text.endswith((".*", "$")) else text + "$"
@@ -109,7 +109,10 @@ def compared_file(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
             is_called_file = (
                 matcher.keys[end] == "file" and matcher.keys[start] not in matcher.library.vocabulary
             )
-            if (starts or is_called_file) and not (is_glob(name) or "$" in name or name[0].isdecimal()):
+            is_camel_case = name.isalpha() and not (name.islower() or name.istitle() or name.isupper())
+            if (starts or is_called_file or is_camel_case) and not (
+                is_glob(name) or "$" in name or name[0].isdecimal()
+            ):
                 yield end + is_called_file, cost + VALUE_COST, Path(name)
 
 
@@ -122,6 +125,22 @@ def in_home(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
             for later, _, place in matcher.paths("folder", start):
                 if isinstance(place, Implied) and place == "~":
                     yield later, cost + more + 1, Path(os.path.join(place, name))
+
+
+def spaced_roots(matcher: Matcher, at: int) -> Iterator[Match]:
+    """Absolute folders with only spaces between them, as find takes them."""
+    roots: list[Path] = []
+    while matcher.keys[at].startswith(("/", "~/")) and (found := matcher.paths("folder", at)):
+        roots.append(found[0][2])
+        at += 1
+        if roots[1:]:
+            yield at, 2 * VALUE_COST * len(roots), tuple(roots)
+
+
+def sure_size(matcher: Matcher, at: int) -> Iterator[Match]:
+    """A size, and no age: "3m" may be three minutes or months."""
+    sizes = matcher.read("size", at)
+    return (match for match in sizes if matcher.words[match[0] - 1].text.lstrip("0123456789.") != "m")
 
 
 def _assigned(name: str) -> SlotType:
@@ -143,6 +162,12 @@ SLOT_TYPES: dict[str, SlotType] = {
     "any-class": _classes("or"),
     "file-systems": several("terms:selection_formal.file-system", ("and", "or")),
     "printed-globs": several("types:selection_formal.printed-glob", ("or",)),
+    "spaced-roots": spaced_roots,
+    # No name has two endings, so "and" lists them as "or" does.
+    "listed-quotes": several("quoted-text", ("and",)),
+    "quoted-text": where("text", lambda matcher, at: not matcher.keys[at]),
+    "sure-size": sure_size,
+    "group-name": where("name", lambda matcher, at: not matcher.read("words:selection.no-group", at)),
     "modes": several("mode", ("or",)),
     "name-test": _tests("terms:selection.of-name"),
     "name-quality": _tests("terms:selection.quality"),
@@ -152,7 +177,9 @@ SLOT_TYPES: dict[str, SlotType] = {
         "word", lambda matcher, at: matcher.keys[at] not in (*NOT_NAMES, "symlinks", "links")
     ),
     "extended-regex": extended_regex,
-    "path-regex": path_regex,
+    "whole-regex": whole_regex,
+    "regex-of-name": narrowed(str, "whole-regex", lambda _, text: "/" not in text),
+    "regex-of-path": narrowed(str, "whole-regex", lambda _, text: "/" in text),
     "compared-file": compared_file,
     "assigned-uid": _assigned("uid"),
     "assigned-gid": _assigned("gid"),

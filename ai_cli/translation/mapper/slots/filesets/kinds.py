@@ -165,6 +165,8 @@ def listed_files(matcher: Matcher, at: int) -> Iterator[Match]:
 def named_file(matcher: Matcher, at: int) -> Iterator[Match]:
     """A file that is looked for by its name: "find config.yaml in /etc"."""
     at += matcher.keys[at : at + 2] == ["regular", "file"]
+    is_hidden = matcher.keys[at : at + 2] == ["hidden", "file"]
+    at += is_hidden and any(word.text.startswith(".") for word in matcher.words[at + 2 : at + 3])
     types: dict[str, FileType] = {"file": "file", "folder": "folder", "directory": "folder"}
     type = types.get(matcher.keys[at], "")
     for end, cost, name in matcher.texts("word", at + 1 + (matcher.keys[at + 1] == ",") if type else at):

@@ -41,7 +41,7 @@ _COMPRESSED = ("*.gz", "*.bz2", "*.xz", "*.zst")
 _ADDITIONS = ("also", "also-in", "hidden")
 _SETTINGS = frozenset((
     "root", "depth", "below", "order", "limit", "skip", "nocase", "except", "only", "has", "follows", "stays",
-    "nothing", "inside", "no-folders", "roughly", "place", *_ADDITIONS,
+    "nothing", "loosely", "inside", "no-folders", "roughly", "place", *_ADDITIONS,
 ))  # fmt: skip
 
 
@@ -89,7 +89,7 @@ def _denied(selection: Selection, settings: list[list[str]], slots: Slots) -> Se
     if settings == [["follows"]]:
         return selection
     if settings == [["only", "file"]] and not selection.type:
-        return selection._replace(exclusions=(*selection.exclusions, Test("type", ("file",))))
+        return selection._replace(exclusions=(*selection.exclusions, Test("type", ("file",))), is_vague=True)
     if settings[0][0] != "root" or settings[1:] not in ([], [["depth"]]):
         return None
     paths = (path if isinstance(path, Glob) else Path(path) for path in _texts(settings[0][1], slots))
@@ -223,6 +223,8 @@ def _with_setting(selection: Selection, name: str, values: list[Value]) -> Selec
             return selection._replace(min_depth=max(selection.min_depth, 1))
         case "has" if selection.roots == (first,) and selection.type == "folder":
             return selection._replace(with_root=True)
+        case "loosely":
+            return selection._replace(is_vague=True)
         case "nothing" | "no-folders" | "follows" | "stays":
             follows, stays = selection.follows or name == "follows", selection.stays or name == "stays"
             return selection._replace(follows=follows, stays=stays)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher
+from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher, of_class
 from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.meaning.values import Qualifiers, Term, as_a, only
+from ai_cli.translation.mapper.meaning.values import Qualifiers, Term, only
 from ai_cli.translation.mapper.slots.filesets.narrowing import with_term
 
 _SUBJECTS = ("place", "name", "size", "age", "access", "content", "exception")  # the earlier wins a tie
@@ -22,16 +22,14 @@ def clauses(matcher: Matcher, at: int, of_folders: bool = False) -> Iterator[Mat
         cost, so_far = found[here]
         if so_far:
             yield here, cost, Qualifiers(so_far)
-        for start, link_cost, value in matcher.read_past_filler("terms:selection.link", here):
-            link = as_a(Term, value).meaning
-            if link == "except" and matcher.keys[start].startswith("recurs"):
-                continue  # "excluding all files, recursively" says nothing against subfolders
+        for start, link_cost, value in _links(matcher, here):
+            link = value.meaning
             is_paused = "," in matcher.keys[here - 1 : start]
             others = (match for table in tables for match in matcher.terms(table, start))
             for end, more, term in (*_of_same_subject(matcher, start, so_far, link), *others):
                 starts_anew = link == "or" and matcher.keys[start] in ("that", "which")
                 meaning = _attachment(so_far, "or-else" if starts_anew else link, term)
-                term, more = _with_lacking(matcher, start, as_a(Term, value), term), more + 1
+                term, more = _with_lacking(matcher, start, value, term), more + 1
                 if of_folders and "lacking" in term.slots:
                     continue  # "without a.txt" spares a file, but says what a folder holds
                 if _misfits(link, term, matcher.keys[:start], matcher.keys[start:end]):
@@ -42,6 +40,16 @@ def clauses(matcher: Matcher, at: int, of_folders: bool = False) -> Iterator[Mat
                     term = term._replace(slots=term.slots | {"narrows": "yes"})
                 if meaning is not None and (end not in found or cost + link_cost + more < found[end][0]):
                     found[end] = (cost + link_cost + more, (*so_far, (meaning, term)))
+
+
+def _links(matcher: Matcher, at: int) -> Iterator[Match[Term]]:
+    for end, cost, link in of_class(Term, matcher.read_past_filler("terms:selection.link", at)):
+        if link.meaning == "gloss":  # as in "doc files (files ending in .doc)"
+            if any(word.text == "(" for word in matcher.words[at:end]):
+                yield end, cost + 1, link._replace(meaning="")
+        # "Excluding all files, recursively" says nothing against subfolders.
+        elif not (link.meaning == "except" and matcher.keys[end].startswith("recurs")):
+            yield end, cost, link
 
 
 def _of_same_subject(matcher: Matcher, at: int, so_far: _Clauses, link: str) -> Iterator[Match[Term]]:
@@ -103,8 +111,9 @@ def _may_narrow_exception(matcher: Matcher, at: int, so_far: _Clauses, term: Ter
     if term.meaning.startswith(("name", "iname")):  # "excluding subfolders starting with c"
         return is_of_folders and (is_denied or last.meaning.startswith("except"))
     if matcher.keys[at] == "of" and is_of_folders and is_denied:  # "except in the subfolders of test"
-        has_root = any(earlier.meaning.startswith("root") for _, earlier in so_far)
-        return has_root or link != ""
+        roots = [earlier.slots["roots"] for _, earlier in so_far if "roots" in earlier.slots]
+        is_exception = link == "except" or "those" in matcher.keys[:at]
+        return term.slots.get("roots") not in roots if roots else is_exception
     is_open = link == "except" or (
         last.meaning.startswith("except") and noun.isalpha() and noun.endswith("s")
     )

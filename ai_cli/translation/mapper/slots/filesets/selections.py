@@ -92,6 +92,7 @@ def kind(matcher: Matcher, at: int) -> Iterator[Match]:
         not key
         or (("." in key or "_" in key) and not key[0].isdecimal())
         or is_labelled(key)
+        or ("." in key and key.rpartition(".")[2] in matcher.library.keywords(_EXTENSIONS))
         or (is_of_folders and _names_folder(matcher, at))
     ):
         yield at + 1, VALUE_COST + _COST, next(excluding(Path(text)))
@@ -177,6 +178,8 @@ def _kinds(matcher: Matcher, at: int) -> Iterator[Match[tuple[Test, ...]]]:
         if matcher.keys[end] in ("everything", "anything"):
             continue  # "archive everything" is an order
         yield end, cost, tests
+        if "." in matcher.words[end - 1].text and _words(matcher, "family", end):  # ".mov video files"
+            yield end + 1, cost + 2, tests
         if matcher.keys[end] == ",":
             for later, more, _ in matcher.read("words:text.no-case", end + 1):
                 if matcher.keys[later] == ",":
@@ -199,7 +202,7 @@ def heads(matcher: Matcher, at: int, draft: Draft) -> Iterator[tuple[int, int, D
                 continue
             named = having("" if type in ("any", "both") else type, tests, singular=number == "one")
             # What is done to "file names" must not be done to the files.
-            marked = named.selection._replace(both=type == "both", is_vague=number == "names")
+            marked = named.selection._replace(both=type == "both", is_vague=number in ("names", "linked"))
             marked = marked._replace(tests=marked.tests + (_FILE_OR_LINK,) * (number == "linked"))
             if type == "folder" and matcher.keys[end - 1].startswith("sub"):  # no folder is its own subfolder
                 marked = marked._replace(min_depth=marked.min_depth or 1)
