@@ -223,7 +223,6 @@ def test_several_words_make_one_folder(work):
         ("find the logs in sub and delete the files older than 7 days", ""),
         ("delete all files and folders older than 7 days", "not to folders"),
         ("delete bob's files", ""),
-        ("delete all 100MB+ files", ""),
         ("create a folder quickly", ""),
         ("delete this folder", "Name the folder"),
         ("remove draft from notes.txt", ""),

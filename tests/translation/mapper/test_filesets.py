@@ -100,6 +100,7 @@ def files_in(folder):
         ("delete the files named shot followed by two digits", "shot1 shot123 shotab", "shot12"),
         ("delete the txt files in folders ending with _old", "a_old.txt new/a.txt", "d/x_old/b.txt"),
         ("delete the files matching the regex '.*tmp.*'", "tmp/a", "b.tmp"),
+        ("delete all 3b+ files", "a=12", "b=123 c=1234"),
         ("delete the largest pdf in d", "d/a.pdf=1 d/c.txt=123", "d/b.pdf=12"),
     ],
 )
@@ -319,6 +320,7 @@ def test_anyone_can_write_to_a_file_that_others_can(tree):
         ("find files whose names are all lowercase", "ab.c", "Ab 12"),
         ("find the img[0-9].png files", "img1.png", "imgx.png"),
         (r"find files matching the regex '.*/\(a\|b\)[0-9]\{2\}'", "a12 d/b34", "a123 c12"),
+        ("find the files excluding folders ending with old", "a bold", "x_old/b"),
         ("find the .mov video files", "a.mov", "b.mp4"),
         ("find the files ending in 'gz', 'xz' and 'zst'", "a.gz b.xz c.zst", "d.tar"),
         ("find the txt files (those ending in .txt)", "a.txt", "b.md"),

@@ -72,7 +72,6 @@ DECLINED = [
     "find the $name* files",
     "find all the widgets in this folder",
     'list the files and folders including "."',
-    "find the files excluding folders ending with old",
     "line 3 of the gzipped file a.z",
     "append all .txt files to a.log",
     "append *.log to a.txt",

@@ -77,7 +77,10 @@ def several_files(matcher: Matcher, at: int) -> Iterator[Match]:
 def united(matcher: Matcher, at: int) -> Iterator[Match]:
     """Two sets, as in "hidden files and empty folders in src". Enough to list by, but not to change by."""
     for middle, cost, first in matcher.read_as(Draft, "draft", at):
-        for start, _, _ in matcher.read_past_filler("words:selection_formal.also", middle):
+        starts = matcher.read_past_filler("words:selection_formal.also", middle)
+        if starts and any(matcher.read("words:selection_formal.denial", n) for n in range(at, middle)):
+            continue  # the second set may be one more exception
+        for start, _, _ in starts:
             seconds = matcher.read_as(Draft, "draft", start)
             heads = [(end, draft.selection) for end, _, draft in seconds if not draft.is_qualified]
             for end, more, second in seconds:
@@ -97,8 +100,6 @@ def _union(draft: Draft, head: Selection, second: Selection) -> Selection | None
         or not (first.type and second.type)
         or second.order
         or (first.roots and (second.roots or not own))
-        # The second set may be one more exception.
-        or any(test.kind == "not" for test in first.tests)
         # In "txt files and folders named b", the name may be that of the folders alone.
         or (first.tests and second.tests and not own)
         or (is_alike and not (first.tests and own))

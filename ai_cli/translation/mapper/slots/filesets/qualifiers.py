@@ -45,7 +45,9 @@ def clauses(matcher: Matcher, at: int, of_folders: bool = False) -> Iterator[Mat
 def _links(matcher: Matcher, at: int) -> Iterator[Match[Term]]:
     for end, cost, link in of_class(Term, matcher.read_past_filler("terms:selection.link", at)):
         if link.meaning == "gloss":  # as in "doc files (files ending in .doc)"
-            if any(word.text == "(" for word in matcher.words[at:end]):
+            kind = matcher.words[max(at - 2, 0)].text.strip("*.").lower()
+            is_same = any(word.text.strip("*.").lower() == kind for word in matcher.words[end:])
+            if is_same and any(word.text == "(" for word in matcher.words[at:end]):
                 yield end, cost + 1, link._replace(meaning="")
         # "Excluding all files, recursively" says nothing against subfolders.
         elif not (link.meaning == "except" and matcher.keys[end].startswith("recurs")):
