@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 _CLOSERS = {'"': '"', "'": "'", "`": "`'", "\u201c": '\u201d"', "\u2018": "\u2019'", "\u00ab": "\u00bb"}
 _AFTER_QUOTE = " \t\r\n,.;:?!)"
+_INNER_QUOTE = '\\"'  # only in pairs, since a Windows path may end in a backslash
 _AFTER_NAME = (",", "and", "to", "with", "into", "in", "from", "as")  # before these, "a" is no article
 _OPENERS = ("then", "please", "also", "just", "thanks", "only", "i", "if")  # of a sentence in lower case
 _QUESTION_WORDS = ("what", "which", "where", "who", "how", "is", "are", "any", "do", "does", "can", "could")
@@ -52,7 +53,9 @@ def split(request: str) -> list[Word]:
         if request[at].isspace():
             at += 1
         elif (close := _closing_quote(request, at)) is not None:
-            words.append(Word(request[at + 1 : close], "", at, close + 1))
+            text = request[at + 1 : close]
+            is_escaped = request[at] == '"' and text.count(_INNER_QUOTE) % 2 == 0
+            words.append(Word(text.replace(_INNER_QUOTE, '"') if is_escaped else text, "", at, close + 1))
             at = close + 1
             while at < len(request) and request[at] in ",.;:?!)":
                 words.append(Word(request[at], ",", at, at + 1))
@@ -85,7 +88,11 @@ def _closing_quote(request: str, start: int) -> int | None:
     if closers := _CLOSERS.get(request[start]):
         for at in range(start + 1, len(request)):
             if request[at] in closers and request[at + 1 : at + 2] in _AFTER_QUOTE:
-                return at
+                is_inner = (
+                    request[at - 1 : at + 1] == _INNER_QUOTE and request.count(_INNER_QUOTE, start, at) % 2
+                )
+                if not is_inner:
+                    return at
     return None
 
 

@@ -12,6 +12,7 @@ from ai_cli.translation.intent.words import split
         ("show \u201cmy file\u201d, then `b c'?", ["show", "my file", ",", "then", "b c"]),
         ("open bob's 'it's here'", ["open", "bob's", "it's here"]),
         ("cat report (1).pdf (now)", ["cat", "report", "(1).pdf", "(", "now"]),
+        (r'write "say \"hi\" now" to "C:\a\" then', ["write", 'say "hi" now', "to", "C:\\a\\", "then"]),
         ("rm ./build/*.o a?.c", ["rm", "./build/*.o", "a?.c"]),
     ],
 )
