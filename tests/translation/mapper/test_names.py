@@ -183,6 +183,30 @@ def test_a_misspelt_place_is_not_made_unasked(slip, meant, tree):
     assert ask(f'move top.txt to "{slip}"', tree).command.startswith("mkdir")
 
 
+@pytest.mark.parametrize(
+    "wording", ["find files that are old", 'count the lines in the compressed file "top.txt"']
+)
+def test_a_word_that_describes_the_files_is_not_dropped(wording, tree):
+    (tree / "old").mkdir()
+    assert isinstance(ask(wording, tree), NoAnswer)
+
+
+@pytest.mark.parametrize("wording", ["tar all files", "make an xz archive of all files"])
+def test_an_unnamed_archive_leaves_itself_out(wording, tree):
+    finding, _, packing = ask(wording, tree).command.partition(" | ")
+    subprocess.run(["bash", "-c", f"(sleep 0.1; {finding}) | {packing}"], cwd=tree, check=True)
+    [archive] = tree.glob("archive.tar.*")
+    packed = subprocess.check_output(["tar", "-tf", archive], text=True).splitlines()
+    assert {name.removeprefix("./") for name in packed} == FILES
+
+
+def test_gathering_hidden_files_leaves_those_of_subfolders(tree):
+    for name in ("trip/.a", "trip/build/.b"):
+        (tree / name).touch()
+    removed_by(ask("move all hidden files in trip to misc", tree).command, tree)
+    assert sorted(str(path.relative_to(tree)) for path in tree.rglob(".?")) == ["misc/.a", "trip/build/.b"]
+
+
 def test_a_range_of_names_takes_those_that_exist(tree):
     for number in (1, 2, 4, 5, 10):
         (tree / f"pg{number}.txt").touch()

@@ -93,6 +93,7 @@ def test_a_typo_is_told_whatever_steps_follow_it(words, note):
         ("create the folders d1, d2 ... d9", "ellipsis"),
         ("sort a.txt and send it to report.py", "pipe-to-program"),
         ("sort a.txt and pipe the result into 'uniq -c'", "pipe-to-program"),
+        ("find the pdf files and keep the newest one", "keep-found"),
         ('delete "a.txt b.txt', "stray-quote"),
     ],
 )

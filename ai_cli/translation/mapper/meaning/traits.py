@@ -21,6 +21,7 @@ TRAITS: tuple[str, ...] = (
     "removes",  # it takes something out of a text
     "reshapes",  # its output is a new version of its input, and can take that file's place
     "sorts",  # its output is sorted
+    "stays-in-place",  # it replaces each file with another beside it, as gzip does
 )
 
 # `role = "…"`: the one shipped pattern that the mapper uses where a request implies a step.

@@ -71,13 +71,23 @@ def with_full_selection(pattern: Pattern, slots: Slots, env: Environment) -> Slo
         selection = _to_change(selection, slots, env)
     elif not (pattern.finds and selection.max_depth == 1) and _may_hold_repository(selection, env):
         selection = selection._replace(skips_git=True)
+    selection = _away_from_archive(pattern, slots, selection, env)
     template = ways.template_of(pattern.ways[-1], env) if pattern.ways else ""
-    if "drops-copies" in pattern.traits or (pattern.does.action == "move" and "mv" in template):  # not gzip
+    is_moved = pattern.does.action == "move" and "stays-in-place" not in pattern.traits
+    if is_moved or "drops-copies" in pattern.traits:
         selection = _outside_projects(
             selection, views.viewed(template, name, selection, env)[1].max_depth, env
         )
     slots = slots | _implied_slots(pattern, selection, slots, env)
     return slots | {name: binary_files.left_out(selection, template, slots, env)}
+
+
+def _away_from_archive(pattern: Pattern, slots: Slots, selection: Selection, env: Environment) -> Selection:
+    """One that the request doesn't name would else be packed into itself, half written."""
+    gives = pattern.ways[-1].gives if pattern.does.action == "archive" and not pattern.does.to else ""
+    if not (gives and all(map(slots.get, commands.slot_names(gives)))):
+        return selection
+    return _away_from(NewPath(commands.describe(gives, slots, env)), selection, env)
 
 
 def _outside_projects(selection: Selection, depth: int | None, env: Environment) -> Selection:

@@ -48,7 +48,9 @@ def _as_wholes(selection: Selection, env: Environment) -> Selection:
 
 def _gathered(selection: Selection, env: Environment) -> Selection:
     """Gathering all the files of a folder in another doesn't flatten its subfolders unasked."""
-    is_plain = not (selection.tests or selection.order or selection.deep or selection.min_depth)
+    is_plain = {*selection.tests} <= {HIDDEN} and not (
+        selection.order or selection.deep or selection.min_depth
+    )
     if selection.type == "file" and is_plain and selection.max_depth is None:
         return selection._replace(max_depth=1)
     return _as_wholes(selection, env)

@@ -213,6 +213,7 @@ def _starts_count(slot: _Slot) -> bool:
 # `SLOT is STATE`
 _STATES: dict[str, Callable[[_Slot], object]] = {
     "aged": lambda s: s.files and s.files.is_aged,
+    "flat": lambda s: s.files and s.files.max_depth == 1 and not s.files.roots[1:],
     "alike": lambda s: s.files and len(s.files.globs) == 1 and s.files.globs[0].rpartition(".")[2].isalnum(),
     "apart": _is_apart,
     "array": lambda s: not s.env.text_of(s.text, _SAMPLE).lstrip().startswith("{"),

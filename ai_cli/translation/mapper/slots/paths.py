@@ -29,7 +29,10 @@ NOT_NAMES = RESERVED | FOLDER_NOUNS | PLURAL_FOLDER_NOUNS | _FILE_NOUNS
 WITHIN = ("in", "from", "inside", "under", "within")
 _INTRODUCERS = FOLDER_NOUNS | {"file", "named", "called"}
 # "The csv file x": the word is passed over, so x must have its ending.
-_ENDINGS = {"tab": ".tsv", "tsv": ".tsv", "comma": ".csv", "csv": ".csv", "colon": "/passwd", "gzipped": "gz"}
+_ENDINGS: dict[str, str | tuple[str, ...]] = {
+    "tab": ".tsv", "tsv": ".tsv", "comma": ".csv", "csv": ".csv", "colon": "/passwd", "gzipped": "gz",
+    "compressed": ("gz", "bz2", "xz", ".zst", ".zip", ".7z", ".rar", ".z", ".tar"),
+}  # fmt: skip
 _TEXT_ENDINGS = (".txt", ".md", ".log", ".csv", ".tsv", ".py", ".js", ".c", ".sh", ".yaml", ".json", ".html")
 _ABBREVIATIONS = ("i.e", "e.g", "ie", "eg", "etc", "viz", "vs", "a.k.a", "incl", "excl", "approx")
 _LABEL_STARTS = ("my", "your", "in", "out", "input", "output", "some", "test", "dummy")
@@ -404,6 +407,10 @@ SLOT_TYPES: dict[str, SlotType] = {
         Path,
         "single-path",
         lambda env, path: isinstance(path, Folder) or (env.is_folder(path) and not isinstance(path, Implied)),
+    ),
+    # With no preposition before it, "old" may describe the files.
+    "sure-folder": where(
+        "existing-folder", lambda m, at: not is_among(m.library, m.keys[at], "adjective", "quality")
     ),
     "this-folder": narrowed(Path, "single-path", lambda _, path: type(path) is Implied and path == "."),
     "placed-glob": narrowed(Path, "glob", lambda _, path: "/" in path and "." not in os.path.basename(path)),
