@@ -14,11 +14,12 @@ from ai_cli.translation.mapper.slots import (
     spans,
     tables,
 )
-from ai_cli.translation.mapper.slots.filesets import exclusions, kinds, selections
+from ai_cli.translation.mapper.slots.filesets import conditions, exclusions, kinds, selections
 
 SLOT_TYPES: dict[str, SlotType] = {
     **dates.SLOT_TYPES,
     **references.SLOT_TYPES,
+    **conditions.SLOT_TYPES,
     **exclusions.SLOT_TYPES,
     **kinds.SLOT_TYPES,
     **loose_names.SLOT_TYPES,

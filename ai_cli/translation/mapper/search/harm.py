@@ -41,7 +41,7 @@ def is_harmful(match: Match, unread: list[int], actions: frozenset[str], explana
 
 def _is_unasked(match: Match, unread: list[int], deletes: bool, is_lossy: bool) -> bool:
     query, library = match.query, match.query.library
-    if match.is_shortened or match.hit.operation.is_users:
+    if match.is_own_words or match.hit.operation.is_users:
         return False
     if _asks_to_see(query.meant[query.start : query.end], library):
         return deletes or not _asks_to_see(match.hit.phrase.text.split(), library)
@@ -89,7 +89,7 @@ def _misses_a_limit(match: Match, unread: list[int]) -> bool:
     start = next((at for at in query.content() if at not in unread), query.start)
     if any(at > start and query.keys[at + 1] == "files" for at in unread):  # "the python files"
         return True
-    targets = match.wording.read if match.is_shortened else match.wording.taken
+    targets = match.wording.read if match.is_own_words else match.wording.taken
     if targets and not match.blanks:
         # What describes its targets or says where: "the ugly .txt files", "on odd lines".
         before = (query.keys[at - 1 - (query.keys[at - 1] in FILLER)] for at in unread)

@@ -28,7 +28,7 @@ class Match:
         self.given = [part for part in wording.parts if isinstance(part, Given)]
         self.blanks = [each for each in self.given if not each.end]
         self._exact = [phrase for phrase in hit.operation.phrases if phrase.text]
-        self.is_shortened = not hit.operation.forms
+        self.is_own_words = not hit.operation.forms
         self.pattern = "" if wording.has_typed_words else hit.operation.pattern  # that must read it
         self.unread = self._unread()
         keywords = [part for part in wording.parts if isinstance(part, str)]

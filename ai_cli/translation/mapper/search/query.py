@@ -66,9 +66,9 @@ class Query:
             self.wanted.setdefault("file", library.term("file").weight)
 
     def _unnamed_files(self) -> Iterator[Unnamed]:
+        making = ("to", "into", "as", *self.library.keywords("words:words.create"))
         for at in range(self.start + 1, self.end):
-            is_made = self.keys[at - 1] in ("to", "into", "as", *self.library.keywords("words:words.create"))
-            is_given = self.keys[at] in ("a", "an") and not is_made
+            is_given = self.keys[at] in ("a", "an") and self.keys[at - 1] not in making
             for end, globs in file_kinds(self.matcher, at + 1) if is_given else ():
                 if self.keys[end] in RESERVED - {"named", "called"}:
                     endings = (glob[1:] for glob in globs if glob.startswith("*."))

@@ -24,7 +24,7 @@ class Signs(NamedTuple):
     blanks: float
     guess: float
     behind: float  # the operation's best wording
-    is_shortened: float
+    is_own_words: float
     widens: float  # it takes a set of things, and the request has no plural
     negates: float  # it says "not", and the request doesn't
     reverses: float  # a noun has "from" in the request and "to" in the phrase, or the other way round
@@ -44,7 +44,7 @@ WEIGHTS = Signs(
     blanks=-0.2,
     guess=-0.6,
     behind=-5.9,
-    is_shortened=3.2,
+    is_own_words=3.2,
     widens=-0.8,
     negates=-1.5,
     reverses=-2.6,
@@ -66,7 +66,7 @@ class Scored(NamedTuple):
     def is_plausible(self) -> bool:
         """Whether enough of the request points to it, outright or as a share. Any word could be a name."""
         query, taken = self.match.query, positions(self.match.wording.taken)
-        if self.match.is_shortened:  # the grammar must read all the words that are kept
+        if self.match.is_own_words:  # the grammar must read all the words that are kept
             return query.weight(self.match.wording.read & ~query.unknown) >= _MUCH
         values = sum(query.values >> at & 1 and not query.is_bare(at) for at in taken)
         evidence = self.signs.recall * sum(query.wanted.values()) + values * _VALUE_EVIDENCE
@@ -94,7 +94,7 @@ def _signs(match: Match) -> Signs:
     cover, whole = 1 - query.share(unread), query.weight(-1) or 1
     return Signs(
         likeness=hit.likeness,
-        recall=cover / 2 if match.is_shortened else hit.recall,
+        recall=cover / 2 if match.is_own_words else hit.recall,
         cover=cover,
         tagged=query.share(at for at in unread if not hit.operation.tags.isdisjoint(query.terms[at])),
         verbatim=max((sum(map(keys.__contains__, text)) / len(text) for text in texts), default=0),
@@ -105,7 +105,7 @@ def _signs(match: Match) -> Signs:
         blanks=len(match.blanks),
         guess=wording.is_guess,
         behind=match.behind / whole,
-        is_shortened=match.is_shortened,
+        is_own_words=match.is_own_words,
         widens=match.is_several and not query.has_plural(),
         negates=any(it in negations for it in (*phrase, *wording.parts))
         and not any(it in exceptions for it in keys),

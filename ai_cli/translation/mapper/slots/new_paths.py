@@ -38,12 +38,11 @@ def new_path(matcher: Matcher, at: int) -> Iterator[Match]:
     keys, key, text = matcher.keys, matcher.keys[at], written(matcher, at)
     if not text or key in NOT_NAMES or is_glob(key):
         return
-    is_manner = (
-        is_among(matcher.library, key, "manner") or key.endswith("ly") or is_misspelt_place(matcher, at)
-    )
+    is_manner = is_among(matcher.library, key, "manner") or key.endswith("ly")
     # One name can't be that of "project folders".
     is_kind = keys[at - 1] not in ("and", ",") and is_among(matcher.library, keys[at + 1], "things")
-    if not (key and (is_manner or is_kind)) or looks_like_path(text) or is_introduced(matcher, at):
+    is_sure = not key or looks_like_path(text) or is_introduced(matcher, at)
+    if is_sure or not (is_manner or is_kind or is_misspelt_place(matcher, at)):
         yield at + 1, VALUE_COST + MISSING_COST + 1, NewPath(f"./{text}" if looks_remote(text) else text)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ai_cli.shell.quoting import looks_remote
 from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType, of_class
+from ai_cli.translation.mapper.grammar.spelling import keyword_meant
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import Either, Folder, Glob, Implied, Inside, Path, Settled
 from ai_cli.translation.mapper.slots.loose_names import in_other_case
@@ -291,11 +292,12 @@ def _bare_folder(matcher: Matcher, at: int) -> list[Match[Path]]:
 def _may_be_folder(matcher: Matcher, at: int) -> bool:
     key, before, library = matcher.keys[at], matcher.keys[at - 1], matcher.library
     is_called_folder = matcher.keys[at + 1] in FOLDER_NOUNS
-    if is_called_folder and key not in library.vocabulary:
-        from ai_cli.translation.mapper.grammar.spelling import keyword_meant
-
-        if keyword_meant(key, {"current": 0, "working": 0}):
-            return False
+    if (
+        is_called_folder
+        and key not in library.vocabulary
+        and keyword_meant(key, {"current": 0, "working": 0})
+    ):
+        return False
     if before in FOLDER_NOUNS or is_introduced(matcher, at):
         return True
     if is_misspelt_place(matcher, at):
@@ -315,11 +317,8 @@ def is_misspelt_place(matcher: Matcher, at: int) -> bool:
     if before not in (*WITHIN, "to", "into", "on", "onto") or key in library.vocabulary:
         return False
     places = ("trash", "clipboard", *library.keywords("words:names.home-folder"))
-    if not (near := {place: 0 for place in places if place[0] == key[:1] and abs(len(place) - len(key)) < 2}):
-        return False
-    from ai_cli.translation.mapper.grammar.spelling import keyword_meant
-
-    if not (place := keyword_meant(key, near)) or matcher.env.exists(matcher.words[at].text):
+    near = {place: 0 for place in places if place[0] == key[:1] and abs(len(place) - len(key)) < 2}
+    if not (near and (place := keyword_meant(key, near))) or matcher.env.exists(matcher.words[at].text):
         return False
     return matcher.env.either(f'Is "{key}" a name, or a slip for "{place}"?', True, False)
 

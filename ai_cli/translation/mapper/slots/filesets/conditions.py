@@ -163,7 +163,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "file-systems": several("terms:selection_formal.file-system", ("and", "or")),
     "printed-globs": several("types:selection_formal.printed-glob", ("or",)),
     "spaced-roots": spaced_roots,
-    # No name has two endings, so "and" lists them as "or" does.
+    # For a name's start or end, of which it has only one, so "and" lists them as "or" does.
     "listed-quotes": several("quoted-text", ("and",)),
     "quoted-text": where("text", lambda matcher, at: not matcher.keys[at]),
     "sure-size": sure_size,

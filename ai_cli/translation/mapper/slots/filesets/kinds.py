@@ -15,7 +15,6 @@ from ai_cli.translation.mapper.meaning.selection import (
     reads_content,
 )
 from ai_cli.translation.mapper.meaning.values import Path, Qualifiers, Term, only
-from ai_cli.translation.mapper.slots.filesets import conditions
 from ai_cli.translation.mapper.slots.filesets.narrowing import test_of
 from ai_cli.translation.mapper.slots.filesets.qualifiers import qualified
 from ai_cli.translation.mapper.slots.filesets.selections import Draft
@@ -284,7 +283,6 @@ def fields(matcher: Matcher, at: int) -> Iterator[Match]:
 
 
 SLOT_TYPES: dict[str, SlotType] = {
-    **conditions.SLOT_TYPES,
     # To "find *.log" is to look in the subfolders too, which the shell's `*.log` doesn't.
     "sought": _altered("listable", lambda s: s._replace(max_depth=None, is_glob=False) if s.is_glob else s),
     # A total isn't what "each file" asks for.
