@@ -12,6 +12,7 @@ from ai_cli.core.errors import CLOSED_PIPE, FAILED, INTERRUPTED, AiCliError, Usa
 from ai_cli.core.records import Place, Risk
 from ai_cli.pipeline.session import AgentOptions, Options, Session
 from ai_cli.shell.dialects import users_shell
+from ai_cli.tables.call import is_query
 from ai_cli.ui import arguments as command_line
 from ai_cli.ui.console import Console
 from ai_cli.ui.dispatcher import Dispatcher
@@ -27,6 +28,10 @@ def run(argv: Sequence[str]) -> int:
     console = Console(terminal_asker())
     console.set_colour(not os.environ.get("NO_COLOR"))
     try:
+        if is_query(argv):
+            from ai_cli.ui.query_command import run_query
+
+            return run_query(argv[1:], console)
         return _run(command_line.parse(argv), console)
     except AiCliError as error:
         console.notice(str(error))

@@ -23,6 +23,7 @@ Turns plain English into a shell command, says what it will do, runs it on appro
   ai-cli redo                     take back the last undo
   ai-cli explain 'COMMAND'        say what a command does
   ai-cli fix ['COMMAND']          repair the command that failed last, or this one
+  ai-cli query 'SQL'              run SQL over CSV, JSON, Parquet and log files
   ai-cli agent ['TASK']           let a model read, edit and run until a task is done; one undo
   ai-cli init bash|zsh|fish|pwsh  print the shell's hook: Ctrl-G, `ai` and completion
   ai-cli doctor                   say what works here, and how to get the rest
@@ -32,7 +33,7 @@ _AGENTS_OWN = ("--workspace", "--network", "--max-steps", "--record", "--replay"
 _EPILOG = "Statuses: the command's own; 2 usage, 125 no command found, 126 declined or refused."
 
 
-class _Parser(argparse.ArgumentParser):
+class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         hint = "put -- before words that begin with a dash" if "unrecognized" in message else "see --help"
         raise UsageError(f"{message}; {hint}")
@@ -220,8 +221,8 @@ def _requoted(word: str) -> str:
     return f"'{word}'" if '"' in word else f'"{word}"'
 
 
-def parser() -> _Parser:
-    parser = _Parser(
+def parser() -> Parser:
+    parser = Parser(
         prog="ai-cli",
         usage="ai-cli [options] [WORDS...]",
         description=_DESCRIPTION,

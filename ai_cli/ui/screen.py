@@ -1,7 +1,7 @@
 """Writes styled text to a stream, with control characters escaped."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _SPINNER_DELAY_SECONDS = 0.4
+_PROGRESS_SECONDS = 0.2
 
 
 class Span(NamedTuple):
@@ -64,6 +65,12 @@ class Screen:
         self._stream.write("".join(map(self._styled, spans)) + "\n")
         self._stream.flush()
 
+    def line_with_tabs(self, text: str) -> None:
+        self._stream.write("\t".join(map(visible, text.split("\t"))) + "\n")
+
+    def can_write(self, text: str) -> bool:
+        return bool(text.encode(self._stream.encoding, "ignore"))
+
     def lines(self, text: str, style: str = "", indent: str = "") -> None:
         for line in text.split("\n"):
             self.line(indent, Span(line, style))
@@ -86,15 +93,15 @@ class Screen:
             self._stream.flush()
 
     @contextmanager
-    def working(self, what: str) -> Iterator[None]:
-        """Shows a spinner if the block takes long enough to notice."""
+    def working(self, what: str, progress: Callable[[], float | None] | None = None) -> Iterator[None]:
+        """Shows a spinner if the block takes long enough to notice, and the share that is done if known."""
         if not self.is_live:
             yield
             return
         from threading import Event, Thread
 
         done = Event()
-        spinner = Thread(target=self._spin, args=(what, done), daemon=True)
+        spinner = Thread(target=self._spin, args=(what, done, progress), daemon=True)
         spinner.start()
         try:
             yield
@@ -102,19 +109,21 @@ class Screen:
             done.set()
             spinner.join()
 
-    def _spin(self, what: str, done: "Event") -> None:
+    def _spin(self, what: str, done: "Event", progress: Callable[[], float | None] | None) -> None:
         if done.wait(_SPINNER_DELAY_SECONDS):
             return
         from rich.console import Console
         from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
         console = Console(file=self._stream, no_color=self.theme == "plain")
-        columns = SpinnerColumn(), TextColumn(what), TimeElapsedColumn()
+        columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
         with Progress(
             *columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False
         ) as shown:
-            shown.add_task(what)
-            done.wait()
+            task = shown.add_task(what)
+            while not done.wait(_PROGRESS_SECONDS if progress else None):
+                share = progress() if progress else None
+                shown.update(task, description=what if share is None else f"{what} {share:4.0%}")
 
     def _styled(self, span: Span) -> str:
         return painted(visible(span.text), span.style, self.theme)

@@ -1,0 +1,1 @@
+"""SQL over CSV, JSON, Parquet and log files. Only `database.py` imports DuckDB."""

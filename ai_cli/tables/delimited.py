@@ -1,0 +1,227 @@
+"""CSV and TSV files: finds the separator and the header, and cuts the file into records."""
+
+import csv
+import io
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import IO
+
+from ai_cli.tables import cells
+from ai_cli.tables.formats import format_of, is_gzipped
+from ai_cli.tables.table import Record, Settings, Table, TableError, unique
+from ai_cli.tables.text import BOM
+
+_SEPARATORS = ",;\t|"
+_TELLING_ROWS = 60
+_LONGEST_CELL = 1 << 24
+_TOTAL = r"(?i)\W*(grand |sub)?(totals?|sum|summe|gesamt|totaal|totale)\W*"
+_FENCE = "```"
+
+
+class Delimited(Table):
+    def __init__(self, path: str, settings: Settings, encoding: str, start: str) -> None:
+        super().__init__(path, settings, encoding, start)
+        csv.field_size_limit(_LONGEST_CELL)
+        lines = io.StringIO(start, newline="").readlines()
+        lines = lines if self.is_whole else lines[:-1] or lines
+        self.separator = _separator(lines, "\t" if format_of(path) == "tsv" else ",")
+        self.usual_mark = {",": ".", ";": ""}.get(self.separator, ".?")
+        pieces = list(_split(lines, self.separator))
+        self.header_at = _header_position([row for _, row in pieces])  # among the records
+        first, *below = (row for _, row in pieces[self.header_at :])
+        self.has_header = _is_header(first, below)
+        self._header = first if self.has_header else None
+        self._has_units = self.has_header and _has_units(below)
+        self._width = max(len(_filled(row)) for row in [first, *([] if self.has_header else below)])
+        while self._width < len(first) and any(len(_filled(row)) > self._width for row in below):
+            self._width += 1
+        self.headings = unique((first if self.has_header else [""] * self._width)[: self._width])
+        records = list(self._classified(iter(pieces), self.is_whole))
+        self.rows = [record.cells for record in records if record.cells is not None]
+        is_plain = (
+            not self.header_at
+            and len(self.rows) + self.has_header == len(records)
+            and all(len(row) == self._width for _, row in pieces)
+            and not re.search(rf'(?:^|[\n{re.escape(self.separator)}]) +"|\0', start)
+        )
+        self.needs_copy = not is_plain or (not self.is_whole and self._ends_in_total())
+
+    def records(self) -> Iterator[Record]:
+        with self.open() as file:
+            yield from self._classified(_split(file, self.separator), is_whole=True)
+
+    def write_copy(self, file: IO[str], rows: Iterable[Record]) -> None:
+        writer, blanks = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n"), [""] * self._width
+        writer.writerows(((row.cells or []) + blanks)[: self._width] for row in rows)
+
+    def raw_cells(self, record: str) -> tuple[str, list[str], str]:
+        """A record's byte-order mark, its cells with their quotes and padding, and its line ending."""
+        body, other = record.removeprefix(BOM).rstrip("\r\n"), f"[^{re.escape(self.separator)}]"
+        found = re.findall(rf'( *"(?:[^"]|"")*"{other}*|{other}*).', body + self.separator, re.DOTALL)
+        return BOM * record.startswith(BOM), found, record[len(record.rstrip("\r\n")) :]
+
+    def quoted(self, cell: str, like: str = "") -> str:
+        """In quotes if it needs them, or if the cell that it is `like` has them."""
+        is_needed = like.lstrip().startswith('"') or not set(cell).isdisjoint(f'{self.separator}"\r\n')
+        return '"' + cell.replace('"', '""') + '"' if is_needed else cell
+
+    def _classified(self, pieces: Iterator[tuple[str, list[str]]], is_whole: bool) -> Iterator[Record]:
+        held: list[Record] = []  # a row of totals is one only if no other row follows
+        first_row = self.header_at + self.has_header + self._has_units
+        for number, (text, row) in enumerate(pieces):
+            if number < first_row or _is_empty(row) or (row == self._header and len(row) > 1):
+                if held:
+                    held.append(Record(text))
+                else:
+                    yield Record(text)
+                continue
+            self._check(number, text, row)
+            yield from held
+            held = [Record(text, row)] if number > first_row and _is_total(row) else []
+            if not held:
+                yield Record(text, row)
+        if held and is_whole:
+            self._note(f"the last row of {self.path} holds totals, and is left out")
+            held[0] = Record(held[0].text)
+        yield from held
+        if self._has_units:
+            self._note(f"the row below the header of {self.path} holds units, and is left out")
+
+    def _check(self, number: int, text: str, row: list[str]) -> None:
+        if len(row) > self._width and len(_filled(row)) > self._width:
+            raise TableError(
+                f"row {number + 1} of {self.path} has {len(_filled(row))} cells, and the header has"
+                f" {self._width}; a cell with the separator in it needs quotes: {text.strip()[:80]}"
+            )
+        is_cut = len(row) < self._width or row[-1].endswith(("\n", "\r"))
+        if is_cut and text.count('"') % 2 and "\n" in text.rstrip() and self.is_whole:
+            raise TableError(f"row {number + 1} of {self.path} has a quotation mark that is never closed")
+
+    def _note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def _ends_in_total(self) -> bool:
+        if is_gzipped(self.path):
+            return False
+        with open(self.path, "rb") as file:
+            file.seek(max(os.path.getsize(self.path) - 4096, 0))
+            lines = file.read().decode(errors="replace").splitlines()[1:]
+        rows = [row for _, row in _split(lines, self.separator) if not _is_empty(row)]
+        return bool(rows) and _is_total(rows[-1])
+
+
+def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[str, list[str]]]:
+    """Each record's text, and its cells."""
+    taken: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in lines:
+            taken.append(line)
+            yield line.removeprefix(BOM).replace("\0", "")
+
+    try:
+        for row in csv.reader(remembered(), delimiter=separator, skipinitialspace=True):
+            yield "".join(taken), row
+            taken.clear()
+    except csv.Error as error:
+        raise TableError(f"a quotation mark is never closed, or a cell is too long: {error}") from None
+
+
+def _separator(lines: list[str], usual: str) -> str:
+    """The one that a `sep=` line names, or else the one that gives most rows the same number of cells."""
+    if named := re.match(rf'(?i){BOM}?"?sep=(.)', lines[0]):
+        return named[1]
+
+    def evenness(separator: str) -> tuple[int, bool, int]:
+        rows = (row for _, row in _split(lines[:_TELLING_ROWS], separator))
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        width, count = widths.most_common(1)[0] if widths else (0, 0)
+        # A comma is in many a number and text, so it wins no tie.
+        return count, separator != ",", width
+
+    best = max(_SEPARATORS, key=evenness)
+    filled = [line for line in lines[:_TELLING_ROWS] if line.strip()]
+    is_rare = evenness(best)[0] * 2 <= len(filled) and best not in filled[0]
+    if best == "," and "," not in filled[0] and all(cells.is_number(line.strip()) for line in filled[1:]):
+        return ";"  # one column, with decimal commas
+    return usual if is_rare or not evenness(best)[0] else best
+
+
+def _filled(row: list[str]) -> list[str]:
+    """Without the empty cells at its end."""
+    end = len(row)
+    while end and not row[end - 1].strip():
+        end -= 1
+    return row[:end]
+
+
+def _is_empty(row: list[str]) -> bool:
+    return not "".join(row).strip() or (len(row) == 1 and row[0].startswith(_FENCE))
+
+
+def _is_total(row: list[str]) -> bool:
+    first = next(cell for cell in row if cell.strip())
+    if len(first) > 16 or not re.fullmatch(_TOTAL, first):
+        return False
+    others = [cell.strip() for cell in row if cell.strip()][1:]
+    return bool(others) and all(map(cells.is_number, others))
+
+
+def _header_position(rows: list[list[str]]) -> int:
+    """That of the first record that is no `sep=` line, title, detail of the export or row of group names."""
+    filled = [at for at, row in enumerate(rows[:_TELLING_ROWS]) if not _is_empty(row)] or [0]
+    counts = {at: sum(bool(cell.strip()) for cell in rows[at]) for at in filled}
+    usual = Counter(len(rows[at]) for at in reversed(filled)).most_common(1)[0][0]
+    for at in filled[:-1]:
+        fuller = next((later for later in filled if later > at and counts[later] > counts[at]), None)
+        if rows[at][0].lower().startswith("sep=") or (fuller and len(rows[at]) == 1 < usual):
+            continue
+        # Anything else gives way only to a fuller row that looks like a header.
+        if not (fuller and _is_all_text(rows[fuller])):
+            return at
+        is_apart = any(map(_is_empty, rows[at:fuller])) or len(rows[at]) < usual
+        is_above_values = _has_values(rows[fuller + 1 : fuller + 2]) and not any(
+            len(_filled(row)) == usual and _has_values([row]) for row in rows[at:fuller]
+        )
+        if not (is_apart or is_above_values):
+            return at
+    return filled[-1]
+
+
+def _is_all_text(row: list[str]) -> bool:
+    return not any(cells.is_value(cell.strip()) for cell in row)
+
+
+def _has_values(rows: list[list[str]]) -> bool:
+    return bool(rows) and not all(map(_is_all_text, rows))
+
+
+def _is_header(first: list[str], below: list[list[str]]) -> bool:
+    """Not if it has numbers or dates just where the next rows have them. Years in a row are headings."""
+    values = {at for at, cell in enumerate(first) if cells.is_value(cell.strip())}
+    years = [int(first[at]) for at in sorted(values) if re.fullmatch(r"(19|20)\d\d", first[at].strip())]
+    if not values or (len(years) == len(values) > 1 and all(b - a in (1, -1) for a, b in pairwise(years))):
+        return True
+    later = {at for row in below[:5] for at, cell in enumerate(row) if cells.is_value(cell.strip())}
+    return any(first[at].strip() for at in later - values if at < len(first))
+
+
+def _has_units(below: list[list[str]]) -> bool:
+    """Whether the first row has only short words, and those only above numbers."""
+    if len(below) < 3 or _is_empty(below[0]):
+        return False
+    units = {at: cell.strip() for at, cell in enumerate(below[0]) if cell.strip("- ")}
+    return (
+        bool(units)
+        and all(
+            len(unit) <= 12
+            and not (cells.is_value(unit) or cells.is_missing(unit))
+            and all(at < len(row) and cells.is_value(row[at].strip()) for row in below[1:3])
+            for at, unit in units.items()
+        )
+        and len(below[0]) > 1
+    )

@@ -1,0 +1,92 @@
+"""Log files, each line of which is a row, by the formats of `logs.toml`."""
+
+import os
+import re
+import time
+import tomllib
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from ai_cli.core.formatting import counted
+from ai_cli.tables.table import Record, Settings, Table, TableError, unique
+from ai_cli.tables.text import BOM
+
+PAIR = r'([\w.@-]+)=(?:"((?:[^"\\]|\\.)*)"|([^ ]*))'
+YEARLESS = r"[A-Z][a-z]{2} +\d\d? \d\d:\d\d:\d\d"
+_TELLING_LINES = 40
+_DAY = 24 * 3600
+
+
+class Layout(NamedTuple):
+    about: str
+    line: str
+    examples: list[str]
+    optional: Iterable[str] = ()  # columns that a file has only if its first lines fill them
+    blank: str = ""  # stands for no value
+    pairs: str = ""
+    last_resort: bool = False
+
+
+@cache
+def layouts() -> dict[str, Layout]:
+    with open(os.path.join(os.path.dirname(__file__), "logs.toml"), "rb") as file:
+        entries = tomllib.load(file)
+    return {name: Layout(**it | {"line": it["line"].replace("\\\n", "")}) for name, it in entries.items()}
+
+
+def layout_of(start: str) -> Layout | None:
+    """Indented lines don't count against a format, as a stack trace has many."""
+    lines = [line for line in start.splitlines() if line[:1].strip()][:_TELLING_LINES]
+    best, most = None, len(lines) / 5
+    for layout in layouts().values():
+        count = sum(bool(re.fullmatch(layout.line, line)) for line in lines)
+        if count > most * (2 if best and layout.last_resort else 1):
+            best, most = layout, count
+        if most == len(lines):
+            break
+    return best
+
+
+class Log(Table):
+    keeps_wall_clock = True
+
+    def __init__(
+        self, path: str, settings: Settings, encoding: str, start: str, layout: Layout | None
+    ) -> None:
+        super().__init__(path, settings, encoding, start)
+        if not layout:
+            known = "; ".join(each.about for each in layouts().values())
+            raise TableError(f"{path} is in no format that can be read as a table: {known}")
+        self.layout = layout
+        self._match = re.compile(layout.line).fullmatch
+        lines = re.split(r"\r\n?|\n", start.removeprefix(BOM))[: None if self.is_whole else -1]
+        found = [self._fields(match) for match in map(self._match, lines) if match]
+        names = dict.fromkeys(name for fields in found for name in fields)
+        self.fields = [n for n in names if n not in layout.optional or any(each[n] for each in found)]
+        self.headings = unique(self.fields)
+        self.rows = [[fields.get(name, "") for name in self.fields] for fields in found]
+        self.is_yearless = bool(found) and bool(re.fullmatch(YEARLESS, found[0].get("time", "")))
+        # No line is newer than its file, so one that would be is from the year before.
+        self.latest = time.strftime("%Y %m %d", time.localtime(os.path.getmtime(path) + _DAY))
+        for row in self.rows if self.is_yearless else ():
+            row[0] = f"{self.latest[:4]} {' '.join(row[0].split())}"
+
+    def records(self) -> Iterator[Record]:
+        with self.open() as file:
+            for line in file:
+                yield Record(line, [] if self._match(line.removeprefix(BOM).rstrip("\r\n")) else None)
+
+    def note_misfits(self, count: int) -> None:
+        if count:
+            are = "is" if count == 1 else "are"
+            self.notes.append(
+                f"{counted(count, 'line')} of {self.path} {are} in another format, and left out"
+            )
+
+    def _fields(self, match: re.Match[str]) -> dict[str, str]:
+        blank = self.layout.blank
+        fields = {name: "" if text == blank else text for name, text in match.groupdict("").items()}
+        for key, quoted, bare in re.findall(PAIR, fields.pop(self.layout.pairs, "")):
+            fields.setdefault(key, quoted.replace('\\"', '"') or bare)
+        return fields

@@ -1,0 +1,102 @@
+"""Numbers as people write them: `1,234.50`, `1.234,5`, `$10`, `(19.99)`, `12 kg`."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ai_cli.tables import sql
+
+MILLISECONDS = {"ns": 1e-6, "us": 1e-3, "\u00b5s": 1e-3, "ms": 1, "s": 1000}
+_CURRENCY = (
+    "[A-Z]{0,2}[$]|[\u20ac\u00a3\u00a5\u20b9\u20a9\u20bd\u20ba\u20aa]"
+    "|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN|BRL|kr[.]?|z\u0142"
+)
+_UNIT = f"{_CURRENCY}|%|\u00b0[CF]?|[mn\u00b5u]?s|min|h|[kKMGT]i?B|[kcm]?m|[km]?g|lbs?|oz|m?l|k?Wh?|px"
+_SPACE = "[ \u00a0\u202f]"
+_GROUP_MARKS = "' \u2019\u00a0\u202f"
+_PLAIN = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_DIGITS = f"[0-9](?:[0-9.,{_GROUP_MARKS}]*[0-9])?|[.,][0-9]+"
+# In the syntax that Python and DuckDB share.
+_DRESSED = (
+    f"[-+(\u2212]?(?:({_CURRENCY}){_SPACE}?)?[-+(\u2212]?({_DIGITS})"
+    f"(?:{_SPACE}?({_UNIT})|{_SPACE}([a-z]{{1,7}}))?[-)]?"
+)
+_MOST_DECIMALS = 4  # with more, a product of two exact numbers could overflow
+
+
+class Spelling(NamedTuple):
+    digits: str
+    mark: str  # the decimal mark that it shows; "" if it has no point or comma, and "?" for `1,234`
+    unit: str = ""
+
+
+def is_plain(cell: str) -> bool:
+    return bool(re.fullmatch(_PLAIN, cell))
+
+
+def is_label(cell: str) -> bool:
+    """As a postcode or a telephone number."""
+    return bool(re.fullmatch(r"0[0-9 ]+|\+[0-9 ]{8,}|[0-9]{19,}", cell))
+
+
+def spelling_of(cell: str) -> Spelling | None:
+    if cell.isascii() and cell.isdecimal():
+        return Spelling(cell, "")
+    if is_plain(cell) and "e" in cell.lower():
+        return Spelling(cell, "." * ("." in cell))
+    if not (found := re.fullmatch(_DRESSED, cell)) or ("(" in cell) != (")" in cell):
+        return None
+    digits = found[2]
+    marks = [mark for mark in ".," if re.fullmatch(_with_mark(mark), digits)]
+    if not marks or re.fullmatch(r"\d+(\.\d+){3}", digits):  # the last is an IP address
+        return None
+    mark = marks[0] if len(marks) == 1 else "?" * (not set(digits).isdisjoint(".,"))
+    return Spelling(digits, mark, found[1] or found[3] or found[4] or "")
+
+
+def _with_mark(mark: str) -> str:
+    """Digits in groups of three or, as in India, of two before the last three."""
+    between = f"[{',' if mark == '.' else '.'}{_GROUP_MARKS}]"
+    whole = f"[0-9]*|[1-9][0-9]{{0,2}}(?:{between}[0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}"
+    return f"(?:{whole})(?:[{mark}][0-9]+)?"
+
+
+def reader(spelt: Mapping[str, Spelling], mark: str, units: list[str]) -> str:
+    """SQL for the value of `cell`. It is NULL where the cell is unlike these, or would lose digits."""
+    parts = [found.digits.partition(mark) for found in spelt.values()]
+    decimals = max(len(fraction) for _, _, fraction in parts)
+    length = max(sum(map(str.isdecimal, whole)) for whole, _, _ in parts)
+    is_inexact = len(units) > 1 or any("e" in found.digits.lower() for found in spelt.values())
+    if is_inexact or decimals > _MOST_DECIMALS or length > 30:
+        kind, decimals = "DOUBLE", 400
+    elif length > 12:
+        kind = f"DECIMAL(38, {decimals})" if decimals else "HUGEINT"
+    else:
+        kind = f"DECIMAL(18, {decimals})" if decimals else "BIGINT"
+    plain = _PLAIN if kind == "DOUBLE" else rf"[-+]?[0-9]+(?:\.[0-9]{{0,{decimals}}})?"
+    cases = [f"WHEN regexp_full_match(cell, '{plain}') THEN try_cast(cell AS {kind})"] * (mark == ".")
+    if mark != "." or any(not re.fullmatch(plain, cell) for cell in spelt):
+        cases.append(_dressed_case(mark, units, decimals, kind))
+    elif kind != "DOUBLE":  # most cells need no regular expression, which takes a fifth of a large sum's time
+        no_marks = " AND ".join(f"NOT contains(cell, '{each}')" for each in ".-x")
+        is_usual = f"cell LIKE '%.{'_' * decimals}'" if decimals else no_marks
+        cases.insert(0, f"WHEN {is_usual} THEN try_cast(cell AS {kind})")
+    return f"CASE {' '.join(cases)} END"
+
+
+def _dressed_case(mark: str, units: list[str], decimals: int, kind: str) -> str:
+    digits, unit = (f"regexp_replace(cell, {sql.string(f'^{_DRESSED}$')}, '{n}')" for n in (r"\2", r"\1\3\4"))
+    number = _with_mark(mark).removesuffix("+)?") + f"{{1,{max(decimals, 1)}}})?"
+    tests = (
+        f"regexp_full_match(cell, {sql.string(_DRESSED)})",
+        f"regexp_full_match({digits}, {sql.string(number if decimals else number.rpartition('(?:[')[0])})",
+        f"list_contains({sql.strings(['', *units])}, {unit})",
+    )
+    sign = "CASE WHEN regexp_matches(cell, '[-(\u2212]') THEN '-' ELSE '' END"
+    value = (
+        f"try_cast({sign} || replace(regexp_replace({digits}, '[^0-9{mark}]', '', 'g'), ',', '.') AS {kind})"
+    )
+    if len(units) > 1:
+        factors = " ".join(f"WHEN '{name}' THEN {MILLISECONDS[name]}" for name in units)
+        value += f" * CASE {unit} {factors} ELSE 1 END"
+    return f"WHEN {' AND '.join(tests)} THEN {value}"

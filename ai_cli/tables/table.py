@@ -1,0 +1,93 @@
+"""What the formats have in common: headings, a sample of rows, and records that keep their text."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import IO, NamedTuple
+
+from ai_cli.core.errors import AiCliError
+from ai_cli.tables import cells, text
+from ai_cli.tables.cells import ColumnType, Conventions
+
+SAMPLE = 1 << 16  # characters
+
+
+class TableError(AiCliError):
+    """A file can't be read as a table, or a query doesn't fit it."""
+
+
+class Record(NamedTuple):
+    """A piece of a file. Written one after another, the records give the file back."""
+
+    text: str
+    cells: list[str] | None = None  # None for what is no row: a header, a title, an empty line
+
+
+class Settings(NamedTuple):
+    """What the user has settled, where a file could be read in several ways."""
+
+    encoding: str = ""
+    decimal_mark: str = ""
+    date_order: str = ""
+
+
+class Table(ABC):
+    """A file, known by its start. Making one reads no more than that, and loads no database."""
+
+    headings: list[str]
+    rows: list[list[str]]  # the first ones, as written
+    needs_copy = False  # the database can't read the file as it is
+    usual_mark = "."  # how `1.234` and `1,234` are read, where the file doesn't tell; "" if that is open
+    keeps_wall_clock = False  # its times stay as written, whatever their offsets
+
+    def __init__(self, path: str, settings: Settings, encoding: str, start: str) -> None:
+        self.path, self.settings, self.encoding = path, settings, encoding
+        self.is_whole = len(start) < SAMPLE  # the sample has every row
+        self.is_ascii = start.removeprefix(text.BOM).isascii()
+        self.newline = "\r\n" if "\r\n" in start else "\r" if "\r" in start and "\n" not in start else "\n"
+        self.notes: list[str] = []
+        self._types: dict[str, ColumnType] = {}
+
+    @abstractmethod
+    def records(self) -> Iterator[Record]: ...
+
+    def write_copy(self, file: IO[str], rows: Iterable[Record]) -> None:
+        """Writes the rows in a plain form, which the database reads one for one."""
+        flat = str.maketrans({"\r": " ", "\n": " ", "\0": None, text.BOM: None})
+        file.writelines(row.text.rstrip("\r\n").translate(flat) + "\n" for row in rows)
+
+    def open(self) -> IO[str]:
+        return text.open_text(self.path, self.encoding)
+
+    def between(self, row: str) -> str:
+        """What must stand between this row and the next."""
+        return "" if row.endswith(("\n", "\r")) else self.newline
+
+    def column(self, heading: str) -> list[str]:
+        at = self.headings.index(heading)
+        return [row[at].strip() if at < len(row) else "" for row in self.rows]
+
+    def type_of(self, heading: str) -> ColumnType:
+        """As far as the sample shows."""
+        if heading not in self._types:
+            self._types[heading] = cells.infer(heading, cells.tally(self.column(heading)), self.conventions)
+        return self._types[heading]
+
+    @cached_property
+    def conventions(self) -> Conventions:
+        shown = cells.conventions_in(cell.strip() for row in self.rows[:50] for cell in row)
+        mark, order = self.settings.decimal_mark, self.settings.date_order
+        return Conventions(mark, order, shown.mark or self.usual_mark, shown.order)
+
+
+def unique(headings: Iterable[str]) -> list[str]:
+    """Names a column that has no heading, and numbers one whose heading is taken."""
+    names: dict[str, str] = {}
+    for number, heading in enumerate(headings, 1):
+        name = first = " ".join(heading.replace("\0", "").split()) or f"column{number}"
+        count = 1
+        while name.lower() in names:
+            count += 1
+            name = f"{first}_{count}"
+        names[name.lower()] = name
+    return list(names.values())

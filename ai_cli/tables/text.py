@@ -1,0 +1,49 @@
+"""Opens a table's file as text, in whatever encoding it was saved."""
+
+import codecs
+import io
+import re
+from typing import IO
+
+from ai_cli.tables.formats import is_gzipped
+
+BOM = "\ufeff"
+_BLOCK = 1 << 18
+# What Windows and spreadsheets write. Among all encodings, a few accents are too little to go by.
+_ENCODINGS = (
+    "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1250", "cp1251", "cp1252", "cp1253",
+    "cp1254", "cp932", "cp949", "gb18030",
+)  # fmt: skip
+
+
+def open_bytes(path: str, mode: str = "rb", name: str = "") -> IO[bytes]:
+    """Gzipped if its `name` is, which is by default the path."""
+    if not is_gzipped(name or path):
+        return open(path, mode)
+    import gzip
+
+    return gzip.open(path, mode)  # type: ignore[return-value]
+
+
+def open_text(path: str, encoding: str, mode: str = "r", name: str = "") -> IO[str]:
+    """Line endings, a byte-order mark and stray bytes stay, so that what is read can be written back."""
+    return io.TextIOWrapper(open_bytes(path, f"{mode}b", name), encoding, "surrogateescape", newline="")
+
+
+def encoding_of(path: str, is_thorough: bool) -> str:
+    """By the file's start or, if `is_thorough`, by its first part that isn't ASCII."""
+    with open_bytes(path) as file:
+        block = file.read(_BLOCK)
+        while is_thorough and block.isascii() and b"\0" not in block and (more := file.read(_BLOCK)):
+            block = more
+        block += file.readline(_BLOCK)
+    is_wide = block.count(0) > len(block) / 8
+    if block.isascii() and not is_wide:
+        return "utf-8"
+    import chardet
+
+    # Headings and digits would pass for English, and drown the few cells that tell.
+    telling = block if is_wide else b" ".join(re.findall(rb"[^,;\t\n]{0,40}[\x80-\xff][^,;\t\n]*", block))
+    name = codecs.lookup(chardet.detect(telling, include_encodings=_ENCODINGS)["encoding"] or "utf-8").name
+    byte_order = "utf-16-be" if block.startswith(codecs.BOM_UTF16_BE) else "utf-16-le"
+    return {"utf-8-sig": "utf-8", "utf-16": byte_order}.get(name, name)

@@ -1,0 +1,151 @@
+"""How a query uses its columns, from DuckDB's syntax tree. That decides which are read as values."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ai_cli.tables.statement import READERS
+from ai_cli.tables.table import TableError
+
+Node = dict[str, Any]
+
+# Others may write, or change settings.
+_TABLE_FUNCTIONS = (*READERS, "range", "generate_series", "unnest", "json_each", "json_tree")
+_ON_ANY_TEXT = (
+    "count", "list", "array_agg", "string_agg", "group_concat", "any_value", "first", "last", "mode", "lower",
+    "upper", "trim", "length", "left", "right", "substr", "substring", "replace", "concat", "contains",
+    "starts_with", "ends_with", "split_part", "regexp_matches", "regexp_extract", "regexp_replace", "||",
+    "~~", "~~*", "!~~", "!~~*", "approx_count_distinct",
+)  # fmt: skip
+_NAMING = ("column_names", "using_columns")
+_VALUE = r"[-+]?[\d.]+|\d{4}-\d\d-\d\d.*|\d\d?:\d\d.*"
+
+
+class Usage(NamedTuple):
+    """Names are in lower case."""
+
+    mentioned: frozenset[str]
+    computed: frozenset[str]  # in arithmetic, a comparison with a number or a date, or a sort
+    has_star: bool
+    is_selection: bool = False  # it picks, joins or sorts the rows of files, and groups none
+    shown: tuple[tuple[str, tuple[str, ...]], ...] = ()  # a selection's bare columns: heading and reference
+    made: tuple[str, ...] = ()  # the headings of what else it shows; "" where one has none
+    shows_all: bool = False  # a selection has a star
+    excludes: bool = False  # and leaves some of its columns out
+    is_distinct: bool = False
+    is_sorted: bool = False
+    is_unnamed: bool = False  # it shows one computed value, with no heading
+
+    def needs(self, heading: str) -> bool:
+        return self.has_star or heading.lower() in self.mentioned
+
+
+def usage_of(tree: Node) -> Usage:
+    nodes = list(_nodes(tree))
+    for node in nodes:
+        name = node["function"].get("function_name") if node.get("type") == "TABLE_FUNCTION" else None
+        if name and name.lower() not in _TABLE_FUNCTIONS:
+            raise TableError(f"a query can't call {name}; name a file, as in FROM 'sales.csv'")
+    mentioned = {name.lower() for node in nodes for key in _NAMING for name in node.get(key) or ()}
+    computed = {name for node in nodes for name in _computed_in(node)}
+    has_star = any(
+        node.get("class") in ("STAR", "POSITIONAL_REFERENCE") or node.get("ref_type") == "NATURAL"
+        for node in nodes
+    )
+    items = tree.get("select_list", [])
+    is_unnamed = len(items) == 1 and not items[0]["alias"] and items[0]["class"] not in ("COLUMN_REF", "STAR")
+    usage = Usage(frozenset(mentioned), frozenset(computed), has_star, is_unnamed=is_unnamed)
+    return _as_selection(tree, usage) if _is_selection(tree) else usage
+
+
+def _nodes(value: Any) -> Iterator[Node]:
+    if isinstance(value, dict):
+        yield value
+    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _nodes(inner)
+
+
+def _names(*expressions: Node) -> list[str]:
+    """Of the columns that these are, or stand for as `coalesce(a, 0)` does."""
+    names = []
+    for node in expressions:
+        if node["class"] == "COLUMN_REF":
+            names.append(node["column_names"][-1].lower())
+        elif node["type"] == "OPERATOR_COALESCE":
+            names += _names(*node["children"])
+        elif node["class"] == "CASE":
+            names += _names(node["else_expr"], *(check["then_expr"] for check in node["case_checks"]))
+    return names
+
+
+def _is_text(node: Node) -> bool:
+    if node["class"] == "CONSTANT":
+        return not re.fullmatch(_VALUE, str(node["literal"].get("text", "")))
+    return node["class"] in ("COLUMN_REF", "SUBQUERY")
+
+
+def _computed_in(node: Node) -> list[str]:
+    match node.get("class"), node.get("type"):
+        case (("FUNCTION" | "WINDOW"), _):
+            is_on_text = node["function_name"].lower() in _ON_ANY_TEXT
+            return [] if is_on_text else _names(*(each["expression"] for each in node.get("arguments", ())))
+        case "CAST", _:
+            return [] if "VARCHAR" in str(node.get("cast_type")).upper() else _names(node["child"])
+        case "BETWEEN", _:
+            return _names(node["input"], node["lower"], node["upper"])
+        case "COMPARISON", kind:
+            sides = node["left"], node["right"]
+            is_match = "THAN" not in str(kind) and all(map(_is_text, sides))
+            return [] if is_match else _names(*sides)
+        case "OPERATOR", ("COMPARE_IN" | "COMPARE_NOT_IN"):
+            return [] if all(map(_is_text, node["children"])) else _names(*node["children"])
+        case None, "SELECT_NODE" if not (_groups(node) or _modifier(node, "DISTINCT")):
+            return _names(*(each["expression"] for each in _modifier(node, "ORDER").get("orders", ())))
+    return []
+
+
+def _modifier(select: Node, kind: str) -> Node:
+    return next((each for each in select["modifiers"] if each["type"] == f"{kind}_MODIFIER"), {})
+
+
+def _groups(select: Node) -> bool:
+    return bool(select["group_expressions"]) or select["aggregate_handling"] != "STANDARD_HANDLING"
+
+
+def _is_of_files(table: Node) -> bool:
+    if table["type"] == "JOIN":
+        return table["ref_type"] != "NATURAL" and _is_of_files(table["left"]) and _is_of_files(table["right"])
+    return table["type"] == "BASE_TABLE" and bool(table["schema_name"]) and not table["column_name_alias"]
+
+
+def _is_selection(tree: Node) -> bool:
+    if tree["type"] != "SELECT_NODE" or _groups(tree) or not _is_of_files(tree["from_table"]):
+        return False
+    items, orders = tree["select_list"], _modifier(tree, "ORDER").get("orders", ())
+    stars = [node for node in _nodes([items, tree["where_clause"], orders]) if node.get("class") == "STAR"]
+    is_by_place = any(each["expression"]["class"] in ("CONSTANT", "STAR") for each in orders)
+    return (
+        any(item["class"] in ("COLUMN_REF", "STAR") for item in items)
+        and not any(star["columns"] or star["replace_list"] or star["rename_list"] for star in stars)
+        and not any(node.get("class") == "POSITIONAL_REFERENCE" for node in _nodes(tree))
+        and not (is_by_place and stars)
+    )
+
+
+def _as_selection(tree: Node, usage: Usage) -> Usage:
+    items, distinct = tree["select_list"], _modifier(tree, "DISTINCT")
+    bare = [item for item in items if item["class"] == "COLUMN_REF"]
+    shown = tuple((item["alias"] or item["column_names"][-1], tuple(item["column_names"])) for item in bare)
+    orders = [each["expression"] for each in _modifier(tree, "ORDER").get("orders", ())]
+    is_by_place = any(each["class"] in ("CONSTANT", "STAR") for each in orders)
+    sorted_by = {it[-1].lower() for name, it in shown if is_by_place or name.lower() in _names(*orders)}
+    return usage._replace(
+        computed=usage.computed | sorted_by,
+        is_selection=True,
+        shown=shown,
+        made=tuple(item["alias"] for item in items if item["class"] not in ("COLUMN_REF", "STAR")),
+        shows_all=any(item["class"] == "STAR" for item in items),
+        excludes=any(item.get("exclude_list") or item.get("qualified_exclude_list") for item in items),
+        is_distinct=bool(distinct) and not distinct["distinct_on_targets"],
+        is_sorted=bool(orders) and not any(each["class"] == "STAR" for each in orders),
+    )

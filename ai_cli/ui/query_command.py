@@ -1,0 +1,77 @@
+"""`ai-cli query 'SQL'`: shows a result, or makes a change."""
+
+import argparse
+import codecs
+import shutil
+import sys
+from collections.abc import Sequence
+
+from ai_cli.core.errors import UsageError
+from ai_cli.tables import statement as statements
+from ai_cli.tables.table import Settings
+from ai_cli.ui.arguments import Parser
+from ai_cli.ui.console import Console
+
+_DESCRIPTION = """\
+Runs one SQL statement, in DuckDB's dialect, over CSV, TSV, JSON, JSON Lines, Parquet and log files.
+
+  SELECT city, sum(amount) FROM 'sales.csv' GROUP BY city
+  SELECT path, count(*) FROM 'access.log*' WHERE status = 404 GROUP BY path
+  DESCRIBE 'sales.csv'
+  COPY (SELECT * FROM 'sales.csv' WHERE city = 'Oslo') TO 'oslo.csv'
+  DELETE FROM 'sales.csv' WHERE amount < 10"""
+_MARKS = {"point": ".", "comma": ",", None: ""}
+
+
+def run_query(argv: Sequence[str], console: Console) -> int:
+    arguments = _parser().parse_args(argv)
+    statement = statements.parse(arguments.sql.encode(errors="replace").decode())
+    settings = Settings(_known(arguments.encoding), _MARKS[arguments.decimal], arguments.dates or "")
+    if statement.target and (arguments.format or arguments.no_header):
+        raise UsageError("--format and --no-header are for a SELECT; COPY has (FORMAT …, HEADER false)")
+    from ai_cli.tables import execution
+
+    is_drawn = arguments.format == "table" or (not arguments.format and sys.stdout.isatty())
+    with execution.opened(statement, settings) as run:
+        with console.err.working("Reading", run.progress):
+            done = run.change() if statement.target else None
+            shown = (
+                None if statement.target else run.select(arguments.format, not arguments.no_header, is_drawn)
+            )
+        if shown and (is_drawn or sys.stdout.isatty()):
+            from ai_cli.ui.table_view import draw
+
+            draw(console.data, shown, is_drawn)
+        elif shown:
+            with open(shown.path, "rb") as file:
+                shutil.copyfileobj(file, sys.stdout.buffer)
+            sys.stdout.flush()
+        for note in filter(None, (*run.notes(), done)):
+            console.notice(note)
+    return 0
+
+
+def _known(encoding: str | None) -> str:
+    try:
+        "".encode(encoding or "utf-8")
+    except LookupError:
+        raise UsageError(f"there is no encoding {encoding}") from None
+    return codecs.lookup(encoding).name if encoding else ""
+
+
+def _parser() -> Parser:
+    parser = Parser(
+        prog="ai-cli query",
+        description=_DESCRIPTION,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("sql", metavar="SQL")
+    formats = ("table", "csv", "tsv", "json", "jsonl")
+    add("--format", choices=formats, help="default: table on a terminal, and else csv")
+    add("--no-header", action="store_true", help="leave out the line of headings")
+    add("--dates", choices=("dmy", "mdy"), help="whether 01/02/2026 has the day or the month first")
+    add("--decimal", choices=("point", "comma"), help="the decimal mark of numbers such as 1,234")
+    add("--encoding", metavar="NAME", help="the files' encoding, such as cp1250")
+    return parser

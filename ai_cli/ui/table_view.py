@@ -1,0 +1,123 @@
+"""Draws a query's result on a terminal: aligned columns, and bars beside figures over time."""
+
+import csv
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from ai_cli.tables.cells import is_number
+from ai_cli.tables.execution import Shown
+from ai_cli.tables.queries import Column
+from ai_cli.ui.screen import Screen, Span, visible
+
+_MEASURED_ROWS = 5000
+_WIDEST_BAR, _NARROWEST_BAR = 40, 5
+_EIGHTHS = " \u258f\u258e\u258d\u258c\u258b\u258a\u2589"
+_BLOCK = "\u2588"
+_DECIMALS = 4  # of a computed fraction such as an average; a pipe gets them all
+_PERIODS = ("second", "minute", "hour", "day", "weekday", "date", "week", "month", "quarter", "year")
+_NUMBER_TYPES = r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DOUBLE|FLOAT|DECIMAL\(.*\)"
+
+
+def draw(screen: Screen, shown: Shown, is_table: bool) -> None:
+    with open(shown.path, encoding="utf-8", newline="") as file:
+        if not is_table or shown.style.format == "log":
+            for line in file:
+                screen.line_with_tabs(line.rstrip("\r\n"))
+            return
+        rows = (row or [""] for row in csv.reader(file))
+        headings = next(rows) if shown.style.has_header else []
+        _draw_table(screen, headings, shown.columns, (_cells(row, shown.columns) for row in rows))
+
+
+def _cells(row: list[str], columns: list[Column]) -> list[str]:
+    return [
+        _rounded(cell) if column.value_type == "DOUBLE" else visible(cell)
+        for cell, column in zip(row, columns, strict=True)
+    ]
+
+
+def _rounded(number: str) -> str:
+    whole, _, fraction = number.partition(".")
+    zeros = len(fraction) - len(fraction.lstrip("0")) if whole in ("0", "-0") else 0
+    if len(fraction) <= _DECIMALS + zeros + 2:
+        return number
+    return f"{float(number):.{_DECIMALS + zeros}f}".rstrip("0").rstrip(".")
+
+
+def _draw_table(
+    screen: Screen, headings: list[str], columns: list[Column], rows: Iterator[list[str]]
+) -> None:
+    first = list(islice(rows, _MEASURED_ROWS))
+    by_column = [[row[at] for row in first] for at in range(len(columns))]
+    are_numbers = [_is_numeric(column, cells) for column, cells in zip(columns, by_column, strict=True)]
+    decimals = [
+        max((len(cell.partition(".")[2]) for cell in cells), default=0) * _has_type(column)
+        for column, cells in zip(columns, by_column, strict=True)
+    ]
+
+    def padded(row: list[str]) -> list[str]:
+        return [_with_decimals(cell, places) for cell, places in zip(row, decimals, strict=True)]
+
+    headings = list(map(visible, headings))
+    widths = [
+        max(map(_width, cells))
+        for cells in zip(*map(padded, first), *[headings] * bool(headings), strict=True)
+    ]
+
+    def line(row: list[str]) -> str:
+        gaps = (" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True))
+        cells = zip(row, gaps, are_numbers, strict=True)
+        return "  ".join(gap + cell if is_it else cell + gap for cell, gap, is_it in cells).rstrip()
+
+    if headings:
+        screen.line(Span(line(headings), "bold"))
+    room = min(shutil.get_terminal_size().columns - sum(widths) - 2 * len(widths) - 1, _WIDEST_BAR)
+    is_series = _is_series(columns) and 1 < len(first) < _MEASURED_ROWS and room >= _NARROWEST_BAR
+    bars = _bars(by_column[-1], room, screen.can_write(_BLOCK)) if is_series else []
+    for at, row in enumerate(chain(first, rows)):
+        screen.line(line(padded(row)), *(("  ", Span(bars[at], "dim")) if bars and bars[at] else ()))
+    if not first:
+        screen.line(Span("no rows", "dim"))
+
+
+def _with_decimals(cell: str, decimals: int) -> str:
+    if not (decimals and re.fullmatch(r"-?[\d.]+", cell)):
+        return cell
+    whole, _, fraction = cell.partition(".")
+    return f"{whole}.{fraction.ljust(decimals, '0')}"
+
+
+def _is_numeric(column: Column, cells: list[str]) -> bool:
+    if column.value_type == "VARCHAR":
+        return any(cells) and all(is_number(cell) for cell in cells[:100] if cell)
+    return _has_type(column)
+
+
+def _has_type(column: Column) -> bool:
+    """Whether it is of numbers, and not of text that looks so."""
+    return bool(re.fullmatch(_NUMBER_TYPES, column.value_type))
+
+
+def _is_series(columns: list[Column]) -> bool:
+    """A time, and a figure that was computed for it."""
+    first, last = columns[0], columns[-1]
+    is_time = first.type.startswith(("DATE", "TIME")) or first.heading.lower() in _PERIODS
+    return 1 < len(columns) <= 3 and is_time and _has_type(last)
+
+
+def _bars(cells: Iterable[str], room: int, has_blocks: bool) -> list[str]:
+    values = [float(cell) if re.fullmatch(r"[\d.]+", cell) else 0 for cell in cells]
+    lengths = [max(round(value / max(values) * room * 8), 1) if value else 0 for value in values]
+    if not has_blocks:
+        return ["#" * -(-length // 8) for length in lengths]
+    return [(_BLOCK * (length // 8) + _EIGHTHS[length % 8]).rstrip() for length in lengths]
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
