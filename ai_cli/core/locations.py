@@ -1,8 +1,31 @@
 """Where ai-cli keeps its files: the platform's usual places, or all in `AI_CLI_HOME`."""
 
 import os
+import sys
 
-_APP = "ai-cli"
+PROGRAM = "ai-cli"
+_STARTED_AS = os.path.abspath(sys.argv[0]) if os.path.basename(sys.argv[0]) == PROGRAM else ""
+
+
+def own_program() -> str:
+    """The absolute path of this installation's script."""
+    if not (path := _STARTED_AS):
+        import sysconfig
+
+        path = os.path.join(sysconfig.get_path("scripts"), PROGRAM)
+    return path + ".exe" * (os.name == "nt")
+
+
+def is_own_program(path: str) -> bool:
+    return os.path.realpath(path) == os.path.realpath(own_program())
+
+
+def own_command(search_path: str) -> str:
+    """How a command calls this installation: by its name if that leads here, and else by its path."""
+    name = os.path.basename(own_program())
+    paths = (os.path.join(folder, name) for folder in search_path.split(os.pathsep))
+    found = next(filter(os.path.isfile, paths), "")
+    return PROGRAM if os.path.isabs(found) and is_own_program(found) else own_program()
 
 
 def config_dir() -> str:
@@ -45,5 +68,5 @@ def _locate(kind: str, *below_home: str) -> str:
         return os.path.join(os.path.abspath(os.path.expanduser(home)), *below_home)
     import platformdirs
 
-    folder: str = getattr(platformdirs, kind)(_APP, appauthor=False)
+    folder: str = getattr(platformdirs, kind)(PROGRAM, appauthor=False)
     return folder

@@ -4,14 +4,17 @@ import os
 import re
 import shlex
 
+from ai_cli.core import locations
 from ai_cli.core.errors import AiCliError
 from ai_cli.core.paths import is_within
 from ai_cli.core.records import Coverage, Place, Proposal, Risk, Verdict
 from ai_cli.shell.dialects import dialect_of
+from ai_cli.tables.call import is_query
 from ai_cli.translation.mapper import loading, translate
 
 _QUOTES = "\"'`\u201c\u2018\u00ab"
 _EXPANDS = "*?[$`~<"  # or, for the last, may feed a script to a program
+_PLAIN_WORDS = r"""(?:[\w ./=-]|'[^']*'|\\'|"(?:[^"$`\\]|\\["\\])*")*"""
 
 
 def critical_warning(proposal: Proposal, request: str, place: Place) -> str:
@@ -47,6 +50,8 @@ def stays_in_own_folder(proposal: Proposal, request: str, place: Place) -> bool:
     A shipped pattern about files or text goes further only through its values: a path, or a quoted command.
     So `request` must hold them all, which that of a picked option doesn't.
     """
+    if locations.PROGRAM in proposal.command and "query" in proposal.command:
+        return _only_selects(proposal.command)
     if proposal.category not in ("files", "text") or proposal.steps or os.path.isdir(loading.user_folder()):
         return False
     unquoted = re.sub(r"\\.|'[^']*'", "", proposal.command)
@@ -57,6 +62,16 @@ def stays_in_own_folder(proposal: Proposal, request: str, place: Place) -> bool:
         return False
     paths = (path for word in shlex.split(proposal.command) for path in word.rstrip(";").split("="))
     return all(is_within(os.path.realpath(os.path.join(cwd, path)), cwd) for path in paths)
+
+
+def _only_selects(command: str) -> bool:
+    """SQL is one word that may name any path. But no read is critical, wherever it is."""
+    if not re.fullmatch(_PLAIN_WORDS, command):
+        return False
+    program, *words = shlex.split(command)
+    is_select = words and re.match(r"(?i)(select|from|with|describe|summarize)\s", words[-1])
+    is_ours = program in (locations.PROGRAM, locations.own_program())
+    return bool(is_ours and is_query(words) and is_select)
 
 
 def _judge(command: str, place: Place) -> Verdict:

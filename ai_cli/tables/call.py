@@ -1,11 +1,30 @@
 """Tells a call of `ai-cli query` from a request that starts with that word."""
 
+import re
 from collections.abc import Sequence
+
+_WITH_VALUE = ("--format", "--dates", "--decimal", "--encoding")
+_OPTIONS = (*_WITH_VALUE, "--no-header", "--help", "-h")
+# Also statements that are refused, and a mistyped first word, so that neither is taken for English.
+_SQL = r"""(?isx) \s* (?: \( | /\* | --.*\n | .* \b from \s* ['"\[] | (?:
+    select|from|with|describe|summarize|values|table|pivot|unpivot|copy|insert|delete|update|alter|create|drop
+    |truncate|merge|install|load|attach|set|pragma|call|export|import|explain ) [\s(*'"/] )"""
 
 
 def is_query(arguments: Sequence[str]) -> bool:
-    """SQL comes as one argument, unlike the words of `query the dns for example.com`."""
+    """`query` with one of its options, with SQL as one argument, or with nothing.
+
+    `query the dns for example.com` is a request, and so is `query "dns for example.com"`.
+    """
     if list(arguments[:1]) != ["query"]:
         return False
-    first = "".join(arguments[1:2])
-    return not first.strip() or first.startswith("-") or len(first.split()) > 1
+    for word in arguments[1:]:
+        if word.partition("=")[0] in _OPTIONS or is_sql(word):
+            return True
+        if word.strip() and not word.startswith("-"):
+            return False
+    return True
+
+
+def is_sql(text: str) -> bool:
+    return bool(re.match(_SQL, text))

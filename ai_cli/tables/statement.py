@@ -50,11 +50,20 @@ class Statement(NamedTuple):
     def reads(self) -> list[str]:
         return list(dict.fromkeys(path for source in self.sources for path in source.paths))
 
+    @property
+    def change(self) -> str:
+        """The action, but "split" for a COPY to a folder of files and "load" for one into SQLite."""
+        if self.action != "copy":
+            return self.action
+        kind = self.options.get("format", "").lower() or format_of(self.target)
+        return "split" if self.options.get("partition_by") else "load" if kind == "sqlite" else "copy"
+
 
 def parse(text: str) -> Statement:
     """Raises `UsageError` for anything but one statement of the kinds that `ai-cli query` runs."""
     if len(text) > MAX_LENGTH:
         raise LimitError(f"the SQL is longer than {MAX_LENGTH:,} characters")
+    text = text.encode(errors="replace").decode()
     tokens = sql.tokens(text)
     while tokens and tokens[-1].key == ";":
         tokens.pop()

@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
 from ai_cli.core import catalog, locations
 from ai_cli.safety.effects.globbing import matches
+from ai_cli.tables.call import is_query
 
 Spec = dict[str, Any]  # a command, a flag, an operand or a rule, as schema.py compiles it
 PATTERNS = " patterns"
@@ -24,6 +25,16 @@ def describe(program: str) -> Spec | None:
         general = _look_up(re.sub(r"-?\d[\d.]*$", "", program[:100]))
         return general if general and is_interpreter(general) else None
     return description
+
+
+def describe_call(words: Sequence[str]) -> Spec | None:
+    """The description that a call goes by. That of ai-cli is for a query alone."""
+    description = describe(os.path.basename(words[0]))
+    return (
+        None
+        if description and description.get("code") == "query" and not is_query(words[1:])
+        else description
+    )
 
 
 def is_interpreter(program: Spec) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ai_cli.safety.effects.arguments import Arguments
-from ai_cli.safety.effects.descriptions import Spec, describe, is_interpreter
+from ai_cli.safety.effects.descriptions import Spec, describe, describe_call, is_interpreter
 from ai_cli.safety.effects.invocation import invoke
 from ai_cli.safety.effects.scope import Ends, Scope
 from ai_cli.safety.effects.values import DOWNLOADED, Stream, is_known
@@ -31,7 +31,7 @@ def run_program(shell: "Interpreter", words: list[str], scope: Scope) -> Ends:
     ends = invoke(shell, words, scope)
     if not is_known(words[0]):
         return ends
-    program = describe(os.path.basename(words[0]))
+    program = describe_call(words)
     others = _with_flag_value(program, words) if program else _hidden_calls(words, stdin)
     if not shell.over_budget and shell.depth < _MAX_DEPTH and (other := next(others, None)):
         with shell.reading(stdin), shell.captured(), shell.nested():
@@ -57,7 +57,7 @@ def _with_flag_value(program: Spec, words: list[str]) -> Iterator[list[str]]:
 
 def _hidden_calls(words: list[str], stdin: Stream) -> Iterator[list[str]]:
     """For an unknown program: the described one that its name resembles, or a command that it may run."""
-    if usual := _usual_name(words[0]):
+    if (usual := _usual_name(words[0])) and describe_call([usual, *words[1:]]):
         yield [usual, *words[1:]]
     for start, word in enumerate(words[1:_MAX_WRAPPER_WORDS], 1):
         program = describe(_usual_name(word)) if is_known(word) and not word.startswith("-") else None

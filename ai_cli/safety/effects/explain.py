@@ -1,6 +1,5 @@
 """Each stage, flag and operand of a command in plain words, from the programs' descriptions."""
 
-import os
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,10 +7,11 @@ from typing import NamedTuple
 from ai_cli.core.formatting import some_of
 from ai_cli.core.records import Place
 from ai_cli.safety.effects.arguments import Arguments, Flag, takes_the_rest
-from ai_cli.safety.effects.descriptions import Spec, describe
+from ai_cli.safety.effects.descriptions import Spec, describe_call
 from ai_cli.safety.effects.disk import Disk
 from ai_cli.safety.effects.expansion import Expander, is_assignment
 from ai_cli.safety.effects.handlers.find_syntax import EXECS, Search
+from ai_cli.safety.effects.handlers.query import files_in_words
 from ai_cli.safety.effects.ledger import Ledger
 from ai_cli.safety.effects.scope import Scope
 from ai_cli.safety.effects.values import UNKNOWN, Stream, is_known
@@ -117,7 +117,7 @@ class _Explainer:
             raise too_deep()
         name, *rest = words
         program = _literal(name)
-        description = describe(os.path.basename(program)) if program not in self._functions else None
+        description = describe_call(list(map(_literal, words))) if program not in self._functions else None
         if description is None:
             known = program in self._functions
             yield from self._word(name, "calls the function" if known else "is not a known program", depth)
@@ -159,6 +159,8 @@ class _Explainer:
             own = list(self._word(words[position], meaning, depth + 1))
             if spec["role"] in ("shell", "remote"):
                 own += self._inner(spec["role"], [words[position]], depth + 2)
+            elif command.get("code") == "query" and index and is_known(value):
+                own += (Explained(depth + 2, *row) for row in files_in_words(value))
             rows.append((position, own))
         for _, own in sorted(rows, key=lambda row: row[0]):
             yield from own

@@ -4,11 +4,11 @@ import os
 import re
 from typing import TYPE_CHECKING
 
-from ai_cli.core.paths import is_within
 from ai_cli.core.records import Act, Call, Risk
 from ai_cli.safety.effects import handlers, roles
 from ai_cli.safety.effects.arguments import Arguments, takes_the_rest
-from ai_cli.safety.effects.descriptions import Spec, describe
+from ai_cli.safety.effects.descriptions import Spec, describe, describe_call
+from ai_cli.safety.effects.impostors import is_impostor
 from ai_cli.safety.effects.ledger import Account
 from ai_cli.safety.effects.partial_match import may_match
 from ai_cli.safety.effects.scope import Ends, Scope
@@ -30,9 +30,6 @@ from ai_cli.safety.effects.values import (
 if TYPE_CHECKING:
     from ai_cli.safety.effects.interpreter import Interpreter
 
-_SYSTEM_PROGRAMS = (
-    "/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin", "/opt/homebrew/bin",
-)  # fmt: skip
 _DEFAULT_RISKS = {"beyond": Risk.HIGH, "elevated": Risk.HIGH, "changes": Risk.MEDIUM, "secret": Risk.MEDIUM}
 _DEFAULT_RISKS |= {"discards": Risk.MEDIUM}
 PERHAPS = "is given a word that is known only when it runs, so perhaps it"
@@ -50,7 +47,7 @@ def invoke(shell: "Interpreter", words: list[str], scope: Scope) -> Ends:
     """Judges a builtin or a program; functions are the interpreter's."""
     ledger, written, account = shell.ledger, words[0], Account()
     shell.steps += 1 + len(words) // 50
-    description = describe(os.path.basename(written)) if is_known(written) else None
+    description = describe_call(words) if is_known(written) else None
     if description is None or "zsh" in scope.options:
         from ai_cli.safety.effects import zsh
 
@@ -65,7 +62,7 @@ def invoke(shell: "Interpreter", words: list[str], scope: Scope) -> Ends:
         if zsh.may_extend_patterns(words):
             scope = scope._replace(options=scope.options | {"extendedglob"})
     ledger.programs.append(shown(written))
-    impostor = description is not None and _is_impostor(shell, written, scope)
+    impostor = description is not None and is_impostor(ledger, written, scope)
     call, first = None, len(ledger.concerns)
     with ledger.charged_to(account), shell.nested():
         if description is None or impostor:
@@ -120,37 +117,6 @@ def _look_into_unknown_code(
         unknown_code.note_call(call)
     else:
         unknown_code.note_program(shell, words, scope)
-
-
-def _is_impostor(shell: "Interpreter", written: str, scope: Scope) -> bool:
-    """Whether a described name leads to a file of the project's, or to one that the command has made."""
-    ledger = shell.ledger
-    if "/" in written:
-        return os.path.dirname(written) not in _SYSTEM_PROGRAMS
-    if f"alias {written}" in scope.options:
-        return True
-    in_project = not is_within(scope.env.get("HOME", "/"), ledger.cwd) and ledger.cwd.count("/") > 1
-    for folder in scope.env.get("PATH", "/bin").split(":"):
-        local = not folder.startswith("/") or (in_project and is_within(folder, ledger.cwd))
-        local = local and folder not in _SYSTEM_PROGRAMS and not _is_installed_tool(written, folder, scope)
-        if local or ledger.disk.touched_below(folder):
-            path = ledger.path(f"{folder or '.'}/{written}", scope, follow=False)
-            found = path and ledger.disk.peek(path) and (local or path in ledger.disk.changes)
-            if path is None or found:
-                return not _found_earlier(written, folder, scope)
-    return False
-
-
-def _is_installed_tool(name: str, folder: str, scope: Scope) -> bool:
-    """The virtual environment that the user has activated may hold its own tools, but not an `ls`."""
-    activated = folder == f"{scope.env.get('VIRTUAL_ENV')}/bin"
-    return activated and (name.startswith(("python", "pip", "pytest")) or not os.path.exists(f"/bin/{name}"))
-
-
-def _found_earlier(name: str, folder: str, scope: Scope) -> bool:
-    folders = scope.env.get("PATH", "").split(":")
-    earlier = folders[: folders.index(folder)] if folder in folders else []
-    return any(each.startswith("/") and os.access(f"{each}/{name}", os.X_OK) for each in earlier)
 
 
 class Invocation:

@@ -98,7 +98,8 @@ def _meets(rule: str, call: Call, perhaps: bool) -> bool:
 def _allows(rule: str, call: Call) -> bool:
     """Whether a call strictly matches a rule: the program as written, and the rule's words first."""
     program, words, flags = _read(rule)
-    impostor = not call.described and "/" not in program and describe(program) is not None
+    is_ours = program == locations.PROGRAM and call.words[:1] != ("query",)  # which no description covers
+    impostor = not call.described and "/" not in program and describe(program) is not None and not is_ours
     return (
         program == call.program and not impostor and call.words[: len(words)] == words and flags <= call.flags
     )

@@ -30,6 +30,7 @@ _HANDLERS = {
     "sed": "sed",
     "perl": "one_liner",
     "awk": "awk",
+    "query": "query",
 }
 MODULES = {name: module for module, names in _HANDLERS.items() for name in names.split()}
 

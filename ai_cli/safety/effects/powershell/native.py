@@ -4,6 +4,7 @@ import os
 import re
 from typing import TYPE_CHECKING
 
+from ai_cli.core import locations
 from ai_cli.core.paths import relative
 from ai_cli.core.portable import IS_WINDOWS
 from ai_cli.core.records import Call
@@ -26,6 +27,7 @@ _STOP_PARSING = "--%"
 def invoke(shell: "Interpreter", name: str, elements: list[Node], piped: list[Value] | None) -> list[Value]:
     ledger, words = shell.ledger, words_of(shell, elements)
     if IS_WINDOWS:
+        name = locations.PROGRAM if name == locations.own_program() else name
         name, words = name.lower().removesuffix(".exe"), [word.replace("\\", "/") for word in words]
     if is_known(name) and name.lower().endswith(".ps1"):  # it runs in this very shell
         shell.scope = shell.scope._replace(opaque=True)
