@@ -19,7 +19,12 @@ READERS = (
     "read_csv", "read_csv_auto", "read_json", "read_json_auto", "read_ndjson", "read_ndjson_auto",
     "read_parquet", "parquet_scan",
 )  # fmt: skip
-_QUERY_STARTS = ("select", "from", "with", "describe", "summarize", "values", "(")
+_QUERY_WORDS = ("select", "from", "with", "describe", "summarize", "values", "table", "pivot", "unpivot")
+_WRITING = ("copy", "insert", "delete", "update", "merge", "truncate")
+_PLANS_TEXT = "json_serialize_plan"  # and so runs a part of any statement that is given as a string
+_WITH_A_FROM = ("extract", "trim", "substring", "overlay")
+_RESHAPING = ("pivot", "unpivot")
+_BEFORE_A_TABLE = ("join", "describe", "summarize", "table", *_RESHAPING)
 _AFTER_TABLES = (
     "select", "where", "group", "having", "order", "limit", "qualify", "window", "union", "except",
     "intersect",
@@ -36,6 +41,14 @@ class Source(NamedTuple):
     end: int
     is_top: bool  # in the outermost FROM
     has_options: bool = False  # for one of DuckDB's readers, which then gets the files as they are
+
+
+class _Level(NamedTuple):
+    """What lies between a pair of brackets."""
+
+    is_query: bool
+    is_top: bool
+    in_tables: bool = False
 
 
 class Statement(NamedTuple):
@@ -63,7 +76,7 @@ def parse(text: str) -> Statement:
     """Raises `UsageError` for anything but one statement of the kinds that `ai-cli query` runs."""
     if len(text) > MAX_LENGTH:
         raise LimitError(f"the SQL is longer than {MAX_LENGTH:,} characters")
-    text = text.encode(errors="replace").decode()
+    text = sql.plain(text.encode(errors="replace").decode())
     tokens = sql.tokens(text)
     while tokens and tokens[-1].key == ";":
         tokens.pop()
@@ -72,7 +85,7 @@ def parse(text: str) -> Statement:
     if any(token.key == ";" for token in tokens):
         raise UsageError("give one statement at a time")
     text, first = text[: tokens[-1].end], tokens[0].key
-    if first in _QUERY_STARTS:
+    if first in (*_QUERY_WORDS, "("):
         statement = _with_sources("select", text)
     elif first in _CHANGES:
         statement = _CHANGES[first](_Cursor(text, tokens))
@@ -80,6 +93,8 @@ def parse(text: str) -> Statement:
         raise UsageError(f"a query can SELECT, COPY, INSERT, DELETE, UPDATE or ALTER, not {tokens[0].text}")
     if remote := next((path for path in (*statement.reads, statement.target) if "://" in path), None):
         raise UsageError(f"a query opens no connection; download {remote} first")
+    if statement.change == "load" and statement.target.startswith(("file:", ":memory:")):
+        raise UsageError("SQLite doesn't take that name for a file's; put ./ before it")
     return statement
 
 
@@ -88,36 +103,54 @@ def expanded(path: str) -> str:
 
 
 def _with_sources(action: Action, query: str, target: str = "", *columns: str) -> Statement:
-    return Statement(action, query, tuple(_sources(sql.tokens(query))), target, columns)
+    tokens = sql.tokens(query)
+    _check_only_reads(tokens)
+    return Statement(action, query, tuple(_sources(tokens)), target, columns)
+
+
+def _check_only_reads(tokens: list[Token]) -> None:
+    """DuckDB may write any file that it may read, and takes a change as a part of a WITH."""
+    for at, token in enumerate(tokens):
+        if token.kind != "string" and token.text.lower() == _PLANS_TEXT:
+            raise UsageError(f"a query can't call {_PLANS_TEXT}")
+        before = [each.key for each in tokens[max(at - 2, 0) : at]]
+        if token.key in _WRITING and before in ([], ["as", "("], ["materialized", "("]):
+            raise UsageError(f"only a SELECT can stand there, not {token.text}")
 
 
 def _sources(tokens: list[Token]) -> Iterator[Source]:
-    is_query, in_tables = {0: True}, {0: False}  # by depth
-    keys = [token.key for token in tokens] + [""]
+    levels = {0: _Level(is_query=True, is_top=True)}  # by depth
+    keys = [token.key for token in tokens] + ["", ""]
+    leads = False  # a table may come next
     for at, token in enumerate(tokens):
-        key, depth = token.key, token.depth
+        key, depth, level = token.key, token.depth, levels[token.depth]
         if key in ("(", "[", "{"):
-            is_query[depth + 1], in_tables[depth + 1] = keys[at + 1] in _QUERY_STARTS, False
-        # Not the FROM of `extract(year FROM …)`, or of `IS DISTINCT FROM`.
-        elif key == "from" and is_query.get(depth) and keys[at - 1] != "distinct":
-            in_tables[depth] = True
+            is_join = (
+                leads and key == "(" and keys[at + 1] not in _QUERY_WORDS and keys[at - 1] not in _RESHAPING
+            )
+            levels[depth + 1] = _Level(keys[at - 1] not in _WITH_A_FROM, is_join and level.is_top, is_join)
+            leads = is_join
+        elif key == "from":
+            is_comparison = keys[at - 1] == "distinct" and keys[at - 2] in ("is", "not")
+            leads = level.is_query and not is_comparison
+            levels[depth] = level._replace(in_tables=level.in_tables or leads)
         elif key in _AFTER_TABLES:
-            in_tables[depth] = False
-        leads = key in ("describe", "summarize", "join") or (key in ("from", ",") and in_tables.get(depth))
-        if leads and (found := _source_at(tokens, at + 1)):
-            yield found[0]
+            levels[depth], leads = level._replace(in_tables=False), False
+        elif not (leads and (key in ("lateral", ":") or keys[at + 1] == ":")):  # `alias: 'a.csv'`
+            leads = key in _BEFORE_A_TABLE or (key == "," and level.in_tables)
+        if leads and keys[at + 2] != ":" and (found := _source_at(tokens, at + 1)):
+            yield found._replace(is_top=levels[tokens[at + 1].depth].is_top)
 
 
-def _source_at(tokens: list[Token], at: int) -> tuple[Source, int] | None:
-    """With the position after it."""
+def _source_at(tokens: list[Token], at: int) -> Source | None:
     keys = [token.key for token in tokens[at : at + 2]]
     is_call = keys[1:] == ["("] and keys[0] in READERS
     paths, end = _paths_at(tokens, at + 2 * is_call)
     if not paths:
         return None
-    has_options = is_call and (end == len(tokens) or tokens[end].key != ")")
+    has_options = is_call and tokens[end].key != ")"
     end += is_call and not has_options
-    return Source(paths, tokens[at].start, tokens[end - 1].end, not tokens[at].depth, has_options), end
+    return Source(paths, tokens[at].start, tokens[end - 1].end, False, has_options)
 
 
 def _paths_at(tokens: list[Token], at: int) -> tuple[tuple[str, ...], int]:

@@ -31,7 +31,7 @@ _FEW_KINDS = 6  # with more, nearly anything could follow, and sizes or ports wo
 _FEW_KEYWORDS = 12
 _FEW_PATHS = 8  # ahead of the examples
 _LAST_WORD = re.compile(r"""(?:^|(?<=[\s!]))(?:"[^"]*|'[^']*|[^\s"'!]*)$""")
-_BARE_WORDS = ("undo", "redo", "fix", "doctor", "help", "exit")
+_BARE_WORDS = ("undo", "redo", "fix", "query", "doctor", "help", "exit")
 _FILE_KINDS = re.compile(r"file|path|input|target|selection|archive")
 _FOLDER_KINDS = re.compile(r"folder|places")
 

@@ -65,6 +65,8 @@ class Dispatcher:
         return outcome.status
 
     def _dispatch(self, line: str) -> Outcome:
+        if command := self._as_query(line):
+            return self._pipeline.handle(Intent("shell", command))
         intent = self._read_as_shell_text(line) if self._session.options.literal else intents.parse(line)
         if intent.kind == "empty":
             return Outcome(line)
@@ -85,6 +87,15 @@ class Dispatcher:
         if intent.text not in BUILTINS and os.path.exists(name):  # "/tmp is how big?"
             return self._pipeline.handle(Intent("request", line))
         return self._run_builtin(intent.text, "".join(rest) if intent.arguments else "")
+
+    def _as_query(self, line: str) -> str:
+        """A query among requests is proposed as a command, so it gets a verdict, a preview and undo."""
+        session = self._session
+        if "query " not in line[:20] or session.options.literal or session.talks_to_agent:
+            return ""
+        from ai_cli.translation.intent.queries import as_command
+
+        return as_command(line, session.place)
 
     def _read_as_shell_text(self, line: str) -> Intent:
         """Reads a line under `--command`. In a session, built-ins such as `undo` and `exit` still work."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 _KEPT = 50  # by each hook, which drops the oldest
 _CALLS_US = r"(?<![\w.-])ai(?:-cli)?(?![\w.-])"
+_QUERY = r"""query [-'"$]"""
 
 
 class Typed(NamedTuple):
@@ -74,4 +75,7 @@ def _simple_commands(line: str) -> Iterator[tuple[int, int, bool]]:
         names = [token.text for token in command if token.kind in ("program", "word")]
         program = next((name for name in names if name not in ("command", "and", "or", "not")), "")
         if not is_operator and program not in ("for", "case", "esac", "done", "fi", "end", "}"):
-            yield command[0].start, command[-1].end, program.rpartition("/")[2] in ("ai", "ai-cli")
+            is_ours = program.rpartition("/")[2] in ("ai", "ai-cli")
+            # A query saves nothing for undo, and so counts as any other program does.
+            is_query = is_ours and re.match(_QUERY, " ".join(names[names.index(program) + 1 :]))
+            yield command[0].start, command[-1].end, is_ours and not is_query

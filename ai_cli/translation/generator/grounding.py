@@ -3,11 +3,14 @@
 import json
 import os
 import platform
+import re
 from itertools import islice
 
+from ai_cli.core import locations
 from ai_cli.core.records import Place, Shell
 from ai_cli.shell.dialects import dialect_of
 from ai_cli.shell.tools import tools
+from ai_cli.tables.formats import format_of
 
 _MOST_READ = 2000  # entries, so that a huge folder costs no more than a large one
 _PROJECTS = {
@@ -18,6 +21,9 @@ _PROJECTS = {
     "mix.exs": "Elixir", "CMakeLists.txt": "CMake", "Makefile": "make", "Dockerfile": "Docker",
     "compose.yaml": "Docker Compose", "docker-compose.yml": "Docker Compose",
 }  # fmt: skip
+_QUERY = "For rows and columns, use DuckDB SQL: ai-cli query \"SELECT … FROM 'FILE'\". {columns}.\n\n"
+_OF_A_TABLE = "Columns go by their headings"
+_OF_A_LOG = "A log has line, time, and level, message or address, method, path, status, bytes"
 
 
 def machine(shell: Shell = "bash") -> str:
@@ -46,6 +52,18 @@ def folder(place: Place, size: int) -> str:
         rest = "" if len(shown) == len(names) else " and more"
         lines.append(f"Holds: {' '.join(shown)}{rest}")
     return "\n".join(lines)
+
+
+def query_hint(request: str, place: Place) -> str:
+    """A line on `ai-cli query`, if the request names a table or a log. Most `.json` files are neither."""
+    kinds = {format_of(word.rstrip(".")) for word in re.findall(r"[\w*/-]*\.[\w.*-]+", request)}
+    has_table = not kinds.isdisjoint(("csv", "tsv", "jsonl", "parquet"))
+    if (
+        not (has_table or "log" in kinds)
+        or locations.own_command(place.env.get("PATH", "")) != locations.PROGRAM
+    ):
+        return ""
+    return _QUERY.format(columns=_OF_A_TABLE if has_table else _OF_A_LOG)
 
 
 def _project_kinds(cwd: str) -> list[str]:

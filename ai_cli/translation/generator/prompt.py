@@ -131,9 +131,11 @@ def build(
         if shown and room.take(PIPED.format(text=shown)):
             piped = PIPED.format(text=shown)
 
+    hint = grounding.query_hint(question.request, place)
+    hint = hint if hint and room.take(hint) else ""
     folder = _folder(question, place, masker, room, is_large=window is None)
     similar = _similar(question.examples, masker, room)
-    changing = [*similar, *thread, Message("user", piped + request), *retry]
+    changing = [*similar, *thread, Message("user", piped + hint + request), *retry]
     changing[0] = changing[0]._replace(text=folder + changing[0].text)
     start = opening(place.shell)
     messages = (*start.messages, *changing)

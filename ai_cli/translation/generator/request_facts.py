@@ -302,7 +302,8 @@ class RequestFacts:
     def set_apart(self) -> list[str]:
         """Files that a remark names beside a set, and not as examples of it: "…; I still need a.txt"."""
         sets = [at for at, each in enumerate(self._clauses) if re.search(_SELECTS, each)]
-        if len(self._parts) > 1 or not sets:
+        # In "drop all but the first rows of a.csv", the set is a part of that very file.
+        if len(self._parts) > 1 or not sets or (" all but " in self.text and self.edits_text):
             return []
         # In "a.txt is precious, delete the rest", the remark comes first.
         is_contrasted = re.search(r"\b(?:others?|rest|else|remaining)\b", self._clauses[sets[0]])

@@ -7,14 +7,18 @@ from contextlib import suppress
 from enum import IntEnum
 from typing import NamedTuple
 
-from ai_cli.core.errors import UsageError
+from ai_cli.core.errors import AiCliError, UsageError
+from ai_cli.core.locations import PROGRAM
 from ai_cli.core.paths import relative
 from ai_cli.core.records import Act, Place
 from ai_cli.safety.destruction import stray_change, stray_loss
+from ai_cli.safety.effects.values import is_known
 from ai_cli.safety.verify import Step, hazards
 from ai_cli.shell.dialects import dialect_of
 from ai_cli.shell.parser import parse
 from ai_cli.shell.syntax import ParseError
+from ai_cli.tables import statement
+from ai_cli.tables.call import is_query
 from ai_cli.translation.generator import flags, programs
 from ai_cli.translation.generator.calls import Call, calls_in, variables_in
 from ai_cli.translation.generator.effect_checks import EffectChecks
@@ -31,6 +35,7 @@ _SPARED_BY_DEFAULT = re.compile(
 _SPARES = re.compile(
     r"(?i)-(?:[acm](?:time|min)|size|newer|empty)|!|\^|-not|-prune|exclu|ignore|hide|-ne\b"
     r"|\s-\w*[vx]\b|\b(?:awk|sed|head|tail|cut|comm|case|if)\b|\|\|"
+    r"|\bquery\b.*\bwhere\b"
 )
 
 
@@ -89,6 +94,7 @@ def _dialect_problems(command: str, question: Question, place: Place) -> Iterato
     calls = calls_in(tree)
     yield from _missing_programs(calls, question, place)
     yield from _unfit_flags(calls, place)
+    yield from _refused_queries(calls)
     yield from _unset_variables(variables_in(tree), command, question, place)
 
 
@@ -110,6 +116,18 @@ def _missing_programs(calls: list[Call], question: Question, place: Place) -> It
 def _unfit_flags(calls: list[Call], place: Place) -> Iterator[Problem]:
     for call in calls:
         yield from map(_plain, flags.misfits(call, place))
+
+
+def _refused_queries(calls: list[Call]) -> Iterator[Problem]:
+    """The gate takes a statement that is refused to do nothing, which would pass for a harmless answer."""
+    for call in calls:
+        if call.program == PROGRAM and is_query(call.words) and (arguments := call.arguments):
+            for operand in arguments.operands[1:]:
+                try:
+                    if is_known(operand.value):
+                        statement.parse(operand.value)
+                except AiCliError as error:
+                    yield _plain(f"has SQL that is refused: {error}")
 
 
 def _unset_variables(names: list[str], command: str, question: Question, place: Place) -> Iterator[Problem]:
