@@ -65,8 +65,8 @@ class Dispatcher:
         return outcome.status
 
     def _dispatch(self, line: str) -> Outcome:
-        if command := self._as_query(line):
-            return self._pipeline.handle(Intent("shell", command))
+        if query := self._as_query(line):
+            return self._pipeline.handle(Intent("shell", query))
         intent = self._read_as_shell_text(line) if self._session.options.literal else intents.parse(line)
         if intent.kind == "empty":
             return Outcome(line)
