@@ -11,7 +11,9 @@ Kind = Literal["text", "number", "date", "timestamp", "clock", "boolean"]
 
 _MISSING = ("", "-", "--", "\u2013", "\u2014", "?", "na", "n/a", "n.a.", "nan", "null", "none", "nil", "\\n")
 _BOOLEANS = ("true", "false")
-_MOST_LOOKED_AT = 300
+_MOST_LOOKED_AT = 30
+_NINES = str.maketrans("012345678", "9" * 9)
+_LABEL_HEADING = r"(?i)version|release|section|chapter"  # 3.10 is not 3.1
 
 
 class Conventions(NamedTuple):
@@ -33,6 +35,7 @@ class ColumnType(NamedTuple):
     is_plain: bool = False  # its cells are as JSON would write them
     unit: str = ""
     offsets: tuple[str, ...] = ()  # from UTC, as `+02:00`
+    quick: str = ""  # as `reader`, but cheap, and only for the usual cells; their offset is the first
 
     @property
     def is_exact(self) -> bool:
@@ -62,14 +65,17 @@ def is_value(cell: str) -> bool:
 
 def tally(cells: list[str]) -> Counter[str]:
     """The cells' counts. Of a long list, one cell stands for all of its shape."""
-    if len(cells) <= _MOST_LOOKED_AT // 10:
+    if len(cells) <= _MOST_LOOKED_AT:
         return Counter(cells)
-    examples: dict[tuple[str, bool, bool, str], str] = {}
-    nines = str.maketrans("012345678", "9" * 9)
-    return Counter(
-        examples.setdefault((cell.translate(nines), cell[:1] == "0", cell[:2] > "12", cell[3:5]), cell)
-        for cell in cells
-    )
+    examples: dict[tuple[object, ...], str] = {}
+    return Counter(examples.setdefault(_shape(cell), cell) for cell in cells)
+
+
+def _shape(cell: str) -> tuple[object, ...]:
+    """With what tells a label, the order of day and month, and an offset."""
+    offset = cell[-6:] if ":" in cell and ("+" in cell[-6:] or "-" in cell[-6:]) else ""
+    is_late = re.match(r"\d+\D(1[3-9]|[23]\d)\D", cell) is not None
+    return cell.translate(_NINES), cell[:1] == "0", cell[:2] > "12", is_late, offset
 
 
 def shape_sql(cell: str) -> str:
@@ -106,7 +112,9 @@ def infer(heading: str, counts: Mapping[str, int], conventions: Conventions) -> 
     misfits = {cell: filled[cell] for cell in filled.keys() - spelt}
     if counted := dates.counted(heading, list(spelt)):
         return ColumnType(counted[0], counted[1], misfits, offsets=counted[2])
-    return _of_numbers(spelt, misfits, conventions)
+    found_type = _of_numbers(spelt, misfits, conventions)
+    is_label = found_type.is_label or bool(re.search(_LABEL_HEADING, heading) and "." in "".join(spelt))
+    return found_type._replace(is_label=is_label)
 
 
 def _of_dates(
@@ -124,7 +132,9 @@ def _of_dates(
     offsets = tuple(dict.fromkeys(found.offset for found in spelt.values() if found.offset))
     is_plain = kind == "date" and not any(found.format for found in spelt.values())
     reader = dates.reader(list(spelt.values()), kind, order)
-    return ColumnType(kind, reader, misfits, is_plain=is_plain, offsets=offsets)
+    usual = next(cell for cell, found in spelt.items() if found.offset == "".join(offsets[:1]))
+    quick = dates.quick_reader(usual, spelt[usual], kind, order)
+    return ColumnType(kind, reader, misfits, is_plain=is_plain, offsets=offsets, quick=quick)
 
 
 def _of_numbers(
@@ -146,10 +156,12 @@ def _of_numbers(
         doubt = f"{cause}, and a point or a comma could be the decimal mark"
         return ColumnType("number", doubt=doubt, options=("--decimal point", "--decimal comma"))
     mark = mark if marks else "."
+    reader, quick = numbers.readers(spelt, mark, list(units))
     return ColumnType(
         "number",
-        numbers.reader(spelt, mark, list(units)),
+        reader,
         misfits,
+        quick=quick,
         is_label=any(map(numbers.is_label, spelt)),
         is_plain=mark == "." and all(map(numbers.is_plain, spelt)),
         unit="ms" if len(units) > 1 else "".join(units),

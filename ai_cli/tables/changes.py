@@ -1,10 +1,13 @@
 """DELETE, UPDATE, INSERT and ALTER, which leave every other byte of the file as it is."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import count
 
 from ai_cli.core.formatting import counted
 from ai_cli.tables import files, output
+from ai_cli.tables.cells import is_value
 from ai_cli.tables.database import Database
 from ai_cli.tables.delimited import Delimited
 from ai_cli.tables.queries import Column, Query
@@ -13,34 +16,41 @@ from ai_cli.tables.statement import Statement, expanded
 from ai_cli.tables.table import Record, Settings, Table, TableError
 from ai_cli.tables.views import Wishes
 
-_Edit = Callable[[list[str], list[str] | None], list[str]]  # from raw cells and the query's, to raw cells
+# From the query's values for a row, and its raw cells, to raw cells. The values are None for other lines.
+_Edit = Callable[[list[str] | None, list[str]], list[str]]
+_DONE = {"delete": "deleted {} of", "update": "changed {} of", "insert": "added {} to"}
 
 
 def change(statement: Statement, query: Query, settings: Settings, database: Database) -> str:
     """Gives a line that says what was done."""
     path, action = expanded(statement.target), statement.action
+    if action != "insert" and [each.path for each in query.top[0].tables] != [path]:
+        raise TableError("name one file to change")
     before = files.state_of(path)
     table = read_table(path, settings, is_thorough=True)
     files.check_target(path)
     if action != "delete" and not isinstance(table, Delimited):
         raise TableError(f"only the cells of a CSV or TSV file can be changed; copy {path} to one")
-    if action != "insert" and [each.path for each in query.top[0].tables] != [path]:
-        raise TableError("name one file to change")
     wishes = Wishes(is_numbered=action != "insert", is_copied=action != "insert")
     columns, rows = query.run(wishes, lambda it: (it.columns, output.text_rows(it, [], database)))
     tally = count()
     rows = (row for row, _ in zip(rows, tally, strict=False))
-    records: Iterator[Record]
-    if not isinstance(table, Delimited) or action == "delete":
-        records = (record for record, found in _matched(table, rows) if found is None)
-    elif action == "insert":
-        records = _with_rows(table, _arranged(table, columns, rows, "by" in statement.options))
-    else:
-        records = _edited(table, rows, _edit_for(statement, table, columns))
     with files.replacing(path, before) as draft:
-        files.write_records(draft, path, table, records)
-    done = {"delete": "deleted {} of", "update": "changed {} of", "insert": "added {} to"}.get(action)
-    return f"{done.format(counted(next(tally), 'row'))} {path}" if done else ""
+        files.write_records(draft, path, table, _changed(statement, table, columns, rows))
+        touched = next(tally)
+        if action in _DONE and not touched:
+            os.remove(draft)
+    return f"{_DONE[action].format(counted(touched, 'row'))} {path}" if action in _DONE else ""
+
+
+def _changed(
+    statement: Statement, table: Table, columns: list[Column], rows: Iterable[list[str]]
+) -> Iterator[Record]:
+    if statement.action == "delete" or not isinstance(table, Delimited):
+        return (record for record, found in _matched(table, rows) if found is None)
+    if statement.action == "insert":
+        return _with_rows(table, _arranged(table, columns, rows, "by" in statement.options))
+    return _edited(table, rows, *_EDITS[statement.action](table, statement.columns, columns[1:]))
 
 
 def index_of(heading: str, table: Table) -> int:
@@ -51,16 +61,16 @@ def index_of(heading: str, table: Table) -> int:
 
 
 def with_cells(table: Delimited, record: Record, change: Callable[[list[str]], list[str]]) -> Record:
-    mark, cells, ending = table.raw_cells(record.text)
+    cells, ending = table.raw_cells(record.text)
     cells = change(cells + [""] * (len(table.headings) - len(cells)))
-    return record._replace(text=mark + (table.separator.join(cells) or '""') + ending)
+    return record._replace(text=(table.separator.join(cells) or '""') + ending)
 
 
 def has_cells(table: Delimited, at: int, record: Record) -> bool:
     """A row, the header, or a line as wide as they are, such as one of totals."""
     if at < table.header_at or not record.text.strip():
         return False
-    return record.cells is not None or len(table.raw_cells(record.text)[1]) >= len(table.headings)
+    return record.cells is not None or len(table.raw_cells(record.text)[0]) >= len(table.headings)
 
 
 def _matched(table: Table, rows: Iterable[list[str]]) -> Iterator[tuple[Record, list[str] | None]]:
@@ -75,46 +85,72 @@ def _matched(table: Table, rows: Iterable[list[str]]) -> Iterator[tuple[Record, 
             yield record, None
 
 
-def _edited(table: Delimited, rows: Iterable[list[str]], edit: "_Edit") -> Iterator[Record]:
+def _edited(table: Delimited, rows: Iterable[list[str]], edit: _Edit, header: _Edit) -> Iterator[Record]:
     for at, (record, found) in enumerate(_matched(table, rows)):
-        is_header = table.has_header and at == table.header_at
         if has_cells(table, at, record):
-            values = [] if is_header else found
-            changed = with_cells(table, record, lambda cells, values=values: edit(cells, values))  # type: ignore[misc]
-            is_same = changed == with_cells(table, record, list)
-            record = record if is_same else changed
+            is_header = table.has_header and at == table.header_at
+            changed = with_cells(table, record, partial(header if is_header else edit, found))
+            if changed.text != record.text and changed != with_cells(table, record, list):  # not just padded
+                record = changed
         yield record
 
 
-def _edit_for(statement: Statement, table: Delimited, columns: list[Column]) -> _Edit:
-    """The edit gets no values for the header, and None for a line that the query didn't give."""
-    names, action = statement.columns, statement.action
-    new = names[-1] if action in ("add", "rename") else ""
-    places = [index_of(name, table) for name in names[: -1 if new else None]]
-    if new and new.lower() in (name.lower() for at, name in enumerate(table.headings) if at not in places):
-        raise TableError(f"{table.path} has a column {new} already")
-    if action == "drop" and len(set(places)) == len(table.headings):
+def _same(_: list[str] | None, cells: list[str]) -> list[str]:
+    return cells
+
+
+def _update(table: Delimited, names: tuple[str, ...], columns: list[Column]) -> tuple[_Edit, _Edit]:
+    """Gives the edits of a row and of the header, as the next three do."""
+    places = [index_of(name, table) for name in names]
+
+    def edit(values: list[str] | None, cells: list[str]) -> list[str]:
+        for at, column, text in zip(places, columns, values or (), strict=False):
+            # What is computed from a cell that is no number has no value, and mustn't wipe that cell.
+            if text or column.type == "VARCHAR" or is_value(cells[at].strip(' "')):
+                cells[at] = table.quoted(_written(text, column, table), cells[at])
+        return cells
+
+    return edit, _same
+
+
+def _add(table: Delimited, names: tuple[str, ...], columns: list[Column]) -> tuple[_Edit, _Edit]:
+    _check_free(names[0], table.headings, table)
+    width = len(table.headings)
+
+    def added(text: str, cells: list[str]) -> list[str]:
+        return [*cells[:width], table.quoted(text, cells[0]), *cells[width:]]
+
+    return (
+        lambda values, cells: added(_written("".join(values or ()), columns[0], table), cells),
+        lambda _, cells: added(names[0], cells),
+    )
+
+
+def _drop(table: Delimited, names: tuple[str, ...], _: list[Column]) -> tuple[_Edit, _Edit]:
+    places = {index_of(name, table) for name in names}
+    if len(places) == len(table.headings):
         raise TableError(f"that would leave {table.path} no column")
-    if action == "rename" and not table.has_header:
+
+    def edit(_: list[str] | None, cells: list[str]) -> list[str]:
+        return [cell for at, cell in enumerate(cells) if at not in places]
+
+    return edit, edit
+
+
+def _rename(table: Delimited, names: tuple[str, ...], _: list[Column]) -> tuple[_Edit, _Edit]:
+    at = index_of(names[0], table)
+    _check_free(names[1], table.headings[:at] + table.headings[at + 1 :], table)
+    if not table.has_header:
         raise TableError(f"{table.path} has no header")
+    return _same, lambda _, cells: [*cells[:at], table.quoted(names[1], cells[at]), *cells[at + 1 :]]
 
-    def edit(cells: list[str], values: list[str] | None) -> list[str]:
-        if action == "drop":
-            return [cell for at, cell in enumerate(cells) if at not in places]
-        texts = [
-            _written(text, column, table) for text, column in zip(values or (), columns[1:], strict=False)
-        ]
-        if action == "add":
-            return [*cells, table.quoted(new if values == [] else "".join(texts), cells[0])]
-        changes = dict(zip(places, [new] if action == "rename" and values == [] else texts, strict=False))
-        # What is computed from a cell that is no number has no value, and mustn't wipe that cell.
-        kept = {at for at, column in zip(places, columns[1:], strict=False) if column.type != "VARCHAR"}
-        return [
-            table.quoted(changes[at], cell) if changes.get(at) or (at in changes and at not in kept) else cell
-            for at, cell in enumerate(cells)
-        ]
 
-    return edit
+_EDITS = {"update": _update, "add": _add, "drop": _drop, "rename": _rename}
+
+
+def _check_free(name: str, headings: list[str], table: Table) -> None:
+    if name.lower() in map(str.lower, headings):
+        raise TableError(f"{table.path} has a column {name} already")
 
 
 def _written(text: str, column: Column, table: Table) -> str:

@@ -82,20 +82,23 @@ def _style(statement: Statement, query: Query) -> Style:
 def _keeps_records(query: Query, style: Style | None, made: tuple[str, ...] = ()) -> bool:
     """Whether the result is some of the files' rows, or columns of them, in the files' own format."""
     usage = query.usage
-    is_renamed = any(name != path[-1] for name, path in usage.shown)
-    if not usage.is_selection or len(query.top) != 1 or usage.is_distinct or is_renamed or usage.made != made:
+    is_plain = usage.is_selection and len(query.top) == 1 and not usage.is_distinct
+    if not is_plain or usage.made != made or any(name != path[-1] for name, path in usage.shown):
         return False
     first, *others = query.top[0].tables
-    shown = {name.lower() for name, _ in usage.shown}
-    if any(_layout(table) != _layout(first) for table in others):
+    if any(_layout(table) != _layout(first) for table in others) or (style and not _is_in(style, first)):
         return False
+    shown = {name.lower() for name, _ in usage.shown}
     if isinstance(first, Delimited):
-        is_same = not style or (style.format in ("csv", "tsv") and style.separator == first.separator)
-        return is_same and shown <= set(map(str.lower, first.headings))
-    if isinstance(first, Log):
-        return (not style or style.format == "log") and shown <= {LINE}
-    is_same = isinstance(first, JsonRows) and (not style or style.format == format_of(first.path))
-    return is_same and not shown and not usage.excludes
+        return shown <= set(map(str.lower, first.headings))
+    is_whole_row = shown <= {LINE} if isinstance(first, Log) else isinstance(first, JsonRows) and not shown
+    return is_whole_row and not usage.excludes
+
+
+def _is_in(style: Style, table: Table) -> bool:
+    if isinstance(table, Delimited):
+        return style.format in ("csv", "tsv") and style.separator == table.separator
+    return style.format == ("log" if isinstance(table, Log) else format_of(table.path))
 
 
 def _layout(table: Table) -> tuple[object, ...]:
@@ -143,7 +146,7 @@ class _Stock:
             record = self._cut(table, at, record)
             if record.cells is not None:
                 yield from filter(None, [held])
-                held = self._ended(table, record._replace(text=record.text.removeprefix(text.BOM)))
+                held = self._ended(table, record)
                 self._closing = [] if is_first else self._closing
             elif held and isinstance(table, Log):
                 held = self._ended(table, held._replace(text=held.text + record.text))

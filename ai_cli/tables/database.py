@@ -71,8 +71,11 @@ class Database:
 
     def counter(self) -> str:
         """The name of a new sequence, whose `nextval` a query can call."""
-        self.run(f"CREATE SEQUENCE {(name := f'counter_{next(self._numbers)}')}")
+        self.reset(name := f"counter_{next(self._numbers)}")
         return name
+
+    def reset(self, counter: str) -> None:
+        self.run(f"CREATE OR REPLACE SEQUENCE {counter}")
 
     def counted(self, counter: str) -> int:
         return int(next(self.rows(f"SELECT nextval('{counter}')"))[0]) - 1

@@ -89,9 +89,8 @@ def _code(piece: str) -> str:
 
 def reader(spelt: list[Spelling], kind: Kind, order: str) -> str:
     """SQL for the value of `cell` as its clock reads, or NULL where it is unlike these."""
-    a, b = ("%m", "%d") if order == "mdy" else ("%d", "%m")
     # `%Y` would take a year of two digits as it stands, so `%y` is tried first.
-    formats = sorted({found.format.format(a=a, b=b) for found in spelt} - {""}, key=lambda it: "%y" not in it)
+    formats = sorted({_in_order(found, order) for found in spelt} - {""}, key=lambda it: "%y" not in it)
     cell = f"regexp_replace(cell, '(:[^ ]*?( ?[AaPp][Mm])?){_OFFSET}', '\\1')"
     cell = cell if any(found.offset for found in spelt) else "cell"
     ways = [f"try_strptime({cell}, {sql.strings(formats)})"] if formats else []
@@ -102,7 +101,24 @@ def reader(spelt: list[Spelling], kind: Kind, order: str) -> str:
     return f"CASE WHEN year({value}) > 999 THEN {value} END" if formats and kind != "clock" else value
 
 
-def minutes_of(offset: str) -> int:
+def quick_reader(example: str, spelt: Spelling, kind: Kind, order: str) -> str:
+    """As `reader`, for the cells that have this one's shape and offset. It needs no regular expression."""
+    body = re.sub(_OFFSET, "", example) if spelt.offset else example
+    zone = example[len(body) :]
+    if spelt.format:
+        value = f"try_strptime(cell, {sql.string(_in_order(spelt, order) + zone)})"
+    else:
+        value = f"left(cell, {len(body)})" if zone else "cell"
+    shape = re.sub(r"[0-9A-Za-z]", "_", body) + zone
+    return f"try_cast(CASE WHEN cell LIKE {sql.string(shape)} THEN {value} END AS {_TYPES[kind]})"
+
+
+def _in_order(spelt: Spelling, order: str) -> str:
+    a, b = ("%m", "%d") if order == "mdy" else ("%d", "%m")
+    return spelt.format.format(a=a, b=b)
+
+
+def _minutes_of(offset: str) -> int:
     return (int(offset[1:3]) * 60 + int(offset[4:])) * (-1 if offset[0] == "-" else 1)
 
 
@@ -111,8 +127,8 @@ def shifted(value: str, to: str) -> str:
     zone = r"regexp_extract(cell, ':\d\d[^-+]*([-+])(\d\d):?(\d\d)?$', {})"
     sign, hours, minutes = (zone.format(group) for group in (1, 2, 3))
     own = f"try_cast({sign} || {hours} AS INT) * 60 + coalesce(try_cast({sign} || {minutes} AS INT), 0)"
-    is_utc = "regexp_matches(cell, '(Z|UTC|GMT)$') OR NOT contains(cell, ':')"
-    return f"{value} + to_minutes(coalesce({minutes_of(to)} - CASE WHEN {is_utc} THEN 0 ELSE {own} END, 0))"
+    is_utc = "regexp_matches(cell, '(Z|UTC|GMT|^[0-9.]+)$')"
+    return f"{value} + to_minutes(coalesce({_minutes_of(to)} - CASE WHEN {is_utc} THEN 0 ELSE {own} END, 0))"
 
 
 def counted(heading: str, cells: list[str]) -> tuple[Kind, str, tuple[str, ...]] | None:

@@ -11,29 +11,30 @@ from typing import IO
 
 from ai_cli.tables import cells
 from ai_cli.tables.formats import format_of, is_gzipped
-from ai_cli.tables.table import Record, Settings, Table, TableError, unique
+from ai_cli.tables.table import LONGEST_ROW, Record, Settings, Table, TableError, unique
 from ai_cli.tables.text import BOM
 
 _SEPARATORS = ",;\t|"
 _TELLING_ROWS = 60
-_LONGEST_CELL = 1 << 24
-_TOTAL = r"(?i)\W*(grand |sub)?(totals?|sum|summe|gesamt|totaal|totale)\W*"
+TOTAL = r"(?i)\W*(grand |sub)?(totals?|sum|summe|gesamt|totaal|totale)\W*"
 _FENCE = "```"
+_QUOTED = '"(?:[^"]|"")*+"'
 
 
 class Delimited(Table):
     def __init__(self, path: str, settings: Settings, encoding: str, start: str) -> None:
         super().__init__(path, settings, encoding, start)
-        csv.field_size_limit(_LONGEST_CELL)
+        csv.field_size_limit(LONGEST_ROW)
         lines = io.StringIO(start, newline="").readlines()
         lines = lines if self.is_whole else lines[:-1] or lines
         self.separator = _separator(lines, "\t" if format_of(path) == "tsv" else ",")
         self.usual_mark = {",": ".", ";": ""}.get(self.separator, ".?")
         pieces = list(_split(lines, self.separator))
+        pieces = pieces if self.is_whole else pieces[:-1] or pieces  # it may be cut short
         self.header_at = _header_position([row for _, row in pieces])  # among the records
         first, *below = (row for _, row in pieces[self.header_at :])
         self.has_header = _is_header(first, below)
-        self._header = first if self.has_header else None
+        self.header = first if self.has_header else None
         self._has_units = self.has_header and _has_units(below)
         self._width = max(len(_filled(row)) for row in [first, *([] if self.has_header else below)])
         while self._width < len(first) and any(len(_filled(row)) > self._width for row in below):
@@ -47,7 +48,7 @@ class Delimited(Table):
             and all(len(row) == self._width for _, row in pieces)
             and not re.search(rf'(?:^|[\n{re.escape(self.separator)}]) +"|\0', start)
         )
-        self.needs_copy = not is_plain or (not self.is_whole and self._ends_in_total())
+        self.needs_copy = not is_plain or self._ends_in_total()
 
     def records(self) -> Iterator[Record]:
         with self.open() as file:
@@ -57,11 +58,11 @@ class Delimited(Table):
         writer, blanks = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n"), [""] * self._width
         writer.writerows(((row.cells or []) + blanks)[: self._width] for row in rows)
 
-    def raw_cells(self, record: str) -> tuple[str, list[str], str]:
-        """A record's byte-order mark, its cells with their quotes and padding, and its line ending."""
-        body, other = record.removeprefix(BOM).rstrip("\r\n"), f"[^{re.escape(self.separator)}]"
-        found = re.findall(rf'( *"(?:[^"]|"")*"{other}*|{other}*).', body + self.separator, re.DOTALL)
-        return BOM * record.startswith(BOM), found, record[len(record.rstrip("\r\n")) :]
+    def raw_cells(self, record: str) -> tuple[list[str], str]:
+        """A record's cells with their quotes and padding, and its line ending."""
+        body, other = record.rstrip("\r\n"), f"[^{re.escape(self.separator)}]"
+        found = re.findall(rf"({BOM}? *{_QUOTED}{other}*|{other}*).", body + self.separator, re.DOTALL)
+        return found, record[len(body) :]
 
     def quoted(self, cell: str, like: str = "") -> str:
         """In quotes if it needs them, or if the cell that it is `like` has them."""
@@ -69,26 +70,29 @@ class Delimited(Table):
         return '"' + cell.replace('"', '""') + '"' if is_needed else cell
 
     def _classified(self, pieces: Iterator[tuple[str, list[str]]], is_whole: bool) -> Iterator[Record]:
-        held: list[Record] = []  # a row of totals is one only if no other row follows
-        first_row = self.header_at + self.has_header + self._has_units
+        held: list[Record] = []  # totals and footnotes are such only if no other row follows
+        first_row, is_apart = self.header_at + self.has_header + self._has_units, False
         for number, (text, row) in enumerate(pieces):
-            if number < first_row or _is_empty(row) or (row == self._header and len(row) > 1):
-                if held:
-                    held.append(Record(text))
-                else:
-                    yield Record(text)
+            if number < first_row or _is_empty(row) or (row == self.header and len(row) > 1):
+                held.append(Record(text))
+                is_apart = number > first_row
                 continue
             self._check(number, text, row)
-            yield from held
-            held = [Record(text, row)] if number > first_row and _is_total(row) else []
-            if not held:
+            is_footnote = is_apart and len(row) == 1 < self._width
+            is_apart = is_footnote or (number > first_row and _is_total(row))
+            if held and not is_footnote:
+                yield from held
+                held = []
+            if is_apart:
+                held.append(Record(text, row))
+            else:
                 yield Record(text, row)
-        if held and is_whole:
-            self._note(f"the last row of {self.path} holds totals, and is left out")
-            held[0] = Record(held[0].text)
-        yield from held
+        for record in held:
+            if record.cells is not None and is_whole:
+                self.note(f"this line below the rows of {self.path} is left out: {record.text.strip()[:80]}")
+            yield Record(record.text) if is_whole else record
         if self._has_units:
-            self._note(f"the row below the header of {self.path} holds units, and is left out")
+            self.note(f"the row below the header of {self.path} holds units, and is left out")
 
     def _check(self, number: int, text: str, row: list[str]) -> None:
         if len(row) > self._width and len(_filled(row)) > self._width:
@@ -96,16 +100,16 @@ class Delimited(Table):
                 f"row {number + 1} of {self.path} has {len(_filled(row))} cells, and the header has"
                 f" {self._width}; a cell with the separator in it needs quotes: {text.strip()[:80]}"
             )
-        is_cut = len(row) < self._width or row[-1].endswith(("\n", "\r"))
-        if is_cut and text.count('"') % 2 and "\n" in text.rstrip() and self.is_whole:
-            raise TableError(f"row {number + 1} of {self.path} has a quotation mark that is never closed")
-
-    def _note(self, text: str) -> None:
-        if text not in self.notes:
-            self.notes.append(text)
+        # A stray quotation mark would swallow the rows below it.
+        if '"' in text and "\n" in "".join(row):
+            spanning = (cell for cell in self.raw_cells(text)[0] if "\n" in cell)
+            if not all(re.fullmatch(f"{BOM}? *{_QUOTED} *", cell) for cell in spanning) or _is_open(
+                row, text
+            ):
+                raise TableError(f"row {number + 1} of {self.path} has a quotation mark that is never closed")
 
     def _ends_in_total(self) -> bool:
-        if is_gzipped(self.path):
+        if self.is_whole or is_gzipped(self.path):
             return False
         with open(self.path, "rb") as file:
             file.seek(max(os.path.getsize(self.path) - 4096, 0))
@@ -163,9 +167,13 @@ def _is_empty(row: list[str]) -> bool:
     return not "".join(row).strip() or (len(row) == 1 and row[0].startswith(_FENCE))
 
 
+def _is_open(row: list[str], text: str) -> bool:
+    return row[-1].endswith("\n") and not text.rstrip().endswith('"')
+
+
 def _is_total(row: list[str]) -> bool:
     first = next(cell for cell in row if cell.strip())
-    if len(first) > 16 or not re.fullmatch(_TOTAL, first):
+    if len(first) > 16 or not re.fullmatch(TOTAL, first):
         return False
     others = [cell.strip() for cell in row if cell.strip()][1:]
     return bool(others) and all(map(cells.is_number, others))
@@ -180,6 +188,8 @@ def _header_position(rows: list[list[str]]) -> int:
         fuller = next((later for later in filled if later > at and counts[later] > counts[at]), None)
         if rows[at][0].lower().startswith("sep=") or (fuller and len(rows[at]) == 1 < usual):
             continue
+        if at == filled[0] and _is_set_apart(rows[at : at + _TELLING_ROWS]):
+            continue
         # Anything else gives way only to a fuller row that looks like a header.
         if not (fuller and _is_all_text(rows[fuller])):
             return at
@@ -190,6 +200,13 @@ def _header_position(rows: list[list[str]]) -> int:
         if not (is_apart or is_above_values):
             return at
     return filled[-1]
+
+
+def _is_set_apart(rows: list[list[str]]) -> bool:
+    """Whether the first is a title such as `Sales, 2026`, with empty rows between it and a header."""
+    at = next((at for at, row in enumerate(rows) if at and not _is_empty(row)), 0)
+    is_header = not any(cells.is_missing(cell.strip()) or cells.is_value(cell.strip()) for cell in rows[at])
+    return at > 1 and is_header and _has_values(rows[at + 1 : at + 2]) and _has_values(rows[:1])
 
 
 def _is_all_text(row: list[str]) -> bool:

@@ -37,7 +37,7 @@ class Execution:
         self._statement, self._settings, self._database = statement, settings, database
         self._query = Query(statement, settings, database)
         self.progress = database.progress
-        self.notes = self._query.notes
+        self._shows_accents = statement.action == "copy"
 
     def select(self, wanted: Format | None, has_header: bool, is_drawn: bool) -> Shown:
         """A log's lines come as they are, and so does a single value that the query gives no name."""
@@ -51,7 +51,13 @@ class Execution:
             style = Style("log" if are_lines and not wanted else kind, has_header and not is_bare)
             return Shown(output.write(result, style, self._database), style, result.columns)
 
-        return query.run(Wishes(keeps_types=kind in output.TYPED), write)
+        shown = query.run(Wishes(keeps_types=kind in output.TYPED), write)
+        with open(shown.path, "rb") as file:
+            self._shows_accents = not all(block.isascii() for block in iter(lambda: file.read(1 << 20), b""))
+        return shown
+
+    def notes(self) -> list[str]:
+        return self._query.notes(self._shows_accents)
 
     def change(self) -> str:
         """Gives a line that says what was done."""

@@ -30,7 +30,10 @@ def check_target(path: str) -> None:
 
 @contextmanager
 def replacing(path: str, before: tuple[int, int] | None) -> Iterator[str]:
-    """Gives a draft to write. An existing file is then written through, so its links and owner stay."""
+    """Gives a draft to write. An existing file is then written through, so its links and owner stay.
+
+    It is left alone if the draft is removed.
+    """
     draft = f"{os.path.realpath(path)}.{os.getpid()}.tmp"
     os.close(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if before else 0o666))
     try:
@@ -38,8 +41,11 @@ def replacing(path: str, before: tuple[int, int] | None) -> Iterator[str]:
         if state_of(path) != before:
             raise TableError(f"{path} changed while the query ran, and is left as it is")
     except BaseException:
-        os.remove(draft)
+        with suppress(FileNotFoundError):
+            os.remove(draft)
         raise
+    if not os.path.exists(draft):
+        return
     if not before:
         os.replace(draft, os.path.realpath(path))
         return
@@ -56,6 +62,7 @@ def write_records(draft: str, name: str, table: Table, records: Iterable[Record]
     last = None  # the row just written
     try:
         with text.open_text(draft, table.encoding, "w", name) as file:
+            file.write(table.bom)
             for record in records:
                 is_row = record.cells is not None
                 if last is not None and is_row:

@@ -22,17 +22,23 @@ class Layout(NamedTuple):
     about: str
     line: str
     examples: list[str]
+    rest: str = "(?P<message>.*)"
+    usual: str = ""
     optional: Iterable[str] = ()  # columns that a file has only if its first lines fill them
     blank: str = ""  # stands for no value
     pairs: str = ""
     last_resort: bool = False
 
+    @property
+    def whole(self) -> str:
+        return self.line + self.rest
+
 
 @cache
 def layouts() -> dict[str, Layout]:
     with open(os.path.join(os.path.dirname(__file__), "logs.toml"), "rb") as file:
-        entries = tomllib.load(file)
-    return {name: Layout(**it | {"line": it["line"].replace("\\\n", "")}) for name, it in entries.items()}
+        entries = tomllib.loads(file.read().decode().replace("\\\n", ""))
+    return {name: Layout(**entry) for name, entry in entries.items()}
 
 
 def layout_of(start: str) -> Layout | None:
@@ -40,7 +46,7 @@ def layout_of(start: str) -> Layout | None:
     lines = [line for line in start.splitlines() if line[:1].strip()][:_TELLING_LINES]
     best, most = None, len(lines) / 5
     for layout in layouts().values():
-        count = sum(bool(re.fullmatch(layout.line, line)) for line in lines)
+        count = sum(bool(re.match(layout.line, line, re.ASCII)) for line in lines)
         if count > most * (2 if best and layout.last_resort else 1):
             best, most = layout, count
         if most == len(lines):
@@ -49,8 +55,6 @@ def layout_of(start: str) -> Layout | None:
 
 
 class Log(Table):
-    keeps_wall_clock = True
-
     def __init__(
         self, path: str, settings: Settings, encoding: str, start: str, layout: Layout | None
     ) -> None:
@@ -59,13 +63,14 @@ class Log(Table):
             known = "; ".join(each.about for each in layouts().values())
             raise TableError(f"{path} is in no format that can be read as a table: {known}")
         self.layout = layout
-        self._match = re.compile(layout.line).fullmatch
+        self._match = re.compile(layout.whole, re.ASCII).fullmatch
         lines = re.split(r"\r\n?|\n", start.removeprefix(BOM))[: None if self.is_whole else -1]
         found = [self._fields(match) for match in map(self._match, lines) if match]
         names = dict.fromkeys(name for fields in found for name in fields)
         self.fields = [n for n in names if n not in layout.optional or any(each[n] for each in found)]
         self.headings = unique(self.fields)
         self.rows = [[fields.get(name, "") for name in self.fields] for fields in found]
+        self.needs_copy = bool(self.bom)
         self.is_yearless = bool(found) and bool(re.fullmatch(YEARLESS, found[0].get("time", "")))
         # No line is newer than its file, so one that would be is from the year before.
         self.latest = time.strftime("%Y %m %d", time.localtime(os.path.getmtime(path) + _DAY))
@@ -80,13 +85,11 @@ class Log(Table):
     def note_misfits(self, count: int) -> None:
         if count:
             are = "is" if count == 1 else "are"
-            self.notes.append(
-                f"{counted(count, 'line')} of {self.path} {are} in another format, and left out"
-            )
+            self.note(f"{counted(count, 'line')} of {self.path} {are} in another format, and left out")
 
     def _fields(self, match: re.Match[str]) -> dict[str, str]:
         blank = self.layout.blank
         fields = {name: "" if text == blank else text for name, text in match.groupdict("").items()}
-        for key, quoted, bare in re.findall(PAIR, fields.pop(self.layout.pairs, "")):
+        for key, quoted, bare in re.findall(PAIR, fields.pop(self.layout.pairs, ""), re.ASCII):
             fields.setdefault(key, quoted.replace('\\"', '"') or bare)
         return fields

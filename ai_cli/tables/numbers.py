@@ -21,6 +21,7 @@ _DRESSED = (
     f"[-+(\u2212]?(?:({_CURRENCY}){_SPACE}?)?[-+(\u2212]?({_DIGITS})"
     f"(?:{_SPACE}?({_UNIT})|{_SPACE}([a-z]{{1,7}}))?[-)]?"
 )
+_LABEL = r"0[0-9 ]+|\+[0-9 ]{8,}|[0-9]{19,}"
 _MOST_DECIMALS = 4  # with more, a product of two exact numbers could overflow
 
 
@@ -36,7 +37,7 @@ def is_plain(cell: str) -> bool:
 
 def is_label(cell: str) -> bool:
     """As a postcode or a telephone number."""
-    return bool(re.fullmatch(r"0[0-9 ]+|\+[0-9 ]{8,}|[0-9]{19,}", cell))
+    return bool(re.fullmatch(_LABEL, cell))
 
 
 def spelling_of(cell: str) -> Spelling | None:
@@ -61,8 +62,11 @@ def _with_mark(mark: str) -> str:
     return f"(?:{whole})(?:[{mark}][0-9]+)?"
 
 
-def reader(spelt: Mapping[str, Spelling], mark: str, units: list[str]) -> str:
-    """SQL for the value of `cell`. It is NULL where the cell is unlike these, or would lose digits."""
+def readers(spelt: Mapping[str, Spelling], mark: str, units: list[str]) -> tuple[str, str]:
+    """SQL for the value of `cell`. It is NULL where the cell is unlike these, or would lose digits.
+
+    The second needs no regular expression, which would take a fifth of a large sum's time, and reads fewer.
+    """
     parts = [found.digits.partition(mark) for found in spelt.values()]
     decimals = max(len(fraction) for _, _, fraction in parts)
     length = max(sum(map(str.isdecimal, whole)) for whole, _, _ in parts)
@@ -74,14 +78,25 @@ def reader(spelt: Mapping[str, Spelling], mark: str, units: list[str]) -> str:
     else:
         kind = f"DECIMAL(18, {decimals})" if decimals else "BIGINT"
     plain = _PLAIN if kind == "DOUBLE" else rf"[-+]?[0-9]+(?:\.[0-9]{{0,{decimals}}})?"
-    cases = [f"WHEN regexp_full_match(cell, '{plain}') THEN try_cast(cell AS {kind})"] * (mark == ".")
+    cases = [] if any(map(is_label, spelt)) else [f"WHEN regexp_full_match(cell, '{_LABEL}') THEN NULL"]
+    if mark == ".":
+        cases.append(f"WHEN regexp_full_match(cell, '{plain}') THEN try_cast(cell AS {kind})")
     if mark != "." or any(not re.fullmatch(plain, cell) for cell in spelt):
         cases.append(_dressed_case(mark, units, decimals, kind))
-    elif kind != "DOUBLE":  # most cells need no regular expression, which takes a fifth of a large sum's time
-        no_marks = " AND ".join(f"NOT contains(cell, '{each}')" for each in ".-x")
-        is_usual = f"cell LIKE '%.{'_' * decimals}'" if decimals else no_marks
-        cases.insert(0, f"WHEN {is_usual} THEN try_cast(cell AS {kind})")
-    return f"CASE {' '.join(cases)} END"
+    quick = (
+        _quick_reader(mark, {len(fraction) for _, _, fraction in parts} - {0}, kind)
+        if kind != "DOUBLE"
+        else ""
+    )
+    return f"CASE {' '.join(cases)} END", quick
+
+
+def _quick_reader(mark: str, decimals: set[int], kind: str) -> str:
+    """A cast alone would round, and drop a label's zeros."""
+    is_whole = "cell >= '1' AND NOT contains(cell, '.') AND NOT contains(cell, '-') OR cell = '0'"
+    is_usual = " OR ".join(f"cell LIKE '%{mark}{'_' * count}'" for count in sorted(decimals, reverse=True))
+    plain = "replace(cell, ',', '.')" if decimals and mark == "," else "cell"
+    return f"try_cast(CASE WHEN {is_usual or is_whole} THEN {plain} END AS {kind})"
 
 
 def _dressed_case(mark: str, units: list[str], decimals: int, kind: str) -> str:

@@ -27,9 +27,17 @@ def as_text(column: Column) -> str:
         digits = 14 if kind == "DOUBLE" else 6
         decimals = f"CAST(greatest({digits} - floor(log10(abs({value}))), 1) AS INT)"
         fixed = f"rtrim(rtrim(printf('%.*f', {decimals}, {value}), '0'), '.')"
-        return f"CASE WHEN {value} = 0 THEN '0' WHEN isfinite({value}) THEN {fixed} ELSE {text} END"
+        # A file's own number keeps every digit.
+        as_stored = (
+            f"WHEN NOT contains({text}, 'e') THEN regexp_replace({text}, '[.]0$', '')" * column.is_stored
+        )
+        return (
+            f"CASE WHEN {value} = 0 THEN '0' {as_stored} WHEN isfinite({value}) THEN {fixed} ELSE {text} END"
+        )
     if kind.startswith("DECIMAL") and kind.endswith(")") and not kind.endswith(",0)"):
         return f"rtrim(rtrim({text}, '0'), '.')"
+    if kind == "JSON":
+        return f"({value} ->> '$')"
     is_nested = kind.startswith(("STRUCT", "MAP")) or kind.endswith("]")
     return f"CAST(to_json({value}) AS VARCHAR)" if is_nested else text
 

@@ -4,11 +4,10 @@ import glob
 import os
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
-from ai_cli.tables import dates, scans, sql, views
+from ai_cli.tables import columns, scans, sql, views
 from ai_cli.tables.database import Database, DatabaseError
 from ai_cli.tables.formats import stem_of
 from ai_cli.tables.statement import Source, Statement, expanded
@@ -17,12 +16,12 @@ from ai_cli.tables.usage import usage_of
 from ai_cli.tables.views import AS_WRITTEN, ROW_NUMBER, View, Wishes
 
 _Result = TypeVar("_Result")
-_UNREADABLE = (scans.UNEVEN, "CSV Error", "CSV Parser", "Malformed JSON", "in file")
 # What differs between two reports of one event: ids, addresses, times and other numbers.
 _VARYING = (
     r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|\b(0x)?[0-9a-f]*[0-9][0-9a-f]*\b([-T:.,/][0-9]+)*Z?"
     r"|[0-9]+([-T:.,/][0-9]+)*"
 )
+_SMALL = 1 << 24
 _MACROS = f"CREATE MACRO pattern(message) AS regexp_replace(message, '{_VARYING}', '#', 'g')"
 
 
@@ -31,6 +30,7 @@ class Column(NamedTuple):
     type: str  # DuckDB's, of the value that the query works with
     value: str  # SQL for what is shown, in a SELECT from `Result.rows`
     value_type: str
+    is_stored: bool = False  # its cells are a file's, and not computed
 
 
 class Result(NamedTuple):
@@ -68,12 +68,14 @@ class Query:
         self.top: list[View] = []  # those of the outermost FROM
         text, done = "", 0
         for source in (source for source in statement.sources if not source.has_options):
-            view = View(len(self.views), self._free_name(source), files_of(source), settings)
+            view = View(self._free_name(source), files_of(source), settings, database)
             self.views.append(view)
             self.top += [view] * source.is_top
             text += f"{statement.query[done : source.start]} {views.SCHEMA}.{sql.name(view.name)} "
             done = source.end
         self._text = text + statement.query[done:]
+        if re.search("[\ud800-\udfff]", self._text):
+            raise TableError("the SQL has bytes that are not text in this locale")
         self.usage = usage_of(database.syntax_tree(self._text))
         if not any(token.key == "select" and not token.depth for token in sql.tokens(self._text)):
             self._text = f"SELECT * {self._text}" if self._text.lstrip()[:4].lower() == "from" else self._text
@@ -87,8 +89,13 @@ class Query:
             except DatabaseError as error:
                 self._learn_from(error)
 
-    def notes(self) -> list[str]:
-        return list(dict.fromkeys(note for view in self.views for note in view.notes(self._database)))
+    def notes(self, shows_accents: bool) -> list[str]:
+        notes = [note for view in self.views for note in view.notes()]
+        for table in (table for view in self.views for table in view.tables):
+            is_guessed = not (table.settings.encoding or table.encoding.startswith("utf"))
+            if is_guessed and (shows_accents or not self._text.isascii()):
+                notes.append(f"{table.path} is read as {table.encoding}; if it is not, give --encoding")
+        return list(dict.fromkeys(notes))
 
     def _free_name(self, source: Source) -> str:
         stem = re.sub(r"\W", "_", stem_of(source.paths[0]).encode("utf-8", "replace").decode())
@@ -99,17 +106,24 @@ class Query:
         )
 
     def _learn_from(self, error: DatabaseError) -> None:
-        if misfit := re.search(rf"{views.MISFIT}(\d+) (\d+)\.", error.text):
-            try:
-                self.views[int(misfit[1])].survey(int(misfit[2]), self._database)
-            except DatabaseError as other:
-                self._learn_from(other)
-        elif not (
-            any(sign in error.text for sign in _UNREADABLE) and sum(it.use_copies() for it in self.views)
-        ):
-            is_of_types = "VARCHAR" in error.text or "onvert" in error.text
-            causes = [text for view in self.views for text in view.text_among(self.usage.computed)]
-            raise TableError(causes[0] if causes and is_of_types else self._as_typed(str(error))) from None
+        """Raises `TableError` unless the query is worth running again."""
+        known = [(view, column) for view in self.views for column in view.columns]
+        for view, column in known:
+            if f"{columns.MISFIT}{id(column)}." in error.text:
+                try:
+                    return column.survey(view.rows, self._database)
+                except DatabaseError as other:
+                    return self._learn_from(other)
+        if sum(view.take_care(scans.care_after(error.text)) for view in self.views):
+            return None
+        usage, is_of_types = self.usage, "VARCHAR" in error.text or "onvert" in error.text
+        if is_of_types and not usage.matched <= usage.texts:  # as where only one file's ids are all numbers
+            self.usage = usage._replace(texts=usage.texts | usage.matched)
+            return None
+        for _, column in known if is_of_types else ():
+            if column.key in usage.computed and column.example and column.type.kind == "text":
+                raise TableError(f"{column.label} holds text, such as {column.example}") from None
+        raise TableError(self._as_typed(str(error))) from None
 
     def _as_typed(self, message: str) -> str:
         return re.sub(rf'(, )?"[^"]*{AS_WRITTEN}"', "", message).replace(f"{views.SCHEMA}.", "")
@@ -117,31 +131,26 @@ class Query:
     def _prepared(self, wishes: Wishes) -> Result:
         usage, text, zone = self.usage, self._text, ""
         is_of_one = usage.is_selection and len(self.top) == 1 and not usage.is_distinct
-        # Rows that tie then stay in the file's order. A large file is read faster without numbers.
-        is_stable = is_of_one and usage.is_sorted and not usage.made and _may_be_numbered(self.top[0])
-        wishes = wishes._replace(
-            keeps_text=usage.is_selection, is_numbered=wishes.is_numbered or (is_stable and self._is_small)
-        )
+        is_numbered = wishes.is_numbered or (is_of_one and self._keeps_ties_in_order())
+        shown = wishes._replace(keeps_text=usage.is_selection, is_numbered=is_numbered)
         for view in self.views:
-            view.create(
-                self._database,
-                usage,
-                wishes if view in self.top else Wishes(is_copied=wishes.is_copied),
-                zone,
-            )
+            view.create(usage, shown if view in self.top else Wishes(is_copied=wishes.is_copied), zone)
             zone = view.zone
-        if zone and re.search(r"(?i)now|today|current_", text) and not _is_local(zone):
+        if zone and usage.reads_clock:
             self._database.run(f"SET TimeZone = 'GMT{zone}'")
         if usage.is_selection:
-            text = self._with_hidden(text, is_of_one and wishes.is_numbered)
+            text = self._with_hidden(text, is_of_one and is_numbered)
         found = self._database.columns(text)
         names = ", ".join(f"c{at}" for at in range(len(found)))
-        row_number = f"c{len(found) - 1}" if is_of_one and wishes.is_numbered else ""
+        row_number = f"c{len(found) - 1}" if is_of_one and is_numbered else ""
         return Result(f"({text}) AS result({names})", self._shown(found), row_number)
 
-    @property
-    def _is_small(self) -> bool:
-        return sum(os.path.getsize(table.path) for table in self.top[0].tables) < 1 << 24
+    def _keeps_ties_in_order(self) -> bool:
+        """That needs the rows' numbers, without which a large file is read faster."""
+        tables = self.top[0].tables
+        if not self.usage.is_sorted or self.usage.made or ROW_NUMBER in _headings(self.top[0]):
+            return False
+        return sum(os.path.getsize(table.path) for table in tables) < _SMALL
 
     def _with_hidden(self, text: str, is_numbered: bool) -> str:
         """A selection that also gives its bare columns' twins, and last its rows' numbers."""
@@ -165,31 +174,43 @@ class Query:
     def _is_unmistakable(self, path: tuple[str, ...]) -> bool:
         """Whether one file of a join has the column, or the reference says whose it is."""
         key = path[-1].lower()
-        having = [view for view in self.top if any(key in map(str.lower, it.headings) for it in view.tables)]
+        having = [view for view in self.top if key in _headings(view)]
+        if len(path) > 1 and any(f"{path[-2].lower()}.{key}" in _headings(view) for view in self.top):
+            return False  # a key of a nested object
         return len(having) == 1 or (len(path) > 1 and all(key in view.twins for view in having))
 
     def _shown(self, found: list[tuple[str, str]]) -> list[Column]:
         """A star's twin follows its column, and a bare column's comes later."""
-        asked_for = {name.lower() for name, _ in self.usage.shown} | {
-            name.lower() for name in self.usage.made
-        }
-        extras = {name for view in self.top for name in view.extras} - asked_for
-        bare = {name for name, _ in self.usage.shown}
-        columns = []
+        usage = self.usage
+        bare = {name.lower() for name, _ in usage.shown}
+        extras = {name for view in self.top for name in view.extras} - bare - set(map(str.lower, usage.made))
+        named = bare.union(*map(_headings, self.views))
+        keys, shown = [name.lower() for name, _ in found], []
         for at, (name, kind) in enumerate(found):
-            if name.endswith(AS_WRITTEN) or (name in extras and self.usage.shows_all):
+            key = keys[at]
+            if key.endswith(AS_WRITTEN) or (key in extras and usage.shows_all):
                 continue
-            later = (n for n, (other, _) in enumerate(found) if other.lower() == name.lower() + AS_WRITTEN)
-            twin = next((n for n in later if n == at + 1 or name.lower() in map(str.lower, bare)), at)
-            columns.append(Column(name, kind, f"c{twin}", found[twin][1]))
-        return columns
+            twins = [n for n in range(len(keys)) if keys[n] == key + AS_WRITTEN]
+            twin = at + 1 if at + 1 in twins else twins[-1] if twins and key in bare else at
+            value, value_type = f"c{twin}", found[twin][1]
+            if twin != at and len(self.top) > 1:  # the key of an outer join may come from the other file
+                value = f"coalesce({value}, try_cast(c{at} AS {value_type}))"
+            shown.append(
+                Column(
+                    name if key in named else _tidied(name),
+                    kind,
+                    value,
+                    value_type,
+                    usage.is_selection and key in named,
+                )
+            )
+        return shown
 
 
-def _may_be_numbered(view: View) -> bool:
-    return all(ROW_NUMBER not in map(str.lower, table.headings) for table in view.tables)
+def _tidied(heading: str) -> str:
+    """DuckDB's name for an expression, as one would write that."""
+    return re.sub(r'"(\w+)"', r"\1", heading.replace("count_star()", "count(*)"))
 
 
-def _is_local(zone: str) -> bool:
-    """Whether this machine's clock has that offset, in winter or in summer."""
-    days = (datetime(datetime.now(UTC).year, month, 1).astimezone().utcoffset() for month in (1, 7))
-    return any(day is not None and day.total_seconds() == dates.minutes_of(zone) * 60 for day in days)
+def _headings(view: View) -> set[str]:
+    return {heading.lower() for table in view.tables for heading in table.headings}

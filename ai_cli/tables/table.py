@@ -10,6 +10,7 @@ from ai_cli.tables import cells, text
 from ai_cli.tables.cells import ColumnType, Conventions
 
 SAMPLE = 1 << 16  # characters
+LONGEST_ROW = 1 << 24
 
 
 class TableError(AiCliError):
@@ -17,7 +18,7 @@ class TableError(AiCliError):
 
 
 class Record(NamedTuple):
-    """A piece of a file. Written one after another, the records give the file back."""
+    """A piece of a file. After any byte-order mark, the records in turn give the file back."""
 
     text: str
     cells: list[str] | None = None  # None for what is no row: a header, a title, an empty line
@@ -38,12 +39,12 @@ class Table(ABC):
     rows: list[list[str]]  # the first ones, as written
     needs_copy = False  # the database can't read the file as it is
     usual_mark = "."  # how `1.234` and `1,234` are read, where the file doesn't tell; "" if that is open
-    keeps_wall_clock = False  # its times stay as written, whatever their offsets
 
     def __init__(self, path: str, settings: Settings, encoding: str, start: str) -> None:
         self.path, self.settings, self.encoding = path, settings, encoding
         self.is_whole = len(start) < SAMPLE  # the sample has every row
-        self.is_ascii = start.removeprefix(text.BOM).isascii()
+        self.bom = text.BOM * start.startswith(text.BOM)
+        self.is_ascii = start.removeprefix(text.BOM).isascii() and "\\u" not in start  # as JSON escapes
         self.newline = "\r\n" if "\r\n" in start else "\r" if "\r" in start and "\n" not in start else "\n"
         self.notes: list[str] = []
         self._types: dict[str, ColumnType] = {}
@@ -57,7 +58,13 @@ class Table(ABC):
         file.writelines(row.text.rstrip("\r\n").translate(flat) + "\n" for row in rows)
 
     def open(self) -> IO[str]:
-        return text.open_text(self.path, self.encoding)
+        file = text.open_text(self.path, self.encoding)
+        file.read(len(self.bom))
+        return file
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
 
     def between(self, row: str) -> str:
         """What must stand between this row and the next."""

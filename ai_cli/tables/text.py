@@ -3,7 +3,7 @@
 import codecs
 import io
 import re
-from typing import IO
+from typing import IO, cast
 
 from ai_cli.tables.formats import is_gzipped
 
@@ -22,7 +22,7 @@ def open_bytes(path: str, mode: str = "rb", name: str = "") -> IO[bytes]:
         return open(path, mode)
     import gzip
 
-    return gzip.open(path, mode)  # type: ignore[return-value]
+    return cast(IO[bytes], gzip.open(path, mode))
 
 
 def open_text(path: str, encoding: str, mode: str = "r", name: str = "") -> IO[str]:
@@ -42,8 +42,9 @@ def encoding_of(path: str, is_thorough: bool) -> str:
         return "utf-8"
     import chardet
 
-    # Headings and digits would pass for English, and drown the few cells that tell.
-    telling = block if is_wide else b" ".join(re.findall(rb"[^,;\t\n]{0,40}[\x80-\xff][^,;\t\n]*", block))
+    # Headings and digits would pass for English, and drown the few cells that tell. So would repeats.
+    accented = re.findall(rb'[^",;\t\r\n\d]{0,40}[\x80-\xff][^",;\t\r\n\d]*', block)
+    telling = block if is_wide else b" ".join(dict.fromkeys(accented))
     name = codecs.lookup(chardet.detect(telling, include_encodings=_ENCODINGS)["encoding"] or "utf-8").name
     byte_order = "utf-16-be" if block.startswith(codecs.BOM_UTF16_BE) else "utf-16-le"
     return {"utf-8-sig": "utf-8", "utf-16": byte_order}.get(name, name)

@@ -2,23 +2,30 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ai_cli.tables.statement import READERS
 from ai_cli.tables.table import TableError
 
 Node = dict[str, Any]
+Use = Literal["computed", "text", "matched"]
 
 # Others may write, or change settings.
 _TABLE_FUNCTIONS = (*READERS, "range", "generate_series", "unnest", "json_each", "json_tree")
-_ON_ANY_TEXT = (
-    "count", "list", "array_agg", "string_agg", "group_concat", "any_value", "first", "last", "mode", "lower",
-    "upper", "trim", "length", "left", "right", "substr", "substring", "replace", "concat", "contains",
-    "starts_with", "ends_with", "split_part", "regexp_matches", "regexp_extract", "regexp_replace", "||",
-    "~~", "~~*", "!~~", "!~~*", "approx_count_distinct",
+_ON_ANYTHING = (
+    "count", "list", "array_agg", "string_agg", "group_concat", "any_value", "first", "last", "mode",
+    "concat", "||", "approx_count_distinct",
 )  # fmt: skip
+_ON_TEXT = (
+    "lower", "upper", "trim", "ltrim", "rtrim", "length", "len", "left", "right", "substr", "substring",
+    "replace", "contains", "starts_with", "ends_with", "split_part", "regexp_matches", "regexp_full_match",
+    "regexp_extract", "regexp_replace", "pattern", "~~", "~~*", "!~~", "!~~*", "like_escape", "ilike_escape",
+    "not_like_escape", "not_ilike_escape", "lpad",
+)  # fmt: skip
+_CLOCKS = ("now", "today", "current_date", "current_timestamp", "localtimestamp", "current_localtimestamp")
 _NAMING = ("column_names", "using_columns")
-_VALUE = r"[-+]?[\d.]+|\d{4}-\d\d-\d\d.*|\d\d?:\d\d.*"
+_TIME = r"\d{4}-\d\d-\d\d.*|\d\d?:\d\d.*"
+_EITHER = r"(?i)-?[1-9]\d*|0|true|false"  # in quotes, these match a value as well as its text
 
 
 class Usage(NamedTuple):
@@ -26,7 +33,10 @@ class Usage(NamedTuple):
 
     mentioned: frozenset[str]
     computed: frozenset[str]  # in arithmetic, a comparison with a number or a date, or a sort
+    texts: frozenset[str]  # in a function of text, or matched with a word
+    matched: frozenset[str]  # with another column
     has_star: bool
+    reads_clock: bool
     is_selection: bool = False  # it picks, joins or sorts the rows of files, and groups none
     shown: tuple[tuple[str, tuple[str, ...]], ...] = ()  # a selection's bare columns: heading and reference
     made: tuple[str, ...] = ()  # the headings of what else it shows; "" where one has none
@@ -39,6 +49,9 @@ class Usage(NamedTuple):
     def needs(self, heading: str) -> bool:
         return self.has_star or heading.lower() in self.mentioned
 
+    def wants_text(self, key: str) -> bool:
+        return key in self.texts and key not in self.computed
+
 
 def usage_of(tree: Node) -> Usage:
     nodes = list(_nodes(tree))
@@ -47,14 +60,24 @@ def usage_of(tree: Node) -> Usage:
         if name and name.lower() not in _TABLE_FUNCTIONS:
             raise TableError(f"a query can't call {name}; name a file, as in FROM 'sales.csv'")
     mentioned = {name.lower() for node in nodes for key in _NAMING for name in node.get(key) or ()}
-    computed = {name for node in nodes for name in _computed_in(node)}
+    uses: dict[Use, set[str]] = {"computed": set(), "text": set(), "matched": set()}
+    for node in nodes:
+        use, names = _use_in(node)
+        uses[use].update(names)
+    aliases = [
+        (node["alias"].lower(), _names(node)) for node in nodes if node.get("alias") and "class" in node
+    ]
+    computed, texts, matched = (_with_sources(names, aliases) for names in uses.values())
+    reads_clock = any(name in _CLOCKS for name in (*mentioned, *(it.get("function_name") for it in nodes)))
     has_star = any(
         node.get("class") in ("STAR", "POSITIONAL_REFERENCE") or node.get("ref_type") == "NATURAL"
         for node in nodes
     )
     items = tree.get("select_list", [])
     is_unnamed = len(items) == 1 and not items[0]["alias"] and items[0]["class"] not in ("COLUMN_REF", "STAR")
-    usage = Usage(frozenset(mentioned), frozenset(computed), has_star, is_unnamed=is_unnamed)
+    usage = Usage(
+        frozenset(mentioned), computed, texts, matched, has_star, reads_clock, is_unnamed=is_unnamed
+    )
     return _as_selection(tree, usage) if _is_selection(tree) else usage
 
 
@@ -78,30 +101,55 @@ def _names(*expressions: Node) -> list[str]:
     return names
 
 
-def _is_text(node: Node) -> bool:
-    if node["class"] == "CONSTANT":
-        return not re.fullmatch(_VALUE, str(node["literal"].get("text", "")))
-    return node["class"] in ("COLUMN_REF", "SUBQUERY")
+def _with_sources(names: set[str], aliases: list[tuple[str, list[str]]]) -> frozenset[str]:
+    """What is done with `b` of `SELECT a AS b` is done with `a`."""
+    while more := {name for alias, sources in aliases if alias in names for name in sources} - names:
+        names = names | more
+    return frozenset(names)
 
 
-def _computed_in(node: Node) -> list[str]:
+def _use_in(node: Node) -> tuple[Use, list[str]]:
     match node.get("class"), node.get("type"):
-        case (("FUNCTION" | "WINDOW"), _):
-            is_on_text = node["function_name"].lower() in _ON_ANY_TEXT
-            return [] if is_on_text else _names(*(each["expression"] for each in node.get("arguments", ())))
+        case (("FUNCTION" | "WINDOW"), _) if node["function_name"].lower() not in _ON_ANYTHING:
+            arguments = [each["expression"] for each in node.get("arguments", ())]
+            is_on_text = node["function_name"].lower() in _ON_TEXT
+            return ("text", _names(*arguments[:1])) if is_on_text else ("computed", _names(*arguments))
         case "CAST", _:
-            return [] if "VARCHAR" in str(node.get("cast_type")).upper() else _names(node["child"])
+            return "text" if "VARCHAR" in str(node.get("cast_type")).upper() else "computed", _names(
+                node["child"]
+            )
         case "BETWEEN", _:
-            return _names(node["input"], node["lower"], node["upper"])
+            return "computed", _names(node["input"], node["lower"], node["upper"])
         case "COMPARISON", kind:
             sides = node["left"], node["right"]
-            is_match = "THAN" not in str(kind) and all(map(_is_text, sides))
-            return [] if is_match else _names(*sides)
+            return ("computed", _names(*sides)) if "THAN" in str(kind) else _use_in_match(*sides)
         case "OPERATOR", ("COMPARE_IN" | "COMPARE_NOT_IN"):
-            return [] if all(map(_is_text, node["children"])) else _names(*node["children"])
+            return _use_in_match(*node["children"])
+        case "SUBQUERY", _ if node.get("child"):
+            return "matched", _names(node["child"], *node["subquery"]["node"].get("select_list", ()))
         case None, "SELECT_NODE" if not (_groups(node) or _modifier(node, "DISTINCT")):
-            return _names(*(each["expression"] for each in _modifier(node, "ORDER").get("orders", ())))
-    return []
+            return "computed", _names(
+                *(it["expression"] for it in _modifier(node, "ORDER").get("orders", ()))
+            )
+    return "matched", [name.lower() for name in node.get("using_columns") or ()]
+
+
+def _use_in_match(*sides: Node) -> tuple[Use, list[str]]:
+    others = [side for side in sides if side["class"] not in ("COLUMN_REF", "SUBQUERY")]
+    words = [side["literal"]["text"] for side in others if _is_word(side)]
+    if any(
+        side["class"] != "FUNCTION" or side["function_name"] not in _ON_TEXT
+        for side in others
+        if not _is_word(side)
+    ):
+        return "computed", _names(*sides)
+    return "matched" if all(re.fullmatch(_EITHER, word) for word in words) else "text", _names(*sides)
+
+
+def _is_word(node: Node) -> bool:
+    """A string that is no date or time."""
+    literal = node.get("literal", {})
+    return literal.get("kind") == "STRING" and not re.fullmatch(_TIME, literal["text"])
 
 
 def _modifier(select: Node, kind: str) -> Node:

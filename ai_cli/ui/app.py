@@ -15,7 +15,6 @@ from ai_cli.shell.dialects import users_shell
 from ai_cli.tables.call import is_query
 from ai_cli.ui import arguments as command_line
 from ai_cli.ui.console import Console
-from ai_cli.ui.dispatcher import Dispatcher
 from ai_cli.ui.folder_trust import may_use_dotenv, set_trust
 from ai_cli.ui.terminal_input import terminal_asker
 
@@ -73,6 +72,8 @@ def _run(arguments: Namespace, console: Console) -> int:
 def _serve(
     arguments: Namespace, subcommand: tuple[str, str] | None, console: Console, session: Session
 ) -> int:
+    from ai_cli.ui.dispatcher import Dispatcher  # a query needs no pipeline
+
     if arguments.clear_history or arguments.import_history:
         from ai_cli.ui.history_options import change_history
 

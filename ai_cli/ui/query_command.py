@@ -25,7 +25,7 @@ _MARKS = {"point": ".", "comma": ",", None: ""}
 
 def run_query(argv: Sequence[str], console: Console) -> int:
     arguments = _parser().parse_args(argv)
-    statement = statements.parse(arguments.sql.encode(errors="replace").decode())
+    statement = statements.parse(arguments.sql)
     settings = Settings(_known(arguments.encoding), _MARKS[arguments.decimal], arguments.dates or "")
     if statement.target and (arguments.format or arguments.no_header):
         raise UsageError("--format and --no-header are for a SELECT; COPY has (FORMAT …, HEADER false)")
