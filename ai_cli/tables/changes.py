@@ -10,8 +10,9 @@ from ai_cli.tables import files, output
 from ai_cli.tables.cells import is_value
 from ai_cli.tables.database import Database
 from ai_cli.tables.delimited import Delimited
-from ai_cli.tables.queries import Column, Query
+from ai_cli.tables.queries import Query
 from ai_cli.tables.reading import read_table
+from ai_cli.tables.selections import Column
 from ai_cli.tables.statement import Statement, expanded
 from ai_cli.tables.table import Record, Settings, Table, TableError
 from ai_cli.tables.views import Wishes

@@ -17,8 +17,9 @@ from ai_cli.tables.formats import Format, format_of, stem_of
 from ai_cli.tables.json_rows import JsonRows
 from ai_cli.tables.logs import Log
 from ai_cli.tables.output import Style
-from ai_cli.tables.queries import Query, Result
+from ai_cli.tables.queries import Query
 from ai_cli.tables.scans import LINE
+from ai_cli.tables.selections import Result
 from ai_cli.tables.statement import Statement, expanded
 from ai_cli.tables.table import Record, Table, TableError
 from ai_cli.tables.views import Wishes
@@ -63,7 +64,7 @@ def _style(statement: Statement, query: Query) -> Style:
     """A selection from a CSV file keeps its separator, which its decimal marks may depend on."""
     options = statement.options
     first = query.top[0].tables[0] if query.usage.is_selection and query.top else None
-    is_of_lines = isinstance(first, Log) and [name for name, _ in query.usage.shown] == [LINE]
+    is_of_lines = isinstance(first, Log) and [each.heading for each in query.usage.shown] == [LINE]
     named = options.get("format", "").lower().replace("ndjson", "jsonl")
     kind = named or format_of(statement.target) or ("log" if is_of_lines else "csv")
     if kind == "json" and format_of(statement.target) == "jsonl":
@@ -73,22 +74,25 @@ def _style(statement: Statement, query: Query) -> Style:
         raise TableError(f"there is no format {kind}; there are {', '.join(formats)}")
     if not named and re.search(r"(?i)\.(xlsx?|ods|xml|html?|pdf|ya?ml|md)$", statement.target):
         raise TableError(f"{statement.target} can't be written; there are {', '.join(formats)}")
-    is_kept = isinstance(first, Delimited) and kind == (format_of(first.path) or "csv")
-    separator = options.get("delimiter", "").replace("\\t", "\t")
-    separator = separator or (first.separator if is_kept and isinstance(first, Delimited) else "")
-    return Style(formats[formats.index(kind)], options.get("header", "true").lower() in _YES, separator)
+    separator, has_header = options.get("delimiter", "").replace("\\t", "\t"), True
+    if isinstance(first, Delimited):
+        separator = separator or first.separator * (kind == (format_of(first.path) or "csv"))
+        is_named = any(query.usage.made) or any(it.heading != it.path[-1] for it in query.usage.shown)
+        has_header = first.has_header or is_named
+    has_header = options["header"].lower() in _YES if "header" in options else has_header
+    return Style(formats[formats.index(kind)], has_header, separator)
 
 
 def _keeps_records(query: Query, style: Style | None, made: tuple[str, ...] = ()) -> bool:
     """Whether the result is some of the files' rows, or columns of them, in the files' own format."""
     usage = query.usage
     is_plain = usage.is_selection and len(query.top) == 1 and not usage.is_distinct
-    if not is_plain or usage.made != made or any(name != path[-1] for name, path in usage.shown):
+    if not is_plain or usage.made != made or any(it.heading != it.path[-1] for it in usage.shown):
         return False
     first, *others = query.top[0].tables
     if any(_layout(table) != _layout(first) for table in others) or (style and not _is_in(style, first)):
         return False
-    shown = {name.lower() for name, _ in usage.shown}
+    shown = {each.heading.lower() for each in usage.shown}
     if isinstance(first, Delimited):
         return shown <= set(map(str.lower, first.headings))
     is_whole_row = shown <= {LINE} if isinstance(first, Log) else isinstance(first, JsonRows) and not shown
@@ -97,7 +101,8 @@ def _keeps_records(query: Query, style: Style | None, made: tuple[str, ...] = ()
 
 def _is_in(style: Style, table: Table) -> bool:
     if isinstance(table, Delimited):
-        return style.format in ("csv", "tsv") and style.separator == table.separator
+        is_cut_alike = style.format in ("csv", "tsv") and style.separator == table.separator
+        return is_cut_alike and (table.has_header or not style.has_header)
     return style.format == ("log" if isinstance(table, Log) else format_of(table.path))
 
 

@@ -29,8 +29,12 @@ class Delimited(Table):
         lines = lines if self.is_whole else lines[:-1] or lines
         self.separator = _separator(lines, "\t" if format_of(path) == "tsv" else ",")
         self.usual_mark = {",": ".", ";": ""}.get(self.separator, ".?")
-        pieces = list(_split(lines, self.separator))
-        pieces = pieces if self.is_whole else pieces[:-1] or pieces  # it may be cut short
+        self._has_quotes = True
+        pieces = self._sample(lines)
+        # A database's TSV has no quoting, so a quotation mark there is text.
+        if self.separator == "\t" and any(self._is_misquoted(text) for text, _ in pieces if '"' in text):
+            self._has_quotes = False
+            pieces = self._sample(lines)
         self.header_at = _header_position([row for _, row in pieces])  # among the records
         first, *below = (row for _, row in pieces[self.header_at :])
         self.has_header = _is_header(first, below)
@@ -43,7 +47,8 @@ class Delimited(Table):
         records = list(self._classified(iter(pieces), self.is_whole))
         self.rows = [record.cells for record in records if record.cells is not None]
         is_plain = (
-            not self.header_at
+            self._has_quotes
+            and not self.header_at
             and len(self.rows) + self.has_header == len(records)
             and all(len(row) == self._width for _, row in pieces)
             and not re.search(rf'(?:^|[\n{re.escape(self.separator)}]) +"|\0', start)
@@ -52,7 +57,7 @@ class Delimited(Table):
 
     def records(self) -> Iterator[Record]:
         with self.open() as file:
-            yield from self._classified(_split(file, self.separator), is_whole=True)
+            yield from self._classified(_split(file, self.separator, self._has_quotes), is_whole=True)
 
     def write_copy(self, file: IO[str], rows: Iterable[Record]) -> None:
         writer, blanks = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n"), [""] * self._width
@@ -61,13 +66,27 @@ class Delimited(Table):
     def raw_cells(self, record: str) -> tuple[list[str], str]:
         """A record's cells with their quotes and padding, and its line ending."""
         body, other = record.rstrip("\r\n"), f"[^{re.escape(self.separator)}]"
-        found = re.findall(rf"({BOM}? *{_QUOTED}{other}*|{other}*).", body + self.separator, re.DOTALL)
+        quoted = f"{BOM}? *{_QUOTED}{other}*|" * self._has_quotes
+        found = re.findall(f"({quoted}{other}*).", body + self.separator, re.DOTALL)
         return found, record[len(body) :]
 
     def quoted(self, cell: str, like: str = "") -> str:
         """In quotes if it needs them, or if the cell that it is `like` has them."""
+        if not self._has_quotes:
+            if re.search(r"[\t\r\n]", cell):
+                raise TableError(f"{self.path} has no quoting, so a cell can't hold a tab or a line break")
+            return cell
         is_needed = like.lstrip().startswith('"') or not set(cell).isdisjoint(f'{self.separator}"\r\n')
         return '"' + cell.replace('"', '""') + '"' if is_needed else cell
+
+    def _sample(self, lines: list[str]) -> list[tuple[str, list[str]]]:
+        pieces = list(_split(lines, self.separator, self._has_quotes))
+        return pieces if self.is_whole else pieces[:-1] or pieces  # the last may be cut short
+
+    def _is_misquoted(self, record: str) -> bool:
+        """Whether a cell starts with a quotation mark, and doesn't end with its match."""
+        found = (cell.strip(f"{BOM} ") for cell in self.raw_cells(record)[0])
+        return any(cell.startswith('"') and not re.fullmatch(_QUOTED, cell) for cell in found)
 
     def _classified(self, pieces: Iterator[tuple[str, list[str]]], is_whole: bool) -> Iterator[Record]:
         held: list[Record] = []  # totals and footnotes are such only if no other row follows
@@ -101,12 +120,8 @@ class Delimited(Table):
                 f" {self._width}; a cell with the separator in it needs quotes: {text.strip()[:80]}"
             )
         # A stray quotation mark would swallow the rows below it.
-        if '"' in text and "\n" in "".join(row):
-            spanning = (cell for cell in self.raw_cells(text)[0] if "\n" in cell)
-            if not all(re.fullmatch(f"{BOM}? *{_QUOTED} *", cell) for cell in spanning) or _is_open(
-                row, text
-            ):
-                raise TableError(f"row {number + 1} of {self.path} has a quotation mark that is never closed")
+        if '"' in text and "\n" in "".join(row) and self._is_misquoted(text):
+            raise TableError(f"row {number + 1} of {self.path} has a quotation mark that is never closed")
 
     def _ends_in_total(self) -> bool:
         if self.is_whole or is_gzipped(self.path):
@@ -118,7 +133,7 @@ class Delimited(Table):
         return bool(rows) and _is_total(rows[-1])
 
 
-def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[str, list[str]]]:
+def _split(lines: Iterable[str], separator: str, has_quotes: bool = True) -> Iterator[tuple[str, list[str]]]:
     """Each record's text, and its cells."""
     taken: list[str] = []
 
@@ -127,8 +142,9 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[str, list[str
             taken.append(line)
             yield line.removeprefix(BOM).replace("\0", "")
 
+    quote = '"' if has_quotes else None
     try:
-        for row in csv.reader(remembered(), delimiter=separator, skipinitialspace=True):
+        for row in csv.reader(remembered(), delimiter=separator, quotechar=quote, skipinitialspace=True):
             yield "".join(taken), row
             taken.clear()
     except csv.Error as error:
@@ -165,10 +181,6 @@ def _filled(row: list[str]) -> list[str]:
 
 def _is_empty(row: list[str]) -> bool:
     return not "".join(row).strip() or (len(row) == 1 and row[0].startswith(_FENCE))
-
-
-def _is_open(row: list[str], text: str) -> bool:
-    return row[-1].endswith("\n") and not text.rstrip().endswith('"')
 
 
 def _is_total(row: list[str]) -> bool:

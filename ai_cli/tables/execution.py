@@ -9,9 +9,10 @@ from ai_cli.tables.database import Database
 from ai_cli.tables.formats import Format
 from ai_cli.tables.logs import Log
 from ai_cli.tables.output import Style
-from ai_cli.tables.queries import Column, Query, Result, files_of
+from ai_cli.tables.queries import Query, files_of
 from ai_cli.tables.reading import BROKEN_FILE
 from ai_cli.tables.scans import LINE
+from ai_cli.tables.selections import Column, Result
 from ai_cli.tables.statement import Statement
 from ai_cli.tables.table import Settings, TableError
 from ai_cli.tables.views import Wishes

@@ -14,6 +14,7 @@ from ai_cli.tables.text import BOM
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
 _GAP = re.compile(rf"[\s{BOM}]*")
 _LINE_END = re.compile(r"[ \t]*(\r\n?|\n)")
+_ROWS = re.compile(r"\[\s*\{")
 _BLOCK = 1 << 16
 _DEEPEST = 3  # levels of objects whose keys are columns
 
@@ -79,20 +80,17 @@ class JsonRows(Table):
 
     def _find_array(self, start: str) -> None:
         """Goes to the array of objects in a file that is a single object, if it has just one."""
-        with suppress(ValueError, RecursionError):
-            whole, end = _DECODER.raw_decode(start, self._first)
-            arrays = [key for key, it in whole.items() if _is_rows(it)] if isinstance(whole, dict) else []
-            if start[end:].strip() or len(arrays) != 1:
+        arrays: list[tuple[str, int]] = []
+        with suppress(ValueError, RecursionError):  # the sample may end within the object
+            arrays.extend(_arrays_in(start, self._first))
+            if start[_DECODER.raw_decode(start, self._first)[1] :].strip():
                 return
-        at = self._first
-        with suppress(ValueError, RecursionError):
-            while start[at : at + 1] in ("{", ","):
-                key, at = _DECODER.raw_decode(start, _after_gap(start, at + 1))
-                at = _after_gap(start, _after_gap(start, at) + 1)
-                if re.compile(r"\[\s*\{").match(start, at):
-                    self.key, self._first, self._is_array = key, at + 1, True
-                    return
-                at = _after_gap(start, _DECODER.raw_decode(start, at)[1])
+        if len(arrays) == 1:
+            (self.key, self._first), self._is_array = arrays[0], True
+        elif arrays:
+            self.note(
+                f"{self.path} is one row, since it has several arrays; unnest({arrays[0][0]}) opens one"
+            )
 
     def _items(self) -> Iterator[tuple[str, str, dict[str, object]]]:
         """What stands before each item, its text and its value. Last comes what stands after them all."""
@@ -143,7 +141,7 @@ class JsonRows(Table):
         others = text.partition("]")[2]
         if others.strip() and not self.key:
             raise TableError(f"{self.path} goes on after its array: {others.strip()[:40]}")
-        if re.search(r"\[\s*\{", others):
+        if _ROWS.search(others):
             self.note(f"the rows of {self.path} are those of {self.key}, and its other arrays are left out")
         return text
 
@@ -166,5 +164,12 @@ def _after_gap(text: str, at: int) -> int:
     return found.end() if found else at
 
 
-def _is_rows(value: object) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
+def _arrays_in(text: str, at: int) -> Iterator[tuple[str, int]]:
+    """The key and the inside of each array of objects, in the object here and in those within it."""
+    while text[at : at + 1] in ("{", ",") and text.startswith('"', at := _after_gap(text, at + 1)):
+        key, at = _DECODER.raw_decode(text, at)
+        at = _after_gap(text, _after_gap(text, at) + 1)
+        if _ROWS.match(text, at):
+            yield key, at + 1
+        yield from _arrays_in(text, at)
+        at = _after_gap(text, _DECODER.raw_decode(text, at)[1])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ai_cli.tables import sql
 from ai_cli.tables.database import Database
 from ai_cli.tables.formats import Format
-from ai_cli.tables.queries import Column, Result
+from ai_cli.tables.selections import Column, Result
 from ai_cli.tables.table import unique
 
 TYPED = ("json", "jsonl", "parquet", "sqlite")

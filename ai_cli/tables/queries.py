@@ -4,12 +4,12 @@ import glob
 import os
 import re
 from collections.abc import Callable
-from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from ai_cli.tables import columns, scans, sql, views
 from ai_cli.tables.database import Database, DatabaseError
 from ai_cli.tables.formats import stem_of
+from ai_cli.tables.selections import Result, Selection
 from ai_cli.tables.statement import Source, Statement, expanded
 from ai_cli.tables.table import Settings, TableError
 from ai_cli.tables.usage import usage_of
@@ -23,20 +23,6 @@ _VARYING = (
 )
 _SMALL = 1 << 24
 _MACROS = f"CREATE MACRO pattern(message) AS regexp_replace(message, '{_VARYING}', '#', 'g')"
-
-
-class Column(NamedTuple):
-    heading: str
-    type: str  # DuckDB's, of the value that the query works with
-    value: str  # SQL for what is shown, in a SELECT from `Result.rows`
-    value_type: str
-    is_stored: bool = False  # its cells are a file's, and not computed
-
-
-class Result(NamedTuple):
-    rows: str  # SQL for a table
-    columns: list[Column]
-    row_number: str  # SQL for the number of a selection's row in its files, if it has one
 
 
 def files_of(source: Source) -> list[str]:
@@ -77,8 +63,9 @@ class Query:
         if re.search("[\ud800-\udfff]", self._text):
             raise TableError("the SQL has bytes that are not text in this locale")
         self.usage = usage_of(database.syntax_tree(self._text))
-        if not any(token.key == "select" and not token.depth for token in sql.tokens(self._text)):
-            self._text = f"SELECT * {self._text}" if self._text.lstrip()[:4].lower() == "from" else self._text
+        keys = [token.key for token in sql.tokens(self._text) if not token.depth]
+        if keys[0] == "from" and "select" not in keys:
+            self._text = f"SELECT * {self._text}"
         database.run(f"CREATE SCHEMA {views.SCHEMA}; {_MACROS}")
 
     def run(self, wishes: Wishes, use: Callable[[Result], _Result]) -> _Result:
@@ -129,7 +116,7 @@ class Query:
         return re.sub(rf'(, )?"[^"]*{AS_WRITTEN}"', "", message).replace(f"{views.SCHEMA}.", "")
 
     def _prepared(self, wishes: Wishes) -> Result:
-        usage, text, zone = self.usage, self._text, ""
+        usage, zone = self.usage, ""
         is_of_one = usage.is_selection and len(self.top) == 1 and not usage.is_distinct
         is_numbered = wishes.is_numbered or (is_of_one and self._keeps_ties_in_order())
         shown = wishes._replace(keeps_text=usage.is_selection, is_numbered=is_numbered)
@@ -138,79 +125,12 @@ class Query:
             zone = view.zone
         if zone and usage.reads_clock:
             self._database.run(f"SET TimeZone = 'GMT{zone}'")
-        if usage.is_selection:
-            text = self._with_hidden(text, is_of_one and is_numbered)
-        found = self._database.columns(text)
-        names = ", ".join(f"c{at}" for at in range(len(found)))
-        row_number = f"c{len(found) - 1}" if is_of_one and is_numbered else ""
-        return Result(f"({text}) AS result({names})", self._shown(found), row_number)
+        selection = Selection(self._text, usage, self.top, is_of_one and is_numbered)
+        return selection.result(self._database.columns(selection.text))
 
     def _keeps_ties_in_order(self) -> bool:
         """That needs the rows' numbers, without which a large file is read faster."""
         tables = self.top[0].tables
-        if not self.usage.is_sorted or self.usage.made or ROW_NUMBER in _headings(self.top[0]):
+        if not self.usage.is_sorted or self.usage.made or ROW_NUMBER in self.top[0].keys:
             return False
         return sum(os.path.getsize(table.path) for table in tables) < _SMALL
-
-    def _with_hidden(self, text: str, is_numbered: bool) -> str:
-        """A selection that also gives its bare columns' twins, and last its rows' numbers."""
-        twins = {twin for view in self.top for twin in view.twins}
-        items = [
-            f"{'.'.join(map(sql.name, (*path[:-1], path[-1] + AS_WRITTEN)))} AS {sql.name(name + AS_WRITTEN)}"
-            for name, path in self.usage.shown
-            if path[-1].lower() in twins and self._is_unmistakable(path)
-        ]
-        items += [f"{ROW_NUMBER} AS {sql.name(AS_WRITTEN)}"] * is_numbered
-        top = [token for token in sql.tokens(text) if not token.depth]
-        if is_numbered and self.usage.is_sorted:
-            end = next((token.start for token in top if token.key in ("limit", "offset")), len(text))
-            text = f"{text[:end]}, {ROW_NUMBER} {text[end:]}"
-        starts = (b for a, b in pairwise(top) if b.key == "from" and a.key != "distinct")
-        at = next((token.start for token in starts), None)
-        if at is None:  # as in `FROM a SELECT b`
-            return text
-        return f"{text[:at].rstrip().rstrip(',')}{''.join(f', {item}' for item in items)} {text[at:]}"
-
-    def _is_unmistakable(self, path: tuple[str, ...]) -> bool:
-        """Whether one file of a join has the column, or the reference says whose it is."""
-        key = path[-1].lower()
-        having = [view for view in self.top if key in _headings(view)]
-        if len(path) > 1 and any(f"{path[-2].lower()}.{key}" in _headings(view) for view in self.top):
-            return False  # a key of a nested object
-        return len(having) == 1 or (len(path) > 1 and all(key in view.twins for view in having))
-
-    def _shown(self, found: list[tuple[str, str]]) -> list[Column]:
-        """A star's twin follows its column, and a bare column's comes later."""
-        usage = self.usage
-        bare = {name.lower() for name, _ in usage.shown}
-        extras = {name for view in self.top for name in view.extras} - bare - set(map(str.lower, usage.made))
-        named = bare.union(*map(_headings, self.views))
-        keys, shown = [name.lower() for name, _ in found], []
-        for at, (name, kind) in enumerate(found):
-            key = keys[at]
-            if key.endswith(AS_WRITTEN) or (key in extras and usage.shows_all):
-                continue
-            twins = [n for n in range(len(keys)) if keys[n] == key + AS_WRITTEN]
-            twin = at + 1 if at + 1 in twins else twins[-1] if twins and key in bare else at
-            value, value_type = f"c{twin}", found[twin][1]
-            if twin != at and len(self.top) > 1:  # the key of an outer join may come from the other file
-                value = f"coalesce({value}, try_cast(c{at} AS {value_type}))"
-            shown.append(
-                Column(
-                    name if key in named else _tidied(name),
-                    kind,
-                    value,
-                    value_type,
-                    usage.is_selection and key in named,
-                )
-            )
-        return shown
-
-
-def _tidied(heading: str) -> str:
-    """DuckDB's name for an expression, as one would write that."""
-    return re.sub(r'"(\w+)"', r"\1", heading.replace("count_star()", "count(*)"))
-
-
-def _headings(view: View) -> set[str]:
-    return {heading.lower() for table in view.tables for heading in table.headings}

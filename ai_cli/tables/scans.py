@@ -59,7 +59,11 @@ def scan(table: Table, database: Database, usage: Usage, care: Care) -> Scan:
         return _delimited(table, options, usage, care)
     if isinstance(table, Log):
         return _log(table, options, usage, database)
-    return _json(options, database) if isinstance(table, JsonRows) else Scan(f"FROM read_parquet({source})")
+    return (
+        _json(table, options, database)
+        if isinstance(table, JsonRows)
+        else Scan(f"FROM read_parquet({source})")
+    )
 
 
 def _rows_checked(table: Table) -> Iterator[Record]:
@@ -102,12 +106,14 @@ def _is_row(table: Delimited, usage: Usage, care: Care) -> str:
     return f"CASE {' '.join(cases)} ELSE regexp_matches(concat({', '.join(names)}), '\\S') END"
 
 
-def _json(source: str, database: Database) -> Scan:
+def _json(table: JsonRows, source: str, database: Database) -> Scan:
     options = f"{source}, records = true, maximum_object_size = {LONGEST_ROW}"
     # DuckDB would guess whether the day or the month comes first.
     guessing = "sample_size = -1, dateformat = 'none', timestampformat = 'none', map_inference_threshold = -1"
     found = database.columns(f"FROM read_json({options}, {guessing}, field_appearance_threshold = 0)")
     types = {name: re.sub(r"^(DATE|TIME.*|UUID)$", "VARCHAR", kind) for name, kind in found}
+    labels = (name for name in table.headings if types.get(name) == "DOUBLE" and table.type_of(name).is_label)
+    types |= dict.fromkeys(labels, "JSON")  # a long id would lose digits
     columns = ", ".join(f"{sql.string(name)}: {sql.string(kind)}" for name, kind in types.items())
     return Scan(f"FROM read_json({options}, format = 'auto', columns = {{{columns}}})")
 

@@ -6,7 +6,7 @@ from contextlib import closing
 from ai_cli.core.formatting import counted
 from ai_cli.tables import output, sql
 from ai_cli.tables.database import Database
-from ai_cli.tables.queries import Column, Result
+from ai_cli.tables.selections import Column, Result
 from ai_cli.tables.table import TableError, unique
 
 

@@ -28,6 +28,14 @@ _TIME = r"\d{4}-\d\d-\d\d.*|\d\d?:\d\d.*"
 _EITHER = r"(?i)-?[1-9]\d*|0|true|false"  # in quotes, these match a value as well as its text
 
 
+class Bare(NamedTuple):
+    """A column that a selection shows as it is."""
+
+    heading: str
+    path: tuple[str, ...]  # the reference to it
+    place: int | None  # in the result; from its end if a star comes before, and unknown between two
+
+
 class Usage(NamedTuple):
     """Names are in lower case."""
 
@@ -36,9 +44,9 @@ class Usage(NamedTuple):
     texts: frozenset[str]  # in a function of text, or matched with a word
     matched: frozenset[str]  # with another column
     has_star: bool
-    reads_clock: bool
+    functions: frozenset[str]
     is_selection: bool = False  # it picks, joins or sorts the rows of files, and groups none
-    shown: tuple[tuple[str, tuple[str, ...]], ...] = ()  # a selection's bare columns: heading and reference
+    shown: tuple[Bare, ...] = ()
     made: tuple[str, ...] = ()  # the headings of what else it shows; "" where one has none
     shows_all: bool = False  # a selection has a star
     excludes: bool = False  # and leaves some of its columns out
@@ -48,6 +56,15 @@ class Usage(NamedTuple):
 
     def needs(self, heading: str) -> bool:
         return self.has_star or heading.lower() in self.mentioned
+
+    @property
+    def reads_clock(self) -> bool:
+        return not (self.functions | self.mentioned).isdisjoint(_CLOCKS)
+
+    @property
+    def interpolates(self) -> bool:
+        """Between two exact decimals, DuckDB would cut the result to their length."""
+        return not self.functions.isdisjoint(("median", "quantile_cont", "percentile_cont", "mad"))
 
     def wants_text(self, key: str) -> bool:
         return key in self.texts and key not in self.computed
@@ -68,16 +85,14 @@ def usage_of(tree: Node) -> Usage:
         (node["alias"].lower(), _names(node)) for node in nodes if node.get("alias") and "class" in node
     ]
     computed, texts, matched = (_with_sources(names, aliases) for names in uses.values())
-    reads_clock = any(name in _CLOCKS for name in (*mentioned, *(it.get("function_name") for it in nodes)))
+    functions = frozenset(node["function_name"].lower() for node in nodes if "function_name" in node)
     has_star = any(
         node.get("class") in ("STAR", "POSITIONAL_REFERENCE") or node.get("ref_type") == "NATURAL"
         for node in nodes
     )
     items = tree.get("select_list", [])
     is_unnamed = len(items) == 1 and not items[0]["alias"] and items[0]["class"] not in ("COLUMN_REF", "STAR")
-    usage = Usage(
-        frozenset(mentioned), computed, texts, matched, has_star, reads_clock, is_unnamed=is_unnamed
-    )
+    usage = Usage(frozenset(mentioned), computed, texts, matched, has_star, functions, is_unnamed=is_unnamed)
     return _as_selection(tree, usage) if _is_selection(tree) else usage
 
 
@@ -180,19 +195,33 @@ def _is_selection(tree: Node) -> bool:
     )
 
 
+def _place(at: int, stars: list[int], count: int) -> int | None:
+    if not stars or at < stars[0]:
+        return at
+    return at - count if at > stars[-1] else None
+
+
 def _as_selection(tree: Node, usage: Usage) -> Usage:
     items, distinct = tree["select_list"], _modifier(tree, "DISTINCT")
-    bare = [item for item in items if item["class"] == "COLUMN_REF"]
-    shown = tuple((item["alias"] or item["column_names"][-1], tuple(item["column_names"])) for item in bare)
+    stars = [at for at, item in enumerate(items) if item["class"] == "STAR"]
+    shown = tuple(
+        Bare(
+            item["alias"] or item["column_names"][-1],
+            tuple(item["column_names"]),
+            _place(at, stars, len(items)),
+        )
+        for at, item in enumerate(items)
+        if item["class"] == "COLUMN_REF"
+    )
     orders = [each["expression"] for each in _modifier(tree, "ORDER").get("orders", ())]
     is_by_place = any(each["class"] in ("CONSTANT", "STAR") for each in orders)
-    sorted_by = {it[-1].lower() for name, it in shown if is_by_place or name.lower() in _names(*orders)}
+    sorted_by = {each.path[-1].lower() for each in shown if is_by_place}
     return usage._replace(
         computed=usage.computed | sorted_by,
         is_selection=True,
         shown=shown,
         made=tuple(item["alias"] for item in items if item["class"] not in ("COLUMN_REF", "STAR")),
-        shows_all=any(item["class"] == "STAR" for item in items),
+        shows_all=bool(stars),
         excludes=any(item.get("exclude_list") or item.get("qualified_exclude_list") for item in items),
         is_distinct=bool(distinct) and not distinct["distinct_on_targets"],
         is_sorted=bool(orders) and not any(each["class"] == "STAR" for each in orders),

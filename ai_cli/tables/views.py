@@ -34,9 +34,10 @@ class View:
         self.name, self._database = name, database
         self.tables = [read_table(path, settings) for path in paths]
         self.label = paths[0] + f" and {counted(len(paths) - 1, 'other file')}" * (len(paths) > 1)
+        self.keys = {heading.lower() for table in self.tables for heading in table.headings}
         self.columns: list[FileColumn] = []
         self.twins: set[str] = set()  # the headings that have one, in lower case
-        self.extras: set[str] = set()  # the columns that the files don't have
+        self.extras = {scans.LINE, FILE_NAME, ROW_NUMBER} - self.keys  # columns that the files don't have
         self.zone = ""  # the offset of the times that are used
         self._care = Care.QUICK
         self._scans: list[scans.Scan] = []
@@ -77,8 +78,6 @@ class View:
             if not table.is_whole and scans.is_copied(table, self._care):
                 self.tables[at] = read_table(table.path, table.settings, is_thorough=True)
         self._scans = [scans.scan(table, self._database, usage, self._care) for table in self.tables]
-        taken = {heading.lower() for table in self.tables for heading in table.headings}
-        self.extras = {scans.LINE, FILE_NAME, ROW_NUMBER} - taken
         is_named = FILE_NAME in usage.mentioned & self.extras
         names = (f", {sql.string(_printable(table.path))} AS {FILE_NAME}" * is_named for table in self.tables)
         parts = (f"SELECT *{name} FROM ({scan.query})" for scan, name in zip(self._scans, names, strict=True))
@@ -112,6 +111,8 @@ class View:
             return column.text
         self._notes.append(column.note)
         found = column.type
+        if found.kind == "number" and usage.interpolates and "DECIMAL" in found.reader:
+            return f"CAST({column.value(found.reader, found.quick)} AS DOUBLE)"
         self.zone = self.zone or "".join(found.offsets[:1])
         # A log's times stay as written, unless they meet the present. Others are read at the first offset.
         if not found.offsets or (isinstance(self.tables[0], Log) and not usage.reads_clock):

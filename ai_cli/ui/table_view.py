@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 from ai_cli.tables.cells import is_number
 from ai_cli.tables.execution import Shown
-from ai_cli.tables.queries import Column
+from ai_cli.tables.selections import Column
 from ai_cli.ui.screen import Screen, Span, visible
 
 _MEASURED_ROWS = 5000

@@ -154,6 +154,19 @@ def test_conversions_of_json_keep_its_values():
     ]
 
 
+def test_a_long_json_id_keeps_its_digits():
+    write("a.json", '[{"id": 12345678901234567890123}]')
+    done("COPY 'a.json' TO 'b.csv'")
+    assert read("b.csv") == "id\n12345678901234567890123\n"
+
+
+def test_a_copy_gets_a_header_only_if_the_file_has_one_or_it_is_asked_for():
+    write("a.csv", "x,1\ny,2\n")
+    done("COPY 'a.csv' TO 'b.tsv'")
+    done("COPY 'a.csv' TO 'b.csv' (HEADER)")
+    assert (read("b.tsv"), read("b.csv")) == ("x\t1\ny\t2\n", "column1,column2\nx,1\ny,2\n")
+
+
 def test_loading_into_sqlite():
     write("sales.csv", "id,zip,price\n1,007,1.5\n2,,\n")
     done("COPY 'sales.csv' TO 'a.db'")

@@ -37,6 +37,15 @@ def _files(work):
         ("SELECT name FROM 'c.csv' WHERE id NOT IN (SELECT id FROM 'd.csv')", ["Bo", "Cy"]),
         ("SELECT * FROM 'o.csv' RIGHT JOIN 'd.csv' USING (id) WHERE size > 1.7", ["7,,,,,,2.00"]),
         ("FROM 'd.csv' SELECT size WHERE size > 1.7", ["2"]),
+        (
+            "SELECT a.size, b.size, a.size + 1 AS size FROM 'd.csv' a, 'd.csv' b WHERE a.size < b.size",
+            ["1.50,2.00,2.5"],
+        ),
+        (
+            "SELECT size AS s, *, size FROM 'd.csv' ORDER BY s DESC FETCH FIRST 1 ROWS ONLY",
+            ["2.00,7,2.00,2.00"],
+        ),
+        ("SELECT median(size), quantile_cont(size, 0.25) FROM 'd.csv'", ["1.75,1.625"]),
         ("SELECT * EXCLUDE (id) FROM 'd.csv' WHERE id > 1", ["2.00"]),
         ("SELECT id FROM 'd.csv' UNION SELECT id FROM 'o.csv' ORDER BY 1 DESC LIMIT 2", ["7", "4"]),
         ("SELECT sum(size) * 1e7, 0.1::DOUBLE + 0.2, 1e-7 FROM 'd.csv'", ["35000000,0.3,0.0000001"]),

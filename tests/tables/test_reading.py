@@ -25,7 +25,7 @@ OBJECTS = [
         ("a.csv", PLAIN.replace("\n", "\r").encode("cp1252")),
         ("a.txt", PLAIN.replace(",", "\t").encode("utf-16")),
         ("a.csv.gz", gzip.compress(PLAIN.encode(), mtime=0)),
-        ("a.json", json.dumps({"count": 3, "items": OBJECTS, "next": None}, indent=1)),
+        ("a.json", json.dumps({"count": 3, "data": {"tags": {}, "items": OBJECTS}, "next": None}, indent=1)),
         ("a.jsonl", "\n".join(map(json.dumps, OBJECTS)).replace("city", "City", 1)),
         ("a[1].csv", PLAIN),
         ("caf\udce9.csv", PLAIN),
@@ -128,6 +128,11 @@ def test_times_with_offsets_are_compared_as_instants():
     reply = run("SELECT min(t) FROM 'a.csv'")
     assert reply.out == "2026-03-04 09:30:00\n"
     assert "UTC+01:00" in reply.err
+
+
+def test_quotation_marks_are_text_in_a_tsv_file_without_quoting():
+    write("a.tsv", 'said\tn\n"Hi" she said\t1\n"open\t2\n5" nail\t3\n')
+    assert rows("SELECT length(said), n FROM 'a.tsv'") == ["13,1", "5,2", "7,3"]
 
 
 def test_a_file_without_a_header_has_numbered_columns():
