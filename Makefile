@@ -26,6 +26,7 @@ bench:
 	$(VENV)-bench/bin/python benchmarks/hooks.py
 	$(VENV)-bench/bin/python benchmarks/completion.py
 	$(VENV)-bench/bin/python benchmarks/undo_speed.py
+	$(VENV)-bench/bin/python benchmarks/tables.py
 
 clean:
 	rm -rf $(VENV) $(VENV)-bench build dist *.egg-info

@@ -61,9 +61,13 @@ class Database:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._connection.interrupt()
+        self.interrupt()
         self._connection.close()
         self._folder.cleanup()
+
+    def interrupt(self) -> None:
+        """Without this, DuckDB answers Ctrl-C only when each of its threads has finished its task."""
+        self._connection.interrupt()
 
     def scratch(self) -> str:
         """A new path, which is gone once the database is closed."""

@@ -18,6 +18,7 @@ _SEPARATORS = ",;\t|"
 _TELLING_ROWS = 60
 TOTAL = r"(?i)\W*(grand |sub)?(totals?|sum|summe|gesamt|totaal|totale)\W*"
 _FENCE = "```"
+_MAY_BE_NO_ROW = re.compile(rf"{TOTAL}$|\s|{_FENCE}").match
 _QUOTED = '"(?:[^"]|"")*+"'
 
 
@@ -66,6 +67,8 @@ class Delimited(Table):
     def raw_cells(self, record: str) -> tuple[list[str], str]:
         """A record's cells with their quotes and padding, and its line ending."""
         body, other = record.rstrip("\r\n"), f"[^{re.escape(self.separator)}]"
+        if '"' not in body:
+            return body.split(self.separator), record[len(body) :]
         quoted = f"{BOM}? *{_QUOTED}{other}*|" * self._has_quotes
         found = re.findall(f"({quoted}{other}*).", body + self.separator, re.DOTALL)
         return found, record[len(body) :]
@@ -92,6 +95,9 @@ class Delimited(Table):
         held: list[Record] = []  # totals and footnotes are such only if no other row follows
         first_row, is_apart = self.header_at + self.has_header + self._has_units, False
         for number, (text, row) in enumerate(pieces):
+            if not held and number > first_row and self._is_usual(text, row):
+                yield Record(text, row)
+                continue
             if number < first_row or _is_empty(row) or (row == self.header and len(row) > 1):
                 held.append(Record(text))
                 is_apart = number > first_row
@@ -112,6 +118,11 @@ class Delimited(Table):
             yield Record(record.text) if is_whole else record
         if self._has_units:
             self.note(f"the row below the header of {self.path} holds units, and is left out")
+
+    def _is_usual(self, text: str, row: list[str]) -> bool:
+        """Whether it is a row beyond doubt, which is quick to tell."""
+        is_even = len(row) == self._width and ('"' not in text or "\n" not in "".join(row))
+        return is_even and row[0] > "!" and row != self.header and not _MAY_BE_NO_ROW(row[0])
 
     def _check(self, number: int, text: str, row: list[str]) -> None:
         if len(row) > self._width and len(_filled(row)) > self._width:

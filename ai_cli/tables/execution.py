@@ -37,7 +37,7 @@ class Execution:
     def __init__(self, statement: Statement, settings: Settings, database: Database) -> None:
         self._statement, self._settings, self._database = statement, settings, database
         self._query = Query(statement, settings, database)
-        self.progress = database.progress
+        self.progress, self.interrupt = database.progress, database.interrupt
         self._shows_accents = statement.action == "copy"
 
     def select(self, wanted: Format | None, has_header: bool, is_drawn: bool) -> Shown:

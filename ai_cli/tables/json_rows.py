@@ -55,14 +55,19 @@ class JsonRows(Table):
     def write_copy(self, file: IO[str], rows: Iterable[Record]) -> None:
         """Keys that differ only in case are one column."""
         spellings: dict[str, str] = {}
+        keys: list[str] = []  # of the last row that needed no change
 
         def respelt(row: Record) -> Record:
+            if row.cells == keys:
+                return row
+            text = row.text
             for key in row.cells or ():
                 if (first := spellings.setdefault(key.lower(), key or "column1")) != key:
                     old, new = (json.dumps(it, ensure_ascii=False) for it in (key, first))
-                    parts = re.split(rf"{re.escape(old)}(?=\s*:)", row.text, maxsplit=1)
-                    row = row._replace(text=new.join(parts))
-            return row
+                    text = new.join(re.split(rf"{re.escape(old)}(?=\s*:)", text, maxsplit=1))
+            if text == row.text:
+                keys[:] = row.cells or ()
+            return Record(text, row.cells)
 
         super().write_copy(file, map(respelt, rows))
 

@@ -63,9 +63,10 @@ class Log(Table):
             known = "; ".join(each.about for each in layouts().values())
             raise TableError(f"{path} is in no format that can be read as a table: {known}")
         self.layout = layout
-        self._match = re.compile(layout.whole, re.ASCII).fullmatch
+        self._match = re.compile(layout.line, re.ASCII).match
         lines = re.split(r"\r\n?|\n", start.removeprefix(BOM))[: None if self.is_whole else -1]
-        found = [self._fields(match) for match in map(self._match, lines) if match]
+        matches = map(re.compile(layout.whole, re.ASCII).match, lines)
+        found = [self._fields(match) for match in matches if match]
         names = dict.fromkeys(name for fields in found for name in fields)
         self.fields = [n for n in names if n not in layout.optional or any(each[n] for each in found)]
         self.headings = unique(self.fields)

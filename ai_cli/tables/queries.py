@@ -60,8 +60,6 @@ class Query:
             text += f"{statement.query[done : source.start]} {views.SCHEMA}.{sql.name(view.name)} "
             done = source.end
         self._text = text + statement.query[done:]
-        if re.search("[\ud800-\udfff]", self._text):
-            raise TableError("the SQL has bytes that are not text in this locale")
         self.usage = usage_of(database.syntax_tree(self._text))
         keys = [token.key for token in sql.tokens(self._text) if not token.depth]
         if keys[0] == "from" and "select" not in keys:

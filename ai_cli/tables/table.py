@@ -54,8 +54,9 @@ class Table(ABC):
 
     def write_copy(self, file: IO[str], rows: Iterable[Record]) -> None:
         """Writes the rows in a plain form, which the database reads one for one."""
-        flat = str.maketrans({"\r": " ", "\n": " ", "\0": None, text.BOM: None})
-        file.writelines(row.text.rstrip("\r\n").translate(flat) + "\n" for row in rows)
+        for row in rows:
+            line = row.text.rstrip("\r\n").removeprefix(text.BOM)
+            file.write(line.replace("\r", " ").replace("\n", " ").replace("\0", "") + "\n")
 
     def open(self) -> IO[str]:
         file = text.open_text(self.path, self.encoding)

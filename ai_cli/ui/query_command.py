@@ -2,15 +2,22 @@
 
 import argparse
 import codecs
+import re
 import shutil
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from ai_cli.core.errors import UsageError
 from ai_cli.tables import statement as statements
 from ai_cli.tables.table import Settings
 from ai_cli.ui.arguments import Parser
 from ai_cli.ui.console import Console
+
+if TYPE_CHECKING:
+    from ai_cli.tables.execution import Shown
 
 _DESCRIPTION = """\
 Runs one SQL statement, in DuckDB's dialect, over CSV, TSV, JSON, JSON Lines, Parquet and log files.
@@ -25,6 +32,10 @@ _MARKS = {"point": ".", "comma": ",", None: ""}
 
 def run_query(argv: Sequence[str], console: Console) -> int:
     arguments = _parser().parse_args(argv)
+    if re.search("[\ud800-\udfff]", arguments.sql):
+        raise UsageError(
+            "the SQL has bytes that are not text in this locale; in a file's name, put * for them"
+        )
     statement = statements.parse(arguments.sql)
     settings = Settings(_known(arguments.encoding), _MARKS[arguments.decimal], arguments.dates or "")
     if statement.target and (arguments.format or arguments.no_header):
@@ -32,23 +43,45 @@ def run_query(argv: Sequence[str], console: Console) -> int:
     from ai_cli.tables import execution
 
     is_drawn = arguments.format == "table" or (not arguments.format and sys.stdout.isatty())
-    with execution.opened(statement, settings) as run:
-        with console.err.working("Reading", run.progress):
-            done = run.change() if statement.target else None
-            shown = (
-                None if statement.target else run.select(arguments.format, not arguments.no_header, is_drawn)
-            )
-        if shown and (is_drawn or sys.stdout.isatty()):
-            from ai_cli.ui.table_view import draw
-
-            draw(console.data, shown, is_drawn)
-        elif shown:
-            with open(shown.path, "rb") as file:
-                shutil.copyfileobj(file, sys.stdout.buffer)
-            sys.stdout.flush()
+    with execution.opened(statement, settings) as run, _stopping_on_signals(run.interrupt):
+        if statement.target:
+            with console.err.working("Working", run.progress):
+                done = run.change()
+        else:
+            with console.err.working("Reading", run.progress):
+                shown, done = run.select(arguments.format, not arguments.no_header, is_drawn), ""
+            _show(shown, console, is_drawn)
         for note in filter(None, (*run.notes(), done)):
             console.notice(note)
     return 0
+
+
+def _show(shown: "Shown", console: Console, is_drawn: bool) -> None:
+    if is_drawn or sys.stdout.isatty():
+        from ai_cli.ui.table_view import draw
+
+        draw(console.data, shown, is_drawn)
+    else:
+        with open(shown.path, "rb") as file:
+            shutil.copyfileobj(file, sys.stdout.buffer)
+    sys.stdout.flush()
+
+
+@contextmanager
+def _stopping_on_signals(interrupt: Callable[[], None]) -> Iterator[None]:
+    """Each acts as Ctrl-C does, so that no draft or scratch copy stays behind."""
+
+    def stop(*_: object) -> None:
+        interrupt()
+        raise KeyboardInterrupt
+
+    ending = (getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name))
+    before = {it: signal.signal(it, stop) for it in ending if signal.getsignal(it) != signal.SIG_IGN}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def _known(encoding: str | None) -> str:

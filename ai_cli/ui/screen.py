@@ -66,10 +66,11 @@ class Screen:
         self._stream.flush()
 
     def line_with_tabs(self, text: str) -> None:
-        self._stream.write("\t".join(map(visible, text.split("\t"))) + "\n")
+        self._stream.write("\t".join(map(self.writable, text.split("\t"))) + "\n")
 
-    def can_write(self, text: str) -> bool:
-        return bool(text.encode(self._stream.encoding, "ignore"))
+    def writable(self, text: str) -> str:
+        """As `visible`, and with escapes for what the locale has no character for."""
+        return visible(text).encode(self._stream.encoding, "backslashreplace").decode(self._stream.encoding)
 
     def lines(self, text: str, style: str = "", indent: str = "") -> None:
         for line in text.split("\n"):

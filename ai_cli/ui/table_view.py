@@ -9,14 +9,17 @@ from itertools import chain, islice
 from ai_cli.tables.cells import is_number
 from ai_cli.tables.execution import Shown
 from ai_cli.tables.selections import Column
-from ai_cli.ui.screen import Screen, Span, visible
+from ai_cli.ui.screen import Screen, Span
 
 _MEASURED_ROWS = 5000
 _WIDEST_BAR, _NARROWEST_BAR = 40, 5
 _EIGHTHS = " \u258f\u258e\u258d\u258c\u258b\u258a\u2589"
 _BLOCK = "\u2588"
 _DECIMALS = 4  # of a computed fraction such as an average; a pipe gets them all
-_PERIODS = ("second", "minute", "hour", "day", "weekday", "date", "week", "month", "quarter", "year")
+_PERIODS = (
+    "second", "minute", "hour", "day", "weekday", "dayname", "date", "week", "month", "monthname", "quarter",
+    "year", "strftime",
+)  # fmt: skip
 _NUMBER_TYPES = r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DOUBLE|FLOAT|DECIMAL\(.*\)"
 
 
@@ -28,12 +31,12 @@ def draw(screen: Screen, shown: Shown, is_table: bool) -> None:
             return
         rows = (row or [""] for row in csv.reader(file))
         headings = next(rows) if shown.style.has_header else []
-        _draw_table(screen, headings, shown.columns, (_cells(row, shown.columns) for row in rows))
+        _draw_table(screen, headings, shown.columns, (_cells(screen, row, shown.columns) for row in rows))
 
 
-def _cells(row: list[str], columns: list[Column]) -> list[str]:
+def _cells(screen: Screen, row: list[str], columns: list[Column]) -> list[str]:
     return [
-        _rounded(cell) if column.value_type == "DOUBLE" else visible(cell)
+        _rounded(cell) if column.value_type == "DOUBLE" else screen.writable(cell)
         for cell, column in zip(row, columns, strict=True)
     ]
 
@@ -60,7 +63,7 @@ def _draw_table(
     def padded(row: list[str]) -> list[str]:
         return [_with_decimals(cell, places) for cell, places in zip(row, decimals, strict=True)]
 
-    headings = list(map(visible, headings))
+    headings = list(map(screen.writable, headings))
     widths = [
         max(map(_width, cells))
         for cells in zip(*map(padded, first), *[headings] * bool(headings), strict=True)
@@ -75,7 +78,7 @@ def _draw_table(
         screen.line(Span(line(headings), "bold"))
     room = min(shutil.get_terminal_size().columns - sum(widths) - 2 * len(widths) - 1, _WIDEST_BAR)
     is_series = _is_series(columns) and 1 < len(first) < _MEASURED_ROWS and room >= _NARROWEST_BAR
-    bars = _bars(by_column[-1], room, screen.can_write(_BLOCK)) if is_series else []
+    bars = _bars(by_column[-1], room, screen.writable(_EIGHTHS) == _EIGHTHS) if is_series else []
     for at, row in enumerate(chain(first, rows)):
         screen.line(line(padded(row)), *(("  ", Span(bars[at], "dim")) if bars and bars[at] else ()))
     if not first:
@@ -103,8 +106,8 @@ def _has_type(column: Column) -> bool:
 def _is_series(columns: list[Column]) -> bool:
     """A time, and a figure that was computed for it."""
     first, last = columns[0], columns[-1]
-    is_time = first.type.startswith(("DATE", "TIME")) or first.heading.lower() in _PERIODS
-    return 1 < len(columns) <= 3 and is_time and _has_type(last)
+    is_time = first.type.startswith(("DATE", "TIME")) or first.heading.lower().partition("(")[0] in _PERIODS
+    return 1 < len(columns) <= 3 and is_time and _has_type(last) and not last.is_stored
 
 
 def _bars(cells: Iterable[str], room: int, has_blocks: bool) -> list[str]:

@@ -28,9 +28,8 @@ OBJECTS = [
         ("a.json", json.dumps({"count": 3, "data": {"tags": {}, "items": OBJECTS}, "next": None}, indent=1)),
         ("a.jsonl", "\n".join(map(json.dumps, OBJECTS)).replace("city", "City", 1)),
         ("a[1].csv", PLAIN),
-        ("caf\udce9.csv", PLAIN),
     ],
-    ids=range(11),
+    ids=range(10),
 )
 def test_a_table_reads_the_same_however_it_is_saved(name, content):
     write(name, content)
@@ -66,6 +65,12 @@ def test_a_late_accent_decides_the_encoding_and_a_note_names_it():
     assert "cp125" in reply.err
     assert "--encoding" in reply.err
     assert run(SUMS.format("a.csv"), "--encoding", "cp1251") == (0, reply.out.replace("ü", "ь"), "")
+
+
+def test_a_name_that_is_no_text_is_reached_by_a_wildcard():
+    write("caf\udce9.csv", "n\n1\n")
+    assert "not text in this locale" in refusal("FROM 'caf\udce9.csv'")
+    assert rows("FROM 'caf*.csv'") == ["1"]
 
 
 def test_stray_bytes_are_said():
