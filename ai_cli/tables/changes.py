@@ -1,12 +1,13 @@
 """DELETE, UPDATE, INSERT and ALTER, which leave every other byte of the file as it is."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import count
 
 from ai_cli.core.formatting import counted
-from ai_cli.tables import files, output
+from ai_cli.tables import files, numbers, output
 from ai_cli.tables.cells import is_value
 from ai_cli.tables.database import Database
 from ai_cli.tables.delimited import Delimited
@@ -76,10 +77,10 @@ def has_cells(table: Delimited, at: int, record: Record) -> bool:
 
 def _matched(table: Table, rows: Iterable[list[str]]) -> Iterator[tuple[Record, list[str] | None]]:
     """Each record, with what the query gave for it. `rows` start with their numbers, in order."""
-    rows, numbers = iter(rows), count()
+    rows, places = iter(rows), count()
     found = next(rows, None)
     for record in table.records():
-        if record.cells is not None and str(next(numbers)) == (found and found[0]):
+        if record.cells is not None and str(next(places)) == (found and found[0]):
             yield record, found and found[1:]
             found = next(rows, None)
         else:
@@ -108,7 +109,9 @@ def _update(table: Delimited, names: tuple[str, ...], columns: list[Column]) -> 
         for at, column, text in zip(places, columns, values or (), strict=False):
             # What is computed from a cell that is no number has no value, and mustn't wipe that cell.
             if text or column.type == "VARCHAR" or is_value(cells[at].strip(' "')):
-                cells[at] = table.quoted(_written(text, column, table), cells[at])
+                cells[at] = table.quoted(
+                    _like(cells[at].strip(' "'), text, column, table, table.headings[at]), cells[at]
+                )
         return cells
 
     return edit, _same
@@ -156,8 +159,25 @@ def _check_free(name: str, headings: list[str], table: Table) -> None:
 
 def _written(text: str, column: Column, table: Table) -> str:
     is_number = column.value_type.startswith(("DECIMAL", "DOUBLE"))
-    mark = table.conventions.given_mark or table.conventions.mark
-    return text.replace(".", ",") if is_number and mark == "," else text
+    return text.replace(".", _mark(table)) if is_number else text
+
+
+def _like(old: str, text: str, column: Column, table: Table, heading: str) -> str:
+    """A number keeps the unit, the decimal mark and at least the decimals of the one that it replaces."""
+    spelt = numbers.spelling_of(old)
+    if not (spelt and re.fullmatch(r"-?[\d.]+", text)) or column.value_type == "VARCHAR":
+        return _written(text, column, table)
+    whole, _, fraction = text.lstrip("-").partition(".")
+    mark = spelt.mark if spelt.mark in (".", ",") else _mark(table)
+    fraction = fraction.ljust(len(spelt.digits.partition(mark)[2]), "0")
+    dress = re.sub(r"[-+()\u2212]", "", old)
+    if spelt.unit and table.type_of(heading).unit == "ms":  # as `1.5s` is read, among other durations
+        dress = f"{spelt.digits}ms"
+    return "-" * text.startswith("-") + dress.replace(spelt.digits, whole + mark * bool(fraction) + fraction)
+
+
+def _mark(table: Table) -> str:
+    return "," if (table.conventions.given_mark or table.conventions.mark) == "," else "."
 
 
 def _arranged(

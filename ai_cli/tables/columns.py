@@ -12,6 +12,7 @@ from ai_cli.core.formatting import counted
 from ai_cli.tables import cells, sql
 from ai_cli.tables.cells import ColumnType, Conventions
 from ai_cli.tables.database import Database
+from ai_cli.tables.delimited import Delimited
 from ai_cli.tables.json_rows import JsonRows
 from ai_cli.tables.table import Table, TableError
 from ai_cli.tables.usage import Usage
@@ -48,8 +49,10 @@ class FileColumn:
         """SQL for its text without padding, or NULL."""
         if self._native not in ("VARCHAR", "JSON"):
             return f"CAST({self.name} AS VARCHAR)"
-        # To trim every cell would take a sixth of a large sum's time.
+        # To trim every cell would take a sixth of a large sum's time. An empty cell of CSV is NULL already.
         is_bare = f"{self._raw} >= '!' AND NOT suffix({self._raw}, ' ')"
+        if all(isinstance(table, Delimited) for table in self._tables) and " " not in "".join(self._cells):
+            is_bare = f"NOT contains({self._raw}, ' ')"
         return f"CASE WHEN {is_bare} THEN {self._raw} ELSE nullif(trim({self._raw}), '') END"
 
     @property

@@ -21,7 +21,7 @@ _DRESSED = (
     f"[-+(\u2212]?(?:({_CURRENCY}){_SPACE}?)?[-+(\u2212]?({_DIGITS})"
     f"(?:{_SPACE}?({_UNIT})|{_SPACE}([a-z]{{1,7}}))?[-)]?"
 )
-_LABEL = r"0[0-9 ]+|\+[0-9 ]{8,}|[0-9]{19,}"
+_LABEL = r"0[0-9 ]+|\+[0-9 ]{8,}|[0-9]{3} [0-9]{3} [0-9]{3}|[0-9]{19,}|[0-9]+[eE][0-9]+"
 _MOST_DECIMALS = 4  # with more, a product of two exact numbers could overflow
 
 
@@ -36,7 +36,7 @@ def is_plain(cell: str) -> bool:
 
 
 def is_label(cell: str) -> bool:
-    """As a postcode or a telephone number."""
+    """As a postcode, a telephone number or the code `12E3`."""
     return bool(re.fullmatch(_LABEL, cell))
 
 

@@ -64,6 +64,8 @@ class Query:
         keys = [token.key for token in sql.tokens(self._text) if not token.depth]
         if keys[0] == "from" and "select" not in keys:
             self._text = f"SELECT * {self._text}"
+        elif not re.search(r"\bselect .*\bfrom\b", " ".join(keys)):  # no list that twins could be added to
+            self.usage = self.usage._replace(is_selection=False)
         database.run(f"CREATE SCHEMA {views.SCHEMA}; {_MACROS}")
 
     def run(self, wishes: Wishes, use: Callable[[Result], _Result]) -> _Result:

@@ -32,11 +32,11 @@ class Selection:
 
     def __init__(self, text: str, usage: Usage, top: list[View], is_numbered: bool) -> None:
         self._usage, self._top = usage, top
-        tokens = [token for token in sql.tokens(text) if not token.depth]
-        at = next((b.start for a, b in pairwise(tokens) if b.key == "from" and a.key != "distinct"), None)
-        self.text, self._twinned, self._is_numbered = text, list[Bare](), is_numbered and at is not None
-        if at is None or not usage.is_selection:  # as `FROM a SELECT b` has no place for more
+        self.text, self._twinned, self._is_numbered = text, list[Bare](), is_numbered
+        if not usage.is_selection:
             return
+        tokens = [token for token in sql.tokens(text) if not token.depth]
+        at = next(b.start for a, b in pairwise(tokens) if b.key == "from" and a.key != "distinct")
         self._twinned = list(filter(self._has_twin, usage.shown))
         items = [".".join(map(sql.name, (*it.path[:-1], it.path[-1] + AS_WRITTEN))) for it in self._twinned]
         items += [ROW_NUMBER] * is_numbered

@@ -54,6 +54,12 @@ def test_the_mark_stays_when_the_first_row_goes(encoding):
     assert Path("a.csv").read_bytes() == "\ufeffZürich,2\n".encode(encoding)
 
 
+def test_a_new_number_is_written_as_the_old_one_was():
+    write("a.csv", 'price,took\n"$1,200.50",1.5s\n($3.00),20ms\n')
+    done("UPDATE 'a.csv' SET price = price * 2, took = took * 2")
+    assert read("a.csv") == 'price,took\n"$2401.00",3000.0ms\n-$6.00,40ms\n'
+
+
 def test_a_legacy_encoding_stays_or_the_change_is_refused():
     write("a.csv.gz", gzip.compress("city,n\nZürich,1\nSão Paulo,2\n".encode("cp1252")))
     assert "which has no 東" in refusal("UPDATE 'a.csv.gz' SET city = '東' WHERE n = 1")
@@ -165,6 +171,12 @@ def test_a_copy_gets_a_header_only_if_the_file_has_one_or_it_is_asked_for():
     done("COPY 'a.csv' TO 'b.tsv'")
     done("COPY 'a.csv' TO 'b.csv' (HEADER)")
     assert (read("b.tsv"), read("b.csv")) == ("x\t1\ny\t2\n", "column1,column2\nx,1\ny,2\n")
+
+
+def test_a_query_may_start_with_from():
+    write("a.csv", SALES)
+    done("COPY (FROM 'a.csv' SELECT city WHERE n < 2) TO 'b.csv'")
+    assert read("b.csv") == "city\nOslo\n"
 
 
 def test_loading_into_sqlite():

@@ -61,6 +61,11 @@ def test_a_cell_that_is_no_number_is_left_out_and_said():
     assert reply.err == "ai-cli: 1 cell in price of o.csv is no number, and left out: call\n"
 
 
+def test_codes_that_look_like_numbers_are_grouped_as_written():
+    write("a.csv", "code,phone\n12E3,555 123 456\n")
+    assert rows("SELECT code, phone, count(*) FROM 'a.csv' GROUP BY ALL") == ["12E3,555 123 456,1"]
+
+
 def test_one_unnamed_value_comes_bare():
     assert run("SELECT count(*) FROM 'o.csv'").out == "4\n"
 
