@@ -5,6 +5,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -59,7 +60,8 @@ def run(command, project):
         copy = Path(scratch, "project")
         subprocess.run(["cp", "-a", project, copy], check=True)
         Path(scratch, "home").mkdir()
-        env = {"PATH": os.defpath, "HOME": f"{scratch}/home", "TMPDIR": scratch, "LC_ALL": "C.UTF-8"}
+        path = os.pathsep.join((os.defpath, os.path.dirname(sys.executable)))  # the last has ai-cli
+        env = {"PATH": path, "HOME": f"{scratch}/home", "TMPDIR": scratch, "LC_ALL": "C.UTF-8"}
         unshare = ["unshare", "--map-root-user", "--net", "--mount", "--pid", "--fork", "--kill-child"]
         done = subprocess.run(
             ["timeout", "-sKILL", str(SECONDS), *unshare, "bash", "-c", SANDBOX, "_", scratch, command],

@@ -29,6 +29,7 @@ class Dialect(ABC):
     family: Family  # selects the parser, the effects analysis, the renderer and the checks of a model's reply
     fence_languages: frozenset[str]  # the labels of a Markdown code block that holds its commands
     escaped_single_quote: str  # stands for `'` inside single quotes
+    escaped_double_quote: str  # stands for `"` inside double quotes
     own_pattern_form: str | None = None  # the key of a pattern's command that is written for it alone
     uses_unix_tools = True  # so it matters whether they are GNU's or BSD's
     has_cmdlets = False
@@ -55,6 +56,13 @@ class Dialect(ABC):
         The shell writes its last folder and its exports to `report_to`: a descriptor or, on Windows, a path.
         """
 
+    def quote_sql(self, sql: str) -> str:
+        """As `quote`, but in double quotes where that spares escaping the SQL's own."""
+        is_plain = sql.isprintable() and set(sql).isdisjoint("$`\\!\u201c\u201d\u201e")
+        if not is_plain or "'" not in sql:
+            return self.quote(sql)
+        return '"' + sql.replace('"', self.escaped_double_quote) + '"'
+
     def environment(self, env: Mapping[str, str]) -> Mapping[str, str]:
         """The variables to start it with."""
         return env
@@ -80,6 +88,7 @@ class _Posix(Dialect):
     family = "posix"
     fence_languages = frozenset({"bash", "sh", "zsh"})
     escaped_single_quote = "'\\''"
+    escaped_double_quote = '\\"'
     _options: tuple[str, ...]
     _report_function: str
 
@@ -131,6 +140,7 @@ class _PowerShell(Dialect):
     family = "powershell"
     fence_languages = frozenset({"powershell", "pwsh", "ps", "ps1"})
     escaped_single_quote = "''"
+    escaped_double_quote = '`"'
     own_pattern_form = "pwsh"
     uses_unix_tools = False
     has_cmdlets = True

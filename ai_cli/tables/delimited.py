@@ -79,8 +79,7 @@ class Delimited(Table):
             if re.search(r"[\t\r\n]", cell):
                 raise TableError(f"{self.path} has no quoting, so a cell can't hold a tab or a line break")
             return cell
-        is_needed = like.lstrip().startswith('"') or not set(cell).isdisjoint(f'{self.separator}"\r\n')
-        return '"' + cell.replace('"', '""') + '"' if is_needed else cell
+        return quoted(cell, self.separator, like.lstrip().startswith('"'))
 
     def _sample(self, lines: list[str]) -> list[tuple[str, list[str]]]:
         pieces = list(_split(lines, self.separator, self._has_quotes))
@@ -142,6 +141,11 @@ class Delimited(Table):
             lines = file.read().decode(errors="replace").splitlines()[1:]
         rows = [row for _, row in _split(lines, self.separator) if not _is_empty(row)]
         return bool(rows) and _is_total(rows[-1])
+
+
+def quoted(cell: str, separator: str, is_forced: bool = False) -> str:
+    is_needed = is_forced or not set(cell).isdisjoint(f'{separator}"\r\n')
+    return '"' + cell.replace('"', '""') + '"' if is_needed else cell
 
 
 def _split(lines: Iterable[str], separator: str, has_quotes: bool = True) -> Iterator[tuple[str, list[str]]]:

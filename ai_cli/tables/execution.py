@@ -40,7 +40,7 @@ class Execution:
         self.progress, self.interrupt = database.progress, database.interrupt
         self._shows_accents = statement.action == "copy"
 
-    def select(self, wanted: Format | None, has_header: bool, is_drawn: bool) -> Shown:
+    def select(self, wanted: Format | None, has_header: bool, separator: str, is_drawn: bool) -> Shown:
         """A log's lines come as they are, and so does a single value that the query gives no name."""
         query = self._query
         kind: Format = "csv" if is_drawn or not wanted else wanted
@@ -49,7 +49,7 @@ class Execution:
             is_of_logs = any(isinstance(view.tables[0], Log) for view in query.views)
             are_lines = is_of_logs and [column.heading for column in result.columns] == [LINE]
             is_bare = query.usage.is_unnamed and not wanted
-            style = Style("log" if are_lines and not wanted else kind, has_header and not is_bare)
+            style = Style("log" if are_lines and not wanted else kind, has_header and not is_bare, separator)
             return Shown(output.write(result, style, self._database), style, result.columns)
 
         shown = query.run(Wishes(keeps_types=kind in output.TYPED), write)

@@ -10,6 +10,7 @@ _ENDINGS: dict[str, Format] = {
     "ndjson": "jsonl", "parquet": "parquet", "db": "sqlite", "sqlite": "sqlite", "sqlite3": "sqlite",
     "log": "log",
 }  # fmt: skip
+PLAIN_TEXT = (".txt", ".dat", ".out")  # may hold a table too
 _LOG_NAMES = ("syslog", "messages", "secure", "maillog", "access_log", "error_log")
 
 

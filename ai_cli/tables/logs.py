@@ -15,6 +15,7 @@ from ai_cli.tables.text import BOM
 PAIR = r'([\w.@-]+)=(?:"((?:[^"\\]|\\.)*)"|([^ ]*))'
 YEARLESS = r"[A-Z][a-z]{2} +\d\d? \d\d:\d\d:\d\d"
 _TELLING_LINES = 40
+_MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
 _DAY = 24 * 3600
 
 
@@ -55,6 +56,8 @@ def layout_of(start: str) -> Layout | None:
 
 
 class Log(Table):
+    is_log = True
+
     def __init__(
         self, path: str, settings: Settings, encoding: str, start: str, layout: Layout | None
     ) -> None:
@@ -75,8 +78,10 @@ class Log(Table):
         self.is_yearless = bool(found) and bool(re.fullmatch(YEARLESS, found[0].get("time", "")))
         # No line is newer than its file, so one that would be is from the year before.
         self.latest = time.strftime("%Y %m %d", time.localtime(os.path.getmtime(path) + _DAY))
-        for row in self.rows if self.is_yearless else ():
-            row[0] = f"{self.latest[:4]} {' '.join(row[0].split())}"
+        for row in (row for row in self.rows if self.is_yearless and re.fullmatch(YEARLESS, row[0])):
+            month, day, clock = row[0].split()
+            is_later = f"{_MONTHS.find(month) // 3 + 1:02} {day:0>2}" > self.latest[5:]
+            row[0] = f"{int(self.latest[:4]) - is_later} {month} {day} {clock}"
 
     def records(self) -> Iterator[Record]:
         with self.open() as file:

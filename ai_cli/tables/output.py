@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from ai_cli.tables import sql
 from ai_cli.tables.database import Database
+from ai_cli.tables.delimited import quoted
 from ai_cli.tables.formats import Format
 from ai_cli.tables.selections import Column, Result
 from ai_cli.tables.table import unique
 
 TYPED = ("json", "jsonl", "parquet", "sqlite")
+_AS_IT_IS = "QUOTE '', ESCAPE ''"
 
 
 class Style(NamedTuple):
@@ -58,13 +60,21 @@ def write(result: Result, style: Style, database: Database) -> str:
         )
     elif style.format == "log":
         query = select(result, map(as_text, result.columns))
-        options = "FORMAT csv, HEADER false, DELIMITER ' ', QUOTE '', ESCAPE ''"
+        options = f"FORMAT csv, HEADER false, DELIMITER ' ', {_AS_IT_IS}"
     else:
-        query = select(result, (f"nullif({as_text(column)}, '')" for column in result.columns))
         separator = style.separator or ("\t" if style.format == "tsv" else ",")
-        options = f"FORMAT csv, HEADER {style.has_header}, DELIMITER {sql.string(separator)}"
+        cells = (_quoted_sql(as_text(column), separator) for column in result.columns)
+        columns = [column._replace(heading=quoted(column.heading, separator)) for column in result.columns]
+        query = select(result._replace(columns=columns), cells)
+        options = f"FORMAT csv, HEADER {style.has_header}, DELIMITER {sql.string(separator)}, {_AS_IT_IS}"
     database.run(f"COPY ({query}) TO {sql.string(path)} ({options})")
     return path
+
+
+def _quoted_sql(cell: str, separator: str) -> str:
+    """As `quoted`. DuckDB would also quote a `#`, which cut and most readers of TSV then keep."""
+    is_needed = " OR ".join(f"contains({cell}, {sql.string(mark)})" for mark in (separator, '"', "\r", "\n"))
+    return f"""CASE WHEN {is_needed} THEN '"' || replace({cell}, '"', '""') || '"' ELSE {cell} END"""
 
 
 def text_rows(result: Result, extra: list[str], database: Database) -> Iterable[list[str]]:

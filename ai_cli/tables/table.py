@@ -1,7 +1,7 @@
 """What the formats have in common: headings, a sample of rows, and records that keep their text."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from typing import IO, NamedTuple
 
@@ -37,6 +37,11 @@ class Table(ABC):
 
     headings: list[str]
     rows: list[list[str]]  # the first ones, as written
+    has_header = True
+    is_log = False
+    separator = ""  # between the cells of CSV
+    key = ""  # of the array that holds the rows, in JSON
+    nested: Collection[str] = ()  # the headings of JSON's inner keys and lists
     needs_copy = False  # the database can't read the file as it is
     usual_mark = "."  # how `1.234` and `1,234` are read, where the file doesn't tell; "" if that is open
 

@@ -38,8 +38,11 @@ def run_query(argv: Sequence[str], console: Console) -> int:
         )
     statement = statements.parse(arguments.sql)
     settings = Settings(_known(arguments.encoding), _MARKS[arguments.decimal], arguments.dates or "")
+    if arguments.separator and arguments.format not in (None, "csv"):
+        raise UsageError("--separator is for CSV")
+    arguments.format = arguments.format or ("csv" if arguments.separator else None)
     if statement.target and (arguments.format or arguments.no_header):
-        raise UsageError("--format and --no-header are for a SELECT; COPY has (FORMAT …, HEADER false)")
+        raise UsageError("that option is for a SELECT; COPY has (FORMAT …, DELIMITER …, HEADER false)")
     from ai_cli.tables import execution
 
     is_drawn = arguments.format == "table" or (not arguments.format and sys.stdout.isatty())
@@ -49,9 +52,14 @@ def run_query(argv: Sequence[str], console: Console) -> int:
                 done = run.change()
         else:
             with console.err.working("Reading", run.progress):
-                shown, done = run.select(arguments.format, not arguments.no_header, is_drawn), ""
+                shown, done = (
+                    run.select(
+                        arguments.format, not arguments.no_header, arguments.separator or "", is_drawn
+                    ),
+                    "",
+                )
             _show(shown, console, is_drawn)
-        for note in filter(None, (*run.notes(), done)):
+        for note in filter(None, (*run.notes(), done * sys.stderr.isatty())):
             console.notice(note)
     return 0
 
@@ -103,6 +111,7 @@ def _parser() -> Parser:
     add("sql", metavar="SQL")
     formats = ("table", "csv", "tsv", "json", "jsonl")
     add("--format", choices=formats, help="default: table on a terminal, and else csv")
+    add("--separator", choices=(",", ";", "|"), metavar="MARK", help="between the cells of CSV: , or ; or |")
     add("--no-header", action="store_true", help="leave out the line of headings")
     add("--dates", choices=("dmy", "mdy"), help="whether 01/02/2026 has the day or the month first")
     add("--decimal", choices=("point", "comma"), help="the decimal mark of numbers such as 1,234")

@@ -68,18 +68,17 @@ def test_a_legacy_encoding_stays_or_the_change_is_refused():
 
 
 def test_duplicates_go_and_blanks_stay():
-    early, count = beyond_sample(f"{'x' * 60},a@x\n")
+    early, _ = beyond_sample(f"{'x' * 60},a@x\n")
     write("f.csv", f"name,email\n{early}B,\n\nC,b@x\nD,\nE,b@x\n")
     first = "SELECT min(rowid) FROM 'f.csv' GROUP BY email"
-    said = done(f"DELETE FROM 'f.csv' WHERE email IS NOT NULL AND rowid NOT IN ({first})")
+    done(f"DELETE FROM 'f.csv' WHERE email IS NOT NULL AND rowid NOT IN ({first})")
     assert read("f.csv") == f"name,email\n{'x' * 60},a@x\nB,\n\nC,b@x\nD,\n"
-    assert f"deleted {count:,} rows" in said
 
 
 def test_without_a_match_the_file_is_not_written():
     write("a.csv", SALES)
     os.utime("a.csv", (1, 1))
-    assert "deleted 0 rows" in done("DELETE FROM 'a.csv' WHERE n > 99")
+    done("DELETE FROM 'a.csv' WHERE n > 99")
     assert (os.stat("a.csv").st_mtime, os.listdir()) == (1, ["a.csv"])
 
 

@@ -73,7 +73,7 @@ def test_lines_come_as_they_are():
 def test_messages_that_differ_in_numbers_are_one_pattern():
     write("a.log", APP)
     query = "SELECT pattern(message) AS p, count(*) FROM 'a.log' WHERE level = 'ERROR' GROUP BY p"
-    assert rows(query) == ['"Timed out after # s on #",2']
+    assert rows(query) == ["Timed out after # s on #,2"]
 
 
 def test_a_stack_trace_is_saved_with_its_line_and_never_deleted():

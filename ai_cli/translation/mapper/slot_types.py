@@ -15,6 +15,7 @@ from ai_cli.translation.mapper.slots import (
     tables,
 )
 from ai_cli.translation.mapper.slots.filesets import conditions, exclusions, kinds, selections
+from ai_cli.translation.mapper.tables import slot_types as table_requests
 
 SLOT_TYPES: dict[str, SlotType] = {
     **dates.SLOT_TYPES,
@@ -32,4 +33,5 @@ SLOT_TYPES: dict[str, SlotType] = {
     **selections.SLOT_TYPES,
     **spans.SLOT_TYPES,
     **tables.SLOT_TYPES,
+    **table_requests.SLOT_TYPES,
 }

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from ai_cli.core.formatting import quoted_words
 from ai_cli.core.records import NoAnswer, Option, Origin, Proposal
 from ai_cli.translation.intent import check_length
 from ai_cli.translation.intent.words import split
@@ -56,7 +57,22 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
         return result, _ids(parses[0])
     if result.code not in _UNREAD:
         return result, []
+    from ai_cli.translation.mapper import table_choices
+
+    tabular = table_choices.find(request, words, library, env, by_grammar)
+    if isinstance(tabular, Proposal):
+        return tabular, []
+    about, options = tabular
+    if unread := options and options[0].unread:
+        result = result._replace(reason=f"I didn't understand {quoted_words(unread)}.")
+    result = result._replace(reason=f"{result.reason} {about}".rstrip())
+    if options:
+        return result._replace(options=tuple(options)), []
     found = _choices(request, stop, library, env)
+    if about:  # what fits the rest of its words by chance is no use for a table
+        found = [
+            choice for choice in found if len(choice.option.unread) < 2 and "awk" not in choice.option.command
+        ]
     if result.code == "no-way":  # its words were read, so only another way to do all that they say will do
         found = [
             choice for choice in found if not (choice.option.unread or _is_ruled_out(choice.option, env))

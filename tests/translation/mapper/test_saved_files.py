@@ -228,7 +228,7 @@ def test_powershell_appends_on_a_line_of_its_own(work):
         ("merge all .txt files into o.md", "binary"),
         ("remove the spaces from all files in d", "name-or-text"),
         ("remove the comment lines from m.c", "comment-mark"),
-        ("keep only the last row of s.csv", "header"),
+        ("delete the first row of s.csv", "header"),
         ("keep only the lines containing plum in f.txt", "emptied"),
         ("save the contents of all .md files to d/x.md", "own-input"),
         ("put the first line of s.csv in f.txt", "overwrite"),

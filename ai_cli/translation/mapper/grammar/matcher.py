@@ -82,6 +82,9 @@ class Matcher:
             if types and self.keys[at] == "my" and self.read("words:process.owned", at + 1):
                 self._is_filler[at] = False  # it leaves out other people's, so a template must take it
 
+    def with_words(self, words: list[Word]) -> "Matcher":
+        return Matcher(self.request, words, self.library, self._types, self.env, self.earlier)
+
     def match(self, forms: list[Form], at: int) -> list[FormMatch]:
         """Each way in which one of these forms can start at this word."""
         if at not in self._starts:

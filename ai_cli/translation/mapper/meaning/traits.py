@@ -17,9 +17,11 @@ TRAITS: tuple[str, ...] = (
     "lists-files",  # each line of its output names a file
     "new-file",  # the file that it writes, `does.to` or else `gives`, is meant to be a new one
     "picks-lines",  # each line of its output is a line of its input
+    "reads-numbers",  # it takes each line of its input for a number
     "reads-text",  # it reads the content of its selection's files
     "removes",  # it takes something out of a text
     "reshapes",  # its output is a new version of its input, and can take that file's place
+    "runs-sql",  # `tables/` fills its slots; its slot `request` may hold another such pattern's reading
     "sorts",  # its output is sorted
     "stays-in-place",  # it replaces each file with another beside it, as gzip does
 )
@@ -37,4 +39,7 @@ ROLES: tuple[str, ...] = (
     "show-output",  # prints a result in place of editing the file
     "skip-header",  # prints a table's data rows
     "sort",  # sorts lines
+    "table-edit",  # runs SQL that changes a table
+    "table-query",  # shows the result of SQL
+    "table-write",  # saves the result of SQL
 )

@@ -10,11 +10,20 @@ from ai_cli.translation.mapper.grammar.matcher import Matcher
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.plan import Clause, Earlier, Parse
 from ai_cli.translation.mapper.meaning.selection import Selection
-from ai_cli.translation.mapper.meaning.values import Declined, Reading, Slots, Term, edits_its_file
+from ai_cli.translation.mapper.meaning.values import (
+    Declined,
+    Reading,
+    Slots,
+    Term,
+    as_a,
+    edits_its_file,
+    stages_of,
+)
 from ai_cli.translation.mapper.parse import stages
 from ai_cli.translation.mapper.resolve import references, scope
 from ai_cli.translation.mapper.slot_types import SLOT_TYPES
 from ai_cli.translation.mapper.slots import sources
+from ai_cli.translation.mapper.slots.tables import misreads_cells
 
 MARGIN = 5  # of cost, within which a parse is a runner-up
 _MOST_CLAUSES_TRIED = 24
@@ -86,6 +95,10 @@ class ClauseReader:
             return
         matcher = self._matcher(at, env, earlier) if at else self.opening
         candidates = [*_candidates(matcher, may_lack_verb=not done.clauses or earlier.output is not None)]
+        if any(_is_users(each, matcher) for each in candidates):  # a table's reading would cost less
+            candidates = [
+                each for each in candidates if "request" not in each.slots or _is_users(each, matcher)
+            ]
         self._furthest = max(self._furthest, at + matcher.furthest)
         cheapest = _cheapest(_going_on(candidates, done.clauses, matcher))
         for candidate in chain(cheapest, self._rivals(matcher, candidates, cheapest, done.cost)):
@@ -118,6 +131,8 @@ class ClauseReader:
         """The clauses with this one added, or none if it can't follow them."""
         earlier = matcher.earlier
         reading = scope.placed(Reading(self._library.pattern(candidate.form.owner), candidate.slots))
+        if "runs-sql" in reading.pattern.traits:
+            reading = as_a(Reading, reading.slots.get("request", reading))
         if sources.reads_several(reading, earlier.output):
             reading = sources.spread(reading, self._library.role("for-each"), earlier.output)
         kept = done[:-1] if done and scope.absorbs(reading, done[-1].reading) else done
@@ -164,6 +179,10 @@ class ClauseReader:
             yield from self._from(at, done, env, left._replace(output=None))
 
 
+def _is_users(candidate: _Candidate, matcher: Matcher) -> bool:
+    return candidate.form.kind != "ask" and matcher.library.pattern(candidate.form.owner).is_users
+
+
 def _going_on(candidates: list[_Candidate], done: list[Clause], matcher: Matcher) -> list[_Candidate]:
     """In "find the logs and show the contents", those of the logs go before those of this folder."""
     if not (done and done[-1].reading.pattern.finds):
@@ -202,7 +221,7 @@ def _candidates(matcher: Matcher, may_lack_verb: bool) -> Iterator[_Candidate]:
         ]
         found.sort(key=lambda each: matcher.forms.index(each[0][0]))  # the earlier pattern wins a tie
         for (form, end, cost, slots), at, verb_cost in found:
-            if end == at or ("in" in slots and form.kind != "ask" and _is_unfit(matcher, form, slots)):
+            if end == at or (form.kind != "ask" and _is_unfit(matcher, form, slots)):
                 continue
             match = (at, end, cost)
             cost += opening_cost + verb_cost + _ASK_COST * (form.kind == "ask")
@@ -224,7 +243,10 @@ def _beginnings(matcher: Matcher, start: int, may_lack_verb: bool) -> Iterator[t
 
 
 def _is_unfit(matcher: Matcher, form: Form, slots: Slots) -> bool:
-    return sources.is_unfit(matcher.library.pattern(form.owner), slots)
+    reading = Reading(matcher.library.pattern(form.owner), slots)
+    return sources.is_unfit(*reading) or any(
+        misreads_cells(stage, matcher.env) for stage in stages_of(reading)
+    )
 
 
 def _adds_place(keys: list[str]) -> bool:

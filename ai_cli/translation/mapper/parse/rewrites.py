@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ai_cli.translation.mapper.grammar.lattice import Choices
 from ai_cli.translation.mapper.grammar.matcher import Matcher
-from ai_cli.translation.mapper.meaning.plan import Parse
+from ai_cli.translation.mapper.meaning.plan import Clause, Parse
 from ai_cli.translation.mapper.meaning.values import edits_its_file
 from ai_cli.translation.mapper.parse import asides, programs, voice
 from ai_cli.translation.mapper.parse.clauses import closings
@@ -48,6 +48,8 @@ class Sentence(NamedTuple):
             return False
         if self.lacks_its_verb and edits_its_file(parse.clauses[0].reading):
             return False
+        if self.is_rewritten and any(map(self._could_mix_up, parse.clauses)):
+            return False
         if not (self.claims or self.program or self.typos):
             return True
         written = [render(*clause).plain for clause in parse.clauses]
@@ -57,6 +59,10 @@ class Sentence(NamedTuple):
             and (not self.claims or (len(written) == 1 and asides.hold(self.claims, written[0])))
             and (not self.program or any(self.program in programs_of(command) for command in written))
         )
+
+    def _could_mix_up(self, clause: Clause) -> bool:
+        """A query takes its words in any order, so a remark that was moved would become part of it."""
+        return "runs-sql" in clause.reading.pattern.traits and (self.is_one_clause or clause.action == "edit")
 
 
 class Step(NamedTuple):

@@ -187,6 +187,4 @@ def _starts_with_header(stage: Reading, env: Environment) -> bool:
     traits, source = stage.pattern.traits, stage.slots.get("in")
     if "keeps-header" not in traits or "count" in stage.slots:
         return False
-    if isinstance(source, Reading):
-        return "cuts-columns" in traits and _starts_with_header(source, env)
     return isinstance(source, Path) and has_header(source, env)

@@ -156,6 +156,7 @@ _TEXT_FILTERS: dict[str, Callable[[str], int | str]] = {
     "as-extension": lambda extension: f"*.{extension}",
     "pixels": lambda length: length.removesuffix("px"),
     "percent": lambda share: share.removesuffix("%"),
+    "status": lambda codes: codes[:3],
     "range": lambda span: span.replace("-", ","),
     "hour": lambda time: int(time[:2]),
     "minute": lambda time: int(time[3:]),

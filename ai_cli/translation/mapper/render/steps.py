@@ -31,7 +31,7 @@ from ai_cli.translation.mapper.render.binary_files import CALLS_ON_SETS
 from ai_cli.translation.mapper.render.fileset_rules import with_full_selection
 from ai_cli.translation.mapper.render.views import extension_of, outside_git, viewed
 from ai_cli.translation.mapper.slots.sources import selections_in
-from ai_cli.translation.mapper.slots.tables import has_header, has_quoted_separator, separator_of
+from ai_cli.translation.mapper.slots.tables import separator_of
 
 if TYPE_CHECKING:
     from ai_cli.translation.mapper.render.text_files import TextFile
@@ -158,8 +158,7 @@ def render_plainly(reading: Reading, env: Environment, is_piped: bool) -> Step:
                 feed = command + " | "
                 template = template.replace(f" < {{{name}}}", "").replace(f" {{{name}}}", "")
     explanation = then(before, commands.describe(explain, for_people, env))
-    if way.warn:
-        warnings.append(commands.describe(way.warn, for_people, env))
+    warnings += filter(None, [commands.describe(way.warn, for_people, env)])
     return Step(_piped(feed, commands.fill(template, for_shell, env)), explanation, tuple(warnings))
 
 
@@ -169,8 +168,6 @@ def _as_last_stage(
     """After "keep only", its output replaces the file. Otherwise it says so, if it sounds like an edit."""
     traits = reading.pattern.traits
     if keeps_only(reading):
-        if "drops-header" in traits and "column" in slots and has_header(str(slots["in"]), env):
-            template = f"{{ head -n 1 {{in}} && {template}; }}"
         template += " > {in|draft} && cat {in|draft} > {in} && rm {in|draft}"
         explain = then(explain.replace("Shows", "Takes", 1), "Replaces the text of {in} with that")
     elif (
@@ -246,21 +243,16 @@ def _is_taken(path: str, env: Environment) -> bool:
 
 
 def _with_separator(slots: Slots, env: Environment) -> Slots:
-    """Fills in a table's column separator, from its name or its text."""
+    """Fills in the column separator that a file's name implies, or its text shows."""
     source = slots.get("in")
     if "column" in slots and isinstance(source, Reading) and "cuts-columns" in source.pattern.traits:
         raise Declined("That is a column of a column. Name one, by its number or by its heading.")
-    if "in" in slots and slots.get("separator", "") is None:
-        if isinstance(source, Reading) and any(map(_are_tables, selections_in(source))):
-            raise Declined('Which column separator do those files use? Add, say, "separated by commas".')
-        for path in paths_in(slots) + sources_of(slots):
-            if separator := separator_of(path, env):
-                if has_quoted_separator(path, env):
-                    raise Declined(
-                        f"{path} has separators inside quoted cells, which cut and awk would split."
-                    )
-                return slots | {"separator": separator}
-    return slots
+    if "in" not in slots or slots.get("separator", "") is not None:
+        return slots
+    if isinstance(source, Reading) and any(map(_are_tables, selections_in(source))):
+        raise Declined('Which column separator do those files use? Add, say, "separated by commas".')
+    separators = (separator_of(path, env) for path in paths_in(slots) + sources_of(slots))
+    return slots | {"separator": next(filter(None, separators), None)}
 
 
 def _are_tables(selection: Selection) -> bool:

@@ -122,7 +122,6 @@ class _Slot:
         self.traits = self.value.pattern.traits if isinstance(self.value, Reading) else frozenset[str]()
         items = () if isinstance(self.value, Reading | Selection) else listed(self.value)
         self.texts: list[str] = [it if isinstance(it, Path) else commands.as_text(it, env) for it in items]
-        self.columns = only(int, slots.get("column"))
         self.text = self.texts[0] if self.texts else ""
         self.is_several = len(self.texts) > 1 or "*" in self.text
 
@@ -156,22 +155,6 @@ def _is_numeric(source: Value, env: Environment) -> bool:
             return False
         return isinstance(inner, Path) and tables.are_numbers(tables.cells_of(inner, first, env))
     return source.pattern.counts or ("picks-lines" in traits and _is_numeric(inner, env))
-
-
-def _is_table(value: Value, slots: Slots, env: Environment) -> bool:
-    is_named = bool(only(tables.Heading, *slots.values()))
-    return isinstance(value, Path) and "headless" not in slots and (is_named or tables.has_header(value, env))
-
-
-def _is_headless(stage: Value, env: Environment, is_summarised: bool = False) -> bool:
-    """Whether one of these stages has left out the header of a table."""
-    if not isinstance(stage, Reading):
-        return False
-    traits, source = stage.pattern.traits, stage.slots.get("in")
-    drops_header = "drops-header" in traits or ("cuts-columns" in traits and is_summarised)
-    if drops_header and _is_table(source, stage.slots, env):
-        return True
-    return _is_headless(source, env, stage.pattern.summarises)
 
 
 def _is_apart(slot: _Slot) -> bool:
@@ -224,7 +207,6 @@ _STATES: dict[str, Callable[[_Slot], object]] = {
     "filled": lambda s: any(s.env.text_of(path, 1) for path in s.texts),
     "folder": _is_folder,
     "folders": lambda s: s.files and s.files.type == "folder",
-    "headless": lambda s: _is_headless(s.value, s.env),
     "here": lambda s: "." in s.texts,
     "irregular": _is_irregular,
     "link": lambda s: s.texts and all(map(s.env.is_link, s.texts)),
@@ -240,7 +222,9 @@ _STATES: dict[str, Callable[[_Slot], object]] = {
     "several": lambda s: s.is_several,
     "single": lambda s: not s.is_several,
     "sorted": lambda s: "sorts" in s.traits,
-    "table": lambda s: _is_table(s.value, s.slots, s.env),
+    "table": lambda s: (
+        isinstance(s.value, Path) and "headless" not in s.slots and tables.has_header(s.value, s.env)
+    ),
     "text": lambda s: "echoes" in s.traits,
     "unknown": lambda s: any(not (s.env.exists(path) or os.path.splitext(path)[1]) for path in s.texts),
     "unordered": lambda s: s.texts != sorted(s.texts, key=lambda text: text.zfill(9)),
@@ -260,7 +244,6 @@ _RELATIONS: dict[str, Callable[[_Slot, str], object]] = {
     "contains": lambda s, other: other in s.text,
     "endswith": lambda s, other: os.path.splitext(s.text)[1] == "." + other,
     "exceeds": lambda s, other: float(s.text) > float(other),
-    "has-cell": lambda s, other: any(other in tables.cells_of(s.text, n, s.env) for n in s.columns),
     "holds": lambda s, other: any(is_within(s.env.absolute(other), s.env.absolute(it)) for it in s.texts),
     "lists": lambda s, other: other and other in s.env.text_of(s.text).splitlines(),
     "mentions": lambda s, other: tables.has_word(s.env.text_of(s.text), other),

@@ -47,7 +47,7 @@ def past_date(matcher: Matcher, at: int) -> Iterator[Match]:
     keys = [key for key in matcher.keys[at : at + 2] if key not in _MONTHS]
     if len(keys) != 1 or not (day := keys[0].rstrip("stndrh")).isdecimal() or matcher.read("date", at):
         return
-    today = _today(matcher).isoformat()
+    today = today_of(matcher).isoformat()
     month = _MONTHS.get(matcher.keys[at]) or _MONTHS.get(matcher.keys[at + 1], 0)
     year, rest = int(today[:4]), f"-{month:02}-{day:0>2}"
     yield from _real_date(at + 2, f"{year - (rest > today[4:])}{rest}")
@@ -93,7 +93,7 @@ def period(matcher: Matcher, at: int) -> Iterator[Match]:
         or (key == "this" and following in _UNITS)
     ):
         return
-    today = _today(matcher)
+    today = today_of(matcher)
     if _is_year(key):
         yield at + 1, _COST, _months(int(key), 1, 12)
     elif key in _MONTHS:
@@ -137,7 +137,7 @@ def age_range(matcher: Matcher, at: int) -> Iterator[Match]:
 
 def _by_calendar(matcher: Matcher, seconds: int) -> int:
     if isinstance(seconds, Months) and seconds.number < 12_000:
-        return 86400 * _days_back(_today(matcher), seconds.number)
+        return 86400 * _days_back(today_of(matcher), seconds.number)
     return seconds
 
 
@@ -148,7 +148,7 @@ def _days_back(today: "datetime.date", months: int) -> int:
     return today.toordinal() - min(first + today.day, following) + 1
 
 
-def _today(matcher: Matcher) -> "datetime.date":
+def today_of(matcher: Matcher) -> "datetime.date":
     import datetime
 
     return datetime.date.fromisoformat(matcher.env.today) if matcher.env.today else datetime.date.today()

@@ -267,7 +267,6 @@ SLOT_TYPES: dict[str, SlotType] = {
     "subject": _subject,
     "listed": _listed,
     "name-list": narrowed(Reading, "listed", lambda _, stage: stage.pattern.names),
-    "named-column": where("listed", lambda matcher, at: matcher.read("heading", at)),
     # Not a list of files, of which "copy" would mean the files themselves.
     "text-output": narrowed(Reading, "listed", lambda _, stage: stage.pattern.category == "text"),
     # The names of some files, where the files themselves can't be meant.

@@ -1,53 +1,82 @@
 """What a named file's own text tells: a table's separator and headings, and the keys of a settings file."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
+from ai_cli.core.errors import AiCliError
 from ai_cli.translation.intent.words import split
 from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher, SlotType
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.values import BareText, Path, Value, listed
+from ai_cli.translation.mapper.meaning.values import (
+    BareText,
+    Path,
+    Reading,
+    Value,
+    listed,
+    paths_in,
+    sources_of,
+)
 from ai_cli.translation.mapper.slots.names import is_among, narrowed, several, where
+
+if TYPE_CHECKING:
+    from ai_cli.tables.table import Table
 
 _SEPARATORS = {"csv": ",", "tsv": "\t", "/etc/passwd": ":", "/etc/group": ":"}
 _TABLES = (".csv", ".tsv")
 _COST = -2  # a word that heads a column is more likely that column than a keyword
 _NESTED_COST = VALUE_COST - 3  # less than the same word as a key that the top level lacks
-_START = 1 << 14  # characters
 _DEEPEST = 50  # levels of JSON
 _SETTINGS = (".json", ".yaml", ".yml", ".ini", ".cfg", ".conf", "config", ".env", ".properties", ".toml")
 _NO_VALUE = ("empty", "blank", "missing", "unset")
 
 
+def table_at(path: str, env: Environment) -> "Table | None":
+    """None unless it can be read as a table. After an earlier step's edit, it is the table before that."""
+
+    def read() -> "Table | None":
+        from ai_cli.tables.reading import read_table
+
+        try:
+            return read_table(env.origin(path)[0])
+        except (AiCliError, OSError):
+            return None
+
+    return env.once(("table", path), read)
+
+
+def is_table(path: str, env: Environment) -> bool:
+    """A CSV or TSV file with content."""
+    return path.lower().endswith(_TABLES) and bool(env.text_of(path, 1))
+
+
 def separator_of(path: str, env: Environment) -> str | None:
-    separator = _SEPARATORS.get(path.lower().rpartition(".")[2])
-    if separator == ",":
-        first = env.text_of(path, _START).partition("\n")[0]
-        return ";" if ";" in first and "," not in first else ","
-    return separator
+    table = table_at(path, env) if is_table(path, env) else None
+    return table.separator if table else _SEPARATORS.get(path.lower().rpartition(".")[2])
 
 
-def _rows(path: str, env: Environment) -> list[list[str]]:
-    separator = separator_of(path, env)
-    lines = env.text_of(path, _START).splitlines()[:2] if separator else []
-    return [[cell.strip().strip('"').lower() for cell in line.split(separator)] for line in lines]
+def misreads_cells(stage: Reading, env: Environment) -> bool:
+    """Whether a shipped stage would take a table's columns or numbers with cut, sort or awk."""
+    pattern, slots = stage
+    is_by_cells = "column" in slots or "reads-numbers" in pattern.traits
+    if pattern.is_users or not (is_by_cells or "separator" in pattern.slots):
+        return False
+    tables = [path for path in paths_in(slots) + sources_of(slots) if is_table(path, env)]
+    return any(is_by_cells or '"' in env.text_of(path) for path in tables)
+
+
+def _header_of(path: str, env: Environment) -> list[str]:
+    table = table_at(path, env) if is_table(path, env) else None
+    return [heading.lower() for heading in table.headings] if table and table.has_header else []
 
 
 def has_header(path: str, env: Environment) -> bool:
-    """Taken to be so where the second row has a number and the first has none."""
-    return [any(are_numbers([cell]) for cell in row) for row in _rows(path, env)] == [False, True]
-
-
-def has_quoted_separator(path: str, env: Environment) -> bool:
-    """cut and awk would split such a cell in two."""
-    separator, quoted = separator_of(path, env), env.text_of(path, _START).split('"')[1::2]
-    return separator in (",", ";") and any(separator in cell for cell in quoted)
+    return bool(_header_of(path, env))
 
 
 def cells_of(path: str, column: int, env: Environment) -> list[str]:
-    """The filled ones, below the first row, which may be a header."""
-    separator = separator_of(path, env)
-    rows = (line.split(separator) for line in env.text_of(path).splitlines()[1:])
-    return [row[column - 1] for row in rows if 0 < column <= len(row) and row[column - 1]]
+    """Of plain text, with blanks between its columns."""
+    rows = (line.split() for line in env.text_of(path).splitlines()[1:])
+    return [row[column - 1] for row in rows if 0 < column <= len(row)]
 
 
 def are_numbers(words: list[str]) -> bool:
@@ -71,21 +100,12 @@ def cell(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, value
 
 
-def _is_singular(matcher: Matcher, at: int) -> bool:
-    """As a column's heading is in "the most common city in a.csv"."""
-    return not matcher.keys[at].endswith("s") and matcher.keys[at + 1 : at + 2] in (["in"], ["of"], ["from"])
-
-
-class Heading(int):
-    """The number of a column that was called by its name."""
-
-
 def heading(matcher: Matcher, at: int) -> Iterator[Match]:
     if at < len(matcher.words) and (headings := matcher.read("headings", 0)):
         word = matcher.words[at].text.lower()
         for name in (word, word.removesuffix("s"), word.removesuffix("ies") + "y"):
             if listed(headings[0][2]).count(name) == 1:
-                yield at + 1, _COST, Heading(listed(headings[0][2]).index(name) + 1)
+                yield at + 1, _COST, listed(headings[0][2]).index(name) + 1
                 return
 
 
@@ -94,7 +114,7 @@ def restated(matcher: Matcher, at: int) -> Iterator[Match]:
     for middle, cost, first in matcher.read("words:text.one-column", at):
         for end, more, second in matcher.read_past_filler("words:text.column-again", middle):
             if end > middle and isinstance(column := _column_in(second), int) and column == _column_in(first):
-                yield end, cost + more, Heading(column)
+                yield end, cost + more, column
 
 
 def _column_in(filled: Value) -> Value:
@@ -115,9 +135,9 @@ def headings(matcher: Matcher, at: int) -> Iterator[Match]:
     if not any(ending in matcher.request.lower() for ending in _TABLES):
         return
     named = {word.text for word in split(matcher.request) if word.text.lower().endswith(_TABLES)}
-    tables = [rows for path in named if (rows := _rows(path, matcher.env))]
-    if len(tables) == 1:
-        yield at, 0, tuple(tables[0][0])
+    headers = [header for path in named if (header := _header_of(path, matcher.env))]
+    if len(headers) == 1:
+        yield at, 0, tuple(headers[0])
 
 
 def has_word(text: str, word: str) -> bool:
@@ -156,7 +176,7 @@ def is_key(word: str, value: str, path: str, env: Environment) -> bool:
     rests = [line.removeprefix(word) for line in lines if line.startswith(word)]
     marks = (":", " ", "\t") if path.lower().endswith(_SETTINGS) else ()
     is_assigned = any(rest.lstrip(" <>~").startswith("=") or rest.startswith(marks) for rest in rests)
-    return is_assigned or f'"{word}":' in text or (has_header(path, env) and word in _rows(path, env)[0])
+    return is_assigned or f'"{word}":' in text or word in _header_of(path, env)
 
 
 def setting(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -251,7 +271,6 @@ SLOT_TYPES: dict[str, SlotType] = {
     "json-string": where("text", lambda matcher, at: not matcher.keys[at].startswith(("[", "{"))),  # as [a,b]
     "table": narrowed(Path, "file", lambda env, path: has_header(path, env), -1),
     "cell": cell,
-    "one-of-column": where("named-column", _is_singular, -1),
     "headings": headings,
     "column-names": several("heading"),
 }

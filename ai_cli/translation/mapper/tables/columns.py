@@ -1,0 +1,166 @@
+"""The columns of a request's tables, and the roles that some of them have."""
+
+import re
+from collections import Counter
+from functools import cached_property
+from typing import NamedTuple
+
+from ai_cli.tables import sql
+from ai_cli.tables.cells import ColumnType, Kind
+from ai_cli.tables.formats import stem_of
+from ai_cli.tables.table import Table
+from ai_cli.translation.mapper.grammar.library import Library
+
+IP = "[0-9]+([.][0-9]+){3}"
+_OF_NUMBERS = ("bytes", "duration", "amount", "price", "quantity", "salary", "age", "distance", "temperature")
+# Their headings often have one more word, as `duration_ms` and `Contact Email` do.
+_OFTEN_QUALIFIED = (*_OF_NUMBERS, "email", "phone", "time", "memory")
+
+
+class UnreadError(Exception):
+    """The words don't make a query in this reading of them."""
+
+
+def singular(word: str) -> str:
+    if len(word) < 3 or word.endswith(("ss", "us", "is")):
+        return word
+    for plural, ending in (("ies", "y"), ("sses", "ss"), ("uses", "us"), ("xes", "x"), ("ches", "ch")):
+        if word.endswith(plural) and not word.endswith(("ouses", "auses")):
+            return word.removesuffix(plural) + ending
+    return word.removesuffix("s")
+
+
+def parts_of(text: str) -> tuple[str, ...]:
+    """The words of `Unit Price`, `unit_prices` or `unitPrice`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-zA-Z])", " ", text.removesuffix("'s"))
+    return tuple(singular(word) for word in re.findall(r"[^\W_]+", spaced.lower()))
+
+
+class Column(NamedTuple):
+    heading: str
+    sql: str
+    table: Table
+    derived: Kind | None = None  # its kind, if `sql` computes it. That of a period is "clock"
+
+    @property
+    def type(self) -> ColumnType:
+        return ColumnType(self.derived) if self.derived else self.table.type_of(self.heading)
+
+    @property
+    def cells(self) -> list[str]:
+        return [] if self.derived else self.table.column(self.heading)
+
+    @property
+    def is_number(self) -> bool:
+        return self.type.kind == "number"
+
+    @property
+    def is_time(self) -> bool:
+        return self.type.kind in ("date", "timestamp")
+
+    @property
+    def is_unique(self) -> bool:
+        """Or nearly, as an order's number is in a file with a few repeated rows."""
+        filled = [cell for cell in self.cells if cell]
+        return len(set(filled)) * 5 > len(filled) * 4
+
+    @property
+    def is_category(self) -> bool:
+        return 0 < len(set(self.cells)) * 2 <= len(self.cells)
+
+    @property
+    def flag(self) -> tuple[str, str] | None:
+        """For a yes-or-no column: the SQL tests for each."""
+        if self.type.kind == "boolean":
+            return self.sql, f"NOT {self.sql}"
+        values = set(self.cells) - {""}
+        for yes, no in (("yes", "no"), ("y", "n")):
+            if values and {value.lower() for value in values} <= {yes, no}:
+                return f"lower({self.sql}) = '{yes}'", f"lower({self.sql}) = '{no}'"
+        is_said_so = parts_of(self.heading)[:1] in (("is",), ("ha",), ("active",), ("enabled",))
+        return (f"{self.sql} = 1", f"{self.sql} = 0") if values == {"0", "1"} and is_said_so else None
+
+
+class Columns:
+    """Those of one table, or of two that are joined. `query_columns.toml` has the roles and word classes."""
+
+    def __init__(self, tables: list[Table], library: Library) -> None:
+        self.tables, self._library = tables, library
+        self.is_log = tables[0].is_log
+        headings = Counter(heading.lower() for table in tables for heading in table.headings)
+        self.all = [
+            Column(heading, _reference(table, heading, headings[heading.lower()] > 1), table)
+            for table in tables
+            for heading in table.headings
+        ]
+        self.parts = {column: parts_of(column.heading) for column in self.all}
+        self._roles: dict[str, Column | None] = {}
+
+    def names(self, word_class: str) -> list[str]:
+        return list(self._library.keywords(f"words:query_columns.{word_class}"))
+
+    def has_word(self, column: Column, word_class: str) -> bool:
+        return not set(parts_of(column.heading)).isdisjoint(self.names(word_class))
+
+    def of_role(self, role: str) -> Column | None:
+        """The column that has one of the role's names, and holds such values."""
+        if role not in self._roles:
+            self._roles[role] = self._find(role)
+        return self._roles[role]
+
+    def _find(self, role: str) -> Column | None:
+        names = list(map(parts_of, self.names(role)))
+        exact = (column for name in names for column, own in self.parts.items() if own == name)
+        if column := next((column for column in exact if _suits(role, column)), None):
+            return column
+        if len(alike := self.alike(role)) == 1:
+            return alike[0]
+        text = self.of_role("message") if role == "address" else None
+        if text and re.search(IP, " ".join(text.cells)):
+            return Column("address", f"nullif(regexp_extract({text.sql}, '{IP}'), '')", text.table, "text")
+        return None
+
+    def alike(self, role: str) -> list[Column]:
+        """Those whose heading starts or ends with one of the role's first names."""
+        names = [
+            parts_of(name) for name in self.names(role)[:3] if role in _OFTEN_QUALIFIED and name != "unit"
+        ]
+        return [
+            column
+            for column, own in self.parts.items()
+            if any(name in (own[: len(name)], own[-len(name) :]) for name in names) and _suits(role, column)
+        ]
+
+    @cached_property
+    def times(self) -> list[Column]:
+        return [column for column in self.all if column.is_time]
+
+    @cached_property
+    def figures(self) -> list[Column]:
+        """Those whose numbers measure something."""
+        numbers = (column for column in self.all if column.is_number and not column.flag)
+        return [column for column in numbers if not self.has_word(column, "identifier")]
+
+
+def _reference(table: Table, heading: str, is_shared: bool) -> str:
+    is_nested = "." in heading and heading in table.nested
+    name = ".".join(map(sql.name, heading.split("."))) if is_nested else sql.name(heading)
+    return f"{alias_of(table)}.{name}" if is_shared else name
+
+
+def alias_of(table: Table) -> str:
+    """What a query calls the file."""
+    return sql.name(re.sub(r"\W", "_", stem_of(table.path)))
+
+
+def _suits(role: str, column: Column) -> bool:
+    cells = [cell for cell in column.cells[:20] if cell]
+    if role == "address":
+        return column.table.is_log or any(re.match(rf"{IP}|\w*:\w*:", cell) for cell in cells)
+    if role == "status":
+        return bool(cells) and all(re.fullmatch(r"[1-5]\d\d", cell) for cell in cells)
+    if role == "time":
+        return column.is_time
+    if role in _OF_NUMBERS:
+        return column.is_number
+    return column.type.kind == "text" or role in ("customer", "product", "phone", "memory")

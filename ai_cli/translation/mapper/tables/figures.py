@@ -1,0 +1,255 @@
+"""Finds the figures that a request asks for: counts, sums, percentiles and shares."""
+
+from decimal import Decimal
+
+from ai_cli.translation.mapper.meaning.values import Term, as_a
+from ai_cli.translation.mapper.tables import conditions
+from ai_cli.translation.mapper.tables.columns import Column, UnreadError
+from ai_cli.translation.mapper.tables.conditions import Condition
+from ai_cli.translation.mapper.tables.draft import Draft, Found
+from ai_cli.translation.mapper.tables.select import COUNT, Figure
+from ai_cli.translation.mapper.tables.tokens import Token
+from ai_cli.translation.mapper.tables.values import TIMES, Amount
+
+# The name of a figure's column, and the word for it.
+_FUNCTIONS = {
+    "sum": ("total", "sum"), "avg": ("average", "average"), "median": ("median", "median"),
+    "max": ("max", "maximum"), "min": ("min", "minimum"), "stddev": ("stddev", "standard deviation"),
+}  # fmt: skip
+_EXTREMES = {"desc": "max", "asc": "min"}
+_GROUPING = ("per", "by", "every")
+
+
+def of_column(function: str, column: Column) -> Figure:
+    if not _takes(function, column):
+        raise UnreadError
+    name, word = _FUNCTIONS[function]
+    return Figure(f"{function}({column.sql})", name, f"the {word} of {column.heading}", column)
+
+
+def _takes(function: str, column: Column) -> bool:
+    return column.is_number or (function in ("min", "max") and column.type.kind not in ("text", "boolean"))
+
+
+def distinct_count(column: Column) -> Figure:
+    words = f"the number of distinct values of {column.heading}"
+    return Figure(f"count(DISTINCT {column.sql})", "count", words, column)
+
+
+def read(draft: Draft) -> None:
+    """Leaves a token of kind `measure` in the place of each figure's words."""
+    tokens = draft.tokens
+    _read_products(draft)
+    _read_extremes(draft)
+    while token := tokens.first("figure", "count"):
+        if found := _counts(draft, token) if token.kind == "count" else _functions(draft, token):
+            tokens.replace(token, token._replace(kind="measure"))
+            draft.measures[token.start] = found
+        else:
+            tokens.take(token)
+
+
+def _read_extremes(draft: Draft) -> None:
+    """In "the lowest and the highest price" the words of rank are functions."""
+    tokens = draft.tokens
+    for token in (each for each in tokens.of("rank") if each.detail in _EXTREMES and not each.slots):
+        for side in (tokens.after, tokens.before):
+            if side(token).kind == "and" and (
+                side(token, 2).kind == "figure" or side(token, 2).detail in _EXTREMES
+            ):
+                tokens.replace(token, token._replace(kind="figure", detail=_EXTREMES[token.detail]))
+                break
+
+
+def _read_products(draft: Draft) -> None:
+    tokens = draft.tokens
+    for sign in tokens.of("times"):
+        left, right = tokens.before(sign), tokens.next(sign)
+        if left.is_number_column and right.is_number_column:
+            one, other = (draft.column_of(each, lambda column: column.is_number) for each in (left, right))
+            heading = f"{one.heading} {'times' if sign.detail == '*' else sign.detail} {other.heading}"
+            product = Column(heading, f"{one.sql} {sign.detail} {other.sql}", one.table, "number")
+            tokens.replace(left, left._replace(columns=(product,), end=right.end))
+            tokens.take(sign, right)
+
+
+def _functions(draft: Draft, token: Token) -> list[Figure]:
+    """Empty if the word only adds to another figure, as in "the total number of rows"."""
+    tokens, functions = draft.tokens, [token]
+    while tokens.after(token).kind == "and" and tokens.after(token, 2).kind == "figure":
+        functions.append(tokens.after(token, 2))
+        tokens.take(tokens.after(token), functions[-1])
+    if tokens.after(token).kind == "count" and tokens.after(token, 2).is_number_column:
+        tokens.take(tokens.after(token))  # "the median number of hours"
+    if _is_of_groups(draft, token):
+        if token.detail != "sum":
+            draft.select.outer = _outer(draft, functions)
+        return [] if tokens.after(token).kind in ("count", "figure") else [COUNT]
+    named = _operands(draft, token)
+    is_restated = draft.measures or any("most" in each.detail for each in tokens.of("rank"))
+    if not named and token.detail == "sum" and is_restated:
+        return []  # "… in total"
+    columns = [draft.column_of(each, lambda it: it.type.kind != "text") for each in named]
+    return [
+        _figure(function, column) for column in columns or [_usual(draft, token)] for function in functions
+    ]
+
+
+def _is_of_groups(draft: Draft, token: Token) -> bool:
+    """As "total requests" and "average errors per day" are, but not "the average order size"."""
+    after, second, following = (
+        draft.tokens.after(token),
+        draft.tokens.after(token, 2),
+        draft.tokens.next(token),
+    )
+    if after.kind == "count" or (after.kind == "figure" and token.detail != "sum" and not after.gap):
+        return True
+    if after.kind == "rows":
+        is_counted = after.is_plural and not after.gap and after.detail != "money"
+        return is_counted and not (second.is_number_column and second.follows_only())
+    return after.kind == "per" and following in draft.nouns and not following.gap
+
+
+def _outer(draft: Draft, functions: list[Token]) -> tuple[str, str]:
+    if functions[1:] or functions[0].detail not in _FUNCTIONS or not draft.tokens.first("per"):
+        raise UnreadError
+    return functions[0].detail, _FUNCTIONS[functions[0].detail][1]
+
+
+def _operands(draft: Draft, token: Token) -> list[Token]:
+    """Takes the columns after the function, or else the one before it, or else any that is no group's."""
+    tokens, function = draft.tokens, token.detail.partition(" ")[0]
+
+    def is_operand(each: Token) -> bool:
+        is_key = each.kind == "column" and tokens.before(each).kind in ("per", "by")
+        return each.kind == "column" and not is_key and any(_takes(function, it) for it in each.columns)
+
+    first = tokens.after(token, 1 + (tokens.after(token).kind == "rows"))
+    others = (each for each in tokens.of("column") if any(it in draft.columns.figures for it in each.columns))
+    named = [*filter(is_operand, (first, tokens.before(token), *others))][:1]
+    while named[-1:] and tokens.after(named[-1]).kind == "and" and is_operand(tokens.after(named[-1], 2)):
+        tokens.take(tokens.after(named[-1]))
+        named.append(tokens.after(named[-1]))
+    tokens.take(*named)
+    return named
+
+
+def _usual(draft: Draft, token: Token) -> Column:
+    """The column of a figure that names none."""
+    if isinstance(role := token.slots.get("role"), Term):
+        return draft.choose([draft.columns.of_role(role.meaning)])
+    if token.detail == "percentile":
+        return draft.figure_column("duration", "amount")
+    is_log = draft.columns.is_log
+    return draft.figure_column(
+        *["bytes"] * (is_log and token.detail == "sum"), *["amount", "price"] * (not is_log)
+    )
+
+
+def _figure(token: Token, column: Column) -> Figure:
+    if token.detail != "percentile":
+        return of_column(token.detail, column)
+    rank = Decimal(str(token.slots["rank"]).lower().strip("pstndrh"))
+    if not (0 < rank < 100 and column.is_number):
+        raise UnreadError
+    call = f"quantile_cont({column.sql}::DOUBLE, {rank / 100})"
+    return Figure(call, f"p{rank}", f"percentile {rank} of {column.heading}", column)
+
+
+def _counts(draft: Draft, token: Token) -> list[Figure]:
+    """ "How many cities" counts their distinct values. "Count the cities" leaves them to be the groups."""
+    tokens = draft.tokens
+    distinct = next(
+        (it for it in (tokens.after(token), tokens.before(token, 2)) if it.kind == "distinct"), None
+    )
+    counted = tokens.after(distinct or token)
+    is_of_noun = tokens.next(token) in draft.nouns and not counted.follows_only()
+    if counted.kind == "rows" and distinct:
+        tokens.take(distinct)
+        key = next((it for it in counted.columns if draft.columns.has_word(it, "identifier")), None)
+        return [
+            distinct_count(key)
+            if key
+            else Figure("count(DISTINCT row(*COLUMNS(*)))", "count", "the number of distinct rows")
+        ]
+    is_asked = distinct or token.detail == "many" or (token.detail != "each" and tokens.first(*_GROUPING))
+    if counted.kind not in ("column", "unit") or is_of_noun:
+        return [COUNT]
+    column = draft.key_of(counted)
+    is_rows = counted.detail == "rows" or (
+        column.is_unique and column.type.kind != "number" and "" not in column.cells
+    )
+    if not (is_asked or is_rows) or (column.is_time and not (distinct or counted.is_plural)):
+        return [COUNT]  # "how many were opened each month"
+    tokens.take(counted, *filter(None, [distinct]))
+    if not distinct and column.is_number and not draft.columns.has_word(column, "identifier"):
+        return [of_column("sum", column)]
+    return [COUNT if counted.detail == "rows" and not distinct else distinct_count(column)]
+
+
+def read_shares(draft: Draft) -> None:
+    tokens = draft.tokens
+    for token in tokens.of("share", "rate"):
+        before, after = tokens.before(token), tokens.after(token)
+        summed = draft.measures[after.start][0] if after.kind == "measure" else None
+        whole = summed.column if summed and summed.name == "total" else None
+        if token.kind == "share" and after.kind in ("column", "unit"):
+            column = draft.key_of(after)
+            whole = column if column in draft.columns.figures else None
+            tokens.take(*[after] * (column.is_unique and not whole))  # "of the days", which are its rows
+        tokens.take(token, *[after] * bool(whole))
+        part = [found for found in draft.found if found.token == before] or _predicate(draft, token)
+        if (token.kind == "rate" and before.kind != "condition") or not (
+            part or tokens.first(*_GROUPING, "column")
+        ):
+            raise UnreadError
+        draft.found = [found for found in draft.found if found not in part]
+        condition = conditions.both(draft.where(part)) if part else None
+        draft.select.figures.append(_share(condition, whole, token.detail == "percent"))
+
+
+def _predicate(draft: Draft, share: Token) -> list[Found]:
+    """In "what share of the orders in Oslo were paid", the last condition is that of the share."""
+    found = [each for each in draft.found if each.token.start > share.start]
+    found = [each for each in found if each.condition.column not in draft.columns.times] or found
+    verbs = [
+        at for at, each in enumerate(found) if each.token.follows("is", "soft", "with") and not each.link
+    ]
+    if not verbs and any(not each.link for each in found[1:]):
+        raise UnreadError
+    return found[verbs[-1] if verbs else 0 :]
+
+
+def _share(part: Condition | None, of: Column | None, is_percent: bool) -> Figure:
+    """Of the rows or a column's sum: that which meets a condition, or else each group's."""
+    whole = f"sum({of.sql})" if of else "count(*)"
+    ratio = f"{whole} FILTER ({part.sql}) / {whole}" if part else f"{whole} / sum({whole}) OVER ()"
+    words = f"the {'percentage' if is_percent else 'share'} of {of.heading if of else 'rows'}"
+    words += f" where {part.words}," if part else ""
+    name = ("percent" if is_percent else "rate") if part else "share"
+    return Figure(f"100 * {ratio}" if is_percent else ratio, name, words)
+
+
+def read_tests(draft: Draft) -> None:
+    """Those that are left are of a group's figure: "more than 5 orders"."""
+    tokens, select = draft.tokens, draft.select
+    for test in tokens.of("test"):
+        side = tokens.before(test) if tokens.before(test).kind == "measure" else tokens.after(test)
+        figure = COUNT
+        if side.kind == "measure" or (side.kind == "column" and side.is_plural):
+            figure = (
+                draft.measures[side.start][0]
+                if side.kind == "measure"
+                else distinct_count(draft.key_of(side))
+            )
+            tokens.take(side)
+        amounts = [as_a(Amount, test.slots[name]) for name in ("value", "high") if name in test.slots]
+        column = figure.column if figure.name != "count" else None
+        if not amounts or (not column and any(amount.unit not in ("", TIMES) for amount in amounts)):
+            raise UnreadError
+        numbers = [
+            conditions.number_for(column, it, draft.columns) if column else it.number for it in amounts
+        ]
+        select.having.append(conditions.compared(figure.sql, figure.words, test.detail, *numbers))
+        select.figures.append(figure)
+        tokens.take(test)

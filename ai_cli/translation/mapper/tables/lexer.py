@@ -1,0 +1,203 @@
+"""Cuts a request into tokens: the terms of `query_words.toml`, and its table's own headings and values."""
+
+import heapq
+import re
+from collections.abc import Iterator
+from itertools import count
+
+from ai_cli.translation.mapper.grammar.matcher import FILLER, Matcher
+from ai_cli.translation.mapper.meaning.values import Slots, Term, listed
+from ai_cli.translation.mapper.tables import values
+from ai_cli.translation.mapper.tables.columns import IP, Column, singular
+from ai_cli.translation.mapper.tables.files import Files
+from ai_cli.translation.mapper.tables.lookup import EXACT, Lookup
+from ai_cli.translation.mapper.tables.tokens import PASSED_OVER, Token
+
+# The cheapest cut is tried first. So a value that a cell has goes before a word that could be passed over.
+_TERM_COSTS = {"small": 4, "word": 6, "test": 6, "kind": 9, "soft": 11}
+_NAME, _ROWS, _COLUMN, _VALUE, _AKIN, _MENTION, _FREE, _UNREAD = 3, 4, 5, 8, 12, 14, 16, 40
+_LONGEST = 6  # words of a heading or a value
+_MOST_CUTS = 40
+_MAY_BE_SKIPPED = (*PASSED_OVER, "text", "to", "save", "rows", "when", "unit", "sort")
+_BEFORE_VALUE = ("is", "are", "was", "were", "=", "==")
+_ANSWERS = ("yes", "no", "y", "n", "true", "false")
+
+_Priced = Iterator[tuple[int, Token]]
+
+
+class Lexer:
+    def __init__(self, matcher: Matcher, files: Files, lookup: Lookup) -> None:
+        self._matcher, self._files, self._lookup = matcher, files, lookup
+
+    def cuts(self, start: int, end: int, may_skip: bool = False) -> list[list[Token]]:
+        """The cheapest first. With `may_skip`, a word that means nothing here is a token of kind `unread`."""
+        cuts: dict[int, list[tuple[int, int, list[Token]]]] = {start: [(0, 0, [])]}
+        order = count()
+        for at in (at for at in range(start, end) if at in cuts):
+            found = list(self._tokens_at(at))
+            if (
+                may_skip
+                and all(token.kind in _MAY_BE_SKIPPED for _, token in found)
+                and at not in self._files.spans
+            ):
+                found.append((_UNREAD, Token("unread", at, at + 1)))
+            here = heapq.nsmallest(_MOST_CUTS, cuts[at])
+            for cost, token in found:
+                if token.end <= end and self._files.spans.keys().isdisjoint(range(at + 1, token.end)):
+                    longer = ((spent + cost, next(order), [*cut, token]) for spent, _, cut in here)
+                    cuts.setdefault(token.end, []).extend(longer)
+        return [cut for _, _, cut in heapq.nsmallest(_MOST_CUTS, cuts.get(end, ()))]
+
+    def _tokens_at(self, at: int) -> _Priced:
+        matcher, files = self._matcher, self._files
+        if at in files.spans:
+            yield 0, Token("target" if at == files.target_at else "file", at, files.spans[at])
+            return
+        if matcher.keys[at] == "," and matcher.words[at].text[-1] in ".?!" and not self._goes_on(at + 1):
+            return  # another sentence, whose words are no part of this one
+        if matcher.keys[at] in FILLER - {","}:
+            yield 1, Token("small", at, at + 1)
+        for end, cost, _ in matcher.read("words:frames.lead", at) + matcher.read("words:frames.thanks", at):
+            yield _TERM_COSTS["soft"] + cost, Token("small", at, end)
+        for end, _, amount in matcher.read("table-number", at):
+            yield _VALUE, Token("number", at, end, slots={"value": amount})
+        yield from self._terms(at)
+        yield from self._numbered_columns(at)
+        yield from self._single_words(at)
+        for end in range(at + 1, min(at + _LONGEST, len(matcher.words)) + 1):
+            if matcher.words[end - 1].text not in FILLER or end == at + 1:
+                yield from self._phrases(at, end)
+        yield from self._free_texts(at)
+
+    def _goes_on(self, at: int) -> bool:
+        """As "Sort it by name" and "Save it as b.csv" do."""
+        at += self._matcher.keys[at] in ("then", "please", "and")
+        return any(self._is_term(at, kind) for kind in ("sort", "save", "distinct"))
+
+    def _terms(self, at: int) -> _Priced:
+        matcher = self._matcher
+        for table, price in _TERM_COSTS.items():
+            for end, cost, term in matcher.terms(f"terms:query.{table}", at):
+                has_text = "text" in term.slots
+                if end > at + 1 and matcher.keys[end - 1] in FILLER and not has_text:
+                    continue
+                kind, _, detail = term.meaning.partition(" ")
+                if table in ("test", "kind"):
+                    kind, detail = table, term.meaning
+                is_plural = matcher.keys[end - 1].endswith("s") or "many" in detail
+                token = Token(kind, at, end, detail, term.slots, is_plural=is_plural)
+                yield price + (cost + 2 if has_text else min(cost, 3)), token
+
+    def _numbered_columns(self, at: int) -> _Priced:
+        columns = self._lookup.columns
+        is_numbered = not (columns.is_log or columns.tables[1:])  # a log's are those of plain text
+        for end, _, term in self._matcher.terms("terms:query.numbered", at) if is_numbered else ():
+            numbers = _numbers_of(term, len(columns.all))
+            if numbers and all(0 < number <= len(columns.all) for number in numbers):
+                chosen = tuple(columns.all[number - 1] for number in numbers)
+                kind, cost = ("again", _AKIN) if term.meaning == "again" else ("columns", _COLUMN)
+                yield cost, Token(kind, at, end, columns=chosen, is_labelled=True)
+
+    def _single_words(self, at: int) -> _Priced:
+        word, lookup = self._matcher.words[at], self._lookup
+        columns, key = lookup.columns, word.key
+        if key and (table := lookup.rows_called(singular(key))):
+            detail = "money" * (singular(key) in columns.names("money"))
+            first = tuple(column for column in columns.all if column.table is table)[:1]
+            yield (
+                _ROWS + 2 * (key == singular(key)),
+                Token("rows", at, at + 1, detail, {}, first, key != singular(key)),
+            )
+        elif key.endswith("ed") and (lookup.rows_called(key[:-1]) or lookup.rows_called(key[:-2])):
+            yield _TERM_COSTS["soft"], Token("soft", at, at + 1)  # "the amount invoiced", of invoices.csv
+        role = "path" if word.text.startswith("/") else "address" if re.fullmatch(IP, word.text) else ""
+        if role and (column := columns.of_role(role)):
+            yield _NAME, Token("value", at, at + 1, word.text, columns=(column,))
+        if negated := re.fullmatch(r"(?:un|in|dis)([a-z]{3,})", key):
+            found = lookup.named(negated[1]).columns or lookup.akin(negated[1])
+            if len(found) == 1 and (found[0].flag or "" in found[0].cells):
+                yield _AKIN, Token("uncolumn", at, at + 1, columns=tuple(found))
+
+    def _phrases(self, at: int, end: int) -> _Priced:
+        matcher, lookup = self._matcher, self._lookup
+        text = matcher.words[at].text if end == at + 1 else matcher.typed(at, end)
+        is_term = values.is_term(matcher, at)
+        is_plural = singular(text.lower()) != text.lower() and "'" not in text
+        named, holding = lookup.named(text), lookup.holding(text)
+        # "Total amount" is no name for `amount`.
+        if named.columns and (named.distance == EXACT or end == at + 1 or not self._is_term(at, "figure")):
+            is_plural &= not named.columns[0].heading.lower().endswith(text.lower()[-4:])
+            detail = "rows" * (is_plural and end == at + 1 and self._is_term(at, "rows"))
+            cost = _COLUMN + named.distance * (2 if holding or (is_term and end == at + 1) else 1)
+            is_function = (
+                self._is_term(at, "figure") and lookup.named(matcher.keys[end]).columns
+            )  # "total count"
+            yield (
+                cost + 4 * bool(is_function),
+                Token("column", at, end, detail, {}, tuple(named.columns), is_plural),
+            )
+        if holding:
+            yield self._value(at, end, text, holding, is_term and end == at + 1)
+        if not (named.columns or holding or matcher.words[at].quoted or (is_term and end == at + 1)):
+            yield from self._guesses(at, end, text, is_plural)
+
+    def _is_term(self, at: int, kind: str) -> bool:
+        return any(
+            term.meaning.startswith(kind) for _, _, term in self._matcher.terms("terms:query.word", at)
+        )
+
+    def _value(
+        self, at: int, end: int, text: str, holding: dict[Column, str], is_term: bool
+    ) -> tuple[int, Token]:
+        """One that is also a small word, such as "no", counts only beside its column."""
+        matcher, spelling = self._matcher, next(iter(holding.values()))
+        is_name = at > 0 and not text.islower() and text in holding.values()
+        is_plain = is_name or matcher.words[at].quoted or matcher.keys[at - 1] in _BEFORE_VALUE
+        is_small = bool(matcher.read("terms:query.small", at)) and end == at + 1 and not is_name
+        needs_column: Slots = {"near": True} if text.lower() in _ANSWERS or is_small else {}
+        is_plural = text.casefold() != spelling.casefold() and "'" not in text
+        token = Token("value", at, end, spelling, needs_column, tuple(holding), is_plural)
+        return _NAME if is_plain else _VALUE + 6 * is_term, token
+
+    def _guesses(self, at: int, end: int, text: str, is_plural: bool) -> _Priced:
+        """For words that are no heading and no value: a heading that they are like, or text in some cells."""
+        matcher, lookup = self._matcher, self._lookup
+        if end <= at + 3 and (found := lookup.akin(text)):
+            note = f'read "{text}" as the column {found[0].heading}' * (len(found) == 1)
+            yield _AKIN, Token("column", at, end, "akin", {}, tuple(found), is_plural, note=note)
+        is_ordinary = end == at + 1 and matcher.library.is_plain_keyword(text) and not lookup.columns.is_log
+        if len(text) > 3 and not (is_ordinary or values.is_term(matcher, at)):
+            for column, form in [*lookup.mentioning(text)][:1]:
+                slots: Slots = {"text": form, "guessed": True}
+                note = f'read "{text}" as text that {column.heading} contains'
+                yield _MENTION, Token("test", at, end, "contains", slots, (column,), form != text, note=note)
+
+    def _free_texts(self, at: int) -> _Priced:
+        """What no cell of the sample has must look like a value, or stand where one does."""
+        matcher = self._matcher
+        is_expected = matcher.keys[at - 1] in matcher.library.keywords("words:query.before-a-text")
+        for end, cost, text in matcher.texts("table-text", at) if at else ():
+            is_quoted = matcher.words[at].quoted
+            is_marked = is_quoted or not text.islower() or any(map(str.isdigit, text))
+            marks: Slots = {"quoted": True} if is_quoted else {}
+            marks |= {"ordinary": True} if not is_marked and matcher.library.is_plain_keyword(text) else {}
+            if is_marked or is_expected:
+                yield _FREE + cost - 3 * is_marked, Token("text", at, end, text, marks)
+
+
+def _numbers_of(term: Term, width: int) -> list[int]:
+    numbers = [each for name in "ab" for each in listed(term.slots.get(name)) if isinstance(each, int)]
+    if any(number > width for number in numbers):
+        return []
+    match term.meaning, numbers:
+        case "range", [first, *_, last]:
+            return list(range(first, last + 1))
+        case "onwards", [first]:
+            return list(range(first, width + 1))
+        case "first", [last]:
+            return list(range(1, last + 1))
+        case "last", _:
+            return list(range(width - sum(numbers or [1]) + 1, width + 1))
+        case "ends", _:
+            return [1, width]
+    return numbers

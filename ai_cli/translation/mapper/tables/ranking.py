@@ -1,0 +1,212 @@
+"""Reads "the top 5", "the most common" and "the slowest", and what they go by."""
+
+from typing import NamedTuple
+
+from ai_cli.translation.mapper.meaning.values import as_a
+from ai_cli.translation.mapper.tables import figures
+from ai_cli.translation.mapper.tables.columns import Column, UnreadError
+from ai_cli.translation.mapper.tables.conditions import Condition
+from ai_cli.translation.mapper.tables.draft import Draft
+from ai_cli.translation.mapper.tables.select import COUNT, Figure, Order, ordered
+from ai_cli.translation.mapper.tables.tokens import Token
+from ai_cli.translation.mapper.tables.values import Amount
+
+USUAL_TOP = 10
+_UNSAID = ("", "top", "most")  # the hints that name no column
+
+
+class Ranking(NamedTuple):
+    is_descending: bool
+    limit: int  # 0 if the request gives none
+    by: Column | Figure | None
+    hint: str
+    is_plural: bool = False  # of what it goes by, as in "the highest prices"
+    skipped: int = 0  # 1 for "the second highest"
+
+
+def read(draft: Draft) -> Ranking | None:
+    tokens = draft.tokens
+    if not (token := tokens.first("rank")):
+        return None
+    direction, _, hint = token.detail.partition(" ")
+    count = count_by(draft, token)
+    if hint == "top" and tokens.after(token).kind == "rank":  # "top 3 slowest"
+        tokens.take(token)
+        inner = read(draft)
+        return inner and inner._replace(limit=count or inner.limit or USUAL_TOP)
+    if hint == "most" and (after := tokens.after(token)).kind == "column" and after.columns[0].is_time:
+        tokens.take(after)  # "the most borrowed title"
+        hint = "count"
+    named = _named_figure(draft, token, hint)
+    by: Column | Figure | None = figure_of(draft, named) if named else _implied_figure(draft, token, hint)
+    is_descending = direction == "desc"
+    if hint in ("worst", "best"):
+        is_descending = _is_better_low(draft, by) == (hint == "worst")
+    elif not by and hint not in _UNSAID:
+        by, is_descending = by_role(draft, hint, is_descending)
+    is_plural = bool(named and named.is_plural and hint == "" and named.kind == "column")
+    tokens.take(token, *filter(None, [named]))
+    skipped = as_a(int, token.slots.get("place", 1)) - 1
+    return Ranking(is_descending, count, by, hint, is_plural, skipped)
+
+
+def count_by(draft: Draft, token: Token) -> int:
+    """Takes the number after a word such as "top", or else the last before it."""
+    tokens = draft.tokens
+    earlier = [each for each in tokens.of("number") if each.start < token.start]
+    if not (number := next((it for it in (tokens.next(token), *earlier[-1:]) if it.kind == "number"), None)):
+        return 0
+    amount = as_a(Amount, number.slots["value"])
+    if amount.unit or not amount.number.isdecimal() or not int(amount.number):
+        raise UnreadError
+    tokens.take(number)
+    return int(amount.number)
+
+
+def _named_figure(draft: Draft, token: Token, hint: str) -> Token | None:
+    """The token after "by", which is taken, or else the one right after the word of rank."""
+    tokens = draft.tokens
+
+    def is_figure(each: Token) -> bool:
+        is_measured = any(
+            column.is_time or column in draft.columns.figures or column.derived == "number"
+            for column in each.columns
+        )
+        return each.kind == "measure" or (each.kind == "column" and is_measured)
+
+    for lead in tokens.of("by"):
+        named = tokens.after(lead)
+        if is_figure(named) or named.kind == "rows" or named.is_number_column:
+            tokens.take(lead)
+            return named
+    after = tokens.after(token)
+    if after.kind == "rows" and not tokens.after(token, 2).gap:
+        after = tokens.after(token, 2)  # "the largest order amount"
+    is_subject = hint == "count" or (hint == "top" and after.kind == "column" and after.columns[0].is_time)
+    return after if is_figure(after) and not is_subject else None
+
+
+def figure_of(draft: Draft, token: Token) -> Column | Figure:
+    if token.kind == "rows":
+        return figures.of_column("sum", draft.figure_column("amount")) if token.detail == "money" else COUNT
+    return draft.measures[token.start][0] if token.kind == "measure" else draft.key_of(token)
+
+
+def _implied_figure(draft: Draft, token: Token, hint: str) -> Figure | None:
+    tokens = draft.tokens
+    after = tokens.after(token)
+    if hint == "count" or (hint == "most" and (after.kind == "rows" or tokens.next(token) in draft.nouns)):
+        return COUNT
+    if hint == "most" and after.kind == "column" and after.is_plural:
+        tokens.take(after)
+        return COUNT if after.detail == "rows" else figures.distinct_count(draft.key_of(after))
+    measured = (draft.measures[each.start][0] for each in tokens.of("measure"))
+    return next(iter((*draft.select.figures, *measured)), None) if hint in _UNSAID else None
+
+
+def by_role(draft: Draft, role: str, is_descending: bool) -> tuple[Column, bool]:
+    """The oldest row has the highest age, or else the earliest time."""
+    columns = draft.columns
+    if role == "time" or (role == "age" and not columns.of_role(role)):
+        return draft.time_column(), is_descending == (role == "time")
+    if role == "length":
+        return draft.figure_column("duration", "distance"), is_descending
+    others = {"price": ["amount"], "quantity": ["amount"]}.get(role, [])
+    return draft.choose(
+        [*filter(None, map(columns.of_role, (role, *others)))][:1] or columns.alike(role)
+    ), is_descending
+
+
+def _is_better_low(draft: Draft, by: Column | Figure | None) -> bool:
+    column = by.column if isinstance(by, Figure) else by
+    if not column:
+        raise UnreadError
+    return column == draft.columns.of_role("duration") or draft.columns.has_word(column, "better-low")
+
+
+def apply(draft: Draft, rank: Ranking, subjects: list[tuple[Token, Column]]) -> None:
+    """Ranks the subjects, or else the groups or the rows. With subjects, each group has its own ranking."""
+    select = draft.select
+    columns = [column for _, column in subjects] or _usual_subjects(draft, rank)
+    by = rank.by or _unsaid_figure(draft, rank, columns)
+    if isinstance(by, Column) and columns and _is_summed(draft, by, columns, rank):
+        by = figures.of_column("sum", by)
+    if isinstance(by, Figure) and not columns:
+        columns, select.keys = select.keys, []
+    count, groups = rank.limit or _usual_count(draft, rank, subjects), select.keys
+    if isinstance(by, Figure):
+        if not columns:
+            raise UnreadError
+        select.keys = [*groups, *(grouped(draft, column) for column in columns)]
+        select.figures = list(dict.fromkeys([by, *select.figures]))
+        order = ordered(by.sql if groups else select.name_of(by), "that", rank.is_descending)
+    elif columns or count > 1 or rank.skipped or _asks_for_a_row(draft, by):
+        shown = [*groups, *columns, by] * bool(columns or (rank.is_plural and not draft.nouns))
+        select.columns, select.keys = list(dict.fromkeys(shown)), []
+        order = ordered(by.sql, by.heading, rank.is_descending)
+    else:
+        select.figures.append(figures.of_column("max" if rank.is_descending else "min", by))
+        return
+    if groups and rank.skipped:
+        raise UnreadError
+    if groups:
+        place = f"row_number() OVER (PARTITION BY {', '.join(key.sql for key in groups)} ORDER BY {order})"
+        select.qualify = Condition(
+            f"{place} <= {count}", f"only the first {count} of each {groups[0].heading}"
+        )
+    select.order = [*(Order(key.sql) for key in groups), order]
+    select.limit, select.offset = 0 if groups else count, rank.skipped
+
+
+def grouped(draft: Draft, column: Column) -> Column:
+    """As a group's key. A log's messages are alike if they differ only in times and numbers."""
+    if column == draft.columns.of_role("message") and any(map(str.isdigit, "".join(column.cells))):
+        return Column("pattern", f"pattern({column.sql})", column.table, "text")
+    return (
+        Column("day", f"{column.sql}::DATE", column.table, "clock")
+        if column.type.kind == "timestamp"
+        else column
+    )
+
+
+def _usual_subjects(draft: Draft, rank: Ranking) -> list[Column]:
+    """What "the most common errors" and "the top requests" of a log are told apart by."""
+    is_counted = rank.by == COUNT or (rank.hint == "top" and not rank.by and bool(draft.nouns))
+    if not is_counted or (draft.select.keys and rank.hint == "most"):
+        return []
+    return [*filter(None, map(draft.columns.of_role, ("message", "path")))][:1]
+
+
+def _unsaid_figure(draft: Draft, rank: Ranking, subjects: list[Column]) -> Column | Figure:
+    """What "top customers" and "the biggest orders" go by."""
+    is_log = draft.columns.is_log
+    amount = None if is_log else draft.columns.of_role("amount")
+    if subjects and rank.hint == "top":
+        question = f"By the number of rows, or by {amount.heading}?" if amount else ""
+        is_counted = not amount or (not subjects[0].is_unique and draft.env.either(question, False, True))
+        return COUNT if is_counted or not amount else amount
+    return draft.figure_column("bytes" if is_log else "amount")
+
+
+def _usual_count(draft: Draft, rank: Ranking, subjects: list[tuple[Token, Column]]) -> int:
+    ranked = [token for token, _ in subjects[:1]] or draft.nouns[:1] * (rank.hint != "most")
+    is_plural = any(token.is_plural for token in ranked) if ranked else rank.is_plural or rank.hint == "top"
+    return USUAL_TOP if is_plural else 1
+
+
+def _asks_for_a_row(draft: Draft, by: Column) -> bool:
+    """As "the biggest order" and "who earns most" do, but not "the largest order amount"."""
+    pairs = zip(draft.said, draft.said[1:], strict=False)
+    is_name = any(one.kind == "rows" and by in other.columns and not other.gap for one, other in pairs)
+    is_named = any(by in token.columns for token in draft.said if token.kind == "column")
+    return (bool(draft.nouns) and not is_name) or not is_named or draft.said[0].follows("which")
+
+
+def _is_summed(draft: Draft, by: Column, subjects: list[Column], rank: Ranking) -> bool:
+    """Whether "the product with the highest amount" goes by all of a product's rows together."""
+    columns = draft.columns
+    if by.is_time or any(it.is_unique for it in subjects) or columns.has_word(by, "not-additive"):
+        return False
+    if rank.hint == "most" or columns.has_word(by, "additive") or by.derived:
+        return True
+    return draft.env.either(f"By the sum of {by.heading}, or by single rows?", True, False)

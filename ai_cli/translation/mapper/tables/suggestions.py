@@ -1,0 +1,77 @@
+"""Sentences to offer for a request about a table that can't be read as it stands."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import groupby
+from typing import NamedTuple
+
+from ai_cli.core.formatting import some_of
+from ai_cli.tables.formats import format_of
+from ai_cli.translation.intent.words import Word
+from ai_cli.translation.mapper.grammar.matcher import Matcher
+from ai_cli.translation.mapper.meaning.values import Declined
+from ai_cli.translation.mapper.tables import reader
+from ai_cli.translation.mapper.tables.columns import UnreadError
+from ai_cli.translation.mapper.tables.files import Files, files_in
+
+_MOST_FILES = 12
+_SHOWN_HEADINGS = 12
+
+
+class Suggestion(NamedTuple):
+    sentence: str
+    unread: tuple[str, ...] = ()
+
+
+def with_each_file(matcher: Matcher) -> list[Suggestion]:
+    """For "top ips", which names no file: the same of each table in the folder."""
+    env = matcher.env
+    names = (name for name in sorted(env.names_in(".")) if format_of(name) not in (None, "sqlite"))
+    names = (name for name in names if name[-1].isalpha() and not name.endswith(".gz") and '"' not in name)
+    found = [f'"{name}"' if " " in name else name for name in names]
+    return [
+        Suggestion(f"{matcher.request.rstrip('?.')} in {name}") for name in found if len(found) <= _MOST_FILES
+    ]
+
+
+def without_unread(matcher: Matcher) -> tuple[str, list[Suggestion]]:
+    """What the table has, in a sentence, and the request less the words that keep it from being read."""
+    try:
+        files = files_in(matcher, 0, len(matcher.words))
+    except UnreadError:
+        return "", []
+    if missing := next(
+        (path for path in files.sources if "*" not in path and not matcher.env.exists(path)), ""
+    ):
+        return f"{missing} does not exist.", []
+    headings = some_of(files.tables[0].headings, _SHOWN_HEADINGS)
+    found = dict.fromkeys(_shortened(matcher, files))
+    return f"{files.sources[0]} has the columns {headings}.", list(found)
+
+
+def _shortened(matcher: Matcher, files: Files) -> Iterator[Suggestion]:
+    """A remark may go from before or after any request. Other words go only if it changes no table."""
+    end, keys, words = len(matcher.words), matcher.keys, matcher.words
+    pauses = [at for at in range(end) if keys[at] == ","]
+    starts = [at + 1 for at in pauses if at < min(files.spans) or keys[at + 1] == "so"]
+    stops = [
+        at
+        for at in range(max(files.spans), end)
+        if keys[at] == "so" or (at in pauses and words[at].text != ",")
+    ]
+    parts = [(start, stop) for start in (0, *starts) for stop in (end, *stops[:1]) if start < stop]
+    for may_skip in (False, True):
+        for start, stop in reversed(parts) if may_skip else parts[1:]:
+            with suppress(Declined):
+                found = reader.statements(matcher, start, stop, may_skip)
+                for _, _, unread in (each for each in found if each[0].action != "edit" or not each[2]):
+                    yield _without(matcher, {*words[:start], *unread, *words[stop:]})
+                    return
+
+
+def _without(matcher: Matcher, skipped: set[Word]) -> Suggestion:
+    kept, unread = list[str](), list[str]()
+    for is_skipped, run in groupby(matcher.words, skipped.__contains__):
+        words = list(run)
+        (unread if is_skipped else kept).append(matcher.request[words[0].start : words[-1].end])
+    return Suggestion(" ".join(kept), tuple(filter(None, (text.strip(",.;:?! ") for text in unread))))

@@ -1,0 +1,130 @@
+"""SQL for a column of times: the tests of a time window, and the periods that rows are grouped by."""
+
+import re
+from datetime import date, datetime, timedelta
+
+from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.tables.columns import Column, UnreadError
+from ai_cli.translation.mapper.tables.values import Moment, day_after
+
+RELATIONS = ("during", "since", "after", "before", "until", "window", "recent", "old", "weekdays")
+_SPANS = {"DAY": 86400, "HOUR": 3600, "MINUTE": 60, "SECOND": 1}
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_PERIODS = {
+    "minute": "strftime({}, '%Y-%m-%d %H:%M')",
+    "hour": "strftime({}, '%Y-%m-%d %H:00')",
+    "day": "{}::DATE",
+    "week": "date_trunc('week', {})::DATE",
+    "month": "strftime({}, '%Y-%m')",
+    "quarter": "concat(year({0}), '-Q', quarter({0}))",
+    "year": "year({})",
+    "weekday": "strftime({}, '%u %a')",
+    "hour_of_day": "hour({})",
+}
+
+
+def period_of(column: Column, unit: str) -> Column:
+    has_clock = column.type.kind != "date"
+    if column.type.kind == "clock" and unit in ("hour", "hour_of_day"):
+        return Column("hour", f"hour({column.sql})", column.table, "clock")
+    if not column.is_time or (unit in ("minute", "hour", "hour_of_day") and not has_clock):
+        raise UnreadError
+    if unit == "day" and not has_clock:
+        return column
+    return Column(unit.removesuffix("_of_day"), _PERIODS[unit].format(column.sql), column.table, "clock")
+
+
+def recent(column: Column, seconds: int, is_older: bool) -> tuple[str, str]:
+    """The test, and the same in words."""
+    unit = next(unit for unit, length in _SPANS.items() if seconds % length == 0)
+    count = seconds // _SPANS[unit]
+    now = "today()" if column.type.kind == "date" else "now()"
+    span = f"{count} {unit.lower()}s" if count != 1 else unit.lower()
+    test = f"{column.sql} {'<' if is_older else '>='} {now} - INTERVAL {count} {unit}"
+    return test, f"{column.heading} is {'before' if is_older else 'in'} the last {span}"
+
+
+def on_weekdays(column: Column, numbers: str) -> tuple[str, str]:
+    """The test, and the same in words. Monday is 1."""
+    names = " or ".join(_WEEKDAYS[int(number) - 1] for number in numbers)
+    return f"isodow({column.sql}) IN ({', '.join(numbers)})", f"{column.heading} is on a {names}"
+
+
+def settled(moment: Moment, column: Column, env: Environment) -> Moment:
+    """01/02/2026 is read as the file writes its own dates."""
+    if not moment.swapped:
+        return moment
+    order = column.table.conventions.order or env.either("Is the month or the day first?", "mdy", "dmy")
+    day = moment.swapped if order == "dmy" else moment.first
+    return moment._replace(first=day, after=day_after(day))
+
+
+def window(column: Column, relation: str, first: Moment, last: Moment | None = None) -> tuple[str, str]:
+    """The test, and the same in words. An end is taken whole: "to 14:30" includes 14:30:59."""
+    last = last or first
+    if (first.clock or last.clock) and column.type.kind == "date":
+        raise UnreadError
+    if not (first.first or last.first):
+        return _by_clock(column, relation, first.clock, last.clock)
+    if not column.is_time or not first.first:
+        raise UnreadError
+    last = _in_year(last, column) if last.first else _in_year(first, column)._replace(clock=last.clock)
+    first = _in_year(first, column, last.first[:4] if last.has_year else "")
+    start, stop = f"{first.first} {first.clock}".strip(), _end_of(last)
+    end = f"{last.first} {last.clock}" if last.clock else _day_before(last.after)
+    if stop <= start:
+        raise UnreadError
+    name, heading = column.sql, column.heading
+    if relation in ("since", "before"):
+        return f"{name} {'>=' if relation == 'since' else '<'} '{start}'", f"{heading} is {relation} {start}"
+    if relation == "after":
+        test = f"{name} > '{end}'" if last.clock or column.type.kind == "date" else f"{name} >= '{stop}'"
+        return test, f"{heading} is after {end}"
+    if relation == "until":
+        return f"{name} < '{stop}'", f"{heading} is up to and including {end}"
+    if last.clock or first.clock:
+        return f"{name} >= '{start}' AND {name} < '{stop}'", f"{heading} is from {start} through {end}"
+    day = name if column.type.kind == "date" else f"{name}::DATE"
+    if start == end:
+        return f"{day} = '{start}'", f"{heading} is on {start}"
+    return f"{day} BETWEEN '{start}' AND '{end}'", f"{heading} is from {start} through {end}"
+
+
+def _by_clock(column: Column, relation: str, first: str, last: str) -> tuple[str, str]:
+    clock, heading = f"{column.sql}::TIME", column.heading
+    start, stop = f"{clock} >= '{first}'", f"{clock} <= '{(last + ':59')[:8]}.999999'"
+    if relation in ("since", "after", "before"):
+        sign = {"since": ">=", "after": ">", "before": "<"}[relation]
+        return f"{clock} {sign} '{first}'", f"{heading} is {relation} {first}, on any day"
+    if (after := _end_of(Moment("2000-01-01", clock=last))) < "2000-01-02":
+        stop = f"{clock} < '{after[11:]}'"
+    if relation == "until":
+        return stop, f"{heading} is up to and including {last}, on any day"
+    test = f"{start} AND {stop}" if first <= last else f"({start} OR {stop})"
+    return test, f"{heading} is from {first} through {last}, on any day"
+
+
+def _day_before(day: str) -> str:
+    return (date.fromisoformat(day) - timedelta(1)).isoformat()
+
+
+def _end_of(moment: Moment) -> str:
+    """The first moment after it."""
+    if not moment.clock:
+        return moment.after
+    has_seconds = len(moment.clock) > 5
+    later = datetime.fromisoformat(f"{moment.first} {moment.clock}") + timedelta(
+        seconds=1 if has_seconds else 60
+    )
+    return later.isoformat(" ", "seconds" if has_seconds else "minutes")
+
+
+def _in_year(moment: Moment, column: Column, year: str = "") -> Moment:
+    """A date without a year is in the file's, if the file shows just one."""
+    if moment.has_year:
+        return moment
+    years = {found[0] for cell in column.cells if (found := re.search(r"(?<![\d.+])(19|20)\d\d(?!\d)", cell))}
+    year = year or (years.pop() if len(years) == 1 and column.table.is_whole else "")
+    shift = int(year) - int(moment.first[:4]) if year else 0
+    first, after = (f"{int(day[:4]) + shift}{day[4:]}" for day in (moment.first, moment.after))
+    return moment._replace(first=first, after=after) if "-02-29" not in first + after else moment
