@@ -12,6 +12,7 @@ from ai_cli.tables.selections import Column
 from ai_cli.ui.screen import Screen, Span
 
 _MEASURED_ROWS = 5000
+_NARROWEST_TEXT = 20
 _WIDEST_BAR, _NARROWEST_BAR = 40, 5
 _EIGHTHS = " \u258f\u258e\u258d\u258c\u258b\u258a\u2589"
 _BLOCK = "\u2588"
@@ -69,7 +70,14 @@ def _draw_table(
         for cells in zip(*map(padded, first), *[headings] * bool(headings), strict=True)
     ]
 
+    whole = widths
+    widths = _fitted(widths, are_numbers) if screen.is_live and len(widths) > 1 else widths
+
     def line(row: list[str]) -> str:
+        row = [
+            cell if width == full else _cut(cell, width)
+            for cell, width, full in zip(row, widths, whole, strict=True)
+        ]
         gaps = (" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True))
         cells = zip(row, gaps, are_numbers, strict=True)
         return "  ".join(gap + cell if is_it else cell + gap for cell, gap, is_it in cells).rstrip()
@@ -83,6 +91,30 @@ def _draw_table(
         screen.line(line(padded(row)), *(("  ", Span(bars[at], "dim")) if bars and bars[at] else ()))
     if not first:
         screen.line(Span("no rows", "dim"))
+    elif widths != whole:
+        screen.line(Span("long cells are cut to fit; --format csv shows them whole", "dim"))
+
+
+def _fitted(widths: list[int], are_numbers: list[bool]) -> list[int]:
+    """With the widest text narrowed, if the table then fits the terminal."""
+    room = shutil.get_terminal_size().columns - 2 * (len(widths) - 1)
+    for most in range(min(max(widths, default=0), room), _NARROWEST_TEXT - 1, -1):
+        fitted = [
+            width if is_number else min(width, most)
+            for width, is_number in zip(widths, are_numbers, strict=True)
+        ]
+        if sum(fitted) <= room:
+            return fitted
+    return widths
+
+
+def _cut(cell: str, width: int) -> str:
+    if _width(cell) <= width:
+        return cell
+    kept = cell[: width - 3]
+    while _width(kept) > width - 3:
+        kept = kept[:-1]
+    return f"{kept}..."
 
 
 def _with_decimals(cell: str, decimals: int) -> str:

@@ -33,6 +33,15 @@ def test_a_terminal_gets_aligned_columns_with_bars_and_no_control_characters():
         ]
 
 
+def test_long_text_is_cut_to_fit_and_a_change_says_what_it_did():
+    with Terminal("query", "SELECT repeat('ab', 40) AS long, n FROM 'a.csv' LIMIT 1", columns=60) as terminal:
+        assert terminal.status() == 0
+        _, row, note = terminal.text.splitlines()
+        assert (row, "cut to fit" in note) == (f"{'ab' * 26}a...  10", True)
+    with Terminal("query", "DELETE FROM 'a.csv' WHERE n < 5") as terminal:
+        assert (terminal.status(), terminal.text.strip()) == (0, "ai-cli: deleted 1 row of a.csv")
+
+
 def test_an_ascii_terminal_gets_escapes():
     ascii_only = {"LC_ALL": "POSIX", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     with Terminal("query", BY_MONTH, env=ascii_only, columns=40) as terminal:

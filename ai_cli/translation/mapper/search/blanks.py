@@ -1,6 +1,7 @@
 """Values that a request doesn't give. A sample stands in for each while its command is written."""
 
 import os
+import re
 from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
@@ -13,8 +14,8 @@ from ai_cli.translation.mapper.search.terms import ending_of
 _NAME = "zq{}x"  # with the blank's number, it is part of no command or word
 _ADDRESS, _URL = "zq{}x.org", "https://zq{}x.org/zq.txt"
 _ENDINGS = """.txt .zip .tar.gz .tar .tgz .tar.bz2 .tar.xz .gz .bz2 .xz .zst .7z .rar .jpg .png .gif .svg
-    .heic .webp .mp4 .mov .mkv .avi .webm .mp3 .wav .flac .pdf .json .csv .yaml .yml .xml .md .html .docx
-    .sh .py .js .c .cpp .go .rs .java .jar .sql .db .deb .rpm .iso .img .pem .crt .key .pub
+    .heic .webp .mp4 .mov .mkv .avi .webm .mp3 .wav .flac .pdf .json .csv .tsv .xlsx .yaml .yml .xml .md
+    .html .docx .sh .py .js .c .cpp .go .rs .java .jar .sql .db .deb .rpm .iso .img .pem .crt .key .pub
     .gpg .enc .patch .log .srt"""
 _OTHER_SHAPES = (
     "4{}37", "ZQ{}X", "ZQ_{}X", _ADDRESS, "https://zq{}x.org", _URL, "zq{}x@zq.org",
@@ -174,7 +175,9 @@ def with_names(
                 stem,
                 stem.upper(),
             ):
-                text = text.replace(form, f"<{sample.blank.name}>")
+                # A sample from a pattern's example may be as short as "a", which other words hold.
+                alone = rf"(?<![A-Za-z]){form}(?![A-Za-z])" if form.isalpha() else re.escape(form)
+                text = re.sub(alone, f"<{sample.blank.name}>", text)
         return text
 
     if not found:
