@@ -18,6 +18,15 @@ COMMAS = "item;price\nA;5,50\nB;12,25\n"
 SALES = (
     "id,date,region,product,amount\n1,2026-01-05,EU,pen,10\n2,2026-02-07,US,ink,30\n3,2026-02-09,EU,ink,5\n"
 )
+STAFF = (
+    "name,email,phone,age,city,state,smoker,joined\n"
+    "Ann,a@x.org,555,30,Paris,first,yes,2026-03-01\n"
+    "Bob,,556,45,Rome,new,no,2026-01-01\n"
+    "Cy,c@x.org,,17,Paris,empty,no,2025-01-01\n"
+    "Di,,,60,Oslo,open,no,2026-07-01\n"
+)
+BANK = "date,category,amount,balance\n2026-01-02,Income,30,30\n2026-01-03,Food,-5,25\n2026-01-04,Food,-7,18\n"
+YEARS = "product,year,quantity,unit price\npen,2024,3,2\nink,2025,4,5\n"
 HIT = '192.0.2.{} - - [04/Mar/2026:{}:00 +0000] "GET {} HTTP/1.1" {} {} "-" "curl/8"\n'
 HITS = [
     HIT.format(1, "13:59", "/", 200, 500),
@@ -59,6 +68,14 @@ def output_of(words, **files):
         (SALES, "count regions in s.csv", "region,count\nEU,2\nUS,1\n"),
         (SALES, "how many regions in s.csv", "2\n"),
         (SALES, "total amount in February in s.csv", "35\n"),
+        (BANK, "total income in s.csv", "30\n"),
+        (BANK, "total spent in s.csv", "12\n"),
+        (BANK, "latest balance in s.csv", "balance,date\n18,2026-01-04\n"),
+        (YEARS, "total quantity in 2025 in s.csv", "4\n"),
+        (YEARS, "total by product in s.csv", "product,total\nink,20\npen,6\n"),
+        (STAFF, "how many smokers and non smokers in s.csv", "smoker,count\nno,3\nyes,1\n"),
+        (STAFF, "how many Paris vs Rome in s.csv", "city,count\nParis,2\nRome,1\n"),
+        ("count,total\n7,5\n8,7\n", "count rows in s.csv", "2\n"),
         (SALES, "total amount per product", "product,total\nink,35\npen,10\n"),
     ],
 )
@@ -75,6 +92,7 @@ def test_a_question_about_a_table(text, words, printed):
         ("how many requests to /a in access.log", "2\n"),
         ("top 404 urls in access.log", "path,count\n/a,1\n"),
         ("top ips", "address,count\n192.0.2.2,2\n192.0.2.1,1\n192.0.2.3,1\n"),
+        ("unique visitors per day in access.log", "day,count\n2026-03-04,3\n"),
         ("average requests per hour in access.log", "2\n"),
     ],
 )
@@ -91,6 +109,7 @@ def test_a_question_about_a_log(words, printed):
         ("id,v\n1,5\n2,\n3,20\n", "delete rows where v is less than 10 from s.csv", "id,v\n2,\n3,20\n"),
         ('id,note\n1,"one\ntwo"\n', "remove the note column from s.csv", "id\n1\n"),
         ("id,v\n1,Ann\n2,Ann\n3,\n4,\n", "dedupe s.csv by v", "id,v\n1,Ann\n3,\n4,\n"),
+        ("name,pay\nAnn,5\n", "set pay to 60k for Ann in s.csv", "name,pay\nAnn,60000\n"),
         ("id,v\n1,5\n", "append b.csv to s.csv", "id,v\n1,5\n2,7\n"),
         ('a,b\n"1,5",x\n', "replace the commas with semicolons in s.csv", "a;b\n1,5;x\n"),
     ],
@@ -98,6 +117,61 @@ def test_a_question_about_a_log(words, printed):
 def test_a_change(text, words, left):
     output_of(words, s_csv=text, b_csv="id,v\n2,7\n")
     assert Path("s.csv").read_bytes() == left.encode()
+
+
+@pytest.mark.parametrize(
+    ("words", "left"),
+    [
+        ("delete rows where email or phone is empty", "Ann"),
+        ("delete rows with missing email or phone", "Ann"),
+        ("delete rows with no email or phone", "Ann Bob Cy"),
+        ("delete rows without email and phone", "Ann Bob Cy"),
+        ("delete rows where city, email or phone is blank", "Ann"),
+        ("delete rows with missing city, email or phone", "Ann"),
+        ("keep rows with email and phone", "Ann"),
+        ("delete all rows except where city is Paris or age is over 50", "Ann Cy Di"),
+        ("delete all rows except where city is Paris and age is over 20", "Ann"),
+        ("delete rows where city is not Paris or age is under 20", "Ann"),
+        ("delete rows where city does not contain Par or Rome", "Ann Bob Cy"),
+        ("delete rows in January and March 2026", "Cy Di"),
+        ("remove all smokers", "Bob Cy Di"),
+    ],
+)
+def test_what_and_or_and_not_reach_over(words, left):
+    output_of(f"{words} in s.csv", s_csv=STAFF)
+    header, *rows = Path("s.csv").read_text().splitlines()
+    assert (header, [row.split(",")[0] for row in rows]) == (STAFF.splitlines()[0], left.split())
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "delete the first row of s.csv",
+        "delete empty rows from s.csv",
+        "delete the new s.csv",
+        "open s.csv",
+        "remove email for Ann in s.csv",
+        "how many managers in s.csv",
+        "change the name of s.csv to root",
+        "highest state name in s.csv",
+    ],
+)
+def test_a_word_that_a_cell_or_a_heading_happens_to_have_makes_no_query(words):
+    result = answer(words, s_csv=STAFF)
+    assert not (isinstance(result, Proposal) and " query " in result.command)
+
+
+@pytest.mark.parametrize("words", ["how many timeouts", "how many database errors", "count timeout errors"])
+def test_a_word_of_a_logs_messages_is_looked_for(words):
+    lines = ("ERROR database timeout", "ERROR disk full", "INFO started")
+    log = "".join(f"2026-03-04 10:00:00 {line}\n" for line in lines)
+    assert output_of(f"{words} in app.log", app_log=log) == "1\n"
+
+
+def test_a_code_keeps_its_zeros_where_the_files_start_shows_none():
+    rows = "".join(f"{number},10001\n" for number in range(9000))
+    output_of("delete rows where zip is 02134 in s.csv", s_csv=f"id,zip\n{rows}1,02134\n2,2134\n")
+    assert Path("s.csv").read_text() == f"id,zip\n{rows}2,2134\n"
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,9 @@ class Change:
             what = f"Keeps only the rows of {self._path} where {condition.words}"
             return self._without(Condition(f"({condition.sql}) IS NOT TRUE", ""), what)
         questions.read(self._draft)
+        is_labelled = any(token.is_labelled for token in self._draft.said)
+        if self._draft.select.columns and self._draft.nouns and not (is_labelled or output.goes_elsewhere):
+            raise UnreadError  # it speaks of rows, and would drop columns
         in_place = {} if output.goes_elsewhere else {"in-place": self._verb}
         return outcomes.of_select(self._draft, output._replace(said=output.said | in_place))
 
@@ -88,6 +91,8 @@ class Change:
             raise UnreadError
         condition = self._condition() or (conditions.filled(column).negated() if how == "blanks" else None)
         if not (condition or how or self._output.says_all):
+            if draft.columns.has_word(column, "of-files") and not any(it.is_labelled for it in draft.said):
+                raise UnreadError
             question = f'In which rows? Add "where" and a condition, or say "every {column.heading}".'
             raise Declined(question, "which-rows")
         # Without a column's name, "replace Oslo with Bergen" is as well done by sed.
@@ -203,6 +208,9 @@ class Change:
 def _new_value(token: Token, column: Column, how: str) -> tuple[str, str]:
     """As SQL and in words. `how` is a sign for arithmetic; other numbers are text, to keep their spelling."""
     is_arithmetic = how in ("+", "-", "*")
+    if "scaled" in token.slots and column.is_number and not is_arithmetic:
+        number = as_a(Amount, token.slots["value"]).number
+        return number, number
     if is_arithmetic == (token.kind == "text"):
         raise UnreadError
     if not is_arithmetic:

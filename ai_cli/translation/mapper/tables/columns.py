@@ -161,6 +161,6 @@ def _suits(role: str, column: Column) -> bool:
         return bool(cells) and all(re.fullmatch(r"[1-5]\d\d", cell) for cell in cells)
     if role == "time":
         return column.is_time
-    if role in _OF_NUMBERS:
+    if role in (*_OF_NUMBERS, "year"):
         return column.is_number
     return column.type.kind == "text" or role in ("customer", "product", "phone", "memory")

@@ -33,7 +33,8 @@ class Condition(NamedTuple):
     def negated(self) -> "Condition":
         """A blank cell meets neither."""
         heading, verb, rest = self.words.partition(" is ")
-        words = f"{heading} is not {rest}".replace(" not not ", " ") if verb else f"not ({self.words})"
+        is_simple = verb and not self.sql.startswith("(")
+        words = f"{heading} is not {rest}".replace(" not not ", " ") if is_simple else f"not ({self.words})"
         test = self.opposite or f"NOT ({self.sql})"
         return self._replace(
             sql=test, words=words, opposite=self.sql, is_choice=False, values=(), is_negated=True
@@ -171,6 +172,8 @@ def of_test(test: Token, column: Column, columns: Columns, source: str, env: Env
         return found._replace(column=column, words=f"{column.heading} is {_SIGNS[kind]} its average")
     amounts = (as_a(Amount, slots[name]) for name in ("value", "high") if name in slots)
     numbers = [operand] if operand else [number_for(column, amount, columns) for amount in amounts]
+    if kind == "=" and "code" in slots and not (column.table.is_whole and column.type.is_exact):
+        return one_of(column, [sql.string(str(slots["code"]))])
     if kind == "=":
         return one_of(column, numbers) if column.is_number else equal(column, *numbers)
     return compared(column.sql, column.heading, kind, *numbers)._replace(column=column)
@@ -234,6 +237,12 @@ def both(conditions: list[Condition]) -> Condition:
         return conditions[0]
     words = (f"({each.words})" if each.sql.startswith("(") else each.words for each in conditions)
     return Condition(" AND ".join(each.sql for each in conditions), " and ".join(words))
+
+
+def bracketed(conditions: list[Condition]) -> Condition:
+    """All of them, as one that can be negated."""
+    whole = both(conditions)
+    return whole._replace(sql=f"({whole.sql})", opposite=f"NOT ({whole.sql})")
 
 
 def joined(conditions: list[tuple[str, Condition]], env: Environment) -> list[Condition]:

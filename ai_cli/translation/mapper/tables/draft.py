@@ -27,6 +27,7 @@ class Draft:
         self.found: list[Found] = []
         self.measures: dict[int, list[Figure]] = {}  # by the start of each token of kind `measure`
         self.nouns: list[Token] = []  # that stand for rows: "orders", "errors"
+        self.compared: list[Column] = []  # whose values are set against each other
         self.used: list[Column] = []  # that it has chosen for some part
 
     def choose(self, columns: Iterable[Column | None]) -> Column:

@@ -67,10 +67,14 @@ def _read_products(draft: Draft) -> None:
         left, right = tokens.before(sign), tokens.next(sign)
         if left.is_number_column and right.is_number_column:
             one, other = (draft.column_of(each, lambda column: column.is_number) for each in (left, right))
-            heading = f"{one.heading} {'times' if sign.detail == '*' else sign.detail} {other.heading}"
-            product = Column(heading, f"{one.sql} {sign.detail} {other.sql}", one.table, "number")
-            tokens.replace(left, left._replace(columns=(product,), end=right.end))
+
+            tokens.replace(left, left._replace(columns=(_computed(one, sign.detail, other),), end=right.end))
             tokens.take(sign, right)
+
+
+def _computed(one: Column, sign: str, other: Column) -> Column:
+    heading = f"{one.heading} {'times' if sign == '*' else sign} {other.heading}"
+    return Column(heading, f"{one.sql} {sign} {other.sql}", one.table, "number")
 
 
 def _functions(draft: Draft, token: Token) -> list[Figure]:
@@ -140,6 +144,9 @@ def _usual(draft: Draft, token: Token) -> Column:
         return draft.choose([draft.columns.of_role(role.meaning)])
     if token.detail == "percentile":
         return draft.figure_column("duration", "amount")
+    amount, price, quantity = map(draft.columns.of_role, ("amount", "price", "quantity"))
+    if token.detail == "sum" and price and quantity and not amount:
+        return _computed(quantity, "*", price)
     is_log = draft.columns.is_log
     return draft.figure_column(
         *["bytes"] * (is_log and token.detail == "sum"), *["amount", "price"] * (not is_log)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ai_cli.translation.mapper.meaning.values import Declined, Term, as_a
-from ai_cli.translation.mapper.tables import conditions, times
+from ai_cli.translation.mapper.tables import conditions, lists, times
 from ai_cli.translation.mapper.tables.columns import Column, UnreadError
 from ai_cli.translation.mapper.tables.conditions import COMPARISONS, Condition
 from ai_cli.translation.mapper.tables.draft import Draft, Found
@@ -20,6 +20,7 @@ _Fits = Callable[[Column], object]
 
 def read(draft: Draft) -> None:
     """Leaves a token of kind `condition` in the place of each."""
+    lists.spell_out(draft.tokens)
     _Filters(draft).read()
     nouns = draft.tokens.of("rows", "condition")
     draft.nouns = [token for token in nouns if token.kind == "rows" or token.detail == "noun"]
@@ -30,8 +31,12 @@ class _Filters:
         self._draft, self._columns = draft, draft.columns
         self._rest, self._done = list(draft.tokens.left), list[Token]()
         self._is_setting = any(token.detail.startswith("set") for token in draft.tokens.of("action"))
+        self._is_of_rows = any(token.detail in ("delete", "keep") for token in draft.tokens.of("action"))
         self._gap = frozenset[str]()  # before the words of the condition in hand
         self._positive: Condition | None = None  # the last one, without its "not"
+        self._last = NONE  # the token that it came from
+        self._has_subject = False  # the condition in hand names its column
+        self._scope = ""  # how far the last "not" reaches: over a "list", or a whole "clause"
 
     def read(self) -> None:
         readers = {
@@ -40,7 +45,7 @@ class _Filters:
         }  # fmt: skip
         while self._rest:
             token = self._rest.pop(0)
-            self._gap = token.gap
+            self._gap, self._has_subject = token.gap, False
             if token.kind in readers and (condition := readers[token.kind](token)):
                 self._add(condition, token)
             else:
@@ -83,7 +88,7 @@ class _Filters:
             token.detail in ("blank", "filled") and not token.follows("is")
         )
         if is_before and not (is_after and is_adjective and before.columns != after.columns):
-            found = self._draft.column_of(before, fits)
+            found, self._has_subject = self._draft.column_of(before, fits), True
             is_led = self._before(self._back + 1).kind in _LEADS and not before.follows("with")
             if not (before.is_plural or is_led) or before.detail == "akin":
                 self._gap = self._done.pop(-self._back).gap
@@ -102,11 +107,26 @@ class _Filters:
 
     def _of_value(self, token: Token) -> Condition:
         column, listed = self._subject(token, token.columns.__contains__), self._listed
+        if not column and (alike := self._by_last_test(token)):
+            return alike
         if not column and listed and listed.column in token.columns:
             column = listed.column
         if not column and "near" in token.slots:
             raise UnreadError
         return conditions.of_value(column or self._draft.column_of(token), token.detail)
+
+    def _by_last_test(self, token: Token) -> Condition | None:
+        """As the second text is tested in "contains Desk or Lamp"."""
+        listed = self._listed
+        if not (listed and listed.column and self._last.kind == "test" and "text" in self._last.slots):
+            return None
+        if token.gap - {"small"} or not (
+            self._before(self._back).kind == "or" or listed.column in token.columns
+        ):
+            return None
+        return conditions.like(listed.column, self._last.detail, token.detail)._replace(
+            is_search=listed.is_search
+        )
 
     def _is_new_value(self, token: Token) -> bool:
         """As after "set it to", "fill it with" and "raise it by"."""
@@ -118,7 +138,11 @@ class _Filters:
         if self._is_new_value(token):
             return None
         gap = token.gap | (self._before().gap if self._back == 2 else set())
-        is_marked = "is" in gap or not token.detail.islower() or not token.detail.isalpha()
+        if alike := self._by_last_test(token):
+            return alike
+        is_marked = "is" in gap or not (
+            "known" in token.slots or (token.detail.islower() and token.detail.isalpha())
+        )
         if self._before(self._back).kind == "column" and is_marked and gap <= {"is", "small"}:
             column = self._subject(token, bool)
         else:
@@ -212,6 +236,12 @@ class _Filters:
         if isinstance(role, Term) or test.columns:
             return draft.choose([columns.of_role(role.meaning)] if isinstance(role, Term) else test.columns)
         if kind in times.RELATIONS:
+            if "from" in test.slots and not columns.times:
+                return (
+                    draft.choose([columns.of_role("year")])
+                    if columns.of_role("year")
+                    else draft.clock_column()
+                )
             moment = test.slots.get("from")
             return (
                 draft.clock_column()
@@ -247,10 +277,15 @@ class _Filters:
             self._before(2).kind,
             self._after(2).kind,
         )
-        is_led = before.kind in ("per", "by", "distinct", "sort", "action") or before.detail == "each"
+        is_led = before.kind in ("per", "by", "distinct", "sort") or before.detail == "each"
+        is_led |= before.kind == "action" and not (column.flag and token.is_plural)
         is_labelled = token.is_labelled or (is_listed and self._after(2).is_labelled)
         if self._has_test(token) or is_labelled or token.columns[1:] or is_led:
             return None
+        is_next = self._last.kind == "column" and self._listed and token.follows_only()
+        if is_next and (self._is_of_rows or before.kind == "or"):
+            return conditions.flag(column) if column.flag else conditions.present(column)
+        is_listed &= not (self._is_of_rows and before.kind == "rows")  # a change of rows shows no columns
         is_said_of_rows = token.follows("with", "soft") and bool(self._done) and not is_listed
         if column.flag and (not is_listed or before.kind == "not" or token.follows("is")):
             return conditions.flag(column)
@@ -267,24 +302,57 @@ class _Filters:
         return tested.kind in ("test", "number", "text") and not column.columns[0].flag
 
     def _add(self, condition: Condition, token: Token) -> None:
-        listed, is_negated, link = self._listed, self._before().kind == "not", ""
-        gap = token.gap | self._gap | (self._done.pop().gap if is_negated else set())
+        listed, found = self._listed, self._draft.found
+        negation = self._done.pop() if self._before().kind == "not" else None
+        gap = token.gap | self._gap | (negation.gap if negation else set())
+        links = []
         while listed and self._before().kind in ("and", "or"):
-            link = max(link, self._done.pop().kind)
-        found = self._draft.found
-        is_alternative = (
-            listed and listed.is_choice and condition.is_choice and listed.column == condition.column
-        )
-        if listed and is_alternative and not is_negated:  # in "not in Oslo or Lima", the "not" is for both
-            self._positive = conditions.either([listed, condition])
-            found[-1] = found[-1]._replace(condition=_signed(self._positive, found[-1].condition.is_negated))
-            return
-        self._positive = condition
-        is_noun = token.kind == "kind" or token.is_plural
-        self._done.append(
-            token._replace(kind="condition", gap=gap, detail="noun" * is_noun, is_plural=token.is_plural)
-        )
-        found.append(Found(_signed(condition, is_negated), link, self._done[-1]))
+            links.append(self._done.pop())
+        link = max((each.kind for each in links), default="")
+        signed = _signed(condition, bool(negation))
+        if listed and (links[0].detail == "versus" or (link == "and" and signed.sql == listed.opposite)):
+            self._compare(signed)
+        elif listed and (whole := self._with_listed(listed, link, signed, token._replace(gap=gap))):
+            self._positive = whole
+            found[-1] = found[-1]._replace(condition=_signed(whole, found[-1].condition.is_negated))
+        else:
+            is_exception = bool(negation and negation.detail == "except")
+            self._scope = ("clause" if "with" in token.gap | self._gap else "list") * is_exception
+            self._positive, is_noun = condition, token.kind == "kind" or token.is_plural
+            self._done.append(token._replace(kind="condition", gap=gap, detail="noun" * is_noun))
+            found.append(Found(signed, link, self._done[-1]))
+        if not (listed and token.kind in ("value", "text") and not condition.values):
+            self._last = token  # else the list's first test holds for the next item too
+
+    def _with_listed(self, listed: Condition, link: str, signed: Condition, token: Token) -> Condition | None:
+        """The two as one, if they are alternatives or the first one's "not" is for both."""
+        if listed.is_choice and signed.is_choice and listed.column == signed.column:
+            return conditions.either([listed, signed])
+        if self._scope == "clause":
+            if listed.sql.startswith("(") and f" {link.upper()} " not in listed.sql:
+                raise UnreadError  # "and" beside "or"
+            return (conditions.either if link == "or" else conditions.bracketed)([listed, signed])
+        is_bare = not (self._has_subject or signed.is_negated or token.follows("is", "with"))
+        if not (is_bare and self._draft.found[-1].condition.is_negated):
+            return None
+        are_columns = token.kind == self._last.kind == "column"  # "without email and phone"
+        if not (link == "or" or self._scope or are_columns):
+            return None
+        is_alike = token.kind != "test" or self._last.kind == "test"
+        if not is_alike and link == "and":
+            raise UnreadError  # "except those in Oslo and over 20"
+        is_for_both = is_alike or self._draft.env.either('Is "not" meant for both?', True, False)
+        return conditions.either([listed, signed]) if is_for_both else None
+
+    def _compare(self, other: Condition) -> None:
+        """ "Open vs closed" asks for a figure of each."""
+        draft = self._draft
+        last = draft.found[-1]
+        if not other.column or other.column != last.condition.column or self._is_of_rows:
+            raise UnreadError
+        self._positive = conditions.either([last.condition, other])
+        draft.found[-1] = last._replace(condition=self._positive)
+        draft.compared.append(other.column)
 
 
 def _unit_of(test: Token) -> str:

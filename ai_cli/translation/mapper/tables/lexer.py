@@ -28,11 +28,12 @@ _Priced = Iterator[tuple[int, Token]]
 class Lexer:
     def __init__(self, matcher: Matcher, files: Files, lookup: Lookup) -> None:
         self._matcher, self._files, self._lookup = matcher, files, lookup
+        self._start = 0  # where a verb is expected
 
     def cuts(self, start: int, end: int, may_skip: bool = False) -> list[list[Token]]:
         """The cheapest first. With `may_skip`, a word that means nothing here is a token of kind `unread`."""
         cuts: dict[int, list[tuple[int, int, list[Token]]]] = {start: [(0, 0, [])]}
-        order = count()
+        order, self._start = count(), start
         for at in (at for at in range(start, end) if at in cuts):
             found = list(self._tokens_at(at))
             if (
@@ -60,7 +61,10 @@ class Lexer:
         for end, cost, _ in matcher.read("words:frames.lead", at) + matcher.read("words:frames.thanks", at):
             yield _TERM_COSTS["soft"] + cost, Token("small", at, end)
         for end, _, amount in matcher.read("table-number", at):
-            yield _VALUE, Token("number", at, end, slots={"value": amount})
+            yield (
+                _VALUE,
+                Token("number", at, end, slots={"value": amount, **_spelling(matcher.typed(at, end))}),
+            )
         yield from self._terms(at)
         yield from self._numbered_columns(at)
         yield from self._single_words(at)
@@ -81,6 +85,8 @@ class Lexer:
                 has_text = "text" in term.slots
                 if end > at + 1 and matcher.keys[end - 1] in FILLER and not has_text:
                     continue
+                if table == "soft" and matcher.keys[at] != matcher.words[at].text.lower():
+                    continue  # as a typo of "manages", "managers" would be passed over
                 kind, _, detail = term.meaning.partition(" ")
                 if table in ("test", "kind"):
                     kind, detail = table, term.meaning
@@ -110,6 +116,9 @@ class Lexer:
             )
         elif key.endswith("ed") and (lookup.rows_called(key[:-1]) or lookup.rows_called(key[:-2])):
             yield _TERM_COSTS["soft"], Token("soft", at, at + 1)  # "the amount invoiced", of invoices.csv
+        if spending := lookup.spending(key):
+            note = f'read "{key}" as the negative amounts'
+            yield _NAME, Token("column", at, at + 1, columns=(spending,), note=note)
         role = "path" if word.text.startswith("/") else "address" if re.fullmatch(IP, word.text) else ""
         if role and (column := columns.of_role(role)):
             yield _NAME, Token("value", at, at + 1, word.text, columns=(column,))
@@ -128,17 +137,18 @@ class Lexer:
         if named.columns and (named.distance == EXACT or end == at + 1 or not self._is_term(at, "figure")):
             is_plural &= not named.columns[0].heading.lower().endswith(text.lower()[-4:])
             detail = "rows" * (is_plural and end == at + 1 and self._is_term(at, "rows"))
-            cost = _COLUMN + named.distance * (2 if holding or (is_term and end == at + 1) else 1)
+            cost = _COLUMN + named.distance * (4 if holding else 1 + (is_term and end == at + 1))
             is_function = (
                 self._is_term(at, "figure") and lookup.named(matcher.keys[end]).columns
             )  # "total count"
             yield (
-                cost + 4 * bool(is_function),
+                cost + 4 * bool(is_function or (at == self._start and self._is_term(at, "count"))),
                 Token("column", at, end, detail, {}, tuple(named.columns), is_plural),
             )
         if holding:
             yield self._value(at, end, text, holding, is_term and end == at + 1)
-        if not (named.columns or holding or matcher.words[at].quoted or (is_term and end == at + 1)):
+        is_taken = is_term and end == at + 1 and not self._is_term(at, "format")
+        if not (named.columns or holding or matcher.words[at].quoted or is_taken):
             yield from self._guesses(at, end, text, is_plural)
 
     def _is_term(self, at: int, kind: str) -> bool:
@@ -153,20 +163,34 @@ class Lexer:
         matcher, spelling = self._matcher, next(iter(holding.values()))
         is_name = at > 0 and not text.islower() and text in holding.values()
         is_plain = is_name or matcher.words[at].quoted or matcher.keys[at - 1] in _BEFORE_VALUE
-        is_small = bool(matcher.read("terms:query.small", at)) and end == at + 1 and not is_name
+        is_small = end == at + 1 and not is_name and self._tells_of_rows(at)
         needs_column: Slots = {"near": True} if text.lower() in _ANSWERS or is_small else {}
         is_plural = text.casefold() != spelling.casefold() and "'" not in text
         token = Token("value", at, end, spelling, needs_column, tuple(holding), is_plural)
         return _NAME if is_plain else _VALUE + 6 * is_term, token
 
+    def _tells_of_rows(self, at: int) -> bool:
+        """As "all", "first", "top" and "empty" do, whatever the cells hold."""
+        matcher = self._matcher
+        is_place = any(self._is_term(at, kind) for kind in ("end", "rank", "duplicate")) or matcher.read(
+            "ordinal", at
+        )
+        is_blank = any(term.meaning == "blank" for _, _, term in matcher.terms("terms:query.test", at))
+        return bool(is_place or is_blank or matcher.read("terms:query.small", at))
+
     def _guesses(self, at: int, end: int, text: str, is_plural: bool) -> _Priced:
         """For words that are no heading and no value: a heading that they are like, or text in some cells."""
         matcher, lookup = self._matcher, self._lookup
-        if end <= at + 3 and (found := lookup.akin(text)):
+        if (
+            end <= at + 3
+            and (found := lookup.akin(text))
+            and not (lookup.columns.is_log and any(lookup.mentioning(text)))
+        ):
             note = f'read "{text}" as the column {found[0].heading}' * (len(found) == 1)
             yield _AKIN, Token("column", at, end, "akin", {}, tuple(found), is_plural, note=note)
         is_ordinary = end == at + 1 and matcher.library.is_plain_keyword(text) and not lookup.columns.is_log
-        if len(text) > 3 and not (is_ordinary or values.is_term(matcher, at)):
+        is_term = values.is_term(matcher, at) and not self._is_term(at, "format")
+        if len(text) > 3 and not (is_ordinary or is_term):
             for column, form in [*lookup.mentioning(text)][:1]:
                 slots: Slots = {"text": form, "guessed": True}
                 note = f'read "{text}" as text that {column.heading} contains'
@@ -181,8 +205,20 @@ class Lexer:
             is_marked = is_quoted or not text.islower() or any(map(str.isdigit, text))
             marks: Slots = {"quoted": True} if is_quoted else {}
             marks |= {"ordinary": True} if not is_marked and matcher.library.is_plain_keyword(text) else {}
+            marks |= {"known": True} if not is_quoted and self._lookup.holding(text) else {}
             if is_marked or is_expected:
                 yield _FREE + cost - 3 * is_marked, Token("text", at, end, text, marks)
+
+
+def _spelling(number: str) -> Slots:
+    """What a number's value doesn't tell: `007` is a code, and no cell should hold `60k`."""
+    if re.fullmatch(r"0\d+", number):
+        return {"code": number}
+    return (
+        {"scaled": True}
+        if number.lower().endswith(("k", "thousand", "million")) and number[0].isdigit()
+        else {}
+    )
 
 
 def _numbers_of(term: Term, width: int) -> list[int]:

@@ -53,7 +53,12 @@ class Lookup:
         """By a short or a long form, a verb or a typo: "env", "rainfall", "signed up", "regoin"."""
         words = text.lower().split()
         if words[1:] in (["up"], ["in"], ["out"]):
-            words = [_stem(words[0]) + words[1]]
+            joined = _stem(words[0]) + words[1]
+            return [
+                it
+                for it, own in self.columns.parts.items()
+                if joined in "".join(map(_stem, own)) or joined in "".join(own)
+            ]
         if not all(word.isalpha() and len(word) > 2 for word in words):
             return []
         parts = _spelt_out(tuple(map(singular, words)))
@@ -62,6 +67,7 @@ class Lookup:
             for column, own in self.columns.parts.items()
             for at in range(len(own) - len(parts) + 1)
             if all(map(_is_akin, parts, _spelt_out(own[at:])))
+            and not (column.is_time and len(parts[0]) > len(own[at]) + 2)  # "timeout" is no time
         ]
 
     @cached_property
@@ -106,6 +112,15 @@ class Lookup:
                 if count and (form == text or count * 5 < len(column.cells) * 2):
                     yield column, form
                     break
+
+    def spending(self, word: str) -> Column | None:
+        """What a word such as "spent" means where most amounts are negative, as in a bank's export."""
+        amount = self.columns.of_role("amount") if word in self.columns.names("spending") else None
+        if not amount or sum("-" in cell or "(" in cell for cell in amount.cells) * 2 <= len(amount.cells):
+            return None
+        return Column(
+            "spending", f"CASE WHEN {amount.sql} < 0 THEN -{amount.sql} END", amount.table, "number"
+        )
 
     def rows_called(self, word: str) -> Table | None:
         """The table whose rows this names: "order" those of `orders.csv`, or of one that `order_id` leads."""

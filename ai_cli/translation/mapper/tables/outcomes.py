@@ -70,7 +70,10 @@ def of_select(draft: Draft, output: Output) -> Statement:
     found = (
         _saved(draft, output, target, kind, separator) if target else _shown(draft, output, kind, separator)
     )
-    return found._replace(is_line_work=not (is_converted or is_combined) and _is_line_work(draft))
+    is_pretty_json = select.is_everything and (own, kind) == ("json", "table")
+    return found._replace(
+        is_line_work=is_pretty_json or (not (is_converted or is_combined) and _is_line_work(draft))
+    )
 
 
 def _with_heading(column: Column) -> str:

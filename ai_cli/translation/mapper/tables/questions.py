@@ -12,6 +12,8 @@ _Subjects = list[tuple[Token, Column]]
 
 def read(draft: Draft) -> None:
     select, tokens = draft.select, draft.tokens
+    if any(token.detail == "versus" for token in tokens.of("and")):
+        raise UnreadError
     figures.read_shares(draft)
     select.where += draft.where()
     figures.read_tests(draft)
@@ -40,7 +42,7 @@ def read(draft: Draft) -> None:
 
 def _read_groups(draft: Draft) -> None:
     select, tokens = draft.select, draft.tokens
-    keys = [draft.key_of(token) for token in tokens.take_all("every")]
+    keys = [*draft.compared, *map(draft.key_of, tokens.take_all("every"))]
     while lead := tokens.first("per", "by"):
         after = tokens.after(lead)
         is_counted = select.figures or any(
@@ -85,7 +87,10 @@ def _show(draft: Draft, subjects: _Subjects, is_distinct: bool, sorted_by: list[
     if [token.detail for token, _ in subjects] == ["rows"] and not is_distinct:
         subjects = []  # "the items" are the rows, though a column has that name
     columns = [column for _, column in subjects]
-    if select.keys and not select.figures:
+    is_over_time = all(key.derived or key.is_time for key in select.keys)
+    if select.keys and not select.figures and is_distinct and is_over_time and len(columns) == 1:
+        select.figures, columns = [figures.distinct_count(columns[0])], []  # "unique visitors per day"
+    elif select.keys and not select.figures:
         columns = _add_usual_figures(draft, columns)
     if sorted_by and not select.figures:  # "rank the products by the total amount"
         select.figures, select.keys, columns = sorted_by, columns, []

@@ -82,7 +82,14 @@ def _named_figure(draft: Draft, token: Token, hint: str) -> Token | None:
     after = tokens.after(token)
     if after.kind == "rows" and not tokens.after(token, 2).gap:
         after = tokens.after(token, 2)  # "the largest order amount"
-    is_subject = hint == "count" or (hint == "top" and after.kind == "column" and after.columns[0].is_time)
+    is_time = after.kind == "column" and after.columns[0].is_time
+    is_subject = hint == "count" or (hint == "top" and is_time)
+    if hint in ("time", "age") and after.kind == "column":  # "the latest balance" goes by the date
+        is_subject = not (is_time or draft.columns.of_role(hint) in after.columns)
+    following = tokens.after(token, 2)
+    is_compound = after.kind == "column" and following.kind in ("column", "rows") and not following.gap
+    if not hint and is_compound and not (is_figure(after) or is_figure(following)):
+        raise UnreadError  # the words of "the highest priority task" have no order
     return after if is_figure(after) and not is_subject else None
 
 

@@ -29,6 +29,8 @@ _OUTPUT = (
 def statement_of(words: list[Token], files: Files, columns: Columns, env: Environment) -> Statement:
     """Raises `UnreadError`."""
     tokens = significant(words)
+    if any(_qualifies(token, following) for token, following in pairwise(tokens)):
+        raise UnreadError
     said = {token.kind: token for token in tokens if token.kind in _OUTPUT}
     says_all = any(token.kind == "per" or token.detail == "all" for token in words)
     output = Output(files, said, any(token.kind == "show" for token in words), says_all)
@@ -56,6 +58,11 @@ def statement_of(words: list[Token], files: Files, columns: Columns, env: Enviro
         found = outcomes.of_select(draft, output)
     notes = (*(token.note for token in tokens), *(each.condition.note for each in draft.found))
     return found._replace(notes=tuple(dict.fromkeys(filter(None, notes))), columns=tuple(draft.used))
+
+
+def _qualifies(token: Token, following: Token) -> bool:
+    """Whether a format's name only describes the next word, as in "database errors"."""
+    return token.kind == "format" and following.kind in ("kind", "value") and not following.gap
 
 
 def _verb(tokens: list[Token], output: Output) -> Token | None:

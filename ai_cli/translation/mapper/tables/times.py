@@ -11,6 +11,7 @@ RELATIONS = ("during", "since", "after", "before", "until", "window", "recent", 
 _SPANS = {"DAY": 86400, "HOUR": 3600, "MINUTE": 60, "SECOND": 1}
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _PERIODS = {
+    "second": "strftime({}, '%Y-%m-%d %H:%M:%S')",
     "minute": "strftime({}, '%Y-%m-%d %H:%M')",
     "hour": "strftime({}, '%Y-%m-%d %H:00')",
     "day": "{}::DATE",
@@ -27,7 +28,7 @@ def period_of(column: Column, unit: str) -> Column:
     has_clock = column.type.kind != "date"
     if column.type.kind == "clock" and unit in ("hour", "hour_of_day"):
         return Column("hour", f"hour({column.sql})", column.table, "clock")
-    if not column.is_time or (unit in ("minute", "hour", "hour_of_day") and not has_clock):
+    if not column.is_time or (unit in ("second", "minute", "hour", "hour_of_day") and not has_clock):
         raise UnreadError
     if unit == "day" and not has_clock:
         return column
@@ -62,6 +63,8 @@ def settled(moment: Moment, column: Column, env: Environment) -> Moment:
 def window(column: Column, relation: str, first: Moment, last: Moment | None = None) -> tuple[str, str]:
     """The test, and the same in words. An end is taken whole: "to 14:30" includes 14:30:59."""
     last = last or first
+    if column.is_number:
+        return _by_year(column, relation, first, last)
     if (first.clock or last.clock) and column.type.kind == "date":
         raise UnreadError
     if not (first.first or last.first):
@@ -88,6 +91,18 @@ def window(column: Column, relation: str, first: Moment, last: Moment | None = N
     if start == end:
         return f"{day} = '{start}'", f"{heading} is on {start}"
     return f"{day} BETWEEN '{start}' AND '{end}'", f"{heading} is from {start} through {end}"
+
+
+def _by_year(column: Column, relation: str, first: Moment, last: Moment) -> tuple[str, str]:
+    """For a column that holds years as numbers."""
+    if not all(day.endswith("-01-01") for each in (first, last) for day in (each.first, each.after)):
+        raise UnreadError
+    start, end = first.first[:4], last.first[:4]
+    if relation == "window":
+        return f"{column.sql} BETWEEN {start} AND {end}", f"{column.heading} is from {start} through {end}"
+    sign = {"during": "=", "since": ">=", "after": ">", "before": "<", "until": "<="}[relation]
+    word = {"during": "", "until": "up to and including "}.get(relation, f"{relation} ")
+    return f"{column.sql} {sign} {start}", f"{column.heading} is {word}{start}"
 
 
 def _by_clock(column: Column, relation: str, first: str, last: str) -> tuple[str, str]:
@@ -125,6 +140,10 @@ def _in_year(moment: Moment, column: Column, year: str = "") -> Moment:
         return moment
     years = {found[0] for cell in column.cells if (found := re.search(r"(?<![\d.+])(19|20)\d\d(?!\d)", cell))}
     year = year or (years.pop() if len(years) == 1 and column.table.is_whole else "")
-    shift = int(year) - int(moment.first[:4]) if year else 0
+    return moved(moment, year) if year else moment
+
+
+def moved(moment: Moment, year: str) -> Moment:
+    shift = int(year) - int(moment.first[:4])
     first, after = (f"{int(day[:4]) + shift}{day[4:]}" for day in (moment.first, moment.after))
     return moment._replace(first=first, after=after) if "-02-29" not in first + after else moment

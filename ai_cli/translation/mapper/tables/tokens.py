@@ -83,6 +83,10 @@ class Tokens:
         self.take(*(found := self.of(*kinds)))
         return found
 
+    def insert(self, following: Token, *tokens: Token) -> None:
+        at = self.left.index(following)
+        self.left[at:at] = tokens
+
     def replace(self, token: Token, other: Token) -> None:
         self.left[self.left.index(token)] = other
 
@@ -108,6 +112,8 @@ def significant(tokens: list[Token]) -> list[Token]:
             and not (gap - {"soft", "naming"} or _is_wanted(kept))
         ):
             gap |= kept.pop().gap | {"file"}  # "the csv file a.csv"
+        elif token.kind == "file" and last.kind == "value" and _is_all_said_of(kept, gap):
+            raise UnreadError  # "open a.csv", "delete the new a.csv"
         elif token.kind == "label" and last.kind == "column" and not gap:
             kept[-1] = last._replace(is_labelled=True)
         elif token.kind == "again" and [each.columns for each in kept[-2:]] == [token.columns, ()]:
@@ -127,6 +133,11 @@ def significant(tokens: list[Token]) -> list[Token]:
 def _is_first_verb(kept: list[Token], gap: set[str]) -> bool:
     before = gap.union(*(token.gap for token in kept))
     return all(token.kind == "and" for token in kept) and before.isdisjoint(("show", "which", "is", "with"))
+
+
+def _is_all_said_of(kept: list[Token], gap: set[str]) -> bool:
+    """Whether the last token stands right before a file, with at most a verb before it."""
+    return gap <= {"small"} and all(token.kind == "action" for token in kept[:-1])
 
 
 def _is_absent_from(last: Token, gap: set[str]) -> bool:
