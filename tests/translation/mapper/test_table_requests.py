@@ -1,6 +1,7 @@
 """Requests about tables and logs, answered and run. `table_rounds/` has the wide range of wordings."""
 
 import os
+import random
 import subprocess
 from pathlib import Path
 
@@ -224,6 +225,22 @@ def test_an_ambiguous_column_gets_a_choice_for_each_meaning():
 def test_work_on_lines_and_files_stays_with_the_standard_tools(words, start):
     proposal = answer(words, s_csv=SALES, access_log="".join(HITS), f_csv="name,size\na,1\n")
     assert proposal.command.split()[0] == start
+
+
+def test_any_order_of_a_tables_words_gets_sql_that_runs_or_no_query():
+    words = ["contains Par", "over 20", "in 2026", "in March", "top 2"]
+    words += ["not", "except", "without", "and", "or", ",", "vs", "where", "is", "with", "missing", "empty"]
+    words += ["email", "phone", "age", "city", "smoker", "joined", "Paris", "Rome", "rows", "delete", "keep"]
+    words += ["count", "average", "per", "by", "latest", "unique"]
+    chance, queries = random.Random(1), 0
+    for _ in range(150):
+        result = answer(f"{' '.join(chance.choices(words, k=chance.randint(1, 5)))} in s.csv", s_csv=STAFF)
+        if isinstance(result, Proposal) and " query " in result.command:
+            assert not run(f"ai-cli query{result.command.partition(' query')[2]}").startswith("ai-cli:"), (
+                result
+            )
+            queries += 1
+    assert queries > 15
 
 
 def test_a_users_own_pattern_goes_first():

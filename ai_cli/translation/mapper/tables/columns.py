@@ -12,7 +12,18 @@ from ai_cli.tables.table import Table
 from ai_cli.translation.mapper.grammar.library import Library
 
 IP = "[0-9]+([.][0-9]+){3}"
-_OF_NUMBERS = ("bytes", "duration", "amount", "price", "quantity", "salary", "age", "distance", "temperature")
+_OF_NUMBERS = (
+    "bytes",
+    "duration",
+    "amount",
+    "price",
+    "quantity",
+    "salary",
+    "age",
+    "distance",
+    "weight",
+    "temperature",
+)
 # Their headings often have one more word, as `duration_ms` and `Contact Email` do.
 _OFTEN_QUALIFIED = (*_OF_NUMBERS, "email", "phone", "time", "memory")
 

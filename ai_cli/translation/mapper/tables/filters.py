@@ -80,7 +80,7 @@ class _Filters:
             and after.follows_only("in", "on", "label")
             and any(map(fits, after.columns))
         )
-        if is_after and (self._after(2).follows("is") and self._after(2).kind in ("test", "number", "value")):
+        if is_after and self._after(2).follows("is") and self._has_test(after, 2):
             is_after = False  # it has its own test
         if is_after and after.is_plural and token.kind in ("value", "kind") and not self._is_status(after):
             is_after = False  # "the failed statuses"
@@ -293,8 +293,9 @@ class _Filters:
             return conditions.present(column)
         return None
 
-    def _has_test(self, column: Token) -> bool:
-        tested = self._after(1 + (self._after().kind == "not"))
+    def _has_test(self, column: Token, steps: int = 1) -> bool:
+        """Whether the token so many steps on is about this column."""
+        tested = self._after(steps + (self._after(steps).kind == "not"))
         if tested.kind == "value":
             return not set(tested.columns).isdisjoint(column.columns)
         if tested.kind == "test" and tested.detail.partition(" ")[0] in times.RELATIONS:

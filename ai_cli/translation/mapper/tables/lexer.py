@@ -138,9 +138,10 @@ class Lexer:
             is_plural &= not named.columns[0].heading.lower().endswith(text.lower()[-4:])
             detail = "rows" * (is_plural and end == at + 1 and self._is_term(at, "rows"))
             cost = _COLUMN + named.distance * (4 if holding else 1 + (is_term and end == at + 1))
-            is_function = (
-                self._is_term(at, "figure") and lookup.named(matcher.keys[end]).columns
-            )  # "total count"
+            following = matcher.keys[end]  # "total count", "total order cost"
+            is_function = self._is_term(at, "figure") and (
+                lookup.named(following).columns or lookup.rows_called(following)
+            )
             yield (
                 cost + 4 * bool(is_function or (at == self._start and self._is_term(at, "count"))),
                 Token("column", at, end, detail, {}, tuple(named.columns), is_plural),

@@ -12,8 +12,7 @@ def spell_out(tokens: Tokens) -> None:
     for at in reversed(range(len(tokens.of("test")))):  # by place, as a year that is shared changes a token
         _share_year(tokens, tokens.of("test")[at])
     for test in tokens.of("test"):
-        if tokens.before(test).kind in ("column", "not"):
-            _share_with_earlier(tokens, test)
+        _share_with_earlier(tokens, test)
         if test.detail in ("blank", "filled") and not test.follows("is"):
             _share_with_later(tokens, test)
 
@@ -33,6 +32,8 @@ def _share_with_earlier(tokens: Tokens, test: Token) -> None:
     """As in "where email or phone is empty"."""
     said = [*[tokens.before(test)] * (tokens.before(test).kind == "not"), test]
     listed = [last := tokens.before(said[0])]
+    if last.kind != "column":
+        return
     while tokens.before(listed[-1]).kind in _LINKS and _shares(tokens.before(listed[-1], 2), last, test):
         listed.append(tokens.before(listed[-1], 2))
     if listed[-1].follows("with") and (said[0].follows("is") or test.detail in _OF_ANY_COLUMN):
@@ -44,7 +45,7 @@ def _share_with_earlier(tokens: Tokens, test: Token) -> None:
 
 
 def _shares(token: Token, last: Token, test: Token) -> bool:
-    if token.kind != "column" or last.kind != "column" or token.columns[0].flag:
+    if token.kind != "column" or token.columns[0].flag:
         return False
     return test.detail in _OF_ANY_COLUMN or token.columns[0].type.kind == last.columns[0].type.kind
 

@@ -33,6 +33,8 @@ class Lookup:
         parts, headings = parts_of(text), self.columns.parts
         if exact := [column for column in headings if column.heading.lower() == text.lower()]:
             return Named(exact)
+        if plural := [column for column in headings if f"{column.heading.lower()}s" == text.lower()]:
+            return Named(plural)  # as "skus" is, though it ends as "status" does
         if not parts or not re.fullmatch(r"[\w' .-]+", text):
             return Named([])
         if same := [column for column, own in headings.items() if "".join(own) == "".join(parts)]:

@@ -44,6 +44,12 @@ def _read_groups(draft: Draft) -> None:
     select, tokens = draft.select, draft.tokens
     keys = [*draft.compared, *map(draft.key_of, tokens.take_all("every"))]
     while lead := tokens.first("per", "by"):
+        if (
+            tokens.after(lead).kind == "rows"
+            and (key := tokens.after(lead, 2)).kind == "column"
+            and not key.gap
+        ):
+            tokens.take(tokens.after(lead))  # "per customer country"
         after = tokens.after(lead)
         is_counted = select.figures or any(
             it.name in ("total", "count") for each in draft.measures.values() for it in each
@@ -136,9 +142,12 @@ def _are_kinds(subjects: _Subjects) -> bool:
 def _show_repeats(draft: Draft, subjects: list[Column]) -> None:
     select = draft.select
     keys, select.keys = select.keys + subjects, []
+    if not (keys or draft.nouns):  # "the non-empty emails that repeat"
+        keys = [it.column for it in select.where if it.column and it.sql == conditions.filled(it.column).sql]
     if select.figures or not draft.columns.all:
         raise UnreadError
-    select.where += [conditions.filled(key) for key in keys if "" in key.cells or not key.table.is_whole]
+    filled = [conditions.filled(key) for key in keys if "" in key.cells or not key.table.is_whole]
+    select.where = list({each.sql: each for each in select.where + filled}.values())
     if keys and not draft.nouns:
         select.keys, select.figures = keys, [COUNT]
         select.having.append(conditions.compared(COUNT.sql, "their number", ">", "1"))

@@ -118,7 +118,7 @@ def by_role(draft: Draft, role: str, is_descending: bool) -> tuple[Column, bool]
         return draft.time_column(), is_descending == (role == "time")
     if role == "length":
         return draft.figure_column("duration", "distance"), is_descending
-    others = {"price": ["amount"], "quantity": ["amount"]}.get(role, [])
+    others = {"price": ["amount"], "quantity": ["amount"], "weight": ["bytes"]}.get(role, [])
     return draft.choose(
         [*filter(None, map(columns.of_role, (role, *others)))][:1] or columns.alike(role)
     ), is_descending
@@ -148,6 +148,8 @@ def apply(draft: Draft, rank: Ranking, subjects: list[tuple[Token, Column]]) -> 
         select.figures = list(dict.fromkeys([by, *select.figures]))
         order = ordered(by.sql if groups else select.name_of(by), "that", rank.is_descending)
     elif columns or count > 1 or rank.skipped or _asks_for_a_row(draft, by):
+        if select.figures:
+            raise UnreadError
         shown = [*groups, *columns, by] * bool(columns or (rank.is_plural and not draft.nouns))
         select.columns, select.keys = list(dict.fromkeys(shown)), []
         order = ordered(by.sql, by.heading, rank.is_descending)
