@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from ai_cli.translation.mapper.meaning.values import Declined, Term, as_a
+from ai_cli.translation.mapper.meaning.values import Term, as_a
 from ai_cli.translation.mapper.tables import conditions, lists, times
+from ai_cli.translation.mapper.tables.chain import Chain, Item
 from ai_cli.translation.mapper.tables.columns import Column, UnreadError
 from ai_cli.translation.mapper.tables.conditions import COMPARISONS, Condition
-from ai_cli.translation.mapper.tables.draft import Draft, Found
+from ai_cli.translation.mapper.tables.draft import Draft
 from ai_cli.translation.mapper.tables.tokens import NONE, Token
 from ai_cli.translation.mapper.tables.values import BYTES, MONEY, SECONDS, TIMES, Amount, Moment
 
@@ -33,10 +34,8 @@ class _Filters:
         self._is_setting = any(token.detail.startswith("set") for token in draft.tokens.of("action"))
         self._is_of_rows = any(token.detail in ("delete", "keep") for token in draft.tokens.of("action"))
         self._gap = frozenset[str]()  # before the words of the condition in hand
-        self._positive: Condition | None = None  # the last one, without its "not"
-        self._last = NONE  # the token that it came from
+        self._chain = Chain(draft)
         self._has_subject = False  # the condition in hand names its column
-        self._scope = ""  # how far the last "not" reaches: over a "list", or a whole "clause"
 
     def read(self) -> None:
         readers = {
@@ -69,7 +68,7 @@ class _Filters:
         back = start = self._back
         while self._before(back).kind in ("and", "or"):
             back += 1
-        return self._positive if back > start and self._before(back).kind == "condition" else None
+        return self._chain.positive if back > start and self._before(back).kind == "condition" else None
 
     def _subject(self, token: Token, fits: _Fits) -> Column | None:
         """The column before the test, or else the one after it. It is used up, unless it is asked for too."""
@@ -117,16 +116,12 @@ class _Filters:
 
     def _by_last_test(self, token: Token) -> Condition | None:
         """As the second text is tested in "contains Desk or Lamp"."""
-        listed = self._listed
-        if not (listed and listed.column and self._last.kind == "test" and "text" in self._last.slots):
+        listed, test = self._listed, self._chain.last
+        if not (listed and listed.column and test.kind == "test" and "text" in test.slots):
             return None
-        if token.gap - {"small"} or not (
-            self._before(self._back).kind == "or" or listed.column in token.columns
-        ):
-            return None
-        return conditions.like(listed.column, self._last.detail, token.detail)._replace(
-            is_search=listed.is_search
-        )
+        is_next = self._before(self._back).kind == "or" or listed.column in token.columns
+        found = conditions.like(listed.column, test.detail, token.detail)
+        return found._replace(is_search=listed.is_search) if is_next and token.follows_only() else None
 
     def _is_new_value(self, token: Token) -> bool:
         """As after "set it to", "fill it with" and "raise it by"."""
@@ -140,9 +135,8 @@ class _Filters:
         gap = token.gap | (self._before().gap if self._back == 2 else set())
         if alike := self._by_last_test(token):
             return alike
-        is_marked = "is" in gap or not (
-            "known" in token.slots or (token.detail.islower() and token.detail.isalpha())
-        )
+        is_plain_word = token.detail.islower() and token.detail.isalpha()
+        is_marked = "is" in gap or not (is_plain_word or "known" in token.slots)
         if self._before(self._back).kind == "column" and is_marked and gap <= {"is", "small"}:
             column = self._subject(token, bool)
         else:
@@ -236,18 +230,11 @@ class _Filters:
         if isinstance(role, Term) or test.columns:
             return draft.choose([columns.of_role(role.meaning)] if isinstance(role, Term) else test.columns)
         if kind in times.RELATIONS:
-            if "from" in test.slots and not columns.times:
-                return (
-                    draft.choose([columns.of_role("year")])
-                    if columns.of_role("year")
-                    else draft.clock_column()
-                )
             moment = test.slots.get("from")
-            return (
-                draft.clock_column()
-                if isinstance(moment, Moment) and not moment.first
-                else draft.time_column()
-            )
+            if isinstance(moment, Moment) and not moment.first:
+                return draft.clock_column()
+            year = columns.of_role("year") if moment and not columns.times else None
+            return draft.choose([year]) if year else draft.time_column()
         if kind in COMPARISONS:
             return self._measured_in(test)
         if kind not in ("contains", "starts"):
@@ -282,7 +269,7 @@ class _Filters:
         is_labelled = token.is_labelled or (is_listed and self._after(2).is_labelled)
         if self._has_test(token) or is_labelled or token.columns[1:] or is_led:
             return None
-        is_next = self._last.kind == "column" and self._listed and token.follows_only()
+        is_next = self._chain.last.kind == "column" and self._listed and token.follows_only()
         if is_next and (self._is_of_rows or before.kind == "or"):
             return conditions.flag(column) if column.flag else conditions.present(column)
         is_listed &= not (self._is_of_rows and before.kind == "rows")  # a change of rows shows no columns
@@ -303,65 +290,17 @@ class _Filters:
         return tested.kind in ("test", "number", "text") and not column.columns[0].flag
 
     def _add(self, condition: Condition, token: Token) -> None:
-        listed, found = self._listed, self._draft.found
-        negation = self._done.pop() if self._before().kind == "not" else None
-        gap = token.gap | self._gap | (negation.gap if negation else set())
-        links = []
-        while listed and self._before().kind in ("and", "or"):
+        is_listed, gap, links = self._listed, token.gap | self._gap, [NONE]
+        negation = self._done.pop() if self._before().kind == "not" else NONE
+        while is_listed and self._before().kind in ("and", "or"):
             links.append(self._done.pop())
-        link = max((each.kind for each in links), default="")
-        signed = _signed(condition, bool(negation))
-        if listed and (links[0].detail == "versus" or (link == "and" and signed.sql == listed.opposite)):
-            self._compare(signed)
-        elif listed and (whole := self._with_listed(listed, link, signed, token._replace(gap=gap))):
-            self._positive = whole
-            found[-1] = found[-1]._replace(condition=_signed(whole, found[-1].condition.is_negated))
-        else:
-            is_exception = bool(negation and negation.detail == "except")
-            self._scope = ("clause" if "with" in token.gap | self._gap else "list") * is_exception
-            self._positive, is_noun = condition, token.kind == "kind" or token.is_plural
-            self._done.append(token._replace(kind="condition", gap=gap, detail="noun" * is_noun))
-            found.append(Found(signed, link, self._done[-1]))
-        if not (listed and token.kind in ("value", "text") and not condition.values):
-            self._last = token  # else the list's first test holds for the next item too
-
-    def _with_listed(self, listed: Condition, link: str, signed: Condition, token: Token) -> Condition | None:
-        """The two as one, if they are alternatives or the first one's "not" is for both."""
-        if listed.is_choice and signed.is_choice and listed.column == signed.column:
-            return conditions.either([listed, signed])
-        if self._scope == "clause":
-            if listed.sql.startswith("(") and f" {link.upper()} " not in listed.sql:
-                raise UnreadError  # "and" beside "or"
-            return (conditions.either if link == "or" else conditions.bracketed)([listed, signed])
-        is_bare = not (self._has_subject or signed.is_negated or token.follows("is", "with"))
-        if not (is_bare and self._draft.found[-1].condition.is_negated):
-            return None
-        are_columns = token.kind == self._last.kind == "column"  # "without email and phone"
-        if not (link == "or" or self._scope or are_columns):
-            return None
-        is_alike = token.kind != "test" or self._last.kind == "test"
-        if not is_alike and link == "and":
-            raise UnreadError  # "except those in Oslo and over 20"
-        is_for_both = is_alike or self._draft.env.either('Is "not" meant for both?', True, False)
-        return conditions.either([listed, signed]) if is_for_both else None
-
-    def _compare(self, other: Condition) -> None:
-        """ "Open vs closed" asks for a figure of each."""
-        draft = self._draft
-        last = draft.found[-1]
-        if not other.column or other.column != last.condition.column or self._is_of_rows:
-            raise UnreadError
-        self._positive = conditions.either([last.condition, other])
-        draft.found[-1] = last._replace(condition=self._positive)
-        draft.compared.append(other.column)
+        link, token = max(links, key=lambda each: each.kind), token._replace(gap=gap | negation.gap)
+        if stand_in := self._chain.add(
+            Item(condition, token, link, negation, "with" in gap, self._has_subject)
+        ):
+            self._done.append(stand_in)
 
 
 def _unit_of(test: Token) -> str:
     amount = test.slots.get("value")
     return amount.unit if isinstance(amount, Amount) else ""
-
-
-def _signed(condition: Condition, is_negated: bool) -> Condition:
-    if is_negated and condition.is_unmet and condition.values:  # every row would differ from it
-        raise Declined(f"{condition.note[0].upper()}{condition.note[1:]}. Check its spelling.", "no-value")
-    return condition.negated() if is_negated else condition

@@ -61,10 +61,8 @@ class Lexer:
         for end, cost, _ in matcher.read("words:frames.lead", at) + matcher.read("words:frames.thanks", at):
             yield _TERM_COSTS["soft"] + cost, Token("small", at, end)
         for end, _, amount in matcher.read("table-number", at):
-            yield (
-                _VALUE,
-                Token("number", at, end, slots={"value": amount, **_spelling(matcher.typed(at, end))}),
-            )
+            slots: Slots = {"value": amount, **_spelling(matcher.typed(at, end))}
+            yield _VALUE, Token("number", at, end, slots=slots)
         yield from self._terms(at)
         yield from self._numbered_columns(at)
         yield from self._single_words(at)
@@ -173,20 +171,17 @@ class Lexer:
     def _tells_of_rows(self, at: int) -> bool:
         """As "all", "first", "top" and "empty" do, whatever the cells hold."""
         matcher = self._matcher
-        is_place = any(self._is_term(at, kind) for kind in ("end", "rank", "duplicate")) or matcher.read(
-            "ordinal", at
-        )
+        is_place = any(self._is_term(at, kind) for kind in ("end", "rank", "duplicate"))
         is_blank = any(term.meaning == "blank" for _, _, term in matcher.terms("terms:query.test", at))
-        return bool(is_place or is_blank or matcher.read("terms:query.small", at))
+        return bool(
+            is_place or is_blank or matcher.read("ordinal", at) or matcher.read("terms:query.small", at)
+        )
 
     def _guesses(self, at: int, end: int, text: str, is_plural: bool) -> _Priced:
         """For words that are no heading and no value: a heading that they are like, or text in some cells."""
         matcher, lookup = self._matcher, self._lookup
-        if (
-            end <= at + 3
-            and (found := lookup.akin(text))
-            and not (lookup.columns.is_log and any(lookup.mentioning(text)))
-        ):
+        found = lookup.akin(text) if end <= at + 3 else []
+        if found and not (lookup.columns.is_log and any(lookup.mentioning(text))):
             note = f'read "{text}" as the column {found[0].heading}' * (len(found) == 1)
             yield _AKIN, Token("column", at, end, "akin", {}, tuple(found), is_plural, note=note)
         is_ordinary = end == at + 1 and matcher.library.is_plain_keyword(text) and not lookup.columns.is_log
@@ -215,11 +210,7 @@ def _spelling(number: str) -> Slots:
     """What a number's value doesn't tell: `007` is a code, and no cell should hold `60k`."""
     if re.fullmatch(r"0\d+", number):
         return {"code": number}
-    return (
-        {"scaled": True}
-        if number.lower().endswith(("k", "thousand", "million")) and number[0].isdigit()
-        else {}
-    )
+    return {"scaled": True} if re.fullmatch(r"(?i)\d.*(k|thousand|million)", number) else {}
 
 
 def _numbers_of(term: Term, width: int) -> list[int]:
