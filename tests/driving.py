@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
 from ai_cli.core import locations
 from ai_cli.core.records import Place
@@ -93,7 +93,10 @@ def watcher_of(entry):
     """The recorded backups and locks don't name it, but the kernel's table of open files does."""
     for pid in filter(str.isdigit, os.listdir("/proc")):
         try:
-            targets = [os.readlink(f"/proc/{pid}/fd/{fd}") for fd in os.listdir(f"/proc/{pid}/fd")]
+            targets = []
+            for fd in os.listdir(f"/proc/{pid}/fd"):
+                with suppress(FileNotFoundError):  # it was closed meanwhile
+                    targets.append(os.readlink(f"/proc/{pid}/fd/{fd}"))
             if (
                 entry.path_of("journal") in targets
                 and os.getsid(int(pid)) == int(pid)
