@@ -45,13 +45,17 @@ def score(path, project, options):
     return verdicts
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("rounds", type=Path, nargs="+")
+def options_of(description, rounds):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("rounds", type=Path, nargs="+", help=rounds)
     parser.add_argument("--accept", action="store_true", help="store the answers that are right")
     parser.add_argument("--read", type=int, nargs="+", default=[], metavar="LINE", help="right by reading")
     parser.add_argument("--quiet", action="store_true", help="only the totals")
-    options = parser.parse_args()
+    return parser.parse_args()
+
+
+def main():
+    options = options_of(__doc__.splitlines()[0], "files, as in tests/translation/rounds")
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["AI_CLI_HOME"] = scratch
         project = make_project(scratch)

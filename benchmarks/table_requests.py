@@ -1,12 +1,13 @@
 """Scores the offline translator on requests about tables and logs, by running its answers on copies."""
 
-import argparse
 import json
 import os
 import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
+
+from rounds import options_of
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from table_outcomes import judge, tasks_of
@@ -28,12 +29,7 @@ def score(folder, options):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rounds", type=Path, nargs="+", help="folders, as in tests/translation/table_rounds")
-    parser.add_argument("--accept", action="store_true", help="store the answers that are right")
-    parser.add_argument("--read", type=int, nargs="+", default=[], metavar="LINE", help="right by reading")
-    parser.add_argument("--quiet", action="store_true", help="only the totals")
-    options = parser.parse_args()
+    options = options_of(__doc__, "folders, as in tests/translation/table_rounds")
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["AI_CLI_HOME"] = scratch
         for folder in options.rounds:

@@ -21,6 +21,11 @@ _RUN_AND_REPORT = (
 )
 
 
+def suits_double_quotes(text: str) -> bool:
+    """Whether no shell expands any of it there, or takes any of it but `"` for their end."""
+    return text.isprintable() and set(text).isdisjoint("$`\\!\u201c\u201d\u201e")
+
+
 class Dialect(ABC):
     """How commands for one shell are written and started."""
 
@@ -56,10 +61,13 @@ class Dialect(ABC):
         The shell writes its last folder and its exports to `report_to`: a descriptor or, on Windows, a path.
         """
 
+    def quote_program(self, program: str) -> str:
+        """A command's first word. PowerShell runs a path only after `&`."""
+        return "& " * (self.has_cmdlets and os.path.isabs(program)) + self.quote_path(program)
+
     def quote_sql(self, sql: str) -> str:
         """As `quote`, but in double quotes where that spares escaping the SQL's own."""
-        is_plain = sql.isprintable() and set(sql).isdisjoint("$`\\!\u201c\u201d\u201e")
-        if not is_plain or "'" not in sql:
+        if not suits_double_quotes(sql) or "'" not in sql:
             return self.quote(sql)
         return '"' + sql.replace('"', self.escaped_double_quote) + '"'
 

@@ -13,7 +13,7 @@ from ai_cli.tables import files, output, text
 from ai_cli.tables.changes import has_cells, index_of, with_cells
 from ai_cli.tables.database import Database
 from ai_cli.tables.delimited import Delimited
-from ai_cli.tables.formats import Format, format_of, stem_of
+from ai_cli.tables.formats import UNWRITABLE, Format, format_of, stem_of
 from ai_cli.tables.json_rows import JsonRows
 from ai_cli.tables.logs import Log
 from ai_cli.tables.output import Style
@@ -72,7 +72,7 @@ def _style(statement: Statement, query: Query) -> Style:
     formats: tuple[Format, ...] = get_args(Format)
     if kind not in formats:
         raise TableError(f"there is no format {kind}; there are {', '.join(formats)}")
-    if not named and re.search(r"(?i)\.(xlsx?|ods|xml|html?|pdf|ya?ml|md)$", statement.target):
+    if not named and statement.target.lower().endswith(UNWRITABLE):
         raise TableError(f"{statement.target} can't be written; there are {', '.join(formats)}")
     separator, has_header = options.get("delimiter", "").replace("\\t", "\t"), True
     if isinstance(first, Delimited):
@@ -86,8 +86,7 @@ def _style(statement: Statement, query: Query) -> Style:
 def _keeps_records(query: Query, style: Style | None, made: tuple[str, ...] = ()) -> bool:
     """Whether the result is some of the files' rows, or columns of them, in the files' own format."""
     usage = query.usage
-    is_plain = usage.is_selection and len(query.top) == 1 and not usage.is_distinct
-    if not is_plain or usage.made != made or any(it.heading != it.path[-1] for it in usage.shown):
+    if not query.picks_rows or usage.made != made or any(it.heading != it.path[-1] for it in usage.shown):
         return False
     first, *others = query.top[0].tables
     if any(_layout(table) != _layout(first) for table in others) or (style and not _is_in(style, first)):

@@ -1,6 +1,7 @@
 """Tells a file's format by its name."""
 
 import os
+import re
 from typing import Literal
 
 Format = Literal["csv", "tsv", "json", "jsonl", "parquet", "sqlite", "log"]
@@ -11,6 +12,7 @@ _ENDINGS: dict[str, Format] = {
     "log": "log",
 }  # fmt: skip
 PLAIN_TEXT = (".txt", ".dat", ".out")  # may hold a table too
+UNWRITABLE = (".xlsx", ".xls", ".ods", ".xml", ".html", ".htm", ".pdf", ".md", ".yaml", ".yml")
 _LOG_NAMES = ("syslog", "messages", "secure", "maillog", "access_log", "error_log")
 
 
@@ -35,3 +37,8 @@ def format_of(path: str) -> Format | None:
 def stem_of(path: str) -> str:
     name = _unrotated(path)
     return name.rpartition(".")[0] or name or os.path.basename(path)
+
+
+def alias_of(path: str) -> str:
+    """What a query calls the file."""
+    return re.sub(r"\W", "_", stem_of(path))

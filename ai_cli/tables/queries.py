@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from ai_cli.tables import columns, scans, sql, views
 from ai_cli.tables.database import Database, DatabaseError
-from ai_cli.tables.formats import stem_of
+from ai_cli.tables.formats import alias_of
 from ai_cli.tables.selections import Result, Selection
 from ai_cli.tables.statement import Source, Statement, expanded
 from ai_cli.tables.table import Settings, TableError
@@ -68,6 +68,11 @@ class Query:
             self.usage = self.usage._replace(is_selection=False)
         database.run(f"CREATE SCHEMA {views.SCHEMA}; {_MACROS}")
 
+    @property
+    def picks_rows(self) -> bool:
+        """Whether each row of the result is one row of one table."""
+        return self.usage.is_selection and len(self.top) == 1 and not self.usage.is_distinct
+
     def run(self, wishes: Wishes, use: Callable[[Result], _Result]) -> _Result:
         """`use` is called again if the files turn out to be unlike their samples."""
         while True:
@@ -85,7 +90,7 @@ class Query:
         return list(dict.fromkeys(notes))
 
     def _free_name(self, source: Source) -> str:
-        stem = re.sub(r"\W", "_", stem_of(source.paths[0]).encode("utf-8", "replace").decode())
+        stem = alias_of(source.paths[0])
         return (
             f"{stem}_{len(self.views) + 1}"
             if any(it.name.lower() == stem.lower() for it in self.views)
@@ -117,15 +122,14 @@ class Query:
 
     def _prepared(self, wishes: Wishes) -> Result:
         usage, zone = self.usage, ""
-        is_of_one = usage.is_selection and len(self.top) == 1 and not usage.is_distinct
-        is_numbered = wishes.is_numbered or (is_of_one and self._keeps_ties_in_order())
+        is_numbered = wishes.is_numbered or (self.picks_rows and self._keeps_ties_in_order())
         shown = wishes._replace(keeps_text=usage.is_selection, is_numbered=is_numbered)
         for view in self.views:
             view.create(usage, shown if view in self.top else Wishes(is_copied=wishes.is_copied), zone)
             zone = view.zone
         if zone and usage.reads_clock:
             self._database.run(f"SET TimeZone = 'GMT{zone}'")
-        selection = Selection(self._text, usage, self.top, is_of_one and is_numbered)
+        selection = Selection(self._text, usage, self.top, self.picks_rows and is_numbered)
         return selection.result(self._database.columns(selection.text))
 
     def _keeps_ties_in_order(self) -> bool:

@@ -143,9 +143,7 @@ def _use_in(node: Node) -> tuple[Use, list[str]]:
         case "SUBQUERY", _ if node.get("child"):
             return "matched", _names(node["child"], *node["subquery"]["node"].get("select_list", ()))
         case None, "SELECT_NODE" if not (_groups(node) or _modifier(node, "DISTINCT")):
-            return "computed", _names(
-                *(it["expression"] for it in _modifier(node, "ORDER").get("orders", ()))
-            )
+            return "computed", _names(*_orders(node))
     return "matched", [name.lower() for name in node.get("using_columns") or ()]
 
 
@@ -171,6 +169,14 @@ def _modifier(select: Node, kind: str) -> Node:
     return next((each for each in select["modifiers"] if each["type"] == f"{kind}_MODIFIER"), {})
 
 
+def _orders(select: Node) -> list[Node]:
+    return [each["expression"] for each in _modifier(select, "ORDER").get("orders", ())]
+
+
+def _is_by_place(orders: list[Node]) -> bool:
+    return any(each["class"] in ("CONSTANT", "STAR") for each in orders)
+
+
 def _groups(select: Node) -> bool:
     return bool(select["group_expressions"]) or select["aggregate_handling"] != "STANDARD_HANDLING"
 
@@ -184,14 +190,13 @@ def _is_of_files(table: Node) -> bool:
 def _is_selection(tree: Node) -> bool:
     if tree["type"] != "SELECT_NODE" or _groups(tree) or not _is_of_files(tree["from_table"]):
         return False
-    items, orders = tree["select_list"], _modifier(tree, "ORDER").get("orders", ())
+    items, orders = tree["select_list"], _orders(tree)
     stars = [node for node in _nodes([items, tree["where_clause"], orders]) if node.get("class") == "STAR"]
-    is_by_place = any(each["expression"]["class"] in ("CONSTANT", "STAR") for each in orders)
     return (
         any(item["class"] in ("COLUMN_REF", "STAR") for item in items)
         and not any(star["columns"] or star["replace_list"] or star["rename_list"] for star in stars)
         and not any(node.get("class") == "POSITIONAL_REFERENCE" for node in _nodes(tree))
-        and not (is_by_place and stars)
+        and not (_is_by_place(orders) and stars)
     )
 
 
@@ -213,9 +218,8 @@ def _as_selection(tree: Node, usage: Usage) -> Usage:
         for at, item in enumerate(items)
         if item["class"] == "COLUMN_REF"
     )
-    orders = [each["expression"] for each in _modifier(tree, "ORDER").get("orders", ())]
-    is_by_place = any(each["class"] in ("CONSTANT", "STAR") for each in orders)
-    sorted_by = {each.path[-1].lower() for each in shown if is_by_place}
+    orders = _orders(tree)
+    sorted_by = {each.path[-1].lower() for each in shown if _is_by_place(orders)}
     return usage._replace(
         computed=usage.computed | sorted_by,
         is_selection=True,

@@ -4,11 +4,10 @@ import re
 
 from ai_cli.core import locations
 from ai_cli.core.records import Place
-from ai_cli.shell.dialects import dialect_of
+from ai_cli.shell.dialects import dialect_of, suits_double_quotes
 from ai_cli.tables.call import is_query, is_sql
 
 _LINE = r"(?s)(?P<program>ai(?:-cli)? +)?query +(?P<rest>.+)"
-_NEEDS_SINGLE_QUOTES = '"$`\\!\u201c\u201d\u201e'
 
 
 def as_command(line: str, place: Place) -> str:
@@ -19,12 +18,10 @@ def as_command(line: str, place: Place) -> str:
     inner = rest[1:-1] if rest[0] == rest[-1] and rest[0] in "'\"" else ""
     # Without the program's name it isn't shell text: the quotes only mark where the SQL starts and ends.
     if not found["program"] and is_sql(inner):
-        is_plain = inner.isprintable() and set(inner).isdisjoint(_NEEDS_SINGLE_QUOTES)
-        rest = f'"{inner}"' if is_plain else dialect.quote(inner)
+        rest = f'"{inner}"' if suits_double_quotes(inner) and '"' not in inner else dialect.quote(inner)
     elif not (
         is_sql(rest[1:]) if rest[0] in "'\"" else rest[0] == "-" and is_query(["query", *rest.split()])
     ):
         return ""
     program = locations.own_command(place.env.get("PATH", ""))
-    calls = "& " if dialect.has_cmdlets and program != locations.PROGRAM else ""
-    return f"{calls}{dialect.quote(program)} query {rest}"
+    return f"{dialect.quote_program(program)} query {rest}"

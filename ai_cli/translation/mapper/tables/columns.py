@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ai_cli.tables import sql
 from ai_cli.tables.cells import ColumnType, Kind
-from ai_cli.tables.formats import stem_of
+from ai_cli.tables.formats import alias_of
 from ai_cli.tables.table import Table
 from ai_cli.translation.mapper.grammar.library import Library
 
@@ -156,12 +156,7 @@ class Columns:
 def _reference(table: Table, heading: str, is_shared: bool) -> str:
     is_nested = "." in heading and heading in table.nested
     name = ".".join(map(sql.name, heading.split("."))) if is_nested else sql.name(heading)
-    return f"{alias_of(table)}.{name}" if is_shared else name
-
-
-def alias_of(table: Table) -> str:
-    """What a query calls the file."""
-    return sql.name(re.sub(r"\W", "_", stem_of(table.path)))
+    return f"{sql.name(alias_of(table.path))}.{name}" if is_shared else name
 
 
 def _suits(role: str, column: Column) -> bool:

@@ -4,15 +4,13 @@ import os
 from typing import Literal, NamedTuple
 
 from ai_cli.tables import sql
-from ai_cli.tables.formats import format_of, stem_of
+from ai_cli.tables.formats import UNWRITABLE, format_of, stem_of
 from ai_cli.translation.mapper.meaning.values import Declined
 from ai_cli.translation.mapper.tables.columns import Column, UnreadError
 from ai_cli.translation.mapper.tables.conditions import Condition
 from ai_cli.translation.mapper.tables.draft import Draft
 from ai_cli.translation.mapper.tables.files import Files
 from ai_cli.translation.mapper.tables.tokens import Token
-
-_UNWRITABLE = (".xlsx", ".xls", ".ods", ".xml", ".html", ".pdf", ".md", ".yaml", ".yml")
 
 
 class Statement(NamedTuple):
@@ -141,7 +139,7 @@ def _saved(draft: Draft, output: Output, target: str, kind: str, separator: str)
     select, env, sources = draft.select, draft.env, output.files.sources
     own = format_of(target)
     is_sqlite = "sqlite" in (own, kind)
-    if kind == "table" or target.lower().endswith(_UNWRITABLE) or ("table" in output.said and not is_sqlite):
+    if kind == "table" or target.lower().endswith(UNWRITABLE) or ("table" in output.said and not is_sqlite):
         raise UnreadError
     is_source = any(env.real(target) == env.real(path) for path in sources)
     is_part = select.where or select.limit or select.qualify or not select.is_of_whole_rows

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise, product
 
-from ai_cli.core.locations import own_command
+from ai_cli.core.locations import PROGRAM, own_command
 from ai_cli.shell.dialects import dialect_of
 from ai_cli.translation.intent.words import Word
 from ai_cli.translation.mapper.grammar.matcher import Match, Matcher
@@ -107,9 +107,8 @@ def _reading(statement: Statement, files: Files, matcher: Matcher) -> Reading:
 
 def _program(env: Environment) -> str:
     """By its path, if the shell wouldn't find it."""
-    program = "ai-cli" if env.programs is not None else own_command(env.place.env.get("PATH", ""))
-    dialect = dialect_of(env.place.shell)
-    return "& " * (dialect.has_cmdlets and program != "ai-cli") + dialect.quote_path(program)
+    program = PROGRAM if env.programs is not None else own_command(env.place.env.get("PATH", ""))
+    return dialect_of(env.place.shell).quote_program(program)
 
 
 def _options(statement: Statement, env: Environment) -> list[str]:
