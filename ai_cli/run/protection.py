@@ -1,8 +1,6 @@
 """Chooses how a command's changes are saved for undo, reports the coverage, and runs the command."""
 
 import os
-import shutil
-import stat
 import sys
 from collections.abc import Iterator
 from enum import Enum, auto
@@ -15,7 +13,8 @@ from ai_cli.core.portable import IS_WINDOWS, user_id, with_slashes
 from ai_cli.core.records import Act, Coverage, Effects, Place, Target
 from ai_cli.run.executor import Launch, run_plainly
 from ai_cli.run.preview import predict
-from ai_cli.run.report import Observer, Report, Shredded, is_watched
+from ai_cli.run.report import Observer, Report, Shredded
+from ai_cli.run.watchability import why_unwatchable
 from ai_cli.undo.backups import OTHER_DISK_FROM, Backups
 from ai_cli.undo.databases import is_database
 from ai_cli.undo.entry import Entry
@@ -27,8 +26,6 @@ from ai_cli.undo.state import WHOLE_DIGEST_LIMIT, FileState, file_sizes, observe
 from ai_cli.undo.store import Store
 from ai_cli.undo.transaction import Transaction
 
-# A process has one tracer, and these want to be it.
-_DEBUGGERS = {"gdb", "lldb", "ltrace", "rr", "strace"}
 _FILES_ONLY = "only files come back, not what unknown code does to a database, a service or another machine"
 
 
@@ -72,7 +69,7 @@ def _plan_saving(effects: Effects, place: Place, store: Store | None, may_watch:
     if obstacle := store.obstacle() or _reaches_backups(effects, store):
         return _without_undo(effects, obstacle)
 
-    unwatchable = _unwatchable(effects, place) if may_watch else "watching is turned off"
+    unwatchable = why_unwatchable(effects, place) if may_watch else "watching is turned off"
     saved = _without_shredded(effects)
     snapshot, free = Snapshot(saved) if unwatchable else None, store.room()
     needed = snapshot.size if snapshot else sum(_sizes_when_watched(saved).values())
@@ -210,40 +207,6 @@ def _reaches_backups(effects: Effects, store: Store) -> str | None:
         if is_within(target.path, folder) or (takes_it_along and is_within(folder, target.path)):
             return "it changes the backup directory itself"
     return None
-
-
-def _unwatchable(effects: Effects, place: Place) -> str | None:
-    if sys.platform != "linux":
-        return "a run can be watched only on Linux"
-    for program in effects.programs:
-        if os.path.basename(program) in _DEBUGGERS or (user_id() and _is_setuid(program, place)):
-            return f"{program} can't run watched"
-    if not all(is_watched(target.path) for target in (*effects.targets, *effects.reaches)):
-        return "files under /dev, /proc and /sys can't be watched"
-    if any(_is_closed_to_us(target.path) for target in effects.targets if target.act is Act.DELETE):
-        return "a file that can't be read can't be saved"
-    if effects.elevated and user_id():
-        return "what runs as another user can't be watched"
-    from ai_cli.run.linux.watcher import can_watch
-
-    return None if can_watch() else "this system doesn't allow watching a run"
-
-
-def _is_closed_to_us(path: str) -> bool:
-    state = observe(path) if user_id() else None
-    return bool(state and state.is_file and state.uid != user_id() and not os.access(path, os.R_OK))
-
-
-def _is_setuid(program: str, place: Place) -> bool:
-    path = (
-        os.path.join(place.cwd, program)
-        if os.sep in program
-        else shutil.which(program, path=place.env.get("PATH"))
-    )
-    try:
-        return bool(path and os.stat(path).st_mode & (stat.S_ISUID | stat.S_ISGID))
-    except OSError:
-        return False
 
 
 def _sizes_when_watched(effects: Effects) -> dict[str, int]:

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import BinaryIO, TypeVar
@@ -10,6 +9,7 @@ from typing import BinaryIO, TypeVar
 from ai_cli.core.errors import NO_SPACE
 from ai_cli.core.paths import is_within
 from ai_cli.core.portable import user_id
+from ai_cli.undo.copying import copy_file
 from ai_cli.undo.entry import OTHER_DISK, Entry
 from ai_cli.undo.journal import TWIN
 from ai_cli.undo.leases import has_writer
@@ -19,9 +19,6 @@ from ai_cli.undo.state import FileState, digest_of, open_quietly, read_state
 
 # A smaller file on another file system is copied home: that is quick, and leaves no folder there.
 OTHER_DISK_FROM = 16 << 20
-_FICLONE = 0x40049409
-_CHUNK = 1 << 18
-_HOLE = bytes(_CHUNK)
 
 Result = TypeVar("Result")
 
@@ -93,18 +90,11 @@ class Backups:
         self._quota.release(size)
 
     def _copy(self, source: BinaryIO, state: FileState, start: int, backup: str) -> tuple[int, int]:
-        try:
-            with open(self._entry.path_of(backup), "w+b") as copy:
-                if start or not _clone(source.fileno(), copy.fileno(), state.size):
-                    source.seek(start)
-                    copy_rest(source, copy)
-                # A process that has the file open may have written to it since `state` was read.
-                size = start + copy.seek(0, os.SEEK_END)
-                return size, digest_of((source if start else copy).fileno(), size)
-        except OSError:
-            with suppress(FileNotFoundError):
-                os.unlink(self._entry.path_of(backup))
-            raise
+        copy_file(source, path := self._entry.path_of(backup), state.size, start)
+        with open(path, "rb", buffering=0) as copy:
+            # A process that has the file open may have written to it since `state` was read.
+            size = start + copy.seek(0, os.SEEK_END)
+            return size, digest_of((source if start else copy).fileno(), size)
 
     def _within_quota(self, size: int, write: Callable[..., Result], *arguments: object) -> Result:
         self._quota.take(size)
@@ -144,25 +134,3 @@ class Backups:
         except OSError:
             return None
         return pointer
-
-
-def copy_rest(source: BinaryIO, copy: BinaryIO) -> None:
-    """Copies the rest of `source`. Long runs of zeros become holes, so that a sparse file stays sparse."""
-    while chunk := source.read(_CHUNK):
-        if chunk == _HOLE:
-            copy.truncate(copy.seek(_CHUNK, os.SEEK_CUR))
-        else:
-            copy.write(chunk)
-
-
-def _clone(source: int, copy: int, size: int) -> bool:
-    """Shares the blocks, on a file system that can."""
-    if sys.platform != "linux" or size < 1 << 16:
-        return False
-    import fcntl
-
-    try:
-        fcntl.ioctl(copy, _FICLONE, source)
-    except OSError:
-        return False
-    return True

@@ -10,8 +10,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import TypeVar
 
 from ai_cli.core.portable import IS_WINDOWS, user_id
-from ai_cli.undo.backups import copy_rest
 from ai_cli.undo.comparison import Piece, Version, folders_above, same, same_xattrs
+from ai_cli.undo.copying import copy_rest
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.journal import Op, Record
 from ai_cli.undo.patches import extents_of, old_bytes
@@ -78,8 +78,8 @@ class Replayer:
             if not (state.is_file and state.is_shared and self._link_again(record, state)):
                 with self._change(self._recorder.before_create, path):
                     self._make(record, state)
-            if state.is_shared:
-                self._restored_links[state.inode] = path
+        if state.is_shared:
+            self._restored_links[state.inode] = path
 
     def _can_rewrite(self, record: Record, state: FileState, found: FileState) -> bool:
         if not (found.is_file and state.is_file and (record.op is Op.CONTENT or found.inode == state.inode)):
