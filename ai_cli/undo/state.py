@@ -58,15 +58,13 @@ DISTURBED = FileState(mode=0, size=1)
 OUTLIVED = FileState(mode=0, size=2)
 # Likewise, where it may hold what another program wrote to a file that the command then destroyed.
 DERIVED = FileState(mode=0, size=3)
-# Likewise, where it changed during a long or interactive command that wasn't watched.
-UNATTRIBUTED = FileState(mode=0, size=4)
 
 LOOKING_IN = stat.S_IRUSR | stat.S_IXUSR
 _opened: list[dict[str, FileState]] = []  # during `seeing_into_closed_folders`, the folders as they were
 
 
 def is_disputed(left: FileState | None) -> bool:
-    return left in (DISTURBED, OUTLIVED, DERIVED, UNATTRIBUTED)
+    return left in (DISTURBED, OUTLIVED, DERIVED)
 
 
 def is_folder(state: FileState | None) -> bool:
