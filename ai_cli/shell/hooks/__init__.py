@@ -2,7 +2,8 @@
 
 A hook calls ai-cli with the `AI_CLI_HOOK*` variables below, and a private file. It holds records of three
 fields that each end in a NUL: an action, a name and a value. The hook writes its report there, and ai-cli
-replaces that with its answer. Neither evaluates a record, so they stay data.
+replaces that with its answer. Records are data, but for `run`: a command that the user has approved, and that
+only their own shell can run.
 """
 
 import os
@@ -12,7 +13,7 @@ from typing import Literal, NamedTuple
 
 from ai_cli.core.records import Place
 from ai_cli.shell.dialects import BASH, POWERSHELL, ZSH, Dialect
-from ai_cli.shell.hooks.shell_state import ShellState
+from ai_cli.shell.hooks.shell_state import Report, ShellState
 from ai_cli.shell.hooks.typed import Typed, typed_lines
 
 SUFFIXES = {"bash": "bash", "zsh": "zsh", "fish": "fish", "pwsh": "ps1"}
@@ -23,7 +24,7 @@ _SHELLS_OWN = {"PWD", "OLDPWD", "SHLVL", "_"}
 
 
 class Record(NamedTuple):
-    action: Literal["cd", "set", "unset", "history", "ran", "line", "noted"]
+    action: Literal["cd", "set", "unset", "history", "ran", "line", "noted", "run"]
     name: str  # a variable's; for `ran`, the status
     value: str = ""
 
@@ -46,6 +47,9 @@ class Hook(NamedTuple):
     typed: tuple[Typed, ...] = ()  # run with Enter since the hook was last told `noted`, oldest first
     reports: bool = False  # an older hook makes no report
     state: ShellState | None = None
+    id: str = ""  # tells this shell from the user's others; an older hook has none
+    runs: bool = False  # it can be answered with `run`
+    fault: str = ""  # why Enter is unprotected there, if the hook knows that it is
 
     @classmethod
     def take_from(cls, environment: MutableMapping[str, str]) -> "Hook | None":
@@ -59,8 +63,11 @@ class Hook(NamedTuple):
                     typed = typed_lines(report.get("typed", ()), report.get("running", ()))
                 else:
                     typed = (Typed(last, status=ended),) if last.strip() else ()
-                return cls(
+                hook = cls(
                     shell, stamp, last, ended, line or None, file, typed, bool(report), ShellState.of(report)
+                )
+                return hook._replace(
+                    id=_value(report, "shell"), runs="runs" in report, fault=_value(report, "fault")
                 )
         return None
 
@@ -95,6 +102,10 @@ def _take_report(path: str) -> dict[str, list[tuple[str, str]]]:
     return report
 
 
+def _value(report: Report, action: str) -> str:
+    return report[action][-1][1] if action in report else ""
+
+
 def _is_plain_file(path: str) -> bool:
     return os.path.isfile(path) and not os.path.islink(path)
 
@@ -111,8 +122,11 @@ def carried(before: Place, after: Place) -> list[Record]:
 
 def script(shell: str, words: Sequence[Word]) -> tuple[str, str]:
     """The hook's script, and a stamp that changes when the script does."""
+    from ai_cli.shell.hooks.readers import POWERSHELL_READER, READER
+
     table = "\n".join(" ".join(word).rstrip() for word in words)
     with open(os.path.join(os.path.dirname(__file__), f"ai-cli.{SUFFIXES[shell]}"), encoding="ascii") as file:
         text = file.read().replace("@WORDS@", table.replace("'", HOOK_DIALECTS[shell].escaped_single_quote))
+    text = text.replace("@READER@", READER).replace("@POWERSHELL_READER@", POWERSHELL_READER)
     stamp = f"{zlib.crc32(text.encode()):08x}"
     return text.replace("@HOOK@", f"{PROTOCOL} {shell} {stamp}"), stamp
