@@ -3,13 +3,12 @@
 import errno
 import os
 import stat
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TypeVar
 
-from ai_cli.core.portable import IS_WINDOWS, user_id
+from ai_cli.core.portable import BINARY, IS_WINDOWS, user_id
 from ai_cli.undo.comparison import Piece, Version, folders_above, same, same_xattrs
 from ai_cli.undo.copying import copy_rest
 from ai_cli.undo.entry import Entry
@@ -17,6 +16,7 @@ from ai_cli.undo.journal import Op, Record
 from ai_cli.undo.patches import extents_of, old_bytes
 from ai_cli.undo.recorder import NoRecorder, Recorder
 from ai_cli.undo.rewind import with_attributes_of
+from ai_cli.undo.special_files import is_special, make_special
 from ai_cli.undo.state import (
     FileState,
     Inode,
@@ -119,21 +119,16 @@ class Replayer:
         path = record.path
         if is_folder(state):
             os.mkdir(path, 0o700)
-        elif state.target:
-            os.symlink(state.target, path)
-        elif sys.platform != "win32" and not state.is_file:
-            os.mknod(path, state.mode, state.rdev)
-        else:
-            backup = self._entry.path_of(record.backup)
+        elif is_special(state):
+            if not make_special(path, state):  # it holds no data, so the rest needn't wait for it
+                return
+        elif not _link(backup := self._entry.path_of(record.backup), path, state):
+            os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
             try:
-                os.link(backup, path)
-            except OSError:  # another file system
-                os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-                try:
-                    _copy_into(path, backup, 0)
-                except OSError:
-                    os.unlink(path)
-                    raise
+                _copy_into(path, backup, 0)
+            except OSError:
+                os.unlink(path)
+                raise
         apply_attributes(path, state)
 
     def _link_again(self, record: Record, state: FileState) -> bool:
@@ -199,7 +194,7 @@ class Replayer:
         if found:
             self._check_idle(path, found)
             with self._change(self._recorder.before_remove, path):
-                if IS_WINDOWS and not found.target:  # where a read-only file can't be removed
+                if IS_WINDOWS and not is_special(found):  # where a read-only file can't be removed
                     os.chmod(path, stat.S_IWRITE)
                 (os.rmdir if is_folder(found) else os.unlink)(path)
 
@@ -230,6 +225,16 @@ class Replayer:
         self._recorder.commit()
 
 
+def _link(backup: str, path: str, state: FileState) -> bool:
+    if IS_WINDOWS and not state.mode & stat.S_IWRITE:  # the backup would be read-only too, and so stay
+        return False
+    try:
+        os.link(backup, path)
+    except OSError:  # another file system
+        return False
+    return True
+
+
 def _make_writable(path: str, found: FileState) -> None:
     if not os.access(path, os.W_OK):
         os.chmod(path, found.mode | stat.S_IWUSR)
@@ -239,7 +244,10 @@ def _copy_into(path: str, backup: str, offset: int) -> None:
     state = read_state(backup)
     if not state:
         raise FileNotFoundError(f"the backup of {path} is gone")
-    with open(open_quietly(backup, state), "rb") as source, open(os.open(path, os.O_WRONLY), "wb") as file:
+    with (
+        open(open_quietly(backup, state), "rb") as source,
+        open(os.open(path, os.O_WRONLY | BINARY), "wb") as file,
+    ):
         file.seek(offset)
         copy_rest(source, file)
 

@@ -10,16 +10,23 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from ai_cli.core.portable import ONLY_A_FILE, pread, user_id
+from ai_cli.undo.xattrs import Xattrs, change_xattrs
+from ai_cli.undo.xattrs import read_xattrs as read_xattrs
 
 NO_DIGEST = -1
 WHOLE = 1 << 32
 WHOLE_DIGEST_LIMIT = 1 << 20
 
 Inode = tuple[int, int]
-Xattrs = tuple[tuple[str, bytes], ...]
 
 # A snapshot must not make `find -atime` match other files. Only a file's owner may ask for this.
 _NO_ATIME = getattr(os, "O_NOATIME", 0)
+
+# Windows shows these as folders and files, and only their tag tells them apart.
+JUNCTION = 0xA0000003
+# Sockets; WSL's pipes, devices and links; and the aliases of the Store's programs.
+_WITHOUT_CONTENT = {0x80000023, 0x80000024, 0x80000025, 0x80000026, 0xA000001D, 0x8000001B}
+_IS_TO_A_FOLDER = stat.FILE_ATTRIBUTE_DIRECTORY
 
 
 class FileState(NamedTuple):
@@ -32,7 +39,7 @@ class FileState(NamedTuple):
     device: int = 0
     number: int = 0
     links: int = 1
-    rdev: int = 0
+    rdev: int = 0  # on Windows, the kind of link
     digest: int = NO_DIGEST
     target: str = ""  # of a symlink
     xattrs: Xattrs = ()
@@ -77,14 +84,19 @@ def read_state(path: str) -> FileState | None:
         found = os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):
         return None
-    return state_of(found, os.readlink(path) if stat.S_ISLNK(found.st_mode) else "")
+    is_link = stat.S_ISLNK(found.st_mode) or (sys.platform == "win32" and found.st_reparse_tag == JUNCTION)
+    return state_of(found, os.readlink(path) if is_link else "")
 
 
 def state_of(s: os.stat_result, target: str = "") -> FileState:
     if sys.platform == "win32":
         # Its ctime is the file's birth. A moment that never recurs makes every comparison look closer.
         now, inode = time.time_ns() + time.perf_counter_ns() % 10**7, (s.st_dev, s.st_ino & (1 << 64) - 1)
-        return FileState(s.st_mode, s.st_size, s.st_mtime_ns, now, 0, 0, *inode, s.st_nlink, target=target)
+        if s.st_reparse_tag == JUNCTION or stat.S_ISLNK(s.st_mode):  # whose own time can't be set
+            kind = JUNCTION if s.st_reparse_tag == JUNCTION else s.st_file_attributes & _IS_TO_A_FOLDER
+            return FileState(stat.S_IFLNK | 0o777, 0, 0, now, 0, 0, *inode, rdev=kind, target=target)
+        mode = stat.S_IFSOCK if s.st_reparse_tag in _WITHOUT_CONTENT else s.st_mode
+        return FileState(mode, s.st_size, s.st_mtime_ns, now, 0, 0, *inode, s.st_nlink)
     return FileState(
         s.st_mode, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_uid, s.st_gid,
         s.st_dev, s.st_ino, s.st_nlink, s.st_rdev, NO_DIGEST, target,
@@ -203,21 +215,12 @@ def digest_at(path: str, length: int, whole: bool = False) -> int:
         os.close(descriptor)
 
 
-def read_xattrs(path: str) -> Xattrs:
-    if sys.platform != "linux":
-        return ()
-    try:
-        names = os.listxattr(path, follow_symlinks=False)
-        return tuple((name, os.getxattr(path, name, follow_symlinks=False)) for name in sorted(names))
-    except OSError:
-        return ()
-
-
 def apply_attributes(path: str, wanted: FileState) -> None:
     """Sets the owner, extended attributes, mode and mtime, as far as this user may."""
     found = os.lstat(path)
     if sys.platform == "win32":
-        if not stat.S_ISLNK(found.st_mode):
+        if wanted.is_file or is_folder(wanted):
+            os.chmod(path, stat.S_IWRITE)
             os.utime(path, ns=(found.st_atime_ns, wanted.mtime))
             os.chmod(path, stat.S_IMODE(wanted.mode))
         return
@@ -226,20 +229,13 @@ def apply_attributes(path: str, wanted: FileState) -> None:
             os.chown(path, wanted.uid, wanted.gid, follow_symlinks=False)
     if user_id() not in (0, found.st_uid):
         return
-    if not stat.S_ISLNK(found.st_mode):
-        _apply_xattrs(path, wanted.xattrs, found.st_mode)
+    is_link = stat.S_ISLNK(found.st_mode)
+    if (xattrs := read_xattrs(path)) != wanted.xattrs:
+        if not is_link:
+            os.chmod(path, stat.S_IMODE(found.st_mode) | stat.S_IWUSR)
+        change_xattrs(path, xattrs, wanted.xattrs)
+    if not is_link:
         os.chmod(path, stat.S_IMODE(wanted.mode))
+    elif found.st_mode != wanted.mode and os.chmod in os.supports_follow_symlinks:  # as on macOS
+        os.chmod(path, stat.S_IMODE(wanted.mode), follow_symlinks=False)
     os.utime(path, ns=(found.st_atime_ns, wanted.mtime), follow_symlinks=False)
-
-
-def _apply_xattrs(path: str, wanted: Xattrs, mode: int) -> None:
-    found = read_xattrs(path)
-    if sys.platform != "linux" or found == wanted:
-        return
-    os.chmod(path, stat.S_IMODE(mode) | stat.S_IWUSR)
-    for name in dict(found).keys() - dict(wanted).keys():
-        with suppress(OSError):  # security labels are the system's to set
-            os.removexattr(path, name)
-    for name, value in wanted:
-        with suppress(OSError):
-            os.setxattr(path, name, value)
