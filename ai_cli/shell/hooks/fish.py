@@ -1,7 +1,8 @@
-"""Makes a bash command fit for fish's command line: as it is where both read it alike, else by `bash -c`."""
+"""Between fish's command line and bash, which the gate reads and ai-cli runs."""
 
 import re
 
+from ai_cli.shell.syntax import ParseError
 from ai_cli.shell.tokens import Token, tokens
 
 _OPERATORS = ("|", "&&", "||", ";")
@@ -17,7 +18,18 @@ _SAME_WORD = r"""(?x)(?:~/|~$)?(?:
     | "(?:[^"\\$`] | \$[A-Z][A-Z_]*(?![\w\[]))*" )*"""
 
 
+def as_bash(line: str) -> str | None:
+    """Text with which bash, with `globstar` on, does what fish does with the line; `None` if in doubt."""
+    from ai_cli.shell.hooks.fish_reading import Reading
+
+    try:
+        return Reading(line).whole()
+    except (ParseError, RecursionError):
+        return None
+
+
 def as_fish(command: str) -> str:
+    """The command as it is where both shells read it alike, else by `bash -c`."""
     return command if is_read_alike(command) else f"bash -c {quoted(command)}"
 
 

@@ -1,5 +1,7 @@
-"""Writes a command for PowerShell's command line so that the user's profile can't change its meaning."""
+"""Between PowerShell's command line, where the user's profile gives names their meaning, and a fresh one."""
 
+import re
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 
 from ai_cli.shell.hooks.shell_state import ShellState
@@ -34,6 +36,31 @@ def for_command_line(command: str, state: ShellState | None) -> str:
         return f"ai --command {string(command)}"  # which keeps the new folder or variable
     end = "\n" if "#" in command or "\n" in command else " "
     return f"pwsh -NoProfile -Command {{ {command}{end}}}"
+
+
+def with_aliases_expanded(line: str, aliases: Mapping[str, str]) -> str:
+    """The line with each of the user's aliases replaced by the command that it stands for."""
+    if not aliases:
+        return line
+    try:
+        tree = parser.parse(line)
+    except ParseError:
+        return line
+    meanings = {name.lower(): meaning for name, meaning in aliases.items()}
+    calls = [node for node in tree.walk() if node.kind == "Command"]
+    pieces: list[str] = []
+    at = 0
+    for call in sorted(calls, key=lambda call: call["CommandElements"][0].start):
+        first, unused = call["CommandElements"][0], dict(meanings)
+        name = typed = first["Value"] or ""
+        while name.lower() in unused:
+            name = unused.pop(name.lower())
+        if name != typed:
+            if not re.fullmatch(r"[A-Za-z]\w*-[\w-]+", name):  # a path, or what may be a keyword
+                name = "& " * (call["InvocationOperator"] == "Unknown") + string(name)
+            pieces += tree.source(at, first.start), name
+            at = first.end
+    return "".join(pieces) + tree.source(at, 2 * len(line))
 
 
 def _name(variable: parser.Node) -> str:
