@@ -11,6 +11,7 @@ from ai_cli.core import locations
 from ai_cli.core.errors import AiCliError, UsageError
 from ai_cli.core.paths import is_within, relative
 from ai_cli.core.records import Place
+from ai_cli.core.spelling import real_path
 from ai_cli.run.bounds import Bounds, has_sandbox
 from ai_cli.run.executor import Launch
 from ai_cli.run.fence import HOW_TO_TRUST, PROJECT_FOLDER, Fence
@@ -93,7 +94,7 @@ class Workspace:
         return folder
 
     def _real(self, path: str) -> str:
-        return os.path.realpath(os.path.join(self._user.cwd, os.path.expanduser(path)))
+        return real_path(os.path.join(self._user.cwd, os.path.expanduser(path)))
 
     def _homes(self) -> list[str]:
         """The home folders. ssh goes by the account's home, whatever HOME says."""
@@ -105,7 +106,7 @@ class Workspace:
                 homes.append(pwd.getpwuid(os.geteuid()).pw_dir)
             with suppress(KeyError):
                 homes.append(pwd.getpwnam(self._user.env["SUDO_USER"]).pw_dir)
-        return list(dict.fromkeys(os.path.realpath(home) for home in homes if os.path.isabs(home)))
+        return list(dict.fromkeys(real_path(home) for home in homes if os.path.isabs(home)))
 
     def _keys(self, with_ours: bool = True) -> list[str]:
         paths = [os.path.join(home, name) for home in self._homes() for name in _KEYS_AT_HOME.split()]
@@ -114,7 +115,7 @@ class Workspace:
         ]
         paths += _dotenvs(self._homes())
         paths += [locations.config_dir(), locations.data_dir()] if with_ours else []
-        return [os.path.realpath(path) for path in (*paths, *_KEYS_OF_THE_SYSTEM) if os.path.isabs(path)]
+        return [real_path(path) for path in (*paths, *_KEYS_OF_THE_SYSTEM) if os.path.isabs(path)]
 
 
 class TaskWorkspace:
@@ -156,7 +157,7 @@ class TaskWorkspace:
         for home in self._homes:
             names = [name for name in names_in(home) if name[0] == "."] if self._fence.holds(home) else []
             paths += [os.path.join(home, name) for name in (*_START_UP, *names) if name != ".git"]
-        real = sorted(path for path in set(map(os.path.realpath, paths)) if self._fence.holds(path))
+        real = sorted(path for path in set(map(real_path, paths)) if self._fence.holds(path))
         outermost = [
             path for path in real if not any(is_within(os.path.dirname(path), other) for other in real)
         ]
@@ -167,7 +168,7 @@ class TaskWorkspace:
         if "\0" in path or not path:
             raise ToolError("that is not a path")
         spelt = re.sub(r"^\$\{?TMPDIR\b\}?", lambda _: self._fence.temporary, os.path.expanduser(path))
-        real = os.path.realpath(os.path.join(self.root, spelt))
+        real = real_path(os.path.join(self.root, spelt))
         if self._fence.hides(real):
             raise ToolError(f"{path} holds keys or ai-cli's own files, which are kept from the agent")
         if not self._fence.holds(real):
@@ -254,7 +255,7 @@ def _keys_in(tool_chains: Iterable[str]) -> Iterator[str]:
 
 def _dotenvs(folders: Sequence[str]) -> list[str]:
     """A folder of that name is a virtual environment."""
-    paths = (os.path.realpath(os.path.join(folder, ".env")) for folder in folders)
+    paths = (real_path(os.path.join(folder, ".env")) for folder in folders)
     return [path for path in paths if not os.path.isdir(path)]
 
 

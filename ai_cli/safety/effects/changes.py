@@ -35,6 +35,8 @@ def _differences(before: Disk, after: Disk) -> Iterator[Change]:
     while pending:
         path = pending.pop()
         old, new = before.real(path), after.peek(path)
+        if old and new and new.origin != path and before.resolve(path, follow=False) != path:
+            old = None  # it was found under another spelling
         was_folder, is_folder = (entry is not None and entry.kind == "folder" for entry in (old, new))
         if was_folder and is_folder and new and new.origin == path:
             yield from [Change(path, "modified", is_folder=True)] if new.changed else []

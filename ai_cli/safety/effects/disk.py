@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from ai_cli.core.portable import IS_WINDOWS, drive_of, true_case, with_slashes
 from ai_cli.core.records import Act, Step
+from ai_cli.core.spelling import Spellings, folded
 
 WALK_LIMIT = 200_000  # folder entries looked at for one command
 _MAX_LINKS = 40
@@ -28,7 +29,7 @@ class Entry(NamedTuple):
 class Disk:
     """A view of the real files with simulated changes on top.
 
-    Paths are absolute, with no link among their folders; `resolve` makes them so.
+    Paths are absolute, with no link among their folders, and spelt as stored; `resolve` makes them so.
     """
 
     def __init__(self, limit: int = WALK_LIMIT, blind: bool = False) -> None:
@@ -42,6 +43,8 @@ class Disk:
         self.modes_changed = False  # throughout some tree
         self._below: dict[str, set[str]] = {}  # for each folder, its children that lead to changes
         self._real: dict[str, Entry | None] = {}
+        self._spellings = Spellings()
+        self._put_as: dict[tuple[str, str], str] = {}  # the latest spelling of each changed name
 
     @property
     def exhausted(self) -> bool:
@@ -52,6 +55,7 @@ class Disk:
         disk = Disk(limit, self.blind)
         disk.changes, disk.modes_changed, disk._real = dict(self.changes), self.modes_changed, self._real
         disk._below = {folder: set(paths) for folder, paths in self._below.items()}
+        disk._spellings, disk._put_as = self._spellings, dict(self._put_as)
         return disk
 
     def trust(self) -> None:
@@ -126,13 +130,25 @@ class Disk:
             if name == "..":
                 done = done.rpartition("/")[0]
             elif name not in ("", "."):
-                here = f"{done}/{name}"
+                here = self.spelt(f"{done}/{name}")
                 link = self._link(here) if (follow or pending) and links < _MAX_LINKS else ""
                 if link:
                     links += 1
                     pending += link.split("/")[::-1]
                 done = here if not link else "" if link[0] == "/" else done
         return done or "/"
+
+    def spelt(self, path: str) -> str:
+        """The path with its last name as it is stored, where the disk takes other spellings for it."""
+        folder, _, name = path.rpartition("/")
+        if self.blind or self.changes.get(path):
+            return path
+        put = self._put_as.get((folder, folded(name)), path)
+        if put != path and self.changes.get(put) and self._spellings.folds(folder):
+            return put
+        holder = self.peek(folder) if self.changes and folder else None
+        origin = holder.origin if holder and holder.origin else folder  # it may have been moved
+        return folder + self._spellings.stored(f"{origin}/{name}")[len(origin) :]
 
     def _link(self, path: str) -> str:
         if path.startswith(("/proc/", "/dev/fd", "/dev/std")):  # these would lead to our own files
@@ -237,6 +253,9 @@ class Disk:
 
     def put(self, path: str, entry: Entry | None) -> None:
         self.changes[path] = entry
+        if entry:
+            folder, _, name = path.rpartition("/")
+            self._put_as[folder, folded(name)] = path
         self.doubtful.discard(path)
         self.log.append(path)
         while path != "/":

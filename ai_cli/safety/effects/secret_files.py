@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
+from ai_cli.core.spelling import system_folds_case
 from ai_cli.safety.effects.disk import join
 
 if TYPE_CHECKING:
@@ -62,6 +63,10 @@ _PACKAGE_FOLDERS = {".git", "node_modules", "site-packages", "__pycache__"}  # l
 
 
 def is_secret(path: str) -> bool:
+    return _is_secret(path) or (system_folds_case() and _is_secret(path.lower()))
+
+
+def _is_secret(path: str) -> bool:
     *folders, name = path.rstrip("/").split("/")
     if not KEY_FOLDERS.isdisjoint((*folders, name)):
         return not (name.endswith(_PUBLIC) and ".ssh" in folders)

@@ -9,6 +9,8 @@ from ai_cli.core import locations
 from ai_cli.core.paths import is_within, relative
 from ai_cli.core.portable import IS_WINDOWS, drive_of, with_slashes
 from ai_cli.core.records import Act, Concern, Place, Risk, Target
+from ai_cli.core.spelling import folded, real_path, system_folds_case
+from ai_cli.safety.effects.disk import lineage
 from ai_cli.safety.effects.secret_files import DISK, KEY_FOLDERS, is_secret
 from ai_cli.safety.risk import windows
 
@@ -36,6 +38,10 @@ _START_UP_FOLDERS = (
     ".config/fish", ".config/autostart", ".config/systemd", ".config/powershell", ".config/git",
     ".config/environment.d", ".bashrc.d", "Library/LaunchAgents",
 )  # fmt: skip
+_CAPITALISED = {
+    name.lower(): name for name in ("Applications", "Keychains", "LaunchAgents", "Library", "System", "Users")
+}
+_DATA_VOLUME = "/system/volumes/data/"  # on a Mac, a second way to /Users and the like, though no link
 _VERBS = {Act.DELETE: "deletes", Act.MOVE: "moves", Act.ATTRIBUTES: "changes the mode, owner or times of"}
 _VERBS |= {Act.CREATE: "creates", Act.APPEND: "adds to", Act.WRITE: "writes to"}
 
@@ -62,10 +68,10 @@ class Places:
     def _linked_start_up(self) -> set[str]:
         """Where start-up files really are, when a dotfiles repository holds them."""
         paths = (f"{self.home}/{name}" for name in (".bashrc", ".zshrc", ".profile", ".bash_profile"))
-        return {os.path.realpath(path) for path in paths if self._local and os.path.islink(path)}
+        return {real_path(path) for path in paths if self._local and os.path.islink(path)}
 
     def _real(self, path: str) -> str:
-        return with_slashes(os.path.realpath(path)) if self._local else path
+        return with_slashes(real_path(path)) if self._local else path
 
     def name(self, path: str) -> str:
         cwd = self._place.cwd
@@ -77,9 +83,31 @@ class Places:
 
     def weigh(self, target: Target, listed: bool = True) -> Concern | None:
         """What more it means to change this path or, unless `listed`, something inside it."""
-        path, act, tree, _ = target
-        if act is Act.CREATE and self._local and os.path.lexists(path):
+        if target.act is Act.CREATE and self._local and os.path.lexists(target.path):
             return None
+        concern = self._weigh(target, listed)
+        if self._local and system_folds_case() and (usual := self._as_usual(target.path)) != target.path:
+            other = self._weigh(target._replace(path=usual), listed)
+            return other if other and (not concern or other.risk > concern.risk) else concern
+        return concern
+
+    def _as_usual(self, path: str) -> str:
+        """Spelt as this module would know it. The disk can't say that of a name that isn't there yet."""
+        if (key := folded(path)).startswith(_DATA_VOLUME):
+            key = key[len(_DATA_VOLUME) - 1 :]
+        start, spelt = next((known for known in self._known_folders if is_within(key, known[0])), ("", ""))
+        return spelt + "/".join(_CAPITALISED.get(name, name) for name in key[len(start) :].split("/"))
+
+    @cached_property
+    def _known_folders(self) -> list[tuple[str, str]]:
+        """Each folded and as it is spelt, inner ones first."""
+        tops = (self.home, self._place.cwd, *self._own_folders)
+        return sorted(
+            {(folded(each), each) for top in tops for each in lineage(top.rstrip("/"))}, reverse=True
+        )
+
+    def _weigh(self, target: Target, listed: bool) -> Concern | None:
+        path, act, tree, _ = target
         verb = _VERBS[act] if listed or tree else f"{_VERBS[act]} files in"
         if wrecked := self._wrecked(target, listed):
             if not listed and path.endswith("/*"):

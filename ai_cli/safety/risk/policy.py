@@ -1,12 +1,14 @@
 """The user's own rules on what runs unasked, what is always asked about, and what never runs."""
 
 import os
+import re
 from typing import Any, Literal, NamedTuple
 
 from ai_cli.config.files import read_table
 from ai_cli.core import locations
 from ai_cli.core.errors import UsageError
 from ai_cli.core.records import Call, Effects, Risk, Verdict
+from ai_cli.core.spelling import folded, system_folds_case
 from ai_cli.safety.effects.arguments import Arguments
 from ai_cli.safety.effects.descriptions import describe
 from ai_cli.safety.effects.secret_files import is_secret
@@ -88,11 +90,17 @@ def _meets(rule: str, call: Call, perhaps: bool) -> bool:
     if not is_known(call.program):
         return perhaps
     program, words, flags = _read(rule)
-    if os.path.basename(program) != os.path.basename(call.program):
+    if _program_name(program) != _program_name(call.program):
         return False
-    remaining = iter(call.words)
+    spelt = folded if system_folds_case() else str
+    words, remaining = tuple(map(spelt, words)), map(spelt, call.words)
     has_words = all(word in remaining for word in words) or (perhaps and not all(map(is_known, call.words)))
     return has_words and (flags <= call.flags or (perhaps and any(map(may_be_flag, call.words))))
+
+
+def _program_name(program: str) -> str:
+    name = os.path.basename(program)
+    return re.sub(r"\.(exe|cmd|bat|com)$", "", folded(name)) if system_folds_case() else name
 
 
 def _allows(rule: str, call: Call) -> bool:

@@ -7,6 +7,7 @@ from math import inf
 
 from ai_cli.core.paths import is_within
 from ai_cli.core.records import Act, Risk, Step, Target
+from ai_cli.core.spelling import folded
 from ai_cli.safety.effects.disk import Disk, Entry, join, parent_of
 from ai_cli.safety.effects.handlers.files import make_folders
 from ai_cli.safety.effects.invocation import Invocation
@@ -56,7 +57,7 @@ def _copy(call: Invocation, source: str, path: str, must_be_folder: bool) -> Non
             if call.arguments.has("-a", "-p", "--preserve"):
                 call.ledger.change(Step(Target(merged, Act.ATTRIBUTES)), call.scope, False)
             if not is_within(merged, source):
-                pending += [(join(source, name), join(merged, name)) for name in disk.names(source)]
+                pending += [(join(source, n), disk.spelt(join(merged, n))) for n in disk.names(source)]
             elif merged != source:
                 call.ledger.cannot_foresee("cp copies a folder into itself")
         elif kind == "folder":
@@ -84,6 +85,8 @@ def _copy_file(call: Invocation, source: str, path: str, possible: bool) -> None
 
 
 def mv(call: Invocation) -> None:
+    if _changes_only_spelling(call):
+        return
     disk, meets_a_file = call.disk, False
     for word, destination in pairs(call):
         source = call.locate(word.rstrip("/") or word, Act.MOVE, follow=False, tree=True)
@@ -110,6 +113,17 @@ def mv(call: Invocation) -> None:
         call.note(call.ledger.change(step, call.scope, moves))
     if meets_a_file:
         _allow_for_skipping(call)
+
+
+def _changes_only_spelling(call: Invocation) -> bool:
+    if len(call.operands) != 2 or call.arguments.has("-t"):
+        return False
+    word, destination = call.operands
+    if folded(os.path.basename(word.rstrip("/"))) != folded(os.path.basename(destination.rstrip("/"))):
+        return False
+    source = call.ledger.path(word.rstrip("/"), call.scope, follow=False)
+    skips = call.arguments.last_of("-n", "-i", "-f") == "-n"
+    return call.ledger.respell(source, destination.rstrip("/"), call.scope, skips)
 
 
 def _note_blind_move(call: Invocation, source: str | None, destination: str, path: str | None) -> None:

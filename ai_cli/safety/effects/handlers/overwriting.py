@@ -57,7 +57,7 @@ def _met(call: Invocation, source: str, destination: str) -> Iterator[tuple[str,
         if kinds == ("file", "file"):
             yield old, new
         elif kinds == ("folder", "folder") and arguments.has("-a", "-r") and old != new:
-            pending += [(join(old, each), join(new, each)) for each in disk.names(new)]
+            pending += [(disk.spelt(join(old, each)), join(new, each)) for each in disk.names(new)]
 
 
 def _rsync_replaces(call: Invocation, old: str, new: str) -> bool:

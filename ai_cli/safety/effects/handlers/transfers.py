@@ -78,7 +78,9 @@ def _transfer(call: Invocation, top: str, arrival: str, top_name: str) -> None:
                 if not _is_excluded(call, os.path.join(name, extra), is_folder):
                     with call.ledger.selection():
                         call.ledger.change(Step(Target(join(path, extra), Act.DELETE, is_folder)), call.scope)
-            pending += [(join(source, n), path and join(path, n), os.path.join(name, n)) for n in names]
+            pending += [
+                (join(source, n), path and disk.spelt(join(path, n)), os.path.join(name, n)) for n in names
+            ]
 
 
 def _transfer_file(call: Invocation, source: str, path: str) -> None:

@@ -75,7 +75,7 @@ class Paths:
             return self._disk.resolve(path, follow)
         if self._resolved[:2] != (folder, len(self._disk.log)):
             self._resolved = folder, len(self._disk.log), self._disk.resolve(folder)
-        path = join(self._resolved[2], name)
+        path = self._disk.spelt(join(self._resolved[2], name))
         entry = self._disk.peek(path) if follow else None
         return self._disk.resolve(path) if entry and entry.link else path
 

@@ -63,8 +63,8 @@ def without_silent_skips(clause: Clause) -> Clause:
         raise Declined(
             f"That would put files outside {into}. Go to the folder that holds them first.", "outside-named"
         )
-    if is_known and not clashes and _merges_in_powershell(plain, simulation):
-        return _with(plain, "replace")  # nothing differs
+    if is_known and not clashes and (overwriting := _harmlessly_overwriting(plain, simulation)):
+        return overwriting
     if is_backup:
         return _as_backup(plain, clashes, simulation) if clashes or not is_known else plain
     if clashes and said != "skip":
@@ -158,6 +158,19 @@ def _command(clause: Clause) -> str:
 def _has_form(plain: Clause, choice: str) -> bool:
     """A pattern offers a choice through a way that names it, or through a filter that knows it."""
     return _command(_with(plain, choice)) not in ("", _command(plain))
+
+
+def _harmlessly_overwriting(plain: Clause, simulation: "Simulation") -> Clause | None:
+    """Where nothing differs, and yet the form for skipping would leave something out."""
+    if _merges_in_powershell(plain, simulation):
+        return _with(plain, "replace")
+    if not transfers.respells(simulation):
+        return None
+    if _has_form(plain, "replace"):
+        return _with(plain, "replace")
+    if dialect_of(plain.env.place.shell).family == "powershell":  # whose Rename-Item takes a new spelling
+        return None
+    raise Declined("This disk ignores letter case, so the new name seems taken. Use `mv -f`.", "clash")
 
 
 def _merges_in_powershell(clause: Clause, simulation: "Simulation") -> bool:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from ai_cli.core.files import are_equal
 from ai_cli.core.paths import is_within
+from ai_cli.core.spelling import folded
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.plan import Clause
 from ai_cli.translation.mapper.meaning.values import Path
@@ -42,10 +43,14 @@ def differing(simulation: "Simulation") -> list[Pair]:
     return pairs
 
 
+def respells(simulation: "Simulation") -> bool:
+    return any(_is_respelt(*pair) for pair in simulation.last.skipped)
+
+
 def _is_respelt(source: str, path: str) -> bool:
     """Where letter case doesn't count, a file's new spelling seems to be taken."""
     folder, name = os.path.split(path)
-    return source.lower() == path.lower() and os.path.lexists(path) and name not in os.listdir(folder)
+    return folded(source) == folded(path) and os.path.lexists(path) and name not in os.listdir(folder)
 
 
 def rivals(clashes: list[Pair], simulation: "Simulation") -> tuple[str, str, str] | None:

@@ -1,10 +1,13 @@
 """Cmdlets that remove, make, copy, move and rename."""
 
 import os
+import re
 from collections.abc import Callable
 
 from ai_cli.core.paths import is_within
+from ai_cli.core.portable import is_absolute
 from ai_cli.core.records import Act, Risk, Step, Target
+from ai_cli.core.spelling import folded
 from ai_cli.safety.effects.disk import join, parent_of
 from ai_cli.safety.effects.powershell import wildcards
 from ai_cli.safety.effects.powershell.cmdlets import PATH_PARAMETERS, Cmdlet
@@ -208,7 +211,7 @@ def _copy(call: Cmdlet, source: str, path: str) -> None:
             call.ledger.cannot_foresee("Copy-Item copies a folder into itself")
         elif there == "folder":
             names = disk.names(source) if call.has("Recurse") and not disk.exhausted else []
-            pending += [(join(source, name), join(path, name)) for name in names]
+            pending += [(join(source, name), disk.spelt(join(path, name))) for name in names]
             call.ledger.change(Step(Target(path, Act.CREATE), True), call.shell.scope, False)
         else:
             _make_parents(call, path)
@@ -223,9 +226,12 @@ def _arrive_unknown(call: Cmdlet, path: str) -> None:
 
 
 def move(call: Cmdlet) -> list[Value]:
-    return _each_source(
-        call, lambda source, piped: _move(call, source, _destination(call, source, piped), call.has("Force"))
-    )
+    def act(source: str, piped: Value) -> None:
+        word = text_of(call.value_for("Destination", piped)) or UNKNOWN
+        if not _changes_only_spelling(call, source, call.paths.full(word), word):
+            _move(call, source, _destination(call, source, piped), call.has("Force"))
+
+    return _each_source(call, act)
 
 
 def rename(call: Cmdlet) -> list[Value]:
@@ -233,11 +239,20 @@ def rename(call: Cmdlet) -> list[Value]:
         name = text_of(call.value_for("NewName", piped)) or UNKNOWN
         beside = parent_of(source) if is_known(source) else source.rpartition("/")[0] or UNKNOWN
         path = call.paths.full(name, beside)
+        if _changes_only_spelling(call, source, path, name):
+            return
         # The new name may be a whole path, but only in the same folder.
         with call.shell.branch(not is_known(path + source) or parent_of(path) == beside):
             _move(call, source, path, replaces=False)
 
     return _each_source(call, act)
+
+
+def _changes_only_spelling(call: Cmdlet, named: str, destination: str, word: str) -> bool:
+    if not (is_known(named + destination) and folded(named) == folded(destination) and is_absolute(named)):
+        return False
+    typed = join(parent_of(destination), re.split(r"[\\/]", word)[-1])
+    return call.ledger.respell(call.paths.real(named, follow=False), typed, call.shell.scope)
 
 
 def _move(call: Cmdlet, named: str, destination: str, replaces: bool) -> None:
