@@ -10,7 +10,8 @@ from contextlib import nullcontext, suppress
 from ai_cli.core import locations
 from ai_cli.core.records import Place
 from ai_cli.run.executor import Launch
-from ai_cli.run.protection import plan_undo, run_protected
+from ai_cli.run.protected_run import run_protected
+from ai_cli.run.protection import plan_undo
 from ai_cli.safety.effects import analyse
 from ai_cli.undo.entry import Label
 from ai_cli.undo.restore import OnConflict, restore
@@ -25,7 +26,7 @@ class Bystander:
     def __init__(self, exceeds=False):
         self.exceeds, self.asked = exceeds, 0
 
-    def working(self, what):
+    def working(self, what, progress=None):
         return nullcontext()
 
     def may_exceed_quota(self):

@@ -22,6 +22,8 @@ class Place(NamedTuple):
     cwd: str
     env: Mapping[str, str]
     shell: Shell = "bash"  # the one dialect that is written, judged and run
+    variables: Mapping[str, str] = {}  # these two are those of a shell that is already running
+    options: frozenset[str] = frozenset()
 
     @classmethod
     def here(cls) -> "Place":
@@ -202,6 +204,7 @@ class Effects(NamedTuple):
     # The targets that are meant to be unrecoverable. One with `Act.ATTRIBUTES` is a folder below which
     # files that can't be listed are.
     shredded: tuple[Target, ...] = ()
+    work_folders: tuple[str, ...] = ()  # in which the programs with unforeseen changes run
 
     @property
     def changes_files(self) -> bool:

@@ -22,7 +22,7 @@ from ai_cli.run.bounds import Bounds, Captured
 from ai_cli.run.executor import Launch
 from ai_cli.run.fence import HOW_TO_TRUST, Fence
 from ai_cli.run.preview import Preview, predict
-from ai_cli.run.protection import run_protected
+from ai_cli.run.protected_run import run_protected
 from ai_cli.run.report import Report
 from ai_cli.run.writing import Write, write_protected
 from ai_cli.safety.effects.secret_files import is_secret

@@ -69,7 +69,7 @@ class Pipeline:
         from ai_cli.undo.entry import Label
 
         self._record(Intent("request", f"/agent {task}"), Outcome(task))
-        label = Label(task, f"agent: {' '.join(task.split())[:200]}", cwd, self._session.id)
+        label = Label(task, f"agent: {' '.join(task.split())[:200]}", cwd, self._session.undo_id)
         return Actions(self._session, self._front, label, source)
 
     @cached_property
@@ -108,7 +108,7 @@ class Pipeline:
         outcome = outcome._replace(assessment=assessment)
         if choice is Choice.DECLINE:
             return outcome._replace(status=DECLINED, error=objection)
-        label = Label(outcome.request, assessment.proposal.command, session.place.cwd, session.id)
+        label = Label(outcome.request, assessment.proposal.command, session.place.cwd, session.undo_id)
         if not assessment.steps:
             transaction = Transaction(session.store, label, session.secrets)
             report = self._run(assessment, transaction, session.options.lasting)
@@ -121,7 +121,7 @@ class Pipeline:
 
     def _run(self, assessment: Assessment, transaction: Transaction, carries_over: bool) -> Report:
         from ai_cli.run.executor import CarryOver, Launch
-        from ai_cli.run.protection import run_protected
+        from ai_cli.run.protected_run import run_protected
         from ai_cli.run.stderr_capture import capture_stderr
 
         session, command = self._session, assessment.proposal.command

@@ -51,6 +51,7 @@ class Session:
         self, settings: Settings, place: Place, options: Options, hook: "Hook | None" = None
     ) -> None:
         self.id = f"{time.time_ns():x}-{os.getpid()}"
+        self.undo_id = (hook and hook.id) or self.id  # to `undo`, a hooked shell is one session
         self.settings = settings
         self.place = place
         self.options = options

@@ -1,6 +1,6 @@
 """The records that a run and its caller exchange: streams, progress callbacks and the final report."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
@@ -27,7 +27,9 @@ class Streams(NamedTuple):
 
 
 class Observer(Protocol):
-    def working(self, what: str) -> AbstractContextManager[object]:
+    def working(
+        self, what: str, progress: Callable[[], float | None] | None = None
+    ) -> AbstractContextManager[object]:
         """Surrounds work that may be long enough to want a sign of progress."""
 
     def may_exceed_quota(self) -> bool: ...

@@ -31,6 +31,10 @@ def run(argv: Sequence[str]) -> int:
             from ai_cli.ui.query_command import run_query
 
             return run_query(argv[1:], console)
+        if argv[:1] == ["--serve-hook"]:
+            from ai_cli.ui.hook_server import serve
+
+            return serve(argv[1:])
         return _run(command_line.parse(argv), console)
     except AiCliError as error:
         console.notice(str(error))
@@ -135,7 +139,11 @@ def _line(arguments: Namespace) -> str:
     flags = [flag for flag in ("--skip", "--force") if getattr(arguments, flag[2:])]
     if flags and (arguments.command or line.split()[0].lower() not in ("undo", "redo")):
         raise UsageError(f"{flags[0]} is an option of undo; put -- before words that begin with a dash")
-    return " ".join((line, *flags))
+    if arguments.paths is None:
+        return " ".join((line, *flags))
+    from shlex import quote
+
+    return " ".join((line, *flags, "--", *map(quote, arguments.paths)))
 
 
 def _here() -> Place:

@@ -20,6 +20,7 @@ Turns plain English into a shell command, says what it will do, runs it on appro
   ai-cli                          open the prompt
   ai-cli WORDS...                 one request: propose, ask, run
   ai-cli undo [N | last N]        take back a change; also undo list, diff [N], size, purge [N]
+  ai-cli undo [N] -- PATH...      take back only those paths
   ai-cli redo                     take back the last undo
   ai-cli explain 'COMMAND'        say what a command does
   ai-cli fix ['COMMAND']          repair the command that failed last, or this one
@@ -43,7 +44,14 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     """Parses `argv`.
 
     Options stand before or after a request's words, and anywhere in a subcommand. `--` ends them.
+    After `undo`, what follows it is `paths`.
     """
+    if "--" in argv and (at := argv.index("--")) and _may_be_undo(argv[:at]):
+        found = parse(argv[:at])
+        before = intent.parse(" ".join(found.words))
+        if before.kind == "builtin" and before.text in ("undo", "redo") and not found.command:
+            found.paths = argv[at + 1 :]
+            return found
     reader = parser()
     arguments = _split(
         argv, {flag: each.nargs != 0 for each in reader._actions for flag in each.option_strings}
@@ -56,8 +64,13 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     found.words = [text for each in kept for text in each.text]
     inside = (arguments[at] for at in span)
     found.options_as_words = [each.text[0] for each in inside if each.kind == "ours" and each.text != ("-h",)]
+    found.paths = None
     _check(found)
     return found
+
+
+def _may_be_undo(words: Sequence[str]) -> bool:
+    return any(word.lower() in ("undo", "redo") for word in words)
 
 
 class _Argument(NamedTuple):

@@ -84,7 +84,7 @@ def _leave(call: Call) -> None:
 def _undo(call: Call, is_redo: bool = False) -> Outcome:
     from ai_cli.ui.undo_command import UndoCommand
 
-    return UndoCommand(call.console, call.session, call.words, is_redo).act()
+    return UndoCommand(call.console, call.session, call.text, is_redo).act()
 
 
 def _history(call: Call) -> Outcome:
@@ -234,7 +234,7 @@ BUILTINS = {
     "undo": Builtin(
         _undo,
         "[N|last N]",
-        "Takes back a change; also list, diff [N], size, purge [N]",
+        "Takes back a change, or with -- PATH a part; also list, diff [N], size, purge [N]",
         ("list", "last", "diff", "size", "purge", "--skip", "--force"),
     ),
     "redo": Builtin(lambda call: _undo(call, is_redo=True), "", "Takes back the last undo"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
@@ -67,8 +67,10 @@ class TerminalFrontEnd:
     def can_pick(self) -> bool:
         return self.can_ask and self._session.options.picks
 
-    def working(self, what: str) -> AbstractContextManager[object]:
-        return self._console.working(what)
+    def working(
+        self, what: str, progress: Callable[[], float | None] | None = None
+    ) -> AbstractContextManager[object]:
+        return self._console.err.working(what, progress)
 
     def streams(self) -> Streams:
         return Streams(self._commands_input, 2 if self._console.as_json else 1)

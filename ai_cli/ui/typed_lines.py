@@ -33,7 +33,7 @@ def note_typed_lines(session: Session, hook: Hook) -> None:
         if earlier and place.cwd not in noted and _has_changed_files(line, place, earlier, hook):
             command = mask(line.command, session.secrets)
             for cwd in {place.cwd, here.cwd} - noted:
-                note_unsaved(store, Unsaved(ended, command, cwd, session.id))
+                note_unsaved(store, Unsaved(ended, command, cwd, session.undo_id))
                 noted.add(cwd)
 
 

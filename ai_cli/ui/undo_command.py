@@ -1,33 +1,40 @@
 """The `undo` and `redo` built-ins."""
 
 import os
+import shlex
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from ai_cli.core.errors import FAILED, AiCliError, DeclinedError, UsageError
-from ai_cli.core.formatting import counted, size_text
-from ai_cli.core.paths import relative
+from ai_cli.core.formatting import counted, size_text, some_of
+from ai_cli.core.paths import relative, with_tilde
+from ai_cli.core.portable import with_slashes
 from ai_cli.core.records import Change
 from ai_cli.pipeline.frontend import Outcome
 from ai_cli.pipeline.session import Session
 from ai_cli.ui import rendering
 from ai_cli.ui.console import Console
 from ai_cli.ui.screen import Screen, Span
+from ai_cli.undo.checkpoints.folder import CheckpointFolder
 from ai_cli.undo.conflicts import Conflict
 from ai_cli.undo.entry import Entry
+from ai_cli.undo.journal import DamagedJournalError
 from ai_cli.undo.restore import ConflictError, OnConflict, Restored, changes_of, restore
+from ai_cli.undo.selection import NoSuchChangeError, steps_for
 from ai_cli.undo.unsaved import Unsaved, latest_unsaved, note_unsaved
+from ai_cli.undo.unwatched import finish_if_cut_off, is_pending
 
-USAGE = "undo [N | last N | list | diff [N] | size | purge [N]] [--skip | --force]"
+USAGE = "undo [N | last N | list | diff [N] | size | purge [N]] [--skip | --force] [-- PATH...]"
 _OFFERED = 10
 _CONFLICTS_SHOWN = 50
 _CONFLICT_FLAGS = {"--skip": OnConflict.SKIP, "--force": OnConflict.FORCE}
 
 
 class UndoCommand:
-    def __init__(self, console: Console, session: Session, arguments: Sequence[str], is_redo: bool) -> None:
-        words = [argument.lower() for argument in arguments]
+    def __init__(self, console: Console, session: Session, text: str, is_redo: bool) -> None:
+        before, dashes, paths = f" {text} ".partition(" -- ")
+        words = before.lower().split()
+        self._paths = _paths_in(paths, session.place.cwd) if dashes else []
         flags = {_CONFLICT_FLAGS[word] for word in words if word in _CONFLICT_FLAGS}
         if len(flags) > 1:
             raise UsageError("give --skip or --force, not both")
@@ -38,13 +45,37 @@ class UndoCommand:
         self._store = session.store
         self._is_redo = is_redo
         self._verb = "redo" if is_redo else "undo"
-        self._entries = [entry for entry in self._store.entries() if entry.label.undone == is_redo]
+        self._entries = [entry for entry in self._current_entries() if entry.label.undone == is_redo]
         for entry in self._entries:
             entry.follow_rename(session.place.cwd)
+
+    def _current_entries(self) -> list[Entry]:
+        """Completes those of runs that were cut off, and leaves out a run that has nothing to show yet."""
+        entries: list[Entry] = []
+        for entry in self._store.entries():
+            if entry.label.files is None and any(map(is_pending, (entry, *entry.parts()))):
+                if self._session.options.goal == "run":
+                    self._finish(entry)
+                if is_pending(entry) and entry.is_running and not entry.read().steps:
+                    if entry.label.cwd == self._session.place.cwd:
+                        self._console.notice(f"`{entry.label.command}` is still running, and is passed over")
+                    continue
+                entries += filter(None, [self._store.find(entry.name)])
+            else:
+                entries.append(entry)
+        return entries
+
+    def _finish(self, entry: Entry) -> None:
+        try:
+            finish_if_cut_off(self._store, entry)
+        except AiCliError as error:
+            self._console.notice(str(error))
 
     def act(self) -> Outcome:
         for folder in self._store.unreadable():
             self._console.notice(f"{folder} is damaged or from a newer ai-cli, and is ignored")
+        if self._paths:
+            return self._take_back([self._entry_for_paths()])
         match self._words:
             case []:
                 return self._take_back(self._latest() if self._is_redo else [self._choose()])
@@ -64,13 +95,15 @@ class UndoCommand:
             case ["size"]:
                 return self._size()
             case ["purge", *number] if len(number) < 2:
-                return self._purge([self._numbered(number[0])] if number else self._store.entries())
+                return self._purge(self._numbered(number[0]) if number else None)
         raise UsageError(f"usage: {USAGE}")
 
     def _latest(self, count: int = 1) -> list[Entry]:
         """The latest entries of this session or this folder, never another project's."""
         session = self._session
-        own = [e for e in self._entries if session.id == e.label.session or session.place.cwd == e.label.cwd]
+        own = [
+            e for e in self._entries if session.undo_id == e.label.session or session.place.cwd == e.label.cwd
+        ]
         if not own:
             elsewhere = (
                 " here; `undo list` shows other folders' changes"
@@ -82,6 +115,19 @@ class UndoCommand:
             raise UsageError(f"this session and this folder have {counted(len(own), 'change')}")
         return own[:count]
 
+    def _entry_for_paths(self) -> Entry:
+        """Without a number, the latest that changed them, wherever it ran."""
+        if len(self._words) == 1 and self._words[0].isdecimal():
+            return self._numbered(self._words[0])
+        if self._words not in ([], ["last"]):
+            raise UsageError(f"usage: {self._verb} [N] -- PATH...")
+        for entry in self._entries:
+            with suppress(NoSuchChangeError, DamagedJournalError):
+                steps_for(self._paths, entry.read().steps, entry.label.cwd)
+                return entry
+        names = some_of([relative(path, self._session.place.cwd) for path in self._paths])
+        raise AiCliError(f"there is no change of {names} to {self._verb}")
+
     def _next_in_turn(self, count: int = 1) -> list[Entry]:
         """As `_latest`, unless that would skip a later command that wasn't saved."""
         entries = self._latest(count)
@@ -92,7 +138,7 @@ class UndoCommand:
         return entries
 
     def _unsaved_after(self, entry: Entry) -> Unsaved | None:
-        unsaved = latest_unsaved(self._store, self._session.place.cwd, self._session.id)
+        unsaved = latest_unsaved(self._store, self._session.place.cwd, self._session.undo_id)
         return unsaved if unsaved and unsaved.time > entry.created else None
 
     def _numbered(self, number: str) -> Entry:
@@ -170,7 +216,7 @@ class UndoCommand:
                 return self._may_drop_redo(replaced)
 
             working.enter_context(self._console.working("Restoring"))
-            return restore(self._store, entry, self._session.id, on_conflict, may_drop_redo)
+            return restore(self._store, entry, self._session.undo_id, on_conflict, may_drop_redo, self._paths)
 
     def _may_drop_redo(self, replaced: list[Conflict]) -> bool:
         """`--yes` gives up the command's own work, but never later work, which `--force` is to keep."""
@@ -190,7 +236,9 @@ class UndoCommand:
 
     def _tell(self, entry: Entry, restored: Restored) -> None:
         screen, reverse = self._console.err, "undo" if self._is_redo else "redo"
-        done = ("Redid" if self._is_redo else "Undid") + (" part of" if restored.skipped else "")
+        done = ("Redid" if self._is_redo else "Undid") + (
+            " part of" if restored.skipped or self._paths else ""
+        )
         screen.line(Span(done, "green"), " ", Span(entry.label.command, "bold"))
         rendering.show_changes(screen, restored.changes, self._session.place.cwd, rendering.BRIEF_ROWS)
         if restored.skipped:
@@ -238,12 +286,12 @@ class UndoCommand:
         for number, entry in enumerate(self._entries, 1):
             if number in numbers:
                 when = time.strftime("%F %H:%M", time.localtime(entry.created))
-                facts = f"{when} in {_with_tilde(entry.label.cwd)}, {_extent(entry)}"
+                facts = f"{when} in {with_tilde(entry.label.cwd)}, {_extent(entry)}"
                 screen.line(f"{number:3}  ", Span(entry.label.command, "bold"))
                 screen.line("     ", Span(facts, "dim"))
 
     def _show_diff(self, entry: Entry) -> tuple[Change, ...]:
-        changes = changes_of(entry, diffs=True)
+        changes = changes_of(entry, diffs=True, paths=self._paths)
         self._console.out.lines(entry.label.command, "bold")
         rendering.show_changes(self._console.out, changes, self._session.place.cwd, len(changes), diffs=True)
         return changes
@@ -254,28 +302,50 @@ class UndoCommand:
             f"{size_text(size)} of {size_text(store.quota)} in {store.folder};"
             f" each entry is kept for {counted(store.keep_days, 'day')}"
         )
+        for checkpoint in reversed(store.checkpoints()):
+            self._console.out.line(
+                f"  {size_text(checkpoint.size)} is the checkpoint of {with_tilde(checkpoint.root)}"
+            )
         return Outcome("", details=(("size", size), ("quota", store.quota)))
 
-    def _purge(self, entries: list[Entry]) -> Outcome:
-        if not entries:
+    def _purge(self, only: Entry | None) -> Outcome:
+        entries, checkpoints = ([only], []) if only else (self._store.entries(), self._store.checkpoints())
+        holders: list[Entry | CheckpointFolder] = [*entries, *checkpoints]
+        if not holders:
             raise AiCliError("there is nothing to purge")
-        sizes = {entry: entry.size for entry in entries}
-        what = f"the backups of {counted(len(entries), 'change')} ({size_text(sum(sizes.values()))})"
+        sizes = {holder: holder.size for holder in holders}
+        kinds = [f"the backups of {counted(len(entries), 'change')}"] * bool(entries)
+        kinds += [counted(len(checkpoints), "checkpoint")] * bool(checkpoints)
+        what = f"{' and '.join(kinds)} ({size_text(sum(sizes.values()))})"
         if self._session.options.goal != "run":
             self._console.out.line(f"It would delete {what}.")
             return Outcome("")
         if self._session.options.approves is None and not self._console.confirm(f"Delete {what} for good?"):
             raise DeclinedError("nothing was purged" + ("" if self._console.asker else "; --yes approves it"))
-        purged = [entry for entry in entries if entry.purge()]
-        for entry in (entry for entry in purged if not entry.label.undone):
+        purged = {holder for holder in holders if holder.purge()}
+        for entry in (entry for entry in entries if entry in purged and not entry.label.undone):
             label = entry.label
             note_unsaved(self._store, Unsaved(entry.created, label.command, label.cwd, label.session))
-        self._console.err.line(f"Freed {size_text(sum(sizes[entry] for entry in purged))}.")
-        if running := len(entries) - len(purged):
+        self._console.err.line(f"Freed {size_text(sum(sizes[holder] for holder in purged))}.")
+        if running := len(set(entries) - purged):
             raise AiCliError(
                 f"{counted(running, 'change')} of a command that is still running could not be purged"
             )
         return Outcome("")
+
+
+def _paths_in(text: str, cwd: str) -> list[str]:
+    """Absolute, with their folders' symlinks resolved, as a journal has them."""
+    try:
+        words = shlex.split(text)
+    except ValueError:
+        raise UsageError("a quote in the paths isn't closed") from None
+    if not words or "" in words:
+        raise UsageError("give the paths to take back after --")
+    paths = (os.path.abspath(os.path.join(cwd, os.path.expanduser(word))) for word in words)
+    return [
+        with_slashes(os.path.join(os.path.realpath(os.path.dirname(p)), os.path.basename(p))) for p in paths
+    ]
 
 
 def _not_saved(unsaved: Unsaved) -> str:
@@ -288,8 +358,3 @@ def _extent(entry: Entry) -> str:
         return "still running" if entry.is_running else "cut off"
     begun = ", partly undone" if entry.label.reversal else ""
     return f"{counted(entry.label.files, 'file')}, {size_text(entry.size)} held{begun}"
-
-
-def _with_tilde(folder: str) -> str:
-    below_home = relative(folder, os.path.expanduser("~"))
-    return folder if os.path.isabs(below_home) else os.path.normpath(os.path.join("~", below_home))

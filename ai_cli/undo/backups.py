@@ -55,6 +55,12 @@ class Backups:
             size, digest = self._within_quota(state.size - start, self._copy, source, state, start, backup)
         return backup, state._replace(size=size, digest=digest)
 
+    def write(self, size: int, create: Callable[[str], None]) -> str:
+        """Returns a backup that `create` has made at the path that it was given."""
+        backup = self._name_in("files")
+        self._within_quota(size, create, self._entry.path_of(backup))
+        return backup
+
     def begin_patch(self, path: str, state: FileState) -> tuple[str, FileState]:
         """Returns an empty backup, and the state that its extents will bring back."""
         with open(open_quietly(path, state), "rb", buffering=0) as source:

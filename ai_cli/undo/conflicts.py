@@ -1,11 +1,12 @@
 """Finds an undo's conflicts before it changes anything."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from ai_cli.core.paths import is_within
 from ai_cli.undo.authorship import Authorship
+from ai_cli.undo.checkpoints.projects import CACHES
 from ai_cli.undo.comparison import folders_above, same
 from ai_cli.undo.databases import is_database, is_index, logs_of
 from ai_cli.undo.entry import Entry
@@ -16,6 +17,7 @@ from ai_cli.undo.patches import is_sound
 from ai_cli.undo.repositories import Repositories
 from ai_cli.undo.rewind import MISSING_FOLDER, Node, Rewind
 from ai_cli.undo.sealing import fingerprint, is_git_index
+from ai_cli.undo.selection import is_among
 from ai_cli.undo.state import (
     DERIVED,
     DISTURBED,
@@ -33,8 +35,6 @@ from ai_cli.undo.state import (
     observe,
 )
 
-# Tools rewrite these whenever they run, so a change in one is nobody's work.
-_CACHES = {"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".DS_Store"}
 # In the home folder, what tools keep for themselves. It may be of value, so it stays as they have left it.
 _TOOLS_OWN = (".cache", ".npm", ".local/state", ".viminfo", ".lesshst", ".wget-hsts", ".python_history")
 _REASONS = {
@@ -69,14 +69,11 @@ class Inspection:
         is_cut_off = contents.cut_off and self._is_first_try
         self._authorship = Authorship.read(contents.cut_off) if is_cut_off else None
 
-    def conflicts(self) -> list[Conflict]:
+    def conflicts(self, chosen: Container[int] = ()) -> list[Conflict]:
+        """Steps that the user has `chosen` by their paths are in no doubt."""
         edits = (conflict for conflict in self._edits() if not self._is_cache(conflict.path))
-        return sorted(
-            {
-                conflict.path: conflict
-                for conflict in (*self._surroundings(), *self._in_use(), *edits, *self._losses())
-            }.values()
-        )
+        found = (*self._doubts(chosen), *self._surroundings(), *self._in_use(), *edits, *self._losses())
+        return sorted({conflict.path: conflict for conflict in found}.values())
 
     def creations_around_others_files(self) -> set[int]:
         """Steps to skip: making a folder from which the command deleted another's file."""
@@ -106,6 +103,12 @@ class Inspection:
             if node.found and (_is_as_left(node, left) or is_trusted):
                 untouched.add(twin)
         return untouched
+
+    def _doubts(self, chosen: Container[int]) -> Iterator[Conflict]:
+        for index, reason in self._contents.doubts.items():
+            node = self.rewind.subjects.get(index)
+            if node and node.found and index not in chosen and not same(node.before, node.now):
+                yield Conflict(node.site, reason)
 
     def _edits(self) -> Iterator[Conflict]:
         rewind = self.rewind
@@ -232,7 +235,7 @@ class Inspection:
     def _is_cache(self, path: str) -> bool:
         # A project that itself lies in a cache folder is no cache.
         below = path[len(os.path.commonpath([path, self._entry.label.cwd])) :]
-        return not _CACHES.isdisjoint(below.split(os.sep)) or "node_modules/.cache" in below
+        return not CACHES.isdisjoint(below.split(os.sep)) or "node_modules/.cache" in below
 
 
 def is_a_tools_own(path: str, cwd: str) -> bool:
@@ -249,16 +252,12 @@ def held_steps(steps: dict[int, Record], paths: Iterable[str]) -> set[int]:
         record = steps[index]
         ends = (record.path, record.other) if record.op is Op.MOVED else (record.path,)
         displaces = record.op is Op.MOVED or (record.op is Op.NAME and not is_folder(record.state))
-        if any(_is_below_any(end, held_paths) or (displaces and end in above) for end in ends):
+        if any(is_among(end, held_paths) or (displaces and end in above) for end in ends):
             held.add(index)
             if record.op is Op.MOVED:
                 held_paths.update(ends)
                 above |= folders_above(ends)
     return held
-
-
-def _is_below_any(path: str, folders: set[str]) -> bool:
-    return path in folders or not folders.isdisjoint(folders_above([path]))
 
 
 def _is_as_left(node: Node, left: FileState | None) -> bool:

@@ -24,6 +24,7 @@ _READABLE = (1, FORMAT)  # version 1 lacks only the last two fields of a label
 HEARTBEAT_SECONDS = 0.25
 _HEARTBEAT_SLACK = int(HEARTBEAT_SECONDS * 1.2e9)
 OTHER_DISK = "disk-"  # a symlink to this entry's backups on another file system
+PENDING = "pending.json"  # while an unwatched command's changes have yet to be worked out
 _PARTS = "parts"  # the entries of its steps, where it has several
 _DONE, _BEGUN = b"\1", b"\2"  # the progress file has a byte for each record
 
@@ -174,9 +175,16 @@ class Entry:
         self.unlock()
         return False
 
-    def writer(self) -> JournalWriter:
+    def writer(self, length: int | None = None) -> JournalWriter:
+        """With a `length`, what follows that is dropped."""
         assert self._lock is not None
+        if length is not None:
+            os.ftruncate(self._lock, length)
         return JournalWriter(self._lock, *read_journal(self._journal))
+
+    def beat(self, undoing: bool = False) -> None:
+        with suppress(OSError):
+            os.utime(self._progress if undoing else self._journal)
 
     @contextmanager
     def heartbeat(
@@ -188,8 +196,7 @@ class Entry:
         """Keeps `last_alive` current, so that after a kill our changes can be told from later ones."""
 
         def beat(*_: object) -> None:
-            with suppress(OSError):
-                os.utime(self._progress if undoing else self._journal)
+            self.beat(undoing)
             also()
 
         if sys.platform == "win32":  # which has no timer's signal, and no ctime to hold against the beat
@@ -223,6 +230,7 @@ class Entry:
             gaps=[record.other for record in records if record.op is Op.GAP],
             length=len(records),
             begun=[],
+            doubts={record.kept: record.other for record in records if record.op is Op.DOUBT},
             cut_off=() if records and records[-1].op is Op.SEALED else (self.folder,),
         )
 

@@ -8,15 +8,28 @@ _DAY = 24 * 60 * 60
 
 
 def expire(folder: str, keep_days: int) -> None:
-    """Deletes expired entries. Going by names alone also removes those that a kill left incomplete."""
-    try:
-        names = sorted(name for name in os.listdir(folder) if name[:20].isdigit())
-    except OSError:
-        return
-    for name in names:
-        if int(name[:20]) / 1e9 >= time.time() - keep_days * _DAY:
+    """Deletes expired entries, and checkpoints that have been unused as long."""
+    oldest = time.time() - keep_days * _DAY
+    with suppress(OSError):  # a backup directory that can't be written is reported when it is needed
+        _expire_entries(folder, oldest)
+    with suppress(OSError):
+        _expire_checkpoints(f"{folder}/checkpoints", oldest)
+
+
+def _expire_entries(folder: str, oldest: float) -> None:
+    """Going by names alone also removes those that a kill left incomplete."""
+    for name in sorted(name for name in os.listdir(folder) if name[:20].isdigit()):
+        if int(name[:20]) / 1e9 >= oldest:
             return
         from ai_cli.undo.entry import Entry, Label
 
-        with suppress(OSError):  # a backup directory that can't be written is reported when it is needed
+        with suppress(OSError):
             Entry(os.path.join(folder, name), Label("", "", "", "")).purge()
+
+
+def _expire_checkpoints(folder: str, oldest: float) -> None:
+    for path in (f"{folder}/{name}" for name in os.listdir(folder)):
+        if os.stat(path).st_mtime < oldest:
+            from ai_cli.undo.checkpoints.folder import CheckpointFolder
+
+            CheckpointFolder(path).purge()

@@ -17,6 +17,7 @@ class Contents(NamedTuple):
     gaps: list[str]
     length: int  # the number of all its records
     begun: list[int]  # steps in the middle of which an undo was stopped
+    doubts: dict[int, str]  # why a step's change may be someone else's
     cut_off: tuple[str, ...] = ()  # the folders of the entry or the parts that aren't sealed
 
     @property
@@ -27,6 +28,7 @@ class Contents(NamedTuple):
 def join(parts: dict[str, Contents]) -> Contents:
     """Merges the steps' journals. `parts` maps each one's relative folder to its contents, oldest first."""
     steps: dict[int, Record] = {}
+    doubts: dict[int, str] = {}
     left, length = _Left(), 0
     for folder, part in parts.items():
         for index, record in part.steps.items():
@@ -35,10 +37,11 @@ def join(parts: dict[str, Contents]) -> Contents:
             steps[length + index] = record._replace(other=backup) if record.backup else record
         # A twin is named relative to its entry, and a file by its absolute path.
         left.add({os.path.join(folder, name): state for name, state in part.left.items()})
+        doubts |= {length + index: reason for index, reason in part.doubts.items()}
         length += part.length
     gaps = [gap for part in parts.values() for gap in part.gaps]
     cut_off = tuple(folder for part in parts.values() for folder in part.cut_off)
-    return Contents(steps, left.states, gaps, length, [], cut_off)
+    return Contents(steps, left.states, gaps, length, [], doubts, cut_off)
 
 
 class _Left:

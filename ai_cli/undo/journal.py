@@ -15,7 +15,7 @@ from ai_cli.core.portable import pwrite
 from ai_cli.undo.state import FileState
 
 HEADER = b"ai-cli journal 2\n"
-_READABLE = (b"ai-cli journal 1\n", HEADER)  # version 1 lacks only PATCH
+_READABLE = (b"ai-cli journal 1\n", HEADER)  # version 1 lacks only PATCH and DOUBT
 TWIN = ".link"
 
 _FRAME = struct.Struct("<II")  # the payload's length and CRC-32
@@ -35,10 +35,11 @@ class Op(IntEnum):
     LEFT = 7  # when all was over, `path` was in `state`
     SEALED = 8  # the LEFT records are complete
     PATCH = 9  # the file at `path` had `state`, and held the extents in the backup `other`
+    DOUBT = 10  # the change of record number `kept` may be someone else's; `other` says why
 
 
 _WITH_BACKUP = Op.NAME, Op.CONTENT, Op.PATCH
-_NOT_STEPS = Op.GAP, Op.LEFT, Op.SEALED
+_NOT_STEPS = Op.GAP, Op.LEFT, Op.SEALED, Op.DOUBT
 
 
 class Record(NamedTuple):
@@ -81,6 +82,10 @@ class JournalWriter:
             if record.op not in _NOT_STEPS:
                 self.steps[self._count] = record
             self._count += 1
+
+    @property
+    def length(self) -> int:
+        return self._length
 
     def commit(self) -> None:
         self._committed = self._length, self._count
@@ -128,7 +133,23 @@ def steps_among(records: list[Record]) -> dict[int, Record]:
     return {n: record for n, record in enumerate(records) if record.op not in _NOT_STEPS}
 
 
+def encode_state(state: FileState) -> bytes:
+    """As the payload of a record that holds nothing else."""
+    return _payload(Record(Op.LEFT, "", state))
+
+
+def decode_state(payload: bytes) -> FileState:
+    state = _decode(payload).state
+    assert state
+    return state
+
+
 def _encode(record: Record) -> bytes:
+    payload = _payload(record)
+    return _FRAME.pack(len(payload), zlib.crc32(payload)) + payload
+
+
+def _payload(record: Record) -> bytes:
     op, path, state, other, kept = record
     raw_path, raw_other = os.fsencode(path), os.fsencode(other)
     target = os.fsencode(state.target) if state and state.target else b""
@@ -141,7 +162,7 @@ def _encode(record: Record) -> bytes:
         for name, value in state.xattrs:
             raw_name = os.fsencode(name)
             payload += _XATTR.pack(len(raw_name), len(value)) + raw_name + value
-    return _FRAME.pack(len(payload), zlib.crc32(payload)) + payload
+    return payload
 
 
 def _decode(payload: bytes) -> Record:

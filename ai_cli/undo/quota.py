@@ -3,6 +3,7 @@
 import errno
 from collections.abc import Callable
 
+from ai_cli.undo.entry import Entry
 from ai_cli.undo.store import Store
 
 
@@ -25,6 +26,10 @@ class Quota:
             self._free = float("inf")
         self._free -= size
 
+    def stop_asking(self) -> None:
+        """From now on it is exceeded where no room can be made, since the changes have happened."""
+        self._may_exceed = lambda: True
+
     def release(self, size: int) -> None:
         self._free += size
 
@@ -36,10 +41,10 @@ class Quota:
 
     def _drop_oldest(self, size: float) -> int:
         freed = 0
-        for entry in self._store.oldest_holding(size):
-            held = entry.size
-            if entry.purge():
-                self.dropped += 1
+        for holder in self._store.oldest_holding(size):
+            held = holder.size
+            if holder.purge():
+                self.dropped += isinstance(holder, Entry)
                 freed += held
         return freed
 

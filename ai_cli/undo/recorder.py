@@ -165,10 +165,6 @@ class Recorder:
 
         self._on_commit.append(settle)
 
-    def save_absence(self, path: str) -> None:
-        """Records, after the fact, that `path` named nothing."""
-        self.journal.append(Record(Op.NAME, path))
-
     def save_folder_time(self, folder: str) -> None:
         if folder not in self._settled and is_folder(state := read_state(folder)):
             self._append(Record(Op.FOLDER_TIME, folder, state))

@@ -5,7 +5,7 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, nullcontext, suppress
 from enum import Enum, auto
 from typing import NamedTuple
@@ -28,6 +28,7 @@ from ai_cli.undo.replay import Replayer
 from ai_cli.undo.repositories import Repositories, with_its_repository
 from ai_cli.undo.rewind import MISSING_FOLDER, Rewind
 from ai_cli.undo.sealing import seal
+from ai_cli.undo.selection import steps_for
 from ai_cli.undo.state import (
     HIDDEN,
     NO_DIGEST,
@@ -38,6 +39,7 @@ from ai_cli.undo.state import (
     seeing_into_closed_folders,
 )
 from ai_cli.undo.store import Store
+from ai_cli.undo.unwatched import finish_if_cut_off, is_pending
 
 _MOST_NAMED = 3
 _PATIENCE_SECONDS = 2
@@ -65,9 +67,12 @@ class ConflictError(AiCliError):
         self.conflicts = conflicts
 
 
-def changes_of(entry: Entry, diffs: bool = False) -> tuple[Change, ...]:
-    """The changes from before the entry's command to now."""
-    return list_changes(Rewind(entry, entry.read().steps).pairs(), diffs)
+def changes_of(entry: Entry, diffs: bool = False, paths: Sequence[str] = ()) -> tuple[Change, ...]:
+    """The changes from before the entry's command to now; with `paths`, those that go with them."""
+    steps = entry.read().steps
+    if paths:
+        steps = {index: steps[index] for index in steps_for(paths, steps, entry.label.cwd)}
+    return list_changes(Rewind(entry, steps).pairs(), diffs)
 
 
 def restore(
@@ -76,8 +81,9 @@ def restore(
     session: str,
     on_conflict: OnConflict = OnConflict.STOP,
     may_drop_redo: Callable[[list[Conflict]], bool] = lambda _: False,
+    paths: Sequence[str] = (),
 ) -> Restored:
-    """Undoes an entry. What is skipped, or not reached after an error, stays in it for another try.
+    """Undoes an entry, or its changes to `paths`. What is skipped or not reached stays in it.
 
     `may_drop_redo` is asked where the disk can't hold what the undo replaces, with the forced conflicts.
     """
@@ -85,10 +91,16 @@ def restore(
         current = store.find(entry.name)
         if not current:
             raise AiCliError("that entry has just been undone or purged elsewhere")
+        if any(map(is_pending, (current, *current.parts()))):
+            _lock_patiently(current)
+            current.unlock()
+            finish_if_cut_off(store, current)
+            if not (current := store.find(entry.name)):
+                raise AiCliError(f"`{entry.label.command}` has changed nothing")
         current.follow_rename(entry.label.cwd)  # afresh, since an undo just before may have moved it back
         _lock_patiently(current)
         try:
-            return _restore(store, current, session, on_conflict, may_drop_redo)
+            return _restore(store, current, session, _check(current, on_conflict, paths), may_drop_redo)
         finally:
             current.unlock()
 
@@ -118,17 +130,18 @@ class _Course(NamedTuple):
     all_steps: int
     checked: int  # when the check began
     redo_size: int
+    disputed: tuple[str, ...]  # conflicts that it passes over
+    is_of_paths: bool
 
 
 def _restore(
     store: Store,
     entry: Entry,
     session: str,
-    on_conflict: OnConflict,
+    course: _Course,
     may_drop_redo: Callable[[list[Conflict]], bool],
 ) -> Restored:
-    course = _check(entry, on_conflict)
-    outcome, reversal = course.outcome, None
+    outcome, reversal, earlier_reversal = course.outcome, None, entry.label.reversal
     try:
         try:
             if course.redo_size > store.free_on_disk():
@@ -155,6 +168,9 @@ def _restore(
     if course.leaves_steps:
         with despite_full_disk():
             entry.relabel(files=len(outcome.skipped))
+            if course.is_of_paths:  # no file is half restored, so no later change may pass for ours
+                reversal_name = earlier_reversal and entry.label.reversal
+                entry.relabel(files=len(changes_of(entry)), reversal=reversal_name)
     else:
         entry.delete()
     owners = (f"the owner of {some_of(faults.foreign)}, which only root can set",) if faults.foreign else ()
@@ -213,7 +229,7 @@ def _play_without_redo(entry: Entry, course: _Course) -> tuple[tuple[Change, ...
 
 
 def _note_attempt(entry: Entry, reversal: str, course: _Course) -> None:
-    entry.relabel(reversal=reversal, disputed=tuple(c.path for c in course.outcome.skipped), size=None)
+    entry.relabel(reversal=reversal, disputed=course.disputed, size=None)
 
 
 def _verify(goal: list[_Wanted]) -> _Faults:
@@ -224,7 +240,7 @@ def _verify(goal: list[_Wanted]) -> _Faults:
 
 
 @seeing_into_closed_folders()
-def _check(entry: Entry, on_conflict: OnConflict) -> _Course:
+def _check(entry: Entry, on_conflict: OnConflict, paths: Sequence[str]) -> _Course:
     checked, contents = time.time_ns(), entry.read()
     trusted_until = max(0 if contents.sealed else entry.last_alive, entry.last_undone)
     if void := _moves_not_in_effect(entry, contents):
@@ -236,8 +252,14 @@ def _check(entry: Entry, on_conflict: OnConflict) -> _Course:
     missing = [node.site for node in inspection.rewind.missing_folders if not node.found]
     if renames := find_renamed_below(missing, contents.left):
         entry.label = entry.label._replace(renames=(*entry.label.renames, *renames))
-        return _check(entry, on_conflict)
-    not_restored = [*entry.label.beyond, *contents.gaps]
+        return _check(entry, on_conflict, paths)
+    not_restored, elsewhere = [*entry.label.beyond, *contents.gaps], []
+    chosen = steps_for(paths, contents.steps, entry.label.cwd) if paths else set()
+    others = [step for index, step in contents.steps.items() if index not in chosen] if paths else []
+    if paths:
+        not_restored, elsewhere = [], inspection.conflicts()
+        contents = contents._replace(steps={index: contents.steps[index] for index in chosen})
+        inspection = Inspection(entry, contents, trusted_until, repositories)
     if on_conflict is OnConflict.FORCE and (lost := inspection.lost_moves()):
         # Such a move can't be taken back, but what it replaced can be.
         not_restored += (
@@ -245,7 +267,7 @@ def _check(entry: Entry, on_conflict: OnConflict) -> _Course:
         )
         inspection = Inspection(entry, contents, trusted_until, repositories)
 
-    conflicts, left_alone = _sorted_out(inspection.conflicts(), contents, entry.label.cwd)
+    conflicts, left_alone = _sorted_out(inspection.conflicts(chosen), contents, entry.label.cwd)
     if conflicts and on_conflict is OnConflict.STOP:
         raise ConflictError(conflicts)
     not_restored += (
@@ -263,13 +285,17 @@ def _check(entry: Entry, on_conflict: OnConflict) -> _Course:
     goal = Rewind(entry, steps) if held else inspection.rewind
     course = _Course(
         steps,
-        list(_wanted_by(goal, is_partial=bool(held))),
+        list(_wanted_by(goal, is_partial=bool(held or others))),
         twins,
-        leaves_steps=any(contents.steps[index].op is not Op.FOLDER_TIME for index in waiting),
+        leaves_steps=any(
+            step.op is not Op.FOLDER_TIME for step in (*others, *map(contents.steps.__getitem__, waiting))
+        ),
         outcome=Restored((), skipped, replaced, tuple(not_restored), not contents.sealed),
         all_steps=len(steps),
         checked=checked,
         redo_size=_redo_size(entry, steps, goal),
+        disputed=tuple(conflict.path for conflict in (*skipped, *elsewhere)),
+        is_of_paths=bool(paths),
     )
     goal.discard()
     return course

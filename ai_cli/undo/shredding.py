@@ -7,9 +7,9 @@ from contextlib import suppress
 from ai_cli.core.errors import AiCliError
 from ai_cli.core.formatting import some_of
 from ai_cli.core.paths import is_within
-from ai_cli.undo.comparison import folders_above
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.journal import Op, Record
+from ai_cli.undo.selection import is_among
 from ai_cli.undo.state import Inode, observe
 from ai_cli.undo.store import Store
 
@@ -18,7 +18,7 @@ _CHUNK = 1 << 20
 
 def forget_files(store: Store, files: Collection[tuple[str, Inode, int]]) -> None:
     """Destroys all backups of these files, under any name. Each is a path, an inode and an mtime."""
-    if not files or store.oldest_time() is None:
+    if not files or (store.oldest_time() is None and not store.checkpoints()):
         return
     names, signs = {file[0] for file in files}, {file[1:] for file in files}
     with store.one_restorer():
@@ -26,6 +26,15 @@ def forget_files(store: Store, files: Collection[tuple[str, Inode, int]]) -> Non
             with suppress(AiCliError):  # a damaged journal says nothing of whose its backups are
                 entry.follow_rename(os.path.dirname(min(names)))
                 _forget_in(entry, names, signs)
+    for folder in store.checkpoints():
+        if folder.root and any(is_within(name, folder.root) for name in names):
+            from ai_cli.undo.checkpoints.checkpoint import opened
+
+            with suppress(OSError), opened(folder) as checkpoint:
+                checkpoint.forget(
+                    lambda path, state: is_among(path, names) or (state.inode, state.mtime) in signs,
+                    _overwrite,
+                )
 
 
 def _forget_in(entry: Entry, names: set[str], signs: set[tuple[Inode, int]]) -> None:
@@ -37,13 +46,13 @@ def _forget_in(entry: Entry, names: set[str], signs: set[tuple[Inode, int]]) -> 
     for index in sorted(steps, reverse=True):
         record = steps[index]
         if record.op is Op.MOVED and record.state:
-            if _is_among(record.path, names):
+            if is_among(record.path, names):
                 set_aside.add(record.state.inode)
-            if _is_among(record.other, names):
+            if is_among(record.other, names):
                 names.add(record.path)
                 theirs[index] = record
             names |= {record.path + n[len(record.other) :] for n in names if is_within(n, record.other)}
-        elif record.state and record.state.is_file and _is_among(record.path, names):
+        elif record.state and record.state.is_file and is_among(record.path, names):
             theirs[index] = record
     theirs |= {n: r for n, r in steps.items() if r.backup and r.state and r.state.inode in set_aside}
     if not theirs:
@@ -53,15 +62,11 @@ def _forget_in(entry: Entry, names: set[str], signs: set[tuple[Inode, int]]) -> 
             _overwrite(entry.path_of(record.backup))
     entry.retire(theirs.items(), must_note=False)
     rest = (record for index, record in steps.items() if index not in theirs)
-    if all(r.op is Op.FOLDER_TIME or _is_among(r.path, names) for r in rest) and entry.purge():
+    if all(r.op is Op.FOLDER_TIME or is_among(r.path, names) for r in rest) and entry.purge():
         return
     gone = some_of(list(dict.fromkeys(record.path for record in theirs.values())))
     with suppress(OSError):
         entry.relabel(size=None, beyond=(*entry.label.beyond, f"{gone}, shredded since"))
-
-
-def _is_among(path: str, names: set[str]) -> bool:
-    return path in names or not names.isdisjoint(folders_above([path]))
 
 
 def _overwrite(backup: str) -> None:

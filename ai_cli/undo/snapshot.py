@@ -1,11 +1,14 @@
 """Saves the targets that a command is foreseen to change, for when its run can't be watched."""
 
 import os
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
 
 from ai_cli.core.portable import user_id
 from ai_cli.core.records import Act, Effects
+from ai_cli.undo.checkpoints.survey import Bounds
+from ai_cli.undo.comparison import folders_above
 from ai_cli.undo.recorder import END, Recorder
 from ai_cli.undo.state import (
     HIDDEN,
@@ -14,11 +17,12 @@ from ai_cli.undo.state import (
     is_folder,
     names_in,
     observe,
-    seeing_into_closed_folders,
 )
 
 # A link changes a file's ctime and link count, which `find` may be about to test; these don't.
 _PLAIN_REMOVERS = {"rm", "rmdir", "unlink", "sudo", "cd"}
+# These move a file by renaming it, where it stays on its file system.
+_PLAIN_MOVERS = {"mv", "mkdir", "find", "xargs", "Move-Item", "Rename-Item", "New-Item"}
 
 
 class Need(IntEnum):
@@ -30,18 +34,24 @@ class Need(IntEnum):
 
 
 class Snapshot:
-    def __init__(self, effects: Effects) -> None:
+    """Leaves out what the checkpoints of `projects` hold."""
+
+    def __init__(self, effects: Effects, projects: Sequence[Bounds] = ()) -> None:
+        self.moves = _plain_moves(effects)  # whose content needs no saving
+        self.trees: set[str] = set()
         self._effects = effects
         self._paths: dict[str, tuple[Need, FileState | None]] = {}
-        self._trees: set[str] = set()
-        for target in effects.targets:
+        moved = {*self.moves, *(path for path in self.moves.values() if not observe(path))}
+        for target in (target for target in effects.targets if target.path not in moved):
             need = {Act.ATTRIBUTES: Need.ATTRIBUTES, Act.APPEND: Need.LENGTH}.get(target.act, Need.ALL)
             if effects.unforeseen:
                 need = Need.ALL
             path = _first_missing(target.path)
             if target.tree and target.act is not Act.ATTRIBUTES:
-                self._trees.add(path)
+                self.trees.add(path)
             for below, state in walk(path) if target.tree else [(path, observe(path))]:
+                if any(bounds.holds(below, state) for bounds in projects):
+                    continue
                 if not (state and target.act is Act.CREATE):
                     self._add(below, need if state else Need.ALL, state)
                 elif below not in self._paths:
@@ -65,7 +75,7 @@ class Snapshot:
             if state is HIDDEN or (state and need is Need.ALL and not _can_read(path, state))
         ]
 
-    def take(self, recorder: Recorder) -> None:
+    def take(self, recorder: Recorder, tell_progress: Callable[[float], object]) -> None:
         effects = self._effects
         only_removes = (
             not effects.unforeseen
@@ -73,29 +83,21 @@ class Snapshot:
             and _PLAIN_REMOVERS.issuperset(effects.programs)
         )
         unreadable = set(self.out_of_reach())
+        for folder in {os.path.dirname(end) for move in self.moves.items() for end in move}:
+            recorder.save_folder_time(folder)
+        recorder.commit()
         # What lies in a folder comes before the folder, so that backwards the folder is made first.
-        for path in sorted(self._paths.keys() - unreadable, reverse=True):
+        for count, path in enumerate(sorted(self._paths.keys() - unreadable, reverse=True)):
+            tell_progress(count / len(self._paths))
             need, state = self._paths[path]
             if need is Need.ALL:
                 recorder.save_name(path, state, by_link=only_removes)
-            elif need is Need.LENGTH:
+            elif need is Need.LENGTH and state and state.is_file:
                 recorder.before_write(path, END)
             else:
                 recorder.save_folder_time(path)
                 recorder.before_attributes(path)
             recorder.commit()
-
-    @seeing_into_closed_folders()
-    def add_what_appeared(self, recorder: Recorder) -> None:
-        """After the run: all that is new in a saved tree, or in a folder that the command made."""
-        made = {path for path, (_, state) in self._paths.items() if not is_folder(state)}
-        known = set(self._paths)
-        for top in sorted(made | self._trees):
-            for path, state in walk(top):
-                if state and path not in known:
-                    known.add(path)
-                    recorder.save_absence(path)
-        recorder.commit()
 
     def _add(self, path: str, need: Need, state: FileState | None) -> None:
         earlier, _ = self._paths.get(path, (need, None))
@@ -111,6 +113,28 @@ def walk(top: str) -> Iterator[tuple[str, FileState | None]]:
         yield path, state
         if is_folder(state):
             pending += [f"{path.rstrip('/')}/{name}" for name in names_in(path)]
+
+
+def _plain_moves(effects: Effects) -> dict[str, str]:
+    """Each source's destination, for renames whose two ends nothing else in the command touches."""
+    if effects.unforeseen or not all(call.quiet or call.program in _PLAIN_MOVERS for call in effects.calls):
+        return {}
+    targets = set(effects.targets)
+    uses = Counter(target.path for target in targets)
+    sources = {target.path for target in targets if target.act is Act.MOVE}
+    arrivals = Counter(target.source for target in targets)
+    holding, trees = folders_above(uses), {target.path for target in targets if target.tree}
+    moves = {}
+    for destination, _, _, source in targets:
+        if not source or source not in sources or arrivals[source] > 1:
+            continue
+        ends = source, destination
+        is_apart = all(uses[end] == 1 and end not in holding for end in ends)
+        state, folder = observe(source), observe(os.path.dirname(_first_missing(destination)))
+        is_rename = state and folder and state.device == folder.device and not is_folder(observe(destination))
+        if is_apart and is_rename and trees.isdisjoint(folders_above(ends)):
+            moves[source] = destination
+    return moves
 
 
 def _first_missing(path: str) -> str:

@@ -4,11 +4,15 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 
 from ai_cli.core.locations import make_private
 from ai_cli.core.portable import IS_WINDOWS, lock
+from ai_cli.undo.checkpoints.folder import CheckpointFolder
 from ai_cli.undo.entry import Entry, Label
 from ai_cli.undo.state import names_in
+
+_sizes: dict[tuple[str, int, int], int] = {}
 
 
 class Store:
@@ -32,20 +36,45 @@ class Store:
         except (OSError, ValueError, TypeError, KeyError, AttributeError):
             return None
 
+    def checkpoints(self) -> list[CheckpointFolder]:
+        return CheckpointFolder.all_in(self.folder)
+
     def size(self) -> int:
-        return sum(entry.size for entry in self.entries())
+        entries = (self._size_of(name) for name in self._names())
+        return sum(entries) + sum(checkpoint.size for checkpoint in self.checkpoints())
+
+    def _size_of(self, name: str) -> int:
+        """A process that lives on, as the hook's helper does, reads each label once until it changes."""
+        try:
+            label = os.stat(f"{self.folder}/{name}/entry.json")
+        except OSError:
+            return 0
+        if (key := (name, label.st_ino, label.st_mtime_ns)) in _sizes:
+            return _sizes[key]
+        entry = self.find(name)
+        if entry and entry.label.size is not None:
+            _sizes[key] = entry.label.size
+        return entry.size if entry else 0
+
+    def has_entry_after(self, name: str) -> bool:
+        return max(self._names(), default="") > name
 
     def room(self) -> int:
         """The bytes that the quota allows without dropping an entry."""
         return self.quota - self.size()
 
-    def oldest_holding(self, size: float) -> list[Entry]:
-        """The oldest entries, as many as hold `size` bytes; none if all that aren't running hold less."""
-        oldest = []
-        for name in reversed(self._names()):
-            if (entry := self.find(name)) and not entry.is_running:
-                oldest.append(entry)
-                if (size := size - entry.size) <= 0:
+    def oldest_holding(self, size: float) -> list[CheckpointFolder | Entry]:
+        """As much as holds `size` bytes: idle checkpoints, which can be made again, then the oldest entries.
+
+        Nothing, if all that isn't running holds less.
+        """
+        oldest: list[CheckpointFolder | Entry] = []
+        entries = filter(None, map(self.find, reversed(self._names())))
+        holders: Iterator[CheckpointFolder | Entry] = chain(self.checkpoints(), entries)
+        for holder in holders:
+            if not holder.is_running:
+                oldest.append(holder)
+                if (size := size - holder.size) <= 0:
                     return oldest
         return []
 

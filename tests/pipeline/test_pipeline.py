@@ -11,7 +11,7 @@ from ai_cli.core.records import Intent, Place, Risk
 from ai_cli.pipeline import approval, runner
 from ai_cli.pipeline.frontend import Answer, Choice
 from ai_cli.pipeline.session import Options, Session
-from ai_cli.run import protection
+from ai_cli.run import protected_run
 from ai_cli.run.executor import CarryOver, Launch, run_plainly
 from ai_cli.run.preview import predict
 from ai_cli.run.report import Report, Streams
@@ -43,7 +43,7 @@ def started(monkeypatch):
     """What would have been run, or rehearsed."""
     commands = []
     monkeypatch.setattr(
-        protection, "run_protected", lambda launch, *_: commands.append(launch.command) or Report(0)
+        protected_run, "run_protected", lambda launch, *_: commands.append(launch.command) or Report(0)
     )
     monkeypatch.setattr(
         approval, "preview", lambda text, effects, *_: commands.append(f"({text})") or predict(effects)

@@ -41,6 +41,29 @@ def test_snapshot(command, work):
     assert listed(report, work) == changed
 
 
+@pytest.mark.parametrize("command", UNFORESEEABLE + IN_A_REPOSITORY)
+def test_unwatched(command, work):
+    fill(work)
+    if command in IN_A_REPOSITORY:
+        shell(GIT_SET_UP)
+    report, changed = round_trip(Journalled(watch=False), command, work)
+    assert listed(report, work) == changed
+
+
+@pytest.mark.parametrize("command", FORESEEABLE + UNFORESEEABLE + IN_A_REPOSITORY)
+def test_checkpoint(command, work):
+    """As a script, so that nothing of it is foreseen."""
+    fill(work)
+    if command in IN_A_REPOSITORY:
+        shell(GIT_SET_UP)
+    journalled, script = Journalled(watch=False), work.parent / "script"
+    script.write_text(f"#!/bin/bash\n{command}")
+    script.chmod(0o755)
+    assert journalled.plan("../script")[:2] == (Method.CHECKPOINT, Coverage.PARTIAL)
+    report, changed = round_trip(journalled, "../script", work)
+    assert listed(report, work) == changed
+
+
 @pytest.mark.parametrize("command", FORESEEABLE + UNFORESEEABLE + IN_A_REPOSITORY)
 def test_watched(command, work):
     fill(work)
@@ -70,11 +93,12 @@ def test_changes_deep_in_a_folder_that_the_command_then_closes(change, watch, wo
     round_trip(Journalled(watch=watch), f"{change}; chmod 644 src", work)
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_random_parallel_scripts(seed, work):
+@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("watch", [True, False])
+def test_random_parallel_scripts(seed, watch, work):
     shell(SET_UP)
     before = picture(work)
-    journalled = Journalled()
+    journalled = Journalled(watch)
     report = journalled.run(random_script(random.Random(seed)) + "; touch ran")
     journalled.undo()
     assert (report.gaps, picture(work)) == ((), before)

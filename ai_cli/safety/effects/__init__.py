@@ -51,7 +51,9 @@ def _follow(command: str, place: Place, walk_limit: int, arguments: tuple[str, .
         ledger.unknown_code(start_up, f"bash first runs {start_up}, which BASH_ENV names")
     options = f"{place.env.get('SHELLOPTS', '')}:{place.env.get('BASHOPTS', '')}".split(":")
     options = options if place.shell == "bash" else [place.shell]
-    scope = Scope(place.cwd, place.env, arguments=arguments, options=frozenset(options))
+    scope = Scope(
+        place.cwd, place.env, place.variables, arguments=arguments, options=place.options.union(options)
+    )
     try:
         Interpreter(ledger).run_text(command, scope)
     except RecursionError:

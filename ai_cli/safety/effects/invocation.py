@@ -63,7 +63,7 @@ def invoke(shell: "Interpreter", words: list[str], scope: Scope) -> Ends:
             scope = scope._replace(options=scope.options | {"extendedglob"})
     ledger.programs.append(shown(written))
     impostor = description is not None and is_impostor(ledger, written, scope)
-    call, first = None, len(ledger.concerns)
+    call, first, foreseen = None, len(ledger.concerns), len(ledger.unforeseen)
     with ledger.charged_to(account), shell.nested():
         if description is None or impostor:
             _note_unknown(shell, words, impostor)
@@ -82,6 +82,8 @@ def invoke(shell: "Interpreter", words: list[str], scope: Scope) -> Ends:
             call and "runs" in call.arguments.command
         ):
             _look_into_unknown_code(shell, words, scope, call)
+    if len(ledger.unforeseen) > foreseen:
+        ledger.work_folders.append(call.scope.cwd if call else scope.cwd)
     if shell.stdin is not KEYBOARD and written != "cd":  # it may have read any part of it
         shell.stdin = Stream(shell.stdin.unknown)
     described = description is not None and not impostor

@@ -46,6 +46,7 @@ class Ledger:
         # Where one end is unknown: the destination, a number that tells like names apart, and the source.
         self.blind_moves: list[tuple[str, int, str | None]] = []
         self.unforeseen: list[str] = []
+        self.work_folders: list[str] = []
         self.concerns: list[Concern] = []
         self.beyond_files: list[str] = []
         self.reaches: list[Target] = []
@@ -404,6 +405,7 @@ class Ledger:
             calls=tuple(dict.fromkeys(self.calls + own)),
             elsewhere=tuple(self.elsewhere),
             shredded=tuple(dict.fromkeys(self.shredded)),
+            work_folders=tuple(dict.fromkeys(f if is_known(f) else self.cwd for f in self.work_folders)),
         )
 
 

@@ -58,7 +58,7 @@ class Hook(NamedTuple):
         about, last, status, line, file = (environment.pop(f"AI_CLI_HOOK{name}", "") for name in names)
         match about.split():
             case [protocol, shell, stamp] if protocol == PROTOCOL and shell in SUFFIXES:
-                ended, report = int(status) if status.isdecimal() else None, _take_report(file)
+                ended, report = int(status) if status.isdecimal() else None, take_report(file)
                 if report:
                     typed = typed_lines(report.get("typed", ()), report.get("running", ()))
                 else:
@@ -90,7 +90,7 @@ class Hook(NamedTuple):
                 file.writelines(os.fsencode(field) + b"\0" for record in records for field in record)
 
 
-def _take_report(path: str) -> dict[str, list[tuple[str, str]]]:
+def take_report(path: str) -> dict[str, list[tuple[str, str]]]:
     """Each action's names and values. Empties the file, for the answer."""
     report: dict[str, list[tuple[str, str]]] = {}
     if _is_plain_file(path):

@@ -10,6 +10,7 @@ PROGRAMS = """basename bg cal cat cd clear cmp column comm cut df diff dirname d
 WITHOUT_FLAGS = "date history hostname less man sort tree"
 GIT = "blame diff log ls-files rev-parse shortlog show status"
 ALONE = ("git branch", "git remote", "git remote -v", "git stash list", "git tag", "uniq", "uniq -c")
+MOVES_ABOUT = ("cd", "pushd", "popd", "z", "zi", "j")  # also where they are functions
 CMDLETS = """cat cd clear Clear-Host cls dir echo exit Format-List Format-Table gc gci Get-ChildItem
     Get-Command Get-Content Get-Date Get-History Get-Item Get-Location Get-Member Get-Process ls
     Measure-Object Pop-Location Push-Location pwd Select-Object Select-String Set-Location Sort-Object

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 _KEPT = 50  # by each hook, which drops the oldest
@@ -44,19 +44,30 @@ def _read(about: str, command: str) -> Typed:
     )
 
 
+def without_our_calls(line: str) -> str:
+    rest = _only(line, lambda at, calls: at not in calls)
+    return line if rest is None else rest
+
+
+def after_our_call(line: str) -> str:
+    return _beside_our_call(line, wants_earlier=False) or ""
+
+
 def _beside_our_call(line: str, wants_earlier: bool) -> str | None:
-    """The line with only the commands on one side of its last call of ai-cli; `None` if it has no call.
+    """The line with only the commands on one side of its last call of ai-cli; `None` if it has no call."""
+    return _only(line, lambda at, calls: at not in calls and (at < calls[-1]) == wants_earlier)
+
+
+def _only(line: str, is_kept: Callable[[int, list[int]], bool]) -> str | None:
+    """`is_kept` gets a command's place, and those of the calls of ai-cli. With no call it returns `None`.
 
     The others become `echo`, which changes nothing in any shell, so that loops and pipes stay whole.
     """
-    if not re.search(_CALLS_US, line):
-        return None
-    commands = list(_simple_commands(line))
+    commands = list(_simple_commands(line)) if re.search(_CALLS_US, line) else []
     calls = [at for at, (_, _, is_ours) in enumerate(commands) if is_ours]
     if not calls:
         return None
-    side = range(calls[-1]) if wants_earlier else range(calls[-1] + 1, len(commands))
-    kept = set(side) - set(calls)
+    kept = {at for at in range(len(commands)) if is_kept(at, calls)}
     for at, (start, end, _) in reversed(list(enumerate(commands))):
         if at not in kept:
             line = f"{line[:start]}echo{line[end:]}"

@@ -42,7 +42,10 @@ def _builtin(words: list[str]) -> Intent | None:
         return Intent("builtin", name[1:], arguments=tuple(words[1:]))
     if phrase := _PHRASES.get(" ".join(lowered)):
         return Intent("builtin", phrase)
-    shape = " ".join("N" if word.isdecimal() else word for word in rest if word not in _CONFLICT_FLAGS)
+    before_paths = rest[: rest.index("--")] if "--" in rest else rest
+    shape = " ".join(
+        "N" if word.isdecimal() else word for word in before_paths if word not in _CONFLICT_FLAGS
+    )
     if name in ("undo", "redo") and shape in _UNDO_SHAPES:
         return Intent("builtin", name, arguments=tuple(rest))
     return None

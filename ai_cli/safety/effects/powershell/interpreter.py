@@ -44,7 +44,7 @@ class Interpreter:
         self.scope = Scope(place.cwd, place.env)  # the folder, the environment, and whether this is reached
         self.home = with_slashes(place.env.get("USERPROFILE" if on_windows else "HOME") or UNKNOWN)
         self.paths = Paths(self)
-        self.variables: Variables = Variables(self)
+        self.variables: Variables = Variables(self, place.variables)
         self.locations: list[str] = []
         self.walked: list[str] = []  # folders that a stage of this pipeline is still searching
         self.succeeded: bool | None = True  # `$?`

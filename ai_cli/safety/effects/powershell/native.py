@@ -36,6 +36,7 @@ def invoke(shell: "Interpreter", name: str, elements: list[Node], piped: list[Va
     if IS_WINDOWS and is_known(name) and not _is_same_program(name):
         ledger.unknown_programs.append(name)
         ledger.unknown_code(name, f"{name} is not a known program")
+        ledger.work_folders.append(shell.scope.cwd)
         ledger.calls.append(Call(name, tuple(map(shown, words)), described=False, quiet=False))
         unknown_code.note_program(Programs(ledger), [name, *words], shell.scope)
         shell.succeeded = None

@@ -1,5 +1,6 @@
 """PowerShell's variables and the environment, as a command moves them."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from ai_cli.core.records import Act, Risk
@@ -19,9 +20,11 @@ _STOPS = "erroractionpreference"
 
 
 class Variables:
-    def __init__(self, shell: "Interpreter") -> None:
+    def __init__(self, shell: "Interpreter", given: Mapping[str, str]) -> None:
         self._shell = shell
-        self.values: dict[str, Value] = {}
+        self.values: dict[str, Value] = {
+            name.lower(): value if is_known(value) else Opaque() for name, value in given.items()
+        }
         self.assigned: list[str] = []  # in order, so that a branch can tell which it has set
 
     def get(self, written: str) -> Value:

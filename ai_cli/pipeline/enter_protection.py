@@ -1,0 +1,109 @@
+"""Saves around the lines that the user's own shell runs with Enter. It never runs one."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from ai_cli import config
+from ai_cli.config import trust
+from ai_cli.core.formatting import counted, some_of
+from ai_cli.core.paths import relative
+from ai_cli.core.records import Change, Coverage, Risk
+from ai_cli.pipeline.entered_line import EnteredLine
+from ai_cli.pipeline.session import Options, Session
+from ai_cli.run.preview import predict
+from ai_cli.run.protected_run import ProtectedRun
+from ai_cli.run.protection import Method, plan_undo
+from ai_cli.run.report import Observer
+from ai_cli.safety.risk import classify
+from ai_cli.undo.checkpoints.projects import lies_in_rebuildable
+from ai_cli.undo.entry import Label
+from ai_cli.undo.expiry import expire
+from ai_cli.undo.transaction import Transaction
+
+
+class ProtectedLine:
+    """One line, from its verdict to its undo entry. `say` prints a line in the user's terminal."""
+
+    def __init__(self, line: EnteredLine, is_resumed: bool, say: Callable[[str], None]) -> None:
+        os.environ.clear()  # our own folders are found through it
+        os.environ.update(line.place.env)
+        settings = config.load(line.place, lambda _: bool(trust.decision(line.place.cwd)), lambda _: None)
+        self.is_on = settings.protect
+        self._line, self._is_resumed, self._say = line, is_resumed, say
+        self._session = Session(settings, line.place, Options())
+        self._effects = line.effects(is_resumed)
+        self._run: ProtectedRun | None = None
+
+    def critical_reasons(self) -> tuple[str, ...]:
+        """Empty unless the line is to be held. One that is resumed has been judged whole."""
+        verdict = classify(self._effects, Coverage.FULL, self._line.place, walk_limit=0)
+        return verdict.reasons[:3] if verdict.risk is Risk.CRITICAL and not self._is_resumed else ()
+
+    def begin(self, observer: Observer, terminal: str) -> bool:
+        """Saves what the line may change, and returns whether there was anything."""
+        effects, place, label = self._effects, self._line.place, self._line.label
+        if not effects.changes_files:
+            return False
+        store = self._session.store
+        expire(store.folder, store.keep_days)
+        plan = plan_undo(effects, place, store, may_watch=None)
+        if plan.leaves_unsaved and any(_deleted(predict(effects, 1000).changes, place.cwd)):
+            extent = "this" if plan.method is Method.NOTHING else "all of this"
+            self._say(f"`ai undo` won't bring {extent} back: {'; '.join(plan.limits[:2])}")
+        transaction = Transaction(
+            store, Label(label, label, place.cwd, self._line.shell_id), self._session.secrets
+        )
+        self._run = ProtectedRun(label, place, effects, plan, transaction, observer)
+        try:
+            self._run.begin(terminal)
+        except BaseException:
+            self.drop()
+            raise
+        return True
+
+    def beat(self) -> None:
+        if self._run and self._run.entry:
+            self._run.entry.beat()
+
+    def end(self) -> None:
+        if not (run := self._run):
+            return
+        try:
+            report = run.compare(0, is_thorough=False)
+        finally:
+            run.close()
+        report, cwd = run.conclude(report), self._line.place.cwd
+        if report.fault:
+            self._say(report.fault)
+        elif deleted := [
+            relative(path, cwd) for path in _deleted(report.changes, cwd) if not self._effects.shredded
+        ]:
+            what = some_of(deleted) if len(deleted) < 4 else counted(len(deleted), "file")
+            but = f", but {report.gaps[0]}" if report.gaps else ""
+            self._say(f"deleted {what}; `ai undo` takes that back{but}")
+
+    def drop(self) -> None:
+        """The line may have run while it was being saved, so what was saved is not to be trusted."""
+        if self._run:
+            with suppress(OSError):
+                self._run.abandon()
+
+
+def _deleted(changes: tuple[Change, ...], cwd: str) -> Iterator[str]:
+    """Less what seems only to have been moved, and what tools keep for themselves."""
+    arrived = Counter(change.size for change in changes if change.kind == "created" and not change.is_folder)
+    arrived += Counter(change.size for change in changes if change.kind == "modified")
+    for path, kind, size, is_folder, _ in changes:
+        if kind == "deleted" and not is_folder and not _is_by_product(path, cwd):
+            arrived[size] -= 1
+            if arrived[size] < 0:
+                yield path
+
+
+def _is_by_product(path: str, cwd: str) -> bool:
+    above, git, _ = path.partition("/.git/")
+    if git:
+        return os.path.isdir(f"{above}/.git")
+    return lies_in_rebuildable(relative(path, cwd)) and os.path.isdir(os.path.dirname(path))
