@@ -36,10 +36,10 @@ class ProtectedLine:
         self._effects = line.effects(is_resumed)
         self._run: ProtectedRun | None = None
 
-    def critical_reasons(self) -> tuple[str, ...]:
+    def why_critical(self) -> str:
         """Empty unless the line is to be held. One that is resumed has been judged whole."""
         verdict = classify(self._effects, Coverage.FULL, self._line.place, walk_limit=0)
-        return verdict.reasons[:3] if verdict.risk is Risk.CRITICAL and not self._is_resumed else ()
+        return verdict.reasons[0] if verdict.risk is Risk.CRITICAL and not self._is_resumed else ""
 
     def begin(self, observer: Observer, terminal: str) -> bool:
         """Saves what the line may change, and returns whether there was anything."""

@@ -24,6 +24,7 @@ _ANY_FILE = "the line may change any file"
 # The options that the gate follows, by their names in bash and zsh. Any other that matters raises a doubt.
 _FOLLOWED = {name: name for name in ("dotglob", "globstar", "nocaseglob", "nullglob", "extendedglob")}
 _FOLLOWED |= {"globdots": "dotglob"}
+_OURS = ("ai", "ai-cli")
 _KEYWORDS = "case coproc done end esac fi for foreach in nocorrect noglob repeat select"
 _MAY_DEFINE_A_PROGRAM = r"PATH|\(\)|\bfunction\b|\balias\b|\bhash\b|<<|(^|[\s;&|])(r|fc)\b"
 
@@ -98,7 +99,7 @@ class EnteredLine:
         return "".join(self._known(t.text) if t.kind == "program" else t.text for t in tokens(text))
 
     def _known(self, name: str) -> str:
-        if name in self._functions:
+        if name in self._functions or name in _OURS:
             return "cd" if name in MOVES_ABOUT and not describe(name) else name
         is_plain = re.fullmatch(r"\w[\w.+-]*", name) and name not in _KEYWORDS.split()
         is_missing = (
@@ -108,7 +109,7 @@ class EnteredLine:
 
     def _may_mean_more(self, text: str, effects: Effects) -> bool:
         """Whether a function or an option makes it mean something else than it would in a fresh shell."""
-        functions = self._functions - {*MOVES_ABOUT, "ai", "ai-cli"}
+        functions = self._functions - {*MOVES_ABOUT, *_OURS}
         if dialect_of(self.place.shell).family == "powershell":
             return not {name.lower() for name in functions}.isdisjoint(re.findall(r"[\w.-]+", text.lower()))
         if not functions.isdisjoint(effects.programs):

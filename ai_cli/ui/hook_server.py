@@ -198,9 +198,9 @@ class _Server:
         line = ProtectedLine(EnteredLine(report), verb == "resume", self._answers.say)
         if not line.is_on:
             return "off", ""
-        if reasons := line.critical_reasons():
+        if reason := line.why_critical():
             self._held = line
-            self._answers.say(f"risk: critical - {'; '.join(reasons)}")
+            self._answers.say(f"risk: critical - {reason}")
             return "hold", "Type yes in full to run it:"
         return self._begin(line)
 
