@@ -9,6 +9,7 @@ from ai_cli.shell import literals
 from ai_cli.shell.quoting import as_relative, quote, quote_path
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import Declined, Glob, Path, ShellText, Value, WholeWord, listed
+from ai_cli.translation.mapper.render import launchd
 from ai_cli.translation.mapper.slots import repositories
 
 _BSD_FIELDS = {
@@ -162,6 +163,11 @@ _TEXT_FILTERS: dict[str, Callable[[str], int | str]] = {
     "minute": lambda time: int(time[3:]),
     "bsd-unit": lambda unit: {"months": "m", "hours": "H", "minutes": "M", "seconds": "S"}.get(unit, unit[0]),
     "bsd-field": _bsd_field,
+    "launchd-label": launchd.label,
+    "launchctl": launchd.subcommand,
+    "on-off": lambda action: "on" if action == "start" else "off",
+    "brew-action": launchd.brew_action,
+    "brew-formula": launchd.formula,
     "letter": lambda flag: flag.removeprefix("-"),
     "undashed": lambda regex: "[-]" + regex[1:] if regex.startswith("-") else regex,
     "slashed": lambda regex: regex.replace("\\/", "/").replace("/", "\\/"),

@@ -21,7 +21,7 @@ from ai_cli.translation.mapper.meaning.values import (
     listed,
     only,
 )
-from ai_cli.translation.mapper.render import commands, filters
+from ai_cli.translation.mapper.render import commands, filters, launchd
 from ai_cli.translation.mapper.render.binary_files import NOT_TEXT
 from ai_cli.translation.mapper.slots import repositories, tables
 from ai_cli.translation.mapper.slots.quantities import locks_folders, outgrows_floats
@@ -209,6 +209,8 @@ _STATES: dict[str, Callable[[_Slot], object]] = {
     "folders": lambda s: s.files and s.files.type == "folder",
     "here": lambda s: "." in s.texts,
     "irregular": _is_irregular,
+    "launch-agent": lambda s: launchd.is_launchds(s.text) and not launchd.is_daemon(s.text, s.env),
+    "launch-daemon": lambda s: launchd.is_daemon(s.text, s.env),
     "link": lambda s: s.texts and all(map(s.env.is_link, s.texts)),
     "list": lambda s: tables.is_list(s.env.text_of(s.text, _SAMPLE)),
     "missing": lambda s: not (s.files or any(map(s.env.exists, s.texts))),

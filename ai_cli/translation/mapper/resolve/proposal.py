@@ -114,10 +114,12 @@ def _written(clause: Clause) -> Step:
 
         return powershell.render(*clause)
     step = render(*clause)
-    if not dialect.has_bash_builtins or clause.env.dialect == "bsd":
+    if not dialect.has_bash_builtins or "bsd" in (clause.env.dialect, clause.env.dialect_for(step.command)):
         from ai_cli.translation.mapper.render import portability
 
         portability.check(step.command, clause.env)
+        if not clause.reading.pattern.is_users:
+            return step._replace(command=portability.fitted(step.command, clause.env))
     return step
 
 
