@@ -1,5 +1,6 @@
 """The two output streams, the terminal to ask on, and the log."""
 
+import io
 import os
 import sys
 import time
@@ -7,6 +8,7 @@ from contextlib import AbstractContextManager, suppress
 
 from ai_cli.core import locations
 from ai_cli.core.errors import describe
+from ai_cli.core.portable import IS_WINDOWS
 from ai_cli.safety.masking import mask
 from ai_cli.ui.screen import Screen, Span, visible
 from ai_cli.ui.terminal_input import Asker
@@ -19,6 +21,10 @@ class Console:
         self.asker = asker
         self.as_json = self.verbose = self.logs = False
         self.secrets: list[str] = []  # of the line in hand, for the log: a message may quote one alone
+        for stream in (sys.stdout, sys.stderr):
+            # A pipe there gets the system's code page, which lacks most of the letters in names.
+            if IS_WINDOWS and isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         self.err = Screen(sys.stderr)
         self.data = Screen(sys.stdout)
 
@@ -63,7 +69,8 @@ class Console:
             return
         try:
             path = os.path.join(locations.make_private(locations.data_dir()), "debug.log")
-            with open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "w") as log:
+            descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+            with open(descriptor, "w", encoding="utf-8") as log:
                 log.write(f"{time.strftime('%F %T')} [{os.getpid()}] {visible(mask(text, self.secrets))}\n")
         except OSError as error:
             self.logs = False

@@ -1,6 +1,7 @@
 """Writes styled text to a stream, with control characters escaped."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple, TextIO
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _SPINNER_DELAY_SECONDS = 0.4
 _PROGRESS_SECONDS = 0.2
+_VT_PROCESSING = 0x1 | 0x4  # with the processed output that it needs
 
 
 class Span(NamedTuple):
@@ -47,12 +49,25 @@ def _visible(character: str) -> str:
     return f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}"
 
 
+def _takes_escapes(terminal: TextIO) -> bool:
+    """Windows' console must be told to. There, `NUL` passes for a terminal too."""
+    if sys.platform == "win32":
+        import ctypes
+        import msvcrt
+
+        handle, mode = ctypes.c_void_p(msvcrt.get_osfhandle(terminal.fileno())), ctypes.c_uint32()
+        kernel = ctypes.windll.kernel32
+        is_console = kernel.GetConsoleMode(handle, ctypes.byref(mode))
+        return bool(is_console and kernel.SetConsoleMode(handle, mode.value | _VT_PROCESSING))
+    return True
+
+
 class Screen:
     """An output stream. It never wraps or frames a line, so that a command can be copied."""
 
     def __init__(self, stream: TextIO, colour: bool = True) -> None:
         self._stream = stream
-        self.is_live = stream.isatty() and os.environ.get("TERM") != "dumb"
+        self.is_live = stream.isatty() and os.environ.get("TERM") != "dumb" and _takes_escapes(stream)
         self.colour = colour
         self.chosen_theme = "dark"
 
@@ -70,7 +85,8 @@ class Screen:
 
     def writable(self, text: str) -> str:
         """As `visible`, and with escapes for what the locale has no character for."""
-        return visible(text).encode(self._stream.encoding, "backslashreplace").decode(self._stream.encoding)
+        encoding = self._stream.encoding or "utf-8"
+        return visible(text).encode(encoding, "backslashreplace").decode(encoding)
 
     def lines(self, text: str, style: str = "", indent: str = "") -> None:
         for line in text.split("\n"):
@@ -127,4 +143,4 @@ class Screen:
                 shown.update(task, description=what if share is None else f"{what} {share:4.0%}")
 
     def _styled(self, span: Span) -> str:
-        return painted(visible(span.text), span.style, self.theme)
+        return painted(self.writable(span.text), span.style, self.theme)
