@@ -6,12 +6,14 @@ import pytest
 from few_patterns import compiling_few
 from hypothesis import settings
 
+from ai_cli.core.portable import IS_WINDOWS
 from ai_cli.core.records import Place
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 _KEPT_VARIABLES = {"PATH", "TMPDIR", "CI"}
+_KEPT_VARIABLES |= {"SYSTEMROOT", "PATHEXT", "PYTHONPATH", "TEMP"} if IS_WINDOWS else set()
 
 
 def pytest_addoption(parser):
@@ -21,7 +23,7 @@ def pytest_addoption(parser):
 def pytest_configure():
     """A shell ignores these for a job in its background, and every program under test would inherit that."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    for number in (signal.SIGQUIT, signal.SIGHUP):
+    for number in () if IS_WINDOWS else (signal.SIGQUIT, signal.SIGHUP):
         signal.signal(number, signal.SIG_DFL)
 
 
@@ -52,7 +54,7 @@ def home(tmp_path_factory, monkeypatch):
     for name in os.environ.keys() - _KEPT_VARIABLES:
         if not name.startswith("PYTEST_"):
             monkeypatch.delenv(name)
-    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("USERPROFILE" if IS_WINDOWS else "HOME", str(folder))
     monkeypatch.setenv("AI_CLI_HOME", str(folder / "ai-cli"))
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
     return folder
