@@ -11,7 +11,8 @@ from driving import PROGRAM, Bystander, Journalled
 
 from ai_cli.core.records import Act, Effects, Place, Target
 from ai_cli.run.executor import Launch
-from ai_cli.run.protection import plan_undo, run_protected
+from ai_cli.run.protected_run import run_protected
+from ai_cli.run.protection import plan_undo
 from ai_cli.undo.restore import ConflictError, OnConflict
 
 FILES = {
@@ -71,7 +72,7 @@ class Project(Journalled):
         return report
 
 
-@pytest.fixture(params=["foreseen"])
+@pytest.fixture(params=["foreseen", "checkpoint"])
 def project(request):
     for name, content in FILES.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
