@@ -58,6 +58,10 @@ def serve_hook(console: Console, session: Session, serve: Callable[[], int]) -> 
 
 def _hand_back(hook: Hook, session: Session, start: Place) -> None:
     records = carried(start, session.place)
+    if any("activate" in command.lower() for command, _ in session.ran):
+        from ai_cli.shell.hooks.own_commands import with_activation
+
+        records = with_activation(records, hook, start, session.place)
     for command, status in session.ran:
         records += Record("history", "", hook.as_typed(command)), Record("ran", str(status), command)
     hook.answer(records)

@@ -25,7 +25,7 @@ _SHELLS_OWN = {"PWD", "OLDPWD", "SHLVL", "_"}
 
 class Record(NamedTuple):
     action: Literal["cd", "set", "unset", "history", "ran", "line", "noted", "run"]
-    name: str  # a variable's; for `ran`, the status
+    name: str  # a variable's; for `ran`, the status; for `run`, `save` if it changes files
     value: str = ""
 
 
@@ -49,7 +49,7 @@ class Hook(NamedTuple):
     state: ShellState | None = None
     id: str = ""  # tells this shell from the user's others; an older hook has none
     runs: bool = False  # it can be answered with `run`
-    fault: str = ""  # why Enter is unprotected there, if the hook knows that it is
+    fault: str = ""  # why Enter is unprotected there, if the hook knows; `off` is by the user's choice
 
     @classmethod
     def take_from(cls, environment: MutableMapping[str, str]) -> "Hook | None":
@@ -125,8 +125,14 @@ def script(shell: str, words: Sequence[Word]) -> tuple[str, str]:
     from ai_cli.shell.hooks.readers import POWERSHELL_READER, READER
 
     table = "\n".join(" ".join(word).rstrip() for word in words)
-    with open(os.path.join(os.path.dirname(__file__), f"ai-cli.{SUFFIXES[shell]}"), encoding="ascii") as file:
-        text = file.read().replace("@WORDS@", table.replace("'", HOOK_DIALECTS[shell].escaped_single_quote))
+    text = _source(SUFFIXES[shell])
+    text = text.replace("@WORDS@", table.replace("'", HOOK_DIALECTS[shell].escaped_single_quote))
     text = text.replace("@READER@", READER).replace("@POWERSHELL_READER@", POWERSHELL_READER)
     stamp = f"{zlib.crc32(text.encode()):08x}"
     return text.replace("@HOOK@", f"{PROTOCOL} {shell} {stamp}"), stamp
+
+
+def _source(name: str) -> str:
+    """The file ai-cli.NAME, in which a line `# include OTHER` stands for ai-cli.OTHER."""
+    with open(os.path.join(os.path.dirname(__file__), f"ai-cli.{name}"), encoding="ascii") as file:
+        return "".join(_source(line.split()[2]) if line.startswith("# include ") else line for line in file)

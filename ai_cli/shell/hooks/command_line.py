@@ -43,7 +43,7 @@ _NEVER_KEPT = r"!(?![\s=]|$)|^\s*\^|<<|[?*+@]\(|(?<!\S)~[^/\s]|\$(?:[^\w{(']|[\d
 _QUOTED = r"""(?s)\\.|'[^']*'|"(?:\\.|[^"\\])*\""""
 _RUNS_ITS_WORDS = "- coproc eval exec function nocorrect noglob repeat trap"
 _KEYWORDS = "[[ } case done esac fi for select"
-_BUILTINS = ". [ cd echo kill popd printf pushd pwd read source test type"
+_BUILTINS = ". [ bg cd dirs echo fc fg history jobs kill popd printf pushd pwd read source test type"
 _DECLARES = "alias declare export local readonly set typeset umask unset"
 _CHANGES_THE_SHELL = f". cd popd pushd source {_DECLARES}"
 # With no space at its end, which would have the next word expanded too.
@@ -63,6 +63,18 @@ def for_command_line(
     """
     line = _Line(_without_comments(command), shell, state, env, is_known)
     return line.with_programs_unhidden() if line.is_read_alike() else line.for_a_fresh_shell()
+
+
+def for_this_shell(
+    command: str,
+    shell: str,
+    state: ShellState | None,
+    env: Mapping[str, str],
+    is_known: Callable[[str], bool],
+) -> str | None:
+    """As `for_command_line`, but `None` where only a fresh shell would read it as it was judged."""
+    line = _Line(_without_comments(command), shell, state, env, is_known)
+    return line.with_programs_unhidden() if line.is_read_alike() else None
 
 
 def _without_comments(command: str) -> str:
