@@ -33,5 +33,10 @@ def _hook(session: Session) -> Iterator[Finding]:
         saving = how_to_install(hook.shell).partition(" && ")[0].partition("; ")[0]
         remedy = f"run `{saving}`, and open a new terminal"
         yield Finding("hook", "broken", f"{hook.shell} has loaded the hook of another ai-cli version", remedy)
+    elif hook.fault == "off" or not session.settings.protect:
+        yield Finding("hook", "ok", f"loaded in {hook.shell}; Enter is unprotected, as AI_CLI_PROTECT is off")
+    elif hook.fault:
+        detail = f"loaded in {hook.shell}, but Enter is unprotected: {hook.fault}"
+        yield Finding("hook", "broken", detail, "mend that; until then, Alt-G runs a line with undo")
     else:
-        yield Finding("hook", "ok", f"loaded in {hook.shell}: Ctrl-G, Alt-G, `ai` and `ai fix`")
+        yield Finding("hook", "ok", f"loaded in {hook.shell}: undo for Enter, Ctrl-G, Alt-G and `ai`")
