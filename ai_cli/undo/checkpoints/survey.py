@@ -14,7 +14,7 @@ from ai_cli.core.formatting import size_text
 from ai_cli.core.paths import is_within
 from ai_cli.core.portable import IS_WINDOWS
 from ai_cli.undo.checkpoints.projects import CACHES, is_named, is_passing, is_rebuildable
-from ai_cli.undo.state import FileState, names_in, observe
+from ai_cli.undo.state import JUNCTION, FileState, names_in, observe
 
 MOST_FILES = 200_000
 MOST_BYTES = 1 << 30
@@ -111,7 +111,7 @@ def scan(
         regular = [each.st_size for each in found.values() if S_ISREG(each.st_mode)]
         sizes += regular
         if len(regular) < len(found):
-            pending += [(f"{folder}/{name}", each) for name, each in found.items() if S_ISDIR(each.st_mode)]
+            pending += [(f"{folder}/{name}", each) for name, each in found.items() if _is_folder(each)]
     return signatures, sizes
 
 
@@ -124,9 +124,14 @@ def has_changed(top: str, since: int, most_files: int) -> bool:
         for name in found.keys() - CACHES:
             if changed_at(found[name]) >= since:
                 return True
-            if S_ISDIR(found[name].st_mode):
+            if _is_folder(found[name]):
                 pending.append(f"{folder}/{name}")
     return False
+
+
+def _is_folder(status: os.stat_result) -> bool:
+    """A junction of Windows' is a link, and may lead out of the project or round in a circle."""
+    return S_ISDIR(status.st_mode) and getattr(status, "st_reparse_tag", 0) != JUNCTION
 
 
 def changed_at(status: os.stat_result) -> int:
