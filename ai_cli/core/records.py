@@ -205,6 +205,8 @@ class Effects(NamedTuple):
     # files that can't be listed are.
     shredded: tuple[Target, ...] = ()
     work_folders: tuple[str, ...] = ()  # in which the programs with unforeseen changes run
+    # The programs and scripts that it or its scripts and tasks may run: a name, or an absolute path.
+    started: tuple[str, ...] = ()
 
     @property
     def changes_files(self) -> bool:

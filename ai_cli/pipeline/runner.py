@@ -139,11 +139,14 @@ class Pipeline:
                 session.place = carry_over.finish(session.place)
 
     def _wants_privileges(self, report: Report) -> bool:
-        if not report.setuid_programs:
+        failures = (
+            (report.setuid_programs, "can't gain its privileges"),
+            (report.debuggers, "can't trace a process"),
+        )
+        if not (what := " and ".join(f"{some_of(names)} {fault}" for names, fault in failures if names)):
             return False
         self._front.notice(
-            f"{some_of(report.setuid_programs)} can't gain its privileges in a watched run;"
-            " with AI_CLI_WATCH=off it can, and only foreseen changes are saved"
+            f"{what} in a watched run; with AI_CLI_WATCH=off it can, and a checkpoint saves the project"
         )
         return self._front.can_ask and self._front.confirm("Run the whole command again that way?")
 

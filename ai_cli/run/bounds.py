@@ -13,7 +13,7 @@ from ai_cli.run.executor import Launch, exec_command, leaving_interrupts_to_the_
 from ai_cli.run.fence import Fence
 
 if TYPE_CHECKING:
-    from ai_cli.run.linux.tracer import Listener
+    from ai_cli.run.linux.listener import Listener
 
 
 LINK_MET = "link:"  # begins a note, before the path

@@ -48,12 +48,13 @@ class Report(NamedTuple):
     changes: tuple[Change, ...] = ()
     gaps: tuple[str, ...] = ()  # what turned out to escape the journal
     refused: tuple[str, ...] = ()  # changes that were failed because the old state could not be kept
-    setuid_programs: tuple[str, ...] = ()  # which ran without their privileges
+    setuid_programs: tuple[str, ...] = ()  # which ran without their privileges: setgid and capabilities too
     has_background_jobs: bool = False
     fault: str = ""
     contested: tuple[str, ...] = ()  # paths that another program changed too
     shredded: tuple[Shredded, ...] = ()
     entries_dropped: int = 0  # the oldest, to make room
+    debuggers: tuple[str, ...] = ()  # which could not trace, since the watcher did
 
     @classmethod
     def of_several(cls, reports: Sequence["Report"], status: int, changes: tuple[Change, ...]) -> "Report":
@@ -68,4 +69,5 @@ class Report(NamedTuple):
             tuple(path for report in reports for path in report.contested),
             tuple(path for report in reports for path in report.shredded),
             sum(report.entries_dropped for report in reports),
+            debuggers=tuple(program for report in reports for program in report.debuggers),
         )

@@ -1,8 +1,6 @@
 """Whether a command can run under the watcher and behave as it does bare."""
 
 import os
-import shutil
-import stat
 import sys
 
 from ai_cli.core.portable import user_id
@@ -10,16 +8,14 @@ from ai_cli.core.records import Act, Effects, Place
 from ai_cli.run.report import is_watched
 from ai_cli.undo.state import observe
 
-# A process has one tracer, and these want to be it.
-_DEBUGGERS = {"gdb", "lldb", "ltrace", "rr", "strace"}
-
 
 def why_unwatchable(effects: Effects, place: Place) -> str | None:
     if sys.platform != "linux":
         return "a run can be watched only on Linux"
-    for program in effects.programs:
-        if os.path.basename(program) in _DEBUGGERS or (user_id() and _is_setuid(program, place)):
-            return f"{program} can't run watched"
+    from ai_cli.run.linux.disturbed import first_disturbed
+
+    if program := first_disturbed(effects, place):
+        return f"{program} can't run watched"
     if not all(is_watched(target.path) for target in (*effects.targets, *effects.reaches)):
         return "files under /dev, /proc and /sys can't be watched"
     if any(_is_closed_to_us(target.path) for target in effects.targets if target.act is Act.DELETE):
@@ -34,15 +30,3 @@ def why_unwatchable(effects: Effects, place: Place) -> str | None:
 def _is_closed_to_us(path: str) -> bool:
     state = observe(path) if user_id() else None
     return bool(state and state.is_file and state.uid != user_id() and not os.access(path, os.R_OK))
-
-
-def _is_setuid(program: str, place: Place) -> bool:
-    path = (
-        os.path.join(place.cwd, program)
-        if os.sep in program
-        else shutil.which(program, path=place.env.get("PATH"))
-    )
-    try:
-        return bool(path and os.stat(path).st_mode & (stat.S_ISUID | stat.S_ISGID))
-    except OSError:
-        return False

@@ -154,7 +154,8 @@ class TestSetuid:
         plan = Journalled().plan("sudo touch x")
         assert plan[:3] == (Method.SNAPSHOT, Coverage.PARTIAL, Coverage.PARTIAL)
 
-    def test_one_in_a_script_is_explained(self):
-        Path("script").write_text(f"{SETUID} --help > /dev/null")
+    def test_one_that_is_not_foreseen_is_explained(self):
+        Path("name").write_text(SETUID[::-1])
+        Path("script").write_text("$(rev name) --help > /dev/null")
         Path("script").chmod(0o755)
         assert "AI_CLI_WATCH=off" in cli("--command", *APPROVING, "./script").stderr

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ai_cli.run.linux.kernel import AT_FDCWD as CWD
+from ai_cli.run.linux.leak_checks import ATTACH, LEAK_CHECK_RULES, PTRACE
 from ai_cli.run.linux.seccomp import TRACE, Numbers, Rule, When, fail_with, native
 from ai_cli.run.linux.tracee import Tracee, Where
 
@@ -31,6 +32,7 @@ _DROP_SUBVOLUME = (0x5000940F, 0x5000943F)
 _F_SETFL = 4
 _AF_UNIX = 1
 _NEW_LISTENER = 8
+_TRACE_ME, _SEIZE = 0, 0x4206
 
 
 class Do(Enum):
@@ -52,6 +54,7 @@ class Do(Enum):
     EVADE = auto()  # from here on, paths may not mean what they seem to
     PAIR = auto()  # two sockets that lead only to each other, to be stored at the address `number`
     DROP_VOLUME = auto()  # a whole btrfs subvolume goes
+    DEBUG = auto()  # the process `number` is to get a tracer, or with 0 the caller
 
 
 class Request(NamedTuple):
@@ -202,6 +205,13 @@ def _evade(tracee: Tracee, a: Arguments) -> Request:
     return Request(Do.EVADE)
 
 
+def _debug(tracee: Tracee, a: Arguments) -> Request | None:
+    if a[0] == _TRACE_ME:
+        return Request(Do.DEBUG)
+    pid = a[1] & 0xFFFFFFFF
+    return Request(Do.DEBUG, number=pid) if pid and a[0] in (ATTACH, _SEIZE) else None
+
+
 OPENS = {
     "open": Call((2, None), lambda t, a: _open(t, CWD, a[0], a[1]), When(1, WRITING)),
     "openat": Call((257, 56), lambda t, a: _open(t, a[0], a[1], a[2]), When(2, WRITING)),
@@ -261,6 +271,7 @@ CALLS = OPENS | {
     "open_by_handle_at": Call((304, 265), _evade, When(2, WRITING)),
     "seccomp": Call((317, 277), _evade, When(1, _NEW_LISTENER)),
     **{f"ioctl {command:x}": Call(_IOCTL, _control, When(1, value=command)) for command in _DROP_SUBVOLUME},
+    **{f"ptrace {n}": Call(PTRACE, _debug, When(0, value=n)) for n in (_TRACE_ME, ATTACH, _SEIZE)},
 }
 
 # Stopped only in a process that has opened a large file or a database to change it in place.
@@ -292,5 +303,6 @@ READERS = {native(call.numbers): call.read for call in (*CALLS.values(), *WRITES
 
 RULES = [
     *(Rule(call.numbers, TRACE, call.when) for call in CALLS.values()),
+    *LEAK_CHECK_RULES,
     Rule((425, 425), fail_with(errno.ENOSYS)),  # io_uring changes files without a call that we could stop
 ]

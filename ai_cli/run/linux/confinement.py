@@ -23,8 +23,9 @@ from ai_cli.run.fence import Fence
 from ai_cli.run.hard_links import HardLinks
 from ai_cli.run.linux import kernel, sandbox, seccomp
 from ai_cli.run.linux.calls import CALLS, READERS, RULES, WRITING, Do, Request
+from ai_cli.run.linux.listener import GO, Listener
 from ai_cli.run.linux.tracee import OpaqueError, Tracee
-from ai_cli.run.linux.tracer import GO, Listener, Tracer
+from ai_cli.run.linux.tracer import Tracer
 from ai_cli.run.linux.watcher import can_watch
 from ai_cli.run.posix.helper import Channel, Helper
 

@@ -20,7 +20,14 @@ libc.ptrace.restype = ctypes.c_long
 def call(function: str, *arguments: int | bytes | None) -> int:
     """Calls into libc, with every integer as wide as a register."""
     widened = (ctypes.c_long(argument) if isinstance(argument, int) else argument for argument in arguments)
-    result: int = getattr(libc, function)(*widened)
+    return _checked(function, getattr(libc, function)(*widened))
+
+
+def ptrace(request: int, pid: int, address: int = 0, data: int = 0) -> None:
+    _checked("ptrace", libc.ptrace(request, pid, address, data))
+
+
+def _checked(function: str, result: int) -> int:
     if result < 0:
         number = ctypes.get_errno()
         raise OSError(number, f"{function}: {os.strerror(number)}")
@@ -29,3 +36,9 @@ def call(function: str, *arguments: int | bytes | None) -> int:
 
 def prctl(option: int, value: int, data: bytes | int = 0) -> None:
     call("prctl", option, value, data, 0, 0)
+
+
+def status_of(pid: int | str) -> dict[str, str]:
+    """The fields of a process's or a thread's `status` file. Raises `OSError`."""
+    with open(f"/proc/{pid}/status", errors="replace") as file:
+        return {name: value.strip() for name, _, value in (line.partition(":") for line in file)}

@@ -15,9 +15,10 @@ from ai_cli.core.records import Change
 from ai_cli.run.executor import Launch, exec_command, shell_status
 from ai_cli.run.linux import kernel, sandbox
 from ai_cli.run.linux.calls import OPENS, READERS, RULES, WRITING, Do, Request
+from ai_cli.run.linux.listener import GO, GO_ALONE
 from ai_cli.run.linux.seccomp import TRACE, Rule, When, native
 from ai_cli.run.linux.tracee import OpaqueError, Tracee
-from ai_cli.run.linux.tracer import GO, GO_ALONE, Tracer
+from ai_cli.run.linux.tracer import Tracer
 from ai_cli.run.posix.helper import Channel, Helper
 from ai_cli.run.report import Streams
 from ai_cli.undo.comparison import Version, list_changes

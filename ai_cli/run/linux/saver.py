@@ -2,7 +2,6 @@
 
 import errno
 import os
-import stat
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -13,8 +12,9 @@ from ai_cli.run.linux import injection
 from ai_cli.run.linux.attribution import Attribution
 from ai_cli.run.linux.background_jobs import BackgroundJobs
 from ai_cli.run.linux.calls import FAR, READERS, WRITING, Do, Request
+from ai_cli.run.linux.listener import GO, GO_ALONE, GO_AND_TELL, STOP_AT_WRITES
+from ai_cli.run.linux.privileges import loses_rights
 from ai_cli.run.linux.tracee import OpaqueError, Tracee, Where
-from ai_cli.run.linux.tracer import GO, GO_ALONE, GO_AND_TELL, STOP_AT_WRITES
 from ai_cli.run.report import Shredded, is_watched
 from ai_cli.undo.databases import is_database
 from ai_cli.undo.recorder import END, Recorder
@@ -32,6 +32,7 @@ class Saver:
     ) -> None:
         self.refused: list[str] = []
         self.setuid_programs: set[str] = set()
+        self.debuggers: set[str] = set()
         self.shredded: dict[str, Shredded] = {}
         self._recorder = recorder
         self._entry_folder = entry_folder
@@ -83,8 +84,7 @@ class Saver:
         name = tracee.program
         (self._shredders.add if name in _SHREDDERS else self._shredders.discard)(tracee.pid)
         with suppress(OSError):
-            program = os.stat(f"/proc/{tracee.pid}/exe")
-            if program.st_mode & stat.S_ISUID and os.geteuid() not in (0, program.st_uid):
+            if loses_rights(tracee.executable(), tracee.pid):
                 self.setuid_programs.add(name)
             if name.endswith(".exe") and os.readlink(f"/proc/{tracee.pid}/exe") == "/init":  # WSL's bridge
                 self.note_gap_later(f"{name} ran on Windows, where its changes can't be seen")
@@ -107,6 +107,10 @@ class Saver:
         if do is Do.PAIR:
             self._on_success = partial(self._survivors.note_pair, tracee, number)
             return GO_AND_TELL
+        if do is Do.DEBUG:
+            if not number or Tracee(number).is_traced_by_us():
+                self.debuggers.add(tracee.program)
+            return GO
         if do in _ESCAPES:
             self._recorder.note_gap(f"{tracee.program} {_ESCAPES[do]}")
             return GO_ALONE

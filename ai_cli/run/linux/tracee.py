@@ -1,10 +1,13 @@
 """Reads a stopped process: the strings in its memory, and the files that its paths mean."""
 
+import ctypes
 import errno
 import os
+import struct
 from contextlib import suppress
 from typing import NamedTuple
 
+from ai_cli.run.linux import kernel
 from ai_cli.run.linux.kernel import AT_FDCWD
 from ai_cli.undo.state import Inode
 
@@ -43,6 +46,19 @@ class Tracee:
         except OSError:
             return "a program"
 
+    def executable(self) -> str:
+        """A path to its program. One that may be run but not read shuts us out, so its name must do."""
+        if os.access(link := f"{self._proc}/exe", os.F_OK):
+            return link
+        import shutil
+
+        return shutil.which(self.program) or link
+
+    def is_traced_by_us(self) -> bool:
+        with suppress(OSError):
+            return int(kernel.status_of(self.pid)["TracerPid"]) == os.getpid()
+        return False
+
     def read(self, address: int, length: int) -> bytes:
         if self._memory is None:
             try:
@@ -53,6 +69,12 @@ class Tracee:
             return os.pread(self._memory, length, address)
         except (OSError, OverflowError):
             raise OSError(errno.EFAULT, os.strerror(errno.EFAULT)) from None
+
+    def write(self, address: int, data: bytes) -> None:
+        """Not through /proc, which is read-only in a rehearsal."""
+        source = ctypes.create_string_buffer(data)
+        ours, its = (struct.pack("PN", start, len(data)) for start in (ctypes.addressof(source), address))
+        kernel.call("process_vm_writev", self.pid, ours, 1, its, 1, 0)
 
     def string(self, address: int) -> str:
         text, end, _ = self.read(address, 256).partition(b"\0")

@@ -12,26 +12,21 @@ import struct
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from typing import Protocol
 
-from ai_cli.run.linux import kernel, seccomp
+from ai_cli.run.linux import kernel, registers, seccomp
 from ai_cli.run.linux.cpu_pinning import CpuPinning
 from ai_cli.run.linux.injection import Injection
+from ai_cli.run.linux.leak_checks import LEAK_CHECK_CALLS, LeakChecks
+from ai_cli.run.linux.listener import ASK_AGAIN, DONE, GO, GO_ALONE, STOP_AT_WRITES, Listener
 from ai_cli.run.linux.tracee import Tracee
 
-GO = 0  # the call goes ahead, and nothing waits for it
-GO_ALONE = -1  # the next call waits until this one has ended
-GO_AND_TELL = -2  # likewise, and its result is always seen, before the process goes on
-STOP_AT_WRITES = -3  # the process gets `write_rules` too, and then the call comes again
-# Any other answer is an errno to fail with.
-
-_POKEUSER, _CONT, _SYSCALL = 6, 7, 24
-_GETEVENTMSG, _GETREGSET, _SETREGSET = 0x4201, 0x4204, 0x4205
+_CONT, _SYSCALL, _GETEVENTMSG = 7, 24, 0x4201
 _SEIZE, _LISTEN, _GET_SYSCALL_INFO = 0x4206, 0x4208, 0x420E
 # TRACESYSGOOD, FORK, VFORK, CLONE, EXEC, SECCOMP; and EXITKILL, or a stopped call would go on unsaved.
 _OPTIONS = 0x01 | 0x02 | 0x04 | 0x08 | 0x10 | 0x80 | 0x100000
 _EVENTS_OF_BIRTH = (1, 2, 3)
 _EVENT_EXEC, _EVENT_SECCOMP, _EVENT_STOP = 4, 7, 128
+_AT_A_CALL = _EVENT_SECCOMP << 16 | signal.SIGTRAP << 8 | 0x7F
 _CALL_ENDED = signal.SIGTRAP | 0x80
 _STOPPING = (signal.SIGSTOP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU)
 _WAIT_FOR_THREADS_TOO = 0x40000000
@@ -39,16 +34,6 @@ _ENTRY = struct.Struct("4xI16xQ6Q")  # of ptrace_syscall_info: architecture, num
 _EXIT = struct.Struct("24xq")
 
 _ptrace = kernel.libc.ptrace
-
-
-class Listener(Protocol):
-    def before_call(self, tracee: Tracee, number: int | None, arguments: tuple[int, ...]) -> int:
-        """Decides what happens to a stopped call. `number` is `None` for another architecture's."""
-
-    def after_call(self, error: int | None) -> None:
-        """After `GO_ALONE`: 0, an errno, or `None` where the call is over but its result was not seen."""
-
-    def on_exec(self, tracee: Tracee) -> None: ...
 
 
 class Tracer:
@@ -75,6 +60,8 @@ class Tracer:
         self.is_idle = False  # a signal's handler may look at the listener
         self._listener = listener
         self._waiting: deque[int] = deque()
+        self._put_off: list[int] = []
+        self._leak_checks = LeakChecks()
         self._in_call: int | None = None
         self._tracee = self._caller = Tracee(0)
         self._info = ctypes.create_string_buffer(88)
@@ -84,7 +71,7 @@ class Tracer:
 
     def follow_first(self) -> int:
         while self.status is None:
-            self._handle(*self._wait())
+            self._step(may_block=True)
         return self.status
 
     def follow_rest(self, seconds: float | None = None) -> bool:
@@ -92,19 +79,29 @@ class Tracer:
         deadline = None if seconds is None else time.monotonic() + seconds
         try:
             while deadline is None or time.monotonic() < deadline:
-                pid, status = self._wait(os.WNOHANG if deadline else 0)
-                if pid:
-                    self._handle(pid, status)
-                else:
-                    time.sleep(0.001)
+                self._step(may_block=deadline is None)
         except ChildProcessError:
             return True
         return False
 
-    def _wait(self, options: int = 0) -> tuple[int, int]:
+    def _step(self, may_block: bool) -> None:
+        released = self._leak_checks.released
+        pid, status = released.pop() if released else self._wait(may_block and not self._put_off)
+        if pid:
+            self._handle(pid, status)
+        if self._put_off:
+            self._waiting += self._put_off
+            self._put_off.clear()
+        while self._waiting and self._in_call is None:
+            self._admit(self._waiting.popleft())
+
+    def _wait(self, may_block: bool) -> tuple[int, int]:
         self.is_idle = True
         try:
-            return os.waitpid(-1, _WAIT_FOR_THREADS_TOO | options)
+            found = os.waitpid(-1, _WAIT_FOR_THREADS_TOO | (0 if may_block else os.WNOHANG))
+            if not found[0]:
+                time.sleep(0.001)
+            return found
         finally:
             self.is_idle = False
 
@@ -119,6 +116,8 @@ class Tracer:
             self._forget(pid)
             if pid == self._first and self.status is None:
                 self.status = os.waitstatus_to_exitcode(status)
+        elif pid in self._leak_checks.held:
+            self._leak_checks.held[pid] = status
         elif event == _EVENT_SECCOMP:
             self._waiting.append(pid)
         elif event == _EVENT_STOP and stop in _STOPPING:
@@ -127,16 +126,18 @@ class Tracer:
             if event in _EVENTS_OF_BIRTH:
                 self.alive.add(newborn := _newborn_of(pid))
                 self.creators[newborn] = pid
+                self._leak_checks.note_birth(newborn, pid)
             elif event == _EVENT_EXEC:
                 self._forget(pid)
                 self._listener.on_exec(self._tracee_of(pid))
             if self._core and event in (_EVENT_STOP, _EVENT_EXEC):
                 self._core.before_start(pid)
             _ptrace(_CONT, pid, 0, 0 if event or stop == _CALL_ENDED else stop)
-        while self._waiting and self._in_call is None:
-            self._admit(self._waiting.popleft())
 
     def _admit(self, pid: int) -> None:
+        if pid in self._leak_checks.held:
+            self._leak_checks.held[pid] = _AT_A_CALL
+            return
         if _ptrace(_GET_SYSCALL_INFO, pid, len(self._info), self._info) < 0:
             os.kill(pid, signal.SIGKILL)  # it is dying already, or this kernel can't show us the call
             return
@@ -146,14 +147,22 @@ class Tracer:
             self._core.before_call(pid, number)
         self._caller = tracee = self._tracee_of(pid)
         tracee.stops_at_writes = self._injections[pid].succeeded if pid in self._injections else None
-        answer = self._listener.before_call(tracee, number, entry[2:])
+        answer = (
+            self._leak_checks.before_call(tracee, number, entry[2:]) if number in LEAK_CHECK_CALLS else None
+        )
+        if answer is None:
+            answer = self._listener.before_call(tracee, number, entry[2:])
+        if answer == ASK_AGAIN:
+            self._put_off.append(pid)
+            return
+        if answer == DONE or answer > GO:
+            registers.skip_call(pid, -answer if answer > GO else tracee.result or 0)
+            answer = GO
         if answer == STOP_AT_WRITES:
             self._injecting = self._injections.setdefault(pid, Injection(pid, self._write_rules))
             self._injecting.begin_turn()
         if answer < GO:
             self._in_call = pid
-        elif answer != GO:
-            _refuse(pid, answer)
         awaits_end = answer < GO and (answer != GO_ALONE or self._needs_results or self.alive != {pid})
         if _ptrace(_SYSCALL if awaits_end else _CONT, pid, 0, 0) < 0 and answer < GO:
             self._end_call(-errno.EINTR)  # it was killed as it waited, so the call is never made
@@ -180,10 +189,12 @@ class Tracer:
 
     def _forget(self, pid: int) -> None:
         self._injections.pop(pid, None)
+        self._leak_checks.forget(pid)
         if self._tracee.pid == pid:
             self._tracee.close()
-        if pid in self._waiting:
-            self._waiting.remove(pid)
+        for queue in (self._waiting, self._put_off):
+            if pid in queue:
+                queue.remove(pid)
 
 
 def _start(child_main: Callable[[], object]) -> int:
@@ -215,23 +226,3 @@ def _newborn_of(pid: int) -> int:
 def _seize(pid: int) -> None:
     if _ptrace(_SEIZE, pid, 0, _OPTIONS) < 0:
         raise OSError(ctypes.get_errno(), "ptrace is not allowed here")
-
-
-def _refuse(pid: int, error: int) -> None:
-    """The kernel skips a call whose number is -1, and returns what the result register holds."""
-    if kernel.MACHINE == "x86_64":
-        orig_rax, rax = 120, 80
-        _ptrace(_POKEUSER, pid, orig_rax, -1)
-        _ptrace(_POKEUSER, pid, rax, -error)
-        return
-    general_registers, call_number = 1, 0x404
-    registers = (ctypes.c_int64 * 34)()
-    _ptrace(_GETREGSET, pid, general_registers, _vector(registers))
-    registers[0] = -error
-    _ptrace(_SETREGSET, pid, general_registers, _vector(registers))
-    skipped = (ctypes.c_int * 1)(-1)
-    _ptrace(_SETREGSET, pid, call_number, _vector(skipped))
-
-
-def _vector(array: "ctypes.Array[ctypes.c_int64] | ctypes.Array[ctypes.c_int]") -> object:
-    return (ctypes.c_size_t * 2)(ctypes.addressof(array), ctypes.sizeof(array))

@@ -18,9 +18,10 @@ from ai_cli.run.linux.background_jobs import BackgroundJobs
 from ai_cli.run.linux.calls import PAIR_RULE, READERS, RULES, WRITE_RULES
 from ai_cli.run.linux.close_events import CloseEvents
 from ai_cli.run.linux.cpu_pinning import CORE_RULES, CpuPinning
+from ai_cli.run.linux.listener import GO, GO_ALONE
 from ai_cli.run.linux.saver import Saver
 from ai_cli.run.linux.tracee import Tracee
-from ai_cli.run.linux.tracer import GO, GO_ALONE, Tracer
+from ai_cli.run.linux.tracer import Tracer
 from ai_cli.run.posix.helper import Channel, Helper
 from ai_cli.run.report import Observer, Report, Shredded
 from ai_cli.undo.authorship import Authorship, count_last_closes
@@ -193,6 +194,7 @@ class _Watcher:
             contested=sealed.contested,
             shredded=tuple(self._saver.shredded.values()),
             entries_dropped=self._quota.dropped,
+            debuggers=tuple(self._saver.debuggers),
         )
 
     def _may_exceed_quota(self) -> bool:

@@ -130,6 +130,7 @@ def note_commands(
         is_placed = reason.startswith(("in the task ", "in the script "))
         ledger.concern(risk, reason if is_placed else where + reason)
     ledger.elsewhere += effects.elsewhere
+    ledger.started += effects.started
     inside = (ledger.path(".", scope) or ledger.cwd).rstrip("/") + "/"
     ledger.reaches += [t for t in (*effects.targets, *effects.reaches) if not t.path.startswith(inside)]
 

@@ -62,6 +62,10 @@ def invoke(shell: "Interpreter", words: list[str], scope: Scope) -> Ends:
         if zsh.may_extend_patterns(words):
             scope = scope._replace(options=scope.options | {"extendedglob"})
     ledger.programs.append(shown(written))
+    if "/" in written:
+        ledger.note_started(written, scope)
+    else:
+        ledger.started.append(shown(written))
     impostor = description is not None and is_impostor(ledger, written, scope)
     call, first, foreseen = None, len(ledger.concerns), len(ledger.unforeseen)
     with ledger.charged_to(account), shell.nested():

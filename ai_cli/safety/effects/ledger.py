@@ -52,6 +52,7 @@ class Ledger:
         self.reaches: list[Target] = []
         self.programs: list[str] = []
         self.unknown_programs: list[str] = []
+        self.started: list[str] = []
         self.calls: list[Call] = []
         self.elsewhere: list[Effects] = []
         self.elevated = False
@@ -95,6 +96,11 @@ class Ledger:
     def unknown_code(self, subject: str, reason: str) -> None:
         self.cannot_foresee(f"{subject} may change any file")
         self.concern(Risk.MEDIUM, reason, unknown_code=True)
+
+    def note_started(self, word: str, scope: Scope) -> None:
+        """Notes a file that is run. The disk isn't asked, so this costs none of its walk."""
+        if is_known(word) and (is_absolute(word) or is_known(scope.cwd)):
+            self.started.append(os.path.join(scope.cwd, word))
 
     def unknown_call(self) -> None:
         """One whose program can't be named, so that any rule of a policy may meet it."""
@@ -406,6 +412,7 @@ class Ledger:
             elsewhere=tuple(self.elsewhere),
             shredded=tuple(dict.fromkeys(self.shredded)),
             work_folders=tuple(dict.fromkeys(f if is_known(f) else self.cwd for f in self.work_folders)),
+            started=tuple(dict.fromkeys(self.started)),
         )
 
 

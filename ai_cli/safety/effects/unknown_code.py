@@ -100,6 +100,8 @@ def _note_code(call: "Invocation", role: str, name: str, arguments: list[str]) -
         return
     if role == "script" and is_shell(call):
         note_script(call.shell, name, arguments, call.scope)
+    elif role == "script":
+        call.ledger.note_started(name, call.scope)
     has_text = role == "task" and _note_task_text(call, name, arguments)
     program = os.path.basename(name)
     if not has_text and is_known(name) and has_subcommands(describe(program)):
