@@ -186,6 +186,14 @@ class Replayer:
             self._real_folders = {"/"}
 
     def _remove(self, path: str) -> None:
+        try:
+            self._remove_tree(path)
+        except FileNotFoundError:
+            # A FUSE mount that ignores case goes on reporting the other spellings of a removed name.
+            if os.path.basename(path) in os.listdir(os.path.dirname(path)):
+                raise
+
+    def _remove_tree(self, path: str) -> None:
         found = self._find(path)
         if is_folder(found):
             for name in _with_access([f"{path}/."], lambda: os.listdir(path)):

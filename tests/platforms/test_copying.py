@@ -6,7 +6,7 @@ import pytest
 
 from ai_cli.undo.copying import copy_file, copy_rest
 
-MB = 1 << 20
+MB, SEEK_HOLE = 1 << 20, os.SEEK_HOLE
 
 
 def refuse(monkeypatch, name, after=0):
@@ -40,7 +40,8 @@ def test_a_sparse_file_is_copied_exactly_and_stays_sparse(monkeypatch, islands, 
         source.read(5)  # so that its buffer is ahead
         copy_file(source, "copy", size, start)
     assert Path("copy").read_bytes() == Path("f").read_bytes()[start:]
-    assert os.stat("copy").st_blocks * 512 <= MB
+    with open("copy", "rb") as copy:
+        assert os.lseek(copy.fileno(), 0, SEEK_HOLE) <= MB
 
 
 def test_the_rest_follows_what_is_already_there():

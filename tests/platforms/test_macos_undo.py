@@ -96,3 +96,8 @@ def test_a_clone_that_is_refused_becomes_a_copy(mac):
     with open("f", "rb") as source:
         copy_file(source, "backup", len(LARGE))
     assert (mac.clones, Path("backup").read_bytes()) == ([], LARGE)
+
+
+def test_a_change_to_an_access_list_is_not_promised_back():
+    Path("f").touch()
+    assert "a file's access list" in Journalled(watch=False).plan("chmod +a 'staff deny delete' f").limits

@@ -134,6 +134,8 @@ def chmod(call: Invocation) -> None:
         if flag.spec and "-w" in flag.spec["names"]
     ]
     mode = ",".join(modes)
+    if re.fullmatch(r"[-+=]ai?#?", mode) or "-a" in arguments.words:  # as macOS writes it
+        call.ledger.beyond("a file's access list")
     danger = _danger(mode)
     if danger:
         call.ledger.concern(Risk.HIGH, f"chmod {mode} {danger}")
