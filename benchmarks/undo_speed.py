@@ -1,8 +1,10 @@
 """What undo costs: a whole `ai-cli --yes --command` call, beside the bare command and `cp -a` first."""
 
 import os
+import random
 import shutil
 import sqlite3
+import stat
 import statistics
 import subprocess
 import sys
@@ -114,6 +116,58 @@ def growth() -> None:
             print(f"{name:6} {count:7,} files: {seconds / count * 1e6:4.0f} µs a file, {megabytes:3.0f} MB")
 
 
+def project(count: int) -> None:
+    """Files of 2 KB in the median and a few of 100 KB, twenty to a folder, in a packed repository."""
+    chance = random.Random(1)
+    for number in range(count):
+        if number % 20 == 0:
+            os.makedirs(folder := f"tree/{number // 500}/{number // 20}")
+        Path(f"{folder}/{number}.txt").write_bytes(chance.randbytes(int(chance.lognormvariate(7.5, 1.2))))
+    shell(
+        "cd tree; git init -q; git config user.name b; git config user.email b@example.invalid;"
+        " git config gc.auto 0; git add .; git commit -qm 1; git gc -q; sync"
+    )
+
+
+def checkpoints() -> None:
+    """With the watcher off. benchmarks/hooks.py has what a checkpoint adds to a line in a hooked shell."""
+    script = Path("../change").resolve()
+    script.write_text('#!/bin/sh\n[ -z "$1" ] || echo more >> "$1"\n')
+    script.chmod(0o755)
+    run = ["env", "-C", "tree", "AI_CLI_WATCH=off", *RUN]
+    for count in (10_000, 100_000):
+        afresh(lambda: project(count))  # noqa: B023 (it is called at once)
+
+        def forget() -> None:
+            shell(f"rm -rf ../safe {backups()}; sync")
+
+        unsaved, first, copying = medians(
+            [[*run, "--no-undo", str(script)], [*run, str(script)], ["cp", "-a", "tree", "../safe"]],
+            3,
+            forget,
+        )
+        again, status = medians([[*run, str(script)], ["git", "-C", "tree", "status"]], 9)
+        print(
+            f"{count:,} files: the first checkpoint {(first.seconds - unsaved.seconds) / copying.seconds:.2f}x"
+            f" cp -a ({copying.seconds:.2f} s; {first.megabytes:.0f} MB); a later one adds"
+            f" {(again.seconds - unsaved.seconds) / status.seconds:.1f}x git status ({status.seconds:.3f} s)"
+        )
+        before, changed = disk_use(backups()), 0
+        for number in range(0, 10_000, 100):
+            changed += os.path.getsize(f"tree/{(name := f'{number // 500}/{number // 20}/{number}.txt')}")
+            cost([*run, f"{script} {name}"])
+        size, blocks = (now - then for now, then in zip(disk_use(backups()), before, strict=True))
+        print(
+            f"    100 commands change files of {changed >> 10} KB in all; the store, of {before[0] >> 20} MB,"
+            f" grows by {size >> 10} KB ({blocks >> 10} KB in blocks)"
+        )
+
+
+def disk_use(folder: Path) -> tuple[int, int]:
+    found = [path.stat() for path in folder.rglob("*")]
+    return sum(s.st_size for s in found if stat.S_ISREG(s.st_mode)), sum(s.st_blocks * 512 for s in found)
+
+
 def with_peak_of_all_processes(argv: list[str]) -> tuple[float, float]:
     """The watcher is detached, so the proportional sizes of all ai-cli processes are sampled and summed."""
     peak, done = 0, threading.Event()
@@ -137,6 +191,6 @@ def with_peak_of_all_processes(argv: list[str]) -> tuple[float, float]:
 
 if __name__ == "__main__":
     with scratch():
-        for part in (fixed_cost, workloads, growth):
+        for part in (fixed_cost, workloads, growth, checkpoints):
             if part.__name__ in sys.argv or len(sys.argv) == 1:
                 part()

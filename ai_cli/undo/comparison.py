@@ -51,10 +51,10 @@ def same(one: Version, other: Version) -> bool:
         return True
     if (one.state.inode, one.state.ctime) == (other.state.inode, other.state.ctime):
         return True
-    return same_bytes(one, other)
+    return _same_bytes(one, other)
 
 
-def same_bytes(one: Version, other: Version) -> bool:
+def _same_bytes(one: Version, other: Version) -> bool:
     try:
         return all(a == b for a, b in zip_longest(one.chunks(), other.chunks()))
     except OSError:

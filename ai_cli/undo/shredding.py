@@ -40,7 +40,8 @@ def forget_files(store: Store, files: Collection[tuple[str, Inode, int]]) -> Non
 def _forget_in(entry: Entry, names: set[str], signs: set[tuple[Inode, int]]) -> None:
     """Adds to `names` those that the files had before this entry."""
     steps, left = entry.read()[:2]
-    names.update(path for path, state in left.items() if state and (state.inode, state.mtime) in signs)
+    states = *left.items(), *((step.path, step.state) for step in steps.values())
+    names.update(path for path, state in states if state and (state.inode, state.mtime) in signs)
     theirs: dict[int, Record] = {}
     set_aside: set[Inode] = set()  # as an editor does with the old version
     for index in sorted(steps, reverse=True):

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
 
-from ai_cli.core.portable import ONLY_A_FILE, user_id
 from ai_cli.undo.checkpoints import contents
 from ai_cli.undo.checkpoints.folder import CheckpointFolder
 from ai_cli.undo.checkpoints.survey import Bounds, Listing, Survey, changed_at, listing, signature, stamp
@@ -39,7 +38,6 @@ COMMIT;
 _DROP_UNUSED = """DELETE FROM contents WHERE id = :id AND NOT EXISTS (SELECT * FROM files WHERE content = :id)
     AND NOT EXISTS (SELECT * FROM replaced WHERE content = :id)"""
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-_NO_ATIME = getattr(os, "O_NOATIME", 0)
 
 
 class Saved(NamedTuple):
@@ -174,11 +172,8 @@ class Checkpoint:
         if stat.S_ISLNK(state.mode):
             with suppress(OSError):
                 state = state._replace(target=os.readlink(path))
-        elif state.is_file and size <= largest and (descriptor := _open(path, state)) is not None:
-            try:
-                content, size, digest = self.contents.add(descriptor, path, size)
-            finally:
-                os.close(descriptor)
+        elif state.is_file and size <= largest and (added := self.contents.add(path, state)):
+            content, size, digest = added
         # With no ctime, it is never taken for unchanged without a look at its bytes.
         return state._replace(size=size, ctime=0, digest=digest, xattrs=read_xattrs(path)), content
 
@@ -225,11 +220,3 @@ def _is_steady(status: os.stat_result) -> bool:
     changed = changed_at(status)
     tick = 20_000_000 if changed % 10_000_000 else 2_100_000_000  # FAT counts in twos of seconds
     return time.time_ns() - changed > tick
-
-
-def _open(path: str, state: FileState) -> int | None:
-    """Unlike a backup, a checkpoint doesn't change a file's mode to read it."""
-    try:
-        return os.open(path, os.O_RDONLY | ONLY_A_FILE | (_NO_ATIME if user_id() in (0, state.uid) else 0))
-    except OSError:
-        return None

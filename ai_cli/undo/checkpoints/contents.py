@@ -7,15 +7,17 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from ai_cli.core.locations import make_private
-from ai_cli.undo.comparison import Piece, Version, same_bytes
+from ai_cli.core.portable import ONLY_A_FILE, pread, user_id
 from ai_cli.undo.copying import copy_file
-from ai_cli.undo.state import digest_of, names_in
+from ai_cli.undo.state import FileState, digest_of, names_in
 
 SCHEMA = """
 CREATE TABLE contents (id INTEGER PRIMARY KEY, size INTEGER, digest INTEGER, data BLOB);
 CREATE INDEX contents_by_digest ON contents (digest, size);
 """
 _OWN_FILE_FROM = 1 << 16  # creating a file costs more than copying less than this
+_CHUNK = 1 << 18
+_NO_ATIME = getattr(os, "O_NOATIME", 0)
 
 Content = tuple[int, int, int]  # its id, size and digest
 
@@ -27,20 +29,26 @@ class Contents:
         self._database = database
         self._folder = f"{folder}/large"
 
-    def add(self, descriptor: int, path: str, size: int) -> Content:
-        if size >= _OWN_FILE_FROM:
-            return self._add_large(descriptor, path, size)
-        data = os.read(descriptor, size)
+    def add(self, path: str, state: FileState) -> Content | None:
+        """`None` for a file that can't be read."""
+        if (descriptor := _open(path, state)) is None:
+            return None
+        try:
+            if state.size >= _OWN_FILE_FROM:
+                return self._add_large(descriptor, state.size)
+            data = os.read(descriptor, state.size)
+        finally:
+            os.close(descriptor)
         size, digest = len(data), zlib.crc32(data)
         query = "SELECT id FROM contents WHERE digest = ? AND size = ? AND data = ?"
         known = self._database.execute(query, (digest, size, data)).fetchone()
         return known[0] if known else self._insert(size, digest, data), size, digest
 
-    def _add_large(self, descriptor: int, path: str, size: int) -> Content:
+    def _add_large(self, descriptor: int, size: int) -> Content:
         digest = digest_of(descriptor, size)
         query = "SELECT id FROM contents WHERE digest = ? AND size = ? AND data IS NULL"
         for (number,) in self._database.execute(query, (digest, size)).fetchall():
-            if self.is_at(number, path, size):
+            if self._is_in(number, descriptor):
                 return number, size, digest
         make_private(self._folder)
         copy = self._path_of(number := self._insert(size, digest, None))
@@ -52,15 +60,23 @@ class Contents:
             size = os.fstat(file.fileno()).st_size
             return number, size, digest_of(file.fileno(), size)
 
-    def is_at(self, number: int, path: str, size: int) -> bool:
+    def is_at(self, number: int, path: str, state: FileState) -> bool:
         """Whether the file at `path`, which has the content's size, holds it."""
-        found = Version(None, (Piece(path, size),))
-        if (data := self._data(number)) is None:
-            return same_bytes(Version(None, (Piece(self._path_of(number), size),)), found)
-        try:
-            return data == b"".join(found.chunks())
-        except OSError:
+        if (descriptor := _open(path, state)) is None:
             return False
+        try:
+            return self._is_in(number, descriptor)
+        finally:
+            os.close(descriptor)
+
+    def _is_in(self, number: int, descriptor: int) -> bool:
+        if (data := self._data(number)) is not None:
+            return data == pread(descriptor, len(data), 0)
+        with open(self._path_of(number), "rb") as kept:
+            while chunk := kept.read(_CHUNK):
+                if chunk != pread(descriptor, len(chunk), kept.tell() - len(chunk)):
+                    return False
+        return True
 
     def copy_to(self, path: str, number: int, size: int) -> None:
         """Never by a link, since an undo makes the copy the user's file."""
@@ -92,3 +108,11 @@ class Contents:
 
     def _path_of(self, number: int) -> str:
         return f"{self._folder}/{number}"
+
+
+def _open(path: str, state: FileState) -> int | None:
+    """Unlike a backup, a checkpoint doesn't change a file's mode to read it."""
+    try:
+        return os.open(path, os.O_RDONLY | ONLY_A_FILE | (_NO_ATIME if user_id() in (0, state.uid) else 0))
+    except OSError:
+        return None

@@ -158,7 +158,7 @@ class Differences:
             return False
         if content is None:
             return difference.is_same_inode and old.mtime == new.mtime
-        return self._checkpoint.contents.is_at(content, path, old.size)
+        return self._checkpoint.contents.is_at(content, path, new)
 
     def _move_records(self) -> tuple[list[Record], list[Record]]:
         """Each goes by way of a spare name, so that no other record has to wait for it."""
