@@ -148,7 +148,7 @@ def checkpoints() -> None:
         )
         again, status = medians([[*run, str(script)], ["git", "-C", "tree", "status"]], 9)
         print(
-            f"{count:,} files: the first checkpoint {(first.seconds - unsaved.seconds) / copying.seconds:.2f}x"
+            f"{count:,} files: the first takes {(first.seconds - unsaved.seconds) / copying.seconds:.2f}x"
             f" cp -a ({copying.seconds:.2f} s; {first.megabytes:.0f} MB); a later one adds"
             f" {(again.seconds - unsaved.seconds) / status.seconds:.1f}x git status ({status.seconds:.3f} s)"
         )
@@ -158,8 +158,8 @@ def checkpoints() -> None:
             cost([*run, f"{script} {name}"])
         size, blocks = (now - then for now, then in zip(disk_use(backups()), before, strict=True))
         print(
-            f"    100 commands change files of {changed >> 10} KB in all; the store, of {before[0] >> 20} MB,"
-            f" grows by {size >> 10} KB ({blocks >> 10} KB in blocks)"
+            f"    100 commands change files of {changed >> 10} KB in all; the store,"
+            f" of {before[0] >> 20} MB, grows by {size >> 10} KB ({blocks >> 10} KB in blocks)"
         )
 
 

@@ -61,7 +61,9 @@ def assess_effects(
     if _is_critical_tree(effects, place):
         undo = UndoPlan(Method.NOTHING, Coverage.NONE, Coverage.NONE)
     else:
-        undo = plan_undo(effects, place, store, may_watch and settings.watch)
+        undo = plan_undo(
+            effects, place, store, None if session.options.for_own_shell else may_watch and settings.watch
+        )
     verdict = classify(effects, undo.files, place)
     if undo.leaves_unsaved and session.options.undo and verdict.risk < Risk.HIGH:
         verdict = verdict._replace(risk=Risk.HIGH, reasons=(_UNSAVED, *verdict.reasons))

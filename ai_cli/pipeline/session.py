@@ -36,6 +36,7 @@ class Options(NamedTuple):
     literal: bool = False  # the input is shell text
     approves: Risk | None = None  # up to this, nothing is asked
     undo: bool = True
+    for_own_shell: bool = False  # the user's shell will run it, and its hook will save around that
     picks: bool = False  # a person is at the terminal, and may pick among choices
     lasting: bool = False  # more lines may follow, so `cd` and `export` are carried over
     agent: AgentOptions = AgentOptions()

@@ -6,8 +6,8 @@ docs/shell.md lists them.
 
 import _thread
 import os
-import shutil
 import signal
+import stat
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -29,6 +29,7 @@ _LOOK_SECONDS = 2  # for the shell's end
 _SIGN_SECONDS = 0.3  # between signs of life
 _PATIENCE_SECONDS = 90  # after which it gives none, so that the shell goes on without it
 _REPORT = "report"
+_HOOKS_FILES = (_REPORT, "pid")
 
 
 def serve(arguments: Sequence[str]) -> int:
@@ -44,9 +45,17 @@ def serve(arguments: Sequence[str]) -> int:
     try:
         _Server(folder, int(arguments[1])).serve()
     finally:
-        if os.path.basename(folder).startswith("ai-cli"):
-            shutil.rmtree(folder, ignore_errors=True)
+        with suppress(OSError):
+            _remove(folder)
     return 0
+
+
+def _remove(folder: str) -> None:
+    """Only what a hook keeps there, so that a wrong argument costs nothing."""
+    for entry in list(os.scandir(folder)):
+        if entry.name in _HOOKS_FILES or stat.S_ISFIFO(entry.stat(follow_symlinks=False).st_mode):
+            os.unlink(entry)
+    os.rmdir(folder)
 
 
 def _is_alive(pid: int) -> bool:

@@ -20,12 +20,15 @@ from ai_cli.ui.terminal_input import drop_pending_input
 
 
 def answer_hotkey(console: Console, session: Session, hook: Hook) -> int:
-    """Translates the shell's line. It is assessed without undo, since the user's shell will run it."""
-    session.options = session.options._replace(goal="print", is_bare=False, undo=False, picks=os.isatty(2))
+    """Translates the shell's line. It is assessed for what the hook will save when the user presses Enter."""
+    is_protected = bool(hook.id) and not hook.fault and session.settings.protect
+    session.options = session.options._replace(
+        goal="print", is_bare=False, undo=is_protected, for_own_shell=True, picks=os.isatty(2)
+    )
     front = TerminalFrontEnd(console, session, owns_input=True)
     intent = intents.parse(hook.line or "")
     if intent.kind == "builtin" and intent.text in ("undo", "redo"):
-        hook.answer([Record("line", "", " ".join(("ai", intent.text, *intent.arguments)))])
+        hook.answer([Record("line", "", " ".join(("ai", intent.text, *(hook.line or "").split()[1:])))])
         return 0
     if intent.kind == "empty":
         from ai_cli.ui.fix_command import fix
@@ -46,7 +49,7 @@ def answer_hotkey(console: Console, session: Session, hook: Hook) -> int:
         drop_pending_input()  # or an Enter pressed while waiting would run the line unseen
     except EOFError:
         line, objection = "", "keys kept coming"
-    _show(console, outcome.assessment, session.place.cwd, line)
+    _show(console, outcome.assessment, session.place.cwd, line, is_protected)
     if objection:
         front.conclude(Outcome("", DECLINED, error=f"refused: {objection}"), session.place.cwd)
         return DECLINED
@@ -71,7 +74,7 @@ def _for_command_line(command: str, hook: Hook, place: Place) -> str:
     return for_command_line(command, hook.shell, hook.state, place.env, is_known)
 
 
-def _show(console: Console, assessment: Assessment, cwd: str, line: str) -> None:
+def _show(console: Console, assessment: Assessment, cwd: str, line: str, is_protected: bool) -> None:
     """`line` is empty if the command is not offered."""
     screen, proposal, verdict = console.err, assessment.proposal, assessment.verdict
     if not line:
@@ -81,7 +84,11 @@ def _show(console: Console, assessment: Assessment, cwd: str, line: str) -> None
     if not line or verdict.risk is Risk.LOW:
         return
     rendering.show_preview(screen, assessment.predicted, cwd, in_full=False)
-    if not line.startswith("ai --command "):
+    if line.startswith("ai --command "):
+        return
+    if is_protected:
+        rendering.show_coverage(screen, assessment)
+    else:
         way = " - Enter runs it in your own shell, which can't be undone"
         screen.line("  ", Span("undo: none", "red"), way)
         screen.line(" " * 13, "- Alt-G runs it through ai-cli, which saves the files first")

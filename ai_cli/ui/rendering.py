@@ -65,10 +65,13 @@ def show_risk(screen: Screen, verdict: Verdict) -> None:
 
 
 def show_judgement(screen: Screen, assessment: Assessment) -> None:
-    undo = assessment.undo
     show_risk(screen, assessment.verdict)
-    if assessment.is_refused:
-        return
+    if not assessment.is_refused:
+        show_coverage(screen, assessment)
+
+
+def show_coverage(screen: Screen, assessment: Assessment) -> None:
+    undo = assessment.undo
     limits = (*undo.limits, *undo.notes)
     if undo.coverage is Coverage.FULL and not assessment.effects.changes_files:
         limits = ("it changes no file",)

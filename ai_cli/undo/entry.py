@@ -218,9 +218,11 @@ class Entry:
         done = b""
         with suppress(FileNotFoundError), open(self._progress, "rb") as file:
             done = file.read()
-        for index in (n for n, mark in enumerate(done) if mark == _DONE[0]):
-            contents.steps.pop(index, None)
-        return contents._replace(begun=[n for n, mark in enumerate(done) if mark == _BEGUN[0]])
+        past = filter(None, [contents.steps.pop(n, None) for n, mark in enumerate(done) if mark == _DONE[0]])
+        return contents._replace(
+            begun=[n for n, mark in enumerate(done) if mark == _BEGUN[0]],
+            relinked={step.state.inode: step.path for step in past if step.state and step.twin},
+        )
 
     def _read_own(self) -> Contents:
         records, _ = read_journal(self._journal)

@@ -1,6 +1,7 @@
 """Reads the journals of a transaction's steps as one."""
 
 import os
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from ai_cli.core.paths import is_within
@@ -19,6 +20,7 @@ class Contents(NamedTuple):
     begun: list[int]  # steps in the middle of which an undo was stopped
     doubts: dict[int, str]  # why a step's change may be someone else's
     cut_off: tuple[str, ...] = ()  # the folders of the entry or the parts that aren't sealed
+    relinked: Mapping[Inode, str] = {}  # a name that each hard-linked file has got back from an earlier undo
 
     @property
     def sealed(self) -> bool:

@@ -37,14 +37,19 @@ class Replayer:
     """
 
     def __init__(
-        self, entry: Entry, recorder: Recorder | NoRecorder, untouched_twins: set[str], checked: int
+        self,
+        entry: Entry,
+        recorder: Recorder | NoRecorder,
+        untouched_twins: set[str],
+        relinked: dict[Inode, str],
+        checked: int,
     ) -> None:
         self._checked = checked
         self._untouched_twins = untouched_twins
         self._entry = entry
         self._recorder = recorder
         self._real_folders = {"/"}
-        self._restored_links: dict[Inode, str] = {}
+        self._restored_links = relinked
 
     def take_back(self, record: Record) -> None:
         ends = (record.path, record.other) if record.op is Op.MOVED else (record.path,)

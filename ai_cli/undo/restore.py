@@ -33,6 +33,7 @@ from ai_cli.undo.state import (
     HIDDEN,
     NO_DIGEST,
     FileState,
+    Inode,
     digest_at,
     is_folder,
     observe,
@@ -125,6 +126,7 @@ class _Course(NamedTuple):
     steps: dict[int, Record]
     goal: list[_Wanted]
     untouched_twins: set[str]
+    relinked: dict[Inode, str]
     leaves_steps: bool
     outcome: Restored
     all_steps: int
@@ -287,6 +289,7 @@ def _check(entry: Entry, on_conflict: OnConflict, paths: Sequence[str]) -> _Cour
         steps,
         list(_wanted_by(goal, is_partial=bool(held or others))),
         twins,
+        dict(contents.relinked),
         leaves_steps=any(
             step.op is not Op.FOLDER_TIME for step in (*others, *map(contents.steps.__getitem__, waiting))
         ),
@@ -313,7 +316,7 @@ def _sorted_out(conflicts: list[Conflict], contents: Contents, cwd: str) -> tupl
 def _play(entry: Entry, course: _Course, recorder: Recorder | NoRecorder) -> None:
     """Takes each step out of the course once it is done."""
     steps, has_room = course.steps, isinstance(recorder, Recorder)
-    replayer = Replayer(entry, recorder, course.untouched_twins, course.checked)
+    replayer = Replayer(entry, recorder, course.untouched_twins, course.relinked, course.checked)
 
     def played() -> Iterator[tuple[int, Record]]:
         for index in sorted(steps, reverse=True):

@@ -53,3 +53,11 @@ def test_without_a_number_it_finds_the_entry_and_a_dry_run_shows_only_that_path(
     assert ("a.txt" in shown, "b.txt" in shown, (work / "a.txt").exists()) == (True, False, False)
     assert cli("--batch", "--yes", stdin="undo -- a.txt\n").returncode == 0
     assert [(work / name).exists() for name in ("a.txt", "b.txt", "notes.txt")] == [True, False, False]
+
+
+def test_hard_links_are_joined_again_across_two_undos(work):
+    fill(work)
+    before = picture(work, folder_times=False)
+    Journalled(watch=False).run("echo twin1 twin2 | rev | rev | xargs rm")
+    assert [cli("undo", "--", name).returncode for name in ("twin1", "twin2")] == [0, 0]
+    assert picture(work, folder_times=False) == before
