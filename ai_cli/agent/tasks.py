@@ -155,7 +155,7 @@ class Agent:
         is_hidden = fence.has_sandbox and fence.repository and fence.is_private(fence.repository)
         if is_hidden and not self._has_told_of_repository:
             self._front.notice(
-                f"only git's queries see the rest of the repository in {fence.repository};"
+                f"only commands that use git see the rest of the repository in {fence.repository};"
                 " to open it to other commands, start there or use `/trust PATH`"
             )
             self._has_told_of_repository = True

@@ -122,7 +122,7 @@ class ToolChains:
             self.add(os.path.join(above, name) for name in _table()["above"].split())
             for name in VENVS:
                 self._add_venv(os.path.join(above, name))
-        self.add(_repository_kept_elsewhere(folder))
+        self.add(repository_kept_elsewhere(folder))
 
 
 def resolving(path: str) -> list[str]:
@@ -146,17 +146,17 @@ def upwards(folder: str) -> Iterator[str]:
         yield folder
 
 
-def _repository_kept_elsewhere(folder: str) -> list[str]:
+def repository_kept_elsewhere(folder: str) -> list[str]:
     """That of a linked work tree or a submodule, provided that it names this folder in return."""
-    if not (own := _path_in(folder, ".git", "gitdir: ")):
+    if not (own := path_in(folder, ".git", "gitdir: ")):
         return []
-    if _path_in(own, "gitdir", "") == os.path.join(folder, ".git"):
+    if path_in(own, "gitdir", "") == os.path.join(folder, ".git"):
         common = os.path.dirname(os.path.dirname(own))
         return [common] if all(os.path.exists(f"{common}/{name}") for name in ("HEAD", "objects")) else []
-    return [own] if _path_in(own, "config", r"\s*worktree = ") == folder else []
+    return [own] if path_in(own, "config", r"\s*worktree = ") == folder else []
 
 
-def _path_in(folder: str, name: str, before: str) -> str | None:
+def path_in(folder: str, name: str, before: str) -> str | None:
     if os.path.isfile(path := os.path.join(folder, name)):
         with suppress(OSError, ValueError), open(path, errors="surrogateescape") as file:
             if found := re.search(rf"(?m)^{before}(.+)", file.read(1 << 16)):

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -13,18 +13,17 @@ from ai_cli.agent import editing, overwrites, prompt_data, read_tools
 from ai_cli.agent.conversation import CHARACTERS_A_TOKEN, Conversation, one_line
 from ai_cli.agent.knowledge import Knowledge
 from ai_cli.agent.loop import Loop, Role, StoppedError
+from ai_cli.agent.obstacles import obstacles
 from ai_cli.agent.read_tracking import ReadTracker
 from ai_cli.agent.secrets import Secrets, masked_fields
 from ai_cli.agent.sessions import Transcript
 from ai_cli.agent.tool_chains import VENVS
 from ai_cli.agent.workspace import TaskWorkspace, ToolError
 from ai_cli.core.errors import AiCliError, DeclinedError, NoCommandError, describe
-from ai_cli.core.formatting import some_of
 from ai_cli.core.paths import is_within
 from ai_cli.core.records import Effects
-from ai_cli.pipeline.actions import ActionResult, Actions, paths_named
+from ai_cli.pipeline.actions import ActionResult, Actions
 from ai_cli.providers.turns import Tool, ToolCall, Turn
-from ai_cli.run.fence import HOW_TO_TRUST
 from ai_cli.run.hard_links import HardLinks
 from ai_cli.run.writing import Write
 from ai_cli.safety.effects import analyse
@@ -113,7 +112,7 @@ class Toolbox:
         budget = self._loop.budget
         wished = min(timeout, _LONGEST_COMMAND_SECONDS) if timeout and timeout > 0 else None
         seconds = min(wished or budget.settings.command_seconds, budget.seconds_left())
-        taken = self._actions.run(command, self._site.fence, seconds, on_start)
+        taken = self._actions.run(command, self._site.fence_for(effects), seconds, on_start)
         if not taken.report:
             return self._not_taken(taken)
         self._loop.front.show_report(taken.report)
@@ -123,7 +122,7 @@ class Toolbox:
         self._look_at_files_read(taken)
         output = re.sub(_COLOUR, "", output)  # a match's colour may stand in the middle of a secret
         lines = [output.rstrip("\n")] if output.strip() else []
-        lines += self._obstacles(taken)
+        lines += (f"[{each}]" for each in obstacles(taken, self._site))
         if (ran := taken.assessment.proposal.command) != command:
             lines.insert(0, f"[the user changed the command to: {ran}]")
         else:
@@ -228,24 +227,6 @@ class Toolbox:
             with suppress(OSError, ToolError):
                 if os.path.getsize(path) <= _LARGEST_QUOTED:
                     self._secrets.learn(secrets_in_file(read_tools.text_of(path), path))
-
-    def _obstacles(self, taken: ActionResult) -> Iterator[str]:
-        """What the sandbox kept from a command, which its own errors don't explain."""
-        if guards := [*map(self._site.name, taken.captured.guards_met)]:
-            yield f"[it may not change {some_of(guards)} unless the user approves]"
-        if links := [*map(self._site.name, taken.captured.links_met)]:
-            yield f"[it may not change {some_of(links)}, hard-linked outside the workspace; use edit_file]"
-        if self._met_hidden_home(taken):
-            yield f"[the home folder outside the workspace is hidden; {HOW_TO_TRUST}]"
-
-    def _met_hidden_home(self, taken: ActionResult) -> bool:
-        """Whether the command names a hidden path, or fails over one. It only seems to be missing."""
-        fence, has_failed = self._site.fence, taken.report and taken.report.status
-        paths = paths_named(taken.assessment, self._site.place)
-        for home in fence.homes if has_failed else ():
-            named = re.findall(rf"""{re.escape(home)}/[^\s'":,)]+""", taken.captured.output[-4000:])
-            paths.update(map(os.path.normpath, named))
-        return fence.has_sandbox and any(map(fence.is_private, paths))
 
     def _is_temporary(self, path: str) -> bool:
         """Whether the file is in the task's temporary folder, which is deleted with the task."""

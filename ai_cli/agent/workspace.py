@@ -6,11 +6,12 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
+from ai_cli.agent import repository as git_needs
 from ai_cli.agent.tool_chains import ToolChains, upwards
 from ai_cli.core import locations
 from ai_cli.core.errors import AiCliError, UsageError
 from ai_cli.core.paths import is_within, relative
-from ai_cli.core.records import Place
+from ai_cli.core.records import Effects, Place
 from ai_cli.core.spelling import real_path
 from ai_cli.run.bounds import Bounds, has_sandbox
 from ai_cli.run.executor import Launch
@@ -143,11 +144,42 @@ class TaskWorkspace:
             repository=None if repository in private else repository,  # a home folder's is for its dotfiles
             hidden=(*fence.hidden, *_keys_in(path for path in tools.paths if not fence.holds(path))),
         )
+        if repository and self._fence.is_private(repository):  # its tracked files are separate mounts
+            self.place = place._replace(env={**place.env, "GIT_DISCOVERY_ACROSS_FILESYSTEM": "1"})
 
     @property
     def fence(self) -> Fence:
         """The access limits, recomputed each time, since an approved step may have added a hook."""
-        paths = [*self._obeyed_by_git, *_dotenvs(self._fence.folders)]
+        return self._with_guards(self._fence)
+
+    def fence_for(self, effects: Effects) -> Fence:
+        """A command may also write the repository of a linked work tree, a submodule or a subfolder."""
+        fence, top = self._fence, self._fence.repository
+        folders = git_needs.git_folders(top) if top and fence.has_sandbox and effects.changes_files else ()
+        if not top or all(map(fence.holds, folders)) or any(map(fence.hides, folders)):
+            return self.fence
+        if not fence.holds(top):
+            uses_git = any(os.path.basename(program) == "git" for program in effects.started)
+            if not (uses_git and (shown := self._with_tracked_files(fence, top))):
+                return self.fence
+            fence = shown
+        fence = fence._replace(folders=(*fence.folders, folders[0]), git_folders=folders)
+        return self._with_guards(fence, *git_needs.guarded_in(folders))
+
+    def _with_tracked_files(self, fence: Fence, top: str) -> Fence | None:
+        """git would take a hidden file for deleted. Its queries show the model these files anyway."""
+        if not fence.is_private(top):
+            return fence
+        not_ours = f":(exclude,literal){os.path.relpath(self.root, top)}"
+        untracked = self.git("-C", top, "ls-files", "-z", "--others", "--directory", "--", ".", not_ours)
+        parts = None if untracked is None else git_needs.tracked_parts(top, untracked)
+        if parts is None:
+            return None
+        others = [path for path in git_needs.submodules(top) if not fence.holds(path)]
+        return fence._replace(readable=(*fence.readable, *parts), hidden=(*fence.hidden, *others))
+
+    def _with_guards(self, fence: Fence, *more: str) -> Fence:
+        paths = [*more, *self._obeyed_by_git, *_dotenvs(self._fence.folders)]
         for folder in self._fence.folders:
             paths += [os.path.join(folder, name) for name in (PROJECT_FOLDER, ".git/hooks", ".git/config")]
         # What a hook or a setting links to counts as well.
@@ -157,11 +189,11 @@ class TaskWorkspace:
         for home in self._homes:
             names = [name for name in names_in(home) if name[0] == "."] if self._fence.holds(home) else []
             paths += [os.path.join(home, name) for name in (*_START_UP, *names) if name != ".git"]
-        real = sorted(path for path in set(map(real_path, paths)) if self._fence.holds(path))
+        real = sorted(path for path in set(map(real_path, paths)) if fence.holds(path))
         outermost = [
             path for path in real if not any(is_within(os.path.dirname(path), other) for other in real)
         ]
-        return self._fence._replace(guarded=tuple(outermost))
+        return fence._replace(guarded=tuple(outermost))
 
     def resolve(self, path: str) -> str:
         """The real path. Raises `ToolError` if the file tools may not use it."""

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 LINK_MET = "link:"  # begins a note, before the path
+OBSTACLE = "obstacle:"  # likewise, before a sentence
 _NOT_STARTED = 126
 
 
@@ -25,6 +26,7 @@ class Captured(NamedTuple):
     ended_by: Literal["", "time", "interrupt"] = ""
     guards_met: tuple[str, ...] = ()
     links_met: tuple[str, ...] = ()  # files that it could not write, as they have a name outside the fence
+    obstacles: tuple[str, ...] = ()  # what else the sandbox kept from it, each with the remedy
 
 
 def has_sandbox() -> bool:
@@ -76,21 +78,27 @@ class Bounds:
         supervisor.keep_only_output()
 
     def guard(self, saver: Listener | None) -> Listener:
-        from ai_cli.run.linux.confinement import Guard
+        from ai_cli.run.linux.connections import Connections
+        from ai_cli.run.linux.guard import Guard
         from ai_cli.run.posix import supervisor
 
-        return Guard(self._fence, saver, partial(supervisor.note, self._notes))
+        guard = Guard(self._fence, saver, partial(supervisor.note, self._notes))
+        return Connections(guard, self._fence.has_network, guard.note_unreached)
 
     def collect(self) -> Captured:
         """Reads the captured output. Call it once, after the run."""
         output, notes = _drain(self._output), os.fsdecode(_drain(self._notes)).split("\0")
         guards = tuple(dict.fromkeys(note for note in notes if os.path.isabs(note)))
-        links = tuple(
-            dict.fromkeys(note.removeprefix(LINK_MET) for note in notes if note.startswith(LINK_MET))
+        links, obstacles = (
+            tuple(dict.fromkeys(note.removeprefix(kind) for note in notes if note.startswith(kind)))
+            for kind in (LINK_MET, OBSTACLE)
         )
-        text = output.decode(errors="replace")
         return Captured(
-            text, "time" if "time" in notes else "interrupt" if "interrupt" in notes else "", guards, links
+            output.decode(errors="replace"),
+            "time" if "time" in notes else "interrupt" if "interrupt" in notes else "",
+            guards,
+            links,
+            obstacles,
         )
 
 

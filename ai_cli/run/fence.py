@@ -30,6 +30,7 @@ class Fence(NamedTuple):
     homes: tuple[str, ...] = ()  # hidden, but for the folders above and `readable`
     readable: tuple[str, ...] = ()  # tool chains, and the symlinks that lead to them
     repository: str | None = None  # the workspace's top folder, which only git's queries see whole
+    git_folders: tuple[str, ...] = ()  # the repository's own, where a command may write them from outside
 
     def holds(self, path: str) -> bool:
         return _is_in_any(path, (*self.folders, self.temporary)) and not self.hides(path)
@@ -47,6 +48,9 @@ class Fence(NamedTuple):
 
     def with_repository(self) -> "Fence":
         return self._replace(readable=(*self.readable, self.repository)) if self.repository else self
+
+    def is_in_git(self, path: str) -> bool:
+        return _is_in_any(path, self.git_folders)
 
     def is_granted(self, path: str) -> bool:
         return _is_in_any(path, self.granted)
@@ -66,7 +70,9 @@ class Fence(NamedTuple):
             return named[1]
         # A file named .git sends git to any folder for its hooks, and one named HEAD makes a repository.
         name = os.path.basename(path)
-        is_signpost = name.lower() == ".git" or (name == "HEAD" and "/.git/" not in path)
+        is_signpost = name.lower() == ".git" or (
+            name == "HEAD" and not ("/.git/" in path or self.is_in_git(path))
+        )
         return path if is_signpost and not os.path.isdir(path) else None
 
     def guards_below(self, folder: str) -> list[str]:

@@ -11,6 +11,7 @@ from ai_cli.run.report import KERNEL_FOLDERS
 from ai_cli.safety.effects.changes import LIST_LIMIT, survey
 
 _ATTEMPTS = 3  # each adds overlays on the folders that the one before found read-only
+_SIGNAL = "a signal to processes"
 
 
 class Preview(NamedTuple):
@@ -33,11 +34,16 @@ def _reaches_kernel_folder(effects: Effects, place: Place) -> bool:
     return any(path.startswith(KERNEL_FOLDERS) for path in paths)
 
 
+def _goes_beyond_files(effects: Effects) -> bool:
+    """A script's signals stay in the sandbox and are noted there, and nothing else would list its files."""
+    return any(what != _SIGNAL or not effects.unforeseen for what in effects.beyond_files)
+
+
 def preview(command: str, effects: Effects, place: Place, seconds: float) -> Preview:
     """Rehearses or predicts the command's changes. Never call it for a critical command."""
-    if sys.platform != "linux" or not effects.changes_files or effects.elevated or effects.beyond_files:
+    if sys.platform != "linux" or not effects.changes_files or effects.elevated:
         return predict(effects)
-    if _reaches_kernel_folder(effects, place):
+    if _goes_beyond_files(effects) or _reaches_kernel_folder(effects, place):
         return predict(effects)
     from ai_cli.run.linux.rehearsal import SandboxError, rehearse
 

@@ -75,6 +75,7 @@ def _sandbox(session: Session) -> Finding:
         session.settings.rehearse, "sandbox", "the sandbox", "AI_CLI_REHEARSE", without_it
     ):
         return absent
+    from ai_cli.run.linux.landlock import abi
     from ai_cli.run.linux.rehearsal import SandboxError, rehearse
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -85,9 +86,18 @@ def _sandbox(session: Session) -> Finding:
         except (SandboxError, AiCliError) as error:
             fault = str(error)
     if fault:
-        remedy = "allow unprivileged user namespaces and overlay mounts, which take Linux 5.12 or later"
-        return Finding("sandbox", "broken", f"it did not start ({fault}), so {without_it}", remedy)
-    return Finding("sandbox", "ok", "previews are rehearsed on an overlay, with no network")
+        return Finding("sandbox", "broken", f"it did not start ({fault}), so {without_it}", _sandbox_remedy())
+    detail = f"previews are rehearsed on an overlay, with no network (Landlock ABI {abi()})"
+    return Finding("sandbox", "ok", detail)
+
+
+def _sandbox_remedy() -> str:
+    if sys.platform != "linux":
+        return "use Linux 5.19 or later, with unprivileged user namespaces and Landlock"
+    from ai_cli.run.linux import landlock
+
+    lack = landlock.lack()
+    return lack.remedy if lack else "allow unprivileged user namespaces, overlay mounts and ptrace"
 
 
 def _unavailable(is_on: bool, part: str, means: str, switch: str, without_it: str) -> Finding | None:
@@ -105,7 +115,7 @@ def _confinement() -> Finding:
     if has_sandbox():
         return Finding("agent", "ok", "its commands are confined to the workspace")
     detail = "its commands can't be confined, so it asks about each one above low"
-    return Finding("agent", "absent", detail, "use Linux, with unprivileged user namespaces and Landlock")
+    return Finding("agent", "absent", detail, _sandbox_remedy())
 
 
 def _back_end(name: str, session: Session) -> Finding:

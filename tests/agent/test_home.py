@@ -3,6 +3,7 @@
 import os
 import pwd
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -177,6 +178,15 @@ def test_a_linked_work_tree_has_its_repository_and_a_subfolder_can_query_its_own
     queried, *hidden = task(run(queries), *map(run, others), workspace="sub").texts
     assert queried.split() == ["AM", "a", "sub/a", "first", "changed", "[exit", "status", "0]"]
     assert "PLANTED" not in "".join(hidden)
+
+
+def test_a_subfolder_can_commit_and_sees_only_the_tracked_rest(project):
+    shell("git init -q; git config user.name t; git config user.email t@example.invalid; mkdir sub lib")
+    shell("echo 1 > lib/kept; git add lib; git commit -qm 1; echo PLANTED | tee top lib/own; touch sub/a")
+    commands = "git add -A && git commit -qam 2", "git add -f ../top ../lib/own; git grep --cached PLANT"
+    committed, hidden = task(*map(run, commands), workspace="sub").texts
+    assert (committed, "PLANTED" in hidden) == ("[exit status 0]", False)
+    assert subprocess.check_output(["git", "ls-files"], text=True).split() == ["lib/kept", "sub/a"]
 
 
 @pytest.mark.usefixtures("no_sandbox")

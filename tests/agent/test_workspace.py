@@ -98,7 +98,8 @@ def test_a_script_changes_nothing_outside(work, outside, monkeypatch, how):
 
 
 def test_the_kernel_holds_without_the_guard(outside, monkeypatch):
-    from ai_cli.run.linux.confinement import Guard, can_confine
+    from ai_cli.run.linux.confinement import can_confine
+    from ai_cli.run.linux.guard import Guard
 
     assert can_confine()
     monkeypatch.setattr(Guard, "_refusal", lambda *_, **__: 0)

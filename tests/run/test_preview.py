@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import socket
 import subprocess
 from pathlib import Path
@@ -9,13 +10,15 @@ from pathlib import Path
 import pytest
 from commands import FORESEEABLE, IN_A_REPOSITORY, PYTHON, UNFORESEEABLE
 from driving import PROGRAM, cli, cli_json
+from sandboxed import TERMINALS_AND_SOCKETS
 from scratch import GIT_SET_UP, changed_files, fill, picture, shell
 
 from ai_cli.core.records import Place
 from ai_cli.run.executor import Launch
-from ai_cli.run.linux import rehearsal, sandbox
+from ai_cli.run.linux import landlock, rehearsal, sandbox
 from ai_cli.run.preview import preview
 from ai_cli.safety.effects import analyse
+from ai_cli.ui import doctor
 
 
 def previewed(command, seconds=30):
@@ -134,6 +137,7 @@ def test_sockets_and_fifos_are_out_of_reach(work, monkeypatch, overlaid):
                 receive()
     assert os.read(fifos[0], 99) == b"waiting"
     assert "it uses the network, which a rehearsal doesn't have" in found.doubts
+    assert f"it connects to {work}/stream, which is outside the rehearsal's sandbox" in found.doubts
 
 
 def test_signals_and_output_stay_inside(work):
@@ -166,7 +170,7 @@ def test_size_is_capped(monkeypatch):
 @pytest.mark.parametrize(
     ("command", "doubt"),
     [
-        (f"""{PYTHON} -c 'import os; os.rename("docs", "manual")'""", "it renames or links"),
+        (f"""{PYTHON} -c 'import os; os.link("a.txt", "/dev/shm/a")'""", "it renames or links"),
         ("xargs rm", "it reads input"),
     ],
 )
@@ -190,3 +194,57 @@ def test_a_working_folder_with_a_mount_below_it_is_never_written(work):
     assert "created  mounted/b" in done.stdout
     assert f"a rehearsal can't write in {work}" in done.stdout
     assert done.stdout.endswith("\n.\n./mounted\n")
+
+
+@pytest.mark.parametrize("command", ["git mv a b", f"""{PYTHON} -c 'import os; os.rename("a", "b")'"""])
+def test_a_renamed_folder_shows_its_files(work, command):
+    shell("mkdir -p a/in; echo 1 > a/x; echo 2 > a/in/y; git init -q; git add a")
+    shown = previewed(command)
+    files = {path: kind for path, kind in named(shown.changes, work).items() if not path.startswith(".git/")}
+    assert files == {"a/x": "deleted", "a/in/y": "deleted", "b/x": "created", "b/in/y": "created"}
+    assert (shown.doubts, sorted(os.listdir())) == ((), [".git", "a"])
+
+
+def test_a_rename_that_fails_changes_nothing(work):
+    shell("mkdir -p a/in b/full; echo 1 > a/in/x; ln -s in a/link")
+    assert rehearsed("mv -T a b")[:3] == (1, (), ())
+
+
+@pytest.mark.skipif(not shutil.which("zsh"), reason="needs zsh")
+def test_zsh_is_rehearsed_until_it_wants_the_terminal(work):
+    Path("app.log").touch()
+    place = Place.here()._replace(shell="zsh")
+    shown = preview("rm app.log", analyse("rm app.log", place), place, 30)
+    assert (shown.kind, named(shown.changes, work)) == ("rehearsed", {"app.log": "deleted"})
+    for asking in ("read -q", "read answer < /dev/tty"):
+        assert "terminal" in rehearsal.rehearse(Launch(asking, place), [str(work)], 30).doubts[0]
+
+
+@pytest.mark.parametrize(
+    ("test", "is_in_doubt"),
+    [
+        ("kill -0 $(cat pid)", True),
+        ("test -d /proc/$(cat pid)", True),
+        ("grep -q . /proc/$(cat pid)/cmdline", True),
+        ("ls /proc | grep -qxf pid", True),
+        ("true & wait; kill -0 $! $$; test -d /proc/$$ && cat /proc/self/stat /proc/cpuinfo", False),
+    ],
+)
+def test_a_script_that_depends_on_outside_processes_is_in_doubt(test, is_in_doubt):
+    shell(f"echo {os.getpid() + 1000} > pid; touch f")
+    Path("s").write_text(f"{test} && rm f; true")
+    assert ["other processes" in doubt for doubt in previewed("bash s").doubts] == [True] * is_in_doubt
+
+
+def test_terminals_and_own_sockets_work(work):
+    Path("s.py").write_text(TERMINALS_AND_SOCKETS)
+    found = rehearsed(f"{PYTHON} s.py")
+    assert (found.status, named(found.changes, work), found.doubts) == (0, {"done": "created"}, ())
+
+
+def test_an_old_landlock_is_named(monkeypatch):
+    assert landlock.abi() >= 2
+    monkeypatch.setattr(landlock, "abi", lambda: 1)
+    with pytest.raises(rehearsal.SandboxError, match="ABI 1, and 2 is needed"):
+        rehearsed("touch x")
+    assert "5.19" in doctor._sandbox_remedy()

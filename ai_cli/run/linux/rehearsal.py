@@ -1,24 +1,19 @@
 """Runs a command in the sandbox, and reads from the overlays what it changed."""
 
-import errno
 import os
 import signal
-import socket
-import stat
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from ai_cli.core.formatting import size_text
-from ai_cli.core.paths import is_within
 from ai_cli.core.records import Change
 from ai_cli.run.executor import Launch, exec_command, shell_status
-from ai_cli.run.linux import kernel, sandbox
-from ai_cli.run.linux.calls import OPENS, READERS, RULES, WRITING, Do, Request
-from ai_cli.run.linux.listener import GO, GO_ALONE
-from ai_cli.run.linux.seccomp import TRACE, Rule, When, native
-from ai_cli.run.linux.tracee import OpaqueError, Tracee
+from ai_cli.run.linux import kernel, landlock, sandbox
+from ai_cli.run.linux.connections import Connections
 from ai_cli.run.linux.tracer import Tracer
+from ai_cli.run.linux.witness import WITNESS_RULES, Witness
 from ai_cli.run.posix.helper import Channel, Helper
 from ai_cli.run.report import Streams
 from ai_cli.undo.comparison import Version, list_changes
@@ -26,13 +21,7 @@ from ai_cli.undo.state import FileState, is_folder, names_in, observe
 
 SIZE_LIMIT = 512 << 20
 _LISTING_SECONDS = 60
-_READ = (0, 63)
-_RULES = [
-    *(Rule(call.numbers, TRACE) for call in OPENS.values()),  # reading an outside FIFO changes it too
-    *RULES,
-    Rule(_READ, TRACE, When(0, value=0)),
-    *(Rule(sandbox.SOCKET, TRACE, When(0, value=family)) for family in (socket.AF_INET, socket.AF_INET6)),
-]
+_TOO_LARGE = f"it writes more than a rehearsal's {size_text(SIZE_LIMIT)}"
 
 
 class Rehearsal(NamedTuple):
@@ -47,6 +36,8 @@ class SandboxError(Exception):
 
 
 def rehearse(launch: Launch, folders: Iterable[str], seconds: float) -> Rehearsal:
+    if lack := landlock.lack():
+        raise SandboxError(lack.what)
     roots = sandbox.overlay_roots(folder for folder in folders if _may_write_in(folder))
     owners = [sandbox.own_status(root) for root in roots]
     helper = Helper(lambda channel: _enter(channel, _Stage(launch, launch.argv(), roots, owners, seconds)))
@@ -106,13 +97,15 @@ def _supervise(stage: _Stage) -> tuple[object, ...]:
     root_states = [observe(overlay.root) for overlay in overlays]
     no_input, closed_end = os.pipe()
     os.close(closed_end)
-    witness = _Witness([overlay.root for overlay in overlays], os.fstat(no_input))
+    witness = Witness(
+        [overlay.root for overlay in overlays], os.fstat(no_input), time.monotonic() + stage.seconds
+    )
 
     def child_main() -> None:
         discarded = os.open(os.devnull, os.O_WRONLY)
         for descriptor, replacement in enumerate((no_input, discarded, discarded)):
             os.dup2(replacement, descriptor)
-        sandbox.seal_with_limits(witness.roots, _RULES)
+        sandbox.seal_with_limits(witness.roots, WITNESS_RULES)
         os.closerange(3, os.sysconf("SC_OPEN_MAX"))
         exec_command(stage.launch._replace(streams=Streams()), stage.argv)
 
@@ -121,7 +114,7 @@ def _supervise(stage: _Stage) -> tuple[object, ...]:
         with suppress(ProcessLookupError):
             os.kill(-1, signal.SIGKILL)  # from process 1, this is all of the sandbox and nothing else
 
-    tracer = Tracer(witness, child_main)
+    tracer = Tracer(Connections(witness, False, witness.note_unreached), child_main)
     signal.signal(signal.SIGALRM, time_up)
     signal.setitimer(signal.ITIMER_REAL, stage.seconds)
     status = shell_status(tracer.follow_first())
@@ -129,81 +122,11 @@ def _supervise(stage: _Stage) -> tuple[object, ...]:
     signal.setitimer(signal.ITIMER_REAL, 0)
     if not witness.has_started:
         raise OSError("the sandbox failed its self-test")
-    if overlays and os.statvfs(overlays[0].upper).f_bavail == 0:
+    if witness.is_full or (overlays and os.statvfs(overlays[0].upper).f_bavail == 0):
         witness.doubt(_TOO_LARGE)
     pairs = (pair for layer in zip(overlays, root_states, strict=True) for pair in _pairs(*layer))
     changes = tuple(map(tuple, list_changes(pairs, diffs=True)))
     return status, changes, tuple(witness.doubts), tuple(witness.read_only)
-
-
-_TOO_LARGE = f"it writes more than a rehearsal's {size_text(SIZE_LIMIT)}"
-
-
-class _Witness:
-    """Notes where the sandbox treats the command otherwise than the real system would."""
-
-    def __init__(self, roots: list[str], no_input: os.stat_result) -> None:
-        self.roots = roots
-        self.has_started = False
-        self.doubts: dict[str, None] = {}
-        self.read_only: set[str] = set()
-        self._no_input = no_input.st_dev, no_input.st_ino
-        self._request = Request(Do.EVADE)
-        self._tracee = Tracee(0)
-
-    def doubt(self, why: str) -> None:
-        self.doubts[why] = None
-
-    def on_exec(self, tracee: Tracee) -> None:
-        self.has_started = True
-
-    def before_call(self, tracee: Tracee, number: int | None, arguments: tuple[int, ...]) -> int:
-        try:
-            if number == native(sandbox.SOCKET):
-                self.doubt("it uses the network, which a rehearsal doesn't have")
-            elif number == native(_READ):
-                if tracee.descriptor(0).opened == self._no_input:
-                    self.doubt("it reads input, and the rehearsal gave it none")
-            elif number in READERS and (request := READERS[number](tracee, arguments)):
-                return self._admit(tracee, request)
-        except OpaqueError:
-            self.doubt(f"{tracee.program} hides its memory, so it was denied all file access")
-            return errno.EACCES
-        except OSError as error:
-            return error.errno or errno.EIO
-        return GO
-
-    def after_call(self, error: int | None) -> None:
-        request = self._request
-        path = request.other.path or request.where.path
-        if (
-            error == errno.EROFS
-            and (folder := os.path.dirname(path))
-            and not path.startswith(("/proc/", "/sys/"))
-        ):
-            self.read_only.add(folder)
-        elif error == errno.EXDEV and self._tracee.program != "mv":  # mv copies instead
-            self.doubt(f"it renames or links {request.where.path}, which a rehearsal can't")
-        elif error in (errno.EOVERFLOW, errno.EIO):
-            self.doubt(f"a rehearsal can't change {path}")
-        elif error == errno.ENOSPC:
-            self.doubt(_TOO_LARGE)
-
-    def _admit(self, tracee: Tracee, request: Request) -> int:
-        path = request.where.path
-        if request.do is Do.OPEN:
-            if path == "/dev/tty" and not request.number & os.O_NONBLOCK:  # as bash tries it at every start
-                self.doubt("it wants the terminal, which a rehearsal doesn't have")
-            state = observe(path) if path else None
-            if state and stat.S_ISFIFO(state.mode):
-                if any(is_within(path, root) for root in (*self.roots, "/dev")):
-                    return GO  # an overlay has its own pipe behind the same name
-                self.doubt(f"it opens the FIFO {path}")
-                return errno.EACCES
-            if not path or not request.number & WRITING:
-                return GO
-        self._request, self._tracee = request, tracee
-        return GO_ALONE
 
 
 def _pairs(overlay: sandbox.Overlay, root_state: FileState | None) -> Iterator[tuple[str, Version, Version]]:

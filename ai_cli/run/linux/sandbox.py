@@ -15,9 +15,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ai_cli.core.paths import is_within
-from ai_cli.run.linux import kernel, seccomp
+from ai_cli.run.linux import kernel, landlock, seccomp
+from ai_cli.run.linux.calls import CALLS
+from ai_cli.run.linux.connections import CONNECT
 from ai_cli.run.linux.kernel import AT_FDCWD
-from ai_cli.run.linux.seccomp import ALLOW, Rule, When, fail_with
+from ai_cli.run.linux.seccomp import ALLOW, TRACE, Rule, When, fail_with
 
 _NAMESPACES = 0x10000000 | 0x00020000 | 0x20000000 | 0x08000000 | 0x04000000  # user, mount, pid, ipc, uts
 _NETWORK_NAMESPACE = 0x40000000
@@ -25,9 +27,15 @@ _MS_RDONLY, _MS_BIND, _MS_REC, _MS_PRIVATE = 1, 0x1000, 0x4000, 1 << 18
 _ATTR_RDONLY, _ATTR_NOSUID, _ATTR_NODEV, _ATTR_NOSYMFOLLOW = 1, 2, 4, 0x200000
 _OPEN_TREE, _MOVE_MOUNT, _AS_A_CLONE, _FROM_DESCRIPTOR = 428, 429, 1, 4
 _AT_RECURSIVE = 0x8000
-_MOUNT_SETATTR, _LANDLOCK_CREATE, _LANDLOCK_ADD, _LANDLOCK_RESTRICT = 442, 444, 445, 446
-_LANDLOCK_WRITE_FILE, _LANDLOCK_REFER = 1 << 1, 1 << 13
-_DEVICES = ("null", "zero", "full", "random", "urandom")
+_MOUNT_SETATTR = 442
+_DEVICES = (
+    "null",
+    "zero",
+    "full",
+    "random",
+    "urandom",
+    "tty",
+)  # tty is only ever one made inside
 _DEVICE_LINKS = {"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"}
 _FILE_CAPABILITIES = {0, 1, 3, 4, 6, 7}  # chown, dac_override, fowner, fsetid, setgid, setuid
 _LIMITS = {
@@ -37,22 +45,26 @@ _LIMITS = {
 }
 
 SOCKET, SOCKETPAIR = (41, 198), (53, 199)
-# A read-only mount doesn't stop a connection to a socket on it, such as Docker's.
+# A Unix socket for datagrams can send to any address. Others must connect, which `Connections` does.
+_STREAMS = [
+    kind | close | block
+    for kind in (socket.SOCK_STREAM, socket.SOCK_SEQPACKET)
+    for close in (0, socket.SOCK_CLOEXEC)
+    for block in (0, socket.SOCK_NONBLOCK)
+]
 SEALING_RULES = [
     *(
         Rule(SOCKET, ALLOW, When(0, value=family))
         for family in (socket.AF_INET, socket.AF_INET6, socket.AF_NETLINK)
     ),
-    Rule(SOCKET, fail_with(errno.EACCES)),
-    *(  # one of a datagram pair can still send to any address
-        Rule(SOCKETPAIR, ALLOW, When(1, value=kind | close | block))
-        for kind in (socket.SOCK_STREAM, socket.SOCK_SEQPACKET)
-        for close in (0, socket.SOCK_CLOEXEC)
-        for block in (0, socket.SOCK_NONBLOCK)
-    ),
-    Rule(SOCKETPAIR, fail_with(errno.EACCES)),
+    Rule(SOCKET, fail_with(errno.EACCES), When(0, bits=0xFFFFFFFF & ~socket.AF_UNIX)),
+    *(Rule(call, ALLOW, When(1, value=kind)) for call in (SOCKET, SOCKETPAIR) for kind in _STREAMS),
+    *(Rule(call, fail_with(errno.EACCES)) for call in (SOCKET, SOCKETPAIR)),
+    Rule(CONNECT, TRACE),
     *(Rule(keyring, fail_with(errno.ENOSYS)) for keyring in ((248, 217), (249, 218), (250, 219))),
 ]
+# A listener of the command's own would be asked in place of the tracer.
+_NO_LISTENER = Rule(CALLS["seccomp"].numbers, fail_with(errno.EPERM), CALLS["seccomp"].when)
 
 
 class Overlay(NamedTuple):
@@ -108,7 +120,7 @@ def build_mounts(roots: Sequence[str], owners: Sequence[os.stat_result | None], 
     _mount("none", "/", None, _MS_REC | _MS_PRIVATE)
     _close_all_mounts()
     lowers = [_hold(root) for root in roots]
-    devices = {name: _hold(f"/dev/{name}") for name in _DEVICES}
+    devices = _hold_devices()
 
     # The uppers' memory is mounted on /dev and then covered by the new /dev, out of the command's sight.
     _mount("tmpfs", "/dev", "tmpfs", options=f"size={size},nr_inodes=500000")
@@ -162,7 +174,7 @@ def build_fenced_mounts(
         _mount(path, path, None, _MS_BIND | _MS_REC)
         _set_attributes(path, _AT_RECURSIVE, add=_ATTR_RDONLY)
 
-    _build_dev({name: _hold(f"/dev/{name}") for name in _DEVICES})
+    _build_dev(_hold_devices())
     os.mknod("/dev/hidden")
     _set_attributes("/dev", 0, add=_ATTR_RDONLY)
     # The watcher can't see in here, so a link must not lead from here to a file that it should save.
@@ -193,14 +205,14 @@ def seal(writable: Iterable[str], rules: Iterable[Rule]) -> None:
         with suppress(OSError):  # past the last one that this kernel has
             kernel.prctl(kernel.PR_CAPBSET_DROP, capability)
     kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
-    _allow_writes_only_below([*writable, "/dev"])
-    seccomp.install([*rules, *SEALING_RULES], foreign=fail_with(errno.ENOSYS))
+    landlock.allow_writes_only_below([*writable, "/dev"])
+    seccomp.install([_NO_LISTENER, *rules, *SEALING_RULES], foreign=fail_with(errno.ENOSYS))
     _test_seal()
 
 
 def _test_seal() -> None:
     try:
-        socket.socket(socket.AF_UNIX).close()
+        socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).close()
     except PermissionError:
         alone = os.getppid() == os.getsid(0) == 1
         if alone and os.statvfs("/").f_flag & os.ST_RDONLY:
@@ -237,25 +249,22 @@ def _cover(folders: Sequence[str], kept: Iterable[str]) -> None:
         _set_attributes(folder, 0, add=_ATTR_RDONLY | _ATTR_NOSUID | _ATTR_NODEV)
 
 
+def _hold_devices() -> dict[str, str]:
+    return {name: _hold(f"/dev/{name}") for name in _DEVICES if os.path.exists(f"/dev/{name}")}
+
+
 def _build_dev(devices: dict[str, str]) -> None:
     _mount("tmpfs", "/dev", "tmpfs", options="size=64m,mode=755")
     os.mkdir("/dev/shm")
+    os.mkdir("/dev/pts")
+    _mount("devpts", "/dev/pts", "devpts", options="newinstance,ptmxmode=666,mode=600,max=256")
+    os.symlink("pts/ptmx", "/dev/ptmx")
     for name, device in devices.items():
         os.mknod(f"/dev/{name}")
         _mount(device, f"/dev/{name}", None, _MS_BIND)
         _set_attributes(f"/dev/{name}", 0, clear=_ATTR_NODEV)
     for name, descriptor in _DEVICE_LINKS.items():
         os.symlink(f"/proc/self/fd{descriptor}", f"/dev/{name}")
-
-
-def _allow_writes_only_below(folders: Iterable[str]) -> None:
-    """Landlock, because a FIFO on a read-only mount can still be written."""
-    access = _LANDLOCK_WRITE_FILE | _LANDLOCK_REFER
-    ruleset = kernel.call("syscall", _LANDLOCK_CREATE, struct.pack("Q", access), 8, 0)
-    for folder in folders:
-        rule = struct.pack("=Qi", access, os.open(folder, os.O_PATH))
-        kernel.call("syscall", _LANDLOCK_ADD, ruleset, 1, rule, 0)
-    kernel.call("syscall", _LANDLOCK_RESTRICT, ruleset, 0)
 
 
 def _mount(source: str, target: str, kind: str | None, flags: int = 0, options: str = "") -> None:

@@ -145,6 +145,10 @@ class Tracee:
                     pending += target.split("/")[::-1]
         return Where(here or "/")
 
+    def view_of(self, path: str) -> str:
+        """Our name for what it sees at `path`, since it may have mounts of its own."""
+        return f"{self._proc}/root{path}"
+
     def link_of(self, descriptor: int) -> str:
         descriptor = _signed(descriptor)
         return f"{self._proc}/cwd" if descriptor == AT_FDCWD else f"{self._proc}/fd/{descriptor}"
