@@ -19,9 +19,10 @@ def git(*words):
     return subprocess.check_output(["git", *words], text=True).split()
 
 
-def test_terminals_and_own_sockets_work():
+def test_terminals_and_own_sockets_work(capsys):
     Path("s.py").write_text(TERMINALS_AND_SOCKETS)
     assert result_of(run(f"{PYTHON} s.py")).text == "[exit status 0]"
+    assert "/dev/shm" not in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("network", [False, True])

@@ -9,9 +9,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from ai_cli.core.errors import LimitError
 from ai_cli.core.files import start_of
 from ai_cli.core.records import Effects, Place
 from ai_cli.run.linux.privileges import loses_rights
+from ai_cli.safety.effects import analyse
+from ai_cli.shell.quoting import quote
 
 # A process has one tracer, and these want to be it.
 _DEBUGGERS = {
@@ -26,7 +29,8 @@ _HELPERS = {
 }  # fmt: skip
 _INSTALLED = ("/usr/", "/bin/", "/sbin/", "/opt/", "/nix/")
 _PACKAGES = ("/node_modules/", "/site-packages/")
-_MOST_NAMES, _MOST_SOURCES = 300, 12
+_SHELLS = ("bash", "dash", "sh", "zsh")
+_MOST_NAMES, _MOST_SOURCES, _MOST_PIPED = 300, 12, 3
 _LAUNCHER_BYTES, _SOURCE_BYTES = 4096, 64 << 10
 _SOURCES = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php")
 _STARTING = (b"subprocess", b"system", b"popen", b"exec", b"spawn", b"child_process")
@@ -38,7 +42,9 @@ _WRAPPERS = {"", "bash", "env", "exec", "nice", "nohup", "setsid", "sh", "stdbuf
 def first_disturbed(effects: Effects, place: Place) -> str | None:
     """The name of such a program, among those that the command, its scripts and its tasks start."""
     folders = [os.path.join(place.cwd, folder) for folder in os.get_exec_path(place.env)]
-    names = list(dict.fromkeys([*effects.started, *_given_to_unknown_code(effects, place)]))
+    names = list(
+        dict.fromkeys([*effects.started, *_given_to_unknown_code(effects, place), *_piped(effects, place)])
+    )
     sources = 0
     for count, name in enumerate(names):  # which grows meanwhile
         base = os.path.basename(name)
@@ -61,12 +67,30 @@ def first_disturbed(effects: Effects, place: Place) -> str | None:
 
 def _given_to_unknown_code(effects: Effects, place: Place) -> Iterator[str]:
     """An unknown program may be a wrapper, and a test runner is given files of code."""
+    runs_module = any("-m" in call.flags and "python" in call.program for call in effects.calls)
+    for name in effects.unknown_programs:
+        if "/" not in name and name.endswith(_SOURCES):  # as in `uv run x.py`
+            yield os.path.join(place.cwd, name)
+        elif runs_module:
+            yield os.path.join(place.cwd, f"{name.replace('.', '/')}.py")
     for call in effects.calls if effects.unforeseen else ():
         for word in call.words[:8] if not call.quiet else ():
             if word.endswith(_SOURCES) and (not call.described or call.program.endswith("test")):
                 yield os.path.join(place.cwd, word)
             elif not call.described and (first := word.partition(" ")[0]) in _DEBUGGERS:
                 yield first
+
+
+def _piped(effects: Effects, place: Place) -> Iterator[str]:
+    """What an interpreter may get as its input, as in `sh < FILE` and `cat FILE | python`."""
+    readers = {os.path.basename(call.program) for call in effects.calls if not (call.words or call.quiet)}
+    paths = [path for call in effects.calls for path in call.reads] if effects.unforeseen else []
+    for path in paths[:_MOST_PIPED] if readers - {""} else ():
+        if path.endswith(_SOURCES):
+            yield path
+        elif not readers.isdisjoint(_SHELLS):
+            with suppress(LimitError):
+                yield from analyse(f"sh {quote(path)}", place._replace(shell="bash")).started
 
 
 def _located(name: str, cwd: str, folders: list[str]) -> str | None:

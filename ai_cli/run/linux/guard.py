@@ -57,6 +57,8 @@ class Guard:
             self._note("debug", f"the sandbox doesn't let {tracee.program} trace a process; {_OUTSIDE}")
             return errno.EPERM
         paths = [end.path for end in (request.where, request.other) if end.path]
+        if self._fence.has_sandbox and paths and all(path.startswith("/dev/shm/") for path in paths):
+            return GO  # the sandbox's own, and not the one that the journal would look at
         temporary = [is_within(path, self._fence.temporary) for path in paths]
         if any(temporary):
             if all(temporary):

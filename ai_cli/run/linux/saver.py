@@ -83,9 +83,9 @@ class Saver:
     def on_exec(self, tracee: Tracee) -> None:
         name = tracee.program
         (self._shredders.add if name in _SHREDDERS else self._shredders.discard)(tracee.pid)
+        if _has_lost_rights(tracee):
+            self.setuid_programs.add(name)
         with suppress(OSError):
-            if loses_rights(tracee.executable(), tracee.pid):
-                self.setuid_programs.add(name)
             if name.endswith(".exe") and os.readlink(f"/proc/{tracee.pid}/exe") == "/init":  # WSL's bridge
                 self.note_gap_later(f"{name} ran on Windows, where its changes can't be seen")
 
@@ -286,6 +286,13 @@ class Saver:
 
 def _go(must_see_end: bool) -> int:
     return GO_AND_TELL if must_see_end else GO_ALONE
+
+
+def _has_lost_rights(tracee: Tracee) -> bool:
+    try:
+        return loses_rights(tracee.executable(), tracee.pid)
+    except OSError as error:  # hardly any but a setuid program may be run and not read
+        return isinstance(error, PermissionError) and bool(os.geteuid())
 
 
 def _only_appends(flags: int) -> bool:
