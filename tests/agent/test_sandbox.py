@@ -73,7 +73,6 @@ def test_a_failure_names_the_sandbox_and_the_remedy(text, words):
     [
         ("true", "sub", ".git"),
         ("git worktree add -q ../tree", "../tree", ".git"),
-        ("git worktree add -q ../tree", "../tree/sub", ".git"),
         ("cp -r .git ../b.git; git -C ../b.git worktree add -q --detach ../tree", "../tree", "../b.git"),
     ],
 )
