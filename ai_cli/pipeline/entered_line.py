@@ -90,7 +90,7 @@ class EnteredLine:
         return None if text is None else self._with_programs_known(with_aliases_expanded(text, aliases))
 
     def _with_programs_known(self, text: str) -> str:
-        """A mistyped name runs nothing, and a function such as zoxide's only moves about.
+        """A mistyped name runs nothing, and a folder's name or a function such as zoxide's only moves about.
 
         Taken for unknown code, each would cost a checkpoint.
         """
@@ -101,11 +101,16 @@ class EnteredLine:
     def _known(self, name: str) -> str:
         if name in self._functions or name in _OURS:
             return "cd" if name in MOVES_ABOUT and not describe(name) else name
+        enters_folders = "autocd" in self._options or self._shell == "fish"
+        is_folder = enters_folders and os.path.isdir(os.path.join(self.place.cwd, os.path.expanduser(name)))
         is_plain = re.fullmatch(r"\w[\w.+-]*", name) and name not in _KEYWORDS.split()
-        is_missing = (
-            is_plain and not describe(name) and not shutil.which(name, path=self.place.env.get("PATH"))
-        )
-        return "true" if is_missing else name
+        if (
+            not (is_plain or is_folder)
+            or describe(name)
+            or shutil.which(name, path=self.place.env.get("PATH"))
+        ):
+            return name
+        return f"cd {name}" if is_folder else "true"
 
     def _may_mean_more(self, text: str, effects: Effects) -> bool:
         """Whether a function or an option makes it mean something else than it would in a fresh shell."""

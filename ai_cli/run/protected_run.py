@@ -43,7 +43,11 @@ def run_protected(
             report = run_watched(launch, run.entry, transaction.store, plan.free, observer)
         else:
             with run.entry.heartbeat() if run.entry else nullcontext():
-                report = run.compare(run_plainly(launch))
+                status = FAILED
+                try:
+                    status = run_plainly(launch)
+                finally:  # or the entry would stay open, and take in the user's later work
+                    report = run.compare(status)
     finally:
         run.close()
     return run.conclude(report)

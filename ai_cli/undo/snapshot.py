@@ -10,6 +10,7 @@ from ai_cli.core.records import Act, Effects
 from ai_cli.undo.checkpoints.survey import Bounds
 from ai_cli.undo.comparison import folders_above
 from ai_cli.undo.recorder import END, Recorder
+from ai_cli.undo.selection import is_among
 from ai_cli.undo.state import (
     HIDDEN,
     WHOLE_DIGEST_LIMIT,
@@ -34,10 +35,12 @@ class Need(IntEnum):
 
 
 class Snapshot:
-    """Leaves out what the checkpoints of `projects` hold."""
+    """Leaves out what the checkpoints of `projects` hold, and the content of what is only renamed."""
 
     def __init__(self, effects: Effects, projects: Sequence[Bounds] = ()) -> None:
-        self.moves = _plain_moves(effects)  # whose content needs no saving
+        moves = _plain_moves(effects)
+        self.moves = {source: moves[source] for source in moves if _is_rename(source, moves[source])}
+        self._leaving = moves.keys() - self.moves.keys()  # for another file system, by a copy and a removal
         self.trees: set[str] = set()
         self._effects = effects
         self._paths: dict[str, tuple[Need, FileState | None]] = {}
@@ -91,7 +94,7 @@ class Snapshot:
             tell_progress(count / len(self._paths))
             need, state = self._paths[path]
             if need is Need.ALL:
-                recorder.save_name(path, state, by_link=only_removes)
+                recorder.save_name(path, state, by_link=only_removes or is_among(path, self._leaving))
             elif need is Need.LENGTH and state and state.is_file:
                 recorder.before_write(path, END)
             else:
@@ -116,7 +119,7 @@ def walk(top: str) -> Iterator[tuple[str, FileState | None]]:
 
 
 def _plain_moves(effects: Effects) -> dict[str, str]:
-    """Each source's destination, for renames whose two ends nothing else in the command touches."""
+    """Each source's destination, for moves whose two ends nothing else in the command touches."""
     if effects.unforeseen or not all(call.quiet or call.program in _PLAIN_MOVERS for call in effects.calls):
         return {}
     targets = set(effects.targets)
@@ -130,11 +133,15 @@ def _plain_moves(effects: Effects) -> dict[str, str]:
             continue
         ends = source, destination
         is_apart = all(uses[end] == 1 and end not in holding for end in ends)
-        state, folder = observe(source), observe(os.path.dirname(_first_missing(destination)))
-        is_rename = state and folder and state.device == folder.device and not is_folder(observe(destination))
-        if is_apart and is_rename and trees.isdisjoint(folders_above(ends)):
+        if is_apart and trees.isdisjoint(folders_above(ends)) and not is_folder(observe(destination)):
             moves[source] = destination
     return moves
+
+
+def _is_rename(source: str, destination: str) -> bool:
+    """By the folders, since on an overlay a file may have its layer's device."""
+    one, other = (observe(os.path.dirname(_first_missing(end))) for end in (source, destination))
+    return not (one and other and one.device != other.device)
 
 
 def _first_missing(path: str) -> str:

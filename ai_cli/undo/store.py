@@ -2,9 +2,9 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
+from heapq import merge
 
 from ai_cli.core.locations import make_private
 from ai_cli.core.portable import IS_WINDOWS, lock
@@ -64,13 +64,10 @@ class Store:
         return self.quota - self.size()
 
     def oldest_holding(self, size: float) -> list[CheckpointFolder | Entry]:
-        """As much as holds `size` bytes: idle checkpoints, which can be made again, then the oldest entries.
-
-        Nothing, if all that isn't running holds less.
-        """
+        """The oldest entries and checkpoints that hold `size` bytes; none if all idle ones hold less."""
         oldest: list[CheckpointFolder | Entry] = []
         entries = filter(None, map(self.find, reversed(self._names())))
-        holders: Iterator[CheckpointFolder | Entry] = chain(self.checkpoints(), entries)
+        holders: Iterable[CheckpointFolder | Entry] = merge(self.checkpoints(), entries, key=_age)
         for holder in holders:
             if not holder.is_running:
                 oldest.append(holder)
@@ -120,3 +117,11 @@ class Store:
 
     def _names(self) -> list[str]:
         return sorted((name for name in names_in(self.folder) if name[:20].isdigit()), reverse=True)
+
+
+def _age(holder: CheckpointFolder | Entry) -> float:
+    """A checkpoint can be made again, so it counts as a week older.
+
+    If it always went first, two projects would take turns to delete each other's.
+    """
+    return holder.created if isinstance(holder, Entry) else holder.last_used - 7 * 24 * 60 * 60

@@ -16,12 +16,11 @@ from ai_cli.core.paths import relative
 from ai_cli.core.records import Effects
 from ai_cli.undo.backups import Backups
 from ai_cli.undo.checkpoints.folder import CheckpointFolder
-from ai_cli.undo.checkpoints.projects import lies_in_rebuildable
 from ai_cli.undo.checkpoints.survey import Bounds, Survey
 from ai_cli.undo.comparison import folders_above
+from ai_cli.undo.doubts import Doubts
 from ai_cli.undo.entry import PENDING, BusyError, Entry
 from ai_cli.undo.journal import JournalWriter, Op, Record
-from ai_cli.undo.leases import has_writer
 from ai_cli.undo.quota import Quota
 from ai_cli.undo.recorder import Recorder
 from ai_cli.undo.sealing import Sealed, seal
@@ -34,10 +33,6 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 LONG_SECONDS = 3  # enough for a person to turn to an editor and save
-_MEANWHILE = "changed while the command ran, perhaps by you or another program"
-_LATER = "changed after the run was cut off"
-_IN_USE = "another program had it open for writing"
-_DERIVED = "may be the only copy of something that wasn't saved"
 
 
 class _Pending(NamedTuple):
@@ -46,11 +41,6 @@ class _Pending(NamedTuple):
     trees: list[str]  # foreseen, and in which new files are sought
     unreadable: list[str]
     moves: dict[str, str]
-
-
-class Outcome(NamedTuple):
-    sealed: Sealed
-    gaps: tuple[str, ...]
 
 
 class Unwatched:
@@ -101,46 +91,48 @@ class Unwatched:
             update()
 
     @seeing_into_closed_folders()
-    def finish(self, is_interactive: bool = False, most_left_out: int = 50_000) -> Outcome:
-        """Writes the changes to the journal and seals it. After an `OSError` it can be tried again.
+    def finish(
+        self, is_interactive: bool = False, most_left_out: int = 50_000
+    ) -> tuple[Sealed, tuple[str, ...]]:
+        """Writes the changes to the journal, seals it, and returns the gaps too. It can be tried again.
 
         `most_left_out` is how many files are looked at in the folders that a checkpoint leaves out.
         """
         is_cut_off, entry = self._journal is None, self.entry
         if not is_cut_off:
             entry.beat()
-        pending, started, ended = (
-            self._read_pending(),
-            os.stat(self._pending_path).st_mtime_ns,
-            entry.last_alive,
-        )
+        pending, started = self._read_pending(), os.stat(self._pending_path).st_mtime_ns
         is_long = entry.last_written - started > LONG_SECONDS * 1e9
+        is_shared = bool(pending.projects) and (
+            is_interactive or is_long or self._store.has_entry_after(entry.name)
+        )
+        doubts = Doubts(entry.label.cwd, is_shared, entry.last_alive if is_cut_off else None, False)
         journal = self._journal or entry.writer(pending.length)
         self._quota.stop_asking()
         try:
-            foreseen = {record.path for record in journal.steps.values() if record.op is not Op.FOLDER_TIME}
-            journal.append(*_appeared(journal, pending, foreseen), *_moves_made(pending.moves))
-            found = [self._compare(bounds, journal, foreseen) for bounds in pending.projects]
-            compared = [differences for differences in found if differences]
-            unsaved = [path for each in compared for path in each.unsaved]
-            unsaved += (path for each in compared for path in each.changed_left_out(started, most_left_out))
-            gaps = [_not_saved(unsaved, entry.label.cwd)] if unsaved else []
-            gaps += ["the checkpoint is damaged or gone"] if len(compared) < len(found) else []
-            is_shared = bool(found) and (is_long or self._store.has_entry_after(entry.whole.name))
-            doubts = _Doubts(
-                entry.label.cwd,
-                is_interactive or is_shared,
-                ended if is_cut_off else None,
-                any(each.has_lost_data for each in compared),
-                bool(found),
-            )
-            journal.append(*doubts.about(journal.steps), *(Record(Op.GAP, other=gap) for gap in gaps))
+            gaps, has_lost_data = self._write_changes(journal, pending, started, most_left_out)
+            if pending.projects or is_cut_off:
+                journal.append(*doubts._replace(has_lost_data=has_lost_data).about(journal.steps))
+            journal.append(*(Record(Op.GAP, other=gap) for gap in gaps))
         except OSError:
             journal.roll_back()
             raise
         journal.commit()
         os.unlink(self._pending_path)
-        return Outcome(seal(entry, journal), tuple(gaps))
+        return seal(entry, journal), tuple(gaps)
+
+    def _write_changes(
+        self, journal: JournalWriter, pending: _Pending, started: int, most_left_out: int
+    ) -> tuple[list[str], bool]:
+        """Returns what escaped, and whether that includes data which has gone."""
+        foreseen = {record.path for record in journal.steps.values() if record.op is not Op.FOLDER_TIME}
+        journal.append(*_appeared(journal, pending, foreseen), *_moves_made(pending.moves))
+        compared = [each for bounds in pending.projects if (each := self._compare(bounds, journal, foreseen))]
+        unsaved = [path for each in compared for path in each.unsaved]
+        unsaved += (path for each in compared for path in each.changed_left_out(started, most_left_out))
+        gaps = [_not_saved(unsaved, self.entry.label.cwd)] if unsaved else []
+        gaps += ["the checkpoint is damaged or gone"] if len(compared) < len(pending.projects) else []
+        return gaps, any(each.has_lost_data for each in compared)
 
     def _compare(self, bounds: Bounds, journal: JournalWriter, foreseen: set[str]) -> "Differences | None":
         from ai_cli.undo.checkpoints.checkpoint import DamagedError, opened
@@ -206,36 +198,6 @@ def _moves_made(moves: dict[str, str]) -> Iterator[Record]:
     for source, destination in moves.items():
         if (state := observe(destination)) and not observe(source):
             yield Record(Op.MOVED, source, state, destination)
-
-
-class _Doubts(NamedTuple):
-    """Which changes may be someone else's. A deletion is in no doubt, since taking it back loses nothing."""
-
-    cwd: str
-    is_shared: bool  # a person or another command had the time
-    cut_off_at: int | None
-    has_lost_data: bool
-    has_checkpoint: bool
-
-    def about(self, steps: dict[int, Record]) -> list[Record]:
-        if not (self.is_shared or self.cut_off_at or self.has_checkpoint):
-            return []
-        changes = ((n, step) for n, step in steps.items() if step.op not in (Op.FOLDER_TIME, Op.MOVED))
-        return [Record(Op.DOUBT, other=why, kept=n) for n, step in changes if (why := self._why(step))]
-
-    def _why(self, step: Record) -> str:
-        state = observe(step.path)
-        if not state or is_folder(state):
-            return ""
-        if self.has_lost_data and state.is_file and step.op is Op.NAME:
-            return _DERIVED
-        if "/.git/objects/" in step.path or lies_in_rebuildable(relative(step.path, self.cwd)):
-            return ""
-        if self.is_shared:
-            return _MEANWHILE
-        if self.cut_off_at and state.ctime > self.cut_off_at:
-            return _LATER
-        return _IN_USE if state.is_file and has_writer(step.path, state) else ""
 
 
 def _not_saved(paths: list[str], cwd: str) -> str:

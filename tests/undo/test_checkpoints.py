@@ -181,6 +181,14 @@ def test_a_foreseen_move_copies_nothing(journalled, work):
     assert journalled.store.size() == 0
 
 
+def test_nor_does_one_to_another_file_system(work):
+    (work / "a").write_text("data")
+    number = (work / "a").stat().st_ino
+    ai = f"AI_CLI_WATCH=off ai {' '.join(APPROVING)}"
+    done = with_small_disk(work / "disk", "1m", f"{ai} --command 'mv a disk' && ai undo --yes && ls disk")
+    assert (done.returncode, done.stdout, (work / "a").stat().st_ino) == (0, "", number)
+
+
 def test_a_git_lock_is_never_brought_back(journalled, work):
     shell("mkdir .git; touch a .git/index.lock")
     journalled.run(script("rm a .git/index.lock"))

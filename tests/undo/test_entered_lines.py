@@ -34,6 +34,7 @@ def test_a_line_is_judged_as_its_shell_will_read_it(hook, work):
             ("option", "dotglob", "on"),
             ("option", "globasciiranges", "on"),
         ),
+        ("docs; rm d.md", "rm docs/d.md", ("option", "autocd", "on")),
         ("z docs && rm d.md", "rm docs/d.md", ("functions", "", "z")),
     ]
     unforeseen = [

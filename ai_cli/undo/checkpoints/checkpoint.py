@@ -37,6 +37,7 @@ COMMIT;
 """
 _DROP_UNUSED = """DELETE FROM contents WHERE id = :id AND NOT EXISTS (SELECT * FROM files WHERE content = :id)
     AND NOT EXISTS (SELECT * FROM replaced WHERE content = :id)"""
+_DATALESS, _RECALLED = 0x40000000, 0x400000  # SF_DATALESS, FILE_ATTRIBUTE_RECALL_ON_DATA_ACCESS
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -172,7 +173,12 @@ class Checkpoint:
         if stat.S_ISLNK(state.mode):
             with suppress(OSError):
                 state = state._replace(target=os.readlink(path))
-        elif state.is_file and size <= largest and (added := self.contents.add(path, state)):
+        elif (
+            state.is_file
+            and size <= largest
+            and _is_local(status)
+            and (added := self.contents.add(path, state))
+        ):
             content, size, digest = added
         # With no ctime, it is never taken for unchanged without a look at its bytes.
         return state._replace(size=size, ctime=0, digest=digest, xattrs=read_xattrs(path)), content
@@ -220,3 +226,10 @@ def _is_steady(status: os.stat_result) -> bool:
     changed = changed_at(status)
     tick = 20_000_000 if changed % 10_000_000 else 2_100_000_000  # FAT counts in twos of seconds
     return time.time_ns() - changed > tick
+
+
+def _is_local(status: os.stat_result) -> bool:
+    """Reading a file that iCloud or OneDrive keeps elsewhere would download it."""
+    return not (
+        getattr(status, "st_flags", 0) & _DATALESS or getattr(status, "st_file_attributes", 0) & _RECALLED
+    )
