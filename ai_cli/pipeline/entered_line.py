@@ -25,6 +25,7 @@ _ANY_FILE = "the line may change any file"
 _FOLLOWED = {name: name for name in ("dotglob", "globstar", "nocaseglob", "nullglob", "extendedglob")}
 _FOLLOWED |= {"globdots": "dotglob"}
 _OURS = ("ai", "ai-cli")
+_REPLACES_THE_SHELL = r"\s*exec +[^;&|<>\n]*(sh|SHELL\W*)( +-[-\w]+)*\s*"
 _KEYWORDS = "case coproc done end esac fi for foreach in nocorrect noglob repeat select"
 _MAY_DEFINE_A_PROGRAM = r"PATH|\(\)|\bfunction\b|\balias\b|\bhash\b|<<|(^|[\s;&|])(r|fc)\b"
 
@@ -53,7 +54,7 @@ class EnteredLine:
             effects = analyse(text, self.place)
         except AiCliError:
             effects = Effects(unforeseen=(_ANY_FILE,))
-        if effects.programs[:1] == ("exec",) and not effects.targets:  # no prompt follows to end the entry
+        if re.fullmatch(_REPLACES_THE_SHELL, text):  # no prompt follows to end the entry
             return effects._replace(unforeseen=())
         if "partial" in self._report or self._may_mean_more(text, effects):
             effects = effects._replace(unforeseen=(*effects.unforeseen, _ANY_FILE))

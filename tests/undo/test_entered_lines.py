@@ -41,6 +41,7 @@ def test_a_line_is_judged_as_its_shell_will_read_it(hook, work):
         ("rm a.txt", "rm a.txt b.txt", ("functions", "", "rm")),
         ("ls", "rm b.txt", ("functions", "", "ls")),
         ('rm "${all[@]}"', "rm a.txt b.txt", ("array", "all", "")),
+        ("exec 3< b.txt; echo x > /proc/self/fd/3", None),
         ("true", "rm a.txt", ("partial", "", "")),
     ]
     for lines, wanted in (foreseen[:-1], []), ([*unforeseen, foreseen[-1]], [str(work)]):
