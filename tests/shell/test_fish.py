@@ -54,6 +54,7 @@ FISH_LINES = [
     "if false; p 1; else if true; and false; p 2; else; p 3; end; if not test -e no\n p 4\nend",
     "printf 'a b\\n c\\\\d\\n' | while read -l row; p $row; end",
     "V='a b' printenv V; command echo 1; builtin echo 2; true && p 3 & wait",
+    "for f in *.txt; p (string replace -r 't$' '' -- $f) (math 1 + 2); end; contains a b; or count a b",
     "src/; p *; ..; cd src/sub; and p *",
 ]
 IN_DOUBT = [

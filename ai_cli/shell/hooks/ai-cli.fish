@@ -1,18 +1,27 @@
 # ai-cli for fish, whose commands it has bash run. Save it where fish loads it:
 #   ai-cli init fish > ~/.config/fish/conf.d/ai-cli.fish
 #
+#   Enter      runs the line in your own shell, as ever. ai-cli saves around it, so that `ai undo` can take it
+#              back, and holds a critical line until you confirm it. `set AI_CLI_PROTECT off` ends that
 #   ai WORDS   proposes, asks and runs, with undo; then keeps its cd and export, and adds it to the history
 #   Ctrl-G     turns the English on the line into a command, and an empty line into the last command's fix
-#   Alt-G      runs the command on the line through ai-cli. What Enter runs, ai-cli cannot undo.
+#   Alt-G      runs the command on the line through ai-cli
 
 function ai-cli --description 'Plain English to a shell command, with undo'
+    # The commands on each side of this call get an undo entry of their own.
+    set -l _ai_resumes
+    if not set -q _ai_cli_editing; and contains -- "$_ai_cli_answer" done idle; and test "$argv[1]" != query
+        set _ai_resumes yes
+        _ai_cli_end
+    end
     set -l _ai_file (command mktemp)
     and _ai_cli_report >>$_ai_file
     AI_CLI_HOOK='@HOOK@' AI_CLI_HOOK_FILE="$_ai_file" AI_CLI_HOOK_LAST="$_ai_cli_last" \
         AI_CLI_HOOK_STATUS="$_ai_cli_status" command ai-cli $argv
     set -l _ai_status $status
-    test -f "$_ai_file"; or return $_ai_status
-    set -l _ai_fields (string split0 <$_ai_file)
+    set -l _ai_fields
+    set -l _ai_run
+    test -f "$_ai_file"; and set _ai_fields (string split0 <$_ai_file)
     command rm -f -- $_ai_file
     while set -q _ai_fields[3]
         switch $_ai_fields[1]
@@ -27,13 +36,22 @@ function ai-cli --description 'Plain English to a shell command, with undo'
                 set -g -- _ai_cli_last $_ai_fields[3]
             case noted
                 set -g _ai_cli_lines
+                set -g _ai_cli_pause 0
             case line
                 commandline --replace -- $_ai_fields[3]
+            case run
+                set _ai_run $_ai_fields[3]
             case history
                 _ai_cli_add_to_history $_ai_fields[3]
         end
         set -e _ai_fields[1..3]
     end
+    if set -q _ai_run[1]
+        eval $_ai_run
+        set _ai_status $status
+        set -g _ai_cli_status $_ai_status
+    end
+    set -q _ai_resumes[1]; and _ai_cli_begin resume $_ai_cli_line
     return $_ai_status
 end
 
@@ -58,33 +76,49 @@ function _ai_cli_add_to_history
 end
 
 function _ai_cli_report
-    printf '%s\0' $_ai_cli_lines running "- 0 $_ai_cli_folder" "$_ai_cli_shown"
+    printf '%s\0' shell fish $_ai_cli_id runs '' '' $_ai_cli_lines
+    printf '%s\0' fault '' "$(_ai_cli_is_off; and echo off; or echo $_ai_cli_fault)"
+    contains -- "$_ai_cli_answer" done idle; or printf '%s\0' running "- 0 $_ai_cli_folder" "$_ai_cli_shown"
     # A hidden line that calls us is no command of unknown effect.
     test -n "$_ai_cli_shown"; or set -g _ai_cli_shown ai
     set -q AI_CLI_HOOK_LINE; or return 0
     # On Ctrl-G, what could make a line mean something else here than in bash.
     set -l names (functions --all --names)
     for name in cd diff grep ls
-        # fish's own only add colours and a history of folders.
-        string match -q -- "$__fish_data_dir/*" (functions --details $name)
-        and set names (string match -v -- $name $names)
+        _ai_cli_is_users $name; or set names (string match -v -- $name $names)
     end
-    printf '%s\0' option CDPATH "$CDPATH" functions '' (string join \n -- $names | string collect)
+    printf '%s\0' option CDPATH "$CDPATH" functions '' "$(string join \n -- $names)"
     printf 'global\0%s\0\0' (abbr --list)
 end
 
-function _ai_cli_begin --on-event fish_preexec
-    set -g _ai_cli_folder $PWD
-    set -g -- _ai_cli_shown $argv[1]
-    string match -q -- ' *' $argv[1]; and set -g _ai_cli_shown
+function _ai_cli_is_users -a name
+    functions -q -- $name; and not contains -- $name ai ai-cli
+    and not string match -q -- $__fish_data_dir/functions/$name.fish (functions --details -- $name)
+    and not string match -q -- 'embedded:*' (functions --details -- $name)
 end
+
+# Escapes the wildcards among the words of a request, and so shows what ai-cli gets.
+function _ai_cli_keep_words
+    set -l line "$(commandline)"
+    string match -q -- '*ai*' $line; or return
+    set -l quoted '\\\\.|\'(?:[^\'\\\\]|\\\\.)*\'|"(?:[^"\\\\]|\\\\.)*"'
+    set -l call "^(?:(?:$quoted|[^'\"\\\\])*?[;&|\n])??\s*ai(?:-cli)? "
+    set -l wild '*?'
+    string match -rq -- $call' *((-\S+ +)*(query|undo|redo|explain|fix)\b|.*--command)' $line; and set wild '?'
+    set -l kept "$(string replace -ra -- "(?:$call|\G(?!^))(?:$quoted|[^$wild'\"\\\\;&|<>(\n])*+\K[$wild]" '\\\\$0' $line)"
+    test "$kept" = $line; or commandline --replace -- $kept
+end
+
+# include enter.fish
 
 function _ai_cli_remember --on-event fish_postexec
     set -l ended $status
+    _ai_cli_end
     # fish has no clock but `date`, which is a process.
-    set -ga _ai_cli_lines typed "$ended 0 $_ai_cli_folder" "$_ai_cli_shown"
+    contains -- "$_ai_cli_answer" done idle reads; or set -ga _ai_cli_lines typed "$ended 0 $_ai_cli_folder" "$_ai_cli_shown"
     set -q _ai_cli_lines[151]; and set -e _ai_cli_lines[1..3]
     set -g _ai_cli_shown
+    set -g _ai_cli_answer
     string match -qr -- '(^|[;&|(]) *ai(-cli)?( |$)' $argv[1]; and return
     set -g _ai_cli_status $ended
     set -g -- _ai_cli_last $argv[1]
@@ -96,10 +130,12 @@ function _ai_cli_translate
     set -lx AI_CLI_HOOK_LINE " "(commandline | string collect --allow-empty)
     echo >&2
     ai-cli </dev/null
-    # A repaint starts as many lines up as the prompt has above its last.
-    for line in (fish_prompt)[2..]
-        echo >&2
-    end
+    _ai_cli_repaint
+end
+
+function _ai_cli_repaint
+    # A repaint starts as many rows up as the prompt and the line have above the cursor.
+    string repeat -N -n (math (count (fish_prompt)[2..]) + (commandline --line) - 1) \n >&2
     commandline --function repaint
 end
 
@@ -112,7 +148,7 @@ function _ai_cli_send
         or set quoted "'"(string replace --all --regex -- "['\\\\]" '\\\\$0' $line | string collect)"'"
         commandline --replace -- "ai --command -- $quoted"
     end
-    commandline --function execute
+    _ai_cli_enter; and commandline --function execute
 end
 
 function _ai_cli_words
@@ -123,6 +159,8 @@ function _ai_cli_words
     string replace --filter --regex -- '^'(string escape --style=regex -- $wanted)' (\S+) ?' '$1\t' (
         string split -- \n '@WORDS@')
 end
+
+set -q _ai_cli_id; or set -g _ai_cli_id $fish_pid-(random)
 
 if status is-interactive
     for _ai_name in ai ai-cli

@@ -16,6 +16,7 @@ _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 _UNTRANSLATED = """! . [[ ]] alias and argparse begin case coproc declare do done elif else end esac eval fi
     for function getopts hash if in let local mapfile nextd not or prevd cdh readarray readonly select setenv
     shift shopt source switch then time trap typeset unalias unset while"""
+_FISH_OWN = "contains count isatty math path psub random status string"
 _MOVES = ("cd", "pushd", "popd")
 _FLAGS = {"local": "l", "global": "g", "function": "f", "universal": "U", "export": "x", "erase": "e"}
 _FLAGS |= {"append": "a", "null": "z"}
@@ -166,6 +167,8 @@ class Reading(WordReading):
             texts.insert(0, "cd")
         if texts[0] in _MOVES:
             self._changed.append("PWD")
+        elif texts[0] in _FISH_OWN.split():
+            texts[0] = f"fish -Nc '{texts[0]} $argv' --"
         elif texts[0] == "set":
             texts = [self._set(*_flags(words[1:], "lgfUxea"))]
         elif texts[0] == "read":
