@@ -42,7 +42,7 @@ def test_sudo_is_left_out_for_root(place):
 def test_bsd_tools_get_their_own_flags(place):
     assert on(place, "replace cat with dog in n.txt", "bsd").command == "sed -i '' 's/cat/dog/g' n.txt"
     assert on(place, "find files older than 2 days", "bsd").command == "find . -type f -mmin +2880"
-    assert isinstance(on(place, "replace commas with tabs in n.txt", "bsd"), NoAnswer)
+    assert isinstance(on(place, "capitalize each word in n.txt", "bsd"), NoAnswer)
 
 
 def test_the_installed_program_is_preferred(place):
