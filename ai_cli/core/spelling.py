@@ -2,7 +2,9 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+
+from ai_cli.core.paths import is_within
 
 
 def system_folds_case() -> bool:
@@ -82,3 +84,11 @@ def misspelt(paths: Iterable[str]) -> set[str]:
             rivals |= {path, other}
     spellings = Spellings()
     return {path for path in rivals if spellings.stored(path) != path}
+
+
+def other_spellings(paths: Iterable[str], known: Collection[str]) -> set[str]:
+    """Those of `known` that the disk takes for one of `paths`, or for a folder above one."""
+    if not (shared := set(map(folded, misspelt(known)))):
+        return set()
+    met = {key for path in map(folded, paths) for key in shared if is_within(path, key)}
+    return {path for path in known if folded(path) in met}

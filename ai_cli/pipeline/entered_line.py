@@ -7,6 +7,7 @@ import shutil
 from ai_cli.core.errors import AiCliError
 from ai_cli.core.portable import IS_WINDOWS, with_slashes
 from ai_cli.core.records import Effects, Place
+from ai_cli.core.spelling import real_path
 from ai_cli.safety.effects import analyse
 from ai_cli.safety.effects.descriptions import describe
 from ai_cli.safety.effects.values import UNKNOWN
@@ -71,7 +72,7 @@ class EnteredLine:
         variables |= {name: UNKNOWN for name, _ in report.get("array", ())}
         options = {_FOLLOWED[name] for name in self._options & _FOLLOWED.keys()}
         options |= {"globstar"} if self._shell == "fish" else set()
-        cwd = with_slashes(os.path.realpath(report["cwd"][0][1]))
+        cwd = with_slashes(real_path(report["cwd"][0][1]))
         return Place(cwd, env, HOOK_DIALECTS[self._shell].shell, variables, frozenset(options))
 
     def _for_the_gate(self) -> str | None:

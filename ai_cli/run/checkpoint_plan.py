@@ -9,6 +9,7 @@ from ai_cli.core.formatting import size_text, some_of
 from ai_cli.core.paths import is_within, relative, with_tilde
 from ai_cli.core.portable import with_slashes
 from ai_cli.core.records import Act, Effects, Place
+from ai_cli.core.spelling import real_path
 from ai_cli.undo.checkpoints.projects import CACHES, projects_of, repository_elsewhere
 from ai_cli.undo.checkpoints.survey import MOST_BYTES, Survey, TooLargeError, survey
 from ai_cli.undo.store import Store
@@ -82,4 +83,4 @@ def _covered(surveys: list[Survey], cwd: str) -> Iterator[str]:
 
 
 def _real(path: str) -> str:
-    return with_slashes(os.path.realpath(path))
+    return with_slashes(real_path(path))

@@ -169,6 +169,6 @@ def _unwatched_limits(effects: Effects, checkpoints: CheckpointPlan, why: str) -
     yield from (covered + why for covered in checkpoints.covered[:1])
     yield from checkpoints.covered[1:]
     if IS_WINDOWS:
-        yield "on Windows, access rights, the hidden mark, streams and a name's case aren't restored"
+        yield "on Windows, access rights, the hidden mark and streams aren't restored"
     if effects.elevated and user_id():
         yield "undo runs as you, so files that only another user may change stay changed"

@@ -8,6 +8,7 @@ from itertools import islice
 from ai_cli.core.errors import AiCliError
 from ai_cli.core.paths import is_within
 from ai_cli.core.records import Effects, Place
+from ai_cli.core.spelling import real_path
 from ai_cli.pipeline.session import Session
 from ai_cli.safety.effects import analyse
 from ai_cli.safety.masking import mask
@@ -26,7 +27,7 @@ def note_typed_lines(session: Session, hook: Hook) -> None:
     entries = store.entries()
     noted: set[str] = set()
     for line in reversed(hook.typed):
-        place = here._replace(cwd=os.path.realpath(line.cwd or here.cwd))
+        place = here._replace(cwd=real_path(line.cwd or here.cwd))
         ended = line.time or time.time()
         near = (e for e in entries if e.label.cwd == here.cwd or is_within(place.cwd, e.label.cwd))
         earlier = next((entry for entry in near if entry.created < ended), None)

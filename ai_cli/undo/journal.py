@@ -54,6 +54,10 @@ class Record(NamedTuple):
         return self.other if self.op in _WITH_BACKUP else ""
 
     @property
+    def ends(self) -> tuple[str, ...]:
+        return (self.path, self.other) if self.op is Op.MOVED else (self.path,)
+
+    @property
     def twin(self) -> str:
         """Beside the backup of a hard-linked file: one more name for it, by which to rejoin the others."""
         is_shared = self.state and self.state.is_shared and self.other and self.op is Op.NAME

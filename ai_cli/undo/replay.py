@@ -52,8 +52,7 @@ class Replayer:
         self._restored_links = relinked
 
     def take_back(self, record: Record) -> None:
-        ends = (record.path, record.other) if record.op is Op.MOVED else (record.path,)
-        _with_access(ends, lambda: self._play(record))
+        _with_access(record.ends, lambda: self._play(record))
 
     def _play(self, record: Record) -> None:
         path, state = record.path, record.state

@@ -14,6 +14,7 @@ from ai_cli.core.errors import NO_SPACE, AiCliError, describe, despite_full_disk
 from ai_cli.core.formatting import some_of
 from ai_cli.core.portable import user_id
 from ai_cli.core.records import Change
+from ai_cli.core.spelling import misspelt, other_spellings
 from ai_cli.undo.backups import OTHER_DISK_FROM, Backups
 from ai_cli.undo.comparison import list_changes
 from ai_cli.undo.conflicts import Conflict, Inspection, held_steps, is_a_tools_own
@@ -29,6 +30,7 @@ from ai_cli.undo.repositories import Repositories, with_its_repository
 from ai_cli.undo.rewind import MISSING_FOLDER, Rewind
 from ai_cli.undo.sealing import seal
 from ai_cli.undo.selection import steps_for
+from ai_cli.undo.special_files import is_special
 from ai_cli.undo.state import (
     HIDDEN,
     NO_DIGEST,
@@ -176,7 +178,8 @@ def _restore(
     else:
         entry.delete()
     owners = (f"the owner of {some_of(faults.foreign)}, which only root can set",) if faults.foreign else ()
-    return outcome._replace(changes=changes, not_restored=outcome.not_restored + owners)
+    unmade = (f"{some_of(faults.unmade)}, of a kind that you can't create here",) if faults.unmade else ()
+    return outcome._replace(changes=changes, not_restored=outcome.not_restored + owners + unmade)
 
 
 def _reversed(label: Label, session: str) -> Label:
@@ -198,6 +201,7 @@ def _stopped(error: OSError, has_begun: bool, has_redo: bool) -> AiCliError:
 class _Faults(NamedTuple):
     wrong: list[str]
     foreign: list[str]  # these have lost their owner
+    unmade: list[str]  # special files that the system refused
 
 
 def _play_with_redo(
@@ -235,10 +239,13 @@ def _note_attempt(entry: Entry, reversal: str, course: _Course) -> None:
 
 
 def _verify(goal: list[_Wanted]) -> _Faults:
-    wrong = [wanted.path for wanted in goal if not _is_as_wanted(wanted)]
+    missed = [wanted for wanted in goal if not _is_as_wanted(wanted)]
+    respelt = misspelt(wanted.path for wanted in goal) if missed else set()
+    unmade = {path for path, state, _ in missed if is_special(state) and not observe(path)}
+    wrong = [path for path, state, _ in missed if path not in unmade and (state or path not in respelt)]
     foreign = [path for path, state, _ in goal if _has_lost_its_owner(path, state)]
     goal.clear()
-    return _Faults(wrong, foreign)
+    return _Faults(wrong, foreign, sorted(unmade))
 
 
 @seeing_into_closed_folders()
@@ -277,7 +284,9 @@ def _check(entry: Entry, on_conflict: OnConflict, paths: Sequence[str]) -> _Cour
     )
     skipped = [c for c in conflicts if on_conflict is OnConflict.SKIP or not c.forceable]
     replaced = [c for c in conflicts if on_conflict is OnConflict.FORCE and c.forceable]
-    units = (with_its_repository(path) for conflict in skipped for path in files_with(conflict.path))
+    units = {with_its_repository(path) for conflict in skipped for path in files_with(conflict.path)}
+    if units:
+        units |= other_spellings(units, {end for step in contents.steps.values() for end in step.ends})
     waiting = held_steps(contents.steps, units)
     held = waiting | held_steps(contents.steps, left_alone) | inspection.creations_around_others_files()
     left_out = held | inspection.stale_folder_times()

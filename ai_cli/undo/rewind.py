@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import accumulate
 
 from ai_cli.core.portable import IS_WINDOWS
+from ai_cli.core.spelling import misspelt
 from ai_cli.undo.comparison import Piece, Version
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.journal import Op, Record
@@ -86,6 +87,10 @@ class Rewind:
         self.shared: dict[Inode, FileState] = {}  # the oldest state of each hard-linked file
         self._entry = entry
         self._folders: dict[str, Node] = {"": self.root}
+        # Where letter case is ignored, a name that has gone still finds the file of its new spelling.
+        for path in sorted(misspelt(end for step in steps.values() for end in step.ends)):
+            node = self.node_at(path)
+            node.found = node.state = None
         for index in sorted(steps, reverse=True):
             self.subjects[index] = self._play(steps[index])
 

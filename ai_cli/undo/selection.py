@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 from ai_cli.core.errors import AiCliError
 from ai_cli.core.paths import is_within, relative
+from ai_cli.core.spelling import other_spellings
 from ai_cli.undo.comparison import folders_above
 from ai_cli.undo.databases import files_with
 from ai_cli.undo.journal import Op, Record
@@ -20,7 +21,7 @@ def steps_for(paths: Sequence[str], steps: dict[int, Record], cwd: str) -> set[i
 
     A path that no step has may be a pattern, since a shell can't expand one to files that have gone.
     """
-    changes = {index: _ends(step) for index, step in steps.items() if step.op is not Op.FOLDER_TIME}
+    changes = {index: step.ends for index, step in steps.items() if step.op is not Op.FOLDER_TIME}
     changed = {end for ends in changes.values() for end in ends}
     known = changed | folders_above(changed)
     wanted: set[str] = set()
@@ -35,6 +36,7 @@ def steps_for(paths: Sequence[str], steps: dict[int, Record], cwd: str) -> set[i
                 f"that entry has no change of {relative(path, cwd)}; `undo diff` lists its files"
             )
         wanted.update(each for match in matches for each in files_with(match))
+    wanted |= other_spellings(wanted, changed)
     while True:
         chosen = {index for index, ends in changes.items() if any(is_among(end, wanted) for end in ends)}
         ends = {end for index in chosen for end in changes[index]}
@@ -55,12 +57,8 @@ def is_among(path: str, folders: set[str]) -> bool:
     return path in folders or not folders.isdisjoint(folders_above([path]))
 
 
-def _ends(step: Record) -> tuple[str, ...]:
-    return (step.path, step.other) if step.op is Op.MOVED else (step.path,)
-
-
 def _refuse_if_moved_with_folder(paths: Iterable[str], steps: Iterable[Record], cwd: str) -> None:
     above = folders_above(paths := list(paths))
-    for folder in (end for step in steps if step.op is Op.MOVED for end in _ends(step) if end in above):
+    for folder in (end for step in steps if step.op is Op.MOVED for end in step.ends if end in above):
         path = next(path for path in paths if is_within(path, folder))
         raise AiCliError(f"{relative(path, cwd)} moved with {relative(folder, cwd)}; name that folder")

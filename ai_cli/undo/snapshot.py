@@ -7,6 +7,7 @@ from enum import IntEnum
 
 from ai_cli.core.portable import user_id
 from ai_cli.core.records import Act, Effects
+from ai_cli.core.spelling import Spellings, folded
 from ai_cli.undo.checkpoints.survey import Bounds
 from ai_cli.undo.comparison import folders_above
 from ai_cli.undo.recorder import END, Recorder
@@ -44,12 +45,13 @@ class Snapshot:
         self.trees: set[str] = set()
         self._effects = effects
         self._paths: dict[str, tuple[Need, FileState | None]] = {}
+        spellings = Spellings()
         moved = {*self.moves, *(path for path in self.moves.values() if not observe(path))}
         for target in (target for target in effects.targets if target.path not in moved):
             need = {Act.ATTRIBUTES: Need.ATTRIBUTES, Act.APPEND: Need.LENGTH}.get(target.act, Need.ALL)
             if effects.unforeseen:
                 need = Need.ALL
-            path = _first_missing(target.path)
+            path = _first_missing(spellings.stored(target.path))
             if target.tree and target.act is not Act.ATTRIBUTES:
                 self.trees.add(path)
             for below, state in walk(path) if target.tree else [(path, observe(path))]:
@@ -129,7 +131,7 @@ def _plain_moves(effects: Effects) -> dict[str, str]:
     holding, trees = folders_above(uses), {target.path for target in targets if target.tree}
     moves = {}
     for destination, _, _, source in targets:
-        if not source or source not in sources or arrivals[source] > 1:
+        if not source or source not in sources or arrivals[source] > 1 or _is_respelt(source, destination):
             continue
         ends = source, destination
         is_apart = all(uses[end] == 1 and end not in holding for end in ends)
@@ -142,6 +144,10 @@ def _is_rename(source: str, destination: str) -> bool:
     """By the folders, since on an overlay a file may have its layer's device."""
     one, other = (observe(os.path.dirname(_first_missing(end))) for end in (source, destination))
     return not (one and other and one.device != other.device)
+
+
+def _is_respelt(source: str, destination: str) -> bool:
+    return folded(source) == folded(destination) and bool(observe(destination))
 
 
 def _first_missing(path: str) -> str:

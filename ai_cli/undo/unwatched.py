@@ -14,6 +14,7 @@ from ai_cli.core.formatting import some_of
 from ai_cli.core.locations import write_atomically
 from ai_cli.core.paths import relative
 from ai_cli.core.records import Effects
+from ai_cli.core.spelling import Spellings
 from ai_cli.undo.backups import Backups
 from ai_cli.undo.checkpoints.folder import CheckpointFolder
 from ai_cli.undo.checkpoints.survey import Bounds, Survey
@@ -126,7 +127,9 @@ class Unwatched:
     ) -> tuple[list[str], bool]:
         """Returns what escaped, and whether that includes data which has gone."""
         foreseen = {record.path for record in journal.steps.values() if record.op is not Op.FOLDER_TIME}
-        journal.append(*_appeared(journal, pending, foreseen), *_moves_made(pending.moves))
+        stored = Spellings().stored  # the command may have spelt a name anew
+        pending = pending._replace(moves={old: stored(new) for old, new in pending.moves.items()})
+        journal.append(*_appeared(journal, pending, foreseen, stored), *_moves_made(pending.moves))
         compared = [each for bounds in pending.projects if (each := self._compare(bounds, journal, foreseen))]
         unsaved = [path for each in compared for path in each.unsaved]
         unsaved += (path for each in compared for path in each.changed_left_out(started, most_left_out))
@@ -181,13 +184,15 @@ def finish_if_cut_off(store: Store, entry: Entry) -> None:
                 each.unlock()
 
 
-def _appeared(journal: JournalWriter, pending: _Pending, foreseen: set[str]) -> Iterator[Record]:
+def _appeared(
+    journal: JournalWriter, pending: _Pending, foreseen: set[str], stored: Callable[[str], str]
+) -> Iterator[Record]:
     """All that is new in a saved tree, or in a folder that the command made."""
     made = {step.path for step in journal.steps.values() if step.op is Op.NAME and not is_folder(step.state)}
     known = foreseen | set(pending.unreadable)
     arrivals = set(pending.moves.values())
     for top in sorted(made.union(pending.trees)):
-        for path, state in walk(top):
+        for path, state in walk(stored(top)):
             if state and path not in known and not any(b.holds(path, None) for b in pending.projects):
                 known.add(path)
                 if not arrivals or arrivals.isdisjoint((path, *folders_above([path]))):

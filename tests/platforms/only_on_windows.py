@@ -51,3 +51,11 @@ def test_a_file_that_is_named_in_another_case_comes_back_in_its_own():
     assert not os.listdir()
     output(*PROGRAM, "undo", "--yes")
     assert os.listdir() == ["Notes.txt"]
+
+
+def test_a_rename_to_another_case_is_undone():
+    Path("notes.txt").write_text("kept")
+    output(*PROGRAM, *APPROVING, "--command", "Rename-Item notes.txt n; Rename-Item n NOTES.txt")
+    assert os.listdir() == ["NOTES.txt"]
+    output(*PROGRAM, "undo", "--yes")
+    assert os.listdir() == ["notes.txt"]

@@ -4,6 +4,8 @@ import sys
 from pathlib import Path
 
 import pytest
+from driving import Journalled
+from scratch import picture
 from stand_ins import fold_names
 
 from ai_cli import translate
@@ -109,3 +111,25 @@ def test_the_agent_reaches_no_hidden_file_by_another_spelling(work, folding, tmp
     workspace = Workspace(str(work), Place.here()).open_for_task(str(tmp_path), Place.here())
     with pytest.raises(ToolError, match="holds keys"):
         workspace.resolve(".ENV")
+
+
+@pytest.mark.parametrize("unforeseen", ["", '; sh -c "$(echo :)"'])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "mv readme.md README.md",
+        "mv docs Docs",
+        f"mv {DECOMPOSED} {COMPOSED}",
+        "rm readme.md; echo new > README.md",
+        "rm readme.md; mv Photo.JPG README.md",
+    ],
+)
+def test_a_new_spelling_is_undone_and_redone(work, folding, command, unforeseen):
+    before, undo = picture(work), Journalled(watch=False)
+    undo.run(command + unforeseen)
+    after = picture(work)
+    assert after.keys() != before.keys()
+    undo.undo()
+    assert picture(work) == before
+    undo.redo()
+    assert picture(work) == after

@@ -1,5 +1,6 @@
 """Undo with a stand-in for macOS's C library."""
 
+import errno
 import os
 import socket
 import stat
@@ -101,3 +102,18 @@ def test_a_clone_that_is_refused_becomes_a_copy(mac):
 def test_a_change_to_an_access_list_is_not_promised_back():
     Path("f").touch()
     assert "a file's access list" in Journalled(watch=False).plan("chmod +a 'staff deny delete' f").limits
+
+
+def test_a_special_file_that_cannot_be_made_is_named_and_holds_nothing_up(work, mac, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(errno.EPERM, "")
+
+    os.mkdir("d")
+    for name in ("a", "z"):
+        Path("d", name).write_text(name)
+    os.mkfifo("d/pipe")
+    undo = Journalled(watch=False)
+    undo.run("rm -r d")
+    monkeypatch.setattr(os, "mkfifo", refuse)
+    assert undo.undo().not_restored == (f"{work}/d/pipe, of a kind that you can't create here",)
+    assert (sorted(os.listdir("d")), undo.entries()) == (["a", "z"], [])

@@ -13,7 +13,7 @@ from ai_cli.core.records import Act, Effects, Place, Target
 from ai_cli.run.executor import Launch
 from ai_cli.run.protected_run import run_protected
 from ai_cli.run.protection import plan_undo
-from ai_cli.undo.restore import ConflictError, OnConflict
+from ai_cli.undo.restore import ConflictError, OnConflict, restore
 
 FILES = {
     "a.txt": b"one\r\ntwo\n\x1athree\0",  # which text mode would spoil
@@ -24,7 +24,15 @@ FILES = {
     "docs/deep/locked.md": b"read-only too",
     "big.bin": bytes(range(256)) * 5000,
 }
-_PRELUDE = "import os, shutil; from pathlib import Path as P; "
+_PRELUDE = """
+import os, shutil
+from pathlib import Path as P
+
+def respell(old, new):  # in two steps, since Wine 8 ignores a rename that changes only the case
+    os.rename(old, old + "~")
+    os.rename(old + "~", new)
+
+"""
 _UNLOCK = "os.chmod('locked.txt', 0o644); "
 # Each script, and the paths that it is foreseen to change.
 COMMANDS = {
@@ -48,6 +56,10 @@ COMMANDS = {
     ),
     "make read-only": ("os.chmod('b.txt', 0o444)", "b.txt"),
     "create read-only": ("P('c').write_text('c'); os.chmod('c', 0o444)", "c"),
+    "respell": ("respell('a.txt', 'A.TXT')", "a.txt|A.TXT"),
+    "respell a folder": ("respell('docs', 'Docs')", "docs|Docs"),
+    "respell inside a folder": ("respell('docs/guide.md', 'docs/Guide.md')", "docs"),
+    "replace in another spelling": ("os.unlink('b.txt'); P('B.txt').write_text('new')", "b.txt|B.txt"),
     "names outside ASCII": ("os.rename('日本 é.txt', 'ü🙂.txt')", "日本 é.txt|ü🙂.txt"),
 }
 
@@ -125,6 +137,23 @@ def test_a_conflict_can_be_skipped(project):
     Path("a.txt").write_text("mine")
     assert len(project.undo(OnConflict.SKIP).skipped) == 1
     assert (Path("a.txt").read_text(), Path("b.txt").read_text()) == ("mine", "b")
+
+
+@pytest.mark.parametrize(("command", "edited"), [("respell", "A.TXT"), ("respell a folder", "Docs/guide.md")])
+def test_skipping_keeps_an_edit_that_was_made_under_a_new_spelling(project, command, edited):
+    project.run(*COMMANDS[command])
+    Path(edited).write_text("mine")
+    project.undo(OnConflict.SKIP)
+    assert picture()[edited][0] == b"mine"
+
+
+def test_a_new_spelling_is_taken_back_path_by_path(project):
+    before = picture()
+    project.run(*COMMANDS["respell"])
+    restore(project.store, project.entries()[0], "test", paths=[f"{Place.here().cwd}/a.txt"])
+    if project.entries():
+        project.undo()
+    assert picture() == before
 
 
 def test_the_program_lists_and_undoes_into_a_pipe_of_any_code_page(project):

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from ai_cli.core.paths import is_within, relative
+from ai_cli.core.spelling import Spellings
 from ai_cli.undo.backups import Backups
 from ai_cli.undo.checkpoints.checkpoint import Checkpoint
 from ai_cli.undo.checkpoints.projects import CACHES
@@ -38,7 +39,6 @@ class Differences:
         self._folders: dict[str, FileState] = {}  # as they were
         self._found: dict[str, _Difference] = {}
         self._moves: dict[str, str] = {}
-        self._recased: list[str] = []
         self._moved_out = {tuple(identity): path for path, identity in bounds.left_out.items()}
         signatures, _ = scan(bounds.root, self._is_left_out)
         for folder in checkpoint.changed_folders(run, signatures, bounds):
@@ -49,24 +49,17 @@ class Differences:
         if folder in self._bounds.left_out or folder == self._bounds.own_folder:
             return True
         source = self._moved_out.get((status.st_ino, status.st_mtime_ns))
-        if source and not os.path.lexists(source) and source not in self._saved:
+        is_gone = source and (not os.path.lexists(source) or Spellings().stored(source) != source)
+        if source and is_gone and source not in self._saved:
             self._moves[source] = folder
         return source in self._moves
 
     def _compare(self, folder: str) -> None:
         found = listing(folder, self._bounds.root)
-        if found is None or any(is_within(folder, path) for path in self._recased):
+        if found is None:
             return
         before = self._checkpoint.before(self._run, folder)
-        names = before.keys() | found.keys()
-        # Where letter case is ignored, removing the new spelling would remove the old file.
-        for name in before.keys() - found.keys():
-            if observe(f"{folder}/{name}"):
-                spellings = {each for each in names if _folded(each) == _folded(name)}
-                self._recased += (f"{folder}/{each}" for each in spellings)
-                self.unsaved.append(f"{folder}/{name}")
-                names -= spellings
-        for name in names:
+        for name in before.keys() | found.keys():
             saved, status, path = before.get(name), found.get(name), f"{folder}/{name}"
             if not (saved and status and saved.stamp == stamp(status, self._bounds.largest)):
                 old, content = (saved.state, saved.content) if saved else (None, None)
@@ -194,9 +187,3 @@ class Differences:
 
 def _is_cache(path: str) -> bool:
     return not CACHES.isdisjoint(path.split("/"))
-
-
-def _folded(name: str) -> str:
-    import unicodedata
-
-    return unicodedata.normalize("NFD", name).casefold()
