@@ -58,7 +58,7 @@ def _backups(session: Session) -> Finding:
 
 
 def _watching(session: Session) -> Finding:
-    without_it = "only the changes that can be foreseen are saved"
+    without_it = "only foreseen files and a checkpoint of the project are saved"
     if absent := _unavailable(session.settings.watch, "undo", "watching a run", "AI_CLI_WATCH", without_it):
         return absent
     from ai_cli.run.linux.watcher import can_watch

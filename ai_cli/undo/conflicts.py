@@ -250,7 +250,7 @@ def held_steps(steps: dict[int, Record], paths: Iterable[str]) -> set[int]:
     held = set()
     for index in sorted(steps, reverse=True) if held_paths else ():
         record = steps[index]
-        ends = (record.path, record.other) if record.op is Op.MOVED else (record.path,)
+        ends = record.ends
         displaces = record.op is Op.MOVED or (record.op is Op.NAME and not is_folder(record.state))
         if any(is_among(end, held_paths) or (displaces and end in above) for end in ends):
             held.add(index)

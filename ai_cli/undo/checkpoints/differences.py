@@ -166,10 +166,7 @@ class Differences:
         return all(_is_cache(relative(step.path, self._bounds.root)) for step in steps)
 
     def _folder_times(self, steps: list[Record]) -> Iterator[Record]:
-        ends = (
-            end for step in steps for end in (step.path, step.other if step.op is Op.MOVED else "") if end
-        )
-        parents = {path.rpartition("/")[0] for path in ends}
+        parents = {end.rpartition("/")[0] for step in steps for end in step.ends}
         for folder in sorted(parents | self._folders.keys()):
             if old := self._folders.get(folder) or self._unchanged_folder(folder):
                 yield Record(Op.FOLDER_TIME, folder, old)
