@@ -34,7 +34,8 @@ _START_UP_FILES = {
 
 
 class HookedShell(Terminal):
-    def __init__(self, shell, home, also="", is_released=False):
+    def __init__(self, shell, home, also="", is_released=False, first=""):
+        """`first` and `also` are start-up lines for before and after the hook."""
         if not shutil.which(shell):
             pytest.skip(f"{shell} is not installed; .ci/install-shells installs it")
         self.shell, self._prompts = shell, 0
@@ -45,11 +46,14 @@ class HookedShell(Terminal):
         released = Path(__file__).parent / f"formats/hooks-1/ai-cli.{SUFFIXES[shell]}"
         script = released.read_text() if is_released else current_script(shell)[0]
         _write(home / ("hook.ps1" if shell == "pwsh" else "hook"), script)
-        _write(home / _START_UP_FILES[shell], f"{_START_UP[shell]}\n{also}\n")
+        _write(home / _START_UP_FILES[shell], f"{first}\n{_START_UP[shell]}\n{also}\n")
         # Or fish would start a Python of its own, to read the manual pages.
         (home / ".local/share/fish/generated_completions").mkdir(parents=True, exist_ok=True)
         env = {"PATH": f"{home}/bin:{os.environ['PATH']}", "POWERSHELL_TELEMETRY_OPTOUT": "1"}
         env |= {"POWERSHELL_UPDATECHECK": "Off", "skip_global_compinit": "1"}
+        self.helpers = home / "run"  # where each has its folder
+        self.helpers.mkdir(exist_ok=True)
+        env["XDG_RUNTIME_DIR"] = str(self.helpers)
         super().__init__("-NoLogo" if shell == "pwsh" else "-i", program=[shell], env=env)
         self.ready()
 
@@ -61,6 +65,11 @@ class HookedShell(Terminal):
 
     def run(self, line):
         return self.enter(line).ready()
+
+    def output_of(self, line):
+        """What is shown between a line of one row and the next prompt."""
+        above = len(self.text)
+        return "\n".join(self.run(line).text[above:].split("\n")[1:-1])
 
     def reported(self):
         """What the hook told ai-cli at its last call."""

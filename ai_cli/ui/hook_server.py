@@ -29,7 +29,7 @@ _LOOK_SECONDS = 2  # for the shell's end
 _SIGN_SECONDS = 0.3  # between signs of life
 _PATIENCE_SECONDS = 90  # after which it gives none, so that the shell goes on without it
 _REPORT = "report"
-_HOOKS_FILES = (_REPORT, "pid")
+_HOOKS_FILES = (_REPORT, "pid", "jobs", "asked")
 
 
 def serve(arguments: Sequence[str]) -> int:

@@ -10,6 +10,10 @@ from hooked_shell import ALT_G, CTRL_C, CTRL_G, SHELLS, HookedShell
 from terminal_driver import TAB, UP
 
 HOSTILE = 'it\'s "$(touch pwned)" `touch pwned` (touch pwned) \\n\n*;é\n'
+UNPROTECT = {
+    **dict.fromkeys(("bash", "zsh"), "AI_CLI_PROTECT=off"),
+    **dict.fromkeys(("fish", "pwsh"), "set AI_CLI_PROTECT off"),
+}
 
 
 @pytest.fixture(params=SHELLS)
@@ -29,7 +33,7 @@ def test_ctrl_g_runs_nothing_and_alt_g_can_be_undone(shell):
     shell.shows_line("frobnicate").clear_line()
 
     request = 'delete "it\'s mine.txt"'
-    shell.type(request + CTRL_G, then="risk: medium").expect("can't be undone").expect("Alt-G")
+    shell.type(request + CTRL_G, then="risk: medium").expect("undo: full")
     shell.shows_line(offline_command(shell, request))
     assert Path("it's mine.txt").exists()
 
@@ -92,7 +96,7 @@ def test_flags_and_subcommands_complete(shell):
 def test_what_is_wrapped_for_fish_is_unwrapped_for_ai_cli(home):
     also = "function fish_prompt; printf 'two lines\\n[%s]$ ' $n; end"
     with HookedShell("fish", home, also=also) as shell:
-        shell.type("!echo $(echo 'a\\\\b') > out" + CTRL_G, then="Alt-G").expect("two lines").expect(
+        shell.type("!echo $(echo 'a\\\\b') > out" + CTRL_G, then="undo:").expect("two lines").expect(
             "bash -c"
         )
         shell.type(ALT_G, then="Run it?").run("y")
@@ -116,12 +120,14 @@ def test_bash_keeps_the_users_prompt_command_status_and_vi_keys(home):
         shell.type("show disk usage" + CTRL_G, then="risk: low")
 
 
-def test_the_lines_run_with_enter_are_handed_over_once(shell, work):
-    began = time.time()
+def test_unprotected_lines_are_handed_over_once(shell, work):
     Path("sub").mkdir()
-    shell.run("cd sub").run("sh -c 'exit 3'").run("cd ..; ai --print list files; touch after")
+    shell.run("touch saved").run(UNPROTECT[shell.shell]).run("ai --print list files")
+    assert "touch saved" not in [line.command for line in shell.reported().typed]
+    began = time.time()
+    shell.run("cd sub; touch a").run("sh -c 'exit 3'").run("cd ..; ai --print list files; touch after")
     moved, failed, running = shell.reported().typed
-    assert (moved.command, moved.cwd) == ("cd sub", str(work))
+    assert (moved.command, moved.cwd) == ("cd sub; touch a", str(work))
     assert failed[:3] == ("sh -c 'exit 3'", f"{work}/sub", 3)
     assert failed.time == 0 if shell.shell == "fish" else began < moved.time < failed.time < time.time()
     assert running[:2] == ("cd ..; echo; echo", f"{work}/sub")
@@ -136,7 +142,7 @@ def test_the_lines_run_with_enter_are_handed_over_once(shell, work):
     ("name", "hiding"), [("bash", "HISTCONTROL=ignorespace"), ("zsh", "setopt histignorespace"), ("fish", "")]
 )
 def test_a_hidden_line_is_handed_over_without_its_text(name, hiding, home):
-    with HookedShell(name, home, also=hiding) as shell:
+    with HookedShell(name, home, also=f"{hiding}\n{UNPROTECT[name]}") as shell:
         shell.run("touch a").enter().run(" rm a").run(" ai --print list files")
         assert [line.command for line in shell.reported().typed] == ["touch a", ""]
         shell.run("ai --print list files")

@@ -38,7 +38,7 @@ POWERSHELL = [
 
 
 def accept(shell, command):
-    shell.type(f"!{command}{CTRL_G}", then="Alt-G").expect("]$").run("")
+    shell.type(f"!{command}{CTRL_G}", then="undo:").expect("]$").run("")
 
 
 @pytest.mark.parametrize("is_released", [False, True], ids=["current", "released"])
@@ -61,7 +61,7 @@ def test_a_usual_shell_gets_the_command_itself_and_an_early_enter_is_dropped(nam
         command = (
             "gci $HOME | Out-Null; Remove-Item *.log" if name == "pwsh" else 'ls "$HOME" > x && rm *.log'
         )
-        shell.type(f"!{command}{CTRL_G}\r", then="Alt-G").shows_line(command).clear_line()
+        shell.type(f"!{command}{CTRL_G}\r", then="undo:").shows_line(command).clear_line()
     assert os.listdir() == ["a.log"]
 
 

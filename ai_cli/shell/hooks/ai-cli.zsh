@@ -1,75 +1,70 @@
 # ai-cli for zsh. Save it, and load it from ~/.zshrc:
 #   ai-cli init zsh > ~/.ai-cli.zsh && echo 'source ~/.ai-cli.zsh' >> ~/.zshrc
 #
+#   Enter      zsh runs the line as ever, and `ai undo` takes it back; a critical line is held for a yes.
+#              AI_CLI_PROTECT=off turns that off
 #   ai WORDS   proposes, asks and runs, with undo; then keeps its cd and export, and adds it to the history
 #   Ctrl-G     turns the English on the line into a command, and an empty line into the last command's fix
-#   Alt-G      runs the command on the line through ai-cli. What Enter runs, ai-cli cannot undo.
+#   Alt-G      runs the command on the line through ai-cli, with its risk and files shown first
 
 function ai-cli {
-    setopt local_options no_err_return
-    local _ai_file _ai_status _ai_action _ai_name _ai_value
-    _ai_file=$(command mktemp "${TMPDIR:-/tmp}/ai-cli.XXXXXX")
-    [[ -z $_ai_file ]] || _ai_cli_report >> "$_ai_file"
+    local _ai_file _ai_status=0 _ai_run='' _ai_saves=''
+    _ai_cli_plainly _ai_cli_before_call "$@"
     AI_CLI_HOOK='@HOOK@' AI_CLI_HOOK_FILE=$_ai_file AI_CLI_HOOK_LINE=${_ai_line-} \
-        AI_CLI_HOOK_LAST=${_ai_cli_last-} AI_CLI_HOOK_STATUS=${_ai_cli_status-} command ai-cli "$@"
-    _ai_status=$?
-    [[ -f $_ai_file ]] || return $_ai_status
+        AI_CLI_HOOK_LAST=$_ai_cli_last AI_CLI_HOOK_STATUS=$_ai_cli_status command ai-cli "$@" || _ai_status=$?
+    [[ ! -f $_ai_file ]] || _ai_cli_take_answer < "$_ai_file" || :
+    _ai_cli_plainly _ai_cli_after_call "$@"
+    [[ -n $_ai_run ]] || return $_ai_status
+    builtin set --
+    builtin eval -- "$_ai_run"
+}
+
+function ai { ai-cli "$@"; }
+
+# Runs one of our functions whatever the user's options and trap for SIGINT are.
+_ai_cli_plainly() {
     {
-        command rm -f -- "$_ai_file"
-        while IFS= read -rd '' _ai_action && IFS= read -rd '' _ai_name && IFS= read -rd '' _ai_value; do
-            case $_ai_action in
-                cd) builtin cd -- "$_ai_value" ;;
-                set) typeset -gx -- "$_ai_name=$_ai_value" ;;
-                unset) unset -- "$_ai_name" ;;
-                ran) typeset -g _ai_cli_last=$_ai_value _ai_cli_status=$_ai_name ;;
-                noted) _ai_cli_lines=() ;;
-                line) BUFFER=$_ai_value CURSOR=${#_ai_value} ;;
-                history) print -rs -- "$_ai_value" ;;
-            esac
-        done
-    } < "$_ai_file"
-    return $_ai_status
+        local -a _ai_options _ai_jobs
+        _ai_options=("${(@kv)options[@]}") _ai_jobs=("${jobstates[@]}")
+        emulate -L zsh -o no_xtrace -o no_bg_nice -o no_bash_rematch -o no_multios
+        "$@" || :
+    } 9>&2 2> /dev/null
 }
 
-function ai { ai-cli "$@" }
-
-typeset -ga _ai_cli_lines
-
-_ai_cli_begin() {
-    typeset -g _ai_cli_typed=${1:-$3} _ai_cli_shown=${1:-$3} _ai_cli_folder=$PWD
-    [[ ! -o hist_ignore_space || $1 != ' '* ]] || _ai_cli_shown=
-}
-
-_ai_cli_remember() {
-    local ended=$?
-    emulate -L zsh
-    if [[ -n $_ai_cli_typed && ";$_ai_cli_typed " != *[\;\&\|\(](| )ai(|-cli)\ * ]]; then
-        typeset -g _ai_cli_last=$_ai_cli_typed _ai_cli_status=$ended
-        (($#_ai_cli_last < 30000)) || _ai_cli_last= # too long for a variable of the environment
-    fi
-    if [[ -n $_ai_cli_typed ]]; then
-        local now='%D{%s.%6.}'
-        _ai_cli_lines+=(typed "$ended ${(%)now} $_ai_cli_folder" "$_ai_cli_shown")
-        (($#_ai_cli_lines <= 150)) || shift 3 _ai_cli_lines
-    fi
-    typeset -g _ai_cli_typed= _ai_cli_shown=
-}
-
-_ai_cli_report() {
-    # On Ctrl-G, what could make a line mean something else here than in a fresh zsh.
-    [[ -z ${_ai_line-} ]] || builtin printf 'option\0%s\0%s\0' "${(@kv)options[@]}"
-    emulate -L zsh
-    if [[ -n $_ai_line ]]; then
-        builtin printf 'option\0%s\0%s\0' CDPATH "$CDPATH" histchars "${histchars#'!^#'}" \
-            IFS "${${IFS#$' \t\n\0'}:+on}"
+_ai_cli_before_call() {
+    [[ $1 == query ]] || _ai_cli_end
+    _ai_file=$(command mktemp "${TMPDIR:-/tmp}/ai-cli.XXXXXX") || return
+    {
+        _ai_cli_report_lines
+        _ai_cli_report_state
         builtin printf 'alias\0%s\0%s\0' "${(@kv)aliases}"
         builtin printf 'alias\0*.%s\0%s\0' "${(@kv)saliases}"
         builtin printf 'global\0%s\0\0' "${(@k)galiases}"
-        builtin printf '%s\0' functions '' "${(kF)functions}"
-    fi
-    builtin printf '%s\0' "${_ai_cli_lines[@]}" running "- 0 $_ai_cli_folder" "$_ai_cli_shown"
-    # A hidden line that calls us is no command of unknown effect.
-    [[ -z $_ai_cli_typed ]] || typeset -g _ai_cli_shown=${_ai_cli_shown:-ai}
+    } >> "$_ai_file"
+}
+
+_ai_cli_take_answer() {
+    local _ai_action _ai_name _ai_value
+    command rm -f -- "$_ai_file"
+    while IFS= read -rd '' _ai_action && IFS= read -rd '' _ai_name && IFS= read -rd '' _ai_value; do
+        case $_ai_action in
+            cd) builtin cd -- "$_ai_value" ;;
+            set) typeset -gx -- "$_ai_name=$_ai_value" ;;
+            unset) unset -- "$_ai_name" ;;
+            ran) _ai_cli_last=$_ai_value _ai_cli_status=$_ai_name ;;
+            run) _ai_run=$_ai_value _ai_saves=$_ai_name ;;
+            noted) _ai_cli_lines=() _ai_cli_retry=$((_ai_cli_retry < 0 ? -1 : 0)) ;;
+            line) BUFFER=$_ai_value CURSOR=${#_ai_value} ;;
+            history) print -rs -- "$_ai_value" ;;
+        esac
+    done
+}
+
+# What could make a line mean something else here than in a fresh zsh, but for aliases.
+_ai_cli_report_state() {
+    builtin printf 'option\0%s\0%s\0' "${_ai_options[@]}" CDPATH "$CDPATH" histchars "${histchars#'!^#'}" \
+        IFS "${${IFS#$' \t\n\0'}:+on}"
+    builtin printf '%s\0' shell zsh "$_ai_cli_id" functions '' "${(kF)functions}"
 }
 
 _ai_cli_translate() {
@@ -111,9 +106,15 @@ _ai_cli_complete_without_compinit() {
     reply=(${reply%%:*})
 }
 
-# At the first prompt, since compinit may come later in ~/.zshrc.
+# include enter.zsh
+
+# include client.sh
+
+# At the first prompt, since compinit, or a theme with a zle-line-finish of its own, may come later in ~/.zshrc.
 _ai_cli_register() {
+    emulate -L zsh
     add-zsh-hook -d precmd _ai_cli_register
+    add-zle-hook-widget line-finish _ai_cli_enter
     if ((${+functions[compdef]})); then
         compdef _ai_cli_complete ai ai-cli
     else
@@ -122,9 +123,9 @@ _ai_cli_register() {
 }
 
 if [[ -o interactive ]]; then
-    autoload -Uz add-zsh-hook
-    add-zsh-hook preexec _ai_cli_begin
-    add-zsh-hook precmd _ai_cli_remember
+    autoload -Uz add-zsh-hook add-zle-hook-widget
+    add-zsh-hook preexec _ai_cli_preexec
+    add-zsh-hook precmd _ai_cli_precmd
     add-zsh-hook precmd _ai_cli_register
     zle -N _ai_cli_translate
     zle -N _ai_cli_send
