@@ -204,7 +204,7 @@ class Effects(NamedTuple):
     # The targets that are meant to be unrecoverable. One with `Act.ATTRIBUTES` is a folder below which
     # files that can't be listed are.
     shredded: tuple[Target, ...] = ()
-    work_folders: tuple[str, ...] = ()  # in which the programs with unforeseen changes run
+    work_folders: tuple[str, ...] = ()  # in which the programs with unforeseen changes run; "" if unknown
     # The programs and scripts that it or its scripts and tasks may run: a name, or an absolute path.
     started: tuple[str, ...] = ()
 

@@ -14,7 +14,7 @@ from ai_cli.pipeline.entered_line import EnteredLine
 from ai_cli.pipeline.session import Options, Session
 from ai_cli.run.preview import predict
 from ai_cli.run.protected_run import ProtectedRun
-from ai_cli.run.protection import Method, plan_undo
+from ai_cli.run.protection import Method, UndoPlan, plan_undo
 from ai_cli.run.report import Observer
 from ai_cli.safety.risk import classify
 from ai_cli.undo.checkpoints.projects import lies_in_rebuildable
@@ -49,7 +49,7 @@ class ProtectedLine:
         store = self._session.store
         expire(store.folder, store.keep_days)
         plan = plan_undo(effects, place, store, may_watch=None)
-        if plan.leaves_unsaved and any(_deleted(predict(effects, 1000).changes, place.cwd)):
+        if plan.leaves_unsaved and self._deletes_unsaved(plan):
             extent = "this" if plan.method is Method.NOTHING else "all of this"
             self._say(f"`ai undo` won't bring {extent} back: {'; '.join(plan.limits[:2])}")
         transaction = Transaction(
@@ -63,6 +63,15 @@ class ProtectedLine:
             raise
         return True
 
+    def _deletes_unsaved(self, plan: UndoPlan) -> bool:
+        effects = self._effects
+        if effects.unforeseen and any(
+            concern.reason.startswith("deletes files") for concern in effects.concerns
+        ):
+            return True
+        are_targets_saved = effects.unforeseen and plan.method is not Method.NOTHING
+        return not are_targets_saved and any(_deleted(predict(effects, 1000).changes, self._line.place.cwd))
+
     def beat(self) -> None:
         if self._run and self._run.entry:
             self._run.entry.beat()
@@ -75,20 +84,27 @@ class ProtectedLine:
         finally:
             run.close()
         report, cwd = run.conclude(report), self._line.place.cwd
+        is_own = run.unwatched and not (run.unwatched.has_company or self._effects.shredded)
         if report.fault:
             self._say(report.fault)
-        elif deleted := [
-            relative(path, cwd) for path in _deleted(report.changes, cwd) if not self._effects.shredded
-        ]:
-            what = some_of(deleted) if len(deleted) < 4 else counted(len(deleted), "file")
-            but = f", but {report.gaps[0]}" if report.gaps else ""
-            self._say(f"deleted {what}; `ai undo` takes that back{but}")
+        elif run.unwatched and run.unwatched.lost:
+            self._say(f"deleted {_named(run.unwatched.lost, cwd)}, which `ai undo` can't bring back")
+        elif is_own and (deleted := list(_deleted(report.changes, cwd))):
+            self._say(f"deleted {_named(deleted, cwd)}; `ai undo` takes that back")
+        if report.entries_dropped:
+            self._say(
+                f"deleted the oldest {counted(report.entries_dropped, 'change')} from undo, to make room"
+            )
 
     def drop(self) -> None:
         """The line may have run while it was being saved, so what was saved is not to be trusted."""
         if self._run:
             with suppress(OSError):
                 self._run.abandon()
+
+
+def _named(paths: list[str], cwd: str) -> str:
+    return some_of([relative(path, cwd) for path in paths]) if len(paths) < 4 else counted(len(paths), "file")
 
 
 def _deleted(changes: tuple[Change, ...], cwd: str) -> Iterator[str]:

@@ -27,6 +27,8 @@ _FOLLOWED = {name: name for name in ("dotglob", "globstar", "nocaseglob", "nullg
 _FOLLOWED |= {"globdots": "dotglob"}
 _OURS = ("ai", "ai-cli")
 _REPLACES_THE_SHELL = r"\s*exec +[^;&|<>\n]*(sh|SHELL\W*)( +-[-\w]+)*\s*"
+_SOMEWHERE = "_ai_cli_somewhere"  # a variable for the folder that `z` or `popd` leads to
+_ONLY_FAIL = {"failglob", "cshnullglob"}
 _KEYWORDS = "case coproc done end esac fi for foreach in nocorrect noglob repeat select"
 _MAY_DEFINE_A_PROGRAM = r"PATH|\(\)|\bfunction\b|\balias\b|\bhash\b|<<|(^|[\s;&|])(r|fc)\b"
 
@@ -69,7 +71,7 @@ class EnteredLine:
         for name in ("BASH_ENV", "SHELLOPTS", "BASHOPTS"):  # a running shell is past reading these
             env.pop(name, None)
         variables = {name: value for name, value in report.get("variable", ()) if name not in env}
-        variables |= {name: UNKNOWN for name, _ in report.get("array", ())}
+        variables |= {name: UNKNOWN for name, _ in report.get("array", ())} | {_SOMEWHERE: UNKNOWN}
         options = {_FOLLOWED[name] for name in self._options & _FOLLOWED.keys()}
         options |= {"globstar"} if self._shell == "fish" else set()
         cwd = with_slashes(real_path(report["cwd"][0][1]))
@@ -98,21 +100,27 @@ class EnteredLine:
         """
         if re.search(_MAY_DEFINE_A_PROGRAM, text):
             return text
-        return "".join(self._known(t.text) if t.kind == "program" else t.text for t in tokens(text))
+        pieces = [self._known(t.text) if t.kind == "program" else t.text for t in tokens(text)]
+        jumps = self._functions - {"cd", "pushd"} | (set() if "pushd" in pieces else {"popd"})
+        jumps = jumps.intersection(MOVES_ABOUT, pieces)
+        return "".join([*(f'{name}() {{ cd "${_SOMEWHERE}"; }}; ' for name in jumps), *pieces])
 
     def _known(self, name: str) -> str:
         if name in self._functions or name in _OURS:
-            return "cd" if name in MOVES_ABOUT and not describe(name) else name
+            return name
         enters_folders = "autocd" in self._options or self._shell == "fish"
-        is_folder = enters_folders and os.path.isdir(os.path.join(self.place.cwd, os.path.expanduser(name)))
+        is_folder = enters_folders and os.path.isdir(self._whole(name))
         is_plain = re.fullmatch(r"\w[\w.+-]*", name) and name not in _KEYWORDS.split()
-        if (
-            not (is_plain or is_folder)
-            or describe(name)
-            or shutil.which(name, path=self.place.env.get("PATH"))
-        ):
+        if not (is_plain or is_folder) or describe(name) or self._is_installed(name):
             return name
         return f"cd {name}" if is_folder else "true"
+
+    def _is_installed(self, name: str) -> bool:
+        folders = self.place.env.get("PATH", os.defpath).split(os.pathsep)
+        return any(shutil.which(name, path=self._whole(folder)) for folder in folders)
+
+    def _whole(self, path: str) -> str:
+        return os.path.join(self.place.cwd, os.path.expanduser(path))
 
     def _may_mean_more(self, text: str, effects: Effects) -> bool:
         """Whether a function or an option makes it mean something else than it would in a fresh shell."""
@@ -123,6 +131,9 @@ class EnteredLine:
             return True
         if self._shell == "fish" or not effects.changes_files:
             return False
-        state = ShellState(frozenset(self._options - _FOLLOWED.keys()), {}, frozenset(), frozenset())
+        state = ShellState(
+            frozenset(self._options - _FOLLOWED.keys() - _ONLY_FAIL), {}, frozenset(), frozenset()
+        )
         known = {**self.place.variables, **self.place.env}
+        text = "".join(token.text for token in tokens(text) if token.kind != "comment")
         return for_command_line(text, self._shell, state, known, lambda _: True) != text

@@ -10,6 +10,7 @@ from ai_cli.core.paths import is_within, relative, with_tilde
 from ai_cli.core.portable import with_slashes
 from ai_cli.core.records import Act, Effects, Place
 from ai_cli.core.spelling import real_path
+from ai_cli.undo.checkpoints.folder import CheckpointFolder
 from ai_cli.undo.checkpoints.projects import CACHES, projects_of, repository_elsewhere
 from ai_cli.undo.checkpoints.survey import MOST_BYTES, Survey, TooLargeError, survey
 from ai_cli.undo.store import Store
@@ -23,6 +24,7 @@ class CheckpointPlan(NamedTuple):
     surveys: tuple[Survey, ...] = ()
     covered: tuple[str, ...] = ()  # in words
     refused: tuple[str, ...] = ()  # why a folder that the command works in gets no checkpoint
+    growth: int = 0  # the bytes that they will add
 
 
 def plan_checkpoints(effects: Effects, place: Place, store: Store) -> CheckpointPlan:
@@ -33,7 +35,7 @@ def plan_checkpoints(effects: Effects, place: Place, store: Store) -> Checkpoint
     words = " ".join(word for call in effects.calls for word in call.words)
     removed = [t.path for t in effects.targets if t.tree and t.act in (Act.DELETE, Act.MOVE)]
     surveys: list[Survey] = []
-    refused = []
+    refused = ["it works in a folder that is known only when it runs"] * ("" in effects.work_folders)
     folders = sorted(set(_work_folders(effects, place)), key=len)
     for folder in folders[:_MOST_FOLDERS]:
         is_saved_whole = any(is_within(os.path.dirname(folder), tree) for tree in removed)
@@ -48,14 +50,16 @@ def plan_checkpoints(effects: Effects, place: Place, store: Store) -> Checkpoint
         if git and not any(is_within(git, each.bounds.root) for each in surveys):
             history = _first_that_fits([git], "", store)
             surveys += [] if isinstance(history, str) else [history]
-    return CheckpointPlan(tuple(surveys), tuple(_covered(surveys, place.cwd)), tuple(refused))
+    growth = sum(max(0, s.size - CheckpointFolder.of(store.folder, s.bounds.root).size) for s in surveys)
+    return CheckpointPlan(tuple(surveys), tuple(_covered(surveys, place.cwd)), tuple(refused), growth)
 
 
 def _work_folders(effects: Effects, place: Place) -> Iterator[str]:
     for folder in (*(effects.work_folders or (place.cwd,)), *(reach.path for reach in effects.reaches)):
+        folder = folder or place.cwd
         while not os.path.isdir(folder) and os.path.dirname(folder) != folder:
             folder = os.path.dirname(folder)
-        yield _real(folder or place.cwd)
+        yield _real(folder)
 
 
 def _first_that_fits(roots: list[str], words: str, store: Store) -> Survey | str:
@@ -65,7 +69,8 @@ def _first_that_fits(roots: list[str], words: str, store: Store) -> Survey | str
         until, why = _too_large.get(root, (0, ""))
         if until < time.monotonic():
             try:
-                return survey(root, words, with_slashes(store.folder), min(MOST_BYTES, store.quota // 2))
+                room = min(MOST_BYTES, store.room_for_checkpoint(root))
+                return survey(root, words, with_slashes(store.folder), room)
             except TooLargeError as error:
                 why = f"{with_tilde(root)} {error}, so it gets no checkpoint"
                 _too_large[root] = time.monotonic() + _RETRY_SECONDS, why

@@ -70,7 +70,7 @@ class ProtectedRun:
         self._transaction = transaction
         self._observer = observer
         self._quota = Quota(transaction.store, plan.free, observer.may_exceed_quota)
-        self._unwatched: Unwatched | None = None
+        self.unwatched: Unwatched | None = None
         self._terminal: TerminalUse | None = None
         self._is_unsaved = plan.method is Method.NOTHING and bool(
             effects.unforeseen or predict(effects, 1000).changes
@@ -99,7 +99,7 @@ class ProtectedRun:
                 raise NotSavedError(error) from error
             raise
         # PowerShell reads the terminal by itself, to learn where the cursor is.
-        if plan.surveys and dialect_of(self._place.shell).family == "posix":
+        if self.unwatched and dialect_of(self._place.shell).family == "posix":
             self._terminal = TerminalUse(terminal)
 
     def _save(self, entry: Entry) -> None:
@@ -107,20 +107,20 @@ class ProtectedRun:
 
         shares, plan = [0.0], self._plan
         what = "Saving a checkpoint" if plan.surveys else "Saving the files that will change"
-        self._unwatched = Unwatched(self._transaction.store, entry, self._quota)
+        self.unwatched = Unwatched(self._transaction.store, entry, self._quota)
         with self._observer.working(what, lambda: shares[0]):
-            self._unwatched.save(
+            self.unwatched.save(
                 without_shredded(self._effects), plan.surveys, lambda share: shares.__setitem__(0, share)
             )
 
     def compare(self, status: int, is_thorough: bool = True) -> Report:
         """Works out what an unwatched command has changed."""
-        if not self._unwatched:
+        if not self.unwatched:
             return Report(status)
         is_interactive = bool(self._terminal and self._terminal.has_been_read)
         with self._observer.working("Noting what changed"):
             try:
-                sealed, gaps = self._unwatched.finish(is_interactive, 50_000 if is_thorough else 2000)
+                sealed, gaps = self.unwatched.finish(is_interactive, 50_000 if is_thorough else 2000)
             except OSError as error:
                 return Report(status, fault=f"the changes will be worked out later ({describe(error)})")
         return Report(status, sealed.changes, gaps, entries_dropped=self._quota.dropped)
@@ -131,7 +131,7 @@ class ProtectedRun:
     def abandon(self) -> None:
         if self.entry:
             self.entry.delete()
-        self.entry = self._unwatched = None
+        self.entry = self.unwatched = None
 
     def conclude(self, report: Report) -> Report:
         """Destroys the backups of what was shredded, and notes changes that left no entry."""

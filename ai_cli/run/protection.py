@@ -71,7 +71,7 @@ def _plan_saving(effects: Effects, place: Place, store: Store | None, may_watch:
     checkpoints = plan_checkpoints(saved, place, store) if unwatchable else CheckpointPlan()
     projects = [survey.bounds for survey in checkpoints.surveys]
     snapshot = Snapshot(saved, projects) if unwatchable else None
-    needed = snapshot.size if snapshot else sum(_sizes_when_watched(saved).values())
+    needed = snapshot.size + checkpoints.growth if snapshot else sum(_sizes_when_watched(saved).values())
     notes: tuple[str, ...] = ()
     if needed > max(free, 0):
         if not (oldest := store.oldest_holding(needed - free)):

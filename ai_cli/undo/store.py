@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from heapq import merge
@@ -12,6 +13,7 @@ from ai_cli.undo.checkpoints.folder import CheckpointFolder
 from ai_cli.undo.entry import Entry, Label
 from ai_cli.undo.state import names_in
 
+_DAY = 24 * 60 * 60
 _sizes: dict[tuple[str, int, int], int] = {}
 
 
@@ -42,6 +44,13 @@ class Store:
     def size(self) -> int:
         entries = (self._size_of(name) for name in self._names())
         return sum(entries) + sum(checkpoint.size for checkpoint in self.checkpoints())
+
+    def room_for_checkpoint(self, root: str) -> int:
+        """It is made just in case, so it displaces no recent entry, and leaves room on the disk."""
+        yesterday = f"{time.time_ns() - _DAY * 10**9:020}"
+        recent = sum(self._size_of(name) for name in self._names() if name > yesterday)
+        on_disk = CheckpointFolder.of(self.folder, root).size + self.free_on_disk() // 2
+        return max(0, min(self.quota // 2, self.quota - recent, on_disk))
 
     def _size_of(self, name: str) -> int:
         """A process that lives on, as the hook's helper does, reads each label once until it changes."""
@@ -124,4 +133,4 @@ def _age(holder: CheckpointFolder | Entry) -> float:
 
     If it always went first, two projects would take turns to delete each other's.
     """
-    return holder.created if isinstance(holder, Entry) else holder.last_used - 7 * 24 * 60 * 60
+    return holder.created if isinstance(holder, Entry) else holder.last_used - 7 * _DAY

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from ai_cli.core.errors import AiCliError, describe
+from ai_cli.core.errors import NO_SPACE, AiCliError, describe
 from ai_cli.core.formatting import some_of
 from ai_cli.core.locations import write_atomically
 from ai_cli.core.paths import relative
@@ -49,6 +49,7 @@ class Unwatched:
 
     def __init__(self, store: Store, entry: Entry, quota: Quota) -> None:
         self.entry = entry
+        self.lost: list[str] = []  # deleted, and not saved
         self._store = store
         self._quota = quota
         self._backups = Backups(entry, quota)
@@ -90,6 +91,10 @@ class Unwatched:
             update()
         except DamagedError:
             update()
+        except OSError as error:
+            if error.errno in NO_SPACE:  # the command needs the room more than half a checkpoint does
+                folder.purge()
+            raise
 
     @seeing_into_closed_folders()
     def finish(
@@ -104,16 +109,14 @@ class Unwatched:
             entry.beat()
         pending, started = self._read_pending(), os.stat(self._pending_path).st_mtime_ns
         is_long = entry.last_written - started > LONG_SECONDS * 1e9
-        is_shared = bool(pending.projects) and (
-            is_interactive or is_long or self._store.has_entry_after(entry.name)
-        )
-        doubts = Doubts(entry.label.cwd, is_shared, entry.last_alive if is_cut_off else None, False)
+        is_shared = is_interactive or is_long or (bool(pending.projects) and self.has_company)
+        cut_off_at = entry.last_alive if is_cut_off else None
+        doubts = Doubts(entry.label.cwd, started if pending.projects else 0, is_shared, cut_off_at)
         journal = self._journal or entry.writer(pending.length)
         self._quota.stop_asking()
         try:
             gaps, has_lost_data = self._write_changes(journal, pending, started, most_left_out)
-            if pending.projects or is_cut_off:
-                journal.append(*doubts._replace(has_lost_data=has_lost_data).about(journal.steps))
+            journal.append(*doubts._replace(has_lost_data=has_lost_data).about(journal.steps))
             journal.append(*(Record(Op.GAP, other=gap) for gap in gaps))
         except OSError:
             journal.roll_back()
@@ -121,6 +124,11 @@ class Unwatched:
         journal.commit()
         os.unlink(self._pending_path)
         return seal(entry, journal), tuple(gaps)
+
+    @property
+    def has_company(self) -> bool:
+        """Whether another command has made an entry since this one began."""
+        return self._store.has_entry_after(self.entry.name)
 
     def _write_changes(
         self, journal: JournalWriter, pending: _Pending, started: int, most_left_out: int
@@ -132,6 +140,7 @@ class Unwatched:
         journal.append(*_appeared(journal, pending, foreseen, stored), *_moves_made(pending.moves))
         compared = [each for bounds in pending.projects if (each := self._compare(bounds, journal, foreseen))]
         unsaved = [path for each in compared for path in each.unsaved]
+        self.lost = [path for path in unsaved if not os.path.lexists(path)]
         unsaved += (path for each in compared for path in each.changed_left_out(started, most_left_out))
         gaps = [_not_saved(unsaved, self.entry.label.cwd)] if unsaved else []
         gaps += ["the checkpoint is damaged or gone"] if len(compared) < len(pending.projects) else []

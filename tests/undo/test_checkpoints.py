@@ -271,14 +271,44 @@ def test_a_damaged_one_is_made_again(journalled, work):
     assert (work / "a").read_text() == "x"
 
 
-def test_on_a_full_disk_the_command_is_not_run(work, home):
-    (work / "a").write_bytes(os.urandom(900_000))
-    run = f"AI_CLI_WATCH=off ai {' '.join(APPROVING)} --command {script('rm a')}"
-    assert (
-        "not run, because its files could not be saved"
-        in with_small_disk(home / "ai-cli", "500k", run).stderr
+def test_a_content_that_has_gone_holds_up_nothing_else(journalled, work):
+    for name in "abc":
+        (work / name).write_bytes(os.urandom(100 if name == "a" else 100_000))
+    assert journalled.run(script("rm -r $AI_CLI_HOME/backups/checkpoints/*/large a b")).gaps == (
+        "b changed, and was not saved",
     )
-    assert (work / "a").exists()
+    journalled.run(script("rm c"))
+    journalled.undo()
+    journalled.undo()
+    assert sorted(os.listdir()) == ["a", "c"]
+
+
+def test_it_leaves_the_disk_room_for_the_command(work, home):
+    for number in range(9):
+        (work / str(number)).write_bytes(os.urandom(100_000))
+    run = f"AI_CLI_WATCH=off ai {' '.join(APPROVING)} --command {script('rm 1')} && du -sk $AI_CLI_HOME"
+    done = with_small_disk(home / "ai-cli", "1m", run)
+    assert "that there is room for, so it gets no checkpoint" in done.stderr
+    assert int(done.stdout.split()[0]) < 100
+
+
+def test_it_does_not_take_the_place_of_a_recent_entry(work):
+    journalled = Journalled(watch=False, quota=1_000_000)
+    (work / "thesis").write_bytes(os.urandom(800_000))
+    (work / "other").write_bytes(os.urandom(400_000))
+    journalled.run("rm thesis")
+    journalled.run(script("true"))
+    assert [entry.label.command for entry in journalled.entries()] == ["rm thesis"]
+
+
+def test_a_file_that_was_moved_in_from_outside_is_not_removed(journalled, work):
+    shell("mkdir -p ../photos; echo 1 > ../photos/1.jpg; cp -a ../photos ../kept")
+    time.sleep(0.02)
+    journalled.run(script("cp -a ../kept copy; echo ../photos | rev | rev | xargs mv -t ."))
+    assert [conflict.path for conflict in journalled.undo(OnConflict.SKIP).skipped] == [
+        f"{work}/photos/1.jpg"
+    ]
+    assert sorted(picture(work)) == [".", "photos", "photos/1.jpg"]
 
 
 def test_a_file_that_another_program_has_open_is_not_taken_for_the_commands(journalled, work):

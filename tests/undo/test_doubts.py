@@ -41,6 +41,12 @@ def test_after_a_long_command_yes_alone_takes_back_no_edit(work, monkeypatch):
     assert texts(work) == ["old", "old", "edit"]
 
 
+def test_nor_after_one_whose_targets_were_foreseen(work, monkeypatch):
+    monkeypatch.setattr(unwatched, "LONG_SECONDS", 0.05)
+    Journalled(watch=False).run("echo -n new > its; sleep 0.1")
+    assert "its: changed while the command ran" in cli("undo", "--yes").stderr
+
+
 def test_after_a_short_command_that_read_the_terminal_it_lists_the_files_and_asks(work):
     with Terminal(*APPROVING, "--command", f"{WORK} read") as terminal:
         wait_until((work / "../begun").exists)

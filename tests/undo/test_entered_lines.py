@@ -92,6 +92,30 @@ def test_a_deletion_that_cannot_be_saved_is_announced_and_not_passed_over(hook, 
     assert "`rm big.bin`, wasn't saved" in cli("undo", "--yes").stderr
 
 
+def test_so_is_one_in_a_folder_that_cannot_be_told(hook, work):
+    hook.run("rm a.txt")
+    (work / "../c.csv").touch()
+    for jump in ("z shop", "popd"):
+        hook.run(f"{jump} && rm c.csv", ("functions", "", "z"), really="rm -f ../c.csv")
+        assert "won't bring all of this back: it works in a folder that is known only" in hook.said[0]
+    assert "wasn't saved" in cli("undo", "--yes").stderr
+
+
+def test_a_script_that_deletes_what_is_left_out_is_spoken_of(hook, work, monkeypatch):
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:.")
+    (work / "node_modules").mkdir()
+    hook.run("run.sh", really="rmdir node_modules")
+    assert hook.said == ["ai-cli: deleted node_modules, which `ai undo` can't bring back"]
+
+
+def test_outside_a_project_a_foreseen_deletion_gets_no_warning(hook, home, monkeypatch):
+    monkeypatch.chdir(home)
+    for line in ("rm x.log # old", "rm *.log", "rm x.log; ./tidy"):
+        (home / "x.log").touch()
+        hook.run(line, ("option", "failglob", "on"), really="rm x.log")
+        assert hook.said == ["ai-cli: deleted x.log; `ai undo` takes that back"]
+
+
 def test_the_entry_stays_open_for_a_job(hook, work):
     hook.begin("rm -r docs &")
     with subprocess.Popen(["bash", "-c", "read; rm -r docs"], stdin=subprocess.PIPE) as job:

@@ -411,7 +411,7 @@ class Ledger:
             calls=tuple(dict.fromkeys(self.calls + own)),
             elsewhere=tuple(self.elsewhere),
             shredded=tuple(dict.fromkeys(self.shredded)),
-            work_folders=tuple(dict.fromkeys(f if is_known(f) else self.cwd for f in self.work_folders)),
+            work_folders=tuple(dict.fromkeys(f if is_known(f) else "" for f in self.work_folders)),
             started=tuple(dict.fromkeys(self.started)),
         )
 

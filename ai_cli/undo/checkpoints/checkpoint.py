@@ -83,6 +83,8 @@ class Checkpoint:
     def update(self, survey: Survey, tell_progress: Callable[[float], object]) -> None:
         """Takes in the folders that have changed. Open runs keep what they began with."""
         self._forget_closed_runs()
+        if missing := self.contents.missing():
+            self._drop(missing)
         bounds, known = survey.bounds, self._signatures()
         stale = [*_changed(survey.signatures, known, bounds), *known.keys() - survey.signatures.keys()]
         if not (stale or self._released):
@@ -126,17 +128,20 @@ class Checkpoint:
             for folder, name, state, content in self._database.execute(query)
             if content and is_wanted(os.fsdecode(folder + b"/" + name), decode_state(state))
         }
-        if not wanted:
-            return
+        if wanted:
+            self._drop(wanted)
+            for path in self.contents.paths_of(wanted):
+                destroy(path)
+            self._tidy(self._folder.root)
+
+    def _drop(self, numbers: set[int]) -> None:
+        """The files that held these contents are read again at the next update."""
         self._database.execute("UPDATE folders SET signature = NULL")
         for table in ("files", "replaced"):
             statement = f"UPDATE {table} SET stamp = NULL, content = NULL WHERE content = ?"
-            self._database.executemany(statement, zip(wanted))
-        self._database.executemany(_DROP_UNUSED, ({"id": number} for number in wanted))
+            self._database.executemany(statement, zip(numbers))
+        self._database.executemany(_DROP_UNUSED, ({"id": number} for number in numbers))
         self._database.commit()
-        for path in self.contents.paths_of(wanted):
-            destroy(path)
-        self._tidy(self._folder.root)
 
     def _take_in(self, folder: str, found: Listing | None, bounds: Bounds) -> Iterator[float]:
         """Yields the share that is done, at points where all may be committed."""

@@ -72,11 +72,22 @@ class Contents:
     def _is_in(self, number: int, descriptor: int) -> bool:
         if (data := self._data(number)) is not None:
             return data == pread(descriptor, len(data), 0)
+        if not self.has(number):
+            return False
         with open(self._path_of(number), "rb") as kept:
             while chunk := kept.read(_CHUNK):
                 if chunk != pread(descriptor, len(chunk), kept.tell() - len(chunk)):
                     return False
         return True
+
+    def has(self, number: int) -> bool:
+        query = "SELECT data IS NULL FROM contents WHERE id = ?"
+        row = self._database.execute(query, (number,)).fetchone()
+        return bool(row) and (not row[0] or os.path.exists(self._path_of(number)))
+
+    def missing(self) -> set[int]:
+        """Those whose file someone has deleted."""
+        return set(map(int, self._large().keys() - names_in(self._folder)))
 
     def copy_to(self, path: str, number: int, size: int) -> None:
         """Never by a link, since an undo makes the copy the user's file."""
@@ -92,11 +103,14 @@ class Contents:
 
     def sweep(self) -> int:
         """Deletes the files of contents that have gone, and returns the size of the others."""
-        query = f"SELECT id, size FROM contents INDEXED BY contents_by_digest WHERE size >= {_OWN_FILE_FROM}"
-        sizes = {str(number): size for number, size in self._database.execute(query)}
+        sizes = self._large()
         for name in set(names_in(self._folder)) - sizes.keys():
             os.unlink(f"{self._folder}/{name}")
         return sum(sizes.values())
+
+    def _large(self) -> dict[str, int]:
+        query = f"SELECT id, size FROM contents INDEXED BY contents_by_digest WHERE size >= {_OWN_FILE_FROM}"
+        return {str(number): size for number, size in self._database.execute(query)}
 
     def _insert(self, size: int, digest: int, data: bytes | None) -> int:
         added = self._database.execute("INSERT INTO contents VALUES (NULL, ?, ?, ?)", (size, digest, data))

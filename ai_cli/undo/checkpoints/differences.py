@@ -68,9 +68,10 @@ class Differences:
     def _note(self, path: str, difference: _Difference) -> None:
         pending = [(path, difference)]
         while pending:
-            path, (old, new, _) = each = pending.pop()
+            path, (old, new, content) = pending.pop()
             if new is not HIDDEN and (old or new) and path not in self._saved:
-                self._found[path] = each[1]
+                is_kept = content and self._checkpoint.contents.has(content)
+                self._found[path] = _Difference(old, new, content if is_kept else None)
             if old and is_folder(old):
                 self._folders[path] = old
                 below = {} if is_folder(new) or new is HIDDEN else self._checkpoint.before(self._run, path)

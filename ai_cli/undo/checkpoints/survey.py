@@ -76,7 +76,7 @@ def survey(root: str, command: str, own_folder: str, most_bytes: int) -> Survey:
                 return Survey(
                     Bounds(root, own_folder, largest, left_out), signatures, size, max(sizes) > largest
                 )
-        raise TooLargeError(f"holds more than {size_text(most_bytes)} in small files")
+        raise TooLargeError(f"needs more than the {size_text(most_bytes)} that there is room for")
     except TooLargeError:
         if not has_named:
             raise
