@@ -93,8 +93,7 @@ end
 
 function _ai_cli_is_users -a name
     functions -q -- $name; and not contains -- $name ai ai-cli
-    and not string match -q -- $__fish_data_dir/functions/$name.fish (functions --details -- $name)
-    and not string match -q -- 'embedded:*' (functions --details -- $name)
+    and not contains -- (functions --details -- $name) {$__fish_data_dir/,embedded:}functions/$name.fish
 end
 
 # Escapes the wildcards among the words of a request, and so shows what ai-cli gets.
