@@ -3,11 +3,12 @@
 import os
 import shlex
 import signal
+import venv
 from pathlib import Path
 
 import pytest
 from commands import FORESEEABLE, IN_A_REPOSITORY, UNFORESEEABLE
-from driving import PROGRAM, wait_until
+from driving import PROGRAM, cli, wait_until
 from fixing import make
 from hooked_shell import CTRL_C, CTRL_G, HookedShell
 from scratch import GIT_SET_UP, fill, picture
@@ -101,6 +102,10 @@ def test_a_critical_line_runs_only_when_confirmed(name, home, doom):
         shell.enter("touch ran; fate", then="ends it all").expect(ASKS).enter("y", then="]$")
         shell.enter("touch ran; dm", then=ASKS).type(CTRL_C, then="]$")
         shell.enter("touch ran &&").enter("doom", then=ASKS).enter("", then="]$")
+        if name == "fish":
+            shell.type("\x1b[200~touch ran\rdoom\rtrue\x1b[201~", then="true")
+            shell.enter("", then=ASKS).enter("no", then="]$")
+            shell.enter("read -P 'say? ' reply", then="\nsay?").run("doom")
         shell.run("pwd")
         assert not Path("ran").exists()
         shell.enter("touch ran; dm", then=ASKS).run("yes")
@@ -176,6 +181,8 @@ def test_the_shell_works_whatever_becomes_of_the_helper(name, home):
         assert "unprotected" not in shell.text
 
         pid, folder = helper(home)
+        parsers = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        assert len(parsers) == (name == "pwsh")
         os.kill(pid, signal.SIGSTOP)
         try:
             shell.enter("touch c", then="unprotected").ready().run("touch d")
@@ -183,7 +190,8 @@ def test_the_shell_works_whatever_becomes_of_the_helper(name, home):
             os.kill(pid, signal.SIGCONT)
         assert shell.text.count("unprotected") == 1
         shell.run("ai undo list").enter("rm c d", then="deleted c").ready()
-    wait_until(lambda: not is_running(pid) and not folder.exists())
+        assert all(map(is_running, parsers))
+    wait_until(lambda: not any(map(is_running, (pid, *parsers))) and not folder.exists())
 
 
 @both
@@ -202,3 +210,37 @@ def test_ctrl_c_cancels_a_line_that_waits_and_a_broken_program_is_told_once(name
         assert not helper(home)[1].exists()
         if name == "pwsh":
             shell.enter('"errors: $($Error.Count)"', then="errors: 0")
+
+
+@both
+def test_a_job_and_what_only_the_users_shell_can_run(name, home):
+    make("a")
+    os.mkfifo(gate := home / "gate")
+    venv.create(".venv")
+    with HookedShell(name, home) as shell:
+        shell.run(f"sh -c 'read x < {gate}; rm a' &")
+        gate.write_text("\n")
+        shell.run("wait" if name == "fish" else "Get-Job | Wait-Job")
+        assert not Path("a").exists()
+        wait_until(lambda: cli("undo", "--yes") and Path("a").exists())
+
+        asked = (
+            "activate the virtual environment" if name == "fish" else "--command '. .venv/bin/Activate.ps1'"
+        )
+        shell.enter(f"ai --yes --max-risk high {asked}", then="(.venv)").ready()
+        shell.run("deactivate")
+        assert "(.venv)" not in shell.text.splitlines()[-1]
+
+
+def test_two_fish_keep_their_variables_and_one_is_private(home):
+    make("a", "b")
+    names = "name line word parts piece rest text each pid last now start script"
+    mine = f"for v in {names}; set -g $v mine; end; set -e v; alias l ls"
+    with HookedShell("fish", home, mine) as one, HookedShell("fish", home, mine) as other:
+        other.run("set fish_private_mode 1").run("rm b")
+        one.run("l | cat").run("rm a").run("ai undo list")
+        assert "hidden from the history" in one.text
+        assert "rm b" not in one.text
+        one.run("ai undo last 2 --yes").run(f"for v in {names}; echo $$v; end > seen")
+    assert sorted(os.listdir()) == ["a", "b", "seen"]
+    assert set(Path("seen").read_text().split()) == {"mine"}

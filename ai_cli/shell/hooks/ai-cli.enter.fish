@@ -217,7 +217,9 @@ function _ai_cli_take_enter --on-event fish_prompt
     set -l now (bind --user; bind --preset \r 2>/dev/null)
     test "$now" = "$_ai_cli_bindings"; and return
     set -l start '^bind(?: --preset| -s| -[Mmk] \S+)*'
-    for binding in (bind | string match -re -- $start' (?:\\\\[rn] |enter |ctrl-[jm] |.* execute\b)' | string match -v '*_ai_cli_*')
+    # Each key that enters a line, and whatever else the user has put on Enter.
+    set -l wanted $start' .* execute(?![\w-])|^bind(?: -M insert)?(?: -m \S+)? (?:\\\\[rn]|enter|ctrl-[jm]) '
+    for binding in (bind | string match -re -- $wanted | string match -v '*_ai_cli_*')
         set -l parts (string match -r -- "($start \S+) (.*)" $binding)
         echo $parts[3] | read -l --tokenize --list commands
         set -l script

@@ -100,7 +100,7 @@ function global:_aiCliAsk($verb, $records, $seconds = 3) {
             if ($shown) { [Console]::Error.Write("`r`e[K") }
             $shown = if ($word -eq 'wait') { $text }
             if ($shown) { [Console]::Error.Write("`e[?7l$shown`e[?7h") }
-            if ($word -eq 'say') { [Console]::Error.WriteLine($text) }
+            if ($word -eq 'say') { $Host.UI.WriteLine($text) }
             if ($word -notin 'wait', 'say') { return $word, $text }
         }
     } catch [IO.IOException] {
@@ -123,7 +123,7 @@ function global:_aiCliConfirms($question) {
 }
 
 function global:_aiCliNoteFault($reason) {
-    if (-not $_aiCli.Fault) { [Console]::Error.WriteLine("ai-cli: Enter is unprotected: $reason") }
+    if (-not $_aiCli.Fault) { $Host.UI.WriteLine("ai-cli: Enter is unprotected: $reason") }
     $_aiCli.Fault = $reason
 }
 
