@@ -31,9 +31,11 @@ SAMPLE = {
 }
 SET_UP = {
     "fish": "alias zap 'rm notes.txt'; function tidy; rm -r logs; end\n"
+    "function __zoxide_z; builtin cd $argv; end; alias z __zoxide_z\n"
     "set kept ../outside; set several a.txt b.txt",
     "pwsh": "Set-StrictMode -Version Latest; Set-Alias zap Remove-Item; function tidy { rm -r logs }\n"
     "function prompt { '[{0}]$ ' -f $MyInvocation.HistoryId }\n"
+    "function __zoxide_z { cd @args }; Set-Alias z __zoxide_z\n"
     "$kept, $several = '../outside', ('a.txt', 'b.txt')",
 }
 # As starship and atuin do, these replace what draws the prompt and what reads the line, and enter lines.
@@ -84,7 +86,7 @@ def test_what_enter_ran_is_restored_exactly(name, home, work):
     outside.write_text("kept")
     shared = FORESEEABLE[-3], UNFORESEEABLE[0], "perl -pi -e s/one/uno/ a.txt", IN_A_REPOSITORY[2]
     with HookedShell(name, home, SET_UP[name]) as shell:
-        shell.run("ls | head -n 1").run("cd src; git status -s; cd ..")
+        shell.run("ls | head -n 1").run("cd src; git status -s; z ..")
         assert not shell.calls.exists(), "a reader started ai-cli"
         before = picture(work)
         for line in (*SAMPLE[name], *shared):
@@ -97,9 +99,9 @@ def test_what_enter_ran_is_restored_exactly(name, home, work):
 
 @both
 def test_a_critical_line_runs_only_when_confirmed(name, home, doom):
-    alias = "alias fate doom; abbr -a dm doom" if name == "fish" else "sal fate doom; sal dm doom"
+    alias = "alias j doom; abbr -a dm doom" if name == "fish" else "sal j doom; sal dm doom"
     with HookedShell(name, home, alias) as shell:
-        shell.enter("touch ran; fate", then="ends it all").expect(ASKS).enter("y", then="]$")
+        shell.enter("ls; j", then="ends it all").expect(ASKS).enter("y", then="]$")
         shell.enter("touch ran; dm", then=ASKS).type(CTRL_C, then="]$")
         shell.enter("touch ran &&").enter("doom", then=ASKS).enter("", then="]$")
         if name == "fish":

@@ -25,14 +25,15 @@ function _ai_cli_only_reads -a text
     for piece in (string replace -a '2>&1' '' -- $text | string match -ra '[^|;&\s][^|;&]*')
         set -l parts (string match -r -- '^(?:(?:and|or|not) +)*((?:command +|builtin +)?)(\S+)(.*)' $piece)
         set -l name $parts[3]
-        if contains -- $name cd pushd popd z zi j
-            set name cd
-        else if test -z "$parts[2]"; and functions -q -- $name
+        if test -z "$parts[2]"; and functions -q -- $name
             if set -l meaning "$(_ai_cli_alias $name)"
                 not contains -- $name $argv[2..]; and _ai_cli_only_reads $meaning$parts[4] $name $argv[2..]; or return
                 continue
             end
-            _ai_cli_is_users $name; and return 1
+            # These only move about.
+            contains -- $name cd pushd popd z zi j __zoxide_z __zoxide_zi; and set name cd
+            or not _ai_cli_is_users $name
+            or return
         end
         string match -rq -- '@READER@' $name$parts[4]; or return
     end
@@ -186,8 +187,10 @@ end
 function _ai_cli_enter --no-scope-shadowing
     set -q _ai_cli_editing; and commandline --is-valid; or return 0
     set -g _ai_cli_passed
-    _ai_cli_keep_words
-    _ai_cli_begin begin "$(_ai_cli_entered)"
+    set -l _ai_line "$(commandline)"
+    string match -rq -- '(?s)ai.*[*?]' $_ai_line; and set _ai_line "$(_ai_cli_keep_words $_ai_line)"
+    abbr --query -- (commandline --current-token); and set _ai_line "$(_ai_cli_unabbreviated $_ai_line)"
+    _ai_cli_begin begin $_ai_line
     if test "$_ai_cli_answer" = hold
         # Past the rows of the line that lie below the cursor.
         string repeat -n (math (count (commandline)) - (commandline --line) + 1) -N \n >&2
@@ -195,15 +198,14 @@ function _ai_cli_enter --no-scope-shadowing
         _ai_cli_repaint
     end
     test "$_ai_cli_answer" = cancelled; and commandline --replace ''; and return 1
-    set _ai_cli_passed "$(string trim -- $_ai_cli_line)"
+    set _ai_cli_passed $_ai_line
     return 0
 end
 
 # The line, with the abbreviation that Enter is about to expand.
-function _ai_cli_entered
-    set -l line "$(commandline)"
+function _ai_cli_unabbreviated -a line
     set -l word "$(commandline --current-token)"
-    if abbr --query -- $word; and test "$(commandline --current-process | string trim)" = $word
+    if test "$(commandline --current-process | string trim)" = $word
         abbr --show | string match -e -- " -- $word " | read -l --tokenize --list shown
         set line "$(string sub --end -(string length -- $word) -- $line)$shown[-1]"
     end
@@ -219,12 +221,13 @@ function _ai_cli_take_enter --on-event fish_prompt
     set -l start '^bind(?: --preset| -s| -[Mmk] \S+)*'
     # Each key that enters a line, and whatever else the user has put on Enter.
     set -l wanted $start' .* execute(?![\w-])|^bind(?: -M insert)?(?: -m \S+)? (?:\\\\[rn]|enter|ctrl-[jm]) '
+    set -l builtins (bind --function-names)
     for binding in (bind | string match -re -- $wanted | string match -v '*_ai_cli_*')
         set -l parts (string match -r -- "($start \S+) (.*)" $binding)
         echo $parts[3] | read -l --tokenize --list commands
         set -l script
         for each in $commands
-            contains -- $each (bind --function-names); and set each "commandline --function $each"
+            contains -- $each $builtins; and set each "commandline --function $each"
             set -a script $each
         end
         eval $parts[2] (string escape -- "if _ai_cli_enter; $(string join '; ' -- $script); end")
@@ -243,7 +246,7 @@ function _ai_cli_before --on-event fish_preexec --no-scope-shadowing
     set -g -- _ai_cli_shown $argv[1]
     _ai_cli_is_hidden $argv[1]; and set _ai_cli_shown
     # Another key may have entered the line, such as that of a history search.
-    if test "$(string trim -- $argv[1])" != "$_ai_cli_passed"
+    if test $argv[1] != "$_ai_cli_passed"; and test "$(string trim -- $argv[1])" != "$(string trim -- "$_ai_cli_passed")"
         _ai_cli_begin begin $argv[1]
         if test "$_ai_cli_answer" = hold
             set -a _ai_cli_said 'fish has begun this line, so any reply but yes restarts fish to stop it.'

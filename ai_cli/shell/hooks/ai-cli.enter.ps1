@@ -14,9 +14,11 @@ function global:_aiCliOnlyReads($text) {
         if ($piece -notmatch '^\s*(\S+)(.*)') { continue }
         $name, $rest = $Matches[1], $Matches[2]
         for ($hops = 0; ($command = _aiCliFind $name) -and (_aiCliIsUsers $command); $hops++) {
-            if ($name -in 'cd', 'pushd', 'popd', 'z', 'zi', 'j') { $name = 'cd'; break }
-            if ($command.CommandType -ne 'Alias' -or $hops -gt 9) { return $false }
-            $name = $command.Definition
+            if ($command.CommandType -eq 'Alias' -and $hops -lt 9) { $name = $command.Definition; continue }
+            # These functions only move about.
+            if ($name -notin 'cd', 'pushd', 'popd', 'z', 'zi', 'j', '__zoxide_z', '__zoxide_zi') { return $false }
+            $name = 'cd'
+            break
         }
         if ("$name$rest" -match '@POWERSHELL_READER@') { continue }
         if ($IsWindows -or "$name$rest" -cnotmatch '@READER@') { return $false }

@@ -96,16 +96,15 @@ function _ai_cli_is_users -a name
     and not contains -- (functions --details -- $name) {$__fish_data_dir/,embedded:}functions/$name.fish
 end
 
-# Escapes the wildcards among the words of a request, and so shows what ai-cli gets.
-function _ai_cli_keep_words
-    set -l line "$(commandline)"
-    string match -q -- '*ai*' $line; or return
+# Escapes the wildcards among the words of a request, on the command line, and prints the new line.
+function _ai_cli_keep_words -a line
     set -l quoted '\\\\.|\'(?:[^\'\\\\]|\\\\.)*\'|"(?:[^"\\\\]|\\\\.)*"'
     set -l call "^(?:(?:$quoted|[^'\"\\\\])*?[;&|\n])??\s*ai(?:-cli)? "
     set -l wild '*?'
     string match -rq -- $call' *((-\S+ +)*(query|undo|redo|explain|fix)\b|.*--command)' $line; and set wild '?'
     set -l kept "$(string replace -ra -- "(?:$call|\G(?!^))(?:$quoted|[^$wild'\"\\\\;&|<>(\n])*+\K[$wild]" '\\\\$0' $line)"
     test "$kept" = $line; or commandline --replace -- $kept
+    printf %s $kept
 end
 
 # include enter.fish
