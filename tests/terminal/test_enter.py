@@ -53,7 +53,7 @@ def takes_back(shell, keys):
 def helper_of(shell):
     for pid in filter(str.isdigit, os.listdir("/proc")):
         try:
-            if os.fsencode(shell.helpers) in Path(f"/proc/{pid}/cmdline").read_bytes():
+            if Path(f"/proc/{pid}/cmdline").read_bytes().endswith(b"\0%d\0" % shell.child.pid):
                 return int(pid)
         except OSError:
             continue
@@ -154,7 +154,6 @@ def test_two_terminals_and_a_helper_that_is_killed_or_hangs(name, home):
         other.enter("exit").status()
         wait_until(lambda: len(os.listdir(one.helpers)) == 1)
 
-        wait_until(lambda: helper_of(one))
         os.kill(hanging := helper_of(one), signal.SIGSTOP)
         try:
             one.run("rm c").run("rm d")
@@ -180,6 +179,30 @@ def test_without_ai_cli_lines_run_and_that_is_said_once(name, fault, home, monke
         shell.run("ai --print list files")
         assert [line.command for line in shell.reported().typed] == ["rm a", "rm b"]
         takes_back(shell, "rm c")
+
+
+_SLOW_HELPER = """#!/bin/sh
+trap '' INT
+while read number verb; do
+    echo $verb >> ~/asked
+    [ $verb = begin ] || exit
+    echo "stale done"; echo "$number wait saving 1%"
+    for _ in $(seq 999); do rm ~/gate && break; sleep 0.02; done
+    echo "$number idle"
+done"""
+
+
+@pytest.mark.parametrize("name", POSIX)
+def test_progress_is_erased_and_ctrl_c_cancels_the_waiting_line(name, home):
+    with opened(name, home) as shell:
+        (home / "bin/ai-cli").write_text(_SLOW_HELPER)
+        shell.enter("touch one", then="saving 1%")
+        (home / "gate").touch()
+        assert "saving" not in shell.ready().text
+        shell.enter("touch two", then="saving 1%").type(CTRL_C).ready()
+        (home / "gate").touch()
+        wait_until(lambda: (home / "asked").read_text().split() == ["begin", "begin", "drop"])
+    assert os.listdir() == ["one"]
 
 
 @pytest.mark.parametrize("name", POSIX)
@@ -230,6 +253,10 @@ def test_bash_protects_what_its_history_or_its_enter_key_does_not_see(home):
         shell.enter("ask", then="name?").enter("ai what's this", then="<ai what's this>").ready()
         shell.run("unset PS0").run("unset PROMPT_COMMAND; eval $counting")
         takes_back(shell, "rm b")
+        shell.run("shopt -s histverify").enter("rm 'a'").ready()
+        Journalled().undo()
+        shell.enter("!!", then="rm 'a'")
+        assert takes_back(shell, " b") == "rm 'a' b"
         shell.run("set +o history")
         assert "rm" not in takes_back(shell, "rm b")
 
@@ -237,14 +264,14 @@ def test_bash_protects_what_its_history_or_its_enter_key_does_not_see(home):
 @pytest.mark.parametrize("name", POSIX)
 def test_an_interrupted_or_stopped_or_background_line_is_taken_back(name, home):
     make("a", "b")
-    os.mkfifo(gate := home / "gate")
+    gate = home / "gate"
     with opened(name, home) as shell:
         shell.enter("rm a; sh -c 'echo $((6 * 7)); exec cat'", then="42").type(CTRL_C).ready()
         Journalled().undo()
         shell.enter("sh -c 'echo $((6 * 7)); read x; rm b'", then="42").type(CTRL_Z).ready()
         shell.enter("fg", then="sh -c").run("")
-        shell.run(f"(read x < {gate}; rm a) &")
-        gate.write_text("\n")
+        shell.run(f"(until [ -e {gate} ]; do sleep 0.02; done; rm a) &")
+        gate.touch()
         shell.run("wait").run("touch -c none")
         assert os.listdir() == []
         shell.run("ai undo last 2 --yes")

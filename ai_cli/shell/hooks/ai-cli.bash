@@ -125,6 +125,8 @@ if [[ $- == *i* ]]; then
     # macOS's bash 3 can't change the line from a key.
     if ((_ai_cli_version >= 400)) && [[ -o emacs || -o vi ]]; then
         # A function can't also accept the line, so Enter and Alt-G type keys that no keyboard has.
+        # Enter's command begins with a definition, since bash may be in the middle of parsing a line, where it
+        # knows no keyword, and since a simple command would set off the user's DEBUG trap.
         for _ai_keymap in emacs vi-insert vi-command; do
             bind -m "$_ai_keymap" -x '"\e[971~": _ai_cli_wrap'
             bind -m "$_ai_keymap" -x '"\e[973~": _ai_cli_() { :; }; ! { _ai_cli_enter "$_"; } 9>&2 &> /dev/null'

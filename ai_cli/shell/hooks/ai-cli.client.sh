@@ -71,7 +71,7 @@ _ai_cli_connect() {
 
 # Sends verb $1, and reads the answers until the last, or a silence of $2 seconds.
 _ai_cli_request() {
-    local _ai_number _ai_wanted=$SECONDS$RANDOM${BASHPID-} _ai_heard _ai_erase=''
+    local _ai_number _ai_wanted=${_ai_now-$BASHPID$RANDOM} _ai_heard _ai_erase=''
     case $1 in
         begin | resume) _ai_cli_describe ;;
         end) builtin printf '%s\0' jobs '' "$(_ai_cli_new_jobs)" ;;
@@ -182,9 +182,10 @@ _ai_cli_is_request() {
 # Sets the caller's _ai_typed to line $1. If that is a request, what the shell would trip over in its first
 # words is escaped: the apostrophe of "what's", brackets, and the # of "issue #12".
 _ai_cli_escape_request() {
-    local head=${1%%[\"\\\`\$\;\|\&\<\>$'\n']*} mark
+    local head=${1:0:500} mark
     _ai_typed=$1
     [[ $1 == 'ai '[!\(]* || $1 == 'ai-cli '[!\(]* ]] && _ai_cli_is_request "${1#* }" || return 0
+    head=${head%%[\"\\\`\$\;\|\&\<\>$'\n']*}
     head=${head%%[ =]\'*}
     _ai_typed=${1:${#head}}
     for mark in \' \( \) \#; do head=${head//"$mark"/\\$mark}; done

@@ -5,14 +5,16 @@
 _ai_cli_enter() {
     local _ai_typed=$READLINE_LINE _ai_ps0=${PS0-}
     builtin unset -f _ai_cli_
-    [[ ${PROMPT_COMMAND[*]-} == *_ai_cli_remember* ]] || _ai_cli_remember
+    [[ ${PROMPT_COMMAND[*]-} == *_ai_cli_prompt* ]] || _ai_cli_prompt
     [[ -z $_ai_cli_reply ]] || return 0 # this is a running line's `read -e`
     if [[ -z $_ai_cli_rows ]]; then
         _ai_cli_escape_request "$READLINE_LINE"
         READLINE_LINE=$_ai_typed
     fi
     if [[ -o histexpand && ($_ai_typed == *'!'[!\ =]* || $_ai_typed == ^*) ]]; then
-        _ai_typed=$(builtin history -p -- "$_ai_typed") || _ai_typed=$READLINE_LINE
+        # Where that fails, or is to be verified, bash doesn't take the row.
+        _ai_typed=$(builtin history -p -- "$_ai_typed") || return 0
+        [[ $_ai_typed == "$READLINE_LINE" ]] || ! builtin shopt -q histverify || return 0
     fi
     _ai_cli_rows+=$_ai_typed$'\n' _ai_cli_reads='' _ai_cli_has_more=0
     ! _ai_cli_only_reads "$_ai_cli_rows" || _ai_cli_reads='reader '
@@ -29,10 +31,11 @@ _ai_cli_listen() {
     for keymap in emacs vi-insert vi-command; do builtin bind -m "$keymap" "\"\e[974~\": \"$1\""; done
 }
 
+# Whether each command of rows $1 is a known reader, once its aliases are expanded.
 _ai_cli_only_reads() {
-    local rest=${1//'2>&1'/} piece name seen _ai_part pieces='' reader='@READER@' LC_ALL=C
+    local rest piece name seen _ai_part pieces='' reader='@READER@' LC_ALL=C
     ((${#1} < 2000)) || return 1
-    rest=${rest//[|&$'\n']/;}
+    rest=${1//'2>&1'/} rest=${rest//[|&$'\n']/;}
     while [[ -n $rest ]]; do
         piece=${rest%%;*} rest=${rest#*;} seen=' '
         while piece=${piece#"${piece%%[! ]*}"} name=${piece%% *} && [[ -n $name && $seen != *" $name "* ]]; do
@@ -60,7 +63,7 @@ _ai_cli_matches() {
     return "$status"
 }
 
-# Run by PS0, in a subshell. Prints the helper's answer, `shown` or `hidden`, and the line.
+# Run by PS0, in a subshell. Prints the helper's answer; `shown`, `hidden` or `unknown`; and the line.
 _ai_cli_begin() {
     local _ai_entry _ai_numbered _ai_seen _ai_kept _ai_view=shown _ai_is_partial=''
     # A second time at one prompt, this is the rest of a pasted block that was cancelled.
@@ -69,9 +72,10 @@ _ai_cli_begin() {
     _ai_cli_newest
     _ai_cli_line=${_ai_cli_rows%$'\n'}
     # The history joins rows in its own way, and of a pasted block it has only the first command so far.
-    _ai_seen=${_ai_cli_line//[[:space:];\\]/} _ai_kept=${_ai_entry//[[:space:];\\]/}
+    _ai_cli_squeeze _ai_seen "$_ai_cli_line"
+    _ai_cli_squeeze _ai_kept "$_ai_entry"
     if [[ -n $_ai_kept && $_ai_seen == "$_ai_kept" ]]; then
-        :
+        _ai_view=shown
     elif [[ -n $_ai_kept && $_ai_seen == "$_ai_kept"* && $_ai_cli_line == *$'\n'* ]]; then
         [[ $_ai_cli_line != *$'\n '* && -z ${HISTIGNORE-} ]] || _ai_view=hidden
     elif [[ -n $_ai_cli_rows ]] && ((!_ai_cli_has_more)); then
@@ -79,14 +83,21 @@ _ai_cli_begin() {
     elif _ai_cli_is_recorded; then # Enter has missed rows, or another key has accepted the line
         _ai_cli_line=$_ai_entry
     else
-        _ai_cli_line=${_ai_cli_line:-$_ai_entry} _ai_is_partial=yes _ai_view=hidden
+        _ai_cli_line=${_ai_cli_line:-$_ai_entry} _ai_is_partial=unknown _ai_view=hidden
     fi
     [[ -o history && $_ai_cli_line != ' '* ]] || _ai_view=hidden # bash-preexec overrules ignorespace
+    _ai_cli_judged=$_ai_cli_line _ai_cli_shown=''
     [[ $_ai_view == hidden ]] || _ai_cli_shown=$_ai_cli_line
-    _ai_cli_judged=$_ai_cli_line
     _ai_cli_ask begin
-    builtin printf '%s\n' "${_ai_is_partial:+un}$_ai_view" "$_ai_cli_line"
+    builtin printf '%s\n' "${_ai_is_partial:-$_ai_view}" "$_ai_cli_line"
     [[ -z $_ai_cli_is_armed ]] || builtin kill -URG "$$"
+}
+
+# Sets variable $1 to text $2 less what may part its rows. A substitution would take seconds for a long paste.
+_ai_cli_squeeze() {
+    local words=()
+    IFS=$' \t\n;\\' builtin read -rd '' -a words <<< "$2"
+    builtin printf -v "$1" %s "${words[@]}" ''
 }
 
 # Sets the caller's _ai_entry to the history's newest, and _ai_numbered to the same with its number.
@@ -113,7 +124,7 @@ _ai_cli_take_reply() {
 }
 
 # At each prompt.
-_ai_cli_remember() {
+_ai_cli_prompt() {
     local _ai_status=$?
     ((_ai_cli_version >= 404)) && builtin shopt -q promptvars || _ai_cli_from_history
     _ai_cli_take_reply
@@ -126,6 +137,7 @@ _ai_cli_remember() {
     _ai_cli_prompts=$((_ai_cli_prompts + 1))
     [[ -z $_ai_cli_trap ]] || eval "$_ai_cli_trap"
     _ai_cli_trap=''
+    [[ ${PROMPT_COMMAND-}$'\n' != _ai_cli_remember[\;$'\n']* ]] || PROMPT_COMMAND=${PROMPT_COMMAND:17}
     _ai_cli_install
     _ai_cli_listen '\e[973~'
     return "$_ai_status"
@@ -143,17 +155,16 @@ _ai_cli_from_history() {
 # Done again and again, since a start-up file or a theme may replace PROMPT_COMMAND or PS0.
 # bash-preexec takes no command of ours for the user's while standard output is no terminal.
 _ai_cli_install() {
-    local after='{ _ai_cli_remember && :; } 9>&2 &> /dev/null'
+    local after='{ _ai_cli_prompt && :; } 9>&2 &> /dev/null'
     local before='${_ai_cli_reply:=${_ai_cli_reads[_ai_cli_has_more]:-$({ _ai_cli_begin && :; } 9>&2 2> /dev/null)}}'
     before='${_ai_cli_cr:+${_ai_cli_cr#${_ai_cli_cr#"'$before'"}}}' # which shows nothing
     local between='${_ai_cli_cr:+${_ai_cli_cr:0:(_ai_cli_has_more = 1) * 0}}'
     if ((_ai_cli_version < 501)); then # only the first command sees the line's status
-        [[ ${PROMPT_COMMAND=} == "$after"* ]] || PROMPT_COMMAND=$after${PROMPT_COMMAND:+$'\n'${PROMPT_COMMAND//"$after"/:}}
+        [[ ${PROMPT_COMMAND=} == "$after"* ]] ||
+            PROMPT_COMMAND=$after${PROMPT_COMMAND:+$'\n'${PROMPT_COMMAND//"$after"/:}}
     elif [[ ${PROMPT_COMMAND[*]-} != *"$after"* ]]; then # each element does, and none disturbs another
-        : "${PROMPT_COMMAND:=_ai_cli_pass}"
+        : "${PROMPT_COMMAND:=_ai_cli_remember}"
         PROMPT_COMMAND+=("$after")
-    elif [[ ${PROMPT_COMMAND-} == _ai_cli_pass[\;$'\n']* ]]; then
-        PROMPT_COMMAND=${PROMPT_COMMAND#_ai_cli_pass?}
     fi
     ((_ai_cli_version >= 404)) || return 0
     if ! builtin shopt -q promptvars; then
@@ -165,8 +176,9 @@ _ai_cli_install() {
     _ai_cli_arm
 }
 
-# Stands in an empty PROMPT_COMMAND, so that "; more" can be added to it.
-_ai_cli_pass() { return "$?"; }
+# Stands in an empty PROMPT_COMMAND until the first prompt, so that "; more" can be added to it.
+# Older hooks leave this name there too.
+_ai_cli_remember() { return "$?"; }
 
 # SIGINT cancels a line, unless the user traps it. Then PS0 sends SIGURG too, whose trap takes itself away.
 _ai_cli_cancel() {
@@ -197,6 +209,7 @@ _ai_cli_signalled() {
     builtin kill -INT "$$"
 }
 
+# The report on the line, for the helper.
 _ai_cli_describe() {
     local _ai_name _ai_view=shown _ai_mentioned="$_ai_cli_judged ${BASH_ALIASES[*]-}"
     builtin printf '%s\n' "$_ai_cli_prompts" >| "$_ai_cli_helper/asked"
@@ -205,17 +218,17 @@ _ai_cli_describe() {
     [[ -z ${_ai_is_partial-} && -n $_ai_cli_judged ]] || builtin printf '%s\0' partial '' ''
     _ai_cli_report_state
     local IFS=$'\n'
+    builtin set +u
     for _ai_name in $(builtin compgen -e); do
         builtin printf '%s\0' env "$_ai_name" "${!_ai_name-}"
     done
     [[ $_ai_mentioned == *'$'* ]] || return 0
     for _ai_name in $(builtin compgen -v); do
         [[ $_ai_mentioned == *"$_ai_name"* ]] || continue
-        if [[ ${!_ai_name@a} == *[aA]* || ' _ BASHPID EPOCHREALTIME EPOCHSECONDS RANDOM SECONDS SRANDOM ' == *" $_ai_name "* ]]; then
-            builtin printf '%s\0' array "$_ai_name" '' # its value can't be told
-        else
-            builtin printf '%s\0' variable "$_ai_name" "${!_ai_name-}"
-        fi
+        case $_ai_name:${!_ai_name@a} in # an array's value can't be told, nor a changing one
+            *:*[aA]* | _:* | BASHPID:* | EPOCH* | *RANDOM:* | SECONDS:*) builtin printf '%s\0' array "$_ai_name" '' ;;
+            *) builtin printf '%s\0' variable "$_ai_name" "${!_ai_name-}" ;;
+        esac
     done
 }
 

@@ -1,9 +1,9 @@
 # Finding the line that zsh is about to run. preexec has it, with its aliases expanded.
 
-_ai_cli_preexec() { _ai_cli_plainly _ai_cli_begin "$@"; }
-_ai_cli_precmd() { _ai_cli_plainly _ai_cli_remember "$?"; }
+_ai_cli_begin() { { _ai_cli_plainly _ai_cli_before_line "$@" } 9>&2 2> /dev/null }
+_ai_cli_remember() { { _ai_cli_plainly _ai_cli_after_line "$?" } 9>&2 2> /dev/null }
 
-_ai_cli_begin() {
+_ai_cli_before_line() {
     _ai_cli_drop_aliases
     _ai_cli_judged=${3//noglob ai/ai} _ai_cli_line=${1:-$3} _ai_cli_shown=$1 _ai_cli_folder=$PWD _ai_cli_word=''
     if [[ -o hist_ignore_space && ($1 == ' '* || $aliases[${1%% *}] == ' '*) || $1 == $~HISTORY_IGNORE ]]; then
@@ -24,19 +24,18 @@ _ai_cli_only_reads() {
     for piece in "${(@s:;:)${${1//2>&1/}//[|&$'\n']/;}}"; do
         name=${${piece#${piece%%[^[:space:]]*}}%% *}
         [[ -n $name ]] || continue
-        [[ $name == (ai|ai-cli|cd|pushd|popd) ]] || ((!$+functions[$name])) || return 1
+        [[ ' ai ai-cli cd pushd popd ' == *" $name "* ]] || ((!$+functions[$name])) || return 1
         pieces+="$piece;"
     done
     # Compiling the expression is most of the cost, so all pieces are matched at once.
     [[ $pieces =~ "^(${reader[2,-2]};)*\$" ]]
 }
 
-_ai_cli_remember() {
-    local _ai_now='%D{%s.%6.}'
+_ai_cli_after_line() {
     _ai_cli_drop_aliases
     if [[ -n $_ai_cli_word ]]; then
         { _ai_cli_end } always {
-            _ai_cli_keep "$1" "${(%)_ai_now}"
+            _ai_cli_keep "$1" "$_ai_now"
             _ai_cli_word=''
         }
     fi
@@ -45,7 +44,7 @@ _ai_cli_remember() {
 
 # zsh aborts a line whose pattern matches nothing, so while a request is parsed `ai` stands for `noglob ai`.
 _ai_cli_enter() {
-    emulate -L zsh
+    emulate -L zsh -o no_xtrace
     local _ai_typed name
     [[ $CONTEXT == start && $BUFFER == *ai* ]] || return 0
     _ai_cli_escape_request "$BUFFER"
@@ -74,7 +73,7 @@ _ai_cli_describe() {
     for _ai_name in ${(u)=_ai_cli_judged//[^[:IDENT:]]/ }; do
         case $_ai_name:${parameters[$_ai_name]} in
             *:) ;;
-            *:(array|association)* | (_|EPOCH*|RANDOM|SECONDS|status):*) builtin printf '%s\0' array $_ai_name '' ;;
+            *:array* | *:association* | _:* | EPOCH* | RANDOM:* | SECONDS:*) builtin printf '%s\0' array $_ai_name '' ;;
             *) builtin printf '%s\0' variable $_ai_name "${(P)_ai_name}" ;;
         esac
     done
@@ -87,4 +86,4 @@ _ai_cli_jobs() { builtin print -l ${${(M)${(s.:.)_ai_jobs}:#<->=*}%=*} ${!:#0}; 
 
 _ai_cli_drop_typed_ahead() { while builtin read -r -t 0 _ai_reply; do :; done; }
 
-_ai_cli_cancel() { builtin print >&9 && builtin exit; } # _ai_cli_begin does the rest
+_ai_cli_cancel() { builtin print >&9 && builtin exit; } # _ai_cli_before_line does the rest

@@ -9,11 +9,11 @@
 
 function ai-cli {
     local _ai_file _ai_status=0 _ai_run='' _ai_saves=''
-    _ai_cli_plainly _ai_cli_before_call "$@"
+    _ai_cli_plainly _ai_cli_before_call "$@" 9>&2 2> /dev/null
     AI_CLI_HOOK='@HOOK@' AI_CLI_HOOK_FILE=$_ai_file AI_CLI_HOOK_LINE=${_ai_line-} \
         AI_CLI_HOOK_LAST=$_ai_cli_last AI_CLI_HOOK_STATUS=$_ai_cli_status command ai-cli "$@" || _ai_status=$?
     [[ ! -f $_ai_file ]] || _ai_cli_take_answer < "$_ai_file" || :
-    _ai_cli_plainly _ai_cli_after_call "$@"
+    _ai_cli_plainly _ai_cli_after_call "$@" 9>&2 2> /dev/null
     [[ -n $_ai_run ]] || return $_ai_status
     builtin set --
     builtin eval -- "$_ai_run"
@@ -21,14 +21,14 @@ function ai-cli {
 
 function ai { ai-cli "$@"; }
 
-# Runs one of our functions whatever the user's options and trap for SIGINT are.
+# Runs one of our functions whatever the user's options are, and with traps of its own.
 _ai_cli_plainly() {
-    {
-        local -a _ai_options _ai_jobs
-        _ai_options=("${(@kv)options[@]}") _ai_jobs=("${jobstates[@]}")
-        emulate -L zsh -o no_xtrace -o no_bg_nice -o no_bash_rematch -o no_multios
-        "$@" || :
-    } 9>&2 2> /dev/null
+    local -a _ai_options _ai_jobs
+    _ai_options=("${(@kv)options[@]}") _ai_jobs=("${jobstates[@]}")
+    emulate -L zsh -o no_xtrace -o no_bg_nice -o no_bash_rematch -o no_multios
+    local _ai_now='%D{%s.%6.}'
+    _ai_now=${(%)_ai_now}
+    "$@" || :
 }
 
 _ai_cli_before_call() {
@@ -44,6 +44,7 @@ _ai_cli_before_call() {
 }
 
 _ai_cli_take_answer() {
+    setopt local_options no_warn_nested_var
     local _ai_action _ai_name _ai_value
     command rm -f -- "$_ai_file"
     while IFS= read -rd '' _ai_action && IFS= read -rd '' _ai_name && IFS= read -rd '' _ai_value; do
@@ -112,9 +113,9 @@ _ai_cli_complete_without_compinit() {
 
 # At the first prompt, since compinit, or a theme with a zle-line-finish of its own, may come later in ~/.zshrc.
 _ai_cli_register() {
+    [[ -o sh_glob ]] || add-zle-hook-widget line-finish _ai_cli_enter || : # which fails with that option
     emulate -L zsh
     add-zsh-hook -d precmd _ai_cli_register
-    add-zle-hook-widget line-finish _ai_cli_enter
     if ((${+functions[compdef]})); then
         compdef _ai_cli_complete ai ai-cli
     else
@@ -124,8 +125,8 @@ _ai_cli_register() {
 
 if [[ -o interactive ]]; then
     autoload -Uz add-zsh-hook add-zle-hook-widget
-    add-zsh-hook preexec _ai_cli_preexec
-    add-zsh-hook precmd _ai_cli_precmd
+    add-zsh-hook preexec _ai_cli_begin
+    add-zsh-hook precmd _ai_cli_remember
     add-zsh-hook precmd _ai_cli_register
     zle -N _ai_cli_translate
     zle -N _ai_cli_send
