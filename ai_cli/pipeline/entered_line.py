@@ -26,7 +26,7 @@ _ANY_FILE = "the line may change any file"
 _FOLLOWED = {name: name for name in ("dotglob", "globstar", "nocaseglob", "nullglob", "extendedglob")}
 _FOLLOWED |= {"globdots": "dotglob"}
 _OURS = ("ai", "ai-cli")
-_REPLACES_THE_SHELL = r"\s*exec +[^;&|<>\n]*(sh|SHELL\W*)( +-[-\w]+)*\s*"
+_REPLACES_THE_SHELL = r"""\s*exec +((\S*/)?(ba|z|fi)?sh|"?\$\{?SHELL\S*)( +-[-\w]+)*\s*"""
 _SOMEWHERE = "_ai_cli_somewhere"  # a variable for the folder that `z` or `popd` leads to
 _ONLY_FAIL = {"failglob", "cshnullglob"}
 _KEYWORDS = "case coproc done end esac fi for foreach in nocorrect noglob repeat select"
@@ -50,8 +50,8 @@ class EnteredLine:
     def effects(self, is_resumed: bool = False) -> Effects:
         """With `is_resumed`, of the commands after the line's last call of ai-cli."""
         text = self._for_the_gate()
-        if text is None:
-            return Effects(unforeseen=(_ANY_FILE,))
+        is_partial = text is None or "partial" in self._report
+        text = self._text if text is None else text  # read as bash, it may still show as critical
         text = after_our_call(text) if is_resumed else without_our_calls(text)
         try:
             effects = analyse(text, self.place)
@@ -59,7 +59,7 @@ class EnteredLine:
             effects = Effects(unforeseen=(_ANY_FILE,))
         if re.fullmatch(_REPLACES_THE_SHELL, text):  # no prompt follows to end the entry
             return effects._replace(unforeseen=())
-        if "partial" in self._report or self._may_mean_more(text, effects):
+        if is_partial or self._may_mean_more(text, effects):
             effects = effects._replace(unforeseen=(*effects.unforeseen, _ANY_FILE))
         if self._is_hidden:  # these would quote it in the entry
             return effects._replace(unforeseen=(_ANY_FILE,) * bool(effects.unforeseen), beyond_files=())

@@ -42,6 +42,7 @@ def test_a_line_is_judged_as_its_shell_will_read_it(hook, work):
         ("ls", "rm b.txt", ("functions", "", "ls")),
         ('rm "${all[@]}"', "rm a.txt b.txt", ("array", "all", "")),
         ("exec 3< b.txt; echo x > /proc/self/fd/3", None),
+        ("exec ./run.sh", "rm a.txt"),
         ("true", "rm a.txt", ("partial", "", "")),
     ]
     for lines, wanted in (foreseen[:-1], []), ([*unforeseen, foreseen[-1]], [str(work)]):
@@ -73,6 +74,8 @@ def test_a_critical_line_is_held_also_behind_an_alias(hook):
     assert hook.said == ["ai-cli: risk: critical - deletes " + os.environ["HOME"] + ", the home folder"]
     assert hook.begin("rm -rf $unset/") == "hold"
     assert hook.begin("ai undo; rm -rf /") == "hold"
+    hook.shell = "fish"
+    assert hook.begin("eval rm -rf /") == "hold"
     assert Journalled().entries() == []
 
 
