@@ -108,6 +108,8 @@ class Pipeline:
         outcome = outcome._replace(assessment=assessment)
         if choice is Choice.DECLINE:
             return outcome._replace(status=DECLINED, error=objection)
+        if choice is Choice.RUN and session.hand_over(assessment.proposal.command):
+            return outcome
         label = Label(outcome.request, assessment.proposal.command, session.place.cwd, session.undo_id)
         if not assessment.steps:
             transaction = Transaction(session.store, label, session.secrets)

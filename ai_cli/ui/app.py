@@ -69,7 +69,10 @@ def _run(arguments: Namespace, console: Console) -> int:
         from ai_cli.ui.hooks import serve_hook
 
         session = _start_session(arguments, console, Hook.take_from(os.environ))
-        return serve_hook(console, session, lambda: _serve(arguments, subcommand, console, session))
+        is_one_line = bool(arguments.words) and not (arguments.json or command_line.opens_agent(arguments))
+        return serve_hook(
+            console, session, lambda: _serve(arguments, subcommand, console, session), is_one_line
+        )
     return _serve(arguments, subcommand, console, _start_session(arguments, console, None))
 
 

@@ -29,7 +29,7 @@ def how_to_install(shell: str) -> str:
     return current_script(shell)[0].split("\n")[1].lstrip("# ")
 
 
-def serve_hook(console: Console, session: Session, serve: Callable[[], int]) -> int:
+def serve_hook(console: Console, session: Session, serve: Callable[[], int], is_one_line: bool) -> int:
     """Calls `serve`, which does what the arguments ask, and then replies to the hook."""
     hook, start = session.hook, session.place
     if not hook:
@@ -45,6 +45,8 @@ def serve_hook(console: Console, session: Session, serve: Callable[[], int]) -> 
         from ai_cli.ui.hotkey import answer_hotkey
 
         return answer_hotkey(console, session, hook)
+    if is_one_line:  # after which the shell is next
+        session.hand_over = lambda command: _hand_over(command, hook, session.place)
     try:
         status = serve()
     finally:
@@ -54,6 +56,15 @@ def serve_hook(console: Console, session: Session, serve: Callable[[], int]) -> 
 
         offer_fix(console, session, "ai fix")
     return status
+
+
+def _hand_over(command: str, hook: Hook, place: Place) -> bool:
+    from ai_cli.safety.effects import analyse
+    from ai_cli.shell.hooks.own_commands import for_the_shell
+
+    if record := for_the_shell(command, hook, place, lambda text: analyse(text, place)):
+        hook.answer([Record("history", "", record.value), record])
+    return bool(record)
 
 
 def _hand_back(hook: Hook, session: Session, start: Place) -> None:
