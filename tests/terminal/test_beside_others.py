@@ -3,11 +3,13 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from driving import Journalled
 from fixing import make
 from hooked_shell import CTRL_G, HookedShell
+from model_server import ModelServer
 
 # Each notes in ~/noted the lines or statuses that it sees, in the way of the tool that it stands for.
 _LIKE_BASH_PREEXEC = r"""
@@ -87,3 +89,20 @@ def test_an_environment_is_activated_as_if_by_hand(name, home, work):
         assert shell.output_of("command -v python") == f"{work}/.venv/bin/python"
         shell.run("deactivate")
         assert (shell.output_of("echo $PATH"), shell.text.endswith("\n[6]$")) == (path, True)
+
+
+@pytest.mark.parametrize("name", ["bash", "zsh"])
+def test_what_only_the_users_shell_can_run_is_run_there(name, home, monkeypatch):
+    Path("kept").write_text("old")
+    also = "alias grep='touch aliased; grep'; HISTSIZE=99; deactivate() { PS1=left$PS1; }"
+    with ModelServer("history | grep ssh") as server:
+        for setting in server.settings("ollama").items():
+            monkeypatch.setenv(*setting)
+        with HookedShell(name, home, also) as shell:
+            assert "left[2]$" in shell.run("ai --yes deactivate the virtual environment").text
+            shell.run("echo ssh far").enter("ai frobnicate my past", then="Run it?")
+            shell.enter("y", then="  echo ssh far").ready()
+            shell.run("ai --yes --command 'history > kept'")
+    assert "echo ssh far" in Path("kept").read_text()
+    Journalled().undo()
+    assert (Path("kept").read_text(), os.listdir()) == ("old", ["kept"])
