@@ -226,10 +226,8 @@ def test_a_job_and_what_only_the_users_shell_can_run(name, home):
         assert not Path("a").exists()
         wait_until(lambda: cli("undo", "--yes") and Path("a").exists())
 
-        asked = (
-            "activate the virtual environment" if name == "fish" else "--command '. .venv/bin/Activate.ps1'"
-        )
-        shell.enter(f"ai --yes --max-risk high {asked}", then="(.venv)").ready()
+        shell.enter("ai --yes activate the virtual environment", then="(.venv)").ready()
+        shell.enter("ai --yes --command 'history | grep gate'", then="read x").ready()
         shell.run("deactivate")
         assert "(.venv)" not in shell.text.splitlines()[-1]
 
