@@ -26,14 +26,14 @@ from ai_cli.undo.transaction import Transaction
 class ProtectedLine:
     """One line, from its verdict to its undo entry. `say` prints a line in the user's terminal."""
 
-    def __init__(self, line: EnteredLine, is_resumed: bool, say: Callable[[str], None]) -> None:
+    def __init__(self, line: EnteredLine, calls_made: int, say: Callable[[str], None]) -> None:
         os.environ.clear()  # our own folders are found through it
         os.environ.update(line.place.env)
         settings = config.load(line.place, lambda _: bool(trust.decision(line.place.cwd)), lambda _: None)
         self.is_on = settings.protect
-        self._line, self._is_resumed, self._say = line, is_resumed, say
+        self._line, self._is_resumed, self._say = line, calls_made > 0, say
         self._session = Session(settings, line.place, Options())
-        self._effects = line.effects(is_resumed)
+        self._effects = line.effects(calls_made)
         self._run: ProtectedRun | None = None
 
     def why_critical(self) -> str:

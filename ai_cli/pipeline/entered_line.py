@@ -17,7 +17,7 @@ from ai_cli.shell.hooks.aliases import with_aliases_expanded
 from ai_cli.shell.hooks.command_line import for_command_line
 from ai_cli.shell.hooks.readers import MOVES_ABOUT
 from ai_cli.shell.hooks.shell_state import Report, ShellState
-from ai_cli.shell.hooks.typed import after_our_call, without_our_calls
+from ai_cli.shell.hooks.typed import after_our_calls
 from ai_cli.shell.tokens import tokens
 
 _HIDDEN = "(a line hidden from the history)"
@@ -47,12 +47,12 @@ class EnteredLine:
     def label(self) -> str:
         return _HIDDEN if self._is_hidden else dict(self._report.get("typed", ())).get("", self._text).strip()
 
-    def effects(self, is_resumed: bool = False) -> Effects:
-        """With `is_resumed`, of the commands after the line's last call of ai-cli."""
+    def effects(self, calls_made: int) -> Effects:
+        """Of the commands that follow as many of the line's calls of ai-cli."""
         text = self._for_the_gate()
         is_partial = text is None or "partial" in self._report
         text = self._text if text is None else text  # read as bash, it may still show as critical
-        text = after_our_call(text) if is_resumed else without_our_calls(text)
+        text = after_our_calls(text, calls_made)
         try:
             effects = analyse(text, self.place)
         except AiCliError:

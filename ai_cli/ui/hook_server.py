@@ -29,7 +29,7 @@ _LOOK_SECONDS = 2  # for the shell's end
 _SIGN_SECONDS = 0.3  # between signs of life
 _PATIENCE_SECONDS = 90  # after which it gives none, so that the shell goes on without it
 _REPORT = "report"
-_HOOKS_FILES = (_REPORT, "pid", "jobs", "asked")
+_HOOKS_FILES = (_REPORT, "jobs", "asked")
 
 
 def serve(arguments: Sequence[str]) -> int:
@@ -126,6 +126,7 @@ class _Server:
         self._open: ProtectedLine | None = None
         self._with_jobs: dict[ProtectedLine, list[int]] = {}
         self._last_asked = time.monotonic()
+        self._calls_made = 0  # of ai-cli, by the running line
         self._may_drop = False
         signal.signal(signal.SIGINT, self._on_interrupt)
         Thread(target=self._read_requests, daemon=True).start()
@@ -204,7 +205,8 @@ class _Server:
         report = take_report(self._report)
         if verb not in ("begin", "resume") or not {"shell", "line", "cwd"} <= report.keys():
             return "failed", "the hook's report is incomplete; is the temporary folder full?"
-        line = ProtectedLine(EnteredLine(report), verb == "resume", self._answers.say)
+        self._calls_made = self._calls_made + 1 if verb == "resume" else 0
+        line = ProtectedLine(EnteredLine(report), self._calls_made, self._answers.say)
         if not line.is_on:
             return "off", ""
         if reason := line.why_critical():

@@ -130,7 +130,7 @@ def test_the_entry_stays_open_for_a_job(hook, work):
 
 
 def test_what_follows_a_call_of_ours_is_an_entry_of_its_own(hook):
-    line = "rm a.txt; ai list files; rm b.txt"
+    line = "rm a.txt; ai list files; rm b.txt; ai list files"
     hook.run(line, really="rm a.txt")
     hook.run(line, really="rm b.txt", verb="resume")
     assert [entry.label.files for entry in Journalled().entries()] == [1, 1]

@@ -9,6 +9,8 @@ _ai_cli_before_line() {
     if [[ -o hist_ignore_space && ($1 == ' '* || $aliases[${1%% *}] == ' '*) || $1 == $~HISTORY_IGNORE ]]; then
         _ai_cli_shown=''
     fi
+    # What a filter of the history has answered can't be told, and asking it again may write the line twice.
+    ((!$+functions[zshaddhistory])) && [[ -z ${zshaddhistory_functions:#_atuin*} ]] || _ai_cli_shown=''
     if _ai_cli_only_reads "$_ai_cli_judged"; then
         _ai_cli_word=reader
         return

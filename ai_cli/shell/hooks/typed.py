@@ -44,13 +44,10 @@ def _read(about: str, command: str) -> Typed:
     )
 
 
-def without_our_calls(line: str) -> str:
-    rest = _only(line, lambda at, calls: at not in calls)
+def after_our_calls(line: str, count: int) -> str:
+    """The other commands of a line that are still to come after `count` calls of ai-cli."""
+    rest = _only(line, lambda at, calls: at not in calls and (not count or at > calls[:count][-1]))
     return line if rest is None else rest
-
-
-def after_our_call(line: str) -> str:
-    return _beside_our_call(line, wants_earlier=False) or ""
 
 
 def _beside_our_call(line: str, wants_earlier: bool) -> str | None:

@@ -22,6 +22,7 @@ MOST_SECONDS = 5
 _LARGEST_FILES = (128 << 20, 16 << 20, 1 << 20)  # the first at which the project fits
 
 Listing = dict[str, os.stat_result]
+_ONLY_TO_LOOK_IN = getattr(os, "O_PATH", 0)
 _STATUS = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino", "st_mode")
 
 
@@ -157,11 +158,17 @@ def _listing(folder: str, root: str) -> Listing:
     if "/.git" in folder:
         names = [name for name in names if not is_passing(folder, name)]
     found, lstat = {}, os.lstat
-    for name in names:
-        try:  # noqa: SIM105 (`suppress` would add a fifth to a scan)
-            found[name] = lstat(f"{folder}/{name}")
-        except FileNotFoundError:
-            pass
+    # By a descriptor, the kernel needn't follow the folder's path again for each name.
+    within = os.open(folder or "/", _ONLY_TO_LOOK_IN) if _ONLY_TO_LOOK_IN else None
+    try:
+        for name in names:
+            try:  # noqa: SIM105 (`suppress` would add a fifth to a scan)
+                found[name] = lstat(f"{folder}/{name}") if within is None else lstat(name, dir_fd=within)
+            except FileNotFoundError:
+                pass
+    finally:
+        if within is not None:
+            os.close(within)
     return found
 
 
