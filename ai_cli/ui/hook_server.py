@@ -145,7 +145,8 @@ class _Server:
                 if not request:
                     break
                 self._end_finished_jobs()
-                self._answer(*request.strip().partition(" ")[::2])
+                # Interrupted as it prints, zsh may put the rest of that text before its `drop`.
+                self._answer(*request.strip().rpartition(" ")[::2])
                 self._last_asked = time.monotonic()
             self._end_finished_jobs()
         for line in filter(None, (self._open, *self._with_jobs)):
@@ -159,7 +160,7 @@ class _Server:
     def _read_requests(self) -> None:
         with open(0, "rb", buffering=0, closefd=False) as requests:
             for request in requests:
-                if request.split()[1:] == [b"drop"]:
+                if request.split()[-1:] == [b"drop"]:
                     _thread.interrupt_main()
                 self._requests.put(request.decode(errors="replace"))
         self._requests.put("")

@@ -32,6 +32,7 @@ def made(tmp_path, monkeypatch):
         return SimpleNamespace(**fields | {"st_mode": kind | 0o666, "st_reparse_tag": tag})
 
     monkeypatch.setattr(os, "lstat", with_tags)
+    monkeypatch.setattr("ai_cli.undo.checkpoints.survey._ONLY_TO_LOOK_IN", 0)
     monkeypatch.setattr(sys, "platform", "win32")
     monkeypatch.setitem(
         sys.modules, "_winapi", SimpleNamespace(CreateJunction=lambda *a: junctions.append(a))

@@ -184,7 +184,7 @@ def test_without_ai_cli_lines_run_and_that_is_said_once(name, fault, home, monke
 _SLOW_HELPER = """#!/bin/sh
 trap '' INT
 while read number verb; do
-    echo $verb >> ~/asked
+    echo ${verb##* } >> ~/asked
     [ $verb = begin ] || exit
     echo "stale done"; echo "$number wait saving 1%"
     for _ in $(seq 999); do rm ~/gate && break; sleep 0.02; done
@@ -230,6 +230,8 @@ def test_every_way_to_enter_a_line_is_protected(name, home):
         shell.run("set -o vi" if name == "bash" else "bindkey -v")
         assert [takes_back(shell, keys) for keys in ("rm b", "rm a\x1bh")] == ["rm b", "rm a"]
         assert "secret" not in takes_back(shell, " mv a secret")
+        if name == "zsh":
+            assert "secret" not in takes_back(shell.run("zshaddhistory() { return 1 }"), "mv a secret")
         shell.run("AI_CLI_PROTECT=Off").run("rm a")
         assert labels() == []
     assert not [
