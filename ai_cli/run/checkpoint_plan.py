@@ -79,12 +79,12 @@ def _first_that_fits(roots: list[str], words: str, store: Store) -> Survey | str
 
 def _covered(surveys: list[Survey], cwd: str) -> Iterator[str]:
     if surveys:
-        yield f"only files in {some_of([with_tilde(each.bounds.root) for each in surveys])} are saved"
-    left_out = [path for each in surveys for path in each.bounds.left_out]
+        yield f"files outside {some_of([with_tilde(each.bounds.root) for each in surveys])} aren't saved"
+    left_out = [path for each in surveys for path in sorted(each.bounds.left_out)]
     names = [relative(path, cwd) for path in left_out if os.path.basename(path) not in CACHES]
     sizes = {f"files over {size_text(each.bounds.largest)}" for each in surveys if each.has_larger_files}
     if names or sizes:
-        yield f"left out: {some_of([*sizes, *names])}"
+        yield f"{some_of([*sizes, *names])} {'is' if len(names) == 1 and not sizes else 'are'} left out"
 
 
 def _real(path: str) -> str:

@@ -241,6 +241,11 @@ def test_every_way_to_enter_a_line_is_protected(name, home):
     ]
 
 
+def test_output_with_no_last_newline_outlasts_the_next_enter_in_bash(home):
+    with opened("bash", home) as shell:
+        assert shell.run("printf x").run("echo y").text == "[1]$ printf x\nx\n[2]$ echo y\ny\n[3]$"
+
+
 def test_bash_protects_what_its_history_or_its_enter_key_does_not_see(home):
     make("a", "b")
     also = """counting="PROMPT_COMMAND='((++seen))'"; HISTIGNORE='mv *'

@@ -109,12 +109,14 @@ def test_a_repository_past_a_limit_gives_way_to_the_working_folder(journalled, w
     shell("mkdir .git few many; touch few/a many/{1..6}")
     assert journalled.plan("./x").limits[-1].endswith("has more than 5 files, so it gets no checkpoint")
     monkeypatch.chdir("few")
-    assert journalled.plan("./x").limits == (f"only files in {work}/few are saved (watching is turned off)",)
+    assert journalled.plan("./x").limits == (
+        f"files outside {work}/few aren't saved (watching is turned off)",
+    )
 
 
 def test_rebuildable_folders_are_left_out_unless_named(journalled, work):
     shell(PACKAGES)
-    assert set(journalled.plan(".venv/bin/x").limits[1].split()[2:]) & {"node_modules", "node_modules,"}
+    assert journalled.plan(".venv/bin/x").limits[1] == ".venv, node_modules are left out"
     time.sleep(0.02)
     report = journalled.run(script("echo new > node_modules/p/i.js; rm a.txt"))
     assert report.gaps == ("node_modules changed, and was not saved",)
@@ -158,7 +160,7 @@ def test_what_is_left_out_comes_back_from_a_move(moves, journalled, work):
 @pytest.mark.usefixtures("small")
 def test_the_only_copy_of_an_unsaved_file_is_not_removed(journalled, work):
     fill(work)
-    assert "left out: files over 1000 B" in journalled.plan("./x").limits
+    assert "files over 1000 B are left out" in journalled.plan("./x").limits
     assert journalled.run(script("gzip big.bin")).gaps == ("big.bin changed, and was not saved",)
     with pytest.raises(ConflictError):
         journalled.undo()

@@ -140,6 +140,8 @@ _ai_cli_prompt() {
     [[ ${PROMPT_COMMAND-}$'\n' != _ai_cli_remember[\;$'\n']* ]] || PROMPT_COMMAND=${PROMPT_COMMAND:17}
     _ai_cli_install
     _ai_cli_listen '\e[973~'
+    # Enter erases the prompt's row, so output with no last newline gets one: only then does a full row wrap.
+    [[ ${TERM:-dumb} == dumb || ! -t 9 ]] || builtin printf '%*s\r\e[K' "${COLUMNS:-0}" '' >&9
     return "$_ai_status"
 }
 
