@@ -10,7 +10,7 @@ from driving import PROGRAM
 class HookClient:
     def __init__(self, shell="bash"):
         self.shell, self.said = shell, []
-        self.folder = tempfile.mkdtemp(prefix="ai-cli.")
+        self.folder = tempfile.mkdtemp(dir=os.environ["HOME"])
         self._count = 0
         self.helper = subprocess.Popen(
             [*PROGRAM, "--serve-hook", self.folder, str(os.getpid())],
