@@ -105,13 +105,16 @@ class ProtectedRun:
     def _save(self, entry: Entry) -> None:
         from ai_cli.undo.unwatched import Unwatched
 
-        shares, plan = [0.0], self._plan
-        what = "Saving a checkpoint" if plan.surveys else "Saving the files that will change"
+        surveys, done = self._plan.surveys, 0.0
+
+        def note_progress(share: float) -> None:
+            nonlocal done
+            done = share
+
+        what = "Saving a checkpoint" if surveys else "Saving the files that will change"
         self.unwatched = Unwatched(self._transaction.store, entry, self._quota)
-        with self._observer.working(what, lambda: shares[0]):
-            self.unwatched.save(
-                without_shredded(self._effects), plan.surveys, lambda share: shares.__setitem__(0, share)
-            )
+        with self._observer.working(what, lambda: done):
+            self.unwatched.save(without_shredded(self._effects), surveys, note_progress)
 
     def compare(self, status: int, is_thorough: bool = True) -> Report:
         """Works out what an unwatched command has changed."""

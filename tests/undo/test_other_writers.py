@@ -18,8 +18,8 @@ from random_scripts import PATHS, SET_UP, random_script
 from scratch import picture, shell
 
 from ai_cli.core.errors import AiCliError
+from ai_cli.undo.course import ConflictError, OnConflict
 from ai_cli.undo.replay import Replayer
-from ai_cli.undo.restore import ConflictError, OnConflict
 
 PAUSE = "echo > ../ready; read -r _ < ../go"
 

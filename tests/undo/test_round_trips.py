@@ -41,26 +41,20 @@ def test_snapshot(command, work):
     assert listed(report, work) == changed
 
 
-@pytest.mark.parametrize("command", UNFORESEEABLE + IN_A_REPOSITORY)
-def test_unwatched(command, work):
+@pytest.mark.parametrize(
+    ("command", "is_hidden"),
+    [(c, False) for c in UNFORESEEABLE + IN_A_REPOSITORY] + [(c, True) for c in FORESEEABLE],
+)
+def test_checkpoint(command, is_hidden, work, monkeypatch):
     fill(work)
     if command in IN_A_REPOSITORY:
         shell(GIT_SET_UP)
-    report, changed = round_trip(Journalled(watch=False), command, work)
-    assert listed(report, work) == changed
-
-
-@pytest.mark.parametrize("command", FORESEEABLE + UNFORESEEABLE + IN_A_REPOSITORY)
-def test_checkpoint(command, work):
-    """As a script, so that nothing of it is foreseen."""
-    fill(work)
-    if command in IN_A_REPOSITORY:
-        shell(GIT_SET_UP)
-    journalled, script = Journalled(watch=False), work.parent / "script"
-    script.write_text(f"#!/bin/bash\n{command}")
-    script.chmod(0o755)
-    assert journalled.plan("../script")[:2] == (Method.CHECKPOINT, Coverage.PARTIAL)
-    report, changed = round_trip(journalled, "../script", work)
+    journalled = Journalled(watch=False)
+    if is_hidden:  # so that the checkpoint alone must bring it back
+        monkeypatch.setenv("SCRIPT", command)
+        command = "printenv SCRIPT | rev | rev | bash"
+        assert journalled.plan(command)[:2] == (Method.CHECKPOINT, Coverage.PARTIAL)
+    report, changed = round_trip(journalled, command, work)
     assert listed(report, work) == changed
 
 
