@@ -62,7 +62,7 @@ class Actions:
         self._session = session
         self._front = front
         self._source = source
-        self._series = Series(session.store, label, session.secrets)
+        self._series = Series(session.store, label, session.secrets, session.is_hidden)
 
     def run(self, command: str, fence: Fence, seconds: float, on_start: Callable[[], None]) -> ActionResult:
         """Gets approval for a command and runs it. `on_start` is called just after the approval."""

@@ -9,7 +9,7 @@ from ai_cli import config
 from ai_cli.config import trust
 from ai_cli.core.formatting import counted, some_of
 from ai_cli.core.paths import relative
-from ai_cli.core.records import Change, Coverage, Risk
+from ai_cli.core.records import Act, Change, Coverage, Effects, Risk
 from ai_cli.pipeline.entered_line import EnteredLine
 from ai_cli.pipeline.session import Options, Session
 from ai_cli.run.preview import predict
@@ -20,6 +20,7 @@ from ai_cli.safety.risk import classify
 from ai_cli.undo.checkpoints.projects import lies_in_rebuildable
 from ai_cli.undo.entry import Label
 from ai_cli.undo.expiry import expire
+from ai_cli.undo.selection import is_among
 from ai_cli.undo.transaction import Transaction
 
 
@@ -34,6 +35,7 @@ class ProtectedLine:
         self._line, self._is_resumed, self._say = line, calls_made > 0, say
         self._session = Session(settings, line.place, Options())
         self._effects = line.effects(calls_made)
+        self.may_replace_the_shell = line.may_replace_the_shell
         self._run: ProtectedRun | None = None
 
     def why_critical(self) -> str:
@@ -70,7 +72,9 @@ class ProtectedLine:
         ):
             return True
         are_targets_saved = effects.unforeseen and plan.method is not Method.NOTHING
-        return not are_targets_saved and any(_deleted(predict(effects, 1000).changes, self._line.place.cwd))
+        return not are_targets_saved and any(
+            _deleted(predict(effects, 1000).changes, effects, self._line.place.cwd)
+        )
 
     def beat(self) -> None:
         if self._run and self._run.entry:
@@ -89,7 +93,7 @@ class ProtectedLine:
             self._say(report.fault)
         elif run.unwatched and run.unwatched.lost:
             self._say(f"deleted {_named(run.unwatched.lost, cwd)}, which `ai undo` can't bring back")
-        elif is_own and (deleted := list(_deleted(report.changes, cwd))):
+        elif is_own and (deleted := list(_deleted(report.changes, self._effects, cwd))):
             self._say(f"deleted {_named(deleted, cwd)}; `ai undo` takes that back")
         if report.entries_dropped:
             self._say(
@@ -107,14 +111,14 @@ def _named(paths: list[str], cwd: str) -> str:
     return some_of([relative(path, cwd) for path in paths]) if len(paths) < 4 else counted(len(paths), "file")
 
 
-def _deleted(changes: tuple[Change, ...], cwd: str) -> Iterator[str]:
+def _deleted(changes: tuple[Change, ...], effects: Effects, cwd: str) -> Iterator[str]:
     """Less what seems only to have been moved, and what tools keep for themselves."""
     arrived = Counter(change.size for change in changes if change.kind == "created" and not change.is_folder)
-    arrived += Counter(change.size for change in changes if change.kind == "modified")
+    moved = {target.path for target in effects.targets if target.act is Act.MOVE}
     for path, kind, size, is_folder, _ in changes:
         if kind == "deleted" and not is_folder and not _is_by_product(path, cwd):
             arrived[size] -= 1
-            if arrived[size] < 0:
+            if not is_among(path, moved) and (arrived[size] < 0 or not effects.unforeseen):
                 yield path
 
 

@@ -19,14 +19,14 @@ from ai_cli.shell.hooks.readers import MOVES_ABOUT
 from ai_cli.shell.hooks.shell_state import Report, ShellState
 from ai_cli.shell.hooks.typed import after_our_calls
 from ai_cli.shell.tokens import tokens
+from ai_cli.undo.transaction import HIDDEN_LINE
 
-_HIDDEN = "(a line hidden from the history)"
 _ANY_FILE = "the line may change any file"
 # The options that the gate follows, by their names in bash and zsh. Any other that matters raises a doubt.
 _FOLLOWED = {name: name for name in ("dotglob", "globstar", "nocaseglob", "nullglob", "extendedglob")}
 _FOLLOWED |= {"globdots": "dotglob"}
 _OURS = ("ai", "ai-cli")
-_REPLACES_THE_SHELL = r"""\s*exec +((\S*/)?(ba|z|fi)?sh|"?\$\{?SHELL\S*)( +-[-\w]+)*\s*"""
+_REPLACES_THE_SHELL = r"""\s*\bexec +((\S*/)?(ba|z|fi)?sh|"?\$\{?SHELL\S*)( +-[-\w]+)*\s*"""
 _SOMEWHERE = "_ai_cli_somewhere"  # a variable for the folder that `z` or `popd` leads to
 _ONLY_FAIL = {"failglob", "cshnullglob"}
 _KEYWORDS = "case coproc done end esac fi for foreach in nocorrect noglob repeat select"
@@ -42,17 +42,26 @@ class EnteredLine:
         self._functions = {name for _, names in report.get("functions", ()) for name in names.split("\n")}
         self._options = {name for name, value in report.get("option", ()) if value not in ("", "off")}
         self.place = self._place()
+        self._judged = ""
 
     @property
     def label(self) -> str:
-        return _HIDDEN if self._is_hidden else dict(self._report.get("typed", ())).get("", self._text).strip()
+        return (
+            HIDDEN_LINE
+            if self._is_hidden
+            else dict(self._report.get("typed", ())).get("", self._text).strip()
+        )
+
+    @property
+    def may_replace_the_shell(self) -> bool:
+        return bool(re.search(rf"{_REPLACES_THE_SHELL}(?![^;&|\n])", self._judged))
 
     def effects(self, calls_made: int) -> Effects:
         """Of the commands that follow as many of the line's calls of ai-cli."""
         text = self._for_the_gate()
         is_partial = text is None or "partial" in self._report
         text = self._text if text is None else text  # read as bash, it may still show as critical
-        text = after_our_calls(text, calls_made)
+        self._judged = text = after_our_calls(text, calls_made)
         try:
             effects = analyse(text, self.place)
         except AiCliError:

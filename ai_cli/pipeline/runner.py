@@ -30,7 +30,7 @@ class Pipeline:
     def __init__(self, session: Session, front: FrontEnd) -> None:
         self._session = session
         self._front = front
-        self._keeps_history = session.options.goal == "run"
+        self._keeps_history = session.options.goal == "run" and not session.is_hidden
 
     def handle(self, intent: Intent, failure: Failure | None = None) -> Outcome:
         """Takes a request, shell text or a failure's fix as far as the session's options say."""
@@ -112,12 +112,12 @@ class Pipeline:
             return outcome
         label = Label(outcome.request, assessment.proposal.command, session.place.cwd, session.undo_id)
         if not assessment.steps:
-            transaction = Transaction(session.store, label, session.secrets)
+            transaction = Transaction(session.store, label, session.secrets, session.is_hidden)
             report = self._run(assessment, transaction, session.options.lasting)
             return outcome._replace(status=report.status, report=report)
         from ai_cli.pipeline.plans import Plan
 
-        series = Series(session.store, label, session.secrets)
+        series = Series(session.store, label, session.secrets, session.is_hidden)
         plan = Plan(session, self._front, proposer, series, lambda step: self._run(step, series, True))
         return plan.carry_out(outcome, step_by_step=choice is Choice.STEP)
 

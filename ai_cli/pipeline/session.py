@@ -59,7 +59,8 @@ class Session:
         self.hook = hook  # if a shell's hook has called ai-cli
         # Leaves an approved command to that shell, if only it can run it, and returns whether it did.
         self.hand_over: Callable[[str], bool] = lambda _: False
-        self.keeps_records = options.goal == "run" and settings.history_size > 0
+        self.is_hidden = bool(hook and hook.is_hidden)
+        self.keeps_records = options.goal == "run" and settings.history_size > 0 and not self.is_hidden
         self.context = Context(self.id, lasts=self.keeps_records)
         self.talks_to_agent = False  # a line in English is a task
         self.ran: list[tuple[str, int]] = []  # each command with its status

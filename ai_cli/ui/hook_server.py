@@ -26,6 +26,7 @@ from ai_cli.undo.unwatched import LONG_SECONDS
 
 IDLE_SECONDS = 15 * 60
 _LOOK_SECONDS = 2  # for the shell's end
+_EXEC_SECONDS = 0.02  # for a line to replace the shell
 _SIGN_SECONDS = 0.3  # between signs of life
 _PATIENCE_SECONDS = 90  # after which it gives none, so that the shell goes on without it
 _REPORT = "report"
@@ -66,6 +67,13 @@ def _is_alive(pid: int) -> bool:
     except OSError as error:
         return isinstance(error, PermissionError)
     return True
+
+
+def _program_of(pid: int) -> bytes:
+    """It changes when the process starts another program. Empty where the system doesn't tell."""
+    with suppress(OSError), open(f"/proc/{pid}/auxv", "rb") as file:
+        return file.read()
+    return b""
 
 
 class _DroppedError(BaseException):
@@ -126,6 +134,7 @@ class _Server:
         self._open: ProtectedLine | None = None
         self._with_jobs: dict[ProtectedLine, list[int]] = {}
         self._last_asked = time.monotonic()
+        self._program = b""
         self._calls_made = 0  # of ai-cli, by the running line
         self._may_drop = False
         signal.signal(signal.SIGINT, self._on_interrupt)
@@ -134,10 +143,13 @@ class _Server:
     def serve(self) -> None:
         while self._is_wanted():
             is_recent = self._open and time.monotonic() < self._last_asked + 2 * LONG_SECONDS
+            seconds = HEARTBEAT_SECONDS if is_recent or self._with_jobs else _LOOK_SECONDS
+            if self._open and self._open.may_replace_the_shell:
+                seconds = _EXEC_SECONDS
+                if _program_of(self._shell) != self._program or not (self._program or is_recent):
+                    self._requests.put("0 end")  # which the shell that has gone can't send
             try:
-                request = self._requests.get(
-                    timeout=HEARTBEAT_SECONDS if is_recent or self._with_jobs else _LOOK_SECONDS
-                )
+                request = self._requests.get(timeout=seconds)
             except Empty:
                 if self._open and is_recent:
                     self._open.beat()
@@ -217,7 +229,7 @@ class _Server:
         return self._begin(line)
 
     def _begin(self, line: ProtectedLine) -> tuple[str, str]:
-        self._may_drop = True
+        self._may_drop, self._program = True, _program_of(self._shell)
         try:
             self._open = line if line.begin(self._answers, f"/proc/{self._shell}/fd/0") else None
         finally:

@@ -63,7 +63,7 @@ def _hand_over(command: str, hook: Hook, place: Place) -> bool:
     from ai_cli.shell.hooks.own_commands import for_the_shell
 
     if record := for_the_shell(command, hook, place, lambda text: analyse(text, place)):
-        hook.answer([Record("history", "", record.value), record])
+        hook.answer([record] if hook.is_hidden else [Record("history", "", record.value), record])
     return bool(record)
 
 
@@ -74,7 +74,8 @@ def _hand_back(hook: Hook, session: Session, start: Place) -> None:
 
         records = with_activation(records, hook, start, session.place)
     for command, status in session.ran:
-        records += Record("history", "", hook.as_typed(command)), Record("ran", str(status), command)
+        records += [Record("history", "", hook.as_typed(command))] * (not hook.is_hidden)
+        records.append(Record("ran", str(status), command))
     hook.answer(records)
 
 

@@ -5,7 +5,7 @@ import os
 import stat
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import TypeVar
 
 from ai_cli.core.portable import BINARY, IS_WINDOWS, user_id
@@ -52,7 +52,10 @@ class Replayer:
         self._restored_links = relinked
 
     def take_back(self, record: Record) -> None:
-        _with_access(record.ends, lambda: self._play(record))
+        # A hard-linked file's other name may lie in a folder that is closed until a later step.
+        sibling = self._restored_links.get(record.state.inode) if record.state and record.twin else None
+        with _opened_above([sibling, *record.ends]) if sibling else nullcontext():
+            _with_access(record.ends, lambda: self._play(record))
 
     def _play(self, record: Record) -> None:
         path, state = record.path, record.state
@@ -268,10 +271,16 @@ def _with_access(paths: Sequence[str], act: Callable[[], Result]) -> Result:
     """Where the user's own read-only folders are in the way, opens them for this one act."""
     with suppress(PermissionError):
         return act()
+    with _opened_above(paths):
+        return act()
+
+
+@contextmanager
+def _opened_above(paths: Sequence[str]) -> Iterator[None]:
     with ExitStack() as closing:
         for folder in sorted(folders_above(paths)):
             state = observe(folder)
             if state and is_folder(state) and state.uid == user_id() and ~state.mode & stat.S_IRWXU:
                 os.chmod(folder, state.mode | stat.S_IRWXU)
                 closing.callback(os.chmod, folder, state.mode)
-        return act()
+        yield

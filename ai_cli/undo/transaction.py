@@ -11,14 +11,17 @@ from ai_cli.undo.quota import Quota
 from ai_cli.undo.relocation import identity_of
 from ai_cli.undo.store import Store
 
+HIDDEN_LINE = "(a line hidden from the history)"
 _ROOM_TO_BEGIN = 64 << 10
 
 
 class Transaction:
     """The undo entry of one command. Nothing is written until it is about to change files."""
 
-    def __init__(self, store: Store, label: Label, secrets: Iterable[str] = ()) -> None:
+    def __init__(self, store: Store, label: Label, secrets: Iterable[str] = (), hides: bool = False) -> None:
+        """With `hides`, no text of the request or the command is kept."""
         self.store = store
+        self._hides = hides
         self._secrets = (*secrets, *secrets_in(label.request, label.command))
         self._label = label._replace(request=self._masked(label.request), command=self._masked(label.command))
 
@@ -53,14 +56,14 @@ class Transaction:
 
     def _masked(self, text: str) -> str:
         """Masks secrets in a label, as in the history. The backups themselves are never masked."""
-        return mask(text, self._secrets)
+        return HIDDEN_LINE if self._hides else mask(text, self._secrets)
 
 
 class Series(Transaction):
     """The undo entry of several steps. Each has its own part, so a late step costs no more than the first."""
 
-    def __init__(self, store: Store, label: Label, secrets: Iterable[str] = ()) -> None:
-        super().__init__(store, label, secrets)
+    def __init__(self, store: Store, label: Label, secrets: Iterable[str] = (), hides: bool = False) -> None:
+        super().__init__(store, label, secrets, hides)
         self.whole: Entry | None = None
         self._unsaved: tuple[str, str, Sequence[str]] | None = None
 

@@ -10,7 +10,18 @@ READS = ["ls", " ls -la *.txt 2>/dev/null", "git status -s", "git log --oneline 
 MAY_WRITE = [
     *("ls > a", "ls >/dev/null/../../a", "cat $(rm a)", "cat `rm a`", "echo ${a:=b}", "echo !!", "lsof"),
     *("git diff --output=a", "git diff --ou a", "git branch -D x", "git stash", "git -c a=b status"),
-    *("sort -o a a", "uniq a b", "tree -o a", "history -w a", "ai query 'x'", "A=1 ls", "./ls"),
+    *(
+        "sort -o a a",
+        'sort a "-o" b',
+        "sort $o a b",
+        "git diff '--output=a'",
+        "uniq a b",
+        "tree -o a",
+        "history -w a",
+        "ai query 'x'",
+        "A=1 ls",
+        "./ls",
+    ),
 ]
 
 

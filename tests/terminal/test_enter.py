@@ -246,6 +246,27 @@ def test_output_with_no_last_newline_outlasts_the_next_enter_in_bash(home):
         assert shell.run("printf x").run("echo y").text == "[1]$ printf x\nx\n[2]$ echo y\ny\n[3]$"
 
 
+def test_bash_saves_for_commands_that_are_pasted_after_a_here_document(home):
+    make("a")
+    with opened("bash", home) as shell:
+        takes_back(shell.enter("cat <<END", then=">"), pasted("text\nEND\nrm a"))
+
+
+@pytest.mark.parametrize("name", POSIX)
+def test_a_line_that_ends_in_another_shell_gets_its_entry(name, home):
+    make("a")
+    with opened(name, home) as shell:
+        shell.enter(f"rm a; exec {name}")
+        wait_until(lambda: [entry.label.files for entry in Journalled().entries()] == [1])
+
+
+@pytest.mark.parametrize("name", POSIX)
+def test_a_hidden_call_of_ai_leaves_no_text(name, home):
+    with opened(name, home, HIDING[name]) as shell:
+        takes_back(shell, " ai --yes --command 'touch a # swordfish'")
+    assert not [path for path in home.rglob("*") if path.is_file() and b"swordfish" in path.read_bytes()]
+
+
 def test_bash_protects_what_its_history_or_its_enter_key_does_not_see(home):
     make("a", "b")
     also = """counting="PROMPT_COMMAND='((++seen))'"; HISTIGNORE='mv *'

@@ -55,7 +55,14 @@ def test_a_line_is_judged_as_its_shell_will_read_it(hook, work):
 
 
 def test_only_a_deletion_is_spoken_of(hook):
-    lines = ["rm a.txt", "mv b.txt docs", "echo x > notes.txt", "rm -r src logs", "rm missing", "mv docs d"]
+    lines = [
+        "rm a.txt; echo 1234567890123 > same-size",
+        "mv b.txt docs",
+        "echo x > notes.txt",
+        "rm -r src logs",
+        "rm missing",
+        "mv docs d",
+    ]
     said = [hook.run(line) and [*hook.said] for line in lines]
     back = "; `ai undo` takes that back"
     assert said == [[f"ai-cli: deleted a.txt{back}"], [], [], [f"ai-cli: deleted 5 files{back}"], [], []]

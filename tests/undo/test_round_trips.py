@@ -87,6 +87,11 @@ def test_changes_deep_in_a_folder_that_the_command_then_closes(change, watch, wo
     round_trip(Journalled(watch=watch), f"{change}; chmod 644 src", work)
 
 
+def test_a_hard_link_is_rejoined_with_a_name_in_a_closed_folder(work):
+    shell(SET_UP)
+    round_trip(Journalled(watch=False), "echo b | rev | xargs rm; chmod 600 d", work)
+
+
 @pytest.mark.parametrize("seed", range(40))
 @pytest.mark.parametrize("watch", [True, False])
 def test_random_parallel_scripts(seed, watch, work):

@@ -50,6 +50,7 @@ class Hook(NamedTuple):
     id: str = ""  # tells this shell from the user's others; an older hook has none
     runs: bool = False  # it can be answered with `run`
     fault: str = ""  # why Enter is unprotected there, if the hook knows; `off` is by the user's choice
+    is_hidden: bool = False  # the calling line begins with a space, which keeps it from the history
 
     @classmethod
     def take_from(cls, environment: MutableMapping[str, str]) -> "Hook | None":
@@ -67,7 +68,10 @@ class Hook(NamedTuple):
                     shell, stamp, last, ended, line or None, file, typed, bool(report), ShellState.of(report)
                 )
                 return hook._replace(
-                    id=_value(report, "shell"), runs="runs" in report, fault=_value(report, "fault")
+                    id=_value(report, "shell"),
+                    runs="runs" in report,
+                    is_hidden="hidden" in report,
+                    fault=_value(report, "fault"),
                 )
         return None
 

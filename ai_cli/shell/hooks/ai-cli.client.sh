@@ -169,6 +169,7 @@ _ai_cli_report_lines() {
     [[ -n $fault ]] || _ai_cli_is_on || fault=off
     builtin printf '%s\0' ${_ai_cli_lines[@]+"${_ai_cli_lines[@]}"} running "- 0 $_ai_cli_folder" "$running" \
         runs '' '' fault '' "$fault"
+    [[ $_ai_cli_line != ' '* || -n $_ai_cli_shown ]] || builtin printf '%s\0' hidden '' ''
 }
 
 # Whether words $1, which follow `ai`, are English, and so no patterns for the shell to expand.

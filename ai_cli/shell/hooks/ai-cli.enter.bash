@@ -65,7 +65,7 @@ _ai_cli_matches() {
 
 # Run by PS0, in a subshell. Prints the helper's answer; `shown`, `hidden` or `unknown`; and the line.
 _ai_cli_begin() {
-    local _ai_entry _ai_numbered _ai_seen _ai_kept _ai_view=shown _ai_is_partial=''
+    local _ai_entry _ai_numbered _ai_seen _ai_kept _ai_view=shown _ai_is_partial='' _ai_may_go_on=''
     # A second time at one prompt, this is the rest of a pasted block that was cancelled.
     _ai_cli_is_private && builtin read -r _ai_seen < "$_ai_cli_helper/asked" &&
         [[ $_ai_seen == "$_ai_cli_prompts" ]] && _ai_cli_cancel
@@ -82,6 +82,7 @@ _ai_cli_begin() {
         _ai_view=hidden
     elif _ai_cli_is_recorded; then # Enter has missed rows, or another key has accepted the line
         _ai_cli_line=$_ai_entry
+        ((!_ai_cli_has_more)) || _ai_may_go_on=yes # more commands may have been pasted with its last rows
     else
         _ai_cli_line=${_ai_cli_line:-$_ai_entry} _ai_is_partial=unknown _ai_view=hidden
     fi
@@ -217,7 +218,7 @@ _ai_cli_describe() {
     builtin printf '%s\n' "$_ai_cli_prompts" >| "$_ai_cli_helper/asked"
     [[ -n $_ai_cli_shown ]] || _ai_view=hidden
     builtin printf '%s\0' line "$_ai_view" "$_ai_cli_judged" cwd '' "$PWD"
-    [[ -z ${_ai_is_partial-} && -n $_ai_cli_judged ]] || builtin printf '%s\0' partial '' ''
+    [[ -z ${_ai_is_partial-}${_ai_may_go_on-} && -n $_ai_cli_judged ]] || builtin printf '%s\0' partial '' ''
     _ai_cli_report_state
     local IFS=$'\n'
     builtin set +u

@@ -79,6 +79,7 @@ function _ai_cli_report
     printf '%s\0' shell fish $_ai_cli_id runs '' '' $_ai_cli_lines
     printf '%s\0' fault '' "$(_ai_cli_is_off; and echo off; or echo $_ai_cli_fault)"
     contains -- "$_ai_cli_answer" done idle; or printf '%s\0' running "- 0 $_ai_cli_folder" "$_ai_cli_shown"
+    string match -q -- ' *' "$(status current-commandline 2>/dev/null)"; and printf '%s\0' hidden '' ''
     # A hidden line that calls us is no command of unknown effect.
     test -n "$_ai_cli_shown"; or set -g _ai_cli_shown ai
     set -q AI_CLI_HOOK_LINE; or return 0

@@ -19,9 +19,10 @@ CMDLETS = """cat cd clear Clear-Host cls dir echo exit Format-List Format-Table 
 _BARRED = "<>(){}`!|;&"
 _WORDS = f"( [^{_BARRED}]*)?"
 _REST = f"[^ {_BARRED}]*"
-_NAMES = f"( +[^- {_BARRED}]{_REST})*"
+_NAME = f"[A-Za-z0-9_./~*+@]{_REST}"  # no quote or variable, which may hide a dash
+_NAMES = f"( +{_NAME})*"
 # Any word but `--output`, and what it may be shortened to.
-_GIT_WORDS = f"( +(-?[^- {_BARRED}]{_REST}|--|--([^o {_BARRED}]|on){_REST}))*"
+_GIT_WORDS = f"( +(-?{_NAME}|--|--([a-np-z]|on){_REST}))*"
 _OURS = f"ai(-cli)?( +[^q {_BARRED}][^{_BARRED}]*)?"  # a query may write
 
 

@@ -81,7 +81,7 @@ def _simple_commands(line: str) -> Iterator[tuple[int, int, bool]]:
     for is_operator, group in groupby(visible, lambda token: token.kind == "operator"):
         command = list(group)
         names = [token.text for token in command if token.kind in ("program", "word")]
-        program = next((name for name in names if name not in ("command", "and", "or", "not")), "")
+        program = next((name for name in names if name not in ("command", "env", "and", "or", "not")), "")
         if not is_operator and program not in ("for", "case", "esac", "done", "fi", "end", "}"):
             is_ours = program.rpartition("/")[2] in ("ai", "ai-cli")
             # A query saves nothing for undo, and so counts as any other program does.
