@@ -236,7 +236,8 @@ def test_a_script_that_depends_on_outside_processes_is_in_doubt(test, is_in_doub
     assert ["other processes" in doubt for doubt in previewed("bash s").doubts] == [True] * is_in_doubt
 
 
-def test_terminals_and_own_sockets_work(work):
+def test_terminals_and_own_sockets_work(work, monkeypatch):
+    monkeypatch.setenv("TMPDIR", "/dev/shm")  # the working folder's path may be too long for a socket
     Path("s.py").write_text(TERMINALS_AND_SOCKETS)
     found = rehearsed(f"{PYTHON} s.py")
     assert (found.status, named(found.changes, work), found.doubts) == (0, {"done": "created"}, ())

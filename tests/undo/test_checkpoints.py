@@ -288,8 +288,10 @@ def test_a_content_that_has_gone_holds_up_nothing_else(journalled, work):
 def test_it_leaves_the_disk_room_for_the_command(work, home):
     for number in range(9):
         (work / str(number)).write_bytes(os.urandom(100_000))
-    run = f"AI_CLI_WATCH=off ai {' '.join(APPROVING)} --command {script('rm 1')} && du -sk $AI_CLI_HOME"
-    done = with_small_disk(home / "ai-cli", "1m", run)
+    run = (
+        f"AI_CLI_WATCH=off ai {' '.join(APPROVING)} --command {script('rm 1')} && du -sk $AI_CLI_HOME/backups"
+    )
+    done = with_small_disk(home / "ai-cli/backups", "1m", run)
     assert "that there is room for, so it gets no checkpoint" in done.stderr
     assert int(done.stdout.split()[0]) < 100
 

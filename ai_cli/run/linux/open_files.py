@@ -143,6 +143,8 @@ class OpenFiles:
     def _release(self, file: OpenFile, state: FileState) -> None:
         if file.had_company and not (file.is_exact and file.is_locked):
             self._authorship.lose(file.inode, file.path())
+        elif not state.links:  # its number may go to a new file
+            self._authorship.drop_claim(state._replace(links=1))
         elif not file.is_exact:
             self._authorship.claim(file.inode, Claim.of(state))
         del self._files[file.inode]
