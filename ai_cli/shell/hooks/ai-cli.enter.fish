@@ -199,6 +199,7 @@ function _ai_cli_enter --no-scope-shadowing
     end
     test "$_ai_cli_answer" = cancelled; and commandline --replace ''; and return 1
     set _ai_cli_passed $_ai_line
+    commandline --function suppress-autosuggestion # one that has come meanwhile would stay on the screen
     return 0
 end
 
