@@ -5,6 +5,7 @@ import sys
 from collections.abc import Collection, Iterable
 
 from ai_cli.core.paths import is_within
+from ai_cli.core.portable import with_slashes
 
 
 def system_folds_case() -> bool:
@@ -71,8 +72,8 @@ class Spellings:
 
 
 def real_path(path: str) -> str:
-    """As `os.path.realpath`, which only on Windows mends the spelling."""
-    return Spellings().stored_throughout(os.path.realpath(path))
+    """As `os.path.realpath`, spelt as stored on any system, and with forward slashes."""
+    return with_slashes(Spellings().stored_throughout(os.path.realpath(path)))
 
 
 def misspelt(paths: Iterable[str]) -> set[str]:

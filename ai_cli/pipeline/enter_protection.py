@@ -27,21 +27,23 @@ from ai_cli.undo.transaction import Transaction
 class ProtectedLine:
     """One line, from its verdict to its undo entry. `say` prints a line in the user's terminal."""
 
-    def __init__(self, line: EnteredLine, calls_made: int, say: Callable[[str], None]) -> None:
+    def __init__(self, line: EnteredLine, say: Callable[[str], None]) -> None:
         os.environ.clear()  # our own folders are found through it
         os.environ.update(line.place.env)
         settings = config.load(line.place, lambda _: bool(trust.decision(line.place.cwd)), lambda _: None)
         self.is_on = settings.protect
-        self._line, self._is_resumed, self._say = line, calls_made > 0, say
+        self._line, self._say = line, say
         self._session = Session(settings, line.place, Options())
-        self._effects = line.effects(calls_made)
+        self._effects = line.effects()
         self.may_replace_the_shell = line.may_replace_the_shell
         self._run: ProtectedRun | None = None
 
     def why_critical(self) -> str:
         """Empty unless the line is to be held. One that is resumed has been judged whole."""
+        if self._line.is_resumed:
+            return ""
         verdict = classify(self._effects, Coverage.FULL, self._line.place, walk_limit=0)
-        return verdict.reasons[0] if verdict.risk is Risk.CRITICAL and not self._is_resumed else ""
+        return verdict.reasons[0] if verdict.risk is Risk.CRITICAL else ""
 
     def begin(self, observer: Observer, terminal: str) -> bool:
         """Saves what the line may change, and returns whether there was anything."""

@@ -5,7 +5,7 @@ import re
 import shutil
 
 from ai_cli.core.errors import AiCliError
-from ai_cli.core.portable import IS_WINDOWS, with_slashes
+from ai_cli.core.portable import IS_WINDOWS
 from ai_cli.core.records import Effects, Place
 from ai_cli.core.spelling import real_path
 from ai_cli.safety.effects import analyse
@@ -34,7 +34,10 @@ _MAY_DEFINE_A_PROGRAM = r"PATH|\(\)|\bfunction\b|\balias\b|\bhash\b|<<|(^|[\s;&|
 
 
 class EnteredLine:
-    def __init__(self, report: Report) -> None:
+    """The commands of a line that are still to come after `calls_made` of its calls of ai-cli."""
+
+    def __init__(self, report: Report, calls_made: int) -> None:
+        self.is_resumed = calls_made > 0
         self._report = report
         self._shell, self.shell_id = report["shell"][0]
         visibility, self._text = report["line"][0]
@@ -42,7 +45,10 @@ class EnteredLine:
         self._functions = {name for _, names in report.get("functions", ()) for name in names.split("\n")}
         self._options = {name for name, value in report.get("option", ()) if value not in ("", "off")}
         self.place = self._place()
-        self._judged = ""
+        text = self._for_the_gate()
+        self._is_partial = text is None or "partial" in report
+        # Read as bash, a line that can't be translated may still show as critical.
+        self._judged = after_our_calls(self._text if text is None else text, calls_made)
 
     @property
     def label(self) -> str:
@@ -56,19 +62,15 @@ class EnteredLine:
     def may_replace_the_shell(self) -> bool:
         return bool(re.search(rf"{_REPLACES_THE_SHELL}(?![^;&|\n])", self._judged))
 
-    def effects(self, calls_made: int) -> Effects:
-        """Of the commands that follow as many of the line's calls of ai-cli."""
-        text = self._for_the_gate()
-        is_partial = text is None or "partial" in self._report
-        text = self._text if text is None else text  # read as bash, it may still show as critical
-        self._judged = text = after_our_calls(text, calls_made)
+    def effects(self) -> Effects:
+        text = self._judged
         try:
             effects = analyse(text, self.place)
         except AiCliError:
             effects = Effects(unforeseen=(_ANY_FILE,))
         if re.fullmatch(_REPLACES_THE_SHELL, text):  # no prompt follows to end the entry
             return effects._replace(unforeseen=())
-        if is_partial or self._may_mean_more(text, effects):
+        if self._is_partial or self._may_mean_more(text, effects):
             effects = effects._replace(unforeseen=(*effects.unforeseen, _ANY_FILE))
         if self._is_hidden:  # these would quote it in the entry
             return effects._replace(unforeseen=(_ANY_FILE,) * bool(effects.unforeseen), beyond_files=())
@@ -83,7 +85,7 @@ class EnteredLine:
         variables |= {name: UNKNOWN for name, _ in report.get("array", ())} | {_SOMEWHERE: UNKNOWN}
         options = {_FOLLOWED[name] for name in self._options & _FOLLOWED.keys()}
         options |= {"globstar"} if self._shell == "fish" else set()
-        cwd = with_slashes(real_path(report["cwd"][0][1]))
+        cwd = real_path(report["cwd"][0][1])
         return Place(cwd, env, HOOK_DIALECTS[self._shell].shell, variables, frozenset(options))
 
     def _for_the_gate(self) -> str | None:

@@ -31,7 +31,7 @@ def plan_checkpoints(effects: Effects, place: Place, store: Store) -> Checkpoint
     """Reads statuses, and writes nothing."""
     if not effects.unforeseen:
         return CheckpointPlan()
-    home = _real(os.path.expanduser("~"))
+    home = real_path(os.path.expanduser("~"))
     words = " ".join(word for call in effects.calls for word in call.words)
     removed = [t.path for t in effects.targets if t.tree and t.act in (Act.DELETE, Act.MOVE)]
     surveys: list[Survey] = []
@@ -59,7 +59,7 @@ def _work_folders(effects: Effects, place: Place) -> Iterator[str]:
         folder = folder or place.cwd
         while not os.path.isdir(folder) and os.path.dirname(folder) != folder:
             folder = os.path.dirname(folder)
-        yield _real(folder)
+        yield real_path(folder)
 
 
 def _first_that_fits(roots: list[str], words: str, store: Store) -> Survey | str:
@@ -85,7 +85,3 @@ def _covered(surveys: list[Survey], cwd: str) -> Iterator[str]:
     sizes = {f"files over {size_text(each.bounds.largest)}" for each in surveys if each.has_larger_files}
     if names or sizes:
         yield f"{some_of([*sizes, *names])} {'is' if len(names) == 1 and not sizes else 'are'} left out"
-
-
-def _real(path: str) -> str:
-    return with_slashes(real_path(path))

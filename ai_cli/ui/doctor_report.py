@@ -37,6 +37,6 @@ def _hook(session: Session) -> Iterator[Finding]:
         yield Finding("hook", "ok", f"loaded in {hook.shell}; Enter is unprotected, as AI_CLI_PROTECT is off")
     elif hook.fault:
         detail = f"loaded in {hook.shell}, but Enter is unprotected: {hook.fault}"
-        yield Finding("hook", "broken", detail, "mend that; until then, Alt-G runs a line with undo")
+        yield Finding("hook", "broken", detail, "fix that; until then, Alt-G runs a line with undo")
     else:
         yield Finding("hook", "ok", f"loaded in {hook.shell}: undo for Enter, Ctrl-G, Alt-G and `ai`")

@@ -24,7 +24,7 @@ from ai_cli.ui.screen import visible
 from ai_cli.undo.entry import HEARTBEAT_SECONDS
 from ai_cli.undo.unwatched import LONG_SECONDS
 
-IDLE_SECONDS = 15 * 60
+_IDLE_SECONDS = 15 * 60
 _LOOK_SECONDS = 2  # for the shell's end
 _EXEC_SECONDS = 0.02  # for a line to replace the shell
 _SIGN_SECONDS = 0.3  # between signs of life
@@ -141,32 +141,34 @@ class _Server:
         Thread(target=self._read_requests, daemon=True).start()
 
     def serve(self) -> None:
-        while self._is_wanted():
-            is_recent = self._open and time.monotonic() < self._last_asked + 2 * LONG_SECONDS
-            seconds = HEARTBEAT_SECONDS if is_recent or self._with_jobs else _LOOK_SECONDS
-            if self._open and self._open.may_replace_the_shell:
-                seconds = _EXEC_SECONDS
-                if _program_of(self._shell) != self._program or not (self._program or is_recent):
-                    self._requests.put("0 end")  # which the shell that has gone can't send
-            try:
-                request = self._requests.get(timeout=seconds)
-            except Empty:
-                if self._open and is_recent:
-                    self._open.beat()
-            else:
-                if not request:
-                    break
-                self._end_finished_jobs()
+        while self._is_wanted() and (request := self._next_request()) != "":
+            self._end_finished_jobs()
+            if request:
                 # Interrupted as it prints, zsh may put the rest of that text before its `drop`.
                 self._answer(*request.strip().rpartition(" ")[::2])
                 self._last_asked = time.monotonic()
-            self._end_finished_jobs()
         for line in filter(None, (self._open, *self._with_jobs)):
             with suppress(AiCliError, OSError):
                 line.end()
 
+    def _next_request(self) -> str | None:
+        """`None` if none has come for a while, and empty at the end of input."""
+        line = self._open
+        is_recent = line and time.monotonic() < self._last_asked + 2 * LONG_SECONDS
+        seconds = HEARTBEAT_SECONDS if is_recent or self._with_jobs else _LOOK_SECONDS
+        if line and line.may_replace_the_shell:
+            seconds = _EXEC_SECONDS
+            if _program_of(self._shell) != self._program or not (self._program or is_recent):
+                return "0 end"  # which the shell that has gone can't send
+        try:
+            return self._requests.get(timeout=seconds)
+        except Empty:
+            if line and is_recent:
+                line.beat()
+            return None
+
     def _is_wanted(self) -> bool:
-        is_recent = time.monotonic() < self._last_asked + IDLE_SECONDS
+        is_recent = time.monotonic() < self._last_asked + _IDLE_SECONDS
         return bool(self._with_jobs or (_is_alive(self._shell) and (self._open or self._held or is_recent)))
 
     def _read_requests(self) -> None:
@@ -219,7 +221,7 @@ class _Server:
         if verb not in ("begin", "resume") or not {"shell", "line", "cwd"} <= report.keys():
             return "failed", "the hook's report is incomplete; is the temporary folder full?"
         self._calls_made = self._calls_made + 1 if verb == "resume" else 0
-        line = ProtectedLine(EnteredLine(report), self._calls_made, self._answers.say)
+        line = ProtectedLine(EnteredLine(report, self._calls_made), self._answers.say)
         if not line.is_on:
             return "off", ""
         if reason := line.why_critical():
@@ -229,7 +231,8 @@ class _Server:
         return self._begin(line)
 
     def _begin(self, line: ProtectedLine) -> tuple[str, str]:
-        self._may_drop, self._program = True, _program_of(self._shell)
+        self._may_drop = True
+        self._program = _program_of(self._shell) if line.may_replace_the_shell else b""
         try:
             self._open = line if line.begin(self._answers, f"/proc/{self._shell}/fd/0") else None
         finally:

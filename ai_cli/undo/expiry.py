@@ -4,16 +4,17 @@ import os
 import time
 from contextlib import suppress
 
-_DAY = 24 * 60 * 60
+DAY = 24 * 60 * 60
+CHECKPOINTS = "checkpoints"  # their folder, beside the entries
 
 
 def expire(folder: str, keep_days: int) -> None:
     """Deletes expired entries, and checkpoints that have been unused as long."""
-    oldest = time.time() - keep_days * _DAY
+    oldest = time.time() - keep_days * DAY
     with suppress(OSError):  # a backup directory that can't be written is reported when it is needed
         _expire_entries(folder, oldest)
     with suppress(OSError):
-        _expire_checkpoints(f"{folder}/checkpoints", oldest)
+        _expire_checkpoints(f"{folder}/{CHECKPOINTS}", oldest)
 
 
 def _expire_entries(folder: str, oldest: float) -> None:

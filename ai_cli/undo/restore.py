@@ -55,7 +55,7 @@ def restore(
         if not current:
             raise AiCliError("that entry has just been undone or purged elsewhere")
         if any(map(is_pending, (current, *current.parts()))):
-            _lock_patiently(current)
+            _lock_patiently(current)  # which refuses one that is still running
             current.unlock()
             finish_if_cut_off(store, current)
             if not (current := store.find(entry.name)):

@@ -174,14 +174,18 @@ def alike(one: FileState | None, other: FileState | None) -> bool:
     return is_folder(one) or (one.size, one.mtime, one.target) == (other.size, other.mtime, other.target)
 
 
+def reading_flags(state: FileState) -> int:
+    """For opening a regular file without moving its atime, where this user may ask for that."""
+    return os.O_RDONLY | ONLY_A_FILE | (_NO_ATIME if user_id() in (0, state.uid) else 0)
+
+
 def open_quietly(path: str, state: FileState) -> int:
     """Opens a regular file for reading, also one whose owner has taken away their own right to."""
-    own = user_id() in (0, state.uid)
-    flags = os.O_RDONLY | ONLY_A_FILE | (_NO_ATIME if own else 0)
+    flags = reading_flags(state)
     try:
         return os.open(path, flags)
     except PermissionError:
-        if not own or state.mode & stat.S_IRUSR:
+        if user_id() not in (0, state.uid) or state.mode & stat.S_IRUSR:
             raise
     os.chmod(path, state.mode | stat.S_IRUSR)
     try:

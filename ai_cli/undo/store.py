@@ -11,9 +11,9 @@ from ai_cli.core.locations import make_private
 from ai_cli.core.portable import IS_WINDOWS, lock
 from ai_cli.undo.checkpoints.folder import CheckpointFolder
 from ai_cli.undo.entry import Entry, Label
+from ai_cli.undo.expiry import DAY
 from ai_cli.undo.state import names_in
 
-_DAY = 24 * 60 * 60
 _sizes: dict[tuple[str, int, int], int] = {}
 
 
@@ -47,7 +47,7 @@ class Store:
 
     def room_for_checkpoint(self, root: str) -> int:
         """It is made just in case, so it displaces no recent entry, and leaves room on the disk."""
-        yesterday = f"{time.time_ns() - _DAY * 10**9:020}"
+        yesterday = f"{time.time_ns() - DAY * 10**9:020}"
         recent = sum(self._size_of(name) for name in self._names() if name > yesterday)
         on_disk = CheckpointFolder.of(self.folder, root).size + self.free_on_disk() // 2
         return max(0, min(self.quota // 2, self.quota - recent, on_disk))
@@ -133,4 +133,4 @@ def _age(holder: CheckpointFolder | Entry) -> float:
 
     If it always went first, two projects would take turns to delete each other's.
     """
-    return holder.created if isinstance(holder, Entry) else holder.last_used - 7 * _DAY
+    return holder.created if isinstance(holder, Entry) else holder.last_used - 7 * DAY

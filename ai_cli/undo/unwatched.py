@@ -18,13 +18,13 @@ from ai_cli.core.spelling import Spellings
 from ai_cli.undo.backups import Backups
 from ai_cli.undo.checkpoints.folder import CheckpointFolder
 from ai_cli.undo.checkpoints.survey import Bounds, Survey
-from ai_cli.undo.comparison import folders_above
 from ai_cli.undo.doubts import Doubts
 from ai_cli.undo.entry import PENDING, BusyError, Entry
 from ai_cli.undo.journal import JournalWriter, Op, Record
 from ai_cli.undo.quota import Quota
 from ai_cli.undo.recorder import Recorder
 from ai_cli.undo.sealing import Sealed, seal
+from ai_cli.undo.selection import is_among
 from ai_cli.undo.snapshot import Snapshot, walk
 from ai_cli.undo.state import is_folder, observe, seeing_into_closed_folders
 from ai_cli.undo.store import Store
@@ -204,7 +204,7 @@ def _appeared(
         for path, state in walk(stored(top)):
             if state and path not in known and not any(b.holds(path, None) for b in pending.projects):
                 known.add(path)
-                if not arrivals or arrivals.isdisjoint((path, *folders_above([path]))):
+                if not arrivals or not is_among(path, arrivals):
                     yield Record(Op.NAME, path)
 
 

@@ -9,8 +9,7 @@ from ai_cli.core.files import KERNEL_FOLDERS, start_of
 from ai_cli.core.paths import is_within, relative
 from ai_cli.core.portable import is_absolute
 from ai_cli.core.records import Act, Call, Concern, Effects, Risk, Step, Target
-from ai_cli.core.spelling import folded
-from ai_cli.safety.effects.disk import Disk, join, parent_of
+from ai_cli.safety.effects.disk import Disk, parent_of
 from ai_cli.safety.effects.implicit_losses import implicit_losses
 from ai_cli.safety.effects.journal import Event, Journal, Kind
 from ai_cli.safety.effects.scope import Scope
@@ -178,23 +177,6 @@ class Ledger:
         path = self.path(word, scope) if self.journal.is_on and scope.live else None
         if path and (not if_there or self.disk.peek(path)):
             self.journal.note(kind, path)
-
-    def respell(self, source: str | None, destination: str, scope: Scope, skips: bool = False) -> bool:
-        """Notes a rename to another spelling of the same name, and says whether it is one.
-
-        A program that `skips` names that are taken finds this one taken.
-        """
-        name = destination.rstrip("/").rpartition("/")[2]
-        if not source or folded(name) != folded(old := source.rpartition("/")[2]) or name == old:
-            return False
-        if not (entry := self.disk.entry(source)) or self.path(destination, scope, follow=False) != source:
-            return False
-        is_folder, path = entry.kind == "folder", join(parent_of(source), name)
-        if skips:
-            self.note_skip(source, path, scope)
-        happens = self.change(Step(Target(path, Act.WRITE, is_folder, source), is_folder), scope, not skips)
-        self.change(Step(Target(source, Act.MOVE, is_folder)), scope, happens)
-        return True
 
     def note_skip(self, source: str, path: str, scope: Scope, certain: bool = True) -> None:
         """Notes a file that is left out, also by the test in `test -e b || mv -n a b`."""

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ai_cli.core import locations
 from ai_cli.core.paths import is_within, relative
-from ai_cli.core.portable import IS_WINDOWS, drive_of, with_slashes
+from ai_cli.core.portable import IS_WINDOWS, drive_of
 from ai_cli.core.records import Act, Concern, Place, Risk, Target
 from ai_cli.core.spelling import folded, real_path, system_folds_case
 from ai_cli.safety.effects.disk import lineage
@@ -71,7 +71,7 @@ class Places:
         return {real_path(path) for path in paths if self._local and os.path.islink(path)}
 
     def _real(self, path: str) -> str:
-        return with_slashes(real_path(path)) if self._local else path
+        return real_path(path) if self._local else path
 
     def name(self, path: str) -> str:
         cwd = self._place.cwd

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from ai_cli.core.locations import make_private
-from ai_cli.core.portable import ONLY_A_FILE, pread, user_id
+from ai_cli.core.portable import pread
 from ai_cli.undo.copying import copy_file
-from ai_cli.undo.state import FileState, digest_of, names_in
+from ai_cli.undo.state import FileState, digest_of, names_in, reading_flags
 
 SCHEMA = """
 CREATE TABLE contents (id INTEGER PRIMARY KEY, size INTEGER, digest INTEGER, data BLOB);
@@ -17,7 +17,6 @@ CREATE INDEX contents_by_digest ON contents (digest, size);
 """
 _OWN_FILE_FROM = 1 << 16  # creating a file costs more than copying less than this
 _CHUNK = 1 << 18
-_NO_ATIME = getattr(os, "O_NOATIME", 0)
 
 Content = tuple[int, int, int]  # its id, size and digest
 
@@ -127,6 +126,6 @@ class Contents:
 def _open(path: str, state: FileState) -> int | None:
     """Unlike a backup, a checkpoint doesn't change a file's mode to read it."""
     try:
-        return os.open(path, os.O_RDONLY | ONLY_A_FILE | (_NO_ATIME if user_id() in (0, state.uid) else 0))
+        return os.open(path, reading_flags(state))
     except OSError:
         return None

@@ -10,10 +10,10 @@ from contextlib import contextmanager, suppress
 from ai_cli.core.locations import make_private, write_atomically
 from ai_cli.core.portable import IS_WINDOWS, lock
 from ai_cli.undo.entry import PENDING
+from ai_cli.undo.expiry import CHECKPOINTS
 from ai_cli.undo.state import names_in, observe
 
 FORMAT = 1
-_ALL = "checkpoints"
 _LABEL, _LOCK, _RUNS = "checkpoint.json", "lock", "runs"
 
 
@@ -24,12 +24,12 @@ class CheckpointFolder:
     @classmethod
     def of(cls, store: str, root: str) -> "CheckpointFolder":
         name = os.fsencode(root)
-        return cls(f"{store}/{_ALL}/{FORMAT}-{zlib.crc32(name):08x}{zlib.crc32(name[::-1]):08x}")
+        return cls(f"{store}/{CHECKPOINTS}/{FORMAT}-{zlib.crc32(name):08x}{zlib.crc32(name[::-1]):08x}")
 
     @classmethod
     def all_in(cls, store: str) -> list["CheckpointFolder"]:
         """The longest unused first."""
-        folders = (cls(f"{store}/{_ALL}/{name}") for name in names_in(f"{store}/{_ALL}"))
+        folders = (cls(f"{store}/{CHECKPOINTS}/{name}") for name in names_in(f"{store}/{CHECKPOINTS}"))
         return sorted(folders, key=lambda folder: folder.last_used)
 
     @property

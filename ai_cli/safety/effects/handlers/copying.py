@@ -11,6 +11,7 @@ from ai_cli.core.spelling import folded
 from ai_cli.safety.effects.disk import Disk, Entry, join, parent_of
 from ai_cli.safety.effects.handlers.files import make_folders
 from ai_cli.safety.effects.invocation import Invocation
+from ai_cli.safety.effects.respelling import note_respelling
 from ai_cli.safety.effects.values import SPLIT, is_known
 
 _BACKUP_METHODS = ("numbered", "t", "existing", "nil", "simple", "never")
@@ -123,7 +124,7 @@ def _changes_only_spelling(call: Invocation) -> bool:
         return False
     source = call.ledger.path(word.rstrip("/"), call.scope, follow=False)
     skips = call.arguments.last_of("-n", "-i", "-f") == "-n"
-    return call.ledger.respell(source, destination.rstrip("/"), call.scope, skips)
+    return note_respelling(call.ledger, source, destination.rstrip("/"), call.scope, skips)
 
 
 def _note_blind_move(call: Invocation, source: str | None, destination: str, path: str | None) -> None:

@@ -13,6 +13,7 @@ from ai_cli.safety.effects.powershell import wildcards
 from ai_cli.safety.effects.powershell.cmdlets import PATH_PARAMETERS, Cmdlet
 from ai_cli.safety.effects.powershell.handlers.listing import DEEPEST, FILTERS, below, passes, sources
 from ai_cli.safety.effects.powershell.values import Item, Maybe, Opaque, Value, bare, text_of
+from ai_cli.safety.effects.respelling import note_respelling
 from ai_cli.safety.effects.values import UNKNOWN, is_known
 
 _KINDS = ("directory", "container", "file", "symboliclink", "junction", "hardlink")
@@ -252,7 +253,7 @@ def _changes_only_spelling(call: Cmdlet, named: str, destination: str, word: str
     if not (is_known(named + destination) and folded(named) == folded(destination) and is_absolute(named)):
         return False
     typed = join(parent_of(destination), re.split(r"[\\/]", word)[-1])
-    return call.ledger.respell(call.paths.real(named, follow=False), typed, call.shell.scope)
+    return note_respelling(call.ledger, call.paths.real(named, follow=False), typed, call.shell.scope)
 
 
 def _move(call: Cmdlet, named: str, destination: str, replaces: bool) -> None:
