@@ -3,7 +3,7 @@
 from ai_cli.providers.connection import Connection, warm
 from ai_cli.providers.fallback import chain
 from ai_cli.providers.protocol import Message, MissingModelError, Prompt, ProviderError, Reply, Tokens
-from ai_cli.providers.servers import room_of
+from ai_cli.providers.servers import is_local, room_of
 
 __all__ = [
     "Connection",
@@ -14,6 +14,7 @@ __all__ = [
     "Reply",
     "Tokens",
     "chain",
+    "is_local",
     "room_of",
     "warm",
 ]

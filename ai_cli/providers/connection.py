@@ -5,13 +5,14 @@ import importlib
 import time
 from collections.abc import Coroutine
 from contextlib import suppress
+from functools import cached_property
 from typing import Self, TypeVar
 
 from ai_cli.config import keys
 from ai_cli.core.records import Backend
 from ai_cli.providers import sdk_errors
 from ai_cli.providers.protocol import ModelHost, Progress, Prompt, Provider, ProviderError, Reply, Tokens
-from ai_cli.providers.servers import room_of
+from ai_cli.providers.servers import is_local, room_of
 
 _PROVIDERS = {"gemini": "Gemini", "ollama": "Ollama", "openai": "OpenAI"}  # module: class
 
@@ -50,6 +51,11 @@ class Connection:
     def model(self) -> str | None:
         """The model's name, or `None` until one has been chosen from the server's list."""
         return self._provider.model
+
+    @cached_property
+    def is_local(self) -> bool:
+        """Whether the model surely runs on this machine. It may ask the server, and raise `ProviderError`."""
+        return is_local(self._backend) and not self._run(self._provider.runs_elsewhere(), self._time_left())
 
     def ask(self, prompt: Prompt) -> Reply:
         """Sends a prompt.

@@ -2,7 +2,7 @@
 
 from ai_cli.config import Settings
 from ai_cli.core.records import Backend
-from ai_cli.providers.servers import is_cloud_model, is_loopback
+from ai_cli.providers.servers import is_hosted, is_local
 
 
 def chain(settings: Settings) -> list[Backend]:
@@ -17,19 +17,7 @@ def chain(settings: Settings) -> list[Backend]:
         return [first, *(settings.backend_named(name) for name in named if name != first.name)]
     backends = [first]
     for other in settings.configured_backends:
-        is_own = _is_surely_own(other) and other.name not in settings.in_keyring
-        may_leave = all(map(_is_surely_hosted, backends))
-        if other.name != first.name and (is_own or may_leave):
+        may_leave = all(map(is_hosted, backends))
+        if other.name != first.name and (may_leave or is_local(other)):
             backends.append(other._replace(local_only=not may_leave))
     return backends
-
-
-def _is_surely_hosted(backend: Backend) -> bool:
-    return backend.name == "gemini" or (backend.name == "openai" and not backend.url)
-
-
-def _is_surely_own(backend: Backend) -> bool:
-    """Whether the model surely runs locally. A local server with a key may be a gateway."""
-    if _is_surely_hosted(backend) or backend.key or is_cloud_model(backend.model or ""):
-        return False
-    return is_loopback(backend.url or "")

@@ -74,6 +74,9 @@ class Gemini:
         ]
         return [name for name in names if name.startswith(("gemini", "gemma")) and not only_embeds(name)]
 
+    async def runs_elsewhere(self) -> bool:
+        return True
+
     async def close(self) -> None:
         await self.client.aio.aclose()
         self.client.close()

@@ -22,6 +22,7 @@ from ai_cli.providers.servers import (
     is_cloud_model,
     not_local,
     only_embeds,
+    sampling,
     transport_options,
     variables,
 )
@@ -64,7 +65,7 @@ class Ollama:
             [{"role": "system", "content": prompt.system}, *turns],
             format=prompt.schema,
             think=False,  # thinking would use up the reply's share of the window
-            options=self.options | {"num_predict": LOCAL_REPLY},
+            options=self.options | sampling(prompt.sample) | {"num_predict": LOCAL_REPLY},
         )
         return Reply(response.message.content or "", is_cut_off(response), tokens=tokens_of(response))
 
@@ -92,6 +93,9 @@ class Ollama:
         if status != "success":
             cause = f"{model} was not pulled ({quoted(status or 'no answer', self.key)})"
             raise ProviderError("ollama", cause, "check its name, the network and the free disk space")
+
+    async def runs_elsewhere(self) -> bool:
+        return is_cloud_model(await self.chosen_model(), await self._tags())
 
     async def close(self) -> None:
         await self.client.close()  # type: ignore[no-untyped-call]

@@ -14,6 +14,7 @@ from ai_cli.providers.servers import (
     is_loopback,
     not_local,
     only_embeds,
+    sampling,
     transport_options,
     variables,
 )
@@ -82,7 +83,7 @@ class OpenAI:
     def _optional_parameters(self, prompt: Prompt) -> dict[str, Any]:
         """Parameters that are dropped if the server rejects them. A local model's reply is capped."""
         optional: dict[str, Any] = (
-            {"temperature": 0, "max_tokens": _LOCAL_LIMIT} if is_loopback(self.url) else {}
+            {**sampling(prompt.sample), "max_tokens": _LOCAL_LIMIT} if is_loopback(self.url) else {}
         )
         if prompt.schema:
             schema = {"name": "reply", "strict": True, "schema": _all_required(prompt.schema)}
@@ -92,6 +93,9 @@ class OpenAI:
     async def models(self) -> list[str]:
         listed = (await self.client.models.list()).data or []
         return [entry.id for entry in listed if not only_embeds(entry.id)]
+
+    async def runs_elsewhere(self) -> bool:
+        return is_cloud_model(await self.chosen_model(), await self._ollamas_tags())
 
     async def close(self) -> None:
         await self.client.close()

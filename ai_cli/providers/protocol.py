@@ -33,6 +33,7 @@ class Prompt(NamedTuple):
     system: str
     messages: tuple[Message, ...]
     schema: dict[str, Any] | None = None  # asked for, though a model may ignore it
+    sample: int = 0  # 0 asks a local model for its likeliest answer, and n > 0 for its nth random draw
 
 
 class Tokens(NamedTuple):
@@ -78,6 +79,9 @@ class Provider(Protocol):
         """The names of the server's chat models."""
 
     async def close(self) -> None: ...
+
+    async def runs_elsewhere(self) -> bool:
+        """Whether the server says that it passes the model's requests on to another host."""
 
 
 @runtime_checkable

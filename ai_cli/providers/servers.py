@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
+from ai_cli.config import keys
 from ai_cli.core.records import Backend
 from ai_cli.providers.protocol import ProviderError
 
@@ -18,6 +19,25 @@ OLLAMA_PORT = 11434
 LOCAL_WINDOW = 4096
 LOCAL_REPLY = 512
 _CHANGING_VARIABLES = threading.Lock()  # the prompt warms the model in a thread
+
+
+def is_hosted(backend: Backend) -> bool:
+    return backend.name == "gemini" or (backend.name == "openai" and not backend.url)
+
+
+def is_local(backend: Backend) -> bool:
+    """Whether the settings put the model on this machine. A local server with a key may be a gateway.
+
+    No server is asked, so a renamed cloud model passes. `Connection.is_local` rules that out too.
+    """
+    if is_hosted(backend) or backend.key or is_cloud_model(backend.model or ""):
+        return False
+    return is_loopback(backend.url or "") and backend.name not in keys.kept()
+
+
+def sampling(sample: int) -> dict[str, float]:
+    """A local model's options for `Prompt.sample`."""
+    return {"temperature": 0.7, "seed": sample} if sample else {"temperature": 0}
 
 
 def room_of(backend: Backend) -> int | None:

@@ -208,3 +208,12 @@ def test_a_gateway_that_refuses_a_temperature_is_asked_without():
         assert ask(server.backend("openai")).text == "hello"
     assert [request.body.get("temperature") for request in server.requests] == [0, None]
     assert "response_format" in server.requests[1].body
+
+
+@pytest.mark.parametrize("name", ["ollama", "openai"])
+def test_a_local_model_is_greedy_unless_another_sample_is_asked_for(name):
+    with ModelServer("hello") as server:
+        for sample in (0, 2):
+            ask(server.backend(name), PROMPT._replace(sample=sample))
+    options = [request.body.get("options", request.body) for request in server.requests]
+    assert [(each["temperature"], each.get("seed")) for each in options] == [(0, None), (0.7, 2)]

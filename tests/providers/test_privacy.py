@@ -100,3 +100,20 @@ def test_a_local_models_fault_does_not_pass_the_request_to_a_cloud_model(first, 
             ask(fallback)
         ask(chain(from_environment(Place("/", settings | {"AI_CLI_FALLBACK": second})))[1])
     assert len(server.requests) == 2
+
+
+@pytest.mark.parametrize("name", ["ollama", "openai"])
+def test_a_model_is_local_only_if_it_surely_runs_here(name, monkeypatch):
+    def is_local(**changes):
+        with Connection(server.backend(name, **{"key": None} | changes)) as model:
+            return model.is_local
+
+    with ModelServer(models=["mine:latest", "copy:latest"]) as server:
+        server.remote = ["copy:latest"]
+        assert is_local(model="mine")
+        assert not any(is_local(model=model) for model in ("copy", "Copy:latest", "big:cloud"))
+        assert not is_local(model="mine", key="a-key")
+        assert not is_local(model="mine", url="http://models.example")  # nothing is sent
+        monkeypatch.setattr(keys, "kept", lambda: {name})
+        monkeypatch.setattr(keys, "fetch", lambda _: "a-key")
+        assert not is_local(model="mine")
