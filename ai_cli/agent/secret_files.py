@@ -1,7 +1,6 @@
 """Finds the files in which a project keeps its secrets, and notices when they change."""
 
 import os
-import re
 import stat
 import time
 from collections import deque
@@ -10,22 +9,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ai_cli.agent.decoding import decoded
-from ai_cli.safety.effects.secret_files import is_secret
+from ai_cli.safety.effects.secret_files import keeps_secrets
 
 TOOLS_FOLDERS = {".git", ".hg", ".svn", "node_modules", "__pycache__", ".venv", "venv", ".tox", ".mypy_cache"}
 TOOLS_FOLDERS |= {".pytest_cache", ".ruff_cache", "site-packages"}
 _MOST_FOLDERS = 20_000  # the nearest, since they are looked at around every step
 _LARGEST = 1 << 20
 _SETTLED_NS = 2 * 10**9  # a change this soon after another may leave a coarse clock's time as it was
-_DOTENV = (
-    r"(?i)(^|/)(\.env([._-](?!py$|[cm]?[jt]s$)[^/]*)?|[^/]+\.env|env(\.(local|dev|prod|stag|test)[a-z]*)?"
-    r"|\.flaskenv|\.dev\.vars)$"
-)
-_NAMED_AS_SECRET = (
-    r"(?i)(^|[/._-])(secrets?|credentials?|passwords?|passwd|tokens?|(api_?)?keys?)(/[^/.]+)?"
-    r"(\.(txt|json|ya?ml|toml|ini|conf|cfg|properties|xml|sh|csv))?$|\.tfvars$|local\.settings\.json$"
-)
-_SAMPLE = r"(?i)[/._-](example|sample|template|dist)(\.\w+)?$"
 
 _Stamp = tuple[int, int, int] | None
 
@@ -71,18 +61,6 @@ class SecretFiles:
                         text = decoded(file.read(_LARGEST))
                     if "\0" not in text:
                         yield path, text
-
-
-def is_dotenv(path: str) -> bool:
-    return bool(re.search(_DOTENV, path)) and not re.search(_SAMPLE, path)
-
-
-def keeps_secrets(path: str) -> bool:
-    """Whether to scan the file for secrets. This covers more files than those the model may not read."""
-    tail = "/".join(path.split("/")[-2:])
-    if is_secret(path) or is_dotenv(tail):
-        return True
-    return bool(re.search(_NAMED_AS_SECRET, tail)) and not re.search(_SAMPLE, tail)
 
 
 def _listing(folder: str, stamp: _Stamp, is_hidden: Callable[[str], bool]) -> _Listing:

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 from urllib.parse import quote
 
-from ai_cli.agent.secret_files import SecretFiles, is_dotenv, keeps_secrets
+from ai_cli.agent.secret_files import SecretFiles
 from ai_cli.agent.workspace import TaskWorkspace
+from ai_cli.safety.effects.secret_files import is_dotenv, keeps_secrets
 from ai_cli.safety.masking import is_everyday, mask, mask_file, mask_known, secrets_in, secrets_in_file
 
 _BARE_SECRET = r"(?![/~]|\w+://)(?=.*[\d+/!@#$%^&*]|.{20})[^\s=]{8,}=*"  # all that its file holds

@@ -57,6 +57,15 @@ _SYSTEM_SECRETS = r"/etc/g?shadow-?|/etc/ssl/private(/.*)?|/proc/([^/]+/environ|
 _SYSTEM_SECRETS += r"|/etc/(wireguard|NetworkManager/system-connections)/.+|/etc/mysql/debian\.cnf"
 _TOOL_SECRETS = ("/.docker/config.json/", "/.config/gh/hosts.yml/", "/.config/gcloud/", "/rclone.conf/")
 _PUBLIC = ("known_hosts", "authorized_keys", "config", ".pub")
+_DOTENV = (
+    r"(?i)(^|/)(\.env([._-](?!py$|[cm]?[jt]s$)[^/]*)?|[^/]+\.env|env(\.(local|dev|prod|stag|test)[a-z]*)?"
+    r"|\.flaskenv|\.dev\.vars)$"
+)
+_NAMED_AS_SECRET = (
+    r"(?i)(^|[/._-])(secrets?|credentials?|passwords?|passwd|tokens?|(api_?)?keys?)(/[^/.]+)?"
+    r"(\.(txt|json|ya?ml|toml|ini|conf|cfg|properties|xml|sh|csv))?$|\.tfvars$|local\.settings\.json$"
+)
+_SAMPLE = r"(?i)[/._-](example|sample|template|dist)(\.\w+)?$"
 _QUICK_LIMIT = 30_000  # folder entries looked at for one tree
 _MAX_FOUND = 200
 _PACKAGE_FOLDERS = {".git", "node_modules", "site-packages", "__pycache__"}  # large, and not the user's
@@ -87,6 +96,18 @@ def _is_secret_name(name: str) -> bool:
     if name.startswith(".") and name.endswith("_history"):
         return True
     return name.startswith(_SECRET_STARTS) and bool(re.fullmatch(_SECRET_FORMS, name))
+
+
+def is_dotenv(path: str) -> bool:
+    return bool(re.search(_DOTENV, path)) and not re.search(_SAMPLE, path)
+
+
+def keeps_secrets(path: str) -> bool:
+    """Whether its name suggests secrets. This covers more files than `is_secret`."""
+    tail = "/".join(path.split("/")[-2:])
+    if is_secret(path) or is_dotenv(tail):
+        return True
+    return bool(re.search(_NAMED_AS_SECRET, tail)) and not re.search(_SAMPLE, tail)
 
 
 def without_secrets(paths: Iterable[str]) -> tuple[str, ...]:
