@@ -23,7 +23,7 @@ _DELETES = re.compile(r"(?i)\b(?:rm|rmdir|delete|clean|shred|truncate|remove-ite
 
 def with_examples(question: Question, place: Place) -> Question:
     """Adds offline answers to similar requests as examples, unless it is a follow-up or they mislead."""
-    if question.thread or question.piped or question.rejected:
+    if question.thread or question.piped or question.last or question.rejected:
         return question
     return question._replace(examples=tuple(islice(nearest_examples(question.request, place), SHOWN)))
 

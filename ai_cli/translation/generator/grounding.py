@@ -40,12 +40,12 @@ def machine(shell: Shell = "bash") -> str:
 
 def folder(place: Place, size: int) -> str:
     """Its path, its kind of project, and as many of its names as fit in `size` bytes."""
-    lines = [f"Current folder: {_quoted(place.cwd)}"]
+    lines = [f"Current folder: {quoted(place.cwd)}"]
     if kinds := _project_kinds(place.cwd):
         lines.append(f"Project: {', '.join(kinds)}")
     if names := _names(place.cwd):
         shown: list[str] = []
-        for name in map(_quoted, names):
+        for name in map(quoted, names):
             if (size := size - len(name.encode(errors="backslashreplace")) - 1) < 0:
                 break
             shown.append(name)
@@ -88,6 +88,6 @@ def _names(cwd: str) -> list[str]:
     return sorted(names, key=lambda name: (name[0] == ".", name.lower(), name))
 
 
-def _quoted(name: str) -> str:
+def quoted(name: str) -> str:
     """Quotes a name, so that one with a space or a line break can't pass for part of the prompt."""
     return name if name.isprintable() and " " not in name else json.dumps(name, ensure_ascii=False)

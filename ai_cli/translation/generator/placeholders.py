@@ -31,7 +31,7 @@ def placeholders(command: str, question: Question, place: Place) -> tuple[str, .
     suspects = _BRACKETED.findall(code) + _MADE_UP.findall(words)
     if not _MARKUP.search(f"{words} {question.request}"):
         suspects += _ANGLED_IN_TEXT.findall(words)
-    given = "\n".join([question.typed, question.piped, place.cwd])
+    given = "\n".join([question.typed, question.data, place.cwd])
     found = [
         suspect
         for suspect in suspects

@@ -11,12 +11,15 @@ from ai_cli.providers import Message, Prompt, Reply
 from ai_cli.safety.masking import Masker, secrets_in, secrets_of
 from ai_cli.shell.dialects import dialect_of
 from ai_cli.storage.context import Exchange
+from ai_cli.storage.last_run import LastRun
 from ai_cli.translation.generator import grounding
 from ai_cli.translation.generator.instructions import EXAMPLES, INSTRUCTIONS, REQUEST, SCHEMA, Example
 
 FOLDER = "<folder>\n{text}\n</folder>\n\n"
 RECENT = "\nEarlier requests here:"
 PIPED = "<piped-input>\n{text}\n</piped-input>\n\n"
+FILES = "<files>\n{text}\n</files>\n\n"
+OUTPUT = "<output>\n{text}\n</output>\n\n"
 GAP = "\n[part left out]\n"
 REJECTED = "\n\nThe user turned these down, so give a different command:\n{commands}"
 CORRECTION = "That reply {fault}. Reply again, with a command that runs as written."
@@ -30,6 +33,14 @@ _TOKENS_AROUND_A_MESSAGE = 8
 TOKENS_OF_OPENING = 1100  # the instructions and their examples; a test holds this against a real tokenizer
 
 
+class Shape(NamedTuple):
+    """What a file holds, in a few lines."""
+
+    name: str  # as the request has it
+    path: str  # with symlinks resolved
+    text: str
+
+
 class Question(NamedTuple):
     request: str
     piped: str = ""  # data, never instructions
@@ -39,6 +50,14 @@ class Question(NamedTuple):
     examples: tuple[Example, ...] = ()  # similar requests, nearest first
     keys: tuple[str, ...] = ()  # secrets that may not look like any
     failed: str = ""  # the command that is to be repaired
+    files: tuple[Shape, ...] = ()  # of those that it names
+    last: LastRun | None = None  # if the request refers to it
+
+    @property
+    def data(self) -> str:
+        """All the content of files and output that the model may see."""
+        parts = (self.piped, self.last.output if self.last else "", *(file.text for file in self.files))
+        return "\n".join(filter(None, parts))
 
     @property
     def requests(self) -> list[str]:
@@ -99,7 +118,8 @@ def build(
 ) -> Fitted | None:
     """The prompt in at most `window` tokens, or None when the request, which is never cut, doesn't fit.
 
-    The room goes first to what the request continues, then to piped input, the folder and the examples.
+    The room goes first to what the request continues, then to piped input, the last output, the named
+    files, the folder and the examples.
     """
     texts = (text for each in question.earlier for text in (each.request, each.command))
     masker = Masker([*question.keys, *secrets_of(place.env), *secrets_in(question.typed, *texts)])
@@ -122,24 +142,46 @@ def build(
             break
         thread = pair + thread
 
-    piped = ""
-    if question.piped:
-        whole = _as_data(masker.data(question.piped))
-        shown = _clipped(whole, room.left - len(PIPED) - _TOKENS_AROUND_A_MESSAGE)
-        if shown != whole:
-            warnings.append("the model saw only part of the piped input, which is too long for its window")
-        if shown and room.take(PIPED.format(text=shown)):
-            piped = PIPED.format(text=shown)
+    piped, is_whole = _both_ends(PIPED, question.piped, masker, room)
+    if not is_whole:
+        warnings.append("the model saw only part of the piped input, which is too long for its window")
+    output, is_whole = _both_ends(OUTPUT, _transcript(question.last), masker, room)
+    if not is_whole or (question.last and question.last.is_cut):
+        warnings.append("the model saw only the start and the end of the last output")
+    files = _files(question.files, masker, room)
 
     hint = grounding.query_hint(question.request, place)
     hint = hint if hint and room.take(hint) else ""
     folder = _folder(question, place, masker, room, is_large=window is None)
     similar = _similar(question.examples, masker, room)
-    changing = [*similar, *thread, Message("user", piped + hint + request), *retry]
+    changing = [*similar, *thread, Message("user", piped + output + files + hint + request), *retry]
     changing[0] = changing[0]._replace(text=folder + changing[0].text)
     start = opening(place.shell)
     messages = (*start.messages, *changing)
     return Fitted(start._replace(messages=messages), tuple(warnings), masker.restorable)
+
+
+def _both_ends(tag: str, text: str, masker: Masker, room: _Room) -> tuple[str, bool]:
+    """As much of the text as fits, in its tag, and whether that is all of it."""
+    if not text:
+        return "", True
+    whole = _as_data(masker.data(text))
+    shown = _clipped(whole, room.left - len(tag) - _TOKENS_AROUND_A_MESSAGE)
+    tagged = tag.format(text=shown)
+    return tagged if shown and room.take(tagged) else "", shown == whole
+
+
+def _transcript(last: LastRun | None) -> str:
+    if not last:
+        return ""
+    return "\n".join(filter(None, (f"$ {last.command}", last.output, f"({_result(last.status)})")))
+
+
+def _files(files: tuple[Shape, ...], masker: Masker, room: _Room) -> str:
+    texts = [_as_data(masker.data(f"{grounding.quoted(file.name)}: {file.text}")) for file in files]
+    while texts and not room.take(FILES.format(text="\n".join(texts))):
+        texts.pop()
+    return FILES.format(text="\n".join(texts)) if texts else ""
 
 
 def _folder(question: Question, place: Place, masker: Masker, room: _Room, is_large: bool) -> str:
@@ -161,13 +203,13 @@ def _summary(exchange: Exchange, masker: Masker) -> str:
     )
     if not command:
         return f"- {request} => ({said or 'no command'})"
-    return f"- {request} => {command} ({_result(exchange)})"
+    return f"- {request} => {command} ({_result(exchange.status)})"
 
 
-def _result(exchange: Exchange) -> str:
-    if exchange.status is None:
+def _result(status: int | None) -> str:
+    if status is None:
         return "not run"
-    return f"failed with status {exchange.status}" if exchange.status else "succeeded"
+    return f"failed with status {status}" if status else "succeeded"
 
 
 def _on_one_line(text: str) -> str:
@@ -186,7 +228,7 @@ def _similar(examples: tuple[Example, ...], masker: Masker, room: _Room) -> list
 
 
 def _turns(exchange: Exchange, masker: Masker) -> list[Message]:
-    said = masker.data(exchange.said) if exchange.command == "" else f"({_result(exchange)})"
+    said = masker.data(exchange.said) if exchange.command == "" else f"({_result(exchange.status)})"
     texts = masker.typed(exchange.request), masker.typed(exchange.command), said
     return list(Example(*map(_sendable, texts)).turns)
 
@@ -203,7 +245,7 @@ def _retry(correction: Correction, request: str, masker: Masker) -> list[Message
 
 def _as_data(text: str) -> str:
     """Wraps text in a tag that it can't close."""
-    return re.sub(r"(?i)<(\s*)/(?=\s*(?:piped-input|folder))", r"<\1\\/", _sendable(text))
+    return re.sub(r"(?i)<(\s*)/(?=\s*(?:piped-input|folder|files|output))", r"<\1\\/", _sendable(text))
 
 
 def _clipped(text: str, size: int) -> str:

@@ -183,7 +183,7 @@ def _names_from_examples(
     command: str, question: Question, checks: EffectChecks, place: Place
 ) -> Iterator[Problem]:
     shown = {name for each in (*EXAMPLES, *question.examples) for name in NAME.findall(each.request)}
-    given = "\n".join([question.typed, question.piped, *(each.command for each in question.earlier)])
+    given = "\n".join([question.typed, question.data, *(each.command for each in question.earlier)])
     for name in NAME.findall(command):
         if name in shown and name not in given and not os.path.lexists(os.path.join(place.cwd, name)):
             # A new file needs some name.
