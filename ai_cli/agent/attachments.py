@@ -6,7 +6,7 @@ import re
 
 from ai_cli.core.errors import LimitError, UsageError
 from ai_cli.core.formatting import size_text
-from ai_cli.providers.turns import Attachment
+from ai_cli.providers.messages import Attachment
 
 LIMIT = 15 << 20  # for one task; in base64 it fills the 20 MB that a request may have
 _MENTION = r"""(?<![^\s(])@(?:"([^"]+)"|'([^']+)'|(\S+))"""

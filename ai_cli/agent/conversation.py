@@ -10,7 +10,7 @@ from ai_cli.agent import prompt_data
 from ai_cli.agent.secrets import masked_fields
 from ai_cli.agent.sessions import Transcript
 from ai_cli.core.errors import LimitError
-from ai_cli.providers.turns import ToolCall, Turn
+from ai_cli.providers.messages import Message, ToolCall
 
 CHARACTERS_A_TOKEN = 3  # on the safe side for code
 MOST_TURNS = 160  # however large the window, so that a late step costs what an early one does
@@ -22,12 +22,12 @@ _TASK_LIST = "Task list: "
 class Conversation:
     """The turns so far. A helper's has no `transcript`, and is not saved."""
 
-    def __init__(self, transcript: Transcript | None = None, turns: Sequence[Turn] = ()) -> None:
+    def __init__(self, transcript: Transcript | None = None, turns: Sequence[Message] = ()) -> None:
         self.turns = list(turns)
         self.tokens = sum(map(_tokens, turns))
         self._transcript = transcript
 
-    def add(self, turn: Turn) -> None:
+    def add(self, turn: Message) -> None:
         self.turns.append(turn)
         self.tokens += _tokens(turn)
         if self._transcript:
@@ -39,7 +39,7 @@ class Conversation:
         while answered < len(self.turns) and self.turns[-1 - answered].role == "tool":
             answered += 1
         for call in self.turns[-1 - answered].calls[answered:] if answered < len(self.turns) else ():
-            self.add(Turn("tool", why, (call._replace(arguments={}),), failed=True))
+            self.add(Message("tool", why, (call._replace(arguments={}),), failed=True))
 
     def fit(self, room: int) -> bool:
         """Shortens the conversation to `room` tokens if needed, and returns whether it did."""
@@ -67,7 +67,7 @@ class Conversation:
         if sum(map(_tokens, [*request, *turns[kept:]])) > room * 2 // 3 and turns[kept].role == "assistant":
             kept, request = len(turns), [turn for turn in turns if _is_request(turn)][-1:]
         digest = _digest(turns[:kept], min(room * CHARACTERS_A_TOKEN // 6, 6000))
-        shorter = [*request, Turn("user", digest), *turns[kept:]]
+        shorter = [*request, Message("user", digest), *turns[kept:]]
         tokens = sum(map(_tokens, shorter))
         if tokens >= self.tokens and len(turns) <= MOST_TURNS:
             return False
@@ -84,13 +84,13 @@ def one_line(call: ToolCall) -> str:
     return _line(" ".join([call.name, *(v if isinstance(v, str) else json.dumps(v) for v in values)]), 120)
 
 
-def _is_request(turn: Turn) -> bool:
+def _is_request(turn: Message) -> bool:
     prompts = prompt_data.prompts()
     ours = prompts["compacted"], prompts["cut_off"], prompts["empty"]
     return turn.role == "user" and not turn.text.startswith(ours)
 
 
-def _digest(turns: Sequence[Turn], room: int) -> str:
+def _digest(turns: Sequence[Message], room: int) -> str:
     heading: str = prompt_data.prompts()["compacted"]
     lines: list[str] = []
     calls: dict[str, ToolCall] = {}
@@ -114,7 +114,7 @@ def _digest(turns: Sequence[Turn], room: int) -> str:
     return "\n".join([heading, *(lines[n] for n in sorted(chosen))])
 
 
-def _outcome(call: ToolCall, result: Turn) -> str:
+def _outcome(call: ToolCall, result: Message) -> str:
     """Says how a call went. Its output is not quoted, since the summary is sent as the user's words."""
     if call.name == "update_tasks" and not result.failed:
         return _TASK_LIST + _line(json.dumps(call.fields.get("tasks")), 800)
@@ -128,6 +128,7 @@ def _line(text: str, length: int) -> str:
     return line if len(line) <= length else f"{line[:length]}…"
 
 
-def _tokens(turn: Turn) -> int:
+def _tokens(turn: Message) -> int:
     size = len(turn.text.encode()) + sum(len(json.dumps(call.arguments)) + 40 for call in turn.calls)
+    size += turn.reasoning.length if turn.reasoning else 0
     return size // CHARACTERS_A_TOKEN + 5 + _ATTACHMENT_TOKENS * len(turn.attachments)

@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager
 from typing import Protocol
 
 from ai_cli.pipeline.frontend import FrontEnd
-from ai_cli.providers.turns import OnText, ToolCall, Turn
+from ai_cli.providers.messages import Message, OnText, ToolCall
 from ai_cli.run.report import Report
 
 
@@ -18,7 +18,7 @@ class AgentFrontEnd(FrontEnd, Protocol):
 
     def show_call(self, call: ToolCall, helper: str) -> None: ...
 
-    def show_result(self, result: Turn) -> None: ...
+    def show_result(self, result: Message) -> None: ...
 
     def show_report(self, report: Report) -> None:
         """Shows anything in a run's report that limits undo."""

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from ai_cli.agent import prompt_data
 from ai_cli.agent.conversation import CHARACTERS_A_TOKEN, Conversation
 from ai_cli.agent.frontend import AgentFrontEnd
-from ai_cli.agent.models import Model
+from ai_cli.agent.models import Model, room_in
 from ai_cli.agent.settings import AgentSettings
 from ai_cli.core.errors import AiCliError
 from ai_cli.core.formatting import counted
-from ai_cli.providers.turns import ChatPrompt, ChatReply, Tool, ToolCall, Turn
+from ai_cli.providers import OutOfTimeError
+from ai_cli.providers.messages import Message, Prompt, Reply, Tool, ToolCall
 
 
 class StoppedError(AiCliError):
@@ -26,7 +27,7 @@ class Role(NamedTuple):
     tools: Sequence[Tool]
     most_steps: int
     helper: str = ""
-    example: Sequence[Turn] = ()  # sent before the conversation
+    example: Sequence[Message] = ()  # sent before the conversation
 
 
 class Budget:
@@ -57,17 +58,20 @@ class Loop(NamedTuple):
     front: AgentFrontEnd
     budget: Budget
     tally: Counter[str]
-    on_reply: Callable[[ChatReply], None]
+    on_reply: Callable[[Reply], None]
 
-    def run(self, role: Role, conversation: Conversation, make_call: Callable[[ToolCall], Turn]) -> str:
+    def run(self, role: Role, conversation: Conversation, make_call: Callable[[ToolCall], Message]) -> str:
         """Returns the model's last words. However it ends, the conversation can go on afterwards."""
         failures = 0
         try:
             for _ in range(role.most_steps):
-                turn, cut_off, _ = self._ask(role, conversation)
+                reply = self._ask(role, conversation)
+                turn, cut_off = reply.message, reply.cut_off
                 if cut_off or not (turn.calls or turn.text.strip()):
                     # A call that was cut off may hold half a file, so it is dropped with its turn.
-                    conversation.add(Turn("user", prompt_data.prompts()["cut_off" if cut_off else "empty"]))
+                    conversation.add(
+                        Message("user", prompt_data.prompts()["cut_off" if cut_off else "empty"])
+                    )
                     self.front.notice(f"the model's reply was {'cut off' if cut_off else 'empty'}")
                     failures = self._count(failures, failed=True)
                     continue
@@ -91,21 +95,22 @@ class Loop(NamedTuple):
     def room_for(self, role: Role) -> int:
         """The tokens that are left for the conversation."""
         fixed = len(role.system) + len(repr(role.tools)) + sum(len(turn.text) for turn in role.example)
-        return self.model.room - fixed // (CHARACTERS_A_TOKEN + 1)
+        return room_in(self.model) - fixed // (CHARACTERS_A_TOKEN + 1)
 
-    def _ask(self, role: Role, conversation: Conversation) -> ChatReply:
+    def _ask(self, role: Role, conversation: Conversation) -> Reply:
         self.budget.take_step()
         if conversation.fit(self.room_for(role)):
             self.tally["compactions"] += 1
             self.front.trace("the conversation was shortened to fit the model's window")
-        prompt = ChatPrompt(role.system, [*role.example, *conversation.turns], role.tools)
-        with self.front.showing_reply(self.model.name, shows_words=not role.helper) as on_text:
-            chat_reply = self.model.stream_reply(prompt, on_text, self.budget.seconds_left())
-        if not chat_reply:
-            raise self.budget.out_of_time()
+        prompt = Prompt(role.system, (*role.example, *conversation.turns), tools=role.tools)
+        try:
+            with self.front.showing_reply(self.model.name, shows_words=not role.helper) as on_text:
+                reply = self.model.ask(prompt, on_text, self.budget.seconds_left())
+        except OutOfTimeError:
+            raise self.budget.out_of_time() from None
         self.tally["steps"] += 1
-        self.on_reply(chat_reply)
-        return chat_reply
+        self.on_reply(reply)
+        return reply
 
     def _count(self, failures: int, failed: bool) -> int:
         """Returns the failures in a row."""

@@ -6,26 +6,31 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from ai_cli.core.errors import NoCommandError, UsageError, describe
-from ai_cli.providers.turns import Attachment, ChatPrompt, ChatReply, OnText, ToolCall, Turn
+from ai_cli.providers.messages import Attachment, OnText, Prompt, Reply, ToolCall
 from ai_cli.safety.masking import mask_known
 
 FORMAT = 1
-_REPLAY_ROOM = 100_000
+_LARGE_ROOM = 100_000  # tokens, where the window is unknown
 
 
 class Model(Protocol):
     name: str
+    needs_example_call: bool
 
     @property
     def model(self) -> str | None: ...
 
     @property
-    def room(self) -> int:
-        """The most tokens that a prompt may have."""
+    def room(self) -> int | None: ...
 
     def accepts(self, attachment: Attachment) -> bool: ...
 
-    def stream_reply(self, prompt: ChatPrompt, on_text: OnText, seconds: float) -> ChatReply | None: ...
+    def ask(self, prompt: Prompt, on_text: OnText, seconds: float) -> Reply: ...
+
+
+def room_in(model: Model) -> int:
+    """The most tokens that a prompt may have. Each step pays for all of them."""
+    return model.room or _LARGE_ROOM
 
 
 class Recording:
@@ -42,13 +47,13 @@ class Recording:
             self._append("x", {"format": FORMAT, "task": task})
             self._has_begun = True
 
-    def add(self, chat_reply: ChatReply, secrets: Sequence[str]) -> None:
+    def add(self, reply: Reply, secrets: Sequence[str]) -> None:
         """Records a reply.
 
         Only known secrets are masked: a password that the model made up must be there to be replayed.
         """
-        calls = [{"name": call.name, "arguments": call.arguments} for call in chat_reply.turn.calls]
-        fields = {"text": chat_reply.turn.text, "calls": calls, "cut_off": chat_reply.cut_off}
+        calls = [{"name": call.name, "arguments": call.arguments} for call in reply.calls]
+        fields = {"text": reply.text, "calls": calls, "cut_off": reply.cut_off}
         self._append("a", {name: _masked(value, secrets) for name, value in fields.items() if value})
 
     def _append(self, mode: str, fields: dict[str, object]) -> None:
@@ -61,7 +66,8 @@ class Replay:
 
     name = "replay"
     model = None
-    room = _REPLAY_ROOM
+    room = None
+    needs_example_call = False
 
     def __init__(self, path: str) -> None:
         try:
@@ -72,7 +78,7 @@ class Replay:
                     f"{path} has format {header['format']!r}, and this ai-cli reads format {FORMAT}"
                 )
             self.task = str(header.get("task", ""))
-            self._turns = iter([_chat_reply(fields) for fields in turns])
+            self._turns = iter([_reply(fields) for fields in turns])
         except OSError as error:
             raise UsageError(describe(error)) from error
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
@@ -81,12 +87,12 @@ class Replay:
     def accepts(self, attachment: Attachment) -> bool:
         return True
 
-    def stream_reply(self, prompt: ChatPrompt, on_text: OnText, seconds: float) -> ChatReply:
-        if not (chat_reply := next(self._turns, None)):
+    def ask(self, prompt: Prompt, on_text: OnText, seconds: float) -> Reply:
+        if not (reply := next(self._turns, None)):
             raise NoCommandError("the recording ends before the task does")
-        if chat_reply.turn.text:
-            on_text(chat_reply.turn.text)
-        return chat_reply
+        if reply.text:
+            on_text(reply.text)
+        return reply
 
 
 def _masked(value: object, secrets: Sequence[str]) -> object:
@@ -97,10 +103,8 @@ def _masked(value: object, secrets: Sequence[str]) -> object:
     return mask_known(value, secrets) if isinstance(value, str) else value
 
 
-def _chat_reply(fields: dict[str, Any]) -> ChatReply:
+def _reply(fields: dict[str, Any]) -> Reply:
     calls = (
         ToolCall.of(None, str(call["name"]), call.get("arguments", {})) for call in fields.get("calls", ())
     )
-    return ChatReply(
-        Turn("assistant", str(fields.get("text", "")), tuple(calls)), bool(fields.get("cut_off"))
-    )
+    return Reply(str(fields.get("text", "")), bool(fields.get("cut_off")), calls=tuple(calls))

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from ai_cli.core.catalog import read_toml
-from ai_cli.providers.turns import Tool
+from ai_cli.providers.messages import Tool
 
 FOLDER = os.path.join(os.path.dirname(__file__), "data")
 

@@ -18,6 +18,7 @@ _CODE = (  # letters with digits, or a UUID
     r"""(?im)=["']?((?=(?:[a-z]*\d){3})(?=\d*[a-z])[a-z\d]{10,}|[\da-f]{8}(?:-[\da-f]{4,12}){4})["']?(?=\s|$)"""
 )
 _KEY_LINE = r"[A-Za-z0-9+/]{16,}=*"
+_SEALED = ("signature", "thought_signature", "encrypted_content")  # in reasoning; masking would break them
 _SHORTEST_ENCODED = 8
 _SURROUNDINGS = 32_000  # characters, which is twice the longest key or block that masking follows
 
@@ -82,7 +83,7 @@ def masked_fields(value: Any, known: Sequence[str], path: str = "") -> Any:
 
 def _masked_field(name: str, fields: dict[str, Any], known: Sequence[str]) -> Any:
     value = fields[name]
-    if name == "signature":
+    if name in _SEALED or (name == "data" and fields.get("type") == "reasoning.encrypted"):
         return value
     if name == "command" and isinstance(value, str):
         return mask_file(mask(value, known))

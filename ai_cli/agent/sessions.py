@@ -14,7 +14,8 @@ from ai_cli.agent.secrets import masked_fields
 from ai_cli.core import locations
 from ai_cli.core.errors import AiCliError, UsageError
 from ai_cli.core.portable import lock
-from ai_cli.providers.turns import Attachment, ToolCall, Turn
+from ai_cli.providers import gemini
+from ai_cli.providers.messages import Attachment, Message, Reasoning, ToolCall
 from ai_cli.undo.state import names_in
 
 FORMAT = 1
@@ -75,15 +76,15 @@ class Transcript:
     def open(cls, id: str, secrets: Sequence[str] = ()) -> "Transcript":
         return cls(os.path.join(_store(), id), secrets)
 
-    def add(self, turn: Turn) -> None:
+    def add(self, turn: Message) -> None:
         self._append(_as_fields(turn, self._secrets))
 
-    def replace(self, turns: Sequence[Turn]) -> None:
+    def replace(self, turns: Sequence[Message]) -> None:
         self._append({"compacted": [_as_fields(turn, self._secrets) for turn in turns]})
 
-    def read(self) -> list[Turn]:
+    def read(self) -> list[Message]:
         """Reads the turns. A last line that was cut short by a kill is dropped."""
-        turns: list[Turn] = []
+        turns: list[Message] = []
         self._file.seek(0)
         whole = len(self._file.readline())
         try:
@@ -181,24 +182,30 @@ def _store() -> str:
     return os.path.join(locations.data_dir(), "sessions")
 
 
-def _as_fields(turn: Turn, secrets: Sequence[str]) -> dict[str, object]:
+def _as_fields(turn: Message, secrets: Sequence[str]) -> dict[str, object]:
     """A tool's result comes masked. What the model wrote is masked only here: it had to run as it was."""
     fields = turn._asdict() | {
         "text": turn.text if turn.role == "tool" else masked_fields(turn.text, secrets),
         "calls": [c._asdict() | {"arguments": masked_fields(c.arguments, secrets)} for c in turn.calls],
-        "steps": masked_fields(turn.steps, secrets),
+        "reasoning": turn.reasoning and masked_fields(turn.reasoning._asdict(), secrets),
         "attachments": [attachment._asdict() for attachment in turn.attachments],
     }
     return {name: value for name, value in fields.items() if value}
 
 
-def _as_turn(fields: dict[str, Any]) -> Turn:
-    return Turn(
+def _as_turn(fields: dict[str, Any]) -> Message:
+    return Message(
         fields["role"],
         fields.get("text", ""),
         tuple(ToolCall(**call) for call in fields.get("calls", ())),
         tuple(Attachment(**attachment) for attachment in fields.get("attachments", ())),
-        tuple(fields.get("steps", ())),
+        _reasoning(fields),
         fields.get("failed", False),
         fields.get("output", 0),
     )
+
+
+def _reasoning(fields: dict[str, Any]) -> Reasoning | None:
+    if "steps" in fields:  # a session may hold Gemini's under this name
+        return Reasoning(gemini.ORIGIN, fields["steps"])
+    return Reasoning(**fields["reasoning"]) if "reasoning" in fields else None

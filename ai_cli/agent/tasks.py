@@ -13,7 +13,7 @@ from ai_cli.agent.conversation import CHARACTERS_A_TOKEN, Conversation
 from ai_cli.agent.frontend import AgentFrontEnd
 from ai_cli.agent.knowledge import Knowledge
 from ai_cli.agent.loop import Budget, Loop, Role
-from ai_cli.agent.models import Model, Recording, Replay
+from ai_cli.agent.models import Model, Recording, Replay, room_in
 from ai_cli.agent.secrets import Secrets
 from ai_cli.agent.sessions import Transcript
 from ai_cli.agent.tools import Toolbox
@@ -24,8 +24,8 @@ from ai_cli.pipeline.actions import ActionResult
 from ai_cli.pipeline.model_query import NO_BACKEND
 from ai_cli.pipeline.runner import Pipeline
 from ai_cli.pipeline.session import Session
-from ai_cli.providers.chat import Chat
-from ai_cli.providers.turns import Attachment, ChatReply, ToolCall, Turn
+from ai_cli.providers import Connection
+from ai_cli.providers.messages import Attachment, Message, Reply, ToolCall
 from ai_cli.safety.masking import mask, secrets_in
 
 _ROOM_BEFORE_A_TASK = 8000  # tokens
@@ -93,12 +93,10 @@ class Agent:
             if recording:
                 recording.begin(masked_task)
 
-            def on_reply(chat_reply: ChatReply) -> None:
-                self.tally.update(
-                    {"tokens in": chat_reply.tokens.prompt, "tokens out": chat_reply.tokens.reply}
-                )
+            def on_reply(reply: Reply) -> None:
+                self.tally.update({"tokens in": reply.tokens.prompt, "tokens out": reply.tokens.reply})
                 if recording:
-                    recording.add(chat_reply, self._secrets.known)
+                    recording.add(reply, self._secrets.known)
 
             loop = Loop(model, self._front, Budget(self.settings, self._front), self.tally, on_reply)
             try:
@@ -121,7 +119,9 @@ class Agent:
         self.transcript, self.conversation = None, Conversation()
         self.tally.clear()
 
-    def _pursue(self, task: str, request: Turn, site: TaskWorkspace, loop: Loop, is_auto: bool) -> TaskResult:
+    def _pursue(
+        self, task: str, request: Message, site: TaskWorkspace, loop: Loop, is_auto: bool
+    ) -> TaskResult:
         if not self.transcript:
             self.transcript = Transcript.begin(
                 site.root, task, self._session.keeps_records, self._secrets.known
@@ -170,23 +170,23 @@ class Agent:
     def _role(self, site: TaskWorkspace, toolbox: Toolbox, model: Model) -> Role:
         system = toolbox.safe(self.knowledge.system_prompt(site, toolbox.room // 2))
         role = Role(system, list(prompt_data.declared_tools().values()), self.settings.max_steps)
-        if model.name != "ollama":
+        if not model.needs_example_call:
             return role
         words, call = prompt_data.prompts()["example"], ToolCall("example", "list_directory", {"path": "."})
         example = (
-            Turn("user", words["ask"]),
-            Turn("assistant", "", (call,)),
-            Turn("tool", toolbox.safe("\n".join(toolbox.list_directory().split("\n")[:20])), (call,)),
-            Turn("assistant", words["done"]),
+            Message("user", words["ask"]),
+            Message("assistant", "", (call,)),
+            Message("tool", toolbox.safe("\n".join(toolbox.list_directory().split("\n")[:20])), (call,)),
+            Message("assistant", words["done"]),
         )
         return role._replace(example=example)
 
-    def _request(self, task: str, model: Model) -> Turn:
+    def _request(self, task: str, model: Model) -> Message:
         files = attachments.named_in(task, self._session.place.cwd)
         earlier = [file for turn in self.conversation.turns for file in turn.attachments]
         for file in (*files, *earlier):
             _check_taken(file, model)
-        text, room = mask(task, self._secrets.known), model.room * CHARACTERS_A_TOKEN // 4
+        text, room = mask(task, self._secrets.known), room_in(model) * CHARACTERS_A_TOKEN // 4
         if text != task:
             self._front.notice("a secret in the task is masked, so the model can't use it")
         if piped := self._secrets.mask_output(self._front.piped_input()):
@@ -194,12 +194,13 @@ class Agent:
                 self._front.notice("the middle of the piped input is left out, to fit the model's window")
                 piped = f"{piped[: room // 2]}\n[cut short]\n{piped[-room // 2 :]}"
             text += f"\n\n{prompt_data.prompts()['piped']}\n{piped}"
-        return Turn("user", text.encode(errors="replace").decode(), (), files)
+        return Message("user", text.encode(errors="replace").decode(), (), files)
 
     def _model(self, replay: Replay | None) -> AbstractContextManager[Model]:
         if replay:
             return nullcontext(replay)
-        return Chat(self._session.metered(self.check_model(), self._front.notice, self._front.trace))
+        backend = self._session.metered(self.check_model(), self._front.notice, self._front.trace)
+        return Connection(backend, for_agent=True)
 
 
 def _check_taken(file: Attachment, model: Model) -> None:

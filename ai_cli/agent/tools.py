@@ -13,6 +13,7 @@ from ai_cli.agent import editing, overwrites, prompt_data, read_tools
 from ai_cli.agent.conversation import CHARACTERS_A_TOKEN, Conversation, one_line
 from ai_cli.agent.knowledge import Knowledge
 from ai_cli.agent.loop import Loop, Role, StoppedError
+from ai_cli.agent.models import room_in
 from ai_cli.agent.obstacles import obstacles
 from ai_cli.agent.read_tracking import ReadTracker
 from ai_cli.agent.secrets import Secrets, masked_fields
@@ -23,7 +24,7 @@ from ai_cli.core.errors import AiCliError, DeclinedError, NoCommandError, descri
 from ai_cli.core.paths import is_within
 from ai_cli.core.records import Effects
 from ai_cli.pipeline.actions import ActionResult, Actions
-from ai_cli.providers.turns import Tool, ToolCall, Turn
+from ai_cli.providers.messages import Message, Tool, ToolCall
 from ai_cli.run.hard_links import HardLinks
 from ai_cli.run.writing import Write
 from ai_cli.safety.effects import analyse
@@ -61,7 +62,7 @@ class Toolbox:
         self._secrets = secrets
         self._seen = ReadTracker(conversation, transcript, secrets)
         self._maybe_quoted: list[str] = []  # files that the result of the call in hand may hold whole
-        self.room = min(_LONGEST_RESULT, loop.model.room * CHARACTERS_A_TOKEN // 5)  # for one result
+        self.room = min(_LONGEST_RESULT, room_in(loop.model) * CHARACTERS_A_TOKEN // 5)  # for one result
         self.list_directory = partial(read_tools.list_directory, site)
         self.search_files = partial(read_tools.search_files, site, secrets)
         self.repository_map = partial(read_tools.repository_map, site)
@@ -165,7 +166,7 @@ class Toolbox:
     def verify(self, claim: str) -> str:
         return self._delegate("verify", claim)
 
-    def _make(self, tools: Sequence[Tool], call: ToolCall) -> Turn:
+    def _make(self, tools: Sequence[Tool], call: ToolCall) -> Message:
         failed, self._maybe_quoted = True, []
         self._seen.begin_call()
         self._secrets.refresh(self._site)
@@ -196,7 +197,7 @@ class Toolbox:
                 if os.path.getsize(path) <= _LARGEST_QUOTED:
                     self._seen.note_if_quoted(path, read_tools.read(path)[0], text)
         self._seen.end_call(number)
-        return Turn("tool", text, (call._replace(arguments={}),), failed=failed, output=number)
+        return Message("tool", text, (call._replace(arguments={}),), failed=failed, output=number)
 
     def _check_overwrites(self, effects: Effects) -> None:
         """Applies the rule of `write_file` to files that a redirect or a copy would replace."""
@@ -278,7 +279,7 @@ class Toolbox:
             helper["system"], [prompt_data.declared_tools()[t] for t in helper["tools"]], HELPER_STEPS, name
         )
         try:
-            return self.work(role, Conversation(turns=[Turn("user", request)]))
+            return self.work(role, Conversation(turns=[Message("user", request)]))
         except StoppedError as error:  # where the limit is the whole task's, the next step meets it again
             raise ToolError(f"the helper gave no answer: {error}") from error
 

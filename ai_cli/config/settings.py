@@ -7,7 +7,12 @@ from ai_cli.config.keys import is_for_another_server
 from ai_cli.core.errors import UsageError
 from ai_cli.core.records import Backend
 
-BACKENDS = ("gemini", "ollama", "openai")
+_SET_UP_BY = {
+    "gemini": {"GEMINI_API_KEY"},
+    "ollama": {"OLLAMA_API_URL", "OLLAMA_HOST", "OLLAMA_MODEL"},
+    "openai": {"OPENAI_API_KEY", "OPENAI_BASE_URL"},
+}
+BACKENDS = tuple(_SET_UP_BY)
 THIS_SESSION = "this session"  # the origin of what is set at the prompt
 _ON, _OFF = ("on", "true", "yes", "1"), ("off", "false", "no", "0")
 _UNITS = {"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30, "T": 1 << 40}
@@ -148,12 +153,9 @@ class Settings:
 
     @property
     def configured_backends(self) -> list[Backend]:
-        return [
-            backend
-            for backend in map(self.backend_named, BACKENDS)
-            if backend.key or backend.url or (backend.name == "ollama" and backend.model)
-            or backend.name in self.in_keyring
-        ]  # fmt: skip
+        given = {variable for variable, value in self.values.items() if value.text}
+        names = (name for name in BACKENDS if name in self.in_keyring or given & _SET_UP_BY[name])
+        return list(map(self.backend_named, names))
 
     def backend_named(self, name: str) -> Backend:
         model, url, key = {

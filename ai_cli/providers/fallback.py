@@ -2,7 +2,7 @@
 
 from ai_cli.config import Settings
 from ai_cli.core.records import Backend
-from ai_cli.providers.servers import is_hosted, is_local
+from ai_cli.providers.registry import is_hosted, is_local
 
 
 def chain(settings: Settings) -> list[Backend]:

@@ -1,27 +1,23 @@
 """Ollama, through its own client."""
 
+import json
 import re
+from collections.abc import AsyncIterator
+from http import HTTPStatus
 from typing import TYPE_CHECKING, Any
 
 from ai_cli.core.records import Backend
-from ai_cli.providers.protocol import (
-    MissingModelError,
-    Progress,
-    Prompt,
-    ProviderError,
-    Remedies,
-    Reply,
-    Tokens,
-)
+from ai_cli.providers.messages import Attachment, Json, Message, OnText, Prompt, Reply, Tokens, ToolCall
+from ai_cli.providers.protocol import MissingModelError, ModelHost, Progress, ProviderError, Remedies
 from ai_cli.providers.sdk_errors import quoted
 from ai_cli.providers.servers import (
-    LOCAL_REPLY,
     LOCAL_WINDOW,
     OLLAMA_PORT,
     checked_url,
     is_cloud_model,
     not_local,
     only_embeds,
+    reply_tokens,
     sampling,
     transport_options,
     variables,
@@ -29,26 +25,30 @@ from ai_cli.providers.servers import (
 
 if TYPE_CHECKING:
     from httpx import Request
-    from ollama import ChatResponse
 
-RECOMMENDED_MODEL = "qwen2.5-coder:3b"
+_AGENT_WINDOW = 8192  # tokens; the default would be half taken by the tools and the reply
 # By default a token is made less likely by having appeared, and a command must repeat the request's names.
-_SAMPLING = {"temperature": 0, "repeat_penalty": 1}
+_SAMPLING = {"repeat_penalty": 1}
 
 
-class Ollama:
+class Ollama(ModelHost):
+    sdk = "ollama"
+    set_up = "install Ollama, and set OLLAMA_MODEL to a model that it has"
+    recommended_model = "qwen2.5-coder:3b"
+    pull_command = "ollama pull"
+    needs_example_call = True
+    patience = 5  # it is silent until a tool call is whole
+
     def __init__(self, backend: Backend) -> None:
         # The import builds a client from the environment, and dies on a SOCKS proxy or a bad host.
         with variables(no_proxy="*", OLLAMA_HOST=""):
             import ollama
 
+        super().__init__(backend)
         self.url = server_url(backend.url or "")
-        self.model = backend.model
-        self.key = backend.key
-        self.streams = True
+        self._can_stream = True
         self._must_be_checked = backend.local_only
-        self.options = {**_SAMPLING, "num_ctx": backend.window or LOCAL_WINDOW}
-        self.client = ollama.AsyncClient(self.url, auth=self._sign, **transport_options(self.url))
+        self.client: Any = ollama.AsyncClient(self.url, auth=self._sign, **transport_options(self.url))
 
     @property
     def remedies(self) -> Remedies:
@@ -58,20 +58,80 @@ class Ollama:
             server="start it with `ollama serve`, or check OLLAMA_API_URL",
         )
 
-    async def complete(self, prompt: Prompt) -> Reply:
-        turns = [{"role": message.role, "content": message.text} for message in prompt.messages]
-        response = await self.client.chat(
-            await self.chosen_model(),
-            [{"role": "system", "content": prompt.system}, *turns],
-            format=prompt.schema,
-            think=False,  # thinking would use up the reply's share of the window
-            options=self.options | sampling(prompt.sample) | {"num_predict": LOCAL_REPLY},
+    async def complete(self, prompt: Prompt, on_text: OnText | None) -> Reply:
+        import ollama
+
+        pieces, calls, last = [], [], {}
+        try:
+            async for last in self._parts(await self._request(prompt), bool(on_text)):
+                pieces.append(last["message"].get("content") or "")
+                if on_text:
+                    on_text(pieces[-1])
+                calls += [call["function"] for call in last["message"].get("tool_calls") or ()]
+        except ollama.ResponseError as error:
+            if "does not support tools" not in str(error):
+                raise
+            remedy = f"set OLLAMA_MODEL to one that can, such as {self.recommended_model}"
+            raise ProviderError("ollama", f"{self.model} can't call tools", remedy) from None
+        if not last:
+            raise ValueError("not a reply")
+        return Reply(
+            "".join(pieces),
+            last.get("done") is False or last.get("done_reason") == "length",
+            Tokens(last.get("prompt_eval_count") or 0, last.get("eval_count") or 0),
+            tuple(ToolCall.of(None, call.get("name"), call.get("arguments") or {}) for call in calls),
         )
-        return Reply(response.message.content or "", is_cut_off(response), tokens=tokens_of(response))
+
+    async def _request(self, prompt: Prompt) -> Json:
+        window = await self.window(bool(prompt.tools))
+        limits = {"num_ctx": window, "num_predict": reply_tokens(window, bool(prompt.tools))}
+        return {
+            "model": await self.chosen_model(),
+            "messages": [{"role": "system", "content": prompt.system}, *map(_message, prompt.messages)],
+            "tools": [{"type": "function", "function": tool._asdict()} for tool in prompt.tools],
+            "think": False,  # thinking would use up the reply's share of the window
+            "options": _SAMPLING | sampling(prompt.sample) | limits,
+            **({"format": prompt.schema} if prompt.schema else {}),
+        }
+
+    async def _parts(self, body: Json, streams: bool) -> AsyncIterator[Json]:
+        """Yields the reply's parts. If the server indents its JSON, it is asked again without streaming."""
+        if streams and self._can_stream:
+            try:
+                sent = self.client._request(
+                    dict, "POST", "/api/chat", json=body | {"stream": True}, stream=True
+                )
+                async for part in await sent:
+                    yield part
+                return
+            except json.JSONDecodeError as error:
+                if error.doc.strip() != "{":
+                    raise
+                self._can_stream = False
+        yield await self.client._request(dict, "POST", "/api/chat", json=body | {"stream": False})
+
+    async def window(self, for_agent: bool) -> int:
+        return self.backend.window or (_AGENT_WINDOW if for_agent else LOCAL_WINDOW)
+
+    async def accepts(self, attachment: Attachment) -> bool:
+        """Whether the model can read the attachment. Ollama would silently drop one that it can't."""
+        import ollama
+
+        if attachment.media_type not in ("image/png", "image/jpeg", "image/webp"):
+            return False
+        try:
+            abilities = (await self.client.show(await self.chosen_model())).capabilities
+        except ollama.ResponseError as error:
+            if error.status_code != HTTPStatus.NOT_FOUND:
+                raise
+            abilities = None  # a simple server has no such route, and the chat will tell of a missing model
+        return abilities is None or "vision" in abilities
 
     async def load(self) -> None:
         if not is_cloud_model(model := await self.chosen_model()):
-            await self.client.generate(model, options=self.options)  # with no prompt, it only loads
+            await self.client.generate(
+                model, options={"num_ctx": await self.window(False)}
+            )  # with no prompt, it only loads
 
     async def models(self) -> list[str]:
         """The installed chat models, newest first."""
@@ -91,14 +151,14 @@ class Ollama:
         except ollama.ResponseError as error:
             status = str(error.error)
         if status != "success":
-            cause = f"{model} was not pulled ({quoted(status or 'no answer', self.key)})"
+            cause = f"{model} was not pulled ({quoted(status or 'no answer', self.backend.key)})"
             raise ProviderError("ollama", cause, "check its name, the network and the free disk space")
 
     async def runs_elsewhere(self) -> bool:
         return is_cloud_model(await self.chosen_model(), await self._tags())
 
     async def close(self) -> None:
-        await self.client.close()  # type: ignore[no-untyped-call]
+        await self.client.close()
 
     async def chosen_model(self) -> str:
         if self.model and self._must_be_checked and is_cloud_model(self.model, await self._tags()):
@@ -112,19 +172,19 @@ class Ollama:
         tags = await self._tags()
         names = [name for name in _chat_models(tags) if not is_cloud_model(name, tags)]
         if not names:
-            remedy = f"run `ollama pull {RECOMMENDED_MODEL}`"
-            raise MissingModelError("ollama", "no chat model is installed", remedy, RECOMMENDED_MODEL)
+            remedy = f"run `ollama pull {self.recommended_model}`"
+            raise MissingModelError("ollama", "no chat model is installed", remedy, self.recommended_model)
         return next((name for name in names if "code" in name), names[0])
 
     async def _tags(self) -> Any:
         """The server's list as it came, since the SDK's own drops `remote_host`."""
-        return (await self.client._request_raw("GET", "/api/tags")).json()  # type: ignore[no-untyped-call]
+        return await self.client._request(dict, "GET", "/api/tags")
 
     def _sign(self, request: "Request") -> "Request":
         """Only the back end's key is sent, where the SDK would take one from the environment."""
         request.headers.pop("authorization", None)
-        if self.key:
-            request.headers["authorization"] = f"Bearer {self.key}"
+        if self.backend.key:
+            request.headers["authorization"] = f"Bearer {self.backend.key}"
         return request
 
 
@@ -138,12 +198,14 @@ def _chat_models(tags: Any) -> list[str]:
     ]
 
 
-def is_cut_off(response: "ChatResponse") -> bool:
-    return response.done is False or response.done_reason == "length"
-
-
-def tokens_of(response: "ChatResponse") -> Tokens:
-    return Tokens(response.prompt_eval_count or 0, response.eval_count or 0)
+def _message(message: Message) -> Json:
+    if message.role == "tool":
+        return {"role": "tool", "content": message.text, "tool_name": message.calls[0].name}
+    optional = {
+        "images": [file.data for file in message.attachments],
+        "tool_calls": [{"function": {"name": call.name, "arguments": call.fields}} for call in message.calls],
+    }
+    return {"role": message.role, "content": message.text} | {k: v for k, v in optional.items() if v}
 
 
 def server_url(address: str) -> str:

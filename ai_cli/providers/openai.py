@@ -1,14 +1,18 @@
 """OpenAI, and the many servers that speak its chat completions."""
 
+import json
 import os
+from collections.abc import AsyncIterator
 from typing import Any
-
-import openai
 
 from ai_cli.config.keys import is_openai
 from ai_cli.core.records import Backend
-from ai_cli.providers.protocol import Prompt, ProviderError, Remedies, Reply, Tokens
+from ai_cli.providers import chat_completions
+from ai_cli.providers.messages import Attachment, Json, OnText, Prompt, Reply
+from ai_cli.providers.protocol import Provider, ProviderError, Remedies
 from ai_cli.providers.servers import (
+    LOCAL_WINDOW,
+    OLLAMA_PORT,
     checked_url,
     is_cloud_model,
     is_loopback,
@@ -21,7 +25,6 @@ from ai_cli.providers.servers import (
 
 DEFAULT_MODEL = "gpt-6.2-sol"
 DEFAULT_URL = "https://api.openai.com/v1"
-CUT_OFF = ("length", "content_filter")  # reasons for which a reply ends
 _LOCAL_LIMIT = 2048  # tokens of a reply, with room for thinking, which this route can't turn off
 _NO_KEY_FOR_THIS_SERVER = (
     "set OPENAI_API_KEY to its key, or use /auth"
@@ -29,24 +32,23 @@ _NO_KEY_FOR_THIS_SERVER = (
 )
 
 
-class OpenAI:
-    remedies = Remedies(
-        key="set OPENAI_API_KEY to a valid key, or use /auth",
-        model="set OPENAI_MODEL to one that the server has; /model lists them",
-        server="check that it is running, the network connection and OPENAI_BASE_URL",
-    )
+class OpenAI(Provider):
+    sdk = "openai"
+    set_up = "set OPENAI_API_KEY, or OPENAI_BASE_URL for a server of your own"
+    key_page = "https://platform.openai.com/api-keys"
 
     def __init__(self, backend: Backend) -> None:
+        import openai
+
+        super().__init__(backend)
         if not backend.key and not backend.url:
             raise ProviderError(
                 "openai", "there is no key", "set OPENAI_API_KEY, or OPENAI_BASE_URL for a local server"
             )
         self.url = checked_url("openai", "OPENAI_BASE_URL", backend.url or DEFAULT_URL)
         self.model = backend.model or (None if is_loopback(self.url) else DEFAULT_MODEL)
-        self.refused: set[str] = set()
+        self._refused: set[str] = set()
         self._must_be_checked = backend.local_only
-        if not (backend.key or is_openai(self.url)):
-            self.remedies = self.remedies._replace(key=_NO_KEY_FOR_THIS_SERVER)
         # From these the SDK takes the organisation, the project and more headers, which are for OpenAI alone.
         hidden = [] if is_openai(self.url) else [name for name in os.environ if name.startswith("OPENAI_")]
         with variables(hidden):
@@ -58,37 +60,63 @@ class OpenAI:
                 http_client=openai.DefaultAsyncHttpxClient(**transport_options(self.url)),
             )
 
-    async def complete(self, prompt: Prompt) -> Reply:
-        model = await self.chosen_model()
-        turns: list[Any] = [{"role": message.role, "content": message.text} for message in prompt.messages]
-        optional = {
-            name: wish for name, wish in self._optional_parameters(prompt).items() if name not in self.refused
-        }
+    @property
+    def remedies(self) -> Remedies:
+        has_key = self.backend.key or is_openai(self.url)
+        return Remedies(
+            key="set OPENAI_API_KEY to a valid key, or use /auth" if has_key else _NO_KEY_FOR_THIS_SERVER,
+            model="set OPENAI_MODEL to one that the server has; /model lists them",
+            server="check that it is running, the network connection and OPENAI_BASE_URL",
+        )
+
+    async def complete(self, prompt: Prompt, on_text: OnText | None) -> Reply:
+        import openai
+
+        wanted = self._optional_parameters(prompt, bool(on_text))
+        optional = {name: wanted[name] for name in wanted if name not in self._refused}
+        body = {"model": await self.chosen_model(), **chat_completions.request(prompt), **optional}
         try:
-            completion = await self.client.chat.completions.create(
-                model=model, messages=[{"role": "system", "content": prompt.system}, *turns], **optional
-            )
+            return await chat_completions.read(self._post(body, bool(on_text)), on_text or (lambda _: None))
         except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
             refused = {name for name in optional if name in str(error).replace("schema", "response_format")}
             if not refused:
                 raise
-            self.refused |= refused
-        else:
-            choice, usage = completion.choices[0], completion.usage
-            cut_off = choice.finish_reason in CUT_OFF
-            tokens = Tokens(usage.prompt_tokens or 0, usage.completion_tokens or 0) if usage else Tokens()
-            return Reply(choice.message.content or "", cut_off, tokens=tokens)
-        return await self.complete(prompt)
+            self._refused |= refused
+        return await self.complete(prompt, on_text)
 
-    def _optional_parameters(self, prompt: Prompt) -> dict[str, Any]:
-        """Parameters that are dropped if the server rejects them. A local model's reply is capped."""
-        optional: dict[str, Any] = (
-            {**sampling(prompt.sample), "max_tokens": _LOCAL_LIMIT} if is_loopback(self.url) else {}
-        )
+    def _optional_parameters(self, prompt: Prompt, streams: bool) -> Json:
+        """Parameters that are dropped if the server rejects them. A local model's command is capped."""
+        optional: Json = {"stream_options": {"include_usage": True}} if streams else {}
+        if is_loopback(self.url) and not prompt.tools:
+            optional |= {**sampling(prompt.sample), "max_tokens": _LOCAL_LIMIT}
         if prompt.schema:
             schema = {"name": "reply", "strict": True, "schema": _all_required(prompt.schema)}
             optional["response_format"] = {"type": "json_schema", "json_schema": schema}
         return optional
+
+    async def _post(self, body: Json, streams: bool) -> AsyncIterator[Json]:
+        """Yields a stream's events, or else the whole reply, which some servers send even so."""
+        import openai
+
+        body = body | {"stream": True} if streams else body
+        async with await self.client.post(
+            "/chat/completions", cast_to=object, body=body, stream=True, stream_cls=openai.AsyncStream[Any]
+        ) as events:
+            is_labelled_a_stream = "event-stream" in events.response.headers.get("content-type", "")
+            if not is_labelled_a_stream and (whole := await events.response.aread()).lstrip().startswith(
+                b"{"
+            ):
+                yield json.loads(whole)
+            else:
+                async for event in events:
+                    yield event
+
+    async def accepts(self, attachment: Attachment) -> bool:
+        return attachment.media_type in (*chat_completions.IMAGES, *chat_completions.AUDIO_FORMATS)
+
+    async def window(self, for_agent: bool) -> int | None:
+        may_be_ollama = is_loopback(self.url) or f":{OLLAMA_PORT}" in self.url
+        return self.backend.window or (LOCAL_WINDOW if may_be_ollama else None)
 
     async def models(self) -> list[str]:
         listed = (await self.client.models.list()).data or []
@@ -109,6 +137,8 @@ class OpenAI:
 
     async def _served_model(self) -> str:
         """A local server's first chat model. One that keeps no list serves one model, under any name."""
+        import openai
+
         try:
             listed = await self.models()
         except openai.APIStatusError:
@@ -118,6 +148,8 @@ class OpenAI:
 
     async def _ollamas_tags(self) -> object:
         """Where the server is Ollama, only its own list says which models run elsewhere."""
+        import openai
+
         try:
             return await self.client.get(
                 f"{self.url.rstrip('/').removesuffix('/v1')}/api/tags", cast_to=object
@@ -126,8 +158,9 @@ class OpenAI:
             return None
 
 
-def _all_required(schema: dict[str, Any]) -> dict[str, Any]:
+def _all_required(schema: Json) -> Json:
     """A strict schema has no optional field, so one that was becomes one that may be null."""
-    fields, required = schema["properties"], schema.get("required", schema["properties"])
+    fields: Json = schema["properties"]
+    required = schema.get("required", fields)
     nullable = {name: {"anyOf": [fields[name], {"type": "null"}]} for name in fields if name not in required}
     return schema | {"properties": fields | nullable, "required": list(fields)} if nullable else schema

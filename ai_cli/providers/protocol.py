@@ -1,9 +1,12 @@
-"""The interface of a back end, and its prompts, replies and errors."""
+"""The interface of a back end, and its errors."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
+from typing import ClassVar, NamedTuple
 
 from ai_cli.core.errors import NoCommandError
+from ai_cli.core.records import Backend
+from ai_cli.providers.messages import Attachment, OnText, Prompt, Reply
 
 Progress = Callable[[int, int], None]  # bytes done, and bytes in all
 
@@ -23,36 +26,6 @@ class MissingModelError(ProviderError):
         self.model = model
 
 
-class Message(NamedTuple):
-    role: Literal["user", "assistant"]
-    text: str
-    steps: tuple[object, ...] = ()  # from a `Reply`
-
-
-class Prompt(NamedTuple):
-    system: str
-    messages: tuple[Message, ...]
-    schema: dict[str, Any] | None = None  # asked for, though a model may ignore it
-    sample: int = 0  # 0 asks a local model for its likeliest answer, and n > 0 for its nth random draw
-
-
-class Tokens(NamedTuple):
-    """As the server counted them. A reply's include the model's thinking."""
-
-    prompt: int = 0
-    reply: int = 0
-
-    def plus(self, other: "Tokens") -> "Tokens":
-        return Tokens(self.prompt + other.prompt, self.reply + other.reply)
-
-
-class Reply(NamedTuple):
-    text: str
-    cut_off: bool = False
-    steps: tuple[object, ...] = ()  # the turn in the back end's own form, where it wants that sent back
-    tokens: Tokens = Tokens()
-
-
 class Remedies(NamedTuple):
     """What the user can do when the key is refused, the model is missing or nothing answers."""
 
@@ -61,34 +34,61 @@ class Remedies(NamedTuple):
     server: str
 
 
-class Provider(Protocol):
+class Provider(ABC):
     """One SDK, set never to retry. Its exceptions pass through, for `Connection` to explain.
 
+    The SDK is imported only when an instance is made, so the class's attributes are cheap to read.
     The calls are coroutines because only those can be cancelled: that hangs up, which stops the model.
     """
 
+    sdk: ClassVar[str]  # the module
+    set_up: ClassVar[str]  # what the user does to begin
+    key_page: ClassVar[str | None] = None  # where keys are made, if the service that it defaults to needs one
+    needs_example_call: ClassVar[bool] = False  # its models are small, and call tools better after one
+    patience: ClassVar[int] = 1  # how many time limits a stream may be silent for
+
     url: str
-    model: str | None  # None until one is chosen from the server's
+
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+        self.model = backend.model  # None until one is chosen from the server's
 
     @property
+    @abstractmethod
     def remedies(self) -> Remedies: ...
 
-    async def complete(self, prompt: Prompt) -> Reply: ...
+    @abstractmethod
+    async def complete(self, prompt: Prompt, on_text: OnText | None) -> Reply:
+        """With `on_text` the reply is streamed, and any sign of life that holds no text is passed as ""."""
 
+    @abstractmethod
     async def models(self) -> list[str]:
         """The names of the server's chat models."""
 
+    @abstractmethod
     async def close(self) -> None: ...
 
+    async def accepts(self, attachment: Attachment) -> bool:
+        return True
+
     async def runs_elsewhere(self) -> bool:
-        """Whether the server says that it passes the model's requests on to another host."""
+        """Whether the server passes the model's requests on to another host."""
+        return True
+
+    async def window(self, for_agent: bool) -> int | None:
+        """The tokens that prompt and reply share, where that is known."""
+        return self.backend.window
 
 
-@runtime_checkable
-class ModelHost(Protocol):
+class ModelHost(Provider):
     """A provider whose server keeps models on the user's own disk."""
 
+    recommended_model: ClassVar[str]
+    pull_command: ClassVar[str]
+
+    @abstractmethod
     async def pull(self, model: str, progress: Progress) -> None: ...
 
+    @abstractmethod
     async def load(self) -> None:
         """Brings the model into memory, and asks it nothing."""

@@ -9,7 +9,6 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Protocol
 
-from ai_cli.core.records import Backend
 from ai_cli.providers.protocol import MissingModelError, ModelHost, Provider, ProviderError
 from ai_cli.providers.servers import host_and_port
 
@@ -33,17 +32,17 @@ class _Response(Protocol):
     headers: Mapping[str, str]
 
 
-def explain(error: Exception, backend: Backend, provider: Provider) -> ProviderError:
-    server = host_and_port(provider.url)
+def explain(error: Exception, provider: Provider, timeout: float) -> ProviderError:
+    backend, server = provider.backend, host_and_port(provider.url)
     if (response := _refusal(error)) is not None:
         if provider.model and _lacks_model(response):
             cause, remedy = f"there is no model {provider.model}", provider.remedies.model
             if isinstance(provider, ModelHost):
                 return MissingModelError(backend.name, cause, remedy, provider.model)
         else:
-            cause, remedy = _explain_refusal(response, backend, provider)
+            cause, remedy = _explain_refusal(response, provider)
     elif isinstance(error, TimeoutError):
-        cause, remedy = f"no answer within {backend.timeout:g} s", "try again, or choose a faster model"
+        cause, remedy = f"no answer within {timeout:g} s", "try again, or choose a faster model"
     elif (broken := _transport_error(error)) is not None:
         *_, root = (str(cause) for cause in _causes(broken) if cause is broken or str(cause))
         detail = "" if "Connect call failed" in root or not root else f" ({quoted(root, backend.key)})"
@@ -76,8 +75,8 @@ def _lacks_model(response: _Response) -> bool:
     return response.status_code in (404, 410) and "model" in response.text.lower()
 
 
-def _explain_refusal(response: _Response, backend: Backend, provider: Provider) -> tuple[str, str]:
-    status, remedies = response.status_code, provider.remedies
+def _explain_refusal(response: _Response, provider: Provider) -> tuple[str, str]:
+    status, backend, remedies = response.status_code, provider.backend, provider.remedies
     if status == 401 or _BAD_KEY.search(response.text):
         return "the key was refused" if backend.key else "the server wants a key", remedies.key
     if status == 429 and _SPENT_QUOTA.search(response.text):

@@ -10,8 +10,6 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
-from ai_cli.config import keys
-from ai_cli.core.records import Backend
 from ai_cli.providers.protocol import ProviderError
 
 OLLAMA_PORT = 11434
@@ -21,32 +19,14 @@ LOCAL_REPLY = 512
 _CHANGING_VARIABLES = threading.Lock()  # the prompt warms the model in a thread
 
 
-def is_hosted(backend: Backend) -> bool:
-    return backend.name == "gemini" or (backend.name == "openai" and not backend.url)
-
-
-def is_local(backend: Backend) -> bool:
-    """Whether the settings put the model on this machine. A local server with a key may be a gateway.
-
-    No server is asked, so a renamed cloud model passes. `Connection.is_local` rules that out too.
-    """
-    if is_hosted(backend) or backend.key or is_cloud_model(backend.model or ""):
-        return False
-    return is_loopback(backend.url or "") and backend.name not in keys.kept()
-
-
 def sampling(sample: int) -> dict[str, float]:
     """A local model's options for `Prompt.sample`."""
     return {"temperature": 0.7, "seed": sample} if sample else {"temperature": 0}
 
 
-def room_of(backend: Backend) -> int | None:
-    """The tokens that a prompt may take, where the server may cut a longer one without saying so."""
-    address = backend.url or ""
-    may_be_ollama = address and (is_loopback(address) or f":{OLLAMA_PORT}" in address)
-    if backend.name == "ollama" or (backend.name == "openai" and may_be_ollama):
-        return (backend.window or LOCAL_WINDOW) - LOCAL_REPLY
-    return backend.window - LOCAL_REPLY if backend.window else None
+def reply_tokens(window: int, has_tools: bool) -> int:
+    """The reply's share of a window. An agent's may hold a file."""
+    return window // 4 if has_tools else LOCAL_REPLY
 
 
 def checked_url(backend: str, setting: str, address: str) -> str:

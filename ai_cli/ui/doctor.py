@@ -12,15 +12,10 @@ from ai_cli.core.errors import AiCliError
 from ai_cli.core.formatting import counted, size_text
 from ai_cli.core.records import Backend
 from ai_cli.pipeline.session import Session
-from ai_cli.providers import Connection
+from ai_cli.providers import PROVIDERS, Connection, ModelHost
 from ai_cli.run.executor import Launch
 
 _SECONDS = 5
-_SET_UP = {
-    "gemini": "set GEMINI_API_KEY, or use /auth at the prompt",
-    "ollama": "install Ollama, and set OLLAMA_MODEL to a model that it has",
-    "openai": "set OPENAI_API_KEY, or OPENAI_BASE_URL for a server of your own",
-}
 
 
 class Finding(NamedTuple):
@@ -122,7 +117,7 @@ def _back_end(name: str, session: Session) -> Finding:
     settings = session.settings
     backend = settings.backend_named(name)
     if backend not in (*settings.configured_backends, settings.backend):
-        return Finding(name, "absent", "not set up", _SET_UP[name])
+        return Finding(name, "absent", "not set up", PROVIDERS[name].set_up)
     if settings.mode != "llm":
         return Finding(name, "absent", "set up, but not tried in fallback mode", "use --mode llm")
     try:
@@ -130,14 +125,14 @@ def _back_end(name: str, session: Session) -> Finding:
             return _served(backend, server.models(), backend == settings.backend)
     except AiCliError as error:
         cause, _, remedy = str(error).removeprefix(f"{name}: ").rpartition("; ")
-        return Finding(name, "broken", cause or remedy, remedy if cause else _SET_UP[name])
+        return Finding(name, "broken", cause or remedy, remedy if cause else PROVIDERS[name].set_up)
 
 
 def _served(backend: Backend, models: list[str], is_first: bool) -> Finding:
-    name, wanted = backend.name, backend.model
+    name, wanted, kind = backend.name, backend.model, PROVIDERS[backend.name]
     has_it = wanted in {*models, *(model.removesuffix(":latest") for model in models)}
     if not models or (wanted and not has_it):
-        pull = f"run `ollama pull {wanted}`, or " if name == "ollama" and wanted else ""
+        pull = f"run `{kind.pull_command} {wanted}`, or " if issubclass(kind, ModelHost) and wanted else ""
         detail = f"it answers, but doesn't list {wanted or 'any model'}"
         return Finding(name, "broken", detail, f"{pull}choose one with /model {name} at the prompt")
     detail = f"it answers, and has {wanted or counted(len(models), 'model')}"

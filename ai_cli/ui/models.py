@@ -10,7 +10,7 @@ from ai_cli.core.formatting import counted
 from ai_cli.core.records import Backend, Intent
 from ai_cli.pipeline.frontend import Outcome
 from ai_cli.pipeline.proposer import Proposer
-from ai_cli.providers import Connection, chain, room_of
+from ai_cli.providers import PROVIDERS, Connection, ModelHost, chain, room_of
 from ai_cli.storage import usage
 from ai_cli.translation.generator import prompt, with_examples
 from ai_cli.ui.frontend import TerminalFrontEnd
@@ -20,10 +20,7 @@ from ai_cli.ui.screen import Screen, Span
 if TYPE_CHECKING:
     from ai_cli.ui.builtins import Call
 
-_KEY_PAGES = {
-    "gemini": "https://aistudio.google.com/apikey",
-    "openai": "https://platform.openai.com/api-keys",
-}
+_KEY_PAGES = {name: kind.key_page for name, kind in PROVIDERS.items() if kind.key_page}
 _LISTING_SECONDS = 10
 
 
@@ -60,13 +57,13 @@ def _served(call: "Call", backend: Backend) -> list[str]:
             call.console.working(f"Asking {backend.name}"),
         ):
             names = server.models()
-        if backend.name == "ollama" and not names:
-            from ai_cli.providers.ollama import RECOMMENDED_MODEL
-
-            wanted = backend.model or RECOMMENDED_MODEL
+        if not names and issubclass(kind := PROVIDERS[backend.name], ModelHost):
+            wanted = backend.model or kind.recommended_model
             if _may_ask(call) and offer_to_pull(call.console, backend, wanted):
                 return [wanted]
-            call.console.notice(f"ollama: no chat model is installed; run `ollama pull {wanted}`")
+            call.console.notice(
+                f"{backend.name}: no chat model is installed; run `{kind.pull_command} {wanted}`"
+            )
     except AiCliError as error:
         call.console.notice(str(error))
         return []
@@ -75,8 +72,8 @@ def _served(call: "Call", backend: Backend) -> list[str]:
 
 def auth(call: "Call") -> None:
     words = [word.lower() for word in call.words]
-    if words[:1] == ["ollama"]:
-        raise UsageError("Ollama needs no key; choose it with /model ollama")
+    if words and words[0] in PROVIDERS.keys() - _KEY_PAGES.keys():
+        raise UsageError(f"{words[0].title()} needs no key; choose it with /model {words[0]}")
     if words[1:] not in ([], ["forget"]) or not _KEY_PAGES.keys() >= set(words[:1]):
         raise UsageError(
             "usage: /auth [gemini|openai] [forget]; the key is asked for, so that it isn't shown"
@@ -98,10 +95,10 @@ def offer_auth(call: "Call") -> None:
 
 def _which_back_end(call: "Call") -> str:
     name = (call.console.ask("Which back end: gemini, openai or ollama? ") or "").lower()
-    if name == "ollama":
-        model(call._replace(text=name))
-    elif name and name not in _KEY_PAGES:
+    if name and name not in BACKENDS:
         raise UsageError(f"choose one of {', '.join(BACKENDS)}")
+    if name and name not in _KEY_PAGES:
+        model(call._replace(text=name))
     return name
 
 
@@ -178,15 +175,15 @@ def show_context(call: "Call") -> Outcome:
     question = Proposer(Intent("request", call.text or "(your next request)"), session, front).question()
     if call.text:
         question = with_examples(question, session.place)
-    backend = session.settings.backend
-    fitted = prompt.build(question, session.place, room_of(backend) if backend else None)
+    backend, is_asked = session.settings.backend, session.settings.mode == "llm"
+    fitted = prompt.build(question, session.place, room_of(backend) if backend and is_asked else None)
     if fitted is None:
         raise UsageError("that request is too long for the model's context window")
     messages = [("system", fitted.prompt.system), *(message[:2] for message in fitted.prompt.messages)]
     for role, text in messages:
         screen.line(Span(f"[{role}]", "dim"))
         screen.lines(text)
-    if not backend or session.settings.mode != "llm":
+    if not (backend and is_asked):
         call.console.notice("no model is in use, so none of this is sent")
     elif not call.text:
         call.console.notice("`/context REQUEST` shows it with the examples that a request brings")

@@ -10,8 +10,8 @@ from agent.replaying import CALCULATOR, Sitting, call, make_calculator, set_sett
 from agent.tool_server import SIGNATURE, ToolServer
 from model_server import BACKENDS, KEY, MODEL, TOKENS, ModelServer, Raw, Refuse, Stall
 
-from ai_cli.providers.chat import Chat
-from ai_cli.providers.turns import Attachment, ChatPrompt, Tool, Turn
+from ai_cli.providers import Connection
+from ai_cli.providers.messages import Attachment, Message, Prompt, Tool
 
 READING = call("read_file", path="calc.py")
 PICTURE = b"\x89PNG\r\n\x1a\n-a-picture"
@@ -94,12 +94,12 @@ def test_an_edit_goes_through_and_its_tokens_are_counted(serving, work, name):
 @every_back_end
 def test_words_are_heard_before_the_reply_has_ended(name):
     on_chunk, waits = threading.Event(), []
-    with ToolServer("first...LAST") as server, Chat(server.backend(name)) as chat:
+    with ToolServer("first...LAST") as server, Connection(server.backend(name), for_agent=True) as chat:
         server.before_piece = lambda piece: "LAST" in piece and waits.append(on_chunk.wait(5))
-        chat_reply = chat.stream_reply(
-            ChatPrompt("", [Turn("user", "hi")], [Tool("t", "", {})]), lambda _: on_chunk.set(), 20
+        reply = chat.ask(
+            Prompt("", (Message("user", "hi"),), tools=[Tool("t", "", {})]), lambda _: on_chunk.set(), 20
         )
-    assert (waits, chat_reply.turn.text) == ([True], "first...LAST")
+    assert (waits, reply.text) == ([True], "first...LAST")
 
 
 @every_back_end
@@ -272,10 +272,8 @@ def test_what_the_model_knows_at_the_start(serving, work, home):
 
 
 def spoken_by(name, *script):
-    with ToolServer(*script) as server, Chat(server.backend(name)) as chat:
-        return chat.stream_reply(
-            ChatPrompt("", [Turn("user", "hi")], [Tool("t", "", {})]), lambda _: None, 20
-        )
+    with ToolServer(*script) as server, Connection(server.backend(name), for_agent=True) as chat:
+        return chat.ask(Prompt("", (Message("user", "hi"),), tools=[Tool("t", "", {})]), lambda _: None, 20)
 
 
 @pytest.mark.parametrize("indent", [None, 2])
@@ -283,10 +281,8 @@ def spoken_by(name, *script):
 def test_a_server_that_never_streams_is_understood(name, indent):
     function = {"name": "t", "arguments": {"a": 1} if name == "ollama" else '{"a": 1}'}
     body = {"message": {"role": "assistant", "content": "So.", "tool_calls": [{"function": function}]}}
-    turn, cut_off, _ = spoken_by(
-        name, Raw(json.dumps(body if name == "ollama" else {"choices": [body]}, indent=indent))
-    )
-    assert (turn.text, turn.calls[0][1:], cut_off) == ("So.", ("t", {"a": 1}), False)
+    reply = spoken_by(name, Raw(json.dumps(body if name == "ollama" else {"choices": [body]}, indent=indent)))
+    assert (reply.text, reply.calls[0][1:], reply.cut_off) == ("So.", ("t", {"a": 1}), False)
 
 
 @pytest.mark.parametrize("label", ["text/event-stream", "application/json"])
@@ -298,5 +294,5 @@ def test_a_stream_with_no_finish_reason_is_whole_unless_its_call_is_not(label, a
 
 
 def test_a_server_that_cannot_show_a_models_abilities_is_sent_the_image():
-    with ModelServer() as server, Chat(server.backend("ollama")) as chat:
+    with ModelServer() as server, Connection(server.backend("ollama"), for_agent=True) as chat:
         assert chat.accepts(Attachment("a.png", "image/png", ""))

@@ -7,7 +7,7 @@ from agent.replaying import make_calculator
 from driving import cli
 
 from ai_cli.agent import sessions, settings
-from ai_cli.providers.turns import Attachment
+from ai_cli.providers.messages import Attachment
 
 SAMPLE = Path(__file__).with_name("agent-1")
 
@@ -20,7 +20,10 @@ def test_a_session(home):
     asked, digest, _, _, editing, edited, _, missing, last = transcript.read()
     assert asked.attachments == (Attachment("shot.png", "image/png", "iVBORw=="),)
     assert "read_file calc.py: done (output 2)" in digest.text
-    assert (editing.calls[0].arguments["new"], "signature" in editing.steps[0]) == ("a + b", True)
+    assert (editing.calls[0].arguments["new"], "signature" in editing.reasoning_for("gemini")[0]) == (
+        "a + b",
+        True,
+    )
     assert (edited.calls[0].id, missing.failed, last.text) == (editing.calls[0].id, True, "Mended.")
     assert transcript.output(edited.output)[0] == "edit_file calc.py"
 

@@ -55,7 +55,7 @@ def test_gemini_is_not_turned_into_vertex_by_another_programs_variable(monkeypat
 def test_gemini_gets_its_signed_thoughts_back():
     with ModelServer("first") as server:
         reply = ask(server.backend("gemini"))
-        messages = (*PROMPT.messages, Message("assistant", reply.text, reply.steps), Message("user", "again"))
+        messages = (*PROMPT.messages, reply.message, Message("user", "again"))
         ask(server.backend("gemini"), PROMPT._replace(messages=messages))
     steps = server.requests[1].body["input"]
     assert [step["type"] for step in steps] == ["user_input", "thought", "model_output", "user_input"]

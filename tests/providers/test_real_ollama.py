@@ -48,13 +48,13 @@ def test_a_missing_model_is_named(name):
 
 
 def test_a_reply_at_the_token_limit_is_marked(monkeypatch):
-    monkeypatch.setattr("ai_cli.providers.ollama.LOCAL_REPLY", 2)
+    monkeypatch.setattr("ai_cli.providers.servers.LOCAL_REPLY", 2)
     with Connection(backend("ollama")) as model:
         assert model.ask(Prompt("", (Message("user", "Tell a long story."),))).cut_off
 
 
 def test_the_fullest_prompt_fits_its_room_by_the_real_tokenizer(place, monkeypatch):
-    monkeypatch.setattr("ai_cli.providers.ollama.LOCAL_REPLY", 1)
+    monkeypatch.setattr("ai_cli.providers.servers.LOCAL_REPLY", 1)
     room = prompt.TOKENS_OF_OPENING + 500
     warm(backend("ollama"))
     with Connection(backend("ollama")) as model:

@@ -236,7 +236,7 @@ def _turns(exchange: Exchange, masker: Masker) -> list[Message]:
 def _retry(correction: Correction, request: str, masker: Masker) -> list[Message]:
     said = _clipped(correction.reply.text.strip(), _FAULTY_REPLY_SHOWN)
     # Servers refuse a turn that is empty.
-    turn = Message("assistant", said, correction.reply.steps) if said else Message("assistant", "{}")
+    turn = correction.reply.message._replace(text=said) if said else Message("assistant", "{}")
     fault = _sendable(masker.data(correction.fault))
     # A small model does better with the request before its eyes again. A part of one would mislead it.
     again = f"\n\n{REQUEST.format(request=request)}" if len(request) <= _LINE_SHOWN else ""

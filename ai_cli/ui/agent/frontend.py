@@ -10,7 +10,7 @@ from ai_cli.core.formatting import counted
 from ai_cli.pipeline.assessment import Assessment
 from ai_cli.pipeline.frontend import Answer, Choice
 from ai_cli.pipeline.session import Session
-from ai_cli.providers.turns import OnText, ToolCall, Turn
+from ai_cli.providers.messages import Message, OnText, ToolCall
 from ai_cli.run.preview import Preview
 from ai_cli.run.report import Report
 from ai_cli.ui import rendering
@@ -45,7 +45,7 @@ class TaskFrontEnd(TerminalFrontEnd):
             words = call.name if call.name == "update_tasks" else one_line(call)
             self._console.err.line(Span(f"{helper}: {words}" if helper else words, "dim"))
 
-    def show_result(self, result: Turn) -> None:
+    def show_result(self, result: Message) -> None:
         screen = self._console.err
         lines = result.text.expandtabs(4).splitlines()
         if not self._is_call_shown:
@@ -94,7 +94,7 @@ class TaskFrontEnd(TerminalFrontEnd):
         with self._off_the_clock():
             return super().may_exceed_quota()
 
-    def _worth_showing(self, result: Turn, lines: list[str]) -> list[str]:
+    def _worth_showing(self, result: Message, lines: list[str]) -> list[str]:
         name = result.calls[0].name
         if name in ("explore", "verify"):
             return [f"{name}: {line}" for line in lines[:_LAST_LINES]]

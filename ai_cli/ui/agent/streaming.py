@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from ai_cli.providers.turns import OnText
+from ai_cli.providers.messages import OnText
 from ai_cli.ui.console import Console
 from ai_cli.ui.screen import Screen, visible
 
