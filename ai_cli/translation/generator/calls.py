@@ -52,19 +52,29 @@ def _unwrapped(words: list[str]) -> Iterator[Call]:
     if not words or not words[0]:
         return
     call = Call(words[0], words[1:])
-    if call.program == "find":
-        yield from _find(call.words)
-        return
     yield call
-    arguments = call.arguments
-    if arguments and not arguments.subcommands and not (call.program == "command" and arguments.flags):
-        yield from _unwrapped([each.value for each in arguments.operands if each.spec["role"] == "command"])
+    if not (arguments := call.arguments):
+        return
+    if arguments.command.get("code") == "find":
+        yield from _run_by_find(call.words)
+    elif not arguments.subcommands and not (call.program == "command" and arguments.flags):
+        inner = [each.value for each in arguments.operands if each.spec["role"] == "command"]
+        yield from _unwrapped(_fed(inner, arguments) if inner else [])
 
 
-def _find(words: list[str]) -> Iterator[Call]:
-    own, rest = [], iter(words)
+def _fed(words: list[str], wrapper: Arguments) -> list[str]:
+    """With the words that a wrapper such as xargs puts in."""
+    if wrapper.command.get("code") not in ("xargs", "parallel"):
+        return words
+    if not wrapper.has("-I", "-i", "-J"):
+        return [*words, UNKNOWN]
+    marker = wrapper.value("-I") or wrapper.value("-i") or wrapper.value("-J") or "{}"
+    return [word.replace(marker, UNKNOWN) for word in words]
+
+
+def _run_by_find(words: list[str]) -> Iterator[Call]:
+    rest = iter(words)
     for word in rest:
-        own.append(word)
         if word in FIND_RUNS:
-            yield from _unwrapped(list(takewhile(lambda word: word not in (";", "+"), rest)))
-    yield Call("find", own)
+            inner = takewhile(lambda word: word not in (";", "+"), rest)
+            yield from _unwrapped([word.replace("{}", UNKNOWN) for word in inner])

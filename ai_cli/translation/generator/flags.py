@@ -1,89 +1,103 @@
-"""Whether a standard tool, as this system has it, takes the flags that it is given.
-
-GNU's and BusyBox's tools list their flags under `--help`. BSD's don't, so what they lack is listed.
-"""
+"""Whether a program takes the subcommands, flags and values that it is given. See docs/programs.md."""
 
 import os
 import re
-import subprocess
 from collections.abc import Iterator
-from functools import cache
+from itertools import takewhile
 
 from ai_cli.core.records import Place
-from ai_cli.shell.tools import bsd_lacks, tools
+from ai_cli.safety.effects.arguments import Arguments
+from ai_cli.safety.effects.descriptions import Spec, describe
+from ai_cli.translation.generator import programs
 from ai_cli.translation.generator.calls import Call
-from ai_cli.translation.generator.programs import location
+from ai_cli.translation.generator.usage import find, rules
+from ai_cli.translation.generator.usage.entries import Entry, entry_for
+from ai_cli.translation.generator.usage.misfit import Misfit, suggestion
+from ai_cli.translation.generator.usage.options import Options, may_take
+from ai_cli.translation.generator.usage.program import Program
 
-_SYSTEM_FOLDERS = ("/bin", "/usr/bin")
-_CORE = """base64 basename cat chown comm cp cut date df dirname du head id join ln ls mkdir mv nl od paste
-    readlink realpath rm rmdir sed split stat tail tee touch tr uname uniq wc who xargs"""
-# For these, `--help` only prints.
-_HELPFUL = f"{_CORE} diff find free grep gzip md5sum nproc sha1sum sha256sum sort tac uptime"
-_UNDOCUMENTED = {
-    "find": "-d -ipath -samefile",
-    "diff": "--new-line-format --old-line-format --unchanged-line-format",
-}
+_NAME = re.compile(r"[A-Za-z][\w-]*")
 
 
-def misfits(call: Call, place: Place) -> Iterator[str]:
-    """Each ends the sentence "The command …"."""
-    path = location(call.program, place)
-    if path is None or os.path.dirname(path) not in _SYSTEM_FOLDERS:
-        return  # the user's own, such as GNU's tools on a Mac
-    make = tools({"PATH": os.pathsep.join(_SYSTEM_FOLDERS)})
-    for flag in _flags(call):
-        if bsd_lacks(call.program, flag) if make == "BSD" else _is_unlisted(path, flag):
-            yield f"gives {call.program} the flag {flag}, which {make} {call.program} does not have"
-    after = dict(zip(call.words, call.words[1:], strict=False))
-    if call.program == "sed" and "-i" in after:
-        has_suffix = after["-i"] == "" or re.fullmatch(r"\.\w+", after["-i"]) is not None
-        if make == "BSD" and not has_suffix:
-            yield "writes sed -i, where BSD sed needs -i ''"
-        elif make != "BSD" and has_suffix:
-            yield f"gives sed -i a separate suffix, which {make} sed takes for its script"
-    if call.program == "stat" and make != "BSD" and "%" in after.get("-f", ""):
-        yield f"writes stat -f for a format, where {make} stat needs -c"
-    if call.program == "find" and make == "BSD" and re.fullmatch(r"(-[a-z]{2,})?", "".join(call.words[:1])):
-        yield "gives find no folder, which BSD find needs"
+def misfits_in(calls: list[Call], place: Place) -> Iterator[Misfit]:
+    for call in programs.before_setup(calls):
+        if call.program == "alias" or any(word.startswith("alias.") for word in call.words):
+            return  # from here on, any name may be valid
+        yield from misfits(call, place)
 
 
-def _flags(call: Call) -> Iterator[str]:
-    """The flags of a call.
-
-    In a bundle, none after a letter that isn't described: the rest may be its value.
-    """
-    if call.program == "find":
-        valued = ("name", "path", "regex", "perm", "printf")
-        pairs = zip(["", *call.words], call.words, strict=False)
-        yield from (
-            w
-            for before, w in pairs
-            if re.fullmatch(r"--?[A-Za-z][a-z_-]*", w) and not before.endswith(valued)
-        )
+def misfits(call: Call, place: Place) -> Iterator[Misfit]:
+    if programs.is_builtin(call.program) or ("/" in call.program and not os.path.isabs(call.program)):
         return
-    passed = set()
-    for flag in arguments.flags if (arguments := call.arguments) else ():
-        if flag.position not in passed and re.fullmatch(r"-[A-Za-z]|--[a-z][a-z0-9-]*", flag.written):
-            yield flag.written
-        if flag.spec is None:
-            passed.add(flag.position)
+    program = Program(call.program, place)
+    if program.entry.get("help") and not program.make:
+        return  # it has a standard tool's name, and nothing says that it is one
+    found = find.misfits(call.words, program) if program.name == "find" else _misfits(call.words, program)
+    for misfit in found:
+        yield misfit._replace(is_sure=False) if program.is_imitation else misfit
 
 
-def _is_unlisted(path: str, flag: str) -> bool:
-    listed = _listed_flags(path) if os.path.basename(path) in _HELPFUL.split() else ()
-    if flag.startswith("--"):  # it may be shortened
-        return bool(listed) and not any(known.startswith(flag) for known in listed)
-    return bool(listed) and flag not in listed and not re.fullmatch(r"-newer[aBcm][aBcmt]", flag)
+def _misfits(words: list[str], program: Program) -> Iterator[Misfit]:
+    """Walks down the subcommands, reading the words of each by its own flags."""
+    whole = description = describe(program.name) or {}
+    entry = program.entry
+    # With no entry, nothing says whose the flags after another word are.
+    rest = words if entry else list(takewhile(lambda word: word.startswith("-"), words))
+    subcommands: list[str] = []
+    options = Options(program, subcommands, entry, description.get("flags", {}))
+    while True:
+        arguments = options.read(rest, _style(entry, description))
+        yield from options.misfits(arguments)
+        if not entry.get("subcommands") or not (name := _subcommand(arguments, entry)):
+            break
+        subcommands = [*subcommands, name]
+        description = description.get("subcommands", {}).get(name, {})
+        if name not in entry["subcommands"]:
+            yield from _unknown_subcommand(program, subcommands, entry, description)
+            return
+        rest = rest[arguments.operands[0].position + 1 :]
+        shares_flags = entry.get("shares_flags")
+        entry = entry_for(" ".join([program.name, *subcommands]))
+        if shares_flags:
+            entry = entry | {"shares_flags": True}
+        else:
+            options = Options(program, subcommands, entry, description.get("flags", {}))
+    if whole:
+        title = " ".join([program.name, *subcommands])
+        yield from rules.misfits(title, entry, Arguments(whole, words), program.make)
 
 
-@cache
-def _listed_flags(path: str) -> frozenset[str]:
-    try:
-        done = subprocess.run(
-            [path, "--help"], stdin=subprocess.DEVNULL, capture_output=True, env={}, timeout=5
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return frozenset()
-    text = (done.stdout + done.stderr).decode(errors="replace")
-    listed = set(re.findall(r"(?<![\w-])--?[A-Za-z][\w-]*", text))
-    return frozenset(listed and listed.union(_UNDOCUMENTED.get(os.path.basename(path), "").split()))
+def _style(entry: Entry, description: Spec) -> str:
+    if entry.get("stops") or entry.get("subcommands"):
+        return "posix"
+    return "tar" if description.get("style") == "tar" else "gnu"
+
+
+def _subcommand(arguments: Arguments, entry: Entry) -> str | None:
+    """The first operand, unless it may be something else, such as a flag's value."""
+    if not arguments.operands:
+        return None
+    name, _, position = arguments.operands[0]
+    if position and entry.get("has_default"):
+        return None
+    if name in entry["subcommands"]:
+        return name
+    is_in_doubt = any(may_take(flag, position) for flag in arguments.flags)
+    is_in_doubt |= any(word in entry["subcommands"] for word in arguments.words[:position])
+    return None if is_in_doubt or not _NAME.fullmatch(name) else name
+
+
+def _unknown_subcommand(
+    program: Program, subcommands: list[str], parent: Entry, description: Spec
+) -> Iterator[Misfit]:
+    name = subcommands[-1]
+    dashed = re.sub("[A-Z]", lambda capital: f"-{capital[0].lower()}", name)
+    is_short = parent.get("abbreviates") and any(real.startswith(dashed) for real in parent["subcommands"])
+    if is_short or program.has_added(subcommands):
+        return
+    title = " ".join([program.name, *subcommands[:-1]])
+    if description and "plugins" in parent:
+        yield Misfit(f"uses {title} {name}, which does not seem to be installed", is_sure=False)
+    else:
+        nearest = suggestion(name, parent["subcommands"], parent)
+        yield Misfit(f"gives {title} the subcommand {name}, which it does not have{nearest}")

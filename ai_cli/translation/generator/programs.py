@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from collections.abc import Iterator
 from functools import cache
 
 from ai_cli.core.errors import AiCliError, describe
@@ -48,19 +49,26 @@ _PACKAGES: tuple[tuple[str, str, dict[str, str]], ...] = (
 
 
 def missing(calls: list[Call], place: Place) -> list[str]:
-    """The programs that aren't installed, up to a step that installs something or changes PATH."""
-    names = []
+    """The programs that aren't installed."""
+    names = dict.fromkeys(call.program for call in before_setup(calls))
+    return [name for name in names if "/" not in name and not is_program(name, place)]
+
+
+def before_setup(calls: list[Call]) -> Iterator[Call]:
+    """The calls up to one that installs something or changes PATH, after which other programs may run."""
     for call in calls:
-        if "/" not in call.program and not is_program(call.program, place):
-            names.append(call.program)
+        yield call
         if call.program in ("source", ".", "export", "eval") or {"install", "-S"} & set(call.words[:3]):
-            break
-    return list(dict.fromkeys(names))
+            return
+
+
+def is_builtin(word: str) -> bool:
+    return word in _bashs_own()
 
 
 def is_program(word: str, place: Place) -> bool:
     """The administrator's count too, since `sudo` finds them."""
-    return bool(shutil.which(word, path=f"{_path(place)}:/usr/sbin:/sbin")) or word in _bashs_own()
+    return bool(shutil.which(word, path=f"{_path(place)}:/usr/sbin:/sbin")) or is_builtin(word)
 
 
 def location(program: str, place: Place) -> str | None:

@@ -114,8 +114,8 @@ def _missing_programs(calls: list[Call], question: Question, place: Place) -> It
 
 
 def _unfit_flags(calls: list[Call], place: Place) -> Iterator[Problem]:
-    for call in calls:
-        yield from map(_plain, flags.misfits(call, place))
+    for misfit in flags.misfits_in(calls, place):
+        yield (_failed if misfit.is_sure else _plain)(misfit.fault)
 
 
 def _refused_queries(calls: list[Call]) -> Iterator[Problem]:

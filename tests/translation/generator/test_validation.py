@@ -1,6 +1,5 @@
 """The checks on a command that would run, the filling of its placeholders, and its steps."""
 
-import os
 import subprocess
 
 import pytest
@@ -8,15 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ai_cli.core.records import Place, Proposal
-from ai_cli.shell.tools import tools
 from ai_cli.translation.generator import Question
 from ai_cli.translation.generator.instructions import Example
 from ai_cli.translation.generator.programs import how_to_install
 from ai_cli.translation.generator.shell_text import filled, tidied
 from ai_cli.translation.generator.steps import with_steps
 from ai_cli.translation.generator.validation import problems
-
-on_gnu = pytest.mark.skipif(tools(os.environ) != "GNU", reason="needs GNU's tools")
 
 
 def warnings(command, request="do it", **more):
@@ -69,72 +65,6 @@ def test_what_is_no_missing_program(command):
 def test_how_to_install(work, installer, program, advice):
     (work / installer).touch(0o755)
     assert how_to_install(program, Place(str(work), {"PATH": str(work)})).endswith(advice)
-
-
-@on_gnu
-@pytest.mark.parametrize(
-    ("command", "fault"),
-    [
-        ("sed -i '' s/a/b/ f", "separate suffix"),
-        ("stat -f %z f", "needs -c"),
-        ("date -v-1d", "flag -v"),
-        ("find . -type f -bigger 3", "flag -bigger"),
-        ("find . -exec du --summary {} +", "flag --summary"),
-        ("wc -lz f", "flag -z"),
-    ],
-)
-def test_flags_that_gnus_tools_lack(command, fault):
-    assert fault in warnings(command)
-
-
-@on_gnu
-@pytest.mark.parametrize(
-    "command",
-    [
-        "sed -i.bak -e s/a/b/ f",
-        "head -5 f | tail -n -2 | od -tx1 -An",
-        "date -d -1day -Iseconds",
-        "find . -name -odd -newermt today -mtime -3 -perm -u+x -exec ls -lh {} +",
-        "grep -e -x -- -y f",
-        "ls --human -1 --color=auto",
-        "sort -k2,2nr -t, f",
-    ],
-)
-def test_flags_that_gnus_tools_have(command):
-    assert warnings(command) == ""
-
-
-@pytest.mark.parametrize(
-    ("command", "fault"),
-    [
-        ("sed -i s/cat/dog/ n", "needs -i ''"),
-        ("sed -i '' s/cat/dog/ n", ""),
-        ("du --max-depth=1", "flag --max-depth, which BSD du"),
-        ("find -name a", "no folder"),
-        ("find -E . -name a", ""),
-        ("find . -printf %s", "flag -printf"),
-        ("date -d yesterday", "flag -d"),
-        ("stat -f %z n", ""),
-    ],
-)
-def test_flags_on_bsd(command, fault, monkeypatch):
-    monkeypatch.setattr("ai_cli.translation.generator.flags.tools", lambda env: "BSD")
-    assert fault in warnings(command) if fault else warnings(command) == ""
-
-
-def test_another_make_of_sed_says_nothing_about_the_systems_tools(work, monkeypatch):
-    (work / "sed").write_text("#!/bin/sh\nexit 1\n")  # as BSD's answers --version
-    (work / "sed").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{work}:{os.environ['PATH']}")
-    assert warnings("date -d yesterday") == ""
-
-
-def test_a_program_of_the_users_is_not_run_for_its_help(work, monkeypatch):
-    (work / "ls").write_text(f"#!/bin/sh\ntouch {work}/ran\n")
-    (work / "ls").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{work}:{os.environ['PATH']}")
-    assert warnings("ls --frob") == ""
-    assert not (work / "ran").exists()
 
 
 @pytest.mark.parametrize(
