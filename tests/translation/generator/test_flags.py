@@ -48,6 +48,7 @@ PAGES = {
     "systemctl": docbook("--user", "-t, --type=", "list-things [PATTERN...]"),
     "frob": man("--one", "--two", "--three"),
     "launcher": man("--one", "--two", "--three"),
+    "awk": man("-F value"),
     "echo": man("-n"),
     "du": mdoc("d Ar depth", "h", "-si"),
     "sed": mdoc("i Ar extension", "e Ar command"),
@@ -118,7 +119,7 @@ def check(command, fault, place):
     tar xzf a.tar --exclude -q; tar --version
     curl -so- --no-silent -oQ.txt host
     ssh -p22 host ls --all
-    frob --hidden -q; frob script --its-own; launcher --four
+    frob --hidden -q; frob script --its-own; launcher --four; awk -F , 1
     echo --frob; ls --frob; wget --frob; ./tar --frob
     export PATH=/opt/bin; tar --frob
 """)
@@ -238,12 +239,13 @@ def test_only_a_sure_fault_fails_the_check(command, severity, machine):
 
 
 @on_gnu
-def test_no_example_of_a_pattern_has_a_sure_fault(no_manuals):
+def test_no_example_of_a_pattern_has_a_sure_fault():
+    place = Place.here()
     ways = (way for pattern in loading.load().patterns() for way in pattern.ways)
     faulted = []
     for command in {command for way in ways for command in way.examples.values()}:
         with suppress(ParseError, AiCliError):
             faulted += [
-                (command, each) for each in misfits_in(calls_in(parse(command)), no_manuals) if each.is_sure
+                (command, each) for each in misfits_in(calls_in(parse(command)), place) if each.is_sure
             ]
     assert faulted == []

@@ -83,7 +83,7 @@ class Options:
     def _needs_value(self, name: str) -> bool:
         """A manual's heading is easily misread, so the description must agree with it."""
         is_confirmed = name in self._listed or self._is_described_with_a_value(name)
-        return self.flags.get(name) is Takes.VALUE and is_confirmed
+        return self._is_complete and self.flags.get(name) is Takes.VALUE and is_confirmed
 
     def _lacks(self, flag: Flag) -> bool:
         name, program = flag.written, self._program

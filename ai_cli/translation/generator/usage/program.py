@@ -19,6 +19,7 @@ from ai_cli.translation.generator.usage.manuals import Manual
 
 _SYSTEM_FOLDERS = ("/bin", "/usr/bin", "/sbin", "/usr/sbin")
 _SCRIPT_START = 2000  # bytes
+_MAX_SEARCHED = 5_000_000  # a larger file takes too long, and spells most words
 
 
 class Program:
@@ -71,6 +72,8 @@ class Program:
             open(self.path, "rb") as file,
             mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
         ):
+            if len(data) > _MAX_SEARCHED:
+                return True
             end = rb"\b" if data[:2] == b"#!" else rb"\x00"
             return re.search(rb"%b(?<!\w%b)%b" % (name, name, end), data) is not None
         return False
