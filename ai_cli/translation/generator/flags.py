@@ -1,4 +1,4 @@
-"""Whether a program takes the subcommands, flags and values that it is given. See docs/programs.md."""
+"""Whether a program takes the subcommands, flags and values that it is given. See docs/usage.md."""
 
 import os
 import re
@@ -8,6 +8,7 @@ from itertools import takewhile
 from ai_cli.core.records import Place
 from ai_cli.safety.effects.arguments import Arguments
 from ai_cli.safety.effects.descriptions import Spec, describe
+from ai_cli.safety.effects.values import is_known
 from ai_cli.translation.generator import programs
 from ai_cli.translation.generator.calls import Call
 from ai_cli.translation.generator.usage import find, rules
@@ -23,7 +24,16 @@ def misfits_in(calls: list[Call], place: Place) -> Iterator[Misfit]:
     for call in programs.before_setup(calls):
         if call.program == "alias" or any(word.startswith("alias.") for word in call.words):
             return  # from here on, any name may be valid
-        yield from misfits(call, place)
+        if call.program in ("cd", "pushd") and call.words:
+            place = _moved(place, call.words[-1])
+        is_elsewhere = call.program == "git" and call.words[:1] == ["-C"]
+        yield from misfits(call, _moved(place, "".join(call.words[1:2])) if is_elsewhere else place)
+
+
+def _moved(place: Place, folder: str) -> Place:
+    """The folder matters for a project's own aliases, such as `cargo xtask`."""
+    path = os.path.join(place.cwd, os.path.expanduser(folder) if is_known(folder) else "")
+    return place._replace(cwd=os.path.normpath(path)) if os.path.isdir(path) else place
 
 
 def misfits(call: Call, place: Place) -> Iterator[Misfit]:

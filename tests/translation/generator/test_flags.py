@@ -2,19 +2,23 @@
 
 import gzip
 import os
+import subprocess
 from contextlib import suppress
 
 import pytest
 
+from ai_cli.core import catalog
 from ai_cli.core.errors import AiCliError
 from ai_cli.core.records import Place
+from ai_cli.safety.effects.arguments import Arguments
+from ai_cli.safety.effects.descriptions import describe
 from ai_cli.shell.parser import parse
 from ai_cli.shell.syntax import ParseError
 from ai_cli.shell.tools import tools
 from ai_cli.translation.generator import Question
 from ai_cli.translation.generator.calls import calls_in
 from ai_cli.translation.generator.flags import misfits_in
-from ai_cli.translation.generator.usage import manuals
+from ai_cli.translation.generator.usage import entries, manuals
 from ai_cli.translation.generator.validation import Severity, problems
 from ai_cli.translation.mapper import loading
 
@@ -49,6 +53,7 @@ PAGES = {
     "frob": man("--one", "--two", "--three"),
     "launcher": man("--one", "--two", "--three"),
     "awk": man("-F value"),
+    "jq": man("--arg name value"),
     "echo": man("-n"),
     "du": mdoc("d Ar depth", "h", "-si"),
     "sed": mdoc("i Ar extension", "e Ar command"),
@@ -118,7 +123,7 @@ def check(command, fault, place):
     git add --anything
     tar xzf a.tar --exclude -q; tar --version
     curl -so- --no-silent -oQ.txt host
-    ssh -p22 host ls --all
+    ssh -p22 host ls --all; jq --arg name -x .
     frob --hidden -q; frob script --its-own; launcher --four; awk -F , 1
     echo --frob; ls --frob; wget --frob; ./tar --frob
     export PATH=/opt/bin; tar --frob
@@ -136,6 +141,7 @@ def test_flags_by_the_manual_beside_the_program(command, fault, machine):
     docker compose -f a.yml launch => gives docker compose the subcommand launch
     kubectl -n prod list pods => (use get)
     npm build => npm run
+    cd ../home && cargo xtask => gives cargo the subcommand xtask
     git mine; git backfill; git $verb; git stash -u notes
     git config alias.lg log && git lg
     systemctl list-things; systemctl -t service status
@@ -157,6 +163,7 @@ def test_subcommands(command, fault, machine):
     docker run -it --rm -p80:80 --cpus 2 alpine ls --color; docker exec web ps -ef
     docker ps -q | xargs docker stop; docker stop $(docker ps -q)
     kubectl -A get pods -n prod -ojsonpath={.items}; docker build --anything .
+    kubectl get pods -o=wide; pip list --outd
 """)
 def test_flags_by_our_lists(command, fault, machine):
     check(command, fault, machine)
@@ -164,6 +171,7 @@ def test_flags_by_our_lists(command, fault, machine):
 
 @cases(r"""
     sed -i s/cat/dog/ n => needs -i ''
+    ls | xargs sed -i -e "s/$a/b/" => needs -i ''
     du --max-depth=1 => the flag --max-depth
     find -name a => no folder
     find . -printf %s => the flag -printf
@@ -199,6 +207,7 @@ def test_bsds_tools_are_known_by_their_manuals(command, fault, machine):
     find . -name -odd -newermt today -mtime -3 -perm -u+x -\! -empty -exec ls -lh {} +
     find . $tests a; find . -size +${n}M -context x; find . -exec rm {} $end
     grep -e -x -- -y f; ls --human -1 --color=auto; sort -k2,2nr -t, f; chmod -x f; chmod $mode f
+    sed s/a/b/ -i .bashrc; sed -e 1d -i .bashrc
     cp a{,.bak}; cp $files; cp -t dir a; ls | xargs cp a; cut $flags f; cp --help
 """)
 def test_gnus_tools_on_a_machine_with_no_manuals(command, fault, no_manuals):
@@ -229,6 +238,18 @@ def test_an_alias_of_gits_is_a_subcommand(work):
     place = Place(str(work), {**os.environ, "GIT_CONFIG_GLOBAL": str(work / "settings")})
     check("git lg --graph", "", place)
     check("git lgg", "the subcommand lgg", place)
+    subprocess.run("git init -q inner && git -C inner config alias.st status", shell=True, check=True)
+    check("git -C inner st; cd inner && git st", "", place)
+
+
+def test_each_entry_can_be_reached_and_its_rules_name_described_flags():
+    for title in catalog.load("usage", entries._compile):
+        program, *subcommands = title.split()
+        if subcommands:
+            assert subcommands[-1] in entries.entry_for(title.rpartition(" ")[0])["subcommands"], title
+        for rule in entries.entry_for(title).get("faults", ()):
+            named = {*rule.get("with", ()), *rule.get("without", ())}
+            assert named <= Arguments(describe(program), subcommands).command["flags"].keys(), title
 
 
 @pytest.mark.parametrize(

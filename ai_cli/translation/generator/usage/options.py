@@ -50,20 +50,22 @@ class Options:
 
     def read(self, words: list[str], style: str) -> Arguments:
         specs = {
-            name: {"names": [name], "values": _VALUES[self._takes(name)]}
+            name: {"names": [name], "values": self._values(name)}
             for name in (self.flags if self._has_source else self.flags | self._described)
         }
         return Arguments({"about": "", "subcommands": {}, "flags": specs, "style": style}, words)
 
-    def _takes(self, name: str) -> Takes:
-        if name not in self._listed and self._is_described_with_a_value(name):
-            return Takes.UNCLEAR if self.flags.get(name) is Takes.NOTHING else Takes.VALUE
+    def _values(self, name: str) -> list[Spec]:
+        """The slots for a flag's values. Where the sources differ, the value is optional."""
+        takes, count = self.flags.get(name, Takes.UNCLEAR), self._described_values(name)
+        if count and name not in self._listed:
+            return _VALUES[Takes.UNCLEAR] if takes is Takes.NOTHING else _VALUES[Takes.VALUE] * count
         if name in self._described and not self._described[name]["values"] and not self._has_source:
-            return Takes.NOTHING
-        return self.flags.get(name, Takes.UNCLEAR)
+            return []
+        return _VALUES[takes]
 
-    def _is_described_with_a_value(self, name: str) -> bool:
-        return any(not value["optional"] for value in self._described.get(name, {}).get("values", ()))
+    def _described_values(self, name: str) -> int:
+        return sum(not value["optional"] for value in self._described.get(name, {}).get("values", ()))
 
     def misfits(self, arguments: Arguments) -> Iterator[Misfit]:
         passed = -1  # the last word whose remaining letters may be a value
@@ -82,13 +84,13 @@ class Options:
 
     def _needs_value(self, name: str) -> bool:
         """A manual's heading is easily misread, so the description must agree with it."""
-        is_confirmed = name in self._listed or self._is_described_with_a_value(name)
+        is_confirmed = name in self._listed or self._described_values(name) > 0
         return self._is_complete and self.flags.get(name) is Takes.VALUE and is_confirmed
 
     def _lacks(self, flag: Flag) -> bool:
         name, program = flag.written, self._program
         if self._is_list:
-            return name not in self.flags
+            return not flag.spec if self._entry.get("abbreviates") else name not in self.flags
         if not self._has_source:
             return program.make == "BSD" and bsd_lacks(self.title, name)
         if flag.spec or (self._is_whole_program and program.help_text and name in program.help_text.flags):

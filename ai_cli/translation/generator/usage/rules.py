@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from ai_cli.safety.effects.arguments import Arguments
+from ai_cli.safety.effects.descriptions import Spec
 from ai_cli.safety.effects.values import is_known
 from ai_cli.shell.tools import Tools
 from ai_cli.translation.generator.usage.entries import Entry
@@ -17,23 +18,29 @@ def misfits(title: str, entry: Entry, arguments: Arguments, make: Tools | None) 
     for flag in arguments.flags:
         if flag.values:
             yield from wrong_value(title, entry, flag.written, flag.values[0], make)
-    faults = [rule for rule in entry.get("faults", ()) if rule.get("on", make) == make]
-    following = dict(pairwise(arguments.words))
-    for rule in faults:
-        if (word := following.get(rule.get("after"))) is not None and re.fullmatch(rule["is"], word):
-            yield Misfit(rule["says"])
-    # An unlisted flag may take an operand for its value, or stand in for what seems to be missing.
-    if not all(flag.spec and flag.spec["names"] for flag in arguments.flags):
-        return
     operands = [operand.value for operand in arguments.operands]
-    may_be_more = not all(map(is_known, operands)) or any(map(_EXPANDS.search, operands))
-    may_be_flags = any(not is_known(operand[:1]) for operand in operands)
-    for rule in arguments.rules({"when": [rule for rule in faults if "after" not in rule]}, operands):
-        is_moot = "perhaps" in rule or (may_be_more and "max_operands" in rule)
-        is_moot |= "unless" in rule and not all(map(is_known, operands))
-        is_moot |= may_be_flags and bool(rule.keys() & {"without", "min_operands"})
-        if not is_moot:
-            yield Misfit(rule["says"].replace("PROGRAM", title))
+    faults = [rule for rule in entry.get("faults", ()) if rule.get("on", make) == make]
+    # An unlisted flag may take an operand for its value, or stand in for what seems to be missing.
+    if all(flag.spec and flag.spec["names"] for flag in arguments.flags):
+        for rule in arguments.rules({"when": faults}, operands):
+            if not _may_be_sound(rule, operands) and ("after" not in rule or _follows(rule, arguments)):
+                yield Misfit(rule["says"].replace("PROGRAM", title))
+
+
+def _may_be_sound(rule: Spec, operands: list[str]) -> bool:
+    """Whether the shell may expand the operands so that the rule no longer holds."""
+    if "max_operands" in rule and any(map(_EXPANDS.search, operands)):
+        return True
+    if rule.keys() & {"max_operands", "matches", "unless"}:
+        return not all(map(is_known, operands))
+    return "after" not in rule and not all(is_known(operand[:1]) for operand in operands)
+
+
+def _follows(rule: Spec, arguments: Arguments) -> bool:
+    """Whether the rule's flag stands before all operands, and then a word that it names."""
+    start = arguments.words[: arguments.operands[0].position + 1] if arguments.operands else []
+    word = dict(pairwise(start)).get(rule["after"])
+    return word is not None and is_known(word[:1]) and re.fullmatch(rule["is"], word) is not None
 
 
 def wrong_value(title: str, entry: Entry, flag: str, value: str, make: Tools | None) -> Iterator[Misfit]:
