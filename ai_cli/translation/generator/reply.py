@@ -5,13 +5,17 @@ import re
 import textwrap
 from typing import NamedTuple
 
+from ai_cli.core.errors import UsageError
 from ai_cli.core.records import Risk, Shell
 from ai_cli.providers import Reply
 from ai_cli.shell.dialects import dialect_of
+from ai_cli.shell.parser import parse
+from ai_cli.shell.syntax import ParseError
 
 PROSE = "was prose, not one command"
 _LONGEST_REPLY = 32_000  # characters, after the thinking
 _LONGEST_EXPLANATION = 4000
+_MOST_CONTINUED = 50  # lines of one command in a transcript, each of which is parsed with all before it
 # A model may raise the level, but only ai-cli's own reasons refuse a command.
 _RISKS = {"medium": Risk.MEDIUM, "high": Risk.HIGH, "critical": Risk.HIGH}
 # A model that forgets to double the backslash of `\bword` or `\f` writes a control character in JSON.
@@ -23,7 +27,13 @@ _THINKING_TAG = r"(?:think|thinking|thought|reasoning)>"
 _THINKING_STARTS = re.compile(rf"^[ \t]*<{_THINKING_TAG}", re.MULTILINE)
 _THINKING_ENDS = re.compile(rf"""</{_THINKING_TAG}(?!['"/|])""")  # not one that a command searches for
 _FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})[ \t]*([\w+-]*)[ \t]*$", re.MULTILINE)
-_ANY_LANGUAGE = {"", "shell", "console", "terminal", "text", "plaintext", "json"}
+_SESSIONS = {"console", "terminal", "shell-session", "shellsession", "sh-session", "text", "plaintext"}
+_ANY_LANGUAGE = {"", "shell", "json", *_SESSIONS}
+# Alone on the first line, each is what is left of a fence.
+_LABELS = _ANY_LANGUAGE | {"bash", "sh", "zsh", "fish", "powershell", "pwsh", "cmd", "python", "python3"}
+_PROMPT = re.compile(
+    r"(?:\([\w.-]+\) )?(?P<prompt>[$%\u276f]|\[?[\w.-]+@[\w.-]+(?::\S*| \S+[] ])[$#%]|PS(?: [^>\n]*)?>)(?: +|$)"
+)
 _LIST_ITEM = re.compile(r"^\s*\d+[.)]\s", re.MULTILINE)
 _FENCE_ON_ONE_LINE = re.compile(r"(`{2,})(?:(?:bash|sh|shell|json|powershell) (?!-|\S+\.sh))?(.+)\1")
 # Backticks within must open a substitution, or this is two spans with prose between them.
@@ -37,7 +47,7 @@ class UnusableError(Exception):
 class Answer(NamedTuple):
     command: str  # empty when the model has only words, which are then the explanation
     explanation: str = ""
-    is_bare: bool = False  # nothing marked it as a command
+    is_bare: bool = False  # nothing marked it as a command, and only that
     risk: Risk = Risk.LOW
 
 
@@ -49,7 +59,9 @@ def read(reply: Reply, shell: Shell = "bash") -> Answer:
         raise UnusableError("was too long")
     code = text if _is_json(text) else _unwrapped(text, shell)
     answer = _from_json(code, shell) if _is_json(code) else Answer(code, is_bare=code == text)
-    command = answer.command.removeprefix("$ ")
+    command = _typed(answer.command, shell)
+    if "\n" in command and any(fence[2].lower() in _SESSIONS for fence in _FENCE.finditer(text)):
+        answer = answer._replace(is_bare=command == code)  # with no prompts, a line may be output
     if not command and not answer.explanation:
         raise UnusableError("was empty")
     return answer._replace(command=command)
@@ -92,6 +104,15 @@ def _from_json(text: str, shell: Shell) -> Answer:
 
 
 def _unwrapped(text: str, shell: Shell) -> str:
+    code = _within_fences(text, shell)
+    first, _, rest = code.partition("\n")
+    if (label := first.strip().removesuffix(":").lower()) not in _LABELS or not rest:
+        return code
+    _check_language(label, shell)
+    return textwrap.dedent(rest).strip()
+
+
+def _within_fences(text: str, shell: Shell) -> str:
     """What is inside the outer fence or backticks. Words around a single fenced block are dropped."""
     fences = list(_FENCE.finditer(text))
     if not fences:
@@ -111,10 +132,47 @@ def _unwrapped(text: str, shell: Shell) -> str:
     )
     if (len(fences) > 2 and not is_nested) or _LIST_ITEM.search(before):
         raise UnusableError(PROSE)
-    dialect = dialect_of(shell)
-    if opening[2].lower() not in _ANY_LANGUAGE | dialect.fence_languages:
-        raise UnusableError(f"was {opening[2]}, not {dialect.name}")
+    _check_language(opening[2], shell)
     return textwrap.dedent(text[opening.end() : closing.start()]).strip()
+
+
+def _check_language(label: str, shell: Shell) -> None:
+    dialect = dialect_of(shell)
+    if label.lower() not in _ANY_LANGUAGE | dialect.fence_languages:
+        raise UnusableError(f"was {label}, not {dialect.name}")
+
+
+def _typed(code: str, shell: Shell) -> str:
+    """The commands in a terminal's transcript, without prompts and output. Other code is left as it is."""
+    lines = code.split("\n")
+    if not (first := _PROMPT.match(next((line for line in lines if line.strip() and line[0] != "#"), ""))):
+        return code
+    commands: list[str] = []
+    is_open = False
+    for line in lines:
+        if is_open:
+            # A leading ">" may be the shell's second prompt, or a redirection.
+            if line.startswith(">") or commands[-1].count("\n") > _MOST_CONTINUED:
+                break
+            commands[-1] += f"\n{line}"
+        elif (found := _PROMPT.match(line)) and found["prompt"][-1] == first["prompt"][-1]:
+            commands.append(line[found.end() :])
+        else:
+            continue
+        is_open = _is_unfinished(commands[-1], shell)
+    if is_open and len(lines) > 1:
+        raise UnusableError("was a terminal's transcript, not one command")
+    return "\n".join(filter(None, commands))
+
+
+def _is_unfinished(command: str, shell: Shell) -> bool:
+    if dialect_of(shell).family == "powershell":
+        return command.endswith(("`", "|")) or command.count("{") > command.count("}")
+    try:
+        parse(command)
+    except (ParseError, UsageError):
+        return True
+    return command.endswith("\\") or _holds_here_document(command)
 
 
 def _holds_here_document(text: str) -> bool:

@@ -32,6 +32,11 @@ WRAPPINGS = {
     "fenced json": lambda command: f"```json\n{answer(command)}\n```",
     "fence in json": lambda command: answer(f"```sh\n{command}\n```"),
     "with words around": lambda command: f"Here's how:\n\n```bash\n{command}\n```\n\n1. It is safe.",
+    "after a label": lambda command: f"bash\n{command}",
+    "label in json": lambda command: answer(f"sh\n{command}"),
+    "label in a fence": lambda command: f"```\nShell:\n{command}\n```",
+    "json after a label": lambda command: f"json\n{answer(command)}",
+    "transcript": lambda command: f"```console\n$ {command}\nrm: done\n12 a.txt\n```",
     "after thinking": lambda command: f"<think>\nMaybe ```rm```? No.\n</think>\n\n{command}",
     "after a closing tag": lambda command: f"They want it done.</think>{answer(command)}",
 }
@@ -66,6 +71,16 @@ def test_only_the_wrapping_goes(wrapping, command):
         ("```bash ls -la```", "ls -la"),
         ("$ ls -la", "ls -la"),
         ("~~~sh\nls\n~~~", "ls"),
+        ("`bash\nls`", "ls"),
+        ("bash", "bash"),
+        ("$ df\n% Used\nme@box.example 50% date", "df"),
+        ("[me@box ~]$ ls\ndate", "ls"),
+        ("ps\nuptime", "ps\nuptime"),
+        ("$ ls\ndate\n$ pwd\n/tmp\n$", "ls\npwd"),
+        ("```sh\n# count\nme@box:~/a$ wc -c \\\n  a.txt\n12 a.txt\n```", "wc -c \\\n  a.txt"),
+        (answer("(venv) % ls\nreboot"), "ls"),
+        ("```console\ncd a\nls\n```", "cd a\nls"),
+        ("```sh\n. venv/bin/activate\nnotinstalled\n```", ". venv/bin/activate\nnotinstalled"),
         ("I could list them.\n</think>\nls", "ls"),
         ('{"command": "rm a"} is wrong.\n</think>\n{"command": "ls"}', "ls"),
         (answer("echo a </think> b"), "echo a </think> b"),
@@ -95,6 +110,14 @@ def test_other_shapes(text, command):
         "ls [abc]*",
         'echo "$YOUR_NAME ${YOUR_NAME}"',
         "which python",
+        "make clean all",
+        "find src tests -name x",
+        "find src",
+        "touch one two",
+        "zip out a.txt",
+        "sort in > out",
+        "mkdir one two && find one two",
+        "sizes=(\n  1\n  2\n)",
         "tcpdump port 80 and not host a",
         "ufw allow from 192.0.2.1 to any",
         "Name=x; echo $Name",
@@ -117,6 +140,21 @@ def test_commands_that_only_look_faulty(command):
         ("Use ls -la", "prose"),
         ("use ls -la", "prose"),
         ("find the big files and sort them by size", "prose"),
+        ("find large files", "prose"),
+        ("find duplicates", "prose"),
+        ("find files over 100MB", "prose"),
+        ("find files with -name", "prose"),
+        (answer("find python files modified yesterday"), "prose"),
+        ("sort a.txt by size", "prose"),
+        ("make sure nginx runs", "prose"),
+        ("look in /var/log", "prose"),
+        ("wc -c a.txt\n12 a.txt", "prose"),
+        ("```bash\nls -l\n-rw-r--r-- 1 me me 0 a\n```", "prose"),
+        ("```console\nfind .\n./a.txt\n```", "prose"),
+        ("```console\n# wc -c a.txt\n12 a.txt\n```", "prose"),
+        ("$ sort a \\\n> b", "transcript"),
+        ("$ cat <file>\nreboot", "transcript"),
+        ("python\nimport os", "python, not bash"),
         ("ls -la\nThis lists all files.", "prose"),
         ("1. ls -la\n2. find . -type f", "prose"),
         ("- ls -la\n- tree", "prose"),
@@ -173,6 +211,17 @@ def test_a_name_that_the_user_gave_or_has_is_no_placeholder(work):
     assert command_in("grep '<name>' a", request="find name tags in a") == "grep '<name>' a"
     (work / "your_file.txt").touch()
     assert command_in("wc -l your_file.txt") == "wc -l your_file.txt"
+
+
+def test_words_that_name_files_are_no_prose(work):
+    for name in ("large", "files", "in"):
+        (work / name).mkdir()
+    assert command_in("find large files in") == "find large files in"
+
+
+def test_a_powershell_transcript_loses_its_prompts_and_output():
+    text = "powershell\nPS C:\\Users\\me> Get-Date |\n  Out-String\nMonday\nPS> ls"
+    assert read(Reply(text), "pwsh").command == "Get-Date |\n  Out-String\nls"
 
 
 def test_checking_runs_nothing(work, monkeypatch):
