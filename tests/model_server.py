@@ -52,6 +52,13 @@ class Raw(NamedTuple):
     content_type: str = "application/json"
 
 
+def stream(*events):
+    """Server-sent events."""
+    return Raw(
+        "".join(f"data: {json.dumps(event)}\n\n" for event in events), content_type="text/event-stream"
+    )
+
+
 class Stall(NamedTuple):
     """No answer until the client hangs up. With `trickle`, a byte of one every 50 ms."""
 
@@ -86,6 +93,9 @@ class ModelServer(ThreadingHTTPServer):
         self.remote = []  # those of the models that Ollama passes on to another host
         self.requests = []  # chat requests only
         self.loaded = []  # the models that Ollama was asked to load
+        self.window = 4096  # with which Ollama loads a model, unless it is told another
+        self.running = {}  # the windows of the models that Ollama has in memory
+        self.routes = {}  # more paths, or other answers, with their JSON; None for a 404
         self.pulled = []
         self.pull_error = None
         self.connections = 0
@@ -153,11 +163,18 @@ def _openai(say):
     return {"id": "1", "object": "chat.completion", "model": MODEL, "choices": [choice], "usage": usage}
 
 
+def _responses(say):
+    message = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": say.text}]}
+    usage = {"input_tokens": TOKENS[0], "output_tokens": TOKENS[1]}
+    return {"status": "incomplete" if say.cut_off else "completed", "output": [message], "usage": usage}
+
+
 _FORMATS = {
     "/v1/interactions": _gemini,
     "/v1beta/interactions": _gemini,
     "/api/chat": _ollama,
     "/v1/chat/completions": _openai,
+    "/v1/responses": _responses,
 }
 _NOT_FOUND = Raw("404 page not found", 404, "text/plain")
 
@@ -166,7 +183,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         names = self.server.models
         remote = {name: {"remote_host": "https://cloud.example:443"} for name in self.server.remote}
+        running = [{"model": name, "context_length": size} for name, size in self.server.running.items()]
         lists = {
+            "/api/ps": {"models": running},
             "/api/tags": {
                 "models": [{"name": name, "model": name, **remote.get(name, {})} for name in names]
             },
@@ -176,25 +195,34 @@ class _Handler(BaseHTTPRequestHandler):
                 "models": [{"name": f"models/{name}"} for name in names],
             },
         }
-        self._send(Raw(json.dumps(lists[self.path])) if self.path in lists else _NOT_FOUND)
+        self._send_route(lists)
+
+    def _send_route(self, routes):
+        found = (routes | self.server.routes).get(self.path.partition("?")[0])
+        self._send(_NOT_FOUND if found is None else Raw(json.dumps(found)))
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        wire = _FORMATS.get(self.path)
-        if self.path == "/api/pull":
+        path = self.path.partition("?")[0]
+        if path in _FORMATS:
+            self._chat(_FORMATS[path], body)
+        elif path == "/api/pull":
             self._pull(body["model"])
-            return
-        if self.path == "/api/generate" and not body.get("prompt"):
+        elif path == "/api/generate" and not body.get("prompt"):
             self.server.loaded.append(body["model"])
+            self.server.running[body["model"]] = body.get("options", {}).get("num_ctx", self.server.window)
             self._send(Raw(json.dumps({"model": body["model"], "response": "", "done": True})))
-            return
-        if wire is None:
-            self._send(_NOT_FOUND)
-            return
+        else:
+            self._send_route({})
+
+    def _chat(self, wire, body):
         headers = {name.lower(): value for name, value in self.headers.items()}
         self.server.requests.append(Request(self.path, headers, body))
         script = self.server.script
-        match script.pop(0) if len(script) > 1 else script[0]:
+        self._answer(wire, script.pop(0) if len(script) > 1 else script[0])
+
+    def _answer(self, wire, turn):
+        match turn:
             case str(text):
                 self._send(Raw(json.dumps(wire(Say(text)))))
             case Say() as say:

@@ -295,7 +295,7 @@ def _holds_our_keys(dotenv: str) -> bool:
     with suppress(OSError):
         if os.path.isfile(dotenv):
             with open(dotenv, "rb") as file:
-                return bool(re.search(rb"(GEMINI|OPENAI)_API_KEY *= *\S", file.read(1 << 20)))
+                return bool(re.search(rb"(GEMINI|OLLAMA|OPENAI)_API_KEY *= *\S", file.read(1 << 20)))
     return False
 
 

@@ -91,6 +91,7 @@ class Settings:
     gemini_model = _optional("GEMINI_MODEL", str)
     ollama_url = _optional("OLLAMA_API_URL", str)
     ollama_host = _optional("OLLAMA_HOST", str)
+    ollama_key = _optional("OLLAMA_API_KEY", str)
     ollama_model = _optional("OLLAMA_MODEL", str)
     openai_key = _optional("OPENAI_API_KEY", str)
     openai_url = _optional("OPENAI_BASE_URL", str)
@@ -160,7 +161,7 @@ class Settings:
     def backend_named(self, name: str) -> Backend:
         model, url, key = {
             "gemini": (self.gemini_model, None, self.gemini_key),
-            "ollama": (self.ollama_model, self.ollama_url or self.ollama_host, None),
+            "ollama": (self.ollama_model, self.ollama_url or self.ollama_host, self.ollama_key),
             "openai": (self.openai_model, self.openai_url, self.openai_key),
         }[name]
         if is_for_another_server(key, url):
@@ -171,7 +172,9 @@ class Settings:
     @property
     def keys(self) -> tuple[str, ...]:
         """The API keys to mask. A short one is a dummy for a local server, and may be an ordinary word."""
-        return tuple(key for key in (self.gemini_key, self.openai_key) if key and len(key) >= 12)
+        return tuple(
+            key for key in (self.gemini_key, self.ollama_key, self.openai_key) if key and len(key) >= 12
+        )
 
     @property
     def mode(self) -> str:

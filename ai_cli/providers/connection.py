@@ -15,7 +15,7 @@ from ai_cli.providers import sdk_errors
 from ai_cli.providers.messages import Attachment, OnText, Prompt, Reply, Tokens, written_calls
 from ai_cli.providers.protocol import ModelHost, Progress, Provider, ProviderError
 from ai_cli.providers.registry import PROVIDERS, is_hosted, is_local
-from ai_cli.providers.servers import LOCAL_REPLY, reply_tokens
+from ai_cli.providers.windows import LARGEST_USED, SHORT_REPLY, reply_tokens
 
 Result = TypeVar("Result")
 
@@ -35,7 +35,7 @@ class Connection:
         self.name = backend.name
         self.replies = 0
         self.spent = Tokens()
-        self._provider = _load(backend._replace(key=_checked_key(backend)))
+        self._provider = _load(backend)
         self.needs_example_call = self._provider.needs_example_call
         self._for_agent = for_agent
         self._timeout = backend.timeout * (self._provider.patience if for_agent else 1)
@@ -62,10 +62,11 @@ class Connection:
     @cached_property
     def room(self) -> int | None:
         """The tokens that a prompt may take, or `None` where the window is large and unknown."""
-        window = self._run(self._provider.window(self._for_agent), self._time_left())
-        if window and self._for_agent and isinstance(self._provider, ModelHost):
-            return window - reply_tokens(window, has_tools=True)
-        return window and window - LOCAL_REPLY
+        provider = self._provider
+        if not (window := self._run(provider.window(self._for_agent), self._time_left())):
+            return None
+        window = provider.backend.window or min(window, LARGEST_USED)
+        return window - reply_tokens(window, self._for_agent or provider.always_thinks)
 
     @cached_property
     def is_local(self) -> bool:
@@ -144,7 +145,7 @@ def room_of(backend: Backend) -> int | None:
     if not is_hosted(backend):
         with suppress(ProviderError), Connection(backend) as model:
             return model.room
-    return backend.window and backend.window - LOCAL_REPLY
+    return backend.window and backend.window - SHORT_REPLY
 
 
 def warm(backend: Backend) -> None:
@@ -171,6 +172,7 @@ def _load(backend: Backend) -> Provider:
     name = backend.name
     if name not in PROVIDERS:
         raise ProviderError(name, "there is no such back end", f"choose one of {', '.join(PROVIDERS)}")
+    backend = backend._replace(key=_checked_key(backend) if PROVIDERS[name].takes_key(backend) else None)
     try:
         return PROVIDERS[name](backend)
     except ProviderError:

@@ -7,9 +7,8 @@ from urllib.parse import urlsplit
 
 from ai_cli.core.records import Backend
 from ai_cli.providers.messages import Json, Message, OnText, Prompt, Reasoning, Reply, Tokens, ToolCall
-from ai_cli.providers.protocol import Provider, ProviderError, Remedies
-from ai_cli.providers.sdk_errors import quoted
-from ai_cli.providers.servers import checked_url, only_embeds, transport_options, variables
+from ai_cli.providers.protocol import Provider, ProviderError, Remedies, ReportedError
+from ai_cli.providers.servers import checked_url, only_embeds, split_query, transport_options, variables
 
 DEFAULT_MODEL = "gemini-4-hydrogen"
 DEFAULT_URL = "https://generativelanguage.googleapis.com/"
@@ -45,9 +44,9 @@ class Gemini(Provider):
         if not backend.key:
             raise ProviderError("gemini", "there is no key", self.remedies.key)
         address = backend.url or os.environ.get(_URL_VARIABLE) or DEFAULT_URL
-        self.url = checked_url("gemini", _URL_VARIABLE, address)
+        self.url, query = split_query(checked_url("gemini", _URL_VARIABLE, address))
         self.model = backend.model or DEFAULT_MODEL
-        transport = transport_options(self.url)
+        transport = transport_options(self.url) | ({"params": query} if query else {})
         options = types.HttpOptions(
             base_url=self.url,
             api_version="v1beta" if self.model.endswith("-latest") else None,  # v1 has no aliases
@@ -64,13 +63,11 @@ class Gemini(Provider):
 
     async def complete(self, prompt: Prompt, on_text: OnText | None) -> Reply:
         response = await self._create(prompt, bool(on_text))
-        interaction = await _joined(response, on_text) if on_text else _plain(response)
+        is_stream = hasattr(response, "__aiter__")  # an error may come whole even so
+        interaction = await _joined(response, on_text) if on_text and is_stream else _plain(response)
         status, usage = interaction.get("status"), interaction.get("usage", {})
-        if status == "failed":
-            said = " ".join(error.get("message", "") for error in interaction.get("errors", ()))
-            quote = quoted(said, self.backend.key)
-            cause = "the request failed or was blocked" + (f" ({quote})" if quote else "")
-            raise ProviderError("gemini", cause, "try again in other words")
+        if status == "failed" or interaction.get("error"):
+            raise ReportedError(interaction.get("error") or interaction.get("errors"))
         steps = [
             s for s in interaction.get("steps", ()) if s["type"] not in ("user_input", "function_result")
         ]
@@ -84,6 +81,8 @@ class Gemini(Provider):
         written = usage.get("total_output_tokens", 0) + usage.get("total_thought_tokens", 0)
         tokens = Tokens(usage.get("total_input_tokens", 0), written)
         text = "".join(map(_text_of, steps))
+        if on_text and not is_stream:
+            on_text(text)
         return Reply(text, status not in _WHOLE, tokens, tuple(calls), Reasoning(ORIGIN, steps))
 
     async def _create(self, prompt: Prompt, streams: bool) -> Any:
@@ -130,8 +129,8 @@ async def _joined(events: Any, on_text: OnText) -> Json:
                 on_text(_extend(steps.setdefault(event.index, {"type": "model_output"}), _plain(event.delta)))
             elif event.event_type == "interaction.completed":
                 ending = _plain(event.interaction)
-            elif event.event_type == "error":
-                return {"status": "failed", "errors": [_plain(event).get("error", {})]}
+            elif event.event_type == "error" or "error" in _plain(event):
+                raise ReportedError(_plain(event).get("error"))
     return ending | {"steps": list(steps.values())}
 
 

@@ -50,6 +50,10 @@ class Attachment(NamedTuple):
     def kind(self) -> str:
         return self.media_type.partition("/")[0]
 
+    @property
+    def url(self) -> str:
+        return f"data:{self.media_type};base64,{self.data}"
+
 
 class Reasoning(NamedTuple):
     """What a server wants sent back with its reply, in its own form. Any other may refuse it."""
@@ -78,6 +82,12 @@ class Prompt(NamedTuple):
     schema: Json | None = None  # asked for, though a model may ignore it
     sample: int = 0  # 0 asks a local model for its likeliest answer, and n > 0 for its nth random draw
     tools: Sequence[Tool] = ()
+
+    def without(self, refused: Sequence[Reasoning]) -> "Prompt":
+        kept = (
+            each._replace(reasoning=None) if each.reasoning in refused else each for each in self.messages
+        )
+        return self._replace(messages=tuple(kept))
 
 
 class Tokens(NamedTuple):

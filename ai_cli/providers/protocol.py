@@ -26,6 +26,13 @@ class MissingModelError(ProviderError):
         self.model = model
 
 
+class ReportedError(Exception):
+    """An error in a stream, or with a status of success. `said` is its JSON, which may hold the key."""
+
+    def __init__(self, said: object) -> None:
+        self.said = said
+
+
 class Remedies(NamedTuple):
     """What the user can do when the key is refused, the model is missing or nothing answers."""
 
@@ -47,11 +54,16 @@ class Provider(ABC):
     needs_example_call: ClassVar[bool] = False  # its models are small, and call tools better after one
     patience: ClassVar[int] = 1  # how many time limits a stream may be silent for
 
-    url: str
+    url: str  # without its query
+    always_thinks = False  # known once `window` has been asked
 
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
         self.model = backend.model  # None until one is chosen from the server's
+
+    @classmethod
+    def takes_key(cls, backend: Backend) -> bool:
+        return True
 
     @property
     @abstractmethod

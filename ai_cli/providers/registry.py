@@ -21,6 +21,7 @@ def is_local(backend: Backend) -> bool:
 
     No server is asked, so a renamed cloud model passes. `Connection.is_local` rules that out too.
     """
-    if is_hosted(backend) or backend.key or is_cloud_model(backend.model or ""):
+    has_key = backend.key and PROVIDERS[backend.name].takes_key(backend)
+    if is_hosted(backend) or has_key or is_cloud_model(backend.model or ""):
         return False
     return is_loopback(backend.url or "") and backend.name not in keys.kept()

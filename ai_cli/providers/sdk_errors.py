@@ -9,12 +9,14 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Protocol
 
-from ai_cli.providers.protocol import MissingModelError, ModelHost, Provider, ProviderError
+from ai_cli.providers.protocol import MissingModelError, ModelHost, Provider, ProviderError, ReportedError
 from ai_cli.providers.servers import host_and_port
 
 LONGEST_PAUSE = 5  # seconds
 _LONGEST_QUOTE = 200
 
+TOO_LONG = re.compile(r"context.(?:length|size|window)|prompt is too long", re.IGNORECASE)
+_SET_WINDOW = "set AI_CLI_WINDOW to the model's context window, in tokens"
 _SPENT_QUOTA = re.compile(r"per.?day|daily|insufficient_quota", re.IGNORECASE)
 _BAD_KEY = re.compile(r"API.KEY.(?:not.valid|invalid|expired)", re.IGNORECASE)  # a 400 from Gemini
 _RETIRED = re.compile(
@@ -34,7 +36,11 @@ class _Response(Protocol):
 
 def explain(error: Exception, provider: Provider, timeout: float) -> ProviderError:
     backend, server = provider.backend, host_and_port(provider.url)
-    if (response := _refusal(error)) is not None:
+    if isinstance(error, ReportedError):
+        said = quoted(_words(error.said), backend.key)
+        cause = "the request failed or was blocked" + (f" ({said})" if said else "")
+        remedy = _SET_WINDOW if TOO_LONG.search(said) else "try again, or choose another model"
+    elif (response := _refusal(error)) is not None:
         if provider.model and _lacks_model(response):
             cause, remedy = f"there is no model {provider.model}", provider.remedies.model
             if isinstance(provider, ModelHost):
@@ -89,23 +95,29 @@ def _explain_refusal(response: _Response, provider: Provider) -> tuple[str, str]
     cause = f"{host_and_port(provider.url)} answered {status}" + (f" ({said})" if said else "")
     if status == 403:
         return cause, remedies.key
+    if TOO_LONG.search(said):
+        return cause, _SET_WINDOW
     if status >= 500:
         return cause, "try again later, or choose another model"
     return cause, "check the model's name and the server's address"
 
 
 def _message(body: str) -> str:
-    """The words in `{"error": {"message": …}}` and its variants. A web page has none worth showing."""
+    """The words in a refusal's body. A web page has none worth showing."""
     try:
-        found = json.loads(body)
+        return _words(json.loads(body))
     except ValueError:
         return "" if body.lstrip().startswith("<") else body
+
+
+def _words(found: object) -> str:
+    """The words in `{"error": {"message": …}}` and its variants."""
     if isinstance(found, list) and found:
         found = found[0]
     for field in ("error", "message"):
         if isinstance(found, dict):
-            found = found.get(field, found)
-    return str(found)
+            found = found.get(field) or found
+    return str(found or "")
 
 
 def _pause(response: _Response) -> float | None:

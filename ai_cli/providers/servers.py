@@ -8,25 +8,17 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
+from ai_cli.providers.messages import Json
 from ai_cli.providers.protocol import ProviderError
 
-OLLAMA_PORT = 11434
-# In tokens. The window is Ollama's default, since asking for another makes it load the model again.
-LOCAL_WINDOW = 4096
-LOCAL_REPLY = 512
 _CHANGING_VARIABLES = threading.Lock()  # the prompt warms the model in a thread
 
 
 def sampling(sample: int) -> dict[str, float]:
     """A local model's options for `Prompt.sample`."""
     return {"temperature": 0.7, "seed": sample} if sample else {"temperature": 0}
-
-
-def reply_tokens(window: int, has_tools: bool) -> int:
-    """The reply's share of a window. An agent's may hold a file."""
-    return window // 4 if has_tools else LOCAL_REPLY
 
 
 def checked_url(backend: str, setting: str, address: str) -> str:
@@ -42,6 +34,12 @@ def checked_url(backend: str, setting: str, address: str) -> str:
         pass
     # The address is not shown: it may hold a password, or be a key in the wrong setting.
     raise ProviderError(backend, f"{setting} is not a web address", "write it like http://localhost:8080")
+
+
+def split_query(url: str) -> tuple[str, dict[str, str]]:
+    """The SDKs append a route to the whole address, so its query must be given to them apart."""
+    address, _, query = url.partition("?")
+    return address.rstrip("/"), dict(parse_qsl(query, keep_blank_values=True))
 
 
 def is_loopback(url: str) -> bool:
@@ -94,12 +92,19 @@ def is_cloud_model(model: str, tags: object = None) -> bool:
 
     A model that is made from a cloud model, or is a copy of one, can have any name.
     """
-    entries = tags.get("models") if isinstance(tags, dict) else None
-    names = model.lower(), f"{model.lower()}:latest"
-    return model.endswith((":cloud", "-cloud")) or any(
+    entry = ollama_entry(model, tags)
+    return model.lower().endswith((":cloud", "-cloud")) or bool(
         entry.get("remote_host") or entry.get("remote_model")
-        for entry in entries or ()
-        if str(entry.get("model") or entry.get("name")).lower() in names
+    )
+
+
+def ollama_entry(model: str, listing: object) -> Json:
+    """What Ollama's /api/tags or /api/ps says of a model, under any spelling of its name."""
+    entries = listing.get("models") if isinstance(listing, dict) else None
+    name = re.sub(r"^(?:(?:https?://)?registry\.ollama\.ai/)?(?:library/)?", "", model.lower())
+    names = name, f"{name}:latest"
+    return next(
+        (each for each in entries or () if str(each.get("model") or each.get("name")).lower() in names), {}
     )
 
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 from agent.replaying import CALCULATOR, Sitting, call, make_calculator, set_settings
 from agent.tool_server import SIGNATURE, ToolServer
-from model_server import BACKENDS, KEY, MODEL, TOKENS, ModelServer, Raw, Refuse, Stall
+from model_server import BACKENDS, KEY, MODEL, TOKENS, ModelServer, Raw, Refuse, Stall, stream
 
 from ai_cli.providers import Connection
 from ai_cli.providers.messages import Attachment, Message, Prompt, Tool
@@ -55,6 +55,28 @@ def test_a_signature_outlasts_the_program(serving):
         Sitting().enter("/load 1", "and again")
     assert server.requests[-1].body["input"][:4] == server.requests[1].body["input"]
     assert server.requests[-1].body["input"][1]["signature"] == SIGNATURE
+
+
+@pytest.mark.parametrize("route", ["chat/completions", "responses"])
+def test_sealed_reasoning_outlasts_the_program_and_a_secret_beside_it_does_not(
+    serving, home, monkeypatch, route
+):
+    sealed = "gAAAAABp" + "Zk3x9Qw1Lm7Tt2Vb8Nc4" * 6 + "-sk-" + "a1B2c3D4" * 6
+    asked = {"name": "write_file", "arguments": json.dumps({"path": "a.txt", "content": KEY})}
+    kept = [{"type": "reasoning.encrypted", "id": "rs_" + "0a9f3c1e" * 6, "data": sealed}]
+    signed = {"function": asked, "extra_content": {"google": {"thought_signature": sealed}}}
+    event = {"choices": [{"delta": {"reasoning_details": kept, "tool_calls": [signed]}}]}
+    if route == "responses":
+        kept = {"type": "reasoning", "id": kept[0]["id"], "summary": [], "encrypted_content": sealed}
+        output = [kept, {"type": "function_call", "call_id": "call_Zk3x9Qw1Lm7Tt2Vb8Nc4Hs5J", **asked}]
+        event = {"type": "response.completed", "response": {"status": "completed", "output": output}}
+    with serving("openai", stream(event), Refuse(500)) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1/{route}")
+        Sitting().enter("/agent write", "/reset")
+        Sitting().enter("/load 1", "and again")
+    before, after = (json.dumps(request.body) for request in server.requests[1:])
+    assert (json.dumps(kept) in after, after.count(sealed)) == (True, before.count(sealed))
+    assert not any(KEY in path.read_text() for path in home.rglob("turns.jsonl"))
 
 
 def test_openai_gets_each_result_under_its_calls_id(serving):

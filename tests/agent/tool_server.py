@@ -6,7 +6,7 @@ A turn of the script is as in a recording, or one of `model_server`'s faults. Th
 import json
 import time
 
-from model_server import MODEL, TOKENS, ModelServer, Raw, Refuse, Request, Stall, _Handler
+from model_server import MODEL, TOKENS, ModelServer, _Handler
 
 SIGNATURE = "c2lnbmVkIHRob3VnaHQ="
 
@@ -15,31 +15,16 @@ class ToolServer(ModelServer):
     def __init__(self, *script, sees=True):
         super().__init__(*script)
         self.RequestHandlerClass = _Streaming
-        self.sees = sees
+        self.routes["/api/show"] = {"capabilities": ["completion", "tools", *["vision"] * sees]}
         self.before_piece = lambda piece: None
 
 
 class _Streaming(_Handler):
-    def do_POST(self):  # noqa: N802
-        server, body = self.server, json.loads(self.rfile.read(int(self.headers["content-length"])))
-        if self.path == "/api/show":
-            abilities = ["completion", "tools", *["vision"] * server.sees]
-            self._send(Raw(json.dumps({"model_info": {}, "capabilities": abilities})))
-            return
-        if self.path == "/api/generate":  # the prompt warms Ollama up
-            self._send(Raw(json.dumps({"response": "", "done": True})))
-            return
-        server.requests.append(Request(self.path, {k.lower(): v for k, v in self.headers.items()}, body))
-        match server.script.pop(0) if len(server.script) > 1 else server.script[0]:
-            case Raw() as raw:
-                self._send(raw)
-            case Refuse(status, message, headers):
-                error = message if self.path == "/api/chat" else {"code": status, "message": message}
-                self._send(Raw(json.dumps({"error": error}), status), headers)
-            case Stall():
-                self._stall(False)
-            case turn:
-                self._stream({"text": turn} if isinstance(turn, str) else turn)
+    def _answer(self, wire, turn):
+        if isinstance(turn, str | dict):
+            self._stream({"text": turn} if isinstance(turn, str) else turn)
+        else:
+            super()._answer(wire, turn)
 
     def _stream(self, turn):
         wire = {"chat": _ollama, "completions": _openai, "interactions": _gemini}[self.path.split("/")[-1]]

@@ -3,10 +3,10 @@
 import json
 
 import pytest
-from model_server import SIGNATURE, ModelServer, Raw, Refuse, stopped_server
+from model_server import KEY, SIGNATURE, ModelServer, Raw, Refuse, stopped_server
 
 from ai_cli.core.records import Backend
-from ai_cli.providers import Connection, Message, Prompt, ProviderError, gemini, ollama, openai, room_of, warm
+from ai_cli.providers import Connection, Message, Prompt, ProviderError, gemini, ollama, openai, warm
 from ai_cli.providers.servers import checked_url, is_loopback
 
 SCHEMA = {"type": "object", "properties": {"command": {"type": "string"}}}
@@ -84,12 +84,30 @@ def test_a_local_server_needs_no_key_and_is_not_sent_the_environments(name, monk
     assert "another-key" not in str(sent(name, key=None).headers)
 
 
-def test_ollama_is_given_the_schema_and_a_window_that_leaves_room_for_the_reply():
+def test_ollama_is_given_the_schema_and_a_cap_on_the_reply():
     body = sent("ollama").body
     assert (body["format"], body["think"], body["stream"]) == (SCHEMA, False, False)
-    assert body["options"]["num_ctx"] == 4096 == room_of(Backend("ollama")) + body["options"]["num_predict"]
-    assert (body["options"]["temperature"], body["options"]["repeat_penalty"]) == (0, 1)
-    assert sent("ollama", window=8192).body["options"]["num_ctx"] == 8192
+    assert body["options"] == {"temperature": 0, "repeat_penalty": 1, "num_predict": 512, "num_ctx": 4096}
+
+
+@pytest.mark.parametrize(
+    ("model", "shown", "think"),
+    [
+        ("gpt-oss:20b", None, "low"),
+        ("mine", {"details": {"family": "gptoss"}, "capabilities": ["thinking"]}, "low"),
+        ("mine", {"thinking": {"values": ["high", "low"]}}, "low"),
+        ("mine", {"thinking": {"values": [True]}}, True),
+        ("mine", {"thinking": {"values": [True, False]}}, False),
+        ("gpt-oss-import", {"capabilities": ["completion"]}, False),
+    ],
+)
+def test_a_model_that_must_think_does_so_little_and_has_room_for_it(model, shown, think):
+    with ModelServer("hello") as server, Connection(server.backend("ollama", model=model)) as connection:
+        server.routes["/api/show"] = shown
+        connection.ask(PROMPT)
+        body = server.requests[0].body
+        assert (body["think"], body["options"]["num_predict"]) == (think, 2048 if think else 512)
+        assert connection.room == (3072 if think else 3584)
 
 
 def test_a_pull_reports_its_progress_and_its_failure():
@@ -146,6 +164,7 @@ def test_ollamas_faults_name_the_command_that_mends_them():
         ("box:8080/models/", "http://box:8080/models"),
         ("[::1]", "http://[::1]:11434"),
         ("[::1]:8080", "http://[::1]:8080"),
+        ("box/api?team=a/", "http://box:11434?team=a/"),
         ("https://box/", "https://box"),
         ("http://localhost:11434/api/generate", "http://localhost:11434"),
     ],
@@ -186,13 +205,6 @@ def test_a_local_openai_server_is_asked_for_its_model(served, chosen):
     assert sent("openai", served, model=None).body["model"] == chosen
 
 
-def test_ollamas_window_holds_on_its_openai_route_too():
-    with Connection(Backend("openai", url="http://localhost:11434/v1")) as model:  # nothing is sent
-        assert model.room == room_of(Backend("ollama"))
-    assert room_of(Backend("openai", url="http://box:11434/v1")) == model.room
-    assert room_of(Backend("openai")) is room_of(Backend("gemini")) is None
-
-
 def test_openais_strict_schema_has_no_optional_field():
     schema = {"properties": {"a": {"type": "string"}, "b": {"type": "string"}}, "required": ["a"]}
     with ModelServer("hello") as server:
@@ -217,3 +229,23 @@ def test_a_local_model_is_greedy_unless_another_sample_is_asked_for(name):
             ask(server.backend(name), PROMPT._replace(sample=sample))
     options = [request.body.get("options", request.body) for request in server.requests]
     assert [(each["temperature"], each.get("seed")) for each in options] == [(0, None), (0.7, 2)]
+
+
+@pytest.mark.parametrize(
+    ("name", "address", "path"),
+    [
+        ("gemini", "/", "/v1/interactions"),
+        ("ollama", "", "/api/chat"),
+        ("openai", "/v1", "/v1/chat/completions"),
+        ("openai", "/v1/chat/completions", "/v1/chat/completions"),
+        ("openai", "/v1/responses/", "/v1/responses"),
+    ],
+)
+def test_an_address_keeps_its_query(name, address, path):
+    with (
+        ModelServer("hello") as server,
+        Connection(server.backend(name, url=f"{server.url}{address}?api-version=2025-01-01&a=b")) as model,
+    ):
+        assert model.ask(PROMPT).text == "hello"
+    assert server.requests[0].path == f"{path}?api-version=2025-01-01&a=b"
+    assert server.requests[0].headers.get("api-key") == (KEY if name == "openai" else None)

@@ -120,8 +120,8 @@ def test_a_short_hint_gets_one_retry(name, busy):
     assert len(server.requests) == 4
 
 
-def test_geminis_one_second_hint_is_obeyed():
-    hint = {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "1s"}
+def test_geminis_hint_is_obeyed():
+    hint = {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "0.01s"}
     with ModelServer(Refuse(429, extra={"details": [hint]}), "hello") as server:
         assert ask(server.backend("gemini")).text == "hello"
 

@@ -3,12 +3,12 @@
 import os
 
 import pytest
-from model_server import ModelServer, Refuse, stopped_server
+from model_server import KEY, ModelServer, Refuse, stopped_server
 
 from ai_cli.config import keys
 from ai_cli.config.sources import config_path, from_environment, load
 from ai_cli.core.records import Backend, Place
-from ai_cli.providers import Connection, Message, Prompt, ProviderError, chain, openai
+from ai_cli.providers import Connection, Message, Prompt, ProviderError, chain, is_local, ollama, openai
 
 PROMPT = Prompt("Be brief.", (Message("user", "hello"),), None)
 OPENAI_KEY = "sk-proj-" + "a1" * 10 + "T3Blbk" + "FJ" + "b2" * 10
@@ -104,16 +104,29 @@ def test_a_local_models_fault_does_not_pass_the_request_to_a_cloud_model(first, 
 
 @pytest.mark.parametrize("name", ["ollama", "openai"])
 def test_a_model_is_local_only_if_it_surely_runs_here(name, monkeypatch):
-    def is_local(**changes):
+    def runs_here(**changes):
         with Connection(server.backend(name, **{"key": None} | changes)) as model:
             return model.is_local
 
     with ModelServer(models=["mine:latest", "copy:latest"]) as server:
         server.remote = ["copy:latest"]
-        assert is_local(model="mine")
-        assert not any(is_local(model=model) for model in ("copy", "Copy:latest", "big:cloud"))
-        assert not is_local(model="mine", key="a-key")
-        assert not is_local(model="mine", url="http://models.example")  # nothing is sent
+        assert runs_here(model="mine")
+        assert not any(runs_here(model=model) for model in ("copy", "Copy:latest", "big:cloud"))
+        assert not runs_here(model="mine", key="a-key")
+        assert not runs_here(model="mine", url="http://models.example")  # nothing is sent
         monkeypatch.setattr(keys, "kept", lambda: {name})
         monkeypatch.setattr(keys, "fetch", lambda _: "a-key")
-        assert not is_local(model="mine")
+        assert not runs_here(model="mine")
+
+
+def test_ollamas_key_goes_to_a_named_server_and_leaves_the_local_one_local():
+    def settings(**more):
+        return from_environment(Place("/", {"OLLAMA_API_KEY": KEY, **more}))
+
+    assert (settings().backend, settings().keys) == (None, (KEY,))
+    for address in ({}, {"OLLAMA_HOST": "0.0.0.0"}, {"OLLAMA_API_URL": "http://localhost:11434/api"}):
+        assert is_local(settings(OLLAMA_MODEL="small", **address).backend)
+    assert ollama.Ollama.takes_key(settings(OLLAMA_HOST="https://ollama.com").backend)
+    with ModelServer("hello") as server:
+        ask(gateway := settings(**server.settings("ollama")).backend)
+    assert (server.requests[0].headers["authorization"], is_local(gateway)) == (f"Bearer {KEY}", False)

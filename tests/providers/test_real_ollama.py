@@ -48,13 +48,13 @@ def test_a_missing_model_is_named(name):
 
 
 def test_a_reply_at_the_token_limit_is_marked(monkeypatch):
-    monkeypatch.setattr("ai_cli.providers.servers.LOCAL_REPLY", 2)
+    monkeypatch.setattr("ai_cli.providers.windows.SHORT_REPLY", 2)
     with Connection(backend("ollama")) as model:
         assert model.ask(Prompt("", (Message("user", "Tell a long story."),))).cut_off
 
 
 def test_the_fullest_prompt_fits_its_room_by_the_real_tokenizer(place, monkeypatch):
-    monkeypatch.setattr("ai_cli.providers.servers.LOCAL_REPLY", 1)
+    monkeypatch.setattr("ai_cli.providers.windows.SHORT_REPLY", 1)
     room = prompt.TOKENS_OF_OPENING + 500
     warm(backend("ollama"))
     with Connection(backend("ollama")) as model:
@@ -73,3 +73,12 @@ def test_a_request_goes_all_the_way(name):
     # A model of this size may write nonsense. What counts is that it answered, and that was judged.
     assert found["source"] == name or found["error"].startswith((f"{name} gave no command", f"{name} asks"))
     assert bool(found["command"]) == bool(found["risk"])
+
+
+def test_the_window_is_the_one_that_the_model_runs_with():
+    hello = Prompt("", (Message("user", "Is ice cold?"),), YES_OR_NO)
+    warm(backend("ollama")._replace(window=6000))  # as another program would
+    for name, window in (("ollama", 6000), ("ollama", 6000), ("openai", 4096), ("ollama", 4096)):
+        with Connection(backend(name)) as model:
+            assert (model.room, model.is_local) == (window - 512, True)
+            model.ask(hello)

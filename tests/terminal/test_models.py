@@ -62,7 +62,7 @@ def test_a_recommended_model_is_pulled_on_a_yes_and_then_asked():
         assert server.pulled == []
         terminal.expect(PROMPT).enter(FOR_A_MODEL, then="Download it?").enter("y", then="2.0/2.0 kB")
         terminal.expect("ls -a")
-    assert server.pulled == [server.requests[0].body["model"]] == ["qwen2.5-coder:3b"]
+    assert server.pulled == [server.requests[0].body["model"]] == ["qwen2.5-coder:7b"]
 
 
 def test_nothing_is_pulled_unasked():
