@@ -95,7 +95,7 @@ class ModelServer(ThreadingHTTPServer):
         self.loaded = []  # the models that Ollama was asked to load
         self.window = 4096  # with which Ollama loads a model, unless it is told another
         self.running = {}  # the windows of the models that Ollama has in memory
-        self.routes = {}  # more paths, or other answers, with their JSON; None for a 404
+        self.routes = {}  # more paths, or other answers, as JSON or `Raw`; None for a 404
         self.pulled = []
         self.pull_error = None
         self.connections = 0
@@ -199,7 +199,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send_route(self, routes):
         found = (routes | self.server.routes).get(self.path.partition("?")[0])
-        self._send(_NOT_FOUND if found is None else Raw(json.dumps(found)))
+        self._send(
+            found if isinstance(found, Raw) else _NOT_FOUND if found is None else Raw(json.dumps(found))
+        )
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))

@@ -210,7 +210,8 @@ class Ollama(ModelHost):
             raise ProviderError("ollama", cause, "check its name, the network and the free disk space")
 
     async def runs_elsewhere(self) -> bool:
-        return is_cloud_model(await self.chosen_model(), await self._tags())
+        model, tags = await self.chosen_model(), await self._fetch("/api/tags", None)
+        return not tags or is_cloud_model(model, tags)
 
     async def close(self) -> None:
         await self.client.close()

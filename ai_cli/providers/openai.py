@@ -178,7 +178,8 @@ class OpenAI(Provider):
         return [entry.id for entry in listed if not only_embeds(entry.id)]
 
     async def runs_elsewhere(self) -> bool:
-        return is_cloud_model(await self.chosen_model(), await self._ollamas_tags())
+        model, tags = await self.chosen_model(), await self._ollamas_tags()
+        return tags is None or is_cloud_model(model, tags)
 
     async def close(self) -> None:
         await self.client.close()
@@ -202,13 +203,15 @@ class OpenAI(Provider):
         return next((name for name in listed if not is_cloud_model(name, tags)), DEFAULT_MODEL)
 
     async def _ollamas_tags(self) -> object:
-        """Where the server is Ollama, only its own list says which models run elsewhere."""
+        """Where the server is Ollama, only its own list says which models run elsewhere. None if it broke."""
         import openai
 
         try:
             return await self.client.get(f"{self.url.removesuffix('/v1')}/api/tags", cast_to=object)
-        except (openai.APIStatusError, ValueError):
-            return None
+        except openai.APIStatusError as error:
+            return None if error.status_code in (500, 502, 503, 504) else {}
+        except ValueError:
+            return {}
 
     async def _fetch(self, path: str, body: Json | None) -> Json:
         return await self._look_up(self.url.removesuffix("/v1") + path, body)

@@ -84,7 +84,7 @@ class Provider(ABC):
         return True
 
     async def runs_elsewhere(self) -> bool:
-        """Whether the server passes the model's requests on to another host."""
+        """Whether the server may pass the model's requests on to another host."""
         return True
 
     async def window(self, for_agent: bool) -> int | None:

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from model_server import KEY, ModelServer, Refuse, stopped_server
+from model_server import KEY, ModelServer, Raw, Refuse, stopped_server
 
 from ai_cli.config import keys
 from ai_cli.config.sources import config_path, from_environment, load
@@ -114,6 +114,9 @@ def test_a_model_is_local_only_if_it_surely_runs_here(name, monkeypatch):
         assert not any(runs_here(model=model) for model in ("copy", "Copy:latest", "big:cloud"))
         assert not runs_here(model="mine", key="a-key")
         assert not runs_here(model="mine", url="http://models.example")  # nothing is sent
+        server.routes["/api/tags"] = Raw("{}", 500)
+        assert not runs_here(model="mine")
+        server.routes.clear()
         monkeypatch.setattr(keys, "kept", lambda: {name})
         monkeypatch.setattr(keys, "fetch", lambda _: "a-key")
         assert not runs_here(model="mine")

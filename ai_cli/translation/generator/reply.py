@@ -32,7 +32,8 @@ _ANY_LANGUAGE = {"", "shell", "json", *_SESSIONS}
 # Alone on the first line, each is what is left of a fence.
 _LABELS = _ANY_LANGUAGE | {"bash", "sh", "zsh", "fish", "powershell", "pwsh", "cmd", "python", "python3"}
 _PROMPT = re.compile(
-    r"(?:\([\w.-]+\) )?(?P<prompt>[$%\u276f]|\[?[\w.-]+@[\w.-]+(?::\S*| \S+[] ])[$#%]|PS(?: [^>\n]*)?>)(?: +|$)"
+    r"(?:\([\w.-]+\) )?"
+    r"(?P<prompt>[$%\u276f]|\[?[\w.-]+@[\w.-]+(?::\S*| \S+[] ])[$#%]|PS(?: [^>\n]*)?>)(?: +|$)"
 )
 _LIST_ITEM = re.compile(r"^\s*\d+[.)]\s", re.MULTILINE)
 _FENCE_ON_ONE_LINE = re.compile(r"(`{2,})(?:(?:bash|sh|shell|json|powershell) (?!-|\S+\.sh))?(.+)\1")
