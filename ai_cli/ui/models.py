@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _KEY_PAGES = {name: kind.key_page for name, kind in PROVIDERS.items() if kind.key_page}
 _LISTING_SECONDS = 10
+_SMALL_ROOM = 3000  # tokens; the smallest default window leaves at least these
 
 
 def model(call: "Call") -> Outcome:
@@ -176,7 +177,14 @@ def show_context(call: "Call") -> Outcome:
     if call.text:
         question = with_examples(question, session.place)
     backend, is_asked = session.settings.backend, session.settings.mode == "llm"
-    fitted = prompt.build(question, session.place, room_of(backend) if backend and is_asked else None)
+    fitted = prompt.build(question, session.place, None)
+    # To learn the window may load a model, so it is asked for only where it is likely to matter.
+    if (
+        backend
+        and is_asked
+        and (backend.window or fitted != prompt.build(question, session.place, _SMALL_ROOM))
+    ):
+        fitted = prompt.build(question, session.place, room_of(backend))
     if fitted is None:
         raise UsageError("that request is too long for the model's context window")
     messages = [("system", fitted.prompt.system), *(message[:2] for message in fitted.prompt.messages)]
