@@ -17,7 +17,7 @@ def test_a_session(home):
     (listed,) = sessions.listed()
     assert (listed.workspace, listed.title) == ("/srv/project", "what is wrong? @shot.png")
     transcript = sessions.Transcript.open(listed.id)
-    asked, digest, _, _, editing, edited, _, missing, last = transcript.read()
+    asked, digest, _, _, editing, edited, _, missing, last, thought = transcript.read()
     assert asked.attachments == (Attachment("shot.png", "image/png", "iVBORw=="),)
     assert "read_file calc.py: done (output 2)" in digest.text
     assert (editing.calls[0].arguments["new"], "signature" in editing.reasoning_for("gemini")[0]) == (
@@ -26,6 +26,7 @@ def test_a_session(home):
     )
     assert (edited.calls[0].id, missing.failed, last.text) == (editing.calls[0].id, True, "Mended.")
     assert transcript.output(edited.output)[0] == "edit_file calc.py"
+    assert thought.reasoning_for("ollama gpt-oss") == [{"thinking": "It adds."}]
 
 
 def test_a_recording(work):
