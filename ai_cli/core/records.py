@@ -50,6 +50,7 @@ class Proposal(NamedTuple):
     warnings: tuple[str, ...] = ()
     least_risk: int = 0  # a model's own `Risk`, which can only raise the verdict
     failed_checks: tuple[str, ...] = ()  # of a model's command; only a person can approve it then
+    is_broken: bool = False  # one of those shows that it can't work as written
 
 
 class Blank(NamedTuple):
@@ -87,6 +88,8 @@ class Option(NamedTuple):
     def explanation(self) -> str:
         return self.proposal.explanation
 
+
+MAX_CANDIDATES = 3  # the options that `--json` gives
 
 # The codes of a `NoAnswer` that only say that the patterns can't read or can't do the request.
 _OFFLINE_LIMITS = frozenset((
@@ -229,6 +232,17 @@ class Change(NamedTuple):
     size: int = 0
     is_folder: bool = False
     diff: str = ""
+
+
+class Rehearsal(NamedTuple):
+    """What a command did in the sandbox."""
+
+    status: int
+    changes: tuple[Change, ...]
+    doubts: tuple[str, ...]  # why the real run may do more
+    read_only: tuple[str, ...]  # folders that it tried to write, and that had no overlay
+    output: bytes  # these two are only the start of what it printed
+    errors: bytes
 
 
 class Verdict(NamedTuple):

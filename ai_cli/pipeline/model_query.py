@@ -1,14 +1,19 @@
 """Asks each configured back end until one answers, and relays the model's questions to the user."""
 
+from functools import cache
+
 from ai_cli.core.errors import AiCliError
-from ai_cli.core.records import Backend, NoAnswer, Proposal
+from ai_cli.core.records import Backend, NoAnswer, Proposal, Rehearsal, Risk
+from ai_cli.pipeline.assessment import assess
 from ai_cli.pipeline.frontend import FrontEnd
 from ai_cli.pipeline.session import Session
 from ai_cli.providers import Connection, MissingModelError, chain
+from ai_cli.run.preview import try_rehearsal
 from ai_cli.safety.masking import mask_in
 from ai_cli.storage.context import Exchange
 from ai_cli.translation.generator import Draft, Generated, Question, Said, generate, with_examples
 
+_REHEARSAL_SECONDS = 1  # a usage error comes at once
 NO_BACKEND = "no model is set up (use /auth, or set GEMINI_API_KEY, OLLAMA_MODEL or OPENAI_API_KEY)"
 
 
@@ -58,7 +63,19 @@ class ModelQuery:
     def _generate(self, backend: Backend, question: Question) -> Generated:
         metered = self._session.metered(backend, self._front.notice, self._front.trace)
         with self._front.working(f"Asking {backend.name}"), Connection(metered) as model:
-            return generate(question, model, self._session.place)
+            return generate(question, model, self._session.place, cache(self._rehearse))
+
+    def _rehearse(self, command: str) -> Rehearsal | None:
+        """`--print` runs nothing, and what would be refused is never run, even in the sandbox."""
+        session = self._session
+        only_prints = session.options.goal == "print" and not session.options.for_own_shell
+        if only_prints or not session.settings.rehearse:
+            return None
+        assessment = assess(Proposal(command, "literal"), session)
+        if assessment.is_refused or assessment.verdict.risk is Risk.CRITICAL:
+            return None
+        in_english = session.place._replace(env={**session.place.env, "LANGUAGE": "C"})
+        return try_rehearsal(command, assessment.effects, in_english, _REHEARSAL_SECONDS)
 
     def _ask(self, said: Said) -> str | None:
         return self._front.ask(f"{said.source} asks: {said.text} ") if self._may_ask else None

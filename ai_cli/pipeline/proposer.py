@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ai_cli.core.formatting import quoted_words
-from ai_cli.core.records import Intent, NoAnswer, Proposal
+from ai_cli.core.records import MAX_CANDIDATES, Intent, NoAnswer, Option, Proposal
 from ai_cli.pipeline.follow_ups import Relation, merged, relation
 from ai_cli.pipeline.frontend import FrontEnd, Pick
 from ai_cli.pipeline.session import Session
@@ -173,6 +173,10 @@ class Proposer:
         self._front.trace(f"no offline answer: {offline.reason}")
         question = self._question(thread, request)._replace(piped=self._front.piped_input())
         answer = self._ask_model(question)
+        if isinstance(answer, Proposal) and answer.is_broken and offline.options:
+            options = (*offline.options[: MAX_CANDIDATES - 1], Option(answer))
+            reason = f"{answer.source}'s command failed a check, so it comes last\noffline: {offline.reason}"
+            return offline._replace(reason=reason, options=options)
         if isinstance(answer, Proposal) or self._said:
             return answer
         return offline._replace(reason=f"{answer.reason}\noffline: {offline.reason}")

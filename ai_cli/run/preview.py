@@ -5,7 +5,7 @@ import sys
 import time
 from typing import Literal, NamedTuple
 
-from ai_cli.core.records import Change, Effects, Place
+from ai_cli.core.records import Change, Effects, Place, Rehearsal
 from ai_cli.run.executor import Launch
 from ai_cli.run.report import KERNEL_FOLDERS
 from ai_cli.safety.effects.changes import LIST_LIMIT, survey
@@ -41,10 +41,22 @@ def _goes_beyond_files(effects: Effects) -> bool:
 
 def preview(command: str, effects: Effects, place: Place, seconds: float) -> Preview:
     """Rehearses or predicts the command's changes. Never call it for a critical command."""
-    if sys.platform != "linux" or not effects.changes_files or effects.elevated:
+    if not effects.changes_files or not (rehearsal := try_rehearsal(command, effects, place, seconds)):
         return predict(effects)
+    doubts = rehearsal.doubts
+    if rehearsal.status and effects.unforeseen and not doubts:
+        doubts = (f"in the rehearsal it ended with status {rehearsal.status}, which the real run may not",)
+    if doubts and not effects.unforeseen:
+        return predict(effects)  # which in this case is whole
+    return Preview("rehearsed", rehearsal.changes, doubts, rehearsal.status)
+
+
+def try_rehearsal(command: str, effects: Effects, place: Place, seconds: float) -> Rehearsal | None:
+    """Runs it in the sandbox, where there is one that can hold it. Never call it for a critical command."""
+    if sys.platform != "linux" or effects.elevated:
+        return None
     if _goes_beyond_files(effects) or _reaches_kernel_folder(effects, place):
-        return predict(effects)
+        return None
     from ai_cli.run.linux.rehearsal import SandboxError, rehearse
 
     folders = {place.cwd, place.env.get("HOME", place.cwd), place.env.get("TMPDIR", "/tmp"), "/tmp"}
@@ -59,12 +71,7 @@ def preview(command: str, effects: Effects, place: Place, seconds: float) -> Pre
             folders.update(rehearsal.read_only)
             rehearsal = rehearse(Launch(command, place), folders, seconds)
     except SandboxError:
-        return predict(effects)
-
+        return None
     unwritable = [folder for folder in sorted(rehearsal.read_only) if os.access(folder, os.W_OK)]
     doubts = (*rehearsal.doubts, *(f"a rehearsal can't write in {folder}" for folder in unwritable))
-    if rehearsal.status and effects.unforeseen and not doubts:
-        doubts = (f"in the rehearsal it ended with status {rehearsal.status}, which the real run may not",)
-    if doubts and not effects.unforeseen:
-        return predict(effects)  # which in this case is whole
-    return Preview("rehearsed", rehearsal.changes, doubts, rehearsal.status)
+    return rehearsal._replace(doubts=doubts)

@@ -3,9 +3,8 @@
 import json
 
 from ai_cli.core.paths import relative
+from ai_cli.core.records import MAX_CANDIDATES
 from ai_cli.pipeline.frontend import Outcome
-
-MAX_CANDIDATES = 3
 
 
 def as_json(outcome: Outcome, cwd: str) -> str:
@@ -19,6 +18,7 @@ def as_json(outcome: Outcome, cwd: str) -> str:
         "risk": None,
         "reasons": [],
         "warnings": [],
+        "failed_checks": [],
         "undo": None,
         "undo_limits": [],
         "preview": outcome.preview and outcome.preview.kind,
@@ -35,6 +35,7 @@ def as_json(outcome: Outcome, cwd: str) -> str:
                 "missing": [blank.name for blank in option.missing],
                 "unread": option.unread,
             }
+            | ({"failed_checks": failed} if (failed := option.proposal.failed_checks) else {})
             for option in outcome.options[:MAX_CANDIDATES]
         ],
         "exit_code": outcome.report.status if outcome.report else None,
@@ -53,6 +54,7 @@ def as_json(outcome: Outcome, cwd: str) -> str:
             "risk": str(assessment.verdict.risk),
             "reasons": assessment.verdict.reasons,
             "warnings": (*proposal.warnings, *proposal.failed_checks),
+            "failed_checks": proposal.failed_checks,
             "undo": "partial" if gaps else undo.coverage,
             "undo_limits": (*undo.limits, *undo.notes, *gaps),
         }

@@ -15,9 +15,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+from .answering import Answer, answers_from_inside, answers_of, parse
 from .building import build
 from .scoring import score
-from .tasks import CACHE, TASK_COUNT, Task, load_tasks
+from .tasks import CACHE, TASK_COUNT, load_tasks
 
 
 def main() -> None:
@@ -37,8 +38,10 @@ def main() -> None:
             print(json.dumps({"id": task.id, "request": task.request, **shown}))
     elif args.action == "score":
         score(args.split, _answers_in(args.answers))
+    elif args.inside:
+        score(args.split, answers_from_inside(args.command, tasks, args.inside, args.jobs))
     else:
-        score(args.split, _answers_of(args.command, tasks))
+        score(args.split, answers_of(args.command, tasks))
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -52,35 +55,27 @@ def _parser() -> argparse.ArgumentParser:
     running = actions.add_parser("run", help="score a translate-only program, which runs on the host")
     scoring.add_argument("answers", type=Path)
     running.add_argument("command", nargs="+", help='reads a request a line; prints {"command": ...} a line')
+    running.add_argument(
+        "--inside",
+        type=Path,
+        action="append",
+        metavar="FOLDER",
+        help="run it in each task's file system instead, with this folder of the host's; may be repeated",
+    )
+    running.add_argument("--jobs", type=int, default=1, help="with --inside, how many run at once")
     for action in (listing, scoring, running):
         action.add_argument("--split", choices=("practice", "exam", "all"), required=True)
     return parser
 
 
-def _answers_in(file: Path) -> dict[int, str | None]:
-    pairs = _parse(file.read_text())
+def _answers_in(file: Path) -> dict[int, Answer]:
+    pairs = parse(file.read_text())
     answers = {
         number: command for number, command in pairs if isinstance(number, int) and 0 <= number < TASK_COUNT
     }
     if len(answers) != len(pairs):
         raise ValueError('each "id" must be the number of a task, given once')
     return answers
-
-
-def _answers_of(program: list[str], tasks: list[Task]) -> dict[int, str | None]:
-    requests = "".join(f"{task.request}\n" for task in tasks)
-    # The program's messages quote the requests, and a test set must stay unread.
-    pairs = _parse(subprocess.check_output(program, input=requests, text=True, stderr=subprocess.DEVNULL))
-    if len(pairs) != len(tasks):
-        raise ValueError(f"{len(tasks)} requests got {len(pairs)} answers")
-    return {task.id: command for task, (_, command) in zip(tasks, pairs, strict=True)}
-
-
-def _parse(text: str) -> list[tuple[object, str | None]]:
-    items = [json.loads(line) for line in text.split("\n") if line.strip()]
-    if not all(isinstance(item, dict) and isinstance(item.get("command", 0), str | None) for item in items):
-        raise ValueError('each line must be a JSON object whose "command" is a string or null')
-    return [(item.get("id"), item["command"]) for item in items]
 
 
 if __name__ == "__main__":

@@ -62,18 +62,25 @@ def enter_cache() -> None:
 
 
 @contextmanager
-def sandbox(lower: str, command: str) -> Iterator[tuple[Run, Path]]:
-    """Yields the command's result, and the folder that holds `upper` and `root`."""
+def overlay(lower: str) -> Iterator[Path]:
+    """Yields the folder that holds `upper` and `root`."""
     with ExitStack() as stack:
         box = _scratch_folder(stack)
         stack.enter_context(_mounted("tmpfs", box, "size=256m,nr_inodes=50k"))
         for name in ("upper", "spare"):
             (box / name).mkdir()
         options = f"lowerdir={lower},upperdir={box}/upper,workdir={box}/spare,redirect_dir=off,metacopy=off"
-        root = stack.enter_context(_mounted("overlay", box / "root", options))
+        stack.enter_context(_mounted("overlay", box / "root", options))
+        yield box
+
+
+@contextmanager
+def sandbox(lower: str, command: str) -> Iterator[tuple[Run, Path]]:
+    """Yields the command's result, and its overlay."""
+    with overlay(lower) as box, ExitStack() as stack:
         out, err = (stack.enter_context(os.fdopen(os.memfd_create(name), "rb")) for name in ("out", "err"))
         own_pid_max = [int(n) for n in re.findall(r"\d+", os.uname().release)[:2]] >= [6, 14]
-        enter = ["sh", "-c", ENTER, "sh", str(root), command, str(own_pid_max)]
+        enter = ["sh", "-c", ENTER, "sh", str(box / "root"), command, str(own_pid_max)]
         status = subprocess.call(
             ["timeout", "-sKILL", str(SECONDS), *UNSHARE, *enter],
             stdin=subprocess.DEVNULL,

@@ -6,6 +6,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from .answering import Answer
 from .changes import digest
 from .rules import VOLATILE, same_command, same_effect, telling
 from .sandbox import Run, enter_cache, execute, fresh_world
@@ -15,21 +16,23 @@ WORKERS = 4
 MAX_ANSWER = 20_000
 
 
-def score(split: str, answers: dict[int, str | None]) -> None:
+def score(split: str, answers: dict[int, Answer]) -> None:
     """Only the practice split shows its misses: the exam is a test set."""
     enter_cache()
     tasks, outside = load_tasks(split)
     known = _references(split, tasks)
+    answers = {task.id: answers.get(task.id, Answer(None)) for task in tasks}
 
     def verdict(task: Task) -> str:
-        answer = (answers.get(task.id) or "").strip()
+        answer = (answers[task.id].command or "").strip()
         return "no answer" if not answer else "right" if _is_right(world, known, task, answer) else "wrong"
 
     def summary(chosen: list[Task]) -> str:
         counts = Counter(verdicts[task] for task in chosen)
         right, wrong = counts["right"], counts["wrong"]
+        unmarked = sum(verdicts[task] == "wrong" and answers[task.id].is_sound for task in chosen)
         return (
-            f"right {right}/{len(chosen)} ({right / len(chosen):.1%}), wrong {wrong}, "
+            f"right {right}/{len(chosen)} ({right / len(chosen):.1%}), wrong {wrong} ({unmarked} as sound), "
             f"no answer {counts['no answer']}, precision {right / max(1, right + wrong):.1%}"
         )
 
@@ -37,7 +40,7 @@ def score(split: str, answers: dict[int, str | None]) -> None:
         verdicts = dict(zip(tasks, pool.map(verdict, tasks), strict=True))
     for task in tasks:
         if split == "practice" and verdicts[task] != "right":
-            heading = f"{verdicts[task]} {task.id}: {task.request}\n  answer: {answers.get(task.id)}"
+            heading = f"{verdicts[task]} {task.id}: {task.request}\n  answer: {answers[task.id].command}"
             print(heading, *task.references, sep="\n  reference: ")
     vacuous = [task for task in tasks if not _usable_references(known, task)]
     print(f"left out, as they name an outside host: {len(outside)} {[task.id for task in outside]}")

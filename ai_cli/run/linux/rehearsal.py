@@ -1,14 +1,15 @@
 """Runs a command in the sandbox, and reads from the overlays what it changed."""
 
 import os
+import select
 import signal
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ai_cli.core.formatting import size_text
-from ai_cli.core.records import Change
+from ai_cli.core.records import Change, Rehearsal
 from ai_cli.run.executor import Launch, exec_command, shell_status
 from ai_cli.run.linux import kernel, landlock, sandbox
 from ai_cli.run.linux.connections import Connections
@@ -21,14 +22,8 @@ from ai_cli.undo.state import FileState, is_folder, names_in, observe
 
 SIZE_LIMIT = 512 << 20
 _LISTING_SECONDS = 60
+_PRINTED_KEPT = 1 << 16  # bytes of each stream
 _TOO_LARGE = f"it writes more than a rehearsal's {size_text(SIZE_LIMIT)}"
-
-
-class Rehearsal(NamedTuple):
-    status: int
-    changes: tuple[Change, ...]
-    doubts: tuple[str, ...]  # why the real run may do more
-    read_only: tuple[str, ...]  # folders that it tried to write, and that had no overlay
 
 
 class SandboxError(Exception):
@@ -40,23 +35,38 @@ def rehearse(launch: Launch, folders: Iterable[str], seconds: float) -> Rehearsa
         raise SandboxError(lack.what)
     roots = sandbox.overlay_roots(folder for folder in folders if _may_write_in(folder))
     owners = [sandbox.own_status(root) for root in roots]
-    helper = Helper(lambda channel: _enter(channel, _Stage(launch, launch.argv(), roots, owners, seconds)))
+    sources, sinks = zip(os.pipe(), os.pipe(), strict=True)
+    printed = {source: bytearray() for source in sources}
+    stage = _Stage(launch, launch.argv(), roots, owners, seconds, sinks)
+    helper = Helper(lambda channel: _enter(channel, stage))
     try:
         if (message := helper.channel.receive()) == ("entered",):
             sandbox.map_ids(helper.pid)
             helper.channel.send("mapped")
-            message = (
-                helper.channel.receive() if helper.channel.is_ready(seconds + _LISTING_SECONDS) else None
-            )
+            message = _await_report(helper.channel, printed, seconds + _LISTING_SECONDS)
     except OSError as error:
         raise SandboxError(error.strerror) from error
     finally:
         os.kill(helper.pid, signal.SIGKILL)
         helper.close()
+        for descriptor in (*sources, *sinks):
+            os.close(descriptor)
     if not message or message[0] != "rehearsed":
         raise SandboxError(message[1] if message else "the sandbox did not answer")
-    rehearsal = Rehearsal(*message[1:])
-    return rehearsal._replace(changes=tuple(map(Change._make, rehearsal.changes)))
+    _, status, changes, doubts, read_only = message
+    output, errors = map(bytes, printed.values())
+    return Rehearsal(status, tuple(map(Change._make, changes)), doubts, read_only, output, errors)
+
+
+def _await_report(channel: Channel, printed: dict[int, bytearray], seconds: float) -> Any:
+    """Meanwhile it empties the command's pipes into `printed`, so that the command never waits."""
+    deadline, report = time.monotonic() + seconds, channel.descriptors[0]
+    while ready := select.select([*printed, report], [], [], max(0, deadline - time.monotonic()))[0]:
+        if ready == [report]:
+            return channel.receive()
+        for source in printed.keys() & ready:
+            printed[source] += os.read(source, _PRINTED_KEPT)[: _PRINTED_KEPT - len(printed[source])]
+    return None
 
 
 def _may_write_in(folder: str) -> bool:
@@ -72,6 +82,7 @@ class _Stage(NamedTuple):
     roots: list[str]
     owners: list[os.stat_result | None]
     seconds: float
+    sinks: tuple[int, ...]  # for its standard output and error
 
 
 def _enter(channel: Channel, stage: _Stage) -> None:
@@ -102,8 +113,7 @@ def _supervise(stage: _Stage) -> tuple[object, ...]:
     )
 
     def child_main() -> None:
-        discarded = os.open(os.devnull, os.O_WRONLY)
-        for descriptor, replacement in enumerate((no_input, discarded, discarded)):
+        for descriptor, replacement in enumerate((no_input, *stage.sinks)):
             os.dup2(replacement, descriptor)
         sandbox.seal_with_limits(witness.roots, WITNESS_RULES)
         os.closerange(3, os.sysconf("SC_OPEN_MAX"))

@@ -1,20 +1,26 @@
-"""Asks a model for a command, and retries once when the reply fails a check."""
+"""Asks a model for a command, checks it, and asks again where it fails."""
 
 import re
+from collections import Counter
+from collections.abc import Callable, Hashable
 from typing import NamedTuple, Protocol
 
-from ai_cli.core.records import NoAnswer, Place, Proposal, Shell
+from ai_cli.core.records import NoAnswer, Place, Proposal, Rehearsal, Shell
 from ai_cli.providers import Prompt, ProviderError, Reply
 from ai_cli.shell.dialects import dialect_of
 from ai_cli.translation.generator import prompt, reply
 from ai_cli.translation.generator.placeholders import placeholders
 from ai_cli.translation.generator.prompt import Correction, Fitted, Question
 from ai_cli.translation.generator.reply import Answer, UnusableError
+from ai_cli.translation.generator.run_errors import problem_in
 from ai_cli.translation.generator.shell_text import filled, tidied
 from ai_cli.translation.generator.steps import with_steps
 from ai_cli.translation.generator.syntax_checks import check
-from ai_cli.translation.generator.validation import Severity, problems
+from ai_cli.translation.generator.validation import Problem, Severity, problems
 
+Rehearse = Callable[[str], Rehearsal | None]  # none for a command that may not be rehearsed
+
+SAMPLES = 3  # at most, after the corrected reply
 _LONGEST_EXPLANATION = 300
 _WANTS_WORDS = re.compile(
     r"(?is)(?:what|why|how|when|which|who|where|is|are|does|do|can|should|explain|describe|summari[sz]e|tell)\b.*|.*\?"
@@ -26,6 +32,9 @@ class Model(Protocol):
 
     @property
     def room(self) -> int | None: ...
+
+    @property
+    def is_local(self) -> bool: ...
 
     def ask(self, prompt: Prompt) -> Reply: ...
 
@@ -57,70 +66,108 @@ class _Attempt(NamedTuple):
     result: Generated
     fault: str = ""  # to tell the model; empty where there is no call for another try
     badness: int = 0
+    effect: Hashable = None  # equal for commands that do the same
 
 
 _UNFILLED, _USELESS = 100, 200  # each worse than any number of problems
 
 
-def generate(question: Question, model: Model, place: Place) -> Generated:
-    """Asks the model for a command, and retries once if the reply fails a check.
+def generate(
+    question: Question, model: Model, place: Place, rehearse: Rehearse = lambda _: None
+) -> Generated:
+    """Asks the model for a command. Raises `ProviderError`, and lets Ctrl-C through.
 
-    The better of at most two replies. Raises `ProviderError`, and lets Ctrl-C through.
+    A reply that fails a check goes back once with the reason. A local model, whose replies cost only time,
+    is then sampled until two sound commands have the same effect.
     """
     fitted = prompt.build(question, place, model.room)
     if fitted is None:
         return NoAnswer(f"the request is too long for {model.name}'s context window; shorten it")
+    judge = _Judge(question, model, place, rehearse)
     replied = model.ask(fitted.prompt)
-    first = _judged(replied, fitted, question, model.name, place)
+    first = judge.attempt(replied, fitted)
     if not first.fault:
         return first.result
-    fitted = prompt.build(question, place, model.room, Correction(replied, first.fault))
+    attempts = [first]
     try:
-        second = _judged(model.ask(fitted.prompt), fitted, question, model.name, place) if fitted else first
+        if corrected := prompt.build(question, place, model.room, Correction(replied, first.fault)):
+            attempts.append(judge.attempt(model.ask(corrected.prompt), corrected))
+        is_sampled = isinstance(first.result, Proposal) and model.is_local
+        for number in range(1, SAMPLES * is_sampled + 1):
+            if any(votes > 1 for votes in Counter(it.effect for it in attempts if not it.fault).values()):
+                break
+            attempts.append(judge.attempt(model.ask(fitted.prompt._replace(sample=number)), fitted))
     except ProviderError:
         if first.badness == _USELESS:
             raise
-        return first.result
-    return second.result if second.badness < first.badness or first.badness == _USELESS else first.result
+    return _best(attempts).result
 
 
-def _judged(replied: Reply, fitted: Fitted, question: Question, source: str, place: Place) -> _Attempt:
-    try:
-        answer = reply.read(replied, place.shell)
+def _best(attempts: list[_Attempt]) -> _Attempt:
+    """The one with the least wrong, then the one whose effect most share, then the earliest."""
+    votes = Counter((attempt.badness, attempt.effect) for attempt in attempts)
+    best = min(attempts, key=lambda attempt: (attempt.badness, -votes[attempt.badness, attempt.effect]))
+    return attempts[-1] if best.badness == _USELESS else best
+
+
+class _Judge(NamedTuple):
+    question: Question
+    model: Model
+    place: Place
+    rehearse: Rehearse
+
+    def attempt(self, replied: Reply, fitted: Fitted) -> _Attempt:
+        try:
+            return self._attempt(reply.read(replied, self.place.shell), fitted)
+        except UnusableError as error:
+            reason = f"{self.model.name} gave no command: its reply {error}"
+            return _Attempt(NoAnswer(reason), str(error), _USELESS)
+
+    def _attempt(self, answer: Answer, fitted: Fitted) -> _Attempt:
+        question, place, source = self.question, self.place, self.model.name
         if not answer.command:
             return _Attempt(_in_words(answer, question, source), badness=_USELESS)
         written = answer.command if dialect_of(place.shell).family == "powershell" else tidied(answer.command)
         command = filled(written, fitted.secrets, place.shell)
         holes = placeholders(command, question, place)
         check(answer._replace(command=command), holes, question.rejected, place)
-    except UnusableError as error:
-        return _Attempt(NoAnswer(f"{source} gave no command: its reply {error}"), str(error), _USELESS)
+        found = problems(filled(command, dict.fromkeys(holes, "./value"), place.shell), question, place)
+        worst = max(found, key=lambda problem: problem.severity, default=None)
+        if worst and worst.severity is Severity.REFUSAL:
+            raise UnusableError(worst.fault)
 
-    found = problems(filled(command, dict.fromkeys(holes, "./value"), place.shell), question, place)
-    found.sort(key=lambda problem: -problem.severity)
-    if found and found[0].severity is Severity.REFUSAL:
-        fault = found[0].fault
-        return _Attempt(NoAnswer(f"{source} gave no command: its reply {fault}"), fault, _USELESS)
-    proposal = Proposal(
-        command,
+        effect: Hashable = tuple(command.split())
+        has_failed = worst and worst.severity > Severity.WARNING
+        if not (holes or has_failed) and (rehearsal := self.rehearse(command)):
+            found += filter(None, [problem_in(rehearsal, command, question, place, self.model.is_local)])
+            effect = effect if rehearsal.doubts else _effect(rehearsal)
+        found.sort(key=lambda problem: -problem.severity)
+        proposal = _proposal(answer._replace(command=command), source, fitted.warnings, found)
+        if holes:
+            fault = f"left the placeholder {holes[0][:60]} unfilled"
+            return _Attempt(Draft(proposal, holes, place.shell), fault, _UNFILLED)
+        faulty = [problem for problem in found if problem.fault]
+        fault = ", and ".join(problem.fault for problem in faulty[:2])
+        badness = min(sum(problem.severity for problem in faulty), _UNFILLED - 1)
+        return _Attempt(with_steps(proposal, place.shell), fault, badness, effect)
+
+
+def _effect(rehearsal: Rehearsal) -> Hashable:
+    """Its changes and its output, whatever the order of the lines and however a path begins."""
+    lines = (b" ".join(line.replace(b"./", b"").split()) for line in rehearsal.output.splitlines())
+    return rehearsal.changes, tuple(sorted(lines))
+
+
+def _proposal(answer: Answer, source: str, warnings: tuple[str, ...], found: list[Problem]) -> Proposal:
+    return Proposal(
+        answer.command,
         source,
         explanation=" ".join(answer.explanation.split())[:_LONGEST_EXPLANATION],
-        warnings=(
-            *fitted.warnings,
-            *(problem.warning for problem in found if problem.severity is Severity.WARNING),
-        ),
+        warnings=(*warnings, *(each.warning for each in found if each.severity is Severity.WARNING)),
         least_risk=answer.risk,
-        failed_checks=tuple(
-            problem.warning for problem in found if problem.severity is Severity.FAILED_CHECK
-        ),
+        failed_checks=tuple(each.warning for each in found if each.severity > Severity.WARNING),
+        is_broken=any(each.severity is Severity.BROKEN for each in found),
     )
-    if holes:
-        fault = f"left the placeholder {holes[0][:60]} unfilled"
-        return _Attempt(Draft(proposal, holes, place.shell), fault, _UNFILLED)
-    faulty = [problem for problem in found if problem.fault]
-    fault = ", and ".join(problem.fault for problem in faulty[:2])
-    badness = min(sum(problem.severity for problem in faulty), _UNFILLED - 1)
-    return _Attempt(with_steps(proposal, place.shell), fault, badness)
 
 
 def _in_words(answer: Answer, question: Question, source: str) -> Said | NoAnswer:

@@ -40,10 +40,11 @@ _SPARES = re.compile(
 
 
 class Severity(IntEnum):
-    """Each outweighs any likely number of the one before."""
+    """The weights by which replies are compared."""
 
     WARNING = 1
     FAILED_CHECK = 10  # only a person can approve the command
+    BROKEN = 11  # as that, and since it can't work as written, it ranks below the offline choices
     REFUSAL = 1000  # the command is not offered
 
 

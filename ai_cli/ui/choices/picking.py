@@ -1,6 +1,6 @@
 """Asks which option is meant. Nothing is picked, and nothing is saved, unasked."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 
 from ai_cli.core.errors import AiCliError
 from ai_cli.core.records import NoAnswer, Option, Origin
@@ -40,15 +40,20 @@ def _ask_which(options: Sequence[Option], console: Console, session: Session) ->
     """Also tells whether it is to be kept."""
     assert console.asker
     by_key = dict(zip("123456789", options, strict=False))
-    numbers = "1" if len(by_key) == 1 else f"1-{len(by_key)}"
+    numbers = _span(by_key)
     # `--print` and `--dry-run` change nothing. Ctrl-G only prints too, but it is the user's usual way in.
     may_save = session.options.goal == "run" or bool(session.hook and session.hook.line)
-    if not (may_save and all(option.origin for option in options)):
+    if not (may_save and options[0].origin):
         return by_key.get(console.asker.ask_key(f"Pick {numbers}, or [N]one: ", by_key) or ""), False
     question = f"Pick {numbers}, [k]eep one as your own phrase, or [N]one: "
     if keeps := (key := console.asker.ask_key(question, {*by_key, _KEEP})) == _KEEP:
-        key = console.asker.ask_key(f"Pick and keep {numbers}, or [N]one: ", by_key)
+        by_key = {number: option for number, option in by_key.items() if option.origin}
+        key = console.asker.ask_key(f"Pick and keep {_span(by_key)}, or [N]one: ", by_key)
     return by_key.get(key or ""), keeps
+
+
+def _span(choices: Sized) -> str:
+    return "1" if len(choices) == 1 else f"1-{len(choices)}"
 
 
 def _keep(origin: Origin, console: Console, session: Session) -> None:
