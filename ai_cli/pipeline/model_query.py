@@ -1,6 +1,6 @@
 """Asks each configured back end until one answers, and relays the model's questions to the user."""
 
-from functools import cache
+from functools import cache, partial
 
 from ai_cli.core.errors import AiCliError
 from ai_cli.core.records import Backend, NoAnswer, Proposal, Rehearsal, Risk
@@ -63,19 +63,9 @@ class ModelQuery:
     def _generate(self, backend: Backend, question: Question) -> Generated:
         metered = self._session.metered(backend, self._front.notice, self._front.trace)
         with self._front.working(f"Asking {backend.name}"), Connection(metered) as model:
-            return generate(question, model, self._session.place, cache(self._rehearse))
-
-    def _rehearse(self, command: str) -> Rehearsal | None:
-        """`--print` runs nothing, and what would be refused is never run, even in the sandbox."""
-        session = self._session
-        only_prints = session.options.goal == "print" and not session.options.for_own_shell
-        if only_prints or not session.settings.rehearse:
-            return None
-        assessment = assess(Proposal(command, "literal"), session)
-        if assessment.is_refused or assessment.verdict.risk is Risk.CRITICAL:
-            return None
-        in_english = session.place._replace(env={**session.place.env, "LANGUAGE": "C"})
-        return try_rehearsal(command, assessment.effects, in_english, _REHEARSAL_SECONDS)
+            return generate(
+                question, model, self._session.place, cache(partial(rehearse, session=self._session))
+            )
 
     def _ask(self, said: Said) -> str | None:
         return self._front.ask(f"{said.source} asks: {said.text} ") if self._may_ask else None
@@ -100,3 +90,15 @@ class ModelQuery:
             self._session.note_typed(value, hole)
             values[hole] = value
         return draft.filled(values)
+
+
+def rehearse(command: str, session: Session) -> Rehearsal | None:
+    """Tries a model's command in the sandbox, unless it would be refused. `--print` runs nothing at all."""
+    only_prints = session.options.goal == "print" and not session.options.for_own_shell
+    if only_prints or not session.settings.rehearse:
+        return None
+    assessment = assess(Proposal(command, "literal"), session)
+    if assessment.is_refused or assessment.verdict.risk is Risk.CRITICAL:
+        return None
+    in_english = session.place._replace(env={**session.place.env, "LANGUAGE": "C"})
+    return try_rehearsal(command, assessment.effects, in_english, _REHEARSAL_SECONDS)

@@ -13,7 +13,7 @@ from .tasks import FILE_SYSTEMS, Task
 _TASKS_A_PROCESS = 7
 # Arguments: the root, the folders to bring along, "--", and the program. It keeps the host's network.
 _ENTER = r"""set -e; cd "$1"; shift
-for folder; do shift; [ "$folder" = -- ] && break; mkdir -p ".$folder"; mount -n --bind "$folder" ".$folder"; done
+while [ "$1" != -- ]; do mkdir -p ".$1"; mount -n --bind "$1" ".$1"; shift; done; shift
 mount -n -t proc proc proc; mount -n -t sysfs -o ro sysfs sys
 pivot_root . mnt; cd /; umount -nl /mnt; exec "$@"
 """

@@ -63,7 +63,7 @@ def problem_in(
         return Problem(fault, f"it failed in a rehearsal: {line[:_LONGEST]}", severity or Severity.WARNING)
 
     if _is_misused(lines, command, effects, rehearsal):
-        return problem(lines[0], Severity.BROKEN)
+        return problem(lines[-1 if _is_pythons(lines) else 0], Severity.BROKEN)
     if rehearsal.doubts or effects.unforeseen or effects.unknown_programs:
         return None
     line = next((line for line in lines if _AVOIDABLE.search(line)), "")
@@ -87,7 +87,12 @@ def _is_misused(lines: list[str], command: str, effects: Effects, rehearsal: Reh
     names = "|".join(re.escape(os.path.basename(program)) for program in effects.programs)
     flags = "|".join(map(re.escape, re.findall(r"(?<!\S)--?\w[\w-]*", command))) or "(?!)"
     own = rf"(?i)^(?:{names}):|^usage:\s*(?:\S*/)?(?:{names})\b|(?<![\w-])(?:{flags})(?![\w-])"
-    return any(re.search(own, line) for line in complaints) or lines[0].startswith('  File "<string>"')
+    return any(re.search(own, line) for line in complaints) or _is_pythons(lines)
+
+
+def _is_pythons(lines: list[str]) -> bool:
+    """Whether `python -c` could not compile its code. It gives the reason last."""
+    return lines[0].startswith('  File "<string>"')
 
 
 def _is_beyond_repair(line: str, question: Question, effects: Effects) -> bool:
@@ -115,7 +120,7 @@ def without_content(line: str, command: str) -> str:
             is_safe = piece[1] in own or f"'{piece[1]}'" in command
         else:
             word = piece[0].strip(":,.;()")
-            is_safe = word in own or word.lower() in usual or not re.search(r"\w", word)
+            is_safe = word in own or word.lower() in usual or word in ("", "--")
         if not is_safe:
             return f"{line[: piece.start()]}…"
     return line

@@ -107,6 +107,10 @@ def _failed(fault: str) -> Problem:
     return _plain(fault)._replace(severity=Severity.FAILED_CHECK)
 
 
+def _broken(fault: str) -> Problem:
+    return _plain(fault)._replace(severity=Severity.BROKEN)
+
+
 def _missing_programs(calls: list[Call], question: Question, place: Place) -> Iterator[Problem]:
     for name in programs.missing(calls, place):
         is_wanted = re.search(rf"(?i)(?<![\w-]){re.escape(name)}(?![\w-])", question.request)
@@ -116,7 +120,7 @@ def _missing_programs(calls: list[Call], question: Question, place: Place) -> It
 
 def _unfit_flags(calls: list[Call], place: Place) -> Iterator[Problem]:
     for misfit in flags.misfits_in(calls, place):
-        yield (_failed if misfit.is_sure else _plain)(misfit.fault)
+        yield (_broken if misfit.is_sure else _plain)(misfit.fault)
 
 
 def _refused_queries(calls: list[Call]) -> Iterator[Problem]:
@@ -128,7 +132,7 @@ def _refused_queries(calls: list[Call]) -> Iterator[Problem]:
                     if is_known(operand.value):
                         statement.parse(operand.value)
                 except AiCliError as error:
-                    yield _plain(f"has SQL that is refused: {error}")
+                    yield _broken(f"has SQL that is refused: {error}")
 
 
 def _unset_variables(names: list[str], command: str, question: Question, place: Place) -> Iterator[Problem]:
