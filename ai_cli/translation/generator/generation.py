@@ -78,7 +78,7 @@ def generate(
     """Asks the model for a command. Raises `ProviderError`, and lets Ctrl-C through.
 
     A reply that fails a check goes back once with the reason. A local model, whose replies cost only time,
-    is then sampled until two sound commands have the same effect.
+    is then sampled until a command is sound. After one that can't work, two must have the same effect.
     """
     fitted = prompt.build(question, place, model.room)
     if fitted is None:
@@ -92,21 +92,27 @@ def generate(
     try:
         if corrected := prompt.build(question, place, model.room, Correction(replied, first.fault)):
             attempts.append(judge.attempt(model.ask(corrected.prompt), corrected))
-        is_sampled = isinstance(first.result, Proposal) and model.is_local
-        for number in range(1, SAMPLES * is_sampled + 1):
-            if any(votes > 1 for votes in Counter(it.effect for it in attempts if not it.fault).values()):
-                break
-            attempts.append(judge.attempt(model.ask(fitted.prompt._replace(sample=number)), fitted))
+        if model.is_local and isinstance(first.result, Proposal):
+            wanted = 2 if first.result.is_broken else 1
+            for number in range(1, SAMPLES + 1):
+                if max(_votes(attempts).values(), default=0) >= wanted:
+                    break
+                attempts.append(judge.attempt(model.ask(fitted.prompt._replace(sample=number)), fitted))
     except ProviderError:
         if first.badness == _USELESS:
             raise
     return _best(attempts).result
 
 
+def _votes(attempts: list[_Attempt]) -> Counter[Hashable]:
+    """How many of the sound commands have each effect."""
+    return Counter(attempt.effect for attempt in attempts if not attempt.badness)
+
+
 def _best(attempts: list[_Attempt]) -> _Attempt:
     """The one with the least wrong, then the one whose effect most share, then the earliest."""
-    votes = Counter((attempt.badness, attempt.effect) for attempt in attempts)
-    best = min(attempts, key=lambda attempt: (attempt.badness, -votes[attempt.badness, attempt.effect]))
+    votes = _votes(attempts)
+    best = min(attempts, key=lambda attempt: (attempt.badness, -votes[attempt.effect]))
     return attempts[-1] if best.badness == _USELESS else best
 
 

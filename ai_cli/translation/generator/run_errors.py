@@ -48,16 +48,16 @@ _PIECE = re.compile(r"""(?<!\w)[`'"‘]([^'"’]*)['"’]|\S+""")  # noqa: RUF00
 def problem_in(
     rehearsal: Rehearsal, command: str, question: Question, place: Place, is_local: bool
 ) -> Problem | None:
-    text = mask(rehearsal.errors.decode(errors="replace"), [*question.keys, *secrets_of(place.env)])
+    text = rehearsal.errors.decode(errors="replace")
     lines = [_SHELL_PREFIX.sub("", line) for line in text.splitlines() if line.strip()]
     lines = [line for line in lines if not _NOT_THE_COMMANDS.search(line)]
-    has_done_nothing = not (rehearsal.output.strip(b"0 \n") or rehearsal.changes)
     if not lines:
         return None
     effects = quick_effects(command, place)
 
     def problem(line: str, severity: Severity | None) -> Problem:
         """Without a severity it is only a note, and the model isn't asked again."""
+        line = mask(line, [*question.keys, *secrets_of(place.env)])
         said = (line if is_local else without_content(line, command))[:_LONGEST]
         fault = f"failed when it was tried ({said})" if severity else ""
         return Problem(fault, f"it failed in a rehearsal: {line[:_LONGEST]}", severity or Severity.WARNING)
@@ -69,7 +69,10 @@ def problem_in(
     line = next((line for line in lines if _AVOIDABLE.search(line)), "")
     if not line or _is_beyond_repair(line, question, effects):
         return problem(line or lines[0], None) if rehearsal.status else None
-    return problem(line, Severity.BROKEN if has_done_nothing and "*" not in line else Severity.WARNING)
+    # A pattern may match nothing, or a folder among the files, and the rest of the work is still done.
+    has_result = rehearsal.output.strip(b"0 \n") and (not rehearsal.status or "*" in command)
+    is_partial = has_result or rehearsal.changes or "*" in line
+    return problem(line, Severity.WARNING if is_partial else Severity.BROKEN)
 
 
 def _is_misused(lines: list[str], command: str, effects: Effects, rehearsal: Rehearsal) -> bool:

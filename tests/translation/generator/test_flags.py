@@ -253,7 +253,7 @@ def test_each_entry_can_be_reached_and_its_rules_name_described_flags():
 
 
 @pytest.mark.parametrize(
-    ("command", "severity"), [("git undo", Severity.FAILED_CHECK), ("frob --four", Severity.WARNING)]
+    ("command", "severity"), [("git undo", Severity.BROKEN), ("frob --four", Severity.WARNING)]
 )
 def test_only_a_sure_fault_fails_the_check(command, severity, machine):
     assert [problem.severity for problem in problems(command, Question("do it"), machine)] == [severity]

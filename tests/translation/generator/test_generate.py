@@ -54,14 +54,14 @@ def test_a_placeholder_goes_back_and_is_then_left_to_the_user():
 
 
 def test_a_doubt_goes_back_and_the_better_reply_is_taken():
-    result, (_, second) = run(Question("list by age"), "ls --by-age", "ls -t")
+    result, (_, second, _) = run(Question("list by age"), "ls --by-age", "ls -t")
     assert "the flag --by-age" in second.messages[-1][1]
     assert (result.command, result.warnings) == ("ls -t", ())
 
 
 @pytest.mark.parametrize("second", ["frob2 -t", "No idea, sorry.", answer("", "No."), Refuse(500)])
 def test_a_doubtful_command_is_offered_with_its_warning_when_the_retry_is_no_better(second):
-    result, requests = run(Question("list by age"), "frob -t", second)
+    result, requests = run(Question("list by age"), "frob -t", second, name="gemini")
     assert (result.command, len(requests)) == ("frob -t", 2)
     assert result.warnings[0].startswith("frob is not installed; ")
 
