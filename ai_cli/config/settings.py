@@ -114,6 +114,7 @@ class Settings:
     strict = Setting("AI_CLI_STRICT", _switch, "on or off", "off")
     watch = Setting("AI_CLI_WATCH", _switch, "on or off", "on")
     protect = Setting("AI_CLI_PROTECT", _switch, "on or off", "on")
+    send_content = Setting("AI_CLI_SEND_CONTENT", *_one_of("ask", "always", "never"), default="ask")
     rehearse = Setting("AI_CLI_REHEARSE", _switch, "on or off", "on")
     backup_quota = Setting("AI_CLI_BACKUP_QUOTA", _size, "a size such as 500MB or 5GB", "5GB")
     backup_days = Setting("AI_CLI_BACKUP_DAYS", lambda text: _count(text, 1), "a whole number of days", "30")

@@ -44,6 +44,10 @@ def backup_dir() -> str:
     return os.path.join(data_dir(), "backups")
 
 
+def output_dir() -> str:
+    return os.path.join(data_dir(), "output")
+
+
 def make_private(folder: str) -> str:
     os.makedirs(folder, mode=0o700, exist_ok=True)
     return folder

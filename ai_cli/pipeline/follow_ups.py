@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
+from itertools import dropwhile
 
 
 class Relation(Enum):
@@ -30,6 +31,51 @@ _VERBS = """add archive change check compress copy count create delete display d
     give go how install is kill list make move open print remove rename replace run save search show sort
     start stop tell what where which who write zip"""
 
+_SUPERLATIVES = (
+    "largest biggest smallest newest oldest latest longest shortest highest lowest busiest slowest"
+)
+_PLACES = f"first second third fourth fifth last top bottom 1st 2nd 3rd {_SUPERLATIVES}"
+_PRINTED = "output result results error errors warning warnings failure traceback exception exit"
+# One of these is in each request about output. Looking for them first spares most calls the patterns below.
+_OUTPUT_WORDS = f"{_PLACES} {_PRINTED} those these them one ones that this it above why wrong happened there"
+_PLACE = f"(?:{_PLACES.replace(' ', '|')})"
+_START = r"(?:(?!and |then )[a-z]+ ){0,5}"  # after its first clause, "those" are what a request has named
+_UNDESCRIBED = r"(?! (?:of|in|from|for|on|under|that|which|with|named|called|\w+er than)\b|.*(?::| or ))"
+_POINTS_AT_OUTPUT = (
+    rf"{_START}(?:of them|(?<!except )(?<!but )(?:those|these))\b{_UNDESCRIBED}",
+    rf"{_START}(?:that|this|the|last|previous) (?:{_PRINTED.replace(' ', '|')})(?: message| code| status)?"
+    r"(?:$| (?:,|and|above|about|means?|says?|is|was|by|to|into|as|again)\b)",
+    rf"{_START}the (?:{_PLACE} (?:\w+ )?ones?\b{_UNDESCRIBED}|{_PLACE}(?: \d+| two| three)?$)",
+    rf"{_START}the (?:\w+ )?above(?:$| (?:is|are|has)\b)|which ones?\b{_UNDESCRIBED}",
+    r"(?:\w+ ){1,3}(?:that|the (?:first|second|third|fourth|fifth)) "
+    r"(?:one|file|folder|directory|process|container|match|entry|item)$",
+    r"why(?: not)?$|why(?: \w+){0,3} (?:that|it|this)\b|what (?:just )?(?:went wrong|happened)$",
+    r"(?:(?:what|how) (?:is|was|does|did)|did|does|is|was|explain(?: why| what)?|summari[sz]e) "
+    r"(?:that|this|it|the (?:last|previous) command)"
+    r"(?: (?:mean|say|print|work|fail|succeed|normal|bad|ok|serious|a problem)\w*)?$",
+    r"why did the (?:last|previous) command\b|how (?:do|can) i fix (?:that|this|it)$",
+)
+_MAY_POINT_AT_OUTPUT = (
+    rf"{_START}the {_PLACE} \w+$|which (?:\w+ )?(?:is|are) {_PLACE}$",
+    r"\w+ (?:that \w+|it|them)$|why\b.* fail|how many are there$",
+)
+
+
+def is_about_output(line: str, surely: bool = False) -> bool:
+    """Whether the line means what the last command printed: "why did that fail", "delete the second one".
+
+    Unless `surely`, also where it may mean something else, as "show the last commit" does.
+    """
+    text = line.lower().replace("\u2019", "'").replace("'s ", " is ").replace("n't ", " not ")
+    words = text.replace(",", " ,").rstrip(".!? ").split()
+    if set(words).isdisjoint(_OUTPUT_WORDS.split()):
+        return False
+    words = list(
+        dropwhile(lambda word: word in ("and", "then", "now", "ok", "so", "but", "please", ","), words)
+    )
+    patterns = _POINTS_AT_OUTPUT if surely else (*_POINTS_AT_OUTPUT, *_MAY_POINT_AT_OUTPUT)
+    return any(re.match(pattern, " ".join(words)) for pattern in patterns)
+
 
 def relation(line: str, before: str = "") -> Relation:
     """How `line` relates to `before`, the request that it may continue."""
@@ -42,6 +88,8 @@ def relation(line: str, before: str = "") -> Relation:
     amends = words[0] in _AMENDING or (words[0] in _MAY_AMEND and is_fragment)
     if amends and set(_without_repeated_verb(words, before)).isdisjoint(_VERBS.split()):
         return Relation.AMENDS
+    if is_about_output(line, surely=True):
+        return Relation.REFERS
     if words[0] in _CONTINUING or "that" in (*words[1:2], words[-1]) or words[-1] in ("instead", "too"):
         return Relation.REFERS
     return Relation.NONE if set(words[:3]).isdisjoint(_PRONOUNS) else Relation.REFERS

@@ -5,6 +5,7 @@ from functools import cache, partial
 from ai_cli.core.errors import AiCliError
 from ai_cli.core.records import Backend, NoAnswer, Proposal, Rehearsal, Risk
 from ai_cli.pipeline.assessment import assess
+from ai_cli.pipeline.consent import Consent
 from ai_cli.pipeline.frontend import FrontEnd
 from ai_cli.pipeline.session import Session
 from ai_cli.providers import Connection, MissingModelError, chain
@@ -24,6 +25,7 @@ class ModelQuery:
         self._session = session
         self._front = front
         self._backends = chain(session.settings)
+        self._consent = Consent(session, front)
         self._may_ask = front.can_ask and session.options.may_ask
 
     def ask(self, question: Question) -> Proposal | NoAnswer:
@@ -33,9 +35,9 @@ class ModelQuery:
         if isinstance(answer, Said) and answer.is_question and (words := self._ask(answer)):
             self._session.note_typed(words, answer.text)
             asked = Exchange(question.request, said=answer.text, follows=bool(question.thread))
-            question = self.clarified = question._replace(
-                request=words, thread=(*question.thread, asked), keys=self._session.secrets
-            )
+            question = question._replace(request=words, keys=self._session.secrets)
+            self.clarified = question._replace(thread=(*question.thread, self._consent.storable(asked)))
+            question = question._replace(thread=(*question.thread, asked))
             answer = self._first_answer(question)
         if isinstance(answer, Said):
             return self._in_words(answer, question)
@@ -61,6 +63,7 @@ class ModelQuery:
         return self._generate(backend, question)
 
     def _generate(self, backend: Backend, question: Question) -> Generated:
+        question = self._consent.screened(question, backend)
         metered = self._session.metered(backend, self._front.notice, self._front.trace)
         with self._front.working(f"Asking {backend.name}"), Connection(metered) as model:
             return generate(
@@ -71,11 +74,10 @@ class ModelQuery:
         return self._front.ask(f"{said.source} asks: {said.text} ") if self._may_ask else None
 
     def _in_words(self, said: Said, question: Question) -> NoAnswer:
+        words = said.text if said.is_question else said.text.rstrip("?")
+        self.said = self._consent.storable(Exchange(question.request, said=words)).said
         if said.is_question:
-            self.said = said.text
             return NoAnswer(f"{said.source} asks: {said.text}")
-        # It may quote what was piped, which was meant for this request and this model alone.
-        self.said = "It was answered in words." if question.piped else said.text
         return NoAnswer(f"{said.source} answered in words, with no command", words=said.text)
 
     def _filled(self, draft: Draft) -> Proposal | NoAnswer:

@@ -1,21 +1,25 @@
 """Finds a command for a request: the mapper first, then a model."""
 
 from functools import cached_property
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from ai_cli.core.formatting import quoted_words
 from ai_cli.core.records import MAX_CANDIDATES, Intent, NoAnswer, Option, Proposal
-from ai_cli.pipeline.follow_ups import Relation, merged, relation
+from ai_cli.pipeline.follow_ups import Relation, is_about_output, merged, relation
 from ai_cli.pipeline.frontend import FrontEnd, Pick
 from ai_cli.pipeline.session import Session
+from ai_cli.safety.masking import mask
 from ai_cli.storage.context import Exchange, last_thread
 
 if TYPE_CHECKING:
     from ai_cli.storage.failures import Failure
+    from ai_cli.storage.last_run import LastRun
     from ai_cli.translation.generator import Question
 
 ANOTHER = "another"
 _REPAIR = "It failed. Give a command that does what it was meant to do"
+_NEEDS_A_MODEL = "Only a model can read what the last command printed. Name what you mean."
 
 Thread = tuple[Exchange, ...]
 
@@ -33,6 +37,7 @@ class Proposer:
         self._thread: Thread = ()  # what the request continues
         self._inherited = 0  # how much of that came from earlier lines
         self._said = ""
+        self._last: LastRun | None = None  # if the request is about its output
         self._cautions: tuple[str, ...] = ()  # about a pick; they hold for its revisions too
         session.note_typed(self._request)
 
@@ -44,6 +49,10 @@ class Proposer:
             return offline  # the usual case, in which the context is not read
         thread, how = self._continued(line)
         if how in (Relation.NONE, Relation.REFERS):
+            # A pattern would read "which of those files is the newest" as about all the files here.
+            has_run = self._last or any(each.status is not None for each in thread)
+            if has_run and is_about_output(line, surely=True):
+                offline = NoAnswer(_NEEDS_A_MODEL)
             offline = offline or self._translate(line)
             if isinstance(offline, Proposal):
                 return _on_its_own(offline, thread)
@@ -94,8 +103,14 @@ class Proposer:
         purpose = "run this" if self._intent.kind == "shell" else f"as part of: {root}"
         thread = (Exchange(purpose, failed.command, failed.source, status=status),)
         question = self._question(thread, _REPAIR)._replace(
-            piped=error_text, rejected=(failed.command,), failed=failed.command
+            piped=error_text, rejected=(failed.command,), failed=failed.command, last=None
         )
+        if not error_text:  # a script's errors may be among its output, which needs consent
+            from ai_cli.pipeline import last_output
+
+            last = last_output.referred_to(self._session, ())[0]
+            if last and last.output and last.command == mask(failed.command, self._session.secrets):
+                question = question._replace(last=last)
         return self._ask_model(question)
 
     def remember(self, proposal: Proposal | None, status: int | None) -> None:
@@ -120,10 +135,16 @@ class Proposer:
         how = relation(line, thread[0].request if thread else "")
         if thread and thread[-1].awaits_answer and how is not Relation.ANOTHER:
             self._session.note_typed(line, thread[-1].said)
-            return thread, Relation.REFERS
-        if thread and how is not Relation.NONE:
-            return thread, how
-        return (), how if how is Relation.ANOTHER else Relation.NONE
+            how = Relation.REFERS
+        thread = thread if how is not Relation.NONE else ()
+        # A question about output goes on until another command has run.
+        open_requests = takewhile(lambda each: each.status is None, reversed(thread))
+        is_asked = how is not Relation.AMENDS and is_about_output(line)
+        if self._session.has_model and (is_asked or any(is_about_output(it.request) for it in open_requests)):
+            from ai_cli.pipeline import last_output
+
+            self._last, thread = last_output.referred_to(self._session, thread)
+        return thread, how if thread or how is Relation.ANOTHER else Relation.NONE
 
     def _with(self, current: Proposal) -> Thread:
         return (*self._thread, Exchange(self._request, *current[:2], follows=bool(self._thread)))
@@ -171,7 +192,13 @@ class Proposer:
         if offline.needs_user or self._session.settings.mode != "llm":
             return offline
         self._front.trace(f"no offline answer: {offline.reason}")
-        question = self._question(thread, request)._replace(piped=self._front.piped_input())
+        question = self._question(thread, request)
+        if piped := self._front.piped_input():
+            question = question._replace(piped=piped, last=None)
+        elif (last := question.last) and not (last.is_whole or last.output):
+            self._front.notice(
+                f"the output of `{last.command}` is not known; to show it, pipe it in with 2>&1"
+            )
         answer = self._ask_model(question)
         if isinstance(answer, Proposal) and answer.is_broken and offline.options:
             options = (*offline.options[: MAX_CANDIDATES - 1], Option(answer))
@@ -214,7 +241,7 @@ class Proposer:
         from ai_cli.translation.generator import Question
 
         others = self._earlier[: len(self._earlier) - self._inherited]
-        return Question(request, "", others, thread, keys=self._session.secrets)
+        return Question(request, "", others, thread, keys=self._session.secrets, last=self._last)
 
     def _translate(self, request: str) -> Proposal | NoAnswer:
         from ai_cli.translation.mapper import translate

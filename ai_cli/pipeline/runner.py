@@ -123,18 +123,25 @@ class Pipeline:
 
     def _run(self, assessment: Assessment, transaction: Transaction, carries_over: bool) -> Report:
         from ai_cli.run.executor import CarryOver, Launch
+        from ai_cli.run.output_capture import capture
         from ai_cli.run.protected_run import run_protected
-        from ai_cli.run.stderr_capture import capture_stderr
 
         session, command = self._session, assessment.proposal.command
         carry_over = CarryOver() if carries_over else None
         launch = Launch(
             command, session.place, self._front.streams(), carry_over.channel if carry_over else None
         )
+        keeps_output = session.has_model and (session.keeps_records or session.options.lasting)
         try:
-            with capture_stderr(assessment.effects, launch) as stderr:
+            with capture(assessment.effects, launch, keeps_output) as captured:
                 report = run_protected(launch, assessment.effects, assessment.undo, transaction, self._front)
-            session.note_run(command, report.status, stderr.text)
+            session.note_run(command, report.status, captured.errors)
+            if keeps_output:
+                from ai_cli.pipeline import last_output
+
+                last_output.note(session, command, report.status, captured, assessment.effects)
+            else:
+                session.forget_output(session.place.cwd)
             return report
         finally:
             if carry_over:

@@ -15,6 +15,7 @@ from ai_cli.storage.context import Context
 if TYPE_CHECKING:
     from ai_cli.shell.hooks import Hook
     from ai_cli.storage.failures import Failure
+    from ai_cli.storage.last_run import LastRun
     from ai_cli.storage.usage import Usage
     from ai_cli.undo.store import Store
 
@@ -39,6 +40,7 @@ class Options(NamedTuple):
     for_own_shell: bool = False  # the user's shell will run it, and its hook will save around that
     picks: bool = False  # a person is at the terminal, and may pick among choices
     lasting: bool = False  # more lines may follow, so `cd` and `export` are carried over
+    as_json: bool = False  # a program reads the result
     agent: AgentOptions = AgentOptions()
 
     @property
@@ -52,7 +54,8 @@ class Session:
         self, settings: Settings, place: Place, options: Options, hook: "Hook | None" = None
     ) -> None:
         self.id = f"{time.time_ns():x}-{os.getpid()}"
-        self.undo_id = (hook and hook.id) or self.id  # to `undo`, a hooked shell is one session
+        self.shell_id = hook.id if hook else ""
+        self.undo_id = self.shell_id or self.id  # to `undo`, a hooked shell is one session
         self.settings = settings
         self.place = place
         self.options = options
@@ -65,6 +68,7 @@ class Session:
         self.talks_to_agent = False  # a line in English is a task
         self.ran: list[tuple[str, int]] = []  # each command with its status
         self.failure: Failure | None = None  # of the last of those
+        self.last_run: LastRun | None = None  # the last of those with its output, if a model is set up
 
     def note_typed(self, text: str, question: str = "") -> None:
         """Learns the secrets of a request, or of the answer to `question`, to mask them in commands too."""
@@ -82,6 +86,18 @@ class Session:
             failures.keep(self.failure, self.secrets)
         else:
             failures.forget()
+
+    def forget_output(self, folder: str | None) -> None:
+        """Forgets the last output of this session, its shell and the folder; with no folder, all."""
+        self.last_run = None
+        if self.options.goal == "run" and os.path.isdir(locations.output_dir()):
+            from ai_cli.storage import last_run
+
+            last_run.forget(folder, self.shell_id)
+
+    @property
+    def has_model(self) -> bool:
+        return self.settings.mode == "llm" and self.settings.backend is not None
 
     @property
     def secrets(self) -> tuple[str, ...]:

@@ -43,7 +43,7 @@ class Dialect(ABC):
     imports_functions = False  # from the environment, after `export -f`
     backslash_separates_paths = False
     steps_run_separately = True  # the steps of `a && b` still work when each gets its own shell
-    allows_stderr_relay = True  # it still works when stderr is another terminal than stdin
+    allows_terminal_relay = True  # it still works when it prints to another terminal than it reads
     _install_hint = ""
 
     @abstractmethod
@@ -154,7 +154,7 @@ class _PowerShell(Dialect):
     has_cmdlets = True
     backslash_separates_paths = True
     steps_run_separately = False  # they may share variables
-    allows_stderr_relay = False
+    allows_terminal_relay = False
     _install_hint = "; install PowerShell 7"
 
     def quote(self, value: str) -> str:

@@ -123,6 +123,7 @@ def _start_session(arguments: Namespace, console: Console, hook: "Hook | None") 
     options = Options(
         goal="print" if arguments.print else "dry-run" if arguments.dry_run else "run",
         is_bare=arguments.print and not arguments.json,
+        as_json=arguments.json,
         literal=arguments.command,
         approves=Risk[arguments.max_risk.upper()] if arguments.yes else None,
         undo=not arguments.no_undo,

@@ -14,6 +14,7 @@ def change_history(console: Console, session: Session, clear: bool, source: str 
     if clear:
         history.clear()
         session.context.clear(None, console.notice)
+        session.forget_output(None)
         console.err.line("The history is cleared.")
     if source:
         found, kept = history.import_text(source)

@@ -8,11 +8,12 @@ from ai_cli.config import BACKENDS, THIS_SESSION, keys
 from ai_cli.core.errors import AiCliError, UsageError
 from ai_cli.core.formatting import counted
 from ai_cli.core.records import Backend, Intent
+from ai_cli.pipeline import consent
 from ai_cli.pipeline.frontend import Outcome
 from ai_cli.pipeline.proposer import Proposer
 from ai_cli.providers import PROVIDERS, Connection, ModelHost, chain, room_of
-from ai_cli.storage import usage
-from ai_cli.translation.generator import prompt, with_examples
+from ai_cli.storage import failures, usage
+from ai_cli.translation.generator import Question, prompt, with_examples, with_files
 from ai_cli.ui.frontend import TerminalFrontEnd
 from ai_cli.ui.model_download import offer_to_pull
 from ai_cli.ui.screen import Screen, Span
@@ -175,7 +176,7 @@ def show_context(call: "Call") -> Outcome:
     front = TerminalFrontEnd(call.console, session, owns_input=True)
     question = Proposer(Intent("request", call.text or "(your next request)"), session, front).question()
     if call.text:
-        question = with_examples(question, session.place)
+        question = with_files(with_examples(question, session.place), session.place)
     backend, is_asked = session.settings.backend, session.settings.mode == "llm"
     fitted = prompt.build(question, session.place, None)
     # To learn the window may load a model, so it is asked for only where it is likely to matter.
@@ -193,9 +194,21 @@ def show_context(call: "Call") -> Outcome:
         screen.lines(text)
     if not (backend and is_asked):
         call.console.notice("no model is in use, so none of this is sent")
-    elif not call.text:
-        call.console.notice("`/context REQUEST` shows it with the examples that a request brings")
+    elif call.text:
+        _note_held_back(call, question)
+    else:
+        call.console.notice("`/context REQUEST` shows the examples, files and output that a request brings")
     return Outcome("", details=(("messages", [{"role": role, "text": text} for role, text in messages]),))
+
+
+def _note_held_back(call: "Call", question: Question) -> None:
+    for backend in chain(call.session.settings):
+        server = consent.server_of(backend)
+        forbidden, waiting = consent.pending(question, backend, call.session)
+        if forbidden:
+            call.console.notice(f"not sent to {server}, as you chose: {consent.listed(forbidden)}")
+        if waiting:
+            call.console.notice(f"sent to {server} only if you agree: {consent.listed(waiting)}")
 
 
 def clear(call: "Call") -> None:
@@ -204,6 +217,9 @@ def clear(call: "Call") -> None:
     folder = None if call.text else call.session.place.cwd
     on_disk = call.session.options.goal == "run"
     call.session.context.clear(folder, call.console.notice, on_disk)
+    call.session.forget_output(folder)
+    if on_disk and (not folder or failures.kept(folder)):
+        failures.forget()
     where = "every folder" if call.text else "this folder"
     only = "" if on_disk else " for this session"
     call.console.err.line(f"The context of {where} is forgotten{only}.")

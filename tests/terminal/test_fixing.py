@@ -21,10 +21,13 @@ def test_the_prompt_offers_a_fix_after_a_failure():
 def test_a_model_gets_the_error_text_only_once_a_fix_is_asked_for():
     make("a.txt")
     with ModelServer(answer("wc -l a.txt")) as server, Terminal(env=server.settings("ollama")) as user:
-        user.expect(PROMPT).enter("!wc -7 a.txt", then="Run it?").enter("y", then="`fix` asks ollama")
+        user.expect(PROMPT).enter("!echo $((6*7))nd; wc -7 a.txt", then="Run it?").enter(
+            "y", then="`fix` asks ollama"
+        )
         assert not server.requests
         user.expect(PROMPT).enter("fix", then="Run it?").enter("y", then="0 a.txt")
         assert "invalid option" in server.requests[0].text
+        assert "42nd" not in server.requests[0].text
 
 
 def test_a_plans_failed_step_is_repaired_offline():

@@ -9,7 +9,7 @@ import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice, repeat
 
 from ai_cli.core.errors import AiCliError
 from ai_cli.safety.masking import MASK, is_secret_name, mask_file
@@ -47,7 +47,7 @@ def _of_text(path: str, kind: str, known: Known) -> str:
     encoding = text.encoding_of(path, is_thorough=False)
     with text.open_text(path, encoding) as file:
         start = file.read(SAMPLE).removeprefix(text.BOM)
-    if "\0" in start.rstrip("\0\r\n") or start.startswith("#!") or not start.strip("\0 \t\r\n"):
+    if _is_binary(start.rstrip("\0")) or start.startswith("#!") or not start.strip("\0 \t\r\n"):
         return ""
     notes = [encoding.upper()] * (encoding != "utf-8") + ["CRLF"] * ("\r\n" in start)
     if kind in ("YAML", "TOML"):
@@ -60,6 +60,11 @@ def _of_text(path: str, kind: str, known: Known) -> str:
         if isinstance(table, Delimited) and (kind in ("csv", "tsv") or _is_even(table)):
             return _of_table(table, notes, known)
     return _of_lines(path, kind, _whole_lines(start), notes, known)
+
+
+def _is_binary(start: str) -> bool:
+    """An export may have a stray NUL."""
+    return len(re.findall(r"[\x00-\x08\x0e-\x1a]", start)) > 2 + len(start) // 50
 
 
 def _whole_lines(start: str) -> str:
@@ -82,8 +87,9 @@ def _of_table(table: Delimited, notes: list[str], known: Known) -> str:
     rows = islice((record.text for record in table.records() if record.cells is not None), max(count, 0))
     header = [table.quoted(cell) for cell in table.header or ()]
     lines = [_fitting(header, _LONGEST_HEADER, table.separator)] * table.has_header
+    headings = table.header or next(iter(table.rows), [])  # which may be a header after all
     for row in rows:
-        cells = _masked_cells(table.raw_cells(row)[0], table.headings, known)
+        cells = _masked_cells(table.raw_cells(row)[0], headings, known)
         lines.append(_fitting(list(cells), _LONGEST_LINE, table.separator))
         if len(lines[-1]) > _SHORT_LINE:
             break
@@ -93,7 +99,7 @@ def _of_table(table: Delimited, notes: list[str], known: Known) -> str:
 
 def _masked_cells(cells: list[str], headings: list[str], known: Known) -> Iterator[str]:
     """A secret's name may stand above it, or before it as in `db_password,…`."""
-    for cell, heading, before in zip(cells, headings, ["", *cells], strict=False):
+    for cell, heading, before in zip(cells, chain(headings, repeat("")), ["", *cells], strict=False):
         is_secret = likelihood(heading) or is_secret_name(before.strip(' "'))
         yield MASK if is_secret and cell.strip(' "') else _cut(cell, known)
 

@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Iterator
 from glob import iglob
-from itertools import islice
+from itertools import chain, islice
 
 from ai_cli.core.files import has_content
+from ai_cli.core.portable import real_path, with_slashes
 from ai_cli.core.records import Place
 from ai_cli.safety.effects.secret_files import keeps_secrets
 from ai_cli.safety.masking import secrets_in, secrets_of
@@ -63,8 +64,9 @@ def _readable(facts: RequestFacts, globs: list[str], place: Place) -> dict[str, 
     found: dict[str, str] = {}
     for name in filter(None, [*facts.named, *matches]):
         path = facts.resolved(name)
-        if has_content(path) and not any(map(keeps_secrets, [os.path.join(place.cwd, name), *_links(path)])):
-            found.setdefault(os.path.realpath(path), name)
+        spellings = map(with_slashes, chain([os.path.join(place.cwd, name)], _links(path)))
+        if has_content(path) and not any(map(keeps_secrets, spellings)):
+            found.setdefault(real_path(path), name)
     return found
 
 
@@ -72,5 +74,5 @@ def _links(path: str) -> Iterator[str]:
     """The path, and each that its symlinks lead through."""
     while os.path.islink(path):
         yield path
-        path = os.path.join(os.path.realpath(os.path.dirname(path)), os.readlink(path))
-    yield from (path, os.path.realpath(path))
+        path = os.path.join(real_path(os.path.dirname(path)), os.readlink(path))
+    yield from (path, real_path(path))

@@ -145,7 +145,7 @@ def build(
     piped, is_whole = _both_ends(PIPED, question.piped, masker, room)
     if not is_whole:
         warnings.append("the model saw only part of the piped input, which is too long for its window")
-    output, is_whole = _both_ends(OUTPUT, _transcript(question.last), masker, room)
+    output, is_whole = _both_ends(OUTPUT, _transcript(question.last, place.cwd), masker, room)
     if not is_whole or (question.last and question.last.is_cut):
         warnings.append("the model saw only the start and the end of the last output")
     files = _files(question.files, masker, room)
@@ -171,10 +171,15 @@ def _both_ends(tag: str, text: str, masker: Masker, room: _Room) -> tuple[str, b
     return tagged if shown and room.take(tagged) else "", shown == whole
 
 
-def _transcript(last: LastRun | None) -> str:
+def _transcript(last: LastRun | None, cwd: str) -> str:
     if not last:
         return ""
-    return "\n".join(filter(None, (f"$ {last.command}", last.output, f"({_result(last.status)})")))
+    notes = [_result(last.status)]
+    notes += (
+        [] if last.is_whole else ["its errors alone are shown" if last.output else "its output is not known"]
+    )
+    notes += [] if last.folder in ("", cwd) else [f"it ran in {grounding.quoted(last.folder)}"]
+    return "\n".join(filter(None, (f"$ {last.command}", last.output, f"({'; '.join(notes)})")))
 
 
 def _files(files: tuple[Shape, ...], masker: Masker, room: _Room) -> str:

@@ -34,6 +34,8 @@ SHAPES = [
     ),
     ("a.txt", "1\t2\n3\t4\n5\t6\n", "table with tabs, no header; it starts\n1\t2\n3\t4"),
     ("a.csv", f'a,b\n"{"x y " * 30}",1\n', f'table with commas; it starts\na,b\n"{("x y " * 8)[:-1]}…",1'),
+    ("a.csv", "a,b\nx\0,1\n", "table with commas; it starts\na,b\nx ,1"),
+    ("a.csv", "1,pwd\n2,swordfish\n", "table with commas, no header; it starts\n1,__MASKED__\n2,__MASKED__"),
     ("a.json", '{"a": [{"b": 1}, {"c d": {"e": []}}]}', 'JSON with the keys .a[].b .a[]."c d".e[]'),
     ("a.json", ITEMS, "JSON with the keys .meta.n .data.items[].id .data.items[].note"),
     ("a.log", '{"a": 1}\n{"b": {"c": 2}}\n', "JSON Lines with the keys .a .b.c"),
