@@ -13,7 +13,6 @@ from ai_cli.storage import consents
 from ai_cli.storage.context import Exchange
 from ai_cli.translation.generator import Question, with_files
 
-SETTING = "AI_CLI_SEND_CONTENT"
 _OFFERS = "[y]es, [N]o, or for this folder [a]lways, ne[v]er: "
 _REPLIES = {"": "no", "y": "yes", "n": "no", "a": "always", "v": "never"}
 _COMMAND_SHOWN = 60
@@ -27,7 +26,7 @@ class Part(NamedTuple):
     text: str
 
 
-class Sorting(NamedTuple):
+class HeldBack(NamedTuple):
     """The parts that a hosted model doesn't get as things stand."""
 
     forbidden: list[Part]
@@ -59,13 +58,11 @@ class Consent:
         """Without a model's words if they may quote data, which was for this request and model alone."""
         if not (self._has_shown_data and exchange.said):
             return exchange
-        is_question = exchange.said.endswith("?")
-        return exchange._replace(
-            said="It asked for a detail?" if is_question else "It was answered in words."
-        )
+        said = "It asked for a detail?" if exchange.said.endswith("?") else "It was answered in words."
+        return exchange._replace(said=said)
 
     def _decide(self, parts: list[Part], server: str) -> None:
-        forbidden, waiting = sort(parts, server, self._session)
+        forbidden, waiting = _held_back(parts, server, self._session)
         if forbidden:
             self._front.notice(f"not sent to {server}, as you chose (see /consent): {listed(forbidden)}")
         withheld = forbidden + ([] if waiting and self._agrees(waiting, server) else waiting)
@@ -74,15 +71,13 @@ class Consent:
     def _agrees(self, parts: list[Part], server: str) -> bool:
         options = self._session.options
         if not self._front.can_ask or not options.may_ask or options.as_json:
-            remedy = f"answer `always` on a terminal, or set {SETTING}=always"
+            remedy = "answer `always` on a terminal, or set AI_CLI_SEND_CONTENT=always"
             self._front.notice(f"not sent to {server}: {listed(parts)}; to allow that, {remedy}")
             return False
-        reply = None
+        question, reply = f"Send {server} {listed(parts)}, with secrets masked? {_OFFERS}", None
         while reply not in _REPLIES.values():
-            if (
-                typed := self._front.ask(f"Send {server} {listed(parts)}, with secrets masked? {_OFFERS}")
-            ) is None:
-                raise KeyboardInterrupt
+            if (typed := self._front.ask(question)) is None:
+                raise KeyboardInterrupt  # Ctrl-C drops the request, where a no sends it bare
             reply = _REPLIES.get(typed.lower(), typed.lower())
         if reply == "always":
             consents.allow(self._folder, server)
@@ -97,7 +92,9 @@ class Consent:
             files=tuple(file for file in question.files if file.text not in texts),
             last=last._replace(output="", is_whole=False) if last and last.output in texts else last,
             # The patterns write a file's headings into their commands.
-            examples=tuple(it for it in question.examples if not any(name in it.request for name in names)),
+            examples=tuple(
+                it for it in question.examples if not any(name in it.request + it.command for name in names)
+            ),
             # A back end that has since failed may have asked something.
             thread=tuple(map(self.storable, question.thread)),
         )
@@ -106,9 +103,8 @@ class Consent:
 def _parts(question: Question) -> list[Part]:
     parts = []
     for name, path, text in question.files:
-        parts.append(
-            Part(f"the first lines of {name}" if "\n" in text else f"the keys of {name}", path, text)
-        )
+        what = "first lines" if "\n" in text else "keys"
+        parts.append(Part(f"the {what} of {name}", path, text))
     if (last := question.last) and last.output:
         command = last.command if len(last.command) <= _COMMAND_SHOWN else last.command[:_COMMAND_SHOWN] + "…"
         what = f"{counted(len(last.output.splitlines()), 'line')} that `{command}` printed"
@@ -116,14 +112,14 @@ def _parts(question: Question) -> list[Part]:
     return parts
 
 
-def pending(question: Question, backend: Backend, session: Session) -> Sorting:
+def pending(question: Question, backend: Backend, session: Session) -> HeldBack:
     """What would be held back from this back end, as far as its settings tell."""
-    return sort([] if is_local(backend) else _parts(question), server_of(backend), session)
+    return _held_back([] if is_local(backend) else _parts(question), server_of(backend), session)
 
 
-def sort(parts: list[Part], server: str, session: Session) -> Sorting:
+def _held_back(parts: list[Part], server: str, session: Session) -> HeldBack:
     """A no, whether it is kept or set, comes before any yes."""
-    found, setting = Sorting([], []), session.settings.send_content
+    found, setting = HeldBack([], []), session.settings.send_content
     kept, folder = consents.read(), real_path(session.place.cwd)
     for part in parts:
         if setting == "never" or kept.forbids(folder, part.path):

@@ -23,12 +23,10 @@ _PLAIN = """: [ awk base64 basename bunzip2 bzip2 cat cc cd chgrp chmod chown cl
     ai-cli column dig fd free hostname ip lsblk lsof netstat numfmt pgrep ping ss tree uname uptime who yq"""
 _PLAIN_GIT = "add checkout clone fetch init mv push restore rm switch"
 _ONLY_REPORT = "cc cd clang g++ gcc git"  # of the plain ones: all that they print is a message
-# These seldom do, and the relay can then pass the keys on. With subcommands, it holds for those alone.
-_BATCH = {
-    **dict.fromkeys(
-        ("cmake", "gradle", "make", "mvn", "mypy", "pytest", "ruff", "tsc", "javac", "rustc"), ""
-    ),
-    **dict.fromkeys(("cargo", "go", "npm", "npx", "pip", "pip3", "pnpm", "uv", "yarn", "env", "timeout"), ""),
+# These seldom do, and the relay can then pass the keys on.
+_BATCH = """cargo cmake env go gradle javac make mvn mypy npm npx pip pip3 pnpm pytest ruff rustc timeout tsc
+    uv yarn"""
+_BATCH_SUBCOMMANDS = {
     "git": "blame branch diff grep log ls-files merge pull remote show stash status",
     "docker": "build images inspect logs ps pull push",
     "kubectl": "apply describe get logs",
@@ -43,7 +41,7 @@ _CONTROLS = (
 class Captured:
     """Filled in once the command has ended."""
 
-    errors = ""  # never a part of standard output
+    errors = ""  # for a repair, which sends them unasked
     output: str | None = None  # of both streams; `None` if standard output was not heard
 
 
@@ -69,12 +67,11 @@ def capture(effects: Effects, launch: Launch, with_output: bool) -> Iterator[Cap
     hears_errors = is_apart and (is_batch or not os.isatty(2))
     with hearing or nullcontext(), _relayed({2}, heard, not is_plain) if hears_errors else nullcontext():
         yield captured
-    errors = _as_read(heard.get(2, b"")) if hears_errors else ""
+    captured.errors = _as_read(heard.get(2, b"")) if hears_errors else ""
     if hearing and out in heard:
-        captured.output = "\n".join(filter(None, (_as_read(heard[out]), errors)))
-    captured.errors = (
-        _messages(captured.output, effects) if captured.output and is_shared and is_plain else errors
-    )
+        captured.output = "\n".join(filter(None, (_as_read(heard[out]), captured.errors)))
+        if is_shared and is_plain:
+            captured.errors = _messages(captured.output, effects)
 
 
 @contextmanager
@@ -133,8 +130,8 @@ def _is_batch(effects: Effects, place: Place) -> bool:
         name = os.path.basename(call.program)
         if re.fullmatch(_INTERPRETERS, name):
             return bool(call.words or call.flags) and "-i" not in call.flags
-        if name in _BATCH:
-            return not _BATCH[name] or "".join(call.words[:1]) in _BATCH[name].split()
+        if name in _BATCH.split() or "".join(call.words[:1]) in _BATCH_SUBCOMMANDS.get(name, "").split():
+            return True
         if call.described:
             return _is_plain(call._replace(program=name))
         return "/" in call.program or not which(name, path=place.env.get("PATH"))

@@ -103,6 +103,14 @@ def test_a_later_call_shows_a_model_the_output_and_stores_no_words_about_it(serv
     assert not (home / "ai-cli/failure.json").exists()
 
 
+def test_a_command_may_act_on_a_file_that_only_the_output_names(server, local, work):
+    (work / "b.txt").touch()
+    User(local, options=YES).handle("!ls")
+    server.script = [answer("rm b.txt")]
+    assert User(local, options=YES).handle("delete the second one") == 0
+    assert os.listdir(work) == ["a.csv"]
+
+
 def test_offline_no_pattern_answers_for_the_output_and_the_older_output_is_gone(local, home, capfd):
     User(local, options=YES).handle("!cat a.csv")
     User({}, options=YES).handle("!ls")
@@ -162,6 +170,14 @@ def test_where_nothing_may_be_asked_only_the_setting_lets_content_go(options, se
     assert (sends(server, user, text="city"), user.asked) == (False, [])
     assert "the first lines of a.csv; to allow that" in capfd.readouterr().err
     assert sends(server, User(hosted | {"AI_CLI_SEND_CONTENT": "always"}, options=options))
+
+
+def test_no_example_from_the_patterns_takes_a_heading_along(server, local, work):
+    (work / "b.csv").write_text("day,RegionName\n1,North\n")
+    line = "show the regionname column of b.csv wobbly"
+    assert sends(server, User(local), line, "SELECT RegionName")
+    server.remote = [MODEL]
+    assert not sends(server, User(local), line, "RegionName")
 
 
 def test_always_holds_for_one_server_and_for_the_files_in_one_folder(server, hosted, work, monkeypatch):
