@@ -17,6 +17,13 @@ MOST_TURNS = 160  # however large the window, so that a late step costs what an 
 _NEARLY_FULL = 0.85
 _ATTACHMENT_TOKENS = 800
 _TASK_LIST = "Task list: "
+_NO_REQUESTS = (
+    "compacted",
+    "cut_off",
+    "empty",
+    "declined",
+    "go_on",
+)  # prompts that begin a turn of the user's
 
 
 class Conversation:
@@ -26,6 +33,14 @@ class Conversation:
         self.turns = list(turns)
         self.tokens = sum(map(_tokens, turns))
         self._transcript = transcript
+
+    @property
+    def unfinished_task(self) -> str | None:
+        """The latest request's first line, unless the model has given its last words on it."""
+        requests = [*filter(_is_request, self.turns)]
+        if not requests or (self.turns[-1].role == "assistant" and not self.turns[-1].calls):
+            return None
+        return requests[-1].text.partition("\n")[0]
 
     def add(self, turn: Message) -> None:
         self.turns.append(turn)
@@ -85,19 +100,19 @@ def one_line(call: ToolCall) -> str:
 
 
 def _is_request(turn: Message) -> bool:
-    prompts = prompt_data.prompts()
-    ours = prompts["compacted"], prompts["cut_off"], prompts["empty"]
+    ours = tuple(prompt_data.prompts()[name] for name in _NO_REQUESTS)
     return turn.role == "user" and not turn.text.startswith(ours)
 
 
 def _digest(turns: Sequence[Message], room: int) -> str:
     heading: str = prompt_data.prompts()["compacted"]
+    declined: str = prompt_data.prompts()["declined"]
     lines: list[str] = []
     calls: dict[str, ToolCall] = {}
     for turn in turns:
         if turn.text.startswith(heading) and turn.role == "user":
             lines = turn.text.split("\n")[1:]  # it covers all before it
-        elif _is_request(turn):
+        elif _is_request(turn) or (turn.role == "user" and turn.text.startswith(declined)):
             lines.append(f"User: {_line(turn.text, 400)}")
         elif turn.role == "assistant":
             lines += [f"You: {_line(turn.text, 300)}"] if turn.text.strip() else []

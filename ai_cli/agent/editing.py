@@ -31,7 +31,10 @@ def edited(path: str, old: str, new: str, secrets: Secrets | None = None) -> Wri
     """Plans replacing `old` with `new`. Every byte outside the match is kept, even an undecodable one."""
     before = _writable(path)
     if not old:
-        raise ToolError("`old` is empty; to write a whole file, use write_file")
+        raise ToolError(
+            "`old` is empty; to add text, put the line before it in `old`, and both in `new`;"
+            " to write a whole file, use write_file"
+        )
     encoding = encoding_of(before)
     errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
     text = before.decode(encoding, errors)
@@ -82,13 +85,18 @@ def _hint(old: str, text: str) -> str:
         return f": {MASK} stands for a secret, so choose text beside it"
     if UNREADABLE in old:
         return f": {UNREADABLE} stands for bytes that are not UTF-8, so choose text beside it"
-    if len(text) <= _SHORT_FILE:  # a small model guesses again sooner than it reads
-        return f", which holds:\n{text}"
+    # A small model guesses again sooner than it reads.
+    spaced = r"\s+".join(map(re.escape, old.replace("\\n", "\n").split()))
+    if spaced and (found := re.search(spaced, text)):
+        start = len(text[: found.start()].rstrip(" \t"))
+        return f": its spaces or line breaks differ. Copy `old` from this:\n{text[start : found.end()]}"
+    if len(text) <= _SHORT_FILE:
+        return f". Copy `old` from its text, or rewrite it with write_file:\n{text}"
     lines = text.split("\n")
     wanted = old.strip().partition("\n")[0][:200]
     nearest = difflib.get_close_matches(wanted, [line for line in lines if len(line) < 400], n=1)
-    return (
-        f"; the nearest is line {lines.index(nearest[0]) + 1}:\n{nearest[0]}"
-        if nearest
-        else "; read it again"
-    )
+    if not nearest:
+        return "; read it again with read_file, and copy `old` from that"
+    at = lines.index(nearest[0])
+    quoted = "\n".join(lines[at : at + old.strip().count("\n") + 1])[:_SHORT_FILE]
+    return f"; the nearest is line {at + 1}. Copy `old` from this:\n{quoted}"

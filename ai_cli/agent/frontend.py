@@ -9,6 +9,8 @@ from ai_cli.run.report import Report
 
 
 class AgentFrontEnd(FrontEnd, Protocol):
+    instruction: str  # what the user has typed in place of an approval, until the model is told
+
     @property
     def seconds_asking(self) -> float:
         """The time spent waiting for the user, which doesn't count towards any limit."""

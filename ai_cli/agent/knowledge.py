@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from contextlib import suppress
 
 from ai_cli.agent import prompt_data, read_tools
@@ -58,6 +59,8 @@ class Knowledge:
         }
         parts = [_within(next(filter(None, reversed(identities)), prompts["identity"]), room)]
         parts.append(prompts["rules"].format(network=network))
+        if shutil.which(locations.PROGRAM, path=site.place.env.get("PATH")):
+            parts[-1] += f"\n{prompts['query']}"
         for name, text in sections.items():
             parts += [f"{prompts['headings'][name]}\n{_within(text, room)}"] if text else []
         return "\n\n".join(parts)
@@ -112,6 +115,7 @@ class Knowledge:
 
 def _sketch(site: TaskWorkspace, room: int) -> str:
     writable = [f"Also writable: {folder}" for folder in site.fence.folders[1:]]
+    writable += [f"Hidden from commands, as it holds keys: {site.name(path)}" for path in site.hidden_dotenvs]
     folder = grounding.folder(site.place, room // 2)
     return "\n".join([grounding.machine(), folder, *writable, *read_tools.git_changes(site, 8)]).strip()
 

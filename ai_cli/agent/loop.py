@@ -59,6 +59,7 @@ class Loop(NamedTuple):
     budget: Budget
     tally: Counter[str]
     on_reply: Callable[[Reply], None]
+    mask_typed: Callable[[str], str]
 
     def run(self, role: Role, conversation: Conversation, make_call: Callable[[ToolCall], Message]) -> str:
         """Returns the model's last words. However it ends, the conversation can go on afterwards."""
@@ -83,7 +84,14 @@ class Loop(NamedTuple):
                     self.front.show_call(call, role.helper)
                     conversation.add(result := make_call(call))
                     self.front.show_result(result)
+                    if self.front.instruction:
+                        break
                     failures = self._count(failures, result.failed)
+                if self.front.instruction and role.helper:  # the words are for the agent that it helps
+                    raise StoppedError("the user declined one of its steps")
+                if self.front.instruction:
+                    self._pass_on_instruction(conversation)
+                    failures = 0
         except KeyboardInterrupt:
             conversation.answer_open_calls("The user interrupted this, perhaps halfway.")
             raise
@@ -111,6 +119,12 @@ class Loop(NamedTuple):
         self.tally["steps"] += 1
         self.on_reply(reply)
         return reply
+
+    def _pass_on_instruction(self, conversation: Conversation) -> None:
+        """The words get a turn of their own, since the model is told that no tool speaks for the user."""
+        words, self.front.instruction = self.mask_typed(self.front.instruction), ""
+        conversation.answer_open_calls("Not done: the user declined an earlier call of this reply.")
+        conversation.add(Message("user", f"{prompt_data.prompts()['declined']} {words}"))
 
     def _count(self, failures: int, failed: bool) -> int:
         """Returns the failures in a row."""

@@ -1,4 +1,4 @@
-"""Tells the model what the sandbox kept from a command, which the command's own errors don't explain."""
+"""Says what the sandbox keeps from a command, which the command's own errors don't explain."""
 
 import os
 import re
@@ -11,6 +11,22 @@ from ai_cli.run.fence import HOW_TO_TRUST
 
 # Many a program tries something, is refused, and does without it.
 _COMPLAINT = r"(?i)denied|not permitted|read-only|unreachable|refused|resol[uv]|cross-device|privileges"
+_NOT_FOUND = r"(?i)no such file|not found|not exist|ENOENT|denied"
+_IN_A_PATH = r"""[^\s'"\u2018\u2019:,()]"""
+
+
+def hidden_from_the_start(site: TaskWorkspace) -> Iterator[str]:
+    fence = site.fence
+    if fence.has_sandbox and fence.repository and fence.is_private(fence.repository):
+        yield (
+            f"only commands that use git see the rest of the repository in {fence.repository};"
+            " to open it to other commands, start there or use `/trust PATH`"
+        )
+    for path in site.hidden_dotenvs:
+        yield (
+            f"the sandbox hides {site.name(path)} from commands, since it may hold ai-cli's keys;"
+            " if they need its other settings, move the keys to your environment"
+        )
 
 
 def obstacles(taken: ActionResult, site: TaskWorkspace) -> Iterator[str]:
@@ -22,7 +38,10 @@ def obstacles(taken: ActionResult, site: TaskWorkspace) -> Iterator[str]:
         yield f"it may not change {some_of(links)}, hard-linked outside the workspace; use edit_file"
     if not fence.has_sandbox:
         return
-    if any(map(fence.is_private, _paths_met(taken, site, fence.homes if has_failed else ()))):
+    met = _paths_met(taken, site, fence.homes if has_failed else ())
+    if keys := sorted(site.name(path) for path in met if fence.hides(path)):
+        yield f"the sandbox hides {some_of(keys)}, where keys may be; the user can run that outside the agent"
+    if any(fence.is_private(path) and not fence.hides(path) for path in met):
         yield f"in the sandbox, the home folder outside the workspace is hidden; {HOW_TO_TRUST}"
     if has_failed or re.search(_COMPLAINT, captured.output):
         yield from captured.obstacles
@@ -33,9 +52,12 @@ def obstacles(taken: ActionResult, site: TaskWorkspace) -> Iterator[str]:
 
 
 def _paths_met(taken: ActionResult, site: TaskWorkspace, homes: tuple[str, ...]) -> set[str]:
-    """Those that the command names, and those in `homes` that its last output does."""
-    paths = paths_named(taken.assessment, site.place)
+    """Those that the command names, and in its last output those that it missed or that are in `homes`."""
+    output = taken.captured.output[-4000:]
+    complaints = "\n".join(line for line in output.split("\n") if re.search(_NOT_FOUND, line))
+    named = re.findall(f"{_IN_A_PATH}+", complaints)
     for home in homes:
-        named = re.findall(rf"""{re.escape(home)}/[^\s'":,)]+""", taken.captured.output[-4000:])
-        paths.update(map(os.path.normpath, named))
-    return paths
+        named += re.findall(rf"(?<![\w.-]){re.escape(home)}/{_IN_A_PATH}+", output)
+    return paths_named(taken.assessment, site.place) | {
+        os.path.normpath(os.path.join(site.root, path)) for path in named
+    }

@@ -1,11 +1,13 @@
 """The read-only tools: list, read, search and the map of the repository."""
 
+import difflib
 import fnmatch
 import os
 import re
 import signal
 import stat
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -17,7 +19,7 @@ from ai_cli.agent.secret_files import TOOLS_FOLDERS
 from ai_cli.agent.secrets import Secrets
 from ai_cli.agent.workspace import TaskWorkspace, ToolError
 from ai_cli.core.formatting import counted, size_text
-from ai_cli.pipeline.actions import MaskPart
+from ai_cli.pipeline.write_diffs import MaskPart
 from ai_cli.safety.effects.secret_files import is_secret
 from ai_cli.safety.masking import MASK
 
@@ -107,6 +109,18 @@ def repository_map(site: TaskWorkspace, path: str = ".") -> str:
     return "\n".join(rows) or "There are no files."
 
 
+def nearest_paths(site: TaskWorkspace, path: str) -> str:
+    """Says how to go on after a path that doesn't exist."""
+    by_name: defaultdict[str, list[str]] = defaultdict(list)
+    for file in islice(_files(site, site.root), 20 * _MOST_MAPPED):
+        by_name[os.path.basename(file)].append(site.name(file))
+    name = os.path.basename(path)
+    close = [name] if name in by_name else difflib.get_close_matches(name, by_name, cutoff=0.5)
+    if nearest := [file for each in close for file in by_name[each]]:
+        return f"did you mean {' or '.join(nearest[:3])}?"
+    return "list_directory shows what there is, and write_file makes a new file"
+
+
 def git_changes(site: TaskWorkspace, most: int) -> list[str]:
     if not (status := site.git("status", "--short", "--branch", "--ignore-submodules=all", "--", ".")):
         return []
@@ -131,7 +145,8 @@ def read(path: str) -> tuple[bytes, str]:
 def bytes_of(path: str) -> bytes:
     found = os.stat(path)
     if not stat.S_ISREG(found.st_mode):
-        raise ToolError("that is a folder" if stat.S_ISDIR(found.st_mode) else "that is not an ordinary file")
+        what = "a folder; list_directory shows its files" if os.path.isdir(path) else "not an ordinary file"
+        raise ToolError(f"that is {what}")
     if found.st_size > FILE_LIMIT:
         raise ToolError(f"that file is larger than {size_text(FILE_LIMIT)}; use a command on it")
     with open(path, "rb") as file:

@@ -6,14 +6,17 @@ does one that shortening has dropped, and a loaded conversation goes on where it
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import groupby, takewhile
 
 from ai_cli.agent.conversation import Conversation
 from ai_cli.agent.decoding import decoded, is_utf8, lines_of
+from ai_cli.agent.read_tools import bytes_of
 from ai_cli.agent.secrets import Secrets
 from ai_cli.agent.sessions import SeenLines, Transcript
+from ai_cli.agent.workspace import ToolError
 from ai_cli.core.formatting import some_of
-from ai_cli.pipeline.actions import common_ends
+from ai_cli.pipeline.write_diffs import common_ends
 from ai_cli.run.writing import Write
 from ai_cli.safety.effects.secret_files import is_secret
 
@@ -98,6 +101,11 @@ class ReadTracker:
             return "the file has changed since you saw it; read it again first, or use edit_file"
         return "the file exists, and its text is not in this conversation; read it first, or use edit_file"
 
+    def outdated(self) -> list[str]:
+        """The files that no longer hold what the model last saw in them."""
+        latest = {shown.path: shown.version for shown in self._present() if not shown.is_output}
+        return [path for path, version in latest.items() if _version_now(path) != version]
+
     def _masked_lines(self, path: str, text: str) -> list[int]:
         """The lines that are masked for the model, except those that it wrote itself."""
         if (masked := self._secrets.mask_part(path, text, 0, len(text))) == text:
@@ -128,6 +136,12 @@ class ReadTracker:
 
 def _version(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
+
+
+def _version_now(path: str) -> str | None:
+    with suppress(OSError, ToolError):
+        return _version(bytes_of(path))
+    return None
 
 
 def _lines(seen_lines: Iterable[SeenLines]) -> set[int]:

@@ -73,8 +73,15 @@ class Transcript:
         return transcript
 
     @classmethod
-    def open(cls, id: str, secrets: Sequence[str] = ()) -> "Transcript":
-        return cls(os.path.join(_store(), id), secrets)
+    def open(cls, id: str, secrets: Sequence[str] = (), lasts: bool = True) -> "Transcript":
+        """Unless it `lasts`, what is added goes to a copy, which is deleted when the program ends."""
+        folder = os.path.join(_store(), id)
+        if lasts:
+            return cls(folder, secrets)
+        scratch = tempfile.mkdtemp(prefix="ai-cli-")
+        transcript = cls(shutil.copytree(folder, os.path.join(scratch, id)), secrets)
+        weakref.finalize(transcript, shutil.rmtree, scratch, ignore_errors=True)
+        return transcript
 
     def add(self, turn: Message) -> None:
         self._append(_as_fields(turn, self._secrets))

@@ -14,11 +14,14 @@ from ai_cli.agent.frontend import AgentFrontEnd
 from ai_cli.agent.knowledge import Knowledge
 from ai_cli.agent.loop import Budget, Loop, Role
 from ai_cli.agent.models import Model, Recording, Replay, room_in
+from ai_cli.agent.obstacles import hidden_from_the_start
+from ai_cli.agent.read_tracking import ReadTracker
 from ai_cli.agent.secrets import Secrets
 from ai_cli.agent.sessions import Transcript
 from ai_cli.agent.tools import Toolbox
 from ai_cli.agent.workspace import TaskWorkspace, Workspace
 from ai_cli.core.errors import FAILED, INTERRUPTED, AiCliError, NoCommandError, UsageError, describe
+from ai_cli.core.formatting import some_of
 from ai_cli.core.records import Backend, Change
 from ai_cli.pipeline.actions import ActionResult
 from ai_cli.pipeline.model_query import NO_BACKEND
@@ -55,7 +58,7 @@ class Agent:
         self._session = session
         self._front = front
         self._secrets = Secrets()
-        self._has_told_of_repository = False
+        self._told: set[str] = set()
         self.read_settings()
 
     def read_settings(self) -> None:
@@ -78,18 +81,19 @@ class Agent:
     def run_task(
         self, task: str, is_auto: bool, replay: Replay | None, recording: Recording | None
     ) -> TaskResult:
-        started = time.monotonic()
+        """An empty `task` goes on with the unfinished one."""
+        started, self._front.instruction = time.monotonic(), ""
         with (
             self._model(replay) as model,
             tempfile.TemporaryDirectory(prefix="ai-cli-", ignore_cleanup_errors=True) as temporary,
         ):
             site = self.workspace.open_for_task(os.path.realpath(temporary), self._session.place)
-            self._session.note_typed(task)
-            self._secrets.learn([*self._session.secrets, *secrets_in(task)])
             self._secrets.learn_from_environment(site)
             self._secrets.refresh(site)
-            request, masked_task = self._request(task, model), mask(task, self._secrets.known)
-            self._tell_of_hidden_repository(site)
+            masked_task = self._mask_typed(task)
+            request = self._request(task, masked_task or prompt_data.prompts()["go_on"], site, model)
+            masked_task = masked_task or self.conversation.unfinished_task or ""
+            self._tell_of_hidden_files(site)
             if recording:
                 recording.begin(masked_task)
 
@@ -98,7 +102,8 @@ class Agent:
                 if recording:
                     recording.add(reply, self._secrets.known)
 
-            loop = Loop(model, self._front, Budget(self.settings, self._front), self.tally, on_reply)
+            budget = Budget(self.settings, self._front)
+            loop = Loop(model, self._front, budget, self.tally, on_reply, self._mask_typed)
             try:
                 return self._pursue(masked_task, request, site, loop, is_auto)
             finally:
@@ -107,7 +112,7 @@ class Agent:
     def load(self, id: str) -> None:
         if self.transcript and self.transcript.id == id:
             return
-        transcript = Transcript.open(id, self._secrets.known)
+        transcript = Transcript.open(id, self._secrets.known, self._session.keeps_records)
         conversation = Conversation(transcript, transcript.read())
         conversation.answer_open_calls("ai-cli was ended here, perhaps halfway through this call.")
         self.reset()
@@ -150,15 +155,11 @@ class Agent:
             changes = actions.close()
         return TaskResult(loop.model.name, status, error, answer, loop.budget.steps, changes, actions.taken)
 
-    def _tell_of_hidden_repository(self, site: TaskWorkspace) -> None:
-        fence = site.fence
-        is_hidden = fence.has_sandbox and fence.repository and fence.is_private(fence.repository)
-        if is_hidden and not self._has_told_of_repository:
-            self._front.notice(
-                f"only commands that use git see the rest of the repository in {fence.repository};"
-                " to open it to other commands, start there or use `/trust PATH`"
-            )
-            self._has_told_of_repository = True
+    def _tell_of_hidden_files(self, site: TaskWorkspace) -> None:
+        for notice in hidden_from_the_start(site):
+            if notice not in self._told:
+                self._told.add(notice)
+                self._front.notice(notice)
 
     def _session_at(self, site: TaskWorkspace, is_auto: bool) -> Session:
         """The user's own session keeps its folder and its variables."""
@@ -181,14 +182,25 @@ class Agent:
         )
         return role._replace(example=example)
 
-    def _request(self, task: str, model: Model) -> Message:
+    def _mask_typed(self, text: str) -> str:
+        self._session.note_typed(text)
+        self._secrets.learn([*self._session.secrets, *secrets_in(text)])
+        if (masked := mask(text, self._secrets.known)) != text:
+            self._front.notice("a secret in what you typed is masked, so the model can't use it")
+        return masked.encode(errors="replace").decode()
+
+    def _request(self, task: str, text: str, site: TaskWorkspace, model: Model) -> Message:
+        """The turn that begins a task. `text` stands in it for the words of `task`."""
         files = attachments.named_in(task, self._session.place.cwd)
         earlier = [file for turn in self.conversation.turns for file in turn.attachments]
         for file in (*files, *earlier):
             _check_taken(file, model)
-        text, room = mask(task, self._secrets.known), room_in(model) * CHARACTERS_A_TOKEN // 4
-        if text != task:
-            self._front.notice("a secret in the task is masked, so the model can't use it")
+        room = room_in(model) * CHARACTERS_A_TOKEN // 4
+        outdated = (
+            self.transcript and ReadTracker(self.conversation, self.transcript, self._secrets).outdated()
+        )
+        if names := [site.name(path) for path in outdated or () if site.holds(path)]:
+            text += f"\n\n{prompt_data.prompts()['changed']} {self._secrets.mask_known(some_of(names, 20))}"
         if piped := self._secrets.mask_output(self._front.piped_input()):
             if len(piped) > room:
                 self._front.notice("the middle of the piped input is left out, to fit the model's window")

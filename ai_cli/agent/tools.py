@@ -2,20 +2,19 @@
 
 import os
 import re
-import shlex
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
-from ai_cli.agent import editing, overwrites, prompt_data, read_tools
+from ai_cli.agent import call_checks, editing, overwrites, prompt_data, read_tools
 from ai_cli.agent.conversation import CHARACTERS_A_TOKEN, Conversation, one_line
 from ai_cli.agent.knowledge import Knowledge
 from ai_cli.agent.loop import Loop, Role, StoppedError
 from ai_cli.agent.models import room_in
 from ai_cli.agent.obstacles import obstacles
 from ai_cli.agent.read_tracking import ReadTracker
+from ai_cli.agent.repeats import Repeats
 from ai_cli.agent.secrets import Secrets, masked_fields
 from ai_cli.agent.sessions import Transcript
 from ai_cli.agent.tool_chains import VENVS
@@ -69,7 +68,9 @@ class Toolbox:
         self.read_note = knowledge.read_note
 
     def work(self, role: Role, conversation: Conversation) -> str:
-        return self._loop.run(role, conversation, partial(self._make, role.tools))
+        repeats = Repeats(self._actions)
+        make = partial(self._make, role.tools)
+        return self._loop.run(role, conversation, lambda call: repeats.marked(call, make(call)))
 
     def safe(self, text: str, is_masked: bool = False) -> str:
         """Masks secrets, and replaces bytes that JSON can't carry."""
@@ -94,6 +95,8 @@ class Toolbox:
 
     def edit_file(self, path: str, old: str, new: str) -> str:
         real = self._site.resolve(path)
+        if old == new != "":
+            raise ToolError("`old` and `new` are the same; put the changed text in `new`")
         self._maybe_quoted = [real]  # by the error
         write = editing.edited(real, old, new, self._secrets)
         self._maybe_quoted = []
@@ -167,20 +170,23 @@ class Toolbox:
         return self._delegate("verify", claim)
 
     def _make(self, tools: Sequence[Tool], call: ToolCall) -> Message:
-        failed, self._maybe_quoted = True, []
+        failed, self._maybe_quoted, arguments = True, [], {}
         self._seen.begin_call()
         self._secrets.refresh(self._site)
         try:
-            tool = _declared(call.name, tools)
+            tool = call_checks.declared(call.name, tools)
             self._loop.tally[f"tool {tool.name}"] += 1
             handler: Callable[..., str] = getattr(self, tool.name)
-            text, failed = handler(**_checked(call, tool)), False
+            arguments = call_checks.arguments_of(call, tool)
+            text, failed = handler(**arguments), False
         except _ENDING_THE_TASK:
             raise
         except (AiCliError, UnicodeError) as error:
             text = str(error)
         except OSError as error:
             text = describe(error).replace(self._site.root + os.sep, "")
+            if isinstance(error, FileNotFoundError) and "path" in arguments:
+                text += f"; {read_tools.nearest_paths(self._site, str(arguments['path']))}"
         text = f"Error: {text}" if failed and not text.endswith("]") else text
         text = self.safe(text, is_masked=call.name in _MASKING_BY_FILE)
         brief = one_line(call._replace(arguments=masked_fields(call.fields, self._secrets.known)))
@@ -286,40 +292,3 @@ class Toolbox:
 
 def _changed_at(path: str) -> int | None:
     return os.stat(path).st_mtime_ns if os.path.exists(path) else None
-
-
-def _declared(name: str, tools: Sequence[Tool]) -> Tool:
-    if not (tool := next((tool for tool in tools if tool.name == name), None)):
-        raise ToolError(f"there is no tool {name}; there are {', '.join(tool.name for tool in tools)}")
-    return tool
-
-
-def _checked(call: ToolCall, tool: Tool) -> dict[str, object]:
-    if isinstance(call.arguments, str):
-        raise ToolError("the arguments are not a JSON object")
-    fields, given = tool.parameters["properties"], {k: v for k, v in call.arguments.items() if v is not None}
-    usage = f"{tool.name} takes {', '.join(fields) or 'nothing'}"
-    if unknown := [name for name in given if name not in fields]:
-        raise ToolError(f"there is no argument {unknown[0]}; {usage}")
-    if missing := [name for name in tool.parameters["required"] if name not in given]:
-        raise ToolError(f"{missing[0]} is missing; {usage}")
-    return {name: _as_type(name, value, fields[name]["type"]) for name, value in given.items()}
-
-
-def _as_type(name: str, value: Any, kind: str) -> object:
-    """Converts an argument to its declared type.
-
-    Models write 3 as "3" or 3.0, and a list of words as one string.
-    """
-    try:
-        if kind == "integer" and not isinstance(value, bool) and float(value).is_integer():
-            return int(float(value))
-        if kind == "array" and isinstance(value, str):
-            return shlex.split(value) if name == "args" else value.splitlines()
-    except (ValueError, TypeError, OverflowError):
-        pass
-    if kind == "array" and isinstance(value, list) and all(type(each) in (str, int, float) for each in value):
-        return [str(each) for each in value]
-    if kind == "string" and isinstance(value, str):
-        return value
-    raise ToolError(f"{name} must be {'a list of strings' if kind == 'array' else f'of type {kind}'}")

@@ -152,6 +152,12 @@ class TaskWorkspace:
         """The access limits, recomputed each time, since an approved step may have added a hook."""
         return self._with_guards(self._fence)
 
+    @property
+    def hidden_dotenvs(self) -> list[str]:
+        """Those with ai-cli's keys. To a command they are empty, which causes no error that names them."""
+        paths = _dotenvs(self._fence.folders) if self._fence.has_sandbox else []
+        return [path for path in paths if self.hides(path) and os.path.isfile(path)]
+
     def fence_for(self, effects: Effects) -> Fence:
         """A command may also write the repository of a linked work tree, a submodule or a subfolder."""
         fence, top = self._fence, self._fence.repository
@@ -204,7 +210,10 @@ class TaskWorkspace:
         if self._fence.hides(real):
             raise ToolError(f"{path} holds keys or ai-cli's own files, which are kept from the agent")
         if not self._fence.holds(real):
-            raise ToolError(f"{path} is outside the workspace, {self.root}; {HOW_TO_TRUST}")
+            raise ToolError(
+                f"{path} is outside the workspace, {self.root}. Give a path relative to it, such as"
+                f" {os.path.basename(path) or '.'}; or {HOW_TO_TRUST}"
+            )
         return real
 
     def hides(self, path: str) -> bool:

@@ -210,6 +210,7 @@ class Effects(NamedTuple):
     work_folders: tuple[str, ...] = ()  # in which the programs with unforeseen changes run; "" if unknown
     # The programs and scripts that it or its scripts and tasks may run: a name, or an absolute path.
     started: tuple[str, ...] = ()
+    scripts: tuple[str, ...] = ()  # the scripts and task files that were looked into for their commands
 
     @property
     def changes_files(self) -> bool:

@@ -1,23 +1,21 @@
 """Runs an agent task's commands and file writes through the pipeline, confined and as one undo entry."""
 
-import codecs
-import difflib
-import io
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
 from ai_cli.core.errors import DeclinedError
 from ai_cli.core.formatting import some_of
 from ai_cli.core.paths import is_within, relative
 from ai_cli.core.records import Act, Change, Effects, Place, Proposal, Risk
-from ai_cli.pipeline.approval import Approval
-from ai_cli.pipeline.assessment import Assessment
-from ai_cli.pipeline.frontend import Choice, FrontEnd
+from ai_cli.pipeline.allowances import Allowances, Extent
+from ai_cli.pipeline.approval import Approval, Decision
+from ai_cli.pipeline.assessment import Assessment, needs_full_yes
+from ai_cli.pipeline.frontend import Answer, Choice, FrontEnd
 from ai_cli.pipeline.proposer import Proposer
 from ai_cli.pipeline.session import Session
+from ai_cli.pipeline.write_diffs import MaskPart, masked_diff
 from ai_cli.run.bounds import Bounds, Captured
 from ai_cli.run.executor import Launch
 from ai_cli.run.fence import HOW_TO_TRUST, Fence
@@ -34,14 +32,10 @@ from ai_cli.undo.transaction import Series
 
 _CONFIGURING = (("config",), ("init",), ("remote",))  # git's, which would otherwise be stopped halfway
 _PRIVATE = "the home folder outside the workspace, which is kept from the agent"
+_NO_SANDBOX = "it runs without a sandbox"
 _PARTED = "it is hard-linked to a file outside the workspace, so its other names will keep the old text"
-_DIFF_LINES = 20_000  # beyond this, finding the shortest diff takes longer than anyone waits
-_DIFF_CONTEXT = 3  # lines
-_DIFF_MASKED = 400_000  # characters of the old text
 # With these, git reads files that it doesn't track.
 _GIT_BEYOND_INDEX = {"--no-index", "--untracked", "--contents"}
-
-MaskPart = Callable[[str, int, int], str]  # takes a text, and the start and end of the part
 
 
 class ActionResult(NamedTuple):
@@ -63,10 +57,11 @@ class Actions:
         self._front = front
         self._source = source
         self._series = Series(session.store, label, session.secrets, session.is_hidden)
+        self._allowances = Allowances(session.place.cwd)
 
     def run(self, command: str, fence: Fence, seconds: float, on_start: Callable[[], None]) -> ActionResult:
         """Gets approval for a command and runs it. `on_start` is called just after the approval."""
-        gate = _CommandGate(self._session, self._front, fence)
+        gate = _CommandGate(self._session, self._front, fence, self._allowances)
         failed = tuple(f"the command {each.fault}" for each in hazards([Step(command)], self._session.place))
         taken = self._run(gate, Proposal(command, self._source, failed_checks=failed), seconds, on_start)
         while (met := taken.captured.guards_met) and self._front.can_ask and not taken.captured.ended_by:
@@ -170,6 +165,8 @@ class _Gate(Approval):
         if assessment.is_refused:
             return assessment
         proposal = assessment.proposal._replace(warnings=reasons if action == "ask" else ())
+        if action == assessment.ruling.action:  # the policy asks too
+            reasons = (assessment.ruling.reason, *reasons)
         ruling = Ruling("deny" if action == "deny" else "ask", "; ".join(reasons))
         return assessment._replace(proposal=proposal, ruling=ruling)
 
@@ -186,6 +183,31 @@ class _Gate(Approval):
 
 
 class _CommandGate(_Gate):
+    def __init__(self, session: Session, front: FrontEnd, fence: Fence, allowances: Allowances) -> None:
+        super().__init__(session, front, fence)
+        self._allowances = allowances
+
+    def obtain(self, assessment: Assessment, proposer: Proposer | None) -> Decision:
+        if assessment.proposal.command in self._allowances and not (self.wanted or assessment.is_refused):
+            if growth := self._allowances.growth(assessment):
+                self._front.notice(f"asking again: {growth} since you allowed this command")
+            elif self._may_be_allowed(assessment):
+                self._front.show(assessment, self.predicted_preview(assessment))
+                return Decision(assessment, Choice.RUN)
+        return super().obtain(assessment, proposer)
+
+    def offers(self, assessment: Assessment, proposer: Proposer | None) -> tuple[Choice, ...]:
+        offers = super().offers(assessment, proposer)
+        return (Choice.ALWAYS, *offers) if self._may_be_allowed(assessment) else offers
+
+    def answer(self, assessment: Assessment, offers: tuple[Choice, ...]) -> Answer:
+        shown = Extent.of(assessment) if Choice.ALWAYS in offers else None  # files may change meanwhile
+        answer = super().answer(assessment, offers)
+        if shown and answer.choice is Choice.ALWAYS:
+            self._allowances.add(shown)
+            return Answer(Choice.RUN)
+        return answer
+
     def assess(self, proposal: Proposal, may_watch: bool = True) -> Assessment:
         assessment = super().assess(proposal, may_watch)
         effects = assessment.effects
@@ -205,6 +227,20 @@ class _CommandGate(_Gate):
             )
         return self._guarded(assessment, *reasons)
 
+    def _may_be_allowed(self, assessment: Assessment) -> bool:
+        """Whether one approval can stand for later runs.
+
+        Without a sandbox that takes manual mode, where the user sees each change to the code that it runs.
+        """
+        ruling, effects = assessment.ruling, assessment.effects
+        is_manual = self._session.options.approves is None
+        return (
+            (ruling.action == "default" or (ruling.reason == _NO_SANDBOX and is_manual))
+            and assessment.verdict.risk < Risk.HIGH
+            and not (assessment.proposal.failed_checks or effects.beyond_files or effects.elevated)
+            and not needs_full_yes(assessment, self._session)
+        )
+
     def _unconfined(self, assessment: Assessment, reads: Iterable[str]) -> Iterator[str]:
         """Why a command needs approval where there is no sandbox."""
         named = paths_named(assessment, self._session.place)
@@ -220,14 +256,14 @@ class _CommandGate(_Gate):
             or assessment.effects.elevated
             or any("…" in path for path in reads)
         ):
-            yield "it runs without a sandbox"
+            yield _NO_SANDBOX
 
 
 class _WriteGate(_Gate):
     def __init__(self, session: Session, front: FrontEnd, fence: Fence, write: Write, mask: MaskPart) -> None:
         super().__init__(session, front, fence)
         self._write = write
-        self._diff = _diff(write.before or b"", write.after, mask)
+        self._diff = masked_diff(write.before or b"", write.after, mask)
 
     def assess(self, proposal: Proposal, may_watch: bool = True) -> Assessment:
         if not self._write.keeps_links:
@@ -267,46 +303,3 @@ def paths_named(assessment: Assessment, place: Place) -> set[str]:
     text = re.sub(r"\$\{?(\w+)\}?", lambda found: place.env.get(found[1], ""), assessment.proposal.command)
     words.update(re.split(r"[\s=;|&<>()`]+", re.sub(r"[\"']", "", text)))
     return {os.path.realpath(os.path.join(place.cwd, os.path.expanduser(shown(word)))) for word in words}
-
-
-def _diff(before: bytes, after: bytes, mask: MaskPart) -> str:
-    """What is added is shown as it is, since that is what the user approves."""
-    is_utf16 = before.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    texts = (data.decode("utf-16", "replace") if is_utf16 else os.fsdecode(data) for data in (before, after))
-    old, new = (io.StringIO(text, newline=None).read() for text in texts)
-    old_lines, new_lines = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
-    if old_lines == new_lines:
-        return "@@ only the ends of lines change @@\n" if before != after else ""
-    masked = _masked_lines(old_lines, new_lines, mask)
-    rows = _diff_rows(old_lines, new_lines)
-    return "".join(
-        f"{row[0]}{masked.get(row[1:], row[1:])}\n" if row[0] in " -" else f"{row}\n" for row in rows
-    )
-
-
-def _masked_lines(old: list[str], new: list[str], mask: MaskPart) -> dict[str, str]:
-    """What a diff shows in place of those old lines that hold a secret, or are too long to look through."""
-    head, tail = common_ends(old, new)
-    first = max(0, head - _DIFF_CONTEXT)
-    lines = old[first : len(old) - tail + _DIFF_CONTEXT]
-    start, size = sum(map(len, old[:first])) + first, len("\n".join(lines))
-    shown = mask("\n".join(old), start, start + min(size, _DIFF_MASKED)) + "…" * (size > _DIFF_MASKED)
-    return {line: safe for line, safe in zip_longest(lines, shown.split("\n"), fillvalue="…") if safe != line}
-
-
-def _diff_rows(old: list[str], new: list[str]) -> list[str]:
-    if max(len(old), len(new)) <= _DIFF_LINES:
-        return list(difflib.unified_diff(old, new, n=_DIFF_CONTEXT, lineterm=""))[2:]
-    first, last = common_ends(old, new)
-    removed, added = old[first : len(old) - last], new[first : len(new) - last]
-    return [f"@@ line {first + 1} @@", *(f"-{x}" for x in removed), *(f"+{x}" for x in added)]
-
-
-def common_ends(old: list[str], new: list[str]) -> tuple[int, int]:
-    """The numbers of lines that two texts share at their start and, of the rest, at their end."""
-    head = _common_start(old, new)
-    return head, _common_start(old[head:][::-1], new[head:][::-1])
-
-
-def _common_start(old: list[str], new: list[str]) -> int:
-    return sum(1 for _ in takewhile(bool, map(str.__eq__, old, new)))

@@ -88,13 +88,16 @@ class Approval:
         self._front.show(assessment, None)
         return Decision(assessment, Choice.DECLINE, _objection(assessment))
 
+    def answer(self, assessment: Assessment, offers: tuple[Choice, ...]) -> Answer:
+        return self._front.approve(assessment, needs_full_yes(assessment, self._session), offers)
+
     def _ask_until_decided(
         self, assessment: Assessment, proposer: Proposer | None
     ) -> tuple[Choice, Assessment]:
         """Asks until the user approves (the same proposal, judged afresh), changes it or declines."""
         offers = self.offers(assessment, proposer)
         while True:
-            answer = self._front.approve(assessment, needs_full_yes(assessment, self._session), offers)
+            answer = self.answer(assessment, offers)
             if answer.choice is Choice.RUN:
                 return answer.choice, self.assess(assessment.proposal, assessment.may_watch)
             if answer.choice in (Choice.DECLINE, Choice.SKIP, Choice.STEP):

@@ -24,6 +24,7 @@ class Choice(Enum):
     ANOTHER = auto()
     STEP = auto()  # through a plan, one step at a time
     SKIP = auto()  # this step
+    ALWAYS = auto()  # run it, and again unasked for the rest of the agent's task
 
 
 class Recovery(Enum):

@@ -27,6 +27,7 @@ class AgentOptions(NamedTuple):
     max_steps: int | None = None
     record: str | None = None
     replay: str | None = None
+    continues: bool = False
 
 
 class Options(NamedTuple):

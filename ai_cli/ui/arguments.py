@@ -30,7 +30,11 @@ Turns plain English into a shell command, says what it will do, runs it on appro
   ai-cli doctor                   say what works here, and how to get the rest
   ai-cli trust | untrust          let this folder's .env and .ai-cli count, or stop that
   ai-cli patterns check           check your own patterns; also patterns save PHRASE"""
-_AGENTS_OWN = ("--workspace", "--network", "--max-steps", "--record", "--replay")
+_AGENTS_OWN = {
+    "--workspace": "workspace", "--network": "network", "--max-steps": "max_steps",
+    "--record": "record", "--replay": "replay", "--continue": "continues",
+}  # fmt: skip
+_CONTINUE = ("--continue",)
 _EPILOG = "Statuses: the command's own; 2 usage, 125 no command found, 126 declined or refused."
 
 
@@ -53,9 +57,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
             found.paths = argv[at + 1 :]
             return found
     reader = parser()
-    arguments = _split(
-        argv, {flag: each.nargs != 0 for each in reader._actions for flag in each.option_strings}
-    )
+    takes_value = {flag: each.nargs != 0 for each in reader._actions for flag in each.option_strings}
+    arguments = _with_continue_placed(_split(argv, takes_value))
     is_shell_text = any(each.text == ("--command",) for each in _outside(arguments, _word_span(arguments)))
     span = _text_span(arguments, is_shell_text)
     outside = _outside(arguments, span)
@@ -96,6 +99,19 @@ def _split(argv: Sequence[str], takes_value: Mapping[str, bool]) -> list[_Argume
     return found
 
 
+def _with_continue_placed(arguments: list[_Argument]) -> list[_Argument]:
+    """`--continue` is git's flag too. It is ours before or after a task, and otherwise as any unknown one."""
+    words = [each.text[0] for each in arguments if each.kind == "word"]
+    at = next((at for at, each in enumerate(arguments) if each == ("ours", _CONTINUE)), None)
+    if at is None:
+        return arguments
+    before = sum(each.kind == "word" for each in arguments[:at])
+    is_agents = bool(words) and words[0].lower() == "agent"
+    if is_agents and (before <= 1 or (before == len(words) and not _ends_in_a_subcommand(words))):
+        return [arguments[at], *arguments[:at], *arguments[at + 1 :]]
+    return [each._replace(kind="unknown") if each == arguments[at] else each for each in arguments]
+
+
 def _outside(arguments: list[_Argument], span: range) -> list[_Argument]:
     return [each for at, each in enumerate(arguments) if at not in span]
 
@@ -113,7 +129,8 @@ def _text_span(arguments: list[_Argument], is_shell_text: bool) -> range:
     # `-h` is many a program's own flag.
     flags = {at: each.text[0] for at, each in after if each.kind == "unknown" or each.text == ("-h",)}
     if (flags or len(span) > len(words)) and not is_shell_text:
-        name = "agent" if _names_a_task(words) else (as_subcommand(words) or ("",))[0]
+        is_task = ("ours", _CONTINUE) in arguments or _names_a_task(words)
+        name = "agent" if is_task else (as_subcommand(words) or ("",))[0]
         is_slashed = words[0].startswith("/") and not os.path.exists(words[0])  # a built-in, as in `/agent`
         if name in ("agent", "explain", "fix") or is_slashed:
             span = _word_span(arguments, skipped=1)
@@ -138,8 +155,14 @@ def _ends_in_a_command(words: Sequence[str]) -> bool:
         return False
     if words[0].lower() == "explain" and _is_program(words[1]):
         return True
+    return bool(describe(words[-1])) or _ends_in_a_subcommand(words)
+
+
+def _ends_in_a_subcommand(words: Sequence[str]) -> bool:
+    from ai_cli.safety.effects.descriptions import describe
+
     parent = describe(words[-2])
-    return bool(describe(words[-1]) or (parent and words[-1] in parent["subcommands"]))
+    return bool(parent and words[-1] in parent["subcommands"])
 
 
 def _is_mistyped(flag: str) -> bool:
@@ -195,12 +218,14 @@ def as_subcommand(words: Sequence[str]) -> tuple[str, str] | None:
 def as_task(arguments: argparse.Namespace) -> tuple[str, str] | None:
     """As `as_subcommand`, for `agent`. With one of the agent's options, the words are always a task."""
     first, *rest = arguments.words or [""]
-    flag = next((flag for flag in _AGENTS_OWN if getattr(arguments, flag[2:].replace("-", "_"))), None)
+    flag = next((flag for flag, name in _AGENTS_OWN.items() if getattr(arguments, name)), None)
     if first.lower() == "agent" and not arguments.command:
         from ai_cli.ui.agent.subcommand import is_task
 
         if flag or not rest or is_task(rest):
             return "agent", as_line(rest, is_shell_text=False).strip()
+    if arguments.continues:
+        raise UsageError("--continue is an option of `ai-cli agent`, as in ai-cli agent --continue 'TASK'")
     if flag and first and not first.startswith("/"):
         raise UsageError(f"{flag} is an option of `ai-cli agent`; put -- before words that begin with a dash")
     return None
@@ -209,7 +234,8 @@ def as_task(arguments: argparse.Namespace) -> tuple[str, str] | None:
 def opens_agent(arguments: argparse.Namespace) -> bool:
     """Whether this is a bare `ai-cli agent`, which opens the prompt with each line a task."""
     is_alone = [word.lower() for word in arguments.words] == ["agent"]
-    return is_alone and not (arguments.replay or arguments.command) and sys.stdin.isatty()
+    is_replayed = arguments.replay and not arguments.continues  # the recording names its task
+    return is_alone and not (is_replayed or arguments.command) and sys.stdin.isatty()
 
 
 def _steps(text: str) -> int:
@@ -262,6 +288,7 @@ def parser() -> Parser:
     switch("--no-undo", "run without saving files for undo")
     switch("--skip", "undo: leave files that have changed since")
     switch("--force", "undo: replace files that have changed since, keeping a copy")
+    add("--continue", dest="continues", action="store_true", help="agent: go on with the latest conversation")
     add("--workspace", metavar="DIR", help="agent: the folder to work in (default: this one)")
     switch("--network", "agent: let its commands use the network")
     add("--max-steps", metavar="N", type=_steps, help="agent: stop after N replies (default: 50)")

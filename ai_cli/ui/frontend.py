@@ -29,6 +29,7 @@ PIPED_LIMIT = 64 << 10
 _PIPE_TIMEOUT_SECONDS = 2  # an inherited pipe may stay open and silent for ever
 _HOW_TO_CHOOSE = "Pick one by asking on a terminal without --yes, or run one with `ai-cli --command '...'`."
 _LABELS: dict[Choice | Recovery, str] = {
+    Choice.ALWAYS: "[a]lways allow this",
     Choice.STEP: "[s]tep through",
     Choice.SKIP: "[s]kip",
     Choice.EDIT: "[e]dit",
@@ -56,7 +57,6 @@ class TerminalFrontEnd:
         self._owns_input = owns_input
         self.notice = console.notice
         self.trace = console.trace
-        self.confirm = console.confirm
         self.ask = console.ask
 
     @property
@@ -71,6 +71,9 @@ class TerminalFrontEnd:
         self, what: str, progress: Callable[[], float | None] | None = None
     ) -> AbstractContextManager[object]:
         return self._console.err.working(what, progress)
+
+    def confirm(self, question: str) -> bool:
+        return self._console.confirm(question)
 
     def streams(self) -> Streams:
         return Streams(self._commands_input, 2 if self._console.as_json else 1)
@@ -124,7 +127,8 @@ class TerminalFrontEnd:
                 return Answer(Choice.RUN)
             if not reply or reply.lower() in ("n", "no", "q", "quit"):
                 return Answer(Choice.DECLINE)
-            if (choice := _picked(reply.lower(), offers)) and (answer := self._follow(choice, assessment)):
+            choice = _picked(reply.lower(), offers)
+            if answer := self._follow(choice, assessment) if choice else self._follow_words(reply):
                 return answer
 
     def recover(self, status: int, offers: Sequence[Recovery]) -> Recovery:
@@ -188,6 +192,10 @@ class TerminalFrontEnd:
             explain(assessment, self._session, self._console, self._console.err)
             return None
         return Answer(choice)
+
+    def _follow_words(self, reply: str) -> Answer | None:
+        """The answer for a reply that names no choice. `None` asks again."""
+        return None
 
     def _report_run(self, report: Report) -> None:
         notice = self._console.notice

@@ -7,7 +7,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from agent.replaying import PYTHON, result_of, run, script, task
+from agent.replaying import PYTHON, Sitting, result_of, run, script, task
+from agent.tool_server import ToolServer
 from sandboxed import TERMINALS_AND_SOCKETS
 from scratch import picture, shell
 
@@ -59,13 +60,30 @@ exit(1)""")
         ("touch ../beside; echo went on", "/beside; the user can open a folder with `/trust PATH`"),
         ("unshare -Urm true || mount -t tmpfs t .", "the sandbox doesn't let"),
         ("strace true", "the sandbox doesn't let strace trace a process; the user can run that outside"),
+        ("cat ~/notes.txt; true", "the home folder outside the workspace is hidden; the user can open"),
+        ("cat ~/.ssh/config", "/.ssh/config, where keys may be; the user can run that outside"),
         ("kill -0 4000000", "the sandbox shows a command only its own processes"),
     ],
 )
-def test_a_failure_names_the_sandbox_and_the_remedy(text, words):
+def test_a_failure_names_the_sandbox_and_the_remedy(text, words, capsys):
     if text.startswith("strace") and not shutil.which("strace"):
         pytest.skip("needs strace")
     assert words in result_of(script(text)).text
+    assert words in capsys.readouterr().err
+
+
+def test_the_sandbox_is_not_blamed_for_another_failure():
+    assert "sandbox" not in result_of(script("echo in /srv/home/ann/a.py; cat gone")).text
+
+
+def test_the_user_and_the_model_are_told_of_a_hidden_dotenv(work, capsys, monkeypatch):
+    (work / ".env").write_text("OPENAI_API_KEY=made-up\n")
+    with ToolServer("Done.") as server:
+        for name, value in server.settings("ollama").items():
+            monkeypatch.setenv(name, value)
+        Sitting().enter("/agent look")
+    assert "Hidden from commands, as it holds keys: .env" in server.requests[0].text
+    assert "the sandbox hides .env from commands" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

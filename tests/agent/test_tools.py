@@ -2,6 +2,7 @@ import os
 import shutil
 import stat
 import sys
+from functools import partial
 
 import pytest
 from agent.replaying import PYTHON, Sitting, call, make_calculator, result_of, run, set_settings, task
@@ -109,9 +110,40 @@ def test_a_failed_edit_shows_a_short_file_unless_it_holds_keys(work):
     shell("echo 'a = 1' | tee f .env")
     texts = task(*(call("edit_file", path=path, old="b", new="c") for path in ("f", ".env"))).texts
     assert texts == [
-        "Error: `old` is not in the file, which holds:\na = 1\n",
+        "Error: `old` is not in the file. Copy `old` from its text, or rewrite it with write_file:\na = 1\n",
         "Error: `old` is not in the file",
     ]
+
+
+def test_an_error_tells_a_small_model_how_to_go_on(work):
+    shell("mkdir src; printf 'def f():\\n\\treturn 1\\n' > src/calc.py")
+    set_settings("max_failures = 99")
+    editing = partial(call, "edit_file", path="src/calc.py")
+    calls = {
+        "did you mean src/calc.py?": call("read_file", path="calc.py"),
+        "relative to it, such as calc.py": call("read_file", path="/path/to/calc.py"),
+        'call run_shell with {"command": "..."}': call("run_shell", line="ls"),
+        "content must be one string": call("write_file", path="a.json", content={"a": 1}),
+        "path is given twice": call("read_file", path="a", file="b"),
+        "from this:\ndef f():\n\treturn 1": editing(old="def f():\n    return 1", new=""),
+        "line breaks differ": editing(old="f():\\n\treturn", new=""),
+        "are the same": editing(old="1", new="1"),
+    }
+    for said, result in zip(calls, task(*calls.values()).results, strict=True):
+        assert (result.failed, said in result.text) == (True, True), result.text
+
+
+def test_other_names_of_arguments_are_taken_and_a_repeated_call_is_pointed_out(work):
+    (work / "f").write_text("a\n")
+    reading, wrong = (
+        call("read_file", file_path="f", end_line=""),
+        call("edit_file", path="f", old="x", new="y"),
+    )
+    texts = task(
+        reading, wrong, reading, wrong, call("edit_file", file="f", old_str="a", new_str="b"), reading
+    ).texts
+    assert ["same call before" in text for text in texts] == [False, False, True, True, False, False]
+    assert texts[-1] == "b"
 
 
 def test_a_bad_call_is_an_error_for_the_model(work):

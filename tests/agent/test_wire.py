@@ -91,7 +91,8 @@ def test_openai_gets_each_result_under_its_calls_id(serving):
     assert read == {"role": "tool", "tool_call_id": "call-1-0", "content": CALCULATOR.rstrip()}
     assert (missing["tool_call_id"], missing["content"]) == (
         "call-1-1",
-        "Error: gone.py: No such file or directory",
+        "Error: gone.py: No such file or directory; list_directory shows what there is, and write_file makes"
+        " a new file",
     )
 
 
@@ -137,7 +138,8 @@ def test_a_call_that_was_cut_off_is_not_made(serving, work, name):
 @pytest.mark.parametrize("name", ["gemini", "openai"])
 def test_broken_arguments_are_an_error_for_the_model(serving, name):
     with serving(name, {"calls": [{"name": "read_file", "arguments": '{"path": "ca'}]}, "Done."):
-        assert Sitting().enter("/agent look").texts == ["Error: the arguments are not a JSON object"]
+        (text,) = Sitting().enter("/agent look").texts
+    assert text.startswith("Error: the arguments are not a JSON object; call read_file with")
 
 
 def test_a_call_written_as_the_whole_reply_is_made_and_one_in_prose_is_not(serving):

@@ -18,7 +18,9 @@ from ai_cli.run.linux.tracee import OpaqueError, Tracee
 _MAKING_FOLDERS = {seccomp.native(CALLS[name].numbers) for name in ("mkdir", "mkdirat")}
 _ONLY_NEW = os.O_CREAT | os.O_EXCL
 _OUTSIDE = "the user can run that outside the agent"
-_NO_NETWORK = "the sandbox has only a loopback of its own; the user can grant the network with `/network on`"
+_NO_NETWORK = (
+    "the sandbox has no network but its own loopback; the user can grant it with `/network on` or --network"
+)
 
 
 class Guard:

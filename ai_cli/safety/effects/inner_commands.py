@@ -112,7 +112,10 @@ def _own_script(ledger: Ledger, word: str, scope: Scope) -> str | None:
     else:
         is_hidden = path.startswith(f"{home}/.") and not path.startswith(f"{home}/.local/bin/")
         is_installed = is_hidden or bool(re.search(f"{_SYSTEM}|{_PACKAGES}", path))
-    return None if is_installed else shell_script(ledger.disk, path)
+    if is_installed:
+        return None
+    ledger.scripts.append(path)
+    return shell_script(ledger.disk, path)
 
 
 def note_commands(
@@ -131,6 +134,7 @@ def note_commands(
         ledger.concern(risk, reason if is_placed else where + reason)
     ledger.elsewhere += effects.elsewhere
     ledger.started += effects.started
+    ledger.scripts += effects.scripts
     inside = (ledger.path(".", scope) or ledger.cwd).rstrip("/") + "/"
     ledger.reaches += [t for t in (*effects.targets, *effects.reaches) if not t.path.startswith(inside)]
 

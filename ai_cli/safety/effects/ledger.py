@@ -52,6 +52,7 @@ class Ledger:
         self.programs: list[str] = []
         self.unknown_programs: list[str] = []
         self.started: list[str] = []
+        self.scripts: list[str] = []
         self.calls: list[Call] = []
         self.elsewhere: list[Effects] = []
         self.elevated = False
@@ -395,6 +396,7 @@ class Ledger:
             shredded=tuple(dict.fromkeys(self.shredded)),
             work_folders=tuple(dict.fromkeys(f if is_known(f) else "" for f in self.work_folders)),
             started=tuple(dict.fromkeys(self.started)),
+            scripts=tuple(dict.fromkeys(self.scripts)),
         )
 
 

@@ -33,6 +33,7 @@ class TaskFile(NamedTuple):
     commands: dict[str, list[str]]  # by task, in the file's order
     needs: dict[str, list[str]]  # the tasks that run with each
     default: str = ""
+    path: str = ""
 
     def steps(self, name: str) -> Iterator[tuple[str, str]]:
         """Each command that the task leads to, with the task that holds it."""
@@ -48,7 +49,8 @@ def find_task_file(kind: str, disk: Disk, folder: str, given: str | None = None)
     while True:
         for path in [given] if given else [join(folder, name) for name in _FILES[kind]]:
             if (text := _read(disk, path)) is not None:
-                return _scripts(folder, text) if kind.endswith(".json") else _recipes(folder, text, kind)
+                file = _scripts(folder, text) if kind.endswith(".json") else _recipes(folder, text, kind)
+                return file and file._replace(path=path)
         if given or kind == "make" or folder == parent_of(folder):
             return None
         folder = parent_of(folder)

@@ -151,6 +151,7 @@ def _note_task_text(call: "Invocation", name: str | None, arguments: list[str]) 
     file = find_task_file(kind, call.disk, folder, call.ledger.path(given, call.scope) if given else None)
     if file is None:
         return False
+    call.ledger.scripts.append(file.path)
     name = name or file.default
     passed_on = [shown(word) for word in arguments if word != "--"] if kind.endswith(".json") else []
     scope = call.scope.for_child()._replace(cwd=file.folder, opaque=True)

@@ -1,5 +1,6 @@
 """The agent's built-ins."""
 
+import sys
 import time
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,12 @@ _LISTED_OUTPUTS = 30
 def agent(call: "Call") -> Outcome | None:
     controller, session = _desk(call), call.session
     has_more_lines = session.options.lasting and not (session.hook and controller.replay)
+    if controller.continues:
+        controller.continues = False
+        _load(call, controller.agent, _latest(controller.agent))
+        has_more_lines = not call.text and sys.stdin.isatty()
+        if not (call.text or has_more_lines):
+            return _go_on(controller)
     if has_more_lines and call.text.lower() == "off":
         session.talks_to_agent = False
         call.console.err.line("Lines are requests for one command again.")
@@ -86,20 +93,13 @@ def list_sessions(call: "Call") -> Outcome:
 
 def load(call: "Call") -> None:
     agent = _agent(call)
-    root = agent.workspace.root
     if call.session.options.goal != "run":
         raise UsageError("no session is loaded under --print or --dry-run")
-    here = (session for session in sessions.listed() if session.workspace == root)
-    if not (session := sessions.find(call.text) if call.text else next(here, None)):
-        raise AiCliError("this workspace has no session yet; /sessions lists all")
-    if session.workspace != root:
+    session = sessions.find(call.text) if call.text else _latest(agent)
+    if session.workspace != agent.workspace.root:
         raise UsageError(f"that session's workspace is {session.workspace}; go there to load it")
-    agent.load(session.id)
+    _load(call, agent, session)
     call.session.talks_to_agent = call.session.options.lasting
-    turns = agent.conversation.turns
-    call.console.err.line("Loaded ", Span(session.title, "bold"), f", {counted(len(turns), 'turn')}.")
-    if turns and turns[-1].role == "assistant":
-        call.console.err.lines(turns[-1].text[-1000:].strip(), "dim", indent="  ")
 
 
 def reset(call: "Call") -> None:
@@ -161,6 +161,32 @@ def init(call: "Call") -> None:
         call.console.err.line(f"{agent.knowledge.project} has all its files.")
     _desk(call).ask_about_trust(agent.workspace.root, asks_again=True)
     agent.read_settings()
+
+
+def _latest(agent: Agent) -> sessions.Listed:
+    root = agent.workspace.root
+    if not (session := next((each for each in sessions.listed() if each.workspace == root), None)):
+        raise AiCliError(
+            f"there is no conversation to go on with in {root}; `ai-cli agent 'TASK'` begins one,"
+            " and /sessions lists those of all workspaces"
+        )
+    return session
+
+
+def _load(call: "Call", agent: Agent, session: sessions.Listed) -> None:
+    agent.load(session.id)
+    screen, turns = call.console.err, agent.conversation.turns
+    screen.line("Loaded ", Span(session.title, "bold"), f", {counted(len(turns), 'turn')}.")
+    if task := agent.conversation.unfinished_task:
+        screen.line("  ", Span(f"Unfinished: {task[:200]}", "dim"))
+    elif turns:
+        screen.lines(turns[-1].text[-1000:].strip(), "dim", indent="  ")
+
+
+def _go_on(controller: AgentController) -> Outcome:
+    if not controller.agent.conversation.unfinished_task:
+        raise UsageError("its last task is finished; give the next, as in ai-cli agent --continue 'TASK'")
+    return controller.run_task("")
 
 
 def _delete_session(call: "Call", session: sessions.Listed) -> None:

@@ -19,6 +19,7 @@ from ai_cli.pipeline.frontend import Outcome
 from ai_cli.pipeline.session import Session
 from ai_cli.run.bounds import has_sandbox
 from ai_cli.run.fence import PROJECT_FOLDER
+from ai_cli.shell.quoting import quote
 from ai_cli.ui import rendering
 from ai_cli.ui.agent.frontend import TaskFrontEnd
 from ai_cli.ui.console import Console
@@ -33,6 +34,7 @@ class AgentController:
     def __init__(self, console: Console, session: Session, owns_input: bool) -> None:
         flags = session.options.agent
         self.chosen_mode = "auto" if session.options.approves is not None else ""
+        self.continues = flags.continues  # until the conversation is loaded
         self.replay = Replay(flags.replay) if flags.replay else None
         self._recording = Recording(os.path.abspath(flags.record)) if flags.record else None
         self._fixed_root = flags.workspace and Workspace(flags.workspace, session.place).root
@@ -99,6 +101,9 @@ class AgentController:
         limits = [limit for taken in done for limit in _undo_limits(taken)]
         limits = list(dict.fromkeys(limits))
         self._show_ending(ending, limits, agent.workspace.root)
+        if ending.status and self._session.keeps_records and not self._session.talks_to_agent:
+            where = f" --workspace {quote(self._fixed_root)}" if self._fixed_root else ""
+            self._console.err.line(Span(f"`ai-cli agent --continue{where}` goes on from here.", "dim"))
         judged = [taken.assessment for taken in ending.taken if taken.report or taken.foreseen is not None]
         foreseen = {change.path: change for taken in ending.taken for change in taken.foreseen or ()}
         details = {

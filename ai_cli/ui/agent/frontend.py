@@ -14,6 +14,7 @@ from ai_cli.providers.messages import Message, OnText, ToolCall
 from ai_cli.run.preview import Preview
 from ai_cli.run.report import Report
 from ai_cli.ui import rendering
+from ai_cli.ui.agent.instructions import as_instruction
 from ai_cli.ui.agent.streaming import showing_reply
 from ai_cli.ui.console import Console
 from ai_cli.ui.frontend import TerminalFrontEnd
@@ -21,8 +22,11 @@ from ai_cli.ui.screen import Span
 
 _WRITING = ("write_file", "edit_file", "remember")
 _RUNNING = ("run_shell", "run_python")
+_FAULTS = ("Error: ", "[exit status", "[stopped")
+_OBSTACLES = ("[the sandbox", "[in the sandbox", "[it may not", "Error: refused: ")  # each ends in its remedy
 _LAST_LINES = 10  # of a command's output
 _UNASKED_DIFF_LINES = 40
+_HOW_TO_ANSWER = "Answer with a letter, or say in a few words what the model should do instead."
 
 
 class TaskFrontEnd(TerminalFrontEnd):
@@ -30,6 +34,8 @@ class TaskFrontEnd(TerminalFrontEnd):
         super().__init__(console, session, owns_input)
         self.root = session.place.cwd  # the workspace, to which paths are shown relative
         self.seconds_asking = 0.0
+        self.instruction = ""
+        self._has_asked = False
         self._call = ToolCall("", "", {})
         self._is_call_shown = True
         self._unshown_diff: list[str] = []
@@ -54,9 +60,7 @@ class TaskFrontEnd(TerminalFrontEnd):
             screen.line("    ", Span(f"and {counted(rest, 'more line')}; `undo diff` shows them", "dim"))
             self._unshown_diff = []
         for line in lines if self._console.verbose else self._worth_showing(result, lines):
-            is_fault = result.failed and line.startswith(
-                ("Error: ", "[exit status", "[stopped", "[it may not")
-            )
+            is_fault = line.startswith(_OBSTACLES) or (result.failed and line.startswith(_FAULTS))
             screen.line("  ", Span(line, "yellow" if is_fault else "dim"))
 
     def show_report(self, report: Report) -> None:
@@ -87,15 +91,28 @@ class TaskFrontEnd(TerminalFrontEnd):
         rest, self._unshown_diff = self._unshown_diff, []
         for line in rest:
             self._console.err.line("    ", rendering.diff_line(line))
+        if not self._has_asked:
+            self._console.err.line(Span(_HOW_TO_ANSWER, "dim"))
+            self._has_asked = True
         with self._off_the_clock():
             return super().approve(assessment, needs_full_yes, offers)
 
-    def may_exceed_quota(self) -> bool:
+    def confirm(self, question: str) -> bool:
         with self._off_the_clock():
-            return super().may_exceed_quota()
+            reply = self.ask(f"{question} [y/N] ") or ""
+        self.instruction = as_instruction(reply) or self.instruction
+        return reply.lower() in ("y", "yes")
+
+    def _follow_words(self, reply: str) -> Answer | None:
+        self.instruction = as_instruction(reply) or ""
+        said = "Not approved; the model is told what you said." if self.instruction else _HOW_TO_ANSWER
+        self._console.err.line(Span(said, "dim"))
+        return Answer(Choice.SKIP) if self.instruction else None
 
     def _worth_showing(self, result: Message, lines: list[str]) -> list[str]:
         name = result.calls[0].name
+        if self.instruction and len(lines) == 1:  # it would only say that the step was skipped
+            return []
         if name in ("explore", "verify"):
             return [f"{name}: {line}" for line in lines[:_LAST_LINES]]
         if name == "update_tasks":
@@ -106,7 +123,11 @@ class TaskFrontEnd(TerminalFrontEnd):
             return lines[:1] if result.failed else lines[1 : _LAST_LINES + 1] if name in _WRITING else []
         if (earlier := len(lines) - _LAST_LINES) > 1:
             lines = [f"[{counted(earlier, 'earlier line')}; /artifacts {result.output}]", *lines[earlier:]]
-        return [line[:200] for line in lines if line != "[exit status 0]"]
+        return [
+            line[: 1000 if line.startswith(_OBSTACLES) else 200]
+            for line in lines
+            if line != "[exit status 0]"
+        ]
 
     @contextmanager
     def _off_the_clock(self) -> Iterator[None]:

@@ -13,7 +13,7 @@ _OPENING_A_TASK = """
 
 
 def is_task(words: Sequence[str]) -> bool:
-    """Whether the words are a task: a single argument, or several that start like an order or a question."""
-    if len(words) == 1:
+    """Whether the words are a task. Several must start like an order or a question."""
+    if len(words) <= 1:
         return True
     return " " in words[0] or words[0].startswith("@") or words[0].lower() in _OPENING_A_TASK.split()
