@@ -1,4 +1,4 @@
-"""Looks up a command's entry in `patterns/usage`. See docs/usage.md."""
+"""Looks up a command's entry in `patterns/usage`. See docs/flag-checks.md."""
 
 from functools import cache
 from typing import Any
