@@ -1,127 +1,147 @@
-"""Answers requests with a real model at one stage of the generator, for a judge to score. Runs nothing.
+"""Answers requests with a real model at one stage of the generator, for a judge to score.
 
-    python benchmarks/models.py STAGE --model NAME --url URL --cache FILE < requests
+    python benchmarks/models.py STAGE --model NAME --url URL --cache FOLDER --costs FILE < requests
+    python benchmarks/models.py costs --costs FILE
 
-It reads a request a line and prints {"command": ...} a line. Tokens and seconds go to standard error.
-Each stage adds to the one before it:
+It reads a request a line and prints {"command": ..., "failed_checks": ...} a line. Each request's tokens
+and seconds are added to the costs file, and `costs` prints their means. Each stage adds to the one before:
 
-    plain     one sentence of instruction, and the reply read as the product reads it
-    grounded  the product's prompt and schema, without the nearest patterns
-    examples  with the nearest patterns
-    checks    with the checks and the one retry; the mapper has not read the request
-    mapper    as in `--mode llm`: the mapper answers, or shows the model the part that it understood
+    plain      one sentence of instruction, and the reply read as the product reads it
+    prompt     the product's instructions, schema and facts about the folder
+    examples   the worked examples
+    static     the checks that run nothing, and the retry
+    rehearsal  the rehearsal, in the product's sandbox
+    sampling   more samples where the first answer fails
+    mapper     as in `--mode llm`: the patterns answer first, and their best choice is an example
 
-Replies are cached by model and prompt, each with the time that it took when it was asked, and so
-are a request's examples; a new cache file measures afresh. Every request stands alone, in an empty folder.
+Replies are cached by model and prompt, each with the time that it took; a new cache folder measures afresh.
+Every request stands alone, in the working folder.
 """
 
 import argparse
 import hashlib
 import json
-import os
 import sys
-import tempfile
 import time
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
+from ai_cli.config import from_environment
 from ai_cli.core.records import Backend, Place, Proposal
+from ai_cli.pipeline.model_query import rehearse
+from ai_cli.pipeline.session import Options, Session
 from ai_cli.providers import Connection, Message, Prompt, Reply, Tokens
 from ai_cli.translation import mapper
-from ai_cli.translation.generator import Question, generate, prompt, reply, with_examples
-from ai_cli.translation.generator.examples import SHOWN, nearest_examples
-from ai_cli.translation.generator.instructions import Example
+from ai_cli.translation.generator import (
+    Question,
+    generate,
+    generation,
+    prompt,
+    reply,
+    with_examples,
+    with_files,
+)
+from ai_cli.translation.generator.examples import SHOWN, worked_examples
+from ai_cli.translation.generator.shell_text import tidied
 
-STAGES = ("plain", "grounded", "examples", "checks", "mapper")
+STAGES = ("plain", "prompt", "examples", "static", "rehearsal", "sampling", "mapper")
 PLAIN = "Translate the request into one bash command. Reply with the command only."
-FOLDER = "/home/user"  # named in every prompt, so it must not differ between runs
+# Each takes a part out of the product's prompt.
+PARTS = {
+    "rules": lambda: setattr(prompt, "RULES", ""),
+    "system": lambda: setattr(prompt.grounding, "machine", lambda _: ""),
+    "folder": lambda: setattr(prompt, "_folder", lambda *_, **__: ""),
+    "files": lambda: setattr(prompt, "_files", lambda *_: ""),
+}
 
 
 class CachedModel:
     """Stands where the generator takes a connection."""
 
-    def __init__(self, backend, path):
+    is_local = True
+
+    def __init__(self, backend, folder):
         self.name = backend.name
         with Connection(backend) as model:
             self.room = model.room
-        self.replies, self.fresh, self.seconds, self.spent = 0, 0, 0.0, Tokens()
-        self._backend, self._path = backend, path
-        lines = path.read_text().splitlines() if path.exists() else ()
-        self._known = {entry["key"]: entry for entry in map(json.loads, lines)}
+        self.cost = {}
+        self._backend, self._folder = backend, folder
 
     def ask(self, asked):
-        key = hashlib.sha256(json.dumps([self._backend.model, asked]).encode()).hexdigest()
-        if key not in self._known:
-            self._keep(self._fetch(key, asked))
-        entry = self._known[key]
-        self.replies += 1
-        self.seconds += entry["seconds"]
-        self.spent = self.spent.plus(Tokens(*entry["tokens"]))
-        return Reply(entry["text"], entry["cut_off"])
+        path = self._folder / hashlib.sha256(json.dumps([self._backend.model, asked]).encode()).hexdigest()
+        if not path.exists():
+            path.write_text(json.dumps(self._fetch(asked)))
+        text, cut_off, logprobs, cost = json.loads(path.read_text())
+        self.cost = {name: self.cost.get(name, 0) + amount for name, amount in cost.items()}
+        return Reply(text, cut_off, logprobs=tuple(map(tuple, logprobs)))
 
-    def with_nearest_examples(self, question, place):
-        """Those that it first had, so that a change to the patterns doesn't void the replies."""
-        key = hashlib.sha256(question.request.encode()).hexdigest()
-        if key not in self._known:
-            nearest = islice(nearest_examples(question.request, place), SHOWN)
-            self._keep({"key": key, "examples": list(nearest)})
-        return question._replace(examples=tuple(Example(*each) for each in self._known[key]["examples"]))
-
-    def _keep(self, entry):
-        self._known[entry["key"]] = entry
-        with self._path.open("a") as file:
-            file.write(json.dumps(entry) + "\n")
-
-    def _fetch(self, key, asked):
+    def _fetch(self, asked):
         with Connection(self._backend) as model:
             start = time.perf_counter()
-            text, cut_off, _, tokens = model.ask(asked)
-            seconds = time.perf_counter() - start
-        self.fresh += 1
-        return {"key": key, "text": text, "cut_off": cut_off, "tokens": tokens, "seconds": seconds}
+            replied = model.ask(asked)
+        cost = dict(zip(Tokens._fields, replied.tokens, strict=True))
+        cost |= {"replies": 1, "seconds": time.perf_counter() - start}
+        return replied.text, replied.cut_off, replied.logprobs, cost
 
 
-def command_for(request, stage, model, place):
-    if stage == "mapper" and isinstance(offline := mapper.translate(request, place), Proposal):
-        return offline.command
-    question = Question(request)
-    if stage == "mapper":
+def answer_to(request, options, model, session):
+    stage, place = STAGES.index(options.stage), session.place
+    question = with_files(Question(request), place)
+    if options.stage == "mapper":
+        offline = mapper.translate(request, place)
+        if isinstance(offline, Proposal) or offline.needs_user:
+            return offline
         question = with_examples(question, place)
-    elif stage in ("examples", "checks"):
-        question = model.with_nearest_examples(question, place)
-    if stage in ("checks", "mapper"):
-        return getattr(generate(question, model, place), "command", None)
+    elif stage >= STAGES.index("examples"):
+        question = question._replace(
+            examples=tuple(islice(worked_examples(request, place), options.examples))
+        )
+    if stage >= STAGES.index("rehearsal") and not options.static:
+        return generate(question, model, place, cache(lambda command: rehearse(command, session)))
+    if stage >= STAGES.index("static"):
+        return generate(question, model, place)
     plain = Prompt(PLAIN, (Message("user", request),))
     try:
-        asked = plain if stage == "plain" else prompt.build(question, place, model.room).prompt
-        return reply.read(model.ask(asked)).command or None
+        replied = model.ask(prompt.build(question, place, model.room).prompt if stage else plain)
+        return Proposal(tidied(reply.read(replied).command), model.name)
     except reply.UnusableError:
         return None
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("stage", choices=STAGES)
-    parser.add_argument("--backend", default="ollama")
-    parser.add_argument("--model", required=True)
+    parser.add_argument("stage", choices=(*STAGES, "costs"))
+    parser.add_argument("--backend", default="openai")
+    parser.add_argument("--model")
     parser.add_argument("--url")
-    parser.add_argument("--cache", type=Path, required=True)
+    parser.add_argument("--cache", type=Path)
+    parser.add_argument("--costs", type=Path, required=True)
+    parser.add_argument("--without", choices=PARTS, action="append", default=[], help="a part of the prompt")
+    parser.add_argument("--examples", type=int, default=SHOWN)
+    parser.add_argument("--sure", type=float, default=generation.SURE, help="below it, a command is sampled")
+    parser.add_argument("--static", action="store_true", help="rehearse nothing, as under --print")
     options = parser.parse_args()
+    if options.stage == "costs":
+        costs = list(map(json.loads, options.costs.read_text().splitlines()))
+        names = ("replies", *Tokens._fields, "seconds")
+        print(*(f"{name} {sum(cost.get(name, 0) for cost in costs) / len(costs):.1f}" for name in names))
+        return
 
+    generation.SURE = options.sure
+    for part in options.without:
+        PARTS[part]()
+    if options.stage in ("static", "rehearsal"):
+        generation.SAMPLES = 0
+    options.cache.mkdir(exist_ok=True)
     model = CachedModel(Backend(options.backend, options.model, options.url, timeout=900), options.cache)
-    place = Place(FOLDER, {"HOME": FOLDER, "USER": "user", "PATH": "/usr/sbin:/usr/bin:/sbin:/bin"})
-    requests = sys.stdin.read().splitlines()
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["AI_CLI_HOME"] = home  # none of the user's own patterns
-        for request in requests:
-            print(json.dumps({"command": command_for(request, options.stage, model, place)}), flush=True)
-    count = len(requests)
-    print(
-        f"{options.stage}: {count} requests, {model.replies} replies ({model.fresh} not cached);"
-        f" a request took {model.spent.prompt / count:.0f} prompt tokens,"
-        f" {model.spent.reply / count:.0f} reply tokens and {model.seconds / count:.1f} s",
-        file=sys.stderr,
-    )
+    session = Session(from_environment(Place.here()), Place.here(), Options("dry-run"))
+    for request in sys.stdin.read().splitlines():
+        model.cost = {}
+        answer = answer_to(request, options, model, session)
+        print(json.dumps({name: getattr(answer, name, None) for name in ("command", "failed_checks")}))
+        with options.costs.open("a") as file:
+            print(json.dumps(model.cost), file=file)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from ai_cli.providers.messages import (
     Reply,
     Tokens,
     ToolCall,
+    logprobs_in,
 )
 from ai_cli.providers.protocol import ReportedError
 
@@ -39,7 +40,7 @@ def options(schema: Json | None, streams: bool) -> Json:
 
 async def read(chunks: AsyncIterator[Json], on_text: OnText, origin: str) -> Reply:
     """Joins a stream's chunks. A whole reply is read as a stream of one."""
-    pieces, ending = [], None
+    pieces, logprobs, ending = [], [], None
     usage: Json = {}
     thoughts: Json = {}
     calls: list[Json] = []
@@ -52,6 +53,7 @@ async def read(chunks: AsyncIterator[Json], on_text: OnText, origin: str) -> Rep
             delta = choice.get("delta") or choice.get("message") or {}
             pieces.append(_text(delta.get("content") or delta.get("refusal") or ""))
             on_text(pieces[-1])
+            logprobs += logprobs_in((choice.get("logprobs") or {}).get("content"))
             _extend_thoughts(thoughts, delta)
             for number, part in enumerate(delta.get("tool_calls") or ()):
                 _extend_calls(calls, part if choice.get("delta") else part | {"index": number})
@@ -62,7 +64,7 @@ async def read(chunks: AsyncIterator[Json], on_text: OnText, origin: str) -> Rep
     has_half_a_call = not ending and any(isinstance(call.arguments, str) for call in made)
     tokens = Tokens(usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0)
     cut_off = ending in _CUT_OFF or has_half_a_call
-    return Reply("".join(pieces), cut_off, tokens, made, _reasoning(origin, thoughts, calls))
+    return Reply("".join(pieces), cut_off, tokens, made, _reasoning(origin, thoughts, calls), tuple(logprobs))
 
 
 def _text(content: str | list[Json]) -> str:

@@ -106,6 +106,7 @@ class Reply(NamedTuple):
     tokens: Tokens = Tokens()
     calls: tuple[ToolCall, ...] = ()
     reasoning: Reasoning | None = None
+    logprobs: tuple[tuple[str, float], ...] = ()  # of each token, where a local server gives them
 
     @property
     def message(self) -> Message:
@@ -123,3 +124,8 @@ def written_calls(text: str, tools: Sequence[Tool]) -> tuple[ToolCall, ...]:
     if not all(isinstance(call, dict) and call.get("name") in names for call in calls):
         return ()
     return tuple(ToolCall.of(None, c["name"], c.get("arguments", c.get("parameters", {}))) for c in calls)
+
+
+def logprobs_in(entries: list[Json] | None) -> list[tuple[str, float]]:
+    """Ollama and chat completions list them alike."""
+    return [(entry["token"], entry["logprob"]) for entry in entries or () if entry.get("logprob") is not None]

@@ -19,6 +19,7 @@ from ai_cli.providers.messages import (
     Reply,
     Tokens,
     ToolCall,
+    logprobs_in,
 )
 from ai_cli.providers.protocol import (
     MissingModelError,
@@ -120,6 +121,7 @@ class Ollama(ModelHost):
             Tokens(last.get("prompt_eval_count") or 0, last.get("eval_count") or 0),
             tuple(ToolCall.of(None, call.get("name"), call.get("arguments") or {}) for call in calls),
             Reasoning(origin, [{"thinking": thinking}], len(thinking)) if thinking else None,
+            tuple(logprobs_in(last.get("logprobs"))),
         )
 
     async def _request(self, prompt: Prompt, origin: str) -> Json:
@@ -136,7 +138,7 @@ class Ollama(ModelHost):
             "tools": [{"type": "function", "function": tool._asdict()} for tool in prompt.tools],
             "think": _least_thinking(self.model or "", self._shown),
             "options": _SAMPLING | sampling(prompt.sample) | limits,
-            **({"format": prompt.schema} if prompt.schema else {}),
+            **({"format": prompt.schema, "logprobs": True} if prompt.schema else {}),
         }
 
     async def _parts(self, body: Json, streams: bool) -> AsyncIterator[Json]:

@@ -117,10 +117,12 @@ class OpenAI(Provider):
 
     def _options(self, wire: ModuleType, prompt: Prompt, streams: bool) -> Json:
         """Parameters that are dropped if the server rejects them. A local model's command is capped."""
-        schema = prompt.schema and {"name": "reply", "strict": True, "schema": _all_required(prompt.schema)}
-        wanted = wire.options(schema, streams)
-        if is_loopback(self.url) and wire is chat_completions and not prompt.tools:
-            wanted |= {**sampling(prompt.sample), "max_tokens": windows.THINKING_REPLY}
+        is_own = is_loopback(self.url) and wire is chat_completions
+        # A local server holds to any schema, and a null in each reply would cost its model time.
+        shape = prompt.schema and (prompt.schema if is_own else _all_required(prompt.schema))
+        wanted = wire.options(shape and {"name": "reply", "strict": not is_own, "schema": shape}, streams)
+        if is_own and not prompt.tools:
+            wanted |= {**sampling(prompt.sample), "max_tokens": windows.THINKING_REPLY, "logprobs": True}
         return {name: wanted[name] for name in wanted if name not in self._refused_options}
 
     def _learn(self, refusal: str, options: Json, reasoning: list[Reasoning]) -> bool:

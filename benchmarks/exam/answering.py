@@ -10,7 +10,7 @@ from typing import NamedTuple
 from .sandbox import ENVIRONMENT, enter_cache, fresh_world, overlay
 from .tasks import FILE_SYSTEMS, Task
 
-_TASKS_A_PROCESS = 7
+_TASKS_A_PROCESS = 5
 # Arguments: the root, the folders to bring along, "--", and the program. It keeps the host's network.
 _ENTER = r"""set -e; cd "$1"; shift
 while [ "$1" != -- ]; do mkdir -p ".$1"; mount -n --bind "$1" ".$1"; shift; done; shift

@@ -16,7 +16,7 @@ from ai_cli.safety.effects import analyse
 from ai_cli.shell.powershell.quoting import quote, quote_for_program, string
 from ai_cli.shell.quoting import quote as quote_for_posix
 from ai_cli.shell.tools import tools
-from ai_cli.translation.generator import Draft, Question, generate, powershell, prompt
+from ai_cli.translation.generator import Draft, Question, example_bank, generate, with_examples
 from ai_cli.translation.generator.validation import problems
 from ai_cli.translation.mapper import translate
 
@@ -180,10 +180,12 @@ def test_a_models_reply_is_checked_as_powershell(work, faulty, fault):
 
 
 @needs("pwsh")
-def test_the_examples_for_powershell_pass_our_checks_and_fit_the_room_kept_for_them(work):
-    place = place_in(work, "pwsh")
-    assert not any(problems(each.command, Question(each.request), place) for each in powershell.EXAMPLES)
-    assert len(str(prompt.opening("pwsh"))) <= len(str(prompt.opening()))
+def test_the_examples_for_powershell_pass_our_checks(work):
+    place, examples = place_in(work, "pwsh"), list(example_bank.examples_for("powershell"))
+    assert not any(problems(each.command, Question(each.request), place) for each in examples)
+    assert with_examples(Question("wibbly count the css files"), place).examples[-1] in [
+        each._make(text.replace("/srv/", "") for text in each) for each in examples
+    ]
 
 
 @needs("pwsh")

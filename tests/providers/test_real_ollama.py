@@ -58,7 +58,7 @@ def test_the_fullest_prompt_fits_its_room_by_the_real_tokenizer(place, monkeypat
     room = prompt.TOKENS_OF_OPENING + 500
     warm(backend("ollama"))
     with Connection(backend("ollama")) as model:
-        opening = model.ask(prompt.opening()).tokens.prompt
+        opening = model.ask(prompt.opening()._replace(messages=(Message("user", "hi"),))).tokens.prompt
         digits = Question("why", piped="0123456789" * 5000)  # a token each
         fullest = model.ask(prompt.build(digits, place, room).prompt).tokens.prompt
     assert opening <= prompt.TOKENS_OF_OPENING

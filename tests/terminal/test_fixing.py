@@ -34,8 +34,10 @@ def test_a_plans_failed_step_is_repaired_offline():
     make("a.txt")
     plan = answer("touch x && mkdir a/b", steps=["touch x", "mkdir a/b"])
     with ModelServer(plan) as server, Terminal("frobnicate", env=server.settings("ollama")) as user:
-        user.expect("Run it?").enter("y", then="[r]epair").enter("r", then="mkdir -p a/b").expect("Run it?")
-        assert (user.enter("y").status(), len(server.requests)) == (0, 1)
+        user.expect("Run it?").enter("y", then="[r]epair")
+        server.requests.clear()
+        user.enter("r", then="mkdir -p a/b").expect("Run it?")
+        assert (user.enter("y").status(), server.requests) == (0, [])
 
 
 def test_an_overheard_command_still_has_a_terminal_and_can_ask(work):

@@ -1,37 +1,67 @@
-"""The offline choices for a request, as examples of commands that are right here.
+"""Picks the examples that a model is shown: the best offline choice, and worked examples like the request.
 
-A small model copies what it is shown, so it sees only close ones, and none with a placeholder.
+A small model copies what it is shown, so it sees none with a placeholder, and none that can't work here.
 """
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from ai_cli.core.records import Place
+from ai_cli.safety.effects.secret_files import keeps_secrets
+from ai_cli.shell.dialects import dialect_of
+from ai_cli.shell.parser import parse
 from ai_cli.translation import mapper
+from ai_cli.translation.generator import example_bank, flags, programs
+from ai_cli.translation.generator.calls import calls_in
 from ai_cli.translation.generator.instructions import Example
 from ai_cli.translation.generator.prompt import Question
 from ai_cli.translation.generator.quick_effects import quick_effects
+from ai_cli.translation.generator.request_facts import RequestFacts
 
-SHOWN = 2  # each costs a local model as much time as the request itself
+SHOWN = 4
+_MOST_TRIED = 12
 _LONGEST_COMMAND = 110  # a longer one teaches a small model to ramble
 # A small model garbles these.
 _FINE_POINTS = re.compile(r" --(?= [^-])| ! -name \.git| ! -path '\*/\.git/\*'")
 # Even if nothing matches now.
 _DELETES = re.compile(r"(?i)\b(?:rm|rmdir|delete|clean|shred|truncate|remove-item)\b")
+_EXAMPLES_FOLDER = re.compile(r"/srv/(?=\w)")
 
 
 def with_examples(question: Question, place: Place) -> Question:
-    """Adds offline answers to similar requests as examples, unless it is a follow-up or they mislead."""
-    if question.thread or question.piped or question.last or question.rejected:
+    """A follow-up gets none, nor does a question about data, since they would mislead."""
+    if question.thread or question.piped or question.rejected or question.last:
         return question
-    return question._replace(examples=tuple(islice(nearest_examples(question.request, place), SHOWN)))
+    request = question.request
+    examples = chain(islice(offline_examples(request, place), 1), worked_examples(request, place))
+    return question._replace(examples=tuple(islice(examples, SHOWN)))
 
 
-def nearest_examples(request: str, place: Place) -> Iterator[Example]:
+def offline_examples(request: str, place: Place) -> Iterator[Example]:
     """None that leaves words out and deletes or acts beyond files: those words may be what limits it."""
     for text, proposal, left_out in mapper.similar(request, place):
         command = _FINE_POINTS.sub("", proposal.command)
         is_rash = left_out and (_DELETES.search(command) or quick_effects(command, place).beyond_files)
-        if len(command) <= _LONGEST_COMMAND and not is_rash:
+        # The patterns write a table's headings into their commands.
+        is_private = any(keeps_secrets(word.strip("'\"")) for word in text.split())
+        if len(command) <= _LONGEST_COMMAND and not (is_rash or is_private):
             yield Example(text, command, proposal.explanation, left_out)
+
+
+def worked_examples(request: str, place: Place) -> Iterator[Example]:
+    family = dialect_of(place.shell).family
+    only_looks = RequestFacts([request], place).only_looks
+    has_full_path = re.search(r"(?<![\w.~])/\w", request)
+    for example in islice(example_bank.nearest(request, family), _MOST_TRIED):
+        if only_looks and _DELETES.search(example.command):
+            continue
+        if family == "powershell" or _works_here(example.command, request, place):
+            # A small model would put the examples' folder before the request's names.
+            yield example if has_full_path else Example(*(_EXAMPLES_FOLDER.sub("", it) for it in example))
+
+
+def _works_here(command: str, request: str, place: Place) -> bool:
+    calls = calls_in(parse(command))
+    is_installed = all(name in request.lower() for name in programs.missing(calls, place))
+    return is_installed and not any(misfit.is_sure for misfit in flags.misfits_in(calls, place))

@@ -21,6 +21,8 @@ from ai_cli.translation.generator.validation import Problem, Severity, problems
 Rehearse = Callable[[str], Rehearsal | None]  # none for a command that may not be rehearsed
 
 SAMPLES = 3  # at most, after the corrected reply
+SURE = 0.5  # the least probability of a command that is taken with no second opinion
+_NO_AGREEMENT = "the model is unsure: no other of its answers does the same"
 _LONGEST_EXPLANATION = 300
 _WANTS_WORDS = re.compile(
     r"(?is)(?:what|why|how|when|which|who|where|is|are|does|do|can|should|explain|describe|summari[sz]e|tell)\b.*|.*\?"
@@ -78,30 +80,41 @@ def generate(
     """Asks the model for a command. Raises `ProviderError`, and lets Ctrl-C through.
 
     A reply that fails a check goes back once with the reason. A local model, whose replies cost only time,
-    is then sampled until a command is sound. After one that can't work, two must have the same effect.
+    is then sampled until a command is sound. After one that can't work, or of which the model was unsure,
+    two must have the same effect.
     """
     fitted = prompt.build(question, place, model.room)
     if fitted is None:
         return NoAnswer(f"the request is too long for {model.name}'s context window; shorten it")
     judge = _Judge(question, model, place, rehearse)
     replied = model.ask(fitted.prompt)
-    first = judge.attempt(replied, fitted)
-    if not first.fault:
-        return first.result
-    attempts = [first]
+    attempts = [first := judge.attempt(replied, fitted)]
+    is_unsure = reply.confidence(replied) < SURE
     try:
-        if corrected := prompt.build(question, place, model.room, Correction(replied, first.fault)):
-            attempts.append(judge.attempt(model.ask(corrected.prompt), corrected))
-        if model.is_local and isinstance(first.result, Proposal):
-            wanted = 2 if first.result.is_broken else 1
-            for number in range(1, SAMPLES + 1):
-                if max(_votes(attempts).values(), default=0) >= wanted:
-                    break
-                attempts.append(judge.attempt(model.ask(fitted.prompt._replace(sample=number)), fitted))
+        if first.fault and (
+            again := prompt.build(question, place, model.room, Correction(replied, first.fault))
+        ):
+            attempts.append(judge.attempt(model.ask(again.prompt), again))
+        if not (model.is_local and isinstance(first.result, Proposal)):
+            return _best(attempts).result
+        wanted = 2 if first.result.is_broken or is_unsure else 1
+        for number in range(1, SAMPLES + 1):
+            if max(_votes(attempts).values(), default=0) >= wanted:
+                break
+            attempts.append(judge.attempt(model.ask(fitted.prompt._replace(sample=number)), fitted))
     except ProviderError:
         if first.badness == _USELESS:
             raise
-    return _best(attempts).result
+        return _best(attempts).result
+    result, _, badness, effect = _best(attempts)
+    if (
+        isinstance(result, Proposal)
+        and not badness
+        and len(attempts) > SAMPLES
+        and _votes(attempts)[effect] < wanted
+    ):
+        return result._replace(failed_checks=(_NO_AGREEMENT,))
+    return result
 
 
 def _votes(attempts: list[_Attempt]) -> Counter[Hashable]:
@@ -146,7 +159,7 @@ class _Judge(NamedTuple):
         has_failed = worst and worst.severity > Severity.WARNING
         if not (holes or has_failed) and (rehearsal := self.rehearse(command)):
             found += filter(None, [problem_in(rehearsal, command, question, place, self.model.is_local)])
-            effect = effect if rehearsal.doubts else _effect(rehearsal)
+            effect = _effect(rehearsal) or effect
         found.sort(key=lambda problem: -problem.severity)
         proposal = _proposal(answer._replace(command=command), source, fitted.warnings, found)
         if holes:
@@ -159,7 +172,9 @@ class _Judge(NamedTuple):
 
 
 def _effect(rehearsal: Rehearsal) -> Hashable:
-    """Its changes and its output, whatever the order of the lines and however a path begins."""
+    """Its changes and its output, whatever the order of the lines. Doing nothing is no sign of agreement."""
+    if rehearsal.doubts or not (rehearsal.changes or rehearsal.output):
+        return None
     lines = (b" ".join(line.replace(b"./", b"").split()) for line in rehearsal.output.splitlines())
     return rehearsal.changes, tuple(sorted(lines))
 

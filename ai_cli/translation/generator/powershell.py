@@ -1,4 +1,4 @@
-"""What differs when a model is asked for PowerShell: its examples, and the checks of its reply."""
+"""The checks of a reply in PowerShell."""
 
 import re
 from collections.abc import Iterator
@@ -7,39 +7,9 @@ from ai_cli.core.errors import UsageError
 from ai_cli.core.records import Place
 from ai_cli.shell.powershell import parser
 from ai_cli.shell.syntax import ParseError
-from ai_cli.translation.generator.instructions import Example
 from ai_cli.translation.generator.programs import location
 from ai_cli.translation.generator.quick_effects import quick_effects
 from ai_cli.translation.generator.reply import PROSE, UnusableError
-
-EXAMPLES = (
-    Example("print the computer's name", "[Environment]::MachineName", "Prints the name."),
-    Example(
-        'remove ".bak" files under /srv/old that are older than 9 days',
-        "Get-ChildItem /srv/old -Recurse -File -Filter *.bak"
-        " | Where-Object LastWriteTime -lt (Get-Date).AddDays(-9) | Remove-Item",
-        "Deletes those files.",
-    ),
-    Example('print the string "a b" in upper case', "'a b'.ToUpper()", "Prints it in capitals."),
-    Example(
-        'Count the ".css" files in the /srv/www directory tree',
-        "(Get-ChildItem /srv/www -Recurse -File -Filter *.css).Count",
-        "Counts the files.",
-    ),
-    Example("print the last 3 lines of /srv/hosts.txt", "Get-Content /srv/hosts.txt -Tail 3", "Prints them."),
-    Example(
-        'Search for "timeout" in all files under /srv',
-        "Get-ChildItem /srv -Recurse -File | Select-String -SimpleMatch 'timeout'",
-        "Prints the matches.",
-    ),
-    Example("print the current user's editor", "$env:EDITOR", "Prints the variable."),
-    Example(
-        "Display the 4 biggest files under /srv",
-        "Get-ChildItem /srv -Recurse -File | Sort-Object Length -Descending | Select-Object -First 4",
-        "Lists them by size.",
-    ),
-    Example("List the folders in /srv", "Get-ChildItem /srv -Directory", "Lists the folders."),
-)
 
 
 def check(command: str, place: Place) -> None:

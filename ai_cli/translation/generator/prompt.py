@@ -9,11 +9,10 @@ from typing import NamedTuple
 from ai_cli.core.records import Place, Shell
 from ai_cli.providers import Message, Prompt, Reply
 from ai_cli.safety.masking import Masker, secrets_in, secrets_of
-from ai_cli.shell.dialects import dialect_of
 from ai_cli.storage.context import Exchange
 from ai_cli.storage.last_run import LastRun
 from ai_cli.translation.generator import grounding
-from ai_cli.translation.generator.instructions import EXAMPLES, INSTRUCTIONS, REQUEST, SCHEMA, Example
+from ai_cli.translation.generator.instructions import REQUEST, RULES, SCHEMA, TASK, Example
 
 FOLDER = "<folder>\n{text}\n</folder>\n\n"
 RECENT = "\nEarlier requests here:"
@@ -30,7 +29,7 @@ _RECENT_SHOWN = 3, 8
 _FAULTY_REPLY_SHOWN = 300  # bytes
 _LINE_SHOWN = 300
 _TOKENS_AROUND_A_MESSAGE = 8
-TOKENS_OF_OPENING = 1100  # the instructions and their examples; a test holds this against a real tokenizer
+TOKENS_OF_OPENING = 280  # a test holds this against a real tokenizer
 
 
 class Shape(NamedTuple):
@@ -104,13 +103,7 @@ class _Room:
 
 def opening(shell: Shell = "bash") -> Prompt:
     """What every prompt on this machine begins with."""
-    examples: tuple[Example, ...] = EXAMPLES
-    if dialect_of(shell).family == "powershell":
-        from ai_cli.translation.generator import powershell
-
-        examples = powershell.EXAMPLES
-    turns = tuple(turn for example in examples for turn in example.turns)
-    return Prompt(f"{INSTRUCTIONS}\n{grounding.machine(shell)}", turns, SCHEMA)
+    return Prompt(f"{TASK}{RULES}{grounding.machine(shell)}", (), SCHEMA)
 
 
 def build(
@@ -156,9 +149,7 @@ def build(
     similar = _similar(question.examples, masker, room)
     changing = [*similar, *thread, Message("user", piped + output + files + hint + request), *retry]
     changing[0] = changing[0]._replace(text=folder + changing[0].text)
-    start = opening(place.shell)
-    messages = (*start.messages, *changing)
-    return Fitted(start._replace(messages=messages), tuple(warnings), masker.restorable)
+    return Fitted(opening(place.shell)._replace(messages=tuple(changing)), tuple(warnings), masker.restorable)
 
 
 def _both_ends(tag: str, text: str, masker: Masker, room: _Room) -> tuple[str, bool]:

@@ -1,6 +1,7 @@
 """Finds the command in a reply: in the JSON that was asked for, in a code fence, or bare."""
 
 import json
+import math
 import re
 import textwrap
 from typing import NamedTuple
@@ -23,6 +24,7 @@ _MISREAD_ESCAPES = str.maketrans({"\b": r"\b", "\f": r"\f"})
 
 # Held to a schema, a model that writes `cut -d " "` has ended the string, and may add only white space.
 _ENDED_BY_A_QUOTE = re.compile(r'\{\s*"command":\s*"(?:[^"\\]|\\.)*[ =.]"\s+,')
+_COMMAND_FIELD = re.compile(r'"command":\s*"((?:[^"\\]|\\.)*)"')
 _THINKING_TAG = r"(?:think|thinking|thought|reasoning)>"
 _THINKING_STARTS = re.compile(rf"^[ \t]*<{_THINKING_TAG}", re.MULTILINE)
 _THINKING_ENDS = re.compile(rf"""</{_THINKING_TAG}(?!['"/|])""")  # not one that a command searches for
@@ -66,6 +68,17 @@ def read(reply: Reply, shell: Shell = "bash") -> Answer:
     if not command and not answer.explanation:
         raise UnusableError("was empty")
     return answer._replace(command=command)
+
+
+def confidence(reply: Reply) -> float:
+    """The probability that the model gave to its command's very text; 1 where the server doesn't say."""
+    found = _COMMAND_FIELD.search("".join(token for token, _ in reply.logprobs))
+    start, end = found.span(1) if found else (0, 0)
+    total, at = 0.0, 0
+    for token, logprob in reply.logprobs:
+        total += logprob if start < at + len(token) and at <= end and found else 0
+        at += len(token)
+    return math.exp(total)
 
 
 def _after_thinking(text: str) -> str:

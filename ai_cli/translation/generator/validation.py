@@ -22,7 +22,6 @@ from ai_cli.tables.call import is_query
 from ai_cli.translation.generator import flags, programs
 from ai_cli.translation.generator.calls import Call, calls_in, variables_in
 from ai_cli.translation.generator.effect_checks import EffectChecks
-from ai_cli.translation.generator.instructions import EXAMPLES
 from ai_cli.translation.generator.prompt import Question
 from ai_cli.translation.generator.quick_effects import quick_effects
 from ai_cli.translation.generator.request_facts import EXCEPT, NAME, RequestFacts
@@ -31,6 +30,15 @@ _NOT_A_FILE = re.compile(r"(?i)(?:node|next|vue|react|nuxt)\.js|asp\.net")
 _EXCEPTION = re.compile(rf"(?i)\b(?:{EXCEPT}|but not)\b|\b(?:all|everything)\b[^,]* but\b")
 _SPARED_BY_DEFAULT = re.compile(
     r"(?i)\b(?:hidden|dot ?files|(?:sub)?(?:folders|directories)|(?:sym)?links)\b"
+)
+_ONLY_THE_TOP = re.compile(
+    r"(?i)\bnon-?recursive|\b(?:not|n't|no|without)\b (?:recurs|descend)"
+    r"|(?:\b(?:not|no|without|excluding|ignor\w+|skip\w*)|n't) (?:(?:search|look|go|includ|touch|enter)\w* )?"
+    r"(?:(?:\w+ )?(?:the |any )?(?:files|those|ones) )?(?:in |into )?"
+    r"(?:the |its |any )?sub[ -]?(?:dir|folder)"
+)
+_DESCENDS = re.compile(
+    r"\bfind (?!.*(?:-maxdepth|-prune|-path|-regex))|\bgrep (?!.*--exclude-dir)(?:-\S+ )*-[a-zA-Z]*[rR]"
 )
 _SPARES = re.compile(
     r"(?i)-(?:[acm](?:time|min)|size|newer|empty)|!|\^|-not|-prune|exclu|ignore|hide|-ne\b"
@@ -80,6 +88,7 @@ def _effect_problems(command: str, question: Question, place: Place) -> Iterator
     if faults := list(checks.faults()):
         yield from map(_failed, faults)
         return
+    yield from _unasked_descent(command, question)
     dropped = list(_dropped_names(command, question, facts, checks, place))
     yield from dropped or _missing_exception(command, question, facts, checks)
     yield from _names_from_examples(command, question, checks, place)
@@ -147,6 +156,11 @@ def _unset_variables(names: list[str], command: str, question: Question, place: 
             yield (_failed if changes else _plain)(f"uses the variable ${name}, which is not set")
 
 
+def _unasked_descent(command: str, question: Question) -> Iterator[Problem]:
+    if _ONLY_THE_TOP.search(" ".join(question.requests)) and _DESCENDS.search(command):
+        yield _failed("goes into subfolders, which the request rules out (find takes -maxdepth 1)")
+
+
 def _dropped_names(
     command: str, question: Question, facts: RequestFacts, checks: EffectChecks, place: Place
 ) -> Iterator[Problem]:
@@ -187,7 +201,7 @@ def _is_written_in(command: str, name: str, place: Place) -> bool:
 def _names_from_examples(
     command: str, question: Question, checks: EffectChecks, place: Place
 ) -> Iterator[Problem]:
-    shown = {name for each in (*EXAMPLES, *question.examples) for name in NAME.findall(each.request)}
+    shown = {name for each in question.examples for name in NAME.findall(each.request)}
     given = "\n".join([question.typed, question.data, *(each.command for each in question.earlier)])
     for name in NAME.findall(command):
         if name in shown and name not in given and not os.path.lexists(os.path.join(place.cwd, name)):

@@ -9,12 +9,14 @@ from hypothesis import strategies as st
 
 from ai_cli.core.records import Place, Proposal
 from ai_cli.providers import Reply
+from ai_cli.shell.parser import parse
 from ai_cli.shell.tools import tools
 from ai_cli.storage.context import Exchange
 from ai_cli.translation import mapper
-from ai_cli.translation.generator import Question, grounding, prompt, with_examples
-from ai_cli.translation.generator.examples import nearest_examples
-from ai_cli.translation.generator.instructions import EXAMPLES, Example
+from ai_cli.translation.generator import Question, example_bank, flags, grounding, prompt, with_examples
+from ai_cli.translation.generator.calls import calls_in
+from ai_cli.translation.generator.examples import offline_examples
+from ai_cli.translation.generator.instructions import Example
 from ai_cli.translation.generator.validation import problems
 
 ROOM = 3584
@@ -23,10 +25,9 @@ TOKEN = "ghp_" + "a1" * 18
 
 def changing_part(question, place, room=ROOM, correction=None):
     """The texts after the opening, which is checked to be there."""
-    built, opening = prompt.build(question, place, room, correction).prompt, prompt.opening()
-    count = len(opening.messages)
-    assert built._replace(messages=built.messages[:count]) == opening
-    return [message.text for message in built.messages[count:]]
+    built = prompt.build(question, place, room, correction).prompt
+    assert built._replace(messages=()) == prompt.opening()
+    return [message.text for message in built.messages]
 
 
 def test_the_opening_names_the_system_its_shell_and_its_tools(monkeypatch):
@@ -34,12 +35,6 @@ def test_the_opening_names_the_system_its_shell_and_its_tools(monkeypatch):
     monkeypatch.setattr(grounding, "tools", lambda env: "BSD")
     monkeypatch.setattr("platform.system", lambda: "Darwin")
     assert prompt.opening().system.endswith("System: macOS, bash, BSD tools")
-
-
-def test_the_fixed_examples_pass_our_own_checks(place):
-    place = place._replace(env={**place.env, "EDITOR": "vi"})
-    for example in EXAMPLES:
-        assert problems(example.command, Question(example.request), place) == []
 
 
 def test_the_folder_is_told_by_its_names_alone(work, place):
@@ -101,10 +96,56 @@ def test_the_nearest_pattern_is_shown_as_an_example(place):
     assert json.loads(answered)["command"].startswith("who")
 
 
-@pytest.mark.parametrize("words", ["frobnicate the wibble", "'quoted'", "list the cron tab"])
-def test_no_example_is_far_off_or_deletes_unasked(words, place):
-    examples = with_examples(Question(words), place).examples
-    assert [example.command for example in examples] == (["crontab -l"] if "cron" in words else [])
+def shown_for(words, place):
+    return [example.command for example in with_examples(Question(words), place).examples]
+
+
+@pytest.mark.parametrize("words", ["frobnicate the wibble", "'quoted'", "/srv/a.txt 7"])
+def test_a_request_that_is_like_nothing_gets_no_example(words, place):
+    assert shown_for(words, place) == []
+
+
+def test_worked_examples_show_each_part_of_the_request_whatever_its_names(place):
+    words = "frobnicate and tally the lines of the {} files modified this week in {}"
+    shown = shown_for(words.format("*.rs", "/opt/x"), place)
+    assert shown == shown_for(words.format("*.go", "/var/y"), place)
+    assert any("-mtime" in command for command in shown)
+    assert any("wc -l" in command for command in shown)
+
+
+def test_the_examples_folder_is_shown_only_beside_a_full_path(place):
+    assert any("/srv/" in command for command in shown_for("frobnicate and reverse /opt/a.txt", place))
+    assert not any("/srv/" in command for command in shown_for("frobnicate and reverse a.txt", place))
+
+
+def test_no_example_deletes_where_the_request_only_looks(place):
+    assert any("-delete" in it for it in shown_for("delete the empty files, wibbly tree-wide", place))
+    assert not any("-delete" in it for it in shown_for("list the empty files, wibbly tree-wide", place))
+
+
+def test_no_example_needs_a_missing_program_that_the_request_does_not_name(place):
+    bare = place._replace(env={**place.env, "PATH": "/nowhere"})
+    assert any("ffmpeg" in command for command in shown_for("wibbly convert a video with ffmpeg", bare))
+    assert not any("ffmpeg" in command for command in shown_for("wibbly convert a video", bare))
+
+
+def test_no_example_holds_the_headings_of_a_secret_file(work, place):
+    for name in ("sales.csv", "passwords.csv"):
+        (work / name).write_text("Site_Name,Visits\na,1\nb,2\n")
+        shown = "".join(shown_for(f"total visits by site name in {name}, old chap", place))
+        assert ("Site_Name" in shown) == (name == "sales.csv")
+
+
+def test_every_worked_example_is_a_command_with_no_sure_fault(place):
+    examples = list(example_bank.examples_for("posix"))
+    faulty = [
+        (example.command, misfit.fault)
+        for example in examples
+        for misfit in flags.misfits_in(calls_in(parse(example.command)), place)
+        if misfit.is_sure
+    ]
+    assert faulty == []
+    assert len({example.request for example in examples}) == len(examples)
 
 
 @pytest.mark.parametrize(
@@ -115,7 +156,7 @@ def test_no_example_is_far_off_or_deletes_unasked(words, place):
     ],
 )
 def test_an_example_is_about_one_file_or_many_as_the_request_is(words, shown, hidden, place):
-    commands = [example.command for example in nearest_examples(words, place)]
+    commands = [example.command for example in offline_examples(words, place)]
     assert shown in commands[0]
     assert not any(hidden in command for command in commands)
 
