@@ -33,6 +33,7 @@ class Say(NamedTuple):
 
     text: str
     cut_off: bool = False
+    logprobs: tuple = ()  # pairs of a token and its log probability
 
 
 class Refuse(NamedTuple):
@@ -144,12 +145,17 @@ def _gemini(say):
     return {"id": "1", "status": "incomplete" if say.cut_off else "completed", "steps": steps, "usage": usage}
 
 
+def _logprobs(say):
+    return [{"token": token, "logprob": logprob} for token, logprob in say.logprobs]
+
+
 def _ollama(say):
     message = {"role": "assistant", "content": say.text}
     return {
         "model": MODEL,
         "message": message,
         "done": True,
+        "logprobs": _logprobs(say),
         "prompt_eval_count": TOKENS[0],
         "eval_count": TOKENS[1],
         "done_reason": "length" if say.cut_off else "stop",
@@ -159,6 +165,7 @@ def _ollama(say):
 def _openai(say):
     message = {"role": "assistant", "content": say.text}
     choice = {"index": 0, "message": message, "finish_reason": "length" if say.cut_off else "stop"}
+    choice["logprobs"] = {"content": _logprobs(say)} if say.logprobs else None
     usage = {"prompt_tokens": TOKENS[0], "completion_tokens": TOKENS[1]}
     return {"id": "1", "object": "chat.completion", "model": MODEL, "choices": [choice], "usage": usage}
 

@@ -34,6 +34,7 @@ def test_the_installed_model_is_chosen_and_held_to_the_schema(name):
         assert model.model == MODEL
     assert "".join(reply.text.split()) in ('{"word":"yes"}', '{"word":"no"}')
     assert min(reply.tokens) > 0
+    assert "".join(token for token, _ in reply.logprobs).strip() == reply.text.strip()
     assert not reply.cut_off
 
 

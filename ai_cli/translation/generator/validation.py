@@ -32,13 +32,13 @@ _SPARED_BY_DEFAULT = re.compile(
     r"(?i)\b(?:hidden|dot ?files|(?:sub)?(?:folders|directories)|(?:sym)?links)\b"
 )
 _ONLY_THE_TOP = re.compile(
-    r"(?i)\bnon-?recursive|\b(?:not|n't|no|without)\b (?:recurs|descend)"
-    r"|(?:\b(?:not|no|without|excluding|ignor\w+|skip\w*)|n't) (?:(?:search|look|go|includ|touch|enter)\w* )?"
-    r"(?:(?:\w+ )?(?:the |any )?(?:files|those|ones) )?(?:in |into )?"
-    r"(?:the |its |any )?sub[ -]?(?:dir|folder)"
+    r"(?i)\bnon-?recursive|(?:\bnot|n't|\bno|\bwithout) (?:recurs|descend)"
+    r"|(?:\b(?:not|excluding|ignor\w+|skip\w*)|n't|\bwithout(?= \w+ing )|, no) "
+    r"(?:(?:search|look|go|includ|touch|enter)\w* )?(?:(?:\w+ )?(?:the |any )?(?:files|those|ones) )?"
+    r"(?:in |into )?(?:the |its |any )?sub[ -]?(?:dir|folder)"
 )
 _DESCENDS = re.compile(
-    r"\bfind (?!.*(?:-maxdepth|-prune|-path|-regex))|\bgrep (?!.*--exclude-dir)(?:-\S+ )*-[a-zA-Z]*[rR]"
+    r"\bfind (?!.*-(?:maxdepth|prune|path|regex|links))|\bgrep (?!.*--exclude-dir)(?:-\S+ )*-[a-zA-Z]*[rR]"
 )
 _SPARES = re.compile(
     r"(?i)-(?:[acm](?:time|min)|size|newer|empty)|!|\^|-not|-prune|exclu|ignore|hide|-ne\b"

@@ -14,6 +14,10 @@ from ai_cli.translation.generator import Question
 from ai_cli.translation.generator.validation import Severity, problems
 
 WRONG = """
+move the logs to docs, but not those in subfolders => find . -name '*.log' -exec mv -t docs {} +
+count the files here, ignoring subdirectories => find . -type f | wc -l
+grep for TODO non-recursively => grep -nr TODO .
+list the empty files, don't look in the sub folders => find . -empty
 show me whether a.txt looks sensible => rm a.txt
 can you show a.txt and b.txt => rm a.txt b.txt
 is a.txt empty? => : > a.txt
@@ -102,6 +106,9 @@ conjure a folder called out => mkdir out && rm -r docs
 get shot of the blank lines in a.txt => rm a.txt
 """
 RIGHT = """
+count the files here, ignoring subdirectories => find . -maxdepth 1 -type f | wc -l
+list the folders with no subfolders => find . -type d -links 2
+find the files that are not empty in subfolders => find . -mindepth 2 -type f -size +0
 show me whether a.txt looks sensible => cat a.txt 2>/dev/null
 list the files into new.txt => ls > new.txt
 print the date to b.txt => date > b.txt

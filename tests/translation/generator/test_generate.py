@@ -130,3 +130,30 @@ def test_only_a_local_window_trims_piped_input(name):
     assert (piped in request.text) == (name == "gemini") == (result.warnings == ())
     assert "first line" in request.text
     assert "last line" in request.text
+
+
+def with_odds(command, for_command, for_the_rest):
+    tokens = (
+        ('{"command":"', for_the_rest),
+        (command, for_command),
+        ('","explanation":"', 0),
+        ('So."}', for_the_rest),
+    )
+    return Say("".join(token for token, _ in tokens), logprobs=tokens)
+
+
+@pytest.mark.parametrize("name", ["ollama", "openai"])
+@pytest.mark.parametrize(
+    ("script", "command", "is_marked", "asked"),
+    [
+        ((with_odds("ls -t", -0.1, -9), "ls"), "ls -t", False, 1),
+        ((with_odds("ls -t", -9, 0), "ls -t", "ls"), "ls -t", False, 2),
+        ((with_odds("ls -t", -9, 0), "ls -S", "ls -S"), "ls -S", False, 3),
+        ((with_odds("ls -t", -9, 0), "ls -S", "ls -a", "ls -l"), "ls -t", True, 4),
+    ],
+)
+def test_a_local_model_that_is_unsure_is_sampled_until_it_agrees(name, script, command, is_marked, asked):
+    with ModelServer(*script) as server, Connection(server.backend(name, key=None)) as model:
+        result = generate(Question("list by age"), model, Place.here())
+    assert server.requests[0].body["logprobs"] is True
+    assert (result.command, bool(result.failed_checks), len(server.requests)) == (command, is_marked, asked)

@@ -15,7 +15,7 @@ from ai_cli.storage.context import Exchange
 from ai_cli.translation import mapper
 from ai_cli.translation.generator import Question, example_bank, flags, grounding, prompt, with_examples
 from ai_cli.translation.generator.calls import calls_in
-from ai_cli.translation.generator.examples import offline_examples
+from ai_cli.translation.generator.examples import offline_examples, worked_examples
 from ai_cli.translation.generator.instructions import Example
 from ai_cli.translation.generator.validation import problems
 
@@ -125,15 +125,15 @@ def test_no_example_deletes_where_the_request_only_looks(place):
 
 def test_no_example_needs_a_missing_program_that_the_request_does_not_name(place):
     bare = place._replace(env={**place.env, "PATH": "/nowhere"})
-    assert any("ffmpeg" in command for command in shown_for("wibbly convert a video with ffmpeg", bare))
-    assert not any("ffmpeg" in command for command in shown_for("wibbly convert a video", bare))
+    for words in ("convert a video with ffmpeg", "convert a video"):
+        assert any("ffmpeg" in each.command for each in worked_examples(words, bare)) == ("ffmpeg" in words)
 
 
 def test_no_example_holds_the_headings_of_a_secret_file(work, place):
     for name in ("sales.csv", "passwords.csv"):
         (work / name).write_text("Site_Name,Visits\na,1\nb,2\n")
-        shown = "".join(shown_for(f"total visits by site name in {name}, old chap", place))
-        assert ("Site_Name" in shown) == (name == "sales.csv")
+        shown = "".join(shown_for(f"show {name} where visits > 1 wibbly", place))
+        assert ("Visits" in shown) == (name == "sales.csv")
 
 
 def test_every_worked_example_is_a_command_with_no_sure_fault(place):
