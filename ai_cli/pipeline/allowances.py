@@ -51,7 +51,7 @@ class Allowances:
     def growth(self, assessment: Assessment) -> str | None:
         """How an allowed command now goes beyond what the user saw. `None` if it doesn't."""
         then, now = self._allowed[assessment.proposal.command.strip()], Extent.of(assessment)
-        if changed := sorted(relative(path, self._cwd) for path, _ in now.code - then.code):
+        if changed := sorted({relative(path, self._cwd) for path, _ in now.code ^ then.code}):
             return f"{some_of(changed)} changed"
         if assessment.goes_further_than(then.assessment) or now.facts - then.facts:
             return "its files, its risk or its undo cover changed"

@@ -41,6 +41,7 @@ def test_always_holds_for_that_command_until_the_task_ends(work):
         ("printf 'all:\\n\\ttrue' > Makefile", "make", "printf 'all:\\n\\trm a' > Makefile"),
         ("printf 'all:\\n\\tsh t.sh' > Makefile; echo true > t.sh", "make", "echo 'rm a' > t.sh"),
         ("echo true > t.sh", "chmod +x t.sh && ./t.sh", "echo 'true; true' > t.sh"),
+        ("echo true > t.sh", "sh t.sh", r"printf 'true\n#\0\nrm a' > t.sh"),
         ("touch a.txt", "touch *.txt", "touch b.txt"),
         ("mkdir d; touch d/a", "cp -r d/. e", "touch d/b"),
         ("mkdir d e; ln -s d here", "cd here && touch a", "ln -sfn e here"),
