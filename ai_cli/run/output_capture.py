@@ -33,6 +33,7 @@ _BATCH_SUBCOMMANDS = {
     "systemctl": "list-units status",
 }
 _INTERPRETERS = r"bash|sh|zsh|node|perl|php|ruby|java|python[\d.]*"
+_NO_PROMPT = {"-c", "-e", "-m", "-r", "-jar", "--version"}  # `bash -l` and `python -q` still give one
 _CONTROLS = (
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b]*(?:\a|\x1b\\)|\x1b[(-+]?[0-~]|[\x00-\x08\x0b\x0c\x0e-\x1f]"
 )
@@ -129,7 +130,7 @@ def _is_batch(effects: Effects, place: Place) -> bool:
     def is_batch(call: Call) -> bool:
         name = os.path.basename(call.program)
         if re.fullmatch(_INTERPRETERS, name):
-            return bool(call.words or call.flags) and "-i" not in call.flags
+            return bool(call.words or call.flags & _NO_PROMPT) and "-i" not in call.flags
         if name in _BATCH.split() or "".join(call.words[:1]) in _BATCH_SUBCOMMANDS.get(name, "").split():
             return True
         if call.described:
@@ -142,9 +143,11 @@ def _is_batch(effects: Effects, place: Place) -> bool:
 def _messages(text: str, effects: Effects) -> str:
     """The errors among the output of plain programs, which sign each with their name."""
     programs = {call.program for call in effects.calls if call.program}
-    if programs and programs <= set(_ONLY_REPORT.split()):
+    prints_source = any("-E" in call.flags for call in effects.calls)
+    if programs and programs <= set(_ONLY_REPORT.split()) and not prints_source:
         return text
-    names = "|".join(map(re.escape, {*programs, "bash", "zsh", "fatal", "error"}))
+    # Not a bare `error:`, with which a line of a log that was printed may begin too.
+    names = "|".join(map(re.escape, {*programs, "bash", "zsh"}))
     return "\n".join(re.findall(rf"(?m)^(?:/\S*/)?(?:{names})(?: error)?:.*", text))
 
 

@@ -31,6 +31,18 @@ def test_a_script_keeps_its_terminal_its_colours_its_order_and_its_pager(work):
     assert failures.kept(str(work)).error_text == ""  # which `fix` would send unasked
 
 
+def test_a_printed_log_is_no_error_text(work):
+    Path("a.log").write_text("error: Ann's card was declined\nfatal: so was Bob's\n")
+    with Terminal(*APPROVING, "--command", "cat a.log nope", env=MODEL) as user:
+        assert user.status() == 1
+    assert failures.kept(str(work)).error_text == "cat: nope: No such file or directory"
+
+
+def test_a_shell_with_flags_keeps_its_job_control(work):
+    with Terminal(*APPROVING, "--no-undo", "--command", "bash --norc", env=MODEL) as user:
+        assert user.enter("[[ $- = *m* && /dev/fd/0 -ef /dev/fd/1 ]]; exit").status() == 0
+
+
 def test_a_reader_that_leaves_ends_the_writer(work, monkeypatch):
     for name, value in MODEL.items():
         monkeypatch.setenv(name, value)
