@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ai_cli.core.formatting import counted
 from ai_cli.core.portable import real_path
-from ai_cli.core.records import Backend
+from ai_cli.core.records import Backend, Place
 from ai_cli.pipeline.frontend import FrontEnd
 from ai_cli.pipeline.session import Session
 from ai_cli.providers import Connection, is_local
@@ -12,6 +12,8 @@ from ai_cli.providers.servers import host_and_port
 from ai_cli.storage import consents
 from ai_cli.storage.context import Exchange
 from ai_cli.translation.generator import Question, with_files
+from ai_cli.translation.generator.instructions import Example
+from ai_cli.translation.generator.quick_effects import quick_effects
 
 _OFFERS = "[y]es, [N]o, or for this folder [a]lways, ne[v]er: "
 _REPLIES = {"": "no", "y": "yes", "n": "no", "a": "always", "v": "never"}
@@ -46,11 +48,15 @@ class Consent:
     def screened(self, question: Question, backend: Backend) -> Question:
         """The question with the shapes of its files, less what this back end may not see."""
         question = with_files(question, self._session.place)
-        if (parts := _parts(question)) and not _runs_here(backend):
+        parts, quoting = _parts(question), _tables_quoted(question, self._session.place)
+        if (parts or quoting) and not _runs_here(backend):
             server = server_of(backend)
             self._decide([part for part in parts if (server, part) not in self._decided], server)
             if withheld := [part for part in parts if not self._decided[server, part]]:
                 question = self._without(withheld, question)
+            sent = {file.path for file in question.files}
+            examples = (each for each in question.examples if each not in quoting or quoting[each] <= sent)
+            question = question._replace(examples=tuple(examples))
         self._has_shown_data |= bool(question.data)
         return question
 
@@ -87,14 +93,9 @@ class Consent:
 
     def _without(self, parts: list[Part], question: Question) -> Question:
         texts, last = {part.text for part in parts}, question.last
-        names = [file.name for file in question.files if file.text in texts]
         return question._replace(
             files=tuple(file for file in question.files if file.text not in texts),
             last=last._replace(output="", is_whole=False) if last and last.output in texts else last,
-            # The patterns write a file's headings into their commands.
-            examples=tuple(
-                it for it in question.examples if not any(name in it.request + it.command for name in names)
-            ),
             # A back end that has since failed may have asked something.
             thread=tuple(map(self.storable, question.thread)),
         )
@@ -110,6 +111,16 @@ def _parts(question: Question) -> list[Part]:
         what = f"{counted(len(last.output.splitlines()), 'line')} that `{command}` printed"
         parts.append(Part(what, real_path(last.folder), last.output))
     return parts
+
+
+def _tables_quoted(question: Question, place: Place) -> dict[Example, set[str]]:
+    """The files that each example's query reads, since the patterns write their headings into it."""
+    found = {}
+    for example in (each for each in question.examples if " query " in each.command):
+        calls = quick_effects(example.command, place).calls
+        # Where they are unknown, no answer covers them.
+        found[example] = {real_path(path) for call in calls for path in call.reads} or {""}
+    return found
 
 
 def pending(question: Question, backend: Backend, session: Session) -> HeldBack:
@@ -131,8 +142,7 @@ def _held_back(parts: list[Part], server: str, session: Session) -> HeldBack:
 
 def server_of(backend: Backend) -> str:
     """Who gets the prompt, as the user is told and as a kept answer names it."""
-    url = backend.url or ""
-    host = host_and_port(url if "://" in url else f"//{url}")
+    host = host_and_port(backend.url or "")
     return f"{backend.name} at {host}" if host else backend.name
 
 

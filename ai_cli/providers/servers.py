@@ -80,7 +80,8 @@ def variables(hidden: Iterable[str] = (), **values: str) -> Iterator[None]:
 
 
 def host_and_port(url: str) -> str:
-    return urlsplit(url).netloc.rpartition("@")[2]
+    """Also of an address that has no scheme, or is faulty."""
+    return re.split("[/?#]", url.strip().split("://", 1)[-1])[0].rpartition("@")[2]
 
 
 def only_embeds(model: str) -> bool:

@@ -180,6 +180,19 @@ def test_no_example_from_the_patterns_takes_a_heading_along(server, local, work)
     assert not sends(server, User(local), line, "RegionName")
 
 
+def test_an_example_needs_the_consent_for_its_own_file(server, hosted, work):
+    for name in ("b.csv", "tokens.csv"):
+        (work / name).write_text("day,RegionName\n1,North\n")
+    (work / "link.csv").symlink_to("tokens.csv")  # it gets no shape, so nothing is asked
+    assert sends(server, User(hosted, "y"), "delete column 2 of b.csv wobbly", "DROP RegionName")
+    assert not sends(server, User(hosted), "delete column 2 of link.csv wobbly", "RegionName")
+
+
+def test_a_faulty_address_is_reported_as_one(server, capfd):
+    assert User({"OPENAI_BASE_URL": "http://[box"}).handle(ABOUT_A_FILE) == 125
+    assert "OPENAI_BASE_URL is not a web address" in capfd.readouterr().err
+
+
 def test_always_holds_for_one_server_and_for_the_files_in_one_folder(server, hosted, work, monkeypatch):
     assert sends(server, User(hosted, "a"))
     assert sends(server, User(hosted, options=YES))
