@@ -205,11 +205,15 @@ def test_a_local_openai_server_is_asked_for_its_model(served, chosen):
     assert sent("openai", served, model=None).body["model"] == chosen
 
 
-def test_openais_strict_schema_has_no_optional_field():
+def test_only_a_local_servers_schema_keeps_its_optional_fields():
     schema = {"properties": {"a": {"type": "string"}, "b": {"type": "string"}}, "required": ["a"]}
     with ModelServer("hello") as server:
-        ask(server.backend("openai"), PROMPT._replace(schema=schema))
-    assert server.requests[0].body["response_format"]["json_schema"]["schema"] == {
+        backend = server.backend("openai")
+        ask(backend, PROMPT._replace(schema=schema))
+        ask(backend._replace(url=f"{backend.url}/responses"), PROMPT._replace(schema=schema))
+    local, strict = (request.body for request in server.requests)
+    assert local["response_format"]["json_schema"] == {"name": "reply", "strict": False, "schema": schema}
+    assert strict["text"]["format"]["schema"] == {
         "properties": {"a": {"type": "string"}, "b": {"anyOf": [{"type": "string"}, {"type": "null"}]}},
         "required": ["a", "b"],
     }
