@@ -63,5 +63,5 @@ def worked_examples(request: str, place: Place) -> Iterator[Example]:
 
 def _works_here(command: str, request: str, place: Place) -> bool:
     calls = calls_in(parse(command))
-    is_installed = all(name in request.lower() for name in programs.missing(calls, place))
+    is_installed = set(programs.missing(calls, place)) <= set(re.findall(r"[\w-]+", request.lower()))
     return is_installed and not any(misfit.is_sure for misfit in flags.misfits_in(calls, place))

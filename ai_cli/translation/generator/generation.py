@@ -89,32 +89,24 @@ def generate(
     judge = _Judge(question, model, place, rehearse)
     replied = model.ask(fitted.prompt)
     attempts = [first := judge.attempt(replied, fitted)]
-    is_unsure = reply.confidence(replied) < SURE
+    is_sampled = model.is_local and isinstance(first.result, Proposal)
+    is_doubtful = getattr(first.result, "is_broken", False) or reply.confidence(replied) < SURE
+    wanted = 2 if is_sampled and is_doubtful and SAMPLES else 1  # sound commands with one effect
     try:
-        if first.fault and (
-            again := prompt.build(question, place, model.room, Correction(replied, first.fault))
-        ):
+        correction = Correction(replied, first.fault)
+        if first.fault and (again := prompt.build(question, place, model.room, correction)):
             attempts.append(judge.attempt(model.ask(again.prompt), again))
-        if not (model.is_local and isinstance(first.result, Proposal)):
-            return _best(attempts).result
-        wanted = 2 if first.result.is_broken or is_unsure else 1
-        for number in range(1, SAMPLES + 1):
+        for number in range(1, SAMPLES + 1) if is_sampled else ():
             if max(_votes(attempts).values(), default=0) >= wanted:
                 break
             attempts.append(judge.attempt(model.ask(fitted.prompt._replace(sample=number)), fitted))
     except ProviderError:
         if first.badness == _USELESS:
             raise
-        return _best(attempts).result
-    result, _, badness, effect = _best(attempts)
-    if (
-        isinstance(result, Proposal)
-        and not badness
-        and len(attempts) > SAMPLES
-        and _votes(attempts)[effect] < wanted
-    ):
-        return result._replace(failed_checks=(_NO_AGREEMENT,))
-    return result
+    best = _best(attempts)
+    if isinstance(best.result, Proposal) and not best.badness and _votes(attempts)[best.effect] < wanted:
+        return best.result._replace(failed_checks=(_NO_AGREEMENT,))
+    return best.result
 
 
 def _votes(attempts: list[_Attempt]) -> Counter[Hashable]:
@@ -172,11 +164,11 @@ class _Judge(NamedTuple):
 
 
 def _effect(rehearsal: Rehearsal) -> Hashable:
-    """Its changes and its output, whatever the order of the lines. Doing nothing is no sign of agreement."""
+    """Its changes and its output, less the spacing. Doing nothing is no sign of agreement."""
     if rehearsal.doubts or not (rehearsal.changes or rehearsal.output):
         return None
     lines = (b" ".join(line.replace(b"./", b"").split()) for line in rehearsal.output.splitlines())
-    return rehearsal.changes, tuple(sorted(lines))
+    return rehearsal.changes, tuple(lines)
 
 
 def _proposal(answer: Answer, source: str, warnings: tuple[str, ...], found: list[Problem]) -> Proposal:
@@ -195,6 +187,8 @@ def _in_words(answer: Answer, question: Question, source: str) -> Said | NoAnswe
     line = " ".join(answer.explanation.split())
     if line.endswith("?") and len(line) <= _LONGEST_EXPLANATION:
         return Said(source, line, is_question=True)
-    if (question.piped or _WANTS_WORDS.fullmatch(question.request)) and not question.rejected:
+    if (
+        question.piped or question.last or _WANTS_WORDS.fullmatch(question.request)
+    ) and not question.rejected:
         return Said(source, answer.explanation, is_question=False)
     return NoAnswer(f"{source} gave no command: {line[:_LONGEST_EXPLANATION]}")

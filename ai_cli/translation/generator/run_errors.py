@@ -29,7 +29,11 @@ _AVOIDABLE = re.compile(
 _NOT_THE_COMMANDS = re.compile(
     r"(?i)permission denied|not permitted|read-only file|broken pipe|command not found|\bwarning\b"
 )
+# A complaint about a file is then the answer.
+_ASKS_FOR_A_VERDICT = re.compile(r"(?i)\b(?:check|valid|verif|test|lint|corrupt|intact|well-formed|syntax)")
+_OF_SYNTAX = re.compile(r"(?i)syntax ?error|unterminated|unmatched|unexpected")
 _SHELL_PREFIX = re.compile(r"^(?:bash|zsh): ?(?:-c: )?(?:line )?\d+: ")
+_PYTHONS_OWN = '  File "<string>"'  # where `python -c` can't compile its code
 _LONGEST = 200
 
 # The words of programs' own complaints. Any other word in one may come from a file.
@@ -51,6 +55,8 @@ def problem_in(
     text = rehearsal.errors.decode(errors="replace")
     lines = [_SHELL_PREFIX.sub("", line) for line in text.splitlines() if line.strip()]
     lines = [line for line in lines if not _NOT_THE_COMMANDS.search(line)]
+    if _ASKS_FOR_A_VERDICT.search(question.request):
+        lines = [line for line in lines if _USAGE.search(line) and not _OF_SYNTAX.search(line)]
     if not lines:
         return None
     effects = quick_effects(command, place)
@@ -63,7 +69,9 @@ def problem_in(
         return Problem(fault, f"it failed in a rehearsal: {line[:_LONGEST]}", severity or Severity.WARNING)
 
     if _is_misused(lines, command, effects, rehearsal):
-        return problem(lines[-1 if _is_pythons(lines) else 0], Severity.BROKEN)
+        # Some programs give their reason, and then only point to their help.
+        complaint = next((line for line in lines if _USAGE.search(line) and "--help" not in line), lines[0])
+        return problem(complaint, Severity.BROKEN)
     if rehearsal.doubts or effects.unforeseen or effects.unknown_programs:
         return None
     line = next((line for line in lines if _AVOIDABLE.search(line)), "")
@@ -90,12 +98,7 @@ def _is_misused(lines: list[str], command: str, effects: Effects, rehearsal: Reh
     names = "|".join(re.escape(os.path.basename(program)) for program in effects.programs)
     flags = "|".join(map(re.escape, re.findall(r"(?<!\S)--?\w[\w-]*", command))) or "(?!)"
     own = rf"(?i)^(?:{names}):|^usage:\s*(?:\S*/)?(?:{names})\b|(?<![\w-])(?:{flags})(?![\w-])"
-    return any(re.search(own, line) for line in complaints) or _is_pythons(lines)
-
-
-def _is_pythons(lines: list[str]) -> bool:
-    """Whether `python -c` could not compile its code. It gives the reason last."""
-    return lines[0].startswith('  File "<string>"')
+    return any(re.search(own, line) for line in complaints) or lines[0].startswith(_PYTHONS_OWN)
 
 
 def _is_beyond_repair(line: str, question: Question, effects: Effects) -> bool:

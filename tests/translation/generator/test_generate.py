@@ -150,6 +150,7 @@ def with_odds(command, for_command, for_the_rest):
         ((with_odds("ls -t", -9, 0), "ls -t", "ls"), "ls -t", False, 2),
         ((with_odds("ls -t", -9, 0), "ls -S", "ls -S"), "ls -S", False, 3),
         ((with_odds("ls -t", -9, 0), "ls -S", "ls -a", "ls -l"), "ls -t", True, 4),
+        ((with_odds("ls -t", -9, 0), Refuse(500)), "ls -t", True, 2),
     ],
 )
 def test_a_local_model_that_is_unsure_is_sampled_until_it_agrees(name, script, command, is_marked, asked):

@@ -60,6 +60,7 @@ def ask(*commands, request="do the job", is_local=False):
         ("du -s -a", "cannot both"),
         ("python3 -c 'print(1'", "SyntaxError"),
         ("echo $(date -d someday)", "invalid date"),
+        ("ls nope; sed 's/a' a.txt", "unterminated"),
         ("md5sum d", "Is a directory"),
         ("cat made-up.txt | wc -l", "No such file"),
         ("mkdir e/f/g", "No such file"),
@@ -131,6 +132,13 @@ def test_a_hosted_model_gets_no_word_of_a_file_in_an_error(command):
 )
 def test_an_error_is_cut_where_a_file_could_speak(line, command, sent):
     assert without_content(line, command) == (sent or line)
+
+
+@pytest.mark.parametrize("command", ["bash -n bad", "gzip -t bad", "jq empty bad"])
+def test_a_complaint_about_a_file_that_is_to_be_checked_is_the_answer(command):
+    Path("bad").write_text("if then (\n")
+    proposal, model = ask(command, request="check the file bad")
+    assert (proposal.failed_checks, proposal.warnings, len(model.prompts)) == ((), (), 1)
 
 
 def test_a_secret_in_an_error_is_masked_for_a_local_model_too():
