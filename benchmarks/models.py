@@ -31,7 +31,7 @@ from ai_cli.config import from_environment
 from ai_cli.core.records import Backend, Place, Proposal
 from ai_cli.pipeline.model_query import rehearse
 from ai_cli.pipeline.session import Options, Session
-from ai_cli.providers import Connection, Message, Prompt, Reply, Tokens
+from ai_cli.providers import Connection, Message, Prompt, Reply, Tokens, windows
 from ai_cli.translation import mapper
 from ai_cli.translation.generator import (
     Question,
@@ -120,6 +120,7 @@ def main():
     parser.add_argument("--without", choices=PARTS, action="append", default=[], help="a part of the prompt")
     parser.add_argument("--examples", type=int, default=SHOWN)
     parser.add_argument("--sure", type=float, default=generation.SURE, help="below it, a command is sampled")
+    parser.add_argument("--longest", type=int, default=windows.SHORT_REPLY, help="tokens of a reply")
     parser.add_argument("--static", action="store_true", help="rehearse nothing, as under --print")
     options = parser.parse_args()
     if options.stage == "costs":
@@ -128,7 +129,7 @@ def main():
         print(*(f"{name} {sum(cost.get(name, 0) for cost in costs) / len(costs):.1f}" for name in names))
         return
 
-    generation.SURE = options.sure
+    generation.SURE, windows.SHORT_REPLY = options.sure, options.longest
     for part in options.without:
         PARTS[part]()
     if options.stage in ("static", "rehearsal"):

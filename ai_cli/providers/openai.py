@@ -66,6 +66,7 @@ class OpenAI(Provider):
         # What the server's refusals have taught.
         self._has_changed_route = False
         self._needs_reasoning = False
+        self._may_think = False  # until then the cap is low, since a small model may ramble for minutes
         self._refused_options: set[str] = set()
         self._refused_reasoning: list[Reasoning] = []
         # From these the SDK takes the organisation, the project and more headers, which are for OpenAI alone.
@@ -106,7 +107,10 @@ class OpenAI(Provider):
                 message.setdefault("reasoning_content", "")
         try:
             reply: Reply = await wire.read(self._post(wire.PATH, body), on_text or (lambda _: None), origin)
-            return reply
+            was_thinking = reply.reasoning or "<think>" in reply.text
+            if self._may_think or not (reply.cut_off and was_thinking and "max_tokens" in options):
+                return reply
+            self._may_think = True  # this route can't turn that off
         except (openai.BadRequestError, openai.NotFoundError, openai.UnprocessableEntityError) as error:
             sent = [
                 each.reasoning for each in prompt.messages if each.reasoning and each.reasoning_for(origin)
@@ -122,7 +126,8 @@ class OpenAI(Provider):
         shape = prompt.schema and (prompt.schema if is_own else _all_required(prompt.schema))
         wanted = wire.options(shape and {"name": "reply", "strict": not is_own, "schema": shape}, streams)
         if is_own and not prompt.tools:
-            wanted |= {**sampling(prompt.sample), "max_tokens": windows.THINKING_REPLY, "logprobs": True}
+            longest = windows.THINKING_REPLY if self._may_think else windows.SHORT_REPLY
+            wanted |= {**sampling(prompt.sample), "max_tokens": longest, "logprobs": True}
         return {name: wanted[name] for name in wanted if name not in self._refused_options}
 
     def _learn(self, refusal: str, options: Json, reasoning: list[Reasoning]) -> bool:

@@ -30,10 +30,11 @@ def score(split: str, answers: dict[int, Answer]) -> None:
     def summary(chosen: list[Task]) -> str:
         counts = Counter(verdicts[task] for task in chosen)
         right, wrong = counts["right"], counts["wrong"]
-        unmarked = sum(verdicts[task] == "wrong" and answers[task.id].is_sound for task in chosen)
+        marked = Counter(verdicts[task] for task in chosen if not answers[task.id].is_sound)
+        marks = f"; with a failed check: {marked['right']} right, {marked['wrong']} wrong" if marked else ""
         return (
-            f"right {right}/{len(chosen)} ({right / len(chosen):.1%}), wrong {wrong} ({unmarked} as sound), "
-            f"no answer {counts['no answer']}, precision {right / max(1, right + wrong):.1%}"
+            f"right {right}/{len(chosen)} ({right / len(chosen):.1%}), wrong {wrong}, "
+            f"no answer {counts['no answer']}, precision {right / max(1, right + wrong):.1%}{marks}"
         )
 
     with fresh_world() as world, ThreadPoolExecutor(WORKERS) as pool:

@@ -21,7 +21,7 @@ from ai_cli.translation.generator.validation import Problem, Severity, problems
 Rehearse = Callable[[str], Rehearsal | None]  # none for a command that may not be rehearsed
 
 SAMPLES = 3  # at most, after the corrected reply
-SURE = 0.5  # the least probability of a command that is taken with no second opinion
+SURE = 0.1  # the least probability of a command that is taken with no second opinion
 _NO_AGREEMENT = "the model is unsure: no other of its answers does the same"
 _LONGEST_EXPLANATION = 300
 _WANTS_WORDS = re.compile(

@@ -158,3 +158,10 @@ def test_a_local_model_that_is_unsure_is_sampled_until_it_agrees(name, script, c
         result = generate(Question("list by age"), model, Place.here())
     assert server.requests[0].body["logprobs"] is True
     assert (result.command, bool(result.failed_checks), len(server.requests)) == (command, is_marked, asked)
+
+
+@pytest.mark.parametrize(("text", "caps"), [("<think>Well,", [512, 2048]), ("ls -l -l -l", [512, 512])])
+def test_only_a_local_model_that_thinks_may_write_at_length(text, caps):
+    with ModelServer(Say(text, cut_off=True), "ls") as server, Connection(server.backend("openai")) as model:
+        assert generate(Question("list"), model, Place.here()).command == "ls"
+    assert [request.body["max_tokens"] for request in server.requests] == caps
