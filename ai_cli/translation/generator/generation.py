@@ -89,22 +89,23 @@ def generate(
     judge = _Judge(question, model, place, rehearse)
     replied = model.ask(fitted.prompt)
     attempts = [first := judge.attempt(replied, fitted)]
-    is_sampled = model.is_local and isinstance(first.result, Proposal)
-    is_doubtful = getattr(first.result, "is_broken", False) or reply.confidence(replied) < SURE
-    wanted = 2 if is_sampled and is_doubtful and SAMPLES else 1  # sound commands with one effect
+    samples = SAMPLES if model.is_local and isinstance(first.result, Proposal) else 0
+    is_unsure = samples and reply.confidence(replied) < SURE
+    wanted = 2 if is_unsure or getattr(first.result, "is_broken", False) else 1  # votes for one effect
     try:
         correction = Correction(replied, first.fault)
         if first.fault and (again := prompt.build(question, place, model.room, correction)):
             attempts.append(judge.attempt(model.ask(again.prompt), again))
-        for number in range(1, SAMPLES + 1) if is_sampled else ():
+        for number in range(1, samples + 1):
             if max(_votes(attempts).values(), default=0) >= wanted:
                 break
             attempts.append(judge.attempt(model.ask(fitted.prompt._replace(sample=number)), fitted))
     except ProviderError:
         if first.badness == _USELESS:
             raise
-    best = _best(attempts)
-    if isinstance(best.result, Proposal) and not best.badness and _votes(attempts)[best.effect] < wanted:
+    best, votes = _best(attempts), _votes(attempts)
+    is_disputed = votes[best.effect] == 1 and (is_unsure or len(votes) > 1)
+    if is_disputed and isinstance(best.result, Proposal):
         return best.result._replace(failed_checks=(_NO_AGREEMENT,))
     return best.result
 

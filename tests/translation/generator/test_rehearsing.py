@@ -158,6 +158,13 @@ def test_a_local_model_is_sampled_until_two_commands_have_one_effect():
     assert (proposal.command, len(model.prompts)) == ("wc -c < d/b.txt", 2)
 
 
+def test_a_corrected_command_is_marked_only_if_a_sound_sample_does_something_else():
+    assert ask("wc -l d", "wc -l d/b.txt", "wc -l d", is_local=True)[0].failed_checks == ()
+    proposal, _ = ask("wc -l d", "wc -l d/b.txt", "wc -c d/b.txt", "wc -l d", is_local=True)
+    assert (proposal.command, proposal.is_broken) == ("wc -l d/b.txt", False)
+    assert "unsure" in proposal.failed_checks[0]
+
+
 def test_what_may_not_run_is_not_rehearsed(home):
     assert rehearse("cat a.txt", session()).output == f"{CONTENT}\n".encode()
     assert rehearse("cat a.txt", session("print")) is None
