@@ -16,7 +16,6 @@ from ai_cli.translation.generator import example_bank, flags, programs
 from ai_cli.translation.generator.calls import calls_in
 from ai_cli.translation.generator.instructions import Example
 from ai_cli.translation.generator.prompt import Question
-from ai_cli.translation.generator.quick_effects import quick_effects
 from ai_cli.translation.generator.request_facts import RequestFacts
 
 SHOWN = 4
@@ -24,7 +23,6 @@ _MOST_TRIED = 12
 _LONGEST_COMMAND = 110  # a longer one teaches a small model to ramble
 # A small model garbles these.
 _FINE_POINTS = re.compile(r" --(?= [^-])| ! -name \.git| ! -path '\*/\.git/\*'")
-# Even if nothing matches now.
 _DELETES = re.compile(r"(?i)\b(?:rm|rmdir|delete|clean|shred|truncate|remove-item)\b")
 _EXAMPLES_FOLDER = re.compile(r"/srv/(?=\w)")
 
@@ -39,14 +37,13 @@ def with_examples(question: Question, place: Place) -> Question:
 
 
 def offline_examples(request: str, place: Place) -> Iterator[Example]:
-    """None that leaves words out and deletes or acts beyond files: those words may be what limits it."""
-    for text, proposal, left_out in mapper.similar(request, place):
+    """Only those that account for every word: a small model would drop the same words."""
+    for text, proposal in mapper.similar(request, place):
         command = _FINE_POINTS.sub("", proposal.command)
-        is_rash = left_out and (_DELETES.search(command) or quick_effects(command, place).beyond_files)
         # The patterns write a table's headings into their commands.
         is_private = any(keeps_secrets(word.strip("'\"")) for word in text.split())
-        if len(command) <= _LONGEST_COMMAND and not (is_rash or is_private):
-            yield Example(text, command, proposal.explanation, left_out)
+        if len(command) <= _LONGEST_COMMAND and not is_private:
+            yield Example(text, command, proposal.explanation)
 
 
 def worked_examples(request: str, place: Place) -> Iterator[Example]:

@@ -35,7 +35,6 @@ class Example(NamedTuple):
     request: str
     command: str
     explanation: str
-    left_out: str = ""  # where it is the user's own request, less these words
 
     @property
     def turns(self) -> tuple[Message, Message]:

@@ -69,7 +69,7 @@ def problems(command: str, question: Question, place: Place) -> list[Problem]:
         found += _dialect_problems(command, question, place)
     with suppress(ParseError, UsageError):
         found += _effect_problems(command, question, place)
-    return list(dict.fromkeys([*found, *_ignored_words(command, question)]))
+    return list(dict.fromkeys(found))
 
 
 def _effect_problems(command: str, question: Question, place: Place) -> Iterator[Problem]:
@@ -229,10 +229,3 @@ def _missing_exception(
     )
     is_wrong = takes_spared or (takes_all and not _SPARED_BY_DEFAULT.search(question.request))
     yield (_failed if is_wrong else _plain)("seems to make no exception, though the request does")
-
-
-def _ignored_words(command: str, question: Question) -> Iterator[Problem]:
-    """Warns the user of words that a copied example doesn't cover. The model isn't told."""
-    for example in question.examples:
-        if example.left_out and command.split() == example.command.split():
-            yield Problem("", f'the command does nothing about "{example.left_out}"')

@@ -13,8 +13,8 @@ def translate(request: str, place: Place) -> Proposal | NoAnswer:
     return translator.answer(request, loading.load(), Environment.of(place))[0]
 
 
-def similar(request: str, place: Place) -> Iterator[tuple[str, Proposal, str]]:
-    """Requests near this one, each with its answer and the words of this one that it leaves out."""
+def similar(request: str, place: Place) -> Iterator[tuple[str, Proposal]]:
+    """Requests near this one, which leave none of its words unread, each with its answer."""
     return translator.similar(request, loading.load(), Environment.of(place))
 
 

@@ -104,8 +104,8 @@ def by_grammar(request: str, library: Library, env: Environment) -> Proposal | N
     return _Translation(request, library, env, explains=False).decide({}).result
 
 
-def similar(request: str, library: Library, env: Environment) -> Iterator[tuple[str, Proposal, str]]:
-    """For each close choice: a request that gets it, its answer, and the words that it leaves unread.
+def similar(request: str, library: Library, env: Environment) -> Iterator[tuple[str, Proposal]]:
+    """For each close choice that leaves no word unread: a request that gets it, and its answer.
 
     For one with missing values, that is an example of its pattern.
     """
@@ -114,10 +114,12 @@ def similar(request: str, library: Library, env: Environment) -> Iterator[tuple[
     env = env.for_request()
     found = _choices(request, _Translation(request, library, env).decide({}).stop, library, env)
     for option, _, text, _ in (each for each in found if each.request and each.is_close_to(found[0])):
+        if option.unread:
+            continue
         if not option.missing:
-            yield text, option.proposal, " ".join(option.unread)
+            yield text, option.proposal
         elif option.origin and option.origin.pattern:  # a task is too unlike its pattern's example
-            yield from ((text, it, "") for it in written(library, text, "", env, True).proposals[:1])
+            yield from ((text, it) for it in written(library, text, "", env, True).proposals[:1])
 
 
 def _choices(request: str, stop: int, library: Library, env: Environment) -> "list[Choice]":
