@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ai_cli.core.formatting import counted
 from ai_cli.core.portable import real_path
-from ai_cli.core.records import Backend, Place
+from ai_cli.core.records import Backend
 from ai_cli.pipeline.frontend import FrontEnd
 from ai_cli.pipeline.session import Session
 from ai_cli.providers import Connection, is_local
@@ -12,8 +12,6 @@ from ai_cli.providers.servers import host_and_port
 from ai_cli.storage import consents
 from ai_cli.storage.context import Exchange
 from ai_cli.translation.generator import Question, with_files
-from ai_cli.translation.generator.instructions import Example
-from ai_cli.translation.generator.quick_effects import quick_effects
 
 _OFFERS = "[y]es, [N]o, or for this folder [a]lways, ne[v]er: "
 _REPLIES = {"": "no", "y": "yes", "n": "no", "a": "always", "v": "never"}
@@ -48,15 +46,11 @@ class Consent:
     def screened(self, question: Question, backend: Backend) -> Question:
         """The question with the shapes of its files, less what this back end may not see."""
         question = with_files(question, self._session.place)
-        parts, quoting = _parts(question), _tables_quoted(question, self._session.place)
-        if (parts or quoting) and not _runs_here(backend):
+        if (parts := _parts(question)) and not _runs_here(backend):
             server = server_of(backend)
             self._decide([part for part in parts if (server, part) not in self._decided], server)
             if withheld := [part for part in parts if not self._decided[server, part]]:
                 question = self._without(withheld, question)
-            sent = {file.path for file in question.files}
-            examples = (each for each in question.examples if each not in quoting or quoting[each] <= sent)
-            question = question._replace(examples=tuple(examples))
         self._has_shown_data |= bool(question.data)
         return question
 
@@ -111,16 +105,6 @@ def _parts(question: Question) -> list[Part]:
         what = f"{counted(len(last.output.splitlines()), 'line')} that `{command}` printed"
         parts.append(Part(what, real_path(last.folder), last.output))
     return parts
-
-
-def _tables_quoted(question: Question, place: Place) -> dict[Example, set[str]]:
-    """The files that each example's query reads, since the patterns write their headings into it."""
-    found = {}
-    for example in (each for each in question.examples if " query " in each.command):
-        calls = quick_effects(example.command, place).calls
-        # Where they are unknown, no answer covers them.
-        found[example] = {real_path(path) for call in calls for path in call.reads} or {""}
-    return found
 
 
 def pending(question: Question, backend: Backend, session: Session) -> HeldBack:

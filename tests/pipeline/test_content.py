@@ -172,22 +172,6 @@ def test_where_nothing_may_be_asked_only_the_setting_lets_content_go(options, se
     assert sends(server, User(hosted | {"AI_CLI_SEND_CONTENT": "always"}, options=options))
 
 
-def test_no_example_from_the_patterns_takes_a_heading_along(server, local, work):
-    (work / "b.csv").write_text("day,RegionName\n1,North\n")
-    line = "show the regionname column of b.csv wobbly"
-    assert sends(server, User(local), line, "SELECT RegionName")
-    server.remote = [MODEL]
-    assert not sends(server, User(local), line, "RegionName")
-
-
-def test_an_example_needs_the_consent_for_its_own_file(server, hosted, work):
-    for name in ("b.csv", "tokens.csv"):
-        (work / name).write_text("day,RegionName\n1,North\n")
-    (work / "link.csv").symlink_to("tokens.csv")  # it gets no shape, so nothing is asked
-    assert sends(server, User(hosted, "y"), "delete column 2 of b.csv wobbly", "DROP RegionName")
-    assert not sends(server, User(hosted), "delete column 2 of link.csv wobbly", "RegionName")
-
-
 def test_a_faulty_address_is_reported_as_one(server, capfd):
     assert User({"OPENAI_BASE_URL": "http://[box"}).handle(ABOUT_A_FILE) == 125
     assert "OPENAI_BASE_URL is not a web address" in capfd.readouterr().err

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from ai_cli.core.records import Place
-from ai_cli.safety.effects.secret_files import keeps_secrets
 from ai_cli.shell.dialects import dialect_of
 from ai_cli.shell.parser import parse
 from ai_cli.translation import mapper
@@ -40,9 +39,8 @@ def offline_examples(request: str, place: Place) -> Iterator[Example]:
     """Only those that account for every word: a small model would drop the same words."""
     for text, proposal in mapper.similar(request, place):
         command = _FINE_POINTS.sub("", proposal.command)
-        # The patterns write a table's headings into their commands.
-        is_private = any(keeps_secrets(word.strip("'\"")) for word in text.split())
-        if len(command) <= _LONGEST_COMMAND and not is_private:
+        # A query holds its table's headings, which a hosted model may not be meant to see.
+        if len(command) <= _LONGEST_COMMAND and " query " not in command:
             yield Example(text, command, proposal.explanation)
 
 

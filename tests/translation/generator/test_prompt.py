@@ -7,17 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ai_cli.core.records import Place, Proposal
+from ai_cli.core.records import Place
 from ai_cli.providers import Reply
 from ai_cli.shell.parser import parse
 from ai_cli.shell.tools import tools
 from ai_cli.storage.context import Exchange
-from ai_cli.translation import mapper
 from ai_cli.translation.generator import Question, example_bank, flags, grounding, prompt, with_examples
 from ai_cli.translation.generator.calls import calls_in
 from ai_cli.translation.generator.examples import offline_examples, worked_examples
 from ai_cli.translation.generator.instructions import Example
-from ai_cli.translation.generator.validation import problems
 
 ROOM = 3584
 TOKEN = "ghp_" + "a1" * 18
@@ -89,11 +87,10 @@ def test_a_follow_up_comes_right_after_the_proposal_that_it_amends(place):
     assert last == "Request: only the pdfs"
 
 
-def test_the_nearest_pattern_is_shown_as_an_example(place):
-    question = with_examples(Question("work out how many users are logged in, old chap"), place)
-    *_, asked, answered, _ = changing_part(question, place)
-    assert "logged in" in asked
-    assert json.loads(answered)["command"].startswith("who")
+def test_the_best_choice_stands_next_to_the_request(place):
+    *_, asked, answered, _ = changing_part(with_examples(Question("unzip a file"), place), place)
+    assert asked.endswith("Request: unzip photos.zip into pics")
+    assert json.loads(answered)["command"] == "unzip photos.zip -d pics"
 
 
 def shown_for(words, place):
@@ -129,11 +126,10 @@ def test_no_example_needs_a_missing_program_that_the_request_does_not_name(place
         assert any("ffmpeg" in each.command for each in worked_examples(words, bare)) == ("ffmpeg" in words)
 
 
-def test_no_example_holds_the_headings_of_a_secret_file(work, place):
-    for name in ("sales.csv", "passwords.csv"):
-        (work / name).write_text("Site_Name,Visits\na,1\nb,2\n")
-        shown = "".join(shown_for(f"show {name} where visits > 1 wibbly", place))
-        assert ("Visits" in shown) == (name == "sales.csv")
+def test_no_choice_is_shown_that_holds_a_heading_or_leaves_words_unread(work, place):
+    (work / "b.csv").write_text("Site_Name,Visits\na,1\nb,2\n")
+    assert list(offline_examples("sum the visits in b.csv", place)) == []
+    assert list(offline_examples("delete all files in docs if frobnication allows", place)) == []
 
 
 def test_every_worked_example_is_a_command_with_no_sure_fault(place):
@@ -146,35 +142,6 @@ def test_every_worked_example_is_a_command_with_no_sure_fault(place):
     ]
     assert faulty == []
     assert len({example.request for example in examples}) == len(examples)
-
-
-@pytest.mark.parametrize(
-    ("words", "shown", "hidden"),
-    [
-        ("count the lines of all wobbly .py files", "find ", "notes.txt"),
-        ("display the first 5 lines of the wobbly setup.sh file", "head ", "find "),
-    ],
-)
-def test_an_example_is_about_one_file_or_many_as_the_request_is(words, shown, hidden, place):
-    commands = [example.command for example in offline_examples(words, place)]
-    assert shown in commands[0]
-    assert not any(hidden in command for command in commands)
-
-
-def test_the_part_that_the_mapper_understood_stands_next_to_the_request(place):
-    question = with_examples(Question("find the .mpg files in films and frobnicate them"), place)
-    *_, asked, answered, _ = changing_part(question, place)
-    assert asked.endswith(".mpg files in films")
-    assert json.loads(answered)["command"] == "find films -type f -name '*.mpg'"
-    [doubt] = problems("find films -type f -name '*.mpg'", question, place)
-    assert doubt[:2] == ("", 'the command does nothing about "frobnicate"')
-
-
-@pytest.mark.parametrize("deed", ["delete all files in docs", "restart the nginx service"])
-def test_no_part_is_shown_that_would_do_harm_without_the_rest(deed, place):
-    words = f"{deed} if frobnication allows"
-    assert isinstance(mapper.translate(deed, place), Proposal)
-    assert not any(example.left_out for example in with_examples(Question(words), place).examples)
 
 
 def test_secrets_are_masked_wherever_they_stand(work, place):
