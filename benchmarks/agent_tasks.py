@@ -44,7 +44,7 @@ TASKS = {
     "question": Task(
         "which file defines the function load_prices?",
         {"app.py": "from stock import load_prices\n", "stock.py": "def load_prices():\n    return {}\n"},
-        lambda _, words: "stock.py" in words,
+        lambda _, words: "stock.py" in words and len(words) < 400,
     ),
     "bug": Task(
         "the test in test_calc.py fails; fix the bug in calc.py",

@@ -1,5 +1,6 @@
 """The loop: ask the model, make its calls, give it their results, and again until it calls nothing."""
 
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -14,6 +15,9 @@ from ai_cli.core.errors import AiCliError
 from ai_cli.core.formatting import counted
 from ai_cli.providers import OutOfTimeError
 from ai_cli.providers.messages import Message, Prompt, Reply, Tool, ToolCall
+
+_CALL_IN_PROSE = re.compile(r"""name['"]?\s*[:=]\s*['"]\w+['"],?\s*['"]?arguments""")
+_MOST_REMINDERS = 2  # such text may also be the answer
 
 
 class StoppedError(AiCliError):
@@ -63,7 +67,7 @@ class Loop(NamedTuple):
 
     def run(self, role: Role, conversation: Conversation, make_call: Callable[[ToolCall], Message]) -> str:
         """Returns the model's last words. However it ends, the conversation can go on afterwards."""
-        failures = 0
+        failures, reminders = 0, _MOST_REMINDERS
         try:
             for _ in range(role.most_steps):
                 reply = self._ask(role, conversation)
@@ -77,7 +81,11 @@ class Loop(NamedTuple):
                     failures = self._count(failures, failed=True)
                     continue
                 conversation.add(turn)
-                if not turn.calls:
+                if not turn.calls and reminders and _CALL_IN_PROSE.search(turn.text):
+                    conversation.add(Message("user", prompt_data.prompts()["not_a_call"]))
+                    self.front.notice("the model wrote a call as text, and is asked to make it")
+                    reminders -= 1
+                elif not turn.calls:
                     return turn.text
                 for call in turn.calls:
                     self.budget.seconds_left()

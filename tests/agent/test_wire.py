@@ -144,8 +144,10 @@ def test_broken_arguments_are_an_error_for_the_model(serving, name):
 
 def test_a_call_written_as_the_whole_reply_is_made_and_one_in_prose_is_not(serving):
     written = '```json\n{"name": "read_file", "arguments": {"path": "calc.py"}}\n```'
-    with serving("ollama", written, f"You could use {written}"):
+    with serving("ollama", written, f"You could use {written}") as server:
         assert Sitting().enter("/agent look").texts == [CALCULATOR.rstrip()]
+    told = [message["content"] for message in server.requests[-1].body["messages"]]
+    assert (len(server.requests), sum("That was text" in text for text in told)) == (4, 2)
 
 
 @every_back_end

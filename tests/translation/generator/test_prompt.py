@@ -128,7 +128,7 @@ def test_no_example_needs_a_missing_program_that_the_request_does_not_name(place
 
 def test_no_choice_is_shown_that_holds_a_heading_or_leaves_words_unread(work, place):
     (work / "b.csv").write_text("Site_Name,Visits\na,1\nb,2\n")
-    assert list(offline_examples("sum the visits in b.csv", place)) == []
+    assert list(offline_examples("count rows b.csv", place)) == []
     assert list(offline_examples("delete all files in docs if frobnication allows", place)) == []
 
 
