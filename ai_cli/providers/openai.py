@@ -69,6 +69,10 @@ class OpenAI(Provider):
         self._may_think = False  # until then the cap is low, since a small model may ramble for minutes
         self._refused_options: set[str] = set()
         self._refused_reasoning: list[Reasoning] = []
+        # llama.cpp may close a kept connection just as the next request is sent on it.
+        headers = {"Connection": "close"} if is_loopback(self.url) else {}
+        if backend.key and "api-version" in query:
+            headers["api-key"] = backend.key  # where Azure's dated routes read it
         # From these the SDK takes the organisation, the project and more headers, which are for OpenAI alone.
         hidden = [] if is_openai(self.url) else [name for name in os.environ if name.startswith("OPENAI_")]
         with variables(hidden):
@@ -76,8 +80,7 @@ class OpenAI(Provider):
                 api_key=backend.key or "none",  # the SDK insists on one, and would take the environment's
                 base_url=self.url,
                 default_query=query,
-                # Azure's dated routes read the key here.
-                default_headers={"api-key": backend.key} if backend.key and "api-version" in query else None,
+                default_headers=headers,
                 max_retries=0,
                 timeout=None,
                 http_client=openai.DefaultAsyncHttpxClient(**transport_options(self.url)),

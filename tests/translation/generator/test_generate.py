@@ -165,3 +165,4 @@ def test_only_a_local_model_that_thinks_may_write_at_length(text, caps):
     with ModelServer(Say(text, cut_off=True), "ls") as server, Connection(server.backend("openai")) as model:
         assert generate(Question("list"), model, Place.here()).command == "ls"
     assert [request.body["max_tokens"] for request in server.requests] == caps
+    assert server.requests[0].headers["connection"] == "close"
