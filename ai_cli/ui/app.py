@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 def run(argv: Sequence[str]) -> int:
     """Returns the exit status. An error that the user can act on is printed as one line."""
-    console = Console(terminal_asker())
+    console = Console(None if is_query(argv) else terminal_asker())  # a query asks nothing
     console.set_colour(not os.environ.get("NO_COLOR"))
     try:
         if is_query(argv):

@@ -24,7 +24,7 @@ _COMPUTES_ARGUMENTS = re.compile(r"\$[({a-z]|`|\bxargs\b")
 # What another command could avoid. The rest, such as "not a git repository", is the state of the machine.
 _AVOIDABLE = re.compile(
     r"(?i)no such file|(?:is|not) a directory|omitting directory|same file|invalid|ambiguous|not look like"
-    r"|not in gzip format|unknown suffix|cannot (?:index|iterate)|never defined|division by"
+    r"|not in gzip format|unknown suffix|cannot (?:index|iterate)|never defined|division by|^ai-cli: "
 )
 _NOT_THE_COMMANDS = re.compile(
     r"(?i)permission denied|not permitted|read-only file|broken pipe|command not found|\bwarning\b"

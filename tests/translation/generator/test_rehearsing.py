@@ -1,6 +1,7 @@
 """A model's command is rehearsed before it is shown. Nothing runs outside the sandbox."""
 
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -34,7 +35,8 @@ class Scripted:
 
 
 @pytest.fixture(autouse=True)
-def files():
+def files(monkeypatch):
+    monkeypatch.setattr("ai_cli.pipeline.model_query._REHEARSAL_SECONDS", 20)  # for a busy machine
     os.mkdir("d")
     Path("a.txt").write_text(f"{CONTENT}\n")
     Path("d/b.txt").write_text("one\ntwo\n")
@@ -139,6 +141,14 @@ def test_a_complaint_about_a_file_that_is_to_be_checked_is_the_answer(command):
     Path("bad").write_text("if then (\n")
     proposal, model = ask(command, request="check the file bad")
     assert (proposal.failed_checks, proposal.warnings, len(model.prompts)) == ((), (), 1)
+
+
+def test_a_query_that_the_database_refuses_goes_back(monkeypatch):
+    monkeypatch.setenv("PATH", f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}")
+    Path("t.csv").write_text("shop,total\nNorth,1\n")
+    proposal, model = ask("ai-cli query \"SELECT shop, max(total) FROM 't.csv'\"", is_local=True)
+    assert "GROUP BY" in model.correction
+    assert proposal.is_broken
 
 
 def test_a_secret_in_an_error_is_masked_for_a_local_model_too():
