@@ -79,7 +79,8 @@ def problem_in(
         return problem(line or lines[0], None) if rehearsal.status else None
     # A pattern may match nothing, or a folder among the files, and the rest of the work is still done.
     has_result = rehearsal.output.strip(b"0 \n") and (not rehearsal.status or "*" in command)
-    is_partial = has_result or rehearsal.changes or "*" in line
+    has_changes = effects.changes_files and rehearsal.changes  # a reader may still fill its cache
+    is_partial = has_result or has_changes or "*" in line
     return problem(line, Severity.WARNING if is_partial else Severity.BROKEN)
 
 
