@@ -120,7 +120,9 @@ def build(
     request = REQUEST.format(request=asked)
     if question.rejected:
         request += REJECTED.format(commands=_sendable(masker.typed("\n".join(question.rejected))))
-    turns = [_turns(exchange, masker) for exchange in question.thread]
+    # The output comes with its command. Shown as an earlier reply too, that is copied by a small model.
+    shown_below = question.last and not question.failed and question.last.command
+    turns = [_turns(exchange, masker) for exchange in question.thread if exchange.command != shown_below]
     retry = _retry(correction, asked, masker) if correction else []
 
     room = _Room((window or _UNLIMITED) - TOKENS_OF_OPENING)

@@ -12,6 +12,7 @@ from ai_cli.providers import Reply
 from ai_cli.shell.parser import parse
 from ai_cli.shell.tools import tools
 from ai_cli.storage.context import Exchange
+from ai_cli.storage.last_run import LastRun
 from ai_cli.translation.generator import Question, example_bank, flags, grounding, prompt, with_examples
 from ai_cli.translation.generator.calls import calls_in
 from ai_cli.translation.generator.examples import offline_examples, worked_examples
@@ -91,6 +92,14 @@ def test_the_best_choice_stands_next_to_the_request(place):
     *_, asked, answered, _ = changing_part(with_examples(Question("unzip a file"), place), place)
     assert asked.endswith("Request: unzip photos.zip into pics")
     assert json.loads(answered)["command"] == "unzip photos.zip -d pics"
+
+
+def test_the_command_whose_output_is_shown_is_no_earlier_reply(place):
+    question = Question(
+        "why", thread=(Exchange("build", "make", status=2),), last=LastRun("make", 2, "no rule")
+    )
+    (text,) = changing_part(question, place)
+    assert "$ make\nno rule" in text
 
 
 def shown_for(words, place):
