@@ -137,9 +137,7 @@ class _Judge(NamedTuple):
 
     def _attempt(self, answer: Answer, fitted: Fitted) -> _Attempt:
         question, place, source = self.question, self.place, self.model.name
-        # Asked about a command's output, a small model repeats the command and answers beside it.
-        is_repeat = question.last and answer.command == question.last.command and answer.explanation
-        if not answer.command or (is_repeat and _WANTS_WORDS.fullmatch(question.request)):
+        if not answer.command:
             return _Attempt(_in_words(answer, question, source), badness=_USELESS)
         written = answer.command if dialect_of(place.shell).family == "powershell" else tidied(answer.command)
         command = filled(written, fitted.secrets, place.shell)

@@ -22,7 +22,9 @@ OUTPUT = "<output>\n{text}\n</output>\n\n"
 GAP = "\n[part left out]\n"
 REJECTED = "\n\nThe user turned these down, so give a different command:\n{commands}"
 CORRECTION = "That reply {fault}. Reply again, with a command that runs as written."
+IN_WORDS = 'Leave "command" empty, and answer from the text above in "explanation".\n\n'
 
+_WANTS_A_REASON = re.compile(r"(?i)why\b|what (?:went wrong|happened|does .* mean)")
 _UNLIMITED = 1 << 30
 _LISTING_SIZES = 500, 2000  # bytes, for a small window and for a large one
 _RECENT_SHOWN = 3, 8
@@ -118,6 +120,8 @@ def build(
     masker = Masker([*question.keys, *secrets_of(place.env), *secrets_in(question.typed, *texts)])
     asked = _sendable(masker.typed(question.request))
     request = REQUEST.format(request=asked)
+    if question.last and _WANTS_A_REASON.match(asked) and not question.failed:
+        request = IN_WORDS + request
     if question.rejected:
         request += REJECTED.format(commands=_sendable(masker.typed("\n".join(question.rejected))))
     # The output comes with its command. Shown as an earlier reply too, that is copied by a small model.

@@ -5,7 +5,6 @@ from model_server import BACKENDS, ModelServer, Refuse, Say, answer
 
 from ai_cli.core.records import NoAnswer, Place, Proposal, Risk
 from ai_cli.providers import Connection, ProviderError
-from ai_cli.storage.last_run import LastRun
 from ai_cli.translation.generator import Draft, Question, Said, generate
 
 every_backend = pytest.mark.parametrize("name", BACKENDS)
@@ -167,10 +166,3 @@ def test_only_a_local_model_that_thinks_may_write_at_length(text, caps):
         assert generate(Question("list"), model, Place.here()).command == "ls"
     assert [request.body["max_tokens"] for request in server.requests] == caps
     assert server.requests[0].headers["connection"] == "close"
-
-
-def test_a_repeat_of_the_command_that_is_asked_about_is_an_answer_in_words():
-    question = Question("why did that fail", last=LastRun("tar xf a", 2, "not an archive"))
-    assert run(question, answer("tar xf a", "It is no archive."))[0] == Said(
-        "ollama", "It is no archive.", False
-    )

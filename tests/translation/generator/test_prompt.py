@@ -100,6 +100,8 @@ def test_the_command_whose_output_is_shown_is_no_earlier_reply(place):
     )
     (text,) = changing_part(question, place)
     assert "$ make\nno rule" in text
+    assert prompt.IN_WORDS in text
+    assert prompt.IN_WORDS not in changing_part(question._replace(request="delete the second one"), place)[0]
 
 
 def shown_for(words, place):
