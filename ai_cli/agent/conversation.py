@@ -17,13 +17,8 @@ MOST_TURNS = 160  # however large the window, so that a late step costs what an 
 _NEARLY_FULL = 0.85
 _ATTACHMENT_TOKENS = 800
 _TASK_LIST = "Task list: "
-_NO_REQUESTS = (
-    "compacted",
-    "cut_off",
-    "empty",
-    "declined",
-    "go_on",
-)  # prompts that begin a turn of the user's
+# Our own prompts that begin a turn of the user's.
+_NO_REQUESTS = "compacted", "cut_off", "empty", "not_a_call", "declined", "go_on"
 
 
 class Conversation:

@@ -10,6 +10,8 @@ from agent.replaying import CALCULATOR, Sitting, call, make_calculator, set_sett
 from agent.tool_server import SIGNATURE, ToolServer
 from model_server import BACKENDS, KEY, MODEL, TOKENS, ModelServer, Raw, Refuse, Stall, stream
 
+from ai_cli.agent import prompt_data
+from ai_cli.agent.conversation import Conversation
 from ai_cli.providers import Connection
 from ai_cli.providers.messages import Attachment, Message, Prompt, Tool
 
@@ -140,6 +142,11 @@ def test_broken_arguments_are_an_error_for_the_model(serving, name):
     with serving(name, {"calls": [{"name": "read_file", "arguments": '{"path": "ca'}]}, "Done."):
         (text,) = Sitting().enter("/agent look").texts
     assert text.startswith("Error: the arguments are not a JSON object; call read_file with")
+
+
+def test_a_reminder_to_make_a_call_is_not_taken_for_the_task():
+    turns = [Message("user", "fix it"), Message("user", prompt_data.prompts()["not_a_call"])]
+    assert Conversation(turns=turns).unfinished_task == "fix it"
 
 
 def test_a_call_written_as_the_whole_reply_is_made_and_one_in_prose_is_not(serving):
