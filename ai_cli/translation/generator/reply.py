@@ -72,11 +72,12 @@ def read(reply: Reply, shell: Shell = "bash") -> Answer:
 
 def confidence(reply: Reply) -> float:
     """The probability that the model gave to its command's very text; 1 where the server doesn't say."""
-    found = _COMMAND_FIELD.search("".join(token for token, _ in reply.logprobs))
-    start, end = found.span(1) if found else (0, 0)
+    if not (found := _COMMAND_FIELD.search("".join(token for token, _ in reply.logprobs))):
+        return 1
     total, at = 0.0, 0
     for token, logprob in reply.logprobs:
-        total += logprob if start < at + len(token) and at <= end and found else 0
+        if found.start(1) < at + len(token) and at <= found.end(1):
+            total += logprob
         at += len(token)
     return math.exp(total)
 
