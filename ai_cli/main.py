@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from collections.abc import Sequence
 
@@ -10,11 +11,26 @@ _COLLECT_EVERY = 200_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Runs one call and returns its status. Without `argv`, it is the process's own."""
     gc.set_threshold(_COLLECT_EVERY)
-    atexit.register(gc.freeze)  # collecting at exit is wasted, and would take a sixth of a short call
+    statuses: list[int] = []
+    if argv is None:
+        atexit.register(_exit_at_once, statuses)  # first, so that it runs after all other handlers
     from ai_cli.ui.app import run  # only now, so that importing triggers no collection either
 
-    return run(sys.argv[1:] if argv is None else argv)
+    statuses.append(run(sys.argv[1:] if argv is None else argv))
+    return statuses[0]
+
+
+def _exit_at_once(statuses: list[int]) -> None:
+    """Skips freeing each object, which is slow. Python itself reports what can't be flushed."""
+    try:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+    except (OSError, ValueError):
+        return
+    if statuses:
+        os._exit(statuses[0])
 
 
 if __name__ == "__main__":

@@ -3,7 +3,11 @@
 import subprocess
 import sys
 
+import platformdirs
+import pytest
 from driving import cli
+
+from ai_cli.core import locations
 
 _REPORTING_QUOTED_ANNOTATIONS = """
 import typing
@@ -20,3 +24,14 @@ def test_no_record_has_a_quoted_annotation_which_would_start_the_compiler(work):
         [sys.executable, "-c", _REPORTING_QUOTED_ANNOTATIONS], capture_output=True, text=True
     )
     assert (done.stderr, done.stdout) == ("", "rm a.txt\n")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere platformdirs is asked")
+@pytest.mark.parametrize("base", [None, "", " ", "/some/where"])
+@pytest.mark.parametrize("kind", ["config", "data", "cache"])
+def test_our_folders_are_where_platformdirs_has_them(monkeypatch, kind, base):
+    monkeypatch.delenv("AI_CLI_HOME", raising=False)
+    monkeypatch.delenv(f"XDG_{kind.upper()}_HOME", raising=False)
+    if base is not None:
+        monkeypatch.setenv(f"XDG_{kind.upper()}_HOME", base)
+    assert getattr(locations, f"{kind}_dir")() == getattr(platformdirs, f"user_{kind}_dir")("ai-cli")

@@ -10,18 +10,22 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
 from ai_cli.core import locations
 from ai_cli.core.errors import UsageError, describe
 from ai_cli.core.portable import IS_WINDOWS
+from ai_cli.core.version import VERSION
 from ai_cli.patterns import FOLDER
 
 Documents = dict[str, dict[str, Any]]  # by file path
 Compiler = Callable[[Documents], Mapping[str, Any]]
 _Stamp = tuple[str, int, int]  # a file's path, mtime and size
 
+# An installer writes all files anew, so one of them dates the rest. In a checkout, each may be edited.
+_IS_INSTALLED = os.path.dirname(FOLDER) == os.path.dirname(os.path.dirname(__file__))
 _BUCKETS = 2048
 _LENGTH_BYTES = 4
 
@@ -91,9 +95,12 @@ def _bucket_of(key: str) -> int:
 def load(topic: str, compile_documents: Compiler, user_folder: str | None = None) -> Catalog:
     """The catalog of the TOML files below `patterns/<topic>`, followed by those of `user_folder`."""
     own = _stamps(user_folder, ".toml") if user_folder else []
-    sources = _stamps(os.path.join(FOLDER, topic), ".toml", is_deep=True) + own
-    compiler_file = sys.modules[compile_documents.__module__].__file__ or ""
-    stamp = sources + _stamps(os.path.dirname(compiler_file), ".py", is_deep=True)
+    shipped = partial(_stamps, os.path.join(FOLDER, topic), ".toml", is_deep=True)
+    if _IS_INSTALLED:
+        stamp = [*_stamps(FOLDER, "__init__.py"), (VERSION, 0, 0), *own]
+    else:
+        compiler_file = sys.modules[compile_documents.__module__].__file__ or ""
+        stamp = shipped() + own + _stamps(os.path.dirname(compiler_file), ".py", is_deep=True)
 
     for path in _cache_paths(topic, shared=not own):
         with suppress(OSError, EOFError, ValueError, TypeError), open(path, "rb") as file:
@@ -101,7 +108,7 @@ def load(topic: str, compile_documents: Compiler, user_folder: str | None = None
             if cached.stamp == stamp:
                 return cached
 
-    entries = compile_documents({path: read_toml(path) for path, _, _ in sources})
+    entries = compile_documents({path: read_toml(path) for path, _, _ in shipped() + own})
     packed = _pack(stamp, entries)
     for path in _cache_paths(topic, shared=not own):
         with suppress(OSError):

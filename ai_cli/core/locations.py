@@ -4,6 +4,7 @@ import os
 import sys
 
 PROGRAM = "ai-cli"
+_XDG_DEFAULTS = {"config": "~/.config", "data": "~/.local/share", "cache": "~/.cache"}
 _STARTED_AS = os.path.abspath(sys.argv[0]) if os.path.basename(sys.argv[0]) == PROGRAM else ""
 
 
@@ -29,15 +30,15 @@ def own_command(search_path: str) -> str:
 
 
 def config_dir() -> str:
-    return _locate("user_config_dir")
+    return _locate("config")
 
 
 def data_dir() -> str:
-    return _locate("user_data_dir")
+    return _locate("data")
 
 
 def cache_dir() -> str:
-    return _locate("user_cache_dir", "cache")
+    return _locate("cache", "cache")
 
 
 def backup_dir() -> str:
@@ -70,7 +71,10 @@ def write_atomically(path: str, data: bytes) -> None:
 def _locate(kind: str, *below_home: str) -> str:
     if home := os.environ.get("AI_CLI_HOME"):
         return os.path.join(os.path.abspath(os.path.expanduser(home)), *below_home)
+    if sys.platform == "linux":  # importing platformdirs would take a tenth of a short call
+        base = os.environ.get(f"XDG_{kind.upper()}_HOME", "")
+        return os.path.join(base if base.strip() else os.path.expanduser(_XDG_DEFAULTS[kind]), PROGRAM)
     import platformdirs
 
-    folder: str = getattr(platformdirs, kind)(PROGRAM, appauthor=False)
+    folder: str = getattr(platformdirs, f"user_{kind}_dir")(PROGRAM, appauthor=False)
     return folder

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -16,6 +15,7 @@ from ai_cli.tables.call import is_query
 from ai_cli.ui import arguments as command_line
 from ai_cli.ui.console import Console
 from ai_cli.ui.folder_trust import may_use_dotenv, set_trust
+from ai_cli.ui.options import Arguments
 from ai_cli.ui.terminal_input import terminal_asker
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def run(argv: Sequence[str]) -> int:
         return INTERRUPTED
 
 
-def _run(arguments: Namespace, console: Console) -> int:
+def _run(arguments: Arguments, console: Console) -> int:
     console.as_json, console.verbose = arguments.json, arguments.verbose
     for option in () if arguments.command else arguments.options_as_words:
         console.notice(f"{option} is read as a word; options go first or last")
@@ -77,7 +77,7 @@ def _run(arguments: Namespace, console: Console) -> int:
 
 
 def _serve(
-    arguments: Namespace, subcommand: tuple[str, str] | None, console: Console, session: Session
+    arguments: Arguments, subcommand: tuple[str, str] | None, console: Console, session: Session
 ) -> int:
     from ai_cli.ui.dispatcher import Dispatcher  # a query needs no pipeline
 
@@ -100,7 +100,7 @@ def _serve(
     return run_prompt(console, session)
 
 
-def _start_session(arguments: Namespace, console: Console, hook: "Hook | None") -> Session:
+def _start_session(arguments: Arguments, console: Console, hook: "Hook | None") -> Session:
     place = _here()._replace(
         shell=arguments.shell or (hook.dialect.shell if hook else users_shell(os.environ))
     )
@@ -136,7 +136,7 @@ def _start_session(arguments: Namespace, console: Console, hook: "Hook | None") 
     return Session(settings, place, options, hook)
 
 
-def _line(arguments: Namespace) -> str:
+def _line(arguments: Arguments) -> str:
     line = command_line.as_line(arguments.words, arguments.command)
     if not line.strip():
         raise UsageError("the request is empty")

@@ -1,50 +1,24 @@
 """Parses the command line into options, a subcommand or a request."""
 
-import argparse
 import os
 import sys
-from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple, NoReturn
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
-from ai_cli.config import BACKENDS
 from ai_cli.core.errors import UsageError
 from ai_cli.core.records import Place
-from ai_cli.core.version import VERSION
-from ai_cli.shell.dialects import DIALECTS
 from ai_cli.shell.quoting import quote
 from ai_cli.translation import intent
+from ai_cli.ui.options import TAKES_VALUE, Arguments, values_of
 
-_DESCRIPTION = """\
-Turns plain English into a shell command, says what it will do, runs it on approval, and can undo it.
-
-  ai-cli                          open the prompt
-  ai-cli WORDS...                 one request: propose, ask, run
-  ai-cli undo [N | last N]        take back a change; also undo list, diff [N], size, purge [N]
-  ai-cli undo [N] -- PATH...      take back only those paths
-  ai-cli redo                     take back the last undo
-  ai-cli explain 'COMMAND'        say what a command does
-  ai-cli fix ['COMMAND']          repair the command that failed last, or this one
-  ai-cli query 'SQL'              run SQL over CSV, JSON, Parquet and log files
-  ai-cli agent ['TASK']           let a model read, edit and run until a task is done; one undo
-  ai-cli init bash|zsh|fish|pwsh  print the shell's hook: Ctrl-G, `ai` and completion
-  ai-cli doctor                   say what works here, and how to get the rest
-  ai-cli trust | untrust          let this folder's .env and .ai-cli count, or stop that
-  ai-cli patterns check           check your own patterns; also patterns save PHRASE"""
 _AGENTS_OWN = {
     "--workspace": "workspace", "--network": "network", "--max-steps": "max_steps",
     "--record": "record", "--replay": "replay", "--continue": "continues",
 }  # fmt: skip
 _CONTINUE = ("--continue",)
-_EPILOG = "Statuses: the command's own; 2 usage, 125 no command found, 126 declined or refused."
 
 
-class Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        hint = "put -- before words that begin with a dash" if "unrecognized" in message else "see --help"
-        raise UsageError(f"{message}; {hint}")
-
-
-def parse(argv: Sequence[str]) -> argparse.Namespace:
+def parse(argv: Sequence[str]) -> Arguments:
     """Parses `argv`.
 
     Options stand before or after a request's words, and anywhere in a subcommand. `--` ends them.
@@ -56,13 +30,11 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         if before.kind == "builtin" and before.text in ("undo", "redo") and not found.command:
             found.paths = argv[at + 1 :]
             return found
-    reader = parser()
-    takes_value = {flag: each.nargs != 0 for each in reader._actions for flag in each.option_strings}
-    arguments = _with_continue_placed(_split(argv, takes_value))
+    arguments = _with_continue_placed(_split(argv))
     is_shell_text = any(each.text == ("--command",) for each in _outside(arguments, _word_span(arguments)))
     span = _text_span(arguments, is_shell_text)
     outside = _outside(arguments, span)
-    found = reader.parse_args([text for each in outside if each.kind != "word" for text in each.text])
+    found = values_of([each.text for each in outside if each.kind != "word"])
     kept = (each for at, each in enumerate(arguments) if at in span or each.kind == "word")
     found.words = [text for each in kept for text in each.text]
     inside = (arguments[at] for at in span)
@@ -81,18 +53,18 @@ class _Argument(NamedTuple):
     text: tuple[str, ...]  # with an option's value
 
 
-def _split(argv: Sequence[str], takes_value: Mapping[str, bool]) -> list[_Argument]:
+def _split(argv: Sequence[str]) -> list[_Argument]:
     found: list[_Argument] = []
     for at, text in enumerate(argv):
         if text == "--":
             return found + [_Argument("word", (word,)) for word in argv[at + 1 :]]
-        if text.partition("=")[0] in takes_value:
+        if text.partition("=")[0] in TAKES_VALUE:
             found.append(_Argument("ours", (text,)))
         elif (
             text[:1] == "-" and text != "-" and " " not in text and not text[1:].replace(".", "").isdecimal()
         ):
             found.append(_Argument("unknown", (text,)))
-        elif found and found[-1].kind == "ours" and takes_value.get(" ".join(found[-1].text)):
+        elif found and found[-1].kind == "ours" and TAKES_VALUE.get(" ".join(found[-1].text)):
             found[-1] = _Argument("ours", (*found[-1].text, text))
         else:
             found.append(_Argument("word", (text,)))
@@ -175,7 +147,7 @@ def _is_mistyped(flag: str) -> bool:
     )
 
 
-def _check(arguments: argparse.Namespace) -> None:
+def _check(arguments: Arguments) -> None:
     if arguments.words and (arguments.clear_history or arguments.import_history):
         raise UsageError("--clear-history and --import-history take no words")
     if arguments.print and arguments.dry_run:
@@ -215,7 +187,7 @@ def as_subcommand(words: Sequence[str]) -> tuple[str, str] | None:
     return None
 
 
-def as_task(arguments: argparse.Namespace) -> tuple[str, str] | None:
+def as_task(arguments: Arguments) -> tuple[str, str] | None:
     """As `as_subcommand`, for `agent`. With one of the agent's options, the words are always a task."""
     first, *rest = arguments.words or [""]
     flag = next((flag for flag, name in _AGENTS_OWN.items() if getattr(arguments, name)), None)
@@ -231,17 +203,11 @@ def as_task(arguments: argparse.Namespace) -> tuple[str, str] | None:
     return None
 
 
-def opens_agent(arguments: argparse.Namespace) -> bool:
+def opens_agent(arguments: Arguments) -> bool:
     """Whether this is a bare `ai-cli agent`, which opens the prompt with each line a task."""
     is_alone = [word.lower() for word in arguments.words] == ["agent"]
     is_replayed = arguments.replay and not arguments.continues  # the recording names its task
     return is_alone and not (is_replayed or arguments.command) and sys.stdin.isatty()
-
-
-def _steps(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError("it takes a whole number above 0")
-    return int(text)
 
 
 def _is_program(word: str) -> bool:
@@ -258,46 +224,3 @@ def _looks_like_a_command(text: str) -> bool:
 
 def _requoted(word: str) -> str:
     return f"'{word}'" if '"' in word else f'"{word}"'
-
-
-def parser() -> Parser:
-    parser = Parser(
-        prog="ai-cli",
-        usage="ai-cli [options] [WORDS...]",
-        description=_DESCRIPTION,
-        epilog=_EPILOG,
-        # Without a width, every call would import shutil to ask for the terminal's.
-        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=100),
-        allow_abbrev=False,
-    )
-
-    def switch(name: str, does: str) -> None:
-        parser.add_argument(name, action="store_true", help=does)
-
-    add = parser.add_argument
-    add("--mode", choices=("llm", "fallback"), help="patterns and then a model, or patterns only")
-    add("--backend", choices=BACKENDS, help="which back end to ask")
-    add("--model", metavar="NAME", help="which of its models")
-    switch("--dry-run", "show the command, its risk and its files; change nothing")
-    switch("--print", "print only the command; run nothing")
-    switch("--json", "print one JSON object per request")
-    switch("--batch", "read one request per line from standard input")
-    switch("--command", "the input is shell text, not English")
-    switch("--yes", "approve without asking, up to --max-risk")
-    add("--max-risk", choices=("low", "medium", "high"), default="medium", help="for --yes (default: medium)")
-    switch("--no-undo", "run without saving files for undo")
-    switch("--skip", "undo: leave files that have changed since")
-    switch("--force", "undo: replace files that have changed since, keeping a copy")
-    add("--continue", dest="continues", action="store_true", help="agent: go on with the latest conversation")
-    add("--workspace", metavar="DIR", help="agent: the folder to work in (default: this one)")
-    switch("--network", "agent: let its commands use the network")
-    add("--max-steps", metavar="N", type=_steps, help="agent: stop after N replies (default: 50)")
-    add("--record", metavar="FILE", help="agent: keep the model's turns in a new file")
-    add("--replay", metavar="FILE", help="agent: take the model's turns from a recording")
-    add("--shell", choices=tuple(DIALECTS), help="the shell to use (default: yours, or else bash)")
-    switch("--history", "show the history")
-    switch("--clear-history", "forget the history")
-    add("--import-history", metavar="FILE", help="take in ai-cli-llm's ai_cli_history.txt")
-    switch("--verbose", "say how each answer was reached")
-    add("--version", action="version", version=f"ai-cli {VERSION}")
-    return parser

@@ -7,7 +7,6 @@ from ai_cli.core.errors import UsageError
 from ai_cli.core.records import Place
 from ai_cli.pipeline.session import Session
 from ai_cli.shell.hooks import SUFFIXES, Hook, Record, Word, carried, script
-from ai_cli.ui import arguments
 from ai_cli.ui.console import Console
 
 
@@ -82,13 +81,14 @@ def _hand_back(hook: Hook, session: Session, start: Place) -> None:
 def _words() -> Iterator[Word]:
     """Read from the parser and its help, so that completion can't drift from them."""
     from ai_cli.ui.builtins import BUILTINS
+    from ai_cli.ui.parser import parser
 
-    parser = arguments.parser()
-    for action in parser._actions:
+    ours = parser()
+    for action in ours._actions:
         for flag in action.option_strings:
             yield Word("-", flag, action.help or "")
             yield from (Word(flag, choice) for choice in action.choices or ())
-    for usage, meaning in re.findall(r"(?m)^  ai-cli ([a-z].*?)  +(.+)$", parser.description or ""):
+    for usage, meaning in re.findall(r"(?m)^  ai-cli ([a-z].*?)  +(.+)$", ours.description or ""):
         for name in re.findall(r"(?:^| \| )([a-z]+)\b", usage.partition("[")[0]):
             yield Word("^", name, meaning.partition(";")[0])
             choices = SUFFIXES if name == "init" else BUILTINS[name].choices if name in BUILTINS else ()

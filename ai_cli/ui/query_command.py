@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 from ai_cli.core.errors import UsageError
 from ai_cli.tables import statement as statements
 from ai_cli.tables.table import Settings
-from ai_cli.ui.arguments import Parser
 from ai_cli.ui.console import Console
+from ai_cli.ui.parser import Parser
 
 if TYPE_CHECKING:
     from ai_cli.tables.execution import Shown

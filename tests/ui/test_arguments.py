@@ -6,6 +6,8 @@ import pytest
 
 from ai_cli.core.errors import UsageError
 from ai_cli.ui.arguments import parse
+from ai_cli.ui.options import OPTIONS, TAKES_VALUE, values_of
+from ai_cli.ui.parser import parser
 
 
 @pytest.mark.parametrize(
@@ -59,3 +61,10 @@ def test_inside_a_request_an_option_is_a_word(line, words, options):
 def test_a_wrong_option_first_or_last_is_an_error(line):
     with pytest.raises(UsageError):
         parse(shlex.split(line))
+
+
+def test_options_read_without_argparse_have_the_values_that_it_would_give():
+    plain = [(flag,) for flag, takes_value in TAKES_VALUE.items() if flag in OPTIONS and not takes_value]
+    plain += [(flag, choice) for flag, settings in OPTIONS.items() for choice in settings.get("choices", ())]
+    for given in ([], plain, plain[::-1], *([each] for each in plain)):
+        assert vars(values_of(given)) == vars(parser().parse_args([text for each in given for text in each]))

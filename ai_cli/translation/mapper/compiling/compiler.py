@@ -275,7 +275,8 @@ class _Compiler:
             "roles": self._roles,
             "refusals": self._refusals,
             "asides": [name for name in self._rules if re.fullmatch(r"terms:.*\.aside", name)],
-            "vocabulary": dict(self._keywords),
+            "word_counts": dict(self._keywords),
+            **{f"word:{keyword}": None for keyword in self._keywords},
             "listings": frozenset(name for name, each in self._patterns.items() if each.lines),
             "examples": [
                 text for each in self._patterns.values() for way in each.ways for text in way.examples

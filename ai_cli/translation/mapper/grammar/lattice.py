@@ -147,7 +147,7 @@ def _last_stop(words: list[Word], library: Library, env: Environment) -> Iterato
 
 
 def _typos(words: list[Word], library: Library, env: Environment) -> Iterator[Edge]:
-    vocabulary, edges = library.vocabulary, []
+    vocabulary, edges = library.word_counts, []
     for at, (text, key, _, _) in enumerate(words):
         is_unknown = (2 if at == 0 else 3) < len(key) < 20 and key not in vocabulary
         is_suspect = is_unknown and all(part.isalpha() for part in key.replace("-", "/").split("/"))

@@ -33,10 +33,20 @@ class Indexing(NamedTuple):
     keywords: tuple[str, ...]  # that reduce to it
 
 
+class _Vocabulary:
+    """The keywords, looked up singly: unpacking them all would take longer than most requests' few."""
+
+    def __init__(self, entries: catalog.Catalog) -> None:
+        self._has = cache(lambda key: f"word:{key}" in entries)
+
+    def __contains__(self, key: object) -> bool:
+        return self._has(key)
+
+
 class Library:
     """Each of the entries below is unpacked when it is first read."""
 
-    vocabulary: Mapping[str, int]  # each keyword, with how often the templates use it
+    word_counts: Mapping[str, int]  # each keyword, with how often the templates use it
     asides: list[str]  # the names of the tables
     listings: frozenset[str]  # the ids of the patterns with `lines`
     refusals: Mapping[str, str]  # the reason, by its code
@@ -48,6 +58,7 @@ class Library:
 
     def __init__(self, entries: catalog.Catalog) -> None:
         self._entries = entries
+        self.vocabulary = _Vocabulary(entries)
         self.form: Callable[[int], Form] = cache(lambda number: Form(*entries[f"form:{number}"]))
         self.pattern = cache(self._unpack)
         # A word class or a table of terms; and a type's expression, with the keywords that fit it if few.

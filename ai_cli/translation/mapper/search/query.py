@@ -102,7 +102,7 @@ class Query:
             if phrase == (key,):
                 return "-".join(meaning)
         may_be_typo = len(key) > 3 and text.isalpha() and key not in self.library.usual_names
-        meant = keyword_meant(key, self.library.vocabulary) if may_be_typo else None
+        meant = keyword_meant(key, self.library.word_counts) if may_be_typo else None
         if meant and any(terms_of([meant], self.library.same)):  # as "was", "wash" would go unread unsaid
             self.corrected[at] = meant
         return self.corrected.get(at, key)
