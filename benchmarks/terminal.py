@@ -39,6 +39,12 @@ class Terminal:
             "".join(row[x].data for x in range(max(row, default=0) + 1)).rstrip() for row in rows
         ).rstrip()
 
+    @property
+    def line(self) -> str:
+        """The one that the cursor is on."""
+        row = self.screen.buffer[self.screen.cursor.y]
+        return "".join(row[x].data for x in range(self.screen.cursor.x)).rstrip()
+
     def until(self, is_shown: Callable[[str], bool], keys: str = "") -> float:
         """Types the keys and waits for the screen. Returns when its last bytes came, by `perf_counter`."""
         self._child.send(keys)
