@@ -17,7 +17,8 @@ _MIGRATIONS = (
 )
 _INSERT = """INSERT INTO history (time, folder, line, command, source, status)
     VALUES (?, CAST(? AS TEXT), CAST(? AS TEXT), CAST(? AS TEXT), ?, ?)"""
-_TRIM = "DELETE FROM history WHERE id NOT IN (SELECT id FROM history ORDER BY time DESC, id DESC LIMIT ?)"
+_TRIM = """DELETE FROM history WHERE id IN (
+    SELECT id FROM history ORDER BY time, id LIMIT max(0, (SELECT count(*) FROM history) - ?))"""
 
 
 class Item(NamedTuple):

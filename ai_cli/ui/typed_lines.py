@@ -3,7 +3,7 @@
 import os
 import shutil
 import time
-from itertools import islice
+from itertools import islice, tee
 
 from ai_cli.core.errors import AiCliError
 from ai_cli.core.paths import is_within
@@ -29,7 +29,8 @@ def note_typed_lines(session: Session, hook: Hook) -> None:
     for line in reversed(hook.typed):
         place = here._replace(cwd=real_path(line.cwd or here.cwd))
         ended = line.time or time.time()
-        near = (e for e in entries if e.label.cwd == here.cwd or is_within(place.cwd, e.label.cwd))
+        entries, from_newest = tee(entries)
+        near = (e for e in from_newest if e.label.cwd == here.cwd or is_within(place.cwd, e.label.cwd))
         earlier = next((entry for entry in near if entry.created < ended), None)
         if earlier and place.cwd not in noted and _has_changed_files(line, place, earlier, hook):
             command = mask(line.command, session.secrets)

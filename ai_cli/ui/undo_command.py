@@ -3,7 +3,11 @@
 import os
 import shlex
 import time
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from functools import cache
+from itertools import islice, tee
+from operator import indexOf
 
 from ai_cli.core.errors import FAILED, AiCliError, DeclinedError, UsageError
 from ai_cli.core.formatting import counted, size_text, some_of
@@ -20,6 +24,7 @@ from ai_cli.undo.conflicts import Conflict
 from ai_cli.undo.course import ConflictError, OnConflict, Restored
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.journal import DamagedJournalError
+from ai_cli.undo.relocation import find_renamed
 from ai_cli.undo.restore import changes_of, restore
 from ai_cli.undo.selection import NoSuchChangeError, steps_for
 from ai_cli.undo.unsaved import Unsaved, latest_unsaved, note_unsaved
@@ -46,25 +51,36 @@ class UndoCommand:
         self._store = session.store
         self._is_redo = is_redo
         self._verb = "redo" if is_redo else "undo"
-        self._entries = [entry for entry in self._current_entries() if entry.label.undone == is_redo]
-        for entry in self._entries:
-            entry.follow_rename(session.place.cwd)
+        self._stored = self._read_entries()
 
-    def _current_entries(self) -> list[Entry]:
-        """Completes those of runs that were cut off, and leaves out a run that has nothing to show yet."""
-        entries: list[Entry] = []
-        for entry in self._store.entries():
-            if entry.label.files is None and any(map(is_pending, (entry, *entry.parts()))):
-                if self._session.options.goal == "run":
-                    self._finish(entry)
-                if is_pending(entry) and entry.is_running and not entry.read().steps:
-                    if entry.label.cwd == self._session.place.cwd:
-                        self._console.notice(f"`{entry.label.command}` is still running, and is passed over")
-                    continue
-                entries += filter(None, [self._store.find(entry.name)])
-            else:
-                entries.append(entry)
+    def _all_entries(self) -> Iterator[Entry]:
+        """Newest first. Each is read once, and only if it is reached."""
+        self._stored, entries = tee(self._stored)
         return entries
+
+    def _entries(self) -> Iterator[Entry]:
+        return (entry for entry in self._all_entries() if entry.label.undone == self._is_redo)
+
+    def _read_entries(self) -> Iterator[Entry]:
+        find_once = cache(find_renamed)
+        for entry in filter(None, map(self._completed, self._store.entries(self._note_unreadable))):
+            entry.follow_rename(self._session.place.cwd, find_once)
+            yield entry
+
+    def _note_unreadable(self, folder: str) -> None:
+        self._console.notice(f"{folder} is damaged or from a newer ai-cli, and is ignored")
+
+    def _completed(self, entry: Entry) -> Entry | None:
+        """Completes the entry of a run that was cut off. `None` for a run that has nothing to show yet."""
+        if entry.label.files is not None or not any(map(is_pending, (entry, *entry.parts()))):
+            return entry
+        if self._session.options.goal == "run":
+            self._finish(entry)
+        if is_pending(entry) and entry.is_running and not entry.read().steps:
+            if entry.label.cwd == self._session.place.cwd:
+                self._console.notice(f"`{entry.label.command}` is still running, and is passed over")
+            return None
+        return self._store.find(entry.name)
 
     def _finish(self, entry: Entry) -> None:
         try:
@@ -73,8 +89,6 @@ class UndoCommand:
             self._console.notice(str(error))
 
     def act(self) -> Outcome:
-        for folder in self._store.unreadable():
-            self._console.notice(f"{folder} is damaged or from a newer ai-cli, and is ignored")
         if self._paths:
             return self._take_back([self._entry_for_paths()])
         match self._words:
@@ -102,19 +116,20 @@ class UndoCommand:
     def _latest(self, count: int = 1) -> list[Entry]:
         """The latest entries of this session or this folder, never another project's."""
         session = self._session
-        own = [
-            e for e in self._entries if session.undo_id == e.label.session or session.place.cwd == e.label.cwd
-        ]
+        own: list[Entry] = []
+        for entry in self._entries():
+            if session.undo_id == entry.label.session or session.place.cwd == entry.label.cwd:
+                own.append(entry)
+                if len(own) == count:
+                    return own
         if not own:
             elsewhere = (
                 " here; `undo list` shows other folders' changes"
-                if self._entries and not self._is_redo
+                if any(self._entries()) and not self._is_redo
                 else ""
             )
             raise AiCliError(f"there is nothing to {self._verb}{elsewhere}")
-        if not 0 < count <= len(own):
-            raise UsageError(f"this session and this folder have {counted(len(own), 'change')}")
-        return own[:count]
+        raise UsageError(f"this session and this folder have {counted(len(own), 'change')}")
 
     def _entry_for_paths(self) -> Entry:
         """Without a number, the latest that changed them, wherever it ran."""
@@ -122,7 +137,7 @@ class UndoCommand:
             return self._numbered(self._words[0])
         if self._words not in ([], ["last"]):
             raise UsageError(f"usage: {self._verb} [N] -- PATH...")
-        for entry in self._entries:
+        for entry in self._entries():
             with suppress(NoSuchChangeError, DamagedJournalError):
                 steps_for(self._paths, entry.read().steps, entry.label.cwd)
                 return entry
@@ -134,7 +149,7 @@ class UndoCommand:
         entries = self._latest(count)
         if unsaved := self._unsaved_after(entries[-1]):
             passed = next(entry for entry in entries if entry.created < unsaved.time)
-            way = f"`undo {self._entries.index(passed) + 1}` takes back the earlier `{passed.label.command}`"
+            way = f"`undo {self._number_of(passed)}` takes back the earlier `{passed.label.command}`"
             raise AiCliError(f"nothing was undone: {_not_saved(unsaved)}; {way}")
         return entries
 
@@ -143,20 +158,25 @@ class UndoCommand:
         return unsaved if unsaved and unsaved.time > entry.created else None
 
     def _numbered(self, number: str) -> Entry:
-        if not (number.isdecimal() and 0 < int(number) <= len(self._entries)):
-            raise UsageError(f"there is no entry {number}; `undo list` has {len(self._entries)}")
-        return self._entries[int(number) - 1]
+        count = 0
+        for count, entry in enumerate(self._entries(), 1):
+            if number.isdecimal() and count == int(number):
+                return entry
+        raise UsageError(f"there is no entry {number}; `undo list` has {count}")
+
+    def _number_of(self, entry: Entry) -> int:
+        return indexOf(self._entries(), entry) + 1
 
     def _choose(self) -> Entry:
-        if not (self._session.options.may_ask and self._entries):
+        if not (self._session.options.may_ask and any(self._entries())):
             return self._next_in_turn()[0]
         try:
-            default = self._entries.index(self._latest()[0]) + 1
+            default = self._number_of(self._latest()[0])
         except AiCliError:
             default = 0
         self._show_entries(self._console.err, {*range(1, _OFFERED + 1), default})
         hint = f"Enter for {default}" if default else "none is from this folder"
-        if default and (unsaved := self._unsaved_after(self._entries[default - 1])):
+        if default and (unsaved := self._unsaved_after(self._latest()[0])):
             self._console.notice(_not_saved(unsaved))
             default, hint = 0, "these are earlier"
         if not self._console.asker:
@@ -165,7 +185,7 @@ class UndoCommand:
         if reply is not None and reply.isdecimal():
             return self._numbered(reply)
         if reply is not None and default and reply.lower() in ("", "y", "yes"):
-            return self._entries[default - 1]
+            return self._latest()[0]
         raise DeclinedError("nothing was undone")
 
     def _take_back(self, entries: list[Entry]) -> Outcome:
@@ -263,11 +283,11 @@ class UndoCommand:
             self._console.err.line(f"    and {len(conflicts) - _CONFLICTS_SHOWN:,} more")
 
     def _list(self) -> Outcome:
-        if self._entries:
-            self._show_entries(self._console.out, set(range(1, len(self._entries) + 1)))
+        if listed := list(self._entries()):
+            self._show_entries(self._console.out, set(range(1, len(listed) + 1)))
         else:
             self._console.notice("there is nothing to undo")
-        if held := sum(entry.size for entry in self._store.entries() if entry.label.undone):
+        if held := sum(entry.size for entry in self._all_entries() if entry.label.undone):
             self._console.notice(
                 f"what has been undone holds {size_text(held)} for `redo`, until `undo purge`"
             )
@@ -279,12 +299,12 @@ class UndoCommand:
                 "command": e.label.command,
                 "size": e.size,
             }
-            for n, e in enumerate(self._entries, 1)
+            for n, e in enumerate(listed, 1)
         ]
         return Outcome("", details=(("entries", entries),))
 
     def _show_entries(self, screen: Screen, numbers: set[int]) -> None:
-        for number, entry in enumerate(self._entries, 1):
+        for number, entry in enumerate(islice(self._entries(), max(numbers)), 1):
             if number in numbers:
                 when = time.strftime("%F %H:%M", time.localtime(entry.created))
                 facts = f"{when} in {with_tilde(entry.label.cwd)}, {_extent(entry)}"
@@ -310,7 +330,8 @@ class UndoCommand:
         return Outcome("", details=(("size", size), ("quota", store.quota)))
 
     def _purge(self, only: Entry | None) -> Outcome:
-        entries, checkpoints = ([only], []) if only else (self._store.entries(), self._store.checkpoints())
+        entries = [only] if only else list(self._store.entries(self._note_unreadable))
+        checkpoints = [] if only else self._store.checkpoints()
         holders: list[Entry | CheckpointFolder] = [*entries, *checkpoints]
         if not holders:
             raise AiCliError("there is nothing to purge")

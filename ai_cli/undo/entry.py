@@ -54,8 +54,8 @@ class Entry:
         self.label = label
         self.name = os.path.basename(folder)
         self.whole = self  # or the entry that this is a part of
-        self._journal = os.path.join(folder, "journal")
-        self._progress = os.path.join(folder, "progress")
+        self._journal = f"{folder}/journal"
+        self._progress = f"{folder}/progress"
         self._lock: int | None = None
 
     @classmethod
@@ -75,11 +75,12 @@ class Entry:
 
     @classmethod
     def load(cls, folder: str) -> "Entry":
-        with open(os.path.join(folder, "entry.json"), "rb") as file:
-            fields = json.load(file)
+        with open(f"{folder}/entry.json", "rb", buffering=0) as file:
+            fields = json.loads(file.read().decode())
         if fields.pop("format") not in _READABLE:
             raise ValueError("from a newer ai-cli")
-        return cls(folder, Label(**{name: _frozen(value) for name, value in fields.items()}))
+        fields |= {name: _frozen(value) for name, value in fields.items() if isinstance(value, list)}
+        return cls(folder, Label(**fields))
 
     def add_part(self, label: Label) -> "Entry":
         part = Entry.create(make_private(self.path_of(_PARTS)), label)
@@ -125,10 +126,10 @@ class Entry:
         own = sum(state.size for path in paths if not path.endswith(TWIN) and (state := observe(path)))
         return own + sum(part.size for part in self.parts())
 
-    def follow_rename(self, cwd: str) -> None:
+    def follow_rename(self, cwd: str, find: Callable[..., tuple[str, str] | None] = find_renamed) -> None:
         """Where its folder has been renamed since, takes its paths to be under the new name."""
         label = self.label
-        if (rename := find_renamed(label.cwd, label.cwd_identity, cwd)) and not self._has_changed(rename[0]):
+        if (rename := find(label.cwd, label.cwd_identity, cwd)) and not self._has_changed(rename[0]):
             self.label = label._replace(cwd=renamed(label.cwd, *rename), renames=(*label.renames, rename))
 
     def _has_changed(self, folder: str) -> bool:

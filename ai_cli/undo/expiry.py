@@ -7,6 +7,10 @@ from contextlib import suppress
 DAY = 24 * 60 * 60
 CHECKPOINTS = "checkpoints"  # their folder, beside the entries
 
+_oldest_entries: dict[
+    str, float
+] = {}  # by backup directory: no entry is older, so a batch lists it only once
+
 
 def expire(folder: str, keep_days: int) -> None:
     """Deletes expired entries, and checkpoints that have been unused as long."""
@@ -19,7 +23,11 @@ def expire(folder: str, keep_days: int) -> None:
 
 def _expire_entries(folder: str, oldest: float) -> None:
     """Going by names alone also removes those that a kill left incomplete."""
-    for name in sorted(name for name in os.listdir(folder) if name[:20].isdigit()):
+    if _oldest_entries.get(folder, 0) >= oldest:
+        return
+    now, names = time.time(), sorted(name for name in os.listdir(folder) if name[:20].isdigit())
+    _oldest_entries[folder] = min(now, int(names[0][:20]) / 1e9) if names else now
+    for name in names:
         if int(name[:20]) / 1e9 >= oldest:
             return
         from ai_cli.undo.entry import Entry, Label

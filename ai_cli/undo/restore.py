@@ -62,6 +62,7 @@ def restore(
                 raise AiCliError(f"`{entry.label.command}` has changed nothing")
         current.follow_rename(entry.label.cwd)  # afresh, since an undo just before may have moved it back
         _lock_patiently(current)
+        store.forget_size(current)
         try:
             return _restore(store, current, session, check(current, on_conflict, paths), may_drop_redo)
         finally:

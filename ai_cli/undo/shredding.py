@@ -25,7 +25,7 @@ def forget_files(store: Store, files: Collection[tuple[str, Inode, int]]) -> Non
         for entry in store.entries():
             with suppress(AiCliError):  # a damaged journal says nothing of whose its backups are
                 entry.follow_rename(os.path.dirname(min(names)))
-                _forget_in(entry, names, signs)
+                _forget_in(store, entry, names, signs)
     for folder in store.checkpoints():
         if folder.root and any(is_within(name, folder.root) for name in names):
             from ai_cli.undo.checkpoints.checkpoint import opened
@@ -37,7 +37,7 @@ def forget_files(store: Store, files: Collection[tuple[str, Inode, int]]) -> Non
                 )
 
 
-def _forget_in(entry: Entry, names: set[str], signs: set[tuple[Inode, int]]) -> None:
+def _forget_in(store: Store, entry: Entry, names: set[str], signs: set[tuple[Inode, int]]) -> None:
     """Adds to `names` those that the files had before this entry."""
     steps, left = entry.read()[:2]
     states = *left.items(), *((step.path, step.state) for step in steps.values())
@@ -58,6 +58,7 @@ def _forget_in(entry: Entry, names: set[str], signs: set[tuple[Inode, int]]) -> 
     theirs |= {n: r for n, r in steps.items() if r.backup and r.state and r.state.inode in set_aside}
     if not theirs:
         return
+    store.forget_size(entry)
     for record in theirs.values():
         if record.backup:
             _overwrite(entry.path_of(record.backup))

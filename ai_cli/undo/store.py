@@ -3,8 +3,8 @@
 import os
 import shutil
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from heapq import merge
 
 from ai_cli.core.locations import make_private
@@ -12,9 +12,10 @@ from ai_cli.core.portable import IS_WINDOWS, lock
 from ai_cli.undo.checkpoints.folder import CheckpointFolder
 from ai_cli.undo.entry import Entry, Label
 from ai_cli.undo.expiry import DAY
+from ai_cli.undo.size_cache import read_sizes, write_sizes
 from ai_cli.undo.state import names_in
 
-_sizes: dict[tuple[str, int, int], int] = {}
+_MOST_UNCACHED = 16  # labels that are read for their sizes, before the cache is brought up to date
 
 
 class Store:
@@ -23,18 +24,20 @@ class Store:
         self.quota = quota
         self.keep_days = keep_days
 
-    def entries(self) -> list[Entry]:
-        """All entries, newest first."""
-        return [entry for name in self._names() if (entry := self.find(name))]
+    def entries(self, on_unreadable: Callable[[str], object] = lambda _: None) -> Iterator[Entry]:
+        """Newest first, each read when it is reached.
 
-    def unreadable(self) -> list[str]:
-        """Folders whose label is damaged or of a newer format. They are left as they are."""
-        folders = (os.path.join(self.folder, name) for name in self._names() if not self.find(name))
-        return [folder for folder in folders if os.path.exists(os.path.join(folder, "entry.json"))]
+        `on_unreadable` gets each folder whose label is damaged or of a newer format. Those are left alone.
+        """
+        for name in sorted(self._names(), reverse=True):
+            if entry := self.find(name):
+                yield entry
+            elif os.path.exists(f"{self.folder}/{name}/entry.json") and not self.find(name):
+                on_unreadable(os.path.join(self.folder, name))
 
     def find(self, name: str) -> Entry | None:
         try:
-            return Entry.load(os.path.join(self.folder, name))
+            return Entry.load(f"{self.folder}/{name}")
         except (OSError, ValueError, TypeError, KeyError, AttributeError):
             return None
 
@@ -42,28 +45,41 @@ class Store:
         return CheckpointFolder.all_in(self.folder)
 
     def size(self) -> int:
-        entries = (self._size_of(name) for name in self._names())
-        return sum(entries) + sum(checkpoint.size for checkpoint in self.checkpoints())
+        return sum(self._sizes().values()) + sum(checkpoint.size for checkpoint in self.checkpoints())
 
     def room_for_checkpoint(self, root: str) -> int:
         """It is made just in case, so it displaces no recent entry, and leaves room on the disk."""
         yesterday = f"{time.time_ns() - DAY * 10**9:020}"
-        recent = sum(self._size_of(name) for name in self._names() if name > yesterday)
+        recent = sum(size for name, size in self._sizes().items() if name > yesterday)
         on_disk = CheckpointFolder.of(self.folder, root).size + self.free_on_disk() // 2
         return max(0, min(self.quota // 2, self.quota - recent, on_disk))
 
-    def _size_of(self, name: str) -> int:
-        """A process that lives on, as the hook's helper does, reads each label once until it changes."""
-        try:
-            label = os.stat(f"{self.folder}/{name}/entry.json")
-        except OSError:
-            return 0
-        if (key := (name, label.st_ino, label.st_mtime_ns)) in _sizes:
-            return _sizes[key]
-        entry = self.find(name)
-        if entry and entry.label.size is not None:
-            _sizes[key] = entry.label.size
-        return entry.size if entry else 0
+    def _sizes(self) -> dict[str, int]:
+        """Of each entry, by its name."""
+        names, cached = self._names(), read_sizes(self.folder)
+        sizes = {name: cached[name] for name in names if name in cached}
+        if len(names) - len(sizes) > _MOST_UNCACHED:
+            sizes = self._update_size_cache(names) or sizes
+        uncached = filter(None, (self.find(name) for name in names if name not in sizes))
+        return sizes | {entry.name: entry.size for entry in uncached}
+
+    def _update_size_cache(self, names: list[str]) -> dict[str, int] | None:
+        """Returns what it now holds, or `None` while an undo is running."""
+        with suppress(OSError), self.one_restorer(wait=False):
+            cached = read_sizes(self.folder)
+            sizes = {name: cached[name] for name in names if name in cached}
+            for entry in filter(None, (self.find(name) for name in names if name not in cached)):
+                if entry.label.files is not None and entry.label.size is not None:
+                    sizes[entry.name] = entry.label.size
+            if sizes != cached:
+                write_sizes(self.folder, sizes)
+            return sizes
+        return None
+
+    def forget_size(self, entry: Entry) -> None:
+        """Call it under `one_restorer`, before any of a finished entry's backups go."""
+        if entry.name in (cached := read_sizes(self.folder)):
+            write_sizes(self.folder, {name: size for name, size in cached.items() if name != entry.name})
 
     def has_entry_after(self, name: str) -> bool:
         return max(self._names(), default="") > name
@@ -75,7 +91,7 @@ class Store:
     def oldest_holding(self, size: float) -> list[CheckpointFolder | Entry]:
         """The oldest entries and checkpoints that hold `size` bytes; none if all idle ones hold less."""
         oldest: list[CheckpointFolder | Entry] = []
-        entries = filter(None, map(self.find, reversed(self._names())))
+        entries = filter(None, map(self.find, sorted(self._names())))
         holders: Iterable[CheckpointFolder | Entry] = merge(self.checkpoints(), entries, key=_age)
         for holder in holders:
             if not holder.is_running:
@@ -85,7 +101,7 @@ class Store:
         return []
 
     def oldest_time(self) -> float | None:
-        return next((int(name[:20]) / 1e9 for name in reversed(self._names())), None)
+        return int(min(names)[:20]) / 1e9 if (names := self._names()) else None
 
     def free_on_disk(self) -> int:
         return shutil.disk_usage(self._nearest_folder()).free
@@ -106,13 +122,13 @@ class Store:
         return Entry.create(self.folder, label)
 
     @contextmanager
-    def one_restorer(self) -> Iterator[None]:
+    def one_restorer(self, wait: bool = True) -> Iterator[None]:
         """Holds the lock that lets only one undo run at a time, since two entries may share files."""
         # The folder itself can be locked on a full disk too, but not on Windows.
         path, flags = (f"{self.folder}/restore.lock", os.O_CREAT) if IS_WINDOWS else (self.folder, 0)
         descriptor = os.open(path, os.O_RDONLY | flags)
         try:
-            lock(descriptor, wait=True)
+            lock(descriptor, wait)
             yield
         finally:
             os.close(descriptor)
@@ -125,7 +141,7 @@ class Store:
         return nearest
 
     def _names(self) -> list[str]:
-        return sorted((name for name in names_in(self.folder) if name[:20].isdigit()), reverse=True)
+        return [name for name in names_in(self.folder) if name[:20].isdigit()]
 
 
 def _age(holder: CheckpointFolder | Entry) -> float:

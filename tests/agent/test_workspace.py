@@ -147,7 +147,7 @@ def test_the_temporary_folder_is_private_and_goes_with_the_task():
     )
     content, mode, folder = sitting.texts[1].split()[:3]
     assert (content, mode, os.path.exists(folder)) == ("x", "700", False)
-    assert sitting.session.store.entries() == []
+    assert list(sitting.session.store.entries()) == []
 
 
 @pytest.mark.parametrize("where", ["a project", "the home folder"])

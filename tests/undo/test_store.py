@@ -7,6 +7,9 @@ from driving import APPROVING, Bystander, Journalled, cli, cli_json
 from scratch import fill, picture, shell
 
 from ai_cli.core.records import Coverage
+from ai_cli.undo.entry import Entry, Label
+from ai_cli.undo.restore import restore
+from ai_cli.undo.shredding import forget_files
 
 
 def backups_of(journalled):
@@ -104,3 +107,48 @@ def test_a_command_cannot_destroy_its_own_backups(work, home):
     assert "backups of this very command" in report.refused[0]
     journalled.undo()
     assert Path("a").read_text() == "kept\n"
+
+
+def add_entries(store, count):
+    """Of ten bytes each, from another folder and session."""
+    for _ in range(count):
+        store.begin(Label("", "true", "/", "other", files=1, size=10)).unlock()
+
+
+def test_few_labels_are_read_however_many_entries_there_are(work, monkeypatch):
+    journalled, read = Journalled(), []
+    add_entries(journalled.store, 100)
+    assert journalled.store.size() == 1000
+    monkeypatch.setattr(Entry, "load", lambda folder, load=Entry.load: read.append(folder) or load(folder))
+    shell("echo four > a")
+    journalled.run("rm a")
+    assert journalled.store.size() == 1005
+    assert next(journalled.store.entries()).label.command == "rm a"
+    assert len(set(read)) == 1
+
+
+def test_cached_sizes_follow_every_change_of_an_entry(work):
+    shell("for f in a b c d; do head -c 1000 /dev/zero > $f; done")
+    journalled = Journalled()
+    store = journalled.store
+    journalled.run("rm a b c")
+    journalled.run("rm d")
+    last, first = journalled.entries()
+    running = store.begin(Label("", "true", "/", "other"))
+    add_entries(store, 20)
+    assert store.size() == 4200
+    Path(running.path_of("files/1")).write_text("late")
+    assert store.size() == 4204
+    restore(store, first, "test", paths=[str(work / "a")])
+    assert store.size() == 3204
+    forget_files(store, [(str(work / "d"), (0, 0), 0)])
+    assert (store.find(last.name), store.size()) == (None, 2204)
+    for damaged in ("{", '{"format": 9, "sizes": {}}', "[]"):
+        Path(store.folder, "sizes.json").write_text(damaged)
+        with store.one_restorer():
+            assert store.size() == 2204
+        assert store.size() == 2204
+    forget_files(store, [(str(work / "b"), (0, 0), 0)])
+    assert store.size() == 1204
+    first.purge()
+    assert store.size() == 204
