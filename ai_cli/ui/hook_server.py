@@ -1,7 +1,7 @@
 """`ai-cli --serve-hook`: the helper that stays beside one shell, so that a line needn't wait for Python.
 
 It reads `N VERB` lines, with a report in the hook's folder, and answers with `N WORD TEXT` lines.
-docs/enter.md lists them.
+docs/undo-internals.md lists them.
 """
 
 import _thread

@@ -1,6 +1,6 @@
 """The journal's format: checksummed records, each written before the change that it describes.
 
-docs/undo.md gives the layout. Records are not synced: they outlive a killed process, not a power cut.
+See docs/undo-internals.md. Records are not synced: they outlive a killed process, not a power cut.
 """
 
 import errno

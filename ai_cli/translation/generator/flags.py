@@ -1,4 +1,4 @@
-"""Whether a program takes the subcommands, flags and values that it is given. See docs/flag-checks.md."""
+"""Whether a program takes the subcommands, flags and values that it is given. See docs/models.md."""
 
 import os
 import re

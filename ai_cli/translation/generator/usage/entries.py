@@ -1,4 +1,4 @@
-"""Looks up a command's entry in `patterns/usage`. See docs/flag-checks.md."""
+"""Looks up a command's entry in `patterns/usage`. See docs/programs.md."""
 
 from functools import cache
 from typing import Any
