@@ -11,6 +11,7 @@ from ai_cli.run.preview import Preview, preview
 from ai_cli.run.protection import Method
 from ai_cli.run.report import bytes_lost
 from ai_cli.safety.effects import analyse
+from ai_cli.safety.effects.real_files import one_look
 
 QUICK_PREVIEW_SECONDS = 2  # for the rehearsal that nobody asked for
 REHEARSAL_SECONDS = 30
@@ -28,7 +29,8 @@ class Approval:
         self._front = front
 
     def assess(self, proposal: Proposal, may_watch: bool = True) -> Assessment:
-        assessment = assess_effects(proposal, self.effects_of(proposal), self._session, may_watch)
+        with one_look():
+            assessment = assess_effects(proposal, self.effects_of(proposal), self._session, may_watch)
         method = assessment.undo.method.name.lower()
         self._front.trace(f"source: {proposal.source}; risk: {assessment.verdict.risk}; saving: {method}")
         return assessment

@@ -9,6 +9,7 @@ from ai_cli.pipeline.session import Session
 from ai_cli.run.preview import Preview, predict
 from ai_cli.run.protection import Method, UndoPlan, plan_undo
 from ai_cli.safety.effects import analyse
+from ai_cli.safety.effects.real_files import one_look
 from ai_cli.safety.masking import mask_in
 from ai_cli.safety.risk import classify
 from ai_cli.safety.risk.policy import Ruling, decide, load_policy
@@ -50,9 +51,11 @@ class Assessment(NamedTuple):
 
 
 def assess(proposal: Proposal, session: Session) -> Assessment:
-    return assess_effects(proposal, analyse(proposal.command, session.place), session)
+    with one_look():
+        return assess_effects(proposal, analyse(proposal.command, session.place), session)
 
 
+@one_look()
 def assess_effects(
     proposal: Proposal, effects: Effects, session: Session, may_watch: bool = True
 ) -> Assessment:

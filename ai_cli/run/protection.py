@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from enum import Enum, auto
+from itertools import chain
 from typing import NamedTuple
 
 from ai_cli.core.formatting import counted, size_text, some_of
@@ -10,12 +11,13 @@ from ai_cli.core.portable import IS_WINDOWS, user_id, with_slashes
 from ai_cli.core.records import Act, Coverage, Effects, Place, Target
 from ai_cli.run.checkpoint_plan import CheckpointPlan, plan_checkpoints
 from ai_cli.run.watchability import why_unwatchable
+from ai_cli.safety.effects.real_files import real_files
 from ai_cli.undo.backups import OTHER_DISK_FROM
 from ai_cli.undo.checkpoints.survey import Survey
 from ai_cli.undo.databases import is_database
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.snapshot import Snapshot
-from ai_cli.undo.state import WHOLE_DIGEST_LIMIT, file_sizes, observe
+from ai_cli.undo.state import WHOLE_DIGEST_LIMIT, observe
 from ai_cli.undo.store import Store
 
 _FILES_ONLY = "only files come back, not what unknown code does to a database, a service or another machine"
@@ -113,7 +115,7 @@ def _without_undo(effects: Effects, *why: str) -> UndoPlan:
 
 def _reaches_backups(effects: Effects, store: Store) -> str | None:
     folder = with_slashes(store.folder)
-    for target in effects.targets:
+    for target in [each for each in effects.targets if each.tree or each.path.startswith(folder)]:
         takes_it_along = target.tree and target.act in (Act.DELETE, Act.MOVE)
         if is_within(target.path, folder) or (takes_it_along and is_within(folder, target.path)):
             return "it changes the backup directory itself"
@@ -122,16 +124,17 @@ def _reaches_backups(effects: Effects, store: Store) -> str | None:
 
 def _sizes_when_watched(effects: Effects) -> dict[str, int]:
     """The watcher keeps nothing for a move, nor for files that a folder being filled already holds."""
-    sizes: dict[str, int] = {}
-    replaced = set(effects.overwritten)
+    files, replaced = real_files(), set(effects.overwritten)
     patches = any(call.program == "dd" and "notrunc" in " ".join(call.words) for call in effects.calls)
-    for path, act, tree, _ in effects.targets:
-        if act is Act.DELETE or (act in (Act.WRITE, Act.APPEND) and not tree):
-            for below, size in file_sizes(path, tree):
-                is_in_place = act is Act.WRITE and (patches or (below not in replaced and is_database(below)))
-                if size <= WHOLE_DIGEST_LIMIT or not (act is Act.APPEND or is_in_place):
-                    sizes[below] = size
-    return sizes
+    deleted = [target for target in effects.targets if target.act is Act.DELETE]
+    paths = files.regular([target.path for target in deleted])
+    for top in [target.path for target in deleted if target.tree]:
+        paths += chain.from_iterable(files.files_below(top))
+    for path, act, tree, _ in effects.targets if len(deleted) < len(effects.targets) else ():
+        if act in (Act.WRITE, Act.APPEND) and not tree and files.regular([path]):
+            is_in_place = act is Act.APPEND or patches or (path not in replaced and is_database(path))
+            paths += [path] if not is_in_place or files.sizes([path])[0] <= WHOLE_DIGEST_LIMIT else []
+    return dict(zip(paths, files.sizes(paths), strict=True))
 
 
 def _disk_shortage(effects: Effects, needed: int, store: Store) -> tuple[str, ...]:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from ai_cli.core.files import are_equal
 from ai_cli.core.records import Act, Step, Target
-from ai_cli.safety.effects.disk import Disk, Entry, lineage
+from ai_cli.safety.effects.disk import Disk, lineage
 from ai_cli.safety.effects.journal import Event
+from ai_cli.safety.effects.real_files import Entry
 
 _PACKED = "/\0"  # the folder that holds archives' members; no real path has a NUL
 

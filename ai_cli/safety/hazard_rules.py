@@ -8,8 +8,9 @@ from typing import NamedTuple
 from ai_cli.core.paths import is_within
 from ai_cli.core.records import Act
 from ai_cli.safety.contents import Contents
-from ai_cli.safety.effects.disk import Entry, lineage, parent_of
+from ai_cli.safety.effects.disk import lineage, parent_of
 from ai_cli.safety.effects.journal import Event, Source
+from ai_cli.safety.effects.real_files import Entry
 from ai_cli.safety.simulation import Outcome
 
 _LINK_SEARCH = 2000  # folder entries of a copied tree that are looked through for symlinks

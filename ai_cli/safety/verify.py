@@ -71,11 +71,12 @@ class Hazard(NamedTuple):
     fault: str = ""  # for a model's command: ends the sentence "The command …", and gives no advice
 
 
-def hazards(steps: Sequence[Step], place: Place) -> list[Hazard]:
+def hazards(steps: Sequence[Step], place: Place, walk_limit: int | None = None) -> list[Hazard]:
     """What would go wrong if the steps ran in order: one hazard of each kind, the gravest first."""
-    outcomes = simulate([step.command for step in steps], place, WALK_LIMIT).outcomes
+    walk_limit = walk_limit or WALK_LIMIT
+    outcomes = simulate([step.command for step in steps], place, walk_limit).outcomes
     found: dict[str, list[Finding]] = defaultdict(list)
-    for finding in (*Review(outcomes, WALK_LIMIT).findings(), *_out_of_bounds(steps, outcomes)):
+    for finding in (*Review(outcomes, walk_limit).findings(), *_out_of_bounds(steps, outcomes)):
         found[finding.code].append(finding)
 
     def names(paths: Iterable[str]) -> str:

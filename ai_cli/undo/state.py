@@ -152,19 +152,6 @@ def _open_down_to(folder: str) -> bool:
     return False
 
 
-def file_sizes(top: str, tree: bool) -> Iterator[tuple[str, int]]:
-    pending = [top]
-    while pending:
-        try:
-            found = os.lstat(path := pending.pop())
-        except OSError:
-            continue
-        if stat.S_ISREG(found.st_mode):
-            yield path, found.st_size
-        elif tree and stat.S_ISDIR(found.st_mode):
-            pending += [f"{path}/{name}" for name in names_in(path)]
-
-
 def alike(one: FileState | None, other: FileState | None) -> bool:
     """Whether they agree in all that undo restores, content apart. A folder's time is not compared."""
     if one is None or other is None:

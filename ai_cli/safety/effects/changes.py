@@ -1,62 +1,113 @@
 """Lists the files that a command's steps would leave different."""
 
-import os
 from collections.abc import Iterator
+from operator import attrgetter
+from typing import Literal
 
 from ai_cli.core.records import Act, Change, Effects, Step
-from ai_cli.safety.effects.disk import Disk, Entry, join, parent_of
+from ai_cli.safety.effects.disk import Disk, join, parent_of
+from ai_cli.safety.effects.real_files import Entry, RealFiles, one_look
 
 LIST_LIMIT = 1_000_000  # folder entries looked at for one list
 
 
 def survey(effects: Effects, limit: int) -> tuple[tuple[Change, ...], bool]:
     """The net changes that a walk of `limit` entries finds, sorted by path, and whether those are all."""
-    before, after = Disk(limit), Disk(limit)
-    for step in map(Step, effects.targets) if effects.steps is None else effects.steps:
-        path, act, tree, _ = step.target
-        below = (
-            [inner for inner, entry in after.walk(path) if not entry.link]
-            if tree and act is Act.ATTRIBUTES
-            else []
+    with one_look() as files:
+        comparison = _Comparison(files, limit)
+    steps = list(map(Step, effects.targets) if effects.steps is None else effects.steps)
+    changes = sorted(comparison.changes(steps), key=attrgetter("path"))
+    if any(map(attrgetter("is_folder"), changes)):
+        holders: set[str] = set()
+        for path in {change.path.rpartition("/")[0] or "/" for change in changes}:
+            while path not in holders:
+                holders.add(path)
+                path = parent_of(path)
+        changes = [change for change in changes if not (change.is_folder and change.path in holders)]
+    return tuple(changes), not (comparison.before.exhausted or comparison.after.exhausted)
+
+
+class _Comparison:
+    """Regular files that only share their folder's fate are taken by the folder, and not one by one."""
+
+    def __init__(self, files: RealFiles, limit: int) -> None:
+        self.before, self.after = Disk(limit), Disk(limit)
+        self._files = files
+
+    def changes(self, steps: list[Step]) -> list[Change]:
+        end = len(steps)
+        while end and steps[end - 1].target.act is Act.ATTRIBUTES:
+            end -= 1
+        start, modified = 0, set[str]()
+        for at in [at for at, step in enumerate(steps) if step.target.tree]:
+            if steps[at].target.act is Act.ATTRIBUTES:
+                self.after.apply_all(steps[start:at])
+                modified.update(self._change_tree(steps[at], is_final=at >= end))
+                start = at + 1
+        self.after.apply_all(steps[start:])
+        return self._of_files(list(modified.difference(self.after.changes)), "modified") + self._differences()
+
+    def _change_tree(self, step: Step, is_final: bool) -> list[str]:
+        """Applies it throughout a tree. If no later step can move them, regular files are only returned."""
+        disk, pending = self.after, [step.target.path]
+        reached, files = [step], list[str]()
+        while pending:
+            if (entry := disk.peek(path := pending.pop())) and not entry.link:
+                reached.append(Step(step.target._replace(path=path)))
+                names, start = disk.names(path), join(path, "")
+                others = disk.irregular_among(path, names) if is_final else set(names)
+                files += [start + name for name in names if name not in others]
+                pending += [start + name for name in others]
+        disk.apply_all(reached)
+        return files
+
+    def _differences(self) -> list[Change]:
+        changed = self.after.changes
+        gone = self._files.regular([path for path, entry in changed.items() if entry is None])
+        changes = self._of_files(gone, "deleted")
+        pending = list(changed.keys() - gone) if len(gone) < len(changed) else []
+        while pending:
+            path = pending.pop()
+            old, new = self.before.real(path), self.after.peek(path)
+            if old and new and new.origin != path and self.before.resolve(path, follow=False) != path:
+                old = None  # it was found under another spelling
+            was_folder, is_folder = (entry is not None and entry.kind == "folder" for entry in (old, new))
+            if was_folder and is_folder and new and new.origin == path:
+                changes += [Change(path, "modified", is_folder=True)] if new.changed else []
+                continue
+            if was_folder or is_folder:
+                files, others = self._inside(path, new.origin if new and is_folder else None)
+                changes += files
+                pending += others
+            if old and (new is None or (is_folder and not was_folder)):
+                changes.append(Change(path, "deleted", self._size(old), was_folder))
+            elif new and (old is None or (was_folder and not is_folder)):
+                changes.append(Change(path, "created", self._size(new), is_folder))
+            elif new and new != old and not is_folder:
+                changes.append(Change(path, "modified", self._size(new)))
+        return changes
+
+    def _inside(self, folder: str, origin: str | None) -> tuple[list[Change], Iterator[str]]:
+        """For a folder that goes or comes: the changes of its regular files, and the other paths in it."""
+        old, new, start = self.before.names(folder), self.after.names(folder), join(folder, "")
+        own = self.after.changed_names(folder)  # which are compared anyway
+        if old and not new:
+            others = self.before.irregular_among(folder, old)
+            left_out = others | own
+            changes = self._of_files([start + name for name in old if name not in left_out], "deleted")
+        elif origin and not old:
+            others = self.before.irregular_among(origin, new)
+            names = [name for name in new if name not in others and name not in own]
+            sizes = self._files.sizes([join(origin, name) for name in names])
+            changes = [Change(start + name, "created", size) for name, size in zip(names, sizes, strict=True)]
+        else:
+            changes, others = [], {*old, *new}
+        return changes, (start + name for name in others - own)
+
+    def _of_files(self, paths: list[str], kind: Literal["deleted", "modified"]) -> list[Change]:
+        return [Change(path, kind, size) for path, size in zip(paths, self._files.sizes(paths), strict=True)]
+
+    def _size(self, entry: Entry) -> int:
+        return (
+            entry.size if entry.kind == "folder" or not entry.origin else self._files.sizes([entry.origin])[0]
         )
-        for each in [step, *(Step(step.target._replace(path=inner)) for inner in below)]:
-            after.apply(each)
-    changes = {change.path: change for change in _differences(before, after)}
-    holders: set[str] = set()
-    for path in changes:
-        while (path := parent_of(path)) not in holders:
-            holders.add(path)
-    listed = [c for path, c in sorted(changes.items()) if not (c.is_folder and path in holders)]
-    return tuple(listed), not (before.exhausted or after.exhausted)
-
-
-def _differences(before: Disk, after: Disk) -> Iterator[Change]:
-    pending, seen = list(after.changes), set(after.changes)
-    while pending:
-        path = pending.pop()
-        old, new = before.real(path), after.peek(path)
-        if old and new and new.origin != path and before.resolve(path, follow=False) != path:
-            old = None  # it was found under another spelling
-        was_folder, is_folder = (entry is not None and entry.kind == "folder" for entry in (old, new))
-        if was_folder and is_folder and new and new.origin == path:
-            yield from [Change(path, "modified", is_folder=True)] if new.changed else []
-            continue
-        if was_folder or is_folder:
-            inside = {join(path, name) for name in before.names(path) + after.names(path)} - seen
-            seen |= inside
-            pending += inside
-        if old and (new is None or (is_folder and not was_folder)):
-            yield Change(path, "deleted", _size(old), was_folder)
-        elif new and (old is None or (was_folder and not is_folder)):
-            yield Change(path, "created", _size(new), is_folder)
-        elif new and new != old and not is_folder:
-            yield Change(path, "modified", _size(new))
-
-
-def _size(entry: Entry) -> int:
-    if entry.kind == "folder" or entry.origin is None:
-        return entry.size
-    try:
-        return os.lstat(entry.origin).st_size
-    except OSError:
-        return 0

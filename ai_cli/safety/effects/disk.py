@@ -1,29 +1,20 @@
 """The files as they would be partway through a command: the real ones, under the changes so far."""
 
 import os
-import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Literal, NamedTuple
+from itertools import groupby
 
 from ai_cli.core.portable import IS_WINDOWS, drive_of, true_case, with_slashes
 from ai_cli.core.records import Act, Step
 from ai_cli.core.spelling import Spellings, folded
+from ai_cli.safety.effects.real_files import Entry, Kind, by_folder, real_files
 
 WALK_LIMIT = 200_000  # folder entries looked at for one command
+_LISTED_FOR_EACH = 100  # entries that take less time to list than one file takes to judge
 _MAX_LINKS = 40
 _MAX_PATH = 4096
-
-Kind = Literal["file", "folder", "link", "other"]
-
-
-class Entry(NamedTuple):
-    kind: Kind
-    origin: str | None = None  # the real path whose content it has
-    link: str = ""
-    changed: bool = False
-    size: int = 0  # where there is no origin
-    is_fresh: bool = False  # its modification time is now
+_REMOVING = (Act.DELETE, Act.MOVE)
 
 
 class Disk:
@@ -42,9 +33,11 @@ class Disk:
         self.relied_on_doubt = False  # something was concluded from a doubtful path
         self.modes_changed = False  # throughout some tree
         self._below: dict[str, set[str]] = {}  # for each folder, its children that lead to changes
-        self._real: dict[str, Entry | None] = {}
+        self._files = real_files()
         self._spellings = Spellings()
         self._put_as: dict[tuple[str, str], str] = {}  # the latest spelling of each changed name
+        self._folders: dict[str, str] = {}  # where each word for a folder leads, if through no link
+        self._passed: set[str] = set()  # the paths on the way to those
 
     @property
     def exhausted(self) -> bool:
@@ -53,7 +46,7 @@ class Disk:
     def fork(self, limit: int) -> "Disk":
         """A copy to make further changes on, with a new allowance and no doubts."""
         disk = Disk(limit, self.blind)
-        disk.changes, disk.modes_changed, disk._real = dict(self.changes), self.modes_changed, self._real
+        disk.changes, disk.modes_changed, disk._files = dict(self.changes), self.modes_changed, self._files
         disk._below = {folder: set(paths) for folder, paths in self._below.items()}
         disk._spellings, disk._put_as = self._spellings, dict(self._put_as)
         return disk
@@ -85,37 +78,26 @@ class Disk:
 
     def peek(self, path: str) -> Entry | None:
         """As `entry`, but doesn't record that the answer may be uncertain."""
-        if self.changes:
-            for ancestor in lineage(path):
-                if ancestor in self.changes:
-                    entry = self.changes[ancestor]
-                    if ancestor == path or entry is None:
-                        return entry
-                    if entry.kind != "folder" or entry.origin is None:
-                        return None
-                    inner = self.real(join(entry.origin, path[len(ancestor) :].lstrip("/")))
-                    return inner._replace(is_fresh=True) if inner and entry.is_fresh else inner
-        return self.real(path)
+        changes = self.changes
+        ancestor = path if changes else ""
+        while ancestor and ancestor not in changes:
+            ancestor = ancestor.rpartition("/")[0]
+        if not ancestor:
+            return self.real(path)
+        entry = changes[ancestor]
+        if ancestor == path or entry is None:
+            return entry
+        if entry.kind != "folder" or entry.origin is None:
+            return None
+        inner = self.real(join(entry.origin, path[len(ancestor) :].lstrip("/")))
+        return inner._replace(is_fresh=True) if inner and entry.is_fresh else inner
 
     def kind(self, path: str) -> Kind | None:
         entry = self.entry(path)
         return entry.kind if entry else None
 
     def real(self, path: str) -> Entry | None:
-        if path not in self._real:
-            self._real[path] = self._look(path)
-        return self._real[path]
-
-    def _look(self, path: str) -> Entry | None:
-        if self.blind:
-            return None
-        try:
-            mode = os.lstat(path).st_mode
-            if stat.S_ISLNK(mode):
-                return Entry("link", path, os.readlink(path))
-        except (OSError, ValueError):
-            return None
-        return Entry("folder" if stat.S_ISDIR(mode) else "file" if stat.S_ISREG(mode) else "other", path)
+        return None if self.blind else self._files.entry(path)
 
     def resolve(self, path: str, follow: bool = True) -> str:
         """Follows links as the kernel does: in the last name only if asked to, or before a slash."""
@@ -123,8 +105,24 @@ class Disk:
             return os.path.normpath(path)[:_MAX_PATH]
         if IS_WINDOWS:
             return _resolve_on_windows(path, follow)
-        pending = path.split("/")[::-1]
-        done, links = "", 0
+        folder, _, name = path.rpartition("/")
+        if (start := self._plain_folder(folder)) is not None:
+            return self._resolve_from(start, name, follow)[0]
+        return self._resolve_from("", path, follow)[0]
+
+    def _plain_folder(self, word: str) -> str | None:
+        """Where it leads, if that is a folder and no link or doubt lies on the way. It is remembered."""
+        if word not in self._folders and ".." not in word:
+            path, links = self._resolve_from("", word, follow=True)
+            if not links and (entry := self.peek(path)) and entry.kind == "folder":
+                self._folders[word] = path.rstrip("/")
+                self._passed.update(lineage(path))
+        folder = self._folders.get(word)
+        return None if folder and self.doubtful and self.is_doubtful(folder) else folder
+
+    def _resolve_from(self, done: str, rest: str, follow: bool) -> tuple[str, int]:
+        """With the number of links that it followed."""
+        pending, links = rest.split("/")[::-1], 0
         while pending:
             name = pending.pop()
             if name == "..":
@@ -136,7 +134,7 @@ class Disk:
                     links += 1
                     pending += link.split("/")[::-1]
                 done = here if not link else "" if link[0] == "/" else done
-        return done or "/"
+        return done or "/", links
 
     def spelt(self, path: str) -> str:
         """The path with its last name as it is stored, where the disk takes other spellings for it."""
@@ -176,19 +174,53 @@ class Disk:
         return [name for name, there in (dict.fromkeys(names, True) | present).items() if there]
 
     def _real_names(self, folder: str) -> list[str]:
-        names = []
-        try:
-            with os.scandir(join(folder, "")) as found:
-                for item in found:
-                    self.allowance -= 1
-                    if self.exhausted:
-                        break
-                    names.append(item.name)
-                    if item.is_file(follow_symlinks=False):
-                        self._real[item.path] = Entry("file", item.path)
-        except OSError:
-            pass  # what we may not list, the command may not either
-        return names
+        most = max(self.allowance, 0)
+        names = self._files.listing(folder, most + 1).names
+        self.allowance -= min(len(names), most + 1)
+        return names[:most]
+
+    def changed_names(self, folder: str) -> set[str]:
+        paths = self._below.get(folder, ())
+        return {path.rpartition("/")[2] for path in paths if path in self.changes}
+
+    def irregular_among(self, folder: str, names: list[str]) -> set[str]:
+        """Of what `names` gave: all that isn't surely a regular file that is still as it really is."""
+        listing = self._files.listed(folder)
+        if not (listing and self._is_in_place(folder)):
+            return set(names)
+        others = listing.others if listing.is_whole else set(names) - listing.files
+        others = others | self.changed_names(folder)
+        return others.intersection(names) if others else others
+
+    def regular_among(self, folder: str, names: list[str]) -> set[str]:
+        """The names of regular files that are still as they really are. It may miss some."""
+        if not self._is_in_place(folder):
+            return set()
+        start, changes = join(folder, ""), self.changes
+        files = self._files.listing(folder, _LISTED_FOR_EACH * len(names)).files
+        return {name for name in files.intersection(names) if start + name not in changes}
+
+    def free_among(self, folder: str, names: set[str]) -> set[str]:
+        """The names that nothing in the folder has or had, in any spelling. It may miss some."""
+        entry = self.peek(folder)
+        if not entry or entry.kind != "folder":
+            return set()
+        listing = self._files.listing(entry.origin, _LISTED_FOR_EACH * len(names)) if entry.origin else None
+        start, spellings = join(folder, ""), {folded(name): name for name in names}
+        if (listing and not listing.is_whole) or len(spellings) < len(names):
+            return set()
+        taken = set(map(folded, listing.names if listing else ()))
+        return {
+            name
+            for key, name in spellings.items()
+            if key not in taken and (folder, key) not in self._put_as and start + name not in self.changes
+        }
+
+    def _is_in_place(self, folder: str) -> bool:
+        """Whether it is the real folder of that path, with the real files' times."""
+        entry = self.peek(folder)
+        is_real = entry and entry.kind == "folder" and entry.origin == folder and not entry.is_fresh
+        return bool(is_real) and not self.is_doubtful(folder)
 
     def walk(self, path: str) -> Iterator[tuple[str, Entry]]:
         """The path and all below it, parents first, with no link followed."""
@@ -206,15 +238,13 @@ class Disk:
     def apply(self, step: Step, link: str = "") -> None:
         path, act, tree, source = step.target
         self.modes_changed |= tree and act is Act.ATTRIBUTES
-        old = self.peek(path)
-        if act in (Act.DELETE, Act.MOVE):
-            self._clear(path)
-            self.put(path, None)
+        if act in _REMOVING:
+            self._remove([path])
         elif source is not None and (brought := self.peek(source)):
             self._bring(source, path, brought)
         elif link:
             self.put(path, Entry("link", link=link, changed=True))
-        elif old is None:
+        elif (old := self.peek(path)) is None:
             kind: Kind = "folder" if step.is_folder else "file"
             self.put(path, Entry(kind, changed=True, size=step.size, is_fresh=not step.size))
         elif act is Act.CREATE:
@@ -223,6 +253,25 @@ class Disk:
             self.put(path, Entry("file", changed=True))
         else:
             self.put(path, old._replace(changed=True, is_fresh=old.is_fresh or act is not Act.ATTRIBUTES))
+
+    def apply_all(self, steps: Iterable[Step]) -> None:
+        for removes, row in groupby(steps, lambda step: step.target.act in _REMOVING):
+            if removes:
+                self._remove([step.target.path for step in row])
+            else:
+                for step in row:
+                    self.apply(step)
+
+    def _remove(self, paths: list[str]) -> None:
+        for folder, row in by_folder(paths):
+            for path in self._below.keys() & row:
+                self._clear(path)
+            self.changes.update(dict.fromkeys(row))
+            self.doubtful.difference_update(row if self.doubtful else ())
+            self.log += row
+            self._forget_folders(row)
+            self._note_way_to(row[0])
+            self._below.setdefault(folder or "/", set()).update(path for path in row if path != "/")
 
     def doubt_since(self, mark: int) -> None:
         self.doubtful.update(self.log[mark:])
@@ -238,7 +287,9 @@ class Disk:
             self.relied_on_doubt = self.relied_on_doubt or old in self.doubtful
 
     def _changes_below(self, folder: str) -> list[str]:
-        found = list(self._below.get(folder, ()))
+        if folder not in self._below:
+            return []
+        found = list(self._below[folder])
         for path in found:
             found += self._below.get(path, ())
         return [path for path in found if path in self.changes]
@@ -258,6 +309,14 @@ class Disk:
             self._put_as[folder, folded(name)] = path
         self.doubtful.discard(path)
         self.log.append(path)
+        self._forget_folders([path])
+        self._note_way_to(path)
+
+    def _forget_folders(self, changed: list[str]) -> None:
+        if not self._passed.isdisjoint(changed):
+            self._folders, self._passed = {}, set()
+
+    def _note_way_to(self, path: str) -> None:
         while path != "/":
             parent = parent_of(path)
             siblings = self._below.setdefault(parent, set())

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 
 from ai_cli.core.records import Risk
 from ai_cli.safety.effects import globbing
@@ -243,7 +244,7 @@ class Expander:
         found = self._match(pattern)
         if self.ledger.disk.exhausted or "unclear" in options:
             found.append(re.split(r"[*?[]", text)[0] + NUMBER + UNKNOWN)
-        elif len(found) > 1 and found != sorted(found, key=lambda name: re.sub(r"[\W_]", "", name.lower())):
+        elif len(found) > 1 and any(one > other for one, other in pairwise(map(_collated, found))):
             self.ledger.unordered.update(found)
         if not found and "zsh" in options:
             self.unmatched = True
@@ -255,8 +256,15 @@ class Expander:
         for name in folders:
             starts = [path + "/" for start in starts for path in self._match_in(start, name, False)]
             starts = [start.removeprefix("\0/").replace("/\0/", "/") for start in starts]
-        found = [path for start in starts for path in self._match_in(start, last, True)]
-        return sorted(path for path in found if self._exists(path))
+        return sorted(
+            path for start in starts for path in self._existing(start, self._match_in(start, last, True))
+        )
+
+    def _existing(self, start: str, words: list[str]) -> list[str]:
+        folder = self.ledger.path(start or ".", self.scope) if len(words) > 1 else None
+        names = [word[len(start) :] for word in words]
+        files = self.ledger.disk.regular_among(folder, names) if folder else set()
+        return [start + name for name in names if name in files or self._exists(start + name)]
 
     def _match_in(self, start: str, pattern: str, last: bool) -> list[str]:
         if not globbing.is_pattern(pattern):
@@ -270,10 +278,8 @@ class Expander:
             names = [name for name in below if "dotglob" in options or "/." not in "/" + name]
             return [start + name for name in ([*names, ""] if last else [*names, "\0"])]
         hidden_too = "dotglob" in options or pattern.startswith((".", "\\."))
-        matcher = globbing.compiled(pattern, "nocaseglob" in options).fullmatch
-        return [
-            start + name for name in disk.names(folder) if (hidden_too or name[0] != ".") and matcher(name)
-        ]
+        names = globbing.matching(pattern, disk.names(folder), "nocaseglob" in options)
+        return [start + name for name in names if hidden_too or name[0] != "."]
 
     def _exists(self, word: str) -> bool:
         path = self.ledger.path(word, self.scope, follow=False)
@@ -328,6 +334,11 @@ def check_subscript(ledger: Ledger, text: str) -> None:
 
 def _items(value: Value) -> tuple[str, ...]:
     return value if isinstance(value, tuple) else (value or "",)
+
+
+def _collated(name: str) -> str:
+    """What most locales sort it by."""
+    return re.sub(r"[\W_]+", "", name.lower())
 
 
 def _is_extended_pattern(word: Word) -> bool:

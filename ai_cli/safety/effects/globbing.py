@@ -54,6 +54,13 @@ def matches(pattern: str, text: str, ignore_case: bool = False) -> bool:
     return compiled(pattern, ignore_case).fullmatch(text) is not None
 
 
+def matching(pattern: str, texts: list[str], ignore_case: bool = False) -> list[str]:
+    if re.fullmatch(r"\*[\w.-]*", pattern) and not ignore_case:
+        ending = pattern[1:]
+        return [text for text in texts if text.endswith(ending)]
+    return list(filter(compiled(pattern, ignore_case).fullmatch, texts))
+
+
 @lru_cache(maxsize=256)
 def compiled(pattern: str, ignore_case: bool = False) -> re.Pattern[str]:
     runs = [""]

@@ -286,10 +286,13 @@ class Ledger:
             return
         if entry.kind == "other":
             self.beyond("a write to a device or a pipe")
-        elif path in self.linked or (entry.origin == path and _link_count(path) > 1):
+        elif self.has_other_names(path, is_real=entry.origin == path):
             self.cannot_foresee(
                 f"{relative(path, self.cwd)} has other hard links, which change with it", True
             )
+
+    def has_other_names(self, path: str, is_real: bool = True) -> bool:
+        return path in self.linked or (is_real and _link_count(path) > 1)
 
     def change(
         self, step: Step, scope: Scope, happens: bool | None = True, replaces: bool = False, link: str = ""

@@ -23,7 +23,7 @@ def for_each(
     rehearse: Callable[[list[str]], object],
     search: Callable[[], list[_Found] | None],
     act: Callable[[list[_Found]], object],
-    word_of: Callable[[_Found], str] = str,
+    secrets_among: Callable[[list[_Found]], list[_Found]] | None = None,
 ) -> None:
     """Judges a command on stand-ins first, so that a search is walked only when its paths matter.
 
@@ -41,8 +41,12 @@ def for_each(
         elif source.samples or not 0 < len(source.text() or "") < _MAX_LISTED:
             if not shell.over_budget and any(call.reads for call in ledger.calls[calls:]):
                 with ledger.disk.separate_budget(_QUICK_LIMIT):
-                    secrets = [each for each in search() or () if is_secret(word_of(each))]
-                if secrets:
+                    items = search() or []
+                if (
+                    secrets := secrets_among(items)
+                    if secrets_among
+                    else [i for i in items if is_secret(str(i))]
+                ):
                     act(secrets)
             return
         found = None if shell.over_budget else search()

@@ -56,6 +56,7 @@ _SECRET_FORMS = (
 _SYSTEM_SECRETS = r"/etc/g?shadow-?|/etc/ssl/private(/.*)?|/proc/([^/]+/environ|kcore)|/run/secrets(/.*)?"
 _SYSTEM_SECRETS += r"|/etc/(wireguard|NetworkManager/system-connections)/.+|/etc/mysql/debian\.cnf"
 _TOOL_SECRETS = ("/.docker/config.json/", "/.config/gh/hosts.yml/", "/.config/gcloud/", "/rclone.conf/")
+_TELLING_NAMES = {n.lower() for n in (*KEY_FOLDERS, *_SECRET_NAMES, *"".join(_TOOL_SECRETS).split("/"))}
 _PUBLIC = ("known_hosts", "authorized_keys", "config", ".pub")
 _DOTENV = (
     r"(?i)(^|/)(\.env([._-](?!py$|[cm]?[jt]s$)[^/]*)?|[^/]+\.env|env(\.(local|dev|prod|stag|test)[a-z]*)?"
@@ -73,6 +74,12 @@ _PACKAGE_FOLDERS = {".git", "node_modules", "site-packages", "__pycache__"}  # l
 
 def is_secret(path: str) -> bool:
     return _is_secret(path) or (system_folds_case() and _is_secret(path.lower()))
+
+
+def may_be_secrets(names: Iterable[str]) -> list[str]:
+    """A quick first look: the names, in lower case, that could make a file secret in an ordinary folder."""
+    starts, endings = (".", "…", *_SECRET_STARTS), (".env", *_SECRET_ENDINGS)
+    return [n for n in names if n.startswith(starts) or n.endswith(endings) or n in _TELLING_NAMES]
 
 
 def _is_secret(path: str) -> bool:

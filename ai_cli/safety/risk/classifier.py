@@ -2,15 +2,18 @@
 
 import os
 from collections.abc import Iterator
+from itertools import chain
 
 from ai_cli.core.formatting import counted, size_text, some_of
 from ai_cli.core.records import Act, Change, Concern, Coverage, Effects, Place, Risk, Verdict
 from ai_cli.safety.effects.changes import survey
+from ai_cli.safety.effects.real_files import real_files
 from ai_cli.safety.effects.roles import ELSEWHERE
 from ai_cli.safety.effects.secret_files import is_secret
 from ai_cli.safety.risk.places import Places
 
-IMPACT_LIMIT = 50_000  # folder entries looked at to count what is hit
+IMPACT_LIMIT = 200_000  # folder entries looked at to count what is hit
+_WRITING = (Act.CREATE, Act.WRITE, Act.APPEND)
 _MAX_PLACES = 3  # weighty paths named at each level
 
 
@@ -18,12 +21,13 @@ def classify(effects: Effects, undo: Coverage, place: Place, walk_limit: int = I
     """Rates a command's risk from its effects.
 
     `undo` is how much of the command's changes to files can be taken back.
+    With a `walk_limit` of 0, the files that it hits are not counted.
     """
     places = Places(place, effects.overwritten)
     concerns = list(_concerns(effects, undo, places))
     risk = max((concern.risk for concern in concerns), default=Risk.LOW)
     impact = None
-    if effects.targets and risk < Risk.CRITICAL:  # counting all that a refused command hits would be wasted
+    if effects.targets and walk_limit and risk < Risk.CRITICAL:  # a refused command needs no count
         changes, complete = survey(effects, walk_limit)
         concerns[:0] = _impact(effects, changes, complete, places, risk)
         impact = changes if complete else None
@@ -74,7 +78,7 @@ def _is_missing(path: str) -> bool:
 
 def _weighty_places(effects: Effects, places: Places) -> list[Concern]:
     found: dict[Risk, dict[Concern, None]] = {Risk.CRITICAL: {}, Risk.HIGH: {}}
-    for listed, targets in ((False, effects.reaches), (True, dict.fromkeys(effects.targets))):
+    for listed, targets in ((False, effects.reaches), (True, places.worth_weighing(effects.targets))):
         for target in targets:
             if (concern := places.weigh(target, listed)) and len(found[concern.risk]) < _MAX_PLACES:
                 found[concern.risk][concern] = None
@@ -82,14 +86,26 @@ def _weighty_places(effects: Effects, places: Places) -> list[Concern]:
 
 
 def _losses(effects: Effects, places: Places) -> Iterator[Concern]:
-    deleted = {target.path: target.tree for target in effects.targets if target.act is Act.DELETE}
-    if trees := [places.name(path) for path, tree in deleted.items() if tree]:
+    deleted = [target for target in effects.targets if target.act is Act.DELETE]
+    trees = [target.path for target in deleted if target.tree]
+    if trees:
+        last = {target.path: target.tree for target in deleted}
+        trees = [places.name(path) for path, tree in last.items() if tree]
+    if trees:
         yield Concern(Risk.HIGH, f"removes {some_of(trees)} with all that is inside")
-    written = {target.path for target in effects.targets if target.act in (Act.CREATE, Act.WRITE, Act.APPEND)}
-    own = {path for path in written.intersection(deleted) if not os.path.lexists(path)}  # its temporary files
-    lost = [path for path in deleted.keys() - own if not os.path.isdir(path) or os.path.islink(path)]
-    if len({*lost, *effects.overwritten}) > 1:
-        named = not trees and not any(os.path.lexists(path) for path in (*lost, *effects.overwritten))
+    written = {target.path for target in effects.targets if target.act in _WRITING} if deleted else set()
+
+    def lost() -> Iterator[str]:
+        paths = (
+            t.path for t in deleted if t.path not in written or os.path.lexists(t.path)
+        )  # else temporary
+        return chain(
+            (path for path in paths if not os.path.isdir(path) or os.path.islink(path)), effects.overwritten
+        )
+
+    first = next(lost(), None)
+    if any(path != first for path in lost()):
+        named = not trees and not any(map(os.path.lexists, lost()))
         yield Concern(Risk.HIGH, "deletes several files" if named else "")
 
 
@@ -105,11 +121,12 @@ def _impact(
         "creates": [],
     }
     # What an earlier step makes and a later one moves is new, and not moved.
-    moved = {each.path for each in effects.targets if each.act is Act.MOVE and os.path.lexists(each.path)}
-    arrived = {target.path for target in effects.targets if target.source in moved}
+    files, moving = real_files(), Act.MOVE
+    moved = {each.path for each in effects.targets if each.act is moving and files.entry(each.path)}
+    arrived = {target.path for target in effects.targets if target.source in moved} if moved else set()
     for change in changes:
         if change.kind == "deleted":
-            groups["moves" if _under(change.path, moved) else "deletes"].append(change)
+            groups["moves" if moved and _under(change.path, moved) else "deletes"].append(change)
         elif change.kind == "modified":
             groups["overwrites" if change.path in overwritten else "changes"].append(change)
         elif not _under(change.path, arrived):

@@ -3,7 +3,9 @@
 import os
 import re
 import stat
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import groupby
 
 from ai_cli.core import locations
 from ai_cli.core.paths import is_within, relative
@@ -11,7 +13,7 @@ from ai_cli.core.portable import IS_WINDOWS, drive_of
 from ai_cli.core.records import Act, Concern, Place, Risk, Target
 from ai_cli.core.spelling import folded, real_path, system_folds_case
 from ai_cli.safety.effects.disk import lineage
-from ai_cli.safety.effects.secret_files import DISK, KEY_FOLDERS, is_secret
+from ai_cli.safety.effects.secret_files import DISK, KEY_FOLDERS, is_secret, may_be_secrets
 from ai_cli.safety.risk import windows
 
 _SYSTEM = (
@@ -41,6 +43,7 @@ _START_UP_FOLDERS = (
 _CAPITALISED = {
     name.lower(): name for name in ("Applications", "Keychains", "LaunchAgents", "Library", "System", "Users")
 }
+_ORDINARY_NAME = "ordinary-name"
 _DATA_VOLUME = "/system/volumes/data/"  # on a Mac, a second way to /Users and the like, though no link
 _VERBS = {Act.DELETE: "deletes", Act.MOVE: "moves", Act.ATTRIBUTES: "changes the mode, owner or times of"}
 _VERBS |= {Act.CREATE: "creates", Act.APPEND: "adds to", Act.WRITE: "writes to"}
@@ -80,6 +83,31 @@ class Places:
         return (
             "~" + path[len(self.home) :] if is_within(path, self.home) and path != self.home != "/" else path
         )
+
+    def worth_weighing(self, targets: Iterable[Target]) -> Iterator[Target]:
+        """Leaves out the files that have an ordinary name in an ordinary folder."""
+        for (folder, act, tree), group in groupby(
+            targets, lambda t: (t.path.rpartition("/")[0], t.act, t.tree)
+        ):
+            row, ordinary = list(group), f"{folder}/{_ORDINARY_NAME}"
+            if (
+                len(row) < 3
+                or tree
+                or ordinary[0] != "/"
+                or is_secret(ordinary)
+                or self.weigh(Target(ordinary, act))
+            ):
+                yield from row
+                continue
+            names = folded("/".join([target.path[len(folder) + 1 :] for target in row])).split("/")
+            if telling := {*may_be_secrets(names), *self._telling_names.intersection(names)}:
+                yield from (target for target, name in zip(row, names, strict=True) if name in telling)
+
+    @cached_property
+    def _telling_names(self) -> set[str]:
+        """Each name on the way to a weighty path, folded."""
+        paths = (*_PILLARS, *_START_UP, *_START_UP_FOLDERS, *self._own_folders, *self._linked_start_up)
+        return set(folded("/".join((*paths, self.home, ".git", "*"))).split("/"))
 
     def weigh(self, target: Target, listed: bool = True) -> Concern | None:
         """What more it means to change this path or, unless `listed`, something inside it."""

@@ -8,9 +8,11 @@ from math import inf
 from ai_cli.core.paths import is_within
 from ai_cli.core.records import Act, Risk, Step, Target
 from ai_cli.core.spelling import folded
-from ai_cli.safety.effects.disk import Disk, Entry, join, parent_of
+from ai_cli.safety.effects.batches import representatives
+from ai_cli.safety.effects.disk import Disk, join, parent_of
 from ai_cli.safety.effects.handlers.files import make_folders
 from ai_cli.safety.effects.invocation import Invocation
+from ai_cli.safety.effects.real_files import Entry
 from ai_cli.safety.effects.respelling import note_respelling
 from ai_cli.safety.effects.values import SPLIT, is_known
 
@@ -89,7 +91,10 @@ def mv(call: Invocation) -> None:
     if _changes_only_spelling(call):
         return
     disk, meets_a_file = call.disk, False
-    for word, destination in pairs(call):
+    # A backup may take the name that a later file arrives under.
+    endings = ("~", _backup_suffix(call)) if _backs_up(call) else ()
+    may_meet_backup = any(word.endswith(endings) for word in call.operands)
+    for word, destination in pairs(call, in_batches=not may_meet_backup):
         source = call.locate(word.rstrip("/") or word, Act.MOVE, follow=False, tree=True)
         path = call.locate(destination.rstrip("/") or "/", Act.WRITE, follow=False)
         meets_a_file |= not path or bool(disk.entry(path))
@@ -174,12 +179,13 @@ def ln(call: Invocation) -> None:
             call.note(call.ledger.change(Step(Target(path, act, source=source)), call.scope, happens, True))
 
 
-def pairs(call: Invocation, enters_links: bool = True) -> Iterator[tuple[str, str]]:
+def pairs(call: Invocation, enters_links: bool = True, in_batches: bool = False) -> Iterator[tuple[str, str]]:
     """Each source with the word for where it arrives."""
     call.succeeds = True
     arguments, sources = call.arguments, list(call.operands)
     folder = arguments.value("-t")
-    for word in sources if folder is not None else sources[:-1] or sources:
+    taken = sources if folder is not None else sources[:-1] or sources
+    for word in taken if call.ledger.journal.is_on else ():
         call.ledger.note_source(word, call.scope)
     if folder is None:
         if len(sources) < 2 and not any(SPLIT in word for word in sources):
@@ -199,7 +205,8 @@ def pairs(call: Invocation, enters_links: bool = True) -> Iterator[tuple[str, st
         folder = last
     if (path := call.ledger.path(folder, call.scope)) and not call.disk.blind:
         folder = path  # it is opened once, so moving a link to it changes nothing
-    for word in sources:
+    batched = representatives(call.ledger, sources, call.scope, into=path) if in_batches and path else None
+    for word in batched or sources:
         name = word.lstrip("/") if arguments.has("--parents") else os.path.basename(word.rstrip("/"))
         yield word, join(folder, "." if name == ".." else name.rstrip("/"))
 
@@ -254,6 +261,10 @@ def _backup_method(call: Invocation) -> str:
     return call.arguments.value("--backup") or call.scope.text("VERSION_CONTROL") or "existing"
 
 
+def _backup_suffix(call: Invocation) -> str:
+    return call.arguments.value("-S") or call.scope.text("SIMPLE_BACKUP_SUFFIX") or "~"
+
+
 def _backs_up(call: Invocation) -> bool:
     return _backup_method(call) not in ("none", "off")
 
@@ -261,7 +272,7 @@ def _backs_up(call: Invocation) -> bool:
 def _back_up(call: Invocation, path: str, happens: bool | None) -> None:
     """Renames what is at `path`, as `--backup` does."""
     method, (folder, name) = _backup_method(call), os.path.split(path)
-    suffix = call.arguments.value("-S") or call.scope.text("SIMPLE_BACKUP_SUFFIX") or "~"
+    suffix = _backup_suffix(call)
     if method not in _BACKUP_METHODS or not is_known(suffix) or "/" in suffix:
         call.ledger.cannot_foresee(f"the names of {call.name}'s backups are known only when it runs")
         return

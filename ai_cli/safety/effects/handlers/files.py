@@ -4,6 +4,7 @@ import os
 import re
 
 from ai_cli.core.records import Act, Risk, Step, Target
+from ai_cli.safety.effects.batches import representatives
 from ai_cli.safety.effects.disk import parent_of
 from ai_cli.safety.effects.invocation import Invocation
 from ai_cli.safety.effects.values import SPLIT, is_known, known_start
@@ -12,7 +13,7 @@ from ai_cli.safety.effects.values import SPLIT, is_known, known_start
 def rm(call: Invocation) -> None:
     call.succeeds = True
     asks = call.arguments.last_of("-f", "-i", "-I", "--interactive") not in (None, "-f")
-    for word in call.operands:
+    for word in representatives(call.ledger, call.operands, call.scope):
         path = call.locate(word, Act.DELETE, follow=False, tree=call.tree)
         if path is None:
             continue
@@ -101,7 +102,7 @@ def _make_folder(call: Invocation, path: str, happens: bool) -> bool | None:
 
 def touch(call: Invocation) -> None:
     call.succeeds = True
-    for word in call.operands:
+    for word in representatives(call.ledger, call.operands, call.scope, in_place=True):
         path = call.locate(word, Act.ATTRIBUTES, follow=not call.arguments.has("-h"))
         if path is None or path == "/dev/null":
             continue
@@ -161,7 +162,8 @@ def chown(call: Invocation) -> None:
 
 def _change_attributes(call: Invocation, follow: bool, ruinous: bool) -> None:
     ledger, home = call.ledger, call.ledger.path(call.scope.text("HOME"), call.scope)
-    for word in (operand.value for operand in call.arguments.operands if operand.spec["role"]):
+    words = [operand.value for operand in call.arguments.operands if operand.spec["role"]]
+    for word in representatives(ledger, words, call.scope, in_place=True):
         path = call.locate(word, Act.ATTRIBUTES, follow, call.tree)
         if path is None:
             continue

@@ -3,33 +3,38 @@
 import os
 from collections.abc import Iterator
 from functools import cache
+from itertools import groupby
 from typing import NamedTuple
 
 from ai_cli.core.records import Act, Risk, Step, Target
 from ai_cli.safety.effects import roles
+from ai_cli.safety.effects.batches import likewise
 from ai_cli.safety.effects.disk import join
-from ai_cli.safety.effects.handlers.find_syntax import EXECS, Search, Term
+from ai_cli.safety.effects.handlers.find_sieve import sieve_of
+from ai_cli.safety.effects.handlers.find_syntax import ACTIONS, EXECS, PRINTS, SETTINGS, WRITES, Search, Term
 from ai_cli.safety.effects.handlers.find_tests import Found, Test, compile_test
 from ai_cli.safety.effects.invocation import Invocation
 from ai_cli.safety.effects.loops import for_each
+from ai_cli.safety.effects.real_files import Entry
+from ai_cli.safety.effects.secret_files import is_secret
 from ai_cli.safety.effects.values import UNKNOWN, Stream
 
 _GRACE = 200_000  # work on entries that were listed before the allowance ran out
-_PRINTS = {"-print": "\n", "-print0": "\0"}
 _DATED = (r"%T@\t%p\0",)  # the one format that is followed
-_WRITES = ("-fprint", "-fprint0", "-fprintf", "-fls")
-_ACTIONS = (*EXECS, *_PRINTS, *_WRITES, "-delete", "-printf", "-ls")
 _REPOSITORY = ((".git",), ("*/.git/*",))
-_SETTINGS = (
-    "-maxdepth", "-mindepth", "-depth", "-xdev", "-mount", "-noleaf", "-regextype", "-daystart", "-true",
-    "-warn", "-nowarn", "-follow", "-ignore_readdir_race", "-quit",
-)  # fmt: skip
 
 
 class Hit(NamedTuple):
+    """What reaches an action: one entry or, without `entry`, unchanged regular files of one folder."""
+
     action: Term
-    found: Found
+    words: list[str]  # as find prints them
+    paths: list[str]
     certain: bool
+    entry: Entry | None = None
+
+    def one_by_one(self) -> list["Hit"]:
+        return [self._replace(words=[w], paths=[p]) for w, p in zip(self.words, self.paths, strict=True)]
 
 
 def find(call: Invocation) -> None:
@@ -39,7 +44,7 @@ def find(call: Invocation) -> None:
     if search.doubts:
         call.unclear(f"is given {search.doubts[0]}")
     for term in search.terms:
-        if term.name in _WRITES and term.words:
+        if term.name in WRITES and term.words:
             roles.apply(call, "write", [term.words[0]])
     for start in search.starts:
         call.ledger.note_use("mention", start, call.scope)
@@ -57,7 +62,7 @@ def find(call: Invocation) -> None:
             lambda words: _rehearse(call, actions, words),
             matches,
             lambda h: _act(call, h),
-            lambda hit: hit.found.path,
+            _secrets_among,
         )
     elif not search.has("-ls") and all(t.words == _DATED for t in search.terms if t.name == "-printf"):
 
@@ -65,24 +70,30 @@ def find(call: Invocation) -> None:
             found = hits()
             if found is None or not all(hit.certain for hit in found) or call.disk.exhausted:
                 return None
-            items = [_printed(hit) for hit in found if hit.action.name in (*_PRINTS, "-printf")]
+            items = [_printed(hit) for hit in found if hit.action.name in (*PRINTS, "-printf")]
             return "".join(items) if all(items) else None
 
         call.output = source._replace(text=text)
     call.wrapped, call.succeeds = False, None
 
 
+def _secrets_among(hits: list[Hit]) -> list[Hit]:
+    suspect = (hit for hit in hits if any(map(is_secret, hit.paths)))
+    return [each for hit in suspect for each in hit.one_by_one() if is_secret(each.paths[0])]
+
+
 def _printed(hit: Hit) -> str:
     """Empty if it can't be told."""
-    word, path, entry, _ = hit.found
-    if hit.action.name in _PRINTS:
-        return word + _PRINTS[hit.action.name]
+    if end := PRINTS.get(hit.action.name):
+        return end.join(hit.words) + end
+    if hit.entry and (hit.entry.origin != hit.paths[0] or hit.entry.changed):
+        return ""
     try:
-        seconds, nanoseconds = divmod(os.lstat(path).st_mtime_ns, 10**9)
+        times = [divmod(os.lstat(path).st_mtime_ns, 10**9) for path in hit.paths]
     except OSError:
         return ""
-    is_as_now = entry.origin == path and not entry.changed and seconds >= 0
-    return f"{seconds}.{nanoseconds:09}0\t{word}\0" * is_as_now
+    items = (f"{s}.{ns:09}0\t{word}\0" for (s, ns), word in zip(times, hit.words, strict=True))
+    return "".join(items) if min(times) >= (0, 0) else ""
 
 
 def _samples(search: Search) -> Iterator[str]:
@@ -105,7 +116,7 @@ def _sweeps(call: Invocation, search: Search) -> Iterator[tuple[str, bool]]:
         if search.terms[at - 1].name == "!" and search.terms[at].words in _REPOSITORY:
             del terms[at - 1 : at + 1]  # to a simulation, all but the repository is still everything
     for term in terms:
-        broad = term.name in (*_SETTINGS, "(", ")", "-a", "-print", "-print0") or term[:2] in (
+        broad = term.name in (*SETTINGS, "(", ")", "-a", "-print", "-print0") or term[:2] in (
             ("-type", ("f",)),
             ("-type", ("d",)),
             ("-name", ("*",)),
@@ -137,30 +148,38 @@ def _rehearse(call: Invocation, actions: list[Term], samples: list[str]) -> None
 def _act(call: Invocation, hits: list[Hit]) -> None:
     batches: dict[tuple[Term, str], list[Hit]] = {}
     for hit in hits:
-        folder, name = os.path.split(hit.found.word.rstrip("/") or "/")
-        in_place = hit.action.name.endswith("dir")
+        folder = os.path.dirname(hit.words[0].rstrip("/") or "/")
         if hit.action.name == "-delete":
             _delete(call, hit)
         elif hit.action.words[-1] == "+":
-            batches.setdefault((hit.action, folder if in_place else ""), []).append(hit)
-        elif not call.shell.over_budget:
-            with call.shell.perhaps(not hit.certain):
-                _run(call, hit.action, [f"./{name}" if in_place else hit.found.word], folder)
+            batches.setdefault((hit.action, folder if hit.action.name.endswith("dir") else ""), []).append(
+                hit
+            )
+        else:
+            for word in _handed(hit):
+                if not call.shell.over_budget:
+                    with call.shell.perhaps(not hit.certain):
+                        _run(call, hit.action, [word], folder)
     for (action, folder), batch in batches.items():
-        words = [hit.found.word for hit in batch]
-        if action.name.endswith("dir"):
-            words = ["./" + os.path.basename(word.rstrip("/")) for word in words]
         with call.shell.perhaps(not all(hit.certain for hit in batch)):
-            _run(call, action, words, folder)
+            _run(call, action, [word for hit in batch for word in _handed(hit)], folder)
+
+
+def _handed(hit: Hit) -> list[str]:
+    """The words that its command gets."""
+    if hit.action.name.endswith("dir"):
+        return ["./" + os.path.basename(word.rstrip("/")) for word in hit.words]
+    return hit.words
 
 
 def _delete(call: Invocation, hit: Hit) -> None:
-    if hit.found.word != ".":
-        empty = hit.found.entry.kind != "folder" or not call.disk.names(hit.found.path)
+    first, *others = hit.paths
+    if hit.words != ["."]:
+        empty = not hit.entry or hit.entry.kind != "folder" or not call.disk.names(first)
         call.ledger.concern(Risk.HIGH, "deletes whatever matches")
-        call.ledger.change(
-            Step(Target(hit.found.path, Act.DELETE)), call.scope, empty and (hit.certain or None)
-        )
+        cut = first.rfind("/") + 1
+        with likewise(call.ledger, [path[cut:] for path in others]):
+            call.ledger.change(Step(Target(first, Act.DELETE)), call.scope, empty and (hit.certain or None))
 
 
 def _run(call: Invocation, action: Term, paths: list[str], folder: str) -> None:
@@ -186,6 +205,7 @@ class _Walk:
         self._hits: list[Hit] = []
         self._deleted: dict[str, bool] = {}  # and whether for certain
         self._pruned: bool | None = False
+        self._sieve = sieve_of(call, search)
         self._children_first = search.has("-depth", "-d", "-delete")
 
     def hits(self) -> list[Hit] | None:
@@ -213,9 +233,13 @@ class _Walk:
         # These may end the walk, or keep it out of a folder, at a point that can't be told.
         sure = not self._search.has("-quit")
         one_device = self._search.has("-xdev", "-mount", "-x")
-        pending = [(start, sure, False)]
+        # Each is an entry, and whether it was entered; or a folder, with some of its regular files.
+        pending: list[tuple[Found, bool, bool | list[str]]] = [(start, sure, False)]
         while pending:
             found, certain, entered = pending.pop()
+            if isinstance(entered, list):
+                self._visit_files(found, entered if found.depth + 1 >= shallowest else [], certain)
+                continue
             self._pruned = False
             opens = found.entry.kind == "folder" and found.depth < deepest and not entered
             if opens and self._children_first:
@@ -224,18 +248,53 @@ class _Walk:
                 self._visit(found, certain)
             if not opens or self._pruned or (one_device and found.depth and os.path.ismount(found.path)):
                 continue
-            for name in reversed(self._disk.names(found.path)):
-                if entry := self._disk.entry(path := join(found.path, name)):
-                    child = Found(join(found.word, name), path, entry, found.depth + 1)
-                    pending.append((child, certain and self._pruned is False, False))
+            names, certain = self._disk.names(found.path), certain and self._pruned is False
+            others = self._disk.irregular_among(found.path, names)
+            rows = (
+                [(k, list(row)) for k, row in groupby(names, others.__contains__)]
+                if others
+                else [(False, names)]
+            )
+            for are_others, row in reversed(rows):
+                if are_others:
+                    pending += [(child, certain, False) for child in self._children(found, row[::-1])]
+                else:
+                    pending.append((found, certain, row))
+
+    def _children(self, folder: Found, names: list[str]) -> Iterator[Found]:
+        for name in names:
+            if entry := self._disk.entry(path := join(folder.path, name)):
+                yield Found(join(folder.word, name), path, entry, folder.depth + 1)
+
+    def _visit_files(self, folder: Found, names: list[str], certain: bool) -> None:
+        self._disk.allowance -= len(self._search.terms) // 20 * len(names)
+        if self._disk.allowance < -_GRACE:
+            return
+        try:
+            names, action = self._sieve.passing(folder, names), self._sieve.action
+        except OSError:
+            action = None
+        if action is None:
+            for child in self._children(folder, names):
+                self._visit(child, certain)
+        elif names:
+            words, paths = (
+                [s + name for name in names] for s in (join(folder.word, ""), join(folder.path, ""))
+            )
+            self._hits.append(Hit(action, words, paths, certain and not action.name.startswith("-ok")))
+            if action.name == "-delete":
+                self._deleted.update(dict.fromkeys(paths, certain))
 
     def _visit(self, found: Found, certain: bool) -> None:
         self._disk.allowance -= len(self._search.terms) // 20
         if self._disk.allowance < -_GRACE:
             return
         outcome = self._evaluate(self._search.expression, found, certain)
-        if outcome is not False and not self._search.has(*_ACTIONS):
-            self._hits.append(Hit(Term("-print"), found, certain and outcome is True))
+        if outcome is not False and not self._search.has(*ACTIONS):
+            self._note_hit(Term("-print"), found, certain and outcome is True)
+
+    def _note_hit(self, action: Term, found: Found, certain: bool) -> None:
+        self._hits.append(Hit(action, [found.word], [found.path], certain, found.entry))
 
     def _evaluate(self, term: Term, found: Found, certain: bool) -> bool | None:
         if term.name == "!":
@@ -255,13 +314,13 @@ class _Walk:
 
     def _primary(self, term: Term, found: Found, certain: bool) -> bool | None:
         name = term.name
-        if name in _SETTINGS or name == "-false":
+        if name in SETTINGS or name == "-false":
             return name != "-false"
         if name == "-prune":
             self._pruned = self._pruned or certain or None
             return True
-        if name in _ACTIONS:
-            self._hits.append(Hit(term, found, certain and not name.startswith("-ok")))
+        if name in ACTIONS:
+            self._note_hit(term, found, certain and not name.startswith("-ok"))
             if (
                 name == "-delete"
                 and (empty := found.entry.kind != "folder" or self._is_empty(found)) is not False
@@ -280,4 +339,4 @@ class _Walk:
         if None not in gone:
             return all(gone) or None
         acted_on = self._children_first and self._hits and self._hits[-1].action.name in EXECS
-        return None if acted_on and self._hits[-1].found.path.startswith(folder.path + "/") else False
+        return None if acted_on and self._hits[-1].paths[-1].startswith(folder.path + "/") else False

@@ -8,6 +8,13 @@ from ai_cli.safety.effects.values import SPLIT, is_known, may_be_flag, shown
 from ai_cli.shell.syntax import MAX_NESTING, too_deep
 
 EXECS = ("-exec", "-execdir", "-ok", "-okdir")
+PRINTS = {"-print": "\n", "-print0": "\0"}
+WRITES = ("-fprint", "-fprint0", "-fprintf", "-fls")
+ACTIONS = (*EXECS, *PRINTS, *WRITES, "-delete", "-printf", "-ls")
+SETTINGS = (
+    "-maxdepth", "-mindepth", "-depth", "-xdev", "-mount", "-noleaf", "-regextype", "-daystart", "-true",
+    "-warn", "-nowarn", "-follow", "-ignore_readdir_race", "-quit",
+)  # fmt: skip
 _DASHES = "\N{EN DASH}\N{EM DASH}"  # what a word processor makes of a hyphen
 _STRAY_ACTIONS = ("exec", "delete", "{}")
 _SPELLINGS = {"-not": "!", "-and": "-a", "-or": "-o"}
@@ -31,11 +38,12 @@ class Search:
         self.broken = False  # find would refuse it, or might read it otherwise
         self._at = 0
         self._read(words, known)
+        self._names = {term.name for term in (*self.options, *self.terms)}
         self.expression = self._joined(0, 0) if self.terms else Term("-true")
         self.broken |= self._at < len(self.terms)
 
     def has(self, *names: str) -> bool:
-        return any(term.name in names for term in (*self.options, *self.terms))
+        return not self._names.isdisjoint(names)
 
     def _read(self, words: list[str], known: dict[str, Spec]) -> None:
         at = 0

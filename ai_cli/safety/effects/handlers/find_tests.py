@@ -10,11 +10,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ai_cli.safety.effects import globbing
-from ai_cli.safety.effects.disk import Entry
 from ai_cli.safety.effects.handlers.find_syntax import Search, Term
 from ai_cli.safety.effects.invocation import Invocation
+from ai_cli.safety.effects.real_files import Entry
 from ai_cli.safety.effects.values import is_known
 
+NAME_TESTS = ("-name", "-iname")
+PATH_TESTS = ("-path", "-ipath", "-wholename", "-iwholename")
 _UNITS = {"c": 1, "w": 2, "b": 512, "": 512, "k": 2**10, "M": 2**20, "G": 2**30}
 _COMPARISONS = {"+": operator.gt, "-": operator.lt, "": operator.eq}
 _TYPES = {"f": "file", "d": "folder", "l": "link"}
@@ -37,9 +39,9 @@ def compile_test(call: Invocation, search: Search, term: Term) -> Test:
     name, word = term.name, term.words[0] if term.words else ""
     if not is_known(word):
         return lambda found: None
-    if name in ("-name", "-iname", "-path", "-ipath", "-wholename", "-iwholename"):
+    if name in NAME_TESTS + PATH_TESTS:
         fits = globbing.compiled(word, name.startswith("-i")).fullmatch
-        if name in ("-name", "-iname"):
+        if name in NAME_TESTS:
             return lambda found: bool(fits(found.word.rstrip("/").rpartition("/")[2] or "/"))
         return lambda found: bool(fits(found.word))
     if name == "-type":
@@ -55,7 +57,7 @@ def compile_test(call: Invocation, search: Search, term: Term) -> Test:
         return lambda found: os.access(origin, _ACCESS[name]) if (origin := _untouched(call, found)) else None
     if name == "-samefile":
         return _same_file(call, word)
-    return _by_status(call, _status_test(call, search, term), name)
+    return _by_status(call, status_test(call, search, term), name)
 
 
 def _same_file(call: Invocation, word: str) -> Test:
@@ -114,7 +116,7 @@ def _expected_status(entry: Entry, test: str) -> os.stat_result | None:
     return os.lstat(entry.origin) if is_as_before and entry.origin else None
 
 
-def _status_test(call: Invocation, search: Search, term: Term) -> _StatusTest | None:
+def status_test(call: Invocation, search: Search, term: Term) -> _StatusTest | None:
     name, word = term.name, term.words[0] if term.words else ""
     number = re.fullmatch(r"(?a)([-+]?)(\d{1,18}(?:\.\d+)?)([cwbkMG]?)", word)
     if name == "-empty":

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 from ai_cli.core.portable import IS_WINDOWS, drive_of, is_absolute, true_case
 from ai_cli.core.records import Act, Risk, Target
-from ai_cli.safety.effects.disk import Entry, join
+from ai_cli.safety.effects.disk import join
 from ai_cli.safety.effects.powershell import wildcards
 from ai_cli.safety.effects.powershell.values import Item, Maybe, Value, bare, maybe, text_of, unrolled
+from ai_cli.safety.effects.real_files import Entry
 from ai_cli.safety.effects.values import UNKNOWN, is_known, known_start, shown
 
 if TYPE_CHECKING:

@@ -18,7 +18,7 @@ _MARKERS = frozenset((
     "pom.xml", "build.gradle", "build.gradle.kts", "Gemfile", "composer.json", "mix.exs", "Package.swift",
     "pubspec.yaml", "pyvenv.cfg",
 ))  # fmt: skip
-_MOST_WALKED = 100_000
+_MOST_WALKED = 200_000
 _MOST_OF_SYSTEM = 5000  # no walk of / or /usr would end in time
 _MOST_SAMPLED = 500  # entries of a project; a larger one is taken to hold some of the files
 
@@ -69,7 +69,7 @@ def _projects(
             disk.allowance -= _MOST_SAMPLED // 10
             yield from [written] * is_hit
             continue
-        for name in sorted(names) if level + 1 != depth else ():
+        for name in sorted(disk.irregular_among(real, names)) if level + 1 != depth else ():
             if name != ".git" and disk.kind(f"{real}/{name}") == "folder":
                 path = f"{written}/{name}"
                 if not (fits(name, names_out, any_case=False) or env.absolute(path) in paths_out):

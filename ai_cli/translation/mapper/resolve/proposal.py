@@ -1,6 +1,7 @@
 """Turns a plan into its command, step by step on the simulated disk, and verifies that by its effects."""
 
 import os
+import re
 
 from ai_cli.core.records import Proposal
 from ai_cli.shell.dialects import Dialect, dialect_of
@@ -9,6 +10,9 @@ from ai_cli.translation.mapper.meaning.values import Declined, Glob, Path, Settl
 from ai_cli.translation.mapper.render.fileset_rules import final_selection
 from ai_cli.translation.mapper.render.steps import Step, render, then, unquoted
 from ai_cli.translation.mapper.resolve import destinations
+
+_AFTER_MKDIR = r"mkdir -p [^&;\n]*&&[^&;\n]*"
+_SAMPLED = 2000  # folder entries
 
 
 def propose(parse: Parse) -> Proposal:
@@ -87,7 +91,9 @@ def _verify(clauses: list[Clause], commands: list[str], dialect: Dialect) -> Non
         verify.Step(command, _named(clause), only_shows=clause.action == "query")
         for clause, command in zip(clauses, commands, strict=True)
     ]
-    for hazard in verify.hazards(steps, place):
+    # One step after a `mkdir` can't collide with another, so a sample of its files shows where it reaches.
+    is_one_step = are_shipped and len(steps) == 1 and re.fullmatch(_AFTER_MKDIR, unquoted(commands[0]))
+    for hazard in verify.hazards(steps, place, _SAMPLED if is_one_step else None):
         # A shipped pattern may overwrite a draft of its own.
         if not (are_shipped and len(steps) == 1 and hazard.code == "result-overwritten"):
             raise Declined(hazard.message, hazard.code)
