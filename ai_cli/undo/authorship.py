@@ -100,6 +100,9 @@ class Authorship:
             self.claim(state.inode, Claim.of(state))
         self._names[path] = True
 
+    def has_used(self, path: str) -> bool:
+        return path in self._names
+
     def claim(self, inode: Inode, claim: Claim, is_new: bool = False) -> None:
         if is_new or self._claims.get(inode) not in (claim, _LOST):
             self._claims[inode] = claim

@@ -28,7 +28,7 @@ class Backups:
         self._entry = entry
         self._quota = quota
         self._device = os.stat(entry.folder).st_dev
-        self._count = 0
+        self._prefix, self._count = f"{os.getpid()}-{id(self):x}", 0
 
     def link(self, path: str, state: FileState) -> str | None:
         """Backs a file up by a hard link, if nothing else can write it. Returns the backup, or `None`."""
@@ -37,12 +37,18 @@ class Backups:
         folder = "files" if state.device == self._device else self._folder_on_disk_of(path, state)
         if not folder:
             return None
-        self._quota.take(state.size)
+        return self.link_unchecked(path, state.size, folder=folder)
+
+    def link_unchecked(
+        self, name: str, size: int, at: int | None = None, folder: str = "files"
+    ) -> str | None:
+        """As `link`, for a file that is known to suit. Its `name` may be relative to the descriptor `at`."""
+        self._quota.take(size)
         backup = self._name_in(folder)
         try:
-            os.link(path, self._entry.path_of(backup), follow_symlinks=False)
+            os.link(name, self._entry.path_of(backup), src_dir_fd=at, follow_symlinks=False)
         except OSError:
-            self.release(state.size)
+            self.release(size)
             return None
         return backup
 
@@ -114,7 +120,7 @@ class Backups:
 
     def _name_in(self, folder: str) -> str:
         self._count += 1
-        return f"{folder}/{os.getpid()}-{id(self):x}-{self._count}"
+        return f"{folder}/{self._prefix}-{self._count}"
 
     def _folder_on_disk_of(self, path: str, state: FileState) -> str | None:
         """A private folder at the top of another file system, as a desktop's trash has."""

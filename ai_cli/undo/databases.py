@@ -7,6 +7,7 @@ from ai_cli.core.portable import ONLY_A_FILE, pread
 _MAGIC = b"SQLite format 3\0"
 _LOGS = ("-wal", "-journal")
 _INDEX = "-shm"  # rebuilt from the log whenever it is needed
+SUFFIXES = (*_LOGS, _INDEX)
 
 
 def is_database(path: str) -> bool:
@@ -28,7 +29,7 @@ def logs_of(database: str) -> list[str]:
 
 def files_with(path: str) -> list[str]:
     """All the files of the database that `path` belongs to, or else `path` alone."""
-    database = next((path.removesuffix(end) for end in (*_LOGS, _INDEX) if path.endswith(end)), path)
+    database = next((path.removesuffix(end) for end in SUFFIXES if path.endswith(end)), path)
     return [database, *logs_of(database), database + _INDEX] if is_database(database) else [path]
 
 

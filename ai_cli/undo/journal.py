@@ -6,6 +6,7 @@ See docs/undo-internals.md. Records are not synced: they outlive a killed proces
 import errno
 import os
 import struct
+import sys
 import zlib
 from enum import IntEnum
 from typing import NamedTuple
@@ -23,6 +24,7 @@ _FIXED = struct.Struct("<BQHHH")  # op, kept, and the lengths of path, other and
 _STATE = struct.Struct("<IQqIqIIIQQQQq")
 _XATTR = struct.Struct("<HI")
 _NANOSECONDS = 10**9
+_ENCODING, _ERRORS = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()  # as `os.fsencode`, quicker
 
 
 class Op(IntEnum):
@@ -155,17 +157,20 @@ def _encode(record: Record) -> bytes:
 
 def _payload(record: Record) -> bytes:
     op, path, state, other, kept = record
-    raw_path, raw_other = os.fsencode(path), os.fsencode(other)
-    target = os.fsencode(state.target) if state and state.target else b""
-    payload = (
-        _FIXED.pack(op, kept, len(raw_path), len(raw_other), len(target)) + raw_path + raw_other + target
-    )
-    if state:
-        times = divmod(state.mtime, _NANOSECONDS) + divmod(state.ctime, _NANOSECONDS)
-        payload += _STATE.pack(state.mode, state.size, *times, *state[4:11])
-        for name, value in state.xattrs:
-            raw_name = os.fsencode(name)
-            payload += _XATTR.pack(len(raw_name), len(value)) + raw_name + value
+    raw_path, raw_other = path.encode(_ENCODING, _ERRORS), other.encode(_ENCODING, _ERRORS)
+    if not state:
+        return _FIXED.pack(op, kept, len(raw_path), len(raw_other), 0) + raw_path + raw_other
+    mode, size, mtime, ctime, uid, gid, device, number, links, rdev, digest, target, xattrs = state
+    raw_target = target.encode(_ENCODING, _ERRORS)
+    fixed = _FIXED.pack(op, kept, len(raw_path), len(raw_other), len(raw_target))
+    status = _STATE.pack(
+        mode, size, mtime // _NANOSECONDS, mtime % _NANOSECONDS, ctime // _NANOSECONDS, ctime % _NANOSECONDS,
+        uid, gid, device, number, links, rdev, digest,
+    )  # fmt: skip
+    payload = b"".join((fixed, raw_path, raw_other, raw_target, status))
+    for name, value in xattrs:
+        raw_name = os.fsencode(name)
+        payload += _XATTR.pack(len(raw_name), len(value)) + raw_name + value
     return payload
 
 
@@ -179,10 +184,10 @@ def _decode(payload: bytes) -> Record:
         target = os.fsdecode(payload[other_end:offset]) if target_length else ""
         mode, size, m_seconds, m_rest, c_seconds, c_rest, *identity = _STATE.unpack_from(payload, offset)
         times = m_seconds * _NANOSECONDS + m_rest, c_seconds * _NANOSECONDS + c_rest
-        xattrs = _decode_xattrs(payload[offset + _STATE.size :])
+        xattrs = _decode_xattrs(rest) if (rest := payload[offset + _STATE.size :]) else ()
         state = FileState._make((mode, size, *times, *identity, target, xattrs))
     path, other = payload[_FIXED.size : path_end], payload[path_end:other_end]
-    return Record(Op(op), os.fsdecode(path), state, os.fsdecode(other), kept)
+    return Record(Op(op), path.decode(_ENCODING, _ERRORS), state, other.decode(_ENCODING, _ERRORS), kept)
 
 
 def _decode_xattrs(data: bytes) -> tuple[tuple[str, bytes], ...]:

@@ -16,13 +16,13 @@ def has_writer(path: str, state: FileState) -> bool | None:
     except OSError:
         return None
     try:
-        return is_lease_refused(descriptor)
+        return is_lease_refused(descriptor, will_close=True)
     finally:
         os.close(descriptor)
 
 
-def is_lease_refused(descriptor: int) -> bool | None:
-    """As `has_writer`."""
+def is_lease_refused(descriptor: int, will_close: bool = False) -> bool | None:
+    """As `has_writer`. The lease must end at once, since it fails an O_NONBLOCK open; closing ends it too."""
     if sys.platform != "linux":
         return None
     import fcntl
@@ -30,7 +30,8 @@ def is_lease_refused(descriptor: int) -> bool | None:
     try:
         fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)  # a broken lease's SIGIO would kill us
         fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)  # at once: it fails an O_NONBLOCK open
+        if not will_close:
+            fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
     except BlockingIOError:
         return True if _leases_tell(os.fstat(descriptor).st_dev) else None
     except OSError:  # another user's file, or a file system without leases

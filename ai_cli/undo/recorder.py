@@ -5,6 +5,7 @@ absolute, with their folders' symlinks resolved. An `OSError` means that the old
 kept, so the change must not be made.
 """
 
+import errno
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -52,11 +53,20 @@ class Recorder:
         if not self._is_settled(vacant_path):
             self.save_name(vacant_path, None)
 
-    def before_remove(self, path: str) -> None:
-        state = read_state(path)
+    def before_remove(self, path: str, state: FileState | None = None) -> None:
+        """`state` spares a second look, if the caller has just taken one."""
+        state = state or read_state(path)
         # A folder's removal is always written: older records below it need a folder to be played in.
         if state and (is_folder(state) or not self._is_settled(path)):
             self.save_name(path, state, by_link=True)
+
+    def before_unlink_in(self, descriptor: int, folder: str, name: str, state: FileState) -> None:
+        """As `before_remove`, for a file of an open folder that has one name, no writer and no record."""
+        self.save_folder_time(folder)
+        if not (backup := self._backups.link_unchecked(name, state.size, descriptor)):
+            raise OSError(errno.EPERM, "it can't be linked", f"{folder}/{name}")
+        self._linked[state.inode] = backup
+        self._append(Record(Op.NAME, f"{folder}/{name}", state, backup))
 
     def before_write(self, path: str, kept: int = 0) -> None:
         """Saves a file before it is written. Its first `kept` bytes will stay as they are."""
@@ -175,6 +185,10 @@ class Recorder:
             self.gaps.add(what)
             self._append(Record(Op.GAP, other=what))
 
+    @property
+    def is_mid_change(self) -> bool:
+        return bool(self._written)
+
     def commit(self) -> None:
         self.journal.commit()
         for effect in self._on_commit:
@@ -268,7 +282,7 @@ class NoRecorder:
         pass
 
     before_create = before_remove = before_write = before_patch = before_attributes = _skip
-    before_rename = save_folder_time = commit = cancel = _skip
+    before_filling = before_rename = save_folder_time = commit = cancel = _skip
 
 
 def unmade_tail(records: Sequence[Record]) -> int:

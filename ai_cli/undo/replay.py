@@ -80,10 +80,11 @@ class Replayer:
         elif found and self._can_rewrite(record, state, found):
             self._rewrite(record, state, found)
         else:
-            self._remove(path)
+            if found:
+                self._remove(path)
             self._make_folders(os.path.dirname(path))
             if not (state.is_file and state.is_shared and self._link_again(record, state)):
-                with self._change(self._recorder.before_create, path):
+                with self._change(self._recorder.before_filling, path):
                     self._make(record, state)
         if state.is_shared:
             self._restored_links[state.inode] = path

@@ -2,13 +2,16 @@
 
 import os
 import zlib
+from collections import Counter, defaultdict
 from contextlib import suppress
+from operator import attrgetter
+from stat import S_ISDIR
 from typing import NamedTuple
 
 from ai_cli.core.records import Change
 from ai_cli.undo.authorship import LOG, Authorship
-from ai_cli.undo.comparison import list_changes, same, same_xattrs
-from ai_cli.undo.databases import files_with, is_index
+from ai_cli.undo.comparison import folders_above, list_changes, same, same_xattrs
+from ai_cli.undo.databases import SUFFIXES, files_with, is_index
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.journal import JournalWriter, Op, Record
 from ai_cli.undo.rewind import Node, Rewind
@@ -35,7 +38,8 @@ class Sealed(NamedTuple):
 @seeing_into_closed_folders()
 def seal(entry: Entry, journal: JournalWriter, authorship: Authorship | None = None) -> Sealed:
     """Deletes an entry in which nothing changed. Without `authorship`, every change counts as its own."""
-    steps = journal.steps
+    deleted = _plain_deletions(journal.steps, authorship)
+    steps = {n: record for n, record in journal.steps.items() if record.path not in deleted}
     rewind = Rewind(entry, steps)
     marks = _marks(entry, steps, rewind, authorship) if authorship else {}
     idle = _idle_nodes(rewind, steps, marks)
@@ -43,7 +47,9 @@ def seal(entry: Entry, journal: JournalWriter, authorship: Authorship | None = N
     if all(n in spent or record.op is Op.FOLDER_TIME for n, record in steps.items()):
         entry.delete()
         return Sealed()
-    sealed = Sealed(list_changes(rewind.pairs()), tuple(node.site for node in marks if node not in idle))
+    changes = [*list_changes(rewind.pairs()), *(Change(path, "deleted", deleted[path]) for path in deleted)]
+    changes.sort(key=attrgetter("path"))
+    sealed = Sealed(tuple(changes), tuple(node.site for node in marks if node not in idle))
     nodes = [*rewind.touched, *dict.fromkeys(n for n in rewind.subjects.values() if n not in rewind.touched)]
     size = sum(_size_kept(entry, record) for n, record in steps.items() if record.backup and n not in spent)
     try:
@@ -55,6 +61,7 @@ def seal(entry: Entry, journal: JournalWriter, authorship: Authorship | None = N
                     for n in nodes[start : start + _BATCH]
                 )
             )
+        journal.append(*[Record(Op.LEFT, path) for path in deleted])
         for record in steps.values():
             if name := record.backup if record.op is Op.PATCH else record.twin:
                 found = observe(path := entry.path_of(name))
@@ -62,7 +69,7 @@ def seal(entry: Entry, journal: JournalWriter, authorship: Authorship | None = N
                 journal.append(_left(name, path, mark if mark == DISTURBED else found))
         journal.append(Record(Op.SEALED))
         journal.commit()
-        entry.relabel(files=len(sealed.changes), size=size)
+        entry.relabel(files=len(changes), size=size + sum(deleted.values()))
         needs_log = False
     except OSError:
         # On a full disk the entry stays unsealed, and is undone as one whose command was killed.
@@ -73,6 +80,33 @@ def seal(entry: Entry, journal: JournalWriter, authorship: Authorship | None = N
             os.unlink(entry.path_of(LOG))
     rewind.discard()
     return sealed
+
+
+def _plain_deletions(steps: dict[int, Record], authorship: Authorship | None) -> dict[str, int]:
+    """The sizes of the files that were deleted and met nothing else, so that they need no `Rewind`.
+
+    One is left out in each folder, and stands there for the others.
+    """
+    uses = Counter([record.path for record in steps.values()])
+    by_folder: defaultdict[str, dict[str, int]] = defaultdict(dict)
+    not_folders: set[str] = set()  # at some time
+    for op, path, state, backup, _ in steps.values():
+        if op is Op.MOVED:
+            return {}
+        if op is Op.NAME and state and backup and state.links == uses[path] == 1:
+            by_folder[path.rpartition("/")[0]][path] = state.size
+        if not (state and S_ISDIR(state.mode)):
+            not_folders.add(path)
+    deleted: dict[str, int] = {}
+    for folder, sizes in by_folder.items():
+        if len(sizes) > 1 and not_folders.isdisjoint((folder, *folders_above([folder]))):
+            is_gone = not observe(f"{folder}/")
+            absent = [
+                path for path in sizes if (is_gone or not observe(path)) and not path.endswith(SUFFIXES)
+            ]
+            own = [path for path in absent if not (authorship and authorship.mark_of(path, None))]
+            deleted.update({path: sizes[path] for path in own[1:]})
+    return deleted
 
 
 def _marks(

@@ -215,7 +215,11 @@ def apply_attributes(path: str, wanted: FileState) -> None:
             os.utime(path, ns=(found.st_atime_ns, wanted.mtime))
             os.chmod(path, stat.S_IMODE(wanted.mode))
         return
-    if (found.st_uid, found.st_gid) != (wanted.uid, wanted.gid):
+    has_its_owner = (found.st_uid, found.st_gid) == (wanted.uid, wanted.gid)
+    is_alike = has_its_owner and (found.st_mode, found.st_mtime_ns) == (wanted.mode, wanted.mtime)
+    if is_alike and read_xattrs(path) == wanted.xattrs:  # as is a deleted file that is linked back
+        return
+    if not has_its_owner:
         with suppress(PermissionError):
             os.chown(path, wanted.uid, wanted.gid, follow_symlinks=False)
     if user_id() not in (0, found.st_uid):

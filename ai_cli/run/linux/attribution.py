@@ -14,7 +14,7 @@ from ai_cli.undo.state import HIDDEN, FileState, Inode, is_folder, observe, stat
 
 
 class Attribution:
-    """Each `before_…` says whether the call's end must be seen at once. `after` must follow."""
+    """A `before_…` returns true if the call's end must be seen at once. `after` must follow."""
 
     def __init__(self, authorship: Authorship, closes: CloseEvents, inherited: set[Inode]) -> None:
         self.authorship = authorship
@@ -72,16 +72,14 @@ class Attribution:
             self._on_success = partial(self.authorship.created, path, state)
         return False
 
-    def before_remove(self, path: str) -> bool:
-        if (state := observe(path)) and state is not HIDDEN:
-            if state.is_shared:  # it lives on under another name
-                self.adopt(path)
-                if file := self.open_files.get(state.inode):  # and may be written with no name to tell
-                    self.open_files.allow_unseen_writes(file)
-            self.authorship.check(path, state)
-            self.authorship.destroying(path, state)
-            self._on_success = partial(self.authorship.removed, path, state)
-        return False
+    def before_remove(self, path: str, state: FileState) -> None:
+        if state.is_shared:  # it lives on under another name
+            self.adopt(path)
+            if file := self.open_files.get(state.inode):  # and may be written with no name to tell
+                self.open_files.allow_unseen_writes(file)
+        self.authorship.check(path, state)
+        self.authorship.destroying(path, state)
+        self._on_success = partial(self.authorship.removed, path, state)
 
     def before_rename(self, source: str, destination: str, is_exchange: bool) -> bool:
         moved, replaced = self.adopt(source), self.adopt(destination)

@@ -28,13 +28,11 @@ class BackgroundJobs:
         self._sessions: dict[int, int] = {}
         self._ended: float | None = None
 
-    def note(self, pid: int, path: str) -> None:
+    def note(self, pid: int, *paths: str) -> None:
         session = self._other_session(pid)
         if session and session not in self._sessions:
             self._sessions[session] = _IN_A_TERMINAL if self._is_in_detached_terminal(session) else _DETACHED
-        self._changed_by[self._sessions[session] if session else _DETACHED if self._ended else pid].append(
-            path
-        )
+        self._changed_by[self._sessions[session] if session else _DETACHED if self._ended else pid] += paths
 
     def note_pair(self, tracee: Tracee, address: int) -> None:
         """Marks a socket pair as harmless: nothing outside can reach it, so it is no sign of a server."""

@@ -11,6 +11,7 @@ from ai_cli.core.paths import is_within
 from ai_cli.run.linux import injection
 from ai_cli.run.linux.attribution import Attribution
 from ai_cli.run.linux.background_jobs import BackgroundJobs
+from ai_cli.run.linux.bulk_removal import BulkRemoval
 from ai_cli.run.linux.calls import FAR, READERS, WRITING, Do, Request
 from ai_cli.run.linux.listener import GO, GO_ALONE, GO_AND_TELL, STOP_AT_WRITES
 from ai_cli.run.linux.privileges import loses_rights
@@ -45,6 +46,7 @@ class Saver:
         self._has_mappings = False
         self._on_success: Callable[[], None] | None = None
         self._saved_in_case: set[str] = set()
+        self.bulk_removal = BulkRemoval(recorder, attribution.authorship, os.path.dirname(entry_folder))
 
     def before_call(self, tracee: Tracee, number: int | None, arguments: tuple[int, ...]) -> int:
         request = None
@@ -85,6 +87,8 @@ class Saver:
         (self._shredders.add if name in _SHREDDERS else self._shredders.discard)(tracee.pid)
         if _has_lost_rights(tracee):
             self.setuid_programs.add(name)
+        if removed := list(self.bulk_removal.on_exec(tracee.pid)):
+            self._survivors.note(tracee.pid, *removed)
         with suppress(OSError):
             if name.endswith(".exe") and os.readlink(f"/proc/{tracee.pid}/exe") == "/init":  # WSL's bridge
                 self.note_gap_later(f"{name} ran on Windows, where its changes can't be seen")
@@ -102,6 +106,10 @@ class Saver:
 
     def _save(self, tracee: Tracee, request: Request) -> int:
         do, where, other, number, _ = request
+        if do is Do.REMOVE:
+            return self._save_removal(tracee, where)
+        # A shell tries the terminal as it starts, and may be told to drop a command's errors.
+        self.bulk_removal.is_possible &= where.path in ("/dev/tty", os.devnull)
         if do in _IN_PLACE:
             return self._save_in_place(tracee, request)
         if do is Do.PAIR:
@@ -125,6 +133,15 @@ class Saver:
             return self._save_open(tracee, where, number)
         return _go(self._save_change(request)) if self._counts(tracee, where) else GO
 
+    def _save_removal(self, tracee: Tracee, where: Where) -> int:
+        self._attribution.open_files.look()
+        if not self._counts(tracee, where):
+            return GO
+        if state := read_state(where.path):
+            self._attribution.before_remove(where.path, state)
+            self._recorder.before_remove(where.path, state)
+        return GO_ALONE
+
     def _save_change(self, request: Request) -> bool:
         do, (path, _), _, number, end = request
         attribution, recorder = self._attribution, self._recorder
@@ -135,9 +152,6 @@ class Saver:
         elif do is Do.PUNCH:
             must_see_end = attribution.before_resize(path, end)
             recorder.before_patch(path, number, end)
-        elif do is Do.REMOVE:
-            must_see_end = attribution.before_remove(path)
-            recorder.before_remove(path)
         elif do is Do.CREATE:
             must_see_end = attribution.before_create(path)
             recorder.before_create(path)

@@ -126,6 +126,7 @@ class _Watcher:
 
         # Under Yama only an ancestor may read a process, so orphans must come to us.
         kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
+        self._saver.bulk_removal.is_possible = not bounds  # whose guard must see each call
         listener = bounds.guard(self._saver) if bounds else self._saver
         tracer = Tracer(listener, child_main, needs_results=False, core=self._core, write_rules=WRITE_RULES)
         _leave_the_terminal((*self._channel.descriptors, self._closes.descriptor))
