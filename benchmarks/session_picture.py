@@ -31,11 +31,11 @@ printf '%s\\n' 'source ~/.ai-cli.bash' "PS1='\\[\\e[36m\\]\\W\\[\\e[0m\\] $ '" >
 """
 # Keys, and how the screen then ends.
 SCRIPT = (
-    ("ai delete log files older than 7 days\r", "[a]nother:"),
+    ("ai delete log files older than 7 days\r", "[p]review:"),
     ("y\r", "shop $"),
     ("ai undo --yes\r", "shop $"),
     ("gti status -s\r", "shop $"),
-    ("ai fix\r", "[a]nother:"),
+    ("ai fix\r", "e[x]plain"),
     ("y\r", "shop $"),
     ("show the 3 largest files in logs\x07", ""),
 )

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+ARROW = "\u2192"
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -233,6 +233,12 @@ class Change(NamedTuple):
     size: int = 0
     is_folder: bool = False
     diff: str = ""
+    move: tuple[str, ...] = ()  # if it was moved here: its old and new path, or those of its moved folder
+    repository: tuple[object, ...] = ()  # on one file of a git repository, the fields of a `RepositoryChange`
+
+    @property
+    def moved_from(self) -> str:
+        return self.move[0] + self.path[len(self.move[1]) :] if self.move else ""
 
 
 class Rehearsal(NamedTuple):
@@ -252,3 +258,4 @@ class Verdict(NamedTuple):
     risk: Risk
     reasons: tuple[str, ...] = ()
     impact: tuple[Change, ...] | None = None  # the files that it hits, where all were counted
+    counts: tuple[str, ...] = ()  # those of the reasons that only count its files

@@ -12,6 +12,7 @@ from ai_cli.run.protection import Method
 from ai_cli.run.report import bytes_lost
 from ai_cli.safety.effects import analyse
 from ai_cli.safety.effects.real_files import one_look
+from ai_cli.safety.masking import mask
 
 QUICK_PREVIEW_SECONDS = 2  # for the rehearsal that nobody asked for
 REHEARSAL_SECONDS = 30
@@ -48,8 +49,8 @@ class Approval:
 
     def offers(self, assessment: Assessment, proposer: Proposer | None) -> tuple[Choice, ...]:
         if not proposer:
-            return Choice.SKIP, Choice.EDIT, Choice.EXPLAIN, Choice.PREVIEW
-        offers = Choice.EDIT, Choice.REVISE, Choice.EXPLAIN, Choice.PREVIEW, Choice.ANOTHER
+            return Choice.SKIP, Choice.EDIT, Choice.COPY, Choice.EXPLAIN, Choice.PREVIEW
+        offers = Choice.EDIT, Choice.COPY, Choice.REVISE, Choice.EXPLAIN, Choice.PREVIEW, Choice.ANOTHER
         return (Choice.STEP, *offers) if assessment.steps else offers
 
     def preview(self, assessment: Assessment, seconds: float = REHEARSAL_SECONDS) -> Preview:
@@ -59,7 +60,8 @@ class Approval:
             found = preview(assessment.proposal.command, assessment.effects, self._session.place, seconds)
         lost = bytes_lost(found.changes)
         return found._replace(
-            passes_quota=assessment.undo.method is Method.WATCH and lost > assessment.undo.room
+            passes_quota=assessment.undo.method is Method.WATCH and lost > assessment.undo.room,
+            errors=found.errors and mask(found.errors, self._session.secrets),
         )
 
     def obtain(self, assessment: Assessment, proposer: Proposer | None) -> Decision:

@@ -72,7 +72,9 @@ def assess_effects(
         verdict = verdict._replace(risk=Risk.HIGH, reasons=(_UNSAVED, *verdict.reasons))
     if proposal.least_risk > verdict.risk:
         risk = Risk(proposal.least_risk)
-        verdict = Verdict(risk, (f"{proposal.source} rates it {risk}", *verdict.reasons))
+        verdict = Verdict(
+            risk, (f"{proposal.source} rates it {risk}", *verdict.reasons), counts=verdict.counts
+        )
     ruling = decide(effects, verdict, load_policy(), settings.strict)
     if masked := mask_in(proposal.command):
         ruling = Ruling("deny", f"{masked} stands for a secret that was not kept; type the secret there")

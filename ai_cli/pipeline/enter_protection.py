@@ -117,7 +117,7 @@ def _deleted(changes: tuple[Change, ...], effects: Effects, cwd: str) -> Iterato
     """Less what seems only to have been moved, and what tools keep for themselves."""
     arrived = Counter(change.size for change in changes if change.kind == "created" and not change.is_folder)
     moved = {target.path for target in effects.targets if target.act is Act.MOVE}
-    for path, kind, size, is_folder, _ in changes:
+    for path, kind, size, is_folder, *_ in changes:
         if kind == "deleted" and not is_folder and not _is_by_product(path, cwd):
             arrived[size] -= 1
             if not is_among(path, moved) and (arrived[size] < 0 or not effects.unforeseen):

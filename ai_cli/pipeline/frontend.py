@@ -19,6 +19,7 @@ class Choice(Enum):
     DECLINE = auto()
     EDIT = auto()  # the text is the new command
     REVISE = auto()  # the text says what to change
+    COPY = auto()
     EXPLAIN = auto()
     PREVIEW = auto()
     ANOTHER = auto()

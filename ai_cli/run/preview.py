@@ -20,6 +20,7 @@ class Preview(NamedTuple):
     doubts: tuple[str, ...] = ()  # why the real run may change other files
     status: int = 0
     passes_quota: bool = False
+    errors: str = ""  # what a rehearsal that failed printed on standard error
 
 
 def predict(effects: Effects, limit: int = LIST_LIMIT) -> Preview:
@@ -48,7 +49,8 @@ def preview(command: str, effects: Effects, place: Place, seconds: float) -> Pre
         doubts = (f"in the rehearsal it ended with status {rehearsal.status}, which the real run may not",)
     if doubts and not effects.unforeseen:
         return predict(effects)  # which in this case is whole
-    return Preview("rehearsed", rehearsal.changes, doubts, rehearsal.status)
+    errors = os.fsdecode(rehearsal.errors) if rehearsal.status else ""
+    return Preview("rehearsed", rehearsal.changes, doubts, rehearsal.status, errors=errors)
 
 
 def try_rehearsal(command: str, effects: Effects, place: Place, seconds: float) -> Rehearsal | None:

@@ -13,8 +13,9 @@ def explain(assessment: Assessment, session: Session, console: Console, screen: 
     rendering.show_explanation(screen, assessment.proposal.command, session.place)
     _show_model_explanation(assessment, session, console, screen)
     screen.line()
-    rendering.show_preview(screen, assessment.predicted, session.place.cwd, in_full=False)
-    rendering.show_judgement(screen, assessment)
+    preview = assessment.predicted
+    rendering.show_judgement(screen, assessment, preview)
+    rendering.show_preview(screen, preview, session.place.cwd, in_full=False)
 
 
 def _show_model_explanation(

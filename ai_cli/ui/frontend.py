@@ -9,10 +9,10 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from ai_cli.core.formatting import counted, size_text, some_of
+from ai_cli.core.formatting import ARROW, counted, size_text, some_of
 from ai_cli.core.paths import relative
 from ai_cli.core.portable import IS_WINDOWS
-from ai_cli.core.records import Backend, NoAnswer, Option, Proposal, Risk
+from ai_cli.core.records import Backend, Change, NoAnswer, Option, Proposal, Risk
 from ai_cli.pipeline.frontend import Answer, Choice, Outcome, Pick, Recovery
 from ai_cli.pipeline.session import Session
 from ai_cli.run.report import Report, Streams, bytes_lost
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ai_cli.run.preview import Preview
 
 PIPED_LIMIT = 64 << 10
+_WORTH_PURGING = 1 << 20  # bytes
 _PIPE_TIMEOUT_SECONDS = 2  # an inherited pipe may stay open and silent for ever
 _HOW_TO_CHOOSE = "Pick one by asking on a terminal without --yes, or run one with `ai-cli --command '...'`."
 _LABELS: dict[Choice | Recovery, str] = {
@@ -33,6 +34,7 @@ _LABELS: dict[Choice | Recovery, str] = {
     Choice.STEP: "[s]tep through",
     Choice.SKIP: "[s]kip",
     Choice.EDIT: "[e]dit",
+    Choice.COPY: "[c]opy",
     Choice.REVISE: "[r]evise",
     Choice.EXPLAIN: "e[x]plain",
     Choice.PREVIEW: "[p]review",
@@ -93,7 +95,7 @@ class TerminalFrontEnd:
         )
 
     def show(self, assessment: Assessment, preview: Preview | None) -> None:
-        rendering.show_assessment(self._console.err, assessment)
+        rendering.show_assessment(self._console.err, assessment, self._session.place, preview)
         if preview:
             rendering.show_preview(self._console.err, preview, self._session.place.cwd, in_full=False)
 
@@ -104,7 +106,7 @@ class TerminalFrontEnd:
         self._console.err.line(Span(f"{name.capitalize()}:", "dim"))
 
     def show_command(self, command: str) -> None:
-        self._console.err.command(command)
+        self._console.err.command(command, self._session.place.shell)
 
     def show_options(self, options: Sequence[Option]) -> None:
         rendering.show_options(self._console.err, options)
@@ -121,8 +123,11 @@ class TerminalFrontEnd:
             approving, question = {"", "y", "yes"}, "[Y]es, [n]o"
         else:
             approving, question = {"y", "yes"}, "[y]es, [N]o"
+        idle = [Choice.PREVIEW] * rendering.only_reads(assessment)
+        idle += [Choice.ANOTHER] * (self._session.settings.mode != "llm")
+        useful = _listed([offer for offer in offers if offer not in idle])
         while True:
-            reply = self._console.ask(f"{self.approval_question} {question}, {_listed(offers)}: ")
+            reply = self._console.ask(f"{self.approval_question} {question}, {useful}: ")
             if reply is not None and reply.lower() in approving:
                 return Answer(Choice.RUN)
             if not reply or reply.lower() in ("n", "no", "q", "quit"):
@@ -152,8 +157,9 @@ class TerminalFrontEnd:
 
             console.data.verbatim(as_json(outcome, cwd))
         elif assessment and outcome.preview:
-            rendering.show_assessment(console.out, assessment)
-            rendering.show_preview(console.out, outcome.preview, cwd, in_full=True)
+            rendering.show_assessment(console.out, assessment, self._session.place, outcome.preview)
+            if not rendering.only_reads(assessment):
+                rendering.show_preview(console.out, outcome.preview, cwd, in_full=True)
             if assessment.is_refused:
                 console.out.line(f"  it would be refused: {assessment.ruling.reason}")
         elif outcome.unjudged:
@@ -186,6 +192,11 @@ class TerminalFrontEnd:
         if choice is Choice.REVISE:
             words = self._console.ask("What should change? ")
             return Answer(Choice.REVISE, words) if words else None
+        if choice is Choice.COPY:
+            from ai_cli.ui.clipboard import copy
+
+            self._console.err.wrapped(copy(command, self._session.place.env), hanging=0)
+            return None
         if choice is Choice.EXPLAIN:
             from ai_cli.ui.explain_command import explain
 
@@ -214,10 +225,17 @@ class TerminalFrontEnd:
         if report.has_background_jobs:
             notice("background jobs are still running; undo is possible once they have ended")
         elif report.changes:
-            line = f"{rendering.tally(report.changes)}; `undo` takes that back"
-            if bytes_lost(report.changes) > 0:
-                line += ". The space is still held until `undo purge`"
-            self._console.err.line(Span(line, "dim"))
+            self._show_changed(report.changes)
+
+    def _show_changed(self, changes: Sequence[Change]) -> None:
+        from ai_cli.core.summary import summarise
+
+        screen = self._console.err
+        headline = summarise(changes).headline(self._session.place.cwd).replace(ARROW, screen.arrow)
+        line = f"{headline}; `undo` takes that back"
+        if bytes_lost(changes) >= _WORTH_PURGING:
+            line += ". The space is still held until `undo purge`"
+        screen.wrapped(Span(line, "dim"), hanging=0)
 
     @cached_property
     def _commands_input(self) -> int:

@@ -49,7 +49,7 @@ def answer_hotkey(console: Console, session: Session, hook: Hook) -> int:
         drop_pending_input()  # or an Enter pressed while waiting would run the line unseen
     except EOFError:
         line, objection = "", "keys kept coming"
-    _show(console, outcome.assessment, session.place.cwd, line, is_protected)
+    _show(console, outcome.assessment, session.place, line, is_protected)
     if objection:
         front.conclude(Outcome("", DECLINED, error=f"refused: {objection}"), session.place.cwd)
         return DECLINED
@@ -74,17 +74,18 @@ def _for_command_line(command: str, hook: Hook, place: Place) -> str:
     return for_command_line(command, hook.shell, hook.state, place.env, is_known)
 
 
-def _show(console: Console, assessment: Assessment, cwd: str, line: str, is_protected: bool) -> None:
+def _show(console: Console, assessment: Assessment, place: Place, line: str, is_protected: bool) -> None:
     """`line` is empty if the command is not offered."""
     screen, proposal, verdict = console.err, assessment.proposal, assessment.verdict
     if not line:
-        screen.command(proposal.command)
+        screen.command(proposal.command, place.shell)
     rendering.show_description(screen, proposal)
-    rendering.show_risk(screen, verdict)
-    if not line or verdict.risk is Risk.LOW:
+    preview = assessment.predicted if line and verdict.risk > Risk.LOW else None
+    rendering.show_risk(screen, assessment, preview)
+    if not preview:
         return
-    rendering.show_preview(screen, assessment.predicted, cwd, in_full=False)
-    if line.startswith("ai --command "):
+    rendering.show_preview(screen, preview, place.cwd, in_full=False)
+    if line.startswith("ai --command ") or rendering.only_reads(assessment):
         return
     if is_protected:
         rendering.show_coverage(screen, assessment)

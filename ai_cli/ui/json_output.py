@@ -23,8 +23,10 @@ def as_json(outcome: Outcome, cwd: str) -> str:
         "undo_limits": [],
         "preview": outcome.preview and outcome.preview.kind,
         "preview_doubts": outcome.preview.doubts if outcome.preview else [],
+        "preview_error": (outcome.preview and outcome.preview.errors) or None,
         "changes": [
             {"path": relative(change.path, cwd), "change": change.kind}
+            | ({"moved_from": relative(change.moved_from, cwd)} if change.move else {})
             for change in outcome.changes or changes
         ],
         "suggestions": outcome.suggestions,

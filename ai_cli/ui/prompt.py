@@ -27,7 +27,7 @@ from ai_cli.ui.fix_command import offer_fix
 from ai_cli.ui.highlighting import highlighted
 from ai_cli.ui.preloading import Preloader
 from ai_cli.ui.screen import Screen, Span, visible
-from ai_cli.ui.terminal_input import LineAsker, drop_read_ahead, read_reply
+from ai_cli.ui.terminal_input import LineAsker, drop_read_ahead, folded_question, read_reply
 from ai_cli.ui.themes import painted
 from ai_cli.ui.toolbar import Toolbar, fitted
 
@@ -111,7 +111,7 @@ class _PromptAsker(LineAsker):
         self._lexer = _CommandLexer(screen, "")
 
     def ask(self, question: str) -> str | None:
-        reply = self._prompt(question, "", None)
+        reply = self._prompt(folded_question(question, sys.stdin.fileno()), "", None)
         return reply and reply.strip()
 
     def ask_key(self, question: str, keys: Container[str]) -> str | None:
@@ -119,12 +119,12 @@ class _PromptAsker(LineAsker):
         return super().ask_key(question, keys)
 
     def edit(self, label: str, text: str) -> str | None:
-        return self._prompt(label, text, self._lexer)
+        return self._prompt(visible(label), text, self._lexer)
 
     def _prompt(self, label: str, text: str, lexer: Lexer | None) -> str | None:
         self._reader.lexer = lexer
         with suppress(KeyboardInterrupt, EOFError):
-            return read_reply(self._reader, visible(label), text)
+            return read_reply(self._reader, label, text)
         return None
 
 

@@ -2,36 +2,42 @@
 
 from __future__ import annotations
 
-import os
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ai_cli.core.formatting import counted, quoted_words, size_text
-from ai_cli.core.paths import relative
-from ai_cli.core.records import Change, Coverage, Option, Place, Proposal, Risk, Verdict
+from ai_cli.core.formatting import quoted_words
+from ai_cli.core.records import Coverage, Option, Place, Proposal, Risk
 from ai_cli.ui.screen import Screen, Span, visible
 
 if TYPE_CHECKING:
     from ai_cli.pipeline.assessment import Assessment
     from ai_cli.run.preview import Preview
 
-BRIEF_ROWS, FULL_ROWS = 10, 100
-_DIFF_LINES = 60
+_ERROR_LINES, _ERROR_LENGTH = 5, 300
 _RISK_STYLES = {Risk.LOW: "green", Risk.MEDIUM: "yellow", Risk.HIGH: "red", Risk.CRITICAL: "alarm"}
 _UNDO_STYLES = {Coverage.FULL: "green", Coverage.PARTIAL: "yellow", Coverage.NONE: "red"}
-_CHANGE_STYLES = {"created": "green", "modified": "yellow", "deleted": "red"}
-_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def show_assessment(screen: Screen, assessment: Assessment) -> None:
-    proposal = assessment.proposal
-    screen.command(proposal.command)
+def only_reads(assessment: Assessment) -> bool:
+    effects = assessment.effects
+    return not (effects.changes_files or effects.beyond_files) and assessment.undo.coverage is Coverage.FULL
+
+
+def show_assessment(screen: Screen, assessment: Assessment, place: Place, preview: Preview | None) -> None:
+    """Shows all but the `preview` itself, which comes next."""
+    proposal, verdict = assessment.proposal, assessment.verdict
+    screen.command(proposal.command, place.shell)
+    if only_reads(assessment) and verdict.risk is Risk.LOW and not verdict.reasons:
+        risk = Span(f"risk: {verdict.risk}", _RISK_STYLES[verdict.risk])
+        screen.wrapped("  ", risk, " - ", Span(_explanation(proposal) or "it only reads", "dim"))
+        show_description(screen, proposal._replace(explanation=""))
+        return
     show_description(screen, proposal)
-    for number, (step, verdict) in enumerate(zip(proposal.steps, assessment.steps, strict=False), 1):
-        risk = Span(f"{verdict.risk!s:8}", _RISK_STYLES[verdict.risk])
-        screen.line(f"  {number}. ", risk, " ", Span(step, "bold"))
-    show_judgement(screen, assessment)
+    for number, (step, own) in enumerate(zip(proposal.steps, assessment.steps, strict=False), 1):
+        screen.clipped(
+            f"  {number}. ", Span(f"{own.risk!s:8}", _RISK_STYLES[own.risk]), " ", Span(step, "bold")
+        )
+    show_judgement(screen, assessment, preview)
 
 
 def show_options(screen: Screen, options: Sequence[Option]) -> None:
@@ -51,74 +57,56 @@ def show_options(screen: Screen, options: Sequence[Option]) -> None:
 
 def show_description(screen: Screen, proposal: Proposal, indent: str = "  ") -> None:
     """Shows a proposal's explanation, warnings and failed checks."""
-    if proposal.explanation:
-        origin = "" if proposal.source == "pattern" else f" ({proposal.source})"
-        screen.line(indent, Span(proposal.explanation + origin, "dim"))
+    if explanation := _explanation(proposal):
+        screen.wrapped(indent, Span(explanation, "dim"), hanging=len(indent))
     for warning in proposal.warnings:
-        screen.line(indent, Span("note:", "yellow"), f" {warning}")
+        screen.wrapped(indent, Span("note:", "yellow"), f" {warning}", hanging=len(indent) + 2)
     for failure in proposal.failed_checks:
-        screen.line(indent, Span("failed check:", "red"), f" {failure}")
+        screen.wrapped(indent, Span("failed check:", "red"), f" {failure}", hanging=len(indent) + 2)
 
 
-def show_risk(screen: Screen, verdict: Verdict) -> None:
-    _labelled(screen, Span(f"risk: {verdict.risk}", _RISK_STYLES[verdict.risk]), verdict.reasons)
+def show_risk(screen: Screen, assessment: Assessment, preview: Preview | None) -> None:
+    """Leaves what it knows of the files to a `preview` that is shown with it, unless that knows less."""
+    verdict, listed = assessment.verdict, set[str]()
+    if preview and (not preview.doubts if preview.kind == "rehearsed" else preview.changes):
+        listed = {*verdict.counts, *assessment.effects.unforeseen}
+    reasons = [reason for reason in verdict.reasons if reason not in listed]
+    _labelled(screen, Span(f"risk: {verdict.risk}", _RISK_STYLES[verdict.risk]), reasons)
 
 
-def show_judgement(screen: Screen, assessment: Assessment) -> None:
-    show_risk(screen, assessment.verdict)
-    if not assessment.is_refused:
+def show_judgement(screen: Screen, assessment: Assessment, preview: Preview | None) -> None:
+    show_risk(screen, assessment, preview)
+    if not (assessment.is_refused or only_reads(assessment)):
         show_coverage(screen, assessment)
 
 
 def show_coverage(screen: Screen, assessment: Assessment) -> None:
     undo = assessment.undo
-    limits = (*undo.limits, *undo.notes)
-    if undo.coverage is Coverage.FULL and not assessment.effects.changes_files:
-        limits = ("it changes no file",)
-    _labelled(screen, Span(f"undo: {undo.coverage}", _UNDO_STYLES[undo.coverage]), limits)
+    label = Span(f"undo: {undo.coverage}", _UNDO_STYLES[undo.coverage])
+    _labelled(screen, label, (*undo.limits, *undo.notes))
 
 
 def show_preview(screen: Screen, preview: Preview, cwd: str, in_full: bool) -> None:
     """Lists the changes. With `in_full`, adds the diffs and prints the heading even for an empty list."""
     if not (in_full or preview.changes or preview.kind == "rehearsed"):
         return
-    found = tally(preview.changes) or ("none known" if preview.doubts else "none")
-    screen.line(f"  files ({preview.kind}{', incomplete' if preview.doubts else ''}): {found}")
-    show_changes(screen, preview.changes, cwd, FULL_ROWS if in_full else BRIEF_ROWS, diffs=in_full)
-    for doubt in preview.doubts:
-        screen.line("    ", Span(f"there may be more: {doubt}", "yellow"))
+    from ai_cli.core.summary import summarise
+    from ai_cli.ui.change_list import BRIEF_ROWS, FULL_ROWS, show_changes
+
+    summary = summarise(preview.changes)
+    found = summary.tally() or ("none known" if preview.doubts else "none")
+    screen.wrapped(f"  files ({preview.kind}{', incomplete' if preview.doubts else ''}): {found}", hanging=6)
+    show_changes(screen, summary, cwd, FULL_ROWS if in_full else BRIEF_ROWS, diffs=in_full)
+    warnings = [f"there may be more: {doubt}" for doubt in preview.doubts]
     if preview.passes_quota:
-        warning = (
+        warnings.append(
             "saving these would exceed the backup quota, so it will ask midway; AI_CLI_BACKUP_QUOTA sets that"
         )
-        screen.line("    ", Span(warning, "yellow"))
-    if preview.status and not preview.doubts:
-        screen.line("    ", Span(f"in the rehearsal it ended with status {preview.status}", "yellow"))
-
-
-def show_changes(screen: Screen, changes: Sequence[Change], cwd: str, rows: int, diffs: bool = False) -> None:
-    if len(changes) > rows:
-        _show_by_folder(screen, changes, cwd, rows)
-        return
-    for change in changes:
-        name = relative(change.path, cwd) + ("/" if change.is_folder else "")
-        size = f"  {size_text(change.size)}" if change.size else ""
-        screen.line(
-            "    ", Span(f"{change.kind:8}", _CHANGE_STYLES[change.kind]), f" {name}", Span(size, "dim")
-        )
-        if diffs and change.diff:
-            _show_diff(screen, change.diff)
-
-
-def tally(changes: Sequence[Change]) -> str:
-    """Summarises changes, as in "3 deleted (1.2 MB), 1 created"."""
-    sizes: Counter[str] = Counter()
-    for change in changes:
-        sizes[change.kind] += change.size
-    return ", ".join(
-        f"{count:,} {kind}" + (f" ({size_text(sizes[kind])})" if sizes[kind] else "")
-        for kind, count in Counter(change.kind for change in changes).most_common()
-    )
+    if preview.status and not any(f"status {preview.status}" in doubt for doubt in preview.doubts):
+        warnings.append(f"in the rehearsal it ended with status {preview.status}")
+    for warning in warnings:
+        screen.wrapped("    ", Span(warning, "yellow"), hanging=6)
+    _show_errors(screen, preview.errors)
 
 
 def show_explanation(screen: Screen, command: str, place: Place) -> None:
@@ -130,42 +118,22 @@ def show_explanation(screen: Screen, command: str, place: Place) -> None:
         screen.line(Span(text.ljust(width), "cyan"), f"  {meaning}")
 
 
-def diff_line(line: str) -> Span:
-    return Span(line.expandtabs(4), _DIFF_STYLES.get(line[:1], ""))
+def _explanation(proposal: Proposal) -> str:
+    origin = "" if proposal.source == "pattern" else f" ({proposal.source})"
+    return proposal.explanation and proposal.explanation + origin
 
 
 def _labelled(screen: Screen, label: Span, details: Sequence[str]) -> None:
-    screen.line("  ", label, f" - {details[0]}" if details else "")
+    indent = len(label.text) + 3
+    screen.wrapped("  ", label, f" - {details[0]}" if details else "", hanging=indent + 2)
     for detail in details[1:]:
-        screen.line(" " * (len(label.text) + 3), f"- {detail}")
+        screen.wrapped(" " * indent, f"- {detail}", hanging=indent + 2)
 
 
-def _show_diff(screen: Screen, diff: str) -> None:
-    lines = diff.removesuffix("\n").split("\n")
-    for line in lines[:_DIFF_LINES]:
-        screen.line("      ", diff_line(line))
-    if len(lines) > _DIFF_LINES:
-        screen.line("      ", Span(f"and {counted(len(lines) - _DIFF_LINES, 'more line')}", "dim"))
-
-
-def _show_by_folder(screen: Screen, changes: Sequence[Change], cwd: str, rows: int) -> None:
-    """Groups at the deepest level that fits."""
-    by_folder: defaultdict[str, list[Change]] = defaultdict(list)
-    for change in changes:
-        by_folder[os.path.dirname(relative(change.path, cwd))].append(change)
-    depth = max(folder.count(os.sep) for folder in by_folder) + 1
-    while depth > 1 and len({_cut(folder, depth) for folder in by_folder}) > rows:
-        depth -= 1
-    groups: defaultdict[str, list[Change]] = defaultdict(list)
-    for folder, members in by_folder.items():
-        groups[_cut(folder, depth)] += members
-    largest_first = sorted(groups.items(), key=lambda group: (-len(group[1]), group[0]))
-    for folder, members in largest_first[:rows]:
-        example = os.path.basename(members[0].path) + (", ..." if len(members) > 1 else "")
-        screen.line(f"    in {folder.rstrip(os.sep)}/: {tally(members)}", Span(f"  {example}", "dim"))
-    if rest := [change for _, members in largest_first[rows:] for change in members]:
-        screen.line(f"    in {counted(len(groups) - rows, 'more folder')}: {tally(rest)}")
-
-
-def _cut(folder: str, depth: int) -> str:
-    return os.sep.join(folder.split(os.sep)[: depth + os.path.isabs(folder)]) if folder else "."
+def _show_errors(screen: Screen, errors: str) -> None:
+    """Keeps the first lines and the last, since a program puts the cause at either end."""
+    lines = [last for line in errors.split("\n") if (last := line.rstrip().rpartition("\r")[2])]
+    if len(lines) > _ERROR_LINES:
+        lines[_ERROR_LINES // 2 : -(_ERROR_LINES // 2)] = ["..."]
+    for line in lines:
+        screen.wrapped("      ", line.expandtabs(4)[:_ERROR_LENGTH], hanging=8)

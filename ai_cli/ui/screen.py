@@ -2,16 +2,20 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
+from ai_cli.core.formatting import ARROW
+from ai_cli.core.records import Shell
 from ai_cli.ui.themes import painted
 
 if TYPE_CHECKING:
     from threading import Event
 
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
+_USUAL_COLUMNS = 80
 _SPINNER_DELAY_SECONDS = 0.4
 _PROGRESS_SECONDS = 0.2
 _VT_PROCESSING = 0x1 | 0x4  # with the processed output that it needs
@@ -49,6 +53,42 @@ def _visible(character: str) -> str:
     return f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}"
 
 
+def width_of(text: str) -> int:
+    """The columns that printable text takes."""
+    if text.isascii():
+        return len(text)
+    from unicodedata import combining, east_asian_width
+
+    return sum(0 if combining(each) else 1 + (east_asian_width(each) in "WF") for each in text)
+
+
+def columns_of(terminal: int) -> int:
+    try:
+        return os.get_terminal_size(terminal).columns or _USUAL_COLUMNS
+    except OSError:
+        return _USUAL_COLUMNS
+
+
+def folded(text: str, columns: int, hanging: int) -> list[str]:
+    """The text's lines, of which all but the first are indented by `hanging`."""
+    starts = _line_starts(text, columns, hanging)
+    lines = [text[start:end].rstrip(" ") for start, end in pairwise(starts)]
+    return [" " * hanging * bool(number) + line for number, line in enumerate((*lines, text[starts[-1] :]))]
+
+
+def _line_starts(text: str, columns: int, hanging: int) -> list[int]:
+    """Where each line begins. A word is never broken, nor is a command in backticks."""
+    starts = [0]
+    if width_of(text) > columns:
+        import re
+
+        for word in re.finditer(r"(?:`[^`]*`|[^ ])+", text):
+            indent = hanging if starts[-1] else 0
+            if word.start() > hanging and indent + width_of(text[starts[-1] : word.end()]) > columns:
+                starts.append(word.start())
+    return starts
+
+
 def _takes_escapes(terminal: TextIO) -> bool:
     """Windows' console must be told to. There, `NUL` passes for a terminal too."""
     if sys.platform == "win32":
@@ -63,7 +103,7 @@ def _takes_escapes(terminal: TextIO) -> bool:
 
 
 class Screen:
-    """An output stream. It never wraps or frames a line, so that a command can be copied."""
+    """An output stream. Lines are fitted to a terminal only, and never framed, so that they can be copied."""
 
     def __init__(self, stream: TextIO, colour: bool = True) -> None:
         self._stream = stream
@@ -75,10 +115,41 @@ class Screen:
     def theme(self) -> str:
         return self.chosen_theme if self.colour and self.is_live else "plain"
 
+    @property
+    def columns(self) -> int:
+        """0 where it is no terminal."""
+        return columns_of(self._stream.fileno()) if self.is_live else 0
+
+    @property
+    def arrow(self) -> str:
+        import locale
+
+        # Python writes UTF-8 in the C locale too, which the terminal then may not read.
+        encodings = [self._stream.encoding or "utf-8", *[locale.getencoding()] * (sys.platform != "win32")]
+        return ARROW if all(ARROW.encode(encoding, "ignore") for encoding in encodings) else "->"
+
     def line(self, *parts: str | Span) -> None:
-        spans = (Span(part) if isinstance(part, str) else part for part in parts)
-        self._stream.write("".join(map(self._styled, spans)) + "\n")
-        self._stream.flush()
+        self._write(self._spans(parts))
+
+    def wrapped(self, *parts: str | Span, hanging: int = 4) -> None:
+        """Writes prose, broken between words. Its further lines are indented by `hanging`."""
+        spans = self._spans(parts)
+        text = "".join(span.text for span in spans)
+        starts = _line_starts(text, self.columns, hanging) if self.is_live else [0]
+        for start, following in zip(starts, (*starts[1:], None), strict=True):
+            end = len(text[:following].rstrip(" "))
+            self._write([Span(" " * hanging * bool(start)), *_between(spans, start, end)])
+
+    def clipped(self, *parts: str | Span) -> None:
+        """Writes one line, with its last part cut short if the terminal is too narrow."""
+        *spans, (text, style) = self._spans(parts)
+        room = self.columns - sum(width_of(span.text) for span in spans)
+        if self.is_live and width_of(text) > room:
+            text = text[: max(0, room)]
+            while text and width_of(text) > room - len("..."):
+                text = text[:-1]
+            text += "..." if text.strip() else ""
+        self._write([*spans, Span(text, style)])
 
     def line_with_tabs(self, text: str) -> None:
         self._stream.write("\t".join(map(self.writable, text.split("\t"))) + "\n")
@@ -92,7 +163,13 @@ class Screen:
         for line in text.split("\n"):
             self.line(indent, Span(line, style))
 
-    def command(self, command: str) -> None:
+    def command(self, command: str, shell: Shell) -> None:
+        """On a terminal, a long one is broken so that it still pastes as the same command."""
+        if self.is_live and len(command) > self.columns and self.writable(command) == command:
+            from ai_cli.shell.dialects import dialect_of
+            from ai_cli.shell.line_breaks import broken
+
+            command = broken(command, dialect_of(shell), self.columns - 1)
         if self.theme == "plain":
             self.lines(command)
             return
@@ -142,5 +219,16 @@ class Screen:
                 share = progress() if progress else None
                 shown.update(task, description=what if share is None else f"{what} {share:4.0%}")
 
-    def _styled(self, span: Span) -> str:
-        return painted(self.writable(span.text), span.style, self.theme)
+    def _spans(self, parts: Iterable[str | Span]) -> list[Span]:
+        spans = (Span(part) if isinstance(part, str) else part for part in parts)
+        return [Span(self.writable(text), style) for text, style in spans]
+
+    def _write(self, spans: Iterable[Span]) -> None:
+        self._stream.write("".join(painted(text, style, self.theme) for text, style in spans if text) + "\n")
+        self._stream.flush()
+
+
+def _between(spans: list[Span], start: int, end: int) -> Iterator[Span]:
+    for text, style in spans:
+        yield Span(text[max(0, start) : max(0, end)], style)
+        start, end = start - len(text), end - len(text)

@@ -8,13 +8,13 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Protocol
 
 from ai_cli.core.portable import IS_WINDOWS
-from ai_cli.ui.screen import visible
+from ai_cli.ui.screen import columns_of, folded, visible
 
 if TYPE_CHECKING:
     from prompt_toolkit import PromptSession
     from prompt_toolkit.completion import Completer
 
-KEYS, _DISPLAY = ("CONIN$", "CONOUT$") if IS_WINDOWS else ("/dev/tty", "/dev/tty")
+KEYS, DISPLAY = ("CONIN$", "CONOUT$") if IS_WINDOWS else ("/dev/tty", "/dev/tty")
 _QUIET_SECONDS = 0.05  # longer than the gaps within a paste, or between the repeats of a held key
 _LONGEST_PASTE_SECONDS = 10
 _ENTER_SECONDS = 0.4  # an Enter that follows a key out of habit must not answer the next question
@@ -40,14 +40,19 @@ def terminal_asker() -> "LineAsker | None":
     return None
 
 
+def folded_question(question: str, terminal: int) -> str:
+    """Escaped, and broken between words so that a short answer fits on its last line."""
+    return "\n".join(folded(visible(question), columns_of(terminal) - len("yes"), hanging=2))
+
+
 class LineAsker:
     """Leaves editing to the terminal's driver, so that a one-shot call needs no library to ask."""
 
     def ask(self, question: str) -> str | None:
-        with open(KEYS, "rb", buffering=0) as keys, open(_DISPLAY, "wb", buffering=0) as display:
+        with open(KEYS, "rb", buffering=0) as keys, open(DISPLAY, "wb", buffering=0) as display:
             try:
                 drop_pending_input()
-                display.write(os.fsencode(visible(question)))
+                display.write(os.fsencode(folded_question(question, display.fileno())))
                 line = keys.readline()
             except (KeyboardInterrupt, EOFError):
                 line = b""
@@ -57,7 +62,7 @@ class LineAsker:
         return None
 
     def ask_key(self, question: str, keys: Container[str]) -> str | None:
-        with open(_DISPLAY, "wb", buffering=0) as display, _key_reader() as read:
+        with open(DISPLAY, "wb", buffering=0) as display, _key_reader() as read:
             key = ""
             with suppress(KeyboardInterrupt, EOFError):
                 drop_pending_input()
@@ -85,7 +90,7 @@ class LineAsker:
         from prompt_toolkit.input import create_input
         from prompt_toolkit.output import create_output
 
-        with open(KEYS) as keys, open(_DISPLAY, "w") as display, suppress(KeyboardInterrupt, EOFError):
+        with open(KEYS) as keys, open(DISPLAY, "w") as display, suppress(KeyboardInterrupt, EOFError):
             editor = PromptSession[str](
                 input=create_input(keys),
                 output=create_output(display),

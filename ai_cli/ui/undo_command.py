@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from functools import cache
@@ -16,7 +15,7 @@ from ai_cli.core.portable import with_slashes
 from ai_cli.core.records import Change
 from ai_cli.pipeline.frontend import Outcome
 from ai_cli.pipeline.session import Session
-from ai_cli.ui import rendering
+from ai_cli.ui import undo_view
 from ai_cli.ui.console import Console
 from ai_cli.ui.screen import Screen, Span
 from ai_cli.undo.checkpoints.folder import CheckpointFolder
@@ -32,7 +31,6 @@ from ai_cli.undo.unwatched import finish_if_cut_off, is_pending
 
 USAGE = "undo [N | last N | list | diff [N] | size | purge [N]] [--skip | --force] [-- PATH...]"
 _OFFERED = 10
-_CONFLICTS_SHOWN = 50
 _CONFLICT_FLAGS = {"--skip": OnConflict.SKIP, "--force": OnConflict.FORCE}
 
 
@@ -220,8 +218,8 @@ class UndoCommand:
         try:
             return self._attempt(entry, self._on_conflict)
         except ConflictError as error:
-            self._console.err.line("Since ", Span(entry.label.command, "bold"), ":")
-            self._show_conflicts(error.conflicts)
+            self._console.err.clipped("Since ", Span(f"{undo_view.title(entry)}:", "bold"))
+            undo_view.show_conflicts(self._console.err, error.conflicts, self._session.place.cwd)
             may_ask = self._session.options.approves is None
             question = f"[s]kip these, [f]orce the {self._verb} and keep what it replaces, or do [N]othing: "
             reply = (self._console.ask(question) or "" if may_ask else "").lower()
@@ -260,11 +258,10 @@ class UndoCommand:
         done = ("Redid" if self._is_redo else "Undid") + (
             " part of" if restored.skipped or self._paths else ""
         )
-        screen.line(Span(done, "green"), " ", Span(entry.label.command, "bold"))
-        rendering.show_changes(screen, restored.changes, self._session.place.cwd, rendering.BRIEF_ROWS)
+        undo_view.show_undone(screen, done, entry, restored.changes, self._session.place.cwd)
         if restored.skipped:
             screen.line("Left as they are, with their backups still in the entry:")
-            self._show_conflicts(restored.skipped)
+            undo_view.show_conflicts(screen, restored.skipped, self._session.place.cwd)
         if not restored.has_redo:
             screen.line(f"The disk had no room to keep what this replaced, so there is no `{reverse}`.")
         elif restored.replaced:
@@ -274,13 +271,6 @@ class UndoCommand:
             screen.line(f"That run had been cut off. `{reverse}` brings back all that this replaced.")
         for limit in restored.not_restored if not self._is_redo else ():
             screen.line(Span("Not covered:", "yellow"), f" {limit}")
-
-    def _show_conflicts(self, conflicts: list[Conflict]) -> None:
-        for conflict in conflicts[:_CONFLICTS_SHOWN]:
-            path = relative(conflict.path, self._session.place.cwd)
-            self._console.err.line("    ", Span(path, "yellow"), f": {conflict.reason}")
-        if len(conflicts) > _CONFLICTS_SHOWN:
-            self._console.err.line(f"    and {len(conflicts) - _CONFLICTS_SHOWN:,} more")
 
     def _list(self) -> Outcome:
         if listed := list(self._entries()):
@@ -296,7 +286,9 @@ class UndoCommand:
                 "number": n,
                 "time": e.created,
                 "folder": e.label.cwd,
+                "request": e.label.request,
                 "command": e.label.command,
+                "summary": e.label.summary,
                 "size": e.size,
             }
             for n, e in enumerate(listed, 1)
@@ -306,15 +298,11 @@ class UndoCommand:
     def _show_entries(self, screen: Screen, numbers: set[int]) -> None:
         for number, entry in enumerate(islice(self._entries(), max(numbers)), 1):
             if number in numbers:
-                when = time.strftime("%F %H:%M", time.localtime(entry.created))
-                facts = f"{when} in {with_tilde(entry.label.cwd)}, {_extent(entry)}"
-                screen.line(f"{number:3}  ", Span(entry.label.command, "bold"))
-                screen.line("     ", Span(facts, "dim"))
+                undo_view.show_entry(screen, number, entry, self._session.place.cwd)
 
     def _show_diff(self, entry: Entry) -> tuple[Change, ...]:
         changes = changes_of(entry, diffs=True, paths=self._paths)
-        self._console.out.lines(entry.label.command, "bold")
-        rendering.show_changes(self._console.out, changes, self._session.place.cwd, len(changes), diffs=True)
+        undo_view.show_diff(self._console.out, entry, changes, self._session.place.cwd)
         return changes
 
     def _size(self) -> Outcome:
@@ -373,10 +361,3 @@ def _paths_in(text: str, cwd: str) -> list[str]:
 def _not_saved(unsaved: Unsaved) -> str:
     command = f"`{unsaved.command}`" if unsaved.command else "one that your shell's history hides"
     return f"the last command that may have changed files, {command}, wasn't saved"
-
-
-def _extent(entry: Entry) -> str:
-    if entry.label.files is None:
-        return "still running" if entry.is_running else "cut off"
-    begun = ", partly undone" if entry.label.reversal else ""
-    return f"{counted(entry.label.files, 'file')}, {size_text(entry.size)} held{begun}"

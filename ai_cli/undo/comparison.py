@@ -11,6 +11,7 @@ from ai_cli.undo.state import FileState, alike, is_folder, read_xattrs
 DIFF_FILE_LIMIT = 256 << 10
 DIFF_COUNT_LIMIT = 200
 _CHUNK = 1 << 20
+_CONTROL_BYTES = bytes((*range(8), *range(14, 27), *range(28, 32)))  # all but spacing and Escape
 
 
 class Piece(NamedTuple):
@@ -67,19 +68,50 @@ def same_xattrs(state: FileState | None, path: str) -> bool:
 
 def list_changes(pairs: Iterable[tuple[str, Version, Version]], diffs: bool = False) -> tuple[Change, ...]:
     """Lists what differs. `pairs` holds each path with its version before and after."""
-    files: list[Change] = []
-    folders: list[Change] = []
-    for path, before, after in pairs:
-        if same(before, after):
-            continue
-        old, new = (Version(None) if is_folder(version.state) else version for version in (before, after))
-        if state := new.state or old.state:
-            diff = _diff(old, new) if diffs and len(files) < DIFF_COUNT_LIMIT else ""
-            files.append(Change(path, _kind(old, new), state.size, False, diff))
+    changed = {path: (before, after) for path, before, after in pairs if not same(before, after)}
+    changes = sorted(_change(path, *versions) for path, versions in changed.items())
+    if any(new.state for _, new in changed.values()) and any(old.state for old, _ in changed.values()):
+        from ai_cli.core.moves import mark_moves
+        from ai_cli.undo.move_matching import find_sources
+
+        changes = mark_moves(changes, find_sources(changed))
+    if any(".git/" in path for path in changed):
+        from ai_cli.undo.git_comparison import compare_repositories
+
+        found = compare_repositories(changed)
+        changes = [c._replace(repository=tuple(found[c.path])) if c.path in found else c for c in changes]
+    if any(change.is_folder for change in changes):
+        holders = folders_above(changed)
+        changes = [change for change in changes if not (change.is_folder and change.path in holders)]
+    return tuple(_with_diffs(changes, changed) if diffs else changes)
+
+
+def _change(path: str, before: Version, after: Version) -> Change:
+    old, new = _as_file(before), _as_file(after)
+    if state := new.state or old.state:
+        return Change(path, _kind(old, new), state.size)
+    return Change(path, _kind(before, after), is_folder=True)
+
+
+def _as_file(version: Version) -> Version:
+    return Version(None) if is_folder(version.state) else version
+
+
+def _with_diffs(changes: list[Change], changed: dict[str, tuple[Version, Version]]) -> Iterator[Change]:
+    """Git's own records get none, nor does a file that has only moved."""
+    from ai_cli.core.git_changes import git_record
+
+    vacated, left = {change.moved_from for change in changes if change.move}, DIFF_COUNT_LIMIT
+    for change in changes:
+        has_only_moved = (
+            change.kind == "created" if change.move else change.kind == "deleted" and change.path in vacated
+        )
+        if left and not (change.is_folder or has_only_moved or git_record(change.path)):
+            left -= 1
+            old, new = map(_as_file, changed[change.path])
+            yield change._replace(diff=_diff(Version(None) if change.path in vacated else old, new))
         else:
-            folders.append(Change(path, _kind(before, after), is_folder=True))
-    listed_below = folders_above(change.path for change in files + folders) if folders else set()
-    return tuple(sorted(files + [folder for folder in folders if folder.path not in listed_below]))
+            yield change
 
 
 def folders_above(paths: Iterable[str]) -> set[str]:
@@ -116,4 +148,10 @@ def _lines(version: Version) -> list[str] | None:
         data = b"".join(version.chunks())
     except OSError:
         return None
-    return None if b"\0" in data else [os.fsdecode(line) for line in data.splitlines(keepends=True)]
+    return None if _is_binary(data) else [os.fsdecode(line) for line in data.splitlines(keepends=True)]
+
+
+def _is_binary(data: bytes) -> bool:
+    """Text in an old encoding isn't UTF-8 either, but has no control bytes."""
+    has_controls = data.translate(None, _CONTROL_BYTES) != data
+    return b"\0" in data or (has_controls and data.decode(errors="ignore").encode() != data)

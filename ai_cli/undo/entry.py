@@ -6,7 +6,7 @@ import shutil
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import Any, NamedTuple
 
@@ -14,13 +14,14 @@ from ai_cli.core.errors import NO_SPACE, AiCliError, despite_full_disk
 from ai_cli.core.locations import make_private, write_atomically
 from ai_cli.core.paths import is_within
 from ai_cli.core.portable import BINARY, IS_WINDOWS, lock, pwrite
+from ai_cli.core.records import Change
 from ai_cli.undo.joining import Contents, join
 from ai_cli.undo.journal import TWIN, JournalWriter, Op, Record, read_journal, steps_among
 from ai_cli.undo.relocation import find_renamed, renamed, with_renamed
 from ai_cli.undo.state import names_in, observe
 
-FORMAT = 2
-_READABLE = (1, FORMAT)  # version 1 lacks only the last two fields of a label
+FORMAT = 3
+_READABLE = (1, 2, FORMAT)  # earlier versions lack only the last fields of a label
 HEARTBEAT_SECONDS = 0.25
 _HEARTBEAT_SLACK = int(HEARTBEAT_SECONDS * 1.2e9)
 OTHER_DISK = "disk-"  # a symlink to this entry's backups on another file system
@@ -42,6 +43,7 @@ class Label(NamedTuple):
     disputed: tuple[str, ...] = ()  # conflicts which that undo passed over
     cwd_identity: tuple[int, ...] = ()
     renames: tuple[tuple[str, str], ...] = ()  # of that folder or one above it, since the journal was written
+    summary: str = ""  # what changed, in a line for `undo list`
 
 
 class BusyError(AiCliError):
@@ -146,6 +148,11 @@ class Entry:
         self.label = self.label._replace(**fields)
         text = json.dumps({"format": FORMAT, **self.label._asdict()})
         write_atomically(os.path.join(self.folder, "entry.json"), text.encode())
+
+    def note_changes(self, changes: Sequence[Change], **fields: Any) -> None:
+        from ai_cli.core.summary import summarise
+
+        self.relabel(files=len(changes), summary=summarise(changes).headline(self.label.cwd), **fields)
 
     def lock(self) -> None:
         """Locks the entry, or raises `BusyError`.

@@ -110,10 +110,10 @@ def _restore(
         raise AiCliError(f"the undo ran, but {faults.wrong[0]} is not as it was; `redo` goes back")
     if course.leaves_steps:
         with despite_full_disk():
-            entry.relabel(files=len(outcome.skipped))
+            entry.relabel(files=len(outcome.skipped), summary="")
             if course.is_of_paths:  # no file is half restored, so no later change may pass for ours
                 reversal_name = earlier_reversal and entry.label.reversal
-                entry.relabel(files=len(changes_of(entry)), reversal=reversal_name)
+                entry.note_changes(changes_of(entry), reversal=reversal_name)
     else:
         entry.delete()
     owners = (f"the owner of {some_of(faults.foreign)}, which only root can set",) if faults.foreign else ()

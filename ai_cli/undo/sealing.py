@@ -69,7 +69,7 @@ def seal(entry: Entry, journal: JournalWriter, authorship: Authorship | None = N
                 journal.append(_left(name, path, mark if mark == DISTURBED else found))
         journal.append(Record(Op.SEALED))
         journal.commit()
-        entry.relabel(files=len(changes), size=size + sum(deleted.values()))
+        entry.note_changes(changes, size=size + sum(deleted.values()))
         needs_log = False
     except OSError:
         # On a full disk the entry stays unsealed, and is undone as one whose command was killed.

@@ -100,7 +100,7 @@ class Series(Transaction):
                 return ()
             changes = changes_of(self.whole)
             with despite_full_disk():
-                self.whole.relabel(files=len(changes))
+                self.whole.note_changes(changes)
             return changes
         finally:
             if self.whole:

@@ -240,7 +240,7 @@ def test_ordinary_git_needs_no_approval(work, capsys):
     before = picture(work)
     sitting = task(run("git add a && git commit -qm one && git switch -qc new && git mv a b && git stash -q"))
     assert sitting.texts == ["[exit status 0]"]
-    assert capsys.readouterr().err.splitlines()[-1].startswith("    in .git/: ")
+    assert capsys.readouterr().err.splitlines()[-1].startswith("    created  stash  WIP on new")
     sitting.enter("undo")
     assert picture(work) == before
 

@@ -1,3 +1,4 @@
+import base64
 import os
 import re
 import time
@@ -19,7 +20,7 @@ def project(work):
 )
 def test_approval(keys, status):
     with Terminal("delete", "notes.txt") as terminal:
-        terminal.expect("[a]nother:")
+        terminal.expect("[p]review:")
         time.sleep(0.3)  # Python misses a signal that comes in the instant before it starts to read
         assert terminal.type(keys).status() == status
     assert Path("notes.txt").exists() == bool(status)
@@ -55,10 +56,15 @@ def test_yes_leaves_what_is_above_its_limit_to_the_user():
         assert terminal.expect("Run it?").enter("n").status() == 126
 
 
-def test_a_long_command_has_no_border_and_no_added_line_break():
-    command = "echo " + " ".join(["word"] * 29)
-    with Terminal("--command", command, columns=60) as terminal:
-        assert command.encode() in re.sub(rb"\x1b\[[\d;]*m", b"", terminal.expect("Run it?").raw)
+def test_a_long_command_is_shown_in_lines_and_copied_whole(work):
+    command = "echo " + " ".join(["word"] * 29) + " | tee out"
+    with Terminal("--command", command, columns=60, env={"SSH_TTY": "/dev/pts/0"}) as terminal:
+        shown = terminal.expect("Run it?").text.partition("\n  risk:")[0]
+        assert terminal.enter("c", then="Sent to your terminal").expect("Run it?").enter("n").status() == 126
+    assert b"\x1b]52;c;" + base64.b64encode(command.encode()) + b"\a" in terminal.raw
+    assert (shown.count("\n"), Path("out").exists()) == (3, False)
+    shell(shown)
+    assert Path("out").read_text().split() == ["word"] * 29
 
 
 def test_no_color():
@@ -103,7 +109,7 @@ def test_undo_lists_folders_and_enter_never_takes_another_projects(work):
     shell("mkdir ../other; touch ../other/x")
     cli("--yes", "delete x", cwd=work.parent / "other")
     with Terminal("undo") as terminal:
-        terminal.expect("1  rm x").expect("/other").expect("2  rm notes.txt").expect("Enter for 2")
+        terminal.expect("1  delete x").expect("/other").expect("2  delete notes.txt").expect("Enter for 2")
         assert terminal.enter().status() == 0
     assert (Path("notes.txt").exists(), os.listdir("../other")) == (True, [])
 

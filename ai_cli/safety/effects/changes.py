@@ -17,6 +17,10 @@ def survey(effects: Effects, limit: int) -> tuple[tuple[Change, ...], bool]:
         comparison = _Comparison(files, limit)
     steps = list(map(Step, effects.targets) if effects.steps is None else effects.steps)
     changes = sorted(comparison.changes(steps), key=attrgetter("path"))
+    if sources := comparison.sources(changes):
+        from ai_cli.core.moves import mark_moves
+
+        changes = mark_moves(changes, sources)
     if any(map(attrgetter("is_folder"), changes)):
         holders: set[str] = set()
         for path in {change.path.rpartition("/")[0] or "/" for change in changes}:
@@ -33,6 +37,7 @@ class _Comparison:
     def __init__(self, files: RealFiles, limit: int) -> None:
         self.before, self.after = Disk(limit), Disk(limit)
         self._files = files
+        self._arrivals: dict[str, str] = {}  # for a file's real path, another that gets it as it is
 
     def changes(self, steps: list[Step]) -> list[Change]:
         end = len(steps)
@@ -46,6 +51,15 @@ class _Comparison:
                 start = at + 1
         self.after.apply_all(steps[start:])
         return self._of_files(list(modified.difference(self.after.changes)), "modified") + self._differences()
+
+    def sources(self, changes: list[Change]) -> dict[str, str]:
+        """Maps each path to which a file has moved, to its old path. Of several copies, one counts."""
+        return {
+            self._arrivals[path]: path
+            for path, kind, *_ in (changes if self._arrivals else ())
+            if path in self._arrivals
+            if kind == "deleted" or ((entry := self.after.peek(path)) and entry.origin != path)
+        }
 
     def _change_tree(self, step: Step, is_final: bool) -> list[str]:
         """Applies it throughout a tree. If no later step can move them, regular files are only returned."""
@@ -75,6 +89,8 @@ class _Comparison:
             if was_folder and is_folder and new and new.origin == path:
                 changes += [Change(path, "modified", is_folder=True)] if new.changed else []
                 continue
+            if new and new.origin and new.origin != path and not new.changed:
+                self._arrivals[new.origin] = path
             if was_folder or is_folder:
                 files, others = self._inside(path, new.origin if new and is_folder else None)
                 changes += files
@@ -98,7 +114,9 @@ class _Comparison:
         elif origin and not old:
             others = self.before.irregular_among(origin, new)
             names = [name for name in new if name not in others and name not in own]
-            sizes = self._files.sizes([join(origin, name) for name in names])
+            origins = [join(origin, name) for name in names]
+            self._arrivals.update(zip(origins, (start + name for name in names), strict=True))
+            sizes = self._files.sizes(origins)
             changes = [Change(start + name, "created", size) for name, size in zip(names, sizes, strict=True)]
         else:
             changes, others = [], {*old, *new}

@@ -26,10 +26,10 @@ def classify(effects: Effects, undo: Coverage, place: Place, walk_limit: int = I
     places = Places(place, effects.overwritten)
     concerns = list(_concerns(effects, undo, places))
     risk = max((concern.risk for concern in concerns), default=Risk.LOW)
-    impact = None
+    impact, counts = None, []
     if effects.targets and walk_limit and risk < Risk.CRITICAL:  # a refused command needs no count
         changes, complete = survey(effects, walk_limit)
-        concerns[:0] = _impact(effects, changes, complete, places, risk)
+        concerns[:0] = counts = _impact(effects, changes, complete, places, risk)
         impact = changes if complete else None
     if impact is not None and risk is Risk.HIGH and not any(c.risk is risk and c.reason for c in concerns):
         concerns.append(Concern(risk, "may delete or overwrite several files"))
@@ -37,7 +37,7 @@ def classify(effects: Effects, undo: Coverage, place: Place, walk_limit: int = I
     reasons = tuple(dict.fromkeys(concern.reason for concern in concerns if concern.reason))
     if risk and not reasons:
         reasons = (*effects.unforeseen, *effects.beyond_files) or ("may change files",)
-    return Verdict(risk, reasons, impact)
+    return Verdict(risk, reasons, impact, tuple(count.reason for count in counts))
 
 
 def _concerns(effects: Effects, undo: Coverage, places: Places) -> Iterator[Concern]:

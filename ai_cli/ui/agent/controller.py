@@ -14,20 +14,21 @@ from ai_cli.core.errors import UsageError
 from ai_cli.core.formatting import counted
 from ai_cli.core.paths import is_within, relative
 from ai_cli.core.records import Change, Coverage
+from ai_cli.core.summary import summarise, tally_files
 from ai_cli.pipeline.actions import ActionResult
 from ai_cli.pipeline.frontend import Outcome
 from ai_cli.pipeline.session import Session
 from ai_cli.run.bounds import has_sandbox
 from ai_cli.run.fence import PROJECT_FOLDER
 from ai_cli.shell.quoting import quote
-from ai_cli.ui import rendering
 from ai_cli.ui.agent.frontend import TaskFrontEnd
+from ai_cli.ui.change_list import show_changes
 from ai_cli.ui.console import Console
 from ai_cli.ui.folder_trust import ask_for_trust
 from ai_cli.ui.screen import Screen, Span
 
 _CHANGED_ROWS = 30
-_TOOLS_FOLDER = r"(.*?/)??(\.git|\.?venv|node_modules|\.\w+_cache|__pycache__)/"
+_TOOLS_FOLDER = r"(.*?/)??(\.?venv|node_modules|\.\w+_cache|__pycache__)/"
 
 
 class AgentController:
@@ -125,7 +126,7 @@ class AgentController:
         if ending.changes:
             whole = "what it could save" if limits else "the whole task"
             screen.line(
-                f"After {steps}: {rendering.tally(ending.changes)}",
+                f"After {steps}: {summarise(ending.changes).tally()}",
                 Span(f"; `undo` takes back {whole}", "dim"),
             )
             _show_changes(screen, ending.changes, root)
@@ -143,14 +144,15 @@ def controller_of(console: Console, session: Session, owns_input: bool) -> Agent
 
 
 def _show_changes(screen: Screen, changes: Sequence[Change], root: str) -> None:
-    """What git and other tools keep for themselves gets one line a folder, so the real work stands out."""
+    """What tools keep for themselves gets one line a folder, so the real work stands out."""
+    summary = summarise(changes)
     by_folder: defaultdict[str, list[Change]] = defaultdict(list)
-    for change in changes:
+    for change in summary.files:
         found = re.match(_TOOLS_FOLDER, relative(change.path, root))
         by_folder[found[0] if found else ""].append(change)
-    rendering.show_changes(screen, by_folder.pop("", []), root, _CHANGED_ROWS)
+    show_changes(screen, summary._replace(files=by_folder.pop("", [])), root, _CHANGED_ROWS)
     for folder, members in list(by_folder.items())[:_CHANGED_ROWS]:
-        screen.line("    ", Span(f"in {folder}: {rendering.tally(members)}", "dim"))
+        screen.line("    ", Span(f"in {folder}: {tally_files(members)}", "dim"))
     if len(by_folder) > _CHANGED_ROWS:
         screen.line("    ", Span(f"and in {counted(len(by_folder) - _CHANGED_ROWS, 'more folder')}", "dim"))
 

@@ -16,6 +16,7 @@ from ai_cli.run.report import Report
 from ai_cli.ui import rendering
 from ai_cli.ui.agent.instructions import as_instruction
 from ai_cli.ui.agent.streaming import showing_reply
+from ai_cli.ui.change_list import diff_line
 from ai_cli.ui.console import Console
 from ai_cli.ui.frontend import TerminalFrontEnd
 from ai_cli.ui.screen import Span
@@ -70,17 +71,18 @@ class TaskFrontEnd(TerminalFrontEnd):
         is_dry = self._session.options.goal != "run"
         screen = self._console.out if is_dry else self._console.err
         self._is_call_shown = True
-        rendering.show_assessment(screen, assessment)
+        listed = None if self._call.name in _WRITING or assessment.is_refused else preview
+        rendering.show_assessment(screen, assessment, self._session.place, listed)
         if self._call.name not in _WRITING:
-            if preview and not assessment.is_refused:
-                rendering.show_preview(screen, preview, self.root, in_full=False)
+            if listed:
+                rendering.show_preview(screen, listed, self.root, in_full=False)
             return
         diff = "".join(change.diff for change in preview.changes) if preview else ""
         lines = diff.split("\n")[:-1]
         shown = len(lines) if is_dry or len(lines) <= _UNASKED_DIFF_LINES + 5 else _UNASKED_DIFF_LINES
         self._unshown_diff = lines[shown:]
         for line in lines[:shown]:
-            screen.line("    ", rendering.diff_line(line))
+            screen.line("    ", diff_line(line))
 
     def show_in_full(self, preview: Preview) -> None:
         rendering.show_preview(self._console.err, preview, self.root, in_full=True)
@@ -90,7 +92,7 @@ class TaskFrontEnd(TerminalFrontEnd):
         self.approval_question = "Write it?" if self._call.name in _WRITING else "Run it?"
         rest, self._unshown_diff = self._unshown_diff, []
         for line in rest:
-            self._console.err.line("    ", rendering.diff_line(line))
+            self._console.err.line("    ", diff_line(line))
         if not self._has_asked:
             self._console.err.line(Span(_HOW_TO_ANSWER, "dim"))
             self._has_asked = True

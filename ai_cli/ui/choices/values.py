@@ -30,7 +30,7 @@ def fill_in(option: Option, console: Console, session: Session) -> tuple[Proposa
     answer: Proposal | NoAnswer = option.proposal
     values: dict[str, list[str]] = {}
     if option.missing:
-        console.err.command(option.command)
+        console.err.command(option.command, session.place.shell)
     # A new file is named after the others, so it comes last.
     for blank in sorted(option.missing, key=is_new):
         default = default_for(blank, option, values, session.place)
