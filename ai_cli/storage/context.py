@@ -123,7 +123,7 @@ class Context:
 def _database(warn: Warn) -> "Database":
     from ai_cli.storage.database import Database
 
-    return Database("context", _MIGRATIONS, warn)
+    return Database("context", _MIGRATIONS, warn, syncs=False)
 
 
 def _bounded(exchange: Exchange) -> Exchange:

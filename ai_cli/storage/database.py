@@ -21,11 +21,15 @@ class Database:
     Text goes in as bytes through `CAST(? AS TEXT)`, which keeps a name that isn't UTF-8.
     """
 
-    def __init__(self, name: str, migrations: Sequence[str], warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, name: str, migrations: Sequence[str], warn: Callable[[str], None], syncs: bool = True
+    ) -> None:
+        """Unless it `syncs`, a write doesn't wait for the disk, and a power cut may cost all its rows."""
         self.path = os.path.join(locations.data_dir(), f"{name}.db")
         self._name = name
         self._migrations = migrations
         self._warn = warn
+        self._syncs = syncs
 
     def query(self, statement: str, *values: object) -> list[Any]:
         """Runs a statement and returns its rows. It doesn't create a missing database."""
@@ -60,6 +64,7 @@ class Database:
         with closing(sqlite3.connect(self.path, timeout=10, isolation_level=None)) as database:
             database.text_factory = os.fsdecode
             database.execute("PRAGMA secure_delete = ON")
+            database.execute(f"PRAGMA synchronous = {'NORMAL' if self._syncs else 'OFF'}")
             database.execute("BEGIN IMMEDIATE")
             (version,) = database.execute("PRAGMA user_version").fetchone()
             if version > len(self._migrations):

@@ -55,7 +55,7 @@ class Entry:
         self.folder = folder
         self.label = label
         self.name = os.path.basename(folder)
-        self.whole = self  # or the entry that this is a part of
+        self._whole: Entry | None = None
         self._journal = f"{folder}/journal"
         self._progress = f"{folder}/progress"
         self._lock: int | None = None
@@ -84,9 +84,14 @@ class Entry:
         fields |= {name: _frozen(value) for name, value in fields.items() if isinstance(value, list)}
         return cls(folder, Label(**fields))
 
+    @property
+    def whole(self) -> "Entry":
+        """The entry that this is a part of, or else itself."""
+        return self._whole or self
+
     def add_part(self, label: Label) -> "Entry":
         part = Entry.create(make_private(self.path_of(_PARTS)), label)
-        part.whole = self
+        part._whole = self
         return part
 
     def parts(self) -> list["Entry"]:

@@ -135,6 +135,7 @@ def _without_padding(output: str) -> str:
     return re.sub(wide, lambda found: found[1].replace("\0", ""), output)
 
 
+@lru_cache(maxsize=4)  # a line and its command are masked for the undo entry, the history and the context
 def _in_typed(text: str) -> _Spans:
     from ai_cli.safety.masking.finding import in_typed
 
