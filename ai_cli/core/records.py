@@ -158,6 +158,7 @@ class Step(NamedTuple):
     target: Target
     is_folder: bool = False
     size: int = 0
+    mode: str = ""  # that chmod is given, where its outcome can be told
 
 
 class Risk(IntEnum):

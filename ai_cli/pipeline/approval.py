@@ -16,6 +16,7 @@ from ai_cli.safety.masking import mask
 
 QUICK_PREVIEW_SECONDS = 2  # for the rehearsal that nobody asked for
 REHEARSAL_SECONDS = 30
+MOST_MEASURED = 20_000  # files whose sizes are read before the first question
 
 
 class Decision(NamedTuple):
@@ -36,6 +37,18 @@ class Approval:
         self._front.trace(f"source: {proposal.source}; risk: {assessment.verdict.risk}; saving: {method}")
         return assessment
 
+    def assess_for_asking(self, proposal: Proposal) -> Assessment:
+        """As `assess`, but very many files are measured only once the user has approved."""
+        options = self._session.options
+        will_ask = self._front.can_ask and options.goal == "run" and options.approves is None
+        with one_look(MOST_MEASURED if will_ask else None):
+            return self.assess(proposal)
+
+    def _measured(self, assessment: Assessment) -> Assessment:
+        return (
+            self.assess(assessment.proposal, assessment.may_watch) if assessment.is_unmeasured else assessment
+        )
+
     def effects_of(self, proposal: Proposal) -> Effects:
         return analyse(proposal.command, self._session.place)
 
@@ -45,6 +58,8 @@ class Approval:
 
     def quick_preview(self, assessment: Assessment) -> Preview:
         """The preview that is shown with the approval question, under a short time limit."""
+        if assessment.is_large_and_foreseen:
+            return assessment.predicted
         return self.preview(assessment, QUICK_PREVIEW_SECONDS)
 
     def offers(self, assessment: Assessment, proposer: Proposer | None) -> tuple[Choice, ...]:
@@ -56,8 +71,11 @@ class Approval:
     def preview(self, assessment: Assessment, seconds: float = REHEARSAL_SECONDS) -> Preview:
         if assessment.is_refused or not self._session.settings.rehearse:
             return assessment.predicted
+        foreseen = assessment.predicted if assessment.is_large_and_foreseen else None
         with self._front.working("Rehearsing"):
-            found = preview(assessment.proposal.command, assessment.effects, self._session.place, seconds)
+            found = preview(
+                assessment.proposal.command, assessment.effects, self._session.place, seconds, foreseen
+            )
         lost = bytes_lost(found.changes)
         return found._replace(
             passes_quota=assessment.undo.method is Method.WATCH and lost > assessment.undo.room,
@@ -72,6 +90,8 @@ class Approval:
         is_approved = is_approved_already(assessment, self._session)
         if not (assessment.is_refused or is_approved) and self._front.can_ask:
             return self.ask(assessment, proposer)
+        if assessment.is_unmeasured:
+            return self.obtain(self._measured(assessment), proposer)
         self._front.show(assessment, self.predicted_preview(assessment))
         if is_approved and not assessment.is_refused:
             return Decision(assessment, Choice.RUN)
@@ -87,7 +107,11 @@ class Approval:
             if choice is Choice.RUN:
                 if not successor.is_refused and not successor.goes_further_than(assessment):
                     return Decision(successor, choice)
-                self._front.notice("files have changed while you were deciding")
+                self._front.notice(
+                    "now that the files are measured, this is not quite what you were shown"
+                    if assessment.is_unmeasured
+                    else "files have changed while you were deciding"
+                )
             assessment = successor
         self._front.show(assessment, None)
         return Decision(assessment, Choice.DECLINE, _objection(assessment))
@@ -107,13 +131,13 @@ class Approval:
             if answer.choice in (Choice.DECLINE, Choice.SKIP, Choice.STEP):
                 return answer.choice, assessment
             if answer.choice is Choice.PREVIEW:
-                self._front.show_in_full(self.preview(assessment))
+                self._front.show_in_full(self.preview(self._measured(assessment)))
             elif isinstance(changed := _changed(assessment.proposal, answer, proposer), NoAnswer):
                 self._front.notice(changed.reason)
                 if changed.options:
                     self._front.show_options(changed.options)
             else:
-                return answer.choice, self.assess(changed)
+                return answer.choice, self.assess_for_asking(changed)
 
 
 def _changed(proposal: Proposal, answer: Answer, proposer: Proposer | None) -> Proposal | NoAnswer:

@@ -9,7 +9,7 @@ from ai_cli.pipeline.session import Session
 from ai_cli.run.preview import Preview, predict
 from ai_cli.run.protection import Method, UndoPlan, plan_undo
 from ai_cli.safety.effects import analyse
-from ai_cli.safety.effects.real_files import one_look
+from ai_cli.safety.effects.real_files import one_look, real_files
 from ai_cli.safety.masking import mask_in
 from ai_cli.safety.risk import classify
 from ai_cli.safety.risk.policy import Ruling, decide, load_policy
@@ -18,6 +18,7 @@ from ai_cli.shell.dialects import dialect_of
 _SHELL_STATE = (
     r"(^|[;&|({\n])\s*(\w+\+?=|\w+\s*\(\)|(alias|declare|function|pushd|read|set|shopt|source|umask|\.) )"
 )
+MANY_FILES = 2000  # more take a rehearsal noticeably long
 _UNSAVED = "changes files that can't be saved for undo"
 _REFUSED_LIST_LIMIT = 10_000
 _PATH_FIELDS = ("targets", "steps", "reaches", "overwritten")
@@ -31,6 +32,8 @@ class Assessment(NamedTuple):
     ruling: Ruling
     may_watch: bool
     steps: tuple[Verdict, ...] = ()  # where it is a plan, whose steps run one by one
+    is_unmeasured: bool = False  # it hits too many files for a first look, so no size is known
+    looked_at: int = 0  # folder entries
 
     @property
     def is_refused(self) -> bool:
@@ -40,14 +43,28 @@ class Assessment(NamedTuple):
     def predicted(self) -> Preview:
         if self.verdict.impact is not None:
             return Preview("predicted", self.verdict.impact, self.effects.unforeseen)
-        return predict(self.effects, _REFUSED_LIST_LIMIT) if self.is_refused else predict(self.effects)
+        with one_look(0 if self.is_unmeasured else None):
+            return predict(self.effects, _REFUSED_LIST_LIMIT) if self.is_refused else predict(self.effects)
+
+    @property
+    def is_large_and_foreseen(self) -> bool:
+        """Whether it goes through many files, and its prediction lists all that may change."""
+        hit = self.verdict.impact
+        return hit is not None and not self.effects.unforeseen and max(len(hit), self.looked_at) > MANY_FILES
 
     def goes_further_than(self, earlier: "Assessment") -> bool:
         return (
             self.verdict.risk > earlier.verdict.risk
             or (self.undo.coverage != earlier.undo.coverage and self.undo.coverage is not Coverage.FULL)
+            or (
+                earlier.is_unmeasured and not _said_of_undo(earlier.undo).issuperset(_said_of_undo(self.undo))
+            )
             or not set(earlier.effects.targets).issuperset(self.effects.targets)
         )
+
+
+def _said_of_undo(undo: UndoPlan) -> set[str]:
+    return {*undo.limits, *undo.notes}
 
 
 def assess(proposal: Proposal, session: Session) -> Assessment:
@@ -80,7 +97,10 @@ def assess_effects(
         ruling = Ruling("deny", f"{masked} stands for a secret that was not kept; type the secret there")
     steps = tuple(_step_verdicts(proposal.steps, undo.files, place)) if _is_plan(proposal) else ()
     steps = tuple(min(step, verdict, key=lambda either: either.risk) for step in steps)
-    return Assessment(proposal, effects, undo, verdict, ruling, may_watch, steps)
+    files = real_files()
+    return Assessment(
+        proposal, effects, undo, verdict, ruling, may_watch, steps, files.is_unmeasured, files.count
+    )
 
 
 def _is_critical_tree(effects: Effects, place: Place) -> bool:

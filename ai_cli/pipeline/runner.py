@@ -52,7 +52,7 @@ class Pipeline:
             elif self._session.options.is_bare and answer.source == "pattern" and not proposer.pick:
                 outcome = outcome._replace(unjudged=self._with_critical_warning(answer, intent.text))
             else:
-                outcome = outcome._replace(assessment=self._approval.assess(answer))
+                outcome = outcome._replace(assessment=self._approval.assess_for_asking(answer))
                 outcome = self._carry_out(outcome, proposer)
         except AiCliError as error:
             outcome = outcome._replace(status=error.status, error=str(error))

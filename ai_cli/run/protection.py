@@ -21,6 +21,7 @@ from ai_cli.undo.state import WHOLE_DIGEST_LIMIT, observe
 from ai_cli.undo.store import Store
 
 _FILES_ONLY = "only files come back, not what unknown code does to a database, a service or another machine"
+_UNMEASURED = "if the files can be read and fit in the backups; if not, you are asked again before it runs"
 
 
 class Method(Enum):
@@ -74,7 +75,7 @@ def _plan_saving(effects: Effects, place: Place, store: Store | None, may_watch:
     projects = [survey.bounds for survey in checkpoints.surveys]
     snapshot = Snapshot(saved, projects) if unwatchable else None
     needed = snapshot.size + checkpoints.growth if snapshot else sum(_sizes_when_watched(saved).values())
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...] = (_UNMEASURED,) if real_files().is_unmeasured else ()
     if needed > max(free, 0):
         if not (oldest := store.oldest_holding(needed - free)):
             quota = f"the backup quota of {size_text(store.quota)} can hold"
@@ -127,9 +128,11 @@ def _sizes_when_watched(effects: Effects) -> dict[str, int]:
     files, replaced = real_files(), set(effects.overwritten)
     patches = any(call.program == "dd" and "notrunc" in " ".join(call.words) for call in effects.calls)
     deleted = [target for target in effects.targets if target.act is Act.DELETE]
-    paths = files.regular([target.path for target in deleted])
-    for top in [target.path for target in deleted if target.tree]:
-        paths += chain.from_iterable(files.files_below(top))
+    paths = files.regular([target.path for target in deleted]) if files.may_measure(len(deleted)) else []
+    for row in chain.from_iterable(files.files_below(target.path) for target in deleted if target.tree):
+        paths += row
+        if not files.may_measure(len(paths)):
+            break
     for path, act, tree, _ in effects.targets if len(deleted) < len(effects.targets) else ():
         if act in (Act.WRITE, Act.APPEND) and not tree and files.regular([path]):
             is_in_place = act is Act.APPEND or patches or (path not in replaced and is_database(path))

@@ -6,6 +6,7 @@ import sys
 from ai_cli.core.portable import user_id
 from ai_cli.core.records import Act, Effects, Place
 from ai_cli.run.report import is_watched
+from ai_cli.safety.effects.real_files import real_files
 from ai_cli.undo.state import observe
 
 
@@ -16,9 +17,10 @@ def why_unwatchable(effects: Effects, place: Place) -> str | None:
 
     if program := first_disturbed(effects, place):
         return f"{program} can't run watched"
-    if not all(is_watched(target.path) for target in (*effects.targets, *effects.reaches)):
+    if not all(map(is_watched, [target.path for target in (*effects.targets, *effects.reaches)])):
         return "files under /dev, /proc and /sys can't be watched"
-    if any(_is_closed_to_us(target.path) for target in effects.targets if target.act is Act.DELETE):
+    deleted = [target.path for target in effects.targets if target.act is Act.DELETE] if user_id() else []
+    if real_files().may_measure(len(deleted)) and any(map(_is_closed_to_us, deleted)):
         return "a file that can't be read can't be saved"
     if effects.elevated and user_id():
         return "what runs as another user can't be watched"
@@ -28,5 +30,5 @@ def why_unwatchable(effects: Effects, place: Place) -> str | None:
 
 
 def _is_closed_to_us(path: str) -> bool:
-    state = observe(path) if user_id() else None
-    return bool(state and state.is_file and state.uid != user_id() and not os.access(path, os.R_OK))
+    state = None if os.access(path, os.R_OK) else observe(path)
+    return bool(state and state.is_file and state.uid != user_id())

@@ -7,8 +7,8 @@ import pytest
 from driving import Bystander
 
 from ai_cli.config import from_environment
-from ai_cli.core.records import Intent, Place, Risk
-from ai_cli.pipeline import approval, runner
+from ai_cli.core.records import Coverage, Intent, Place, Risk
+from ai_cli.pipeline import approval, assessment, runner
 from ai_cli.pipeline.frontend import Answer, Choice
 from ai_cli.pipeline.session import Options, Session
 from ai_cli.run import protected_run
@@ -68,6 +68,51 @@ def test_nothing_approves_or_rehearses_a_critical_command(started, command):
     assert handle(command, User(YES), approves=Risk.HIGH).status == 126
     assert handle(command, User(), goal="dry-run").preview.kind == "predicted"
     assert started == []
+
+
+@pytest.fixture
+def large_tree(monkeypatch):
+    """Six files of 300 kB, which count as very many."""
+    monkeypatch.setattr(approval, "MOST_MEASURED", 5)
+    monkeypatch.setattr(assessment, "MANY_FILES", 5)
+    Path("build").mkdir()
+    for number in range(6):
+        Path(f"build/{number}.o").write_bytes(bytes(300_000))
+
+
+class Reader(User):
+    """Keeps the assessments that were shown."""
+
+    def __init__(self, *answers):
+        super().__init__(*answers)
+        self.shown = []
+
+    def show(self, assessment, preview):
+        self.shown.append(assessment)
+
+
+@pytest.mark.parametrize("command", ["rm -r build", "find . -name '*.o' -delete"])
+def test_very_many_files_are_measured_only_after_the_first_question(started, large_tree, command):
+    outcome = handle(command, user := Reader(YES))
+    [first] = user.shown
+    assert "deletes 6 files" in first.verdict.reasons
+    assert "asked again" in first.undo.notes[0]
+    assert "deletes 6 files (1.7 MB)" in outcome.assessment.verdict.reasons
+    assert started == [command]
+
+
+def test_files_that_turn_out_not_to_fit_are_asked_about_again(started, large_tree, monkeypatch):
+    monkeypatch.setenv("AI_CLI_BACKUP_QUOTA", "1M")
+    assert handle("rm -r build", user := Reader(YES, Answer(Choice.DECLINE))).status == 126
+    assert [each.undo.coverage for each in user.shown] == [Coverage.FULL, Coverage.NONE]
+    assert started == []
+
+
+def test_what_runs_unasked_is_measured_first(started, large_tree, home, monkeypatch):
+    monkeypatch.setenv("AI_CLI_BACKUP_QUOTA", "1M")
+    write_policy(home, POLICY)
+    handle("rm -r build", user := Reader())
+    assert [each.undo.coverage for each in user.shown] == [Coverage.NONE]
 
 
 def test_an_edit_cannot_slip_past_the_gate(started):

@@ -16,7 +16,7 @@ from scratch import GIT_SET_UP, changed_files, fill, picture, shell
 from ai_cli.core.records import Place
 from ai_cli.run.executor import Launch
 from ai_cli.run.linux import landlock, rehearsal, sandbox
-from ai_cli.run.preview import preview
+from ai_cli.run.preview import predict, preview
 from ai_cli.safety.effects import analyse
 from ai_cli.ui import doctor
 
@@ -50,6 +50,34 @@ def test_previews_name_the_files_that_the_real_run_changes(tmp_path, monkeypatch
             inexact.append(command)
     print(f"exact: {len(commands) - len(inexact)} of {len(commands)}", *inexact, sep="\n")  # noqa: T201
     assert len(inexact) <= len(commands) // 10
+
+
+def previewed_as_large(command):
+    effects = analyse(command, Place.here())
+    return preview(command, effects, Place.here(), 30, predict(effects))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "rm -r src logs/*.log",
+        "mv *.txt docs",
+        "mv src source",
+        r"find . -name '*.txt' -exec grep -q two {} \; -delete",
+        "chmod -R g+r,o-x,u=rwX .",
+        "chmod 644 *.txt run.sh",
+    ],
+)
+def test_the_quicker_preview_of_a_large_tree_lists_the_same(work, command):
+    fill(work)
+    os.unlink("twin2")
+    assert named(previewed_as_large(command).changes, work) == named(previewed(command).changes, work) != {}
+
+
+def test_a_removal_that_fails_in_the_sandbox_alone_is_still_listed(work, monkeypatch):
+    fill(work)
+    monkeypatch.setattr(sandbox, "overlay_roots", lambda folders: [])
+    assert named(previewed_as_large("rm a.txt 2>/dev/null; true").changes, work) == {"a.txt": "deleted"}
 
 
 def test_sizes_and_diffs(work):

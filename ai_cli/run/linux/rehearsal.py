@@ -12,7 +12,9 @@ from ai_cli.core.formatting import size_text
 from ai_cli.core.records import Change, Rehearsal
 from ai_cli.run.executor import Launch, exec_command, shell_status
 from ai_cli.run.linux import kernel, landlock, sandbox
+from ai_cli.run.linux.calls import CALLS
 from ai_cli.run.linux.connections import Connections
+from ai_cli.run.linux.seccomp import Rule
 from ai_cli.run.linux.tracer import Tracer
 from ai_cli.run.linux.witness import WITNESS_RULES, Witness
 from ai_cli.run.posix.helper import Channel, Helper
@@ -23,6 +25,9 @@ from ai_cli.undo.state import FileState, is_folder, names_in, observe
 SIZE_LIMIT = 512 << 20
 _LISTING_SECONDS = 60
 _PRINTED_KEPT = 1 << 16  # bytes of each stream
+_REMOVALS = [
+    CALLS[name].numbers for name in ("unlink", "unlinkat", "rmdir", "rename", "renameat", "renameat2")
+]
 _TOO_LARGE = f"it writes more than a rehearsal's {size_text(SIZE_LIMIT)}"
 
 
@@ -30,14 +35,17 @@ class SandboxError(Exception):
     """Nothing was run."""
 
 
-def rehearse(launch: Launch, folders: Iterable[str], seconds: float) -> Rehearsal:
+def rehearse(
+    launch: Launch, folders: Iterable[str], seconds: float, traces_removals: bool = True
+) -> Rehearsal:
     if lack := landlock.lack():
         raise SandboxError(lack.what)
     roots = sandbox.overlay_roots(folder for folder in folders if _may_write_in(folder))
     owners = [sandbox.own_status(root) for root in roots]
     sources, sinks = zip(os.pipe(), os.pipe(), strict=True)
     printed = {source: bytearray() for source in sources}
-    stage = _Stage(launch, launch.argv(), roots, owners, seconds, sinks)
+    rules = [rule for rule in WITNESS_RULES if traces_removals or rule.numbers not in _REMOVALS]
+    stage = _Stage(launch, launch.argv(), roots, owners, seconds, sinks, rules)
     helper = Helper(lambda channel: _enter(channel, stage))
     try:
         if (message := helper.channel.receive()) == ("entered",):
@@ -83,6 +91,7 @@ class _Stage(NamedTuple):
     owners: list[os.stat_result | None]
     seconds: float
     sinks: tuple[int, ...]  # for its standard output and error
+    rules: list[Rule]
 
 
 def _enter(channel: Channel, stage: _Stage) -> None:
@@ -115,7 +124,7 @@ def _supervise(stage: _Stage) -> tuple[object, ...]:
     def child_main() -> None:
         for descriptor, replacement in enumerate((no_input, *stage.sinks)):
             os.dup2(replacement, descriptor)
-        sandbox.seal_with_limits(witness.roots, WITNESS_RULES)
+        sandbox.seal_with_limits(witness.roots, stage.rules)
         os.closerange(3, os.sysconf("SC_OPEN_MAX"))
         exec_command(stage.launch._replace(streams=Streams()), stage.argv)
 

@@ -21,14 +21,16 @@ def likewise(ledger: Ledger, names: list[str]) -> Iterator[None]:
     first_target, first_step, first_event = len(ledger.targets), len(ledger.steps), len(events)
     yield
     noted = {event.step.target: event for event in events[first_event:] if event.step}
-    applied = {step.target for step in ledger.steps[first_step:]}
+    applied = {step.target: step for step in ledger.steps[first_step:]}
     for target in ledger.targets[first_target:] if names else ():
         path, act, tree, source = target
         start, origin = join(parent_of(path), ""), source and join(parent_of(source), "")
         targets = [Target(start + name, act, tree, origin and origin + name) for name in names]
         ledger.targets += targets
-        steps = list(map(Step, targets))
-        if event := noted.get(target):
+        event = noted.get(target)
+        _, is_folder, size, mode = applied.get(target) or (event and event.step) or Step(target)
+        steps = [Step(each, is_folder, size, mode) for each in targets]
+        if event:
             placed = enumerate(steps, len(ledger.disk.log))
             events += (event._replace(path=step.target.path, step=step, position=at) for at, step in placed)
         if target in applied:

@@ -1,11 +1,13 @@
 """Lists the files that a command's steps would leave different."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import Literal
 
 from ai_cli.core.records import Act, Change, Effects, Step
-from ai_cli.safety.effects.disk import Disk, join, parent_of
+from ai_cli.safety.effects.disk import Disk, join, lineage
+from ai_cli.safety.effects.modes import may_change
 from ai_cli.safety.effects.real_files import Entry, RealFiles, one_look
 
 LIST_LIMIT = 1_000_000  # folder entries looked at for one list
@@ -21,14 +23,29 @@ def survey(effects: Effects, limit: int) -> tuple[tuple[Change, ...], bool]:
         from ai_cli.core.moves import mark_moves
 
         changes = mark_moves(changes, sources)
+    if (mode := only_mode(steps)) and files.may_measure(len(changes)):
+        changes = [change for change in changes if _takes_mode(change.path, mode)]
+    if files.is_unmeasured and any(map(attrgetter("size"), changes)):  # some sizes would mislead
+        changes = [change._replace(size=0) if change.size else change for change in changes]
     if any(map(attrgetter("is_folder"), changes)):
         holders: set[str] = set()
-        for path in {change.path.rpartition("/")[0] or "/" for change in changes}:
-            while path not in holders:
-                holders.add(path)
-                path = parent_of(path)
+        for path in {change.path.rpartition("/")[0] for change in changes}:
+            holders.update(lineage(path), "/")
         changes = [change for change in changes if not (change.is_folder and change.path in holders)]
     return tuple(changes), not (comparison.before.exhausted or comparison.after.exhausted)
+
+
+def only_mode(steps: Sequence[Step]) -> str:
+    """The mode, if setting that one is all that the steps do."""
+    mode = steps[0].mode if steps else ""
+    return mode if all(step.mode == mode for step in steps if mode) else ""
+
+
+def _takes_mode(path: str, mode: str) -> bool:
+    try:
+        return may_change(mode, os.lstat(path).st_mode)
+    except OSError:
+        return True
 
 
 class _Comparison:
@@ -40,6 +57,9 @@ class _Comparison:
         self._arrivals: dict[str, str] = {}  # for a file's real path, another that gets it as it is
 
     def changes(self, steps: list[Step]) -> list[Change]:
+        deleted = [step.target.path for step in steps if step.target.act is Act.DELETE]
+        if len(deleted) == len(steps) == len(self._files.regular(deleted)):
+            return self._of_files(list(dict.fromkeys(deleted)), "deleted")
         end = len(steps)
         while end and steps[end - 1].target.act is Act.ATTRIBUTES:
             end -= 1
@@ -78,8 +98,16 @@ class _Comparison:
     def _differences(self) -> list[Change]:
         changed = self.after.changes
         gone = self._files.regular([path for path, entry in changed.items() if entry is None])
-        changes = self._of_files(gone, "deleted")
-        pending = list(changed.keys() - gone) if len(gone) < len(changed) else []
+        brought = {
+            path: entry.origin
+            for path, entry in changed.items()
+            if entry
+            and entry.kind == "file"
+            and entry.origin
+            and not (entry.changed or self.before.real(path))
+        }
+        changes = self._of_files(gone, "deleted") + self._of_new_files(list(brought), list(brought.values()))
+        pending = list(set(changed).difference(gone, brought))
         while pending:
             path = pending.pop()
             old, new = self.before.real(path), self.after.peek(path)
@@ -114,16 +142,20 @@ class _Comparison:
         elif origin and not old:
             others = self.before.irregular_among(origin, new)
             names = [name for name in new if name not in others and name not in own]
-            origins = [join(origin, name) for name in names]
-            self._arrivals.update(zip(origins, (start + name for name in names), strict=True))
-            sizes = self._files.sizes(origins)
-            changes = [Change(start + name, "created", size) for name, size in zip(names, sizes, strict=True)]
+            changes = self._of_new_files([start + n for n in names], [join(origin, n) for n in names])
         else:
             changes, others = [], {*old, *new}
         return changes, (start + name for name in others - own)
 
     def _of_files(self, paths: list[str], kind: Literal["deleted", "modified"]) -> list[Change]:
         return [Change(path, kind, size) for path, size in zip(paths, self._files.sizes(paths), strict=True)]
+
+    def _of_new_files(self, paths: list[str], origins: list[str]) -> list[Change]:
+        self._arrivals.update(zip(origins, paths, strict=True))
+        return [
+            Change(path, "created", size)
+            for path, size in zip(paths, self._files.sizes(origins), strict=True)
+        ]
 
     def _size(self, entry: Entry) -> int:
         return (

@@ -239,7 +239,8 @@ class Disk:
         path, act, tree, source = step.target
         self.modes_changed |= tree and act is Act.ATTRIBUTES
         if act in _REMOVING:
-            self._remove([path])
+            self._clear(path)
+            self.put(path, None)
         elif source is not None and (brought := self.peek(source)):
             self._bring(source, path, brought)
         elif link:
@@ -255,23 +256,39 @@ class Disk:
             self.put(path, old._replace(changed=True, is_fresh=old.is_fresh or act is not Act.ATTRIBUTES))
 
     def apply_all(self, steps: Iterable[Step]) -> None:
-        for removes, row in groupby(steps, lambda step: step.target.act in _REMOVING):
-            if removes:
-                self._remove([step.target.path for step in row])
-            else:
+        for act, group in groupby(steps, lambda step: step.target.act):
+            row = list(group)
+            if act in _REMOVING:
+                self._put_all([step.target.path for step in row], [None] * len(row))
+            elif not self._bring_files(row):
                 for step in row:
                     self.apply(step)
 
-    def _remove(self, paths: list[str]) -> None:
+    def _bring_files(self, steps: list[Step]) -> bool:
+        """Applies them at once, if each brings a regular file and none takes what another brings."""
+        paths, sources = [step.target.path for step in steps], [step.target.source or "" for step in steps]
+        if not all(sources) or not set(paths).isdisjoint(sources):
+            return False
+        entries = list(map(self.peek, sources))
+        if are_files := all(entry and entry.kind == "file" for entry in entries):
+            self._put_all(paths, entries)
+        return are_files
+
+    def _put_all(self, paths: list[str], entries: list[Entry | None]) -> None:
+        """Each takes the place of all that was at its path or below."""
+        end = 0
         for folder, row in by_folder(paths):
+            start, end = end, end + len(row)
             for path in self._below.keys() & row:
                 self._clear(path)
-            self.changes.update(dict.fromkeys(row))
+            self.changes.update(zip(row, entries[start:end], strict=True))
+            if entries[start]:
+                self._put_as.update(((folder, folded(path[len(folder) + 1 :])), path) for path in row)
             self.doubtful.difference_update(row if self.doubtful else ())
             self.log += row
             self._forget_folders(row)
             self._note_way_to(row[0])
-            self._below.setdefault(folder or "/", set()).update(path for path in row if path != "/")
+            self._below.setdefault(folder or "/", set()).update(row if folder else set(row) - {"/"})
 
     def doubt_since(self, mark: int) -> None:
         self.doubtful.update(self.log[mark:])

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cached_property
@@ -41,12 +41,27 @@ class Listing:
 
 
 class RealFiles:
-    """It remembers, so it serves for one moment."""
+    """It remembers, so it serves for one moment.
 
-    def __init__(self) -> None:
+    Reading a file's status takes five times as long as listing it. So once more than `most_measured` files
+    are asked about, it `is_unmeasured`, and every size is 0.
+    """
+
+    def __init__(self, most_measured: int | None = None) -> None:
+        self.is_unmeasured = False
+        self._most_measured = most_measured
         self._entries: dict[str, Entry | None] = {}
         self._listings: dict[str, Listing] = {}
         self._sizes: dict[str, int] = {}
+
+    @property
+    def count(self) -> int:
+        """How many entries have been listed."""
+        return sum(len(listing.names) for listing in self._listings.values())
+
+    def may_measure(self, count: int) -> bool:
+        self.is_unmeasured |= self._most_measured is not None and count > self._most_measured
+        return not self.is_unmeasured
 
     def entry(self, path: str) -> Entry | None:
         if path not in self._entries:
@@ -87,6 +102,10 @@ class RealFiles:
     def sizes(self, paths: list[str]) -> list[int]:
         """A link has its own, and what is missing has 0."""
         known = self._sizes
+        if not self.may_measure(
+            len(known) + len(paths) - sum(map(known.__contains__, paths if known else ()))
+        ):
+            return [0] * len(paths)
         for path in paths:
             if path not in known:
                 try:
@@ -104,18 +123,21 @@ def real_files() -> RealFiles:
 
 
 @contextmanager
-def one_look() -> Iterator[RealFiles]:
+def one_look(most_measured: int | None = None) -> Iterator[RealFiles]:
     """Lets all stages in the block share what any has seen. Nothing may be run or asked in it."""
-    token = _shared.set(files := real_files())
+    token = _shared.set(files := _shared.get() or RealFiles(most_measured))
     try:
         yield files
     finally:
         _shared.reset(token)
 
 
-def by_folder(paths: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
+def by_folder(paths: list[str]) -> Iterator[tuple[str, list[str]]]:
     """Each row of paths that lie in one folder, with that folder. The root is an empty string."""
-    return ((folder, list(row)) for folder, row in groupby(paths, lambda path: path.rpartition("/")[0]))
+    end = 0
+    for folder, row in groupby([path.rpartition("/")[0] for path in paths]):
+        start, end = end, end + len(list(row))
+        yield folder, paths[start:end]
 
 
 def _look(path: str) -> Entry | None:

@@ -87,11 +87,7 @@ def _weighty_places(effects: Effects, places: Places) -> list[Concern]:
 
 def _losses(effects: Effects, places: Places) -> Iterator[Concern]:
     deleted = [target for target in effects.targets if target.act is Act.DELETE]
-    trees = [target.path for target in deleted if target.tree]
-    if trees:
-        last = {target.path: target.tree for target in deleted}
-        trees = [places.name(path) for path, tree in last.items() if tree]
-    if trees:
+    if trees := list(dict.fromkeys(places.name(target.path) for target in deleted if target.tree)):
         yield Concern(Risk.HIGH, f"removes {some_of(trees)} with all that is inside")
     written = {target.path for target in effects.targets if target.act in _WRITING} if deleted else set()
 
@@ -157,7 +153,7 @@ def _sum_up(verb: str, changes: list[Change], places: Places, complete: bool) ->
         if count
     ]
     text = f"{verb} {'' if complete else 'more than '}{' and '.join(amounts)}"
-    if verb == "deletes" and folders < len(changes):
+    if verb == "deletes" and folders < len(changes) and not real_files().is_unmeasured:
         text += f" ({size_text(sum(change.size for change in changes))})"
     return (
         f"{text}: {some_of([places.name(change.path) for change in changes[:3]])}"

@@ -2,6 +2,7 @@
 
 import os
 import random
+import subprocess
 from collections import Counter
 
 import pytest
@@ -92,3 +93,14 @@ def test_a_verdict_lists_each_folder_once_and_few_files_are_looked_at_twice(comm
     assert {f"{work}/a/f2.log", f"{work}/a/b/f42.log"} <= changed
     assert looks[f"{work}/a/"] == looks[f"{work}/a/b/"] == 1
     assert sum(looks[path] > 1 for path in changed if "/f" in path[len(str(work)) :]) < len(changed) / 3
+
+
+@pytest.mark.parametrize("mode", ["644", "0700", "go-w", "a+rX", "u=rw,go=", "ug+x-r", "a-x,a+X"])
+def test_chmod_is_predicted_to_change_the_files_that_it_does(mode, work):
+    paths = [work / f"{bits:o}" for bits in (0o600, 0o644, 0o664, 0o700, 0o755, 0o111, 0o330)]
+    for path in paths:
+        path.touch()
+        path.chmod(int(path.name, 8))
+    predicted = {change.path for change in api.assess(f"chmod {mode} *").changes}
+    subprocess.run(["chmod", mode, *paths], check=True)
+    assert predicted == {str(path) for path in paths if path.stat().st_mode & 0o777 != int(path.name, 8)}

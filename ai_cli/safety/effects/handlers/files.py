@@ -7,6 +7,7 @@ from ai_cli.core.records import Act, Risk, Step, Target
 from ai_cli.safety.effects.batches import representatives
 from ai_cli.safety.effects.disk import parent_of
 from ai_cli.safety.effects.invocation import Invocation
+from ai_cli.safety.effects.modes import is_followed
 from ai_cli.safety.effects.values import SPLIT, is_known, known_start
 
 
@@ -141,7 +142,7 @@ def chmod(call: Invocation) -> None:
     if danger:
         call.ledger.concern(Risk.HIGH, f"chmod {mode} {danger}")
     locks_out = re.fullmatch(r"0*[0-7]{0,2}|0?[0-46][0-7]{2}|[ua]*(-\w*[rx]\w*|=[rw]*)", mode)
-    _change_attributes(call, follow=True, ruinous=bool(danger or locks_out))
+    _change_attributes(call, follow=True, ruinous=bool(danger or locks_out), mode=mode)
 
 
 def _danger(mode: str) -> str:
@@ -160,9 +161,10 @@ def chown(call: Invocation) -> None:
     _change_attributes(call, follow=not call.arguments.has("-h") and not call.tree, ruinous=False)
 
 
-def _change_attributes(call: Invocation, follow: bool, ruinous: bool) -> None:
+def _change_attributes(call: Invocation, follow: bool, ruinous: bool, mode: str = "") -> None:
     ledger, home = call.ledger, call.ledger.path(call.scope.text("HOME"), call.scope)
     words = [operand.value for operand in call.arguments.operands if operand.spec["role"]]
+    mode = mode if mode and is_followed(mode) and not call.arguments.doubts else ""
     for word in representatives(ledger, words, call.scope, in_place=True):
         path = call.locate(word, Act.ATTRIBUTES, follow, call.tree)
         if path is None:
@@ -177,4 +179,4 @@ def _change_attributes(call: Invocation, follow: bool, ruinous: bool) -> None:
                 Risk.CRITICAL, f"{call.name} would wreck {'the system' if path == '/' else 'the home folder'}"
             )
         ledger.check_other_names(path)
-        ledger.change(Step(Target(path, Act.ATTRIBUTES, tree)), call.scope, kind is not None)
+        ledger.change(Step(Target(path, Act.ATTRIBUTES, tree), mode=mode), call.scope, kind is not None)
