@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from ai_cli.core.formatting import ARROW, counted, size_text
@@ -101,12 +102,11 @@ def summarise(changes: Sequence[Change]) -> Summary:
 
 
 def tally_files(changes: Sequence[Change]) -> str:
-    sizes: Counter[str] = Counter()
-    for change in changes:
-        sizes[change.kind] += change.size
+    counts = Counter(map(attrgetter("kind"), changes))
+    sizes = {kind: sum([change.size for change in changes if change.kind == kind]) for kind in counts}
     return ", ".join(
         f"{count:,} {kind}" + (f" ({size_text(sizes[kind])})" if sizes[kind] else "")
-        for kind, count in Counter(change.kind for change in changes).most_common()
+        for kind, count in counts.most_common()
     )
 
 

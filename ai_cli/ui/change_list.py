@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
 
 from ai_cli.core.formatting import counted, size_text
 from ai_cli.core.paths import relative
@@ -104,8 +105,9 @@ def _show_diff(screen: Screen, diff: str) -> None:
 def _show_by_folder(screen: Screen, changes: Sequence[Change], cwd: str, rows: int) -> None:
     """Groups at the deepest level that fits."""
     by_folder: defaultdict[str, list[Change]] = defaultdict(list)
-    for change in changes:
-        by_folder[os.path.dirname(relative(change.path, cwd))].append(change)
+    for _, group in groupby(changes, lambda change: change.path != cwd and change.path.rpartition("/")[0]):
+        members = list(group)
+        by_folder[os.path.dirname(relative(members[0].path, cwd))] += members
     depth = max(folder.count(os.sep) for folder in by_folder) + 1
     while depth > 1 and len({_cut(folder, depth) for folder in by_folder}) > rows:
         depth -= 1
