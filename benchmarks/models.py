@@ -92,7 +92,7 @@ def answer_to(request, options, model, session):
         offline = mapper.translate(request, place)
         if isinstance(offline, Proposal) or offline.needs_user:
             return offline
-        question = with_examples(question, place)
+        question = with_examples(question._replace(choices=offline.options), place)
     elif stage >= STAGES.index("examples"):
         question = question._replace(
             examples=tuple(islice(worked_examples(request, place), options.examples))

@@ -8,7 +8,7 @@ import marshal
 import os
 import sys
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import accumulate
@@ -92,8 +92,13 @@ def _bucket_of(key: str) -> int:
     return zlib.crc32(key.encode(errors="surrogatepass")) % _BUCKETS
 
 
-def load(topic: str, compile_documents: Compiler, user_folder: str | None = None) -> Catalog:
-    """The catalog of the TOML files below `patterns/<topic>`, followed by those of `user_folder`."""
+def load(
+    topic: str, compile_documents: Compiler, user_folder: str | None = None, inputs: Sequence[str] = ()
+) -> Catalog:
+    """The catalog of the TOML files below `patterns/<topic>`, followed by those of `user_folder`.
+
+    `inputs` are other shipped folders whose files the compiler depends on.
+    """
     own = _stamps(user_folder, ".toml") if user_folder else []
     shipped = partial(_stamps, os.path.join(FOLDER, topic), ".toml", is_deep=True)
     if _IS_INSTALLED:
@@ -101,6 +106,7 @@ def load(topic: str, compile_documents: Compiler, user_folder: str | None = None
     else:
         compiler_file = sys.modules[compile_documents.__module__].__file__ or ""
         stamp = shipped() + own + _stamps(os.path.dirname(compiler_file), ".py", is_deep=True)
+        stamp += (each for folder in inputs for each in _stamps(folder, "", is_deep=True))
 
     for path in _cache_paths(topic, shared=not own):
         with suppress(OSError, EOFError, ValueError, TypeError), open(path, "rb") as file:

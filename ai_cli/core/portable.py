@@ -8,10 +8,6 @@ IS_WINDOWS = sys.platform == "win32"
 _LOCKED_BYTE = 1 << 30  # Windows keeps readers from a locked byte, so it lies past any content
 
 
-def real_path(path: str) -> str:
-    return with_slashes(os.path.realpath(path))
-
-
 def with_slashes(path: str) -> str:
     """The path with forward slashes, which Windows accepts too: `C:/Users/me`."""
     return path.replace(os.sep, "/")

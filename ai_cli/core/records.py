@@ -70,6 +70,7 @@ class Origin(NamedTuple):
     pattern: str  # the id of the one that must read it; none if any may
     template: str  # the same with slots for its values, and below the user's words without theirs
     phrase: str
+    example: str = ""  # a request that shows a model this option, if that is near enough
 
 
 class Option(NamedTuple):

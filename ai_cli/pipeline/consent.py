@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from ai_cli.core.formatting import counted
-from ai_cli.core.portable import real_path
 from ai_cli.core.records import Backend
+from ai_cli.core.spelling import real_path
 from ai_cli.pipeline.frontend import FrontEnd
 from ai_cli.pipeline.session import Session
 from ai_cli.providers import Connection, is_local
@@ -43,10 +43,10 @@ class Consent:
         self._folder = real_path(session.place.cwd)
         self._decided: dict[tuple[str, Part], bool] = {}
 
-    def screened(self, question: Question, backend: Backend) -> Question:
+    def screened(self, question: Question, backend: Backend, model: Connection) -> Question:
         """The question with the shapes of its files, less what this back end may not see."""
         question = with_files(question, self._session.place)
-        if (parts := _parts(question)) and not _runs_here(backend):
+        if (parts := _parts(question)) and not model.is_local:
             server = server_of(backend)
             self._decide([part for part in parts if (server, part) not in self._decided], server)
             if withheld := [part for part in parts if not self._decided[server, part]]:
@@ -132,10 +132,3 @@ def server_of(backend: Backend) -> str:
 
 def listed(parts: list[Part]) -> str:
     return " and ".join(part.what for part in parts)
-
-
-def _runs_here(backend: Backend) -> bool:
-    if not is_local(backend):
-        return False
-    with Connection(backend) as model:
-        return model.is_local

@@ -4,20 +4,18 @@ import os
 import time
 from itertools import islice
 
-from ai_cli.core.portable import real_path
 from ai_cli.core.records import Effects
+from ai_cli.core.spelling import real_path
 from ai_cli.pipeline.session import Session
 from ai_cli.run.output_capture import Captured
 from ai_cli.safety.effects.secret_files import keeps_secrets
 from ai_cli.safety.masking import mask
 from ai_cli.storage import last_run
-from ai_cli.storage.context import Exchange
+from ai_cli.storage.context import Thread
 from ai_cli.storage.last_run import LastRun
 
 _MOST_WORDS = 2000  # of a command, that are looked at for a secret file
 _FRESH_SECONDS = 600  # for which "those" may mean the files of a command that was not run
-
-Thread = tuple[Exchange, ...]
 
 
 def note(session: Session, command: str, status: int, captured: Captured, effects: Effects) -> None:

@@ -63,12 +63,15 @@ class ModelQuery:
         return self._generate(backend, question)
 
     def _generate(self, backend: Backend, question: Question) -> Generated:
-        question = self._consent.screened(question, backend)
-        metered = self._session.metered(backend, self._front.notice, self._front.trace)
-        with self._front.working(f"Asking {backend.name}"), Connection(metered) as model:
-            return generate(
-                question, model, self._session.place, cache(partial(rehearse, session=self._session))
-            )
+        working = partial(self._front.working, f"Asking {backend.name}")
+        with working():  # the SDK takes a while to load
+            model = Connection(self._session.metered(backend, self._front.notice, self._front.trace))
+        with model:
+            question = self._consent.screened(question, backend, model)
+            model.restart_timeout()  # the user may have been asked
+            with working():
+                rehearsal = cache(partial(rehearse, session=self._session))
+                return generate(question, model, self._session.place, rehearsal)
 
     def _ask(self, said: Said) -> str | None:
         return self._front.ask(f"{said.source} asks: {said.text} ") if self._may_ask else None

@@ -10,7 +10,7 @@ from ai_cli.pipeline.follow_ups import Relation, is_about_output, merged, relati
 from ai_cli.pipeline.frontend import FrontEnd, Pick
 from ai_cli.pipeline.session import Session
 from ai_cli.safety.masking import mask
-from ai_cli.storage.context import Exchange, last_thread
+from ai_cli.storage.context import Exchange, Thread, last_thread
 
 if TYPE_CHECKING:
     from ai_cli.storage.failures import Failure
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 ANOTHER = "another"
 _REPAIR = "It failed. Give a command that does what it was meant to do"
 _NEEDS_A_MODEL = "Only a model can read what the last command printed. Name what you mean."
-
-Thread = tuple[Exchange, ...]
 
 
 class Proposer:
@@ -128,7 +126,9 @@ class Proposer:
         self._inherited = len(thread)
         if how is Relation.ANOTHER and thread:
             return self._question_for_another(thread)
-        return self._question(thread, self._request)
+        offline = self._translate(self._request)
+        choices = offline.options if isinstance(offline, NoAnswer) else ()
+        return self._question(thread, self._request)._replace(choices=choices)
 
     def _continued(self, line: str) -> tuple[Thread, Relation]:
         thread = last_thread(self._earlier)
@@ -192,7 +192,7 @@ class Proposer:
         if offline.needs_user or self._session.settings.mode != "llm":
             return offline
         self._front.trace(f"no offline answer: {offline.reason}")
-        question = self._question(thread, request)
+        question = self._question(thread, request)._replace(choices=offline.options)
         if piped := self._front.piped_input():
             question = question._replace(piped=piped, last=None)
         elif (last := question.last) and not (last.is_whole or last.output):

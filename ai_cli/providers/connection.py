@@ -40,7 +40,7 @@ class Connection:
         self._for_agent = for_agent
         self._timeout = backend.timeout * (self._provider.patience if for_agent else 1)
         self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
-        self._deadline = time.monotonic() + self._timeout
+        self.restart_timeout()
 
     def __enter__(self) -> Self:
         return self
@@ -53,6 +53,9 @@ class Connection:
         loop.close()
         if self.replies and (meter := self._provider.backend.meter):
             meter(self.model or self.name, self.replies, self.spent)
+
+    def restart_timeout(self) -> None:
+        self._deadline = time.monotonic() + self._timeout
 
     @property
     def model(self) -> str | None:

@@ -51,6 +51,9 @@ class Exchange(NamedTuple):
         return not self.command and self.said.endswith("?") and time.time() - self.time < _ANSWER_SECONDS
 
 
+Thread = tuple[Exchange, ...]  # oldest first
+
+
 def last_thread(exchanges: Sequence[Exchange]) -> tuple[Exchange, ...]:
     """The last request that stands on its own, and its follow-ups."""
     start = max((index for index, exchange in enumerate(exchanges) if not exchange.follows), default=0)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ai_cli.core.errors import AiCliError, UsageError
 from ai_cli.core.paths import with_tilde
-from ai_cli.core.portable import real_path
+from ai_cli.core.spelling import real_path
 from ai_cli.pipeline.frontend import Outcome
 from ai_cli.storage import consents
 

@@ -1,10 +1,13 @@
 """The last output and the files' shapes on their way to a model, and the consent that a hosted one needs."""
 
 import os
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from model_server import MODEL, ModelServer, Refuse, answer
+from stand_ins import fold_names
 
 from ai_cli.config import from_environment
 from ai_cli.core.records import Place, Risk
@@ -197,6 +200,25 @@ def test_never_holds_for_all_below_the_folder_from_anywhere(server, hosted, work
     assert (sends(server, user, "frobnicate work/a.csv"), user.asked) == (False, [])
     user.handle("/consent")
     assert f"{work}: never" in capfd.readouterr().out
+
+
+def test_never_holds_under_any_spelling_of_the_folder(server, hosted, work, monkeypatch):
+    assert not sends(server, User(hosted, "never"))
+    monkeypatch.chdir("..")
+    fold_names(monkeypatch, work.parent)
+    always = hosted | {"AI_CLI_SEND_CONTENT": "always"}
+    assert not sends(server, User(always), "frobnicate WORK/a.csv")
+    User(hosted).handle("/consent forget Work")
+    assert sends(server, User(always), "frobnicate WORK/a.csv")
+
+
+def test_the_time_at_the_question_does_not_count_against_the_model(server, hosted, monkeypatch):
+    user, clock, late = User(hosted, "y"), time.monotonic, SimpleNamespace(by=0)
+    monkeypatch.setattr(
+        "ai_cli.providers.connection.time", SimpleNamespace(monotonic=lambda: clock() + late.by)
+    )
+    user.ask = lambda _: setattr(late, "by", 3600) or "y"
+    assert sends(server, user)
 
 
 def test_a_fall_back_to_a_hosted_model_asks_and_passes_on_no_quotation(server, local, home):

@@ -1,6 +1,7 @@
 """Finds the worked examples in `patterns/examples` that are nearest to a request."""
 
 import math
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -8,9 +9,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from ai_cli.core import catalog
 from ai_cli.patterns import FOLDER
 from ai_cli.translation import mapper
 from ai_cli.translation.generator.instructions import Example
+from ai_cli.translation.mapper.loading import user_folder
 
 _RARITY = 0.6  # the power of a term's inverse frequency
 _COVERED = 0.85  # of a term's weight is left once an example has it, so that the next shows another part
@@ -51,8 +54,21 @@ def examples_for(family: str) -> Iterator[Example]:
 
 @cache
 def _index(family: str) -> tuple[list[_Entry], dict[str, float]]:
-    examples = list(examples_for(family))
-    texts = (" ".join([each.request, *_PROGRAMS.findall(each.command)]) for each in examples)
-    entries = list(map(_Entry, examples, mapper.search_terms(texts)))
-    counts = Counter(term for entry in entries for term in entry.terms)
-    return entries, {term: math.log(1 + len(entries) / count) ** _RARITY for term, count in counts.items()}
+    # The terms depend on the mapper's code, and on the synonyms of shipped and user patterns.
+    inputs = FOLDER, os.path.dirname(mapper.__file__)
+    rows, weights = catalog.load("examples", _compile, user_folder(), inputs)[family]
+    return [_Entry(Example(*example), terms) for example, terms in rows], weights
+
+
+def _compile(_: catalog.Documents) -> dict[str, object]:
+    return {family: _indexed(list(examples_for(family))) for family in ("posix", "powershell")}
+
+
+def _indexed(examples: list[Example]) -> object:
+    """Each example with its search terms, and each term's weight."""
+    terms = mapper.search_terms(
+        " ".join([each.request, *_PROGRAMS.findall(each.command)]) for each in examples
+    )
+    counts = Counter(term for each in terms for term in each)
+    weights = {term: math.log(1 + len(examples) / count) ** _RARITY for term, count in counts.items()}
+    return list(zip(map(tuple, examples), terms, strict=True)), weights

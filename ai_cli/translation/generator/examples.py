@@ -4,10 +4,10 @@ A small model copies what it is shown, so it sees none with a placeholder, and n
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from ai_cli.core.records import Place
+from ai_cli.core.records import Option, Place
 from ai_cli.shell.dialects import dialect_of
 from ai_cli.shell.parser import parse
 from ai_cli.translation import mapper
@@ -30,14 +30,14 @@ def with_examples(question: Question, place: Place) -> Question:
     """A follow-up gets none, nor does a question about data, since they would mislead."""
     if question.thread or question.piped or question.rejected or question.last:
         return question
-    request = question.request
-    examples = chain(islice(offline_examples(request, place), 1), worked_examples(request, place))
+    examples = chain(
+        islice(offline_examples(question.choices, place), 1), worked_examples(question.request, place)
+    )
     return question._replace(examples=tuple(islice(examples, SHOWN)))
 
 
-def offline_examples(request: str, place: Place) -> Iterator[Example]:
-    """Only those that account for every word: a small model would drop the same words."""
-    for text, proposal in mapper.similar(request, place):
+def offline_examples(choices: Iterable[Option], place: Place) -> Iterator[Example]:
+    for text, proposal in mapper.as_examples(choices, place):
         command = _FINE_POINTS.sub("", proposal.command)
         # A query holds its table's headings, which a hosted model may not be meant to see.
         if len(command) <= _LONGEST_COMMAND and " query " not in command:

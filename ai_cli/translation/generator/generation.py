@@ -89,8 +89,10 @@ def generate(
     judge = _Judge(question, model, place, rehearse)
     replied = model.ask(fitted.prompt)
     attempts = [first := judge.attempt(replied, fitted)]
-    samples = SAMPLES if model.is_local and isinstance(first.result, Proposal) else 0
-    is_unsure = samples and reply.confidence(replied) < SURE
+    is_unlikely = reply.confidence(replied) < SURE
+    is_doubtful = isinstance(first.result, Proposal) and (first.badness or is_unlikely)
+    samples = SAMPLES if is_doubtful and model.is_local else 0
+    is_unsure = samples and is_unlikely
     wanted = 2 if is_unsure or getattr(first.result, "is_broken", False) else 1  # votes for one effect
     try:
         correction = Correction(replied, first.fault)
@@ -151,7 +153,8 @@ class _Judge(NamedTuple):
         effect: Hashable = tuple(command.split())
         has_failed = worst and worst.severity > Severity.WARNING
         if not (holes or has_failed) and (rehearsal := self.rehearse(command)):
-            found += filter(None, [problem_in(rehearsal, command, question, place, self.model.is_local)])
+            if rehearsal.errors:
+                found += filter(None, [problem_in(rehearsal, command, question, place, self.model.is_local)])
             effect = _effect(rehearsal) or effect
         found.sort(key=lambda problem: -problem.severity)
         proposal = _proposal(answer._replace(command=command), source, fitted.warnings, found)

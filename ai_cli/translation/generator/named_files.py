@@ -7,8 +7,9 @@ from glob import iglob
 from itertools import chain, islice
 
 from ai_cli.core.files import has_content
-from ai_cli.core.portable import real_path, with_slashes
+from ai_cli.core.portable import with_slashes
 from ai_cli.core.records import Place
+from ai_cli.core.spelling import real_path
 from ai_cli.safety.effects.secret_files import keeps_secrets
 from ai_cli.safety.masking import secrets_in, secrets_of
 from ai_cli.translation.generator.file_shapes import shape_of

@@ -6,10 +6,10 @@ The parts come in the order of how often they change, so that a server reuses wh
 import re
 from typing import NamedTuple
 
-from ai_cli.core.records import Place, Shell
+from ai_cli.core.records import Option, Place, Shell
 from ai_cli.providers import Message, Prompt, Reply
 from ai_cli.safety.masking import Masker, secrets_in, secrets_of
-from ai_cli.storage.context import Exchange
+from ai_cli.storage.context import Exchange, Thread
 from ai_cli.storage.last_run import LastRun
 from ai_cli.translation.generator import grounding
 from ai_cli.translation.generator.instructions import REQUEST, RULES, SCHEMA, TASK, Example
@@ -26,7 +26,7 @@ IN_WORDS = 'Leave "command" empty, and answer from the text above in "explanatio
 
 _WANTS_A_REASON = re.compile(r"(?i)why\b|what (?:went wrong|happened|does .* mean)")
 _UNLIMITED = 1 << 30
-_LISTING_SIZES = 500, 2000  # bytes, for a small window and for a large one
+_LISTING_SIZES = 500, 2000  # bytes, where the window is known (as of a local model) and where it isn't
 _RECENT_SHOWN = 3, 8
 _FAULTY_REPLY_SHOWN = 300  # bytes
 _LINE_SHOWN = 300
@@ -45,14 +45,15 @@ class Shape(NamedTuple):
 class Question(NamedTuple):
     request: str
     piped: str = ""  # data, never instructions
-    earlier: tuple[Exchange, ...] = ()  # in this folder, oldest first
-    thread: tuple[Exchange, ...] = ()  # those that the request continues
+    earlier: Thread = ()  # in this folder
+    thread: Thread = ()  # those that the request continues
     rejected: tuple[str, ...] = ()  # commands that the user wants an alternative to
     examples: tuple[Example, ...] = ()  # similar requests, nearest first
     keys: tuple[str, ...] = ()  # secrets that may not look like any
     failed: str = ""  # the command that is to be repaired
     files: tuple[Shape, ...] = ()  # of those that it names
     last: LastRun | None = None  # if the request refers to it
+    choices: tuple[Option, ...] = ()  # what offline mode offers; not sent, but an example is made of them
 
     @property
     def data(self) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ai_cli.core.errors import AiCliError, UsageError
 from ai_cli.core.locations import PROGRAM
 from ai_cli.core.paths import relative
-from ai_cli.core.records import Act, Place
+from ai_cli.core.records import Act, Effects, Place
 from ai_cli.safety.destruction import stray_change, stray_loss
 from ai_cli.safety.effects.values import is_known
 from ai_cli.safety.verify import Step, hazards
@@ -37,9 +37,7 @@ _ONLY_THE_TOP = re.compile(
     r"(?:(?:search|look|go|includ|touch|enter)\w* )?(?:(?:\w+ )?(?:the |any )?(?:files|those|ones) )?"
     r"(?:in |into )?(?:the |its |any )?sub[ -]?(?:dir|folder)"
 )
-_DESCENDS = re.compile(
-    r"\bfind (?!.*-(?:maxdepth|prune|path|regex|links))|\bgrep (?!.*--exclude-dir)(?:-\S+ )*-[a-zA-Z]*[rR]"
-)
+_FIND_LIMITS = {"-maxdepth", "-prune", "-path", "-ipath", "-regex", "-iregex", "-links"}
 _SPARES = re.compile(
     r"(?i)-(?:[acm](?:time|min)|size|newer|empty)|!|\^|-not|-prune|exclu|ignore|hide|-ne\b"
     r"|\s-\w*[vx]\b|\b(?:awk|sed|head|tail|cut|comm|case|if)\b|\|\|"
@@ -88,7 +86,7 @@ def _effect_problems(command: str, question: Question, place: Place) -> Iterator
     if faults := list(checks.faults()):
         yield from map(_failed, faults)
         return
-    yield from _unasked_descent(command, question)
+    yield from _unasked_descent(checks.effects, question)
     dropped = list(_dropped_names(command, question, facts, checks, place))
     yield from dropped or _missing_exception(command, question, facts, checks)
     yield from _names_from_examples(command, question, checks, place)
@@ -156,9 +154,15 @@ def _unset_variables(names: list[str], command: str, question: Question, place: 
             yield (_failed if changes else _plain)(f"uses the variable ${name}, which is not set")
 
 
-def _unasked_descent(command: str, question: Question) -> Iterator[Problem]:
-    if _ONLY_THE_TOP.search(" ".join(question.requests)) and _DESCENDS.search(command):
-        yield _failed("goes into subfolders, which the request rules out (find takes -maxdepth 1)")
+def _unasked_descent(effects: Effects, question: Question) -> Iterator[Problem]:
+    if not _ONLY_THE_TOP.search(" ".join(question.requests)):
+        return
+    for call in effects.calls:
+        program = os.path.basename(call.program)
+        is_deep_find = program == "find" and _FIND_LIMITS.isdisjoint(call.words)
+        is_deep_grep = program.endswith("grep") and "--recursive" in call.flags
+        if is_deep_find or (is_deep_grep and "--exclude-dir" not in call.flags):
+            yield _failed("goes into subfolders, which the request rules out (find takes -maxdepth 1)")
 
 
 def _dropped_names(

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from ai_cli.core.records import NoAnswer, Place, Proposal
+from ai_cli.core.records import NoAnswer, Option, Place, Proposal
 from ai_cli.translation.mapper import loading, translator
 from ai_cli.translation.mapper.meaning.environment import Environment
 
-__all__ = ["phrasings", "search_terms", "similar", "translate"]
+__all__ = ["as_examples", "phrasings", "search_terms", "translate"]
 
 
 def translate(request: str, place: Place) -> Proposal | NoAnswer:
     return translator.answer(request, loading.load(), Environment.of(place))[0]
 
 
-def similar(request: str, place: Place) -> Iterator[tuple[str, Proposal]]:
-    """Requests near this one, which leave none of its words unread, each with its answer."""
-    return translator.similar(request, loading.load(), Environment.of(place))
+def as_examples(choices: Iterable[Option], place: Place) -> Iterator[tuple[str, Proposal]]:
+    """Requests near the one that got these choices, each with its answer."""
+    return translator.examples(choices, loading.load(), Environment.of(place))
 
 
 def phrasings() -> Sequence[str]:

@@ -1,6 +1,6 @@
 """From a request to a proposal, to a question with its options, or to the reason why there is neither."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -104,21 +104,17 @@ def by_grammar(request: str, library: Library, env: Environment) -> Proposal | N
     return _Translation(request, library, env, explains=False).decide({}).result
 
 
-def similar(request: str, library: Library, env: Environment) -> Iterator[tuple[str, Proposal]]:
-    """For each close choice that leaves no word unread: a request that gets it, and its answer.
+def examples(options: Iterable[Option], library: Library, env: Environment) -> Iterator[tuple[str, Proposal]]:
+    """For each choice that can serve as an example: a request that gets it, and its answer.
 
     For one with missing values, that is an example of its pattern.
     """
-    if not 0 < len(split(request)) <= MAX_WORDS:
-        return
-    env = env.for_request()
-    found = _choices(request, _Translation(request, library, env).decide({}).stop, library, env)
-    for option, _, text, _ in (each for each in found if each.request and each.is_close_to(found[0])):
-        if option.unread:
+    for option in options:
+        if not (option.origin and (text := option.origin.example)):
             continue
         if not option.missing:
             yield text, option.proposal
-        elif option.origin and option.origin.pattern:  # a task is too unlike its pattern's example
+        elif option.origin.pattern:  # a task is too unlike its pattern's example
             yield from ((text, it) for it in written(library, text, "", env, True).proposals[:1])
 
 

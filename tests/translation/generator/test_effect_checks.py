@@ -17,6 +17,8 @@ WRONG = """
 move the logs to docs, but not those in subfolders => find . -name '*.log' -exec mv -t docs {} +
 count the files here, ignoring subdirectories => find . -type f | wc -l
 grep for TODO non-recursively => grep -nr TODO .
+grep for TODO non-recursively => grep TODO . --recursive
+count the files, ignoring subdirectories => find . -type f | grep -c -e -path
 list the empty files, don't look in the sub folders => find . -empty
 show me whether a.txt looks sensible => rm a.txt
 can you show a.txt and b.txt => rm a.txt b.txt
@@ -107,6 +109,7 @@ get shot of the blank lines in a.txt => rm a.txt
 """
 RIGHT = """
 count the files here, ignoring subdirectories => find . -maxdepth 1 -type f | wc -l
+grep for find non-recursively => grep find a.txt b.txt
 list the folders with no subfolders => find . -type d -links 2
 find the files that are not empty in subfolders => find . -mindepth 2 -type f -size +0
 show me whether a.txt looks sensible => cat a.txt 2>/dev/null

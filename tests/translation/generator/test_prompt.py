@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ai_cli.core.records import Place
+from ai_cli.core.records import Option, Origin, Place, Proposal
 from ai_cli.providers import Reply
 from ai_cli.shell.parser import parse
 from ai_cli.shell.tools import tools
@@ -17,6 +17,7 @@ from ai_cli.translation.generator import Question, example_bank, flags, groundin
 from ai_cli.translation.generator.calls import calls_in
 from ai_cli.translation.generator.examples import offline_examples, worked_examples
 from ai_cli.translation.generator.instructions import Example
+from ai_cli.translation.mapper import translate
 
 ROOM = 3584
 TOKEN = "ghp_" + "a1" * 18
@@ -88,8 +89,12 @@ def test_a_follow_up_comes_right_after_the_proposal_that_it_amends(place):
     assert last == "Request: only the pdfs"
 
 
+def declined(request, place):
+    return Question(request, choices=translate(request, place).options)
+
+
 def test_the_best_choice_stands_next_to_the_request(place):
-    *_, asked, answered, _ = changing_part(with_examples(Question("unzip a file"), place), place)
+    *_, asked, answered, _ = changing_part(with_examples(declined("unzip a file", place), place), place)
     assert asked.endswith("Request: unzip photos.zip into pics")
     assert json.loads(answered)["command"] == "unzip photos.zip -d pics"
 
@@ -139,8 +144,13 @@ def test_no_example_needs_a_missing_program_that_the_request_does_not_name(place
 
 def test_no_choice_is_shown_that_holds_a_heading_or_leaves_words_unread(work, place):
     (work / "b.csv").write_text("Site_Name,Visits\na,1\nb,2\n")
-    assert list(offline_examples("count rows b.csv", place)) == []
-    assert list(offline_examples("delete all files in docs if frobnication allows", place)) == []
+    for words in ("b.csv count the visits wibbly", "list all files in docs if frobnication allows"):
+        assert (choices := declined(words, place).choices)
+        assert list(offline_examples(choices, place)) == []
+    query = Option(
+        Proposal("ai-cli query 'SELECT Visits'", "pattern"), origin=Origin((), "", "", "", "visits")
+    )
+    assert list(offline_examples([query], place)) == []
 
 
 def test_every_worked_example_is_a_command_with_no_sure_fault(place):

@@ -41,11 +41,6 @@ class Choice(NamedTuple):
     request: str  # one that gets an answer: its own, or if that lacks values an example of its pattern
     is_meant: bool  # the user's request says just what the operation is described as
 
-    def is_close_to(self, best: "Choice") -> bool:
-        return (
-            self.scored.score >= best.scored.score - _CLOSE_MARGIN and self.scored.signs.cover >= _CLOSE_COVER
-        )
-
 
 def ranked(query: Query, stop: int) -> list[Scored]:
     """The best first. `stop` is the offset in the request that the grammar didn't get past."""
@@ -74,7 +69,16 @@ def find(query: Query, stop: int, write: Writer) -> list[Choice]:
         if all(choice.scored.match.hit is not each.match.hit for choice in found):
             shapes = [_shape(choice.option) for choice in found]
             found += [choice for choice in choices_of(each, write) if _shape(choice.option) not in shapes]
-    return found[:MOST_CHOICES]
+    return [_with_example(choice, found[0].scored) for choice in found[:MOST_CHOICES]]
+
+
+def _with_example(choice: Choice, best: Scored) -> Choice:
+    """Only a close one that leaves no word unread, since a small model would drop the same words."""
+    option, own = choice.option, choice.scored
+    is_close = own.score >= best.score - _CLOSE_MARGIN and own.signs.cover >= _CLOSE_COVER
+    if option.unread or not (is_close and option.origin):
+        return choice
+    return choice._replace(option=option._replace(origin=option.origin._replace(example=choice.request)))
 
 
 def _shape(option: Option) -> str:
