@@ -11,7 +11,7 @@ from ai_cli.safety.effects.ledger import Ledger
 from ai_cli.safety.effects.scope import Scope
 from ai_cli.safety.effects.values import is_known
 
-MANY = 20  # words, from which on it pays to list their folders
+_FEWEST = 5  # words, from which on it pays to list their folders
 
 
 @contextmanager
@@ -48,7 +48,7 @@ def representatives(
     With `into`, the files go to that folder, where a taken name is a case of its own. So is a file
     with other hard links, if the files are changed `in_place`.
     """
-    if len(words) < MANY or not is_known("".join(words)):
+    if len(words) < _FEWEST or not is_known("".join(words)):
         yield from words
         return
     for start, row in groupby(words, lambda word: word[: word.rfind("/") + 1]):

@@ -11,6 +11,7 @@ from ai_cli import api
 from ai_cli.core.records import Act, Coverage, Place, Target
 from ai_cli.safety.effects import analyse, secret_files
 from ai_cli.safety.effects.disk import Disk
+from ai_cli.safety.effects.handlers import find
 from ai_cli.safety.risk import classify
 from ai_cli.safety.risk.places import Places
 from ai_cli.safety.simulation import simulate
@@ -67,6 +68,15 @@ def test_by_the_folder_or_one_by_one_the_judgement_is_the_same(tree, monkeypatch
     monkeypatch.setattr(Places, "worth_weighing", lambda places, targets: targets)
     for command, found in zip(commands, together, strict=True):
         assert found == judged(command), command
+
+
+@pytest.mark.parametrize(
+    "action", ["rm -f {}", "chmod 600 {}", "mv {} c", "mv -n {} c/", "mv {} new", "cp {} c"]
+)
+def test_a_command_for_each_of_many_files_hits_what_it_does_for_few(action, tree, monkeypatch):
+    few = api.assess(command := rf"find a -type f -exec {action} \;")
+    monkeypatch.setattr(find, "_MOST_FOLLOWED", 0)
+    assert api.assess(command) == few
 
 
 @pytest.mark.parametrize("act", [Act.DELETE, Act.MOVE, Act.WRITE, Act.ATTRIBUTES])

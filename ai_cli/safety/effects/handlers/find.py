@@ -1,6 +1,7 @@
 """find: walks as it would, to learn which paths its actions get."""
 
 import os
+import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import groupby
@@ -20,6 +21,7 @@ from ai_cli.safety.effects.secret_files import is_secret
 from ai_cli.safety.effects.values import UNKNOWN, Stream
 
 _GRACE = 200_000  # work on entries that were listed before the allowance ran out
+_MOST_FOLLOWED = 200  # calls of a command that could as well be given all its files at once
 _DATED = (r"%T@\t%p\0",)  # the one format that is followed
 _REPOSITORY = ((".git",), ("*/.git/*",))
 
@@ -147,6 +149,7 @@ def _rehearse(call: Invocation, actions: list[Term], samples: list[str]) -> None
 
 def _act(call: Invocation, hits: list[Hit]) -> None:
     batches: dict[tuple[Term, str], list[Hit]] = {}
+    are_many = sum(len(hit.words) for hit in hits) > _MOST_FOLLOWED
     for hit in hits:
         folder = os.path.dirname(hit.words[0].rstrip("/") or "/")
         if hit.action.name == "-delete":
@@ -156,13 +159,28 @@ def _act(call: Invocation, hits: list[Hit]) -> None:
                 hit
             )
         else:
-            for word in _handed(hit):
+            words = _handed(hit)
+            is_one_call = are_many and len(words) > 1 and _takes_several(call, hit.action)
+            for row in [words] if is_one_call else [[word] for word in words]:
                 if not call.shell.over_budget:
                     with call.shell.perhaps(not hit.certain):
-                        _run(call, hit.action, [word], folder)
+                        _run(call, hit.action, row, folder)
     for (action, folder), batch in batches.items():
         with call.shell.perhaps(not all(hit.certain for hit in batch)):
             _run(call, action, [word for hit in batch for word in _handed(hit)], folder)
+
+
+def _takes_several(call: Invocation, action: Term) -> bool:
+    """Whether one call with several files does just what a call for each does."""
+    command = " ".join(action.words[:-1])
+    if action.name != "-exec" or command.count("{}") != 1 or "{}" not in action.words:
+        return False
+    if re.fullmatch(r"mv( -[fnv]+| --)* \{\} [^-].*", command) and action.words[-3] == "{}":
+        path = call.ledger.path(action.words[-2], call.scope)
+        return bool(path and call.disk.kind(path) == "folder")
+    return bool(
+        re.fullmatch(r"(rm|(chmod|chown|chgrp) [\w+=,:][\w+=,:.-]*)( -[fv]+| -rf| --)* \{\}", command)
+    )
 
 
 def _handed(hit: Hit) -> list[str]:
@@ -186,6 +204,9 @@ def _run(call: Invocation, action: Term, paths: list[str], folder: str) -> None:
     command = list(action.words[:-1] if action.words[-1:] in ((";",), ("+",)) else action.words)
     if action.words[-1:] == ("+",):
         command[-1:] = paths
+    elif len(paths) > 1:
+        at = command.index("{}")
+        command[at : at + 1] = paths
     else:
         command = [word.replace("{}", paths[0]) for word in command]
     scope = call.scope
