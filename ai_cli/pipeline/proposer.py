@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ai_cli.core.formatting import quoted_words
 from ai_cli.core.records import MAX_CANDIDATES, Intent, NoAnswer, Option, Proposal
-from ai_cli.pipeline.follow_ups import Relation, is_about_output, merged, relation
+from ai_cli.pipeline.follow_ups import Relation, is_about_output, relation
 from ai_cli.pipeline.frontend import FrontEnd, Pick
 from ai_cli.pipeline.session import Session
 from ai_cli.safety.masking import mask
@@ -49,11 +49,16 @@ class Proposer:
         if how in (Relation.NONE, Relation.REFERS):
             # A pattern would read "which of those files is the newest" as about all the files here.
             has_run = self._last or any(each.status is not None for each in thread)
-            if has_run and is_about_output(line, surely=True):
-                offline = NoAnswer(_NEEDS_A_MODEL)
-            offline = offline or self._translate(line)
-            if isinstance(offline, Proposal):
+            offline, is_of_output = (
+                offline or self._translate(line),
+                has_run and is_about_output(line, surely=True),
+            )
+            if isinstance(offline, Proposal) and not is_of_output:
                 return _on_its_own(offline, thread)
+            if referring := self._referring(line, offline):
+                return referring
+            if is_of_output:
+                offline = NoAnswer(_NEEDS_A_MODEL)
         self._thread, self._inherited = thread, len(thread)
         if how is Relation.ANOTHER:
             answer = self._alternative(thread)
@@ -146,6 +151,18 @@ class Proposer:
             self._last, thread = last_output.referred_to(self._session, thread)
         return thread, how if thread or how is Relation.ANOTHER else Relation.NONE
 
+    def _referring(self, line: str, alone: Proposal | NoAnswer) -> Proposal | NoAnswer | None:
+        """The patterns' answer for "delete them", unless it is the one that the line gets `alone`."""
+        from ai_cli.pipeline import threads
+
+        thread = last_thread(self._earlier)
+        answer = threads.may_refer(line, thread) and threads.referring(thread, line, self._translate)
+        if not answer or answer[0] == alone[0]:
+            return None
+        self._thread, self._inherited = thread, len(thread)
+        answer = self._or_a_pick(answer)
+        return _warned(answer, f'follows "{thread[0].request}"') if isinstance(answer, Proposal) else answer
+
     def _with(self, current: Proposal) -> Thread:
         return (*self._thread, Exchange(self._request, *current[:2], follows=bool(self._thread)))
 
@@ -158,28 +175,10 @@ class Proposer:
         return answer
 
     def _amended(self, thread: Thread, words: str) -> Proposal | NoAnswer:
-        offline = self._amended_offline([each.request for each in thread], words, thread[-1])
+        from ai_cli.pipeline import threads
+
+        offline = threads.amended(thread, words, self._translate)
         return offline if isinstance(offline, Proposal) else self._or_a_model(offline, thread, words)
-
-    def _amended_offline(self, requests: list[str], words: str, last: Exchange) -> Proposal | NoAnswer:
-        """Translates the thread's requests and `words` as one request.
-
-        It does so only if the requests, read again, still give the last command, or still get a question.
-        """
-        refusal = NoAnswer(f'Offline, "{words}" can\'t be added to "{requests[0]}". Say the whole request.')
-        if last.command and last.source != "pattern":
-            return refusal
-        request, answer = requests[0], self._translate(requests[0])
-        for amendment in (*requests[1:], words):
-            readings = ((text, self._translate(text)) for text in merged(request, amendment))
-            before = answer
-            request, answer = next((pair for pair in readings if _is_amended(pair[1])), ("", refusal))
-            if answer is refusal:
-                return refusal
-        if isinstance(before, Proposal):
-            return answer if before.command == last.command else refusal
-        offered = ("", *(option.command for option in before.options))
-        return answer if before.needs_user and last.command in offered else refusal
 
     def _alternative(self, thread: Thread) -> Proposal | NoAnswer:
         if not any(each.command for each in thread):
@@ -243,10 +242,10 @@ class Proposer:
         others = self._earlier[: len(self._earlier) - self._inherited]
         return Question(request, "", others, thread, keys=self._session.secrets, last=self._last)
 
-    def _translate(self, request: str) -> Proposal | NoAnswer:
+    def _translate(self, request: str, after: tuple[tuple[str, str], ...] = ()) -> Proposal | NoAnswer:
         from ai_cli.translation.mapper import translate
 
-        return translate(request, self._session.place)
+        return translate(request, self._session.place, after)
 
     @cached_property
     def _earlier(self) -> Thread:
@@ -262,13 +261,3 @@ def _on_its_own(proposal: Proposal, thread: Thread) -> Proposal:
     if not thread:
         return proposal
     return _warned(proposal, f'read on its own, not as following "{thread[0].request}"')
-
-
-def _is_amended(answer: Proposal | NoAnswer) -> bool:
-    """Whether the mapper read a merged request as one step, or has a question about it.
-
-    Read as a further step, an amendment would leave the first step as wide as it was.
-    """
-    if isinstance(answer, Proposal):
-        return not answer.steps
-    return answer.needs_user and not any(option.proposal.steps for option in answer.options)

@@ -1,6 +1,7 @@
 """Follow-ups, context, masking and the fault chain, through the pipeline. Each `Call` is one session."""
 
 import os
+import time
 from pathlib import Path
 
 import pytest
@@ -94,6 +95,11 @@ def test_what_continues_a_request(line, expected):
         (["find files larger than 10MB", "only the pdfs"], "find pdfs larger than 10MB"),
         (["delete log files", "except a.log"], "delete log files except a.log"),
         (["list files", "only the pdfs", "only those older than 3 days"], "list pdfs older than 3 days"),
+        (["list pdf files", "ok, delete them"], "delete pdf files"),
+        (["list pdf files", "delete them", "except a.pdf"], "delete pdf files except a.pdf"),
+        (["list pdf files", "only those over 1MB", "delete those"], "delete pdf files over 1MB"),
+        (["list pdf files", "only the empty ones", "move them to x"], "move empty pdf files to x"),
+        (["delete the pdfs", "only the empty ones"], "delete the empty pdfs"),
         (["list pdf files", "only the frobs", "sorted by size"], "list pdf files sorted by size"),
     ],
 )
@@ -107,6 +113,16 @@ def test_offline_a_follow_up_in_a_later_call_amends_the_last_proposal(lines, who
 def test_offline_a_follow_up_that_does_not_fit_is_never_read_alone_or_as_a_further_step(first):
     Call().line(first)
     assert "Say the whole request" in Call().line("only the pdfs").error
+
+
+def test_them_is_forgotten_after_an_hour_or_another_request(monkeypatch):
+    for line in ("list pdf files", "!ls"):
+        Call().line(line)
+    assert not Call().command("delete them")
+    Call().line("list pdf files")
+    later = time.time() + 3601
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert not Call().command("delete them")
 
 
 def test_a_line_that_could_be_a_follow_up_says_that_it_was_read_alone():

@@ -9,7 +9,10 @@ from ai_cli.translation.mapper.meaning.environment import Environment
 __all__ = ["as_examples", "phrasings", "search_terms", "translate"]
 
 
-def translate(request: str, place: Place) -> Proposal | NoAnswer:
+def translate(request: str, place: Place, after: Sequence[tuple[str, str]] = ()) -> Proposal | NoAnswer:
+    """`after` has the earlier requests that "it" or "them" may refer to, each with the command it got."""
+    if after:
+        return translator.answer_after(request, after, loading.load(), Environment.of(place))
     return translator.answer(request, loading.load(), Environment.of(place))[0]
 
 

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -68,6 +69,9 @@ def staged(way: Way) -> Iterator[Environment]:
             os.makedirs(os.path.dirname(path), exist_ok=True)
             if text.startswith("-> "):
                 os.symlink(text[3:], path)
+            elif text.startswith("=> "):
+                with zipfile.ZipFile(path, "w") as archive:
+                    archive.writestr(text[3:], way.given.get(text[3:], ""))
             elif not name.endswith("/"):
                 with open(path, "w", encoding="utf-8") as file:
                     file.write(text)

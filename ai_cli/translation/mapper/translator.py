@@ -1,7 +1,8 @@
 """From a request to a proposal, to a question with its options, or to the reason why there is neither."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from ai_cli.core.formatting import quoted_words
@@ -10,9 +11,10 @@ from ai_cli.translation.intent import check_length
 from ai_cli.translation.intent.words import split
 from ai_cli.translation.mapper.grammar.library import Library
 from ai_cli.translation.mapper.meaning.environment import Environment, Forks
-from ai_cli.translation.mapper.meaning.plan import Parse
+from ai_cli.translation.mapper.meaning.plan import Earlier, Parse
 from ai_cli.translation.mapper.meaning.values import Declined, stages_of
 from ai_cli.translation.mapper.parse import readings
+from ai_cli.translation.mapper.resolve import references
 from ai_cli.translation.mapper.resolve.proposal import propose
 from ai_cli.translation.mapper.slots.repositories import located
 
@@ -82,6 +84,20 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
         return meant[0], []
     examples = dict.fromkeys(filter(None, (choice.request for choice in found)))
     return result._replace(options=tuple(choice.option for choice in found), suggestions=tuple(examples)), []
+
+
+def answer_after(
+    request: str, after: Sequence[tuple[str, str]], library: Library, env: Environment
+) -> Proposal | NoAnswer:
+    """Reads a request that refers to earlier ones, if each of those still gets the command given with it."""
+    check_length(request)
+    env, earlier = env.for_request(), Earlier()
+    for text, command in after:
+        parse = _Translation(text, library, env, explains=False, earlier=earlier).parse_for(command)
+        earlier = references.left_by_request(parse.clauses[-1], earlier) if parse else Earlier()
+    if earlier == Earlier() or "\0" in request or not 0 < len(split(request)) <= MAX_WORDS:
+        return NoAnswer("There is nothing that it could refer to.", code="referent")
+    return _Translation(request, library, env, explains=False, earlier=earlier).decide({}).result
 
 
 def _is_ruled_out(option: Option, env: Environment) -> bool:
@@ -154,8 +170,15 @@ def completed(
 
 class _Translation:
     def __init__(
-        self, request: str, library: Library, env: Environment, is_quick: bool = False, explains: bool = True
+        self,
+        request: str,
+        library: Library,
+        env: Environment,
+        is_quick: bool = False,
+        explains: bool = True,
+        earlier: Earlier | None = None,
     ) -> None:
+        self._earlier = earlier
         self._request = request
         self._words = split(request)
         self._is_quick = is_quick
@@ -181,11 +204,21 @@ class _Translation:
             return first._replace(result=_question("Which do you mean?", "ambiguous", rivals) or first.result)
         return first
 
+    def parse_for(self, command: str) -> Parse | None:
+        """The parse that gives this command, as the answer or as an option of its question."""
+        first = self._read({})
+        sides = [{ask: side} for ask, (count, _) in first.forks.met.items() for side in range(1, count)]
+        for result, parses, *_ in chain([first], map(self._read, sides)):
+            if isinstance(result, Proposal) and result.command == command:
+                return parses[0]
+        return None
+
     def _read(self, taken: Mapping[str, int]) -> _Outcome:
         forks = Forks(taken)
         try:
+            env = self._env._replace(forks=forks)
             found = readings.read(
-                self._request, self._words, self._library, self._env._replace(forks=forks), self._is_quick
+                self._request, self._words, self._library, env, self._is_quick, self._earlier
             )
         except Declined as declined:
             return _Outcome(NoAnswer(str(declined), code=declined.code), [], forks)

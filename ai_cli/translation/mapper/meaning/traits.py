@@ -14,8 +14,10 @@ TRAITS: tuple[str, ...] = (
     "head-or-tail",  # it prints the lines at one `end` of its input
     "in-own-folder",  # if `does.into` is left out, it is the folder of its files
     "keeps-header",  # a table's header stays its first line
+    "lists-copies",  # it lists the duplicates among its files
     "lists-files",  # each line of its output names a file
     "new-file",  # the file that it writes, `does.to` or else `gives`, is meant to be a new one
+    "of-unpacked",  # the archives among its files that have been unpacked fill its slot `archives`
     "picks-lines",  # each line of its output is a line of its input
     "reads-numbers",  # it takes each line of its input for a number
     "reads-text",  # it reads the content of its selection's files

@@ -53,13 +53,19 @@ class ClauseReader:
     """One that `is_loose` also takes the side edges of the word lattice."""
 
     def __init__(
-        self, request: str, words: list[Word], library: Library, env: Environment, is_loose: bool = False
+        self,
+        request: str,
+        words: list[Word],
+        library: Library,
+        env: Environment,
+        is_loose: bool = False,
+        earlier: Earlier | None = None,
     ) -> None:
         self.request = request
         self._words = words
         self._library = library
         self._is_loose = is_loose
-        self.opening = self._matcher(0, env, Earlier())  # of the first clause
+        self.opening = self._matcher(0, env, earlier or Earlier())  # of the first clause
         self._tries = 0
         self._furthest = 0
         self._limit: int | None = None  # of cost, once there is a parse
@@ -70,7 +76,7 @@ class ClauseReader:
         The first has the longest clauses, each read in its cheapest way. The rest cost little more, or less.
         """
         self._tries = _MOST_CLAUSES_TRIED - 1 if as_one else 0
-        for parse in self._from(0, Parse([]), self.opening.env, Earlier()):
+        for parse in self._from(0, Parse([]), self.opening.env, self.opening.earlier):
             if self._limit is None:
                 self._limit = parse.cost + MARGIN
             yield parse
@@ -149,11 +155,10 @@ class ClauseReader:
         clause = Clause(reading, matcher.env)
         if done and clause.action == "query" and reading == done[-1].reading:
             return done  # one report answers both
-        if scope.is_unclear(reading, done, earlier) or (
-            done and not references.fits(clause, done[-1], earlier, matcher.keys[: candidate.following])
-        ):
+        keys = matcher.keys[: candidate.following]
+        if scope.is_unclear(reading, done, earlier) or not references.fits(clause, done, earlier, keys):
             return []
-        scope.check_topic(clause, done, matcher.keys[: candidate.following])
+        scope.check_topic(clause, done, keys)
         if stages.edits_a_part(reading, earlier):
             return []
         reading = stages.as_meant(reading, kept, matcher)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from ai_cli.translation.intent.words import Word, split
@@ -9,7 +10,7 @@ from ai_cli.translation.mapper.grammar.library import Library
 from ai_cli.translation.mapper.grammar.verbs import with_plain_first_verb, with_semicolons_as_then
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Pattern
-from ai_cli.translation.mapper.meaning.plan import Parse
+from ai_cli.translation.mapper.meaning.plan import Earlier, Parse
 from ai_cli.translation.mapper.meaning.values import Declined, Slots, Term, stages_of
 from ai_cli.translation.mapper.parse.clauses import MARGIN, ClauseReader, Question
 from ai_cli.translation.mapper.render.steps import render
@@ -29,10 +30,15 @@ class Readings(NamedTuple):
 
 
 def read(
-    request: str, words: list[Word], library: Library, env: Environment, is_quick: bool = False
+    request: str,
+    words: list[Word],
+    library: Library,
+    env: Environment,
+    is_quick: bool = False,
+    earlier: Earlier | None = None,
 ) -> Readings:
     """A quick reading takes other paths through the lattice, but rewrites nothing."""
-    search = _Search(library, env, 1 if is_quick else _BUDGET)
+    search = _Search(library, env, 1 if is_quick else _BUDGET, earlier)
     if not (parses := search.best(request, words)):
         return Readings([], search.stop, search.question)
     return Readings(_restated(request, words, parses[0], library, env) or parses, search.stop, None)
@@ -48,7 +54,10 @@ def is_readable(request: str, library: Library, env: Environment, is_quick: bool
 
 
 class _Search:
-    def __init__(self, library: Library, env: Environment, budget: int = _BUDGET) -> None:
+    def __init__(
+        self, library: Library, env: Environment, budget: int = _BUDGET, earlier: Earlier | None = None
+    ) -> None:
+        self._reader = partial(ClauseReader, library=library, env=env, earlier=earlier)
         self._budget = budget
         self._library = library
         self._env = env
@@ -73,7 +82,7 @@ class _Search:
         """The best first. A request that has a parse as typed is read in no other way."""
         words = with_plain_first_verb(words, self._library)
         typed = with_semicolons_as_then(words, self._library) if ";" in request else words
-        reader = ClauseReader(request, typed, self._library, self._env)
+        reader = self._reader(request, typed)
         if refusal := reader.opening.refusal():
             raise Declined(self._library.refusals[refusal.owner], refusal.owner)
         if any(word.has_stray_quote and not self._env.exists(word.text) for word in words):
@@ -115,9 +124,9 @@ class _Search:
             for path in () if sentence.is_rewritten else literal:
                 if path and path not in seen:
                     seen.append(path)
-                    yield sentence, ClauseReader(sentence.text, path, library, env)
+                    yield sentence, self._reader(sentence.text, path)
             # A request that only lacks a value must not find one in a stand-in.
-            reader = ClauseReader(sentence.text, usual, library, env, is_loose=not self.question)
+            reader = self._reader(sentence.text, usual, is_loose=not self.question)
             yield sentence, reader
             frontier.expand(sentence, reader.opening, edges)
 

@@ -12,7 +12,7 @@ from ai_cli.core.formatting import counted, some_of
 from ai_cli.shell import quoting
 from ai_cli.shell.powershell import quoting as powershell
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.selection import Selection
+from ai_cli.translation.mapper.meaning.selection import Selection, fits
 from ai_cli.translation.mapper.meaning.values import Declined, Path, ShellText, Slots
 from ai_cli.translation.mapper.render import find, ranking
 
@@ -35,10 +35,16 @@ _PREFERENCES: dict[str, Callable[[_File], int]] = {
 }
 
 
-def removals(selection: Selection, preference: str, env: Environment) -> Slots:
-    """Each copy is compared again just before it goes, so that a command run later never takes the last."""
+def removals(selection: Selection, preference: str, mark: str, env: Environment) -> Slots:
+    """The commands that delete the copies, or only those whose name has a match for the glob `mark`.
+
+    Each copy is compared again just before it goes, so that a command run later never takes the last.
+    """
     key = ("duplicates", find.command(selection, env), selection.order, preference)
     pairs = env.once(key, lambda: _pairs(selection, preference, env))
+    pairs = [(kept, copy) for kept, copy in pairs if fits(os.path.basename(copy), [f"*{mark}*"])]
+    if not pairs:
+        raise Declined(f"There is nothing to do: I found no such duplicates among {selection}.", "no-files")
     steps, length = [], 0
     for kept, copy in pairs:
         steps.append("cmp {0} {1} && rm {1}".format(*map(quoting.quote_path, (kept, copy))))
@@ -79,8 +85,6 @@ def _pairs(selection: Selection, preference: str, env: Environment) -> list[tupl
     for group in groups:
         kept = min(group, key=lambda it: (prefer(it), it.path.count("/"), len(it.path), it.modified, it.path))
         pairs += [(kept.path, it.path) for it in group if it.inode != kept.inode and it.real not in linked]
-    if not pairs:
-        raise Declined(f"There is nothing to do: I found no duplicates among {selection}.", "no-files")
     return sorted(pairs)
 
 

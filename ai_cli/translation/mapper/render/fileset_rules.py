@@ -8,6 +8,7 @@ from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Pattern
 from ai_cli.translation.mapper.meaning.selection import (
     RANKINGS,
+    TIME_UNITS,
     Selection,
     Test,
     fits,
@@ -27,6 +28,10 @@ from ai_cli.translation.mapper.render import binary_files, commands, views, ways
 from ai_cli.translation.mapper.slots.filesets.qualifiers import with_clauses
 from ai_cli.translation.mapper.slots.filesets.survey import is_system_folder, may_match, survey
 from ai_cli.translation.mapper.slots.quantities import locks_folders
+
+_HOW_OLD = 'How old? Add, say, "older than 90 days".'
+_OLD_AGES = (30, 180, 365)  # days
+_INBOXES = ("downloads", "download", "desktop")
 
 
 def final_selection(reading: Reading, env: Environment) -> Selection | None:
@@ -62,6 +67,7 @@ def with_full_selection(pattern: Pattern, slots: Slots, env: Environment) -> Slo
         selection = selection._replace(roots=tuple(_meant(root, pattern, env) for root in selection.roots))
     for path in selection.included:
         selection = _reaching(path, selection, env)
+    selection = _with_age(selection, env)
     _check_possible(selection, env)
     if _has_exceptions(selection, env):
         from ai_cli.translation.mapper.render import spared_files
@@ -73,13 +79,33 @@ def with_full_selection(pattern: Pattern, slots: Slots, env: Environment) -> Slo
         selection = selection._replace(skips_git=True)
     selection = _away_from_archive(pattern, slots, selection, env)
     template = ways.template_of(pattern.ways[-1], env) if pattern.ways else ""
+    selection = _in_inbox(pattern, template, name, selection, env)
     is_moved = pattern.does.action == "move" and "stays-in-place" not in pattern.traits
-    if is_moved or "drops-copies" in pattern.traits:
+    if is_moved or not pattern.traits.isdisjoint(("drops-copies", "of-unpacked")):
         selection = _outside_projects(
             selection, views.viewed(template, name, selection, env)[1].max_depth, env
         )
     slots = slots | _implied_slots(pattern, selection, slots, env)
     return slots | {name: binary_files.left_out(selection, template, slots, env)}
+
+
+def _with_age(selection: Selection, env: Environment) -> Selection:
+    """Asks how old "old installers" are, unless they are only to be listed, oldest first."""
+    if selection.rough_order != "oldest" or selection.order or selection.is_aged:
+        return selection
+    age = Test("age", ("modified", ">"), amount=env.either(_HOW_OLD, *_OLD_AGES) * TIME_UNITS["day"])
+    return selection._replace(tests=(*selection.tests, age), rough_order="")
+
+
+def _in_inbox(
+    pattern: Pattern, template: str, slot: str, selection: Selection, env: Environment
+) -> Selection:
+    if any(os.path.basename(env.absolute(root)).lower() not in _INBOXES for root in selection.folders):
+        return selection
+    from ai_cli.translation.mapper.render import inboxes
+
+    viewed = views.viewed(template, slot, selection, env)[1]
+    return inboxes.fitted(selection, viewed, pattern.does.action == "delete", env)
 
 
 def _away_from_archive(pattern: Pattern, slots: Slots, selection: Selection, env: Environment) -> Selection:
@@ -104,7 +130,15 @@ def _implied_slots(pattern: Pattern, selection: Selection, slots: Slots, env: En
         from ai_cli.translation.mapper.render import duplicates
 
         preference = commands.as_text(slots.get("preference"), env)
-        return duplicates.removals(views.outside_git(views.visible(selection, env)), preference, env)
+        files, mark = (
+            views.outside_git(views.visible(selection, env)),
+            commands.as_text(slots.get("mark") or "", env),
+        )
+        return duplicates.removals(files, preference, mark, env)
+    if "of-unpacked" in pattern.traits:
+        from ai_cli.translation.mapper.render import unpacked_archives
+
+        return {"archives": unpacked_archives.among(views.outside_git(views.visible(selection, env)), env)}
     if "in-own-folder" not in pattern.traits or slots.get(pattern.does.into):
         return {}
     if selection.roots[1:]:

@@ -21,9 +21,9 @@ from ai_cli.translation.mapper.meaning.values import (
     only,
     paths_in,
 )
-from ai_cli.translation.mapper.render.fileset_rules import with_stray_clauses
+from ai_cli.translation.mapper.render.fileset_rules import final_selection, with_stray_clauses
 from ai_cli.translation.mapper.slots.names import RESERVED
-from ai_cli.translation.mapper.slots.paths import FOLDER_NOUNS, looks_like_path
+from ai_cli.translation.mapper.slots.path_words import FOLDER_NOUNS, looks_like_path
 
 _ARCHIVES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz")
 _ARCHIVE_NOUNS = ("archive", "zip", "tarball", "tar")
@@ -60,6 +60,31 @@ def left_by(clause: Clause, earlier: Earlier) -> tuple[Earlier, Environment]:
         elif clause.action in ("copy", "archive"):
             referent = _files_left(clause.selection, clause) if clause.selection else tuple(clause.sources)
     return Earlier(referent, None, original, result, tuple(p for p in paths if p not in gone), it), env
+
+
+def left_by_request(clause: Clause, earlier: Earlier) -> Earlier:
+    """What the next request can refer to. The clause may have run, so it must read the same after that."""
+    pattern = clause.reading.pattern
+    is_repeatable = clause.action in ("query", "create", "extract") or pattern.describes
+    if not is_repeatable or pattern.category not in ("files", "text"):
+        return Earlier()
+    left = left_by(clause, earlier)[0]
+    files_named = [text for text in only(str, *clause.reading.slots.values()) if clause.env.is_file(text)]
+    if (
+        not (left.it or clause.selection) and len(files_named) == 1 and pattern.category == "files"
+    ):  # a slot of a type such as `.+\.zip` holds no `Path`
+        left = left._replace(referent=(path := Path(files_named[0])), it=(Antecedent(path, _ANY),))
+    is_report = clause.action == "query" and pattern.category == "files"
+    if isinstance(files := left.referent, Selection) and (shown := final_selection(*clause)):
+        # These are the files that the user has seen, however they were asked for.
+        tests = tuple(test for test in shown.tests if test in files.tests or test.kind in ("age", "iname"))
+        files = files._replace(tests=tests, max_depth=shown.max_depth, is_glob=False)
+        if files.order == files.rough_order == "oldest":  # "old installers" may have shown them all
+            files = files._replace(order="", limit=None, is_vague=False)
+        elif pattern.finds:
+            files = files._replace(rough_order="", is_vague=False)
+        left = left._replace(referent=files)
+    return left._replace(output=clause.reading if is_report else None)
 
 
 def _referent(clause: Clause, earlier: Earlier) -> Path | tuple[Path, ...] | Selection | None:
@@ -117,12 +142,12 @@ def _anew(path: Path) -> Path:
     return Implied(path) if isinstance(path, Implied) else Path(path)
 
 
-def fits(clause: Clause, before: Clause, earlier: Earlier, keys: list[str]) -> bool:
+def fits(clause: Clause, done: list[Clause], earlier: Earlier, keys: list[str]) -> bool:
     """Whether the clause does with "it" or "them" something that this meaning of the word allows."""
     if clause.selection and clause.selection.inherited and _may_mean_others(clause, clause.selection, keys):
         return False
     is_plural = "them" in keys or (clause.selection and clause.selection.inherited)
-    if is_plural and before.action in ("copy", "move") and before.destination:
+    if is_plural and done and (before := done[-1]).action in ("copy", "move") and before.destination:
         # After a copy it is the originals that are deleted, and anything else may be meant for the copies.
         return (clause.action == "delete") == (before.action == "copy")
     is_rename = clause.action == "move" and (clause.reading.pattern.beside or not clause.destination)

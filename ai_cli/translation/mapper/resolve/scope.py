@@ -17,7 +17,7 @@ from ai_cli.translation.mapper.meaning.values import (
 )
 from ai_cli.translation.mapper.render.fileset_rules import final_selection
 from ai_cli.translation.mapper.slots import sources
-from ai_cli.translation.mapper.slots.paths import FOLDER_NOUNS, looks_like_path
+from ai_cli.translation.mapper.slots.path_words import FOLDER_NOUNS, looks_like_path
 
 _FILE_WORDS = FOLDER_NOUNS | {"file", "files", "folders", "directories", "copy", "original", "archive"}
 

@@ -13,6 +13,7 @@ from ai_cli.translation.mapper.slots.names import RESERVED
 
 LOSSY = frozenset(("delete", "edit", "move", "write"))
 _PLACES = frozenset(("in", "inside", "within", "on", "from", "of", "between", "under"))
+_PRONOUNS = frozenset(("them", "those", "these", "ones"))
 _TOWARDS = ("to", "into", "onto", "as", "over")
 
 
@@ -30,7 +31,7 @@ def is_harmful(match: Match, unread: list[int], actions: frozenset[str], explana
         return True
     if (destroys or not match.blanks) and _takes_from_a_remark(match):
         return True
-    if destroys and (_misses_a_limit(match, unread) or _widens(match)):
+    if destroys and (_misses_a_limit(match, unread) or _widens(match) or _drops_a_pronoun(match)):
         return True
     # "Keep" and "only" have other uses, which matter less while the user is still to name all that it takes.
     is_open = match.blanks and not (destroys or match.is_several or match.wording.taken)
@@ -101,6 +102,13 @@ def _misses_a_limit(match: Match, unread: list[int]) -> bool:
         at for at in positions(query.values) if not query.is_bare(at) or (at > start and not match.given)
     ]
     return any(at >= first or at in names for at in untagged)
+
+
+def _drops_a_pronoun(match: Match) -> bool:
+    """ "Delete the ones older than a week" is about files that were spoken of before, and not about all."""
+    query = match.query
+    words = [key for key in query.keys[query.start : query.end] if key not in FILLER]
+    return not match.blanks and not _PRONOUNS.isdisjoint(words[1:3]) and not match.is_own_words
 
 
 def _widens(match: Match) -> bool:

@@ -10,7 +10,7 @@ from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.plan import Earlier
 from ai_cli.translation.mapper.meaning.values import Declined
 from ai_cli.translation.mapper.slots.names import PRONOUNS, RESERVED, describes, is_among, is_variable
-from ai_cli.translation.mapper.slots.paths import looks_like_path
+from ai_cli.translation.mapper.slots.path_words import looks_like_path
 
 _ARTICLES = ("a", "an", "the", "my", "another", "some")
 _SEARCHES = ("search", "replace")

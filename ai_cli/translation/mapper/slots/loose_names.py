@@ -14,6 +14,7 @@ _DEFINITE = ("the", "this", "that", "my", "our")
 # After these, a bare word may be a new name, a folder or a package.
 _NOT_BEFORE_STEM = ("a", "an", "to", "into", "as", "folder", "directory", "install", "remove", "purge")
 _OF_FOLDERS = frozenset(("recursively", "everything", "contents"))
+_PLAIN_MARKS = str.maketrans("\u00a0\u202f\u2018\u2019\u201c\u201d", "  ''\"\"")
 _SEEKING = ("find", "locate", "for", "where")
 
 
@@ -47,6 +48,29 @@ def in_other_case(matcher: Matcher, at: int) -> Iterator[Match[Path]]:
         folder, name = os.path.split(matcher.words[at].text.rstrip("/"))
         paths = [os.path.join(folder, it) for it in env.names_in(folder or ".") if it.lower() == name.lower()]
     yield from _one_of(matcher, at, at + 1, _COST, paths)
+
+
+def lookalikes(matcher: Matcher, at: int, end: int, text: str) -> Iterator[Match[Path]]:
+    """Files whose names only look like this one: with a narrow space, a curly quote or a separate accent."""
+    env, (folder, name) = matcher.env, os.path.split(text)
+    if env.is_changed:
+        return
+
+    def by_look() -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for each in env.names_in(folder or "."):
+            found.setdefault(_look_of(each), []).append(os.path.join(folder, each))
+        return found
+
+    yield from _one_of(matcher, at, end, _COST, env.once(("looks", folder), by_look).get(_look_of(name), []))
+
+
+def _look_of(name: str) -> str:
+    if name.isascii():
+        return name
+    from unicodedata import normalize
+
+    return normalize("NFC", name).translate(_PLAIN_MARKS)
 
 
 def _is_name(matcher: Matcher, at: int) -> bool:
@@ -112,6 +136,13 @@ def _words_of(name: str) -> list[str]:
     return "".join(c if c.isalnum() else " " for c in os.path.splitext(name.lower())[0]).split()
 
 
+def word_of_names(matcher: Matcher, at: int) -> Iterator[Match[str]]:
+    """A word that the name of a file here has, and so needs no quotes: "remove draft from the names"."""
+    for end, cost, word in matcher.texts("word", at):
+        if any(word in name and word.lower() in _words_of(name) for name in matcher.env.names_in(".")):
+            yield end, cost + 2, word
+
+
 def _first(matcher: Matcher, paths: list[str], order: str) -> list[str]:
     """Those that share the first place in this order."""
     if not (order and paths):
@@ -133,4 +164,4 @@ def _one_of(matcher: Matcher, at: int, end: int, cost: int, paths: list[str]) ->
         yield end, cost, meant
 
 
-SLOT_TYPES: dict[str, SlotType] = {"settled-path": settled}
+SLOT_TYPES: dict[str, SlotType] = {"settled-path": settled, "word-of-names": word_of_names}

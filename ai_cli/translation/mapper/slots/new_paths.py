@@ -15,19 +15,20 @@ from ai_cli.translation.mapper.slots.names import (
     several,
     where,
 )
-from ai_cli.translation.mapper.slots.paths import (
+from ai_cli.translation.mapper.slots.path_words import (
     FOLDER_NOUNS,
     LONGEST_NAME,
-    MISSING_COST,
     NOT_NAMES,
     has_braces,
     is_glob,
     is_introduced,
     is_labelled,
     is_misspelt_place,
+    is_no_name,
     looks_like_path,
     written,
 )
+from ai_cli.translation.mapper.slots.paths import MISSING_COST
 
 _MOST_NEW_PATHS = 200
 _NAMING = ("file", "named", "called")
@@ -36,7 +37,7 @@ _NAMING = ("file", "named", "called")
 def new_path(matcher: Matcher, at: int) -> Iterator[Match]:
     """A path to make: one word, or quoted."""
     keys, key, text = matcher.keys, matcher.keys[at], written(matcher, at)
-    if not text or key in NOT_NAMES or is_glob(key):
+    if not text or is_no_name(matcher, at) or is_glob(key):
         return
     is_manner = is_among(matcher.library, key, "manner") or key.endswith("ly")
     # One name can't be that of "project folders".

@@ -8,15 +8,15 @@ from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import Folder, Glob, Implied, Inside, Path, Value, listed, only
 from ai_cli.translation.mapper.slots.names import is_among, narrowed, stand_apart
-from ai_cli.translation.mapper.slots.paths import (
+from ai_cli.translation.mapper.slots.path_words import (
     FOLDER_NOUNS,
     PLURAL_FOLDER_NOUNS,
     PLURAL_NOUNS,
     WITHIN,
-    folders_after,
     is_labelled,
     looks_like_path,
 )
+from ai_cli.translation.mapper.slots.paths import folders_after
 
 # What may stand before a list of each type.
 _NOUNS = {"file": {"files"}, "folder": PLURAL_FOLDER_NOUNS, "anypath": PLURAL_NOUNS}

@@ -18,7 +18,7 @@ from ai_cli.translation.mapper.meaning.values import (
     only,
 )
 from ai_cli.translation.mapper.slots.names import narrowed, where
-from ai_cli.translation.mapper.slots.paths import looks_like_path
+from ai_cli.translation.mapper.slots.path_words import looks_like_path
 
 _ARCHIVES = (".zip", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _SOURCE_COST = VALUE_COST  # a pattern that is made for a set of files goes first

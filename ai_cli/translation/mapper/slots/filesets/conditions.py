@@ -8,7 +8,7 @@ from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher
 from ai_cli.translation.mapper.meaning.values import Glob, Implied, Path, only
 from ai_cli.translation.mapper.slots.filesets.narrowing import test_of, text_of
 from ai_cli.translation.mapper.slots.names import narrowed, several, where
-from ai_cli.translation.mapper.slots.paths import NOT_NAMES, is_glob, looks_like_path
+from ai_cli.translation.mapper.slots.path_words import NOT_NAMES, is_glob, looks_like_path
 
 _LONGEST_RUN = 64
 _QUOTED_CLASSES = {"user": "u", "owner": "u", "group": "g", "other": "o", "others": "o"}

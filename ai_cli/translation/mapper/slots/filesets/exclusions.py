@@ -15,7 +15,7 @@ from ai_cli.translation.mapper.slots.filesets.selections import (
 )
 from ai_cli.translation.mapper.slots.filesets.survey import survey
 from ai_cli.translation.mapper.slots.names import RESERVED, several, where
-from ai_cli.translation.mapper.slots.paths import is_glob
+from ai_cli.translation.mapper.slots.path_words import is_glob
 
 _PLURALS = ("folders", "directories", "dirs", "any")
 
@@ -81,7 +81,7 @@ def included(matcher: Matcher, at: int) -> Iterator[Match]:
 
 
 def _described(matcher: Matcher, at: int) -> Iterator[tuple[int, int, Selection]]:
-    for start, cost, opening in openings(matcher, at):
+    for start, cost, opening in openings(matcher, at, Selection()):
         for end, more, draft in heads(matcher, start, opening):
             found = draft.selection
             is_ranked = found.order or found.limit or found.rough_order

@@ -12,6 +12,7 @@ from ai_cli.translation.mapper.meaning.selection import (
     Test,
     all_of,
     any_of,
+    fits,
     reads_content,
 )
 from ai_cli.translation.mapper.meaning.values import Path, Qualifiers, Term, only
@@ -20,7 +21,7 @@ from ai_cli.translation.mapper.slots.filesets.qualifiers import qualified
 from ai_cli.translation.mapper.slots.filesets.selections import Draft
 from ai_cli.translation.mapper.slots.filesets.survey import survey
 from ai_cli.translation.mapper.slots.names import is_among, narrowed, several
-from ai_cli.translation.mapper.slots.paths import FOLDER_NOUNS
+from ai_cli.translation.mapper.slots.path_words import FOLDER_NOUNS
 from ai_cli.translation.mapper.slots.sources import selections_in
 
 _COST = 3
@@ -238,6 +239,28 @@ def their(matcher: Matcher, at: int) -> Iterator[Match]:
         yield at + 1, 0, earlier._replace(inherited=True)
 
 
+def just_found(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
+    """The files of the clause before, where no word stands for them: "find the PDFs and delete"."""
+    earlier, output = matcher.earlier.referent, matcher.earlier.output
+    if isinstance(earlier, Selection) and output and output.pattern.finds:
+        yield at, _COST, earlier._replace(inherited=True)
+
+
+def merely_old(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
+    """As "old installers", for which the user is asked how old. Any other reading of "old" goes first."""
+    for end, cost, draft in matcher.read_as(Draft, "draft", at):
+        found = draft.selection
+        is_open = found.rough_order == "oldest" and not (found.order or found.limit or found.is_aged)
+        if is_open and found.type == "file" and not draft.singular and (found.tests or found.inherited):
+            yield end, cost + 2 * VALUE_COST, found
+
+
+def found_copies(matcher: Matcher, at: int) -> Iterator[Match]:
+    """The files among which duplicates have just been listed."""
+    if (output := matcher.earlier.output) and "lists-copies" in output.pattern.traits:
+        yield from ((at, 0, it._replace(changes=True, inherited=True)) for it in selections_in(output))
+
+
 def same_folder(matcher: Matcher, at: int) -> Iterator[Match]:
     """The one folder in which the clause before looked for files."""
     if matcher.keys[at] == "same" and matcher.keys[at + 1] in FOLDER_NOUNS and matcher.earlier.output:
@@ -298,10 +321,17 @@ SLOT_TYPES: dict[str, SlotType] = {
     "plain-targets": _only("targets", lambda s: s.type == "file"),
     "unprefixed-targets": _only("targets", lambda s: all(glob[0] == "*" for glob in s.globs)),
     "named-targets": _only("targets", lambda s: len(s.globs) == 1 and set(s.globs[0]).isdisjoint("*?[")),
+    "packed-targets": _only(
+        "plain-targets", lambda s: any(fits(n, s.globs) for n in ("a.zip", "a.tar.gz", "a.tar"))
+    ),
+    "mixed-archives": _only("plain-targets", lambda s: {"*.zip", "*.tar"} <= set(s.globs)),
     "litter": _only("targets", lambda s: any(map(_is_litter, s.tests))),
     "one-of": _unranked(lambda draft: draft.selection.type == "file"),
     "one-file-or-folder": _unranked(lambda draft: draft.singular),
     "folder-targets": _to_change("folder-files"),
+    "found": just_found,
+    "merely-old": merely_old,
+    "found-copies": found_copies,
     "found-targets": _to_change("found"),
     "their-targets": _to_change("their"),
     "any-targets": _to_change("any-files"),

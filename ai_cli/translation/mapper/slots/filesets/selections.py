@@ -24,7 +24,7 @@ from ai_cli.translation.mapper.slots.filesets.narrowing import excluding, in_any
 from ai_cli.translation.mapper.slots.filesets.qualifiers import clauses, qualified
 from ai_cli.translation.mapper.slots.loose_names import is_sought
 from ai_cli.translation.mapper.slots.names import RESERVED, is_among, is_indefinite, several
-from ai_cli.translation.mapper.slots.paths import FOLDER_NOUNS, is_glob, is_labelled
+from ai_cli.translation.mapper.slots.path_words import FOLDER_NOUNS, is_glob, is_labelled
 
 _COST = 3
 _EXTENSIONS = "words:selection.extension"
@@ -155,11 +155,11 @@ def kind_noun(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost + VALUE_COST, test
 
 
-def openings(matcher: Matcher, at: int) -> Iterator[tuple[int, int, Draft]]:
+def openings(matcher: Matcher, at: int, among: Selection) -> Iterator[tuple[int, int, Draft]]:
     """Up to the noun: "all the", "the 5 largest", "empty hidden"."""
-    drafts = {at: (_COST, Draft(Selection(), says_all=matcher.keys[at - 1] in ("each", "every")))}
+    drafts = {at: (_COST, Draft(among, says_all=matcher.keys[at - 1] in ("each", "every")))}
     for end, cost, _ in _words(matcher, "quantifier", at):
-        drafts[end] = (_COST + cost + 1, Draft(Selection(), says_all=True))
+        drafts[end] = (_COST + cost + 1, Draft(among, says_all=True))
     for here in range(at, len(matcher.words)):
         if here in drafts:
             cost, draft = drafts[here]
@@ -234,19 +234,13 @@ def _is_singular_kind(matcher: Matcher, at: int, is_ranked: bool) -> bool:
     return is_kind and matcher.keys[at + 1] in RESERVED and is_sought(matcher, at - is_ranked)
 
 
-def just_found(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
-    """The files of the clause before, where no word stands for them: "find the PDFs and delete"."""
-    earlier, output = matcher.earlier.referent, matcher.earlier.output
-    if isinstance(earlier, Selection) and output and output.pattern.finds:
-        yield at, _COST, earlier._replace(inherited=True)
-
-
 def _inherited(matcher: Matcher, at: int, earlier: Selection) -> Iterator[Match[Selection]]:
     """The files of the clause before: "them", "those in docs", or no word at all after "find…"."""
-    yield from ((at, 2 * _COST, earlier) for _ in just_found(matcher, at) if at)
+    yield from ((at, 2 * _COST, earlier) for _ in matcher.read("found", at) if at)
     is_one = earlier.limit == 1 or any(
         t.kind == "name" and "*" not in "".join(t.globs) for t in earlier.tests
     )
+    yield from _some_of(matcher, at, earlier)
     for end, _, _ in _words(matcher, "them", at) + _words(matcher, "it", at) * is_one:
         if matcher.keys[end - 1] == "output" and "lines" in matcher.keys[:at]:
             continue  # "the last 5 lines of the output" aren't those of each file
@@ -255,11 +249,26 @@ def _inherited(matcher: Matcher, at: int, earlier: Selection) -> Iterator[Match[
                 yield later, cost + _COST if later > end else 2 * (matcher.keys[at] == "each"), found
 
 
+def _some_of(matcher: Matcher, at: int, earlier: Selection) -> Iterator[Match[Selection]]:
+    """As in "the empty ones", "the oldest one" and "the ones over 1MB"."""
+    if earlier.order or not {"ones", "one"}.intersection(matcher.keys[at:]):
+        return
+    for start, cost, opening in openings(matcher, at, earlier):
+        narrower = opening.selection
+        if matcher.keys[start] == "one" and narrower.is_top and not narrower.limit:
+            narrower = narrower._replace(limit=1)
+        elif matcher.keys[start] != "ones" or (narrower.is_top and not (narrower.limit or narrower.skip)):
+            continue
+        for end, more, found in qualified(matcher, start + 1, narrower):
+            if found != earlier:
+                yield end, cost + more, found
+
+
 def drafts(matcher: Matcher, at: int) -> Iterator[Match[Draft]]:
     if isinstance(earlier := matcher.earlier.referent, Selection):
         for end, cost, found in _inherited(matcher, at, earlier._replace(inherited=True)):
             yield end, cost, Draft(found, says_all=True)
-    for start, opening_cost, opening in openings(matcher, at):
+    for start, opening_cost, opening in openings(matcher, at, Selection()):
         for end, head_cost, draft in heads(matcher, start, opening):
             is_kind = draft.says_all or not has_existing_name(matcher, start, end)  # "logs" may be the folder
             plain = draft.selection
@@ -329,6 +338,8 @@ def _with_default(found: Selection) -> Selection:
     measures = ("size",) if sets.RANKINGS[order][0] == "size" else ("age", "since", "newer")
     if found.order == order or any(test.kind in measures for test in sets.leaves(found.tests)):
         return found._replace(rough_order="")
+    if found.inherited and order == "oldest":
+        return found  # "the old ones" are only some of them, so the user is asked how old
     return found._replace(order=order, limit=found.limit or _ROUGH_COUNT, is_vague=True)
 
 
@@ -359,7 +370,7 @@ def _is_definite(draft: Draft) -> bool:
 
 def targets(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
     """A selection to be changed must leave no doubt about how many files are meant."""
-    for end, cost, found in matcher.sets("selection", at):
+    for end, cost, found in (*matcher.sets("selection", at), *matcher.sets("merely-old", at)):
         # In "list the files in logs and delete the old ones", the second set may lie within the first.
         may_be_part = matcher.earlier.output and not (found.inherited or found.roots)
         if not (found.is_vague or may_be_part):
@@ -375,7 +386,6 @@ SLOT_TYPES: dict[str, SlotType] = {
     "unlike": unlike,
     "qualifiers": clauses,
     "folder-qualifiers": lambda matcher, at: clauses(matcher, at, of_folders=True),
-    "found": just_found,
     "draft": drafts,
     "selection": selection,
     "listable": listable,
