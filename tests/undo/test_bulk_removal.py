@@ -1,4 +1,4 @@
-"""The watcher empties a tree for `rm -r`, and the outcome is that of the bare command."""
+"""The watcher removes files for `rm`, and the outcome is that of the bare command."""
 
 import os
 import signal
@@ -23,12 +23,13 @@ def in_bulk(monkeypatch, home):
     log, on_exec = home / "bulk", bulk_removal.BulkRemoval.on_exec
     log.touch()
 
-    def logged(self, pid):
-        for path in on_exec(self, pid):
-            with log.open("a") as file:
-                print(os.path.basename(path), file=file)
-            yield path
+    def logged(self, tracee):
+        removed = on_exec(self, tracee)
+        with log.open("a") as file:
+            print(*map(os.path.basename, removed), file=file)
+        return removed
 
+    monkeypatch.setattr(bulk_removal, "_MANY_OPERANDS", 4)
     monkeypatch.setattr(bulk_removal.BulkRemoval, "on_exec", logged)
     return lambda: "".join(sorted(log.read_text().split()))
 
@@ -41,6 +42,12 @@ def in_bulk(monkeypatch, home):
         ("rm --recursive t/a t/link/sub t/link/", "345"),
         ("rm -r t/a t/a/../../other", "345"),
         ("rm -r t/. t/a/..", ""),
+        ("rm t/* other/sub/7 t/a/3", "127"),
+        ("rm -- t/1 t/2/ t/link/6 t/a/3 t/a/4", "13"),
+        ("rm t/1 t/2 t/1 t/a/3", "12"),
+        ("rm t/1 t/2 t/a/3 t/a/4", "123"),
+        ("rm -r t/1 t/a t/a/3 t/2", "1345"),
+        ("rm -r t/link/6 t/link/sub/7 other", ""),
         ("rm -f t", ""),
         ("rm -r t -i", ""),
         ("rm -rv t", ""),

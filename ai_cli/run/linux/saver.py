@@ -87,7 +87,7 @@ class Saver:
         (self._shredders.add if name in _SHREDDERS else self._shredders.discard)(tracee.pid)
         if _has_lost_rights(tracee):
             self.setuid_programs.add(name)
-        if removed := list(self.bulk_removal.on_exec(tracee.pid)):
+        if removed := self.bulk_removal.on_exec(tracee):
             self._survivors.note(tracee.pid, *removed)
         with suppress(OSError):
             if name.endswith(".exe") and os.readlink(f"/proc/{tracee.pid}/exe") == "/init":  # WSL's bridge
