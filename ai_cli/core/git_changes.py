@@ -6,7 +6,7 @@ from typing import NamedTuple
 # Hooks and settings are left out: those are the user's, and are listed as any other file.
 _RECORD = re.compile(
     r"(.*\.git(?:/modules/.+?)??)/((?:objects|refs|logs|worktrees|rebase-merge|rebase-apply|sequencer|rr-cache"
-    r"|reftable|lfs|index|packed-refs|shallow|info/refs|[A-Z_]+|[\w.-]+\.lock)(?:/.*)?)",
+    r"|reftable|lfs|index|packed-refs|shallow|info/refs|[A-Z_]+|\.[\w.]+\.swp|[\w.-]+\.lock)(?:/.*)?)",
     re.DOTALL,
 )
 _REF_KINDS = {"refs/heads/": "branch", "refs/tags/": "tag", "refs/remotes/": "remote branch"}

@@ -62,6 +62,7 @@ class Outcome(NamedTuple):
     suggestions: tuple[str, ...] = ()
     options: tuple[Option, ...] = ()  # what the request may mean, where the user wasn't asked
     words: str = ""  # a model's answer to a question
+    is_for_a_model: bool = False  # no model was asked, and one might have had an answer
     changes: tuple[Change, ...] = ()  # made by a built-in
     details: tuple[tuple[str, object], ...] = ()  # what a built-in lists, as further JSON keys
 

@@ -66,7 +66,10 @@ class Proposer:
             answer = self._amended(thread, line)
         else:
             assert isinstance(offline, NoAnswer)
-            answer = self._or_a_model(offline, thread, line)
+            answer = self._as_typed_or_a_model(offline, thread)
+            if isinstance(answer, Proposal) and answer.source == "literal":
+                self._thread, self._inherited = (), 0
+                return answer
         answer = self._or_a_pick(answer)
         if isinstance(answer, NoAnswer):
             return answer
@@ -187,6 +190,19 @@ class Proposer:
             return NoAnswer("offline there is only this command; another needs a model")
         return self._ask_model(self._question_for_another(thread))
 
+    def _as_typed_or_a_model(self, offline: NoAnswer, thread: Thread) -> Proposal | NoAnswer:
+        """A line that is a command is proposed only to a user who is asked. Else it is a choice."""
+        from ai_cli.translation.intent.shell_text import Likeness, likeness
+
+        line = self._request
+        like = Likeness.NONE if offline.needs_user else likeness(line, self._session.place)
+        typed = Proposal(line, "literal", explanation="Runs it as you typed it")
+        if like is Likeness.SURE and self._front.can_pick:
+            return typed
+        if like is Likeness.SURE or (like and not offline.options):
+            offline = NoAnswer("That looks like a shell command.", options=(Option(typed),))
+        return self._or_a_model(offline, thread, line)
+
     def _or_a_model(self, offline: NoAnswer, thread: Thread, request: str) -> Proposal | NoAnswer:
         if offline.needs_user or self._session.settings.mode != "llm":
             return offline
@@ -210,7 +226,7 @@ class Proposer:
     def _or_a_pick(self, answer: Proposal | NoAnswer) -> Proposal | NoAnswer:
         if isinstance(answer, NoAnswer) and answer.options and self._front.can_pick:
             if not (pick := self._front.pick(answer)):
-                return NoAnswer("nothing was picked")
+                return NoAnswer("nothing was picked", code=answer.code)
             self.pick, answer = pick, pick.proposal
             self._session.note_typed(pick.request)
             if pick.unread:

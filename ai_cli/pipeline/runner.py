@@ -48,6 +48,7 @@ class Pipeline:
                     suggestions=answer.suggestions,
                     options=answer.options,
                     words=answer.words,
+                    is_for_a_model=self._session.settings.mode != "llm" and not _is_settled(answer),
                 )
             elif self._session.options.is_bare and answer.source == "pattern" and not proposer.pick:
                 outcome = outcome._replace(unjudged=self._with_critical_warning(answer, intent.text))
@@ -174,3 +175,8 @@ class Pipeline:
         except AiCliError as error:
             self._keeps_history = False
             self._front.notice(str(error))
+
+
+def _is_settled(answer: NoAnswer) -> bool:
+    """Whether only the user can take it further, or it is a command already."""
+    return answer.needs_user or any(option.proposal.source == "literal" for option in answer.options)

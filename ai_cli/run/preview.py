@@ -11,6 +11,7 @@ from ai_cli.run.report import KERNEL_FOLDERS
 from ai_cli.safety.effects.changes import LIST_LIMIT, only_mode, survey
 
 _ATTEMPTS = 3  # each adds overlays on the folders that the one before found read-only
+_KILLED = 137  # the status when its time is up
 _SIGNAL = "a signal to processes"
 
 
@@ -59,7 +60,7 @@ def preview(
         doubts = (f"in the rehearsal it ended with status {rehearsal.status}, which the real run may not",)
     if doubts and not effects.unforeseen:
         return foreseen or predict(effects)  # which in this case is whole
-    errors = os.fsdecode(rehearsal.errors) if rehearsal.status else ""
+    errors = os.fsdecode(rehearsal.errors) if rehearsal.status not in (0, _KILLED) else ""
     return Preview("rehearsed", rehearsal.changes, doubts, rehearsal.status, errors=errors)
 
 

@@ -19,7 +19,7 @@ class Console:
 
     def __init__(self, asker: Asker | None) -> None:
         self.asker = asker
-        self.as_json = self.verbose = self.logs = False
+        self.as_json = self.verbose = self.logs = self.has_mentioned_models = False
         self.secrets: list[str] = []  # of the line in hand, for the log: a message may quote one alone
         for stream in (sys.stdout, sys.stderr):
             # A pipe there gets the system's code page, which lacks most of the letters in names.

@@ -83,10 +83,9 @@ class Dispatcher:
             return self._pipeline.handle(intent)
         from ai_cli.ui.builtins import BUILTINS
 
-        name, *rest = line.split(maxsplit=1)
-        if intent.text not in BUILTINS and os.path.exists(name):  # "/tmp is how big?"
+        if intent.text not in BUILTINS and os.path.exists(line.split()[0]):  # "/tmp is how big?"
             return self._pipeline.handle(Intent("request", line))
-        return self._run_builtin(intent.text, "".join(rest) if intent.arguments else "")
+        return self._run_builtin(intent.text, intents.argument_text(line, intent))
 
     def _as_query(self, line: str) -> str:
         """A query among requests is proposed as a command, so it gets a verdict, a preview and undo."""

@@ -152,6 +152,8 @@ class TerminalFrontEnd:
         if outcome.error:
             console.notice(outcome.error)
         self._show_alternatives(outcome)
+        if outcome.is_for_a_model and not (console.has_mentioned_models or console.as_json):
+            self._mention_models()
         if console.as_json:
             from ai_cli.ui.json_output import as_json
 
@@ -173,11 +175,19 @@ class TerminalFrontEnd:
         console = self._console
         if outcome.options:
             self.show_options(outcome.options)
-            console.err.line(Span(_HOW_TO_CHOOSE, "dim"))
+            console.err.wrapped(Span(_HOW_TO_CHOOSE, "dim"), hanging=0)
         elif outcome.suggestions:
             console.err.line("Offline, these are understood:")
             for suggestion in outcome.suggestions:
                 console.err.line("  ", Span(suggestion, "cyan"))
+
+    def _mention_models(self) -> None:
+        self._console.has_mentioned_models = True
+        if backend := self._session.settings.backend:
+            how = f"`{'/mode' if self._owns_input else '--mode'} llm` asks {backend.name}"
+        else:
+            how = "set GEMINI_API_KEY, OPENAI_API_KEY or OLLAMA_MODEL"
+        self._console.err.wrapped(Span(f"A model could answer this: {how}.", "dim"), hanging=0)
 
     def _print(self, proposal: Proposal) -> None:
         self._console.data.verbatim(proposal.command)

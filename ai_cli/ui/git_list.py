@@ -35,8 +35,8 @@ def show_repositories(
             size = size_text(sum(file.size for file in lost))
             screen.line(*row("deleted"), f"{len(lost):,} of git's object files", Span(f"  {size}", "dim"))
         elif change and not (has_news or repository.fate):
-            what = "the staging area" if change.index_changed else "its own records"
-            screen.wrapped(*row("git"), f"{what}; no branch or commit changes", hanging=len(HANGING))
+            what = "what is staged" if change.index_changed else "only its own records"
+            screen.line(*row("git"), what)
     if len(repositories) > rows:
         screen.line(INDENT, Span(f"and {len(repositories) - rows:,} more repositories", "dim"))
 

@@ -28,7 +28,8 @@ def answer_hotkey(console: Console, session: Session, hook: Hook) -> int:
     front = TerminalFrontEnd(console, session, owns_input=True)
     intent = intents.parse(hook.line or "")
     if intent.kind == "builtin" and intent.text in ("undo", "redo"):
-        hook.answer([Record("line", "", " ".join(("ai", intent.text, *(hook.line or "").split()[1:])))])
+        words = intents.argument_text(hook.line or "", intent).split()
+        hook.answer([Record("line", "", " ".join(("ai", intent.text, *words)))])
         return 0
     if intent.kind == "empty":
         from ai_cli.ui.fix_command import fix

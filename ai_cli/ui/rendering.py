@@ -102,8 +102,9 @@ def show_preview(screen: Screen, preview: Preview, cwd: str, in_full: bool) -> N
         warnings.append(
             "saving these would exceed the backup quota, so it will ask midway; AI_CLI_BACKUP_QUOTA sets that"
         )
-    if preview.status and not any(f"status {preview.status}" in doubt for doubt in preview.doubts):
-        warnings.append(f"in the rehearsal it ended with status {preview.status}")
+    ending = f"in the rehearsal it ended with status {preview.status}"
+    if preview.status and (preview.errors or not preview.doubts) and not any(ending in w for w in warnings):
+        warnings.append(ending)
     for warning in warnings:
         screen.wrapped("    ", Span(warning, "yellow"), hanging=6)
     _show_errors(screen, preview.errors)
@@ -119,7 +120,7 @@ def show_explanation(screen: Screen, command: str, place: Place) -> None:
 
 
 def _explanation(proposal: Proposal) -> str:
-    origin = "" if proposal.source == "pattern" else f" ({proposal.source})"
+    origin = "" if proposal.source in ("pattern", "literal") else f" ({proposal.source})"
     return proposal.explanation and proposal.explanation + origin
 
 

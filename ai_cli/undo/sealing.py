@@ -90,10 +90,15 @@ def _plain_deletions(steps: dict[int, Record], authorship: Authorship | None) ->
     uses = Counter([record.path for record in steps.values()])
     by_folder: defaultdict[str, dict[str, int]] = defaultdict(dict)
     not_folders: set[str] = set()  # at some time
+    # A file of the same size as a new one may have moved there from another disk.
+    made = (observe(record.path) for record in steps.values() if record.op is Op.NAME and not record.state)
+    new_sizes = {state.size for state in made if state and state.is_file}
     for op, path, state, backup, _ in steps.values():
         if op is Op.MOVED:
             return {}
-        if op is Op.NAME and state and backup and state.links == uses[path] == 1:
+        is_plain = op is Op.NAME and state and backup and state.links == uses[path] == 1
+        # Git's files are read, to tell what became of its branches.
+        if state and is_plain and state.size not in new_sizes and ".git/" not in path:
             by_folder[path.rpartition("/")[0]][path] = state.size
         if not (state and S_ISDIR(state.mode)):
             not_folders.add(path)

@@ -370,3 +370,21 @@ def test_a_model_gets_what_the_patterns_cannot_read_but_no_hazard(request_, is_a
     with ModelServer(*[answer("ls")] * 3) as server:
         Call(server.settings("ollama"), goal="print").line(request_)
         assert bool(server.requests) is is_asked
+
+
+@pytest.mark.parametrize("line", ["du -sh * | sort -h", "find . -name a -newer b", "LC_ALL=C sort -k2 x"])
+def test_a_typed_command_is_proposed_as_it_is_but_only_to_a_user_who_is_asked(line):
+    call = Call(goal="print")
+    assert (call.command(line), call.line(line).options[0].command) == (None, line)
+    call.can_pick = True
+    assert call.command(line) == line
+
+
+@pytest.mark.parametrize("line", ["du -sh but only the wibbles", "frobnicate -x y", "du -sh bob's", "du -q?"])
+def test_english_is_not_taken_for_a_command(line):
+    assert line not in [option.command for option in Call(goal="print").line(line).options]
+
+
+def test_a_decline_says_once_how_a_model_could_answer():
+    said = cli("--batch", stdin=f"{FOR_A_MODEL}\n{FOR_A_MODEL}\n").stderr
+    assert said.count("A model could answer this: set GEMINI_API_KEY") == 1

@@ -21,6 +21,7 @@ from ai_cli.translation.fixes import (
     missing_space,
     missing_sudo,
     missing_upstream,
+    mistyped_branch,
     mistyped_flag,
     mistyped_path,
     mistyped_program,
@@ -40,6 +41,7 @@ _RESPELLINGS: tuple[Rule, ...] = (
     mistyped_program.fix,
     mistyped_subcommand.fix,
     mistyped_flag.fix,
+    mistyped_branch.fix,
     mistyped_path.fix,
     cmdlet_path.respell,
 )

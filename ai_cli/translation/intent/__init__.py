@@ -4,7 +4,7 @@ from ai_cli.core.errors import LimitError
 from ai_cli.core.records import Intent
 from ai_cli.translation.intent.categories import categorize
 
-__all__ = ["MAX_REQUEST_LENGTH", "check_length", "parse"]
+__all__ = ["MAX_REQUEST_LENGTH", "argument_text", "check_length", "parse"]
 
 MAX_REQUEST_LENGTH = 4000
 
@@ -15,6 +15,15 @@ _PHRASES = {
         ("history", "show history", "cli history", "ai-cli history", "show ai-cli history"), "history"
     ),
 }
+_TAKING_BACK = ("undo", "revert", "redo")
+_THE_LAST = (
+    *("that", "it", "this", "what you did", "what you just did", "what i just did"),
+    *(
+        f"{which} {what}"
+        for which in ("last", "the last", "my last", "that", "that last")
+        for what in ("command", "one")
+    ),
+)
 _CONFLICT_FLAGS = ("--force", "--skip")
 _UNDO_SHAPES = ("", "N", "list", "stack", "last", "last N", "diff", "diff N", "size", "purge", "purge N")
 
@@ -29,6 +38,12 @@ def parse(line: str) -> Intent:
     if not text:
         return Intent("empty", "")
     return _builtin(text.split()) or Intent("request", text, categorize(text))
+
+
+def argument_text(line: str, intent: Intent) -> str:
+    """What follows a built-in's name. Paths and other free text stay as they were typed."""
+    is_verbatim = line.startswith("/") or "--" in intent.arguments
+    return "".join(line.split(maxsplit=1)[1:]) if is_verbatim else " ".join(intent.arguments)
 
 
 def check_length(request: str) -> None:
@@ -48,4 +63,20 @@ def _builtin(words: list[str]) -> Intent | None:
     )
     if name in ("undo", "redo") and shape in _UNDO_SHAPES:
         return Intent("builtin", name, arguments=tuple(rest))
-    return None
+    return _undo_in_words(lowered)
+
+
+def _undo_in_words(words: list[str]) -> Intent | None:
+    """As in "undo that", "oops, take it back" and "redo the last command"."""
+    flags = tuple(word for word in words if word in _CONFLICT_FLAGS)
+    bare = (word.strip(",.!") for word in words if word not in flags)
+    verb, _, rest = " ".join(word for word in bare if word not in ("please", "oops", "no")).partition(" ")
+    if verb == "take" and rest.endswith(" back"):
+        verb, rest = "undo", rest.removesuffix(" back")
+    if verb not in _TAKING_BACK or rest not in _THE_LAST:
+        return None
+    return (
+        Intent("builtin", "redo", arguments=flags)
+        if verb == "redo"
+        else Intent("builtin", "undo", arguments=("last", *flags))
+    )

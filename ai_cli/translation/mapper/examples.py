@@ -1,6 +1,7 @@
 """Translates a pattern's examples, for the test suite and `ai-cli patterns check`. No command is run."""
 
 import os
+import re
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -21,6 +22,8 @@ from ai_cli.translation.mapper.search.query import Query
 from ai_cli.translation.mapper.search.scoring import scored
 from ai_cli.translation.mapper.translator import answer, taken_by, written
 
+_TEMPLATE_SYNTAX = r"\{[^}]*\}|<[\w.-]+>|\([^()]*\|[^()]*\)|\[[a-z |]+\]|\w\(e?s\)"
+
 
 def problems(pattern: Pattern, library: Library) -> Iterator[str]:
     for way in pattern.ways:
@@ -33,6 +36,10 @@ def problems(pattern: Pattern, library: Library) -> Iterator[str]:
                     yield f'"{request}" is taken by {", ".join(used)}, which gives: {result.command}'
                 elif result.command != expected:
                     yield f'"{request}" gives {result.command} instead of {expected}'
+                elif marks := [
+                    m for m in re.findall(_TEMPLATE_SYNTAX, result.explanation) if m not in request + expected
+                ]:
+                    yield f'"{request}" is explained with template syntax: {marks[0]}'
     if not pattern.ways:
         return
     with staged(pattern.ways[-1]) as env:

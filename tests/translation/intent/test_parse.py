@@ -26,6 +26,9 @@ def test_shell_text_only_after_a_bang():
         ("redo --skip", "redo", ("--skip",)),
         ("undo", "undo", ()),
         ("Undo LAST 3 --force", "undo", ("last", "3", "--force")),
+        ("undo that", "undo", ("last",)),
+        ("Oops, take it back! --skip", "undo", ("last", "--skip")),
+        ("redo the last command", "redo", ()),
         ("undo diff", "undo", ("diff",)),
         ("undo purge 2", "undo", ("purge", "2")),
     ],
@@ -39,6 +42,7 @@ def test_builtins(line, name, arguments):
     [
         "undo my last git commit",
         "undo last commit",
+        "undo that merge",
         "undo N",
         "redo the build",
         "/etc/hosts size",

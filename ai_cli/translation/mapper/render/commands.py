@@ -59,11 +59,18 @@ def fill(template: str, slots: Slots, env: Environment) -> str:
 
 
 def describe(template: str, slots: Slots, env: Environment) -> str:
-    """Fills a sentence, in which nothing is quoted."""
+    """Fills a sentence, in which nothing is quoted. In "{n} commit(s)", the noun agrees with the number."""
 
     def as_words(hole: Hole) -> str:
         return "" if slots[hole.slot] is None else as_text(_value(hole, slots, env), env, ", ")
 
+    if "(s)" in template:
+        import re
+
+        def agreeing(found: re.Match[str]) -> str:
+            return found[1] + "s" * (substituted(found[2], slots, as_words) != "1")
+
+        template = re.sub(r"((\{\w+\}) \w+)\(s\)", agreeing, template)
     return substituted(without_unfilled(template, slots), slots, as_words)
 
 
