@@ -144,7 +144,7 @@ def _level(before: Token, token: Token, program: str, depth: int) -> _Level | No
             return None
         return _Level.INNER if depth else _Level.CLAUSE if token.text in _FIND_ACTIONS else _Level.PART
     if before.kind == "program" and token.kind != "flag":
-        return _Level.WORD
+        return None
     if token.kind in ("flag", "redirect"):
         return _Level.PART
     return _Level.WORD if before.kind == "flag" else _Level.INNER

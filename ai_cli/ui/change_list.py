@@ -4,12 +4,15 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Literal
 
 from ai_cli.core.formatting import counted, size_text
 from ai_cli.core.paths import relative
 from ai_cli.core.records import Change
 from ai_cli.core.summary import Move, Summary, tally_files
 from ai_cli.ui.screen import Screen, Span, width_of
+
+Source = Literal["predicted", "rehearsed", "made", "undone"]  # how the changes are known
 
 BRIEF_ROWS, FULL_ROWS = 10, 100
 INDENT = " " * 4
@@ -20,7 +23,7 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def show_changes(
-    screen: Screen, summary: Summary, cwd: str, rows: int, diffs: bool = False, is_undo: bool = False
+    screen: Screen, summary: Summary, cwd: str, rows: int, diffs: bool = False, source: Source = "made"
 ) -> None:
     """Each of the three parts takes about `rows` lines at most."""
     if len(summary.files) <= rows and diffs:
@@ -34,7 +37,7 @@ def show_changes(
     if summary.repositories:
         from ai_cli.ui.git_list import show_repositories
 
-        show_repositories(screen, summary.repositories, cwd, rows, is_undo)
+        show_repositories(screen, summary.repositories, cwd, rows, source)
 
 
 def row(verb: str) -> tuple[str, Span, str]:

@@ -8,14 +8,14 @@ from ai_cli.core.git_changes import RepositoryChange, ref_kind, short_name
 from ai_cli.core.paths import is_within, relative
 from ai_cli.core.summary import Repository
 from ai_cli.shell import git
-from ai_cli.ui.change_list import HANGING, INDENT, row
+from ai_cli.ui.change_list import HANGING, INDENT, Source, row
 from ai_cli.ui.screen import Screen, Span
 
 _MOST_COMMITS = 1000  # that are counted
 
 
 def show_repositories(
-    screen: Screen, repositories: Sequence[Repository], cwd: str, rows: int, is_undo: bool
+    screen: Screen, repositories: Sequence[Repository], cwd: str, rows: int, source: Source
 ) -> None:
     for repository in repositories[:rows]:
         folder, change = repository.folder, repository.change
@@ -29,9 +29,9 @@ def show_repositories(
             )
         if repository.fate == "deleted":
             continue
-        has_news = bool(change and _show_change(screen, change, _History(folder, change), rows))
+        has_news = bool(change and _show_change(screen, change, _History(folder, change, source), rows))
         # An undo deletes the objects of the commits that it takes back.
-        if (lost := repository.lost_objects) and not is_undo:
+        if (lost := repository.lost_objects) and source != "undone":
             size = size_text(sum(file.size for file in lost))
             screen.line(*row("deleted"), f"{len(lost):,} of git's object files", Span(f"  {size}", "dim"))
         elif change and not (has_news or repository.fate):
@@ -44,9 +44,14 @@ def show_repositories(
 class _History:
     """The commits that git has, with those that exist only before or only after the change."""
 
-    def __init__(self, folder: str, change: RepositoryChange) -> None:
+    def __init__(self, folder: str, change: RepositoryChange, source: Source) -> None:
         self._folder = folder
+        self._is_rehearsed = source == "rehearsed"
         self._commits = {id: (parents, subject) for id, parents, subject in change.commits}
+
+    def short(self, id: str) -> str:
+        """A commit that a rehearsal made gets another id in the real run."""
+        return "(new)" if self._is_rehearsed and id in self._commits else id[:7]
 
     def subject(self, id: str) -> str:
         found = self._commits[id][1:] if id in self._commits else self._ask("--no-walk", id).values()
@@ -117,13 +122,17 @@ def _show_ref(screen: Screen, ref: str, old: str, new: str, history: _History, r
     tip = new or old
     subject = Span("" if tip in gained or tip in lost else f"  {history.subject(tip)}", "dim")
     if old and new:
-        screen.clipped(*row(kind.split()[0]), f"{name}: {old[:7]} {screen.arrow} {new[:7]}", subject)
+        screen.clipped(
+            *row(kind.split()[0]), f"{name}: {old[:7]} {screen.arrow} {history.short(new)}", subject
+        )
     else:
-        screen.clipped(*row("created" if new else "deleted"), f"{kind} {name} at {tip[:7]}", subject)
+        screen.clipped(
+            *row("created" if new else "deleted"), f"{kind} {name} at {history.short(tip)}", subject
+        )
     for sign, style, commits in (("+", "green", gained), ("-", "red", lost)):
         shown = list(commits.items())[: rows + (len(commits) == rows + 1)]
         for id, text in shown:
-            screen.clipped(HANGING, Span(f"{sign} {id[:7]}", style), Span(f" {text}"))
+            screen.clipped(HANGING, Span(f"{sign} {history.short(id):7}", style), Span(f" {text}"))
         if rest := len(commits) - len(shown):
             at_least = "at least " if len(commits) >= _MOST_COMMITS else ""
             screen.line(HANGING, Span(sign, style), Span(f" {at_least}{counted(rest, 'more commit')}", "dim"))

@@ -96,7 +96,7 @@ def show_preview(screen: Screen, preview: Preview, cwd: str, in_full: bool) -> N
     summary = summarise(preview.changes)
     found = summary.tally() or ("none known" if preview.doubts else "none")
     screen.wrapped(f"  files ({preview.kind}{', incomplete' if preview.doubts else ''}): {found}", hanging=6)
-    show_changes(screen, summary, cwd, FULL_ROWS if in_full else BRIEF_ROWS, diffs=in_full)
+    show_changes(screen, summary, cwd, FULL_ROWS if in_full else BRIEF_ROWS, in_full, preview.kind)
     warnings = [f"there may be more: {doubt}" for doubt in preview.doubts]
     if preview.passes_quota:
         warnings.append(

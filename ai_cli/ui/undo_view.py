@@ -31,7 +31,7 @@ def show_entry(screen: Screen, number: int, entry: Entry, cwd: str) -> None:
 
 def show_undone(screen: Screen, done: str, entry: Entry, changes: Sequence[Change], cwd: str) -> None:
     screen.clipped(Span(done, "green"), " ", Span(title(entry), "bold"))
-    show_changes(screen, summarise(changes), cwd, BRIEF_ROWS, is_undo=True)
+    show_changes(screen, summarise(changes), cwd, BRIEF_ROWS, source="undone")
 
 
 def show_diff(screen: Screen, entry: Entry, changes: Sequence[Change], cwd: str) -> None:

@@ -62,7 +62,7 @@ def test_each_program_gets_the_same_words(shell):
 
 @needs("pwsh")
 def test_powershell_reads_the_same_tokens(work):
-    cases = list(commands(FOR_POWERSHELL, (" | ", " && ", "; "), 60))
+    cases = list(commands(FOR_POWERSHELL + ["-Path a"] * 9, (" | ", " && ", "; "), 60))
     in_lines = [broken(command, POWERSHELL, columns) for command, columns in cases]
     (work / "texts").write_text(json.dumps([command for command, _ in cases] + in_lines))
     script = """foreach ($text in Get-Content -Raw texts | ConvertFrom-Json) {
@@ -78,7 +78,7 @@ def test_powershell_reads_the_same_tokens(work):
 @pytest.mark.parametrize(
     "lines",
     [
-        ["du -ah /var/log/some/folder \\", "  | sort -rh | head -n 20"],
+        ["du -ah /var/log/some/other/folder \\", "  | sort -rh | head -n 20"],
         ["mkdir -p backups/january \\", "  && cp -r src backups/january"],
         ["find . -type f -name '*.log' \\", "    ! -path '*/.git/*' -mtime +7 \\", "    -exec gzip {} +"],
         ['ai-cli query "SELECT town, count(*) \\', "FROM 'people.csv' WHERE age > 30 \\", 'GROUP BY town"'],

@@ -104,7 +104,11 @@ def test_git(repository, command, lines, undone):
     journalled = Journalled()
     assert without_ids(listed(rehearsed(command))) == lines
     assert without_ids(listed(journalled.run(command).changes)) == lines
-    assert without_ids(listed(journalled.undo().changes, is_undo=True)) == undone
+    assert without_ids(listed(journalled.undo().changes, source="undone")) == undone
+
+
+def test_a_rehearsed_commit_has_no_id_yet(repository):
+    assert listed(rehearsed("git commit --allow-empty -m Next"), source="rehearsed")[1] == "+ (new) Next"
 
 
 def test_harm_to_a_repository_is_never_hidden(repository):

@@ -4,7 +4,7 @@ from scratch import shell
 
 def test_the_one_branch_that_fits_unless_work_could_be_lost():
     shell(
-        "git init -qb main; touch maim; git add .; git -c user.name=t -c user.email=t@t.invalid commit -qm one;"
+        "git init -qb main; > maim; git add .; git -c user.name=t -c user.email=t@t.invalid commit -qm a;"
         "rm maim; git branch feature/login; git update-ref refs/remotes/origin/release HEAD"
     )
     cases = {
