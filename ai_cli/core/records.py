@@ -236,6 +236,7 @@ class Change(NamedTuple):
     is_folder: bool = False
     diff: str = ""
     move: tuple[str, ...] = ()  # if it was moved here: its old and new path, or those of its moved folder
+    stands_for: int = 1  # at a first look at very many: how many files of its folder change as it does
     repository: tuple[object, ...] = ()  # on one file of a git repository, the fields of a `RepositoryChange`
 
     @property

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -102,8 +103,12 @@ def summarise(changes: Sequence[Change]) -> Summary:
 
 
 def tally_files(changes: Sequence[Change]) -> str:
-    counts = Counter(map(attrgetter("kind"), changes))
-    sizes = {kind: sum([change.size for change in changes if change.kind == kind]) for kind in counts}
+    counts: Counter[str] = Counter()
+    sizes: Counter[str] = Counter()
+    for kind, group in groupby(changes, attrgetter("kind")):
+        row = list(group)
+        counts[kind] += sum(map(attrgetter("stands_for"), row))
+        sizes[kind] += sum(map(attrgetter("size"), row))
     return ", ".join(
         f"{count:,} {kind}" + (f" ({size_text(sizes[kind])})" if sizes[kind] else "")
         for kind, count in counts.most_common()

@@ -50,7 +50,11 @@ class Assessment(NamedTuple):
     def is_large_and_foreseen(self) -> bool:
         """Whether it goes through many files, and its prediction lists all that may change."""
         hit = self.verdict.impact
-        return hit is not None and not self.effects.unforeseen and max(len(hit), self.looked_at) > MANY_FILES
+        return (
+            hit is not None
+            and not self.effects.unforeseen
+            and (self.is_unmeasured or max(len(hit), self.looked_at) > MANY_FILES)
+        )
 
     def goes_further_than(self, earlier: "Assessment") -> bool:
         return (

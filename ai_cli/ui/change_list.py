@@ -30,7 +30,7 @@ def show_changes(
         _show_files(screen, [change for change in summary.files if change.diff], cwd, diffs)
         summary = summary._replace(files=[change for change in summary.files if not change.diff])
     _show_moves(screen, summary.moves, cwd, rows, diffs)
-    if len(summary.files) <= rows:
+    if len(summary.files) <= rows and all(change.stands_for == 1 for change in summary.files):
         _show_files(screen, summary.files, cwd, diffs)
     else:
         _show_by_folder(screen, summary.files, cwd, rows)
@@ -119,7 +119,9 @@ def _show_by_folder(screen: Screen, changes: Sequence[Change], cwd: str, rows: i
         groups[_cut(folder, depth)] += members
     largest_first = sorted(groups.items(), key=lambda group: (-len(group[1]), group[0]))
     for folder, members in largest_first[:rows]:
-        example = os.path.basename(members[0].path) + (", ..." if len(members) > 1 else "")
+        example = os.path.basename(members[0].path) + (
+            ", ..." if len(members) + members[0].stands_for > 2 else ""
+        )
         screen.line(f"    in {folder.rstrip(os.sep)}/: {tally_files(members)}", Span(f"  {example}", "dim"))
     if rest := [change for _, members in largest_first[rows:] for change in members]:
         screen.line(f"    in {counted(len(groups) - rows, 'more folder')}: {tally_files(rest)}")

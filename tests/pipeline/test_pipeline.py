@@ -8,6 +8,7 @@ from driving import Bystander
 
 from ai_cli.config import from_environment
 from ai_cli.core.records import Coverage, Intent, Place, Risk
+from ai_cli.core.summary import summarise
 from ai_cli.pipeline import approval, assessment, runner
 from ai_cli.pipeline.frontend import Answer, Choice
 from ai_cli.pipeline.session import Options, Session
@@ -96,6 +97,7 @@ def test_very_many_files_are_measured_only_after_the_first_question(started, lar
     outcome = handle(command, user := Reader(YES))
     [first] = user.shown
     assert "deletes 6 files" in first.verdict.reasons
+    assert summarise(first.predicted.changes).tally() == "6 deleted"
     assert "asked again" in first.undo.notes[0]
     assert "deletes 6 files (1.7 MB)" in outcome.assessment.verdict.reasons
     assert started == [command]

@@ -12,6 +12,7 @@ from ai_cli.safety.effects.real_files import Entry, Kind, by_folder, real_files
 
 WALK_LIMIT = 200_000  # folder entries looked at for one command
 _LISTED_FOR_EACH = 100  # entries that take less time to list than one file takes to judge
+_REPEATS_FOR_ONE = 4  # an entry that is looked at again costs this much less
 _MAX_LINKS = 40
 _MAX_PATH = 4096
 _REMOVING = (Act.DELETE, Act.MOVE)
@@ -34,6 +35,7 @@ class Disk:
         self.modes_changed = False  # throughout some tree
         self._below: dict[str, set[str]] = {}  # for each folder, its children that lead to changes
         self._files = real_files()
+        self._listed: set[str] = set()  # whole
         self._spellings = Spellings()
         self._put_as: dict[tuple[str, str], str] = {}  # the latest spelling of each changed name
         self._folders: dict[str, str] = {}  # where each word for a folder leads, if through no link
@@ -168,15 +170,21 @@ class Disk:
         changed = [path for path in self._below.get(folder, ()) if path in self.changes]
         if not changed:
             return names
-        self.allowance -= len(changed)
+        self.allowance -= len(changed) // _REPEATS_FOR_ONE + 1
         self.relied_on_doubt = self.relied_on_doubt or not self.doubtful.isdisjoint(changed)
-        present = {os.path.basename(path): self.changes[path] is not None for path in sorted(changed)}
+        present = {path.rpartition("/")[2]: self.changes[path] is not None for path in sorted(changed)}
         return [name for name, there in (dict.fromkeys(names, True) | present).items() if there]
 
     def _real_names(self, folder: str) -> list[str]:
+        if folder in self._listed:
+            names = self._files.listing(folder).names
+            self.allowance -= len(names) // _REPEATS_FOR_ONE + bool(names)
+            return [] if self.exhausted else list(names)
         most = max(self.allowance, 0)
         names = self._files.listing(folder, most + 1).names
         self.allowance -= min(len(names), most + 1)
+        if len(names) <= most:
+            self._listed.add(folder)
         return names[:most]
 
     def changed_names(self, folder: str) -> set[str]:

@@ -278,7 +278,9 @@ class Expander:
             names = [name for name in below if "dotglob" in options or "/." not in "/" + name]
             return [start + name for name in ([*names, ""] if last else [*names, "\0"])]
         hidden_too = "dotglob" in options or pattern.startswith((".", "\\."))
-        names = globbing.matching(pattern, disk.names(folder), "nocaseglob" in options)
+        names = disk.names(folder)
+        names = names if last else sorted(disk.irregular_among(folder, names))
+        names = globbing.matching(pattern, names, "nocaseglob" in options)
         return [start + name for name in names if hidden_too or name[0] != "."]
 
     def _exists(self, word: str) -> bool:

@@ -6,7 +6,7 @@ from itertools import chain
 
 from ai_cli.core.formatting import counted, size_text, some_of
 from ai_cli.core.records import Act, Change, Concern, Coverage, Effects, Place, Risk, Verdict
-from ai_cli.safety.effects.changes import survey
+from ai_cli.safety.effects.changes import only_mode, survey
 from ai_cli.safety.effects.real_files import real_files
 from ai_cli.safety.effects.roles import ELSEWHERE
 from ai_cli.safety.effects.secret_files import is_secret
@@ -31,6 +31,8 @@ def classify(effects: Effects, undo: Coverage, place: Place, walk_limit: int = I
         changes, complete = survey(effects, walk_limit)
         concerns[:0] = counts = _impact(effects, changes, complete, places, risk)
         impact = changes if complete else None
+        if real_files().is_unmeasured and only_mode(effects.steps or ()):
+            concerns.append(Concern(Risk.MEDIUM, "the count includes files that have this mode already"))
     if impact is not None and risk is Risk.HIGH and not any(c.risk is risk and c.reason for c in concerns):
         concerns.append(Concern(risk, "may delete or overwrite several files"))
     concerns.sort(key=lambda concern: -concern.risk)
@@ -147,16 +149,13 @@ def _under(path: str, folders: set[str]) -> bool:
 
 def _sum_up(verb: str, changes: list[Change], places: Places, complete: bool) -> str:
     folders = sum(change.is_folder for change in changes)
-    amounts = [
-        counted(count, noun)
-        for count, noun in ((len(changes) - folders, "file"), (folders, "folder"))
-        if count
-    ]
+    files = sum(change.stands_for for change in changes) - folders
+    amounts = [counted(count, noun) for count, noun in ((files, "file"), (folders, "folder")) if count]
     text = f"{verb} {'' if complete else 'more than '}{' and '.join(amounts)}"
-    if verb == "deletes" and folders < len(changes) and not real_files().is_unmeasured:
+    if verb == "deletes" and files and not real_files().is_unmeasured:
         text += f" ({size_text(sum(change.size for change in changes))})"
     return (
         f"{text}: {some_of([places.name(change.path) for change in changes[:3]])}"
-        if len(changes) <= 3
+        if files + folders <= 3
         else text
     )

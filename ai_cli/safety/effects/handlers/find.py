@@ -149,7 +149,7 @@ def _rehearse(call: Invocation, actions: list[Term], samples: list[str]) -> None
 
 def _act(call: Invocation, hits: list[Hit]) -> None:
     batches: dict[tuple[Term, str], list[Hit]] = {}
-    are_many = sum(len(hit.words) for hit in hits) > _MOST_FOLLOWED
+    are_many = not call.ledger.journal.is_on and sum(len(hit.words) for hit in hits) > _MOST_FOLLOWED
     for hit in hits:
         folder = os.path.dirname(hit.words[0].rstrip("/") or "/")
         if hit.action.name == "-delete":
