@@ -86,8 +86,11 @@ class Tracee:
         return self.position_and_flags(descriptor)[1]
 
     def position_and_flags(self, descriptor: int) -> tuple[int, int]:
-        with open(f"{self._proc}/fdinfo/{_signed(descriptor)}", "rb", buffering=0) as file:
-            _, position, _, flags = file.read(128).split()[:4]
+        file = os.open(f"{self._proc}/fdinfo/{_signed(descriptor)}", os.O_RDONLY)  # for every stopped write
+        try:
+            _, position, _, flags = os.read(file, 128).split()[:4]
+        finally:
+            os.close(file)
         return int(position), int(flags, 8)
 
     def files_for_writing(self) -> list[Where]:
