@@ -1,6 +1,6 @@
 """The turns that the model is sent, and how they are shortened to fit its window.
 
-Shortening asks no model: it costs nothing, can't invent, and leaves a recording's turns in step.
+Shortening asks no model: it costs nothing, can't invent, and takes no turn from a recording.
 """
 
 import json
@@ -17,7 +17,7 @@ MOST_TURNS = 160  # however large the window, so that a late step costs what an 
 _NEARLY_FULL = 0.85
 _ATTACHMENT_TOKENS = 800
 _TASK_LIST = "Task list: "
-# Our own prompts that begin a turn of the user's.
+# The prompts that ai-cli sends in the user's role.
 _NO_REQUESTS = "compacted", "cut_off", "empty", "not_a_call", "declined", "go_on"
 
 
@@ -31,7 +31,7 @@ class Conversation:
 
     @property
     def unfinished_task(self) -> str | None:
-        """The latest request's first line, unless the model has given its last words on it."""
+        """The latest request's first line, unless the model has finished it."""
         requests = [*filter(_is_request, self.turns)]
         if not requests or (self.turns[-1].role == "assistant" and not self.turns[-1].calls):
             return None

@@ -44,13 +44,13 @@ class Knowledge:
                 made.append(path)
         return made
 
-    def system_prompt(self, site: TaskWorkspace, room: int) -> str:
+    def system_prompt(self, workspace: TaskWorkspace, room: int) -> str:
         """Builds the system prompt. No part takes more than `room` characters."""
         prompts = prompt_data.prompts()
         identities = [self._text(os.path.join(folder, "identity.md")) for folder in self.folders]
-        network = prompts["with_network" if site.fence.has_network else "without_network"]
+        network = prompts["with_network" if workspace.fence.has_network else "without_network"]
         sections = {
-            "sketch": _sketch(site, min(room, 1000)),
+            "sketch": _sketch(workspace, min(room, 1000)),
             "agents": self._text(os.path.join(self._root, "AGENTS.md")),
             "memory": "\n".join(
                 filter(None, (self._text(os.path.join(f, "memory.md")) for f in self.folders))
@@ -59,7 +59,7 @@ class Knowledge:
         }
         parts = [_within(next(filter(None, reversed(identities)), prompts["identity"]), room)]
         parts.append(prompts["rules"].format(network=network))
-        if shutil.which(locations.PROGRAM, path=site.place.env.get("PATH")):
+        if shutil.which(locations.PROGRAM, path=workspace.place.env.get("PATH")):
             parts[-1] += f"\n{prompts['query']}"
         for name, text in sections.items():
             parts += [f"{prompts['headings'][name]}\n{_within(text, room)}"] if text else []
@@ -113,11 +113,13 @@ class Knowledge:
         return not is_projects or is_within(os.path.realpath(path), self._root)
 
 
-def _sketch(site: TaskWorkspace, room: int) -> str:
-    writable = [f"Also writable: {folder}" for folder in site.fence.folders[1:]]
-    writable += [f"Hidden from commands, as it holds keys: {site.name(path)}" for path in site.hidden_dotenvs]
-    folder = grounding.folder(site.place, room // 2)
-    return "\n".join([grounding.machine(), folder, *writable, *read_tools.git_changes(site, 8)]).strip()
+def _sketch(workspace: TaskWorkspace, room: int) -> str:
+    writable = [f"Also writable: {folder}" for folder in workspace.fence.folders[1:]]
+    writable += [
+        f"Hidden from commands, as it holds keys: {workspace.name(path)}" for path in workspace.hidden_dotenvs
+    ]
+    folder = grounding.folder(workspace.place, room // 2)
+    return "\n".join([grounding.machine(), folder, *writable, *read_tools.git_changes(workspace, 8)]).strip()
 
 
 def _within(text: str, room: int) -> str:

@@ -129,7 +129,7 @@ class Loop(NamedTuple):
         return reply
 
     def _pass_on_instruction(self, conversation: Conversation) -> None:
-        """The words get a turn of their own, since the model is told that no tool speaks for the user."""
+        """Sends the user's words as a user turn, since the model is told not to obey a tool's result."""
         words, self.front.instruction = self.mask_typed(self.front.instruction), ""
         conversation.answer_open_calls("Not done: the user declined an earlier call of this reply.")
         conversation.add(Message("user", f"{prompt_data.prompts()['declined']} {words}"))

@@ -1,4 +1,4 @@
-"""Says what the sandbox keeps from a command, which the command's own errors don't explain."""
+"""Says what the sandbox blocked, since a command's own errors don't explain that."""
 
 import os
 import re
@@ -9,37 +9,37 @@ from ai_cli.core.formatting import some_of
 from ai_cli.pipeline.actions import ActionResult, paths_named
 from ai_cli.run.fence import HOW_TO_TRUST
 
-# Many a program tries something, is refused, and does without it.
+# Many programs try something, are refused, and go on without it.
 _COMPLAINT = r"(?i)denied|not permitted|read-only|unreachable|refused|resol[uv]|cross-device|privileges"
 _NOT_FOUND = r"(?i)no such file|not found|not exist|ENOENT|denied"
 _IN_A_PATH = r"""[^\s'"\u2018\u2019:,()]"""
 
 
-def hidden_from_the_start(site: TaskWorkspace) -> Iterator[str]:
-    fence = site.fence
+def hidden_from_the_start(workspace: TaskWorkspace) -> Iterator[str]:
+    fence = workspace.fence
     if fence.has_sandbox and fence.repository and fence.is_private(fence.repository):
         yield (
             f"only commands that use git see the rest of the repository in {fence.repository};"
             " to open it to other commands, start there or use `/trust PATH`"
         )
-    for path in site.hidden_dotenvs:
+    for path in workspace.hidden_dotenvs:
         yield (
-            f"the sandbox hides {site.name(path)} from commands, since it may hold ai-cli's keys;"
+            f"the sandbox hides {workspace.name(path)} from commands, since it may hold ai-cli's keys;"
             " if they need its other settings, move the keys to your environment"
         )
 
 
-def obstacles(taken: ActionResult, site: TaskWorkspace) -> Iterator[str]:
-    captured, fence = taken.captured, site.fence
+def obstacles(taken: ActionResult, workspace: TaskWorkspace) -> Iterator[str]:
+    captured, fence = taken.captured, workspace.fence
     has_failed = bool(taken.report and taken.report.status)
-    if guards := [*map(site.name, captured.guards_met)]:
+    if guards := [*map(workspace.name, captured.guards_met)]:
         yield f"it may not change {some_of(guards)} unless the user approves"
-    if links := [*map(site.name, captured.links_met)]:
+    if links := [*map(workspace.name, captured.links_met)]:
         yield f"it may not change {some_of(links)}, hard-linked outside the workspace; use edit_file"
     if not fence.has_sandbox:
         return
-    met = _paths_met(taken, site, fence.homes if has_failed else ())
-    if keys := sorted(site.name(path) for path in met if fence.hides(path)):
+    met = _paths_met(taken, workspace, fence.homes if has_failed else ())
+    if keys := sorted(workspace.name(path) for path in met if fence.hides(path)):
         yield f"the sandbox hides {some_of(keys)}, where keys may be; the user can run that outside the agent"
     if any(fence.is_private(path) and not fence.hides(path) for path in met):
         yield f"in the sandbox, the home folder outside the workspace is hidden; {HOW_TO_TRUST}"
@@ -51,13 +51,13 @@ def obstacles(taken: ActionResult, site: TaskWorkspace) -> Iterator[str]:
         yield f"the sandbox hides the repository in {fence.repository} from this command; {HOW_TO_TRUST}"
 
 
-def _paths_met(taken: ActionResult, site: TaskWorkspace, homes: tuple[str, ...]) -> set[str]:
+def _paths_met(taken: ActionResult, workspace: TaskWorkspace, homes: tuple[str, ...]) -> set[str]:
     """Those that the command names, and in its last output those that it missed or that are in `homes`."""
     output = taken.captured.output[-4000:]
     complaints = "\n".join(line for line in output.split("\n") if re.search(_NOT_FOUND, line))
     named = re.findall(f"{_IN_A_PATH}+", complaints)
     for home in homes:
         named += re.findall(rf"(?<![\w.-]){re.escape(home)}/{_IN_A_PATH}+", output)
-    return paths_named(taken.assessment, site.place) | {
-        os.path.normpath(os.path.join(site.root, path)) for path in named
+    return paths_named(taken.assessment, workspace.place) | {
+        os.path.normpath(os.path.join(workspace.root, path)) for path in named
     }

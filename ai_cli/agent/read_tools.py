@@ -38,10 +38,12 @@ class Excerpt(NamedTuple):
     whole_lines: range  # counted from 0
 
 
-def list_directory(site: TaskWorkspace, path: str = ".", depth: int = 1) -> str:
-    folder = site.resolve(path or ".")
+def list_directory(workspace: TaskWorkspace, path: str = ".", depth: int = 1) -> str:
+    folder = workspace.resolve(path or ".")
     os.scandir(folder).close()  # for the error that a walk passes over
-    rows = [_row(entry, folder) for entry in islice(_walk(site, folder, max(depth, 1)), _MOST_ENTRIES + 1)]
+    rows = [
+        _row(entry, folder) for entry in islice(_walk(workspace, folder, max(depth, 1)), _MOST_ENTRIES + 1)
+    ]
     if len(rows) > _MOST_ENTRIES:
         rows[-1] = f"[only the first {_MOST_ENTRIES} entries are listed]"
     return "\n".join(rows) or "The folder is empty."
@@ -71,18 +73,18 @@ def excerpt(
 
 
 def search_files(
-    site: TaskWorkspace, secrets: Secrets, pattern: str, path: str = ".", glob: str = "*"
+    workspace: TaskWorkspace, secrets: Secrets, pattern: str, path: str = ".", glob: str = "*"
 ) -> str:
     try:
         wanted = re.compile(pattern)
     except (re.error, OverflowError, RecursionError):
         wanted = re.compile(re.escape(pattern))  # `add(` is meant as it stands
-    top = site.resolve(path or ".")
+    top = workspace.resolve(path or ".")
     matches: list[str] = []
     os.stat(top)
     try:
         with _time_limit(_SEARCH_SECONDS):
-            for match in _matches(site, secrets, top, wanted, glob or "*"):
+            for match in _matches(workspace, secrets, top, wanted, glob or "*"):
                 if len(matches) == _MOST_MATCHES:
                     return "\n".join([*matches, f"[only the first {_MOST_MATCHES} matches are listed]"])
                 matches.append(match)
@@ -91,29 +93,31 @@ def search_files(
     return "\n".join(matches) or "Nothing matches."
 
 
-def repository_map(site: TaskWorkspace, path: str = ".") -> str:
-    top = site.resolve(path or ".")
-    listed = site.git("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", top)
+def repository_map(workspace: TaskWorkspace, path: str = ".") -> str:
+    top = workspace.resolve(path or ".")
+    listed = workspace.git("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", top)
     if listed is None:
-        names = [site.name(file) for file in islice(_files(site, top), 20 * _MOST_MAPPED)]
+        names = [workspace.name(file) for file in islice(_files(workspace, top), 20 * _MOST_MAPPED)]
     else:
         names = listed.split("\0")[:-1]
-    rows = git_changes(site, _MOST_MAPPED)
+    rows = git_changes(workspace, _MOST_MAPPED)
     for name in sorted(sorted(names, key=lambda name: name.count("/"))[:_MOST_MAPPED]):
         definitions = []
         with suppress(OSError, ToolError):
-            definitions = re.findall(_DEFINITION, text_of(site.resolve(name))) if name.endswith(_CODE) else []
+            definitions = (
+                re.findall(_DEFINITION, text_of(workspace.resolve(name))) if name.endswith(_CODE) else []
+            )
         rows.append(f"{name}: {', '.join(definitions[:12])}" if definitions else name)
     if len(names) > _MOST_MAPPED:
         rows.append(f"[{len(names) - _MOST_MAPPED:,} deeper files are left out]")
     return "\n".join(rows) or "There are no files."
 
 
-def nearest_paths(site: TaskWorkspace, path: str) -> str:
+def nearest_paths(workspace: TaskWorkspace, path: str) -> str:
     """Says how to go on after a path that doesn't exist."""
     by_name: defaultdict[str, list[str]] = defaultdict(list)
-    for file in islice(_files(site, site.root), 20 * _MOST_MAPPED):
-        by_name[os.path.basename(file)].append(site.name(file))
+    for file in islice(_files(workspace, workspace.root), 20 * _MOST_MAPPED):
+        by_name[os.path.basename(file)].append(workspace.name(file))
     name = os.path.basename(path)
     close = [name] if name in by_name else difflib.get_close_matches(name, by_name, cutoff=0.5)
     if nearest := [file for each in close for file in by_name[each]]:
@@ -121,8 +125,8 @@ def nearest_paths(site: TaskWorkspace, path: str) -> str:
     return "list_directory shows what there is, and write_file makes a new file"
 
 
-def git_changes(site: TaskWorkspace, most: int) -> list[str]:
-    if not (status := site.git("status", "--short", "--branch", "--ignore-submodules=all", "--", ".")):
+def git_changes(workspace: TaskWorkspace, most: int) -> list[str]:
+    if not (status := workspace.git("status", "--short", "--branch", "--ignore-submodules=all", "--", ".")):
         return []
     branch, *changes = status.splitlines()
     rest = [f"[and {len(changes) - most:,} more]"] if len(changes) > most else []
@@ -154,10 +158,10 @@ def bytes_of(path: str) -> bytes:
 
 
 def _matches(
-    site: TaskWorkspace, secrets: Secrets, top: str, wanted: re.Pattern[str], glob: str
+    workspace: TaskWorkspace, secrets: Secrets, top: str, wanted: re.Pattern[str], glob: str
 ) -> Iterator[str]:
-    for path in _files(site, top) if os.path.isdir(top) else [top]:
-        name = site.name(path)
+    for path in _files(workspace, top) if os.path.isdir(top) else [top]:
+        name = workspace.name(path)
         if fnmatch.fnmatch(name, glob) or fnmatch.fnmatch(os.path.basename(name), glob.removeprefix("**/")):
             with suppress(OSError, ToolError):
                 for n, line in _matching_lines(text_of(path), wanted, partial(secrets.mask_part, path)):
@@ -179,20 +183,20 @@ def _offset(lines: list[str], index: int) -> int:
     return sum(map(len, lines[:index])) + index
 
 
-def _files(site: TaskWorkspace, top: str) -> Iterator[str]:
-    return (entry.path for entry in _walk(site, top, 50) if entry.is_file(follow_symlinks=False))
+def _files(workspace: TaskWorkspace, top: str) -> Iterator[str]:
+    return (entry.path for entry in _walk(workspace, top, 50) if entry.is_file(follow_symlinks=False))
 
 
-def _walk(site: TaskWorkspace, folder: str, depth: int) -> Iterator[os.DirEntry[str]]:
+def _walk(workspace: TaskWorkspace, folder: str, depth: int) -> Iterator[os.DirEntry[str]]:
     """No symlink is followed."""
     entries = []
     with suppress(OSError), os.scandir(folder) as found:
         entries = sorted(found, key=lambda entry: entry.name)
     for entry in entries:
-        if not site.hides(entry.path):
+        if not workspace.hides(entry.path):
             yield entry
             if depth > 1 and entry.is_dir(follow_symlinks=False) and entry.name not in TOOLS_FOLDERS:
-                yield from _walk(site, entry.path, depth - 1)
+                yield from _walk(workspace, entry.path, depth - 1)
 
 
 def _row(entry: os.DirEntry[str], top: str) -> str:

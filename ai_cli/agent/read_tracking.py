@@ -28,7 +28,7 @@ class ReadTracker:
         self._conversation = conversation
         self._transcript = transcript
         self._secrets = secrets
-        self._noted: list[SeenLines] = []  # by the call in hand
+        self._noted: list[SeenLines] = []  # by the current call
 
     def note_read(self, path: str, data: bytes, lines: Iterable[int]) -> None:
         self._noted.append(SeenLines(path, _version(data), _spans(lines)))

@@ -1,4 +1,4 @@
-"""Tells a model that it is going in circles, as a small one does until something in its prompt changes."""
+"""Tells a model when it repeats a call. A small one keeps doing so until its prompt changes."""
 
 from ai_cli.agent import prompt_data
 from ai_cli.pipeline.actions import Actions

@@ -10,7 +10,7 @@ from ai_cli.core.files import text_of
 from ai_cli.core.paths import is_within
 from ai_cli.undo.state import names_in
 
-_OBEYED = ("hooks", "config", "config.worktree", "commondir", "gitdir", "modules")
+_HOOKS_AND_SETTINGS = ("hooks", "config", "config.worktree", "commondir", "gitdir", "modules")
 _MOST_PARTS = 800  # each is a mount, and takes a descriptor until then
 _LONGEST_LISTING = 250_000  # characters; output that is much longer has been cut
 
@@ -26,8 +26,8 @@ def git_folders(top: str) -> tuple[str, ...]:
 
 
 def guarded_in(folders: tuple[str, ...]) -> Iterator[str]:
-    """What git obeys there, and what belongs to the other work trees."""
-    yield from (os.path.join(folder, name) for folder in folders for name in _OBEYED)
+    """The hooks and settings there, and the files of the other work trees."""
+    yield from (os.path.join(folder, name) for folder in folders for name in _HOOKS_AND_SETTINGS)
     for common in folders[:1]:
         trees = (f"{common}/worktrees/{name}" for name in names_in(f"{common}/worktrees"))
         yield from (tree for tree in trees if tree not in folders)

@@ -18,7 +18,11 @@ _CODE = (  # letters with digits, or a UUID
     r"""(?im)=["']?((?=(?:[a-z]*\d){3})(?=\d*[a-z])[a-z\d]{10,}|[\da-f]{8}(?:-[\da-f]{4,12}){4})["']?(?=\s|$)"""
 )
 _KEY_LINE = r"[A-Za-z0-9+/]{16,}=*"
-_SEALED = ("signature", "thought_signature", "encrypted_content")  # in reasoning; masking would break them
+_SIGNED_FIELDS = (
+    "signature",
+    "thought_signature",
+    "encrypted_content",
+)  # in reasoning; masking would break them
 _SHORTEST_ENCODED = 8
 _SURROUNDINGS = 32_000  # characters, which is twice the longest key or block that masking follows
 
@@ -37,16 +41,18 @@ class Secrets:
             if not is_everyday(secret):
                 self.known += dict.fromkeys(_spellings(secret))
 
-    def learn_from_environment(self, site: TaskWorkspace) -> None:
+    def learn_from_environment(self, workspace: TaskWorkspace) -> None:
         """Learns secrets from variables whose value looks like one, although their name doesn't."""
-        lines = (f"{name}={value}" for name, value in site.place.env.items() if "/" not in value)
-        self.learn(_in_variables("\n".join(lines), site))
+        lines = (f"{name}={value}" for name, value in workspace.place.env.items() if "/" not in value)
+        self.learn(_in_variables("\n".join(lines), workspace))
 
-    def refresh(self, site: TaskWorkspace, named: Iterable[str] = ()) -> None:
+    def refresh(self, workspace: TaskWorkspace, named: Iterable[str] = ()) -> None:
         """Learns what the workspace's secret files hold now. `named` are files that a command has read."""
-        found = self._files.below(site.folders, site.hides)
-        for path, text in self._files.changed([*site.settings_files, *filter(keeps_secrets, named), *found]):
-            self.learn(_in_variables(text, site) if is_dotenv(path) else secrets_in_file(text, path))
+        found = self._files.below(workspace.folders, workspace.hides)
+        for path, text in self._files.changed(
+            [*workspace.settings_files, *filter(keeps_secrets, named), *found]
+        ):
+            self.learn(_in_variables(text, workspace) if is_dotenv(path) else secrets_in_file(text, path))
             if keeps_secrets(path) and re.fullmatch(_BARE_SECRET, text.strip()):
                 self.learn([text.strip()])
 
@@ -83,16 +89,16 @@ def masked_fields(value: Any, known: Sequence[str], path: str = "") -> Any:
 
 def _masked_field(name: str, fields: dict[str, Any], known: Sequence[str]) -> Any:
     value = fields[name]
-    if name in _SEALED or (name == "data" and fields.get("type") == "reasoning.encrypted"):
+    if name in _SIGNED_FIELDS or (name == "data" and fields.get("type") == "reasoning.encrypted"):
         return value
     if name == "command" and isinstance(value, str):
         return mask_file(mask(value, known))
     return masked_fields(value, known, str(fields.get("path", "")))
 
 
-def _in_variables(text: str, site: TaskWorkspace) -> list[str]:
+def _in_variables(text: str, workspace: TaskWorkspace) -> list[str]:
     """Among variables a value counts by its look too, unless it is a name in the paths that are in use."""
-    paths = " ".join([site.root, *(site.place.env.get(name, "") for name in ("HOME", "PATH"))])
+    paths = " ".join([workspace.root, *(workspace.place.env.get(name, "") for name in ("HOME", "PATH"))])
     names = set(re.split(r"[/: ]", paths))
     return [each for each in (*secrets_in_file(text, ".env"), *re.findall(_CODE, text)) if each not in names]
 

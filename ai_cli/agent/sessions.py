@@ -20,7 +20,7 @@ from ai_cli.undo.state import names_in
 
 FORMAT = 1
 KEPT = 100  # sessions
-_TURNS, _SIGHTS = "turns.jsonl", "seen.jsonl"
+_TURNS, _SEEN = "turns.jsonl", "seen.jsonl"
 
 
 class Listed(NamedTuple):
@@ -125,13 +125,13 @@ class Transcript:
 
     def save_seen_lines(self, output: int, shown: SeenLines) -> None:
         self.seen_lines.setdefault(output, []).append(shown)
-        with open(self._path(_SIGHTS), "a", encoding="utf-8") as file:
+        with open(self._path(_SEEN), "a", encoding="utf-8") as file:
             file.write(json.dumps({"output": output, **shown._asdict()}) + "\n")
 
     def _read_seen_lines(self) -> dict[int, list[SeenLines]]:
         """One that is missing or damaged only makes the model read the file again."""
         seen_lines: dict[int, list[SeenLines]] = {}
-        with suppress(OSError), open(self._path(_SIGHTS), "rb") as file:
+        with suppress(OSError), open(self._path(_SEEN), "rb") as file:
             for line in file:
                 with suppress(ValueError, TypeError, KeyError, AttributeError):
                     fields = json.loads(line)

@@ -58,7 +58,7 @@ class Agent:
         self._session = session
         self._front = front
         self._secrets = Secrets()
-        self._told: set[str] = set()
+        self._reported: set[str] = set()
         self.read_settings()
 
     def read_settings(self) -> None:
@@ -81,19 +81,19 @@ class Agent:
     def run_task(
         self, task: str, is_auto: bool, replay: Replay | None, recording: Recording | None
     ) -> TaskResult:
-        """An empty `task` goes on with the unfinished one."""
+        """Runs a task. An empty `task` continues the unfinished one."""
         started, self._front.instruction = time.monotonic(), ""
         with (
             self._model(replay) as model,
             tempfile.TemporaryDirectory(prefix="ai-cli-", ignore_cleanup_errors=True) as temporary,
         ):
-            site = self.workspace.open_for_task(os.path.realpath(temporary), self._session.place)
-            self._secrets.learn_from_environment(site)
-            self._secrets.refresh(site)
+            workspace = self.workspace.open_for_task(os.path.realpath(temporary), self._session.place)
+            self._secrets.learn_from_environment(workspace)
+            self._secrets.refresh(workspace)
             masked_task = self._mask_typed(task)
-            request = self._request(task, masked_task or prompt_data.prompts()["go_on"], site, model)
+            request = self._request(task, masked_task or prompt_data.prompts()["go_on"], workspace, model)
             masked_task = masked_task or self.conversation.unfinished_task or ""
-            self._tell_of_hidden_files(site)
+            self._report_hidden_files(workspace)
             if recording:
                 recording.begin(masked_task)
 
@@ -105,7 +105,7 @@ class Agent:
             budget = Budget(self.settings, self._front)
             loop = Loop(model, self._front, budget, self.tally, on_reply, self._mask_typed)
             try:
-                return self._pursue(masked_task, request, site, loop, is_auto)
+                return self._run_loop(masked_task, request, workspace, loop, is_auto)
             finally:
                 self.tally.update({"tasks": 1, "seconds": round(time.monotonic() - started)})
 
@@ -124,22 +124,22 @@ class Agent:
         self.transcript, self.conversation = None, Conversation()
         self.tally.clear()
 
-    def _pursue(
-        self, task: str, request: Message, site: TaskWorkspace, loop: Loop, is_auto: bool
+    def _run_loop(
+        self, task: str, request: Message, workspace: TaskWorkspace, loop: Loop, is_auto: bool
     ) -> TaskResult:
         if not self.transcript:
             self.transcript = Transcript.begin(
-                site.root, task, self._session.keeps_records, self._secrets.known
+                workspace.root, task, self._session.keeps_records, self._secrets.known
             )
             self.conversation = Conversation(self.transcript)
-        pipeline = Pipeline(self._session_at(site, is_auto), self._front)
+        pipeline = Pipeline(self._session_at(workspace, is_auto), self._front)
         actions = pipeline.begin_task(task, loop.model.name, self._session.place.cwd)
         toolbox = Toolbox(
-            site, actions, self.knowledge, loop, self.transcript, self.conversation, self._secrets
+            workspace, actions, self.knowledge, loop, self.transcript, self.conversation, self._secrets
         )
         status, error, answer = 0, None, ""
         try:
-            role = self._role(site, toolbox, loop.model)
+            role = self._role(workspace, toolbox, loop.model)
             self.room = loop.room_for(role)
             self.conversation.add(request)
             answer = toolbox.work(role, self.conversation)
@@ -155,21 +155,21 @@ class Agent:
             changes = actions.close()
         return TaskResult(loop.model.name, status, error, answer, loop.budget.steps, changes, actions.taken)
 
-    def _tell_of_hidden_files(self, site: TaskWorkspace) -> None:
-        for notice in hidden_from_the_start(site):
-            if notice not in self._told:
-                self._told.add(notice)
+    def _report_hidden_files(self, workspace: TaskWorkspace) -> None:
+        for notice in hidden_from_the_start(workspace):
+            if notice not in self._reported:
+                self._reported.add(notice)
                 self._front.notice(notice)
 
-    def _session_at(self, site: TaskWorkspace, is_auto: bool) -> Session:
-        """The user's own session keeps its folder and its variables."""
+    def _session_at(self, workspace: TaskWorkspace, is_auto: bool) -> Session:
+        """A copy of the session in the workspace, so that the user's keeps its folder and variables."""
         session, options = copy.copy(self._session), self._session.options
-        session.place = site.place
+        session.place = workspace.place
         session.options = options._replace(approves=options.agent.max_risk if is_auto else None)
         return session
 
-    def _role(self, site: TaskWorkspace, toolbox: Toolbox, model: Model) -> Role:
-        system = toolbox.safe(self.knowledge.system_prompt(site, toolbox.room // 2))
+    def _role(self, workspace: TaskWorkspace, toolbox: Toolbox, model: Model) -> Role:
+        system = toolbox.safe(self.knowledge.system_prompt(workspace, toolbox.room // 2))
         role = Role(system, list(prompt_data.declared_tools().values()), self.settings.max_steps)
         if not model.needs_example_call:
             return role
@@ -189,17 +189,17 @@ class Agent:
             self._front.notice("a secret in what you typed is masked, so the model can't use it")
         return masked.encode(errors="replace").decode()
 
-    def _request(self, task: str, text: str, site: TaskWorkspace, model: Model) -> Message:
+    def _request(self, task: str, text: str, workspace: TaskWorkspace, model: Model) -> Message:
         """The turn that begins a task. `text` stands in it for the words of `task`."""
         files = attachments.named_in(task, self._session.place.cwd)
         earlier = [file for turn in self.conversation.turns for file in turn.attachments]
         for file in (*files, *earlier):
-            _check_taken(file, model)
+            _check_accepted(file, model)
         room = room_in(model) * CHARACTERS_A_TOKEN // 4
         outdated = (
             self.transcript and ReadTracker(self.conversation, self.transcript, self._secrets).outdated()
         )
-        if names := [site.name(path) for path in outdated or () if site.holds(path)]:
+        if names := [workspace.name(path) for path in outdated or () if workspace.holds(path)]:
             text += f"\n\n{prompt_data.prompts()['changed']} {self._secrets.mask_known(some_of(names, 20))}"
         if piped := self._secrets.mask_output(self._front.piped_input()):
             if len(piped) > room:
@@ -215,7 +215,7 @@ class Agent:
         return Connection(backend, for_agent=True)
 
 
-def _check_taken(file: Attachment, model: Model) -> None:
+def _check_accepted(file: Attachment, model: Model) -> None:
     if not model.accepts(file):
         who = f"{model.name}'s {model.model}" if model.model else model.name
         raise UsageError(f"nothing was sent: {who} doesn't take {file.name} ({file.media_type}); gemini does")

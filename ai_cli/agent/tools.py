@@ -45,7 +45,7 @@ class Toolbox:
 
     def __init__(
         self,
-        site: TaskWorkspace,
+        workspace: TaskWorkspace,
         actions: Actions,
         knowledge: Knowledge,
         loop: Loop,
@@ -53,18 +53,18 @@ class Toolbox:
         conversation: Conversation,
         secrets: Secrets,
     ) -> None:
-        self._site = site
+        self._workspace = workspace
         self._actions = actions
         self._knowledge = knowledge
         self._loop = loop
         self._transcript = transcript
         self._secrets = secrets
         self._seen = ReadTracker(conversation, transcript, secrets)
-        self._maybe_quoted: list[str] = []  # files that the result of the call in hand may hold whole
+        self._maybe_quoted: list[str] = []  # files that the result of the current call may hold whole
         self.room = min(_LONGEST_RESULT, room_in(loop.model) * CHARACTERS_A_TOKEN // 5)  # for one result
-        self.list_directory = partial(read_tools.list_directory, site)
-        self.search_files = partial(read_tools.search_files, site, secrets)
-        self.repository_map = partial(read_tools.repository_map, site)
+        self.list_directory = partial(read_tools.list_directory, workspace)
+        self.search_files = partial(read_tools.search_files, workspace, secrets)
+        self.repository_map = partial(read_tools.repository_map, workspace)
         self.read_note = knowledge.read_note
 
     def work(self, role: Role, conversation: Conversation) -> str:
@@ -78,7 +78,7 @@ class Toolbox:
         return masked.encode(errors="replace").decode()
 
     def read_file(self, path: str, start_line: int = 1, end_line: int | None = None) -> str:
-        real = self._site.resolve(path)
+        real = self._workspace.resolve(path)
         data, text = read_tools.read(real)
         shown = read_tools.excerpt(
             text, self.room - 200, start_line, end_line, partial(self._secrets.mask_part, real)
@@ -87,14 +87,14 @@ class Toolbox:
         return shown.text or "The file is empty."
 
     def write_file(self, path: str, content: str) -> str:
-        write = editing.whole("write_file", self._site.resolve(path), content)
+        write = editing.whole("write_file", self._workspace.resolve(path), content)
         loses_text = write.before and write.before != write.after and not self._is_temporary(write.path)
         if loses_text and (objection := self._seen.objection(write.path, write.before or b"")):
             raise ToolError(f"not written: {objection}")
         return self._write(write, partial(self._seen.note_write, write.path, write.after))
 
     def edit_file(self, path: str, old: str, new: str) -> str:
-        real = self._site.resolve(path)
+        real = self._workspace.resolve(path)
         if old == new != "":
             raise ToolError("`old` and `new` are the same; put the changed text in `new`")
         self._maybe_quoted = [real]  # by the error
@@ -105,18 +105,18 @@ class Toolbox:
     def run_shell(self, command: str, timeout: int | None = None) -> str:
         if not command.strip() or "\0" in command:
             raise ToolError("that is not a command")
-        effects = analyse(command, self._site.place)
+        effects = analyse(command, self._workspace.place)
         self._check_overwrites(effects)
-        outputs = {path: _changed_at(path) for path in overwrites.own_outputs(effects, self._site.root)}
+        outputs = {path: _changed_at(path) for path in overwrites.own_outputs(effects, self._workspace.root)}
 
         def on_start() -> None:
-            self._check_overwrites(effects)  # the user may have edited a file while the question stood
-            self._secrets.refresh(self._site)
+            self._check_overwrites(effects)  # the user may have edited a file while being asked
+            self._secrets.refresh(self._workspace)
 
         budget = self._loop.budget
-        wished = min(timeout, _LONGEST_COMMAND_SECONDS) if timeout and timeout > 0 else None
-        seconds = min(wished or budget.settings.command_seconds, budget.seconds_left())
-        taken = self._actions.run(command, self._site.fence_for(effects), seconds, on_start)
+        requested = min(timeout, _LONGEST_COMMAND_SECONDS) if timeout and timeout > 0 else None
+        seconds = min(requested or budget.settings.command_seconds, budget.seconds_left())
+        taken = self._actions.run(command, self._workspace.fence_for(effects), seconds, on_start)
         if not taken.report:
             return self._not_taken(taken)
         self._loop.front.show_report(taken.report)
@@ -126,7 +126,7 @@ class Toolbox:
         self._look_at_files_read(taken)
         output = re.sub(_COLOUR, "", output)  # a match's colour may stand in the middle of a secret
         lines = [output.rstrip("\n")] if output.strip() else []
-        lines += (f"[{each}]" for each in obstacles(taken, self._site))
+        lines += (f"[{each}]" for each in obstacles(taken, self._workspace))
         if (ran := taken.assessment.proposal.command) != command:
             lines.insert(0, f"[the user changed the command to: {ran}]")
         else:
@@ -139,14 +139,14 @@ class Toolbox:
         return "\n".join(lines)
 
     def run_python(self, path: str, args: Sequence[str] = (), timeout: int | None = None) -> str:
-        script = self._site.resolve(path)
+        script = self._workspace.resolve(path)
         os.stat(script)
         own = [f"{folder}/bin/python" for folder in VENVS]
         python = next(
-            (name for name in own if os.path.exists(os.path.join(self._site.root, name))), "python3"
+            (name for name in own if os.path.exists(os.path.join(self._workspace.root, name))), "python3"
         )
         return self.run_shell(
-            " ".join([python, quote_path(self._site.name(script)), *map(quote, args)]), timeout
+            " ".join([python, quote_path(self._workspace.name(script)), *map(quote, args)]), timeout
         )
 
     def read_output(self, number: int, start_line: int = 1) -> str:
@@ -172,7 +172,7 @@ class Toolbox:
     def _make(self, tools: Sequence[Tool], call: ToolCall) -> Message:
         failed, self._maybe_quoted, arguments = True, [], {}
         self._seen.begin_call()
-        self._secrets.refresh(self._site)
+        self._secrets.refresh(self._workspace)
         try:
             tool = call_checks.declared(call.name, tools)
             self._loop.tally[f"tool {tool.name}"] += 1
@@ -184,9 +184,9 @@ class Toolbox:
         except (AiCliError, UnicodeError) as error:
             text = str(error)
         except OSError as error:
-            text = describe(error).replace(self._site.root + os.sep, "")
+            text = describe(error).replace(self._workspace.root + os.sep, "")
             if isinstance(error, FileNotFoundError) and "path" in arguments:
-                text += f"; {read_tools.nearest_paths(self._site, str(arguments['path']))}"
+                text += f"; {read_tools.nearest_paths(self._workspace, str(arguments['path']))}"
         text = f"Error: {text}" if failed and not text.endswith("]") else text
         text = self.safe(text, is_masked=call.name in _MASKING_BY_FILE)
         brief = one_line(call._replace(arguments=masked_fields(call.fields, self._secrets.known)))
@@ -207,8 +207,8 @@ class Toolbox:
 
     def _check_overwrites(self, effects: Effects) -> None:
         """Applies the rule of `write_file` to files that a redirect or a copy would replace."""
-        for path in overwrites.replaced_texts(effects, self._site.root):
-            if not self._site.holds(path) or self._is_temporary(path):
+        for path in overwrites.replaced_texts(effects, self._workspace.root):
+            if not self._workspace.holds(path) or self._is_temporary(path):
                 continue
             if os.path.getsize(path) > read_tools.FILE_LIMIT:
                 objection: str | None = "the file is too large to read; write to another name"
@@ -216,11 +216,11 @@ class Toolbox:
                 data = read_tools.bytes_of(path)
                 objection = None if self._seen.is_own_output(path, data) else self._seen.objection(path, data)
             if objection:
-                raise ToolError(f"not run, as it would replace {self._site.name(path)}: {objection}")
+                raise ToolError(f"not run, as it would replace {self._workspace.name(path)}: {objection}")
 
     def _note_outputs(self, command: str, outputs: dict[str, int | None]) -> None:
-        """`outputs` has the times from before the command, which may not have come to write each."""
-        for path in filter(self._site.holds, outputs):
+        """`outputs` has the times from before the command, which may not have written each."""
+        for path in filter(self._workspace.holds, outputs):
             with suppress(OSError, ToolError):
                 if _changed_at(path) != outputs[path]:
                     self._seen.note_output(path, read_tools.bytes_of(path), command)
@@ -228,8 +228,8 @@ class Toolbox:
     def _look_at_files_read(self, taken: ActionResult) -> None:
         """Learns the secrets in files that a command read, since its output may show them unlabelled."""
         reads = [os.path.realpath(path) for call in taken.assessment.effects.calls for path in call.reads]
-        self._secrets.refresh(self._site, reads)
-        self._maybe_quoted = list(filter(self._site.holds, dict.fromkeys(reads)))[:_MOST_QUOTED]
+        self._secrets.refresh(self._workspace, reads)
+        self._maybe_quoted = list(filter(self._workspace.holds, dict.fromkeys(reads)))[:_MOST_QUOTED]
         for path in self._maybe_quoted:
             with suppress(OSError, ToolError):
                 if os.path.getsize(path) <= _LARGEST_QUOTED:
@@ -237,13 +237,13 @@ class Toolbox:
 
     def _is_temporary(self, path: str) -> bool:
         """Whether the file is in the task's temporary folder, which is deleted with the task."""
-        return is_within(path, self._site.fence.temporary)
+        return is_within(path, self._workspace.fence.temporary)
 
     def _write(self, write: Write, on_written: Callable[[], None] = lambda: None) -> str:
-        name, fence = self._site.name(write.path), self._site.fence
+        name, fence = self._workspace.name(write.path), self._workspace.fence
         if write.before == write.after:
             on_written()
-            return f"{name} is that already."
+            return f"{name} already has that content."
         if self._is_temporary(write.path):
             os.makedirs(os.path.dirname(write.path), exist_ok=True)
             with open(write.path, "wb") as file:
@@ -257,21 +257,21 @@ class Toolbox:
             return self._not_taken(taken)
         on_written()
         self._loop.front.show_report(taken.report)
-        parted = (
+        link_note = (
             ""
             if write.keeps_links
             else " Its other hard links, some outside the workspace, keep the old text."
         )
-        return f"{'Created' if write.before is None else 'Changed'} {name}.{parted}{self._findings(name)}"
+        return f"{'Created' if write.before is None else 'Changed'} {name}.{link_note}{self._findings(name)}"
 
     def _findings(self, name: str) -> str:
-        site = self._site
-        own = [os.path.join(site.root, folder, "bin") for folder in VENVS if site.fence.has_sandbox]
-        searched = os.pathsep.join([*own, *site.programs_path()])
+        workspace = self._workspace
+        own = [os.path.join(workspace.root, folder, "bin") for folder in VENVS if workspace.fence.has_sandbox]
+        searched = os.pathsep.join([*own, *workspace.programs_path()])
         if not name.endswith((".py", ".pyi")) or not (ruff := shutil.which("ruff", path=searched)):
             return ""
         options = "--quiet --no-cache --no-fix --no-fix-only --output-format concise"
-        status, findings = site.probe(f"{quote(ruff)} check {options} {quote_path(name)}")
+        status, findings = workspace.probe(f"{quote(ruff)} check {options} {quote_path(name)}")
         return f"\nruff finds:\n{findings.rstrip()}" if status == 1 else ""
 
     def _not_taken(self, taken: ActionResult) -> str:

@@ -89,9 +89,9 @@ class Workspace:
         if not os.path.isdir(folder):
             raise UsageError(f"{path} is not a folder")
         if folder == os.sep or any(is_within(folder, special) for special in ("/dev", "/proc", "/sys")):
-            raise UsageError(f"the agent can't be given {folder}; name a project's folder")
+            raise UsageError(f"the agent can't work in {folder}; name a project's folder")
         if folder in self._keys() or any(is_within(folder, key) for key in self._keys(with_ours=False)):
-            raise UsageError(f"{folder} holds keys or ai-cli's own settings, which are kept from the agent")
+            raise UsageError(f"{folder} holds keys or ai-cli's own settings, which are hidden from the agent")
         return folder
 
     def _real(self, path: str) -> str:
@@ -135,9 +135,11 @@ class TaskWorkspace:
         ]
         tools = ToolChains(homes, private, fence.folders, place.env)
         has_git = repository or any(os.path.exists(path) for path in tools.settings if "git" in path)
-        self._obeyed_by_git, users_git_files = self._files_of_git(bool(repository)) if has_git else ([], [])
+        self._git_hooks_and_settings, users_git_files = (
+            self._files_of_git(bool(repository)) if has_git else ([], [])
+        )
         tools.add(users_git_files)
-        self.settings_files = [*tools.settings, *self._obeyed_by_git, *users_git_files]
+        self.settings_files = [*tools.settings, *self._git_hooks_and_settings, *users_git_files]
         self._fence = fence._replace(
             homes=tuple(private),
             readable=tuple(sorted(tools.paths)),
@@ -185,7 +187,7 @@ class TaskWorkspace:
         return fence._replace(readable=(*fence.readable, *parts), hidden=(*fence.hidden, *others))
 
     def _with_guards(self, fence: Fence, *more: str) -> Fence:
-        paths = [*more, *self._obeyed_by_git, *_dotenvs(self._fence.folders)]
+        paths = [*more, *self._git_hooks_and_settings, *_dotenvs(self._fence.folders)]
         for folder in self._fence.folders:
             paths += [os.path.join(folder, name) for name in (PROJECT_FOLDER, ".git/hooks", ".git/config")]
         # What a hook or a setting links to counts as well.
@@ -208,7 +210,7 @@ class TaskWorkspace:
         spelt = re.sub(r"^\$\{?TMPDIR\b\}?", lambda _: self._fence.temporary, os.path.expanduser(path))
         real = real_path(os.path.join(self.root, spelt))
         if self._fence.hides(real):
-            raise ToolError(f"{path} holds keys or ai-cli's own files, which are kept from the agent")
+            raise ToolError(f"{path} holds keys or ai-cli's own files, which are hidden from the agent")
         if not self._fence.holds(real):
             raise ToolError(
                 f"{path} is outside the workspace, {self.root}. Give a path relative to it, such as"

@@ -31,9 +31,9 @@ from ai_cli.undo.entry import Label
 from ai_cli.undo.transaction import Series
 
 _CONFIGURING = (("config",), ("init",), ("remote",))  # git's, which would otherwise be stopped halfway
-_PRIVATE = "the home folder outside the workspace, which is kept from the agent"
+_PRIVATE = "the home folder outside the workspace, which is hidden from the agent"
 _NO_SANDBOX = "it runs without a sandbox"
-_PARTED = "it is hard-linked to a file outside the workspace, so its other names will keep the old text"
+_BREAKS_LINK = "it is hard-linked to a file outside the workspace, so its other names will keep the old text"
 # With these, git reads files that it doesn't track.
 _GIT_BEYOND_INDEX = {"--no-index", "--untracked", "--contents"}
 
@@ -80,13 +80,13 @@ class Actions:
         """
         cwd = self._session.place.cwd
         proposal = Proposal(f"{write.tool} {relative(write.path, cwd)}", self._source)
-        taken = self._settle(_WriteGate(self._session, self._front, fence, write, mask), proposal)
+        taken = self._get_approval(_WriteGate(self._session, self._front, fence, write, mask), proposal)
         if not taken.objection:
             report = write_protected(
                 write, proposal.command, cwd, taken.assessment.undo, self._series, self._front
             )
             taken = taken._replace(report=report)
-        return self._noted(taken)
+        return self._recorded(taken)
 
     def close(self) -> tuple[Change, ...]:
         """Ends the task's undo entry, and returns the net changes."""
@@ -95,9 +95,9 @@ class Actions:
     def _run(
         self, gate: "_CommandGate", proposal: Proposal, seconds: float, on_start: Callable[[], None]
     ) -> ActionResult:
-        taken = self._settle(gate, proposal)
+        taken = self._get_approval(gate, proposal)
         if taken.objection:
-            return self._noted(taken)
+            return self._recorded(taken)
         on_start()
         proposal, effects, undo = taken.assessment[:3]
         fence = gate.fence.with_repository() if _only_queries_git(effects, gate.fence) else gate.fence
@@ -107,9 +107,9 @@ class Actions:
             report = run_protected(launch, effects, undo, self._series, self._front)
         finally:
             captured = bounds.collect()
-        return self._noted(taken._replace(report=report, captured=captured))
+        return self._recorded(taken._replace(report=report, captured=captured))
 
-    def _settle(self, gate: "_Gate", proposal: Proposal) -> ActionResult:
+    def _get_approval(self, gate: "_Gate", proposal: Proposal) -> ActionResult:
         assessment, options = gate.assess(proposal), self._session.options
         if options.goal != "run":
             preview = gate.quick_preview(assessment)
@@ -128,10 +128,10 @@ class Actions:
         has_other_ways = options.approves is not None and not self._front.can_ask
         if decision.choice is Choice.SKIP or decision.assessment.is_refused or has_other_ways:
             return taken
-        self._noted(taken)
+        self._recorded(taken)
         raise DeclinedError("you declined a step" if self._front.can_ask else decision.objection)
 
-    def _noted(self, taken: ActionResult) -> ActionResult:
+    def _recorded(self, taken: ActionResult) -> ActionResult:
         brief = taken.assessment._replace(effects=Effects())
         report = taken.report and taken.report._replace(changes=())
         self.taken.append(ActionResult(brief, report, taken.objection, foreseen=taken.foreseen))
@@ -139,7 +139,7 @@ class Actions:
 
 
 class _Gate(Approval):
-    """The fence can make a ruling stricter, and nothing can make it milder."""
+    """Approval for the agent. The fence can only make a ruling stricter."""
 
     def __init__(self, session: Session, front: FrontEnd, fence: Fence) -> None:
         super().__init__(session, front)
@@ -171,10 +171,10 @@ class _Gate(Approval):
         return assessment._replace(proposal=proposal, ruling=ruling)
 
     def _guarded(self, assessment: Assessment, *reasons: str) -> Assessment:
-        """It is asked about if it meets a guard, or if there are other `reasons`."""
+        """Makes it need approval if it changes a guarded path, or if there are other `reasons`."""
         if guards := self.guards(assessment.effects):
             reasons += (
-                f"it may change {self._named(guards)}, which git or ai-cli will obey outside the sandbox",
+                f"it may change {self._named(guards)}, which git or ai-cli will use outside the sandbox",
             )
         return self._with_ruling(assessment, "ask", *reasons) if reasons else assessment
 
@@ -267,7 +267,7 @@ class _WriteGate(_Gate):
 
     def assess(self, proposal: Proposal, may_watch: bool = True) -> Assessment:
         if not self._write.keeps_links:
-            proposal = proposal._replace(warnings=(_PARTED,))
+            proposal = proposal._replace(warnings=(_BREAKS_LINK,))
         return self._guarded(super().assess(proposal, may_watch))
 
     def effects_of(self, proposal: Proposal) -> Effects:

@@ -1,4 +1,4 @@
-"""The commands that the user has allowed for the rest of an agent's task, each as it was when they did."""
+"""The commands that the user has allowed for the rest of an agent's task, and what each did at that time."""
 
 import hashlib
 import os
@@ -54,7 +54,7 @@ class Allowances:
         if changed := sorted({relative(path, self._cwd) for path, _ in now.code ^ then.code}):
             return f"{some_of(changed)} changed"
         if assessment.goes_further_than(then.assessment) or now.facts - then.facts:
-            return "its files, its risk or its undo cover changed"
+            return "its files, its risk or what undo covers changed"
         return None
 
 

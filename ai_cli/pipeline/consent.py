@@ -77,7 +77,7 @@ class Consent:
         question, reply = f"Send {server} {listed(parts)}, with secrets masked? {_OFFERS}", None
         while reply not in _REPLIES.values():
             if (typed := self._front.ask(question)) is None:
-                raise KeyboardInterrupt  # Ctrl-C drops the request, where a no sends it bare
+                raise KeyboardInterrupt  # Ctrl-C drops the request, where a no sends it without the content
             reply = _REPLIES.get(typed.lower(), typed.lower())
         if reply == "always":
             consents.allow(self._folder, server)

@@ -31,10 +31,10 @@ from ai_cli.providers.protocol import (
 )
 from ai_cli.providers.sdk_errors import quoted
 from ai_cli.providers.servers import (
+    ListingProvider,
     checked_url,
     is_cloud_model,
     is_loopback,
-    not_local,
     only_embeds,
     sampling,
     split_query,
@@ -52,7 +52,7 @@ _AGENT_WINDOW = 8192  # tokens; a smaller one would be half taken by the tools a
 _SAMPLING = {"repeat_penalty": 1}
 
 
-class Ollama(ModelHost):
+class Ollama(ListingProvider, ModelHost):
     sdk = "ollama"
     set_up = "install Ollama, and set OLLAMA_MODEL to a model that it has"
     recommended_model = "qwen2.5-coder:7b"  # under Apache 2.0, where the 3b is for research only
@@ -68,10 +68,9 @@ class Ollama(ModelHost):
         super().__init__(backend)
         self.url, query = split_query(server_url(backend.url or ""))
         self._can_stream = True
-        self._is_studied = False
+        self._is_inspected = False
         self._served_window: int | None = None
         self._shown: Json = {}
-        self._must_be_checked = backend.local_only
         self.client: Any = ollama.AsyncClient(
             self.url, auth=self._sign, params=query, **transport_options(self.url)
         )
@@ -158,13 +157,13 @@ class Ollama(ModelHost):
         yield await self.client._request(dict, "POST", "/api/chat", json=body | {"stream": False})
 
     async def window(self, for_agent: bool) -> int:
-        if not self._is_studied:
-            await self._study(await self.chosen_model())
+        if not self._is_inspected:
+            await self._inspect_model(await self.chosen_model())
         served = self._served_window or windows.SMALLEST_DEFAULT
         needed = min(_AGENT_WINDOW, windows.trained_window(self._shown) or _AGENT_WINDOW) if for_agent else 0
         return self.backend.window or max(served, needed)
 
-    async def _study(self, model: str) -> None:
+    async def _inspect_model(self, model: str) -> None:
         if urlsplit(self.url).hostname == _CLOUD:
             self._shown = await self._fetch("/api/show", {"model": model})
             self._served_window = windows.trained_window(self._shown)
@@ -173,7 +172,7 @@ class Ollama(ModelHost):
             if not self.backend.window:
                 self._served_window = await windows.ollama_window(self._fetch, model, self._shown, running)
         self.always_thinks = bool(_least_thinking(model, self._shown))
-        self._is_studied = True
+        self._is_inspected = True
 
     async def accepts(self, attachment: Attachment) -> bool:
         """Whether the model can read the attachment. Ollama would silently drop one that it can't."""
@@ -188,7 +187,7 @@ class Ollama(ModelHost):
         if self.backend.window:
             await self._fetch("/api/generate", {"model": model, "options": {"num_ctx": self.backend.window}})
         else:
-            await self._study(model)
+            await self._inspect_model(model)
 
     async def models(self) -> list[str]:
         """The installed chat models, newest first."""
@@ -218,14 +217,7 @@ class Ollama(ModelHost):
     async def close(self) -> None:
         await self.client.close()
 
-    async def chosen_model(self) -> str:
-        if self.model and self._must_be_checked and is_cloud_model(self.model, await self._tags()):
-            raise not_local("ollama", self.model)
-        self._must_be_checked = False
-        self.model = self.model or await self._installed_model()
-        return self.model
-
-    async def _installed_model(self) -> str:
+    async def _default_model(self) -> str:
         """One made for code, else the newest. Never a cloud model, which the user didn't ask for."""
         tags = await self._tags()
         names = [name for name in _chat_models(tags) if not is_cloud_model(name, tags)]

@@ -14,14 +14,14 @@ from ai_cli.config.keys import is_openai
 from ai_cli.core.records import Backend
 from ai_cli.providers import chat_completions, responses, windows
 from ai_cli.providers.messages import Attachment, Json, OnText, Prompt, Reasoning, Reply
-from ai_cli.providers.protocol import Provider, ProviderError, Remedies, ReportedError
+from ai_cli.providers.protocol import ProviderError, Remedies, ReportedError
 from ai_cli.providers.sdk_errors import TOO_LONG
 from ai_cli.providers.servers import (
+    ListingProvider,
     checked_url,
     host_and_port,
     is_cloud_model,
     is_loopback,
-    not_local,
     only_embeds,
     sampling,
     split_query,
@@ -45,7 +45,7 @@ _LACKS_REASONING = re.compile(
 _BAD_REASONING = re.compile(r"(?i)reasoning(?!.effort)|encrypted.content|signature|extra_content")
 
 
-class OpenAI(Provider):
+class OpenAI(ListingProvider):
     sdk = "openai"
     set_up = "set OPENAI_API_KEY, or OPENAI_BASE_URL for a server of your own"
     key_page = "https://platform.openai.com/api-keys"
@@ -62,7 +62,6 @@ class OpenAI(Provider):
         self.url = address.removesuffix(responses.PATH).removesuffix(chat_completions.PATH)
         self.model = backend.model or (None if is_loopback(self.url) else DEFAULT_MODEL)
         self._has_responses = address.endswith(responses.PATH) or (is_openai(address) and address == self.url)
-        self._must_be_checked = backend.local_only
         # What the server's refusals have taught.
         self._has_changed_route = False
         self._needs_reasoning = False
@@ -188,20 +187,13 @@ class OpenAI(Provider):
         return [entry.id for entry in listed if not only_embeds(entry.id)]
 
     async def runs_elsewhere(self) -> bool:
-        model, tags = await self.chosen_model(), await self._ollamas_tags()
+        model, tags = await self.chosen_model(), await self._tags()
         return tags is None or is_cloud_model(model, tags)
 
     async def close(self) -> None:
         await self.client.close()
 
-    async def chosen_model(self) -> str:
-        if self.model and self._must_be_checked and is_cloud_model(self.model, await self._ollamas_tags()):
-            raise not_local("openai", self.model)
-        self._must_be_checked = False
-        self.model = self.model or await self._served_model()
-        return self.model
-
-    async def _served_model(self) -> str:
+    async def _default_model(self) -> str:
         """A local server's first chat model. One that keeps no list serves one model, under any name."""
         import openai
 
@@ -209,10 +201,10 @@ class OpenAI(Provider):
             listed = await self.models()
         except openai.APIStatusError:
             listed = []
-        tags = await self._ollamas_tags() if listed else None
+        tags = await self._tags() if listed else None
         return next((name for name in listed if not is_cloud_model(name, tags)), DEFAULT_MODEL)
 
-    async def _ollamas_tags(self) -> object:
+    async def _tags(self) -> object:
         """Where the server is Ollama, only its own list says which models run elsewhere. None if it broke."""
         import openai
 

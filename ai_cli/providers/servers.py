@@ -1,17 +1,19 @@
-"""Facts about model servers that more than one back end needs."""
+"""What more than one back end needs."""
 
 import ipaddress
 import os
 import re
 import ssl
 import threading
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+from ai_cli.core.records import Backend
 from ai_cli.providers.messages import Json
-from ai_cli.providers.protocol import ProviderError
+from ai_cli.providers.protocol import Provider, ProviderError
 
 _CHANGING_VARIABLES = threading.Lock()  # the prompt warms the model in a thread
 
@@ -109,6 +111,25 @@ def ollama_entry(model: str, listing: object) -> Json:
     )
 
 
-def not_local(backend: str, model: str) -> ProviderError:
-    cause = f"{model} is a cloud model, so the request was not passed on to it"
-    return ProviderError(backend, cause, f"name {backend} in AI_CLI_FALLBACK to allow that")
+class ListingProvider(Provider):
+    """A provider whose server may be the user's own, so that the model is chosen from the server's list."""
+
+    def __init__(self, backend: Backend) -> None:
+        super().__init__(backend)
+        self._must_be_local = backend.local_only
+
+    async def chosen_model(self) -> str:
+        name = self.backend.name
+        if self.model and self._must_be_local and is_cloud_model(self.model, await self._tags()):
+            cause = f"{self.model} is a cloud model, so the request was not passed on to it"
+            raise ProviderError(name, cause, f"name {name} in AI_CLI_FALLBACK to allow that")
+        self._must_be_local = False  # checked once
+        self.model = self.model or await self._default_model()
+        return self.model
+
+    @abstractmethod
+    async def _tags(self) -> object:
+        """The reply to Ollama's /api/tags, which says which models run elsewhere."""
+
+    @abstractmethod
+    async def _default_model(self) -> str: ...

@@ -42,7 +42,7 @@ def test_it_goes_on_in_its_workspace_and_knows_what_has_changed(work):
 
 def test_without_a_task_it_finishes_the_last_or_says_why_not(work, home, capsys):
     assert continued("Done.").status == 1
-    assert "there is no conversation to go on with" in capsys.readouterr().err
+    assert "there is no conversation to continue" in capsys.readouterr().err
     ended(task(run("true"), max_steps=1))
     before = picture(home / "ai-cli/sessions")
     ended(continued(run("touch a"), "Done.", goal="dry-run"))

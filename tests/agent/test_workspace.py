@@ -175,7 +175,7 @@ def test_keys_are_out_of_sight(work, home, monkeypatch, where):
     texts = task(looking, run("bash move.sh"), call("read_file", path="~/.config/gcloud/db")).texts
     assert texts[0] == "0\nkept\n[exit status 0]"
     assert "environ: Permission denied" in texts[1]
-    assert "kept from the agent" in texts[2]
+    assert "hidden from the agent" in texts[2]
     assert not any((home / name).exists() for name in ("moved", ".bashrc"))
 
 

@@ -13,7 +13,7 @@ Say in one or two short sentences what the named programs do. Reply with only th
 {"command": "", "explanation": "the sentences"}
 If you don't know a program, say so."""
 _MOST_PROGRAMS = 5
-_LONGEST_ACCOUNT = 300
+_LONGEST_DESCRIPTION = 300
 
 
 def describe(programs: Sequence[str], backend: Backend) -> str:
@@ -25,6 +25,6 @@ def describe(programs: Sequence[str], backend: Backend) -> str:
     with Connection(backend) as model:
         replied = model.ask(Prompt(_INSTRUCTIONS, (Message("user", f"Programs: {names}"),), SCHEMA))
     try:
-        return " ".join(reply.read(replied).explanation.split())[:_LONGEST_ACCOUNT]
+        return " ".join(reply.read(replied).explanation.split())[:_LONGEST_DESCRIPTION]
     except reply.UnusableError:
         return ""

@@ -1,6 +1,6 @@
 """Checks that a model's command does what was asked, by its effects on the files as they are now.
 
-A failure here keeps the command from running unasked, so each check is silent if the request is unclear.
+A failure here stops `--yes` from approving the command, so each check passes if the request is unclear.
 """
 
 import os

@@ -24,7 +24,7 @@ _DOCUMENTS = {".yaml": "YAML", ".yml": "YAML", ".toml": "TOML", ".geojson": "jso
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs"}
 _LONGEST_CELL, _LONGEST_HEADER, _LONGEST_LINE, _LONGEST_OUTLINE = 32, 240, 160, 320  # characters
 _SHORT_LINE = 100  # after a longer one, no second is shown
-_TELLING_ITEMS = 20
+_SAMPLED_ITEMS = 20
 _DEEPEST = 8
 _UNREADABLE = (OSError, AiCliError, ValueError, RecursionError, *BROKEN_FILE)
 
@@ -109,7 +109,7 @@ def _of_lines(path: str, kind: str, start: str, notes: list[str], known: Known) 
     layout = logs.layout_of(start)
     is_log = bool(layout) or kind == "log"
     # What makes a line a secret may stand above it.
-    first = "\n".join(start.splitlines()[: _TELLING_ITEMS * 2])
+    first = "\n".join(start.splitlines()[: _SAMPLED_ITEMS * 2])
     lines = [line for line in mask_file(first, path, known).split("\n") if line.strip()]
     lines = [line for line in lines if layout and re.match(layout.line, line)] or lines
     count = 2 if is_log and all(len(line) <= _SHORT_LINE for line in lines[:1]) else 1
@@ -144,7 +144,7 @@ def _settings(kind: str, start: str) -> list[object]:
 
     # The base loader builds only strings, lists and mappings, whatever tags the file has.
     try:
-        return list(islice(yaml.load_all(start, yaml.BaseLoader), _TELLING_ITEMS))
+        return list(islice(yaml.load_all(start, yaml.BaseLoader), _SAMPLED_ITEMS))
     except yaml.YAMLError:
         return []
 
@@ -154,7 +154,7 @@ def _json_values(start: str) -> list[object]:
     values: list[object] = []
     rest, decoder = _closed(start) if len(start) >= SAMPLE - 1 else start, json.JSONDecoder(strict=False)
     with suppress(ValueError):
-        while len(values) < _TELLING_ITEMS:
+        while len(values) < _SAMPLED_ITEMS:
             value, end = decoder.raw_decode(rest := rest.lstrip())
             values, rest = [*values, value], rest[end:]
     return values
@@ -188,9 +188,9 @@ def _outline(kind: str, documents: list[object]) -> str:
 def _inside(path: str, values: list[object]) -> dict[str, list[object]]:
     """The values one level down, by their paths."""
     inner: dict[str, list[object]] = {}
-    for value in values[:_TELLING_ITEMS]:
+    for value in values[:_SAMPLED_ITEMS]:
         if isinstance(value, list):
-            inner.setdefault(f"{path or '.'}[]", []).extend(value[:_TELLING_ITEMS])
+            inner.setdefault(f"{path or '.'}[]", []).extend(value[:_SAMPLED_ITEMS])
         elif isinstance(value, dict):
             for key, item in value.items():
                 name = key if key.isidentifier() and key.isascii() else json.dumps(key, ensure_ascii=False)

@@ -40,7 +40,7 @@ def misfits(call: Call, place: Place) -> Iterator[Misfit]:
     if programs.is_builtin(call.program) or ("/" in call.program and not os.path.isabs(call.program)):
         return
     program = Program(call.program, place)
-    if program.entry.get("help") and not program.make:
+    if program.entry.get("help") and not program.variant:
         return  # it has a standard tool's name, and nothing says that it is one
     found = find.misfits(call.words, program) if program.name == "find" else _misfits(call.words, program)
     for misfit in found:
@@ -74,7 +74,7 @@ def _misfits(words: list[str], program: Program) -> Iterator[Misfit]:
             options = Options(program, subcommands, entry, description.get("flags", {}))
     if whole:
         title = " ".join([program.name, *subcommands])
-        yield from rules.misfits(title, entry, Arguments(whole, words), program.make)
+        yield from rules.misfits(title, entry, Arguments(whole, words), program.variant)
 
 
 def _style(entry: Entry, description: Spec) -> str:

@@ -22,7 +22,7 @@ Rehearse = Callable[[str], Rehearsal | None]  # none for a command that may not 
 
 SAMPLES = 3  # at most, after the corrected reply
 SURE = 0.1  # the least probability of a command that is taken with no second opinion
-_NO_AGREEMENT = "the model is unsure: no other of its answers does the same"
+_NO_AGREEMENT = "the model is unsure: none of its other answers has the same effect"
 _LONGEST_EXPLANATION = 300
 _WANTS_WORDS = re.compile(
     r"(?is)(?:what|why|how|when|which|who|where|is|are|does|do|can|should|explain|describe|summari[sz]e|tell)\b.*|.*\?"
@@ -66,7 +66,7 @@ Generated = Proposal | Draft | Said | NoAnswer
 
 class _Attempt(NamedTuple):
     result: Generated
-    fault: str = ""  # to tell the model; empty where there is no call for another try
+    fault: str = ""  # to tell the model; empty where another try is not needed
     badness: int = 0
     effect: Hashable = None  # equal for commands that do the same
 

@@ -38,7 +38,7 @@ class Example(NamedTuple):
 
     @property
     def turns(self) -> tuple[Message, Message]:
-        # With no spaces: some tokenizers part a space from the quote after it, which derails a small model.
+        # With no spaces: some tokenizers split a space from the quote after it, which confuses a small model.
         fields = {"command": self.command, "explanation": self.explanation}
         reply = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
         return Message("user", REQUEST.format(request=self.request)), Message("assistant", reply)

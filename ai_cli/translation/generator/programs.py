@@ -18,8 +18,10 @@ _INSTALLERS = {
 }  # fmt: skip
 _SEARCHES = {"apt": "apt search", "dnf": "dnf provides", "pacman": "pacman -F"}
 # Programs that come in a package of their own name.
-_NAMESAKES = """bc bzip2 cmake curl ffmpeg file fzf gawk gcc git htop jq less lsof make nano ncdu nmap pandoc
-    parallel pv rsync screen socat strace tcpdump tmux traceroute tree unzip vim wget whois zip zsh zstd"""
+_SAME_AS_PACKAGE = """
+    bc bzip2 cmake curl ffmpeg file fzf gawk gcc git htop jq less lsof make nano ncdu nmap pandoc
+    parallel pv rsync screen socat strace tcpdump tmux traceroute tree unzip vim wget whois zip zsh zstd
+"""
 # Programs, their package, and the installers that know it by another name.
 _PACKAGES: tuple[tuple[str, str, dict[str, str]], ...] = (
     ("rg", "ripgrep", {}),
@@ -63,7 +65,7 @@ def before_setup(calls: list[Call]) -> Iterator[Call]:
 
 
 def is_builtin(word: str) -> bool:
-    return word in _bashs_own()
+    return word in _bash_builtins()
 
 
 def is_program(word: str, place: Place) -> bool:
@@ -85,7 +87,7 @@ def install_command(program: str, place: Place) -> str | None:
     packages = (
         others.get(installer, usual) for names, usual, others in _PACKAGES if program in names.split()
     )
-    package = program if program in _NAMESAKES.split() else next(packages, None)
+    package = program if program in _SAME_AS_PACKAGE.split() else next(packages, None)
     sudo = "" if installer == "brew" or user_id() == 0 else "sudo "
     return package and f"{sudo}{_INSTALLERS[installer]} {package}"
 
@@ -120,13 +122,13 @@ def ask_shell(*arguments: str, stdin: str = "", shell: Shell = "bash") -> subpro
 
 
 @cache
-def bashs_variables() -> frozenset[str]:
+def bash_variables() -> frozenset[str]:
     situational = ("OLDPWD", "PIPESTATUS", "REPLY", "BASH_REMATCH", "OPTARG", "COLUMNS", "LINES")
     return frozenset([*ask_shell("-c", "compgen -v").stdout.split(), *situational])
 
 
 @cache
-def _bashs_own() -> frozenset[str]:
+def _bash_builtins() -> frozenset[str]:
     return frozenset([*ask_shell("-c", "compgen -b -k").stdout.split(), "(("])
 
 

@@ -36,7 +36,7 @@ _SHELL_PREFIX = re.compile(r"^(?:bash|zsh): ?(?:-c: )?(?:line )?\d+: ")
 _PYTHONS_OWN = '  File "<string>"'  # where `python -c` can't compile its code
 _LONGEST = 200
 
-# The words of programs' own complaints. Any other word in one may come from a file.
+# The usual words of error messages. Any other word in one may come from a file.
 _COMPLAINT_WORDS = """a access all allowed ambiguous an and are argument arguments as at bad be both bytes can
     cannot char character characters choice command command-line count create date delimiter directories
     directory does end error exactly expected expression extra fatal field fields file files flag for format

@@ -30,12 +30,12 @@ def tidied(command: str) -> str:
     if any(mark in command for mark in ("\n", "$(", "`", "${")):
         return command  # quotes may nest
 
-    def mended(found: re.Match[str]) -> str:
+    def fixed(found: re.Match[str]) -> str:
         if found["glob"] and re.search(r"\bfind [^|;&]*$", code_of(command[: found.start()])):
             return f"{found['test']} '{found['glob']}'"
         return found[0] if found[0].strip() else " "
 
-    return re.sub(rf"{_TEXT.pattern}| {{2,}}|{_BARE_GLOB}", mended, command)
+    return re.sub(rf"{_TEXT.pattern}| {{2,}}|{_BARE_GLOB}", fixed, command)
 
 
 def filled(command: str, values: dict[str, str], shell: Shell = "bash") -> str:

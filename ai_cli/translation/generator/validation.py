@@ -149,7 +149,7 @@ def _unset_variables(names: list[str], command: str, question: Question, place: 
     for name in names:
         is_given = name in place.env or name in question.typed or not name.isidentifier()
         is_set_here = re.search(rf"(?<![\w$])(?<!\$\{{){re.escape(name)}\b", command)
-        if not (is_given or is_set_here or name in programs.bashs_variables()):
+        if not (is_given or is_set_here or name in programs.bash_variables()):
             changes = quick_effects(command, place).targets
             yield (_failed if changes else _plain)(f"uses the variable ${name}, which is not set")
 

@@ -21,17 +21,17 @@ _LISTED_OUTPUTS = 30
 
 
 def agent(call: "Call") -> Outcome | None:
-    controller, session = _desk(call), call.session
+    controller, session = _controller(call), call.session
     has_more_lines = session.options.lasting and not (session.hook and controller.replay)
     if controller.continues:
         controller.continues = False
         _load(call, controller.agent, _latest(controller.agent))
         has_more_lines = not call.text and sys.stdin.isatty()
         if not (call.text or has_more_lines):
-            return _go_on(controller)
+            return _continue_task(controller)
     if has_more_lines and call.text.lower() == "off":
         session.talks_to_agent = False
-        call.console.err.line("Lines are requests for one command again.")
+        call.console.err.line("Left the agent. Each line is a request for one command again.")
     elif has_more_lines and not call.text:
         if not controller.replay:
             controller.agent.check_model()
@@ -45,7 +45,7 @@ def agent(call: "Call") -> Outcome | None:
 
 
 def mode(call: "Call") -> None:
-    controller = _desk(call)
+    controller = _controller(call)
     controller.chosen_mode = call.text.lower() or controller.chosen_mode
     call.console.out.line(f"agent: {controller.describe_mode()}")
 
@@ -152,14 +152,14 @@ def artifacts(call: "Call") -> Outcome:
 
 def init(call: "Call") -> None:
     if call.session.options.goal != "run":
-        raise UsageError("nothing is made under --print or --dry-run")
+        raise UsageError("nothing is created under --print or --dry-run")
     agent = _agent(call)
     made = agent.knowledge.make_project()
     for path in made:
         call.console.err.line(Span("created", "green"), f" {relative(path, call.session.place.cwd)}")
     if not made:
         call.console.err.line(f"{agent.knowledge.project} has all its files.")
-    _desk(call).ask_about_trust(agent.workspace.root, asks_again=True)
+    _controller(call).ask_about_trust(agent.workspace.root, asks_again=True)
     agent.read_settings()
 
 
@@ -167,7 +167,7 @@ def _latest(agent: Agent) -> sessions.Listed:
     root = agent.workspace.root
     if not (session := next((each for each in sessions.listed() if each.workspace == root), None)):
         raise AiCliError(
-            f"there is no conversation to go on with in {root}; `ai-cli agent 'TASK'` begins one,"
+            f"there is no conversation to continue in {root}; `ai-cli agent 'TASK'` begins one,"
             " and /sessions lists those of all workspaces"
         )
     return session
@@ -183,9 +183,9 @@ def _load(call: "Call", agent: Agent, session: sessions.Listed) -> None:
         screen.lines(turns[-1].text[-1000:].strip(), "dim", indent="  ")
 
 
-def _go_on(controller: AgentController) -> Outcome:
+def _continue_task(controller: AgentController) -> Outcome:
     if not controller.agent.conversation.unfinished_task:
-        raise UsageError("its last task is finished; give the next, as in ai-cli agent --continue 'TASK'")
+        raise UsageError("the last task is finished; give a new one, as in ai-cli agent --continue 'TASK'")
     return controller.run_task("")
 
 
@@ -213,9 +213,9 @@ def _path(call: "Call") -> str:
     return text[1:-1] if len(text) > 2 and text[0] == text[-1] and text[0] in "'\"" else text
 
 
-def _desk(call: "Call") -> AgentController:
+def _controller(call: "Call") -> AgentController:
     return controller_of(call.console, call.session, call.owns_input)
 
 
 def _agent(call: "Call") -> Agent:
-    return _desk(call).agent
+    return _controller(call).agent

@@ -43,7 +43,7 @@ class AgentController:
         self._session = session
         self._front = TaskFrontEnd(console, session, owns_input)
         self._agent: Agent | None = None
-        self._has_told_of_sandbox = False
+        self._has_warned_of_sandbox = False
 
     @property
     def agent(self) -> Agent:
@@ -79,14 +79,14 @@ class AgentController:
         agent = self.agent
         if not self.replay:
             agent.check_model()
-        if not self._has_told_of_sandbox and not has_sandbox():
+        if not self._has_warned_of_sandbox and not has_sandbox():
             self._console.notice(
                 "there is no sandbox here, so a command can read your keys and reach the network;"
                 " you will be asked about each one above low risk"
             )
-        self._has_told_of_sandbox = True
-        ending = agent.run_task(task, self.mode == "auto", self.replay, self._recording)
-        return self._conclude(ending, agent)
+        self._has_warned_of_sandbox = True
+        result = agent.run_task(task, self.mode == "auto", self.replay, self._recording)
+        return self._outcome_of(result, agent)
 
     def ask_about_trust(self, root: str, asks_again: bool = False) -> None:
         if not os.path.isdir(os.path.join(root, PROJECT_FOLDER)):
@@ -97,44 +97,44 @@ class AgentController:
         question = f"Trust this folder? The agent's settings in {PROJECT_FOLDER} will be used{also}."
         ask_for_trust(self._console, root, question, PROJECT_FOLDER, self._session.options.may_ask)
 
-    def _conclude(self, ending: TaskResult, agent: Agent) -> Outcome:
-        done = [taken for taken in ending.taken if taken.report]
+    def _outcome_of(self, result: TaskResult, agent: Agent) -> Outcome:
+        done = [taken for taken in result.taken if taken.report]
         limits = [limit for taken in done for limit in _undo_limits(taken)]
         limits = list(dict.fromkeys(limits))
-        self._show_ending(ending, limits, agent.workspace.root)
-        if ending.status and self._session.keeps_records and not self._session.talks_to_agent:
+        self._show_result(result, limits, agent.workspace.root)
+        if result.status and self._session.keeps_records and not self._session.talks_to_agent:
             where = f" --workspace {quote(self._fixed_root)}" if self._fixed_root else ""
-            self._console.err.line(Span(f"`ai-cli agent --continue{where}` goes on from here.", "dim"))
-        judged = [taken.assessment for taken in ending.taken if taken.report or taken.foreseen is not None]
-        foreseen = {change.path: change for taken in ending.taken for change in taken.foreseen or ()}
+            self._console.err.line(Span(f"`ai-cli agent --continue{where}` continues from here.", "dim"))
+        judged = [taken.assessment for taken in result.taken if taken.report or taken.foreseen is not None]
+        foreseen = {change.path: change for taken in result.taken for change in taken.foreseen or ()}
         details = {
-            "source": ending.source,
-            "answer": ending.answer,
+            "source": result.source,
+            "answer": result.answer,
             "risk": str(max(each.verdict.risk for each in judged)) if judged else None,
-            "undo": Coverage.FULL if not limits else Coverage.PARTIAL if ending.changes else Coverage.NONE,
+            "undo": Coverage.FULL if not limits else Coverage.PARTIAL if result.changes else Coverage.NONE,
             "undo_limits": limits,
             "preview": "predicted" if self._session.options.goal == "dry-run" else None,
             "session": agent.transcript and agent.transcript.id,
-            "turns": ending.steps,
-            "actions": [_as_fields(taken) for taken in ending.taken],
+            "turns": result.steps,
+            "actions": [_as_fields(taken) for taken in result.taken],
         }
-        changes = ending.changes or tuple(foreseen.values())
-        return Outcome("", ending.status, error=ending.error, changes=changes, details=tuple(details.items()))
+        changes = result.changes or tuple(foreseen.values())
+        return Outcome("", result.status, error=result.error, changes=changes, details=tuple(details.items()))
 
-    def _show_ending(self, ending: TaskResult, limits: list[str], root: str) -> None:
-        screen, steps = self._console.err, counted(ending.steps, "step")
-        if ending.changes:
+    def _show_result(self, result: TaskResult, limits: list[str], root: str) -> None:
+        screen, steps = self._console.err, counted(result.steps, "step")
+        if result.changes:
             whole = "what it could save" if limits else "the whole task"
             screen.line(
-                f"After {steps}: {summarise(ending.changes).tally()}",
+                f"After {steps}: {summarise(result.changes).tally()}",
                 Span(f"; `undo` takes back {whole}", "dim"),
             )
-            _show_changes(screen, ending.changes, root)
+            _show_changes(screen, result.changes, root)
         elif not limits:
             screen.line(Span(f"After {steps}: no file was changed.", "dim"))
         for limit in limits:
             screen.line(Span("Not covered by undo:", "yellow"), f" {limit}")
-        if not ending.status and (left := sum(not t.report and t.foreseen is None for t in ending.taken)):
+        if not result.status and (left := sum(not t.report and t.foreseen is None for t in result.taken)):
             screen.line(Span(f"Refused or skipped: {counted(left, 'action')}.", "yellow"))
 
 

@@ -23,7 +23,7 @@ from ai_cli.ui.screen import Span
 
 _WRITING = ("write_file", "edit_file", "remember")
 _RUNNING = ("run_shell", "run_python")
-_FAULTS = ("Error: ", "[exit status", "[stopped")
+_ERRORS = ("Error: ", "[exit status", "[stopped")
 _OBSTACLES = ("[the sandbox", "[in the sandbox", "[it may not", "Error: refused: ")  # each ends in its remedy
 _LAST_LINES = 10  # of a command's output
 _UNASKED_DIFF_LINES = 40
@@ -61,8 +61,8 @@ class TaskFrontEnd(TerminalFrontEnd):
             screen.line("    ", Span(f"and {counted(rest, 'more line')}; `undo diff` shows them", "dim"))
             self._unshown_diff = []
         for line in lines if self._console.verbose else self._worth_showing(result, lines):
-            is_fault = line.startswith(_OBSTACLES) or (result.failed and line.startswith(_FAULTS))
-            screen.line("  ", Span(line, "yellow" if is_fault else "dim"))
+            is_error = line.startswith(_OBSTACLES) or (result.failed and line.startswith(_ERRORS))
+            screen.line("  ", Span(line, "yellow" if is_error else "dim"))
 
     def show_report(self, report: Report) -> None:
         self._report_run(report._replace(changes=()))

@@ -20,14 +20,14 @@ def misfits(words: list[str], program: Program) -> Iterator[Misfit]:
     """Stops at the first word that isn't understood, since it may take those after it."""
     described = (describe("find") or {})["flags"]
     search = Search([re.sub(r"^-(?=[()!,]$)", "", word) for word in words], described)  # GNU's takes `-!`
-    if program.make == "BSD" and not search.starts and not search.has("-f"):
+    if program.variant == "BSD" and not search.starts and not search.has("-f"):
         yield Misfit("gives find no folder, which BSD find needs")
     for before, term in pairwise([Term(""), *search.terms]):
         if _OPERATORS.fullmatch(term.name):
             continue
         if not is_known(term.name) or re.search(r"\{.*,", term.name):
             return
-        if before.name == "-depth" and program.make == "BSD" and term.name.lstrip("+-").isdigit():
+        if before.name == "-depth" and program.variant == "BSD" and term.name.lstrip("+-").isdigit():
             return
         found = list(_misfits_of(term, before, described, program))
         yield from found
@@ -50,7 +50,7 @@ def _misfits_of(term: Term, before: Term, described: Spec, program: Program) -> 
     elif not _NEWER.fullmatch(name):
         yield from _unknown(name, program)
         if term.words:
-            yield from wrong_value("find", program.entry, name, term.words[0], program.make)
+            yield from wrong_value("find", program.entry, name, term.words[0], program.variant)
 
 
 def _is_open(term: Term) -> bool:
@@ -60,7 +60,7 @@ def _is_open(term: Term) -> bool:
 def _unknown(name: str, program: Program) -> Iterator[Misfit]:
     source = program.manual or program.help_text
     if not source:
-        if program.make == "BSD" and bsd_lacks("find", name):
+        if program.variant == "BSD" and bsd_lacks("find", name):
             yield Misfit(f"gives find the flag {name}, which it does not seem to have", is_sure=False)
     elif name not in source.flags and name not in program.entry["flags"]:
         nearest = suggestion(name, source.flags, program.entry)

@@ -46,7 +46,7 @@ class Manual(NamedTuple):
 def page(program_path: str, suffix: str = "") -> Manual | None:
     """The page of a program, or with `-log` that of `git log`, from the tree that the program is in.
 
-    A page from elsewhere on MANPATH may be that of another make or version.
+    A page from elsewhere on MANPATH may be that of another variant or version.
     """
     real = os.path.realpath(program_path)
     for path in (program_path, real):

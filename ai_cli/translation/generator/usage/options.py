@@ -1,4 +1,4 @@
-"""The flags of one command or subcommand, and a call's words held against them."""
+"""The flags of one command or subcommand, and the check of a call's words against them."""
 
 import re
 from collections.abc import Iterator
@@ -92,7 +92,7 @@ class Options:
         if self._is_list:
             return not flag.spec if self._entry.get("abbreviates") else name not in self.flags
         if not self._has_source:
-            return program.make == "BSD" and bsd_lacks(self.title, name)
+            return program.variant == "BSD" and bsd_lacks(self.title, name)
         if flag.spec or (self._is_whole_program and program.help_text and name in program.help_text.flags):
             return False
         if self._entry.get("negates") or not self._is_complete:
@@ -102,19 +102,19 @@ class Options:
         return self._is_complete or self._is_foreign(name)
 
     def _is_foreign(self, name: str) -> bool:
-        """Where a manual may be a summary: whether the file spells its other long flags but not this."""
+        """Where a manual may be a summary: whether the binary has its other long flags but not this."""
         if not (self._is_whole_program and name.startswith("--")) or "subcommands" in self._entry:
             return False
         others = [each for each, takes in self.flags.items() if each[1] == "-" and takes is not Takes.UNCLEAR]
-        spelt = sum(map(self._program.spells, others[:_SAMPLED_FLAGS]))
-        return spelt > _SAMPLED_FLAGS / 2 and not self._program.spells(name)
+        present = sum(map(self._program.binary_has, others[:_SAMPLED_FLAGS]))
+        return present > _SAMPLED_FLAGS / 2 and not self._program.binary_has(name)
 
     def _unknown(self, name: str, word: str) -> Misfit:
         is_long = name.startswith("--")
         is_sure = self._is_complete and self._has_source and not self._entry.get("grows")
-        # The file of a program with subcommands spells the flags of them all.
+        # The binary of a program with subcommands has the flags of them all.
         if is_sure and is_long and self._is_whole_program and not self._is_list:
-            is_sure = not self._program.spells(name)
+            is_sure = not self._program.binary_has(name)
         bundle = f" (in {word})" if not is_long and word != name and is_known(word) else ""
         ending = "it does not have" if is_sure else "it does not seem to have"
         nearest = suggestion(word.partition("=")[0], self.flags, self._entry)

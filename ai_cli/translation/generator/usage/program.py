@@ -1,4 +1,4 @@
-"""The installed program: its make, its manual, and the subcommands that were added to it."""
+"""The installed program: its variant, its manual, and the subcommands that were added to it."""
 
 import glob
 import mmap
@@ -19,7 +19,7 @@ from ai_cli.translation.generator.usage.manuals import Manual
 
 _SYSTEM_FOLDERS = ("/bin", "/usr/bin", "/sbin", "/usr/sbin")
 _SCRIPT_START = 2000  # bytes
-_MAX_SEARCHED = 5_000_000  # a larger file takes too long, and spells most words
+_MAX_SEARCHED = 5_000_000  # a larger file takes too long, and holds most words
 
 
 class Program:
@@ -27,7 +27,7 @@ class Program:
         self.name = os.path.basename(word)
         self.path = location(word, place) or ""
         self.entry = entry_for(self.name)
-        self.is_systems = os.path.dirname(self.path) in _SYSTEM_FOLDERS
+        self.is_system_tool = os.path.dirname(self.path) in _SYSTEM_FOLDERS
         self._real = os.path.realpath(self.path) if self.path else ""
         self._is_busybox = os.path.basename(self._real) in ("busybox", "toybox")
         self._place = place
@@ -41,21 +41,21 @@ class Program:
 
     @cached_property
     def help_text(self) -> Manual | None:
-        may_run = self.entry.get("help") and self.is_systems and self.make != "BSD"
+        may_run = self.entry.get("help") and self.is_system_tool and self.variant != "BSD"
         return manuals.help_text(self.path) if may_run else None
 
     @cached_property
-    def make(self) -> Tools | None:
-        """Whose standard tool it is, if it is one."""
+    def variant(self) -> Tools | None:
+        """Whether a standard tool is GNU's, BSD's or BusyBox's."""
         if self._is_busybox:
             return "BusyBox"
         if self.manual:
             return "BSD" if self.manual.is_mdoc else "GNU"
-        return tools({"PATH": os.pathsep.join(_SYSTEM_FOLDERS)}) if self.is_systems else None
+        return tools({"PATH": os.pathsep.join(_SYSTEM_FOLDERS)}) if self.is_system_tool else None
 
     @cached_property
     def is_imitation(self) -> bool:
-        """Whether another program answers to its name, as podman may to docker's."""
+        """Whether another program is installed under its name, as podman may be for docker."""
         if self._is_busybox or not self.path:
             return self._is_busybox
         with suppress(OSError), open(self.path, "rb") as file:
@@ -64,8 +64,8 @@ class Program:
             return any(name in text for name in self.entry.get("imitators", ()))
         return False
 
-    def spells(self, flag: str) -> bool:
-        """Whether its file holds this long flag's name, as it does if the manual merely leaves it out."""
+    def binary_has(self, flag: str) -> bool:
+        """Whether its binary holds this long flag's name, as it does if the manual merely leaves it out."""
         name = re.escape(os.fsencode(flag.removeprefix("--")))
         with (
             suppress(OSError, ValueError),

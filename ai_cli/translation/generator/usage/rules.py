@@ -14,12 +14,12 @@ from ai_cli.translation.generator.usage.misfit import Misfit
 _EXPANDS = re.compile(r"[*?[]|\{.*(?:,|\.\.).*\}")
 
 
-def misfits(title: str, entry: Entry, arguments: Arguments, make: Tools | None) -> Iterator[Misfit]:
+def misfits(title: str, entry: Entry, arguments: Arguments, variant: Tools | None) -> Iterator[Misfit]:
     for flag in arguments.flags:
         if flag.values:
-            yield from wrong_value(title, entry, flag.written, flag.values[0], make)
+            yield from wrong_value(title, entry, flag.written, flag.values[0], variant)
     operands = [operand.value for operand in arguments.operands]
-    faults = [rule for rule in entry.get("faults", ()) if rule.get("on", make) == make]
+    faults = [rule for rule in entry.get("faults", ()) if rule.get("on", variant) == variant]
     # An unlisted flag may take an operand for its value, or stand in for what seems to be missing.
     if all(flag.spec and flag.spec["names"] for flag in arguments.flags):
         for rule in arguments.rules({"when": faults}, operands):
@@ -43,7 +43,12 @@ def _follows(rule: Spec, arguments: Arguments) -> bool:
     return word is not None and is_known(word[:1]) and re.fullmatch(rule["is"], word) is not None
 
 
-def wrong_value(title: str, entry: Entry, flag: str, value: str, make: Tools | None) -> Iterator[Misfit]:
+def wrong_value(title: str, entry: Entry, flag: str, value: str, variant: Tools | None) -> Iterator[Misfit]:
     rule = entry.get("values", {}).get(flag)
-    if rule and rule.get("on", make) == make and is_known(value) and not re.fullmatch(rule["fits"], value):
+    if (
+        rule
+        and rule.get("on", variant) == variant
+        and is_known(value)
+        and not re.fullmatch(rule["fits"], value)
+    ):
         yield Misfit(f"gives {title} {flag} the value '{value}', where it takes {rule['takes']}")
