@@ -13,9 +13,9 @@ from ai_cli.run.executor import Launch
 from ai_cli.run.protected_run import run_protected
 from ai_cli.run.protection import plan_undo
 from ai_cli.safety.effects import analyse
-from ai_cli.undo.course import OnConflict
 from ai_cli.undo.entry import Label
 from ai_cli.undo.restore import restore
+from ai_cli.undo.restore_plan import OnConflict
 from ai_cli.undo.store import Store
 from ai_cli.undo.transaction import Series, Transaction
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 ARROW = "\u2192"
+OUTPUT_GAP = "\n[...]\n"  # stands for the middle of a long output
 
 
 def counted(count: int, noun: str) -> str:

@@ -90,7 +90,7 @@ class ProtectedLine:
         finally:
             run.close()
         report, cwd = run.conclude(report), self._line.place.cwd
-        is_own = run.unwatched and not (run.unwatched.has_company or self._effects.shredded)
+        is_own = run.unwatched and not (run.unwatched.has_concurrent_entry or self._effects.shredded)
         if report.fault:
             self._say(report.fault)
         elif run.unwatched and run.unwatched.lost:

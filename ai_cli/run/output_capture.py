@@ -43,7 +43,7 @@ class Captured:
     """Filled in once the command has ended."""
 
     errors = ""  # for a repair, which sends them unasked
-    output: str | None = None  # of both streams; `None` if standard output was not heard
+    output: str | None = None  # of both streams; `None` if standard output was not captured
 
 
 @contextmanager
@@ -57,33 +57,33 @@ def capture(effects: Effects, launch: Launch, with_output: bool) -> Iterator[Cap
     is_plain = may_relay and not effects.unknown_programs and all(map(_is_plain, effects.calls))
     is_batch = is_plain or (with_output and may_relay and _is_batch(effects, launch.place))
     is_shared = _is_same(2, out)
-    heard: dict[int, bytes] = {}
-    hearing = None
+    kept: dict[int, bytes] = {}
+    capturing = None
     if with_output and (_is_a(stat.S_ISFIFO, out) or (is_batch and os.isatty(out))):
-        hearing = _relayed({out, 2} if is_shared else {out}, heard, is_linked=True)
+        capturing = _relayed({out, 2} if is_shared else {out}, kept, is_linked=True)
     elif with_output and _is_a(stat.S_ISREG, out):
-        hearing = _read_back(out, heard)  # behind a pipe, `grep -r x . > found` would read what it writes
+        capturing = _read_back(out, kept)  # behind a pipe, `grep -r x . > found` would read what it writes
     # In one file, the two streams must stay in their order.
-    is_apart = not is_shared or (not hearing and os.isatty(2))
-    hears_errors = is_apart and (is_batch or not os.isatty(2))
-    with hearing or nullcontext(), _relayed({2}, heard, not is_plain) if hears_errors else nullcontext():
+    is_apart = not is_shared or (not capturing and os.isatty(2))
+    captures_errors = is_apart and (is_batch or not os.isatty(2))
+    with capturing or nullcontext(), _relayed({2}, kept, not is_plain) if captures_errors else nullcontext():
         yield captured
-    captured.errors = _as_read(heard.get(2, b"")) if hears_errors else ""
-    if hearing and out in heard:
-        captured.output = "\n".join(filter(None, (_as_read(heard[out]), captured.errors)))
+    captured.errors = _as_read(kept.get(2, b"")) if captures_errors else ""
+    if capturing and out in kept:
+        captured.output = "\n".join(filter(None, (_as_read(kept[out]), captured.errors)))
         if is_shared and is_plain:
             captured.errors = _messages(captured.output, effects)
 
 
 @contextmanager
-def _relayed(streams: set[int], heard: dict[int, bytes], is_linked: bool) -> Iterator[None]:
+def _relayed(streams: set[int], kept: dict[int, bytes], is_linked: bool) -> Iterator[None]:
     """The streams go to one place, and share one relay, which keeps their order."""
     from ai_cli.run.posix.relay import start_relay
 
     with ExitStack() as restoring:
         with suppress(OSError):  # a closed stream, or no pseudo-terminal left
             sink, finish = start_relay(min(streams), is_linked)
-            restoring.callback(lambda: heard.update(dict.fromkeys(streams, finish())))
+            restoring.callback(lambda: kept.update(dict.fromkeys(streams, finish())))
             for stream in streams:
                 restoring.callback(os.close, original := os.dup(stream))
                 restoring.callback(os.dup2, original, stream)
@@ -93,13 +93,13 @@ def _relayed(streams: set[int], heard: dict[int, bytes], is_linked: bool) -> Ite
 
 
 @contextmanager
-def _read_back(stream: int, heard: dict[int, bytes]) -> Iterator[None]:
+def _read_back(stream: int, kept: dict[int, bytes]) -> Iterator[None]:
     from ai_cli.run.posix.relay import written_to
 
     start = os.fstat(stream).st_size
     yield
     with suppress(OSError):
-        heard[stream] = written_to(stream, start)
+        kept[stream] = written_to(stream, start)
 
 
 def _is_same(one: int, other: int) -> bool:

@@ -121,7 +121,7 @@ class ProtectedRun:
         if not self.unwatched:
             return Report(status)
         is_interactive = bool(self._terminal and self._terminal.has_been_read)
-        with self._observer.working("Noting what changed"):
+        with self._observer.working("Recording what changed"):
             try:
                 sealed, gaps = self.unwatched.finish(is_interactive, 50_000 if is_thorough else 2000)
             except OSError as error:

@@ -13,9 +13,9 @@ from ai_cli.undo.state import observe
 def why_unwatchable(effects: Effects, place: Place) -> str | None:
     if sys.platform != "linux":
         return "a run can be watched only on Linux"
-    from ai_cli.run.linux.disturbed import first_disturbed
+    from ai_cli.run.linux.incompatible_programs import first_incompatible_program
 
-    if program := first_disturbed(effects, place):
+    if program := first_incompatible_program(effects, place):
         return f"{program} can't run watched"
     if not all(map(is_watched, [target.path for target in (*effects.targets, *effects.reaches)])):
         return "files under /dev, /proc and /sys can't be watched"

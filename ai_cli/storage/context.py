@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 KEPT = 8  # for each folder
 DAYS = 30
-_ANSWER_SECONDS = 600  # seconds for which the next request is taken as the answer to a model's question
+_ANSWER_SECONDS = 600  # for which the next request is taken as the answer to a model's question
 _LONGEST = 8000  # characters; a longer command is a script, which no prompt has room for
 
 _MIGRATIONS = (

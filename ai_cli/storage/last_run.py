@@ -9,33 +9,33 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ai_cli.core import locations
+from ai_cli.core.formatting import OUTPUT_GAP
 from ai_cli.safety.masking import mask, mask_file, secrets_in
 
 FORMAT = 1
 SECONDS = 3600
-GAP = "\n[...]\n"  # stands for the middle of a long output
 
 
 class LastRun(NamedTuple):
     command: str
     status: int
     output: str = ""
-    is_whole: bool = True  # no stream went unheard, or is held back
+    is_whole: bool = True  # both streams were captured, and neither is held back
     folder: str = ""  # in which it began
     shell: str = ""  # the id of a hooked one
     time: float = 0
 
     @property
     def is_cut(self) -> bool:
-        return GAP in self.output
+        return OUTPUT_GAP in self.output
 
     def masked(self, secrets: Sequence[str]) -> "LastRun":
         known = [*secrets, *secrets_in(self.command)]
         # As a table, and without the gap, so that a column of passwords is masked to its last row.
-        head, *tails = self.output.split(GAP)
+        head, *tails = self.output.split(OUTPUT_GAP)
         lines = mask_file("\n".join([head, *tails]), "output.csv", known).split("\n")
         if tails:
-            lines.insert(head.count("\n") + 1, GAP.strip())
+            lines.insert(head.count("\n") + 1, OUTPUT_GAP.strip())
         return self._replace(command=mask(self.command, known), output="\n".join(lines))
 
 

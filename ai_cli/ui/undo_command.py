@@ -20,11 +20,11 @@ from ai_cli.ui.console import Console
 from ai_cli.ui.screen import Screen, Span
 from ai_cli.undo.checkpoints.folder import CheckpointFolder
 from ai_cli.undo.conflicts import Conflict
-from ai_cli.undo.course import ConflictError, OnConflict, Restored
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.journal import DamagedJournalError
 from ai_cli.undo.relocation import find_renamed
 from ai_cli.undo.restore import changes_of, restore
+from ai_cli.undo.restore_plan import ConflictError, OnConflict, Restored
 from ai_cli.undo.selection import NoSuchChangeError, steps_for
 from ai_cli.undo.unsaved import Unsaved, latest_unsaved, note_unsaved
 from ai_cli.undo.unwatched import finish_if_cut_off, is_pending

@@ -15,7 +15,15 @@ from typing import Any, NamedTuple
 from ai_cli.core.paths import is_within
 from ai_cli.undo.comparison import folders_above
 from ai_cli.undo.databases import files_with
-from ai_cli.undo.state import DERIVED, DISTURBED, HIDDEN, OUTLIVED, FileState, Inode, is_folder
+from ai_cli.undo.state import (
+    CHANGED_BY_OTHERS,
+    CHANGED_BY_SERVER,
+    HIDDEN,
+    MAY_HOLD_OTHERS_DATA,
+    FileState,
+    Inode,
+    is_folder,
+)
 
 LOG = "claims"
 
@@ -45,7 +53,7 @@ _LOST = Claim(size=-1)  # fits nothing
 class Authorship:
     def __init__(self) -> None:
         self._claims: dict[Inode, Claim] = {}
-        self._disputed: dict[str, FileState] = {}  # DISTURBED or OUTLIVED
+        self._disputed: dict[str, FileState] = {}  # CHANGED_BY_OTHERS or CHANGED_BY_SERVER
         self._names: dict[str, bool] = {}  # that the command has used, and whether it left a file there
         self._made_folders: set[str] = set()
         self._moved_folders: set[str] = set()
@@ -74,7 +82,7 @@ class Authorship:
                 return None
             for kind, *values in _lines(folder):
                 if kind == "disputed":
-                    authorship._disputed[values[0]] = DISTURBED
+                    authorship._disputed[values[0]] = CHANGED_BY_OTHERS
                 elif kind == "destroyed":
                     authorship._destroyed = values[0]
                 elif kind == "gone":
@@ -119,7 +127,7 @@ class Authorship:
         self.claim(inode, _LOST)
         self.dispute(path)
 
-    def dispute(self, path: str, mark: FileState = DISTURBED) -> None:
+    def dispute(self, path: str, mark: FileState = CHANGED_BY_OTHERS) -> None:
         if path and path not in self._disputed:
             self._disputed[path] = mark
             self._write("disputed", path)
@@ -163,20 +171,20 @@ class Authorship:
             return mark
         if not state:
             was_deleted = self._names.get(path) and self._moved_folders.isdisjoint(folders_above([path]))
-            return DISTURBED if was_deleted else None
+            return CHANGED_BY_OTHERS if was_deleted else None
         if state is HIDDEN or is_folder(state):
             return None
         if claim := self._claims.get(state.inode):
             if not claim.fits(state):
-                return DISTURBED
+                return CHANGED_BY_OTHERS
             is_derived = self._destroyed is not None and state.size and state.ctime >= self._destroyed
-            return DERIVED if is_derived and state.is_file else None
+            return MAY_HOLD_OTHERS_DATA if is_derived and state.is_file else None
         # A kill can come between a file's creation and its claim, but before anything is written to it.
-        return None if self._was_cut_off and not (state.is_file and state.size) else DISTURBED
+        return None if self._was_cut_off and not (state.is_file and state.size) else CHANGED_BY_OTHERS
 
-    def outlived_by(self, paths: Iterable[str]) -> None:
+    def dispute_servers_work(self, paths: Iterable[str]) -> None:
         for path in paths:
-            self.dispute(path, OUTLIVED)
+            self.dispute(path, CHANGED_BY_SERVER)
 
     def close_log(self) -> None:
         if self._log is not None:

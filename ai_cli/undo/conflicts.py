@@ -19,12 +19,12 @@ from ai_cli.undo.rewind import MISSING_FOLDER, Node, Rewind
 from ai_cli.undo.sealing import fingerprint, is_git_index
 from ai_cli.undo.selection import is_among
 from ai_cli.undo.state import (
-    DERIVED,
-    DISTURBED,
+    CHANGED_BY_OTHERS,
+    CHANGED_BY_SERVER,
     HIDDEN,
     LOOKING_IN,
+    MAY_HOLD_OTHERS_DATA,
     NO_DIGEST,
-    OUTLIVED,
     WHOLE,
     WHOLE_DIGEST_LIMIT,
     FileState,
@@ -38,9 +38,9 @@ from ai_cli.undo.state import (
 # In the home folder, what tools keep for themselves. It may be of value, so it stays as they have left it.
 _TOOLS_OWN = (".cache", ".npm", ".local/state", ".viminfo", ".lesshst", ".wget-hsts", ".python_history")
 _REASONS = {
-    DISTURBED: "another program changed it while the command ran",
-    OUTLIVED: "changed by a session or server that outlived the command",
-    DERIVED: "may hold what another program wrote to a file that the command then removed",
+    CHANGED_BY_OTHERS: "another program changed it while the command ran",
+    CHANGED_BY_SERVER: "changed by a session or server that outlived the command",
+    MAY_HOLD_OTHERS_DATA: "may hold what another program wrote to a file that the command then removed",
 }
 
 

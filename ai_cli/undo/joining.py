@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ai_cli.core.paths import is_within
 from ai_cli.undo.comparison import folders_above
 from ai_cli.undo.journal import Op, Record
-from ai_cli.undo.state import DISTURBED, FileState, Inode, alike, is_disputed
+from ai_cli.undo.state import CHANGED_BY_OTHERS, FileState, Inode, alike, is_disputed
 
 States = dict[str, FileState | None]
 
@@ -62,7 +62,7 @@ class _Left:
         if is_disputed(was):
             self.states[path] = was
         elif not (alike(was, found) or (found and found.inode in self._met)):
-            self.states[path] = DISTURBED
+            self.states[path] = CHANGED_BY_OTHERS
         if found and found.is_shared:
             self._met.add(found.inode)
         if record.op is Op.MOVED:  # `Rewind` swaps the two ends

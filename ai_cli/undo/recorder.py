@@ -213,7 +213,7 @@ class Recorder:
         """Commits or cancels by a look at the files, for a change whose outcome no one saw. Says which."""
         last = self._written[-1] if self._written else None
         not_created = last and last.op is Op.NAME and not last.state and not observe(last.path)
-        if not_created or unmade_tail(self._written):
+        if not_created or count_not_carried_out(self._written):
             self.cancel()
             return False
         self.commit()
@@ -285,7 +285,7 @@ class NoRecorder:
     before_filling = before_rename = save_folder_time = commit = cancel = _skip
 
 
-def unmade_tail(records: Sequence[Record]) -> int:
+def count_not_carried_out(records: Sequence[Record]) -> int:
     """How many of the last records describe a removal or rename that a kill came just before."""
     if not records or records[-1].op not in (Op.NAME, Op.MOVED):
         return 0

@@ -16,7 +16,7 @@ from ai_cli.undo.entry import Entry
 from ai_cli.undo.journal import JournalWriter, Op, Record
 from ai_cli.undo.rewind import Node, Rewind
 from ai_cli.undo.state import (
-    DISTURBED,
+    CHANGED_BY_OTHERS,
     NO_DIGEST,
     WHOLE_DIGEST_LIMIT,
     FileState,
@@ -66,7 +66,7 @@ def seal(entry: Entry, journal: JournalWriter, authorship: Authorship | None = N
             if name := record.backup if record.op is Op.PATCH else record.twin:
                 found = observe(path := entry.path_of(name))
                 mark = authorship.mark_of(path, found) if authorship and record.twin else None
-                journal.append(_left(name, path, mark if mark == DISTURBED else found))
+                journal.append(_left(name, path, mark if mark == CHANGED_BY_OTHERS else found))
         journal.append(Record(Op.SEALED))
         journal.commit()
         entry.note_changes(changes, size=size + sum(deleted.values()))
@@ -121,11 +121,11 @@ def _marks(
     marks = {node: mark for node in rewind.touched if (mark := authorship.mark_of(node.site, node.found))}
     for index, record in steps.items():  # a removed name's file may live on, and have been written
         twin = observe(entry.path_of(record.twin)) if record.twin else None
-        if twin and authorship.mark_of("", twin) == DISTURBED:
-            marks[rewind.subjects[index]] = DISTURBED
+        if twin and authorship.mark_of("", twin) == CHANGED_BY_OTHERS:
+            marks[rewind.subjects[index]] = CHANGED_BY_OTHERS
     # A reader that closes a database last moves others' rows into it from the log.
     shared = {path for node in marks if not is_index(node.site) for path in files_with(node.site)}
-    return {node: DISTURBED for node in rewind.touched if shared and node.site in shared} | marks
+    return {node: CHANGED_BY_OTHERS for node in rewind.touched if shared and node.site in shared} | marks
 
 
 def _size_kept(entry: Entry, record: Record) -> int:
@@ -162,7 +162,7 @@ def _left(name: str, path: str, state: FileState | None, is_rewritten: bool = Fa
         whole = is_rewritten and WHOLE_DIGEST_LIMIT < state.size <= _LONGEST_READ
         digest, after = fingerprint(path, state, whole), observe(path)
         is_steady = after and (after.inode, after.size, after.mtime) == (state.inode, state.size, state.mtime)
-        state = state._replace(digest=digest) if is_steady or is_git_index(path) else DISTURBED
+        state = state._replace(digest=digest) if is_steady or is_git_index(path) else CHANGED_BY_OTHERS
     return Record(Op.LEFT, name, state)
 
 

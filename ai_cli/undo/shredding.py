@@ -21,7 +21,7 @@ def forget_files(store: Store, files: Collection[tuple[str, Inode, int]]) -> Non
     if not files or (store.oldest_time() is None and not store.checkpoints()):
         return
     names, signs = {file[0] for file in files}, {file[1:] for file in files}
-    with store.one_restorer():
+    with store.restore_lock():
         for entry in store.entries():
             with suppress(AiCliError):  # a damaged journal says nothing of whose its backups are
                 entry.follow_rename(os.path.dirname(min(names)))

@@ -1,6 +1,6 @@
 """Caches the sizes of finished entries in one file, so that a command needn't read every entry's label.
 
-The file may lack any entry, or be gone. It is written only under `Store.one_restorer`, as is every change
+The file may lack any entry, or be gone. It is written only under `Store.restore_lock`, as is every change
 to a finished entry's size.
 """
 

@@ -1,4 +1,4 @@
-"""Makes again what has no content: links, pipes, sockets and devices."""
+"""Recreates the files that have no content: links, pipes, sockets and devices."""
 
 import errno
 import os

@@ -60,18 +60,18 @@ class FileState(NamedTuple):
 # Something behind a folder that may not be entered.
 HIDDEN = FileState(mode=0)
 # As the state in which a file was left: someone else changed it meanwhile. No file is ever found so.
-DISTURBED = FileState(mode=0, size=1)
+CHANGED_BY_OTHERS = FileState(mode=0, size=1)
 # Likewise, where it was changed by a session or a server that outlived the command.
-OUTLIVED = FileState(mode=0, size=2)
+CHANGED_BY_SERVER = FileState(mode=0, size=2)
 # Likewise, where it may hold what another program wrote to a file that the command then destroyed.
-DERIVED = FileState(mode=0, size=3)
+MAY_HOLD_OTHERS_DATA = FileState(mode=0, size=3)
 
 LOOKING_IN = stat.S_IRUSR | stat.S_IXUSR
 _opened: list[dict[str, FileState]] = []  # during `seeing_into_closed_folders`, the folders as they were
 
 
 def is_disputed(left: FileState | None) -> bool:
-    return left in (DISTURBED, OUTLIVED, DERIVED)
+    return left in (CHANGED_BY_OTHERS, CHANGED_BY_SERVER, MAY_HOLD_OTHERS_DATA)
 
 
 def is_folder(state: FileState | None) -> bool:

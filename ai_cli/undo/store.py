@@ -65,7 +65,7 @@ class Store:
 
     def _update_size_cache(self, names: list[str]) -> dict[str, int] | None:
         """Returns what it now holds, or `None` while an undo is running."""
-        with suppress(OSError), self.one_restorer(wait=False):
+        with suppress(OSError), self.restore_lock(wait=False):
             cached = read_sizes(self.folder)
             sizes = {name: cached[name] for name in names if name in cached}
             for entry in filter(None, (self.find(name) for name in names if name not in cached)):
@@ -77,7 +77,7 @@ class Store:
         return None
 
     def forget_size(self, entry: Entry) -> None:
-        """Call it under `one_restorer`, before any of a finished entry's backups go."""
+        """Call it under `restore_lock`, before any of a finished entry's backups go."""
         if entry.name in (cached := read_sizes(self.folder)):
             write_sizes(self.folder, {name: size for name, size in cached.items() if name != entry.name})
 
@@ -122,7 +122,7 @@ class Store:
         return Entry.create(self.folder, label)
 
     @contextmanager
-    def one_restorer(self, wait: bool = True) -> Iterator[None]:
+    def restore_lock(self, wait: bool = True) -> Iterator[None]:
         """Holds the lock that lets only one undo run at a time, since two entries may share files."""
         # The folder itself can be locked on a full disk too, but not on Windows.
         path, flags = (f"{self.folder}/restore.lock", os.O_CREAT) if IS_WINDOWS else (self.folder, 0)

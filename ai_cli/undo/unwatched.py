@@ -18,7 +18,6 @@ from ai_cli.core.spelling import Spellings
 from ai_cli.undo.backups import Backups
 from ai_cli.undo.checkpoints.folder import CheckpointFolder
 from ai_cli.undo.checkpoints.survey import Bounds, Survey
-from ai_cli.undo.doubts import Doubts
 from ai_cli.undo.entry import PENDING, BusyError, Entry
 from ai_cli.undo.journal import JournalWriter, Op, Record
 from ai_cli.undo.quota import Quota
@@ -28,6 +27,7 @@ from ai_cli.undo.selection import is_among
 from ai_cli.undo.snapshot import Snapshot, walk
 from ai_cli.undo.state import is_folder, observe, seeing_into_closed_folders
 from ai_cli.undo.store import Store
+from ai_cli.undo.uncertain_changes import UncertainChanges
 
 if TYPE_CHECKING:
     from ai_cli.undo.checkpoints.differences import Differences
@@ -109,14 +109,16 @@ class Unwatched:
             entry.beat()
         pending, started = self._read_pending(), os.stat(self._pending_path).st_mtime_ns
         is_long = entry.last_written - started > LONG_SECONDS * 1e9
-        is_shared = is_interactive or is_long or (bool(pending.projects) and self.has_company)
+        is_shared = is_interactive or is_long or (bool(pending.projects) and self.has_concurrent_entry)
         cut_off_at = entry.last_alive if is_cut_off else None
-        doubts = Doubts(entry.label.cwd, started if pending.projects else 0, is_shared, cut_off_at)
+        uncertain = UncertainChanges(
+            entry.label.cwd, started if pending.projects else 0, is_shared, cut_off_at
+        )
         journal = self._journal or entry.writer(pending.length)
         self._quota.stop_asking()
         try:
             gaps, has_lost_data = self._write_changes(journal, pending, started, most_left_out)
-            journal.append(*doubts._replace(has_lost_data=has_lost_data).about(journal.steps))
+            journal.append(*uncertain._replace(has_lost_data=has_lost_data).records_for(journal.steps))
             journal.append(*(Record(Op.GAP, other=gap) for gap in gaps))
         except OSError:
             journal.roll_back()
@@ -126,7 +128,7 @@ class Unwatched:
         return seal(entry, journal), tuple(gaps)
 
     @property
-    def has_company(self) -> bool:
+    def has_concurrent_entry(self) -> bool:
         """Whether another command has made an entry since this one began."""
         return self._store.has_entry_after(self.entry.name)
 
@@ -187,7 +189,7 @@ def finish_if_cut_off(store: Store, entry: Entry) -> None:
                     Unwatched(store, each, Quota(store, float("inf"))).finish()
             except OSError as error:
                 raise AiCliError(
-                    f"what `{each.label.command}` changed can't be noted: {describe(error)}"
+                    f"what `{each.label.command}` changed could not be recorded: {describe(error)}"
                 ) from error
             finally:
                 each.unlock()

@@ -24,7 +24,7 @@ class Wanted(NamedTuple):
     only_kind: bool
 
 
-class Faults(NamedTuple):
+class Mismatches(NamedTuple):
     wrong: list[str]
     foreign: list[str]  # these have lost their owner
     unmade: list[str]  # special files that the system refused
@@ -45,14 +45,14 @@ def wanted_by(goal: Rewind, is_partial: bool) -> Iterator[Wanted]:
             yield Wanted(path, oldest, only_kind)
 
 
-def verify(goal: list[Wanted]) -> Faults:
+def verify(goal: list[Wanted]) -> Mismatches:
     missed = [wanted for wanted in goal if not _is_as_wanted(wanted)]
     respelt = misspelt(wanted.path for wanted in goal) if missed else set()
     unmade = {path for path, state, _ in missed if is_special(state) and not observe(path)}
     wrong = [path for path, state, _ in missed if path not in unmade and (state or path not in respelt)]
     foreign = [path for path, state, _ in goal if _has_lost_its_owner(path, state)]
     goal.clear()
-    return Faults(wrong, foreign, sorted(unmade))
+    return Mismatches(wrong, foreign, sorted(unmade))
 
 
 def _has_lost_its_owner(path: str, wanted: FileState | None) -> bool:

@@ -18,7 +18,7 @@ from ai_cli.storage.usage import Usage
 from ai_cli.translation.mapper import loading
 from ai_cli.undo.authorship import Authorship
 from ai_cli.undo.journal import JournalWriter, read_journal
-from ai_cli.undo.state import DISTURBED
+from ai_cli.undo.state import CHANGED_BY_OTHERS
 from ai_cli.undo.unsaved import latest_unsaved
 
 PROJECT = "/srv/project"  # where the sample's commands ran
@@ -82,7 +82,7 @@ def test_undo_entries_of_version_2(sample, work):
     journalled = Journalled()
     assert latest_unsaved(journalled.store, PROJECT, "").command == "touch late"
     cut_off = Authorship.read([journalled.entries()[0].folder])
-    assert cut_off.mark_of(f"{PROJECT}/log", None) == DISTURBED
+    assert cut_off.mark_of(f"{PROJECT}/log", None) == CHANGED_BY_OTHERS
     shell(
         "umask 022; head -c 2M /dev/zero > large; printf new | dd of=large seek=2000 conv=notrunc status=none"
     )

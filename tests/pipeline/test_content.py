@@ -141,7 +141,7 @@ def test_output_is_kept_by_its_ends_masked_and_never_from_a_secret_file(local, w
     output = last_run.kept(str(work), "").output
     assert output.startswith("name,password\nu0,__MASKED__\n")
     assert output.endswith("\nu8999,__MASKED__")
-    assert (output.count(last_run.GAP), len(output) < 9000) == (1, True)
+    assert (output.count("\n[...]\n"), len(output) < 9000) == (1, True)
     user.handle("!cat .env")
     assert last_run.kept(str(work), "")[:4] == ("cat .env", 0, "", False)
 

@@ -13,8 +13,8 @@ from ai_cli.core.records import Act, Effects, Place, Target
 from ai_cli.run.executor import Launch
 from ai_cli.run.protected_run import run_protected
 from ai_cli.run.protection import plan_undo
-from ai_cli.undo.course import ConflictError, OnConflict
 from ai_cli.undo.restore import restore
+from ai_cli.undo.restore_plan import ConflictError, OnConflict
 
 FILES = {
     "a.txt": b"one\r\ntwo\n\x1athree\0",  # which text mode would spoil

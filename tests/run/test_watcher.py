@@ -13,8 +13,8 @@ from scratch import fill, picture
 
 from ai_cli.core.records import Coverage
 from ai_cli.run.protection import Method
-from ai_cli.undo.course import OnConflict
 from ai_cli.undo.entry import BusyError
+from ai_cli.undo.restore_plan import OnConflict
 
 WAIT = "until [ -e ../go ]; do sleep 0.05; done"
 

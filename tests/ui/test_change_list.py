@@ -15,8 +15,8 @@ from ai_cli.safety.effects import analyse
 from ai_cli.ui import undo_view
 from ai_cli.ui.change_list import show_changes
 from ai_cli.ui.screen import Screen
-from ai_cli.undo.course import ConflictError
 from ai_cli.undo.restore import changes_of
+from ai_cli.undo.restore_plan import ConflictError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux rehearses")
 

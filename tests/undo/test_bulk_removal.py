@@ -10,7 +10,7 @@ from driving import Journalled
 from scratch import picture, shell
 
 from ai_cli.run.linux import bulk_removal
-from ai_cli.undo.course import ConflictError
+from ai_cli.undo.restore_plan import ConflictError
 
 TREE = """mkdir -p t/a/b t/empty other/sub
     for f in t/1 t/2 t/a/3 t/a/4 t/a/b/5 other/6 other/sub/7; do echo $f > $f; done

@@ -13,8 +13,8 @@ from scratch import GIT_SET_UP, fill, picture, shell
 from ai_cli.core.records import Coverage
 from ai_cli.run.protection import Method
 from ai_cli.undo.checkpoints import survey
-from ai_cli.undo.course import ConflictError, OnConflict
 from ai_cli.undo.expiry import expire
+from ai_cli.undo.restore_plan import ConflictError, OnConflict
 
 PACKAGES = "mkdir -p node_modules/p .venv/bin; echo js > node_modules/p/i.js; touch .venv/pyvenv.cfg a.txt"
 

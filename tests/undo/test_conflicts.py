@@ -7,7 +7,7 @@ import pytest
 from driving import Journalled
 from scratch import GIT_SET_UP, fill, picture, shell
 
-from ai_cli.undo.course import ConflictError, OnConflict
+from ai_cli.undo.restore_plan import ConflictError, OnConflict
 
 
 @pytest.fixture(params=["watched", "snapshot"])

@@ -13,12 +13,12 @@ from scratch import fill, picture, shell
 
 from ai_cli.core.errors import AiCliError
 from ai_cli.undo.backups import Backups
-from ai_cli.undo.course import ConflictError
 from ai_cli.undo.entry import BusyError, Label
 from ai_cli.undo.journal import DamagedJournalError
 from ai_cli.undo.quota import NoQuota
 from ai_cli.undo.recorder import Recorder
 from ai_cli.undo.replay import Replayer
+from ai_cli.undo.restore_plan import ConflictError
 
 HALFWAY = "rm -r src; mv docs manual; echo x > a.txt; echo new > made; echo > ../halfway; sleep 60; rm b.txt"
 

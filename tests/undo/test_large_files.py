@@ -13,8 +13,8 @@ from driving import Journalled
 from scratch import picture, shell
 
 from ai_cli.core.records import Coverage
-from ai_cli.undo.course import ConflictError, OnConflict
 from ai_cli.undo.patches import Patch
+from ai_cli.undo.restore_plan import ConflictError, OnConflict
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="writes are stopped only on x86-64")
 

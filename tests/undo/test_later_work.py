@@ -10,7 +10,7 @@ from commands import PYTHON
 from driving import APPROVING, PROGRAM, Journalled, cli, cli_json, wait_until
 from scratch import GIT_SET_UP, fill, picture, shell
 
-from ai_cli.undo.course import ConflictError, OnConflict
+from ai_cli.undo.restore_plan import ConflictError, OnConflict
 
 SOUND = "git fsck --full 2>&1 | (! grep -e missing -e error); git log -p > /dev/null"
 

@@ -18,8 +18,8 @@ from random_scripts import PATHS, SET_UP, random_script
 from scratch import picture, shell
 
 from ai_cli.core.errors import AiCliError
-from ai_cli.undo.course import ConflictError, OnConflict
 from ai_cli.undo.replay import Replayer
+from ai_cli.undo.restore_plan import ConflictError, OnConflict
 
 PAUSE = "echo > ../ready; read -r _ < ../go"
 
@@ -235,7 +235,7 @@ def test_random_scripts_beside_a_random_writer(seed):
     assert (in_place - lines_in(".").keys(), Path("ran").exists()) == (set(), False)
 
 
-OUTLIVED = "changed by a session or server that outlived the command"
+CHANGED_BY_SERVER = "changed by a session or server that outlived the command"
 
 
 def wait_for_the_end():
@@ -249,7 +249,7 @@ def test_work_in_a_tmux_session_that_the_command_started(home):
     shell(f"{tmux} send-keys 'echo theirs >> notes; echo theirs > made; exit' Enter")
     wait_for_the_end()
     done = cli_json("undo", "--yes")
-    assert {"path": "notes", "reason": OUTLIVED} in done["conflicts"]
+    assert {"path": "notes", "reason": CHANGED_BY_SERVER} in done["conflicts"]
     assert cli("undo", "--yes", "--skip").returncode == 0
     assert (sorted(os.listdir()), Path("notes").read_text()) == (["made", "notes"], "old\ntheirs\n")
     assert "theirs" in (home / ".bash_history").read_text()
@@ -265,7 +265,7 @@ def test_what_a_server_stores_for_its_clients():
         client.connect("../socket")
         client.send(b"theirs")
     wait_for_the_end()
-    assert conflicts() == dict.fromkeys(("log", "upload", "../socket"), OUTLIVED)
+    assert conflicts() == dict.fromkeys(("log", "upload", "../socket"), CHANGED_BY_SERVER)
 
 
 def test_a_job_that_takes_orders_from_a_fifo():
@@ -273,7 +273,7 @@ def test_a_job_that_takes_orders_from_a_fifo():
     Journalled().run('touch own; (read -r text < ../orders; echo "$text" > made) > /dev/null &')
     Path("../orders").write_text("theirs\n")
     wait_for_the_end()
-    assert conflicts() == {"made": OUTLIVED}
+    assert conflicts() == {"made": CHANGED_BY_SERVER}
 
 
 def test_a_session_that_ends_before_the_command():
@@ -281,7 +281,7 @@ def test_a_session_that_ends_before_the_command():
     tmux = "SHELL=/bin/sh tmux -f /dev/null -S ../tmux"
     with paused(f"{tmux} new -d; {PAUSE}"):
         shell(f"{tmux} send-keys 'echo theirs >> notes; exit' Enter; while {tmux} has; do sleep 0.02; done")
-    assert conflicts()["notes"] == OUTLIVED
+    assert conflicts()["notes"] == CHANGED_BY_SERVER
 
 
 def test_what_a_servers_thread_wrote_before_the_command_ended():
@@ -293,7 +293,7 @@ def test_what_a_servers_thread_wrote_before_the_command_ended():
     Journalled().run(f"{PYTHON} ../server.py > /dev/null & until [ -e ../done ]; do sleep 0.02; done")
     os.rmdir("../done")
     wait_for_the_end()
-    assert conflicts()["upload"] == OUTLIVED
+    assert conflicts()["upload"] == CHANGED_BY_SERVER
 
 
 def test_a_job_with_an_event_loop_is_no_server():

@@ -8,8 +8,8 @@ from driving import Journalled, run_series, wait_until
 from random_scripts import SET_UP, random_script
 from scratch import fill, picture, shell
 
-from ai_cli.undo.course import ConflictError, OnConflict
 from ai_cli.undo.entry import BusyError
+from ai_cli.undo.restore_plan import ConflictError, OnConflict
 from ai_cli.undo.transaction import Series
 
 

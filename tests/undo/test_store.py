@@ -145,7 +145,7 @@ def test_cached_sizes_follow_every_change_of_an_entry(work):
     assert (store.find(last.name), store.size()) == (None, 2204)
     for damaged in ("{", '{"format": 9, "sizes": {}}', "[]"):
         Path(store.folder, "sizes.json").write_text(damaged)
-        with store.one_restorer():
+        with store.restore_lock():
             assert store.size() == 2204
         assert store.size() == 2204
     forget_files(store, [(str(work / "b"), (0, 0), 0)])

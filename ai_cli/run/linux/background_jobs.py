@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
+from ai_cli.run.linux import kernel
 from ai_cli.run.linux.tracee import OpaqueError, Tracee
 
 JOB_SECONDS = 60  # what runs on for longer is taken for a server
@@ -86,8 +87,7 @@ class BackgroundJobs:
 
 
 def _parent_of(pid: int) -> int:
-    with open(f"/proc/{pid}/stat", "rb") as status:
-        return int(status.read().rpartition(b")")[2].split()[1])
+    return int(kernel.stat_of(pid)[1])
 
 
 def _descriptors_of(pid: int) -> dict[str, str]:

@@ -34,7 +34,7 @@ _OPTIONAL = ("/run/nscd/", "/run/systemd/userdb/", "/run/systemd/journal/", "/va
 class Connections:
     """A listener around `inner`.
 
-    `tell` hears of each socket that is kept from the command, and with "" of the want of a network.
+    `tell` is called with each socket that is denied to the command, and with "" when it needs the network.
     """
 
     def __init__(self, inner: Listener, has_network: bool, tell: Callable[[str], None]) -> None:

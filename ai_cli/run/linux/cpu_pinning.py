@@ -19,7 +19,7 @@ CORE_RULES = [Rule(_SET_CORES, TRACE), Rule(_GET_CORES, TRACE)]
 
 
 class CpuPinning:
-    """For a command under `CORE_RULES`. Call `part` now and then, since its calls may have come to an end."""
+    """For a command under `CORE_RULES`. Call `unpin` now and then, since its calls may have ended."""
 
     def __init__(self) -> None:
         self._all_cores = os.sched_getaffinity(0)
@@ -29,7 +29,7 @@ class CpuPinning:
 
     def before_call(self, pid: int, number: int | None) -> None:
         if pid != self._caller or number in (_SETTING, _GETTING):
-            self.part()
+            self.unpin()
             self._caller = pid
             self._command_chooses |= number == _SETTING
             return
@@ -38,7 +38,7 @@ class CpuPinning:
             self._has_shared = True
             _confine({kernel.libc.sched_getcpu()}, 0, pid)
 
-    def part(self) -> None:
+    def unpin(self) -> None:
         if self._calls >= _CALLS_IN_A_ROW and not self._command_chooses:
             _confine(self._all_cores, 0, self._caller)
         self._calls = 0

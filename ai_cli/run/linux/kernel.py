@@ -38,6 +38,12 @@ def prctl(option: int, value: int, data: bytes | int = 0) -> None:
     call("prctl", option, value, data, 0, 0)
 
 
+def stat_of(pid: int) -> list[bytes]:
+    """The fields of a process's `stat` file that follow its name. Raises `OSError`."""
+    with open(f"/proc/{pid}/stat", "rb") as file:
+        return file.read().rpartition(b")")[2].split()
+
+
 def status_of(pid: int | str) -> dict[str, str]:
     """The fields of a process's or a thread's `status` file. Raises `OSError`."""
     with open(f"/proc/{pid}/status", errors="replace") as file:

@@ -39,7 +39,7 @@ class LeakChecks:
         self._checked: dict[int, int] = {}  # for each checking task, the thread that started it
         self._attached: dict[int, dict[int, int]] = {}  # and its threads, by the ids that it knows
 
-    def note_birth(self, pid: int, creator: int) -> None:
+    def note_fork(self, pid: int, creator: int) -> None:
         if creator in self._starting:
             self._starting.remove(creator)
             self._checked[pid], self._attached[pid] = creator, {}

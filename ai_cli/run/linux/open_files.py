@@ -18,7 +18,7 @@ class OpenFile:
         "closes_to_come",
         "descriptor",
         "folder_watches",
-        "had_company",
+        "has_other_writer",
         "inode",
         "is_exact",
         "is_locked",
@@ -31,7 +31,7 @@ class OpenFile:
         self.watch = watch
         self.folder_watches: set[int] = set()
         self.closes_to_come = 0
-        self.had_company = False
+        self.has_other_writer = False
         self.is_exact = True  # each write is stopped, so its state says who wrote it
         self.is_locked = False  # as a database is, so no one else writes it during a write of ours
 
@@ -64,7 +64,7 @@ class OpenFiles:
             file = OpenFile(descriptor, inode, self._closes.watch(source))
             self._files[inode] = self._by_watch[file.watch] = file
             self._due.add(file)
-            file.had_company = not is_open_already and bool(is_lease_refused(descriptor))
+            file.has_other_writer = not is_open_already and bool(is_lease_refused(descriptor))
         file.folder_watches.add(watch := self._closes.watch(os.path.dirname(path) or "/", is_folder=True))
         self._folder_watches.add(watch)
         return file
@@ -78,13 +78,13 @@ class OpenFiles:
             self._due.discard(file)
         else:
             self._due.add(file)
-        file.had_company |= file.closes_to_come < 0
+        file.has_other_writer |= file.closes_to_come < 0
         if not file.is_exact:
             self.allow_unseen_writes(file)
 
     def allow_unseen_writes(self, file: OpenFile) -> None:
         file.is_exact = False
-        if file.had_company:
+        if file.has_other_writer:
             self._authorship.lose(file.inode, file.path())
         else:
             self._authorship.claim_open(file.inode, file.watch, file.closes_to_come)
@@ -118,7 +118,7 @@ class OpenFiles:
         """Releases all files once the command has ended. Whatever still holds one is another program."""
         self.look()
         for file in list(self._files.values()):
-            file.had_company |= bool(is_lease_refused(file.descriptor))
+            file.has_other_writer |= bool(is_lease_refused(file.descriptor))
             self._release(file, file.state())
 
     def _state_if_closed(self, file: OpenFile) -> FileState | None:
@@ -131,17 +131,17 @@ class OpenFiles:
         """Returns the files that were closed."""
         if OVERFLOW in watches:
             for file in self._files.values():
-                file.had_company = True
+                file.has_other_writer = True
         closed = [self._by_watch[watch] for watch in watches if watch in self._by_watch]
         for file in closed:
             file.closes_to_come -= 1
-            file.had_company |= file.closes_to_come < 0
+            file.has_other_writer |= file.closes_to_come < 0
             if file.closes_to_come <= 0:
                 self._due.add(file)
         return closed
 
     def _release(self, file: OpenFile, state: FileState) -> None:
-        if file.had_company and not (file.is_exact and file.is_locked):
+        if file.has_other_writer and not (file.is_exact and file.is_locked):
             self._authorship.lose(file.inode, file.path())
         elif not state.links:  # its number may go to a new file
             self._authorship.drop_claim(state._replace(links=1))

@@ -1,4 +1,4 @@
-"""Tells the programs that gain rights as they start: setuid, setgid, and those with file capabilities."""
+"""Detects the programs that gain rights as they start: setuid, setgid, and those with file capabilities."""
 
 import os
 import stat

@@ -14,9 +14,9 @@ from ai_cli.run.executor import Launch, exec_command, shell_status
 from ai_cli.run.linux import kernel, landlock, sandbox
 from ai_cli.run.linux.calls import CALLS
 from ai_cli.run.linux.connections import Connections
+from ai_cli.run.linux.rehearsal_monitor import MONITOR_RULES, RehearsalMonitor
 from ai_cli.run.linux.seccomp import Rule
 from ai_cli.run.linux.tracer import Tracer
-from ai_cli.run.linux.witness import WITNESS_RULES, Witness
 from ai_cli.run.posix.helper import Channel, Helper
 from ai_cli.run.report import Streams
 from ai_cli.undo.comparison import Version, list_changes
@@ -44,7 +44,7 @@ def rehearse(
     owners = [sandbox.own_status(root) for root in roots]
     sources, sinks = zip(os.pipe(), os.pipe(), strict=True)
     printed = {source: bytearray() for source in sources}
-    rules = [rule for rule in WITNESS_RULES if traces_removals or rule.numbers not in _REMOVALS]
+    rules = [rule for rule in MONITOR_RULES if traces_removals or rule.numbers not in _REMOVALS]
     stage = _Stage(launch, launch.argv(), roots, owners, seconds, sinks, rules)
     helper = Helper(lambda channel: _enter(channel, stage))
     try:
@@ -117,35 +117,35 @@ def _supervise(stage: _Stage) -> tuple[object, ...]:
     root_states = [observe(overlay.root) for overlay in overlays]
     no_input, closed_end = os.pipe()
     os.close(closed_end)
-    witness = Witness(
+    monitor = RehearsalMonitor(
         [overlay.root for overlay in overlays], os.fstat(no_input), time.monotonic() + stage.seconds
     )
 
     def child_main() -> None:
         for descriptor, replacement in enumerate((no_input, *stage.sinks)):
             os.dup2(replacement, descriptor)
-        sandbox.seal_with_limits(witness.roots, stage.rules)
+        sandbox.seal_with_limits(monitor.roots, stage.rules)
         os.closerange(3, os.sysconf("SC_OPEN_MAX"))
         exec_command(stage.launch._replace(streams=Streams()), stage.argv)
 
     def time_up(*_: object) -> None:
-        witness.doubt(f"it was stopped after {stage.seconds:g} s")
+        monitor.doubt(f"it was stopped after {stage.seconds:g} s")
         with suppress(ProcessLookupError):
             os.kill(-1, signal.SIGKILL)  # from process 1, this is all of the sandbox and nothing else
 
-    tracer = Tracer(Connections(witness, False, witness.note_unreached), child_main)
+    tracer = Tracer(Connections(monitor, False, monitor.note_unreached), child_main)
     signal.signal(signal.SIGALRM, time_up)
     signal.setitimer(signal.ITIMER_REAL, stage.seconds)
     status = shell_status(tracer.follow_first())
     tracer.follow_rest()
     signal.setitimer(signal.ITIMER_REAL, 0)
-    if not witness.has_started:
+    if not monitor.has_started:
         raise OSError("the sandbox failed its self-test")
-    if witness.is_full or (overlays and os.statvfs(overlays[0].upper).f_bavail == 0):
-        witness.doubt(_TOO_LARGE)
+    if monitor.is_full or (overlays and os.statvfs(overlays[0].upper).f_bavail == 0):
+        monitor.doubt(_TOO_LARGE)
     pairs = (pair for layer in zip(overlays, root_states, strict=True) for pair in _pairs(*layer))
     changes = tuple(map(tuple, list_changes(pairs, diffs=True)))
-    return status, changes, tuple(witness.doubts), tuple(witness.read_only)
+    return status, changes, tuple(monitor.doubts), tuple(monitor.read_only)
 
 
 def _pairs(overlay: sandbox.Overlay, root_state: FileState | None) -> Iterator[tuple[str, Version, Version]]:

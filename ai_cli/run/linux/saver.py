@@ -23,13 +23,13 @@ from ai_cli.undo.state import WHOLE_DIGEST_LIMIT, FileState, Inode, is_folder, o
 
 _MAX_REFUSALS = 20
 _SHREDDERS = {"shred", "gshred", "srm", "wipe", "scrub"}
-_ESCAPES = {Do.EVADE: "changed how it sees the file system", Do.DROP_VOLUME: "deleted a btrfs subvolume"}
+_UNSAVABLE = {Do.EVADE: "changed how it sees the file system", Do.DROP_VOLUME: "deleted a btrfs subvolume"}
 _IN_PLACE = (Do.WRITE, Do.WRITE_UNSEEN, Do.MAP_TO_READ, Do.REMAP, Do.HAND_OVER)
 
 
 class Saver:
     def __init__(
-        self, recorder: Recorder, entry_folder: str, attribution: Attribution, survivors: BackgroundJobs
+        self, recorder: Recorder, entry_folder: str, attribution: Attribution, background_jobs: BackgroundJobs
     ) -> None:
         self.refused: list[str] = []
         self.setuid_programs: set[str] = set()
@@ -39,7 +39,7 @@ class Saver:
         self._entry_folder = entry_folder
         self._store_folder = os.path.dirname(entry_folder) + "/"
         self._attribution = attribution
-        self._survivors = survivors
+        self._background_jobs = background_jobs
         self._shredders: set[int] = set()
         self._late_gaps: dict[str, None] = {}
         self._saved_at_writes: set[Inode] = set()  # opened, with nothing saved at that time
@@ -52,17 +52,17 @@ class Saver:
         request = None
         try:
             if number is None:
-                return self._let_escape(f"{tracee.program} is built for another architecture")
+                return self._allow_unsaved(f"{tracee.program} is built for another architecture")
             reader = READERS.get(number)  # the command may have a filter of its own that stops others
             request = reader(tracee, arguments) if reader else None
             return self._save(tracee, request) if request else GO
         except OpaqueError:
-            return self._let_escape(f"{tracee.program} hides its memory, so what it changed is not known")
+            return self._allow_unsaved(f"{tracee.program} hides its memory, so what it changed is not known")
         except OSError as error:
             self._recorder.cancel()
             self._attribution.after(False)
-            if request and self._survivors.is_serving and error.errno in NO_SPACE:
-                # Someone is working there, and has no way to hear of a refusal.
+            if request and self._background_jobs.is_serving and error.errno in NO_SPACE:
+                # Someone is working in that session, and can't be told of a refusal.
                 self.note_gap_later("there was no room to save all that a session or server changed")
                 return GO
             if request:
@@ -88,7 +88,7 @@ class Saver:
         if _has_lost_rights(tracee):
             self.setuid_programs.add(name)
         if removed := self.bulk_removal.on_exec(tracee):
-            self._survivors.note(tracee.pid, *removed)
+            self._background_jobs.note(tracee.pid, *removed)
         with suppress(OSError):
             if name.endswith(".exe") and os.readlink(f"/proc/{tracee.pid}/exe") == "/init":  # WSL's bridge
                 self.note_gap_later(f"{name} ran on Windows, where its changes can't be seen")
@@ -100,7 +100,7 @@ class Saver:
     def finish(self) -> None:
         """Completes the journal once the last process has ended."""
         for gap in self._late_gaps:
-            self._let_escape(gap)
+            self._allow_unsaved(gap)
         for path in self._saved_in_case:
             self._recorder.trim_patch(path)
 
@@ -113,14 +113,14 @@ class Saver:
         if do in _IN_PLACE:
             return self._save_in_place(tracee, request)
         if do is Do.PAIR:
-            self._on_success = partial(self._survivors.note_pair, tracee, number)
+            self._on_success = partial(self._background_jobs.note_pair, tracee, number)
             return GO_AND_TELL
         if do is Do.DEBUG:
             if not number or Tracee(number).is_traced_by_us():
                 self.debuggers.add(tracee.program)
             return GO
-        if do in _ESCAPES:
-            self._recorder.note_gap(f"{tracee.program} {_ESCAPES[do]}")
+        if do in _UNSAVABLE:
+            self._recorder.note_gap(f"{tracee.program} {_UNSAVABLE[do]}")
             return GO_ALONE
         if do is Do.OPEN and not number & WRITING:
             return GO
@@ -131,11 +131,11 @@ class Saver:
             return _go(self._save_link(tracee, where, other))
         if do is Do.OPEN:
             return self._save_open(tracee, where, number)
-        return _go(self._save_change(request)) if self._counts(tracee, where) else GO
+        return _go(self._save_change(request)) if self._is_journalled(tracee, where) else GO
 
     def _save_removal(self, tracee: Tracee, where: Where) -> int:
         self._attribution.open_files.look()
-        if not self._counts(tracee, where):
+        if not self._is_journalled(tracee, where):
             return GO
         if state := read_state(where.path):
             self._attribution.before_remove(where.path, state)
@@ -162,7 +162,7 @@ class Saver:
 
     def _save_open(self, tracee: Tracee, where: Where, flags: int) -> int:
         path, opened = where
-        if not self._counts(tracee, where):
+        if not self._is_journalled(tracee, where):
             return GO_AND_TELL if opened and self._attribution.before_reopen(opened, flags) else GO
         state = read_state(path)
         if state and not (state.is_file or is_folder(state) or state.target):
@@ -220,7 +220,7 @@ class Saver:
         elif do is Do.WRITE_UNSEEN:
             self._save_for_unseen_writes(tracee, where, start, end)
             return GO
-        elif self._counts(tracee, where):
+        elif self._is_journalled(tracee, where):
             self._attribution.adopt(where.path)  # and again after the saving, which may take long
             self._recorder.before_patch(where.path, start, end)
             return _go(self._attribution.before_resize(where.path, end))
@@ -232,15 +232,15 @@ class Saver:
         return GO
 
     def _save_for_unseen_writes(self, tracee: Tracee, where: Where, start: int, end: int) -> None:
-        if self._counts(tracee, where):
+        if self._is_journalled(tracee, where):
             self._has_mappings = True
             self._attribution.before_unseen_writes(where.path)
             self._recorder.before_patch(where.path, start, end, in_case=True)
             self._saved_in_case.add(where.path)
 
     def _save_link(self, tracee: Tracee, source: Where, destination: Where) -> bool:
-        self._counts(tracee, source)
-        if not self._counts(tracee, destination):
+        self._is_journalled(tracee, source)
+        if not self._is_journalled(tracee, destination):
             return False
         self._recorder.before_create(destination.path)
         return self._attribution.before_link(source.path, destination.path)
@@ -248,7 +248,7 @@ class Saver:
     def _save_rename(self, tracee: Tracee, do: Do, source: Where, destination: Where) -> bool:
         if any(end.path and is_within(self._entry_folder, end.path) for end in (source, destination)):
             raise PermissionError(errno.EPERM, "it holds the backups of this very command")
-        if not (self._counts(tracee, source) | self._counts(tracee, destination)):
+        if not (self._is_journalled(tracee, source) | self._is_journalled(tracee, destination)):
             return False
         must_see_end = self._attribution.before_rename(source.path, destination.path, do is Do.EXCHANGE)
         if do is Do.RENAME:
@@ -257,7 +257,7 @@ class Saver:
             self._recorder.before_exchange(source.path, destination.path)
         return must_see_end
 
-    def _counts(self, tracee: Tracee, where: Where) -> bool:
+    def _is_journalled(self, tracee: Tracee, where: Where) -> bool:
         path, opened = where
         if opened:
             if opened in self._attribution.inherited:  # the redirect of whoever called us
@@ -266,7 +266,7 @@ class Saver:
         if not path:
             return False
         if is_watched(path) and not path.startswith(self._store_folder):
-            self._survivors.note(tracee.pid, path)
+            self._background_jobs.note(tracee.pid, path)
             return True
         if is_within(path, self._entry_folder):
             raise PermissionError(errno.EPERM, "it holds the backups of this very command")
@@ -279,7 +279,7 @@ class Saver:
             self.shredded.setdefault(path, Shredded(path, state.inode, state.mtime))
             self._recorder.give_up(path, state)
 
-    def _let_escape(self, why: str) -> int:
+    def _allow_unsaved(self, why: str) -> int:
         try:
             self._recorder.note_gap(why)
             self._recorder.commit()

@@ -5,9 +5,10 @@ import os
 from array import array
 from collections.abc import Container
 
+from ai_cli.run.linux import kernel
 from ai_cli.run.linux.tracee import Tracee
 
-_STACK_START, _ARGUMENTS_START = 25, 45  # among the fields of `stat` that follow the program's name
+_STACK_START, _ARGUMENTS_START = 25, 45  # places in `stat_of`
 _WORD = 8
 
 
@@ -18,8 +19,7 @@ class StartArguments:
     """
 
     def __init__(self, tracee: Tracee, count: int, variables: int) -> None:
-        with open(f"/proc/{tracee.pid}/stat", "rb") as file:
-            fields = file.read().rpartition(b")")[2].split()
+        fields = kernel.stat_of(tracee.pid)
         with open(f"/proc/{tracee.pid}/auxv", "rb") as file:
             auxiliary = file.read()
         self._tracee, self._address = tracee, int(fields[_STACK_START])

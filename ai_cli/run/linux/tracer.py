@@ -24,7 +24,7 @@ _CONT, _SYSCALL, _GETEVENTMSG = 7, 24, 0x4201
 _SEIZE, _LISTEN, _GET_SYSCALL_INFO = 0x4206, 0x4208, 0x420E
 # TRACESYSGOOD, FORK, VFORK, CLONE, EXEC, SECCOMP; and EXITKILL, or a stopped call would go on unsaved.
 _OPTIONS = 0x01 | 0x02 | 0x04 | 0x08 | 0x10 | 0x80 | 0x100000
-_EVENTS_OF_BIRTH = (1, 2, 3)
+_FORK_EVENTS = (1, 2, 3)
 _EVENT_EXEC, _EVENT_SECCOMP, _EVENT_STOP = 4, 7, 128
 _AT_A_CALL = _EVENT_SECCOMP << 16 | signal.SIGTRAP << 8 | 0x7F
 _CALL_ENDED = signal.SIGTRAP | 0x80
@@ -123,10 +123,10 @@ class Tracer:
         elif event == _EVENT_STOP and stop in _STOPPING:
             _ptrace(_LISTEN, pid, 0, 0)  # Ctrl-Z: it stays stopped until SIGCONT
         else:
-            if event in _EVENTS_OF_BIRTH:
-                self.alive.add(newborn := _newborn_of(pid))
-                self.creators[newborn] = pid
-                self._leak_checks.note_birth(newborn, pid)
+            if event in _FORK_EVENTS:
+                self.alive.add(child := _new_child_of(pid))
+                self.creators[child] = pid
+                self._leak_checks.note_fork(child, pid)
             elif event == _EVENT_EXEC:
                 self._forget(pid)
                 self._listener.on_exec(self._tracee_of(pid))
@@ -217,10 +217,10 @@ def _start(child_main: Callable[[], object]) -> int:
     return pid
 
 
-def _newborn_of(pid: int) -> int:
-    newborn = ctypes.c_ulong()
-    _ptrace(_GETEVENTMSG, pid, 0, ctypes.byref(newborn))
-    return newborn.value
+def _new_child_of(pid: int) -> int:
+    child = ctypes.c_ulong()
+    _ptrace(_GETEVENTMSG, pid, 0, ctypes.byref(child))
+    return child.value
 
 
 def _seize(pid: int) -> None:

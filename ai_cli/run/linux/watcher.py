@@ -35,7 +35,7 @@ from ai_cli.undo.sealing import Sealed, seal
 from ai_cli.undo.state import Inode
 from ai_cli.undo.store import Store
 
-_STRAGGLERS_SECONDS = 0.1  # a process substitution often ends just after its shell
+_GRACE_SECONDS = 0.1  # a process substitution often ends just after its shell
 _LOOK_SECONDS = 0.05  # often enough that a busy folder doesn't overflow inotify's queue
 _DYING_SECONDS = 5  # all that a bounded command started has been killed by then
 
@@ -47,9 +47,9 @@ def run_watched(launch: Launch, entry: Entry, store: Store, free: int, observer:
         watcher = Helper(lambda channel: _Watcher(channel, entry, store, free, closes).watch(launch, argv))
         entry.unlock()
         try:
-            report = _attend(watcher.channel, observer, closes)
+            report = _await_report(watcher.channel, observer, closes)
             if report.fault:
-                _take_over(entry, closes)
+                _finish_killed_watchers_log(entry, closes)
             return report
         finally:
             closes.close()
@@ -68,7 +68,7 @@ def can_watch() -> bool:
         helper.close()
 
 
-def _attend(channel: Channel, observer: Observer, closes: CloseEvents) -> Report:
+def _await_report(channel: Channel, observer: Observer, closes: CloseEvents) -> Report:
     status = KILLED
     while message := channel.receive():
         kind, *values = message
@@ -80,7 +80,7 @@ def _attend(channel: Channel, observer: Observer, closes: CloseEvents) -> Report
             status = values[0]
         elif kind == "sealing":
             closes.close()  # the last to close it waits for the kernel, and that must not be us
-            with observer.working("Noting what changed"):
+            with observer.working("Recording what changed"):
                 channel.is_ready(3600)
         elif kind == "report":
             report = Report(*values)
@@ -91,10 +91,10 @@ def _attend(channel: Channel, observer: Observer, closes: CloseEvents) -> Report
     return Report(status, fault="the watcher was killed, and the command with it")
 
 
-def _take_over(entry: Entry, closes: CloseEvents) -> None:
+def _finish_killed_watchers_log(entry: Entry, closes: CloseEvents) -> None:
     """Files that were open are taken for the command's up to `last_alive`, so others' writes are sought."""
     with suppress(OSError):
-        time.sleep(max(0, entry.last_alive - time.time_ns()) / 1e9 + _STRAGGLERS_SECONDS)
+        time.sleep(max(0, entry.last_alive - time.time_ns()) / 1e9 + _GRACE_SECONDS)
         count_last_closes(entry.folder, closes.left_over())
 
 
@@ -106,13 +106,13 @@ class _Watcher:
         self._entry = entry
         self._store = store
         self._closes = closes
-        self._is_attended = True
+        self._can_ask = True
         self._quota = Quota(store, free, self._may_exceed_quota)
         self._recorder = Recorder(entry, Backups(entry, self._quota))
         self._authorship = Authorship.logged_in(entry.folder)
         self._attribution = Attribution(self._authorship, closes, _inherited_for_writing())
-        self._survivors = BackgroundJobs()
-        self._saver = Saver(self._recorder, entry.whole.folder, self._attribution, self._survivors)
+        self._background_jobs = BackgroundJobs()
+        self._saver = Saver(self._recorder, entry.whole.folder, self._attribution, self._background_jobs)
         self._core = CpuPinning()
 
     def watch(self, launch: Launch, argv: list[str]) -> None:
@@ -132,7 +132,7 @@ class _Watcher:
         _leave_the_terminal((*self._channel.descriptors, self._closes.descriptor))
         with entry.heartbeat(also=lambda: self._between_calls(tracer), seconds=_LOOK_SECONDS):
             self._channel.send("ended", status := shell_status(tracer.follow_first()))
-            is_over = tracer.follow_rest(_DYING_SECONDS if bounds else _STRAGGLERS_SECONDS)
+            is_over = tracer.follow_rest(_DYING_SECONDS if bounds else _GRACE_SECONDS)
             self._channel.send("sealing")
             if is_over:
                 self._look(tracer)
@@ -140,15 +140,15 @@ class _Watcher:
                 entry.unlock()
                 entry.whole.unlock()
             else:
-                self._survivors.command_ended(tracer.alive, tracer.creators)
+                self._background_jobs.command_ended(tracer.alive, tracer.creators)
                 self._look(tracer)
                 sealed = Sealed(list_changes(Rewind(entry, entry.read().steps).pairs()))
             self._channel.send("report", *_plain(self._report(status, sealed, is_over)))
             if not is_over:
-                self._is_attended = False
-                self._follow_survivors(tracer)
+                self._can_ask = False
+                self._follow_background_jobs(tracer)
 
-    def _follow_survivors(self, tracer: Tracer) -> None:
+    def _follow_background_jobs(self, tracer: Tracer) -> None:
         saver = self._saver
         known_refusals, known_shredded = len(saver.refused), set(saver.shredded)
         tracer.follow_rest()
@@ -164,21 +164,21 @@ class _Watcher:
     def _between_calls(self, tracer: Tracer) -> None:
         if tracer.is_idle:
             tracer.is_idle = False  # a slow look must not be interrupted by the next
-            self._core.part()
+            self._core.unpin()
             self._look(tracer)
             tracer.is_idle = True
 
     def _look(self, tracer: Tracer) -> None:
         open_files = self._attribution.open_files
-        self._authorship.outlived_by(self._survivors.others_work(tracer.alive))
-        if self._survivors.is_serving:
-            self._authorship.outlived_by(open_files.paths())
+        self._authorship.dispute_servers_work(self._background_jobs.others_work(tracer.alive))
+        if self._background_jobs.is_serving:
+            self._authorship.dispute_servers_work(open_files.paths())
         if not self._attribution.is_opening:
             open_files.look()
             open_files.drop_idle_watches()
 
     def _seal(self) -> Sealed:
-        self._core.part()
+        self._core.unpin()
         self._attribution.open_files.end()
         self._saver.finish()
         self._recorder.finish()
@@ -199,9 +199,9 @@ class _Watcher:
         )
 
     def _may_exceed_quota(self) -> bool:
-        if self._is_attended:
+        if self._can_ask:
             self._channel.send("quota")
-        return self._is_attended and self._channel.receive() == (True,)
+        return self._can_ask and self._channel.receive() == (True,)
 
 
 def _plain(report: Report) -> tuple[object, ...]:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from ai_cli.core.formatting import OUTPUT_GAP
 from ai_cli.run.posix.helper import Helper
 
 if TYPE_CHECKING:
@@ -58,7 +59,9 @@ def written_to(stream: int, start: int) -> bytes:
 
 def _both_ends(head: bytes, tail: bytes, is_cut: bool) -> bytes:
     """Cuts at line ends, since half a secret would escape masking."""
-    return head.rpartition(b"\n")[0] + b"\n[...]\n" + tail.partition(b"\n")[2] if is_cut else head + tail
+    return (
+        head.rpartition(b"\n")[0] + OUTPUT_GAP.encode() + tail.partition(b"\n")[2] if is_cut else head + tail
+    )
 
 
 def _terminal_like(terminal: int) -> tuple[int, int]:

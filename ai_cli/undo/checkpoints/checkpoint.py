@@ -81,7 +81,7 @@ class Checkpoint:
         self._released: set[int | None] = set()  # contents that have lost a user
 
     def update(self, survey: Survey, tell_progress: Callable[[float], object]) -> None:
-        """Takes in the folders that have changed. Open runs keep what they began with."""
+        """Saves the folders that have changed. Open runs keep what they began with."""
         self._forget_closed_runs()
         if missing := self.contents.missing():
             self._drop(missing)
@@ -93,7 +93,9 @@ class Checkpoint:
         started = committed = time.monotonic()
         for count, folder in enumerate(stale):
             is_there = folder in survey.signatures
-            for share in self._take_in(folder, listing(folder, bounds.root) if is_there else None, bounds):
+            for share in self._update_folder(
+                folder, listing(folder, bounds.root) if is_there else None, bounds
+            ):
                 tell_progress((count + share) / len(stale))
                 if (now := time.monotonic()) > committed + _COMMIT_SECONDS:
                     self._database.commit()
@@ -143,7 +145,7 @@ class Checkpoint:
         self._database.executemany(_DROP_UNUSED, ({"id": number} for number in numbers))
         self._database.commit()
 
-    def _take_in(self, folder: str, found: Listing | None, bounds: Bounds) -> Iterator[float]:
+    def _update_folder(self, folder: str, found: Listing | None, bounds: Bounds) -> Iterator[float]:
         """Yields the share that is done, at points where all may be committed."""
         execute, key, old = self._database.execute, os.fsencode(folder), self._files_in(folder)
         upsert = "INSERT INTO folders VALUES (NULL, ?, NULL) ON CONFLICT DO UPDATE SET signature = NULL"

@@ -107,7 +107,7 @@ class Differences:
                 (survivors if is_survivor else restores).append(record)
         outward, inward = self._move_records()
         steps = [*outward, *reversed(restores), *survivors, *removals, *inward]
-        if self._are_by_products(steps):
+        if self._are_only_caches(steps):
             return []
         return [*self._folder_times(steps), *steps]
 
@@ -163,7 +163,7 @@ class Differences:
             inward.append(Record(Op.MOVED, aside, state, destination))
         return outward, inward
 
-    def _are_by_products(self, steps: list[Record]) -> bool:
+    def _are_only_caches(self, steps: list[Record]) -> bool:
         return all(_is_cache(relative(step.path, self._bounds.root)) for step in steps)
 
     def _folder_times(self, steps: list[Record]) -> Iterator[Record]:

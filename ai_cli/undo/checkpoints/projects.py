@@ -76,6 +76,6 @@ def is_named(folder: str, command: str) -> bool:
     return bool(re.search(rf"(?<![\w.-]){name}(?![\w.-]|[/\\](\.?bin|Scripts)[/\\])", command))
 
 
-def is_passing(folder: str, name: str) -> bool:
+def is_transient(folder: str, name: str) -> bool:
     """A lock or a daemon's socket in a repository. Brought back, it would only stand in git's way."""
     return name.endswith((".lock", ".ipc")) and "/.git/" in f"{folder}/"

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ai_cli.core.formatting import size_text
 from ai_cli.core.paths import is_within
 from ai_cli.core.portable import IS_WINDOWS
-from ai_cli.undo.checkpoints.projects import CACHES, is_named, is_passing, is_rebuildable
+from ai_cli.undo.checkpoints.projects import CACHES, is_named, is_rebuildable, is_transient
 from ai_cli.undo.state import JUNCTION, FileState, names_in, observe
 
 MOST_FILES = 200_000
@@ -156,7 +156,7 @@ def listing(folder: str, root: str) -> Listing | None:
 def _listing(folder: str, root: str) -> Listing:
     names = os.listdir(folder) if len(folder) >= len(root) else [root.rpartition("/")[2]]
     if "/.git" in folder:
-        names = [name for name in names if not is_passing(folder, name)]
+        names = [name for name in names if not is_transient(folder, name)]
     found, lstat = {}, os.lstat
     # By a descriptor, the kernel needn't follow the folder's path again for each name.
     within = os.open(folder or "/", _ONLY_TO_LOOK_IN) if _ONLY_TO_LOOK_IN else None

@@ -3,15 +3,15 @@
 from typing import NamedTuple
 
 from ai_cli.core.paths import relative
-from ai_cli.undo.birth import birth_of
 from ai_cli.undo.checkpoints.projects import lies_in_rebuildable
+from ai_cli.undo.creation_time import creation_time
 from ai_cli.undo.journal import Op, Record
 from ai_cli.undo.leases import has_writer
 from ai_cli.undo.state import FileState, Inode, is_folder, observe
 
 
-class Doubts(NamedTuple):
-    """A deletion or a move is in no doubt, since taking it back loses nothing."""
+class UncertainChanges(NamedTuple):
+    """What is known of a run. A deletion or a move is never uncertain: taking it back loses nothing."""
 
     cwd: str
     started: int  # 0 where all was foreseen, so that nothing can have been moved in unsaved
@@ -19,7 +19,7 @@ class Doubts(NamedTuple):
     cut_off_at: int | None
     has_lost_data: bool = False  # that wasn't saved
 
-    def about(self, steps: dict[int, Record]) -> list[Record]:
+    def records_for(self, steps: dict[int, Record]) -> list[Record]:
         known = {step.state.inode for step in steps.values() if step.state}
         changes = ((n, step) for n, step in steps.items() if step.op not in (Op.FOLDER_TIME, Op.MOVED))
         return [Record(Op.DOUBT, other=why, kept=n) for n, step in changes if (why := self._why(step, known))]
@@ -46,4 +46,6 @@ class Doubts(NamedTuple):
         )
 
     def _was_moved_in(self, path: str, state: FileState) -> bool:
-        return bool(self.started) and not state.is_shared and (birth_of(path) or state.mtime) < self.started
+        return (
+            bool(self.started) and not state.is_shared and (creation_time(path) or state.mtime) < self.started
+        )

@@ -10,7 +10,7 @@ _AT_FDCWD, _NO_FOLLOW, _STATX_BTIME = -100, 0x100, 0x800
 _STATX = struct.Struct("I76xqI164x")  # the mask, and the time's seconds and nanoseconds
 
 
-def birth_of(path: str) -> int | None:
+def creation_time(path: str) -> int | None:
     """In nanoseconds. `None` where the system doesn't tell."""
     if sys.platform == "linux":
         import ctypes

@@ -15,7 +15,7 @@ from ai_cli.undo.databases import files_with
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.joining import Contents
 from ai_cli.undo.journal import Op, Record
-from ai_cli.undo.recorder import unmade_tail
+from ai_cli.undo.recorder import count_not_carried_out
 from ai_cli.undo.relocation import find_renamed_below
 from ai_cli.undo.repositories import Repositories, with_its_repository
 from ai_cli.undo.rewind import Rewind
@@ -51,7 +51,7 @@ class ConflictError(AiCliError):
         self.conflicts = conflicts
 
 
-class Course(NamedTuple):
+class RestorePlan(NamedTuple):
     """What an undo is going to do, once all has been checked."""
 
     steps: dict[int, Record]
@@ -68,7 +68,7 @@ class Course(NamedTuple):
 
 
 @seeing_into_closed_folders()
-def check(entry: Entry, on_conflict: OnConflict, paths: Sequence[str]) -> Course:
+def plan_restore(entry: Entry, on_conflict: OnConflict, paths: Sequence[str]) -> RestorePlan:
     checked, contents = time.time_ns(), entry.read()
     trusted_until = max(0 if contents.sealed else entry.last_alive, entry.last_undone)
     if void := _moves_not_in_effect(entry, contents):
@@ -80,7 +80,7 @@ def check(entry: Entry, on_conflict: OnConflict, paths: Sequence[str]) -> Course
     missing = [node.site for node in inspection.rewind.missing_folders if not node.found]
     if renames := find_renamed_below(missing, contents.left):
         entry.label = entry.label._replace(renames=(*entry.label.renames, *renames))
-        return check(entry, on_conflict, paths)
+        return plan_restore(entry, on_conflict, paths)
     not_restored, elsewhere = [*entry.label.beyond, *contents.gaps], []
     chosen = steps_for(paths, contents.steps, entry.label.cwd) if paths else set()
     others = [step for index, step in contents.steps.items() if index not in chosen] if paths else []
@@ -95,7 +95,7 @@ def check(entry: Entry, on_conflict: OnConflict, paths: Sequence[str]) -> Course
         )
         inspection = Inspection(entry, contents, trusted_until, repositories)
 
-    conflicts, left_alone = _sorted_out(inspection.conflicts(chosen), contents, entry.label.cwd)
+    conflicts, left_alone = _split_off_tool_files(inspection.conflicts(chosen), contents, entry.label.cwd)
     if conflicts and on_conflict is OnConflict.STOP:
         raise ConflictError(conflicts)
     not_restored += (
@@ -113,7 +113,7 @@ def check(entry: Entry, on_conflict: OnConflict, paths: Sequence[str]) -> Course
     contents.left.clear()
     steps = {index: record for index, record in contents.steps.items() if index not in left_out}
     goal = Rewind(entry, steps) if held else inspection.rewind
-    course = Course(
+    plan = RestorePlan(
         steps,
         list(wanted_by(goal, is_partial=bool(held or others))),
         twins,
@@ -129,10 +129,12 @@ def check(entry: Entry, on_conflict: OnConflict, paths: Sequence[str]) -> Course
         is_of_paths=bool(paths),
     )
     goal.discard()
-    return course
+    return plan
 
 
-def _sorted_out(conflicts: list[Conflict], contents: Contents, cwd: str) -> tuple[list[Conflict], list[str]]:
+def _split_off_tool_files(
+    conflicts: list[Conflict], contents: Contents, cwd: str
+) -> tuple[list[Conflict], list[str]]:
     """A tool's own files, changed along the way, don't hold up the undo of what the command was about."""
     own = [conflict for conflict in conflicts if is_a_tools_own(conflict.path, cwd)]
     changed = (record.path for record in contents.steps.values() if record.op is not Op.FOLDER_TIME)
@@ -159,4 +161,4 @@ def _moves_not_in_effect(entry: Entry, contents: Contents) -> list[int]:
     steps, last = contents.steps, sorted(contents.steps)[-3:]
     if contents.sealed or entry.last_undone or not last or steps[last[-1]].op is not Op.MOVED:
         return [index for index in contents.begun if not observe(steps[index].other)]
-    return last[len(last) - unmade_tail([steps[index] for index in last]) :]
+    return last[len(last) - count_not_carried_out([steps[index] for index in last]) :]

@@ -8,7 +8,7 @@ import time
 from ai_cli.undo.state import is_folder, observe
 
 
-def lift(folder: str, deadline: float) -> None:
+def copy_up(folder: str, deadline: float) -> None:
     """Replaces the folder with one just like it. Raises `OSError`, and then too all is where it was."""
     spare = os.path.join(os.path.dirname(folder), f".ai-cli-{os.urandom(6).hex()}")
     try:
@@ -30,7 +30,7 @@ def _rebuild(folder: str, spare: str, deadline: float) -> None:
             if time.monotonic() > deadline:
                 raise TimeoutError
             if is_folder(observe(f"{folder}/{name}")):
-                lift(f"{folder}/{name}", deadline)
+                copy_up(f"{folder}/{name}", deadline)
             os.rename(f"{folder}/{name}", f"{spare}/{name}")
         os.rmdir(folder)
     except OSError:

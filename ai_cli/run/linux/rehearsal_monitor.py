@@ -10,7 +10,7 @@ from contextlib import suppress
 from ai_cli.core.paths import is_within
 from ai_cli.run.linux import sandbox
 from ai_cli.run.linux.calls import OPENS, READERS, RULES, WRITING, Do, Request
-from ai_cli.run.linux.lifting import lift
+from ai_cli.run.linux.copy_up import copy_up
 from ai_cli.run.linux.listener import GO, GO_ALONE
 from ai_cli.run.linux.privileges import asks_for_rights
 from ai_cli.run.linux.seccomp import TRACE, Rule, When, native
@@ -34,7 +34,7 @@ _OF_PROCESSES = r"/proc(?:/\d+/root/proc/(\d+)(?:/.*)?|/\d+/net/.*)?"  # as `Tra
 _OTHER_PROCESSES = "it depends on other processes, which a rehearsal can't see"
 _NETWORK = "it uses the network, which a rehearsal doesn't have"
 
-WITNESS_RULES = [
+MONITOR_RULES = [
     *(Rule(call.numbers, TRACE) for call in OPENS.values()),  # reading an outside FIFO changes it too
     *RULES,
     Rule(_READ, TRACE, When(0, value=0)),
@@ -46,7 +46,7 @@ WITNESS_RULES = [
 ]
 
 
-class Witness:
+class RehearsalMonitor:
     def __init__(self, roots: list[str], no_input: os.stat_result, deadline: float) -> None:
         self.roots = roots
         self.has_started = False
@@ -80,7 +80,7 @@ class Witness:
             if number in READERS:
                 request = READERS[number](tracee, arguments)
                 return self._admit(tracee, request) if request else GO
-            self._overhear(tracee, number, arguments)
+            self._note_query(tracee, number, arguments)
         except OpaqueError:
             self.doubt(f"{tracee.program} hides its memory, so it was denied all file access")
             return errno.EACCES
@@ -106,7 +106,7 @@ class Witness:
         elif error == errno.ENOSPC:
             self.is_full = True
 
-    def _overhear(self, tracee: Tracee, number: int, arguments: tuple[int, ...]) -> None:
+    def _note_query(self, tracee: Tracee, number: int, arguments: tuple[int, ...]) -> None:
         """The calls that change nothing, but whose answer may steer the command."""
         if number in _PATH_POSITIONS:
             with suppress(OSError):
@@ -164,7 +164,7 @@ class Witness:
         is_overlaid = any(is_within(source, root) and is_within(destination, root) for root in self.roots)
         if is_overlaid and is_folder(observe(source)):
             with suppress(OSError):  # then the call fails, and that is noted
-                lift(source, self._deadline)
+                copy_up(source, self._deadline)
 
 
 def _last_pid() -> int:

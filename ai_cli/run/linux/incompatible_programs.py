@@ -39,7 +39,7 @@ _COMMAND = rf"""(?:{_STARTERS}) ?[(= ][\s[(]*f?["'`](.*)"""
 _WRAPPERS = {"", "bash", "env", "exec", "nice", "nohup", "setsid", "sh", "stdbuf", "time", "timeout", "xargs"}
 
 
-def first_disturbed(effects: Effects, place: Place) -> str | None:
+def first_incompatible_program(effects: Effects, place: Place) -> str | None:
     """The name of such a program, among those that the command, its scripts and its tasks start."""
     folders = [os.path.join(place.cwd, folder) for folder in os.get_exec_path(place.env)]
     names = list(
