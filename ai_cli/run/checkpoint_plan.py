@@ -43,7 +43,7 @@ def plan_checkpoints(effects: Effects, place: Place, store: Store) -> Checkpoint
             continue
         found = _first_that_fits(projects_of(folder, home), f"{words} {folder}", store)
         if isinstance(found, str):
-            refused.append(found or f"{with_tilde(folder)} is no project, so it gets no checkpoint")
+            refused.append(found or f"{with_tilde(folder)} is not a project, so it gets no checkpoint")
             continue
         surveys = [*(each for each in surveys if not is_within(each.bounds.root, found.bounds.root)), found]
         git = repository_elsewhere(found.bounds.root)

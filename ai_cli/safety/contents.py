@@ -17,9 +17,8 @@ class Contents:
 
     def __init__(self, walk_limit: int) -> None:
         self.disk = Disk(walk_limit)
-        self._archives: dict[
-            str, str
-        ] = {}  # for each member, its archive's origin, or "" if it was sent away
+        # For each member, its archive's origin, or "" if it was sent away.
+        self._archives: dict[str, str] = {}
         self._members: dict[str, list[str]] = defaultdict(list)
         self._holders: dict[str, list[str]] | None = None
 

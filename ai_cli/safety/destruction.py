@@ -13,10 +13,11 @@ from ai_cli.core.records import Act, Call, Effects, Place, Risk, Target
 from ai_cli.safety.effects import analyse
 from ai_cli.safety.effects.arguments import Arguments
 from ai_cli.safety.effects.descriptions import describe
+from ai_cli.safety.effects.disk import lineage
 from ai_cli.safety.effects.verbs import find_verb
 from ai_cli.shell.tokens import tokens
 
-# Of what is no listed file, the effects tell only in a sentence.
+# What a command destroys besides its targets is told only in its concerns' wording.
 _DESTROYS = (
     r"\b(?:delete|remove|kill|signal|stop|restart|drop|discard|overwrite|erase|destroy|emptie|truncate|move"
     r"|reset|uninstall|wipe|end|terminate|prune|purge|revoke|format|shred|roll)s\b|\bmay delete\b|throws away"
@@ -97,7 +98,7 @@ def _stray_paths(failed: str, before: Effects, after: Effects, place: Place) -> 
         allowed = given | (removed if act in (Act.DELETE, Act.MOVE) else changed)
         name = relative(path, place.cwd)
         lacked_quotes = " " in name and f" {name} " in f"{failed} " and bool(aimed)
-        if not (lacked_quotes or not allowed.isdisjoint(_with_parents(path))):
+        if not (lacked_quotes or not allowed.isdisjoint((*lineage(path), "/"))):
             stray.append(name)
     return f"would delete, move or overwrite {some_of(list(dict.fromkeys(stray)))}" if stray else ""
 
@@ -113,12 +114,6 @@ def _meant_to_go(call: Call) -> Sequence[str]:
         for each in Arguments(description, list(call.words)).operands
         if each.spec["role"] == "delete"
     ]
-
-
-def _with_parents(path: str) -> Iterator[str]:
-    yield path
-    while path != (path := os.path.dirname(path)):
-        yield path
 
 
 def _resolved(word: str, place: Place) -> str:

@@ -66,9 +66,8 @@ class Review:
         self._skips: list[tuple[Event, Entry, Entry | None]] = []
         self._kept: dict[str, Event] = {}  # destinations of skips
         self._links: list[tuple[str, str, list[str]]] = []  # each with its target, and the origins there
-        self._taken: dict[int, dict[str, bool]] = defaultdict(
-            dict
-        )  # by site: each source, and if for certain
+        # By site: each source, and whether it is taken for certain.
+        self._taken: dict[int, dict[str, bool]] = defaultdict(dict)
         self._deleted: dict[int, list[tuple[Event, Entry]]] = defaultdict(list)  # by site: those of a set
 
     def findings(self) -> Iterator[Finding]:

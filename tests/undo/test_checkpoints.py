@@ -101,7 +101,7 @@ def test_no_checkpoint_is_taken_of_a_shared_folder(folder, journalled, home, mon
     monkeypatch.chdir(os.path.expanduser(folder))
     plan = journalled.plan("./tidy")
     assert (plan.method, plan.coverage) == (Method.NOTHING, Coverage.NONE)
-    assert plan.limits[-1].endswith("is no project, so it gets no checkpoint")
+    assert plan.limits[-1].endswith("is not a project, so it gets no checkpoint")
 
 
 def test_a_repository_past_a_limit_gives_way_to_the_working_folder(journalled, work, monkeypatch):

@@ -28,14 +28,7 @@ _ATTR_RDONLY, _ATTR_NOSUID, _ATTR_NODEV, _ATTR_NOSYMFOLLOW = 1, 2, 4, 0x200000
 _OPEN_TREE, _MOVE_MOUNT, _AS_A_CLONE, _FROM_DESCRIPTOR = 428, 429, 1, 4
 _AT_RECURSIVE = 0x8000
 _MOUNT_SETATTR = 442
-_DEVICES = (
-    "null",
-    "zero",
-    "full",
-    "random",
-    "urandom",
-    "tty",
-)  # tty is only ever one made inside
+_DEVICES = ("null", "zero", "full", "random", "urandom", "tty")  # tty is only ever one made inside
 _DEVICE_LINKS = {"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"}
 _FILE_CAPABILITIES = {0, 1, 3, 4, 6, 7}  # chown, dac_override, fowner, fsetid, setgid, setuid
 _LIMITS = {

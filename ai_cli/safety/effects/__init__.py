@@ -29,7 +29,7 @@ def analyse(command: str, place: Place, walk_limit: int = WALK_LIMIT) -> Effects
     if not ledger.unset:
         return effects
     if _acts(effects):
-        empty = Concern(Risk.MEDIUM, f"${min(ledger.unset)} is not set, and so stands for nothing")
+        empty = Concern(Risk.MEDIUM, f"${min(ledger.unset)} is not set, so it expands to nothing")
         return effects._replace(concerns=(*effects.concerns, empty))
     # `tee $LOG` only reads while LOG isn't set, but its author meant it to write.
     filled = place._replace(env={**place.env, **dict.fromkeys(ledger.unset, _STAND_IN)})

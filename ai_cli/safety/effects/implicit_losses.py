@@ -10,24 +10,24 @@ from ai_cli.core.records import Concern, Risk
 from ai_cli.safety.effects.values import shown
 
 if TYPE_CHECKING:
-    from ai_cli.safety.effects.ledger import Ledger
+    from ai_cli.safety.effects.findings import Findings
 
 
-def implicit_losses(ledger: "Ledger") -> Iterator[Concern]:
+def implicit_losses(found: "Findings") -> Iterator[Concern]:
     def names(paths: list[str]) -> list[str]:
-        return [relative(path, ledger.cwd) for path in dict.fromkeys(paths)]
+        return [relative(path, found.cwd) for path in dict.fromkeys(paths)]
 
-    if emptied := names(ledger.emptied):
+    if emptied := names(found.emptied):
         risk = Risk.HIGH if len(emptied) > 1 else Risk.MEDIUM
         yield Concern(risk, f"leaves {counted(len(emptied), 'file')} empty: {some_of(emptied)}")
-    if ledger.displaced:
-        kept = {entry.origin for entry in ledger.disk.changes.values() if entry}
-        collisions = [(origin, path) for origin, path in ledger.displaced if origin not in kept]
+    if found.displaced:
+        kept = {entry.origin for entry in found.disk.changes.values() if entry}
+        collisions = [(origin, path) for origin, path in found.displaced if origin not in kept]
         if lost := names([origin for origin, _ in collisions]):
             where = some_of(names([path for _, path in collisions]))
             yield Concern(Risk.HIGH, f"loses {some_of(lost)}: several files are moved to {where}")
     sources: dict[tuple[str, int], list[str | None]] = defaultdict(list)
-    for destination, number, source in ledger.blind_moves:
+    for destination, number, source in found.blind_moves:
         sources[destination, number].append(source)
     for (destination, _), moved in sources.items():
         if len(set(moved)) > 1 or moved.count(None) > 1:

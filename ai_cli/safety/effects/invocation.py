@@ -8,8 +8,8 @@ from ai_cli.core.records import Act, Call, Risk
 from ai_cli.safety.effects import handlers, roles
 from ai_cli.safety.effects.arguments import Arguments, takes_the_rest
 from ai_cli.safety.effects.descriptions import Spec, describe, describe_call
+from ai_cli.safety.effects.findings import Account
 from ai_cli.safety.effects.impostors import is_impostor
-from ai_cli.safety.effects.ledger import Account
 from ai_cli.safety.effects.partial_match import may_match
 from ai_cli.safety.effects.scope import Ends, Scope
 from ai_cli.safety.effects.values import (

@@ -20,7 +20,7 @@ _QUICK_LIMIT = 10_000  # folder entries looked through for secrets, where a sear
 def for_each(
     shell: "Interpreter",
     source: Stream,
-    rehearse: Callable[[list[str]], object],
+    try_samples: Callable[[list[str]], object],
     search: Callable[[], list[_Found] | None],
     act: Callable[[list[_Found]], object],
     secrets_among: Callable[[list[_Found]], list[_Found]] | None = None,
@@ -35,7 +35,7 @@ def for_each(
     shell.output.append(Stream(source.unknown))
     with ledger.selection():
         ledger.sweeps |= source.sweeps
-        rehearse(list(source.samples or [source.unknown]))
+        try_samples(list(source.samples or [source.unknown]))
         if ledger.vague > vague or len(ledger.targets) > targets:
             ledger.vague += 1
         elif source.samples or not 0 < len(source.text() or "") < _MAX_LISTED:
@@ -58,7 +58,7 @@ def for_each(
             act(found)
         if source.filtered and found and len(ledger.targets) > targets:
             ledger.concern(
-                Risk.MEDIUM, "the files shown are the most that it may hit: a filter picks among them"
+                Risk.MEDIUM, "a filter picks among the files shown, so it may change only some of them"
             )
         if shell.over_budget:
             ledger.cannot_foresee("there are too many files to follow one by one")

@@ -21,6 +21,11 @@ def is_known(word: str) -> bool:
     return "\0" not in word
 
 
+def is_remote(word: str) -> bool:
+    """Whether rsync or tar takes it for a path on another machine."""
+    return ":" in word.partition("/")[0]
+
+
 def known_start(word: str) -> str:
     return word.partition("\0")[0]
 

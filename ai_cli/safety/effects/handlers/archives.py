@@ -14,7 +14,7 @@ from ai_cli.safety.effects.handlers.files import make_folders
 from ai_cli.safety.effects.handlers.searching import read_secrets
 from ai_cli.safety.effects.invocation import Invocation
 from ai_cli.safety.effects.secret_files import is_secret
-from ai_cli.safety.effects.values import is_known
+from ai_cli.safety.effects.values import is_known, is_remote
 
 _STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
 _MAX_MEMBERS = 20_000
@@ -34,7 +34,7 @@ def tar(call: Invocation) -> None:
     archive = arguments.value("-f") or call.scope.text("TAPE") or "-"
     if call.scope.get("TAR_OPTIONS"):
         call.unclear("takes more options from TAR_OPTIONS")
-    if re.match(r"[^/]*:", archive) and not arguments.has("--force-local"):
+    if is_remote(archive) and not arguments.has("--force-local"):
         ledger.beyond("work on another machine")
         ledger.concern(Risk.HIGH, f"tar uses an archive on another machine, {archive}")
     elif arguments.has("-c", "-r", "-u", "-A", "--delete"):

@@ -39,7 +39,7 @@ def cp(call: Invocation) -> None:
             with call.shell.perhaps(arguments.has("-s") or (call.tree and choice == "-L")):
                 _copy(call, source, path, must_be_folder=destination.endswith("/"))
         elif path:
-            _arrive_unknown(call, path)
+            call.note(call.ledger.write_unknown(path, call.scope))
     if meets_a_file:
         _allow_for_skipping(call)
 
@@ -104,7 +104,7 @@ def mv(call: Invocation) -> None:
             _note_blind_move(call, source, destination, path)
         if source is None:
             if path:
-                _arrive_unknown(call, path)
+                call.note(call.ledger.write_unknown(path, call.scope))
             continue
         kind = disk.kind(source)
         moves: bool | None = kind is not None or None
@@ -230,6 +230,8 @@ def _arrive(call: Invocation, source: str, path: str, possible: bool) -> bool | 
             happens = possible
         if happens is not False and _backs_up(call):
             _back_up(call, path, happens)
+    if path.endswith("~"):  # it may take a backup's number
+        call.ledger.backups_listed_at.pop(parent_of(path), None)
     is_folder = disk.kind(source) == "folder"
     if not possible and disk.kind(path) == "folder":
         return False
@@ -287,15 +289,14 @@ def _back_up(call: Invocation, path: str, happens: bool | None) -> None:
 
 
 def _backup_numbers(call: Invocation, folder: str) -> dict[str, int]:
-    """The highest for each name. Among too many files, the folder isn't listed again for each."""
-    known = call.ledger.backup_numbers
-    if not (call.disk.exhausted and folder in known):
+    """The highest for each name. The folder is listed once for each call or, among too many files, once."""
+    known, listed_at, now = (
+        call.ledger.backup_numbers,
+        call.ledger.backups_listed_at,
+        len(call.ledger.programs),
+    )
+    if folder not in known or not (call.disk.exhausted or listed_at.get(folder) == now):
+        listed_at[folder] = now
         found = filter(None, map(_NUMBERED.fullmatch, call.disk.names(folder)))
         known[folder] = dict(sorted((each[1], int(each[2])) for each in found))
     return known[folder]
-
-
-def _arrive_unknown(call: Invocation, path: str) -> None:
-    call.ledger.vague += 1
-    call.ledger.cannot_foresee("some paths are known only when it runs")
-    call.note(call.ledger.change(Step(Target(path, Act.WRITE)), call.scope, None, replaces=True))

@@ -61,7 +61,7 @@ def find(call: Invocation) -> None:
         for_each(
             call.shell,
             source,
-            lambda words: _rehearse(call, actions, words),
+            lambda words: _try_samples(call, actions, words),
             matches,
             lambda h: _act(call, h),
             _secrets_among,
@@ -135,7 +135,7 @@ def _sweeps(call: Invocation, search: Search) -> Iterator[tuple[str, bool]]:
             )
 
 
-def _rehearse(call: Invocation, actions: list[Term], samples: list[str]) -> None:
+def _try_samples(call: Invocation, actions: list[Term], samples: list[str]) -> None:
     scope, call.scope = call.scope, call.scope.dead()
     for action in actions:
         for sample in samples:

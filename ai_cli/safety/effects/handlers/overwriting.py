@@ -10,7 +10,7 @@ from ai_cli.core.records import Act, Risk, Step, Target
 from ai_cli.safety.effects.disk import join
 from ai_cli.safety.effects.handlers.copying import pairs
 from ai_cli.safety.effects.invocation import Invocation
-from ai_cli.safety.effects.values import is_known
+from ai_cli.safety.effects.values import is_known, is_remote
 
 _MAX_COMPARED = 2**16  # bytes; larger files differ if their sizes or times do
 
@@ -24,10 +24,10 @@ def rsync(call: Invocation) -> None:
     call.apply_operands()
     *sources, destination = call.operands or [""]
     folder = call.ledger.path(destination, call.scope)
-    if not folder or _is_remote(destination) or call.arguments.has("-b", "--ignore-existing"):
+    if not folder or is_remote(destination) or call.arguments.has("-b", "--ignore-existing"):
         return
     for word in sources:
-        source = None if _is_remote(word) else call.ledger.path(word, call.scope)
+        source = None if is_remote(word) else call.ledger.path(word, call.scope)
         if source:
             name = word.lstrip("/") if call.arguments.has("-R") else os.path.basename(word)
             inside = call.disk.kind(folder) == "folder"
@@ -37,10 +37,6 @@ def rsync(call: Invocation) -> None:
                     _overwrite(call, old, new)
     if call.disk.exhausted:
         call.ledger.concern(Risk.HIGH, f"rsync may overwrite any number of files in {destination}")
-
-
-def _is_remote(word: str) -> bool:
-    return bool(re.match(r"[^/]*:", word))
 
 
 def _met(call: Invocation, source: str, destination: str) -> Iterator[tuple[str, str]]:

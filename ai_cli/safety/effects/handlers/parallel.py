@@ -31,7 +31,7 @@ def parallel(call: Invocation) -> None:
         with call.shell.reading(KEYBOARD), call.shell.perhaps():
             roles.apply(call, "shell", _job(words, inputs, call.arguments.has("-q")))
 
-    def rehearse(samples: list[str]) -> None:
+    def try_samples(samples: list[str]) -> None:
         call.scope = scope.dead()
         for sample in samples:
             run([sample])
@@ -49,7 +49,7 @@ def parallel(call: Invocation) -> None:
         return
     source = Stream(UNKNOWN + LOCAL_DATA) if from_file else call.shell.stdin
     end = "\0" if call.arguments.has("-0") else "\n"
-    for_each(call.shell, source, rehearse, lambda: _lines(source.text(), end), act)
+    for_each(call.shell, source, try_samples, lambda: _lines(source.text(), end), act)
 
 
 def _lines(text: str | None, end: str) -> list[str] | None:

@@ -1,7 +1,6 @@
 """Follows rsync, tar and zip file by file. Only a simulation needs that, not a risk rating."""
 
 import os
-import re
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 from math import inf
@@ -12,7 +11,7 @@ from ai_cli.safety.effects.disk import join, parent_of
 from ai_cli.safety.effects.handlers.copying import is_up_to_date
 from ai_cli.safety.effects.handlers.files import make_folders
 from ai_cli.safety.effects.invocation import Invocation
-from ai_cli.safety.effects.values import UNKNOWN, is_known
+from ai_cli.safety.effects.values import UNKNOWN, is_known, is_remote
 
 _FOLLOWED = {
     "-a", "-r", "-l", "-u", "--exclude", "--ignore-existing", "--remove-source-files", "--delete", "--mkpath",
@@ -25,11 +24,11 @@ def follow_rsync(call: Invocation) -> bool:
     """Applies the copy to the disk. False if its options or paths are beyond that."""
     ledger, arguments = call.ledger, call.arguments
     *words, destination = call.operands or [""]
-    local = [word for word in words if not _is_remote(word)]
+    local = [word for word in words if not is_remote(word)]
     for word in local:
         ledger.note_source(word, call.scope)
     sources = [ledger.path(word, call.scope, follow=False) for word in local]
-    folder = "" if _is_remote(destination) else ledger.path(destination, call.scope)
+    folder = "" if is_remote(destination) else ledger.path(destination, call.scope)
     plain = all(flag.spec and _FOLLOWED.intersection(flag.spec["names"]) for flag in arguments.flags)
     plain = plain and all(map(is_known, arguments.words))
     if not (plain and words and local == words and all(sources)) or folder is None:
@@ -48,10 +47,6 @@ def follow_rsync(call: Invocation) -> bool:
         _transfer(call, source, join(folder, name) if folder and name and enters else folder, name)
     call.succeeds = None
     return True
-
-
-def _is_remote(word: str) -> bool:
-    return bool(re.match(r"[^/]*:", word))
 
 
 def _transfer(call: Invocation, top: str, arrival: str, top_name: str) -> None:

@@ -23,7 +23,7 @@ def xargs(call: Invocation) -> None:
         with shell.reading(KEYBOARD):
             roles.run_command(call, words)
 
-    def rehearse(samples: list[str]) -> None:
+    def try_samples(samples: list[str]) -> None:
         call.scope = scope.dead()
         for sample in samples:
             run(
@@ -47,7 +47,7 @@ def xargs(call: Invocation) -> None:
                 if not shell.over_budget:
                     run(items[start : start + size])
 
-    for_each(shell, source, rehearse, lambda: _items(call, source, bool(marker)), act)
+    for_each(shell, source, try_samples, lambda: _items(call, source, bool(marker)), act)
     call.succeeds = None
 
 

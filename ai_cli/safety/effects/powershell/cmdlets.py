@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ai_cli.core.records import Act, Call, Risk
 from ai_cli.safety.effects.descriptions import Spec
-from ai_cli.safety.effects.ledger import Account
+from ai_cli.safety.effects.findings import Account
 from ai_cli.safety.effects.powershell import native
 from ai_cli.safety.effects.powershell.binding import bind
 from ai_cli.safety.effects.powershell.descriptions import describe, language

@@ -33,7 +33,6 @@ class Paths:
         self._shell = shell
         self._ledger = shell.ledger
         self._disk = shell.ledger.disk
-        self._resolved = "", 0, ""
 
     def full(self, word: str, cwd: str | None = None) -> str:
         """Makes a path absolute. PowerShell takes `link/..` as text, not as the kernel does."""
@@ -67,18 +66,8 @@ class Paths:
         return self._disk.entry(self.real(path, follow)) if is_known(path) and is_absolute(path) else None
 
     def real(self, path: str, follow: bool = True) -> str:
-        """Resolves the symlinks in a path.
-
-        A search asks this of every file, so the folder is resolved once while nothing changes.
-        """
-        folder, _, name = path.rpartition("/")
-        if IS_WINDOWS or not (folder and name):
-            return self._disk.resolve(path, follow)
-        if self._resolved[:2] != (folder, len(self._disk.log)):
-            self._resolved = folder, len(self._disk.log), self._disk.resolve(folder)
-        path = self._disk.spelt(join(self._resolved[2], name))
-        entry = self._disk.peek(path) if follow else None
-        return self._disk.resolve(path) if entry and entry.link else path
+        """Resolves the symlinks in a path."""
+        return self._disk.resolve(path, follow)
 
     def is_folder(self, path: str) -> bool:
         entry = self.entry(path)
@@ -186,7 +175,7 @@ class Paths:
         ledger, folder = self._ledger, known_start(path).rpartition("/")[0]
         ledger.vague += 1
         is_wide = act is Act.DELETE and (tree or not is_known(path))
-        ledger.concern(Risk.HIGH if is_wide else Risk.MEDIUM, f"changes {path}, which is a path of Windows")
+        ledger.concern(Risk.HIGH if is_wide else Risk.MEDIUM, f"changes {path}, which is a Windows path")
         if is_known(path):
             ledger.reaches.append(Target(path, act, tree))
         elif folder in ledger.sweeps:

@@ -181,11 +181,11 @@ def copy(call: Cmdlet) -> list[Value]:
                 and call.ledger.selecting
             ):
                 call.ledger.cannot_foresee(
-                    "what several paths make of one new destination depends on their order"
+                    "several paths are copied to one new name, so the result depends on their order"
                 )
             _copy(call, call.paths.real(source), path)
         elif path:
-            _arrive_unknown(call, path)
+            call.note(call.ledger.write_unknown(path, call.shell.scope))
 
     if "Container" in call.given or (call.has("Recurse") and call.given.keys() & set(FILTERS)):
         call.ledger.cannot_foresee("Copy-Item picks files inside the folders in ways that aren't followed")
@@ -218,12 +218,6 @@ def _copy(call: Cmdlet, source: str, path: str) -> None:
             _make_parents(call, path)
             whole = Target(path, Act.WRITE, True, source)
             _change(call, whole if call.has("Recurse") else Target(path, Act.CREATE), there is None, True)
-
-
-def _arrive_unknown(call: Cmdlet, path: str) -> None:
-    call.ledger.vague += 1
-    call.ledger.cannot_foresee("some paths are known only when it runs")
-    _change(call, Target(path, Act.WRITE), None)
 
 
 def move(call: Cmdlet) -> list[Value]:
@@ -266,7 +260,7 @@ def _move(call: Cmdlet, named: str, destination: str, replaces: bool) -> None:
     if source is None:
         call.note(None)
         if path:
-            _arrive_unknown(call, path)
+            call.note(call.ledger.write_unknown(path, call.shell.scope))
         return
     kind = disk.kind(source)
     moves: bool | None = kind is not None and None

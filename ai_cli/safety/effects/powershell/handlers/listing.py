@@ -168,8 +168,8 @@ def items(call: Cmdlet) -> list[Value]:
         elif not is_known(path) or call.ledger.unforeseen or call.given.keys() & {*FILTERS, "Relative"}:
             found.append(Maybe(Item(path)))
         elif call.paths.entry(path, follow=False):
-            is_shy = call.name == "Get-Item" and call.paths.is_hidden(path) and not call.has("Force")
-            found += as_items([maybe(each) if is_shy else each])
+            needs_force = call.name == "Get-Item" and call.paths.is_hidden(path) and not call.has("Force")
+            found += as_items([maybe(each) if needs_force else each])
     call.succeeds = None
     if call.name == "Get-Item":
         return found
