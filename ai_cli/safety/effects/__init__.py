@@ -2,6 +2,7 @@
 
 from ai_cli.core.records import Concern, Effects, Place, Risk
 from ai_cli.safety.effects.disk import WALK_LIMIT, Disk
+from ai_cli.safety.effects.findings import TOO_MANY
 from ai_cli.safety.effects.interpreter import Interpreter
 from ai_cli.safety.effects.ledger import Ledger
 from ai_cli.safety.effects.scope import Scope
@@ -20,6 +21,14 @@ def analyse(command: str, place: Place, walk_limit: int = WALK_LIMIT) -> Effects
 
     Raises `LimitError` for a command that is too long or too deeply nested.
     """
+    effects = _analyse(command, place, walk_limit)
+    if TOO_MANY in effects.unforeseen and walk_limit >= WALK_LIMIT:  # who sets a lower one wants only a hint
+        unseen = Concern(Risk.HIGH, "there are too many files to check for keys and other protected ones")
+        return effects._replace(concerns=(*effects.concerns, unseen))
+    return effects
+
+
+def _analyse(command: str, place: Place, walk_limit: int) -> Effects:
     if dialect_of(place.shell).family == "powershell":
         from ai_cli.safety.effects.powershell import follow
 

@@ -14,6 +14,8 @@ from ai_cli.safety.effects.scope import Scope
 from ai_cli.safety.effects.values import UNKNOWN, is_known, shown
 from ai_cli.shell.syntax import ParseError
 
+TOO_MANY = "there are too many files to look through"
+
 
 class Account:
     """What is put down to one call, for the policy's sake."""
@@ -124,7 +126,7 @@ class Findings:
             # Nothing matches now, but something may by the time it runs, so it must not pass for a reader.
             self.targets.append(Target(self.disk.resolve(self.cwd), Act.CREATE))
         if self.disk.exhausted and (self.targets or self.unforeseen):
-            self.unforeseen.append("there are too many files to look through")
+            self.unforeseen.append(TOO_MANY)
         if self.guessed and self.targets:
             self.unforeseen.append("some names come from a filter, which may give others")
         shell = self.shell_account

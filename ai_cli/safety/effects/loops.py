@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from ai_cli.core.records import Risk
+from ai_cli.safety.effects.disk import WALK_LIMIT
 from ai_cli.safety.effects.scope import Ends, Scope, any_live, distinct, widen
 from ai_cli.safety.effects.secret_files import is_secret
 from ai_cli.safety.effects.values import NAMES, SPLIT, UNKNOWN, Stream, is_known, may_be_flag, unknown_from
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
 
 _Found = TypeVar("_Found")
 _MAX_LISTED = 2000  # characters of a list that is followed even for a reader, since it may name a secret
-_QUICK_LIMIT = 10_000  # folder entries looked through for secrets, where a search feeds a reader
 
 
 def for_each(
@@ -40,8 +40,9 @@ def for_each(
             ledger.vague += 1
         elif source.samples or not 0 < len(source.text() or "") < _MAX_LISTED:
             if not shell.over_budget and any(call.reads for call in ledger.calls[calls:]):
-                with ledger.disk.separate_budget(_QUICK_LIMIT):
-                    items = search() or []
+                with ledger.disk.separate_budget(WALK_LIMIT):
+                    allowance, items = ledger.disk.allowance, search() or []
+                    shell.steps += (allowance - ledger.disk.allowance) // 100
                 if (
                     secrets := secrets_among(items)
                     if secrets_among

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from ai_cli.core.spelling import system_folds_case
-from ai_cli.safety.effects.disk import join
+from ai_cli.safety.effects.disk import WALK_LIMIT, join
 
 if TYPE_CHECKING:
     from ai_cli.safety.effects.invocation import Invocation
@@ -67,7 +67,7 @@ _NAMED_AS_SECRET = (
     r"(\.(txt|json|ya?ml|toml|ini|conf|cfg|properties|xml|sh|csv))?$|\.tfvars$|local\.settings\.json$"
 )
 _SAMPLE = r"(?i)[/._-](example|sample|template|dist)(\.\w+)?$"
-_QUICK_LIMIT = 30_000  # folder entries looked at for one tree
+ORDINARY_NAME = "ordinary-name"  # a file of this name is secret only for its folder
 _MAX_FOUND = 200
 _PACKAGE_FOLDERS = {".git", "node_modules", "site-packages", "__pycache__"}  # large, and not the user's
 
@@ -80,6 +80,15 @@ def may_be_secrets(names: Iterable[str]) -> list[str]:
     """A quick first look: the names, in lower case, that could make a file secret in an ordinary folder."""
     starts, endings = (".", "…", *_SECRET_STARTS), (".env", *_SECRET_ENDINGS)
     return [n for n in names if n.startswith(starts) or n.endswith(endings) or n in _TELLING_NAMES]
+
+
+def secrets_among(folder: str, names: list[str]) -> list[str]:
+    """The names that are those of secret files in this folder."""
+    start = join(folder, "")
+    if not (is_secret(start + ORDINARY_NAME) or start.startswith(("/dev/", "/etc/", "/proc/", "/run/"))):
+        suspect = set(may_be_secrets(map(str.lower, names)))
+        names = [name for name in names if name.lower() in suspect] if suspect else []
+    return [name for name in names if is_secret(start + name)]
 
 
 def _is_secret(path: str) -> bool:
@@ -136,11 +145,15 @@ def secrets_below(
     found: list[str] = []
     start = call.ledger.path(word, call.scope)
     pending = deque([start] if start and not call.shell.over_budget else [])
-    with disk.separate_budget(_QUICK_LIMIT):
+    with disk.separate_budget(WALK_LIMIT):
         allowance = disk.allowance
         while pending and not disk.exhausted and len(found) < _MAX_FOUND:
             folder = pending.popleft()
-            for name in disk.names(folder):
+            names = disk.names(folder)
+            others = disk.irregular_among(folder, names)
+            call.shell.steps += len(others) // 10
+            wanted = others.union(secrets_among(folder, names))
+            for name in filter(wanted.__contains__, names):
                 entry = disk.peek(path := join(folder, name))
                 if entry is None or (is_read and not is_read(name, entry.kind == "folder")):
                     continue
@@ -148,5 +161,5 @@ def secrets_below(
                     pending += [] if name in _PACKAGE_FOLDERS or path in ("/proc", "/sys") else [path]
                 elif entry.kind != "other" and is_secret(path):
                     found.append(path)
-        call.shell.steps += (allowance - disk.allowance) // 10
+        call.shell.steps += (allowance - disk.allowance) // 100
     return found

@@ -13,7 +13,7 @@ from ai_cli.core.portable import IS_WINDOWS, drive_of
 from ai_cli.core.records import Act, Concern, Place, Risk, Target
 from ai_cli.core.spelling import folded, real_path, system_folds_case
 from ai_cli.safety.effects.disk import lineage
-from ai_cli.safety.effects.secret_files import DISK, KEY_FOLDERS, is_secret, may_be_secrets
+from ai_cli.safety.effects.secret_files import DISK, KEY_FOLDERS, ORDINARY_NAME, is_secret, may_be_secrets
 from ai_cli.safety.risk import windows
 
 _SYSTEM = (
@@ -43,7 +43,6 @@ _START_UP_FOLDERS = (
 _CAPITALISED = {
     name.lower(): name for name in ("Applications", "Keychains", "LaunchAgents", "Library", "System", "Users")
 }
-_ORDINARY_NAME = "ordinary-name"
 _DATA_VOLUME = "/system/volumes/data/"  # on a Mac, a second way to /Users and the like, though no link
 _VERBS = {Act.DELETE: "deletes", Act.MOVE: "moves", Act.ATTRIBUTES: "changes the mode, owner or times of"}
 _VERBS |= {Act.CREATE: "creates", Act.APPEND: "adds to", Act.WRITE: "writes to"}
@@ -89,7 +88,7 @@ class Places:
         for (folder, act, tree), group in groupby(
             targets, lambda t: (t.path.rpartition("/")[0], t.act, t.tree)
         ):
-            row, ordinary = list(group), f"{folder}/{_ORDINARY_NAME}"
+            row, ordinary = list(group), f"{folder}/{ORDINARY_NAME}"
             if (
                 len(row) < 3
                 or tree

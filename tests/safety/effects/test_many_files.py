@@ -8,10 +8,11 @@ from collections import Counter
 import pytest
 
 from ai_cli import api
-from ai_cli.core.records import Act, Coverage, Place, Target
+from ai_cli.core.records import Act, Coverage, Place, Risk, Target
 from ai_cli.safety.effects import analyse, secret_files
 from ai_cli.safety.effects.disk import Disk
 from ai_cli.safety.effects.handlers import find
+from ai_cli.safety.effects.real_files import one_look
 from ai_cli.safety.risk import classify
 from ai_cli.safety.risk.places import Places
 from ai_cli.safety.simulation import simulate
@@ -77,6 +78,20 @@ def test_a_command_for_each_of_many_files_hits_what_it_does_for_few(action, tree
     few = api.assess(command := rf"find a -type f -exec {action} \;")
     monkeypatch.setattr(find, "_MOST_FOLLOWED", 0)
     assert api.assess(command) == few
+
+
+def test_a_change_that_the_walk_cannot_follow_to_its_end_is_high(tree, monkeypatch):
+    monkeypatch.setattr("ai_cli.safety.effects.WALK_LIMIT", 10)
+    command, place = "find a -type f -exec chmod 600 {} +", Place.here()
+    risks = [classify(analyse(command, place, limit), Coverage.FULL, place).risk for limit in (1000, 10)]
+    assert risks == [Risk.MEDIUM, Risk.HIGH]
+
+
+@pytest.mark.parametrize("command", ["grep -r key .", "find . -type f -exec cat {} +", "find . | xargs cat"])
+def test_a_reader_is_seen_to_meet_a_key_behind_very_many_files(command, tree, work):
+    with one_look() as files:
+        files.listing(f"{work}/a").names.extend(f"{number}.txt" for number in range(31_000))
+        assert "a/b/id_rsa" in " ".join(api.assess(command).reasons)
 
 
 @pytest.mark.parametrize("act", [Act.DELETE, Act.MOVE, Act.WRITE, Act.ATTRIBUTES])

@@ -174,7 +174,7 @@ def test_the_impact_is_counted():
         ),
         (
             "ls *.* | head -1 | xargs rm",
-            ["deletes 2 files", "deletes whatever", "the files shown are the most"],
+            ["deletes 2 files", "deletes whatever", "a filter picks among"],
         ),
         ("touch new.txt && mv new.txt src/", ["creates 1 file"]),
         ("rm -r src/$NOTHING", ["deletes 2 files", "removes src", "$NOTHING is not set"]),
