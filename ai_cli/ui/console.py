@@ -40,7 +40,7 @@ class Console:
 
     def notice(self, text: str) -> None:
         for line in text.split("\n"):
-            self.err.line(Span("ai-cli:", "dim"), f" {line}")
+            self.err.wrapped(Span("ai-cli:", "dim"), f" {line}", hanging=2)
         self._log(text)
 
     def trace(self, text: str) -> None:

@@ -109,7 +109,7 @@ class TerminalFrontEnd:
         self._console.err.command(command, self._session.place.shell)
 
     def show_options(self, options: Sequence[Option]) -> None:
-        rendering.show_options(self._console.err, options)
+        rendering.show_options(self._console.err, options, self._session.place.shell)
 
     def pick(self, question: NoAnswer) -> Pick | None:
         from ai_cli.ui.choices.picking import pick

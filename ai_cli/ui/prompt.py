@@ -129,8 +129,8 @@ class _PromptAsker(LineAsker):
 
 
 def _greet(console: Console, session: Session) -> None:
-    console.err.line(Span(f"ai-cli {VERSION}", "bold"), f", mode {describe_mode(session)}")
-    console.err.line(Span("Say what you want in English. `help` lists the rest; Ctrl-D leaves.", "dim"))
+    console.err.wrapped(Span(f"ai-cli {VERSION}", "bold"), f", mode {describe_mode(session)}")
+    console.err.wrapped(Span("Say what you want in English. `help` lists the rest; Ctrl-D leaves.", "dim"))
     if session.options.goal != "run":
         console.err.line(Span(f"--{session.options.goal} is on: nothing will be run.", "yellow"))
 

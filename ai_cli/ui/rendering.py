@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ai_cli.core.formatting import quoted_words
-from ai_cli.core.records import Coverage, Option, Place, Proposal, Risk
+from ai_cli.core.records import Coverage, Option, Place, Proposal, Risk, Shell
 from ai_cli.ui.screen import Screen, Span, visible
 
 if TYPE_CHECKING:
@@ -40,11 +40,11 @@ def show_assessment(screen: Screen, assessment: Assessment, place: Place, previe
     show_judgement(screen, assessment, preview)
 
 
-def show_options(screen: Screen, options: Sequence[Option]) -> None:
+def show_options(screen: Screen, options: Sequence[Option], shell: Shell) -> None:
     if any(option.origin for option in options):  # or else they answer the question above them
         screen.line("The nearest command is:" if len(options) == 1 else "The nearest commands are:")
     for number, option in enumerate(options, 1):
-        screen.line(f"  {number}. ", Span(option.command, "cyan"))
+        screen.command(option.command, shell, label=f"  {number}. ")
         show_description(screen, option.proposal, indent="     ")
         gaps: list[str | Span] = []
         if option.missing:

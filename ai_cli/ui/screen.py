@@ -163,20 +163,23 @@ class Screen:
         for line in text.split("\n"):
             self.line(indent, Span(line, style))
 
-    def command(self, command: str, shell: Shell) -> None:
+    def command(self, command: str, shell: Shell, label: str = "") -> None:
         """On a terminal, a long one is broken so that it still pastes as the same command."""
-        if self.is_live and len(command) > self.columns and self.writable(command) == command:
+        room, is_broken = self.columns - len(label), False
+        if self.is_live and len(command) > room and self.writable(command) == command:
             from ai_cli.shell.dialects import dialect_of
             from ai_cli.shell.line_breaks import broken
 
-            command = broken(command, dialect_of(shell), self.columns - 1)
-        if self.theme == "plain":
-            self.lines(command)
-            return
-        from ai_cli.ui.highlighting import highlighted
+            command, is_broken = broken(command, dialect_of(shell), room - 1), True
+        lines = [[(line, "")] for line in command.split("\n")]
+        if self.theme != "plain":
+            from ai_cli.ui.highlighting import highlighted
 
-        for pieces in highlighted(command):
-            self.line(*map(Span._make, pieces))
+            lines = highlighted(command)
+        for number, (text, pieces) in enumerate(zip(command.split("\n"), lines, strict=True)):
+            # Only a line that is indented already can be indented further without changing a word.
+            start = " " * len(label) * (is_broken and text.startswith("  ")) if number else label
+            self.line(start, *map(Span._make, pieces))
 
     def verbatim(self, text: str) -> None:
         """Writes the exact bytes for a program to read. On a terminal, control characters are escaped."""

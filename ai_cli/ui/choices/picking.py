@@ -16,7 +16,7 @@ _KEEP = "k"
 
 def pick(question: NoAnswer, console: Console, session: Session) -> Pick | None:
     console.notice(question.reason)
-    rendering.show_options(console.err, question.options)
+    rendering.show_options(console.err, question.options, session.place.shell)
     option, keeps = _ask_which(question.options, console, session)
     if not option:
         return None
