@@ -52,7 +52,7 @@ def show_options(screen: Screen, options: Sequence[Option], shell: Shell) -> Non
         if option.unread:
             gaps += "   ", Span("unread:", "yellow"), " " + quoted_words(option.unread)
         if gaps:
-            screen.line("  ", *gaps)
+            screen.wrapped("  ", *gaps, hanging=7)
 
 
 def show_description(screen: Screen, proposal: Proposal, indent: str = "  ") -> None:

@@ -66,7 +66,7 @@ class LineAsker:
             key = ""
             with suppress(KeyboardInterrupt, EOFError):
                 drop_pending_input()
-                display.write(os.fsencode(visible(question)))
+                display.write(os.fsencode(folded_question(question, display.fileno())))
                 while True:
                     # Read as a whole, so that a digit in an arrow key's sequence or in a paste is no key.
                     typed, enter, _ = read(None).lower().replace("\r", "\n").partition("\n")

@@ -1,5 +1,6 @@
 """Shows undo's entries, their changes and their conflicts."""
 
+import re
 import time
 from collections.abc import Sequence
 
@@ -60,8 +61,9 @@ def _is_task(entry: Entry) -> bool:
 
 def title(entry: Entry) -> str:
     """A task and a repair are better known by their command."""
-    request = entry.label.request
-    return entry.label.command if not request or request.startswith("/fix ") or _is_task(entry) else request
+    request, command = entry.label[:2]
+    text = command if not request or request.startswith("/fix ") or _is_task(entry) else request
+    return re.sub(r" \\\n *", " ", text)  # one that was typed in several lines
 
 
 def _when(moment: float) -> str:
