@@ -160,7 +160,7 @@ def _one_of(matcher: Matcher, at: int, end: int, cost: int, paths: list[str]) ->
         said, env = matcher.typed(at - (matcher.keys[at - 1] in FILLER - {",", "please"}), end), matcher.env
         path = env.either(f'Which is "{said}"?', *sorted(paths), code="reference") if paths[1:] else paths[0]
         meant = Settled(f"./{path}" if path[0] == "~" != said[0] or ":" in path.partition("/")[0] else path)
-        meant.said = said.strip("\"")
+        meant.said = said.strip('"')
         yield end, cost, meant
 
 
