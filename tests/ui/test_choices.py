@@ -50,7 +50,7 @@ def offer(monkeypatch):
         declined = NoAnswer("Unknown.", ("list files",), code="not-understood", options=(option,))
         translate = mapper.translate
         monkeypatch.setattr(
-            mapper, "translate", lambda line, at: declined if line == REQUEST else translate(line, at)
+            mapper, "translate", lambda line, *rest: declined if line == REQUEST else translate(line, *rest)
         )
 
     return offer

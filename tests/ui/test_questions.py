@@ -40,7 +40,7 @@ def answers(monkeypatch):
         "list pdf files older than 6m": QUESTION,
         "list files": Proposal("ls", "pattern"),
     }
-    monkeypatch.setattr(mapper, "translate", lambda request, _: answers.get(request, NoAnswer("Unknown.")))
+    monkeypatch.setattr(mapper, "translate", lambda request, *_: answers.get(request, NoAnswer("Unknown.")))
     return answers
 
 
