@@ -21,9 +21,18 @@ _THE_LAST = (
     *(
         f"{which} {what}"
         for which in ("last", "the last", "my last", "that", "that last")
-        for what in ("command", "one")
+        for what in ("command", "one", "thing", "step", "action")
     ),
 )
+_ASIDES = ("please", "oops", "no", "actually", "sorry", "wait", "ok")
+_GOING_BACK = (
+    "put them back",
+    "put it back",
+    "go back one step",
+    "cancel last action",
+    "cancel the last action",
+)
+_WHAT_CHANGED = ("what did you just change", "what did you change", "what did you just do")
 _CONFLICT_FLAGS = ("--force", "--skip")
 _UNDO_SHAPES = ("", "N", "list", "stack", "last", "last N", "diff", "diff N", "size", "purge", "purge N")
 
@@ -69,8 +78,12 @@ def _builtin(words: list[str]) -> Intent | None:
 def _undo_in_words(words: list[str]) -> Intent | None:
     """As in "undo that", "oops, take it back" and "redo the last command"."""
     flags = tuple(word for word in words if word in _CONFLICT_FLAGS)
-    bare = (word.strip(",.!") for word in words if word not in flags)
-    verb, _, rest = " ".join(word for word in bare if word not in ("please", "oops", "no")).partition(" ")
+    bare = (word.strip(",.!?") for word in words if word not in flags)
+    said = " ".join(word for word in bare if word not in _ASIDES)
+    said = said.removeprefix("that was a mistake ").removeprefix("i want to ")
+    if said in _WHAT_CHANGED:
+        return Intent("builtin", "undo", arguments=("diff",))
+    verb, _, rest = ("undo that" if said in _GOING_BACK else said).partition(" ")
     if verb == "take" and rest.endswith(" back"):
         verb, rest = "undo", rest.removesuffix(" back")
     if verb not in _TAKING_BACK or rest not in _THE_LAST:
