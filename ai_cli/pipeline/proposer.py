@@ -120,13 +120,12 @@ class Proposer:
         return self._ask_model(question)
 
     def remember(self, proposal: Proposal | None, status: int | None) -> None:
-        """Adds the line to its folder's context, unless it is a follow-up that got no answer."""
+        """Adds the line to its folder's context."""
         command, source = proposal[:2] if proposal else ("", "")
-        if command or self._said or not self._thread:
-            last = Exchange(self._request, command, source, self._said, status, follows=bool(self._thread))
-            exchanges = (*self._thread[self._inherited :], last)
-            secrets = self._session.secrets if self._session.keeps_records else ()
-            self._session.context.add(self._folder, exchanges, secrets, self._front.notice)
+        last = Exchange(self._request, command, source, self._said, status, follows=bool(self._thread))
+        exchanges = (last,) if last.is_unanswered_follow_up else (*self._thread[self._inherited :], last)
+        secrets = self._session.secrets if self._session.keeps_records else ()
+        self._session.context.add(self._folder, exchanges, secrets, self._front.notice)
 
     def question(self) -> "Question":
         """The question that a model would be asked for this line."""
@@ -163,6 +162,10 @@ class Proposer:
         if not answer or answer[0] == alone[0]:
             return None
         self._thread, self._inherited = thread, len(thread)
+        if isinstance(answer, Proposal) and (last := self._recent[-1]).is_unanswered_follow_up:
+            # It may have been meant to narrow the set: "which of them are old".
+            doubt = f'"{last.request}" got no command. Do you mean all those of "{thread[-1].request}"?'
+            answer = NoAnswer(doubt, code="reference", options=(Option(answer),))
         answer = self._or_a_pick(answer)
         return _warned(answer, f'follows "{thread[0].request}"') if isinstance(answer, Proposal) else answer
 
@@ -265,6 +268,10 @@ class Proposer:
 
     @cached_property
     def _earlier(self) -> Thread:
+        return tuple(each for each in self._recent if not each.is_unanswered_follow_up)
+
+    @cached_property
+    def _recent(self) -> Thread:
         return self._session.context.recent(self._folder, self._front.notice)
 
 

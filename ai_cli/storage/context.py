@@ -47,6 +47,10 @@ class Exchange(NamedTuple):
     time: float = 0
 
     @property
+    def is_unanswered_follow_up(self) -> bool:
+        return self.follows and not (self.command or self.said)
+
+    @property
     def awaits_answer(self) -> bool:
         return not self.command and self.said.endswith("?") and time.time() - self.time < _ANSWER_SECONDS
 

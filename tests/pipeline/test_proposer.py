@@ -115,6 +115,12 @@ def test_offline_a_follow_up_that_does_not_fit_is_never_read_alone_or_as_a_furth
     assert "Say the whole request" in Call().line("only the pdfs").error
 
 
+def test_them_is_a_question_after_a_follow_up_that_was_not_read():
+    for line in ("list pdf files", "which of them are frobbed"):
+        Call().line(line)
+    assert 'all those of "list pdf files"?' in Call().line("delete those").error
+
+
 def test_them_is_forgotten_after_an_hour_or_another_request(monkeypatch):
     for line in ("list pdf files", "!ls"):
         Call().line(line)

@@ -76,6 +76,10 @@ def gone(answer):
         (["delete files with invoice in the name", 1], {"invoice_1.pdf"}),
         (["move invoices to Bills"], {"invoice_1.pdf", "Invoice-2.PDF"}),
         (["get rid of any half-finished downloads"], {"film.mkv.part"}),
+        (["clean up partial downloads"], {"film.mkv.part"}),
+        (["I want all my invoices in a folder called Bills", 1], {"invoice_1.pdf", "Invoice-2.PDF"}),
+        (["list all dmg, deb and pkg", "remove them except spring.pkg"], {"old.dmg", "new.deb"}),
+        (["move screenshots to Old Screenshots"], {SHOT}),
         (["delete the (1) copies"], {"a (1).pdf"}),
         (["delete the numbered copies"], {"a (1).pdf", "a (2).pdf"}),
         (["delete Screenshot 2025-04-24 at 4.33.27 PM.png"], {SHOT}),
@@ -133,6 +137,10 @@ def test_only_an_archive_whose_files_all_lie_unchanged_beside_it_is_unpacked():
     with tarfile.open("kit.tar.gz", "w:gz") as archive:
         archive.add("kit")
     Path("damaged.zip").write_text("PK")
+    assert (
+        ask("show zip files", "which of them are already unzipped", "delete those").command
+        == "rm kit.zip whole.zip"
+    )
     assert gone(ask("delete the archives that are already extracted")) == {
         "kit.zip",
         "whole.zip",

@@ -108,7 +108,8 @@ def _drops_a_pronoun(match: Match) -> bool:
     """ "Delete the ones older than a week" is about files that were spoken of before, and not about all."""
     query = match.query
     words = [key for key in query.keys[query.start : query.end] if key not in FILLER]
-    return not match.blanks and not _PRONOUNS.isdisjoint(words[1:3]) and not match.is_own_words
+    has_targets = match.is_several or not match.blanks
+    return has_targets and not (match.is_own_words or _PRONOUNS.isdisjoint(words[1:3]))
 
 
 def _widens(match: Match) -> bool:

@@ -30,6 +30,8 @@ _SCRIPTS = (".sh", ".bash", ".zsh", ".py", ".pl", ".rb")
 _LITTER = (
     ".tmp", ".temp", ".bak", "~", ".orig", ".rej", ".swp", ".swo", ".log", ".pyc", ".pyo", ".o", ".class",
     "cache", "__pycache__", "node_modules", ".ds_store", "thumbs.db",
+    ".part", ".partial", "download", ".deb", ".rpm", ".dmg", ".pkg", ".msi", ".appimage",
+    "setup*.exe", "install*.exe",
 )  # fmt: skip
 
 
@@ -57,7 +59,7 @@ def _unranked(holds: Callable[[Draft], bool]) -> SlotType:
 
 
 def _is_litter(test: Test) -> bool:
-    """Files that programs leave behind, and empty or broken ones."""
+    """Files that programs and downloads leave behind, and empty or broken ones."""
     if test.kind == "any":
         return all(map(_is_litter, test.parts))
     is_named = test.globs and all(glob.lower().endswith(_LITTER) for glob in test.globs)
@@ -255,10 +257,14 @@ def merely_old(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
             yield end, cost + 2 * VALUE_COST, found
 
 
-def found_copies(matcher: Matcher, at: int) -> Iterator[Match]:
-    """The files among which duplicates have just been listed."""
-    if (output := matcher.earlier.output) and "lists-copies" in output.pattern.traits:
-        yield from ((at, 0, it._replace(changes=True, inherited=True)) for it in selections_in(output))
+def _just_examined(trait: str) -> SlotType:
+    """The files among which a pattern with this trait has just listed some, such as the duplicates."""
+
+    def read(matcher: Matcher, at: int) -> Iterator[Match]:
+        if (output := matcher.earlier.output) and trait in output.pattern.traits:
+            yield from ((at, 0, it._replace(changes=True, inherited=True)) for it in selections_in(output))
+
+    return read
 
 
 def same_folder(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -331,7 +337,8 @@ SLOT_TYPES: dict[str, SlotType] = {
     "folder-targets": _to_change("folder-files"),
     "found": just_found,
     "merely-old": merely_old,
-    "found-copies": found_copies,
+    "found-copies": _just_examined("lists-copies"),
+    "found-unpacked": _just_examined("of-unpacked"),
     "found-targets": _to_change("found"),
     "their-targets": _to_change("their"),
     "any-targets": _to_change("any-files"),

@@ -195,6 +195,8 @@ def heads(matcher: Matcher, at: int, draft: Draft) -> Iterator[tuple[int, int, D
     for start, cost, tests in [(at, 0, ()), *_kinds(matcher, at)]:
         if start == at + 1 and _is_singular_kind(matcher, at, draft.selection.is_top):
             yield start, cost, having("file", tests, singular=True)
+        if tests[1:] and draft.says_all and all(_words(matcher, "extension", n) for n in (at, start - 1)):
+            yield start, cost + VALUE_COST, having("file", tests)._replace(kinds=tests)  # "all dmg and pkg"
         for end, more, noun in _terms(matcher, "noun", start):
             type, _, number = noun.meaning.partition(" ")
             # "C sources", but "scripts" alone may be anything; and "regular" is said only of files.
@@ -212,14 +214,17 @@ def heads(matcher: Matcher, at: int, draft: Draft) -> Iterator[tuple[int, int, D
         tests = tuple(only(Test, value))
         if not (is_glob(matcher.words[end - 1].text) and not draft.says_all):
             yield end, cost, having("file", tests)._replace(kinds=tests)
+    yield from _globs(matcher, at, draft)
+
+
+def _globs(matcher: Matcher, at: int, draft: Draft) -> Iterator[tuple[int, int, Draft]]:
     for end, cost, value in matcher.read("globs", at):
         globs = only(str, value)
         folder, *others = {os.path.dirname(glob) for glob in globs}
         if not (others or is_glob(folder)):
             names = tuple(os.path.basename(glob) for glob in globs)
-            found = having("file", (Test("name", names),)).selection._replace(
-                roots=(Path(folder),) * bool(folder)
-            )
+            tests, roots = (Test("name", names), *draft.selection.tests), (Path(folder),) * bool(folder)
+            found = draft.selection._replace(type="file", tests=tests, roots=roots)
             if folder or not draft.says_all:  # as in the shell, a bare glob stays in its folder
                 hidden = (HIDDEN,) if {"*", "*.*"} & set(names) else ()
                 found = found._replace(max_depth=1, exclusions=hidden, is_glob=not folder)
