@@ -30,11 +30,11 @@ def expected(typed: str, place: Place) -> Expected:
     words, loaded = split(typed), loading.load()
     if not 0 < len(words) <= MAX_WORDS:
         return Expected({}, {})
-    listener = _Listener(typed, words, loaded, Environment.of(place))
+    matcher = _NextWordMatcher(typed, words, loaded, Environment.of(place))
     for form in _forms(loaded):
         if form.kind in ("say", "noun"):
-            listener.follow(form)
-    return listener.found
+            matcher.follow(form)
+    return matcher.found
 
 
 def so_far(typed: str, place: Place) -> Proposal | None:
@@ -53,7 +53,7 @@ def _forms(loaded: Library) -> Iterator[Form]:
             yield loaded.form(number)
 
 
-class _Listener(Matcher):
+class _NextWordMatcher(Matcher):
     """Notes each node that a template reaches just as the words run out."""
 
     def __init__(self, typed: str, words: list[Word], library: Library, env: Environment) -> None:

@@ -88,7 +88,7 @@ def side_edges(words: list[Word], library: Library, env: Environment) -> list[Si
 
 
 def _edge(words: list[Word], start: int, end: int, keys: Sequence[str], cost: int, note: str = "") -> Edge:
-    """Word for word if the keys are as many, so that a rephrasing can part them."""
+    """Word for word if the keys are as many, so that a rephrasing can split them."""
     run = words[start:end]
     if len(run) != len(keys):
         run = [Word(" ".join(word.text for word in run), "", run[0].start, run[-1].end)] * len(keys)
@@ -102,7 +102,7 @@ def _is_introduced(words: list[Word], at: int) -> bool:
 
 
 def _punctuation(words: list[Word], library: Library, env: Environment) -> Iterator[Edge]:
-    """Reads a dash, a colon or a full stop as a pause, and parts a name from its possessive."""
+    """Reads a dash, a colon or a full stop as a pause, and splits a name from its possessive."""
     for at, (text, key, start, end) in enumerate(words):
         if key in ("", ","):
             continue

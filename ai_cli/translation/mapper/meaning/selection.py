@@ -179,11 +179,11 @@ class Selection(NamedTuple):
         depth = {None: " and below", 1: " itself"}.get(self.max_depth, f", {self.max_depth} levels deep")
         if self.min_depth > 1:
             place, depth = f"the subfolders of {place}", ""
-        text = f"the {things} in {place}{depth}"
+        text = place if self.max_depth == 0 and not self.tests else f"the {things} in {place}{depth}"
         if self.tests:
             text += " that are " + " and ".join(map(_describe, self.tests))
         if self.exclusions:
-            text += ", except those " + " or ".join(map(_describe, self.exclusions))
+            text += ", except those that are " + " or ".join(map(_describe, self.exclusions))
         if self.skip:
             text += f", {'after' if self.limit else 'all but'} the {self.skip} {self.order}"
         return text + (f", by {self.order}" if self.order == "name" else "")
@@ -203,6 +203,10 @@ _LEADS = {
 
 def _describe(test: Test) -> str:
     match test.kind, test.arguments:
+        case "not", _ if test.parts[0].kind == "since":
+            return "{} before {}".format(*test.parts[0].arguments)
+        case "name" | "under", (".*",):
+            return "hidden" if test.kind == "name" else "in a hidden folder"
         case "not", _:
             return "not " + _describe(test.parts[0])
         case "any" | "all", _:

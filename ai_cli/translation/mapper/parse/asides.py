@@ -7,7 +7,7 @@ from ai_cli.translation.mapper.grammar.matcher import FILLER, Matcher
 from ai_cli.translation.mapper.slots.names import RESERVED
 
 _MOST_ASIDES = 3
-_TURNS_ROUND = ("not", "no", "non", "never", "without", "except", "but", "or", "only", "nor", "unless", "if")
+_NEGATING = ("not", "no", "non", "never", "without", "except", "but", "or", "only", "nor", "unless", "if")
 _DESCRIBES = (
     "named", "called", "ending", "starting", "beginning", "matching", "containing", "having", "with", "whose",
     "that", "which", "like",
@@ -56,8 +56,8 @@ def _asides(matcher: Matcher) -> Iterator[_Aside]:
     at, tables = 0, matcher.library.asides
     while at < len(matcher.words):
         before = [key for key in matcher.keys[:at] if key not in FILLER]
-        is_turned = before[-1:] and before[-1] in _TURNS_ROUND
-        found = [] if is_turned else [match for table in tables for match in matcher.terms(table, at)]
+        is_negated = before[-1:] and before[-1] in _NEGATING
+        found = [] if is_negated else [match for table in tables for match in matcher.terms(table, at)]
         if not found:
             at += 1
             continue

@@ -9,7 +9,7 @@ from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import Declined
 from ai_cli.translation.mapper.render.steps import unquoted
 
-DOUBT = 'Is that quoted text meant letter for letter? If so, say "the literal text".'
+DOUBT = 'Is that quoted text meant literally? If so, say "the literal text".'
 _ESCAPES = {"\\t": "tabs", "\\n": "newlines", "\\r": "carriage returns", "^M": "carriage returns"}
 _MARKS = {",": "commas", " ": "spaces", ";": "semicolons", ":": "colons", "|": "pipes", "_": "underscores"}
 _ONLY_ESCAPES = r"(\\[tnr]|\^M)+"
@@ -22,7 +22,7 @@ _OTHER_DIALECT = r"\\[|(){}d]"  # which an extended expression reads in another 
 
 
 def restatements(request: str, words: list[Word], command: str) -> list[str]:
-    """The request in plain words, if the command took such text letter for letter. Else none."""
+    """The request in plain words, if the command took such text literally. Else none."""
     if any(word.key in _SAYS_LITERAL for word in words):
         return []
     quoted = [word for word in words if word.quoted]

@@ -187,8 +187,8 @@ def _reaching(path: Path, selection: Selection, env: Environment) -> Selection:
 def _check_possible(selection: Selection, env: Environment) -> None:
     if selection.changes and (word := selection.kind_or_verb):
         raise Declined(
-            f'Is "{word}" a kind of file, or a second order? For the kind, say "and the {word} files"; '
-            "for an order, make it a request of its own.",
+            f'Is "{word}" a kind of file, or a second step? For the kind, say "and the {word} files"; '
+            "for a step, make it a request of its own.",
             "kind-or-verb",
         )
     if selection.rough_order and (selection.changes or not selection.order):

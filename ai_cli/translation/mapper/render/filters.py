@@ -8,6 +8,7 @@ from ai_cli.core.paths import relative
 from ai_cli.shell import literals
 from ai_cli.shell.quoting import as_relative, quote, quote_path
 from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.selection import in_units
 from ai_cli.translation.mapper.meaning.values import Declined, Glob, Path, ShellText, Value, WholeWord, listed
 from ai_cli.translation.mapper.render import launchd
 from ai_cli.translation.mapper.slots import repositories
@@ -56,7 +57,7 @@ def _counter_format(name: str) -> str:
     return f"{start}%{f'0{len(number)}' * (number[0] in '0#' and len(number) > 1)}d{end}"
 
 
-def _in_units(amount: int) -> Callable[[int], int]:
+def _divided_by(amount: int) -> Callable[[int], int]:
     def convert(value: int) -> int:
         if value % amount:
             raise Declined("That amount isn't a whole number of the unit that this command takes.")
@@ -66,10 +67,7 @@ def _in_units(amount: int) -> Callable[[int], int]:
 
 
 def _short_size(size: int) -> str:
-    for suffix, shift in (("G", 30), ("M", 20), ("K", 10)):
-        if size and not size % (1 << shift):
-            return f"{size >> shift}{suffix}"
-    return str(size)
+    return "{}{}".format(*in_units(size, {"G": 1 << 30, "M": 1 << 20, "K": 1 << 10, "": 1})) if size else "0"
 
 
 def _unused(suffix: str, path: str, env: Environment) -> Path:
@@ -127,9 +125,9 @@ def _identifier(text: str) -> ShellText:
 _NUMBER_FILTERS: dict[str, Callable[[int], int | str]] = {
     "next": lambda number: number + 1,
     "previous": lambda number: number - 1,
-    "minutes": _in_units(60),
-    "hours": _in_units(3600),
-    "days": _in_units(86400),
+    "minutes": _divided_by(60),
+    "hours": _divided_by(3600),
+    "days": _divided_by(86400),
     "short": _short_size,
     "any-characters": lambda count: "?" * min(count, 255),
 }

@@ -5,7 +5,7 @@ import re
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import Declined, ShellText
 
-_SYSTEMS_OWN = {
+_SYSTEM_LABELS = {
     "ssh": "com.openssh.sshd", "sshd": "com.openssh.sshd", "cron": "com.vix.cron", "crond": "com.vix.cron",
     "cups": "org.cups.cupsd", "bluetooth": "com.apple.bluetoothd", "postfix": "com.apple.postfix.master",
     "smbd": "com.apple.smbd",
@@ -24,20 +24,20 @@ _DAEMONS = ("/Library/LaunchDaemons", "/System/Library/LaunchDaemons")
 
 
 def label(name: str) -> str:
-    return _SYSTEMS_OWN.get(name, name)
+    return _SYSTEM_LABELS.get(name, name)
 
 
-def is_launchds(name: str) -> bool:
+def is_label(name: str) -> bool:
     return bool(re.fullmatch(_LABEL, label(name)))
 
 
 def is_daemon(name: str, env: Environment) -> bool:
     """Whether it runs for the whole system. Any other label is taken for an agent of the user's."""
-    return name in _SYSTEMS_OWN or any(env.exists(f"{folder}/{name}.plist") for folder in _DAEMONS)
+    return name in _SYSTEM_LABELS or any(env.exists(f"{folder}/{name}.plist") for folder in _DAEMONS)
 
 
 def formula(name: str) -> str:
-    if is_launchds(name) or re.fullmatch(_NOT_A_FORMULA, name):
+    if is_label(name) or re.fullmatch(_NOT_A_FORMULA, name):
         raise Declined(f"I have no offline command for that with {name} on a Mac.", "platform")
     return _FORMULAE.get(name, name)
 

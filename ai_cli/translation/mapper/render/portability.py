@@ -16,7 +16,7 @@ _ONLY_BASH = (
 )
 _ONLY_LINUX = r"(?<![\w.])/(proc|sys)/|/etc/os-release"
 _STARTS_A_CALL = r"\|\|?|&&|;|\$\(|[<{]?\( *|\{ | -exec(?:dir)? |\bsudo |\bxargs(?: -\S+)* "
-_LINUXS_PROGRAMS = (
+_LINUX_PROGRAMS = (
     r"apt(-\w+)?|add-apt-repository|dpkg(-\w+)?|dnf|yum|rpm|pacman|apk|snap|flatpak|service|free"
 )
 _CHECKSUM_CALL = rf"((?:^|{_STARTS_A_CALL}) ?)sha(1|256|512)sum(?=$|[ )])"
@@ -24,18 +24,18 @@ _SED_SCRIPTS = r"\bsed(?: -i '[^']*'| -(?!e )\w+)*(?:(?: -e \$?'[^']*')+| '[^']*
 # GNU's escapes, as BSD's sed has them. Apple's takes an escape that it doesn't know for the plain letter.
 _IN_ANY_SCRIPT = {"<": "[[:<:]]", ">": "[[:>:]]", "r": "\r", "t": "\t"}
 _IN_BASIC_SCRIPT = {**_IN_ANY_SCRIPT, "?": r"\{0,1\}", "+": r"\{1,\}"}
-_ONLY_GNUS = "ULulEwWsSbBx"
+_GNU_ESCAPES = "ULulEwWsSbBx"
 
 
 def fitted(command: str, env: Environment) -> str:
     if "sed " in command and env.dialect_for("sed") == "bsd":
-        command = re.sub(_SED_SCRIPTS, lambda call: _for_bsds_sed(call[0]), command)
+        command = re.sub(_SED_SCRIPTS, lambda call: _for_bsd_sed(call[0]), command)
     if env.dialect == "bsd" and "sum" in command and env.has_program("shasum"):
         command = re.sub(_CHECKSUM_CALL, lambda call: _as_shasum(call, env), command)
     return command
 
 
-def _for_bsds_sed(call: str) -> str:
+def _for_bsd_sed(call: str) -> str:
     is_extended = bool(re.search(r" -\w*E", unquoted(call)))
     # What stands in `$'…'` was written for it already.
     return re.sub(r"\$'[^']*'|'([^']*)'", lambda m: _bsd_script(m[1], is_extended) if m[1] else m[0], call)
@@ -46,7 +46,7 @@ def _bsd_script(script: str, is_extended: bool) -> str:
     escapes = dict(_IN_ANY_SCRIPT if is_extended else _IN_BASIC_SCRIPT)
     if not re.search(r"(^|[;{ ])[GHN](;|$)", script):  # so a newline can only be meant as a replacement
         escapes["n"] = "\\\n"
-    lacking = _ONLY_GNUS + "|" * (not is_extended and "s|" not in script)
+    lacking = _GNU_ESCAPES + "|" * (not is_extended and "s|" not in script)
     if script.startswith("0,/") or any(letter in lacking for letter in re.findall(r"\\(.)", script)):
         raise Declined("I have no offline command for that with BSD's sed.", "platform")
     text = re.sub(r"\\(.)", lambda found: escapes.get(found[1], found[0]), script)
@@ -54,7 +54,7 @@ def _bsd_script(script: str, is_extended: bool) -> str:
 
 
 def _as_shasum(call: re.Match[str], env: Environment) -> str:
-    """Only newer Macs have `sha256sum` and its kin."""
+    """Only newer Macs have `sha256sum` and the like."""
     return call[0] if env.has_program(f"sha{call[2]}sum") else f"{call[1]}shasum -a {call[2]}"
 
 
@@ -69,7 +69,7 @@ def check(command: str, env: Environment) -> None:
         return
     calls = list(filter(None, map(str.split, re.split(_STARTS_A_CALL, code))))
     lacking = (
-        name for name, *_ in calls if re.fullmatch(_LINUXS_PROGRAMS, name) and not env.has_program(name)
+        name for name, *_ in calls if re.fullmatch(_LINUX_PROGRAMS, name) and not env.has_program(name)
     )
     if sys.platform != "linux" and (re.search(_ONLY_LINUX, code) or any(lacking)):
         raise Declined("My offline command for that works only on Linux.", "platform")

@@ -9,7 +9,7 @@ from ai_cli.translation.mapper.meaning.selection import RANKINGS, STAT_FIELDS, S
 from ai_cli.translation.mapper.meaning.values import Declined, Path
 from ai_cli.translation.mapper.render import find
 
-_MOST_NAMED = 200
+MOST_NAMED = 200  # files that a command names one by one
 _GNU_FIELDS = {"size": "%s", "modified": "%T@", "accessed": "%A@"}
 _BSD_FIELDS = {"size": "%z", "modified": "%m", "accessed": "%a", "created": "%B"}
 
@@ -94,7 +94,7 @@ def _names(selection: Selection, env: Environment) -> list[Path]:
     if not names:
         found = f"only {len(ranked)}" if ranked else "none"
         raise Declined(f"There is nothing to do: I found {found} of those files.", "no-files")
-    return names if len(names) <= _MOST_NAMED else []
+    return names if len(names) <= MOST_NAMED else []
 
 
 def matches(selection: Selection, env: Environment) -> list[str] | None:

@@ -12,7 +12,7 @@ from ai_cli.translation.mapper.slots.filesets.survey import survey
 _MOST_SEEN = 20_000
 _LIKENESS = 0.8
 # To spare one extension is to spare the others of its line.
-_KINDRED = """
+_SAME_FORMAT = """
     jpg jpeg jpe jfif | tif tiff | heic heif | htm html xhtml | yml yaml | md markdown | tar tar.* tgz
     | doc docx docm | xls xlsx xlsm | ppt pptx pptm | mpg mpeg | mp4 m4v | aif aiff | mid midi | js mjs cjs
     | cpp cc cxx | py pyw pyi | sh bash | log log.* | tmp temp | sqlite sqlite3
@@ -27,20 +27,20 @@ _FAMILIES = """
     | py js jsx ts tsx c h cc cpp hpp java go rs rb php cs swift kt sh pl lua scala vue sql html css
 """
 # These are spared out of habit, whether or not there is one.
-_USUAL = "node_modules __pycache__ vendor venv .venv .git .svn build dist target tmp cache"
+_USUAL_FOLDERS = "node_modules __pycache__ vendor venv .venv .git .svn build dist target tmp cache"
 
 
 def with_wider_exceptions(selection: Selection, env: Environment) -> Selection:
     """Widens its exceptions, and asks about one that names a file and matches none."""
-    sparer = _Sparer(selection, env)
-    exclusions = [sparer.widened(test, spares=True) for test in selection.exclusions]
+    widener = _ExceptionWidener(selection, env)
+    exclusions = [widener.widened(test, spares=True) for test in selection.exclusions]
     if selection.changes:  # "except those containing final" may be said of their names
         names = (f"*{glob_literal(t.arguments[0])}*" for t in selection.exclusions if t.kind == "content")
-        exclusions += [Test("iname", (glob,)) for glob in names if sparer.may_take(glob)]
+        exclusions += [Test("iname", (glob,)) for glob in names if widener.may_take(glob)]
     return selection._replace(
-        tests=tuple(sparer.widened(test, spares=False) for test in selection.tests),
+        tests=tuple(widener.widened(test, spares=False) for test in selection.tests),
         exclusions=tuple(test for test in exclusions if test.arguments or test.parts),
-        notes=selection.notes + tuple(f"also spares {name}" for name in sparer.added[:1]),
+        notes=selection.notes + tuple(f"also spares {name}" for name in widener.added[:1]),
     )
 
 
@@ -48,18 +48,18 @@ def _is_literal(glob: str) -> bool:
     return glob_literal(glob.replace("\\", "")) == glob
 
 
-def _kin(globs: tuple[str, ...]) -> list[str]:
+def _related_globs(globs: tuple[str, ...]) -> list[str]:
     """Patterns for the files that these may have been meant to cover too."""
     parts = [glob.lower().rpartition(".") for glob in globs]
-    kin = [f"{glob}.*" for glob in globs if _is_literal(glob) and "." not in glob]
-    for table, least in ((_KINDRED, 1), (_FAMILIES, 3)):
+    related = [f"{glob}.*" for glob in globs if _is_literal(glob) and "." not in glob]
+    for table, least in ((_SAME_FORMAT, 1), (_FAMILIES, 3)):
         for group in map(str.split, table.split("|")):
             stems = [stem for stem, _, ending in parts if stem and ending in group]
-            kin += [f"{stem}.{ending}" for stem in stems if len(stems) >= least for ending in group]
-    return [glob for glob in dict.fromkeys(kin) if glob not in globs]
+            related += [f"{stem}.{ending}" for stem in stems if len(stems) >= least for ending in group]
+    return [glob for glob in dict.fromkeys(related) if glob not in globs]
 
 
-class _Sparer:
+class _ExceptionWidener:
     def __init__(self, selection: Selection, env: Environment) -> None:
         self._selection, self._env = selection, env
         self._entries, is_whole = survey(selection.roots, env, limit=_MOST_SEEN)
@@ -99,10 +99,10 @@ class _Sparer:
         if not asked.isdisjoint(map(str.lower, test.globs)):
             return test
         missed = [name for name in self._at_risk if not fits(name, test.globs, test.kind == "iname")]
-        kin = [glob for glob in _kin(test.globs) if glob not in asked]
+        related = [glob for glob in _related_globs(test.globs) if glob not in asked]
         if self._is_known:
-            kin = [glob for glob in kin if any(fits(name, (glob,)) for name in missed)]
-        wider = Test("iname", (*test.globs, *kin))
+            related = [glob for glob in related if any(fits(name, (glob,)) for name in missed)]
+        wider = Test("iname", (*test.globs, *related))
         added = [name for name in missed if fits(name, wider.globs)]
         self.added += added
         return wider if added or not self._is_known else test
@@ -110,13 +110,13 @@ class _Sparer:
     def _by_name(self, test: Test) -> Test:
         """Names each file that the name may mean."""
         wanted, selection = test.arguments, self._selection
-        kin = [] if test.kind == "under" or isinstance(test, OfFolders) else _kin(wanted)
-        found = [name for name in self._names if fits(name, (*wanted, *kin))]
+        related = [] if test.kind == "under" or isinstance(test, OfFolders) else _related_globs(wanted)
+        found = [name for name in self._names if fits(name, (*wanted, *related))]
         is_there = found or any(self._env.exists(f"{root}/{wanted[0]}") for root in selection.folders)
         if not is_there and test.kind != "under":
             self._ask(wanted[0].replace("\\", ""), self._names)
         if test.kind == "under" and test in selection.exclusions and self._is_known and not is_there:
-            is_stem = any(fits(name, _kin(wanted)) for name in self._names)
+            is_stem = any(fits(name, _related_globs(wanted)) for name in self._names)
             return Test("under") if is_stem else test  # the word is for a file, and no folder
         exact = [name for name in found if fits(name, wanted, test.kind == "iname")]
         if found == exact or (exact and not selection.changes):
@@ -132,7 +132,7 @@ class _Sparer:
     def _ask(self, name: str, others: list[str]) -> None:
         if not (self._selection.changes and self._at_risk):
             return
-        if self._env.is_folder(name) and name not in _USUAL.split():
+        if self._env.is_folder(name) and name not in _USUAL_FOLDERS.split():
             inside = " or ".join(self._selection.folders)
             raise Declined(
                 f"{name} isn't inside {inside}, so I can't tell what to spare.", "nothing-to-spare"
@@ -141,6 +141,6 @@ class _Sparer:
 
         near = [other for other in others if other.endswith("/" + name)]
         near = near or get_close_matches(name, others, 1, _LIKENESS)
-        if near or not (self._env.is_changed or name in _USUAL.split()):
+        if near or not (self._env.is_changed or name in _USUAL_FOLDERS.split()):
             hint = f", but there is {near[0]}. Is that the one?" if near else ". Give its name or its path."
             raise Declined(f"I see no {name} to spare{hint}", "nothing-to-spare")

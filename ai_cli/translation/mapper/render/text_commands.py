@@ -18,7 +18,7 @@ from ai_cli.translation.mapper.render.text_files import TextFile
 
 Call = list[str]  # its words, as they are written
 
-_JOINTS = r" && | \|\| |; "
+_SEPARATORS = r" && | \|\| |; "
 _QUOTED = r"""\$'(\\.|[^'\\])*'|'[^']*'|"(\\.|[^"\\])*"|\\.|\{\}"""
 _GROUP = r"\([^()]*\)|\{ [^{}]*; \}"  # with no other inside it
 _KEEP_LINES = {"cat", "head", "tail", "wc", "expand", "printf", "find", "xargs", "tee"}
@@ -44,7 +44,7 @@ def adapted(command: str, files: Mapping[str, TextFile], keeps_endings: bool, en
     if sort := re.fullmatch(r"(sort.*) -o (.+) \2", command):
         drafted = filters.by_draft(f"{sort[1]} {sort[2]}", files[sort[2]].path, env)
         return command if (result := adapted(drafted, files, keeps_endings, env)) == drafted else result
-    links, at = _split(command, _JOINTS), 0
+    links, at = _split(command, _SEPARATORS), 0
     calls = [call for link in links[::2] for call in _calls(link) if not _is_in_place(call)]
     while at < len(links):
         # `… > draft && cat draft > file` writes to that file.
@@ -79,7 +79,7 @@ def _calls(pipeline: str) -> Iterator[Call]:
     """Also the calls inside its groups, and those that find and xargs make."""
     for call in map(_words, _split(pipeline, r" \| ")[::2]):
         for inner in filter(None, map(_nested, call)):
-            yield from (each for link in _split(inner[2], _JOINTS)[::2] for each in _calls(link))
+            yield from (each for link in _split(inner[2], _SEPARATORS)[::2] for each in _calls(link))
         if not _nested(call[0]):
             yield _own_call(call)[1]
 
@@ -141,7 +141,7 @@ def _as_appended(word: str, target: str, files: Mapping[str, TextFile], env: Env
     return command.removesuffix(f" >> {target}")
 
 
-def _trips_over(call: Call) -> set[str]:
+def _needs_cleaned(call: Call) -> set[str]:
     """What must be cleaned from this call's input: "cr", "bom", and "end" for a missing last newline."""
     program, flags = call[0], _flags(call)
     if program == "grep" and ("x" in flags or "f" in flags):
@@ -173,7 +173,7 @@ def _keeping_endings(call: Call, file: TextFile) -> Call:
     if call[0] == "grep" and {"x", "f"}.isdisjoint(_flags(call)):
         return _with_any_ending(call)
     is_blind = call[0] in _MOVE_LINES - {"uniq"} and "u" not in _flags(call)
-    if is_blind or _trips_over(call).isdisjoint(("cr", "uneven cr")) or call[0] not in _LINE_TOOLS:
+    if is_blind or _needs_cleaned(call).isdisjoint(("cr", "uneven cr")) or call[0] not in _LINE_TOOLS:
         return call
     advice = f'First say "convert {file.path} to unix line endings".'
     raise Declined(f"{file.path} mixes CRLF and LF, and that would change them. {advice}", "mixed-endings")
@@ -203,7 +203,7 @@ class _Pipeline:
         if self._target and file.form:
             raise file.refusal("write text to it")
         if not any(re.match(_READS_BYTES, " ".join(call)) for call in calls):
-            self._needs.update(*(_trips_over(call) for call in calls if call[0] in _LINE_TOOLS))
+            self._needs.update(*(_needs_cleaned(call) for call in calls if call[0] in _LINE_TOOLS))
             body = self._with_clean_input(body)
         text = " ".join([self._encoded(body, keeps_endings), *self._tail])
         return _ended(text, self._destination, file) if self._appends and file.unended else text
@@ -231,7 +231,7 @@ class _Pipeline:
         for at, call in enumerate(calls):
             for number, inner in enumerate(map(_nested, call)):
                 if inner:
-                    links = _split(inner[2], _JOINTS)
+                    links = _split(inner[2], _SEPARATORS)
                     links[::2] = map(self._with_clean_input, links[::2])
                     call[number] = inner[1] + "".join(links) + inner[3]
             if call[:2] == ["printf", r"'%s\n'"] and self._target and self._target.crlf:

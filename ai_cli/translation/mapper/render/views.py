@@ -38,7 +38,7 @@ def _as_wholes(selection: Selection, env: Environment) -> Selection:
     names = (test for test in selection.exclusions if test.kind == "name")
     spares_files = any(Test("under", test.arguments) not in selection.exclusions for test in names)
     if not spares_only_top_level(selection, env) or (selection.tests and spares_files):
-        raise Declined("What is to be spared could lie inside those folders. Name it as it stands here.")
+        raise Declined("What is to be spared may be inside those folders. Name a top-level entry.")
     if not selection.tests:
         spared = tuple(test for test in selection.exclusions if test.kind != "under")
         depth = selection.max_depth or selection.min_depth or 1

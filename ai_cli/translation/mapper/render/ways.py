@@ -209,7 +209,7 @@ _STATES: dict[str, Callable[[_Slot], object]] = {
     "folders": lambda s: s.files and s.files.type == "folder",
     "here": lambda s: "." in s.texts,
     "irregular": _is_irregular,
-    "launch-agent": lambda s: launchd.is_launchds(s.text) and not launchd.is_daemon(s.text, s.env),
+    "launch-agent": lambda s: launchd.is_label(s.text) and not launchd.is_daemon(s.text, s.env),
     "launch-daemon": lambda s: launchd.is_daemon(s.text, s.env),
     "link": lambda s: s.texts and all(map(s.env.is_link, s.texts)),
     "list": lambda s: tables.is_list(s.env.text_of(s.text, _SAMPLE)),

@@ -1,4 +1,4 @@
-"""Holds an edit or a save against the file that it would change, and asks where text could be lost."""
+"""Checks an edit or a save against the file that it would change, and asks where text could be lost."""
 
 import os
 

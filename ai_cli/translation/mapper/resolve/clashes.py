@@ -6,6 +6,7 @@ A pattern takes part through its slot `clash`; `docs/patterns.md` lists the valu
 import os
 from typing import TYPE_CHECKING
 
+from ai_cli.core.formatting import some_of
 from ai_cli.core.paths import relative
 from ai_cli.shell.dialects import dialect_of
 from ai_cli.translation.mapper.meaning.environment import Environment
@@ -36,7 +37,6 @@ _CHOICES = {  # with the words that ask for each
     "replace": "overwriting",
     "skip": "skipping those that exist",
 }
-_MOST_NAMED = 3
 
 
 def without_silent_skips(clause: Clause) -> Clause:
@@ -233,8 +233,7 @@ def _chosen(plain: Clause, clashes: list[Pair], simulation: "Simulation", said: 
         problem = "{} and {} would both become {}.".format(*(_shown(path, env) for path in rivals))
     else:
         names = [_shown(path, env) for _, path in clashes]
-        more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
-        problem = f"{', '.join(names[:_MOST_NAMED])}{more} {'are' if names[1:] else 'is'} there already."
+        problem = f"{some_of(names)} {'are' if names[1:] else 'is'} there already."
     if len(choices) == 1:
         way_out = f', or add "{_CHOICES["skip"]}"' * ("clash" in plain.reading.pattern.slots)
         raise Declined(f"{problem} Rename or move one of them first{way_out}.", "clash")

@@ -54,7 +54,7 @@ def _with_folder_meant(clause: Clause) -> Clause:
             to = _folder_meant(to, homes, bool(slots.get("new")), env)
             clause = Clause(Reading(pattern, slots | {does.into: to}), env)
     if to and (sources := list(filter(env.exists, sources))):
-        _check_apart(sources, to.meaning if isinstance(to, Term) else str(to), pattern, env)
+        _check_not_into_itself(sources, to.meaning if isinstance(to, Term) else str(to), pattern, env)
     return clause
 
 
@@ -70,7 +70,7 @@ def _folder_meant(to: Path, homes: list[str], is_new: bool, env: Environment) ->
     return to
 
 
-def _check_apart(sources: list[Path], to: str, pattern: Pattern, env: Environment) -> None:
+def _check_not_into_itself(sources: list[Path], to: str, pattern: Pattern, env: Environment) -> None:
     """Nothing can go into itself, or to where it is."""
     there, is_contents = env.real(to), "contents" in pattern.traits
     is_entry = pattern.does.into and not is_contents

@@ -8,10 +8,9 @@ from ai_cli.translation.mapper.meaning.plan import Clause
 from ai_cli.translation.mapper.meaning.values import Declined, Glob, NewPath, Path, only
 from ai_cli.translation.mapper.render import ways
 from ai_cli.translation.mapper.render.commands import as_text, describe
+from ai_cli.translation.mapper.render.ranking import MOST_NAMED
 from ai_cli.translation.mapper.render.steps import render
 from ai_cli.translation.mapper.resolve import transfers
-
-_MOST_NAMED = 200
 
 
 def after(clause: Clause) -> Environment:
@@ -34,7 +33,7 @@ def moved_files(env: Environment) -> tuple[Path, ...]:
     moved = {path for _, path in transfers.arrivals(env.simulation)}
     cwd = env.simulation.disk.resolve(env.place.cwd)
     paths = tuple(Path(relative(path, cwd)) for path in sorted(moved) if env.exists(path))
-    return paths if len(paths) <= _MOST_NAMED else ()
+    return paths if len(paths) <= MOST_NAMED else ()
 
 
 def result_of(clause: Clause) -> Path | None:

@@ -134,10 +134,10 @@ def _antecedents(clause: Clause, it: Value, source: Path | None, made: Path | No
         meanings = {made: _ANY, source: frozenset({"delete", "move", "copy"})}
     else:  # a backup is made to be left alone
         meanings = {source: _ANY, made: frozenset({"move", "copy", _RENAME})}
-    return tuple(Antecedent(_anew(path), actions) for path, actions in meanings.items())
+    return tuple(Antecedent(_fresh_copy(path), actions) for path, actions in meanings.items())
 
 
-def _anew(path: Path) -> Path:
+def _fresh_copy(path: Path) -> Path:
     """A copy of the path, so that `fits` can tell "it" from a typed name. It is no longer a `NewPath`."""
     return Implied(path) if isinstance(path, Implied) else Path(path)
 
@@ -184,7 +184,7 @@ def _earlier_path(matcher: Matcher, at: int) -> Iterator[Match]:
         question = f'Does "it" mean {" or ".join(paths)}?'
         yield at + 1, 0, matcher.env.either(question, *paths, code="reference") if paths[1:] else paths[0]
     elif key == "there" and (folders := [path for path, _ in earlier.it if matcher.env.is_folder(path)]):
-        yield at + 1, 0, _anew(folders[0])
+        yield at + 1, 0, _fresh_copy(folders[0])
     elif key in ("original", "source") and earlier.original:
         nouns = FOLDER_NOUNS if matcher.env.is_folder(earlier.original) else _FILE_NOUNS
         yield at + 1 + (matcher.keys[at + 1] in nouns), 0, Path(earlier.original)

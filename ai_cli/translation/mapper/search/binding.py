@@ -20,7 +20,7 @@ from ai_cli.translation.mapper.grammar.nodes import (
     Indexed,
     IndexedNode,
 )
-from ai_cli.translation.mapper.search.blanks import SAY_NOTHING, can_be_blank, takes_any_name
+from ai_cli.translation.mapper.search.blanks import VAGUE_SLOT_NAMES, can_be_blank, takes_any_name
 from ai_cli.translation.mapper.search.query import Query
 from ai_cli.translation.mapper.search.terms import terms_of
 
@@ -199,7 +199,7 @@ class Binder:
         """A term's one value goes by the slot's name, which says what it is for."""
         found = []
         for wording in self._rule(table):
-            if sum(isinstance(it, Given) for it in wording.parts) == 1 and slot not in SAY_NOTHING:
+            if sum(isinstance(it, Given) for it in wording.parts) == 1 and slot not in VAGUE_SLOT_NAMES:
                 parts = (it._replace(slot=slot) if isinstance(it, Given) else it for it in wording.parts)
                 wording = wording._replace(parts=tuple(parts))
             found.append(wording)

@@ -67,7 +67,7 @@ _BY_ROLE = {
     "host_path": "host:path", "last": "end", "plain": "command", "sought": "text", "literal": "value",
     "form": "format", "sum": "expression", "where": "lines",
 }  # fmt: skip
-SAY_NOTHING = ("a", "b", "c", "m", "n", "t", "in", "out", "one", "other", "first", "second", "what")
+VAGUE_SLOT_NAMES = ("a", "b", "c", "m", "n", "t", "in", "out", "one", "other", "first", "second", "what")
 
 
 class Sample(NamedTuple):
@@ -121,7 +121,7 @@ def samples(slots: Sequence[tuple[str, str]], hints: Hints, library: Library) ->
 
 
 def _name(slot: str, kind: str, taken: Container[str]) -> str:
-    name = kind.replace(" ", "-") if slot in SAY_NOTHING else _BY_ROLE.get(slot, slot).replace("_", "-")
+    name = kind.replace(" ", "-") if slot in VAGUE_SLOT_NAMES else _BY_ROLE.get(slot, slot).replace("_", "-")
     name = "folder" if (name, kind) == ("path", "folder") else name
     return next(
         each for each in (name, f"other-{name}", *(f"{name}{n}" for n in range(3, 20))) if each not in taken

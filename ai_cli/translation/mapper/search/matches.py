@@ -83,7 +83,7 @@ def matches(hit: Hit, query: Query, binder: Binder) -> Iterator[Match]:
     wordings = binder.wordings(forms)
     if wordings and any(misused := (_denied(query, wordings[0]), _describing(query, wordings[0], hit))):
         wordings = Binder(query, *misused).wordings(forms)
-    wordings = [wording for wording in wordings if not _turns_an_exception(query, wording)]
+    wordings = [wording for wording in wordings if not _reverses_an_exception(query, wording)]
     for wording in wordings[:2]:
         yield Match(query, wording, hit, binder.gain(wordings[0]) - binder.gain(wording))
 
@@ -115,7 +115,7 @@ def leads(query: Query, wording: Wording) -> Iterator[tuple[int, str, str]]:
             yield part.start, lead(said), lead([it for it in wording.parts[:at] if isinstance(it, str)])
 
 
-def _turns_an_exception(query: Query, wording: Wording) -> bool:
+def _reverses_an_exception(query: Query, wording: Wording) -> bool:
     """Whether it has a spared name as its target, or spares one that the request doesn't."""
     spares, exceptions = (query.library.search_words(it) for it in ("spares", "exception"))
     return any(

@@ -134,4 +134,4 @@ def is_misspelt_place(matcher: Matcher, at: int) -> bool:
     near = {place: 0 for place in places if place[0] == key[:1] and abs(len(place) - len(key)) < 2}
     if not (near and (place := keyword_meant(key, near))) or matcher.env.exists(matcher.words[at].text):
         return False
-    return matcher.env.either(f'Is "{key}" a name, or a slip for "{place}"?', True, False)
+    return matcher.env.either(f'Is "{key}" a name, or a typo for "{place}"?', True, False)

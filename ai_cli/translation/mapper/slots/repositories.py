@@ -36,18 +36,18 @@ def is_current(env: Environment, branch: str) -> bool:
 
 
 def has_uncommitted_work(env: Environment) -> bool:
-    return bool(_ask(env, "status", "--porcelain", "--untracked-files=no"))
+    return bool(_git_lines(env, "status", "--porcelain", "--untracked-files=no"))
 
 
 def are_conflicted(env: Environment, paths: list[str]) -> bool:
     """Whether these paths have a conflict, and hold no other unstaged change."""
     changes = ("diff-files", "--name-only")
-    conflicts = set(_ask(env, *changes, "--diff-filter=U", "--", *paths))
-    return bool(conflicts) and conflicts == set(_ask(env, *changes, "--", *paths))
+    conflicts = set(_git_lines(env, *changes, "--diff-filter=U", "--", *paths))
+    return bool(conflicts) and conflicts == set(_git_lines(env, *changes, "--", *paths))
 
 
 def is_tracked(env: Environment, *paths: str) -> bool:
-    return bool(_ask(env, "ls-files", "--", *paths))
+    return bool(_git_lines(env, "ls-files", "--", *paths))
 
 
 def is_deleted(env: Environment, path: str) -> bool:
@@ -59,16 +59,18 @@ def is_deleted(env: Environment, path: str) -> bool:
 
 def last_holder(env: Environment, path: str) -> str:
     """The newest commit that has this path, or nothing."""
-    if _ask(env, "ls-tree", "HEAD", "--", path):
+    if _git_lines(env, "ls-tree", "HEAD", "--", path):
         return "HEAD"
     if path.isalpha() and path.islower():  # most likely a mere word, and a long history is slow to search
         return ""
-    return "".join(f"{it}~1" for it in _ask(env, "log", "-1", "--diff-filter=D", "--format=%h", "--", path))
+    return "".join(
+        f"{it}~1" for it in _git_lines(env, "log", "-1", "--diff-filter=D", "--format=%h", "--", path)
+    )
 
 
 def last_move(env: Environment) -> set[str]:
     """What last moved the current branch: `commit (amend)` in its reflog gives both words."""
-    entries = _ask(env, "log", "-g", "-2", "--format=%gs", "@{0}", "--")
+    entries = _git_lines(env, "log", "-g", "-2", "--format=%gs", "@{0}", "--")
     if len(entries) < 2 or env.is_changed:
         return set()
     words = entries[0].partition(":")[0].split()
@@ -77,17 +79,21 @@ def last_move(env: Environment) -> set[str]:
 
 
 def is_published_merge(env: Environment) -> bool:
-    return bool(_ask(env, "rev-parse", "HEAD^2")) and _ask(env, "rev-list", "--count", "@{u}..") == ["0"]
+    return bool(_git_lines(env, "rev-parse", "HEAD^2")) and _git_lines(
+        env, "rev-list", "--count", "@{u}.."
+    ) == ["0"]
 
 
 def is_just_pushed(env: Environment) -> bool:
     """Whether the branch is as its last push left it, and that push only added commits, none a merge."""
-    last = _ask(env, "log", "-g", "-1", "--format=%gs", "@{u}", "--")
+    last = _git_lines(env, "log", "-g", "-1", "--format=%gs", "@{u}", "--")
     others = (("HEAD...@{u}",), ("@{u}..@{u}@{1}",), ("--merges", "@{u}@{1}..@{u}"))
-    return last == ["update by push"] and all(_ask(env, "rev-list", "--count", *it) == ["0"] for it in others)
+    return last == ["update by push"] and all(
+        _git_lines(env, "rev-list", "--count", *it) == ["0"] for it in others
+    )
 
 
-def _ask(env: Environment, *words: str) -> list[str]:
+def _git_lines(env: Environment, *words: str) -> list[str]:
     from ai_cli.shell import git
 
     return git.lines(env.place, "-c", "log.showSignature=false", *words)

@@ -138,7 +138,7 @@ def _is_called_output(matcher: Matcher, at: int, end: int) -> bool:
 
 def _text_or_file(matcher: Matcher, at: int) -> Iterator[Match]:
     """Quoted text that names no file is the input itself, unless the request speaks of a file's parts."""
-    if _follows_unsaid_word(matcher, at):
+    if _lacks_its_word(matcher, at):
         return
     if _is_command(matcher, at):
         if _asks_for_output(matcher, at):
@@ -155,7 +155,7 @@ def _text_or_file(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end, cost, path
 
 
-def _follows_unsaid_word(matcher: Matcher, at: int) -> bool:
+def _lacks_its_word(matcher: Matcher, at: int) -> bool:
     """ "Lines with the word in a.txt" doesn't say which word, and is no search for "in"."""
     before, noun, link = matcher.keys[at - 3 : at] if at > 2 else ("", "", "")
     return before in _BEFORE_WORD and noun in ("word", "string", "letter") and link in ("in", "of", "from")

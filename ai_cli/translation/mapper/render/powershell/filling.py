@@ -131,7 +131,7 @@ def _lines(value: Value, env: Environment) -> ShellText:
 
 
 def _reencoded(path: Value, env: Environment, by_lines: bool = False) -> ShellText:
-    """PowerShell decodes a file and encodes it anew, which must change nothing else in it."""
+    """PowerShell decodes a file and encodes it again, which must change nothing else in it."""
     if isinstance(path, Glob) or not isinstance(path, Path):
         raise Declined(NO_FORM)
     full = env.absolute(path)

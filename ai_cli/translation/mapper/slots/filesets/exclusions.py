@@ -10,7 +10,7 @@ from ai_cli.translation.mapper.slots.filesets.narrowing import OfFolders, exclud
 from ai_cli.translation.mapper.slots.filesets.selections import (
     has_existing_name,
     heads,
-    is_extension,
+    is_dot_extension,
     openings,
 )
 from ai_cli.translation.mapper.slots.filesets.survey import survey
@@ -31,7 +31,7 @@ def spared(matcher: Matcher, at: int) -> Iterator[Match]:
         is_folder = matcher.env.is_folder(path)
         is_file = not is_folder and (matcher.env.exists(path) or "." in os.path.basename(path)[1:])
         tests = list(excluding(path, is_file))
-        if is_extension(matcher, path) and not (is_folder or isinstance(path, Folder)):
+        if is_dot_extension(matcher, path) and not (is_folder or isinstance(path, Folder)):
             tests[0] = Test("name", ("*" + path,))
         tests += [] if "*" in path else _as_kinds(matcher, at, end)
         yield end, cost - VALUE_COST * matcher.env.exists(path), tests
@@ -63,7 +63,7 @@ def included(matcher: Matcher, at: int) -> Iterator[Match]:
     """One thing after "including": a file, a glob or a kind."""
     for end, cost, path in matcher.paths("file", at):
         if not (isinstance(path, Inside) and matcher.env.exists(os.path.basename(path))):
-            is_kind = is_extension(matcher, path) and not matcher.env.exists(path)
+            is_kind = is_dot_extension(matcher, path) and not matcher.env.exists(path)
             yield end, cost, Test("name", ("*" + path,)) if is_kind else Test("at", (path,))
     for end, cost, glob in matcher.paths("glob", at):
         if "/" not in glob:

@@ -82,7 +82,7 @@ def kind(matcher: Matcher, at: int) -> Iterator[Match]:
     is_of_folders = not _FOLDERS.isdisjoint(matcher.keys[at + (3 if noun in ("and", "or") else 1) :][:1])
     if is_glob(text) or _has_range(matcher, at) or _words(matcher, "dotfile", at):
         yield at + 1, _COST, Test("name", (text,))
-    elif is_extension(matcher, text) and not matcher.env.is_folder(text) and noun not in _FOLDERS:
+    elif is_dot_extension(matcher, text) and not matcher.env.is_folder(text) and noun not in _FOLDERS:
         yield at + 1, _COST, Test("name", ("*" + text,))
     elif _words(matcher, "extension", at) and not is_of_folders:
         yield at + 1, _COST, Test("iname", ("*." + key,))
@@ -110,7 +110,9 @@ def _is_file_beside_set(matcher: Matcher, at: int) -> bool:
     joiner = at + 1 + (matcher.keys[at + 1] == ",")
     if matcher.keys[joiner] != "and" or not os.path.isfile(matcher.env.absolute(matcher.words[at].text)):
         return False
-    return not matcher.read("one-path", joiner + 1) or is_extension(matcher, matcher.words[joiner + 1].text)
+    return not matcher.read("one-path", joiner + 1) or is_dot_extension(
+        matcher, matcher.words[joiner + 1].text
+    )
 
 
 def _names_folder(matcher: Matcher, at: int) -> bool:
@@ -119,7 +121,7 @@ def _names_folder(matcher: Matcher, at: int) -> bool:
     return bool(is_known) and not _terms(matcher, "adjective", at)
 
 
-def is_extension(matcher: Matcher, text: str) -> bool:
+def is_dot_extension(matcher: Matcher, text: str) -> bool:
     is_dotted = text[0] == "." and text.replace(".", "").replace("_", "").isalnum()
     return is_dotted and text.lower() not in matcher.library.keywords("words:selection.dotfile")
 
