@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from itertools import dropwhile
 
+from ai_cli.core.records import Proposal
+
 
 class Relation(Enum):
     NONE = auto()
@@ -93,6 +95,21 @@ def relation(line: str, before: str = "") -> Relation:
     if words[0] in _CONTINUING or "that" in (*words[1:2], words[-1]) or words[-1] in ("instead", "too"):
         return Relation.REFERS
     return Relation.NONE if set(words[:3]).isdisjoint(_PRONOUNS) else Relation.REFERS
+
+
+def is_query(command: str) -> bool:
+    """Whether it calls `ai-cli query`, perhaps by a quoted path."""
+    return " query " in command and "ai-cli" in command.partition(" query ")[0]
+
+
+def may_follow_a_query(line: str, own_answer: Proposal) -> bool:
+    """Whether a line that has an answer could mean an earlier query's table: "sort by name", "top ips"."""
+    is_guess = is_query(own_answer.command) and bool(own_answer.warnings)
+    return is_guess or line.lower().split()[1:2] == ["by"]
+
+
+def asks_to_save(line: str) -> bool:
+    return not {"save", "write", "export", "put"}.isdisjoint(line.lower().split()[:3])
 
 
 def merged(request: str, amendment: str) -> Iterator[str]:

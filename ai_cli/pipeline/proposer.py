@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING
 
 from ai_cli.core.formatting import quoted_words
 from ai_cli.core.records import MAX_CANDIDATES, Intent, NoAnswer, Option, Proposal
-from ai_cli.pipeline.follow_ups import Relation, is_about_output, relation
+from ai_cli.pipeline.follow_ups import (
+    Relation,
+    asks_to_save,
+    is_about_output,
+    is_query,
+    may_follow_a_query,
+    relation,
+)
 from ai_cli.pipeline.frontend import FrontEnd, Pick
 from ai_cli.pipeline.session import Session
 from ai_cli.safety.masking import mask
@@ -43,8 +50,14 @@ class Proposer:
         if self._intent.kind == "shell":
             return Proposal(self._intent.text, "literal")
         line, offline = self._request, None
-        if relation(line) is Relation.NONE and isinstance(offline := self._translate(line), Proposal):
-            return offline  # the usual case, in which the context is not read
+        if relation(line) is Relation.NONE:
+            offline = self._translate(line)
+            if isinstance(offline, Proposal) and not may_follow_a_query(line, offline):
+                return offline  # the usual case, in which the context is not read
+        return self._after_a_query(line, self._earlier) or self._in_context(line, offline)
+
+    def _in_context(self, line: str, offline: Proposal | NoAnswer | None) -> Proposal | NoAnswer:
+        """`offline` is what the line gets on its own, if that is known."""
         thread, how = self._continued(line)
         if how in (Relation.NONE, Relation.REFERS):
             # A pattern would read "which of those files is the newest" as about all the files here.
@@ -82,6 +95,8 @@ class Proposer:
     def revised(self, current: Proposal, words: str) -> Proposal | NoAnswer:
         self._session.note_typed(words)
         thread = self._with(current)
+        if followed := self._after_a_query(words, thread[-1:]):
+            return followed
         return self._moved_on(thread, words, self._or_a_pick(self._amended(thread, words)))
 
     def another(self, current: Proposal) -> Proposal | NoAnswer:
@@ -136,6 +151,21 @@ class Proposer:
         offline = self._translate(self._request)
         choices = offline.options if isinstance(offline, NoAnswer) else ()
         return self._question(thread, self._request)._replace(choices=choices)
+
+    def _after_a_query(self, line: str, earlier: Thread) -> Proposal | NoAnswer | None:
+        """For a line that goes on from a request about a table. It is remembered as one whole request."""
+        answered = [each[:2] for each in reversed(earlier) if each.command]
+        may_follow = any(is_query(command) or asks_to_save(line) for _, command in answered)
+        if not may_follow or earlier[-1].awaits_answer:
+            return None
+        from ai_cli.translation.mapper import follow_query
+
+        is_offline = self._session.settings.mode != "llm"
+        if not (found := follow_query(line, answered, self._session.place, may_offer=is_offline)):
+            return None
+        self._thread, self._inherited, self._request = (), 0, found[0]
+        answer = self._or_a_pick(found[1])
+        return _warned(answer, f'read as "{found[0]}"') if isinstance(answer, Proposal) else answer
 
     def _continued(self, line: str) -> tuple[Thread, Relation]:
         thread = last_thread(self._earlier)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ai_cli.core.records import NoAnswer, Proposal
-from ai_cli.pipeline.follow_ups import merged
+from ai_cli.pipeline.follow_ups import is_query, merged
 from ai_cli.storage.context import Exchange
 
 _REFERENCE_SECONDS = 3600  # after that, the user may no longer have the same files in mind
@@ -28,6 +28,8 @@ class _Restated(NamedTuple):
 def may_refer(line: str, thread: Sequence[Exchange]) -> bool:
     """Whether the line has a pronoun, and a pattern has just answered what that may stand for."""
     if not thread or thread[-1].source != "pattern":
+        return False
+    if is_query(thread[-1].command):  # after "the biggest order", "it" is a row and not its file
         return False
     return time.time() - thread[-1].time < _REFERENCE_SECONDS and bool(re.search(_PRONOUN, line))
 

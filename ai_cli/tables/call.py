@@ -3,7 +3,17 @@
 import re
 from collections.abc import Sequence
 
-_OPTIONS = ("--format", "--separator", "--dates", "--decimal", "--encoding", "--no-header", "--help", "-h")
+_OPTIONS = (
+    "--format",
+    "--separator",
+    "--dates",
+    "--decimal",
+    "--encoding",
+    "--no-header",
+    "--traces",
+    "--help",
+    "-h",
+)
 # Also statements that are refused, and a mistyped first word, so that neither is taken for English.
 _SQL = r"""(?isx) \s* (?: \( | /\* | --.*\n | .* \b from \s* ['"\[] | (?:
     select|from|with|describe|summarize|values|table|pivot|unpivot|copy|insert|delete|update|alter|create|drop

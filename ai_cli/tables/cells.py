@@ -36,6 +36,7 @@ class ColumnType(NamedTuple):
     unit: str = ""
     offsets: tuple[str, ...] = ()  # from UTC, as `+02:00`
     quick: str = ""  # as `reader`, but cheap, and only for the usual cells; their offset is the first
+    order: str = ""  # of day and month: "dmy" or "mdy"
 
     @property
     def is_exact(self) -> bool:
@@ -134,7 +135,7 @@ def _of_dates(
     reader = dates.reader(list(spelt.values()), kind, order)
     usual = next(cell for cell, found in spelt.items() if found.offset == "".join(offsets[:1]))
     quick = dates.quick_reader(usual, spelt[usual], kind, order)
-    return ColumnType(kind, reader, misfits, is_plain=is_plain, offsets=offsets, quick=quick)
+    return ColumnType(kind, reader, misfits, is_plain=is_plain, offsets=offsets, quick=quick, order=order)
 
 
 def _of_numbers(

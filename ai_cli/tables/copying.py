@@ -56,6 +56,17 @@ def copy(statement: Statement, query: Query, database: Database) -> str:
     return f"wrote {path}"
 
 
+def log_entries(query: Query, database: Database) -> str:
+    """Writes the lines that the query picks to a scratch file, with their stack traces. Gives its path."""
+    if not (_keeps_records(query, Style("log")) and query.top[0].tables[0].is_log):
+        raise TableError("--traces is for the lines of a log, as in SELECT line FROM 'app.log'")
+    result, rows = query.run(_AS_RECORDS, lambda it: (it, _numbered(it, [], database)))
+    stock = _Stock(query.top[0].tables, result, database, is_in_place=False)
+    with open(path := database.scratch(), "w", encoding="utf-8", errors="replace", newline="") as file:
+        file.writelines(record.text for record in stock.framed(rows))
+    return path
+
+
 def _is_same(one: str, other: str) -> bool:
     return os.path.exists(other) and os.path.samefile(one, other)
 

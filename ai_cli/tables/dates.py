@@ -1,6 +1,7 @@
 """Dates and times as people and programs write them."""
 
 import re
+from datetime import datetime
 from typing import Literal, NamedTuple
 
 from ai_cli.tables import sql
@@ -14,6 +15,7 @@ _OFFSET = r" ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$"
 _ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?"
 # What is left of a cell, with letters for its numbers (n, or Y for four digits), month (b) and weekday (a).
 _LAYOUTS = r"(a,? )?(Y[-/.]n[-/.]n|n[-/.]n[-/.][Yn]|n[-/ ]b,?[-/ ][Yn]|b\.? +n,? Y|Y[-/ ]b[-/ ]n)"
+_CTIME = r"[A-Z][a-z]{2} [A-Z][a-z]{2} +\d\d? \d\d:\d\d:\d\d(\.\d+)? \d{4}"
 _TIME_HEADING = r"(?i)(^|[^a-z])(date|time|timestamp|ts|epoch)$|[a-z](Date|Time|At)$|_at$"
 _TYPES = {"date": "DATE", "timestamp": "TIMESTAMP", "clock": "TIME"}
 
@@ -28,6 +30,8 @@ class Spelling(NamedTuple):
 def spelling_of(cell: str) -> Spelling | None:
     if not 3 < len(cell) < 48 or cell.isalpha():
         return None
+    if cell[0].isalpha() and (ctime := re.fullmatch(_CTIME, cell)):
+        return Spelling("timestamp", f"%a %b %d %H:%M:%S{'.%n' * bool(ctime[1])} %Y")
     zone = re.search(_OFFSET, cell) if ":" in cell else None
     offset = _as_offset(zone[1]) if zone else ""
     cell = cell[: zone.start()] if zone else cell
@@ -40,6 +44,18 @@ def spelling_of(cell: str) -> Spelling | None:
         return Spelling("clock", time) if not offset and int(cell.partition(":")[0]) < 24 else None
     found = _day_format(day)
     return found and Spelling("timestamp" if clock else "date", found[0] + time, found[1], offset)
+
+
+def iso_of(cell: str, order: str) -> str:
+    """The cell's date and time in ISO 8601, without an offset. Empty if it has no date."""
+    if not (spelt := spelling_of(cell)) or spelt.kind == "clock":
+        return ""
+    cell = re.sub(_OFFSET, "", cell) if spelt.offset else cell
+    try:
+        form = _in_order(spelt, order).replace("%n", "%f")
+        return datetime.strptime(cell, form).isoformat() if form else cell
+    except ValueError:
+        return ""
 
 
 def _is_real(cell: str) -> bool:

@@ -54,7 +54,8 @@ class Delimited(Table):
             and all(len(row) == self._width for _, row in pieces)
             and not re.search(rf'(?:^|[\n{re.escape(self.separator)}]) +"|\0', start)
         )
-        self.needs_copy = not is_plain or self._ends_in_total()
+        self.last_rows = self._read_last_rows()
+        self.needs_copy = not is_plain or any(map(_is_total, self.last_rows[-1:]))
 
     def records(self) -> Iterator[Record]:
         with self.open() as file:
@@ -133,14 +134,13 @@ class Delimited(Table):
         if '"' in text and "\n" in "".join(row) and self._is_misquoted(text):
             raise TableError(f"row {number + 1} of {self.path} has a quotation mark that is never closed")
 
-    def _ends_in_total(self) -> bool:
+    def _read_last_rows(self) -> list[list[str]]:
         if self.is_whole or is_gzipped(self.path):
-            return False
+            return []
         with open(self.path, "rb") as file:
             file.seek(max(os.path.getsize(self.path) - 4096, 0))
             lines = file.read().decode(errors="replace").splitlines()[1:]
-        rows = [row for _, row in _split(lines, self.separator) if not _is_empty(row)]
-        return bool(rows) and _is_total(rows[-1])
+        return [row for _, row in _split(lines, self.separator) if not _is_empty(row)]
 
 
 def quoted(cell: str, separator: str, is_forced: bool = False) -> str:

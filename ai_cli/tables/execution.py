@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import NamedTuple
 
 from ai_cli.tables import output
@@ -16,6 +17,8 @@ from ai_cli.tables.selections import Column, Result
 from ai_cli.tables.statement import Statement
 from ai_cli.tables.table import Settings, TableError
 from ai_cli.tables.views import Wishes
+
+_MOST_VALUES = 10_000
 
 
 class Shown(NamedTuple):
@@ -39,6 +42,7 @@ class Execution:
         self._query = Query(statement, settings, database)
         self.progress, self.interrupt = database.progress, database.interrupt
         self._shows_accents = statement.action == "copy"
+        self._shows_traces = False
 
     def select(self, wanted: Format | None, has_header: bool, separator: str, is_drawn: bool) -> Shown:
         """A log's lines come as they are, and so does a single value that the query gives no name."""
@@ -57,8 +61,23 @@ class Execution:
             self._shows_accents = not all(block.isascii() for block in iter(lambda: file.read(1 << 20), b""))
         return shown
 
+    def select_with_traces(self) -> Shown:
+        """A log's lines, each with those below it that are in another format."""
+        from ai_cli.tables.copying import log_entries
+
+        self._shows_traces = True
+        return Shown(log_entries(self._query, self._database), Style("log"), [])
+
+    def values(self) -> list[str]:
+        """The first column's first cells."""
+
+        def read(result: Result) -> list[str]:
+            return [row[0] for row in islice(output.text_rows(result, [], self._database), _MOST_VALUES)]
+
+        return self._query.run(Wishes(), read)
+
     def notes(self) -> list[str]:
-        return self._query.notes(self._shows_accents)
+        return self._query.notes(self._shows_accents, self._shows_traces)
 
     def change(self) -> str:
         """Gives a line that says what was done."""

@@ -27,6 +27,14 @@ def _unrotated(path: str) -> str:
     return name.rstrip("0123456789.-_*") if name[-1:] in "0123456789*" and ".sqlite" not in name else name
 
 
+def oldest_first(path: str) -> tuple[str, int, str]:
+    """A sort key that puts `a.log.2.gz` before `a.log.1`, and `a.log-20260301` before `a.log`."""
+    if rotated := re.fullmatch(r"(.*)\.(\d{1,3})(\.gz)?", path):
+        return rotated[1], -int(rotated[2]), ""
+    dated = re.fullmatch(r"(.*log)[-._](\d[-\d_]{5,})(\.gz)?", path)
+    return (dated[1], -1, dated[2]) if dated else (path, 0, "")
+
+
 def format_of(path: str) -> Format | None:
     name = _unrotated(path).lower()
     if name in _LOG_NAMES:

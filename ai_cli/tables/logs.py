@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from ai_cli.core.formatting import counted
 from ai_cli.tables.table import Record, Settings, Table, TableError, unique
 from ai_cli.tables.text import BOM
 
@@ -57,6 +56,7 @@ def layout_of(start: str) -> Layout | None:
 
 class Log(Table):
     is_log = True
+    misfits = 0  # the lines in another format that a copy has left out
 
     def __init__(
         self, path: str, settings: Settings, encoding: str, start: str, layout: Layout | None
@@ -75,6 +75,7 @@ class Log(Table):
         self.headings = unique(self.fields)
         self.rows = [[fields.get(name, "") for name in self.fields] for fields in found]
         self.needs_copy = bool(self.bom)
+        self.has_traces = any(line[:1].isspace() and line.strip() for line in lines)
         self.is_yearless = bool(found) and bool(re.fullmatch(YEARLESS, found[0].get("time", "")))
         # No line is newer than its file, so one that would be is from the year before.
         self.latest = time.strftime("%Y %m %d", time.localtime(os.path.getmtime(path) + _DAY))
@@ -87,11 +88,6 @@ class Log(Table):
         with self.open() as file:
             for line in file:
                 yield Record(line, [] if self._match(line.removeprefix(BOM).rstrip("\r\n")) else None)
-
-    def note_misfits(self, count: int) -> None:
-        if count:
-            are = "is" if count == 1 else "are"
-            self.note(f"{counted(count, 'line')} of {self.path} {are} in another format, and left out")
 
     def _fields(self, match: re.Match[str]) -> dict[str, str]:
         blank = self.layout.blank

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from ai_cli.tables import columns, scans, sql, views
 from ai_cli.tables.database import Database, DatabaseError
-from ai_cli.tables.formats import alias_of
+from ai_cli.tables.formats import alias_of, oldest_first
 from ai_cli.tables.selections import Result, Selection
 from ai_cli.tables.statement import Source, Statement, expanded
 from ai_cli.tables.table import Settings, TableError
@@ -22,7 +22,12 @@ _VARYING = (
     r"|[0-9]+([-T:.,/][0-9]+)*"
 )
 _SMALL = 1 << 24
-_MACROS = f"CREATE MACRO pattern(message) AS regexp_replace(message, '{_VARYING}', '#', 'g')"
+# What nginx and Apache put around a message: the worker, the connection, the client and its request.
+_ENVELOPE = r"^\d+#\d+: (\*\d+ )?|, client: .*|\[client [^\]]*\] "
+_MACROS = (
+    "CREATE MACRO pattern(message) AS"
+    f" regexp_replace(regexp_replace(message, '{_ENVELOPE}', '', 'g'), '{_VARYING}', '#', 'g')"
+)
 
 
 def files_of(source: Source) -> list[str]:
@@ -32,7 +37,7 @@ def files_of(source: Source) -> list[str]:
         if os.path.lexists(path) or not glob.has_magic(path):
             found.append(path)
         elif matches := [each for each in glob.glob(path, recursive=True) if _has_bytes(each)]:
-            found += sorted(matches, key=_age)
+            found += sorted(matches, key=oldest_first)
         else:
             raise TableError(f"no file matches {path}")
     return list(dict.fromkeys(found))
@@ -40,11 +45,6 @@ def files_of(source: Source) -> list[str]:
 
 def _has_bytes(path: str) -> bool:
     return os.path.isfile(path) and os.path.getsize(path) > 0
-
-
-def _age(path: str) -> tuple[str, int]:
-    rotated = re.fullmatch(r"(.*)\.(\d{1,3})(\.gz)?", path)
-    return (rotated[1], -int(rotated[2])) if rotated else (path, 0)
 
 
 class Query:
@@ -81,8 +81,9 @@ class Query:
             except DatabaseError as error:
                 self._learn_from(error)
 
-    def notes(self, shows_accents: bool) -> list[str]:
+    def notes(self, shows_accents: bool, shows_traces: bool) -> list[str]:
         notes = [note for view in self.views for note in view.notes()]
+        notes += filter(None, (view.misfits_note() for view in self.views if not shows_traces))
         for table in (table for view in self.views for table in view.tables):
             is_guessed = not (table.settings.encoding or table.encoding.startswith("utf"))
             if is_guessed and (shows_accents or not self._text.isascii()):

@@ -76,7 +76,7 @@ def _rows_checked(table: Table) -> Iterator[Record]:
             table.note(f"{table.path} has bytes that are not {table.encoding}, read as ?; see --encoding")
         yield record
     if isinstance(table, Log):
-        table.note_misfits(misfits)
+        table.misfits = misfits
 
 
 def _delimited(table: Delimited, source: str, usage: Usage, care: Care) -> Scan:

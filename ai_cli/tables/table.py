@@ -1,7 +1,7 @@
 """What the formats have in common: headings, a sample of rows, and records that keep their text."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import IO, NamedTuple
 
@@ -37,8 +37,10 @@ class Table(ABC):
 
     headings: list[str]
     rows: list[list[str]]  # the first ones, as written
+    last_rows: Sequence[list[str]] = ()  # those at the end of a CSV file that is longer than the sample
     has_header = True
     is_log = False
+    has_traces = False  # a log has indented lines, as a stack trace does
     separator = ""  # between the cells of CSV
     key = ""  # of the array that holds the rows, in JSON
     nested: Collection[str] = ()  # the headings of JSON's inner keys and lists
@@ -76,9 +78,10 @@ class Table(ABC):
         """What must stand between this row and the next."""
         return "" if row.endswith(("\n", "\r")) else self.newline
 
-    def column(self, heading: str) -> list[str]:
+    def column(self, heading: str, rows: Sequence[list[str]] | None = None) -> list[str]:
+        """Its cells in these rows, which are by default the sample."""
         at = self.headings.index(heading)
-        return [row[at].strip() if at < len(row) else "" for row in self.rows]
+        return [row[at].strip() if at < len(row) else "" for row in (self.rows if rows is None else rows)]
 
     def type_of(self, heading: str) -> ColumnType:
         """As far as the sample shows."""

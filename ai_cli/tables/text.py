@@ -14,6 +14,8 @@ _ENCODINGS = (
     "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1250", "cp1251", "cp1252", "cp1253",
     "cp1254", "cp932", "cp949", "gb18030",
 )  # fmt: skip
+# A euro, pound or yen sign outside a word. Alone, it would be taken for a Cyrillic or Polish letter.
+_CURRENCY = rb"(?<![A-Za-z\x80-\xff])\xa0?[\x80\xa3\xa5]\xa0?(?![A-Za-z\x80-\xff])"
 
 
 def open_bytes(path: str, mode: str = "rb", name: str = "") -> IO[bytes]:
@@ -43,8 +45,9 @@ def encoding_of(path: str, is_thorough: bool) -> str:
     import chardet
 
     # Headings and digits would pass for English, and drown the few cells that tell. So would repeats.
-    accented = re.findall(rb'[^",;\t\r\n\d]{0,40}[\x80-\xff][^",;\t\r\n\d]*', block)
+    accented = re.findall(rb'[^",;\t\r\n\d]{0,40}[\x80-\xff][^",;\t\r\n\d]*', re.sub(_CURRENCY, b"", block))
     telling = block if is_wide else b" ".join(dict.fromkeys(accented))
-    name = codecs.lookup(chardet.detect(telling, include_encodings=_ENCODINGS)["encoding"] or "utf-8").name
+    found = chardet.detect(telling, include_encodings=_ENCODINGS, empty_input_encoding="cp1252")
+    name = codecs.lookup(found["encoding"] or "utf-8").name
     byte_order = "utf-16-be" if block.startswith(codecs.BOM_UTF16_BE) else "utf-16-le"
     return {"utf-8-sig": "utf-8", "utf-16": byte_order}.get(name, name)

@@ -68,10 +68,21 @@ class View:
         return True
 
     def notes(self) -> list[str]:
-        for table, scan in zip(self.tables, self._scans, strict=True):
-            if isinstance(table, Log) and scan.misfits:
-                table.note_misfits(self._database.counted(scan.misfits))
-        return list(filter(None, [*(note for table in self.tables for note in table.notes), *self._notes]))
+        notes = [note for table in self.tables for note in table.notes]
+        return list(filter(None, [*notes, *self._notes]))
+
+    def misfits_note(self) -> str:
+        """On the lines of its logs that are no rows."""
+        counts = {
+            table.path: table.misfits + self._database.counted(scan.misfits)
+            for table, scan in zip(self.tables, self._scans, strict=True)
+            if isinstance(table, Log)
+        }
+        if not (paths := [path for path, count in counts.items() if count]):
+            return ""
+        count, where = sum(counts.values()), counted(len(paths), "file") if paths[1:] else paths[0]
+        are = "is" if count == 1 else "are"
+        return f"{counted(count, 'line')} of {where} {are} in another format, and left out"
 
     def _scan(self, usage: Usage) -> None:
         for at, table in enumerate(self.tables):

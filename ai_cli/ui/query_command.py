@@ -43,21 +43,20 @@ def run_query(argv: Sequence[str], console: Console) -> int:
     arguments.format = arguments.format or ("csv" if arguments.separator else None)
     if statement.target and (arguments.format or arguments.no_header):
         raise UsageError("that option is for a SELECT; COPY has (FORMAT …, DELIMITER …, HEADER false)")
+    if arguments.traces and (statement.target or arguments.format):
+        raise UsageError("--traces is for a SELECT of a log's lines, with no --format")
     from ai_cli.tables import execution
 
     is_drawn = arguments.format == "table" or (not arguments.format and sys.stdout.isatty())
     with execution.opened(statement, settings) as run, _stopping_on_signals(run.interrupt):
+        done = ""
         if statement.target:
             with console.err.working("Working", run.progress):
                 done = run.change()
         else:
+            style = arguments.format, not arguments.no_header, arguments.separator or "", is_drawn
             with console.err.working("Reading", run.progress):
-                shown, done = (
-                    run.select(
-                        arguments.format, not arguments.no_header, arguments.separator or "", is_drawn
-                    ),
-                    "",
-                )
+                shown = run.select_with_traces() if arguments.traces else run.select(*style)
             _show(shown, console, is_drawn)
         for note in filter(None, (*run.notes(), done * sys.stderr.isatty())):
             console.notice(note)
@@ -113,6 +112,7 @@ def _parser() -> Parser:
     add("--format", choices=formats, help="default: table on a terminal, and else csv")
     add("--separator", choices=(",", ";", "|"), metavar="MARK", help="between the cells of CSV: , or ; or |")
     add("--no-header", action="store_true", help="leave out the line of headings")
+    add("--traces", action="store_true", help="show a log's lines with the stack traces below them")
     add("--dates", choices=("dmy", "mdy"), help="whether 01/02/2026 has the day or the month first")
     add("--decimal", choices=("point", "comma"), help="the decimal mark of numbers such as 1,234")
     add("--encoding", metavar="NAME", help="the files' encoding, such as cp1250")

@@ -104,3 +104,12 @@ def test_logfmt_has_late_keys_and_durations():
     early, _ = beyond_sample(f'level=info msg="took=9s {"x" * 80}" took=5ms\n')
     write("a.log", f"{early}level=error took=1.5s code=7\n")
     assert rows("SELECT min(took), max(took), max(code) FROM 'a.log'") == ["5,1500,7"]
+
+
+def test_logs_that_are_rotated_by_date_come_oldest_first_with_one_note():
+    for name in ("a.log", "a.log-20260302", "a.log-20260301"):
+        write(name, f"{hit(f'/{name}')}cut off\n")
+    reply = run("SELECT path FROM 'a.log*'", "--no-header")
+    assert reply.out.split() == ["/a.log-20260301", "/a.log-20260302", "/a.log"]
+    assert reply.err.count("\n") == 1
+    assert "3 lines of 3 files" in reply.err

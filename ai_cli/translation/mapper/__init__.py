@@ -6,7 +6,7 @@ from ai_cli.core.records import NoAnswer, Option, Place, Proposal
 from ai_cli.translation.mapper import loading, translator
 from ai_cli.translation.mapper.meaning.environment import Environment
 
-__all__ = ["as_examples", "phrasings", "search_terms", "translate"]
+__all__ = ["as_examples", "follow_query", "phrasings", "search_terms", "translate"]
 
 
 def translate(request: str, place: Place, after: Sequence[tuple[str, str]] = ()) -> Proposal | NoAnswer:
@@ -19,6 +19,20 @@ def translate(request: str, place: Place, after: Sequence[tuple[str, str]] = ())
 def as_examples(choices: Iterable[Option], place: Place) -> Iterator[tuple[str, Proposal]]:
     """Requests near the one that got these choices, each with its answer."""
     return translator.examples(choices, loading.load(), Environment.of(place))
+
+
+def follow_query(
+    line: str, answered: Sequence[tuple[str, str]], place: Place, may_offer: bool
+) -> tuple[str, Proposal | NoAnswer] | None:
+    """A line as a whole request, and its answer, if it goes on from a request about a table.
+
+    `answered` has the earlier requests with their commands, the latest first. With `may_offer`, a line about
+    the table that can't be read gets choices.
+    """
+    from ai_cli.translation.mapper.table_follow_ups import FollowUp
+
+    follow_up = FollowUp(line, loading.load(), Environment.of(place))
+    return follow_up.answer(answered) or (follow_up.choices(*answered[0]) if may_offer else None)
 
 
 def phrasings() -> Sequence[str]:

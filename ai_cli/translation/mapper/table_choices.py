@@ -1,10 +1,11 @@
 """What a request about a table gets if the grammar can't read it: the folder's one table, or choices."""
 
+import re
 from collections.abc import Callable
 
 from ai_cli.core.records import NoAnswer, Option, Proposal
 from ai_cli.tables.formats import format_of
-from ai_cli.translation.intent.words import Word
+from ai_cli.translation.intent.words import split
 from ai_cli.translation.mapper.grammar.library import Library
 from ai_cli.translation.mapper.grammar.matcher import Matcher
 from ai_cli.translation.mapper.meaning.environment import Environment
@@ -17,38 +18,68 @@ Reader = Callable[[str, Library, Environment], Proposal | NoAnswer]
 
 
 def find(
-    request: str, words: list[Word], library: Library, env: Environment, read: Reader
+    request: str, library: Library, env: Environment, read: Reader
 ) -> Proposal | tuple[str, list[Option]]:
     """An answer, or else a sentence about the table and the choices."""
     if "table-query" not in library.roles:
         return "", []
-    matcher = Matcher(request, words, library, SLOT_TYPES, env, Earlier())
-    is_named = may_be_about_a_table(matcher, 0)
-    if not (is_named or _asks_for_figures(matcher)):
-        return "", []
-    from ai_cli.translation.mapper.tables import suggestions
-
-    about, found = (
-        suggestions.without_unread(matcher) if is_named else ("", suggestions.with_each_file(matcher))
-    )
+    about, found = sentences(matcher_for(library, env, request))
     options: dict[str, Option] = {}
     for sentence, unread in found:
         result = read(sentence, library.only(library.roles["table-query"]), env)
-        for proposal in [result] if isinstance(result, Proposal) else (it.proposal for it in result.options):
-            notes = (f'read as "{sentence}"',) * (not is_named)
+        for proposal in proposals_of(result):
+            notes = () if about else (f'read as "{sentence}"', *_rotation_notes(proposal.command, env))
             proposal = proposal._replace(warnings=(*notes, *proposal.warnings))
-            if is_named or ' query "SELECT ' in proposal.command:
+            if about or changes_no_table(proposal.command):
                 options.setdefault(proposal.command, Option(proposal, unread=unread))
-    if not is_named and len(options) == 1:
+    if not about and len(options) == 1:
         return next(iter(options.values())).proposal
     return about, list(options.values())[:_MOST_CHOICES]
 
 
-def _asks_for_figures(matcher: Matcher) -> bool:
-    """As "top ips" does, with no path among its words, and a table in the folder."""
-    keys = matcher.library.keywords("words:query.of-figures")
-    if not any(key in keys for key in matcher.keys) or any(
-        "." in word.text[:-1] and word.text[-1].isalpha() for word in matcher.words
-    ):
-        return False
-    return any(map(format_of, matcher.env.names_in(".")))
+def sentences(matcher: Matcher) -> tuple[str, list[tuple[str, tuple[str, ...]]]]:
+    """Sentences that the request may mean, each with the words that it leaves unread.
+
+    If the request names its table, they come after a sentence about that.
+    """
+    request, env = matcher.request.rstrip("?."), matcher.env
+    if may_be_about_a_table(matcher, 0):
+        from ai_cli.translation.mapper.tables import suggestions
+
+        about, found = suggestions.without_unread(matcher)
+        if about:
+            return about, [*found]
+    if not any(map(format_of, env.names_in("."))):
+        return "", []
+    from ai_cli.translation.mapper.tables import descriptions
+
+    named = [*descriptions.with_names(request, env)]
+    asks_for_figures = not set(matcher.keys).isdisjoint(matcher.library.keywords("words:query.of-figures"))
+    if asks_for_figures and not (named or any(_is_file_name(word.text) for word in matcher.words)):
+        named = [f"{request} in {descriptions.quoted(name)}" for name in descriptions.tables_here(env)]
+    return "", [(sentence, ()) for sentence in named]
+
+
+def matcher_for(library: Library, env: Environment, request: str) -> Matcher:
+    return Matcher(request, split(request), library, SLOT_TYPES, env, Earlier())
+
+
+def proposals_of(result: Proposal | NoAnswer) -> list[Proposal]:
+    return [result] if isinstance(result, Proposal) else [option.proposal for option in result.options]
+
+
+def _is_file_name(word: str) -> bool:
+    return "." in word[:-1] and word[-1].isalpha()
+
+
+def changes_no_table(command: str) -> bool:
+    """Whether it is a query that shows a result, or saves it to a file that it doesn't read."""
+    is_query = re.search(r""" query [^"']*["'](SUMMARIZE|SELECT|COPY \(SELECT) """, command)
+    return bool(is_query) and not re.search(r"FROM \S*?('[^'\\]+').* TO \S*?\1", command)
+
+
+def _rotation_notes(command: str, env: Environment) -> list[str]:
+    from ai_cli.translation.mapper.tables.descriptions import is_rotated, tables_here
+
+    names = (name for name in tables_here(env) if f"FROM '{name}'" in command and is_rotated(name, env))
+    return [f'the rotated copies of {name} are not read; add "including rotated" for them' for name in names]

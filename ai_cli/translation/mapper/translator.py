@@ -61,7 +61,7 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
         return result, []
     from ai_cli.translation.mapper import table_choices
 
-    tabular = table_choices.find(request, words, library, env, by_grammar)
+    tabular = table_choices.find(request, library, env, by_grammar)
     if isinstance(tabular, Proposal):
         return tabular, []
     about, options = tabular

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ai_cli.translation.mapper.meaning.values import Declined
-from ai_cli.translation.mapper.tables import conditions
+from ai_cli.translation.mapper.tables import conditions, times
 from ai_cli.translation.mapper.tables.columns import UnreadError
 from ai_cli.translation.mapper.tables.conditions import Condition
 from ai_cli.translation.mapper.tables.draft import Draft, Found
@@ -75,7 +75,10 @@ class Chain:
             raise UnreadError
         self.positive = conditions.either([last.condition, other])
         draft.found[-1] = last._replace(condition=self.positive)
-        draft.compared.append(other.column)
+        is_of_periods = other.column.is_time
+        if is_of_periods and not (other.period and other.period == last.condition.period):
+            raise UnreadError
+        draft.compared.append(times.period_of(other.column, other.period) if is_of_periods else other.column)
 
 
 def _signed(condition: Condition, is_negated: bool) -> Condition:

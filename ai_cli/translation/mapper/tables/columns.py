@@ -5,14 +5,18 @@ from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
-from ai_cli.tables import sql
+from ai_cli.tables import dates, sql
 from ai_cli.tables.cells import ColumnType, Kind
 from ai_cli.tables.formats import alias_of
 from ai_cli.tables.table import Table
 from ai_cli.translation.mapper.grammar.library import Library
 
 IP = "[0-9]+([.][0-9]+){3}"
+_CLIENT = "client:? ([0-9a-f.:]+?)(:[0-9]+]|]|,)"  # in the error logs of nginx and Apache
+_MOST_DATES = 100  # that are parsed to learn a column's range and order
 _OF_NUMBERS = (
+    "debit",
+    "credit",
     "bytes",
     "duration",
     "amount",
@@ -80,6 +84,20 @@ class Column(NamedTuple):
         return 0 < len(set(self.cells)) * 2 <= len(self.cells)
 
     @property
+    def moments(self) -> list[str]:
+        """Some of its times in ISO 8601, in the file's order, from the first row to the last one known."""
+        cells = [*filter(None, self.cells)]
+        cells = [*cells[:: len(cells) // _MOST_DATES + 1], *cells[-1:]]
+        cells += self.table.column(self.heading, self.table.last_rows[-3:]) if cells else []
+        return [found for cell in cells if (found := dates.iso_of(cell, self.type.order))]
+
+    @property
+    def direction(self) -> int:
+        """1 if the file is in the order of these times, -1 if the newest come first, and else 0."""
+        found = self.moments
+        return (found == sorted(found)) - (found == sorted(found, reverse=True))
+
+    @property
     def flag(self) -> tuple[str, str] | None:
         """For a yes-or-no column: the SQL tests for each."""
         if self.type.kind == "boolean":
@@ -127,9 +145,23 @@ class Columns:
         if len(alike := self.alike(role)) == 1:
             return alike[0]
         text = self.of_role("message") if role == "address" else None
-        if text and re.search(IP, " ".join(text.cells)):
-            return Column("address", f"nullif(regexp_extract({text.sql}, '{IP}'), '')", text.table, "text")
+        for pattern, group in ((_CLIENT, ", 1"), (IP, "")):
+            if text and re.search(pattern, " ".join(text.cells)):
+                found = f"nullif(regexp_extract({text.sql}, '{pattern}'{group}), '')"
+                return Column("address", found, text.table, "text")
         return None
+
+    def named_by(self, word_class: str) -> list[Column]:
+        """The columns of repeated names that "who" or "where" asks for. In a log, that is the client."""
+        if self.is_log:
+            return [*filter(None, [self.of_role("address")])]
+        texts = (column for column in self.all if column.type.kind == "text" and not column.is_unique)
+        names = self.names(word_class)
+        return [it for it in texts if any(own in names for own in _without_name(self.parts[it])[-1:])]
+
+    def is_additive(self, column: Column) -> bool:
+        """Whether its figures are meant to be summed, as amounts are and prices aren't."""
+        return column.derived == "number" or (column.is_number and self.has_word(column, "additive"))
 
     def alike(self, role: str) -> list[Column]:
         """Those whose heading starts or ends with one of the role's first names."""
@@ -151,6 +183,10 @@ class Columns:
         """Those whose numbers measure something."""
         numbers = (column for column in self.all if column.is_number and not column.flag)
         return [column for column in numbers if not self.has_word(column, "identifier")]
+
+
+def _without_name(parts: tuple[str, ...]) -> tuple[str, ...]:
+    return parts[:-1] if parts[1:] and parts[-1] == "name" else parts
 
 
 def _reference(table: Table, heading: str, is_shared: bool) -> str:

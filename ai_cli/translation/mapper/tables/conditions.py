@@ -15,6 +15,7 @@ from ai_cli.translation.mapper.tables.values import BYTES, MONEY, SECONDS, Amoun
 _SIGNS = {">": "more than", "<": "less than", ">=": "at least", "<=": "at most", "=": ""}
 _OPPOSITES = {">": "<=", "<": ">=", ">=": "<", "<=": ">", "=": "<>"}
 COMPARISONS = (*_SIGNS, "between")
+_MOST_LISTED = 6
 _GRAVER_LEVELS = ("FATAL", "CRITICAL", "CRIT", "SEVERE")
 
 
@@ -29,6 +30,7 @@ class Condition(NamedTuple):
     is_negated: bool = False
     is_unmet: bool = False  # by every row of the file
     note: str = ""
+    period: str = ""  # "month" for one such as March, "clock" for a time of day
 
     def negated(self) -> "Condition":
         """A blank cell meets neither."""
@@ -61,7 +63,8 @@ def equal(column: Column, *texts: str) -> Condition:
     if column.table.is_whole and not column.derived:
         note = f"no cell of {column.heading} is {texts[0]}"
         return one_of(column, [sql.string(texts[0])])._replace(is_unmet=True, note=note)
-    return one_of(column, [sql.string(text.lower()) for text in texts], f"lower({column.sql})")
+    has_case = any(text.lower() != text.upper() for text in texts)
+    return one_of(column, [sql.string(text.lower()) for text in texts], f"lower({column.sql})" * has_case)
 
 
 def of_value(column: Column, text: str) -> Condition:
@@ -93,6 +96,14 @@ def like(column: Column, place: str, text: str) -> Condition:
     return Condition(
         tests[0], f"{column.heading} {verb} {text}", column, tests[1], place == "starts", note=note
     )
+
+
+def mentioned(column: Column, word: str) -> Condition:
+    """As a part of the cell, unless that would find "Ana" in "Diana"."""
+    having = {cell for cell in column.cells if word.lower() in cell.lower()}
+    named = sorted(cell for cell in having if re.search(rf"(?i)(?<!\w){re.escape(word)}s?(?!\w)", cell))
+    is_listed = column.is_category and 0 < len(named) < min(len(having), _MOST_LISTED)
+    return equal(column, *named) if is_listed else like(column, "contains", word)
 
 
 def filled(column: Column) -> Condition:
@@ -138,6 +149,8 @@ def unit_of(column: Column, columns: Columns) -> str:
 
 def number_for(column: Column, amount: Amount, columns: Columns) -> str:
     """The amount in the column's unit."""
+    if amount.grouped and column.table.conventions.mark == ",":
+        amount = Amount(amount.grouped, amount.unit)
     own = unit_of(column, columns) if amount.unit else ""
     if amount.unit in ("", own) or (amount.unit in (MONEY, "%", "degrees") and not own):
         return amount.number
@@ -156,6 +169,8 @@ def of_test(test: Token, column: Column, columns: Columns, source: str, env: Env
     slots = test.slots
     if kind in ("blank", "filled"):
         return filled(column) if kind == "filled" else filled(column).negated()._replace(is_negated=False)
+    if "guessed" in slots:
+        return mentioned(column, as_a(str, slots["text"]))
     if kind in ("contains", "starts", "ends"):
         return like(column, kind, as_a(str, slots["text"]))
     if kind in ("recent", "old"):
@@ -163,10 +178,10 @@ def of_test(test: Token, column: Column, columns: Columns, source: str, env: Env
     if kind == "weekdays":
         return Condition(*times.on_weekdays(column, operand), column, is_choice=True)
     if kind in times.RELATIONS:
-        ends = (
-            times.settled(as_a(Moment, slots[name]), column, env) for name in ("from", "to") if name in slots
-        )
-        return Condition(*times.window(column, kind, *ends), column, is_choice=kind in ("during", "window"))
+        ends = times.settled([as_a(Moment, slots[it]) for it in ("from", "to") if it in slots], column, env)
+        kind, ends = ("window", times.around(ends[0])) if kind == "around" else (kind, ends)
+        found = Condition(*times.window(column, kind, *ends), column, period=times.period_named(kind, *ends))
+        return found._replace(is_choice=kind in ("during", "window"))
     if operand == "average":
         found = compared(column.sql, column.heading, kind, f"(SELECT avg({column.sql}) FROM {source})")
         return found._replace(column=column, words=f"{column.heading} is {_SIGNS[kind]} its average")

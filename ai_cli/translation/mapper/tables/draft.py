@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ai_cli.translation.mapper.meaning.environment import Environment
+from ai_cli.translation.mapper.meaning.values import as_a
 from ai_cli.translation.mapper.tables import conditions, times
 from ai_cli.translation.mapper.tables.columns import Column, Columns, UnreadError, parts_of
 from ai_cli.translation.mapper.tables.conditions import Condition
@@ -17,6 +18,7 @@ class Found(NamedTuple):
     condition: Condition
     link: str  # "and", "or" or none: what joins it to the one before
     token: Token  # stands in its place
+    taken: tuple[Token, ...] = ()  # all that it was read from
 
 
 class Draft:
@@ -29,6 +31,12 @@ class Draft:
         self.nouns: list[Token] = []  # that stand for rows: "orders", "errors"
         self.compared: list[Column] = []  # whose values are set against each other
         self.used: list[Column] = []  # that it has chosen for some part
+
+    @property
+    def flow(self) -> Column | None:
+        """The spending or the income that the request speaks of."""
+        named = (column for token in self.said for column in token.columns)
+        return next((column for column in named if column.derived == "number"), None)
 
     def choose(self, columns: Iterable[Column | None]) -> Column:
         """The one column, or the user's pick of a few."""
@@ -44,6 +52,8 @@ class Draft:
 
     def figure_column(self, *roles: str) -> Column:
         """For a figure whose column isn't named: that of the first role that one has, or else any."""
+        if self.flow:
+            return self.flow
         return self.choose([*filter(None, map(self.columns.of_role, roles))][:1] or self.columns.figures)
 
     def time_column(self) -> Column:
@@ -61,6 +71,8 @@ class Draft:
         """A column, or a period of the table's times."""
         if token.kind == "column":
             return self.column_of(token)
+        if token.detail == "span":
+            return times.bucket_of(self.time_column(), as_a(int, token.slots["seconds"]))
         column = self.clock_column() if token.detail.startswith("hour") else self.time_column()
         return times.period_of(column, token.detail)
 

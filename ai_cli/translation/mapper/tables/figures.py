@@ -41,6 +41,7 @@ def read(draft: Draft) -> None:
     tokens = draft.tokens
     _read_products(draft)
     _read_extremes(draft)
+    _read_first_and_last(draft)
     while token := tokens.first("figure", "count"):
         if found := _counts(draft, token) if token.kind == "count" else _functions(draft, token):
             tokens.replace(token, token._replace(kind="measure"))
@@ -59,6 +60,27 @@ def _read_extremes(draft: Draft) -> None:
             ):
                 tokens.replace(token, token._replace(kind="figure", detail=_EXTREMES[token.detail]))
                 break
+
+
+def _read_first_and_last(draft: Draft) -> None:
+    """ "When did it start", "when was the last" and "how long did it last" ask for the ends of the times."""
+    tokens = draft.tokens
+    asking, ends = tokens.of("when"), [it for it in tokens.of("end", "phase") if it.detail != "random"]
+    is_long = any(token.detail == "long" for token in asking)
+    is_range = any(token.detail == "range" for token in asking)
+    if not (is_range or (asking and ends)) or tokens.first("number"):
+        return
+    time, sides = draft.time_column(), {token.detail for token in ends}
+    found = [
+        Figure(f"{function}({time.sql})", side, f"the {side} {time.heading}", time)
+        for side, function in (("first", "min"), ("last", "max"))
+        if side in sides or is_long or is_range
+    ]
+    if is_long:
+        found.append(Figure(f"max({time.sql}) - min({time.sql})", "duration", "the time between them"))
+    tokens.take(*asking[1:], *ends)
+    tokens.replace(asking[0], asking[0]._replace(kind="measure"))
+    draft.measures[asking[0].start] = found
 
 
 def _read_products(draft: Draft) -> None:
@@ -89,14 +111,16 @@ def _functions(draft: Draft, token: Token) -> list[Figure]:
         if token.detail != "sum":
             draft.select.outer = _outer(draft, functions)
         return [] if tokens.after(token).kind in ("count", "figure") else [COUNT]
-    named = _operands(draft, token)
+    is_periodic, named = tokens.next(token).kind == "every", _operands(draft, token)
     is_restated = draft.measures or any("most" in each.detail for each in tokens.of("rank"))
     if not named and token.detail == "sum" and is_restated:
         return []  # "… in total"
     columns = [draft.column_of(each, lambda it: it.type.kind != "text") for each in named]
-    return [
-        _figure(function, column) for column in columns or [_usual(draft, token)] for function in functions
-    ]
+    columns = columns or [_usual(draft, token)]
+    if is_periodic and token.detail != "sum" and not columns[1:] and draft.columns.is_additive(columns[0]):
+        draft.select.outer = _outer(draft, functions)  # "the average monthly revenue"
+        return [of_column("sum", columns[0])]
+    return [_figure(function, column) for column in columns for function in functions]
 
 
 def _is_of_groups(draft: Draft, token: Token) -> bool:
@@ -115,7 +139,7 @@ def _is_of_groups(draft: Draft, token: Token) -> bool:
 
 
 def _outer(draft: Draft, functions: list[Token]) -> tuple[str, str]:
-    if functions[1:] or functions[0].detail not in _FUNCTIONS or not draft.tokens.first("per"):
+    if functions[1:] or functions[0].detail not in _FUNCTIONS or not draft.tokens.first("per", "every"):
         raise UnreadError
     return functions[0].detail, _FUNCTIONS[functions[0].detail][1]
 
@@ -129,7 +153,7 @@ def _operands(draft: Draft, token: Token) -> list[Token]:
         return each.kind == "column" and not is_key and any(_takes(function, it) for it in each.columns)
 
     first = tokens.after(token, 1 + (tokens.after(token).kind == "rows"))
-    others = (each for each in tokens.of("column") if any(it in draft.columns.figures for it in each.columns))
+    others = (each for each in tokens.of("column") if {*each.columns} & {*draft.columns.figures, draft.flow})
     named = [*filter(is_operand, (first, tokens.before(token), *others))][:1]
     while named[-1:] and tokens.after(named[-1]).kind == "and" and is_operand(tokens.after(named[-1], 2)):
         tokens.take(tokens.after(named[-1]))
@@ -145,7 +169,7 @@ def _usual(draft: Draft, token: Token) -> Column:
     if token.detail == "percentile":
         return draft.figure_column("duration", "amount")
     amount, price, quantity = map(draft.columns.of_role, ("amount", "price", "quantity"))
-    if token.detail == "sum" and price and quantity and not amount:
+    if token.detail == "sum" and price and quantity and not (amount or draft.flow):
         return _computed(quantity, "*", price)
     is_log = draft.columns.is_log
     return draft.figure_column(
@@ -179,6 +203,10 @@ def _counts(draft: Draft, token: Token) -> list[Figure]:
             if key
             else Figure("count(DISTINCT row(*COLUMNS(*)))", "count", "the number of distinct rows")
         ]
+    if token.detail == "each" and tokens.first(*_GROUPING) and _is_summed(draft, counted):
+        return []  # "a breakdown of revenue by region"
+    if token.detail == "many" and (units := _units_counted(draft, token)):
+        return [of_column("sum", units)]
     is_asked = distinct or token.detail == "many" or (token.detail != "each" and tokens.first(*_GROUPING))
     if counted.kind not in ("column", "unit") or is_of_noun:
         return [COUNT]
@@ -194,6 +222,23 @@ def _counts(draft: Draft, token: Token) -> list[Figure]:
     return [COUNT if counted.detail == "rows" and not distinct else distinct_count(column)]
 
 
+def _is_summed(draft: Draft, token: Token) -> bool:
+    is_money = (token.kind, token.detail) == ("rows", "money")
+    return is_money or (token.kind == "column" and all(map(draft.columns.is_additive, token.columns)))
+
+
+def _units_counted(draft: Draft, token: Token) -> Column | None:
+    """In "how many desks were sold", a row may stand for several."""
+    tokens, quantity, product = draft.tokens, *map(draft.columns.of_role, ("quantity", "product"))
+    counted = next((it.condition for it in draft.found if it.token == tokens.next(token)), None)
+    if not (quantity and counted and counted.column == product) or tokens.after(token).kind == "rows":
+        return None
+    named = [each for each in tokens.of("column") if quantity in each.columns]
+    tokens.take(*named)
+    question = f"The sum of {quantity.heading}, or the number of rows?"
+    return quantity if bool(named) or draft.env.either(question, True, False) else None
+
+
 def read_shares(draft: Draft) -> None:
     tokens = draft.tokens
     for token in tokens.of("share", "rate"):
@@ -204,6 +249,8 @@ def read_shares(draft: Draft) -> None:
             column = draft.key_of(after)
             whole = column if column in draft.columns.figures else None
             tokens.take(*[after] * (column.is_unique and not whole))  # "of the days", which are its rows
+        if token.kind == "share" and not whole and before.kind == "column" and _is_summed(draft, before):
+            whole, after = draft.key_of(before), before  # "the revenue share"
         tokens.take(token, *[after] * bool(whole))
         part = [found for found in draft.found if found.token == before] or _predicate(draft, token)
         if (token.kind == "rate" and before.kind != "condition") or not (

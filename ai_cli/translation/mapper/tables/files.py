@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from ai_cli.tables import sql
-from ai_cli.tables.formats import PLAIN_TEXT, format_of
+from ai_cli.tables.formats import PLAIN_TEXT, format_of, oldest_first, stem_of
 from ai_cli.tables.table import Record, Settings, Table
 from ai_cli.translation.mapper.grammar.matcher import FILLER, Matcher
 from ai_cli.translation.mapper.meaning.environment import Environment
@@ -16,7 +15,7 @@ from ai_cli.translation.mapper.tables.columns import UnreadError, parts_of
 
 _BEFORE_TARGET = ("to", "into", "as", "called", "named", "onto", ">", "\u2192")
 _JOINING = ("join", "joined", "match", "link", "compare")
-_SAVING = frozenset(("save", "store", "put", "write", "create", "make"))
+_SAVING = frozenset(("save", "store", "put", "write", "export", "create", "make"))
 _MOST_TABLES = 6
 _LONGEST_NAME = 4  # words
 
@@ -34,10 +33,10 @@ class Files(NamedTuple):
         first, *others = ({parts_of(heading) for heading in table.headings} for table in self.tables)
         return any(len(first & other) * 5 < len(first | other) * 3 for other in others)
 
-    def clause(self, ending: str) -> str:
-        """What stands after FROM, if they are one table."""
-        names = [path + ending for path in self.sources]
-        return sql.strings(names) if names[1:] else sql.string(names[0])
+    def paths(self, with_rotated: bool) -> list[str]:
+        """Those that are read as one table. A log's parts come in the order of time."""
+        paths = [path.rstrip("*") + "*" if with_rotated else path for path in self.sources]
+        return sorted(paths, key=oldest_first) if len({*map(stem_of, paths)}) == 1 else paths
 
 
 def files_in(matcher: Matcher, start: int, end: int) -> Files:
@@ -52,9 +51,23 @@ def files_in(matcher: Matcher, start: int, end: int) -> Files:
             found.sources.append(path)
         found.spans.update({at: after} if path else {})
         at = after
+    found = found._replace(sources=_as_pattern(found.sources, matcher.env))
     if not 0 < len(found.sources) <= _MOST_TABLES:
         raise UnreadError
     return found._replace(tables=[_table_of(path, matcher.env) for path in found.sources])
+
+
+def _as_pattern(paths: list[Path], env: Environment) -> list[Path]:
+    """`a.log*` for a log with all its rotated copies, into which the shell has expanded that."""
+    if len(paths) < 3 or format_of(base := min(paths, key=len)) != "log":
+        return paths
+    return [Glob(f"{base}*")] if {*paths} == {*_matches(f"{base}*", env)} else paths
+
+
+def _matches(pattern: str, env: Environment) -> list[str]:
+    folder, pattern = os.path.split(pattern)
+    names = sorted(name for name in env.names_in(folder or ".") if fnmatchcase(name, pattern))
+    return [os.path.join(folder, name) for name in names]
 
 
 def _path_at(matcher: Matcher, at: int, end: int) -> tuple[int, Path | None]:
@@ -88,9 +101,7 @@ def _is_target(matcher: Matcher, start: int, at: int, path: Path, follows_source
 
 def _table_of(path: str, env: Environment) -> Table:
     if isinstance(path, Glob):
-        folder, pattern = os.path.split(path)
-        names = sorted(name for name in env.names_in(folder or ".") if fnmatchcase(name, pattern))
-        path = next((it for name in names if env.text_of(it := os.path.join(folder, name), 1)), "")
+        path = next((match for match in _matches(path, env) if env.text_of(match, 1)), "")
     if not env.exists(path) and format_of(path) in ("csv", "tsv"):
         return _Unseen(path, Settings(), "utf-8", "")
     if not (table := table_at(path, env) if env.is_file(path) else None):
@@ -100,6 +111,8 @@ def _table_of(path: str, env: Environment) -> Table:
     )
     if is_one_object or (path.lower().endswith(PLAIN_TEXT) and len(table.headings) < 2):
         raise UnreadError
+    if table.is_log and _matches(f"{path}?*", env):
+        table.is_whole = False  # its rotated copies may be read with it, and have other values
     return table
 
 

@@ -43,10 +43,13 @@ class _Filters:
             "test": self._of_test, "column": self._of_bare_column,
         }  # fmt: skip
         while self._rest:
-            token = self._rest.pop(0)
+            before, token = [*self._done, *self._rest], self._rest.pop(0)
             self._gap, self._has_subject = token.gap, False
             if token.kind in readers and (condition := readers[token.kind](token)):
                 self._add(condition, token)
+                taken = (it for it in before if it not in self._done and it not in self._rest)
+                last = self._draft.found.pop()
+                self._draft.found.append(last._replace(taken=(*last.taken, *taken)))
             else:
                 self._done.append(token)
         self._draft.tokens.left = self._done
@@ -89,7 +92,7 @@ class _Filters:
         if is_before and not (is_after and is_adjective and before.columns != after.columns):
             found, self._has_subject = self._draft.column_of(before, fits), True
             is_led = self._before(self._back + 1).kind in _LEADS and not before.follows("with")
-            if not (before.is_plural or is_led) or before.detail == "akin":
+            if not (before.is_plural or is_led or before.detail == "who") or before.detail == "akin":
                 self._gap = self._done.pop(-self._back).gap
             if is_after and found in after.columns:
                 self._rest.pop(0)

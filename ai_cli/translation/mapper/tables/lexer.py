@@ -7,7 +7,7 @@ from itertools import count
 
 from ai_cli.translation.mapper.grammar.matcher import FILLER, Matcher
 from ai_cli.translation.mapper.meaning.values import Slots, Term, listed
-from ai_cli.translation.mapper.tables import values
+from ai_cli.translation.mapper.tables import money, values
 from ai_cli.translation.mapper.tables.columns import IP, Column, singular
 from ai_cli.translation.mapper.tables.files import Files
 from ai_cli.translation.mapper.tables.lookup import EXACT, Lookup
@@ -20,6 +20,7 @@ _LONGEST = 6  # words of a heading or a value
 _MOST_CUTS = 40
 _MAY_BE_SKIPPED = (*PASSED_OVER, "text", "to", "save", "rows", "when", "unit", "sort")
 _BEFORE_VALUE = ("is", "are", "was", "were", "=", "==")
+_ADDRESS = f"{IP}|[0-9a-f:]*::[0-9a-f:.]*|([0-9a-f]{{1,4}}:){{7}}[0-9a-f]{{1,4}}"
 _ANSWERS = ("yes", "no", "y", "n", "true", "false")
 
 _Priced = Iterator[tuple[int, Token]]
@@ -63,12 +64,16 @@ class Lexer:
         for end, _, amount in matcher.read("table-number", at):
             slots: Slots = {"value": amount, **_spelling(matcher.typed(at, end))}
             yield _VALUE, Token("number", at, end, slots=slots)
-        yield from self._terms(at)
+        flows = [*self._flows(at)]
+        is_flow = any(token.detail for _, token in flows)  # "spend" is then never passed over, nor guessed at
+        yield from flows
+        yield from () if is_flow else self._terms(at)
+        yield from self._question_words(at)
         yield from self._numbered_columns(at)
         yield from self._single_words(at)
         for end in range(at + 1, min(at + _LONGEST, len(matcher.words)) + 1):
             if matcher.words[end - 1].text not in FILLER or end == at + 1:
-                yield from self._phrases(at, end)
+                yield from self._phrases(at, end, may_guess=not is_flow)
         yield from self._free_texts(at)
 
     def _goes_on(self, at: int) -> bool:
@@ -85,12 +90,34 @@ class Lexer:
                     continue
                 if table == "soft" and matcher.keys[at] != matcher.words[at].text.lower():
                     continue  # as a typo of "manages", "managers" would be passed over
+                if term.meaning in ("soft", "show") and matcher.words[at].text == "GET" and at > self._start:
+                    continue  # the HTTP method
                 kind, _, detail = term.meaning.partition(" ")
                 if table in ("test", "kind"):
                     kind, detail = table, term.meaning
                 is_plural = matcher.keys[end - 1].endswith("s") or "many" in detail
                 token = Token(kind, at, end, detail, term.slots, is_plural=is_plural)
                 yield price + (cost + 2 if has_text else min(cost, 3)), token
+
+    def _flows(self, at: int) -> _Priced:
+        """Words such as "spent" and "came in", in a bank's export."""
+        found = self._matcher.terms("terms:query.flow", at)
+        for end, _, term in found:
+            if not self._lookup.columns.is_log and money.is_ledger(self._lookup.columns):
+                is_plural = self._matcher.keys[end - 1].endswith("s")
+                yield _NAME, Token("flow", at, end, term.meaning.removeprefix("any"), is_plural=is_plural)
+
+    def _question_words(self, at: int) -> _Priced:
+        """ "Who" asks for a column of names, and so does "where" at the start of a question."""
+        keys, columns = self._matcher.keys, self._lookup.columns
+        is_asking = all(key in self._matcher.library.keywords("words:query.before-who") for key in keys[:at])
+        if is_asking and (keys[at] == "who" or (keys[at] == "where" and keys[at + 1] in ("did", "do"))):
+            if found := columns.named_by(keys[at]):
+                yield _NAME, Token("column", at, at + 1, "who", columns=tuple(found))
+        elif singular(keys[at]) in (("user", "attacker") if columns.is_log else ("name",)):
+            for column in columns.named_by("who")[:1]:
+                note, is_plural = f'read "{keys[at]}" as the column {column.heading}', keys[at][-1] == "s"
+                yield _MENTION, Token("column", at, at + 1, "akin", {}, (column,), is_plural, note=note)
 
     def _numbered_columns(self, at: int) -> _Priced:
         columns = self._lookup.columns
@@ -114,10 +141,9 @@ class Lexer:
             )
         elif key.endswith("ed") and (lookup.rows_called(key[:-1]) or lookup.rows_called(key[:-2])):
             yield _TERM_COSTS["soft"], Token("soft", at, at + 1)  # "the amount invoiced", of invoices.csv
-        if spending := lookup.spending(key):
-            note = f'read "{key}" as the negative amounts'
-            yield _NAME, Token("column", at, at + 1, columns=(spending,), note=note)
-        role = "path" if word.text.startswith("/") else "address" if re.fullmatch(IP, word.text) else ""
+        if (network := _network_of(word.text)) and (address := columns.of_role("address")):
+            yield _NAME, Token("test", at, at + 1, "starts", {"text": network}, (address,))
+        role = "path" if word.text.startswith("/") else "address" if re.fullmatch(_ADDRESS, word.text) else ""
         if role and (column := columns.of_role(role)):
             yield _NAME, Token("value", at, at + 1, word.text, columns=(column,))
         if negated := re.fullmatch(r"(?:un|in|dis)([a-z]{3,})", key):
@@ -125,7 +151,7 @@ class Lexer:
             if len(found) == 1 and (found[0].flag or "" in found[0].cells):
                 yield _AKIN, Token("uncolumn", at, at + 1, columns=tuple(found))
 
-    def _phrases(self, at: int, end: int) -> _Priced:
+    def _phrases(self, at: int, end: int, may_guess: bool) -> _Priced:
         matcher, lookup = self._matcher, self._lookup
         text = matcher.words[at].text if end == at + 1 else matcher.typed(at, end)
         is_term = values.is_term(matcher, at)
@@ -133,7 +159,9 @@ class Lexer:
         named, holding = lookup.named(text), lookup.holding(text)
         # "Total amount" is no name for `amount`.
         if named.columns and (named.distance == EXACT or end == at + 1 or not self._is_term(at, "figure")):
-            is_plural &= not named.columns[0].heading.lower().endswith(text.lower()[-4:])
+            is_plural &= not re.search(
+                rf"{re.escape(text.lower()[-4:])}(?![a-z])", named.columns[0].heading.lower()
+            )
             detail = "rows" * (is_plural and end == at + 1 and self._is_term(at, "rows"))
             cost = _COLUMN + named.distance * (4 if holding else 1 + (is_term and end == at + 1))
             following = matcher.keys[end]  # "total count", "total order cost"
@@ -147,7 +175,7 @@ class Lexer:
         if holding:
             yield self._value(at, end, text, holding, is_term and end == at + 1)
         is_taken = is_term and end == at + 1 and not self._is_term(at, "format")
-        if not (named.columns or holding or matcher.words[at].quoted or is_taken):
+        if may_guess and not (named.columns or holding or matcher.words[at].quoted or is_taken):
             yield from self._guesses(at, end, text, is_plural)
 
     def _is_term(self, at: int, kind: str) -> bool:
@@ -184,9 +212,11 @@ class Lexer:
         if found and not (lookup.columns.is_log and any(lookup.mentioning(text))):
             note = f'read "{text}" as the column {found[0].heading}' * (len(found) == 1)
             yield _AKIN, Token("column", at, end, "akin", {}, tuple(found), is_plural, note=note)
-        is_ordinary = end == at + 1 and matcher.library.is_plain_keyword(text) and not lookup.columns.is_log
+        # A shop may be called as a program is, and a log's messages have any word.
+        may_be_any = lookup.columns.is_log or (at and text.istitle()) or money.is_ledger(lookup.columns)
+        is_ordinary = end == at + 1 and matcher.library.is_plain_keyword(text) and not may_be_any
         is_term = values.is_term(matcher, at) and not self._is_term(at, "format")
-        if len(text) > 3 and not (is_ordinary or is_term):
+        if len(text) > 2 and not (is_ordinary or is_term):
             for column, form in [*lookup.mentioning(text)][:1]:
                 slots: Slots = {"text": form, "guessed": True}
                 note = f'read "{text}" as text that {column.heading} contains'
@@ -204,6 +234,14 @@ class Lexer:
             marks |= {"known": True} if not is_quoted and self._lookup.holding(text) else {}
             if is_marked or is_expected:
                 yield _FREE + cost - 3 * is_marked, Token("text", at, end, text, marks)
+
+
+def _network_of(text: str) -> str:
+    """What the addresses of `192.0.2.0/24` or `192.0.2.*` start with."""
+    if found := re.fullmatch(rf"({IP})/(?P<bits>8|16|24)", text):
+        return "".join(f"{part}." for part in found[1].split(".")[: int(found["bits"]) // 8])
+    found = re.fullmatch(r"((?:\d+\.){1,3})[*x](\.[*x])*", text)
+    return found[1] if found else ""
 
 
 def _spelling(number: str) -> Slots:

@@ -9,6 +9,9 @@ _OF_ANY_COLUMN = ("blank", "filled", "contains", "starts", "ends")
 
 
 def spell_out(tokens: Tokens) -> None:
+    if (verb := tokens.first("compare")) and (link := tokens.first("and")):  # "compare Oslo and Lima"
+        tokens.take(verb)
+        tokens.replace(link, link._replace(detail="versus"))
     for at in reversed(range(len(tokens.of("test")))):  # by place, as a year that is shared changes a token
         _share_year(tokens, tokens.of("test")[at])
     for test in tokens.of("test"):

@@ -102,7 +102,7 @@ class Lookup:
         """The columns of free text that have these words, such as a log's messages."""
         columns = self.columns
         others = (
-            [columns.of_role("agent")]
+            [columns.of_role("path"), columns.of_role("agent")]
             if columns.is_log
             else [it for it in columns.all if it.type.kind == "text"]
         )
@@ -111,22 +111,16 @@ class Lookup:
                 has_it = re.compile(rf"(?i)(?<!\w){re.escape(form)}s?(?!\w)").search
                 count = sum(map(bool, map(has_it, column.cells)))
                 # A plural that most rows have is what they are called, as "jobs" are.
-                if count and (form == text or count * 5 < len(column.cells) * 2):
+                is_rare = count * 5 < len(column.cells) * 2 or column == columns.of_role("path")
+                if count and (form == text or is_rare):
                     yield column, form
                     break
-
-    def spending(self, word: str) -> Column | None:
-        """What a word such as "spent" means where most amounts are negative, as in a bank's export."""
-        amount = self.columns.of_role("amount") if word in self.columns.names("spending") else None
-        if not amount or sum("-" in cell or "(" in cell for cell in amount.cells) * 2 <= len(amount.cells):
-            return None
-        return Column(
-            "spending", f"CASE WHEN {amount.sql} < 0 THEN -{amount.sql} END", amount.table, "number"
-        )
 
     def rows_called(self, word: str) -> Table | None:
         """The table whose rows this names: "order" those of `orders.csv`, or of one that `order_id` leads."""
         columns = self.columns
+        if word == "error" and columns.is_log and columns.of_role("level"):
+            return None  # error.log has warnings and notices too
         is_column = any(own in ((word,), (word, "name"), (word, "id")) for own in columns.parts.values())
         for table in columns.tables:
             own = {*parts_of(stem_of(table.path)), *parts_of(table.key)}

@@ -10,6 +10,7 @@ from ai_cli.translation.mapper.tables.columns import Column, UnreadError
 from ai_cli.translation.mapper.tables.conditions import Condition
 from ai_cli.translation.mapper.tables.draft import Draft
 from ai_cli.translation.mapper.tables.files import Files
+from ai_cli.translation.mapper.tables.select import Select
 from ai_cli.translation.mapper.tables.tokens import Token
 
 
@@ -22,6 +23,7 @@ class Statement(NamedTuple):
     is_line_work: bool = False  # a pattern for text, if one reads the request, does as well
     notes: tuple[str, ...] = ()
     columns: tuple[Column, ...] = ()  # those that it computes with
+    select: Select | None = None
 
 
 class Output(NamedTuple):
@@ -127,12 +129,15 @@ def _shown(draft: Draft, output: Output, kind: str, separator: str) -> Statement
         raise UnreadError
     options = ("--separator", separator) if separator else ("--format", kind) * bool(kind)
     options += ("--no-header",) * ("no-header" in output.said)
+    select = draft.select
+    if select.whole_row == "line" and select.is_excerpt and output.files.tables[0].has_traces and not options:
+        options = ("--traces",)
     form = (
         f", with {separator} between cells"
         if separator
         else f", as {kind.upper()}" * (kind not in ("", "table"))
     )
-    return Statement("query", draft.select.sql(), f"Shows {draft.select.words()}{form}", options=options)
+    return Statement("query", select.sql(), f"Shows {select.words()}{form}", options=options)
 
 
 def _saved(draft: Draft, output: Output, target: str, kind: str, separator: str) -> Statement:

@@ -30,7 +30,7 @@ def read(draft: Draft) -> None:
         _show_repeats(draft, [column for _, column in subjects])
     elif rank:
         ranking.apply(draft, rank, subjects)
-    elif select.keys and not select.figures and (end := tokens.first("end")):
+    elif select.keys and not select.figures and (end := tokens.first("end")) and not _is_limit(draft, end):
         _show_one_of_each(draft, end, [column for _, column in subjects])
     else:
         sorted_by = [key.by for key in keys if isinstance(key.by, Figure)]
@@ -38,6 +38,12 @@ def read(draft: Draft) -> None:
     sorting.apply(draft, keys)
     sorting.read_end(draft)
     _finish(draft)
+
+
+def _is_limit(draft: Draft, end: Token) -> bool:
+    """As in "revenue per region, the first 3"."""
+    later = [token.kind for token in draft.said if token.start > end.start]
+    return later[:1] == ["number"] and {"per", "by", "rows"}.isdisjoint(later)
 
 
 def _read_groups(draft: Draft) -> None:
@@ -78,6 +84,8 @@ def _subjects(draft: Draft) -> _Subjects:
     if any(it.kind == "unit" and tokens.before(it).kind == "condition" and not it.gap for it in named):
         raise UnreadError  # "more than 14 days" asks for no dates
     tokens.take(*named)
+    said = {column for token in named if token.detail != "who" for column in token.columns}
+    named = [it for it in named if it.detail != "who" or said.isdisjoint(it.columns)]  # "who are the clients"
     # One may only tell which time is meant, as in "the orders placed per month", or repeat a column.
     timed = {column for column in draft.used if column.is_time}
     restated = {*select.keys, *timed, *(figure.column for figure in select.figures)}
@@ -93,6 +101,11 @@ def _show(draft: Draft, subjects: _Subjects, is_distinct: bool, sorted_by: list[
     if [token.detail for token, _ in subjects] == ["rows"] and not is_distinct:
         subjects = []  # "the items" are the rows, though a column has that name
     columns = [column for _, column in subjects]
+    is_plain = not (select.figures or select.keys or is_distinct or draft.tokens.first("end"))
+    if is_plain and columns == [draft.columns.of_role("status")] and subjects[0][0].is_plural:
+        select.figures = [COUNT]  # "the status codes"
+    elif is_plain and _asks_for_a_sum(draft, subjects):
+        select.figures, columns = [figures.of_column("sum", columns[0])], []
     is_over_time = all(key.derived or key.is_time for key in select.keys)
     if select.keys and not select.figures and is_distinct and is_over_time and len(columns) == 1:
         select.figures, columns = [figures.distinct_count(columns[0])], []  # "unique visitors per day"
@@ -108,7 +121,21 @@ def _show(draft: Draft, subjects: _Subjects, is_distinct: bool, sorted_by: list[
     elif select.keys:  # "the products of each region"
         select.columns, select.keys, select.is_distinct = select.keys + columns, [], True
     else:
-        select.columns, select.is_distinct = columns, is_distinct or _are_kinds(subjects)
+        select.columns, select.is_distinct = columns, is_distinct or _are_kinds(draft, subjects)
+
+
+def _asks_for_a_sum(draft: Draft, subjects: _Subjects) -> bool:
+    """As "the revenue for March" does, but not "the amounts over 100"."""
+    if len(subjects) != 1 or draft.nouns or any(it.kind in ("sort", "direction") for it in draft.said):
+        return False
+    token, column = subjects[0]
+    tested = [condition.column for condition in draft.select.where]
+    is_one_row = any(it and it.is_unique and not it.is_time for it in tested)
+    if token.is_plural or token.is_labelled or not tested or column in tested or is_one_row:
+        return False
+    question = f"The sum of {column.heading}, or each of its values?"
+    is_listed = any(each.follows("show") for each in draft.said)
+    return draft.columns.is_additive(column) and (not is_listed or draft.env.either(question, True, False))
 
 
 def _add_usual_figures(draft: Draft, columns: list[Column]) -> list[Column]:
@@ -117,23 +144,22 @@ def _add_usual_figures(draft: Draft, columns: list[Column]) -> list[Column]:
     if columns and not numbers and columns != [draft.columns.of_role("message")]:
         return columns
     is_money = any(noun.detail == "money" for noun in draft.nouns)
-    for column in numbers or filter(None, [draft.columns.of_role("amount")] * is_money):
-        is_sum = draft.columns.has_word(column, "additive") or column.derived
-        function = (
-            "sum"
-            if is_sum
-            else draft.env.either(f"The sum of {column.heading}, or its average?", "sum", "avg")
-        )
+    for column in numbers or filter(None, [draft.flow or draft.columns.of_role("amount")] * is_money):
+        question = f"The sum of {column.heading}, or its average?"
+        function = "sum" if draft.columns.is_additive(column) else draft.env.either(question, "sum", "avg")
         select.figures.append(figures.of_column(function, column))
     select.figures = select.figures or [COUNT]
     return [column for column in columns if numbers and column not in numbers]
 
 
-def _are_kinds(subjects: _Subjects) -> bool:
+def _are_kinds(draft: Draft, subjects: _Subjects) -> bool:
     """Whether each value is wanted once, as in "which ips" and "list the regions"."""
     if len(subjects) != 1:
         return False
     token, column = subjects[0]
+    is_trait = draft.columns.is_log and draft.select.where and column.type.kind == "text"
+    if token.detail == "who" or (is_trait and column == draft.columns.of_role("agent")):
+        return not draft.tokens.first("end")
     if token.is_labelled or column.is_unique or not (token.is_plural or token.kind == "unit"):
         return False
     return token.follows("which") or token.kind == "unit" or (column.is_category and not column.is_number)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ai_cli.translation.mapper.meaning.values import as_a
-from ai_cli.translation.mapper.tables import figures
+from ai_cli.translation.mapper.tables import figures, money, times
 from ai_cli.translation.mapper.tables.columns import Column, UnreadError
 from ai_cli.translation.mapper.tables.conditions import Condition
 from ai_cli.translation.mapper.tables.draft import Draft
@@ -27,7 +27,7 @@ class Ranking(NamedTuple):
 def read(draft: Draft) -> Ranking | None:
     tokens = draft.tokens
     if not (token := tokens.first("rank")):
-        return None
+        return Ranking(True, 1, draft.time_column(), "time") if _asks_for_the_balance(draft) else None
     direction, _, hint = token.detail.partition(" ")
     count = count_by(draft, token)
     if hint == "top" and tokens.after(token).kind == "rank":  # "top 3 slowest"
@@ -40,7 +40,10 @@ def read(draft: Draft) -> Ranking | None:
     named = _named_figure(draft, token, hint)
     by: Column | Figure | None = figure_of(draft, named) if named else _implied_figure(draft, token, hint)
     is_descending = direction == "desc"
+    if "of" in token.slots and not any(it.is_number_column for it in tokens.left):
+        raise UnreadError
     if hint in ("worst", "best"):
+        by = by or _merit(draft)
         is_descending = _is_better_low(draft, by) == (hint == "worst")
     elif not by and hint not in _UNSAID:
         by, is_descending = by_role(draft, hint, is_descending)
@@ -48,6 +51,15 @@ def read(draft: Draft) -> Ranking | None:
     tokens.take(token, *filter(None, [named]))
     skipped = as_a(int, token.slots.get("place", 1)) - 1
     return Ranking(is_descending, count, by, hint, is_plural, skipped)
+
+
+def _asks_for_the_balance(draft: Draft) -> bool:
+    """ "My balance" and "the balance on March 4" are the last one's."""
+    left = [token for token in draft.tokens.left if token.kind != "condition"]
+    if len(left) != 1 or left[0].is_plural or left[0].is_labelled or not money.is_ledger(draft.columns):
+        return False
+    is_by_time = all(it.column and it.column.is_time for it in draft.select.where)
+    return is_by_time and [draft.columns.parts.get(it, ())[-1:] for it in left[0].columns] == [("balance",)]
 
 
 def count_by(draft: Draft, token: Token) -> int:
@@ -90,7 +102,13 @@ def _named_figure(draft: Draft, token: Token, hint: str) -> Token | None:
     is_compound = after.kind == "column" and following.kind in ("column", "rows") and not following.gap
     if not hint and is_compound and not (is_figure(after) or is_figure(following)):
         raise UnreadError  # the words of "the highest priority task" have no order
-    return after if is_figure(after) and not is_subject else None
+    if is_figure(after) and not is_subject:
+        return after
+    before = tokens.before(token)  # "who spent the most", "what sold best"
+    is_verb = (
+        hint in ("most", "best") and after.kind == "" and before.kind == "column" and not before.is_plural
+    )
+    return before if is_verb and all(map(draft.columns.is_additive, before.columns)) else None
 
 
 def figure_of(draft: Draft, token: Token) -> Column | Figure:
@@ -124,6 +142,13 @@ def by_role(draft: Draft, role: str, is_descending: bool) -> tuple[Column, bool]
     ), is_descending
 
 
+def _merit(draft: Draft) -> Column:
+    """What "the best month" goes by."""
+    columns = draft.columns
+    scores = [column for column in columns.figures if columns.has_word(column, "scores")]
+    return draft.choose([] if columns.is_log else [columns.of_role("amount"), *scores])
+
+
 def _is_better_low(draft: Draft, by: Column | Figure | None) -> bool:
     column = by.column if isinstance(by, Figure) else by
     if not column:
@@ -134,6 +159,7 @@ def _is_better_low(draft: Draft, by: Column | Figure | None) -> bool:
 def apply(draft: Draft, rank: Ranking, subjects: list[tuple[Token, Column]]) -> None:
     """Ranks the subjects, or else the groups or the rows. With subjects, each group has its own ranking."""
     select = draft.select
+    subjects = [it for it in subjects if it[1] != rank.by] or subjects  # "who worked the most hours"
     columns = [column for _, column in subjects] or _usual_subjects(draft, rank)
     by = rank.by or _unsaid_figure(draft, rank, columns)
     if isinstance(by, Column) and columns and _is_summed(draft, by, columns, rank):
@@ -164,7 +190,16 @@ def apply(draft: Draft, rank: Ranking, subjects: list[tuple[Token, Column]]) -> 
             f"{place} <= {count}", f"only the first {count} of each {groups[0].heading}"
         )
     select.order = [*(Order(key.sql) for key in groups), order]
+    if isinstance(by, Column) and not groups:
+        select.order += ties_by_time(draft, by, rank.is_descending)
     select.limit, select.offset = 0 if groups else count, rank.skipped
+
+
+def ties_by_time(draft: Draft, column: Column, is_descending: bool) -> list[Order]:
+    """Of one day's rows, the latest is the last one, or the first in a file that starts with the newest."""
+    has_ties = column.is_time and len(set(column.cells)) < len(column.cells) and not draft.select.joined_on
+    is_reversed = has_ties and column.direction == (1 if is_descending else -1)
+    return [Order("rowid", is_descending=True)] * is_reversed
 
 
 def grouped(draft: Draft, column: Column) -> Column:
@@ -180,9 +215,14 @@ def grouped(draft: Draft, column: Column) -> Column:
 
 def _usual_subjects(draft: Draft, rank: Ranking) -> list[Column]:
     """What "the most common errors" and "the top requests" of a log are told apart by."""
+    if rank.by and rank.by == draft.columns.of_role("quantity") and rank.hint in ("most", "best"):
+        return [*filter(None, [draft.columns.of_role("product")])] * (not (draft.nouns or draft.select.keys))
     is_counted = rank.by == COUNT or (rank.hint == "top" and not rank.by and bool(draft.nouns))
     if not is_counted or (draft.select.keys and rank.hint == "most"):
         return []
+    if draft.tokens.take_all("when"):  # "when was the peak"
+        time = draft.time_column()
+        return [times.period_of(time, "minute" if draft.columns.is_log else "day")]
     return [*filter(None, map(draft.columns.of_role, ("message", "path")))][:1]
 
 
@@ -190,6 +230,17 @@ def _unsaid_figure(draft: Draft, rank: Ranking, subjects: list[Column]) -> Colum
     """What "top customers" and "the biggest orders" go by."""
     is_log = draft.columns.is_log
     amount = None if is_log else draft.columns.of_role("amount")
+    if rank.hint == "most" and is_log and not subjects:
+        raise UnreadError
+    if draft.flow:
+        return draft.flow
+    if (
+        subjects
+        and rank.hint == "most"
+        and not subjects[0].is_unique
+        and (is_log or not draft.columns.figures)
+    ):
+        return COUNT  # "which ip hit /login the most"
     if subjects and rank.hint == "top":
         question = f"By the number of rows, or by {amount.heading}?" if amount else ""
         is_counted = not amount or (not subjects[0].is_unique and draft.env.either(question, False, True))
@@ -214,8 +265,9 @@ def _asks_for_a_row(draft: Draft, by: Column) -> bool:
 def _is_summed(draft: Draft, by: Column, subjects: list[Column], rank: Ranking) -> bool:
     """Whether "the product with the highest amount" goes by all of a product's rows together."""
     columns = draft.columns
-    if by.is_time or any(it.is_unique for it in subjects) or columns.has_word(by, "not-additive"):
+    is_single = by.is_time or by in subjects or any(it.is_unique for it in subjects)
+    if is_single or columns.has_word(by, "not-additive"):
         return False
-    if rank.hint == "most" or columns.has_word(by, "additive") or by.derived:
+    if rank.hint == "most" or columns.is_additive(by):
         return True
     return draft.env.either(f"By the sum of {by.heading}, or by single rows?", True, False)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise, product
+from typing import NamedTuple
 
 from ai_cli.core.locations import PROGRAM, own_command
 from ai_cli.shell.dialects import dialect_of
@@ -17,11 +18,19 @@ from ai_cli.translation.mapper.tables.lexer import Lexer
 from ai_cli.translation.mapper.tables.lookup import Lookup
 from ai_cli.translation.mapper.tables.outcomes import Statement
 from ai_cli.translation.mapper.tables.statements import statement_of
+from ai_cli.translation.mapper.tables.tokens import Token
 
 _COST = -20  # cut and awk would split quoted cells, and take a header for a row
 _LINE_WORK_COST = 80
 _MOST_ENDS = 5
 _JOINED = r"([\w.%]*)([<>!=]=|<>|[<>=])([^<>=]*)|(non)-(.+)|(\d\d?:\d\d)(-)(\d\d?:\d\d)"
+
+
+class Cut(NamedTuple):
+    tokens: list[Token]
+    matcher: Matcher  # has the words that the tokens count
+    files: Files
+    columns: Columns
 
 
 def request(matcher: Matcher, start: int) -> Iterator[Match]:
@@ -39,6 +48,14 @@ def statements(
     matcher: Matcher, start: int, end: int, may_skip: bool = False
 ) -> Iterator[tuple[Statement, Files, list[Word]]]:
     """Each that these words can be read as, the likeliest first, with the words that it leaves unread."""
+    for cut in cuts(matcher, start, end, may_skip):
+        with suppress(UnreadError):
+            unread = [cut.matcher.words[token.start] for token in cut.tokens if token.kind == "unread"]
+            yield statement_of(cut.tokens, cut.files, cut.columns, matcher.env), cut.files, unread
+
+
+def cuts(matcher: Matcher, start: int, end: int, may_skip: bool = False) -> Iterator[Cut]:
+    """The ways to cut these words into tokens, the likeliest first. None if they name no table."""
     with suppress(UnreadError):
         matcher, start, end = _with_signs_apart(matcher, start, end)
         files = files_in(matcher, start, end)
@@ -47,10 +64,8 @@ def statements(
             return
         tables, env = files.tables if is_joined else files.tables[:1], matcher.env
         lookup = env.once(("columns", *map(id, tables)), lambda: Lookup(Columns(tables, matcher.library)))
-        for cut in Lexer(matcher, files, lookup).cuts(start, end, may_skip):
-            with suppress(UnreadError):
-                unread = [matcher.words[token.start] for token in cut if token.kind == "unread"]
-                yield statement_of(cut, files, lookup.columns, env), files, unread
+        for tokens in Lexer(matcher, files, lookup).cuts(start, end, may_skip):
+            yield Cut(tokens, matcher, files, lookup.columns)
 
 
 def _with_signs_apart(matcher: Matcher, start: int, end: int) -> tuple[Matcher, int, int]:

@@ -41,6 +41,7 @@ class Select:
         self.order: list[Order] = []
         self.limit = self.offset = 0
         self.is_distinct = False
+        self.is_excerpt = False  # a few lines, such as the last error or those around it
         self.whole_row = "*"
         self.joined_on: tuple[Column, Column] | None = None
         self.is_join_asked_for = False

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ai_cli.translation.mapper.tables import figures, ranking
+from ai_cli.translation.mapper.tables import ranking
 from ai_cli.translation.mapper.tables.columns import Column, UnreadError
 from ai_cli.translation.mapper.tables.conditions import Condition
 from ai_cli.translation.mapper.tables.draft import Draft
@@ -94,27 +94,44 @@ def _sortable(column: Column) -> str:
 
 
 def read_end(draft: Draft) -> None:
-    """As in "the first 5 rows", "the last error", "when was the first" and "a random row"."""
+    """As in "the first 5 rows", "the last error", "the first and the last" and "a random row"."""
     select, tokens = draft.select, draft.tokens
-    is_when, token = bool(tokens.take_all("when")), tokens.first("end")
-    if not token:
-        select.columns = [draft.time_column()] if is_when and select.is_of_rows else select.columns
+    if any(token.detail for token in tokens.of("when")):
+        raise UnreadError
+    if tokens.take_all("when") and select.is_of_rows:
+        select.columns = [*(it for it in select.columns if not it.is_time), draft.time_column()]
+    if not (ends := tokens.of("end")):
         return
-    count = ranking.count_by(draft, token) or (
-        ranking.USUAL_TOP if any(it.is_plural for it in draft.nouns) else 1
-    )
-    tokens.take(token)
-
+    sides = [token.detail for token in ends]
+    given = ranking.count_by(draft, ends[0])
+    count = given or (ranking.USUAL_TOP if any(it.is_plural for it in draft.nouns) else 1)
+    tokens.take(*ends)
     if select.limit or select.qualify or (select.figures and not select.keys):
         raise UnreadError
-    if token.detail != "first" and not (select.is_of_rows and (token.detail == "last" or not select.order)):
+    if sides != ["first"] and not (select.is_of_rows and (sides == ["last"] or not select.order)):
         raise UnreadError
-    if is_when:
-        select.figures = [figures.of_column("min" if token.detail == "first" else "max", draft.time_column())]
-    elif token.detail == "last":
+    select.is_excerpt = True
+    if sides == ["first", "last"] and not given:
+        test = "row_number() OVER () IN (1, count(*) OVER ())"
+        select.qualify = Condition(test, "only the first and the last")
+    elif sides[1:]:
+        raise UnreadError
+    elif sides != ["random"] and (time := _time_if_newest_first(draft)):
+        is_last = sides == ["last"]
+        select.order = [ordered(time.sql, time.heading, is_last), *ranking.ties_by_time(draft, time, is_last)]
+        select.limit = count
+    elif sides == ["last"]:
         words = f"only the last {count}".removesuffix(" 1")
         order = f"ORDER BY {', '.join(map(str, select.order))}" * bool(select.order)
         select.qualify = Condition(f"row_number() OVER ({order}) > count(*) OVER () - {count}", words)
     else:
-        select.order += [Order("random()", "in a random order")] * (token.detail == "random")
+        select.order += [Order("random()", "in a random order")] * (sides == ["random"])
         select.limit = count
+
+
+def _time_if_newest_first(draft: Draft) -> Column | None:
+    """In such a file "the last payment" is at the top, while "the last row" is still at the bottom."""
+    select, time = draft.select, draft.columns.of_role("time") or next(iter(draft.columns.times), None)
+    is_by_place = any("place" in it.detail or "lines" in it.detail for it in draft.nouns)
+    is_of_events = not is_by_place and any(it.kind not in ("end", "number") for it in draft.said)
+    return time if time and is_of_events and not select.order and time.direction < 0 else None

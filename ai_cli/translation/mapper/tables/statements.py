@@ -2,8 +2,9 @@
 
 from itertools import pairwise
 
+from ai_cli.tables import sql
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.tables import figures, filters, joins, outcomes, questions
+from ai_cli.translation.mapper.tables import anchors, figures, filters, joins, money, outcomes, questions
 from ai_cli.translation.mapper.tables.changes import Change
 from ai_cli.translation.mapper.tables.columns import Columns, UnreadError
 from ai_cli.translation.mapper.tables.draft import Draft
@@ -28,7 +29,7 @@ _OUTPUT = (
 
 def statement_of(words: list[Token], files: Files, columns: Columns, env: Environment) -> Statement:
     """Raises `UnreadError`."""
-    tokens = significant(words)
+    tokens, flows = money.resolved(significant(words), columns)
     if any(_qualifies(token, following) for token, following in pairwise(tokens)):
         raise UnreadError
     said = {token.kind: token for token in tokens if token.kind in _OUTPUT}
@@ -41,11 +42,13 @@ def statement_of(words: list[Token], files: Files, columns: Columns, env: Enviro
         and [it.kind for it in tokens if it.kind != "to"] == ["action", "format", "format"]
     ):
         output.said["in-place"] = tokens[0]  # "replace the commas with semicolons"
-    star = "*" * ("rotated" in output.said)
-    select = Select(files.clause(star), listing([path + star for path in files.sources]))
+    paths = files.paths(with_rotated="rotated" in output.said)
+    select = Select(sql.strings(paths) if paths[1:] else sql.string(paths[0]), listing(paths))
+    select.where += flows
     draft = Draft(_of_content(tokens, verb), select, columns, env)
     joins.read(draft, output)
     filters.read(draft)
+    anchors.read(draft)
     figures.read(draft)
     draft.tokens.take_all("action")
     if draft.tokens.first("describe", "summary"):
@@ -57,7 +60,8 @@ def statement_of(words: list[Token], files: Files, columns: Columns, env: Enviro
         joins.check(draft)
         found = outcomes.of_select(draft, output)
     notes = (*(token.note for token in tokens), *(each.condition.note for each in draft.found))
-    return found._replace(notes=tuple(dict.fromkeys(filter(None, notes))), columns=tuple(draft.used))
+    notes = tuple(dict.fromkeys(filter(None, notes)))
+    return found._replace(notes=notes, columns=tuple(draft.used), select=select)
 
 
 def _qualifies(token: Token, following: Token) -> bool:

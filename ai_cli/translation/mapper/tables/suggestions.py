@@ -6,7 +6,6 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ai_cli.core.formatting import some_of
-from ai_cli.tables.formats import format_of
 from ai_cli.translation.intent.words import Word
 from ai_cli.translation.mapper.grammar.matcher import Matcher
 from ai_cli.translation.mapper.meaning.values import Declined
@@ -14,24 +13,12 @@ from ai_cli.translation.mapper.tables import reader
 from ai_cli.translation.mapper.tables.columns import UnreadError
 from ai_cli.translation.mapper.tables.files import Files, files_in
 
-_MOST_FILES = 12
 _SHOWN_HEADINGS = 12
 
 
 class Suggestion(NamedTuple):
     sentence: str
     unread: tuple[str, ...] = ()
-
-
-def with_each_file(matcher: Matcher) -> list[Suggestion]:
-    """For "top ips", which names no file: the same of each table in the folder."""
-    env = matcher.env
-    names = (name for name in sorted(env.names_in(".")) if format_of(name) not in (None, "sqlite"))
-    names = (name for name in names if name[-1].isalpha() and not name.endswith(".gz") and '"' not in name)
-    found = [f'"{name}"' if " " in name else name for name in names]
-    return [
-        Suggestion(f"{matcher.request.rstrip('?.')} in {name}") for name in found if len(found) <= _MOST_FILES
-    ]
 
 
 def without_unread(matcher: Matcher) -> tuple[str, list[Suggestion]]:

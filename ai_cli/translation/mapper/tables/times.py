@@ -1,14 +1,16 @@
 """SQL for a column of times: the tests of a time window, and the periods that rows are grouped by."""
 
-import re
 from datetime import date, datetime, timedelta
 
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.tables.columns import Column, UnreadError
 from ai_cli.translation.mapper.tables.values import Moment, day_after
 
-RELATIONS = ("during", "since", "after", "before", "until", "window", "recent", "old", "weekdays")
+RELATIONS = ("during", "since", "after", "before", "until", "window", "around", "recent", "old", "weekdays")
 _SPANS = {"DAY": 86400, "HOUR": 3600, "MINUTE": 60, "SECOND": 1}
+_AROUND = timedelta(minutes=5)
+_MOST_YEARS = 4  # to choose from
+_PERIOD_DAYS = {"day": (1,), "month": (28, 29, 30, 31), "quarter": (90, 91, 92), "year": (365, 366)}
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _PERIODS = {
     "second": "strftime({}, '%Y-%m-%d %H:%M:%S')",
@@ -35,10 +37,29 @@ def period_of(column: Column, unit: str) -> Column:
     return Column(unit.removesuffix("_of_day"), _PERIODS[unit].format(column.sql), column.table, "clock")
 
 
+def bucket_of(column: Column, seconds: int) -> Column:
+    """For "per 5 minutes". A single unit is a period of its own."""
+    count, unit = _interval(seconds)
+    if column.type.kind != "timestamp" or count < 2 or unit == "DAY":
+        raise UnreadError
+    return Column("period", f"time_bucket(INTERVAL {count} {unit}, {column.sql})", column.table, "clock")
+
+
+def period_named(relation: str, first: Moment, last: Moment | None = None) -> str:
+    """ "month" for "in March", "clock" for any time of day, and nothing for another stretch of days."""
+    if not first.first or first.clock or relation != "during":
+        return "clock" * (not first.first)
+    days = (date.fromisoformat(first.after) - date.fromisoformat(first.first)).days
+    return next((name for name, lengths in _PERIOD_DAYS.items() if days in lengths), "")
+
+
+def _interval(seconds: int) -> tuple[int, str]:
+    return next((seconds // length, unit) for unit, length in _SPANS.items() if seconds % length == 0)
+
+
 def recent(column: Column, seconds: int, is_older: bool) -> tuple[str, str]:
     """The test, and the same in words."""
-    unit = next(unit for unit, length in _SPANS.items() if seconds % length == 0)
-    count = seconds // _SPANS[unit]
+    count, unit = _interval(seconds)
     now = "today()" if column.type.kind == "date" else "now()"
     span = f"{count} {unit.lower()}s" if count != 1 else unit.lower()
     test = f"{column.sql} {'<' if is_older else '>='} {now} - INTERVAL {count} {unit}"
@@ -51,7 +72,17 @@ def on_weekdays(column: Column, numbers: str) -> tuple[str, str]:
     return f"isodow({column.sql}) IN ({', '.join(numbers)})", f"{column.heading} is on a {names}"
 
 
-def settled(moment: Moment, column: Column, env: Environment) -> Moment:
+def settled(ends: list[Moment], column: Column, env: Environment) -> list[Moment]:
+    """The one or two ends of a window, with what they leave open taken from the file."""
+    *earlier, last = (_in_order(moment, column, env) for moment in ends)
+    last = _in_year(last, column, env)
+    if not earlier or earlier[0].has_year or not (earlier[0].first and last.first):
+        return [*(_in_year(first, column, env) for first in earlier), last]
+    first = moved(earlier[0], last.first[:4])
+    return [first if first.first < last.after else moved(first, str(int(last.first[:4]) - 1)), last]
+
+
+def _in_order(moment: Moment, column: Column, env: Environment) -> Moment:
     """01/02/2026 is read as the file writes its own dates."""
     if not moment.swapped:
         return moment
@@ -71,8 +102,9 @@ def window(column: Column, relation: str, first: Moment, last: Moment | None = N
         return _by_clock(column, relation, first.clock, last.clock)
     if not column.is_time or not first.first:
         raise UnreadError
-    last = _in_year(last, column) if last.first else _in_year(first, column)._replace(clock=last.clock)
-    first = _in_year(first, column, last.first[:4] if last.has_year else "")
+    if not last.first:  # "March 4 23:50 to 00:10" ends on the next day
+        day = first.after if last.clock < first.clock else first.first
+        last = Moment(day, day_after(day), last.clock)
     start, stop = f"{first.first} {first.clock}".strip(), _end_of(last)
     end = f"{last.first} {last.clock}" if last.clock else _day_before(last.after)
     if stop <= start:
@@ -91,6 +123,18 @@ def window(column: Column, relation: str, first: Moment, last: Moment | None = N
     if start == end:
         return f"{day} = '{start}'", f"{heading} is on {start}"
     return f"{day} BETWEEN '{start}' AND '{end}'", f"{heading} is from {start} through {end}"
+
+
+def around(moment: Moment) -> list[Moment]:
+    if not moment.clock:
+        raise UnreadError
+    return [_shifted(moment, -_AROUND), _shifted(moment, _AROUND)]
+
+
+def _shifted(moment: Moment, by: timedelta) -> Moment:
+    later = datetime.fromisoformat(f"{moment.first or '2000-01-01'} {moment.clock}") + by
+    day, clock = later.date().isoformat(), f"{later:%H:%M}"
+    return Moment(day, day_after(day), clock) if moment.first else Moment(clock=clock)
 
 
 def _by_year(column: Column, relation: str, first: Moment, last: Moment) -> tuple[str, str]:
@@ -134,13 +178,18 @@ def _end_of(moment: Moment) -> str:
     return later.isoformat(" ", "seconds" if has_seconds else "minutes")
 
 
-def _in_year(moment: Moment, column: Column, year: str = "") -> Moment:
-    """A date without a year is in the file's, if the file shows just one."""
-    if moment.has_year:
+def _in_year(moment: Moment, column: Column, env: Environment) -> Moment:
+    """A date without a year is in the year in which the file has it. The user picks among several."""
+    if moment.has_year or not column.is_time or not (known := column.moments):
         return moment
-    years = {found[0] for cell in column.cells if (found := re.search(r"(?<![\d.+])(19|20)\d\d(?!\d)", cell))}
-    year = year or (years.pop() if len(years) == 1 and column.table.is_whole else "")
-    return moved(moment, year) if year else moment
+    table, first, last = column.table, min(known)[:10], max(known)[:10]
+    if not (table.is_whole or table.last_rows):
+        last = max(last, env.today or date.today().isoformat())
+    dated = [moved(moment, str(year)) for year in range(int(last[:4]), int(first[:4]) - 1, -1)]
+    within = [it for it in dated if it.first <= last and first < it.after][:_MOST_YEARS]
+    if within[1:]:
+        return env.either("In which year?", *within)
+    return next(iter(within or dated * (len(dated) == 1)), moment)
 
 
 def moved(moment: Moment, year: str) -> Moment:

@@ -20,6 +20,7 @@ _UNITS = {
 }  # fmt: skip
 _UNIT_OF = {word: unit for unit, words in _UNITS.items() for word in words.split()}
 _AMOUNT = r"(-?)([$\u20ac\u00a3]?)(\d{1,3}(?:,\d{3})+|\d*)(\.\d+|,\d\d?)?(\D*)"
+_WITH_POINTS = r"\D{0,2}\d{1,3}((\.\d{3})+,\d\d?|(\.\d{3}){2}|(\.\d{3}){4,})\D*"  # not an IP address
 _CLOCK = r"([01]?\d|2[0-3]):([0-5]\d)(:[0-5]\d)?"
 _LONGEST_TEXT = 5  # words
 
@@ -27,6 +28,7 @@ _LONGEST_TEXT = 5  # words
 class Amount(NamedTuple):
     number: str
     unit: str = ""
+    grouped: str = ""  # what `4.000` is where the comma is the decimal mark
 
 
 class Moment(NamedTuple):
@@ -46,6 +48,8 @@ def unit_named(word: str) -> str:
 def amount(matcher: Matcher, at: int) -> Iterator[Match]:
     """`5`, `five`, `$3,000`, `1.5k`, `500ms`, `2 seconds`."""
     key = matcher.keys[at]
+    if re.fullmatch(_WITH_POINTS, key):
+        key = key.replace(".", "")
     found = re.fullmatch(_AMOUNT, key)
     if key == "twice":
         yield at + 1, 1, Amount("2", TIMES)
@@ -66,7 +70,9 @@ def amount(matcher: Matcher, at: int) -> Iterator[Match]:
         if word in scaled:
             yield end, 1, Amount(f"{(number * scaled[word]).normalize():f}", unit)
         elif not word or word in _UNIT_OF:
-            yield end, 1, Amount(f"{number:f}", _UNIT_OF.get(word, unit))
+            is_open = re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", whole + fraction)
+            grouped = f"{number * 1000:.0f}" if is_open else ""
+            yield end, 1, Amount(f"{number:f}", _UNIT_OF.get(word, unit), grouped)
 
 
 def text(matcher: Matcher, at: int) -> Iterator[Match]:
@@ -142,6 +148,9 @@ def _days(matcher: Matcher, at: int) -> Iterator[tuple[int, Moment]]:
         yield at + 1, Moment(day, day_after(day))
     elif found := re.fullmatch(r"(\d{4})-(0[1-9]|1[0-2])", key):
         yield at + 1, _months(int(found[1]), int(found[2]), 1)
+    elif found := re.fullmatch(r"(\d\d?)\.(\d\d?)\.", key):
+        day = f"{today_of(matcher).year}-{found[2]:0>2}-{found[1]:0>2}"
+        yield from ((at + 1, it._replace(has_year=False)) for it in _real_day(day))
     elif re.fullmatch("q[1-4]", key):
         has_year = bool(re.fullmatch(r"(19|20)\d\d", keys[at + 1]))
         year = int(keys[at + 1]) if has_year else today_of(matcher).year
@@ -158,7 +167,7 @@ def _days(matcher: Matcher, at: int) -> Iterator[tuple[int, Moment]]:
             yield from ((end, it._replace(has_year=kind == "date")) for it in _real_day(day))
     for end, _, days in matcher.read("period", at):
         if isinstance(days, tuple):
-            is_bare_month = end == at + 1 and key.isalpha() and not key.endswith("day")
+            is_bare_month = end == at + 1 and (key.isalpha() or key[0] == "q") and not key.endswith("day")
             yield end, Moment(str(days[0]), str(days[1]), has_year=not is_bare_month)
 
 

@@ -1,0 +1,75 @@
+"""Spending and income in a bank's export, which has signed amounts or a column for each."""
+
+from itertools import pairwise
+
+from ai_cli.translation.mapper.tables.columns import Column, Columns, UnreadError
+from ai_cli.translation.mapper.tables.conditions import Condition
+from ai_cli.translation.mapper.tables.tokens import NONE, Token
+
+_HEADINGS = {"out": "spending", "in": "income"}
+_ROLES = {"out": "debit", "in": "credit"}
+
+
+def is_ledger(columns: Columns) -> bool:
+    """With a debit and a credit column, or with many negative amounts. A few may be a shop's refunds."""
+    if columns.of_role("debit") and columns.of_role("credit"):
+        return True
+    amount = columns.of_role("amount")
+    return bool(amount and _is_mostly_negative(amount))
+
+
+def _is_mostly_negative(column: Column) -> bool:
+    filled = [cell for cell in column.cells if cell]
+    return sum(not set(cell).isdisjoint("-(\u2212") for cell in filled) * 2 > len(filled)
+
+
+def _flow(direction: str, columns: Columns) -> tuple[str, Condition]:
+    """SQL for the money that goes this way, as a positive figure, and the test for the rows that have it."""
+    own = columns.of_role(_ROLES[direction])
+    if not (column := own or columns.of_role("amount")):
+        raise UnreadError
+    is_negative = _is_mostly_negative(column) if own else direction == "out"
+    sign, word = ("<", "negative") if is_negative else (">", "positive")
+    test = Condition(f"{column.sql} {sign} 0", f"{column.heading} is {word}")
+    return "-" * is_negative + column.sql, test
+
+
+def resolved(tokens: list[Token], columns: Columns) -> tuple[list[Token], list[Condition]]:
+    """With a column for each token of kind `flow`, or rows for "payments"; and the rows that they leave."""
+    said = [token for token in tokens if token.kind == "flow"]
+    if said and not any(token.detail for token in said):
+        raise UnreadError  # "money" alone is a name for a column
+    tokens = [it for it, after in pairwise([*tokens, NONE]) if it not in said or not _adds_nothing(it, after)]
+    flows = {way: _flow(way, columns) for way in directions_in(tokens)}
+    kinds = {token.kind for token in tokens}
+    lists_rows = "rows" in kinds and kinds.isdisjoint(("figure", "rank", "per", "every"))
+    found: list[Token] = []
+    for token in tokens:
+        if token.kind != "flow":
+            found.append(token)
+        elif not lists_rows or flows.keys() - directions_in([token]):  # else as in "everything paid to Ann"
+            if found[-1:] and found[-1].kind == "not":
+                raise UnreadError
+            found.append(_with_column(token, flows, columns))
+    return found, [test for _, test in flows.values() if len(flows) == 1]
+
+
+def directions_in(tokens: list[Token]) -> set[str]:
+    return {token.detail.partition(" ")[0] for token in tokens if token.kind == "flow" and token.detail}
+
+
+def _adds_nothing(token: Token, following: Token) -> bool:
+    """As "money" does beside "spent", and "payment" in "payment type"."""
+    is_compound = following.kind == "column" and not (following.gap or following.is_number_column)
+    return not token.detail or (token.detail.endswith("rows") and not token.is_plural and is_compound)
+
+
+def _with_column(token: Token, flows: dict[str, tuple[str, Condition]], columns: Columns) -> Token:
+    direction, _, noun = token.detail.partition(" ")
+    figure, test = flows[direction]
+    if len(flows) > 1:
+        figure, noun = f"CASE WHEN {test.sql} THEN {figure} END", ""
+    column = Column(_HEADINGS[direction], figure, columns.tables[0], "number")
+    if noun:
+        return token._replace(kind="rows", detail="money", columns=(column,))
+    return token._replace(kind="column", detail="", columns=(column,), is_plural=False)

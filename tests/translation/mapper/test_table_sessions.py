@@ -1,0 +1,169 @@
+"""An incident in logs and questions about exports, with follow-ups. The last line's answer is run."""
+
+import gzip
+import os
+from pathlib import Path
+
+import pytest
+from driving import Bystander
+from table_outcomes import run
+
+from ai_cli.config import from_environment
+from ai_cli.core.records import Intent, NoAnswer, Place, Proposal
+from ai_cli.pipeline.proposer import Proposer
+from ai_cli.pipeline.session import Options, Session
+
+HIT = '{} - - [0{}/Mar/2026:{}:00 +0000] "{} HTTP/1.1" {} {} "-" "curl/8"\n'
+OLDEST = [HIT.format("2001:db8::1", 2, "09:00", "GET /", 200, 9000)]
+OLDER = [
+    HIT.format("192.0.2.1", 3, "23:50", "GET /cart", 502, 10),
+    HIT.format("2001:db8::1", 3, "23:58", "GET /", 404, 10),
+]
+NEWEST = [
+    HIT.format("192.0.2.1", 4, "00:10", "GET /cart", 500, 10),
+    HIT.format("192.0.2.7", 4, "03:00", "GET /.env", 404, 10),
+    HIT.format("192.0.2.7", 4, "03:01", "POST /login", 401, 10),
+    HIT.format("192.0.2.7", 4, "03:07", "POST /login", 401, 10),
+    HIT.format("192.0.2.1", 4, "04:00", "POST /login", 200, 900),
+]
+APP = [
+    "2026-03-03 23:40:00 INFO idle\n",
+    "2026-03-03 23:49:00 INFO deploy v2\n",
+    "2026-03-03 23:50:00 ERROR no column\n  File db.py\n",
+    "2026-03-03 23:51:00 INFO idle\n",
+]
+ERRORS = (
+    "2026/03/03 23:50:00 [error] 8#8: *1 connect() failed, client: 2001:db8::1, upstream: 127.0.0.1\n"
+    "2026/03/03 23:50:01 [error] 8#8: *2 connect() failed, client: 2001:db8::1, request: GET /a\n"
+    "2026/03/03 23:50:02 [warn] 8#8: *3 slow, client: 192.0.2.1, request: GET /b\n"
+)
+SALES = """\ufeffSales report;;;;;
+
+Order Date;Region;Customer Name;Product;Units Sold;Revenue (€)
+05.12.2025;North;Ana Silva;Desk;1;4.500,00 €
+07.02.2026;North;Diana Ng;Desk;2;3.000,50 €
+09.03.2026;South;Diana Ng;Lamp;5;2.000,00 €
+13.03.2026;North;Ana Silva;Desk;3;20,00 €
+14.04.2026;South;Diana Ng;Lamp;4;100,00 €
+Total;;;;15;9.620,50 €
+"""
+SIGNED = """Date,Description,Amount (GBP),Balance
+13/01/2026,SALARY,"£1,000.00","£1,000.00"
+14/01/2026,SPOTIFY UK,-£10.00,£990.00
+20/02/2026,Lidl,-£30.00,£960.00
+20/02/2026,Lidl,-£5.00,£955.00
+"""
+NEWEST_FIRST = """Posted Date,Payee,Money Out,Money In,Balance
+20 Feb 2026,Lidl,5.00,,955.00
+20 Feb 2026,Lidl,30.00,,960.00
+14 Jan 2026,Uber,31.00,,990.00
+13 Jan 2026,Acme,,1021.00,1021.00
+"""
+REVENUE = "total revenue in Sales (final).csv"
+
+
+@pytest.fixture(autouse=True)
+def files():
+    texts = {"access.log": NEWEST, "access.log.1": OLDER, "app.log": APP, "error.log": ERRORS}
+    for name, lines in (texts | {"Sales (final).csv": SALES, "bank.csv": NEWEST_FIRST}).items():
+        Path(name).write_bytes("".join(lines).encode())
+    Path("access.log.2.gz").write_bytes(gzip.compress("".join(OLDEST).encode()))
+    Path("signed.csv").write_bytes(SIGNED.encode("cp1252"))
+
+
+class Silent(Bystander):
+    can_pick, notice = False, print
+
+
+def answer(*lines):
+    place = Place(os.getcwd(), dict(os.environ))
+    session = Session(from_environment(place), place, Options("print"))
+    for line in lines:
+        proposer = Proposer(Intent("request", line), session, Silent())
+        found = proposer.first()
+        proposer.remember(*(found, 0) if isinstance(found, Proposal) else (None, None))
+    return found
+
+
+def output_of(session):
+    proposal = answer(*session.split(" / "))
+    assert isinstance(proposal, Proposal), proposal
+    return run(f"ai-cli query{proposal.command.partition(' query')[2]}")
+
+
+@pytest.mark.parametrize(
+    ("session", "printed"),
+    [
+        (
+            "when did the 5xx start and stop in all access logs",
+            "first,last\n2026-03-03 23:50:00,2026-03-04 00:10:00\n",
+        ),
+        ("first 5xx in access.log access.log.1", OLDER[0]),
+        ("error 404 in access.log", NEWEST[1]),
+        ("who hit /login the most in access.log", "address,count\n192.0.2.7,2\n"),
+        (
+            "failed logins per 5 minutes in access.log",
+            "period,count\n2026-03-04 03:00:00,1\n2026-03-04 03:05:00,1\n",
+        ),
+        ("most common errors in error.log", "pattern,count\nconnect() failed,2\n"),
+        ("top client in error.log", "address,count\n2001:db8::1,2\n"),
+        ("1 line before the first error in app.log", APP[1] + APP[2]),
+        ("how many requests from 2001:db8::1 in access.log / including rotated", "2\n"),
+        ("5xx in access.log* / count by url / just the 502s", "path,count\n/cart,1\n"),
+        ("top ips in access.log / what did that ip do before its first POST", NEWEST[1]),
+        ("404s in access.log* / errors in app.log / how many GET requests", "5\n"),
+        (f"{REVENUE} / only March / now by region", "Region,total\nSouth,2000\nNorth,20\n"),
+        (f"{REVENUE} / in March / what about December?", "4500\n"),
+        (f"{REVENUE} / per month / top 1", "month,total\n2025-12,4500\n"),
+        (f"{REVENUE} / by region / sort by region descending", "Region,total\nSouth,2100\nNorth,7520.5\n"),
+        ("orders over 4.000 € in the sales file / how many of those", "1\n"),
+        ("revenue of Ana in the sales file", "4520\n"),
+        ("which product sold the most units in the sales file", "Product,total\nLamp,9\n"),
+        ("revenue in Q1 vs Q2 in the sales file", "quarter,total\n2026-Q1,5020.5\n2026-Q2,100\n"),
+        ("how much did I pay Spotify in signed.csv / and Lidl?", "35\n"),
+        ("what is my balance in signed.csv", "Balance,Date\n£955.00,20/02/2026\n"),
+        (
+            "income and spending in January per month in signed.csv",
+            "month,total_income,total_spending\n2026-01,1000,10\n",
+        ),
+        ("where did I spend the most in bank.csv", "Payee,total\nLidl,35\n"),
+        ("average monthly spending in bank.csv", "33\n"),
+        ("last payment in bank.csv", "".join(NEWEST_FIRST.splitlines(True)[:2])),
+    ],
+)
+def test_the_answer_is_right(session, printed):
+    assert output_of(session) == printed
+
+
+def test_a_result_is_saved_and_the_session_goes_on():
+    session = "5xx in all access logs / save that as evidence.txt"
+    output_of(session)
+    assert Path("evidence.txt").read_text() == OLDER[0] + NEWEST[0]
+    os.remove("evidence.txt")
+    assert output_of(f"{session} / only the 500s") == NEWEST[0]
+
+
+def test_only_a_command_that_reads_is_run_again_to_be_saved():
+    assert answer("grep deploy app.log", "save that as a.txt").command.endswith("deploy app.log > a.txt")
+    assert isinstance(answer("touch b.txt", "save that as a.txt"), NoAnswer)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ("payments to Lidl in bank.csv", "delete the Lidl rows"),
+        ("biggest payment in bank.csv", "delete it"),
+        ("sort bank.csv by payee", "save it"),
+        ("errors in access.log", "what does that error mean"),
+        ("which ips in access.log", "what did that ip request"),  # there are several, and none is first
+        ("top 2 payments in bank.csv", "what is their total"),
+    ],
+)
+def test_a_follow_up_changes_no_table_and_guesses_no_rows(lines):
+    found = answer(*lines)
+    assert isinstance(found, NoAnswer)
+    assert not any("DELETE" in option.command or "COPY" in option.command for option in found.options)
+
+
+def test_a_line_with_its_own_answer_keeps_it():
+    assert answer(REVENUE, "now show the date").command == "date"
