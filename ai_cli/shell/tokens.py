@@ -5,7 +5,7 @@ It takes any text, finished or not, and so is no judge of what a command does: t
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 Kind = Literal["space", "comment", "operator", "redirect", "target", "assignment", "program", "flag", "word"]
 
@@ -33,7 +33,7 @@ class Token(NamedTuple):
 def tokens(text: str) -> Iterator[Token]:
     wants_program, wants_target = True, False
     for piece in re.finditer(_PIECE, text):
-        kind: Kind = piece.lastgroup  # type: ignore[assignment]
+        kind = cast(Kind, piece.lastgroup)
         if kind == "word":
             kind = "target" if wants_target else _kind_of_word(piece[0], wants_program)
         if kind != "space":

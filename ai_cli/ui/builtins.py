@@ -64,14 +64,16 @@ def run(name: str, call: Call) -> Outcome:
 
 def _help(call: Call) -> None:
     screen = call.console.out
-    screen.line("Say what you want in English. You see the command, its risk and its files before it runs.")
+    screen.wrapped(
+        "Say what you want in English. You see the command, its risk and its files before it runs.", hanging=0
+    )
     for example in ("find files larger than 100MB", "delete log files older than 7 days"):
         screen.line("  ", Span(example, "cyan"))
     screen.line()
     rows = [("!COMMAND", "Shell text, through the same risk check and undo")]
     rows += [(f"/{name} {builtin.takes}", builtin.does) for name, builtin in BUILTINS.items() if builtin.does]
     for usage, does in rows:
-        screen.line("  ", Span(usage.ljust(26), "cyan"), f" {does}")
+        screen.wrapped("  ", Span(usage.ljust(26), "cyan"), f" {does}", hanging=29)
     screen.line()
     screen.line("undo, redo, fix, doctor, help and exit need no slash.")
     screen.line("Tab completes; Ctrl-C drops a line; Ctrl-D leaves.")
@@ -234,7 +236,7 @@ BUILTINS = {
     "undo": Builtin(
         _undo,
         "[N|last N]",
-        "Takes back a change, or with -- PATH a part; also list, diff [N], size, purge [N]",
+        "Takes back a change, or with -- PATH single files; also list, diff [N], size, purge [N]",
         ("list", "last", "diff", "size", "purge", "--skip", "--force"),
     ),
     "redo": Builtin(lambda call: _undo(call, is_redo=True), "", "Takes back the last undo"),
@@ -270,18 +272,18 @@ BUILTINS = {
         _lazy(_AGENT, "agent"), "[TASK|off]", "Gives the agent a task, or every line from now on"
     ),
     "trust": Builtin(_lazy(_AGENT, "trust"), "[PATH]", "Lets the agent read and write in another folder"),
-    "untrust": Builtin(_lazy(_AGENT, "untrust"), "PATH", "Stops that"),
+    "untrust": Builtin(_lazy(_AGENT, "untrust"), "PATH", "Takes that permission back"),
     "network": Builtin(
         _lazy(_AGENT, "network"), "on|off", "The network for the agent's commands", ("on", "off")
     ),
     "sessions": Builtin(
         _lazy(_AGENT, "list_sessions"), "[delete N]", "The agent's conversations", ("delete",)
     ),
-    "load": Builtin(_lazy(_AGENT, "load"), "[N]", "Goes on with one of them"),
-    "reset": Builtin(_lazy(_AGENT, "reset"), "", "Begins a new one"),
-    "compact": Builtin(_lazy(_AGENT, "compact"), "", "Shortens this one"),
-    "stats": Builtin(_lazy(_AGENT, "stats"), "", "Its steps, calls and tokens"),
-    "artifacts": Builtin(_lazy(_AGENT, "artifacts"), "[N]", "Its tools' full outputs"),
+    "load": Builtin(_lazy(_AGENT, "load"), "[N]", "Continues an earlier conversation"),
+    "reset": Builtin(_lazy(_AGENT, "reset"), "", "Begins a new conversation"),
+    "compact": Builtin(_lazy(_AGENT, "compact"), "", "Shortens the conversation"),
+    "stats": Builtin(_lazy(_AGENT, "stats"), "", "The agent's steps, calls and tokens"),
+    "artifacts": Builtin(_lazy(_AGENT, "artifacts"), "[N]", "The full output of the agent's tools"),
     "init": Builtin(
         _lazy(_AGENT, "init"), "", "Makes .ai-cli, for this project's settings, memory and notes"
     ),

@@ -37,11 +37,11 @@ _FOLDER_KINDS = re.compile(r"folder|places")
 
 
 class LineCompleter(Completer):
-    """`mapper_turn` is held by whichever thread is using the mapper. `earlier` gives lines, oldest first."""
+    """`mapper_lock` is held by whichever thread is using the mapper. `earlier` gives lines, oldest first."""
 
-    def __init__(self, session: Session, mapper_turn: Lock, earlier: Callable[[], Sequence[str]]) -> None:
+    def __init__(self, session: Session, mapper_lock: Lock, earlier: Callable[[], Sequence[str]]) -> None:
         self._session = session
-        self._mapper_turn = mapper_turn
+        self._mapper_lock = mapper_lock
         self._earlier = earlier
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
@@ -72,7 +72,7 @@ class LineCompleter(Completer):
         if len(kinds) <= _FEW_KINDS:
             for value, meaning in values_for(kinds, before.lower().split(), self._session.place):
                 values += _starting_with(word, [value], meaning)
-        # Where the grammar has lost the thread, a model may still take the request.
+        # Where the grammar can't read the line, a model may still take the request.
         wants_files = any(map(_FILE_KINDS.search, kinds)) or bool(before and not (kinds or keywords))
         wants_paths = wants_files or any(map(_FOLDER_KINDS.search, kinds))
         paths = self._paths(word, _quoted_for_english, not wants_files) if wants_paths else []
@@ -90,7 +90,7 @@ class LineCompleter(Completer):
 
     def _expected(self, before: str) -> Expected:
         with (
-            self._mapper_turn,
+            self._mapper_lock,
             suppress(AiCliError),
         ):  # a broken pattern file is reported when the line is sent
             return expected(before, self._session.place)
@@ -98,7 +98,7 @@ class LineCompleter(Completer):
 
     @cached_property
     def _phrasings(self) -> Sequence[str]:
-        with self._mapper_turn, suppress(AiCliError):
+        with self._mapper_lock, suppress(AiCliError):
             return [*_BARE_WORDS, *phrasings()]
         return _BARE_WORDS
 

@@ -53,7 +53,7 @@ def _backups(session: Session) -> Finding:
 
 
 def _watching(session: Session) -> Finding:
-    without_it = "only foreseen files and a checkpoint of the project are saved"
+    without_it = "only predicted files and a checkpoint of the project are saved"
     if absent := _unavailable(session.settings.watch, "undo", "watching a run", "AI_CLI_WATCH", without_it):
         return absent
     from ai_cli.run.linux.watcher import can_watch
@@ -77,7 +77,7 @@ def _sandbox(session: Session) -> Finding:
         place = session.place._replace(cwd=os.path.realpath(scratch), shell="bash")
         try:
             changes = rehearse(Launch(": > probe", place), [place.cwd], _SECONDS).changes
-            fault = "" if changes and not os.listdir(scratch) else "a trial went wrong"
+            fault = "" if changes and not os.listdir(scratch) else "its self-test failed"
         except (SandboxError, AiCliError) as error:
             fault = str(error)
     if fault:

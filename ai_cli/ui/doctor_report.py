@@ -17,9 +17,9 @@ def show_doctor_report(console: Console, session: Session) -> Outcome:
     with console.working("Checking"):
         findings = [*doctor.findings(session), *_hook(session)]
     for part, state, detail, remedy in findings:
-        console.out.line(Span(f"{state:7}", _STYLES[state]), Span(f"{part:8}", "bold"), detail)
+        console.out.wrapped(Span(f"{state:7}", _STYLES[state]), Span(f"{part:8}", "bold"), detail, hanging=15)
         if remedy:
-            console.out.line(" " * 15, Span("remedy: ", "dim"), remedy)
+            console.out.wrapped(" " * 15, Span("remedy: ", "dim"), remedy, hanging=15)
     return Outcome("", details=(("findings", [finding._asdict() for finding in findings]),))
 
 

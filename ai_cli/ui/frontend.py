@@ -184,7 +184,7 @@ class TerminalFrontEnd:
     def _mention_models(self) -> None:
         self._console.has_mentioned_models = True
         if backend := self._session.settings.backend:
-            how = f"`{'/mode' if self._owns_input else '--mode'} llm` asks {backend.name}"
+            how = f"`--mode llm`, or `/mode llm` at the prompt, asks {backend.name}"
         else:
             how = "set GEMINI_API_KEY, OPENAI_API_KEY or OLLAMA_MODEL"
         self._console.err.wrapped(Span(f"A model could answer this: {how}.", "dim"), hanging=0)

@@ -25,10 +25,10 @@ from ai_cli.undo.entry import HEARTBEAT_SECONDS
 from ai_cli.undo.unwatched import LONG_SECONDS
 
 _IDLE_SECONDS = 15 * 60
-_LOOK_SECONDS = 2  # for the shell's end
+_POLL_SECONDS = 2  # for the shell's exit
 _EXEC_SECONDS = 0.02  # for a line to replace the shell
-_SIGN_SECONDS = 0.3  # between signs of life
-_PATIENCE_SECONDS = 90  # after which it gives none, so that the shell goes on without it
+_KEEPALIVE_SECONDS = 0.3
+_PATIENCE_SECONDS = 90  # after which it sends no keepalive, so that the shell goes on without it
 _REPORT = "report"
 _HOOKS_FILES = (_REPORT, "jobs", "asked")
 
@@ -89,7 +89,7 @@ class _Answers:
         self._progress: Callable[[], str] = str
         self._lock = Lock()
         self._requests: SimpleQueue[None] = SimpleQueue()
-        Thread(target=self._give_signs, daemon=True).start()
+        Thread(target=self._send_keepalives, daemon=True).start()
 
     def open(self, number: str) -> None:
         self._number, self._asked = number, time.monotonic()
@@ -115,13 +115,13 @@ class _Answers:
     def may_exceed_quota(self) -> bool:
         return False
 
-    def _give_signs(self) -> None:
+    def _send_keepalives(self) -> None:
         while True:
             self._requests.get()
             while self._number and (waited := time.monotonic() - self._asked) < _PATIENCE_SECONDS:
-                if waited >= _SIGN_SECONDS:
+                if waited >= _KEEPALIVE_SECONDS:
                     self.send("wait", self._progress())
-                time.sleep(_SIGN_SECONDS)
+                time.sleep(_KEEPALIVE_SECONDS)
 
 
 class _Server:
@@ -155,7 +155,7 @@ class _Server:
         """`None` if none has come for a while, and empty at the end of input."""
         line = self._open
         is_recent = line and time.monotonic() < self._last_asked + 2 * LONG_SECONDS
-        seconds = HEARTBEAT_SECONDS if is_recent or self._with_jobs else _LOOK_SECONDS
+        seconds = HEARTBEAT_SECONDS if is_recent or self._with_jobs else _POLL_SECONDS
         if line and line.may_replace_the_shell:
             seconds = _EXEC_SECONDS
             if _program_of(self._shell) != self._program or not (self._program or is_recent):

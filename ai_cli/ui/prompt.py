@@ -26,10 +26,10 @@ from ai_cli.ui.dispatcher import Dispatcher
 from ai_cli.ui.fix_command import offer_fix
 from ai_cli.ui.highlighting import highlighted
 from ai_cli.ui.preloading import Preloader
-from ai_cli.ui.screen import Screen, Span, visible
+from ai_cli.ui.screen import Screen, Span, fitted, visible
 from ai_cli.ui.terminal_input import LineAsker, drop_read_ahead, folded_question, read_reply
 from ai_cli.ui.themes import painted
-from ai_cli.ui.toolbar import Toolbar, fitted
+from ai_cli.ui.toolbar import Toolbar
 
 # How long a busy thread may keep a key waiting, each time it needs the interpreter. Python's is 5 ms.
 _SWITCH_SECONDS = 0.0005
@@ -40,12 +40,12 @@ _STYLES = {False: Style.from_dict(_COLOURED), True: Style.from_dict(_PLAIN)}
 
 def run_prompt(console: Console, session: Session, with_agent: bool = False) -> int:
     sys.setswitchinterval(_SWITCH_SECONDS)
-    screen, mapper_turn = console.err, Lock()
+    screen, mapper_lock = console.err, Lock()
     history = InMemoryHistory(_earlier_lines(console, session))
     reader = PromptSession[str](
         history=history,
         auto_suggest=AutoSuggestFromHistory(),
-        completer=LineCompleter(session, mapper_turn, history.get_strings),
+        completer=LineCompleter(session, mapper_lock, history.get_strings),
         complete_while_typing=False,
         complete_in_thread=True,
         reserve_space_for_menu=4,
@@ -54,7 +54,7 @@ def run_prompt(console: Console, session: Session, with_agent: bool = False) -> 
         style=DynamicStyle(lambda: _STYLES[screen.theme == "plain"]),
         output=create_output(sys.stderr),
     )
-    toolbar = Toolbar(session, screen, mapper_turn, reader.app.invalidate)
+    toolbar = Toolbar(session, screen, mapper_lock, reader.app.invalidate)
     reader.bottom_toolbar = lambda: toolbar.text(reader.output.get_size().columns)
     # A task goes to the agent, so no offline command is shown for it.
     reader.default_buffer.on_text_changed += lambda typed: toolbar.follow(
@@ -74,7 +74,7 @@ def run_prompt(console: Console, session: Session, with_agent: bool = False) -> 
             line = reader.prompt(lambda: _prompt_for(session, screen, reader.output.get_size().columns))
             toolbar.stop()
             runs = len(session.ran)
-            with mapper_turn:
+            with mapper_lock:
                 lines.handle(line)
                 if len(session.ran) > runs:
                     offer_fix(console, session, "fix")

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import accumulate, pairwise, takewhile
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from ai_cli.core.formatting import ARROW
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from threading import Event
 
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
+_CUT = "..."
 _USUAL_COLUMNS = 80
 _SPINNER_DELAY_SECONDS = 0.4
 _PROGRESS_SECONDS = 0.2
@@ -67,6 +68,18 @@ def columns_of(terminal: int) -> int:
         return os.get_terminal_size(terminal).columns or _USUAL_COLUMNS
     except OSError:
         return _USUAL_COLUMNS
+
+
+def fitted(pieces: Iterable[tuple[str, str]], columns: int) -> list[Span]:
+    """Cuts styled text to `columns`, ending in dots so that a part isn't taken for all of it."""
+    spans = list(map(Span._make, pieces))
+    text = "".join(span.text for span in spans)
+    if width_of(text) <= columns:
+        return spans
+    length = sum(
+        1 for _ in takewhile(lambda width: width <= columns - len(_CUT), accumulate(map(width_of, text)))
+    )
+    return [*_between(spans, 0, length), Span(_CUT, "dim")]
 
 
 def folded(text: str, columns: int, hanging: int) -> list[str]:
@@ -141,15 +154,9 @@ class Screen:
             self._write([Span(" " * hanging * bool(start)), *_between(spans, start, end)])
 
     def clipped(self, *parts: str | Span) -> None:
-        """Writes one line, with its last part cut short if the terminal is too narrow."""
-        *spans, (text, style) = self._spans(parts)
-        room = self.columns - sum(width_of(span.text) for span in spans)
-        if self.is_live and width_of(text) > room:
-            text = text[: max(0, room)]
-            while text and width_of(text) > room - len("..."):
-                text = text[:-1]
-            text += "..." if text.strip() else ""
-        self._write([*spans, Span(text, style)])
+        """Writes one line, cut short if the terminal is too narrow."""
+        spans = self._spans(parts)
+        self._write(fitted(spans, self.columns) if self.is_live else spans)
 
     def line_with_tabs(self, text: str) -> None:
         self._stream.write("\t".join(map(self.writable, text.split("\t"))) + "\n")

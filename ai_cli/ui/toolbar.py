@@ -5,29 +5,28 @@ from contextlib import suppress
 from threading import Event, Lock, Thread
 
 from prompt_toolkit.formatted_text import ANSI
-from prompt_toolkit.utils import get_cwidth
 
 from ai_cli.core.errors import AiCliError
 from ai_cli.pipeline.session import Session
 from ai_cli.translation import intent as intents
 from ai_cli.translation.mapper.completion import so_far
 from ai_cli.ui.highlighting import highlighted
-from ai_cli.ui.screen import Screen, visible
+from ai_cli.ui.screen import Screen, fitted, visible, width_of
 from ai_cli.ui.themes import painted
 
 _PAUSE_SECONDS = 0.03  # within a burst of keys, nothing is translated
-_ARROW, _CUT = " -> ", "..."
+_ARROW = " -> "
 
 
 class Toolbar:
     """Translates in a thread, and only the newest line. A command is never shown beside another line."""
 
     def __init__(
-        self, session: Session, screen: Screen, mapper_turn: Lock, redraw: Callable[[], None]
+        self, session: Session, screen: Screen, mapper_lock: Lock, redraw: Callable[[], None]
     ) -> None:
         self._session = session
         self._screen = screen
-        self._mapper_turn = mapper_turn
+        self._mapper_lock = mapper_lock
         self._redraw = redraw
         self._line = ""
         self._answered = "", ""  # a line, and its command
@@ -46,7 +45,7 @@ class Toolbar:
         line, command = self._answered
         pieces = [(self._mode(), "dim")]
         if command and line == self._line:
-            has_room = get_cwidth(pieces[0][0] + _ARROW + command) < columns or columns >= 80
+            has_room = width_of(pieces[0][0] + _ARROW + command) < columns or columns >= 80
             pieces = [*pieces, (_ARROW, "dim")] if has_room else [(_ARROW.lstrip(), "dim")]
             pieces += highlighted(visible(command))[0]
         theme = self._screen.theme
@@ -64,7 +63,7 @@ class Toolbar:
             self._has_changed.clear()
             if self._has_changed.wait(_PAUSE_SECONDS):
                 continue
-            with self._mapper_turn:
+            with self._mapper_lock:
                 line = self._line
                 self._answered = line, self._command_for(line)
             self._redraw()
@@ -76,15 +75,3 @@ class Toolbar:
                 proposal = so_far(line, self._session.place)
                 return proposal.command if proposal else ""
         return ""
-
-
-def fitted(pieces: list[tuple[str, str]], columns: int) -> list[tuple[str, str]]:
-    """Cuts the text to `columns`, ending in dots so that part of a command isn't taken for all of it."""
-    if sum(get_cwidth(text) for text, _ in pieces) <= columns:
-        return pieces
-    kept, room = [], columns - len(_CUT)
-    for character, style in ((character, style) for text, style in pieces for character in text):
-        if (room := room - get_cwidth(character)) < 0:
-            break
-        kept.append((character, style))
-    return [*kept, (_CUT, "dim")]

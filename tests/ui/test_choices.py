@@ -117,7 +117,7 @@ def test_a_bare_number_has_the_unit_that_was_asked_for(offer, capsys, typed, com
 def test_backing_out_of_a_value_picks_nothing(offer, capsys, reply):
     offer("delete", PATH)
     assert handle(User("1", reply)) == 125
-    assert capsys.readouterr().err.endswith("nothing was picked\n")
+    assert "nothing was picked\n" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

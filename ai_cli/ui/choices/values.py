@@ -39,7 +39,7 @@ def fill_in(option: Option, console: Console, session: Session) -> tuple[Proposa
                 return None
             values[blank.name] = _meant(blank, typed, session.place)
             if not all(filling.stays_one_value(blank, item, session.place) for item in values[blank.name]):
-                console.notice(_misfit(blank))
+                console.notice(_why_invalid(blank))
                 continue
             answer = filling.so_far(option.origin, values, session.place)
             if not (objection := _objection(answer, blank, is_last=len(values) == len(option.missing))):
@@ -82,10 +82,10 @@ def _objection(answer: Proposal | NoAnswer, blank: Blank, is_last: bool) -> str:
     """Why the value is asked for again. Until the last one, a question may be due to the samples."""
     if isinstance(answer, Proposal) or answer.options:
         return ""
-    return _misfit(blank) if answer.code in _NOT_READ else answer.reason if is_last else ""
+    return _why_invalid(blank) if answer.code in _NOT_READ else answer.reason if is_last else ""
 
 
-def _misfit(blank: Blank) -> str:
+def _why_invalid(blank: Blank) -> str:
     if example := _EXAMPLES.get(blank.kind):
         return f"That is not {_NOUNS.get(blank.kind, f'a {blank.kind}')}. Try {example}."
     refusal = f"That can't be the {blank.name.replace('-', ' ')} here."
