@@ -4,10 +4,10 @@ import re
 from typing import NamedTuple
 
 # Hooks and settings are left out: those are the user's, and are listed as any other file.
-_RECORD = re.compile(
-    r"(.*\.git(?:/modules/.+?)??)/((?:objects|refs|logs|worktrees|rebase-merge|rebase-apply|sequencer|rr-cache"
-    r"|reftable|lfs|index|packed-refs|shallow|info/refs|[A-Z_]+|\.[\w.]+\.swp|[\w.-]+\.lock)(?:/.*)?)",
-    re.DOTALL,
+_RECORD = (
+    r"(?s)(.*\.git(?:/modules/.+?)??)/((?:objects|refs|logs|worktrees|rebase-merge|rebase-apply|sequencer"
+    r"|rr-cache|reftable|lfs|index|packed-refs|shallow|info/refs"
+    r"|[A-Z_]+|\.[\w.]+\.swp|[\w.-]+\.lock)(?:/.*)?)"
 )
 _REF_KINDS = {"refs/heads/": "branch", "refs/tags/": "tag", "refs/remotes/": "remote branch"}
 
@@ -31,7 +31,7 @@ class RepositoryChange(NamedTuple):
 
 def git_record(path: str) -> tuple[str, str] | None:
     """The git folder and the name below it, if `path` is one of git's own records."""
-    found = _RECORD.fullmatch(path) if ".git/" in path else None
+    found = re.fullmatch(_RECORD, path) if ".git/" in path else None
     return (found[1], found[2]) if found else None
 
 

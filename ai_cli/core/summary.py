@@ -39,9 +39,9 @@ class Repository(NamedTuple):
 
     @property
     def lost_objects(self) -> list[Change]:
-        prefix = f"{self.folder}/objects/"
+        prefixes = f"{self.folder}/objects/", f"{self.folder}/lfs/"
         return [
-            c for c in self.files if c.kind == "deleted" and c.path.startswith(prefix) and not c.is_folder
+            c for c in self.files if c.kind == "deleted" and c.path.startswith(prefixes) and not c.is_folder
         ]
 
 
@@ -80,16 +80,7 @@ class Summary(NamedTuple):
 def summarise(changes: Sequence[Change]) -> Summary:
     arrivals = [c for c in changes if c.move and not all(map(git_record, c.move))]
     vacated = {change.moved_from for change in arrivals}
-    by_move: defaultdict[tuple[str, ...], list[Change]] = defaultdict(list)
-    for change in arrivals:
-        by_move[change.move].append(change)
-    moves = []
-    for (old, new), members in by_move.items():
-        first = members[0]
-        overwrites = first.kind == "modified" and first.path not in vacated
-        is_folder, files = first.is_folder or first.path != new, sum(not c.is_folder for c in members)
-        moves.append(Move(old, new, is_folder, files, overwrites, first.diff if overwrites else ""))
-    moves.sort(key=lambda move: (not move.overwrites, move.old))
+    moves = sorted(_moves(arrivals, vacated), key=lambda move: (not move.overwrites, move.old))
     if arrivals:
         arrived = {change.path for change in arrivals}
         # A new file may take the name of one that has moved away.
@@ -115,6 +106,17 @@ def tally_files(changes: Sequence[Change]) -> str:
     )
 
 
+def _moves(arrivals: list[Change], vacated: set[str]) -> Iterator[Move]:
+    by_ends: defaultdict[tuple[str, ...], list[Change]] = defaultdict(list)
+    for change in arrivals:
+        by_ends[change.move].append(change)
+    for (old, new), members in by_ends.items():
+        first = members[0]
+        overwrites = first.kind == "modified" and first.path not in vacated
+        is_folder, files = first.is_folder or first.path != new, sum(not c.is_folder for c in members)
+        yield Move(old, new, is_folder, files, overwrites, first.diff if overwrites else "")
+
+
 def _repositories(changes: list[Change]) -> list[Repository]:
     by_path = {change.path: change for change in changes}
     records: defaultdict[str, list[Change]] = defaultdict(list)
@@ -133,6 +135,8 @@ def _repositories(changes: list[Change]) -> list[Repository]:
     repositories = []
     for folder, files in records.items():
         found = next((RepositoryChange._make(c.repository) for c in files if c.repository), None)
+        if found and not found.head[1] and folder not in fates:  # git can't read it any more
+            found = None
         if found and not found.config_changed and (config := by_path.get(f"{folder}/config")):
             files.append(config)
         repository = Repository(folder, files, found, fates.get(folder, ""))

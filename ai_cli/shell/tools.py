@@ -25,7 +25,7 @@ _BSD_TAKES_LONG = ("--color", "--decode", "--null", "--lines", "--bytes")
 
 
 def tools(env: Mapping[str, str], program: str = "sed") -> Tools:
-    return _maker(program, env.get("PATH", os.defpath))
+    return _flavour(program, env.get("PATH", os.defpath))
 
 
 def is_added(env: Mapping[str, str], program: str) -> bool:
@@ -40,7 +40,7 @@ def _first_on(search_path: str, program: str) -> str | None:
 
 
 @cache
-def _maker(program: str, search_path: str) -> Tools:
+def _flavour(program: str, search_path: str) -> Tools:
     path = _first_on(search_path, program)
     if path is None:
         return _SYSTEMS_OWN
@@ -68,7 +68,7 @@ def _from_version_flag(path: str) -> Tools:
 
 
 def bsd_lacks(program: str, word: str) -> bool:
-    """Whether this word is a flag, or a bundle with a flag, that only GNU's make of the program has."""
+    """Whether this word is a flag, or a bundle with a flag, that only GNU's version of the program has."""
     if word.startswith("--") and word != "--":
         return program in _SHORT_FLAGS_ONLY.split() and word.partition("=")[0] not in _BSD_TAKES_LONG
     lacking = _BSD_LACKS.get(program, "").split()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ai_cli.core.formatting import quoted_words
-from ai_cli.core.records import Coverage, Option, Place, Proposal, Risk, Shell
+from ai_cli.core.records import Coverage, Option, Place, Proposal, Risk, Shell, Verdict
 from ai_cli.ui.screen import Screen, Span, visible
 
 if TYPE_CHECKING:
@@ -66,12 +66,19 @@ def show_description(screen: Screen, proposal: Proposal, indent: str = "  ") -> 
 
 
 def show_risk(screen: Screen, assessment: Assessment, preview: Preview | None) -> None:
-    """Leaves what it knows of the files to a `preview` that is shown with it, unless that knows less."""
-    verdict, listed = assessment.verdict, set[str]()
-    if preview and (not preview.doubts if preview.kind == "rehearsed" else preview.changes):
-        listed = {*verdict.counts, *assessment.effects.unforeseen}
-    reasons = [reason for reason in verdict.reasons if reason not in listed]
+    """Leaves the files to a `preview` that is shown with it, but for those that a rehearsal didn't reach."""
+    verdict = assessment.verdict
+    reasons = list(verdict.reasons)
+    if preview and (preview.changes or preview.kind == "rehearsed"):
+        reasons = [r for r in reasons if r not in (*verdict.counts, *assessment.effects.unforeseen)]
+        if preview.kind == "rehearsed" and preview.doubts and _lacks_predicted(preview, verdict):
+            reasons += [f"if it gets further than the rehearsal, it {count}" for count in verdict.counts]
     _labelled(screen, Span(f"risk: {verdict.risk}", _RISK_STYLES[verdict.risk]), reasons)
+
+
+def _lacks_predicted(preview: Preview, verdict: Verdict) -> bool:
+    listed = {change[:2] for change in preview.changes}
+    return verdict.impact is None or any(change[:2] not in listed for change in verdict.impact)
 
 
 def show_judgement(screen: Screen, assessment: Assessment, preview: Preview | None) -> None:

@@ -113,6 +113,7 @@ def test_a_rehearsed_commit_has_no_id_yet(repository):
 
 def test_harm_to_a_repository_is_never_hidden(repository):
     assert listed(rehearsed("rm -rf .git"))[0].startswith("deleted .git/ a git repository with its history")
+    assert listed(rehearsed("rm .git/HEAD"))[0].startswith("deleted .git/HEAD")
     assert "of git's object files" in listed(rehearsed("rm -rf .git/objects/pack; git tag -d none"))[-1]
     assert (
         listed(rehearsed("git tag v; echo x > .git/hooks/pre-push"))[0] == "created .git/hooks/pre-push 2 B"
@@ -139,6 +140,12 @@ def test_a_reader_takes_one_line_and_files_are_counted_once():
     said = cli("--batch", "--dry-run", "--command", stdin="cd .\nrm a && false && rm b $'no\\e[1m'\n").stdout
     assert said.splitlines()[:2] == ["cd .", "  risk: low - it only reads"]
     assert ("deletes" in said, "files (rehearsed): 1 deleted\n" in said) == (False, True)
+
+
+def test_what_an_incomplete_rehearsal_did_not_reach_is_still_told():
+    shell("touch a b; echo 'read answer' > ask; chmod +x ask")
+    said = cli("--dry-run", "--command", "./ask && rm a b").stdout
+    assert "if it gets further than the rehearsal, it deletes 2 files" in said
 
 
 def test_a_failed_rehearsal_gives_its_error_as_safe_text():

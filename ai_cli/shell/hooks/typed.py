@@ -18,9 +18,9 @@ class Typed(NamedTuple):
 
 
 def typed_lines(finished: Sequence[tuple[str, str]], running: Sequence[tuple[str, str]]) -> tuple[Typed, ...]:
-    """Reads pairs of "STATUS TIME FOLDER" and a line. A line that calls ai-cli counts for its other commands:
+    """Reads pairs of "STATUS TIME FOLDER" and a line.
 
-    those before the call while the line is running, and those after it once it has finished.
+    Of a line that calls ai-cli, the commands before the call count while it runs, and the rest afterwards.
     """
     lines = [_read(*record) for record in finished]
     if len(lines) >= _KEPT:
