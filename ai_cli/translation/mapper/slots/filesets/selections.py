@@ -70,13 +70,8 @@ def kind(matcher: Matcher, at: int) -> Iterator[Match]:
     if is_quoted_extension and noun in ("file", "files", "images") and not matcher.env.exists(text):
         yield at + 1, _COST, Test("name" if text.islower() else "iname", ("*." + text,))
         return
-    if (
-        key in RESERVED
-        or not text
-        or "/" in text
-        or (key and text[0] == "$")
-        or _is_file_beside_set(matcher, at)
-    ):
+    is_no_kind = key in RESERVED or not text or "/" in text or (key and text[0] == "$")
+    if is_no_kind or _is_file_beside_set(matcher, at):
         return
     # As `tmp` is in "the tmp and build folders".
     is_of_folders = not _FOLDERS.isdisjoint(matcher.keys[at + (3 if noun in ("and", "or") else 1) :][:1])
@@ -261,10 +256,10 @@ def _some_of(matcher: Matcher, at: int, earlier: Selection) -> Iterator[Match[Se
     if earlier.order or not {"ones", "one"}.intersection(matcher.keys[at:]):
         return
     for start, cost, opening in openings(matcher, at, earlier):
-        narrower = opening.selection
-        if matcher.keys[start] == "one" and narrower.is_top and not narrower.limit:
+        narrower, noun = opening.selection, matcher.keys[start]
+        if noun == "one" and narrower.is_top and not narrower.limit:
             narrower = narrower._replace(limit=1)
-        elif matcher.keys[start] != "ones" or (narrower.is_top and not (narrower.limit or narrower.skip)):
+        elif noun != "ones" or (narrower.is_top and not (narrower.limit or narrower.skip)):
             continue
         for end, more, found in qualified(matcher, start + 1, narrower):
             if found != earlier:
