@@ -33,16 +33,11 @@ from ai_cli.pipeline.model_query import rehearse
 from ai_cli.pipeline.session import Options, Session
 from ai_cli.providers import Connection, Message, Prompt, Reply, Tokens, windows
 from ai_cli.translation import mapper
-from ai_cli.translation.generator import (
-    Question,
-    generate,
-    generation,
-    prompt,
-    reply,
-    with_examples,
-    with_files,
-)
-from ai_cli.translation.generator.examples import SHOWN, worked_examples
+from ai_cli.translation.generator import generation, prompt, reply
+from ai_cli.translation.generator.examples import SHOWN, with_examples, worked_examples
+from ai_cli.translation.generator.generation import generate
+from ai_cli.translation.generator.named_files import with_files
+from ai_cli.translation.generator.prompt import Question
 from ai_cli.translation.generator.shell_text import tidied
 
 STAGES = ("plain", "prompt", "examples", "static", "rehearsal", "sampling", "mapper")

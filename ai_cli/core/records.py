@@ -51,6 +51,7 @@ class Proposal(NamedTuple):
     least_risk: int = 0  # a model's own `Risk`, which can only raise the verdict
     failed_checks: tuple[str, ...] = ()  # of a model's command; only a person can approve it then
     is_broken: bool = False  # one of those shows that it can't work as written
+    only_shows: bool = False  # it comes from shipped patterns that change nothing
 
 
 class Blank(NamedTuple):

@@ -11,7 +11,8 @@ from ai_cli.providers import Connection, is_local
 from ai_cli.providers.servers import host_and_port
 from ai_cli.storage import consents
 from ai_cli.storage.context import Exchange
-from ai_cli.translation.generator import Question, with_files
+from ai_cli.translation.generator.named_files import with_files
+from ai_cli.translation.generator.prompt import Question
 
 _OFFERS = "[y]es, [N]o, or for this folder [a]lways, ne[v]er: "
 _REPLIES = {"": "no", "y": "yes", "n": "no", "a": "always", "v": "never"}

@@ -19,6 +19,8 @@ _PLAIN_WORDS = r"""(?:[\w ./=-]|'[^']*'|\\'|"(?:[^"$`\\]|\\["\\])*")*"""
 
 def critical_warning(proposal: Proposal, request: str, place: Place) -> str:
     """Empty unless the gate rates the command critical, or can't be asked."""
+    if proposal.only_shows and set(request).isdisjoint(_QUOTES):  # a quoted value may be a command
+        return ""
     is_posix = dialect_of(place.shell).family == "posix"
     if is_posix and stays_in_own_folder(proposal, request, place):
         return ""

@@ -12,7 +12,9 @@ from ai_cli.providers import Connection, MissingModelError, chain
 from ai_cli.run.preview import try_rehearsal
 from ai_cli.safety.masking import mask_in
 from ai_cli.storage.context import Exchange
-from ai_cli.translation.generator import Draft, Generated, Question, Said, generate, with_examples
+from ai_cli.translation.generator.examples import with_examples
+from ai_cli.translation.generator.generation import Draft, Generated, Said, generate
+from ai_cli.translation.generator.prompt import Question
 
 _REHEARSAL_SECONDS = 1  # a usage error comes at once
 NO_BACKEND = "no model is set up (use /auth, or set GEMINI_API_KEY, OLLAMA_MODEL or OPENAI_API_KEY)"

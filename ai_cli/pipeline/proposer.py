@@ -22,7 +22,7 @@ from ai_cli.storage.context import Exchange, Thread, last_thread
 if TYPE_CHECKING:
     from ai_cli.storage.failures import Failure
     from ai_cli.storage.last_run import LastRun
-    from ai_cli.translation.generator import Question
+    from ai_cli.translation.generator.prompt import Question
 
 ANOTHER = "another"
 _REPAIR = "It failed. Give a command that does what it was meant to do"
@@ -286,7 +286,7 @@ class Proposer:
         return question._replace(rejected=rejected, piped=self._front.piped_input())
 
     def _question(self, thread: Thread, request: str) -> "Question":
-        from ai_cli.translation.generator import Question
+        from ai_cli.translation.generator.prompt import Question
 
         others = self._earlier[: len(self._earlier) - self._inherited]
         return Question(request, "", others, thread, keys=self._session.secrets, last=self._last)

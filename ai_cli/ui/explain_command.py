@@ -25,7 +25,7 @@ def _show_model_explanation(
     unknown, backend = assessment.effects.unknown_programs, session.settings.backend
     if not unknown or not backend or session.settings.mode != "llm":
         return
-    from ai_cli.translation.generator import describe
+    from ai_cli.translation.generator.describing import describe
 
     try:
         with console.working(f"Asking {backend.name}"):

@@ -13,7 +13,10 @@ from ai_cli.pipeline.frontend import Outcome
 from ai_cli.pipeline.proposer import Proposer
 from ai_cli.providers import PROVIDERS, Connection, ModelHost, chain, room_of
 from ai_cli.storage import failures, usage
-from ai_cli.translation.generator import Question, prompt, with_examples, with_files
+from ai_cli.translation.generator import prompt
+from ai_cli.translation.generator.examples import with_examples
+from ai_cli.translation.generator.named_files import with_files
+from ai_cli.translation.generator.prompt import Question
 from ai_cli.ui.frontend import TerminalFrontEnd
 from ai_cli.ui.model_download import offer_to_pull
 from ai_cli.ui.screen import Screen, Span

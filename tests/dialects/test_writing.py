@@ -16,7 +16,10 @@ from ai_cli.safety.effects import analyse
 from ai_cli.shell.powershell.quoting import quote, quote_for_program, string
 from ai_cli.shell.quoting import quote as quote_for_posix
 from ai_cli.shell.tools import tools
-from ai_cli.translation.generator import Draft, Question, example_bank, generate, with_examples
+from ai_cli.translation.generator import example_bank
+from ai_cli.translation.generator.examples import with_examples
+from ai_cli.translation.generator.generation import Draft, generate
+from ai_cli.translation.generator.prompt import Question
 from ai_cli.translation.generator.validation import problems
 from ai_cli.translation.mapper import translate
 

@@ -42,6 +42,15 @@ def test_each_example_that_skips_the_gate_stays_in_the_folder(place):
         assert classify(effects, Coverage.FULL, place).risk < Risk.CRITICAL, example.command
 
 
+def test_no_example_of_a_pattern_that_only_shows_is_critical(place):
+    patterns = [pattern for pattern in loading.load().patterns() if pattern.does.action == "query"]
+    commands = {command for it in patterns for way in it.ways for command in way.examples.values() if command}
+    assert len(commands) > 500
+    for command in commands:
+        verdict = classify(analyse(command, place), Coverage.FULL, place, walk_limit=0)
+        assert verdict.risk < Risk.CRITICAL, command
+
+
 def warning(request, place):
     return critical_warning(translate(request, place), request, place)
 
@@ -77,7 +86,9 @@ def test_your_own_pattern_is_always_judged(place):
     assert "critical" in critical_warning(Proposal("killall5", "pattern", "files"), "tidy up", place)
 
 
-@pytest.mark.parametrize("request_", ["show all files", "delete log files older than 7 days"])
+@pytest.mark.parametrize(
+    "request_", ["show all files", "delete log files older than 7 days", "show disk usage"]
+)
 def test_the_usual_request_does_not_load_the_gate(request_, home):
     (home / "project").mkdir()
     done = cli("--print", request_, env={"PYTHONPROFILEIMPORTTIME": "1"}, cwd=home / "project")

@@ -213,7 +213,8 @@ def test_an_unknown_back_end_is_named():
 def test_a_fresh_process_imports_only_the_sdk_asked_for_and_survives_a_socks_proxy():
     script = """
 import os, sys
-from ai_cli.translation.generator import Question, generate
+from ai_cli.translation.generator.prompt import Question
+from ai_cli.translation.generator.generation import generate
 from ai_cli.providers import Connection
 from ai_cli.core.records import Backend, Place
 loaded = lambda: [name for name in ("google.genai", "ollama", "openai") if name in sys.modules]

@@ -7,7 +7,8 @@ from driving import cli_json
 
 from ai_cli.core.records import Backend
 from ai_cli.providers import Connection, Message, MissingModelError, Prompt, ProviderError, warm
-from ai_cli.translation.generator import Question, prompt
+from ai_cli.translation.generator import prompt
+from ai_cli.translation.generator.prompt import Question
 
 URL, MODEL = os.environ.get("AI_CLI_TEST_OLLAMA_URL"), os.environ.get("AI_CLI_TEST_OLLAMA_MODEL")
 SECONDS = 300

@@ -10,7 +10,7 @@ from model_server import ModelServer, answer
 from terminal_driver import Terminal
 
 from ai_cli.storage.context import Exchange
-from ai_cli.translation.generator import Question
+from ai_cli.translation.generator.prompt import Question
 from ai_cli.translation.generator.validation import Severity, problems
 
 WRONG = """

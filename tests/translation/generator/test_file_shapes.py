@@ -8,7 +8,9 @@ import pytest
 
 from ai_cli.storage.context import Exchange
 from ai_cli.storage.last_run import LastRun
-from ai_cli.translation.generator import Question, prompt, with_files
+from ai_cli.translation.generator import prompt
+from ai_cli.translation.generator.named_files import with_files
+from ai_cli.translation.generator.prompt import Question
 
 TOKEN = "ghp_" + "a1" * 18
 SALES = "day,amount\n2026-01-02,12\n2026-01-03,7\n2026-01-04,9\n"

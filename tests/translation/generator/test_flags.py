@@ -15,9 +15,9 @@ from ai_cli.safety.effects.descriptions import describe
 from ai_cli.shell.parser import parse
 from ai_cli.shell.syntax import ParseError
 from ai_cli.shell.tools import tools
-from ai_cli.translation.generator import Question
 from ai_cli.translation.generator.calls import calls_in
 from ai_cli.translation.generator.flags import misfits_in
+from ai_cli.translation.generator.prompt import Question
 from ai_cli.translation.generator.usage import entries, manuals
 from ai_cli.translation.generator.validation import Severity, problems
 from ai_cli.translation.mapper import loading

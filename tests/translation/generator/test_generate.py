@@ -5,7 +5,8 @@ from model_server import BACKENDS, ModelServer, Refuse, Say, answer
 
 from ai_cli.core.records import NoAnswer, Place, Proposal, Risk
 from ai_cli.providers import Connection, ProviderError
-from ai_cli.translation.generator import Draft, Question, Said, generate
+from ai_cli.translation.generator.generation import Draft, Said, generate
+from ai_cli.translation.generator.prompt import Question
 
 every_backend = pytest.mark.parametrize("name", BACKENDS)
 TOKEN = "ghp_" + "a1" * 18

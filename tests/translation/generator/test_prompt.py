@@ -13,10 +13,11 @@ from ai_cli.shell.parser import parse
 from ai_cli.shell.tools import tools
 from ai_cli.storage.context import Exchange
 from ai_cli.storage.last_run import LastRun
-from ai_cli.translation.generator import Question, example_bank, flags, grounding, prompt, with_examples
+from ai_cli.translation.generator import example_bank, flags, grounding, prompt
 from ai_cli.translation.generator.calls import calls_in
-from ai_cli.translation.generator.examples import offline_examples, worked_examples
+from ai_cli.translation.generator.examples import offline_examples, with_examples, worked_examples
 from ai_cli.translation.generator.instructions import Example
+from ai_cli.translation.generator.prompt import Question
 from ai_cli.translation.mapper import translate
 
 ROOM = 3584

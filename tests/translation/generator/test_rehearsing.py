@@ -13,7 +13,8 @@ from ai_cli.core.records import Place
 from ai_cli.pipeline.model_query import rehearse
 from ai_cli.pipeline.session import Options, Session
 from ai_cli.providers import Reply
-from ai_cli.translation.generator import Question, generate
+from ai_cli.translation.generator.generation import generate
+from ai_cli.translation.generator.prompt import Question
 from ai_cli.translation.generator.run_errors import without_content
 
 CONTENT = "Quarterly figures"

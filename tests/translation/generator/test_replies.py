@@ -7,8 +7,8 @@ from model_server import answer
 
 from ai_cli.core.records import Place
 from ai_cli.providers import Reply
-from ai_cli.translation.generator import Question
 from ai_cli.translation.generator.placeholders import placeholders
+from ai_cli.translation.generator.prompt import Question
 from ai_cli.translation.generator.reply import UnusableError, read
 from ai_cli.translation.generator.syntax_checks import check
 

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ai_cli.core.records import Place, Proposal
-from ai_cli.translation.generator import Question
 from ai_cli.translation.generator.instructions import Example
 from ai_cli.translation.generator.programs import how_to_install
+from ai_cli.translation.generator.prompt import Question
 from ai_cli.translation.generator.shell_text import filled, tidied
 from ai_cli.translation.generator.steps import with_steps
 from ai_cli.translation.generator.validation import problems

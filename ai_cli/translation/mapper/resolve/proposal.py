@@ -37,9 +37,15 @@ def propose(parse: Parse) -> Proposal:
         source="pattern",
         category=clauses[-1].reading.pattern.category,
         explanation=explanation,
+        only_shows=all(map(_only_shows, clauses)),
         steps=tuple(commands) if len(commands) > 1 else (),
         warnings=tuple(dict.fromkeys([*notes, *(text for step in steps for text in step.warnings)])),
     )
+
+
+def _only_shows(clause: Clause) -> bool:
+    patterns = [stage.pattern for stage in stages_of(clause.reading)]
+    return clause.action == "query" and all(it.does.action == "query" and not it.is_users for it in patterns)
 
 
 def _settled(clauses: list[Clause]) -> list[Settled]:
