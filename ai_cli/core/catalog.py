@@ -10,7 +10,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from itertools import accumulate
 from typing import Any
 
@@ -27,6 +27,7 @@ _Stamp = tuple[str, int, int]  # a file's path, mtime and size
 # An installer writes all files anew, so one of them dates the rest. In a checkout, each may be edited.
 _IS_INSTALLED = os.path.dirname(FOLDER) == os.path.dirname(os.path.dirname(__file__))
 _BUCKETS = 2048
+_MOST_UNPACKED = 256  # or the new names in a long batch would unpack them all
 _LENGTH_BYTES = 4
 
 
@@ -52,12 +53,11 @@ class Catalog(Mapping[str, Any]):
     """Entries of plain data (what `marshal` takes), spread over buckets that are read when asked for."""
 
     def __init__(self, data: bytes | _FileBytes) -> None:
-        self._data = data
-        self._start = _LENGTH_BYTES + int.from_bytes(data[:_LENGTH_BYTES])
-        self.stamp, self._ends = marshal.loads(data[_LENGTH_BYTES : self._start])
-        if self._start + self._ends[-1] != len(data):
+        start = _LENGTH_BYTES + int.from_bytes(data[:_LENGTH_BYTES])
+        self.stamp, ends = marshal.loads(data[_LENGTH_BYTES:start])
+        if start + ends[-1] != len(data):
             raise ValueError("cut short")
-        self._unpacked: dict[int, Any] = {}
+        self._part = lru_cache(_MOST_UNPACKED)(partial(_unpack, data, start, ends))
 
     def __getitem__(self, key: str) -> Any:
         return marshal.loads(self._part(_bucket_of(key))[key])
@@ -71,11 +71,9 @@ class Catalog(Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self._part(_BUCKETS))
 
-    def _part(self, number: int) -> Any:
-        if number not in self._unpacked:
-            start, end = self._start + self._ends[number], self._start + self._ends[number + 1]
-            self._unpacked[number] = marshal.loads(self._data[start:end])
-        return self._unpacked[number]
+
+def _unpack(data: bytes | _FileBytes, start: int, ends: Sequence[int], number: int) -> Any:
+    return marshal.loads(data[start + ends[number] : start + ends[number + 1]])
 
 
 def _pack(stamp: list[_Stamp], entries: Mapping[str, Any]) -> bytes:
