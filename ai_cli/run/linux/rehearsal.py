@@ -12,9 +12,8 @@ from ai_cli.core.formatting import size_text
 from ai_cli.core.records import Change, Rehearsal
 from ai_cli.run.executor import Launch, exec_command, shell_status
 from ai_cli.run.linux import kernel, landlock, sandbox
-from ai_cli.run.linux.calls import CALLS
 from ai_cli.run.linux.connections import Connections
-from ai_cli.run.linux.rehearsal_monitor import MONITOR_RULES, RehearsalMonitor
+from ai_cli.run.linux.rehearsal_monitor import MONITOR_RULES, RULES_FOR_FORESEEN_REMOVALS, RehearsalMonitor
 from ai_cli.run.linux.seccomp import Rule
 from ai_cli.run.linux.tracer import Tracer
 from ai_cli.run.posix.helper import Channel, Helper
@@ -25,9 +24,6 @@ from ai_cli.undo.state import FileState, is_folder, names_in, observe
 SIZE_LIMIT = 512 << 20
 _LISTING_SECONDS = 60
 _PRINTED_KEPT = 1 << 16  # bytes of each stream
-_REMOVALS = [
-    CALLS[name].numbers for name in ("unlink", "unlinkat", "rmdir", "rename", "renameat", "renameat2")
-]
 _TOO_LARGE = f"it writes more than a rehearsal's {size_text(SIZE_LIMIT)}"
 
 
@@ -44,7 +40,7 @@ def rehearse(
     owners = [sandbox.own_status(root) for root in roots]
     sources, sinks = zip(os.pipe(), os.pipe(), strict=True)
     printed = {source: bytearray() for source in sources}
-    rules = [rule for rule in MONITOR_RULES if traces_removals or rule.numbers not in _REMOVALS]
+    rules = MONITOR_RULES if traces_removals else RULES_FOR_FORESEEN_REMOVALS
     stage = _Stage(launch, launch.argv(), roots, owners, seconds, sinks, rules)
     helper = Helper(lambda channel: _enter(channel, stage))
     try:

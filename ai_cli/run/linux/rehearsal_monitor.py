@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from ai_cli.core.paths import is_within
 from ai_cli.run.linux import sandbox
-from ai_cli.run.linux.calls import OPENS, READERS, RULES, WRITING, Do, Request
+from ai_cli.run.linux.calls import CALLS, OPENS, READERS, RULES, WRITING, Do, Request
 from ai_cli.run.linux.copy_up import copy_up
 from ai_cli.run.linux.listener import GO, GO_ALONE
 from ai_cli.run.linux.privileges import asks_for_rights
@@ -44,6 +44,11 @@ MONITOR_RULES = [
     *(Rule(numbers, TRACE) for numbers in _BY_PROCESS),
     *_LOOKS,
 ]
+# For a caller that checks afterwards that all went. These calls are made once or twice for each file.
+_REMOVALS = [
+    CALLS[name].numbers for name in ("unlink", "unlinkat", "rmdir", "rename", "renameat", "renameat2")
+]
+RULES_FOR_FORESEEN_REMOVALS = [r for r in MONITOR_RULES if r.numbers not in _REMOVALS and r not in _LOOKS]
 
 
 class RehearsalMonitor:
