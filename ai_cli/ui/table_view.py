@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from typing import NamedTuple
 
 from ai_cli.tables.cells import is_number
 from ai_cli.tables.execution import Shown
@@ -22,6 +23,16 @@ _PERIODS = (
     "year", "strftime",
 )  # fmt: skip
 _NUMBER_TYPES = r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DOUBLE|FLOAT|DECIMAL\(.*\)"
+
+
+class _Layout(NamedTuple):
+    """How one column is drawn."""
+
+    at: int
+    width: int
+    decimals: int
+    is_number: bool
+    is_cut: bool = False
 
 
 def draw(screen: Screen, shown: Shown, is_table: bool) -> None:
@@ -54,58 +65,69 @@ def _draw_table(
     screen: Screen, headings: list[str], columns: list[Column], rows: Iterator[list[str]]
 ) -> None:
     first = list(islice(rows, _MEASURED_ROWS))
-    by_column = [[row[at] for row in first] for at in range(len(columns))]
-    are_numbers = [_is_numeric(column, cells) for column, cells in zip(columns, by_column, strict=True)]
-    decimals = [
-        max((len(cell.partition(".")[2]) for cell in cells), default=0) * _has_type(column)
-        for column, cells in zip(columns, by_column, strict=True)
-    ]
-
-    def padded(row: list[str]) -> list[str]:
-        return [_with_decimals(cell, places) for cell, places in zip(row, decimals, strict=True)]
-
     headings = list(map(screen.writable, headings))
-    widths = [
-        max(map(_width, cells))
-        for cells in zip(*map(padded, first), *[headings] * bool(headings), strict=True)
-    ]
-
-    whole = widths
-    widths = _fitted(widths, are_numbers) if screen.is_live and len(widths) > 1 else widths
-
-    def line(row: list[str]) -> str:
-        row = [
-            cell if width == full else _cut(cell, width)
-            for cell, width, full in zip(row, widths, whole, strict=True)
-        ]
-        gaps = (" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True))
-        cells = zip(row, gaps, are_numbers, strict=True)
-        return "  ".join(gap + cell if is_it else cell + gap for cell, gap, is_it in cells).rstrip()
-
-    if headings:
-        screen.line(Span(line(headings), "bold"))
-    room = min(shutil.get_terminal_size().columns - sum(widths) - 2 * len(widths) - 1, _WIDEST_BAR)
-    is_series = _is_series(columns) and 1 < len(first) < _MEASURED_ROWS and room >= _NARROWEST_BAR
-    bars = _bars(by_column[-1], room, screen.writable(_EIGHTHS) == _EIGHTHS) if is_series else []
-    for at, row in enumerate(chain(first, rows)):
-        screen.line(line(padded(row)), *(("  ", Span(bars[at], "dim")) if bars and bars[at] else ()))
+    layouts = [_layout(at, column, first, headings) for at, column in enumerate(columns)]
+    room, is_measured = shutil.get_terminal_size().columns, len(first) < _MEASURED_ROWS
+    blocks = _fitted(layouts, room, may_split=is_measured) if screen.is_live and layouts[1:] else [layouts]
+    bar_room = min(room - _span(blocks[0]) - 3, _WIDEST_BAR)
+    is_series = _is_series(columns) and len(first) > 1 and is_measured and not blocks[1:]
+    has_bars = is_series and bar_room >= _NARROWEST_BAR
+    has_blocks = screen.writable(_EIGHTHS) == _EIGHTHS
+    bars = _bars((row[-1] for row in first), bar_room, has_blocks) if has_bars else []
+    for block in blocks:
+        if block is not blocks[0]:
+            screen.line("")
+        if headings:
+            screen.line(Span(_line([it._replace(decimals=0) for it in block], headings), "bold"))
+        for at, row in enumerate(chain(first, rows)):
+            screen.line(_line(block, row), *(("  ", Span(bars[at], "dim")) if bars and bars[at] else ()))
     if not first:
         screen.line(Span("no rows", "dim"))
-    elif widths != whole:
+    elif any(layout.is_cut for block in blocks for layout in block):
         screen.line(Span("long cells are cut to fit; --format csv shows them whole", "dim"))
 
 
-def _fitted(widths: list[int], are_numbers: list[bool]) -> list[int]:
-    """With the widest text narrowed, if the table then fits the terminal."""
-    room = shutil.get_terminal_size().columns - 2 * (len(widths) - 1)
-    for most in range(min(max(widths, default=0), room), _NARROWEST_TEXT - 1, -1):
-        fitted = [
-            width if is_number else min(width, most)
-            for width, is_number in zip(widths, are_numbers, strict=True)
-        ]
-        if sum(fitted) <= room:
-            return fitted
-    return widths
+def _layout(at: int, column: Column, rows: list[list[str]], headings: list[str]) -> _Layout:
+    cells = [row[at] for row in rows]
+    decimals = max((len(cell.partition(".")[2]) for cell in cells), default=0) * _has_type(column)
+    texts = [*(_with_decimals(cell, decimals) for cell in cells), *headings[at : at + 1]]
+    return _Layout(at, max(map(_width, texts), default=0), decimals, _is_numeric(column, cells))
+
+
+def _line(layouts: list[_Layout], row: list[str]) -> str:
+    cells = []
+    for layout in layouts:
+        cell = _with_decimals(row[layout.at], layout.decimals)
+        cell = _cut(cell, layout.width) if layout.is_cut else cell
+        gap = " " * (layout.width - _width(cell))
+        cells.append(gap + cell if layout.is_number else cell + gap)
+    return "  ".join(cells).rstrip()
+
+
+def _span(layouts: list[_Layout]) -> int:
+    return sum(layout.width + 2 for layout in layouts) - 2
+
+
+def _narrowed(layouts: list[_Layout], most: int) -> list[_Layout]:
+    return [
+        it if it.is_number or it.width <= most else it._replace(width=most, is_cut=True) for it in layouts
+    ]
+
+
+def _fitted(layouts: list[_Layout], room: int, may_split: bool) -> list[list[_Layout]]:
+    """The table with its widest text narrowed, or else in blocks of columns that each repeat the first."""
+    for most in range(room, _NARROWEST_TEXT - 1, -1):
+        if _span(narrowed := _narrowed(layouts, most)) <= room:
+            return [narrowed]
+    if not may_split:
+        return [layouts]
+    key, *others = _narrowed(layouts, max(room // 2 - 1, _NARROWEST_TEXT))
+    blocks = [[key]]
+    for layout in others:
+        if blocks[-1][1:] and _span([*blocks[-1], layout]) > room:
+            blocks.append([key])
+        blocks[-1].append(layout)
+    return blocks
 
 
 def _cut(cell: str, width: int) -> str:

@@ -3,7 +3,7 @@
 from ai_cli.translation.mapper.tables import conditions, ranking
 from ai_cli.translation.mapper.tables.columns import UnreadError
 from ai_cli.translation.mapper.tables.conditions import Condition
-from ai_cli.translation.mapper.tables.draft import Draft
+from ai_cli.translation.mapper.tables.draft import Draft, Found
 
 _USUAL_LINES = 10
 
@@ -29,7 +29,8 @@ def read(draft: Draft) -> None:
         if count or side == "around":
             raise UnreadError
         sign = "<" if side == "before" else ">"
-        select.where.append(Condition(f"rowid {sign} {anchor}", f"they come {side} {words}"))
+        condition = Condition(f"rowid {sign} {anchor}", f"they come {side} {words}")
+        draft.found.append(Found(condition, "", token))
         return
     count = count or _USUAL_LINES
     low, high = -count * (side != "after"), count * (side != "before")

@@ -60,7 +60,8 @@ class Earlier:
                 rewording = Rewording(self._outline, Outline(cut), has_own_file, goes_on)
             except (UnreadError, Declined):
                 continue
-            if rewording.amends or rewording.refers_back:
+            is_whole = is_named and not set(cut.matcher.keys) & {"those", "these", "them"}
+            if rewording.amends or (rewording.refers_back and not is_whole):
                 is_dependent = True
                 yield from self._joined(rewording, cut.matcher.keys)
             elif not is_dependent and (is_named or not has_own_file):

@@ -172,7 +172,8 @@ def apply(draft: Draft, rank: Ranking, subjects: list[tuple[Token, Column]]) -> 
             raise UnreadError
         select.keys = [*groups, *(grouped(draft, column) for column in columns)]
         select.figures = list(dict.fromkeys([by, *select.figures]))
-        order = ordered(by.sql if groups else select.name_of(by), "that", rank.is_descending)
+        words = f"the {'highest' if rank.is_descending else 'lowest'} first"
+        order = Order(by.sql if groups else select.name_of(by), words, rank.is_descending)
     elif columns or count > 1 or rank.skipped or _asks_for_a_row(draft, by):
         if select.figures:
             raise UnreadError
