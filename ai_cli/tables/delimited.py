@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import re
+import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
@@ -47,15 +48,32 @@ class Delimited(Table):
         self.headings = unique((first if self.has_header else [""] * self._width)[: self._width])
         records = list(self._classified(iter(pieces), self.is_whole))
         self.rows = [record.cells for record in records if record.cells is not None]
-        is_plain = (
+        body = pieces[self.header_at :]
+        self._title_length = sum(len(text) for text, _ in pieces[: self.header_at])
+        self.needs_copy = not (
             self._has_quotes
-            and not self.header_at
-            and len(self.rows) + self.has_header == len(records)
-            and all(len(row) == self._width for _, row in pieces)
+            and len(self.rows) + self.has_header == len(body)
+            and all(len(row) == self._width for _, row in body)
             and not re.search(rf'(?:^|[\n{re.escape(self.separator)}]) +"|\0', start)
         )
         self.last_rows = self._read_last_rows()
-        self.needs_copy = not is_plain or any(map(_is_total, self.last_rows[-1:]))
+        is_framed = self.header_at or any(map(_is_total, self.last_rows[-1:]))
+        self.needs_trimming = bool(is_framed) or encoding != "utf-8"
+
+    def write_trimmed(self, path: str) -> None:
+        """Copies the header and the rows as UTF-8, without any title or last row of totals."""
+        with (
+            self.open() as source,
+            open(path, "w", encoding="utf-8", errors="surrogateescape", newline="") as file,
+        ):
+            source.read(max(self._title_length - len(self.bom), 0))
+            shutil.copyfileobj(source, file)
+        pieces = self._last_pieces(path)
+        filled = [at for at, (_, row) in enumerate(pieces) if not _is_empty(row)]
+        if filled and _is_total(pieces[filled[-1]][1]):
+            self._note_left_out(pieces[filled[-1]][0])
+            end = "".join(text for text, _ in pieces[filled[-1] :]).encode(errors="surrogateescape")
+            os.truncate(path, os.path.getsize(path) - len(end))
 
     def records(self) -> Iterator[Record]:
         with self.open() as file:
@@ -114,7 +132,7 @@ class Delimited(Table):
                 yield Record(text, row)
         for record in held:
             if record.cells is not None and is_whole:
-                self.note(f"this line below the rows of {self.path} is left out: {record.text.strip()[:80]}")
+                self._note_left_out(record.text)
             yield Record(record.text) if is_whole else record
         if self._has_units:
             self.note(f"the row below the header of {self.path} holds units, and is left out")
@@ -134,13 +152,19 @@ class Delimited(Table):
         if '"' in text and "\n" in "".join(row) and self._is_misquoted(text):
             raise TableError(f"row {number + 1} of {self.path} has a quotation mark that is never closed")
 
+    def _note_left_out(self, line: str) -> None:
+        self.note(f"this line below the rows of {self.path} is left out: {line.strip()[:80]}")
+
     def _read_last_rows(self) -> list[list[str]]:
         if self.is_whole or is_gzipped(self.path):
             return []
-        with open(self.path, "rb") as file:
-            file.seek(max(os.path.getsize(self.path) - 4096, 0))
-            lines = file.read().decode(errors="replace").splitlines()[1:]
-        return [row for _, row in _split(lines, self.separator) if not _is_empty(row)]
+        return [row for _, row in self._last_pieces(self.path) if not _is_empty(row)]
+
+    def _last_pieces(self, path: str) -> list[tuple[str, list[str]]]:
+        with open(path, "rb") as file:
+            file.seek(max(os.path.getsize(path) - 4096, 0))
+            end = io.StringIO(file.read().decode(errors="surrogateescape"), newline="")
+        return list(_split(end.readlines()[1:], self.separator))
 
 
 def quoted(cell: str, separator: str, is_forced: bool = False) -> str:

@@ -65,7 +65,7 @@ def _with_mark(mark: str) -> str:
 def readers(spelt: Mapping[str, Spelling], mark: str, units: list[str]) -> tuple[str, str]:
     """SQL for the value of `cell`. It is NULL where the cell is unlike these, or would lose digits.
 
-    The second needs no regular expression, which would take a fifth of a large sum's time, and reads fewer.
+    The second is much faster, and reads only the usual cells.
     """
     parts = [found.digits.partition(mark) for found in spelt.values()]
     decimals = max(len(fraction) for _, _, fraction in parts)
@@ -83,16 +83,45 @@ def readers(spelt: Mapping[str, Spelling], mark: str, units: list[str]) -> tuple
         cases.append(f"WHEN regexp_full_match(cell, '{plain}') THEN try_cast(cell AS {kind})")
     if mark != "." or any(not re.fullmatch(plain, cell) for cell in spelt):
         cases.append(_dressed_case(mark, units, decimals, kind))
-    quick = (
-        _quick_reader(mark, {len(fraction) for _, _, fraction in parts} - {0}, kind)
-        if kind != "DOUBLE"
-        else ""
-    )
-    return f"CASE {' '.join(cases)} END", quick
+    reader = f"CASE {' '.join(cases)} END"
+    if kind == "DOUBLE":
+        return reader, ""
+    quick = _quick_reader(mark, {len(fraction) for _, _, fraction in parts} - {0}, kind)
+    return reader, _usual_dress_reader(spelt, mark, decimals, kind) or quick
+
+
+def _usual_dress_reader(spelt: Mapping[str, Spelling], mark: str, decimals: int, kind: str) -> str:
+    """For cells such as `-$1,200.50` that are dressed as these are. Empty if all these are bare.
+
+    A match without groups is far quicker than taking a cell apart.
+    """
+    parts = [
+        cell.partition(found.digits)
+        for cell, found in spelt.items()
+        if not re.search(r"[()+\u2212]|-$", cell)
+    ]
+    dresses = sorted({(before, after) for before, _, after in parts})
+    groups = sorted({each for _, digits, _ in parts for each in digits if not each.isdecimal()} - {mark})
+    signs = {text.strip("-") for dress in dresses for text in dress} - {""}
+    if not (signs or groups) or any(map(is_label, spelt)):
+        return ""
+    grouped = f"|[1-9][0-9]{{0,2}}(?:[{''.join(groups)}][0-9]{{3}})+" if groups else ""
+    number = f"(?:0|[1-9][0-9]{{0,11}}{grouped})" + f"(?:[{mark}][0-9]{{1,{decimals}}})?" * bool(decimals)
+    pattern = "|".join(f"{_literal(before)}{number}{_literal(after)}" for before, after in dresses)
+    plain = "cell"
+    for text in (*sorted(signs, key=lambda it: (-len(it), it)), *groups):
+        plain = f"replace({plain}, {sql.string(text)}, '')"
+    plain = f"replace({plain}, ',', '.')" if mark == "," else plain
+    return f"try_cast(CASE WHEN regexp_full_match(cell, {sql.string(pattern)}) THEN {plain} END AS {kind})"
+
+
+def _literal(text: str) -> str:
+    """As a regular expression. RE2 doesn't take all of `re.escape`'s backslashes."""
+    return re.sub(r"[$.]", r"[\g<0>]", text)
 
 
 def _quick_reader(mark: str, decimals: set[int], kind: str) -> str:
-    """A cast alone would round, and drop a label's zeros."""
+    """For bare numbers. A cast alone would round, and drop a label's zeros."""
     is_whole = "cell >= '1' AND NOT contains(cell, '.') AND NOT contains(cell, '-') OR cell = '0'"
     is_usual = " OR ".join(f"cell LIKE '%{mark}{'_' * count}'" for count in sorted(decimals, reverse=True))
     plain = "replace(cell, ',', '.')" if decimals and mark == "," else "cell"

@@ -42,9 +42,8 @@ def care_after(error: str) -> Care:
 
 def is_copied(table: Table, care: Care) -> bool:
     is_text = isinstance(table, Delimited | JsonRows | Log)
-    return is_text and (
-        care == Care.COPIED or table.is_whole or table.needs_copy or table.encoding != "utf-8"
-    )
+    is_encoded = table.encoding != "utf-8" and not isinstance(table, Delimited)
+    return is_text and (care == Care.COPIED or table.is_whole or table.needs_copy or is_encoded)
 
 
 def scan(table: Table, database: Database, usage: Usage, care: Care) -> Scan:
@@ -52,6 +51,9 @@ def scan(table: Table, database: Database, usage: Usage, care: Care) -> Scan:
         with open(path := database.scratch(), "w", encoding="utf-8", errors="replace", newline="") as file:
             table.write_copy(file, _rows_checked(table))
         care, source, packed = Care.COPIED, sql.string(path), False
+    elif isinstance(table, Delimited) and table.needs_trimming:
+        table.write_trimmed(path := database.scratch())
+        source, packed = sql.string(path), False
     else:
         source, packed = database.literal(table.path), is_gzipped(table.path)
     options = f"{source}, compression = '{'gzip' if packed else 'uncompressed'}'"

@@ -64,3 +64,15 @@ def test_a_closed_pipe_ends_it(scratch):
         process.stdout.close()
         assert b"Traceback" not in process.stderr.read()
     assert (process.returncode, os.listdir(scratch)) == (141, [])
+
+
+def test_a_wide_table_is_drawn_in_blocks_of_columns():
+    query = "SELECT city, day, n * 1000000 AS millions, day AS again FROM 'a.csv' LIMIT 1"
+    with Terminal("query", query, columns=32) as terminal:
+        assert terminal.status() == 0
+        assert [line.split() for line in terminal.text.splitlines() if line] == [
+            ["city", "day", "millions"],
+            ["Zürich", "2026-03-04", "10000000"],
+            ["city", "again"],
+            ["Zürich", "2026-03-04"],
+        ]

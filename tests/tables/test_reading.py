@@ -176,3 +176,17 @@ def test_parquet_goes_there_and_back():
     write("a.csv", PLAIN)
     done("COPY 'a.csv' TO 'a.parquet'")
     assert rows(SUMS.format("a.parquet")) == ["Oslo,1200.75", "Zürich,-3"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
+def test_a_long_export_is_read_without_its_title_and_totals(encoding):
+    early, count = beyond_sample(f"Oslo{' ' * 40};-1.000,25 €\r\n")
+    late = "Lima;12,5 €\r\nLima;(1,00 €)\r\nLima;1.2,50 €\r\n"
+    write("a.csv", f"Sales;\r\n\r\ncity;amount\r\n{early}{late}Total;5,00 €\r\n;\r\n".encode(encoding))
+    reply = run(SUMS.format("a.csv"), "--no-header")
+    assert dict(line.split(",") for line in reply.out.split()) == {
+        "Oslo": f"{count * -1000.25:.12g}",
+        "Lima": "11.5",
+    }
+    assert "Total;5,00" in reply.err
+    assert "1.2,50" in reply.err
