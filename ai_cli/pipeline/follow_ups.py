@@ -105,7 +105,8 @@ def is_query(command: str) -> bool:
 def may_follow_a_query(line: str, own_answer: Proposal) -> bool:
     """Whether a line that has an answer could mean an earlier query's table: "sort by name", "top ips"."""
     is_guess = is_query(own_answer.command) and bool(own_answer.warnings)
-    return is_guess or line.lower().split()[1:2] == ["by"]
+    is_misread = any("does not exist" in warning for warning in own_answer.warnings)  # a value as a path
+    return is_guess or is_misread or line.lower().split()[1:2] == ["by"]
 
 
 def asks_to_save(line: str) -> bool:

@@ -40,9 +40,9 @@ class FollowUp:
     def choices(self, request: str, command: str) -> tuple[str, NoAnswer] | None:
         """For a line that has no answer, but speaks of the table of this request."""
         last = self._earlier(request, command)
-        if not last or self._names_a_table() or not last.is_spoken_of(self._line) or self._stands_alone():
+        if not last or self._with_own_files() or not last.is_spoken_of(self._line) or self._stands_alone():
             return None
-        found = translator.answer(sentence := last.with_files(self._line), self._library, self._env)[0]
+        found = translator.answer(sentence := last.on_its_own(self._line), self._library, self._env)[0]
         if isinstance(found, Proposal) and table_choices.changes_no_table(found.command):
             reason = f'I can\'t add that to "{request}". This reads it on its own:'
             return sentence, NoAnswer(reason, options=(Option(found),))
@@ -66,7 +66,7 @@ class FollowUp:
 
     def _sentences(self, answered: Sequence[tuple[str, str]]) -> Iterator[tuple[str, bool]]:
         """The line goes on from the latest request. Failing that, it may be about an earlier one's files."""
-        named = [self._line] if self._names_a_table() else [*descriptions.with_names(self._line, self._env)]
+        named = self._with_own_files()
         if last := self._earlier(*answered[0]):
             for line in named or [self._line]:
                 yield from last.continued(line, has_own_file=bool(named))
@@ -94,16 +94,19 @@ class FollowUp:
             sentence, self._library.only(self._library.roles["table-query"]), self._env
         )
 
-    def _names_a_table(self) -> bool:
+    def _with_own_files(self) -> list[str]:
+        """The line if it names a table, or else the same with the name of each that it describes."""
         matcher = self._matcher_for(self._line)
         with suppress(UnreadError):
-            return any(
-                "*" in it or self._env.exists(it) for it in files_in(matcher, 0, len(matcher.words)).sources
-            )
-        return False
+            sources = files_in(matcher, 0, len(matcher.words)).sources
+            if any("*" in path or self._env.exists(path) for path in sources):
+                return [self._line]
+        return [*descriptions.with_names(self._line, self._env)]
 
     def _is_whole_question(self) -> bool:
-        words = (self._library.keywords(f"words:query.{name}") for name in ("narrowing", "pronoun"))
+        words = (
+            self._library.keywords(f"words:query.{name}") for name in ("narrowing", "pronoun", "pointing")
+        )
         return all(map(set(self._matcher_for(self._line).keys).isdisjoint, words))
 
     def _stands_alone(self) -> bool:
@@ -111,4 +114,4 @@ class FollowUp:
         found = translator.by_grammar(self._line, self._library, self._env)
         if isinstance(found, NoAnswer):
             return found.needs_user and bool(found.options)
-        return " query " not in found.command
+        return " query " not in found.command and not any("does not exist" in it for it in found.warnings)

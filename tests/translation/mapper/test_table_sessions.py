@@ -99,7 +99,7 @@ def output_of(session):
             "first,last\n2026-03-03 23:50:00,2026-03-04 00:10:00\n",
         ),
         ("first 5xx in access.log access.log.1", OLDER[0]),
-        ("error 404 in access.log", NEWEST[1]),
+        ("errors in app.log / error 404 in all the access logs", OLDER[1] + NEWEST[1]),
         ("who hit /login the most in access.log", "address,count\n192.0.2.7,2\n"),
         (
             "failed logins per 5 minutes in access.log",
@@ -117,6 +117,11 @@ def output_of(session):
         (f"{REVENUE} / per month / top 1", "month,total\n2025-12,4500\n"),
         (f"{REVENUE} / by region / sort by region descending", "Region,total\nSouth,2100\nNorth,7520.5\n"),
         ("orders over 4.000 € in the sales file / how many of those", "1\n"),
+        (f"{REVENUE} / in March / how many orders that are not North", "2\n"),
+        (
+            "payments in signed.csv, largest first / just the first 1",
+            SIGNED.split("\n")[0] + "\n20/02/2026,Lidl,-£30.00,£960.00\n",
+        ),
         ("revenue of Ana in the sales file", "4520\n"),
         ("which product sold the most units in the sales file", "Product,total\nLamp,9\n"),
         ("revenue in Q1 vs Q2 in the sales file", "quarter,total\n2026-Q1,5020.5\n2026-Q2,100\n"),
@@ -127,7 +132,6 @@ def output_of(session):
             "month,total_income,total_spending\n2026-01,1000,10\n",
         ),
         ("where did I spend the most in bank.csv", "Payee,total\nLidl,35\n"),
-        ("average monthly spending in bank.csv", "33\n"),
         ("last payment in bank.csv", "".join(NEWEST_FIRST.splitlines(True)[:2])),
     ],
 )

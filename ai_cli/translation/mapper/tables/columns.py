@@ -51,6 +51,11 @@ def parts_of(text: str) -> tuple[str, ...]:
     return tuple(singular(word) for word in re.findall(r"[^\W_]+", spaced.lower()))
 
 
+def word_pattern(word: str) -> re.Pattern[str]:
+    """Finds it in any letter case, also in `Deployed` and `IOException`."""
+    return re.compile(rf"((?<!\w)|(?=[A-Z][a-z]))(?i:{re.escape(word)}(s|ed|ing)?)(?!\w)")
+
+
 class Column(NamedTuple):
     heading: str
     sql: str
@@ -123,6 +128,9 @@ class Columns:
             for heading in table.headings
         ]
         self.parts = {column: parts_of(column.heading) for column in self.all}
+        self._bare_parts = {
+            it: parts_of(re.sub(r"(?<=\w) *[(\[].*", "", it.heading)) for it in self.all
+        }  # no unit
         self._roles: dict[str, Column | None] = {}
 
     def names(self, word_class: str) -> list[str]:
@@ -139,7 +147,7 @@ class Columns:
 
     def _find(self, role: str) -> Column | None:
         names = list(map(parts_of, self.names(role)))
-        exact = (column for name in names for column, own in self.parts.items() if own == name)
+        exact = (column for name in names for column, own in self._bare_parts.items() if own == name)
         if column := next((column for column in exact if _suits(role, column)), None):
             return column
         if len(alike := self.alike(role)) == 1:
@@ -170,7 +178,7 @@ class Columns:
         ]
         return [
             column
-            for column, own in self.parts.items()
+            for column, own in self._bare_parts.items()
             if any(name in (own[: len(name)], own[-len(name) :]) for name in names) and _suits(role, column)
         ]
 

@@ -8,7 +8,7 @@ from ai_cli.tables import sql
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import Declined, as_a
 from ai_cli.translation.mapper.tables import times
-from ai_cli.translation.mapper.tables.columns import Column, Columns, UnreadError, parts_of
+from ai_cli.translation.mapper.tables.columns import Column, Columns, UnreadError, parts_of, word_pattern
 from ai_cli.translation.mapper.tables.tokens import Token
 from ai_cli.translation.mapper.tables.values import BYTES, MONEY, SECONDS, Amount, Moment, unit_named
 
@@ -101,7 +101,7 @@ def like(column: Column, place: str, text: str) -> Condition:
 def mentioned(column: Column, word: str) -> Condition:
     """As a part of the cell, unless that would find "Ana" in "Diana"."""
     having = {cell for cell in column.cells if word.lower() in cell.lower()}
-    named = sorted(cell for cell in having if re.search(rf"(?i)(?<!\w){re.escape(word)}s?(?!\w)", cell))
+    named = sorted(cell for cell in having if word_pattern(word).search(cell))
     is_listed = column.is_category and 0 < len(named) < min(len(having), _MOST_LISTED)
     return equal(column, *named) if is_listed else like(column, "contains", word)
 

@@ -8,7 +8,7 @@ from ai_cli.translation.mapper.meaning.environment import Environment
 
 _MOST_FILES = 12
 _PHRASE = (
-    r"(?i)\b(?:in|from|across|through|summari[sz]e|(?:rows?|columns|summary) of|(?P<of>of)) "
+    r"(?i)\b(?:in|from|across|through|does|has|summari[sz]e|(?:rows?|columns|summary) of|(?P<of>of)) "
     r"(?P<words>(?P<all>all (?:of )?)?(?P<the>(?:the|my|our) )?"
     r"(?:(?:rotated|nginx|apache|web|server|bank) )*(?:{})\b(?![-./]\w))"
 )

@@ -51,6 +51,7 @@ class Earlier:
         Raises `UnreadError` after the last, if the line makes no sense without this request.
         """
         bare = re.sub(_GOING_ON, "", line)
+        bare = re.sub(r"(?i)^split by", "by", bare) if self._select.figures else bare  # and not into files
         goes_on, (line, is_named) = bare != line, self._with_values(bare)
         is_dependent = False
         for cut in islice(self._cuts(line if has_own_file else self.with_files(line)), _MOST_CUTS):
@@ -68,6 +69,12 @@ class Earlier:
                 yield cut.matcher.request, False
         if is_dependent:
             raise UnreadError
+
+    def on_its_own(self, line: str) -> str:
+        """The line as a question about the same files, with any value that it points at."""
+        with suppress(UnreadError):
+            line = self._with_values(re.sub(_GOING_ON, "", line))[0]
+        return self.with_files(line)
 
     def is_spoken_of(self, line: str) -> bool:
         """Whether the line has one of the table's headings or values."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ai_cli.tables.formats import stem_of
 from ai_cli.tables.table import Table
 from ai_cli.translation.mapper.grammar.spelling import keyword_meant
-from ai_cli.translation.mapper.tables.columns import Column, Columns, parts_of, singular
+from ai_cli.translation.mapper.tables.columns import Column, Columns, parts_of, singular, word_pattern
 
 EXACT, ROLE, PART, AKIN = range(4)  # how far words are from the heading that they stand for
 _LONGEST_VALUE = 60
@@ -108,9 +108,8 @@ class Lookup:
         )
         for column in dict.fromkeys(filter(None, (columns.of_role("message"), *others))):
             for form in dict.fromkeys((text, text[: len(singular(text.lower()))])):
-                has_it = re.compile(rf"(?i)(?<!\w){re.escape(form)}s?(?!\w)").search
-                count = sum(map(bool, map(has_it, column.cells)))
-                # A plural that most rows have is what they are called, as "jobs" are.
+                count = sum(map(bool, map(word_pattern(form).search, column.cells)))
+                # A plural that many messages have is what the rows are called, as "jobs" are.
                 is_rare = count * 5 < len(column.cells) * 2 or column == columns.of_role("path")
                 if count and (form == text or is_rare):
                     yield column, form

@@ -36,7 +36,7 @@ class Rewording:
             is_continued = self._goes_on and not ("groups" in kinds or self._is_asking)
             return is_continued or (is_fragment and not self._has_own_file)
         is_whole = self._has_own_file or (kinds[0] == "limit" and "condition" in kinds)  # "last 5 errors"
-        return self._goes_on or self._says("pronoun") or not is_whole
+        return self._goes_on or self._has_pronoun or not is_whole
 
     @property
     def refers_back(self) -> bool:
@@ -44,7 +44,7 @@ class Rewording:
         kinds = [part.kind for part in self._parts]
         asks_which = kinds == ["column"] and self._keys[0] == "which"
         is_bare = asks_which or {*kinds} <= {"figure", "groups"}
-        return self._says("pronoun") or self._says("narrowing") or (is_bare and not self._has_own_file)
+        return self._has_pronoun or self._says("narrowing") or (is_bare and not self._has_own_file)
 
     def amended(self) -> str:
         earlier, line = self._earlier, self._line
@@ -103,6 +103,13 @@ class Rewording:
     def _files(self) -> str:
         return " and ".join(self._line.words([part]) for part in self._line.of("file"))
 
+    @property
+    def _has_pronoun(self) -> bool:
+        """After a noun, "that" and "their" belong to it: "invoices that are open"."""
+        nouns = (it.start for it in self._line.cut.tokens if it.kind in ("rows", "column", "kind", "flow"))
+        pointing = self._line.cut.matcher.library.keywords("words:query.pointing")
+        return self._says("pronoun") or any(key in pointing for key in self._keys[: next(nouns, None)])
+
     def _says(self, word_class: str) -> bool:
         """Whether the line has one of these words outside its conditions."""
         said = self._line.cut.matcher.library.keywords(f"words:query.{word_class}")
@@ -114,6 +121,9 @@ class Rewording:
         earlier, token, words = self._earlier, part.tokens[0], self._line.words([part])
         numbers = [it for it in earlier.of("column") if it.tokens[0].is_number_column]
         functions = earlier.of("figure")
+        if token.kind == "share" and len(numbers) == 1:  # "as a percentage"
+            at = earlier.span((functions or numbers)[0])[0]
+            return (at, at), "percentage of "
         if not self._goes_on or len(numbers) != 1 or any(it.tokens[0].kind != "figure" for it in functions):
             return None
         if token.is_number_column:

@@ -56,6 +56,9 @@ def _directed(draft: Draft, key: Key, token: Token) -> Key:
     is_descending = direction == "desc"
     if role and not key.by:
         return Key(*ranking.by_role(draft, role, is_descending))
+    if "by" in token.slots and not (key.by or draft.tokens.first("column", "measure", "per", "by", "every")):
+        tested = [it.column for it in draft.select.where if it.column in draft.columns.figures]
+        return Key(draft.choose(tested) if tested else draft.figure_column("amount"), is_descending)
     is_by_time = isinstance(key.by, Column) and (key.by.is_time or key.by.type.kind == "clock")
     return Key(key.by, is_descending != (role == "age" and is_by_time), is_descending or "by" in token.slots)
 

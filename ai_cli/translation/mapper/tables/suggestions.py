@@ -10,7 +10,7 @@ from ai_cli.translation.intent.words import Word
 from ai_cli.translation.mapper.grammar.matcher import Matcher
 from ai_cli.translation.mapper.meaning.values import Declined
 from ai_cli.translation.mapper.tables import reader
-from ai_cli.translation.mapper.tables.columns import UnreadError
+from ai_cli.translation.mapper.tables.columns import UnreadError, singular
 from ai_cli.translation.mapper.tables.files import Files, files_in
 
 _SHOWN_HEADINGS = 12
@@ -53,7 +53,14 @@ def _shortened(matcher: Matcher, files: Files) -> Iterator[Suggestion]:
                 found = reader.statements(matcher, start, stop, may_skip)
                 for _, _, unread in (each for each in found if each[0].action != "edit" or not each[2]):
                     yield _without(matcher, {*words[:start], *unread, *words[stop:]})
+                    if len(unread) == 1 and files.tables[0].is_log and (start, stop) == (0, end):
+                        yield _as_search(matcher, unread[0])
                     return
+
+
+def _as_search(matcher: Matcher, word: Word) -> Suggestion:
+    """A log may have the word beyond the lines that were looked at."""
+    return Suggestion(f'{matcher.request[: word.start]}"{singular(word.text)}"{matcher.request[word.end :]}')
 
 
 def _without(matcher: Matcher, skipped: set[Word]) -> Suggestion:

@@ -15,8 +15,8 @@ MONEY, TIMES = "money", "times"
 _UNITS = {
     "ms": "ms msec millisecond milliseconds", "s": "s sec secs second seconds",
     "min": "min mins minute minutes", "h": "h hr hrs hour hours", "b": "b bytes", "kb": "kb", "mb": "mb",
-    "gb": "gb", "%": "% percent", MONEY: "$ \u20ac \u00a3 usd eur gbp dollars euros pounds", "kg": "kg",
-    "g": "g", "km": "km", "cm": "cm", "mm": "mm", "degrees": "degrees \u00b0 \u00b0c \u00b0f",
+    "gb": "gb", "%": "% percent", MONEY: "$ \u20ac \u00a3 usd eur gbp dollar dollars euro euros pounds",
+    "kg": "kg", "g": "g", "km": "km", "cm": "cm", "mm": "mm", "degrees": "degrees \u00b0 \u00b0c \u00b0f",
 }  # fmt: skip
 _UNIT_OF = {word: unit for unit, words in _UNITS.items() for word in words.split()}
 _AMOUNT = r"(-?)([$\u20ac\u00a3]?)(\d{1,3}(?:,\d{3})+|\d*)(\.\d+|,\d\d?)?(\D*)"
@@ -151,6 +151,9 @@ def _days(matcher: Matcher, at: int) -> Iterator[tuple[int, Moment]]:
     elif found := re.fullmatch(r"(\d\d?)\.(\d\d?)\.", key):
         day = f"{today_of(matcher).year}-{found[2]:0>2}-{found[1]:0>2}"
         yield from ((at + 1, it._replace(has_year=False)) for it in _real_day(day))
+    elif key in ("first", "second") and keys[at + 1] == "half":
+        end = at + 5 if keys[at + 2 : at + 5] == ["of", "the", "year"] else at + 2
+        yield end, _months(today_of(matcher).year, 1 if key == "first" else 7, 6, has_year=False)
     elif re.fullmatch("q[1-4]", key):
         has_year = bool(re.fullmatch(r"(19|20)\d\d", keys[at + 1]))
         year = int(keys[at + 1]) if has_year else today_of(matcher).year
