@@ -147,6 +147,7 @@ class _Watcher:
             if not is_over:
                 self._can_ask = False
                 self._follow_background_jobs(tracer)
+        self._channel.receive()  # until ai-cli hangs up, so that it is not the last to close inotify
 
     def _follow_background_jobs(self, tracer: Tracer) -> None:
         saver = self._saver
