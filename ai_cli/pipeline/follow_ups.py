@@ -33,6 +33,8 @@ _VERBS = """add archive change check compress copy count create delete display d
     give go how install is kill list make move open print remove rename replace run save search show sort
     start stop tell what where which who write zip"""
 
+_ABOUT_ROWS = r"\w+ by |(which|what|who|how) .*\b(them|they|those)\b"
+
 _SUPERLATIVES = (
     "largest biggest smallest newest oldest latest longest shortest highest lowest busiest slowest"
 )
@@ -106,7 +108,7 @@ def may_follow_a_query(line: str, own_answer: Proposal) -> bool:
     """Whether a line that has an answer could mean an earlier query's table: "sort by name", "top ips"."""
     is_guess = is_query(own_answer.command) and bool(own_answer.warnings)
     is_misread = any("does not exist" in warning for warning in own_answer.warnings)  # a value as a path
-    return is_guess or is_misread or line.lower().split()[1:2] == ["by"]
+    return is_guess or is_misread or bool(re.match(_ABOUT_ROWS, line.lower()))
 
 
 def asks_to_save(line: str) -> bool:

@@ -111,8 +111,8 @@ def infer(heading: str, counts: Mapping[str, int], conventions: Conventions) -> 
     if sum(map(filled.__getitem__, spelt)) * 2 < total:
         return TEXT
     misfits = {cell: filled[cell] for cell in filled.keys() - spelt}
-    if counted := dates.counted(heading, list(spelt)):
-        return ColumnType(counted[0], counted[1], misfits, offsets=counted[2])
+    if serial := dates.of_serial_numbers(heading, list(spelt)):
+        return ColumnType(serial[0], serial[1], misfits, offsets=serial[2])
     found_type = _of_numbers(spelt, misfits, conventions)
     is_label = found_type.is_label or bool(re.search(_LABEL_HEADING, heading) and "." in "".join(spelt))
     return found_type._replace(is_label=is_label)

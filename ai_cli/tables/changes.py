@@ -16,7 +16,7 @@ from ai_cli.tables.reading import read_table
 from ai_cli.tables.selections import Column
 from ai_cli.tables.statement import Statement, expanded
 from ai_cli.tables.table import Record, Settings, Table, TableError
-from ai_cli.tables.views import Wishes
+from ai_cli.tables.views import ViewOptions
 
 # From the query's values for a row, and its raw cells, to raw cells. The values are None for other lines.
 _Edit = Callable[[list[str] | None, list[str]], list[str]]
@@ -33,8 +33,8 @@ def change(statement: Statement, query: Query, settings: Settings, database: Dat
     files.check_target(path)
     if action != "delete" and not isinstance(table, Delimited):
         raise TableError(f"only the cells of a CSV or TSV file can be changed; copy {path} to one")
-    wishes = Wishes(is_numbered=action != "insert", is_copied=action != "insert")
-    columns, rows = query.run(wishes, lambda it: (it.columns, output.text_rows(it, [], database)))
+    wanted = ViewOptions(is_numbered=action != "insert", is_copied=action != "insert")
+    columns, rows = query.run(wanted, lambda it: (it.columns, output.text_rows(it, [], database)))
     tally = count()
     rows = (row for row, _ in zip(rows, tally, strict=False))
     with files.replacing(path, before) as draft:
@@ -133,7 +133,7 @@ def _add(table: Delimited, names: tuple[str, ...], columns: list[Column]) -> tup
 def _drop(table: Delimited, names: tuple[str, ...], _: list[Column]) -> tuple[_Edit, _Edit]:
     places = {index_of(name, table) for name in names}
     if len(places) == len(table.headings):
-        raise TableError(f"that would leave {table.path} no column")
+        raise TableError(f"that would remove every column of {table.path}")
 
     def edit(_: list[str] | None, cells: list[str]) -> list[str]:
         return [cell for at, cell in enumerate(cells) if at not in places]
@@ -170,10 +170,12 @@ def _like(old: str, text: str, column: Column, table: Table, heading: str) -> st
     whole, _, fraction = text.lstrip("-").partition(".")
     mark = spelt.mark if spelt.mark in (".", ",") else _mark(table)
     fraction = fraction.ljust(len(spelt.digits.partition(mark)[2]), "0")
-    dress = re.sub(r"[-+()\u2212]", "", old)
+    template = re.sub(r"[-+()\u2212]", "", old)
     if spelt.unit and table.type_of(heading).unit == "ms":  # as `1.5s` is read, among other durations
-        dress = f"{spelt.digits}ms"
-    return "-" * text.startswith("-") + dress.replace(spelt.digits, whole + mark * bool(fraction) + fraction)
+        template = f"{spelt.digits}ms"
+    return "-" * text.startswith("-") + template.replace(
+        spelt.digits, whole + mark * bool(fraction) + fraction
+    )
 
 
 def _mark(table: Table) -> str:

@@ -22,10 +22,10 @@ from ai_cli.tables.scans import LINE
 from ai_cli.tables.selections import Result
 from ai_cli.tables.statement import Statement, expanded
 from ai_cli.tables.table import Record, Table, TableError
-from ai_cli.tables.views import Wishes
+from ai_cli.tables.views import ViewOptions
 
 MOST_PARTS = 10_000
-_AS_RECORDS = Wishes(is_numbered=True, is_copied=True)
+_AS_RECORDS = ViewOptions(is_numbered=True, is_copied=True)
 _YES = ("true", "1", "on")
 
 
@@ -41,16 +41,16 @@ def copy(statement: Statement, query: Query, database: Database) -> str:
         from ai_cli.tables.sqlite import load
 
         name = options.get("table") or stem_of((*statement.reads, path)[0])
-        return query.run(Wishes(keeps_types=True), lambda result: load(result, path, name, database))
+        return query.run(ViewOptions(keeps_types=True), lambda result: load(result, path, name, database))
     with files.replacing(path, before) as draft:
         if _keeps_records(query, style):
             is_in_place = any(_is_same(table.path, path) for table in query.top[0].tables)
             result, rows = query.run(_AS_RECORDS, lambda it: (it, _numbered(it, [], database)))
-            stock = _Stock(query.top[0].tables, result, database, is_in_place)
-            files.write_records(draft, path, stock.table, stock.framed(rows, style.has_header))
+            store = _RowStore(query.top[0].tables, result, database, is_in_place)
+            files.write_records(draft, path, store.table, store.framed(rows, style.has_header))
         else:
-            wishes = Wishes(keeps_types=style.format in output.TYPED)
-            written = query.run(wishes, lambda result: output.write(result, style, database))
+            wanted = ViewOptions(keeps_types=style.format in output.TYPED)
+            written = query.run(wanted, lambda result: output.write(result, style, database))
             with open(written, "rb") as source, text.open_bytes(draft, "wb", path) as target:
                 shutil.copyfileobj(source, target)
     return f"wrote {path}"
@@ -61,9 +61,9 @@ def log_entries(query: Query, database: Database) -> str:
     if not (_keeps_records(query, Style("log")) and query.top[0].tables[0].is_log):
         raise TableError("--traces is for the lines of a log, as in SELECT line FROM 'app.log'")
     result, rows = query.run(_AS_RECORDS, lambda it: (it, _numbered(it, [], database)))
-    stock = _Stock(query.top[0].tables, result, database, is_in_place=False)
+    store = _RowStore(query.top[0].tables, result, database, is_in_place=False)
     with open(path := database.scratch(), "w", encoding="utf-8", errors="replace", newline="") as file:
-        file.writelines(record.text for record in stock.framed(rows))
+        file.writelines(record.text for record in store.framed(rows))
     return path
 
 
@@ -126,7 +126,7 @@ def _numbered(result: Result, keys: list[str], database: Database) -> Iterable[l
     return output.text_rows(result._replace(columns=[]), [*keys, result.row_number], database)
 
 
-class _Stock:
+class _RowStore:
     """The files' rows by their numbers. They are kept on disk, since a file may be larger than memory."""
 
     def __init__(self, tables: list[Table], result: Result, database: Database, is_in_place: bool) -> None:
@@ -199,11 +199,11 @@ def _split(query: Query, key: str, folder: str, database: Database) -> str:
         return result, _numbered(ordered, [value], database)
 
     result, rows = query.run(_AS_RECORDS, by_key)
-    stock, taken = _Stock(query.top[0].tables, result, database, is_in_place=False), set[str]()
+    store, taken = _RowStore(query.top[0].tables, result, database, is_in_place=False), set[str]()
     os.mkdir(folder)
     for value, part in groupby(rows, key=lambda row: row[0]):
-        path = os.path.join(folder, f"{_file_name(value, taken)}.{format_of(stock.table.path) or 'csv'}")
-        files.write_records(path, path, stock.table, stock.framed(part))
+        path = os.path.join(folder, f"{_file_name(value, taken)}.{format_of(store.table.path) or 'csv'}")
+        files.write_records(path, path, store.table, store.framed(part))
     return f"wrote {counted(len(taken), 'file')} in {folder}"
 
 

@@ -81,7 +81,7 @@ class Database:
     def reset(self, counter: str) -> None:
         self.run(f"CREATE OR REPLACE SEQUENCE {counter}")
 
-    def counted(self, counter: str) -> int:
+    def count_of(self, counter: str) -> int:
         return int(next(self.rows(f"SELECT nextval('{counter}')"))[0]) - 1
 
     def literal(self, path: str) -> str:

@@ -147,7 +147,7 @@ def shifted(value: str, to: str) -> str:
     return f"{value} + to_minutes(coalesce({_minutes_of(to)} - CASE WHEN {is_utc} THEN 0 ELSE {own} END, 0))"
 
 
-def counted(heading: str, cells: list[str]) -> tuple[Kind, str, tuple[str, ...]] | None:
+def of_serial_numbers(heading: str, cells: list[str]) -> tuple[Kind, str, tuple[str, ...]] | None:
     """The kind, reader and offsets of times that are counted: Unix time, or a spreadsheet's days."""
     if not re.search(_TIME_HEADING, heading):
         return None

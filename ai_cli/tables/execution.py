@@ -16,7 +16,7 @@ from ai_cli.tables.scans import LINE
 from ai_cli.tables.selections import Column, Result
 from ai_cli.tables.statement import Statement
 from ai_cli.tables.table import Settings, TableError
-from ai_cli.tables.views import Wishes
+from ai_cli.tables.views import ViewOptions
 
 _MOST_VALUES = 10_000
 
@@ -56,7 +56,7 @@ class Execution:
             style = Style("log" if are_lines and not wanted else kind, has_header and not is_bare, separator)
             return Shown(output.write(result, style, self._database), style, result.columns)
 
-        shown = query.run(Wishes(keeps_types=kind in output.TYPED), write)
+        shown = query.run(ViewOptions(keeps_types=kind in output.TYPED), write)
         with open(shown.path, "rb") as file:
             self._shows_accents = not all(block.isascii() for block in iter(lambda: file.read(1 << 20), b""))
         return shown
@@ -74,7 +74,7 @@ class Execution:
         def read(result: Result) -> list[str]:
             return [row[0] for row in islice(output.text_rows(result, [], self._database), _MOST_VALUES)]
 
-        return self._query.run(Wishes(), read)
+        return self._query.run(ViewOptions(), read)
 
     def notes(self) -> list[str]:
         return self._query.notes(self._shows_accents, self._shows_traces)

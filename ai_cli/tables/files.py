@@ -25,7 +25,7 @@ def check_target(path: str) -> None:
     if not os.path.isdir(folder):
         raise TableError(f"there is no folder {folder}")
     if not os.access(path if os.path.exists(path) else folder, os.W_OK):
-        raise TableError(f"{path} is not yours to write")
+        raise TableError(f"you have no permission to write {path}")
 
 
 @contextmanager

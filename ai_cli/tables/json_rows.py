@@ -129,7 +129,9 @@ class JsonRows(Table):
         except RecursionError:
             raise TableError(f"{self.path} is nested too deeply") from None
         if not isinstance(item, dict):
-            raise TableError(f"{self.path} is no table, as an item is no object: {text[at:end][:40]}")
+            raise TableError(
+                f"{self.path} is not a table, since this item is not an object: {text[at:end][:40]}"
+            )
         if not is_all and _after_gap(text, end) == len(text):
             raise ValueError("its line may go on")
         ending = None if self._is_array else _LINE_END.match(text, end)

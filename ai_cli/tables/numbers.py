@@ -17,7 +17,7 @@ _GROUP_MARKS = "' \u2019\u00a0\u202f"
 _PLAIN = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _DIGITS = f"[0-9](?:[0-9.,{_GROUP_MARKS}]*[0-9])?|[.,][0-9]+"
 # In the syntax that Python and DuckDB share.
-_DRESSED = (
+_FORMATTED = (
     f"[-+(\u2212]?(?:({_CURRENCY}){_SPACE}?)?[-+(\u2212]?({_DIGITS})"
     f"(?:{_SPACE}?({_UNIT})|{_SPACE}([a-z]{{1,7}}))?[-)]?"
 )
@@ -45,7 +45,7 @@ def spelling_of(cell: str) -> Spelling | None:
         return Spelling(cell, "")
     if is_plain(cell) and "e" in cell.lower():
         return Spelling(cell, "." * ("." in cell))
-    if not (found := re.fullmatch(_DRESSED, cell)) or ("(" in cell) != (")" in cell):
+    if not (found := re.fullmatch(_FORMATTED, cell)) or ("(" in cell) != (")" in cell):
         return None
     digits = found[2]
     marks = [mark for mark in ".," if re.fullmatch(_with_mark(mark), digits)]
@@ -82,16 +82,16 @@ def readers(spelt: Mapping[str, Spelling], mark: str, units: list[str]) -> tuple
     if mark == ".":
         cases.append(f"WHEN regexp_full_match(cell, '{plain}') THEN try_cast(cell AS {kind})")
     if mark != "." or any(not re.fullmatch(plain, cell) for cell in spelt):
-        cases.append(_dressed_case(mark, units, decimals, kind))
+        cases.append(_formatted_case(mark, units, decimals, kind))
     reader = f"CASE {' '.join(cases)} END"
     if kind == "DOUBLE":
         return reader, ""
     quick = _quick_reader(mark, {len(fraction) for _, _, fraction in parts} - {0}, kind)
-    return reader, _usual_dress_reader(spelt, mark, decimals, kind) or quick
+    return reader, _formatted_reader(spelt, mark, decimals, kind) or quick
 
 
-def _usual_dress_reader(spelt: Mapping[str, Spelling], mark: str, decimals: int, kind: str) -> str:
-    """For cells such as `-$1,200.50` that are dressed as these are. Empty if all these are bare.
+def _formatted_reader(spelt: Mapping[str, Spelling], mark: str, decimals: int, kind: str) -> str:
+    """For cells such as `-$1,200.50` with the signs and marks that these have. Empty if all these are bare.
 
     A match without groups is far quicker than taking a cell apart.
     """
@@ -100,14 +100,14 @@ def _usual_dress_reader(spelt: Mapping[str, Spelling], mark: str, decimals: int,
         for cell, found in spelt.items()
         if not re.search(r"[()+\u2212]|-$", cell)
     ]
-    dresses = sorted({(before, after) for before, _, after in parts})
+    affixes = sorted({(before, after) for before, _, after in parts})
     groups = sorted({each for _, digits, _ in parts for each in digits if not each.isdecimal()} - {mark})
-    signs = {text.strip("-") for dress in dresses for text in dress} - {""}
+    signs = {text.strip("-") for pair in affixes for text in pair} - {""}
     if not (signs or groups) or any(map(is_label, spelt)):
         return ""
     grouped = f"|[1-9][0-9]{{0,2}}(?:[{''.join(groups)}][0-9]{{3}})+" if groups else ""
     number = f"(?:0|[1-9][0-9]{{0,11}}{grouped})" + f"(?:[{mark}][0-9]{{1,{decimals}}})?" * bool(decimals)
-    pattern = "|".join(f"{_literal(before)}{number}{_literal(after)}" for before, after in dresses)
+    pattern = "|".join(f"{_literal(before)}{number}{_literal(after)}" for before, after in affixes)
     plain = "cell"
     for text in (*sorted(signs, key=lambda it: (-len(it), it)), *groups):
         plain = f"replace({plain}, {sql.string(text)}, '')"
@@ -128,11 +128,13 @@ def _quick_reader(mark: str, decimals: set[int], kind: str) -> str:
     return f"try_cast(CASE WHEN {is_usual or is_whole} THEN {plain} END AS {kind})"
 
 
-def _dressed_case(mark: str, units: list[str], decimals: int, kind: str) -> str:
-    digits, unit = (f"regexp_replace(cell, {sql.string(f'^{_DRESSED}$')}, '{n}')" for n in (r"\2", r"\1\3\4"))
+def _formatted_case(mark: str, units: list[str], decimals: int, kind: str) -> str:
+    digits, unit = (
+        f"regexp_replace(cell, {sql.string(f'^{_FORMATTED}$')}, '{n}')" for n in (r"\2", r"\1\3\4")
+    )
     number = _with_mark(mark).removesuffix("+)?") + f"{{1,{max(decimals, 1)}}})?"
     tests = (
-        f"regexp_full_match(cell, {sql.string(_DRESSED)})",
+        f"regexp_full_match(cell, {sql.string(_FORMATTED)})",
         f"regexp_full_match({digits}, {sql.string(number if decimals else number.rpartition('(?:[')[0])})",
         f"list_contains({sql.strings(['', *units])}, {unit})",
     )

@@ -13,7 +13,7 @@ from ai_cli.tables.selections import Result, Selection
 from ai_cli.tables.statement import Source, Statement, expanded
 from ai_cli.tables.table import Settings, TableError
 from ai_cli.tables.usage import usage_of
-from ai_cli.tables.views import AS_WRITTEN, ROW_NUMBER, View, Wishes
+from ai_cli.tables.views import AS_WRITTEN, ROW_NUMBER, View, ViewOptions
 
 _Result = TypeVar("_Result")
 # What differs between two reports of one event: ids, addresses, times and other numbers.
@@ -73,11 +73,11 @@ class Query:
         """Whether each row of the result is one row of one table."""
         return self.usage.is_selection and len(self.top) == 1 and not self.usage.is_distinct
 
-    def run(self, wishes: Wishes, use: Callable[[Result], _Result]) -> _Result:
+    def run(self, wanted: ViewOptions, use: Callable[[Result], _Result]) -> _Result:
         """`use` is called again if the files turn out to be unlike their samples."""
         while True:
             try:
-                return use(self._prepared(wishes))
+                return use(self._prepared(wanted))
             except DatabaseError as error:
                 self._learn_from(error)
 
@@ -121,12 +121,12 @@ class Query:
     def _as_typed(self, message: str) -> str:
         return re.sub(rf'(, )?"[^"]*{AS_WRITTEN}"', "", message).replace(f"{views.SCHEMA}.", "")
 
-    def _prepared(self, wishes: Wishes) -> Result:
+    def _prepared(self, wanted: ViewOptions) -> Result:
         usage, zone = self.usage, ""
-        is_numbered = wishes.is_numbered or (self.picks_rows and self._keeps_ties_in_order())
-        shown = wishes._replace(keeps_text=usage.is_selection, is_numbered=is_numbered)
+        is_numbered = wanted.is_numbered or (self.picks_rows and self._keeps_ties_in_order())
+        shown = wanted._replace(keeps_text=usage.is_selection, is_numbered=is_numbered)
         for view in self.views:
-            view.create(usage, shown if view in self.top else Wishes(is_copied=wishes.is_copied), zone)
+            view.create(usage, shown if view in self.top else ViewOptions(is_copied=wanted.is_copied), zone)
             zone = view.zone
         if zone and usage.reads_clock:
             self._database.run(f"SET TimeZone = 'GMT{zone}'")

@@ -20,7 +20,7 @@ FILE_NAME = "filename"
 AS_WRITTEN = " as written"  # ends the name of a twin: a column's text, beside its value
 
 
-class Wishes(NamedTuple):
+class ViewOptions(NamedTuple):
     """What the use of a query's result asks of a view."""
 
     keeps_text: bool = False  # it is shown by a selection, whose cells should be as they were written
@@ -43,14 +43,14 @@ class View:
         self._scans: list[scans.Scan] = []
         self._notes: list[str] = []
 
-    def create(self, usage: Usage, wishes: Wishes, zone: str) -> None:
-        if wishes.is_copied:
+    def create(self, usage: Usage, wanted: ViewOptions, zone: str) -> None:
+        if wanted.is_copied:
             self.take_care(Care.COPIED)
         if not self._scans:
             self._scan(usage)
         self._notes, self.twins, self.zone = [], set(), zone
-        items = [item for column in self.columns for item in self._items(column, usage, wishes)]
-        if wishes.is_numbered or ROW_NUMBER in usage.mentioned & self.extras:
+        items = [item for column in self.columns for item in self._items(column, usage, wanted)]
+        if wanted.is_numbered or ROW_NUMBER in usage.mentioned & self.extras:
             if ROW_NUMBER not in self.extras:
                 raise TableError(f"{self.label} has a column {ROW_NUMBER}, which hides its rows' numbers")
             items.append(f"row_number() OVER () - 1 AS {ROW_NUMBER}")
@@ -74,7 +74,7 @@ class View:
     def misfits_note(self) -> str:
         """On the lines of its logs that are no rows."""
         counts = {
-            table.path: table.misfits + self._database.counted(scan.misfits)
+            table.path: table.misfits + self._database.count_of(scan.misfits)
             for table, scan in zip(self.tables, self._scans, strict=True)
             if isinstance(table, Log)
         }
@@ -95,12 +95,12 @@ class View:
         self.rows = " UNION ALL BY NAME ".join(parts)
         self.columns = [FileColumn(*it, self.tables, self.label) for it in self._database.columns(self.rows)]
 
-    def _items(self, column: FileColumn, usage: Usage, wishes: Wishes) -> list[str]:
+    def _items(self, column: FileColumn, usage: Usage, wanted: ViewOptions) -> list[str]:
         """The column, and its twin if a selection works with it and may show it too."""
         if column.key in self.extras or not usage.needs(column.key) or column.keeps_native(usage):
             return [column.name]
         is_csv = isinstance(self.tables[0], Delimited)
-        if not wishes.keeps_text or (is_csv and wishes.keeps_types and self._is_plain(column, usage)):
+        if not wanted.keeps_text or (is_csv and wanted.keeps_types and self._is_plain(column, usage)):
             return [f"{self._value(column, usage)} AS {column.name}"]
         written = column.trimmed if is_csv else column.name
         if column.key not in usage.mentioned or (value := self._value(column, usage)) == written:

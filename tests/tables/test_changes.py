@@ -97,7 +97,7 @@ def test_links_and_mode_stay():
 def test_a_read_only_file_is_refused():
     write("a.csv", SALES)
     os.chmod("a.csv", 0o444)
-    assert "not yours to write" in refusal("DELETE FROM 'a.csv'")
+    assert "no permission to write" in refusal("DELETE FROM 'a.csv'")
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,10 @@ def follow_query(
     """
     from ai_cli.translation.mapper.table_follow_ups import FollowUp
 
-    follow_up = FollowUp(line, loading.load(), Environment.of(place))
+    library = loading.load()
+    if "table-query" not in library.roles or len(line.split()) > translator.MAX_WORDS or "\0" in line:
+        return None
+    follow_up = FollowUp(line, library, Environment.of(place))
     return follow_up.answer(answered) or (follow_up.choices(*answered[0]) if may_offer else None)
 
 

@@ -17,24 +17,25 @@ _MOST_CHOICES = 3
 Reader = Callable[[str, Library, Environment], Proposal | NoAnswer]
 
 
-def find(
-    request: str, library: Library, env: Environment, read: Reader
-) -> Proposal | tuple[str, list[Option]]:
-    """An answer, or else a sentence about the table and the choices."""
+def find(request: str, library: Library, env: Environment, read: Reader) -> Proposal | NoAnswer:
+    """An answer or a question, or else choices, with a sentence about the table for their reason."""
     if "table-query" not in library.roles:
-        return "", []
+        return NoAnswer("")
     about, found = sentences(matcher_for(library, env, request))
     options: dict[str, Option] = {}
+    results = []
     for sentence, unread in found:
         result = read(sentence, library.only(library.roles["table-query"]), env)
-        for proposal in proposals_of(result):
+        proposals = [it for it in proposals_of(result) if about or changes_no_table(it.command)]
+        results += [result] * bool(proposals)
+        for proposal in proposals:
             notes = () if about else (f'read as "{sentence}"', *_rotation_notes(proposal.command, env))
             proposal = proposal._replace(warnings=(*notes, *proposal.warnings))
-            if about or changes_no_table(proposal.command):
-                options.setdefault(proposal.command, Option(proposal, unread=unread))
-    if not about and len(options) == 1:
-        return next(iter(options.values())).proposal
-    return about, list(options.values())[:_MOST_CHOICES]
+            options.setdefault(proposal.command, Option(proposal, unread=unread))
+    choices = tuple(options.values())[:_MOST_CHOICES]
+    if about or len(results) != 1:
+        return NoAnswer(about, options=choices)
+    return results[0]._replace(options=choices) if isinstance(results[0], NoAnswer) else choices[0].proposal
 
 
 def sentences(matcher: Matcher) -> tuple[str, list[tuple[str, tuple[str, ...]]]]:

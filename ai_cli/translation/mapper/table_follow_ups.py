@@ -18,6 +18,7 @@ class FollowUp:
     def __init__(self, line: str, library: Library, env: Environment) -> None:
         self._line, self._library, self._env = line.rstrip("?.! "), library, env.for_request()
         self._matcher_for = partial(table_choices.matcher_for, library, self._env)
+        self._depends_on_last = False  # and can't be joined with it
 
     def answer(self, answered: Sequence[tuple[str, str]]) -> tuple[str, Proposal | NoAnswer] | None:
         """The line as a whole request, and its answer or question.
@@ -29,18 +30,21 @@ class FollowUp:
             return None
         if saved := self._saved_output(*answered[0]):
             return saved
-        with suppress(UnreadError):
-            for sentence, amends in self._sentences(answered):
+        try:
+            for sentence, is_sure in self._sentences(answered):
                 result = self._read(sentence)
                 commands = [proposal.command for proposal in table_choices.proposals_of(result)]
                 if commands and all(map(table_choices.changes_no_table, commands)):
-                    return (sentence, result) if amends or not self._stands_alone() else None
+                    return (sentence, result) if is_sure or not self._stands_alone() else None
+        except UnreadError:
+            self._depends_on_last = True
         return None
 
     def choices(self, request: str, command: str) -> tuple[str, NoAnswer] | None:
         """For a line that has no answer, but speaks of the table of this request."""
         last = self._earlier(request, command)
-        if not last or self._with_own_files() or not last.is_spoken_of(self._line) or self._stands_alone():
+        is_about_it = last and (self._depends_on_last or last.is_spoken_of(self._line))
+        if not (last and is_about_it) or self._with_own_files() or self._stands_alone():
             return None
         found = translator.answer(sentence := last.on_its_own(self._line), self._library, self._env)[0]
         if isinstance(found, Proposal) and table_choices.changes_no_table(found.command):

@@ -62,14 +62,14 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
     from ai_cli.translation.mapper import table_choices
 
     tabular = table_choices.find(request, library, env, by_grammar)
-    if isinstance(tabular, Proposal):
+    if isinstance(tabular, Proposal) or tabular.needs_user:
         return tabular, []
-    about, options = tabular
+    about, options = tabular.reason, tabular.options
     if unread := options and options[0].unread:
         result = result._replace(reason=f"I didn't understand {quoted_words(unread)}.")
     result = result._replace(reason=f"{result.reason} {about}".rstrip())
     if options:
-        return result._replace(options=tuple(options)), []
+        return result._replace(options=options), []
     found = _choices(request, stop, library, env)
     if about:  # what fits the rest of its words by chance is no use for a table
         found = [

@@ -105,6 +105,8 @@ def output_of(session):
             "failed logins per 5 minutes in access.log",
             "period,count\n2026-03-04 03:00:00,1\n2026-03-04 03:05:00,1\n",
         ),
+        ("how many 404s on March 4 in access.log / and on March 3 in access.log.1", "1\n"),
+        ("5xx in access.log / which ips got them", "address\n192.0.2.1\n"),
         ("most common errors in error.log", "pattern,count\nconnect() failed,2\n"),
         ("top client in error.log", "address,count\n2001:db8::1,2\n"),
         ("1 line before the first error in app.log", APP[1] + APP[2]),
@@ -161,6 +163,7 @@ def test_only_a_command_that_reads_is_run_again_to_be_saved():
         ("errors in access.log", "what does that error mean"),
         ("which ips in access.log", "what did that ip request"),  # there are several, and none is first
         ("top 2 payments in bank.csv", "what is their total"),
+        ("first 2 requests in access.log", "how many of those have status 404"),
     ],
 )
 def test_a_follow_up_changes_no_table_and_guesses_no_rows(lines):

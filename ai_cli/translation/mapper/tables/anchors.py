@@ -19,7 +19,7 @@ def read(draft: Draft) -> None:
     end, side = (tokens.first("end") or NONE) if is_last else tokens.next(token), token.detail
     outer = [found for found in draft.found if found.token.start < token.start and not is_last]
     inner = [found for found in draft.found if found not in outer]
-    place = end.detail if end.kind == "end" else "first" * bool(outer)  # grep shows the lines by each match
+    place = end.detail if end.kind == "end" else "first"
     if not (draft.columns.is_log and inner and place in ("first", "last")):
         raise UnreadError
     count = as_a(int, token.slots.get("count", 0)) if is_last else ranking.count_by(draft, token)

@@ -17,7 +17,7 @@ _SHEETS = "(?:(?:csv )?file|csv|spreadsheet|sheet|export|table|data)"
 
 
 def tables_here(env: Environment) -> list[str]:
-    """Without a log's rotated copies. None if there are too many to choose from."""
+    """Without a log's rotated copies. Empty if there are too many to choose from."""
     names = (name for name in sorted(env.names_in(".")) if format_of(name) not in (None, "sqlite"))
     found = [name for name in names if name[-1].isalpha() and not name.endswith(".gz") and '"' not in name]
     return found if len(found) <= _MOST_FILES else []

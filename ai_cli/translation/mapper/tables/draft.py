@@ -60,7 +60,7 @@ class Draft:
         """What "per month" and "in March" go by: the time that is named, or else the table's main one."""
         named = [column for token in self.said if token.kind == "column" for column in token.columns]
         main = self.columns.of_role("time")
-        plain = [main] if main and len(parts_of(main.heading)) == 1 else []
+        plain = [main] if main and parts_of(main.heading)[:-1] in ((), ("transaction",), ("booking",)) else []
         return self.choose([column for column in named if column.is_time][:1] or plain or self.columns.times)
 
     def clock_column(self) -> Column:

@@ -15,7 +15,7 @@ from ai_cli.translation.mapper.tables.columns import UnreadError, parts_of
 
 _BEFORE_TARGET = ("to", "into", "as", "called", "named", "onto", ">", "\u2192")
 _JOINING = ("join", "joined", "match", "link", "compare")
-_SAVING = frozenset(("save", "store", "put", "write", "export", "create", "make"))
+_SAVING = frozenset(("save", "store", "put", "write", "export", "copy", "create", "make"))
 _MOST_TABLES = 6
 _LONGEST_NAME = 4  # words
 

@@ -8,6 +8,7 @@ from itertools import islice
 
 from ai_cli.core.errors import AiCliError
 from ai_cli.tables import sql, statement
+from ai_cli.tables.formats import PLAIN_TEXT, format_of
 from ai_cli.tables.table import Settings
 from ai_cli.translation.mapper.grammar.matcher import Matcher
 from ai_cli.translation.mapper.meaning.environment import Environment
@@ -21,7 +22,7 @@ from ai_cli.translation.mapper.tables.select import Select
 from ai_cli.translation.mapper.tables.statements import statement_of
 from ai_cli.translation.mapper.tables.tokens import Token
 
-_MOST_CUTS = 6
+_MOST_CUTS, _MOST_UNREAD = 6, 2
 _GOING_ON = r"(?i)^(?:(?:and|now|then|ok|okay|so|(?:what|how) about),? )+"
 _SINGULAR = ("it", "its", "he", "she", "his", "her")
 
@@ -46,7 +47,7 @@ class Earlier:
         return f"{line} in {' and '.join(map(quoted, paths))}"
 
     def continued(self, line: str, has_own_file: bool) -> Iterator[tuple[str, bool]]:
-        """Each likely sentence, and whether it only amends this request.
+        """Each likely sentence, and whether it surely goes on from this request.
 
         Raises `UnreadError` after the last, if the line makes no sense without this request.
         """
@@ -64,7 +65,7 @@ class Earlier:
             is_whole = is_named and not set(cut.matcher.keys) & {"those", "these", "them"}
             if rewording.amends or (rewording.refers_back and not is_whole):
                 is_dependent = True
-                yield from self._joined(rewording, cut.matcher.keys)
+                yield from self._joined(rewording, line)
             elif not is_dependent and (is_named or not has_own_file):
                 yield cut.matcher.request, False
         if is_dependent:
@@ -77,19 +78,21 @@ class Earlier:
         return self.with_files(line)
 
     def is_spoken_of(self, line: str) -> bool:
-        """Whether the line has one of the table's headings or values."""
+        """Whether the line has one of the table's headings or values, and few unknown words."""
         matcher = self._matcher_for(self.with_files(line))
-        tokens = (
-            it for cut in islice(reader.cuts(matcher, 0, len(matcher.words), True), 1) for it in cut.tokens
+        cut = next(reader.cuts(matcher, 0, len(matcher.words), may_skip=True), None)
+        kinds = [token.kind for token in cut.tokens if not token.note] if cut else []
+        return kinds.count("unread") <= _MOST_UNREAD and not {"column", "value", "kind", "flow"}.isdisjoint(
+            kinds
         )
-        return any(token.kind in ("column", "value", "kind", "flow") and not token.note for token in tokens)
 
-    def _joined(self, rewording: Rewording, keys: list[str]) -> Iterator[tuple[str, bool]]:
+    def _joined(self, rewording: Rewording, line: str) -> Iterator[tuple[str, bool]]:
         select, env = self._select, self._outline.cut.matcher.env
-        is_of_winner = select.limit == 1 or (select.limit and not set(keys).isdisjoint(_SINGULAR))
+        is_singular = not set(line.lower().split()).isdisjoint(_SINGULAR)
+        is_of_first = select.limit == 1 or (select.limit and is_singular)
         if rewording.amends:
             sentence = rewording.amended()
-        elif is_of_winner and len(select.keys) == 1 and not select.keys[0].derived:  # "what did it request"
+        elif is_of_first and len(select.keys) == 1 and not select.keys[0].derived:  # "what did it request"
             yield rewording.with_condition(_as_word(_first_value(select, select.keys[0], env))), False
             return
         elif select.limit or select.qualify or select.having or self._outline.of("beside"):
@@ -98,7 +101,7 @@ class Earlier:
             sentence = rewording.with_earlier_rows()
         with suppress(UnreadError):
             if rewording.is_kept_by(Earlier(sentence, self._matcher_for)._outline):
-                yield sentence, rewording.amends
+                yield sentence, rewording.amends or self.is_spoken_of(line)
 
     def _cuts(self, sentence: str) -> Iterator[reader.Cut]:
         matcher = self._matcher_for(sentence)
@@ -139,6 +142,9 @@ class Earlier:
 
 
 def _as_word(value: str) -> str:
+    """A cell's text must stay a value in the sentence, and never name a file to read or write."""
+    if '"' in value or format_of(value) or value.lower().endswith(PLAIN_TEXT):
+        raise UnreadError
     return value if re.fullmatch(r"[\w./:@-]+", value) else f'"{value}"'
 
 
@@ -156,6 +162,6 @@ def _first_value(select: Select, column: Column, env: Environment) -> str:
     except (AiCliError, OSError, ValueError):
         raise UnreadError from None
     is_ranked = any(order.is_descending for order in select.order[:1])
-    if not (first and first.isprintable()) or '"' in first or ({*others} - {first} and not is_ranked):
+    if not (first and first.isprintable()) or ({*others} - {first} and not is_ranked):
         raise UnreadError
     return first

@@ -101,17 +101,27 @@ class Lexer:
 
     def _flows(self, at: int) -> _Priced:
         """Words such as "spent" and "came in", in a bank's export."""
-        found = self._matcher.terms("terms:query.flow", at)
-        for end, _, term in found:
-            if not self._lookup.columns.is_log and money.is_ledger(self._lookup.columns):
-                is_plural = self._matcher.keys[end - 1].endswith("s")
-                yield _NAME, Token("flow", at, end, term.meaning.removeprefix("any"), is_plural=is_plural)
+        matcher, lookup = self._matcher, self._lookup
+        for end, _, term in matcher.terms("terms:query.flow", at):
+            word = matcher.typed(at, end)
+            if lookup.columns.is_log or not money.is_ledger(lookup.columns):
+                return
+            if term.meaning.endswith("rows") and (holding := lookup.holding(word)):  # a type called Payment
+                question = (
+                    f'Does "{word}" mean that value of {next(iter(holding)).heading}, or go by the amounts?'
+                )
+                if matcher.env.either(question, True, False):
+                    return
+            detail = term.meaning.removeprefix("any")
+            yield _NAME, Token("flow", at, end, detail, is_plural=word.endswith("s"))
 
     def _question_words(self, at: int) -> _Priced:
         """ "Who" asks for a column of names, and so does "where" at the start of a question."""
         keys, columns = self._matcher.keys, self._lookup.columns
         is_asking = all(key in self._matcher.library.keywords("words:query.before-who") for key in keys[:at])
-        if is_asking and (keys[at] == "who" or (keys[at] == "where" and keys[at + 1] in ("did", "do"))):
+        if is_asking and (
+            keys[at] == "who" or (keys[at] == "where" and keys[at + 1] in ("did", "do", "does"))
+        ):
             if found := columns.named_by(keys[at]):
                 yield _NAME, Token("column", at, at + 1, "who", columns=tuple(found))
         elif singular(keys[at]) in (("user", "attacker") if columns.is_log else ("name",)):

@@ -41,16 +41,20 @@ def resolved(tokens: list[Token], columns: Columns) -> tuple[list[Token], list[C
         raise UnreadError  # "money" alone is a name for a column
     tokens = [it for it, after in pairwise([*tokens, NONE]) if it not in said or not _adds_nothing(it, after)]
     flows = {way: _flow(way, columns) for way in directions_in(tokens)}
-    kinds = {token.kind for token in tokens}
-    lists_rows = "rows" in kinds and kinds.isdisjoint(("figure", "rank", "per", "every"))
+    is_verb_only = len(flows) == 1 and _asks_about_rows(tokens)
     found: list[Token] = []
     for token in tokens:
-        if token.kind != "flow":
+        if token.kind == "rows" and is_verb_only:
+            found.append(token._replace(columns=(_column(next(iter(flows)), flows, columns),)))
+        elif token.kind != "flow":
             found.append(token)
-        elif not lists_rows or flows.keys() - directions_in([token]):  # else as in "everything paid to Ann"
+        elif not is_verb_only or token.detail.endswith("rows"):
             if found[-1:] and found[-1].kind == "not":
                 raise UnreadError
-            found.append(_with_column(token, flows, columns))
+            direction, _, noun = token.detail.partition(" ")
+            kind, detail = ("rows", "money") if noun and len(flows) == 1 else ("column", "")
+            token = token._replace(kind=kind, detail=detail, is_plural=token.is_plural and kind == "rows")
+            found.append(token._replace(columns=(_column(direction, flows, columns),)))
     return found, [test for _, test in flows.values() if len(flows) == 1]
 
 
@@ -64,12 +68,13 @@ def _adds_nothing(token: Token, following: Token) -> bool:
     return not token.detail or (token.detail.endswith("rows") and not token.is_plural and is_compound)
 
 
-def _with_column(token: Token, flows: dict[str, tuple[str, Condition]], columns: Columns) -> Token:
-    direction, _, noun = token.detail.partition(" ")
+def _asks_about_rows(tokens: list[Token]) -> bool:
+    """As "everything paid to Ann" and "when did I last pay" do, in which the verb names no figure."""
+    is_summed = any(it.kind in ("figure", "per", "every") or it.detail.endswith(" most") for it in tokens)
+    return not is_summed and any(token.kind in ("rows", "when") for token in tokens)
+
+
+def _column(direction: str, flows: dict[str, tuple[str, Condition]], columns: Columns) -> Column:
     figure, test = flows[direction]
-    if len(flows) > 1:
-        figure, noun = f"CASE WHEN {test.sql} THEN {figure} END", ""
-    column = Column(_HEADINGS[direction], figure, columns.tables[0], "number")
-    if noun:
-        return token._replace(kind="rows", detail="money", columns=(column,))
-    return token._replace(kind="column", detail="", columns=(column,), is_plural=False)
+    figure = f"CASE WHEN {test.sql} THEN {figure} END" if len(flows) > 1 else figure
+    return Column(_HEADINGS[direction], figure, columns.tables[0], "number")

@@ -101,6 +101,8 @@ def _show(draft: Draft, subjects: _Subjects, is_distinct: bool, sorted_by: list[
     if [token.detail for token, _ in subjects] == ["rows"] and not is_distinct:
         subjects = []  # "the items" are the rows, though a column has that name
     columns = [column for _, column in subjects]
+    if [token.detail for token, _ in subjects] == ["who", ""] and columns[1] == draft.flow:
+        select.keys, columns = [*select.keys, columns[0]], columns[1:]  # "where does my money go"
     is_plain = not (select.figures or select.keys or is_distinct or draft.tokens.first("end"))
     if is_plain and columns == [draft.columns.of_role("status")] and subjects[0][0].is_plural:
         select.figures = [COUNT]  # "the status codes"

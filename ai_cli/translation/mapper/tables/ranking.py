@@ -134,6 +134,8 @@ def by_role(draft: Draft, role: str, is_descending: bool) -> tuple[Column, bool]
     columns = draft.columns
     if role == "time" or (role == "age" and not columns.of_role(role)):
         return draft.time_column(), is_descending == (role == "time")
+    if role == "price" and draft.flow:
+        return draft.flow, is_descending
     if role == "length":
         return draft.figure_column("duration", "distance"), is_descending
     others = {"price": ["amount"], "quantity": ["amount"], "weight": ["bytes"]}.get(role, [])

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from ai_cli.translation.mapper.tables import money
+from ai_cli.translation.mapper.tables.conditions import Condition
 from ai_cli.translation.mapper.tables.outline import Outline, Part
 
 _AMENDING = ("condition", "groups", "sort", "limit", "output", "file", "rotated")
@@ -76,7 +77,8 @@ class Rewording:
         words = earlier.words(self._kept, with_lead=True)
         flows = money.directions_in(earlier.cut.tokens)
         if len(flows) == 1 and not money.directions_in(line.cut.tokens):
-            words = f"{'payments' if 'out' in flows else 'deposits'} {words}"
+            nouns = [part for part in earlier.of("rows") if part.tokens[0].detail == "money"]
+            words = f"{earlier.words(nouns) or ('expenses' if 'out' in flows else 'deposits')} {words}"
         return self.with_condition(words)
 
     def with_condition(self, words: str) -> str:
@@ -182,12 +184,17 @@ class Rewording:
 def _replaces(new: Part, old: Part) -> bool:
     """As "April" does "March", and "over 50" does "over 100". "After 14:00" adds to "on March 4"."""
     one, other = new.condition, old.condition
-    if not (one and other) or one.column != other.column or one.is_negated or other.is_negated:
+    if not (one and other) or _heading(one) != _heading(other) or one.is_negated or other.is_negated:
         return False
     if (one.period == "clock") != (other.period == "clock") or (other.period == "year" != one.period):
         return False
     is_name = bool(one.column and one.column.type.kind == "text") and (one.is_choice or other.is_choice)
     return is_name or (one.is_choice and other.is_choice) or _test_of(new) == _test_of(old)
+
+
+def _heading(condition: Condition) -> str:
+    """The two requests may be about different files."""
+    return condition.column.heading if condition.column else ""
 
 
 def _test_of(part: Part) -> str:

@@ -99,7 +99,7 @@ def _of_content(tokens: list[Token], verb: Token | None) -> list[Token]:
             token = token._replace(kind="figure", detail="sum")  # "the combined revenue"
         leads = (
             ("to", "by")
-            if token.kind in ("value", "kind") and not is_setting
+            if (token.kind in ("value", "kind") or "guessed" in token.slots) and not is_setting
             else ("to",) * (token.kind in _OUTPUT)
         )
         if kept and kept[-1].kind in leads:
