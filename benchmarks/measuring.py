@@ -46,6 +46,13 @@ def cost(argv: Sequence[str], statuses: Container[int] = (0,)) -> Cost:
     return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
 
 
+def peak_megabytes(argv: Sequence[str]) -> float:
+    """A child's peak starts at its parent's size, so a small shell stands between."""
+    script = '"$@" > /dev/null 2>&1; exec python3 -ISc "$0"'
+    report = "import resource; print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    return int(subprocess.check_output(["bash", "-c", script, report, *argv])) / 1024
+
+
 def medians(
     rivals: Sequence[Sequence[str]],
     rounds: int,

@@ -10,14 +10,15 @@ import shutil
 import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from interfaces import INTERFACES, QUESTION, Job
-from measuring import AI_CLI, PYTHON_PASS, cost, scratch, shell
+from measuring import AI_CLI, PYTHON_PASS, cost, peak_megabytes, scratch, shell
 
 import ai_cli
 
@@ -54,7 +55,11 @@ def tree(top: str, count: int, every: int = 1) -> None:
     for number in range(0, count, every):
         if number % 50 == 0:
             os.makedirs(folder := f"{top}/part{number // 2000}/unit{number // 50}", exist_ok=True)
-        Path(f"{folder}/f{number}.{'txt' if number % 10 else 'log'}").write_text("a line of text\n")
+        with (
+            suppress(FileExistsError),
+            open(f"{folder}/f{number}.{'txt' if number % 10 else 'log'}", "x") as file,
+        ):
+            file.write("a line of text\n")
 
 
 def sales(rows: int) -> None:
@@ -159,6 +164,7 @@ def measure(row: Row) -> str:
             for timer, column in zip(timers, times, strict=True):
                 if timer:
                     row.before()
+                    os.sync()  # or writing those files back would be timed too
                     column.append(timer())
     bare, *others = (statistics.median(column[1:]) if column else 0 for column in times)
     ratios = (f"{each / bare:.{1 if each > bare / 10 else 2}f}" if each else "" for each in others)
@@ -168,12 +174,13 @@ def measure(row: Row) -> str:
 
 def growth(lines: int) -> str:
     enter(f"batch{lines}", lambda: Path("../lines").write_text(touching(lines)))
-    whole = cost(["sh", "-c", f'exec "$0" --batch {YES} < ../lines', AI_CLI])
+    start = time.perf_counter()
+    megabytes = peak_megabytes(["sh", "-c", f'exec "$0" --batch {YES} < ../lines', AI_CLI])
+    each = (time.perf_counter() - start) / lines
+    assert len(os.listdir()) == lines
     python = statistics.median(cost(PYTHON_PASS).seconds for _ in range(21))
-    name = f"A line of {lines:,} `touch` lines, in {whole.megabytes:.0f} MB"
-    return (
-        f"| {name} | `{PYTHON}`, {python * 1000:.0f} ms |  | {whole.seconds / lines / python:.1f} |  |  |  |"
-    )
+    name = f"Each of {lines:,} `touch` lines, in {megabytes:.0f} MB"
+    return f"| {name} | `{PYTHON}`, {python * 1000:.0f} ms |  | {each / python:.1f} |  |  |  |"
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from measuring import AI_CLI, PYTHON_PASS, medians, scratch, shell
+from measuring import AI_CLI, PYTHON_PASS, medians, peak_megabytes, scratch, shell
 
 REQUESTS = [
     "create folder named projects",
@@ -25,13 +25,6 @@ REQUESTS = [
     "Build and test the project",
     "delete log files older than 7 days",
 ]
-
-
-def peak_megabytes(argv: list[str]) -> float:
-    """A child's peak starts at its parent's size, so a small shell stands between."""
-    script = '"$@" > /dev/null 2>&1; exec python3 -ISc "$0"'
-    report = "import resource; print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    return int(subprocess.check_output(["bash", "-c", script, report, *argv])) / 1024
 
 
 def ending(request: str) -> str:
