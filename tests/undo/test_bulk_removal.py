@@ -39,7 +39,8 @@ def in_bulk(monkeypatch, home):
     [
         ("rm -r t", "12345"),
         ("rm -rf -- ./t/ missing 2>/dev/null && mkdir t && echo new > t/1", "12345protected"),
-        ("rm --recursive t/a t/link/sub t/link/", "345"),
+        ("rm -R t/a t/link/sub t/link/", "345"),
+        ("rm --recursive t", ""),
         ("rm -r t/a t/a/../../other", "345"),
         ("rm -r t/. t/a/..", ""),
         ("rm t/* other/sub/7 t/a/3", "127"),
@@ -82,6 +83,13 @@ def test_a_file_that_is_being_written_is_copied_and_attributes_are_kept(work, in
     assert (in_bulk(), journalled.store.size()) == ("ab", 11)
     journalled.undo()
     assert (Path("t/log").read_text(), os.getxattr("t/a", "user.colour")) == ("before\n", b"red")
+
+
+def test_another_program_in_the_place_of_rm_decides_for_itself(monkeypatch, in_bulk):
+    shell("mkdir t; touch t/1; cp /bin/true safe-rm; ln -s safe-rm rm")
+    monkeypatch.setattr(bulk_removal, "_system_program", lambda pid: "rm")
+    Journalled().run("./rm -r t")
+    assert (in_bulk(), os.listdir("t")) == ("", ["1"])
 
 
 def test_what_the_quota_cannot_hold_stays(work):

@@ -23,7 +23,8 @@ from ai_cli.undo.state import Inode, observe, read_xattrs, state_of
 
 # These put no limits on what they start, so `rm` may remove whatever the watcher may.
 _PLAIN_PROGRAMS = ("rm", "bash", "sh", "dash", "zsh", "make", "xargs", "find", "env")
-_KNOWN_OPTION = r"-[rRf]+|--recursive|--force"
+_PLAIN_REMOVERS = ("rm", "gnurm", "coreutils", "busybox")  # `/bin/rm` may link to one that spares files
+_KNOWN_OPTION = r"-[rRf]+"  # BusyBox refuses the long ones
 _LONGEST_FOLDER = 4095 - 256  # so that each file in it can be restored by its path
 _MANY_OPERANDS = 32
 _FILES_BETWEEN_CHECKS = 256  # for a signal to `rm`
@@ -65,6 +66,8 @@ class _Removal:
 
     def run(self) -> None:
         pid = self._rm.pid
+        if os.path.basename(os.readlink(f"/proc/{pid}/exe")) not in _PLAIN_REMOVERS:
+            return
         argv, variables = _fields_of(pid, "cmdline"), _fields_of(pid, "environ")
         letters, paths = _read_command(argv, os.readlink(f"/proc/{pid}/cwd"))
         has_many = len(paths) >= _MANY_OPERANDS
@@ -167,7 +170,7 @@ class _Removal:
 def _read_command(argv: list[str], cwd: str) -> tuple[str, dict[int, str]]:
     """The letters of rm's options, and its operands' paths by position. Nothing, for an unknown option."""
     first = next((n for n, word in enumerate(argv[1:], 1) if not re.fullmatch(_KNOWN_OPTION, word)), 0)
-    letters = "".join(word[2] if word[1] == "-" else word for word in argv[1:first]).lower()
+    letters = "".join(argv[1:first]).lower()
     if not first or os.path.basename(argv[0]) != "rm":
         return "", {}
     if argv[first] == "--":
