@@ -171,6 +171,13 @@ def test_an_edit_in_a_folder_that_the_command_closed(journalled):
         journalled.undo()
 
 
+@pytest.mark.unprivileged
+@pytest.mark.skipif(not os.geteuid(), reason="no folder is closed to root")
+def test_a_removal_that_a_closed_folder_forbids_is_not_blamed_on_undo(journalled):
+    report = journalled.run("chmod 600 docs; rm -r docs; chmod 700 docs")
+    assert (report.refused, Path("docs/d.md").exists()) == ((), True)
+
+
 def test_a_very_deep_tree(journalled):
     journalled.run(f"""{PYTHON} -c 'import os\nfor _ in range(1100): os.mkdir("d"); os.chdir("d")'""")
     journalled.undo()

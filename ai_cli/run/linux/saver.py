@@ -293,7 +293,8 @@ class Saver:
         if request.do is Do.RENAME and error.errno != errno.EPERM:
             path = request.other.path
         needed = path if request.do is Do.OPEN and os.path.lexists(path) else os.path.dirname(path)
-        would_fail_anyway = error.errno == errno.EACCES and not os.access(needed, os.W_OK | os.F_OK)
+        rights = os.W_OK if needed == path else os.W_OK | os.X_OK
+        would_fail_anyway = error.errno == errno.EACCES and not os.access(needed, rights)
         if not would_fail_anyway and len(self.refused) < _MAX_REFUSALS:
             self.refused.append(describe(OSError(error.errno, error.strerror, path)))
 
