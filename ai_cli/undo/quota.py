@@ -6,6 +6,8 @@ from collections.abc import Callable
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.store import Store
 
+_ATTEMPTS = 5  # another ai-cli that makes room goes for the same entries
+
 
 class Quota:
     """`free` is the bytes that fit as it is. `may_exceed` is asked once, when no entry can make room."""
@@ -41,11 +43,14 @@ class Quota:
 
     def _drop_oldest(self, size: float) -> int:
         freed = 0
-        for holder in self._store.oldest_holding(size):
-            held = holder.size
-            if holder.purge():
-                self.dropped += isinstance(holder, Entry)
-                freed += held
+        for _ in range(_ATTEMPTS):
+            for holder in (oldest := self._store.oldest_holding(size - freed)):
+                held = holder.size
+                if holder.purge():
+                    self.dropped += isinstance(holder, Entry)
+                    freed += held
+            if freed >= size or not oldest:
+                break
         return freed
 
 

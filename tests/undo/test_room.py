@@ -7,6 +7,8 @@ import pytest
 from driving import APPROVING, Journalled, cli, cli_json, with_small_disk
 from scratch import shell
 
+from ai_cli.undo.quota import Quota
+
 SMALL = {"AI_CLI_BACKUP_QUOTA": "1MB"}
 RUN = f"ai --command {' '.join(APPROVING)}"
 
@@ -28,6 +30,25 @@ def test_the_oldest_entries_make_room(watch):
     assert commands(journalled) == ["rm d", "rm c", "rm b"]
     journalled.undo()
     assert Path("d").read_bytes() == d
+
+
+def test_an_entry_that_another_process_takes_meanwhile_is_passed_over(monkeypatch):
+    shell("echo 1 > a; echo 2 > b")
+    journalled = Journalled()
+    journalled.run("rm a")
+    journalled.run("rm b")
+    oldest, choose = journalled.entries()[-1], journalled.store.oldest_holding
+
+    def racing(size):
+        chosen = choose(size)
+        if chosen[0].name == oldest.name:
+            oldest.lock()
+        return chosen
+
+    monkeypatch.setattr(journalled.store, "oldest_holding", racing)
+    Quota(journalled.store, free=0).take(2)
+    oldest.unlock()
+    assert commands(journalled) == ["rm a"]
 
 
 def test_room_is_made_in_the_middle_of_a_script():
