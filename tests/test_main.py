@@ -231,6 +231,18 @@ def test_explain_runs_nothing(work):
     assert Path("src").exists()
 
 
+def test_explain_needs_no_slash_in_a_session():
+    said = cli("--batch", "--json", stdin="explain ls -l *.txt\nExplain 'ls -l'\nexplain that\n").stdout
+    found = [json.loads(line) for line in said.splitlines()]
+    assert [each["command"] for each in found] == ["ls -l *.txt", "ls -l", None]
+
+
+def test_closed_streams_are_as_the_null_device():
+    command = [*PROGRAM, "--yes", "--command", "echo said && echo kept > a && exit 3"]
+    done = subprocess.run(["sh", "-c", '"$@" <&- >&- 2>&-', "sh", *command], check=False)
+    assert (done.returncode, Path("a").read_text()) == (3, "kept\n")
+
+
 def test_a_model_adds_to_the_explanation_of_an_unknown_program():
     with ModelServer(answer("", "It frobs.")) as server:
         shown = cli("explain", "frob --token hush", env=server.settings("ollama")).stdout

@@ -187,6 +187,25 @@ def as_subcommand(words: Sequence[str]) -> tuple[str, str] | None:
     return None
 
 
+def as_explain(line: str) -> str:
+    """The command in a typed `explain ls -l`. Empty for English, such as "explain last error"."""
+    import re
+    import shlex
+    import shutil
+
+    text = "".join(line.split(maxsplit=1)[1:])
+    try:
+        words = shlex.split(text)
+    except ValueError:
+        return ""
+    if len(words) == 1 and text[0] in "'\"":
+        return words[0].strip()
+    if not words or not shutil.which(words[0]):
+        return ""
+    has_syntax = re.search(r" -|[|/*<>$=]|\w\.\w", text)
+    return text if len(words) == 1 or has_syntax or _ends_in_a_subcommand(words[:2]) else ""
+
+
 def as_task(arguments: Arguments) -> tuple[str, str] | None:
     """As `as_subcommand`, for `agent`. With one of the agent's options, the words are always a task."""
     first, *rest = arguments.words or [""]

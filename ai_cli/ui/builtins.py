@@ -75,7 +75,7 @@ def _help(call: Call) -> None:
     for usage, does in rows:
         screen.wrapped("  ", Span(usage.ljust(26), "cyan"), f" {does}", hanging=29)
     screen.line()
-    screen.line("undo, redo, fix, doctor, help and exit need no slash.")
+    screen.line("undo, redo, explain, fix, doctor, help and exit need no slash.")
     screen.line("Tab completes; Ctrl-C drops a line; Ctrl-D leaves.")
 
 

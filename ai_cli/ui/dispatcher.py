@@ -79,6 +79,11 @@ class Dispatcher:
 
             if (command := as_fix(line)) is not None:
                 return self._run_builtin("fix", command)
+        if intent.kind == "request" and line.lower().split()[0] == "explain":
+            from ai_cli.ui.arguments import as_explain
+
+            if command := as_explain(line):
+                return self._run_builtin("explain", command)
         if intent.kind != "builtin":
             return self._pipeline.handle(intent)
         from ai_cli.ui.builtins import BUILTINS

@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from ai_cli.core.errors import UsageError
-from ai_cli.ui.arguments import parse
+from ai_cli.ui.arguments import as_explain, parse
 from ai_cli.ui.options import OPTIONS, TAKES_VALUE, values_of
 from ai_cli.ui.parser import parser
 
@@ -68,3 +68,11 @@ def test_options_read_without_argparse_have_the_values_that_it_would_give():
     plain += [(flag, choice) for flag, settings in OPTIONS.items() for choice in settings.get("choices", ())]
     for given in ([], plain, plain[::-1], *([each] for each in plain)):
         assert vars(values_of(given)) == vars(parser().parse_args([text for each in given for text in each]))
+
+
+@pytest.mark.parametrize(
+    ("text", "is_command"),
+    [("git stash pop", True), ("cat a.txt", True), ("ls", True), ("find results", False), ("it's -1", False)],
+)
+def test_explain_tells_a_command_from_english(text, is_command):
+    assert as_explain(f"explain {text}") == text * is_command
