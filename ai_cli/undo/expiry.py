@@ -7,9 +7,8 @@ from contextlib import suppress
 DAY = 24 * 60 * 60
 CHECKPOINTS = "checkpoints"  # their folder, beside the entries
 
-_oldest_entries: dict[
-    str, float
-] = {}  # by backup directory: no entry is older, so a batch lists it only once
+# By backup directory: no entry is older, so a batch lists it only once.
+_oldest_entries: dict[str, float] = {}
 
 
 def expire(folder: str, keep_days: int) -> None:

@@ -31,9 +31,8 @@ _SETTER = (
     r"|[.:]get(?:OrElse|OrDefault|Property|string)?)"
 )
 _LINE_START = r"""(?i)[\s#;/*-]*(?:(?:export|set|setx|env|arg|local|readonly|declare)(?: -\w+)* +)?["']?"""
-_OWNER = (
-    r"(?i)[*-]? ?(?:wi-?fi|db|database|admin|root|router|vpn|e?mail|bank|server|my) "  # before it, in notes
-)
+# In notes, what stands before "password:"
+_OWNER = r"(?i)[*-]? ?(?:wi-?fi|db|database|admin|root|router|vpn|e?mail|bank|server|my) "
 _DIRECTIVE = (
     r"(?i)\s*(?:env|arg|setenv|setx|set(?: -\w+)*|\w+_param|define|option)?\s*"
     r"|.*\b(?:(?:login|username) \S+|config(?:ure)?(?: set| --\w+)*) +"
@@ -51,10 +50,8 @@ def assigned(mention: Mention) -> Span | None:
     if mention.before.endswith("${"):
         default = mention.precedes(r"(?::[-=]?|[-=])([^{}?+\n][^{}\n]*)\}")
         return mention.judged(default.span(1)) if default else None
-    if mention.follows(r"(?:\s|v-bind):") and mention.after.startswith(
-        '="'
-    ):  # an expression in a Vue template
-        return None
+    if mention.follows(r"(?:\s|v-bind):") and mention.after.startswith('="'):
+        return None  # an expression in a Vue template
     is_quoted_whole = mention.format is Format.SETTINGS and mention.follows(r'(?:=|- )"')  # "NAME=two words"
     if is_quoted_whole and (value := mention.precedes(r'=([^"=;&\n]+)"')):
         return mention.judged(value.span(1))

@@ -61,9 +61,8 @@ _SHAPES = (
     Shape(("hooks.slack",), r"hooks\.slack\.com/services/([\w/]+)"),
     Shape(("/api/webhooks/",), r"discord(?:app)?\.com/api/webhooks/\d+/([\w-]+)"),
     Shape(("://",), r"""://[^/\s:"'`]{0,100}+:((?!\d+[?#"',])[^/\s"'`]{1,200})@""", _is_given),
-    Shape(
-        ("://",), r"://([\w.~-]{20,300}+)(?::(?:x-oauth-basic)?)?@", looks_generated
-    ),  # a token as the user
+    # A token in place of the user's name
+    Shape(("://",), r"://([\w.~-]{20,300}+)(?::(?:x-oauth-basic)?)?@", looks_generated),
     Shape(("@tcp(", "@unix("), r"""(?<![\w-])[\w-]{1,60}+:([^\s"'`]{1,200})@(?:tcp|unix)\(""", _is_given),
     Shape(("jdbc:oracle",), r"jdbc:oracle:\w{1,8}:\w{1,60}/([^\s@]{1,200})@", _is_given),
     Shape(

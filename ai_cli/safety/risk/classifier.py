@@ -94,9 +94,8 @@ def _losses(effects: Effects, places: Places) -> Iterator[Concern]:
     written = {target.path for target in effects.targets if target.act in _WRITING} if deleted else set()
 
     def lost() -> Iterator[str]:
-        paths = (
-            t.path for t in deleted if t.path not in written or os.path.lexists(t.path)
-        )  # else temporary
+        # One that the command itself creates is temporary.
+        paths = (t.path for t in deleted if t.path not in written or os.path.lexists(t.path))
         return chain(
             (path for path in paths if not os.path.isdir(path) or os.path.islink(path)), effects.overwritten
         )

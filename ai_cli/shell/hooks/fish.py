@@ -1,4 +1,4 @@
-"""Between fish's command line and bash, which the gate reads and ai-cli runs."""
+"""Translates between fish's command line and bash, which the gate reads and ai-cli runs."""
 
 import re
 
@@ -8,7 +8,7 @@ from ai_cli.shell.tokens import Token, tokens
 _OPERATORS = ("|", "&&", "||", ";")
 _REDIRECTS = ("<", ">", ">>", "2>", "2>>", "2>&", ">&")
 # Keywords and builtins that one shell lacks, or that take other arguments there.
-_OTHERWISE = """. : [[ } abbr alias and argparse begin bg bind block break builtin case command commandline
+_DIFFERING = """. : [[ } abbr alias and argparse begin bg bind block break builtin case command commandline
     complete contains continue count declare dirs disown done emit end esac eval exec exit fg fi for
     function functions hash help history jobs let local mapfile math not or path popd printf pushd random
     read readarray readonly realpath return select set shift shopt source status string switch trap type
@@ -49,6 +49,6 @@ def _is_read_alike(token: Token) -> bool:
             return token.text in _OPERATORS
         case "redirect":
             return token.text in _REDIRECTS
-        case "program" if token.text in _OTHERWISE.split():
+        case "program" if token.text in _DIFFERING.split():
             return False
     return token.kind != "assignment" and re.fullmatch(_SAME_WORD, token.text) is not None

@@ -164,7 +164,7 @@ def _home(after: list[Part]) -> tuple[str, list[Part]]:
         return "~", []
     found = re.match(r"[\w.-]*/" if after[1:] else r"[\w.-]*(/|$)", after[0].value)
     if after[0].kind != "text" or after[0].is_quoted or not found or found[0].startswith("-"):
-        raise ParseError("whose home it is")
+        raise ParseError("it is unclear whose home ~ means")
     return "~" + found[0], [Part("text", after[0].value[found.end() :]), *after[1:]]
 
 

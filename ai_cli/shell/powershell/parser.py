@@ -24,7 +24,7 @@ _LOADS_CODE = r"(?is)(?<![\w$:./\\'\"-])(using[\s`<].*\b(module|assembly)|config
 
 
 class Node:
-    """`kind` is the name of PowerShell's class less `Ast`, and `node["Left"]` one of its properties."""
+    """`kind` is the name of PowerShell's class without `Ast`, and `node["Left"]` one of its properties."""
 
     def __init__(self, kind: str, start: int, end: int, values: dict[str, Any], whole: bytes) -> None:
         self.kind = kind
@@ -88,10 +88,8 @@ def parse(text: str) -> Node:
         Node(kind.removesuffix("Ast"), start, end, values, whole)
         for kind, start, end, values, _ in answer["nodes"]
     ]
-    numbered: dict[int | None, Node] = {
-        None: Node("Unlisted", 0, 0, {}, whole),
-        **dict(enumerate(nodes)),
-    }  # as in a class's own parts
+    # Some nodes, such as a class's own parts, aren't listed, and have no number.
+    numbered: dict[int | None, Node] = {None: Node("Unlisted", 0, 0, {}, whole), **dict(enumerate(nodes))}
     for node, (*_, parts) in zip(nodes, answer["nodes"], strict=True):
         for name, part in parts.items():
             node.properties[name] = (
