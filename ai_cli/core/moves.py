@@ -10,6 +10,7 @@ _Ends = tuple[str, str]
 
 def mark_moves(changes: Collection[Change], sources: Mapping[str, str]) -> list[Change]:
     """`sources` maps a new path to its old one. `changes` must include the folders that came or went."""
+    sources = _without_edits(changes, sources)
     gone = {change.path for change in changes if change.is_folder and change.kind == "deleted"}
     made = {change.path for change in changes if change.is_folder and change.kind == "created"}
     holders = {(_parent(old), _parent(new)) for new, old in sources.items() if _name(old) == _name(new)}
@@ -30,6 +31,19 @@ def mark_moves(changes: Collection[Change], sources: Mapping[str, str]) -> list[
         return outermost.get((_parent(old), _parent(new)), (old, new)) if keeps_name else (old, new)
 
     return [c._replace(move=move_of(sources[c.path], c.path)) if c.path in sources else c for c in changes]
+
+
+def _without_edits(changes: Collection[Change], sources: Mapping[str, str]) -> Mapping[str, str]:
+    """A file whose name now has new content was edited and has a backup, as after `sed -i.bak`."""
+    filled = {change.path for change in changes if change.kind == "modified" and change.size}
+    edited = filled.difference(sources)
+    if not edited:
+        return sources
+    destinations = {old: new for new, old in sources.items()}
+    while edited:
+        if (new := destinations.pop(edited.pop(), None)) in filled:
+            edited.add(new)
+    return {new: old for old, new in destinations.items()}
 
 
 def _folders_moving(old: str, new: str, gone: set[str], made: set[str]) -> Iterator[_Ends]:

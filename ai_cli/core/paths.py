@@ -1,6 +1,9 @@
 """Compares and shortens absolute paths, by their text alone."""
 
 import os
+from collections.abc import Iterable
+
+from ai_cli.core.portable import with_slashes
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -12,6 +15,22 @@ def relative(path: str, cwd: str) -> str:
     return (path[len(cwd) :].lstrip("/") or ".") if is_within(path, cwd) else path
 
 
-def with_tilde(folder: str) -> str:
-    below_home = relative(folder, os.path.expanduser("~"))
-    return folder if os.path.isabs(below_home) else os.path.normpath(os.path.join("~", below_home))
+def with_tilde(path: str) -> str:
+    home = with_slashes(os.path.expanduser("~")).rstrip("/")
+    return "~" + path[len(home) :] if home and is_within(path, home) else path
+
+
+def shortened(path: str, cwd: str) -> str:
+    """For the screen: relative to `cwd`, or else to `~`."""
+    if not is_within(path, cwd):
+        return with_tilde(path)
+    name = relative(path, cwd)
+    return f"./{name}" if is_within(name, "~") else name
+
+
+def folders_above(paths: Iterable[str]) -> set[str]:
+    folders: set[str] = set()
+    for path in paths:
+        while (path := path.rpartition("/")[0]) and path not in folders:
+            folders.add(path)
+    return folders

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from enum import IntEnum, StrEnum
 from typing import Literal, NamedTuple
 
+from ai_cli.core.paths import folders_above
 from ai_cli.core.portable import with_slashes
 
 Category = Literal["files", "text", "system", "process", "network", "git", "packages", "dev"]
@@ -239,10 +240,25 @@ class Change(NamedTuple):
     move: tuple[str, ...] = ()  # if it was moved here: its old and new path, or those of its moved folder
     stands_for: int = 1  # at a first look at very many: how many files of its folder change as it does
     repository: tuple[object, ...] = ()  # on one file of a git repository, the fields of a `RepositoryChange`
+    empty_parents: tuple[str, ...] = ()  # of a deleted folder: those that go with it, and held no file
 
     @property
     def moved_from(self) -> str:
         return self.move[0] + self.path[len(self.move[1]) :] if self.move else ""
+
+
+def without_holders(changes: list[Change]) -> list[Change]:
+    """Leaves out each folder that holds another of the changes."""
+    if not (folders := [change for change in changes if change.is_folder]):
+        return changes
+    holders = folders_above(c.path for c in changes if not (c.is_folder and c.kind == "deleted")) | {"/"}
+    empty = {each.path for each in folders if each.kind == "deleted"} - holders
+    holders |= folders_above(each.path for each in folders)
+    return [
+        c._replace(empty_parents=tuple(sorted(folders_above([c.path]) & empty))) if c.path in empty else c
+        for c in changes
+        if not (c.is_folder and c.path in holders)
+    ]
 
 
 class Rehearsal(NamedTuple):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ai_cli.core.formatting import ARROW, counted, size_text
 from ai_cli.core.git_changes import RepositoryChange, git_record, ref_kind, short_name
-from ai_cli.core.paths import relative
+from ai_cli.core.paths import shortened
 from ai_cli.core.records import Change
 
 _MOST_NAMED = 2
@@ -28,7 +28,7 @@ class Move(NamedTuple):
 
     def ends(self, cwd: str) -> tuple[str, str]:
         slash = "/" * self.is_folder
-        return relative(self.old, cwd) + slash, relative(self.new, cwd) + slash
+        return shortened(self.old, cwd) + slash, shortened(self.new, cwd) + slash
 
 
 class Repository(NamedTuple):
@@ -59,7 +59,7 @@ class Summary(NamedTuple):
         """The tally with some names, for where no list follows it."""
         names = [f" {ARROW} ".join(move.ends(cwd)) for move in self.moves[:1]]
         names += [
-            relative(c.path, cwd) + "/" * c.is_folder for c in self.files[: _MOST_NAMED - 2 * len(names)]
+            shortened(c.path, cwd) + "/" * c.is_folder for c in self.files[: _MOST_NAMED - 2 * len(names)]
         ]
         names += ["..."] * (len(self.moves) + len(self.files) > len(names))
         files = [f"{', '.join(self._counts())}: {', '.join(names)}"] if names else []
@@ -88,6 +88,8 @@ def summarise(changes: Sequence[Change]) -> Summary:
             c for c in changes if c.path not in arrived and (c.kind != "deleted" or c.path not in vacated)
         )
         changes = [c._replace(kind="created") if c.path in vacated else c for c in rest]
+    if parents := {path for change in changes for path in change.empty_parents} - vacated:
+        changes = sorted((*changes, *(Change(path, "deleted", is_folder=True) for path in parents)))
     repositories = _repositories([change for change in changes if ".git/" in change.path])
     unlisted = {change.path for each in repositories for change in each.files}
     return Summary(moves, [change for change in changes if change.path not in unlisted], repositories)

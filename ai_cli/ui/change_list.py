@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Literal
 
 from ai_cli.core.formatting import counted, size_text
-from ai_cli.core.paths import relative
+from ai_cli.core.paths import shortened
 from ai_cli.core.records import Change
 from ai_cli.core.summary import Move, Summary, tally_files
 from ai_cli.ui.screen import Screen, Span, width_of
@@ -51,7 +51,7 @@ def diff_line(line: str) -> Span:
 
 def _show_files(screen: Screen, changes: Sequence[Change], cwd: str, diffs: bool) -> None:
     for change in changes:
-        name = relative(change.path, cwd) + ("/" if change.is_folder else "")
+        name = shortened(change.path, cwd) + ("/" if change.is_folder else "")
         size = f"  {size_text(change.size)}" if change.size else ""
         screen.line(*row(change.kind), name, Span(size, "dim"))
         if diffs and change.diff:
@@ -75,7 +75,7 @@ def _show_moves(screen: Screen, moves: Sequence[Move], cwd: str, rows: int, diff
             if diffs and move.diff:
                 _show_diff(screen, move.diff)
         if rest := len(members) - len(shown):
-            where = f"to {relative(folder, cwd).rstrip('/')}/" if folder else "renamed"
+            where = f"to {shortened(folder, cwd).rstrip('/')}/" if folder else "renamed"
             warning = Span(", each overwriting a file" if overwrites else "", "red")
             screen.line(HANGING, Span(f"and {rest:,} more {where}", "dim"), warning)
     if rest := len(moves) - sum(len(members) for _, members in listed):
@@ -108,9 +108,8 @@ def _show_diff(screen: Screen, diff: str) -> None:
 def _show_by_folder(screen: Screen, changes: Sequence[Change], cwd: str, rows: int) -> None:
     """Groups at the deepest level that fits."""
     by_folder: defaultdict[str, list[Change]] = defaultdict(list)
-    for _, group in groupby(changes, lambda change: change.path != cwd and change.path.rpartition("/")[0]):
-        members = list(group)
-        by_folder[os.path.dirname(relative(members[0].path, cwd))] += members
+    for folder, group in groupby(changes, lambda c: cwd if c.path == cwd else c.path.rpartition("/")[0]):
+        by_folder[shortened(folder or "/", cwd)] += group
     depth = max(folder.count(os.sep) for folder in by_folder) + 1
     while depth > 1 and len({_cut(folder, depth) for folder in by_folder}) > rows:
         depth -= 1

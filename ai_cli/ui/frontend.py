@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from ai_cli.core.formatting import ARROW, counted, size_text, some_of
-from ai_cli.core.paths import relative
+from ai_cli.core.paths import shortened
 from ai_cli.core.portable import IS_WINDOWS
 from ai_cli.core.records import Backend, Change, NoAnswer, Option, Proposal, Risk
 from ai_cli.pipeline.frontend import Answer, Choice, Outcome, Pick, Recovery
@@ -228,7 +228,7 @@ class TerminalFrontEnd:
             notice("AI_CLI_BACKUP_QUOTA sets the room for backups, and --no-undo runs without saving")
         if report.entries_dropped:
             notice(f"deleted the oldest {counted(report.entries_dropped, 'change')} from undo, to make room")
-        if contested := [relative(path, self._session.place.cwd) for path in report.contested]:
+        if contested := [shortened(path, self._session.place.cwd) for path in report.contested]:
             notice(f"another program changed {some_of(contested)} meanwhile, so `undo` will ask about that")
         for gap in report.gaps:
             notice(f"undo is only partial after all: {gap}")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ai_cli.core.formatting import counted, size_text
 from ai_cli.core.git_changes import RepositoryChange, ref_kind, short_name
-from ai_cli.core.paths import is_within, relative
+from ai_cli.core.paths import is_within, shortened
 from ai_cli.core.summary import Repository
 from ai_cli.shell import git
 from ai_cli.ui.change_list import HANGING, INDENT, Source, row
@@ -22,10 +22,10 @@ def show_repositories(
         if repository.fate:
             size = size_text(sum(file.size for file in repository.files))
             note = f"  a git repository with its history, {size}" if repository.fate == "deleted" else ""
-            screen.line(*row(repository.fate), f"{relative(folder, cwd)}/", Span(note, "dim"))
+            screen.line(*row(repository.fate), f"{shortened(folder, cwd)}/", Span(note, "dim"))
         elif len(repositories) > 1 or not is_within(cwd, folder.removesuffix("/.git")):
             screen.line(
-                INDENT, Span(f"in the repository {relative(folder.removesuffix('/.git'), cwd)}:", "dim")
+                INDENT, Span(f"in the repository {shortened(folder.removesuffix('/.git'), cwd)}:", "dim")
             )
         if repository.fate == "deleted":
             continue
@@ -46,12 +46,14 @@ class _History:
 
     def __init__(self, folder: str, change: RepositoryChange, source: Source) -> None:
         self._folder = folder
-        self._is_rehearsed = source == "rehearsed"
         self._commits = {id: (parents, subject) for id, parents, subject in change.commits}
+        old_tips = change.head[0], *(old for _, old, _ in change.refs)
+        deleted = {id for tip in old_tips for id in self._walk(tip)[0]}
+        self._rehearsed = self._commits.keys() - deleted if source == "rehearsed" else set()
 
     def short(self, id: str) -> str:
         """A commit that a rehearsal made gets another id in the real run."""
-        return "(new)" if self._is_rehearsed and id in self._commits else id[:7]
+        return "(new)" if id in self._rehearsed else id[:7]
 
     def subject(self, id: str) -> str:
         found = self._commits[id][1:] if id in self._commits else self._ask("--no-walk", id).values()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ai_cli.core.formatting import ARROW, counted, size_text
 from ai_cli.core.git_changes import git_record
-from ai_cli.core.paths import relative, with_tilde
+from ai_cli.core.paths import shortened, with_tilde
 from ai_cli.core.records import Change
 from ai_cli.core.summary import summarise
 from ai_cli.ui.change_list import BRIEF_ROWS, show_changes
@@ -48,7 +48,7 @@ def show_conflicts(screen: Screen, conflicts: Sequence[Conflict], cwd: str) -> N
     for path, reason, forceable in conflicts:
         if (record := git_record(path)) and forceable:
             path, reason = f"{record[0]}/", "git has changed this repository since"
-        rows[relative(path, cwd), reason] = None
+        rows[shortened(path, cwd), reason] = None
     for path, reason in list(rows)[:_CONFLICTS_SHOWN]:
         screen.wrapped("    ", Span(path, "yellow"), f": {reason}", hanging=6)
     if len(rows) > _CONFLICTS_SHOWN:

@@ -12,8 +12,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from ai_cli.core.paths import is_within
-from ai_cli.undo.comparison import folders_above
+from ai_cli.core.paths import folders_above, is_within
 from ai_cli.undo.databases import files_with
 from ai_cli.undo.state import (
     CHANGED_BY_OTHERS,

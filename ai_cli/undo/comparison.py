@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
-from ai_cli.core.records import Change
+from ai_cli.core.records import Change, without_holders
 from ai_cli.undo.state import FileState, alike, is_folder, read_xattrs
 
 DIFF_FILE_LIMIT = 256 << 10
@@ -80,9 +80,7 @@ def list_changes(pairs: Iterable[tuple[str, Version, Version]], diffs: bool = Fa
 
         found = compare_repositories(changed)
         changes = [c._replace(repository=tuple(found[c.path])) if c.path in found else c for c in changes]
-    if any(change.is_folder for change in changes):
-        holders = folders_above(changed)
-        changes = [change for change in changes if not (change.is_folder and change.path in holders)]
+    changes = without_holders(changes)
     return tuple(_with_diffs(changes, changed) if diffs else changes)
 
 
@@ -112,14 +110,6 @@ def _with_diffs(changes: list[Change], changed: dict[str, tuple[Version, Version
             yield change._replace(diff=_diff(Version(None) if change.path in vacated else old, new))
         else:
             yield change
-
-
-def folders_above(paths: Iterable[str]) -> set[str]:
-    folders: set[str] = set()
-    for path in paths:
-        while (path := path.rpartition("/")[0]) and path not in folders:
-            folders.add(path)
-    return folders
 
 
 def _kind(before: Version, after: Version) -> Literal["created", "modified", "deleted"]:

@@ -4,10 +4,10 @@ import os
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
-from ai_cli.core.paths import is_within
+from ai_cli.core.paths import folders_above, is_within
 from ai_cli.undo.authorship import Authorship
 from ai_cli.undo.checkpoints.projects import CACHES
-from ai_cli.undo.comparison import folders_above, same
+from ai_cli.undo.comparison import same
 from ai_cli.undo.databases import is_database, is_index, logs_of
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.joining import Contents

@@ -122,7 +122,8 @@ class _Repository:
 
     def _stashes(self, side: int) -> dict[str, str]:
         """Each one's message by its id, from the lines of the stash's log: `OLD NEW AUTHOR<tab>MESSAGE`."""
-        lines = (line.partition("\t") for line in self._text("logs/refs/stash", side).splitlines())
+        log = self._text("logs/refs/stash", side) if self._id("refs/stash", side) else ""
+        lines = (line.partition("\t") for line in log.splitlines())
         return {fields.partition(" ")[2].partition(" ")[0]: message for fields, _, message in lines}
 
     def _unfinished(self, side: int) -> str:

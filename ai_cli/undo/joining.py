@@ -4,8 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ai_cli.core.paths import is_within
-from ai_cli.undo.comparison import folders_above
+from ai_cli.core.paths import folders_above, is_within
 from ai_cli.undo.journal import Op, Record
 from ai_cli.undo.state import CHANGED_BY_OTHERS, FileState, Inode, alike, is_disputed
 

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import TypeVar
 
+from ai_cli.core.paths import folders_above
 from ai_cli.core.portable import BINARY, IS_WINDOWS, user_id
-from ai_cli.undo.comparison import Piece, Version, folders_above, same, same_xattrs
+from ai_cli.undo.comparison import Piece, Version, same, same_xattrs
 from ai_cli.undo.copying import copy_rest
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.journal import Op, Record

@@ -3,7 +3,7 @@
 import os
 from functools import cache
 
-from ai_cli.undo.comparison import folders_above
+from ai_cli.core.paths import folders_above
 from ai_cli.undo.journal import Op, Record
 from ai_cli.undo.snapshot import walk
 

@@ -8,9 +8,10 @@ from operator import attrgetter
 from stat import S_ISDIR
 from typing import NamedTuple
 
+from ai_cli.core.paths import folders_above
 from ai_cli.core.records import Change
 from ai_cli.undo.authorship import LOG, Authorship
-from ai_cli.undo.comparison import folders_above, list_changes, same, same_xattrs
+from ai_cli.undo.comparison import list_changes, same, same_xattrs
 from ai_cli.undo.databases import SUFFIXES, files_with, is_index
 from ai_cli.undo.entry import Entry
 from ai_cli.undo.journal import JournalWriter, Op, Record

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from ai_cli.core.errors import AiCliError
-from ai_cli.core.paths import is_within, relative
+from ai_cli.core.paths import folders_above, is_within, relative
 from ai_cli.core.spelling import other_spellings
-from ai_cli.undo.comparison import folders_above
 from ai_cli.undo.databases import files_with
 from ai_cli.undo.journal import Op, Record
 from ai_cli.undo.state import is_folder

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
 
+from ai_cli.core.paths import folders_above
 from ai_cli.core.portable import user_id
 from ai_cli.core.records import Act, Effects
 from ai_cli.core.spelling import Spellings, folded
 from ai_cli.undo.checkpoints.survey import Bounds
-from ai_cli.undo.comparison import folders_above
 from ai_cli.undo.recorder import END, Recorder
 from ai_cli.undo.selection import is_among
 from ai_cli.undo.state import (

@@ -46,6 +46,9 @@ def rehearsed(command):
         ("mv src docs/lib", ["moved src/ → docs/lib/ 2 files"]),
         ("mkdir new; mv src/x new", ["moved src/x → new/x"]),
         ("mv a a.bak; touch a", ["renamed a → a.bak", "created a"]),
+        ("cp -p a a.bak; echo 3 > a", ["modified a 2 B", "created a.bak 2 B"]),
+        ("rm src/sub/y; mv src/x ~/x", ["moved src/x → ~/x", "deleted src/sub/y"]),
+        ("mkdir ./~; mv a ./~", ["moved a → ./~/a"]),
         ("rm e1; touch e3", ["deleted e1", "created e3"]),
     ],
 )
@@ -55,6 +58,19 @@ def test_moves(command, lines):
     assert listed(predict(analyse(command, Place.here())).changes) == lines
     assert listed(rehearsed(command)) == lines
     assert listed(Journalled().run(command).changes) == lines
+
+
+def test_an_edit_with_a_backup_shows_its_diff():
+    shell("seq 3 > a")
+    lines = listed(rehearsed("sed -i.bak s/2/two/ a"), diffs=True)
+    assert lines[:7] == ["modified a 8 B", "@@ -1,3 +1,3 @@", "1", "-2", "+two", "3", "created a.bak 6 B"]
+
+
+def test_nested_empty_folders_are_all_listed():
+    shell("mkdir -p t/a/b/c t/a/d; touch t/f")
+    lines = ["deleted t/a/", "deleted t/a/b/", "deleted t/a/b/c/", "deleted t/a/d/", "deleted t/f"]
+    assert listed(predict(analyse("rm -r t", Place.here())).changes) == lines
+    assert listed(Journalled().run("rm -r t").changes) == lines
 
 
 def test_moves_that_were_not_watched_and_their_undo(work):
@@ -112,7 +128,10 @@ def test_a_rehearsed_commit_has_no_id_yet(repository):
 
 
 def test_harm_to_a_repository_is_never_hidden(repository):
+    shell("git commit -q --allow-empty -m Loose; echo 2 > a; git stash -qm Wip")
     assert listed(rehearsed("rm -rf .git"))[0].startswith("deleted .git/ a git repository with its history")
+    assert "- Loose" in without_ids(listed(rehearsed("rm -rf .git; git init -q"), source="rehearsed"))
+    assert listed(rehearsed("rm .git/refs/stash")) == ["deleted stash On main: Wip"]
     assert listed(rehearsed("rm .git/HEAD"))[0].startswith("deleted .git/HEAD")
     assert "of git's object files" in listed(rehearsed("rm -rf .git/objects/pack; git tag -d none"))[-1]
     assert (

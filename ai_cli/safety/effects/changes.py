@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import Literal
 
-from ai_cli.core.records import Act, Change, Effects, Step
-from ai_cli.safety.effects.disk import Disk, join, lineage
+from ai_cli.core.records import Act, Change, Effects, Step, without_holders
+from ai_cli.safety.effects.disk import Disk, join
 from ai_cli.safety.effects.modes import may_change
 from ai_cli.safety.effects.real_files import Entry, RealFiles, by_folder, one_look
 
@@ -32,12 +32,7 @@ def survey(effects: Effects, limit: int) -> tuple[tuple[Change, ...], bool]:
         changes = [change for change in changes if _takes_mode(change.path, mode)]
     if files.is_unmeasured and any(map(attrgetter("size"), changes)):  # some sizes would mislead
         changes = [change._replace(size=0) if change.size else change for change in changes]
-    if any(map(attrgetter("is_folder"), changes)):
-        holders: set[str] = set()
-        for path in {change.path.rpartition("/")[0] for change in changes}:
-            holders.update(lineage(path), "/")
-        changes = [change for change in changes if not (change.is_folder and change.path in holders)]
-    return tuple(changes), not (comparison.before.exhausted or comparison.after.exhausted)
+    return tuple(without_holders(changes)), not (comparison.before.exhausted or comparison.after.exhausted)
 
 
 def only_mode(steps: Sequence[Step]) -> str:

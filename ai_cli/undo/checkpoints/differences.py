@@ -4,13 +4,13 @@ import os
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from ai_cli.core.paths import is_within, relative
+from ai_cli.core.paths import folders_above, is_within, relative
 from ai_cli.core.spelling import Spellings
 from ai_cli.undo.backups import Backups
 from ai_cli.undo.checkpoints.checkpoint import Checkpoint
 from ai_cli.undo.checkpoints.projects import CACHES
 from ai_cli.undo.checkpoints.survey import Bounds, has_changed, listing, scan, stamp
-from ai_cli.undo.comparison import folders_above, same_xattrs
+from ai_cli.undo.comparison import same_xattrs
 from ai_cli.undo.journal import Op, Record
 from ai_cli.undo.recorder import SWAP_PREFIX
 from ai_cli.undo.state import HIDDEN, FileState, alike, is_folder, observe
