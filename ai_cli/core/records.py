@@ -82,6 +82,7 @@ class Option(NamedTuple):
     missing: tuple[Blank, ...] = ()
     unread: tuple[str, ...] = ()  # the request's words that it doesn't account for
     origin: Origin | None = None  # none for one meaning of a request that was read
+    label: str = ""  # what sets it apart from the question's other options
 
     @property
     def command(self) -> str:
@@ -89,7 +90,7 @@ class Option(NamedTuple):
 
     @property
     def explanation(self) -> str:
-        return self.proposal.explanation
+        return f"{self.label}. {self.proposal.explanation}" if self.label else self.proposal.explanation
 
 
 MAX_CANDIDATES = 3  # the options that `--json` gives

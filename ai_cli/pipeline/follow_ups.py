@@ -49,7 +49,8 @@ _POINTS_AT_OUTPUT = (
     rf"{_START}(?:of them|(?<!except )(?<!but )(?:those|these))\b{_UNDESCRIBED}",
     rf"{_START}(?:that|this|the|last|previous) (?:{_PRINTED.replace(' ', '|')})(?: message| code| status)?"
     r"(?:$| (?:,|and|above|about|means?|says?|is|was|by|to|into|as|again)\b)",
-    rf"{_START}the (?:{_PLACE} (?:\w+ )?ones?\b{_UNDESCRIBED}|{_PLACE}(?: \d+| two| three)?$)",
+    rf"{_START}(?<!except )(?<!but )"
+    rf"the (?:{_PLACE} (?:\w+ )?ones?\b{_UNDESCRIBED}|{_PLACE}(?: \d+| two| three)?$)",
     rf"{_START}the (?:\w+ )?above(?:$| (?:is|are|has)\b)|which ones?\b{_UNDESCRIBED}",
     r"(?:\w+ ){1,3}(?:that|the (?:first|second|third|fourth|fifth)) "
     r"(?:one|file|folder|directory|process|container|match|entry|item)$",

@@ -188,11 +188,13 @@ class Proposer:
         from ai_cli.pipeline import threads
 
         thread = last_thread(self._earlier)
-        answer = threads.may_refer(line, thread) and threads.referring(thread, line, self._translate)
+        answer = threads.may_refer(line, thread) and threads.referring(thread, line, self._session.place)
         if not answer or answer[0] == alone[0]:
             return None
         self._thread, self._inherited = thread, len(thread)
-        if isinstance(answer, Proposal) and (last := self._recent[-1]).is_unanswered_follow_up:
+        last = self._recent[-1]
+        is_in_doubt = last.is_unanswered_follow_up and last.request != line and threads.has_pronoun(line)
+        if isinstance(answer, Proposal) and is_in_doubt:
             # It may have been meant to narrow the set: "which of them are old".
             doubt = f'"{last.request}" got no command. Do you mean all those of "{thread[-1].request}"?'
             answer = NoAnswer(doubt, code="reference", options=(Option(answer),))
@@ -213,7 +215,7 @@ class Proposer:
     def _amended(self, thread: Thread, words: str) -> Proposal | NoAnswer:
         from ai_cli.pipeline import threads
 
-        offline = threads.amended(thread, words, self._translate)
+        offline = threads.amended(thread, words, self._session.place)
         return offline if isinstance(offline, Proposal) else self._or_a_model(offline, thread, words)
 
     def _alternative(self, thread: Thread) -> Proposal | NoAnswer:
@@ -291,10 +293,10 @@ class Proposer:
         others = self._earlier[: len(self._earlier) - self._inherited]
         return Question(request, "", others, thread, keys=self._session.secrets, last=self._last)
 
-    def _translate(self, request: str, after: tuple[tuple[str, str], ...] = ()) -> Proposal | NoAnswer:
+    def _translate(self, request: str) -> Proposal | NoAnswer:
         from ai_cli.translation.mapper import translate
 
-        return translate(request, self._session.place, after)
+        return translate(request, self._session.place)
 
     @cached_property
     def _earlier(self) -> Thread:

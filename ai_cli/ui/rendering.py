@@ -44,7 +44,9 @@ def show_options(screen: Screen, options: Sequence[Option], shell: Shell) -> Non
     if any(option.origin for option in options):  # or else they answer the question above them
         screen.line("The nearest command is:" if len(options) == 1 else "The nearest commands are:")
     for number, option in enumerate(options, 1):
-        screen.command(option.command, shell, label=f"  {number}. ")
+        if option.label:
+            screen.wrapped(f"  {number}. ", Span(option.label, "bold"), hanging=5)
+        screen.command(option.command, shell, label="     " if option.label else f"  {number}. ")
         show_description(screen, option.proposal, indent="     ")
         gaps: list[str | Span] = []
         if option.missing:

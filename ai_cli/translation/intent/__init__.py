@@ -24,13 +24,13 @@ _THE_LAST = (
         for what in ("command", "one", "thing", "step", "action")
     ),
 )
-_ASIDES = ("please", "oops", "no", "actually", "sorry", "wait", "ok")
+_ASIDES = ("please", "oops", "no", "actually", "sorry", "wait", "ok", "hmm", "oh", "ugh")
 _GOING_BACK = (
-    "put them back",
-    "put it back",
-    "go back one step",
-    "cancel last action",
-    "cancel the last action",
+    "go back one step", "cancel last action", "cancel the last action", "cancel this", "cancel that",
+)  # fmt: skip
+_RETURNING = "put move bring change set turn come go get return restore make"
+_AS_IT_WAS = (
+    "it them that this those these everything all things the files back like as how to way where they"
 )
 _WHAT_CHANGED = ("what did you just change", "what did you change", "what did you just do")
 _CONFLICT_FLAGS = ("--force", "--skip")
@@ -83,7 +83,7 @@ def _undo_in_words(words: list[str]) -> Intent | None:
     said = said.removeprefix("that was a mistake ").removeprefix("i want to ")
     if said in _WHAT_CHANGED:
         return Intent("builtin", "undo", arguments=("diff",))
-    verb, _, rest = ("undo that" if said in _GOING_BACK else said).partition(" ")
+    verb, _, rest = ("undo that" if _asks_to_go_back(said, words) else said).partition(" ")
     if verb == "take" and rest.endswith(" back"):
         verb, rest = "undo", rest.removesuffix(" back")
     if verb not in _TAKING_BACK or rest not in _THE_LAST:
@@ -93,3 +93,14 @@ def _undo_in_words(words: list[str]) -> Intent | None:
         if verb == "redo"
         else Intent("builtin", "undo", arguments=("last", *flags))
     )
+
+
+def _asks_to_go_back(said: str, typed: list[str]) -> bool:
+    """As in "put them back" and "come back like before". A bare "go back" is about folders."""
+    verb, *rest = said.split() or [""]
+    if said in _GOING_BACK or (said == "go back" and typed[0].strip(",.!") in ("oops", "no", "wait")):
+        return True
+    names_the_past = rest[-1:] in (["before"], ["was"], ["were"])
+    is_put_back = verb in ("put", "move", "bring", "change") and rest[1:] and rest[-1] == "back"
+    is_plain = {*rest} <= {*_AS_IT_WAS.split(), "before", "was", "were"}
+    return verb in _RETURNING.split() and is_plain and bool(names_the_past or is_put_back)

@@ -6,7 +6,7 @@ from ai_cli.core.records import NoAnswer, Option, Place, Proposal
 from ai_cli.translation.mapper import loading, translator
 from ai_cli.translation.mapper.meaning.environment import Environment
 
-__all__ = ["as_examples", "follow_query", "phrasings", "search_terms", "translate"]
+__all__ = ["as_examples", "follow_query", "has_run", "phrasings", "search_terms", "set_words", "translate"]
 
 
 def translate(request: str, place: Place, after: Sequence[tuple[str, str]] = ()) -> Proposal | NoAnswer:
@@ -14,6 +14,18 @@ def translate(request: str, place: Place, after: Sequence[tuple[str, str]] = ())
     if after:
         return translator.answer_after(request, after, loading.load(), Environment.of(place))
     return translator.answer(request, loading.load(), Environment.of(place))[0]
+
+
+def has_run(after: Sequence[tuple[str, str]], place: Place) -> bool:
+    """Whether the last of these requests moves or deletes files, and those are gone."""
+    return translator.left_by(after, loading.load(), Environment.of(place).for_request()).is_gone
+
+
+def set_words(request: str, place: Place) -> tuple[str, str, str, str] | None:
+    """The request cut around its set of files: "move the", "invoices", "from 2025", "to Bills"."""
+    from ai_cli.translation.mapper.set_spans import find
+
+    return find(request, loading.load(), Environment.of(place).for_request())
 
 
 def as_examples(choices: Iterable[Option], place: Place) -> Iterator[tuple[str, Proposal]]:

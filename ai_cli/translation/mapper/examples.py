@@ -58,6 +58,9 @@ def offer(operation: int, request: str, library: Library, env: Environment) -> O
 def task_problems(library: Library, of_user: bool) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
         env = Environment(Place(folder, {"HOME": os.path.join(folder, ".home")}), "gnu", is_root=False)
+        with zipfile.ZipFile(os.path.join(folder, "unpacked.zip"), "w") as archive:  # some tasks need one
+            archive.writestr("unpacked/one", "")
+            archive.extractall(folder)
         for number, about, is_users in library.tasks:
             # A kept pick may be read only with a file of some kind, which its slot's type doesn't say.
             requests = (about, *(f"{about} {shape.format(1)}" for shape in SAMPLE_SHAPES if is_users))

@@ -14,7 +14,14 @@ from ai_cli.translation.mapper.slots import (
     spans,
     tables,
 )
-from ai_cli.translation.mapper.slots.filesets import conditions, exclusions, kinds, selections
+from ai_cli.translation.mapper.slots.filesets import (
+    conditions,
+    earlier_files,
+    exclusions,
+    kinds,
+    name_words,
+    selections,
+)
 from ai_cli.translation.mapper.tables import slot_types as table_requests
 
 SLOT_TYPES: dict[str, SlotType] = {
@@ -24,6 +31,8 @@ SLOT_TYPES: dict[str, SlotType] = {
     **exclusions.SLOT_TYPES,
     **kinds.SLOT_TYPES,
     **loose_names.SLOT_TYPES,
+    **name_words.SLOT_TYPES,
+    **earlier_files.SLOT_TYPES,
     **names.SLOT_TYPES,
     **new_paths.SLOT_TYPES,
     **sources.SLOT_TYPES,

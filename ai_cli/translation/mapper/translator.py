@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from ai_cli.core.formatting import quoted_words
@@ -10,13 +10,14 @@ from ai_cli.core.records import NoAnswer, Option, Origin, Proposal
 from ai_cli.translation.intent import check_length
 from ai_cli.translation.intent.words import split
 from ai_cli.translation.mapper.grammar.library import Library
-from ai_cli.translation.mapper.meaning.environment import Environment, Forks
+from ai_cli.translation.mapper.meaning.environment import Environment, Fork, Forks
 from ai_cli.translation.mapper.meaning.plan import Earlier, Parse
 from ai_cli.translation.mapper.meaning.values import Declined, stages_of
 from ai_cli.translation.mapper.parse import readings
 from ai_cli.translation.mapper.resolve import references
 from ai_cli.translation.mapper.resolve.proposal import propose
 from ai_cli.translation.mapper.slots.repositories import located
+from ai_cli.translation.mapper.slots.sources import selections_in
 
 if TYPE_CHECKING:
     from ai_cli.translation.mapper.search.choices import Choice, Written
@@ -34,6 +35,7 @@ _UNREAD = (
     "",
 )
 _MOST_FORKS = 4
+_MOST_OPTIONS = 9  # each is picked with one key
 
 
 class _Outcome(NamedTuple):
@@ -91,13 +93,24 @@ def answer_after(
 ) -> Proposal | NoAnswer:
     """Reads a request that refers to earlier ones, if each of those still gets the command given with it."""
     check_length(request)
-    env, earlier = env.for_request(), Earlier()
-    for text, command in after:
-        parse = _Translation(text, library, env, explains=False, earlier=earlier).parse_for(command)
-        earlier = references.left_by_request(parse.clauses[-1], earlier) if parse else Earlier()
+    env = env.for_request()
+    earlier = left_by(after, library, env)
     if earlier == Earlier() or "\0" in request or not 0 < len(split(request)) <= MAX_WORDS:
         return NoAnswer("There is nothing that it could refer to.", code="referent")
     return _Translation(request, library, env, explains=False, earlier=earlier).decide({}).result
+
+
+def left_by(after: Sequence[tuple[str, str]], library: Library, env: Environment) -> Earlier:
+    """What these requests leave to refer to. One that has changed files may now get another command."""
+    earlier = Earlier()
+    for text, command in after:
+        translation = _Translation(text, library, env, explains=False, earlier=earlier)
+        if parse := translation.parse_for(command):
+            earlier = references.left_by_request(parse.clauses[-1], earlier)
+        else:
+            parses = translation.read({}).parses if command else []
+            earlier = references.left_by_change(parses[0].clauses[-1]) if parses else Earlier()
+    return earlier
 
 
 def _is_ruled_out(option: Option, env: Environment) -> bool:
@@ -188,32 +201,54 @@ class _Translation:
 
     def decide(self, taken: Mapping[str, int]) -> _Outcome:
         """Reads the request with each meaning of each ambiguous value, and asks where those differ."""
-        first = self._read(taken)
-        open_forks = [
-            (question, *fork) for question, fork in first.forks.met.items() if question not in taken
-        ]
-        for question, count, code in open_forks if len(taken) < _MOST_FORKS else ():
-            others = [self._read({**taken, question: side}) for side in range(1, count)]
+        first = self.read(taken)
+        for question, fork in _open_forks(first) if len(taken) < _MOST_FORKS else ():
+            others = [self.read({**taken, question: side}) for side in range(1, fork.sides)]
             readable = [outcome for outcome in (first, *others) if outcome.parses]
-            if asked := _question(question, code, readable):
-                return first._replace(result=asked)
+            if meanings := _distinct(readable):
+                return first._replace(result=self._question(question, fork, meanings))
             if readable and not first.parses:
                 return self.decide(readable[0].forks.taken)
-        if isinstance(first.result, Proposal) and first.parses[1:]:
-            rivals = [first, *self._runners_up(first)]
-            return first._replace(result=_question("Which do you mean?", "ambiguous", rivals) or first.result)
+        if isinstance(first.result, NoAnswer):
+            return first
+        if rivals := first.parses[1:] and _distinct([first, *self._runners_up(first)]):
+            options = tuple(Option(it.result) for it in rivals if isinstance(it.result, Proposal))
+            return first._replace(result=NoAnswer("Which do you mean?", code="ambiguous", options=options))
+        if _is_rest_of_nothing(first.parses[0]):
+            doubt = "I don't know which files were set apart. Do you mean all those that are here?"
+            return first._replace(result=NoAnswer(doubt, code="reference", options=(Option(first.result),)))
         return first
+
+    def _question(self, question: str, fork: Fork, meanings: list[_Outcome]) -> NoAnswer:
+        """A meaning that raises a further question gives an option for each answer to that."""
+        questions = [question]
+        options: list[Option] = []
+        for left, meaning in zip(range(len(meanings) - 1, -1, -1), meanings, strict=True):
+            side, result = meaning.forks.taken.get(question, 0), meaning.result
+            if any(other != question for other, _ in _open_forks(meaning)):
+                result = self.decide({**meaning.forks.taken, question: side}).result
+            own: Sequence[Option] = [Option(result)] if isinstance(result, Proposal) else result.options
+            if isinstance(result, NoAnswer) and own:
+                questions.append(result.reason)
+            labels = fork.labels[side : side + 1]
+            for option in own[: max(_MOST_OPTIONS - len(options) - left, 1)]:
+                label = "; ".join(filter(None, (*labels, option.label[:1].lower() + option.label[1:])))
+                if all(option.command != other.command for other in options):
+                    options.append(option._replace(label=label[:1].upper() + label[1:]))
+        return NoAnswer(" ".join(dict.fromkeys(questions)), code=fork.code, options=tuple(options))
 
     def parse_for(self, command: str) -> Parse | None:
         """The parse that gives this command, as the answer or as an option of its question."""
-        first = self._read({})
-        sides = [{ask: side} for ask, (count, _) in first.forks.met.items() for side in range(1, count)]
-        for result, parses, *_ in chain([first], map(self._read, sides)):
+        pending: list[Mapping[str, int]] = [{}]
+        for taken in islice(pending, 2 * _MOST_OPTIONS):
+            result, parses, *_ = outcome = self.read(taken)
             if isinstance(result, Proposal) and result.command == command:
                 return parses[0]
+            sides = ({**taken, ask: n} for ask, fork in _open_forks(outcome) for n in range(1, fork.sides))
+            pending += [each for each in sides if each not in pending]
         return None
 
-    def _read(self, taken: Mapping[str, int]) -> _Outcome:
+    def read(self, taken: Mapping[str, int]) -> _Outcome:
         forks = Forks(taken)
         try:
             env = self._env._replace(forks=forks)
@@ -260,15 +295,21 @@ class _Translation:
         return proposal._replace(warnings=(*proposal.warnings, *notes))
 
 
-def _question(text: str, code: str, outcomes: list[_Outcome]) -> NoAnswer | None:
-    """None if the outcomes come to the same, or none of them has a command."""
+def _is_rest_of_nothing(parse: Parse) -> bool:
+    return any(files.rest == "unknown" for clause in parse.clauses for files in selections_in(clause.reading))
+
+
+def _open_forks(outcome: _Outcome) -> list[tuple[str, Fork]]:
+    return [(ask, fork) for ask, fork in outcome.forks.met.items() if ask not in outcome.forks.taken]
+
+
+def _distinct(outcomes: list[_Outcome]) -> list[_Outcome]:
+    """Those to ask about: none if they come to the same, or if none of them has a command."""
     distinct = list({outcome.result[0]: outcome for outcome in reversed(outcomes)}.values())
     distinct.sort(key=outcomes.index)
-    options = tuple(Option(outcome.result) for outcome in distinct if isinstance(outcome.result, Proposal))
-    if len(distinct) < 2 or not options:
-        return None
+    have_command = [isinstance(outcome.result, Proposal) for outcome in distinct]
+    if len(distinct) < 2 or not any(have_command):
+        return []
     from ai_cli.translation.mapper.resolve.comparison import end_alike
 
-    if len(options) == len(distinct) and end_alike([outcome.parses[0] for outcome in distinct]):
-        return None
-    return NoAnswer(text, code=code, options=options)
+    return [] if all(have_command) and end_alike([outcome.parses[0] for outcome in distinct]) else distinct

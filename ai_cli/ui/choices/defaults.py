@@ -32,7 +32,7 @@ def likely_ending(blank: Blank) -> str:
 def default_for(blank: Blank, option: Option, values: filling.Values, place: Place) -> str:
     assert option.origin
     is_remote = f":<{blank.name}>" in option.command
-    destroys = re.search(_DESTROYING, option.command) or re.match(_DESTROYING, option.explanation)
+    destroys = re.search(_DESTROYING, option.command) or re.match(_DESTROYING, option.proposal.explanation)
     if is_remote or destroys or not (value := _natural(blank, values, place)):
         return ""
     answer = filling.so_far(option.origin, {**values, blank.name: [value]}, place)

@@ -29,6 +29,8 @@ def test_shell_text_only_after_a_bang():
         ("undo that", "undo", ("last",)),
         ("Oops, take it back! --skip", "undo", ("last", "--skip")),
         ("Sorry, that was a mistake, put them back", "undo", ("last",)),
+        ("come back like before", "undo", ("last",)),
+        ("hmm, move them back to where they were", "undo", ("last",)),
         ("actually, undo the last thing", "undo", ("last",)),
         ("What did you just change?", "undo", ("diff",)),
         ("redo the last command", "redo", ()),

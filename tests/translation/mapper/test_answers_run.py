@@ -158,7 +158,7 @@ def test_a_repeated_line_is_not_missing_from_a_file_that_has_it_once(work):
         ("find .bin files larger than 1KB", "./big.bin"),
         ("find .bin files of at least 1 kb, sorted by name", "./big.bin ./edge.bin"),
         ("find .bin files smaller than 1k", "./sub/__pycache__/c.bin"),
-        ("show the two largest files", "2048 ./big.bin 1024 ./edge.bin"),
+        ("show the two largest files", "2.0K ./big.bin 1.0K ./edge.bin"),
         ("which files contain TODO?", "./docs/guide.md"),
         ("how many log files are there in logs", "2"),
         ("find files in logs that weren't modified in the past 7 days", "logs/seven.log"),

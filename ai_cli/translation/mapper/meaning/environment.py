@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from contextlib import suppress
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -22,6 +22,7 @@ _KINDS = {stat.S_IFDIR: "folder", stat.S_IFREG: "file", stat.S_IFLNK: "link"}
 _PROJECT_FILE_LIMIT = 1 << 20
 _SECONDS_FOR_WALKS = 5
 _LATE_WALK_LIMIT = 300
+_INBOXES = ("downloads", "download", "desktop")
 # Each may come in GNU's make on a system of BSD's, or the other way round, apart from the rest.
 _SEPARATE_TOOLS = ("sed", "stat", "date", "du", "tar", "grep")
 
@@ -30,12 +31,18 @@ _Option = TypeVar("_Option")
 _Seen = TypeVar("_Seen")
 
 
+class Fork(NamedTuple):
+    sides: int
+    code: str  # of its question
+    labels: Sequence[str]  # each side in a few words, where the explanations would look alike
+
+
 class Forks:
     """The points at which a request can mean several things, each by its question, and the sides to take."""
 
     def __init__(self, taken: Mapping[str, int] | None = None) -> None:
         self.taken = taken or {}
-        self.met: dict[str, tuple[int, str]] = {}  # the number of options, and the question's code
+        self.met: dict[str, Fork] = {}
 
 
 class Environment(NamedTuple):
@@ -79,12 +86,18 @@ class Environment(NamedTuple):
         found: _Seen = seen[key]
         return found
 
-    def either(self, question: str, *options: _Option, code: str = "ambiguous") -> _Option:
+    def either(
+        self, question: str, *options: _Option, code: str = "ambiguous", labels: Sequence[str] = ()
+    ) -> _Option:
         """One of several meanings. The request is read with each, and the user is asked if they differ."""
         if self.forks is None:
             return options[0]
-        self.forks.met[question] = (len(options), code)
+        self.forks.met[question] = Fork(len(options), code, labels)
         return options[self.forks.taken.get(question, 0)]
+
+    def is_inbox(self, folder: str) -> bool:
+        """Whether files arrive there from elsewhere, to be sorted."""
+        return os.path.basename(self.absolute(folder)).lower() in _INBOXES
 
     def dialect_for(self, command: str) -> str:
         """Whose tools this command would meet."""

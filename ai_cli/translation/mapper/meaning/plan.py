@@ -63,3 +63,5 @@ class Earlier(NamedTuple):
     result: Path | None = None  # the one path that it made
     named: tuple[Path, ...] = ()  # its paths that are still there
     it: tuple[Antecedent, ...] = ()  # the likeliest first
+    taken: Selection | None = None  # the files that "the rest" are not
+    is_gone: bool = False  # those have been moved or deleted

@@ -33,6 +33,7 @@ RANKINGS = {
 }  # fmt: skip
 STAT_FIELDS = {"size": "st_size", "modified": "st_mtime_ns"}  # for the keys of rankings that `stat` has
 TIME_UNITS = {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
+DEPTH_LABELS = ("not in subfolders", "in subfolders too")
 NOT_LETTER = "[![:alpha:]]"  # what stands beside a whole word in a name
 
 
@@ -54,6 +55,7 @@ class Test(NamedTuple):
     | type | file, folder, link, socket, pipe, block-device or character-device |
     | is | empty, executable, readable, writable, broken, mine, ownerless, groupless or binary |
     | is, for a link | to-folder or to-file |
+    | archive | unpacked; it becomes `at` before a command is written |
     | holds | the name of an entry of the folder |
     | at | a path |
     | within | a folder's path |
@@ -77,6 +79,7 @@ class Test(NamedTuple):
 EMPTY = Test("is", ("empty",))
 BINARY = Test("is", ("binary",))
 HIDDEN = Test("name", (".*",))
+UNPACKED = Test("archive", ("unpacked",))
 
 
 def negated(test: Test) -> Test:
@@ -146,6 +149,7 @@ class Selection(NamedTuple):
     without_sizes: bool = False  # ranked by size, and only the names are asked for
     inside_first: bool = False  # what a folder holds comes before the folder
     inherited: bool = False  # "them"
+    rest: Literal["", "known", "unknown"] = ""  # "the rest", and whether it is known of what
     with_hidden: bool = False  # hidden files were asked for too
     skips_git: bool = False  # there may be a repository among them
     skips_binary: bool = False  # the command's own grep is to pass over binary files

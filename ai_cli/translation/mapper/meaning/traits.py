@@ -17,7 +17,6 @@ TRAITS: tuple[str, ...] = (
     "lists-copies",  # it lists the duplicates among its files
     "lists-files",  # each line of its output names a file
     "new-file",  # the file that it writes, `does.to` or else `gives`, is meant to be a new one
-    "of-unpacked",  # the archives among its files that have been unpacked fill its slot `archives`
     "picks-lines",  # each line of its output is a line of its input
     "reads-numbers",  # it takes each line of its input for a number
     "reads-text",  # it reads the content of its selection's files
@@ -26,6 +25,7 @@ TRAITS: tuple[str, ...] = (
     "runs-sql",  # `tables/` fills its slots; its slot `request` may hold another such pattern's reading
     "sorts",  # its output is sorted
     "stays-in-place",  # it replaces each file with another beside it, as gzip does
+    "unpacks-apart",  # each archive gets a folder of its name; those that hold one fill its slot `unpackings`
 )
 
 # `role = "…"`: the one shipped pattern that the mapper uses where a request implies a step.

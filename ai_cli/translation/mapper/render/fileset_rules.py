@@ -7,8 +7,10 @@ from ai_cli.shell.dialects import dialect_of
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Pattern
 from ai_cli.translation.mapper.meaning.selection import (
+    DEPTH_LABELS,
     RANKINGS,
     TIME_UNITS,
+    UNPACKED,
     Selection,
     Test,
     fits,
@@ -22,6 +24,7 @@ from ai_cli.translation.mapper.meaning.values import (
     Qualifiers,
     Reading,
     Slots,
+    Term,
     as_a,
 )
 from ai_cli.translation.mapper.render import binary_files, commands, views, ways
@@ -31,7 +34,6 @@ from ai_cli.translation.mapper.slots.quantities import locks_folders
 
 _HOW_OLD = 'How old? Add, say, "older than 90 days".'
 _OLD_AGES = (30, 180, 365)  # days
-_INBOXES = ("downloads", "download", "desktop")
 
 
 def final_selection(reading: Reading, env: Environment) -> Selection | None:
@@ -59,7 +61,9 @@ def with_full_selection(pattern: Pattern, slots: Slots, env: Environment) -> Slo
     selection = as_a(Selection, slots[name])
     if selection.other_tests and pattern.does.action == "delete":
         question = "Is that condition for all those kinds of file, or only for the last?"
-        selection = selection._replace(tests=env.either(question, selection.tests, selection.other_tests))
+        labels = ("for all the kinds", "only for the last kind")
+        tests = env.either(question, selection.tests, selection.other_tests, labels=labels)
+        selection = selection._replace(tests=tests)
     selection = with_stray_clauses(selection, slots)._replace(without_sizes=bool(slots.get("only_names")))
     if selection.spares_folders and pattern.does.action in ("delete", "move", "copy", "archive"):
         selection = _without_folders(selection, env)
@@ -68,7 +72,8 @@ def with_full_selection(pattern: Pattern, slots: Slots, env: Environment) -> Slo
     for path in selection.included:
         selection = _reaching(path, selection, env)
     selection = _with_age(selection, env)
-    _check_possible(selection, env)
+    _check_possible(selection, pattern, env)
+    selection = _with_unpacked(selection, env)
     if _has_exceptions(selection, env):
         from ai_cli.translation.mapper.render import spared_files
 
@@ -81,7 +86,7 @@ def with_full_selection(pattern: Pattern, slots: Slots, env: Environment) -> Slo
     template = ways.template_of(pattern.ways[-1], env) if pattern.ways else ""
     selection = _in_inbox(pattern, template, name, selection, env)
     is_moved = pattern.does.action == "move" and "stays-in-place" not in pattern.traits
-    if is_moved or not pattern.traits.isdisjoint(("drops-copies", "of-unpacked")):
+    if is_moved or "drops-copies" in pattern.traits:
         selection = _outside_projects(
             selection, views.viewed(template, name, selection, env)[1].max_depth, env
         )
@@ -93,14 +98,23 @@ def _with_age(selection: Selection, env: Environment) -> Selection:
     """Asks how old "old installers" are, unless they are only to be listed, oldest first."""
     if selection.rough_order != "oldest" or selection.order or selection.is_aged:
         return selection
-    age = Test("age", ("modified", ">"), amount=env.either(_HOW_OLD, *_OLD_AGES) * TIME_UNITS["day"])
+    days = env.either(_HOW_OLD, *_OLD_AGES, labels=[f"older than {days} days" for days in _OLD_AGES])
+    age = Test("age", ("modified", ">"), amount=days * TIME_UNITS["day"])
     return selection._replace(tests=(*selection.tests, age), rough_order="")
+
+
+def _with_unpacked(selection: Selection, env: Environment) -> Selection:
+    if UNPACKED not in leaves(selection.tests + selection.exclusions):
+        return selection
+    from ai_cli.translation.mapper.render import unpacked_archives
+
+    return unpacked_archives.named(_outside_projects(selection, selection.max_depth, env), env)
 
 
 def _in_inbox(
     pattern: Pattern, template: str, slot: str, selection: Selection, env: Environment
 ) -> Selection:
-    if any(os.path.basename(env.absolute(root)).lower() not in _INBOXES for root in selection.folders):
+    if not all(map(env.is_inbox, selection.folders)):
         return selection
     from ai_cli.translation.mapper.render import inboxes
 
@@ -135,10 +149,12 @@ def _implied_slots(pattern: Pattern, selection: Selection, slots: Slots, env: En
             commands.as_text(slots.get("mark") or "", env),
         )
         return duplicates.removals(files, preference, mark, env)
-    if "of-unpacked" in pattern.traits:
+    if "unpacks-apart" in pattern.traits:
         from ai_cli.translation.mapper.render import unpacked_archives
 
-        return {"archives": unpacked_archives.among(views.outside_git(views.visible(selection, env)), env)}
+        files = views.outside_git(views.viewed("{files|loose}", "files", selection, env)[1])
+        clash = slots["clash"]
+        return unpacked_archives.unpackings(files, Term(clash, {}) if isinstance(clash, str) else clash, env)
     if "in-own-folder" not in pattern.traits or slots.get(pattern.does.into):
         return {}
     if selection.roots[1:]:
@@ -164,7 +180,8 @@ def _without_folders(selection: Selection, env: Environment) -> Selection:
     if not (selection.max_depth or selection.deep or selection.tests) and any(
         map(env.has_subfolders, selection.folders)
     ):
-        selection = selection._replace(max_depth=env.either("The files inside those folders too?", 1, None))
+        depth = env.either("The files inside those folders too?", 1, None, labels=DEPTH_LABELS)
+        selection = selection._replace(max_depth=depth)
     return selection._replace(type="file")
 
 
@@ -184,7 +201,9 @@ def _reaching(path: Path, selection: Selection, env: Environment) -> Selection:
     return selection
 
 
-def _check_possible(selection: Selection, env: Environment) -> None:
+def _check_possible(selection: Selection, pattern: Pattern, env: Environment) -> None:
+    if selection.rest and pattern.does.action == "delete" and not selection.globs:
+        raise Declined('The rest of which files? Name a kind, as in "the remaining installers".', "referent")
     if selection.changes and (word := selection.kind_or_verb):
         raise Declined(
             f'Is "{word}" a kind of file, or a second step? For the kind, say "and the {word} files"; '

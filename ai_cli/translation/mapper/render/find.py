@@ -137,6 +137,8 @@ class _Writer:
 
             whole = for_whole_path(arguments[0], "name" in kind, self._selection.changes)
             return f"-{'i' * kind.startswith('i')}regex {quote(whole)}"
+        if test == sets.UNPACKED:
+            raise Declined('Ask that of a set, as in "which zips are already unpacked".')
         return self._attribute(test)
 
     def _attribute(self, test: Test) -> str:

@@ -9,7 +9,7 @@ import os
 from ai_cli.core.formatting import some_of
 from ai_cli.core.paths import is_within, relative
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.meaning.selection import Selection, Test, fits
+from ai_cli.translation.mapper.meaning.selection import DEPTH_LABELS, Selection, Test, fits
 from ai_cli.translation.mapper.slots.filesets.survey import may_match, survey
 
 _MOST_SURVEYED = 20_000
@@ -23,6 +23,8 @@ def fitted(selection: Selection, viewed: Selection, deletes: bool, env: Environm
         ("inbox", selection.roots, viewed.max_depth),
         lambda: survey(selection.roots, env, viewed.max_depth, _MOST_SURVEYED),
     )
+    if not any(may_match(entry.path, selection) for entry in entries):
+        selection = selection._replace(tests=tuple(map(_before_extension, selection.tests)))
     arrived = [env.absolute(test.arguments[0]) for test in selection.destination]
     paths = [entry.path for entry in entries if entry.is_file() and may_match(entry.path, selection)]
     paths = [path for path in paths if not any(is_within(path, folder) for folder in arrived)]
@@ -39,8 +41,12 @@ def _as_deep_as_meant(selection: Selection, paths: list[str], is_whole: bool, en
     if len(nested) == len(paths) or (is_whole and not nested):
         return selection
     folders = sorted({relative(path, top).partition("/")[0] for path in nested for top in tops[:1]})
-    question = f"Also those in {some_of(folders) if folders else 'its subfolders'}?"
-    return selection._replace(max_depth=env.either(question, 1, None))
+    labels = (
+        DEPTH_LABELS[0],
+        f"{DEPTH_LABELS[1]}, such as {some_of(folders)}" if folders else DEPTH_LABELS[1],
+    )
+    # The question is the same for each step of a request, so it is answered once.
+    return selection._replace(max_depth=env.either("Also those in subfolders?", 1, None, labels=labels))
 
 
 def _in_case_meant(test: Test, paths: list[str], deletes: bool, env: Environment) -> Test:
@@ -52,5 +58,12 @@ def _in_case_meant(test: Test, paths: list[str], deletes: bool, env: Environment
     )
     wider = test._replace(kind="iname")
     if names and deletes:
-        return env.either(f"Also in another letter case, as {names[0]} is?", test, wider)
+        labels = ("only in lower case", "in any letter case")
+        return env.either(f"Also in another letter case, as {names[0]} is?", test, wider, labels=labels)
     return wider if names else test
+
+
+def _before_extension(test: Test) -> Test:
+    """`report (1).pdf` is said to end in "(1)"."""
+    ends = [glob for glob in test.globs if glob[0] == "*" != glob[-1] and "." not in glob]
+    return test._replace(arguments=(*test.arguments, *(f"{glob}.*" for glob in ends)))

@@ -12,6 +12,17 @@ from ai_cli.translation.mapper.render import find
 MOST_NAMED = 200  # files that a command names one by one
 _GNU_FIELDS = {"size": "%s", "modified": "%T@", "accessed": "%A@"}
 _BSD_FIELDS = {"size": "%z", "modified": "%m", "accessed": "%a", "created": "%B"}
+_READABLE_SIZES = {
+    "gnu": " | numfmt --to=iec --padding=5",
+    "bsd": " | awk '{ n = $1; for (u = 1; n >= 1024; u++) n /= 1024; "
+    """sub(/^[0-9]+/, u > 1 ? sprintf("%.1f%s", n, substr(" KMGTP", u, 1)) : n) } 1'""",
+}
+
+
+def readable_sizes(template: str, slot: str, selection: Selection, env: Environment) -> str:
+    """What to add to a plain list by size that a person will read, and no later stage."""
+    has_sizes = selection.order in ("largest", "smallest") and not selection.without_sizes
+    return _READABLE_SIZES[env.dialect] if has_sizes and template == f"{{{slot}}}" else ""
 
 
 def with_action(template: str, slot: str, selection: Selection, env: Environment) -> tuple[str, str]:

@@ -136,12 +136,14 @@ def render_plainly(reading: Reading, env: Environment, is_piped: bool) -> Step:
     made = pattern.makes if "mkdir" in template else None
     warnings += _path_warnings({name: value for name, value in slots.items() if name != made}, env)
     for_shell, for_people = dict(slots), dict(slots)
-    feed = before = ""
+    feed = before = last_stage = ""
     for name, value in slots.items():
         if isinstance(value, Selection):
             template, selection = viewed(template, name, value, env)
             if (hole := f"{{{name}|extension}}") in template:
                 template = template.replace(hole, extension_of(selection))
+            if not (is_piped or slots.get("in_bytes")):
+                last_stage = ranking.readable_sizes(template, name, selection, env)
             template, search = ranking.with_action(template, name, outside_git(selection), env)
             for_shell[name], for_people[name] = ShellText(search), str(selection)
             warnings += [*selection.notes, *_path_warnings({name: selection.roots}, env)]
@@ -159,7 +161,9 @@ def render_plainly(reading: Reading, env: Environment, is_piped: bool) -> Step:
                 template = template.replace(f" < {{{name}}}", "").replace(f" {{{name}}}", "")
     explanation = then(before, commands.describe(explain, for_people, env))
     warnings += filter(None, [commands.describe(way.warn, for_people, env)])
-    return Step(_piped(feed, commands.fill(template, for_shell, env)), explanation, tuple(warnings))
+    return Step(
+        _piped(feed, commands.fill(template, for_shell, env)) + last_stage, explanation, tuple(warnings)
+    )
 
 
 def _as_last_stage(

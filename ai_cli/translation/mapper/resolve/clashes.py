@@ -239,7 +239,7 @@ def _chosen(plain: Clause, clashes: list[Pair], simulation: "Simulation", said: 
         raise Declined(f"{problem} Rename or move one of them first{way_out}.", "clash")
     *others, last = (f'"{_CHOICES[choice]}"' for choice in choices)
     question = f"{problem} What should happen? Add {', '.join(others)} or {last}."
-    return _with(plain, env.either(question, *choices, code="clash"))
+    return _with(plain, env.either(question, *choices, code="clash", labels=[_CHOICES[it] for it in choices]))
 
 
 def _relinked(plain: Clause, simulation: "Simulation") -> Clause | None:

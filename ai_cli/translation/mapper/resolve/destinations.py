@@ -47,6 +47,9 @@ def _with_folder_meant(clause: Clause) -> Clause:
         _check_new_name(sources[0], name, env)
     to = slots.get(does.into or does.to)
     if does.into and isinstance(to, Path):
+        if (at_home := _in_home_folder(to, env)) != to:
+            to, slots = at_home, slots | {does.into: at_home}
+            clause = Clause(Reading(pattern, slots), env)
         sets = [with_stray_clauses(value, slots) for value in only(Selection, *values)]
         homes = [os.path.dirname(path.rstrip("/")) for path in sources]
         homes += [root for files in sets for root in files.roots]
@@ -56,6 +59,13 @@ def _with_folder_meant(clause: Clause) -> Clause:
     if to and (sources := list(filter(env.exists, sources))):
         _check_not_into_itself(sources, to.meaning if isinstance(to, Term) else str(to), pattern, env)
     return clause
+
+
+def _in_home_folder(to: Path, env: Environment) -> Path:
+    """From Downloads, `Documents/Bank` is in the home folder, as `Documents` is."""
+    first = to.partition("/")[0]
+    is_beside = first.istitle() and "/" in to and env.is_inbox(".") and not env.exists(first)
+    return Path(f"~/{to}") if is_beside and env.is_folder(f"~/{first}") else to
 
 
 def _folder_meant(to: Path, homes: list[str], is_new: bool, env: Environment) -> Path:

@@ -8,7 +8,7 @@ from ai_cli.translation.mapper.grammar.matcher import Match, Matcher, SlotType
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.patterns import Action
 from ai_cli.translation.mapper.meaning.plan import Antecedent, Clause, Earlier
-from ai_cli.translation.mapper.meaning.selection import Selection, leaves, reads_content
+from ai_cli.translation.mapper.meaning.selection import Selection, Test, leaves, reads_content
 from ai_cli.translation.mapper.meaning.values import (
     Declined,
     Glob,
@@ -21,6 +21,7 @@ from ai_cli.translation.mapper.meaning.values import (
     only,
     paths_in,
 )
+from ai_cli.translation.mapper.render import ranking
 from ai_cli.translation.mapper.render.fileset_rules import final_selection, with_stray_clauses
 from ai_cli.translation.mapper.slots.names import RESERVED
 from ai_cli.translation.mapper.slots.path_words import FOLDER_NOUNS, looks_like_path
@@ -59,7 +60,42 @@ def left_by(clause: Clause, earlier: Earlier) -> tuple[Earlier, Environment]:
             referent = disk.moved_files(env) or None
         elif clause.action in ("copy", "archive"):
             referent = _files_left(clause.selection, clause) if clause.selection else tuple(clause.sources)
-    return Earlier(referent, None, original, result, tuple(p for p in paths if p not in gone), it), env
+    named, is_gone = tuple(path for path in paths if path not in gone), clause.action in ("move", "delete")
+    return Earlier(referent, None, original, result, named, it, _taken(clause), is_gone), env
+
+
+def _taken(clause: Clause) -> Selection | None:
+    """The files that a step lists, deletes or puts into a folder, if that leaves a rest."""
+    pattern, slots = clause.reading
+    is_put_away = clause.action in ("move", "copy") and pattern.does.into
+    if "drops-copies" in pattern.traits or not (is_put_away or clause.action == "delete" or pattern.finds):
+        return None
+    if not clause.selection:
+        paths = tuple(path for path in clause.sources if not isinstance(path, Glob))
+        return Selection(tests=(Test("at", paths),)) if paths and len(paths) == len(clause.sources) else None
+    with suppress(Declined):
+        files = with_stray_clauses(clause.selection, slots)
+        is_exact = not (files.limit or files.skip or files.rough_order)
+        is_part = files.tests or any(test.globs and test.globs[0][0] != "." for test in files.exclusions)
+        return files if is_exact and is_part else None
+    return None
+
+
+def left_by_change(clause: Clause) -> Earlier:
+    """What the next request can refer to after a move, a copy or a deletion, whether or not that has run."""
+    if clause.action not in ("move", "copy", "delete"):
+        return Earlier()
+    taken, to = _taken(clause), clause.destination if clause.reading.pattern.does.into else None
+    is_gone = False
+    with suppress(Declined):
+        files = final_selection(*clause)
+        is_gone = (
+            ranking.matches(files, clause.env) == []
+            if files
+            else not any(map(clause.env.exists, clause.sources))
+        )
+    folders = (*(taken.roots if taken else ()), *([Path(to)] if to else []))
+    return Earlier(named=folders if to else (), taken=taken, is_gone=is_gone and clause.action != "copy")
 
 
 def left_by_request(clause: Clause, earlier: Earlier) -> Earlier:
@@ -67,7 +103,7 @@ def left_by_request(clause: Clause, earlier: Earlier) -> Earlier:
     pattern = clause.reading.pattern
     is_repeatable = clause.action in ("query", "create", "extract") or pattern.describes
     if not is_repeatable or pattern.category not in ("files", "text"):
-        return Earlier()
+        return left_by_change(clause)
     left = left_by(clause, earlier)[0]
     files_named = [text for text in only(str, *clause.reading.slots.values()) if clause.env.is_file(text)]
     if (
@@ -77,7 +113,7 @@ def left_by_request(clause: Clause, earlier: Earlier) -> Earlier:
     is_report = clause.action == "query" and pattern.category == "files"
     if isinstance(files := left.referent, Selection) and (shown := final_selection(*clause)):
         # These are the files that the user has seen, however they were asked for.
-        tests = tuple(test for test in shown.tests if test in files.tests or test.kind in ("age", "iname"))
+        tests = tuple(test for test in shown.tests if test in files.tests or not reads_content(test))
         files = files._replace(tests=tests, max_depth=shown.max_depth, is_glob=False)
         if files.order == files.rough_order == "oldest":  # "old installers" may have shown them all
             files = files._replace(order="", limit=None, is_vague=False)
@@ -185,6 +221,8 @@ def _earlier_path(matcher: Matcher, at: int) -> Iterator[Match]:
         yield at + 1, 0, matcher.env.either(question, *paths, code="reference") if paths[1:] else paths[0]
     elif key == "there" and (folders := [path for path, _ in earlier.it if matcher.env.is_folder(path)]):
         yield at + 1, 0, _fresh_copy(folders[0])
+    elif key == "there" and earlier.taken and not earlier.referent and len(earlier.named) == 1:
+        yield at + 1, 0, earlier.named[0]
     elif key in ("original", "source") and earlier.original:
         nouns = FOLDER_NOUNS if matcher.env.is_folder(earlier.original) else _FILE_NOUNS
         yield at + 1 + (matcher.keys[at + 1] in nouns), 0, Path(earlier.original)

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 from ai_cli.core.records import Blank, Option, Origin, Proposal
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.plan import Clause
+from ai_cli.translation.mapper.render.steps import programs_of
 from ai_cli.translation.mapper.search import blanks
 from ai_cli.translation.mapper.search.binding import Binder
 from ai_cli.translation.mapper.search.harm import is_harmful
@@ -15,6 +16,7 @@ from ai_cli.translation.mapper.search.own_words import continued, shortened, wit
 from ai_cli.translation.mapper.search.paraphrase import is_kept, is_meant
 from ai_cli.translation.mapper.search.query import Query, positions
 from ai_cli.translation.mapper.search.scoring import Scored, scored
+from ai_cli.translation.mapper.slots.repositories import located
 
 MOST_CHOICES = 3
 _MOST_BOUND = 8  # operations
@@ -108,7 +110,7 @@ def choices_of(found: Scored, write: Writer) -> Iterator[Choice]:
     request = next(examples, "") if samples else blanks.sentence(origin, {}) * bool(actions)
     for proposal in result.proposals[: 1 if samples else None]:
         unread = match.unread_by(proposal.command)
-        if is_harmful(match, unread, actions, proposal.explanation):
+        if is_harmful(match, unread, actions, proposal.explanation) or (unread and _strays(proposal, query)):
             continue
         others = {it.blank.name: written({it.blank.name: it.other}).proposals for it in samples if it.other}
         if shown := blanks.with_names(proposal, samples, others):
@@ -116,6 +118,21 @@ def choices_of(found: Scored, write: Writer) -> Iterator[Choice]:
             is_said = is_kept(match) or (not unread and is_meant(match, actions, shown.command))
             is_whole = is_said and bool(actions) and not samples
             yield Choice(Option(shown, missing, words, origin), found, request, is_whole)
+
+
+def _strays(proposal: Proposal, query: Query) -> bool:
+    """Whether a command that leaves words unread has nothing to do with what is at hand."""
+    env, programs = query.matcher.env, programs_of(proposal.command) - {"sudo"}
+    if not programs.isdisjoint(query.keys):
+        return False
+    names_a_file = any(env.exists(word.text) for word in query.words if word.text.strip("./"))
+    names_a_kind = any(query.matcher.read("terms:selection_kinds.kind-noun", at) for at in query.content())
+    is_of_files = env.is_inbox(".") or names_a_file or (names_a_kind and proposal.category != "files")
+    if "git" in programs:
+        return is_of_files and not env.exists(located(env, ".git/HEAD"))
+    if env.is_inbox(".") and proposal.category not in ("files", "text"):
+        return True
+    return is_of_files and any(name.isalnum() and not env.has_program(name) for name in programs)
 
 
 def _samples(match: Match) -> list[blanks.Sample]:

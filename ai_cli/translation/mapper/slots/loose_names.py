@@ -128,18 +128,18 @@ def _fitting(matcher: Matcher, folder: str, stem: str, globs: tuple[str, ...]) -
     names = [name for name in names if not globs or fits(name, globs)]
     if stem:
         whole = [n for n in names if stem == os.path.splitext(n.lower())[0].removesuffix(".tar") != n.lower()]
-        names = whole or [name for name in names if globs and stem in _words_of(name)]
+        names = whole or [name for name in names if globs and stem in words_of(name)]
     return [name for name in names if matcher.env.is_file(os.path.join(folder, name))]
 
 
-def _words_of(name: str) -> list[str]:
+def words_of(name: str) -> list[str]:
     return "".join(c if c.isalnum() else " " for c in os.path.splitext(name.lower())[0]).split()
 
 
 def word_of_names(matcher: Matcher, at: int) -> Iterator[Match[str]]:
     """A word that the name of a file here has, and so needs no quotes: "remove draft from the names"."""
     for end, cost, word in matcher.texts("word", at):
-        if any(word in name and word.lower() in _words_of(name) for name in matcher.env.names_in(".")):
+        if any(word in name and word.lower() in words_of(name) for name in matcher.env.names_in(".")):
             yield end, cost + 2, word
 
 

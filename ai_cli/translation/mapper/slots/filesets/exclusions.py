@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher, SlotType
 from ai_cli.translation.mapper.meaning.selection import HIDDEN, Selection, Test, all_of, fits
 from ai_cli.translation.mapper.meaning.values import Folder, Inside, Path, only
+from ai_cli.translation.mapper.slots.filesets import name_words
 from ai_cli.translation.mapper.slots.filesets.narrowing import OfFolders, excluding, test_of
 from ai_cli.translation.mapper.slots.filesets.selections import (
     has_existing_name,
@@ -38,6 +39,7 @@ def spared(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, _ in matcher.read("words:selection.usual-folder", at):
         yield end, cost + VALUE_COST, [*excluding(Path(matcher.words[at].text)), *_as_extension(matcher, at)]
     yield from _by_bare_word(matcher, at)
+    yield from name_words.spared(matcher, at)
     for end, cost, value in matcher.read("named-folders", at):
         globs = tuple(only(str, value))
         yield end, cost + 2, [OfFolders("name", globs), *(Test("under", (glob,)) for glob in globs)]

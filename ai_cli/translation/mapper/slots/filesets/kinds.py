@@ -12,7 +12,6 @@ from ai_cli.translation.mapper.meaning.selection import (
     Test,
     all_of,
     any_of,
-    fits,
     reads_content,
 )
 from ai_cli.translation.mapper.meaning.values import Path, Qualifiers, Term, only
@@ -327,9 +326,8 @@ SLOT_TYPES: dict[str, SlotType] = {
     "plain-targets": _only("targets", lambda s: s.type == "file"),
     "unprefixed-targets": _only("targets", lambda s: all(glob[0] == "*" for glob in s.globs)),
     "named-targets": _only("targets", lambda s: len(s.globs) == 1 and set(s.globs[0]).isdisjoint("*?[")),
-    "packed-targets": _only(
-        "plain-targets", lambda s: any(fits(n, s.globs) for n in ("a.zip", "a.tar.gz", "a.tar"))
-    ),
+    "ranked-by-size": _only("listable", lambda s: s.order in ("largest", "smallest")),
+    "zips": _only("selection", lambda s: s.globs == ["*.zip"] and not s.order),
     "mixed-archives": _only("plain-targets", lambda s: {"*.zip", "*.tar"} <= set(s.globs)),
     "litter": _only("targets", lambda s: any(map(_is_litter, s.tests))),
     "one-of": _unranked(lambda draft: draft.selection.type == "file"),
@@ -338,7 +336,6 @@ SLOT_TYPES: dict[str, SlotType] = {
     "found": just_found,
     "merely-old": merely_old,
     "found-copies": _just_examined("lists-copies"),
-    "found-unpacked": _just_examined("of-unpacked"),
     "found-targets": _to_change("found"),
     "their-targets": _to_change("their"),
     "any-targets": _to_change("any-files"),

@@ -20,6 +20,7 @@ from ai_cli.translation.mapper.meaning.selection import (
     fits,
 )
 from ai_cli.translation.mapper.meaning.values import Path, Term, only
+from ai_cli.translation.mapper.slots.filesets import name_words
 from ai_cli.translation.mapper.slots.filesets.narrowing import excluding, in_any_case, test_of, with_term
 from ai_cli.translation.mapper.slots.filesets.qualifiers import clauses, qualified
 from ai_cli.translation.mapper.slots.loose_names import is_sought
@@ -79,7 +80,7 @@ def kind(matcher: Matcher, at: int) -> Iterator[Match]:
         yield at + 1, _COST, Test("name", (text,))
     elif is_dot_extension(matcher, text) and not matcher.env.is_folder(text) and noun not in _FOLDERS:
         yield at + 1, _COST, Test("name", ("*" + text,))
-    elif _words(matcher, "extension", at) and not is_of_folders:
+    elif _words(matcher, "extension", at) and not is_of_folders and not _starts_names(matcher, at):
         yield at + 1, _COST, Test("iname", ("*." + key,))
     elif key.startswith("tar."):
         yield at + 1, _COST, Test("name", ("*." + text,))
@@ -91,6 +92,13 @@ def kind(matcher: Matcher, at: int) -> Iterator[Match]:
         or (is_of_folders and _names_folder(matcher, at))
     ):
         yield at + 1, VALUE_COST + _COST, next(excluding(Path(text)))
+
+
+def _starts_names(matcher: Matcher, at: int) -> bool:
+    """Beside `IMG_01.JPG` and no `*.img`, "the IMG files" go by their names."""
+    text = matcher.words[at].text
+    names = matcher.env.names_in(".") if text.isupper() else ()
+    return any(it.startswith(text + "_") for it in names) and not any(fits(it, [f"*.{text}"]) for it in names)
 
 
 def _has_range(matcher: Matcher, at: int) -> bool:
@@ -142,6 +150,8 @@ def kind_noun(matcher: Matcher, at: int) -> Iterator[Match]:
     extension = extension.removeprefix(".").removesuffix("'")
     if len(extension) > 2 and key != "docs" and extension in matcher.library.keywords(_EXTENSIONS):
         yield at + 1, _COST, Test("iname", ("*." + extension,))
+    if _is_bare_plural(matcher, at):
+        yield at + 1, _COST + 2 * VALUE_COST, Test("iname", ("*." + key,))
     for end, cost, test in matcher.read_as(Test, "any-kind", at):
         if matcher.keys[end] == "files" or (
             matcher.keys[end] in ("archives", "scripts", "images", "documents")
@@ -150,6 +160,19 @@ def kind_noun(matcher: Matcher, at: int) -> Iterator[Match]:
             yield end + 1, cost, test
         elif is_glob(matcher.words[at].text) and not matcher.env.exists(matcher.words[at].text):
             yield end, cost + VALUE_COST, test
+
+
+def _is_bare_plural(matcher: Matcher, at: int) -> bool:
+    """A format stands for its files in "all the jpg", "gifs and webp" and "pdf from 2025"."""
+    formats, keys = matcher.library.keywords("words:selection.format"), matcher.keys
+    if keys[at] not in formats or keys[at - 1] in ("a", "an", "this", "that"):
+        return False
+    before = ["", "", *(key for key in keys[:at] if key != "the")]
+    is_listed = (before[-1] in ("and", ",") and before[-2].endswith(("s", *formats))) or (
+        keys[at + 1] in ("and", ",") and any(key in formats for key in keys[at + 2 : at + 4])
+    )
+    is_dated = keys[at + 1] in ("from", "of", "older", "newer") and _terms(matcher, "by-age", at + 1)
+    return bool(before[-1] == "all" or is_listed or is_dated)
 
 
 def openings(matcher: Matcher, at: int, among: Selection) -> Iterator[tuple[int, int, Draft]]:
@@ -163,7 +186,9 @@ def openings(matcher: Matcher, at: int, among: Selection) -> Iterator[tuple[int,
             yield here, cost, draft
             if matcher.keys[here : here + 2] == ["empty", "the"]:
                 continue  # that is the verb
-            for end, more, term in _terms(matcher, "adjective", here):
+            for end, more, term in _terms(matcher, "adjective", here) or name_words.before_noun(
+                matcher, here
+            ):
                 if selection := with_term(draft.selection, term):
                     drafts.setdefault(end, (cost + more, draft._replace(selection=selection)))
 
@@ -236,40 +261,8 @@ def _is_singular_kind(matcher: Matcher, at: int, is_ranked: bool) -> bool:
     return is_kind and matcher.keys[at + 1] in RESERVED and is_sought(matcher, at - is_ranked)
 
 
-def _inherited(matcher: Matcher, at: int, earlier: Selection) -> Iterator[Match[Selection]]:
-    """The files of the clause before: "them", "those in docs", or no word at all after "find…"."""
-    yield from ((at, 2 * _COST, earlier) for _ in matcher.read("found", at) if at)
-    is_one = earlier.limit == 1 or any(
-        t.kind == "name" and "*" not in "".join(t.globs) for t in earlier.tests
-    )
-    yield from _some_of(matcher, at, earlier)
-    for end, _, _ in _words(matcher, "them", at) + _words(matcher, "it", at) * is_one:
-        if matcher.keys[end - 1] == "output" and "lines" in matcher.keys[:at]:
-            continue  # "the last 5 lines of the output" aren't those of each file
-        for later, cost, found in qualified(matcher, end, earlier):
-            if later == end or not earlier.order:
-                yield later, cost + _COST if later > end else 2 * (matcher.keys[at] == "each"), found
-
-
-def _some_of(matcher: Matcher, at: int, earlier: Selection) -> Iterator[Match[Selection]]:
-    """As in "the empty ones", "the oldest one" and "the ones over 1MB"."""
-    if earlier.order or not {"ones", "one"}.intersection(matcher.keys[at:]):
-        return
-    for start, cost, opening in openings(matcher, at, earlier):
-        narrower, noun = opening.selection, matcher.keys[start]
-        if noun == "one" and narrower.is_top and not narrower.limit:
-            narrower = narrower._replace(limit=1)
-        elif noun != "ones" or (narrower.is_top and not (narrower.limit or narrower.skip)):
-            continue
-        for end, more, found in qualified(matcher, start + 1, narrower):
-            if found != earlier:
-                yield end, cost + more, found
-
-
 def drafts(matcher: Matcher, at: int) -> Iterator[Match[Draft]]:
-    if isinstance(earlier := matcher.earlier.referent, Selection):
-        for end, cost, found in _inherited(matcher, at, earlier._replace(inherited=True)):
-            yield end, cost, Draft(found, says_all=True)
+    yield from matcher.read_as(Draft, "earlier-files", at)
     for start, opening_cost, opening in openings(matcher, at, Selection()):
         for end, head_cost, draft in heads(matcher, start, opening):
             is_kind = draft.says_all or not has_existing_name(matcher, start, end)  # "logs" may be the folder
@@ -374,7 +367,7 @@ def targets(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
     """A selection to be changed must leave no doubt about how many files are meant."""
     for end, cost, found in (*matcher.sets("selection", at), *matcher.sets("merely-old", at)):
         # In "list the files in logs and delete the old ones", the second set may lie within the first.
-        may_be_part = matcher.earlier.output and not (found.inherited or found.roots)
+        may_be_part = matcher.earlier.output and not (found.inherited or found.roots or found.rest)
         if not (found.is_vague or may_be_part):
             yield end, cost, found._replace(changes=True)
 
