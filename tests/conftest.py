@@ -1,4 +1,5 @@
 import gc
+import itertools
 import os
 import signal
 
@@ -14,10 +15,17 @@ settings.load_profile("seeded")
 
 _KEPT_VARIABLES = {"PATH", "TMPDIR", "CI"}
 _KEPT_VARIABLES |= {"SYSTEMROOT", "PATHEXT", "PYTHONPATH", "TEMP"} if IS_WINDOWS else set()
+_numbers = itertools.count()
 
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since many tests wait for a terminal or a time limit."""
+    return min(os.cpu_count() + 1, 12)
 
 
 def pytest_configure():
@@ -47,10 +55,16 @@ def pytest_runtest_makereport(item):
     return report
 
 
+@pytest.fixture
+def tmp_path(tmp_path_factory):
+    """To number a folder, pytest's own would list those of all earlier tests."""
+    return tmp_path_factory.mktemp(f"test{next(_numbers)}", numbered=False)
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     """A scratch home, and an environment that holds none of the developer's settings or keys."""
-    folder = tmp_path_factory.mktemp("home")
+    folder = tmp_path_factory.mktemp(f"home{next(_numbers)}", numbered=False)
     for name in os.environ.keys() - _KEPT_VARIABLES:
         if not name.startswith("PYTEST_"):
             monkeypatch.delenv(name)

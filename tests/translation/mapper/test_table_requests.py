@@ -243,6 +243,7 @@ def test_any_order_of_a_tables_words_gets_sql_that_runs_or_no_query():
     assert queries > 15
 
 
+@pytest.mark.usefixtures("few_patterns")
 def test_a_users_own_pattern_goes_first():
     os.makedirs(loading.user_folder())
     pattern = 'id = "t"\nsay = "total {column:heading} in {file:file}"\nposix = "tally {column} {file}"\n'
