@@ -9,7 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ai_cli.tables.table import Record, Settings, Table, TableError, unique
-from ai_cli.tables.text import BOM
+from ai_cli.tables.text import BOM, has_hole
 
 PAIR = r'([\w.@-]+)=(?:"((?:[^"\\]|\\.)*)"|([^ ]*))'
 YEARLESS = r"[A-Z][a-z]{2} +\d\d? \d\d:\d\d:\d\d"
@@ -43,7 +43,7 @@ def layouts() -> dict[str, Layout]:
 
 def layout_of(start: str) -> Layout | None:
     """Indented lines don't count against a format, as a stack trace has many."""
-    lines = [line for line in start.splitlines() if line[:1].strip()][:_TELLING_LINES]
+    lines = [line for line in start.replace("\0", "").splitlines() if line[:1].strip()][:_TELLING_LINES]
     best, most = None, len(lines) / 5
     for layout in layouts().values():
         count = sum(bool(re.match(layout.line, line, re.ASCII)) for line in lines)
@@ -67,14 +67,16 @@ class Log(Table):
             raise TableError(f"{path} is in no format that can be read as a table: {known}")
         self.layout = layout
         self._match = re.compile(layout.line, re.ASCII).match
-        lines = re.split(r"\r\n?|\n", start.removeprefix(BOM))[: None if self.is_whole else -1]
+        lines = re.split(r"\r\n?|\n", start.removeprefix(BOM).replace("\0", ""))[
+            : None if self.is_whole else -1
+        ]
         matches = map(re.compile(layout.whole, re.ASCII).match, lines)
         found = [self._fields(match) for match in matches if match]
         names = dict.fromkeys(name for fields in found for name in fields)
         self.fields = [n for n in names if n not in layout.optional or any(each[n] for each in found)]
         self.headings = unique(self.fields)
         self.rows = [[fields.get(name, "") for name in self.fields] for fields in found]
-        self.needs_copy = bool(self.bom)
+        self.needs_copy = bool(self.bom) or has_hole(path)
         self.has_traces = any(line[:1].isspace() and line.strip() for line in lines)
         self.is_yearless = bool(found) and bool(re.fullmatch(YEARLESS, found[0].get("time", "")))
         # No line is newer than its file, so one that would be is from the year before.
@@ -87,7 +89,8 @@ class Log(Table):
     def records(self) -> Iterator[Record]:
         with self.open() as file:
             for line in file:
-                yield Record(line, [] if self._match(line.removeprefix(BOM).rstrip("\r\n")) else None)
+                bare = line.removeprefix(BOM).lstrip("\0").rstrip("\r\n")
+                yield Record(line, [] if self._match(bare) else None)
 
     def _fields(self, match: re.Match[str]) -> dict[str, str]:
         blank = self.layout.blank

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import TypeVar
 
-from ai_cli.tables import columns, scans, sql, views
+from ai_cli.tables import columns, plain_names, scans, sql, views
 from ai_cli.tables.database import Database, DatabaseError
 from ai_cli.tables.formats import alias_of, oldest_first
 from ai_cli.tables.selections import Result, Selection
@@ -59,7 +59,8 @@ class Query:
             self.top += [view] * source.is_top
             text += f"{statement.query[done : source.start]} {views.SCHEMA}.{sql.name(view.name)} "
             done = source.end
-        self._text = text + statement.query[done:]
+        headings = (heading for view in self.views for table in view.tables for heading in table.headings)
+        self._text = plain_names.expanded(text + statement.query[done:], headings)
         self.usage = usage_of(database.syntax_tree(self._text))
         keys = [token.key for token in sql.tokens(self._text) if not token.depth]
         if keys[0] == "from" and "select" not in keys:

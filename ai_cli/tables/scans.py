@@ -15,9 +15,10 @@ from ai_cli.tables.table import LONGEST_ROW, Record, Table, unique
 from ai_cli.tables.usage import Usage
 
 LINE = "line"  # a log's whole line, unless the log has a column of that name
-_UNEVEN, _TOTALLED = "ai-cli: look at every cell", "ai-cli: read a copy"
-_UNREADABLE = (_TOTALLED, "CSV Error", "CSV Parser", "Malformed JSON", "in file", "non-record JSON")
+_UNEVEN, _NEEDS_COPY = "ai-cli: look at every cell", "ai-cli: read a copy"
+_UNREADABLE = (_NEEDS_COPY, "CSV Error", "CSV Parser", "Malformed JSON", "in file", "non-record JSON")
 _EXACT_CSV = "auto_detect = false, quote = '\"', escape = '\"', allow_quoted_nulls = true"
+_NO_SEPARATOR = "\U0010ffff"  # for whole lines; DuckDB takes an empty one for NUL
 _GROUP = r"\(\?P<(\w+)>"
 
 
@@ -103,7 +104,7 @@ def _is_row(table: Delimited, usage: Usage, care: Care) -> str:
     cases = [f"WHEN {is_header} THEN false"] * (table.has_header and len(header) > 1)
     if is_gzipped(table.path):  # its last row can't be looked at beforehand
         first = f"coalesce({', '.join(names)})"
-        cases.append(f"WHEN regexp_full_match({first}, {sql.string(TOTAL)}) THEN error('{_TOTALLED}')")
+        cases.append(f"WHEN regexp_full_match({first}, {sql.string(TOTAL)}) THEN error('{_NEEDS_COPY}')")
     cases.append(f"WHEN {names[0]} >= '!' THEN true")
     return f"CASE {' '.join(cases)} ELSE regexp_matches(concat({', '.join(names)}), '\\S') END"
 
@@ -123,8 +124,9 @@ def _json(table: JsonRows, source: str, database: Database) -> Scan:
 def _log(table: Log, source: str, usage: Usage, database: Database) -> Scan:
     layout = table.layout
     lines = (
-        f"FROM read_csv({source}, auto_detect = false, header = false, delim = '', quote = '', escape = '',"
-        f" strict_mode = false, max_line_size = {LONGEST_ROW // 8}, columns = {{text: 'VARCHAR'}})"
+        f"FROM read_csv({source}, auto_detect = false, header = false, delim = '{_NO_SEPARATOR}',"
+        f" quote = '', escape = '', strict_mode = false, max_line_size = {LONGEST_ROW // 8},"
+        " columns = {text: 'VARCHAR'})"
     )
     fields = table.fields
     if layout.pairs and not table.is_whole:
@@ -136,7 +138,8 @@ def _log(table: Log, source: str, usage: Usage, database: Database) -> Scan:
     found = {heading: _found(layout, field) for heading, field in headings.items() if usage.needs(heading)}
     misfits = database.counter()
     fits = f"regexp_matches(text, {_capturing(layout.line)})"
-    kept = f"CASE WHEN {fits} THEN true WHEN trim(text) <> '' THEN nextval('{misfits}') < 0 END"
+    is_padded = f"WHEN text < chr(1) THEN error('{_NEEDS_COPY}')"  # with NULs, which a copy leaves out
+    kept = f"CASE {is_padded} WHEN {fits} THEN true WHEN trim(text) <> '' THEN nextval('{misfits}') < 0 END"
     parts = "".join(f", {value} AS part{at}" for at, value in enumerate(found.values()))
     cells = {heading: _field(table, headings[heading], f"part{at}") for at, heading in enumerate(found)}
     # All are named, so that a message can list them.

@@ -5,7 +5,7 @@ import io
 import re
 from typing import IO, cast
 
-from ai_cli.tables.formats import is_gzipped
+from ai_cli.tables.formats import format_of, is_gzipped
 
 BOM = "\ufeff"
 _BLOCK = 1 << 18
@@ -19,7 +19,24 @@ _CURRENCY = rb"(?<![A-Za-z\x80-\xff])\xa0?[\x80\xa3\xa5]\xa0?(?![A-Za-z\x80-\xff
 
 
 def open_bytes(path: str, mode: str = "rb", name: str = "") -> IO[bytes]:
-    """Gzipped if its `name` is, which is by default the path."""
+    """Gzipped if its `name` is, which is by default the path. A log is read from after any hole."""
+    file = _opened(path, mode, name)
+    if mode == "rb" and has_hole(path):
+        while (block := file.read(_BLOCK)) and not block.lstrip(b"\0"):
+            pass
+        file.seek(file.tell() - len(block.lstrip(b"\0")))
+    return file
+
+
+def has_hole(path: str) -> bool:
+    """Whether it is a log that starts with NULs, as one does that was truncated under its writer."""
+    if format_of(path) != "log":
+        return False
+    with _opened(path, "rb") as file:
+        return file.read(4) == bytes(4)
+
+
+def _opened(path: str, mode: str, name: str = "") -> IO[bytes]:
     if not is_gzipped(name or path):
         return open(path, mode)
     import gzip

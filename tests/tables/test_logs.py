@@ -113,3 +113,10 @@ def test_logs_that_are_rotated_by_date_come_oldest_first_with_one_note():
     assert reply.out.split() == ["/a.log-20260301", "/a.log-20260302", "/a.log"]
     assert reply.err.count("\n") == 1
     assert "3 lines of 3 files" in reply.err
+
+
+@pytest.mark.parametrize(("at_start", "later"), [(300, 0), (3 << 20, 0), (0, 300)])
+def test_a_line_after_the_nuls_of_a_truncation_is_a_row(at_start, later):
+    lines, count = beyond_sample(hit())
+    write("a.log", "\0" * at_start + lines + "\0" * later + hit())
+    assert rows("SELECT address, count(*) FROM 'a.log' GROUP BY address") == [f"10.0.0.1,{count + 1}"]

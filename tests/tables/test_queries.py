@@ -80,3 +80,9 @@ def test_a_wrong_heading_is_answered_with_the_right_ones():
     message = refusal("SELECT prize FROM 'o.csv' WHERE price > 1")
     assert '"price"' in message
     assert "as written" not in message
+
+
+def test_a_heading_has_a_plain_name_unless_that_is_taken():
+    write("a.csv", "Sales Rep,Price ($),Tax (%),Tax\nAnn,3,1,7\nAnn,4,1,7\n")
+    assert rows("SELECT Sales_Rep, sum(Price), sum(Tax) FROM 'a.csv' GROUP BY Sales_Rep") == ["Ann,7,14"]
+    assert rows("""SELECT -"Price ($)" AS Price FROM 'a.csv' ORDER BY Price""") == ["-4", "-3"]

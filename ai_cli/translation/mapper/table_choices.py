@@ -11,7 +11,7 @@ from ai_cli.translation.mapper.grammar.matcher import Matcher
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.plan import Earlier
 from ai_cli.translation.mapper.slot_types import SLOT_TYPES
-from ai_cli.translation.mapper.tables.slot_types import may_be_about_a_table
+from ai_cli.translation.mapper.tables.slot_types import is_question, may_be_about_a_table, says
 
 _MOST_CHOICES = 3
 Reader = Callable[[str, Library, Environment], Proposal | NoAnswer]
@@ -21,7 +21,34 @@ def find(request: str, library: Library, env: Environment, read: Reader) -> Prop
     """An answer or a question, or else choices, with a sentence about the table for their reason."""
     if "table-query" not in library.roles:
         return NoAnswer("")
-    about, found = sentences(matcher_for(library, env, request))
+    matcher = matcher_for(library, env, request)
+    about, found = sentences(matcher)
+    result = _offered(about, found, library, env, read)
+    if isinstance(result, NoAnswer) and not (about or result.options) and (named := _spoken_of(matcher)):
+        result = _offered(*sentences(named[0]), library, env, read)
+        if isinstance(result, NoAnswer):  # a change must name its file
+            return result._replace(options=tuple(it for it in result.options if changes_no_table(it.command)))
+    return result
+
+
+def in_place_of_search(
+    request: str, library: Library, env: Environment, read: Reader
+) -> Proposal | NoAnswer | None:
+    """For "count the 404s in the logs", which gets a query, and no search for text, if the log is named."""
+    from ai_cli.translation.mapper.tables.descriptions import with_names
+
+    results = {it: read(it, library, env) for it in with_names(request.rstrip("?."), env)}
+    queries = [
+        it
+        for it, found in results.items()
+        if any(changes_no_table(each.command) for each in proposals_of(found))
+    ]
+    return _offered("", [(it, ()) for it in queries], library, env, read) if queries else None
+
+
+def _offered(
+    about: str, found: list[tuple[str, tuple[str, ...]]], library: Library, env: Environment, read: Reader
+) -> Proposal | NoAnswer:
     options: dict[str, Option] = {}
     results = []
     for sentence, unread in found:
@@ -55,10 +82,32 @@ def sentences(matcher: Matcher) -> tuple[str, list[tuple[str, tuple[str, ...]]]]
     from ai_cli.translation.mapper.tables import descriptions
 
     named = [*descriptions.with_names(request, env)]
-    asks_for_figures = not set(matcher.keys).isdisjoint(matcher.library.keywords("words:query.of-figures"))
-    if asks_for_figures and not (named or any(_is_file_name(word.text) for word in matcher.words)):
-        named = [f"{request} in {descriptions.quoted(name)}" for name in descriptions.tables_here(env)]
-    return "", [(sentence, ()) for sentence in named]
+    if not named and says(matcher, "of-figures") and not any(_is_file_name(it.text) for it in matcher.words):
+        named = _with_each_table(matcher)
+    return "", [(sentence, ()) for sentence in named or (it.request for it in _spoken_of(matcher))]
+
+
+def _with_each_table(matcher: Matcher) -> list[str]:
+    from ai_cli.translation.mapper.tables.descriptions import quoted, tables_here
+
+    return [f"{matcher.request.rstrip('?.')} in {quoted(name)}" for name in tables_here(matcher.env)]
+
+
+def _spoken_of(matcher: Matcher) -> list[Matcher]:
+    """For a question that names no file: the same about each table here whose own words it has."""
+    if (
+        not is_question(matcher)
+        or says(matcher, "of-the-system")
+        or any(_is_file_name(it.text) for it in matcher.words)
+    ):
+        return []
+    if not any(map(format_of, matcher.env.names_in("."))):
+        return []
+    from ai_cli.translation.mapper.tables import descriptions, suggestions
+
+    named = [*descriptions.with_names(matcher.request.rstrip("?."), matcher.env)]
+    found = [matcher_for(matcher.library, matcher.env, it) for it in named or _with_each_table(matcher)]
+    return found if named else [*filter(suggestions.is_spoken_of, found)]
 
 
 def matcher_for(library: Library, env: Environment, request: str) -> Matcher:

@@ -58,7 +58,8 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
     env = env.for_request()
     result, parses, _, stop = _Translation(request, library, env).decide({})
     if isinstance(result, Proposal):
-        return result, _ids(parses[0])
+        query = _as_log_query(request, result, library, env)
+        return (query, []) if query else (result, _ids(parses[0]))
     if result.code not in _UNREAD:
         return result, []
     from ai_cli.translation.mapper import table_choices
@@ -86,6 +87,16 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
         return meant[0], []
     examples = dict.fromkeys(filter(None, (choice.request for choice in found)))
     return result._replace(options=tuple(choice.option for choice in found), suggestions=tuple(examples)), []
+
+
+def _as_log_query(
+    request: str, found: Proposal, library: Library, env: Environment
+) -> Proposal | NoAnswer | None:
+    if "grep " not in found.command or {"log", "logs"}.isdisjoint(word.key for word in split(request)):
+        return None
+    from ai_cli.translation.mapper.table_choices import in_place_of_search
+
+    return in_place_of_search(request, library, env, by_grammar)
 
 
 def answer_after(

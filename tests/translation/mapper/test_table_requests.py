@@ -89,7 +89,7 @@ def test_a_question_about_a_table(text, words, printed):
     [
         ("how many 500 errors in access.log", "1\n"),
         ("count status codes in access.log", "status,count\n200,1\n404,1\n500,1\n503,1\n"),
-        ("lines in access.log between 14:00 and 14:30", HITS[1] + HITS[2]),
+        ("lines in access.log between 14:00 and 14:30", HITS[1]),
         ("how many requests to /a in access.log", "2\n"),
         ("top 404 urls in access.log", "path,count\n/a,1\n"),
         ("top ips", "address,count\n192.0.2.2,2\n192.0.2.1,1\n192.0.2.3,1\n"),

@@ -59,6 +59,24 @@ NEWEST_FIRST = """Posted Date,Payee,Money Out,Money In,Balance
 14 Jan 2026,Uber,31.00,,990.00
 13 Jan 2026,Acme,,1021.00,1021.00
 """
+INVOICES = """Invoice #,Client,Issued,Amount ($),Status
+A-1,Birch,2026-03-09,100,Overdue
+A-2,Birch,2026-01-05,70,Unpaid
+A-3,Cobalt,2026-04-20,900,Paid
+A-4,Cobalt,2026-02-01,120,Unpaid
+A-5,Birch,2026-02-11,5000,Void
+"""
+HOURS = """User,Project,Start date,Duration,Amount
+Sam,Audit,2026-03-02,01:30:00,900
+Sam,Site,2026-03-02,25:15:00,10
+Lena,Audit,2026-03-03,00:45:00,20
+Lena,Site,2026-03-03,,
+"""
+ORDERS = """Name,Created at,Total,Lineitem quantity,Lineitem name
+#1001,2026-03-02,40,1,Mug
+#1001,2026-03-02,,5,Hoodie
+#1002,2026-03-03,10,1,Mug
+"""
 REVENUE = "total revenue in Sales (final).csv"
 
 
@@ -68,6 +86,8 @@ def files():
     for name, lines in (texts | {"Sales (final).csv": SALES, "bank.csv": NEWEST_FIRST}).items():
         Path(name).write_bytes("".join(lines).encode())
     Path("access.log.2.gz").write_bytes(gzip.compress("".join(OLDEST).encode()))
+    for name, text in {"invoices.csv": INVOICES, "toggl.csv": HOURS, "orders.csv": ORDERS}.items():
+        Path(name).write_text(text)
     Path("signed.csv").write_bytes(SIGNED.encode("cp1252"))
 
 
@@ -134,11 +154,65 @@ def output_of(session):
             "month,total_income,total_spending\n2026-01,1000,10\n",
         ),
         ("where did I spend the most in bank.csv", "Payee,total\nLidl,35\n"),
+        ("how many requests between 3:00 and 4:00 in access.log", "3\n"),
+        ("how many requests in access.log from 2:30 to 3:59 / and between 4 and 5", "1\n"),
+        ("how many requests in access.log between 3 and 4am", "3\n"),
+        ("how many requests on 2026-03-03 in access.log", "2\n"),  # all are in a rotated copy
+        ("count 404s across all the access logs", "2\n"),
+        ("how many people hit /login in access.log", "2\n"),
+        ("which ip downloaded the most data in access.log", "address,total\n192.0.2.1,910\n"),
+        ("revenue excluding desks in the sales file", "2100\n"),
+        ("average Lidl bill in signed.csv", "17.5\n"),
+        ("highest amount for Lidl in signed.csv", "30\n"),
+        ("how many Lidl transactions under 20 in signed.csv", "1\n"),
+        ("how much do I spend per month on average in signed.csv", "22.5\n"),
+        ("who owes me money", "Client,total\nBirch,170\nCobalt,120\n"),
+        ("overdue in invoices.csv / total invoiced per client", "Client,total\nBirch,5170\nCobalt,1020\n"),
+        ("sum of overdue invoices in invoices.csv", "100\n"),
+        ("last invoice in invoices.csv", "Invoice #,Issued\nA-3,2026-04-20\n"),
+        ("total hours in toggl.csv / per project", "Project,total\nSite,25.25\nAudit,2.25\n"),
+        ("how long did Sam work in toggl.csv", "26.75\n"),
+        ("average hours per day in toggl.csv", "13.75\n"),
         ("last payment in bank.csv", "".join(NEWEST_FIRST.splitlines(True)[:2])),
     ],
 )
 def test_the_answer_is_right(session, printed):
     assert output_of(session) == printed
+
+
+@pytest.mark.parametrize(
+    ("line", "printed"),
+    [
+        ("how many unpaid invoices in invoices.csv", ["4\n", "2\n"]),
+        ("how many clients owe more than 150 in invoices.csv", ["1\n", "0\n"]),
+        ("how many orders in orders.csv", ["2\n", "3\n"]),
+        ("how many hoodies were sold in orders.csv", ["5\n", "1\n"]),
+        ("how many requests since 2026-03-03 23:55 in access.log", ["6\n", "5\n"]),
+        ("average transaction in signed.csv", ["15\n", "1000\n"]),
+    ],
+)
+def test_a_question_with_two_meanings_gets_both(line, printed):
+    commands = [option.command.partition(" query")[2] for option in answer(line).options]
+    assert [run(f"ai-cli query{command}") for command in commands] == printed
+
+
+@pytest.mark.parametrize(
+    ("line", "word", "heading"),
+    [
+        ("how many mugs went to Norway", "Norway", "Total"),
+        ("was there a spike in access.log", "spike", "path"),
+    ],
+)
+def test_an_unknown_word_is_named_beside_the_columns(line, word, heading):
+    found = answer(line)
+    assert word in found.options[0].unread[-1]
+    assert heading in found.reason
+
+
+def test_a_heading_is_shown_without_quotes():
+    assert answer("total amount in invoices.csv").command.endswith(
+        """query "SELECT sum(Amount) FROM 'invoices.csv'\""""
+    )
 
 
 def test_a_result_is_saved_and_the_session_goes_on():

@@ -15,6 +15,8 @@ IP = "[0-9]+([.][0-9]+){3}"
 _CLIENT = "client:? ([0-9a-f.:]+?)(:[0-9]+]|]|,)"  # in the error logs of nginx and Apache
 _MOST_DATES = 100  # that are parsed to learn a column's range and order
 _OF_NUMBERS = (
+    "owed",
+    "worked",
     "debit",
     "credit",
     "bytes",
@@ -29,7 +31,7 @@ _OF_NUMBERS = (
     "temperature",
 )
 # Their headings often have one more word, as `duration_ms` and `Contact Email` do.
-_OFTEN_QUALIFIED = (*_OF_NUMBERS, "email", "phone", "time", "memory")
+_OFTEN_QUALIFIED = (*_OF_NUMBERS[2:], "email", "phone", "time", "memory")
 
 
 class UnreadError(Exception):
@@ -133,6 +135,27 @@ class Columns:
         }  # no unit
         self._roles: dict[str, Column | None] = {}
 
+    @cached_property
+    def in_hours(self) -> dict[Column, Column]:
+        """For each column of lengths of time that are written as 1:30:00, the same as a number."""
+        spans = (
+            it for it in self.all if not self.is_log and self._is_called(it, "worked") and _has_spans(it)
+        )
+        return {
+            it: Column("hours", f"epoch({it.sql}::VARCHAR::INTERVAL) / 3600", it.table, "number")
+            for it in spans
+        }
+
+    @cached_property
+    def worked(self) -> Column | None:
+        """The time that each row of a timesheet took."""
+        numbers = (it for it in self.all if it.is_number and self._is_called(it, "worked"))
+        is_timesheet = not self.is_log and any(self.has_word(it, "timesheet") for it in self.all)
+        return next(iter((*self.in_hours.values(), *(numbers if is_timesheet else ()))), None)
+
+    def _is_called(self, column: Column, word_class: str) -> bool:
+        return "_".join(self._bare_parts[column]) in self.names(word_class)
+
     def names(self, word_class: str) -> list[str]:
         return list(self._library.keywords(f"words:query_columns.{word_class}"))
 
@@ -146,6 +169,8 @@ class Columns:
         return self._roles[role]
 
     def _find(self, role: str) -> Column | None:
+        if role in ("worked", "duration") and self.worked:
+            return self.worked
         names = list(map(parts_of, self.names(role)))
         exact = (column for name in names for column, own in self._bare_parts.items() if own == name)
         if column := next((column for column in exact if _suits(role, column)), None):
@@ -169,7 +194,8 @@ class Columns:
 
     def is_additive(self, column: Column) -> bool:
         """Whether its figures are meant to be summed, as amounts are and prices aren't."""
-        return column.derived == "number" or (column.is_number and self.has_word(column, "additive"))
+        is_named_so = column.is_number and self.has_word(column, "additive")
+        return is_named_so or column.derived == "number" or column == self.worked
 
     def alike(self, role: str) -> list[Column]:
         """Those whose heading starts or ends with one of the role's first names."""
@@ -190,7 +216,14 @@ class Columns:
     def figures(self) -> list[Column]:
         """Those whose numbers measure something."""
         numbers = (column for column in self.all if column.is_number and not column.flag)
-        return [column for column in numbers if not self.has_word(column, "identifier")]
+        return [*(it for it in numbers if not self.has_word(it, "identifier")), *self.in_hours.values()]
+
+
+def _has_spans(column: Column) -> bool:
+    """3:25 may be minutes and seconds, so its heading must say that it is hours."""
+    seconds = "?" * bool({"hour", "h", "hh"} & {*parts_of(column.heading)})
+    filled = [cell for cell in column.cells if cell]
+    return bool(filled) and all(re.fullmatch(rf"\d+:[0-5]\d(:[0-5]\d){seconds}", cell) for cell in filled)
 
 
 def _without_name(parts: tuple[str, ...]) -> tuple[str, ...]:

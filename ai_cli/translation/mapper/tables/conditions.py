@@ -31,6 +31,7 @@ class Condition(NamedTuple):
     is_unmet: bool = False  # by every row of the file
     note: str = ""
     period: str = ""  # "month" for one such as March, "clock" for a time of day
+    days: tuple[str, str] = ("", "")  # the start and the end of a dated window
 
     def negated(self) -> "Condition":
         """A blank cell meets neither."""
@@ -76,6 +77,16 @@ def of_value(column: Column, text: str) -> Condition:
         return like(column, "starts", text)
     is_bare = column.table.is_whole and not any(f"{text}?" in cell for cell in column.cells)
     return one_of(column, [sql.string(text)], "" if is_bare else f"split_part({column.sql}, '?', 1)")
+
+
+def of_state(column: Column, text: str, env: Environment) -> Condition:
+    """As `of_value`. But an overdue invoice is unpaid too, though Unpaid is another value."""
+    others = {cell.casefold() for cell in column.cells if cell} - {text.casefold()}
+    opposite = text[2:].casefold()
+    is_open = text.lower().startswith("un") and opposite in others and len(others) > 1
+    if is_open and env.either(f"All that are not {opposite}, or only those marked {text}?", True, False):
+        return equal(column, opposite).negated()._replace(is_negated=False)
+    return of_value(column, text)
 
 
 def like(column: Column, place: str, text: str) -> Condition:
@@ -135,6 +146,8 @@ def compared(name: str, heading: str, sign: str, number: str, high: str = "") ->
 
 def unit_of(column: Column, columns: Columns) -> str:
     """By its cells or its heading."""
+    if column in columns.in_hours.values():
+        return "h"
     said = (
         column.type.unit.lower(),
         *re.findall(r"[a-z]+|%", column.heading.lower())[-1:],
@@ -179,9 +192,10 @@ def of_test(test: Token, column: Column, columns: Columns, source: str, env: Env
         return Condition(*times.on_weekdays(column, operand), column, is_choice=True)
     if kind in times.RELATIONS:
         ends = times.settled([as_a(Moment, slots[it]) for it in ("from", "to") if it in slots], column, env)
+        ends = times.from_hour(as_a(int, slots["hour"]), ends[0]) if "hour" in slots else ends
         kind, ends = ("window", times.around(ends[0])) if kind == "around" else (kind, ends)
         found = Condition(*times.window(column, kind, *ends), column, period=times.period_named(kind, *ends))
-        return found._replace(is_choice=kind in ("during", "window"))
+        return found._replace(is_choice=kind in ("during", "window"), days=times.days_of(kind, *ends))
     if operand == "average":
         found = compared(column.sql, column.heading, kind, f"(SELECT avg({column.sql}) FROM {source})")
         return found._replace(column=column, words=f"{column.heading} is {_SIGNS[kind]} its average")

@@ -1,5 +1,6 @@
 """The folder's tables, and those that words such as "the sales file" or "all access logs" describe."""
 
+import os
 import re
 from collections.abc import Iterator
 
@@ -24,7 +25,8 @@ def tables_here(env: Environment) -> list[str]:
 
 
 def is_rotated(name: str, env: Environment) -> bool:
-    return any(other != name and oldest_first(other)[0] == name for other in env.names_in("."))
+    folder, name = os.path.split(name)
+    return any(other != name and oldest_first(other)[0] == name for other in env.names_in(folder or "."))
 
 
 def quoted(name: str) -> str:

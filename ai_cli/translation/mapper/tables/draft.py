@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import as_a
-from ai_cli.translation.mapper.tables import conditions, times
+from ai_cli.translation.mapper.tables import conditions, money, times
 from ai_cli.translation.mapper.tables.columns import Column, Columns, UnreadError, parts_of
 from ai_cli.translation.mapper.tables.conditions import Condition
 from ai_cli.translation.mapper.tables.select import Figure, Select
@@ -34,7 +34,7 @@ class Draft:
 
     @property
     def flow(self) -> Column | None:
-        """The spending or the income that the request speaks of."""
+        """The spending, the income or the hours that the request speaks of."""
         named = (column for token in self.said for column in token.columns)
         return next((column for column in named if column.derived == "number"), None)
 
@@ -50,11 +50,27 @@ class Draft:
     def column_of(self, token: Token, fits: Callable[[Column], object] = bool) -> Column:
         return self.choose(column for column in token.columns if fits(column))
 
-    def figure_column(self, *roles: str) -> Column:
-        """For a figure whose column isn't named: that of the first role that one has, or else any."""
+    def figure_column(self, *roles: str, is_net: bool = False) -> Column:
+        """For a figure whose column isn't named: that of the first role that one has, or else any.
+
+        Unless it `is_net`, a bank's amounts go by their size, so that 90 spent is more than 20 spent.
+        """
+        columns = self.columns
         if self.flow:
             return self.flow
-        return self.choose([*filter(None, map(self.columns.of_role, roles))][:1] or self.columns.figures)
+        is_signed = money.goes_by_sign(self.said) or (is_net and columns.of_role("amount"))
+        if "amount" in roles and money.has_flow("out", columns) and not is_signed:
+            first, *others = money.ways_of(self.said, columns)
+            way = (
+                self.env.either("The money that went out, or that came in?", first, *others)
+                if others
+                else first
+            )
+            column, test = money.figure_of(way, columns)
+            self.select.where += [test] * (test not in self.select.where)
+            return column
+        found = [*filter(None, map(columns.of_role, roles))][:1]
+        return self.choose([columns.worked, *found] if found else columns.figures)
 
     def time_column(self) -> Column:
         """What "per month" and "in March" go by: the time that is named, or else the table's main one."""

@@ -1,12 +1,12 @@
-"""Finds the figures that a request asks for: counts, sums, percentiles and shares."""
+"""Finds the figures that a request asks for: counts, sums and percentiles."""
 
+import re
 from decimal import Decimal
 
 from ai_cli.translation.mapper.meaning.values import Term, as_a
 from ai_cli.translation.mapper.tables import conditions
 from ai_cli.translation.mapper.tables.columns import Column, UnreadError
-from ai_cli.translation.mapper.tables.conditions import Condition
-from ai_cli.translation.mapper.tables.draft import Draft, Found
+from ai_cli.translation.mapper.tables.draft import Draft
 from ai_cli.translation.mapper.tables.select import COUNT, Figure
 from ai_cli.translation.mapper.tables.tokens import Token
 from ai_cli.translation.mapper.tables.values import TIMES, Amount
@@ -17,7 +17,7 @@ _FUNCTIONS = {
     "max": ("max", "maximum"), "min": ("min", "minimum"), "stddev": ("stddev", "standard deviation"),
 }  # fmt: skip
 _EXTREMES = {"desc": "max", "asc": "min"}
-_GROUPING = ("per", "by", "every")
+GROUPING = ("per", "by", "every")
 
 
 def of_column(function: str, column: Column) -> Figure:
@@ -42,6 +42,7 @@ def read(draft: Draft) -> None:
     _read_products(draft)
     _read_extremes(draft)
     _read_first_and_last(draft)
+    _read_usual_sum(draft)
     while token := tokens.first("figure", "count"):
         if found := _counts(draft, token) if token.kind == "count" else _functions(draft, token):
             tokens.replace(token, token._replace(kind="measure"))
@@ -68,6 +69,11 @@ def _read_first_and_last(draft: Draft) -> None:
     asking, ends = tokens.of("when"), [it for it in tokens.of("end", "phase") if it.detail != "random"]
     is_long = any(token.detail == "long" for token in asking)
     is_range = any(token.detail == "range" for token in asking)
+    if is_long and not ends and draft.columns.worked:  # "how long did Ann work"
+        tokens.replace(
+            asking[0], asking[0]._replace(kind="figure", detail="sum", slots={"role": Term("worked", {})})
+        )
+        return
     if not (is_range or (asking and ends)) or tokens.first("number"):
         return
     time, sides = draft.time_column(), {token.detail for token in ends}
@@ -81,6 +87,23 @@ def _read_first_and_last(draft: Draft) -> None:
     tokens.take(*asking[1:], *ends)
     tokens.replace(asking[0], asking[0]._replace(kind="measure"))
     draft.measures[asking[0].start] = found
+
+
+def _read_usual_sum(draft: Draft) -> None:
+    """In "how much per month on average" and "how many a day on average", the average is of the periods."""
+    tokens = draft.tokens
+    match tokens.of("figure", "count"):
+        case [inner, outer] if outer.detail == "avg" and ("adds" in inner.slots or inner.detail == "many"):
+            if len(tokens.of("per", "every")) == 1 and tokens.after(outer).kind in ("", "per", "every"):
+                draft.select.outer = _outer(draft, [outer])
+                tokens.take(outer)
+            elif "adds" in inner.slots and tokens.after(outer).kind != "column":
+                tokens.take(inner)  # "how much is a meal on average"
+
+
+def _is_per_period(draft: Draft) -> bool:
+    leads = draft.tokens.of("per", "every")
+    return len(leads) == 1 and (leads[0].kind == "every" or draft.tokens.after(leads[0]).kind == "unit")
 
 
 def _read_products(draft: Draft) -> None:
@@ -117,6 +140,13 @@ def _functions(draft: Draft, token: Token) -> list[Figure]:
         return []  # "… in total"
     columns = [draft.column_of(each, lambda it: it.type.kind != "text") for each in named]
     columns = columns or [_usual(draft, token)]
+    if token.detail == "avg" and named and columns[0] in (draft.flow, draft.columns.worked):
+        is_periodic |= _is_per_period(draft) and not draft.nouns  # "the average hours per day"
+    elif token.detail == "avg" and named and draft.columns.is_additive(columns[0]) and _is_per_period(draft):
+        question = "The average of the periods' totals, or of the rows in each period?"
+        is_periodic = is_periodic or (
+            not (draft.nouns or draft.columns.is_log) and draft.env.either(question, False, True)
+        )
     if is_periodic and token.detail != "sum" and not columns[1:] and draft.columns.is_additive(columns[0]):
         draft.select.outer = _outer(draft, functions)  # "the average monthly revenue"
         return [of_column("sum", columns[0])]
@@ -133,9 +163,16 @@ def _is_of_groups(draft: Draft, token: Token) -> bool:
     if after.kind == "count" or (after.kind == "figure" and token.detail != "sum" and not after.gap):
         return True
     if after.kind == "rows":
-        is_counted = after.is_plural and not after.gap and after.detail != "money"
+        is_counted = after.is_plural and not (after.gap or following.gap) and after.detail != "money"
+        if is_counted and "adds" in token.slots and (size := _size_of_rows(draft)):
+            question = f"The sum of {size.heading}, or the number of rows?"
+            is_counted = draft.columns.is_log and draft.env.either(question, False, True)
         return is_counted and not (second.is_number_column and second.follows_only())
     return after.kind == "per" and following in draft.nouns and not following.gap
+
+
+def _size_of_rows(draft: Draft) -> Column | None:
+    return draft.columns.of_role("bytes" if draft.columns.is_log else "amount")
 
 
 def _outer(draft: Draft, functions: list[Token]) -> tuple[str, str]:
@@ -166,15 +203,16 @@ def _usual(draft: Draft, token: Token) -> Column:
     """The column of a figure that names none."""
     if isinstance(role := token.slots.get("role"), Term):
         return draft.choose([draft.columns.of_role(role.meaning)])
+    if any(rank.detail.endswith(" duration") for rank in draft.tokens.of("rank")):  # "slowest on average"
+        return draft.choose([draft.columns.of_role("duration")])
     if token.detail == "percentile":
         return draft.figure_column("duration", "amount")
     amount, price, quantity = map(draft.columns.of_role, ("amount", "price", "quantity"))
     if token.detail == "sum" and price and quantity and not (amount or draft.flow):
         return _computed(quantity, "*", price)
     is_log = draft.columns.is_log
-    return draft.figure_column(
-        *["bytes"] * (is_log and token.detail == "sum"), *["amount", "price"] * (not is_log)
-    )
+    roles = ["bytes"] * (token.detail == "sum") if is_log else ["amount", "price"]
+    return draft.figure_column(*roles, is_net=token.detail == "sum")
 
 
 def _figure(token: Token, column: Column) -> Figure:
@@ -203,11 +241,13 @@ def _counts(draft: Draft, token: Token) -> list[Figure]:
             if key
             else Figure("count(DISTINCT row(*COLUMNS(*)))", "count", "the number of distinct rows")
         ]
-    if token.detail == "each" and tokens.first(*_GROUPING) and _is_summed(draft, counted):
+    if token.detail == "each" and tokens.first(*GROUPING) and is_summed(draft, counted):
         return []  # "a breakdown of revenue by region"
     if token.detail == "many" and (units := _units_counted(draft, token)):
         return [of_column("sum", units)]
-    is_asked = distinct or token.detail == "many" or (token.detail != "each" and tokens.first(*_GROUPING))
+    is_asked = distinct or token.detail == "many" or (token.detail != "each" and tokens.first(*GROUPING))
+    if counted.kind == "rows" and token.detail == "many" and (other := _other_count(draft, counted)):
+        return [other]
     if counted.kind not in ("column", "unit") or is_of_noun:
         return [COUNT]
     column = draft.key_of(counted)
@@ -216,13 +256,39 @@ def _counts(draft: Draft, token: Token) -> list[Figure]:
     )
     if not (is_asked or is_rows) or (column.is_time and not (distinct or counted.is_plural)):
         return [COUNT]  # "how many were opened each month"
+    is_tally = (
+        not (token.detail or distinct or counted.is_plural or is_rows) and column not in draft.columns.figures
+    )
+    if is_tally and column.is_category:  # "count of status per hour"
+        question = f"The rows for each {column.heading}, or the number of its different values?"
+        if draft.env.either(question, True, False):
+            return [COUNT]
     tokens.take(counted, *filter(None, [distinct]))
     if not distinct and column.is_number and not draft.columns.has_word(column, "identifier"):
         return [of_column("sum", column)]
     return [COUNT if counted.detail == "rows" and not distinct else distinct_count(column)]
 
 
-def _is_summed(draft: Draft, token: Token) -> bool:
+def _other_count(draft: Draft, rows: Token) -> Figure | None:
+    """A shop's export has a row for each product of an order, and that row may be for several items."""
+    quantity, key = draft.columns.of_role("quantity"), next(iter(rows.columns), None)
+    if quantity and "units" in rows.detail and draft.columns.of_role("product") and draft.columns.times:
+        found = of_column("sum", quantity)
+    elif key and not key.derived and _is_order_number(key) and draft.columns.of_role("product"):
+        found = distinct_count(key)
+    else:
+        return None
+    return found if draft.env.either(f"T{found.words[1:]}, or the number of rows?", True, False) else None
+
+
+def _is_order_number(column: Column) -> bool:
+    """Whether it has numbers of which some are shared by neighbouring rows that differ."""
+    cells, rows = column.cells, column.table.rows
+    is_shared = any(cells[at] == cells[at - 1] and rows[at] != rows[at - 1] for at in range(1, len(rows)))
+    return is_shared and not column.is_time and all(re.search(r"\d{3}$", cell) for cell in cells)
+
+
+def is_summed(draft: Draft, token: Token) -> bool:
     is_money = (token.kind, token.detail) == ("rows", "money")
     return is_money or (token.kind == "column" and all(map(draft.columns.is_additive, token.columns)))
 
@@ -239,49 +305,18 @@ def _units_counted(draft: Draft, token: Token) -> Column | None:
     return quantity if bool(named) or draft.env.either(question, True, False) else None
 
 
-def read_shares(draft: Draft) -> None:
-    tokens = draft.tokens
-    for token in tokens.of("share", "rate"):
-        before, after = tokens.before(token), tokens.after(token)
-        summed = draft.measures[after.start][0] if after.kind == "measure" else None
-        whole = summed.column if summed and summed.name == "total" else None
-        if token.kind == "share" and after.kind in ("column", "unit"):
-            column = draft.key_of(after)
-            whole = column if column in draft.columns.figures else None
-            tokens.take(*[after] * (column.is_unique and not whole))  # "of the days", which are its rows
-        if token.kind == "share" and not whole and before.kind == "column" and _is_summed(draft, before):
-            whole, after = draft.key_of(before), before  # "the revenue share"
-        tokens.take(token, *[after] * bool(whole))
-        part = [found for found in draft.found if found.token == before] or _predicate(draft, token)
-        if (token.kind == "rate" and before.kind != "condition") or not (
-            part or tokens.first(*_GROUPING, "column")
-        ):
+def read_unit(draft: Draft) -> None:
+    """For "in MB"."""
+    for token in draft.tokens.take_all("scale"):
+        figures = draft.select.figures
+        if not figures:
             raise UnreadError
-        draft.found = [found for found in draft.found if found not in part]
-        condition = conditions.both(draft.where(part)) if part else None
-        draft.select.figures.append(_share(condition, whole, token.detail == "percent"))
-
-
-def _predicate(draft: Draft, share: Token) -> list[Found]:
-    """In "what share of the orders in Oslo were paid", the last condition is that of the share."""
-    found = [each for each in draft.found if each.token.start > share.start]
-    found = [each for each in found if each.condition.column not in draft.columns.times] or found
-    verbs = [
-        at for at, each in enumerate(found) if each.token.follows("is", "soft", "with") and not each.link
-    ]
-    if not verbs and any(not each.link for each in found[1:]):
-        raise UnreadError
-    return found[verbs[-1] if verbs else 0 :]
-
-
-def _share(part: Condition | None, of: Column | None, is_percent: bool) -> Figure:
-    """Of the rows or a column's sum: that which meets a condition, or else each group's."""
-    whole = f"sum({of.sql})" if of else "count(*)"
-    ratio = f"{whole} FILTER ({part.sql}) / {whole}" if part else f"{whole} / sum({whole}) OVER ()"
-    words = f"the {'percentage' if is_percent else 'share'} of {of.heading if of else 'rows'}"
-    words += f" where {part.words}," if part else ""
-    name = ("percent" if is_percent else "rate") if part else "share"
-    return Figure(f"100 * {ratio}" if is_percent else ratio, name, words)
+        for at, figure in enumerate(figures):
+            if not figure.column or figure.name == "count":
+                raise UnreadError
+            one = conditions.number_for(figure.column, Amount("1", token.detail), draft.columns)
+            scaled = figure.sql if one == "1" else f"{figure.sql} / {one}"
+            figures[at] = figure._replace(sql=scaled, words=f"{figure.words} in {token.detail.upper()}")
 
 
 def read_tests(draft: Draft) -> None:

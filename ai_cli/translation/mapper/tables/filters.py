@@ -115,7 +115,7 @@ class _Filters:
             column = listed.column
         if not column and "near" in token.slots:
             raise UnreadError
-        return conditions.of_value(column or self._draft.column_of(token), token.detail)
+        return conditions.of_state(column or self._draft.column_of(token), token.detail, self._draft.env)
 
     def _by_last_test(self, token: Token) -> Condition | None:
         """As the second text is tested in "contains Desk or Lamp"."""
@@ -197,6 +197,8 @@ class _Filters:
             and fits(listed.column)
         ):
             column = listed.column
+        if not column and self._columns.is_log and (hours := _as_hours(test)):
+            test, kind = hours, "window"
         found = self._written(test, column or self._implied(test, kind))
         return found._replace(is_search=not column and kind == "contains")
 
@@ -225,6 +227,8 @@ class _Filters:
         ):
             return not after.is_number_column
         lead = self._before(2) if self._before().kind == "column" else self._before()
+        if lead.detail == "many" and lead == self._before():  # "how many are under 18"
+            return False
         return lead.kind in ("figure", "count") and (lead.follows("with") or test.follows("is"))
 
     def _implied(self, test: Token, kind: str) -> Column:
@@ -302,6 +306,18 @@ class _Filters:
             Item(condition, token, link, negation, "with" in gap, self._has_subject)
         ):
             self._done.append(stand_in)
+
+
+def _as_hours(test: Token) -> Token | None:
+    """For "between 9 and 10", with no unit."""
+    ends = [test.slots.get(name) for name in ("value", "high")]
+    hours = [
+        int(it.number) for it in ends if isinstance(it, Amount) and it.number.isdecimal() and not it.unit
+    ]
+    if test.detail != "between" or len(hours) < 2 or not hours[0] < hours[1] <= 24:
+        return None
+    first, last = (Moment(clock=f"{hour % 24:02}:00") for hour in hours)
+    return test._replace(detail="window", slots={"from": first, "to": last})
 
 
 def _unit_of(test: Token) -> str:

@@ -13,7 +13,7 @@ from ai_cli.tables.table import Settings
 from ai_cli.translation.mapper.grammar.matcher import Matcher
 from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.values import Declined
-from ai_cli.translation.mapper.tables import reader
+from ai_cli.translation.mapper.tables import reader, suggestions
 from ai_cli.translation.mapper.tables.columns import Column, UnreadError
 from ai_cli.translation.mapper.tables.descriptions import quoted
 from ai_cli.translation.mapper.tables.outline import Outline
@@ -22,7 +22,7 @@ from ai_cli.translation.mapper.tables.select import Select
 from ai_cli.translation.mapper.tables.statements import statement_of
 from ai_cli.translation.mapper.tables.tokens import Token
 
-_MOST_CUTS, _MOST_UNREAD = 6, 2
+_MOST_CUTS = 6
 _GOING_ON = r"(?i)^(?:(?:and|now|then|ok|okay|so|(?:what|how) about),? )+"
 _SINGULAR = ("it", "its", "he", "she", "his", "her")
 
@@ -78,13 +78,7 @@ class Earlier:
         return self.with_files(line)
 
     def is_spoken_of(self, line: str) -> bool:
-        """Whether the line has one of the table's headings or values, and few unknown words."""
-        matcher = self._matcher_for(self.with_files(line))
-        cut = next(reader.cuts(matcher, 0, len(matcher.words), may_skip=True), None)
-        kinds = [token.kind for token in cut.tokens if not token.note] if cut else []
-        return kinds.count("unread") <= _MOST_UNREAD and not {"column", "value", "kind", "flow"}.isdisjoint(
-            kinds
-        )
+        return suggestions.is_spoken_of(self._matcher_for(self.with_files(line)), is_in_session=True)
 
     def _joined(self, rewording: Rewording, line: str) -> Iterator[tuple[str, bool]]:
         select, env = self._select, self._outline.cut.matcher.env

@@ -7,7 +7,7 @@ from itertools import count
 
 from ai_cli.translation.mapper.grammar.matcher import FILLER, Matcher
 from ai_cli.translation.mapper.meaning.values import Slots, Term, listed
-from ai_cli.translation.mapper.tables import money, values
+from ai_cli.translation.mapper.tables import conditions, money, values
 from ai_cli.translation.mapper.tables.columns import IP, Column, singular
 from ai_cli.translation.mapper.tables.files import Files
 from ai_cli.translation.mapper.tables.lookup import EXACT, Lookup
@@ -37,12 +37,12 @@ class Lexer:
         order, self._start = count(), start
         for at in (at for at in range(start, end) if at in cuts):
             found = list(self._tokens_at(at))
-            if (
-                may_skip
-                and all(token.kind in _MAY_BE_SKIPPED for _, token in found)
-                and at not in self._files.spans
-            ):
-                found.append((_UNREAD, Token("unread", at, at + 1)))
+            if may_skip and at not in self._files.spans:
+                kinds = {token.kind for _, token in found}
+                # Without a "not" or a verb, the rest would say something else.
+                if kinds.isdisjoint(("not", "action")):
+                    cost = _UNREAD * (1 if kinds <= {*_MAY_BE_SKIPPED} else 2)
+                    found.append((cost, Token("unread", at, at + 1)))
             here = heapq.nsmallest(_MOST_CUTS, cuts[at])
             for cost, token in found:
                 if token.end <= end and self._files.spans.keys().isdisjoint(range(at + 1, token.end)):
@@ -67,8 +67,13 @@ class Lexer:
         flows = [*self._flows(at)]
         is_flow = any(token.detail for _, token in flows)  # "spend" is then never passed over, nor guessed at
         yield from flows
-        yield from () if is_flow else self._terms(at)
-        yield from self._question_words(at)
+        stand_ins = [*self._stand_ins(at)]
+        terms = () if is_flow else self._terms(at)
+        yield from (
+            it for it in terms if not (stand_ins and it[1].kind in ("rows", "unit") and it[1].end == at + 1)
+        )
+        yield from stand_ins
+        yield from self._who(at)
         yield from self._numbered_columns(at)
         yield from self._single_words(at)
         for end in range(at + 1, min(at + _LONGEST, len(matcher.words)) + 1):
@@ -93,6 +98,8 @@ class Lexer:
                 if term.meaning in ("soft", "show") and matcher.words[at].text == "GET" and at > self._start:
                     continue  # the HTTP method
                 kind, _, detail = term.meaning.partition(" ")
+                if kind == "end" and matcher.keys[at] == "past" and not matcher.read("number", end):
+                    continue  # it is "last" only in "the past 5"
                 if table in ("test", "kind"):
                     kind, detail = table, term.meaning
                 is_plural = matcher.keys[end - 1].endswith("s") or "many" in detail
@@ -104,30 +111,64 @@ class Lexer:
         matcher, lookup = self._matcher, self._lookup
         for end, _, term in matcher.terms("terms:query.flow", at):
             word = matcher.typed(at, end)
-            if lookup.columns.is_log or not money.is_ledger(lookup.columns):
-                return
-            if term.meaning.endswith("rows") and (holding := lookup.holding(word)):  # a type called Payment
+            holding, ways = (
+                lookup.holding(word),
+                ("out", "owed") if term.meaning == "any" else (term.meaning,),
+            )
+            if not any(money.has_flow(way, lookup.columns) for way in ways) or (
+                holding and ways == ("owed",)
+            ):
+                continue
+            is_its_name = any(len(cell) <= len(word) for cell in holding.values())  # "a bill" isn't Bills
+            if term.meaning.endswith("rows") and is_its_name:  # a type called Payment
                 question = (
                     f'Does "{word}" mean that value of {next(iter(holding)).heading}, or go by the amounts?'
                 )
                 if matcher.env.either(question, True, False):
                     return
+            if "wage" in term.slots and (wages := self._wages(at, end)):
+                yield _NAME, wages
+                return
             detail = term.meaning.removeprefix("any")
             yield _NAME, Token("flow", at, end, detail, is_plural=word.endswith("s"))
 
-    def _question_words(self, at: int) -> _Priced:
+    def _wages(self, at: int, end: int) -> Token | None:
+        """To "get paid" may mean the salary alone, and not a refund."""
+        lookup = self._lookup
+        found = next((it for word in lookup.columns.names("wages") for it in lookup.mentioning(word)), None)
+        if not found or not self._matcher.env.either(
+            f"Only the {found[1]}, or all that came in?", True, False
+        ):
+            return None
+        return Token("test", at, end, "contains", {"text": found[1], "guessed": True}, found[:1])
+
+    def _who(self, at: int) -> _Priced:
         """ "Who" asks for a column of names, and so does "where" at the start of a question."""
         keys, columns = self._matcher.keys, self._lookup.columns
         is_asking = all(key in self._matcher.library.keywords("words:query.before-who") for key in keys[:at])
-        if is_asking and (
-            keys[at] == "who" or (keys[at] == "where" and keys[at + 1] in ("did", "do", "does"))
+        is_asking &= keys[at] == "who" or (keys[at] == "where" and keys[at + 1] in ("did", "do", "does"))
+        if is_asking and (found := columns.named_by(keys[at])):
+            yield _NAME, Token("column", at, at + 1, "who", columns=tuple(found))
+
+    def _stand_ins(self, at: int) -> _Priced:
+        """A column that the file has in place of the one that a word asks for."""
+        key, lookup = self._matcher.keys[at], self._lookup
+        columns, word = lookup.columns, singular(key)
+        if (
+            key in ("hours", "time")
+            and columns.worked
+            and not any(own == (word,) for own in columns.parts.values())
         ):
-            if found := columns.named_by(keys[at]):
-                yield _NAME, Token("column", at, at + 1, "who", columns=tuple(found))
-        elif singular(keys[at]) in (("user", "attacker") if columns.is_log else ("name",)):
-            for column in columns.named_by("who")[:1]:
-                note, is_plural = f'read "{keys[at]}" as the column {column.heading}', keys[at][-1] == "s"
-                yield _MENTION, Token("column", at, at + 1, "akin", {}, (column,), is_plural, note=note)
+            is_own_unit = key == "time" or conditions.unit_of(columns.worked, columns) == "h"
+            yield from [(_NAME, Token("column", at, at + 1, columns=(columns.worked,)))] * is_own_unit
+        found: list[Column | None] = []
+        if word in (columns.names("clients") if columns.is_log else ("name",)):
+            found += columns.named_by("who")
+        elif word in ("customer", "buyer") and not (lookup.named(key).columns or lookup.rows_called(word)):
+            found.append(columns.of_role("email"))
+        for column in filter(None, found[:1]):
+            note, is_plural = f'read "{key}" as the column {column.heading}', key != word or key == "people"
+            yield _MENTION, Token("column", at, at + 1, "akin", {}, (column,), is_plural, note=note)
 
     def _numbered_columns(self, at: int) -> _Priced:
         columns = self._lookup.columns
@@ -158,6 +199,11 @@ class Lexer:
             yield _NAME, Token("value", at, at + 1, word.text, columns=(column,))
         if negated := re.fullmatch(r"(?:un|in|dis)([a-z]{3,})", key):
             found = lookup.named(negated[1]).columns or lookup.akin(negated[1])
+            if key.startswith("un") and not lookup.holding(key) and (holding := lookup.holding(negated[1])):
+                yield (
+                    _AKIN - 1,
+                    Token("unvalue", at, at + 1, next(iter(holding.values())), {}, tuple(holding)),
+                )
             if len(found) == 1 and (found[0].flag or "" in found[0].cells):
                 yield _AKIN, Token("uncolumn", at, at + 1, columns=tuple(found))
 
@@ -176,12 +222,11 @@ class Lexer:
             cost = _COLUMN + named.distance * (4 if holding else 1 + (is_term and end == at + 1))
             following = matcher.keys[end]  # "total count", "total order cost"
             is_function = self._is_term(at, "figure") and (
-                lookup.named(following).columns or lookup.rows_called(following)
+                lookup.named(following).columns or lookup.rows_called(singular(following))
             )
-            yield (
-                cost + 4 * bool(is_function or (at == self._start and self._is_term(at, "count"))),
-                Token("column", at, end, detail, {}, tuple(named.columns), is_plural),
-            )
+            cost += 4 * bool(is_function or (at == self._start and self._is_term(at, "count")))
+            if not (is_function and at == self._start and end == at + 1 and lookup.named(following).columns):
+                yield cost, Token("column", at, end, detail, {}, tuple(named.columns), is_plural)
         if holding:
             yield self._value(at, end, text, holding, is_term and end == at + 1)
         is_taken = is_term and end == at + 1 and not self._is_term(at, "format")
@@ -202,7 +247,7 @@ class Lexer:
         is_plain = is_name or matcher.words[at].quoted or matcher.keys[at - 1] in _BEFORE_VALUE
         is_small = end == at + 1 and not is_name and self._tells_of_rows(at)
         needs_column: Slots = {"near": True} if text.lower() in _ANSWERS or is_small else {}
-        is_plural = text.casefold() != spelling.casefold() and "'" not in text
+        is_plural = len(text) > len(spelling) and "'" not in text
         token = Token("value", at, end, spelling, needs_column, tuple(holding), is_plural)
         return _NAME if is_plain else _VALUE + 6 * is_term, token
 

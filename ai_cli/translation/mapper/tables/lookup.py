@@ -83,15 +83,13 @@ class Lookup:
         for column in self.columns.all:
             if column.type.kind in ("text", "boolean") or not column.type.is_exact:
                 for cell in {cell for cell in column.cells if 0 < len(cell) <= _LONGEST_VALUE}:
-                    found.setdefault(singular(cell.casefold()), {})[column] = cell
+                    found.setdefault(_key(cell), {})[column] = cell
         return found
 
     def holding(self, text: str) -> dict[Column, str]:
         """The columns that have this value, in the singular or the plural, each with its own spelling."""
         plain = text.removesuffix("'s").removesuffix("\u2019s")
-        found = self._values.get(singular(text.casefold())) or self._values.get(
-            singular(plain.casefold()), {}
-        )
+        found = self._values.get(_key(text)) or self._values.get(_key(plain), {})
         # Of "Jon" and "Jons", the one that was typed.
         return {
             it: plain if plain.casefold() in map(str.casefold, it.cells) else cell
@@ -102,7 +100,7 @@ class Lookup:
         """The columns of free text that have these words, such as a log's messages."""
         columns = self.columns
         others = (
-            [columns.of_role("path"), columns.of_role("agent")]
+            [*map(columns.of_role, ("path", "agent", "referrer"))]
             if columns.is_log
             else [it for it in columns.all if it.type.kind == "text"]
         )
@@ -134,6 +132,11 @@ class Lookup:
             if is_key and column.heading == column.table.headings[0] and column.is_unique:
                 return column.table
         return None
+
+
+def _key(value: str) -> str:
+    """The same for a singular and its plural, be that "hoodies" or "berries"."""
+    return re.sub("ie$", "y", singular(value.casefold()))
 
 
 def _spelt_out(parts: tuple[str, ...]) -> tuple[str, ...]:

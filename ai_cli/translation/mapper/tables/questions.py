@@ -1,6 +1,8 @@
 """Puts a request's tokens together as a SELECT. Every token must find its place."""
 
-from ai_cli.translation.mapper.tables import conditions, figures, ranking, sorting
+import re
+
+from ai_cli.translation.mapper.tables import conditions, figures, ranking, shares, sorting
 from ai_cli.translation.mapper.tables.columns import Column, UnreadError
 from ai_cli.translation.mapper.tables.conditions import Condition
 from ai_cli.translation.mapper.tables.draft import Draft
@@ -14,7 +16,7 @@ def read(draft: Draft) -> None:
     select, tokens = draft.select, draft.tokens
     if any(token.detail == "versus" for token in tokens.of("and")):
         raise UnreadError
-    figures.read_shares(draft)
+    shares.read(draft)
     select.where += draft.where()
     figures.read_tests(draft)
     keys = sorting.read(draft)
@@ -24,6 +26,8 @@ def read(draft: Draft) -> None:
         figure for token in tokens.take_all("measure") for figure in draft.measures[token.start]
     ]
     if (token := tokens.first("not")) and tokens.after(token).kind == "column":
+        if tokens.after(token).detail == "akin" and token.detail != "except":
+            raise UnreadError  # "the orders not shipped" leaves out no column
         select.excluded = draft.keys_after(token)
     is_distinct, subjects = bool(tokens.take_all("distinct")), _subjects(draft)
     if tokens.take_all("duplicate"):
@@ -35,9 +39,45 @@ def read(draft: Draft) -> None:
     else:
         sorted_by = [key.by for key in keys if isinstance(key.by, Figure)]
         _show(draft, subjects, is_distinct, sorted_by)
+    _test_totals(draft)
+    figures.read_unit(draft)
     sorting.apply(draft, keys)
     sorting.read_end(draft)
     _finish(draft)
+
+
+def _test_totals(draft: Draft) -> None:
+    """In "the regions with revenue over 500", the test may be of each region's sum."""
+    select = draft.select
+    counted = [it.column for it in select.figures if it.column and it.sql.startswith("count(DISTINCT")]
+    subjects = counted if select.figures else select.columns
+    tests = [
+        (it, it.column)
+        for it in draft.where()
+        if it.column
+        and draft.columns.is_additive(it.column)
+        and re.match(rf"{re.escape(it.column.sql)} ([<>]=? |BETWEEN)", it.sql)
+    ]
+    if (
+        len(subjects) != 1
+        or len(tests) != 1
+        or select.keys
+        or select.figures[1:]
+        or any(noun.columns != (draft.flow,) or noun.is_plural for noun in draft.nouns)
+        or select.order
+    ):
+        return
+    key, (test, column) = subjects[0], tests[0]
+    is_group = key.derived == "clock" or (key.cells and not (key.is_unique or key.is_number))
+    question = f"The total for each {key.heading}, or single rows?"
+    if is_group and test in select.where and draft.env.either(question, True, False):
+        total = figures.of_column("sum", column)
+        select.where.remove(test)
+        select.having.append(
+            Condition(test.sql.replace(column.sql, total.sql, 1), f"the sum of {test.words}")
+        )
+        select.keys, select.figures, select.columns, select.is_distinct = [key], [total], [], False
+        select.outer = ("count", "number") if counted else None
 
 
 def _is_limit(draft: Draft, end: Token) -> bool:
@@ -101,7 +141,7 @@ def _show(draft: Draft, subjects: _Subjects, is_distinct: bool, sorted_by: list[
     if [token.detail for token, _ in subjects] == ["rows"] and not is_distinct:
         subjects = []  # "the items" are the rows, though a column has that name
     columns = [column for _, column in subjects]
-    if [token.detail for token, _ in subjects] == ["who", ""] and columns[1] == draft.flow:
+    if len(subjects) == 2 and columns[1] == draft.flow and _asks_who(subjects[0][0]):
         select.keys, columns = [*select.keys, columns[0]], columns[1:]  # "where does my money go"
     is_plain = not (select.figures or select.keys or is_distinct or draft.tokens.first("end"))
     if is_plain and columns == [draft.columns.of_role("status")] and subjects[0][0].is_plural:
@@ -126,14 +166,25 @@ def _show(draft: Draft, subjects: _Subjects, is_distinct: bool, sorted_by: list[
         select.columns, select.is_distinct = columns, is_distinct or _are_kinds(draft, subjects)
 
 
+def _asks_who(token: Token) -> bool:
+    return token.detail == "who" or (token.follows("which") and not token.is_number_column)
+
+
 def _asks_for_a_sum(draft: Draft, subjects: _Subjects) -> bool:
     """As "the revenue for March" does, but not "the amounts over 100"."""
-    if len(subjects) != 1 or draft.nouns or any(it.kind in ("sort", "direction") for it in draft.said):
+    has_rows = any(noun.kind == "rows" for noun in draft.nouns) or (draft.nouns and draft.columns.is_log)
+    if len(subjects) != 1 or has_rows or any(it.kind in ("sort", "direction") for it in draft.said):
         return False
     token, column = subjects[0]
     tested = [condition.column for condition in draft.select.where]
     is_one_row = any(it and it.is_unique and not it.is_time for it in tested)
-    if token.is_plural or token.is_labelled or not tested or column in tested or is_one_row:
+    if (
+        token.is_plural
+        or token.is_labelled
+        or not (tested or column == draft.flow)
+        or column in tested
+        or is_one_row
+    ):
         return False
     question = f"The sum of {column.heading}, or each of its values?"
     is_listed = any(each.follows("show") for each in draft.said)

@@ -26,6 +26,7 @@ class Ranking(NamedTuple):
 
 def read(draft: Draft) -> Ranking | None:
     tokens = draft.tokens
+    _read_end_by_time(draft)
     if not (token := tokens.first("rank")):
         return Ranking(True, 1, draft.time_column(), "time") if _asks_for_the_balance(draft) else None
     direction, _, hint = token.detail.partition(" ")
@@ -50,7 +51,25 @@ def read(draft: Draft) -> Ranking | None:
     is_plural = bool(named and named.is_plural and hint == "" and named.kind == "column")
     tokens.take(token, *filter(None, [named]))
     skipped = as_a(int, token.slots.get("place", 1)) - 1
-    return Ranking(is_descending, count, by, hint, is_plural, skipped)
+    return Ranking(is_descending, count, by, "peak" if "peak" in token.slots else hint, is_plural, skipped)
+
+
+def _read_end_by_time(draft: Draft) -> None:
+    """ "The last sale" and "who joined first" go by the dates, unless the file is in their order."""
+    tokens, columns = draft.tokens, draft.columns
+    end = tokens.first("end")
+    if (
+        not end
+        or end.detail == "random"
+        or columns.is_log
+        or tokens.first("rank", "number", "per", "by", "measure")
+    ):
+        return
+    is_of_file = any("place" in it.detail or "lines" in it.detail or it.kind == "sort" for it in draft.said)
+    if not is_of_file and columns.times and not any(it.direction == 1 for it in columns.times):
+        tokens.replace(
+            end, end._replace(kind="rank", detail=f"{'asc' if end.detail == 'first' else 'desc'} time")
+        )
 
 
 def _asks_for_the_balance(draft: Draft) -> bool:
@@ -120,6 +139,10 @@ def figure_of(draft: Draft, token: Token) -> Column | Figure:
 def _implied_figure(draft: Draft, token: Token, hint: str) -> Figure | None:
     tokens = draft.tokens
     after = tokens.after(token)
+    if hint == "most" and (units := _units_sold(draft, token)):
+        return figures.of_column("sum", units)
+    if hint in ("count", "most") and (size := _size_of_sales(draft, after, hint)):
+        return figures.of_column("sum", size)
     if hint == "count" or (hint == "most" and (after.kind == "rows" or tokens.next(token) in draft.nouns)):
         return COUNT
     if hint == "most" and after.kind == "column" and after.is_plural:
@@ -129,15 +152,40 @@ def _implied_figure(draft: Draft, token: Token, hint: str) -> Figure | None:
     return next(iter((*draft.select.figures, *measured)), None) if hint in _UNSAID else None
 
 
+def _units_sold(draft: Draft, token: Token) -> Column | None:
+    """In "who sold the most chairs", a row may stand for several."""
+    counted = next((it.condition.column for it in draft.found if it.token == draft.tokens.next(token)), None)
+    is_product = counted and counted == draft.columns.of_role("product")
+    return (
+        draft.columns.of_role("quantity") if is_product and draft.tokens.after(token).kind != "rows" else None
+    )
+
+
+def _size_of_sales(draft: Draft, after: Token, hint: str) -> Column | None:
+    """ "The most sales" may go by their amounts, and "the most popular product" by its quantities."""
+    columns, size = draft.columns, None
+    if hint == "most" and (after.kind, after.detail) == ("rows", "money") and not draft.flow:
+        size = columns.of_role("amount")
+    elif hint == "count" and after.kind == "column" and columns.of_role("product") in after.columns:
+        size = columns.of_role("quantity")
+    is_summed = size and draft.env.either(
+        f"By the sum of {size.heading}, or by the number of rows?", True, False
+    )
+    return size if is_summed else None
+
+
 def by_role(draft: Draft, role: str, is_descending: bool) -> tuple[Column, bool]:
     """The oldest row has the highest age, or else the earliest time."""
     columns = draft.columns
     if role == "time" or (role == "age" and not columns.of_role(role)):
         return draft.time_column(), is_descending == (role == "time")
-    if role == "price" and draft.flow:
-        return draft.flow, is_descending
+    is_sorted = any(token.kind in ("sort", "direction") for token in draft.said)  # which leaves no row out
+    if role == "price" and (draft.flow or (money.has_flow("out", columns) and not is_sorted)):
+        return draft.figure_column("amount"), is_descending
     if role == "length":
-        return draft.figure_column("duration", "distance"), is_descending
+        lengths = [*filter(None, map(columns.of_role, ("duration", "distance")))][:1]
+        sums = [columns.of_role("amount"), columns.of_role("price")]
+        return draft.choose(lengths or (it for it in columns.figures if it not in sums)), is_descending
     others = {"price": ["amount"], "quantity": ["amount"], "weight": ["bytes"]}.get(role, [])
     return draft.choose(
         [*filter(None, map(columns.of_role, (role, *others)))][:1] or columns.alike(role)
@@ -179,7 +227,10 @@ def apply(draft: Draft, rank: Ranking, subjects: list[tuple[Token, Column]]) -> 
     elif columns or count > 1 or rank.skipped or _asks_for_a_row(draft, by):
         if select.figures:
             raise UnreadError
-        shown = [*groups, *columns, by] * bool(columns or (rank.is_plural and not draft.nouns))
+        is_only_by = columns == [by] and not rank.is_plural and by.is_time and draft.said[0].follows("which")
+        shown = (
+            [*groups, *columns, by] * (not is_only_by) * bool(columns or (rank.is_plural and not draft.nouns))
+        )
         select.columns, select.keys = list(dict.fromkeys(shown)), []
         order = ordered(by.sql, by.heading, rank.is_descending)
     else:
@@ -221,12 +272,17 @@ def _usual_subjects(draft: Draft, rank: Ranking) -> list[Column]:
     if rank.by and rank.by == draft.columns.of_role("quantity") and rank.hint in ("most", "best"):
         return [*filter(None, [draft.columns.of_role("product")])] * (not (draft.nouns or draft.select.keys))
     is_counted = rank.by == COUNT or (rank.hint == "top" and not rank.by and bool(draft.nouns))
-    if not is_counted or (draft.select.keys and rank.hint == "most"):
+    if not is_counted or (draft.select.keys and rank.hint in ("most", "peak")):
         return []
     if draft.tokens.take_all("when"):  # "when was the peak"
         time = draft.time_column()
         return [times.period_of(time, "minute" if draft.columns.is_log else "day")]
-    return [*filter(None, map(draft.columns.of_role, ("message", "path")))][:1]
+    found, status = (
+        [*filter(None, map(draft.columns.of_role, ("message", "path")))][:1],
+        draft.columns.of_role("status"),
+    )
+    is_of_errors = any(it.column == status and not it.values for it in draft.select.where)
+    return [draft.choose([*found, status])] if status and is_of_errors and rank.hint == "count" else found
 
 
 def _unsaid_figure(draft: Draft, rank: Ranking, subjects: list[Column]) -> Column | Figure:

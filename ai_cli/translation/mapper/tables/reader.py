@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ai_cli.core.locations import PROGRAM, own_command
 from ai_cli.shell.dialects import dialect_of
+from ai_cli.tables import plain_names
 from ai_cli.translation.intent.words import Word
 from ai_cli.translation.mapper.grammar.matcher import Match, Matcher
 from ai_cli.translation.mapper.meaning.environment import Environment
@@ -107,9 +108,11 @@ def _reading(statement: Statement, files: Files, matcher: Matcher) -> Reading:
     env = matcher.env
     dialect = dialect_of(env.place.shell)
     sources = [path for path in files.sources if path != statement.target]
+    is_plain = statement.action == "query" and not files.tables[1:]
+    text = plain_names.shortened(statement.sql, files.tables[0].headings) if is_plain else statement.sql
     slots: Slots = {
         "program": ShellText(_program(env)),
-        "sql": ShellText(" ".join((*_options(statement, env), dialect.quote_sql(statement.sql)))),
+        "sql": ShellText(" ".join((*_options(statement, env), dialect.quote_sql(text)))),
         "what": statement.what,
         "note": "; ".join(statement.notes) or None,
         "file": tuple(sources) if sources[1:] else next(iter(sources), None),

@@ -44,7 +44,9 @@ class Rewording:
         """Whether a new question is about the same rows: "how many of those", "which urls"."""
         kinds = [part.kind for part in self._parts]
         asks_which = kinds == ["column"] and self._keys[0] == "which"
-        is_bare = asks_which or {*kinds} <= {"figure", "groups"}
+        # "Total invoiced per client" says what it is about, and "total per client" doesn't.
+        has_verb = any(token.kind == "soft" for token in self._line.cut.tokens) and not self._goes_on
+        is_bare = asks_which or ({*kinds} <= {"figure", "groups"} and not (has_verb and len(kinds) > 1))
         return self._has_pronoun or self._says("narrowing") or (is_bare and not self._has_own_file)
 
     def amended(self) -> str:

@@ -4,7 +4,16 @@ from itertools import pairwise
 
 from ai_cli.tables import sql
 from ai_cli.translation.mapper.meaning.environment import Environment
-from ai_cli.translation.mapper.tables import anchors, figures, filters, joins, money, outcomes, questions
+from ai_cli.translation.mapper.tables import (
+    anchors,
+    coverage,
+    figures,
+    filters,
+    joins,
+    money,
+    outcomes,
+    questions,
+)
 from ai_cli.translation.mapper.tables.changes import Change
 from ai_cli.translation.mapper.tables.columns import Columns, UnreadError
 from ai_cli.translation.mapper.tables.draft import Draft
@@ -48,6 +57,7 @@ def statement_of(words: list[Token], files: Files, columns: Columns, env: Enviro
     draft = Draft(_of_content(tokens, verb), select, columns, env)
     joins.read(draft, output)
     filters.read(draft)
+    remarks = [] if verb or select.joined_on else coverage.checked(draft)
     anchors.read(draft)
     figures.read(draft)
     draft.tokens.take_all("action")
@@ -59,7 +69,7 @@ def statement_of(words: list[Token], files: Files, columns: Columns, env: Enviro
         questions.read(draft)
         joins.check(draft)
         found = outcomes.of_select(draft, output)
-    notes = (*(token.note for token in tokens), *(each.condition.note for each in draft.found))
+    notes = (*(token.note for token in tokens), *(each.condition.note for each in draft.found), *remarks)
     notes = tuple(dict.fromkeys(filter(None, notes)))
     return found._replace(notes=notes, columns=tuple(draft.used), select=select)
 

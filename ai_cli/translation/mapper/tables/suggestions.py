@@ -9,11 +9,16 @@ from ai_cli.core.formatting import some_of
 from ai_cli.translation.intent.words import Word
 from ai_cli.translation.mapper.grammar.matcher import Matcher
 from ai_cli.translation.mapper.meaning.values import Declined
-from ai_cli.translation.mapper.tables import reader
+from ai_cli.translation.mapper.tables import money, reader
 from ai_cli.translation.mapper.tables.columns import UnreadError, singular
+from ai_cli.translation.mapper.tables.descriptions import quoted
 from ai_cli.translation.mapper.tables.files import Files, files_in
+from ai_cli.translation.mapper.tables.slot_types import is_question, says
+from ai_cli.translation.mapper.tables.tokens import PASSED_OVER
 
-_SHOWN_HEADINGS = 12
+_SHOWN_HEADINGS = 20
+_MOST_UNREAD = 2
+_OWN = ("column", "value", "kind", "flow")
 
 
 class Suggestion(NamedTuple):
@@ -32,7 +37,7 @@ def without_unread(matcher: Matcher) -> tuple[str, list[Suggestion]]:
     ):
         return f"{missing} does not exist.", []
     headings = some_of(files.tables[0].headings, _SHOWN_HEADINGS)
-    found = dict.fromkeys(_shortened(matcher, files))
+    found = dict.fromkeys(_shortened(matcher, files)) or _overviews(matcher, files)
     return f"{files.sources[0]} has the columns {headings}.", list(found)
 
 
@@ -53,9 +58,51 @@ def _shortened(matcher: Matcher, files: Files) -> Iterator[Suggestion]:
                 found = reader.statements(matcher, start, stop, may_skip)
                 for _, _, unread in (each for each in found if each[0].action != "edit" or not each[2]):
                     yield _without(matcher, {*words[:start], *unread, *words[stop:]})
-                    if len(unread) == 1 and files.tables[0].is_log and (start, stop) == (0, end):
+                    if (
+                        len(unread) == 1
+                        and (start, stop) == (0, end)
+                        and _may_be_sought(matcher, unread[0], files)
+                    ):
                         yield _as_search(matcher, unread[0])
                     return
+
+
+def _overviews(matcher: Matcher, files: Files) -> list[Suggestion]:
+    """Places to start from, for a question of which no part can be answered."""
+    cut = next(reader.cuts(matcher, 0, len(matcher.words), may_skip=True), None)
+    if not cut or files.target or not is_question(matcher) or any(it.kind == "action" for it in cut.tokens):
+        return []
+    unread = [it for it in cut.tokens if it.kind == "unread"]
+    words = tuple(matcher.typed(it.start, it.end) for it in unread)
+    starts = ("errors per hour in", "requests per hour in") if files.tables[0].is_log else ("summarize",)
+    return [Suggestion(f"{start} {quoted(files.sources[0])}", words) for start in starts] * bool(words)
+
+
+def is_spoken_of(matcher: Matcher, is_in_session: bool = False) -> bool:
+    """Whether a request has one of its table's headings or values, and few unknown words.
+
+    After another question about that table, a question with one unknown word will do.
+    """
+    cut = next(reader.cuts(matcher, 0, len(matcher.words), may_skip=True), None)
+    tokens = [it for it in cut.tokens if not it.note and it.detail != "who"] if cut else []
+    is_ledger = bool(cut and money.has_flow("out", cut.columns))
+    is_own = any(it.kind in _OWN or (it.kind == "rows" and (it.columns or is_ledger)) for it in tokens)
+    unread = sum(it.kind == "unread" for it in tokens)
+    is_near = is_in_session and bool(cut) and is_question(matcher) and not says(matcher, "of-the-system")
+    return unread <= _MOST_UNREAD if is_own else is_near and unread == 1
+
+
+def _may_be_sought(matcher: Matcher, word: Word, files: Files) -> bool:
+    """In a log's lines. Right after a column, it would be sought in that column."""
+    if not files.tables[0].is_log or len(word.text) < 3:
+        return False
+    cut = next(reader.cuts(matcher, 0, len(matcher.words), may_skip=True))
+    earlier = [
+        it.kind
+        for it in cut.tokens
+        if cut.matcher.words[it.start].start < word.start and it.kind not in PASSED_OVER
+    ]
+    return earlier[-1:] != ["column"]
 
 
 def _as_search(matcher: Matcher, word: Word) -> Suggestion:

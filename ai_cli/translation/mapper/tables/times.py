@@ -9,6 +9,7 @@ from ai_cli.translation.mapper.tables.values import Moment, day_after
 RELATIONS = ("during", "since", "after", "before", "until", "window", "around", "recent", "old", "weekdays")
 _SPANS = {"DAY": 86400, "HOUR": 3600, "MINUTE": 60, "SECOND": 1}
 _AROUND = timedelta(minutes=5)
+_UP_TO = {True: "before", False: "up to and including"}
 _MOST_YEARS = 4  # to choose from
 _PERIOD_DAYS = {"day": (1,), "month": (28, 29, 30, 31), "quarter": (90, 91, 92), "year": (365, 366)}
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -53,6 +54,15 @@ def period_named(relation: str, first: Moment, last: Moment | None = None) -> st
     return next((name for name, lengths in _PERIOD_DAYS.items() if days in lengths), "")
 
 
+def days_of(relation: str, first: Moment, last: Moment | None = None) -> tuple[str, str]:
+    """Where a window starts, and a moment by which it has ended. Empty for a side that is open."""
+    start, end = (
+        f"{first.first} {first.clock}".strip() * bool(first.first),
+        (last or first).after or first.after,
+    )
+    return start * (relation not in ("before", "until")), end * (relation not in ("since", "after"))
+
+
 def _interval(seconds: int) -> tuple[int, str]:
     return next((seconds // length, unit) for unit, length in _SPANS.items() if seconds % length == 0)
 
@@ -92,14 +102,16 @@ def _in_order(moment: Moment, column: Column, env: Environment) -> Moment:
 
 
 def window(column: Column, relation: str, first: Moment, last: Moment | None = None) -> tuple[str, str]:
-    """The test, and the same in words. An end is taken whole: "to 14:30" includes 14:30:59."""
+    """The test, and the same in words. A last day is included, but "to 15:00" stops at 15:00."""
     last = last or first
+    is_open = relation in ("window", "until") and _is_boundary(last.clock)
+    is_open &= relation == "until" or first != last
     if column.is_number:
         return _by_year(column, relation, first, last)
     if (first.clock or last.clock) and column.type.kind == "date":
         raise UnreadError
     if not (first.first or last.first):
-        return _by_clock(column, relation, first.clock, last.clock)
+        return _by_clock(column, relation, first.clock, last.clock, is_open)
     if not column.is_time or not first.first:
         raise UnreadError
     if not last.first:  # "March 4 23:50 to 00:10" ends on the next day
@@ -107,7 +119,8 @@ def window(column: Column, relation: str, first: Moment, last: Moment | None = N
         last = Moment(day, day_after(day), last.clock)
     start, stop = f"{first.first} {first.clock}".strip(), _end_of(last)
     end = f"{last.first} {last.clock}" if last.clock else _day_before(last.after)
-    if stop <= start:
+    stop, through = (end, "until") if is_open else (stop, "through")
+    if stop < start or (stop == start and relation == "window"):
         raise UnreadError
     name, heading = column.sql, column.heading
     if relation in ("since", "before"):
@@ -116,13 +129,26 @@ def window(column: Column, relation: str, first: Moment, last: Moment | None = N
         test = f"{name} > '{end}'" if last.clock or column.type.kind == "date" else f"{name} >= '{stop}'"
         return test, f"{heading} is after {end}"
     if relation == "until":
-        return f"{name} < '{stop}'", f"{heading} is up to and including {end}"
+        return f"{name} < '{stop}'", f"{heading} is {_UP_TO[is_open]} {end}"
     if last.clock or first.clock:
-        return f"{name} >= '{start}' AND {name} < '{stop}'", f"{heading} is from {start} through {end}"
+        return f"{name} >= '{start}' AND {name} < '{stop}'", f"{heading} is from {start} {through} {end}"
     day = name if column.type.kind == "date" else f"{name}::DATE"
     if start == end:
         return f"{day} = '{start}'", f"{heading} is on {start}"
     return f"{day} BETWEEN '{start}' AND '{end}'", f"{heading} is from {start} through {end}"
+
+
+def _is_boundary(clock: str) -> bool:
+    """Whether a window stops at this time. One that ends in :59, or has seconds, is its last moment."""
+    return bool(clock) and clock[3:5] != "59" and clock[5:] in ("", ":00")
+
+
+def from_hour(hour: int, last: Moment) -> list[Moment]:
+    """For "between 2 and 3pm", which starts at the latest 2 o'clock before its end."""
+    hours = [it for it in (hour, hour + 12) if f"{it:02}:00" < last.clock]
+    if last.first or not hours:
+        raise UnreadError
+    return [Moment(clock=f"{hours[-1]:02}:00"), last]
 
 
 def around(moment: Moment) -> list[Moment]:
@@ -149,18 +175,25 @@ def _by_year(column: Column, relation: str, first: Moment, last: Moment) -> tupl
     return f"{column.sql} {sign} {start}", f"{column.heading} is {word}{start}"
 
 
-def _by_clock(column: Column, relation: str, first: str, last: str) -> tuple[str, str]:
+def _by_clock(column: Column, relation: str, first: str, last: str, is_open: bool) -> tuple[str, str]:
     clock, heading = f"{column.sql}::TIME", column.heading
     start, stop = f"{clock} >= '{first}'", f"{clock} <= '{(last + ':59')[:8]}.999999'"
     if relation in ("since", "after", "before"):
         sign = {"since": ">=", "after": ">", "before": "<"}[relation]
         return f"{clock} {sign} '{first}'", f"{heading} is {relation} {first}, on any day"
-    if (after := _end_of(Moment("2000-01-01", clock=last))) < "2000-01-02":
+    if is_open and last[:5] != "00:00":
+        stop = f"{clock} < '{last}'"
+    elif is_open:  # midnight, at the end of the day
+        return (
+            start if relation == "window" else "true",
+            f"{heading} is from {first} until midnight, on any day",
+        )
+    elif (after := _end_of(Moment("2000-01-01", clock=last))) < "2000-01-02":
         stop = f"{clock} < '{after[11:]}'"
     if relation == "until":
-        return stop, f"{heading} is up to and including {last}, on any day"
+        return stop, f"{heading} is {_UP_TO[is_open]} {last}, on any day"
     test = f"{start} AND {stop}" if first <= last else f"({start} OR {stop})"
-    return test, f"{heading} is from {first} through {last}, on any day"
+    return test, f"{heading} is from {first} {'until' if is_open else 'through'} {last}, on any day"
 
 
 def _day_before(day: str) -> str:

@@ -160,8 +160,8 @@ def _adds_nothing(token: Token, last: Token, gap: set[str]) -> bool:
 
 def _spread(token: Token) -> Iterator[Token]:
     """One token for each column of "columns 1 to 3", and two for "unpaid"."""
-    if token.kind == "uncolumn":
-        yield from (Token("not", token.start, token.start), token._replace(kind="column"))
+    if token.kind in ("uncolumn", "unvalue"):
+        yield from (Token("not", token.start, token.start), token._replace(kind=token.kind[2:]))
     elif token.kind != "columns":
         yield token
     for at, column in enumerate(token.columns if token.kind == "columns" else ()):
