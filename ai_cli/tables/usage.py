@@ -130,9 +130,9 @@ def _use_in(node: Node) -> tuple[Use, list[str]]:
             is_on_text = node["function_name"].lower() in _ON_TEXT
             return ("text", _names(*arguments[:1])) if is_on_text else ("computed", _names(*arguments))
         case "CAST", _:
-            return "text" if "VARCHAR" in str(node.get("cast_type")).upper() else "computed", _names(
-                node["child"]
-            )
+            # As text, a date is in ISO 8601, but 007 and a cell that is no value stay as they are.
+            is_to_text = node["type_expr"].get("type_name", "").upper() in ("VARCHAR", "TEXT", "STRING")
+            return "matched" if is_to_text else "computed", _names(node["child"])
         case "BETWEEN", _:
             return "computed", _names(node["input"], node["lower"], node["upper"])
         case "COMPARISON", kind:

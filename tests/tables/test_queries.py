@@ -86,3 +86,8 @@ def test_a_heading_has_a_plain_name_unless_that_is_taken():
     write("a.csv", "Sales Rep,Price ($),Tax (%),Tax\nAnn,3,1,7\nAnn,4,1,7\n")
     assert rows("SELECT Sales_Rep, sum(Price), sum(Tax) FROM 'a.csv' GROUP BY Sales_Rep") == ["Ann,7,14"]
     assert rows("""SELECT -"Price ($)" AS Price FROM 'a.csv' ORDER BY Price""") == ["-4", "-3"]
+
+
+def test_a_cast_to_text_keeps_leading_zeros():
+    write("a.csv", "zip,n\n01234,1\n98765,2\n")
+    assert rows("SELECT sum(n) FROM 'a.csv' WHERE zip::VARCHAR LIKE '0%'") == ["1"]

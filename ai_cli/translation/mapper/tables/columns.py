@@ -142,8 +142,7 @@ class Columns:
             it for it in self.all if not self.is_log and self._is_called(it, "worked") and _has_spans(it)
         )
         return {
-            it: Column("hours", f"epoch({it.sql}::VARCHAR::INTERVAL) / 3600", it.table, "number")
-            for it in spans
+            it: Column("hours", f"epoch(trim({it.sql})::INTERVAL) / 3600", it.table, "number") for it in spans
         }
 
     @cached_property
