@@ -20,6 +20,7 @@ _POINTER = (
 _LEAD_IN = r"(?i)^(?:(?:actually|no|wait|oh|ok|okay|hmm|sorry|yeah|yes|now|then|please)\b[\s,.!]*)+"
 _SAME_FOR = r"(?i)(?:and )?(?:(?:do )?(?:the )?same(?: thing)? (?:for|with|to)|(?:what|how) about) (.+)"
 _ALSO = r"(?i)(?:(?:and )?also|plus) (.+)|(?:and )?(.+?),? (?:too|as well|also)|and (.+)"
+_TOP = r"(?i)(?:(?:show|list|give|me|just|only|the) )*(?:top|first) (\d+)(?: only)?"
 _ONLY = r"(?i)(?:but )?(?:only|just) (.+)|(.+) only"
 
 Answered = tuple[tuple[str, str], ...]  # whole requests, each with its command
@@ -126,10 +127,12 @@ def _with_other_files(request: str, words: str, is_done: bool, place: Place) -> 
 
 def _wordings(last: _Restated, command: str, words: str, place: Place) -> Iterator[tuple[str, Answered]]:
     yield from ((text, last.after) for text in merged(last.request, words))
+    if _only_shows(last.answer) and (top := re.fullmatch(_TOP, words)):
+        yield f"list the top {top[1]}", (*last.after, (last.request, command))
     if not (only := re.fullmatch(_ONLY, words)):
         return
     narrower, whole = only[1] or only[2], (*last.after, (last.request, command))
-    if _only_shows(last.answer) and re.search(r"(?i)\b(?:ones|those|top|first)\b", narrower):
+    if _only_shows(last.answer) and re.search(r"(?i)\b(?:ones|those)\b", narrower):
         yield f"list {narrower}", whole
     if parts := mapper.set_words(last.request, place):
         before, kind, conditions, after = parts

@@ -105,6 +105,7 @@ def gone(answer):
         (["move the remaining installers to Rest", 1], {"old.dmg", "spring.pkg", "new.deb"}),
         (["list the 3 oldest installers", "list the top 2", "delete them"], {"old.dmg", "kit/setup.exe"}),
         (["delete all the dmg and deb"], {"old.dmg", "new.deb"}),
+        (["the installers must go", 1], {"old.dmg", "spring.pkg", "new.deb"}),
         (["delete the (1) copies"], {"a (1).pdf"}),
         (["delete the numbered copies"], {"a (1).pdf", "a (2).pdf"}),
         (["delete Screenshot 2025-04-24 at 4.33.27 PM.png"], {SHOT}),
@@ -256,3 +257,9 @@ def test_a_follow_up_sends_other_files_the_same_way(line, moved):
 
 def test_a_move_that_has_run_is_not_narrowed():
     assert session("move the invoices to Bills", "actually only from 2025").code == "has-run"
+
+
+def test_what_must_go_in_a_folder_is_moved_there():
+    Path("Bills").mkdir()
+    gone(ask("all the invoices must go in folder Bills"))
+    assert set(os.listdir("Bills")) == {"invoice_1.pdf", "Invoice-2.PDF"}

@@ -110,7 +110,7 @@ def choices_of(found: Scored, write: Writer) -> Iterator[Choice]:
     request = next(examples, "") if samples else blanks.sentence(origin, {}) * bool(actions)
     for proposal in result.proposals[: 1 if samples else None]:
         unread = match.unread_by(proposal.command)
-        if is_harmful(match, unread, actions, proposal.explanation) or (unread and _strays(proposal, query)):
+        if is_harmful(match, unread, actions, proposal.explanation) or _strays(proposal, unread, query):
             continue
         others = {it.blank.name: written({it.blank.name: it.other}).proposals for it in samples if it.other}
         if shown := blanks.with_names(proposal, samples, others):
@@ -120,19 +120,21 @@ def choices_of(found: Scored, write: Writer) -> Iterator[Choice]:
             yield Choice(Option(shown, missing, words, origin), found, request, is_whole)
 
 
-def _strays(proposal: Proposal, query: Query) -> bool:
-    """Whether a command that leaves words unread has nothing to do with what is at hand."""
+def _strays(proposal: Proposal, unread: list[int], query: Query) -> bool:
+    """Whether a command whose program the request doesn't name has nothing to do with what is at hand."""
     env, programs = query.matcher.env, programs_of(proposal.command) - {"sudo"}
     if not programs.isdisjoint(query.keys):
         return False
+    is_missing = any(name.isalnum() and not env.has_program(name) for name in programs)
+    is_foreign = env.is_inbox(".") and proposal.category not in ("files", "text")
+    if not unread:
+        return is_foreign and is_missing
     names_a_file = any(env.exists(word.text) for word in query.words if word.text.strip("./"))
     names_a_kind = any(query.matcher.read("terms:selection_kinds.kind-noun", at) for at in query.content())
     is_of_files = env.is_inbox(".") or names_a_file or (names_a_kind and proposal.category != "files")
     if "git" in programs:
         return is_of_files and not env.exists(located(env, ".git/HEAD"))
-    if env.is_inbox(".") and proposal.category not in ("files", "text"):
-        return True
-    return is_of_files and any(name.isalnum() and not env.has_program(name) for name in programs)
+    return is_foreign or (is_of_files and is_missing)
 
 
 def _samples(match: Match) -> list[blanks.Sample]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from ai_cli.shell.literals import glob_literal
 from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher, SlotType
+from ai_cli.translation.mapper.meaning.environment import Environment
 from ai_cli.translation.mapper.meaning.selection import (
     EMPTY,
     FileType,
@@ -247,6 +248,12 @@ def just_found(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
         yield at, _COST, earlier._replace(inherited=True)
 
 
+def _need_own_folders(env: Environment, archives: Selection) -> bool:
+    """Several kinds, or the zips of an inbox, which would else spill among its other files."""
+    is_in_inbox = archives.globs == ["*.zip"] and all(map(env.is_inbox, archives.folders))
+    return is_in_inbox or {"*.zip", "*.tar"} <= set(archives.globs)
+
+
 def merely_old(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
     """As "old installers", for which the user is asked how old. Any other reading of "old" goes first."""
     for end, cost, draft in matcher.read_as(Draft, "draft", at):
@@ -328,7 +335,7 @@ SLOT_TYPES: dict[str, SlotType] = {
     "named-targets": _only("targets", lambda s: len(s.globs) == 1 and set(s.globs[0]).isdisjoint("*?[")),
     "ranked-by-size": _only("listable", lambda s: s.order in ("largest", "smallest")),
     "zips": _only("selection", lambda s: s.globs == ["*.zip"] and not s.order),
-    "mixed-archives": _only("plain-targets", lambda s: {"*.zip", "*.tar"} <= set(s.globs)),
+    "mixed-archives": narrowed(Selection, "plain-targets", _need_own_folders),
     "litter": _only("targets", lambda s: any(map(_is_litter, s.tests))),
     "one-of": _unranked(lambda draft: draft.selection.type == "file"),
     "one-file-or-folder": _unranked(lambda draft: draft.singular),
