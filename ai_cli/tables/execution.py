@@ -77,7 +77,8 @@ class Execution:
         return self._query.run(ViewOptions(), read)
 
     def notes(self) -> list[str]:
-        return self._query.notes(self._shows_accents, self._shows_traces)
+        notes = self._query.notes(self._shows_accents, self._shows_traces)
+        return notes if self._statement.target else [*notes, *self._query.tie_notes()]
 
     def change(self) -> str:
         """Gives a line that says what was done."""

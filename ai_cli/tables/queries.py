@@ -4,6 +4,7 @@ import glob
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 from ai_cli.tables import columns, plain_names, scans, sql, views
@@ -21,7 +22,10 @@ _VARYING = (
     r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|\b(0x)?[0-9a-f]*[0-9][0-9a-f]*\b([-T:.,/][0-9]+)*Z?"
     r"|[0-9]+([-T:.,/][0-9]+)*"
 )
-_SMALL = 1 << 24
+_SMALL, _CHEAP = 1 << 24, 1 << 22
+_RANKED_GROUPS = (
+    r"(?is)(?P<ranked>.* GROUP BY .* ORDER BY (?P<by>\w+)(?: DESC)?, [^()]*) LIMIT (?P<limit>[1-9]\d*)"
+)
 # What nginx and Apache put around a message: the worker, the connection, the client and its request.
 _ENVELOPE = r"^\d+#\d+: (\*\d+ )?|, client: .*|\[client [^\]]*\] "
 _MACROS = (
@@ -90,6 +94,22 @@ class Query:
             if is_guessed and (shows_accents or not self._text.isascii()):
                 notes.append(f"{table.path} is read as {table.encoding}; if it is not, give --encoding")
         return list(dict.fromkeys(notes))
+
+    def tie_notes(self) -> list[str]:
+        """Where a LIMIT parts groups that rank alike. It takes a second run, so only small files get it."""
+        found = re.fullmatch(_RANKED_GROUPS, self._text)
+        size = sum(os.path.getsize(table.path) for view in self.views for table in view.tables)
+        if not (found and size < _CHEAP):
+            return []
+        pair = f"{found['ranked']} LIMIT 2 OFFSET {int(found['limit']) - 1}"
+        with suppress(DatabaseError):
+            if next(
+                self._database.rows(
+                    f"SELECT count({found['by']}) > count(DISTINCT {found['by']}) FROM ({pair})"
+                )
+            )[0]:
+                return [f"a tie: the next group has the same {found['by']} as the last one shown"]
+        return []
 
     def _free_name(self, source: Source) -> str:
         stem = alias_of(source.paths[0])

@@ -91,3 +91,9 @@ def test_a_heading_has_a_plain_name_unless_that_is_taken():
 def test_a_cast_to_text_keeps_leading_zeros():
     write("a.csv", "zip,n\n01234,1\n98765,2\n")
     assert rows("SELECT sum(n) FROM 'a.csv' WHERE zip::VARCHAR LIKE '0%'") == ["1"]
+
+
+def test_a_limit_that_parts_a_tie_says_so():
+    write("a.csv", "team,n\na,5\nb,2\nb,3\nc,1\n")
+    ranked = "SELECT team, sum(n) AS total FROM 'a.csv' GROUP BY team ORDER BY total DESC, team LIMIT {}"
+    assert ["a tie" in run(ranked.format(limit)).err for limit in (1, 2, 3)] == [True, False, False]

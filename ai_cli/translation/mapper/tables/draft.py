@@ -69,8 +69,9 @@ class Draft:
             column, test = money.figure_of(way, columns)
             self.select.where += [test] * (test not in self.select.where)
             return column
+        figures = [it for it in columns.figures if not (is_net and it == columns.of_role("age"))]
         found = [*filter(None, map(columns.of_role, roles))][:1]
-        return self.choose([columns.worked, *found] if found else columns.figures)
+        return self.choose([columns.worked, *found] if found else figures)
 
     def time_column(self) -> Column:
         """What "per month" and "in March" go by: the time that is named, or else the table's main one."""

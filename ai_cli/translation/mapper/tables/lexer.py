@@ -39,8 +39,8 @@ class Lexer:
             found = list(self._tokens_at(at))
             if may_skip and at not in self._files.spans:
                 kinds = {token.kind for _, token in found}
-                # Without a "not" or a verb, the rest would say something else.
-                if kinds.isdisjoint(("not", "action")):
+                # Without a "not", a verb or a figure, the rest would say something else.
+                if kinds.isdisjoint(("not", "action", "figure", "count")):
                     cost = _UNREAD * (1 if kinds <= {*_MAY_BE_SKIPPED} else 2)
                     found.append((cost, Token("unread", at, at + 1)))
             here = heapq.nsmallest(_MOST_CUTS, cuts[at])
@@ -225,7 +225,8 @@ class Lexer:
                 lookup.named(following).columns or lookup.rows_called(singular(following))
             )
             cost += 4 * bool(is_function or (at == self._start and self._is_term(at, "count")))
-            if not (is_function and at == self._start and end == at + 1 and lookup.named(following).columns):
+            is_first = at == self._start and end == at + 1 and self._is_term(at, "figure")
+            if not (is_first and (following in ("of", "for") or lookup.named(following).columns)):
                 yield cost, Token("column", at, end, detail, {}, tuple(named.columns), is_plural)
         if holding:
             yield self._value(at, end, text, holding, is_term and end == at + 1)

@@ -156,6 +156,9 @@ def _asks_about_rows(tokens: list[Token]) -> bool:
     is_summed = any(it.kind in ("figure", "per", "every") or it.detail.endswith(" most") for it in tokens)
     if directions_in(tokens) == {"owed"} and not is_summed:  # "how many owe", "which members owe"
         has_subject = any(token.kind == "column" and token.detail != "rows" for token in tokens)
+        has_subject |= any(
+            one.kind in ("value", "test") and it.kind == "flow" for one, it in pairwise(tokens)
+        )
         return not has_subject or any(token.kind in ("count", "rows") for token in tokens)
     return not is_summed and any(token.kind in ("rows", "when") for token in tokens)
 

@@ -118,6 +118,7 @@ class Rewording:
         """Whether the line has one of these words outside its conditions."""
         said = self._line.cut.matcher.library.keywords(f"words:query.{word_class}")
         inside = {at for part in self._line.of("condition") for at in range(part.start, part.end)}
+        inside |= {at for at, key in enumerate(self._keys[1:]) if key == "who"}  # "those who paid"
         return any(key in said and at not in inside for at, key in enumerate(self._keys))
 
     def _swapped(self, part: Part) -> _Edit | None:

@@ -184,10 +184,9 @@ def _by_clock(column: Column, relation: str, first: str, last: str, is_open: boo
     if is_open and last[:5] != "00:00":
         stop = f"{clock} < '{last}'"
     elif is_open:  # midnight, at the end of the day
-        return (
-            start if relation == "window" else "true",
-            f"{heading} is from {first} until midnight, on any day",
-        )
+        if relation == "until":
+            raise UnreadError  # on any day, that would be every row
+        return start, f"{heading} is from {first} until midnight, on any day"
     elif (after := _end_of(Moment("2000-01-01", clock=last))) < "2000-01-02":
         stop = f"{clock} < '{after[11:]}'"
     if relation == "until":

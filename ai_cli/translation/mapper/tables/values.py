@@ -18,6 +18,7 @@ _UNITS = {
     "gb": "gb", "%": "% percent", MONEY: "$ \u20ac \u00a3 usd eur gbp dollar dollars euro euros pounds",
     "kg": "kg", "g": "g", "km": "km", "cm": "cm", "mm": "mm", "degrees": "degrees \u00b0 \u00b0c \u00b0f",
 }  # fmt: skip
+_QUARTERS = ("first", "second", "third", "fourth", "1st", "2nd", "3rd", "4th")
 _UNIT_OF = {word: unit for unit, words in _UNITS.items() for word in words.split()}
 _AMOUNT = r"(-?)([$\u20ac\u00a3]?)(\d{1,3}(?:,\d{3})+|\d*)(\.\d+|,\d\d?)?(\D*)"
 _WITH_POINTS = r"\D{0,2}\d{1,3}((\.\d{3})+,\d\d?|(\.\d{3}){2}|(\.\d{3}){4,})\D*"  # not an IP address
@@ -154,10 +155,12 @@ def _days(matcher: Matcher, at: int) -> Iterator[tuple[int, Moment]]:
     elif key in ("first", "second") and keys[at + 1] == "half":
         end = at + 5 if keys[at + 2 : at + 5] == ["of", "the", "year"] else at + 2
         yield end, _months(today_of(matcher).year, 1 if key == "first" else 7, 6, has_year=False)
-    elif re.fullmatch("q[1-4]", key):
-        has_year = bool(re.fullmatch(r"(19|20)\d\d", keys[at + 1]))
-        year = int(keys[at + 1]) if has_year else today_of(matcher).year
-        yield at + 1 + has_year, _months(year, int(key[1]) * 3 - 2, 3, has_year)
+    elif re.fullmatch("q[1-4]", key) or (key in _QUARTERS and keys[at + 1] == "quarter"):
+        end, number = (at + 2, _QUARTERS.index(key) % 4 + 1) if key in _QUARTERS else (at + 1, int(key[1]))
+        year_at = end + (keys[end] == "of")
+        has_year = bool(re.fullmatch(r"(19|20)\d\d", keys[year_at]))
+        year = int(keys[year_at]) if has_year else today_of(matcher).year
+        yield year_at + 1 if has_year else end, _months(year, number * 3 - 2, 3, has_year)
     elif found := re.fullmatch(r"(0?[1-9]|1[0-2])([-/.])(0?[1-9]|1[0-2])\2(\d{4})", key):
         month_first, day_first = (
             f"{found[4]}-{a:0>2}-{b:0>2}" for a, b in (found.group(1, 3), found.group(3, 1))
