@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 from ai_cli.translation.mapper.grammar.matcher import FILLER, VALUE_COST, Match, Matcher, SlotType
 from ai_cli.translation.mapper.meaning.selection import RANKINGS, STAT_FIELDS, Test, fits
-from ai_cli.translation.mapper.meaning.values import Implied, Path, Settled
+from ai_cli.translation.mapper.meaning.values import Implied, Path, Settled, Term, WholeWord
 from ai_cli.translation.mapper.slots.names import RESERVED, is_among
 
 _COST = VALUE_COST + 2  # more than a path that exists, and less than one that is missing
+_WORD_COST = 2 * VALUE_COST  # any other meaning of the word goes first
+_SET_NOUNS = ("files", "ones", "one", "stuff")
 _MOST_OPTIONS = 3
 _DEFINITE = ("the", "this", "that", "my", "our")
 # After these, a bare word may be a new name, a folder or a package.
@@ -128,19 +130,45 @@ def _fitting(matcher: Matcher, folder: str, stem: str, globs: tuple[str, ...]) -
     names = [name for name in names if not globs or fits(name, globs)]
     if stem:
         whole = [n for n in names if stem == os.path.splitext(n.lower())[0].removesuffix(".tar") != n.lower()]
-        names = whole or [name for name in names if globs and stem in words_of(name)]
+        names = whole or [name for name in names if globs and stem in _words_of(name)]
     return [name for name in names if matcher.env.is_file(os.path.join(folder, name))]
 
 
-def words_of(name: str) -> list[str]:
+def _words_of(name: str) -> list[str]:
     return "".join(c if c.isalnum() else " " for c in os.path.splitext(name.lower())[0]).split()
 
 
 def word_of_names(matcher: Matcher, at: int) -> Iterator[Match[str]]:
     """A word that the name of a file here has, and so needs no quotes: "remove draft from the names"."""
     for end, cost, word in matcher.texts("word", at):
-        if any(word in name and word.lower() in words_of(name) for name in matcher.env.names_in(".")):
+        if any(word in name and word.lower() in _words_of(name) for name in matcher.env.names_in(".")):
             yield end, cost + 2, word
+
+
+def name_word(matcher: Matcher, at: int) -> Iterator[Match[Term]]:
+    """As in "the WhatsApp images". Outside an inbox, one of the patterns' own words needs a capital."""
+    key, env = matcher.keys[at], matcher.env
+    if key in RESERVED or not key.isalpha() or len(key) < 2 or env.is_changed:
+        return
+    is_marked = at and not matcher.words[at].text.islower()
+    if key in matcher.library.vocabulary and not (is_marked or (at and env.is_inbox("."))):
+        return
+    names = [name for name in env.names_in(".") if key in name.lower() and env.is_file(name)]
+    have_word = [key in (word.strip("0123456789") for word in _words_of(name)) for name in names]
+    if any(have_word) and not env.is_folder(matcher.words[at].text):
+        yield at + 1, _WORD_COST, Term("iname *{word}*", {"word": key if all(have_word) else WholeWord(key)})
+
+
+def name_word_before_noun(matcher: Matcher, at: int) -> Iterator[Match[Term]]:
+    """The folder is looked at only if a noun for files follows, and the word is no kind itself."""
+    if not matcher.keys[at].isalpha() or matcher.keys[at] in RESERVED:
+        return
+    furthest = matcher.furthest
+    has_noun = matcher.keys[at + 1] in _SET_NOUNS or matcher.read("any-kind-noun", at + 1)
+    is_other = has_noun and (matcher.read("any-kind", at) or matcher.read("words:selection.no-name-word", at))
+    matcher.furthest = furthest  # looking ahead is no sign that the words were understood
+    if has_noun and not is_other:
+        yield from name_word(matcher, at)
 
 
 def _first(matcher: Matcher, paths: list[str], order: str) -> list[str]:
@@ -164,4 +192,8 @@ def _one_of(matcher: Matcher, at: int, end: int, cost: int, paths: list[str]) ->
         yield end, cost, meant
 
 
-SLOT_TYPES: dict[str, SlotType] = {"settled-path": settled, "word-of-names": word_of_names}
+SLOT_TYPES: dict[str, SlotType] = {
+    "settled-path": settled,
+    "word-of-names": word_of_names,
+    "word-in-names": name_word,
+}

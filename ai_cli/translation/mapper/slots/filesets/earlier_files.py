@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher, SlotType, of_class
+from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher, of_class
 from ai_cli.translation.mapper.meaning.selection import (
     HIDDEN,
     RANKINGS,
@@ -118,6 +118,3 @@ def still_packed(matcher: Matcher, at: int) -> Iterator[Match[Selection]]:
     for end, cost, files in found:
         if any(fits(name, files.globs) for name in ("a.zip", "a.tar.gz")):
             yield end, cost, files._replace(tests=(*files.tests, negated(UNPACKED)), max_depth=1)
-
-
-SLOT_TYPES: dict[str, SlotType] = {"earlier-files": earlier_files, "still-packed": still_packed}

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from ai_cli.translation.mapper.grammar.matcher import VALUE_COST, Match, Matcher, SlotType
 from ai_cli.translation.mapper.meaning.selection import HIDDEN, Selection, Test, all_of, fits
 from ai_cli.translation.mapper.meaning.values import Folder, Inside, Path, only
-from ai_cli.translation.mapper.slots.filesets import name_words
 from ai_cli.translation.mapper.slots.filesets.narrowing import OfFolders, excluding, test_of
 from ai_cli.translation.mapper.slots.filesets.selections import (
     has_existing_name,
@@ -15,6 +14,7 @@ from ai_cli.translation.mapper.slots.filesets.selections import (
     openings,
 )
 from ai_cli.translation.mapper.slots.filesets.survey import survey
+from ai_cli.translation.mapper.slots.loose_names import name_word
 from ai_cli.translation.mapper.slots.names import RESERVED, several, where
 from ai_cli.translation.mapper.slots.path_words import is_glob
 
@@ -39,7 +39,7 @@ def spared(matcher: Matcher, at: int) -> Iterator[Match]:
     for end, cost, _ in matcher.read("words:selection.usual-folder", at):
         yield end, cost + VALUE_COST, [*excluding(Path(matcher.words[at].text)), *_as_extension(matcher, at)]
     yield from _by_bare_word(matcher, at)
-    yield from name_words.spared(matcher, at)
+    yield from _by_name_word(matcher, at)
     for end, cost, value in matcher.read("named-folders", at):
         globs = tuple(only(str, value))
         yield end, cost + 2, [OfFolders("name", globs), *(Test("under", (glob,)) for glob in globs)]
@@ -115,6 +115,15 @@ def _by_bare_word(matcher: Matcher, at: int) -> Iterator[Match]:
             yield at + 2, VALUE_COST, tests
     elif len(name) > 2 and (tests := _as_extension(matcher, at)):
         yield at + 1, 3 * VALUE_COST, tests
+
+
+def _by_name_word(matcher: Matcher, at: int) -> Iterator[Match[list[Test]]]:
+    """After "except", the word needs no noun."""
+    for end, cost, term in name_word(matcher, at):
+        if not matcher.read("terms:selection.adjective", at):
+            yield end, cost + VALUE_COST, [test_of(term)]
+            if matcher.keys[end] in ("one", "ones", "installer", "file"):
+                yield end + 1, cost, [test_of(term)]
 
 
 def _as_kinds(matcher: Matcher, at: int, end: int) -> list[Test]:

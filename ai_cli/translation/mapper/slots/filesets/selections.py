@@ -20,10 +20,9 @@ from ai_cli.translation.mapper.meaning.selection import (
     fits,
 )
 from ai_cli.translation.mapper.meaning.values import Path, Term, only
-from ai_cli.translation.mapper.slots.filesets import name_words
 from ai_cli.translation.mapper.slots.filesets.narrowing import excluding, in_any_case, test_of, with_term
 from ai_cli.translation.mapper.slots.filesets.qualifiers import clauses, qualified
-from ai_cli.translation.mapper.slots.loose_names import is_sought
+from ai_cli.translation.mapper.slots.loose_names import is_sought, name_word_before_noun
 from ai_cli.translation.mapper.slots.names import RESERVED, is_among, is_indefinite, several
 from ai_cli.translation.mapper.slots.path_words import FOLDER_NOUNS, is_glob, is_labelled
 
@@ -186,9 +185,7 @@ def openings(matcher: Matcher, at: int, among: Selection) -> Iterator[tuple[int,
             yield here, cost, draft
             if matcher.keys[here : here + 2] == ["empty", "the"]:
                 continue  # that is the verb
-            for end, more, term in _terms(matcher, "adjective", here) or name_words.before_noun(
-                matcher, here
-            ):
+            for end, more, term in _terms(matcher, "adjective", here) or name_word_before_noun(matcher, here):
                 if selection := with_term(draft.selection, term):
                     drafts.setdefault(end, (cost + more, draft._replace(selection=selection)))
 
