@@ -14,6 +14,7 @@ from ai_cli.translation.mapper.slot_types import SLOT_TYPES
 from ai_cli.translation.mapper.tables.slot_types import is_question, may_be_about_a_table, says
 
 _MOST_CHOICES = 3
+MAY_BE_UNRELATED = "not-understood"  # the request names no table, so other operations are offered too
 Reader = Callable[[str, Library, Environment], Proposal | NoAnswer]
 
 
@@ -27,7 +28,8 @@ def find(request: str, library: Library, env: Environment, read: Reader) -> Prop
     if isinstance(result, NoAnswer) and not (about or result.options) and (named := _spoken_of(matcher)):
         result = _offered(*sentences(named[0]), library, env, read)
         if isinstance(result, NoAnswer):  # a change must name its file
-            return result._replace(options=tuple(it for it in result.options if changes_no_table(it.command)))
+            options = tuple(it for it in result.options if changes_no_table(it.command))
+            return result._replace(options=options, code=MAY_BE_UNRELATED)
     return result
 
 
@@ -98,6 +100,7 @@ def _spoken_of(matcher: Matcher) -> list[Matcher]:
     if (
         not is_question(matcher)
         or says(matcher, "of-the-system")
+        or re.match(r"(?i)how (to|(do|can) i)\b", matcher.request)
         or any(_is_file_name(it.text) for it in matcher.words)
     ):
         return []

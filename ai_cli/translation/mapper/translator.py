@@ -71,7 +71,7 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
     if unread := options and options[0].unread:
         result = result._replace(reason=f"I didn't understand {quoted_words(unread)}.")
     result = result._replace(reason=f"{result.reason} {about}".rstrip())
-    if options:
+    if options and tabular.code != table_choices.MAY_BE_UNRELATED:
         return result._replace(options=options), []
     found = _choices(request, stop, library, env)
     if about:  # what fits the rest of its words by chance is no use for a table
@@ -86,7 +86,8 @@ def answer(request: str, library: Library, env: Environment) -> tuple[Proposal |
     if len(meant) == 1 and found[0].is_meant and result.code in ("not-understood", "name-needed"):
         return meant[0], []
     examples = dict.fromkeys(filter(None, (choice.request for choice in found)))
-    return result._replace(options=tuple(choice.option for choice in found), suggestions=tuple(examples)), []
+    options = (*options[:1], *(choice.option for choice in found)) if found else options
+    return result._replace(options=options, suggestions=tuple(examples)), []
 
 
 def _as_log_query(
