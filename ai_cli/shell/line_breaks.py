@@ -13,7 +13,8 @@ from ai_cli.shell.dialects import Dialect
 from ai_cli.shell.tokens import Token, tokens
 
 _INDENT = "  "
-_FIND_ACTIONS = {"-exec", "-execdir", "-ok", "-okdir", "-delete", "-print", "-print0", "-printf", "-o"}
+_FIND_EXECS = {"-exec", "-execdir", "-ok", "-okdir"}
+_FIND_ACTIONS = {*_FIND_EXECS, "-delete", "-print", "-print0", "-printf", "-o"}
 _BEFORE_A_TEST = {"!", "-not", "-o", "-a", "\\(", "'('"}
 _FIND_GROUPING = {"!", "\\(", "'('"}
 
@@ -95,7 +96,7 @@ def _choose(start: _Break, breaks: list[_Break], end: _Break, columns: int) -> l
 
 def _posix_breaks(command: str) -> Iterator[_Break]:
     """A backslash ends each line, which bash, zsh and fish all drop with the line break."""
-    before, program, depth = None, "", 0
+    before, program, depth, is_in_exec = None, "", 0, False
     for token in tokens(command):
         if token.kind == "space":
             continue
@@ -103,12 +104,12 @@ def _posix_breaks(command: str) -> Iterator[_Break]:
             return
         program = token.text if token.kind == "program" else program
         depth -= token.text in ("\\)", "')'")
-        if (
-            before
-            and before.end < token.start
-            and (level := _level(before, token, program, depth)) is not None
-        ):
+        is_in_exec &= token.kind != "operator"
+        level = _level(before, token, program, depth) if before and before.end < token.start else None
+        if before and level is not None:
+            level = _Level.WORD if is_in_exec else level  # those flags are another program's
             yield _Break(before.end, token.start, level, " \\", _INDENT * (1 + (level > _Level.PIPE)))
+        is_in_exec = token.text in _FIND_EXECS or (is_in_exec and token.text not in ("\\;", "+"))
         depth += token.text in ("\\(", "'('")
         if token.kind == "word" and re.fullmatch(_SQL_WORD, token.text):
             yield from _sql_breaks(token)

@@ -75,6 +75,10 @@ def show_risk(screen: Screen, assessment: Assessment, preview: Preview | None) -
         reasons = [r for r in reasons if r not in (*verdict.counts, *assessment.effects.unforeseen)]
         if preview.kind == "rehearsed" and preview.doubts and _lacks_predicted(preview, verdict):
             reasons += [f"if it gets further than the rehearsal, it {count}" for count in verdict.counts]
+        if verdict.risk >= Risk.HIGH and verdict.counts and not reasons:
+            from ai_cli.safety.risk.classifier import SEVERAL_LOSSES
+
+            reasons = [SEVERAL_LOSSES]
     _labelled(screen, Span(f"risk: {verdict.risk}", _RISK_STYLES[verdict.risk]), reasons)
 
 

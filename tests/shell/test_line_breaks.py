@@ -81,6 +81,12 @@ def test_powershell_reads_the_same_tokens(work):
         ["du -ah /var/log/some/other/folder \\", "  | sort -rh | head -n 20"],
         ["mkdir -p backups/january \\", "  && cp -r src backups/january"],
         ["find . -type f -name '*.log' \\", "    ! -path '*/.git/*' -mtime +7 \\", "    -exec gzip {} +"],
+        [
+            "find . -name '*.jpg' \\",
+            "    -exec sh -c \\",
+            "    'echo a long line about $1 and more' \\",
+            "    _ {} \\;",
+        ],
         ['ai-cli query "SELECT town, count(*) \\', "FROM 'people.csv' WHERE age > 30 \\", 'GROUP BY town"'],
         ["grep 'one long pattern | that holds spaces && more' \\", "    a.txt"],
     ],

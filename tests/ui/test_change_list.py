@@ -175,3 +175,10 @@ def test_a_failed_rehearsal_gives_its_error_as_safe_text():
     fields = cli_json("--dry-run", "--command", command)
     assert (fields["preview_error"][:3], token in fields["preview_error"]) == ("no ", False)
     assert fields["changes"][1] == {"path": "b", "change": "created", "moved_from": "a"}
+
+
+def test_a_high_risk_has_a_reason_when_its_files_are_left_to_the_list(work):
+    (work / "a").touch()
+    (work / "b").touch()
+    done = cli("--dry-run", "--command", "rm a b")
+    assert "risk: high - may delete or overwrite several files" in done.stdout + done.stderr

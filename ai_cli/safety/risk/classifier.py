@@ -13,6 +13,7 @@ from ai_cli.safety.effects.secret_files import is_secret
 from ai_cli.safety.risk.places import Places
 
 IMPACT_LIMIT = 200_000  # folder entries looked at to count what is hit
+SEVERAL_LOSSES = "may delete or overwrite several files"
 _WRITING = (Act.CREATE, Act.WRITE, Act.APPEND)
 _MAX_PLACES = 3  # weighty paths named at each level
 
@@ -34,7 +35,7 @@ def classify(effects: Effects, undo: Coverage, place: Place, walk_limit: int = I
         if real_files().is_unmeasured and only_mode(effects.steps or ()):
             concerns.append(Concern(Risk.MEDIUM, "the count includes files that have this mode already"))
     if impact is not None and risk is Risk.HIGH and not any(c.risk is risk and c.reason for c in concerns):
-        concerns.append(Concern(risk, "may delete or overwrite several files"))
+        concerns.append(Concern(risk, SEVERAL_LOSSES))
     concerns.sort(key=lambda concern: -concern.risk)
     reasons = tuple(dict.fromkeys(concern.reason for concern in concerns if concern.reason))
     if risk and not reasons:

@@ -263,3 +263,15 @@ def test_what_must_go_in_a_folder_is_moved_there():
     Path("Bills").mkdir()
     gone(ask("all the invoices must go in folder Bills"))
     assert set(os.listdir("Bills")) == {"invoice_1.pdf", "Invoice-2.PDF"}
+
+
+@pytest.mark.parametrize(
+    ("words", "plainly"),
+    [
+        ("list pdfs I downloaded more than 3 months ago", "list pdfs modified more than 3 months ago"),
+        ("list files we have opened since yesterday", "list files accessed since yesterday"),
+        ("lowercase the JPG extensions", "lowercase the extensions of all JPG files"),
+    ],
+)
+def test_other_words_for_the_same(words, plainly, place):
+    assert translate(words, place).command == translate(plainly, place).command

@@ -252,3 +252,24 @@ def test_a_follow_up_changes_no_table_and_guesses_no_rows(lines):
 
 def test_a_line_with_its_own_answer_keeps_it():
     assert answer(REVENUE, "now show the date").command == "date"
+
+
+NET_PRICES = """Order date,Customer,Net price (EUR)
+2026-03-01,Ann,5
+2026-01-01,Cy,8
+2026-04-01,Ann,4
+2026-02-01,Bo,1
+"""
+
+
+@pytest.mark.parametrize(
+    ("question", "row"),
+    [
+        ("customer of the first order", "Cy"),
+        ("net price of the last order", "4"),
+        ("which customer spent the most", "Ann"),
+    ],
+)
+def test_order_and_net_are_also_words_of_a_table(question, row):
+    Path("orders.csv").write_text(NET_PRICES)
+    assert output_of(f"{question} in orders.csv").splitlines()[-1].replace(",", " ").split()[0] == row

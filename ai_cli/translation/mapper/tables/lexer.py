@@ -8,7 +8,7 @@ from itertools import count
 from ai_cli.translation.mapper.grammar.matcher import FILLER, Matcher
 from ai_cli.translation.mapper.meaning.values import Slots, Term, listed
 from ai_cli.translation.mapper.tables import conditions, money, values
-from ai_cli.translation.mapper.tables.columns import IP, Column, singular
+from ai_cli.translation.mapper.tables.columns import IP, Column, parts_of, singular
 from ai_cli.translation.mapper.tables.files import Files
 from ai_cli.translation.mapper.tables.lookup import EXACT, Lookup
 from ai_cli.translation.mapper.tables.tokens import PASSED_OVER, Token
@@ -213,8 +213,10 @@ class Lexer:
         is_term = values.is_term(matcher, at)
         is_plural = singular(text.lower()) != text.lower() and "'" not in text
         named, holding = lookup.named(text), lookup.holding(text)
-        # "Total amount" is no name for `amount`.
-        if named.columns and (named.distance == EXACT or end == at + 1 or not self._is_term(at, "figure")):
+        # "Total amount" is no name for `amount`, but "net price" is one for `Net price (EUR)`.
+        is_own_word = all(matcher.keys[at] in parts_of(column.heading) for column in named.columns)
+        may_name = named.distance == EXACT or end == at + 1 or is_own_word or not self._is_term(at, "figure")
+        if named.columns and may_name:
             is_plural &= not re.search(
                 rf"{re.escape(text.lower()[-4:])}(?![a-z])", named.columns[0].heading.lower()
             )

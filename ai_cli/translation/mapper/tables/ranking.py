@@ -325,8 +325,9 @@ def _is_summed(draft: Draft, by: Column, subjects: list[Column], rank: Ranking) 
     """Whether "the product with the highest amount" goes by all of a product's rows together."""
     columns = draft.columns
     is_single = by.is_time or by in subjects or any(it.is_unique for it in subjects)
-    if is_single or columns.has_word(by, "not-additive"):
+    may_add_up = not columns.has_word(by, "not-additive")
+    if is_single or not (may_add_up or columns.is_additive(by)):  # `Net price` has a word of each kind
         return False
-    if rank.hint == "most" or columns.is_additive(by):
+    if rank.hint == "most" or (may_add_up and columns.is_additive(by)):
         return True
     return draft.env.either(f"By the sum of {by.heading}, or by single rows?", True, False)

@@ -75,8 +75,9 @@ def statement_of(words: list[Token], files: Files, columns: Columns, env: Enviro
 
 
 def _qualifies(token: Token, following: Token) -> bool:
-    """Whether a format's name only describes the next word, as in "database errors"."""
-    return token.kind == "format" and following.kind in ("kind", "value") and not following.gap
+    """Whether a word only describes the next, as in "database errors" and "the first order"."""
+    nouns = {"format": ("kind", "value"), "end": ("sort",)}.get(token.kind, ())
+    return following.kind in nouns and not following.gap
 
 
 def _verb(tokens: list[Token], output: Output) -> Token | None:
