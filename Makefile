@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+TESTS ?= not slow
 BIN := $(VENV)/bin
 
 .PHONY: run test lint bench clean
@@ -8,7 +9,7 @@ run: $(VENV)/.installed
 	@$(BIN)/ai-cli
 
 test: $(VENV)/.installed
-	$(BIN)/pytest -q -n auto --dist worksteal $(PYTEST_OPTIONS)
+	$(BIN)/pytest -q -n auto --dist worksteal -m "$(TESTS)" $(PYTEST_OPTIONS)
 
 lint: $(VENV)/.linters
 	$(BIN)/ruff check .
@@ -21,12 +22,7 @@ lint: $(VENV)/.linters
 bench:
 	$(PYTHON) -m venv $(VENV)-bench
 	$(VENV)-bench/bin/pip install --quiet '.[test]'
-	$(VENV)-bench/bin/python benchmarks/startup.py
-	$(VENV)-bench/bin/python benchmarks/matching.py
-	$(VENV)-bench/bin/python benchmarks/hooks.py
-	$(VENV)-bench/bin/python benchmarks/completion.py
-	$(VENV)-bench/bin/python benchmarks/undo_speed.py
-	$(VENV)-bench/bin/python benchmarks/tables.py
+	$(VENV)-bench/bin/python benchmarks/speed.py
 
 clean:
 	rm -rf $(VENV) $(VENV)-bench build dist *.egg-info

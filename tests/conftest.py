@@ -35,8 +35,12 @@ def pytest_configure():
         signal.signal(number, signal.SIG_DFL)
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A fork is several times slower once a worker has loaded the SDKs."""
+    for item in items:
+        if item.nodeid.startswith("tests/terminal") and "pwsh" in item.name:  # it takes seconds to open
+            item.add_marker(pytest.mark.slow)
+    # A fork is several times slower once a worker has loaded the SDKs.
     forking = ("tests/undo", "tests/run", "tests/safety/risk/test_differential", "tests/dialects")
     items.sort(key=lambda item: not item.nodeid.startswith(forking))
 

@@ -72,6 +72,7 @@ def test_undo_takes_back_cmdlets_and_redirects(work, watch):
 
 
 @needs("pwsh")
+@pytest.mark.slow
 def test_a_command_saved_in_powershell_answers_only_there():
     command = "'it''s' | % { \"{x} $_\" }"
     done = cli("--shell", "pwsh", "--batch", "--yes", stdin=f"!{command}\n/save greet me\n")

@@ -108,6 +108,7 @@ def differences(ours, theirs, jobs):
 
 
 @needs("pwsh")
+@pytest.mark.slow
 def test_powershell_has_the_effect_of_bash_and_it_is_foreseen(tmp_path, in_bash):
     jobs = staged(tmp_path, "pwsh")
     judged = [analyse(command, place_in(folder, "pwsh")) for folder, command in jobs]
@@ -132,6 +133,7 @@ def test_powershell_has_the_effect_of_bash_and_it_is_foreseen(tmp_path, in_bash)
 
 
 @needs("zsh")
+@pytest.mark.slow
 def test_zsh_has_the_effect_of_bash(tmp_path, in_bash):
     jobs = staged(tmp_path, "zsh")
     assert differences(effects_of(jobs, run_one_by_one(jobs, "zsh")), in_bash, jobs) == {}

@@ -34,6 +34,7 @@ def named(changes, work):
     return {c.path.removeprefix(f"{work}/"): c.kind for c in changes if not c.is_folder}
 
 
+@pytest.mark.slow
 def test_previews_name_the_files_that_the_real_run_changes(tmp_path, monkeypatch, record_property):
     commands, inexact = FORESEEABLE + UNFORESEEABLE + IN_A_REPOSITORY, []
     fill(template := tmp_path / "work")

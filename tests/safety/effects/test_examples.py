@@ -101,6 +101,7 @@ def request_commands(table):
             yield from request_commands(inner) if isinstance(inner, dict) else ()
 
 
+@pytest.mark.slow
 def test_what_the_request_patterns_answer_is_described_and_never_refused(sample):
     paths = Path(FOLDER, "requests").rglob("*.toml")
     commands = {command for path in paths for command in request_commands(tomllib.loads(path.read_text()))}

@@ -108,6 +108,7 @@ def surprises(commands, watched):
     return {command: changed for command in commands if is_low(command) and (changed := watched(command))}
 
 
+@pytest.mark.slow
 def test_nothing_rated_low_changes_a_file(watched):
     chance, commands = random.Random(4), set()
     while len(commands) < COUNT:

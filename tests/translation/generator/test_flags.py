@@ -260,6 +260,7 @@ def test_only_a_sure_fault_fails_the_check(command, severity, machine):
 
 
 @on_gnu
+@pytest.mark.slow
 def test_no_example_of_a_pattern_has_a_sure_fault():
     place = Place.here()
     ways = (way for pattern in loading.load().patterns() for way in pattern.ways)

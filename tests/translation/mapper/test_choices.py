@@ -21,6 +21,7 @@ def offered(words, start, place):
     return next(option for option in options(words, place) if option.command.startswith(start))
 
 
+@pytest.mark.slow
 def test_some_pattern_reads_each_task():
     assert list(examples.task_problems(loading.load(), of_user=False)) == []
 

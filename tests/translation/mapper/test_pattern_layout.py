@@ -38,6 +38,7 @@ def test_each_released_class_term_and_type_still_resolves():
     assert missing == []
 
 
+@pytest.mark.slow
 def test_no_example_is_won_by_the_order_of_the_ids():
     """If one is, give the more general of the two patterns `priority = -1`."""
     documents = {str(path): catalog.read_toml(path) for path in REQUESTS.rglob("*.toml")}

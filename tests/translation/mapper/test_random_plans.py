@@ -1,5 +1,6 @@
 """No content vanishes in a request of several steps, unless a step names it."""
 
+import pytest
 from random_plans import attempt
 
 from ai_cli.core.records import Proposal
@@ -7,6 +8,7 @@ from ai_cli.core.records import Proposal
 COUNT = 150
 
 
+@pytest.mark.slow
 def test_no_content_vanishes_unnamed():
     results = [attempt(seed) for seed in range(COUNT)]
     assert [result for result in results if result.lost] == []

@@ -227,6 +227,7 @@ def test_work_on_lines_and_files_stays_with_the_standard_tools(words, start):
     assert proposal.command.split()[0] == start
 
 
+@pytest.mark.slow
 def test_any_order_of_a_tables_words_gets_sql_that_runs_or_no_query():
     words = ["contains Par", "over 20", "in 2026", "in March", "top 2"]
     words += ["not", "except", "without", "and", "or", ",", "vs", "where", "is", "with", "missing", "empty"]

@@ -50,6 +50,7 @@ def only_possible_answers(monkeypatch):
 
 
 @pytest.mark.usefixtures("only_possible_answers")
+@pytest.mark.slow
 def test_no_added_word_is_dropped(command_for):
     tasks = [task for path in sorted(ROUNDS.glob("r*.jsonl")) for task in tasks_of(path)]
     dropped = []
