@@ -45,6 +45,7 @@ def test_snapshot(command, work):
     ("command", "is_hidden"),
     [(c, False) for c in UNFORESEEABLE + IN_A_REPOSITORY] + [(c, True) for c in FORESEEABLE],
 )
+@pytest.mark.slow
 def test_checkpoint(command, is_hidden, work, monkeypatch):
     fill(work)
     if command in IN_A_REPOSITORY:
@@ -94,6 +95,7 @@ def test_a_hard_link_is_rejoined_with_a_name_in_a_closed_folder(work):
 
 @pytest.mark.parametrize("seed", range(40))
 @pytest.mark.parametrize("watch", [True, False])
+@pytest.mark.slow
 def test_random_parallel_scripts(seed, watch, work):
     shell(SET_UP)
     before = picture(work)

@@ -59,6 +59,7 @@ def test_no_explanation_or_warning_holds_template_source():
     assert leaks == []
 
 
+@pytest.mark.slow
 def test_no_slot_brings_template_source_or_shell_code_into_an_explanation(steps_of_examples):
     assert [
         f"{pattern.id}: {explanation}"
@@ -67,6 +68,7 @@ def test_no_slot_brings_template_source_or_shell_code_into_an_explanation(steps_
     ] == []
 
 
+@pytest.mark.slow
 def test_each_action_fits_the_effects_and_a_query_changes_no_file(steps_of_examples):
     """A pattern with `noun`, `lines` or `finds` is a query, unless it has `does`."""
     assert [
@@ -77,6 +79,7 @@ def test_each_action_fits_the_effects_and_a_query_changes_no_file(steps_of_examp
     ] == []
 
 
+@pytest.mark.slow
 def test_the_targets_lie_within_the_slots_of_does_or_beside_them(steps_of_examples):
     strays = []
     for request, pattern, _, targets, paths in steps_of_examples:

@@ -25,6 +25,7 @@ def command_for(project):
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in ROUNDS.glob("*.jsonl")))
+@pytest.mark.slow
 def test_right_answers_stay_right_and_no_wrong_one_is_added(name, project, command_for):
     failures = []
     for task in tasks_of(ROUNDS / name):

@@ -12,6 +12,7 @@ ROUNDS = sorted(path.parent for path in Path(__file__).parent.glob("*/requests.j
 
 
 @pytest.mark.parametrize("folder", ROUNDS, ids=lambda folder: folder.name)
+@pytest.mark.slow
 def test_right_answers_stay_right(folder):
     tasks = [task for task in tasks_of(folder) if "accepted" in task]
     verdicts = {task["request"]: judge(task, folder / "files") for task in tasks}
