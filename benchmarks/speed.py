@@ -12,7 +12,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -55,11 +55,7 @@ def tree(top: str, count: int, every: int = 1) -> None:
     for number in range(0, count, every):
         if number % 50 == 0:
             os.makedirs(folder := f"{top}/part{number // 2000}/unit{number // 50}", exist_ok=True)
-        with (
-            suppress(FileExistsError),
-            open(f"{folder}/f{number}.{'txt' if number % 10 else 'log'}", "x") as file,
-        ):
-            file.write("a line of text\n")
+        Path(f"{folder}/f{number}.{'txt' if number % 10 else 'log'}").write_text("a line of text\n")
 
 
 def sales(rows: int) -> None:
@@ -99,6 +95,12 @@ def removed(make: Callable[[], object], path: str) -> None:
     run(YES, f"!rm -r {path}\n")
 
 
+def new_logs() -> None:
+    """A file that has not reached the disk is far quicker to delete, which makes the harder yardstick."""
+    shell(DELETE_LOGS)
+    tree(".", MANY, 10)
+
+
 def some_files() -> None:
     shell("rm -rf build")
     tree("build", SOME)
@@ -133,7 +135,7 @@ ROWS = [
     Row("First screen, 50 files", SCREEN, PYTHON, small),
     Row("First screen, 100,000 files", SCREEN, FIND_LOGS, large, rounds=5),
     Row("Dry run, 50 files", DRY_RUN, PYTHON, small),
-    Row("Dry run, 100,000 files", DRY_RUN, DELETE_LOGS, large, partial(tree, ".", MANY, 10), 3),
+    Row("Dry run, 100,000 files", DRY_RUN, DELETE_LOGS, large, new_logs, 3),
     Row("Run a reader", Job("--yes", "!ls", "sales.csv", in_shell="ls"), PYTHON, small),
     Row("Remove a file, no entry stored", REMOVE_ONE, PYTHON, empty, one_file_and_no_entry),
     Row("Remove a file, 1,000 entries stored", REMOVE_ONE, PYTHON, stored, one_file),
@@ -163,8 +165,8 @@ def measure(row: Row) -> str:
         for _ in range(row.rounds + 1):  # the first only warms the caches
             for timer, column in zip(timers, times, strict=True):
                 if timer:
+                    os.sync()  # or writing earlier files back would be timed too
                     row.before()
-                    os.sync()  # or writing those files back would be timed too
                     column.append(timer())
     bare, *others = (statistics.median(column[1:]) if column else 0 for column in times)
     ratios = (f"{each / bare:.{1 if each > bare / 10 else 2}f}" if each else "" for each in others)
