@@ -22,7 +22,8 @@ DIM = b"\x1b[2m", b"\x1b[34m"  # pyte has no faint text, so that passes as blue,
 PROJECT = """
 mkdir -p shop/logs shop/src; cd shop; git init -q -b main
 head -c 2400000 /dev/zero > logs/api.log; head -c 310000 /dev/zero > logs/worker.log
-touch -d '30 days ago' logs/*.log; echo today > logs/today.log; echo logs > .gitignore
+touch -d '30 days ago' logs/*.log; echo today > logs/today.log; printf 'logs\\n*.pdf\\n' > .gitignore
+mkdir docs; echo a > terms.pdf; echo b > 'price list.pdf'
 echo 'TAX = 20' > src/cart.py; git add .
 git -c user.name=me -c user.email=me@example.org commit -qm 'Add the cart'
 echo 'TAX = 21' > src/cart.py
@@ -34,8 +35,10 @@ SCRIPT = (
     ("ai delete log files older than 7 days\r", "[p]review:"),
     ("y\r", "shop $"),
     ("ai undo --yes\r", "shop $"),
+    ("ai move the pdfs to docs\r", "[p]review:"),
+    ("y\r", "shop $"),
     ("gti status -s\r", "shop $"),
-    ("ai fix\r", "e[x]plain"),
+    ("ai fix\r", "e[x]plain:"),
     ("y\r", "shop $"),
     ("show the 3 largest files in logs\x07", ""),
 )
@@ -69,7 +72,7 @@ def drawing(screen: pyte.Screen) -> Iterator[str]:
         f' viewBox="0 0 {width:.0f} {height}" xml:space="preserve" font-size="14"'
         ' font-family="Menlo, Consolas, DejaVu Sans Mono, monospace">'
     )
-    yield "<title>ai-cli deletes old logs, undoes that, fixes a typo, and translates a line</title>"
+    yield "<title>ai-cli deletes logs, undoes that, moves files, fixes a typo, and translates a line</title>"
     yield '<rect width="100%" height="100%" rx="8" fill="#161b22"/>'
     for y in range(rows):
         x = 0

@@ -32,6 +32,7 @@ from ai_cli.undo.unwatched import finish_if_cut_off, is_pending
 USAGE = "undo [N | last N | list | diff [N] | size | purge [N]] [--skip | --force] [-- PATH...]"
 _OFFERED = 10
 _CONFLICT_FLAGS = {"--skip": OnConflict.SKIP, "--force": OnConflict.FORCE}
+_MOST_LISTED = 15  # on a terminal, where more would scroll the newest away
 
 
 class UndoCommand:
@@ -274,7 +275,12 @@ class UndoCommand:
 
     def _list(self) -> Outcome:
         if listed := list(self._entries()):
-            self._show_entries(self._console.out, set(range(1, len(listed) + 1)))
+            shown = min(len(listed), _MOST_LISTED) if self._console.out.is_live else len(listed)
+            self._show_entries(self._console.out, set(range(1, shown + 1)))
+            if older := len(listed) - shown:
+                self._console.notice(
+                    f"{older:,} older ones are left out; `ai-cli undo list | less` shows all"
+                )
         else:
             self._console.notice("there is nothing to undo")
         if held := sum(entry.size for entry in self._all_entries() if entry.label.undone):

@@ -127,3 +127,12 @@ def test_a_dotenv_is_asked_about_once(reply, status):
 def test_long_work_shows_progress():
     with Terminal("--dry-run", "--command", "sleep 3; touch x") as terminal:
         terminal.expect("Rehearsing")
+
+
+def test_a_long_undo_list_keeps_the_newest_on_the_screen():
+    cli("--batch", "--yes", stdin="".join(f"!touch file{number}\n" for number in range(1, 18)))
+    with Terminal("undo", "list") as terminal:
+        assert terminal.status() == 0
+        assert ("file17" in terminal.text, "file2\n" in terminal.text) == (True, False)
+        assert "2 older ones" in terminal.text
+    assert "touch file1\n" in cli("undo", "list").stdout
