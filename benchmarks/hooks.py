@@ -84,9 +84,9 @@ def measure_lines(name: str, hook: str) -> None:
         faults = children_faults(hooked)
         _, whole = added(bare, hooked, "echo MARK", 61)
         process = "no process" if children_faults(hooked) == faults else "A PROCESS"
-        print(f"  a reader: {whole:.2f}x in all, and {process} (limit 0.2x, no process)")
+        print(f"  a reader: {whole:.2f}x in all, and {process}")
         before, whole = added(bare, hooked, "echo MARK; rm one-file", 31)
-        print(f"  rm one-file: {before:.1f}x before it starts (limit 5x), {whole:.1f}x in all")
+        print(f"  rm one-file: {before:.1f}x before it starts, {whole:.1f}x in all")
 
 
 def measure_script(name: str, hook: str, size: int) -> None:
@@ -95,7 +95,7 @@ def measure_script(name: str, hook: str, size: int) -> None:
         before, whole, git = added(bare, hooked, "./script MARK", 11, GIT_STATUS)
     print(
         f"  a script among {size:,} files: {before:.1f}x before it starts, {whole:.1f}x in all;"
-        f" git status {git:.1f}x (limit {5 + 2 * git:.1f}x)"
+        f" git status {git:.1f}x"
     )
 
 

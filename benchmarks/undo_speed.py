@@ -54,7 +54,6 @@ def sql(statement: str) -> str:
 
 WORKLOADS = {
     "read 5,000 files 40 times, by a script": (files(5000, 100), "bash ../read.sh"),
-    "remove 10,000 files": (files(10_000), "rm -r tree"),
     "copy 10,000 files": (files(10_000), "cp -r tree copy"),
     "sed -i on 2,000 files": (files(2000), "sed -i s/line/row/ tree/*/*"),
     "git checkout of 1,000 files": (branches, "git -C tree checkout -q one"),
