@@ -54,6 +54,10 @@ class Proposal(NamedTuple):
     is_broken: bool = False  # one of those shows that it can't work as written
     only_shows: bool = False  # it comes from shipped patterns that change nothing
 
+    def warned(self, *warnings: str) -> "Proposal":
+        """With these before its own warnings."""
+        return self._replace(warnings=(*warnings, *self.warnings))
+
 
 class Blank(NamedTuple):
     """A value that is still needed. It stands in the command as `<name>`."""

@@ -90,7 +90,7 @@ class Proposer:
             # A follow-up is added to the request, so that must be one that the patterns read.
             self._thread, self._inherited, self._request = (), 0, self.pick.request or line
             return _on_its_own(answer, thread)
-        return _warned(answer, f'follows "{thread[0].request}"') if thread else answer
+        return answer.warned(f'follows "{thread[0].request}"') if thread else answer
 
     def revised(self, current: Proposal, words: str) -> Proposal | NoAnswer:
         self._session.note_typed(words)
@@ -165,7 +165,7 @@ class Proposer:
             return None
         self._thread, self._inherited, self._request = (), 0, found[0]
         answer = self._or_a_pick(found[1])
-        return _warned(answer, f'read as "{found[0]}"') if isinstance(answer, Proposal) else answer
+        return answer.warned(f'read as "{found[0]}"') if isinstance(answer, Proposal) else answer
 
     def _continued(self, line: str) -> tuple[Thread, Relation]:
         thread = last_thread(self._earlier)
@@ -199,7 +199,7 @@ class Proposer:
             doubt = f'"{last.request}" got no command. Do you mean all those of "{thread[-1].request}"?'
             answer = NoAnswer(doubt, code="reference", options=(Option(answer),))
         answer = self._or_a_pick(answer)
-        return _warned(answer, f'follows "{thread[0].request}"') if isinstance(answer, Proposal) else answer
+        return answer.warned(f'follows "{thread[0].request}"') if isinstance(answer, Proposal) else answer
 
     def _with(self, current: Proposal) -> Thread:
         return (*self._thread, Exchange(self._request, *current[:2], follows=bool(self._thread)))
@@ -266,7 +266,7 @@ class Proposer:
             self._session.note_typed(pick.request)
             if pick.unread:
                 self._cautions = (f"it leaves words of your request unread: {quoted_words(pick.unread)}",)
-        return _warned(answer, *self._cautions) if isinstance(answer, Proposal) else answer
+        return answer.warned(*self._cautions) if isinstance(answer, Proposal) else answer
 
     def _ask_model(self, question: "Question") -> Proposal | NoAnswer:
         from ai_cli.pipeline.model_query import ModelQuery
@@ -307,12 +307,8 @@ class Proposer:
         return self._session.context.recent(self._folder, self._front.notice)
 
 
-def _warned(proposal: Proposal, *warnings: str) -> Proposal:
-    return proposal._replace(warnings=(*warnings, *proposal.warnings))
-
-
 def _on_its_own(proposal: Proposal, thread: Thread) -> Proposal:
     """After "list big files", "only delete the pdfs" may mean the big ones."""
     if not thread:
         return proposal
-    return _warned(proposal, f'read on its own, not as following "{thread[0].request}"')
+    return proposal.warned(f'read on its own, not as following "{thread[0].request}"')

@@ -127,11 +127,12 @@ def _with_other_files(request: str, words: str, is_done: bool, place: Place) -> 
 
 def _wordings(last: _Restated, command: str, words: str, place: Place) -> Iterator[tuple[str, Answered]]:
     yield from ((text, last.after) for text in merged(last.request, words))
+    whole = (*last.after, (last.request, command))
     if _only_shows(last.answer) and (top := re.fullmatch(_TOP, words)):
-        yield f"list the top {top[1]}", (*last.after, (last.request, command))
+        yield f"list the top {top[1]}", whole
     if not (only := re.fullmatch(_ONLY, words)):
         return
-    narrower, whole = only[1] or only[2], (*last.after, (last.request, command))
+    narrower = only[1] or only[2]
     if _only_shows(last.answer) and re.search(r"(?i)\b(?:ones|those)\b", narrower):
         yield f"list {narrower}", whole
     if parts := mapper.set_words(last.request, place):
@@ -154,9 +155,7 @@ def _is_read(answer: Proposal | NoAnswer) -> bool:
 
 
 def _noted(answer: Proposal | NoAnswer, request: str) -> Proposal | NoAnswer:
-    if isinstance(answer, NoAnswer):
-        return answer
-    return answer._replace(warnings=(f'read as "{request}"', *answer.warnings))
+    return answer.warned(f'read as "{request}"') if isinstance(answer, Proposal) else answer
 
 
 def _is_one_step(answer: Proposal | NoAnswer) -> bool:

@@ -6,12 +6,11 @@ import time
 from typing import Literal, NamedTuple
 
 from ai_cli.core.records import Act, Change, Effects, Place, Rehearsal
-from ai_cli.run.executor import Launch
+from ai_cli.run.executor import KILLED, Launch
 from ai_cli.run.report import KERNEL_FOLDERS
 from ai_cli.safety.effects.changes import LIST_LIMIT, only_mode, survey
 
 _ATTEMPTS = 3  # each adds overlays on the folders that the one before found read-only
-_KILLED = 137  # the status when its time is up
 _SIGNAL = "a signal to processes"
 
 
@@ -60,7 +59,7 @@ def preview(
         doubts = (f"in the rehearsal it ended with status {rehearsal.status}, which the real run may not",)
     if doubts and not effects.unforeseen:
         return foreseen or predict(effects)  # which in this case is whole
-    errors = os.fsdecode(rehearsal.errors) if rehearsal.status not in (0, _KILLED) else ""
+    errors = os.fsdecode(rehearsal.errors) if rehearsal.status not in (0, KILLED) else ""
     return Preview("rehearsed", rehearsal.changes, doubts, rehearsal.status, errors=errors)
 
 

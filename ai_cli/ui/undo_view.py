@@ -13,10 +13,10 @@ from ai_cli.ui.change_list import BRIEF_ROWS, show_changes
 from ai_cli.ui.screen import Screen, Span
 from ai_cli.undo.conflicts import Conflict
 from ai_cli.undo.entry import Entry
+from ai_cli.undo.expiry import DAY
 
 _CONFLICTS_SHOWN = 50
 _SIZE_WORTH_SHOWING = 1 << 20
-_DAY_SECONDS = 24 * 3600
 
 
 def show_entry(screen: Screen, number: int, entry: Entry, cwd: str) -> None:
@@ -68,7 +68,7 @@ def title(entry: Entry) -> str:
 
 def _when(moment: float) -> str:
     day, clock = time.strftime("%F %H:%M", time.localtime(moment)).split()
-    for name, ago in (("today", 0), ("yesterday", _DAY_SECONDS)):
+    for name, ago in (("today", 0), ("yesterday", DAY)):
         if day == time.strftime("%F", time.localtime(time.time() - ago)):
             return f"{name} {clock}"
     return f"{day} {clock}"

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from ai_cli.safety.effects.arguments import Arguments
 from ai_cli.safety.effects.descriptions import describe
+from ai_cli.safety.effects.handlers.find_syntax import EXECS
 from ai_cli.safety.effects.values import UNKNOWN
 from ai_cli.shell.syntax import Function, Node, Parameter, Simple, Text, Word
-
-FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
 class Call(NamedTuple):
@@ -75,6 +74,6 @@ def _fed(words: list[str], wrapper: Arguments) -> list[str]:
 def _run_by_find(words: list[str]) -> Iterator[Call]:
     rest = iter(words)
     for word in rest:
-        if word in FIND_RUNS:
+        if word in EXECS:
             inner = takewhile(lambda word: word not in (";", "+"), rest)
             yield from _unwrapped([word.replace("{}", UNKNOWN) for word in inner])

@@ -59,8 +59,7 @@ def _offered(
         results += [result] * bool(proposals)
         for proposal in proposals:
             notes = () if about else (f'read as "{sentence}"', *_rotation_notes(proposal.command, env))
-            proposal = proposal._replace(warnings=(*notes, *proposal.warnings))
-            options.setdefault(proposal.command, Option(proposal, unread=unread))
+            options.setdefault(proposal.command, Option(proposal.warned(*notes), unread=unread))
     choices = tuple(options.values())[:_MOST_CHOICES]
     if about or len(results) != 1:
         return NoAnswer(about, options=choices)

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from functools import partial
 from lzma import LZMAError
-from typing import IO
+from typing import IO, cast
 
 from ai_cli.core.files import has_content
 from ai_cli.shell.powershell import quoting as powershell
@@ -19,7 +19,6 @@ from ai_cli.translation.mapper.meaning.values import Declined, Path, ShellText, 
 from ai_cli.translation.mapper.render import commands, ranking, views
 
 _MOST_READ = 8 << 30  # bytes
-_CHUNK = 1 << 20
 _LARGEST_TAR = 256 << 20  # it has no index, so all of it is read for its names
 _ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 _NOTE = "an archive counts as unpacked if all its files lie unchanged beside it"
@@ -152,8 +151,5 @@ def _size_of(path: str) -> int | None:
 
 
 def _digest(stream: IO[bytes]) -> bytes:
-    digest = hashlib.sha256()
     with stream:
-        while chunk := stream.read(_CHUNK):
-            digest.update(chunk)
-    return digest.digest()
+        return hashlib.file_digest(cast(io.BufferedIOBase, stream), "sha256").digest()
